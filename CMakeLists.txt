@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.21)
+project(Selvedge VERSION 0.1.0 LANGUAGES C)
+
+include(CheckCCompilerFlag)
+include(CheckLanguage)
+include(cmake/SelvedgeKernels.cmake)
+
+set(SELVEDGE_CUDA AUTO CACHE STRING "Build for NVIDIA GPUs: ON, OFF, or AUTO to do so if nvcc is found")
+option(SELVEDGE_PORTABLE "Build for any CPU and GPU of this kind, not only this machine's" OFF)
+option(SELVEDGE_WERROR "Treat compiler warnings as errors" OFF)
+option(SELVEDGE_TESTS "Build the tests, if cmocka is found" ${PROJECT_IS_TOP_LEVEL})
+option(SELVEDGE_BENCH "Build the benchmarks" OFF)
+set(SELVEDGE_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+include(cmake/Toolchain.cmake)
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI REQUIRED COMPONENTS C)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2)
+pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
+
+include(cmake/Library.cmake)
+
+add_subdirectory(apps)
+add_subdirectory(examples)
+if(SELVEDGE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(SELVEDGE_BENCH)
+  add_subdirectory(bench)
+endif()

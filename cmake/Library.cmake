@@ -1,0 +1,28 @@
+# The library. Its objects are a target of their own, so that tests can reach what is not exported.
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS runtime/*.c datawarehouse/*.c scheduler/*.c)
+if(SELVEDGE_HAS_CUDA)
+  list(APPEND sources gpu/cuda_device.c gpu/cuda_kernels.cu)
+else()
+  list(APPEND sources gpu/no_gpu.c)
+endif()
+
+add_library(selvedge_objects OBJECT ${sources})
+set_target_properties(selvedge_objects PROPERTIES
+  POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
+target_include_directories(selvedge_objects PUBLIC ${PROJECT_SOURCE_DIR} include)
+target_compile_options(selvedge_objects PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>)
+target_link_libraries(selvedge_objects PUBLIC
+  MPI::MPI_C PkgConfig::hwloc PkgConfig::jansson Threads::Threads m
+  $<$<BOOL:${SELVEDGE_HAS_CUDA}>:CUDA::cudart>)
+
+# Kernels launch on the library's streams, so both must use the one shared CUDA runtime.
+set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
+set_target_properties(selvedge_objects PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
+
+add_library(selvedge SHARED)
+add_library(Selvedge::selvedge ALIAS selvedge)
+target_include_directories(selvedge PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(selvedge PRIVATE selvedge_objects PUBLIC m)
+set_target_properties(selvedge PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

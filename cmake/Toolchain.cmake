@@ -1,0 +1,54 @@
+# Chooses the compilers' targets, warnings and sanitizers.
+
+set(has_cuda OFF)
+if(SELVEDGE_CUDA)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    set(has_cuda ON)
+  elseif(NOT SELVEDGE_CUDA STREQUAL AUTO)
+    message(FATAL_ERROR "SELVEDGE_CUDA is on, but nvcc was not found")
+  endif()
+endif()
+set(SELVEDGE_HAS_CUDA ${has_cuda} CACHE INTERNAL "Kernels are built for the GPU too")
+
+if(SELVEDGE_HAS_CUDA)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    # CMake's own "native" fails on a machine without a GPU, such as a login node.
+    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+      OUTPUT_VARIABLE found RESULT_VARIABLE failed ERROR_QUIET)
+    string(REPLACE "." "" found "${found}")
+    string(REGEX MATCHALL "[0-9]+" found "${found}")
+    list(REMOVE_DUPLICATES found)
+    if(failed OR NOT found OR SELVEDGE_PORTABLE)
+      set(found 75-virtual 90) # the driver compiles these for any later card
+    endif()
+    set(CMAKE_CUDA_ARCHITECTURES ${found} CACHE STRING "The GPUs to build for")
+  endif()
+  enable_language(CUDA)
+  set(CMAKE_CUDA_STANDARD 17)
+  find_package(CUDAToolkit 12.1 REQUIRED)
+endif()
+
+set(cpu_flags "")
+if(NOT SELVEDGE_PORTABLE)
+  check_c_compiler_flag(-march=native SELVEDGE_HAS_MARCH_NATIVE)
+  if(SELVEDGE_HAS_MARCH_NATIVE)
+    set(cpu_flags -march=native)
+  endif()
+endif()
+set(SELVEDGE_CPU_FLAGS "${cpu_flags}" CACHE INTERNAL "Flags that choose the CPU")
+
+set(c_flags ${SELVEDGE_CPU_FLAGS} -ffp-contract=off
+  -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes
+  -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wwrite-strings)
+if(SELVEDGE_WERROR)
+  list(APPEND c_flags -Werror)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")
+endif()
+if(SELVEDGE_SANITIZE)
+  list(APPEND c_flags -fsanitize=${SELVEDGE_SANITIZE} -fno-sanitize-recover=all
+    -fno-omit-frame-pointer -g)
+  add_link_options(-fsanitize=${SELVEDGE_SANITIZE})
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_flags}>")
+add_compile_definitions("$<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>")

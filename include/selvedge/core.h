@@ -1,0 +1,101 @@
+/* The plain types that host code, kernels and patch functions share. */
+#ifndef SELVEDGE_CORE_H
+#define SELVEDGE_CORE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define SLV_VERSION "0.1.0"
+
+#define SLV_API __attribute__((visibility("default")))
+#define SLV_PRINTF(at) __attribute__((format(printf, (at), (at) + 1)))
+
+#ifdef __cplusplus
+#define SLV_BEGIN_C extern "C" {
+#define SLV_END_C }
+#else
+#define SLV_BEGIN_C
+#define SLV_END_C
+#endif
+
+/** Marks a helper that kernels call, so that it is built wherever they are. */
+#ifdef __CUDACC__
+#define SLV_FUNCTION static __host__ __device__ __forceinline__
+#else
+#define SLV_FUNCTION static inline __attribute__((always_inline))
+#endif
+
+typedef struct slv_runtime slv_runtime;
+typedef struct slv_grid slv_grid;
+typedef struct slv_var slv_var;
+typedef struct slv_scalar slv_scalar;
+typedef struct slv_graph slv_graph;
+typedef struct slv_kernel slv_kernel;
+
+typedef enum slv_status {
+    SLV_OK,
+    SLV_HELP_SHOWN,    /**< --help or --version was answered; there is nothing left to do */
+    SLV_BAD_INPUT,     /**< a flag, a file or a declaration */
+    SLV_NO_MEMORY,     /**< on the host or on the GPU */
+    SLV_TASK_FAILED,   /**< a patch function or a callback returned a failure */
+    SLV_NOT_FINITE,    /**< a reduction came out as NaN, or the time step is unusable */
+    SLV_NOT_CONVERGED, /**< a repeated graph ran out of passes */
+    SLV_DEVICE_FAILED, /**< the GPU is missing or reported an error */
+    SLV_SYSTEM_FAILED  /**< MPI, threads or the file system */
+} slv_status;
+
+typedef enum slv_type {
+    SLV_DOUBLE,
+    SLV_FLOAT,
+    SLV_INT
+} slv_type;
+
+/** How the terms of a reduction are combined. A NaN term makes any of them NaN. */
+typedef enum slv_reduction {
+    SLV_NO_REDUCTION,
+    SLV_REDUCE_SUM,
+    SLV_REDUCE_MIN,
+    SLV_REDUCE_MAX
+} slv_reduction;
+
+/** The indices from lo up to, but not including, hi. */
+typedef struct slv_box {
+    int lo[3];
+    int hi[3];
+} slv_box;
+
+/** Distances in elements. Along x it is 1. */
+typedef struct slv_strides {
+    int64_t row;
+    int64_t plane;
+    int64_t component;
+} slv_strides;
+
+/** A window on a variable, indexed globally: see slv_offset. */
+typedef struct slv_view {
+    void *data;
+    int64_t origin;
+    slv_strides strides;
+} slv_view;
+
+/** Where the points of a task lie: see slv_position. */
+typedef struct slv_geometry {
+    double lower[3];
+    double spacing[3];
+    double shift[3]; /**< 0.5 where the points are cell centres, and 0 on nodes and faces */
+} slv_geometry;
+
+/** The element of view->data that holds component 0 of point (i, j, k). */
+SLV_FUNCTION int64_t slv_offset(const slv_view *view, int i, int j, int k)
+{
+    return view->origin + i + j * view->strides.row + k * view->strides.plane;
+}
+
+/** The coordinate of the points with this index along an axis. */
+SLV_FUNCTION double slv_position(const slv_geometry *geometry, int axis, int index)
+{
+    return geometry->lower[axis] + geometry->spacing[axis] * (index + geometry->shift[axis]);
+}
+
+#endif

@@ -1,0 +1,37 @@
+/* Task graphs. Their edges come from what the tasks declare. */
+#ifndef SELVEDGE_GRAPH_H
+#define SELVEDGE_GRAPH_H
+
+#include <selvedge/task.h>
+
+SLV_BEGIN_C
+
+#define SLV_DEFAULT_MAX_PASSES 1000000
+
+typedef struct slv_repeat_desc {
+    slv_scalar *until; /**< a reduction of the inner graph */
+    double below;      /**< the loop ends after the first pass that leaves until <= below */
+
+    /** With `until`, needing more passes is a failure, and the default is SLV_DEFAULT_MAX_PASSES.
+     *  Without it, this is how many are run. */
+    int64_t max_passes;
+} slv_repeat_desc;
+
+/** Makes an empty graph. The name appears in messages and drawings. */
+SLV_API slv_graph *slv_graph_create(slv_runtime *rt, const char *name);
+
+/** Adds a task. A graph is compiled when it is first run, and again after any change. */
+SLV_API slv_status slv_graph_add(slv_graph *graph, const slv_task_desc *task);
+
+/** Adds a loop over another graph. To `graph`, the loop is one task that modifies what `inner`
+ *  writes. In its first pass, "old" means the values that this task would see; after that, the
+ *  values of the pass before. */
+SLV_API slv_status slv_graph_repeat(slv_graph *graph, slv_graph *inner,
+                                    const slv_repeat_desc *desc);
+
+/** How many passes of the graph have run in all, as steps or in loops. */
+SLV_API int64_t slv_graph_passes(const slv_graph *graph);
+
+SLV_END_C
+
+#endif

@@ -1,0 +1,43 @@
+/* Structured grids and their patches. */
+#ifndef SELVEDGE_GRID_H
+#define SELVEDGE_GRID_H
+
+#include <selvedge/core.h>
+
+SLV_BEGIN_C
+
+#define SLV_MAX_CELLS_PER_AXIS 1000000000
+
+typedef struct slv_grid_desc {
+    int cells[3]; /**< trailing zeros make a 2-D or 1-D grid */
+
+    /** Give at most one of these. The default patch is 16^3, 64^2 or 4096 cells. */
+    int patch[3];   /**< cells per patch; the last patch on an axis takes what is left */
+    int patches[3]; /**< patches per axis: patch p of P starts at cell floor(cells * p / P) */
+
+    bool periodic[3];
+    double lower[3];
+    double upper[3]; /**< the unit cube, if lower and upper are all zero */
+} slv_grid_desc;
+
+typedef struct slv_grid_info {
+    int dimensions;
+    int cells[3]; /**< 1 on the axes that the grid lacks, as is `patches` */
+    int patches[3];
+    int64_t cell_count;
+    int64_t patch_count;
+    bool periodic[3];
+    double lower[3];
+    double upper[3];
+    double spacing[3];
+} slv_grid_info;
+
+/** Makes a grid and shares its patches among the ranks. It takes no memory until a graph runs. */
+SLV_API slv_grid *slv_grid_create(slv_runtime *rt, const slv_grid_desc *desc);
+
+/** The grid with every default resolved. */
+SLV_API slv_grid_info slv_grid_describe(const slv_grid *grid);
+
+SLV_END_C
+
+#endif

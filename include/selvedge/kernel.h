@@ -1,0 +1,74 @@
+/* Kernels: task bodies that say what happens at one point.
+ *
+ *     SLV_KERNEL(smooth, SLV_IN(double, u), SLV_OUT(double, next), SLV_MAX(change))
+ *     {
+ *         *next = (SLV_AT(u, -1, 0, 0) + SLV_AT(u, 1, 0, 0)) / 2;
+ *         *change = fabs(*next - *u);
+ *     }
+ *
+ * Kernels live in a file of their own, which the CMake function selvedge_add_kernels builds for
+ * the CPU and, as CUDA C++, for the GPU. Host code declares one as `extern const slv_kernel
+ * smooth;` and lists a task's uses in the order of its arguments.
+ */
+#ifndef SELVEDGE_KERNEL_H
+#define SELVEDGE_KERNEL_H
+
+#include <math.h>
+
+#include <selvedge/core.h>
+
+#ifdef __CUDACC__
+#include <selvedge/detail/gpu_loop.cuh>
+#else
+#include <selvedge/detail/cpu_loop.h>
+#endif
+
+/** Defines a kernel with 1 to 32 arguments. The body follows in braces. */
+#define SLV_KERNEL(name, ...)     \
+    SLV_BODY_(name, __VA_ARGS__); \
+    SLV_LOOP_(name, __VA_ARGS__)  \
+    SLV_BODY_(name, __VA_ARGS__)
+
+/** A variable that is read; `type` is double, float or int. `*name` is its value at this point. */
+#define SLV_IN(type, name) (_IN, type, name, 1)
+
+/** A variable that is computed. Assign to `*name`. */
+#define SLV_OUT(type, name) (_OUT, type, name, 1)
+
+/** A variable that is modified. `*name` holds its value at this point. */
+#define SLV_INOUT(type, name) (_INOUT, type, name, 1)
+
+/** The same for a variable with `n` components. Outputs are `name[0]` to `name[n - 1]`. */
+#define SLV_IN_N(type, name, n) (_IN, type, name, n)
+#define SLV_OUT_N(type, name, n) (_OUT, type, name, n)
+#define SLV_INOUT_N(type, name, n) (_INOUT, type, name, n)
+
+/** A reduction. Assign this point's term to the double `*name`, or leave it alone for none. */
+#define SLV_SUM(name) (_TERM, double, name, SLV_REDUCE_SUM)
+#define SLV_MIN(name) (_TERM, double, name, SLV_REDUCE_MIN)
+#define SLV_MAX(name) (_TERM, double, name, SLV_REDUCE_MAX)
+
+/** A scalar that is read. `name` is a double. */
+#define SLV_SCALAR(name) (_SCALAR, double, name, 1)
+
+/** The data of slv_constant. `name` is a `type`, which may be a struct. */
+#define SLV_CONSTANT(type, name) (_CONSTANT, type, name, 1)
+
+/** An input at an offset from this point, within the ghosts that the task declares. */
+#define SLV_AT(name, di, dj, dk) SLV_AT_N(name, di, dj, dk, 0)
+
+/** The same for one component. */
+#define SLV_AT_N(name, di, dj, dk, c)                                      \
+    ((name)[(di) + (dj)*name##_strides_.row + (dk)*name##_strides_.plane + \
+            (c)*name##_strides_.component])
+
+/** An input `steps` points away along axis 0, 1 or 2. */
+#define SLV_ALONG(name, axis, steps) \
+    SLV_AT(name, (axis) == 0 ? (steps) : 0, (axis) == 1 ? (steps) : 0, (axis) == 2 ? (steps) : 0)
+
+/** This point's global index, its coordinate, and the width of a cell, along an axis. */
+#define SLV_INDEX(axis) ((axis) == 0 ? slv_i_ : (axis) == 1 ? slv_j_ : slv_k_)
+#define SLV_POSITION(axis) slv_position(slv_geometry_, axis, SLV_INDEX(axis))
+#define SLV_SPACING(axis) (slv_geometry_->spacing[axis])
+
+#endif

@@ -1,0 +1,52 @@
+/* Patch functions: task bodies that run their own loops. */
+#ifndef SELVEDGE_PATCH_H
+#define SELVEDGE_PATCH_H
+
+#include <selvedge/core.h>
+
+SLV_BEGIN_C
+
+typedef struct slv_patch {
+    slv_box box;   /**< the task's points in this patch; never empty */
+    slv_box cells; /**< all the patch's cells */
+    int index[3];  /**< its place among the patches, and in per-patch variables; -1 if merged */
+
+    /** One for each use. The data of a scalar is a double, that of a constant its bytes. The data
+     *  of a reduction is a double that starts at 0, +inf or -inf and takes this call's result. */
+    const slv_view *views;
+
+    const slv_geometry *geometry;
+    void *user;
+    void *stream;                /**< a cudaStream_t, for a GPU patch function */
+    const struct slv_call *call; /**< the runtime's */
+} slv_patch;
+
+/** Anything but SLV_OK ends the run on every rank. */
+typedef slv_status slv_patch_function(const slv_patch *patch);
+
+/** The element at point (i, j, k) of a view, to read or to assign. */
+#define SLV_ELEMENT(type, view, i, j, k) (((type *)(view).data)[slv_offset(&(view), i, j, k)])
+
+/** The same for one component. */
+#define SLV_COMPONENT(type, view, i, j, k, c) \
+    (((type *)(view).data)[slv_offset(&(view), i, j, k) + (c) * (view).strides.component])
+
+/** The scalar, constant or reduction behind a view. */
+#define SLV_VALUE(type, view) (*(type *)(view).data)
+
+/** Loops over a box, x fastest. */
+#define SLV_FOR_BOX(box, i, j, k)                           \
+    for (int k = (box).lo[2]; (k) < (box).hi[2]; (k)++)     \
+        for (int j = (box).lo[1]; (j) < (box).hi[1]; (j)++) \
+            for (int i = (box).lo[0]; (i) < (box).hi[0]; (i)++)
+
+/** The points of use number `use` that belong to this call, for a task that writes variables of
+ *  several centerings. It may be empty. */
+SLV_API slv_box slv_patch_box(const slv_patch *patch, int use);
+
+/** Says why the task fails, and returns the status for it to return. */
+SLV_API slv_status slv_patch_fail(const slv_patch *patch, const char *format, ...) SLV_PRINTF(2);
+
+SLV_END_C
+
+#endif

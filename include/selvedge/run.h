@@ -1,0 +1,77 @@
+/* Running graphs: once, or step after step. */
+#ifndef SELVEDGE_RUN_H
+#define SELVEDGE_RUN_H
+
+#include <selvedge/core.h>
+
+SLV_BEGIN_C
+
+/** How long each step is. The rules apply in this order, and a limit of 0 is no limit.
+ *  With neither `value` nor `from`, time stands still. */
+typedef struct slv_dt_rule {
+    double value;
+    slv_scalar *from;  /**< in place of `value`: a scalar, as the last step or graph left it */
+    double factor;     /**< multiplies either; 1 by default */
+    double max_growth; /**< at most (1 + max_growth) times the step before */
+    double min;        /**< raised to this */
+    double max;        /**< cut to this */
+    double early_max;  /**< cut to this while the time is at most early_until */
+    double early_until;
+    bool land_on_end; /**< cut so as not to pass end_time */
+} slv_dt_rule;
+
+typedef enum slv_stop_reason {
+    SLV_NOT_STOPPED,
+    SLV_STOP_CONVERGED,
+    SLV_STOP_END_TIME,
+    SLV_STOP_MAX_STEPS,
+    SLV_STOP_WALL_TIME,
+    SLV_STOP_FAILED
+} slv_stop_reason;
+
+typedef struct slv_run_result {
+    int64_t steps; /**< made by this call */
+    double time;
+    slv_stop_reason stop_reason;
+    double seconds;         /**< wall time in the steps, without `init` and callbacks */
+    double compile_seconds; /**< wall time to build the plans, that of `init` included */
+} slv_run_result;
+
+/** Called on every rank between steps. It may read variables, set scalars and run other graphs.
+ *  Anything but SLV_OK ends the run on every rank. */
+typedef slv_status slv_step_callback(const slv_run_result *so_far, void *user);
+
+/** The run ends at the first limit that it meets. It needs at least one. */
+typedef struct slv_run_desc {
+    slv_graph *init; /**< is run once, before the first step */
+
+    int64_t max_steps;
+    double end_time;    /**< no step starts at or after this time */
+    slv_scalar *until;  /**< a reduction of the graph */
+    double below;       /**< the run ends after the first step that leaves until <= below */
+    double max_seconds; /**< of wall time */
+
+    slv_dt_rule dt;
+
+    slv_step_callback *callback;
+    int64_t callback_every; /**< steps; 1 by default. Each call makes the host wait for the GPU */
+    void *user;
+
+    /** Shows progress and the time left on standard output: a bar on a terminal, and otherwise
+     *  a line every ten seconds. */
+    bool show_progress;
+} slv_run_desc;
+
+/** Runs the graph step after step. What one step computes is the next step's old data.
+ *  A reduction that comes out as NaN is a failure. `result` may be NULL. Collective. */
+SLV_API slv_status slv_run(slv_graph *graph, const slv_run_desc *desc, slv_run_result *result);
+
+/** Runs one pass of the graph and leaves the time alone. Collective. */
+SLV_API slv_status slv_run_once(slv_graph *graph);
+
+/** "converged", "end_time", "max_steps", "wall_time", "failed" or "not_stopped". */
+SLV_API const char *slv_stop_reason_name(slv_stop_reason reason);
+
+SLV_END_C
+
+#endif

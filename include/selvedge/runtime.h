@@ -1,0 +1,90 @@
+/* Starting and ending the runtime, command-line flags, and failures. */
+#ifndef SELVEDGE_RUNTIME_H
+#define SELVEDGE_RUNTIME_H
+
+#include <selvedge/core.h>
+
+SLV_BEGIN_C
+
+typedef enum slv_device_choice {
+    SLV_DEVICE_AUTO, /**< the GPU if every rank has one */
+    SLV_DEVICE_CPU,
+    SLV_DEVICE_GPU /**< fails without one */
+} slv_device_choice;
+
+/** One of the program's own flags. Set exactly one target; it is left alone unless given. */
+typedef struct slv_flag {
+    const char *name;  /**< without the dashes; NULL ends a table */
+    const char *value; /**< stands for the value in --help; for a choice, "one|two|three" */
+    const char *help;
+
+    bool *on; /**< takes no value */
+    int64_t *integer;
+    int *triple; /**< three ints, given as N or N,N,N */
+    double *real;
+    int *choice; /**< the word's position in `value` */
+    const char **text;
+
+    double min;    /**< the least that a number may be */
+    double max;    /**< the most; 0 is no limit */
+    bool positive; /**< refuses 0 itself */
+} slv_flag;
+
+typedef struct slv_runtime_desc {
+    /** The command line, if the runtime is to parse it. It must outlive the runtime. */
+    int argc;
+    char **argv;
+    const slv_flag *flags; /**< accepted beside the runtime's own; any other flag is refused */
+    const char **operand;  /**< receives the one word that is no flag; NULL refuses such a word */
+    const char *usage;     /**< what --help prints above the flags */
+
+    /** Defaults, which SLV_THREADS and SLV_DEVICE override, and then --threads and --device. */
+    int threads;
+    slv_device_choice device;
+
+    /** The address of an MPI_Comm, which is duplicated. The default is MPI_COMM_WORLD. */
+    const void *comm;
+} slv_runtime_desc;
+
+/** What is running, with every default resolved. */
+typedef struct slv_runtime_info {
+    int rank;
+    int ranks;
+    int threads;
+    const char *device;       /**< "cpu" or "gpu" */
+    const char *gpu_name;     /**< "" without one */
+    const char *gpu_messages; /**< "direct" or "staged"; "" without a GPU */
+} slv_runtime_info;
+
+/** Starts a runtime, and MPI unless the caller has (with MPI_THREAD_FUNNELED or more).
+ *  Collective. A failed start still returns a runtime, which holds the failure. */
+SLV_API slv_runtime *slv_start(const slv_runtime_desc *desc);
+
+/** Prints the failure, if any, on one rank, frees everything, and ends MPI if slv_start began it.
+ *  Returns the exit status for main: 0, or 1 after a failure on any rank. Collective. */
+SLV_API int slv_finish(slv_runtime *rt);
+
+/** The ranks, threads and device in use. */
+SLV_API slv_runtime_info slv_runtime_describe(const slv_runtime *rt);
+
+/** Records a failure of the program's own, unless there is one already, and returns the status
+ *  that stuck. One rank may call it alone: the others learn of it in their next collective call. */
+SLV_API slv_status slv_fail(slv_runtime *rt, slv_status status, const char *format, ...)
+    SLV_PRINTF(3);
+
+/** Makes a failure on any rank the failure of all, and returns it. Collective. */
+SLV_API slv_status slv_agree(slv_runtime *rt);
+
+/** The failure that this rank knows of, or SLV_OK. */
+SLV_API slv_status slv_failure(const slv_runtime *rt);
+
+/** The message of that failure, or "". */
+SLV_API const char *slv_failure_message(const slv_runtime *rt);
+
+/** Forgets the failure, so that the program can go on or report it in its own words. Variables
+ *  that a failed run was writing hold unspecified values. Collective. */
+SLV_API void slv_failure_clear(slv_runtime *rt);
+
+SLV_END_C
+
+#endif

@@ -1,0 +1,131 @@
+/* Declaring a task: its body, what it uses, and where it runs. */
+#ifndef SELVEDGE_TASK_H
+#define SELVEDGE_TASK_H
+
+#include <selvedge/core.h>
+#include <selvedge/patch.h>
+
+SLV_BEGIN_C
+
+#define SLV_MAX_USES 32
+#define SLV_MAX_GHOSTS 64
+
+typedef enum slv_access {
+    SLV_UNUSED,
+    SLV_READS_OLD,
+    SLV_READS_NEW,
+    SLV_COMPUTES,
+    SLV_MODIFIES,
+    SLV_REDUCES,
+    SLV_READS_CONSTANT
+} slv_access;
+
+/** One argument of a task's body. Make it with the functions below. */
+typedef struct slv_use {
+    slv_access access;
+    slv_var *var;
+    slv_scalar *scalar;
+    int ghosts[3];
+    bool corners;
+    const void *constant;
+    size_t constant_size;
+} slv_use;
+
+/** Reads the variable as it was before this pass of the graph, up to `ghosts` points away along
+ *  one axis at a time.
+ *
+ *  On an axis where the variable is staggered against the task's points, `ghosts` counts the
+ *  points on each side and is at least 1. With 1, a cell reads the faces at offsets 0 and 1, and
+ *  a face reads the cells at -1 and 0. */
+SLV_API slv_use slv_reads_old(slv_var *var, int ghosts);
+
+/** Reads the variable after the tasks that compute it, wherever they were added, and after the
+ *  tasks added before this one that modify it. A task that also modifies it reads a snapshot. */
+SLV_API slv_use slv_reads_new(slv_var *var, int ghosts);
+
+/** The same read, with a ghost width for each axis. */
+SLV_API slv_use slv_with_ghosts(slv_use read, int x, int y, int z);
+
+/** The same read, reaching edges and corners too. */
+SLV_API slv_use slv_with_corners(slv_use read);
+
+/** Writes every point of the task's region. Several tasks may compute regions that do not overlap;
+ *  points that none computes keep their old values. */
+SLV_API slv_use slv_computes(slv_var *var);
+
+/** Updates the variable in place, in the order that such tasks were added. It starts from what
+ *  the graph computes, or else from the old value. */
+SLV_API slv_use slv_modifies(slv_var *var);
+
+/** Contributes to a reduction. Several tasks may; it starts afresh in each pass. */
+SLV_API slv_use slv_reduces(slv_scalar *scalar);
+
+/** Reads a scalar. If the graph reduces it, the task waits for the result. */
+SLV_API slv_use slv_reads_scalar(slv_scalar *scalar);
+
+/** Reads a scalar as it was before this pass of the graph. */
+SLV_API slv_use slv_reads_old_scalar(slv_scalar *scalar);
+
+/** Passes plain data, which is copied when the task is added. */
+SLV_API slv_use slv_constant(const void *data, size_t size);
+
+typedef enum slv_side {
+    SLV_X_LOW,
+    SLV_X_HIGH,
+    SLV_Y_LOW,
+    SLV_Y_HIGH,
+    SLV_Z_LOW,
+    SLV_Z_HIGH,
+    SLV_EVERY_WALL /**< for slv_var_set_wall */
+} slv_side;
+
+typedef enum slv_region_kind {
+    SLV_EVERYWHERE,
+    SLV_INTERIOR,
+    SLV_AT_WALL,
+    SLV_IN_BOX
+} slv_region_kind;
+
+/** The points that a task covers. Make it with the functions below. */
+typedef struct slv_region {
+    slv_region_kind kind;
+    int layers[3]; /**< per axis */
+    slv_side side;
+    slv_box box;
+} slv_region;
+
+/** All but the `layers` points nearest each wall. A periodic axis has no walls. */
+SLV_API slv_region slv_interior(int layers);
+
+/** The `layers` points nearest one wall. */
+SLV_API slv_region slv_at_wall(slv_side side, int layers);
+
+/** The points in a box. Axes that the grid lacks are ignored. */
+SLV_API slv_region slv_in_box(slv_box box);
+
+/** A task's points are those of the first variable that it writes, or else of the first that it
+ *  reads. Give a kernel, or a patch function for either device or for both. With a GPU in use, a
+ *  task runs there if it can. */
+typedef struct slv_task_desc {
+    const char *name; /**< the kernel's by default */
+
+    const slv_kernel *kernel;
+    slv_patch_function *function;     /**< called on worker threads, for many patches at once */
+    slv_patch_function *gpu_function; /**< gets device memory, and enqueues on patch->stream */
+    void *user;                       /**< for the patch functions */
+
+    slv_use uses[SLV_MAX_USES]; /**< in the order of the body's arguments */
+    slv_region region;
+    bool cpu_only; /**< keeps a kernel off the GPU, whose libm rounds differently */
+
+    /** The patch functions accept any box, and are called on merged patches. That is faster. */
+    bool any_box;
+
+    /** gpu_function enqueues the same work whenever it gets the same views, and never waits for
+     *  the GPU. It is then recorded once and replayed. */
+    bool replayable;
+} slv_task_desc;
+
+SLV_END_C
+
+#endif

@@ -1,0 +1,79 @@
+/* Variables, which have a value at each point of a grid, and scalars, which have one. */
+#ifndef SELVEDGE_VARIABLE_H
+#define SELVEDGE_VARIABLE_H
+
+#include <selvedge/core.h>
+
+SLV_BEGIN_C
+
+/** Where a variable lives. Node or face i is on the low side of cell i. So an axis of N cells has
+ *  N + 1 of them, or N if it is periodic. */
+typedef enum slv_centering {
+    SLV_CELL,
+    SLV_NODE,
+    SLV_FACE_X,
+    SLV_FACE_Y,
+    SLV_FACE_Z,
+    SLV_PER_PATCH /**< one value for each patch, indexed by patch; for patch functions only */
+} slv_centering;
+
+typedef struct slv_var_desc {
+    const char *name; /**< required, and unique on its grid */
+    slv_centering centering;
+    slv_type type;
+    int components; /**< 1 by default */
+
+    /** Lives only during a pass of the graph that computes it, and shares its memory with other
+     *  temporaries. Points that no task computes are 0. */
+    bool temporary;
+} slv_var_desc;
+
+/** Over all the points and components of a variable, ghosts excluded. */
+typedef struct slv_var_stats {
+    int64_t count;
+    double sum;
+    double min;
+    double max;
+
+    /** The sum of (b ^ (b >> 32)) * (2n + 1) modulo 2^64, where b is a value's bits and n its
+     *  position in the order of slv_var_read. It is the same on any layout. */
+    uint64_t checksum;
+} slv_var_stats;
+
+/** Declares a variable. It has no value until a task computes it. */
+SLV_API slv_var *slv_var_create(slv_grid *grid, const slv_var_desc *desc);
+
+/** The indices of all the variable's points. */
+SLV_API slv_box slv_var_box(const slv_var *var);
+
+/** Copies a box of the variable to `values` on every rank: x fastest, then y, z and components.
+ *  It is meant for probes and small grids. Collective. */
+SLV_API slv_status slv_var_read(slv_var *var, slv_box box, void *values);
+
+/** Measures the variable. A NaN or an infinity in it is a failure that says where. Collective. */
+SLV_API slv_status slv_var_measure(slv_var *var, slv_var_stats *stats);
+
+typedef struct slv_scalar_desc {
+    const char *name;        /**< required, and unique */
+    slv_reduction reduction; /**< none makes a parameter, which only the program sets */
+    double value;            /**< the first value */
+} slv_scalar_desc;
+
+/** Declares a parameter or a reduction. */
+SLV_API slv_scalar *slv_scalar_create(slv_runtime *rt, const slv_scalar_desc *desc);
+
+/** The latest value, which is the same on every rank. NaN for a NULL handle. */
+SLV_API double slv_scalar_get(const slv_scalar *scalar);
+
+/** Sets the value that the next pass reads. Call it between runs or from a run's callback. */
+SLV_API void slv_scalar_set(slv_scalar *scalar, double value);
+
+/** The simulated time at the start of the step. It starts at 0; slv_run advances it. */
+SLV_API slv_scalar *slv_time(slv_runtime *rt);
+
+/** The length of the step. slv_run sets it. */
+SLV_API slv_scalar *slv_dt(slv_runtime *rt);
+
+SLV_END_C
+
+#endif
