@@ -1,0 +1,12 @@
+/* The Grid block. */
+#ifndef APPS_UPS_GRID_H
+#define APPS_UPS_GRID_H
+
+#include "ups/tree.h"
+
+void ups_read_level(const ups_node *level, ups_problem *problem);
+
+/* Poisson's walls. It needs to know from the level which axes are periodic. */
+void ups_read_walls(const ups_node *grid, ups_problem *problem);
+
+#endif

@@ -1,0 +1,26 @@
+/* Which elements and attributes an input file may hold, and where. */
+#ifndef APPS_UPS_SCHEMA_H
+#define APPS_UPS_SCHEMA_H
+
+#include <stdbool.h>
+
+#define UPS_ROOT "Uintah_specification"
+
+typedef enum ups_content {
+    UPS_ELEMENTS,
+    UPS_VALUE,
+    UPS_UNREAD /* anything: the block changes no result */
+} ups_content;
+
+typedef struct ups_rule {
+    const char *name;
+    ups_content content;
+    const char *attributes; /* lists, as messages print them: "one, two" */
+    const char *elements;
+} ups_rule;
+
+const ups_rule *ups_rule_for(const char *element);
+
+bool ups_list_has(const char *list, const char *name);
+
+#endif
