@@ -1,0 +1,77 @@
+# The benchmark drivers, which bench/run runs. A peer's is built only if the peer is found.
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+set(CMAKE_CUDA_RUNTIME_LIBRARY Shared) # GPU patch functions launch on the library's streams
+include_directories(${CMAKE_CURRENT_SOURCE_DIR})
+
+# Everything gets the arithmetic that Selvedge's kernels get.
+set(arithmetic -ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd)
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:C,CXX>:${arithmetic}>" "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>")
+
+add_library(bench_common STATIC common/case.c common/measure.c common/memory.c common/relax_box.c
+  common/slab.c common/tiny_tasks.c handwritten/slab_sweep.c peers/workload.c)
+target_link_libraries(bench_common PUBLIC m)
+
+add_library(bench_ranks STATIC common/ranks.c)
+target_link_libraries(bench_ranks PUBLIC bench_common MPI::MPI_C)
+
+add_library(bench_driver STATIC drivers/driver.c)
+target_link_libraries(bench_driver PUBLIC bench_ranks Selvedge::selvedge)
+
+# add_driver(<file> <library>...) makes a program that is named after the file.
+function(add_driver file)
+  get_filename_component(name ${file} NAME_WE)
+  add_executable(${name} ${file})
+  target_link_libraries(${name} PRIVATE bench_common ${ARGN})
+endfunction()
+
+add_driver(drivers/jacobi_selvedge.c bench_driver)
+selvedge_add_kernels(jacobi_selvedge drivers/jacobi_kernels.c)
+add_driver(drivers/tasks_selvedge.c bench_driver)
+
+add_driver(handwritten/empty_mpi.c bench_ranks)
+add_driver(handwritten/jacobi_mpi.c bench_ranks)
+add_driver(handwritten/row_mpi.c bench_ranks)
+
+if(SELVEDGE_HAS_CUDA)
+  add_library(bench_gpu STATIC common/relax_box_gpu.cu)
+  target_link_libraries(bench_gpu PUBLIC bench_common CUDA::cudart)
+  target_link_libraries(jacobi_selvedge PRIVATE bench_gpu)
+  target_compile_definitions(jacobi_selvedge PRIVATE BENCH_HAS_CUDA)
+
+  add_driver(handwritten/cuda/jacobi_cuda.cu bench_gpu)
+  target_sources(jacobi_cuda PRIVATE handwritten/cuda/arrays.cu handwritten/cuda/copy.cu
+    handwritten/cuda/patch_arrays.cu handwritten/cuda/patch_launches.cu
+    handwritten/cuda/single_array.cu)
+endif()
+
+find_package(OpenMP COMPONENTS C)
+if(OpenMP_C_FOUND)
+  add_driver(handwritten/burgers_openmp.c OpenMP::OpenMP_C)
+  add_driver(handwritten/jacobi_openmp.c OpenMP::OpenMP_C)
+  add_driver(peers/tasks_openmp.c OpenMP::OpenMP_C)
+endif()
+
+pkg_search_module(starpu QUIET IMPORTED_TARGET starpu-1.4 starpu-1.3)
+if(starpu_FOUND)
+  add_driver(peers/tasks_starpu.c PkgConfig::starpu)
+else()
+  message(STATUS "StarPU was not found, so the benchmarks leave it out")
+endif()
+
+# Not through AMReX's own package file, as conda-forge's demands CMake 3.30.
+find_path(AMReX_INCLUDE_DIR AMReX.H HINTS ${AMReX_ROOT} PATH_SUFFIXES include)
+find_library(AMReX_LIBRARY amrex_3d HINTS ${AMReX_ROOT} PATH_SUFFIXES lib)
+if(AMReX_INCLUDE_DIR AND AMReX_LIBRARY AND OpenMP_C_FOUND)
+  enable_language(CXX)
+  find_package(OpenMP REQUIRED COMPONENTS CXX)
+  add_driver(peers/jacobi_amrex.cpp ${AMReX_LIBRARY} OpenMP::OpenMP_CXX)
+  target_include_directories(jacobi_amrex SYSTEM PRIVATE ${AMReX_INCLUDE_DIR})
+  target_compile_features(jacobi_amrex PRIVATE cxx_std_17)
+  target_compile_definitions(jacobi_amrex PRIVATE AMREX_SPACEDIM=3)
+  target_compile_options(jacobi_amrex PRIVATE ${SELVEDGE_CPU_FLAGS} -Wall -Wextra
+    $<$<BOOL:${SELVEDGE_WERROR}>:-Werror>)
+else()
+  message(STATUS "AMReX was not found, so the benchmarks leave it out")
+endif()

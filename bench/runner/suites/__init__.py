@@ -1,0 +1,28 @@
+"""The suites, by the names that the command line takes."""
+
+from collections.abc import Callable
+
+from ..report import Section
+from ..rounds import Bench
+from . import cpu, gpu, setup, tasks
+
+Suites = dict[str, Callable[[Bench], Section]]
+
+CPU_SUITES: Suites = {
+    "threads": cpu.threads,
+    "ranks": cpu.ranks,
+    "patches": cpu.patches,
+    "variables": cpu.variables,
+    "burgers": cpu.burgers,
+    "empty": tasks.empty,
+    "metg": tasks.metg,
+    "instruments": tasks.instruments,
+    "compile": setup.compile_time,
+    "memory": setup.memory,
+}
+
+GPU_SUITES: Suites = {
+    "gpu-jacobi": gpu.kernels,
+    "gpu-functions": gpu.functions,
+    "hybrid": gpu.hybrid,
+}
