@@ -35,7 +35,7 @@ slab slab_create(const bench_case *given, int part, int parts)
     /* Arrays lie half a page apart, or a load would wait for the store at its page offset. */
     const int64_t pages = made.plane * (made.end_plane - made.first_plane + 2) / PAGE_DOUBLES + 1;
     made.array = pages * PAGE_DOUBLES + PAGE_DOUBLES / 2;
-    made.data = bench_allocate(made.array * 2 * made.variables, sizeof(double));
+    made.data = bench_allocate(made.array * 2 * made.variables + SLAB_LOOKAHEAD, sizeof(double));
 
     for (int variable = 0; variable < made.variables; variable++)
         for (int k = made.first_plane - 1; k <= made.end_plane; k++)

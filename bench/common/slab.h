@@ -6,6 +6,9 @@
 
 #include "common/case.h"
 
+/* This many doubles follow the last array, so that a sweep may prefetch that far ahead. */
+#define SLAB_LOOKAHEAD 512
+
 typedef struct slab {
     int cells;
     int variables;

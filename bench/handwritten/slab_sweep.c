@@ -25,6 +25,8 @@
 #define STREAM(to, value) memcpy(to, &(value), sizeof(value))
 #endif
 
+#define BLOCK_SIZES (SLAB_SWEEP_TUNINGS / 2)
+
 typedef double vector __attribute__((vector_size(LANES * sizeof(double))));
 typedef int64_t mask __attribute__((vector_size(LANES * sizeof(double))));
 
@@ -55,6 +57,7 @@ BENCH_FUNCTION vector load(const double *from)
 BENCH_FUNCTION vector relax(const shape *at, const double *u, double *next, mask inside,
                             bool streaming)
 {
+    __builtin_prefetch(u + at->plane + SLAB_LOOKAHEAD, 0, 2); /* into L2 */
     const vector old = load(u);
     const vector mean = JACOBI_MEAN(load(u + 1), load(u - 1), load(u + at->row), load(u - at->row),
                                     load(u + at->plane), load(u - at->plane));
@@ -101,9 +104,9 @@ BENCH_FUNCTION double relax_planes(const slab *fields, const double *u, double *
 
 double slab_sweep(const slab *fields, int tuning, int step, int first_plane, int end_plane)
 {
-    static const int block_rows[SLAB_SWEEP_TUNINGS / 2] = {INT_MAX / 2, 64, 32, 16};
-    const int rows = block_rows[tuning / 2];
-    const bool streaming = tuning % 2;
+    static const int block_rows[BLOCK_SIZES] = {INT_MAX / 2, 64, 32, 16};
+    const int rows = block_rows[tuning % BLOCK_SIZES];
+    const bool streaming = tuning >= BLOCK_SIZES;
     const int planes = end_plane - first_plane;
     double residual = 0;
     for (int variable = 0; variable < fields->variables; variable++) {

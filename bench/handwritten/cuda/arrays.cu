@@ -4,7 +4,7 @@
 
 static array_shape shape_for(int cells)
 {
-    constexpr int max_cells = 4096; /* keeps offsets within a tile in 32 bits */
+    constexpr int max_cells = 4096; /* keeps a plane's stride well within an int */
     if (cells > max_cells)
         bench_die("cells=%d is over the limit of %d", cells, max_cells);
     const int row = (cells / 16 + 1) * 16;

@@ -22,58 +22,79 @@ template <int X> struct alignas(X * sizeof(double)) pack {
     double at[X];
 };
 
-template <int X> __device__ __forceinline__ pack<X> load(const double *from)
-{
-    return *reinterpret_cast<const pack<X> *>(from);
-}
+/* A thread's X by Y by Z points and those around them, in registers. */
+template <int X, int Y, int Z> struct tile {
+    pack<X> packs[Z + 2][Y + 2];
+    double x_low[Z][Y];
+    double x_high[Z][Y];
 
-/* Nodes on a wall keep their values. Storing those too makes every store a whole sector. */
-template <int X>
-__device__ __forceinline__ pack<X> relax_pack(const array_shape &shape, const double *u, int i,
-                                              bool counts, double &residual)
-{
-    const pack<X> old = load<X>(u);
-    const pack<X> y_high = load<X>(u + shape.row), y_low = load<X>(u - shape.row);
-    const pack<X> z_high = load<X>(u + shape.plane), z_low = load<X>(u - shape.plane);
-    pack<X> value;
+    /* Loads that no point needs, those of the edges, are dropped by the compiler. */
+    __device__ __forceinline__ tile(const double *first, int64_t row, int64_t plane)
+    {
 #pragma unroll
-    for (int x = 0; x < X; x++) {
-        const double x_high = x == X - 1 ? u[X] : old.at[(x + 1) % X];
-        const double x_low = x == 0 ? u[-1] : old.at[(x + X - 1) % X];
-        const double mean =
-            JACOBI_MEAN(x_high, x_low, y_high.at[x], y_low.at[x], z_high.at[x], z_low.at[x]);
-        value.at[x] = counts && i + x > 0 && i + x < shape.cells ? mean : old.at[x];
-        residual += (value.at[x] - old.at[x]) * (value.at[x] - old.at[x]);
+        for (int n = 0; n < (Z + 2) * (Y + 2); n++) {
+            const int z = n / (Y + 2) - 1, y = n % (Y + 2) - 1;
+            const double *u = first + z * plane + y * row;
+            packs[z + 1][y + 1] = *reinterpret_cast<const pack<X> *>(u);
+            if (z >= 0 && z < Z && y >= 0 && y < Y) {
+                x_low[z][y] = u[-1];
+                x_high[z][y] = u[X];
+            }
+        }
     }
-    return value;
+
+    __device__ __forceinline__ double old(int x, int y, int z) const
+    {
+        if (x < 0)
+            return x_low[z][y];
+        return x < X ? packs[z + 1][y + 1].at[x] : x_high[z][y];
+    }
+
+    __device__ __forceinline__ double mean(int x, int y, int z) const
+    {
+        return JACOBI_MEAN(old(x + 1, y, z), old(x - 1, y, z), old(x, y + 1, z), old(x, y - 1, z),
+                           old(x, y, z + 1), old(x, y, z - 1));
+    }
+};
+
+/* A thread computes all its points before it stores any, to have many loads in flight. Nodes on
+ * the x walls store the values that they had, which makes every store a whole sector. */
+template <int X, int Y, int Z>
+__device__ __forceinline__ double relax_tile(const sweep &all, int i, int j, int k)
+{
+    static_assert(Z + 2 <= spare_planes);
+    const int cells = all.shape.cells;
+    const int64_t row = all.shape.row, plane = all.shape.plane;
+    const int64_t start = blockIdx.z * all.shape.variable + k * plane + j * row + i;
+    const tile<X, Y, Z> u(all.u + start, row, plane);
+
+    pack<X> values[Z * Y];
+    double residual = 0;
+#pragma unroll
+    for (int n = 0; n < Z * Y * X; n++) {
+        const int x = n % X, y = n / X % Y, z = n / X / Y;
+        const bool inside = i + x > 0 && i + x < cells && j + y < cells && k + z < cells;
+        const double old = u.old(x, y, z), mean = u.mean(x, y, z);
+        const double value = values[n / X].at[x] = inside ? mean : old;
+        residual += (value - old) * (value - old);
+    }
+#pragma unroll
+    for (int n = 0; n < Z * Y; n++)
+        if (j + n % Y < cells && k + n / Y < cells)
+            *reinterpret_cast<pack<X> *>(all.next + start + n / Y * plane + n % Y * row) =
+                values[n];
+    return residual;
 }
 
-/* A thread computes X by Y by Z points before it stores any, to have many loads in flight. */
 template <int Across, int Down, int X, int Y, int Z>
 __global__ __launch_bounds__(Across *Down) void relax(const sweep all)
 {
-    static_assert(Z + 2 <= spare_planes);
-    const array_shape &shape = all.shape;
     const int i = (blockIdx.x % all.tiles_across * Across + threadIdx.x) * X;
     const int j = 1 + (blockIdx.x / all.tiles_across * Down + threadIdx.y) * Y;
     const int k = 1 + blockIdx.y * Z;
-    const int64_t row = shape.row, plane = shape.plane;
-    const int64_t start = blockIdx.z * shape.variable + k * plane + j * row + i;
     begin_step(all.residuals);
-
-    double residual = 0;
-    if (i < shape.cells && j < shape.cells) {
-        pack<X> values[Z * Y];
-#pragma unroll
-        for (int n = 0; n < Z * Y; n++)
-            values[n] = relax_pack<X>(shape, all.u + start + n / Y * plane + n % Y * row, i,
-                                      j + n % Y < shape.cells && k + n / Y < shape.cells, residual);
-#pragma unroll
-        for (int n = 0; n < Z * Y; n++)
-            if (j + n % Y < shape.cells && k + n / Y < shape.cells)
-                *reinterpret_cast<pack<X> *>(all.next + start + n / Y * plane + n % Y * row) =
-                    values[n];
-    }
+    const bool has_points = i < all.shape.cells && j < all.shape.cells;
+    const double residual = has_points ? relax_tile<X, Y, Z>(all, i, j, k) : 0;
     add_block<Across * Down>(residual, all.residuals.mine);
 }
 

@@ -53,23 +53,24 @@ def empty(bench: Bench) -> Section:
 
 
 def half_efficiency(work_times: list[float], task_times: list[float]) -> float:
-    """The core time per task at which half is work. The efficiency must stay above half from
-    there up, so that one lucky point on the ladder does not count."""
-    ladder = list(zip(work_times, task_times, strict=True))
-    if 2 * work_times[-1] < task_times[-1]:
-        return math.inf
-    for (work, task), (less_work, shorter_task) in pairwise(reversed(ladder)):
-        spare, shortfall = 2 * work - task, shorter_task - 2 * less_work
-        if shortfall > 0:
-            return 2 * (less_work + (work - less_work) * shortfall / (shortfall + spare))
-    return task_times[0]
+    """The least core time per task of which half is work, interpolated along the ladder."""
+    if 2 * work_times[0] >= task_times[0]:
+        return task_times[0]
+    for (work, task), (more_work, longer_task) in pairwise(
+        zip(work_times, task_times, strict=True)
+    ):
+        shortfall, spare = task - 2 * work, 2 * more_work - longer_task
+        if spare >= 0:
+            return 2 * (work + (more_work - work) * shortfall / (shortfall + spare))
+    return math.inf
 
 
 def metg(bench: Bench) -> Section:
     everyone = [*runtimes("row", bench.cores), contenders.mpi("row_mpi", bench.cores)]
     ladders = {c.name: [Trial(c, Case("tasks", work=w)) for w in WORK_LADDER] for c in everyone}
     results = bench.measure([SERIAL, *(trial for ladder in ladders.values() for trial in ladder)])
-    iteration = results.microseconds(SERIAL).median / ROW_PATCHES / SERIAL.case.work
+    # The fastest round, since a disturbed one would make every runtime look more efficient.
+    iteration = results.microseconds(SERIAL).low / ROW_PATCHES / SERIAL.case.work
     work_times = [work * iteration for work in WORK_LADDER]
 
     costs, curves = {}, {}
@@ -94,7 +95,7 @@ def instruments(bench: Bench) -> Section:
     serial = bench.measure([SERIAL], rounds=3).microseconds(SERIAL)
     if not serial.rounds:
         return Section("The instruments", "The tasks could not be calibrated.")
-    case = Case("tasks", work=round(10 * ROW_PATCHES * SERIAL.case.work / serial.median))
+    case = Case("tasks", work=round(10 * ROW_PATCHES * SERIAL.case.work / serial.low))
     plain = contenders.tiny_tasks("row", bench.cores)
 
     def with_flags(name: str, *flags: str) -> Trial:
