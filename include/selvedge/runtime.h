@@ -9,7 +9,8 @@ SLV_BEGIN_C
 typedef enum slv_device_choice {
     SLV_DEVICE_AUTO, /**< the GPU if every rank has one */
     SLV_DEVICE_CPU,
-    SLV_DEVICE_GPU /**< fails without one */
+    SLV_DEVICE_GPU,   /**< fails without one */
+    SLV_DEVICE_HYBRID /**< the GPU and the CPU threads share the patches, by measured speed */
 } slv_device_choice;
 
 /** One of the program's own flags. Set exactly one target; it is left alone unless given. */
@@ -51,7 +52,7 @@ typedef struct slv_runtime_info {
     int rank;
     int ranks;
     int threads;
-    const char *device;       /**< "cpu" or "gpu" */
+    const char *device;       /**< "cpu", "gpu" or "hybrid" */
     const char *gpu_name;     /**< "" without one */
     const char *gpu_messages; /**< "direct" or "staged"; "" without a GPU */
 } slv_runtime_info;

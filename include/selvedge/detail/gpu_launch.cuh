@@ -115,7 +115,7 @@ __device__ __forceinline__ void fold_block(double value, double *result)
 /* Launches a kernel that starts with follow_previous_launch. */
 template <typename Argument>
 cudaError_t launch_overlapped(void (*kernel)(Argument), dim3 blocks, int threads,
-                              cudaStream_t stream, const Argument &argument)
+                              size_t shared_bytes, cudaStream_t stream, const Argument &argument)
 {
     cudaFuncAttributes built;
     const cudaError_t error = cudaFuncGetAttributes(&built, kernel);
@@ -124,7 +124,7 @@ cudaError_t launch_overlapped(void (*kernel)(Argument), dim3 blocks, int threads
     cudaLaunchAttribute overlap = {};
     overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     overlap.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t config = {blocks, dim3(threads), 0,
+    const cudaLaunchConfig_t config = {blocks, dim3(threads), shared_bytes,
                                        stream, &overlap,      built.ptxVersion >= 90 ? 1U : 0U};
     return cudaLaunchKernelEx(&config, kernel, argument);
 }
@@ -208,7 +208,7 @@ template <typename Loop> struct launcher {
                 for (int arg = 0; arg < Loop::args; arg++)
                     made.views[arg] = sweep->pieces[p].views[arg];
             }
-            error = launch_overlapped(kernel_for(shape), blocks, block_threads,
+            error = launch_overlapped(kernel_for(shape), blocks, block_threads, 0,
                                       (cudaStream_t)stream, all);
             all.first_partial += blocks;
         }

@@ -1,0 +1,87 @@
+#include "datawarehouse/array.h"
+
+#include "runtime/runtime.h"
+
+static int64_t round_up(int64_t count, int multiple)
+{
+    return (count + multiple - 1) / multiple * multiple;
+}
+
+slv_array slv_array_padded(slv_type type, int components, slv_box box, int aligned_i, int alignment)
+{
+    slv_array array = {.type = type, .components = components, .box = box};
+    array.strides.row = round_up(slv_box_length(box, 0), alignment);
+    array.strides.plane = array.strides.row * slv_box_length(box, 1);
+    array.strides.component = array.strides.plane * slv_box_length(box, 2);
+
+    /* The ghosts before a row's aligned start use the padding at the end of the row before. */
+    const int64_t lead = round_up(aligned_i - box.lo[0], alignment);
+    array.origin =
+        lead - aligned_i - box.lo[1] * array.strides.row - box.lo[2] * array.strides.plane;
+    const double bytes =
+        ((double)lead + (double)array.strides.component * components) * (double)slv_type_size(type);
+    array.bytes = bytes < 0x1p62 ? (size_t)bytes : (size_t)1 << 62;
+    return array;
+}
+
+slv_array slv_array_packed(slv_type type, int components, slv_box box)
+{
+    return slv_array_padded(type, components, box, box.lo[0], 1);
+}
+
+size_t slv_array_offset(const slv_array *array, slv_box box)
+{
+    const slv_view view = slv_array_view(array, SLV_HOST);
+    return (size_t)slv_offset(&view, box.lo[0], box.lo[1], box.lo[2]) * slv_type_size(array->type);
+}
+
+void slv_array_copy(slv_array *to, const slv_array *from, slv_box box)
+{
+    if (slv_box_empty(box))
+        return;
+    slv_copy_on_host(&(slv_copy){
+        .to = (char *)to->memory[SLV_HOST].data + slv_array_offset(to, box),
+        .from = (char *)from->memory[SLV_HOST].data + slv_array_offset(from, box),
+        .to_strides = to->strides,
+        .from_strides = from->strides,
+        .extent = {slv_box_length(box, 0), slv_box_length(box, 1), slv_box_length(box, 2),
+                   to->components},
+        .type = to->type,
+    });
+}
+
+bool slv_array_reserve(slv_runtime *rt, slv_array *array, slv_space space)
+{
+    if (!array->memory[space].data)
+        array->memory[space] = slv_memory_allocate(rt, space, array->bytes);
+    return array->memory[space].data != NULL;
+}
+
+bool slv_array_bring(slv_runtime *rt, slv_array *array, slv_space space)
+{
+    if (array->valid & slv_space_bit(space))
+        return true;
+    if (!slv_array_reserve(rt, array, space))
+        return false;
+    if (array->valid) {
+        rt->device->calls->transfer(rt->device, 0, array->memory[space].data,
+                                    array->memory[!space].data, array->bytes);
+        rt->device->calls->wait(rt->device);
+    }
+    array->valid |= slv_space_bit(space);
+    return slv_device_status(rt) == SLV_OK;
+}
+
+void slv_array_free(slv_runtime *rt, slv_array *array)
+{
+    slv_memory_free(rt, SLV_HOST, &array->memory[SLV_HOST]);
+    slv_memory_free(rt, SLV_GPU, &array->memory[SLV_GPU]);
+    array->valid = 0;
+}
+
+void slv_array_swap(slv_array *a, slv_array *b)
+{
+    const slv_array held = *a;
+    *a = *b;
+    *b = held;
+}

@@ -1,0 +1,51 @@
+/* One box of values, which may have a copy in each memory space. */
+#ifndef SLV_DATAWAREHOUSE_ARRAY_H
+#define SLV_DATAWAREHOUSE_ARRAY_H
+
+#include "runtime/copy.h"
+#include "runtime/geometry/box.h"
+#include "runtime/memory.h"
+
+typedef struct slv_array {
+    slv_type type;
+    int components;
+    slv_box box; /* ghosts included */
+    int64_t origin;
+    slv_strides strides;
+    size_t bytes;
+
+    slv_memory memory[SLV_SPACES];
+    unsigned valid; /* a bit for each space that holds the values; none while all are 0 */
+} slv_array;
+
+static inline unsigned slv_space_bit(slv_space space)
+{
+    return 1U << space;
+}
+
+/* An array without memory. In each row, index `aligned_i` starts a run of `alignment` elements. */
+slv_array slv_array_padded(slv_type type, int components, slv_box box, int aligned_i,
+                           int alignment);
+slv_array slv_array_packed(slv_type type, int components, slv_box box);
+
+static inline slv_view slv_array_view(const slv_array *array, slv_space space)
+{
+    return (slv_view){array->memory[space].data, array->origin, array->strides};
+}
+
+/* Where a box starts, in bytes from the start of the array. */
+size_t slv_array_offset(const slv_array *array, slv_box box);
+
+/* Copies a box that both arrays have, on the host. */
+void slv_array_copy(slv_array *to, const slv_array *from, slv_box box);
+
+/* These return false after a recorded failure. */
+bool slv_array_reserve(slv_runtime *rt, slv_array *array, slv_space space);
+bool slv_array_bring(slv_runtime *rt, slv_array *array, slv_space space);
+
+void slv_array_free(slv_runtime *rt, slv_array *array);
+
+/* Exchanges the contents of two arrays of one shape. */
+void slv_array_swap(slv_array *a, slv_array *b);
+
+#endif

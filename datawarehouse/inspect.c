@@ -1,0 +1,164 @@
+/* Looking at a variable between runs: its values, its statistics, and where it went wrong. */
+#include "datawarehouse/variable.h"
+#include "runtime/comm/message.h"
+#include "runtime/runtime.h"
+
+#include <stdio.h>
+#include <string.h>
+
+typedef struct survey {
+    long double sum;
+    double min;
+    double max;
+    uint64_t checksum;
+    int64_t first_not_finite; /* a position, as in the checksum */
+} survey;
+
+static bool bring_to_host(slv_var *var)
+{
+    bool brought = true;
+    for (int block = 0; block < var->grid->store->block_count && brought; block++)
+        brought = slv_array_bring(var->grid->rt, &var->field.arrays[block], SLV_HOST);
+    return brought;
+}
+
+static slv_status prepare(slv_var *var)
+{
+    slv_runtime *rt = var->grid->rt;
+    if (!var->has_value)
+        slv_fail(rt, SLV_BAD_INPUT, "\"%s\" has no value to look at: %s", var->name,
+                 var->temporary ? "it is a temporary" : "no graph that has run computes it");
+    if (!slv_failure(rt))
+        bring_to_host(var);
+    return slv_agree(rt);
+}
+
+static double value_at(const slv_array *array, int64_t offset, uint64_t *bits)
+{
+    const void *data = array->memory[SLV_HOST].data;
+    if (array->type == SLV_DOUBLE) {
+        memcpy(bits, (const double *)data + offset, sizeof *bits);
+        return ((const double *)data)[offset];
+    }
+    uint32_t narrow = 0;
+    memcpy(&narrow, (const uint32_t *)data + offset, sizeof narrow);
+    *bits = narrow;
+    return array->type == SLV_FLOAT ? (double)((const float *)data)[offset]
+                                    : (double)((const int *)data)[offset];
+}
+
+static void survey_block(const slv_var *var, int block, survey *found)
+{
+    const slv_array *array = &var->field.arrays[block];
+    const slv_view view = slv_array_view(array, SLV_HOST);
+    const slv_array whole = slv_array_packed(var->type, var->components, slv_var_box(var));
+    const slv_view positions = slv_array_view(&whole, SLV_HOST);
+    const slv_box own = slv_own_points(var, &var->grid->store->blocks[block]);
+    for (int c = 0; c < var->components; c++) {
+        SLV_FOR_BOX (own, i, j, k) {
+            const int64_t position = slv_offset(&positions, i, j, k) + c * whole.strides.component;
+            uint64_t bits = 0;
+            const double value =
+                value_at(array, slv_offset(&view, i, j, k) + c * view.strides.component, &bits);
+            if (!isfinite(value)) {
+                if (position < found->first_not_finite)
+                    found->first_not_finite = position;
+                return;
+            }
+            found->sum += value;
+            found->min = value < found->min ? value : found->min;
+            found->max = value > found->max ? value : found->max;
+            found->checksum += (bits ^ bits >> 32) * (2 * (uint64_t)position + 1);
+        }
+    }
+}
+
+/* A rank that could not bring the variable to the host takes part, but adds nothing. */
+static survey survey_all(const slv_var *var, bool on_host)
+{
+    survey found = {0, HUGE_VAL, -HUGE_VAL, 0, INT64_MAX};
+    for (int block = 0; on_host && block < var->grid->store->block_count; block++)
+        survey_block(var, block, &found);
+    MPI_Comm comm = var->grid->rt->comm;
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &found.sum, 1, MPI_LONG_DOUBLE, MPI_SUM, comm));
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &found.min, 1, MPI_DOUBLE, MPI_MIN, comm));
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &found.max, 1, MPI_DOUBLE, MPI_MAX, comm));
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &found.checksum, 1, MPI_UINT64_T, MPI_SUM, comm));
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &found.first_not_finite, 1, MPI_INT64_T, MPI_MIN, comm));
+    return found;
+}
+
+static bool word_place(const slv_var *var, int64_t position, char *where, size_t size)
+{
+    if (position == INT64_MAX)
+        return false;
+    const slv_box all = slv_var_box(var);
+    int index[3];
+    for (int axis = 0; axis < 3; axis++) {
+        index[axis] = (int)(position % all.hi[axis]);
+        position /= all.hi[axis];
+    }
+    char component[32] = "";
+    if (var->components > 1)
+        snprintf(component, sizeof component, " in component %d", (int)position);
+    snprintf(where, size, "\"%s\" is NaN or infinite at (%d, %d, %d)%s", var->name, index[0],
+             index[1], index[2], component);
+    return true;
+}
+
+bool slv_var_find_not_finite(slv_var *var, char *where, size_t size)
+{
+    return word_place(var, survey_all(var, bring_to_host(var)).first_not_finite, where, size);
+}
+
+slv_status slv_var_measure(slv_var *var, slv_var_stats *stats)
+{
+    if (!var)
+        return SLV_BAD_INPUT;
+    slv_runtime *rt = var->grid->rt;
+    slv_given(rt, stats, "slv_var_measure", "place for the statistics");
+    if (prepare(var) || !stats)
+        return slv_failure(rt);
+    const survey found = survey_all(var, true);
+    char where[SLV_MESSAGE_SIZE];
+    if (word_place(var, found.first_not_finite, where, sizeof where))
+        return slv_fail(rt, SLV_NOT_FINITE, "%s", where);
+    /* Adding 0 makes -0 and +0 alike, whichever was met first. */
+    *stats = (slv_var_stats){slv_box_volume(slv_var_box(var)) * var->components, (double)found.sum,
+                             found.min + 0.0, found.max + 0.0, found.checksum};
+    return SLV_OK;
+}
+
+slv_status slv_var_read(slv_var *var, slv_box box, void *values)
+{
+    if (!var)
+        return SLV_BAD_INPUT;
+    slv_runtime *rt = var->grid->rt;
+    for (int axis = var->grid->info.dimensions; axis < 3; axis++) {
+        box.lo[axis] = 0;
+        box.hi[axis] = 1;
+    }
+    slv_given(rt, values, "slv_var_read", "place for the values");
+    if (slv_box_empty(box) || !slv_box_contains(slv_var_box(var), box))
+        slv_fail(
+            rt, SLV_BAD_INPUT,
+            "slv_var_read: the box from (%d, %d, %d) up to (%d, %d, %d) is empty or outside \"%s\"",
+            box.lo[0], box.lo[1], box.lo[2], box.hi[0], box.hi[1], box.hi[2], var->name);
+    if (prepare(var) || !values)
+        return slv_failure(rt);
+
+    slv_array wanted = slv_array_packed(var->type, var->components, box);
+    wanted.memory[SLV_HOST].data = memset(values, 0, wanted.bytes);
+    const slv_store *store = var->grid->store;
+    for (int block = 0; block < store->block_count; block++)
+        slv_array_copy(&wanted, &var->field.arrays[block],
+                       slv_box_intersect(box, slv_own_points(var, &store->blocks[block])));
+
+    /* Each point has one owner, and is all zero bits on the other ranks. */
+    const size_t most = (size_t)rt->options.max_message_bytes;
+    for (size_t done = 0; done < wanted.bytes; done += most)
+        SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, (char *)values + done,
+                              (int)(wanted.bytes - done < most ? wanted.bytes - done : most),
+                              MPI_BYTE, MPI_BOR, rt->comm));
+    return SLV_OK;
+}

@@ -1,0 +1,111 @@
+#include "datawarehouse/store.h"
+
+#include "datawarehouse/variable.h"
+#include "runtime/geometry/layout.h"
+#include "runtime/runtime.h"
+
+#include <string.h>
+
+static void add_block(slv_store *store, slv_box patches, slv_space space)
+{
+    if (!slv_box_empty(patches))
+        store->blocks[store->block_count++] =
+            (slv_block){patches, slv_cells_of(store->grid, patches), space};
+}
+
+static void arrange(slv_store *store)
+{
+    int axis = 2;
+    while (axis > 0 && slv_box_length(store->share, axis) < 2)
+        axis--;
+    const double cpu_part = store->grid->rt->device ? store->wanted_cpu_part : 1;
+    slv_box on_cpu = store->share;
+    slv_box on_gpu = store->share;
+    on_gpu.lo[axis] += (int)lround(cpu_part * slv_box_length(store->share, axis));
+    on_cpu.hi[axis] = on_gpu.lo[axis];
+
+    memset(store->blocks, 0, sizeof store->blocks);
+    store->block_count = 0;
+    add_block(store, on_gpu, SLV_GPU);
+    add_block(store, on_cpu, SLV_HOST);
+    memcpy(store->ghosts, store->wanted_ghosts, sizeof store->ghosts);
+}
+
+slv_store *slv_store_of(slv_grid *grid)
+{
+    slv_store *store = grid->store ? grid->store : slv_adopt(grid->rt, sizeof *store, NULL);
+    if (!store || grid->store)
+        return store;
+    store->grid = grid;
+    store->share = slv_share_of(grid, grid->rt->ranks, grid->rt->rank);
+    arrange(store);
+    return grid->store = store;
+}
+
+slv_box slv_own_points(const slv_var *var, const slv_block *block)
+{
+    return var->centering == SLV_PER_PATCH ? block->patches
+                                           : slv_points_of(var->grid, var->stagger, block->cells);
+}
+
+/* All centerings get one shape, so that any temporaries of one type can share an array. */
+static slv_array array_for(const slv_var *var, const slv_block *block)
+{
+    if (var->centering == SLV_PER_PATCH)
+        return slv_array_packed(var->type, var->components, block->patches);
+    const slv_grid *grid = var->grid;
+    slv_box box = slv_points_of(grid, slv_stagger_of(grid, SLV_NODE), block->cells);
+    for (int axis = 0; axis < 3; axis++) {
+        box.lo[axis] -= grid->store->ghosts[axis];
+        box.hi[axis] += grid->store->ghosts[axis];
+    }
+    /* A cache line of doubles, on the GPU or the CPU. Short rows would be mostly padding. */
+    const int line = grid->rt->device ? 16 : 8;
+    return slv_array_padded(var->type, var->components, box, block->cells.lo[0],
+                            slv_box_length(box, 0) < 2 * line ? 1 : line);
+}
+
+slv_field slv_field_for(const slv_var *var)
+{
+    const slv_store *store = var->grid->store;
+    slv_field field = {0};
+    for (int block = 0; block < store->block_count; block++)
+        field.arrays[block] = array_for(var, &store->blocks[block]);
+    return field;
+}
+
+void slv_field_free(slv_runtime *rt, slv_field *field)
+{
+    for (int block = 0; block < SLV_MAX_BLOCKS; block++)
+        slv_array_free(rt, &field->arrays[block]);
+}
+
+static void move_variable(slv_var *var, const slv_store *before)
+{
+    slv_runtime *rt = var->grid->rt;
+    slv_field moved = slv_field_for(var);
+    for (int from = 0; from < before->block_count; from++) {
+        slv_array *source = &var->field.arrays[from];
+        for (int to = 0; source->valid && to < var->grid->store->block_count; to++)
+            if (slv_array_bring(rt, source, SLV_HOST) &&
+                slv_array_bring(rt, &moved.arrays[to], SLV_HOST))
+                slv_array_copy(
+                    &moved.arrays[to], source,
+                    slv_box_intersect(slv_own_points(var, &before->blocks[from]),
+                                      slv_own_points(var, &var->grid->store->blocks[to])));
+    }
+    slv_field_free(rt, &var->field);
+    var->field = moved;
+}
+
+void slv_store_refit(slv_store *store)
+{
+    const slv_store before = *store;
+    arrange(store);
+    if (memcmp(before.ghosts, store->ghosts, sizeof store->ghosts) == 0 &&
+        memcmp(before.blocks, store->blocks, sizeof store->blocks) == 0)
+        return;
+    for (slv_var *var = store->vars; var; var = var->next)
+        move_variable(var, &before);
+    store->grid->rt->declarations++;
+}

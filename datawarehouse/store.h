@@ -1,0 +1,52 @@
+/* This rank's part of a grid. Its patches are merged into blocks, and a variable is one array per
+ * block: a patch is only a window on that, and needs no halo against its neighbours in the block.
+ */
+#ifndef SLV_DATAWAREHOUSE_STORE_H
+#define SLV_DATAWAREHOUSE_STORE_H
+
+#include "datawarehouse/array.h"
+#include "runtime/geometry/grid.h"
+
+/* One for the GPU and one for the CPU. */
+enum {
+    SLV_MAX_BLOCKS = 2
+};
+
+typedef struct slv_block {
+    slv_box patches;
+    slv_box cells;
+    slv_space space; /* where tasks run that can run anywhere */
+} slv_block;
+
+typedef struct slv_store {
+    slv_grid *grid;
+    slv_var *vars;
+    slv_box share; /* this rank's patches */
+
+    slv_block blocks[SLV_MAX_BLOCKS];
+    int block_count;
+    int ghosts[3];
+
+    /* What slv_store_refit is to arrange. */
+    int wanted_ghosts[3];
+    double wanted_cpu_part; /* with a GPU: the part of the share that the CPU takes */
+} slv_store;
+
+typedef struct slv_field {
+    slv_array arrays[SLV_MAX_BLOCKS];
+} slv_field;
+
+/* NULL is a recorded failure. */
+slv_store *slv_store_of(slv_grid *grid);
+
+/* Moves the variables to the blocks and ghost depth now wanted, if those differ. */
+void slv_store_refit(slv_store *store);
+
+/* The arrays, without memory, that hold a variable on the present blocks. */
+slv_field slv_field_for(const slv_var *var);
+void slv_field_free(slv_runtime *rt, slv_field *field);
+
+/* The variable's points that a block owns. */
+slv_box slv_own_points(const slv_var *var, const slv_block *block);
+
+#endif

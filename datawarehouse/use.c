@@ -1,0 +1,190 @@
+#include "datawarehouse/use.h"
+
+#include "datawarehouse/variable.h"
+#include "runtime/runtime.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    DESCRIPTION_SIZE = 256
+};
+
+slv_use slv_reads_old(slv_var *var, int ghosts)
+{
+    return (slv_use){.access = SLV_READS_OLD, .var = var, .ghosts = {ghosts, ghosts, ghosts}};
+}
+
+slv_use slv_reads_new(slv_var *var, int ghosts)
+{
+    return (slv_use){.access = SLV_READS_NEW, .var = var, .ghosts = {ghosts, ghosts, ghosts}};
+}
+
+slv_use slv_with_ghosts(slv_use read, int x, int y, int z)
+{
+    read.ghosts[0] = x;
+    read.ghosts[1] = y;
+    read.ghosts[2] = z;
+    return read;
+}
+
+slv_use slv_with_corners(slv_use read)
+{
+    read.corners = true;
+    return read;
+}
+
+slv_use slv_computes(slv_var *var)
+{
+    return (slv_use){.access = SLV_COMPUTES, .var = var};
+}
+
+slv_use slv_modifies(slv_var *var)
+{
+    return (slv_use){.access = SLV_MODIFIES, .var = var};
+}
+
+slv_use slv_reduces(slv_scalar *scalar)
+{
+    return (slv_use){.access = SLV_REDUCES, .scalar = scalar};
+}
+
+slv_use slv_reads_scalar(slv_scalar *scalar)
+{
+    return (slv_use){.access = SLV_READS_NEW, .scalar = scalar};
+}
+
+slv_use slv_reads_old_scalar(slv_scalar *scalar)
+{
+    return (slv_use){.access = SLV_READS_OLD, .scalar = scalar};
+}
+
+slv_use slv_constant(const void *data, size_t size)
+{
+    return (slv_use){.access = SLV_READS_CONSTANT, .constant = data, .constant_size = size};
+}
+
+int slv_count_uses(const slv_use *uses, int capacity)
+{
+    while (capacity > 0 && uses[capacity - 1].access == SLV_UNUSED)
+        capacity--;
+    return capacity;
+}
+
+/* NULL if the use is well formed. */
+static const char *fault_of(const slv_runtime *rt, const slv_use *use)
+{
+    if (use->access == SLV_READS_CONSTANT)
+        return use->constant && use->constant_size && !use->var && !use->scalar
+                   ? NULL
+                   : "is a constant without data";
+    if (use->access == SLV_UNUSED || use->access > SLV_READS_CONSTANT)
+        return "is empty";
+    if (!use->var == !use->scalar ||
+        (use->scalar ? slv_use_writes(use) : use->access == SLV_REDUCES))
+        return "has a NULL variable or scalar";
+    if ((use->var ? use->var->grid->rt : use->scalar->rt) != rt)
+        return "belongs to another runtime";
+    if (use->access == SLV_REDUCES && use->scalar->reduction == SLV_NO_REDUCTION)
+        return "reduces a parameter; declare the scalar with a reduction";
+    for (int axis = 0; axis < 3; axis++) {
+        if (use->ghosts[axis] < 0 || use->ghosts[axis] > SLV_MAX_GHOSTS)
+            return "has a ghost width outside 0 to 64";
+        if (use->ghosts[axis] &&
+            !(use->var && slv_use_reads(use) && use->var->centering != SLV_PER_PATCH))
+            return "has ghosts, which only reads of cell, node and face variables take";
+    }
+    return NULL;
+}
+
+/* The kernel argument that a use calls for. */
+static slv_arg argument_for(const slv_use *use)
+{
+    if (use->var)
+        return (slv_arg){.kind = slv_use_reads(use)            ? SLV_ARG_IN
+                                 : use->access == SLV_COMPUTES ? SLV_ARG_OUT
+                                                               : SLV_ARG_INOUT,
+                         .type = use->var->type,
+                         .components = use->var->components,
+                         .size = slv_type_size(use->var->type)};
+    if (use->access == SLV_REDUCES)
+        return (slv_arg){.kind = SLV_ARG_TERM, .reduction = use->scalar->reduction};
+    return (slv_arg){.kind = use->scalar ? SLV_ARG_SCALAR : SLV_ARG_CONSTANT,
+                     .size = use->constant_size};
+}
+
+/* Two arguments match if they are spelt alike. */
+static void spell(const slv_arg *arg, char text[DESCRIPTION_SIZE])
+{
+    static const char *const variables[] = {"SLV_IN", "SLV_OUT", "SLV_INOUT"};
+    static const char *const terms[] = {"", "SLV_SUM", "SLV_MIN", "SLV_MAX"};
+    const char *type =
+        arg->size == slv_type_size(arg->type) ? slv_type_name(arg->type) : "another type";
+    if (arg->kind == SLV_ARG_TERM)
+        snprintf(text, DESCRIPTION_SIZE, "%s", terms[arg->reduction]);
+    else if (arg->kind == SLV_ARG_SCALAR)
+        snprintf(text, DESCRIPTION_SIZE, "SLV_SCALAR");
+    else if (arg->kind == SLV_ARG_CONSTANT)
+        snprintf(text, DESCRIPTION_SIZE, "SLV_CONSTANT of %zu bytes", arg->size);
+    else if (arg->components == 1)
+        snprintf(text, DESCRIPTION_SIZE, "%s(%s)", variables[arg->kind], type);
+    else
+        snprintf(text, DESCRIPTION_SIZE, "%s_N(%s, %d)", variables[arg->kind], type,
+                 arg->components);
+}
+
+static const char *subject_name(const slv_use *use)
+{
+    return use->var ? use->var->name : use->scalar ? use->scalar->name : "constant";
+}
+
+static slv_status match_kernel(slv_runtime *rt, const char *who, const slv_kernel *kernel,
+                               const slv_use *uses, int count)
+{
+    if (kernel->version != SLV_KERNEL_VERSION)
+        return slv_fail(
+            rt, SLV_BAD_INPUT,
+            "%s: its kernel has version %d, but this library runs version %d; rebuild it", who,
+            kernel->version, SLV_KERNEL_VERSION);
+    if (kernel->arg_count != count)
+        return slv_fail(rt, SLV_BAD_INPUT, "%s: kernel %s has %d arguments, but gets %d uses", who,
+                        kernel->name, kernel->arg_count, count);
+    for (int n = 0; n < count; n++) {
+        const slv_arg wanted = argument_for(&uses[n]);
+        char declared[DESCRIPTION_SIZE];
+        char needed[DESCRIPTION_SIZE];
+        spell(&kernel->args[n], declared);
+        spell(&wanted, needed);
+        if (strcmp(declared, needed) != 0)
+            return slv_fail(
+                rt, SLV_BAD_INPUT,
+                "%s: argument %s of kernel %s is an %s, but use %d (\"%s\") needs an %s", who,
+                kernel->args[n].name, kernel->name, declared, n, subject_name(&uses[n]), needed);
+        if (uses[n].var && uses[n].var->centering == SLV_PER_PATCH)
+            return slv_fail(rt, SLV_BAD_INPUT,
+                            "%s: \"%s\" has a value per patch, which only a patch function can use",
+                            who, uses[n].var->name);
+    }
+    return SLV_OK;
+}
+
+slv_status slv_accept_uses(slv_runtime *rt, const char *who, const slv_kernel *kernel,
+                           slv_use *uses, int count)
+{
+    for (int n = 0; n < count; n++) {
+        slv_use *use = &uses[n];
+        const char *fault = fault_of(rt, use);
+        if (fault && (use->var || use->scalar))
+            return slv_fail(rt, SLV_BAD_INPUT, "%s: use %d (\"%s\") %s", who, n, subject_name(use),
+                            fault);
+        if (fault)
+            return slv_fail(rt, SLV_BAD_INPUT, "%s: use %d %s", who, n, fault);
+        if (use->access != SLV_READS_CONSTANT)
+            continue;
+        void *copy = slv_adopt(rt, use->constant_size, NULL);
+        if (!copy)
+            return SLV_NO_MEMORY;
+        use->constant = memcpy(copy, use->constant, use->constant_size);
+    }
+    return kernel ? match_kernel(rt, who, kernel, uses, count) : SLV_OK;
+}

@@ -1,0 +1,134 @@
+#include "datawarehouse/variable.h"
+
+#include "runtime/runtime.h"
+
+#include <string.h>
+
+const char *slv_type_name(slv_type type)
+{
+    return type == SLV_DOUBLE ? "double" : type == SLV_FLOAT ? "float" : "int";
+}
+
+static void release_var(void *object)
+{
+    slv_var *var = object;
+    slv_field_free(var->grid->rt, &var->field);
+}
+
+static slv_status check_var(slv_store *store, const slv_var_desc *desc)
+{
+    slv_runtime *rt = store->grid->rt;
+    const int dimensions = store->grid->info.dimensions;
+    if (!desc->name || !desc->name[0])
+        return slv_fail(rt, SLV_BAD_INPUT, "a variable needs a name");
+    if (desc->centering > SLV_PER_PATCH || desc->type > SLV_INT)
+        return slv_fail(rt, SLV_BAD_INPUT, "variable \"%s\": unknown centering %d or type %d",
+                        desc->name, (int)desc->centering, (int)desc->type);
+    if (desc->centering != SLV_PER_PATCH && (int)desc->centering - SLV_FACE_X >= dimensions)
+        return slv_fail(rt, SLV_BAD_INPUT, "variable \"%s\": a %d-D grid has no %c faces",
+                        desc->name, dimensions, "xyz"[desc->centering - SLV_FACE_X]);
+    if (desc->components < 0 || desc->components > SLV_MAX_COMPONENTS)
+        return slv_fail(rt, SLV_BAD_INPUT, "variable \"%s\": %d components; it takes 1 to %d",
+                        desc->name, desc->components, SLV_MAX_COMPONENTS);
+    for (const slv_var *other = store->vars; other; other = other->next)
+        if (strcmp(other->name, desc->name) == 0)
+            return slv_fail(rt, SLV_BAD_INPUT, "the grid has a variable \"%s\" already",
+                            desc->name);
+    return SLV_OK;
+}
+
+slv_var *slv_var_create(slv_grid *grid, const slv_var_desc *desc)
+{
+    if (!grid || slv_failure(grid->rt) ||
+        !slv_given(grid->rt, desc, "slv_var_create", "descriptor"))
+        return NULL;
+    slv_store *store = slv_store_of(grid);
+    if (!store || check_var(store, desc))
+        return NULL;
+    const char *name = slv_adopt_text(grid->rt, desc->name);
+    slv_var *var = name ? slv_adopt(grid->rt, sizeof *var, release_var) : NULL;
+    if (!var)
+        return NULL;
+    *var = (slv_var){
+        .grid = grid,
+        .next = store->vars,
+        .id = grid->rt->subjects++,
+        .name = name,
+        .centering = desc->centering,
+        .stagger = slv_stagger_of(grid, desc->centering),
+        .type = desc->type,
+        .components = desc->components ? desc->components : 1,
+        .temporary = desc->temporary,
+    };
+    var->field = slv_field_for(var);
+    return store->vars = var;
+}
+
+slv_box slv_var_box(const slv_var *var)
+{
+    if (!var)
+        return (slv_box){0};
+    return var->centering == SLV_PER_PATCH ? slv_all_patches(var->grid)
+                                           : slv_all_points(var->grid, var->stagger);
+}
+
+static slv_scalar *add_scalar(slv_runtime *rt, const slv_scalar_desc *desc, slv_scalar_role role)
+{
+    const char *name = slv_adopt_text(rt, desc->name);
+    slv_scalar *scalar = name ? slv_adopt(rt, sizeof *scalar, NULL) : NULL;
+    if (!scalar)
+        return NULL;
+    *scalar =
+        (slv_scalar){rt, rt->scalars, rt->subjects++, name, role, desc->reduction, desc->value};
+    rt->declarations++;
+    return rt->scalars = scalar;
+}
+
+slv_scalar *slv_scalar_create(slv_runtime *rt, const slv_scalar_desc *desc)
+{
+    if (slv_failure(rt) || !slv_given(rt, desc, "slv_scalar_create", "descriptor"))
+        return NULL;
+    if (!desc->name || !desc->name[0])
+        slv_fail(rt, SLV_BAD_INPUT, "a scalar needs a name");
+    else if (desc->reduction > SLV_REDUCE_MAX)
+        slv_fail(rt, SLV_BAD_INPUT, "scalar \"%s\": unknown reduction %d", desc->name,
+                 (int)desc->reduction);
+    int count = 0;
+    for (const slv_scalar *other = rt->scalars; other && !slv_failure(rt); other = other->next) {
+        if (other->role == SLV_USERS && strcmp(other->name, desc->name) == 0)
+            slv_fail(rt, SLV_BAD_INPUT, "there is a scalar \"%s\" already", desc->name);
+        if (other->role == SLV_USERS && ++count == SLV_MAX_SCALARS)
+            slv_fail(rt, SLV_BAD_INPUT, "scalar \"%s\": at most %d can be declared", desc->name,
+                     SLV_MAX_SCALARS);
+    }
+    return slv_failure(rt) ? NULL : add_scalar(rt, desc, SLV_USERS);
+}
+
+double slv_scalar_get(const slv_scalar *scalar)
+{
+    return scalar ? scalar->value : (double)NAN;
+}
+
+void slv_scalar_set(slv_scalar *scalar, double value)
+{
+    if (scalar)
+        scalar->value = value;
+}
+
+static slv_scalar *built_in(slv_runtime *rt, slv_scalar_role role, const char *name)
+{
+    for (slv_scalar *scalar = rt ? rt->scalars : NULL; scalar; scalar = scalar->next)
+        if (scalar->role == role)
+            return scalar;
+    return slv_failure(rt) ? NULL : add_scalar(rt, &(slv_scalar_desc){.name = name}, role);
+}
+
+slv_scalar *slv_time(slv_runtime *rt)
+{
+    return built_in(rt, SLV_TIME, "time");
+}
+
+slv_scalar *slv_dt(slv_runtime *rt)
+{
+    return built_in(rt, SLV_DT, "dt");
+}

@@ -1,0 +1,51 @@
+/* Variables and scalars. */
+#ifndef SLV_DATAWAREHOUSE_VARIABLE_H
+#define SLV_DATAWAREHOUSE_VARIABLE_H
+
+#include "datawarehouse/store.h"
+
+#include <selvedge/wall.h>
+
+enum {
+    SLV_MAX_COMPONENTS = 1024,
+    SLV_MAX_SCALARS = 1024
+};
+
+struct slv_var {
+    slv_grid *grid;
+    slv_var *next;
+    int id;
+    const char *name;
+    slv_centering centering;
+    unsigned stagger;
+    slv_type type;
+    int components;
+    bool temporary;
+    const slv_wall_desc *walls[SLV_EVERY_WALL]; /* NULL for no condition */
+
+    bool has_value;
+    slv_field field; /* the latest version; a temporary has none of its own */
+};
+
+typedef enum slv_scalar_role {
+    SLV_USERS,
+    SLV_TIME,
+    SLV_DT
+} slv_scalar_role;
+
+struct slv_scalar {
+    slv_runtime *rt;
+    slv_scalar *next;
+    int id;
+    const char *name;
+    slv_scalar_role role;
+    slv_reduction reduction;
+    double value;
+};
+
+const char *slv_type_name(slv_type type);
+
+/* Looks for the first NaN or infinity in a variable, and words where it is. Collective. */
+bool slv_var_find_not_finite(slv_var *var, char *where, size_t size);
+
+#endif

@@ -1,0 +1,123 @@
+#include "datawarehouse/wall.h"
+
+#include "datawarehouse/use.h"
+#include "runtime/runtime.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static slv_status accept_kernel(slv_var *var, slv_wall_desc *wall)
+{
+    slv_runtime *rt = var->grid->rt;
+    char who[SLV_MESSAGE_SIZE / 4];
+    snprintf(who, sizeof who, "a wall of \"%s\"", var->name);
+    if ((wall->kind == SLV_WALL_KERNEL) != (wall->kernel != NULL))
+        return slv_fail(rt, SLV_BAD_INPUT, "%s: give both SLV_WALL_KERNEL and a kernel, or neither",
+                        who);
+    if (!wall->kernel)
+        return SLV_OK;
+
+    slv_use all[2 + SLV_MAX_WALL_USES] = {slv_reads_new(var, 0), slv_computes(var)};
+    memcpy(&all[2], wall->uses, sizeof wall->uses);
+    const int count = slv_count_uses(all, SLV_LENGTH(all));
+    for (int n = 2; n < count; n++)
+        if (all[n].var || all[n].access == SLV_REDUCES)
+            return slv_fail(rt, SLV_BAD_INPUT, "%s: its uses may only read scalars and constants",
+                            who);
+    const slv_status status = slv_accept_uses(rt, who, wall->kernel, all, count);
+    memcpy(wall->uses, &all[2], sizeof wall->uses);
+    return status;
+}
+
+slv_status slv_var_set_wall(slv_var *var, slv_side side, const slv_wall_desc *desc)
+{
+    if (!var)
+        return SLV_BAD_INPUT;
+    slv_runtime *rt = var->grid->rt;
+    if (slv_failure(rt) || !slv_given(rt, desc, "slv_var_set_wall", "descriptor"))
+        return slv_failure(rt);
+    if (side > SLV_EVERY_WALL || desc->kind > SLV_NEVER_READ || !isfinite(desc->value))
+        return slv_fail(rt, SLV_BAD_INPUT,
+                        "a wall of \"%s\": side %d, kind %d or value %g is invalid", var->name,
+                        (int)side, (int)desc->kind, desc->value);
+    if (var->centering == SLV_PER_PATCH)
+        return slv_fail(rt, SLV_BAD_INPUT, "\"%s\" has a value per patch, and so no walls",
+                        var->name);
+    if (side != SLV_EVERY_WALL && !slv_has_walls(var->grid, (int)side / 2))
+        return slv_fail(rt, SLV_BAD_INPUT, "\"%s\" has no wall %s: that axis is periodic or absent",
+                        var->name, slv_side_name(side));
+
+    slv_wall_desc *wall = slv_adopt(rt, sizeof *wall, NULL);
+    if (!wall || accept_kernel(var, memcpy(wall, desc, sizeof *wall)))
+        return slv_failure(rt);
+    for (int each = 0; each < SLV_EVERY_WALL; each++)
+        if (slv_has_walls(var->grid, each / 2) && (side == SLV_EVERY_WALL || each == (int)side))
+            var->walls[each] = wall->kind == SLV_NO_CONDITION ? NULL : wall;
+    rt->declarations++;
+    return SLV_OK;
+}
+
+int slv_beyond_wall(const slv_var *var, slv_box points, slv_side side)
+{
+    const int axis = (int)side / 2;
+    if (!slv_has_walls(var->grid, axis) || slv_box_empty(points))
+        return 0;
+    return side % 2 ? points.hi[axis] - slv_var_box(var).hi[axis] : -points.lo[axis];
+}
+
+static slv_wall_layer layer_at(const slv_var *var, slv_box ghosts, slv_side side, int depth)
+{
+    const int axis = (int)side / 2;
+    const int distance = 2 * depth - !slv_staggered(var->stagger, axis);
+    slv_wall_layer layer = {.wall = var->walls[side], .ghosts = ghosts};
+    layer.ghosts.lo[axis] = side % 2 ? slv_var_box(var).hi[axis] - 1 + depth : -depth;
+    layer.ghosts.hi[axis] = layer.ghosts.lo[axis] + 1;
+    layer.to_mirror[axis] = side % 2 ? -distance : distance;
+    const bool dirichlet = layer.wall->kind == SLV_DIRICHLET;
+    layer.scale = dirichlet ? -1 : 1;
+    layer.shift = layer.wall->value * (dirichlet ? 2 : distance * var->grid->info.spacing[axis]);
+    return layer;
+}
+
+slv_wall_layers slv_wall_layers_of(slv_arena *arena, const slv_var *var, slv_boxes ghosts, int axis)
+{
+    slv_wall_layers layers = {0};
+    const slv_box all = slv_var_box(var);
+    SLV_FOR_EACH (each, ghosts) {
+        slv_box box = *each;
+        for (int later = axis + 1; later < 3; later++) {
+            if (slv_has_walls(var->grid, later)) {
+                box.lo[later] = slv_max(box.lo[later], 0);
+                box.hi[later] = slv_min(box.hi[later], all.hi[later]);
+            }
+        }
+        for (slv_side side = (slv_side)(2 * axis); (int)side <= 2 * axis + 1; side++) {
+            if (!var->walls[side] || var->walls[side]->kind == SLV_NEVER_READ)
+                continue;
+            for (int depth = 1; depth <= slv_beyond_wall(var, box, side); depth++) {
+                const slv_wall_layer layer = layer_at(var, box, side, depth);
+                if (slv_box_overlaps(layer.ghosts, box))
+                    SLV_APPEND(arena, layers, layer);
+            }
+        }
+    }
+    return layers;
+}
+
+static bool pins(const slv_var *var, int side)
+{
+    return var->walls[side] && var->walls[side]->kind == SLV_DIRICHLET &&
+           slv_staggered(var->stagger, side / 2);
+}
+
+slv_box slv_pinned_points(const slv_var *var, slv_side side)
+{
+    if (!pins(var, (int)side))
+        return (slv_box){0};
+    slv_box box = slv_region_points(var->grid, var->stagger, slv_at_wall(side, 1));
+    for (int axis = (int)side / 2 + 1; axis < 3; axis++) {
+        box.lo[axis] += pins(var, 2 * axis);
+        box.hi[axis] -= pins(var, 2 * axis + 1);
+    }
+    return box;
+}

@@ -1,0 +1,29 @@
+/* How boundary conditions turn into copies. */
+#ifndef SLV_DATAWAREHOUSE_WALL_H
+#define SLV_DATAWAREHOUSE_WALL_H
+
+#include "datawarehouse/variable.h"
+
+/* One layer of ghosts beyond a wall. */
+typedef struct slv_wall_layer {
+    const slv_wall_desc *wall;
+    slv_box ghosts;
+    int to_mirror[3];
+    double scale; /* unless the wall has a kernel: ghost = scale * mirror + shift */
+    double shift;
+} slv_wall_layer;
+
+typedef SLV_LIST(slv_wall_layer) slv_wall_layers;
+
+/* The layers that the walls of one axis fill among these ghosts. Their mirror images are in the
+ * domain, or beyond the walls of earlier axes only. */
+slv_wall_layers slv_wall_layers_of(slv_arena *arena, const slv_var *var, slv_boxes ghosts,
+                                   int axis);
+
+/* The points on a Dirichlet wall that take its value; those on a later wall do not. */
+slv_box slv_pinned_points(const slv_var *var, slv_side side);
+
+/* How far points reach beyond a wall; 0 or less if they do not. */
+int slv_beyond_wall(const slv_var *var, slv_box points, slv_side side);
+
+#endif

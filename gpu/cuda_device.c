@@ -1,0 +1,253 @@
+/* The device interface on CUDA: queues are streams, and recordings are graphs. */
+#include "gpu/cuda_kernels.h"
+
+#include <mpi.h>
+#ifdef OPEN_MPI
+#include <mpi-ext.h>
+#endif
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct cuda_device {
+    slv_device base;
+    cudaStream_t streams[SLV_QUEUES];
+    cudaEvent_t handover;
+} cuda_device;
+
+#define CHECK(device, call) check_result(device, call, #call)
+
+static bool check_result(slv_device *device, cudaError_t error, const char *call)
+{
+    if (error != cudaSuccess && !device->failure[0])
+        snprintf(device->failure, sizeof device->failure, "%s (seen in %.*s)",
+                 cudaGetErrorString(error), (int)strcspn(call, "("), call);
+    return error == cudaSuccess;
+}
+
+static cudaStream_t stream_of(slv_device *device, int queue)
+{
+    return ((cuda_device *)device)->streams[queue];
+}
+
+static void close_device(slv_device *device)
+{
+    cuda_device *cuda = (cuda_device *)device;
+    for (int queue = 0; queue < SLV_QUEUES && cuda->streams[queue]; queue++)
+        CHECK(device, cudaStreamDestroy(cuda->streams[queue]));
+    if (cuda->handover)
+        CHECK(device, cudaEventDestroy(cuda->handover));
+    free(cuda);
+}
+
+static void wait_for_queue(slv_device *device)
+{
+    CHECK(device, cudaStreamSynchronize(stream_of(device, 0)));
+}
+
+static void *allocate(slv_device *device, size_t bytes, bool pinned)
+{
+    void *memory = NULL;
+    const cudaError_t error = pinned ? cudaMallocHost(&memory, bytes) : cudaMalloc(&memory, bytes);
+    if (error == cudaErrorMemoryAllocation) {
+        (void)cudaGetLastError(); /* the caller reports it, and the device goes on working */
+        return NULL;
+    }
+    if (!check_result(device, error, "cudaMalloc"))
+        return NULL;
+    if (pinned)
+        return memset(memory, 0, bytes);
+    CHECK(device, cudaMemsetAsync(memory, 0, bytes, stream_of(device, 0)));
+    wait_for_queue(device); /* MPI may write here, and it does not follow the queue */
+    return memory;
+}
+
+static void release(slv_device *device, void *memory, bool pinned)
+{
+    check_result(device, pinned ? cudaFreeHost(memory) : cudaFree(memory), "cudaFree");
+}
+
+static size_t free_bytes(slv_device *device)
+{
+    size_t available = 0;
+    size_t total = 0;
+    CHECK(device, cudaMemGetInfo(&available, &total));
+    return available;
+}
+
+static bool can_run(slv_device *device, const slv_kernel *kernel)
+{
+    (void)device;
+    return kernel->gpu != NULL;
+}
+
+static int64_t count_partials(slv_device *device, const slv_kernel *kernel, const slv_sweep *sweep)
+{
+    (void)device;
+    return kernel->gpu->count_blocks(sweep);
+}
+
+static void run_sweep(slv_device *device, int queue, const slv_kernel *kernel,
+                      const slv_sweep *sweep)
+{
+    check_result(device, (cudaError_t)kernel->gpu->launch(sweep, stream_of(device, queue)),
+                 kernel->name);
+}
+
+static void run_copies(slv_device *device, int queue, const slv_copy *copies, int count,
+                       const int *halted)
+{
+    CHECK(device, slv_cuda_copy(stream_of(device, queue), copies, count, halted));
+}
+
+static void run_folds(slv_device *device, int queue, const slv_folds *folds)
+{
+    CHECK(device, slv_cuda_fold(stream_of(device, queue), folds));
+}
+
+static void transfer(slv_device *device, int queue, void *to, const void *from, size_t bytes)
+{
+    CHECK(device, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_of(device, queue)));
+}
+
+static void *stream(slv_device *device, int queue)
+{
+    return stream_of(device, queue);
+}
+
+static void check_launches(slv_device *device)
+{
+    check_result(device, cudaGetLastError(), "a patch function");
+}
+
+static void order(slv_device *device, int earlier_queue, int later_queue)
+{
+    cudaEvent_t handover = ((cuda_device *)device)->handover;
+    CHECK(device, cudaEventRecord(handover, stream_of(device, earlier_queue)));
+    CHECK(device, cudaStreamWaitEvent(stream_of(device, later_queue), handover, 0));
+}
+
+static void begin_recording(slv_device *device)
+{
+    CHECK(device, cudaStreamBeginCapture(stream_of(device, 0), cudaStreamCaptureModeThreadLocal));
+}
+
+static slv_recording *end_recording(slv_device *device)
+{
+    cudaGraph_t graph = NULL;
+    cudaGraphExec_t runnable = NULL;
+    if (CHECK(device, cudaStreamEndCapture(stream_of(device, 0), &graph))) {
+        CHECK(device, cudaGraphInstantiate(&runnable, graph, 0));
+        CHECK(device, cudaGraphDestroy(graph));
+    }
+    return (slv_recording *)runnable;
+}
+
+static void replay(slv_device *device, slv_recording *recording)
+{
+    if (!device->failure[0])
+        CHECK(device, cudaGraphLaunch((cudaGraphExec_t)recording, stream_of(device, 0)));
+}
+
+static void discard(slv_device *device, slv_recording *recording)
+{
+    CHECK(device, cudaGraphExecDestroy((cudaGraphExec_t)recording));
+}
+
+static slv_event *create_event(slv_device *device)
+{
+    cudaEvent_t event = NULL;
+    CHECK(device, cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+    return (slv_event *)event;
+}
+
+static void mark(slv_device *device, slv_event *event)
+{
+    CHECK(device, cudaEventRecord((cudaEvent_t)event, stream_of(device, 0)));
+}
+
+static bool reached(slv_device *device, slv_event *event)
+{
+    const cudaError_t state = cudaEventQuery((cudaEvent_t)event);
+    if (state == cudaErrorNotReady)
+        return false;
+    check_result(device, state, "a task");
+    return true;
+}
+
+static void destroy_event(slv_device *device, slv_event *event)
+{
+    CHECK(device, cudaEventDestroy((cudaEvent_t)event));
+}
+
+static const slv_device_calls cuda_calls = {
+    .close = close_device,
+    .allocate = allocate,
+    .release = release,
+    .free_bytes = free_bytes,
+    .can_run = can_run,
+    .count_partials = count_partials,
+    .sweep = run_sweep,
+    .copy = run_copies,
+    .fold = run_folds,
+    .transfer = transfer,
+    .stream = stream,
+    .check = check_launches,
+    .order = order,
+    .begin_recording = begin_recording,
+    .end_recording = end_recording,
+    .replay = replay,
+    .discard = discard,
+    .create_event = create_event,
+    .mark = mark,
+    .reached = reached,
+    .destroy_event = destroy_event,
+    .wait = wait_for_queue,
+};
+
+static bool mpi_takes_device_memory(void)
+{
+#if (defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)
+    return MPIX_Query_cuda_support() == 1;
+#else
+    return false;
+#endif
+}
+
+static int count_devices(const char **why_none)
+{
+    int count = 0;
+    const cudaError_t error = cudaGetDeviceCount(&count);
+    if (error == cudaSuccess && count > 0)
+        return count;
+    *why_none = cudaGetErrorString(error == cudaSuccess ? cudaErrorNoDevice : error);
+    return 0;
+}
+
+static bool pci_address(int index, char *address, int size)
+{
+    return cudaDeviceGetPCIBusId(address, size, index) == cudaSuccess;
+}
+
+static slv_device *open_device(int index, const char **why_not)
+{
+    cuda_device *cuda = calloc(1, sizeof *cuda);
+    struct cudaDeviceProp properties;
+    cudaError_t error = cuda ? cudaSetDevice(index) : cudaErrorMemoryAllocation;
+    error = error ? error : cudaGetDeviceProperties(&properties, index);
+    error = error ? error : cudaEventCreateWithFlags(&cuda->handover, cudaEventDisableTiming);
+    for (int queue = 0; queue < SLV_QUEUES && !error; queue++)
+        error = cudaStreamCreateWithFlags(&cuda->streams[queue], cudaStreamNonBlocking);
+    if (error) {
+        *why_not = cudaGetErrorString(error);
+        if (cuda)
+            close_device(&cuda->base);
+        return NULL;
+    }
+    cuda->base.calls = &cuda_calls;
+    cuda->base.mpi_aware = mpi_takes_device_memory();
+    snprintf(cuda->base.name, sizeof cuda->base.name, "%s", properties.name);
+    return &cuda->base;
+}
+
+const slv_driver slv_gpu_driver = {count_devices, pci_address, open_device};

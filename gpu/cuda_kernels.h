@@ -1,0 +1,15 @@
+/* The runtime's own CUDA kernels. */
+#ifndef SLV_GPU_CUDA_KERNELS_H
+#define SLV_GPU_CUDA_KERNELS_H
+
+#include "runtime/device.h"
+
+#include <cuda_runtime_api.h>
+
+SLV_BEGIN_C
+cudaError_t slv_cuda_copy(cudaStream_t stream, const slv_copy *copies, int count,
+                          const int *halted);
+cudaError_t slv_cuda_fold(cudaStream_t stream, const slv_folds *folds);
+SLV_END_C
+
+#endif

@@ -1,0 +1,57 @@
+#include "runtime/comm/message.h"
+
+#include "runtime/runtime.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void slv_check_mpi(int code, const char *call)
+{
+    if (code == MPI_SUCCESS)
+        return;
+    char reason[MPI_MAX_ERROR_STRING];
+    int length = 0;
+    if (MPI_Error_string(code, reason, &length) != MPI_SUCCESS)
+        length = 0;
+    slv_tell(NULL, "error", "%.*s failed: %.*s", (int)strcspn(call, "("), call, length, reason);
+    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    abort();
+}
+
+slv_message slv_message_open(slv_runtime *rt, slv_arena *arena, slv_direction direction,
+                             void *buffer, size_t bytes, int peer, int tag)
+{
+    const size_t most = (size_t)rt->options.max_message_bytes;
+    slv_message message = {SLV_NEW(arena, MPI_Request, (bytes + most - 1) / most), 0};
+    for (size_t done = 0; done < bytes; done += most) {
+        char *start = (char *)buffer + done;
+        const int size = (int)(bytes - done < most ? bytes - done : most);
+        MPI_Request *part = &message.parts[message.part_count++];
+        if (direction == SLV_SEND)
+            SLV_MPI(MPI_Send_init(start, size, MPI_BYTE, peer, tag, rt->comm, part));
+        else
+            SLV_MPI(MPI_Recv_init(start, size, MPI_BYTE, peer, tag, rt->comm, part));
+    }
+    return message;
+}
+
+void slv_message_start(slv_message *message)
+{
+    /* MPI_Startall may start them in any order. */
+    for (int part = 0; part < message->part_count; part++)
+        SLV_MPI(MPI_Start(&message->parts[part]));
+}
+
+bool slv_message_done(slv_message *message)
+{
+    int done = 1;
+    for (int part = 0; part < message->part_count && done; part++)
+        SLV_MPI(MPI_Test(&message->parts[part], &done, MPI_STATUS_IGNORE));
+    return done != 0;
+}
+
+void slv_message_close(slv_message *message)
+{
+    while (message->part_count > 0)
+        SLV_MPI(MPI_Request_free(&message->parts[--message->part_count]));
+}

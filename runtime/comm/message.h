@@ -1,0 +1,36 @@
+/* Persistent point-to-point messages. Only the thread that called slv_start uses MPI. */
+#ifndef SLV_RUNTIME_COMM_MESSAGE_H
+#define SLV_RUNTIME_COMM_MESSAGE_H
+
+#include "runtime/arena.h"
+
+#include <mpi.h>
+#include <selvedge/core.h>
+
+/* The least tag limit that MPI guarantees. */
+enum {
+    SLV_MAX_TAG = 32767
+};
+
+/* When MPI itself fails the other ranks cannot be told, so this ends the job. */
+#define SLV_MPI(call) slv_check_mpi(call, #call)
+void slv_check_mpi(int code, const char *call);
+
+/* A long message goes in parts under one tag; MPI keeps them in order. */
+typedef struct slv_message {
+    MPI_Request *parts;
+    int part_count;
+} slv_message;
+
+typedef enum slv_direction {
+    SLV_SEND,
+    SLV_RECEIVE
+} slv_direction;
+
+slv_message slv_message_open(slv_runtime *rt, slv_arena *arena, slv_direction direction,
+                             void *buffer, size_t bytes, int peer, int tag);
+void slv_message_start(slv_message *message);
+bool slv_message_done(slv_message *message);
+void slv_message_close(slv_message *message);
+
+#endif

@@ -1,0 +1,105 @@
+#include "runtime/failure.h"
+
+#include "runtime/comm/message.h"
+#include "runtime/runtime.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+slv_status slv_vfail(slv_runtime *rt, slv_status status, const char *prefix, const char *format,
+                     va_list values)
+{
+    int none = SLV_OK;
+    if (rt && status != SLV_OK &&
+        atomic_compare_exchange_strong(&rt->failure.status, &none, (int)status)) {
+        char *message = rt->failure.message;
+        const int used = snprintf(message, SLV_MESSAGE_SIZE / 2, "%.1000s", prefix);
+        vsnprintf(message + used, SLV_MESSAGE_SIZE - (size_t)used, format, values);
+    }
+    return slv_failure(rt);
+}
+
+slv_status slv_fail(slv_runtime *rt, slv_status status, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    status = slv_vfail(rt, status, "", format, values);
+    va_end(values);
+    return status;
+}
+
+slv_status slv_agree(slv_runtime *rt)
+{
+    if (!rt || rt->failure.agreed || rt->comm == MPI_COMM_NULL)
+        return slv_failure(rt);
+    int status = slv_failure(rt);
+    int first = status ? rt->rank : rt->ranks;
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, rt->comm));
+    if (first == rt->ranks)
+        return SLV_OK;
+    SLV_MPI(MPI_Bcast(&status, 1, MPI_INT, first, rt->comm));
+    SLV_MPI(MPI_Bcast(rt->failure.message, SLV_MESSAGE_SIZE, MPI_CHAR, first, rt->comm));
+    atomic_store(&rt->failure.status, status);
+    rt->failure.agreed = true;
+    return (slv_status)status;
+}
+
+slv_status slv_failure(const slv_runtime *rt)
+{
+    return rt ? (slv_status)atomic_load_explicit(&rt->failure.status, memory_order_relaxed)
+              : SLV_NO_MEMORY;
+}
+
+const char *slv_failure_message(const slv_runtime *rt)
+{
+    return rt ? rt->failure.message : "no memory to start the runtime";
+}
+
+void slv_failure_clear(slv_runtime *rt)
+{
+    slv_agree(rt);
+    if (!rt)
+        return;
+    atomic_store(&rt->failure.status, SLV_OK);
+    rt->failure.agreed = false;
+    rt->failure.message[0] = '\0';
+}
+
+bool slv_given(slv_runtime *rt, const void *argument, const char *function, const char *what)
+{
+    if (!argument)
+        slv_fail(rt, SLV_BAD_INPUT, "%s: the %s is NULL", function, what);
+    return argument != NULL;
+}
+
+void *slv_calloc(slv_runtime *rt, size_t count, size_t size)
+{
+    void *memory = calloc(count ? count : 1, size);
+    if (!memory)
+        slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory for %s more", rt->rank,
+                 slv_bytes_text((double)count * (double)size).text);
+    return memory;
+}
+
+void slv_tell(const slv_runtime *rt, const char *kind, const char *format, ...)
+{
+    char words[SLV_MESSAGE_SIZE];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(words, sizeof words, format, values);
+    va_end(values);
+    fflush(stdout);
+    fprintf(stderr, "%s: %s: %s\n", rt && rt->options.program ? rt->options.program : "selvedge",
+            kind, words);
+}
+
+slv_short_text slv_bytes_text(double bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    size_t unit = 0;
+    for (; bytes >= 1000 && unit + 1 < sizeof units / sizeof *units; unit++)
+        bytes /= 1024;
+    slv_short_text made;
+    snprintf(made.text, sizeof made.text, "%.3g %s", bytes, units[unit]);
+    return made;
+}

@@ -1,0 +1,39 @@
+/* The first failure of a runtime, and the words that report one. */
+#ifndef SLV_RUNTIME_FAILURE_H
+#define SLV_RUNTIME_FAILURE_H
+
+#include <selvedge/runtime.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+
+enum {
+    SLV_MESSAGE_SIZE = 2048
+};
+
+typedef struct slv_failure_record {
+    atomic_int status; /* any thread may set it */
+    bool agreed;       /* every rank has it, so no rank enters another collective call */
+    char message[SLV_MESSAGE_SIZE];
+} slv_failure_record;
+
+typedef struct slv_short_text {
+    char text[96];
+} slv_short_text;
+
+/* `prefix` goes before the formatted words. */
+slv_status slv_vfail(slv_runtime *rt, slv_status status, const char *prefix, const char *format,
+                     va_list values) __attribute__((format(printf, 4, 0)));
+
+/* Records a failure if a required argument is NULL. */
+bool slv_given(slv_runtime *rt, const void *argument, const char *function, const char *what);
+
+/* calloc; NULL is a recorded failure. */
+void *slv_calloc(slv_runtime *rt, size_t count, size_t size);
+
+/* Prints "program: kind: ..." on standard error. */
+void slv_tell(const slv_runtime *rt, const char *kind, const char *format, ...) SLV_PRINTF(3);
+
+/* Such as "1.5 GiB". */
+slv_short_text slv_bytes_text(double bytes);
+
+#endif

@@ -1,0 +1,77 @@
+#include "runtime/geometry/box.h"
+
+bool slv_box_contains(slv_box outer, slv_box inner)
+{
+    return slv_box_volume(slv_box_intersect(outer, inner)) == slv_box_volume(inner);
+}
+
+slv_box slv_box_around(slv_box a, slv_box b)
+{
+    if (slv_box_empty(a) || slv_box_empty(b))
+        return slv_box_empty(a) ? b : a;
+    for (int axis = 0; axis < 3; axis++) {
+        a.lo[axis] = slv_min(a.lo[axis], b.lo[axis]);
+        a.hi[axis] = slv_max(a.hi[axis], b.hi[axis]);
+    }
+    return a;
+}
+
+slv_box slv_box_shift(slv_box box, const int by[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        box.lo[axis] += by[axis];
+        box.hi[axis] += by[axis];
+    }
+    return box;
+}
+
+slv_box slv_box_slice(slv_box box, int axis, int index, int count)
+{
+    const int64_t length = slv_box_length(box, axis);
+    box.hi[axis] = box.lo[axis] + (int)(length * (index + 1) / count);
+    box.lo[axis] += (int)(length * index / count);
+    return box;
+}
+
+int slv_box_subtract(slv_box box, slv_box hole, slv_box rest[6])
+{
+    if (!slv_box_overlaps(box, hole)) {
+        rest[0] = box;
+        return slv_box_empty(box) ? 0 : 1;
+    }
+    int count = 0;
+    /* z first, so that most of what is left has whole rows. */
+    for (int axis = 2; axis >= 0; axis--) {
+        if (box.lo[axis] < hole.lo[axis]) {
+            rest[count] = box;
+            rest[count++].hi[axis] = box.lo[axis] = hole.lo[axis];
+        }
+        if (box.hi[axis] > hole.hi[axis]) {
+            rest[count] = box;
+            rest[count++].lo[axis] = box.hi[axis] = hole.hi[axis];
+        }
+    }
+    return count;
+}
+
+void slv_boxes_remove(slv_arena *arena, slv_boxes *boxes, slv_box hole)
+{
+    /* Backwards, so that what is moved or appended has been dealt with. */
+    for (int n = boxes->count - 1; n >= 0; n--) {
+        if (!slv_box_overlaps(boxes->items[n], hole))
+            continue;
+        slv_box rest[6];
+        const int count = slv_box_subtract(boxes->items[n], hole, rest);
+        boxes->items[n] = boxes->items[--boxes->count];
+        for (int part = 0; part < count; part++)
+            SLV_APPEND(arena, *boxes, rest[part]);
+    }
+}
+
+void slv_boxes_add(slv_arena *arena, slv_boxes *boxes, slv_box box)
+{
+    if (slv_box_empty(box))
+        return;
+    slv_boxes_remove(arena, boxes, box);
+    SLV_APPEND(arena, *boxes, box);
+}

@@ -1,0 +1,74 @@
+/* Arithmetic on boxes of indices. */
+#ifndef SLV_RUNTIME_GEOMETRY_BOX_H
+#define SLV_RUNTIME_GEOMETRY_BOX_H
+
+#include "runtime/arena.h"
+
+#include <selvedge/core.h>
+
+typedef SLV_LIST(slv_box) slv_boxes;
+
+static inline int slv_min(int a, int b)
+{
+    return a < b ? a : b;
+}
+
+static inline int slv_max(int a, int b)
+{
+    return a > b ? a : b;
+}
+
+static inline int slv_clamp(int value, int least, int most)
+{
+    return slv_max(least, slv_min(value, most));
+}
+
+static inline int slv_box_length(slv_box box, int axis)
+{
+    return box.hi[axis] - box.lo[axis];
+}
+
+static inline bool slv_box_empty(slv_box box)
+{
+    return box.hi[0] <= box.lo[0] || box.hi[1] <= box.lo[1] || box.hi[2] <= box.lo[2];
+}
+
+static inline int64_t slv_box_volume(slv_box box)
+{
+    if (slv_box_empty(box))
+        return 0;
+    return (int64_t)slv_box_length(box, 0) * slv_box_length(box, 1) * slv_box_length(box, 2);
+}
+
+static inline slv_box slv_box_intersect(slv_box a, slv_box b)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        a.lo[axis] = slv_max(a.lo[axis], b.lo[axis]);
+        a.hi[axis] = slv_min(a.hi[axis], b.hi[axis]);
+    }
+    return a;
+}
+
+static inline bool slv_box_overlaps(slv_box a, slv_box b)
+{
+    return !slv_box_empty(slv_box_intersect(a, b));
+}
+
+bool slv_box_contains(slv_box outer, slv_box inner);
+
+/* The smallest box around both. Empty ones do not count. */
+slv_box slv_box_around(slv_box a, slv_box b);
+
+slv_box slv_box_shift(slv_box box, const int by[3]);
+
+/* Part `index` of `count` nearly equal ones along an axis. */
+slv_box slv_box_slice(slv_box box, int axis, int index, int count);
+
+/* Writes what `box` has outside `hole` as at most six boxes, and returns how many. */
+int slv_box_subtract(slv_box box, slv_box hole, slv_box rest[6]);
+
+/* These keep a list's boxes disjoint and not empty. */
+void slv_boxes_add(slv_arena *arena, slv_boxes *boxes, slv_box box);
+void slv_boxes_remove(slv_arena *arena, slv_boxes *boxes, slv_box hole);
+
+#endif

@@ -1,0 +1,66 @@
+/* A grid's patches and points. Nothing is stored per patch.
+ *
+ * A stagger has a bit for each axis on which points lie between cells. Point i belongs to the owner
+ * of cell i, and the points on a high wall to the owner of the last cell.
+ */
+#ifndef SLV_RUNTIME_GEOMETRY_GRID_H
+#define SLV_RUNTIME_GEOMETRY_GRID_H
+
+#include "runtime/geometry/box.h"
+
+#include <selvedge/grid.h>
+#include <selvedge/task.h>
+#include <selvedge/variable.h>
+
+struct slv_grid {
+    slv_runtime *rt;
+    slv_grid_info info;
+    int patch_cells[3];      /* 0 where patches were given by their count */
+    struct slv_store *store; /* the warehouse's; NULL before the first variable */
+};
+
+static inline int slv_patch_start(const slv_grid *grid, int axis, int patch)
+{
+    const int64_t cells = grid->info.cells[axis];
+    if (patch == grid->info.patches[axis])
+        return (int)cells;
+    if (grid->patch_cells[axis])
+        return patch * grid->patch_cells[axis];
+    return (int)(cells * patch / grid->info.patches[axis]);
+}
+
+static inline bool slv_has_walls(const slv_grid *grid, int axis)
+{
+    return axis < grid->info.dimensions && !grid->info.periodic[axis];
+}
+
+static inline bool slv_staggered(unsigned stagger, int axis)
+{
+    return (stagger >> axis & 1) != 0;
+}
+
+static inline slv_box slv_points_of(const slv_grid *grid, unsigned stagger, slv_box cells)
+{
+    for (int axis = 0; stagger && axis < 3; axis++)
+        if (slv_staggered(stagger, axis) && !grid->info.periodic[axis] &&
+            cells.hi[axis] == grid->info.cells[axis] && cells.lo[axis] < cells.hi[axis])
+            cells.hi[axis]++;
+    return cells;
+}
+
+slv_box slv_all_patches(const slv_grid *grid);
+slv_box slv_all_points(const slv_grid *grid, unsigned stagger);
+slv_box slv_cells_of(const slv_grid *grid, slv_box patches);
+
+/* The cells that own some points of the domain, and the patches that hold some cells. */
+slv_box slv_cells_under(const slv_grid *grid, slv_box points);
+slv_box slv_patches_under(const slv_grid *grid, slv_box cells);
+
+unsigned slv_stagger_of(const slv_grid *grid, slv_centering centering);
+slv_geometry slv_geometry_of(const slv_grid *grid, unsigned stagger);
+slv_box slv_region_points(const slv_grid *grid, unsigned stagger, slv_region region);
+
+/* "x-" to "z+". */
+const char *slv_side_name(slv_side side);
+
+#endif

@@ -1,0 +1,85 @@
+#include "runtime/geometry/layout.h"
+
+#include <math.h>
+
+typedef struct team {
+    slv_box patches;
+    int first_rank;
+    int ranks;
+} team;
+
+/* Cuts along one axis, and returns the busier half's cells per rank plus the cost of the cut. */
+static double cut_along(const slv_grid *grid, team whole, int axis, team halves[2])
+{
+    /* A cut across the rows makes strided halos and short loops. */
+    static const double cost_per_face[] = {16, 4.2, 4};
+    const slv_box cells = slv_cells_of(grid, whole.patches);
+    const int length = slv_box_length(cells, axis);
+    const int low_half = whole.ranks / 2;
+
+    slv_box probe = cells;
+    probe.lo[axis] += (int)((int64_t)length * low_half / whole.ranks);
+    probe.hi[axis] = probe.lo[axis] + 1;
+    int cut = slv_patches_under(grid, probe).lo[axis];
+    if (probe.lo[axis] - slv_patch_start(grid, axis, cut) >
+        slv_patch_start(grid, axis, cut + 1) - probe.lo[axis])
+        cut++;
+    cut = slv_clamp(cut, whole.patches.lo[axis] + 1, whole.patches.hi[axis] - 1);
+
+    const double low_part = (double)(slv_patch_start(grid, axis, cut) - cells.lo[axis]) / length;
+    const int low_ranks = slv_clamp((int)lround(low_part * whole.ranks), 1, whole.ranks - 1);
+    halves[0] = (team){whole.patches, whole.first_rank, low_ranks};
+    halves[1] = (team){whole.patches, whole.first_rank + low_ranks, whole.ranks - low_ranks};
+    halves[0].patches.hi[axis] = halves[1].patches.lo[axis] = cut;
+
+    const double load = fmax(low_part / halves[0].ranks, (1 - low_part) / halves[1].ranks);
+    return load + cost_per_face[axis] / length / whole.ranks;
+}
+
+/* False if the team's first rank gets all its patches. */
+static bool halve(const slv_grid *grid, team whole, team halves[2])
+{
+    double least = HUGE_VAL;
+    for (int axis = 2; axis >= 0 && whole.ranks > 1; axis--) {
+        if (slv_box_length(whole.patches, axis) < 2)
+            continue;
+        team tried[2];
+        const double cost = cut_along(grid, whole, axis, tried);
+        if (cost < least) {
+            least = cost;
+            halves[0] = tried[0];
+            halves[1] = tried[1];
+        }
+    }
+    return least < HUGE_VAL;
+}
+
+slv_box slv_share_of(const slv_grid *grid, int ranks, int rank)
+{
+    team mine = {slv_all_patches(grid), 0, ranks};
+    team halves[2];
+    while (halve(grid, mine, halves))
+        mine = halves[rank >= halves[1].first_rank];
+    return rank == mine.first_rank ? mine.patches : (slv_box){0};
+}
+
+static void collect(slv_arena *arena, const slv_grid *grid, team whole, slv_box patches,
+                    slv_shares *found)
+{
+    team halves[2];
+    if (!slv_box_overlaps(whole.patches, patches))
+        return;
+    if (!halve(grid, whole, halves)) {
+        SLV_APPEND(arena, *found, (slv_share){whole.first_rank, whole.patches});
+        return;
+    }
+    collect(arena, grid, halves[0], patches, found);
+    collect(arena, grid, halves[1], patches, found);
+}
+
+slv_shares slv_shares_holding(slv_arena *arena, const slv_grid *grid, int ranks, slv_box patches)
+{
+    slv_shares found = {0};
+    collect(arena, grid, (team){slv_all_patches(grid), 0, ranks}, patches, &found);
+    return found;
+}

@@ -1,0 +1,154 @@
+#include "runtime/memory.h"
+
+#include "runtime/comm/message.h"
+#include "runtime/runtime.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    ALIGNMENT = 128,
+    PAGE = 4096,
+    HUGE_PAGE = 2 << 20
+};
+
+typedef struct slv_pooled {
+    struct slv_pooled *next;
+    slv_memory memory;
+    slv_space space;
+    size_t bytes;
+    bool in_use;
+} slv_pooled;
+
+static char *align_up(char *address, size_t alignment)
+{
+    return address + (-(uintptr_t)address & (alignment - 1));
+}
+
+/* calloc leaves large arrays untouched, so each page lands near the worker that first writes it. */
+static slv_memory allocate_pageable(size_t bytes, size_t stagger)
+{
+    const size_t alignment = bytes >= HUGE_PAGE ? HUGE_PAGE : ALIGNMENT;
+    char *base = calloc(1, bytes + stagger + alignment);
+    if (!base)
+        return (slv_memory){0};
+    char *start = align_up(base, alignment);
+    if (alignment == HUGE_PAGE)
+        (void)madvise(start, bytes + stagger, MADV_HUGEPAGE); /* only a hint */
+    return (slv_memory){start + stagger, base};
+}
+
+slv_memory slv_memory_allocate(slv_runtime *rt, slv_space space, size_t bytes)
+{
+    /* Arrays that start at the same place in a page would fight over cache sets. */
+    const size_t stagger =
+        space == SLV_HOST && bytes >= PAGE ? rt->pool.allocations++ * 9 % 32 * ALIGNMENT : 0;
+    slv_memory memory = {0};
+    if (rt->device) {
+        memory.base = rt->device->calls->allocate(rt->device, bytes + stagger, space == SLV_HOST);
+        memory.data = memory.base ? (char *)memory.base + stagger : NULL;
+    } else {
+        memory = allocate_pageable(bytes, stagger);
+    }
+    if (!memory.data && !slv_device_status(rt))
+        slv_fail(rt, SLV_NO_MEMORY, "rank %d cannot allocate %s of %s memory", rt->rank,
+                 slv_bytes_text((double)bytes).text, space == SLV_GPU ? "GPU" : "host");
+    return memory;
+}
+
+void slv_memory_free(slv_runtime *rt, slv_space space, slv_memory *memory)
+{
+    if (rt->device && memory->base)
+        rt->device->calls->release(rt->device, memory->base, space == SLV_HOST);
+    else
+        free(memory->base);
+    *memory = (slv_memory){0};
+}
+
+/* The number after `label` in a file of the kernel's, or infinity. */
+static double read_limit(const char *path, const char *label)
+{
+    double limit = HUGE_VAL;
+    FILE *file = fopen(path, "r");
+    for (char line[256]; file && fgets(line, sizeof line, file);) {
+        char *end = NULL;
+        if (strncmp(line, label, strlen(label)) != 0)
+            continue;
+        const double value = strtod(line + strlen(label), &end);
+        limit = end == line + strlen(label) ? limit : value;
+    }
+    if (file)
+        fclose(file);
+    return limit;
+}
+
+/* Linux grants more memory than it has, and then kills the process that touches it. */
+static double host_bytes_free(void)
+{
+    return fmin(1024 * read_limit("/proc/meminfo", "MemAvailable:"),
+                read_limit("/sys/fs/cgroup/memory.max", ""));
+}
+
+slv_status slv_memory_check(slv_runtime *rt, const char *what, const double bytes[SLV_SPACES])
+{
+    double on_node = bytes[SLV_HOST];
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &on_node, 1, MPI_DOUBLE, MPI_SUM, rt->node));
+    const double needed[] = {on_node, bytes[SLV_GPU]};
+    const double available[] = {
+        on_node > 0 ? host_bytes_free() : 0,
+        bytes[SLV_GPU] > 0 ? (double)rt->device->calls->free_bytes(rt->device) : 0};
+    slv_device_status(rt);
+    for (int space = 0; space < SLV_SPACES; space++)
+        if (needed[space] > available[space])
+            slv_fail(rt, SLV_NO_MEMORY, "%s needs %s of memory on %s, but %s is free", what,
+                     slv_bytes_text(needed[space]).text,
+                     space == SLV_GPU ? "the GPU" : "this machine",
+                     slv_bytes_text(available[space]).text);
+    return slv_agree(rt);
+}
+
+void *slv_pool_take(slv_runtime *rt, slv_space space, size_t bytes)
+{
+    slv_pooled *buffer = rt->pool.buffers;
+    while (buffer && (buffer->in_use || buffer->space != space || buffer->bytes < bytes ||
+                      buffer->bytes / 2 > bytes))
+        buffer = buffer->next;
+    if (!buffer) {
+        buffer = slv_calloc(rt, 1, sizeof *buffer);
+        if (!buffer)
+            return NULL;
+        *buffer = (slv_pooled){rt->pool.buffers, slv_memory_allocate(rt, space, bytes), space,
+                               bytes, true};
+        rt->pool.buffers = buffer;
+        rt->pool.bytes[space] += buffer->memory.data ? bytes : 0;
+    }
+    buffer->in_use = true;
+    return buffer->memory.data;
+}
+
+void slv_pool_give_back(slv_runtime *rt, const void *buffer)
+{
+    for (slv_pooled *pooled = rt->pool.buffers; pooled && buffer; pooled = pooled->next)
+        if (pooled->memory.data == buffer)
+            pooled->in_use = false;
+}
+
+void slv_pool_free(slv_runtime *rt)
+{
+    while (rt->pool.buffers) {
+        slv_pooled *next = rt->pool.buffers->next;
+        slv_memory_free(rt, rt->pool.buffers->space, &rt->pool.buffers->memory);
+        free(rt->pool.buffers);
+        rt->pool.buffers = next;
+    }
+}
+
+slv_status slv_device_status(slv_runtime *rt)
+{
+    if (rt->device && rt->device->failure[0])
+        return slv_fail(rt, SLV_DEVICE_FAILED, "the GPU of rank %d failed: %s", rt->rank,
+                        rt->device->failure);
+    return SLV_OK;
+}

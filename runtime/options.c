@@ -1,0 +1,72 @@
+#include "runtime/options.h"
+
+#include "runtime/arena.h"
+#include "runtime/flags.h"
+#include "runtime/runtime.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static void print_help(const slv_options *options, const slv_runtime_desc *desc,
+                       const slv_flag *runtime_flags, const slv_flag *questions)
+{
+    if (desc->usage)
+        printf("%s%s", desc->usage,
+               desc->usage[0] && strchr(desc->usage, 0)[-1] == '\n' ? "" : "\n");
+    else
+        printf("usage: [mpirun -n N] %s [flags]\n", options->program);
+    printf("\nFlags:\n");
+    slv_flags_print(desc->flags);
+    slv_flags_print(questions);
+    printf("\nRuntime flags, also read from the environment as SLV_THREADS and so on:\n");
+    slv_flags_print(runtime_flags);
+}
+
+void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc)
+{
+    slv_options *options = &rt->options;
+    const char *path = desc->argc > 0 && desc->argv ? desc->argv[0] : "selvedge";
+    *options = (slv_options){
+        .program = strrchr(path, '/') ? strrchr(path, '/') + 1 : path,
+        .threads = desc->threads,
+        .device = (int)desc->device,
+        .max_message_bytes = 1 << 30,
+    };
+    if (desc->threads < 0 || desc->threads > SLV_MAX_THREADS || desc->device > SLV_DEVICE_HYBRID)
+        slv_fail(rt, SLV_BAD_INPUT, "slv_start: threads %d or device %d is out of range",
+                 desc->threads, (int)desc->device);
+
+    const slv_flag runtime_flags[] = {
+        {"threads", "N", "workers per rank (default: this rank's share of the cores)",
+         .integer = &options->threads, .min = 1, .max = SLV_MAX_THREADS},
+        {"device", "auto|cpu|gpu|hybrid", "where tasks run (default: the GPU, if there is one)",
+         .choice = &options->device},
+        {"gpu-messages", "auto|direct|staged",
+         "whether MPI gets GPU memory or pinned copies (default: direct if it can)",
+         .choice = &options->gpu_messages},
+        {"max-message-bytes", "N", "longer messages are split (default: 1 GiB)",
+         .integer = &options->max_message_bytes, .min = 64, .max = 1 << 30},
+        {"graph", "FILE", "draw the compiled task graphs, for Graphviz",
+         .text = &options->graph_file},
+        {0},
+    };
+    bool help = false;
+    bool version = false;
+    const slv_flag questions[] = {
+        {"help", NULL, "print this and exit", .on = &help},
+        {"version", NULL, "print the version and exit", .on = &version},
+        {0},
+    };
+    const slv_flag *const tables[] = {runtime_flags, questions, desc->flags};
+    slv_flags_from_environment(rt, runtime_flags);
+    if (desc->argv)
+        slv_flags_from_command_line(rt, desc, tables, SLV_LENGTH(tables));
+
+    if (slv_failure(rt) || !(help || version))
+        return;
+    if (rt->rank == 0 && help)
+        print_help(options, desc, runtime_flags, questions);
+    else if (rt->rank == 0)
+        printf("%s (Selvedge) %s\n", options->program, SLV_VERSION);
+    slv_fail(rt, SLV_HELP_SHOWN, "--%s was answered", help ? "help" : "version");
+}

@@ -1,0 +1,29 @@
+/* The runtime's own settings, from the descriptor, the environment and the command line. */
+#ifndef SLV_RUNTIME_OPTIONS_H
+#define SLV_RUNTIME_OPTIONS_H
+
+#include <selvedge/runtime.h>
+
+enum {
+    SLV_MAX_THREADS = 1024
+};
+
+enum {
+    SLV_MESSAGES_AUTO,
+    SLV_MESSAGES_DIRECT,
+    SLV_MESSAGES_STAGED
+};
+
+typedef struct slv_options {
+    const char *program;
+    int64_t threads; /* 0 for this rank's share of the cores */
+    int device;      /* an slv_device_choice */
+    int gpu_messages;
+    int64_t max_message_bytes;
+    const char *graph_file;
+} slv_options;
+
+/* Fills rt->options and the targets of the program's flags, or records a failure. */
+void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc);
+
+#endif

@@ -1,0 +1,49 @@
+/* The runtime object: everything that a process holds outside its grids and graphs. */
+#ifndef SLV_RUNTIME_RUNTIME_H
+#define SLV_RUNTIME_RUNTIME_H
+
+#include "runtime/device.h"
+#include "runtime/failure.h"
+#include "runtime/memory.h"
+#include "runtime/options.h"
+#include "runtime/topology.h"
+#include "runtime/workers.h"
+
+#include <mpi.h>
+#include <selvedge/runtime.h>
+
+struct slv_runtime {
+    slv_failure_record failure;
+    slv_options options;
+
+    bool started_mpi;
+    MPI_Comm comm;
+    MPI_Comm node; /* the ranks that share this one's memory */
+    int rank;
+    int ranks;
+
+    slv_placement placement;
+    slv_workers *workers;
+    slv_device *device;   /* NULL on the CPU */
+    bool direct_messages; /* MPI is given device memory */
+    slv_pool pool;
+
+    struct slv_owned *owned;
+    slv_scalar *scalars;
+    slv_graph *graphs;
+    int subjects; /* variables and scalars, which are numbered together */
+    uint64_t runs;
+    uint64_t declarations; /* grows with any change that outdates compiled graphs */
+};
+
+/* slv_start with another source of devices than CUDA. */
+slv_runtime *slv_start_with(const slv_runtime_desc *desc, const slv_driver *driver);
+
+/* A zeroed object that lives until slv_finish, which first calls `release` on it if that is given.
+ * NULL is a recorded failure. */
+void *slv_adopt(slv_runtime *rt, size_t size, void (*release)(void *object));
+const char *slv_adopt_text(slv_runtime *rt, const char *text);
+
+double slv_seconds(void);
+
+#endif

@@ -1,0 +1,42 @@
+/* Persistent threads that run jobs as they become ready, and steal them when idle.
+ *
+ * A job is a ticket: a place in one worker's list. That worker takes its ready jobs from the front,
+ * which keeps both program order and its cache warm; thieves take them from the back. A list's
+ * ready jobs are a bitmap, so nothing is locked or allocated. Worker 0 is the calling thread.
+ */
+#ifndef SLV_RUNTIME_WORKERS_H
+#define SLV_RUNTIME_WORKERS_H
+
+#include <selvedge/core.h>
+
+enum {
+    SLV_MAX_PLACES = 1 << 20,
+    SLV_CACHE_LINE = 64
+};
+
+typedef struct slv_workers slv_workers;
+
+typedef struct slv_ticket {
+    int home;
+    int place;
+} slv_ticket;
+
+typedef void slv_job_function(void *context, slv_ticket ticket, int worker);
+
+/* NULL is a recorded failure. */
+slv_workers *slv_workers_start(slv_runtime *rt);
+void slv_workers_stop(slv_workers *workers);
+
+/* Says what the next jobs are. None may be ready or running. */
+void slv_workers_assign(slv_workers *workers, slv_job_function *run, void *context, int places);
+
+/* Makes ready the jobs at places 64 * word + (each set bit) of a list. */
+void slv_workers_offer(slv_workers *workers, int home, int word, uint64_t bits);
+
+/* Runs one ready job as worker 0, if there is any. */
+bool slv_workers_help(slv_workers *workers);
+
+/* One turn of a waiting loop. `turns` starts at 0. */
+void slv_workers_pause(const slv_workers *workers, unsigned *turns);
+
+#endif

@@ -1,0 +1,147 @@
+#include "scheduler/compile/emit.h"
+
+#include "runtime/runtime.h"
+#include "scheduler/compile/assemble.h"
+#include "scheduler/compile/drawing.h"
+#include "scheduler/compile/exchange.h"
+#include "scheduler/compile/reductions.h"
+#include "scheduler/compile/tasks.h"
+
+static bool computes_whole_block(const slv_step *step, int n, const slv_block *block)
+{
+    const slv_var *var = step->bindings[n].var;
+    return step->kind == SLV_STEP_TASK && step->task->desc.uses[n].access == SLV_COMPUTES &&
+           slv_box_contains(
+               slv_region_points(var->grid, step->task->stagger, step->task->desc.region),
+               slv_points_of(var->grid, step->task->stagger, block->cells));
+}
+
+/* Brings the step's data to where it runs. What it writes is then valid only there, and has stale
+ * ghosts. */
+static void claim_slots(slv_compiler *c, const slv_step *step)
+{
+    for (int n = 0; n < step->binding_count; n++) {
+        const slv_binding *binding = &step->bindings[n];
+        if (binding->writes)
+            binding->slot->fillings.count = 0;
+        for (int index = 0; binding->var && index < step->store->block_count; index++) {
+            const slv_block *block = &step->store->blocks[index];
+            slv_buffer *buffer = binding->slot->buffers[index];
+            const slv_space space = slv_space_of(step->where, block);
+            buffer->name = binding->var->name;
+            if (binding->writes)
+                slv_will_write(c, buffer, space,
+                               binding->discards || computes_whole_block(step, n, block));
+            else
+                slv_will_read(c, buffer, space);
+        }
+    }
+}
+
+static void emit_copy(slv_compiler *c, const slv_step *step)
+{
+    const slv_binding *to = &step->bindings[0];
+    const slv_slot *from = step->bindings[1].slot;
+    claim_slots(c, step);
+    slv_moves moves = {0};
+    for (int index = 0; index < step->store->block_count; index++) {
+        const slv_block *block = &step->store->blocks[index];
+        const slv_space space = slv_space_of(step->where, block);
+        SLV_FOR_EACH (points, step->points)
+            slv_add_move(c, &moves,
+                         (slv_move){
+                             .block = block,
+                             .box = slv_box_intersect(*points, slv_own_points(to->var, block)),
+                             .to = to->slot->buffers[index],
+                             .from = from ? from->buffers[index] : NULL,
+                             .to_space = space,
+                             .from_space = space,
+                             .kind = from ? SLV_COPY_PLAIN : SLV_COPY_FILL,
+                             .shift = step->value,
+                         });
+    }
+    slv_begin_label(c, SLV_DOING_HALOS, step->name);
+    slv_emit_moves(c, moves);
+}
+
+static void emit_task(slv_compiler *c, slv_steps steps)
+{
+    const slv_step *step = steps.items;
+    slv_exchange exchange = slv_begin_exchange(c, steps);
+    slv_settle_inputs(c, step->task);
+    claim_slots(c, step);
+    slv_begin_label(c, SLV_DOING_TASKS, step->task->desc.name);
+    const slv_label *label = c->label;
+    for (int block = 0; block < step->store->block_count; block++)
+        slv_emit_task(c, step, block, exchange.core[block], SLV_CORE);
+    slv_end_exchange(c, &exchange);
+    c->label = label;
+    for (int block = 0; block < step->store->block_count; block++)
+        slv_emit_task(c, step, block, exchange.core[block], SLV_RIM);
+    slv_count_contribution(c, step->task);
+}
+
+static slv_plan *emit_plan(slv_compiler *c, slv_steps steps)
+{
+    slv_plan *plan = c->plan = SLV_NEW(c->arena, slv_plan, 1);
+    plan->rt = c->rt;
+    SLV_APPEND(c->arena, c->program->plans, plan);
+    c->next_tag = 0;
+    slv_will_write(c, c->cells, c->resident ? SLV_GPU : SLV_HOST, true);
+
+    for (; steps.count > 0; steps.items++, steps.count--) {
+        if (steps.items->kind == SLV_STEP_TASK) {
+            emit_task(c, steps);
+        } else if (steps.items->kind == SLV_STEP_COPY) {
+            emit_copy(c, steps.items);
+        } else {
+            slv_exchange exchange = slv_begin_exchange(c, steps);
+            slv_end_exchange(c, &exchange);
+        }
+    }
+    plan->closing = slv_emit_closing(c);
+    slv_sketch_plan(c);
+    slv_assemble(c);
+    return plan;
+}
+
+static void decide_residence(const slv_compiler *c, slv_loop *loop, slv_steps body)
+{
+    loop->resident = c->rt->device && c->rt->ranks == 1 && body.count > 0;
+    loop->haltable = true;
+    SLV_FOR_EACH (step, body) {
+        const slv_task_desc *desc = step->kind == SLV_STEP_TASK ? &step->task->desc : NULL;
+        if (step->kind == SLV_STEP_LOOP || (desc && !desc->kernel && !desc->replayable))
+            loop->resident = false;
+        if (desc && !desc->kernel)
+            loop->haltable = false;
+        for (int block = 0; loop->resident && block < step->store->block_count; block++)
+            loop->resident = slv_space_of(step->where, &step->store->blocks[block]) == SLV_GPU;
+    }
+}
+
+void slv_emit_loop(slv_compiler *c, slv_loop *loop, slv_steps prologue, slv_steps body)
+{
+    c->loop = loop;
+    c->resident = false;
+    slv_begin_tallies(c, prologue);
+    if (prologue.count > 0)
+        loop->prologue = emit_plan(c, prologue);
+
+    decide_residence(c, loop, body);
+    c->resident = loop->resident;
+    slv_begin_tallies(c, body);
+    slv_steps stretch = {body.items, 0};
+    SLV_FOR_EACH (step, body) {
+        if (step->kind != SLV_STEP_LOOP) {
+            stretch.count++;
+            continue;
+        }
+        if (stretch.count > 0)
+            SLV_APPEND(c->arena, loop->stages, (slv_stage){.plan = emit_plan(c, stretch)});
+        SLV_APPEND(c->arena, loop->stages, (slv_stage){.loop = step->loop});
+        stretch = (slv_steps){step + 1, 0};
+    }
+    if (stretch.count > 0 || loop->stages.count == 0)
+        SLV_APPEND(c->arena, loop->stages, (slv_stage){.plan = emit_plan(c, stretch)});
+}

@@ -1,0 +1,38 @@
+/* Fills the ghosts that a step reads: one message per neighbour rank, then local copies and walls.
+ *
+ * An exchange has two halves. Work that needs nothing from other ranks goes between them, and runs
+ * while the messages fly. */
+#ifndef SLV_SCHEDULER_COMPILE_EXCHANGE_H
+#define SLV_SCHEDULER_COMPILE_EXCHANGE_H
+
+#include "scheduler/compile/moves.h"
+#include "scheduler/compile/step.h"
+
+typedef struct slv_want {
+    const slv_var *var;
+    slv_slot *slot;
+    slv_stencils stencils;
+    slv_boxes ghosts[SLV_MAX_BLOCKS];
+} slv_want;
+
+typedef struct slv_exchange {
+    const slv_step *step;
+    SLV_LIST(slv_want) wants;
+    const char *names;
+    int tag;
+    int width[3];
+
+    SLV_LIST(struct slv_parcel *) incoming;
+    slv_moves unpacking;
+    slv_moves late_walls;
+
+    /* For each block, the cells whose reads are served by the first half. */
+    slv_box core[SLV_MAX_BLOCKS];
+} slv_exchange;
+
+/* Begins the exchange for the first of these steps. It also serves the later ones as far as their
+ * data is ready, so that they need no messages of their own. */
+slv_exchange slv_begin_exchange(slv_compiler *c, slv_steps steps);
+void slv_end_exchange(slv_compiler *c, slv_exchange *exchange);
+
+#endif

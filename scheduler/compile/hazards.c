@@ -1,0 +1,151 @@
+#include "scheduler/compile/hazards.h"
+
+#include "runtime/runtime.h"
+#include "scheduler/compile/drawing.h"
+
+/* Per worker. Touches at the rim are never overwritten, and would pile up in a long graph. */
+enum {
+    MOST_TOUCHES = 1024
+};
+
+slv_buffer *slv_buffer_new(slv_compiler *c, slv_array *array, const char *name, bool owned)
+{
+    slv_buffer *buffer = SLV_NEW(c->arena, slv_buffer, 1);
+    *buffer = (slv_buffer){.array = array, .name = name, .owned = owned};
+    SLV_APPEND(c->arena, c->buffers, buffer);
+    return buffer;
+}
+
+static void follow(const slv_compiler *c, slv_buffer *buffer)
+{
+    if (buffer->plan == c->plan)
+        return;
+    buffer->plan = c->plan;
+    buffer->valid_before = buffer->valid = 0;
+    buffer->written = false;
+    for (int space = 0; space < SLV_SPACES; space++)
+        buffer->reads[space] = buffer->writes[space] = (slv_touches){0};
+}
+
+void slv_begin_label(slv_compiler *c, slv_activity activity, const char *name)
+{
+    slv_label *label = SLV_NEW(c->arena, slv_label, 1);
+    *label = (slv_label){name, activity, c->label_count++};
+    c->label = label;
+}
+
+slv_node *slv_add_node(slv_compiler *c, slv_node_kind kind, slv_space space, int home)
+{
+    slv_node *node = SLV_NEW(c->arena, slv_node, 1);
+    node->kind = kind;
+    node->space = space;
+    node->ticket.home = home;
+    node->label = c->label;
+    SLV_APPEND(c->arena, c->plan->nodes, node);
+    return node;
+}
+
+void slv_add_edge(slv_compiler *c, slv_node *from, slv_node *to)
+{
+    /* A node gets all its edges together, so a repeat would be the last one. */
+    const slv_nodes known = from->successors;
+    if (from == to || (known.count && known.items[known.count - 1] == to))
+        return;
+    SLV_APPEND(c->arena, from->successors, to);
+    SLV_APPEND(c->arena, to->predecessors, from);
+}
+
+static void follow_touches(slv_compiler *c, slv_node *node, const slv_buffer *buffer,
+                           slv_touches touches, slv_box box, bool overwrites)
+{
+    SLV_FOR_EACH (touch, touches) {
+        if (slv_box_overlaps(touch->box, box)) {
+            slv_add_edge(c, touch->node, node);
+            slv_sketch_edge(c, touch->node->label, node->label, buffer->name, overwrites);
+        }
+    }
+}
+
+void slv_reads(slv_compiler *c, slv_node *node, slv_buffer *buffer, slv_space space, slv_box box)
+{
+    follow(c, buffer);
+    follow_touches(c, node, buffer, buffer->writes[space], box, false);
+    SLV_APPEND(c->arena, buffer->reads[space], (slv_touch){box, node});
+}
+
+/* Whoever touches these points later follows this write, and through it the earlier touches. */
+static void forget_within(slv_touches *touches, slv_box box)
+{
+    int kept = 0;
+    SLV_FOR_EACH (touch, *touches)
+        if (!slv_box_contains(box, touch->box))
+            touches->items[kept++] = *touch;
+    touches->count = kept;
+}
+
+void slv_writes(slv_compiler *c, slv_node *node, slv_buffer *buffer, slv_space space, slv_box box)
+{
+    follow(c, buffer);
+    slv_touches *reads = &buffer->reads[space];
+    slv_touches *writes = &buffer->writes[space];
+    if (reads->count + writes->count > MOST_TOUCHES * c->rt->placement.threads)
+        box = slv_box_around(box, buffer->array->box);
+    follow_touches(c, node, buffer, *writes, box, false);
+    follow_touches(c, node, buffer, *reads, box, true);
+    forget_within(reads, box);
+    forget_within(writes, box);
+    SLV_APPEND(c->arena, *writes, (slv_touch){box, node});
+}
+
+void slv_relocate(slv_compiler *c, slv_node *node, void *target, slv_buffer *buffer,
+                  slv_space space, size_t offset)
+{
+    buffer->spaces |= slv_space_bit(space);
+    void *const *base = buffer->message ? buffer->message : &buffer->array->memory[space].data;
+    SLV_APPEND(c->arena, node->relocations,
+               (slv_relocation){target, base, buffer->message_offset + offset});
+}
+
+void slv_bind_view(slv_compiler *c, slv_node *node, slv_view *view, slv_buffer *buffer,
+                   slv_space space)
+{
+    *view = slv_array_view(buffer->array, space);
+    slv_relocate(c, node, &view->data, buffer, space, 0);
+}
+
+static void add_transfer(slv_compiler *c, slv_buffer *buffer, slv_space to)
+{
+    const slv_space from = to == SLV_GPU ? SLV_HOST : SLV_GPU;
+    const slv_label *interrupted = c->label;
+    slv_begin_label(c, SLV_DOING_TRANSFERS,
+                    slv_phrase(c, "%s %s", to == SLV_GPU ? "upload" : "download", buffer->name));
+    slv_node *node = slv_add_node(c, SLV_NODE_TRANSFER, SLV_GPU, 0);
+    node->bytes = buffer->array->bytes;
+    slv_relocate(c, node, &node->from, buffer, from, 0);
+    slv_relocate(c, node, &node->to, buffer, to, 0);
+    slv_reads(c, node, buffer, from, buffer->array->box);
+    slv_writes(c, node, buffer, to, buffer->array->box);
+    c->label = interrupted;
+}
+
+void slv_will_read(slv_compiler *c, slv_buffer *buffer, slv_space space)
+{
+    follow(c, buffer);
+    const unsigned bit = slv_space_bit(space);
+    if (!buffer->written)
+        buffer->valid_before |= bit;
+    else if (!(buffer->valid & bit))
+        add_transfer(c, buffer, space);
+    buffer->valid |= bit;
+    buffer->spaces |= bit;
+}
+
+void slv_will_write(slv_compiler *c, slv_buffer *buffer, slv_space space, bool discards)
+{
+    follow(c, buffer);
+    if (!discards)
+        slv_will_read(c, buffer, space);
+    buffer->written = true;
+    buffer->valid = slv_space_bit(space);
+    buffer->spaces |= buffer->valid;
+}

@@ -1,0 +1,35 @@
+/* Emits copies between buffers, and the wall kernels that stand in for some, in as few nodes as
+ * their order allows. */
+#ifndef SLV_SCHEDULER_COMPILE_MOVES_H
+#define SLV_SCHEDULER_COMPILE_MOVES_H
+
+#include "datawarehouse/variable.h"
+#include "scheduler/compile/hazards.h"
+
+typedef struct slv_move {
+    const slv_block *block; /* that the box is in or beside; it decides the worker */
+    slv_box box;            /* in `to` */
+    int to_source[3];
+    slv_buffer *to;
+    slv_buffer *from; /* NULL for a fill */
+    slv_space to_space;
+    slv_space from_space;
+
+    slv_copy_kind kind;
+    double scale;
+    double shift;
+
+    /* In place of a copy. */
+    const slv_wall_desc *wall;
+    const slv_var *var;
+} slv_move;
+
+typedef SLV_LIST(slv_move) slv_moves;
+
+/* Skips a move with an empty box. */
+void slv_add_move(slv_compiler *c, slv_moves *moves, slv_move move);
+
+/* A move may read what an earlier one wrote. No two write the same point. */
+void slv_emit_moves(slv_compiler *c, slv_moves moves);
+
+#endif

@@ -1,0 +1,186 @@
+#include "scheduler/compile/reductions.h"
+
+#include "scheduler/compile/arguments.h"
+
+#include <limits.h>
+
+typedef struct slv_tally {
+    const slv_scalar *scalar;
+    int contributors_left;
+    bool settled;
+    slv_array arrays[SLV_SPACES];
+    slv_buffer *partials[SLV_SPACES];
+} slv_tally;
+
+typedef SLV_LIST(slv_tally *) tally_list;
+
+static slv_tally *tally_of(const slv_compiler *c, const slv_scalar *scalar)
+{
+    SLV_FOR_EACH (tally, c->tallies)
+        if ((*tally)->scalar == scalar)
+            return *tally;
+    return NULL;
+}
+
+static slv_tally *new_tally(slv_compiler *c, const slv_scalar *scalar)
+{
+    slv_tally *tally = SLV_NEW(c->arena, slv_tally, 1);
+    tally->scalar = scalar;
+    for (int space = 0; space < SLV_SPACES; space++)
+        tally->partials[space] = slv_buffer_new(c, &tally->arrays[space], scalar->name, true);
+    SLV_APPEND(c->arena, c->tallies, tally);
+    return tally;
+}
+
+void slv_begin_tallies(slv_compiler *c, slv_steps body)
+{
+    c->tallies.count = 0;
+    SLV_FOR_EACH (step, body) {
+        for (int n = 0; step->kind == SLV_STEP_TASK && n < step->task->use_count; n++) {
+            const slv_use *use = &step->task->desc.uses[n];
+            if (use->access != SLV_REDUCES)
+                continue;
+            slv_tally *tally = tally_of(c, use->scalar);
+            (tally ? tally : new_tally(c, use->scalar))->contributors_left++;
+        }
+    }
+}
+
+void slv_count_contribution(slv_compiler *c, const slv_task *task)
+{
+    for (int n = 0; n < task->use_count; n++)
+        if (task->desc.uses[n].access == SLV_REDUCES)
+            tally_of(c, task->desc.uses[n].scalar)->contributors_left--;
+}
+
+static int partial_count(const slv_tally *tally, slv_space space)
+{
+    return tally->arrays[space].box.hi[0];
+}
+
+slv_partials slv_take_partials(slv_compiler *c, const slv_scalar *scalar, slv_space space,
+                               int64_t count)
+{
+    slv_tally *tally = tally_of(c, scalar);
+    const int first = partial_count(tally, space);
+    if (count > INT_MAX - first)
+        slv_refuse(c, "reduction \"%s\" has too many parts on one rank; use more ranks",
+                   scalar->name);
+    tally->arrays[space] = slv_array_packed(SLV_DOUBLE, 1, slv_span(0, first + (int)count));
+    return (slv_partials){tally->partials[space], slv_span(first, (int)count)};
+}
+
+/* Binds one fold of a node, from a tally's partials in the node's space to a cell of `result`. */
+static void bind_fold(slv_compiler *c, slv_node *node, slv_fold *fold, const slv_tally *tally,
+                      slv_partials result, slv_space result_space)
+{
+    const int count = partial_count(tally, node->space);
+    *fold = (slv_fold){.reduction = tally->scalar->reduction, .count = count};
+    if (count > 0) {
+        slv_relocate(c, node, &fold->partials, tally->partials[node->space], node->space, 0);
+        slv_reads(c, node, tally->partials[node->space], node->space, slv_span(0, count));
+    }
+    slv_relocate(c, node, &fold->result, result.buffer, result_space,
+                 (size_t)result.span.lo[0] * sizeof(double));
+    slv_writes(c, node, result.buffer, result_space, result.span);
+}
+
+static slv_partials cell_for(const slv_compiler *c, const slv_tally *tally)
+{
+    return (slv_partials){c->cells, slv_span(slv_cell_of(c, tally->scalar, false), 1)};
+}
+
+static slv_node *add_folds_node(slv_compiler *c)
+{
+    slv_node *node = slv_add_node(c, SLV_NODE_FOLDS, SLV_GPU, 0);
+    node->folds = SLV_NEW(c->arena, slv_folds, 1);
+    slv_bind_halted(c, node, &node->folds->halted);
+    return node;
+}
+
+/* A resident loop's results go straight to their cells. Others become one more partial result on
+ * the host. Returns the last node, or NULL. */
+static slv_node *fold_on_device(slv_compiler *c, tally_list ready)
+{
+    slv_node *node = NULL;
+    SLV_FOR_EACH (each, ready) {
+        const slv_tally *tally = *each;
+        if (!c->resident && partial_count(tally, SLV_GPU) == 0)
+            continue;
+        if (!node || node->folds->count == SLV_MAX_FOLDS)
+            node = add_folds_node(c);
+        bind_fold(c, node, &node->folds->folds[node->folds->count++], tally,
+                  c->resident ? cell_for(c, tally)
+                              : slv_take_partials(c, tally->scalar, SLV_HOST, 1),
+                  c->resident ? SLV_GPU : SLV_HOST);
+    }
+    return node;
+}
+
+static slv_node *reduce_on_host(slv_compiler *c, tally_list ready, bool with_flags)
+{
+    const int values = ready.count + (with_flags ? SLV_FLAGS : 0);
+    slv_reduction *reductions = SLV_NEW(c->arena, slv_reduction, values);
+    slv_will_write(c, c->cells, SLV_HOST, true);
+    slv_node *node = slv_add_node(c, SLV_NODE_REDUCE, SLV_HOST, SLV_MAIN_THREAD);
+    node->reduce = (slv_reduce){
+        .folds = SLV_NEW(c->arena, slv_fold, ready.count),
+        .count = ready.count,
+        .with_flags = with_flags,
+        .tag = slv_take_tag(c),
+        .all = {.count = values,
+                .reductions = reductions,
+                .values = SLV_NEW(c->arena, double, values)},
+    };
+    for (int n = 0; n < values; n++) {
+        const slv_tally *tally = n < ready.count ? ready.items[n] : NULL;
+        reductions[n] = tally ? tally->scalar->reduction : SLV_REDUCE_MAX;
+        if (tally)
+            bind_fold(c, node, &node->reduce.folds[n], tally, cell_for(c, tally), SLV_HOST);
+    }
+    return node;
+}
+
+/* Reductions that are complete together share their messages. */
+static slv_node *settle(slv_compiler *c, bool closing)
+{
+    tally_list ready = {0};
+    const char *name = "end of pass";
+    SLV_FOR_EACH (each, c->tallies) {
+        slv_tally *tally = *each;
+        if (tally->settled || tally->contributors_left > 0)
+            continue;
+        tally->settled = true;
+        if (ready.count < 4)
+            name = slv_phrase(c, "%s %s", ready.count ? slv_phrase(c, "%s,", name) : "reduce",
+                              ready.count < 3 ? tally->scalar->name : "...");
+        SLV_APPEND(c->arena, ready, tally);
+    }
+    slv_begin_label(c, SLV_DOING_REDUCTIONS, name);
+    slv_node *last_folds = fold_on_device(c, ready);
+    return c->resident ? last_folds : reduce_on_host(c, ready, closing);
+}
+
+void slv_settle_inputs(slv_compiler *c, const slv_task *task)
+{
+    for (int n = 0; n < task->use_count; n++) {
+        const slv_use *use = &task->desc.uses[n];
+        const slv_tally *tally =
+            use->scalar && use->access == SLV_READS_NEW ? tally_of(c, use->scalar) : NULL;
+        if (tally && !tally->settled)
+            settle(c, false);
+    }
+}
+
+slv_node *slv_emit_closing(slv_compiler *c)
+{
+    slv_node *node = settle(c, true);
+    if (!c->resident)
+        return node;
+    node = node ? node : add_folds_node(c);
+    node->folds->cell_count = c->cell_count;
+    slv_relocate(c, node, &node->folds->cells, c->cells, SLV_GPU, 0);
+    slv_relocate(c, node, &node->folds->clock, c->cells, SLV_GPU,
+                 (size_t)c->loop->clock_cell * sizeof(double));
+    return node;
+}

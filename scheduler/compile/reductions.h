@@ -1,0 +1,26 @@
+/* Collects the partial results of a loop's reductions, and combines them across devices and ranks.
+ * Each tile has its own partial result, so a sum does not depend on who ran which. */
+#ifndef SLV_SCHEDULER_COMPILE_REDUCTIONS_H
+#define SLV_SCHEDULER_COMPILE_REDUCTIONS_H
+
+#include "scheduler/compile/step.h"
+
+void slv_begin_tallies(slv_compiler *c, slv_steps body);
+
+/* Partial results that a task's node is about to write. */
+typedef struct slv_partials {
+    slv_buffer *buffer;
+    slv_box span;
+} slv_partials;
+
+slv_partials slv_take_partials(slv_compiler *c, const slv_scalar *scalar, slv_space space,
+                               int64_t count);
+
+/* Call these before and after emitting a task. */
+void slv_settle_inputs(slv_compiler *c, const slv_task *task);
+void slv_count_contribution(slv_compiler *c, const slv_task *task);
+
+/* Adds the plan's closing node, which settles every reduction that is complete. */
+slv_node *slv_emit_closing(slv_compiler *c);
+
+#endif

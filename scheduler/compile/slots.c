@@ -1,0 +1,41 @@
+#include "scheduler/compile/slots.h"
+
+static slv_slot *new_slot(slv_compiler *c, const slv_var *var, slv_field *field, bool owned)
+{
+    slv_slot *slot = SLV_NEW(c->arena, slv_slot, 1);
+    slot->like = var;
+    for (int block = 0; block < var->grid->store->block_count; block++)
+        slot->buffers[block] = slv_buffer_new(c, &field->arrays[block], var->name, owned);
+    return slot;
+}
+
+slv_slot *slv_home_slot(slv_compiler *c, slv_var *var)
+{
+    if (!c->home_slots[var->id]) {
+        c->home_slots[var->id] = new_slot(c, var, &var->field, false);
+        SLV_APPEND(c->arena, c->program->variables, (slv_lasting){.var = var});
+    }
+    return c->home_slots[var->id];
+}
+
+static bool same_shape(const slv_var *a, const slv_var *b)
+{
+    return a->grid == b->grid && a->type == b->type && a->components == b->components &&
+           (a->centering == SLV_PER_PATCH) == (b->centering == SLV_PER_PATCH);
+}
+
+slv_slot *slv_spare_slot(slv_compiler *c, const slv_var *var)
+{
+    SLV_FOR_EACH (each, c->spare_slots) {
+        if (!(*each)->taken && same_shape((*each)->like, var)) {
+            (*each)->taken = true;
+            return *each;
+        }
+    }
+    slv_field *field = SLV_NEW(c->arena, slv_field, 1);
+    *field = slv_field_for(var);
+    slv_slot *slot = new_slot(c, var, field, true);
+    slot->taken = true;
+    SLV_APPEND(c->arena, c->spare_slots, slot);
+    return slot;
+}

@@ -1,0 +1,71 @@
+/* Steps: a pass of a graph as a sequential program on slots. They are the same on every rank. */
+#ifndef SLV_SCHEDULER_COMPILE_STEP_H
+#define SLV_SCHEDULER_COMPILE_STEP_H
+
+#include "datawarehouse/halo.h"
+#include "scheduler/compile/hazards.h"
+
+typedef enum slv_where {
+    SLV_ON_CPU,
+    SLV_ON_GPU,
+    SLV_ON_EITHER
+} slv_where;
+
+typedef struct slv_filling {
+    slv_where where;
+    slv_stencil stencil;
+} slv_filling;
+
+/* Storage for one version of a variable. Temporaries take turns in it. */
+typedef struct slv_slot {
+    const slv_var *like; /* the first variable that it held */
+    slv_buffer *buffers[SLV_MAX_BLOCKS];
+    bool taken;
+
+    /* The ghosts that are up to date, at this point of `filled_in`. */
+    SLV_LIST(slv_filling) fillings;
+    const slv_plan *filled_in;
+    const struct slv_step *changes_after; /* marks it while looking ahead from that step */
+} slv_slot;
+
+/* A variable in a slot, as one step uses it. */
+typedef struct slv_binding {
+    const slv_var *var; /* NULL for a scalar or a constant */
+    slv_slot *slot;
+    bool writes;
+    bool discards;         /* nothing that the slot held is needed again */
+    slv_stencils stencils; /* of a read; several if the task writes several centerings */
+    bool fills_ghosts;
+} slv_binding;
+
+typedef enum slv_step_kind {
+    SLV_STEP_TASK,
+    SLV_STEP_GHOSTS, /* only fills the ghosts of its bindings */
+    SLV_STEP_COPY,   /* into binding 0: from binding 1, or else `value` */
+    SLV_STEP_LOOP
+} slv_step_kind;
+
+typedef struct slv_step {
+    slv_step_kind kind;
+    slv_where where;
+    slv_store *store;
+    slv_binding *bindings; /* of a task, one for each use */
+    int binding_count;
+
+    const slv_task *task;
+
+    const char *name;
+    slv_boxes points;
+    double value;
+
+    slv_loop *loop;
+} slv_step;
+
+typedef SLV_LIST(slv_step) slv_steps;
+
+static inline slv_space slv_space_of(slv_where where, const slv_block *block)
+{
+    return where == SLV_ON_EITHER ? block->space : where == SLV_ON_GPU ? SLV_GPU : SLV_HOST;
+}
+
+#endif

@@ -1,0 +1,224 @@
+#include "scheduler/compile/tasks.h"
+
+#include "runtime/runtime.h"
+#include "scheduler/compile/arguments.h"
+#include "scheduler/compile/moves.h"
+#include "scheduler/compile/reductions.h"
+#include "scheduler/compile/tiles.h"
+
+/* A task on one block. It is cut in units of cells, or of patches if it takes them one by one. */
+typedef struct job {
+    const slv_step *step;
+    const slv_task *task;
+    const slv_block *block;
+    int block_index;
+    slv_space space;
+    slv_box region;
+    bool by_patch;
+} job;
+
+static slv_box cells_in(const job *work, slv_box units)
+{
+    return work->by_patch ? slv_cells_of(work->task->grid, units) : units;
+}
+
+static slv_box points_in(const job *work, slv_box units)
+{
+    return slv_box_intersect(
+        slv_points_of(work->task->grid, work->task->stagger, cells_in(work, units)), work->region);
+}
+
+static void declare_touches(slv_compiler *c, slv_node *node, const job *work, slv_box units)
+{
+    const slv_grid *grid = work->task->grid;
+    const slv_box cells = cells_in(work, units);
+    for (int n = 0; n < work->step->binding_count; n++) {
+        const slv_binding *binding = &work->step->bindings[n];
+        const slv_var *var = binding->var;
+        if (!var)
+            continue;
+        slv_buffer *buffer = binding->slot->buffers[work->block_index];
+        if (var->centering == SLV_PER_PATCH)
+            (binding->writes ? slv_writes : slv_reads)(c, node, buffer, work->space, units);
+        else if (binding->writes)
+            slv_writes(
+                c, node, buffer, work->space,
+                slv_box_intersect(slv_points_of(grid, var->stagger, cells),
+                                  slv_region_points(grid, var->stagger, work->task->desc.region)));
+        SLV_FOR_EACH (stencil, binding->stencils)
+            slv_reads(c, node, buffer, work->space, slv_stencil_bounds(grid, stencil, cells));
+    }
+}
+
+/* All but the reductions. */
+static slv_view *bind_views(slv_compiler *c, slv_node *node, const job *work)
+{
+    slv_view *views = SLV_NEW(c->arena, slv_view, work->task->use_count);
+    for (int n = 0; n < work->task->use_count; n++) {
+        const slv_use *use = &work->task->desc.uses[n];
+        if (use->var)
+            slv_bind_view(c, node, &views[n],
+                          work->step->bindings[n].slot->buffers[work->block_index], work->space);
+        else if (use->access != SLV_REDUCES)
+            slv_bind_value(c, node, &views[n], use, false);
+    }
+    return views;
+}
+
+static void take_partials(slv_compiler *c, const job *work, int64_t count, slv_partials *partials)
+{
+    for (int n = 0; n < work->task->use_count; n++)
+        if (work->task->desc.uses[n].access == SLV_REDUCES)
+            partials[n] = slv_take_partials(c, work->task->desc.uses[n].scalar, work->space, count);
+}
+
+static void bind_partials(slv_compiler *c, slv_node *node, const job *work, slv_view *views,
+                          const slv_partials *partials)
+{
+    for (int n = 0; n < work->task->use_count; n++) {
+        if (!partials[n].buffer)
+            continue;
+        slv_relocate(c, node, &views[n].data, partials[n].buffer, work->space,
+                     (size_t)partials[n].span.lo[0] * sizeof(double));
+        slv_writes(c, node, partials[n].buffer, work->space, partials[n].span);
+    }
+}
+
+static slv_node *emit_sweep(slv_compiler *c, const job *work, slv_boxes units, int home)
+{
+    slv_node *node = slv_add_node(c, SLV_NODE_SWEEP, work->space, home);
+    slv_view *views = bind_views(c, node, work);
+    slv_piece *pieces = SLV_NEW(c->arena, slv_piece, units.count);
+    for (int n = 0; n < units.count; n++)
+        pieces[n] = (slv_piece){points_in(work, units.items[n]), views};
+    node->kernel = work->task->desc.kernel;
+    node->sweep = (slv_sweep){.geometry = slv_geometry_of(work->task->grid, work->task->stagger),
+                              .pieces = pieces,
+                              .piece_count = units.count};
+    slv_bind_halted(c, node, &node->sweep.halted);
+
+    slv_device *device = c->rt->device;
+    slv_partials partials[SLV_MAX_USES] = {0};
+    take_partials(c, work,
+                  work->space == SLV_GPU
+                      ? device->calls->count_partials(device, node->kernel, &node->sweep)
+                      : 1,
+                  partials);
+    bind_partials(c, node, work, views, partials);
+    return node;
+}
+
+/* On the GPU each call has partial results of its own, which must start at the identity. */
+static void clear_partials(slv_compiler *c, const job *work, const slv_partials *partials)
+{
+    slv_moves fills = {0};
+    for (int n = 0; n < work->task->use_count; n++)
+        if (partials[n].buffer)
+            slv_add_move(
+                c, &fills,
+                (slv_move){.box = partials[n].span,
+                           .to = partials[n].buffer,
+                           .to_space = SLV_GPU,
+                           .kind = SLV_COPY_FILL,
+                           .shift = slv_identity(work->task->desc.uses[n].scalar->reduction)});
+    slv_emit_moves(c, fills);
+}
+
+static slv_node *emit_calls(slv_compiler *c, const job *work, slv_boxes units, int home)
+{
+    int64_t count = 0;
+    SLV_FOR_EACH (box, units)
+        count += work->by_patch ? slv_box_volume(*box) : 1;
+    slv_partials partials[SLV_MAX_USES] = {0};
+    take_partials(c, work, work->space == SLV_GPU ? count : 1, partials);
+    if (work->space == SLV_GPU)
+        clear_partials(c, work, partials);
+
+    slv_node *node = slv_add_node(c, SLV_NODE_CALLS, work->space, home);
+    node->call = (slv_call){work->task,
+                            units,
+                            count,
+                            work->region,
+                            slv_geometry_of(work->task->grid, work->task->stagger),
+                            bind_views(c, node, work)};
+    bind_partials(c, node, work, node->call.views, partials);
+    return node;
+}
+
+static void emit_node(slv_compiler *c, const job *work, slv_boxes units)
+{
+    const int home = slv_home_of(c, work->block, cells_in(work, units.items[0]));
+    slv_node *node = (work->task->desc.kernel ? emit_sweep : emit_calls)(c, work, units, home);
+    SLV_FOR_EACH (box, units)
+        declare_touches(c, node, work, *box);
+}
+
+static size_t live_bytes_per_point(const slv_step *step)
+{
+    size_t bytes = 0;
+    for (int n = 0; n < step->binding_count; n++) {
+        const slv_binding *binding = &step->bindings[n];
+        int planes = 1;
+        SLV_FOR_EACH (stencil, binding->stencils)
+            planes = slv_max(planes, 1 + stencil->far.below[2] + stencil->far.above[2]);
+        if (binding->var)
+            bytes +=
+                (size_t)(planes * binding->var->components) * slv_type_size(binding->var->type);
+    }
+    return bytes;
+}
+
+static slv_box patches_inside(const slv_grid *grid, slv_box cells)
+{
+    slv_box patches = slv_patches_under(grid, cells);
+    const slv_box covered = slv_cells_of(grid, patches);
+    for (int axis = 0; axis < 3 && !slv_box_empty(cells); axis++) {
+        patches.lo[axis] += covered.lo[axis] < cells.lo[axis];
+        patches.hi[axis] -= covered.hi[axis] > cells.hi[axis];
+    }
+    return patches;
+}
+
+static slv_boxes units_of(slv_compiler *c, const job *work, slv_box core, slv_part part)
+{
+    const slv_grid *grid = work->task->grid;
+    slv_box all = slv_box_intersect(slv_cells_under(grid, work->region), work->block->cells);
+    if (work->by_patch) {
+        all = slv_patches_under(grid, all);
+        core = patches_inside(grid, core);
+    }
+    slv_boxes units = {0};
+    slv_boxes_add(c->arena, &units, part == SLV_CORE ? slv_box_intersect(all, core) : all);
+    if (part == SLV_RIM)
+        slv_boxes_remove(c->arena, &units, core);
+    return units;
+}
+
+void slv_emit_task(slv_compiler *c, const slv_step *step, int block, slv_box core, slv_part part)
+{
+    const slv_task *task = step->task;
+    const job work = {
+        .step = step,
+        .task = task,
+        .block = &step->store->blocks[block],
+        .block_index = block,
+        .space = slv_space_of(step->where, &step->store->blocks[block]),
+        .region = slv_region_points(task->grid, task->stagger, task->desc.region),
+        .by_patch = !task->desc.kernel && !task->desc.any_box,
+    };
+    const slv_boxes units = units_of(c, &work, core, part);
+    if (units.count == 0)
+        return;
+    slv_prepare_scalars(c, task->desc.uses, task->use_count, work.space);
+    if (work.space == SLV_GPU) {
+        emit_node(c, &work, units);
+        return;
+    }
+    SLV_FOR_EACH (box, units) {
+        const slv_boxes tiles =
+            work.by_patch ? slv_tile_patches(c, work.block, *box)
+                          : slv_tile_cells(c, work.block, *box, live_bytes_per_point(step));
+        SLV_FOR_EACH (tile, tiles)
+            emit_node(c, &work, (slv_boxes){tile, 1});
+    }
+}

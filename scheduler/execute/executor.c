@@ -1,0 +1,189 @@
+#include "scheduler/execute/executor.h"
+
+#include "runtime/runtime.h"
+#include "scheduler/execute/offload.h"
+#include "scheduler/execute/patches.h"
+
+/* Chores are polled in program order, and the first one always can finish. */
+enum {
+    MOST_POLLED = 64
+};
+
+static void make_ready(slv_plan *plan, slv_ticket ticket)
+{
+    const uint64_t bit = UINT64_C(1) << ticket.place % 64;
+    if (ticket.home == SLV_MAIN_THREAD)
+        atomic_fetch_or(&plan->ready_chores[ticket.place / 64], bit);
+    else
+        slv_workers_offer(plan->rt->workers, ticket.home, ticket.place / 64, bit);
+}
+
+/* The plan may be gone once the last successor is released, so nothing is read after that. */
+static void release_successors(slv_plan *plan, const slv_node *node)
+{
+    const slv_nodes successors = node->successors;
+    for (int n = 0; n < successors.count; n++) {
+        slv_node *next = successors.items[n];
+        const int dependencies = next->dependencies;
+        if (dependencies > 1) {
+            if (atomic_fetch_sub_explicit(&next->pending, 1, memory_order_acq_rel) > 1)
+                continue;
+            atomic_store_explicit(&next->pending, dependencies, memory_order_relaxed);
+        }
+        make_ready(plan, next->ticket);
+    }
+}
+
+static void run_job(void *context, slv_ticket ticket, int worker)
+{
+    (void)worker;
+    slv_plan *plan = context;
+    slv_node *node = plan->lanes[ticket.home].nodes.items[ticket.place];
+    if (!slv_failure(plan->rt)) {
+        slv_resolve(node);
+        if (node->kind == SLV_NODE_SWEEP)
+            node->kernel->cpu(&node->sweep);
+        else if (node->kind == SLV_NODE_CALLS)
+            slv_call_on_host(&node->call);
+        else
+            for (int n = 0; n < node->copy_count; n++)
+                slv_copy_on_host(&node->copies[n]);
+    }
+    release_successors(plan, node);
+}
+
+static void start_reduce(const slv_program *program, slv_node *node)
+{
+    slv_reduce *reduce = &node->reduce;
+    double *values = reduce->all.values;
+    slv_resolve(node);
+    for (int n = 0; n < reduce->count; n++)
+        values[n] = slv_fold_on_host(&reduce->folds[n]);
+    if (reduce->with_flags) {
+        slv_device_status(program->rt);
+        values[reduce->count + SLV_FLAG_FAILED] = slv_failure(program->rt) != SLV_OK;
+        values[reduce->count + SLV_FLAG_STOP] = program->stop_wanted;
+    }
+    slv_allreduce_start(&reduce->all);
+}
+
+static bool finish_reduce(slv_reduce *reduce)
+{
+    if (!slv_allreduce_done(&reduce->all))
+        return false;
+    /* Adding 0 makes -0 and +0 alike, whichever a minimum or maximum met first. */
+    for (int n = 0; n < reduce->count; n++)
+        *reduce->folds[n].result = reduce->all.values[n] + 0.0;
+    return true;
+}
+
+static void start_chore(const slv_program *program, slv_node *node)
+{
+    slv_runtime *rt = program->rt;
+    if (node->kind == SLV_NODE_MESSAGE) {
+        slv_message_start(&node->post->message);
+    } else if (node->kind == SLV_NODE_REDUCE) {
+        start_reduce(program, node);
+    } else if (node->kind == SLV_NODE_LAUNCH) {
+        if (!slv_failure(rt))
+            slv_launch(rt, node->segment);
+        if (node->segment->event)
+            rt->device->calls->mark(rt->device, node->segment->event);
+    }
+}
+
+static bool finish_chore(slv_runtime *rt, slv_node *node)
+{
+    if (node->kind == SLV_NODE_MESSAGE)
+        return slv_message_done(&node->post->message);
+    if (node->kind == SLV_NODE_REDUCE)
+        return finish_reduce(&node->reduce);
+    if (node->kind == SLV_NODE_LAUNCH)
+        return true;
+    if (!rt->device->calls->reached(rt->device, node->segment->event))
+        return false;
+    slv_device_status(rt);
+    return true;
+}
+
+typedef enum outcome {
+    NOTHING_NEW,
+    SOME_DONE,
+    ALL_DONE
+} outcome;
+
+static outcome attend_to_chores(const slv_program *program, slv_plan *plan)
+{
+    outcome result = NOTHING_NEW;
+    int polled = 0;
+    for (int word = 0; 64 * word < plan->chores.nodes.count; word++) {
+        slv_node **nodes = plan->chores.nodes.items + 64 * (ptrdiff_t)word;
+        uint64_t *started = &plan->started_chores[word];
+        if (atomic_load_explicit(&plan->ready_chores[word], memory_order_relaxed)) {
+            uint64_t ready = atomic_exchange(&plan->ready_chores[word], 0);
+            for (*started |= ready; ready; ready &= ready - 1)
+                start_chore(program, nodes[__builtin_ctzll(ready)]);
+        }
+        for (uint64_t left = *started; left && polled < MOST_POLLED; left &= left - 1, polled++) {
+            slv_node *node = nodes[__builtin_ctzll(left)];
+            if (!finish_chore(plan->rt, node))
+                continue;
+            *started ^= left & -left;
+            if (node == plan->closing)
+                return ALL_DONE;
+            release_successors(plan, node);
+            result = SOME_DONE;
+        }
+    }
+    return result;
+}
+
+static void release_roots(slv_plan *plan)
+{
+    slv_runtime *rt = plan->rt;
+    for (int word = 0; 64 * word < plan->chores.nodes.count; word++)
+        atomic_store_explicit(&plan->ready_chores[word], plan->chores.roots[word],
+                              memory_order_relaxed);
+    /* The main thread's own go last, so that nobody steals them for want of work. */
+    for (int worker = rt->placement.threads - 1; worker >= 0; worker--) {
+        const slv_lane *lane = &plan->lanes[worker];
+        for (int word = 0; 64 * word < lane->nodes.count; word++)
+            if (lane->roots[word])
+                slv_workers_offer(rt->workers, worker, word, lane->roots[word]);
+    }
+}
+
+void slv_enter_plan(const slv_plan *plan)
+{
+    SLV_FOR_EACH (residence, plan->residences)
+        for (slv_space space = 0; space < SLV_SPACES; space++)
+            if (residence->before & ~residence->array->valid & slv_space_bit(space))
+                slv_array_bring(plan->rt, residence->array, space);
+}
+
+void slv_leave_plan(const slv_plan *plan)
+{
+    SLV_FOR_EACH (residence, plan->residences)
+        if (residence->after)
+            residence->array->valid = residence->after;
+}
+
+bool slv_execute(slv_program *program, slv_plan *plan)
+{
+    slv_workers *workers = plan->rt->workers;
+    slv_enter_plan(plan);
+    slv_workers_assign(workers, run_job, plan, plan->longest_lane);
+    release_roots(plan);
+    unsigned turns = 0;
+    for (outcome chores; (chores = attend_to_chores(program, plan)) != ALL_DONE;) {
+        if (chores == SOME_DONE || slv_workers_help(workers))
+            turns = 0;
+        else
+            slv_workers_pause(workers, &turns);
+    }
+    slv_leave_plan(plan);
+
+    const double *flags = plan->closing->reduce.all.values + plan->closing->reduce.count;
+    program->stop_agreed = program->stop_agreed || flags[SLV_FLAG_STOP] != 0;
+    return flags[SLV_FLAG_FAILED] == 0;
+}

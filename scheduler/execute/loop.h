@@ -1,0 +1,19 @@
+/* Runs the passes of a loop, driven by the host or left to the device. */
+#ifndef SLV_SCHEDULER_EXECUTE_LOOP_H
+#define SLV_SCHEDULER_EXECUTE_LOOP_H
+
+#include "scheduler/program.h"
+
+/* A clock for this loop with no limits and no time. */
+slv_clock slv_plain_clock(const slv_loop *loop);
+
+/* These return false on every rank after a failure on any. */
+
+/* Runs the prologue. It is needed again once anything else has changed the loop's variables. */
+bool slv_enter_loop(slv_program *program, const slv_loop *loop);
+
+/* Runs a round: at least one pass unless the clock halts first, and none from pass `pause_at` on.
+ * The clock is then halted, if only as paused. */
+bool slv_run_round(slv_program *program, slv_loop *loop, int64_t pause_at);
+
+#endif

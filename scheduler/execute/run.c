@@ -1,0 +1,229 @@
+/* The time-step loop. */
+#include "datawarehouse/variable.h"
+#include "runtime/runtime.h"
+#include "scheduler/execute/loop.h"
+#include "scheduler/execute/progress.h"
+
+#include <inttypes.h>
+#include <selvedge/run.h>
+
+typedef struct run {
+    slv_runtime *rt;
+    slv_graph *graph;
+    const slv_run_desc *desc;
+    slv_run_result result;
+    slv_program *program;
+    slv_progress progress;
+    bool shows_progress;
+    double began;
+} run;
+
+const char *slv_stop_reason_name(slv_stop_reason reason)
+{
+    static const char *const names[] = {"not_stopped", "converged", "end_time",
+                                        "max_steps",   "wall_time", "failed"};
+    return names[reason <= SLV_STOP_FAILED ? reason : SLV_NOT_STOPPED];
+}
+
+static bool is_timed(const slv_run_desc *desc)
+{
+    return desc->dt.value != 0 || desc->dt.from;
+}
+
+static const char *fault_of(const slv_graph *graph, const slv_run_desc *desc)
+{
+    const slv_dt_rule *dt = &desc->dt;
+    const double amounts[] = {(double)desc->max_steps,
+                              (double)desc->callback_every,
+                              desc->max_seconds,
+                              dt->value,
+                              dt->factor,
+                              dt->max_growth,
+                              dt->min,
+                              dt->max,
+                              dt->early_max};
+    for (int n = 0; n < SLV_LENGTH(amounts); n++)
+        if (!(amounts[n] >= 0))
+            return "a count, a limit or the time step is negative or NaN";
+    if (isnan(desc->end_time) || isnan(desc->below))
+        return "end_time or below is NaN";
+    if (!desc->max_steps && desc->end_time == 0 && !desc->until && desc->max_seconds == 0)
+        return "it would never end; give max_steps, end_time, until or max_seconds";
+    if (desc->end_time != 0 && !is_timed(desc))
+        return "end_time needs a time step; give dt.value or dt.from";
+    if (desc->until && !slv_graph_reduces(graph, desc->until))
+        return "none of its tasks reduces the scalar given as until";
+    if ((dt->from && dt->from->rt != graph->rt) || (desc->init && desc->init->rt != graph->rt))
+        return "dt.from or init belongs to another runtime";
+    return graph->running ? "it is running already" : NULL;
+}
+
+static void set_clock(const run *r)
+{
+    const slv_run_desc *desc = r->desc;
+    const slv_dt_rule *dt = &desc->dt;
+    const int *cell_of = r->program->cell_of;
+    slv_clock *clock = slv_clock_of(r->program, r->program->loop);
+    *clock = slv_plain_clock(r->program->loop);
+    clock->passes = r->result.steps;
+    clock->max_passes = desc->max_steps;
+    clock->until_cell = desc->until ? cell_of[desc->until->id] : SLV_NO_CELL;
+    clock->below = desc->below;
+    if (!is_timed(desc))
+        return;
+    clock->time_cell = cell_of[slv_time(r->rt)->id];
+    clock->dt_cell = cell_of[slv_dt(r->rt)->id];
+    clock->from_cell = dt->from ? cell_of[dt->from->id] : SLV_NO_CELL;
+    clock->end_time = desc->end_time;
+    clock->land_on_end = dt->land_on_end;
+    clock->value = dt->value;
+    clock->factor = dt->factor != 0 ? dt->factor : 1;
+    clock->max_growth = dt->max_growth;
+    clock->min = dt->min;
+    clock->max = dt->max;
+    clock->early_max = dt->early_max;
+    clock->early_until = dt->early_until;
+}
+
+static void load_scalars(const slv_program *program)
+{
+    for (const slv_scalar *scalar = program->rt->scalars; scalar; scalar = scalar->next)
+        slv_cells(program)[program->cell_of[scalar->id]] = scalar->value;
+}
+
+/* Makes what has been computed so far visible through the API. */
+static void publish(run *r)
+{
+    const slv_program *program = r->program;
+    for (slv_scalar *scalar = r->rt->scalars; scalar; scalar = scalar->next)
+        scalar->value = slv_cells(program)[program->cell_of[scalar->id]];
+    r->result.steps = slv_clock_of(program, program->loop)->passes;
+    r->result.time = slv_scalar_get(slv_time(r->rt));
+    SLV_FOR_EACH (each, program->variables)
+        each->var->has_value = each->var->has_value || (each->written && r->result.steps > 0);
+}
+
+static bool prepare(run *r)
+{
+    const double start = slv_seconds();
+    r->program = slv_program_of(r->graph);
+    r->result.compile_seconds += slv_seconds() - start;
+    if (!r->program)
+        return false;
+    r->rt->runs++;
+    r->program->stop_wanted = r->program->stop_agreed = false;
+    load_scalars(r->program);
+    set_clock(r);
+    return slv_enter_loop(r->program, r->program->loop);
+}
+
+static slv_stop_reason stop_reason_of(const slv_program *program)
+{
+    switch (slv_clock_of(program, program->loop)->halted) {
+    case SLV_HALT_CONVERGED:
+        return SLV_STOP_CONVERGED;
+    case SLV_HALT_END_TIME:
+        return SLV_STOP_END_TIME;
+    case SLV_HALT_MAX_PASSES:
+        return SLV_STOP_MAX_STEPS;
+    default:
+        return program->stop_agreed ? SLV_STOP_WALL_TIME : SLV_NOT_STOPPED;
+    }
+}
+
+static void advance(run *r, int64_t pause_at)
+{
+    slv_program *program = r->program;
+    const slv_run_desc *desc = r->desc;
+    const slv_clock *clock = slv_clock_of(program, program->loop);
+    const double start = slv_seconds();
+    while (!r->result.stop_reason && clock->passes < pause_at) {
+        r->result.stop_reason = slv_run_round(program, program->loop, pause_at)
+                                    ? stop_reason_of(program)
+                                    : SLV_STOP_FAILED;
+        if (!r->shows_progress && desc->max_seconds == 0)
+            continue;
+        const double seconds = slv_seconds() - r->began;
+        program->stop_wanted = desc->max_seconds > 0 && seconds >= desc->max_seconds;
+        if (r->shows_progress && !r->result.stop_reason)
+            slv_progress_show(&r->progress, clock, slv_cells(program),
+                              desc->until ? desc->until->name : "", seconds);
+    }
+    r->result.seconds += slv_seconds() - start;
+    publish(r);
+}
+
+/* False after a failure. */
+static bool call_back(run *r)
+{
+    slv_runtime *rt = r->rt;
+    const uint64_t runs = rt->runs;
+    const slv_status status = r->desc->callback(&r->result, r->desc->user);
+    if (status != SLV_OK)
+        slv_fail(rt, SLV_TASK_FAILED, "the callback returned %d on rank %d after step %" PRId64,
+                 (int)status, rt->rank, r->result.steps);
+    if (slv_agree(rt))
+        return false;
+    if (rt->runs != runs || rt->declarations != r->program->declarations)
+        return r->result.stop_reason || prepare(r);
+    load_scalars(r->program);
+    return true;
+}
+
+static void run_steps(run *r)
+{
+    const slv_run_desc *desc = r->desc;
+    const int64_t every = !desc->callback        ? INT64_MAX
+                          : desc->callback_every ? desc->callback_every
+                                                 : 1;
+    r->shows_progress = desc->show_progress && r->rt->rank == 0;
+    if (r->shows_progress)
+        r->progress = slv_progress_begin(r->result.time);
+    for (bool fine = prepare(r); fine && !r->result.stop_reason;) {
+        const int64_t pause_at = r->result.steps + every;
+        advance(r, pause_at);
+        if (r->result.steps == pause_at && r->result.stop_reason != SLV_STOP_FAILED)
+            fine = call_back(r);
+    }
+    slv_progress_end(&r->progress);
+}
+
+slv_status slv_run(slv_graph *graph, const slv_run_desc *desc, slv_run_result *result)
+{
+    if (result)
+        *result = (slv_run_result){.stop_reason = SLV_STOP_FAILED};
+    if (!graph)
+        return SLV_BAD_INPUT;
+    slv_runtime *rt = graph->rt;
+    run r = {.rt = rt, .graph = graph, .desc = desc, .began = slv_seconds()};
+    const char *fault = desc ? fault_of(graph, desc) : "the descriptor is NULL";
+    if (fault)
+        slv_fail(rt, SLV_BAD_INPUT, "cannot run graph \"%s\": %s", graph->name, fault);
+    if (fault || slv_failure(rt) || !slv_time(rt) || !slv_dt(rt))
+        return slv_agree(rt);
+
+    graph->running = true;
+    if (desc->init) {
+        slv_run_result of_init;
+        slv_run(desc->init, &(slv_run_desc){.max_steps = 1}, &of_init);
+        r.result.compile_seconds = of_init.compile_seconds;
+    }
+    r.result.time = slv_scalar_get(slv_time(rt));
+    slv_take_seat(&rt->placement, 0);
+    run_steps(&r);
+    slv_leave_seat(&rt->placement);
+    graph->running = false;
+
+    if (slv_agree(rt)) {
+        r.result.stop_reason = SLV_STOP_FAILED;
+        rt->declarations++; /* a recording may have been cut short */
+    }
+    if (result)
+        *result = r.result;
+    return slv_failure(rt);
+}
+
+slv_status slv_run_once(slv_graph *graph)
+{
+    return slv_run(graph, &(slv_run_desc){.max_steps = 1}, NULL);
+}

@@ -1,0 +1,195 @@
+#include "scheduler/graph.h"
+
+#include "datawarehouse/use.h"
+#include "datawarehouse/variable.h"
+#include "runtime/runtime.h"
+#include "scheduler/program.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static void release_graph(void *object)
+{
+    slv_graph *graph = object;
+    slv_program_free(graph->program);
+    free(graph->drawing);
+}
+
+slv_graph *slv_graph_create(slv_runtime *rt, const char *name)
+{
+    if (slv_failure(rt) || !slv_given(rt, name, "slv_graph_create", "name"))
+        return NULL;
+    name = slv_adopt_text(rt, name);
+    slv_graph *graph = name ? slv_adopt(rt, sizeof *graph, release_graph) : NULL;
+    if (!graph)
+        return NULL;
+    *graph = (slv_graph){.rt = rt, .next = rt->graphs, .name = name};
+    return rt->graphs = graph;
+}
+
+int64_t slv_graph_passes(const slv_graph *graph)
+{
+    return graph ? graph->passes : 0;
+}
+
+bool slv_graph_reduces(const slv_graph *graph, const slv_scalar *scalar)
+{
+    for (const slv_task *task = graph->first; task; task = task->next)
+        for (int n = 0; n < task->use_count; n++)
+            if (task->desc.uses[n].access == SLV_REDUCES && task->desc.uses[n].scalar == scalar)
+                return true;
+    return false;
+}
+
+static slv_status append(slv_graph *graph, const slv_task *declared)
+{
+    slv_runtime *rt = graph->rt;
+    if (graph->task_count == SLV_MAX_TASKS)
+        return slv_fail(rt, SLV_BAD_INPUT, "graph \"%s\" has %d tasks, which is the limit",
+                        graph->name, SLV_MAX_TASKS);
+    const char *name = slv_adopt_text(rt, declared->desc.name);
+    slv_task *task = name ? slv_adopt(rt, sizeof *task, NULL) : NULL;
+    if (!task)
+        return SLV_NO_MEMORY;
+    *task = *declared;
+    task->desc.name = name;
+    *(graph->last ? &graph->last->next : &graph->first) = task;
+    graph->last = task;
+    graph->task_count++;
+    rt->declarations++;
+    return SLV_OK;
+}
+
+/* The variable whose points the task covers. */
+static const slv_var *leading_variable(const slv_task *task)
+{
+    const slv_var *best = NULL;
+    int best_rank = 0;
+    for (int n = 0; n < task->use_count; n++) {
+        const slv_use *use = &task->desc.uses[n];
+        const int rank = !use->var                              ? 0
+                         : use->var->centering == SLV_PER_PATCH ? 1
+                                                                : 2 + slv_use_writes(use);
+        if (rank > best_rank) {
+            best = use->var;
+            best_rank = rank;
+        }
+    }
+    return best;
+}
+
+static slv_status check_variable(slv_runtime *rt, const char *who, const slv_task *task, int n)
+{
+    const slv_task_desc *desc = &task->desc;
+    const slv_var *var = desc->uses[n].var;
+    const bool writes = slv_use_writes(&desc->uses[n]);
+    if (var->grid != task->grid)
+        return slv_fail(rt, SLV_BAD_INPUT, "%s: \"%s\" is on another grid than \"%s\"", who,
+                        var->name, leading_variable(task)->name);
+    if (var->centering == SLV_PER_PATCH && desc->any_box)
+        return slv_fail(rt, SLV_BAD_INPUT,
+                        "%s: merged patches (any_box) cannot use the per-patch \"%s\"", who,
+                        var->name);
+    if (writes && var->centering != SLV_PER_PATCH && var->stagger != task->stagger &&
+        (desc->kernel || desc->region.kind != SLV_EVERYWHERE))
+        return slv_fail(rt, SLV_BAD_INPUT,
+                        "%s writes \"%s\" and \"%s\", which lie at different points; only a patch "
+                        "function without a region can",
+                        who, leading_variable(task)->name, var->name);
+    for (int earlier = 0; earlier < n && writes; earlier++)
+        if (desc->uses[earlier].var == var && slv_use_writes(&desc->uses[earlier]))
+            return slv_fail(rt, SLV_BAD_INPUT, "%s writes \"%s\" twice", who, var->name);
+    return SLV_OK;
+}
+
+static slv_status check_region(slv_runtime *rt, const char *who, const slv_task *task)
+{
+    const slv_region region = task->desc.region;
+    if (region.kind > SLV_IN_BOX || region.layers[0] < 0 || region.layers[1] < 0 ||
+        region.layers[2] < 0)
+        return slv_fail(rt, SLV_BAD_INPUT, "%s: its region has an unknown kind or negative layers",
+                        who);
+    if (region.kind == SLV_AT_WALL &&
+        (region.side >= SLV_EVERY_WALL || !slv_has_walls(task->grid, (int)region.side / 2)))
+        return slv_fail(rt, SLV_BAD_INPUT, "%s: its region must be at one wall that the grid has",
+                        who);
+    return SLV_OK;
+}
+
+/* Known early, the depth spares the variables a move to larger arrays. */
+static void ask_for_ghosts(const slv_task *task)
+{
+    int *wanted = task->grid->store->wanted_ghosts;
+    for (int n = 0; n < task->use_count; n++) {
+        const slv_use *use = &task->desc.uses[n];
+        if (!use->var || use->var->centering == SLV_PER_PATCH)
+            continue;
+        for (int axis = 0; axis < task->grid->info.dimensions; axis++)
+            wanted[axis] = slv_max(
+                wanted[axis],
+                slv_max(use->ghosts[axis], slv_staggered(use->var->stagger | task->stagger, axis)));
+    }
+}
+
+slv_status slv_graph_add(slv_graph *graph, const slv_task_desc *task)
+{
+    if (!graph)
+        return SLV_BAD_INPUT;
+    slv_runtime *rt = graph->rt;
+    if (slv_failure(rt) || !slv_given(rt, task, "slv_graph_add", "task"))
+        return slv_failure(rt);
+    slv_task declared = {.desc = *task, .use_count = slv_count_uses(task->uses, SLV_MAX_USES)};
+    char unnamed[32];
+    snprintf(unnamed, sizeof unnamed, "task %d", graph->task_count + 1);
+    declared.desc.name = task->name ? task->name : task->kernel ? task->kernel->name : unnamed;
+    char who[SLV_MESSAGE_SIZE / 4];
+    snprintf(who, sizeof who, "task \"%s\"", declared.desc.name);
+
+    if (!task->kernel == !(task->function || task->gpu_function))
+        return slv_fail(rt, SLV_BAD_INPUT, "%s needs a kernel or patch functions, and not both",
+                        who);
+    if (slv_accept_uses(rt, who, task->kernel, declared.desc.uses, declared.use_count))
+        return slv_failure(rt);
+    const slv_var *leader = leading_variable(&declared);
+    if (!leader)
+        return slv_fail(rt, SLV_BAD_INPUT, "%s uses no variable, so it has no grid to run on", who);
+    declared.grid = leader->grid;
+    declared.stagger = leader->stagger;
+    for (int n = 0; n < declared.use_count; n++)
+        if (task->uses[n].var && check_variable(rt, who, &declared, n))
+            return SLV_BAD_INPUT;
+    if (check_region(rt, who, &declared))
+        return SLV_BAD_INPUT;
+    ask_for_ghosts(&declared);
+    return append(graph, &declared);
+}
+
+static bool contains(const slv_graph *graph, const slv_graph *sought)
+{
+    for (const slv_task *task = graph->first; task && graph != sought; task = task->next)
+        if (task->inner && contains(task->inner, sought))
+            return true;
+    return graph == sought;
+}
+
+slv_status slv_graph_repeat(slv_graph *graph, slv_graph *inner, const slv_repeat_desc *desc)
+{
+    if (!graph)
+        return SLV_BAD_INPUT;
+    slv_runtime *rt = graph->rt;
+    if (slv_failure(rt) || !slv_given(rt, inner, "slv_graph_repeat", "inner graph") ||
+        !slv_given(rt, desc, "slv_graph_repeat", "descriptor"))
+        return slv_failure(rt);
+    if (inner->rt != rt || contains(inner, graph))
+        return slv_fail(rt, SLV_BAD_INPUT, "graph \"%s\" cannot repeat \"%s\", which %s",
+                        graph->name, inner->name,
+                        inner->rt == rt ? "contains it" : "belongs to another runtime");
+    if (desc->max_passes < 0 || (!desc->until && !desc->max_passes) || isnan(desc->below))
+        return slv_fail(rt, SLV_BAD_INPUT,
+                        "repeating \"%s\" needs until and below, or a positive max_passes",
+                        inner->name);
+    slv_task declared = {.desc.name = inner->name, .inner = inner, .repeat = *desc};
+    if (!desc->max_passes)
+        declared.repeat.max_passes = SLV_DEFAULT_MAX_PASSES;
+    return append(graph, &declared);
+}

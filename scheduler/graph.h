@@ -1,0 +1,40 @@
+/* Graphs and tasks as the user declared them. */
+#ifndef SLV_SCHEDULER_GRAPH_H
+#define SLV_SCHEDULER_GRAPH_H
+
+#include <selvedge/graph.h>
+
+enum {
+    SLV_MAX_TASKS = 10000
+};
+
+typedef struct slv_task {
+    struct slv_task *next;
+    slv_task_desc desc;
+    int use_count;
+    slv_grid *grid;
+    unsigned stagger; /* of the task's points */
+
+    /* A loop is a task with only these and a name. */
+    slv_graph *inner;
+    slv_repeat_desc repeat;
+} slv_task;
+
+struct slv_graph {
+    slv_runtime *rt;
+    slv_graph *next;
+    const char *name;
+    slv_task *first;
+    slv_task *last;
+    int task_count;
+
+    int64_t passes;
+    bool running;
+    struct slv_program *program; /* NULL until it is run */
+    char *drawing;
+};
+
+/* Whether one of the graph's own tasks contributes to the scalar. */
+bool slv_graph_reduces(const slv_graph *graph, const slv_scalar *scalar);
+
+#endif

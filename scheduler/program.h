@@ -1,0 +1,100 @@
+/* A compiled graph: its loops, their plans, and the memory that only they use. */
+#ifndef SLV_SCHEDULER_PROGRAM_H
+#define SLV_SCHEDULER_PROGRAM_H
+
+#include "scheduler/plan.h"
+
+typedef struct slv_loop slv_loop;
+
+/* One of the two. */
+typedef struct slv_stage {
+    slv_plan *plan;
+    slv_loop *loop;
+} slv_stage;
+
+typedef struct slv_swap {
+    slv_array *old_array;
+    slv_array *new_array;
+} slv_swap;
+
+struct slv_loop {
+    slv_graph *graph;
+    const slv_repeat_desc *repeat; /* NULL for the outermost */
+    slv_plan *prologue;            /* what passes do not change is set up once; may be NULL */
+    SLV_LIST(slv_stage) stages;
+    SLV_LIST(slv_swap) swaps; /* made after each pass */
+
+    int clock_cell;
+    int first_reduction;
+    int reduction_count;
+
+    /* A pass is one segment, and the device ticks the clock: it needs nothing from the host. */
+    bool resident;
+    bool haltable;         /* a halted clock stops all its work, so extra passes may be queued */
+    int64_t likely_passes; /* as many as the last time */
+    double pass_seconds;
+};
+
+typedef struct slv_reservation {
+    slv_array *array;
+    unsigned spaces;
+    bool owned; /* by the program, and not by a variable */
+} slv_reservation;
+
+/* A variable that outlives the program's passes. */
+typedef struct slv_lasting {
+    slv_var *var;
+    bool written;
+    const slv_task *first_reader; /* if a task needs its value from before the program */
+} slv_lasting;
+
+typedef struct slv_constant_copy {
+    const void *data;
+    size_t size;
+    size_t offset;
+} slv_constant_copy;
+
+typedef struct slv_program {
+    slv_runtime *rt;
+    slv_arena arena;
+    uint64_t declarations; /* the runtime's count when this was compiled */
+    slv_loop *loop;
+    SLV_LIST(slv_plan *) plans;
+
+    /* Every scalar and clock has cells in this table. The host's copy is the master. */
+    slv_array cells;
+    int *cell_of; /* by a scalar's id */
+
+    slv_array constants;
+    SLV_LIST(slv_constant_copy) constant_copies;
+
+    SLV_LIST(slv_reservation) reservations;
+    SLV_LIST(slv_lasting) variables;
+
+    bool stop_wanted; /* by this rank */
+    bool stop_agreed;
+} slv_program;
+
+/* The graph's program, compiled now if it is missing or outdated, with its memory in place.
+ * NULL is an agreed failure. Collective. */
+slv_program *slv_program_of(slv_graph *graph);
+void slv_program_free(slv_program *program);
+
+/* What a pass computed becomes the old data. */
+static inline void slv_swap_versions(const slv_loop *loop)
+{
+    SLV_FOR_EACH (swap, loop->swaps)
+        slv_array_swap(swap->old_array, swap->new_array);
+}
+
+static inline double *slv_cells(const slv_program *program)
+{
+    return program->cells.memory[SLV_HOST].data;
+}
+
+static inline slv_clock *slv_clock_of(const slv_program *program, const slv_loop *loop)
+{
+    return (slv_clock *)(slv_cells(program) + loop->clock_cell);
+}
+
+#endif
