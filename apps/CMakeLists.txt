@@ -1,0 +1,17 @@
+pkg_check_modules(libxml2 REQUIRED IMPORTED_TARGET libxml-2.0)
+
+add_library(selvedge_ups STATIC
+  ups/grid.c ups/load.c ups/schema.c ups/tree.c ups/ups.c ups/values.c ups/xml.c)
+target_include_directories(selvedge_ups PUBLIC .)
+target_link_libraries(selvedge_ups PUBLIC Selvedge::selvedge PRIVATE PkgConfig::libxml2)
+
+add_library(selvedge_app STATIC common/app.c common/grid.c common/summary.c)
+target_link_libraries(selvedge_app PUBLIC selvedge_ups PRIVATE PkgConfig::jansson)
+
+add_executable(poisson poisson/main.c poisson/source.c poisson/uintah.c)
+selvedge_add_kernels(poisson poisson/kernels.c)
+target_link_libraries(poisson PRIVATE selvedge_app)
+
+add_executable(burgers burgers/main.c burgers/front.c burgers/uintah.c)
+selvedge_add_kernels(burgers burgers/front_kernels.c burgers/uintah_kernels.c)
+target_link_libraries(burgers PRIVATE selvedge_app)

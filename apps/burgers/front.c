@@ -1,0 +1,145 @@
+/* The built-in problem: a viscous front that crosses the cube. A step is three sweeps. */
+#include <math.h>
+
+#include "burgers/burgers.h"
+#include "burgers/front_kernels.h"
+#include "common/grid.h"
+
+#define STAGES 3
+
+/* Shu and Osher's third-order method, which adds no extrema where forward Euler adds none. */
+static const runge_kutta_stage stages[STAGES] = {
+    {.when = 0.0, .share = 1.0, .weight = 1.0 / 6},
+    {.when = 1.0, .share = 1.0 / 4, .weight = 1.0 / 6},
+    {.when = 0.5, .share = 2.0 / 3, .weight = 2.0 / 3},
+};
+
+typedef struct front {
+    slv_runtime *rt;
+    front_scheme scheme;
+    slv_var *u;
+    slv_scalar *stable_dt;
+    slv_scalar *expected_mass; /* the sum of u at the start, plus all that came through walls */
+} front;
+
+static front_scheme scheme_for(const slv_grid *grid, double viscosity)
+{
+    const slv_grid_info info = slv_grid_describe(grid);
+    front_scheme scheme = {.steepness = 1 / (2 * viscosity), .viscosity = viscosity};
+    for (int axis = 0; axis < 3; axis++) {
+        const double per_width = 1 / info.spacing[axis];
+        scheme.per_width[axis] = per_width;
+        scheme.advection_rate += per_width;
+        scheme.diffusion_rate += 2 * viscosity * per_width * per_width;
+        scheme.last_cell[axis] = info.cells[axis] - 1;
+    }
+    return scheme;
+}
+
+static slv_scalar *reduction(slv_runtime *rt, const char *name, slv_reduction kind)
+{
+    return slv_scalar_create(rt, &(slv_scalar_desc){.name = name, .reduction = kind});
+}
+
+static slv_use scheme_of(const front *problem)
+{
+    return slv_constant(&problem->scheme, sizeof problem->scheme);
+}
+
+static slv_graph *init_graph(const front *problem)
+{
+    slv_graph *init = slv_graph_create(problem->rt, "init");
+    slv_graph_add(init, &(slv_task_desc){.kernel = &set_front,
+                                         .uses = {scheme_of(problem), slv_computes(problem->u),
+                                                  slv_reduces(problem->expected_mass),
+                                                  slv_reduces(problem->stable_dt)}});
+    return init;
+}
+
+/* Adds the sweep that takes v to next. Past the walls, v is the exact solution at its time. */
+static void add_stage(slv_graph *step, const front *problem, int number, slv_var *v, slv_var *next)
+{
+    static const char *const names[STAGES] = {"stage 1", "stage 2", "stage 3"};
+    const slv_use stage = slv_constant(&stages[number], sizeof *stages);
+    const slv_use time = slv_reads_old_scalar(slv_time(problem->rt));
+    const slv_use dt = slv_reads_old_scalar(slv_dt(problem->rt));
+    slv_var_set_wall(v, SLV_EVERY_WALL,
+                     &(slv_wall_desc){.kind = SLV_WALL_KERNEL,
+                                      .kernel = &front_at_wall,
+                                      .uses = {time, dt, scheme_of(problem), stage}});
+
+    const bool last = number == STAGES - 1;
+    const slv_use neighbours = number == 0 ? slv_reads_old(v, 2) : slv_reads_new(v, 2);
+    const slv_use next_dt = last ? slv_reduces(problem->stable_dt) : (slv_use){0};
+    const slv_task_desc sweep = {
+        .name = names[number],
+        .kernel = last ? &last_stage : &early_stage,
+        .uses = {slv_reads_old(problem->u, 0), neighbours, dt, scheme_of(problem), stage,
+                 slv_computes(next), slv_reduces(problem->expected_mass), next_dt},
+    };
+    slv_graph_add(step, &sweep);
+}
+
+static slv_graph *step_graph(const front *problem, slv_grid *grid)
+{
+    slv_var *u1 = slv_var_create(grid, &(slv_var_desc){.name = "u1", .temporary = true});
+    slv_var *u2 = slv_var_create(grid, &(slv_var_desc){.name = "u2", .temporary = true});
+
+    slv_graph *step = slv_graph_create(problem->rt, "step");
+    add_stage(step, problem, 0, problem->u, u1);
+    add_stage(step, problem, 1, u1, u2);
+    add_stage(step, problem, 2, u2, problem->u);
+    slv_graph_add(step, &(slv_task_desc){.kernel = &carry_over,
+                                         .uses = {slv_reads_old(problem->u, 0),
+                                                  slv_reads_old_scalar(problem->expected_mass),
+                                                  slv_reduces(problem->expected_mass)},
+                                         .region = slv_in_box((slv_box){.hi = {1, 1, 1}})});
+    return step;
+}
+
+static void report_accuracy(const front *problem, summary *record)
+{
+    slv_runtime *rt = problem->rt;
+    slv_scalar *error = reduction(rt, "error", SLV_REDUCE_MAX);
+    slv_scalar *mass = reduction(rt, "mass", SLV_REDUCE_SUM);
+    slv_scalar *absolute_mass = reduction(rt, "absolute mass", SLV_REDUCE_SUM);
+
+    const slv_task_desc task = {
+        .kernel = &audit,
+        .uses = {slv_reads_old(problem->u, 0), slv_reads_scalar(slv_time(rt)), scheme_of(problem),
+                 slv_reduces(error), slv_reduces(mass), slv_reduces(absolute_mass)},
+    };
+    slv_graph *compare = slv_graph_create(rt, "compare");
+    slv_graph_add(compare, &task);
+    slv_run_once(compare);
+
+    const double drift = slv_scalar_get(mass) - slv_scalar_get(problem->expected_mass);
+    summary_result(record, "error_max", slv_scalar_get(error));
+    summary_result(record, "mass_drift", fabs(drift) / slv_scalar_get(absolute_mass));
+}
+
+void solve_front_problem(app_state *app, const burgers_flags *flags)
+{
+    const double viscosity = flags->viscosity > 0 ? flags->viscosity : DEFAULT_VISCOSITY;
+    const double cfl = flags->cfl > 0 ? flags->cfl : DEFAULT_CFL;
+    const double end_time =
+        flags->end_time > 0 || app->flags.steps ? flags->end_time : DEFAULT_END_TIME;
+    summary_setting(app->summary, "viscosity", viscosity);
+    summary_setting(app->summary, "cfl", cfl);
+    app_require_interior(app);
+
+    front problem = {.rt = app->rt, .scheme = scheme_for(app->grid, viscosity)};
+    problem.u = slv_var_create(app->grid, &(slv_var_desc){.name = "u"});
+    problem.stable_dt = reduction(app->rt, "stable dt", SLV_REDUCE_MIN);
+    problem.expected_mass = reduction(app->rt, "expected mass", SLV_REDUCE_SUM);
+
+    const slv_run_desc run = {
+        .init = init_graph(&problem),
+        .max_steps = app->flags.steps,
+        .end_time = end_time,
+        .dt = {.from = problem.stable_dt, .factor = cfl, .land_on_end = end_time > 0},
+    };
+    app_run(app, step_graph(&problem, app->grid), run);
+    report_accuracy(&problem, app->summary);
+    summary_field(app->summary, "u", problem.u);
+}

@@ -1,0 +1,27 @@
+#ifndef APPS_BURGERS_FRONT_KERNELS_H
+#define APPS_BURGERS_FRONT_KERNELS_H
+
+#include <selvedge/core.h>
+
+/* The problem on its grid. What would take a division at every cell is worked out once. */
+typedef struct front_scheme {
+    double steepness; /* 1 / (2 viscosity) */
+    double viscosity;
+    double per_width[3];   /* 1 / h */
+    double advection_rate; /* times |u|, plus diffusion_rate, is 1 / the longest stable step */
+    double diffusion_rate;
+    int last_cell[3];
+} front_scheme;
+
+/* A stage makes: next = u + share * (v + dt * rate(v) - u), where u is the start of the step. */
+typedef struct runge_kutta_stage {
+    double when; /* the time of v, as a fraction of the step */
+    double share;
+    double weight; /* of rate(v) in the whole step */
+} runge_kutta_stage;
+
+SLV_BEGIN_C
+extern const slv_kernel set_front, front_at_wall, early_stage, last_stage, carry_over, audit;
+SLV_END_C
+
+#endif

@@ -1,0 +1,37 @@
+#include "burgers/burgers.h"
+
+static const char usage[] =
+    "usage: [mpirun -n N] burgers [input.ups] [flags]\n"
+    "\n"
+    "Runs a Uintah input file whose component is burger. Without a file, solves\n"
+    "\n"
+    "    du/dt + (d/dx + d/dy + d/dz) u^2/2 = viscosity laplacian(u)   in the unit cube\n"
+    "\n"
+    "on 64^3 cells. The start and the walls come from the exact solution, a travelling front:\n"
+    "\n"
+    "    u = 1 / (1 + exp((x + y + z - 1 - 1.5 t) / (2 viscosity)))";
+
+int main(int argc, char **argv)
+{
+    burgers_flags flags = {0};
+    const app_desc desc = {.name = "burgers",
+                           .usage = usage,
+                           .default_cells = 64,
+                           .flags = {
+                               {"end-time", "T", "the simulated time to reach (0.5)",
+                                .real = &flags.end_time, .positive = true},
+                               {"cfl", "X", "the CFL number (0.5); above 1 is unstable",
+                                .real = &flags.cfl, .positive = true},
+                               {"viscosity", "X", "sets the width of the front (0.02)",
+                                .real = &flags.viscosity, .positive = true},
+                           }};
+
+    app_state app;
+    if (app_start(&app, argc, argv, &desc)) {
+        if (app.input)
+            solve_uintah_problem(&app, &flags);
+        else
+            solve_front_problem(&app, &flags);
+    }
+    return app_finish(&app);
+}

@@ -1,0 +1,153 @@
+#include "common/app.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/grid.h"
+
+static void start_runtime(app_state *app, int argc, char **argv, const app_desc *desc)
+{
+    app_flags *given = &app->flags;
+    const slv_flag shared[] = {
+        {"cells", "N[,N,N]", "cells on each axis", .triple = given->cells, .min = 1,
+         .max = SLV_MAX_CELLS_PER_AXIS},
+        {"patch", "N[,N,N]", "cells per patch", .triple = given->patch, .min = 1,
+         .max = SLV_MAX_CELLS_PER_AXIS},
+        {"steps", "N", "run exactly N steps", .integer = &given->steps, .min = 1},
+        {"summary", "FILE", "write the settings and results as JSON", .text = &given->summary},
+        {"quiet", NULL, "print only warnings and failures", .on = &given->quiet},
+    };
+    enum {
+        SHARED_COUNT = sizeof shared / sizeof *shared
+    };
+    slv_flag flags[SHARED_COUNT + APP_MAX_OWN_FLAGS + 1] = {0};
+    memcpy(flags, shared, sizeof shared);
+    memcpy(flags + SHARED_COUNT, desc->flags, sizeof desc->flags);
+    app->rt = slv_start(&(slv_runtime_desc){
+        .argc = argc, .argv = argv, .flags = flags, .operand = &app->input, .usage = desc->usage});
+}
+
+static const char *problem_name(const app_state *app)
+{
+    return app->input ? app->ups.component_name : "the built-in problem";
+}
+
+static bool is_speaker(const app_state *app)
+{
+    return !app->flags.quiet && slv_runtime_describe(app->rt).rank == 0;
+}
+
+bool app_start(app_state *app, int argc, char **argv, const app_desc *desc)
+{
+    *app = (app_state){.name = desc->name};
+    start_runtime(app, argc, argv, desc);
+    if (slv_failure(app->rt))
+        return false;
+
+    if (app->input && !ups_read(app->input, app->name, &app->ups))
+        slv_fail(app->rt, SLV_BAD_INPUT, "%s", app->ups.refusal);
+    if (slv_agree(app->rt))
+        return false;
+
+    slv_scalar_set(slv_time(app->rt), app->ups.start_time);
+    app_make_grid(app, desc->default_cells);
+    app->summary = summary_open(app->rt, app->flags.summary);
+    return slv_agree(app->rt) == SLV_OK;
+}
+
+void app_refuse_flag(app_state *app, bool given, const char *flag)
+{
+    if (given)
+        slv_fail(app->rt, SLV_BAD_INPUT, "%s has no meaning for %s", flag, problem_name(app));
+}
+
+slv_run_desc app_input_limits(const app_state *app)
+{
+    slv_run_desc run = app->ups.run;
+    if (app->flags.steps) {
+        run.max_steps = app->flags.steps;
+        run.end_time = 0;
+        run.dt.land_on_end = false;
+    }
+    return run;
+}
+
+static const char *plural(int64_t count, const char *ending)
+{
+    return count == 1 ? "" : ending;
+}
+
+static void print_banner(const app_state *app)
+{
+    printf("%s %s: %s%s%s\n", app->name, SLV_VERSION, problem_name(app), app->input ? " from " : "",
+           app->input ? app->input : "");
+
+    const slv_runtime_info runtime = slv_runtime_describe(app->rt);
+    printf("%d rank%s, %d thread%s each, device %s", runtime.ranks, plural(runtime.ranks, "s"),
+           runtime.threads, plural(runtime.threads, "s"), runtime.device);
+    if (runtime.gpu_name[0])
+        printf(" (%s, %s messages)", runtime.gpu_name, runtime.gpu_messages);
+
+    const slv_grid_info grid = slv_grid_describe(app->grid);
+    printf("\n%d x %d x %d cells in %" PRId64 " patch%s\n", grid.cells[0], grid.cells[1],
+           grid.cells[2], grid.patch_count, plural(grid.patch_count, "es"));
+
+    if (app->ups.unread[0])
+        printf("Not read, as they change no result: %s\n", app->ups.unread);
+    if (app->ups.archive.filebase[0])
+        printf("<DataArchiver> is valid, but this version writes no output or checkpoints\n");
+}
+
+static void flush_output(const app_state *app)
+{
+    if (fflush(stdout) != 0 || ferror(stdout))
+        slv_fail(app->rt, SLV_SYSTEM_FAILED, "cannot write to standard output: %s",
+                 strerror(errno));
+}
+
+bool app_run(app_state *app, slv_graph *step, slv_run_desc run)
+{
+    if (app->input && !run.max_steps && run.end_time == 0 && run.max_seconds == 0)
+        slv_fail(app->rt, SLV_BAD_INPUT,
+                 "%s is 0, so the run would never end; set it or max_Timesteps, or give --steps",
+                 app->ups.end_time_place);
+    if (!slv_failure(app->rt) && is_speaker(app)) {
+        print_banner(app);
+        flush_output(app);
+    }
+    summary_describe_run(app->summary, app->input, app->grid, &run);
+    run.show_progress = !app->flags.quiet;
+    return slv_run(step, &run, &app->result) == SLV_OK;
+}
+
+static void print_ending(const app_state *app)
+{
+    const slv_run_result *result = &app->result;
+    printf("Stopped (%s) after %" PRId64 " step%s", slv_stop_reason_name(result->stop_reason),
+           result->steps, plural(result->steps, "s"));
+    if (result->time != 0)
+        printf(", at time %g", result->time);
+    printf("\n");
+    summary_print_results(app->summary);
+
+    if (result->steps > 0 && result->seconds > 0) {
+        const double updates = (double)slv_grid_describe(app->grid).cell_count *
+                               (double)(app->iterations ? app->iterations : result->steps);
+        printf("Took %.3g s: %.3g ms per step, %.1f million cell updates per second\n",
+               result->seconds, 1e3 * result->seconds / (double)result->steps,
+               1e-6 * updates / result->seconds);
+    }
+    flush_output(app);
+}
+
+int app_finish(app_state *app)
+{
+    if (slv_agree(app->rt) == SLV_NO_MEMORY && app->grid)
+        app_blame_grid(app);
+    if (!slv_failure(app->rt) && is_speaker(app))
+        print_ending(app);
+    summary_close(app->summary, &app->result);
+    return slv_finish(app->rt);
+}

@@ -1,0 +1,61 @@
+/* What the apps share: flags, the input file, the grid, and reporting.
+ *
+ * These functions keep the library's convention: after a failure they do nothing, and app_finish
+ * prints the message.
+ */
+#ifndef APPS_COMMON_APP_H
+#define APPS_COMMON_APP_H
+
+#include <selvedge/selvedge.h>
+
+#include "common/summary.h"
+#include "ups/ups.h"
+
+#define APP_MAX_OWN_FLAGS 16
+
+typedef struct app_desc {
+    const char *name;
+    const char *usage;
+    slv_flag flags[APP_MAX_OWN_FLAGS];
+    int default_cells; /* on each axis of the built-in problem */
+} app_desc;
+
+/* The flags that every app has. Zero means not given. */
+typedef struct app_flags {
+    int cells[3];
+    int patch[3];
+    int64_t steps;
+    const char *summary;
+    bool quiet;
+} app_flags;
+
+typedef struct app_state {
+    slv_runtime *rt;
+    const char *name;
+    app_flags flags;
+    const char *input; /* NULL for the built-in problem */
+    ups_problem ups;
+    slv_grid *grid;
+
+    slv_run_result result;
+    int64_t iterations; /* a solver's sweeps, which the speed counts in place of steps */
+    summary *summary;
+} app_state;
+
+/* Starts the runtime, reads the flags and the input file, and makes the grid. Returns whether
+ * there is a problem to solve. */
+bool app_start(app_state *app, int argc, char **argv, const app_desc *desc);
+
+/* Refuses a flag that was given, but means nothing for this problem. */
+void app_refuse_flag(app_state *app, bool given, const char *flag);
+
+/* The limits and the time step of the input file. --steps replaces its end time and step count. */
+slv_run_desc app_input_limits(const app_state *app);
+
+/* Prints the banner and runs the steps, with progress. Returns whether that went well. */
+bool app_run(app_state *app, slv_graph *step, slv_run_desc run);
+
+/* Writes the summary and the closing lines, and ends the runtime. Returns the exit status. */
+int app_finish(app_state *app);
+
+#endif

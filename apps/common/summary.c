@@ -1,0 +1,203 @@
+#include "common/summary.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <jansson.h>
+
+struct summary {
+    slv_runtime *rt;
+    const char *path;
+    FILE *file; /* on rank 0 only */
+    json_t *settings;
+    json_t *results;
+    json_t *fields;
+};
+
+static void check_memory(slv_runtime *rt, bool enough)
+{
+    if (!enough)
+        slv_fail(rt, SLV_SYSTEM_FAILED, "out of memory for the summary");
+}
+
+static void refuse_path(const summary *record)
+{
+    slv_fail(record->rt, SLV_SYSTEM_FAILED, "--summary: cannot write %s: %s", record->path,
+             strerror(errno));
+}
+
+static void put(const summary *record, json_t *object, const char *name, json_t *value)
+{
+    check_memory(record->rt, json_object_set_new(object, name, value) == 0);
+}
+
+/* JSON holds neither infinities nor text that is not UTF-8, as a path may be. */
+static json_t *real_or_null(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+static json_t *text_or_null(const char *text)
+{
+    json_t *string = json_string(text);
+    return string ? string : json_null();
+}
+
+summary *summary_open(slv_runtime *rt, const char *path)
+{
+    if (slv_failure(rt))
+        return NULL;
+    summary *record = malloc(sizeof *record);
+    check_memory(rt, record != NULL);
+    if (!record)
+        return NULL;
+    *record = (summary){rt, path, NULL, json_object(), json_object(), json_object()};
+    check_memory(rt, record->settings && record->results && record->fields);
+    if (path && slv_runtime_describe(rt).rank == 0) {
+        record->file = fopen(path, "w");
+        if (!record->file)
+            refuse_path(record);
+    }
+    return record;
+}
+
+static json_t *three_integers(const int values[3])
+{
+    return json_pack("[iii]", values[0], values[1], values[2]);
+}
+
+static json_t *three_reals(const double values[3])
+{
+    return json_pack("[fff]", values[0], values[1], values[2]);
+}
+
+static json_t *describe_dt(const slv_dt_rule *dt)
+{
+    return json_pack("{sf sf sf sf sf sf sf sb}", "value", dt->value, "factor",
+                     dt->factor == 0 ? 1 : dt->factor, "max_growth", dt->max_growth, "min", dt->min,
+                     "max", dt->max, "early_max", dt->early_max, "early_until", dt->early_until,
+                     "land_on_end", dt->land_on_end);
+}
+
+void summary_describe_run(summary *record, const char *input, const slv_grid *grid,
+                          const slv_run_desc *run)
+{
+    const slv_runtime_info runtime = slv_runtime_describe(record->rt);
+    put(record, record->settings, "input", text_or_null(input));
+    summary_setting_count(record, "ranks", runtime.ranks);
+    summary_setting_count(record, "threads", runtime.threads);
+    summary_setting_word(record, "device", runtime.device);
+
+    const slv_grid_info info = slv_grid_describe(grid);
+    put(record, record->settings, "cells", three_integers(info.cells));
+    put(record, record->settings, "patches", three_integers(info.patches));
+    put(record, record->settings, "lower", three_reals(info.lower));
+    put(record, record->settings, "upper", three_reals(info.upper));
+    put(record, record->settings, "periodic",
+        json_pack("[bbb]", info.periodic[0], info.periodic[1], info.periodic[2]));
+
+    summary_setting_count(record, "max_steps", run->max_steps);
+    summary_setting(record, "start_time", slv_scalar_get(slv_time(record->rt)));
+    summary_setting(record, "end_time", run->end_time);
+    summary_setting(record, "max_wall_time", run->max_seconds);
+    put(record, record->settings, "dt", describe_dt(&run->dt));
+}
+
+void summary_setting(summary *record, const char *name, double value)
+{
+    put(record, record->settings, name, real_or_null(value));
+}
+
+void summary_setting_count(summary *record, const char *name, int64_t count)
+{
+    put(record, record->settings, name, json_integer(count));
+}
+
+void summary_setting_word(summary *record, const char *name, const char *word)
+{
+    put(record, record->settings, name, json_string(word));
+}
+
+void summary_result(summary *record, const char *name, double value)
+{
+    put(record, record->results, name, real_or_null(value));
+}
+
+void summary_result_count(summary *record, const char *name, int64_t count)
+{
+    put(record, record->results, name, json_integer(count));
+}
+
+void summary_field(summary *record, const char *name, slv_var *var)
+{
+    slv_var_stats stats;
+    if (slv_var_measure(var, &stats) == SLV_OK)
+        put(record, record->fields, name,
+            json_pack("{so sf sf so}", "sum", real_or_null(stats.sum), "min", stats.min, "max",
+                      stats.max, "checksum", json_sprintf("%016" PRIx64, stats.checksum)));
+}
+
+void summary_print_results(const summary *record)
+{
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach(record->results, name, value)
+    {
+        if (json_is_integer(value))
+            printf("  %-11s %" JSON_INTEGER_FORMAT "\n", name, json_integer_value(value));
+        else
+            printf("  %-11s %g\n", name, json_is_real(value) ? json_real_value(value) : HUGE_VAL);
+    }
+    json_object_foreach(record->fields, name, value)
+    {
+        printf("  %-11s from %g to %g, checksum %s\n", name,
+               json_real_value(json_object_get(value, "min")),
+               json_real_value(json_object_get(value, "max")),
+               json_string_value(json_object_get(value, "checksum")));
+    }
+}
+
+static void write_file(const summary *record, const slv_run_result *result)
+{
+    const bool failed = slv_failure(record->rt) != SLV_OK;
+    json_t *all = json_object();
+    put(record, all, "version", json_string(SLV_VERSION));
+    put(record, all, "settings", json_incref(record->settings));
+    put(record, all, "first_step", json_integer(0));
+    put(record, all, "steps", json_integer(result->steps));
+    put(record, all, "time", real_or_null(result->time));
+    put(record, all, "stop_reason",
+        json_string(slv_stop_reason_name(failed ? SLV_STOP_FAILED : result->stop_reason)));
+    if (failed) {
+        put(record, all, "failure", text_or_null(slv_failure_message(record->rt)));
+    } else {
+        check_memory(record->rt, json_object_update(all, record->results) == 0);
+        put(record, all, "fields", json_incref(record->fields));
+        put(record, all, "seconds_per_step",
+            json_real(result->steps ? result->seconds / (double)result->steps : 0));
+        put(record, all, "compile_seconds", json_real(result->compile_seconds));
+    }
+
+    if (json_dumpf(all, record->file, JSON_INDENT(2) | JSON_REAL_PRECISION(17)) != 0 ||
+        fputc('\n', record->file) == EOF)
+        refuse_path(record);
+    if (fclose(record->file) != 0)
+        refuse_path(record);
+    json_decref(all);
+}
+
+void summary_close(summary *record, const slv_run_result *result)
+{
+    if (!record)
+        return;
+    if (record->file)
+        write_file(record, result);
+    json_decref(record->settings);
+    json_decref(record->results);
+    json_decref(record->fields);
+    free(record);
+}
