@@ -29,6 +29,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2)
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
+include(cmake/ParallelHdf5.cmake)
 
 include(cmake/Library.cmake)
 
