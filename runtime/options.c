@@ -48,6 +48,8 @@ void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc)
          .integer = &options->max_message_bytes, .min = 64, .max = 1 << 30},
         {"graph", "FILE", "draw the compiled task graphs, for Graphviz",
          .text = &options->graph_file},
+        {"profile", NULL, "end with a table of where the time went", .on = &options->profile},
+        {"trace", "FILE", "write a timeline, for Perfetto", .text = &options->trace_file},
         {0},
     };
     bool help = false;

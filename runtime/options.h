@@ -21,6 +21,8 @@ typedef struct slv_options {
     int gpu_messages;
     int64_t max_message_bytes;
     const char *graph_file;
+    bool profile;
+    const char *trace_file;
 } slv_options;
 
 /* Fills rt->options and the targets of the program's flags, or records a failure. */

@@ -2,6 +2,8 @@
 #ifndef SLV_SCHEDULER_GRAPH_H
 #define SLV_SCHEDULER_GRAPH_H
 
+#include "scheduler/execute/split.h"
+
 #include <selvedge/graph.h>
 
 enum {
@@ -30,6 +32,7 @@ struct slv_graph {
 
     int64_t passes;
     bool running;
+    slv_split split;
     struct slv_program *program; /* NULL until it is run */
     char *drawing;
 };

@@ -13,6 +13,8 @@ typedef struct run {
     const slv_run_desc *desc;
     slv_run_result result;
     slv_program *program;
+    uint64_t runs; /* the runtime's counts when the program was prepared */
+    uint64_t declarations;
     slv_progress progress;
     bool shows_progress;
     double began;
@@ -110,7 +112,8 @@ static bool prepare(run *r)
     r->result.compile_seconds += slv_seconds() - start;
     if (!r->program)
         return false;
-    r->rt->runs++;
+    r->runs = ++r->rt->runs;
+    r->declarations = r->rt->declarations;
     r->program->stop_wanted = r->program->stop_agreed = false;
     load_scalars(r->program);
     set_clock(r);
@@ -143,13 +146,16 @@ static void advance(run *r, int64_t pause_at)
                                     : SLV_STOP_FAILED;
         if (!r->shows_progress && desc->max_seconds == 0)
             continue;
-        const double seconds = slv_seconds() - r->began;
-        program->stop_wanted = desc->max_seconds > 0 && seconds >= desc->max_seconds;
+        const double elapsed = slv_seconds() - r->began;
+        program->stop_wanted = desc->max_seconds > 0 && elapsed >= desc->max_seconds;
         if (r->shows_progress && !r->result.stop_reason)
             slv_progress_show(&r->progress, clock, slv_cells(program),
-                              desc->until ? desc->until->name : "", seconds);
+                              desc->until ? desc->until->name : "", elapsed);
     }
-    r->result.seconds += slv_seconds() - start;
+    const double seconds = slv_seconds() - start;
+    if (r->result.stop_reason != SLV_STOP_FAILED)
+        slv_split_review(r->graph, clock->passes - r->result.steps, seconds);
+    r->result.seconds += seconds;
     publish(r);
 }
 
@@ -157,33 +163,41 @@ static void advance(run *r, int64_t pause_at)
 static bool call_back(run *r)
 {
     slv_runtime *rt = r->rt;
-    const uint64_t runs = rt->runs;
     const slv_status status = r->desc->callback(&r->result, r->desc->user);
     if (status != SLV_OK)
         slv_fail(rt, SLV_TASK_FAILED, "the callback returned %d on rank %d after step %" PRId64,
                  (int)status, rt->rank, r->result.steps);
-    if (slv_agree(rt))
-        return false;
-    if (rt->runs != runs || rt->declarations != r->program->declarations)
-        return r->result.stop_reason || prepare(r);
+    return slv_agree(rt) == SLV_OK;
+}
+
+/* Takes up what changed during a pause. False after a failure. */
+static bool resume(run *r)
+{
+    if (r->rt->runs != r->runs || r->rt->declarations != r->declarations)
+        return prepare(r);
     load_scalars(r->program);
     return true;
 }
 
+static int64_t steps_to_callback(const run *r)
+{
+    const int64_t every = r->desc->callback_every ? r->desc->callback_every : 1;
+    return r->desc->callback ? every - r->result.steps % every : INT64_MAX - r->result.steps;
+}
+
 static void run_steps(run *r)
 {
-    const slv_run_desc *desc = r->desc;
-    const int64_t every = !desc->callback        ? INT64_MAX
-                          : desc->callback_every ? desc->callback_every
-                                                 : 1;
-    r->shows_progress = desc->show_progress && r->rt->rank == 0;
+    r->shows_progress = r->desc->show_progress && r->rt->rank == 0;
     if (r->shows_progress)
         r->progress = slv_progress_begin(r->result.time);
-    for (bool fine = prepare(r); fine && !r->result.stop_reason;) {
-        const int64_t pause_at = r->result.steps + every;
-        advance(r, pause_at);
-        if (r->result.steps == pause_at && r->result.stop_reason != SLV_STOP_FAILED)
+    for (bool fine = prepare(r); fine;) {
+        const int64_t to_callback = steps_to_callback(r);
+        const int64_t to_review = slv_split_steps_left(r->graph);
+        const int64_t before = r->result.steps;
+        advance(r, before + (to_callback < to_review ? to_callback : to_review));
+        if (r->result.steps - before == to_callback && r->result.stop_reason != SLV_STOP_FAILED)
             fine = call_back(r);
+        fine = fine && !r->result.stop_reason && resume(r);
     }
     slv_progress_end(&r->progress);
 }
