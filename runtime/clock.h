@@ -40,6 +40,7 @@ typedef struct slv_clock {
     int from_cell;
     int land_on_end;
     double end_time;
+    double pause_time; /* it pauses after the pass that reaches this; 0 is never */
     double value, factor, max_growth, min, max, early_max, early_until;
 } slv_clock;
 
@@ -102,6 +103,8 @@ SLV_FUNCTION void slv_clock_tick(slv_clock *clock, double *cells)
     for (int n = 0; n < clock->reduction_count; n++)
         if (isnan(cells[clock->first_reduction + 2 * n]))
             clock->halted = SLV_HALT_NAN;
+    if (clock->pause_time != 0 && cells[clock->time_cell] >= clock->pause_time)
+        clock->pause_at = clock->passes;
     if (!clock->halted)
         slv_clock_begin_pass(clock, cells);
 }

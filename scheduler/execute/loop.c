@@ -69,7 +69,8 @@ static bool run_pass_from_host(slv_program *program, const slv_loop *loop)
  * have been needed so far. */
 static int64_t round_length(const slv_loop *loop, const slv_clock *clock)
 {
-    const bool may_end_early = clock->until_cell != SLV_NO_CELL || clock->end_time != 0;
+    const bool may_end_early =
+        clock->until_cell != SLV_NO_CELL || clock->end_time != 0 || clock->pause_time != 0;
     if (!loop->resident || (may_end_early && !loop->haltable))
         return 1;
     double passes = loop->pass_seconds > 0 ? ROUND_SECONDS / loop->pass_seconds : FIRST_ROUND;
