@@ -51,7 +51,7 @@ class Target:
     def row(self) -> list[str]:
         median = self.found.median
         met = median >= self.limit if self.at_least else median <= self.limit
-        verdict = "not measured" if math.isnan(median) else "met" if met else "**missed**"
+        verdict = ("met" if met else "**missed**") if math.isfinite(median) else "not measured"
         reach = f"{'≥' if self.at_least else '≤'} {self.limit:g}{self.unit}"
         return [self.measure, reach, with_range(self.found), verdict]
 

@@ -11,7 +11,9 @@ from ..trials import Case, Contender, Estimate, Trial, least
 
 ROW_PATCHES = 8
 WORK_LADDER = tuple(round(16 * 2.5**rung) for rung in range(10))
-SERIAL = Trial(Contender("One core, no runtime", "row_mpi"), Case("tasks", work=WORK_LADDER[-1]))
+
+# Times the work alone, in blocks so short that other processes seldom interrupt them.
+SERIAL = Trial(Contender("One core, no runtime", "row_mpi"), Case("tasks", work=16384, steps=2))
 
 
 def judge(measure: str, costs: dict[str, Estimate], limit: float) -> list[Target]:
