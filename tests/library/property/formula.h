@@ -1,0 +1,175 @@
+/* What every random task computes: a hash of all that it may read, so that any wrong input changes
+ * the result. Results are small whole numbers or quarters, whose sums are exact in any order. */
+#ifndef TESTS_PROPERTY_FORMULA_H
+#define TESTS_PROPERTY_FORMULA_H
+
+#include <selvedge/detail/sweep.h>
+#include <string.h>
+
+/* Left out of line, or the many kernels would take minutes to compile. */
+#ifdef __CUDACC__
+#define OUT_OF_LINE static __host__ __device__ __noinline__ __attribute__((unused))
+#else
+#define OUT_OF_LINE static __attribute__((noinline, unused))
+#endif
+
+enum {
+    TERMS = 3 /* a sum, a minimum and a maximum */
+};
+
+typedef struct reach {
+    slv_box offsets;
+    slv_box hub;      /* an offset may leave this along one axis only */
+    slv_box readable; /* points, short of any wall that is never read */
+} reach;
+
+typedef struct recipe {
+    reach reaches[2];
+    int salt;
+} recipe;
+
+SLV_FUNCTION slv_reduction reduction_of_term(int term)
+{
+    return (slv_reduction)(SLV_REDUCE_SUM + term);
+}
+
+SLV_FUNCTION uint64_t mix(uint64_t hash, double value)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    hash = (hash ^ bits ^ bits >> 32) * 0x9E3779B97F4A7C15U;
+    return hash ^ hash >> 29;
+}
+
+SLV_FUNCTION uint64_t first_hash(int salt, double scalar, int i, int j, int k)
+{
+    return mix(mix(mix(mix((uint64_t)salt, scalar), i), j), k);
+}
+
+SLV_FUNCTION double value_of(uint64_t hash, int which, slv_type type)
+{
+    const int whole = (int)(mix(hash, which) >> 40) % 20001 - 10000;
+    return type == SLV_INT ? whole : whole / 4.0;
+}
+
+SLV_FUNCTION double term_of(uint64_t hash, int term)
+{
+    return value_of(hash, -1 - term, SLV_DOUBLE);
+}
+
+SLV_FUNCTION int axes_outside(const slv_box *box, int i, int j, int k)
+{
+    return (i < box->lo[0] || i >= box->hi[0]) + (j < box->lo[1] || j >= box->hi[1]) +
+           (k < box->lo[2] || k >= box->hi[2]);
+}
+
+SLV_FUNCTION double load(const void *data, slv_type type, int64_t at)
+{
+    return type == SLV_DOUBLE  ? ((const double *)data)[at]
+           : type == SLV_FLOAT ? (double)((const float *)data)[at]
+                               : (double)((const int *)data)[at];
+}
+
+SLV_FUNCTION void store(void *data, slv_type type, int64_t at, double value)
+{
+    if (type == SLV_DOUBLE)
+        ((double *)data)[at] = value;
+    else if (type == SLV_FLOAT)
+        ((float *)data)[at] = (float)value;
+    else
+        ((int *)data)[at] = (int)value;
+}
+
+typedef struct operand {
+    slv_view view; /* without data if the task has no such operand */
+    slv_type type;
+    int components;
+} operand;
+
+/* The input's view has point (i, j, k) at its origin. */
+OUT_OF_LINE uint64_t mix_around(uint64_t hash, operand input, const reach *r, int i, int j, int k)
+{
+    for (int dk = r->offsets.lo[2]; dk < r->offsets.hi[2]; dk++) {
+        for (int dj = r->offsets.lo[1]; dj < r->offsets.hi[1]; dj++) {
+            for (int di = r->offsets.lo[0]; di < r->offsets.hi[0]; di++) {
+                if (axes_outside(&r->hub, di, dj, dk) > 1 ||
+                    axes_outside(&r->readable, i + di, j + dj, k + dk))
+                    continue;
+                const int64_t at = slv_offset(&input.view, di, dj, dk);
+                for (int c = 0; c < input.components; c++)
+                    hash = mix(hash, load(input.view.data, input.type,
+                                          at + c * input.view.strides.component));
+            }
+        }
+    }
+    return hash;
+}
+
+/* What one call of a patch function does for one of its outputs. */
+typedef struct patch_job {
+    slv_box box;
+    int patch[3];
+    operand inputs[2];
+    operand per_patch;
+    operand output;
+    bool modifies;
+    const struct recipe *recipe;
+    const double *scalar;
+    double *terms[TERMS]; /* NULL for those that it does not reduce */
+} patch_job;
+
+SLV_FUNCTION uint64_t run_job_at(const patch_job *job, int i, int j, int k)
+{
+    uint64_t hash = first_hash(job->recipe->salt, *job->scalar, i, j, k);
+    for (int n = 0; n < 2; n++) {
+        operand input = job->inputs[n];
+        input.view.origin = slv_offset(&input.view, i, j, k);
+        if (input.view.data)
+            hash = mix_around(hash, input, &job->recipe->reaches[n], i, j, k);
+    }
+    const slv_view *own = &job->per_patch.view;
+    for (int c = 0; own->data && c < job->per_patch.components; c++)
+        hash = mix(hash, load(own->data, job->per_patch.type,
+                              slv_offset(own, job->patch[0], job->patch[1], job->patch[2]) +
+                                  c * own->strides.component));
+    const operand *out = &job->output;
+    for (int c = 0; c < out->components; c++) {
+        const int64_t at = slv_offset(&out->view, i, j, k) + c * out->view.strides.component;
+        if (job->modifies)
+            hash = mix(hash, load(out->view.data, out->type, at));
+        store(out->view.data, out->type, at, value_of(hash, c, out->type));
+    }
+    return hash;
+}
+
+OUT_OF_LINE void run_part_of_job(const patch_job *job, int part, int parts, double totals[TERMS])
+{
+    const slv_box *box = &job->box;
+    const int width = box->hi[0] - box->lo[0];
+    const int height = box->hi[1] - box->lo[1];
+    for (int term = 0; term < TERMS; term++)
+        totals[term] = slv_identity(reduction_of_term(term));
+    for (int n = part; n < width * height * (box->hi[2] - box->lo[2]); n += parts) {
+        const uint64_t hash =
+            run_job_at(job, box->lo[0] + n % width, box->lo[1] + n / width % height,
+                       box->lo[2] + n / width / height);
+        for (int term = 0; term < TERMS; term++)
+            totals[term] = slv_merge(reduction_of_term(term), totals[term], term_of(hash, term));
+    }
+}
+
+SLV_FUNCTION void add_to_terms(const patch_job *job, const double totals[TERMS])
+{
+    for (int term = 0; term < TERMS; term++)
+        if (job->terms[term])
+            *job->terms[term] = slv_merge(reduction_of_term(term), *job->terms[term], totals[term]);
+}
+
+SLV_FUNCTION void run_whole_job(const patch_job *job)
+{
+    double totals[TERMS];
+    run_part_of_job(job, 0, 1, totals);
+    add_to_terms(job, totals);
+}
+
+#endif

@@ -1,0 +1,275 @@
+#include "support/fake_device.h"
+
+#include "support/fake_memory.h"
+#include "support/fake_queues.h"
+
+#include <selvedge/task.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define CAPACITY ((size_t)4 << 30)
+
+typedef struct fake_device {
+    slv_device base;
+    fake_queues *queues;
+} fake_device;
+
+struct slv_event {
+    uint64_t place;
+};
+
+static fake_queues *queues_of(slv_device *device)
+{
+    return ((fake_device *)device)->queues;
+}
+
+static void *stream(slv_device *device, int queue)
+{
+    return fake_stream(queues_of(device), queue);
+}
+
+static void check(slv_device *device)
+{
+    if (!device->failure[0] && fake_has_faulted(queues_of(device)))
+        snprintf(device->failure, sizeof device->failure, "an illegal memory access");
+}
+
+static void close_device(slv_device *device)
+{
+    fake_queues_stop(queues_of(device));
+    if (fake_holds_memory())
+        fake_misuse("it is closed with memory still allocated");
+    free(device);
+}
+
+static void *allocate(slv_device *device, size_t bytes, bool pinned)
+{
+    return fake_allocate(bytes, pinned              ? FAKE_PINNED
+                                : device->mpi_aware ? FAKE_UNTAGGED
+                                                    : FAKE_TAGGED);
+}
+
+static void release(slv_device *device, void *memory, bool pinned)
+{
+    fake_drain(queues_of(device)); /* as cudaFree does */
+    fake_release(memory, pinned);
+}
+
+static size_t free_bytes(slv_device *device)
+{
+    (void)device;
+    return CAPACITY;
+}
+
+static bool can_run(slv_device *device, const slv_kernel *kernel)
+{
+    (void)device;
+    return kernel->cpu != NULL;
+}
+
+static bool is_halted(const int *halted)
+{
+    return halted && *(const int *)fake_reach(halted, false);
+}
+
+/* Each piece of a sweep plays a thread block, with a partial result of its own. */
+static int64_t count_partials(slv_device *device, const slv_kernel *kernel, const slv_sweep *sweep)
+{
+    (void)device;
+    (void)kernel;
+    return sweep->piece_count;
+}
+
+typedef struct queued_piece {
+    const slv_kernel *kernel;
+    slv_geometry geometry;
+    const int *halted;
+    slv_box box;
+    slv_view views[];
+} queued_piece;
+
+static bool run_piece(void *argument)
+{
+    queued_piece *it = argument;
+    if (is_halted(it->halted))
+        return true;
+    for (int n = 0; n < it->kernel->arg_count; n++)
+        it->views[n].data = fake_reach(it->views[n].data, false);
+    it->kernel->cpu(&(slv_sweep){it->geometry, &(slv_piece){it->box, it->views}, 1, NULL});
+    return true;
+}
+
+static void enqueue_sweep(slv_device *device, int queue, const slv_kernel *kernel,
+                          const slv_sweep *sweep)
+{
+    for (int piece = 0; piece < sweep->piece_count; piece++) {
+        slv_view views[SLV_MAX_USES];
+        for (int n = 0; n < kernel->arg_count; n++) {
+            const slv_arg_kind kind = kernel->args[n].kind;
+            views[n] = sweep->pieces[kind <= SLV_ARG_INOUT ? piece : 0].views[n];
+            if (kind == SLV_ARG_TERM)
+                views[n].data = (double *)views[n].data + piece;
+        }
+        const queued_piece head = {kernel, sweep->geometry, sweep->halted,
+                                   sweep->pieces[piece].box};
+        fake_enqueue_parts(stream(device, queue), run_piece, &head, sizeof head, views,
+                           (size_t)kernel->arg_count * sizeof *views);
+    }
+}
+
+typedef struct queued_copies {
+    const int *halted;
+    int64_t count;
+    slv_copy copies[];
+} queued_copies;
+
+/* A GPU makes them all at once. Backwards shows up any that relies on the one before. */
+static bool run_copies(void *argument)
+{
+    queued_copies *it = argument;
+    for (int64_t n = is_halted(it->halted) ? 0 : it->count; n-- > 0;) {
+        slv_copy *copy = &it->copies[n];
+        copy->to = fake_reach(copy->to, true);
+        copy->from = fake_reach(copy->from, true);
+        slv_copy_on_host(copy);
+    }
+    return true;
+}
+
+static void enqueue_copies(slv_device *device, int queue, const slv_copy *copies, int count,
+                           const int *halted)
+{
+    const queued_copies head = {halted, count};
+    fake_enqueue_parts(stream(device, queue), run_copies, &head, sizeof head, copies,
+                       (size_t)count * sizeof *copies);
+}
+
+static bool run_folds(void *argument)
+{
+    slv_folds *all = argument;
+    if (is_halted(all->halted))
+        return true;
+    for (slv_fold *fold = all->folds; fold < all->folds + all->count; fold++) {
+        fold->partials = fake_reach(fold->partials, true);
+        *(double *)fake_reach(fold->result, true) = slv_fold_on_host(fold) + 0.0;
+    }
+    if (all->clock)
+        slv_clock_tick(fake_reach(all->clock, false), fake_reach(all->cells, false));
+    return true;
+}
+
+static void enqueue_folds(slv_device *device, int queue, const slv_folds *folds)
+{
+    fake_enqueue(stream(device, queue), run_folds, folds, sizeof *folds);
+}
+
+typedef struct queued_transfer {
+    void *to;
+    const void *from;
+    size_t bytes;
+} queued_transfer;
+
+static bool run_transfer(void *argument)
+{
+    const queued_transfer *it = argument;
+    memcpy(fake_reach(it->to, true), fake_reach(it->from, true), it->bytes);
+    return true;
+}
+
+static void transfer(slv_device *device, int queue, void *to, const void *from, size_t bytes)
+{
+    const queued_transfer queued = {to, from, bytes};
+    fake_enqueue(stream(device, queue), run_transfer, &queued, sizeof queued);
+}
+
+static void order(slv_device *device, int earlier_queue, int later_queue)
+{
+    fake_order(queues_of(device), earlier_queue, later_queue);
+}
+
+static void begin_recording(slv_device *device)
+{
+    fake_begin_recording(queues_of(device));
+}
+
+static slv_recording *end_recording(slv_device *device)
+{
+    return fake_end_recording(queues_of(device));
+}
+
+static void replay(slv_device *device, slv_recording *recording)
+{
+    fake_replay(queues_of(device), recording);
+}
+
+static void discard(slv_device *device, slv_recording *recording)
+{
+    (void)device;
+    fake_discard(recording);
+}
+
+static slv_event *create_event(slv_device *device)
+{
+    (void)device;
+    return calloc(1, sizeof(slv_event));
+}
+
+static void mark(slv_device *device, slv_event *event)
+{
+    event->place = fake_present_end(queues_of(device));
+}
+
+static bool reached(slv_device *device, slv_event *event)
+{
+    const bool done = fake_reached(queues_of(device), event->place);
+    check(device);
+    return done;
+}
+
+static void destroy_event(slv_device *device, slv_event *event)
+{
+    (void)device;
+    free(event);
+}
+
+static void wait_for_queue(slv_device *device)
+{
+    fake_wait_for(queues_of(device), fake_present_end(queues_of(device)));
+    check(device);
+}
+
+static const slv_device_calls fake_calls = {
+    .close = close_device,
+    .allocate = allocate,
+    .release = release,
+    .free_bytes = free_bytes,
+    .can_run = can_run,
+    .count_partials = count_partials,
+    .sweep = enqueue_sweep,
+    .copy = enqueue_copies,
+    .fold = enqueue_folds,
+    .transfer = transfer,
+    .stream = stream,
+    .check = check,
+    .order = order,
+    .begin_recording = begin_recording,
+    .end_recording = end_recording,
+    .replay = replay,
+    .discard = discard,
+    .create_event = create_event,
+    .mark = mark,
+    .reached = reached,
+    .destroy_event = destroy_event,
+    .wait = wait_for_queue,
+};
+
+slv_device *fake_device_open(uint64_t seed, bool mpi_aware)
+{
+    fake_device *fake = calloc(1, sizeof *fake);
+    if (!fake)
+        return NULL;
+    fake->base = (slv_device){.calls = &fake_calls, .name = "fake", .mpi_aware = mpi_aware};
+    fake->queues = fake_queues_start(seed);
+    return &fake->base;
+}

@@ -1,0 +1,188 @@
+#include "support/harness.h"
+
+#include "support/fake_device.h"
+#include "support/spy.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    SKIPPED = 77,
+    MOST_RUNS = 512,
+    MOST_WORDS = 32,
+    LINE_SIZE = 1024
+};
+
+test_place here;
+
+static int count_devices(const char **why_none)
+{
+    return here.real_gpu ? slv_gpu_driver.count(why_none) : 1;
+}
+
+static bool pci_address(int index, char *address, int size)
+{
+    return here.real_gpu && slv_gpu_driver.pci_address(index, address, size);
+}
+
+static slv_device *open_device(int index, const char **why_not)
+{
+    return spy_on(here.real_gpu ? slv_gpu_driver.open(index, why_not)
+                                : fake_device_open(here.seed * 8 + (uint64_t)here.rank,
+                                                   here.device == DIRECT));
+}
+
+const slv_driver test_driver = {count_devices, pci_address, open_device};
+
+slv_runtime *start(const char *flags)
+{
+    static char line[LINE_SIZE];
+    static char *words[MOST_WORDS];
+    snprintf(line, sizeof line, "test --threads 1 %s %s",
+             here.real_gpu && here.device == STAGED ? "--gpu-messages staged" : "", flags);
+    int count = 0;
+    char *rest = NULL;
+    for (char *word = strtok_r(line, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
+        words[count++] = word;
+    words[count] = NULL;
+    const slv_device_choice device = here.device == CPU      ? SLV_DEVICE_CPU
+                                     : here.device == HYBRID ? SLV_DEVICE_HYBRID
+                                                             : SLV_DEVICE_GPU;
+    return slv_start_with(
+        &(slv_runtime_desc){.argc = count, .argv = words, .device = device, .comm = &here.comm},
+        &test_driver);
+}
+
+void finish(slv_runtime *rt)
+{
+    assert_fine(rt);
+    assert_int_equal(slv_finish(rt), 0);
+}
+
+void check_contains(const char *file, int line, const char *text, const char *phrase)
+{
+    if (!strstr(text, phrase))
+        fail_msg("%s:%d: rank %d expected [%s] in [%s]", file, line, here.rank, phrase, text);
+}
+
+void check_exactly(const char *file, int line, double actual, double expected)
+{
+    if (actual != expected)
+        fail_msg("%s:%d: rank %d has %.17g, not %.17g", file, line, here.rank, actual, expected);
+}
+
+void check_failure(const char *file, int line, slv_runtime *rt, slv_status status,
+                   const char *const *phrases)
+{
+    if (slv_failure(rt) != status)
+        fail_msg("%s:%d: rank %d has status %d, not %d: [%s]", file, line, here.rank,
+                 (int)slv_failure(rt), (int)status, slv_failure_message(rt));
+    for (; *phrases; phrases++)
+        check_contains(file, line, slv_failure_message(rt), *phrases);
+    slv_failure_clear(rt);
+}
+
+typedef struct test_run {
+    const test *test;
+    test_device device;
+    char name[128];
+} test_run;
+
+/* Ranks with no part in a test sleep, and leave the cores to the others. */
+static void wait_for_all_ranks(void)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Ibarrier(MPI_COMM_WORLD, &request);
+    for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;)
+        usleep(500);
+}
+
+static void run_on_its_ranks(void **state)
+{
+    const test_run *run = *state;
+    int size = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &here.rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    here.ranks = run->test->ranks;
+    here.device = run->device;
+    here.seed = 0;
+    if (size < here.ranks)
+        fail_msg("this needs %d ranks; start more, or give --single-rank", here.ranks);
+    MPI_Comm_split(MPI_COMM_WORLD, here.rank < here.ranks ? 0 : MPI_UNDEFINED, 0, &here.comm);
+    if (here.comm != MPI_COMM_NULL) {
+        run->test->run();
+        MPI_Comm_free(&here.comm);
+    }
+    wait_for_all_ranks();
+}
+
+static bool is_given(int argc, char **argv, const char *word)
+{
+    for (int n = 1; n < argc; n++)
+        if (strcmp(argv[n], word) == 0)
+            return true;
+    return false;
+}
+
+static size_t choose_runs(int argc, char **argv, const suite *from, test_run *runs)
+{
+    static const char *const devices[] = {"cpu", "staged", "direct", "hybrid"};
+    const bool single_rank = is_given(argc, argv, "--single-rank");
+    size_t count = 0;
+    for (const test *each = from->tests; each->name; each++) {
+        if (!(is_given(argc, argv, from->name) || is_given(argc, argv, each->name)) ||
+            (single_rank && each->ranks > 1))
+            continue;
+        for (int n = here.real_gpu ? 1 : 0; n < SLV_LENGTH(devices); n++) {
+            if (!(each->devices >> n & 1))
+                continue;
+            test_run *run = &runs[count++];
+            *run = (test_run){.test = each, .device = (test_device)(1 << n)};
+            snprintf(run->name, sizeof run->name, "%s (%s, %d rank%s)", each->name, devices[n],
+                     each->ranks, each->ranks == 1 ? "" : "s");
+        }
+    }
+    return count;
+}
+
+static int run_under_mpi(test_run *runs, size_t count)
+{
+    static struct CMUnitTest tests[MOST_RUNS];
+    for (size_t n = 0; n < count; n++)
+        tests[n] = (struct CMUnitTest){
+            .name = runs[n].name, .test_func = run_on_its_ranks, .initial_state = &runs[n]};
+    int level = 0;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &level);
+    MPI_Comm_rank(MPI_COMM_WORLD, &here.rank);
+    if (here.rank > 0 && !freopen("/dev/null", "w", stdout))
+        return EXIT_FAILURE;
+    /* A rank that went on to the next test would leave the others waiting. */
+    setenv("CMOCKA_TEST_ABORT", "1", 1);
+    const int failed = _cmocka_run_group_tests("library", tests, count, NULL, NULL);
+    MPI_Finalize();
+    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int run_suites(int argc, char **argv, const suite *suites, int count)
+{
+    static test_run runs[MOST_RUNS];
+    here.real_gpu = is_given(argc, argv, "--gpu");
+    const char *why_none = "";
+    if (count_devices(&why_none) == 0) {
+        printf("skipped: there is no GPU: %s\n", why_none);
+        return SKIPPED;
+    }
+    size_t chosen = 0;
+    for (int n = 0; n < count; n++)
+        chosen += choose_runs(argc, argv, &suites[n], runs + chosen);
+    if (chosen > 0)
+        return run_under_mpi(runs, chosen);
+    fprintf(stderr,
+            "usage: [mpirun -n N] %s [--gpu] [--single-rank] SUITE|TEST...\nsuites:", argv[0]);
+    for (int n = 0; n < count; n++)
+        fprintf(stderr, " %s", suites[n].name);
+    fputc('\n', stderr);
+    return EXIT_FAILURE;
+}

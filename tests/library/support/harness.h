@@ -1,0 +1,82 @@
+/* Runs each test on the ranks and devices that it asks for, all in one MPI job. */
+#ifndef TESTS_SUPPORT_HARNESS_H
+#define TESTS_SUPPORT_HARNESS_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "runtime/arena.h"
+#include "runtime/runtime.h"
+
+#include <selvedge/selvedge.h>
+
+typedef enum test_device {
+    CPU = 1,
+    STAGED = 2, /* a GPU whose messages go through the host */
+    DIRECT = 4, /* a GPU with a CUDA-aware MPI; on a real one, with the MPI that there is */
+    HYBRID = 8,
+
+    GPU = STAGED,
+    BOTH = CPU | GPU,
+    EVERY_GPU = STAGED | DIRECT,
+    EVERY_DEVICE = CPU | STAGED | DIRECT | HYBRID
+} test_device;
+
+typedef struct test {
+    const char *name; /* NULL ends a suite */
+    void (*run)(void);
+    int ranks;
+    unsigned devices; /* it runs once on each */
+} test;
+
+/* clang-format off */
+#define TEST(function, ranks, devices) {#function, function, ranks, devices}
+/* clang-format on */
+
+typedef struct suite {
+    const char *name;
+    const test *tests;
+} suite;
+
+int run_suites(int argc, char **argv, const suite *suites, int count);
+
+/* Where the present test runs. */
+typedef struct test_place {
+    MPI_Comm comm;
+    int rank;
+    int ranks;
+    test_device device;
+    bool real_gpu;
+    uint64_t seed; /* of the fake device */
+} test_place;
+
+extern test_place here;
+
+/* The fake or the real driver, with a spy on its device. */
+extern const slv_driver test_driver;
+
+/* A runtime for the present test. `flags` are words with spaces between them. */
+slv_runtime *start(const char *flags);
+
+/* Ends a runtime that must not have failed. */
+void finish(slv_runtime *rt);
+
+#define assert_fine(rt) assert_string_equal(slv_failure_message(rt), "")
+
+/* Every rank has this failure, with each of the phrases in its message. It is then cleared. */
+#define assert_failure(rt, status, ...) \
+    check_failure(__FILE__, __LINE__, rt, status, (const char *const[]){__VA_ARGS__, NULL})
+void check_failure(const char *file, int line, slv_runtime *rt, slv_status status,
+                   const char *const *phrases);
+
+#define assert_contains(text, phrase) check_contains(__FILE__, __LINE__, text, phrase)
+void check_contains(const char *file, int line, const char *text, const char *phrase);
+
+#define assert_exactly(actual, expected) check_exactly(__FILE__, __LINE__, actual, expected)
+void check_exactly(const char *file, int line, double actual, double expected);
+
+#endif

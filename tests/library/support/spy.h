@@ -1,0 +1,35 @@
+/* Stands between the runtime and a device, fake or real, to count its calls and to make trouble. */
+#ifndef TESTS_SUPPORT_SPY_H
+#define TESTS_SUPPORT_SPY_H
+
+#include "runtime/device.h"
+
+typedef struct spy_counts {
+    int64_t sweeps; /* enqueued or recorded, as are copies and transfers */
+    int64_t copies;
+    int64_t transfers;
+    int64_t transferred_bytes;
+    int64_t recordings;
+    int64_t replays;
+    int64_t waits; /* of the host for the device, by an event or otherwise */
+    int64_t allocations;
+    int64_t bytes_held; /* on the device */
+} spy_counts;
+
+typedef struct spy_state {
+    spy_counts counts;
+
+    /* Zero is no trouble. */
+    int64_t byte_limit;
+    bool hides_limit; /* the memory seems free, as when another process takes it first */
+    int copy_delay_microseconds;
+    int sweep_delay_microseconds;
+    const slv_kernel *cpu_bound_kernel; /* as if it had not been built for the GPU */
+} spy_state;
+
+extern spy_state spy;
+
+/* Starts afresh on a device that has just been opened, which may be NULL. */
+slv_device *spy_on(slv_device *device);
+
+#endif

@@ -1,0 +1,162 @@
+/* Random programs get the bits of a naive serial evaluation, wherever they run.
+ *
+ * PROPERTY_SEED sets the first seed, PROPERTY_CASES the number of cases in each test, and
+ * PROPERTY_VERBOSE prints each case before it runs, for those that crash or hang. */
+#include "datawarehouse/store.h"
+#include "property/declare.h"
+#include "property/oracle.h"
+#include "suites.h"
+#include "support/random.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    CASES_ON_ONE_RANK = 60,
+    CASES_ON_MANY_RANKS = 15,
+    FEWER_ON_A_REAL_GPU = 4
+};
+
+static long setting(const char *name, long usual)
+{
+    const char *text = getenv(name);
+    return text ? strtol(text, NULL, 10) : usual;
+}
+
+static void report(const scenario *s, int run, const char *what, double actual, double expected)
+{
+    print_scenario(s);
+    fail_msg("PROPERTY_SEED=%" PRIu64 ": after run %d, %s is %.17g, not %.17g", here.seed, run,
+             what, actual, expected);
+}
+
+static void compare_variable(const declared *d, int variable, int run, const world *expected)
+{
+    const slv_var_desc *desc = &d->s->variables[variable].desc;
+    const slv_box box = points_of(d->s, variable);
+    void *actual = calloc((size_t)(slv_box_volume(box) * desc->components), sizeof(double));
+    assert_int_equal(slv_var_read(d->variables[variable], box, actual), SLV_OK);
+    int64_t at = 0;
+    for (int c = 0; c < desc->components && expected->values; c++) {
+        SLV_FOR_BOX (box, i, j, k) {
+            const double wanted = expected->values[expected->starts[variable] + (size_t)at];
+            const double found = load(actual, desc->type, at++);
+            if (found == wanted && !signbit(found) == !signbit(wanted))
+                continue;
+            char what[96];
+            snprintf(what, sizeof what, "%s at (%d, %d, %d), component %d,", desc->name, i, j, k,
+                     c);
+            report(d->s, run, what, found, wanted);
+        }
+    }
+    free(actual);
+}
+
+/* Only rank 0 has a prediction, but all take part in reading. */
+static void compare(const declared *d, int run, const world *expected)
+{
+    const scenario *s = d->s;
+    for (int variable = 0; variable < s->variable_count && s->runs[run].inspected; variable++)
+        if (!s->variables[variable].desc.temporary)
+            compare_variable(d, variable, run, expected);
+    for (int scalar = 0; scalar < SCALARS && expected->values; scalar++) {
+        char what[16];
+        snprintf(what, sizeof what, "s%d", scalar);
+        if (slv_scalar_get(d->scalars[scalar]) != expected->scalars[scalar])
+            report(s, run, what, slv_scalar_get(d->scalars[scalar]), expected->scalars[scalar]);
+    }
+    for (int graph = 0; graph < s->graph_count && expected->values; graph++)
+        if (slv_graph_passes(d->graphs[graph]) != expected->passes[graph])
+            report(s, run, "a count of passes", (double)slv_graph_passes(d->graphs[graph]),
+                   (double)expected->passes[graph]);
+}
+
+static slv_status raise_parameter(const slv_run_result *so_far, void *parameter)
+{
+    (void)so_far;
+    slv_scalar_set(parameter, slv_scalar_get(parameter) + 1);
+    return SLV_OK;
+}
+
+static void execute(declared *d, int index)
+{
+    const run_plan *run = &d->s->runs[index];
+    slv_scalar_set(d->scalars[PARAMETER], 100 * index);
+    const slv_run_desc desc = {
+        .max_steps = run->steps,
+        .until = run->until_negative ? d->scalars[reduction_of(run->graph, 0)] : NULL,
+        .below = -1,
+        .dt.value = STEP_LENGTH,
+        .callback = run->callback_every ? raise_parameter : NULL,
+        .callback_every = run->callback_every,
+        .user = d->scalars[PARAMETER],
+    };
+    if (slv_run(declare_graph(d, run->graph), &desc, NULL) != SLV_OK)
+        report(d->s, index, slv_failure_message(d->rt), slv_failure(d->rt), SLV_OK);
+}
+
+/* Loops that would not converge get a fixed number of passes. */
+static void predict_on_first_rank(scenario *s, world expected[MOST_RUNS])
+{
+    int converges = here.rank > 0 || predict(s, expected);
+    MPI_Bcast(&converges, 1, MPI_INT, 0, here.comm);
+    if (converges)
+        return;
+    free_worlds(expected);
+    for (int graph = 0; graph < s->graph_count; graph++)
+        for (int task = 0; task < MOST_TASKS; task++)
+            s->graphs[graph].tasks[task].until_negative = false;
+    assert_true(here.rank > 0 || predict(s, expected));
+}
+
+static void check_case(void)
+{
+    static scenario s;
+    static declared d;
+    world expected[MOST_RUNS] = {0};
+    generate_scenario(&s, here.seed);
+    predict_on_first_rank(&s, expected);
+    if (setting("PROPERTY_VERBOSE", 0) && here.rank == 0) {
+        fprintf(stderr, "PROPERTY_SEED=%" PRIu64 "\n", here.seed);
+        print_scenario(&s);
+    }
+
+    dice shared = {~here.seed};
+    dice own = {here.seed << 8 | (uint64_t)here.rank};
+    char flags[64];
+    snprintf(flags, sizeof flags, "--threads %d %s", roll(&own, 1, 4),
+             one_in(&shared, 4) ? "--max-message-bytes 200" : "");
+    declare_data(&d, &s, start(flags));
+    assert_fine(d.rt);
+    for (int run = 0; run < s.run_count; run++) {
+        if (here.device == HYBRID && !one_in(&own, 3)) {
+            d.grid->store->wanted_cpu_part = roll(&own, 0, 6) / 6.0;
+            d.rt->declarations++;
+        }
+        execute(&d, run);
+        compare(&d, run, &expected[run]);
+    }
+    finish(d.rt);
+    free_worlds(expected);
+}
+
+static void random_programs_match_a_serial_evaluation(void)
+{
+    const long usual = (here.ranks == 1 ? CASES_ON_ONE_RANK : CASES_ON_MANY_RANKS) /
+                       (here.real_gpu ? FEWER_ON_A_REAL_GPU : 1);
+    const long first = setting("PROPERTY_SEED", 1000000L * (100 * here.ranks + (int)here.device));
+    for (long n = 0; n < setting("PROPERTY_CASES", usual); n++) {
+        here.seed = (uint64_t)(first + n);
+        check_case();
+    }
+}
+
+const test property_tests[] = {
+    TEST(random_programs_match_a_serial_evaluation, 1, CPU | GPU | HYBRID),
+    TEST(random_programs_match_a_serial_evaluation, 2, EVERY_DEVICE),
+    TEST(random_programs_match_a_serial_evaluation, 3, EVERY_DEVICE),
+    TEST(random_programs_match_a_serial_evaluation, 4, EVERY_DEVICE),
+    TEST(random_programs_match_a_serial_evaluation, 5, EVERY_DEVICE),
+    {0},
+};
