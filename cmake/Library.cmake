@@ -13,7 +13,7 @@ set_target_properties(selvedge_objects PROPERTIES
 target_include_directories(selvedge_objects PUBLIC ${PROJECT_SOURCE_DIR} include)
 target_compile_options(selvedge_objects PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>)
 target_link_libraries(selvedge_objects PUBLIC
-  MPI::MPI_C parallel_hdf5 PkgConfig::hwloc PkgConfig::jansson Threads::Threads m
+  MPI::MPI_C parallel_hdf5 PkgConfig::hwloc PkgConfig::jansson ZLIB::ZLIB Threads::Threads m
   $<$<BOOL:${SELVEDGE_HAS_CUDA}>:CUDA::cudart>)
 
 # Kernels launch on the library's streams, so both must use the one shared CUDA runtime.
@@ -24,5 +24,10 @@ add_library(selvedge SHARED)
 add_library(Selvedge::selvedge ALIAS selvedge)
 target_include_directories(selvedge PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(selvedge PRIVATE selvedge_objects PUBLIC m)
+if(SELVEDGE_HAS_CUDA)
+  target_link_libraries(selvedge INTERFACE CUDA::cudart stdc++) # for what nvcc makes of kernels
+endif()
+
+# Before 1.0, a minor version may break the interface.
 set_target_properties(selvedge PROPERTIES
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

@@ -1,27 +1,83 @@
 # selvedge_add_kernels(<target> <file>...)
 #
-# Adds files of SLV_KERNELs to a target. They are built for the CPU, and for the GPU too if
-# Selvedge was built with CUDA. The flags keep results identical on both and let loops vectorise.
+# Adds files of SLV_KERNELs to an executable or a static or shared library of this directory. They
+# are built for the CPU, and for the GPU too if Selvedge was built with CUDA.
+#
+# nvcc is run directly and not through CMake's CUDA language. That builds a file in one language
+# only, and would have to be enabled at the top of the caller's project, out of our reach.
+
+# These keep results identical on the CPU and the GPU, and let loops vectorise.
+set(SELVEDGE_KERNEL_FLAGS -ffp-contract=off -fno-math-errno -fno-trapping-math
+  CACHE INTERNAL "What the CPU's compiler needs for kernels")
+
 function(selvedge_add_kernels target)
   foreach(file IN LISTS ARGN)
     get_filename_component(path "${file}" ABSOLUTE)
+    set(source SOURCE "${path}" TARGET_DIRECTORY ${target})
     target_sources(${target} PRIVATE "${path}")
-    set_property(SOURCE "${path}" TARGET_DIRECTORY ${target} APPEND PROPERTY COMPILE_OPTIONS
-      -ffp-contract=off -fno-math-errno -fno-trapping-math ${SELVEDGE_CPU_FLAGS})
-    if(NOT SELVEDGE_HAS_CUDA)
+    set_property(${source} APPEND PROPERTY COMPILE_OPTIONS
+      ${SELVEDGE_KERNEL_FLAGS} ${SELVEDGE_CPU_FLAGS} $<$<NOT:$<CONFIG:Debug>>:-O3>)
+    if(NOT CMAKE_C_COMPILER_LOADED)
+      set_property(${source} PROPERTY LANGUAGE CXX) # or a .c file is left out in silence
+    endif()
+    if(SELVEDGE_HAS_CUDA)
+      set_property(${source} APPEND PROPERTY COMPILE_DEFINITIONS SLV_KERNELS_ON_GPU)
+      _selvedge_add_gpu_object(${target} "${path}")
+    endif()
+  endforeach()
+endfunction()
+
+function(_selvedge_add_gpu_object target path)
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL OBJECT_LIBRARY)
+    message(FATAL_ERROR "selvedge_add_kernels: make ${target} a STATIC library, since CMake "
+      "does not pass on the GPU's objects from an OBJECT library")
+  endif()
+
+  _selvedge_nvcc_flags(flags)
+  if(path MATCHES "\\.c$")
+    list(APPEND flags -std=c++17)
+  else()
+    list(APPEND flags -std=c++20)
+  endif()
+  separate_arguments(user_flags UNIX_COMMAND "${CMAKE_CUDA_FLAGS}")
+  set(includes "$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>")
+  set(definitions "$<FILTER:$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>,INCLUDE,.>")
+
+  get_filename_component(name "${path}" NAME)
+  string(MD5 hash "${path}")
+  string(SUBSTRING "${hash}" 0 8 hash)
+  set(object "${CMAKE_CURRENT_BINARY_DIR}/${target}.${name}.${hash}.gpu.o")
+  add_custom_command(OUTPUT "${object}" DEPENDS "${path}" DEPFILE "${object}.d"
+    COMMAND ${CMAKE_CUDA_COMPILER_LAUNCHER} "${SELVEDGE_NVCC}" ${flags} ${user_flags}
+      "$<$<BOOL:${includes}>:-I$<JOIN:${includes},;-I>>"
+      "$<$<BOOL:${definitions}>:-D$<JOIN:${definitions},;-D>>"
+      -MD -MF "${object}.d" -c "${path}" -o "${object}"
+    COMMENT "Building ${name} for the GPU" COMMAND_EXPAND_LISTS VERBATIM)
+  target_sources(${target} PRIVATE "${object}")
+endfunction()
+
+# The GPUs are those of CMAKE_CUDA_ARCHITECTURES, or else those that the library was built for.
+function(_selvedge_nvcc_flags result)
+  set(flags -x cu -O3 --fmad=false -Xcompiler=-fPIC)
+  if(CMAKE_CUDA_HOST_COMPILER)
+    list(APPEND flags "-ccbin=${CMAKE_CUDA_HOST_COMPILER}")
+  endif()
+  set(architectures ${SELVEDGE_CUDA_ARCHITECTURES})
+  if(CMAKE_CUDA_ARCHITECTURES)
+    set(architectures ${CMAKE_CUDA_ARCHITECTURES})
+  endif()
+  foreach(architecture IN LISTS architectures)
+    if(NOT architecture MATCHES "^([0-9]+[a-z]?)(-real|-virtual)?$")
+      list(APPEND flags -arch=${architecture}) # native, all or all-major
       continue()
     endif()
-
-    # CMake builds a file in one language only, so nvcc gets a wrapper that includes it.
-    get_filename_component(name "${path}" NAME_WE)
-    string(MD5 hash "${path}")
-    string(SUBSTRING "${hash}" 0 8 hash)
-    set(wrapper "${CMAKE_CURRENT_BINARY_DIR}/${name}_${hash}.cu")
-    file(CONFIGURE OUTPUT "${wrapper}" CONTENT "#include \"@path@\"\n" @ONLY)
-    target_sources(${target} PRIVATE "${wrapper}")
-    set_property(SOURCE "${wrapper}" TARGET_DIRECTORY ${target} APPEND PROPERTY COMPILE_OPTIONS
-      --fmad=false)
-    set_property(SOURCE "${path}" TARGET_DIRECTORY ${target} APPEND PROPERTY COMPILE_DEFINITIONS
-      SLV_KERNELS_ON_GPU)
+    if(NOT "${CMAKE_MATCH_2}" STREQUAL "-virtual")
+      list(APPEND flags -gencode=arch=compute_${CMAKE_MATCH_1},code=sm_${CMAKE_MATCH_1})
+    endif()
+    if(NOT "${CMAKE_MATCH_2}" STREQUAL "-real")
+      list(APPEND flags -gencode=arch=compute_${CMAKE_MATCH_1},code=compute_${CMAKE_MATCH_1})
+    endif()
   endforeach()
+  set(${result} ${flags} PARENT_SCOPE)
 endfunction()

@@ -27,6 +27,8 @@ if(SELVEDGE_HAS_CUDA)
   enable_language(CUDA)
   set(CMAKE_CUDA_STANDARD 17)
   find_package(CUDAToolkit 12.1 REQUIRED)
+  set(SELVEDGE_NVCC ${CUDAToolkit_NVCC_EXECUTABLE} CACHE INTERNAL "Builds kernels for the GPU")
+  set(SELVEDGE_CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}" CACHE INTERNAL "The library's GPUs")
 endif()
 
 set(cpu_flags "")
@@ -43,7 +45,7 @@ set(c_flags ${SELVEDGE_CPU_FLAGS} -ffp-contract=off
   -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wwrite-strings)
 if(SELVEDGE_WERROR)
   list(APPEND c_flags -Werror)
-  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")
+  string(APPEND CMAKE_CUDA_FLAGS " --Werror=all-warnings")
 endif()
 if(SELVEDGE_SANITIZE)
   list(APPEND c_flags -fsanitize=${SELVEDGE_SANITIZE} -fno-sanitize-recover=all
@@ -51,4 +53,5 @@ if(SELVEDGE_SANITIZE)
   add_link_options(-fsanitize=${SELVEDGE_SANITIZE})
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_flags}>")
+add_compile_options($<$<CONFIG:>:-O3>) # inside a project that set no build type
 add_compile_definitions("$<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>")

@@ -1,0 +1,3 @@
+# Each example is also a project of its own, which may be copied out of this tree.
+add_subdirectory(heat)
+add_subdirectory(plate)

@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# The library exports just the functions that the headers declare, and docs/api.md names each of
+# them and each public macro.
+# shellcheck source=tests/package/common.sh
+. "$(dirname "$0")/common.sh"
+
+headers=("$SOURCE"/include/selvedge/*.h)
+nm -D --defined-only "$BUILD/lib/libselvedge.so" | awk '{print $3}' | sort >exported
+! grep -v '^slv_' exported || fail "the symbols above are exported without the prefix slv_"
+
+# declared_as MARK: the functions whose declaration starts with MARK.
+declared_as() {
+    cat "${headers[@]}" | grep -v '^#' | tr '\n' ' ' | grep -oE "$1 [^(;]*\(" |
+        grep -oE '\w+\($' | tr -d '('
+}
+declared_as SLV_API | sort >declared
+diff declared exported || fail "the declared (<) and the exported (>) functions differ"
+
+{
+    cat declared
+    declared_as SLV_FUNCTION
+    sed -nE 's/^#define (SLV_\w*[A-Z0-9])\b.*/\1/p' "${headers[@]}"
+} | sort -u >public
+grep -oE '\b(slv|SLV)_\w+' "$SOURCE/docs/api.md" | sort -u >documented
+! comm -23 public documented | grep . || fail "docs/api.md does not name the above"
+
+grep -ohE '\b(slv|SLV)_\w+' "${headers[@]}" | sort -u >known
+! grep '^slv_' documented | comm -23 - known | grep . || fail "docs/api.md names the above, in vain"

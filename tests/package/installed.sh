@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# The installed apps run, and outside projects build with find_package.
+# shellcheck source=tests/package/common.sh
+. "$(dirname "$0")/common.sh"
+
+prefix="$scratch/any prefix"
+install_to "$prefix"
+
+for app in poisson burgers; do
+    expect_output "2 ranks" "$MPIEXEC" -n 2 "$prefix/bin/selvedge-$app" --cells 16 --steps 2
+    expect_output "$prefix/" ldd "$prefix/bin/selvedge-$app"
+done
+
+for language in C CXX; do
+    "$CMAKE" -S "$outside" -B $language -DLANGUAGE=$language -DCMAKE_PREFIX_PATH="$prefix"
+    "$CMAKE" --build $language
+    check_outside $language/outside "$HAS_CUDA"
+done
+
+# As the tutorial has it.
+"$CMAKE" -S "$prefix/share/doc/Selvedge/examples/heat" -B heat -DCMAKE_PREFIX_PATH="$prefix"
+"$CMAKE" --build heat
+expect_output "peak 0.552" heat/heat
