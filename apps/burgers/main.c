@@ -20,10 +20,10 @@ int main(int argc, char **argv)
                            .flags = {
                                {"end-time", "T", "the simulated time to reach (0.5)",
                                 .real = &flags.end_time, .positive = true},
-                               {"cfl", "X", "the CFL number (0.5); above 1 is unstable",
-                                .real = &flags.cfl, .positive = true},
+                               {"cfl", "X", "the CFL number, at most 1 (0.5)", .real = &flags.cfl,
+                                .max = 1, .positive = true},
                                {"viscosity", "X", "sets the width of the front (0.02)",
-                                .real = &flags.viscosity, .positive = true},
+                                .real = &flags.viscosity, .max = 1000, .positive = true},
                            }};
 
     app_state app;

@@ -95,7 +95,7 @@ static void print_banner(const app_state *app)
            grid.cells[2], grid.patch_count, plural(grid.patch_count, "es"));
 
     if (app->ups.unread[0])
-        printf("Not read, as they change no result: %s\n", app->ups.unread);
+        printf("Not read, having no effect on the result: %s\n", app->ups.unread);
     if (app->ups.archive.filebase[0])
         printf("<DataArchiver> is valid, but this version writes no output or checkpoints\n");
 }

@@ -96,7 +96,7 @@ static void copy_attributes(const loader *in, ups_node *node, const xmlNode *fro
     }
 }
 
-/* NOLINTBEGIN(misc-no-recursion): the schema and the limit on includes bound the depth */
+/* The schema and the limit on includes bound this recursion. */
 static void copy_children(loader *in, ups_node *node, const xmlNode *from);
 
 static void copy_element(loader *in, ups_node *node, const xmlNode *from)
@@ -167,7 +167,6 @@ static void copy_children(loader *in, ups_node *node, const xmlNode *from)
             follow_include(in, child);
     }
 }
-/* NOLINTEND(misc-no-recursion) */
 
 ups_node *ups_load(const char *path, char refusal[UPS_TEXT_SIZE])
 {
