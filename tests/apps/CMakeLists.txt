@@ -1,0 +1,23 @@
+add_library(app_test_support STATIC support/files.c support/launch.c)
+target_include_directories(app_test_support PUBLIC .)
+target_link_libraries(app_test_support PUBLIC PkgConfig::cmocka PkgConfig::jansson m)
+target_compile_definitions(app_test_support PRIVATE
+  INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/inputs"
+  APPS="$<TARGET_FILE_DIR:poisson>"
+  MPIEXEC="${MPIEXEC_EXECUTABLE}"
+  MPIEXEC_RANKS_FLAG="${MPIEXEC_NUMPROC_FLAG}")
+
+foreach(name reader includes reference convergence time_loop uintah_faults bad_input reports)
+  add_executable(test_apps_${name} test_${name}.c)
+  set_target_properties(test_apps_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY .)
+  target_link_libraries(test_apps_${name} PRIVATE app_test_support selvedge_ups)
+  add_dependencies(test_apps_${name} poisson burgers)
+  add_test(NAME apps.${name} COMMAND test_apps_${name})
+  set_tests_properties(apps.${name} PROPERTIES ENVIRONMENT "${launcher_environment}" TIMEOUT 300)
+endforeach()
+
+foreach(name reference convergence)
+  add_test(NAME apps.${name}.gpu COMMAND test_apps_${name} gpu)
+  set_tests_properties(apps.${name}.gpu PROPERTIES
+    ENVIRONMENT "${launcher_environment}" TIMEOUT 300 LABELS gpu SKIP_RETURN_CODE 77)
+endforeach()
