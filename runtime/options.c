@@ -4,6 +4,7 @@
 #include "runtime/flags.h"
 #include "runtime/runtime.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -31,11 +32,13 @@ void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc)
         .threads = desc->threads,
         .device = (int)desc->device,
         .max_message_bytes = 1 << 30,
+        .stop_on_signal = desc->stop_on_signal,
     };
     if (desc->threads < 0 || desc->threads > SLV_MAX_THREADS || desc->device > SLV_DEVICE_HYBRID)
         slv_fail(rt, SLV_BAD_INPUT, "slv_start: threads %d or device %d is out of range",
                  desc->threads, (int)desc->device);
 
+    slv_file_options *files = &options->files;
     const slv_flag runtime_flags[] = {
         {"threads", "N", "workers per rank (default: this rank's share of the cores)",
          .integer = &options->threads, .min = 1, .max = SLV_MAX_THREADS},
@@ -50,6 +53,25 @@ void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc)
          .text = &options->graph_file},
         {"profile", NULL, "end with a table of where the time went", .on = &options->profile},
         {"trace", "FILE", "write a timeline, for Perfetto", .text = &options->trace_file},
+        {"output", "DIR", "the folder for fields, the history and checkpoints",
+         .text = &files->output},
+        {"output-every", "N", "write the fields at the start, every N steps and at the end",
+         .integer = &files->output_every, .min = 1},
+        {"history-every", "N", "steps between rows of the history (default: whenever it is free)",
+         .integer = &files->history_every, .min = 1},
+        {"no-output", NULL, "write no files but checkpoints that a flag or a signal asks for",
+         .on = &files->no_output},
+        {"overwrite", NULL, "replace an earlier run's files", .on = &files->overwrite},
+        {"checkpoint-every", "N", "write a checkpoint every N steps and at the end",
+         .integer = &files->checkpoint_every, .min = 1},
+        {"checkpoints-kept", "N", "how many of the newest to keep (default: 3)",
+         .integer = &files->checkpoints_kept, .min = 1, .max = INT_MAX},
+        {"restart", "DIR", "go on from the newest whole checkpoint of the run in DIR",
+         .text = &files->restart},
+        {"max-wall-time", "S", "after S seconds, write a checkpoint and exit with status 75",
+         .real = &files->max_wall_time, .positive = true},
+        {"stop-on-signal", NULL, "do the same on SIGUSR1 or SIGTERM",
+         .on = &options->stop_on_signal},
         {0},
     };
     bool help = false;

@@ -14,6 +14,19 @@ enum {
     SLV_MESSAGES_STAGED
 };
 
+/* Zero means not given. */
+typedef struct slv_file_options {
+    const char *output;
+    int64_t output_every;
+    int64_t history_every;
+    bool no_output;
+    bool overwrite;
+    int64_t checkpoint_every;
+    int64_t checkpoints_kept;
+    const char *restart;
+    double max_wall_time;
+} slv_file_options;
+
 typedef struct slv_options {
     const char *program;
     int64_t threads; /* 0 for this rank's share of the cores */
@@ -23,6 +36,8 @@ typedef struct slv_options {
     const char *graph_file;
     bool profile;
     const char *trace_file;
+    slv_file_options files;
+    bool stop_on_signal;
 } slv_options;
 
 /* Fills rt->options and the targets of the program's flags, or records a failure. */

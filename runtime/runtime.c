@@ -1,6 +1,7 @@
 #include "runtime/runtime.h"
 
 #include "runtime/comm/message.h"
+#include "runtime/signals.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -108,10 +109,15 @@ slv_runtime *slv_start_with(const slv_runtime_desc *desc, const slv_driver *driv
         return NULL;
     rt->comm = rt->node = MPI_COMM_NULL;
     rt->ranks = 1;
+    rt->started_at = slv_seconds();
+    if (desc->stop_on_signal)
+        slv_signals_catch(rt); /* starting MPI can take seconds */
     if (join_mpi(rt, desc->comm))
         return rt;
 
     slv_options_parse(rt, desc);
+    if (rt->options.stop_on_signal)
+        slv_signals_catch(rt);
     if (slv_agree(rt))
         return rt;
     const int gpus = count_gpus(rt, driver);
@@ -131,6 +137,10 @@ slv_runtime *slv_start(const slv_runtime_desc *desc)
 
 int slv_finish(slv_runtime *rt)
 {
+    if (rt && rt->options.files.restart && !rt->restarted && !rt->stopped_early)
+        slv_fail(rt, SLV_BAD_INPUT,
+                 "--restart: the program never came to the run that made the checkpoint in %s",
+                 rt->options.files.restart);
     const slv_status status = slv_agree(rt);
     const bool failed = status != SLV_OK && status != SLV_HELP_SHOWN;
     if (failed && (!rt || rt->rank == 0))
@@ -151,8 +161,10 @@ int slv_finish(slv_runtime *rt)
         SLV_MPI(MPI_Comm_free(&rt->comm));
     }
     const bool ended = !rt->started_mpi || MPI_Finalize() == MPI_SUCCESS;
+    const int success = rt->stopped_early ? SLV_EXIT_RESTARTABLE : EXIT_SUCCESS;
+    slv_signals_release(rt);
     free(rt);
-    return failed || !ended ? EXIT_FAILURE : EXIT_SUCCESS;
+    return failed || !ended ? EXIT_FAILURE : success;
 }
 
 slv_runtime_info slv_runtime_describe(const slv_runtime *rt)

@@ -10,6 +10,7 @@
 #include "runtime/workers.h"
 
 #include <mpi.h>
+#include <selvedge/run.h>
 #include <selvedge/runtime.h>
 
 struct slv_runtime {
@@ -27,6 +28,12 @@ struct slv_runtime {
     slv_device *device;   /* NULL on the CPU */
     bool direct_messages; /* MPI is given device memory */
     slv_pool pool;
+
+    double started_at; /* by slv_seconds */
+    bool catches_signals;
+    bool restarted;
+    slv_stop_reason stopped_early;
+    struct slv_archive *archive; /* the scheduler's; NULL before the first run */
 
     struct slv_owned *owned;
     slv_scalar *scalars;

@@ -2,7 +2,7 @@
 #ifndef SELVEDGE_RUN_H
 #define SELVEDGE_RUN_H
 
-#include <selvedge/core.h>
+#include <selvedge/files.h>
 
 SLV_BEGIN_C
 
@@ -26,15 +26,22 @@ typedef enum slv_stop_reason {
     SLV_STOP_END_TIME,
     SLV_STOP_MAX_STEPS,
     SLV_STOP_WALL_TIME,
+    SLV_STOP_SIGNAL,
     SLV_STOP_FAILED
 } slv_stop_reason;
 
 typedef struct slv_run_result {
-    int64_t steps; /**< made by this call */
+    int64_t steps;      /**< of this run, those before a restart included */
+    int64_t first_step; /**< the step that a restart went on from, or 0 */
     double time;
     slv_stop_reason stop_reason;
-    double seconds;         /**< wall time in the steps, without `init` and callbacks */
+    double seconds;         /**< wall time in the steps, without `init`, callbacks and files */
     double compile_seconds; /**< wall time to build the plans, that of `init` included */
+    const char *folder;     /**< where its files are, or NULL; it lives until slv_finish */
+
+    /** It was cut short, and --restart goes on from its checkpoint. Later calls of slv_run make no
+     *  steps, and slv_finish returns SLV_EXIT_RESTARTABLE. */
+    bool stopped_early;
 } slv_run_result;
 
 /** Called on every rank between steps. It may read variables, set scalars and run other graphs.
@@ -43,15 +50,16 @@ typedef slv_status slv_step_callback(const slv_run_result *so_far, void *user);
 
 /** The run ends at the first limit that it meets. It needs at least one. */
 typedef struct slv_run_desc {
-    slv_graph *init; /**< is run once, before the first step */
+    slv_graph *init; /**< is run once, before the first step; a restart skips it */
 
     int64_t max_steps;
     double end_time;    /**< no step starts at or after this time */
     slv_scalar *until;  /**< a reduction of the graph */
     double below;       /**< the run ends after the first step that leaves until <= below */
-    double max_seconds; /**< of wall time */
+    double max_seconds; /**< of wall time; a run that writes files then stops early */
 
     slv_dt_rule dt;
+    slv_files_desc files;
 
     slv_step_callback *callback;
     int64_t callback_every; /**< steps; 1 by default. Each call makes the host wait for the GPU */
@@ -66,10 +74,10 @@ typedef struct slv_run_desc {
  *  A reduction that comes out as NaN is a failure. `result` may be NULL. Collective. */
 SLV_API slv_status slv_run(slv_graph *graph, const slv_run_desc *desc, slv_run_result *result);
 
-/** Runs one pass of the graph and leaves the time alone. Collective. */
+/** Runs one pass of the graph and leaves the time and the files alone. Collective. */
 SLV_API slv_status slv_run_once(slv_graph *graph);
 
-/** "converged", "end_time", "max_steps", "wall_time", "failed" or "not_stopped". */
+/** "converged", "end_time", "max_steps", "wall_time", "signal", "failed" or "not_stopped". */
 SLV_API const char *slv_stop_reason_name(slv_stop_reason reason);
 
 SLV_END_C

@@ -43,6 +43,10 @@ typedef struct slv_runtime_desc {
     int threads;
     slv_device_choice device;
 
+    /** SIGUSR1 and SIGTERM end a run at its next step, with a checkpoint. Without this or
+     *  --stop-on-signal, no handler is installed. */
+    bool stop_on_signal;
+
     /** The address of an MPI_Comm, which is duplicated. The default is MPI_COMM_WORLD. */
     const void *comm;
 } slv_runtime_desc;
@@ -62,7 +66,8 @@ typedef struct slv_runtime_info {
 SLV_API slv_runtime *slv_start(const slv_runtime_desc *desc);
 
 /** Prints the failure, if any, on one rank, frees everything, and ends MPI if slv_start began it.
- *  Returns the exit status for main: 0, or 1 after a failure on any rank. Collective. */
+ *  Returns the exit status for main: 0, 1 after a failure on any rank, or SLV_EXIT_RESTARTABLE.
+ *  Collective. */
 SLV_API int slv_finish(slv_runtime *rt);
 
 /** The ranks, threads and device in use. */

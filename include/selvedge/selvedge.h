@@ -16,6 +16,7 @@
 #define SELVEDGE_SELVEDGE_H
 
 #include <selvedge/core.h>
+#include <selvedge/files.h>
 #include <selvedge/graph.h>
 #include <selvedge/grid.h>
 #include <selvedge/patch.h>

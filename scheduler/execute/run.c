@@ -1,11 +1,15 @@
 /* The time-step loop. */
 #include "datawarehouse/variable.h"
+#include "runtime/comm/message.h"
 #include "runtime/runtime.h"
+#include "runtime/signals.h"
+#include "scheduler/archive/archive.h"
 #include "scheduler/execute/loop.h"
 #include "scheduler/execute/progress.h"
 
 #include <inttypes.h>
 #include <selvedge/run.h>
+#include <stdio.h>
 
 typedef struct run {
     slv_runtime *rt;
@@ -13,7 +17,8 @@ typedef struct run {
     const slv_run_desc *desc;
     slv_run_result result;
     slv_program *program;
-    uint64_t runs; /* the runtime's counts when the program was prepared */
+    slv_archive *archive; /* NULL for slv_run_once, and within a callback */
+    uint64_t runs;        /* the runtime's counts when the program was prepared */
     uint64_t declarations;
     slv_progress progress;
     bool shows_progress;
@@ -22,8 +27,8 @@ typedef struct run {
 
 const char *slv_stop_reason_name(slv_stop_reason reason)
 {
-    static const char *const names[] = {"not_stopped", "converged", "end_time",
-                                        "max_steps",   "wall_time", "failed"};
+    static const char *const names[] = {"not_stopped", "converged", "end_time", "max_steps",
+                                        "wall_time",   "signal",    "failed"};
     return names[reason <= SLV_STOP_FAILED ? reason : SLV_NOT_STOPPED];
 }
 
@@ -57,7 +62,9 @@ static const char *fault_of(const slv_graph *graph, const slv_run_desc *desc)
         return "none of its tasks reduces the scalar given as until";
     if ((dt->from && dt->from->rt != graph->rt) || (desc->init && desc->init->rt != graph->rt))
         return "dt.from or init belongs to another runtime";
-    return graph->running ? "it is running already" : NULL;
+    if (graph->running)
+        return "it is running already";
+    return slv_files_fault(graph->rt, &desc->files, is_timed(desc));
 }
 
 static void set_clock(const run *r)
@@ -134,23 +141,41 @@ static slv_stop_reason stop_reason_of(const slv_program *program)
     }
 }
 
+static bool out_of_wall_time(const run *r)
+{
+    const double limit = r->rt->options.files.max_wall_time;
+    return r->archive && limit > 0 && slv_seconds() - r->rt->started_at >= limit;
+}
+
+/* The other ranks learn of it with the next step's reductions. */
+static bool wants_to_stop(const run *r)
+{
+    return (r->archive && slv_signal_arrived(r->rt)) || out_of_wall_time(r) ||
+           (r->desc->max_seconds > 0 && slv_seconds() - r->began >= r->desc->max_seconds);
+}
+
+static bool is_pause_time(const slv_program *program, const slv_clock *clock)
+{
+    return clock->pause_time != 0 && slv_cells(program)[clock->time_cell] >= clock->pause_time;
+}
+
 static void advance(run *r, int64_t pause_at)
 {
     slv_program *program = r->program;
     const slv_run_desc *desc = r->desc;
-    const slv_clock *clock = slv_clock_of(program, program->loop);
+    slv_clock *clock = slv_clock_of(program, program->loop);
+    clock->pause_time = r->archive ? slv_archive_pause_time(r->archive) : 0;
     const double start = slv_seconds();
-    while (!r->result.stop_reason && clock->passes < pause_at) {
+    while (!r->result.stop_reason && clock->passes < pause_at && !is_pause_time(program, clock)) {
+        program->stop_wanted = wants_to_stop(r);
         r->result.stop_reason = slv_run_round(program, program->loop, pause_at)
                                     ? stop_reason_of(program)
                                     : SLV_STOP_FAILED;
-        if (!r->shows_progress && desc->max_seconds == 0)
-            continue;
-        const double elapsed = slv_seconds() - r->began;
-        program->stop_wanted = desc->max_seconds > 0 && elapsed >= desc->max_seconds;
+        if (r->archive && r->result.stop_reason != SLV_STOP_FAILED)
+            slv_archive_note(r->archive, program, clock->passes);
         if (r->shows_progress && !r->result.stop_reason)
             slv_progress_show(&r->progress, clock, slv_cells(program),
-                              desc->until ? desc->until->name : "", elapsed);
+                              desc->until ? desc->until->name : "", slv_seconds() - r->began);
     }
     const double seconds = slv_seconds() - start;
     if (r->result.stop_reason != SLV_STOP_FAILED)
@@ -185,27 +210,108 @@ static int64_t steps_to_callback(const run *r)
     return r->desc->callback ? every - r->result.steps % every : INT64_MAX - r->result.steps;
 }
 
+static int64_t steps_to_pause(const run *r)
+{
+    const int64_t limits[] = {slv_split_steps_left(r->graph),
+                              r->archive ? slv_archive_steps_left(r->archive, r->result.steps)
+                                         : INT64_MAX};
+    int64_t steps = steps_to_callback(r);
+    for (int n = 0; n < SLV_LENGTH(limits); n++)
+        steps = limits[n] < steps ? limits[n] : steps;
+    return steps;
+}
+
+/* Finds out why some rank wanted to stop. True if that came from outside the program. */
+static bool was_interrupted(run *r)
+{
+    if (r->result.stop_reason != SLV_STOP_WALL_TIME)
+        return false;
+    int causes[] = {slv_signal_arrived(r->rt), out_of_wall_time(r)};
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, causes, 2, MPI_INT, MPI_LOR, r->rt->comm));
+    if (causes[0])
+        r->result.stop_reason = SLV_STOP_SIGNAL;
+    return causes[0] || causes[1];
+}
+
+/* False after a failure. */
+static bool write_files(run *r)
+{
+    const bool interrupted = was_interrupted(r);
+    if (slv_archive_write(r->archive, r->result.steps, r->result.stop_reason, interrupted) &&
+        r->shows_progress) {
+        slv_progress_end(&r->progress);
+        printf("Saved the checkpoint of step %" PRId64 "\n", r->archive->last_checkpoint);
+        fflush(stdout);
+    }
+    r->result.folder = r->archive->folder.path;
+    return !r->rt->failure.agreed;
+}
+
+/* A checkpoint may be of the step that ended its run. */
+static bool had_converged(const run *r)
+{
+    return r->result.first_step > 0 && r->desc->until && r->desc->until->value <= r->desc->below;
+}
+
 static void run_steps(run *r)
 {
     r->shows_progress = r->desc->show_progress && r->rt->rank == 0;
     if (r->shows_progress)
         r->progress = slv_progress_begin(r->result.time);
-    for (bool fine = prepare(r); fine;) {
+    bool fine = prepare(r) &&
+                !(r->archive && slv_archive_start(r->archive, r->result.steps, is_timed(r->desc)));
+    if (had_converged(r))
+        r->result.stop_reason = SLV_STOP_CONVERGED;
+    while (fine) {
         const int64_t to_callback = steps_to_callback(r);
-        const int64_t to_review = slv_split_steps_left(r->graph);
         const int64_t before = r->result.steps;
-        advance(r, before + (to_callback < to_review ? to_callback : to_review));
-        if (r->result.steps - before == to_callback && r->result.stop_reason != SLV_STOP_FAILED)
+        advance(r, before + steps_to_pause(r));
+        fine = r->result.stop_reason != SLV_STOP_FAILED;
+        /* The callback goes first, so that a checkpoint holds what it changed. */
+        if (fine && r->result.steps - before == to_callback)
             fine = call_back(r);
+        if (fine && r->archive)
+            fine = write_files(r);
         fine = fine && !r->result.stop_reason && resume(r);
     }
     slv_progress_end(&r->progress);
 }
 
-slv_status slv_run(slv_graph *graph, const slv_run_desc *desc, slv_run_result *result)
+static slv_status run_graph(slv_graph *graph, const slv_run_desc *desc, bool with_files,
+                            slv_run_result *result);
+
+static void run_from_start_or_checkpoint(run *r)
 {
-    if (result)
-        *result = (slv_run_result){.stop_reason = SLV_STOP_FAILED};
+    slv_runtime *rt = r->rt;
+    r->result.steps = r->result.first_step;
+    if (r->desc->max_steps && r->result.first_step > r->desc->max_steps)
+        slv_fail(rt, SLV_BAD_INPUT,
+                 "--restart: the checkpoint is of step %" PRId64 ", past the last step, %" PRId64,
+                 r->result.first_step, r->desc->max_steps);
+    if (r->desc->init && !r->result.first_step) {
+        slv_run_result of_init;
+        run_graph(r->desc->init, &(slv_run_desc){.max_steps = 1}, false, &of_init);
+        r->result.compile_seconds = of_init.compile_seconds;
+    }
+    r->result.time = slv_scalar_get(slv_time(rt));
+    slv_take_seat(&rt->placement, 0);
+    run_steps(r);
+    slv_leave_seat(&rt->placement);
+}
+
+static void tell_how_to_go_on(const run *r)
+{
+    if (r->rt->rank == 0)
+        slv_tell(r->rt, "note",
+                 "stopped early (%s) after step %" PRId64 "; go on with --restart %s",
+                 slv_stop_reason_name(r->result.stop_reason), r->result.steps,
+                 r->result.folder ? r->result.folder : r->rt->options.files.restart);
+}
+
+static slv_status run_graph(slv_graph *graph, const slv_run_desc *desc, bool with_files,
+                            slv_run_result *result)
+{
+    *result = (slv_run_result){.stop_reason = SLV_STOP_FAILED};
     if (!graph)
         return SLV_BAD_INPUT;
     slv_runtime *rt = graph->rt;
@@ -215,29 +321,40 @@ slv_status slv_run(slv_graph *graph, const slv_run_desc *desc, slv_run_result *r
         slv_fail(rt, SLV_BAD_INPUT, "cannot run graph \"%s\": %s", graph->name, fault);
     if (fault || slv_failure(rt) || !slv_time(rt) || !slv_dt(rt))
         return slv_agree(rt);
+    if (with_files && rt->stopped_early) {
+        *result = (slv_run_result){
+            .time = slv_time(rt)->value, .stop_reason = rt->stopped_early, .stopped_early = true};
+        return slv_agree(rt);
+    }
 
     graph->running = true;
-    if (desc->init) {
-        slv_run_result of_init;
-        slv_run(desc->init, &(slv_run_desc){.max_steps = 1}, &of_init);
-        r.result.compile_seconds = of_init.compile_seconds;
-    }
-    r.result.time = slv_scalar_get(slv_time(rt));
-    slv_take_seat(&rt->placement, 0);
-    run_steps(&r);
-    slv_leave_seat(&rt->placement);
+    if (with_files)
+        r.archive = slv_archive_begin(graph, &desc->files, &r.result.first_step);
+    run_from_start_or_checkpoint(&r);
+    if (r.archive)
+        slv_archive_end(r.archive, r.result.steps);
     graph->running = false;
 
     if (slv_agree(rt)) {
         r.result.stop_reason = SLV_STOP_FAILED;
+        rt->stopped_early = SLV_NOT_STOPPED;
         rt->declarations++; /* a recording may have been cut short */
     }
-    if (result)
-        *result = r.result;
+    r.result.stopped_early = r.archive && rt->stopped_early;
+    if (r.result.stopped_early)
+        tell_how_to_go_on(&r);
+    *result = r.result;
     return slv_failure(rt);
+}
+
+slv_status slv_run(slv_graph *graph, const slv_run_desc *desc, slv_run_result *result)
+{
+    slv_run_result unwanted;
+    return run_graph(graph, desc, true, result ? result : &unwanted);
 }
 
 slv_status slv_run_once(slv_graph *graph)
 {
-    return slv_run(graph, &(slv_run_desc){.max_steps = 1}, NULL);
+    slv_run_result unwanted;
+    return run_graph(graph, &(slv_run_desc){.max_steps = 1}, false, &unwanted);
 }

@@ -1,0 +1,208 @@
+#include "datawarehouse/files/checkpoint.h"
+
+#include "datawarehouse/files/names.h"
+#include "runtime/comm/message.h"
+#include "runtime/runtime.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+#define GRID_GROUP "grid%d"
+
+enum {
+    MAX_MANIFEST_BYTES = 1 << 28
+};
+
+slv_path slv_checkpoint_folder(slv_runtime *rt, const char *folder)
+{
+    return slv_path_of(rt, "%s/checkpoints", folder);
+}
+
+slv_path slv_checkpoint_path(slv_runtime *rt, const char *folder, int64_t step)
+{
+    return slv_step_path(rt, slv_checkpoint_folder(rt, folder).text, step, SLV_CHECKPOINT_ENDING);
+}
+
+typedef struct search {
+    int64_t before;
+    int64_t newest;
+    int64_t oldest;
+    int64_t count;
+} search;
+
+static void note_checkpoint(slv_runtime *rt, const char *folder, const char *name, void *user)
+{
+    (void)rt;
+    (void)folder;
+    search *found = user;
+    const int64_t step = slv_step_of_name(name, SLV_CHECKPOINT_ENDING);
+    if (step < 0 || step >= found->before)
+        return;
+    found->newest = step > found->newest ? step : found->newest;
+    found->oldest = step < found->oldest ? step : found->oldest;
+    found->count++;
+}
+
+static search search_before(slv_runtime *rt, const char *folder, int64_t step)
+{
+    search found = {.before = step, .newest = -1, .oldest = step};
+    slv_disk_list(rt, slv_checkpoint_folder(rt, folder).text, note_checkpoint, &found);
+    return found;
+}
+
+int64_t slv_checkpoint_before(slv_runtime *rt, const char *folder, int64_t step)
+{
+    int64_t newest = rt->rank == 0 ? search_before(rt, folder, step).newest : -1;
+    SLV_MPI(MPI_Bcast(&newest, 1, MPI_INT64_T, 0, rt->comm));
+    return slv_agree(rt) ? -1 : newest;
+}
+
+slv_status slv_checkpoints_set_aside(slv_runtime *rt, const char *folder, int64_t step)
+{
+    const slv_path within = slv_checkpoint_folder(rt, folder);
+    for (int64_t newest = 0; rt->rank == 0 && !slv_failure(rt) &&
+                             (newest = search_before(rt, folder, INT64_MAX).newest) > step;)
+        slv_disk_rename(rt, slv_checkpoint_path(rt, folder, newest).text,
+                        slv_step_path(rt, within.text, newest, SLV_DAMAGED_ENDING).text);
+    return slv_agree(rt);
+}
+
+static void remove_oldest(slv_runtime *rt, const char *folder, int64_t step, int kept)
+{
+    for (search older;
+         !slv_failure(rt) && (older = search_before(rt, folder, step)).count >= kept;) {
+        const slv_path path = slv_checkpoint_path(rt, folder, older.oldest);
+        if (remove(path.text) != 0)
+            slv_disk_failed(rt, "remove", path.text);
+    }
+}
+
+static void make_checkpoint_folder(slv_runtime *rt, const char *folder)
+{
+    const slv_path path = slv_checkpoint_folder(rt, folder);
+    if (mkdir(path.text, 0777) == 0)
+        slv_disk_sync(rt, folder);
+    else if (errno != EEXIST)
+        slv_disk_failed(rt, "make the folder", path.text);
+}
+
+/* Only rank 0 has the text. */
+static void write_manifest(const slv_hdf *file, const char *text, hsize_t length, int64_t crc)
+{
+    static const int64_t version = SLV_CHECKPOINT_VERSION;
+    slv_hdf_put(file, file->id, "selvedge_checkpoint_version", H5T_NATIVE_INT64, 1, &version);
+    const hid_t dataset =
+        slv_hdf_add_dataset(file, file->id, "manifest", H5T_NATIVE_UCHAR, 1, &length);
+    slv_hdf_put(file, dataset, "crc32", H5T_NATIVE_INT64, 1, &crc);
+    if (text)
+        slv_hdf_check(file,
+                      H5Dwrite(dataset, H5T_NATIVE_UCHAR, H5S_ALL, H5S_ALL, H5P_DEFAULT, text));
+    slv_hdf_release(file, dataset);
+}
+
+static void write_variables(const slv_hdf *file, slv_saved_vars vars)
+{
+    hid_t group = H5I_INVALID_HID;
+    SLV_FOR_EACH (each, vars) {
+        if (each == vars.items || each->grid_number != each[-1].grid_number) {
+            slv_hdf_release(file, group);
+            group = slv_hdf_add_group(file, file->id,
+                                      slv_path_of(file->rt, GRID_GROUP, each->grid_number).text);
+        }
+        if (each->var->has_value)
+            slv_dataset_write(file, group, each->var, SLV_DATASET_CHECKED);
+    }
+    slv_hdf_release(file, group);
+}
+
+slv_status slv_checkpoint_write(slv_runtime *rt, const char *folder, int64_t step,
+                                const json_t *manifest, slv_saved_vars vars, int kept)
+{
+    char *text = rt->rank == 0 ? json_dumps(manifest, JSON_INDENT(1)) : NULL;
+    int64_t length_and_crc[2] = {0};
+    if (text) {
+        length_and_crc[0] = (int64_t)strlen(text);
+        length_and_crc[1] = (int64_t)crc32_z(0, (const Bytef *)text, strlen(text));
+        make_checkpoint_folder(rt, folder);
+    } else if (rt->rank == 0) {
+        slv_fail(rt, SLV_NO_MEMORY, "there is no memory for a checkpoint's manifest");
+    }
+    SLV_MPI(MPI_Bcast(length_and_crc, 2, MPI_INT64_T, 0, rt->comm));
+    int64_t bytes = length_and_crc[0];
+    SLV_FOR_EACH (each, vars)
+        bytes += each->var->has_value ? slv_dataset_bytes(each->var, SLV_DATASET_CHECKED) : 0;
+
+    slv_hdf file;
+    if (slv_hdf_create(&file, rt, slv_checkpoint_path(rt, folder, step).text, bytes,
+                       vars.count + 1)) {
+        write_manifest(&file, text, (hsize_t)length_and_crc[0], length_and_crc[1]);
+        write_variables(&file, vars);
+    }
+    free(text);
+    if (!slv_hdf_commit(&file) && rt->rank == 0)
+        remove_oldest(rt, folder, step, kept);
+    return slv_agree(rt);
+}
+
+static json_t *read_manifest(const slv_hdf *file)
+{
+    slv_runtime *rt = file->rt;
+    const hid_t dataset = slv_hdf_check(file, H5Dopen2(file->id, "manifest", H5P_DEFAULT));
+    const hid_t space = slv_hdf_check(file, H5Dget_space(dataset));
+    const int64_t length = slv_hdf_check(file, H5Sget_simple_extent_npoints(space));
+    const int64_t crc = slv_hdf_get(file, dataset, "crc32");
+    char *text =
+        !slv_failure(rt) && length <= MAX_MANIFEST_BYTES ? slv_calloc(rt, (size_t)length, 1) : NULL;
+    json_t *manifest = NULL;
+    if (text &&
+        slv_hdf_check(
+            file, H5Dread(dataset, H5T_NATIVE_UCHAR, H5S_ALL, H5S_ALL, H5P_DEFAULT, text)) >= 0 &&
+        (int64_t)crc32_z(0, (const Bytef *)text, (size_t)length) == crc)
+        manifest = json_loadb(text, (size_t)length, 0, NULL);
+    if (!manifest)
+        slv_fail(rt, SLV_SYSTEM_FAILED, "cannot read %s: the manifest's checksum or form is wrong",
+                 file->path.text);
+    free(text);
+    slv_hdf_release(file, space);
+    slv_hdf_release(file, dataset);
+    return manifest;
+}
+
+json_t *slv_checkpoint_manifest(const slv_hdf *file)
+{
+    slv_runtime *rt = file->rt;
+    const int64_t version =
+        slv_failure(rt) ? 0 : slv_hdf_get(file, file->id, "selvedge_checkpoint_version");
+    if (version != SLV_CHECKPOINT_VERSION)
+        slv_fail(rt, SLV_BAD_INPUT,
+                 "%s has format version %" PRId64 ", but Selvedge " SLV_VERSION " reads version %d",
+                 file->path.text, version, SLV_CHECKPOINT_VERSION);
+    json_t *manifest = slv_failure(rt) ? NULL : read_manifest(file);
+    if (!slv_agree(rt))
+        return manifest;
+    json_decref(manifest);
+    return NULL;
+}
+
+slv_status slv_checkpoint_load(const slv_hdf *file, slv_saved_vars vars)
+{
+    slv_runtime *rt = file->rt;
+    slv_field *values = slv_calloc(rt, (size_t)vars.count, sizeof *values);
+    for (int n = 0; !slv_agree(rt) && values && n < vars.count; n++) {
+        const slv_saved_var *each = &vars.items[n];
+        const slv_path path = slv_path_of(rt, "/" GRID_GROUP "/%s", each->grid_number,
+                                          slv_dataset_name(each->var->name).text);
+        slv_dataset_read(file, path.text, each->var, SLV_DATASET_CHECKED, &values[n]);
+    }
+    for (int n = 0; values && n < vars.count; n++) {
+        if (!slv_failure(rt))
+            slv_var_take(vars.items[n].var, &values[n]);
+        slv_field_free(rt, &values[n]);
+    }
+    free(values);
+    return slv_failure(rt);
+}

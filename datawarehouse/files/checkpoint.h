@@ -1,0 +1,48 @@
+/* Checkpoint files: a JSON manifest and some variables, all with checksums. `folder` is the run's.
+ *
+ * A file that is damaged fails with SLV_SYSTEM_FAILED, and one that is whole but of no use with
+ * SLV_BAD_INPUT.
+ */
+#ifndef SLV_DATAWAREHOUSE_FILES_CHECKPOINT_H
+#define SLV_DATAWAREHOUSE_FILES_CHECKPOINT_H
+
+#include "datawarehouse/files/dataset.h"
+
+#include <jansson.h>
+
+#define SLV_CHECKPOINT_VERSION 1
+#define SLV_CHECKPOINT_ENDING ".h5"
+#define SLV_DAMAGED_ENDING ".h5.damaged"
+
+typedef struct slv_saved_var {
+    slv_var *var;
+    int grid_number;
+} slv_saved_var;
+
+/* Those of one grid follow each other. */
+typedef struct slv_saved_vars {
+    slv_saved_var *items;
+    int count;
+} slv_saved_vars;
+
+slv_path slv_checkpoint_folder(slv_runtime *rt, const char *folder);
+slv_path slv_checkpoint_path(slv_runtime *rt, const char *folder, int64_t step);
+
+/* Writes rank 0's manifest and the variables that have a value. Only when that is on the disk does
+ * it remove all but the newest `kept` checkpoints. Collective. */
+slv_status slv_checkpoint_write(slv_runtime *rt, const char *folder, int64_t step,
+                                const json_t *manifest, slv_saved_vars vars, int kept);
+
+/* The step of the newest checkpoint before `step`, or -1. Collective. */
+int64_t slv_checkpoint_before(slv_runtime *rt, const char *folder, int64_t step);
+
+/* Renames the checkpoints after `step`, so that none counts among those kept. Collective. */
+slv_status slv_checkpoints_set_aside(slv_runtime *rt, const char *folder, int64_t step);
+
+/* A new reference. NULL is an agreed failure. Collective. */
+json_t *slv_checkpoint_manifest(const slv_hdf *file);
+
+/* Gives all the variables their values, or none. Collective. */
+slv_status slv_checkpoint_load(const slv_hdf *file, slv_saved_vars vars);
+
+#endif

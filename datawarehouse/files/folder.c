@@ -1,0 +1,123 @@
+#include "datawarehouse/files/folder.h"
+
+#include "datawarehouse/files/checkpoint.h"
+#include "datawarehouse/files/history.h"
+#include "datawarehouse/files/series.h"
+#include "runtime/comm/message.h"
+#include "runtime/runtime.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool is_partial(const char *name)
+{
+    return fnmatch("step_*.[0-9]*" SLV_PARTIAL_ENDING "*", name, 0) == 0 ||
+           fnmatch(SLV_SERIES_NAME ".[0-9]*" SLV_PARTIAL_ENDING, name, 0) == 0;
+}
+
+static bool is_result(const char *name, bool among_checkpoints)
+{
+    if (among_checkpoints)
+        return slv_step_of_name(name, SLV_CHECKPOINT_ENDING) >= 0 ||
+               slv_step_of_name(name, SLV_DAMAGED_ENDING) >= 0;
+    return strcmp(name, SLV_HISTORY_NAME) == 0 || strcmp(name, SLV_SERIES_NAME) == 0 ||
+           slv_step_of_name(name, SLV_IMAGE_ENDING) >= 0;
+}
+
+typedef struct inspection {
+    const char *top;
+    slv_folder_claim claim;
+} inspection;
+
+static void inspect(slv_runtime *rt, const char *folder, const char *name, void *user)
+{
+    const inspection *of = user;
+    const bool result = is_result(name, folder != of->top);
+    if (is_partial(name) || (result && of->claim == SLV_FOLDER_OVERWRITE))
+        slv_disk_remove(rt, folder, name);
+    else if (result && of->claim != SLV_FOLDER_CONTINUE)
+        slv_fail(rt, SLV_BAD_INPUT,
+                 "%s holds an earlier run (%s); give --overwrite to replace it, --restart to go on "
+                 "with it, or another --output",
+                 of->top, name);
+}
+
+/* A failure here shows when the folder itself is made. */
+static void make_parents(slv_path path)
+{
+    for (char *slash = path.text; *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(path.text, 0777);
+        *slash = '/';
+    }
+}
+
+static slv_path make_folder(slv_runtime *rt, const char *name, slv_folder_claim claim)
+{
+    int length = (int)strnlen(name, PATH_MAX);
+    while (length > 1 && name[length - 1] == '/')
+        length--;
+    slv_path path = slv_path_of(rt, "%.*s", length, name);
+    make_parents(path);
+    for (int suffix = 1; !slv_failure(rt) && mkdir(path.text, 0777) != 0; suffix++) {
+        if (errno != EEXIST)
+            slv_disk_failed(rt, "make the folder", path.text);
+        else if (claim == SLV_FOLDER_NEXT_FREE)
+            path = slv_path_of(rt, "%.*s.%03d", length, name, suffix);
+        else
+            break;
+    }
+    return path;
+}
+
+/* A file system without locks does without this guard. */
+static void lock(slv_runtime *rt, slv_folder *folder, const char *path)
+{
+    folder->lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    folder->locked = folder->lock >= 0;
+    if (!folder->locked || faccessat(AT_FDCWD, path, W_OK | X_OK, AT_EACCESS) != 0)
+        slv_disk_failed(rt, "write to the folder", path);
+    else if (flock(folder->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        slv_fail(rt, SLV_BAD_INPUT, "another run is writing to %s", path);
+}
+
+slv_status slv_folder_open(slv_runtime *rt, slv_folder *folder, const char *name,
+                           slv_folder_claim claim)
+{
+    slv_path path = {""};
+    if (rt->rank == 0) {
+        path = make_folder(rt, name, claim);
+        if (!slv_failure(rt))
+            lock(rt, folder, path.text);
+        inspection of = {path.text, claim};
+        if (!slv_failure(rt) && slv_disk_list(rt, path.text, inspect, &of))
+            slv_disk_list(rt, slv_checkpoint_folder(rt, path.text).text, inspect, &of);
+    }
+    SLV_MPI(MPI_Bcast(path.text, PATH_MAX, MPI_CHAR, 0, rt->comm));
+    folder->path = slv_adopt_text(rt, path.text);
+    if (slv_agree(rt))
+        slv_folder_close(folder);
+    return slv_failure(rt);
+}
+
+void slv_folder_close(slv_folder *folder)
+{
+    if (folder->locked)
+        close(folder->lock);
+    *folder = (slv_folder){0};
+}
+
+bool slv_same_folder(slv_runtime *rt, const char *one, const char *other)
+{
+    struct stat first;
+    struct stat second;
+    int same = rt->rank == 0 && stat(one, &first) == 0 && stat(other, &second) == 0 &&
+               first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+    SLV_MPI(MPI_Bcast(&same, 1, MPI_INT, 0, rt->comm));
+    return same;
+}

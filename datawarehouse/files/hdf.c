@@ -1,0 +1,179 @@
+#include "datawarehouse/files/hdf.h"
+
+#include "runtime/comm/message.h"
+#include "runtime/runtime.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* More than HDF5's own records need. It cuts the file to its true length when it closes it. */
+enum {
+    BYTES_PER_FILE = 16384,
+    BYTES_PER_DATASET = 4096
+};
+
+static herr_t note_innermost(unsigned depth, const H5E_error2_t *error, void *reason)
+{
+    if (depth == 0 && error->desc)
+        snprintf(reason, SLV_MESSAGE_SIZE / 4, "%.*s", (int)strcspn(error->desc, "\n"),
+                 error->desc);
+    return 0;
+}
+
+hid_t slv_hdf_check(const slv_hdf *file, hid_t result)
+{
+    if (result >= 0)
+        return result;
+    char reason[SLV_MESSAGE_SIZE / 4] = "HDF5 gives no reason";
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_innermost, reason);
+    slv_fail(file->rt, SLV_SYSTEM_FAILED, "cannot %s %s: %s",
+             file->partial.text[0] ? "write" : "read", file->path.text, reason);
+    return result;
+}
+
+void slv_hdf_release(const slv_hdf *file, hid_t object)
+{
+    if (object >= 0)
+        slv_hdf_check(file, H5Idec_ref(object));
+}
+
+static void begin(slv_hdf *file, slv_runtime *rt, const char *path)
+{
+    *file = (slv_hdf){.rt = rt, .id = H5I_INVALID_HID, .path = slv_path_of(rt, "%s", path)};
+    slv_hdf_check(file, H5Eget_auto2(H5E_DEFAULT, &file->report, &file->report_data));
+    slv_hdf_check(file, H5Eset_auto2(H5E_DEFAULT, NULL, NULL));
+}
+
+void slv_hdf_close(slv_hdf *file)
+{
+    if (file->id >= 0)
+        slv_hdf_check(file, H5Fclose(file->id));
+    file->id = H5I_INVALID_HID;
+    slv_hdf_check(file, H5Eset_auto2(H5E_DEFAULT, file->report, file->report_data));
+}
+
+bool slv_hdf_open(slv_hdf *file, slv_runtime *rt, const char *path)
+{
+    begin(file, rt, path);
+    if (access(path, R_OK) != 0)
+        return slv_disk_failed(rt, "read", path);
+    file->id = slv_hdf_check(file, H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT));
+    return file->id >= 0;
+}
+
+static hid_t timeless_properties(const slv_hdf *file, hid_t kind)
+{
+    const hid_t properties = slv_hdf_check(file, H5Pcreate(kind));
+    slv_hdf_check(file, H5Pset_obj_track_times(properties, false));
+    return properties;
+}
+
+static void create_together(slv_hdf *file)
+{
+    const hid_t creation = timeless_properties(file, H5P_FILE_CREATE);
+    const hid_t access = slv_hdf_check(file, H5Pcreate(H5P_FILE_ACCESS));
+    slv_hdf_check(file, H5Pset_fapl_mpio(access, file->rt->comm, MPI_INFO_NULL));
+    /* The oldest layout in which HDF5's own records have checksums. */
+    slv_hdf_check(file, H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+    if (!slv_agree(file->rt))
+        file->id =
+            slv_hdf_check(file, H5Fcreate(file->partial.text, H5F_ACC_TRUNC, creation, access));
+    slv_hdf_release(file, access);
+    slv_hdf_release(file, creation);
+}
+
+bool slv_hdf_create(slv_hdf *file, slv_runtime *rt, const char *path, int64_t bytes, int datasets)
+{
+    begin(file, rt, path);
+    file->partial = slv_partial_path(rt, path);
+    SLV_MPI(MPI_Bcast(file->partial.text, PATH_MAX, MPI_CHAR, 0, rt->comm));
+    bytes += BYTES_PER_FILE + (int64_t)datasets * BYTES_PER_DATASET;
+    if (!slv_size_allowed(bytes))
+        slv_disk_failed(rt, "write", path);
+
+    /* Creating the file empties it, so this only shows that HDF5 will be able to close it. */
+    if (rt->rank == 0 && !slv_failure(rt))
+        slv_disk_reserve(rt, file->partial.text, BYTES_PER_FILE, path);
+    if (slv_agree(rt))
+        return false;
+    create_together(file);
+    if (slv_agree(rt))
+        return false;
+    if (rt->rank == 0)
+        slv_disk_reserve(rt, file->partial.text, bytes, path);
+    return !slv_agree(rt);
+}
+
+slv_status slv_hdf_commit(slv_hdf *file)
+{
+    slv_runtime *rt = file->rt;
+    slv_hdf_close(file);
+    int rank_on_node = 0;
+    SLV_MPI(MPI_Comm_rank(rt->node, &rank_on_node));
+    if (!slv_agree(rt) && rank_on_node == 0)
+        slv_disk_sync(rt, file->partial.text);
+    if (!slv_agree(rt) && rt->rank == 0)
+        slv_disk_rename(rt, file->partial.text, file->path.text);
+    if (slv_agree(rt) && rt->rank == 0)
+        unlink(file->partial.text);
+    return slv_failure(rt);
+}
+
+hid_t slv_hdf_add_group(const slv_hdf *file, hid_t parent, const char *name)
+{
+    const hid_t creation = timeless_properties(file, H5P_GROUP_CREATE);
+    const hid_t group =
+        slv_hdf_check(file, H5Gcreate2(parent, name, H5P_DEFAULT, creation, H5P_DEFAULT));
+    slv_hdf_release(file, creation);
+    return group;
+}
+
+hid_t slv_hdf_add_dataset(const slv_hdf *file, hid_t parent, const char *name, hid_t type, int rank,
+                          const hsize_t *lengths)
+{
+    const hid_t creation = timeless_properties(file, H5P_DATASET_CREATE);
+    slv_hdf_check(file, H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
+    const hid_t space = slv_hdf_check(file, H5Screate_simple(rank, lengths, NULL));
+    const hid_t dataset = slv_hdf_check(
+        file, H5Dcreate2(parent, name, type, space, H5P_DEFAULT, creation, H5P_DEFAULT));
+    slv_hdf_release(file, space);
+    slv_hdf_release(file, creation);
+    return dataset;
+}
+
+void slv_hdf_put(const slv_hdf *file, hid_t object, const char *name, hid_t type, int count,
+                 const void *values)
+{
+    const hsize_t length = (hsize_t)count;
+    const hid_t space = slv_hdf_check(file, H5Screate_simple(count > 1, &length, NULL));
+    const hid_t attribute =
+        slv_hdf_check(file, H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT));
+    slv_hdf_check(file, H5Awrite(attribute, type, values));
+    slv_hdf_release(file, attribute);
+    slv_hdf_release(file, space);
+}
+
+void slv_hdf_put_text(const slv_hdf *file, hid_t object, const char *name, const char *text)
+{
+    const hid_t type = slv_hdf_check(file, H5Tcopy(H5T_C_S1));
+    slv_hdf_check(file, H5Tset_size(type, strlen(text)));
+    slv_hdf_check(file, H5Tset_strpad(type, H5T_STR_NULLPAD));
+    slv_hdf_put(file, object, name, type, 1, text);
+    slv_hdf_release(file, type);
+}
+
+int64_t slv_hdf_get(const slv_hdf *file, hid_t object, const char *name)
+{
+    int64_t value = 0;
+    const hid_t attribute = slv_hdf_check(file, H5Aopen(object, name, H5P_DEFAULT));
+    const hid_t space = slv_hdf_check(file, H5Aget_space(attribute));
+    if (H5Sget_simple_extent_npoints(space) == 1)
+        slv_hdf_check(file, H5Aread(attribute, H5T_NATIVE_INT64, &value));
+    else
+        slv_fail(file->rt, SLV_SYSTEM_FAILED, "cannot read %s: \"%s\" is not one number",
+                 file->path.text, name);
+    slv_hdf_release(file, space);
+    slv_hdf_release(file, attribute);
+    return value;
+}

@@ -1,0 +1,55 @@
+/* An HDF5 file, with its failures turned into the runtime's.
+ *
+ * HDF5's collective calls can hang or crash once a write has failed on some ranks. So a file's room
+ * is claimed before anything is written, a rank that has failed keeps making the same calls until
+ * the ranks next agree, and files are read without MPI.
+ */
+#ifndef SLV_DATAWAREHOUSE_FILES_HDF_H
+#define SLV_DATAWAREHOUSE_FILES_HDF_H
+
+#include "datawarehouse/files/disk.h"
+
+#include <hdf5.h>
+
+typedef struct slv_hdf {
+    slv_runtime *rt;
+    hid_t id;
+    slv_path path;
+    slv_path partial; /* empty for a file that is read */
+
+    /* HDF5's own reporting, which is off while the file is open. */
+    H5E_auto2_t report;
+    void *report_data;
+} slv_hdf;
+
+/* Begins a file for `datasets` datasets of `bytes` in all. False is an agreed failure. In either
+ * case slv_hdf_commit must follow. Collective. */
+bool slv_hdf_create(slv_hdf *file, slv_runtime *rt, const char *path, int64_t bytes, int datasets);
+
+/* Gives the file its name once it is on the disk, or removes it after a failure. Collective. */
+slv_status slv_hdf_commit(slv_hdf *file);
+
+/* Opens a file on this rank, to read it. In either case slv_hdf_close must follow. */
+bool slv_hdf_open(slv_hdf *file, slv_runtime *rt, const char *path);
+void slv_hdf_close(slv_hdf *file);
+
+/* Returns the result of an HDF5 call, and records a failure if it is negative. */
+hid_t slv_hdf_check(const slv_hdf *file, hid_t result);
+
+/* Closes an object of any kind, unless it could not be made. */
+void slv_hdf_release(const slv_hdf *file, hid_t object);
+
+/* These leave no time stamps, so that equal data make equal files. Collective. */
+hid_t slv_hdf_add_group(const slv_hdf *file, hid_t parent, const char *name);
+hid_t slv_hdf_add_dataset(const slv_hdf *file, hid_t parent, const char *name, hid_t type, int rank,
+                          const hsize_t *lengths);
+
+/* Attributes. Every rank must give the same values. Collective. */
+void slv_hdf_put(const slv_hdf *file, hid_t object, const char *name, hid_t type, int count,
+                 const void *values);
+void slv_hdf_put_text(const slv_hdf *file, hid_t object, const char *name, const char *text);
+
+/* Reads an attribute that is one integer. */
+int64_t slv_hdf_get(const slv_hdf *file, hid_t object, const char *name);
+
+#endif

@@ -1,0 +1,36 @@
+/* The CSV file of the step, the time, dt and the reductions. Only rank 0 has one. */
+#ifndef SLV_DATAWAREHOUSE_FILES_HISTORY_H
+#define SLV_DATAWAREHOUSE_FILES_HISTORY_H
+
+#include "datawarehouse/files/disk.h"
+
+#include <locale.h>
+#include <stdio.h>
+
+#define SLV_HISTORY_NAME "history.csv"
+
+typedef struct slv_history {
+    FILE *file;
+    slv_path path;
+    locale_t plain_numbers; /* the program's own locale may have a decimal comma */
+    const slv_scalar **columns;
+    int column_count;
+    int64_t last_step;
+    int64_t bytes;
+    int64_t bytes_allowed;
+    int error; /* the first errno; the next flush reports it */
+} slv_history;
+
+/* Takes up the folder's history, if it has one, without the rows after `last_step`. */
+void slv_history_open(slv_runtime *rt, slv_history *history, const char *folder, int64_t last_step);
+
+/* Adds a row, unless the step has one. A scalar's value is cells[cell_of[id]], or its own if
+ * `cells` is NULL. It neither allocates nor waits for the disk. */
+void slv_history_add(slv_history *history, int64_t step, const double *cells, const int *cell_of);
+
+/* Waits until the rows are on the disk. */
+void slv_history_flush(slv_runtime *rt, slv_history *history);
+
+void slv_history_close(slv_history *history);
+
+#endif

@@ -1,0 +1,64 @@
+/* Which files a run writes, and when. Steps are counted from the start of the run. */
+#ifndef SLV_SCHEDULER_ARCHIVE_ARCHIVE_H
+#define SLV_SCHEDULER_ARCHIVE_ARCHIVE_H
+
+#include "datawarehouse/files/folder.h"
+#include "datawarehouse/files/history.h"
+#include "datawarehouse/files/series.h"
+#include "scheduler/archive/state.h"
+#include "scheduler/program.h"
+
+#include <selvedge/run.h>
+
+/* One for each runtime, since a program's runs share a folder and number their steps together. */
+typedef struct slv_archive {
+    slv_runtime *rt;
+    slv_moment start; /* of the present run */
+    bool in_run;
+    int64_t oldest_damaged;
+
+    const char *asked_folder;
+    slv_folder folder;
+    slv_history history;
+    slv_series series;
+    int64_t last_output;
+
+    /* The present run's. */
+    slv_problem problem;
+    slv_files_desc files; /* with the flags applied */
+    bool timed;
+    bool writes_output;
+    bool replays;         /* it leads up to the run that is restarted, and writes nothing */
+    int64_t resumed_step; /* in the restart's own folder; -1 if that is not being continued */
+    int64_t last_checkpoint;
+    double output_time; /* when each is next due; infinity for never */
+    double checkpoint_time;
+} slv_archive;
+
+/* Why the descriptor cannot be used, or NULL. */
+const char *slv_files_fault(const slv_runtime *rt, const slv_files_desc *files, bool timed);
+
+/* Begins a run. NULL for one within another's callback, which writes nothing, or without memory.
+ * Sets `*first_step` if it brought back a checkpoint. Collective. */
+slv_archive *slv_archive_begin(slv_graph *graph, const slv_files_desc *files, int64_t *first_step);
+
+/* Opens the folder, and writes what is due before the first step. Collective. */
+slv_status slv_archive_start(slv_archive *archive, int64_t steps, bool timed);
+
+/* How far the run may go without slv_archive_write: some steps, and a time or 0. */
+int64_t slv_archive_steps_left(const slv_archive *archive, int64_t steps);
+double slv_archive_pause_time(const slv_archive *archive);
+
+/* Adds a row to the history, if one is wanted. It neither communicates nor waits. */
+void slv_archive_note(slv_archive *archive, const slv_program *program, int64_t steps);
+
+/* Writes what is due after a step, or at the end if there is a reason to stop. Returns whether
+ * that included a checkpoint. `interrupted` is a stop by a signal or by --max-wall-time.
+ * Collective if anything is due. */
+bool slv_archive_write(slv_archive *archive, int64_t steps, slv_stop_reason reason,
+                       bool interrupted);
+
+/* Flushes the history, after a failure too. */
+void slv_archive_end(slv_archive *archive, int64_t steps);
+
+#endif

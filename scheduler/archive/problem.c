@@ -1,0 +1,179 @@
+#include "scheduler/archive/problem.h"
+
+#include "datawarehouse/files/names.h"
+#include "runtime/runtime.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    DIFFERENCES_SHOWN = 4
+};
+
+static void add_grid(slv_saved_vars *vars, const slv_grid *grid)
+{
+    SLV_FOR_EACH (each, *vars)
+        if (each->var->grid == grid)
+            return;
+    const int number = vars->count ? vars->items[vars->count - 1].grid_number + 1 : 0;
+    for (slv_var *var = grid->store->vars; var; var = var->next)
+        if (!var->temporary)
+            vars->items[vars->count++] = (slv_saved_var){var, number};
+}
+
+slv_problem slv_problem_of(slv_graph *step, const char *words)
+{
+    slv_runtime *rt = step->rt;
+    slv_problem problem = {rt, step, words, .scalars = rt->scalars, .graphs = rt->graphs};
+    problem.vars.items = slv_calloc(rt, (size_t)rt->subjects, sizeof *problem.vars.items);
+    for (const slv_graph *graph = rt->graphs; graph && problem.vars.items; graph = graph->next)
+        for (const slv_task *task = graph->first; task; task = task->next)
+            if (!task->inner)
+                add_grid(&problem.vars, task->grid);
+    return problem;
+}
+
+void slv_problem_free(slv_problem *problem)
+{
+    free(problem->vars.items);
+    *problem = (slv_problem){0};
+}
+
+slv_path slv_var_key(const slv_saved_var *saved)
+{
+    return slv_path_of(saved->var->grid->rt, "variable \"%s\" of grid %d",
+                       slv_escape(saved->var->name, "").text, saved->grid_number);
+}
+
+slv_path slv_scalar_key(const slv_scalar *scalar)
+{
+    return slv_path_of(scalar->rt, scalar->role == SLV_USERS ? "scalar \"%s\"" : "%s",
+                       slv_escape(scalar->name, "").text);
+}
+
+void slv_json_put(slv_runtime *rt, json_t *object, const char *key, json_t *value)
+{
+    if (json_object_set_new(object, key, value) != 0)
+        slv_fail(rt, SLV_NO_MEMORY, "there is no memory for a checkpoint's manifest");
+}
+
+/* Every digit counts, and a decimal comma must not make it another problem. */
+static slv_short_text number_text(double value)
+{
+    slv_short_text made;
+    for (int digits = 15; digits <= 17; digits++) {
+        snprintf(made.text, sizeof made.text, "%.*g", digits, value + 0.0);
+        if (strtod(made.text, NULL) == value)
+            break;
+    }
+    char *comma = strchr(made.text, ',');
+    if (comma)
+        *comma = '.';
+    return made;
+}
+
+static void describe_grid(json_t *facts, const slv_grid *grid, int number)
+{
+    const slv_grid_info *info = &grid->info;
+    for (int axis = 0; axis < info->dimensions; axis++)
+        slv_json_put(
+            grid->rt, facts, slv_path_of(grid->rt, "axis %c of grid %d", "xyz"[axis], number).text,
+            json_sprintf("%d cells from %s to %s%s", info->cells[axis],
+                         number_text(info->lower[axis]).text, number_text(info->upper[axis]).text,
+                         info->periodic[axis] ? ", periodic" : ""));
+}
+
+static void describe_variable(json_t *facts, const slv_saved_var *saved)
+{
+    static const char *const places[] = {"cells",   "nodes",   "x faces",
+                                         "y faces", "z faces", "patches"};
+    static const char *const walls[] = {"none", "Dirichlet", "Neumann", "kernel", "never read"};
+    const slv_var *var = saved->var;
+    slv_runtime *rt = var->grid->rt;
+    const slv_path key = slv_var_key(saved);
+    slv_json_put(rt, facts, key.text,
+                 json_sprintf("%d %s on %s", var->components, slv_type_name(var->type),
+                              places[var->centering]));
+    for (slv_side side = SLV_X_LOW; side < SLV_EVERY_WALL; side++) {
+        const slv_wall_desc *wall = var->walls[side];
+        if (!wall)
+            continue;
+        const bool valued = wall->kind == SLV_DIRICHLET || wall->kind == SLV_NEUMANN;
+        slv_json_put(
+            rt, facts, slv_path_of(rt, "wall %s of %s", slv_side_name(side), key.text).text,
+            valued ? json_sprintf("%s %s", walls[wall->kind], number_text(wall->value).text)
+                   : json_string(walls[wall->kind]));
+    }
+}
+
+static void describe_tasks(json_t *facts, const slv_graph *graph, int *count)
+{
+    for (const slv_task *task = graph->first; task; task = task->next) {
+        slv_json_put(
+            graph->rt, facts, slv_path_of(graph->rt, "task %d of the step", ++*count).text,
+            json_sprintf("%s\"%s\"", task->inner ? "a loop over " : "",
+                         slv_escape(task->inner ? task->inner->name : task->desc.name, "").text));
+        if (task->inner)
+            describe_tasks(facts, task->inner, count);
+    }
+}
+
+json_t *slv_problem_facts(const slv_problem *problem)
+{
+    static const char *const kinds[] = {"a parameter", "a sum", "a minimum", "a maximum"};
+    slv_runtime *rt = problem->rt;
+    json_t *facts = json_object();
+    if (problem->words)
+        slv_json_put(rt, facts, "the problem", json_string(slv_escape(problem->words, "").text));
+    SLV_FOR_EACH (each, problem->vars) {
+        describe_grid(facts, each->var->grid, each->grid_number);
+        describe_variable(facts, each);
+    }
+    for (const slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next)
+        slv_json_put(rt, facts, slv_scalar_key(scalar).text, json_string(kinds[scalar->reduction]));
+    int tasks = 0;
+    describe_tasks(facts, problem->step, &tasks);
+    return facts;
+}
+
+typedef struct differences {
+    int count;
+    char text[SLV_MESSAGE_SIZE];
+} differences;
+
+static const char *text_or_absent(const json_t *fact)
+{
+    return json_is_string(fact) ? json_string_value(fact) : "absent";
+}
+
+static void note_difference(differences *found, const char *key, const json_t *saved,
+                            const json_t *present)
+{
+    if (json_equal(saved, present) || ++found->count > DIFFERENCES_SHOWN)
+        return;
+    const size_t used = strlen(found->text);
+    snprintf(found->text + used, sizeof found->text - used, "%s%s is %s there, and %s here",
+             used ? "; " : "", key, text_or_absent(saved), text_or_absent(present));
+}
+
+void slv_problem_compare(const slv_problem *problem, json_t *saved_facts, const char *path)
+{
+    json_t *facts = slv_problem_facts(problem);
+    differences found = {0};
+    const char *key = NULL;
+    json_t *fact = NULL;
+    json_object_foreach(facts, key, fact)
+    {
+        note_difference(&found, key, json_object_get(saved_facts, key), fact);
+    }
+    json_object_foreach(saved_facts, key, fact)
+    {
+        if (!json_object_get(facts, key))
+            note_difference(&found, key, fact, NULL);
+    }
+    json_decref(facts);
+    if (found.count > 0)
+        slv_fail(problem->rt, SLV_BAD_INPUT, "%s is a checkpoint of another problem: %s%s", path,
+                 found.text, found.count > DIFFERENCES_SHOWN ? "; and more" : "");
+}

@@ -1,0 +1,175 @@
+#include "scheduler/archive/state.h"
+
+#include "datawarehouse/files/names.h"
+#include "runtime/runtime.h"
+#include "scheduler/program.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* JSON has no infinities, and a minimum over nothing is one. */
+static json_t *bits_of(double value)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return json_sprintf("%016" PRIx64, bits);
+}
+
+static double value_of(const char *digits)
+{
+    const uint64_t bits = strtoull(digits, NULL, 16);
+    double value = 0;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* Graphs may share a name; those are told apart by how many came before. */
+static slv_path graph_key(const slv_graph *graph)
+{
+    int namesakes = 0;
+    for (const slv_graph *older = graph->next; older; older = older->next)
+        namesakes += strcmp(older->name, graph->name) == 0;
+    return slv_path_of(graph->rt, "%s/%d", slv_escape(graph->name, "").text, namesakes);
+}
+
+static json_t *layout_of(const slv_var *var)
+{
+    const slv_grid *grid = var->grid;
+    if (var->centering != SLV_PER_PATCH)
+        return json_string("any");
+    return json_sprintf("%d x %d x %d patches, the first of %d x %d x %d cells",
+                        grid->info.patches[0], grid->info.patches[1], grid->info.patches[2],
+                        slv_patch_start(grid, 0, 1), slv_patch_start(grid, 1, 1),
+                        slv_patch_start(grid, 2, 1));
+}
+
+static bool step_needs(const slv_problem *problem, const slv_var *var)
+{
+    SLV_FOR_EACH (each, problem->step->program->variables)
+        if (each->var == var)
+            return each->first_reader != NULL;
+    return true; /* another graph may */
+}
+
+static json_t *manifest_of(const slv_problem *problem, slv_moment now)
+{
+    slv_runtime *rt = problem->rt;
+    json_t *variables = json_object();
+    SLV_FOR_EACH (each, problem->vars)
+        if (each->var->has_value)
+            slv_json_put(rt, variables, slv_var_key(each).text,
+                         json_pack("{so sb}", "layout", layout_of(each->var), "needed",
+                                   step_needs(problem, each->var)));
+    json_t *scalars = json_object();
+    for (const slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next)
+        slv_json_put(rt, scalars, slv_scalar_key(scalar).text, bits_of(scalar->value));
+    json_t *passes = json_object();
+    for (const slv_graph *graph = problem->graphs; graph; graph = graph->next)
+        slv_json_put(rt, passes, graph_key(graph).text, json_integer(graph->passes));
+    return json_pack("{ss sI sI so so so so}", "selvedge", SLV_VERSION, "run", (json_int_t)now.run,
+                     "step", (json_int_t)now.step, "problem", slv_problem_facts(problem),
+                     "variables", variables, "scalars", scalars, "passes", passes);
+}
+
+slv_status slv_state_save(const slv_problem *problem, const char *folder, slv_moment now, int kept)
+{
+    json_t *manifest = problem->rt->rank == 0 ? manifest_of(problem, now) : NULL;
+    slv_checkpoint_write(problem->rt, folder, now.step, manifest, problem->vars, kept);
+    json_decref(manifest);
+    return slv_failure(problem->rt);
+}
+
+/* A value for each patch means nothing on other patches. It is left out, unless it is needed. */
+static bool is_to_be_loaded(const slv_saved_var *saved, const json_t *variables, const char *path)
+{
+    const json_t *entry = json_object_get(variables, slv_var_key(saved).text);
+    const json_t *saved_layout = json_object_get(entry, "layout");
+    json_t *layout = layout_of(saved->var);
+    const bool fits = json_equal(layout, saved_layout);
+    if (!layout)
+        slv_fail(saved->var->grid->rt, SLV_NO_MEMORY, "there is no memory to read %s", path);
+    else if (!fits && json_is_string(saved_layout) &&
+             json_is_true(json_object_get(entry, "needed")))
+        slv_fail(saved->var->grid->rt, SLV_BAD_INPUT,
+                 "\"%s\" has a value for each patch, so %s needs %s, not %s", saved->var->name,
+                 path, json_string_value(saved_layout), json_string_value(layout));
+    json_decref(layout);
+    return fits;
+}
+
+static slv_status load_variables(const slv_problem *problem, const slv_hdf *file,
+                                 const json_t *variables)
+{
+    slv_saved_vars wanted = {
+        .items = slv_calloc(problem->rt, (size_t)problem->vars.count, sizeof *wanted.items)};
+    SLV_FOR_EACH (each, problem->vars)
+        if (wanted.items && is_to_be_loaded(each, variables, file->path.text))
+            wanted.items[wanted.count++] = *each;
+    if (!slv_agree(problem->rt))
+        slv_checkpoint_load(file, wanted);
+    free(wanted.items);
+    return slv_failure(problem->rt);
+}
+
+static const char *saved_bits(const json_t *manifest, const slv_scalar *scalar)
+{
+    return json_string_value(
+        json_object_get(json_object_get(manifest, "scalars"), slv_scalar_key(scalar).text));
+}
+
+static void load(const slv_problem *problem, const slv_hdf *file, json_t *manifest)
+{
+    slv_problem_compare(problem, json_object_get(manifest, "problem"), file->path.text);
+    for (const slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next)
+        if (!saved_bits(manifest, scalar))
+            slv_fail(problem->rt, SLV_SYSTEM_FAILED, "cannot read %s: it has no value for \"%s\"",
+                     file->path.text, scalar->name);
+    if (load_variables(problem, file, json_object_get(manifest, "variables")))
+        return;
+    for (slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next)
+        scalar->value = value_of(saved_bits(manifest, scalar));
+    for (slv_graph *graph = problem->graphs; graph; graph = graph->next)
+        graph->passes = json_integer_value(
+            json_object_get(json_object_get(manifest, "passes"), graph_key(graph).text));
+}
+
+static slv_moment try_checkpoint(const slv_problem *problem, const char *folder, int64_t step,
+                                 int64_t run)
+{
+    slv_runtime *rt = problem->rt;
+    slv_hdf file;
+    slv_hdf_open(&file, rt, slv_checkpoint_path(rt, folder, step).text);
+    json_t *manifest = slv_checkpoint_manifest(&file);
+    const slv_moment made = {json_integer_value(json_object_get(manifest, "run")),
+                             json_integer_value(json_object_get(manifest, "step"))};
+    if (manifest && made.step != step)
+        slv_fail(rt, SLV_SYSTEM_FAILED, "cannot read %s: it holds step %" PRId64, file.path.text,
+                 made.step);
+    if (!slv_agree(rt) && made.run == run)
+        load(problem, &file, manifest);
+    json_decref(manifest);
+    slv_hdf_close(&file);
+    return made;
+}
+
+slv_moment slv_state_restore(const slv_problem *problem, const char *folder, int64_t run,
+                             int64_t *oldest_damaged)
+{
+    slv_runtime *rt = problem->rt;
+    for (int64_t step = 0; (step = slv_checkpoint_before(rt, folder, *oldest_damaged)) >= 0;) {
+        const slv_moment made = try_checkpoint(problem, folder, step, run);
+        if (slv_agree(rt) != SLV_SYSTEM_FAILED)
+            return made;
+        if (rt->rank == 0)
+            slv_tell(rt, "warning", "the checkpoint of step %" PRId64 " is damaged: %s", step,
+                     slv_failure_message(rt));
+        slv_failure_clear(rt);
+        *oldest_damaged = step;
+    }
+    slv_fail(rt, SLV_BAD_INPUT, "--restart: %s holds no checkpoint%s",
+             slv_checkpoint_folder(rt, folder).text,
+             *oldest_damaged == INT64_MAX ? "" : " that is whole");
+    slv_agree(rt);
+    return (slv_moment){0};
+}
