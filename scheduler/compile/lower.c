@@ -16,7 +16,8 @@ typedef struct life {
     bool read_old;
     const slv_entry *first_writer;
     const slv_entry *last_user;
-    slv_boxes uncomputed; /* points that no task computes */
+    const slv_task *claimant; /* is named if there is no value from before the pass */
+    slv_boxes uncomputed;     /* points that no task computes */
     slv_boxes modified;
 
     slv_slot *old_slot;
@@ -47,6 +48,8 @@ static void note_effect(lowering *l, const slv_entry *entry, const slv_effect *e
         slv_boxes_add(arena, &it->uncomputed, slv_var_box(it->var));
     }
     it->last_user = entry;
+    if (!it->claimant || effect->access == SLV_READS_OLD)
+        it->claimant = effect->task;
     it->read_old = it->read_old || effect->access == SLV_READS_OLD;
     if (effect->access == SLV_COMPUTES)
         slv_boxes_remove(arena, &it->uncomputed, effect->points);
@@ -122,7 +125,7 @@ static slv_slot *slot_before_pass(const lowering *l, slv_var *var)
         slv_refuse(l->c,
                    "task \"%s\" needs \"%s\" as it was before a pass of graph \"%s\", but it "
                    "is a temporary that nothing has computed by then",
-                   l->lives[var->id].last_user->task->desc.name, var->name, l->loop->graph->name);
+                   l->lives[var->id].claimant->desc.name, var->name, l->loop->graph->name);
     return slot ? slot : slv_home_slot(l->c, var);
 }
 

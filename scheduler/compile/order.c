@@ -95,7 +95,7 @@ static slv_entry entry_of(slv_compiler *c, const slv_task *task)
             continue;
         SLV_APPEND(c->arena, entry.effects,
                    (slv_effect){use->var, use->var->id, use->var->name, use->access,
-                                written_points(task, use->var)});
+                                written_points(task, use->var), task});
         if (slv_use_reads(use))
             add_wall_effects(c, &entry, use->var);
     }

@@ -11,7 +11,8 @@ typedef struct slv_effect {
     int subject;
     const char *name;
     slv_access access;
-    slv_box points; /* that are written */
+    slv_box points;       /* that are written */
+    const slv_task *task; /* that uses the variable; for a loop, the one inside it */
 } slv_effect;
 
 typedef struct slv_entry {
