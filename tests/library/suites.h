@@ -4,5 +4,16 @@
 #include "support/harness.h"
 
 extern const test property_tests[];
+extern const test halo_tests[];
+extern const test failure_tests[];
+extern const test device_fault_tests[];
+extern const test economy_tests[];
+extern const test run_tests[];
+extern const test rank_tests[];
+extern const test placement_tests[];
+extern const test layout_tests[];
+extern const test option_tests[];
+extern const test refusal_tests[];
+extern const test drawing_tests[];
 
 #endif

@@ -36,23 +36,28 @@ static slv_device *open_device(int index, const char **why_not)
 
 const slv_driver test_driver = {count_devices, pci_address, open_device};
 
-slv_runtime *start(const char *flags)
+slv_runtime_desc command_line(const char *program, const char *arguments)
 {
     static char line[LINE_SIZE];
     static char *words[MOST_WORDS];
-    snprintf(line, sizeof line, "test --threads 1 %s %s",
-             here.real_gpu && here.device == STAGED ? "--gpu-messages staged" : "", flags);
+    snprintf(line, sizeof line, "%s %s", program, arguments);
     int count = 0;
     char *rest = NULL;
     for (char *word = strtok_r(line, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
         words[count++] = word;
     words[count] = NULL;
-    const slv_device_choice device = here.device == CPU      ? SLV_DEVICE_CPU
-                                     : here.device == HYBRID ? SLV_DEVICE_HYBRID
-                                                             : SLV_DEVICE_GPU;
-    return slv_start_with(
-        &(slv_runtime_desc){.argc = count, .argv = words, .device = device, .comm = &here.comm},
-        &test_driver);
+    return (slv_runtime_desc){.argc = count, .argv = words, .comm = &here.comm};
+}
+
+slv_runtime *start(const char *flags)
+{
+    slv_runtime_desc desc = command_line(
+        here.device == STAGED ? "test --threads 1 --gpu-messages staged" : "test --threads 1",
+        flags);
+    desc.device = here.device == CPU      ? SLV_DEVICE_CPU
+                  : here.device == HYBRID ? SLV_DEVICE_HYBRID
+                                          : SLV_DEVICE_GPU;
+    return slv_start_with(&desc, &test_driver);
 }
 
 void finish(slv_runtime *rt)

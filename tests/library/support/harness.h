@@ -59,7 +59,10 @@ extern test_place here;
 /* The fake or the real driver, with a spy on its device. */
 extern const slv_driver test_driver;
 
-/* A runtime for the present test. `flags` are words with spaces between them. */
+/* Splits words at spaces. They last until the next call. */
+slv_runtime_desc command_line(const char *program, const char *arguments);
+
+/* A runtime for the present test, with one thread unless the flags say otherwise. */
 slv_runtime *start(const char *flags);
 
 /* Ends a runtime that must not have failed. */

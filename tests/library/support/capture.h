@@ -1,0 +1,15 @@
+/* Catches what this process prints. */
+#ifndef TESTS_SUPPORT_CAPTURE_H
+#define TESTS_SUPPORT_CAPTURE_H
+
+#include <stdio.h>
+
+void begin_capture(FILE *stream);
+
+/* The text lasts until the next call of either. */
+const char *end_capture(void);
+const char *contents_of(FILE *file);
+
+int count_in(const char *text, const char *phrase);
+
+#endif

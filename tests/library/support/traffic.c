@@ -1,0 +1,24 @@
+#include "support/traffic.h"
+
+#include "runtime/geometry/box.h"
+
+#include <mpi.h>
+
+traffic_counts traffic;
+
+int MPI_Send_init(const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
+                  MPI_Comm comm, MPI_Request *request)
+{
+    int size = 0;
+    PMPI_Type_size(datatype, &size);
+    traffic.sends_opened++;
+    traffic.largest_send = slv_max(traffic.largest_send, count * size);
+    traffic.largest_tag = slv_max(traffic.largest_tag, tag);
+    return PMPI_Send_init(buf, count, datatype, dest, tag, comm, request);
+}
+
+int MPI_Start(MPI_Request *request)
+{
+    traffic.starts++;
+    return PMPI_Start(request);
+}

@@ -1,0 +1,16 @@
+/* Counts the library's messages, through MPI's profiling interface. */
+#ifndef TESTS_SUPPORT_TRAFFIC_H
+#define TESTS_SUPPORT_TRAFFIC_H
+
+#include <stdint.h>
+
+typedef struct traffic_counts {
+    int sends_opened;
+    int largest_send; /* in bytes */
+    int largest_tag;
+    int64_t starts; /* of sends and receives */
+} traffic_counts;
+
+extern traffic_counts traffic;
+
+#endif

@@ -1,0 +1,154 @@
+/* Cores and GPUs are shared out, on machines that hwloc makes up. */
+#include "suites.h"
+#include "support/capture.h"
+#include "support/models.h"
+
+#include <sched.h>
+
+enum {
+    MOST_RANKS = 8
+};
+
+typedef struct node {
+    hwloc_cpuset_t sets[MOST_RANKS];
+    int count;
+} node;
+
+/* The list ends in NULL. */
+static node sets_of(const char *const *lists)
+{
+    node made = {0};
+    for (; *lists; lists++) {
+        made.sets[made.count] = hwloc_bitmap_alloc();
+        assert_int_equal(hwloc_bitmap_list_sscanf(made.sets[made.count++], *lists), 0);
+    }
+    return made;
+}
+
+#define SETS(...) sets_of((const char *const[]){__VA_ARGS__, NULL})
+
+static void free_sets(node *sets)
+{
+    while (sets->count > 0)
+        hwloc_bitmap_free(sets->sets[--sets->count]);
+}
+
+static slv_placement place(const char *machine, node ranks, int me, int threads)
+{
+    slv_placement placement = {.allowed = hwloc_bitmap_dup(ranks.sets[me])};
+    assert_int_equal(hwloc_topology_init(&placement.topology), 0);
+    assert_int_equal(hwloc_topology_set_synthetic(placement.topology, machine), 0);
+    assert_int_equal(hwloc_topology_load(placement.topology), 0);
+    assert_true(slv_share_cores(&placement, ranks.sets, ranks.count, me, threads));
+    free_sets(&ranks);
+    return placement;
+}
+
+static void assert_seat(const slv_placement *placement, int worker, const char *expected)
+{
+    char list[64];
+    assert_non_null(placement->seats);
+    hwloc_bitmap_list_snprintf(list, sizeof list, placement->seats[worker]);
+    assert_string_equal(list, expected);
+}
+
+static void unbound_ranks_divide_the_cores(void)
+{
+    slv_placement second = place("pack:2 core:4 pu:2", SETS("0-15", "0-15"), 1, 0);
+    assert_int_equal(second.threads, 4);
+    assert_false(second.crowded);
+    assert_seat(&second, 0, "8-9");
+    assert_seat(&second, 3, "14-15");
+    slv_placement_free(&second);
+}
+
+static void a_bound_rank_stays_in_its_own_cores(void)
+{
+    slv_placement first = place("pack:2 core:4 pu:1", SETS("5-7", "0-3"), 0, 0);
+    assert_int_equal(first.threads, 3);
+    assert_seat(&first, 0, "5");
+    assert_seat(&first, 2, "7");
+    slv_placement_free(&first);
+}
+
+static void ranks_that_outnumber_the_cores_yield(void)
+{
+    slv_placement last = place("core:2 pu:1", SETS("0-1", "0-1", "0-1", "0-1", "0-1"), 4, 0);
+    assert_int_equal(last.threads, 1);
+    assert_true(last.crowded);
+    assert_null(last.seats);
+    slv_placement_free(&last);
+}
+
+static void threads_that_outnumber_the_cores_yield(void)
+{
+    for (int threads = 1; threads <= 4; threads++) {
+        slv_placement only = place("core:4 pu:1", SETS("0-3", "0-3"), 0, threads);
+        assert_int_equal(only.threads, threads);
+        assert_int_equal(only.crowded, threads > 2);
+        assert_int_equal(only.seats != NULL, threads == 2);
+        slv_placement_free(&only);
+    }
+}
+
+static void assert_gpus(node ranks, node gpus, const int *expected)
+{
+    hwloc_const_cpuset_t near[MOST_RANKS];
+    for (int gpu = 0; gpu < gpus.count; gpu++)
+        near[gpu] = gpus.sets[gpu];
+    for (int rank = 0; rank < ranks.count; rank++)
+        assert_int_equal(slv_choose_gpu(ranks.sets, rank, near, gpus.count), expected[rank]);
+    free_sets(&ranks);
+    free_sets(&gpus);
+}
+
+static void each_rank_gets_a_near_gpu_of_its_own(void)
+{
+    assert_gpus(SETS("4", "0", "5", "1"), SETS("0-3", "0-3", "4-7", "4-7"), (int[]){2, 0, 3, 1});
+    assert_gpus(SETS("0", "1"), SETS("0-3", "4-7"), (int[]){0, 1});
+    assert_gpus(SETS("0", "4", "5", "1"), SETS("0-3", "4-7"), (int[]){0, 1, 1, 0});
+    assert_gpus(SETS("0", "1", "2"), SETS("4-7"), (int[]){0, 0, 0});
+}
+
+static void threads_bound_to_one_core_get_a_warning(void)
+{
+    cpu_set_t before;
+    cpu_set_t one;
+    assert_int_equal(sched_getaffinity(0, sizeof before, &before), 0);
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
+    begin_capture(stderr);
+    slv_runtime *rt = start("--threads 4");
+    const char *printed = end_capture();
+    const bool has_more =
+        hwloc_bitmap_weight(hwloc_topology_get_topology_cpuset(rt->placement.topology)) > 1;
+    assert_int_equal(count_in(printed, "warning: 4 threads share the 1 processor"), has_more);
+    assert_int_equal(count_in(printed, "--bind-to none"), has_more);
+    assert_true(rt->placement.crowded);
+    finish(rt);
+    assert_int_equal(sched_setaffinity(0, sizeof before, &before), 0);
+}
+
+static void a_run_gives_the_caller_its_binding_back(void)
+{
+    cpu_set_t before;
+    cpu_set_t after;
+    assert_int_equal(sched_getaffinity(0, sizeof before, &before), 0);
+    slv_runtime *rt = slv_start(&(slv_runtime_desc){.device = SLV_DEVICE_CPU, .comm = &here.comm});
+    give_numbers(VARIABLE(GRID(rt, .cells = {8}), "u"));
+    assert_int_equal(sched_getaffinity(0, sizeof after, &after), 0);
+    assert_true(CPU_EQUAL(&before, &after));
+    finish(rt);
+}
+
+const test placement_tests[] = {
+    TEST(unbound_ranks_divide_the_cores, 1, CPU),
+    TEST(a_bound_rank_stays_in_its_own_cores, 1, CPU),
+    TEST(ranks_that_outnumber_the_cores_yield, 1, CPU),
+    TEST(threads_that_outnumber_the_cores_yield, 1, CPU),
+    TEST(each_rank_gets_a_near_gpu_of_its_own, 1, CPU),
+    TEST(threads_bound_to_one_core_get_a_warning, 1, CPU),
+    TEST(a_run_gives_the_caller_its_binding_back, 1, CPU),
+    {0},
+};
