@@ -7,6 +7,7 @@ set -euo pipefail
 . "$SOURCE/scripts/lib/launcher.sh"
 allow_any_launch
 
+# shellcheck disable=SC2034
 outside=$SOURCE/tests/package/outside
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

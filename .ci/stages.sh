@@ -1,0 +1,91 @@
+# shellcheck shell=bash disable=SC2154 # run sets $out
+# The stages of .ci/run. Every build treats warnings as errors.
+
+export CMAKE_GENERATOR=Ninja CTEST_PARALLEL_LEVEL=${CTEST_PARALLEL_LEVEL:-$(nproc)}
+export OMPI_MCA_pml=ob1 # looking for fast networks slows each of the tests' many launches
+
+# sources PATTERN...: the project's files, committed or not.
+sources() {
+    git ls-files --cached --others --exclude-standard -- "$@"
+}
+
+# scripts_for INTERPRETER: the executable files without an extension that it runs.
+scripts_for() {
+    sources | grep -E '(^|/)[^./]+$' | xargs grep -l "^#!/usr/bin/env $1"
+}
+
+# configure_cpu NAME [CMAKE_OPTION...]
+configure_cpu() {
+    configure . "$out/$1" -DSELVEDGE_WERROR=ON -DSELVEDGE_CUDA=OFF "${@:2}"
+}
+
+# run_tests NAME [CTEST_ARGUMENT...]
+run_tests() {
+    ctest --test-dir "$out/$1" --output-on-failure --no-tests=error "${@:2}"
+}
+
+stage_style() {
+    local status=0 python
+    mapfile -t python < <(sources '*.py' && scripts_for python3)
+    sources '*.'{c,h,cpp,cu,cuh} | xargs clang-format --dry-run --Werror || status=1
+    { sources '*.sh' && scripts_for bash; } | xargs shellcheck || status=1
+    python3 -m ruff check "${python[@]}" || status=1
+    python3 -m ruff format --check "${python[@]}" || status=1
+    printf '%s\n' "${python[@]}" | grep -v '^tests/' | xargs python3 -m mypy || status=1
+    scripts/check-layers || status=1
+    return $status
+}
+
+# All the C and C++ that this machine can build. clang-tidy 14 cannot parse the CUDA C++ of CUDA 13,
+# but it can the C that calls the CUDA runtime.
+stage_tidy() {
+    local tidy=(nice -n 19 clang-tidy --quiet) status=0
+    configure . "$out/tidy" -DSELVEDGE_BENCH=ON -DCMAKE_C_COMPILER=clang
+    sed -nE 's/^ *"file": "(.*\.(c|cpp))",?$/\1/p' "$out/tidy/compile_commands.json" | sort -u |
+        xargs -d '\n' -n 4 -P "$(nproc)" "${tidy[@]}" -p "$out/tidy" || status=1
+
+    local alone=(-I. -Iinclude -Itests/package/outside/include -DSCALE=1 -D_GNU_SOURCE) mpi
+    read -ra mpi < <(pkg-config --cflags mpi-c | sed 's/-I/-isystem/g')
+    "${tidy[@]}" .ci/*.c gpu/no_gpu.c tests/package/outside/{main,kernels/kernels}.c -- \
+        -std=c11 "${alone[@]}" "${mpi[@]}" || status=1
+    return $status
+} 2> >(grep -v 'warnings\? generated' >&2)
+
+# The build that users get, with CUDA if it is there, and all the tests, those of the package too.
+stage_test() {
+    local cuda=ON
+    if ! hash nvcc 2>/dev/null; then
+        echo "nvcc is not on PATH, so the CUDA build is skipped"
+        cuda=OFF
+    fi
+    BUILD_DIR=$out/test scripts/test -DSELVEDGE_WERROR=ON -DSELVEDGE_BENCH=ON -DSELVEDGE_CUDA=$cuda
+    BUILD_DIR=$out/test scripts/demo
+}
+
+# sanitized NAME SANITIZERS [CMAKE_OPTION...]
+sanitized() {
+    configure_cpu "$1" -DSELVEDGE_SANITIZE="$2" -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-O1 \
+        "${@:3}"
+    build "$out/$1" all
+}
+
+stage_asan() {
+    mpicc -D_GNU_SOURCE -O1 -Wall -Wextra -Werror -c .ci/ignore_mpi_leaks.c -o "$out/mpi_leaks.o"
+    sanitized asan address,undefined \
+        -DCMAKE_EXE_LINKER_FLAGS="-fsanitize=address $out/mpi_leaks.o $(mpicc --showme:link)"
+    UBSAN_OPTIONS=print_stacktrace=1 run_tests asan
+}
+
+stage_tsan() {
+    sanitized tsan thread
+    TSAN_OPTIONS=suppressions=$PWD/.ci/tsan.supp run_tests tsan -L threads
+}
+
+# The other compiler, the other MPI, and a portable build without CUDA, all at once.
+stage_mpich() {
+    configure_cpu mpich -DCMAKE_C_COMPILER=clang -DMPI_EXECUTABLE_SUFFIX=.mpich \
+        -DSELVEDGE_PORTABLE=ON -DSELVEDGE_BENCH=ON
+    build "$out/mpich" all
+    ldd "$out/mpich/lib/libselvedge.so" | grep libmpich
+    run_tests mpich -R 'examples|reference|package\.(headers|exports|installed|pkg_config)'
+}
