@@ -64,6 +64,7 @@ stage_test() {
 
 # sanitized NAME SANITIZERS [CMAKE_OPTION...]
 sanitized() {
+    export PROPERTY_CASES=6 # the test stage runs the full number
     configure_cpu "$1" -DSELVEDGE_SANITIZE="$2" -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-O1 \
         "${@:3}"
     build "$out/$1" all

@@ -11,12 +11,15 @@ set(SELVEDGE_KERNEL_FLAGS -ffp-contract=off -fno-math-errno -fno-trapping-math
   CACHE INTERNAL "What the CPU's compiler needs for kernels")
 
 function(selvedge_add_kernels target)
+  # Clang would warn of every body that cannot be vectorised, such as one that calls sin.
+  set(clang $<OR:$<COMPILE_LANG_AND_ID:C,Clang>,$<COMPILE_LANG_AND_ID:CXX,Clang>>)
   foreach(file IN LISTS ARGN)
     get_filename_component(path "${file}" ABSOLUTE)
     set(source SOURCE "${path}" TARGET_DIRECTORY ${target})
     target_sources(${target} PRIVATE "${path}")
     set_property(${source} APPEND PROPERTY COMPILE_OPTIONS
-      ${SELVEDGE_KERNEL_FLAGS} ${SELVEDGE_CPU_FLAGS} $<$<NOT:$<CONFIG:Debug>>:-O3>)
+      ${SELVEDGE_KERNEL_FLAGS} ${SELVEDGE_CPU_FLAGS} $<$<NOT:$<CONFIG:Debug>>:-O3>
+      $<${clang}:-Wno-pass-failed>)
     if(NOT CMAKE_C_COMPILER_LOADED)
       set_property(${source} PROPERTY LANGUAGE CXX) # or a .c file is left out in silence
     endif()
