@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154 # run sets $out
-# The stages of .ci/run. Every build treats warnings as errors.
+# The stages of .ci/run.
 
 export CMAKE_GENERATOR=Ninja CTEST_PARALLEL_LEVEL=${CTEST_PARALLEL_LEVEL:-$(nproc)}
 export OMPI_MCA_pml=ob1 # looking for fast networks slows each of the tests' many launches
@@ -16,7 +16,7 @@ scripts_for() {
 
 # configure_cpu NAME [CMAKE_OPTION...]
 configure_cpu() {
-    configure . "$out/$1" -DSELVEDGE_WERROR=ON -DSELVEDGE_CUDA=OFF "${@:2}"
+    configure . "$out/$1" -DSELVEDGE_CUDA=OFF "${@:2}"
 }
 
 # run_tests NAME [CTEST_ARGUMENT...]
@@ -63,6 +63,7 @@ stage_test() {
 }
 
 # sanitized NAME SANITIZERS [CMAKE_OPTION...]
+# Warnings are not errors here, since sanitizers make gcc raise false ones.
 sanitized() {
     export PROPERTY_CASES=6 # the test stage runs the full number
     configure_cpu "$1" -DSELVEDGE_SANITIZE="$2" -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-O1 \
@@ -85,7 +86,7 @@ stage_tsan() {
 # The other compiler, the other MPI, and a portable build without CUDA, all at once.
 stage_mpich() {
     configure_cpu mpich -DCMAKE_C_COMPILER=clang -DMPI_EXECUTABLE_SUFFIX=.mpich \
-        -DSELVEDGE_PORTABLE=ON -DSELVEDGE_BENCH=ON
+        -DSELVEDGE_WERROR=ON -DSELVEDGE_PORTABLE=ON -DSELVEDGE_BENCH=ON
     build "$out/mpich" all
     ldd "$out/mpich/lib/libselvedge.so" | grep libmpich
     run_tests mpich -R 'examples|reference|package\.(headers|exports|installed|pkg_config)'
