@@ -9,7 +9,8 @@ static int64_t round_up(int64_t count, int multiple)
 
 slv_array slv_array_padded(slv_type type, int components, slv_box box, int aligned_i, int alignment)
 {
-    slv_array array = {.type = type, .components = components, .box = box};
+    slv_array array = {
+        .type = type, .components = components, .box = box, .aligned = alignment % SLV_LANES == 0};
     array.strides.row = round_up(slv_box_length(box, 0), alignment);
     array.strides.plane = array.strides.row * slv_box_length(box, 1);
     array.strides.component = array.strides.plane * slv_box_length(box, 2);

@@ -13,6 +13,7 @@ typedef struct slv_array {
     int64_t origin;
     slv_strides strides;
     size_t bytes;
+    bool aligned; /* rows are, as the CPU loop needs for streaming */
 
     slv_memory memory[SLV_SPACES];
     unsigned valid; /* a bit for each space that holds the values; none while all are 0 */
@@ -30,7 +31,8 @@ slv_array slv_array_packed(slv_type type, int components, slv_box box);
 
 static inline slv_view slv_array_view(const slv_array *array, slv_space space)
 {
-    return (slv_view){array->memory[space].data, array->origin, array->strides};
+    return (slv_view){
+        .data = array->memory[space].data, .origin = array->origin, .strides = array->strides};
 }
 
 /* Where a box starts, in bytes from the start of the array. */

@@ -43,18 +43,23 @@ slv_box slv_stencil_bounds(const slv_grid *grid, const slv_stencil *stencil, slv
     return read_for(grid, stencil, &stencil->far, cells);
 }
 
+slv_box slv_stencil_arm(const slv_grid *grid, const slv_stencil *stencil, int axis, slv_box cells)
+{
+    slv_reach arm = stencil->near;
+    arm.below[axis] = stencil->far.below[axis];
+    arm.above[axis] = stencil->far.above[axis];
+    return read_for(grid, stencil, &arm, cells);
+}
+
 slv_boxes slv_ghosts_of(slv_arena *arena, const slv_var *var, slv_stencils stencils, slv_box cells)
 {
     slv_boxes ghosts = {0};
     const slv_box own = slv_points_of(var->grid, var->stagger, cells);
     SLV_FOR_EACH (stencil, stencils) {
         for (int axis = 0; axis < var->grid->info.dimensions; axis++) {
-            slv_reach arm = stencil->near;
-            arm.below[axis] = stencil->far.below[axis];
-            arm.above[axis] = stencil->far.above[axis];
             slv_box outside[6];
             const int count =
-                slv_box_subtract(read_for(var->grid, stencil, &arm, cells), own, outside);
+                slv_box_subtract(slv_stencil_arm(var->grid, stencil, axis, cells), own, outside);
             for (int n = 0; n < count; n++)
                 slv_boxes_add(arena, &ghosts, outside[n]);
         }

@@ -6,11 +6,7 @@
 #include "datawarehouse/variable.h"
 #include "runtime/geometry/layout.h"
 
-/* How far below and above its own index a point reads, along each axis. */
-typedef struct slv_reach {
-    int below[3];
-    int above[3];
-} slv_reach;
+#include <selvedge/detail/sweep.h>
 
 /* It has no padding, so that two can be compared as bytes. */
 typedef struct slv_stencil {
@@ -37,6 +33,9 @@ int slv_stencil_width(const slv_stencil *stencil, int axis);
 
 /* A box around all that is read for these cells. */
 slv_box slv_stencil_bounds(const slv_grid *grid, const slv_stencil *stencil, slv_box cells);
+
+/* What is read for these cells by reaching along one axis. */
+slv_box slv_stencil_arm(const slv_grid *grid, const slv_stencil *stencil, int axis, slv_box cells);
 
 /* Exactly the points that are read for these cells and are not theirs. */
 slv_boxes slv_ghosts_of(slv_arena *arena, const slv_var *var, slv_stencils stencils, slv_box cells);

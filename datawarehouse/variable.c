@@ -115,20 +115,28 @@ void slv_scalar_set(slv_scalar *scalar, double value)
         scalar->value = value;
 }
 
-static slv_scalar *built_in(slv_runtime *rt, slv_scalar_role role, const char *name)
+static slv_scalar *built_in(slv_runtime *rt, slv_scalar_role role, const char *name,
+                            slv_reduction reduction)
 {
     for (slv_scalar *scalar = rt ? rt->scalars : NULL; scalar; scalar = scalar->next)
         if (scalar->role == role)
             return scalar;
-    return slv_failure(rt) ? NULL : add_scalar(rt, &(slv_scalar_desc){.name = name}, role);
+    return slv_failure(rt)
+               ? NULL
+               : add_scalar(rt, &(slv_scalar_desc){.name = name, .reduction = reduction}, role);
 }
 
 slv_scalar *slv_time(slv_runtime *rt)
 {
-    return built_in(rt, SLV_TIME, "time");
+    return built_in(rt, SLV_TIME, "time", SLV_NO_REDUCTION);
 }
 
 slv_scalar *slv_dt(slv_runtime *rt)
 {
-    return built_in(rt, SLV_DT, "dt");
+    return built_in(rt, SLV_DT, "dt", SLV_NO_REDUCTION);
+}
+
+slv_scalar *slv_rejection(slv_runtime *rt)
+{
+    return built_in(rt, SLV_REJECTION, "rejection", SLV_REDUCE_MAX);
 }

@@ -30,7 +30,8 @@ struct slv_var {
 typedef enum slv_scalar_role {
     SLV_USERS,
     SLV_TIME,
-    SLV_DT
+    SLV_DT,
+    SLV_REJECTION
 } slv_scalar_role;
 
 struct slv_scalar {

@@ -5,6 +5,7 @@
 #ifdef OPEN_MPI
 #include <mpi-ext.h>
 #endif
+#include <nvtx3/nvToolsExt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,7 @@ typedef struct cuda_device {
     slv_device base;
     cudaStream_t streams[SLV_QUEUES];
     cudaEvent_t handover;
+    uint64_t *next_stamps;
 } cuda_device;
 
 #define CHECK(device, call) check_result(device, call, #call)
@@ -87,22 +89,51 @@ static int64_t count_partials(slv_device *device, const slv_kernel *kernel, cons
     return kernel->gpu->count_blocks(sweep);
 }
 
+static void time_next(slv_device *device, uint64_t *stamps)
+{
+    ((cuda_device *)device)->next_stamps = stamps;
+}
+
+static uint64_t *take_stamps(slv_device *device)
+{
+    uint64_t *stamps = ((cuda_device *)device)->next_stamps;
+    time_next(device, NULL);
+    return stamps;
+}
+
+static void stamp(slv_device *device, int queue, uint64_t *at)
+{
+    CHECK(device, slv_cuda_stamp(stream_of(device, queue), at));
+}
+
+static void annotate(slv_device *device, const char *name)
+{
+    (void)device;
+    if (name)
+        nvtxRangePushA(name);
+    else
+        nvtxRangePop();
+}
+
 static void run_sweep(slv_device *device, int queue, const slv_kernel *kernel,
                       const slv_sweep *sweep)
 {
-    check_result(device, (cudaError_t)kernel->gpu->launch(sweep, stream_of(device, queue)),
-                 kernel->name);
+    check_result(
+        device,
+        (cudaError_t)kernel->gpu->launch(sweep, stream_of(device, queue), take_stamps(device)),
+        kernel->name);
 }
 
 static void run_copies(slv_device *device, int queue, const slv_copy *copies, int count,
                        const int *halted)
 {
-    CHECK(device, slv_cuda_copy(stream_of(device, queue), copies, count, halted));
+    CHECK(device,
+          slv_cuda_copy(stream_of(device, queue), copies, count, halted, take_stamps(device)));
 }
 
 static void run_folds(slv_device *device, int queue, const slv_folds *folds)
 {
-    CHECK(device, slv_cuda_fold(stream_of(device, queue), folds));
+    CHECK(device, slv_cuda_fold(stream_of(device, queue), folds, take_stamps(device)));
 }
 
 static void transfer(slv_device *device, int queue, void *to, const void *from, size_t bytes)
@@ -191,6 +222,9 @@ static const slv_device_calls cuda_calls = {
     .copy = run_copies,
     .fold = run_folds,
     .transfer = transfer,
+    .time_next = time_next,
+    .stamp = stamp,
+    .annotate = annotate,
     .stream = stream,
     .check = check_launches,
     .order = order,

@@ -1,6 +1,6 @@
 #include "gpu/cuda_kernels.h"
 
-#include <selvedge/detail/gpu_launch.cuh>
+#include <selvedge/detail/gpu_block.cuh>
 
 #include <algorithm>
 
@@ -16,6 +16,8 @@ constexpr int most_copy_blocks = 1024;
 
 template <int Capacity> struct copy_list {
     const int *halted;
+    uint64_t *stamps;
+    bool starts; /* the first launch for these stamps */
     slv_copy copies[Capacity];
 };
 
@@ -47,86 +49,147 @@ template <int Capacity> __global__ void run_copies(const __grid_constant__ copy_
     slv_gpu::follow_previous_launch();
     if (list.halted && *list.halted)
         return;
+    slv_gpu::stamp_start(list.starts ? list.stamps : nullptr);
     const slv_copy &copy = list.copies[blockIdx.y];
     const int64_t volume = slv_copy_volume(&copy);
     if (volume <= INT32_MAX)
         copy_elements<uint32_t>(copy, (uint32_t)volume);
     else
         copy_elements<int64_t>(copy, volume);
+    slv_gpu::stamp_end(list.stamps);
 }
 
 template <int Capacity>
-cudaError_t launch_copies(cudaStream_t stream, const slv_copy *copies, int count, const int *halted)
+cudaError_t launch_copies(cudaStream_t stream, const slv_copy *copies, int count, const int *halted,
+                          uint64_t *stamps, bool starts)
 {
-    copy_list<Capacity> list = {halted, {}};
+    copy_list<Capacity> list = {halted, stamps, starts, {}};
     int64_t largest = 1;
     for (int n = 0; n < count; n++) {
         list.copies[n] = copies[n];
         largest = std::max(largest, slv_copy_volume(&copies[n]));
     }
     const int64_t blocks = std::min<int64_t>((largest - 1) / block_threads + 1, most_copy_blocks);
-    return slv_gpu::launch_overlapped(run_copies<Capacity>, dim3((unsigned)blocks, count),
-                                      block_threads, 0, stream, list);
+    return slv_gpu::launch_overlapped(run_copies<Capacity>, dim3((unsigned)blocks, count), 0,
+                                      stream, list);
 }
 
 template <slv_reduction Reduction>
-__device__ void fold_partials(const slv_fold &fold, double *result)
+__device__ void fold_as(const double *partials, int64_t count, double *result)
 {
     double value = slv_identity(Reduction);
 #pragma unroll 16
-    for (int64_t n = threadIdx.x; n < fold.count; n += block_threads)
-        value = slv_merge(Reduction, value, fold.partials[n]);
-    slv_gpu::fold_block<Reduction, 0>(value, result);
+    for (int64_t n = threadIdx.x; n < count; n += block_threads)
+        value = slv_merge(Reduction, value, partials[n]);
+    slv_gpu::fold_block<Reduction, 0>(value, result, true);
+}
+
+__device__ void fold_partials(const slv_fold &fold, const double *partials, double *result)
+{
+    if (fold.reduction == SLV_REDUCE_SUM)
+        fold_as<SLV_REDUCE_SUM>(partials, fold.count, result);
+    else if (fold.reduction == SLV_REDUCE_MIN)
+        fold_as<SLV_REDUCE_MIN>(partials, fold.count, result);
+    else
+        fold_as<SLV_REDUCE_MAX>(partials, fold.count, result);
+}
+
+struct fold_list : slv_folds {
+    uint64_t *stamps;
+};
+
+/* A block for each pass and reduction leaves the result in place of the first partial. */
+__global__ void fold_each_pass(const __grid_constant__ fold_list all)
+{
+    slv_gpu::follow_previous_launch();
+    slv_gpu::stamp_start(all.stamps);
+    if (blockIdx.y >= all.count || all.folds[blockIdx.y].count == 0)
+        return;
+    const slv_fold &fold = all.folds[blockIdx.y];
+    double *partials = const_cast<double *>(fold.partials) + blockIdx.x * fold.count;
+    fold_partials(fold, partials, partials);
+}
+
+__device__ void pick_last_pass(const slv_fold &fold, int passes, double *result)
+{
+    bool any_nan = false;
+    for (int pass = threadIdx.x; pass < passes; pass += block_threads)
+        any_nan = any_nan || isnan(fold.partials[pass * fold.count]);
+    any_nan = __syncthreads_or(any_nan);
+    if (threadIdx.x == 0)
+        *result = any_nan ? NAN : fold.partials[(passes - 1) * fold.count];
 }
 
 /* One thread ticks the clock, in a chain of dependent accesses. In global memory that would take
  * longer than a small step, so it works on a copy of the cells in shared memory. */
-__global__ void run_folds(const __grid_constant__ slv_folds all)
+__global__ void run_folds(const __grid_constant__ fold_list all)
 {
     extern __shared__ double cells[];
+    __shared__ double results[SLV_MAX_FOLDS];
     slv_gpu::follow_previous_launch();
     const bool halted = all.halted && *all.halted;
+    slv_gpu::stamp_start(all.passes > 1 ? nullptr : all.stamps);
     for (int n = threadIdx.x; n < all.cell_count; n += block_threads)
         cells[n] = all.cells[n];
-
     for (int f = 0; f < all.count; f++) {
-        __shared__ double folded;
-        const slv_fold &fold = all.folds[f];
-        if (fold.reduction == SLV_REDUCE_SUM)
-            fold_partials<SLV_REDUCE_SUM>(fold, &folded);
-        else if (fold.reduction == SLV_REDUCE_MIN)
-            fold_partials<SLV_REDUCE_MIN>(fold, &folded);
+        if (all.passes > 1 && all.folds[f].count > 0)
+            pick_last_pass(all.folds[f], all.passes, &results[f]);
         else
-            fold_partials<SLV_REDUCE_MAX>(fold, &folded);
-        if (threadIdx.x == 0 && !halted)
-            *(all.clock ? &cells[fold.result - all.cells] : fold.result) = folded + 0.0;
+            fold_partials(all.folds[f], all.folds[f].partials, &results[f]);
         __syncthreads();
     }
-    if (!all.clock || halted)
+    if (halted)
         return;
+
     __syncthreads();
-    if (threadIdx.x == 0)
-        slv_clock_tick((slv_clock *)&cells[(double *)all.clock - all.cells], cells);
+    if (threadIdx.x == 0) {
+        for (int f = 0; f < all.count; f++) {
+            double *result = all.folds[f].result;
+            *(all.clock ? &cells[result - all.cells] : result) = results[f] + 0.0;
+        }
+        if (all.clock)
+            slv_clock_tick_times((slv_clock *)&cells[(double *)all.clock - all.cells], cells,
+                                 all.passes);
+    }
     __syncthreads();
     for (int n = threadIdx.x; n < all.cell_count; n += block_threads)
         all.cells[n] = cells[n];
+    slv_gpu::stamp_end(all.stamps);
+}
+
+__global__ void write_stamp(uint64_t *stamp)
+{
+    *stamp = slv_gpu::nanoseconds();
 }
 
 } // namespace
 
-cudaError_t slv_cuda_copy(cudaStream_t stream, const slv_copy *copies, int count, const int *halted)
+cudaError_t slv_cuda_copy(cudaStream_t stream, const slv_copy *copies, int count, const int *halted,
+                          uint64_t *stamps)
 {
     if (count <= short_list)
-        return launch_copies<short_list>(stream, copies, count, halted);
+        return launch_copies<short_list>(stream, copies, count, halted, stamps, true);
     cudaError_t error = cudaSuccess;
     for (int done = 0; done < count && error == cudaSuccess; done += long_list)
         error = launch_copies<long_list>(stream, copies + done, std::min(long_list, count - done),
-                                         halted);
+                                         halted, stamps, done == 0);
     return error;
 }
 
-cudaError_t slv_cuda_fold(cudaStream_t stream, const slv_folds *folds)
+cudaError_t slv_cuda_fold(cudaStream_t stream, const slv_folds *folds, uint64_t *stamps)
 {
-    return slv_gpu::launch_overlapped(run_folds, 1, block_threads,
-                                      folds->cell_count * sizeof(double), stream, *folds);
+    const fold_list all = {*folds, stamps};
+    cudaError_t error = cudaSuccess;
+    if (all.passes > 1)
+        error = slv_gpu::launch_overlapped(fold_each_pass, dim3(all.passes, std::max(all.count, 1)),
+                                           0, stream, all);
+    if (error != cudaSuccess)
+        return error;
+    return slv_gpu::launch_overlapped(run_folds, 1, all.cell_count * sizeof(double), stream, all);
+}
+
+cudaError_t slv_cuda_stamp(cudaStream_t stream, uint64_t *stamp)
+{
+    write_stamp<<<1, 1, 0, stream>>>(stamp);
+    return cudaGetLastError();
 }

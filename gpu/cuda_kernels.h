@@ -7,9 +7,10 @@
 #include <cuda_runtime_api.h>
 
 SLV_BEGIN_C
-cudaError_t slv_cuda_copy(cudaStream_t stream, const slv_copy *copies, int count,
-                          const int *halted);
-cudaError_t slv_cuda_fold(cudaStream_t stream, const slv_folds *folds);
+cudaError_t slv_cuda_copy(cudaStream_t stream, const slv_copy *copies, int count, const int *halted,
+                          uint64_t *stamps);
+cudaError_t slv_cuda_fold(cudaStream_t stream, const slv_folds *folds, uint64_t *stamps);
+cudaError_t slv_cuda_stamp(cudaStream_t stream, uint64_t *stamp);
 SLV_END_C
 
 #endif

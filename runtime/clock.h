@@ -13,7 +13,8 @@
 
 typedef enum slv_halt {
     SLV_RUNNING,
-    SLV_HALT_PAUSED, /* at `pause_at`, for the host */
+    SLV_HALT_PAUSED,   /* at `pause_at`, for the host */
+    SLV_HALT_REJECTED, /* the last pass does not count */
     SLV_HALT_CONVERGED,
     SLV_HALT_END_TIME,
     SLV_HALT_MAX_PASSES,
@@ -27,6 +28,9 @@ typedef struct slv_clock {
     /* The loop's reductions. Each takes two cells: its value, and that from before the pass. */
     int first_reduction;
     int reduction_count;
+
+    int rejection_cell;
+    double retry_dt; /* the most for the next step, after a rejected one; otherwise 0 */
 
     int until_cell;
     double below;
@@ -58,7 +62,7 @@ SLV_FUNCTION double slv_clock_next_dt(const slv_clock *clock, const double *cell
         dt = slv_cut_to(dt, (1 + clock->max_growth) * cells[clock->dt_cell]);
     if (clock->min > 0 && dt < clock->min)
         dt = clock->min;
-    dt = slv_cut_to(dt, clock->max);
+    dt = slv_cut_to(slv_cut_to(dt, clock->max), clock->retry_dt);
     if (time <= clock->early_until)
         dt = slv_cut_to(dt, clock->early_max);
     if (clock->land_on_end && clock->end_time != 0 && time + dt > clock->end_time)
@@ -88,8 +92,7 @@ SLV_FUNCTION void slv_clock_begin_pass(slv_clock *clock, double *cells)
         cells[clock->first_reduction + 2 * n + 1] = cells[clock->first_reduction + 2 * n];
 }
 
-/* Counts a pass whose reductions are in their cells, and begins the next. */
-SLV_FUNCTION void slv_clock_tick(slv_clock *clock, double *cells)
+SLV_FUNCTION void slv_clock_count_pass(slv_clock *clock, double *cells)
 {
     clock->passes++;
     if (clock->dt_cell != SLV_NO_CELL) {
@@ -98,6 +101,17 @@ SLV_FUNCTION void slv_clock_tick(slv_clock *clock, double *cells)
         const double dt = cells[clock->dt_cell];
         *time = clock->land_on_end && dt == clock->end_time - *time ? clock->end_time : *time + dt;
     }
+}
+
+/* Counts a pass whose reductions are in their cells, and begins the next. */
+SLV_FUNCTION void slv_clock_tick(slv_clock *clock, double *cells)
+{
+    if (clock->rejection_cell != SLV_NO_CELL && !(cells[clock->rejection_cell] <= 0)) {
+        clock->halted = SLV_HALT_REJECTED;
+        return;
+    }
+    clock->retry_dt = 0;
+    slv_clock_count_pass(clock, cells);
     if (clock->until_cell != SLV_NO_CELL && cells[clock->until_cell] <= clock->below)
         clock->halted = SLV_HALT_CONVERGED;
     for (int n = 0; n < clock->reduction_count; n++)
@@ -107,6 +121,18 @@ SLV_FUNCTION void slv_clock_tick(slv_clock *clock, double *cells)
         clock->pause_at = clock->passes;
     if (!clock->halted)
         slv_clock_begin_pass(clock, cells);
+}
+
+/* The same for passes that were known not to halt the clock before the last. */
+SLV_FUNCTION void slv_clock_tick_times(slv_clock *clock, double *cells, int passes)
+{
+    if (clock->dt_cell == SLV_NO_CELL && passes > 1)
+        clock->passes += passes - 1;
+    for (int pass = 1; pass < passes && clock->dt_cell != SLV_NO_CELL; pass++) {
+        slv_clock_count_pass(clock, cells);
+        cells[clock->dt_cell] = slv_clock_next_dt(clock, cells);
+    }
+    slv_clock_tick(clock, cells);
 }
 
 #endif

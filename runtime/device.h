@@ -43,7 +43,12 @@ typedef struct slv_folds {
     int count;
     const int *halted;
 
-    /* If given, the clock ticks afterwards. It and the results lie within these cells. */
+    /* Above 1, the partials of that many passes follow each other, and may be overwritten. A result
+     * is that of the last pass, or NaN if any is. */
+    int passes;
+
+    /* If given, the clock ticks afterwards, once for each pass. It and the results lie within these
+     * cells. */
     slv_clock *clock;
     double *cells;
     int cell_count;
@@ -66,6 +71,14 @@ typedef struct slv_device_calls {
                  const int *halted);
     void (*fold)(slv_device *device, int queue, const slv_folds *folds);
     void (*transfer)(slv_device *device, int queue, void *to, const void *from, size_t bytes);
+
+    /* These write the device's nanoseconds to its memory: the start and end of the next sweep, copy
+     * or fold, or the moment that a queue gets here. */
+    void (*time_next)(slv_device *device, uint64_t *stamps);
+    void (*stamp)(slv_device *device, int queue, uint64_t *stamp);
+
+    /* Opens a named range for the vendor's profiler, or closes the last if the name is NULL. */
+    void (*annotate)(slv_device *device, const char *name);
 
     /* What a patch function enqueues on; `check` notices a launch of its that failed. */
     void *(*stream)(slv_device *device, int queue);

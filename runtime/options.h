@@ -36,6 +36,8 @@ typedef struct slv_options {
     const char *graph_file;
     bool profile;
     const char *trace_file;
+    bool check;
+    double stall_seconds;
     slv_file_options files;
     bool stop_on_signal;
 } slv_options;

@@ -1,6 +1,7 @@
 #include "runtime/runtime.h"
 
 #include "runtime/comm/message.h"
+#include "runtime/profile/ledger.h"
 #include "runtime/signals.h"
 
 #include <stdio.h>
@@ -126,6 +127,7 @@ slv_runtime *slv_start_with(const slv_runtime_desc *desc, const slv_driver *driv
     if (gpus)
         open_gpu(rt, driver);
     rt->workers = slv_workers_start(rt);
+    slv_ledger_start(rt);
     slv_agree(rt);
     return rt;
 }
@@ -137,6 +139,8 @@ slv_runtime *slv_start(const slv_runtime_desc *desc)
 
 int slv_finish(slv_runtime *rt)
 {
+    slv_agree(rt);
+    slv_ledger_finish(rt);
     if (rt && rt->options.files.restart && !rt->restarted && !rt->stopped_early)
         slv_fail(rt, SLV_BAD_INPUT,
                  "--restart: the program never came to the run that made the checkpoint in %s",

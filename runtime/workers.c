@@ -90,12 +90,14 @@ static void *work(void *argument)
     const unsigned patience = team->placement->crowded ? TURNS_AWAKE_IF_CROWDED : TURNS_AWAKE;
     slv_take_seat(team->placement, me->index);
     unsigned turns = 0;
+    bool waited = true;
     while (!atomic_load_explicit(&team->stopping, memory_order_relaxed)) {
         slv_ticket ticket;
         const bool tired = turns >= patience;
         const bool found = (tired ? find_or_sleep : find)(team, me->index, &ticket);
         if (found)
-            team->run(team->context, ticket, me->index);
+            team->run(team->context, ticket, me->index, waited);
+        waited = !found;
         if (found || tired)
             turns = 0;
         else
@@ -171,7 +173,7 @@ bool slv_workers_help(slv_workers *workers)
     slv_ticket ticket;
     if (!find(workers, 0, &ticket))
         return false;
-    workers->run(workers->context, ticket, 0);
+    workers->run(workers->context, ticket, 0, false);
     return true;
 }
 

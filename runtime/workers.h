@@ -21,7 +21,8 @@ typedef struct slv_ticket {
     int place;
 } slv_ticket;
 
-typedef void slv_job_function(void *context, slv_ticket ticket, int worker);
+/* `waited`: the worker found nothing to do since its last job. It is never set for worker 0. */
+typedef void slv_job_function(void *context, slv_ticket ticket, int worker, bool waited);
 
 /* NULL is a recorded failure. */
 slv_workers *slv_workers_start(slv_runtime *rt);

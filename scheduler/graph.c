@@ -32,6 +32,11 @@ int64_t slv_graph_passes(const slv_graph *graph)
     return graph ? graph->passes : 0;
 }
 
+int64_t slv_graph_rejections(const slv_graph *graph)
+{
+    return graph ? graph->rejections : 0;
+}
+
 bool slv_graph_reduces(const slv_graph *graph, const slv_scalar *scalar)
 {
     for (const slv_task *task = graph->first; task; task = task->next)

@@ -31,6 +31,7 @@ struct slv_graph {
     int task_count;
 
     int64_t passes;
+    int64_t rejections;
     bool running;
     slv_split split;
     struct slv_program *program; /* NULL until it is run */

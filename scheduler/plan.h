@@ -3,10 +3,12 @@
 #ifndef SLV_SCHEDULER_PLAN_H
 #define SLV_SCHEDULER_PLAN_H
 
-#include "datawarehouse/array.h"
+#include "datawarehouse/halo.h"
 #include "runtime/comm/allreduce.h"
 #include "runtime/device.h"
+#include "runtime/profile/ledger.h"
 #include "runtime/workers.h"
+#include "scheduler/execute/streaming.h"
 #include "scheduler/graph.h"
 
 #include <stdatomic.h>
@@ -18,22 +20,12 @@
 typedef struct slv_node slv_node;
 typedef SLV_LIST(slv_node *) slv_nodes;
 
-typedef enum slv_activity {
-    SLV_DOING_TASKS,
-    SLV_DOING_HALOS,
-    SLV_DOING_PACKING,
-    SLV_DOING_MESSAGES,
-    SLV_DOING_REDUCTIONS,
-    SLV_DOING_TRANSFERS,
-    SLV_DOING_LAUNCHES,
-    SLV_ACTIVITIES
-} slv_activity;
-
 /* What the nodes of one task, or of one generated step, are called together. */
 typedef struct slv_label {
     const char *name;
     slv_activity activity;
     int id;
+    slv_account *account; /* NULL without a ledger */
 } slv_label;
 
 /* Old and new arrays trade memory after each pass, so a node finds its pointers as it starts:
@@ -56,6 +48,14 @@ typedef enum slv_node_kind {
     SLV_NODE_ARRIVAL /* waits for the device to finish it */
 } slv_node_kind;
 
+/* What --check needs to know of a body. */
+typedef struct slv_inspection {
+    const char *name;
+    const slv_grid *grid;
+    slv_use uses[SLV_MAX_USES];
+    slv_stencils stencils[SLV_MAX_USES];
+} slv_inspection;
+
 /* Calls of a patch function. */
 typedef struct slv_call {
     const slv_task *task;
@@ -64,6 +64,7 @@ typedef struct slv_call {
     slv_box region;
     slv_geometry geometry;
     slv_view *views;
+    const slv_inspection *inspection; /* NULL without --check */
 } slv_call;
 
 typedef struct slv_post {
@@ -92,13 +93,15 @@ typedef struct slv_reduce {
 } slv_reduce;
 
 enum {
-    SLV_TAKES = 16
+    SLV_TAKES = 24,
+    SLV_MOST_LAPS = 64
 };
 
 /* A recording holds addresses, so there is one for each arrangement of the arrays. */
 typedef struct slv_take {
     void **addresses;
     int laps; /* 0 if unused */
+    bool folds_last;
     slv_recording *recording;
 } slv_take;
 
@@ -110,6 +113,15 @@ typedef struct slv_segment {
     SLV_LIST(void *const *) bases;
     slv_take takes[SLV_TAKES];
     int next_take;
+
+    /* Of a resident loop. */
+    int most_laps;  /* in one recording */
+    int last_folds; /* this many nodes at the end fold results that no task reads */
+
+    /* With a ledger: the start and end of each node in each lap, on the device and on the host. */
+    uint64_t *stamps;
+    uint64_t *log;
+    int logged_laps;
 } slv_segment;
 
 struct slv_node {
@@ -127,6 +139,8 @@ struct slv_node {
         struct {
             const slv_kernel *kernel;
             slv_sweep sweep;
+            bool may_stream;
+            const slv_inspection *inspection; /* NULL without --check */
         };
         slv_call call;
         struct {
@@ -145,8 +159,12 @@ struct slv_node {
         slv_segment *segment;
     };
 
-    /* For the compiler. */
+    /* For the profile. */
+    double bytes_used;
+    double path_seconds;
     slv_nodes predecessors;
+
+    /* For the compiler. */
     slv_node *launch;
     slv_node *arrival;
 };
@@ -157,6 +175,30 @@ static inline void slv_resolve(const slv_node *node)
         const char *address = (const char *)*relocation->base + relocation->offset;
         memcpy(relocation->target, &address, sizeof address);
     }
+}
+
+static inline int64_t slv_calls_in(const slv_node *node)
+{
+    return node->kind == SLV_NODE_CALLS ? node->call.count : 1;
+}
+
+static inline int64_t slv_calls_in_all(slv_nodes nodes)
+{
+    int64_t calls = 0;
+    SLV_FOR_EACH (node, nodes)
+        calls += slv_calls_in(*node);
+    return calls;
+}
+
+/* Takes the first wave off a segment's nodes. */
+static inline slv_nodes slv_take_wave(slv_nodes *nodes)
+{
+    slv_nodes wave = {nodes->items, 1};
+    while (wave.count < nodes->count && wave.items[wave.count]->wave == wave.items[0]->wave)
+        wave.count++;
+    nodes->items += wave.count;
+    nodes->count -= wave.count;
+    return wave;
 }
 
 /* Where an array must be valid before a plan, and where it is after; 0 if the plan leaves it. */
@@ -184,6 +226,9 @@ typedef struct slv_plan {
     slv_lane chores;
     _Atomic uint64_t *ready_chores;
     uint64_t *started_chores;
+
+    bool may_stream;
+    slv_streaming streaming;
 } slv_plan;
 
 #endif

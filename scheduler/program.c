@@ -49,6 +49,11 @@ static void open_node(slv_program *program, slv_node *node)
         slv_allreduce_open(rt, &program->arena, &node->reduce.all, node->reduce.tag);
     } else if (node->kind == SLV_NODE_ARRIVAL) {
         node->segment->event = rt->device->calls->create_event(rt->device);
+    } else if (node->kind == SLV_NODE_LAUNCH && rt->ledger) {
+        slv_segment *segment = node->segment;
+        const size_t lap_bytes = 2 * (size_t)segment->nodes.count * sizeof(uint64_t);
+        segment->stamps = slv_pool_take(rt, SLV_GPU, (size_t)segment->most_laps * lap_bytes);
+        segment->log = slv_pool_take(rt, SLV_HOST, (size_t)segment->logged_laps * lap_bytes);
     }
 }
 
@@ -155,6 +160,8 @@ static void close_plan(slv_runtime *rt, slv_plan *plan)
     }
     SLV_FOR_EACH (each, plan->segments) {
         const slv_segment *segment = *each;
+        slv_pool_give_back(rt, segment->stamps);
+        slv_pool_give_back(rt, segment->log);
         if (segment->event)
             rt->device->calls->destroy_event(rt->device, segment->event);
         for (int take = 0; take < SLV_TAKES; take++)

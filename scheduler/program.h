@@ -27,12 +27,16 @@ struct slv_loop {
     int clock_cell;
     int first_reduction;
     int reduction_count;
+    int rejection_cell; /* SLV_NO_CELL unless a task can reject a pass */
 
     /* A pass is one segment, and the device ticks the clock: it needs nothing from the host. */
     bool resident;
+    bool reads_clock; /* a task reads the time, the time step or one of the loop's reductions */
+    SLV_LIST(slv_array *) partials; /* on the device; they have room for many laps */
     bool haltable;         /* a halted clock stops all its work, so extra passes may be queued */
     int64_t likely_passes; /* as many as the last time */
     double pass_seconds;
+    int retries; /* of the present step */
 };
 
 typedef struct slv_reservation {
@@ -79,6 +83,11 @@ typedef struct slv_program {
  * NULL is an agreed failure. Collective. */
 slv_program *slv_program_of(slv_graph *graph);
 void slv_program_free(slv_program *program);
+
+static inline slv_segment *slv_only_segment(const slv_loop *resident)
+{
+    return resident->stages.items->plan->segments.items[0];
+}
 
 /* What a pass computed becomes the old data. */
 static inline void slv_swap_versions(const slv_loop *loop)

@@ -77,6 +77,7 @@ typedef struct slv_view {
     void *data;
     int64_t origin;
     slv_strides strides;
+    int64_t ahead; /**< from a point to data that a sweep will soon need first; for prefetching */
 } slv_view;
 
 /** Where the points of a task lie: see slv_position. */

@@ -32,6 +32,9 @@ SLV_API slv_status slv_graph_repeat(slv_graph *graph, slv_graph *inner,
 /** How many passes of the graph have run in all, as steps or in loops. */
 SLV_API int64_t slv_graph_passes(const slv_graph *graph);
 
+/** How many more were run but rejected; see slv_rejection. */
+SLV_API int64_t slv_graph_rejections(const slv_graph *graph);
+
 SLV_END_C
 
 #endif

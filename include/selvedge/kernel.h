@@ -58,9 +58,8 @@
 #define SLV_AT(name, di, dj, dk) SLV_AT_N(name, di, dj, dk, 0)
 
 /** The same for one component. */
-#define SLV_AT_N(name, di, dj, dk, c)                                      \
-    ((name)[(di) + (dj)*name##_strides_.row + (dk)*name##_strides_.plane + \
-            (c)*name##_strides_.component])
+#define SLV_AT_N(name, di, dj, dk, c) \
+    ((name)[slv_step_(name##_strides_, name##_watch_, di, dj, dk, c)])
 
 /** An input `steps` points away along axis 0, 1 or 2. */
 #define SLV_ALONG(name, axis, steps) \

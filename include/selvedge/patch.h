@@ -12,7 +12,8 @@ typedef struct slv_patch {
     int index[3];  /**< its place among the patches, and in per-patch variables; -1 if merged */
 
     /** One for each use. The data of a scalar is a double, that of a constant its bytes. The data
-     *  of a reduction is a double that starts at 0, +inf or -inf and takes this call's result. */
+     *  of a reduction is a double that starts at 0, +inf or -inf and takes this call's result.
+     * For a GPU patch function all of these are in device memory. */
     const slv_view *views;
 
     const slv_geometry *geometry;
@@ -34,11 +35,13 @@ typedef slv_status slv_patch_function(const slv_patch *patch);
 /** The scalar, constant or reduction behind a view. */
 #define SLV_VALUE(type, view) (*(type *)(view).data)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): i, j and k are declared here */
 /** Loops over a box, x fastest. */
 #define SLV_FOR_BOX(box, i, j, k)                           \
     for (int k = (box).lo[2]; (k) < (box).hi[2]; (k)++)     \
         for (int j = (box).lo[1]; (j) < (box).hi[1]; (j)++) \
             for (int i = (box).lo[0]; (i) < (box).hi[0]; (i)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /** The points of use number `use` that belong to this call, for a task that writes variables of
  *  several centerings. It may be empty. */

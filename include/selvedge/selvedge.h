@@ -20,6 +20,7 @@
 #include <selvedge/graph.h>
 #include <selvedge/grid.h>
 #include <selvedge/patch.h>
+#include <selvedge/profile.h>
 #include <selvedge/run.h>
 #include <selvedge/runtime.h>
 #include <selvedge/task.h>

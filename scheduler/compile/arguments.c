@@ -1,6 +1,7 @@
 #include "scheduler/compile/arguments.h"
 
 #include "datawarehouse/use.h"
+#include "datawarehouse/variable.h"
 
 void slv_prepare_scalars(slv_compiler *c, const slv_use *uses, int count, slv_space space)
 {
@@ -30,6 +31,8 @@ void slv_bind_value(slv_compiler *c, slv_node *node, slv_view *view, const slv_u
         slv_relocate(c, node, &view->data, c->constants, node->space, constant_offset(c, use));
         return;
     }
+    if (use->scalar->role != SLV_USERS || c->reducers[use->scalar->id] == c->loop->graph)
+        c->loop->reads_clock = true;
     const int cell = slv_cell_of(c, use->scalar, in_wall || use->access == SLV_READS_OLD);
     slv_relocate(c, node, &view->data, c->cells, node->space, (size_t)cell * sizeof(double));
     slv_reads(c, node, c->cells, node->space, slv_span(cell, 1));

@@ -37,10 +37,20 @@ static void note_base(slv_compiler *c, slv_segment *segment, void *const *base)
     SLV_APPEND(c->arena, segment->bases, base);
 }
 
+/* If no task of a resident loop needs its reductions, those of many passes can be folded at once.
+ */
+static bool can_wait(const slv_compiler *c, const slv_node *node)
+{
+    return c->resident && node->kind == SLV_NODE_FOLDS && !c->loop->reads_clock;
+}
+
 static void join_segment(slv_compiler *c, slv_node *node, slv_node *launch)
 {
     slv_segment *segment = launch->segment;
     node->launch = launch;
+    /* Such folds come last, and start beyond any wave that the nodes before them can have. */
+    if (can_wait(c, node))
+        node->wave = segment->nodes.count - segment->last_folds++;
     SLV_FOR_EACH (before, node->predecessors) {
         if ((*before)->launch == launch)
             node->wave = slv_max(node->wave, (*before)->wave + 1);
@@ -64,6 +74,23 @@ static slv_node *arrival_of(slv_compiler *c, slv_node *launch)
         slv_add_edge(c, launch, launch->arrival);
     }
     return launch->arrival;
+}
+
+static void size_recordings(slv_compiler *c, slv_segment *segment)
+{
+    /* Enough launches to hide the cost of starting a recording, and of reading the stamps. */
+    enum {
+        LAUNCHES_PER_RECORDING = 128,
+        LOGGED_NODES = 16384
+    };
+    segment->most_laps = c->resident ? SLV_MOST_LAPS : 1;
+    while (segment->most_laps > 2 &&
+           segment->most_laps * slv_calls_in_all(segment->nodes) > LAUNCHES_PER_RECORDING)
+        segment->most_laps /= 2;
+    segment->logged_laps =
+        c->resident ? slv_max(segment->most_laps, LOGGED_NODES / segment->nodes.count) : 1;
+    for (int take = 0; take < SLV_TAKES; take++)
+        segment->takes[take].addresses = SLV_NEW(c->arena, void *, segment->bases.count);
 }
 
 /* Leaves only host nodes in the plan, still in program order. A segment starts where the device
@@ -102,8 +129,7 @@ static void form_segments(slv_compiler *c)
         if ((*node)->kind == SLV_NODE_LAUNCH && (*node)->successors.count == 0 && !c->resident)
             arrival_of(c, *node);
     SLV_FOR_EACH (segment, plan->segments)
-        for (int take = 0; take < SLV_TAKES; take++)
-            (*segment)->takes[take].addresses = SLV_NEW(c->arena, void *, (*segment)->bases.count);
+        size_recordings(c, *segment);
 }
 
 static int words_for(const slv_lane *lane)

@@ -30,7 +30,9 @@ static void follow(const slv_compiler *c, slv_buffer *buffer)
 void slv_begin_label(slv_compiler *c, slv_activity activity, const char *name)
 {
     slv_label *label = SLV_NEW(c->arena, slv_label, 1);
-    *label = (slv_label){name, activity, c->label_count++};
+    *label = (slv_label){name, activity, c->label_count++, NULL};
+    if (c->rt->ledger && !(label->account = slv_account_for(c->rt->ledger, activity, name)))
+        longjmp(c->escape, 1);
     c->label = label;
 }
 

@@ -139,7 +139,8 @@ static void begin_lasting_life(lowering *l, life *it)
         return;
     const slv_where where = slv_where_of(c, it->first_writer->task);
     pin_walls(c, &l->prologue, where, it->var, it->old_slot, it->uncomputed);
-    if (!it->read_old)
+    /* A pass that may be rejected must leave the old data as it is. */
+    if (!it->read_old && l->loop->rejection_cell == SLV_NO_CELL)
         return;
 
     it->new_slot = slv_spare_slot(c, it->var);
@@ -305,13 +306,20 @@ static slv_loop *new_loop(slv_compiler *c, slv_graph *graph, const slv_repeat_de
     *loop = (slv_loop){.graph = graph,
                        .repeat = repeat,
                        .clock_cell = c->next_clock,
+                       .rejection_cell = SLV_NO_CELL,
                        .first_reduction = c->cell_count};
     c->next_clock += (int)(sizeof(slv_clock) / sizeof(double));
     for (const slv_scalar *scalar = c->rt->scalars; scalar; scalar = scalar->next) {
-        if (c->reducers[scalar->id] == graph) {
-            loop->first_reduction = slv_min(loop->first_reduction, c->program->cell_of[scalar->id]);
-            loop->reduction_count++;
-        }
+        if (c->reducers[scalar->id] != graph)
+            continue;
+        loop->first_reduction = slv_min(loop->first_reduction, c->program->cell_of[scalar->id]);
+        loop->reduction_count++;
+        if (scalar->role == SLV_REJECTION && repeat)
+            slv_refuse(c,
+                       "graph \"%s\" is repeated inside another, so its tasks cannot reject a step",
+                       graph->name);
+        if (scalar->role == SLV_REJECTION)
+            loop->rejection_cell = c->program->cell_of[scalar->id];
     }
     return loop;
 }

@@ -51,19 +51,31 @@ static void bind_copies(slv_compiler *c, slv_node *node, slv_moves moves)
     }
 }
 
+static const slv_inspection *inspection_of(slv_compiler *c, const slv_move *move)
+{
+    if (!c->rt->options.check)
+        return NULL;
+    slv_inspection *inspection = SLV_NEW(c->arena, slv_inspection, 1);
+    inspection->name = move->wall->kernel->name;
+    inspection->grid = move->var->grid;
+    inspection->uses[0].var = inspection->uses[1].var = (slv_var *)move->var;
+    return inspection;
+}
+
 static void bind_wall_kernel(slv_compiler *c, slv_node *node, slv_moves moves)
 {
     const slv_wall_desc *wall = moves.items->wall;
     const slv_var *var = moves.items->var;
     slv_piece *pieces = SLV_NEW(c->arena, slv_piece, moves.count);
     node->kernel = wall->kernel;
+    node->inspection = inspection_of(c, moves.items);
     node->sweep = (slv_sweep){.geometry = slv_geometry_of(var->grid, var->stagger),
                               .pieces = pieces,
                               .piece_count = moves.count};
     slv_bind_halted(c, node, &node->sweep.halted);
     SLV_FOR_EACH (move, moves) {
         slv_view *views = SLV_NEW(c->arena, slv_view, wall->kernel->arg_count);
-        *pieces++ = (slv_piece){move->box, views};
+        *pieces++ = (slv_piece){move->box, views, move->block->cells.lo[0]};
         slv_bind_view(c, node, &views[0], move->from, node->space);
         views[0].origin =
             slv_offset(&views[0], move->to_source[0], move->to_source[1], move->to_source[2]);

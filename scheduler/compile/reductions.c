@@ -94,6 +94,7 @@ static slv_node *add_folds_node(slv_compiler *c)
 {
     slv_node *node = slv_add_node(c, SLV_NODE_FOLDS, SLV_GPU, 0);
     node->folds = SLV_NEW(c->arena, slv_folds, 1);
+    node->folds->passes = 1;
     slv_bind_halted(c, node, &node->folds->halted);
     return node;
 }
@@ -177,6 +178,13 @@ slv_node *slv_emit_closing(slv_compiler *c)
     slv_node *node = settle(c, true);
     if (!c->resident)
         return node;
+    SLV_FOR_EACH (tally, c->tallies) {
+        slv_array *partials = &(*tally)->arrays[SLV_GPU];
+        if (c->loop->reads_clock || partials->bytes == 0)
+            continue;
+        *partials = slv_array_packed(SLV_DOUBLE, SLV_MOST_LAPS, partials->box);
+        SLV_APPEND(c->arena, c->loop->partials, partials);
+    }
     node = node ? node : add_folds_node(c);
     node->folds->cell_count = c->cell_count;
     slv_relocate(c, node, &node->folds->cells, c->cells, SLV_GPU, 0);

@@ -6,6 +6,10 @@
 #include "scheduler/compile/reductions.h"
 #include "scheduler/compile/tiles.h"
 
+enum {
+    PREFETCH_BYTES = 4096
+};
+
 /* A task on one block. It is cut in units of cells, or of patches if it takes them one by one. */
 typedef struct job {
     const slv_step *step;
@@ -15,6 +19,7 @@ typedef struct job {
     slv_space space;
     slv_box region;
     bool by_patch;
+    const slv_inspection *inspection;
 } job;
 
 static slv_box cells_in(const job *work, slv_box units)
@@ -38,6 +43,10 @@ static void declare_touches(slv_compiler *c, slv_node *node, const job *work, sl
         if (!var)
             continue;
         slv_buffer *buffer = binding->slot->buffers[work->block_index];
+        const int64_t points =
+            slv_box_volume(var->centering == SLV_PER_PATCH ? units : points_in(work, units));
+        node->bytes_used += (double)points * var->components * (double)slv_type_size(var->type) *
+                            (work->task->desc.uses[n].access == SLV_MODIFIES ? 2 : 1);
         if (var->centering == SLV_PER_PATCH)
             (binding->writes ? slv_writes : slv_reads)(c, node, buffer, work->space, units);
         else if (binding->writes)
@@ -48,6 +57,34 @@ static void declare_touches(slv_compiler *c, slv_node *node, const job *work, sl
         SLV_FOR_EACH (stencil, binding->stencils)
             slv_reads(c, node, buffer, work->space, slv_stencil_bounds(grid, stencil, cells));
     }
+}
+
+/* A page beyond the farthest row that the stencil reads, which is the one that misses the cache. */
+static int64_t lookahead(const slv_binding *binding, slv_strides strides)
+{
+    int64_t farthest = 0;
+    SLV_FOR_EACH (stencil, binding->stencils) {
+        const int *above = stencil->far.above;
+        const int64_t offset = above[2] ? above[2] * strides.plane : above[1] * strides.row;
+        farthest = offset > farthest ? offset : farthest;
+    }
+    return farthest + PREFETCH_BYTES / (int64_t)slv_type_size(binding->var->type);
+}
+
+/* Bypassing the cache can pay only for outputs that would not stay in the workers' own. */
+static bool may_stream(const slv_compiler *c, const job *work)
+{
+    size_t bytes = 0;
+    for (int n = 0; n < work->task->use_count; n++) {
+        if (work->task->desc.uses[n].access != SLV_COMPUTES)
+            continue;
+        const slv_array *array = work->step->bindings[n].slot->buffers[work->block_index]->array;
+        if (!array->aligned)
+            return false;
+        bytes += array->bytes;
+    }
+    return work->space == SLV_HOST &&
+           bytes > c->rt->placement.cache_bytes * (size_t)c->rt->placement.threads / 2;
 }
 
 /* All but the reductions. */
@@ -61,6 +98,8 @@ static slv_view *bind_views(slv_compiler *c, slv_node *node, const job *work)
                           work->step->bindings[n].slot->buffers[work->block_index], work->space);
         else if (use->access != SLV_REDUCES)
             slv_bind_value(c, node, &views[n], use, false);
+        if (use->var)
+            views[n].ahead = lookahead(&work->step->bindings[n], views[n].strides);
     }
     return views;
 }
@@ -90,12 +129,15 @@ static slv_node *emit_sweep(slv_compiler *c, const job *work, slv_boxes units, i
     slv_view *views = bind_views(c, node, work);
     slv_piece *pieces = SLV_NEW(c->arena, slv_piece, units.count);
     for (int n = 0; n < units.count; n++)
-        pieces[n] = (slv_piece){points_in(work, units.items[n]), views};
+        pieces[n] = (slv_piece){points_in(work, units.items[n]), views, work->block->cells.lo[0]};
     node->kernel = work->task->desc.kernel;
+    node->inspection = work->inspection;
     node->sweep = (slv_sweep){.geometry = slv_geometry_of(work->task->grid, work->task->stagger),
                               .pieces = pieces,
                               .piece_count = units.count};
     slv_bind_halted(c, node, &node->sweep.halted);
+    node->may_stream = may_stream(c, work);
+    c->plan->may_stream = c->plan->may_stream || node->may_stream;
 
     slv_device *device = c->rt->device;
     slv_partials partials[SLV_MAX_USES] = {0};
@@ -140,7 +182,8 @@ static slv_node *emit_calls(slv_compiler *c, const job *work, slv_boxes units, i
                             count,
                             work->region,
                             slv_geometry_of(work->task->grid, work->task->stagger),
-                            bind_views(c, node, work)};
+                            bind_views(c, node, work),
+                            work->inspection};
     bind_partials(c, node, work, node->call.views, partials);
     return node;
 }
@@ -194,6 +237,20 @@ static slv_boxes units_of(slv_compiler *c, const job *work, slv_box core, slv_pa
     return units;
 }
 
+static const slv_inspection *inspection_of(slv_compiler *c, const slv_step *step)
+{
+    if (!c->rt->options.check)
+        return NULL;
+    slv_inspection *inspection = SLV_NEW(c->arena, slv_inspection, 1);
+    inspection->name = step->task->desc.name;
+    inspection->grid = step->task->grid;
+    for (int n = 0; n < step->binding_count; n++) {
+        inspection->uses[n] = step->task->desc.uses[n];
+        inspection->stencils[n] = step->bindings[n].stencils;
+    }
+    return inspection;
+}
+
 void slv_emit_task(slv_compiler *c, const slv_step *step, int block, slv_box core, slv_part part)
 {
     const slv_task *task = step->task;
@@ -205,6 +262,7 @@ void slv_emit_task(slv_compiler *c, const slv_step *step, int block, slv_box cor
         .space = slv_space_of(step->where, &step->store->blocks[block]),
         .region = slv_region_points(task->grid, task->stagger, task->desc.region),
         .by_patch = !task->desc.kernel && !task->desc.any_box,
+        .inspection = inspection_of(c, step),
     };
     const slv_boxes units = units_of(c, &work, core, part);
     if (units.count == 0)

@@ -1,8 +1,10 @@
 #include "scheduler/execute/executor.h"
 
 #include "runtime/runtime.h"
+#include "scheduler/execute/check.h"
 #include "scheduler/execute/offload.h"
 #include "scheduler/execute/patches.h"
+#include "scheduler/execute/timing.h"
 
 /* Chores are polled in program order, and the first one always can finish. */
 enum {
@@ -34,21 +36,32 @@ static void release_successors(slv_plan *plan, const slv_node *node)
     }
 }
 
-static void run_job(void *context, slv_ticket ticket, int worker)
+static void run_body(const slv_plan *plan, slv_node *node)
 {
-    (void)worker;
-    slv_plan *plan = context;
-    slv_node *node = plan->lanes[ticket.home].nodes.items[ticket.place];
-    if (!slv_failure(plan->rt)) {
-        slv_resolve(node);
-        if (node->kind == SLV_NODE_SWEEP)
+    slv_resolve(node);
+    if (node->kind == SLV_NODE_SWEEP) {
+        node->sweep.streaming = node->may_stream && plan->streaming.on;
+        if (!node->inspection || slv_check_sweep(node))
             node->kernel->cpu(&node->sweep);
-        else if (node->kind == SLV_NODE_CALLS)
-            slv_call_on_host(&node->call);
-        else
-            for (int n = 0; n < node->copy_count; n++)
-                slv_copy_on_host(&node->copies[n]);
+    } else if (node->kind == SLV_NODE_CALLS) {
+        slv_call_on_host(&node->call);
+    } else {
+        for (int n = 0; n < node->copy_count; n++)
+            slv_copy_on_host(&node->copies[n]);
     }
+}
+
+static void run_job(void *context, slv_ticket ticket, int worker, bool waited)
+{
+    slv_plan *plan = context;
+    slv_ledger *ledger = plan->rt->ledger;
+    slv_node *node = plan->lanes[ticket.home].nodes.items[ticket.place];
+    if (ledger)
+        slv_time_start(ledger, node, worker, waited);
+    if (!slv_failure(plan->rt))
+        run_body(plan, node);
+    if (ledger)
+        slv_time_job_end(ledger, node, worker);
     release_successors(plan, node);
 }
 
@@ -80,6 +93,8 @@ static bool finish_reduce(slv_reduce *reduce)
 static void start_chore(const slv_program *program, slv_node *node)
 {
     slv_runtime *rt = program->rt;
+    if (rt->ledger)
+        slv_time_start(rt->ledger, node, 0, false);
     if (node->kind == SLV_NODE_MESSAGE) {
         slv_message_start(&node->post->message);
     } else if (node->kind == SLV_NODE_REDUCE) {
@@ -90,6 +105,8 @@ static void start_chore(const slv_program *program, slv_node *node)
         if (node->segment->event)
             rt->device->calls->mark(rt->device, node->segment->event);
     }
+    if (rt->ledger)
+        slv_time_chore_started(rt->ledger, node);
 }
 
 static bool finish_chore(slv_runtime *rt, slv_node *node)
@@ -129,6 +146,8 @@ static outcome attend_to_chores(const slv_program *program, slv_plan *plan)
             if (!finish_chore(plan->rt, node))
                 continue;
             *started ^= left & -left;
+            if (plan->rt->ledger)
+                slv_time_chore_end(plan->rt->ledger, node);
             if (node == plan->closing)
                 return ALL_DONE;
             release_successors(plan, node);
@@ -153,12 +172,21 @@ static void release_roots(slv_plan *plan)
     }
 }
 
+static void bring(slv_runtime *rt, slv_array *array, slv_space space)
+{
+    if (rt->ledger)
+        slv_charge(rt->ledger, 0, rt->ledger->scheduling, NULL);
+    slv_array_bring(rt, array, space);
+    if (rt->ledger)
+        slv_charge(rt->ledger, 0, rt->ledger->transferring, NULL);
+}
+
 void slv_enter_plan(const slv_plan *plan)
 {
     SLV_FOR_EACH (residence, plan->residences)
         for (slv_space space = 0; space < SLV_SPACES; space++)
             if (residence->before & ~residence->array->valid & slv_space_bit(space))
-                slv_array_bring(plan->rt, residence->array, space);
+                bring(plan->rt, residence->array, space);
 }
 
 void slv_leave_plan(const slv_plan *plan)
@@ -168,20 +196,55 @@ void slv_leave_plan(const slv_plan *plan)
             residence->array->valid = residence->after;
 }
 
-bool slv_execute(slv_program *program, slv_plan *plan)
+/* The receives of later exchanges are under way too, but it is the first chore that holds us up. */
+static const slv_node *first_started(const slv_plan *plan)
+{
+    for (int word = 0; 64 * word < plan->chores.nodes.count; word++)
+        if (plan->started_chores[word])
+            return plan->chores.nodes
+                .items[64 * word + __builtin_ctzll(plan->started_chores[word])];
+    return NULL;
+}
+
+static void run_nodes(const slv_program *program, slv_plan *plan)
 {
     slv_workers *workers = plan->rt->workers;
-    slv_enter_plan(plan);
+    slv_ledger *ledger = plan->rt->ledger;
     slv_workers_assign(workers, run_job, plan, plan->longest_lane);
     release_roots(plan);
     unsigned turns = 0;
     for (outcome chores; (chores = attend_to_chores(program, plan)) != ALL_DONE;) {
-        if (chores == SOME_DONE || slv_workers_help(workers))
+        if (chores == SOME_DONE || slv_workers_help(workers)) {
             turns = 0;
-        else
-            slv_workers_pause(workers, &turns);
+            continue;
+        }
+        slv_workers_pause(workers, &turns);
+        if (ledger)
+            slv_time_waiting(ledger, first_started(plan));
     }
+}
+
+static void charge_plan(slv_ledger *ledger, const slv_plan *plan)
+{
+    double on_device = 0;
+    SLV_FOR_EACH (segment, plan->segments)
+        on_device += slv_charge_segment(ledger, *segment);
+    ledger->critical_path += fmax(on_device, plan->closing->path_seconds);
+}
+
+bool slv_execute(slv_program *program, slv_plan *plan)
+{
+    slv_ledger *ledger = plan->rt->ledger;
+    if (ledger)
+        ledger->executions++;
+    slv_enter_plan(plan);
+    const double start = plan->may_stream ? slv_seconds() : 0;
+    run_nodes(program, plan);
+    if (plan->may_stream)
+        slv_streaming_review(&plan->streaming, slv_seconds() - start);
     slv_leave_plan(plan);
+    if (ledger && !slv_failure(plan->rt))
+        charge_plan(ledger, plan);
 
     const double *flags = plan->closing->reduce.all.values + plan->closing->reduce.count;
     program->stop_agreed = program->stop_agreed || flags[SLV_FLAG_STOP] != 0;

@@ -12,8 +12,8 @@ slv_clock slv_plain_clock(const slv_loop *loop);
 /* Runs the prologue. It is needed again once anything else has changed the loop's variables. */
 bool slv_enter_loop(slv_program *program, const slv_loop *loop);
 
-/* Runs a round: at least one pass unless the clock halts first, and none from pass `pause_at` on.
- * The clock is then halted, if only as paused. */
+/* Runs a round: at least one pass unless the clock halts first or that is rejected, and none from
+ * pass `pause_at` on. The clock is then halted, if only as paused. */
 bool slv_run_round(slv_program *program, slv_loop *loop, int64_t pause_at);
 
 #endif

@@ -2,21 +2,25 @@
 
 #include "runtime/runtime.h"
 #include "scheduler/execute/patches.h"
+#include "scheduler/execute/timing.h"
 
-/* A recording of many passes has about this many launches: enough to hide the cost of starting it.
- */
+/* What is left of a batch goes in recordings this many times shorter. */
 enum {
-    LAUNCHES_PER_RECORDING = 64
+    SHORTER_BY = 8
 };
 
-static int64_t launches_in(const slv_node *node)
-{
-    return node->kind == SLV_NODE_CALLS ? node->call.count : 1;
-}
+/* Several runs of a segment in one recording. */
+typedef struct stint {
+    slv_segment *segment;
+    const slv_loop *loop; /* NULL for a segment that is not a whole pass */
+    int laps;             /* 1 or even, so that the arrays end as they began */
+    bool folds_last;      /* the folds of all laps come after the last */
+} stint;
 
 static void enqueue_node(slv_device *device, slv_node *node, int queue, int queue_count)
 {
     slv_resolve(node);
+    device->calls->annotate(device, node->label->name);
     if (node->kind == SLV_NODE_SWEEP)
         device->calls->sweep(device, queue, node->kernel, &node->sweep);
     else if (node->kind == SLV_NODE_CALLS)
@@ -27,101 +31,188 @@ static void enqueue_node(slv_device *device, slv_node *node, int queue, int queu
         device->calls->fold(device, queue, node->folds);
     else
         device->calls->transfer(device, queue, node->to, node->from, node->bytes);
+    device->calls->annotate(device, NULL);
 }
 
-static void enqueue_wave(slv_device *device, slv_nodes wave)
+static bool stamps_itself(const slv_node *node)
 {
-    int64_t launches = 0;
-    SLV_FOR_EACH (node, wave)
-        launches += launches_in(*node);
+    return node->kind != SLV_NODE_CALLS && node->kind != SLV_NODE_TRANSFER;
+}
+
+/* The other nodes take the start and the end of their wave. */
+static void stamp_wave(slv_device *device, slv_nodes wave, uint64_t *stamps)
+{
+    for (int n = 0; stamps && n < wave.count; n++)
+        if (!stamps_itself(wave.items[n]))
+            device->calls->stamp(device, 0, &stamps[2 * (ptrdiff_t)n]);
+}
+
+static void enqueue_wave(slv_device *device, slv_nodes wave, uint64_t *stamps)
+{
+    int64_t launches = slv_calls_in_all(wave);
     const int queues = launches < SLV_QUEUES ? (int)launches : SLV_QUEUES;
+    stamp_wave(device, wave, stamps);
     for (int queue = 1; queue < queues; queue++)
         device->calls->order(device, 0, queue);
     launches = 0;
-    SLV_FOR_EACH (node, wave) {
-        enqueue_node(device, *node, (int)(launches % queues), queues);
-        launches += launches_in(*node);
+    for (int n = 0; n < wave.count; n++) {
+        if (stamps && stamps_itself(wave.items[n]))
+            device->calls->time_next(device, &stamps[2 * (ptrdiff_t)n]);
+        enqueue_node(device, wave.items[n], (int)(launches % queues), queues);
+        launches += slv_calls_in(wave.items[n]);
     }
     for (int queue = 1; queue < queues; queue++)
         device->calls->order(device, queue, 0);
+    stamp_wave(device, wave, stamps ? stamps + 1 : NULL);
 }
 
-/* `loop` is NULL for a segment that is not a whole pass. */
-static void enqueue(slv_runtime *rt, const slv_segment *segment, const slv_loop *loop, int laps)
+static void enqueue_nodes(slv_runtime *rt, slv_nodes nodes, uint64_t *stamps)
 {
-    const slv_nodes nodes = segment->nodes;
-    for (int lap = 0; lap < laps; lap++) {
-        for (int first = 0, end = 0; first < nodes.count && !slv_failure(rt); first = end) {
-            while (end < nodes.count && nodes.items[end]->wave == nodes.items[first]->wave)
-                end++;
-            enqueue_wave(rt->device, (slv_nodes){nodes.items + first, end - first});
-        }
-        if (laps > 1)
-            slv_swap_versions(loop);
+    while (nodes.count > 0 && !slv_failure(rt)) {
+        const slv_nodes wave = slv_take_wave(&nodes);
+        enqueue_wave(rt->device, wave, stamps);
+        stamps = stamps ? stamps + 2 * (ptrdiff_t)wave.count : NULL;
     }
 }
 
-static bool matches(const slv_segment *segment, const slv_take *take, int laps)
+static size_t stamps_in(const slv_segment *segment, int64_t laps)
 {
-    for (int n = 0; n < segment->bases.count && take->laps == laps; n++)
-        if (take->addresses[n] != *segment->bases.items[n])
-            return false;
-    return take->laps == laps;
+    return 2 * (size_t)segment->nodes.count * (size_t)laps;
+}
+
+/* The nodes that every lap runs. The folds that can wait are the rest. */
+static slv_nodes in_every_lap(stint it)
+{
+    const slv_nodes all = it.segment->nodes;
+    return (slv_nodes){all.items, all.count - (it.folds_last ? it.segment->last_folds : 0)};
+}
+
+static void move_partials(const slv_loop *loop, int laps)
+{
+    SLV_FOR_EACH (each, loop->partials) {
+        void **data = &(*each)->memory[SLV_GPU].data;
+        *data = (double *)*data + laps * (*each)->strides.component;
+    }
+}
+
+static void enqueue(slv_runtime *rt, stint it)
+{
+    const slv_segment *segment = it.segment;
+    const slv_nodes sweeps = in_every_lap(it);
+    uint64_t *stamps = NULL;
+    for (int lap = 0; lap < it.laps; lap++) {
+        stamps = segment->stamps ? segment->stamps + stamps_in(segment, lap) : NULL;
+        enqueue_nodes(rt, sweeps, stamps);
+        if (it.laps > 1)
+            slv_swap_versions(it.loop);
+        if (it.folds_last)
+            move_partials(it.loop, 1);
+    }
+    if (!it.folds_last)
+        return;
+    move_partials(it.loop, -it.laps);
+    const slv_nodes folds = {sweeps.items + sweeps.count, segment->last_folds};
+    SLV_FOR_EACH (node, folds)
+        (*node)->folds->passes = it.laps;
+    enqueue_nodes(rt, folds, stamps ? stamps + 2 * (ptrdiff_t)sweeps.count : NULL);
+    SLV_FOR_EACH (node, folds)
+        (*node)->folds->passes = 1;
+}
+
+static bool matches(const slv_take *take, stint it)
+{
+    bool same = take->laps == it.laps && take->folds_last == it.folds_last;
+    for (int n = 0; n < it.segment->bases.count && same; n++)
+        same = take->addresses[n] == *it.segment->bases.items[n];
+    return same;
 }
 
 /* Returns NULL, and makes a note of them, if the arrays have not been arranged like this before. */
-static slv_take *find_take(slv_device *device, slv_segment *segment, int laps)
+static slv_take *find_take(slv_device *device, stint it)
 {
+    slv_segment *segment = it.segment;
     for (slv_take *take = segment->takes; take < segment->takes + SLV_TAKES; take++)
-        if (matches(segment, take, laps))
+        if (matches(take, it))
             return take;
     slv_take *oldest = &segment->takes[segment->next_take++];
     segment->next_take %= SLV_TAKES;
     if (oldest->recording)
         device->calls->discard(device, oldest->recording);
-    oldest->recording = NULL;
-    oldest->laps = laps;
+    *oldest =
+        (slv_take){.addresses = oldest->addresses, .laps = it.laps, .folds_last = it.folds_last};
     for (int n = 0; n < segment->bases.count; n++)
         oldest->addresses[n] = *segment->bases.items[n];
     return NULL;
 }
 
-/* `laps` is 1 or even, so the arrays end as they began. */
-static void launch(slv_runtime *rt, slv_segment *segment, const slv_loop *loop, int laps)
+/* `logged` laps of this batch have gone before. */
+static void launch(slv_runtime *rt, stint it, int64_t logged)
 {
     slv_device *device = rt->device;
-    slv_take *take = segment->replayable ? find_take(device, segment, laps) : NULL;
-    if (!take) {
-        enqueue(rt, segment, loop, laps);
-        return;
-    }
-    if (!take->recording) {
+    const slv_segment *segment = it.segment;
+    slv_take *take = segment->replayable ? find_take(device, it) : NULL;
+    if (take && !take->recording) {
         device->calls->begin_recording(device);
-        enqueue(rt, segment, loop, laps);
+        enqueue(rt, it);
         take->recording = device->calls->end_recording(device);
     }
-    if (!slv_device_status(rt) && !slv_failure(rt))
+    if (slv_device_status(rt) || slv_failure(rt))
+        return;
+    device->calls->annotate(device,
+                            it.loop ? it.loop->graph->name : segment->nodes.items[0]->label->name);
+    if (take)
         device->calls->replay(device, take->recording);
+    else
+        enqueue(rt, it);
+    device->calls->annotate(device, NULL);
+    if (segment->stamps)
+        device->calls->transfer(device, 0, segment->log + stamps_in(segment, logged),
+                                segment->stamps, stamps_in(segment, it.laps) * sizeof(uint64_t));
 }
 
 void slv_launch(slv_runtime *rt, slv_segment *segment)
 {
-    launch(rt, segment, NULL, 1);
+    launch(rt, (stint){.segment = segment, .laps = 1}, 0);
 }
 
-void slv_launch_passes(slv_runtime *rt, const slv_loop *loop, int64_t passes)
+static stint next_stint(slv_batch batch, int64_t done)
 {
-    slv_segment *segment = loop->stages.items->plan->segments.items[0];
-    int64_t launches = 0;
-    SLV_FOR_EACH (node, segment->nodes)
-        launches += launches_in(*node);
-    const int many = 2 * (int)(LAUNCHES_PER_RECORDING / 2 / (launches + 1) + 1);
-    for (; passes >= many; passes -= many)
-        launch(rt, segment, loop, many);
-    for (int pass = 0; pass < passes; pass++) {
-        launch(rt, segment, loop, 1);
-        slv_swap_versions(loop);
+    slv_segment *segment = slv_only_segment(batch.loop);
+    int laps = segment->most_laps;
+    while (laps > 1 && laps > batch.passes - done)
+        laps = slv_max(1, laps / SHORTER_BY);
+    return (stint){segment, batch.loop, laps, laps > 1 && batch.certain && segment->last_folds > 0};
+}
+
+void slv_launch_batch(slv_runtime *rt, slv_batch batch)
+{
+    for (int64_t done = 0; done < batch.passes;) {
+        const stint next = next_stint(batch, done);
+        launch(rt, next, done);
+        if (next.laps == 1)
+            slv_swap_versions(batch.loop);
+        done += next.laps;
     }
-    if (passes % 2)
-        slv_swap_versions(loop);
+    if (batch.passes % 2)
+        slv_swap_versions(batch.loop);
+}
+
+double slv_charge_batch(slv_ledger *ledger, slv_batch batch, int64_t made)
+{
+    double busy = 0;
+    uint64_t end = 0;
+    for (int64_t done = 0; done < made;) {
+        const stint next = next_stint(batch, done);
+        for (int lap = 1; lap <= next.laps && done < made; lap++, done++)
+            busy += slv_time_on_device(ledger,
+                                       lap == next.laps ? next.segment->nodes : in_every_lap(next),
+                                       next.segment->log + stamps_in(next.segment, done), &end);
+    }
+    return busy;
+}
+
+double slv_charge_segment(slv_ledger *ledger, const slv_segment *segment)
+{
+    uint64_t end = 0;
+    return slv_time_on_device(ledger, segment->nodes, segment->log, &end);
 }

@@ -7,7 +7,19 @@
 /* Enqueues one run of a segment. */
 void slv_launch(slv_runtime *rt, slv_segment *segment);
 
-/* Enqueues passes of a resident loop. It leaves the loop's arrays as it found them. */
-void slv_launch_passes(slv_runtime *rt, const slv_loop *loop, int64_t passes);
+/* Passes of a resident loop, enqueued together. */
+typedef struct slv_batch {
+    const slv_loop *loop;
+    int64_t passes;
+    bool certain; /* only a NaN can halt the clock before the last */
+} slv_batch;
+
+/* It leaves the loop's arrays as it found them. */
+void slv_launch_batch(slv_runtime *rt, slv_batch batch);
+
+/* With a ledger, once the device has done them: charges the passes that were made, or the last run
+ * of a segment. They return the time that the device was busy. */
+double slv_charge_batch(slv_ledger *ledger, slv_batch batch, int64_t made);
+double slv_charge_segment(slv_ledger *ledger, const slv_segment *segment);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "datawarehouse/variable.h"
 #include "runtime/runtime.h"
+#include "scheduler/execute/check.h"
 
 #include <stdio.h>
 
@@ -147,7 +148,7 @@ static void call_all(caller *it)
 void slv_call_on_host(slv_call *call)
 {
     caller it;
-    prepare(&it, call, call->task->desc.function, NULL);
+    prepare(&it, call, call->inspection ? slv_check_call : call->task->desc.function, NULL);
     const int count = it.terms.count;
     double *partials[SLV_MAX_USES];
     for (int n = 0; n < count; n++) {

@@ -37,7 +37,8 @@ static void set_cpu_part(const slv_graph *graph, double part)
     for (const slv_task *task = graph->first; task; task = task->next) {
         if (task->inner) {
             set_cpu_part(task->inner, part);
-        } else if (task->grid->store->wanted_cpu_part != part) {
+        } else {
+            /* Even if it is unchanged here, since all ranks must recompile together. */
             task->grid->store->wanted_cpu_part = part;
             graph->rt->declarations++;
         }

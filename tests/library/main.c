@@ -3,12 +3,13 @@
 int main(int argc, char **argv)
 {
     static const suite suites[] = {
-        {"property", property_tests}, {"halos", halo_tests},
-        {"failures", failure_tests},  {"device_faults", device_fault_tests},
-        {"economy", economy_tests},   {"runs", run_tests},
-        {"ranks", rank_tests},        {"placement", placement_tests},
-        {"layout", layout_tests},     {"options", option_tests},
-        {"refusals", refusal_tests},  {"drawing", drawing_tests},
+        {"property", property_tests},   {"halos", halo_tests},
+        {"failures", failure_tests},    {"device_faults", device_fault_tests},
+        {"economy", economy_tests},     {"runs", run_tests},
+        {"ranks", rank_tests},          {"split", split_tests},
+        {"placement", placement_tests}, {"layout", layout_tests},
+        {"options", option_tests},      {"refusals", refusal_tests},
+        {"drawing", drawing_tests},
     };
     return run_suites(argc, argv, suites, SLV_LENGTH(suites));
 }

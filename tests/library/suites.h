@@ -10,6 +10,7 @@ extern const test device_fault_tests[];
 extern const test economy_tests[];
 extern const test run_tests[];
 extern const test rank_tests[];
+extern const test split_tests[];
 extern const test placement_tests[];
 extern const test layout_tests[];
 extern const test option_tests[];

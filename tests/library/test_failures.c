@@ -43,7 +43,7 @@ static void a_maximum_does_not_hide_a_nan(void)
     /* Every other point has converged from the start. */
     const slv_run_result result = RUN(step, .init = init, .until = change, .below = 1);
     assert_int_equal(result.stop_reason, SLV_STOP_FAILED);
-    assert_failure(rt, SLV_NOT_FINITE, "\"change\" became NaN in pass 1", "\"source\"",
+    assert_failure(rt, SLV_NOT_FINITE, "\"change\" is NaN after pass 1", "\"source\"",
                    "(3, 14, 9)");
     slv_var_measure(source, &(slv_var_stats){0});
     assert_ends_with_one_message(rt, SLV_NOT_FINITE, "\"source\" is NaN or infinite at (3, 14, 9)");

@@ -8,6 +8,53 @@
 
 #include <selvedge/detail/sweep.h>
 
+/* Out of line: a body may have a hundred reads. */
+#ifdef __CUDACC__
+static __device__ __host__
+#else
+static
+#endif
+    __attribute__((noinline, unused)) slv_fault_kind
+    slv_judge_read_(const slv_watch *watch, const int offset[3], int c)
+{
+    int far_axes = 0;
+    bool readable = true;
+    for (int axis = 0; axis < 3; axis++) {
+        const int d = offset[axis];
+        const int index = watch->fault->point[axis] + d;
+        if (d < -watch->far.below[axis] || d > watch->far.above[axis])
+            return SLV_FAULT_BEYOND_GHOSTS;
+        far_axes += d < -watch->near.below[axis] || d > watch->near.above[axis];
+        readable =
+            readable && index >= watch->readable.lo[axis] && index < watch->readable.hi[axis];
+    }
+    if (far_axes > 1 || !readable)
+        return readable ? SLV_FAULT_CORNER : SLV_FAULT_BEYOND_WALL;
+    return c < 0 || c >= watch->components ? SLV_FAULT_COMPONENT : SLV_NO_FAULT;
+}
+
+/* Only the checked loop gives a watch, so in the others all but the last line folds away. */
+SLV_FUNCTION int64_t slv_step_(slv_strides strides, const slv_watch *watch, int di, int dj, int dk,
+                               int c)
+{
+    if (watch) {
+        const int offset[3] = {di, dj, dk};
+        const slv_fault_kind kind = slv_judge_read_(watch, offset, c);
+        slv_fault *fault = watch->fault;
+        if (kind != SLV_NO_FAULT && fault->kind == SLV_NO_FAULT) {
+            const slv_fault found = {kind,
+                                     watch->arg,
+                                     {fault->point[0], fault->point[1], fault->point[2]},
+                                     {di, dj, dk},
+                                     c};
+            *fault = found;
+        }
+        if (kind != SLV_NO_FAULT)
+            return 0;
+    }
+    return di + dj * strides.row + dk * strides.plane + c * strides.component;
+}
+
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and declared names */
 #define SLV_SPREAD_(...) __VA_ARGS__
@@ -57,7 +104,8 @@
 
 /* The body's parameters. */
 #define SLV_PARAMETER_IN(type, name, n) \
-    , const type *const name SLV_MAY_IDLE_, const slv_strides name##_strides_ SLV_MAY_IDLE_
+    , const type *const name SLV_MAY_IDLE_, const slv_strides name##_strides_ SLV_MAY_IDLE_, \
+    const slv_watch *const name##_watch_ SLV_MAY_IDLE_
 #define SLV_PARAMETER_OUT(type, name, n)      , type *const name
 #define SLV_PARAMETER_INOUT(type, name, n)    , type *const name
 #define SLV_PARAMETER_TERM(type, name, n)     , type *const name
@@ -89,7 +137,7 @@
 
 /* Points at each variable's element for point (slv_i_, slv_j_, slv_k_). */
 #define SLV_AIM_IN(type, name, n) \
-    type *const name##_at_ = \
+    type *name##_at_ SLV_MAY_IDLE_ = \
         (type *)name##_view_.data + slv_offset(&name##_view_, slv_i_, slv_j_, slv_k_);
 #define SLV_AIM_OUT   SLV_AIM_IN
 #define SLV_AIM_INOUT SLV_AIM_IN

@@ -8,56 +8,49 @@
 /* clang-format off */
 #define SLV_BODY_SPECIFIERS_ static __device__ __forceinline__
 
-/* Element c of the column's point slv_d_. */
-#define SLV_IN_COLUMN_(name, c)                                                                \
-    name##_at_[slv_d_ * (Axis == 1 ? name##_view_.strides.row : name##_view_.strides.plane) +  \
+#define SLV_EACH_POINT_ _Pragma("unroll") for (int slv_p_ = 0; slv_p_ < Rows * Planes; slv_p_++)
+#define SLV_EACH_COMPONENT_(n) _Pragma("unroll") for (int slv_c_ = 0; slv_c_ < (n); slv_c_++)
+#define SLV_OWN_POINT_ (slv_p_ % Rows >= slv_at_.skip_rows && slv_p_ / Rows >= slv_at_.skip_planes)
+
+/* Component c of the tile's point slv_p_. */
+#define SLV_IN_TILE_(name, c)                                                                      \
+    name##_at_[slv_p_ % Rows * name##_view_.strides.row + slv_p_ / Rows * name##_view_.strides.plane + \
                (c) * name##_view_.strides.component]
 
-/* A chain of conditions that gives the position of the first variable. */
-#define SLV_FIRST_IN(type, name, n) true ? name##_number_ :
-#define SLV_FIRST_OUT   SLV_FIRST_IN
-#define SLV_FIRST_INOUT SLV_FIRST_IN
-#define SLV_FIRST_TERM(type, name, n)
-#define SLV_FIRST_SCALAR(type, name, n)
-#define SLV_FIRST_CONSTANT(type, name, n)
-
 #define SLV_OPEN_IN(type, name, n)
-#define SLV_OPEN_OUT(type, name, n) type name##_local_[Length][n] = {};
+#define SLV_OPEN_OUT(type, name, n) type name##_local_[Rows * Planes][n] = {};
 #define SLV_OPEN_INOUT SLV_OPEN_OUT
-#define SLV_OPEN_TERM(type, name, n) double name##_local_[Length][1], name##_partial_ = slv_identity(n);
+#define SLV_OPEN_TERM(type, name, n) double name##_term_, name##_partial_ = slv_identity(n);
 #define SLV_OPEN_SCALAR(type, name, n)
 #define SLV_OPEN_CONSTANT(type, name, n)
 
 #define SLV_LOAD_IN(type, name, n)
 #define SLV_LOAD_OUT(type, name, n)
-#define SLV_LOAD_INOUT(type, name, n)             \
-    for (int slv_c_ = 0; slv_c_ < (n); slv_c_++)  \
-        name##_local_[slv_d_][slv_c_] = SLV_IN_COLUMN_(name, slv_c_);
-#define SLV_LOAD_TERM(type, name, n) name##_local_[slv_d_][0] = slv_identity(n);
+#define SLV_LOAD_INOUT(type, name, n) \
+    SLV_EACH_COMPONENT_(n) name##_local_[slv_p_][slv_c_] = SLV_IN_TILE_(name, slv_c_);
+#define SLV_LOAD_TERM(type, name, n) name##_term_ = slv_identity(n);
 #define SLV_LOAD_SCALAR(type, name, n)
 #define SLV_LOAD_CONSTANT(type, name, n)
 
-#define SLV_PASS_IN(type, name, n)     , &SLV_IN_COLUMN_(name, 0), name##_view_.strides
-#define SLV_PASS_OUT(type, name, n)    , name##_local_[slv_d_]
+#define SLV_PASS_IN(type, name, n)     , &SLV_IN_TILE_(name, 0), name##_view_.strides, nullptr
+#define SLV_PASS_OUT(type, name, n)    , name##_local_[slv_p_]
 #define SLV_PASS_INOUT                 SLV_PASS_OUT
-#define SLV_PASS_TERM                  SLV_PASS_OUT
+#define SLV_PASS_TERM(type, name, n)   , &name##_term_
 #define SLV_PASS_SCALAR(type, name, n) , name##_value_
 #define SLV_PASS_CONSTANT              SLV_PASS_SCALAR
 
 #define SLV_GATHER_IN(type, name, n)
 #define SLV_GATHER_OUT(type, name, n)
 #define SLV_GATHER_INOUT(type, name, n)
-#define SLV_GATHER_TERM(type, name, n)                                                       \
-    name##_partial_ = slv_merge(n, name##_partial_,                                          \
-                                slv_d_ >= slv_at_.skip ? name##_local_[slv_d_][0] : slv_identity(n));
+#define SLV_GATHER_TERM(type, name, n) \
+    name##_partial_ = slv_merge(n, name##_partial_, SLV_OWN_POINT_ ? name##_term_ : slv_identity(n));
 #define SLV_GATHER_SCALAR(type, name, n)
 #define SLV_GATHER_CONSTANT(type, name, n)
 
 #define SLV_STORE_IN(type, name, n)
-#define SLV_STORE_OUT(type, name, n)              \
-    for (int slv_c_ = 0; slv_c_ < (n); slv_c_++)  \
-        if (slv_d_ >= slv_at_.skip)               \
-            SLV_IN_COLUMN_(name, slv_c_) = name##_local_[slv_d_][slv_c_];
+#define SLV_STORE_OUT(type, name, n)                                 \
+    SLV_EACH_COMPONENT_(n) if (SLV_OWN_POINT_ && !slv_halted_)       \
+        SLV_IN_TILE_(name, slv_c_) = name##_local_[slv_p_][slv_c_];
 #define SLV_STORE_INOUT SLV_STORE_OUT
 #define SLV_STORE_TERM(type, name, n)
 #define SLV_STORE_SCALAR(type, name, n)
@@ -66,48 +59,50 @@
 #define SLV_CLOSE_IN(type, name, n)
 #define SLV_CLOSE_OUT(type, name, n)
 #define SLV_CLOSE_INOUT(type, name, n)
-#define SLV_CLOSE_TERM(type, name, n)                                                  \
-    slv_gpu::fold_block<n, name##_number_>(name##_partial_,                            \
-        (double *)slv_views_[name##_number_].data + slv_all_.first_partial + blockIdx.x);
+#define SLV_CLOSE_TERM(type, name, n)                                                    \
+    slv_gpu::fold_block<n, name##_number_>(name##_partial_,                              \
+        (double *)slv_views_[name##_number_].data + slv_all_.first_partial + blockIdx.x, \
+        !slv_halted_);
 #define SLV_CLOSE_SCALAR(type, name, n)
 #define SLV_CLOSE_CONSTANT(type, name, n)
 
+/* A halted sweep computes but does not store: waiting for the flag first would delay every load. */
 #define SLV_LOOP_(name, ...)                                                                     \
-    template <int Axis, int Length>                                                              \
-    static __global__ __launch_bounds__(slv_gpu::block_threads) void name##_on_gpu_(             \
+    template <int Rows, int Planes>                                                              \
+    static __global__ __launch_bounds__(slv_gpu::block_threads, XMIN) void name##_on_gpu_(       \
         const __grid_constant__ slv_gpu::table<SLV_COUNT_(__VA_ARGS__)> slv_all_)                \
     {                                                                                            \
         enum { SLV_EACH_(SLV_NUMBER, __VA_ARGS__) };                                             \
         const auto &slv_piece_ = slv_gpu::find_piece(slv_all_);                                  \
         const slv_view *const slv_views_ = slv_piece_.views;                                     \
-        const slv_gpu::place slv_at_ = slv_gpu::find_place<Axis, Length>(slv_piece_);            \
+        const slv_gpu::place slv_at_ = slv_gpu::find_place<Rows, Planes>(slv_piece_);            \
         const int slv_i_ = slv_at_.i, slv_j_ = slv_at_.j, slv_k_ = slv_at_.k;                    \
         slv_gpu::follow_previous_launch();                                                       \
-        if (slv_all_.halted && *slv_all_.halted)                                                 \
-            return;                                                                              \
+        const int slv_halted_ = slv_all_.halted ? *slv_all_.halted : 0;                          \
+        slv_gpu::stamp_start(slv_all_.first_partial ? nullptr : slv_all_.stamps);                \
         SLV_EACH_(SLV_OPEN, __VA_ARGS__)                                                         \
         if (slv_at_.inside) {                                                                    \
             SLV_EACH_(SLV_FETCH, __VA_ARGS__)                                                    \
             SLV_EACH_(SLV_AIM, __VA_ARGS__)                                                      \
-            _Pragma("unroll") for (int slv_d_ = 0; slv_d_ < Length; slv_d_++) {                  \
+            SLV_EACH_POINT_ {                                                                    \
                 SLV_EACH_(SLV_LOAD, __VA_ARGS__)                                                 \
-                name##_body_(&slv_all_.geometry, slv_i_, slv_j_ + (Axis == 1 ? slv_d_ : 0),      \
-                             slv_k_ + (Axis == 2 ? slv_d_ : 0) SLV_EACH_(SLV_PASS, __VA_ARGS__)); \
+                name##_body_(&slv_all_.geometry, slv_i_, slv_j_ + slv_p_ % Rows,                 \
+                             slv_k_ + slv_p_ / Rows SLV_EACH_(SLV_PASS, __VA_ARGS__));           \
                 SLV_EACH_(SLV_GATHER, __VA_ARGS__)                                               \
             }                                                                                    \
-            _Pragma("unroll") for (int slv_d_ = 0; slv_d_ < Length; slv_d_++) {                  \
+            SLV_EACH_POINT_ {                                                                    \
                 SLV_EACH_(SLV_STORE, __VA_ARGS__)                                                \
             }                                                                                    \
         }                                                                                        \
         SLV_EACH_(SLV_CLOSE, __VA_ARGS__)                                                        \
+        slv_gpu::stamp_end(slv_all_.stamps);                                                     \
     }                                                                                            \
     namespace {                                                                                  \
     struct name##_loop_ {                                                                        \
-        enum { SLV_EACH_(SLV_NUMBER, __VA_ARGS__) args };                                        \
-        static constexpr int first_variable = SLV_EACH_(SLV_FIRST, __VA_ARGS__) args;            \
-        template <int Axis, int Length> static auto kernel()                                     \
+        static constexpr int args = SLV_COUNT_(__VA_ARGS__);                                     \
+        template <int Rows, int Planes> static auto kernel()                                     \
         {                                                                                        \
-            return name##_on_gpu_<Axis, Length>;                                                 \
+            return name##_on_gpu_<Rows, Planes>;                                                 \
         }                                                                                        \
     };                                                                                           \
     }                                                                                            \

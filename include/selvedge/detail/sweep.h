@@ -9,6 +9,9 @@
 /* Kernels are compiled into users' programs, so any change to this file needs a new version. */
 #define SLV_KERNEL_VERSION 1
 
+/* The points that the CPU loop takes at once: a cache line of doubles. */
+#define SLV_LANES 8
+
 typedef enum slv_arg_kind {
     SLV_ARG_IN,
     SLV_ARG_OUT,
@@ -31,6 +34,7 @@ typedef struct slv_arg {
 typedef struct slv_piece {
     slv_box box;
     slv_view *views;
+    int aligned_i; /* an index at which every row of every view is aligned */
 } slv_piece;
 
 /* One call of a kernel's loop. Scalars, constants and reductions use the first piece's views. The
@@ -39,12 +43,49 @@ typedef struct slv_sweep {
     slv_geometry geometry;
     const slv_piece *pieces;
     int piece_count;
-    const int *halted; /* on the GPU: if it points to non-zero, the sweep does nothing */
+    bool streaming;    /* on the CPU: outputs bypass the cache. Rows must be aligned to SLV_LANES */
+    const int *halted; /* on the GPU: if it points to non-zero, the sweep stores nothing */
 } slv_sweep;
+
+/* How far below and above its own index a point reads, along each axis. */
+typedef struct slv_reach {
+    int below[3];
+    int above[3];
+} slv_reach;
+
+typedef enum slv_fault_kind {
+    SLV_NO_FAULT,
+    SLV_FAULT_BEYOND_GHOSTS,
+    SLV_FAULT_CORNER,
+    SLV_FAULT_BEYOND_WALL,
+    SLV_FAULT_COMPONENT,
+    SLV_FAULT_UNWRITTEN,
+    SLV_FAULT_NAN
+} slv_fault_kind;
+
+/* What --check found, and at which point it is. */
+typedef struct slv_fault {
+    slv_fault_kind kind;
+    int arg;
+    int point[3];
+    int offset[3];
+    int component;
+} slv_fault;
+
+/* What a body may read of one input. */
+typedef struct slv_watch {
+    slv_fault *fault;
+    int arg;
+    int components;
+    slv_reach far;  /* along one axis at a time */
+    slv_reach near; /* along the other axes meanwhile */
+    slv_box readable;
+} slv_watch;
 
 typedef struct slv_gpu_loop {
     int64_t (*count_blocks)(const slv_sweep *sweep);
-    int (*launch)(const slv_sweep *sweep, void *stream); /* returns a cudaError_t */
+    /* Returns a cudaError_t. Unless it is NULL, `stamps` gets the nanoseconds at start and end. */
+    int (*launch)(const slv_sweep *sweep, void *stream, uint64_t *stamps);
 } slv_gpu_loop;
 
 struct slv_kernel {
@@ -53,6 +94,8 @@ struct slv_kernel {
     const slv_arg *args;
     int arg_count;
     void (*cpu)(const slv_sweep *sweep);
+    void (*check)(const slv_geometry *geometry, const slv_piece *piece, const slv_watch *watches,
+                  slv_fault *fault);
     const slv_gpu_loop *gpu; /* NULL unless it was built for the GPU */
 };
 

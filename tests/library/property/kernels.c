@@ -7,7 +7,7 @@
 
 SLV_FUNCTION operand operand_at(const void *point, slv_strides strides, slv_type type)
 {
-    const operand made = {{(void *)point, 0, strides}, type, COMPONENTS_OF(type)};
+    const operand made = {{(void *)point, 0, strides, 0}, type, COMPONENTS_OF(type)};
     return made;
 }
 

@@ -1,5 +1,6 @@
 #include "support/fake_device.h"
 
+#include "runtime/runtime.h"
 #include "support/fake_memory.h"
 #include "support/fake_queues.h"
 
@@ -13,6 +14,7 @@
 typedef struct fake_device {
     slv_device base;
     fake_queues *queues;
+    uint64_t *next_stamps;
 } fake_device;
 
 struct slv_event {
@@ -73,6 +75,37 @@ static bool is_halted(const int *halted)
     return halted && *(const int *)fake_reach(halted, false);
 }
 
+static bool run_stamp(void *argument)
+{
+    *(uint64_t *)fake_reach(*(uint64_t **)argument, true) = (uint64_t)(1e9 * slv_seconds());
+    return true;
+}
+
+static void stamp(slv_device *device, int queue, uint64_t *at)
+{
+    fake_enqueue(stream(device, queue), run_stamp, (const void *)&at, sizeof at);
+}
+
+static void time_next(slv_device *device, uint64_t *stamps)
+{
+    ((fake_device *)device)->next_stamps = stamps;
+}
+
+static void stamp_timed_work(slv_device *device, int queue, bool at_end)
+{
+    uint64_t *stamps = ((fake_device *)device)->next_stamps;
+    if (stamps)
+        stamp(device, queue, stamps + at_end);
+    if (at_end)
+        time_next(device, NULL);
+}
+
+static void annotate(slv_device *device, const char *name)
+{
+    (void)device;
+    (void)name;
+}
+
 /* Each piece of a sweep plays a thread block, with a partial result of its own. */
 static int64_t count_partials(slv_device *device, const slv_kernel *kernel, const slv_sweep *sweep)
 {
@@ -96,13 +129,16 @@ static bool run_piece(void *argument)
         return true;
     for (int n = 0; n < it->kernel->arg_count; n++)
         it->views[n].data = fake_reach(it->views[n].data, false);
-    it->kernel->cpu(&(slv_sweep){it->geometry, &(slv_piece){it->box, it->views}, 1, NULL});
+    it->kernel->cpu(&(slv_sweep){.geometry = it->geometry,
+                                 .pieces = &(slv_piece){.box = it->box, .views = it->views},
+                                 .piece_count = 1});
     return true;
 }
 
 static void enqueue_sweep(slv_device *device, int queue, const slv_kernel *kernel,
                           const slv_sweep *sweep)
 {
+    stamp_timed_work(device, queue, false);
     for (int piece = 0; piece < sweep->piece_count; piece++) {
         slv_view views[SLV_MAX_USES];
         for (int n = 0; n < kernel->arg_count; n++) {
@@ -116,6 +152,7 @@ static void enqueue_sweep(slv_device *device, int queue, const slv_kernel *kerne
         fake_enqueue_parts(stream(device, queue), run_piece, &head, sizeof head, views,
                            (size_t)kernel->arg_count * sizeof *views);
     }
+    stamp_timed_work(device, queue, true);
 }
 
 typedef struct queued_copies {
@@ -141,8 +178,10 @@ static void enqueue_copies(slv_device *device, int queue, const slv_copy *copies
                            const int *halted)
 {
     const queued_copies head = {halted, count};
+    stamp_timed_work(device, queue, false);
     fake_enqueue_parts(stream(device, queue), run_copies, &head, sizeof head, copies,
                        (size_t)count * sizeof *copies);
+    stamp_timed_work(device, queue, true);
 }
 
 static bool run_folds(void *argument)
@@ -152,16 +191,24 @@ static bool run_folds(void *argument)
         return true;
     for (slv_fold *fold = all->folds; fold < all->folds + all->count; fold++) {
         fold->partials = fake_reach(fold->partials, true);
-        *(double *)fake_reach(fold->result, true) = slv_fold_on_host(fold) + 0.0;
+        double result = 0;
+        for (int pass = 0; pass < all->passes && !isnan(result); pass++) {
+            result = slv_fold_on_host(fold);
+            fold->partials = fold->count ? fold->partials + fold->count : NULL;
+        }
+        *(double *)fake_reach(fold->result, true) = result + 0.0;
     }
     if (all->clock)
-        slv_clock_tick(fake_reach(all->clock, false), fake_reach(all->cells, false));
+        slv_clock_tick_times(fake_reach(all->clock, false), fake_reach(all->cells, false),
+                             all->passes);
     return true;
 }
 
 static void enqueue_folds(slv_device *device, int queue, const slv_folds *folds)
 {
+    stamp_timed_work(device, queue, false);
     fake_enqueue(stream(device, queue), run_folds, folds, sizeof *folds);
+    stamp_timed_work(device, queue, true);
 }
 
 typedef struct queued_transfer {
@@ -250,6 +297,9 @@ static const slv_device_calls fake_calls = {
     .copy = enqueue_copies,
     .fold = enqueue_folds,
     .transfer = transfer,
+    .time_next = time_next,
+    .stamp = stamp,
+    .annotate = annotate,
     .stream = stream,
     .check = check,
     .order = order,

@@ -1,0 +1,65 @@
+/* The figures behind --profile. */
+#ifndef SELVEDGE_PROFILE_H
+#define SELVEDGE_PROFILE_H
+
+#include <selvedge/core.h>
+
+SLV_BEGIN_C
+
+typedef enum slv_activity {
+    SLV_DOING_TASKS,
+    SLV_DOING_SCHEDULING,
+    SLV_DOING_HALOS, /**< copies within a rank, and boundary conditions */
+    SLV_DOING_PACKING,
+    SLV_DOING_MESSAGES, /**< starting them and waiting for them */
+    SLV_DOING_REDUCTIONS,
+    SLV_DOING_TRANSFERS, /**< between the host and the GPU */
+    SLV_DOING_LAUNCHES,
+    SLV_DOING_NOTHING,
+    SLV_ACTIVITIES
+} slv_activity;
+
+/** Seconds, over the ranks. */
+typedef struct slv_spread {
+    double min;
+    double mean;
+    double max;
+} slv_spread;
+
+/** Tasks of one name count together. */
+typedef struct slv_task_profile {
+    const char *name;
+    int64_t calls;      /**< of its body on all ranks: tiles, patches or launches */
+    slv_spread seconds; /**< the mean over a rank's workers, plus the GPU's own time */
+
+    /** On all ranks, counting each point of each use once, or twice if it is modified. */
+    double bytes_per_second;
+} slv_task_profile;
+
+typedef struct slv_profile {
+    slv_spread wall;                  /**< spent running graphs */
+    slv_spread parts[SLV_ACTIVITIES]; /**< on each rank, they add up to its wall time */
+    slv_spread critical_path;         /**< the longest chain of dependent work within a rank */
+
+    const slv_task_profile *tasks; /**< valid until the next call */
+    int task_count;
+
+    int64_t messages; /**< halo messages that all ranks sent */
+    int64_t message_bytes;
+    int64_t pool_bytes; /**< of message buffers, on the rank that has most */
+
+    slv_activity largest_loss; /**< the largest part that is not the tasks */
+    const char *advice;        /**< what to try about it */
+} slv_profile;
+
+/** The profile of all runs so far. False, with an empty profile, if --profile is off or there has
+ *  been a failure. Collective. */
+SLV_API bool slv_profile_get(slv_runtime *rt, slv_profile *profile);
+
+/** "tasks", "scheduling", "halo_copies", "packing", "mpi_wait", "reductions", "transfers",
+ *  "launches" or "idle". */
+SLV_API const char *slv_activity_name(slv_activity activity);
+
+SLV_END_C
+
+#endif

@@ -1,0 +1,166 @@
+#include "runtime/profile/ledger.h"
+
+#include "runtime/comm/message.h"
+#include "runtime/profile/report.h"
+#include "runtime/profile/trace.h"
+#include "runtime/profile/watchdog.h"
+#include "runtime/runtime.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* A trace keeps the first events of a run: this many for a rank's workers, and as many for its GPU.
+ */
+enum {
+    MOST_SLICES = 1 << 17,
+    CLOCK_READINGS = 8
+};
+
+static void *adopt_aligned(slv_runtime *rt, size_t size)
+{
+    char *memory = slv_adopt(rt, size + SLV_CACHE_LINE, NULL);
+    return memory ? memory + (-(uintptr_t)memory & (SLV_CACHE_LINE - 1)) : NULL;
+}
+
+slv_account *slv_account_for(slv_ledger *ledger, slv_activity activity, const char *name)
+{
+    slv_account **end = &ledger->accounts;
+    for (; *end; end = &(*end)->next)
+        if ((*end)->activity == activity && strcmp((*end)->name, name) == 0)
+            return *end;
+    name = slv_adopt_text(ledger->rt, name);
+    slv_account *account = adopt_aligned(
+        ledger->rt, sizeof *account + (size_t)(ledger->gpu_lane + 1) * sizeof(slv_amounts));
+    if (!name || !account)
+        return NULL;
+    account->name = name;
+    account->activity = activity;
+    return *end = account;
+}
+
+/* The device's stamp is taken before the host's, so the smallest difference is the truest. */
+static void read_device_clock(slv_ledger *ledger)
+{
+    slv_runtime *rt = ledger->rt;
+    uint64_t *stamp = slv_pool_take(rt, SLV_HOST, sizeof *stamp);
+    ledger->device_to_host = HUGE_VAL;
+    for (int reading = 0; stamp && reading < CLOCK_READINGS; reading++) {
+        rt->device->calls->stamp(rt->device, 0, stamp);
+        rt->device->calls->wait(rt->device);
+        const double now = slv_seconds();
+        ledger->device_epoch = reading ? ledger->device_epoch : *stamp;
+        ledger->device_to_host =
+            fmin(ledger->device_to_host, now - 1e-9 * (double)(*stamp - ledger->device_epoch));
+    }
+    slv_pool_give_back(rt, stamp);
+}
+
+static int capacity_of(const slv_ledger *ledger, int lane)
+{
+    return lane == ledger->gpu_lane ? MOST_SLICES : MOST_SLICES / ledger->gpu_lane;
+}
+
+static void begin_trace(slv_ledger *ledger)
+{
+    slv_runtime *rt = ledger->rt;
+    for (int lane = 0; lane < ledger->gpu_lane + (rt->device != NULL); lane++)
+        ledger->lanes[lane].slices =
+            slv_adopt(rt, (size_t)capacity_of(ledger, lane) * sizeof(slv_slice), NULL);
+    if (rt->rank == 0 && !(ledger->trace = fopen(rt->options.trace_file, "w")))
+        slv_fail(rt, SLV_SYSTEM_FAILED, "--trace: cannot write \"%s\": %s", rt->options.trace_file,
+                 strerror(errno));
+}
+
+static slv_ledger *new_ledger(slv_runtime *rt)
+{
+    const int workers = rt->placement.threads;
+    slv_ledger *ledger = slv_adopt(rt, sizeof *ledger, NULL);
+    slv_ledger_lane *lanes = adopt_aligned(rt, (size_t)(workers + 1) * sizeof *lanes);
+    if (!ledger || !lanes)
+        return NULL;
+    *ledger = (slv_ledger){.rt = rt, .gpu_lane = workers, .lanes = lanes};
+    ledger->scheduling = slv_account_for(ledger, SLV_DOING_SCHEDULING, "scheduling");
+    ledger->launching = slv_account_for(ledger, SLV_DOING_LAUNCHES, "launch");
+    ledger->transferring = slv_account_for(ledger, SLV_DOING_TRANSFERS, "transfer");
+    ledger->idle = slv_account_for(ledger, SLV_DOING_NOTHING, "idle");
+    if (rt->options.trace_file)
+        begin_trace(ledger);
+    if (rt->device)
+        read_device_clock(ledger);
+    return ledger;
+}
+
+void slv_ledger_start(slv_runtime *rt)
+{
+    const slv_options *options = &rt->options;
+    if (slv_agree(rt) || !(options->profile || options->trace_file || options->stall_seconds > 0))
+        return;
+    slv_ledger *ledger = new_ledger(rt);
+    if (slv_agree(rt)) {
+        if (ledger && ledger->trace)
+            fclose(ledger->trace);
+        return;
+    }
+    rt->ledger = ledger;
+    /* Ranks on one machine share a clock; machines are as close as they leave a barrier. */
+    SLV_MPI(MPI_Barrier(rt->comm));
+    rt->ledger->epoch = slv_seconds();
+    SLV_MPI(MPI_Bcast(&rt->ledger->epoch, 1, MPI_DOUBLE, 0, rt->node));
+    if (options->stall_seconds > 0)
+        rt->ledger->watchdog = slv_watchdog_start(rt->ledger);
+}
+
+void slv_ledger_finish(slv_runtime *rt)
+{
+    slv_ledger *ledger = rt ? rt->ledger : NULL;
+    if (!ledger)
+        return;
+    slv_watchdog_stop(ledger->watchdog);
+    slv_print_profile(rt);
+    /* The timeline of a run that failed is worth having too. */
+    if (rt->options.trace_file)
+        slv_write_trace(ledger);
+}
+
+void slv_ledger_open(slv_ledger *ledger)
+{
+    if (ledger && ledger->depth++ == 0)
+        ledger->opened_at = slv_seconds();
+}
+
+void slv_ledger_close(slv_ledger *ledger)
+{
+    if (!ledger || --ledger->depth > 0)
+        return;
+    slv_charge(ledger, 0, ledger->scheduling, NULL);
+    ledger->wall += ledger->lanes[0].charged_until - ledger->opened_at;
+    slv_announce(ledger, 0, NULL, SLV_NO_PEER);
+}
+
+void slv_add_slice(slv_ledger *ledger, int lane, slv_slice slice)
+{
+    slv_ledger_lane *it = &ledger->lanes[lane];
+    if (!it->slices)
+        return;
+    /* A wait is charged turn by turn, and is one slice. */
+    slv_slice *last = it->slice_count ? &it->slices[it->slice_count - 1] : NULL;
+    if (last && last->account == slice.account && last->end == slice.start &&
+        last->track == slice.track && !last->flow.execution && !slice.flow.execution)
+        last->end = slice.end;
+    else if (it->slice_count < capacity_of(ledger, lane))
+        it->slices[it->slice_count++] = slice;
+    else
+        it->dropped++;
+}
+
+double slv_charge(slv_ledger *ledger, int worker, slv_account *account, const slv_flow *flow)
+{
+    slv_ledger_lane *lane = &ledger->lanes[worker];
+    const double start = fmax(lane->charged_until, ledger->opened_at);
+    const double end = lane->charged_until = slv_seconds();
+    account->lanes[worker].seconds += end - start;
+    if (lane->slices && account != ledger->scheduling && account != ledger->idle)
+        slv_add_slice(ledger, worker,
+                      (slv_slice){account, start, end, worker, flow ? *flow : (slv_flow){0}});
+    return end - start;
+}

@@ -1,0 +1,119 @@
+/* Where the time goes. The profile, the trace and the stall report all read this ledger, and a
+ * runtime that has none of them has no ledger.
+ *
+ * Each worker has a lane, and the GPU has the last. A worker charges the time since its previous
+ * charge to an account, so none is lost or counted twice. */
+#ifndef SLV_RUNTIME_PROFILE_LEDGER_H
+#define SLV_RUNTIME_PROFILE_LEDGER_H
+
+#include "runtime/workers.h"
+
+#include <selvedge/profile.h>
+#include <stdatomic.h>
+#include <stdio.h>
+
+#define SLV_NO_PEER (-1)
+
+typedef struct slv_amounts {
+    _Alignas(SLV_CACHE_LINE) double seconds;
+    double calls;
+    double bytes;
+} slv_amounts;
+
+typedef struct slv_account {
+    struct slv_account *next;
+    const char *name;
+    slv_activity activity;
+    slv_amounts lanes[];
+} slv_account;
+
+/* Both ends of a message can work this out, so the trace can join them. */
+typedef struct slv_flow {
+    int64_t execution; /* 0 for no message */
+    int peer;
+    short tag;
+    bool sent;
+} slv_flow;
+
+typedef struct slv_slice {
+    const slv_account *account;
+    double start;
+    double end;
+    int track;
+    slv_flow flow;
+} slv_slice;
+
+typedef struct slv_ledger_lane {
+    _Alignas(SLV_CACHE_LINE) double charged_until;
+    slv_slice *slices; /* NULL without --trace */
+    int slice_count;
+    int64_t dropped;
+
+    /* For the watchdog. */
+    _Atomic(const slv_account *) busy_with;
+    atomic_int peer;
+    atomic_uint beats;
+} slv_ledger_lane;
+
+typedef struct slv_ledger {
+    slv_runtime *rt;
+    int gpu_lane;
+    slv_ledger_lane *lanes;
+    slv_account *accounts; /* in the order of their opening */
+    slv_account *scheduling;
+    slv_account *launching;
+    slv_account *transferring;
+    slv_account *idle;
+
+    int depth;
+    double opened_at;
+    double wall;
+    double critical_path;
+    int64_t executions;
+    double messages;
+    double message_bytes;
+
+    double epoch;          /* the same moment on every rank */
+    uint64_t device_epoch; /* the first stamp of the device */
+    double device_to_host; /* the host's seconds at that stamp */
+    FILE *trace;
+    slv_task_profile *tasks;
+    int task_capacity;
+    struct slv_watchdog *watchdog;
+} slv_ledger;
+
+/* Sets rt->ledger if any option needs it. Collective. */
+void slv_ledger_start(slv_runtime *rt);
+
+/* Prints the profile and writes the trace. Collective. */
+void slv_ledger_finish(slv_runtime *rt);
+
+/* NULL is a recorded failure. */
+slv_account *slv_account_for(slv_ledger *ledger, slv_activity activity, const char *name);
+
+/* Wall time counts between these. They nest, and take a NULL ledger. */
+void slv_ledger_open(slv_ledger *ledger);
+void slv_ledger_close(slv_ledger *ledger);
+
+/* Returns the seconds charged. `flow` may be NULL. */
+double slv_charge(slv_ledger *ledger, int worker, slv_account *account, const slv_flow *flow);
+
+void slv_add_slice(slv_ledger *ledger, int lane, slv_slice slice);
+
+/* Tells the watchdog what a worker is running or waiting for; NULL for nothing. */
+static inline void slv_announce(slv_ledger *ledger, int worker, const slv_account *account,
+                                int peer)
+{
+    atomic_store_explicit(&ledger->lanes[worker].peer, peer, memory_order_relaxed);
+    atomic_store_explicit(&ledger->lanes[worker].busy_with, account, memory_order_release);
+}
+
+/* Tells the watchdog that a worker has finished something. */
+static inline void slv_beat(slv_ledger *ledger, int worker)
+{
+    atomic_uint *beats = &ledger->lanes[worker].beats;
+    atomic_store_explicit(beats, atomic_load_explicit(beats, memory_order_relaxed) + 1,
+                          memory_order_relaxed);
+}
+
+#endif

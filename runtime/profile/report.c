@@ -1,0 +1,199 @@
+#include "runtime/profile/report.h"
+
+#include "runtime/comm/message.h"
+#include "runtime/profile/ledger.h"
+#include "runtime/runtime.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const struct {
+    const char *key;
+    const char *title;
+    const char *advice;
+} activities[SLV_ACTIVITIES] = {
+    {"tasks", "tasks", ""},
+    {"scheduling", "scheduling",
+     "merge small tasks, give patch functions any_box, or use fewer threads"},
+    {"halo_copies", "halo copies",
+     "read fewer ghosts, leave out corners, or limit tasks to the interior"},
+    {"packing", "packing", "use fewer ranks with more threads each, or read fewer ghosts"},
+    {"mpi_wait", "MPI wait",
+     "use fewer ranks with more threads each, or patches that divide evenly among the ranks"},
+    {"reductions", "reductions",
+     "ranks wait here for the slowest: even out their patches, and read fewer reductions within a "
+     "step"},
+    {"transfers", "transfers", "give the CPU-only tasks a GPU body, or run them less often"},
+    {"launches", "launches",
+     "merge small kernels, or make GPU patch functions replayable or any_box"},
+    {"idle", "idle",
+     "there is too little work to share: use fewer threads, or a larger grid or more patches"},
+};
+
+const char *slv_activity_name(slv_activity activity)
+{
+    return activity < SLV_ACTIVITIES ? activities[activity].key : "";
+}
+
+static slv_spread spread_of(const slv_runtime *rt, double mine)
+{
+    double most[] = {-mine, mine};
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, most, 2, MPI_DOUBLE, MPI_MAX, rt->comm));
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &mine, 1, MPI_DOUBLE, MPI_SUM, rt->comm));
+    return (slv_spread){-most[0], mine / rt->ranks, most[1]};
+}
+
+static double total_of(const slv_runtime *rt, double mine)
+{
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &mine, 1, MPI_DOUBLE, MPI_SUM, rt->comm));
+    return mine;
+}
+
+/* Adds a lane's seconds to `parts`, and returns their sum. */
+static double add_lane(const slv_ledger *ledger, int lane, double weight, double *parts)
+{
+    double sum = 0;
+    for (const slv_account *account = ledger->accounts; account; account = account->next) {
+        parts[account->activity] += weight * account->lanes[lane].seconds;
+        sum += account->lanes[lane].seconds;
+    }
+    return sum;
+}
+
+static void account_for_cpu(const slv_ledger *ledger, double *parts)
+{
+    const int workers = ledger->gpu_lane;
+    for (int lane = 0; lane < workers; lane++)
+        parts[SLV_DOING_NOTHING] +=
+            (ledger->wall - add_lane(ledger, lane, 1.0 / workers, parts)) / workers;
+}
+
+/* While the GPU has nothing queued it waits for the main thread, and that time is shared out as the
+ * main thread's own overheads are. */
+static void account_for_gpu(const slv_ledger *ledger, double *parts)
+{
+    const double unqueued = ledger->wall - add_lane(ledger, ledger->gpu_lane, 1, parts);
+    double causes[SLV_ACTIVITIES] = {0};
+    double all_causes = add_lane(ledger, 0, 1, causes);
+    all_causes -= causes[SLV_DOING_NOTHING];
+    causes[SLV_DOING_NOTHING] = causes[SLV_DOING_TASKS];
+    causes[SLV_DOING_TASKS] = 0;
+    const double explained = fmax(0, fmin(unqueued, all_causes));
+    for (int part = 0; part < SLV_ACTIVITIES && explained > 0; part++)
+        parts[part] += explained * causes[part] / all_causes;
+    parts[SLV_DOING_NOTHING] += unqueued - explained;
+}
+
+/* The CPU and the GPU each account for the whole wall time, and count as much as they ran tasks. */
+static void account_for_rank(const slv_ledger *ledger, double *parts)
+{
+    double on_cpu[SLV_ACTIVITIES] = {0};
+    double on_gpu[SLV_ACTIVITIES] = {0};
+    account_for_cpu(ledger, on_cpu);
+    account_for_gpu(ledger, on_gpu);
+    const double gpu_tasks = on_gpu[SLV_DOING_TASKS];
+    const double weight = gpu_tasks > 0 ? gpu_tasks / (gpu_tasks + on_cpu[SLV_DOING_TASKS]) : 0;
+    for (int part = 0; part < SLV_ACTIVITIES; part++)
+        parts[part] = weight * on_gpu[part] + (1 - weight) * on_cpu[part];
+}
+
+static slv_task_profile profile_task(const slv_ledger *ledger, const slv_account *account)
+{
+    slv_amounts sum = {0};
+    for (int lane = 0; lane <= ledger->gpu_lane; lane++) {
+        sum.seconds +=
+            account->lanes[lane].seconds / (lane == ledger->gpu_lane ? 1 : ledger->gpu_lane);
+        sum.calls += account->lanes[lane].calls;
+        sum.bytes += account->lanes[lane].bytes;
+    }
+    slv_task_profile task = {.name = account->name, .seconds = spread_of(ledger->rt, sum.seconds)};
+    task.calls = (int64_t)total_of(ledger->rt, sum.calls);
+    const double bytes = total_of(ledger->rt, sum.bytes);
+    task.bytes_per_second = task.seconds.max > 0 ? bytes / task.seconds.max : 0;
+    return task;
+}
+
+/* Every rank compiles every task, so all have the same accounts for them in the same order. */
+static bool profile_tasks(slv_ledger *ledger, slv_profile *profile)
+{
+    int count = 0;
+    for (const slv_account *account = ledger->accounts; account; account = account->next)
+        count += account->activity == SLV_DOING_TASKS;
+    const slv_spread counts = spread_of(ledger->rt, count);
+    if (counts.min != counts.max)
+        slv_fail(ledger->rt, SLV_BAD_INPUT, "--profile: tasks are not named alike on every rank");
+    if (count > ledger->task_capacity) {
+        ledger->tasks = slv_adopt(ledger->rt, (size_t)count * sizeof *ledger->tasks, NULL);
+        ledger->task_capacity = ledger->tasks ? count : 0;
+    }
+    if (slv_agree(ledger->rt))
+        return false;
+    profile->tasks = ledger->tasks;
+    for (const slv_account *account = ledger->accounts; account; account = account->next)
+        if (account->activity == SLV_DOING_TASKS)
+            ledger->tasks[profile->task_count++] = profile_task(ledger, account);
+    return true;
+}
+
+bool slv_profile_get(slv_runtime *rt, slv_profile *profile)
+{
+    if (!slv_given(rt, profile, "slv_profile_get", "place for the profile"))
+        return false;
+    *profile = (slv_profile){.advice = ""};
+    if (!rt || !rt->options.profile || slv_agree(rt) || !profile_tasks(rt->ledger, profile))
+        return false;
+    const slv_ledger *ledger = rt->ledger;
+    double parts[SLV_ACTIVITIES];
+    account_for_rank(ledger, parts);
+    profile->largest_loss = SLV_DOING_SCHEDULING;
+    for (slv_activity part = 0; part < SLV_ACTIVITIES; part++) {
+        profile->parts[part] = spread_of(rt, parts[part]);
+        if (part != SLV_DOING_TASKS &&
+            profile->parts[part].mean > profile->parts[profile->largest_loss].mean)
+            profile->largest_loss = part;
+    }
+    profile->advice = activities[profile->largest_loss].advice;
+    profile->wall = spread_of(rt, ledger->wall);
+    profile->critical_path = spread_of(rt, ledger->critical_path);
+    profile->messages = (int64_t)total_of(rt, ledger->messages);
+    profile->message_bytes = (int64_t)total_of(rt, ledger->message_bytes);
+    profile->pool_bytes =
+        (int64_t)spread_of(rt, (double)(rt->pool.bytes[SLV_HOST] + rt->pool.bytes[SLV_GPU])).max;
+    return true;
+}
+
+static void print_row(const char *indent, const char *title, slv_spread seconds, double wall)
+{
+    printf("%s%-*.*s %10.3f %10.3f %10.3f %5.1f%%", indent, 24 - (int)strlen(indent),
+           24 - (int)strlen(indent), title, 1e3 * seconds.min, 1e3 * seconds.mean,
+           1e3 * seconds.max, 100 * seconds.mean / wall);
+}
+
+void slv_print_profile(slv_runtime *rt)
+{
+    slv_profile profile;
+    if (!slv_profile_get(rt, &profile) || rt->rank != 0 || profile.wall.mean == 0)
+        return;
+    const double wall = profile.wall.mean;
+    printf("\n%-24s %10s %10s %10s %6s %11s %8s\n", "ms over the ranks", "min", "mean", "max",
+           "share", "calls", "GB/s");
+    for (slv_activity part = 0; part < SLV_ACTIVITIES; part++) {
+        print_row("", activities[part].title, profile.parts[part], wall);
+        for (int n = 0; part == SLV_DOING_TASKS && n < profile.task_count; n++) {
+            const slv_task_profile *task = &profile.tasks[n];
+            putchar('\n');
+            print_row("  ", task->name, task->seconds, wall);
+            printf(" %11" PRId64 " %8.1f", task->calls, 1e-9 * task->bytes_per_second);
+        }
+        putchar('\n');
+    }
+    print_row("", "wall time", profile.wall, wall);
+    putchar('\n');
+    print_row("", "critical path", profile.critical_path, wall);
+    printf("\n%" PRId64 " messages of %s in all; buffer pool %s\n", profile.messages,
+           slv_bytes_text((double)profile.message_bytes).text,
+           slv_bytes_text((double)profile.pool_bytes).text);
+    printf("Largest loss: %s, %.1f%%. To try: %s.\n", activities[profile.largest_loss].title,
+           100 * profile.parts[profile.largest_loss].mean / wall, profile.advice);
+    fflush(stdout);
+}

@@ -1,0 +1,238 @@
+/* A patch function's accesses cannot be watched, so it gets private copies in which all that it did
+ * not declare is poison: NaNs that say where they came from, and survive arithmetic. */
+#include "scheduler/execute/check.h"
+
+#include "datawarehouse/use.h"
+#include "datawarehouse/variable.h"
+#include "runtime/runtime.h"
+
+#include <stdlib.h>
+
+enum {
+    GUARD = 4,
+    INT_POISON = INT32_MIN + 0x5EED
+};
+
+/* A NaN's payload, from the top: the use in 6 bits, a mark in 16, and 29 that a float drops. */
+enum {
+    MARK = 0xBEE5,
+    MARK_SHIFT = 29,
+    USE_SHIFT = 45,
+    POSITIONS = 1 << MARK_SHIFT
+};
+
+typedef struct trial {
+    const slv_patch *patch;
+    const slv_task *task;
+    slv_view views[SLV_MAX_USES];
+
+    /* One more stands behind all the views that are not declared. */
+    slv_array copies[SLV_MAX_USES + 1];
+    slv_array originals[SLV_MAX_USES + 1];
+} trial;
+
+static char *element(const slv_array *array, int64_t position)
+{
+    return (char *)array->memory[SLV_HOST].data + position * (int64_t)slv_type_size(array->type);
+}
+
+static int64_t elements_in(const slv_array *array)
+{
+    return (int64_t)(array->bytes / slv_type_size(array->type));
+}
+
+static void locate(const slv_array *array, int64_t position, int point[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        point[axis] = array->box.lo[axis] + (int)(position % slv_box_length(array->box, axis));
+        position /= slv_box_length(array->box, axis);
+    }
+}
+
+static void poison(const slv_array *array, int use)
+{
+    const int64_t count = elements_in(array);
+    for (int64_t position = 0; position < count; position++) {
+        const uint64_t bits = UINT64_C(0x7FF8) << 48 | (uint64_t)use << USE_SHIFT |
+                              (uint64_t)MARK << MARK_SHIFT |
+                              (uint64_t)(count < POSITIONS ? position + 1 : 0);
+        double value = 0;
+        memcpy(&value, &bits, sizeof bits);
+        void *to = element(array, position);
+        if (array->type == SLV_DOUBLE)
+            *(double *)to = value;
+        else if (array->type == SLV_FLOAT)
+            *(float *)to = (float)value;
+        else
+            *(int *)to = INT_POISON;
+    }
+}
+
+static slv_array array_behind(const slv_view *view, const slv_var *var)
+{
+    return (slv_array){.type = var->type,
+                       .components = var->components,
+                       .origin = view->origin,
+                       .strides = view->strides,
+                       .memory[SLV_HOST].data = view->data};
+}
+
+static slv_box without_unfilled_ghosts(const slv_var *var, slv_box box)
+{
+    const slv_box all = slv_var_box(var);
+    for (int axis = 0, side = 0; axis < 3; axis++, side += 2) {
+        if (var->walls[side] && var->walls[side]->kind == SLV_NEVER_READ)
+            box.lo[axis] = slv_max(box.lo[axis], all.lo[axis]);
+        if (var->walls[side + 1] && var->walls[side + 1]->kind == SLV_NEVER_READ)
+            box.hi[axis] = slv_min(box.hi[axis], all.hi[axis]);
+    }
+    return box;
+}
+
+static void copy_declared_data(trial *t, int n)
+{
+    const slv_use *use = &t->task->desc.uses[n];
+    const slv_stencils stencils = t->patch->call->inspection->stencils[n];
+    const slv_array real = array_behind(&t->patch->views[n], use->var);
+    if (stencils.count == 0 && use->access != SLV_COMPUTES)
+        slv_array_copy(&t->copies[n], &real, slv_patch_box(t->patch, n));
+    SLV_FOR_EACH (stencil, stencils)
+        for (int axis = 0; axis < 3; axis++)
+            slv_array_copy(
+                &t->copies[n], &real,
+                without_unfilled_ghosts(
+                    use->var, slv_stencil_arm(t->task->grid, stencil, axis, t->patch->cells)));
+}
+
+static slv_array shape_for(const trial *t, const slv_use *use)
+{
+    const slv_grid *grid = t->task->grid;
+    const bool per_patch = use && use->var->centering == SLV_PER_PATCH;
+    slv_box box = per_patch ? slv_patches_under(grid, t->patch->cells) : t->patch->cells;
+    for (int axis = 0; axis < 3; axis++) {
+        const int margin = axis < grid->info.dimensions ? GUARD + (use ? use->ghosts[axis] : 0) : 1;
+        box.lo[axis] -= margin;
+        box.hi[axis] += margin;
+    }
+    return use ? slv_array_packed(use->var->type, use->var->components, box)
+               : slv_array_packed(SLV_DOUBLE, 1, box);
+}
+
+static bool prepare_copy(trial *t, int n)
+{
+    const slv_use *use = n < t->task->use_count ? &t->task->desc.uses[n] : NULL;
+    if (use && !use->var) {
+        t->views[n] = t->patch->views[n];
+        return true;
+    }
+    slv_array *copy = &t->copies[n];
+    *copy = t->originals[n] = shape_for(t, use);
+    char *memory = copy->memory[SLV_HOST].data = slv_calloc(t->task->grid->rt, 2, copy->bytes);
+    if (!memory)
+        return false;
+    poison(copy, n);
+    if (use)
+        copy_declared_data(t, n);
+    t->originals[n].memory[SLV_HOST].data = memcpy(memory + copy->bytes, memory, copy->bytes);
+    for (int view = n; view < (use ? n + 1 : SLV_MAX_USES); view++)
+        t->views[view] = slv_array_view(copy, SLV_HOST);
+    return true;
+}
+
+static slv_status blame_undeclared(const trial *t, const int point[3])
+{
+    return slv_check_fail(t->task->grid, t->task->desc.name, point,
+                          "uses a view beyond the %d that it declares", t->task->use_count);
+}
+
+static slv_status blame_nan(const trial *t, const int point[3], const char *name, double value)
+{
+    const slv_grid *grid = t->task->grid;
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    const int source = (int)(bits >> USE_SHIFT & 63);
+    if ((bits >> MARK_SHIFT & 0xFFFF) != MARK || source > t->task->use_count ||
+        !t->copies[source].bytes)
+        return slv_check_fail(grid, t->task->desc.name, point, "makes \"%s\" NaN", name);
+    if (source == t->task->use_count)
+        return blame_undeclared(t, point);
+
+    char where[64] = "";
+    if (bits % POSITIONS) {
+        int read[3];
+        locate(&t->copies[source], (int64_t)(bits % POSITIONS) - 1, read);
+        snprintf(where, sizeof where, " at (%d, %d, %d)", read[0], read[1], read[2]);
+    }
+    const slv_use *use = &t->task->desc.uses[source];
+    return slv_check_fail(grid, t->task->desc.name, point, "makes \"%s\" from \"%s\"%s, %s", name,
+                          use->var->name, where,
+                          use->access == SLV_COMPUTES ? "which it computes and has not written"
+                                                      : "beyond the ghosts that it declares");
+}
+
+static slv_status judge_element(const trial *t, int n, slv_box own, int64_t position)
+{
+    const slv_array *copy = &t->copies[n];
+    const slv_use *use = n < t->task->use_count ? &t->task->desc.uses[n] : NULL;
+    const void *now = element(copy, position);
+    const bool changed =
+        memcmp(now, element(&t->originals[n], position), slv_type_size(copy->type)) != 0;
+    slv_box at;
+    locate(copy, position, at.lo);
+    for (int axis = 0; axis < 3; axis++)
+        at.hi[axis] = at.lo[axis] + 1;
+
+    if (!use)
+        return changed ? blame_undeclared(t, at.lo) : SLV_OK;
+    const char *name = use->var->name;
+    if (!slv_box_overlaps(own, at))
+        return !changed ? SLV_OK
+                        : slv_check_fail(t->task->grid, t->task->desc.name, at.lo,
+                                         "writes \"%s\", %s", name,
+                                         slv_use_writes(use) ? "outside its own points"
+                                                             : "which it declares only as read");
+    if (!changed && use->access == SLV_COMPUTES)
+        return slv_check_fail(t->task->grid, t->task->desc.name, at.lo, "leaves \"%s\" unwritten",
+                              name);
+    const double value = copy->type == SLV_DOUBLE  ? *(const double *)now
+                         : copy->type == SLV_FLOAT ? *(const float *)now
+                                                   : 0;
+    return isnan(value) ? blame_nan(t, at.lo, name, value) : SLV_OK;
+}
+
+static slv_status judge(const trial *t, int n)
+{
+    const slv_use *use = n < t->task->use_count ? &t->task->desc.uses[n] : NULL;
+    if (use && use->access == SLV_REDUCES && isnan(SLV_VALUE(double, t->views[n])))
+        return blame_nan(t, t->patch->box.lo, use->scalar->name, SLV_VALUE(double, t->views[n]));
+    const bool writes = use && slv_use_writes(use);
+    const slv_array *copy = &t->copies[n];
+    if (!copy->bytes ||
+        (!writes && memcmp(element(copy, 0), element(&t->originals[n], 0), copy->bytes) == 0))
+        return SLV_OK;
+    const slv_box own = writes ? slv_patch_box(t->patch, n) : (slv_box){0};
+    for (int64_t position = 0; position < elements_in(copy); position++)
+        if (judge_element(t, n, own, position))
+            return SLV_TASK_FAILED;
+    if (writes) {
+        slv_array real = array_behind(&t->patch->views[n], use->var);
+        slv_array_copy(&real, copy, own);
+    }
+    return SLV_OK;
+}
+
+slv_status slv_check_call(const slv_patch *patch)
+{
+    trial t = {.patch = patch, .task = patch->call->task};
+    slv_status status = SLV_OK;
+    for (int n = 0; n <= t.task->use_count && !status; n++)
+        status = prepare_copy(&t, n) ? SLV_OK : SLV_NO_MEMORY;
+    slv_patch stand_in = *patch;
+    stand_in.views = t.views;
+    status = status ? status : t.task->desc.function(&stand_in);
+    for (int n = 0; n <= t.task->use_count && !status; n++)
+        status = judge(&t, n);
+    for (int n = 0; n <= t.task->use_count; n++)
+        free(t.copies[n].memory[SLV_HOST].data);
+    return status;
+}

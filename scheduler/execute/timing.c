@@ -1,0 +1,120 @@
+#include "scheduler/execute/timing.h"
+
+#include "runtime/runtime.h"
+
+static int peer_of(const slv_node *node)
+{
+    return node->kind == SLV_NODE_MESSAGE ? node->post->peer : SLV_NO_PEER;
+}
+
+static void count_work(const slv_node *node, int lane)
+{
+    slv_amounts *amounts = &node->label->account->lanes[lane];
+    amounts->calls += (double)slv_calls_in(node);
+    amounts->bytes += node->bytes_used;
+}
+
+static void extend_path(slv_node *node, double seconds)
+{
+    double longest = 0;
+    SLV_FOR_EACH (before, node->predecessors)
+        longest = fmax(longest, (*before)->path_seconds);
+    node->path_seconds = longest + seconds;
+}
+
+void slv_time_start(slv_ledger *ledger, const slv_node *node, int worker, bool waited)
+{
+    slv_charge(ledger, worker, waited ? ledger->idle : ledger->scheduling, NULL);
+    slv_announce(ledger, worker, node->label->account, peer_of(node));
+}
+
+void slv_time_job_end(slv_ledger *ledger, slv_node *node, int worker)
+{
+    extend_path(node, slv_charge(ledger, worker, node->label->account, NULL));
+    count_work(node, worker);
+    slv_announce(ledger, worker, NULL, SLV_NO_PEER);
+    slv_beat(ledger, worker);
+}
+
+/* A message's arrow leaves the start of its send, and meets the end of its receive. */
+static double charge_chore(slv_ledger *ledger, const slv_node *node, slv_direction with_arrow)
+{
+    const slv_post *post = node->kind == SLV_NODE_MESSAGE ? node->post : NULL;
+    if (!post || post->direction != with_arrow)
+        return slv_charge(ledger, 0, node->label->account, NULL);
+    const slv_flow flow = {ledger->executions, post->peer, (short)post->tag,
+                           with_arrow == SLV_SEND};
+    ledger->messages += flow.sent ? post->message.part_count : 0;
+    ledger->message_bytes += flow.sent ? (double)post->bytes : 0;
+    return slv_charge(ledger, 0, node->label->account, &flow);
+}
+
+void slv_time_chore_started(slv_ledger *ledger, slv_node *node)
+{
+    extend_path(node, charge_chore(ledger, node, SLV_SEND));
+}
+
+void slv_time_chore_end(slv_ledger *ledger, slv_node *node)
+{
+    charge_chore(ledger, node, SLV_RECEIVE);
+    slv_beat(ledger, 0);
+}
+
+void slv_time_waiting(slv_ledger *ledger, const slv_node *chore)
+{
+    const bool on_mpi = chore && chore->kind != SLV_NODE_ARRIVAL;
+    slv_charge(ledger, 0, on_mpi ? chore->label->account : ledger->idle, NULL);
+    slv_announce(ledger, 0, chore ? chore->label->account : NULL,
+                 chore ? peer_of(chore) : SLV_NO_PEER);
+}
+
+static double host_time(const slv_ledger *ledger, uint64_t stamp)
+{
+    return ledger->device_to_host + 1e-9 * (double)(int64_t)(stamp - ledger->device_epoch);
+}
+
+/* The nodes of a wave run side by side, and share its time as their own times do. */
+static double charge_wave(slv_ledger *ledger, slv_nodes wave, const uint64_t *stamps,
+                          uint64_t *previous_end)
+{
+    uint64_t first = UINT64_MAX;
+    uint64_t last = 0;
+    double sum = 0;
+    for (const uint64_t *pair = stamps; pair < stamps + 2 * (ptrdiff_t)wave.count; pair += 2) {
+        if (pair[1] < pair[0])
+            return 0; /* the device halted or failed before it got here */
+        first = pair[0] < first ? pair[0] : first;
+        last = pair[1] > last ? pair[1] : last;
+        sum += (double)(pair[1] - pair[0]);
+    }
+    first = first > *previous_end ? first : *previous_end;
+    const double busy = last > first ? 1e-9 * (double)(last - first) : 0;
+    if (*previous_end)
+        ledger->launching->lanes[ledger->gpu_lane].seconds +=
+            1e-9 * (double)(first - *previous_end);
+    *previous_end = last > first ? last : first;
+
+    for (int n = 0; n < wave.count; n++, stamps += 2) {
+        slv_account *account = wave.items[n]->label->account;
+        account->lanes[ledger->gpu_lane].seconds +=
+            sum > 0 ? busy * (double)(stamps[1] - stamps[0]) / sum : 0;
+        count_work(wave.items[n], ledger->gpu_lane);
+        slv_add_slice(ledger, ledger->gpu_lane,
+                      (slv_slice){account, host_time(ledger, stamps[0]),
+                                  host_time(ledger, stamps[1]),
+                                  .track = ledger->gpu_lane + n % SLV_QUEUES});
+    }
+    return busy;
+}
+
+double slv_time_on_device(slv_ledger *ledger, slv_nodes nodes, const uint64_t *stamps,
+                          uint64_t *previous_end)
+{
+    double busy = 0;
+    while (nodes.count > 0) {
+        const slv_nodes wave = slv_take_wave(&nodes);
+        busy += charge_wave(ledger, wave, stamps, previous_end);
+        stamps += 2 * (ptrdiff_t)wave.count;
+    }
+    return busy;
+}

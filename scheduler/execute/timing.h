@@ -1,0 +1,21 @@
+/* Charges the nodes of a plan to the ledger. Call these only if the runtime has one. */
+#ifndef SLV_SCHEDULER_EXECUTE_TIMING_H
+#define SLV_SCHEDULER_EXECUTE_TIMING_H
+
+#include "scheduler/plan.h"
+
+/* `waited`: the worker had nothing to do since its last node. */
+void slv_time_start(slv_ledger *ledger, const slv_node *node, int worker, bool waited);
+void slv_time_job_end(slv_ledger *ledger, slv_node *node, int worker);
+void slv_time_chore_started(slv_ledger *ledger, slv_node *node);
+void slv_time_chore_end(slv_ledger *ledger, slv_node *node);
+
+/* One turn of the main thread's waiting, for a chore or, if that is NULL, for the other workers. */
+void slv_time_waiting(slv_ledger *ledger, const slv_node *chore);
+
+/* Charges one run of some of a segment's nodes from its stamps, and returns the time that the
+ * device was busy. `previous_end` is when the run before it ended, or 0, and is updated. */
+double slv_time_on_device(slv_ledger *ledger, slv_nodes nodes, const uint64_t *stamps,
+                          uint64_t *previous_end);
+
+#endif
