@@ -42,7 +42,7 @@ stage_tidy() {
     local tidy=(nice -n 19 clang-tidy --quiet) status=0
     configure . "$out/tidy" -DSELVEDGE_BENCH=ON -DCMAKE_C_COMPILER=clang
     sed -nE 's/^ *"file": "(.*\.(c|cpp))",?$/\1/p' "$out/tidy/compile_commands.json" | sort -u |
-        xargs -d '\n' -n 4 -P "$(nproc)" "${tidy[@]}" -p "$out/tidy" || status=1
+        xargs -d '\n' -n 1 -P "$(nproc)" "${tidy[@]}" -p "$out/tidy" || status=1
 
     local alone=(-I. -Iinclude -Itests/package/outside/include -DSCALE=1 -D_GNU_SOURCE) mpi
     read -ra mpi < <(pkg-config --cflags mpi-c | sed 's/-I/-isystem/g')
