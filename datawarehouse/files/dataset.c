@@ -77,49 +77,31 @@ static hid_t select_slab(const transfer *t, slv_box slab)
         count[n] =
             axis < COMPONENT_AXIS ? (hsize_t)slv_box_length(slab, axis) : t->shape.lengths[n];
     }
-    const bool empty = slv_box_empty(slab);
-    const hid_t memory = slv_hdf_check(
-        t->file, empty ? H5Scopy(t->space) : H5Screate_simple(t->shape.rank, count, NULL));
-    if (empty) {
-        slv_hdf_check(t->file, H5Sselect_none(t->space));
-        slv_hdf_check(t->file, H5Sselect_none(memory));
-    } else if (t->shape.rank > 0) {
+    if (t->shape.rank > 0)
         slv_hdf_check(t->file,
                       H5Sselect_hyperslab(t->space, H5S_SELECT_SET, start, NULL, count, NULL));
-    }
-    return memory;
+    return slv_hdf_check(t->file, H5Screate_simple(t->shape.rank, count, NULL));
 }
 
-/* Writes some of this rank's points, moved by `shift`. Collective. */
+/* Writes some of this rank's points, moved by `shift`. The ranks do so independently, since a
+ * collective write may report success to a rank whose values another one failed to write. */
 static void write_points(transfer *t, slv_box points, const int shift[3], bool checked)
 {
     const slv_var *var = t->var;
     const slv_slabs slabs = slv_slabs_of(var, points);
-    int64_t most[] = {slabs.count, !slv_box_empty(points) && !slv_slab_is_one_run(var, points)};
-    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, most, 2, MPI_INT64_T, MPI_MAX, var->grid->rt->comm));
-
-    /* MPI merges the ranks' short runs. Long ones gain nothing from that, and would be copied. */
-    const bool together = most[1] != 0;
-    const hid_t how = slv_hdf_check(t->file, H5Pcreate(H5P_DATASET_XFER));
-    slv_hdf_check(t->file,
-                  H5Pset_dxpl_mpio(how, together ? H5FD_MPIO_COLLECTIVE : H5FD_MPIO_INDEPENDENT));
-    for (int64_t n = 0; n < (together ? most[0] : slabs.count); n++) {
+    for (int64_t n = 0; n < slabs.count && !slv_failure(t->file->rt); n++) {
         const slv_box slab = slv_slab_at(&slabs, n);
         slv_slab_pack(var, slab, t->buffer);
         if (checked)
             t->crc ^= slv_slab_crc(var, slab, t->buffer);
         const hid_t memory = select_slab(t, slv_box_shift(slab, shift));
-        if (together && slv_agree(var->grid->rt))
-            n = most[0];
-        else
-            slv_hdf_check(t->file,
-                          H5Dwrite(t->dataset, type_of(var), memory, t->space, how, t->buffer));
+        slv_hdf_check(t->file,
+                      H5Dwrite(t->dataset, type_of(var), memory, t->space, H5P_DEFAULT, t->buffer));
         slv_hdf_release(t->file, memory);
     }
-    slv_hdf_release(t->file, how);
 }
 
-/* Repeats the first nodes at the far end of each set of periodic axes. Collective. */
+/* Repeats the first nodes at the far end of each set of periodic axes. */
 static void write_closing_points(transfer *t)
 {
     for (unsigned axes = 1; axes < 8; axes++) {

@@ -1,8 +1,10 @@
 #include "datawarehouse/files/hdf.h"
 
 #include "runtime/comm/message.h"
+#include "runtime/deadline.h"
 #include "runtime/runtime.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,6 +13,12 @@
 enum {
     BYTES_PER_FILE = 16384,
     BYTES_PER_DATASET = 4096
+};
+
+enum {
+    LONGEST_PATH_FOR_MPI = 200,
+    SECONDS_TO_CLOSE = 600,
+    SECONDS_TO_CLOSE_AFTER_FAILURE = 4
 };
 
 static herr_t note_innermost(unsigned depth, const H5E_error2_t *error, void *reason)
@@ -40,7 +48,8 @@ void slv_hdf_release(const slv_hdf *file, hid_t object)
 
 static void begin(slv_hdf *file, slv_runtime *rt, const char *path)
 {
-    *file = (slv_hdf){.rt = rt, .id = H5I_INVALID_HID, .path = slv_path_of(rt, "%s", path)};
+    *file = (slv_hdf){
+        .rt = rt, .id = H5I_INVALID_HID, .folder = -1, .path = slv_path_of(rt, "%s", path)};
     slv_hdf_check(file, H5Eget_auto2(H5E_DEFAULT, &file->report, &file->report_data));
     slv_hdf_check(file, H5Eset_auto2(H5E_DEFAULT, NULL, NULL));
 }
@@ -69,6 +78,21 @@ static hid_t timeless_properties(const slv_hdf *file, hid_t kind)
     return properties;
 }
 
+/* Open MPI overruns a buffer on a long path, and MPICH takes a colon to end a driver's name. Such a
+ * path goes by way of its open folder. */
+static slv_path path_for_mpi(slv_hdf *file)
+{
+    const char *path = file->partial.text;
+    const char *name = strrchr(path, '/');
+    if (!name || (strlen(path) <= LONGEST_PATH_FOR_MPI && !strchr(path, ':')))
+        return file->partial;
+    const slv_path folder = slv_path_of(file->rt, "%.*s/", (int)(name - path), path);
+    file->folder = open(folder.text, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (file->folder < 0)
+        slv_disk_failed(file->rt, "write", file->path.text);
+    return slv_path_of(file->rt, "/proc/self/fd/%d%s", file->folder, name);
+}
+
 static void create_together(slv_hdf *file)
 {
     const hid_t creation = timeless_properties(file, H5P_FILE_CREATE);
@@ -76,9 +100,9 @@ static void create_together(slv_hdf *file)
     slv_hdf_check(file, H5Pset_fapl_mpio(access, file->rt->comm, MPI_INFO_NULL));
     /* The oldest layout in which HDF5's own records have checksums. */
     slv_hdf_check(file, H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+    const slv_path path = path_for_mpi(file);
     if (!slv_agree(file->rt))
-        file->id =
-            slv_hdf_check(file, H5Fcreate(file->partial.text, H5F_ACC_TRUNC, creation, access));
+        file->id = slv_hdf_check(file, H5Fcreate(path.text, H5F_ACC_TRUNC, creation, access));
     slv_hdf_release(file, access);
     slv_hdf_release(file, creation);
 }
@@ -105,10 +129,33 @@ bool slv_hdf_create(slv_hdf *file, slv_runtime *rt, const char *path, int64_t by
     return !slv_agree(rt);
 }
 
+/* HDF5 writes its own records as it closes the file. If that fails on some ranks, they skip a
+ * barrier, and no rank ever returns. */
+static void close_together(slv_hdf *file)
+{
+    slv_runtime *rt = file->rt;
+    const bool failed = slv_agree(rt) != SLV_OK;
+    char words[SLV_MESSAGE_SIZE];
+    if (failed)
+        snprintf(words, sizeof words, "%s", slv_failure_message(rt));
+    else
+        snprintf(words, sizeof words, "cannot write %.1900s: HDF5 cannot close it",
+                 file->path.text);
+    slv_deadline deadline = {0};
+    if (rt->ranks > 1)
+        slv_deadline_start(&deadline, rt,
+                           failed ? SECONDS_TO_CLOSE_AFTER_FAILURE : SECONDS_TO_CLOSE, words);
+    slv_hdf_close(file);
+    SLV_MPI(MPI_Barrier(rt->comm));
+    slv_deadline_stop(&deadline);
+    if (file->folder >= 0)
+        close(file->folder);
+}
+
 slv_status slv_hdf_commit(slv_hdf *file)
 {
     slv_runtime *rt = file->rt;
-    slv_hdf_close(file);
+    close_together(file);
     int rank_on_node = 0;
     SLV_MPI(MPI_Comm_rank(rt->node, &rank_on_node));
     if (!slv_agree(rt) && rank_on_node == 0)

@@ -16,6 +16,7 @@ typedef struct slv_hdf {
     hid_t id;
     slv_path path;
     slv_path partial; /* empty for a file that is read */
+    int folder;       /* open if MPI reaches the file through it, or -1 */
 
     /* HDF5's own reporting, which is off while the file is open. */
     H5E_auto2_t report;

@@ -72,6 +72,7 @@ slv_status slv_image_write(const char *path, slv_vars fields, int64_t step, doub
         return slv_hdf_commit(&file);
     slv_hdf_put(&file, file.id, "step", H5T_NATIVE_INT64, 1, &step);
     slv_hdf_put(&file, file.id, "time", H5T_NATIVE_DOUBLE, 1, &time);
+    slv_hdf_put(&file, file.id, "dimensions", H5T_NATIVE_INT, 1, &grid->info.dimensions);
     describe_image(&file, &grid->info, closed);
     for (int place = 0; place < PLACES; place++) {
         const hid_t group = slv_hdf_add_group(&file, file.id, places[place]);

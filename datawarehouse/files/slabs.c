@@ -42,8 +42,6 @@ slv_slabs slv_slabs_of(const slv_var *var, slv_box points)
 
 slv_box slv_slab_at(const slv_slabs *slabs, int64_t index)
 {
-    if (index >= slabs->count)
-        return (slv_box){0};
     slv_box slab = slabs->whole;
     for (int axis = 0; axis < 3; axis++) {
         slab.lo[axis] += (int)(index % count_along(slabs, axis)) * slabs->lengths[axis];
@@ -57,13 +55,6 @@ static int64_t position_in(slv_box box, int i, int j, int k)
 {
     const int64_t row = (int64_t)(k - box.lo[2]) * slv_box_length(box, 1) + (j - box.lo[1]);
     return row * slv_box_length(box, 0) + (i - box.lo[0]);
-}
-
-bool slv_slab_is_one_run(const slv_var *var, slv_box slab)
-{
-    const slv_box all = slv_var_box(var);
-    return position_in(all, slab.hi[0] - 1, slab.hi[1] - 1, slab.hi[2] - 1) + 1 ==
-           position_in(all, slab.lo[0], slab.lo[1], slab.lo[2]) + slv_box_volume(slab);
 }
 
 static void move_bytes(char *in_array, char *in_buffer, size_t bytes, bool packing)
@@ -119,7 +110,7 @@ uint32_t slv_slab_crc(const slv_var *var, slv_box slab, const void *buffer)
     const slv_box all = slv_var_box(var);
     slv_box starts = slab;
     int64_t run = 1;
-    for (int axis = 0; axis < 3 && !slv_box_empty(slab); axis++) {
+    for (int axis = 0; axis < 3; axis++) {
         run *= slv_box_length(slab, axis);
         starts.hi[axis] = starts.lo[axis] + 1;
         if (slv_box_length(slab, axis) < slv_box_length(all, axis))

@@ -17,11 +17,7 @@ slv_box slv_rank_points(const slv_var *var);
 
 slv_slabs slv_slabs_of(const slv_var *var, slv_box points);
 
-/* Empty past the last one. */
 slv_box slv_slab_at(const slv_slabs *slabs, int64_t index);
-
-/* Whether the points follow each other in the file without gaps. */
-bool slv_slab_is_one_run(const slv_var *var, slv_box slab);
 
 void slv_slab_pack(const slv_var *var, slv_box slab, void *buffer);
 void slv_slab_unpack(const slv_var *var, slv_field *field, slv_box slab, void *buffer);

@@ -64,12 +64,14 @@ static json_t *manifest_of(const slv_problem *problem, slv_moment now)
     json_t *scalars = json_object();
     for (const slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next)
         slv_json_put(rt, scalars, slv_scalar_key(scalar).text, bits_of(scalar->value));
-    json_t *passes = json_object();
+    json_t *graphs = json_object();
     for (const slv_graph *graph = problem->graphs; graph; graph = graph->next)
-        slv_json_put(rt, passes, graph_key(graph).text, json_integer(graph->passes));
+        slv_json_put(rt, graphs, graph_key(graph).text,
+                     json_pack("{sI sI}", "passes", (json_int_t)graph->passes, "rejections",
+                               (json_int_t)graph->rejections));
     return json_pack("{ss sI sI so so so so}", "selvedge", SLV_VERSION, "run", (json_int_t)now.run,
                      "step", (json_int_t)now.step, "problem", slv_problem_facts(problem),
-                     "variables", variables, "scalars", scalars, "passes", passes);
+                     "variables", variables, "scalars", scalars, "graphs", graphs);
 }
 
 slv_status slv_state_save(const slv_problem *problem, const char *folder, slv_moment now, int kept)
@@ -129,9 +131,12 @@ static void load(const slv_problem *problem, const slv_hdf *file, json_t *manife
         return;
     for (slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next)
         scalar->value = value_of(saved_bits(manifest, scalar));
-    for (slv_graph *graph = problem->graphs; graph; graph = graph->next)
-        graph->passes = json_integer_value(
-            json_object_get(json_object_get(manifest, "passes"), graph_key(graph).text));
+    for (slv_graph *graph = problem->graphs; graph; graph = graph->next) {
+        const json_t *counts =
+            json_object_get(json_object_get(manifest, "graphs"), graph_key(graph).text);
+        graph->passes = json_integer_value(json_object_get(counts, "passes"));
+        graph->rejections = json_integer_value(json_object_get(counts, "rejections"));
+    }
 }
 
 static slv_moment try_checkpoint(const slv_problem *problem, const char *folder, int64_t step,

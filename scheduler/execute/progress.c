@@ -25,11 +25,12 @@ static bool goes_to_terminal(void)
            (strncmp(target, "/dev/pts/", 9) == 0 || strncmp(target, "/dev/tty", 8) == 0);
 }
 
-slv_progress slv_progress_begin(double start_time)
+slv_progress slv_progress_begin(int64_t first_step, double start_time)
 {
     const bool on_terminal = goes_to_terminal();
     return (slv_progress){.on_terminal = on_terminal,
                           .next_at = on_terminal ? BAR_SECONDS : LINE_SECONDS,
+                          .first_step = first_step,
                           .start_time = start_time};
 }
 
@@ -39,7 +40,8 @@ static double seconds_left(const slv_progress *progress, const slv_clock *clock,
 {
     double left = HUGE_VAL;
     if (clock->max_passes > 0)
-        left = seconds * (double)(clock->max_passes - clock->passes) / (double)clock->passes;
+        left = seconds * (double)(clock->max_passes - clock->passes) /
+               (double)(clock->passes - progress->first_step);
     if (clock->end_time != 0) {
         const double time = cells[clock->time_cell];
         left = fmin(left, seconds * (clock->end_time - time) / (time - progress->start_time));

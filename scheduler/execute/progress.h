@@ -8,6 +8,7 @@ typedef struct slv_progress {
     bool on_terminal;
     bool bar_shown;
     double next_at; /* seconds into the run */
+    int64_t first_step;
     double start_time;
 
     /* The last report, from which convergence is extrapolated. */
@@ -15,7 +16,7 @@ typedef struct slv_progress {
     double last_value;
 } slv_progress;
 
-slv_progress slv_progress_begin(double start_time);
+slv_progress slv_progress_begin(int64_t first_step, double start_time);
 void slv_progress_show(slv_progress *progress, const slv_clock *clock, const double *cells,
                        const char *until_name, double seconds);
 void slv_progress_end(const slv_progress *progress);

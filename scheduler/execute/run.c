@@ -129,7 +129,8 @@ static bool prepare(run *r)
 
 static slv_stop_reason stop_reason_of(const slv_program *program)
 {
-    switch (slv_clock_of(program, program->loop)->halted) {
+    const slv_clock *clock = slv_clock_of(program, program->loop);
+    switch (clock->halted) {
     case SLV_HALT_CONVERGED:
         return SLV_STOP_CONVERGED;
     case SLV_HALT_END_TIME:
@@ -137,7 +138,8 @@ static slv_stop_reason stop_reason_of(const slv_program *program)
     case SLV_HALT_MAX_PASSES:
         return SLV_STOP_MAX_STEPS;
     default:
-        return program->stop_agreed ? SLV_STOP_WALL_TIME : SLV_NOT_STOPPED;
+        /* A checkpoint does not hold the shorter step that a rejection asks for. */
+        return program->stop_agreed && clock->retry_dt == 0 ? SLV_STOP_WALL_TIME : SLV_NOT_STOPPED;
     }
 }
 
@@ -257,7 +259,7 @@ static void run_steps(run *r)
 {
     r->shows_progress = r->desc->show_progress && r->rt->rank == 0;
     if (r->shows_progress)
-        r->progress = slv_progress_begin(r->result.time);
+        r->progress = slv_progress_begin(r->result.first_step, r->result.time);
     bool fine = prepare(r) &&
                 !(r->archive && slv_archive_start(r->archive, r->result.steps, is_timed(r->desc)));
     if (had_converged(r))
