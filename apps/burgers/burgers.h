@@ -13,6 +13,7 @@ typedef struct burgers_flags {
     double end_time;
     double cfl;
     double viscosity;
+    const char *initial;
 } burgers_flags;
 
 void solve_front_problem(app_state *app, const burgers_flags *flags);

@@ -1,5 +1,6 @@
 /* The built-in problem: a viscous front that crosses the cube. A step is three sweeps. */
 #include <math.h>
+#include <stdio.h>
 
 #include "burgers/burgers.h"
 #include "burgers/front_kernels.h"
@@ -46,13 +47,15 @@ static slv_use scheme_of(const front *problem)
     return slv_constant(&problem->scheme, sizeof problem->scheme);
 }
 
-static slv_graph *init_graph(const front *problem)
+static slv_graph *init_graph(const front *problem, bool loaded)
 {
     slv_graph *init = slv_graph_create(problem->rt, "init");
-    slv_graph_add(init, &(slv_task_desc){.kernel = &set_front,
-                                         .uses = {scheme_of(problem), slv_computes(problem->u),
-                                                  slv_reduces(problem->expected_mass),
-                                                  slv_reduces(problem->stable_dt)}});
+    slv_graph_add(
+        init, &(slv_task_desc){
+                  .kernel = loaded ? &measure_start : &set_front,
+                  .uses = {scheme_of(problem),
+                           loaded ? slv_reads_old(problem->u, 0) : slv_computes(problem->u),
+                           slv_reduces(problem->expected_mass), slv_reduces(problem->stable_dt)}});
     return init;
 }
 
@@ -97,7 +100,7 @@ static slv_graph *step_graph(const front *problem, slv_grid *grid)
     return step;
 }
 
-static void report_accuracy(const front *problem, summary *record)
+static void report_accuracy(const front *problem, bool loaded, summary *record)
 {
     slv_runtime *rt = problem->rt;
     slv_scalar *error = reduction(rt, "error", SLV_REDUCE_MAX);
@@ -114,7 +117,8 @@ static void report_accuracy(const front *problem, summary *record)
     slv_run_once(compare);
 
     const double drift = slv_scalar_get(mass) - slv_scalar_get(problem->expected_mass);
-    summary_result(record, "error_max", slv_scalar_get(error));
+    if (!loaded)
+        summary_result(record, "error_max", slv_scalar_get(error));
     summary_result(record, "mass_drift", fabs(drift) / slv_scalar_get(absolute_mass));
 }
 
@@ -133,13 +137,19 @@ void solve_front_problem(app_state *app, const burgers_flags *flags)
     problem.stable_dt = reduction(app->rt, "stable dt", SLV_REDUCE_MIN);
     problem.expected_mass = reduction(app->rt, "expected mass", SLV_REDUCE_SUM);
 
+    if (flags->initial)
+        app_load(app, problem.u, flags->initial);
+    char words[64];
+    snprintf(words, sizeof words, "the front with viscosity %.17g", viscosity);
+
     const slv_run_desc run = {
-        .init = init_graph(&problem),
+        .init = init_graph(&problem, flags->initial != NULL),
+        .files.problem = words,
         .max_steps = app->flags.steps,
         .end_time = end_time,
         .dt = {.from = problem.stable_dt, .factor = cfl, .land_on_end = end_time > 0},
     };
     app_run(app, step_graph(&problem, app->grid), run);
-    report_accuracy(&problem, app->summary);
+    report_accuracy(&problem, flags->initial != NULL, app->summary);
     summary_field(app->summary, "u", problem.u);
 }

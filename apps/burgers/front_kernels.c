@@ -123,6 +123,13 @@ SLV_KERNEL(set_front, SLV_CONSTANT(front_scheme, scheme), SLV_OUT(double, u), SL
     *stable_dt = longest_step(&scheme, *u);
 }
 
+SLV_KERNEL(measure_start, SLV_CONSTANT(front_scheme, scheme), SLV_IN(double, u), SLV_SUM(mass),
+           SLV_MIN(stable_dt))
+{
+    *mass = *u;
+    *stable_dt = longest_step(&scheme, *u);
+}
+
 /* On one cell, this makes a sum go on from where the last step left it. */
 SLV_KERNEL(carry_over, SLV_IN(double, u), SLV_SCALAR(before), SLV_SUM(sum))
 {

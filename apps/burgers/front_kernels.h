@@ -21,7 +21,8 @@ typedef struct runge_kutta_stage {
 } runge_kutta_stage;
 
 SLV_BEGIN_C
-extern const slv_kernel set_front, front_at_wall, early_stage, last_stage, carry_over, audit;
+extern const slv_kernel set_front, measure_start, front_at_wall, early_stage, last_stage,
+    carry_over, audit;
 SLV_END_C
 
 #endif

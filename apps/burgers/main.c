@@ -14,17 +14,20 @@ static const char usage[] =
 int main(int argc, char **argv)
 {
     burgers_flags flags = {0};
-    const app_desc desc = {.name = "burgers",
-                           .usage = usage,
-                           .default_cells = 64,
-                           .flags = {
-                               {"end-time", "T", "the simulated time to reach (0.5)",
-                                .real = &flags.end_time, .positive = true},
-                               {"cfl", "X", "the CFL number, at most 1 (0.5)", .real = &flags.cfl,
-                                .max = 1, .positive = true},
-                               {"viscosity", "X", "sets the width of the front (0.02)",
-                                .real = &flags.viscosity, .max = 1000, .positive = true},
-                           }};
+    const app_desc desc = {
+        .name = "burgers",
+        .usage = usage,
+        .default_cells = 64,
+        .flags = {
+            {"end-time", "T", "the simulated time to reach (0.5)", .real = &flags.end_time,
+             .positive = true},
+            {"cfl", "X", "the CFL number, at most 1 (0.5)", .real = &flags.cfl, .max = 1,
+             .positive = true},
+            {"viscosity", "X", "sets the width of the front (0.02)", .real = &flags.viscosity,
+             .max = 1000, .positive = true},
+            {"initial", "FILE:FIELD", "start from a field of an output file, or an HDF5 dataset",
+             .text = &flags.initial},
+        }};
 
     app_state app;
     if (app_start(&app, argc, argv, &desc)) {

@@ -38,9 +38,14 @@ void solve_uintah_problem(app_state *app, const burgers_flags *flags)
         run.end_time = flags->end_time;
         run.dt.land_on_end = app->ups.run.dt.land_on_end;
     }
-    run.init = slv_graph_create(rt, "init");
-    slv_graph_add(run.init, &(slv_task_desc){
-                                .kernel = &set_sines, .uses = {slv_computes(u)}, .cpu_only = true});
+    if (flags->initial) {
+        app_load(app, u, flags->initial);
+    } else {
+        run.init = slv_graph_create(rt, "init");
+        slv_graph_add(
+            run.init,
+            &(slv_task_desc){.kernel = &set_sines, .uses = {slv_computes(u)}, .cpu_only = true});
+    }
 
     slv_graph *step = slv_graph_create(rt, "step");
     slv_graph_add(step, &(slv_task_desc){.kernel = &advect,

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/grid.h"
@@ -25,8 +26,12 @@ static void start_runtime(app_state *app, int argc, char **argv, const app_desc 
     slv_flag flags[SHARED_COUNT + APP_MAX_OWN_FLAGS + 1] = {0};
     memcpy(flags, shared, sizeof shared);
     memcpy(flags + SHARED_COUNT, desc->flags, sizeof desc->flags);
-    app->rt = slv_start(&(slv_runtime_desc){
-        .argc = argc, .argv = argv, .flags = flags, .operand = &app->input, .usage = desc->usage});
+    app->rt = slv_start(&(slv_runtime_desc){.argc = argc,
+                                            .argv = argv,
+                                            .flags = flags,
+                                            .operand = &app->input,
+                                            .usage = desc->usage,
+                                            .stop_on_signal = true});
 }
 
 static const char *problem_name(const app_state *app)
@@ -52,7 +57,7 @@ bool app_start(app_state *app, int argc, char **argv, const app_desc *desc)
         return false;
 
     slv_scalar_set(slv_time(app->rt), app->ups.start_time);
-    app_make_grid(app, desc->default_cells);
+    app_make_grid(app, desc);
     app->summary = summary_open(app->rt, app->flags.summary);
     return slv_agree(app->rt) == SLV_OK;
 }
@@ -96,8 +101,6 @@ static void print_banner(const app_state *app)
 
     if (app->ups.unread[0])
         printf("Not read, having no effect on the result: %s\n", app->ups.unread);
-    if (app->ups.archive.filebase[0])
-        printf("<DataArchiver> is valid, but this version writes no output or checkpoints\n");
 }
 
 static void flush_output(const app_state *app)
@@ -107,8 +110,42 @@ static void flush_output(const app_state *app)
                  strerror(errno));
 }
 
+static slv_interval interval_of(ups_interval given)
+{
+    return (slv_interval){.steps = given.steps, .time = given.time};
+}
+
+/* Without a <DataArchiver>, a run leaves its history and its last step. */
+static void choose_files(const app_state *app, slv_files_desc *files, const char *default_folder)
+{
+    const ups_archive *archive = &app->ups.archive;
+    if (!files->problem)
+        files->problem = problem_name(app);
+    files->folder = archive->filebase[0] ? archive->filebase : default_folder;
+    if (!archive->filebase[0])
+        return;
+    files->output = interval_of(archive->output);
+    files->output_from_step_one = true;
+    files->no_fields = !archive->saves_field;
+    files->checkpoint = interval_of(archive->checkpoint);
+    files->checkpoints_kept = archive->checkpoints_kept;
+}
+
+void app_load(app_state *app, slv_var *var, const char *source)
+{
+    const char *colon = strrchr(source, ':');
+    char *file = strndup(source, colon ? (size_t)(colon - source) : strlen(source));
+    if (!file)
+        slv_fail(app->rt, SLV_SYSTEM_FAILED, "out of memory for the name %s", source);
+    slv_var_load(var, file, colon && colon[1] ? colon + 1 : NULL);
+    free(file);
+}
+
 bool app_run(app_state *app, slv_graph *step, slv_run_desc run)
 {
+    char default_folder[64];
+    snprintf(default_folder, sizeof default_folder, "%s.out", app->name);
+    choose_files(app, &run.files, default_folder);
     if (app->input && !run.max_steps && run.end_time == 0 && run.max_seconds == 0)
         slv_fail(app->rt, SLV_BAD_INPUT,
                  "%s is 0, so the run would never end; set it or max_Timesteps, or give --steps",
@@ -129,14 +166,23 @@ static void print_ending(const app_state *app)
            result->steps, plural(result->steps, "s"));
     if (result->time != 0)
         printf(", at time %g", result->time);
+    if (result->first_step > 0)
+        printf(", having gone on from step %" PRId64, result->first_step);
     printf("\n");
     summary_print_results(app->summary);
 
-    if (result->steps > 0 && result->seconds > 0) {
-        const double updates = (double)slv_grid_describe(app->grid).cell_count *
-                               (double)(app->iterations ? app->iterations : result->steps);
+    if (result->folder)
+        printf("The files are in %s\n", result->folder);
+
+    const int64_t steps_made = result->steps - result->first_step;
+    if (steps_made > 0 && result->seconds > 0) {
+        /* After a restart, this takes the steps before it to have been like those after. */
+        const double sweeps_per_step =
+            app->iterations ? (double)app->iterations / (double)result->steps : 1;
+        const double updates =
+            (double)slv_grid_describe(app->grid).cell_count * sweeps_per_step * (double)steps_made;
         printf("Took %.3g s: %.3g ms per step, %.1f million cell updates per second\n",
-               result->seconds, 1e3 * result->seconds / (double)result->steps,
+               result->seconds, 1e3 * result->seconds / (double)steps_made,
                1e-6 * updates / result->seconds);
     }
     flush_output(app);
@@ -148,6 +194,7 @@ int app_finish(app_state *app)
         app_blame_grid(app);
     if (!slv_failure(app->rt) && is_speaker(app))
         print_ending(app);
+    summary_profile(app->summary);
     summary_close(app->summary, &app->result);
     return slv_finish(app->rt);
 }

@@ -18,6 +18,7 @@ typedef struct app_desc {
     const char *usage;
     slv_flag flags[APP_MAX_OWN_FLAGS];
     int default_cells; /* on each axis of the built-in problem */
+    int default_patch; /* for those cells; 0 leaves it to the library */
 } app_desc;
 
 /* The flags that every app has. Zero means not given. */
@@ -52,7 +53,10 @@ void app_refuse_flag(app_state *app, bool given, const char *flag);
 /* The limits and the time step of the input file. --steps replaces its end time and step count. */
 slv_run_desc app_input_limits(const app_state *app);
 
-/* Prints the banner and runs the steps, with progress. Returns whether that went well. */
+/* Gives the variable the values of FILE:FIELD, or of the field of its own name in FILE. */
+void app_load(app_state *app, slv_var *var, const char *source);
+
+/* Prints the banner and runs the steps, with progress and files. Returns whether that went well. */
 bool app_run(app_state *app, slv_graph *step, slv_run_desc run);
 
 /* Writes the summary and the closing lines, and ends the runtime. Returns the exit status. */

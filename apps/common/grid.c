@@ -34,16 +34,18 @@ static void cut_into(int64_t count, slv_grid_desc *grid)
         grid->patches[axis] = cuts[axis] < grid->cells[axis] ? (int)cuts[axis] : grid->cells[axis];
 }
 
-void app_make_grid(app_state *app, int default_cells)
+void app_make_grid(app_state *app, const app_desc *desc)
 {
     slv_grid_desc grid = app->ups.grid;
     for (int axis = 0; axis < 3; axis++) {
         if (app->flags.cells[axis])
             grid.cells[axis] = app->flags.cells[axis];
         else if (!app->input)
-            grid.cells[axis] = default_cells;
+            grid.cells[axis] = desc->default_cells;
 
         grid.patch[axis] = app->flags.patch[axis];
+        if (!grid.patch[axis] && !app->input && !app->flags.cells[axis])
+            grid.patch[axis] = desc->default_patch;
         if (grid.patch[axis])
             grid.patches[axis] = 0;
         else if (grid.patches[axis] > grid.cells[axis]) /* --cells has shrunk the file's grid */

@@ -4,7 +4,7 @@
 
 #include "common/app.h"
 
-void app_make_grid(app_state *app, int default_cells);
+void app_make_grid(app_state *app, const app_desc *desc);
 
 /* Refuses a grid that has no node between two of its walls. */
 void app_require_interior(app_state *app);

@@ -16,6 +16,7 @@ struct summary {
     json_t *settings;
     json_t *results;
     json_t *fields;
+    json_t *profile; /* NULL without --profile */
 };
 
 static void check_memory(slv_runtime *rt, bool enough)
@@ -55,7 +56,7 @@ summary *summary_open(slv_runtime *rt, const char *path)
     check_memory(rt, record != NULL);
     if (!record)
         return NULL;
-    *record = (summary){rt, path, NULL, json_object(), json_object(), json_object()};
+    *record = (summary){rt, path, NULL, json_object(), json_object(), json_object(), NULL};
     check_memory(rt, record->settings && record->results && record->fields);
     if (path && slv_runtime_describe(rt).rank == 0) {
         record->file = fopen(path, "w");
@@ -141,6 +142,44 @@ void summary_field(summary *record, const char *name, slv_var *var)
                       stats.max, "checksum", json_sprintf("%016" PRIx64, stats.checksum)));
 }
 
+static json_t *describe_spread(slv_spread spread)
+{
+    return json_pack("{so so so}", "min", real_or_null(spread.min), "mean",
+                     real_or_null(spread.mean), "max", real_or_null(spread.max));
+}
+
+static json_t *describe_task(const slv_task_profile *task)
+{
+    return json_pack("{so sI so so}", "name", text_or_null(task->name), "calls",
+                     (json_int_t)task->calls, "seconds", describe_spread(task->seconds),
+                     "bytes_per_second", real_or_null(task->bytes_per_second));
+}
+
+void summary_profile(summary *record)
+{
+    slv_profile profile;
+    if (!record || !slv_profile_get(record->rt, &profile))
+        return;
+    json_t *parts = json_object();
+    for (slv_activity part = 0; part < SLV_ACTIVITIES; part++)
+        put(record, parts, slv_activity_name(part), describe_spread(profile.parts[part]));
+    json_t *tasks = json_array();
+    for (int n = 0; n < profile.task_count; n++)
+        check_memory(record->rt,
+                     json_array_append_new(tasks, describe_task(&profile.tasks[n])) == 0);
+
+    json_t *all = record->profile = json_object();
+    put(record, all, "wall", describe_spread(profile.wall));
+    put(record, all, "parts", parts);
+    put(record, all, "tasks", tasks);
+    put(record, all, "critical_path", describe_spread(profile.critical_path));
+    put(record, all, "messages", json_integer(profile.messages));
+    put(record, all, "message_bytes", json_integer(profile.message_bytes));
+    put(record, all, "pool_bytes", json_integer(profile.pool_bytes));
+    put(record, all, "largest_loss", json_string(slv_activity_name(profile.largest_loss)));
+    put(record, all, "advice", text_or_null(profile.advice));
+}
+
 void summary_print_results(const summary *record)
 {
     const char *name = NULL;
@@ -164,10 +203,12 @@ void summary_print_results(const summary *record)
 static void write_file(const summary *record, const slv_run_result *result)
 {
     const bool failed = slv_failure(record->rt) != SLV_OK;
+    const int64_t steps_made = result->steps - result->first_step;
     json_t *all = json_object();
     put(record, all, "version", json_string(SLV_VERSION));
     put(record, all, "settings", json_incref(record->settings));
-    put(record, all, "first_step", json_integer(0));
+    put(record, all, "first_step", json_integer(result->first_step));
+    put(record, all, "output", text_or_null(result->folder));
     put(record, all, "steps", json_integer(result->steps));
     put(record, all, "time", real_or_null(result->time));
     put(record, all, "stop_reason",
@@ -178,8 +219,10 @@ static void write_file(const summary *record, const slv_run_result *result)
         check_memory(record->rt, json_object_update(all, record->results) == 0);
         put(record, all, "fields", json_incref(record->fields));
         put(record, all, "seconds_per_step",
-            json_real(result->steps ? result->seconds / (double)result->steps : 0));
+            json_real(steps_made ? result->seconds / (double)steps_made : 0));
         put(record, all, "compile_seconds", json_real(result->compile_seconds));
+        if (record->profile)
+            put(record, all, "profile", json_incref(record->profile));
     }
 
     if (json_dumpf(all, record->file, JSON_INDENT(2) | JSON_REAL_PRECISION(17)) != 0 ||
@@ -199,5 +242,6 @@ void summary_close(summary *record, const slv_run_result *result)
     json_decref(record->settings);
     json_decref(record->results);
     json_decref(record->fields);
+    json_decref(record->profile);
     free(record);
 }

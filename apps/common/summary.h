@@ -23,6 +23,9 @@ void summary_result_count(summary *record, const char *name, int64_t count);
 /* Measures the variable, which fails if it is not finite. Collective. */
 void summary_field(summary *record, const char *name, slv_var *var);
 
+/* Records the profile, if --profile is on. `record` may be NULL. Collective. */
+void summary_profile(summary *record);
+
 void summary_print_results(const summary *record);
 
 /* Writes the file, after a failure too, and frees the record, which may be NULL. */

@@ -16,6 +16,7 @@ int main(int argc, char **argv)
         .name = "poisson",
         .usage = usage,
         .default_cells = 48,
+        .default_patch = 12, /* four on an axis, which two ranks share evenly */
         .flags = {
             {"solver", "jacobi", "the method", .choice = &flags.solver},
             {"tolerance", "X", "the relative residual to reach (1e-8); for poisson2, maxresidual",

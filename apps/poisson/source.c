@@ -31,7 +31,7 @@ static double distance_from_exact(slv_runtime *rt, slv_var *phi)
 }
 
 /* `residual` is a sum of squares, and was `first_residual` for the zero guess. */
-static void iterate(app_state *app, const poisson_flags *flags, slv_graph *step,
+static void iterate(app_state *app, const poisson_flags *flags, slv_graph *step, slv_var *phi,
                     slv_scalar *residual, double first_residual)
 {
     const int64_t steps = app->flags.steps;
@@ -40,7 +40,7 @@ static void iterate(app_state *app, const poisson_flags *flags, slv_graph *step,
     if (!limit)
         limit = steps ? steps : DEFAULT_MAX_ITERATIONS;
 
-    slv_run_desc run = {.max_steps = steps && steps < limit ? steps : limit};
+    slv_run_desc run = {.max_steps = steps && steps < limit ? steps : limit, .files.fields = {phi}};
     if (!steps || flags->tolerance >= 0) {
         run.until = residual;
         run.below = tolerance * tolerance * first_residual;
@@ -52,7 +52,7 @@ static void iterate(app_state *app, const poisson_flags *flags, slv_graph *step,
 
     const double relative = sqrt(slv_scalar_get(residual) / first_residual);
     app->iterations = app->result.steps;
-    if (app->result.stop_reason != SLV_STOP_CONVERGED && app->iterations != steps)
+    if (app->result.stop_reason == SLV_STOP_MAX_STEPS && app->iterations != steps)
         slv_fail(app->rt, SLV_NOT_CONVERGED,
                  "not converged in %" PRId64 " iterations (--max-iterations): the relative "
                  "residual is %g, and the tolerance %g",
@@ -89,7 +89,7 @@ void solve_source_problem(app_state *app, const poisson_flags *flags)
                                          .region = slv_interior(1)});
 
     slv_run_once(init);
-    iterate(app, flags, step, residual, slv_scalar_get(residual));
+    iterate(app, flags, step, phi, residual, slv_scalar_get(residual));
     summary_result(app->summary, "error_max", distance_from_exact(rt, phi));
     summary_field(app->summary, "phi", phi);
 }

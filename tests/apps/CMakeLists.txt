@@ -7,7 +7,8 @@ target_compile_definitions(app_test_support PRIVATE
   MPIEXEC="${MPIEXEC_EXECUTABLE}"
   MPIEXEC_RANKS_FLAG="${MPIEXEC_NUMPROC_FLAG}")
 
-foreach(name reader includes reference convergence time_loop uintah_faults bad_input reports)
+foreach(name reader includes reference convergence time_loop uintah_faults bad_input reports
+    archive)
   add_executable(test_apps_${name} test_${name}.c)
   set_target_properties(test_apps_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY .)
   target_link_libraries(test_apps_${name} PRIVATE app_test_support selvedge_ups)

@@ -20,7 +20,6 @@ static void a_run_says_what_it_is_and_how_it_ended(void **state)
     assert_printed_once("poisson1 from in.ups");
     assert_printed_once("2 ranks, 1 thread each, device cpu");
     assert_printed_once("37 x 23 x 19 cells in 24 patches");
-    assert_printed_once("writes no output");
     assert_printed_once("after 25 steps, at time 0.25");
     assert_printed_once("checksum 220683b3a27b5d50");
     assert_printed_once("cell updates per second");
@@ -67,6 +66,17 @@ static void auto_patch_counts_patches_per_rank(void **state)
     assert_uintah_result("poisson1_v1");
 }
 
+static void the_summary_holds_the_profile(void **state)
+{
+    (void)state;
+    run_app(2, "poisson --steps 4 --profile");
+    assert_summary_near("settings.patches.2", 4, 0);
+    assert_true(summary_number("profile.messages") >= 2 * 4);
+    assert_true(summary_number("profile.tasks.0.calls") > 0);
+    const double tasks = summary_number("profile.parts.tasks.mean");
+    assert_true(tasks > 0 && tasks <= summary_number("profile.wall.mean"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -75,6 +85,7 @@ int main(void)
         cmocka_unit_test(help_gives_the_problem_and_the_flags),
         cmocka_unit_test(steps_go_on_past_convergence),
         cmocka_unit_test(auto_patch_counts_patches_per_rank),
+        cmocka_unit_test(the_summary_holds_the_profile),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
 }

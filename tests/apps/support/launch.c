@@ -12,6 +12,12 @@
 #define MAX_WORDS 64
 
 static const char *device = "cpu";
+static bool with_files;
+
+void allow_files(void)
+{
+    with_files = true;
+}
 
 static int spawn_and_wait(char *const *words)
 {
@@ -38,9 +44,9 @@ int launch(int ranks, const char *command)
     /* Words end at a line break, so that the build's paths may hold spaces. The command's own
      * flags come last, and so override these. */
     const int name_length = (int)strcspn(command, " ");
-    char *line = text_of("%s\n%s\n%d\n%s/%.*s --device %s --threads 1 --summary summary.json%s",
+    char *line = text_of("%s\n%s\n%d\n%s/%.*s --device %s --threads 1 --summary summary.json%s%s",
                          MPIEXEC, MPIEXEC_RANKS_FLAG, ranks, APPS, name_length, command, device,
-                         command + name_length);
+                         with_files ? "" : " --no-output", command + name_length);
     for (char *space = strstr(line, APPS "/") + strlen(APPS); (space = strchr(space, ' '));)
         *space = '\n';
     char *words[MAX_WORDS] = {0};

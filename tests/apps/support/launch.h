@@ -13,6 +13,9 @@
 /* Runs are on the CPU unless the test's argument is "gpu". False if the apps then find none. */
 bool choose_device(int argc, char **argv);
 
+/* Until this is called, runs get --no-output. */
+void allow_files(void);
+
 /* Returns the exit status, and leaves the files stdout, stderr and summary.json. */
 int launch(int ranks, const char *command);
 

@@ -1,0 +1,82 @@
+/* The apps' output and restarts. tests/files has the library's side of both. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "support/launch.h"
+
+static bool exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+static void the_data_archiver_is_honoured(void **state)
+{
+    (void)state;
+    use_input("poisson1_v1");
+    edit_input("<outputTimestepInterval>...</outputTimestepInterval>",
+               "<outputTimestepInterval>10</outputTimestepInterval>"
+               "<checkpoint cycle=\"2\" interval=\"0.1\"/>");
+    run_app(1, "poisson in.ups");
+    assert_true(exists("out.uda/step_000001.vtkhdf") && exists("out.uda/step_000021.vtkhdf"));
+    assert_false(exists("out.uda/step_000000.vtkhdf") || exists("out.uda/step_000025.vtkhdf"));
+    assert_true(exists("out.uda/checkpoints/step_000020.h5"));
+    assert_false(exists("out.uda/checkpoints/step_000010.h5"));
+
+    edit_input("<save label=\"phi\"/>", "");
+    run_app(1, "poisson in.ups");
+    assert_summary_text("output", "out.uda.001");
+    assert_false(exists("out.uda.001/step_000001.vtkhdf"));
+    char *history = read_file("out.uda.001/history.csv");
+    assert_contains(history, "step,time,dt,residual\n1,0.01,0.01,");
+    free(history);
+}
+
+static void a_restart_gives_uintahs_result(void **state)
+{
+    (void)state;
+    use_input("poisson2_v1");
+    assert_int_equal(launch(2, "poisson in.ups --output cut --max-wall-time 1e-9"), 75);
+    assert_summary_text("stop_reason", "wall_time");
+    run_app(3, "poisson in.ups --restart cut --patch 7");
+    assert_summary_near("first_step", 1, 0);
+    assert_uintah_result("poisson2_v1");
+}
+
+static void a_solve_that_is_cut_short_has_not_failed(void **state)
+{
+    (void)state;
+    assert_int_equal(launch(1, "poisson --cells 16 --max-wall-time 1e-9"), 75);
+    run_app(1, "poisson --cells 16 --restart poisson.out");
+    assert_summary_near("iterations", 934, 0);
+    assert_true(exists("poisson.out/step_000934.vtkhdf"));
+}
+
+static void the_front_restarts_or_starts_from_a_field(void **state)
+{
+    (void)state;
+    run_app(1, "burgers --cells 12 --steps 6 --output whole --output-every 6 --checkpoint-every 4");
+    const uint64_t unbroken = summary_checksum("u");
+    assert_int_equal(unlink("whole/checkpoints/step_000006.h5"), 0);
+    run_app(2, "burgers --cells 12 --patch 5 --steps 6 --restart whole --no-output");
+    assert_int_equal(summary_checksum("u"), unbroken);
+    assert_true(summary_number("mass_drift") < 1e-14);
+    assert_refused(1, "burgers --cells 12 --viscosity 0.5 --restart whole", "viscosity 0.5 here");
+
+    run_app(1, "burgers --cells 12 --steps 6 --initial whole/step_000000.vtkhdf:u");
+    assert_int_equal(summary_checksum("u"), unbroken);
+    run_app(1, "burgers --cells 12 --steps 6 --initial whole/step_000006.vtkhdf");
+    assert_int_not_equal(summary_checksum("u"), unbroken);
+    assert_true(summary_number("mass_drift") < 1e-14);
+}
+
+int main(void)
+{
+    allow_files();
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_data_archiver_is_honoured),
+        cmocka_unit_test(a_restart_gives_uintahs_result),
+        cmocka_unit_test(a_solve_that_is_cut_short_has_not_failed),
+        cmocka_unit_test(the_front_restarts_or_starts_from_a_field),
+    };
+    return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
+}
