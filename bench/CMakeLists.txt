@@ -29,6 +29,7 @@ endfunction()
 add_driver(drivers/jacobi_selvedge.c bench_driver)
 selvedge_add_kernels(jacobi_selvedge drivers/jacobi_kernels.c)
 add_driver(drivers/tasks_selvedge.c bench_driver)
+add_driver(drivers/checkpoint_selvedge.c bench_driver parallel_hdf5)
 
 add_driver(handwritten/empty_mpi.c bench_ranks)
 add_driver(handwritten/jacobi_mpi.c bench_ranks)

@@ -13,3 +13,4 @@ set(launcher_environment
 
 add_subdirectory(library)
 add_subdirectory(apps)
+add_subdirectory(files)

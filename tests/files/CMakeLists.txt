@@ -1,0 +1,51 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+include_directories(.)
+
+add_library(files_model STATIC sample/model.c)
+selvedge_add_kernels(files_model sample/kernels.c)
+target_link_libraries(files_model PUBLIC Selvedge::selvedge)
+
+add_executable(files_sample sample/main.c)
+target_link_libraries(files_sample PRIVATE files_model)
+
+# One launch serves every rank count, through communicators. The exports are bad_disk.c's.
+add_executable(test_files main.c test_faults.c test_load.c test_output.c test_restart.c
+  test_stops.c support/bad_disk.c support/trial.c)
+set_target_properties(test_files PROPERTIES ENABLE_EXPORTS ON)
+target_compile_definitions(test_files PRIVATE VERSION_1="${CMAKE_CURRENT_SOURCE_DIR}/version_1")
+target_link_libraries(test_files PRIVATE files_model app_test_support parallel_hdf5)
+
+add_executable(test_files_kills test_kills.c)
+target_compile_definitions(test_files_kills PRIVATE SAMPLE="$<TARGET_FILE:files_sample>"
+  MPIEXEC="${MPIEXEC_EXECUTABLE}" MPIEXEC_RANKS_FLAG="${MPIEXEC_NUMPROC_FLAG}")
+target_link_libraries(test_files_kills PRIVATE app_test_support)
+add_dependencies(test_files_kills files_sample)
+
+# A rank whose assertion fails must end the job, or the others would wait for it.
+function(add_files_test name)
+  add_test(NAME files.${name} COMMAND ${ARGN})
+  set_tests_properties(files.${name} PROPERTIES TIMEOUT 120 SKIP_RETURN_CODE 77 ENVIRONMENT
+    "${launcher_environment};OMPI_MCA_mpi_yield_when_idle=1;CMOCKA_TEST_ABORT=1")
+endfunction()
+
+set(launch ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG})
+add_files_test(output ${launch} 6 $<TARGET_FILE:test_files> output)
+add_files_test(restart ${launch} 6 $<TARGET_FILE:test_files> restart)
+foreach(suite load stops faults)
+  add_files_test(${suite} ${launch} 3 $<TARGET_FILE:test_files> ${suite})
+endforeach()
+add_files_test(dead_disk ${CMAKE_COMMAND} -E env SLV_OVERWRITE=1
+  ${launch} 3 $<TARGET_FILE:test_files> dead_disk)
+set_tests_properties(files.dead_disk PROPERTIES
+  PASS_REGULAR_EXPRESSION "error: cannot write dead_disk/step_000001.vtkhdf")
+add_files_test(kills test_files_kills)
+add_files_test(restart.gpu ${launch} 2 $<TARGET_FILE:test_files> devices)
+set_tests_properties(files.restart.gpu PROPERTIES LABELS gpu)
+
+find_package(Python3 3.10 COMPONENTS Interpreter)
+if(Python3_FOUND)
+  add_files_test(readers ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/test_readers.py
+    $<TARGET_FILE:files_sample> $<TARGET_FILE_DIR:poisson> ${launch})
+else()
+  message(STATUS "Python was not found, so no test reads the output with VTK")
+endif()

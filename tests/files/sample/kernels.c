@@ -1,0 +1,38 @@
+#include <selvedge/kernel.h>
+
+/* Each point starts with a value that tells where it is. */
+#define LABEL (SLV_INDEX(0) + 100 * SLV_INDEX(1) + 10000 * SLV_INDEX(2))
+
+SLV_KERNEL(label_cells, SLV_OUT(double, heat), SLV_OUT(double, source), SLV_OUT_N(float, flow, 3),
+           SLV_OUT(int, age), SLV_MIN(safe_dt))
+{
+    *heat = LABEL;
+    *source = 1.0 / (1 + LABEL);
+    for (int c = 0; c < 3; c++)
+        flow[c] = (float)LABEL + 0.25F * (float)c;
+    *age = -LABEL;
+    *safe_dt = 0.01;
+}
+
+SLV_KERNEL(label_points, SLV_OUT(double, value))
+{
+    *value = LABEL;
+}
+
+SLV_KERNEL(diffuse, SLV_IN(double, heat), SLV_IN(double, source), SLV_SCALAR(dt), SLV_SCALAR(time),
+           SLV_SCALAR(gain), SLV_OUT(double, next), SLV_INOUT_N(float, flow, 3),
+           SLV_INOUT(int, age), SLV_MIN(safe_dt))
+{
+    const double curvature = SLV_AT(heat, -1, 0, 0) + SLV_AT(heat, 1, 0, 0) - 2 * *heat;
+    *next = *heat + dt * (curvature + gain * *source + time);
+    for (int c = 0; c < 3; c++)
+        flow[c] += (float)(dt * curvature) * (float)(c + 1);
+    *age += 1;
+    *safe_dt = 0.1 + 0.1 / (1 + fabs(*next));
+}
+
+SLV_KERNEL(decay, SLV_INOUT(double, value), SLV_MAX(peak))
+{
+    *value *= 0.9;
+    *peak = *value;
+}

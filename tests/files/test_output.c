@@ -1,0 +1,201 @@
+/* Which files a run writes, and where. test_readers.py checks what is in them. */
+#include "support/trial.h"
+
+#include <hdf5.h>
+#include <jansson.h>
+#include <mpi.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define RECORDS "fields.vtkhdf.series history.csv"
+
+static void assert_series(const char *path, const int *steps, size_t count)
+{
+    json_t *index = json_load_file(path, 0, NULL);
+    const json_t *files = json_object_get(index, "files");
+    assert_int_equal(json_array_size(files), count);
+    for (size_t n = 0; n < count; n++) {
+        char *name = text_of("step_%06d.vtkhdf", steps[n]);
+        assert_string_equal(json_string_value(json_object_get(json_array_get(files, n), "name")),
+                            name);
+        free(name);
+    }
+    json_decref(index);
+}
+
+static void assert_rows(const char *path, const int *steps, size_t count)
+{
+    char *text = read_file(path);
+    const char *row = strchr(text, '\n') + 1;
+    for (size_t n = 0; n < count; n++, row = strchr(row, '\n') + 1)
+        assert_int_equal(strtol(row, NULL, 10), steps[n]);
+    assert_string_equal(row, "");
+    free(text);
+}
+
+static void nothing_is_written_unasked(void **state)
+{
+    (void)state;
+    succeed((trial){0});
+    succeed((trial){.flags = "--no-output",
+                    .files = {.folder = "f", .output.steps = 1, .checkpoint.steps = 1}});
+    assert_listing(".", "");
+}
+
+static void fields_come_at_the_start_at_intervals_and_at_the_end(void **state)
+{
+    (void)state;
+    succeed((trial){.flags = "--output a/b --output-every 5 --history-every 5",
+                    .files = {.folder = "unused", .output.steps = 1}});
+    assert_listing(".", "a");
+    assert_listing("a/b", RECORDS " step_000000.vtkhdf step_000005.vtkhdf step_000010.vtkhdf "
+                                  "step_000012.vtkhdf");
+    assert_series("a/b/fields.vtkhdf.series", (int[]){0, 5, 10, 12}, 4);
+    assert_rows("a/b/history.csv", (int[]){5, 10, 12}, 3);
+}
+
+static void use_even_steps(model *problem, slv_run_result *result)
+{
+    problem->run.dt = (slv_dt_rule){.value = 0.1};
+    slv_run(problem->step, &problem->run, result);
+}
+
+static void intervals_of_time_forgive_rounding(void **state)
+{
+    (void)state;
+    succeed((trial){.files = {.folder = "f", .output.time = 0.5, .checkpoint.time = 0.35},
+                    .program = use_even_steps});
+    assert_series("f/fields.vtkhdf.series", (int[]){0, 5, 10, 12}, 4);
+    assert_listing("f/checkpoints", "step_000007.h5 step_000011.h5 step_000012.h5");
+}
+
+static void steps_can_be_counted_as_uintah_does(void **state)
+{
+    (void)state;
+    succeed((trial){.files = {.folder = "f", .output.steps = 5, .output_from_step_one = true}});
+    assert_series("f/fields.vtkhdf.series", (int[]){1, 6, 11}, 3);
+}
+
+static void files_do_not_depend_on_the_layout(void **state)
+{
+    (void)state;
+    slv_grid_desc grid = {
+        .cells = {37, 23, 11}, .patch = {8, 8, 8}, .periodic = {true, false, true}};
+    succeed((trial){.flags = "--output 1", .steps = 2, .grid = grid});
+    succeed((trial){.ranks = 3, .flags = "--output 3", .steps = 2, .grid = grid});
+    grid.patch[0] = grid.patch[1] = 20;
+    grid.patch[2] = 11;
+    succeed((trial){.ranks = 6, .flags = "--output idle", .steps = 2, .grid = grid});
+    assert_same_file("1/step_000002.vtkhdf", "3/step_000002.vtkhdf");
+    assert_same_file("1/step_000002.vtkhdf", "idle/step_000002.vtkhdf");
+    assert_same_file("1/history.csv", "idle/history.csv");
+}
+
+static void an_earlier_run_is_kept_unless_overwrite_is_given(void **state)
+{
+    (void)state;
+    for (int steps = 1; steps <= 3; steps++)
+        succeed((trial){.steps = steps, .files = {.folder = "f", .checkpoint.steps = 1}});
+    assert_listing(".", "f f.001 f.002");
+    assert_fails((trial){.ranks = 2, .flags = "--output f"}, "f holds an earlier run");
+    assert_listing("f", "checkpoints " RECORDS " step_000001.vtkhdf");
+
+    write_bytes("f/notes.txt", "mine", 4);
+    succeed((trial){.steps = 2, .flags = "--overwrite", .files.folder = "f"});
+    assert_listing("f", "checkpoints " RECORDS " notes.txt step_000002.vtkhdf");
+    assert_listing("f/checkpoints", "");
+    assert_rows("f/history.csv", (int[]){1, 2}, 2);
+}
+
+static void start_a_rival(model *problem, slv_run_result *result)
+{
+    slv_run(problem->step, &problem->run, result);
+    MPI_Comm self = MPI_COMM_SELF;
+    char words[][16] = {"rival", "--output=f", "--overwrite", "--device=cpu"};
+    char *argv[] = {words[0], words[1], words[2], words[3], NULL};
+    model rival;
+    model_declare(
+        &rival,
+        slv_start(&(slv_runtime_desc){.argc = 4, .argv = argv, .comm = &self, .threads = 1}),
+        &(slv_grid_desc){.cells = {2}});
+    rival.run.max_steps = 1;
+    slv_run(rival.step, &rival.run, NULL);
+    slv_finish(rival.rt);
+}
+
+static void two_runs_never_share_a_folder(void **state)
+{
+    (void)state;
+    const outcome found = succeed((trial){.files.folder = "f", .program = start_a_rival});
+    assert_contains(found.errors, "another run is writing to f");
+    assert_listing("f", RECORDS " step_000012.vtkhdf");
+}
+
+extern const slv_kernel label_points;
+
+static void add_awkward_names(model *problem, slv_run_result *result)
+{
+    static const char *const names[] = {"=1+1", "a,\"b\"\n", "../\xff", "\xcf\x86"};
+    for (size_t n = 0; n < COUNT(names); n++) {
+        slv_scalar_create(problem->rt,
+                          &(slv_scalar_desc){.name = names[n], .reduction = SLV_REDUCE_SUM});
+        slv_var *var = slv_var_create(problem->grid, &(slv_var_desc){.name = names[n]});
+        slv_graph_add(problem->run.init,
+                      &(slv_task_desc){.kernel = &label_points, .uses = {slv_computes(var)}});
+    }
+    slv_run(problem->step, &problem->run, result);
+}
+
+static void names_stay_text(void **state)
+{
+    (void)state;
+    succeed((trial){
+        .flags = "--output f --checkpoint-every 1", .steps = 1, .program = add_awkward_names});
+    succeed((trial){.flags = "--restart f", .steps = 2, .program = add_awkward_names});
+    char *text = read_file("f/history.csv");
+    assert_contains(text, "step,time,dt,safe dt,top,peak,'=1+1,a%2C%22b%22%0A,../%FF,\xcf\x86\n1,");
+    free(text);
+    const hid_t file = H5Fopen("f/step_000002.vtkhdf", H5F_ACC_RDONLY, H5P_DEFAULT);
+    assert_true(H5Lexists(file, "/VTKHDF/CellData/%2E%2E%2F%FF", H5P_DEFAULT) > 0);
+    assert_true(H5Fclose(file) >= 0);
+}
+
+static void any_path_will_do(void **state)
+{
+    (void)state;
+    char *folder = text_of("a: b%%s/%0200d/%0200d", 0, 0);
+    succeed((trial){.ranks = 2, .files.folder = folder});
+    assert_listing(folder, RECORDS " step_000012.vtkhdf");
+    free(folder);
+}
+
+static void list_a_field_twice(model *problem, slv_run_result *result)
+{
+    problem->run.files.fields[0] = problem->run.files.fields[1] = problem->vars[HEAT];
+    slv_run(problem->step, &problem->run, result);
+}
+
+static void bad_descriptors_are_refused(void **state)
+{
+    (void)state;
+    assert_fails((trial){.files.output.steps = -1}, "negative or NaN");
+    assert_fails((trial){.program = list_a_field_twice}, "holds a variable twice");
+    assert_listing(".", "");
+}
+
+int test_output(void)
+{
+    const struct CMUnitTest tests[] = {
+        FILE_TEST(nothing_is_written_unasked),
+        FILE_TEST(fields_come_at_the_start_at_intervals_and_at_the_end),
+        FILE_TEST(intervals_of_time_forgive_rounding),
+        FILE_TEST(steps_can_be_counted_as_uintah_does),
+        FILE_TEST(files_do_not_depend_on_the_layout),
+        FILE_TEST(an_earlier_run_is_kept_unless_overwrite_is_given),
+        FILE_TEST(two_runs_never_share_a_folder),
+        FILE_TEST(names_stay_text),
+        FILE_TEST(any_path_will_do),
+        FILE_TEST(bad_descriptors_are_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
