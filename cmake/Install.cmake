@@ -21,6 +21,7 @@ foreach(app IN LISTS app_targets)
     install(PROGRAMS $<TARGET_FILE:${app}> TYPE BIN RENAME selvedge-${app})
   endif()
 endforeach()
+install(PROGRAMS scripts/plot TYPE BIN RENAME selvedge-plot)
 
 # The CMake package.
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Selvedge)
