@@ -145,6 +145,23 @@ static slv_status blame_undeclared(const trial *t, const int point[3])
                           "uses a view beyond the %d that it declares", t->task->use_count);
 }
 
+/* `read` is NULL if the poison has lost its position. */
+static const char *why_poisoned(const trial *t, int n, const int *read)
+{
+    const slv_use *use = &t->task->desc.uses[n];
+    if (use->access == SLV_COMPUTES)
+        return "which it computes and has not written";
+    if (read) {
+        const slv_box at = {{read[0], read[1], read[2]}, {read[0] + 1, read[1] + 1, read[2] + 1}};
+        if (slv_box_empty(without_unfilled_ghosts(use->var, at)))
+            return "beyond a wall that is SLV_NEVER_READ";
+        SLV_FOR_EACH (stencil, t->patch->call->inspection->stencils[n])
+            if (slv_box_contains(slv_stencil_bounds(t->task->grid, stencil, t->patch->cells), at))
+                return "an edge or corner, which needs slv_with_corners";
+    }
+    return "beyond the ghosts that it declares";
+}
+
 static slv_status blame_nan(const trial *t, const int point[3], const char *name, double value)
 {
     const slv_grid *grid = t->task->grid;
@@ -158,16 +175,14 @@ static slv_status blame_nan(const trial *t, const int point[3], const char *name
         return blame_undeclared(t, point);
 
     char where[64] = "";
+    int read[3];
     if (bits % POSITIONS) {
-        int read[3];
         locate(&t->copies[source], (int64_t)(bits % POSITIONS) - 1, read);
         snprintf(where, sizeof where, " at (%d, %d, %d)", read[0], read[1], read[2]);
     }
-    const slv_use *use = &t->task->desc.uses[source];
     return slv_check_fail(grid, t->task->desc.name, point, "makes \"%s\" from \"%s\"%s, %s", name,
-                          use->var->name, where,
-                          use->access == SLV_COMPUTES ? "which it computes and has not written"
-                                                      : "beyond the ghosts that it declares");
+                          t->task->desc.uses[source].var->name, where,
+                          why_poisoned(t, source, where[0] ? read : NULL));
 }
 
 static slv_status judge_element(const trial *t, int n, slv_box own, int64_t position)
