@@ -29,12 +29,14 @@ add_library_test(property 5 threads property)
 add_library_test(halos 4 "" halos)
 add_library_test(failures 5 threads failures device_faults)
 add_library_test(economy 4 threads economy)
-add_library_test(runs 5 threads runs ranks split)
+add_library_test(runs 5 threads runs rejection batches ranks split)
+add_library_test(tools 3 threads profile trace check)
 add_library_test(setup 3 "" placement layout options refusals drawing)
 
 add_library_test(property.gpu 5 gpu --gpu property)
 add_library_test(features.gpu 4 gpu
-  --gpu halos failures economy runs split layout options refusals drawing)
+  --gpu halos failures economy runs split layout options refusals drawing
+  profile trace check rejection batches)
 foreach(name fault_in_a_resident_loop fault_with_staged_messages fault_with_direct_messages)
   add_library_test(${name}.gpu 2 gpu --gpu ${name})
 endforeach()

@@ -95,3 +95,31 @@ SLV_KERNEL(mirror_wall, SLV_IN(double, mirror), SLV_OUT(double, ghost))
 {
     *ghost = *mirror;
 }
+
+SLV_KERNEL(carry_total, SLV_IN(double, u), SLV_SCALAR(before), SLV_SUM(total))
+{
+    *total = before;
+}
+
+SLV_KERNEL(reject_long_steps, SLV_OUT(double, scratch), SLV_SCALAR(dt),
+           SLV_CONSTANT(double, longest), SLV_MAX(rejection))
+{
+    *scratch = 0;
+    if (SLV_INDEX(0) == 0)
+        *rejection = dt - longest;
+}
+
+SLV_KERNEL(nan_at_value, SLV_IN(double, u), SLV_CONSTANT(double, trigger), SLV_MAX(most))
+{
+    *most = *u == trigger ? (double)NAN : *u;
+}
+
+SLV_KERNEL(make_mistake, SLV_IN(double, u), SLV_OUT(double, v), SLV_CONSTANT(mistake, made))
+{
+    if (SLV_INDEX(0) != made.at[0] || SLV_INDEX(1) != made.at[1])
+        *v = *u;
+    else if (made.kind == READS)
+        *v = SLV_AT_N(u, made.offset[0], made.offset[1], made.offset[2], made.component);
+    else if (made.kind == MAKES_NAN)
+        *v = (double)NAN;
+}

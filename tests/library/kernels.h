@@ -10,6 +10,26 @@ typedef struct point {
     int at[3];
 } point;
 
+typedef enum mistake_kind {
+    READS,
+    SKIPS,
+    MAKES_NAN,
+
+    /* Only a patch function can make these. */
+    READS_OUTPUT,
+    READS_UNDECLARED,
+    WRITES_INPUT,
+    WRITES_OUTSIDE
+} mistake_kind;
+
+/* What a body does at one point of a 2-D grid, instead of copying its input. */
+typedef struct mistake {
+    mistake_kind kind;
+    int at[2];
+    int offset[3];
+    int component;
+} mistake;
+
 SLV_BEGIN_C
 
 /* Their uses are in the order of the comments. */
@@ -27,6 +47,10 @@ extern const slv_kernel mean_of_27;         /* in, out */
 extern const slv_kernel relax_with_source;  /* in, source, out, maximum */
 extern const slv_kernel count_stale_ghosts; /* in, constant point of the periods, sum */
 extern const slv_kernel mirror_wall;        /* in, out */
+extern const slv_kernel carry_total;        /* in, scalar, sum */
+extern const slv_kernel reject_long_steps;  /* out, scalar, constant double, maximum */
+extern const slv_kernel nan_at_value;       /* in, constant double, maximum */
+extern const slv_kernel make_mistake;       /* in, out, constant mistake */
 
 SLV_END_C
 

@@ -9,7 +9,9 @@ int main(int argc, char **argv)
         {"ranks", rank_tests},          {"split", split_tests},
         {"placement", placement_tests}, {"layout", layout_tests},
         {"options", option_tests},      {"refusals", refusal_tests},
-        {"drawing", drawing_tests},
+        {"drawing", drawing_tests},     {"profile", profile_tests},
+        {"trace", trace_tests},         {"check", check_tests},
+        {"rejection", rejection_tests}, {"batches", batch_tests},
     };
     return run_suites(argc, argv, suites, SLV_LENGTH(suites));
 }

@@ -16,5 +16,10 @@ extern const test layout_tests[];
 extern const test option_tests[];
 extern const test refusal_tests[];
 extern const test drawing_tests[];
+extern const test profile_tests[];
+extern const test trace_tests[];
+extern const test check_tests[];
+extern const test rejection_tests[];
+extern const test batch_tests[];
 
 #endif

@@ -39,9 +39,9 @@ static void assert_steady(slv_graph *graph, int64_t steps)
     assert_int_equal(seen.bytes_held[1], seen.bytes_held[0]);
 }
 
-static void steady_steps_allocate_nothing(void)
+static slv_runtime *check_steady_steps(const char *flags)
 {
-    const heat h = make_heat(start("--threads 3"), &cube, 1);
+    const heat h = make_heat(start(flags), &cube, 1);
     assert_steady(h.step, 100);
 
     slv_var *scratch = VARIABLE(h.grid, "scratch", .temporary = true);
@@ -52,7 +52,17 @@ static void steady_steps_allocate_nothing(void)
     ADD(outer, .function = do_nothing, .gpu_function = do_nothing,
         .uses = {slv_reads_new(scratch, 0), slv_modifies(h.u)});
     assert_steady(outer, 30);
-    finish(h.rt);
+    return h.rt;
+}
+
+static void steady_steps_allocate_nothing(void)
+{
+    finish(check_steady_steps("--threads 3"));
+}
+
+static void watched_steps_allocate_nothing(void)
+{
+    finish(check_steady_steps("--threads 3 --profile --trace /dev/null"));
 }
 
 static void ranks_that_share_a_gpu_keep_their_memory_flat(void)
@@ -264,6 +274,8 @@ static void a_function_that_takes_any_box_gets_merged_patches(void)
 const test economy_tests[] = {
     TEST(steady_steps_allocate_nothing, 1, BOTH),
     TEST(steady_steps_allocate_nothing, 2, CPU | EVERY_GPU),
+    TEST(watched_steps_allocate_nothing, 1, BOTH),
+    TEST(watched_steps_allocate_nothing, 2, BOTH),
     TEST(ranks_that_share_a_gpu_keep_their_memory_flat, 4, DIRECT),
     TEST(recompiling_reuses_the_message_buffers, 2, CPU | DIRECT),
     TEST(data_stays_on_the_gpu_until_the_cpu_needs_it, 1, GPU),

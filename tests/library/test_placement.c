@@ -91,7 +91,7 @@ static void threads_that_outnumber_the_cores_yield(void)
     }
 }
 
-static void assert_gpus(node ranks, node gpus, const int *expected)
+static void assert_gpus(node ranks, node gpus, const int expected[MOST_RANKS])
 {
     hwloc_const_cpuset_t near[MOST_RANKS];
     for (int gpu = 0; gpu < gpus.count; gpu++)
@@ -104,10 +104,11 @@ static void assert_gpus(node ranks, node gpus, const int *expected)
 
 static void each_rank_gets_a_near_gpu_of_its_own(void)
 {
-    assert_gpus(SETS("4", "0", "5", "1"), SETS("0-3", "0-3", "4-7", "4-7"), (int[]){2, 0, 3, 1});
-    assert_gpus(SETS("0", "1"), SETS("0-3", "4-7"), (int[]){0, 1});
-    assert_gpus(SETS("0", "4", "5", "1"), SETS("0-3", "4-7"), (int[]){0, 1, 1, 0});
-    assert_gpus(SETS("0", "1", "2"), SETS("4-7"), (int[]){0, 0, 0});
+    assert_gpus(SETS("4", "0", "5", "1"), SETS("0-3", "0-3", "4-7", "4-7"),
+                (int[MOST_RANKS]){2, 0, 3, 1});
+    assert_gpus(SETS("0", "1"), SETS("0-3", "4-7"), (int[MOST_RANKS]){0, 1});
+    assert_gpus(SETS("0", "4", "5", "1"), SETS("0-3", "4-7"), (int[MOST_RANKS]){0, 1, 1, 0});
+    assert_gpus(SETS("0", "1", "2"), SETS("4-7"), (int[MOST_RANKS]){0, 0, 0});
 }
 
 static void threads_bound_to_one_core_get_a_warning(void)

@@ -5,7 +5,9 @@
 #include "datawarehouse/store.h"
 #include "property/declare.h"
 #include "property/oracle.h"
+#include "scheduler/program.h"
 #include "suites.h"
+#include "support/models.h"
 #include "support/random.h"
 
 #include <inttypes.h>
@@ -17,6 +19,12 @@ enum {
     CASES_ON_MANY_RANKS = 15,
     FEWER_ON_A_REAL_GPU = 4
 };
+
+/* What a case does that must not change its results. */
+static struct {
+    bool streams;
+    bool rejects; /* each step is first tried at twice its length */
+} twists;
 
 static long setting(const char *name, long usual)
 {
@@ -35,7 +43,7 @@ static void compare_variable(const declared *d, int variable, int run, const wor
 {
     const slv_var_desc *desc = &d->s->variables[variable].desc;
     const slv_box box = points_of(d->s, variable);
-    void *actual = calloc((size_t)(slv_box_volume(box) * desc->components), sizeof(double));
+    void *actual = calloc((size_t)(slv_box_volume(box) * desc->components) + 1, sizeof(double));
     assert_int_equal(slv_var_read(d->variables[variable], box, actual), SLV_OK);
     int64_t at = 0;
     for (int c = 0; c < desc->components && expected->values; c++) {
@@ -66,7 +74,7 @@ static void compare(const declared *d, int run, const world *expected)
         if (slv_scalar_get(d->scalars[scalar]) != expected->scalars[scalar])
             report(s, run, what, slv_scalar_get(d->scalars[scalar]), expected->scalars[scalar]);
     }
-    for (int graph = 0; graph < s->graph_count && expected->values; graph++)
+    for (int graph = 0; graph < s->graph_count && expected->values && !twists.rejects; graph++)
         if (slv_graph_passes(d->graphs[graph]) != expected->passes[graph])
             report(s, run, "a count of passes", (double)slv_graph_passes(d->graphs[graph]),
                    (double)expected->passes[graph]);
@@ -79,20 +87,55 @@ static slv_status raise_parameter(const slv_run_result *so_far, void *parameter)
     return SLV_OK;
 }
 
+static void add_rejection(const declared *d, slv_graph *graph)
+{
+    const double longest = STEP_LENGTH;
+    ADD(graph, .kernel = &reject_long_steps,
+        .uses = {slv_computes(VARIABLE(d->grid, graph->name, .temporary = true)),
+                 slv_reads_scalar(slv_dt(d->rt)), slv_constant(&longest, sizeof longest),
+                 slv_reduces(slv_rejection(d->rt))});
+}
+
+/* Their reductions are not undone. */
+static bool has_loops_that_reduce(const scenario *s)
+{
+    for (const graph_plan *graph = s->graphs; graph < s->graphs + s->graph_count; graph++)
+        for (int n = 0; n < graph->task_count; n++)
+            if (graph->tasks[n].body == LOOP && s->graphs[graph->tasks[n].inner].terms)
+                return true;
+    return false;
+}
+
+static void force_streaming(slv_graph *graph)
+{
+    graph->rt->placement.cache_bytes = 1;
+    slv_dt(graph->rt); /* or the run would make it, and compile again */
+    const slv_program *program = slv_program_of(graph);
+    assert_fine(graph->rt);
+    SLV_FOR_EACH (plan, program->plans)
+        (*plan)->streaming = (slv_streaming){.on = true, .trial_start = INT64_MAX};
+}
+
 static void execute(declared *d, int index)
 {
     const run_plan *run = &d->s->runs[index];
+    const bool is_new = !d->graphs[run->graph];
+    slv_graph *graph = declare_graph(d, run->graph);
+    if (twists.rejects && is_new)
+        add_rejection(d, graph);
+    if (twists.streams)
+        force_streaming(graph);
     slv_scalar_set(d->scalars[PARAMETER], 100 * index);
     const slv_run_desc desc = {
         .max_steps = run->steps,
         .until = run->until_negative ? d->scalars[reduction_of(run->graph, 0)] : NULL,
         .below = -1,
-        .dt.value = STEP_LENGTH,
+        .dt.value = twists.rejects ? 2 * STEP_LENGTH : STEP_LENGTH,
         .callback = run->callback_every ? raise_parameter : NULL,
         .callback_every = run->callback_every,
         .user = d->scalars[PARAMETER],
     };
-    if (slv_run(declare_graph(d, run->graph), &desc, NULL) != SLV_OK)
+    if (slv_run(graph, &desc, NULL) != SLV_OK)
         report(d->s, index, slv_failure_message(d->rt), slv_failure(d->rt), SLV_OK);
 }
 
@@ -124,9 +167,15 @@ static void check_case(void)
 
     dice shared = {~here.seed};
     dice own = {here.seed << 8 | (uint64_t)here.rank};
-    char flags[64];
-    snprintf(flags, sizeof flags, "--threads %d %s", roll(&own, 1, 4),
-             one_in(&shared, 4) ? "--max-message-bytes 200" : "");
+    twists.streams = one_in(&shared, 2);
+    twists.rejects = one_in(&shared, 6) && !has_loops_that_reduce(&s);
+    const bool splits_messages = one_in(&shared, 4);
+    const bool is_timed = one_in(&shared, 5);
+    const bool is_checked = one_in(&shared, here.device == CPU ? 3 : 12);
+    char flags[128];
+    snprintf(flags, sizeof flags, "--threads %d %s %s %s", roll(&own, 1, 4),
+             splits_messages ? "--max-message-bytes 200" : "", is_timed ? "--stall-report 100" : "",
+             is_checked ? "--check" : "");
     declare_data(&d, &s, start(flags));
     assert_fine(d.rt);
     for (int run = 0; run < s.run_count; run++) {

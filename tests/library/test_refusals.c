@@ -194,12 +194,12 @@ static void a_missing_producer(void)
     const slv_use needs[] = {slv_reads_old(the.v, 0), slv_modifies(the.v),
                              slv_reads_old(the.scratch, 0), slv_modifies(the.scratch)};
     for (int n = 0; n < SLV_LENGTH(needs); n++) {
-        graph = new_graph();
-        TASK(graph, "reader", needs[n]);
+        slv_graph *inner = new_graph();
+        TASK(inner, "reader", needs[n]);
         slv_graph *outer = slv_graph_create(the.rt, "outer");
-        REPEAT(outer, graph, .max_passes = 2);
+        REPEAT(outer, inner, .max_passes = 2);
         for (int nested = 0; nested < 2; nested++) {
-            slv_run_once(nested ? outer : graph);
+            slv_run_once(nested ? outer : inner);
             assert_refused("task \"reader\"", n < 2 ? "\"v\"" : "\"scratch\"");
         }
     }
@@ -263,7 +263,7 @@ static void bad_loops(void)
     REPEAT(outer, inner, .max_passes = 0);
     assert_refused("\"inner\"", "max_passes");
     REPEAT(outer, inner, .until = the.total);
-    REPEAT(inner, outer, .max_passes = 1);
+    REPEAT(inner, outer, .max_passes = 1); /* NOLINT(readability-suspicious-call-argument) */
     assert_refused("\"inner\" cannot repeat \"outer\"", "contains it");
     slv_run_once(outer);
     assert_refused("\"inner\"", "\"total\"", "none of its tasks reduces");

@@ -61,8 +61,10 @@ static void check_steps(slv_run_desc desc, bool from_largest, const double *expe
         const slv_run_result result = run_graph(d.step, &desc);
         double time = 0;
         int steps = 0;
-        for (; expected[steps] != 0; time += expected[steps++])
+        for (; expected[steps] != 0; steps++) {
             assert_exactly(d.lengths[steps], watched ? expected[steps] : 0);
+            time += expected[steps];
+        }
         assert_int_equal(result.steps, steps);
         assert_int_equal(result.stop_reason,
                          desc.max_steps ? SLV_STOP_MAX_STEPS : SLV_STOP_END_TIME);

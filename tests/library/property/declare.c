@@ -20,7 +20,7 @@ static operand operand_of(const slv_patch *patch, int use, int variable)
     if (use == NONE)
         return (operand){0};
     const slv_var_desc *desc = &numbers->s->variables[variable].desc;
-    return (operand){patch->views[use], desc->type, desc->components};
+    return (operand){patch->views[use], desc->type, desc->components, NULL};
 }
 
 static patch_job job_of(const slv_patch *patch, int output)

@@ -3,7 +3,7 @@
 #ifndef TESTS_PROPERTY_FORMULA_H
 #define TESTS_PROPERTY_FORMULA_H
 
-#include <selvedge/detail/sweep.h>
+#include <selvedge/detail/arguments.h>
 #include <string.h>
 
 /* Left out of line, or the many kernels would take minutes to compile. */
@@ -84,6 +84,7 @@ typedef struct operand {
     slv_view view; /* without data if the task has no such operand */
     slv_type type;
     int components;
+    const slv_watch *watch; /* of a kernel's input under --check */
 } operand;
 
 /* The input's view has point (i, j, k) at its origin. */
@@ -95,10 +96,10 @@ OUT_OF_LINE uint64_t mix_around(uint64_t hash, operand input, const reach *r, in
                 if (axes_outside(&r->hub, di, dj, dk) > 1 ||
                     axes_outside(&r->readable, i + di, j + dj, k + dk))
                     continue;
-                const int64_t at = slv_offset(&input.view, di, dj, dk);
-                for (int c = 0; c < input.components; c++)
-                    hash = mix(hash, load(input.view.data, input.type,
-                                          at + c * input.view.strides.component));
+                for (int c = 0; c < input.components; c++) {
+                    const int64_t step = slv_step_(input.view.strides, input.watch, di, dj, dk, c);
+                    hash = mix(hash, load(input.view.data, input.type, input.view.origin + step));
+                }
             }
         }
     }

@@ -48,18 +48,26 @@ static subjects scalar_bit(int scalar)
 
 static void generate_grid(generator *g)
 {
-    /* Large grids get several tiles, and a core beside the rim. */
-    static const int most_cells[2][3][3] = {{{40}, {14, 14}, {7, 7, 7}},
-                                            {{9000}, {110, 70}, {44, 14, 14}}};
+    /* Wide rows are aligned and have a core beside their rim; large grids get several tiles. */
+    enum {
+        SMALL,
+        WIDE,
+        LARGE
+    };
+    static const int most_cells[][3][3] = {
+        [SMALL] = {{40}, {14, 14}, {7, 7, 7}},
+        [WIDE] = {{160}, {80, 6}, {70, 3, 3}},
+        [LARGE] = {{9000}, {110, 70}, {44, 14, 14}},
+    };
     scenario *s = g->s;
     dice *d = &g->dice;
-    const bool large = one_in(d, 6);
+    const int size = one_in(d, 8) ? LARGE : one_in(d, 3) ? WIDE : SMALL;
     s->dimensions = roll(d, 1, 3);
     s->cells[1] = s->cells[2] = 1;
     for (int axis = 0; axis < s->dimensions; axis++) {
-        const int most = most_cells[large][s->dimensions - 1][axis];
+        const int most = most_cells[size][s->dimensions - 1][axis];
         const int cells = s->cells[axis] = s->grid.cells[axis] =
-            roll(d, large ? most / 2 : 1, most);
+            roll(d, size == SMALL ? 1 : most / 2, most);
         const int patches = roll(d, 1, slv_min(cells, s->dimensions == 3 ? 4 : 8));
         if (one_in(d, 2))
             s->grid.patches[axis] = patches;
@@ -324,8 +332,8 @@ static void age_unwritten_reads(const draft *in)
     const subjects written = in->so_far.produces | in->so_far.modifies;
     for (int n = 0; n < in->graph->task_count; n++) {
         task_plan *task = &in->graph->tasks[n];
-        read_plan *reads[] = {&task->inputs[0], &task->inputs[1], &task->per_patch};
-        for (int r = 0; r < SLV_LENGTH(reads); r++)
+        read_plan *reads[3] = {&task->inputs[0], &task->inputs[1], &task->per_patch};
+        for (int r = 0; r < 3; r++)
             reads[r]->old = reads[r]->old || !(written & variable_bit(reads[r]->variable));
     }
 }

@@ -5,9 +5,10 @@
 
 #include <selvedge/kernel.h>
 
-SLV_FUNCTION operand operand_at(const void *point, slv_strides strides, slv_type type)
+SLV_FUNCTION operand operand_at(const void *point, slv_strides strides, const slv_watch *watch,
+                                slv_type type)
 {
-    const operand made = {{(void *)point, 0, strides, 0}, type, COMPONENTS_OF(type)};
+    const operand made = {{(void *)point, 0, strides, 0}, type, COMPONENTS_OF(type), watch};
     return made;
 }
 
@@ -34,10 +35,10 @@ SLV_FUNCTION uint64_t evaluate(const recipe *given, double scalar, int i, int j,
     FORM(SLV_IN_N, from, a), FORM(SLV_IN_N, to, b), FORM(kind, to, out), SLV_SCALAR(scalar), \
         SLV_CONSTANT(recipe, given)
 
-#define EVALUATE(from, to, modifies)                                                            \
-    evaluate(&given, scalar, SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2),                          \
-             operand_at(a, a_strides_, CODE_##from), operand_at(b, b_strides_, CODE_##to), out, \
-             modifies)
+#define EVALUATE(from, to, modifies)                                   \
+    evaluate(&given, scalar, SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2), \
+             operand_at(a, a_strides_, a_watch_, CODE_##from),         \
+             operand_at(b, b_strides_, b_watch_, CODE_##to), out, modifies)
 
 /* clang-format off */
 #define DEFINE_KERNELS(from, to)                                                                  \

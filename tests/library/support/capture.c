@@ -2,6 +2,7 @@
 
 #include "support/harness.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -9,13 +10,35 @@ static FILE *captured;
 static FILE *store;
 static int original;
 
-void begin_capture(FILE *stream)
+static void redirect(FILE *stream, FILE *to)
 {
     fflush(stream);
     captured = stream;
-    store = tmpfile();
+    store = to;
     original = dup(fileno(stream));
     assert_true(store && original >= 0 && dup2(fileno(store), fileno(stream)) >= 0);
+}
+
+void begin_capture(FILE *stream)
+{
+    redirect(stream, tmpfile());
+}
+
+void begin_shared_capture(FILE *stream)
+{
+    char path[] = "capture-XXXXXX";
+    if (here.rank == 0)
+        assert_int_equal(close(mkstemp(path)), 0);
+    MPI_Bcast(path, sizeof path, MPI_CHAR, 0, here.comm);
+    redirect(stream, fopen(path, "a+"));
+    MPI_Barrier(here.comm);
+    if (here.rank == 0)
+        unlink(path);
+}
+
+const char *captured_so_far(void)
+{
+    return contents_of(store);
 }
 
 const char *end_capture(void)
@@ -31,8 +54,8 @@ const char *end_capture(void)
 const char *contents_of(FILE *file)
 {
     static char text[1 << 16];
-    rewind(file);
-    text[fread(text, 1, sizeof text - 1, file)] = '\0';
+    const ssize_t size = pread(fileno(file), text, sizeof text - 1, 0);
+    text[size > 0 ? size : 0] = '\0';
     return text;
 }
 

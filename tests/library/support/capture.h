@@ -6,7 +6,11 @@
 
 void begin_capture(FILE *stream);
 
-/* The text lasts until the next call of either. */
+/* The same, but each rank catches what all of them print. Collective. */
+void begin_shared_capture(FILE *stream);
+
+/* The text lasts until the next call of any of these. */
+const char *captured_so_far(void);
 const char *end_capture(void);
 const char *contents_of(FILE *file);
 

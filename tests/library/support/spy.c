@@ -79,6 +79,12 @@ static void enqueue_copies(slv_device *device, int queue, const slv_copy *copies
     actual->copy(device, queue, copies, count, halted);
 }
 
+static void enqueue_folds(slv_device *device, int queue, const slv_folds *folds)
+{
+    spy.counts.folds_of_many_passes += folds->passes > 1;
+    actual->fold(device, queue, folds);
+}
+
 static void transfer(slv_device *device, int queue, void *to, const void *from, size_t bytes)
 {
     spy.counts.transfers++;
@@ -123,6 +129,7 @@ slv_device *spy_on(slv_device *device)
     spying.can_run = can_run;
     spying.sweep = enqueue_sweep;
     spying.copy = enqueue_copies;
+    spying.fold = enqueue_folds;
     spying.transfer = transfer;
     spying.begin_recording = begin_recording;
     spying.replay = replay;

@@ -27,8 +27,8 @@ static bool illegal_access(void *nothing)
 static bool run_job_on_fake(void *argument)
 {
     patch_job *job = argument;
-    operand *operands[] = {&job->inputs[0], &job->inputs[1], &job->per_patch, &job->output};
-    for (int n = 0; n < SLV_LENGTH(operands); n++)
+    operand *operands[4] = {&job->inputs[0], &job->inputs[1], &job->per_patch, &job->output};
+    for (int n = 0; n < 4; n++)
         operands[n]->view.data = fake_reach(operands[n]->view.data, false);
     job->recipe = fake_reach(job->recipe, false);
     job->scalar = fake_reach(job->scalar, false);

@@ -5,10 +5,19 @@ namespace
 
 constexpr int job_threads = 128;
 
+__device__ uint64_t nanoseconds()
+{
+    uint64_t now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    return now;
+}
+
+/* A tenth longer, since the timer moves in steps. */
 __global__ void delay(int microseconds)
 {
-    for (int n = 0; n < microseconds; n++)
-        __nanosleep(1000);
+    const uint64_t end = nanoseconds() + 1100 * (uint64_t)microseconds;
+    while (nanoseconds() < end)
+        continue;
 }
 
 __global__ void store_at(int *address)
