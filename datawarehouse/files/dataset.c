@@ -10,7 +10,8 @@
 
 enum {
     COMPONENT_AXIS = 3,
-    NO_AXIS = 4
+    NO_AXIS = 4,
+    SLABS_PER_SYNC = 16
 };
 
 typedef struct shape {
@@ -98,6 +99,8 @@ static void write_points(transfer *t, slv_box points, const int shift[3], bool c
         slv_hdf_check(t->file,
                       H5Dwrite(t->dataset, type_of(var), memory, t->space, H5P_DEFAULT, t->buffer));
         slv_hdf_release(t->file, memory);
+        if ((n + 1) % SLABS_PER_SYNC == 0)
+            slv_hdf_start_sync(t->file);
     }
 }
 

@@ -48,8 +48,11 @@ void slv_hdf_release(const slv_hdf *file, hid_t object)
 
 static void begin(slv_hdf *file, slv_runtime *rt, const char *path)
 {
-    *file = (slv_hdf){
-        .rt = rt, .id = H5I_INVALID_HID, .folder = -1, .path = slv_path_of(rt, "%s", path)};
+    *file = (slv_hdf){.rt = rt,
+                      .id = H5I_INVALID_HID,
+                      .folder = -1,
+                      .plain = -1,
+                      .path = slv_path_of(rt, "%s", path)};
     slv_hdf_check(file, H5Eget_auto2(H5E_DEFAULT, &file->report, &file->report_data));
     slv_hdf_check(file, H5Eset_auto2(H5E_DEFAULT, NULL, NULL));
 }
@@ -126,7 +129,15 @@ bool slv_hdf_create(slv_hdf *file, slv_runtime *rt, const char *path, int64_t by
         return false;
     if (rt->rank == 0)
         slv_disk_reserve(rt, file->partial.text, bytes, path);
+    file->plain = open(file->partial.text, O_RDONLY | O_CLOEXEC);
     return !slv_agree(rt);
+}
+
+/* Only a hint: if it fails, the sync at the end does all the work, and reports any error. */
+void slv_hdf_start_sync(const slv_hdf *file)
+{
+    if (file->plain >= 0)
+        sync_file_range(file->plain, 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
 /* HDF5 writes its own records as it closes the file. If that fails on some ranks, they skip a
@@ -150,6 +161,8 @@ static void close_together(slv_hdf *file)
     slv_deadline_stop(&deadline);
     if (file->folder >= 0)
         close(file->folder);
+    if (file->plain >= 0)
+        close(file->plain);
 }
 
 slv_status slv_hdf_commit(slv_hdf *file)

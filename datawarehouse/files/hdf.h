@@ -17,6 +17,7 @@ typedef struct slv_hdf {
     slv_path path;
     slv_path partial; /* empty for a file that is read */
     int folder;       /* open if MPI reaches the file through it, or -1 */
+    int plain;        /* the partial file, opened beside HDF5, or -1 */
 
     /* HDF5's own reporting, which is off while the file is open. */
     H5E_auto2_t report;
@@ -26,6 +27,9 @@ typedef struct slv_hdf {
 /* Begins a file for `datasets` datasets of `bytes` in all. False is an agreed failure. In either
  * case slv_hdf_commit must follow. Collective. */
 bool slv_hdf_create(slv_hdf *file, slv_runtime *rt, const char *path, int64_t bytes, int datasets);
+
+/* Lets the disk work on what has been written, while the next values are got ready. */
+void slv_hdf_start_sync(const slv_hdf *file);
 
 /* Gives the file its name once it is on the disk, or removes it after a failure. Collective. */
 slv_status slv_hdf_commit(slv_hdf *file);

@@ -4,7 +4,7 @@
 #include <zlib.h>
 
 enum {
-    SLAB_BYTES = 4 << 20
+    SLAB_BYTES = 1 << 19 /* stays in the cache between its packing, its checksum and its write */
 };
 
 static size_t point_bytes(const slv_var *var)
