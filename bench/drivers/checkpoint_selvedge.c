@@ -120,7 +120,7 @@ static void remove_files(const char *folder, int last_step)
 static void measure(slv_runtime *rt, slv_graph *step, int cells, const double *slab, int rounds)
 {
     const char *folder = NULL;
-    double seconds[CONTENDERS][MAX_ROUNDS];
+    double seconds[CONTENDERS][MAX_ROUNDS] = {{0}};
     write_checkpoint(step, &folder);
     write_plainly(cells, slab, true);
     for (int round = 0; round < rounds && !slv_failure(rt); round++) {

@@ -1,19 +1,20 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 include_directories(.)
 
-add_library(files_model STATIC sample/model.c)
-selvedge_add_kernels(files_model sample/kernels.c)
-target_link_libraries(files_model PUBLIC Selvedge::selvedge)
-
-add_executable(files_sample sample/main.c)
-target_link_libraries(files_sample PRIVATE files_model)
+add_executable(files_sample sample/main.c sample/model.c)
+selvedge_add_kernels(files_sample sample/kernels.c)
+target_link_libraries(files_sample PRIVATE Selvedge::selvedge)
 
 # One launch serves every rank count, through communicators. The exports are bad_disk.c's.
-add_executable(test_files main.c test_faults.c test_load.c test_output.c test_restart.c
-  test_stops.c support/bad_disk.c support/trial.c)
+set(fake ../library/support/fake)
+add_executable(test_files main.c test_devices.c test_faults.c test_load.c test_output.c
+  test_restart.c test_stops.c support/bad_disk.c support/trial.c sample/model.c
+  ${fake}_device.c ${fake}_memory.c ${fake}_queues.c)
+selvedge_add_kernels(test_files sample/kernels.c)
+target_include_directories(test_files PRIVATE ../library)
 set_target_properties(test_files PROPERTIES ENABLE_EXPORTS ON)
 target_compile_definitions(test_files PRIVATE VERSION_1="${CMAKE_CURRENT_SOURCE_DIR}/version_1")
-target_link_libraries(test_files PRIVATE files_model app_test_support parallel_hdf5)
+target_link_libraries(test_files PRIVATE selvedge_objects app_test_support)
 
 add_executable(test_files_kills test_kills.c)
 target_compile_definitions(test_files_kills PRIVATE SAMPLE="$<TARGET_FILE:files_sample>"
@@ -24,7 +25,7 @@ add_dependencies(test_files_kills files_sample)
 # A rank whose assertion fails must end the job, or the others would wait for it.
 function(add_files_test name)
   add_test(NAME files.${name} COMMAND ${ARGN})
-  set_tests_properties(files.${name} PROPERTIES TIMEOUT 120 SKIP_RETURN_CODE 77 ENVIRONMENT
+  set_tests_properties(files.${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77 ENVIRONMENT
     "${launcher_environment};OMPI_MCA_mpi_yield_when_idle=1;CMOCKA_TEST_ABORT=1")
 endfunction()
 
@@ -39,8 +40,9 @@ add_files_test(dead_disk ${CMAKE_COMMAND} -E env SLV_OVERWRITE=1
 set_tests_properties(files.dead_disk PROPERTIES
   PASS_REGULAR_EXPRESSION "error: cannot write dead_disk/step_000001.vtkhdf")
 add_files_test(kills test_files_kills)
-add_files_test(restart.gpu ${launch} 2 $<TARGET_FILE:test_files> devices)
-set_tests_properties(files.restart.gpu PROPERTIES LABELS gpu)
+add_files_test(devices ${launch} 2 $<TARGET_FILE:test_files> fake_gpu)
+add_files_test(devices.gpu ${launch} 2 $<TARGET_FILE:test_files> real_gpu)
+set_tests_properties(files.devices.gpu PROPERTIES LABELS gpu)
 
 find_package(Python3 3.10 COMPONENTS Interpreter)
 if(Python3_FOUND)

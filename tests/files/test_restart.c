@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define EXIT_SKIPPED 77
-
 static void any_layout_goes_on_to_the_same_bits(void **state)
 {
     (void)state;
@@ -211,38 +209,4 @@ int test_restart(void)
         FILE_TEST(version_1_is_read_for_good),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
-}
-
-static void any_device_goes_on_to_the_same_bits(void **state)
-{
-    (void)state;
-    static const char *const devices[] = {"cpu", "gpu", "hybrid"};
-    const slv_files_desc files = {.output.time = 0.1, .history_every = 1, .checkpoint.steps = 20};
-    const uint64_t unbroken =
-        succeed((trial){.flags = "--output whole", .steps = 40, .files = files}).digest;
-    for (size_t from = 0; from < COUNT(devices); from++) {
-        for (size_t to = 0; to < COUNT(devices); to++) {
-            char *first = text_of("--output f --overwrite --device %s", devices[from]);
-            char *second = text_of("--restart f --device %s", devices[to]);
-            succeed(
-                (trial){.ranks = 1 + (int)(to % 2), .flags = first, .steps = 20, .files = files});
-            const outcome found = succeed((trial){
-                .ranks = 1 + (int)(from % 2), .flags = second, .steps = 40, .files = files});
-            assert_int_equal(found.digest, unbroken);
-            assert_same_file("whole/history.csv", "f/history.csv");
-            assert_same_file("whole/step_000040.vtkhdf", "f/step_000040.vtkhdf");
-            free(first);
-            free(second);
-        }
-    }
-}
-
-int test_devices(void)
-{
-    slv_runtime *rt = slv_start(&(slv_runtime_desc){.threads = 1});
-    const bool has_gpu = slv_runtime_describe(rt).gpu_name[0] != '\0';
-    if (slv_finish(rt) != 0)
-        return EXIT_FAILURE;
-    const struct CMUnitTest tests[] = {FILE_TEST(any_device_goes_on_to_the_same_bits)};
-    return has_gpu ? cmocka_run_group_tests(tests, NULL, NULL) : EXIT_SKIPPED;
 }

@@ -99,10 +99,40 @@ static void a_runs_own_limit_leaves_a_checkpoint_only_if_it_has_files(void **sta
     assert_listing("f/checkpoints", "step_000001.h5");
 }
 
+static slv_status reject_long_steps(const slv_patch *patch)
+{
+    SLV_VALUE(double, patch->views[2]) = SLV_VALUE(double, patch->views[1]) > 0.05;
+    return SLV_OK;
+}
+
+static void run_with_rejections(model *problem, slv_run_result *result)
+{
+    slv_graph_add(problem->step,
+                  &(slv_task_desc){.name = "judge",
+                                   .function = reject_long_steps,
+                                   .uses = {slv_reads_old(problem->vars[HEAT], 0),
+                                            slv_reads_scalar(slv_dt(problem->rt)),
+                                            slv_reduces(slv_rejection(problem->rt))}});
+    problem->run.dt = (slv_dt_rule){.value = 0.15};
+    slv_run(problem->step, &problem->run, result);
+}
+
+static void a_rejected_step_is_redone_before_the_stop(void **state)
+{
+    (void)state;
+    trial given = {.ranks = 2, .steps = 3, .program = run_with_rejections};
+    const uint64_t unbroken = succeed(given).digest;
+    given.flags = "--output f --max-wall-time 1e-9";
+    assert_int_equal(attempt(given).result.steps, 1);
+    given.flags = "--restart f";
+    assert_int_equal(succeed(given).digest, unbroken);
+}
+
 int test_stops(void)
 {
     const struct CMUnitTest tests[] = {
         FILE_TEST(a_signal_to_one_rank_stops_all_at_the_next_step),
+        FILE_TEST(a_rejected_step_is_redone_before_the_stop),
         FILE_TEST(handlers_come_only_when_asked_for),
         FILE_TEST(each_job_of_a_chain_makes_progress),
         FILE_TEST(a_runs_own_limit_leaves_a_checkpoint_only_if_it_has_files),

@@ -25,13 +25,13 @@ static bool strikes(disk_fault fault, int file, int error)
 {
     if (present_fault != fault)
         return false;
-    char link[64];
-    char path[PATH_MAX] = "";
-    snprintf(link, sizeof link, "/proc/self/fd/%d", file);
-    const ssize_t length = readlink(link, path, sizeof path - 1);
+    char entry[64];
+    char name[PATH_MAX] = "";
+    snprintf(entry, sizeof entry, "/proc/self/fd/%d", file);
+    const ssize_t length = readlink(entry, name, sizeof name - 1);
     const ssize_t ending = (ssize_t)strlen(".partial");
     errno = error;
-    return length > ending && strcmp(path + length - ending, ".partial") == 0;
+    return length > ending && strcmp(name + length - ending, ".partial") == 0;
 }
 
 static bool write_fails(int file)

@@ -1,5 +1,7 @@
 #include "support/trial.h"
 
+#include "runtime/runtime.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -42,8 +44,10 @@ static void run_model(trial given, MPI_Comm comm, outcome *found)
     for (char *word = strtok_r(line, " ", &rest); word && count < MAX_WORDS - 1;
          word = strtok_r(NULL, " ", &rest))
         words[count++] = word;
-    slv_runtime *rt = slv_start(&(slv_runtime_desc){
-        .argc = count, .argv = words, .comm = &comm, .stop_on_signal = given.stop_on_signal});
+    slv_runtime *rt = slv_start_with(
+        &(slv_runtime_desc){
+            .argc = count, .argv = words, .comm = &comm, .stop_on_signal = given.stop_on_signal},
+        given.driver ? given.driver : &slv_gpu_driver);
 
     if (!given.grid.cells[0])
         memcpy(given.grid.cells, (int[]){13, 7, 5}, sizeof given.grid.cells);

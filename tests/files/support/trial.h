@@ -13,6 +13,7 @@ typedef struct trial {
     slv_grid_desc grid; /* 13 x 7 x 5 cells in uneven patches by default */
     slv_files_desc files;
     bool stop_on_signal;
+    const struct slv_driver *driver; /* CUDA's by default */
 
     /* Takes the place of the one call of slv_run. */
     void (*program)(model *problem, slv_run_result *result);
@@ -59,6 +60,7 @@ int test_restart(void);
 int test_stops(void);
 int test_faults(void);
 int test_dead_disk(void);
-int test_devices(void);
+int test_fake_gpu(void);
+int test_real_gpu(void);
 
 #endif

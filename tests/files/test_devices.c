@@ -1,0 +1,102 @@
+/* Output and restart between the CPU, the GPU and both, on a real card or on the fake one. */
+#include "support/fake_device.h"
+#include "support/trial.h"
+
+#include <stdlib.h>
+
+#define EXIT_SKIPPED 77
+
+static const slv_driver *driver;
+
+static int count_one(const char **why_none)
+{
+    (void)why_none;
+    return 1;
+}
+
+static bool no_address(int index, char *address, int size)
+{
+    (void)index;
+    if (size > 0)
+        address[0] = '\0';
+    return false;
+}
+
+static slv_device *open_fake(int index, const char **why_not)
+{
+    (void)why_not;
+    return fake_device_open((uint64_t)index + (uint64_t)world_rank(), false);
+}
+
+static void check_every_pair(trial given)
+{
+    static const char *const devices[] = {"cpu", "gpu", "hybrid"};
+    given.driver = driver;
+    given.flags = "--output whole";
+    given.steps = 30;
+    const uint64_t unbroken = succeed(given).digest;
+    for (size_t pair = 1; pair < COUNT(devices) * COUNT(devices); pair++) {
+        char *first = text_of("--output f --overwrite --max-wall-time 1e-9 --device %s",
+                              devices[pair / COUNT(devices)]);
+        char *second = text_of("--restart f --device %s", devices[pair % COUNT(devices)]);
+        given.flags = first;
+        given.ranks = 1 + (int)(pair % 2);
+        assert_int_equal(attempt(given).exit_status, SLV_EXIT_RESTARTABLE);
+        given.flags = second;
+        given.ranks = 1 + (int)(pair / 2 % 2);
+        assert_int_equal(succeed(given).digest, unbroken);
+        assert_same_file("whole/history.csv", "f/history.csv");
+        assert_same_file("whole/fields.vtkhdf.series", "f/fields.vtkhdf.series");
+        assert_same_file("whole/step_000030.vtkhdf", "f/step_000030.vtkhdf");
+        assert_same_file("whole/checkpoints/step_000030.h5", "f/checkpoints/step_000030.h5");
+        free(first);
+        free(second);
+    }
+}
+
+static const slv_files_desc files = {
+    .output.time = 0.5, .history_every = 7, .checkpoint.steps = 100};
+
+static void any_device_goes_on_to_the_same_bits(void **state)
+{
+    (void)state;
+    check_every_pair((trial){.files = files});
+}
+
+/* One kernel and no callback, which the GPU repeats on its own until it is time for a file. */
+static void step_without_the_host(model *problem, slv_run_result *result)
+{
+    problem->run.callback = NULL;
+    slv_run(problem->inner, &problem->run, result);
+}
+
+static void a_gpu_on_its_own_pauses_for_files(void **state)
+{
+    (void)state;
+    trial given = {.files = files, .program = step_without_the_host};
+    given.files.output.time = 0.11;
+    check_every_pair(given);
+}
+
+static int run_both(void)
+{
+    const struct CMUnitTest tests[] = {FILE_TEST(any_device_goes_on_to_the_same_bits),
+                                       FILE_TEST(a_gpu_on_its_own_pauses_for_files)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
+
+int test_fake_gpu(void)
+{
+    static const slv_driver fake = {count_one, no_address, open_fake};
+    driver = &fake;
+    return run_both();
+}
+
+int test_real_gpu(void)
+{
+    slv_runtime *rt = slv_start(&(slv_runtime_desc){.threads = 1});
+    const bool has_gpu = slv_runtime_describe(rt).gpu_name[0] != '\0';
+    if (slv_finish(rt) != 0)
+        return EXIT_FAILURE;
+    return has_gpu ? run_both() : EXIT_SKIPPED;
+}
