@@ -1,5 +1,7 @@
 #include "common/ranks.h"
 
+#include <stddef.h>
+
 void ranks_check(int error, const char *call)
 {
     if (error != MPI_SUCCESS)
