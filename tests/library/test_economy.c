@@ -2,6 +2,7 @@
 #include "scheduler/program.h"
 #include "suites.h"
 #include "support/allocations.h"
+#include "support/capture.h"
 #include "support/models.h"
 #include "support/spy.h"
 #include "support/traffic.h"
@@ -62,7 +63,11 @@ static void steady_steps_allocate_nothing(void)
 
 static void watched_steps_allocate_nothing(void)
 {
-    finish(check_steady_steps("--threads 3 --profile --trace /dev/null"));
+    slv_runtime *rt = check_steady_steps("--threads 3 --profile --trace /dev/null");
+    begin_capture(stdout);
+    const int exit_status = slv_finish(rt);
+    assert_int_equal(count_in(end_capture(), "wall time"), here.rank == 0);
+    assert_int_equal(exit_status, 0);
 }
 
 static void ranks_that_share_a_gpu_keep_their_memory_flat(void)

@@ -32,6 +32,7 @@ typedef struct draft {
     graph_plan *graph;
     subjects readable;
     subjects own_temporaries;
+    const task_plan *disturbed; /* the next task is to echo it */
     effects so_far;
     effects of_task[MOST_TASKS];
 } draft;
@@ -266,8 +267,7 @@ static void add_second_output(generator *g, const draft *in, task_plan *task)
     task->outputs[1] = generate_write(g, in, task, among & ~variable_bit(first));
 }
 
-/* False if what the dice gave cannot follow the graph's other tasks. */
-static bool generate_task(generator *g, draft *in, task_plan *task)
+static void invent_task(generator *g, const draft *in, task_plan *task)
 {
     const scenario *s = g->s;
     dice *d = &g->dice;
@@ -288,6 +288,40 @@ static bool generate_task(generator *g, draft *in, task_plan *task)
     task->scalar = one_in(d, 3) ? reduction_of(in->index, roll(d, 0, TERMS - 1))
                                 : roll(d, 0, reduction_of(s->graph_count, 0) - 1);
     task->old_scalar = one_in(d, 2);
+}
+
+/* It reads the same ghosts again, which must be filled again if they have changed since. */
+static void echo_task(const task_plan *earlier, task_plan *task)
+{
+    *task = *earlier;
+    task->salt++;
+    task->terms = 0;
+    task->outputs[0].modifies = task->outputs[1].modifies = true;
+}
+
+/* Changes what an earlier task read, for an echo of that task to see. */
+static void disturb_input(generator *g, const task_plan *earlier, task_plan *task)
+{
+    *task = plain_task(g, MERGED_FUNCTION);
+    task->outputs[0] = (write_plan){earlier->inputs[0].variable, true};
+    task->inputs[1] = (read_plan){.variable = task->outputs[0].variable};
+}
+
+/* False if what the dice gave cannot follow the graph's other tasks. */
+static bool generate_task(generator *g, draft *in, task_plan *task)
+{
+    const int count = in->graph->task_count;
+    const bool after_a_task = count >= 1 && task[-1].body != LOOP;
+    const task_plan *disturbed = in->disturbed;
+    in->disturbed = NULL;
+    if (disturbed) {
+        echo_task(disturbed, task);
+    } else if (after_a_task && task[-1].inputs[0].variable != NONE && one_in(&g->dice, 6)) {
+        in->disturbed = &task[-1];
+        disturb_input(g, in->disturbed, task);
+    } else {
+        invent_task(g, in, task);
+    }
 
     const effects own = in->of_task[in->graph->task_count] = effects_of(task, in->index);
     const bool lost_in_a_loop =
