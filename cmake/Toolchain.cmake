@@ -37,6 +37,11 @@ if(NOT SELVEDGE_PORTABLE)
   if(SELVEDGE_HAS_MARCH_NATIVE)
     set(cpu_flags -march=native)
   endif()
+  # Kernels' loops count on the widest vectors, which compilers avoid for Intel's CPUs.
+  check_c_compiler_flag("-Werror -mprefer-vector-width=512" SELVEDGE_HAS_VECTOR_WIDTH)
+  if(SELVEDGE_HAS_VECTOR_WIDTH)
+    list(APPEND cpu_flags -mprefer-vector-width=512)
+  endif()
 endif()
 set(SELVEDGE_CPU_FLAGS "${cpu_flags}" CACHE INTERNAL "Flags that choose the CPU")
 

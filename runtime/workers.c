@@ -9,8 +9,9 @@
 
 /* Waking a sleeper takes longer than many steps do, so a worker spins, then yields, then sleeps. */
 enum {
-    TURNS_SPINNING = 400,
-    TURNS_AWAKE = 4000,
+    TURNS_BETWEEN_THEFTS = 64,
+    TURNS_SPINNING = 2000,
+    TURNS_AWAKE = 6000,
     TURNS_AWAKE_IF_CROWDED = 50
 };
 
@@ -52,9 +53,13 @@ static bool take(slv_workers *team, int home, bool from_back, slv_ticket *ticket
     return false;
 }
 
-static bool find(slv_workers *team, int me, slv_ticket *ticket)
+/* A worker that has been waiting mostly watches its own list. Otherwise it would snatch others'
+ * jobs at the start of each pass, and slow them by holding their lists' cache lines. */
+static bool find(slv_workers *team, int me, unsigned turns, slv_ticket *ticket)
 {
-    for (int step = 0, home = me; step < team->count; step++) {
+    const bool steals =
+        turns % TURNS_BETWEEN_THEFTS == 0 || turns > TURNS_SPINNING || team->placement->crowded;
+    for (int step = 0, home = me; step < (steals ? team->count : 1); step++) {
         if (take(team, home, step > 0, ticket))
             return true;
         home = home + 1 < team->count ? home + 1 : 0;
@@ -68,7 +73,7 @@ static bool find_or_sleep(slv_workers *team, int me, slv_ticket *ticket)
 {
     pthread_mutex_lock(&team->lock);
     atomic_fetch_add(&team->sleepers, 1);
-    const bool found = find(team, me, ticket);
+    const bool found = find(team, me, 0, ticket);
     if (!found && !atomic_load(&team->stopping))
         pthread_cond_wait(&team->wake, &team->lock);
     atomic_fetch_sub(&team->sleepers, 1);
@@ -94,7 +99,8 @@ static void *work(void *argument)
     while (!atomic_load_explicit(&team->stopping, memory_order_relaxed)) {
         slv_ticket ticket;
         const bool tired = turns >= patience;
-        const bool found = (tired ? find_or_sleep : find)(team, me->index, &ticket);
+        const bool found =
+            tired ? find_or_sleep(team, me->index, &ticket) : find(team, me->index, turns, &ticket);
         if (found)
             team->run(team->context, ticket, me->index, waited);
         waited = !found;
@@ -168,10 +174,10 @@ void slv_workers_offer(slv_workers *workers, int home, int word, uint64_t bits)
         wake_all(workers);
 }
 
-bool slv_workers_help(slv_workers *workers)
+bool slv_workers_help(slv_workers *workers, unsigned turns)
 {
     slv_ticket ticket;
-    if (!find(workers, 0, &ticket))
+    if (!find(workers, 0, turns, &ticket))
         return false;
     workers->run(workers->context, ticket, 0, false);
     return true;

@@ -34,8 +34,8 @@ void slv_workers_assign(slv_workers *workers, slv_job_function *run, void *conte
 /* Makes ready the jobs at places 64 * word + (each set bit) of a list. */
 void slv_workers_offer(slv_workers *workers, int home, int word, uint64_t bits);
 
-/* Runs one ready job as worker 0, if there is any. */
-bool slv_workers_help(slv_workers *workers);
+/* Runs one ready job as worker 0, if it finds any. `turns` is as for slv_workers_pause. */
+bool slv_workers_help(slv_workers *workers, unsigned turns);
 
 /* One turn of a waiting loop. `turns` starts at 0. */
 void slv_workers_pause(const slv_workers *workers, unsigned *turns);

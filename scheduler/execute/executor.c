@@ -214,7 +214,7 @@ static void run_nodes(const slv_program *program, slv_plan *plan)
     release_roots(plan);
     unsigned turns = 0;
     for (outcome chores; (chores = attend_to_chores(program, plan)) != ALL_DONE;) {
-        if (chores == SOME_DONE || slv_workers_help(workers)) {
+        if (chores == SOME_DONE || slv_workers_help(workers, turns)) {
             turns = 0;
             continue;
         }

@@ -13,55 +13,103 @@
 #include <immintrin.h>
 #endif
 
-/* A vector, unlike an array, stays in a register. */
-typedef double slv_lanes_ __attribute__((vector_size(SLV_LANES * sizeof(double))));
+/* A chunk's results are taken up in the widest vectors. Loading one stalls if the compiler stored
+ * it in halves, which is why kernels are built with -mprefer-vector-width=512. */
+#if defined(__AVX512F__)
+#define SLV_VECTOR_BYTES_ 64
+#elif defined(__AVX__)
+#define SLV_VECTOR_BYTES_ 32
+#else
+#define SLV_VECTOR_BYTES_ 16
+#endif
 
+/* Vectors, unlike arrays, stay in registers. */
+typedef double slv_vector_ __attribute__((vector_size(SLV_VECTOR_BYTES_)));
+typedef int64_t slv_mask_ __attribute__((vector_size(SLV_VECTOR_BYTES_)));
+
+enum {
+    SLV_VECTOR_LANES_ = SLV_VECTOR_BYTES_ / sizeof(double),
+    SLV_VECTORS_ = SLV_LANES / SLV_VECTOR_LANES_
+};
+
+/* The loop over lanes must be unrolled after it is vectorised, and not before. */
 /* clang-format off */
 #ifdef __clang__
-#define SLV_EACH_LANE_ _Pragma("clang loop vectorize(assume_safety) unroll(disable)") \
+#define SLV_EACH_LANE_ _Pragma("clang loop vectorize(assume_safety) vectorize_width(8)") \
     for (int64_t slv_lane_ = 0; slv_lane_ < SLV_LANES; slv_lane_++)
 #else
-#define SLV_EACH_LANE_ _Pragma("GCC ivdep") _Pragma("GCC unroll 1") \
+#define SLV_EACH_LANE_ _Pragma("GCC ivdep") _Pragma("GCC unroll 4") \
     for (int64_t slv_lane_ = 0; slv_lane_ < SLV_LANES; slv_lane_++)
 #endif
 /* clang-format on */
 
-SLV_FUNCTION void slv_merge_lanes_(slv_reduction reduction, slv_lanes_ *lanes, const double *terms)
+SLV_FUNCTION slv_vector_ slv_select_(slv_mask_ mask, slv_vector_ yes, slv_vector_ no)
 {
-    double merged[SLV_LANES];
-    __builtin_memcpy(merged, lanes, sizeof merged);
-    SLV_EACH_LANE_ merged[slv_lane_] = slv_merge(reduction, merged[slv_lane_], terms[slv_lane_]);
-    __builtin_memcpy(lanes, merged, sizeof merged);
+    return (slv_vector_)((mask & (slv_mask_)yes) | (~mask & (slv_mask_)no));
 }
 
-SLV_FUNCTION double slv_fold_lanes_(slv_reduction reduction, const slv_lanes_ *lanes, double value)
+SLV_FUNCTION slv_vector_ slv_identities_(slv_reduction reduction)
 {
-    double each[SLV_LANES];
-    __builtin_memcpy(each, lanes, sizeof each);
-    for (int lane = 0; lane < SLV_LANES; lane++)
-        value = slv_merge(reduction, value, each[lane]);
+    const slv_vector_ zeros = {0};
+    return zeros + slv_identity(reduction);
+}
+
+/* slv_merge, for the terms of a chunk's lanes from `first` up to `end`. */
+SLV_FUNCTION void slv_merge_lanes_(slv_reduction reduction, slv_vector_ *partials,
+                                   const double *terms, int first, int end)
+{
+    static const double numbers[SLV_LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
+    for (size_t n = 0; n < SLV_VECTORS_; n++) {
+        slv_vector_ b;
+        slv_vector_ lane;
+        __builtin_memcpy(&b, terms + n * SLV_VECTOR_LANES_, sizeof b);
+        __builtin_memcpy(&lane, numbers + n * SLV_VECTOR_LANES_, sizeof lane);
+        if (end - first < SLV_LANES)
+            b = slv_select_((slv_mask_)((lane >= (double)first) & (lane < (double)end)), b,
+                            slv_identities_(reduction));
+        const slv_vector_ a = partials[n];
+        const slv_mask_ better =
+            (slv_mask_)((reduction == SLV_REDUCE_MIN ? b < a : b > a) | (b != b));
+        partials[n] = reduction == SLV_REDUCE_SUM ? a + b : slv_select_(better, b, a);
+    }
+}
+
+SLV_FUNCTION double slv_fold_lanes_(slv_reduction reduction, const slv_vector_ *partials,
+                                    double value)
+{
+    for (int n = 0; n < SLV_VECTORS_; n++)
+        for (int lane = 0; lane < SLV_VECTOR_LANES_; lane++)
+            value = slv_merge(reduction, value, partials[n][lane]);
     return value;
 }
 
-/* Stores an aligned chunk without first reading its cache line, where the CPU can. */
-SLV_FUNCTION void slv_stream_(void *to, const void *from, size_t bytes)
+/* With `streaming`, the chunk is aligned and its cache line is not read first, where the CPU can.
+ */
+SLV_FUNCTION void slv_store_chunk_(void *to, const void *from, size_t bytes, bool streaming)
 {
-#if defined(__AVX512F__)
-    if (bytes % 64 == 0) {
-        for (size_t n = 0; n < bytes / 64; n++)
-            _mm512_stream_pd((double *)to + 8 * n, _mm512_loadu_pd((const double *)from + 8 * n));
-        return;
-    }
+    char *const target = (char *)to;
+    const char *const source = (const char *)from;
+    size_t done = 0;
+#if SLV_VECTOR_BYTES_ == 64
+    for (; streaming && done + 64 <= bytes; done += 64)
+        _mm512_stream_pd((double *)(target + done), _mm512_loadu_pd(source + done));
 #endif
 #if defined(__AVX__)
-    for (size_t n = 0; n < bytes / 32; n++)
-        _mm256_stream_pd((double *)to + 4 * n, _mm256_loadu_pd((const double *)from + 4 * n));
+    for (; streaming && done < bytes; done += 32)
+        _mm256_stream_pd((double *)(target + done),
+                         _mm256_loadu_pd((const double *)(source + done)));
 #elif defined(__SSE2__)
-    for (size_t n = 0; n < bytes / 16; n++)
-        _mm_stream_pd((double *)to + 2 * n, _mm_loadu_pd((const double *)from + 2 * n));
+    for (; streaming && done < bytes; done += 16)
+        _mm_stream_pd((double *)(target + done), _mm_loadu_pd((const double *)(source + done)));
 #else
-    __builtin_memcpy(to, from, bytes);
+    (void)streaming;
 #endif
+    for (; done + SLV_VECTOR_BYTES_ <= bytes; done += SLV_VECTOR_BYTES_) {
+        slv_vector_ piece;
+        __builtin_memcpy(&piece, source + done, sizeof piece);
+        __builtin_memcpy(target + done, &piece, sizeof piece);
+    }
+    __builtin_memcpy(target + done, source + done, bytes - done);
 }
 
 SLV_FUNCTION void slv_end_streaming_(void)
@@ -107,10 +155,10 @@ SLV_FUNCTION void slv_end_streaming_(void)
 #define SLV_OPEN_IN(type, name, n)
 #define SLV_OPEN_OUT(type, name, n)
 #define SLV_OPEN_INOUT(type, name, n)
-#define SLV_OPEN_TERM(type, name, n)            \
-    double name##_partial_ = slv_identity(n);   \
-    slv_lanes_ name##_lanes_ = {0};             \
-    name##_lanes_ += name##_partial_;
+#define SLV_OPEN_TERM(type, name, n)                           \
+    double name##_partial_ = slv_identity(n);                  \
+    slv_vector_ name##_lanes_[SLV_VECTORS_];                   \
+    SLV_EACH_COMPONENT_(SLV_VECTORS_) name##_lanes_[slv_c_] = slv_identities_(n);
 #define SLV_OPEN_SCALAR(type, name, n)
 #define SLV_OPEN_CONSTANT(type, name, n)
 
@@ -174,38 +222,32 @@ SLV_FUNCTION void slv_end_streaming_(void)
 #define SLV_KEEP_SCALAR(type, name, n)
 #define SLV_KEEP_CONSTANT(type, name, n)
 
+#define SLV_FLUSH_(name, n, streaming)                                           \
+    SLV_EACH_COMPONENT_(n) slv_store_chunk_(SLV_IN_CHUNK_(name, slv_c_), name##_chunk_[slv_c_], \
+                                            sizeof *name##_chunk_, streaming);
 #define SLV_FLUSH_IN(type, name, n)
-#define SLV_FLUSH_OUT(type, name, n)                                                                \
-    if (slv_streaming_) {                                                                           \
-        SLV_EACH_COMPONENT_(n)                                                                      \
-            slv_stream_(SLV_IN_CHUNK_(name, slv_c_), name##_chunk_[slv_c_], sizeof *name##_chunk_); \
-    } else {                                                                                        \
-        SLV_FLUSH_INOUT(type, name, n)                                                              \
-    }
-#define SLV_FLUSH_INOUT(type, name, n)     \
-    SLV_EACH_COMPONENT_(n) SLV_EACH_LANE_  \
-        SLV_IN_CHUNK_(name, slv_c_)[slv_lane_] = name##_chunk_[slv_c_][slv_lane_];
-#define SLV_FLUSH_TERM(type, name, n) slv_merge_lanes_(n, &name##_lanes_, name##_chunk_);
+#define SLV_FLUSH_OUT(type, name, n) \
+    if (slv_streaming_) { SLV_FLUSH_(name, n, true) } else { SLV_FLUSH_(name, n, false) }
+#define SLV_FLUSH_INOUT(type, name, n) SLV_FLUSH_(name, n, false)
+#define SLV_FLUSH_TERM(type, name, n) slv_merge_lanes_(n, name##_lanes_, name##_chunk_, 0, SLV_LANES);
 #define SLV_FLUSH_SCALAR(type, name, n)
 #define SLV_FLUSH_CONSTANT(type, name, n)
 
-/* The same for the lanes from slv_first_ up to slv_end_. */
+/* The same for the lanes from slv_first_ up to slv_end_. Their cache line is not wholly written, so
+ * it has to be read, and is asked for early. A masked store would touch the next line too. */
 #define SLV_ROWS_AHEAD_ 6
-#define SLV_OWN_LANE_ ((slv_lane_ >= slv_first_) & (slv_lane_ < slv_end_))
 #define SLV_FLUSH_SOME_IN(type, name, n)
 #define SLV_FLUSH_SOME_OUT(type, name, n)                                                         \
     SLV_EACH_COMPONENT_(n) {                                                                      \
         type *const slv_to_ = SLV_IN_CHUNK_(name, slv_c_);                                        \
         __builtin_prefetch(slv_to_ + slv_first_ + SLV_ROWS_AHEAD_ * name##_view_.strides.row, 1); \
         _Pragma("GCC unroll 8") for (int slv_lane_ = 0; slv_lane_ < SLV_LANES; slv_lane_++)       \
-            if (SLV_OWN_LANE_)                                                                    \
+            if (slv_lane_ >= slv_first_ && slv_lane_ < slv_end_)                                  \
                 slv_to_[slv_lane_] = name##_chunk_[slv_c_][slv_lane_];                            \
     }
 #define SLV_FLUSH_SOME_INOUT SLV_FLUSH_SOME_OUT
-#define SLV_FLUSH_SOME_TERM(type, name, n)                                                    \
-    SLV_EACH_LANE_                                                                            \
-        name##_chunk_[slv_lane_] = SLV_OWN_LANE_ ? name##_chunk_[slv_lane_] : slv_identity(n); \
-    SLV_FLUSH_TERM(type, name, n)
+#define SLV_FLUSH_SOME_TERM(type, name, n) \
+    slv_merge_lanes_(n, name##_lanes_, name##_chunk_, slv_first_, slv_end_);
 #define SLV_FLUSH_SOME_SCALAR(type, name, n)
 #define SLV_FLUSH_SOME_CONSTANT(type, name, n)
 
@@ -214,7 +256,7 @@ SLV_FUNCTION void slv_end_streaming_(void)
 #define SLV_CLOSE_INOUT(type, name, n)
 #define SLV_CLOSE_TERM(type, name, n) \
     *(double *)slv_sweep_->pieces->views[name##_number_].data = \
-        slv_fold_lanes_(n, &name##_lanes_, name##_partial_);
+        slv_fold_lanes_(n, name##_lanes_, name##_partial_);
 #define SLV_CLOSE_SCALAR(type, name, n)
 #define SLV_CLOSE_CONSTANT(type, name, n)
 

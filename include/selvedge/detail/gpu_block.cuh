@@ -9,13 +9,7 @@
 namespace slv_gpu
 {
 
-#ifndef XTHREADS
-#define XTHREADS 256
-#endif
-#ifndef XMIN
-#define XMIN 1
-#endif
-constexpr int block_threads = XTHREADS;
+constexpr int block_threads = 128;
 constexpr int warp_threads = 32;
 
 /* Waits for the launch before to end, and lets the next one get ready while this one runs. */

@@ -14,21 +14,39 @@ struct tile {
     int planes;
 };
 
-#ifndef XROWS
-#define XROWS 2
-#define XPLANES 4
-#define XWIDE 6
-#endif
-constexpr tile deep_tile = {XROWS, XPLANES};
+constexpr tile large_tile = {2, 8};
+constexpr tile small_tile = {1, 8};
 constexpr tile flat_tile = {4, 1};
 constexpr tile one_point = {1, 1};
 
+/* With fewer thread blocks than this, a large tile leaves processors idle. */
+constexpr int64_t fewest_large_blocks = 512;
+
+/* This limits a thread to 128 registers. */
+constexpr int blocks_per_processor = 4;
+
+/* Divides by multiplying, since a division would delay each thread's first load. */
+struct divisor {
+    uint64_t inverse;
+    unsigned value;
+
+    static divisor of(unsigned value)
+    {
+        return {((UINT64_C(1) << 63) - 1) / value + 1, value};
+    }
+
+    __device__ __forceinline__ unsigned into(unsigned dividend) const
+    {
+        return (unsigned)__umul64hi(2 * (uint64_t)dividend, inverse);
+    }
+};
+
 template <int Args> struct piece {
     slv_box box;
-    int first_i;     /* box.lo[0], moved back so that a warp starts a cache line */
-    int width_log2;  /* of a thread block; its other threads go along y */
-    unsigned across; /* thread blocks along x */
-    unsigned down;   /* and along y */
+    int first_i;    /* box.lo[0], moved back so that a warp starts a cache line */
+    int width_log2; /* of a thread block; its other threads go along y */
+    divisor across; /* thread blocks along x */
+    divisor down;   /* and along y */
     unsigned first_block;
     slv_view views[Args];
 };
@@ -65,11 +83,11 @@ template <int Rows, int Planes, int Args>
 __device__ __forceinline__ place find_place(const piece<Args> &mine)
 {
     const unsigned block = blockIdx.x - mine.first_block;
-    const unsigned line = block / mine.across;
-    const unsigned layer = line / mine.down;
-    const int x = ((block - line * mine.across) << mine.width_log2) +
+    const unsigned line = mine.across.into(block);
+    const unsigned layer = mine.down.into(line);
+    const int x = ((block - line * mine.across.value) << mine.width_log2) +
                   (threadIdx.x & ((1U << mine.width_log2) - 1));
-    const int y = (line - layer * mine.down) * (block_threads >> mine.width_log2) +
+    const int y = (line - layer * mine.down.value) * (block_threads >> mine.width_log2) +
                   (threadIdx.x >> mine.width_log2);
     const slv_box &box = mine.box;
     const int i = mine.first_i + x, j = box.lo[1] + y * Rows, k = box.lo[2] + (int)layer * Planes;
@@ -105,15 +123,21 @@ template <typename Loop> struct launcher {
         cudaFuncAttributes built, plain;
         return cudaFuncGetAttributes(&built, option.kernel) == cudaSuccess &&
                cudaFuncGetAttributes(&plain, Loop::template kernel<1, 1>()) == cudaSuccess &&
-               built.numRegs <= 128 && built.localSizeBytes <= plain.localSizeBytes;
+               built.localSizeBytes <= plain.localSizeBytes;
     }
 
     static choice choose(const slv_sweep *sweep)
     {
-        const choice deep = {deep_tile, Loop::template kernel<deep_tile.rows, deep_tile.planes>()};
+        const choice large = {large_tile,
+                              Loop::template kernel<large_tile.rows, large_tile.planes>()};
+        const choice small = {small_tile,
+                              Loop::template kernel<small_tile.rows, small_tile.planes>()};
         const choice flat = {flat_tile, Loop::template kernel<flat_tile.rows, flat_tile.planes>()};
-        const choice plain = {one_point, Loop::template kernel<1, 1>()};
-        return suits(sweep, deep) ? deep : suits(sweep, flat) ? flat : plain;
+        if (count_blocks_of(sweep, large_tile) >= fewest_large_blocks && suits(sweep, large))
+            return large;
+        if (suits(sweep, small))
+            return small;
+        return suits(sweep, flat) ? flat : choice{one_point, Loop::template kernel<1, 1>()};
     }
 
     /* Fills in all but the views, and returns the number of thread blocks. */
@@ -125,22 +149,26 @@ template <typename Loop> struct launcher {
         made.first_i = box.lo[0] - (box.hi[0] - box.lo[0] >= warp_threads ? misaligned : 0);
         const int width = box.hi[0] - made.first_i;
         const int rows = divide_up(box.hi[1] - box.lo[1], shape.rows);
-        const int widest = rows >= 4 ? 1 << XWIDE : block_threads;
+        const int widest = rows >= 4 ? 64 : block_threads;
         for (made.width_log2 = 0; 1 << made.width_log2 < (width < widest ? width : widest);)
             made.width_log2++;
-        made.across = divide_up(width, 1 << made.width_log2);
-        made.down = divide_up(rows, block_threads >> made.width_log2);
-        return made.across * made.down * divide_up(box.hi[2] - box.lo[2], shape.planes);
+        made.across = divisor::of(divide_up(width, 1 << made.width_log2));
+        made.down = divisor::of(divide_up(rows, block_threads >> made.width_log2));
+        return made.across.value * made.down.value * divide_up(box.hi[2] - box.lo[2], shape.planes);
     }
 
-    static int64_t count_blocks(const slv_sweep *sweep)
+    static int64_t count_blocks_of(const slv_sweep *sweep, tile shape)
     {
-        const tile shape = choose(sweep).shape;
         int64_t blocks = 0;
         piece<Loop::args> unused;
         for (int p = 0; p < sweep->piece_count; p++)
             blocks += cut(sweep->pieces[p], shape, unused);
         return blocks;
+    }
+
+    static int64_t count_blocks(const slv_sweep *sweep)
+    {
+        return count_blocks_of(sweep, choose(sweep).shape);
     }
 
     static int launch(const slv_sweep *sweep, void *stream, uint64_t *stamps)

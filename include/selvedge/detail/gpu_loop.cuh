@@ -69,7 +69,9 @@
 /* A halted sweep computes but does not store: waiting for the flag first would delay every load. */
 #define SLV_LOOP_(name, ...)                                                                     \
     template <int Rows, int Planes>                                                              \
-    static __global__ __launch_bounds__(slv_gpu::block_threads, XMIN) void name##_on_gpu_(       \
+    static __global__ void                                                                       \
+    __launch_bounds__(slv_gpu::block_threads, slv_gpu::blocks_per_processor)                     \
+    name##_on_gpu_(                                                                              \
         const __grid_constant__ slv_gpu::table<SLV_COUNT_(__VA_ARGS__)> slv_all_)                \
     {                                                                                            \
         enum { SLV_EACH_(SLV_NUMBER, __VA_ARGS__) };                                             \
