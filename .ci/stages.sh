@@ -75,7 +75,11 @@ stage_asan() {
     mpicc -D_GNU_SOURCE -O1 -Wall -Wextra -Werror -c .ci/ignore_mpi_leaks.c -o "$out/mpi_leaks.o"
     sanitized asan address,undefined \
         -DCMAKE_EXE_LINKER_FLAGS="-fsanitize=address $out/mpi_leaks.o $(mpicc --showme:link)"
-    UBSAN_OPTIONS=print_stacktrace=1 run_tests asan
+    export UBSAN_OPTIONS=print_stacktrace=1
+    run_tests asan -E files.faults
+    # Only the slow unwinder sees far enough into HDF5 to match the suppression.
+    LSAN_OPTIONS=suppressions=$PWD/.ci/lsan.supp:fast_unwind_on_malloc=0 \
+        run_tests asan -R files.faults
 }
 
 stage_tsan() {

@@ -65,7 +65,9 @@ class Launcher:
         case, path = trial.case, self.scratch / "summary.json"
         flags = {"cells": case.cells, "patch": case.patch, "steps": case.steps, "summary": path}
         words = [word for name, value in flags.items() for word in (f"--{name}", str(value))]
-        _, failure = self._execute(trial.contender, [*words, "--quiet", "--no-output", *trial.contender.flags])
+        _, failure = self._execute(
+            trial.contender, [*words, "--quiet", "--no-output", *trial.contender.flags]
+        )
         if failure:
             return [], failure
         summary = json.loads(path.read_text())
