@@ -12,7 +12,10 @@ using slv_gpu::block_threads;
 /* A list travels as the kernel's argument, which is quicker to launch when it is short. */
 constexpr int short_list = 8;
 constexpr int long_list = 256;
-constexpr int most_copy_blocks = 1024;
+constexpr int most_copy_blocks = 2048;
+
+/* Up to this many, a small thread block folds sooner than a large one. */
+constexpr int many_partials = 2048;
 
 template <int Capacity> struct copy_list {
     const int *halted;
@@ -70,28 +73,29 @@ cudaError_t launch_copies(cudaStream_t stream, const slv_copy *copies, int count
         largest = std::max(largest, slv_copy_volume(&copies[n]));
     }
     const int64_t blocks = std::min<int64_t>((largest - 1) / block_threads + 1, most_copy_blocks);
-    return slv_gpu::launch_overlapped(run_copies<Capacity>, dim3((unsigned)blocks, count), 0,
-                                      stream, list);
+    return slv_gpu::launch_overlapped(run_copies<Capacity>, dim3((unsigned)blocks, count),
+                                      block_threads, 0, stream, list);
 }
 
-template <slv_reduction Reduction>
+template <slv_reduction Reduction, int Threads>
 __device__ void fold_as(const double *partials, int64_t count, double *result)
 {
     double value = slv_identity(Reduction);
 #pragma unroll 16
-    for (int64_t n = threadIdx.x; n < count; n += block_threads)
+    for (int64_t n = threadIdx.x; n < count; n += Threads)
         value = slv_merge(Reduction, value, partials[n]);
-    slv_gpu::fold_block<Reduction, 0>(value, result, true);
+    slv_gpu::fold_block<Reduction, 0, Threads>(value, result, true);
 }
 
+template <int Threads>
 __device__ void fold_partials(const slv_fold &fold, const double *partials, double *result)
 {
     if (fold.reduction == SLV_REDUCE_SUM)
-        fold_as<SLV_REDUCE_SUM>(partials, fold.count, result);
+        fold_as<SLV_REDUCE_SUM, Threads>(partials, fold.count, result);
     else if (fold.reduction == SLV_REDUCE_MIN)
-        fold_as<SLV_REDUCE_MIN>(partials, fold.count, result);
+        fold_as<SLV_REDUCE_MIN, Threads>(partials, fold.count, result);
     else
-        fold_as<SLV_REDUCE_MAX>(partials, fold.count, result);
+        fold_as<SLV_REDUCE_MAX, Threads>(partials, fold.count, result);
 }
 
 struct fold_list : slv_folds {
@@ -99,7 +103,8 @@ struct fold_list : slv_folds {
 };
 
 /* A block for each pass and reduction leaves the result in place of the first partial. */
-__global__ void fold_each_pass(const __grid_constant__ fold_list all)
+template <int Threads>
+__global__ __launch_bounds__(Threads) void fold_each_pass(const __grid_constant__ fold_list all)
 {
     slv_gpu::follow_previous_launch();
     slv_gpu::stamp_start(all.stamps);
@@ -107,13 +112,13 @@ __global__ void fold_each_pass(const __grid_constant__ fold_list all)
         return;
     const slv_fold &fold = all.folds[blockIdx.y];
     double *partials = const_cast<double *>(fold.partials) + blockIdx.x * fold.count;
-    fold_partials(fold, partials, partials);
+    fold_partials<Threads>(fold, partials, partials);
 }
 
 __device__ void pick_last_pass(const slv_fold &fold, int passes, double *result)
 {
     bool any_nan = false;
-    for (int pass = threadIdx.x; pass < passes; pass += block_threads)
+    for (int pass = threadIdx.x; pass < passes; pass += blockDim.x)
         any_nan = any_nan || isnan(fold.partials[pass * fold.count]);
     any_nan = __syncthreads_or(any_nan);
     if (threadIdx.x == 0)
@@ -122,20 +127,21 @@ __device__ void pick_last_pass(const slv_fold &fold, int passes, double *result)
 
 /* One thread ticks the clock, in a chain of dependent accesses. In global memory that would take
  * longer than a small step, so it works on a copy of the cells in shared memory. */
-__global__ void run_folds(const __grid_constant__ fold_list all)
+template <int Threads>
+__global__ __launch_bounds__(Threads) void run_folds(const __grid_constant__ fold_list all)
 {
     extern __shared__ double cells[];
     __shared__ double results[SLV_MAX_FOLDS];
     slv_gpu::follow_previous_launch();
     const bool halted = all.halted && *all.halted;
     slv_gpu::stamp_start(all.passes > 1 ? nullptr : all.stamps);
-    for (int n = threadIdx.x; n < all.cell_count; n += block_threads)
+    for (int n = threadIdx.x; n < all.cell_count; n += Threads)
         cells[n] = all.cells[n];
     for (int f = 0; f < all.count; f++) {
         if (all.passes > 1 && all.folds[f].count > 0)
             pick_last_pass(all.folds[f], all.passes, &results[f]);
         else
-            fold_partials(all.folds[f], all.folds[f].partials, &results[f]);
+            fold_partials<Threads>(all.folds[f], all.folds[f].partials, &results[f]);
         __syncthreads();
     }
     if (halted)
@@ -152,9 +158,22 @@ __global__ void run_folds(const __grid_constant__ fold_list all)
                                  all.passes);
     }
     __syncthreads();
-    for (int n = threadIdx.x; n < all.cell_count; n += block_threads)
+    for (int n = threadIdx.x; n < all.cell_count; n += Threads)
         all.cells[n] = cells[n];
     slv_gpu::stamp_end(all.stamps);
+}
+
+template <int Threads> cudaError_t launch_folds(cudaStream_t stream, const fold_list &all)
+{
+    cudaError_t error = cudaSuccess;
+    if (all.passes > 1)
+        error = slv_gpu::launch_overlapped(fold_each_pass<Threads>,
+                                           dim3(all.passes, std::max(all.count, 1)), Threads, 0,
+                                           stream, all);
+    if (error != cudaSuccess)
+        return error;
+    return slv_gpu::launch_overlapped(run_folds<Threads>, 1, Threads,
+                                      all.cell_count * sizeof(double), stream, all);
 }
 
 __global__ void write_stamp(uint64_t *stamp)
@@ -178,14 +197,9 @@ cudaError_t slv_cuda_copy(cudaStream_t stream, const slv_copy *copies, int count
 
 cudaError_t slv_cuda_fold(cudaStream_t stream, const slv_folds *folds, uint64_t *stamps)
 {
-    const fold_list all = {*folds, stamps};
-    cudaError_t error = cudaSuccess;
-    if (all.passes > 1)
-        error = slv_gpu::launch_overlapped(fold_each_pass, dim3(all.passes, std::max(all.count, 1)),
-                                           0, stream, all);
-    if (error != cudaSuccess)
-        return error;
-    return slv_gpu::launch_overlapped(run_folds, 1, all.cell_count * sizeof(double), stream, all);
+    const bool many = std::any_of(folds->folds, folds->folds + folds->count,
+                                  [](const slv_fold &fold) { return fold.count > many_partials; });
+    return (many ? launch_folds<1024> : launch_folds<block_threads>)(stream, {*folds, stamps});
 }
 
 cudaError_t slv_cuda_stamp(cudaStream_t stream, uint64_t *stamp)

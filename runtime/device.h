@@ -22,7 +22,7 @@ typedef struct slv_device slv_device;
 typedef struct slv_event slv_event;
 typedef struct slv_recording slv_recording;
 
-/* Merges partial results, in an order that depends only on their count. */
+/* Merges partial results, in an order that is the same every time. */
 typedef struct slv_fold {
     slv_reduction reduction;
     int64_t count;

@@ -237,7 +237,7 @@ SLV_FUNCTION void slv_end_streaming_(void)
  * it has to be read, and is asked for early. A masked store would touch the next line too. */
 #define SLV_ROWS_AHEAD_ 6
 #define SLV_FLUSH_SOME_IN(type, name, n)
-#define SLV_FLUSH_SOME_OUT(type, name, n)                                                         \
+#define SLV_FLUSH_SOME_INOUT(type, name, n)                                                       \
     SLV_EACH_COMPONENT_(n) {                                                                      \
         type *const slv_to_ = SLV_IN_CHUNK_(name, slv_c_);                                        \
         __builtin_prefetch(slv_to_ + slv_first_ + SLV_ROWS_AHEAD_ * name##_view_.strides.row, 1); \
@@ -245,7 +245,9 @@ SLV_FUNCTION void slv_end_streaming_(void)
             if (slv_lane_ >= slv_first_ && slv_lane_ < slv_end_)                                  \
                 slv_to_[slv_lane_] = name##_chunk_[slv_c_][slv_lane_];                            \
     }
-#define SLV_FLUSH_SOME_INOUT SLV_FLUSH_SOME_OUT
+/* Storing an output's other lanes again does no harm, unless they are to be streamed. */
+#define SLV_FLUSH_SOME_OUT(type, name, n) \
+    if (slv_streaming_) { SLV_FLUSH_SOME_INOUT(type, name, n) } else { SLV_FLUSH_(name, n, false) }
 #define SLV_FLUSH_SOME_TERM(type, name, n) \
     slv_merge_lanes_(n, name##_lanes_, name##_chunk_, slv_first_, slv_end_);
 #define SLV_FLUSH_SOME_SCALAR(type, name, n)

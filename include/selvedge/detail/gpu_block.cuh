@@ -23,8 +23,8 @@ __device__ __forceinline__ void follow_previous_launch()
 
 /* Launches a kernel that starts with follow_previous_launch. */
 template <typename Argument>
-cudaError_t launch_overlapped(void (*kernel)(Argument), dim3 blocks, size_t shared_bytes,
-                              cudaStream_t stream, const Argument &argument)
+cudaError_t launch_overlapped(void (*kernel)(Argument), dim3 blocks, int threads,
+                              size_t shared_bytes, cudaStream_t stream, const Argument &argument)
 {
     cudaFuncAttributes built;
     const cudaError_t error = cudaFuncGetAttributes(&built, kernel);
@@ -33,9 +33,8 @@ cudaError_t launch_overlapped(void (*kernel)(Argument), dim3 blocks, size_t shar
     cudaLaunchAttribute overlap = {};
     overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     overlap.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t config = {blocks,       dim3(block_threads),
-                                       shared_bytes, stream,
-                                       &overlap,     built.ptxVersion >= 90 ? 1U : 0U};
+    const cudaLaunchConfig_t config = {blocks, dim3(threads), shared_bytes,
+                                       stream, &overlap,      built.ptxVersion >= 90 ? 1U : 0U};
     return cudaLaunchKernelEx(&config, kernel, argument);
 }
 
@@ -69,10 +68,10 @@ __device__ __forceinline__ double fold_warp(double value, int lanes)
 }
 
 /* Folds the block's values in a fixed order. `Slot` gives each reduction its own shared memory. */
-template <slv_reduction Reduction, int Slot>
+template <slv_reduction Reduction, int Slot, int Threads = block_threads>
 __device__ __forceinline__ void fold_block(double value, double *result, bool wanted)
 {
-    constexpr int warps = block_threads / warp_threads;
+    constexpr int warps = Threads / warp_threads;
     __shared__ double of_warp[warps];
     value = fold_warp<Reduction>(value, warp_threads);
     if (threadIdx.x % warp_threads == 0)

@@ -185,7 +185,8 @@ template <typename Loop> struct launcher {
                 for (int arg = 0; arg < Loop::args; arg++)
                     made.views[arg] = sweep->pieces[p].views[arg];
             }
-            error = launch_overlapped(chosen.kernel, blocks, 0, (cudaStream_t)stream, all);
+            error = launch_overlapped(chosen.kernel, blocks, block_threads, 0, (cudaStream_t)stream,
+                                      all);
             all.first_partial += blocks;
         }
         return error;
