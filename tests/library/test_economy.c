@@ -219,7 +219,7 @@ static void temporaries_take_turns_in_two_buffers(void)
     slv_var *last = VARIABLE(grid, "first", .temporary = true);
     ADD(chain, .kernel = &number_points, .uses = {slv_computes(last)});
     for (int link = 1; link <= 10; link++) {
-        char name[16];
+        char name[24];
         snprintf(name, sizeof name, "link %d", link);
         slv_var *next = VARIABLE(grid, name, .temporary = link < 10);
         ADD(chain, .kernel = &add_one, .uses = {slv_reads_new(last, 0), slv_computes(next)});
