@@ -104,7 +104,7 @@ void summary_describe_run(summary *record, const char *input, const slv_grid *gr
     summary_setting_count(record, "max_steps", run->max_steps);
     summary_setting(record, "start_time", slv_scalar_get(slv_time(record->rt)));
     summary_setting(record, "end_time", run->end_time);
-    summary_setting(record, "max_wall_time", run->max_seconds);
+
     put(record, record->settings, "dt", describe_dt(&run->dt));
 }
 
@@ -233,10 +233,24 @@ static void write_file(const summary *record, const slv_run_result *result)
     json_decref(all);
 }
 
+/* Flags can change these, so they are known only after the run. */
+static void describe_files(summary *record, const slv_run_result *result)
+{
+    const slv_files_desc *files = &result->files;
+    summary_setting(record, "max_wall_time", result->max_seconds);
+    put(record, record->settings, "output", text_or_null(result->folder));
+    summary_setting_count(record, "output_every", files->output.steps);
+    summary_setting(record, "output_interval", files->output.time);
+    summary_setting_count(record, "checkpoint_every", files->checkpoint.steps);
+    summary_setting(record, "checkpoint_interval", files->checkpoint.time);
+    summary_setting_count(record, "checkpoints_kept", files->checkpoints_kept);
+}
+
 void summary_close(summary *record, const slv_run_result *result)
 {
     if (!record)
         return;
+    describe_files(record, result);
     if (record->file)
         write_file(record, result);
     json_decref(record->settings);

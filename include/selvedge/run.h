@@ -39,6 +39,10 @@ typedef struct slv_run_result {
     double compile_seconds; /**< wall time to build the plans, that of `init` included */
     const char *folder;     /**< where its files are, or NULL; it lives until slv_finish */
 
+    /** The descriptor's, with the flags applied. */
+    slv_files_desc files;
+    double max_seconds;
+
     /** It was cut short, and --restart goes on from its checkpoint. Later calls of slv_run make no
      *  steps, and slv_finish returns SLV_EXIT_RESTARTABLE. */
     bool stopped_early;

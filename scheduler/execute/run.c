@@ -301,6 +301,14 @@ static void run_from_start_or_checkpoint(run *r)
     slv_leave_seat(&rt->placement);
 }
 
+static void note_settings(run *r)
+{
+    const double asked = r->desc->max_seconds;
+    r->result.files = r->archive->files;
+    r->result.max_seconds = asked > 0 ? slv_cut_to(asked, r->rt->options.files.max_wall_time)
+                                      : r->rt->options.files.max_wall_time;
+}
+
 static void tell_how_to_go_on(const run *r)
 {
     if (r->rt->rank == 0)
@@ -333,8 +341,10 @@ static slv_status run_graph(slv_graph *graph, const slv_run_desc *desc, bool wit
     if (with_files)
         r.archive = slv_archive_begin(graph, &desc->files, &r.result.first_step);
     run_from_start_or_checkpoint(&r);
-    if (r.archive)
+    if (r.archive) {
+        note_settings(&r);
         slv_archive_end(r.archive, r.result.steps);
+    }
     graph->running = false;
 
     if (slv_agree(rt)) {
