@@ -45,6 +45,7 @@ if(SELVEDGE_HAS_CUDA)
   set(cuda_libs
     "-L${CUDAToolkit_LIBRARY_DIR} -Wl,-rpath,${CUDAToolkit_LIBRARY_DIR} -lcudart -lstdc++")
 endif()
+list(JOIN SELVEDGE_CPU_FLAGS " " cpu_flags)
 configure_file(cmake/selvedge.pc.in package/selvedge.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/package/selvedge.pc
   DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -14,7 +14,7 @@ typedef struct survey {
     int64_t first_not_finite; /* a position, as in the checksum */
 } survey;
 
-static bool bring_to_host(slv_var *var)
+bool slv_var_bring_to_host(slv_var *var)
 {
     bool brought = true;
     for (int block = 0; block < var->grid->store->block_count && brought; block++)
@@ -29,7 +29,7 @@ static slv_status prepare(slv_var *var)
         slv_fail(rt, SLV_BAD_INPUT, "\"%s\" has no value to look at: %s", var->name,
                  var->temporary ? "it is a temporary" : "no graph that has run computes it");
     if (!slv_failure(rt))
-        bring_to_host(var);
+        slv_var_bring_to_host(var);
     return slv_agree(rt);
 }
 
@@ -108,7 +108,8 @@ static bool word_place(const slv_var *var, int64_t position, char *where, size_t
 
 bool slv_var_find_not_finite(slv_var *var, char *where, size_t size)
 {
-    return word_place(var, survey_all(var, bring_to_host(var)).first_not_finite, where, size);
+    return word_place(var, survey_all(var, slv_var_bring_to_host(var)).first_not_finite, where,
+                      size);
 }
 
 slv_status slv_var_measure(slv_var *var, slv_var_stats *stats)

@@ -46,6 +46,9 @@ struct slv_scalar {
 
 const char *slv_type_name(slv_type type);
 
+/* False after a recorded failure. */
+bool slv_var_bring_to_host(slv_var *var);
+
 /* Looks for the first NaN or infinity in a variable, and words where it is. Collective. */
 bool slv_var_find_not_finite(slv_var *var, char *where, size_t size);
 

@@ -1,6 +1,7 @@
 #include "runtime/failure.h"
 
 #include "runtime/comm/message.h"
+#include "runtime/profile/ledger.h"
 #include "runtime/runtime.h"
 
 #include <stdio.h>
@@ -34,7 +35,9 @@ slv_status slv_agree(slv_runtime *rt)
         return slv_failure(rt);
     int status = slv_failure(rt);
     int first = status ? rt->rank : rt->ranks;
+    const slv_account *before = slv_busy_outside_plans(rt->ledger, SLV_IN_AGREEMENT);
     SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, rt->comm));
+    slv_back_to(rt->ledger, before);
     if (first == rt->ranks)
         return SLV_OK;
     SLV_MPI(MPI_Bcast(&status, 1, MPI_INT, first, rt->comm));
@@ -58,7 +61,7 @@ const char *slv_failure_message(const slv_runtime *rt)
 void slv_failure_clear(slv_runtime *rt)
 {
     slv_agree(rt);
-    if (!rt)
+    if (!rt || !rt->started)
         return;
     atomic_store(&rt->failure.status, SLV_OK);
     rt->failure.agreed = false;

@@ -128,7 +128,7 @@ slv_runtime *slv_start_with(const slv_runtime_desc *desc, const slv_driver *driv
         open_gpu(rt, driver);
     rt->workers = slv_workers_start(rt);
     slv_ledger_start(rt);
-    slv_agree(rt);
+    rt->started = slv_agree(rt) == SLV_OK;
     return rt;
 }
 

@@ -17,6 +17,7 @@ struct slv_runtime {
     slv_failure_record failure;
     slv_options options;
 
+    bool started; /* slv_start got to its end */
     bool started_mpi;
     MPI_Comm comm;
     MPI_Comm node; /* the ranks that share this one's memory */
@@ -41,6 +42,7 @@ struct slv_runtime {
     slv_graph *graphs;
     int subjects; /* variables and scalars, which are numbered together */
     uint64_t runs;
+    int run_depth;         /* a callback may run graphs too */
     uint64_t declarations; /* grows with any change that outdates compiled graphs */
 };
 

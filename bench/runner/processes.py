@@ -77,7 +77,18 @@ class Launcher:
     def _execute(self, contender: Contender, words: list[str]) -> tuple[str, str]:
         command = [str(self.path(contender)), *words]
         # One rank starts without mpirun, which would pin all its threads to one core.
-        if contender.ranks > 1:
+        if contender.shared_cores:
+            cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[: contender.shared_cores]))
+            launcher = [
+                "mpirun",
+                "-n",
+                str(contender.ranks),
+                "--oversubscribe",
+                "--bind-to",
+                "none",
+            ]
+            command = [*launcher, "taskset", "-c", cores, *command]
+        elif contender.ranks > 1:
             command = ["mpirun", "-n", str(contender.ranks), "--bind-to", "core", *command]
         with subprocess.Popen(
             command,

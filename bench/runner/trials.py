@@ -18,6 +18,7 @@ class Contender:
     flags: tuple[str, ...] = ()
     environment: tuple[tuple[str, str], ...] = ()
     is_app: bool = False  # takes the apps' flags, not a driver's cases
+    shared_cores: int = 0  # confines all the ranks to this many cores
 
 
 @dataclass(frozen=True)

@@ -155,8 +155,7 @@ slv_status slv_dataset_write(const slv_hdf *file, hid_t group, slv_var *var, slv
     slv_hdf_put_text(file, t.dataset, "centering", centerings[var->centering]);
     t.space = slv_hdf_check(file, H5Dget_space(t.dataset));
     t.buffer = slab_buffer(var);
-    for (int block = 0; block < var->grid->store->block_count; block++)
-        slv_array_bring(rt, &var->field.arrays[block], SLV_HOST);
+    slv_var_bring_to_host(var);
     if (slv_agree(rt))
         return end_transfer(&t);
 

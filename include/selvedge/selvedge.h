@@ -6,7 +6,7 @@
  * - In a descriptor, zero means the default. Descriptors and their strings are copied.
  * - Every rank makes the same calls in the same order, from one thread. Calls marked
  *   "collective" communicate.
- * - The first failure sticks to the runtime. Later calls do nothing and return its status or
+ * - The first failure sticks to the runtime. Later calls do nothing and return a failure or
  *   NULL, and they accept the NULL handles that result. So a program may check nothing but the
  *   value of slv_finish, which prints the message. Collective calls fail on every rank or none.
  * - Indices are global and start at 0. A grid with fewer than three axes has one point, index 0,

@@ -83,6 +83,9 @@ static slv_ledger *new_ledger(slv_runtime *rt)
     ledger->launching = slv_account_for(ledger, SLV_DOING_LAUNCHES, "launch");
     ledger->transferring = slv_account_for(ledger, SLV_DOING_TRANSFERS, "transfer");
     ledger->idle = slv_account_for(ledger, SLV_DOING_NOTHING, "idle");
+    ledger->errands[SLV_IN_CALLBACK] = slv_account_for(ledger, SLV_DOING_NOTHING, "callback");
+    ledger->errands[SLV_IN_FILES] = slv_account_for(ledger, SLV_DOING_NOTHING, "write files");
+    ledger->errands[SLV_IN_AGREEMENT] = slv_account_for(ledger, SLV_DOING_MESSAGES, "other ranks");
     if (rt->options.trace_file)
         begin_trace(ledger);
     if (rt->device)
@@ -135,6 +138,23 @@ void slv_ledger_close(slv_ledger *ledger)
     slv_charge(ledger, 0, ledger->scheduling, NULL);
     ledger->wall += ledger->lanes[0].charged_until - ledger->opened_at;
     slv_announce(ledger, 0, NULL, SLV_NO_PEER);
+}
+
+const slv_account *slv_busy_outside_plans(slv_ledger *ledger, slv_errand errand)
+{
+    if (!ledger)
+        return NULL;
+    const slv_account *before = atomic_load(&ledger->lanes[0].busy_with);
+    slv_announce(ledger, 0, ledger->errands[errand], SLV_NO_PEER);
+    return before;
+}
+
+void slv_back_to(slv_ledger *ledger, const slv_account *before)
+{
+    if (!ledger)
+        return;
+    slv_announce(ledger, 0, before, SLV_NO_PEER);
+    slv_beat(ledger, 0);
 }
 
 void slv_add_slice(slv_ledger *ledger, int lane, slv_slice slice)

@@ -55,6 +55,14 @@ typedef struct slv_ledger_lane {
     atomic_uint beats;
 } slv_ledger_lane;
 
+/* What the main thread may be stuck in between plans. */
+typedef enum slv_errand {
+    SLV_IN_CALLBACK,
+    SLV_IN_FILES,
+    SLV_IN_AGREEMENT,
+    SLV_ERRANDS
+} slv_errand;
+
 typedef struct slv_ledger {
     slv_runtime *rt;
     int gpu_lane;
@@ -64,6 +72,7 @@ typedef struct slv_ledger {
     slv_account *launching;
     slv_account *transferring;
     slv_account *idle;
+    const slv_account *errands[SLV_ERRANDS];
 
     int depth;
     double opened_at;
@@ -107,6 +116,10 @@ static inline void slv_announce(slv_ledger *ledger, int worker, const slv_accoun
     atomic_store_explicit(&ledger->lanes[worker].peer, peer, memory_order_relaxed);
     atomic_store_explicit(&ledger->lanes[worker].busy_with, account, memory_order_release);
 }
+
+/* The same for the main thread's errands, which nest. These take a NULL ledger. */
+const slv_account *slv_busy_outside_plans(slv_ledger *ledger, slv_errand errand);
+void slv_back_to(slv_ledger *ledger, const slv_account *before);
 
 /* Tells the watchdog that a worker has finished something. */
 static inline void slv_beat(slv_ledger *ledger, int worker)

@@ -80,13 +80,24 @@ static void restart(slv_archive *archive, int64_t *first_step)
 {
     slv_runtime *rt = archive->rt;
     const slv_file_options *flags = &rt->options.files;
+    if (archive->refusal) {
+        slv_fail(rt, SLV_BAD_INPUT, "%s", archive->refusal);
+        return;
+    }
     const slv_moment found = slv_state_restore(&archive->problem, flags->restart,
                                                archive->start.run, &archive->oldest_damaged);
     archive->replays = found.run > archive->start.run;
+    if (slv_agree(rt)) {
+        const char *copy = slv_adopt_text(rt, slv_failure_message(rt));
+        archive->refusal = copy ? copy : "--restart was refused";
+    }
     if (slv_failure(rt) || archive->replays)
         return;
     rt->restarted = true;
     if (found.run == archive->start.run) {
+        /* The earlier runs may have taken another number of steps this time. */
+        if (found.run_start >= 0)
+            archive->start.step = found.run_start;
         *first_step = found.step - archive->start.step;
         if (*first_step <= 0)
             slv_fail(rt, SLV_BAD_INPUT,
@@ -299,7 +310,8 @@ static bool write_checkpoint(slv_archive *archive, int64_t step)
     archive->last_checkpoint = step;
     return !slv_agree(rt) &&
            !slv_state_save(&archive->problem, archive->folder.path,
-                           (slv_moment){archive->start.run, step}, archive->files.checkpoints_kept);
+                           (slv_moment){archive->start.run, step, archive->start.step},
+                           archive->files.checkpoints_kept);
 }
 
 bool slv_archive_write(slv_archive *archive, int64_t steps, slv_stop_reason reason,

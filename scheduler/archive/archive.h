@@ -16,6 +16,7 @@ typedef struct slv_archive {
     slv_moment start; /* of the present run */
     bool in_run;
     int64_t oldest_damaged;
+    const char *refusal; /* of the restart; no later run may then touch its folder */
 
     const char *asked_folder;
     slv_folder folder;

@@ -31,12 +31,15 @@ slv_problem slv_problem_of(slv_graph *step, const char *words)
         for (const slv_task *task = graph->first; task; task = task->next)
             if (!task->inner)
                 add_grid(&problem.vars, task->grid);
+    if (rt->rank == 0)
+        problem.first_facts = slv_problem_facts(&problem);
     return problem;
 }
 
 void slv_problem_free(slv_problem *problem)
 {
     free(problem->vars.items);
+    json_decref(problem->first_facts);
     *problem = (slv_problem){0};
 }
 
@@ -44,6 +47,12 @@ slv_path slv_var_key(const slv_saved_var *saved)
 {
     return slv_path_of(saved->var->grid->rt, "variable \"%s\" of grid %d",
                        slv_escape(saved->var->name, "").text, saved->grid_number);
+}
+
+slv_path slv_wall_key(const slv_saved_var *saved, slv_side side)
+{
+    return slv_path_of(saved->var->grid->rt, "wall %s of %s", slv_side_name(side),
+                       slv_var_key(saved).text);
 }
 
 slv_path slv_scalar_key(const slv_scalar *scalar)
@@ -84,7 +93,7 @@ static void describe_grid(json_t *facts, const slv_grid *grid, int number)
                          info->periodic[axis] ? ", periodic" : ""));
 }
 
-static void describe_variable(json_t *facts, const slv_saved_var *saved)
+static void describe_variable(json_t *facts, const slv_saved_var *saved, const json_t *first_facts)
 {
     static const char *const places[] = {"cells",   "nodes",   "x faces",
                                          "y faces", "z faces", "patches"};
@@ -100,10 +109,13 @@ static void describe_variable(json_t *facts, const slv_saved_var *saved)
         if (!wall)
             continue;
         const bool valued = wall->kind == SLV_DIRICHLET || wall->kind == SLV_NEUMANN;
-        slv_json_put(
-            rt, facts, slv_path_of(rt, "wall %s of %s", slv_side_name(side), key.text).text,
-            valued ? json_sprintf("%s %s", walls[wall->kind], number_text(wall->value).text)
-                   : json_string(walls[wall->kind]));
+        const char *kind = walls[wall->kind];
+        const char *first =
+            json_string_value(json_object_get(first_facts, slv_wall_key(saved, side).text));
+        slv_json_put(rt, facts, slv_wall_key(saved, side).text,
+                     first && strncmp(first, kind, strlen(kind)) == 0 ? json_string(first)
+                     : valued ? json_sprintf("%s %s", kind, number_text(wall->value).text)
+                              : json_string(kind));
     }
 }
 
@@ -128,7 +140,7 @@ json_t *slv_problem_facts(const slv_problem *problem)
         slv_json_put(rt, facts, "the problem", json_string(slv_escape(problem->words, "").text));
     SLV_FOR_EACH (each, problem->vars) {
         describe_grid(facts, each->var->grid, each->grid_number);
-        describe_variable(facts, each);
+        describe_variable(facts, each, problem->first_facts);
     }
     for (const slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next)
         slv_json_put(rt, facts, slv_scalar_key(scalar).text, json_string(kinds[scalar->reduction]));

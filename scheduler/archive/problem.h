@@ -13,6 +13,7 @@ typedef struct slv_problem {
     slv_saved_vars vars;
     slv_scalar *scalars;
     slv_graph *graphs;
+    json_t *first_facts; /* on rank 0 */
 } slv_problem;
 
 /* A failure is recorded. */
@@ -21,9 +22,11 @@ void slv_problem_free(slv_problem *problem);
 
 /* Such as `variable "u" of grid 0`: the names that a manifest goes by. */
 slv_path slv_var_key(const slv_saved_var *saved);
+slv_path slv_wall_key(const slv_saved_var *saved, slv_side side);
 slv_path slv_scalar_key(const slv_scalar *scalar);
 
-/* A new object of texts, which depend on neither the layout nor the device. */
+/* A new object of texts, which depend on neither the layout nor the device. Walls have the values
+ * that they had when the run began. */
 json_t *slv_problem_facts(const slv_problem *problem);
 
 /* Records a failure that lists the differences, if there are any. */

@@ -52,6 +52,33 @@ static bool step_needs(const slv_problem *problem, const slv_var *var)
     return true; /* another graph may */
 }
 
+/* A callback may set these, so they are state like the scalars. */
+static json_t *wall_values_of(const slv_problem *problem)
+{
+    json_t *values = json_object();
+    SLV_FOR_EACH (each, problem->vars)
+        for (slv_side side = SLV_X_LOW; side < SLV_EVERY_WALL; side++)
+            if (each->var->walls[side])
+                slv_json_put(problem->rt, values, slv_wall_key(each, side).text,
+                             bits_of(each->var->walls[side]->value));
+    return values;
+}
+
+static void load_wall_values(const slv_problem *problem, const json_t *values)
+{
+    SLV_FOR_EACH (each, problem->vars) {
+        for (slv_side side = SLV_X_LOW; side < SLV_EVERY_WALL; side++) {
+            const char *bits =
+                json_string_value(json_object_get(values, slv_wall_key(each, side).text));
+            if (!bits || !each->var->walls[side] || each->var->walls[side]->value == value_of(bits))
+                continue;
+            slv_wall_desc wall = *each->var->walls[side];
+            wall.value = value_of(bits);
+            slv_var_set_wall(each->var, side, &wall);
+        }
+    }
+}
+
 static json_t *manifest_of(const slv_problem *problem, slv_moment now)
 {
     slv_runtime *rt = problem->rt;
@@ -69,8 +96,15 @@ static json_t *manifest_of(const slv_problem *problem, slv_moment now)
         slv_json_put(rt, graphs, graph_key(graph).text,
                      json_pack("{sI sI}", "passes", (json_int_t)graph->passes, "rejections",
                                (json_int_t)graph->rejections));
-    return json_pack("{ss sI sI so so so so}", "selvedge", SLV_VERSION, "run", (json_int_t)now.run,
-                     "step", (json_int_t)now.step, "problem", slv_problem_facts(problem),
+    json_t *facts = slv_problem_facts(problem);
+    if (facts && problem->first_facts && !json_equal(facts, problem->first_facts))
+        slv_tell(rt, "warning",
+                 "a callback has added tasks or changed the kind of a wall, so the checkpoint of "
+                 "step %" PRId64 " suits only a program that declares them before slv_run",
+                 now.step);
+    return json_pack("{ss sI sI sI so so so so so}", "selvedge", SLV_VERSION, "run",
+                     (json_int_t)now.run, "step", (json_int_t)now.step, "run_start",
+                     (json_int_t)now.run_start, "problem", facts, "walls", wall_values_of(problem),
                      "variables", variables, "scalars", scalars, "graphs", graphs);
 }
 
@@ -131,6 +165,7 @@ static void load(const slv_problem *problem, const slv_hdf *file, json_t *manife
         return;
     for (slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next)
         scalar->value = value_of(saved_bits(manifest, scalar));
+    load_wall_values(problem, json_object_get(manifest, "walls"));
     for (slv_graph *graph = problem->graphs; graph; graph = graph->next) {
         const json_t *counts =
             json_object_get(json_object_get(manifest, "graphs"), graph_key(graph).text);
@@ -146,8 +181,10 @@ static slv_moment try_checkpoint(const slv_problem *problem, const char *folder,
     slv_hdf file;
     slv_hdf_open(&file, rt, slv_checkpoint_path(rt, folder, step).text);
     json_t *manifest = slv_checkpoint_manifest(&file);
+    const json_t *run_start = json_object_get(manifest, "run_start");
     const slv_moment made = {json_integer_value(json_object_get(manifest, "run")),
-                             json_integer_value(json_object_get(manifest, "step"))};
+                             json_integer_value(json_object_get(manifest, "step")),
+                             run_start ? json_integer_value(run_start) : -1};
     if (manifest && made.step != step)
         slv_fail(rt, SLV_SYSTEM_FAILED, "cannot read %s: it holds step %" PRId64, file.path.text,
                  made.step);

@@ -6,8 +6,9 @@
 
 /* A place in a program, which may call slv_run several times. */
 typedef struct slv_moment {
-    int64_t run;  /* which of those calls, from 1 */
-    int64_t step; /* counted over all of them */
+    int64_t run;       /* which of those calls, from 1 */
+    int64_t step;      /* counted over all of them */
+    int64_t run_start; /* the step at which that call began; -1 if a checkpoint does not say */
 } slv_moment;
 
 /* Collective. */

@@ -173,14 +173,15 @@ static void advance(run *r, int64_t pause_at)
         r->result.stop_reason = slv_run_round(program, program->loop, pause_at)
                                     ? stop_reason_of(program)
                                     : SLV_STOP_FAILED;
-        if (r->archive && r->result.stop_reason != SLV_STOP_FAILED)
+        /* After a rejection, the time step is not that of the last accepted step. */
+        if (r->archive && r->result.stop_reason != SLV_STOP_FAILED && clock->retry_dt == 0)
             slv_archive_note(r->archive, program, clock->passes);
         if (r->shows_progress && !r->result.stop_reason)
             slv_progress_show(&r->progress, clock, slv_cells(program),
                               desc->until ? desc->until->name : "", slv_seconds() - r->began);
     }
     const double seconds = slv_seconds() - start;
-    if (r->result.stop_reason != SLV_STOP_FAILED)
+    if (r->archive && r->result.stop_reason != SLV_STOP_FAILED)
         slv_split_review(r->graph, clock->passes - r->result.steps, seconds);
     r->result.seconds += seconds;
     publish(r);
@@ -190,7 +191,9 @@ static void advance(run *r, int64_t pause_at)
 static bool call_back(run *r)
 {
     slv_runtime *rt = r->rt;
+    const slv_account *before = slv_busy_outside_plans(rt->ledger, SLV_IN_CALLBACK);
     const slv_status status = r->desc->callback(&r->result, r->desc->user);
+    slv_back_to(rt->ledger, before);
     if (status != SLV_OK)
         slv_fail(rt, SLV_TASK_FAILED, "the callback returned %d on rank %d after step %" PRId64,
                  (int)status, rt->rank, r->result.steps);
@@ -214,9 +217,10 @@ static int64_t steps_to_callback(const run *r)
 
 static int64_t steps_to_pause(const run *r)
 {
+    if (!r->archive)
+        return steps_to_callback(r);
     const int64_t limits[] = {slv_split_steps_left(r->graph),
-                              r->archive ? slv_archive_steps_left(r->archive, r->result.steps)
-                                         : INT64_MAX};
+                              slv_archive_steps_left(r->archive, r->result.steps)};
     int64_t steps = steps_to_callback(r);
     for (int n = 0; n < SLV_LENGTH(limits); n++)
         steps = limits[n] < steps ? limits[n] : steps;
@@ -272,8 +276,11 @@ static void run_steps(run *r)
         /* The callback goes first, so that a checkpoint holds what it changed. */
         if (fine && r->result.steps - before == to_callback)
             fine = call_back(r);
-        if (fine && r->archive)
+        if (fine && r->archive) {
+            const slv_account *outer = slv_busy_outside_plans(r->rt->ledger, SLV_IN_FILES);
             fine = write_files(r);
+            slv_back_to(r->rt->ledger, outer);
+        }
         fine = fine && !r->result.stop_reason && resume(r);
     }
     slv_progress_end(&r->progress);
@@ -296,9 +303,11 @@ static void run_from_start_or_checkpoint(run *r)
         r->result.compile_seconds = of_init.compile_seconds;
     }
     r->result.time = slv_scalar_get(slv_time(rt));
-    slv_take_seat(&rt->placement, 0);
+    if (rt->run_depth++ == 0)
+        slv_take_seat(&rt->placement, 0);
     run_steps(r);
-    slv_leave_seat(&rt->placement);
+    if (--rt->run_depth == 0)
+        slv_leave_seat(&rt->placement);
 }
 
 static void note_settings(run *r)
@@ -329,8 +338,10 @@ static slv_status run_graph(slv_graph *graph, const slv_run_desc *desc, bool wit
     const char *fault = desc ? fault_of(graph, desc) : "the descriptor is NULL";
     if (fault)
         slv_fail(rt, SLV_BAD_INPUT, "cannot run graph \"%s\": %s", graph->name, fault);
-    if (fault || slv_failure(rt) || !slv_time(rt) || !slv_dt(rt))
-        return slv_agree(rt);
+    if (!slv_agree(rt) && slv_time(rt))
+        slv_dt(rt);
+    if (slv_agree(rt) || fault)
+        return slv_failure(rt);
     if (with_files && rt->stopped_early) {
         *result = (slv_run_result){
             .time = slv_time(rt)->value, .stop_reason = rt->stopped_early, .stopped_early = true};
@@ -340,6 +351,8 @@ static slv_status run_graph(slv_graph *graph, const slv_run_desc *desc, bool wit
     graph->running = true;
     if (with_files)
         r.archive = slv_archive_begin(graph, &desc->files, &r.result.first_step);
+    if (r.archive)
+        slv_split_take_over(graph);
     run_from_start_or_checkpoint(&r);
     if (r.archive) {
         note_settings(&r);

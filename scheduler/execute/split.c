@@ -74,6 +74,26 @@ static void begin_next_trial(slv_graph *graph)
         split->cpu_part[split->trial == SLV_TRIALS_OVER ? fastest(split, ended) : split->trial]);
 }
 
+void slv_split_take_over(const slv_graph *graph)
+{
+    for (slv_graph *other = graph->rt->graphs; other; other = other->next) {
+        slv_split *split = &other->split;
+        if (other == graph || !is_searching(other) || split->trial == SLV_TRYING_GPU)
+            continue;
+        set_cpu_part(other, split->cpu_part[fastest(split, split->trial - 1)]);
+        split->trial = SLV_TRIALS_OVER;
+    }
+}
+
+static double largest_cpu_part(const slv_graph *graph)
+{
+    double part = 0;
+    for (const slv_task *task = graph->first; task; task = task->next)
+        part = fmax(part, task->inner ? largest_cpu_part(task->inner)
+                                      : task->grid->store->wanted_cpu_part);
+    return part;
+}
+
 static double trial_seconds(const slv_program *program)
 {
     double seconds = TRIAL_SECONDS;
@@ -93,8 +113,16 @@ void slv_split_review(slv_graph *graph, int64_t steps, double seconds)
         return;
 
     /* Every rank must come to the same decision. */
-    double slowest[] = {split->window_seconds, trial_seconds(graph->program)};
-    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, slowest, 2, MPI_DOUBLE, MPI_MAX, graph->rt->comm));
+    double slowest[] = {split->window_seconds, trial_seconds(graph->program),
+                        largest_cpu_part(graph)};
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, slowest, SLV_LENGTH(slowest), MPI_DOUBLE, MPI_MAX,
+                          graph->rt->comm));
+    /* Another graph has split this grid. Two choices would move the data at every change of graph.
+     */
+    if (split->trial == SLV_TRYING_GPU && slowest[2] > 0) {
+        split->trial = SLV_TRIALS_OVER;
+        return;
+    }
     const double step = slowest[0] / (double)split->window_steps;
     double *least = &split->step_seconds[split->trial];
     *least = split->windows++ ? fmin(*least, step) : step;

@@ -27,6 +27,9 @@ typedef struct slv_split {
     double window_seconds;
 } slv_split;
 
+/* Ends the trial of any other graph that stopped in the middle of one. */
+void slv_split_take_over(const slv_graph *graph);
+
 /* How many steps may run before slv_split_review is due. */
 int64_t slv_split_steps_left(const slv_graph *graph);
 

@@ -69,10 +69,22 @@ static void the_front_restarts_or_starts_from_a_field(void **state)
     assert_true(summary_number("mass_drift") < 1e-14);
 }
 
+static void the_summary_has_the_flags_for_files(void **state)
+{
+    (void)state;
+    run_app(
+        1, "burgers --cells 8 --steps 2 --output-every 7 --checkpoint-every 9 --max-wall-time 500");
+    assert_summary_near("settings.output_every", 7, 0);
+    assert_summary_near("settings.checkpoint_every", 9, 0);
+    assert_summary_near("settings.checkpoints_kept", 3, 0);
+    assert_summary_near("settings.max_wall_time", 500, 0);
+}
+
 int main(void)
 {
     allow_files();
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_summary_has_the_flags_for_files),
         cmocka_unit_test(the_data_archiver_is_honoured),
         cmocka_unit_test(a_restart_gives_uintahs_result),
         cmocka_unit_test(a_solve_that_is_cut_short_has_not_failed),

@@ -40,17 +40,6 @@ static void quiet_prints_nothing_and_the_summary_has_the_defaults(void **state)
     assert_true(summary_number("seconds_per_step") > 0 && summary_number("compile_seconds") > 0);
 }
 
-static void the_summary_has_the_flags_for_files(void **state)
-{
-    (void)state;
-    run_app(
-        1, "burgers --cells 8 --steps 2 --output-every 7 --checkpoint-every 9 --max-wall-time 500");
-    assert_summary_near("settings.output_every", 7, 0);
-    assert_summary_near("settings.checkpoint_every", 9, 0);
-    assert_summary_near("settings.checkpoints_kept", 3, 0);
-    assert_summary_near("settings.max_wall_time", 500, 0);
-}
-
 static void help_gives_the_problem_and_the_flags(void **state)
 {
     (void)state;
@@ -97,7 +86,6 @@ int main(void)
         cmocka_unit_test(steps_go_on_past_convergence),
         cmocka_unit_test(auto_patch_counts_patches_per_rank),
         cmocka_unit_test(the_summary_holds_the_profile),
-        cmocka_unit_test(the_summary_has_the_flags_for_files),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
 }

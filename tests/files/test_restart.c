@@ -148,6 +148,92 @@ static void another_problem_is_refused(void **state)
     assert_listing("f/checkpoints", "step_000012.h5");
 }
 
+static void insist_on_another_problem(model *problem, slv_run_result *result)
+{
+    add_a_variable(problem, result);
+    slv_failure_clear(problem->rt);
+    slv_run(problem->step, &problem->run, result);
+}
+
+static void a_refusal_cannot_be_cleared_away(void **state)
+{
+    (void)state;
+    succeed((trial){.flags = "--output f --checkpoint-every 6"});
+    assert_fails((trial){.ranks = 2, .flags = "--restart f", .program = insist_on_another_problem},
+                 "another problem");
+    assert_listing("f/checkpoints", "step_000006.h5 step_000012.h5");
+}
+
+/* The spin-up takes a step for each rank, as one that ends on a sum or a wall time might differ. */
+static void spin_up_by_ranks(model *problem, slv_run_result *result)
+{
+    slv_run_desc spin_up = problem->run;
+    spin_up.max_steps = slv_runtime_describe(problem->rt).ranks;
+    slv_run(problem->step, &spin_up, NULL);
+    problem->run.init = NULL;
+    slv_run(problem->step, &problem->run, result);
+}
+
+static void earlier_runs_may_be_replayed_at_another_length(void **state)
+{
+    (void)state;
+    const uint64_t unbroken = succeed((trial){.program = spin_up_by_ranks}).digest;
+    succeed((trial){
+        .flags = "--output f --checkpoint-every 99", .steps = 5, .program = spin_up_by_ranks});
+    const outcome found =
+        succeed((trial){.ranks = 3, .flags = "--restart f", .program = spin_up_by_ranks});
+    assert_int_equal(found.result.first_step, 5);
+    assert_int_equal(found.digest, unbroken);
+}
+
+static void fail_alone_then_run(model *problem, slv_run_result *result)
+{
+    if (slv_runtime_describe(problem->rt).rank == 1)
+        slv_fail(problem->rt, SLV_TASK_FAILED, "only here");
+    slv_run(problem->step, &problem->run, result);
+    slv_failure_clear(problem->rt);
+    slv_run(problem->step, &problem->run, result);
+}
+
+static void a_run_that_one_rank_spoilt_does_not_count(void **state)
+{
+    (void)state;
+    succeed((trial){.ranks = 2,
+                    .flags = "--output f --checkpoint-every 5",
+                    .steps = 5,
+                    .program = fail_alone_then_run});
+    assert_int_equal(
+        succeed((trial){.ranks = 2, .flags = "--restart f", .program = fail_alone_then_run}).digest,
+        succeed((trial){0}).digest);
+}
+
+static slv_status warm_a_wall(const slv_run_result *so_far, void *heat)
+{
+    return slv_var_set_wall(
+        heat, SLV_X_LOW, &(slv_wall_desc){.kind = SLV_DIRICHLET, .value = (double)so_far->steps});
+}
+
+static void ramp_a_wall(model *problem, slv_run_result *result)
+{
+    problem->run.callback = warm_a_wall;
+    problem->run.callback_every = 1;
+    problem->run.user = problem->vars[HEAT];
+    slv_run(problem->step, &problem->run, result);
+}
+
+static void a_callback_may_change_the_value_of_a_wall(void **state)
+{
+    (void)state;
+    const uint64_t unbroken = succeed((trial){.program = ramp_a_wall}).digest;
+    succeed(
+        (trial){.flags = "--output f --checkpoint-every 4", .steps = 4, .program = ramp_a_wall});
+    succeed(
+        (trial){.flags = "--restart f --checkpoint-every 4", .steps = 8, .program = ramp_a_wall});
+    assert_int_equal(
+        succeed((trial){.ranks = 2, .flags = "--restart f", .program = ramp_a_wall}).digest,
+        unbroken);
+}
+
 static slv_status count_visits(const slv_patch *patch)
 {
     SLV_ELEMENT(int, patch->views[1], patch->index[0], patch->index[1], patch->index[2]) += 1;
@@ -205,6 +291,10 @@ int test_restart(void)
         FILE_TEST(a_converged_run_makes_no_more_steps),
         FILE_TEST(a_program_may_run_several_times),
         FILE_TEST(another_problem_is_refused),
+        FILE_TEST(a_refusal_cannot_be_cleared_away),
+        FILE_TEST(earlier_runs_may_be_replayed_at_another_length),
+        FILE_TEST(a_run_that_one_rank_spoilt_does_not_count),
+        FILE_TEST(a_callback_may_change_the_value_of_a_wall),
         FILE_TEST(values_for_each_patch_need_the_same_patches),
         FILE_TEST(version_1_is_read_for_good),
     };

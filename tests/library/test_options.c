@@ -47,13 +47,6 @@ static int count_none(const char **why_none)
 
 static const slv_driver no_gpu = {.count = count_none};
 
-static void assert_start_fails(slv_runtime *rt, slv_status status, const char *phrase)
-{
-    assert_null(GRID(rt, .cells = {8}));
-    assert_failure(rt, status, phrase);
-    finish(rt);
-}
-
 static void flags_reach_their_targets(void)
 {
     slv_runtime *rt = start_program(

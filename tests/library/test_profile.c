@@ -169,6 +169,27 @@ static void a_stall_is_reported_from_both_sides(void)
     assert_int_equal(exit_status, 0);
 }
 
+static slv_status block_in_callback(const slv_run_result *so_far, void *user)
+{
+    (void)so_far;
+    (void)user;
+    while (here.rank == 1 &&
+           !(strstr(captured_so_far(), "rank 1, worker 0 runs \"callback\"") &&
+             strstr(captured_so_far(), "rank 0, worker 0 waits for \"other ranks\"")))
+        usleep(1000);
+    return SLV_OK;
+}
+
+static void a_stall_between_steps_is_reported(void)
+{
+    const heat h = make_heat(start("--stall-report 0.01"), &column, 1);
+    begin_shared_capture(stderr);
+    RUN(h.step, .max_steps = 1, .callback = block_in_callback);
+    const int exit_status = slv_finish(h.rt);
+    assert_contains(end_capture(), "test: stall: for ");
+    assert_int_equal(exit_status, 0);
+}
+
 const test profile_tests[] = {
     TEST(a_profile_counts_messages_and_bytes_exactly, 1, BOTH),
     TEST(a_profile_counts_messages_and_bytes_exactly, 3, CPU | EVERY_GPU),
@@ -179,5 +200,6 @@ const test profile_tests[] = {
     TEST(passes_queued_after_convergence_are_not_counted, 1, BOTH),
     TEST(there_is_no_profile_unless_asked_for, 1, CPU),
     TEST(a_stall_is_reported_from_both_sides, 2, CPU),
+    TEST(a_stall_between_steps_is_reported, 2, CPU),
     {0},
 };

@@ -20,14 +20,28 @@ static void trials_of_the_split_leave_the_bits_alone(void)
     run_through_the_trials(0);
 }
 
-/* A trial then changes nothing on one of them, which must still recompile with the others. */
+/* They must come to the same decision about the trials all the same. */
 static void ranks_may_begin_with_different_splits(void)
 {
     run_through_the_trials(here.rank);
 }
 
+static void another_graph_ends_a_trial_that_was_left_unfinished(void)
+{
+    const heat h = make_heat(start(""), &(slv_grid_desc){{8, 8, 8}, .patch = {2, 2, 2}}, 1);
+    slv_graph *other = slv_graph_create(h.rt, "other");
+    ADD(other, .function = do_nothing, .uses = {slv_reads_old(h.u, 0)});
+    while (h.step->split.trial == SLV_TRYING_GPU && !slv_failure(h.rt))
+        RUN(h.step, .max_steps = 3);
+    assert_exactly(h.grid->store->wanted_cpu_part, 1);
+    RUN(other, .max_steps = 1);
+    assert_exactly(h.grid->store->wanted_cpu_part, 0);
+    finish(h.rt);
+}
+
 const test split_tests[] = {
     TEST(trials_of_the_split_leave_the_bits_alone, 1, HYBRID),
     TEST(ranks_may_begin_with_different_splits, 2, HYBRID),
+    TEST(another_graph_ends_a_trial_that_was_left_unfinished, 1, HYBRID),
     {0},
 };

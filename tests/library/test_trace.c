@@ -172,9 +172,8 @@ static void the_trace_of_a_long_run_is_bounded(void)
 
 static void a_trace_that_cannot_be_written_is_refused_at_the_start(void)
 {
-    slv_runtime *rt = start("--trace no-such-folder/trace.json");
-    assert_failure(rt, SLV_SYSTEM_FAILED, "--trace", "no-such-folder/trace.json");
-    finish(rt);
+    assert_start_fails(start("--trace no-such-folder/trace.json"), SLV_SYSTEM_FAILED,
+                       "--trace: cannot write \"no-such-folder/trace.json\"");
 }
 
 const test trace_tests[] = {

@@ -11,6 +11,7 @@ Suites = dict[str, Callable[[Bench], Section]]
 CPU_SUITES: Suites = {
     "threads": cpu.threads,
     "ranks": cpu.ranks,
+    "crowded": cpu.crowded,
     "patches": cpu.patches,
     "variables": cpu.variables,
     "burgers": cpu.burgers,

@@ -37,6 +37,18 @@ def ranks(bench: Bench) -> Section:
     return scaling(bench, "ranks", contenders.kernel_on_ranks(bench.cores), by_hand)
 
 
+def crowded(bench: Bench) -> Section:
+    cores, case = bench.cores, jacobi(128, 16)
+    roomy = Trial(contenders.kernel_on_ranks(cores), case)
+    tight = Trial(replace(contenders.kernel_on_ranks(2 * cores + 1), shared_cores=cores), case)
+    results = bench.measure([roomy, tight])
+    return Section(
+        "More ranks than cores",
+        time_table(results, dict.fromkeys([roomy, tight], roomy), "× a rank per core"),
+        [Target(f"{2 * cores + 1} ranks / {cores} ranks", results.ratio(tight, roomy), 3)],
+    )
+
+
 def patches(bench: Bench) -> Section:
     cores = bench.cores
     baseline = Trial(contenders.openmp("jacobi_openmp", cores), jacobi(128))

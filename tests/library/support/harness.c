@@ -89,6 +89,13 @@ void check_failure(const char *file, int line, slv_runtime *rt, slv_status statu
     slv_failure_clear(rt);
 }
 
+void assert_start_fails(slv_runtime *rt, slv_status status, const char *phrase)
+{
+    assert_failure(rt, status, phrase);
+    assert_null(slv_grid_create(rt, &(slv_grid_desc){.cells = {8}}));
+    assert_int_equal(slv_finish(rt), status == SLV_HELP_SHOWN ? 0 : 1);
+}
+
 typedef struct test_run {
     const test *test;
     test_device device;

@@ -76,6 +76,9 @@ void finish(slv_runtime *rt);
 void check_failure(const char *file, int line, slv_runtime *rt, slv_status status,
                    const char *const *phrases);
 
+/* The same for a runtime that could not start. That cannot be cleared, so this ends it. */
+void assert_start_fails(slv_runtime *rt, slv_status status, const char *phrase);
+
 #define assert_contains(text, phrase) check_contains(__FILE__, __LINE__, text, phrase)
 void check_contains(const char *file, int line, const char *text, const char *phrase);
 
