@@ -127,7 +127,11 @@ void slv_split_review(slv_graph *graph, int64_t steps, double seconds)
     double *least = &split->step_seconds[split->trial];
     *least = split->windows++ ? fmin(*least, step) : step;
     split->total_seconds += slowest[0];
-    split->window_length = 2 + (int64_t)fmin(WINDOW_SECONDS / *least, 1e6);
+    /* Each window ends with a wait for the GPU, so they grow while the next trial is far off. */
+    const double window = split->trial == SLV_TRYING_GPU
+                              ? fmax(WINDOW_SECONDS, split->total_seconds / 2)
+                              : WINDOW_SECONDS;
+    split->window_length = 2 + (int64_t)fmin(window / *least, 1e6);
     split->window_steps = 0;
     split->window_seconds = 0;
     if (split->windows > 1 && TRIAL_BUDGET * split->total_seconds >= slowest[1])
