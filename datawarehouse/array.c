@@ -30,6 +30,32 @@ slv_array slv_array_packed(slv_type type, int components, slv_box box)
     return slv_array_padded(type, components, box, box.lo[0], 1);
 }
 
+static int distance_in_page(int64_t a, int64_t b)
+{
+    const int distance = (int)((a - b) & (SLV_PAGE - 1));
+    return slv_min(distance, SLV_PAGE - distance);
+}
+
+/* A CPU makes a load wait for any recent store at the same place in another page. That costs a
+ * stencil a quarter of its speed if the arrays lie about a row or a plane apart. */
+void slv_array_set_apart(slv_array *array)
+{
+    const int64_t size = (int64_t)slv_type_size(array->type);
+    const int64_t row = array->strides.row * size;
+    const int64_t plane = array->strides.plane * size;
+    const int64_t loads[] = {0, row, -row, plane, -plane};
+    int best = 0;
+    int best_gap = 0;
+    for (int shift = SLV_PAGE / 2; shift > 0; shift -= SLV_ALIGNMENT) {
+        int gap = SLV_PAGE;
+        for (int n = 0; n < SLV_LENGTH(loads); n++)
+            gap = slv_min(gap, distance_in_page(shift, loads[n]));
+        best = gap > best_gap ? shift : best;
+        best_gap = slv_max(gap, best_gap);
+    }
+    array->stagger += (size_t)best;
+}
+
 size_t slv_array_offset(const slv_array *array, slv_box box)
 {
     const slv_view view = slv_array_view(array, SLV_HOST);
@@ -54,7 +80,7 @@ void slv_array_copy(slv_array *to, const slv_array *from, slv_box box)
 bool slv_array_reserve(slv_runtime *rt, slv_array *array, slv_space space)
 {
     if (!array->memory[space].data)
-        array->memory[space] = slv_memory_allocate(rt, space, array->bytes);
+        array->memory[space] = slv_memory_allocate(rt, space, array->bytes, array->stagger);
     return array->memory[space].data != NULL;
 }
 

@@ -13,7 +13,8 @@ typedef struct slv_array {
     int64_t origin;
     slv_strides strides;
     size_t bytes;
-    bool aligned; /* rows are, as the CPU loop needs for streaming */
+    size_t stagger; /* see slv_memory_allocate */
+    bool aligned;   /* rows are, as the CPU loop needs for streaming */
 
     slv_memory memory[SLV_SPACES];
     unsigned valid; /* a bit for each space that holds the values; none while all are 0 */
@@ -28,6 +29,10 @@ static inline unsigned slv_space_bit(slv_space space)
 slv_array slv_array_padded(slv_type type, int components, slv_box box, int aligned_i,
                            int alignment);
 slv_array slv_array_packed(slv_type type, int components, slv_box box);
+
+/* Moves an array without memory to the place in a page that best suits sweeps between it and an
+ * array that stays where this one was. */
+void slv_array_set_apart(slv_array *array);
 
 static inline slv_view slv_array_view(const slv_array *array, slv_space space)
 {

@@ -69,8 +69,11 @@ slv_field slv_field_for(const slv_var *var)
 {
     const slv_store *store = var->grid->store;
     slv_field field = {0};
-    for (int block = 0; block < store->block_count; block++)
+    for (int block = 0; block < store->block_count; block++) {
         field.arrays[block] = array_for(var, &store->blocks[block]);
+        /* Arrays that all started at one place in a page would fight over cache sets. */
+        field.arrays[block].stagger = (size_t)var->id * 5 * SLV_ALIGNMENT;
+    }
     return field;
 }
 

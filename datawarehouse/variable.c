@@ -88,9 +88,11 @@ slv_scalar *slv_scalar_create(slv_runtime *rt, const slv_scalar_desc *desc)
 {
     if (slv_failure(rt) || !slv_given(rt, desc, "slv_scalar_create", "descriptor"))
         return NULL;
-    if (!desc->name || !desc->name[0])
+    if (!desc->name || !desc->name[0]) {
         slv_fail(rt, SLV_BAD_INPUT, "a scalar needs a name");
-    else if (desc->reduction > SLV_REDUCE_MAX)
+        return NULL;
+    }
+    if (desc->reduction > SLV_REDUCE_MAX)
         slv_fail(rt, SLV_BAD_INPUT, "scalar \"%s\": unknown reduction %d", desc->name,
                  (int)desc->reduction);
     int count = 0;
@@ -121,7 +123,7 @@ static slv_scalar *built_in(slv_runtime *rt, slv_scalar_role role, const char *n
     for (slv_scalar *scalar = rt ? rt->scalars : NULL; scalar; scalar = scalar->next)
         if (scalar->role == role)
             return scalar;
-    return slv_failure(rt)
+    return !rt || slv_failure(rt)
                ? NULL
                : add_scalar(rt, &(slv_scalar_desc){.name = name, .reduction = reduction}, role);
 }

@@ -9,8 +9,7 @@
 #include <sys/mman.h>
 
 enum {
-    ALIGNMENT = 128,
-    PAGE = 4096,
+
     HUGE_PAGE = 2 << 20
 };
 
@@ -30,21 +29,20 @@ static char *align_up(char *address, size_t alignment)
 /* calloc leaves large arrays untouched, so each page lands near the worker that first writes it. */
 static slv_memory allocate_pageable(size_t bytes, size_t stagger)
 {
-    const size_t alignment = bytes >= HUGE_PAGE ? HUGE_PAGE : ALIGNMENT;
-    char *base = calloc(1, bytes + stagger + alignment);
+    const size_t alignment = bytes >= HUGE_PAGE ? HUGE_PAGE : SLV_PAGE;
+    const size_t pages = (bytes + stagger + alignment - 1) / alignment;
+    char *base = calloc(pages + 1, alignment);
     if (!base)
         return (slv_memory){0};
     char *start = align_up(base, alignment);
     if (alignment == HUGE_PAGE)
-        (void)madvise(start, bytes + stagger, MADV_HUGEPAGE); /* only a hint */
+        (void)madvise(start, pages * alignment, MADV_HUGEPAGE); /* only a hint */
     return (slv_memory){start + stagger, base};
 }
 
-slv_memory slv_memory_allocate(slv_runtime *rt, slv_space space, size_t bytes)
+slv_memory slv_memory_allocate(slv_runtime *rt, slv_space space, size_t bytes, size_t stagger)
 {
-    /* Arrays that start at the same place in a page would fight over cache sets. */
-    const size_t stagger =
-        space == SLV_HOST && bytes >= PAGE ? rt->pool.allocations++ * 9 % 32 * ALIGNMENT : 0;
+    stagger = space == SLV_HOST && bytes >= SLV_PAGE ? stagger % SLV_PAGE : 0;
     slv_memory memory = {0};
     if (rt->device) {
         memory.base = rt->device->calls->allocate(rt->device, bytes + stagger, space == SLV_HOST);
@@ -119,7 +117,7 @@ void *slv_pool_take(slv_runtime *rt, slv_space space, size_t bytes)
         buffer = slv_calloc(rt, 1, sizeof *buffer);
         if (!buffer)
             return NULL;
-        *buffer = (slv_pooled){rt->pool.buffers, slv_memory_allocate(rt, space, bytes), space,
+        *buffer = (slv_pooled){rt->pool.buffers, slv_memory_allocate(rt, space, bytes, 0), space,
                                bytes, true};
         rt->pool.buffers = buffer;
         rt->pool.bytes[space] += buffer->memory.data ? bytes : 0;

@@ -10,19 +10,25 @@ typedef enum slv_space {
     SLV_SPACES
 } slv_space;
 
+enum {
+    SLV_ALIGNMENT = 128,
+    SLV_PAGE = 4096
+};
+
 typedef struct slv_memory {
-    void *data; /* zeroed at first, and aligned to 128 bytes; NULL if not allocated */
+    void *data; /* zeroed at first, and aligned to SLV_ALIGNMENT; NULL if not allocated */
     void *base;
 } slv_memory;
 
 typedef struct slv_pool {
     struct slv_pooled *buffers;
     size_t bytes[SLV_SPACES];
-    unsigned allocations; /* of any kind; it staggers their starts */
+
 } slv_pool;
 
-/* Host memory is pinned when a GPU is in use. No data is a recorded failure. */
-slv_memory slv_memory_allocate(slv_runtime *rt, slv_space space, size_t bytes);
+/* Host memory is pinned when a GPU is in use. It starts `stagger` bytes into a page, which is a
+ * multiple of SLV_ALIGNMENT. No data is a recorded failure. */
+slv_memory slv_memory_allocate(slv_runtime *rt, slv_space space, size_t bytes, size_t stagger);
 void slv_memory_free(slv_runtime *rt, slv_space space, slv_memory *memory);
 
 /* Refuses what would not fit, before any of it is allocated. Collective. */

@@ -90,7 +90,8 @@ void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc)
     const slv_flag *const tables[] = {runtime_flags, questions, desc->flags};
     slv_flags_from_environment(rt, runtime_flags);
     if (desc->argv)
-        slv_flags_from_command_line(rt, desc, tables, SLV_LENGTH(tables));
+        slv_flags_from_command_line(rt, desc, tables,
+                                    (int)(sizeof tables / sizeof(const slv_flag *)));
 
     if (slv_failure(rt) || !(help || version))
         return;

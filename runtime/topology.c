@@ -36,7 +36,7 @@ bool slv_share_cores(slv_placement *placement, const hwloc_cpuset_t *ranks, int 
     placement->crowded = placement->threads * sharers > hwloc_bitmap_weight(placement->allowed);
 
     /* A job that leaves cores free may have neighbours, which would pick the same seats. */
-    if (placement->threads != share || sharers > cores)
+    if (placement->threads != share || sharers > cores || share < 1)
         return true;
     placement->seats = calloc((size_t)share, sizeof(hwloc_cpuset_t));
     const int depth = hwloc_get_type_or_below_depth(placement->topology, HWLOC_OBJ_CORE);

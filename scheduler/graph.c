@@ -169,12 +169,12 @@ slv_status slv_graph_add(slv_graph *graph, const slv_task_desc *task)
     return append(graph, &declared);
 }
 
-static bool contains(const slv_graph *graph, const slv_graph *sought)
+static bool contains(const slv_graph *within, const slv_graph *sought)
 {
-    for (const slv_task *task = graph->first; task && graph != sought; task = task->next)
+    for (const slv_task *task = within->first; task && within != sought; task = task->next)
         if (task->inner && contains(task->inner, sought))
             return true;
-    return graph == sought;
+    return within == sought;
 }
 
 slv_status slv_graph_repeat(slv_graph *graph, slv_graph *inner, const slv_repeat_desc *desc)

@@ -57,7 +57,7 @@ static bool halve(const slv_grid *grid, team whole, team halves[2])
 slv_box slv_share_of(const slv_grid *grid, int ranks, int rank)
 {
     team mine = {slv_all_patches(grid), 0, ranks};
-    team halves[2];
+    team halves[2] = {0};
     while (halve(grid, mine, halves))
         mine = halves[rank >= halves[1].first_rank];
     return rank == mine.first_rank ? mine.patches : (slv_box){0};

@@ -63,9 +63,12 @@ static int capacity_of(const slv_ledger *ledger, int lane)
 static void begin_trace(slv_ledger *ledger)
 {
     slv_runtime *rt = ledger->rt;
-    for (int lane = 0; lane < ledger->gpu_lane + (rt->device != NULL); lane++)
-        ledger->lanes[lane].slices =
-            slv_adopt(rt, (size_t)capacity_of(ledger, lane) * sizeof(slv_slice), NULL);
+    for (int lane = 0; lane < ledger->gpu_lane + (rt->device != NULL); lane++) {
+        const size_t bytes = (size_t)capacity_of(ledger, lane) * sizeof(slv_slice);
+        slv_slice *slices = slv_adopt(rt, bytes, NULL);
+        /* Touched now, so that page faults do not show up in the trace. */
+        ledger->lanes[lane].slices = slices ? memset(slices, 0, bytes) : NULL;
+    }
     if (rt->rank == 0 && !(ledger->trace = fopen(rt->options.trace_file, "w")))
         slv_fail(rt, SLV_SYSTEM_FAILED, "--trace: cannot write \"%s\": %s", rt->options.trace_file,
                  strerror(errno));

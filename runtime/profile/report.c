@@ -130,7 +130,7 @@ static bool profile_tasks(slv_ledger *ledger, slv_profile *profile)
         return false;
     profile->tasks = ledger->tasks;
     for (const slv_account *account = ledger->accounts; account; account = account->next)
-        if (account->activity == SLV_DOING_TASKS)
+        if (account->activity == SLV_DOING_TASKS && ledger->tasks)
             ledger->tasks[profile->task_count++] = profile_task(ledger, account);
     return true;
 }

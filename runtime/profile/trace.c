@@ -27,7 +27,7 @@ static void flush(writer *w)
     if (rt->rank != 0)
         SLV_MPI(MPI_Ssend(w->page, (int)w->used, MPI_CHAR, 0, TRACE_TAG, rt->comm));
     else if (w->ledger->trace)
-        fwrite(w->page, 1, w->used, w->ledger->trace);
+        (void)fwrite(w->page, 1, w->used, w->ledger->trace); /* ferror tells at the end */
     w->used = 0;
 }
 

@@ -272,7 +272,7 @@ static void lower_task(lowering *l, const slv_entry *entry)
             binding->slot->taken = false; /* a snapshot */
     }
     SLV_FOR_EACH (effect, entry->effects) {
-        if (effect->access != SLV_COMPUTES && effect->access != SLV_MODIFIES)
+        if (!effect->var || (effect->access != SLV_COMPUTES && effect->access != SLV_MODIFIES))
             continue;
         pin_walls(c, &l->body, step.where, effect->var, l->lives[effect->subject].new_slot,
                   one_box(c, effect->points));

@@ -20,7 +20,7 @@ typedef enum progress {
 typedef struct sorter {
     slv_compiler *c;
     const slv_graph *graph;
-    slv_entries added;
+    slv_entry *added;
     slv_entries sorted;
     mentions *mentions_of; /* by subject, in the order of adding */
     progress *progress;
@@ -104,7 +104,7 @@ static slv_entry entry_of(slv_compiler *c, const slv_task *task)
 
 static const char *task_name(const sorter *s, int entry)
 {
-    return s->added.items[entry].task->desc.name;
+    return s->added[entry].task->desc.name;
 }
 
 static void check_producers(const sorter *s, mentions all)
@@ -125,7 +125,7 @@ static void check_producers(const sorter *s, mentions all)
     SLV_FOR_EACH (one, all) {
         const slv_effect *effect = one->effect;
         if (!written && effect->var && effect->access == SLV_READS_NEW &&
-            !s->added.items[one->entry].task->inner)
+            !s->added[one->entry].task->inner)
             slv_refuse(
                 s->c, "task \"%s\" reads the new \"%s\", but no task in graph \"%s\" computes it%s",
                 task_name(s, one->entry), effect->name, s->graph->name,
@@ -182,10 +182,10 @@ static void visit_predecessors(sorter *s, int entry, const slv_effect *effect)
 static void visit(sorter *s, int entry)
 {
     s->progress[entry] = VISITING;
-    SLV_FOR_EACH (effect, s->added.items[entry].effects)
+    SLV_FOR_EACH (effect, s->added[entry].effects)
         visit_predecessors(s, entry, effect);
     s->progress[entry] = PLACED;
-    SLV_APPEND(s->c->arena, s->sorted, s->added.items[entry]);
+    SLV_APPEND(s->c->arena, s->sorted, s->added[entry]);
 }
 
 slv_entries slv_order(slv_compiler *c, const slv_graph *graph)
@@ -193,19 +193,21 @@ slv_entries slv_order(slv_compiler *c, const slv_graph *graph)
     sorter s = {
         .c = c,
         .graph = graph,
+        .added = SLV_NEW(c->arena, slv_entry, graph->task_count),
         .mentions_of = SLV_NEW(c->arena, mentions, c->rt->subjects),
         .progress = SLV_NEW(c->arena, progress, graph->task_count),
         .waits_for = SLV_NEW(c->arena, mention, graph->task_count),
     };
+    int count = 0;
     for (const slv_task *task = graph->first; task; task = task->next) {
         const slv_entry entry = entry_of(c, task);
         SLV_FOR_EACH (effect, entry.effects)
-            SLV_APPEND(c->arena, s.mentions_of[effect->subject], (mention){s.added.count, effect});
-        SLV_APPEND(c->arena, s.added, entry);
+            SLV_APPEND(c->arena, s.mentions_of[effect->subject], (mention){count, effect});
+        s.added[count++] = entry;
     }
     for (int subject = 0; subject < c->rt->subjects; subject++)
         check_producers(&s, s.mentions_of[subject]);
-    for (int entry = 0; entry < s.added.count; entry++)
+    for (int entry = 0; entry < count; entry++)
         if (s.progress[entry] == UNSEEN)
             visit(&s, entry);
     return s.sorted;

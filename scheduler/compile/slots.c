@@ -34,6 +34,8 @@ slv_slot *slv_spare_slot(slv_compiler *c, const slv_var *var)
     }
     slv_field *field = SLV_NEW(c->arena, slv_field, 1);
     *field = slv_field_for(var);
+    for (int block = 0; block < SLV_MAX_BLOCKS; block++)
+        slv_array_set_apart(&field->arrays[block]);
     slv_slot *slot = new_slot(c, var, field, true);
     slot->taken = true;
     SLV_APPEND(c->arena, c->spare_slots, slot);

@@ -105,6 +105,7 @@ slv_boxes slv_tile_cells(slv_compiler *c, const slv_block *block, slv_box cells,
 slv_boxes slv_tile_patches(slv_compiler *c, const slv_block *block, slv_box patches)
 {
     const int64_t points =
-        slv_box_volume(block->cells) / slv_box_volume(block->patches) * slv_box_volume(patches);
+        (int64_t)((double)slv_box_volume(block->cells) / (double)slv_box_volume(block->patches)) *
+        slv_box_volume(patches);
     return cut(c, block, patches, tiles_wanted(c, points, slv_box_volume(patches)), 1, 1);
 }

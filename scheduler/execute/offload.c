@@ -103,12 +103,12 @@ static void enqueue(slv_runtime *rt, stint it)
     for (int lap = 0; lap < it.laps; lap++) {
         stamps = segment->stamps ? segment->stamps + stamps_in(segment, lap) : NULL;
         enqueue_nodes(rt, sweeps, stamps);
-        if (it.laps > 1)
+        if (it.loop && it.laps > 1)
             slv_swap_versions(it.loop);
-        if (it.folds_last)
+        if (it.loop && it.folds_last)
             move_partials(it.loop, 1);
     }
-    if (!it.folds_last)
+    if (!it.loop || !it.folds_last)
         return;
     move_partials(it.loop, -it.laps);
     const slv_nodes folds = {sweeps.items + sweeps.count, segment->last_folds};

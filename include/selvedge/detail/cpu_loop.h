@@ -68,8 +68,8 @@ SLV_FUNCTION void slv_merge_lanes_(slv_reduction reduction, slv_vector_ *partial
             b = slv_select_((slv_mask_)((lane >= (double)first) & (lane < (double)end)), b,
                             slv_identities_(reduction));
         const slv_vector_ a = partials[n];
-        const slv_mask_ better =
-            (slv_mask_)((reduction == SLV_REDUCE_MIN ? b < a : b > a) | (b != b));
+        const slv_mask_ is_nan = (slv_mask_)(b != b); /* NOLINT(misc-redundant-expression) */
+        const slv_mask_ better = is_nan | (slv_mask_)(reduction == SLV_REDUCE_MIN ? b < a : b > a);
         partials[n] = reduction == SLV_REDUCE_SUM ? a + b : slv_select_(better, b, a);
     }
 }
