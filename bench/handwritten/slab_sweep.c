@@ -6,29 +6,9 @@
 #include <string.h>
 
 #include "common/jacobi.h"
-
-#ifdef __SSE2__
-#include <immintrin.h>
-#endif
-
-#if defined(__AVX512F__)
-#define LANES 8
-#define STREAM(to, value) _mm512_stream_pd(to, value)
-#elif defined(__AVX__)
-#define LANES 4
-#define STREAM(to, value) _mm256_stream_pd(to, value)
-#elif defined(__SSE2__)
-#define LANES 2
-#define STREAM(to, value) _mm_stream_pd(to, value)
-#else
-#define LANES 2
-#define STREAM(to, value) memcpy(to, &(value), sizeof(value))
-#endif
+#include "common/vectors.h"
 
 #define BLOCK_SIZES (SLAB_SWEEP_TUNINGS / 2)
-
-typedef double vector __attribute__((vector_size(LANES * sizeof(double))));
-typedef int64_t mask __attribute__((vector_size(LANES * sizeof(double))));
 
 typedef struct shape {
     int64_t row;
@@ -37,21 +17,6 @@ typedef struct shape {
     mask first_inside;
     mask last_inside;
 } shape;
-
-static mask interior_lanes(int cells, int first)
-{
-    mask inside = {0};
-    for (int lane = 0; lane < LANES; lane++)
-        inside[lane] = first + lane > 0 && first + lane < cells ? -1 : 0;
-    return inside;
-}
-
-BENCH_FUNCTION vector load(const double *from)
-{
-    vector value;
-    memcpy(&value, from, sizeof value);
-    return value;
-}
 
 /* Returns the squares of the changes. */
 BENCH_FUNCTION vector relax(const shape *at, const double *u, double *next, mask inside,
@@ -85,8 +50,8 @@ BENCH_FUNCTION double relax_planes(const slab *fields, const double *u, double *
 {
     const int cells = fields->cells;
     const int last = (cells - 1) / LANES * LANES;
-    const shape at = {fields->row, fields->plane, last, interior_lanes(cells, 0),
-                      interior_lanes(cells, last)};
+    const shape at = {fields->row, fields->plane, last, lanes_between(1, cells),
+                      lanes_between(1 - last, cells - last)};
     vector sum = {0};
     for (int first_row = 1; first_row < cells; first_row += block_rows) {
         const int end_row = first_row + block_rows < cells ? first_row + block_rows : cells;
@@ -96,10 +61,7 @@ BENCH_FUNCTION double relax_planes(const slab *fields, const double *u, double *
                 sum += relax_row(&at, u + start, next + start, streaming);
             }
     }
-    double residual = 0;
-    for (int lane = 0; lane < LANES; lane++)
-        residual += sum[lane];
-    return residual;
+    return sum_of_lanes(sum);
 }
 
 double slab_sweep(const slab *fields, int tuning, int step, int first_plane, int end_plane)
@@ -115,8 +77,6 @@ double slab_sweep(const slab *fields, int tuning, int step, int first_plane, int
         residual += streaming ? relax_planes(fields, u, next, planes, rows, true)
                               : relax_planes(fields, u, next, planes, rows, false);
     }
-#ifdef __SSE2__
-    _mm_sfence(); /* a barrier alone does not order streaming stores */
-#endif
+    end_streaming();
     return residual;
 }
