@@ -226,8 +226,7 @@ SLV_FUNCTION void slv_end_streaming_(void)
     SLV_EACH_COMPONENT_(n) slv_store_chunk_(SLV_IN_CHUNK_(name, slv_c_), name##_chunk_[slv_c_], \
                                             sizeof *name##_chunk_, streaming);
 #define SLV_FLUSH_IN(type, name, n)
-#define SLV_FLUSH_OUT(type, name, n) \
-    if (slv_streaming_) { SLV_FLUSH_(name, n, true) } else { SLV_FLUSH_(name, n, false) }
+#define SLV_FLUSH_OUT(type, name, n) SLV_FLUSH_(name, n, slv_streaming_)
 #define SLV_FLUSH_INOUT(type, name, n) SLV_FLUSH_(name, n, false)
 #define SLV_FLUSH_TERM(type, name, n) slv_merge_lanes_(n, name##_lanes_, name##_chunk_, 0, SLV_LANES);
 #define SLV_FLUSH_SCALAR(type, name, n)
@@ -280,12 +279,6 @@ SLV_FUNCTION void slv_end_streaming_(void)
 #define SLV_ROW_(name, ...)                                                                      \
     SLV_EACH_(SLV_AIM, __VA_ARGS__)                                                              \
     SLV_EACH_(SLV_BLUR, __VA_ARGS__)                                                             \
-    if (slv_width_ < SLV_LANES) {                                                                \
-        for (int slv_x_ = 0, slv_lane_ = 0; slv_x_ < slv_width_; slv_x_++) {                     \
-            SLV_POINT_(name, SLV_STORE, __VA_ARGS__)                                             \
-        }                                                                                        \
-        continue;                                                                                \
-    }                                                                                            \
     if (slv_head_ > 0) {                                                                         \
         const int slv_x_ = 0, slv_first_ = 0, slv_end_ = slv_head_;                              \
         SLV_CHUNK_(name, SLV_FLUSH_SOME, __VA_ARGS__)                                            \
@@ -299,12 +292,33 @@ SLV_FUNCTION void slv_end_streaming_(void)
         SLV_CHUNK_(name, SLV_FLUSH_SOME, __VA_ARGS__)                                            \
     }
 
+#define SLV_EACH_ROW_                                                                    \
+    for (int slv_k_ = slv_piece_.box.lo[2]; slv_k_ < slv_piece_.box.hi[2]; slv_k_++)     \
+        for (int slv_j_ = slv_piece_.box.lo[1]; slv_j_ < slv_piece_.box.hi[1]; slv_j_++)
+
+/* Each way of storing has a loop of its own, since a branch in a chunk costs a tenth of its time. */
+#define SLV_PIECE_(name, ...)                                                                    \
+    if (slv_width_ < SLV_LANES) {                                                                \
+        SLV_EACH_ROW_ {                                                                          \
+            SLV_EACH_(SLV_AIM, __VA_ARGS__)                                                      \
+            for (int slv_x_ = 0, slv_lane_ = 0; slv_x_ < slv_width_; slv_x_++) {                 \
+                SLV_POINT_(name, SLV_STORE, __VA_ARGS__)                                         \
+            }                                                                                    \
+        }                                                                                        \
+    } else if (slv_sweep_->streaming) {                                                          \
+        const bool slv_streaming_ SLV_MAY_IDLE_ = true;                                          \
+        SLV_EACH_ROW_ { SLV_ROW_(name, __VA_ARGS__) }                                            \
+        slv_end_streaming_();                                                                    \
+    } else {                                                                                     \
+        const bool slv_streaming_ SLV_MAY_IDLE_ = false;                                         \
+        SLV_EACH_ROW_ { SLV_ROW_(name, __VA_ARGS__) }                                            \
+    }
+
 #define SLV_LOOP_(name, ...)                                                                     \
     static void name##_cpu_loop_(const slv_sweep *slv_sweep_)                                    \
     {                                                                                            \
         enum { SLV_EACH_(SLV_NUMBER, __VA_ARGS__) };                                             \
         const slv_geometry slv_geometry_ = slv_sweep_->geometry;                                 \
-        const bool slv_streaming_ = slv_sweep_->streaming;                                       \
         SLV_EACH_(SLV_OPEN, __VA_ARGS__)                                                         \
         for (int slv_p_ = 0; slv_p_ < slv_sweep_->piece_count; slv_p_++) {                       \
             const slv_piece slv_piece_ = slv_sweep_->pieces[slv_p_];                             \
@@ -314,14 +328,9 @@ SLV_FUNCTION void slv_end_streaming_(void)
             const int slv_head_ = (slv_piece_.aligned_i - slv_i_) & (SLV_LANES - 1);             \
             const int slv_tail_ = (slv_width_ - slv_head_) & (SLV_LANES - 1);                    \
             SLV_EACH_(SLV_FETCH, __VA_ARGS__)                                                    \
-            for (int slv_k_ = slv_piece_.box.lo[2]; slv_k_ < slv_piece_.box.hi[2]; slv_k_++)     \
-                for (int slv_j_ = slv_piece_.box.lo[1]; slv_j_ < slv_piece_.box.hi[1]; slv_j_++) { \
-                    SLV_ROW_(name, __VA_ARGS__)                                                  \
-                }                                                                                \
+            SLV_PIECE_(name, __VA_ARGS__)                                                        \
         }                                                                                        \
         SLV_EACH_(SLV_CLOSE, __VA_ARGS__)                                                        \
-        if (slv_streaming_)                                                                      \
-            slv_end_streaming_();                                                                \
     }                                                                                            \
     SLV_CHECKED_LOOP_(name, __VA_ARGS__)                                                         \
     static const slv_arg name##_args_[] = {SLV_EACH_(SLV_DESCRIBE, __VA_ARGS__)};                \
