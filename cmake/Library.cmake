@@ -13,7 +13,8 @@ set_target_properties(selvedge_objects PROPERTIES
 target_include_directories(selvedge_objects PUBLIC ${PROJECT_SOURCE_DIR} include)
 target_compile_options(selvedge_objects PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>)
 target_link_libraries(selvedge_objects PUBLIC
-  MPI::MPI_C parallel_hdf5 PkgConfig::hwloc PkgConfig::jansson ZLIB::ZLIB Threads::Threads m
+  MPI::MPI_C parallel_hdf5 PkgConfig::hwloc PkgConfig::jansson PkgConfig::deflate ZLIB::ZLIB
+  Threads::Threads m
   $<$<BOOL:${SELVEDGE_HAS_CUDA}>:CUDA::cudart>)
 
 # Kernels launch on the library's streams, so both must use the one shared CUDA runtime.

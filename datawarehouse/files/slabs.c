@@ -1,5 +1,6 @@
 #include "datawarehouse/files/slabs.h"
 
+#include <libdeflate.h> /* the same CRC as zlib, many times faster, but it cannot combine two */
 #include <string.h>
 #include <zlib.h>
 
@@ -121,7 +122,8 @@ uint32_t slv_slab_crc(const slv_var *var, slv_box slab, const void *buffer)
     uLong crc = 0;
     SLV_FOR_BOX (starts, i, j, k) {
         const int64_t after = slv_box_volume(all) - position_in(all, i, j, k) - run;
-        crc ^= crc32_combine(crc32_z(0, next, (size_t)run * size), 0, after * (int64_t)size);
+        crc ^=
+            crc32_combine(libdeflate_crc32(0, next, (size_t)run * size), 0, after * (int64_t)size);
         next += (size_t)run * size;
     }
     return (uint32_t)crc;

@@ -52,6 +52,7 @@ need_build_tools() {
     need libjansson-dev pkg-config --exists jansson
     need libxml2-dev pkg-config --exists libxml-2.0
     need zlib1g-dev pkg-config --exists zlib
+    need libdeflate-dev pkg-config --exists libdeflate
     need python3-venv python3 -c 'import ensurepip'
 }
 
