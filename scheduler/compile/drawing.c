@@ -81,8 +81,10 @@ static void put_text(FILE *file, const char *text)
 
 static void draw_shape(const pen *p, const shape *it)
 {
-    static const char *const colours[SLV_ACTIVITIES] = {"lightblue", "white",     "white", "khaki",
-                                                        "palegreen", "mistyrose", "white"};
+    static const char *const colours[SLV_ACTIVITIES] = {
+        [SLV_DOING_TASKS] = "lightblue",      [SLV_DOING_HALOS] = "white",
+        [SLV_DOING_PACKING] = "white",        [SLV_DOING_MESSAGES] = "khaki",
+        [SLV_DOING_REDUCTIONS] = "palegreen", [SLV_DOING_TRANSFERS] = "mistyrose"};
     const slv_activity activity = it->label->activity;
     fprintf(p->file, "g%d_%d [shape=%s, fillcolor=%s, label=\"", p->graph, it->label->id,
             activity == SLV_DOING_TASKS ? "box" : "ellipse", colours[activity]);

@@ -110,7 +110,7 @@ static void pin_walls(slv_compiler *c, slv_steps *steps, slv_where where, const 
         const slv_boxes points = boxes_within(c, one_box(c, slv_pinned_points(var, side)), within);
         if (points.count)
             add_copy(c, steps,
-                     (slv_step){.name = "pin the walls of",
+                     (slv_step){.name = slv_phrase(c, "pin wall %s of", slv_side_name(side)),
                                 .where = where,
                                 .points = points,
                                 .value = var->walls[side]->value},
