@@ -1,10 +1,10 @@
 #include "datawarehouse/halo.h"
 
+#include "runtime/geometry/family.h"
 #include "runtime/runtime.h"
 
-slv_stencil slv_stencil_of(const slv_use *read, unsigned stagger, slv_region region)
+slv_stencil slv_stencil_of(const slv_use *read, const slv_grid *grid, unsigned stagger, slv_region region)
 {
-    const slv_grid *grid = read->var->grid;
     slv_stencil stencil = {.region = slv_region_points(grid, stagger, region), .stagger = stagger};
     for (int axis = 0; axis < grid->info.dimensions; axis++) {
         /* A face lies between cells -1 and 0, and a cell between faces 0 and 1. */
@@ -12,12 +12,25 @@ slv_stencil slv_stencil_of(const slv_use *read, unsigned stagger, slv_region reg
         const int further = lean ? slv_max(read->ghosts[axis] - 1, 0) : read->ghosts[axis];
         stencil.near.below[axis] = lean > 0;
         stencil.near.above[axis] = lean < 0;
+        stencil.finer[axis] = slv_finer_by(read->var->grid, grid, axis);
+        if (stencil.finer[axis] > 0 && !slv_staggered(stagger, axis))
+            stencil.near.above[axis] += (1 << stencil.finer[axis]) - 1;
         stencil.far.below[axis] = stencil.near.below[axis] + further;
         stencil.far.above[axis] = stencil.near.above[axis] + further;
     }
     if (read->corners)
         stencil.near = stencil.far;
     return stencil;
+}
+
+void slv_ask_for_ghosts(const slv_use *read, const slv_grid *grid, unsigned stagger)
+{
+    const slv_var *var = read->var;
+    int *wanted = var->grid->store->wanted_ghosts;
+    for (int axis = 0; axis < grid->info.dimensions; axis++) {
+        const int reach = slv_max(read->ghosts[axis], slv_staggered(var->stagger | stagger, axis));
+        wanted[axis] = slv_max(wanted[axis], reach + slv_overhang(grid, var->grid, axis));
+    }
 }
 
 int slv_stencil_width(const slv_stencil *stencil, int axis)
@@ -32,8 +45,8 @@ static slv_box read_for(const slv_grid *grid, const slv_stencil *stencil, const 
     if (slv_box_empty(box))
         return (slv_box){0};
     for (int axis = 0; axis < 3; axis++) {
-        box.lo[axis] -= reach->below[axis];
-        box.hi[axis] += reach->above[axis];
+        box.lo[axis] = slv_anchor(box.lo[axis], stencil->finer[axis]) - reach->below[axis];
+        box.hi[axis] = slv_anchor(box.hi[axis] - 1, stencil->finer[axis]) + 1 + reach->above[axis];
     }
     return box;
 }
@@ -65,6 +78,27 @@ slv_boxes slv_ghosts_of(slv_arena *arena, const slv_var *var, slv_stencils stenc
         }
     }
     return ghosts;
+}
+
+slv_box slv_window_of(const slv_var *var, const slv_grid *reader, slv_stencils stencils, slv_box cells)
+{
+    slv_box box = {0};
+    SLV_FOR_EACH (stencil, stencils)
+        box = slv_box_around(box, slv_stencil_bounds(reader, stencil, cells));
+    const slv_box all = slv_var_box(var);
+    for (int axis = 0; axis < 3 && !slv_box_empty(box); axis++) {
+        if (!slv_has_walls(var->grid, axis))
+            continue;
+        const int on_wall = slv_staggered(var->stagger, axis);
+        const int end = all.hi[axis];
+        const int below = -box.lo[axis];
+        const int above = box.hi[axis] - end;
+        if (below > 0)
+            box.hi[axis] = slv_max(box.hi[axis], slv_min(below + on_wall, end));
+        if (above > 0)
+            box.lo[axis] = slv_min(box.lo[axis], slv_max(end - above - on_wall, 0));
+    }
+    return box;
 }
 
 static int divide_down(int dividend, int divisor)
@@ -104,36 +138,63 @@ slv_halo_parts slv_halo_parts_of(slv_arena *arena, const slv_var *var, slv_boxes
     return parts;
 }
 
-static bool has_rank(slv_shares shares, int rank)
+static void add_holders(slv_arena *arena, slv_ranks *ranks, const slv_grid *grid, slv_box cells)
 {
-    SLV_FOR_EACH (share, shares)
-        if (share->rank == rank)
-            return true;
-    return false;
+    const slv_box patches = slv_patches_under(grid, slv_box_intersect(cells, slv_all_points(grid, 0)));
+    const slv_shares found = slv_shares_holding(arena, grid, grid->rt->ranks, patches);
+    SLV_FOR_EACH (share, found) {
+        bool known = share->rank == grid->rt->rank;
+        SLV_FOR_EACH (rank, *ranks)
+            known = known || *rank == share->rank;
+        if (!known)
+            SLV_APPEND(arena, *ranks, share->rank);
+    }
 }
 
-slv_shares slv_neighbours_of(slv_arena *arena, const slv_store *store, const int width[3])
+static slv_box grown(slv_box box, const int width[3])
 {
-    slv_shares neighbours = {0};
-    const slv_grid *grid = store->grid;
-    if (slv_box_empty(store->share) || grid->rt->ranks == 1)
-        return neighbours;
-    slv_box around = slv_cells_of(grid, store->share);
     for (int axis = 0; axis < 3; axis++) {
-        around.lo[axis] -= width[axis];
-        around.hi[axis] += width[axis];
+        box.lo[axis] -= width[axis];
+        box.hi[axis] += width[axis];
     }
+    return box;
+}
+
+/* The cells of `to` that overlap some of `from`. Both boxes may jut out of the domain. */
+static slv_box cells_over(const slv_grid *to, const slv_grid *from, slv_box cells)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        const int finer = slv_finer_by(to, from, axis);
+        cells.lo[axis] = slv_anchor(slv_max(cells.lo[axis], 0), finer);
+        cells.hi[axis] = slv_scale_border(slv_max(cells.hi[axis], 0), finer);
+    }
+    return cells;
+}
+
+void slv_add_neighbours(slv_arena *arena, slv_ranks *ranks, const slv_grid *reader, const slv_grid *grid, const int width[3])
+{
+    if (grid->rt->ranks == 1)
+        return;
     const int *period = grid->info.cells;
-    const slv_box images = images_under(grid, around);
-    SLV_FOR_BOX (images, x, y, z) {
-        const int back[3] = {-x * period[0], -y * period[1], -z * period[2]};
-        const slv_box cells =
-            slv_box_intersect(slv_box_shift(around, back), slv_all_points(grid, 0));
-        const slv_shares found =
-            slv_shares_holding(arena, grid, grid->rt->ranks, slv_patches_under(grid, cells));
-        SLV_FOR_EACH (share, found)
-            if (share->rank != grid->rt->rank && !has_rank(neighbours, share->rank))
-                SLV_APPEND(arena, neighbours, *share);
+    /* Mirror images, and the points on a high wall, lie up to a coarse cell further out. */
+    int reach[3];
+    for (int axis = 0; axis < 3; axis++)
+        reach[axis] = width[axis] + (reader != grid) * (1 << slv_max(slv_finer_by(grid, reader, axis), 0));
+
+    const slv_box reading = slv_cells_of(reader, reader->store->share);
+    if (!slv_box_empty(reading)) {
+        const slv_box read = grown(cells_over(grid, reader, reading), reach);
+        const slv_box images = images_under(grid, read);
+        SLV_FOR_BOX (images, x, y, z)
+            add_holders(arena, ranks, grid, slv_box_shift(read, (int[3]){-x * period[0], -y * period[1], -z * period[2]}));
     }
-    return neighbours;
+    /* On one grid, those who read from this rank are those that it reads from. */
+    const slv_box held = slv_cells_of(grid, grid->store->share);
+    if (reader == grid || slv_box_empty(held))
+        return;
+    const slv_box images = images_under(grid, grown(cells_over(grid, reader, slv_all_points(reader, 0)), reach));
+    SLV_FOR_BOX (images, x, y, z) {
+        const slv_box image = slv_box_shift(held, (int[3]){x * period[0], y * period[1], z * period[2]});
+        add_holders(arena, ranks, reader, cells_over(reader, grid, grown(image, reach)));
+    }
 }

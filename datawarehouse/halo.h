@@ -14,6 +14,7 @@ typedef struct slv_stencil {
     unsigned stagger; /* theirs */
     slv_reach far;    /* along one axis at a time */
     slv_reach near;   /* along the other axes meanwhile */
+    int finer[3];     /* the variable's grid than theirs, as a power of two; see slv_anchor */
 } slv_stencil;
 
 typedef SLV_LIST(slv_stencil) slv_stencils;
@@ -26,12 +27,16 @@ typedef struct slv_halo_part {
 
 typedef SLV_LIST(slv_halo_part) slv_halo_parts;
 
-slv_stencil slv_stencil_of(const slv_use *read, unsigned stagger, slv_region region);
+/* For the points of a region of `grid`, which may be a relative of the variable's. */
+slv_stencil slv_stencil_of(const slv_use *read, const slv_grid *grid, unsigned stagger, slv_region region);
+
+/* Has the variable's grid make room for a read, when its store is next refitted. */
+void slv_ask_for_ghosts(const slv_use *read, const slv_grid *grid, unsigned stagger);
 
 /* The farther of its two reaches along an axis. */
 int slv_stencil_width(const slv_stencil *stencil, int axis);
 
-/* A box around all that is read for these cells. */
+/* A box around all that is read for these cells of the reader's grid. */
 slv_box slv_stencil_bounds(const slv_grid *grid, const slv_stencil *stencil, slv_box cells);
 
 /* What is read for these cells by reaching along one axis. */
@@ -40,11 +45,18 @@ slv_box slv_stencil_arm(const slv_grid *grid, const slv_stencil *stencil, int ax
 /* Exactly the points that are read for these cells and are not theirs. */
 slv_boxes slv_ghosts_of(slv_arena *arena, const slv_var *var, slv_stencils stencils, slv_box cells);
 
+/* One box with all that is read for these cells of another grid, and the mirror images of what lies
+ * beyond a wall. */
+slv_box slv_window_of(const slv_var *var, const slv_grid *reader, slv_stencils stencils, slv_box cells);
+
 /* The ghosts whose values belong to `source_cells`, also across periodic walls. */
 slv_halo_parts slv_halo_parts_of(slv_arena *arena, const slv_var *var, slv_boxes ghosts,
                                  slv_box source_cells);
 
-/* The other ranks whose shares lie within `width` points of this rank's. */
-slv_shares slv_neighbours_of(slv_arena *arena, const slv_store *store, const int width[3]);
+typedef SLV_LIST(int) slv_ranks;
+
+/* Adds the other ranks that this one may trade with, if tasks on `reader` read `width` points
+ * around their anchors on `grid`. */
+void slv_add_neighbours(slv_arena *arena, slv_ranks *ranks, const slv_grid *reader, const slv_grid *grid, const int width[3]);
 
 #endif

@@ -1,8 +1,10 @@
 #include "runtime/geometry/grid.h"
 
+#include "runtime/geometry/family.h"
 #include "runtime/runtime.h"
 
 #include <math.h>
+#include <selvedge/detail/sweep.h>
 
 /* Leaves room to count points, ghosts and bytes in 64 bits. */
 #define MAX_CELLS 1e15
@@ -23,6 +25,9 @@ static slv_status resolve_patches(slv_grid *grid, const slv_grid_desc *desc, int
                         count, "xyz"[axis], cells);
     if (!count)
         grid->patch_cells[axis] = size ? size : default_patch[grid->info.dimensions - 1];
+    else if (cells % count == 0)
+        grid->patch_cells[axis] = cells / count;
+    grid->narrowest_patch[axis] = count ? cells / count : grid->patch_cells[axis];
     grid->info.patches[axis] = count ? count : (cells - 1) / grid->patch_cells[axis] + 1;
     return SLV_OK;
 }
@@ -118,10 +123,21 @@ slv_box slv_cells_under(const slv_grid *grid, slv_box points)
     return points;
 }
 
+int slv_uneven_patch_start(const slv_grid *grid, int axis, int patch)
+{
+    if (grid->parent)
+        return slv_scale_border(slv_patch_start(grid->parent, axis, patch),
+                                slv_finer_by(grid, grid->parent, axis));
+    return (int)((int64_t)grid->info.cells[axis] * patch / grid->info.patches[axis]);
+}
+
 static int patch_holding(const slv_grid *grid, int axis, int cell)
 {
     if (grid->patch_cells[axis])
         return cell / grid->patch_cells[axis];
+    if (grid->parent)
+        return patch_holding(grid->parent, axis,
+                             slv_anchor(cell, slv_finer_by(grid->parent, grid, axis)));
     return (int)((((int64_t)cell + 1) * grid->info.patches[axis] - 1) / grid->info.cells[axis]);
 }
 

@@ -15,18 +15,25 @@
 struct slv_grid {
     slv_runtime *rt;
     slv_grid_info info;
-    int patch_cells[3];      /* 0 where patches were given by their count */
+    int patch_cells[3];      /* 0 where patches differ in size, the last aside */
+    int narrowest_patch[3];  /* the last aside */
     struct slv_store *store; /* the warehouse's; NULL before the first variable */
+
+    /* Of a grid that was made from another: see family.h. */
+    const slv_grid *parent;
+    int level[3];           /* it is 2^level times finer than its root */
+    int64_t gathered_cells; /* ranks that have at most so many cells together leave them to one */
 };
+
+int slv_uneven_patch_start(const slv_grid *grid, int axis, int patch);
 
 static inline int slv_patch_start(const slv_grid *grid, int axis, int patch)
 {
-    const int64_t cells = grid->info.cells[axis];
     if (patch == grid->info.patches[axis])
-        return (int)cells;
+        return grid->info.cells[axis];
     if (grid->patch_cells[axis])
         return patch * grid->patch_cells[axis];
-    return (int)(cells * patch / grid->info.patches[axis]);
+    return slv_uneven_patch_start(grid, axis, patch);
 }
 
 static inline bool slv_has_walls(const slv_grid *grid, int axis)

@@ -1,5 +1,7 @@
 #include "runtime/geometry/layout.h"
 
+#include "runtime/geometry/family.h"
+
 #include <math.h>
 
 typedef struct team {
@@ -54,23 +56,42 @@ static bool halve(const slv_grid *grid, team whole, team halves[2])
     return least < HUGE_VAL;
 }
 
+/* A team divides the root's patches, whichever grid of a family is asked for. */
+static team all_ranks(const slv_grid *grid, int ranks)
+{
+    return (team){slv_all_patches(slv_root_of(grid)), 0, ranks};
+}
+
+static slv_box cells_of_team(const slv_grid *grid, team whole)
+{
+    return slv_cells_from_root(grid, slv_cells_of(slv_root_of(grid), whole.patches));
+}
+
+static bool divide(const slv_grid *grid, team whole, team halves[2])
+{
+    return slv_box_volume(cells_of_team(grid, whole)) > grid->gathered_cells &&
+           halve(slv_root_of(grid), whole, halves);
+}
+
 slv_box slv_share_of(const slv_grid *grid, int ranks, int rank)
 {
-    team mine = {slv_all_patches(grid), 0, ranks};
+    team mine = all_ranks(grid, ranks);
     team halves[2] = {0};
-    while (halve(grid, mine, halves))
+    while (divide(grid, mine, halves))
         mine = halves[rank >= halves[1].first_rank];
-    return rank == mine.first_rank ? mine.patches : (slv_box){0};
+    return rank == mine.first_rank ? slv_patches_under(grid, cells_of_team(grid, mine))
+                                   : (slv_box){0};
 }
 
 static void collect(slv_arena *arena, const slv_grid *grid, team whole, slv_box patches,
                     slv_shares *found)
 {
     team halves[2];
-    if (!slv_box_overlaps(whole.patches, patches))
+    const slv_box theirs = slv_patches_under(grid, cells_of_team(grid, whole));
+    if (!slv_box_overlaps(theirs, patches))
         return;
-    if (!halve(grid, whole, halves)) {
-        SLV_APPEND(arena, *found, (slv_share){whole.first_rank, whole.patches});
+    if (!divide(grid, whole, halves)) {
+        SLV_APPEND(arena, *found, (slv_share){whole.first_rank, theirs});
         return;
     }
     collect(arena, grid, halves[0], patches, found);
@@ -80,6 +101,6 @@ static void collect(slv_arena *arena, const slv_grid *grid, team whole, slv_box 
 slv_shares slv_shares_holding(slv_arena *arena, const slv_grid *grid, int ranks, slv_box patches)
 {
     slv_shares found = {0};
-    collect(arena, grid, (team){slv_all_patches(grid), 0, ranks}, patches, &found);
+    collect(arena, grid, all_ranks(grid, ranks), patches, &found);
     return found;
 }

@@ -1,5 +1,6 @@
 /* Which rank owns which patches. A rank's share is one box, found by halving the grid and the ranks
- * together, so a query costs log(ranks) and no table of owners exists. */
+ * together, so a query costs log(ranks) and no table of owners exists. A coarsened or refined grid
+ * is halved where its root is, but only as long as the halves are worth their messages. */
 #ifndef SLV_RUNTIME_GEOMETRY_LAYOUT_H
 #define SLV_RUNTIME_GEOMETRY_LAYOUT_H
 

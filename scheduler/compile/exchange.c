@@ -11,11 +11,29 @@ enum {
     NARROWEST_RIM = 16
 };
 
+static const slv_box everywhere = {{INT_MIN, INT_MIN, INT_MIN}, {INT_MAX, INT_MAX, INT_MAX}};
+
 /* A message, and its parts as buffers. */
 typedef struct slv_parcel {
     slv_post post;
     SLV_LIST(slv_buffer *) parts;
 } slv_parcel;
+
+static slv_slot *source_of(slv_slot *slot)
+{
+    return slot->source ? slot->source : slot;
+}
+
+static bool is_window(const slv_want *wanted)
+{
+    return wanted->slot != wanted->source;
+}
+
+/* Whether the array that is filled is the one that holds the block's own points. */
+static bool is_in_place(const slv_want *wanted, int block)
+{
+    return wanted->slot->buffers[block] == wanted->source->buffers[block];
+}
 
 static bool is_filled(const slv_compiler *c, const slv_slot *slot, const slv_filling *filling)
 {
@@ -41,15 +59,16 @@ static void want(slv_compiler *c, slv_exchange *exchange, const slv_binding *rea
     while (n < exchange->wants.count && exchange->wants.items[n].slot != slot)
         n++;
     if (n == exchange->wants.count) {
-        SLV_APPEND(c->arena, exchange->wants, (slv_want){.var = read->var, .slot = slot});
+        SLV_APPEND(c->arena, exchange->wants, (slv_want){.var = read->var, .slot = slot, .source = source_of(slot)});
         exchange->names =
             n == 0  ? read->var->name
             : n < 4 ? slv_phrase(c, "%s, %s", exchange->names, n < 3 ? read->var->name : "...")
                     : exchange->names;
     }
-    SLV_APPEND(c->arena, exchange->wants.items[n].stencils, *stencil);
+    slv_want *wanted = &exchange->wants.items[n];
+    SLV_APPEND(c->arena, wanted->stencils, *stencil);
     for (int axis = 0; axis < 3; axis++)
-        exchange->width[axis] = slv_max(exchange->width[axis], slv_stencil_width(stencil, axis));
+        wanted->width[axis] = slv_max(wanted->width[axis], slv_stencil_width(stencil, axis));
 }
 
 static void collect_wants(slv_compiler *c, slv_exchange *exchange, slv_steps steps)
@@ -58,7 +77,7 @@ static void collect_wants(slv_compiler *c, slv_exchange *exchange, slv_steps ste
     SLV_FOR_EACH (step, steps) {
         for (int n = 0; n < step->binding_count; n++) {
             const slv_binding *binding = &step->bindings[n];
-            if (binding->fills_ghosts && binding->slot->changes_after != first &&
+            if (binding->fills_ghosts && source_of(binding->slot)->changes_after != first &&
                 step->where == first->where && step->store == first->store)
                 SLV_FOR_EACH (stencil, binding->stencils)
                     want(c, exchange, binding, stencil);
@@ -76,18 +95,47 @@ static slv_space space_of(const slv_exchange *exchange, int block)
     return slv_space_of(exchange->step->where, &exchange->step->store->blocks[block]);
 }
 
-/* A move with one end in a block's array. */
+static slv_space source_space_of(const slv_exchange *exchange, const slv_want *wanted, int block)
+{
+    return slv_space_of(exchange->step->where, &wanted->var->grid->store->blocks[block]);
+}
+
+/* A move within the array that one of the step's blocks reads. */
 static slv_move move_at(const slv_exchange *exchange, const slv_want *wanted, int block,
                         slv_box box)
 {
+    const slv_store *store = is_in_place(wanted, block) ? wanted->var->grid->store : exchange->step->store;
     slv_buffer *buffer = wanted->slot->buffers[block];
     const slv_space space = space_of(exchange, block);
-    return (slv_move){&exchange->step->store->blocks[block],
+    return (slv_move){&store->blocks[block],
                       box,
                       .to = buffer,
                       .from = buffer,
                       .to_space = space,
                       .from_space = space};
+}
+
+static slv_box cells_of_rank(const slv_grid *grid, int rank)
+{
+    return slv_cells_of(grid, slv_share_of(grid, grid->rt->ranks, rank));
+}
+
+/* What must be filled for some of the step's cells. A window's own points are included. */
+static slv_boxes needs_of(slv_compiler *c, const slv_exchange *exchange, const slv_want *wanted, slv_box cells)
+{
+    if (!is_window(wanted))
+        return slv_ghosts_of(c->arena, wanted->var, wanted->stencils, cells);
+    slv_boxes window = {0};
+    slv_boxes_add(c->arena, &window, slv_window_of(wanted->var, exchange->step->store->grid, wanted->stencils, cells));
+    return window;
+}
+
+/* The parts of a message. Both of its ends call this. */
+static slv_halo_parts parts_between(slv_compiler *c, const slv_exchange *exchange, const slv_want *wanted, int sender, int receiver)
+{
+    const slv_box reading = cells_of_rank(exchange->step->store->grid, receiver);
+    return slv_halo_parts_of(c->arena, wanted->var, needs_of(c, exchange, wanted, reading),
+                             cells_of_rank(wanted->var->grid, sender));
 }
 
 static slv_parcel *new_parcel(slv_compiler *c, const slv_exchange *exchange,
@@ -96,6 +144,9 @@ static slv_parcel *new_parcel(slv_compiler *c, const slv_exchange *exchange,
     bool direct = c->rt->direct_messages;
     for (int block = 0; block < exchange->step->store->block_count; block++)
         direct = direct && space_of(exchange, block) == SLV_GPU;
+    SLV_FOR_EACH (wanted, exchange->wants)
+        for (int block = 0; block < wanted->var->grid->store->block_count; block++)
+            direct = direct && source_space_of(exchange, wanted, block) == SLV_GPU;
     slv_parcel *parcel = SLV_NEW(c->arena, slv_parcel, 1);
     parcel->post = (slv_post){direction, peer, exchange->tag, .space = direct ? SLV_GPU : SLV_HOST};
     return parcel;
@@ -124,42 +175,34 @@ static void emit_message(slv_compiler *c, slv_parcel *parcel)
             c, node, *part, parcel->post.space, (*part)->array->box);
 }
 
-static slv_parcel *plan_send(slv_compiler *c, const slv_exchange *exchange, slv_share peer,
+static slv_parcel *plan_send(slv_compiler *c, const slv_exchange *exchange, int peer,
                              slv_moves *packing)
 {
-    const slv_store *store = exchange->step->store;
-    slv_parcel *parcel = new_parcel(c, exchange, SLV_SEND, peer.rank);
+    slv_parcel *parcel = new_parcel(c, exchange, SLV_SEND, peer);
     SLV_FOR_EACH (wanted, exchange->wants) {
-        const slv_boxes theirs = slv_ghosts_of(c->arena, wanted->var, wanted->stencils,
-                                               slv_cells_of(store->grid, peer.patches));
-        const slv_halo_parts parts = slv_halo_parts_of(c->arena, wanted->var, theirs,
-                                                       slv_cells_of(store->grid, store->share));
+        const slv_store *store = wanted->var->grid->store;
+        const slv_halo_parts parts = parts_between(c, exchange, wanted, c->rt->rank, peer);
         SLV_FOR_EACH (part, parts) {
             const slv_box source = slv_box_shift(part->ghosts, part->to_source);
             slv_buffer *packed = add_part(c, parcel, wanted->var, source);
-            for (int block = 0; block < store->block_count; block++) {
-                slv_move move = move_at(
-                    exchange, wanted, block,
-                    slv_box_intersect(source, slv_own_points(wanted->var, &store->blocks[block])));
-                move.to = packed;
-                move.to_space = parcel->post.space;
-                slv_add_move(c, packing, move);
-            }
+            for (int block = 0; block < store->block_count; block++)
+                slv_add_move(c, packing, (slv_move){
+                    &store->blocks[block],
+                    slv_box_intersect(source, slv_own_points(wanted->var, &store->blocks[block])),
+                    .to = packed, .from = wanted->source->buffers[block],
+                    .to_space = parcel->post.space, .from_space = source_space_of(exchange, wanted, block)});
         }
     }
     return parcel;
 }
 
-static void plan_receive(slv_compiler *c, slv_exchange *exchange, slv_share peer)
+static void plan_receive(slv_compiler *c, slv_exchange *exchange, int peer)
 {
     const slv_store *store = exchange->step->store;
-    slv_parcel *parcel = new_parcel(c, exchange, SLV_RECEIVE, peer.rank);
+    slv_parcel *parcel = new_parcel(c, exchange, SLV_RECEIVE, peer);
     SLV_APPEND(c->arena, exchange->incoming, parcel);
     SLV_FOR_EACH (wanted, exchange->wants) {
-        const slv_boxes mine = slv_ghosts_of(c->arena, wanted->var, wanted->stencils,
-                                             slv_cells_of(store->grid, store->share));
-        const slv_halo_parts parts =
-            slv_halo_parts_of(c->arena, wanted->var, mine, slv_cells_of(store->grid, peer.patches));
+        const slv_halo_parts parts = parts_between(c, exchange, wanted, peer, c->rt->rank);
         SLV_FOR_EACH (part, parts) {
             slv_buffer *packed = add_part(c, parcel, wanted->var, part->ghosts);
             for (int block = 0; block < store->block_count; block++) {
@@ -169,6 +212,7 @@ static void plan_receive(slv_compiler *c, slv_exchange *exchange, slv_share peer
                     move.from = packed;
                     move.from_space = parcel->post.space;
                     slv_add_move(c, &exchange->unpacking, move);
+                    wanted->receives[block] |= !slv_box_empty(move.box);
                 }
             }
         }
@@ -177,7 +221,9 @@ static void plan_receive(slv_compiler *c, slv_exchange *exchange, slv_share peer
 
 static void emit_sends(slv_compiler *c, slv_exchange *exchange)
 {
-    const slv_shares peers = slv_neighbours_of(c->arena, exchange->step->store, exchange->width);
+    slv_ranks peers = {0};
+    SLV_FOR_EACH (wanted, exchange->wants)
+        slv_add_neighbours(c->arena, &peers, exchange->step->store->grid, wanted->var->grid, wanted->width);
     slv_moves packing = {0};
     SLV_LIST(slv_parcel *) outgoing = {0};
     SLV_FOR_EACH (peer, peers) {
@@ -195,15 +241,15 @@ static void emit_sends(slv_compiler *c, slv_exchange *exchange)
 static void plan_local_copies(slv_compiler *c, const slv_exchange *exchange, int block,
                               slv_moves *moves)
 {
-    const slv_store *store = exchange->step->store;
     SLV_FOR_EACH (wanted, exchange->wants) {
+        const slv_store *store = wanted->var->grid->store;
         for (int source = 0; source < store->block_count; source++) {
             const slv_halo_parts parts = slv_halo_parts_of(
                 c->arena, wanted->var, wanted->ghosts[block], store->blocks[source].cells);
             SLV_FOR_EACH (part, parts) {
                 slv_move move = move_at(exchange, wanted, block, part->ghosts);
-                move.from = wanted->slot->buffers[source];
-                move.from_space = space_of(exchange, source);
+                move.from = wanted->source->buffers[source];
+                move.from_space = source_space_of(exchange, wanted, source);
                 memcpy(move.to_source, part->to_source, sizeof move.to_source);
                 slv_add_move(c, moves, move);
             }
@@ -218,8 +264,15 @@ static slv_box find_quiet_box(slv_exchange *exchange, int index)
     const slv_grid *grid = exchange->step->store->grid;
     const slv_box cells = block->cells;
     const slv_box points = slv_points_of(grid, slv_stagger_of(grid, SLV_NODE), cells);
-    slv_box quiet = {{INT_MIN, INT_MIN, INT_MIN}, {INT_MAX, INT_MAX, INT_MAX}};
+    slv_box quiet = everywhere;
     slv_box *core = &exchange->core[index];
+    int width[3] = {0};
+    SLV_FOR_EACH (wanted, exchange->wants) {
+        if (is_window(wanted) && wanted->receives[index])
+            return *core = (slv_box){0};
+        for (int axis = 0; axis < 3 && !is_window(wanted); axis++)
+            width[axis] = slv_max(width[axis], wanted->width[axis]);
+    }
     SLV_FOR_EACH (move, exchange->unpacking) {
         if (move->block != block || !slv_box_overlaps(move->box, quiet))
             continue;
@@ -227,7 +280,7 @@ static slv_box find_quiet_box(slv_exchange *exchange, int index)
         while (axis > 0 && move->box.hi[axis] > cells.lo[axis] &&
                move->box.lo[axis] < points.hi[axis])
             axis--;
-        const int rim = slv_max(exchange->width[axis], axis == 0 ? NARROWEST_RIM : 0);
+        const int rim = slv_max(width[axis], axis == 0 ? NARROWEST_RIM : 0);
         if (move->box.hi[axis] <= cells.lo[axis]) {
             quiet.lo[axis] = cells.lo[axis];
             core->lo[axis] = cells.lo[axis] + rim;
@@ -239,10 +292,11 @@ static slv_box find_quiet_box(slv_exchange *exchange, int index)
     return slv_box_empty(*core) ? (slv_box){0} : quiet;
 }
 
-static void plan_walls(slv_compiler *c, slv_exchange *exchange, int block, int axis, slv_box quiet,
+static void plan_walls(slv_compiler *c, slv_exchange *exchange, int block, int axis, slv_box quiet_cells,
                        slv_moves *early)
 {
     SLV_FOR_EACH (wanted, exchange->wants) {
+        const slv_box quiet = is_window(wanted) && !wanted->receives[block] ? everywhere : quiet_cells;
         const slv_wall_layers layers =
             slv_wall_layers_of(c->arena, wanted->var, wanted->ghosts[block], axis);
         SLV_FOR_EACH (layer, layers) {
@@ -266,6 +320,21 @@ static void plan_walls(slv_compiler *c, slv_exchange *exchange, int block, int a
     }
 }
 
+static void find_ghosts(slv_compiler *c, const slv_exchange *exchange, slv_want *wanted)
+{
+    const slv_store *source = wanted->var->grid->store;
+    const slv_store *store = exchange->step->store;
+    for (int block = 0; block < source->block_count; block++)
+        slv_will_read(c, wanted->source->buffers[block], source_space_of(exchange, wanted, block));
+    for (int block = 0; block < store->block_count; block++) {
+        wanted->ghosts[block] = needs_of(c, exchange, wanted, store->blocks[block].cells);
+        if (is_in_place(wanted, block))
+            slv_boxes_remove(c->arena, &wanted->ghosts[block], slv_own_points(wanted->var, &source->blocks[block]));
+        else
+            slv_will_write(c, wanted->slot->buffers[block], space_of(exchange, block), true);
+    }
+}
+
 slv_exchange slv_begin_exchange(slv_compiler *c, slv_steps steps)
 {
     slv_exchange exchange = {.step = steps.items};
@@ -277,13 +346,8 @@ slv_exchange slv_begin_exchange(slv_compiler *c, slv_steps steps)
         return exchange;
 
     exchange.tag = slv_take_tag(c);
-    SLV_FOR_EACH (wanted, exchange.wants) {
-        for (int block = 0; block < store->block_count; block++) {
-            slv_will_read(c, wanted->slot->buffers[block], space_of(&exchange, block));
-            wanted->ghosts[block] =
-                slv_ghosts_of(c->arena, wanted->var, wanted->stencils, store->blocks[block].cells);
-        }
-    }
+    SLV_FOR_EACH (wanted, exchange.wants)
+        find_ghosts(c, &exchange, wanted);
     emit_sends(c, &exchange);
 
     slv_moves early = {0};

@@ -1,5 +1,8 @@
 /* Fills the ghosts that a step reads: one message per neighbour rank, then local copies and walls.
  *
+ * To a task on another grid, all the points that are not in its block's array count as ghosts. So
+ * this is also the copy between two layouts.
+ *
  * An exchange has two halves. Work that needs nothing from other ranks goes between them, and runs
  * while the messages fly. */
 #ifndef SLV_SCHEDULER_COMPILE_EXCHANGE_H
@@ -10,9 +13,12 @@
 
 typedef struct slv_want {
     const slv_var *var;
-    slv_slot *slot;
+    slv_slot *slot;   /* that is filled */
+    slv_slot *source; /* the same, unless that is a window on another grid */
     slv_stencils stencils;
+    int width[3];
     slv_boxes ghosts[SLV_MAX_BLOCKS];
+    bool receives[SLV_MAX_BLOCKS];
 } slv_want;
 
 typedef struct slv_exchange {
@@ -20,7 +26,6 @@ typedef struct slv_exchange {
     SLV_LIST(slv_want) wants;
     const char *names;
     int tag;
-    int width[3];
 
     SLV_LIST(struct slv_parcel *) incoming;
     slv_moves unpacking;

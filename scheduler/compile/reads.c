@@ -4,17 +4,12 @@
 #include "datawarehouse/wall.h"
 #include "runtime/runtime.h"
 
-static int depth_beyond(const slv_var *var, const slv_stencil *stencil, slv_side side)
-{
-    return slv_beyond_wall(
-        var, slv_stencil_bounds(var->grid, stencil, slv_all_points(var->grid, 0)), side);
-}
-
 static void check_walls(slv_compiler *c, const slv_task *task, const slv_var *var,
                         const slv_stencil *stencil)
 {
+    const slv_box read = slv_stencil_bounds(task->grid, stencil, slv_all_points(task->grid, 0));
     for (slv_side side = 0; side < SLV_EVERY_WALL; side++) {
-        const int depth = depth_beyond(var, stencil, side);
+        const int depth = slv_beyond_wall(var, read, side);
         const int cells = var->grid->info.cells[side / 2];
         if (depth > 0 && !var->walls[side])
             slv_refuse(
@@ -44,7 +39,7 @@ slv_stencils slv_stencils_of(slv_compiler *c, const slv_task *task, const slv_us
     for (unsigned stagger = 0; staggers >> stagger; stagger++) {
         if (!(staggers >> stagger & 1))
             continue;
-        const slv_stencil stencil = slv_stencil_of(read, stagger, task->desc.region);
+        const slv_stencil stencil = slv_stencil_of(read, task->grid, stagger, task->desc.region);
         check_walls(c, task, read->var, &stencil);
         slv_fingerprint(c, &stencil, sizeof stencil);
         SLV_APPEND(c->arena, stencils, stencil);

@@ -41,3 +41,32 @@ slv_slot *slv_spare_slot(slv_compiler *c, const slv_var *var)
     SLV_APPEND(c->arena, c->spare_slots, slot);
     return slot;
 }
+
+static bool can_read_in_place(const slv_step *step, const slv_binding *read, int block, slv_box box)
+{
+    const slv_store *source = read->var->grid->store;
+    return block < source->block_count &&
+           slv_space_of(step->where, &source->blocks[block]) ==
+               slv_space_of(step->where, &step->store->blocks[block]) &&
+           slv_box_contains(read->slot->buffers[block]->array->box, box);
+}
+
+slv_slot *slv_window_slot(slv_compiler *c, const slv_step *step, const slv_binding *read)
+{
+    const slv_var *var = read->var;
+    slv_slot *slot = SLV_NEW(c->arena, slv_slot, 1);
+    slot->like = var;
+    slot->source = read->slot;
+    for (int block = 0; block < step->store->block_count; block++) {
+        const slv_box box = slv_window_of(var, step->store->grid, read->stencils,
+                                          step->store->blocks[block].cells);
+        if (can_read_in_place(step, read, block, box)) {
+            slot->buffers[block] = read->slot->buffers[block];
+            continue;
+        }
+        slv_array *array = SLV_NEW(c->arena, slv_array, 1);
+        *array = slv_array_packed(var->type, var->components, slv_box_empty(box) ? slv_span(0, 1) : box);
+        slot->buffers[block] = slv_buffer_new(c, array, var->name, true);
+    }
+    return slot;
+}

@@ -1,0 +1,36 @@
+/* Grids that were made from one another by coarsening and refining. */
+#ifndef SLV_RUNTIME_GEOMETRY_FAMILY_H
+#define SLV_RUNTIME_GEOMETRY_FAMILY_H
+
+#include "runtime/geometry/grid.h"
+
+/* As a power of two. */
+enum {
+    SLV_MOST_FINER = 2
+};
+
+/* Where a border between cells lies on a grid that is 2^finer times finer. On a coarser one, a cell
+ * goes with the first of the cells under it. */
+static inline int slv_scale_border(int border, int finer)
+{
+    return finer >= 0 ? border << finer : (border + (1 << -finer) - 1) >> -finer;
+}
+
+/* How many times `grid` is finer than `than` along an axis, as a power of two. */
+static inline int slv_finer_by(const slv_grid *grid, const slv_grid *than, int axis)
+{
+    return grid->level[axis] - than->level[axis];
+}
+
+const slv_grid *slv_root_of(const slv_grid *grid);
+
+/* The grid's cells that go with some cells of its root. */
+slv_box slv_cells_from_root(const slv_grid *grid, slv_box cells);
+
+/* Why a task on `reader` cannot read a variable of `grid`, or NULL if it can. */
+const char *slv_why_unrelated(const slv_grid *reader, const slv_grid *grid);
+
+/* How many points of `grid` a block of `reader` may jut out over its counterpart there. */
+int slv_overhang(const slv_grid *reader, const slv_grid *grid, int axis);
+
+#endif
