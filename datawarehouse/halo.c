@@ -3,7 +3,8 @@
 #include "runtime/geometry/family.h"
 #include "runtime/runtime.h"
 
-slv_stencil slv_stencil_of(const slv_use *read, const slv_grid *grid, unsigned stagger, slv_region region)
+slv_stencil slv_stencil_of(const slv_use *read, const slv_grid *grid, unsigned stagger,
+                           slv_region region)
 {
     slv_stencil stencil = {.region = slv_region_points(grid, stagger, region), .stagger = stagger};
     for (int axis = 0; axis < grid->info.dimensions; axis++) {
@@ -80,7 +81,8 @@ slv_boxes slv_ghosts_of(slv_arena *arena, const slv_var *var, slv_stencils stenc
     return ghosts;
 }
 
-slv_box slv_window_of(const slv_var *var, const slv_grid *reader, slv_stencils stencils, slv_box cells)
+slv_box slv_window_of(const slv_var *var, const slv_grid *reader, slv_stencils stencils,
+                      slv_box cells)
 {
     slv_box box = {0};
     SLV_FOR_EACH (stencil, stencils)
@@ -140,7 +142,8 @@ slv_halo_parts slv_halo_parts_of(slv_arena *arena, const slv_var *var, slv_boxes
 
 static void add_holders(slv_arena *arena, slv_ranks *ranks, const slv_grid *grid, slv_box cells)
 {
-    const slv_box patches = slv_patches_under(grid, slv_box_intersect(cells, slv_all_points(grid, 0)));
+    const slv_box patches =
+        slv_patches_under(grid, slv_box_intersect(cells, slv_all_points(grid, 0)));
     const slv_shares found = slv_shares_holding(arena, grid, grid->rt->ranks, patches);
     SLV_FOR_EACH (share, found) {
         bool known = share->rank == grid->rt->rank;
@@ -171,7 +174,8 @@ static slv_box cells_over(const slv_grid *to, const slv_grid *from, slv_box cell
     return cells;
 }
 
-void slv_add_neighbours(slv_arena *arena, slv_ranks *ranks, const slv_grid *reader, const slv_grid *grid, const int width[3])
+void slv_add_neighbours(slv_arena *arena, slv_ranks *ranks, const slv_grid *reader,
+                        const slv_grid *grid, const int width[3])
 {
     if (grid->rt->ranks == 1)
         return;
@@ -179,22 +183,27 @@ void slv_add_neighbours(slv_arena *arena, slv_ranks *ranks, const slv_grid *read
     /* Mirror images, and the points on a high wall, lie up to a coarse cell further out. */
     int reach[3];
     for (int axis = 0; axis < 3; axis++)
-        reach[axis] = width[axis] + (reader != grid) * (1 << slv_max(slv_finer_by(grid, reader, axis), 0));
+        reach[axis] =
+            width[axis] + (reader != grid) * (1 << slv_max(slv_finer_by(grid, reader, axis), 0));
 
     const slv_box reading = slv_cells_of(reader, reader->store->share);
     if (!slv_box_empty(reading)) {
         const slv_box read = grown(cells_over(grid, reader, reading), reach);
         const slv_box images = images_under(grid, read);
         SLV_FOR_BOX (images, x, y, z)
-            add_holders(arena, ranks, grid, slv_box_shift(read, (int[3]){-x * period[0], -y * period[1], -z * period[2]}));
+            add_holders(
+                arena, ranks, grid,
+                slv_box_shift(read, (int[3]){-x * period[0], -y * period[1], -z * period[2]}));
     }
     /* On one grid, those who read from this rank are those that it reads from. */
     const slv_box held = slv_cells_of(grid, grid->store->share);
     if (reader == grid || slv_box_empty(held))
         return;
-    const slv_box images = images_under(grid, grown(cells_over(grid, reader, slv_all_points(reader, 0)), reach));
+    const slv_box images =
+        images_under(grid, grown(cells_over(grid, reader, slv_all_points(reader, 0)), reach));
     SLV_FOR_BOX (images, x, y, z) {
-        const slv_box image = slv_box_shift(held, (int[3]){x * period[0], y * period[1], z * period[2]});
+        const slv_box image =
+            slv_box_shift(held, (int[3]){x * period[0], y * period[1], z * period[2]});
         add_holders(arena, ranks, reader, cells_over(reader, grid, grown(image, reach)));
     }
 }

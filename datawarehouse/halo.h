@@ -28,7 +28,8 @@ typedef struct slv_halo_part {
 typedef SLV_LIST(slv_halo_part) slv_halo_parts;
 
 /* For the points of a region of `grid`, which may be a relative of the variable's. */
-slv_stencil slv_stencil_of(const slv_use *read, const slv_grid *grid, unsigned stagger, slv_region region);
+slv_stencil slv_stencil_of(const slv_use *read, const slv_grid *grid, unsigned stagger,
+                           slv_region region);
 
 /* Has the variable's grid make room for a read, when its store is next refitted. */
 void slv_ask_for_ghosts(const slv_use *read, const slv_grid *grid, unsigned stagger);
@@ -47,7 +48,8 @@ slv_boxes slv_ghosts_of(slv_arena *arena, const slv_var *var, slv_stencils stenc
 
 /* One box with all that is read for these cells of another grid, and the mirror images of what lies
  * beyond a wall. */
-slv_box slv_window_of(const slv_var *var, const slv_grid *reader, slv_stencils stencils, slv_box cells);
+slv_box slv_window_of(const slv_var *var, const slv_grid *reader, slv_stencils stencils,
+                      slv_box cells);
 
 /* The ghosts whose values belong to `source_cells`, also across periodic walls. */
 slv_halo_parts slv_halo_parts_of(slv_arena *arena, const slv_var *var, slv_boxes ghosts,
@@ -57,6 +59,7 @@ typedef SLV_LIST(int) slv_ranks;
 
 /* Adds the other ranks that this one may trade with, if tasks on `reader` read `width` points
  * around their anchors on `grid`. */
-void slv_add_neighbours(slv_arena *arena, slv_ranks *ranks, const slv_grid *reader, const slv_grid *grid, const int width[3]);
+void slv_add_neighbours(slv_arena *arena, slv_ranks *ranks, const slv_grid *reader,
+                        const slv_grid *grid, const int width[3]);
 
 #endif

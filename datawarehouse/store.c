@@ -101,6 +101,11 @@ static void move_variable(slv_var *var, const slv_store *before)
     var->field = moved;
 }
 
+void slv_forget_ghosts(slv_var *var)
+{
+    move_variable(var, var->grid->store);
+}
+
 void slv_store_refit(slv_store *store)
 {
     const slv_store before = *store;

@@ -42,6 +42,9 @@ slv_store *slv_store_of(slv_grid *grid);
 /* Moves the variables to the blocks and ghost depth now wanted, if those differ. */
 void slv_store_refit(slv_store *store);
 
+/* Moves a variable to new arrays, whose ghosts are all 0. */
+void slv_forget_ghosts(slv_var *var);
+
 /* The arrays, without memory, that hold a variable on the present blocks. */
 slv_field slv_field_for(const slv_var *var);
 void slv_field_free(slv_runtime *rt, slv_field *field);

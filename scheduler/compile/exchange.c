@@ -59,7 +59,8 @@ static void want(slv_compiler *c, slv_exchange *exchange, const slv_binding *rea
     while (n < exchange->wants.count && exchange->wants.items[n].slot != slot)
         n++;
     if (n == exchange->wants.count) {
-        SLV_APPEND(c->arena, exchange->wants, (slv_want){.var = read->var, .slot = slot, .source = source_of(slot)});
+        SLV_APPEND(c->arena, exchange->wants,
+                   (slv_want){.var = read->var, .slot = slot, .source = source_of(slot)});
         exchange->names =
             n == 0  ? read->var->name
             : n < 4 ? slv_phrase(c, "%s, %s", exchange->names, n < 3 ? read->var->name : "...")
@@ -104,14 +105,11 @@ static slv_space source_space_of(const slv_exchange *exchange, const slv_want *w
 static slv_move move_at(const slv_exchange *exchange, const slv_want *wanted, int block,
                         slv_box box)
 {
-    const slv_store *store = is_in_place(wanted, block) ? wanted->var->grid->store : exchange->step->store;
+    const slv_store *store =
+        is_in_place(wanted, block) ? wanted->var->grid->store : exchange->step->store;
     slv_buffer *buffer = wanted->slot->buffers[block];
     const slv_space space = space_of(exchange, block);
-    return (slv_move){&store->blocks[block],
-                      box,
-                      .to = buffer,
-                      .from = buffer,
-                      .to_space = space,
+    return (slv_move){&store->blocks[block], box, .to = buffer, .from = buffer, .to_space = space,
                       .from_space = space};
 }
 
@@ -121,17 +119,20 @@ static slv_box cells_of_rank(const slv_grid *grid, int rank)
 }
 
 /* What must be filled for some of the step's cells. A window's own points are included. */
-static slv_boxes needs_of(slv_compiler *c, const slv_exchange *exchange, const slv_want *wanted, slv_box cells)
+static slv_boxes needs_of(slv_compiler *c, const slv_exchange *exchange, const slv_want *wanted,
+                          slv_box cells)
 {
     if (!is_window(wanted))
         return slv_ghosts_of(c->arena, wanted->var, wanted->stencils, cells);
     slv_boxes window = {0};
-    slv_boxes_add(c->arena, &window, slv_window_of(wanted->var, exchange->step->store->grid, wanted->stencils, cells));
+    slv_boxes_add(c->arena, &window,
+                  slv_window_of(wanted->var, exchange->step->store->grid, wanted->stencils, cells));
     return window;
 }
 
 /* The parts of a message. Both of its ends call this. */
-static slv_halo_parts parts_between(slv_compiler *c, const slv_exchange *exchange, const slv_want *wanted, int sender, int receiver)
+static slv_halo_parts parts_between(slv_compiler *c, const slv_exchange *exchange,
+                                    const slv_want *wanted, int sender, int receiver)
 {
     const slv_box reading = cells_of_rank(exchange->step->store->grid, receiver);
     return slv_halo_parts_of(c->arena, wanted->var, needs_of(c, exchange, wanted, reading),
@@ -186,11 +187,14 @@ static slv_parcel *plan_send(slv_compiler *c, const slv_exchange *exchange, int 
             const slv_box source = slv_box_shift(part->ghosts, part->to_source);
             slv_buffer *packed = add_part(c, parcel, wanted->var, source);
             for (int block = 0; block < store->block_count; block++)
-                slv_add_move(c, packing, (slv_move){
-                    &store->blocks[block],
-                    slv_box_intersect(source, slv_own_points(wanted->var, &store->blocks[block])),
-                    .to = packed, .from = wanted->source->buffers[block],
-                    .to_space = parcel->post.space, .from_space = source_space_of(exchange, wanted, block)});
+                slv_add_move(
+                    c, packing,
+                    (slv_move){&store->blocks[block],
+                               slv_box_intersect(
+                                   source, slv_own_points(wanted->var, &store->blocks[block])),
+                               .to = packed, .from = wanted->source->buffers[block],
+                               .to_space = parcel->post.space,
+                               .from_space = source_space_of(exchange, wanted, block)});
         }
     }
     return parcel;
@@ -223,7 +227,8 @@ static void emit_sends(slv_compiler *c, slv_exchange *exchange)
 {
     slv_ranks peers = {0};
     SLV_FOR_EACH (wanted, exchange->wants)
-        slv_add_neighbours(c->arena, &peers, exchange->step->store->grid, wanted->var->grid, wanted->width);
+        slv_add_neighbours(c->arena, &peers, exchange->step->store->grid, wanted->var->grid,
+                           wanted->width);
     slv_moves packing = {0};
     SLV_LIST(slv_parcel *) outgoing = {0};
     SLV_FOR_EACH (peer, peers) {
@@ -292,11 +297,12 @@ static slv_box find_quiet_box(slv_exchange *exchange, int index)
     return slv_box_empty(*core) ? (slv_box){0} : quiet;
 }
 
-static void plan_walls(slv_compiler *c, slv_exchange *exchange, int block, int axis, slv_box quiet_cells,
-                       slv_moves *early)
+static void plan_walls(slv_compiler *c, slv_exchange *exchange, int block, int axis,
+                       slv_box quiet_cells, slv_moves *early)
 {
     SLV_FOR_EACH (wanted, exchange->wants) {
-        const slv_box quiet = is_window(wanted) && !wanted->receives[block] ? everywhere : quiet_cells;
+        const slv_box quiet =
+            is_window(wanted) && !wanted->receives[block] ? everywhere : quiet_cells;
         const slv_wall_layers layers =
             slv_wall_layers_of(c->arena, wanted->var, wanted->ghosts[block], axis);
         SLV_FOR_EACH (layer, layers) {
@@ -329,7 +335,8 @@ static void find_ghosts(slv_compiler *c, const slv_exchange *exchange, slv_want 
     for (int block = 0; block < store->block_count; block++) {
         wanted->ghosts[block] = needs_of(c, exchange, wanted, store->blocks[block].cells);
         if (is_in_place(wanted, block))
-            slv_boxes_remove(c->arena, &wanted->ghosts[block], slv_own_points(wanted->var, &source->blocks[block]));
+            slv_boxes_remove(c->arena, &wanted->ghosts[block],
+                             slv_own_points(wanted->var, &source->blocks[block]));
         else
             slv_will_write(c, wanted->slot->buffers[block], space_of(exchange, block), true);
     }

@@ -1,5 +1,7 @@
 #include "scheduler/compile/slots.h"
 
+#include "datawarehouse/wall.h"
+
 static slv_slot *new_slot(slv_compiler *c, const slv_var *var, slv_field *field, bool owned)
 {
     slv_slot *slot = SLV_NEW(c->arena, slv_slot, 1);
@@ -18,10 +20,17 @@ slv_slot *slv_home_slot(slv_compiler *c, slv_var *var)
     return c->home_slots[var->id];
 }
 
+/* One variable's ghosts or points must not lie where another counts on zeros. */
+static bool same_zeros(const slv_var *a, const slv_var *b)
+{
+    const unsigned walls = slv_zero_walls(a);
+    return walls == slv_zero_walls(b) && (!walls || a->stagger == b->stagger);
+}
+
 static bool same_shape(const slv_var *a, const slv_var *b)
 {
     return a->grid == b->grid && a->type == b->type && a->components == b->components &&
-           (a->centering == SLV_PER_PATCH) == (b->centering == SLV_PER_PATCH);
+           (a->centering == SLV_PER_PATCH) == (b->centering == SLV_PER_PATCH) && same_zeros(a, b);
 }
 
 slv_slot *slv_spare_slot(slv_compiler *c, const slv_var *var)
@@ -58,14 +67,15 @@ slv_slot *slv_window_slot(slv_compiler *c, const slv_step *step, const slv_bindi
     slot->like = var;
     slot->source = read->slot;
     for (int block = 0; block < step->store->block_count; block++) {
-        const slv_box box = slv_window_of(var, step->store->grid, read->stencils,
-                                          step->store->blocks[block].cells);
+        const slv_box box =
+            slv_window_of(var, step->store->grid, read->stencils, step->store->blocks[block].cells);
         if (can_read_in_place(step, read, block, box)) {
             slot->buffers[block] = read->slot->buffers[block];
             continue;
         }
         slv_array *array = SLV_NEW(c->arena, slv_array, 1);
-        *array = slv_array_packed(var->type, var->components, slv_box_empty(box) ? slv_span(0, 1) : box);
+        *array =
+            slv_array_packed(var->type, var->components, slv_box_empty(box) ? slv_span(0, 1) : box);
         slot->buffers[block] = slv_buffer_new(c, array, var->name, true);
     }
     return slot;

@@ -8,7 +8,8 @@
 
 #include "datawarehouse/halo.h"
 
-/* For sweeps of any boxes up to `width` points wide. One thread at a time may use it. */
-slv_rows *slv_rows_for(slv_arena *arena, const slv_var *var, const slv_stencil *stencil, int width);
+/* Prepares a view for sweeps of any boxes up to `width` points wide, by one thread at a time. */
+void slv_view_across(slv_arena *arena, slv_view *view, const slv_var *var,
+                     const slv_stencil *stencil, int width);
 
 #endif

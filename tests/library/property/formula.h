@@ -97,7 +97,8 @@ OUT_OF_LINE uint64_t mix_around(uint64_t hash, operand input, const reach *r, in
                     axes_outside(&r->readable, i + di, j + dj, k + dk))
                     continue;
                 for (int c = 0; c < input.components; c++) {
-                    const int64_t step = slv_step_(input.view.strides, input.watch, di, dj, dk, c);
+                    const int64_t step =
+                        slv_step_(slv_steps_in_(&input.view, 1), input.watch, di, dj, dk, c);
                     hash = mix(hash, load(input.view.data, input.type, input.view.origin + step));
                 }
             }

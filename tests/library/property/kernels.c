@@ -8,7 +8,8 @@
 SLV_FUNCTION operand operand_at(const void *point, slv_strides strides, const slv_watch *watch,
                                 slv_type type)
 {
-    const operand made = {{(void *)point, 0, strides, 0}, type, COMPONENTS_OF(type), watch};
+    const operand made = {
+        {(void *)point, 0, strides, 0, {0}, NULL}, type, COMPONENTS_OF(type), watch};
     return made;
 }
 
@@ -37,8 +38,8 @@ SLV_FUNCTION uint64_t evaluate(const recipe *given, double scalar, int i, int j,
 
 #define EVALUATE(from, to, modifies)                                   \
     evaluate(&given, scalar, SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2), \
-             operand_at(a, a_strides_, a_watch_, CODE_##from),         \
-             operand_at(b, b_strides_, b_watch_, CODE_##to), out, modifies)
+             operand_at(a, a_steps_.strides, a_watch_, CODE_##from),   \
+             operand_at(b, b_steps_.strides, b_watch_, CODE_##to), out, modifies)
 
 /* clang-format off */
 #define DEFINE_KERNELS(from, to)                                                                  \
