@@ -29,6 +29,14 @@ static slv_status accept_kernel(slv_var *var, slv_wall_desc *wall)
     return status;
 }
 
+unsigned slv_zero_walls(const slv_var *var)
+{
+    unsigned walls = 0;
+    for (int side = 0; side < SLV_EVERY_WALL; side++)
+        walls |= (unsigned)(var->walls[side] && var->walls[side]->kind == SLV_ZERO_GHOSTS) << side;
+    return walls;
+}
+
 slv_status slv_var_set_wall(slv_var *var, slv_side side, const slv_wall_desc *desc)
 {
     if (!var)
@@ -50,9 +58,12 @@ slv_status slv_var_set_wall(slv_var *var, slv_side side, const slv_wall_desc *de
     slv_wall_desc *wall = slv_adopt(rt, sizeof *wall, NULL);
     if (!wall || accept_kernel(var, memcpy(wall, desc, sizeof *wall)))
         return slv_failure(rt);
+    const unsigned zero_before = slv_zero_walls(var);
     for (int each = 0; each < SLV_EVERY_WALL; each++)
         if (slv_has_walls(var->grid, each / 2) && (side == SLV_EVERY_WALL || each == (int)side))
             var->walls[each] = wall->kind == SLV_NO_CONDITION ? NULL : wall;
+    if (slv_zero_walls(var) & ~zero_before)
+        slv_forget_ghosts(var);
     rt->declarations++;
     return SLV_OK;
 }
@@ -92,7 +103,7 @@ slv_wall_layers slv_wall_layers_of(slv_arena *arena, const slv_var *var, slv_box
             }
         }
         for (slv_side side = (slv_side)(2 * axis); (int)side <= 2 * axis + 1; side++) {
-            if (!var->walls[side] || var->walls[side]->kind == SLV_NEVER_READ)
+            if (!slv_mirrors(var, side))
                 continue;
             for (int depth = 1; depth <= slv_beyond_wall(var, box, side); depth++) {
                 const slv_wall_layer layer = layer_at(var, box, side, depth);

@@ -4,6 +4,17 @@
 
 #include "datawarehouse/variable.h"
 
+/* Whether the wall's ghosts are made from their mirror images. */
+static inline bool slv_mirrors(const slv_var *var, slv_side side)
+{
+    const slv_wall_desc *wall = var->walls[side];
+    return wall && wall->kind != SLV_ZERO_GHOSTS && wall->kind != SLV_NEVER_READ;
+}
+
+/* A bit for each wall with SLV_ZERO_GHOSTS. Arrays start as zeros, and nothing ever writes there.
+ */
+unsigned slv_zero_walls(const slv_var *var);
+
 /* One layer of ghosts beyond a wall. */
 typedef struct slv_wall_layer {
     const slv_wall_desc *wall;

@@ -2,6 +2,7 @@
 
 #include "datawarehouse/use.h"
 #include "datawarehouse/variable.h"
+#include "runtime/geometry/family.h"
 #include "runtime/runtime.h"
 #include "scheduler/program.h"
 
@@ -83,14 +84,29 @@ static const slv_var *leading_variable(const slv_task *task)
     return best;
 }
 
+static const char *fault_across_grids(const slv_task *task, int n)
+{
+    const slv_use *use = &task->desc.uses[n];
+    const char *unrelated = slv_why_unrelated(task->grid, use->var->grid);
+    if (unrelated)
+        return unrelated;
+    if (slv_use_writes(use))
+        return "a task writes on one grid only";
+    if (use->var->centering == SLV_PER_PATCH)
+        return "has a value per patch";
+    return task->desc.kernel && !task->desc.kernel->args[n].across ? "so needs SLV_IN_ACROSS"
+                                                                   : NULL;
+}
+
 static slv_status check_variable(slv_runtime *rt, const char *who, const slv_task *task, int n)
 {
     const slv_task_desc *desc = &task->desc;
     const slv_var *var = desc->uses[n].var;
     const bool writes = slv_use_writes(&desc->uses[n]);
-    if (var->grid != task->grid)
-        return slv_fail(rt, SLV_BAD_INPUT, "%s: \"%s\" is on another grid than \"%s\"", who,
-                        var->name, leading_variable(task)->name);
+    const char *fault = var->grid == task->grid ? NULL : fault_across_grids(task, n);
+    if (fault)
+        return slv_fail(rt, SLV_BAD_INPUT, "%s: \"%s\" is on another grid than \"%s\", and %s", who,
+                        var->name, leading_variable(task)->name, fault);
     if (var->centering == SLV_PER_PATCH && desc->any_box)
         return slv_fail(rt, SLV_BAD_INPUT,
                         "%s: merged patches (any_box) cannot use the per-patch \"%s\"", who,
@@ -124,15 +140,10 @@ static slv_status check_region(slv_runtime *rt, const char *who, const slv_task 
 /* Known early, the depth spares the variables a move to larger arrays. */
 static void ask_for_ghosts(const slv_task *task)
 {
-    int *wanted = task->grid->store->wanted_ghosts;
     for (int n = 0; n < task->use_count; n++) {
         const slv_use *use = &task->desc.uses[n];
-        if (!use->var || use->var->centering == SLV_PER_PATCH)
-            continue;
-        for (int axis = 0; axis < task->grid->info.dimensions; axis++)
-            wanted[axis] = slv_max(
-                wanted[axis],
-                slv_max(use->ghosts[axis], slv_staggered(use->var->stagger | task->stagger, axis)));
+        if (use->var && use->var->centering != SLV_PER_PATCH)
+            slv_ask_for_ghosts(use, task->grid, task->stagger);
     }
 }
 

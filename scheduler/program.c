@@ -88,6 +88,9 @@ static void refit_stores(const slv_graph *graph)
             refit_stores(task->inner);
         else
             slv_store_refit(task->grid->store);
+        for (int n = 0; n < task->use_count; n++)
+            if (task->desc.uses[n].var && task->desc.uses[n].var->grid != task->grid)
+                slv_store_refit(task->desc.uses[n].var->grid->store);
     }
 }
 

@@ -78,6 +78,8 @@ typedef struct slv_view {
     int64_t origin;
     slv_strides strides;
     int64_t ahead; /**< from a point to data that a sweep will soon need first; for prefetching */
+    signed char finer[3]; /**< the runtime's, as is `rows` */
+    struct slv_rows *rows;
 } slv_view;
 
 /** Where the points of a task lie: see slv_position. */

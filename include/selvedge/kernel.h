@@ -43,6 +43,12 @@
 #define SLV_OUT_N(type, name, n) (_OUT, type, name, n)
 #define SLV_INOUT_N(type, name, n) (_INOUT, type, name, n)
 
+/** An input that may lie on a finer or coarser grid. For point i of the task, `*name` is point
+ *  ratio * i of a finer variable, and point i / ratio of a coarser one. Offsets and ghosts count
+ * the variable's own points from there, and a cell also reaches all the finer cells under it. */
+#define SLV_IN_ACROSS(type, name) (_IN, type, name, -1)
+#define SLV_IN_ACROSS_N(type, name, n) (_IN, type, name, -(n))
+
 /** A reduction. Assign this point's term to the double `*name`, or leave it alone for none. */
 #define SLV_SUM(name) (_TERM, double, name, SLV_REDUCE_SUM)
 #define SLV_MIN(name) (_TERM, double, name, SLV_REDUCE_MIN)
@@ -59,11 +65,21 @@
 
 /** The same for one component. */
 #define SLV_AT_N(name, di, dj, dk, c) \
-    ((name)[slv_step_(name##_strides_, name##_watch_, di, dj, dk, c)])
+    ((name)[slv_step_(name##_steps_, name##_watch_, di, dj, dk, c)])
 
 /** An input `steps` points away along axis 0, 1 or 2. */
 #define SLV_ALONG(name, axis, steps) \
     SLV_AT(name, (axis) == 0 ? (steps) : 0, (axis) == 1 ? (steps) : 0, (axis) == 2 ? (steps) : 0)
+
+/** Hands an input to an SLV_FUNCTION, so that SLV_AT works there:
+ *
+ *     SLV_FUNCTION double slope(SLV_IN_PARAMETER(double, u)) { return SLV_AT(u, 1, 0, 0) - *u; }
+ *     ... slope(SLV_IN_ARGUMENT(pressure)) ...
+ */
+#define SLV_IN_PARAMETER(type, name)                                            \
+    const type *const name, const slv_steps_across name##_steps_ SLV_MAY_IDLE_, \
+        const slv_watch *const name##_watch_ SLV_MAY_IDLE_
+#define SLV_IN_ARGUMENT(name) name, name##_steps_, name##_watch_
 
 /** This point's global index, its coordinate, and the width of a cell, along an axis. */
 #define SLV_INDEX(axis) ((axis) == 0 ? slv_i_ : (axis) == 1 ? slv_j_ : slv_k_)

@@ -24,6 +24,8 @@ typedef enum slv_wall_kind {
      *  offset (0, 0, 0), an SLV_OUT, which is the ghost, and then `uses`. */
     SLV_WALL_KERNEL,
 
+    SLV_ZERO_GHOSTS, /**< every ghost is 0, which costs nothing in a step */
+
     SLV_NEVER_READ /**< tasks stop short of these ghosts by themselves, so they are not filled */
 } slv_wall_kind;
 

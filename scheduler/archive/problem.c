@@ -97,7 +97,8 @@ static void describe_variable(json_t *facts, const slv_saved_var *saved, const j
 {
     static const char *const places[] = {"cells",   "nodes",   "x faces",
                                          "y faces", "z faces", "patches"};
-    static const char *const walls[] = {"none", "Dirichlet", "Neumann", "kernel", "never read"};
+    static const char *const walls[] = {"none",   "Dirichlet",   "Neumann",
+                                        "kernel", "zero ghosts", "never read"};
     const slv_var *var = saved->var;
     slv_runtime *rt = var->grid->rt;
     const slv_path key = slv_var_key(saved);

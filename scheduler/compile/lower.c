@@ -205,7 +205,9 @@ static slv_binding read_binding(lowering *l, const slv_step *step, const slv_use
     require_value(c, step->task, use->var, old ? it->given : c->computed[use->var->id]);
     slv_binding binding = {use->var, old ? it->old_slot : it->new_slot,
                            .stencils = slv_stencils_of(c, step->task, use)};
-    binding.fills_ghosts = reaches_ghosts(binding.stencils);
+    if (use->var->grid != step->task->grid)
+        binding.slot = slv_window_slot(c, step, &binding);
+    binding.fills_ghosts = binding.slot->source || reaches_ghosts(binding.stencils);
 
     if (!old && task_modifies(step->task, use->var)) {
         binding.slot = slv_spare_slot(c, use->var);

@@ -21,6 +21,7 @@ typedef struct slv_slot {
     const slv_var *like; /* the first variable that it held */
     slv_buffer *buffers[SLV_MAX_BLOCKS];
     bool taken;
+    struct slv_slot *source; /* of a window on another grid's slot; see slv_window_slot */
 
     /* The ghosts that are up to date, at this point of `filled_in`. */
     SLV_LIST(slv_filling) fillings;

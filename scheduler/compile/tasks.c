@@ -5,6 +5,7 @@
 #include "scheduler/compile/moves.h"
 #include "scheduler/compile/reductions.h"
 #include "scheduler/compile/tiles.h"
+#include "scheduler/execute/rows.h"
 
 enum {
     PREFETCH_BYTES = 4096
@@ -128,8 +129,17 @@ static slv_node *emit_sweep(slv_compiler *c, const job *work, slv_boxes units, i
     slv_node *node = slv_add_node(c, SLV_NODE_SWEEP, work->space, home);
     slv_view *views = bind_views(c, node, work);
     slv_piece *pieces = SLV_NEW(c->arena, slv_piece, units.count);
-    for (int n = 0; n < units.count; n++)
+    slv_box around = {0};
+    for (int n = 0; n < units.count; n++) {
         pieces[n] = (slv_piece){points_in(work, units.items[n]), views, work->block->cells.lo[0]};
+        around = slv_box_around(around, pieces[n].box);
+    }
+    for (int n = 0; n < work->task->use_count; n++) {
+        const slv_binding *read = &work->step->bindings[n];
+        if (read->var && read->slot->source)
+            slv_view_across(c->arena, &views[n], read->var, read->stencils.items,
+                            slv_box_length(around, 0));
+    }
     node->kernel = work->task->desc.kernel;
     node->inspection = work->inspection;
     node->sweep = (slv_sweep){.geometry = slv_geometry_of(work->task->grid, work->task->stagger),

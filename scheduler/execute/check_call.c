@@ -109,6 +109,9 @@ static slv_array shape_for(const trial *t, const slv_use *use)
     const slv_grid *grid = t->task->grid;
     const bool per_patch = use && use->var->centering == SLV_PER_PATCH;
     slv_box box = per_patch ? slv_patches_under(grid, t->patch->cells) : t->patch->cells;
+    if (use && use->var->grid != grid)
+        box = slv_window_of(use->var, grid,
+                            t->patch->call->inspection->stencils[use - t->task->desc.uses], box);
     for (int axis = 0; axis < 3; axis++) {
         const int margin = axis < grid->info.dimensions ? GUARD + (use ? use->ghosts[axis] : 0) : 1;
         box.lo[axis] -= margin;

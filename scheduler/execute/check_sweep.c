@@ -30,6 +30,7 @@ static slv_watch watch_for(const slv_inspection *inspection, int arg, slv_fault 
     SLV_FOR_EACH (stencil, inspection->stencils[arg]) {
         watch.far = stencil->far;
         watch.near = stencil->near;
+        memcpy(watch.finer, stencil->finer, sizeof watch.finer);
     }
     for (int side = 0; side < SLV_EVERY_WALL; side++) {
         const bool filled = !var->walls[side] || var->walls[side]->kind != SLV_NEVER_READ;

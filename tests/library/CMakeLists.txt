@@ -2,7 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c support/*.c property/*.c)
 list(FILTER sources EXCLUDE REGEX "kernels\\.c$")
 add_executable(test_library ${sources})
-selvedge_add_kernels(test_library kernels.c property/kernels.c)
+selvedge_add_kernels(test_library kernels.c property/kernels.c level_kernels.c)
 set_target_properties(test_library PROPERTIES RUNTIME_OUTPUT_DIRECTORY .)
 target_include_directories(test_library PRIVATE .)
 target_link_libraries(test_library PRIVATE selvedge_objects PkgConfig::cmocka)
@@ -26,7 +26,7 @@ function(add_library_test name ranks label)
 endfunction()
 
 add_library_test(property 5 threads property)
-add_library_test(halos 4 "" halos)
+add_library_test(halos 4 "" halos levels)
 add_library_test(failures 5 threads failures device_faults)
 add_library_test(economy 4 threads economy)
 add_library_test(runs 5 threads runs rejection batches ranks split)
@@ -35,7 +35,7 @@ add_library_test(setup 3 "" placement layout options refusals drawing)
 
 add_library_test(property.gpu 5 gpu --gpu property)
 add_library_test(features.gpu 4 gpu
-  --gpu halos failures economy runs split layout options refusals drawing
+  --gpu halos levels failures economy runs split layout options refusals drawing
   profile trace check rejection batches)
 foreach(name fault_in_a_resident_loop fault_with_staged_messages fault_with_direct_messages)
   add_library_test(${name}.gpu 2 gpu --gpu ${name})

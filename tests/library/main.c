@@ -12,6 +12,7 @@ int main(int argc, char **argv)
         {"drawing", drawing_tests},     {"profile", profile_tests},
         {"trace", trace_tests},         {"check", check_tests},
         {"rejection", rejection_tests}, {"batches", batch_tests},
+        {"levels", level_tests},
     };
     return run_suites(argc, argv, suites, SLV_LENGTH(suites));
 }

@@ -21,5 +21,6 @@ extern const test trace_tests[];
 extern const test check_tests[];
 extern const test rejection_tests[];
 extern const test batch_tests[];
+extern const test level_tests[];
 
 #endif

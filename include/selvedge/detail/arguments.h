@@ -21,7 +21,8 @@ static
     bool readable = true;
     for (int axis = 0; axis < 3; axis++) {
         const int d = offset[axis];
-        const int index = watch->fault->point[axis] + d;
+        const int own = watch->fault->point[axis];
+        const int index = (watch->finer[axis] ? slv_anchor(own, watch->finer[axis]) : own) + d;
         if (d < -watch->far.below[axis] || d > watch->far.above[axis])
             return SLV_FAULT_BEYOND_GHOSTS;
         far_axes += d < -watch->near.below[axis] || d > watch->near.above[axis];
@@ -34,8 +35,8 @@ static
 }
 
 /* Only the checked loop gives a watch, so in the others all but the last line folds away. */
-SLV_FUNCTION int64_t slv_step_(slv_strides strides, const slv_watch *watch, int di, int dj, int dk,
-                               int c)
+SLV_FUNCTION int64_t slv_step_(slv_steps_across steps, const slv_watch *watch, int di, int dj,
+                               int dk, int c)
 {
     if (watch) {
         const int offset[3] = {di, dj, dk};
@@ -52,7 +53,29 @@ SLV_FUNCTION int64_t slv_step_(slv_strides strides, const slv_watch *watch, int 
         if (kind != SLV_NO_FAULT)
             return 0;
     }
-    return di + dj * strides.row + dk * strides.plane + c * strides.component;
+    const int64_t along = (int64_t)(di >> steps.deal_bits) * (1 << steps.repeat_bits) +
+                          (di & ((1 << steps.deal_bits) - 1)) * steps.run;
+    return along + dj * steps.strides.row + dk * steps.strides.plane + c * steps.strides.component;
+}
+
+SLV_FUNCTION slv_steps_across slv_steps_in_(const slv_view *view, int n)
+{
+    const slv_steps_across in_array = {view->strides, 0, 0, 0};
+#ifdef __CUDACC__
+    (void)n;
+    return in_array;
+#else
+    return n < 0 && view->rows ? view->rows->steps : in_array;
+#endif
+}
+
+/* slv_offset for a point of the task. An input that may lie on another grid has a negative `n`. */
+SLV_FUNCTION int64_t slv_aim_(const slv_view *view, int n, int i, int j, int k)
+{
+    if (n > 0)
+        return slv_offset(view, i, j, k);
+    return slv_offset(view, slv_anchor(i, view->finer[0]), slv_anchor(j, view->finer[1]),
+                      slv_anchor(k, view->finer[2]));
 }
 
 /* clang-format off */
@@ -104,7 +127,7 @@ SLV_FUNCTION int64_t slv_step_(slv_strides strides, const slv_watch *watch, int 
 
 /* The body's parameters. */
 #define SLV_PARAMETER_IN(type, name, n) \
-    , const type *const name SLV_MAY_IDLE_, const slv_strides name##_strides_ SLV_MAY_IDLE_, \
+    , const type *const name SLV_MAY_IDLE_, const slv_steps_across name##_steps_ SLV_MAY_IDLE_, \
     const slv_watch *const name##_watch_ SLV_MAY_IDLE_
 #define SLV_PARAMETER_OUT(type, name, n)      , type *const name
 #define SLV_PARAMETER_INOUT(type, name, n)    , type *const name
@@ -127,9 +150,10 @@ SLV_FUNCTION int64_t slv_step_(slv_strides strides, const slv_watch *watch, int 
 #define SLV_NUMBER_CONSTANT(type, name, n) name##_number_,
 
 /* Takes each argument from slv_views_ into a local, which no store can alias. */
-#define SLV_FETCH_IN(type, name, n)     const slv_view name##_view_ = slv_views_[name##_number_];
-#define SLV_FETCH_OUT                   SLV_FETCH_IN
-#define SLV_FETCH_INOUT                 SLV_FETCH_IN
+#define SLV_FETCH_IN(type, name, n) \
+    SLV_FETCH_OUT(type, name, n) const slv_steps_across name##_steps_ SLV_MAY_IDLE_ = slv_steps_in_(&name##_view_, n);
+#define SLV_FETCH_OUT(type, name, n)    const slv_view name##_view_ = slv_views_[name##_number_];
+#define SLV_FETCH_INOUT                 SLV_FETCH_OUT
 #define SLV_FETCH_TERM(type, name, n)
 #define SLV_FETCH_SCALAR(type, name, n) \
     const type name##_value_ = *(const type *)slv_views_[name##_number_].data;
@@ -138,7 +162,7 @@ SLV_FUNCTION int64_t slv_step_(slv_strides strides, const slv_watch *watch, int 
 /* Points at each variable's element for point (slv_i_, slv_j_, slv_k_). */
 #define SLV_AIM_IN(type, name, n) \
     type *name##_at_ SLV_MAY_IDLE_ = \
-        (type *)name##_view_.data + slv_offset(&name##_view_, slv_i_, slv_j_, slv_k_);
+        (type *)name##_view_.data + slv_aim_(&name##_view_, n, slv_i_, slv_j_, slv_k_);
 #define SLV_AIM_OUT   SLV_AIM_IN
 #define SLV_AIM_INOUT SLV_AIM_IN
 #define SLV_AIM_TERM(type, name, n)

@@ -36,7 +36,7 @@ SLV_FUNCTION bool slv_is_unwritten_(const void *value, size_t size)
 #define SLV_SPOIL_CONSTANT(type, name, n)
 
 #define SLV_WATCH_IN(type, name, n) \
-    , SLV_IN_CHUNK_(name, 0), name##_view_.strides, &slv_watches_[name##_number_]
+    , SLV_IN_CHUNK_(name, 0), slv_steps_in_(&name##_view_, 1), &slv_watches_[name##_number_]
 #define SLV_WATCH_OUT      SLV_PASS_OUT
 #define SLV_WATCH_INOUT    SLV_PASS_INOUT
 #define SLV_WATCH_TERM     SLV_PASS_TERM

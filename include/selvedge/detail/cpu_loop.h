@@ -142,15 +142,15 @@ SLV_FUNCTION void slv_end_streaming_(void)
 #define SLV_TYPE_OF_(type) \
     ((int)((type)0.5 * 2) == 0 ? SLV_INT : sizeof(type) == sizeof(float) ? SLV_FLOAT : SLV_DOUBLE)
 #define SLV_DESCRIBE_(kind, type, name, n) \
-    {#name, kind, SLV_TYPE_OF_(type), n, SLV_NO_REDUCTION, sizeof(type)},
+    {#name, kind, SLV_TYPE_OF_(type), (n) < 0 ? -(n) : (n), SLV_NO_REDUCTION, sizeof(type), (n) < 0},
 
 #define SLV_DESCRIBE_IN(type, name, n)    SLV_DESCRIBE_(SLV_ARG_IN, type, name, n)
 #define SLV_DESCRIBE_OUT(type, name, n)   SLV_DESCRIBE_(SLV_ARG_OUT, type, name, n)
 #define SLV_DESCRIBE_INOUT(type, name, n) SLV_DESCRIBE_(SLV_ARG_INOUT, type, name, n)
-#define SLV_DESCRIBE_TERM(type, name, n)  {#name, SLV_ARG_TERM, SLV_DOUBLE, 1, n, sizeof(type)},
+#define SLV_DESCRIBE_TERM(type, name, n)  {#name, SLV_ARG_TERM, SLV_DOUBLE, 1, n, sizeof(type), false},
 #define SLV_DESCRIBE_SCALAR(type, name, n) SLV_DESCRIBE_(SLV_ARG_SCALAR, type, name, n)
 #define SLV_DESCRIBE_CONSTANT(type, name, n) \
-    {#name, SLV_ARG_CONSTANT, SLV_DOUBLE, 1, SLV_NO_REDUCTION, sizeof(type)},
+    {#name, SLV_ARG_CONSTANT, SLV_DOUBLE, 1, SLV_NO_REDUCTION, sizeof(type), false},
 
 #define SLV_OPEN_IN(type, name, n)
 #define SLV_OPEN_OUT(type, name, n)
@@ -167,9 +167,14 @@ SLV_FUNCTION void slv_end_streaming_(void)
 
 /* Hides where a row's pointers come from. The compiler would otherwise keep a running address for
  * every neighbour in every chunk, and spend longer on updating those than on a short row. */
-#define SLV_BLUR_IN(type, name, n) __asm__("" : "+r"(name##_at_));
-#define SLV_BLUR_OUT   SLV_BLUR_IN
-#define SLV_BLUR_INOUT SLV_BLUR_IN
+#define SLV_BLUR_OUT(type, name, n) __asm__("" : "+r"(name##_at_));
+#define SLV_BLUR_INOUT SLV_BLUR_OUT
+/* A row with another ratio is read from a copy. */
+#define SLV_BLUR_IN(type, name, n)                                                                \
+    if ((n) < 0 && name##_view_.rows)                                                             \
+        name##_at_ = (type *)name##_view_.rows->find(&slv_views_[name##_number_],                 \
+                                                     &slv_sweep_->pieces[slv_p_].box, slv_j_, slv_k_); \
+    SLV_BLUR_OUT(type, name, n)
 #define SLV_BLUR_TERM(type, name, n)
 #define SLV_BLUR_SCALAR(type, name, n)
 #define SLV_BLUR_CONSTANT(type, name, n)
@@ -198,7 +203,7 @@ SLV_FUNCTION void slv_end_streaming_(void)
 #define SLV_LOAD_SCALAR(type, name, n)
 #define SLV_LOAD_CONSTANT(type, name, n)
 
-#define SLV_PASS_IN(type, name, n)     , SLV_IN_CHUNK_(name, 0) + slv_lane_, name##_view_.strides, NULL
+#define SLV_PASS_IN(type, name, n)     , SLV_IN_CHUNK_(name, 0) + slv_lane_, name##_steps_, NULL
 #define SLV_PASS_OUT(type, name, n)    , name##_local_
 #define SLV_PASS_INOUT                 SLV_PASS_OUT
 #define SLV_PASS_TERM                  SLV_PASS_OUT
@@ -301,6 +306,7 @@ SLV_FUNCTION void slv_end_streaming_(void)
     if (slv_width_ < SLV_LANES) {                                                                \
         SLV_EACH_ROW_ {                                                                          \
             SLV_EACH_(SLV_AIM, __VA_ARGS__)                                                      \
+            SLV_EACH_(SLV_BLUR, __VA_ARGS__)                                                     \
             for (int slv_x_ = 0, slv_lane_ = 0; slv_x_ < slv_width_; slv_x_++) {                 \
                 SLV_POINT_(name, SLV_STORE, __VA_ARGS__)                                         \
             }                                                                                    \

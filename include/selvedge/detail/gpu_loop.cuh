@@ -17,6 +17,10 @@
     name##_at_[slv_p_ % Rows * name##_view_.strides.row + slv_p_ / Rows * name##_view_.strides.plane + \
                (c) * name##_view_.strides.component]
 
+/* The same for an input that may lie on another grid. */
+#define SLV_ANCHOR_(type, name) \
+    (const type *)name##_view_.data + slv_aim_(&name##_view_, -1, slv_i_, slv_j_ + slv_p_ % Rows, slv_k_ + slv_p_ / Rows)
+
 #define SLV_OPEN_IN(type, name, n)
 #define SLV_OPEN_OUT(type, name, n) type name##_local_[Rows * Planes][n] = {};
 #define SLV_OPEN_INOUT SLV_OPEN_OUT
@@ -32,7 +36,7 @@
 #define SLV_LOAD_SCALAR(type, name, n)
 #define SLV_LOAD_CONSTANT(type, name, n)
 
-#define SLV_PASS_IN(type, name, n)     , &SLV_IN_TILE_(name, 0), name##_view_.strides, nullptr
+#define SLV_PASS_IN(type, name, n)     , (n) > 0 ? &SLV_IN_TILE_(name, 0) : SLV_ANCHOR_(type, name), name##_steps_, nullptr
 #define SLV_PASS_OUT(type, name, n)    , name##_local_[slv_p_]
 #define SLV_PASS_INOUT                 SLV_PASS_OUT
 #define SLV_PASS_TERM(type, name, n)   , &name##_term_

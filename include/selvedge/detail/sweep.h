@@ -28,7 +28,30 @@ typedef struct slv_arg {
     int components;          /* of a variable */
     slv_reduction reduction; /* of a term */
     size_t size;             /* of a constant */
+    bool across;             /* of an input: it may lie on a finer or coarser grid */
 } slv_arg;
+
+/* The point of a grid that is 2^finer times finer from which point `index` reads it. */
+SLV_FUNCTION int slv_anchor(int index, int finer)
+{
+    return (int)((unsigned)index << 2 >> (2 - finer));
+}
+
+/* How to get from an input's anchor to its neighbours. In an array, all but `strides` are 0. */
+typedef struct slv_steps_across {
+    slv_strides strides;
+    int repeat_bits; /* each value of a row is there 2^repeat_bits times */
+    int deal_bits;   /* a row is dealt out into 2^deal_bits runs */
+    int64_t run;     /* from one to the next */
+} slv_steps_across;
+
+/* On the CPU, a copy of some rows of an input whose ratio along x is not 1. In it, the anchors of a
+ * task's row follow each other. */
+typedef struct slv_rows {
+    slv_steps_across steps;
+    /* The first anchor of row (j, k) of a box. Ask for the rows of each plane in order. */
+    void *(*find)(const slv_view *view, const slv_box *box, int j, int k);
+} slv_rows;
 
 /* A box to sweep, with a view for each argument. */
 typedef struct slv_piece {
@@ -80,6 +103,7 @@ typedef struct slv_watch {
     slv_reach far;  /* along one axis at a time */
     slv_reach near; /* along the other axes meanwhile */
     slv_box readable;
+    int finer[3];
 } slv_watch;
 
 typedef struct slv_gpu_loop {
