@@ -30,16 +30,16 @@ slv_box slv_cells_from_root(const slv_grid *grid, slv_box cells)
     return cells;
 }
 
-const char *slv_why_unrelated(const slv_grid *reader, const slv_grid *grid)
+const char *slv_why_unrelated(const slv_grid *a, const slv_grid *b)
 {
-    if (slv_root_of(reader) != slv_root_of(grid))
+    if (slv_root_of(a) != slv_root_of(b))
         return "they are not related through slv_grid_coarsen and slv_grid_refine";
     for (int axis = 0; axis < 3; axis++) {
-        const int finer = slv_finer_by(grid, reader, axis);
+        const int finer = slv_finer_by(b, a, axis);
         if (abs(finer) > SLV_MOST_FINER)
             return "their ratio is above 4";
-        const int fine = (finer > 0 ? grid : reader)->info.cells[axis];
-        if (slv_scale_border(fine, -abs(finer)) != (finer > 0 ? reader : grid)->info.cells[axis])
+        const int fine = (finer > 0 ? b : a)->info.cells[axis];
+        if (slv_scale_border(fine, -abs(finer)) != (finer > 0 ? a : b)->info.cells[axis])
             return "their numbers of cells do not match their ratio";
     }
     return NULL;

@@ -27,8 +27,8 @@ const slv_grid *slv_root_of(const slv_grid *grid);
 /* The grid's cells that go with some cells of its root. */
 slv_box slv_cells_from_root(const slv_grid *grid, slv_box cells);
 
-/* Why a task on `reader` cannot read a variable of `grid`, or NULL if it can. */
-const char *slv_why_unrelated(const slv_grid *reader, const slv_grid *grid);
+/* Why tasks on one of these cannot read the other, or NULL if they can. */
+const char *slv_why_unrelated(const slv_grid *a, const slv_grid *b);
 
 /* How many points of `grid` a block of `reader` may jut out over its counterpart there. */
 int slv_overhang(const slv_grid *reader, const slv_grid *grid, int axis);

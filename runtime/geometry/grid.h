@@ -41,6 +41,14 @@ static inline bool slv_has_walls(const slv_grid *grid, int axis)
     return axis < grid->info.dimensions && !grid->info.periodic[axis];
 }
 
+/* With these, a kernel that steps along an axis that the grid lacks stays where it is. */
+static inline slv_strides slv_strides_on(const slv_grid *grid, slv_strides strides)
+{
+    strides.row *= grid->info.dimensions > 1;
+    strides.plane *= grid->info.dimensions > 2;
+    return strides;
+}
+
 static inline bool slv_staggered(unsigned stagger, int axis)
 {
     return (stagger >> axis & 1) != 0;

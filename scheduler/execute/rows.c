@@ -150,6 +150,7 @@ static slv_rows *rows_for(slv_arena *arena, const slv_var *var, const slv_stenci
     const int capacity = slv_max((int)fitting, reach.below[1] + 1 + reach.above[1]);
     steps.strides.plane = steps.strides.row * capacity;
     steps.strides.component = steps.strides.plane * planes;
+    steps.strides = slv_strides_on(var->grid, steps.strides);
 
     buffer *b = slv_arena_take(arena, sizeof *b + LINE, LINE);
     *b = (buffer){{steps, find},

@@ -87,7 +87,7 @@ static void compare(const reader *r, const slv_var *u, int salt)
 {
     const slv_box all = slv_var_box(r->sum);
     const slv_box offsets = offsets_of(&r->offsets);
-    double *values = malloc((size_t)slv_box_volume(all) * sizeof *values);
+    double *values = calloc((size_t)slv_box_volume(all) + 1, sizeof *values);
     assert_non_null(values);
     assert_int_equal(slv_var_read(r->sum, all, values), SLV_OK);
     int n = 0;
@@ -333,6 +333,22 @@ static void ghosts_become_zero_when_the_wall_changes(void)
     finish(rt);
 }
 
+static void offsets_along_absent_axes_count_as_zero(void)
+{
+    for (int dimensions = 1; dimensions <= 2; dimensions++) {
+        slv_runtime *rt = start(here.device == CPU ? "--check" : "");
+        slv_grid *fine = GRID(rt, .cells = {20, 2 * dimensions - 2});
+        slv_grid *coarse = slv_grid_coarsen(fine, halves);
+        slv_run_once(weighing(rt, fine, coarse, 1));
+        double sum = 0;
+        SLV_FOR_BOX (((slv_box){.hi = {2, 2, 2}}), di, dj, dk)
+            sum +=
+                level_weight(di, dj, dk) * (995 * level_value(di, dj * (dimensions - 1), 0, 0) + 1);
+        assert_exactly(first_value(coarse->store->vars), sum);
+        finish(rt);
+    }
+}
+
 static void mistakes_are_named(void)
 {
     slv_runtime *rt = start("--check");
@@ -368,6 +384,7 @@ const test level_tests[] = {
     TEST(small_grids_gather_on_fewer_ranks, 1, CPU),
     TEST(grids_that_line_up_need_no_copy_or_message, 3, GPU),
     TEST(ghosts_become_zero_when_the_wall_changes, 1, BOTH),
+    TEST(offsets_along_absent_axes_count_as_zero, 1, BOTH),
     TEST(mistakes_are_named, 1, CPU),
     {0},
 };

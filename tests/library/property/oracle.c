@@ -53,6 +53,8 @@ static double ghost_at(const field *f, const int point[3], int c, int axis)
     const scenario *s = f->s;
     const bool high = point[axis] >= 0;
     const wall_plan *wall = &plan_of(f)->walls[2 * axis + high];
+    if (wall->kind == SLV_ZERO_GHOSTS)
+        return 0;
     const slv_type type = plan_of(f)->desc.type;
     int image[3] = {point[0], point[1], point[2]};
     image[axis] =

@@ -44,7 +44,7 @@ void print_scenario(const scenario *s)
                 (int)v->desc.centering, (int)v->desc.type, v->desc.components,
                 v->desc.temporary ? ", temporary" : "");
         for (int side = 0; side < SLV_EVERY_WALL; side++)
-            fputc("-DNKx"[v->walls[side].kind], stderr);
+            fputc("-DNK0x"[v->walls[side].kind], stderr);
         fprintf(stderr, " with s%d\n", s->wall_scalar);
     }
     for (int index = 0; index < s->graph_count; index++) {
