@@ -60,7 +60,8 @@
 /** The data of slv_constant. `name` is a `type`, which may be a struct. */
 #define SLV_CONSTANT(type, name) (_CONSTANT, type, name, 1)
 
-/** An input at an offset from this point, within the ghosts that the task declares. */
+/** An input at an offset from this point, within the ghosts that the task declares. An offset
+ *  along an axis that the grid lacks counts as 0. */
 #define SLV_AT(name, di, dj, dk) SLV_AT_N(name, di, dj, dk, 0)
 
 /** The same for one component. */

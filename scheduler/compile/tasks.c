@@ -136,6 +136,7 @@ static slv_node *emit_sweep(slv_compiler *c, const job *work, slv_boxes units, i
     }
     for (int n = 0; n < work->task->use_count; n++) {
         const slv_binding *read = &work->step->bindings[n];
+        views[n].strides = slv_strides_on(work->task->grid, views[n].strides);
         if (read->var && read->slot->source)
             slv_view_across(c->arena, &views[n], read->var, read->stencils.items,
                             slv_box_length(around, 0));

@@ -31,6 +31,9 @@ static slv_watch watch_for(const slv_inspection *inspection, int arg, slv_fault 
         watch.far = stencil->far;
         watch.near = stencil->near;
         memcpy(watch.finer, stencil->finer, sizeof watch.finer);
+        for (int axis = var->grid->info.dimensions; axis < 3; axis++)
+            watch.far.below[axis] = watch.far.above[axis] = watch.near.below[axis] =
+                watch.near.above[axis] = SLV_MAX_GHOSTS;
     }
     for (int side = 0; side < SLV_EVERY_WALL; side++) {
         const bool filled = !var->walls[side] || var->walls[side]->kind != SLV_NEVER_READ;

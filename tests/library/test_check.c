@@ -44,8 +44,6 @@ static void mistakes_of_a_kernel(void)
                  "beyond the ghosts");
     IN_KERNEL(READS, {5, 11}, .offset = {0, -1000000});
     assert_found("\"u\" at offset (0, -1000000, 0)", "beyond the ghosts");
-    IN_KERNEL(READS, {5, 5}, .offset = {0, 0, 1});
-    assert_found("\"u\" at offset (0, 0, 1)", "beyond the ghosts");
     IN_KERNEL(READS, {5, 5}, .offset = {1, -1});
     assert_found("\"u\" at offset (1, -1, 0)", "slv_with_corners");
     IN_KERNEL(READS, {0, 7}, .offset = {-1, 0});
