@@ -1,0 +1,103 @@
+#include "datawarehouse/scatter_use.h"
+
+#include "datawarehouse/use.h"
+#include "runtime/runtime.h"
+
+#include <float.h>
+
+/* Multiples of these stay clear of a float's subnormals, which a GPU's atomics flush, and of its
+ * infinity. */
+#define FINEST_RESOLUTION 0x1p-100
+#define COARSEST_RESOLUTION 0x1p100
+
+slv_use slv_scatters(slv_var *var, int ghosts)
+{
+    return (slv_use){.access = SLV_SCATTERS, .var = var, .ghosts = {ghosts, ghosts, ghosts}};
+}
+
+slv_use slv_from_zero(slv_use scatter)
+{
+    scatter.from_zero = true;
+    return scatter;
+}
+
+slv_use slv_with_resolution(slv_use scatter, double resolution)
+{
+    /* 0 would mean that none is asked for. */
+    scatter.resolution = resolution == 0 ? NAN : resolution;
+    return scatter;
+}
+
+const char *slv_scatter_fault_of(const slv_use *use)
+{
+    if (!slv_use_scatters(use))
+        return use->from_zero || use->resolution != 0
+                   ? "starts from zero or has a resolution, as only slv_scatters can"
+                   : NULL;
+    if (!use->var)
+        return "has a NULL variable or scalar";
+    if (use->var->centering == SLV_PER_PATCH)
+        return "scatters into a value per patch; use slv_modifies";
+    if (use->resolution == 0)
+        return NULL;
+    if (use->var->type == SLV_INT)
+        return "has a resolution, but sums of int are exact without one";
+    int exponent = 0;
+    if (!(use->resolution >= FINEST_RESOLUTION && use->resolution <= COARSEST_RESOLUTION) ||
+        frexp(use->resolution, &exponent) != 0.5)
+        return "has a resolution that is not a power of two from 0x1p-100 to 0x1p100";
+    return NULL;
+}
+
+slv_stencil slv_scatter_stencil(const slv_use *use, unsigned stagger)
+{
+    return slv_stencil_of((slv_use[]){slv_with_corners(*use)}, stagger, (slv_region){0});
+}
+
+double slv_scatter_limit(const slv_use *use)
+{
+    if (use->var->type == SLV_INT)
+        return 0x1p31;
+    return ldexp(use->resolution, use->var->type == SLV_FLOAT ? FLT_MANT_DIG : DBL_MANT_DIG);
+}
+
+slv_box slv_within_walls(const slv_var *var, slv_box points)
+{
+    const slv_box all = slv_var_box(var);
+    for (int axis = 0; axis < 3; axis++) {
+        if (slv_has_walls(var->grid, axis)) {
+            points.lo[axis] = slv_max(points.lo[axis], all.lo[axis]);
+            points.hi[axis] = slv_min(points.hi[axis], all.hi[axis]);
+        }
+    }
+    return points;
+}
+
+slv_scatter slv_scatter_rules(const slv_use *use, unsigned stagger, slv_box cells,
+                              slv_mishap *mishap)
+{
+    const slv_var *var = use->var;
+    const slv_grid *grid = var->grid;
+    const slv_stencil stencil = slv_scatter_stencil(use, stagger);
+    slv_scatter rules = {
+        .components = (unsigned)var->components,
+        .type = var->type,
+        .mode = SLV_ADD_ATOMICALLY,
+        .limit = slv_scatter_limit(use),
+        .resolution = use->resolution,
+        .inverse = use->resolution != 0 ? 1 / use->resolution : 0,
+        .reach =
+            slv_stencil_bounds(grid, &stencil, slv_cells_of(grid, slv_patches_under(grid, cells))),
+        .mishap = mishap,
+    };
+    if (rules.limit == 0 && grid->rt->options.check)
+        rules.limit = HUGE_VAL;
+    const slv_box inside = slv_within_walls(var, rules.reach);
+    for (int axis = 0; axis < 3; axis++) {
+        rules.lo[axis] = inside.lo[axis];
+        rules.extent[axis] = (unsigned)slv_box_length(inside, axis);
+        rules.period[axis] = slv_has_walls(grid, axis) ? 2 * grid->info.cells[axis] : 0;
+        rules.between[axis] = !slv_staggered(var->stagger, axis);
+    }
+    return rules;
+}

@@ -1,0 +1,25 @@
+/* What a declared scatter means: which points it reaches, and how large its sums may be. */
+#ifndef SLV_DATAWAREHOUSE_SCATTER_USE_H
+#define SLV_DATAWAREHOUSE_SCATTER_USE_H
+
+#include "datawarehouse/halo.h"
+
+#include <selvedge/scatter.h>
+
+/* NULL if what any use says of scattering is well formed. */
+const char *slv_scatter_fault_of(const slv_use *use);
+
+/* The reach of a scatter from points with this stagger, whatever the task's region. */
+slv_stencil slv_scatter_stencil(const slv_use *use, unsigned stagger);
+
+/* The size from which sums are no longer exact; 0 if they never are. */
+double slv_scatter_limit(const slv_use *use);
+
+/* The part of a box that is not beyond a wall. */
+slv_box slv_within_walls(const slv_var *var, slv_box points);
+
+/* The rules for a body in the patches under these cells. It adds atomically, and has no log. */
+slv_scatter slv_scatter_rules(const slv_use *use, unsigned stagger, slv_box cells,
+                              slv_mishap *mishap);
+
+#endif

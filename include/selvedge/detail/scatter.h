@@ -1,0 +1,262 @@
+/* How one update reaches its element. Not for direct use.
+ *
+ * This is compiled into users' programs, so any change needs a new SLV_KERNEL_VERSION. */
+#ifndef SELVEDGE_DETAIL_SCATTER_H
+#define SELVEDGE_DETAIL_SCATTER_H
+
+#include <math.h>
+
+#include <selvedge/core.h>
+
+/* A longer transaction is cut. */
+#define SLV_LOG_LENGTH 256
+
+#define SLV_RARELY_(condition) __builtin_expect(!!(condition), 0)
+
+typedef enum slv_add_mode {
+    SLV_ADD_ATOMICALLY,
+    SLV_ADD_PLAINLY, /* no other thread has this array */
+    SLV_ADD_TO_LOG
+} slv_add_mode;
+
+typedef enum slv_mishap_kind {
+    SLV_NO_MISHAP,
+    SLV_OUT_OF_REACH,
+    SLV_BAD_TERM,
+    SLV_SUM_TOO_LARGE
+} slv_mishap_kind;
+
+/* The first update of a target that went wrong. It lies in memory that the GPU reaches too. */
+typedef struct slv_mishap {
+    int kind;
+    int point[3];
+    int component;
+    double term;
+} slv_mishap;
+
+typedef struct slv_update {
+    void *element;
+    double term;
+    const struct slv_scatter *scatter;
+} slv_update;
+
+/* A worker's updates that are not yet made, and the runtime's functions for them. */
+typedef struct slv_log {
+    int count;
+    void (*commit)(struct slv_log *log);
+    /* Both may be NULL. One is told of an atomic update that lost a race; the other is shown each
+     * update in place of making it, for --check. */
+    void (*clash)(struct slv_log *log, const struct slv_scatter *scatter, const void *element);
+    void (*rehearse)(struct slv_log *log, const struct slv_scatter *scatter, const int at[3],
+                     int component);
+    slv_update updates[SLV_LOG_LENGTH];
+} slv_log;
+
+/* What one tile or launch may do to one target. */
+typedef struct slv_scatter {
+    int lo[3]; /* the points that are in reach and within the walls */
+    unsigned extent[3];
+    unsigned components;
+    slv_type type;
+    slv_add_mode mode;
+    int64_t updates; /* counted on the CPU */
+    slv_log *log;    /* NULL on the GPU */
+
+    double limit;      /* on the size of terms and sums; 0 for none */
+    double resolution; /* 0 for none */
+    double inverse;
+
+    slv_box reach;
+    int period[3];  /* of the mirror images; 0 on an axis without walls */
+    int between[3]; /* 1 if the walls lie between points, and 0 if on them */
+    slv_mishap *mishap;
+} slv_scatter;
+
+#ifdef __CUDACC__
+#define SLV_COLD_ static __device__ __host__ __attribute__((noinline, unused))
+#else
+#define SLV_COLD_ static __attribute__((noinline, unused, cold))
+#endif
+
+SLV_COLD_ void slv_note_mishap_(slv_mishap *mishap, int kind, int i, int j, int k, int component,
+                                double term)
+{
+    int before = SLV_NO_MISHAP;
+#ifdef __CUDA_ARCH__
+    before = *(volatile int *)&mishap->kind ? kind : atomicCAS(&mishap->kind, before, kind);
+#else
+    __atomic_compare_exchange_n(&mishap->kind, &before, kind, false, __ATOMIC_RELAXED,
+                                __ATOMIC_RELAXED);
+#endif
+    if (before != SLV_NO_MISHAP)
+        return;
+    mishap->point[0] = i;
+    mishap->point[1] = j;
+    mishap->point[2] = k;
+    mishap->component = component;
+    mishap->term = term;
+}
+
+SLV_FUNCTION int slv_mirror_(const slv_scatter *scatter, int axis, int index)
+{
+    const int64_t period = scatter->period[axis];
+    if (period == 0)
+        return index;
+    const int64_t place = (index % period + period) % period;
+    return (int)(2 * place + scatter->between[axis] > period
+                     ? period - scatter->between[axis] - place
+                     : place);
+}
+
+/* The element for an update outside the plain box, counted from that of point (0, 0, 0), or
+ * INT64_MIN if it has none. */
+SLV_COLD_ int64_t slv_place_stray_(const slv_scatter *scatter, slv_strides strides, int i, int j,
+                                   int k, int component)
+{
+    const int at[3] = {i, j, k};
+    bool in_reach = (unsigned)component < scatter->components;
+    for (int axis = 0; axis < 3; axis++)
+        in_reach =
+            in_reach && at[axis] >= scatter->reach.lo[axis] && at[axis] < scatter->reach.hi[axis];
+#ifndef __CUDA_ARCH__
+    if (scatter->log && scatter->log->rehearse) {
+        scatter->log->rehearse(scatter->log, scatter, at, component);
+        return INT64_MIN;
+    }
+#endif
+    if (!in_reach) {
+        slv_note_mishap_(scatter->mishap, SLV_OUT_OF_REACH, i, j, k, component, 0);
+        return INT64_MIN;
+    }
+    return slv_mirror_(scatter, 0, i) + slv_mirror_(scatter, 1, j) * strides.row +
+           slv_mirror_(scatter, 2, k) * strides.plane + component * strides.component;
+}
+
+SLV_FUNCTION void slv_check_sum_(slv_mishap *mishap, double limit, double sum)
+{
+    if (SLV_RARELY_(!(fabs(sum) < limit)))
+        slv_note_mishap_(mishap, SLV_SUM_TOO_LARGE, 0, 0, 0, 0, sum);
+}
+
+/* These return the sum, which for an int has not wrapped. */
+SLV_FUNCTION double slv_add_plainly_(slv_type type, void *element, double term)
+{
+    if (type == SLV_DOUBLE)
+        return *(double *)element += term;
+    if (type == SLV_FLOAT)
+        return *(float *)element += (float)term;
+    const int before = *(int *)element;
+    *(int *)element = (int)((unsigned)before + (unsigned)(int)term);
+    return before + term;
+}
+
+#ifdef __CUDACC__
+static __device__ __forceinline__ double slv_add_on_gpu_(slv_type type, void *element, double term)
+{
+    if (type == SLV_DOUBLE)
+        return atomicAdd((double *)element, term) + term;
+    if (type == SLV_FLOAT)
+        return atomicAdd((float *)element, (float)term) + (float)term;
+    return atomicAdd((int *)element, (int)term) + term;
+}
+#endif
+
+#ifndef __CUDA_ARCH__
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type */
+#define SLV_SWAP_IN_SUM_(type)                                                               \
+    type seen;                                                                               \
+    __atomic_load((type *)element, &seen, __ATOMIC_RELAXED);                                 \
+    for (;;) {                                                                               \
+        type sum = seen + (type)term;                                                        \
+        if (__atomic_compare_exchange((type *)element, &seen, &sum, false, __ATOMIC_RELAXED, \
+                                      __ATOMIC_RELAXED))                                     \
+            return sum;                                                                      \
+        if (scatter->log && scatter->log->clash)                                             \
+            scatter->log->clash(scatter->log, scatter, element);                             \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+SLV_FUNCTION double slv_add_atomically_(const slv_scatter *scatter, slv_type type, void *element,
+                                        double term)
+{
+    if (type == SLV_INT)
+        return __atomic_fetch_add((int *)element, (int)term, __ATOMIC_RELAXED) + term;
+    if (type == SLV_FLOAT) {
+        SLV_SWAP_IN_SUM_(float)
+    }
+    SLV_SWAP_IN_SUM_(double)
+}
+#endif
+
+SLV_FUNCTION void slv_commit_(const slv_scatter *scatter)
+{
+#ifdef __CUDA_ARCH__
+    (void)scatter;
+#else
+    if (scatter->mode == SLV_ADD_TO_LOG && scatter->log->count > 0)
+        scatter->log->commit(scatter->log);
+#endif
+}
+
+SLV_FUNCTION void slv_make_update_(slv_scatter *scatter, slv_type type, void *element, double term,
+                                   bool limited)
+{
+#ifdef __CUDA_ARCH__
+    /* An atomic whose result is not used does not hold up its thread. */
+    if (limited)
+        slv_check_sum_(scatter->mishap, scatter->limit, slv_add_on_gpu_(type, element, term));
+    else
+        slv_add_on_gpu_(type, element, term);
+#else
+    scatter->updates++;
+    double sum = 0;
+    if (__builtin_expect(scatter->mode == SLV_ADD_PLAINLY, 1)) {
+        sum = slv_add_plainly_(type, element, term);
+    } else if (scatter->mode == SLV_ADD_ATOMICALLY) {
+        sum = slv_add_atomically_(scatter, type, element, term);
+    } else {
+        slv_log *const log = scatter->log;
+        const slv_update update = {element, term, scatter};
+        log->updates[log->count++] = update;
+        if (log->count == SLV_LOG_LENGTH)
+            log->commit(log);
+    }
+    if (limited)
+        slv_check_sum_(scatter->mishap, scatter->limit, sum);
+#endif
+}
+
+SLV_FUNCTION void slv_scatter_(const slv_view *view, slv_type type, int i, int j, int k,
+                               int component, double term)
+{
+    slv_scatter *const scatter = view->scatter;
+    const bool limited = type == SLV_INT || scatter->limit != 0;
+    if (limited) {
+        const double given = term;
+        if (type == SLV_INT)
+            term = rint(term);
+        else if (scatter->resolution != 0)
+            term = rint(term * scatter->inverse) * scatter->resolution;
+        if (SLV_RARELY_(!(fabs(term) < scatter->limit))) {
+            slv_note_mishap_(scatter->mishap, SLV_BAD_TERM, i, j, k, component, given);
+            return;
+        }
+    }
+    int64_t offset = 0;
+    if (SLV_RARELY_((unsigned)i - (unsigned)scatter->lo[0] >= scatter->extent[0] ||
+                    (unsigned)j - (unsigned)scatter->lo[1] >= scatter->extent[1] ||
+                    (unsigned)k - (unsigned)scatter->lo[2] >= scatter->extent[2] ||
+                    (component != 0 && (unsigned)component >= scatter->components))) {
+        offset = slv_place_stray_(scatter, view->strides, i, j, k, component);
+        if (offset == INT64_MIN)
+            return;
+    } else {
+        offset = i + j * view->strides.row + k * view->strides.plane +
+                 component * view->strides.component;
+    }
+    const int64_t size = type == SLV_DOUBLE ? sizeof(double) : sizeof(float);
+    slv_make_update_(scatter, type, (char *)view->data + (view->origin + offset) * size, term,
+                     limited);
+}
+
+#endif

@@ -1,0 +1,41 @@
+/* Finds by trial which strategy suits a task's updates. A pass is timed per update, since the
+ * number of updates may change from one to the next. */
+#ifndef SLV_RUNTIME_SCATTER_CONTEST_H
+#define SLV_RUNTIME_SCATTER_CONTEST_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* In the order of --scatter's choices. */
+typedef enum slv_strategy {
+    SLV_BY_TRIAL,
+    SLV_BY_PRIVATE_COPIES,
+    SLV_BY_ATOMICS,
+    SLV_BY_LOCKS,
+    SLV_BY_TRANSACTIONS,
+    SLV_STRATEGIES
+} slv_strategy;
+
+typedef struct slv_contest {
+    slv_strategy next; /* for the coming pass */
+    unsigned entrants; /* a bit for each strategy */
+
+    /* The present trial, or the last. */
+    unsigned left; /* the entrants that are still in it; none between trials */
+    int round;
+    double least[SLV_STRATEGIES]; /* seconds per update */
+    double seconds;
+    double updates;
+
+    double seconds_since;
+    int passes_since;
+} slv_contest;
+
+const char *slv_strategy_name(slv_strategy strategy);
+
+slv_contest slv_contest_among(unsigned entrants);
+
+/* Takes note of a pass under `next`, and sets that anew. */
+void slv_contest_review(slv_contest *contest, double seconds, int64_t updates);
+
+#endif

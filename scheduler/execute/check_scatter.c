@@ -1,0 +1,118 @@
+/* Puts into words the updates that went wrong, and holds each to its own patch under --check. */
+#include "scheduler/execute/scatter.h"
+
+#include "runtime/runtime.h"
+#include "scheduler/execute/check.h"
+
+#include <stdio.h>
+
+static slv_short_text where_in(const slv_use *use, const int point[3], int component)
+{
+    slv_short_text where;
+    const int length =
+        snprintf(where.text, sizeof where.text, "at (%d, %d, %d)", point[0], point[1], point[2]);
+    if (component != 0 || use->var->components > 1)
+        snprintf(where.text + length, sizeof where.text - (size_t)length, ", component %d",
+                 component);
+    return where;
+}
+
+static const char *why_stray(const slv_use *use, int component)
+{
+    return component < 0 || component >= use->var->components
+               ? "but there is no such component"
+               : "outside its patch and the ghosts that it declares";
+}
+
+static void report(const slv_task *task, const slv_use *use, const slv_mishap *mishap)
+{
+    slv_runtime *rt = task->grid->rt;
+    const char *name = use->var->name;
+    const slv_short_text where = where_in(use, mishap->point, mishap->component);
+    const char *advice = use->var->type == SLV_INT ? "use a double" : "give a coarser resolution";
+    if (mishap->kind == SLV_OUT_OF_REACH)
+        slv_fail(rt, SLV_TASK_FAILED, "task \"%s\" adds to \"%s\" %s, %s", task->desc.name, name,
+                 where.text, why_stray(use, mishap->component));
+    else if (mishap->kind == SLV_BAD_TERM && !isfinite(mishap->term))
+        slv_fail(rt, SLV_NOT_FINITE, "task \"%s\" adds %s to \"%s\" %s", task->desc.name,
+                 isnan(mishap->term) ? "NaN" : "infinity", name, where.text);
+    else if (mishap->kind == SLV_BAD_TERM)
+        slv_fail(rt, SLV_TASK_FAILED,
+                 "task \"%s\" adds %g to \"%s\" %s, but sums are exact only below %g; %s",
+                 task->desc.name, mishap->term, name, where.text, slv_scatter_limit(use), advice);
+    else if (!isfinite(mishap->term))
+        slv_fail(rt, SLV_NOT_FINITE, "task \"%s\" scatters into \"%s\", where a sum is not finite",
+                 task->desc.name, name);
+    else
+        slv_fail(rt, SLV_TASK_FAILED,
+                 "task \"%s\" brings a sum in \"%s\" to %g, but sums are exact only below %g; %s",
+                 task->desc.name, name, mishap->term, slv_scatter_limit(use), advice);
+}
+
+void slv_report_mishaps(const slv_program *program)
+{
+    SLV_FOR_EACH (each, program->scatters) {
+        const slv_scatter_site *site = *each;
+        for (int n = 0; n < site->targets.count; n++)
+            if (site->mishaps[n].kind != SLV_NO_MISHAP)
+                report(site->task, slv_use_behind(site, n), &site->mishaps[n]);
+    }
+}
+
+static slv_box box_at(const int point[3])
+{
+    return (slv_box){{point[0], point[1], point[2]}, {point[0] + 1, point[1] + 1, point[2] + 1}};
+}
+
+static bool holds(slv_box box, const int point[3])
+{
+    for (int axis = 0; axis < 3; axis++)
+        if (point[axis] < box.lo[axis] || point[axis] >= box.hi[axis])
+            return false;
+    return true;
+}
+
+static void judge(slv_log *log, const slv_scatter *scatter, const int point[3], int component)
+{
+    const slv_scatter_lane *lane = (slv_scatter_lane *)log;
+    const slv_task *task = lane->job->site->task;
+    const slv_use *use = slv_use_behind(lane->job->site, (int)(scatter - lane->job->rules));
+    const int *source = lane->rehearsal->point;
+    const slv_box cell = slv_cells_under(task->grid, box_at(source));
+    if ((unsigned)component >= scatter->components ||
+        !holds(slv_scatter_rules(use, task->stagger, cell, NULL).reach, point))
+        slv_check_fail(task->grid, task->desc.name, source, "adds to \"%s\" %s, %s", use->var->name,
+                       where_in(use, point, component).text, why_stray(use, component));
+}
+
+/* Keeps what the worker has set. */
+static void set_reach(slv_scatter *rules, const slv_task *task, const slv_use *use, slv_box cells)
+{
+    const slv_scatter narrow = slv_scatter_rules(use, task->stagger, cells, NULL);
+    rules->reach = narrow.reach;
+    memcpy(rules->lo, narrow.lo, sizeof narrow.lo);
+    memcpy(rules->extent, narrow.extent, sizeof narrow.extent);
+}
+
+void slv_rehearse_targets(slv_scatter_job *job, const slv_fault *fault)
+{
+    if (!job)
+        return;
+    const slv_scatter_site *site = job->site;
+    slv_scatter_lane *lane = (slv_scatter_lane *)job->rules->log;
+    lane->rehearsal = fault;
+    lane->committer.log.rehearse = fault ? judge : NULL;
+    for (int n = 0; n < site->targets.count; n++) {
+        if (fault)
+            job->rules[n].extent[0] = 0; /* every update is then a stray */
+        else
+            set_reach(&job->rules[n], site->task, slv_use_behind(site, n),
+                      slv_cells_of(site->task->grid, job->box));
+    }
+}
+
+void slv_narrow_target(const slv_patch *patch, int use)
+{
+    const slv_task *task = patch->call->task;
+    set_reach(patch->views[use].scatter, task, &task->desc.uses[use], patch->cells);
+}
