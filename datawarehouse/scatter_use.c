@@ -51,7 +51,7 @@ const char *slv_scatter_fault_of(const slv_use *use)
 
 slv_stencil slv_scatter_stencil(const slv_use *use, unsigned stagger)
 {
-    return slv_stencil_of((slv_use[]){slv_with_corners(*use)}, stagger, (slv_region){0});
+    return slv_stencil_of((slv_use[]){slv_with_corners(*use)}, use->var->grid, stagger, (slv_region){0});
 }
 
 double slv_scatter_limit(const slv_use *use)

@@ -1,5 +1,6 @@
 #include "datawarehouse/use.h"
 
+#include "datawarehouse/scatter_use.h"
 #include "datawarehouse/variable.h"
 #include "runtime/runtime.h"
 
@@ -74,6 +75,8 @@ int slv_count_uses(const slv_use *uses, int capacity)
 /* NULL if the use is well formed. */
 static const char *fault_of(const slv_runtime *rt, const slv_use *use)
 {
+    if (slv_scatter_fault_of(use))
+        return slv_scatter_fault_of(use);
     if (use->access == SLV_READS_CONSTANT)
         return use->constant && use->constant_size && !use->var && !use->scalar
                    ? NULL
@@ -90,7 +93,7 @@ static const char *fault_of(const slv_runtime *rt, const slv_use *use)
     for (int axis = 0; axis < 3; axis++) {
         if (use->ghosts[axis] < 0 || use->ghosts[axis] > SLV_MAX_GHOSTS)
             return "has a ghost width outside 0 to 64";
-        if (use->ghosts[axis] &&
+        if (use->ghosts[axis] && !slv_use_scatters(use) &&
             !(use->var && slv_use_reads(use) && use->var->centering != SLV_PER_PATCH))
             return "has ghosts, which only reads of cell, node and face variables take";
     }
@@ -102,6 +105,7 @@ static slv_arg argument_for(const slv_use *use)
 {
     if (use->var)
         return (slv_arg){.kind = slv_use_reads(use)            ? SLV_ARG_IN
+                                 : slv_use_scatters(use)       ? SLV_ARG_SCATTER
                                  : use->access == SLV_COMPUTES ? SLV_ARG_OUT
                                                                : SLV_ARG_INOUT,
                          .type = use->var->type,
@@ -116,7 +120,7 @@ static slv_arg argument_for(const slv_use *use)
 /* Two arguments match if they are spelt alike. */
 static void spell(const slv_arg *arg, char text[DESCRIPTION_SIZE])
 {
-    static const char *const variables[] = {"SLV_IN", "SLV_OUT", "SLV_INOUT"};
+    static const char *const variables[] = {"SLV_IN", "SLV_OUT", "SLV_INOUT", "SLV_SCATTER"};
     static const char *const terms[] = {"", "SLV_SUM", "SLV_MIN", "SLV_MAX"};
     const char *type =
         arg->size == slv_type_size(arg->type) ? slv_type_name(arg->type) : "another type";

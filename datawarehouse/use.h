@@ -14,6 +14,11 @@ static inline bool slv_use_reads(const slv_use *use)
     return use->access == SLV_READS_OLD || use->access == SLV_READS_NEW;
 }
 
+static inline bool slv_use_scatters(const slv_use *use)
+{
+    return use->access == SLV_SCATTERS;
+}
+
 /* The uses up to the last one given. */
 int slv_count_uses(const slv_use *uses, int capacity);
 

@@ -24,6 +24,15 @@ template <int Capacity> struct copy_list {
     slv_copy copies[Capacity];
 };
 
+/* Atomic, since several additions of one launch may meet in a point. */
+__device__ void add_element(const slv_copy &copy, int64_t to, int64_t from)
+{
+    void *element = (char *)copy.to + to * (int64_t)slv_type_size(copy.type);
+    const double sum = slv_add_on_gpu_(copy.type, element, slv_load(copy.type, copy.from, from));
+    if (copy.scale != 0)
+        slv_check_sum_(copy.mishap, copy.scale, sum);
+}
+
 /* Division is far cheaper in 32 bits. */
 template <typename Index> __device__ void copy_elements(const slv_copy &copy, Index volume)
 {
@@ -38,7 +47,13 @@ template <typename Index> __device__ void copy_elements(const slv_copy &copy, In
         const slv_strides &t = copy.to_strides, &f = copy.from_strides;
         const int64_t to = i + j * t.row + k * t.plane + c * t.component;
         const int64_t from = i + j * f.row + k * f.plane + c * f.component;
-        if (copy.type == SLV_DOUBLE)
+        if (copy.kind == SLV_COPY_ADD)
+            add_element(copy, to, from);
+        else if (copy.kind == SLV_COPY_ROUND && copy.type == SLV_DOUBLE)
+            SLV_ROUND_AS(double, &copy, to);
+        else if (copy.kind == SLV_COPY_ROUND)
+            SLV_ROUND_AS(float, &copy, to);
+        else if (copy.type == SLV_DOUBLE)
             SLV_COPY_AS(double, &copy, to, from);
         else if (copy.type == SLV_FLOAT)
             SLV_COPY_AS(float, &copy, to, from);

@@ -2,12 +2,14 @@
 #ifndef SLV_RUNTIME_COPY_H
 #define SLV_RUNTIME_COPY_H
 
-#include <selvedge/core.h>
+#include <selvedge/detail/scatter.h>
 
 typedef enum slv_copy_kind {
     SLV_COPY_PLAIN,
     SLV_COPY_AFFINE, /* to = scale * from + shift */
-    SLV_COPY_FILL    /* to = shift */
+    SLV_COPY_FILL,   /* to = shift */
+    SLV_COPY_ADD,    /* to += from. Unless scale is 0, a sum as large as that is a mishap */
+    SLV_COPY_ROUND   /* to = the multiple of scale that is nearest to it */
 } slv_copy_kind;
 
 typedef struct slv_copy {
@@ -20,6 +22,7 @@ typedef struct slv_copy {
     slv_copy_kind kind;
     double scale;
     double shift;
+    slv_mishap *mishap;
 } slv_copy;
 
 SLV_FUNCTION size_t slv_type_size(slv_type type)
@@ -40,6 +43,18 @@ SLV_FUNCTION int64_t slv_copy_volume(const slv_copy *copy)
              ? (type)(copy)->shift                                                    \
              : (type)((copy)->scale * (double)((const type *)(copy)->from)[from_at] + \
                       (copy)->shift))
+
+/* Adding 0 makes -0 and +0 alike, as any later update would. */
+#define SLV_ROUND_AS(type, copy, to_at) \
+    (((type *)(copy)->to)[to_at] =      \
+         (type)(rint(((type *)(copy)->to)[to_at] / (copy)->scale) * (copy)->scale + 0.0))
+
+SLV_FUNCTION double slv_load(slv_type type, const void *array, int64_t at)
+{
+    return type == SLV_DOUBLE  ? ((const double *)array)[at]
+           : type == SLV_FLOAT ? (double)((const float *)array)[at]
+                               : (double)((const int *)array)[at];
+}
 
 SLV_BEGIN_C
 void slv_copy_on_host(const slv_copy *copy);

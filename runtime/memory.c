@@ -83,7 +83,7 @@ static double read_limit(const char *path, const char *label)
 }
 
 /* Linux grants more memory than it has, and then kills the process that touches it. */
-static double host_bytes_free(void)
+double slv_host_bytes_free(void)
 {
     return fmin(1024 * read_limit("/proc/meminfo", "MemAvailable:"),
                 read_limit("/sys/fs/cgroup/memory.max", ""));
@@ -95,7 +95,7 @@ slv_status slv_memory_check(slv_runtime *rt, const char *what, const double byte
     SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &on_node, 1, MPI_DOUBLE, MPI_SUM, rt->node));
     const double needed[] = {on_node, bytes[SLV_GPU]};
     const double available[] = {
-        on_node > 0 ? host_bytes_free() : 0,
+        on_node > 0 ? slv_host_bytes_free() : 0,
         bytes[SLV_GPU] > 0 ? (double)rt->device->calls->free_bytes(rt->device) : 0};
     slv_device_status(rt);
     for (int space = 0; space < SLV_SPACES; space++)

@@ -31,6 +31,8 @@ typedef struct slv_pool {
 slv_memory slv_memory_allocate(slv_runtime *rt, slv_space space, size_t bytes, size_t stagger);
 void slv_memory_free(slv_runtime *rt, slv_space space, slv_memory *memory);
 
+double slv_host_bytes_free(void);
+
 /* Refuses what would not fit, before any of it is allocated. Collective. */
 slv_status slv_memory_check(slv_runtime *rt, const char *what, const double bytes[SLV_SPACES]);
 

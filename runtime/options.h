@@ -32,6 +32,7 @@ typedef struct slv_options {
     int64_t threads; /* 0 for this rank's share of the cores */
     int device;      /* an slv_device_choice */
     int gpu_messages;
+    int scatter; /* an slv_strategy */
     int64_t max_message_bytes;
     const char *graph_file;
     bool profile;

@@ -47,6 +47,14 @@ bool slv_graph_reduces(const slv_graph *graph, const slv_scalar *scalar)
     return false;
 }
 
+bool slv_task_scatters(const slv_task *task)
+{
+    for (int n = 0; n < task->use_count; n++)
+        if (slv_use_scatters(&task->desc.uses[n]))
+            return true;
+    return false;
+}
+
 static slv_status append(slv_graph *graph, const slv_task *declared)
 {
     slv_runtime *rt = graph->rt;
@@ -75,7 +83,8 @@ static const slv_var *leading_variable(const slv_task *task)
         const slv_use *use = &task->desc.uses[n];
         const int rank = !use->var                              ? 0
                          : use->var->centering == SLV_PER_PATCH ? 1
-                                                                : 2 + slv_use_writes(use);
+                         : slv_use_scatters(use)                ? 2
+                                                                : 3 + slv_use_writes(use);
         if (rank > best_rank) {
             best = use->var;
             best_rank = rank;
@@ -117,8 +126,8 @@ static slv_status check_variable(slv_runtime *rt, const char *who, const slv_tas
                         "%s writes \"%s\" and \"%s\", which lie at different points; only a patch "
                         "function without a region can",
                         who, leading_variable(task)->name, var->name);
-    for (int earlier = 0; earlier < n && writes; earlier++)
-        if (desc->uses[earlier].var == var && slv_use_writes(&desc->uses[earlier]))
+    for (int earlier = 0; earlier < n && !slv_use_reads(&desc->uses[n]); earlier++)
+        if (desc->uses[earlier].var == var && !slv_use_reads(&desc->uses[earlier]))
             return slv_fail(rt, SLV_BAD_INPUT, "%s writes \"%s\" twice", who, var->name);
     return SLV_OK;
 }

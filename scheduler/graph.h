@@ -38,6 +38,8 @@ struct slv_graph {
     char *drawing;
 };
 
+bool slv_task_scatters(const slv_task *task);
+
 /* Whether one of the graph's own tasks contributes to the scalar. */
 bool slv_graph_reduces(const slv_graph *graph, const slv_scalar *scalar);
 

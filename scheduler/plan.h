@@ -135,6 +135,7 @@ struct slv_node {
     int wave; /* in a segment, the nodes of one wave do not depend on each other */
     const slv_label *label;
     SLV_LIST(slv_relocation) relocations;
+    struct slv_scatter_job *scatter; /* on the host, in a task that scatters */
     union {
         struct {
             const slv_kernel *kernel;

@@ -5,6 +5,7 @@
 #include "runtime/runtime.h"
 #include "scheduler/compile/compiler.h"
 #include "scheduler/compile/drawing.h"
+#include "scheduler/scatter.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -179,6 +180,8 @@ void slv_program_free(slv_program *program)
         return;
     SLV_FOR_EACH (plan, program->plans)
         close_plan(program->rt, *plan);
+    SLV_FOR_EACH (site, program->scatters)
+        slv_pool_give_back(program->rt, (*site)->mishaps);
     SLV_FOR_EACH (reservation, program->reservations)
         if (reservation->owned)
             slv_array_free(program->rt, reservation->array);

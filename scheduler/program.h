@@ -74,6 +74,7 @@ typedef struct slv_program {
 
     SLV_LIST(slv_reservation) reservations;
     SLV_LIST(slv_lasting) variables;
+    SLV_LIST(struct slv_scatter_site *) scatters;
 
     bool stop_wanted; /* by this rank */
     bool stop_agreed;

@@ -77,9 +77,14 @@ typedef struct slv_view {
     void *data;
     int64_t origin;
     slv_strides strides;
-    int64_t ahead; /**< from a point to data that a sweep will soon need first; for prefetching */
-    signed char finer[3]; /**< the runtime's, as is `rows` */
-    struct slv_rows *rows;
+
+    /* The rest is the runtime's. */
+    int64_t ahead; /* from a point to data that a sweep will soon need first; for prefetching */
+    signed char finer[3];
+    union {
+        struct slv_rows *rows;
+        struct slv_scatter *scatter;
+    };
 } slv_view;
 
 /** Where the points of a task lie: see slv_position. */

@@ -49,6 +49,10 @@
 #define SLV_IN_ACROSS(type, name) (_IN, type, name, -1)
 #define SLV_IN_ACROSS_N(type, name, n) (_IN, type, name, -(n))
 
+/** A variable that is scattered into. `name` is an slv_target, for slv_add. */
+#define SLV_SCATTER(type, name) (_SCATTER, type, name, 1)
+#define SLV_SCATTER_N(type, name, n) (_SCATTER, type, name, n)
+
 /** A reduction. Assign this point's term to the double `*name`, or leave it alone for none. */
 #define SLV_SUM(name) (_TERM, double, name, SLV_REDUCE_SUM)
 #define SLV_MIN(name) (_TERM, double, name, SLV_REDUCE_MIN)

@@ -23,6 +23,7 @@
 #include <selvedge/profile.h>
 #include <selvedge/run.h>
 #include <selvedge/runtime.h>
+#include <selvedge/scatter.h>
 #include <selvedge/task.h>
 #include <selvedge/variable.h>
 #include <selvedge/wall.h>

@@ -16,6 +16,7 @@ typedef enum slv_access {
     SLV_READS_NEW,
     SLV_COMPUTES,
     SLV_MODIFIES,
+    SLV_SCATTERS,
     SLV_REDUCES,
     SLV_READS_CONSTANT
 } slv_access;
@@ -29,6 +30,8 @@ typedef struct slv_use {
     bool corners;
     const void *constant;
     size_t constant_size;
+    bool from_zero;
+    double resolution;
 } slv_use;
 
 /** Reads the variable as it was before this pass of the graph, up to `ghosts` points away along
@@ -43,7 +46,7 @@ SLV_API slv_use slv_reads_old(slv_var *var, int ghosts);
  *  tasks added before this one that modify it. A task that also modifies it reads a snapshot. */
 SLV_API slv_use slv_reads_new(slv_var *var, int ghosts);
 
-/** The same read, with a ghost width for each axis. */
+/** The same read or scatter, with a ghost width for each axis. */
 SLV_API slv_use slv_with_ghosts(slv_use read, int x, int y, int z);
 
 /** The same read, reaching edges and corners too. */
@@ -104,8 +107,8 @@ SLV_API slv_region slv_at_wall(slv_side side, int layers);
 SLV_API slv_region slv_in_box(slv_box box);
 
 /** A task's points are those of the first variable that it writes, or else of the first that it
- *  reads. Give a kernel, or a patch function for either device or for both. With a GPU in use, a
- *  task runs there if it can. */
+ *  reads, or else scatters into. Give a kernel, or a patch function for either device or for both.
+ * With a GPU in use, a task runs there if it can. */
 typedef struct slv_task_desc {
     const char *name; /**< the kernel's by default */
 

@@ -10,25 +10,29 @@ void slv_prepare_scalars(slv_compiler *c, const slv_use *uses, int count, slv_sp
             slv_will_read(c, c->cells, space);
 }
 
-static size_t constant_offset(slv_compiler *c, const slv_use *use)
+static size_t constant_offset(slv_compiler *c, const void *data, size_t size)
 {
     slv_program *program = c->program;
     for (int n = program->constant_copies.count - 1; n >= 0; n--)
-        if (program->constant_copies.items[n].data == use->constant)
+        if (program->constant_copies.items[n].data == data)
             return program->constant_copies.items[n].offset;
     const size_t alignment = _Alignof(max_align_t);
     const size_t offset = program->constants.bytes;
-    program->constants.bytes += (use->constant_size + alignment - 1) / alignment * alignment;
-    SLV_APPEND(c->arena, program->constant_copies,
-               (slv_constant_copy){use->constant, use->constant_size, offset});
+    program->constants.bytes += (size + alignment - 1) / alignment * alignment;
+    SLV_APPEND(c->arena, program->constant_copies, (slv_constant_copy){data, size, offset});
     return offset;
+}
+
+void slv_bind_constant(slv_compiler *c, slv_node *node, void *target, const void *data, size_t size)
+{
+    slv_relocate(c, node, target, c->constants, node->space, constant_offset(c, data, size));
 }
 
 void slv_bind_value(slv_compiler *c, slv_node *node, slv_view *view, const slv_use *use,
                     bool in_wall)
 {
     if (!use->scalar) {
-        slv_relocate(c, node, &view->data, c->constants, node->space, constant_offset(c, use));
+        slv_bind_constant(c, node, (void *)&view->data, use->constant, use->constant_size);
         return;
     }
     if (use->scalar->role != SLV_USERS || c->reducers[use->scalar->id] == c->loop->graph)

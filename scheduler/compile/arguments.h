@@ -14,4 +14,9 @@ void slv_bind_value(slv_compiler *c, slv_node *node, slv_view *view, const slv_u
 /* In a resident loop, lets the clock halt a device node. */
 void slv_bind_halted(slv_compiler *c, slv_node *node, const int **halted);
 
+/* Has the pointer at `target` set to a copy, where the node runs, of data that outlasts the
+ * program. */
+void slv_bind_constant(slv_compiler *c, slv_node *node, void *target, const void *data,
+                       size_t size);
+
 #endif

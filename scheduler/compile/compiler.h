@@ -34,6 +34,7 @@ typedef struct slv_compiler {
     int cell_count;
     int next_clock; /* a cell */
     int label_count;
+    atomic_uint *stripes; /* the locks of all scatters; NULL until one needs them */
 
     /* The plan being emitted. */
     slv_loop *loop;
@@ -42,7 +43,8 @@ typedef struct slv_compiler {
     const slv_label *label;
     SLV_LIST(struct slv_tally *) tallies;
     int next_tag;
-    struct slv_sketch *sketch; /* NULL unless the graph is drawn */
+    const struct slv_step *scattering; /* the step being emitted, if it scatters */
+    struct slv_sketch *sketch;         /* NULL unless the graph is drawn */
 } slv_compiler;
 
 /* NULL is a recorded failure. */

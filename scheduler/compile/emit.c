@@ -5,6 +5,7 @@
 #include "scheduler/compile/drawing.h"
 #include "scheduler/compile/exchange.h"
 #include "scheduler/compile/reductions.h"
+#include "scheduler/compile/scatter.h"
 #include "scheduler/compile/tasks.h"
 
 static bool computes_whole_block(const slv_step *step, int n, const slv_block *block)
@@ -70,6 +71,7 @@ static void emit_task(slv_compiler *c, slv_steps steps)
     slv_exchange exchange = slv_begin_exchange(c, steps);
     slv_settle_inputs(c, step->task);
     claim_slots(c, step);
+    slv_begin_scatter(c, step);
     slv_begin_label(c, SLV_DOING_TASKS, step->task->desc.name);
     const slv_label *label = c->label;
     for (int block = 0; block < step->store->block_count; block++)
@@ -78,6 +80,7 @@ static void emit_task(slv_compiler *c, slv_steps steps)
     c->label = label;
     for (int block = 0; block < step->store->block_count; block++)
         slv_emit_task(c, step, block, exchange.core[block], SLV_RIM);
+    slv_end_scatter(c, step);
     slv_count_contribution(c, step->task);
 }
 

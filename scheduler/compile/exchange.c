@@ -13,12 +13,6 @@ enum {
 
 static const slv_box everywhere = {{INT_MIN, INT_MIN, INT_MIN}, {INT_MAX, INT_MAX, INT_MAX}};
 
-/* A message, and its parts as buffers. */
-typedef struct slv_parcel {
-    slv_post post;
-    SLV_LIST(slv_buffer *) parts;
-} slv_parcel;
-
 static slv_slot *source_of(slv_slot *slot)
 {
     return slot->source ? slot->source : slot;
@@ -139,7 +133,7 @@ static slv_halo_parts parts_between(slv_compiler *c, const slv_exchange *exchang
                              cells_of_rank(wanted->var->grid, sender));
 }
 
-static slv_parcel *new_parcel(slv_compiler *c, const slv_exchange *exchange,
+slv_parcel *slv_new_parcel(slv_compiler *c, const slv_exchange *exchange,
                               slv_direction direction, int peer)
 {
     bool direct = c->rt->direct_messages;
@@ -153,7 +147,7 @@ static slv_parcel *new_parcel(slv_compiler *c, const slv_exchange *exchange,
     return parcel;
 }
 
-static slv_buffer *add_part(slv_compiler *c, slv_parcel *parcel, const slv_var *var, slv_box box)
+slv_buffer *slv_add_part(slv_compiler *c, slv_parcel *parcel, const slv_var *var, slv_box box)
 {
     slv_array *array = SLV_NEW(c->arena, slv_array, 1);
     *array = slv_array_packed(var->type, var->components, box);
@@ -165,7 +159,7 @@ static slv_buffer *add_part(slv_compiler *c, slv_parcel *parcel, const slv_var *
     return part;
 }
 
-static void emit_message(slv_compiler *c, slv_parcel *parcel)
+void slv_emit_message(slv_compiler *c, slv_parcel *parcel)
 {
     if (parcel->parts.count == 0)
         return;
@@ -179,13 +173,13 @@ static void emit_message(slv_compiler *c, slv_parcel *parcel)
 static slv_parcel *plan_send(slv_compiler *c, const slv_exchange *exchange, int peer,
                              slv_moves *packing)
 {
-    slv_parcel *parcel = new_parcel(c, exchange, SLV_SEND, peer);
+    slv_parcel *parcel = slv_new_parcel(c, exchange, SLV_SEND, peer);
     SLV_FOR_EACH (wanted, exchange->wants) {
         const slv_store *store = wanted->var->grid->store;
         const slv_halo_parts parts = parts_between(c, exchange, wanted, c->rt->rank, peer);
         SLV_FOR_EACH (part, parts) {
             const slv_box source = slv_box_shift(part->ghosts, part->to_source);
-            slv_buffer *packed = add_part(c, parcel, wanted->var, source);
+            slv_buffer *packed = slv_add_part(c, parcel, wanted->var, source);
             for (int block = 0; block < store->block_count; block++)
                 slv_add_move(
                     c, packing,
@@ -203,12 +197,12 @@ static slv_parcel *plan_send(slv_compiler *c, const slv_exchange *exchange, int 
 static void plan_receive(slv_compiler *c, slv_exchange *exchange, int peer)
 {
     const slv_store *store = exchange->step->store;
-    slv_parcel *parcel = new_parcel(c, exchange, SLV_RECEIVE, peer);
+    slv_parcel *parcel = slv_new_parcel(c, exchange, SLV_RECEIVE, peer);
     SLV_APPEND(c->arena, exchange->incoming, parcel);
     SLV_FOR_EACH (wanted, exchange->wants) {
         const slv_halo_parts parts = parts_between(c, exchange, wanted, peer, c->rt->rank);
         SLV_FOR_EACH (part, parts) {
-            slv_buffer *packed = add_part(c, parcel, wanted->var, part->ghosts);
+            slv_buffer *packed = slv_add_part(c, parcel, wanted->var, part->ghosts);
             for (int block = 0; block < store->block_count; block++) {
                 SLV_FOR_EACH (ghosts, wanted->ghosts[block]) {
                     slv_move move =
@@ -240,7 +234,7 @@ static void emit_sends(slv_compiler *c, slv_exchange *exchange)
     slv_emit_moves(c, packing);
     slv_begin_label(c, SLV_DOING_MESSAGES, slv_phrase(c, "send %s", exchange->names));
     SLV_FOR_EACH (parcel, outgoing)
-        emit_message(c, *parcel);
+        slv_emit_message(c, *parcel);
 }
 
 static void plan_local_copies(slv_compiler *c, const slv_exchange *exchange, int block,
@@ -375,7 +369,7 @@ void slv_end_exchange(slv_compiler *c, slv_exchange *exchange)
         return;
     slv_begin_label(c, SLV_DOING_MESSAGES, slv_phrase(c, "receive %s", exchange->names));
     SLV_FOR_EACH (parcel, exchange->incoming)
-        emit_message(c, *parcel);
+        slv_emit_message(c, *parcel);
     slv_begin_label(c, SLV_DOING_PACKING, slv_phrase(c, "unpack %s", exchange->names));
     slv_emit_moves(c, exchange->unpacking);
     slv_begin_label(c, SLV_DOING_HALOS, slv_phrase(c, "rim ghosts of %s", exchange->names));

@@ -21,13 +21,19 @@ typedef struct slv_want {
     bool receives[SLV_MAX_BLOCKS];
 } slv_want;
 
+/* A message, and its parts as buffers. */
+typedef struct slv_parcel {
+    slv_post post;
+    SLV_LIST(slv_buffer *) parts;
+} slv_parcel;
+
 typedef struct slv_exchange {
     const slv_step *step;
     SLV_LIST(slv_want) wants;
     const char *names;
     int tag;
 
-    SLV_LIST(struct slv_parcel *) incoming;
+    SLV_LIST(slv_parcel *) incoming;
     slv_moves unpacking;
     slv_moves late_walls;
 
@@ -39,5 +45,11 @@ typedef struct slv_exchange {
  * data is ready, so that they need no messages of their own. */
 slv_exchange slv_begin_exchange(slv_compiler *c, slv_steps steps);
 void slv_end_exchange(slv_compiler *c, slv_exchange *exchange);
+
+/* These need only the exchange's step and tag. A parcel without parts is not sent. */
+slv_parcel *slv_new_parcel(slv_compiler *c, const slv_exchange *exchange, slv_direction direction,
+                           int peer);
+slv_buffer *slv_add_part(slv_compiler *c, slv_parcel *parcel, const slv_var *var, slv_box box);
+void slv_emit_message(slv_compiler *c, slv_parcel *parcel);
 
 #endif

@@ -183,7 +183,7 @@ static void require_value(slv_compiler *c, const slv_task *task, const slv_var *
 static bool task_modifies(const slv_task *task, const slv_var *var)
 {
     for (int n = 0; n < task->use_count; n++)
-        if (task->desc.uses[n].var == var && task->desc.uses[n].access == SLV_MODIFIES)
+        if (task->desc.uses[n].var == var && slv_access_of(&task->desc.uses[n]) == SLV_MODIFIES)
             return true;
     return false;
 }
@@ -259,11 +259,11 @@ static void lower_task(lowering *l, const slv_entry *entry)
             begin_local_life(l, &l->lives[effect->subject], step.where);
     for (int n = 0; n < task->use_count; n++) {
         const slv_use *use = &task->desc.uses[n];
-        if (use->access == SLV_MODIFIES)
+        if (slv_access_of(use) == SLV_MODIFIES)
             require_value(c, task, use->var, c->computed[use->var->id]);
         if (use->var)
-            step.bindings[n] = slv_use_writes(use) ? write_binding(&l->lives[use->var->id])
-                                                   : read_binding(l, &step, use);
+            step.bindings[n] = slv_use_reads(use) ? read_binding(l, &step, use)
+                                                  : write_binding(&l->lives[use->var->id]);
     }
     SLV_APPEND(c->arena, l->body, step);
 

@@ -41,6 +41,7 @@ static void bind_copies(slv_compiler *c, slv_node *node, slv_moves moves)
             .kind = move->kind,
             .scale = move->scale,
             .shift = move->shift,
+            .mishap = move->mishap,
         };
         slv_relocate(c, node, &copy->to, move->to, move->to_space, slv_array_offset(to, move->box));
         if (!move->from)

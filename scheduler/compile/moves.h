@@ -18,6 +18,7 @@ typedef struct slv_move {
     slv_copy_kind kind;
     double scale;
     double shift;
+    slv_mishap *mishap;
 
     /* In place of a copy. */
     const slv_wall_desc *wall;
@@ -29,7 +30,7 @@ typedef SLV_LIST(slv_move) slv_moves;
 /* Skips a move with an empty box. */
 void slv_add_move(slv_compiler *c, slv_moves *moves, slv_move move);
 
-/* A move may read what an earlier one wrote. No two write the same point. */
+/* A move may read what an earlier one wrote. Only additions write the same point. */
 void slv_emit_moves(slv_compiler *c, slv_moves moves);
 
 #endif

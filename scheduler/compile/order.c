@@ -35,14 +35,17 @@ bool slv_is_local(const slv_graph *graph, const slv_var *var)
             const slv_use *use = &task->desc.uses[n];
             if (use->var == var && use->access == SLV_READS_OLD)
                 return false;
-            computed = computed || (use->var == var && use->access == SLV_COMPUTES);
+            computed = computed || (use->var == var && slv_access_of(use) == SLV_COMPUTES);
         }
     }
     return computed;
 }
 
-static slv_box written_points(const slv_task *task, const slv_var *var)
+static slv_box written_points(const slv_task *task, const slv_use *use)
 {
+    const slv_var *var = use->var;
+    if (slv_use_scatters(use))
+        return slv_var_box(var);
     if (var->centering != SLV_PER_PATCH)
         return slv_region_points(var->grid, var->stagger, task->desc.region);
     const slv_box points = slv_region_points(var->grid, task->stagger, task->desc.region);
@@ -94,8 +97,8 @@ static slv_entry entry_of(slv_compiler *c, const slv_task *task)
         if (!use->var)
             continue;
         SLV_APPEND(c->arena, entry.effects,
-                   (slv_effect){use->var, use->var->id, use->var->name, use->access,
-                                written_points(task, use->var), task});
+                   (slv_effect){use->var, use->var->id, use->var->name, slv_access_of(use),
+                                written_points(task, use), task});
         if (slv_use_reads(use))
             add_wall_effects(c, &entry, use->var);
     }

@@ -15,6 +15,12 @@ typedef struct slv_effect {
     const slv_task *task; /* that uses the variable; for a loop, the one inside it */
 } slv_effect;
 
+/* A scatter is ordered as a task that computes, or modifies, all of the variable. */
+static inline slv_access slv_access_of(const slv_use *use)
+{
+    return use->access != SLV_SCATTERS ? use->access : use->from_zero ? SLV_COMPUTES : SLV_MODIFIES;
+}
+
 typedef struct slv_entry {
     const slv_task *task;
     SLV_LIST(slv_effect) effects;

@@ -135,7 +135,7 @@ static void begin_label(const summing *s, slv_activity activity, const char *wha
 void slv_sum_back(slv_compiler *c, const slv_step *step, slv_scatter_site *const *sites)
 {
     summing s = {c, step->store, sites, .exchange = {.step = step, .tag = slv_take_tag(c)}};
-    int *width = s.exchange.width;
+    int width[3] = {0};
     for (int n = 0; n < step->task->use_count; n++) {
         const slv_use *use = &step->task->desc.uses[n];
         if (!slv_use_scatters(use))
@@ -151,12 +151,15 @@ void slv_sum_back(slv_compiler *c, const slv_step *step, slv_scatter_site *const
     if (s.uses.count == 0)
         return;
 
-    const slv_shares peers = slv_neighbours_of(c->arena, s.store, width);
+    slv_ranks peers = {0};
+    slv_add_neighbours(c->arena, &peers, s.store->grid, s.store->grid, width);
     slv_parcel **outgoing = SLV_NEW(c->arena, slv_parcel *, peers.count);
     slv_parcel **incoming = SLV_NEW(c->arena, slv_parcel *, peers.count);
     for (int n = 0; n < peers.count; n++) {
-        outgoing[n] = plan_send(&s, peers.items[n]);
-        incoming[n] = plan_receive(&s, peers.items[n]);
+        const int rank = peers.items[n];
+        const slv_share peer = {rank, slv_share_of(s.store->grid, c->rt->ranks, rank)};
+        outgoing[n] = plan_send(&s, peer);
+        incoming[n] = plan_receive(&s, peer);
     }
     for (int target = 0; target < s.uses.count; target++)
         for (int source = 0; source < s.store->block_count; source++)

@@ -1,9 +1,11 @@
 #include "scheduler/compile/tasks.h"
 
+#include "datawarehouse/use.h"
 #include "runtime/runtime.h"
 #include "scheduler/compile/arguments.h"
 #include "scheduler/compile/moves.h"
 #include "scheduler/compile/reductions.h"
+#include "scheduler/compile/scatter.h"
 #include "scheduler/compile/tiles.h"
 #include "scheduler/execute/rows.h"
 
@@ -41,7 +43,7 @@ static void declare_touches(slv_compiler *c, slv_node *node, const job *work, sl
     for (int n = 0; n < work->step->binding_count; n++) {
         const slv_binding *binding = &work->step->bindings[n];
         const slv_var *var = binding->var;
-        if (!var)
+        if (!var || slv_use_scatters(&work->task->desc.uses[n]))
             continue;
         slv_buffer *buffer = binding->slot->buffers[work->block_index];
         const int64_t points =
@@ -88,12 +90,14 @@ static bool may_stream(const slv_compiler *c, const job *work)
            bytes > c->rt->placement.cache_bytes * (size_t)c->rt->placement.threads / 2;
 }
 
-/* All but the reductions. */
+/* All but the reductions and the scatters. */
 static slv_view *bind_views(slv_compiler *c, slv_node *node, const job *work)
 {
     slv_view *views = SLV_NEW(c->arena, slv_view, work->task->use_count);
     for (int n = 0; n < work->task->use_count; n++) {
         const slv_use *use = &work->task->desc.uses[n];
+        if (slv_use_scatters(use))
+            continue;
         if (use->var)
             slv_bind_view(c, node, &views[n],
                           work->step->bindings[n].slot->buffers[work->block_index], work->space);
@@ -203,8 +207,14 @@ static void emit_node(slv_compiler *c, const job *work, slv_boxes units)
 {
     const int home = slv_home_of(c, work->block, cells_in(work, units.items[0]));
     slv_node *node = (work->task->desc.kernel ? emit_sweep : emit_calls)(c, work, units, home);
-    SLV_FOR_EACH (box, units)
+    slv_box around = {0};
+    SLV_FOR_EACH (box, units) {
         declare_touches(c, node, work, *box);
+        around = slv_box_around(around, cells_in(work, *box));
+    }
+    slv_bind_targets(c, node,
+                     work->task->desc.kernel ? node->sweep.pieces->views : node->call.views,
+                     work->block_index, around);
 }
 
 static size_t live_bytes_per_point(const slv_step *step)

@@ -5,6 +5,7 @@
 #include "datawarehouse/use.h"
 #include "datawarehouse/variable.h"
 #include "runtime/runtime.h"
+#include "scheduler/execute/scatter.h"
 
 #include <stdlib.h>
 
@@ -124,7 +125,9 @@ static slv_array shape_for(const trial *t, const slv_use *use)
 static bool prepare_copy(trial *t, int n)
 {
     const slv_use *use = n < t->task->use_count ? &t->task->desc.uses[n] : NULL;
-    if (use && !use->var) {
+    if (use && slv_use_scatters(use))
+        slv_narrow_target(t->patch, n);
+    if (use && (!use->var || slv_use_scatters(use))) {
         t->views[n] = t->patch->views[n];
         return true;
     }

@@ -2,6 +2,7 @@
 
 #include "datawarehouse/variable.h"
 #include "runtime/runtime.h"
+#include "scheduler/execute/scatter.h"
 
 slv_status slv_check_fail(const slv_grid *grid, const char *task, const int point[3],
                           const char *format, ...)
@@ -76,8 +77,10 @@ bool slv_check_sweep(const slv_node *node)
     for (int arg = 0; arg < node->kernel->arg_count; arg++)
         if (node->kernel->args[arg].kind == SLV_ARG_IN)
             watches[arg] = watch_for(inspection, arg, &fault);
+    slv_rehearse_targets(node->scatter, &fault);
     for (int piece = 0; piece < node->sweep.piece_count && !fault.kind; piece++)
         node->kernel->check(&node->sweep.geometry, &node->sweep.pieces[piece], watches, &fault);
+    slv_rehearse_targets(node->scatter, NULL);
     if (fault.kind)
         report(inspection, &fault);
     return !fault.kind;

@@ -4,6 +4,7 @@
 #include "scheduler/execute/check.h"
 #include "scheduler/execute/offload.h"
 #include "scheduler/execute/patches.h"
+#include "scheduler/execute/scatter.h"
 #include "scheduler/execute/timing.h"
 
 /* Chores are polled in program order, and the first one always can finish. */
@@ -36,9 +37,11 @@ static void release_successors(slv_plan *plan, const slv_node *node)
     }
 }
 
-static void run_body(const slv_plan *plan, slv_node *node)
+static void run_body(const slv_plan *plan, slv_node *node, int worker)
 {
     slv_resolve(node);
+    if (node->scatter)
+        slv_open_targets(node->scatter, worker);
     if (node->kind == SLV_NODE_SWEEP) {
         node->sweep.streaming = node->may_stream && plan->streaming.on;
         if (!node->inspection || slv_check_sweep(node))
@@ -49,6 +52,8 @@ static void run_body(const slv_plan *plan, slv_node *node)
         for (int n = 0; n < node->copy_count; n++)
             slv_copy_on_host(&node->copies[n]);
     }
+    if (node->scatter)
+        slv_close_targets(node->scatter, worker);
 }
 
 static void run_job(void *context, slv_ticket ticket, int worker, bool waited)
@@ -59,7 +64,7 @@ static void run_job(void *context, slv_ticket ticket, int worker, bool waited)
     if (ledger)
         slv_time_start(ledger, node, worker, waited);
     if (!slv_failure(plan->rt))
-        run_body(plan, node);
+        run_body(plan, node, worker);
     if (ledger)
         slv_time_job_end(ledger, node, worker);
     release_successors(plan, node);
@@ -74,6 +79,7 @@ static void start_reduce(const slv_program *program, slv_node *node)
         values[n] = slv_fold_on_host(&reduce->folds[n]);
     if (reduce->with_flags) {
         slv_device_status(program->rt);
+        slv_report_mishaps(program);
         values[reduce->count + SLV_FLAG_FAILED] = slv_failure(program->rt) != SLV_OK;
         values[reduce->count + SLV_FLAG_STOP] = program->stop_wanted;
     }

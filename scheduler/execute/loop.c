@@ -4,6 +4,7 @@
 #include "runtime/runtime.h"
 #include "scheduler/execute/executor.h"
 #include "scheduler/execute/offload.h"
+#include "scheduler/execute/scatter.h"
 
 #include <inttypes.h>
 
@@ -162,6 +163,7 @@ static bool run_passes_on_device(slv_program *program, slv_loop *loop)
         return false;
     const double start = slv_seconds();
     run_batch(program, batch);
+    slv_report_mishaps(program);
     if (slv_device_status(rt) || slv_failure(rt))
         return false;
     loop->pass_seconds = (slv_seconds() - start) / (double)batch.passes;

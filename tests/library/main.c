@@ -13,6 +13,7 @@ int main(int argc, char **argv)
         {"trace", trace_tests},         {"check", check_tests},
         {"rejection", rejection_tests}, {"batches", batch_tests},
         {"levels", level_tests},
+        {"scatter", scatter_tests},
     };
     return run_suites(argc, argv, suites, SLV_LENGTH(suites));
 }

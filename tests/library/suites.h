@@ -22,5 +22,6 @@ extern const test check_tests[];
 extern const test rejection_tests[];
 extern const test batch_tests[];
 extern const test level_tests[];
+extern const test scatter_tests[];
 
 #endif

@@ -125,6 +125,10 @@ SLV_FUNCTION int64_t slv_aim_(const slv_view *view, int n, int i, int j, int k)
 
 #define SLV_MAY_IDLE_ __attribute__((unused))
 
+/* By behaviour and not by name, so that typedefs work. */
+#define SLV_TYPE_OF_(type) \
+    ((int)((type)0.5 * 2) == 0 ? SLV_INT : sizeof(type) == sizeof(float) ? SLV_FLOAT : SLV_DOUBLE)
+
 /* The body's parameters. */
 #define SLV_PARAMETER_IN(type, name, n) \
     , const type *const name SLV_MAY_IDLE_, const slv_steps_across name##_steps_ SLV_MAY_IDLE_, \

@@ -8,6 +8,7 @@
 #define SELVEDGE_DETAIL_CPU_LOOP_H
 
 #include <selvedge/detail/checked_loop.h>
+#include <selvedge/detail/scatter_argument.h>
 
 #ifdef __SSE2__
 #include <immintrin.h>
@@ -138,9 +139,6 @@ SLV_FUNCTION void slv_end_streaming_(void)
 
 #define SLV_BODY_SPECIFIERS_ SLV_FUNCTION
 
-/* By behaviour and not by name, so that typedefs work. */
-#define SLV_TYPE_OF_(type) \
-    ((int)((type)0.5 * 2) == 0 ? SLV_INT : sizeof(type) == sizeof(float) ? SLV_FLOAT : SLV_DOUBLE)
 #define SLV_DESCRIBE_(kind, type, name, n) \
     {#name, kind, SLV_TYPE_OF_(type), (n) < 0 ? -(n) : (n), SLV_NO_REDUCTION, sizeof(type), (n) < 0},
 
@@ -303,7 +301,7 @@ SLV_FUNCTION void slv_end_streaming_(void)
 
 /* Each way of storing has a loop of its own, since a branch in a chunk costs a tenth of its time. */
 #define SLV_PIECE_(name, ...)                                                                    \
-    if (slv_width_ < SLV_LANES) {                                                                \
+    if (SLV_SCATTERS_(__VA_ARGS__) || slv_width_ < SLV_LANES) {                                  \
         SLV_EACH_ROW_ {                                                                          \
             SLV_EACH_(SLV_AIM, __VA_ARGS__)                                                      \
             SLV_EACH_(SLV_BLUR, __VA_ARGS__)                                                     \

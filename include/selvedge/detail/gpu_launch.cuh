@@ -128,6 +128,8 @@ template <typename Loop> struct launcher {
 
     static choice choose(const slv_sweep *sweep)
     {
+        if (Loop::scatters)
+            return {one_point, Loop::template kernel<1, 1>()};
         const choice large = {large_tile,
                               Loop::template kernel<large_tile.rows, large_tile.planes>()};
         const choice small = {small_tile,

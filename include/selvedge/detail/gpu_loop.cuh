@@ -4,6 +4,7 @@
 
 #include <selvedge/detail/arguments.h>
 #include <selvedge/detail/gpu_launch.cuh>
+#include <selvedge/detail/scatter_argument.h>
 
 /* clang-format off */
 #define SLV_BODY_SPECIFIERS_ static __device__ __forceinline__
@@ -87,7 +88,7 @@
         const int slv_halted_ = slv_all_.halted ? *slv_all_.halted : 0;                          \
         slv_gpu::stamp_start(slv_all_.first_partial ? nullptr : slv_all_.stamps);                \
         SLV_EACH_(SLV_OPEN, __VA_ARGS__)                                                         \
-        if (slv_at_.inside) {                                                                    \
+        if (slv_at_.inside && !(SLV_SCATTERS_(__VA_ARGS__) && slv_halted_)) {                    \
             SLV_EACH_(SLV_FETCH, __VA_ARGS__)                                                    \
             SLV_EACH_(SLV_AIM, __VA_ARGS__)                                                      \
             SLV_EACH_POINT_ {                                                                    \
@@ -106,9 +107,10 @@
     namespace {                                                                                  \
     struct name##_loop_ {                                                                        \
         static constexpr int args = SLV_COUNT_(__VA_ARGS__);                                     \
+        static constexpr bool scatters = SLV_SCATTERS_(__VA_ARGS__);                             \
         template <int Rows, int Planes> static auto kernel()                                     \
         {                                                                                        \
-            return name##_on_gpu_<Rows, Planes>;                                                 \
+            return name##_on_gpu_<scatters ? 1 : Rows, scatters ? 1 : Planes>;                   \
         }                                                                                        \
     };                                                                                           \
     }                                                                                            \

@@ -16,6 +16,7 @@ typedef enum slv_arg_kind {
     SLV_ARG_IN,
     SLV_ARG_OUT,
     SLV_ARG_INOUT,
+    SLV_ARG_SCATTER,
     SLV_ARG_TERM,
     SLV_ARG_SCALAR,
     SLV_ARG_CONSTANT

@@ -127,8 +127,11 @@ static bool run_piece(void *argument)
     queued_piece *it = argument;
     if (is_halted(it->halted))
         return true;
-    for (int n = 0; n < it->kernel->arg_count; n++)
+    for (int n = 0; n < it->kernel->arg_count; n++) {
         it->views[n].data = fake_reach(it->views[n].data, false);
+        if (it->kernel->args[n].kind == SLV_ARG_SCATTER)
+            it->views[n].scatter = fake_reach(it->views[n].scatter, false);
+    }
     it->kernel->cpu(&(slv_sweep){.geometry = it->geometry,
                                  .pieces = &(slv_piece){.box = it->box, .views = it->views},
                                  .piece_count = 1});
