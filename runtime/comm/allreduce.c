@@ -1,92 +1,309 @@
 #include "runtime/comm/allreduce.h"
 
+#include "runtime/comm/network.h"
+#include "runtime/comm/relay.h"
 #include "runtime/runtime.h"
 
-#include <selvedge/detail/sweep.h>
+#include <string.h>
 
+_Static_assert(ATOMIC_LLONG_LOCK_FREE == 2, "processes can share only lock-free atomics");
+
+/* MPI may hold back a message that it has called sent, until it is next entered. */
 enum {
-    MAX_ROUNDS = 34,
-    NOBODY = -1
+    POLLS_BETWEEN_NUDGES = 256
 };
 
-typedef struct slv_round {
-    slv_message send;
-    slv_message receive;
-    double *incoming; /* NULL if nothing is received */
-    bool final;       /* what comes in is the result, not a part of it */
-} slv_round;
+/* A stamp and a small value share a cache line, so a hop costs one transfer. */
+typedef struct slot {
+    atomic_ullong stamp; /* the last round whose parts are here */
+    _Alignas(max_align_t) char parts[];
+} slot;
 
-static void add_round(slv_runtime *rt, slv_arena *arena, slv_allreduce *all, int tag, int to,
-                      int from)
+/* A fast member may start a round while a slow one still reads the last, so there is a slot for odd
+ * rounds and one for even. None can be two ahead. */
+enum {
+    PARITIES = 2
+};
+
+/* A place on the way up, which only the last to arrive gets past. */
+typedef struct stop {
+    atomic_ullong *arrivals; /* of all rounds */
+    unsigned expected;
+    slv_operations operations[PARITIES];
+} stop;
+
+/* Slots to wait for, and what to make of them. */
+typedef struct gate {
+    SLV_LIST(const slot *) slots;
+    slv_operations operations;
+} gate;
+
+typedef struct member {
+    _Alignas(SLV_ALIGNMENT) unsigned long long round;
+    slv_operations entry[PARITIES];
+    SLV_LIST(stop) stops;
+    slot *summit[PARITIES]; /* is stamped if it passes all its stops */
+    gate exit[PARITIES];
+} member;
+
+typedef struct slv_climb {
+    slv_runtime *rt;
+    slv_network *network;
+    slv_claim claim;
+    member *members;
+
+    /* The main thread's. */
+    _Alignas(SLV_ALIGNMENT) unsigned polls;
+    bool leads;
+    bool relaying;
+    unsigned long long relayed; /* rounds */
+    gate intake[PARITIES];
+    slv_rounds rounds;
+    slot *release[PARITIES];
+    const char *result;
+} slv_climb;
+
+/* A tree's memory. */
+typedef struct board {
+    char *start;
+    size_t unit;
+} board;
+
+typedef struct builder {
+    slv_arena *arena;
+    const slv_allreduce *all;
+    const slv_junction *leaf; /* of this rank */
+    const slv_junction *top;
+    board of_node;
+    board of_threads;
+} builder;
+
+static slot *slot_of(board memory, const slv_junction *junction, int parity)
 {
-    const size_t bytes = (size_t)all->count * sizeof(double);
-    slv_round *round = &all->rounds[all->round_count++];
-    if (to != NOBODY)
-        round->send = slv_message_open(rt, arena, SLV_SEND, all->values, bytes, to, tag);
-    if (from != NOBODY) {
-        round->incoming = SLV_NEW(arena, double, all->count);
-        round->receive =
-            slv_message_open(rt, arena, SLV_RECEIVE, round->incoming, bytes, from, tag);
+    return (slot *)(memory.start +
+                    (size_t)(junction->first_unit + 1 + parity * junction->room) * memory.unit);
+}
+
+static void add_junction(const builder *b, slv_operations *list, board memory,
+                         const slv_junction *junction, int parity, char *stack)
+{
+    char **inputs = SLV_NEW(b->arena, char *, junction->children.count);
+    for (int n = 0; n < junction->children.count; n++)
+        inputs[n] = slot_of(memory, junction->children.items[n], parity)->parts;
+    slv_add_junction(b->arena, list, junction, inputs, stack, b->all->bytes);
+}
+
+/* Adds the junctions above `from` and below `end`, and returns the last of them. */
+static const slv_junction *add_stops(const builder *b, member *it, board memory,
+                                     const slv_junction *from, const slv_junction *end)
+{
+    for (; from->parent != end; from = from->parent) {
+        const slv_junction *junction = from->parent;
+        stop next = {.arrivals = (atomic_ullong *)(memory.start +
+                                                   (size_t)junction->first_unit * memory.unit),
+                     .expected = (unsigned)junction->children.count};
+        for (int parity = 0; parity < PARITIES; parity++)
+            add_junction(b, &next.operations[parity], memory, junction, parity,
+                         slot_of(memory, junction, parity)->parts);
+        SLV_APPEND(b->arena, it->stops, next);
+    }
+    return from;
+}
+
+/* `seat` is the member's leaf among the threads, or NULL if it is alone. */
+static void plan_ascent(const builder *b, member *it, const slv_junction *seat, const char *term)
+{
+    const size_t bytes = b->all->bytes;
+    const slv_junction *all_threads = seat ? add_stops(b, it, b->of_threads, seat, NULL) : NULL;
+    for (int parity = 0; parity < PARITIES; parity++) {
+        char *of_rank = slot_of(b->of_node, b->leaf, parity)->parts;
+        slv_add_copy(b->arena, &it->entry[parity],
+                     seat ? slot_of(b->of_threads, seat, parity)->parts : of_rank, term, bytes);
+        if (all_threads && it->stops.count > 0)
+            slv_add_copy(b->arena, &it->stops.items[it->stops.count - 1].operations[parity],
+                         of_rank, slot_of(b->of_threads, all_threads, parity)->parts, bytes);
+    }
+    const slv_junction *summit = add_stops(b, it, b->of_node, b->leaf, b->top);
+    for (int parity = 0; parity < PARITIES; parity++)
+        it->summit[parity] = slot_of(b->of_node, summit, parity);
+}
+
+/* Plans the merging of the slots below the top, and returns where that leaves the node's parts. */
+static char *plan_top(const builder *b, gate gates[PARITIES])
+{
+    char *stack = slv_arena_take(b->arena, (size_t)b->top->room * b->of_node.unit, SLV_ALIGNMENT);
+    for (int parity = 0; parity < PARITIES; parity++) {
+        SLV_FOR_EACH (child, b->top->children)
+            SLV_APPEND(b->arena, gates[parity].slots, slot_of(b->of_node, *child, parity));
+        add_junction(b, &gates[parity].operations, b->of_node, b->top, parity, stack);
+    }
+    return stack;
+}
+
+static void plan_exit(const builder *b, member *it, bool relayed, char *value)
+{
+    const char *merged = relayed ? NULL : plan_top(b, it->exit);
+    for (int parity = 0; parity < PARITIES; parity++) {
+        const slot *release = slot_of(b->of_node, b->top, parity);
+        if (relayed)
+            SLV_APPEND(b->arena, it->exit[parity].slots, release);
+        slv_add_copy(b->arena, &it->exit[parity].operations, value,
+                     relayed ? release->parts : merged, b->all->bytes);
     }
 }
 
-void slv_allreduce_open(slv_runtime *rt, slv_arena *arena, slv_allreduce *all, int tag)
+static board private_board(const builder *b, int units)
 {
-    all->rounds = SLV_NEW(arena, slv_round, MAX_ROUNDS);
-    int power = 1;
-    while (power <= rt->ranks / 2)
-        power *= 2;
+    const size_t unit = b->of_node.unit;
+    return (board){slv_arena_take(b->arena, (size_t)units * unit, SLV_ALIGNMENT), unit};
+}
 
-    /* Ranks beyond the largest power of two hand their part to a proxy. */
-    const int me = rt->rank;
-    if (me >= power) {
-        add_round(rt, arena, all, tag, me - power, me - power);
-        all->rounds[0].final = true;
-        return;
+/* As many threads as there are pinned workers are taken to sit where those do. */
+static slv_junctions seat_threads(builder *b, const slv_climb *climb, int threads)
+{
+    const slv_placement *placement = &climb->rt->placement;
+    const bool seated = placement->seats && placement->threads == threads &&
+                        climb->network->shape == SLV_SHAPE_MACHINE;
+    slv_place_path *paths = SLV_NEW(b->arena, slv_place_path, threads);
+    slv_junctions seats = {0};
+    for (int thread = 0; thread < threads; thread++) {
+        if (seated)
+            paths[thread] = slv_path_to(placement->topology, placement->seats[thread]);
+        slv_junction *seat = slv_leaf(b->arena, thread, threads, seated ? &paths[thread] : NULL);
+        SLV_APPEND(b->arena, seats, seat);
     }
-    const bool proxy = me < rt->ranks - power;
-    if (proxy)
-        add_round(rt, arena, all, tag, NOBODY, me + power);
-    for (int distance = 1; distance < power; distance *= 2)
-        add_round(rt, arena, all, tag, me ^ distance, me ^ distance);
-    if (proxy)
-        add_round(rt, arena, all, tag, me + power, NOBODY);
+    slv_junction *top = slv_grow_tree(b->arena, seats, climb->network->radix);
+    b->of_threads = private_board(b, slv_count_units(top, 0));
+    return seats;
 }
 
-static void start_round(slv_allreduce *all)
+static void plan_members(builder *b, slv_climb *climb, bool relayed)
 {
-    if (all->round == all->round_count)
-        return;
-    slv_message_start(&all->rounds[all->round].receive);
-    slv_message_start(&all->rounds[all->round].send);
-}
-
-void slv_allreduce_start(slv_allreduce *all)
-{
-    all->round = 0;
-    start_round(all);
-}
-
-bool slv_allreduce_done(slv_allreduce *all)
-{
-    while (all->round < all->round_count) {
-        slv_round *round = &all->rounds[all->round];
-        if (!slv_message_done(&round->receive) || !slv_message_done(&round->send))
-            return false;
-        for (int n = 0; round->incoming && n < all->count; n++)
-            all->values[n] =
-                round->final ? round->incoming[n]
-                             : slv_merge(all->reductions[n], all->values[n], round->incoming[n]);
-        all->round++;
-        start_round(all);
+    const slv_allreduce *all = b->all;
+    const int threads = all->threads > 1 ? all->threads : 1;
+    const slv_junctions seats = threads > 1 ? seat_threads(b, climb, threads) : (slv_junctions){0};
+    const char *terms = all->terms ? all->terms : all->values;
+    climb->members = SLV_NEW(b->arena, member, threads);
+    for (int thread = 0; thread < threads; thread++) {
+        const size_t offset = (size_t)thread * all->bytes;
+        plan_ascent(b, &climb->members[thread], seats.items ? seats.items[thread] : NULL,
+                    offset ? terms + offset : terms);
+        plan_exit(b, &climb->members[thread], relayed,
+                  offset ? (char *)all->values + offset : all->values);
     }
+}
+
+/* False if the tree is not wanted, or has no room. This rank is then a node to itself. */
+static bool join_node(builder *b, slv_climb *climb)
+{
+    slv_network *network = climb->network;
+    if (network->shape == SLV_SHAPE_DOUBLING ||
+        !slv_claim_window(network, &climb->claim, (size_t)network->most_units * b->of_node.unit)) {
+        slv_junction *leaf = slv_leaf(b->arena, climb->rt->rank, climb->rt->ranks, NULL);
+        slv_junction *top = slv_join(b->arena, (slv_junctions){&leaf, 1});
+        b->leaf = leaf;
+        b->top = top;
+        b->of_node = private_board(b, slv_count_units(top, 0));
+        return false;
+    }
+    b->leaf = network->leaf;
+    b->top = network->top;
+    if (!network->shared) {
+        b->of_node = private_board(b, network->most_units);
+        return true;
+    }
+    b->of_node.start = network->shared + climb->claim.offset;
+    if (b->top->owner == climb->rt->rank)
+        memset(b->of_node.start, 0, climb->claim.bytes);
     return true;
+}
+
+void slv_allreduce_open(slv_runtime *rt, slv_arena *arena, slv_allreduce *all, slv_channel channel)
+{
+    if (rt->ranks == 1 && all->threads <= 1 && !all->terms)
+        return;
+    slv_climb *climb = all->climb = SLV_NEW(arena, slv_climb, 1);
+    climb->rt = rt;
+    climb->network = rt->network;
+    climb->rounds = (slv_rounds){rt, arena, channel, .merger = all->merger};
+    const size_t lines = (sizeof(slot) + all->bytes + SLV_ALIGNMENT - 1) / SLV_ALIGNMENT;
+    builder b = {arena, all, .of_node.unit = lines * SLV_ALIGNMENT};
+    const bool by_tree = join_node(&b, climb);
+    const bool relayed = by_tree ? !climb->network->one_node : rt->ranks > 1;
+    plan_members(&b, climb, relayed);
+
+    climb->leads = relayed && b.top->owner == rt->rank;
+    if (!climb->leads)
+        return;
+    char *parts = plan_top(&b, climb->intake);
+    climb->result = by_tree
+                        ? slv_relay_by_tree(&climb->rounds, climb->network->node, parts, all->bytes)
+                        : slv_relay_by_doubling(&climb->rounds, parts, all->bytes);
+    for (int parity = 0; parity < PARITIES; parity++)
+        climb->release[parity] = slot_of(b.of_node, b.top, parity);
 }
 
 void slv_allreduce_close(slv_allreduce *all)
 {
-    for (int round = 0; round < all->round_count; round++) {
-        slv_message_close(&all->rounds[round].send);
-        slv_message_close(&all->rounds[round].receive);
+    if (!all->climb)
+        return;
+    slv_rounds_close(&all->climb->rounds);
+    slv_yield_window(all->climb->network, &all->climb->claim);
+    all->climb = NULL;
+}
+
+void slv_allreduce_arrive(slv_allreduce *all, int thread)
+{
+    if (!all->climb)
+        return;
+    member *me = &all->climb->members[thread];
+    const unsigned long long round = ++me->round;
+    slv_operate(me->entry[round % PARITIES], all->merger);
+    SLV_FOR_EACH (next, me->stops) {
+        if (atomic_fetch_add_explicit(next->arrivals, 1, memory_order_acq_rel) + 1 <
+            round * next->expected)
+            return;
+        slv_operate(next->operations[round % PARITIES], all->merger);
     }
+    atomic_store_explicit(&me->summit[round % PARITIES]->stamp, round, memory_order_release);
+}
+
+static bool pass(const gate gates[PARITIES], unsigned long long round, slv_merger merger)
+{
+    const gate *it = &gates[round % PARITIES];
+    SLV_FOR_EACH (each, it->slots)
+        if (atomic_load_explicit(&(*each)->stamp, memory_order_acquire) != round)
+            return false;
+    slv_operate(it->operations, merger);
+    return true;
+}
+
+bool slv_allreduce_released(slv_allreduce *all, int thread)
+{
+    const member *me = all->climb ? &all->climb->members[thread] : NULL;
+    return !me || pass(me->exit, me->round, all->merger);
+}
+
+void slv_allreduce_relay(slv_allreduce *all)
+{
+    slv_climb *climb = all->climb;
+    if (!climb)
+        return;
+    int found = 0;
+    if (++climb->polls % POLLS_BETWEEN_NUDGES == 0)
+        SLV_MPI(MPI_Iprobe(climb->rt->rank, 0, climb->rt->comm, &found, MPI_STATUS_IGNORE));
+    if (!climb->leads)
+        return;
+    const unsigned long long round = climb->relayed + 1;
+    if (!climb->relaying && pass(climb->intake, round, all->merger)) {
+        climb->relaying = true;
+        slv_rounds_start(&climb->rounds);
+    }
+    if (!climb->relaying || !slv_rounds_done(&climb->rounds))
+        return;
+    slot *release = climb->release[round % PARITIES];
+    memcpy(release->parts, climb->result, all->bytes);
+    atomic_store_explicit(&release->stamp, round, memory_order_release);
+    climb->relaying = false;
+    climb->relayed = round;
 }

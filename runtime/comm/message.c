@@ -18,21 +18,30 @@ void slv_check_mpi(int code, const char *call)
     abort();
 }
 
-slv_message slv_message_open(slv_runtime *rt, slv_arena *arena, slv_direction direction,
-                             void *buffer, size_t bytes, int peer, int tag)
+slv_message slv_message_open_on(slv_runtime *rt, slv_arena *arena, slv_direction direction,
+                                void *buffer, size_t bytes, int peer, slv_channel channel)
 {
     const size_t most = (size_t)rt->options.max_message_bytes;
-    slv_message message = {SLV_NEW(arena, MPI_Request, (bytes + most - 1) / most), 0};
-    for (size_t done = 0; done < bytes; done += most) {
+    slv_message message = {SLV_NEW(arena, MPI_Request, bytes / most + 1), 0};
+    for (size_t done = 0; done < bytes || done == 0; done += most) {
         char *start = (char *)buffer + done;
         const int size = (int)(bytes - done < most ? bytes - done : most);
         MPI_Request *part = &message.parts[message.part_count++];
         if (direction == SLV_SEND)
-            SLV_MPI(MPI_Send_init(start, size, MPI_BYTE, peer, tag, rt->comm, part));
+            SLV_MPI(MPI_Send_init(start, size, MPI_BYTE, peer, channel.tag, channel.comm, part));
         else
-            SLV_MPI(MPI_Recv_init(start, size, MPI_BYTE, peer, tag, rt->comm, part));
+            SLV_MPI(MPI_Recv_init(start, size, MPI_BYTE, peer, channel.tag, channel.comm, part));
     }
     return message;
+}
+
+slv_message slv_message_open(slv_runtime *rt, slv_arena *arena, slv_direction direction,
+                             void *buffer, size_t bytes, int peer, int tag)
+{
+    if (bytes == 0)
+        return (slv_message){0};
+    return slv_message_open_on(rt, arena, direction, buffer, bytes, peer,
+                               (slv_channel){rt->comm, tag});
 }
 
 void slv_message_start(slv_message *message)

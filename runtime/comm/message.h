@@ -27,8 +27,20 @@ typedef enum slv_direction {
     SLV_RECEIVE
 } slv_direction;
 
+/* What keeps some messages apart from all others. */
+typedef struct slv_channel {
+    MPI_Comm comm;
+    int tag;
+} slv_channel;
+
+/* On the runtime's communicator. With no bytes, nothing is sent. */
 slv_message slv_message_open(slv_runtime *rt, slv_arena *arena, slv_direction direction,
                              void *buffer, size_t bytes, int peer, int tag);
+
+/* With no bytes, an empty message is sent. */
+slv_message slv_message_open_on(slv_runtime *rt, slv_arena *arena, slv_direction direction,
+                                void *buffer, size_t bytes, int peer, slv_channel channel);
+
 void slv_message_start(slv_message *message);
 bool slv_message_done(slv_message *message);
 void slv_message_close(slv_message *message);

@@ -1,0 +1,166 @@
+/* The public face of the collectives that a program starts itself. */
+#include "runtime/comm/roster.h"
+#include "runtime/profile/ledger.h"
+#include "runtime/runtime.h"
+
+#define WHO "slv_collective_create"
+
+static void check_buffers(slv_runtime *rt, const slv_collective_desc *desc)
+{
+    const char *name = slv_collective_name(desc->kind);
+    const slv_blocks blocks = slv_blocks_of(desc, rt->rank, rt->ranks);
+    if ((blocks.sent && !desc->send) || (blocks.received && !desc->receive))
+        slv_fail(rt, SLV_BAD_INPUT, WHO ": the %s needs a %s buffer on rank %d", name,
+                 blocks.sent && !desc->send ? "send" : "receive", rt->rank);
+    const uintptr_t send = (uintptr_t)desc->send;
+    const uintptr_t receive = (uintptr_t)desc->receive;
+    const bool overlap = blocks.sent && blocks.received &&
+                         send < receive + (size_t)blocks.received * desc->bytes &&
+                         receive < send + (size_t)blocks.sent * desc->bytes;
+    const bool may_share =
+        desc->kind == SLV_COLLECTIVE_BROADCAST || desc->kind == SLV_COLLECTIVE_ALL_REDUCE;
+    if (overlap && !(may_share && send == receive))
+        slv_fail(rt, SLV_BAD_INPUT, WHO ": the buffers of the %s overlap on rank %d", name,
+                 rt->rank);
+}
+
+static void check_desc(slv_runtime *rt, const slv_collective_desc *desc)
+{
+    if (!slv_given(rt, desc, WHO, "descriptor") || slv_check_pattern(rt, WHO, desc))
+        return;
+    const char *name = slv_collective_name(desc->kind);
+    const bool barrier = desc->kind == SLV_COLLECTIVE_BARRIER;
+    const bool reduces = desc->kind == SLV_COLLECTIVE_ALL_REDUCE;
+    if (barrier && desc->bytes)
+        slv_fail(rt, SLV_BAD_INPUT, WHO ": a barrier carries no bytes; is the kind missing?");
+    else if (!barrier && (desc->bytes == 0 || desc->bytes > SLV_MAX_BLOCK_BYTES))
+        slv_fail(rt, SLV_BAD_INPUT, WHO ": a block of the %s has %zu bytes; it takes 1 to %s", name,
+                 desc->bytes, slv_bytes_text((double)SLV_MAX_BLOCK_BYTES).text);
+    else if (desc->type > SLV_INT || (reduces && desc->bytes % slv_type_size(desc->type)))
+        slv_fail(rt, SLV_BAD_INPUT, WHO ": %zu bytes are no whole number of elements of type %d",
+                 desc->bytes, (int)desc->type);
+    else if (desc->threads < 0 || desc->threads > SLV_MAX_THREADS)
+        slv_fail(rt, SLV_BAD_INPUT, WHO ": %d threads; it takes up to %d", desc->threads,
+                 SLV_MAX_THREADS);
+    else if (desc->threads && !barrier && (!reduces || desc->on_gpu))
+        slv_fail(rt, SLV_BAD_INPUT,
+                 WHO ": threads take part only in a barrier, or an all-reduce on the host");
+    else if (desc->on_gpu && !rt->device)
+        slv_fail(rt, SLV_BAD_INPUT, WHO ": the %s is on_gpu, but no GPU is in use", name);
+    else
+        check_buffers(rt, desc);
+}
+
+/* Ranks that declared different things would wait for each other's messages for ever. */
+static void check_same_everywhere(slv_runtime *rt, const slv_collective_desc *desc)
+{
+    const int64_t mine[] = {desc->kind, desc->root,    desc->reduction,
+                            desc->type, desc->threads, (int64_t)desc->bytes};
+    int64_t most[SLV_LENGTH(mine)];
+    SLV_MPI(MPI_Allreduce(mine, most, SLV_LENGTH(mine), MPI_INT64_T, MPI_MAX, rt->comm));
+    for (int n = 0; n < SLV_LENGTH(mine); n++)
+        if (mine[n] != most[n])
+            slv_fail(rt, SLV_BAD_INPUT, WHO ": the %s is not declared alike on every rank",
+                     slv_collective_name(desc->kind));
+}
+
+slv_collective *slv_collective_create(slv_runtime *rt, const slv_collective_desc *desc)
+{
+    if (!slv_failure(rt))
+        check_desc(rt, desc);
+    if (slv_agree(rt) || !desc)
+        return NULL;
+    check_same_everywhere(rt, desc);
+    slv_enlisted *whole = slv_enlist(rt, desc);
+    return whole ? whole->members : NULL;
+}
+
+slv_collective *slv_collective_member(slv_collective *collective, int thread)
+{
+    if (!collective)
+        return NULL;
+    const slv_enlisted *whole = collective->whole;
+    if (thread >= 0 && thread < whole->member_count)
+        return &whole->members[thread];
+    slv_fail(whole->roster->rt, SLV_BAD_INPUT,
+             "slv_collective_member: there is no thread %d among the %d of the %s", thread,
+             whole->member_count, slv_collective_name(whole->courier.desc.kind));
+    return NULL;
+}
+
+static bool on_main_thread(const slv_collective *member)
+{
+    const slv_enlisted *whole = member->whole;
+    if (pthread_equal(pthread_self(), whole->roster->main_thread))
+        return true;
+    if (!whole->courier.desc.threads)
+        slv_fail(whole->roster->rt, SLV_BAD_INPUT,
+                 "the %s was created without threads, so only the thread that called slv_start "
+                 "may use it",
+                 slv_collective_name(whole->courier.desc.kind));
+    return false;
+}
+
+slv_status slv_collective_start(slv_collective *collective)
+{
+    if (!collective)
+        return SLV_BAD_INPUT;
+    slv_enlisted *whole = collective->whole;
+    slv_runtime *rt = whole->roster->rt;
+    const bool is_main = on_main_thread(collective);
+    if (collective->active)
+        slv_fail(rt, SLV_BAD_INPUT,
+                 "the %s was started again on rank %d without a wait for its end",
+                 slv_collective_name(whole->courier.desc.kind), rt->rank);
+    if (!slv_failure(rt))
+        slv_member_start(collective);
+    if (is_main && (whole->courier.desc.threads || slv_failure(rt)))
+        slv_roster_advance(whole->roster);
+    return slv_failure(rt);
+}
+
+static void heed_alarm(slv_roster *roster)
+{
+    if (!atomic_load(&roster->alarm.raised) || slv_failure(roster->rt))
+        return;
+    const slv_alarm_news news = roster->alarm.news;
+    atomic_store(&roster->hearsay, true);
+    slv_fail(roster->rt, (slv_status)news.status, "rank %d has failed; slv_agree tells why",
+             news.rank);
+}
+
+static bool is_over(slv_collective *member, bool is_main)
+{
+    slv_roster *roster = member->whole->roster;
+    if (is_main)
+        slv_roster_advance(roster);
+    if (is_main && member->whole->courier.event)
+        slv_device_status(roster->rt);
+    heed_alarm(roster);
+    return slv_failure(roster->rt) || slv_member_done(member);
+}
+
+bool slv_collective_test(slv_collective *collective)
+{
+    return !collective || is_over(collective, on_main_thread(collective));
+}
+
+slv_status slv_collective_wait(slv_collective *collective)
+{
+    if (!collective)
+        return SLV_BAD_INPUT;
+    slv_runtime *rt = collective->whole->roster->rt;
+    const bool is_main = on_main_thread(collective);
+    slv_ledger *ledger = is_main ? rt->ledger : NULL;
+    const slv_account *before = slv_busy_outside_plans(ledger, SLV_IN_AGREEMENT);
+    for (unsigned turns = 0; !is_over(collective, is_main);)
+        slv_workers_pause(rt->workers, &turns);
+    slv_back_to(ledger, before);
+    return slv_failure(rt);
+}
+
+void slv_collective_free(slv_collective *collective)
+{
+    if (collective)
+        slv_discharge(collective->whole);
+}

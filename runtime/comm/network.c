@@ -1,0 +1,231 @@
+#include "runtime/comm/network.h"
+
+#include "runtime/comm/allreduce.h"
+#include "runtime/runtime.h"
+
+#include <stdlib.h>
+
+enum {
+    DEFAULT_RADIX = 4,
+    WINDOW_BYTES_PER_RANK = 128 << 10,
+    TRIAL_BLOCKS = 4,
+    TRIAL_ROUNDS = 16
+};
+
+/* What each rank tells the others of its node. */
+typedef struct neighbour {
+    int rank;
+    slv_place_path path;
+} neighbour;
+
+typedef struct census {
+    neighbour *neighbours;
+    int count;
+    int *leaders; /* of every rank */
+} census;
+
+static void release_network(void *object)
+{
+    slv_network *network = object;
+    if (network->shared)
+        SLV_MPI(MPI_Win_free(&network->window));
+    slv_arena_free(&network->arena);
+}
+
+static void grow_node_tree(slv_runtime *rt, slv_network *network, const census *found)
+{
+    slv_arena *arena = &network->arena;
+    slv_junctions leaves = {0};
+    for (const neighbour *it = found->neighbours; it < found->neighbours + found->count; it++) {
+        slv_junction *leaf = slv_leaf(arena, it->rank, rt->ranks,
+                                      network->shape == SLV_SHAPE_MACHINE ? &it->path : NULL);
+        SLV_APPEND(arena, leaves, leaf);
+        if (it->rank == rt->rank)
+            network->leaf = leaf;
+    }
+    network->top = slv_grow_tree(arena, leaves, network->radix);
+    network->most_units = slv_count_units(network->top, 0);
+}
+
+static void grow_leaders_tree(slv_runtime *rt, slv_network *network, const int *leaders)
+{
+    slv_arena *arena = &network->arena;
+    slv_junctions *led_by = SLV_NEW(arena, slv_junctions, rt->ranks);
+    for (int rank = 0; rank < rt->ranks; rank++) {
+        slv_junction *leaf = slv_leaf(arena, rank, rt->ranks, NULL);
+        SLV_APPEND(arena, led_by[leaders[rank]], leaf);
+    }
+    slv_junctions nodes = {0};
+    for (int rank = 0; rank < rt->ranks; rank++) {
+        if (led_by[rank].count == 0)
+            continue;
+        slv_junction *node = slv_join(arena, led_by[rank]);
+        SLV_APPEND(arena, nodes, node);
+        if (rank == rt->rank)
+            network->node = node;
+    }
+    slv_grow_tree(arena, nodes, network->radix);
+}
+
+static void grow_trees(slv_runtime *rt, slv_network *network, const census *found)
+{
+    jmp_buf escape;
+    network->arena.escape = &escape;
+    if (setjmp(escape) == 0) {
+        grow_node_tree(rt, network, found);
+        if (!network->one_node && network->top->owner == rt->rank)
+            grow_leaders_tree(rt, network, found->leaders);
+    } else {
+        slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory for its tree", rt->rank);
+    }
+    network->arena.escape = NULL;
+}
+
+static slv_status survey(slv_runtime *rt, slv_network *network, MPI_Comm node, slv_place_path path)
+{
+    census found = {0};
+    SLV_MPI(MPI_Comm_size(node, &found.count));
+    network->one_node = found.count == rt->ranks;
+    found.neighbours = slv_calloc(rt, (size_t)found.count, sizeof *found.neighbours);
+    found.leaders = slv_calloc(rt, (size_t)rt->ranks, sizeof *found.leaders);
+    if (!slv_agree(rt)) {
+        const neighbour me = {rt->rank, path};
+        SLV_MPI(
+            MPI_Allgather(&me, sizeof me, MPI_BYTE, found.neighbours, sizeof me, MPI_BYTE, node));
+        SLV_MPI(MPI_Allgather(&found.neighbours->rank, 1, MPI_INT, found.leaders, 1, MPI_INT,
+                              rt->comm));
+        grow_trees(rt, network, &found);
+    }
+    free(found.neighbours);
+    free(found.leaders);
+    return slv_agree(rt);
+}
+
+/* Every node's window has one size, so that all run out of room together. False if this MPI, as it
+ * is set up, cannot share memory. */
+static bool open_window(slv_runtime *rt, slv_network *network, MPI_Comm node)
+{
+    int ranks_here = 0;
+    SLV_MPI(MPI_Comm_size(node, &ranks_here));
+    int most[] = {ranks_here, network->most_units};
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, most, 2, MPI_INT, MPI_MAX, rt->comm));
+    network->most_units = most[1];
+    network->shared_bytes = most[0] > 1 ? (size_t)most[0] * WINDOW_BYTES_PER_RANK : SIZE_MAX;
+
+    MPI_Aint size =
+        network->top->owner == rt->rank ? (MPI_Aint)(network->shared_bytes + SLV_ALIGNMENT) : 0;
+    char *start = NULL;
+    int fine = ranks_here == 1 || MPI_Win_allocate_shared(size, 1, MPI_INFO_NULL, node, &start,
+                                                          &network->window) == MPI_SUCCESS;
+    if (fine && ranks_here > 1) {
+        int unit = 0;
+        SLV_MPI(MPI_Win_shared_query(network->window, 0, &size, &unit, &start));
+        /* Each rank maps whole pages, so all skip the same bytes. */
+        network->shared = start + (-(uintptr_t)start & (SLV_ALIGNMENT - 1));
+    }
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &fine, 1, MPI_INT, MPI_LAND, rt->comm));
+    return fine;
+}
+
+static double time_rounds(slv_runtime *rt, slv_allreduce *all)
+{
+    const double start = slv_seconds();
+    for (int round = 0; round < TRIAL_ROUNDS; round++) {
+        slv_allreduce_start(all);
+        for (unsigned turns = 0; !slv_allreduce_done(all);)
+            slv_workers_pause(rt->workers, &turns);
+    }
+    return slv_seconds() - start;
+}
+
+static void open_rivals(slv_runtime *rt, slv_arena *arena, slv_allreduce rivals[2])
+{
+    jmp_buf escape;
+    arena->escape = &escape;
+    if (setjmp(escape) == 0) {
+        slv_allreduce_open(rt, arena, &rivals[0], (slv_channel){rt->comm, 0});
+        rt->network->shape = SLV_SHAPE_DOUBLING;
+        slv_allreduce_open(rt, arena, &rivals[1], (slv_channel){rt->comm, 1});
+    } else {
+        slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory for its messages", rt->rank);
+    }
+    arena->escape = NULL;
+}
+
+/* Times the tree against doubling, on what ends a typical step. Both give the same bits. */
+static void keep_faster_shape(slv_runtime *rt)
+{
+    double values[3] = {0};
+    const slv_allreduce like = {.bytes = sizeof values,
+                                .values = values,
+                                .merger = slv_merger_for(SLV_DOUBLE, SLV_REDUCE_SUM)};
+    slv_allreduce rivals[] = {like, like};
+    double least[] = {HUGE_VAL, HUGE_VAL};
+    slv_arena arena = {0};
+    open_rivals(rt, &arena, rivals);
+    if (!slv_agree(rt)) {
+        for (int block = 0; block < 2 * TRIAL_BLOCKS; block++)
+            least[block % 2] = fmin(least[block % 2], time_rounds(rt, &rivals[block % 2]));
+        SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, least, 2, MPI_DOUBLE, MPI_MAX, rt->comm));
+    }
+    rt->network->shape = least[0] <= least[1] ? SLV_SHAPE_MACHINE : SLV_SHAPE_DOUBLING;
+    slv_allreduce_close(&rivals[0]);
+    slv_allreduce_close(&rivals[1]);
+    slv_arena_free(&arena);
+}
+
+slv_status slv_network_start(slv_runtime *rt, MPI_Comm node, slv_place_path path)
+{
+    slv_network *network = slv_failure(rt) ? NULL : slv_adopt(rt, sizeof *network, release_network);
+    if (slv_agree(rt) || !network)
+        return slv_failure(rt);
+    rt->network = network;
+
+    /* The environment may differ between nodes. */
+    int agreed[] = {rt->options.tree_shape, (int)rt->options.tree_radix, rt->placement.crowded};
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, agreed, 3, MPI_INT, MPI_MAX, rt->comm));
+    const slv_shape asked = (slv_shape)agreed[0];
+    const bool crowded = agreed[2];
+    network->shape = rt->ranks == 1 ? SLV_SHAPE_DOUBLING : asked ? asked : SLV_SHAPE_MACHINE;
+    network->radix = agreed[1] ? agreed[1] : DEFAULT_RADIX;
+    if (network->shape == SLV_SHAPE_DOUBLING)
+        return SLV_OK;
+
+    node = network->shape == SLV_SHAPE_FLAT ? MPI_COMM_SELF : node;
+    if (survey(rt, network, node, path))
+        return slv_failure(rt);
+    if (!open_window(rt, network, node)) {
+        network->shape = SLV_SHAPE_DOUBLING;
+        if (asked)
+            slv_fail(rt, SLV_SYSTEM_FAILED,
+                     "--tree-shape: MPI cannot make a shared-memory window; flat and doubling "
+                     "need none");
+    } else if (!asked && !crowded) {
+        /* Ranks that take turns on a core would time the system's scheduler. They keep the tree,
+         * in which each needs the core only to arrive and to leave. */
+        keep_faster_shape(rt);
+    }
+    return slv_failure(rt);
+}
+
+bool slv_claim_window(slv_network *network, slv_claim *claim, size_t bytes)
+{
+    size_t offset = 0;
+    slv_claim **link = &network->claims;
+    for (; *link && (*link)->offset - offset < bytes; link = &(*link)->next)
+        offset = (*link)->offset + (*link)->bytes;
+    if (bytes > network->shared_bytes - offset)
+        return false;
+    *claim = (slv_claim){*link, offset, bytes};
+    *link = claim;
+    return true;
+}
+
+void slv_yield_window(slv_network *network, const slv_claim *claim)
+{
+    slv_claim **link = &network->claims;
+    while (*link && *link != claim)
+        link = &(*link)->next;
+    if (*link)
+        *link = claim->next;
+}

@@ -1,0 +1,280 @@
+/* Collectives that a program starts itself, on its own buffers. */
+#include "runtime/comm/patterns.h"
+#include "suites.h"
+#include "support/allocations.h"
+#include "support/models.h"
+#include "support/pretend.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <string.h>
+
+#define CREATE(rt, ...) slv_collective_create(rt, &(slv_collective_desc){__VA_ARGS__})
+
+enum {
+    MOST_RANKS = 5,
+    LONG_BLOCK = 20001, /* ints; MPI sends that many only once the receiver is ready */
+    CAPACITY = MOST_RANKS * LONG_BLOCK
+};
+
+/* Two buffers of ints where the test runs, and a way to reach them. */
+typedef struct buffers {
+    slv_runtime *rt;
+    int *send;
+    int *receive;
+    int *mirror;
+} buffers;
+
+static buffers take_buffers(slv_runtime *rt)
+{
+    const slv_space space = rt->device ? SLV_GPU : SLV_HOST;
+    int *both = slv_pool_take(rt, space, 2 * sizeof(int) * CAPACITY);
+    return (buffers){rt, both, both + CAPACITY,
+                     slv_pool_take(rt, SLV_HOST, sizeof(int) * CAPACITY)};
+}
+
+static void copy_ints(slv_runtime *rt, int *to, const int *from, int count)
+{
+    if (!rt->device) {
+        memcpy(to, from, (size_t)count * sizeof *to);
+    } else if (count > 0) {
+        rt->device->calls->transfer(rt->device, 0, to, from, (size_t)count * sizeof *to);
+        rt->device->calls->wait(rt->device);
+    }
+}
+
+static slv_collective_desc describe(const buffers *it, slv_collective_kind kind, int count,
+                                    int root)
+{
+    return (slv_collective_desc){
+        .kind = kind,
+        .root = root,
+        .reduction = kind == SLV_COLLECTIVE_ALL_REDUCE ? SLV_REDUCE_SUM : SLV_NO_REDUCTION,
+        .bytes = kind == SLV_COLLECTIVE_BARRIER ? 0 : (size_t)count * sizeof(int),
+        .type = SLV_INT,
+        .send = it->send,
+        .receive = it->receive,
+        .on_gpu = it->rt->device != NULL};
+}
+
+static int sent_by(int rank, int position, int round)
+{
+    return 1 + rank + 7 * position + 1000003 * round;
+}
+
+static int expected_at(const slv_collective_desc *desc, int position, int round)
+{
+    const int count = (int)(desc->bytes / sizeof(int));
+    const bool from_root =
+        desc->kind == SLV_COLLECTIVE_BROADCAST || desc->kind == SLV_COLLECTIVE_SCATTER;
+    const bool dealt =
+        desc->kind == SLV_COLLECTIVE_SCATTER || desc->kind == SLV_COLLECTIVE_ALL_TO_ALL;
+    if (desc->kind != SLV_COLLECTIVE_ALL_REDUCE)
+        return sent_by(from_root ? desc->root : position / count,
+                       (dealt ? here.rank * count : 0) + position % count, round);
+    int sum = 0;
+    for (int rank = 0; rank < here.ranks; rank++)
+        sum += sent_by(rank, position, round);
+    return sum;
+}
+
+static void check_round(const buffers *it, const slv_collective_desc *desc,
+                        slv_collective *collective, int round)
+{
+    const int count = (int)(desc->bytes / sizeof(int));
+    const slv_blocks blocks = slv_blocks_of(desc, here.rank, here.ranks);
+    for (int n = 0; n < blocks.sent * count; n++)
+        it->mirror[n] = sent_by(here.rank, n, round);
+    copy_ints(it->rt, it->send, it->mirror, blocks.sent * count);
+    const int64_t allocations = count_allocations();
+    assert_int_equal(slv_collective_start(collective), SLV_OK);
+    while (round % 2 && !slv_collective_test(collective))
+        sched_yield();
+    assert_int_equal(slv_collective_wait(collective), SLV_OK);
+    assert_true(it->rt->device || count_allocations() == allocations); /* the fake allocates */
+    copy_ints(it->rt, it->mirror, desc->receive, blocks.received * count);
+    for (int n = 0; n < blocks.received * count; n++)
+        if (it->mirror[n] != expected_at(desc, n, round))
+            fail_msg("%s of %d from root %d: rank %d has %d at %d", slv_collective_name(desc->kind),
+                     count, desc->root, here.rank, it->mirror[n], n);
+}
+
+static void check_collective(const buffers *it, slv_collective_desc desc)
+{
+    slv_collective *collective = slv_collective_create(it->rt, &desc);
+    assert_fine(it->rt);
+    check_round(it, &desc, collective, 0);
+    check_round(it, &desc, collective, 1);
+    slv_collective_free(collective);
+}
+
+static void every_kind_delivers_its_blocks(void)
+{
+    const buffers it = take_buffers(start("--max-message-bytes 50000"));
+    for (slv_collective_kind kind = 0; kind <= SLV_COLLECTIVE_ALL_REDUCE; kind++) {
+        check_collective(&it, describe(&it, kind, 1, 0));
+        check_collective(&it, describe(&it, kind, LONG_BLOCK, here.ranks / 2));
+        slv_collective_desc in_place = describe(&it, kind, LONG_BLOCK, here.ranks - 1);
+        in_place.receive = it.send;
+        if (kind == SLV_COLLECTIVE_BROADCAST || kind == SLV_COLLECTIVE_ALL_REDUCE)
+            check_collective(&it, in_place);
+    }
+    finish(it.rt);
+}
+
+static void staging_reuses_its_buffers_and_is_skipped_where_mpi_can(void)
+{
+    const buffers it = take_buffers(start(""));
+    const size_t before = it.rt->pool.bytes[SLV_HOST];
+    for (int again = 0; again < 3; again++)
+        check_collective(&it, describe(&it, SLV_COLLECTIVE_ALL_TO_ALL, 1000, 0));
+    assert_int_equal(it.rt->pool.bytes[SLV_HOST] - before,
+                     it.rt->direct_messages ? 0 : 2 * sizeof(int) * 1000 * (size_t)here.ranks);
+    finish(it.rt);
+}
+
+static void floats_and_doubles_keep_their_extremes_and_nans(void)
+{
+    static float floats[2000];
+    static double doubles[2000];
+    slv_runtime *rt = start("");
+    for (int n = 0; n < SLV_LENGTH(floats); n++)
+        doubles[n] = floats[n] = n == here.rank ? NAN : (float)((n + here.rank) % here.ranks);
+    slv_collective *both[] = {CREATE(rt, SLV_COLLECTIVE_ALL_REDUCE, .reduction = SLV_REDUCE_MAX,
+                                     sizeof floats, SLV_FLOAT, floats, floats),
+                              CREATE(rt, SLV_COLLECTIVE_ALL_REDUCE, .reduction = SLV_REDUCE_MIN,
+                                     sizeof doubles, SLV_DOUBLE, doubles, doubles)};
+    /* The ranks differ in which they start first, and in which they wait for first. */
+    for (int n = 0; n < 2; n++)
+        slv_collective_start(both[(here.rank + n) % 2]);
+    for (int n = 0; n < 2; n++)
+        slv_collective_wait(both[(here.rank + n) % 2]);
+    for (int n = 0; n < SLV_LENGTH(floats); n++)
+        assert_true(n < here.ranks ? isnan(floats[n]) && isnan(doubles[n])
+                                   : (int)floats[n] == here.ranks - 1 && doubles[n] == 0);
+    finish(rt);
+}
+
+/* Rank 1 waits within a task, and hangs unless rank 0, its leader, relays from within slv_run. */
+static slv_status join_the_barrier(const slv_patch *patch)
+{
+    const slv_status started = slv_collective_start(patch->user);
+    return here.rank == 1 ? slv_collective_wait(patch->user) : started;
+}
+
+static void a_collective_moves_on_while_tasks_run(void)
+{
+    slv_runtime *rt = start_on((cluster){"--tree-shape nodes", .ranks_per_node = 2});
+    slv_collective *barrier = CREATE(rt, .threads = 1);
+    slv_graph *graph = slv_graph_create(rt, "meet");
+    ADD(graph, .function = join_the_barrier, .user = barrier,
+        .uses = {slv_computes(VARIABLE(GRID(rt, {here.ranks}, .patch = {1}), "u"))});
+    assert_int_equal(slv_run_once(graph), SLV_OK);
+    assert_int_equal(slv_collective_wait(barrier), SLV_OK);
+    finish(rt);
+}
+
+static void a_failed_rank_ends_the_waits_and_the_collective_survives(void)
+{
+    const buffers it = take_buffers(start_on((cluster){"", .ranks_per_node = 2}));
+    for (slv_collective_kind kind = 0; kind <= SLV_COLLECTIVE_ALL_REDUCE; kind++) {
+        const slv_collective_desc desc = describe(&it, kind, kind % 2 ? LONG_BLOCK : 1, 0);
+        slv_collective *collective = slv_collective_create(it.rt, &desc);
+        if (here.rank == (int)kind % here.ranks)
+            slv_fail(it.rt, SLV_SYSTEM_FAILED, "the disk is on fire");
+        else
+            while (!slv_collective_start(collective) && !slv_collective_wait(collective))
+                continue;
+        assert_int_equal(slv_failure(it.rt), SLV_SYSTEM_FAILED);
+        slv_agree(it.rt);
+        assert_failure(it.rt, SLV_SYSTEM_FAILED, "the disk is on fire");
+        check_round(&it, &desc, collective, 0);
+    }
+    finish(it.rt);
+}
+
+static void a_failed_rank_may_go_straight_to_the_finish(void)
+{
+    const buffers it = take_buffers(start(""));
+    const slv_collective_desc desc = describe(&it, SLV_COLLECTIVE_ALL_TO_ALL, LONG_BLOCK, 0);
+    slv_collective *barrier = CREATE(it.rt, .kind = SLV_COLLECTIVE_BARRIER);
+    slv_collective *swap = slv_collective_create(it.rt, &desc);
+    if (here.rank == here.ranks - 1) {
+        slv_fail(it.rt, SLV_BAD_INPUT, "on purpose");
+    } else {
+        slv_collective_start(swap);
+        slv_collective_start(barrier);
+        assert_int_equal(slv_collective_wait(swap), SLV_BAD_INPUT);
+        slv_collective_free(swap);
+        assert_string_equal(slv_failure_message(it.rt), "on purpose");
+    }
+    assert_int_equal(slv_finish(it.rt), 1);
+}
+
+static void *start_elsewhere(void *collective)
+{
+    slv_collective_start(collective);
+    return NULL;
+}
+
+static void misuse_is_refused_by_name(void)
+{
+    slv_runtime *rt = start("");
+    char in[64];
+    char out[64];
+    const slv_collective_kind gather = SLV_COLLECTIVE_GATHER;
+    const slv_collective_kind reduce = SLV_COLLECTIVE_ALL_REDUCE;
+    const struct {
+        slv_collective_desc desc;
+        const char *phrase;
+    } cases[] = {
+        {{.kind = (slv_collective_kind)99}, "unknown kind 99"},
+        {{.bytes = 8, .send = in, .receive = out}, "is the kind missing?"},
+        {{gather, .root = 2, .bytes = 8}, "the root is 2, but the ranks are 0 to 1"},
+        {{gather, .send = in, .receive = out}, "has 0 bytes"},
+        {{gather, .bytes = SIZE_MAX}, "it takes 1 to 64 GiB"},
+        {{gather, .root = 1, .bytes = 8, .send = in}, "needs a receive buffer on rank 1"},
+        {{gather, .bytes = 8, .send = in + 15, .receive = in}, "overlap on rank 0"},
+        {{gather, .bytes = 8, .threads = 2}, "threads take part only in"},
+        {{gather, .bytes = 8, .on_gpu = true}, "no GPU is in use"},
+        {{gather, .bytes = 8 + (size_t)here.rank, .send = in, .receive = out},
+         "not declared alike"},
+        {{gather, .reduction = SLV_REDUCE_SUM}, "takes no reduction"},
+        {{reduce, .bytes = 8}, "needs a reduction"},
+        {{reduce, .reduction = SLV_REDUCE_SUM, .bytes = 12}, "no whole number"},
+        {{.threads = -1}, "-1 threads"},
+    };
+    for (int n = 0; n < SLV_LENGTH(cases); n++) {
+        assert_null(slv_collective_create(rt, &cases[n].desc));
+        assert_failure(rt, SLV_BAD_INPUT, cases[n].phrase);
+    }
+    assert_true(slv_collective_test(NULL));
+    assert_int_equal(slv_collective_wait(NULL), SLV_BAD_INPUT);
+
+    slv_collective *barrier = CREATE(rt, .kind = SLV_COLLECTIVE_BARRIER);
+    assert_null(slv_collective_member(barrier, 1));
+    assert_failure(rt, SLV_BAD_INPUT, "no thread 1");
+    slv_collective_start(barrier);
+    slv_collective_start(barrier);
+    assert_failure(rt, SLV_BAD_INPUT, "started again");
+    pthread_t other;
+    assert_true(!pthread_create(&other, NULL, start_elsewhere, barrier) &&
+                !pthread_join(other, NULL));
+    assert_failure(rt, SLV_BAD_INPUT, "only the thread that called slv_start");
+    finish(rt);
+}
+
+const test collective_tests[] = {
+    TEST(every_kind_delivers_its_blocks, 1, CPU | EVERY_GPU),
+    TEST(every_kind_delivers_its_blocks, 3, EVERY_GPU),
+    TEST(every_kind_delivers_its_blocks, 4, CPU),
+    TEST(every_kind_delivers_its_blocks, 5, CPU),
+    TEST(staging_reuses_its_buffers_and_is_skipped_where_mpi_can, 2, EVERY_GPU),
+    TEST(floats_and_doubles_keep_their_extremes_and_nans, 3, CPU),
+    TEST(a_collective_moves_on_while_tasks_run, 4, CPU),
+    TEST(a_failed_rank_ends_the_waits_and_the_collective_survives, 5, CPU),
+    TEST(a_failed_rank_ends_the_waits_and_the_collective_survives, 2, EVERY_GPU),
+    TEST(a_failed_rank_may_go_straight_to_the_finish, 4, CPU),
+    TEST(misuse_is_refused_by_name, 2, CPU),
+    {0},
+};
