@@ -1,6 +1,6 @@
 #include "runtime/failure.h"
 
-#include "runtime/comm/message.h"
+#include "runtime/comm/roster.h"
 #include "runtime/profile/ledger.h"
 #include "runtime/runtime.h"
 
@@ -33,13 +33,12 @@ slv_status slv_agree(slv_runtime *rt)
 {
     if (!rt || rt->failure.agreed || rt->comm == MPI_COMM_NULL)
         return slv_failure(rt);
-    int status = slv_failure(rt);
-    int first = status ? rt->rank : rt->ranks;
     const slv_account *before = slv_busy_outside_plans(rt->ledger, SLV_IN_AGREEMENT);
-    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, rt->comm));
+    const int first = slv_first_failed_rank(rt);
     slv_back_to(rt->ledger, before);
     if (first == rt->ranks)
         return SLV_OK;
+    int status = slv_failure(rt);
     SLV_MPI(MPI_Bcast(&status, 1, MPI_INT, first, rt->comm));
     SLV_MPI(MPI_Bcast(rt->failure.message, SLV_MESSAGE_SIZE, MPI_CHAR, first, rt->comm));
     atomic_store(&rt->failure.status, status);
@@ -63,6 +62,7 @@ void slv_failure_clear(slv_runtime *rt)
     slv_agree(rt);
     if (!rt || !rt->started)
         return;
+    slv_roster_recover(rt->roster);
     atomic_store(&rt->failure.status, SLV_OK);
     rt->failure.agreed = false;
     rt->failure.message[0] = '\0';

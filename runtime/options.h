@@ -34,6 +34,8 @@ typedef struct slv_options {
     int gpu_messages;
     int scatter; /* an slv_strategy */
     int64_t max_message_bytes;
+    int tree_shape; /* an slv_shape */
+    int64_t tree_radix;
     const char *graph_file;
     bool profile;
     const char *trace_file;

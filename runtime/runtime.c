@@ -1,6 +1,7 @@
 #include "runtime/runtime.h"
 
 #include "runtime/comm/message.h"
+#include "runtime/comm/network.h"
 #include "runtime/profile/ledger.h"
 #include "runtime/signals.h"
 
@@ -127,6 +128,7 @@ slv_runtime *slv_start_with(const slv_runtime_desc *desc, const slv_driver *driv
     if (gpus)
         open_gpu(rt, driver);
     rt->workers = slv_workers_start(rt);
+    slv_network_start(rt, rt->node, slv_path_to(rt->placement.topology, rt->placement.allowed));
     slv_ledger_start(rt);
     rt->started = slv_agree(rt) == SLV_OK;
     return rt;

@@ -29,6 +29,8 @@ struct slv_runtime {
     slv_device *device;   /* NULL on the CPU */
     bool direct_messages; /* MPI is given device memory */
     slv_pool pool;
+    struct slv_network *network;
+    struct slv_roster *roster; /* NULL before the first slv_collective_create */
     struct slv_ledger *ledger; /* NULL unless time is being watched */
 
     double started_at; /* by slv_seconds */

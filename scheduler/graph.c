@@ -55,7 +55,7 @@ bool slv_task_scatters(const slv_task *task)
     return false;
 }
 
-static slv_status append(slv_graph *graph, const slv_task *declared)
+slv_status slv_graph_append(slv_graph *graph, const slv_task *declared)
 {
     slv_runtime *rt = graph->rt;
     if (graph->task_count == SLV_MAX_TASKS)
@@ -186,7 +186,7 @@ slv_status slv_graph_add(slv_graph *graph, const slv_task_desc *task)
     if (check_region(rt, who, &declared))
         return SLV_BAD_INPUT;
     ask_for_ghosts(&declared);
-    return append(graph, &declared);
+    return slv_graph_append(graph, &declared);
 }
 
 static bool contains(const slv_graph *within, const slv_graph *sought)
@@ -216,5 +216,5 @@ slv_status slv_graph_repeat(slv_graph *graph, slv_graph *inner, const slv_repeat
     slv_task declared = {.desc.name = inner->name, .inner = inner, .repeat = *desc};
     if (!desc->max_passes)
         declared.repeat.max_passes = SLV_DEFAULT_MAX_PASSES;
-    return append(graph, &declared);
+    return slv_graph_append(graph, &declared);
 }

@@ -4,6 +4,7 @@
 
 #include "scheduler/execute/split.h"
 
+#include <selvedge/collective.h>
 #include <selvedge/graph.h>
 
 enum {
@@ -15,7 +16,8 @@ typedef struct slv_task {
     slv_task_desc desc;
     int use_count;
     slv_grid *grid;
-    unsigned stagger; /* of the task's points */
+    unsigned stagger;                      /* of the task's points */
+    const slv_collective_desc *collective; /* in place of a body; its two uses may differ in grid */
 
     /* A loop is a task with only these and a name. */
     slv_graph *inner;
@@ -39,6 +41,9 @@ struct slv_graph {
 };
 
 bool slv_task_scatters(const slv_task *task);
+
+/* Adds a copy of a task that has been checked. */
+slv_status slv_graph_append(slv_graph *graph, const slv_task *declared);
 
 /* Whether one of the graph's own tasks contributes to the scalar. */
 bool slv_graph_reduces(const slv_graph *graph, const slv_scalar *scalar);

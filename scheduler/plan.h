@@ -10,6 +10,7 @@
 #include "runtime/workers.h"
 #include "scheduler/execute/streaming.h"
 #include "scheduler/graph.h"
+#include "scheduler/shipment.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -44,6 +45,7 @@ typedef enum slv_node_kind {
     SLV_NODE_FOLDS,
     SLV_NODE_MESSAGE,
     SLV_NODE_REDUCE,
+    SLV_NODE_COLLECTIVE,
     SLV_NODE_LAUNCH, /* hands a segment to the device */
     SLV_NODE_ARRIVAL /* waits for the device to finish it */
 } slv_node_kind;
@@ -157,6 +159,7 @@ struct slv_node {
         slv_folds *folds;
         slv_post *post;
         slv_reduce reduce;
+        slv_shipment *shipment;
         slv_segment *segment;
     };
 

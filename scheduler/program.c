@@ -47,7 +47,10 @@ static void open_node(slv_program *program, slv_node *node)
             post->message = slv_message_open(rt, &program->arena, post->direction, post->buffer,
                                              post->bytes, post->peer, post->tag);
     } else if (node->kind == SLV_NODE_REDUCE) {
-        slv_allreduce_open(rt, &program->arena, &node->reduce.all, node->reduce.tag);
+        slv_allreduce_open(rt, &program->arena, &node->reduce.all,
+                           (slv_channel){rt->comm, node->reduce.tag});
+    } else if (node->kind == SLV_NODE_COLLECTIVE) {
+        slv_shipment_open(rt, &program->arena, node->shipment);
     } else if (node->kind == SLV_NODE_ARRIVAL) {
         node->segment->event = rt->device->calls->create_event(rt->device);
     } else if (node->kind == SLV_NODE_LAUNCH && rt->ledger) {
@@ -160,6 +163,8 @@ static void close_plan(slv_runtime *rt, slv_plan *plan)
             slv_pool_give_back(rt, node->post->buffer);
         } else if (node->kind == SLV_NODE_REDUCE) {
             slv_allreduce_close(&node->reduce.all);
+        } else if (node->kind == SLV_NODE_COLLECTIVE) {
+            slv_shipment_close(rt, node->shipment);
         }
     }
     SLV_FOR_EACH (each, plan->segments) {

@@ -14,3 +14,4 @@ set(launcher_environment
 add_subdirectory(library)
 add_subdirectory(apps)
 add_subdirectory(files)
+add_subdirectory(model)

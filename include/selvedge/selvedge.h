@@ -15,6 +15,7 @@
 #ifndef SELVEDGE_SELVEDGE_H
 #define SELVEDGE_SELVEDGE_H
 
+#include <selvedge/collective.h>
 #include <selvedge/core.h>
 #include <selvedge/files.h>
 #include <selvedge/graph.h>

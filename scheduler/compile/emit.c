@@ -2,6 +2,7 @@
 
 #include "runtime/runtime.h"
 #include "scheduler/compile/assemble.h"
+#include "scheduler/compile/collectives.h"
 #include "scheduler/compile/drawing.h"
 #include "scheduler/compile/exchange.h"
 #include "scheduler/compile/reductions.h"
@@ -93,7 +94,10 @@ static slv_plan *emit_plan(slv_compiler *c, slv_steps steps)
     slv_will_write(c, c->cells, c->resident ? SLV_GPU : SLV_HOST, true);
 
     for (; steps.count > 0; steps.items++, steps.count--) {
-        if (steps.items->kind == SLV_STEP_TASK) {
+        if (steps.items->shipment) {
+            claim_slots(c, steps.items);
+            slv_emit_shipment(c, steps.items);
+        } else if (steps.items->kind == SLV_STEP_TASK) {
             emit_task(c, steps);
         } else if (steps.items->kind == SLV_STEP_COPY) {
             emit_copy(c, steps.items);
@@ -131,6 +135,7 @@ void slv_emit_loop(slv_compiler *c, slv_loop *loop, slv_steps prologue, slv_step
     if (prologue.count > 0)
         loop->prologue = emit_plan(c, prologue);
 
+    body = slv_split_collectives(c, body);
     decide_residence(c, loop, body);
     c->resident = loop->resident;
     slv_begin_tallies(c, body);

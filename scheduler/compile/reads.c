@@ -28,7 +28,7 @@ static void check_walls(slv_compiler *c, const slv_task *task, const slv_var *va
 slv_stencils slv_stencils_of(slv_compiler *c, const slv_task *task, const slv_use *read)
 {
     slv_stencils stencils = {0};
-    if (read->var->centering == SLV_PER_PATCH)
+    if (read->var->centering == SLV_PER_PATCH || task->collective)
         return stencils;
     unsigned staggers = 1U << task->stagger;
     for (int n = 0; n < task->use_count; n++) {
@@ -65,11 +65,12 @@ slv_where slv_where_of(slv_compiler *c, const slv_task *task)
 {
     slv_device *device = c->rt->device;
     const slv_task_desc *desc = &task->desc;
-    const bool on_cpu = desc->kernel || desc->function || task->inner;
+    const bool bodiless = task->inner || task->collective;
+    const bool on_cpu = desc->kernel || desc->function || bodiless;
     const slv_kernel *wall_kernel = device ? wall_kernel_bound_to_cpu(device, task) : NULL;
     const bool on_gpu = device && !desc->cpu_only && !wall_kernel &&
                         (desc->kernel ? device->calls->can_run(device, desc->kernel)
-                                      : desc->gpu_function || task->inner);
+                                      : desc->gpu_function || bodiless);
     if (!on_cpu && wall_kernel)
         slv_refuse(c,
                    "task \"%s\" runs only on the GPU, but the wall kernel %s was not built for it",

@@ -129,8 +129,8 @@ static slv_node *reduce_on_host(slv_compiler *c, tally_list ready, bool with_fla
         .count = ready.count,
         .with_flags = with_flags,
         .tag = slv_take_tag(c),
-        .all = {.count = values,
-                .reductions = reductions,
+        .all = {.bytes = (size_t)values * sizeof(double),
+                .merger = {slv_merge_doubles, reductions},
                 .values = SLV_NEW(c->arena, double, values)},
     };
     for (int n = 0; n < values; n++) {

@@ -54,6 +54,7 @@ typedef struct slv_step {
     int binding_count;
 
     const slv_task *task;
+    slv_shipment *shipment; /* of either half of a collective */
 
     const char *name;
     slv_boxes points;

@@ -1,5 +1,6 @@
 #include "scheduler/execute/executor.h"
 
+#include "runtime/comm/roster.h"
 #include "runtime/runtime.h"
 #include "scheduler/execute/check.h"
 #include "scheduler/execute/offload.h"
@@ -92,7 +93,7 @@ static bool finish_reduce(slv_reduce *reduce)
         return false;
     /* Adding 0 makes -0 and +0 alike, whichever a minimum or maximum met first. */
     for (int n = 0; n < reduce->count; n++)
-        *reduce->folds[n].result = reduce->all.values[n] + 0.0;
+        *reduce->folds[n].result = ((double *)reduce->all.values)[n] + 0.0;
     return true;
 }
 
@@ -105,6 +106,8 @@ static void start_chore(const slv_program *program, slv_node *node)
         slv_message_start(&node->post->message);
     } else if (node->kind == SLV_NODE_REDUCE) {
         start_reduce(program, node);
+    } else if (node->kind == SLV_NODE_COLLECTIVE) {
+        slv_courier_start(&node->shipment->courier);
     } else if (node->kind == SLV_NODE_LAUNCH) {
         if (!slv_failure(rt))
             slv_launch(rt, node->segment);
@@ -121,6 +124,8 @@ static bool finish_chore(slv_runtime *rt, slv_node *node)
         return slv_message_done(&node->post->message);
     if (node->kind == SLV_NODE_REDUCE)
         return finish_reduce(&node->reduce);
+    if (node->kind == SLV_NODE_COLLECTIVE)
+        return slv_courier_done(&node->shipment->courier);
     if (node->kind == SLV_NODE_LAUNCH)
         return true;
     if (!rt->device->calls->reached(rt->device, node->segment->event))
@@ -220,6 +225,8 @@ static void run_nodes(const slv_program *program, slv_plan *plan)
     release_roots(plan);
     unsigned turns = 0;
     for (outcome chores; (chores = attend_to_chores(program, plan)) != ALL_DONE;) {
+        if (plan->rt->roster)
+            slv_roster_advance(plan->rt->roster);
         if (chores == SOME_DONE || slv_workers_help(workers, turns)) {
             turns = 0;
             continue;
@@ -252,7 +259,7 @@ bool slv_execute(slv_program *program, slv_plan *plan)
     if (ledger && !slv_failure(plan->rt))
         charge_plan(ledger, plan);
 
-    const double *flags = plan->closing->reduce.all.values + plan->closing->reduce.count;
+    const double *flags = (double *)plan->closing->reduce.all.values + plan->closing->reduce.count;
     program->stop_agreed = program->stop_agreed || flags[SLV_FLAG_STOP] != 0;
     return flags[SLV_FLAG_FAILED] == 0;
 }

@@ -60,6 +60,7 @@ need_test_tools() {
     need libcmocka-dev pkg-config --exists cmocka
     need graphviz hash dot
     need git hash git
+    need spin hash spin
     if is_debian; then
         need dpkg-dev hash dpkg-shlibdeps
         need file hash file

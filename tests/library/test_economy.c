@@ -150,7 +150,7 @@ static void a_kernel_is_launched_once_for_all_patches_and_replayed(void)
 
 static void one_message_goes_to_each_neighbour(void)
 {
-    slv_runtime *rt = start("");
+    slv_runtime *rt = start("--tree-shape doubling");
     slv_grid *grid = GRID(rt, {8, 8, 64}, .patch = {2, 2, 2}, .periodic = {true, true, true});
     slv_var *vars[] = {VARIABLE(grid, "a"), VARIABLE(grid, "b")};
     slv_graph *step = slv_graph_create(rt, "step");

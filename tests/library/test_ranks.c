@@ -1,50 +1,8 @@
-/* The all-reduce, and life inside a program that uses MPI itself. */
-#include "runtime/comm/allreduce.h"
+/* Life inside a program that uses MPI itself. */
 #include "suites.h"
 #include "support/models.h"
 
-#include <sched.h>
-#include <string.h>
-
 static const slv_grid_desc cube = {{8, 8, 8}, .patch = {2, 2, 2}};
-
-static void reduce(slv_allreduce *all, const double *mine)
-{
-    memcpy(all->values, mine, (size_t)all->count * sizeof *mine);
-    slv_allreduce_start(all);
-    while (!slv_allreduce_done(all))
-        sched_yield();
-}
-
-static void the_all_reduce_gives_every_rank_the_same_bits(void)
-{
-    static const slv_reduction reductions[] = {SLV_REDUCE_SUM, SLV_REDUCE_MIN, SLV_REDUCE_MAX};
-    slv_runtime *rt = start("");
-    slv_arena arena = {0};
-    double values[3];
-    slv_allreduce all = {.count = 3, .reductions = reductions, .values = values};
-    slv_allreduce_open(rt, &arena, &all, 0);
-    for (int odd_one = 0; odd_one < here.ranks; odd_one++) {
-        const bool odd = here.rank == odd_one;
-        reduce(&all, (double[]){1 << here.rank, odd ? -7 : here.rank, odd ? 7 : -here.rank});
-        assert_exactly(values[0], (1 << here.ranks) - 1);
-        assert_exactly(values[1], -7);
-        assert_exactly(values[2], 7);
-
-        const double poisoned = odd ? (double)NAN : 1;
-        reduce(&all, (double[]){poisoned, poisoned, poisoned});
-        assert_true(isnan(values[0]) && isnan(values[1]) && isnan(values[2]));
-
-        /* This sum depends on its order. */
-        reduce(&all, (double[]){odd ? 1e16 : 1, 0, 0});
-        double first = values[0];
-        MPI_Bcast(&first, 1, MPI_DOUBLE, 0, here.comm);
-        assert_exactly(values[0], first);
-    }
-    slv_allreduce_close(&all);
-    slv_arena_free(&arena);
-    finish(rt);
-}
 
 static void groups_of_ranks_run_side_by_side(void)
 {
@@ -108,11 +66,6 @@ static void two_runtimes_share_nothing(void)
 }
 
 const test rank_tests[] = {
-    TEST(the_all_reduce_gives_every_rank_the_same_bits, 1, CPU),
-    TEST(the_all_reduce_gives_every_rank_the_same_bits, 2, CPU),
-    TEST(the_all_reduce_gives_every_rank_the_same_bits, 3, CPU),
-    TEST(the_all_reduce_gives_every_rank_the_same_bits, 4, CPU),
-    TEST(the_all_reduce_gives_every_rank_the_same_bits, 5, CPU),
     TEST(groups_of_ranks_run_side_by_side, 5, CPU),
     TEST(the_callers_mpi_is_left_alone, 2, CPU),
     TEST(two_runtimes_share_nothing, 2, CPU),
