@@ -7,7 +7,7 @@
 #include <string.h>
 
 typedef struct survey {
-    long double sum;
+    slv_binned sum;
     double min;
     double max;
     uint64_t checksum;
@@ -54,6 +54,8 @@ static void survey_block(const slv_var *var, int block, survey *found)
     const slv_array whole = slv_array_packed(var->type, var->components, slv_var_box(var));
     const slv_view positions = slv_array_view(&whole, SLV_HOST);
     const slv_box own = slv_own_points(var, &var->grid->store->blocks[block]);
+    double batch[512];
+    int batched = 0;
     for (int c = 0; c < var->components; c++) {
         SLV_FOR_BOX (own, i, j, k) {
             const int64_t position = slv_offset(&positions, i, j, k) + c * whole.strides.component;
@@ -65,22 +67,31 @@ static void survey_block(const slv_var *var, int block, survey *found)
                     found->first_not_finite = position;
                 return;
             }
-            found->sum += value;
+            batch[batched++] = value;
+            if (batched == SLV_LENGTH(batch)) {
+                slv_binned_add(&found->sum, batch, batched);
+                batched = 0;
+            }
             found->min = value < found->min ? value : found->min;
             found->max = value > found->max ? value : found->max;
             found->checksum += (bits ^ bits >> 32) * (2 * (uint64_t)position + 1);
         }
     }
+    slv_binned_add(&found->sum, batch, batched);
 }
 
 /* A rank that could not bring the variable to the host takes part, but adds nothing. */
 static survey survey_all(const slv_var *var, bool on_host)
 {
-    survey found = {0, HUGE_VAL, -HUGE_VAL, 0, INT64_MAX};
+    survey found = {{0}, HUGE_VAL, -HUGE_VAL, 0, INT64_MAX};
     for (int block = 0; on_host && block < var->grid->store->block_count; block++)
         survey_block(var, block, &found);
     MPI_Comm comm = var->grid->rt->comm;
-    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &found.sum, 1, MPI_LONG_DOUBLE, MPI_SUM, comm));
+    int64_t level = 0;
+    SLV_MPI(MPI_Allreduce(&found.sum.level, &level, 1, MPI_INT64_T, MPI_MAX, comm));
+    slv_binned_raise(&found.sum, level);
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, found.sum.high, SLV_BINS, MPI_INT64_T, MPI_SUM, comm));
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, found.sum.low, SLV_BINS, MPI_INT64_T, MPI_SUM, comm));
     SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &found.min, 1, MPI_DOUBLE, MPI_MIN, comm));
     SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &found.max, 1, MPI_DOUBLE, MPI_MAX, comm));
     SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &found.checksum, 1, MPI_UINT64_T, MPI_SUM, comm));
@@ -125,8 +136,9 @@ slv_status slv_var_measure(slv_var *var, slv_var_stats *stats)
     if (word_place(var, found.first_not_finite, where, sizeof where))
         return slv_fail(rt, SLV_NOT_FINITE, "%s", where);
     /* Adding 0 makes -0 and +0 alike, whichever was met first. */
-    *stats = (slv_var_stats){slv_box_volume(slv_var_box(var)) * var->components, (double)found.sum,
-                             found.min + 0.0, found.max + 0.0, found.checksum};
+    *stats = (slv_var_stats){slv_box_volume(slv_var_box(var)) * var->components,
+                             slv_binned_value(found.sum), found.min + 0.0, found.max + 0.0,
+                             found.checksum};
     return SLV_OK;
 }
 

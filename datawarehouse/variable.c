@@ -78,8 +78,15 @@ static slv_scalar *add_scalar(slv_runtime *rt, const slv_scalar_desc *desc, slv_
     slv_scalar *scalar = name ? slv_adopt(rt, sizeof *scalar, NULL) : NULL;
     if (!scalar)
         return NULL;
-    *scalar =
-        (slv_scalar){rt, rt->scalars, rt->subjects++, name, role, desc->reduction, desc->value};
+    *scalar = (slv_scalar){rt,
+                           rt->scalars,
+                           rt->subjects++,
+                           name,
+                           role,
+                           desc->reduction,
+                           desc->value,
+                           .binned = desc->reduction == SLV_REDUCE_SUM &&
+                                     (desc->reproducible || rt->options.reproducible)};
     rt->declarations++;
     return rt->scalars = scalar;
 }

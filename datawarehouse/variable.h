@@ -42,6 +42,7 @@ struct slv_scalar {
     slv_scalar_role role;
     slv_reduction reduction;
     double value;
+    bool binned; /* a reproducible sum */
 };
 
 const char *slv_type_name(slv_type type);

@@ -1,6 +1,6 @@
 #include "gpu/cuda_kernels.h"
 
-#include <selvedge/detail/gpu_block.cuh>
+#include <selvedge/detail/gpu_binned.cuh>
 
 #include <algorithm>
 
@@ -65,9 +65,9 @@ template <typename Index> __device__ void copy_elements(const slv_copy &copy, In
 template <int Capacity> __global__ void run_copies(const __grid_constant__ copy_list<Capacity> list)
 {
     slv_gpu::follow_previous_launch();
-    if (list.halted && *list.halted)
-        return;
     slv_gpu::stamp_start(list.starts ? list.stamps : nullptr);
+    if (list.halted && *list.halted)
+        return slv_gpu::stamp_end(list.stamps);
     const slv_copy &copy = list.copies[blockIdx.y];
     const int64_t volume = slv_copy_volume(&copy);
     if (volume <= INT32_MAX)
@@ -102,15 +102,58 @@ __device__ void fold_as(const double *partials, int64_t count, double *result)
     slv_gpu::fold_block<Reduction, 0, Threads>(value, result, true);
 }
 
+/* Once all threads are at one level, their bins simply add up. */
+template <int Threads>
+__device__ void fold_bins(const slv_fold &fold, const slv_binned *partials, double *result)
+{
+    __shared__ slv_binned total;
+    if (threadIdx.x == 0)
+        total = {};
+    slv_binned sum = {};
+#pragma unroll 2
+    for (int64_t n = threadIdx.x; n < fold.count; n += Threads)
+        slv_binned_merge(&sum, partials[n]);
+    __syncthreads();
+    const bool leads = threadIdx.x % slv_gpu::warp_threads == 0;
+    const int level = slv_gpu::over_warp<true>((int)sum.level);
+    if (leads)
+        atomicMax((long long *)&total.level, level);
+    if (sum.not_finite != 0)
+        atomicAdd(&total.not_finite, sum.not_finite);
+    __syncthreads();
+    slv_binned_raise(&sum, total.level);
+    for (int n = 0; n < SLV_BINS; n++) {
+        const int low = slv_gpu::over_warp<false>((int)sum.low[n]);
+        for (int half = slv_gpu::warp_threads / 2; half > 0; half /= 2)
+            sum.high[n] += __shfl_down_sync(~0U, sum.high[n], half);
+        if (leads) {
+            atomicAdd((unsigned long long *)&total.high[n], sum.high[n]);
+            atomicAdd((unsigned long long *)&total.low[n], low);
+        }
+    }
+    __syncthreads();
+    if (threadIdx.x == 0 && fold.keeps_bins)
+        *(slv_binned *)fold.result = total;
+    else if (threadIdx.x == 0)
+        *result = slv_binned_value(total);
+}
+
 template <int Threads>
 __device__ void fold_partials(const slv_fold &fold, const double *partials, double *result)
 {
-    if (fold.reduction == SLV_REDUCE_SUM)
+    if (fold.binned)
+        fold_bins<Threads>(fold, (const slv_binned *)partials, result);
+    else if (fold.reduction == SLV_REDUCE_SUM)
         fold_as<SLV_REDUCE_SUM, Threads>(partials, fold.count, result);
     else if (fold.reduction == SLV_REDUCE_MIN)
         fold_as<SLV_REDUCE_MIN, Threads>(partials, fold.count, result);
     else
         fold_as<SLV_REDUCE_MAX, Threads>(partials, fold.count, result);
+}
+
+__device__ int64_t doubles_in(const slv_fold &fold)
+{
+    return fold.count * slv_partial_width(fold.binned);
 }
 
 struct fold_list : slv_folds {
@@ -126,7 +169,7 @@ __global__ __launch_bounds__(Threads) void fold_each_pass(const __grid_constant_
     if (blockIdx.y >= all.count || all.folds[blockIdx.y].count == 0)
         return;
     const slv_fold &fold = all.folds[blockIdx.y];
-    double *partials = const_cast<double *>(fold.partials) + blockIdx.x * fold.count;
+    double *partials = const_cast<double *>(fold.partials) + blockIdx.x * doubles_in(fold);
     fold_partials<Threads>(fold, partials, partials);
 }
 
@@ -134,10 +177,10 @@ __device__ void pick_last_pass(const slv_fold &fold, int passes, double *result)
 {
     bool any_nan = false;
     for (int pass = threadIdx.x; pass < passes; pass += blockDim.x)
-        any_nan = any_nan || isnan(fold.partials[pass * fold.count]);
+        any_nan = any_nan || isnan(fold.partials[pass * doubles_in(fold)]);
     any_nan = __syncthreads_or(any_nan);
     if (threadIdx.x == 0)
-        *result = any_nan ? NAN : fold.partials[(passes - 1) * fold.count];
+        *result = any_nan ? NAN : fold.partials[(passes - 1) * doubles_in(fold)];
 }
 
 /* One thread ticks the clock, in a chain of dependent accesses. In global memory that would take
@@ -166,7 +209,8 @@ __global__ __launch_bounds__(Threads) void run_folds(const __grid_constant__ fol
     if (threadIdx.x == 0) {
         for (int f = 0; f < all.count; f++) {
             double *result = all.folds[f].result;
-            *(all.clock ? &cells[result - all.cells] : result) = results[f] + 0.0;
+            if (!all.folds[f].keeps_bins)
+                *(all.clock ? &cells[result - all.cells] : result) = results[f] + 0.0;
         }
         if (all.clock)
             slv_clock_tick_times((slv_clock *)&cells[(double *)all.clock - all.cells], cells,

@@ -19,7 +19,7 @@ typedef struct slv_chunk {
 
 static size_t padding(const slv_chunk *chunk, size_t alignment)
 {
-    return -(uintptr_t)(chunk->bytes + chunk->used) & (alignment - 1);
+    return slv_padding((uintptr_t)(chunk->bytes + chunk->used), alignment);
 }
 
 void *slv_arena_take(slv_arena *arena, size_t bytes, size_t alignment)

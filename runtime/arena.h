@@ -4,11 +4,18 @@
 
 #include <setjmp.h>
 #include <stddef.h>
+#include <stdint.h>
 
 typedef struct slv_arena {
     struct slv_chunk *chunks;
     jmp_buf *escape; /* taken when memory runs out, so that callers need not check */
 } slv_arena;
+
+/* How far an address or a size is from the next multiple of a power of two. */
+static inline size_t slv_padding(uintptr_t value, size_t alignment)
+{
+    return -value & (alignment - 1);
+}
 
 /* `alignment` is a power of two. */
 void *slv_arena_take(slv_arena *arena, size_t bytes, size_t alignment);

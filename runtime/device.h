@@ -10,6 +10,7 @@
 #include "runtime/clock.h"
 #include "runtime/copy.h"
 
+#include <selvedge/detail/binned.h>
 #include <selvedge/detail/sweep.h>
 
 enum {
@@ -28,10 +29,28 @@ typedef struct slv_fold {
     int64_t count;
     const double *partials;
     double *result;
+    bool binned;     /* the partial results are slv_binned */
+    bool keeps_bins; /* and so is the result */
 } slv_fold;
+
+/* In doubles. */
+SLV_FUNCTION int slv_partial_width(bool binned)
+{
+    return binned ? sizeof(slv_binned) / sizeof(double) : 1;
+}
+
+static inline slv_binned slv_fold_bins_on_host(const slv_fold *fold)
+{
+    slv_binned sum = {0};
+    for (int64_t n = 0; n < fold->count; n++)
+        slv_binned_merge(&sum, ((const slv_binned *)fold->partials)[n]);
+    return sum;
+}
 
 static inline double slv_fold_on_host(const slv_fold *fold)
 {
+    if (fold->binned)
+        return slv_binned_value(slv_fold_bins_on_host(fold));
     double value = slv_identity(fold->reduction);
     for (int64_t n = 0; n < fold->count; n++)
         value = slv_merge(fold->reduction, value, fold->partials[n]);

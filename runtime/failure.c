@@ -64,7 +64,7 @@ void slv_failure_clear(slv_runtime *rt)
         return;
     slv_roster_recover(rt->roster);
     atomic_store(&rt->failure.status, SLV_OK);
-    rt->failure.agreed = false;
+    rt->failure.agreed = rt->failure.restartable = false;
     rt->failure.message[0] = '\0';
 }
 

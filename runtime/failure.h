@@ -13,6 +13,7 @@ enum {
 typedef struct slv_failure_record {
     atomic_int status; /* any thread may set it */
     bool agreed;       /* every rank has it, so no rank enters another collective call */
+    bool restartable;  /* the run left a checkpoint to go on from */
     char message[SLV_MESSAGE_SIZE];
 } slv_failure_record;
 

@@ -21,11 +21,6 @@ typedef struct slv_pooled {
     bool in_use;
 } slv_pooled;
 
-static char *align_up(char *address, size_t alignment)
-{
-    return address + (-(uintptr_t)address & (alignment - 1));
-}
-
 /* calloc leaves large arrays untouched, so each page lands near the worker that first writes it. */
 static slv_memory allocate_pageable(size_t bytes, size_t stagger)
 {
@@ -34,7 +29,7 @@ static slv_memory allocate_pageable(size_t bytes, size_t stagger)
     char *base = calloc(pages + 1, alignment);
     if (!base)
         return (slv_memory){0};
-    char *start = align_up(base, alignment);
+    char *start = base + slv_padding((uintptr_t)base, alignment);
     if (alignment == HUGE_PAGE)
         (void)madvise(start, pages * alignment, MADV_HUGEPAGE); /* only a hint */
     return (slv_memory){start + stagger, base};
@@ -145,6 +140,8 @@ void slv_pool_free(slv_runtime *rt)
 
 slv_status slv_device_status(slv_runtime *rt)
 {
+    if (slv_notice_stuck_tile(rt))
+        return SLV_DEVICE_FAILED;
     if (rt->device && rt->device->failure[0])
         return slv_fail(rt, SLV_DEVICE_FAILED, "the GPU of rank %d failed: %s", rt->rank,
                         rt->device->failure);

@@ -23,7 +23,6 @@ typedef struct slv_memory {
 typedef struct slv_pool {
     struct slv_pooled *buffers;
     size_t bytes[SLV_SPACES];
-
 } slv_pool;
 
 /* Host memory is pinned when a GPU is in use. It starts `stagger` bytes into a page, which is a
@@ -41,7 +40,7 @@ void *slv_pool_take(slv_runtime *rt, slv_space space, size_t bytes);
 void slv_pool_give_back(slv_runtime *rt, const void *buffer);
 void slv_pool_free(slv_runtime *rt);
 
-/* Makes a failure of the device, if there is one, a failure of the runtime. */
+/* Makes a failure of the device or a stuck tile, if there is one, a failure of the runtime. */
 slv_status slv_device_status(slv_runtime *rt);
 
 #endif

@@ -14,6 +14,18 @@ enum {
     SLV_MESSAGES_STAGED
 };
 
+enum {
+    SLV_PROTECT_OFF,
+    SLV_PROTECT_PARTIAL,
+    SLV_PROTECT_FULL
+};
+
+typedef struct slv_fault_options {
+    int64_t count;
+    int64_t tries;
+    const char *task;
+} slv_fault_options;
+
 /* Zero means not given. */
 typedef struct slv_file_options {
     const char *output;
@@ -40,6 +52,10 @@ typedef struct slv_options {
     bool profile;
     const char *trace_file;
     bool check;
+    bool reproducible;
+    int protect;
+    slv_fault_options faults;
+    int64_t seed;
     double stall_seconds;
     slv_file_options files;
     bool stop_on_signal;

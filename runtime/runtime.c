@@ -168,19 +168,25 @@ int slv_finish(slv_runtime *rt)
     }
     const bool ended = !rt->started_mpi || MPI_Finalize() == MPI_SUCCESS;
     const int success = rt->stopped_early ? SLV_EXIT_RESTARTABLE : EXIT_SUCCESS;
+    const int failure = rt->failure.restartable ? SLV_EXIT_RESTARTABLE : EXIT_FAILURE;
     slv_signals_release(rt);
     free(rt);
-    return failed || !ended ? EXIT_FAILURE : success;
+    return failed || !ended ? failure : success;
 }
 
 slv_runtime_info slv_runtime_describe(const slv_runtime *rt)
 {
-    slv_runtime_info info = {.ranks = 1, .device = "cpu", .gpu_name = "", .gpu_messages = ""};
+    static const char *const protections[] = {"off", "partial", "full"};
+    slv_runtime_info info = {
+        .ranks = 1, .device = "cpu", .gpu_name = "", .gpu_messages = "", .protect = "off"};
     if (!rt)
         return info;
     info.rank = rt->rank;
     info.ranks = rt->ranks;
     info.threads = rt->placement.threads;
+    info.protect = protections[rt->options.protect];
+    info.reproducible = rt->options.reproducible;
+    info.seed = rt->options.seed;
     if (rt->device) {
         info.device = rt->options.device == SLV_DEVICE_HYBRID ? "hybrid" : "gpu";
         info.gpu_name = rt->device->name;

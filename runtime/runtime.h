@@ -4,6 +4,7 @@
 
 #include "runtime/device.h"
 #include "runtime/failure.h"
+#include "runtime/guard/counts.h"
 #include "runtime/memory.h"
 #include "runtime/options.h"
 #include "runtime/topology.h"
@@ -31,6 +32,7 @@ struct slv_runtime {
     slv_pool pool;
     struct slv_network *network;
     struct slv_roster *roster; /* NULL before the first slv_collective_create */
+    slv_fault_record faults;
     struct slv_ledger *ledger; /* NULL unless time is being watched */
 
     double started_at; /* by slv_seconds */

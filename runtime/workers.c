@@ -29,6 +29,7 @@ struct slv_workers {
     slv_job_function *run;
     void *context;
     atomic_int words;
+    atomic_bool pinned;
     atomic_bool stopping;
     atomic_int sleepers;
     pthread_mutex_t lock;
@@ -58,7 +59,8 @@ static bool take(slv_workers *team, int home, bool from_back, slv_ticket *ticket
 static bool find(slv_workers *team, int me, unsigned turns, slv_ticket *ticket)
 {
     const bool steals =
-        turns % TURNS_BETWEEN_THEFTS == 0 || turns > TURNS_SPINNING || team->placement->crowded;
+        (turns % TURNS_BETWEEN_THEFTS == 0 || turns > TURNS_SPINNING || team->placement->crowded) &&
+        !atomic_load(&team->pinned);
     for (int step = 0, home = me; step < (steals ? team->count : 1); step++) {
         if (take(team, home, step > 0, ticket))
             return true;
@@ -156,14 +158,17 @@ void slv_workers_stop(slv_workers *workers)
     free(workers);
 }
 
-void slv_workers_assign(slv_workers *workers, slv_job_function *run, void *context, int places)
+void slv_workers_assign(slv_workers *workers, slv_job_function *run, void *context, int places,
+                        bool pinned)
 {
     /* Spinning workers hold this cache line, so it is written only when something changes. */
     const int words = (places + 63) / 64;
-    if (workers->run == run && workers->context == context && atomic_load(&workers->words) == words)
+    if (workers->run == run && workers->context == context &&
+        atomic_load(&workers->words) == words && atomic_load(&workers->pinned) == pinned)
         return;
     workers->run = run;
     workers->context = context;
+    atomic_store(&workers->pinned, pinned);
     atomic_store(&workers->words, words);
 }
 

@@ -28,8 +28,9 @@ typedef void slv_job_function(void *context, slv_ticket ticket, int worker, bool
 slv_workers *slv_workers_start(slv_runtime *rt);
 void slv_workers_stop(slv_workers *workers);
 
-/* Says what the next jobs are. None may be ready or running. */
-void slv_workers_assign(slv_workers *workers, slv_job_function *run, void *context, int places);
+/* Says what the next jobs are. None may be ready or running. Pinned jobs are never stolen. */
+void slv_workers_assign(slv_workers *workers, slv_job_function *run, void *context, int places,
+                        bool pinned);
 
 /* Makes ready the jobs at places 64 * word + (each set bit) of a list. */
 void slv_workers_offer(slv_workers *workers, int home, int word, uint64_t bits);

@@ -6,6 +6,7 @@
 
 #include <selvedge/collective.h>
 #include <selvedge/graph.h>
+#include <stdatomic.h>
 
 enum {
     SLV_MAX_TASKS = 10000
@@ -18,6 +19,8 @@ typedef struct slv_task {
     slv_grid *grid;
     unsigned stagger;                      /* of the task's points */
     const slv_collective_desc *collective; /* in place of a body; its two uses may differ in grid */
+    bool told_unprotected;
+    atomic_bool told_own_sum;
 
     /* A loop is a task with only these and a name. */
     slv_graph *inner;

@@ -40,6 +40,7 @@ typedef struct slv_relocation {
 typedef enum slv_node_kind {
     SLV_NODE_SWEEP,
     SLV_NODE_CALLS,
+    SLV_NODE_TWIN, /* signs the tiles of either, on another thread */
     SLV_NODE_COPIES,
     SLV_NODE_TRANSFER,
     SLV_NODE_FOLDS,
@@ -57,6 +58,15 @@ typedef struct slv_inspection {
     slv_use uses[SLV_MAX_USES];
     slv_stencils stencils[SLV_MAX_USES];
 } slv_inspection;
+
+/* Of a node whose tiles are verified, struck by faults or summed in bins. */
+typedef struct slv_guarded {
+    slv_guard guard;
+    const struct slv_program *program;
+    int64_t points;
+    uint64_t *signatures;           /* one for each tile, if the node has a twin */
+    struct slv_guarded *second_run; /* in a region of --protect full */
+} slv_guarded;
 
 /* Calls of a patch function. */
 typedef struct slv_call {
@@ -138,6 +148,7 @@ struct slv_node {
     const slv_label *label;
     SLV_LIST(slv_relocation) relocations;
     struct slv_scatter_job *scatter; /* on the host, in a task that scatters */
+    slv_guarded *guarded;            /* usually NULL */
     union {
         struct {
             const slv_kernel *kernel;
@@ -146,6 +157,7 @@ struct slv_node {
             const slv_inspection *inspection; /* NULL without --check */
         };
         slv_call call;
+        slv_node *owner;
         struct {
             slv_copy *copies;
             int copy_count;
@@ -231,6 +243,7 @@ typedef struct slv_plan {
     _Atomic uint64_t *ready_chores;
     uint64_t *started_chores;
 
+    bool has_twins;
     bool may_stream;
     slv_streaming streaming;
 } slv_plan;

@@ -58,6 +58,16 @@ typedef struct slv_constant_copy {
     size_t offset;
 } slv_constant_copy;
 
+/* Where a run began, for spreading injected faults over it and over the ranks. */
+typedef struct slv_aim {
+    int64_t first_fault;
+    int64_t first_pass;
+    double first_time;
+    double first_until;
+    int64_t points_before; /* that faults can strike, on the ranks before this one */
+    int64_t points;
+} slv_aim;
+
 typedef struct slv_program {
     slv_runtime *rt;
     slv_arena arena;
@@ -75,6 +85,11 @@ typedef struct slv_program {
     SLV_LIST(slv_reservation) reservations;
     SLV_LIST(slv_lasting) variables;
     SLV_LIST(struct slv_scatter_site *) scatters;
+
+    slv_array scratch; /* an equal part for each worker, for guarded nodes */
+    bool protects;
+    SLV_LIST(slv_guarded *) targets; /* of injected faults */
+    slv_aim aim;
 
     bool stop_wanted; /* by this rank */
     bool stop_agreed;

@@ -159,7 +159,7 @@ bool app_run(app_state *app, slv_graph *step, slv_run_desc run)
     return slv_run(step, &run, &app->result) == SLV_OK;
 }
 
-static void print_ending(const app_state *app)
+static void print_ending(const app_state *app, slv_faults faults)
 {
     const slv_run_result *result = &app->result;
     printf("Stopped (%s) after %" PRId64 " step%s", slv_stop_reason_name(result->stop_reason),
@@ -170,6 +170,9 @@ static void print_ending(const app_state *app)
         printf(", having gone on from step %" PRId64, result->first_step);
     printf("\n");
     summary_print_results(app->summary);
+    if (faults.injected > 0 || faults.detected > 0)
+        printf("Faults: %" PRId64 " injected, %" PRId64 " detected, %" PRId64 " recovered\n",
+               faults.injected, faults.detected, faults.recovered);
 
     if (result->folder)
         printf("The files are in %s\n", result->folder);
@@ -192,9 +195,10 @@ int app_finish(app_state *app)
 {
     if (slv_agree(app->rt) == SLV_NO_MEMORY && app->grid)
         app_blame_grid(app);
+    const slv_faults faults = slv_faults_get(app->rt);
     if (!slv_failure(app->rt) && is_speaker(app))
-        print_ending(app);
+        print_ending(app, faults);
     summary_profile(app->summary);
-    summary_close(app->summary, &app->result);
+    summary_close(app->summary, &app->result, faults);
     return slv_finish(app->rt);
 }

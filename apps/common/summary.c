@@ -92,6 +92,9 @@ void summary_describe_run(summary *record, const char *input, const slv_grid *gr
     summary_setting_count(record, "ranks", runtime.ranks);
     summary_setting_count(record, "threads", runtime.threads);
     summary_setting_word(record, "device", runtime.device);
+    summary_setting_word(record, "protect", runtime.protect);
+    put(record, record->settings, "reproducible", json_boolean(runtime.reproducible));
+    summary_setting_count(record, "seed", runtime.seed);
 
     const slv_grid_info info = slv_grid_describe(grid);
     put(record, record->settings, "cells", three_integers(info.cells));
@@ -200,7 +203,15 @@ void summary_print_results(const summary *record)
     }
 }
 
-static void write_file(const summary *record, const slv_run_result *result)
+static json_t *describe_faults(slv_faults faults)
+{
+    return json_pack("{sI sI sI sI sf sf}", "injected", (json_int_t)faults.injected, "detected",
+                     (json_int_t)faults.detected, "recovered", (json_int_t)faults.recovered,
+                     "recomputed_tiles", (json_int_t)faults.recomputed_tiles, "detection_seconds",
+                     faults.detection_seconds, "recovery_seconds", faults.recovery_seconds);
+}
+
+static void write_file(const summary *record, const slv_run_result *result, slv_faults faults)
 {
     const bool failed = slv_failure(record->rt) != SLV_OK;
     const int64_t steps_made = result->steps - result->first_step;
@@ -213,6 +224,7 @@ static void write_file(const summary *record, const slv_run_result *result)
     put(record, all, "time", real_or_null(result->time));
     put(record, all, "stop_reason",
         json_string(slv_stop_reason_name(failed ? SLV_STOP_FAILED : result->stop_reason)));
+    put(record, all, "faults", describe_faults(faults));
     if (failed) {
         put(record, all, "failure", text_or_null(slv_failure_message(record->rt)));
     } else {
@@ -246,13 +258,13 @@ static void describe_files(summary *record, const slv_run_result *result)
     summary_setting_count(record, "checkpoints_kept", files->checkpoints_kept);
 }
 
-void summary_close(summary *record, const slv_run_result *result)
+void summary_close(summary *record, const slv_run_result *result, slv_faults faults)
 {
     if (!record)
         return;
     describe_files(record, result);
     if (record->file)
-        write_file(record, result);
+        write_file(record, result, faults);
     json_decref(record->settings);
     json_decref(record->results);
     json_decref(record->fields);

@@ -29,6 +29,6 @@ void summary_profile(summary *record);
 void summary_print_results(const summary *record);
 
 /* Writes the file, after a failure too, and frees the record, which may be NULL. */
-void summary_close(summary *record, const slv_run_result *result);
+void summary_close(summary *record, const slv_run_result *result, slv_faults faults);
 
 #endif

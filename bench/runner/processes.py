@@ -72,7 +72,7 @@ class Launcher:
             return [], failure
         summary = json.loads(path.read_text())
         sample = {key: summary[key] for key in ("seconds_per_step", "steps")}
-        return [sample | {"answer": summary["fields"]["u"]["sum"]}], ""
+        return [sample | {"answer": next(iter(summary["fields"].values()))["sum"]}], ""
 
     def _execute(self, contender: Contender, words: list[str]) -> tuple[str, str]:
         command = [str(self.path(contender)), *words]

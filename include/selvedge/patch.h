@@ -47,6 +47,10 @@ typedef slv_status slv_patch_function(const slv_patch *patch);
  *  several centerings. It may be empty. */
 SLV_API slv_box slv_patch_box(const slv_patch *patch, int use);
 
+/** Gives terms to the reduction of use number `use`, on the CPU. Unlike a value that the function
+ *  adds up itself, they keep a reproducible sum the same for any patches. */
+SLV_API void slv_patch_reduce(const slv_patch *patch, int use, const double *terms, int64_t count);
+
 /** Says why the task fails, and returns the status for it to return. */
 SLV_API slv_status slv_patch_fail(const slv_patch *patch, const char *format, ...) SLV_PRINTF(2);
 

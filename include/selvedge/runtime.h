@@ -59,6 +59,9 @@ typedef struct slv_runtime_info {
     const char *device;       /**< "cpu", "gpu" or "hybrid" */
     const char *gpu_name;     /**< "" without one */
     const char *gpu_messages; /**< "direct" or "staged"; "" without a GPU */
+    const char *protect;      /**< "off", "partial" or "full" */
+    bool reproducible;
+    int64_t seed; /**< of --seed, for the program's own random numbers too */
 } slv_runtime_info;
 
 /** Starts a runtime, and MPI unless the caller has (with MPI_THREAD_FUNNELED or more).

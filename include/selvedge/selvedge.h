@@ -17,6 +17,7 @@
 
 #include <selvedge/collective.h>
 #include <selvedge/core.h>
+#include <selvedge/faults.h>
 #include <selvedge/files.h>
 #include <selvedge/graph.h>
 #include <selvedge/grid.h>

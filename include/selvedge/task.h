@@ -127,6 +127,13 @@ typedef struct slv_task_desc {
     /** gpu_function enqueues the same work whenever it gets the same views, and never waits for
      *  the GPU. It is then recorded once and replayed. */
     bool replayable;
+
+    /** The patch functions give the same bits whenever they are called, and change nothing but what
+     *  the task declares. They can then be protected. */
+    bool repeatable;
+
+    /** Verifies the task and mends its faults, even without --protect. */
+    bool protect;
 } slv_task_desc;
 
 SLV_END_C

@@ -31,7 +31,7 @@ typedef struct slv_var_desc {
 /** Over all the points and components of a variable, ghosts excluded. */
 typedef struct slv_var_stats {
     int64_t count;
-    double sum;
+    double sum; /**< the same on any layout */
     double min;
     double max;
 
@@ -57,6 +57,9 @@ typedef struct slv_scalar_desc {
     const char *name;        /**< required, and unique */
     slv_reduction reduction; /**< none makes a parameter, which only the program sets */
     double value;            /**< the first value */
+
+    /** A sum gets the same bits on any layout and device, even without --reproducible. */
+    bool reproducible;
 } slv_scalar_desc;
 
 /** Declares a parameter or a reduction. */

@@ -19,7 +19,7 @@ enum {
 static void *adopt_aligned(slv_runtime *rt, size_t size)
 {
     char *memory = slv_adopt(rt, size + SLV_CACHE_LINE, NULL);
-    return memory ? memory + (-(uintptr_t)memory & (SLV_CACHE_LINE - 1)) : NULL;
+    return memory ? memory + slv_padding((uintptr_t)memory, SLV_CACHE_LINE) : NULL;
 }
 
 slv_account *slv_account_for(slv_ledger *ledger, slv_activity activity, const char *name)

@@ -5,6 +5,7 @@
 #include "runtime/runtime.h"
 
 #include <inttypes.h>
+#include <selvedge/faults.h>
 #include <string.h>
 
 static const struct {
@@ -172,7 +173,10 @@ static void print_row(const char *indent, const char *title, slv_spread seconds,
 void slv_print_profile(slv_runtime *rt)
 {
     slv_profile profile;
-    if (!slv_profile_get(rt, &profile) || rt->rank != 0 || profile.wall.mean == 0)
+    if (!slv_profile_get(rt, &profile))
+        return;
+    const slv_faults faults = slv_faults_get(rt);
+    if (rt->rank != 0 || profile.wall.mean == 0)
         return;
     const double wall = profile.wall.mean;
     printf("\n%-24s %10s %10s %10s %6s %11s %8s\n", "ms over the ranks", "min", "mean", "max",
@@ -193,6 +197,11 @@ void slv_print_profile(slv_runtime *rt)
     printf("\n%" PRId64 " messages of %s in all; buffer pool %s\n", profile.messages,
            slv_bytes_text((double)profile.message_bytes).text,
            slv_bytes_text((double)profile.pool_bytes).text);
+    if (faults.injected > 0 || faults.detection_seconds > 0)
+        printf("Faults: %" PRId64 " injected, %" PRId64 " detected, %" PRId64 " recovered, %" PRId64
+               " tiles recomputed; detection took %.3f ms, recovery %.3f ms\n",
+               faults.injected, faults.detected, faults.recovered, faults.recomputed_tiles,
+               1e3 * faults.detection_seconds, 1e3 * faults.recovery_seconds);
     printf("Largest loss: %s, %.1f%%. To try: %s.\n", activities[profile.largest_loss].title,
            100 * profile.parts[profile.largest_loss].mean / wall, profile.advice);
     fflush(stdout);

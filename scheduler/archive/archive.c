@@ -301,10 +301,12 @@ void slv_archive_note(slv_archive *archive, const slv_program *program, int64_t 
 }
 
 /* What a checkpoint leaves behind it must be on the disk first. */
-static bool write_checkpoint(slv_archive *archive, int64_t step)
+bool slv_archive_checkpoint(slv_archive *archive, int64_t steps)
 {
     slv_runtime *rt = archive->rt;
-    if (step == archive->last_checkpoint || slv_agree(rt) || open_folder(archive))
+    const int64_t step = archive->start.step + steps;
+    if (archive->replays || step == archive->last_checkpoint || slv_agree(rt) ||
+        open_folder(archive))
         return false;
     slv_history_flush(rt, &archive->history);
     archive->last_checkpoint = step;
@@ -339,7 +341,8 @@ bool slv_archive_write(slv_archive *archive, int64_t steps, slv_stop_reason reas
         slv_history_add(&archive->history, step, NULL, NULL);
     if (output_due || (last && !files->output_from_step_one))
         write_fields(archive, step);
-    return steps > 0 && (checkpoint_due || rt->stopped_early) && write_checkpoint(archive, step);
+    return steps > 0 && (checkpoint_due || rt->stopped_early) &&
+           slv_archive_checkpoint(archive, steps);
 }
 
 void slv_archive_end(slv_archive *archive, int64_t steps)

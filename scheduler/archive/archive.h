@@ -59,6 +59,9 @@ void slv_archive_note(slv_archive *archive, const slv_program *program, int64_t 
 bool slv_archive_write(slv_archive *archive, int64_t steps, slv_stop_reason reason,
                        bool interrupted);
 
+/* Writes a checkpoint now, unless this step has one. Returns whether it did. Collective. */
+bool slv_archive_checkpoint(slv_archive *archive, int64_t steps);
+
 /* Flushes the history, after a failure too. */
 void slv_archive_end(slv_archive *archive, int64_t steps);
 

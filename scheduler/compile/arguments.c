@@ -2,6 +2,7 @@
 
 #include "datawarehouse/use.h"
 #include "datawarehouse/variable.h"
+#include "scheduler/compile/regions.h"
 
 void slv_prepare_scalars(slv_compiler *c, const slv_use *uses, int count, slv_space space)
 {
@@ -44,7 +45,7 @@ void slv_bind_value(slv_compiler *c, slv_node *node, slv_view *view, const slv_u
 
 void slv_bind_halted(slv_compiler *c, slv_node *node, const int **halted)
 {
-    if (c->resident)
+    if (!slv_bind_verdict(c, node, halted) && c->resident)
         slv_relocate(c, node, (void *)halted, c->cells, SLV_GPU,
                      (size_t)c->loop->clock_cell * sizeof(double) + offsetof(slv_clock, halted));
 }

@@ -12,7 +12,7 @@ static bool any_on_host(slv_nodes nodes)
 
 static bool is_replayable(const slv_node *node)
 {
-    return node->kind != SLV_NODE_CALLS || node->call.task->desc.replayable;
+    return node->kind != SLV_NODE_CALLS || (node->call.task->desc.replayable && !node->guarded);
 }
 
 static void close_after_all(slv_compiler *c)

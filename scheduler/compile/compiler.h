@@ -3,6 +3,7 @@
  *   order     sorts a graph's tasks by what they declare
  *   lower     gives variables their slots, and adds the copies that keep their meaning: the steps
  *   emit      turns each step into nodes: exchange, tasks, moves, reductions
+ *   guards    meanwhile prepares nodes to verify their tiles; regions repeats steps for that
  *   hazards   meanwhile derives every edge from the boxes that nodes read and write
  *   assemble  groups device nodes into segments, and deals the rest out to the workers
  *
@@ -29,6 +30,7 @@ typedef struct slv_compiler {
     SLV_LIST(struct slv_slot *) spare_slots;
     SLV_LIST(struct slv_buffer *) buffers;
     SLV_LIST(slv_swap) swaps;
+    SLV_LIST(struct slv_buffer *) kept_copies;
     struct slv_buffer *cells;
     struct slv_buffer *constants;
     int cell_count;
@@ -40,7 +42,10 @@ typedef struct slv_compiler {
     slv_loop *loop;
     slv_plan *plan;
     bool resident;
+    bool in_prologue;
     const slv_label *label;
+    bool protects_walls;   /* that the present task reads, even without --protect */
+    struct slv_redo *redo; /* NULL outside a region of --protect full */
     SLV_LIST(struct slv_tally *) tallies;
     int next_tag;
     const struct slv_step *scattering; /* the step being emitted, if it scatters */

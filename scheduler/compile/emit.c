@@ -5,7 +5,9 @@
 #include "scheduler/compile/collectives.h"
 #include "scheduler/compile/drawing.h"
 #include "scheduler/compile/exchange.h"
+#include "scheduler/compile/guards.h"
 #include "scheduler/compile/reductions.h"
+#include "scheduler/compile/regions.h"
 #include "scheduler/compile/scatter.h"
 #include "scheduler/compile/tasks.h"
 
@@ -66,10 +68,12 @@ static void emit_copy(slv_compiler *c, const slv_step *step)
     slv_emit_moves(c, moves);
 }
 
-static void emit_task(slv_compiler *c, slv_steps steps)
+static void emit_task(slv_compiler *c, slv_steps steps, const slv_exchange *served)
 {
     const slv_step *step = steps.items;
-    slv_exchange exchange = slv_begin_exchange(c, steps);
+    slv_review_protection(c, step->task);
+    c->protects_walls = step->task->desc.protect;
+    slv_exchange exchange = served ? *served : slv_begin_exchange(c, steps);
     slv_settle_inputs(c, step->task);
     claim_slots(c, step);
     slv_begin_scatter(c, step);
@@ -85,6 +89,21 @@ static void emit_task(slv_compiler *c, slv_steps steps)
     slv_count_contribution(c, step->task);
 }
 
+void slv_emit_step(slv_compiler *c, slv_steps steps, const slv_exchange *served)
+{
+    if (steps.items->shipment) {
+        claim_slots(c, steps.items);
+        slv_emit_shipment(c, steps.items);
+    } else if (steps.items->kind == SLV_STEP_TASK) {
+        emit_task(c, steps, served);
+    } else if (steps.items->kind == SLV_STEP_COPY) {
+        emit_copy(c, steps.items);
+    } else {
+        slv_exchange exchange = slv_begin_exchange(c, steps);
+        slv_end_exchange(c, &exchange);
+    }
+}
+
 static slv_plan *emit_plan(slv_compiler *c, slv_steps steps)
 {
     slv_plan *plan = c->plan = SLV_NEW(c->arena, slv_plan, 1);
@@ -93,17 +112,11 @@ static slv_plan *emit_plan(slv_compiler *c, slv_steps steps)
     c->next_tag = 0;
     slv_will_write(c, c->cells, c->resident ? SLV_GPU : SLV_HOST, true);
 
-    for (; steps.count > 0; steps.items++, steps.count--) {
-        if (steps.items->shipment) {
-            claim_slots(c, steps.items);
-            slv_emit_shipment(c, steps.items);
-        } else if (steps.items->kind == SLV_STEP_TASK) {
-            emit_task(c, steps);
-        } else if (steps.items->kind == SLV_STEP_COPY) {
-            emit_copy(c, steps.items);
-        } else {
-            slv_exchange exchange = slv_begin_exchange(c, steps);
-            slv_end_exchange(c, &exchange);
+    for (int taken = 0; steps.count > 0; steps.items += taken, steps.count -= taken) {
+        taken = slv_emit_region(c, steps);
+        if (taken == 0) {
+            slv_emit_step(c, steps, NULL);
+            taken = 1;
         }
     }
     plan->closing = slv_emit_closing(c);
@@ -120,6 +133,8 @@ static void decide_residence(const slv_compiler *c, slv_loop *loop, slv_steps bo
         const slv_task_desc *desc = step->kind == SLV_STEP_TASK ? &step->task->desc : NULL;
         if (step->kind == SLV_STEP_LOOP || (desc && !desc->kernel && !desc->replayable))
             loop->resident = false;
+        if (desc && !desc->kernel && slv_is_guarded(c, step->task))
+            loop->resident = false;
         if (desc && !desc->kernel)
             loop->haltable = false;
         for (int block = 0; loop->resident && block < step->store->block_count; block++)
@@ -132,8 +147,10 @@ void slv_emit_loop(slv_compiler *c, slv_loop *loop, slv_steps prologue, slv_step
     c->loop = loop;
     c->resident = false;
     slv_begin_tallies(c, prologue);
+    c->in_prologue = true;
     if (prologue.count > 0)
         loop->prologue = emit_plan(c, prologue);
+    c->in_prologue = false;
 
     body = slv_split_collectives(c, body);
     decide_residence(c, loop, body);

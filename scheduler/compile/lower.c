@@ -205,7 +205,7 @@ static slv_binding read_binding(lowering *l, const slv_step *step, const slv_use
     require_value(c, step->task, use->var, old ? it->given : c->computed[use->var->id]);
     slv_binding binding = {use->var, old ? it->old_slot : it->new_slot,
                            .stencils = slv_stencils_of(c, step->task, use)};
-    if (use->var->grid != step->task->grid)
+    if (use->var->grid != step->task->grid && !step->task->collective)
         binding.slot = slv_window_slot(c, step, &binding);
     binding.fills_ghosts = binding.slot->source || reaches_ghosts(binding.stencils);
 
@@ -241,7 +241,8 @@ static void fingerprint_task(slv_compiler *c, const slv_step *step)
                              var           ? var->id
                              : use->scalar ? use->scalar->id
                                            : 0,
-                             var ? (int)var->type : 0, var ? var->components : 0};
+                             var ? (int)var->type : 0,
+                             var ? var->components : use->scalar && use->scalar->binned};
         slv_fingerprint(c, facts, sizeof facts);
     }
 }

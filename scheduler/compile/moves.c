@@ -2,6 +2,7 @@
 
 #include "runtime/runtime.h"
 #include "scheduler/compile/arguments.h"
+#include "scheduler/compile/guards.h"
 #include "scheduler/compile/tiles.h"
 
 /* Fewer points than this are not shared among the workers. */
@@ -94,6 +95,7 @@ static void emit_node(slv_compiler *c, slv_moves moves, int home)
     const slv_space space = mover(moves.items);
     if (wall)
         slv_prepare_scalars(c, wall->uses, SLV_MAX_WALL_USES, space);
+    slv_node *twin = wall ? slv_add_twin(c, NULL, space, home) : NULL;
     slv_node *node = slv_add_node(c, wall ? SLV_NODE_SWEEP : SLV_NODE_COPIES, space, home);
     (wall ? bind_wall_kernel : bind_copies)(c, node, moves);
     SLV_FOR_EACH (move, moves) {
@@ -101,6 +103,8 @@ static void emit_node(slv_compiler *c, slv_moves moves, int home)
             slv_reads(c, node, move->from, move->from_space, source_box(move));
         slv_writes(c, node, move->to, move->to_space, move->box);
     }
+    if (wall)
+        slv_guard_node(c, node, NULL, twin);
 }
 
 static void emit_group(slv_compiler *c, slv_moves group)

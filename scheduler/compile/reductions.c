@@ -1,6 +1,7 @@
 #include "scheduler/compile/reductions.h"
 
 #include "scheduler/compile/arguments.h"
+#include "scheduler/execute/reduce.h"
 
 #include <limits.h>
 
@@ -53,6 +54,21 @@ void slv_count_contribution(slv_compiler *c, const slv_task *task)
             tally_of(c, task->desc.uses[n].scalar)->contributors_left--;
 }
 
+slv_tally_marks slv_mark_tallies(slv_compiler *c)
+{
+    slv_tally *marks = SLV_NEW(c->arena, slv_tally, c->tallies.count);
+    for (int n = 0; n < c->tallies.count; n++)
+        marks[n] = *c->tallies.items[n];
+    return marks;
+}
+
+void slv_rewind_tallies(slv_compiler *c, slv_tally_marks marks)
+{
+    for (int n = 0; n < c->tallies.count; n++)
+        *c->tallies.items[n] = marks[n];
+}
+
+/* In doubles, as are spans. */
 static int partial_count(const slv_tally *tally, slv_space space)
 {
     return tally->arrays[space].box.hi[0];
@@ -63,6 +79,7 @@ slv_partials slv_take_partials(slv_compiler *c, const slv_scalar *scalar, slv_sp
 {
     slv_tally *tally = tally_of(c, scalar);
     const int first = partial_count(tally, space);
+    count *= slv_partial_width(scalar->binned);
     if (count > INT_MAX - first)
         slv_refuse(c, "reduction \"%s\" has too many parts on one rank; use more ranks",
                    scalar->name);
@@ -75,7 +92,10 @@ static void bind_fold(slv_compiler *c, slv_node *node, slv_fold *fold, const slv
                       slv_partials result, slv_space result_space)
 {
     const int count = partial_count(tally, node->space);
-    *fold = (slv_fold){.reduction = tally->scalar->reduction, .count = count};
+    *fold = (slv_fold){.reduction = tally->scalar->reduction,
+                       .count = count / slv_partial_width(tally->scalar->binned),
+                       .binned = tally->scalar->binned,
+                       .keeps_bins = tally->scalar->binned && result.buffer != c->cells};
     if (count > 0) {
         slv_relocate(c, node, &fold->partials, tally->partials[node->space], node->space, 0);
         slv_reads(c, node, tally->partials[node->space], node->space, slv_span(0, count));
@@ -120,8 +140,9 @@ static slv_node *fold_on_device(slv_compiler *c, tally_list ready)
 
 static slv_node *reduce_on_host(slv_compiler *c, tally_list ready, bool with_flags)
 {
-    const int values = ready.count + (with_flags ? SLV_FLAGS : 0);
-    slv_reduction *reductions = SLV_NEW(c->arena, slv_reduction, values);
+    int doubles = with_flags ? SLV_FLAGS : 0;
+    SLV_FOR_EACH (tally, ready)
+        doubles += slv_partial_width((*tally)->scalar->binned);
     slv_will_write(c, c->cells, SLV_HOST, true);
     slv_node *node = slv_add_node(c, SLV_NODE_REDUCE, SLV_HOST, SLV_MAIN_THREAD);
     node->reduce = (slv_reduce){
@@ -129,16 +150,13 @@ static slv_node *reduce_on_host(slv_compiler *c, tally_list ready, bool with_fla
         .count = ready.count,
         .with_flags = with_flags,
         .tag = slv_take_tag(c),
-        .all = {.bytes = (size_t)values * sizeof(double),
-                .merger = {slv_merge_doubles, reductions},
-                .values = SLV_NEW(c->arena, double, values)},
+        .all = {.bytes = (size_t)doubles * sizeof(double),
+                .merger = {slv_merge_reductions, &node->reduce},
+                .values = SLV_NEW(c->arena, double, doubles)},
     };
-    for (int n = 0; n < values; n++) {
-        const slv_tally *tally = n < ready.count ? ready.items[n] : NULL;
-        reductions[n] = tally ? tally->scalar->reduction : SLV_REDUCE_MAX;
-        if (tally)
-            bind_fold(c, node, &node->reduce.folds[n], tally, cell_for(c, tally), SLV_HOST);
-    }
+    for (int n = 0; n < ready.count; n++)
+        bind_fold(c, node, &node->reduce.folds[n], ready.items[n], cell_for(c, ready.items[n]),
+                  SLV_HOST);
     return node;
 }
 

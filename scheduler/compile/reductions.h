@@ -16,6 +16,11 @@ typedef struct slv_partials {
 slv_partials slv_take_partials(slv_compiler *c, const slv_scalar *scalar, slv_space space,
                                int64_t count);
 
+/* After a rewind, the same steps take the same partial results again, and count once. */
+typedef struct slv_tally *slv_tally_marks;
+slv_tally_marks slv_mark_tallies(slv_compiler *c);
+void slv_rewind_tallies(slv_compiler *c, slv_tally_marks marks);
+
 /* Call these before and after emitting a task. */
 void slv_settle_inputs(slv_compiler *c, const slv_task *task);
 void slv_count_contribution(slv_compiler *c, const slv_task *task);

@@ -3,6 +3,7 @@
 #include "datawarehouse/use.h"
 #include "runtime/runtime.h"
 #include "scheduler/compile/arguments.h"
+#include "scheduler/compile/guards.h"
 #include "scheduler/compile/moves.h"
 #include "scheduler/compile/reductions.h"
 #include "scheduler/compile/scatter.h"
@@ -128,6 +129,15 @@ static void bind_partials(slv_compiler *c, slv_node *node, const job *work, slv_
     }
 }
 
+static unsigned binned_uses(const slv_task *task)
+{
+    unsigned binned = 0;
+    for (int n = 0; n < task->use_count; n++)
+        if (task->desc.uses[n].access == SLV_REDUCES && task->desc.uses[n].scalar->binned)
+            binned |= 1U << n;
+    return binned;
+}
+
 static slv_node *emit_sweep(slv_compiler *c, const job *work, slv_boxes units, int home)
 {
     slv_node *node = slv_add_node(c, SLV_NODE_SWEEP, work->space, home);
@@ -150,6 +160,7 @@ static slv_node *emit_sweep(slv_compiler *c, const job *work, slv_boxes units, i
     node->sweep = (slv_sweep){.geometry = slv_geometry_of(work->task->grid, work->task->stagger),
                               .pieces = pieces,
                               .piece_count = units.count};
+    node->sweep.binned = binned_uses(work->task);
     slv_bind_halted(c, node, &node->sweep.halted);
     node->may_stream = may_stream(c, work);
     c->plan->may_stream = c->plan->may_stream || node->may_stream;
@@ -183,6 +194,13 @@ static void clear_partials(slv_compiler *c, const job *work, const slv_partials 
 
 static slv_node *emit_calls(slv_compiler *c, const job *work, slv_boxes units, int home)
 {
+    const unsigned binned = binned_uses(work->task);
+    if (binned && work->space == SLV_GPU)
+        slv_refuse(c,
+                   "task \"%s\" adds up \"%s\" in a gpu_function, so that sum cannot be "
+                   "reproducible; use a kernel, or run the task on the CPU",
+                   work->task->desc.name,
+                   work->task->desc.uses[__builtin_ctz(binned)].scalar->name);
     int64_t count = 0;
     SLV_FOR_EACH (box, units)
         count += work->by_patch ? slv_box_volume(*box) : 1;
@@ -206,6 +224,7 @@ static slv_node *emit_calls(slv_compiler *c, const job *work, slv_boxes units, i
 static void emit_node(slv_compiler *c, const job *work, slv_boxes units)
 {
     const int home = slv_home_of(c, work->block, cells_in(work, units.items[0]));
+    slv_node *twin = slv_add_twin(c, work->task, work->space, home);
     slv_node *node = (work->task->desc.kernel ? emit_sweep : emit_calls)(c, work, units, home);
     slv_box around = {0};
     SLV_FOR_EACH (box, units) {
@@ -215,6 +234,7 @@ static void emit_node(slv_compiler *c, const job *work, slv_boxes units)
     slv_bind_targets(c, node,
                      work->task->desc.kernel ? node->sweep.pieces->views : node->call.views,
                      work->block_index, around);
+    slv_guard_node(c, node, work->task, twin);
 }
 
 static size_t live_bytes_per_point(const slv_step *step)

@@ -1,11 +1,15 @@
 #include "scheduler/execute/executor.h"
 
 #include "runtime/comm/roster.h"
+#include "runtime/guard/careful.h"
 #include "runtime/runtime.h"
 #include "scheduler/execute/check.h"
+#include "scheduler/execute/guarded_call.h"
 #include "scheduler/execute/offload.h"
 #include "scheduler/execute/patches.h"
+#include "scheduler/execute/reduce.h"
 #include "scheduler/execute/scatter.h"
+#include "scheduler/execute/strikes.h"
 #include "scheduler/execute/timing.h"
 
 /* Chores are polled in program order, and the first one always can finish. */
@@ -38,23 +42,50 @@ static void release_successors(slv_plan *plan, const slv_node *node)
     }
 }
 
-static void run_body(const slv_plan *plan, slv_node *node, int worker)
+static bool is_halted(const int *halted)
+{
+    return halted && *halted;
+}
+
+static void run_sweep(const slv_plan *plan, slv_node *node, const slv_turns *turns)
+{
+    node->sweep.streaming = node->may_stream && plan->streaming.on;
+    if (is_halted(node->sweep.halted) || (node->inspection && !slv_check_sweep(node)))
+        return;
+    if (turns && slv_needs_care(&node->sweep))
+        slv_sweep_carefully(node->kernel, &node->sweep, *turns);
+    else
+        node->kernel->cpu(&node->sweep);
+}
+
+/* `turns` is NULL unless the node is guarded. */
+static void run_body(const slv_plan *plan, slv_node *node, int worker, slv_turns *turns)
 {
     slv_resolve(node);
     if (node->scatter)
         slv_open_targets(node->scatter, worker);
     if (node->kind == SLV_NODE_SWEEP) {
-        node->sweep.streaming = node->may_stream && plan->streaming.on;
-        if (!node->inspection || slv_check_sweep(node))
-            node->kernel->cpu(&node->sweep);
+        run_sweep(plan, node, turns);
     } else if (node->kind == SLV_NODE_CALLS) {
-        slv_call_on_host(&node->call);
+        slv_call_on_host(&node->call, turns);
     } else {
-        for (int n = 0; n < node->copy_count; n++)
+        for (int n = 0; n < node->copy_count && !is_halted(node->halted); n++)
             slv_copy_on_host(&node->copies[n]);
     }
     if (node->scatter)
         slv_close_targets(node->scatter, worker);
+}
+
+static void run_guarded(const slv_plan *plan, slv_node *node, int worker)
+{
+    const bool is_twin = node->kind == SLV_NODE_TWIN;
+    slv_node *owner = is_twin ? node->owner : node;
+    slv_turns turns = slv_turns_of(owner->guarded, worker);
+    turns.is_twin = is_twin;
+    run_body(plan, owner, worker, &turns);
+    if (!is_twin)
+        slv_strikes_spend(owner->guarded);
+    slv_notice_stuck_tile(plan->rt);
 }
 
 static void run_job(void *context, slv_ticket ticket, int worker, bool waited)
@@ -64,37 +95,13 @@ static void run_job(void *context, slv_ticket ticket, int worker, bool waited)
     slv_node *node = plan->lanes[ticket.home].nodes.items[ticket.place];
     if (ledger)
         slv_time_start(ledger, node, worker, waited);
-    if (!slv_failure(plan->rt))
-        run_body(plan, node, worker);
+    if (!slv_failure(plan->rt) && (node->guarded || node->kind == SLV_NODE_TWIN))
+        run_guarded(plan, node, worker);
+    else if (!slv_failure(plan->rt))
+        run_body(plan, node, worker, NULL);
     if (ledger)
         slv_time_job_end(ledger, node, worker);
     release_successors(plan, node);
-}
-
-static void start_reduce(const slv_program *program, slv_node *node)
-{
-    slv_reduce *reduce = &node->reduce;
-    double *values = reduce->all.values;
-    slv_resolve(node);
-    for (int n = 0; n < reduce->count; n++)
-        values[n] = slv_fold_on_host(&reduce->folds[n]);
-    if (reduce->with_flags) {
-        slv_device_status(program->rt);
-        slv_report_mishaps(program);
-        values[reduce->count + SLV_FLAG_FAILED] = slv_failure(program->rt) != SLV_OK;
-        values[reduce->count + SLV_FLAG_STOP] = program->stop_wanted;
-    }
-    slv_allreduce_start(&reduce->all);
-}
-
-static bool finish_reduce(slv_reduce *reduce)
-{
-    if (!slv_allreduce_done(&reduce->all))
-        return false;
-    /* Adding 0 makes -0 and +0 alike, whichever a minimum or maximum met first. */
-    for (int n = 0; n < reduce->count; n++)
-        *reduce->folds[n].result = ((double *)reduce->all.values)[n] + 0.0;
-    return true;
 }
 
 static void start_chore(const slv_program *program, slv_node *node)
@@ -105,7 +112,7 @@ static void start_chore(const slv_program *program, slv_node *node)
     if (node->kind == SLV_NODE_MESSAGE) {
         slv_message_start(&node->post->message);
     } else if (node->kind == SLV_NODE_REDUCE) {
-        start_reduce(program, node);
+        slv_reduce_start(program, node);
     } else if (node->kind == SLV_NODE_COLLECTIVE) {
         slv_courier_start(&node->shipment->courier);
     } else if (node->kind == SLV_NODE_LAUNCH) {
@@ -123,7 +130,7 @@ static bool finish_chore(slv_runtime *rt, slv_node *node)
     if (node->kind == SLV_NODE_MESSAGE)
         return slv_message_done(&node->post->message);
     if (node->kind == SLV_NODE_REDUCE)
-        return finish_reduce(&node->reduce);
+        return slv_reduce_done(&node->reduce);
     if (node->kind == SLV_NODE_COLLECTIVE)
         return slv_courier_done(&node->shipment->courier);
     if (node->kind == SLV_NODE_LAUNCH)
@@ -221,7 +228,7 @@ static void run_nodes(const slv_program *program, slv_plan *plan)
 {
     slv_workers *workers = plan->rt->workers;
     slv_ledger *ledger = plan->rt->ledger;
-    slv_workers_assign(workers, run_job, plan, plan->longest_lane);
+    slv_workers_assign(workers, run_job, plan, plan->longest_lane, plan->has_twins);
     release_roots(plan);
     unsigned turns = 0;
     for (outcome chores; (chores = attend_to_chores(program, plan)) != ALL_DONE;) {
@@ -259,7 +266,7 @@ bool slv_execute(slv_program *program, slv_plan *plan)
     if (ledger && !slv_failure(plan->rt))
         charge_plan(ledger, plan);
 
-    const double *flags = (double *)plan->closing->reduce.all.values + plan->closing->reduce.count;
+    const double *flags = slv_flags_of(&plan->closing->reduce);
     program->stop_agreed = program->stop_agreed || flags[SLV_FLAG_STOP] != 0;
     return flags[SLV_FLAG_FAILED] == 0;
 }

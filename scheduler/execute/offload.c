@@ -2,6 +2,7 @@
 
 #include "runtime/runtime.h"
 #include "scheduler/execute/patches.h"
+#include "scheduler/execute/strikes.h"
 #include "scheduler/execute/timing.h"
 
 /* What is left of a batch goes in recordings this many times shorter. */
@@ -24,13 +25,15 @@ static void enqueue_node(slv_device *device, slv_node *node, int queue, int queu
     if (node->kind == SLV_NODE_SWEEP)
         device->calls->sweep(device, queue, node->kernel, &node->sweep);
     else if (node->kind == SLV_NODE_CALLS)
-        slv_call_on_device(&node->call, queue, queue_count);
+        slv_call_on_device(&node->call, node->guarded, queue, queue_count);
     else if (node->kind == SLV_NODE_COPIES)
         device->calls->copy(device, queue, node->copies, node->copy_count, node->halted);
     else if (node->kind == SLV_NODE_FOLDS)
         device->calls->fold(device, queue, node->folds);
     else
         device->calls->transfer(device, queue, node->to, node->from, node->bytes);
+    if (node->guarded)
+        slv_strikes_spend(node->guarded);
     device->calls->annotate(device, NULL);
 }
 
@@ -150,7 +153,9 @@ static void launch(slv_runtime *rt, stint it, int64_t logged)
 {
     slv_device *device = rt->device;
     const slv_segment *segment = it.segment;
-    slv_take *take = segment->replayable ? find_take(device, it) : NULL;
+    /* A recording would repeat its faults. */
+    const bool struck = __atomic_load_n(&rt->faults.pending, __ATOMIC_RELAXED) > 0;
+    slv_take *take = segment->replayable && !struck ? find_take(device, it) : NULL;
     if (take && !take->recording) {
         device->calls->begin_recording(device);
         enqueue(rt, it);

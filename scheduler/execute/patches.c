@@ -3,6 +3,7 @@
 #include "datawarehouse/variable.h"
 #include "runtime/runtime.h"
 #include "scheduler/execute/check.h"
+#include "scheduler/execute/guarded_call.h"
 
 #include <stdio.h>
 
@@ -10,17 +11,18 @@
 typedef struct terms {
     int count;
     slv_view *views[SLV_MAX_USES];
-    slv_reduction reductions[SLV_MAX_USES];
+    const slv_scalar *scalars[SLV_MAX_USES];
 } terms;
 
 typedef struct caller {
     slv_patch patch;
     slv_patch_function *function;
     terms terms;
+    slv_turns *turns; /* NULL unless the calls are verified or struck */
 
     /* On the host. */
-    double latest[SLV_MAX_USES];
-    double totals[SLV_MAX_USES];
+    slv_term latest[SLV_MAX_USES];
+    slv_term totals[SLV_MAX_USES];
 
     /* On the device. */
     slv_device *device;
@@ -55,6 +57,47 @@ slv_status slv_patch_fail(const slv_patch *patch, const char *format, ...)
     return SLV_TASK_FAILED;
 }
 
+void slv_patch_reduce(const slv_patch *patch, int use, const double *values, int64_t count)
+{
+    const slv_task *task = patch->call->task;
+    if (use < 0 || use >= task->use_count || task->desc.uses[use].access != SLV_REDUCES ||
+        patch->stream) {
+        slv_patch_fail(patch, "slv_patch_reduce: use %d is not a reduction on the CPU", use);
+        return;
+    }
+    const slv_scalar *scalar = task->desc.uses[use].scalar;
+    slv_term *term = patch->views[use].data;
+    for (int64_t n = 0; n < count && !scalar->binned; n++)
+        term->value = slv_merge(scalar->reduction, term->value, values[n]);
+    for (int64_t n = 0; n < count && scalar->binned; n += SLV_BINNED_BATCH)
+        slv_binned_add(&term->binned, values + n,
+                       (int)(count - n < SLV_BINNED_BATCH ? count - n : SLV_BINNED_BATCH));
+}
+
+static void begin_term(const slv_scalar *scalar, slv_term *term)
+{
+    term->value = slv_identity(scalar->reduction);
+    if (scalar->binned)
+        term->binned = (slv_binned){0};
+}
+
+static void merge_term(const slv_patch *patch, const slv_scalar *scalar, slv_term *total,
+                       const slv_term *term)
+{
+    if (!scalar->binned) {
+        total->value = slv_merge(scalar->reduction, total->value, term->value);
+        return;
+    }
+    slv_binned_merge(&total->binned, term->binned);
+    slv_binned_add(&total->binned, &term->value, 1);
+    slv_task *task = (slv_task *)patch->call->task;
+    if (term->value != 0 && !atomic_exchange(&task->told_own_sum, true))
+        slv_tell(scalar->rt, "warning",
+                 "task \"%s\" adds up its own terms of \"%s\", so that sum depends on the patches; "
+                 "pass them to slv_patch_reduce",
+                 task->desc.name, scalar->name);
+}
+
 static bool call_once(caller *it)
 {
     const terms *all = &it->terms;
@@ -63,9 +106,11 @@ static bool call_once(caller *it)
             it->device->calls->stream(it->device, it->next_queue++ % it->queue_count);
     else
         for (int n = 0; n < all->count; n++)
-            it->latest[n] = slv_identity(all->reductions[n]);
+            begin_term(all->scalars[n], &it->latest[n]);
 
-    const slv_status status = it->function(&it->patch);
+    const slv_status status =
+        it->turns ? slv_call_guarded(it->turns, it->function, &it->patch, it->device)
+                  : it->function(&it->patch);
     if (status != SLV_OK)
         slv_patch_fail(&it->patch, "it returned %d", (int)status);
 
@@ -73,7 +118,7 @@ static bool call_once(caller *it)
         if (it->device)
             all->views[n]->data = (double *)all->views[n]->data + 1;
         else
-            it->totals[n] = slv_merge(all->reductions[n], it->totals[n], it->latest[n]);
+            merge_term(&it->patch, all->scalars[n], &it->totals[n], &it->latest[n]);
     }
     return status == SLV_OK;
 }
@@ -132,20 +177,23 @@ static void prepare(caller *it, slv_call *call, slv_patch_function *function, sl
     for (int n = 0; n < task->use_count; n++) {
         if (task->desc.uses[n].access == SLV_REDUCES) {
             it->terms.views[it->terms.count] = &call->views[n];
-            it->terms.reductions[it->terms.count++] = task->desc.uses[n].scalar->reduction;
+            it->terms.scalars[it->terms.count++] = task->desc.uses[n].scalar;
         }
     }
 }
 
-static void call_all(caller *it)
+static void call_all(caller *it, slv_turns *turns)
 {
+    it->turns = turns && slv_guard_is_active(turns->guard) ? turns : NULL;
     const slv_call *call = it->patch.call;
     SLV_FOR_EACH (box, call->boxes)
         if (!(call->task->desc.any_box ? call_for_cells : call_for_patches)(it, *box))
-            return;
+            break;
+    if (turns)
+        slv_turns_end(turns);
 }
 
-void slv_call_on_host(slv_call *call)
+void slv_call_on_host(slv_call *call, slv_turns *turns)
 {
     caller it;
     prepare(&it, call, call->inspection ? slv_check_call : call->task->desc.function, NULL);
@@ -154,21 +202,26 @@ void slv_call_on_host(slv_call *call)
     for (int n = 0; n < count; n++) {
         partials[n] = it.terms.views[n]->data;
         it.terms.views[n]->data = &it.latest[n];
-        it.totals[n] = slv_identity(it.terms.reductions[n]);
+        begin_term(it.terms.scalars[n], &it.totals[n]);
     }
-    call_all(&it);
+    call_all(&it, turns);
     for (int n = 0; n < count; n++) {
-        *partials[n] = it.totals[n];
+        if (it.terms.scalars[n]->binned)
+            *(slv_binned *)partials[n] = it.totals[n].binned;
+        else
+            *partials[n] = it.totals[n].value;
         it.terms.views[n]->data = partials[n];
     }
 }
 
-void slv_call_on_device(slv_call *call, int first_queue, int queue_count)
+void slv_call_on_device(slv_call *call, const slv_guarded *guarded, int first_queue,
+                        int queue_count)
 {
     caller it;
     prepare(&it, call, call->task->desc.gpu_function, call->task->grid->rt->device);
     it.next_queue = first_queue;
     it.queue_count = queue_count;
-    call_all(&it);
+    slv_turns turns = guarded ? slv_turns_of(guarded, 0) : (slv_turns){0};
+    call_all(&it, guarded ? &turns : NULL);
     it.device->calls->check(it.device);
 }

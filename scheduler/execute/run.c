@@ -6,6 +6,8 @@
 #include "scheduler/archive/archive.h"
 #include "scheduler/execute/loop.h"
 #include "scheduler/execute/progress.h"
+#include "scheduler/execute/rescue.h"
+#include "scheduler/execute/strikes.h"
 
 #include <inttypes.h>
 #include <selvedge/run.h>
@@ -20,6 +22,7 @@ typedef struct run {
     slv_archive *archive; /* NULL for slv_run_once, and within a callback */
     uint64_t runs;        /* the runtime's counts when the program was prepared */
     uint64_t declarations;
+    slv_rescue rescue;
     slv_progress progress;
     bool shows_progress;
     double began;
@@ -124,6 +127,8 @@ static bool prepare(run *r)
     r->program->stop_wanted = r->program->stop_agreed = false;
     load_scalars(r->program);
     set_clock(r);
+    if (r->archive)
+        slv_strikes_prepare(r->program);
     return slv_enter_loop(r->program, r->program->loop);
 }
 
@@ -170,9 +175,11 @@ static void advance(run *r, int64_t pause_at)
     const double start = slv_seconds();
     while (!r->result.stop_reason && clock->passes < pause_at && !is_pause_time(program, clock)) {
         program->stop_wanted = wants_to_stop(r);
-        r->result.stop_reason = slv_run_round(program, program->loop, pause_at)
-                                    ? stop_reason_of(program)
-                                    : SLV_STOP_FAILED;
+        const bool aims = r->archive && slv_strikes_aim(program);
+        r->result.stop_reason =
+            slv_run_round(program, program->loop, aims ? clock->passes + 1 : pause_at)
+                ? stop_reason_of(program)
+                : SLV_STOP_FAILED;
         /* After a rejection, the time step is not that of the last accepted step. */
         if (r->archive && r->result.stop_reason != SLV_STOP_FAILED && clock->retry_dt == 0)
             slv_archive_note(r->archive, program, clock->passes);
@@ -220,6 +227,7 @@ static int64_t steps_to_pause(const run *r)
     if (!r->archive)
         return steps_to_callback(r);
     const int64_t limits[] = {slv_split_steps_left(r->graph),
+                              r->rescue.due ? r->rescue.due - r->result.steps : INT64_MAX,
                               slv_archive_steps_left(r->archive, r->result.steps)};
     int64_t steps = steps_to_callback(r);
     for (int n = 0; n < SLV_LENGTH(limits); n++)
@@ -250,6 +258,8 @@ static bool write_files(run *r)
         fflush(stdout);
     }
     r->result.folder = r->archive->folder.path;
+    if (!r->result.stop_reason && !r->rt->failure.agreed)
+        slv_rescue_keep(&r->rescue, r->archive, &r->result);
     return !r->rt->failure.agreed;
 }
 
@@ -268,6 +278,8 @@ static void run_steps(run *r)
                 !(r->archive && slv_archive_start(r->archive, r->result.steps, is_timed(r->desc)));
     if (had_converged(r))
         r->result.stop_reason = SLV_STOP_CONVERGED;
+    if (fine && r->archive && r->program->protects)
+        r->rescue.due = r->result.steps + 1;
     while (fine) {
         const int64_t to_callback = steps_to_callback(r);
         const int64_t before = r->result.steps;
@@ -338,7 +350,7 @@ static slv_status run_graph(slv_graph *graph, const slv_run_desc *desc, bool wit
     const char *fault = desc ? fault_of(graph, desc) : "the descriptor is NULL";
     if (fault)
         slv_fail(rt, SLV_BAD_INPUT, "cannot run graph \"%s\": %s", graph->name, fault);
-    if (!slv_agree(rt) && slv_time(rt))
+    if (slv_time(rt))
         slv_dt(rt);
     if (slv_agree(rt) || fault)
         return slv_failure(rt);
@@ -355,6 +367,10 @@ static slv_status run_graph(slv_graph *graph, const slv_run_desc *desc, bool wit
         slv_split_take_over(graph);
     run_from_start_or_checkpoint(&r);
     if (r.archive) {
+        if (slv_agree(rt) == SLV_DEVICE_FAILED)
+            slv_rescue_run(&r.rescue, r.archive);
+        slv_rescue_free(&r.rescue, r.archive);
+        r.result.folder = r.archive->folder.path;
         note_settings(&r);
         slv_archive_end(r.archive, r.result.steps);
     }

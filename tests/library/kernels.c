@@ -43,6 +43,12 @@ SLV_KERNEL(add_up, SLV_IN(double, u), SLV_SUM(total))
     *total = *u;
 }
 
+SLV_KERNEL(blend, SLV_IN(double, other), SLV_INOUT(double, u), SLV_SUM(trace))
+{
+    *u = (*u + *other) / 2;
+    *trace = *u / 3e5;
+}
+
 SLV_KERNEL(find_extremes, SLV_IN(double, u), SLV_MIN(least), SLV_MAX(most))
 {
     *least = *most = *u;

@@ -27,6 +27,10 @@ int main(int argc, char **argv)
         {"wide_tree", wide_tree_tests},
         {"collectives", collective_tests},
         {"shipments", shipment_tests},
+        {"protection", protection_tests},
+        {"reproducible", reproducible_tests},
+        {"rescue", rescue_tests},
+        {"dead_gpu", dead_gpu_tests},
     };
     return run_suites(argc, argv, suites, SLV_LENGTH(suites));
 }

@@ -27,5 +27,9 @@ extern const test rejection_tests[];
 extern const test batch_tests[];
 extern const test level_tests[];
 extern const test scatter_tests[];
+extern const test protection_tests[];
+extern const test reproducible_tests[];
+extern const test rescue_tests[];
+extern const test dead_gpu_tests[];
 
 #endif

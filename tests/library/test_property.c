@@ -172,10 +172,15 @@ static void check_case(void)
     const bool splits_messages = one_in(&shared, 4);
     const bool is_timed = one_in(&shared, 5);
     const bool is_checked = one_in(&shared, here.device == CPU ? 3 : 12);
-    char flags[128];
-    snprintf(flags, sizeof flags, "--threads %d %s %s %s", roll(&own, 1, 4),
+    static const char *const guards[] = {"", "", "--protect partial --inject-faults 40",
+                                         "--protect full --inject-faults 40 --fault-tries 2"};
+    const char *guard = is_checked ? "" : guards[roll(&shared, 0, SLV_LENGTH(guards) - 1)];
+    char flags[192];
+    snprintf(flags, sizeof flags, "--threads %d %s %s %s %s", roll(&own, 1, 4), guard,
              splits_messages ? "--max-message-bytes 200" : "", is_timed ? "--stall-report 100" : "",
              is_checked ? "--check" : "");
+    if (setting("PROPERTY_VERBOSE", 0))
+        fprintf(stderr, "rank %d: %s\n", here.rank, flags);
     declare_data(&d, &s, start(flags));
     assert_fine(d.rt);
     for (int run = 0; run < s.run_count; run++) {

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ..report import Section
 from ..rounds import Bench
-from . import cpu, gpu, setup, tasks
+from . import cpu, faults, gpu, setup, tasks
 
 Suites = dict[str, Callable[[Bench], Section]]
 
@@ -15,6 +15,7 @@ CPU_SUITES: Suites = {
     "patches": cpu.patches,
     "variables": cpu.variables,
     "burgers": cpu.burgers,
+    "guards": faults.on_cpu,
     "empty": tasks.empty,
     "metg": tasks.metg,
     "instruments": tasks.instruments,
@@ -26,4 +27,7 @@ GPU_SUITES: Suites = {
     "gpu-jacobi": gpu.kernels,
     "gpu-functions": gpu.functions,
     "hybrid": gpu.hybrid,
+    "gpu-guards": faults.on_gpu,
+    "recovery": faults.recovery,
+    "many-faults": faults.many_faults,
 }

@@ -113,6 +113,23 @@ SLV_FUNCTION void slv_store_chunk_(void *to, const void *from, size_t bytes, boo
     __builtin_memcpy(target + done, source + done, bytes - done);
 }
 
+SLV_FUNCTION void slv_keep_lanes_(double *to, const double *terms, int first, int end)
+{
+    if (end - first == SLV_LANES)
+        slv_store_chunk_(to, terms, SLV_LANES * sizeof *terms, false);
+    for (int lane = 0; end - first < SLV_LANES && lane < SLV_LANES; lane++)
+        if (lane >= first && lane < end)
+            to[lane] = terms[lane];
+}
+
+SLV_FUNCTION bool slv_has_terms_(const slv_arg *args, int count)
+{
+    bool found = false;
+    _Pragma("GCC unroll 32") for (int n = 0; n < count; n++) found =
+        found || args[n].kind == SLV_ARG_TERM;
+    return found;
+}
+
 SLV_FUNCTION void slv_end_streaming_(void)
 {
 #ifdef __SSE2__
@@ -155,6 +172,7 @@ SLV_FUNCTION void slv_end_streaming_(void)
 #define SLV_OPEN_INOUT(type, name, n)
 #define SLV_OPEN_TERM(type, name, n)                           \
     double name##_partial_ = slv_identity(n);                  \
+    double *const name##_result_ = (double *)slv_sweep_->pieces->views[name##_number_].data; \
     slv_vector_ name##_lanes_[SLV_VECTORS_];                   \
     SLV_EACH_COMPONENT_(SLV_VECTORS_) name##_lanes_[slv_c_] = slv_identities_(n);
 #define SLV_OPEN_SCALAR(type, name, n)
@@ -213,7 +231,9 @@ SLV_FUNCTION void slv_end_streaming_(void)
 #define SLV_STORE_OUT(type, name, n) \
     SLV_EACH_COMPONENT_(n) *SLV_IN_CHUNK_(name, slv_c_) = name##_local_[slv_c_];
 #define SLV_STORE_INOUT SLV_STORE_OUT
-#define SLV_STORE_TERM(type, name, n) name##_partial_ = slv_merge(n, name##_partial_, *name##_local_);
+#define SLV_STORE_TERM(type, name, n)                                    \
+    if (slv_keeping_) name##_result_[slv_row_start_ + slv_x_] = *name##_local_; \
+    else name##_partial_ = slv_merge(n, name##_partial_, *name##_local_);
 #define SLV_STORE_SCALAR(type, name, n)
 #define SLV_STORE_CONSTANT(type, name, n)
 
@@ -231,7 +251,10 @@ SLV_FUNCTION void slv_end_streaming_(void)
 #define SLV_FLUSH_IN(type, name, n)
 #define SLV_FLUSH_OUT(type, name, n) SLV_FLUSH_(name, n, slv_streaming_)
 #define SLV_FLUSH_INOUT(type, name, n) SLV_FLUSH_(name, n, false)
-#define SLV_FLUSH_TERM(type, name, n) slv_merge_lanes_(n, name##_lanes_, name##_chunk_, 0, SLV_LANES);
+#define SLV_FLUSH_LANES_(name, n, first, end)                                                   \
+    if (slv_keeping_) slv_keep_lanes_(name##_result_ + slv_row_start_ + slv_x_, name##_chunk_, first, end); \
+    else slv_merge_lanes_(n, name##_lanes_, name##_chunk_, first, end);
+#define SLV_FLUSH_TERM(type, name, n) SLV_FLUSH_LANES_(name, n, 0, SLV_LANES)
 #define SLV_FLUSH_SCALAR(type, name, n)
 #define SLV_FLUSH_CONSTANT(type, name, n)
 
@@ -250,8 +273,7 @@ SLV_FUNCTION void slv_end_streaming_(void)
 /* Storing an output's other lanes again does no harm, unless they are to be streamed. */
 #define SLV_FLUSH_SOME_OUT(type, name, n) \
     if (slv_streaming_) { SLV_FLUSH_SOME_INOUT(type, name, n) } else { SLV_FLUSH_(name, n, false) }
-#define SLV_FLUSH_SOME_TERM(type, name, n) \
-    slv_merge_lanes_(n, name##_lanes_, name##_chunk_, slv_first_, slv_end_);
+#define SLV_FLUSH_SOME_TERM(type, name, n) SLV_FLUSH_LANES_(name, n, slv_first_, slv_end_)
 #define SLV_FLUSH_SOME_SCALAR(type, name, n)
 #define SLV_FLUSH_SOME_CONSTANT(type, name, n)
 
@@ -259,8 +281,7 @@ SLV_FUNCTION void slv_end_streaming_(void)
 #define SLV_CLOSE_OUT(type, name, n)
 #define SLV_CLOSE_INOUT(type, name, n)
 #define SLV_CLOSE_TERM(type, name, n) \
-    *(double *)slv_sweep_->pieces->views[name##_number_].data = \
-        slv_fold_lanes_(n, name##_lanes_, name##_partial_);
+    if (!slv_sweep_->keeps_terms) *name##_result_ = slv_fold_lanes_(n, name##_lanes_, name##_partial_);
 #define SLV_CLOSE_SCALAR(type, name, n)
 #define SLV_CLOSE_CONSTANT(type, name, n)
 
@@ -295,30 +316,34 @@ SLV_FUNCTION void slv_end_streaming_(void)
         SLV_CHUNK_(name, SLV_FLUSH_SOME, __VA_ARGS__)                                            \
     }
 
-#define SLV_EACH_ROW_                                                                    \
+#define SLV_EACH_ROW_(streaming, keeping)                                             \
+    const bool slv_streaming_ SLV_MAY_IDLE_ = streaming, slv_keeping_ SLV_MAY_IDLE_ = keeping; \
+    int64_t slv_row_start_ SLV_MAY_IDLE_ = 0;                                            \
     for (int slv_k_ = slv_piece_.box.lo[2]; slv_k_ < slv_piece_.box.hi[2]; slv_k_++)     \
-        for (int slv_j_ = slv_piece_.box.lo[1]; slv_j_ < slv_piece_.box.hi[1]; slv_j_++)
+        for (int slv_j_ = slv_piece_.box.lo[1]; slv_j_ < slv_piece_.box.hi[1];           \
+             slv_j_++, slv_row_start_ += slv_width_)
 
 /* Each way of storing has a loop of its own, since a branch in a chunk costs a tenth of its time. */
 #define SLV_PIECE_(name, ...)                                                                    \
     if (SLV_SCATTERS_(__VA_ARGS__) || slv_width_ < SLV_LANES) {                                  \
-        SLV_EACH_ROW_ {                                                                          \
+        SLV_EACH_ROW_(false, slv_sweep_->keeps_terms) {                                          \
             SLV_EACH_(SLV_AIM, __VA_ARGS__)                                                      \
             SLV_EACH_(SLV_BLUR, __VA_ARGS__)                                                     \
             for (int slv_x_ = 0, slv_lane_ = 0; slv_x_ < slv_width_; slv_x_++) {                 \
                 SLV_POINT_(name, SLV_STORE, __VA_ARGS__)                                         \
             }                                                                                    \
         }                                                                                        \
+    } else if (slv_has_terms_(name##_args_, SLV_COUNT_(__VA_ARGS__)) && slv_sweep_->keeps_terms) {\
+        SLV_EACH_ROW_(slv_sweep_->streaming, true) { SLV_ROW_(name, __VA_ARGS__) }               \
     } else if (slv_sweep_->streaming) {                                                          \
-        const bool slv_streaming_ SLV_MAY_IDLE_ = true;                                          \
-        SLV_EACH_ROW_ { SLV_ROW_(name, __VA_ARGS__) }                                            \
+        SLV_EACH_ROW_(true, false) { SLV_ROW_(name, __VA_ARGS__) }                               \
         slv_end_streaming_();                                                                    \
     } else {                                                                                     \
-        const bool slv_streaming_ SLV_MAY_IDLE_ = false;                                         \
-        SLV_EACH_ROW_ { SLV_ROW_(name, __VA_ARGS__) }                                            \
+        SLV_EACH_ROW_(false, false) { SLV_ROW_(name, __VA_ARGS__) }                              \
     }
 
 #define SLV_LOOP_(name, ...)                                                                     \
+    static const slv_arg name##_args_[] = {SLV_EACH_(SLV_DESCRIBE, __VA_ARGS__)};                \
     static void name##_cpu_loop_(const slv_sweep *slv_sweep_)                                    \
     {                                                                                            \
         enum { SLV_EACH_(SLV_NUMBER, __VA_ARGS__) };                                             \
@@ -337,7 +362,6 @@ SLV_FUNCTION void slv_end_streaming_(void)
         SLV_EACH_(SLV_CLOSE, __VA_ARGS__)                                                        \
     }                                                                                            \
     SLV_CHECKED_LOOP_(name, __VA_ARGS__)                                                         \
-    static const slv_arg name##_args_[] = {SLV_EACH_(SLV_DESCRIBE, __VA_ARGS__)};                \
     SLV_C_LINKAGE_ const slv_gpu_loop name##_gpu_loop_;                                          \
     SLV_C_LINKAGE_ const slv_kernel name;                                                        \
     const slv_kernel name = {SLV_KERNEL_VERSION, #name, name##_args_, SLV_COUNT_(__VA_ARGS__),   \

@@ -2,7 +2,7 @@
 #ifndef SELVEDGE_DETAIL_GPU_LAUNCH_CUH
 #define SELVEDGE_DETAIL_GPU_LAUNCH_CUH
 
-#include <selvedge/detail/gpu_block.cuh>
+#include <selvedge/detail/gpu_guard.cuh>
 
 namespace slv_gpu
 {
@@ -17,7 +17,6 @@ struct tile {
 constexpr tile large_tile = {2, 8};
 constexpr tile small_tile = {1, 8};
 constexpr tile flat_tile = {4, 1};
-constexpr tile one_point = {1, 1};
 
 /* With fewer thread blocks than this, a large tile leaves processors idle. */
 constexpr int64_t fewest_large_blocks = 512;
@@ -48,6 +47,7 @@ template <int Args> struct piece {
     divisor across; /* thread blocks along x */
     divisor down;   /* and along y */
     unsigned first_block;
+    int64_t first_point; /* those of the sweep's earlier pieces, for injected faults */
     slv_view views[Args];
 };
 
@@ -62,6 +62,11 @@ template <int Args> struct table {
     int64_t first_partial;
     int count;
     piece<Args> pieces[capacity];
+
+    /* For the careful loop. */
+    unsigned binned;
+    float warp_share;
+    slv_guard guard;
 };
 
 /* One thread's tile. The last in a box slides back to fit, and skips what it repeats. */
@@ -80,21 +85,41 @@ template <int Args> __device__ __forceinline__ const piece<Args> &find_piece(con
 }
 
 template <int Rows, int Planes, int Args>
-__device__ __forceinline__ place find_place(const piece<Args> &mine)
+__device__ __forceinline__ place find_place(const piece<Args> &mine, unsigned thread)
 {
     const unsigned block = blockIdx.x - mine.first_block;
     const unsigned line = mine.across.into(block);
     const unsigned layer = mine.down.into(line);
     const int x = ((block - line * mine.across.value) << mine.width_log2) +
-                  (threadIdx.x & ((1U << mine.width_log2) - 1));
+                  (thread & ((1U << mine.width_log2) - 1));
     const int y = (line - layer * mine.down.value) * (block_threads >> mine.width_log2) +
-                  (threadIdx.x >> mine.width_log2);
+                  (thread >> mine.width_log2);
     const slv_box &box = mine.box;
     const int i = mine.first_i + x, j = box.lo[1] + y * Rows, k = box.lo[2] + (int)layer * Planes;
     const int skip_rows = max(0, j + Rows - box.hi[1]),
               skip_planes = max(0, k + Planes - box.hi[2]);
     return {i,         j - skip_rows, k - skip_planes,
             skip_rows, skip_planes,   i >= box.lo[0] && i < box.hi[0] && j < box.hi[1]};
+}
+
+/* Strikes the thread's own points, of which `own` has a bit for each. */
+template <int Rows, int Planes, int Args, typename Visit>
+__device__ __forceinline__ void inject(const trial &test, const slv_strikes &strikes,
+                                       const piece<Args> &mine, place at, unsigned own, Visit visit)
+{
+    const slv_box &box = mine.box;
+    const int64_t row = box.hi[0] - box.lo[0], plane = row * (box.hi[1] - box.lo[1]);
+    const int64_t first = mine.first_point + (at.i - box.lo[0]) + (at.j - box.lo[1]) * row +
+                          (at.k - box.lo[2]) * plane;
+    if (!slv_strikes_within(&strikes, first, first + (Rows - 1) * row + (Planes - 1) * plane + 1))
+        return;
+#pragma unroll 1
+    for (; own; own &= own - 1) {
+        const int p = __ffs(own) - 1;
+        striker flip = {p, test.strike_at(first + p % Rows * row + p / Rows * plane)};
+        if (flip.strike.value >= 0)
+            visit(flip);
+    }
 }
 
 static inline unsigned divide_up(int64_t count, int64_t size)
@@ -109,7 +134,15 @@ template <typename Loop> struct launcher {
     struct choice {
         tile shape;
         void (*kernel)(launch_table);
+        void (*careful)(launch_table);
     };
+
+    template <int Rows, int Planes> static choice choice_of()
+    {
+        return {{Rows, Planes},
+                Loop::template kernel<Rows, Planes>(),
+                Loop::template careful<Rows, Planes>()};
+    }
 
     /* A body with much arithmetic runs out of registers when it is unrolled. */
     static bool suits(const slv_sweep *sweep, choice option)
@@ -126,20 +159,19 @@ template <typename Loop> struct launcher {
                built.localSizeBytes <= plain.localSizeBytes;
     }
 
+    /* Both loops take the same tile, so that their sums have the same bits. */
     static choice choose(const slv_sweep *sweep)
     {
         if (Loop::scatters)
-            return {one_point, Loop::template kernel<1, 1>()};
-        const choice large = {large_tile,
-                              Loop::template kernel<large_tile.rows, large_tile.planes>()};
-        const choice small = {small_tile,
-                              Loop::template kernel<small_tile.rows, small_tile.planes>()};
-        const choice flat = {flat_tile, Loop::template kernel<flat_tile.rows, flat_tile.planes>()};
+            return choice_of<1, 1>();
+        const choice large = choice_of<large_tile.rows, large_tile.planes>();
+        const choice small = choice_of<small_tile.rows, small_tile.planes>();
+        const choice flat = choice_of<flat_tile.rows, flat_tile.planes>();
         if (count_blocks_of(sweep, large_tile) >= fewest_large_blocks && suits(sweep, large))
             return large;
         if (suits(sweep, small))
             return small;
-        return suits(sweep, flat) ? flat : choice{one_point, Loop::template kernel<1, 1>()};
+        return suits(sweep, flat) ? flat : choice_of<1, 1>();
     }
 
     /* Fills in all but the views, and returns the number of thread blocks. */
@@ -173,22 +205,41 @@ template <typename Loop> struct launcher {
         return count_blocks_of(sweep, choose(sweep).shape);
     }
 
+    static cudaError_t prepare_care(const slv_sweep *sweep, tile shape, launch_table &all)
+    {
+        int device = 0, processors = 1;
+        cudaError_t error = cudaGetDevice(&device);
+        if (error == cudaSuccess)
+            error = cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device);
+        const float at_once =
+            fminf(count_blocks_of(sweep, shape), processors * blocks_per_processor);
+        all.binned = sweep->binned;
+        all.warp_share = warp_threads / (at_once * block_threads);
+        all.guard = sweep->guard ? *sweep->guard : slv_guard{};
+        return error;
+    }
+
     static int launch(const slv_sweep *sweep, void *stream, uint64_t *stamps)
     {
         const choice chosen = choose(sweep);
         launch_table all = {sweep->geometry, sweep->halted, stamps, 0, 0, {}};
-        cudaError_t error = cudaSuccess;
+        const bool careful = slv_needs_care(sweep);
+        cudaError_t error = careful ? prepare_care(sweep, chosen.shape, all) : cudaSuccess;
+        int64_t points = 0;
         for (int p = 0; p < sweep->piece_count && error == cudaSuccess;) {
             unsigned blocks = 0;
             for (all.count = 0; all.count < all.capacity && p < sweep->piece_count; p++) {
                 piece<Loop::args> &made = all.pieces[all.count++];
                 made.first_block = blocks;
                 blocks += cut(sweep->pieces[p], chosen.shape, made);
+                made.first_point = points;
+                points += (int64_t)(made.box.hi[0] - made.box.lo[0]) *
+                          (made.box.hi[1] - made.box.lo[1]) * (made.box.hi[2] - made.box.lo[2]);
                 for (int arg = 0; arg < Loop::args; arg++)
                     made.views[arg] = sweep->pieces[p].views[arg];
             }
-            error = launch_overlapped(chosen.kernel, blocks, block_threads, 0, (cudaStream_t)stream,
-                                      all);
+            error = launch_overlapped(careful ? chosen.careful : chosen.kernel, blocks,
+                                      block_threads, 0, (cudaStream_t)stream, all);
             all.first_partial += blocks;
         }
         return error;

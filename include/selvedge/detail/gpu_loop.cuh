@@ -25,7 +25,8 @@
 #define SLV_OPEN_IN(type, name, n)
 #define SLV_OPEN_OUT(type, name, n) type name##_local_[Rows * Planes][n] = {};
 #define SLV_OPEN_INOUT SLV_OPEN_OUT
-#define SLV_OPEN_TERM(type, name, n) double name##_term_, name##_partial_ = slv_identity(n);
+#define SLV_OPEN_TERM(type, name, n) \
+    double name##_local_[Rows * Planes][1] = {}, name##_partial_ SLV_MAY_IDLE_ = slv_identity(n);
 #define SLV_OPEN_SCALAR(type, name, n)
 #define SLV_OPEN_CONSTANT(type, name, n)
 
@@ -33,14 +34,14 @@
 #define SLV_LOAD_OUT(type, name, n)
 #define SLV_LOAD_INOUT(type, name, n) \
     SLV_EACH_COMPONENT_(n) name##_local_[slv_p_][slv_c_] = SLV_IN_TILE_(name, slv_c_);
-#define SLV_LOAD_TERM(type, name, n) name##_term_ = slv_identity(n);
+#define SLV_LOAD_TERM(type, name, n) name##_local_[slv_p_][0] = slv_identity(n);
 #define SLV_LOAD_SCALAR(type, name, n)
 #define SLV_LOAD_CONSTANT(type, name, n)
 
 #define SLV_PASS_IN(type, name, n)     , (n) > 0 ? &SLV_IN_TILE_(name, 0) : SLV_ANCHOR_(type, name), name##_steps_, nullptr
 #define SLV_PASS_OUT(type, name, n)    , name##_local_[slv_p_]
 #define SLV_PASS_INOUT                 SLV_PASS_OUT
-#define SLV_PASS_TERM(type, name, n)   , &name##_term_
+#define SLV_PASS_TERM(type, name, n)   SLV_PASS_OUT(type, name, n)
 #define SLV_PASS_SCALAR(type, name, n) , name##_value_
 #define SLV_PASS_CONSTANT              SLV_PASS_SCALAR
 
@@ -48,7 +49,7 @@
 #define SLV_GATHER_OUT(type, name, n)
 #define SLV_GATHER_INOUT(type, name, n)
 #define SLV_GATHER_TERM(type, name, n) \
-    name##_partial_ = slv_merge(n, name##_partial_, SLV_OWN_POINT_ ? name##_term_ : slv_identity(n));
+    name##_partial_ = slv_merge(n, name##_partial_, SLV_OWN_POINT_ ? name##_local_[slv_p_][0] : slv_identity(n));
 #define SLV_GATHER_SCALAR(type, name, n)
 #define SLV_GATHER_CONSTANT(type, name, n)
 
@@ -71,18 +72,89 @@
 #define SLV_CLOSE_SCALAR(type, name, n)
 #define SLV_CLOSE_CONSTANT(type, name, n)
 
-/* A halted sweep computes but does not store: waiting for the flag first would delay every load. */
-#define SLV_LOOP_(name, ...)                                                                     \
+#define SLV_VISIT_IN(type, name, n)
+#define SLV_VISIT_OUT(type, name, n) slv_visitor_(name##_local_);
+#define SLV_VISIT_INOUT SLV_VISIT_OUT
+#define SLV_VISIT_TERM  SLV_VISIT_OUT
+#define SLV_VISIT_SCALAR(type, name, n)
+#define SLV_VISIT_CONSTANT(type, name, n)
+
+#define SLV_SETTLE_IN(type, name, n)
+#define SLV_SETTLE_OUT(type, name, n)
+#define SLV_SETTLE_INOUT(type, name, n)
+#define SLV_SETTLE_TERM(type, name, n)                                                     \
+    slv_gpu::close_terms<n, name##_number_>(name##_local_, slv_own_,                       \
+        slv_all_.binned >> name##_number_ & 1, slv_views_[name##_number_].data,            \
+        slv_all_.first_partial + blockIdx.x);
+#define SLV_SETTLE_SCALAR(type, name, n)
+#define SLV_SETTLE_CONSTANT(type, name, n)
+
+#define SLV_GPU_KERNEL_(kernel, ...)                                                             \
     template <int Rows, int Planes>                                                              \
     static __global__ void                                                                       \
     __launch_bounds__(slv_gpu::block_threads, slv_gpu::blocks_per_processor)                     \
-    name##_on_gpu_(                                                                              \
-        const __grid_constant__ slv_gpu::table<SLV_COUNT_(__VA_ARGS__)> slv_all_)                \
+    kernel(const __grid_constant__ slv_gpu::table<SLV_COUNT_(__VA_ARGS__)> slv_all_)
+
+#define SLV_POINT_(name, ...)                                                                    \
+    SLV_EACH_(SLV_LOAD, __VA_ARGS__)                                                             \
+    name##_body_(&slv_all_.geometry, slv_i_, slv_j_ + slv_p_ % Rows,                             \
+                 slv_k_ + slv_p_ / Rows SLV_EACH_(SLV_PASS, __VA_ARGS__));
+
+/* The loop that verifies, injects faults and bins sums. Its turns are a real loop, with a different
+ * thread's points in each, so no compiler can merge them. */
+#define SLV_CAREFUL_LOOP_(name, ...)                                                             \
+    SLV_GPU_KERNEL_(name##_carefully_, __VA_ARGS__)                                              \
     {                                                                                            \
         enum { SLV_EACH_(SLV_NUMBER, __VA_ARGS__) };                                             \
         const auto &slv_piece_ = slv_gpu::find_piece(slv_all_);                                  \
         const slv_view *const slv_views_ = slv_piece_.views;                                     \
-        const slv_gpu::place slv_at_ = slv_gpu::find_place<Rows, Planes>(slv_piece_);            \
+        slv_gpu::follow_previous_launch();                                                       \
+        slv_gpu::stamp_start(slv_all_.first_partial ? nullptr : slv_all_.stamps);                \
+        if (slv_all_.halted && *slv_all_.halted)                                                 \
+            return slv_gpu::stamp_end(slv_all_.stamps);                                          \
+        slv_gpu::trial slv_trial_(slv_all_.guard, slv_all_.warp_share);                          \
+        _Pragma("unroll 1") for (;;) {                                                           \
+            const auto slv_at_ = slv_gpu::find_place<Rows, Planes>(slv_piece_, slv_trial_.begin()); \
+            const int slv_i_ = slv_at_.i, slv_j_ = slv_at_.j, slv_k_ = slv_at_.k;                \
+            unsigned slv_own_ = 0;                                                               \
+            SLV_EACH_(SLV_OPEN, __VA_ARGS__)                                                     \
+            SLV_EACH_(SLV_FETCH, __VA_ARGS__)                                                    \
+            SLV_EACH_(SLV_AIM, __VA_ARGS__)                                                      \
+            if (slv_at_.inside) {                                                                \
+                SLV_EACH_POINT_ {                                                                \
+                    SLV_POINT_(name, __VA_ARGS__)                                                \
+                    slv_own_ |= (unsigned)SLV_OWN_POINT_ << slv_p_;                              \
+                }                                                                                \
+            }                                                                                    \
+            const auto slv_visit_ = [&](auto &slv_visitor_) { SLV_EACH_(SLV_VISIT, __VA_ARGS__) }; \
+            if (slv_all_.guard.strikes.count)                                                    \
+                slv_gpu::inject<Rows, Planes>(slv_trial_, slv_all_.guard.strikes, slv_piece_,    \
+                                              slv_at_, slv_own_, slv_visit_);                    \
+            slv_gpu::signer slv_signer_ = {slv_own_};                                            \
+            if (slv_trial_.verifies())                                                           \
+                slv_visit_(slv_signer_);                                                         \
+            if (!slv_trial_.end(slv_signer_.signature))                                          \
+                continue;                                                                        \
+            const bool slv_halted_ SLV_MAY_IDLE_ = !slv_trial_.verified || !slv_at_.inside;      \
+            SLV_EACH_POINT_ {                                                                    \
+                SLV_EACH_(SLV_STORE, __VA_ARGS__)                                                \
+            }                                                                                    \
+            slv_own_ = slv_trial_.verified ? slv_own_ : 0;                                       \
+            SLV_EACH_(SLV_SETTLE, __VA_ARGS__)                                                   \
+            break;                                                                               \
+        }                                                                                        \
+        slv_gpu::stamp_end(slv_all_.stamps);                                                     \
+    }
+
+/* A halted sweep computes but does not store: waiting for the flag first would delay every load. */
+#define SLV_LOOP_(name, ...)                                                                     \
+    SLV_CAREFUL_LOOP_(name, __VA_ARGS__)                                                         \
+    SLV_GPU_KERNEL_(name##_on_gpu_, __VA_ARGS__)                                                 \
+    {                                                                                            \
+        enum { SLV_EACH_(SLV_NUMBER, __VA_ARGS__) };                                             \
+        const auto &slv_piece_ = slv_gpu::find_piece(slv_all_);                                  \
+        const slv_view *const slv_views_ = slv_piece_.views;                                     \
+        const auto slv_at_ = slv_gpu::find_place<Rows, Planes>(slv_piece_, threadIdx.x);         \
         const int slv_i_ = slv_at_.i, slv_j_ = slv_at_.j, slv_k_ = slv_at_.k;                    \
         slv_gpu::follow_previous_launch();                                                       \
         const int slv_halted_ = slv_all_.halted ? *slv_all_.halted : 0;                          \
@@ -92,9 +164,7 @@
             SLV_EACH_(SLV_FETCH, __VA_ARGS__)                                                    \
             SLV_EACH_(SLV_AIM, __VA_ARGS__)                                                      \
             SLV_EACH_POINT_ {                                                                    \
-                SLV_EACH_(SLV_LOAD, __VA_ARGS__)                                                 \
-                name##_body_(&slv_all_.geometry, slv_i_, slv_j_ + slv_p_ % Rows,                 \
-                             slv_k_ + slv_p_ / Rows SLV_EACH_(SLV_PASS, __VA_ARGS__));           \
+                SLV_POINT_(name, __VA_ARGS__)                                                    \
                 SLV_EACH_(SLV_GATHER, __VA_ARGS__)                                               \
             }                                                                                    \
             SLV_EACH_POINT_ {                                                                    \
@@ -111,6 +181,10 @@
         template <int Rows, int Planes> static auto kernel()                                     \
         {                                                                                        \
             return name##_on_gpu_<scatters ? 1 : Rows, scatters ? 1 : Planes>;                   \
+        }                                                                                        \
+        template <int Rows, int Planes> static auto careful()                                    \
+        {                                                                                        \
+            return name##_carefully_<scatters ? 1 : Rows, scatters ? 1 : Planes>;                \
         }                                                                                        \
     };                                                                                           \
     }                                                                                            \

@@ -43,6 +43,8 @@
 #define SLV_FLUSH_SOME_SCATTER(type, name, n) (void)slv_first_, (void)slv_end_;
 #define SLV_SPOIL_SCATTER(type, name, n)
 #define SLV_JUDGE_SCATTER(type, name, n)
+#define SLV_VISIT_SCATTER(type, name, n)
+#define SLV_SETTLE_SCATTER(type, name, n)
 #define SLV_CLOSE_SCATTER(type, name, n)
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include <selvedge/core.h>
+#include <selvedge/detail/guard.h>
 
 /* Kernels are compiled into users' programs, so any change to this file needs a new version. */
 #define SLV_KERNEL_VERSION 1
@@ -69,6 +69,15 @@ typedef struct slv_sweep {
     int piece_count;
     bool streaming;    /* on the CPU: outputs bypass the cache. Rows must be aligned to SLV_LANES */
     const int *halted; /* on the GPU: if it points to non-zero, the sweep stores nothing */
+
+    /* With either of these, the GPU runs its careful loop, and the runtime feeds the CPU's loop one
+     * small box at a time. */
+    unsigned binned;        /* a bit for each argument whose partial results are slv_binned */
+    const slv_guard *guard; /* may be NULL */
+
+    /* On the CPU: each reduction gets the terms of all the points, one after another, in place of
+     * a partial result. The caller ends any streaming. */
+    bool keeps_terms;
 } slv_sweep;
 
 /* How far below and above its own index a point reads, along each axis. */
@@ -123,6 +132,11 @@ struct slv_kernel {
                   slv_fault *fault);
     const slv_gpu_loop *gpu; /* NULL unless it was built for the GPU */
 };
+
+SLV_FUNCTION bool slv_needs_care(const slv_sweep *sweep)
+{
+    return sweep->binned || slv_guard_is_active(sweep->guard);
+}
 
 SLV_FUNCTION double slv_identity(slv_reduction reduction)
 {

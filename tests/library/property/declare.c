@@ -91,7 +91,8 @@ void declare_data(declared *d, const scenario *s, slv_runtime *rt)
         char name[16];
         snprintf(name, sizeof name, "s%d", scalar);
         const slv_reduction reduction = reduction_of_term((scalar - FIRST_REDUCTION) % TERMS);
-        d->scalars[scalar] = slv_scalar_create(rt, &(slv_scalar_desc){name, reduction, scalar});
+        d->scalars[scalar] =
+            slv_scalar_create(rt, &(slv_scalar_desc){name, reduction, .value = scalar});
     }
     for (int variable = 0; variable < s->variable_count; variable++) {
         d->variables[variable] = slv_var_create(d->grid, &s->variables[variable].desc);
@@ -139,6 +140,7 @@ static void choose_body(const declared *d, const task_plan *task, slv_task_desc 
     desc->gpu_function = task->cpu_only ? NULL : on_gpu;
     desc->any_box = task->body == MERGED_FUNCTION;
     desc->replayable = task->replayable;
+    desc->repeatable = true;
 }
 
 static void declare_task(declared *d, int graph, int number)

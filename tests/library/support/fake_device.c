@@ -1,5 +1,7 @@
 #include "support/fake_device.h"
 
+#include "runtime/geometry/box.h"
+#include "runtime/guard/careful.h"
 #include "runtime/runtime.h"
 #include "support/fake_memory.h"
 #include "support/fake_queues.h"
@@ -119,6 +121,9 @@ typedef struct queued_piece {
     slv_geometry geometry;
     const int *halted;
     slv_box box;
+    unsigned binned;
+    slv_guard guard;
+    int64_t first_point;
     slv_view views[];
 } queued_piece;
 
@@ -132,9 +137,24 @@ static bool run_piece(void *argument)
         if (it->kernel->args[n].kind == SLV_ARG_SCATTER)
             it->views[n].scatter = fake_reach(it->views[n].scatter, false);
     }
-    it->kernel->cpu(&(slv_sweep){.geometry = it->geometry,
-                                 .pieces = &(slv_piece){.box = it->box, .views = it->views},
-                                 .piece_count = 1});
+    const slv_sweep sweep = {.geometry = it->geometry,
+                             .pieces = &(slv_piece){.box = it->box, .views = it->views},
+                             .piece_count = 1,
+                             .binned = it->binned,
+                             .guard = &it->guard};
+    if (!slv_needs_care(&sweep)) {
+        it->kernel->cpu(&sweep);
+        return true;
+    }
+    it->guard.counts = fake_reach(it->guard.counts, false);
+    it->guard.sound = fake_reach(it->guard.sound, false);
+    it->guard.stuck_task = fake_reach((void *)it->guard.stuck_task, true);
+    char *scratch = malloc(slv_careful_scratch(it->kernel) + 1);
+    if (!scratch)
+        fake_misuse("there is no memory for a tile");
+    slv_sweep_carefully(it->kernel, &sweep,
+                        (slv_turns){.scratch = scratch, .points_done = it->first_point});
+    free(scratch);
     return true;
 }
 
@@ -142,16 +162,21 @@ static void enqueue_sweep(slv_device *device, int queue, const slv_kernel *kerne
                           const slv_sweep *sweep)
 {
     stamp_timed_work(device, queue, false);
+    int64_t points = 0;
     for (int piece = 0; piece < sweep->piece_count; piece++) {
         slv_view views[SLV_MAX_USES];
         for (int n = 0; n < kernel->arg_count; n++) {
             const slv_arg_kind kind = kernel->args[n].kind;
             views[n] = sweep->pieces[kind <= SLV_ARG_INOUT ? piece : 0].views[n];
             if (kind == SLV_ARG_TERM)
-                views[n].data = (double *)views[n].data + piece;
+                views[n].data = (double *)views[n].data +
+                                (ptrdiff_t)piece * slv_partial_width(sweep->binned >> n & 1);
         }
-        const queued_piece head = {kernel, sweep->geometry, sweep->halted,
-                                   sweep->pieces[piece].box};
+        const queued_piece head = {kernel,        sweep->geometry,
+                                   sweep->halted, sweep->pieces[piece].box,
+                                   sweep->binned, sweep->guard ? *sweep->guard : (slv_guard){0},
+                                   points};
+        points += slv_box_volume(head.box);
         fake_enqueue_parts(stream(device, queue), run_piece, &head, sizeof head, views,
                            (size_t)kernel->arg_count * sizeof *views);
     }
@@ -194,10 +219,15 @@ static bool run_folds(void *argument)
         return true;
     for (slv_fold *fold = all->folds; fold < all->folds + all->count; fold++) {
         fold->partials = fake_reach(fold->partials, true);
+        if (fold->keeps_bins) {
+            *(slv_binned *)fake_reach(fold->result, true) = slv_fold_bins_on_host(fold);
+            continue;
+        }
         double result = 0;
         for (int pass = 0; pass < all->passes && !isnan(result); pass++) {
             result = slv_fold_on_host(fold);
-            fold->partials = fold->count ? fold->partials + fold->count : NULL;
+            fold->partials =
+                fold->count ? fold->partials + fold->count * slv_partial_width(fold->binned) : NULL;
         }
         *(double *)fake_reach(fold->result, true) = result + 0.0;
     }

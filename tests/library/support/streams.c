@@ -24,16 +24,17 @@ static bool illegal_access(void *nothing)
     return false;
 }
 
+/* A guarded call's results go to pinned memory. */
 static bool run_job_on_fake(void *argument)
 {
     patch_job *job = argument;
     operand *operands[4] = {&job->inputs[0], &job->inputs[1], &job->per_patch, &job->output};
     for (int n = 0; n < 4; n++)
-        operands[n]->view.data = fake_reach(operands[n]->view.data, false);
+        operands[n]->view.data = fake_reach(operands[n]->view.data, operands[n] == &job->output);
     job->recipe = fake_reach(job->recipe, false);
     job->scalar = fake_reach(job->scalar, false);
     for (int n = 0; n < TERMS; n++)
-        job->terms[n] = fake_reach(job->terms[n], false);
+        job->terms[n] = fake_reach(job->terms[n], true);
     run_whole_job(job);
     return true;
 }

@@ -1,0 +1,68 @@
+/* Adds up a thread block's terms in a binned sum. Not for direct use. */
+#ifndef SELVEDGE_DETAIL_GPU_BINNED_CUH
+#define SELVEDGE_DETAIL_GPU_BINNED_CUH
+
+#include <selvedge/detail/binned.h>
+#include <selvedge/detail/gpu_block.cuh>
+
+namespace slv_gpu
+{
+
+/* Every lane gets the result. */
+template <bool Maximum> __device__ __forceinline__ int over_warp(int value)
+{
+#if __CUDA_ARCH__ >= 800
+    return Maximum ? __reduce_max_sync(~0U, value) : __reduce_add_sync(~0U, value);
+#else
+    for (int half = warp_threads / 2; half > 0; half /= 2) {
+        const int other = __shfl_xor_sync(~0U, value, half);
+        value = Maximum ? max(value, other) : value + other;
+    }
+    return value;
+#endif
+}
+
+/* Merges what the first lane of each warp has. Only thread 0 gets the result. */
+template <int Slot, int Threads = block_threads>
+__device__ __forceinline__ slv_binned merge_warps(slv_binned sum)
+{
+    __shared__ slv_binned of_warp[Threads / warp_threads];
+    if (threadIdx.x % warp_threads == 0)
+        of_warp[threadIdx.x / warp_threads] = sum;
+    __syncthreads();
+#pragma unroll 1
+    for (int warp = 1; threadIdx.x == 0 && warp < Threads / warp_threads; warp++)
+        slv_binned_merge(&sum, of_warp[warp]);
+    return sum;
+}
+
+/* The first lane gets the sum of the warp's terms. */
+template <int Terms> __device__ __forceinline__ slv_binned bin_warp(const double (&terms)[Terms])
+{
+    static_assert(Terms <= 64, "a warp's slices must fit two ints");
+    int largest = 0;
+    for (const double term : terms)
+        largest = max(largest, __double2hiint(term) & INT32_MAX);
+    const int exponent = over_warp<true>(largest) >> 20;
+    slv_binned sum = {slv_level_for(exponent)};
+    if (exponent == 0x7FF) {
+        for (const double term : terms)
+            sum.not_finite += isfinite(term) ? 0 : term;
+        sum.not_finite = fold_warp<SLV_REDUCE_SUM>(sum.not_finite, warp_threads);
+        return sum;
+    }
+    const slv_slicer slicer = slv_slicer_for((int)sum.level);
+    uint64_t slices[SLV_BINS] = {};
+    for (const double term : terms)
+        slv_slice_term(&slicer, term, slices);
+    for (int n = 0; n < SLV_BINS; n++) {
+        slv_binned_carry(&sum, n, slv_slices_in(&slicer, slices, n, Terms));
+        sum.high[n] = over_warp<false>((int)sum.high[n]);
+        sum.low[n] = over_warp<false>((int)sum.low[n]);
+    }
+    return sum;
+}
+
+} // namespace slv_gpu
+
+#endif

@@ -1,0 +1,212 @@
+#include "runtime/guard/careful.h"
+
+#include "runtime/geometry/box.h"
+
+#include <selvedge/detail/binned.h>
+#include <selvedge/detail/cpu_loop.h>
+
+/* A tile's results stay in the first cache. */
+enum {
+    TILE_POINTS = 512,
+    MOST_TILE_POINTS = TILE_POINTS + 2 * SLV_LANES
+};
+
+/* A reduction so far, as the loop itself would hold it, or binned. */
+typedef struct total {
+    slv_vector_ lanes[SLV_VECTORS_];
+    double of_narrow_rows;
+    slv_binned binned;
+} total;
+
+typedef struct walk {
+    const slv_kernel *kernel;
+    const slv_sweep *whole;
+    slv_turns turns;
+    bool redirects; /* outputs go to scratch memory first */
+
+    slv_sweep sweep;
+    slv_piece piece;
+    slv_view views[SLV_MAX_USES];
+    slv_tile tile;
+    total totals[SLV_MAX_USES];
+} walk;
+
+static int head_of(const slv_piece *piece, slv_box box)
+{
+    return (piece->aligned_i - box.lo[0]) & (SLV_LANES - 1);
+}
+
+/* The tile that starts at a point. Long rows are cut between chunks, so lanes keep their terms. */
+static slv_box tile_at(const slv_piece *piece, int i, int j, int k)
+{
+    const slv_box box = piece->box;
+    const int rows = slv_max(TILE_POINTS / slv_box_length(box, 0), 1);
+    slv_box tile = {{i, j, k}, {box.hi[0], slv_min(j + rows, box.hi[1]), k + 1}};
+    const int width = head_of(piece, tile) + TILE_POINTS;
+    if (box.hi[0] - i >= width + SLV_LANES)
+        tile.hi[0] = i + width;
+    return tile;
+}
+
+/* Tiles come in the order of their points. An empty one is the end. */
+static slv_box tile_after(const slv_piece *piece, slv_box tile)
+{
+    const slv_box box = piece->box;
+    if (tile.hi[0] < box.hi[0])
+        return tile_at(piece, tile.hi[0], tile.lo[1], tile.lo[2]);
+    if (tile.hi[1] < box.hi[1])
+        return tile_at(piece, box.lo[0], tile.hi[1], tile.lo[2]);
+    return tile.hi[2] < box.hi[2] ? tile_at(piece, box.lo[0], box.lo[1], tile.hi[2]) : (slv_box){0};
+}
+
+static slv_box first_tile(const slv_piece *piece)
+{
+    const slv_box box = piece->box;
+    return slv_box_empty(box) ? box : tile_at(piece, box.lo[0], box.lo[1], box.lo[2]);
+}
+
+int64_t slv_careful_tiles(const slv_sweep *sweep)
+{
+    int64_t tiles = 0;
+    for (const slv_piece *piece = sweep->pieces; piece < sweep->pieces + sweep->piece_count;
+         piece++)
+        for (slv_box tile = first_tile(piece); !slv_box_empty(tile); tile = tile_after(piece, tile))
+            tiles++;
+    return tiles;
+}
+
+static bool is_output(const slv_arg *arg)
+{
+    return arg->kind == SLV_ARG_OUT || arg->kind == SLV_ARG_INOUT;
+}
+
+size_t slv_careful_scratch(const slv_kernel *kernel)
+{
+    size_t bytes = 0;
+    for (const slv_arg *arg = kernel->args; arg < kernel->args + kernel->arg_count; arg++)
+        if (is_output(arg) || arg->kind == SLV_ARG_TERM)
+            bytes += slv_scratch_for(MOST_TILE_POINTS * arg->size * (size_t)arg->components);
+    return bytes;
+}
+
+static bool compute(void *context, const slv_tile *tile)
+{
+    const walk *it = context;
+    for (const slv_result *result = tile->results; result < tile->results + tile->result_count;
+         result++) {
+        if (result->modifies) {
+            const slv_copy load = slv_result_load(result);
+            slv_copy_on_host(&load);
+        }
+    }
+    it->kernel->cpu(&it->sweep);
+    return true;
+}
+
+static void merge_row(slv_reduction reduction, total *sum, const double *terms, int width, int head)
+{
+    if (width < SLV_LANES) {
+        for (int x = 0; x < width; x++)
+            sum->of_narrow_rows = slv_merge(reduction, sum->of_narrow_rows, terms[x]);
+        return;
+    }
+    const int tail = (width - head) % SLV_LANES;
+    if (head > 0)
+        slv_merge_lanes_(reduction, sum->lanes, terms, 0, head);
+    for (int x = head; x < width - tail; x += SLV_LANES)
+        slv_merge_lanes_(reduction, sum->lanes, terms + x, 0, SLV_LANES);
+    if (tail > 0)
+        slv_merge_lanes_(reduction, sum->lanes, terms + width - SLV_LANES, SLV_LANES - tail,
+                         SLV_LANES);
+}
+
+static void keep_results(walk *it)
+{
+    const slv_box box = it->piece.box;
+    const int width = slv_box_length(box, 0);
+    for (int n = 0; n < it->tile.result_count; n++)
+        if (it->tile.results[n].store.to)
+            slv_copy_on_host(&it->tile.results[n].store);
+    for (int n = 0; n < it->kernel->arg_count; n++) {
+        const slv_arg *arg = &it->kernel->args[n];
+        const double *terms = it->views[n].data;
+        if (it->whole->binned >> n & 1)
+            slv_binned_add(&it->totals[n].binned, terms, (int)it->tile.points);
+        else if (arg->kind == SLV_ARG_TERM)
+            for (int done = 0; done < it->tile.points; done += width)
+                merge_row(arg->reduction, &it->totals[n], terms + done, width,
+                          head_of(&it->piece, box));
+    }
+}
+
+static void run_tile(walk *it, const slv_piece *piece, slv_box box)
+{
+    it->piece.box = box;
+    slv_tile_begin(&it->tile, slv_box_volume(box));
+    for (int n = 0; n < it->kernel->arg_count; n++) {
+        const slv_arg *arg = &it->kernel->args[n];
+        if (arg->kind == SLV_ARG_TERM)
+            it->views[n].data = slv_tile_terms(&it->tile, &it->turns, (int)it->tile.points,
+                                               (size_t)it->tile.points * sizeof(double));
+        else if (is_output(arg) && it->redirects)
+            it->views[n] = slv_tile_output(&it->tile, &it->turns, piece->views[n], box, arg->type,
+                                           arg->components, arg->kind == SLV_ARG_INOUT);
+    }
+    if (it->redirects ? slv_take_turns(&it->turns, &it->tile) : compute(it, &it->tile))
+        keep_results(it);
+}
+
+static void open_totals(walk *it)
+{
+    for (int n = 0; n < it->kernel->arg_count; n++) {
+        const slv_reduction reduction = it->kernel->args[n].reduction;
+        it->totals[n] = (total){.of_narrow_rows = slv_identity(reduction)};
+        for (int vector = 0; vector < SLV_VECTORS_; vector++)
+            it->totals[n].lanes[vector] = slv_identities_(reduction);
+    }
+}
+
+static void close_totals(const walk *it)
+{
+    for (int n = 0; n < it->kernel->arg_count; n++) {
+        const slv_arg *arg = &it->kernel->args[n];
+        const total *sum = &it->totals[n];
+        void *partial = it->whole->pieces->views[n].data;
+        if (it->whole->binned >> n & 1)
+            *(slv_binned *)partial = sum->binned;
+        else if (arg->kind == SLV_ARG_TERM)
+            *(double *)partial = slv_fold_lanes_(arg->reduction, sum->lanes, sum->of_narrow_rows);
+    }
+}
+
+void slv_sweep_carefully(const slv_kernel *kernel, const slv_sweep *sweep, slv_turns turns)
+{
+    walk it; /* clearing it would take longer than a small tile */
+    it.kernel = kernel;
+    it.whole = sweep;
+    it.turns = turns;
+    it.turns.guard = sweep->guard;
+    it.redirects = slv_guard_is_active(sweep->guard);
+    it.sweep = *sweep;
+    it.sweep.pieces = &it.piece;
+    it.sweep.piece_count = 1;
+    it.sweep.streaming = sweep->streaming && !it.redirects;
+    it.sweep.keeps_terms = true;
+    it.tile.compute = compute;
+    it.tile.context = &it;
+    open_totals(&it);
+
+    for (const slv_piece *piece = sweep->pieces; piece < sweep->pieces + sweep->piece_count;
+         piece++) {
+        it.piece = *piece;
+        it.piece.views =
+            memcpy(it.views, piece->views, (size_t)kernel->arg_count * sizeof *it.views);
+        for (slv_box tile = first_tile(piece); !slv_box_empty(tile); tile = tile_after(piece, tile))
+            run_tile(&it, piece, tile);
+    }
+    if (it.sweep.streaming)
+        slv_end_streaming_();
+    if (!turns.is_twin)
+        close_totals(&it);
+    slv_turns_end(&it.turns);
+}

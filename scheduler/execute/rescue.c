@@ -1,0 +1,127 @@
+#include "scheduler/execute/rescue.h"
+
+#include "runtime/comm/message.h"
+#include "runtime/runtime.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* The steps between two copies take this many times as long as a copy, and at least this long. */
+#define STEPS_PER_COPY 100.0
+#define FEWEST_SECONDS 0.1
+
+/* The copy spans the rank's whole share, so it outlives a new split between the devices. */
+static bool allocate(slv_rescue *rescue, const slv_problem *problem)
+{
+    slv_runtime *rt = problem->rt;
+    if (!rescue->arrays)
+        rescue->arrays = slv_calloc(rt, (size_t)problem->vars.count + 1, sizeof *rescue->arrays);
+    if (!rescue->scalars)
+        rescue->scalars = slv_calloc(rt, (size_t)rt->subjects, sizeof *rescue->scalars);
+    size_t graphs = 0;
+    for (const slv_graph *graph = problem->graphs; graph; graph = graph->next)
+        graphs++;
+    if (!rescue->counts)
+        rescue->counts = slv_calloc(rt, 2 * graphs + 1, sizeof *rescue->counts);
+    for (int n = 0; n < problem->vars.count && !slv_failure(rt); n++) {
+        slv_var *var = problem->vars.items[n].var;
+        slv_array *array = &rescue->arrays[n];
+        if (!var->has_value || !slv_var_bring_to_host(var) || array->memory[SLV_HOST].data)
+            continue;
+        slv_box box = {0};
+        for (int block = 0; block < var->grid->store->block_count; block++)
+            box = slv_box_around(box, slv_own_points(var, &var->grid->store->blocks[block]));
+        *array = slv_array_packed(var->type, var->components, box);
+        array->memory[SLV_HOST].data = slv_calloc(rt, 1, array->bytes + 1);
+    }
+    return slv_agree(rt) == SLV_OK;
+}
+
+static void copy_variable(slv_var *var, slv_array *kept, bool back)
+{
+    const slv_store *store = var->grid->store;
+    for (int block = 0; kept->memory[SLV_HOST].data && block < store->block_count; block++) {
+        slv_array *array = &var->field.arrays[block];
+        if (back && !slv_array_reserve(var->grid->rt, array, SLV_HOST))
+            return;
+        slv_array_copy(back ? array : kept, back ? kept : array,
+                       slv_own_points(var, &store->blocks[block]));
+        array->valid = back ? slv_space_bit(SLV_HOST) : array->valid;
+    }
+}
+
+/* A double or an int64_t. */
+static void copy_value(void *live, void *kept, bool back)
+{
+    memcpy(back ? live : kept, back ? kept : live, sizeof(double));
+}
+
+static void copy_state(const slv_rescue *rescue, const slv_problem *problem, bool back)
+{
+    for (int n = 0; n < problem->vars.count; n++) {
+        slv_var *var = problem->vars.items[n].var;
+        copy_variable(var, &rescue->arrays[n], back);
+        var->has_value = rescue->arrays[n].memory[SLV_HOST].data != NULL;
+    }
+    for (slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next)
+        copy_value(&scalar->value, &rescue->scalars[scalar->id], back);
+    int64_t *count = rescue->counts;
+    for (slv_graph *graph = problem->graphs; graph; graph = graph->next) {
+        copy_value(&graph->passes, count++, back);
+        copy_value(&graph->rejections, count++, back);
+    }
+}
+
+void slv_rescue_keep(slv_rescue *rescue, const slv_archive *archive, const slv_run_result *so_far)
+{
+    const double start = slv_seconds();
+    if (!rescue->due || so_far->steps < rescue->due || !allocate(rescue, &archive->problem))
+        return;
+    copy_state(rescue, &archive->problem, false);
+
+    const int64_t made = so_far->steps - (rescue->steps ? rescue->steps : so_far->first_step);
+    const double step_seconds = (so_far->seconds - rescue->seconds) / (double)made;
+    double steps = fmax(STEPS_PER_COPY * (slv_seconds() - start), FEWEST_SECONDS) / step_seconds;
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &steps, 1, MPI_DOUBLE, MPI_MAX, archive->rt->comm));
+    rescue->steps = so_far->steps;
+    rescue->seconds = so_far->seconds;
+    rescue->due = so_far->steps + 1 + (int64_t)fmin(steps, 1e12);
+}
+
+void slv_rescue_run(const slv_rescue *rescue, slv_archive *archive)
+{
+    slv_runtime *rt = archive->rt;
+    char cause[SLV_MESSAGE_SIZE / 2];
+    snprintf(cause, sizeof cause, "%.*s", (int)sizeof cause - 1, slv_failure_message(rt));
+    int64_t saved = archive->last_checkpoint;
+    slv_failure_clear(rt);
+    if (rescue->steps && archive->start.step + rescue->steps > saved) {
+        copy_state(rescue, &archive->problem, true);
+        if (slv_archive_checkpoint(archive, rescue->steps))
+            saved = archive->last_checkpoint;
+    }
+    char trouble[SLV_MESSAGE_SIZE / 4] = "";
+    if (slv_agree(rt))
+        snprintf(trouble, sizeof trouble, "; its last good state could not be saved: %.400s",
+                 slv_failure_message(rt));
+    slv_failure_clear(rt);
+
+    rt->failure.restartable = saved >= 0;
+    if (saved >= 0)
+        slv_fail(rt, SLV_DEVICE_FAILED,
+                 "%s%s; go on from step %" PRId64 " with --restart %s, on other hardware%s", cause,
+                 trouble, saved, archive->folder.path, rt->device ? " or with --device cpu" : "");
+    else
+        slv_fail(rt, SLV_DEVICE_FAILED, "%s%s", cause, trouble);
+    slv_agree(rt);
+}
+
+void slv_rescue_free(slv_rescue *rescue, const slv_archive *archive)
+{
+    for (int n = 0; rescue->arrays && n < archive->problem.vars.count; n++)
+        free(rescue->arrays[n].memory[SLV_HOST].data);
+    free(rescue->arrays);
+    free(rescue->scalars);
+    free(rescue->counts);
+}
