@@ -19,7 +19,9 @@ typedef enum slv_halt {
     SLV_HALT_END_TIME,
     SLV_HALT_MAX_PASSES,
     SLV_HALT_NAN,
-    SLV_HALT_BAD_DT
+    SLV_HALT_BAD_DT,
+    SLV_HALT_ALARM,
+    SLV_HALT_INNER_FAILED
 } slv_halt;
 
 typedef struct slv_clock {
@@ -28,6 +30,7 @@ typedef struct slv_clock {
     /* The loop's reductions. Each takes two cells: its value, and that from before the pass. */
     int first_reduction;
     int reduction_count;
+    int alarm_count; /* the first so many must not end above 0 */
 
     int rejection_cell;
     double retry_dt; /* the most for the next step, after a rejected one; otherwise 0 */
@@ -38,6 +41,13 @@ typedef struct slv_clock {
     int64_t max_passes; /* 0 is no limit */
     int64_t pause_at;
 
+    /* Of an inner loop. Its history lies in the cells after the clock. */
+    int initial_cell;
+    int counter_cell;
+    int history_room;
+    int history_count;
+    int64_t earlier_passes; /* before it was last entered */
+
     /* Only a loop of time steps has a dt_cell. The rest is an slv_dt_rule. */
     int time_cell;
     int dt_cell;
@@ -47,6 +57,15 @@ typedef struct slv_clock {
     double pause_time; /* it pauses after the pass that reaches this; 0 is never */
     double value, factor, max_growth, min, max, early_max, early_until;
 } slv_clock;
+
+enum {
+    SLV_CLOCK_CELLS = sizeof(slv_clock) / sizeof(double)
+};
+
+SLV_FUNCTION double *slv_history_of(slv_clock *clock)
+{
+    return (double *)(clock + 1);
+}
 
 SLV_FUNCTION double slv_cut_to(double value, double limit)
 {
@@ -103,6 +122,24 @@ SLV_FUNCTION void slv_clock_count_pass(slv_clock *clock, double *cells)
     }
 }
 
+/* The cell of an alarm that is above 0, or SLV_NO_CELL. */
+SLV_FUNCTION int slv_raised_alarm(const slv_clock *clock, const double *cells)
+{
+    for (int n = 0; n < clock->alarm_count; n++)
+        if (cells[clock->first_reduction + 2 * n] > 0)
+            return clock->first_reduction + 2 * n;
+    return SLV_NO_CELL;
+}
+
+SLV_FUNCTION void slv_clock_test_until(slv_clock *clock, const double *cells)
+{
+    const double value = cells[clock->until_cell];
+    if (clock->history_count < clock->history_room)
+        slv_history_of(clock)[clock->history_count++] = value;
+    if (!(value > clock->below))
+        clock->halted = isnan(value) ? SLV_HALT_NAN : SLV_HALT_CONVERGED;
+}
+
 /* Counts a pass whose reductions are in their cells, and begins the next. */
 SLV_FUNCTION void slv_clock_tick(slv_clock *clock, double *cells)
 {
@@ -112,11 +149,15 @@ SLV_FUNCTION void slv_clock_tick(slv_clock *clock, double *cells)
     }
     clock->retry_dt = 0;
     slv_clock_count_pass(clock, cells);
-    if (clock->until_cell != SLV_NO_CELL && cells[clock->until_cell] <= clock->below)
-        clock->halted = SLV_HALT_CONVERGED;
+    if (clock->counter_cell != SLV_NO_CELL)
+        cells[clock->counter_cell] = (double)clock->passes;
+    if (clock->until_cell != SLV_NO_CELL)
+        slv_clock_test_until(clock, cells);
     for (int n = 0; n < clock->reduction_count; n++)
         if (isnan(cells[clock->first_reduction + 2 * n]))
             clock->halted = SLV_HALT_NAN;
+    if (slv_raised_alarm(clock, cells) != SLV_NO_CELL)
+        clock->halted = SLV_HALT_ALARM;
     if (clock->pause_time != 0 && cells[clock->time_cell] >= clock->pause_time)
         clock->pause_at = clock->passes;
     if (!clock->halted)
@@ -133,6 +174,53 @@ SLV_FUNCTION void slv_clock_tick_times(slv_clock *clock, double *cells, int pass
         cells[clock->dt_cell] = slv_clock_next_dt(clock, cells);
     }
     slv_clock_tick(clock, cells);
+}
+
+/* Starts an inner loop afresh. It halts at once if `initial` is small enough. */
+SLV_FUNCTION void slv_clock_enter(slv_clock *clock, double *cells)
+{
+    clock->halted = SLV_RUNNING;
+    clock->earlier_passes += clock->passes;
+    clock->passes = 0;
+    clock->history_count = 0;
+    if (clock->counter_cell != SLV_NO_CELL)
+        cells[clock->counter_cell] = 0;
+    if (clock->initial_cell != SLV_NO_CELL) {
+        cells[clock->until_cell] = cells[clock->initial_cell];
+        slv_clock_test_until(clock, cells);
+    }
+}
+
+SLV_FUNCTION bool slv_clock_ran_out(const slv_clock *clock)
+{
+    return clock->halted == SLV_HALT_MAX_PASSES && clock->until_cell != SLV_NO_CELL;
+}
+
+/* A loop that the device repeats within a pass of another. */
+typedef struct slv_clocks {
+    double *cells;
+    int inner_cell;
+    int outer_cell;
+} slv_clocks;
+
+/* Whether the inner loop makes another pass, or its first. Its failure halts the outer one. */
+SLV_FUNCTION bool slv_clocks_go_on(slv_clocks clocks, bool entering)
+{
+    slv_clock *inner = (slv_clock *)&clocks.cells[clocks.inner_cell];
+    slv_clock *outer = (slv_clock *)&clocks.cells[clocks.outer_cell];
+    if (entering) {
+        if (outer->halted)
+            return false;
+        slv_clock_enter(inner, clocks.cells);
+        inner->pause_at = INT64_MAX;
+        if (!inner->halted)
+            slv_clock_begin_pass(inner, clocks.cells);
+    }
+    if (!inner->halted)
+        return true;
+    if (inner->halted >= SLV_HALT_NAN || slv_clock_ran_out(inner))
+        outer->halted = SLV_HALT_INNER_FAILED;
+    return false;
 }
 
 #endif

@@ -7,6 +7,7 @@
 SLV_BEGIN_C
 
 #define SLV_DEFAULT_MAX_PASSES 1000000
+#define SLV_MAX_HISTORY 1000
 
 typedef struct slv_repeat_desc {
     slv_scalar *until; /**< a reduction of the inner graph */
@@ -15,6 +16,14 @@ typedef struct slv_repeat_desc {
     /** With `until`, needing more passes is a failure, and the default is SLV_DEFAULT_MAX_PASSES.
      *  Without it, this is how many are run. */
     int64_t max_passes;
+
+    /** What `until` is before the first pass. If that is at most `below`, no pass is run. */
+    slv_scalar *initial;
+
+    /** A parameter that the loop keeps at the number of passes that it has finished. */
+    slv_scalar *counter;
+
+    int history; /**< how many values of `until` to keep for slv_graph_history */
 } slv_repeat_desc;
 
 /** Makes an empty graph. The name appears in messages and drawings. */
@@ -32,7 +41,12 @@ SLV_API slv_status slv_graph_repeat(slv_graph *graph, slv_graph *inner,
 /** How many passes of the graph have run in all, as steps or in loops. */
 SLV_API int64_t slv_graph_passes(const slv_graph *graph);
 
-/** How many more were run but rejected; see slv_rejection. */
+/** The first values of `until` in the latest loop over this graph, also if that failed: `initial`
+ *  if it was given, and then one for each pass. Returns how many there are. They last until the
+ *  loop runs again. */
+SLV_API int slv_graph_history(const slv_graph *inner, const double **values);
+
+/** How many passes were run but rejected; see slv_rejection. */
 SLV_API int64_t slv_graph_rejections(const slv_graph *graph);
 
 SLV_END_C

@@ -77,7 +77,7 @@ static void collect_wants(slv_compiler *c, slv_exchange *exchange, slv_steps ste
                 SLV_FOR_EACH (stencil, binding->stencils)
                     want(c, exchange, binding, stencil);
         }
-        if (exchange->wants.count == 0)
+        if (exchange->wants.count == 0 || step->kind == SLV_STEP_LOOP)
             return;
         for (int n = 0; n < step->binding_count; n++)
             if (step->bindings[n].writes)

@@ -90,6 +90,10 @@ static slv_entry entry_of(slv_compiler *c, const slv_task *task)
     slv_entry entry = {.task = task};
     if (task->inner)
         add_loop_effects(c, &entry, task->inner);
+    if (task->repeat.initial)
+        add_scalar_effect(c, &entry, task->repeat.initial, SLV_READS_NEW);
+    if (task->repeat.counter)
+        add_scalar_effect(c, &entry, task->repeat.counter, SLV_MODIFIES);
     for (int n = 0; n < task->use_count; n++) {
         const slv_use *use = &task->desc.uses[n];
         if (use->scalar)

@@ -2,26 +2,20 @@
 
 #include "datawarehouse/variable.h"
 #include "runtime/runtime.h"
+#include "scheduler/execute/batch.h"
 #include "scheduler/execute/executor.h"
-#include "scheduler/execute/offload.h"
-#include "scheduler/execute/scatter.h"
 
 #include <inttypes.h>
-
-/* The host looks in on a resident loop this often, to show progress and to mind the wall time. */
-#define ROUND_SECONDS 0.05
-#define ROUND_END_SECONDS 30e-6
-
-enum {
-    FIRST_ROUND = 4
-};
 
 slv_clock slv_plain_clock(const slv_loop *loop)
 {
     return (slv_clock){
         .first_reduction = loop->first_reduction,
         .reduction_count = loop->reduction_count,
+        .alarm_count = loop->alarm_count,
         .rejection_cell = loop->rejection_cell,
+        .initial_cell = SLV_NO_CELL,
+        .counter_cell = SLV_NO_CELL,
         .until_cell = SLV_NO_CELL,
         .time_cell = SLV_NO_CELL,
         .dt_cell = SLV_NO_CELL,
@@ -37,27 +31,45 @@ bool slv_enter_loop(slv_program *program, const slv_loop *loop)
     return fine;
 }
 
-static bool run_inner_loop(slv_program *program, slv_loop *loop)
+static int cell_or_none(const slv_program *program, const slv_scalar *scalar)
+{
+    return scalar ? program->cell_of[scalar->id] : SLV_NO_CELL;
+}
+
+static slv_clock *set_inner_clock(const slv_program *program, const slv_loop *loop)
 {
     const slv_repeat_desc *repeat = loop->repeat;
     slv_clock *clock = slv_clock_of(program, loop);
     *clock = slv_plain_clock(loop);
     clock->max_passes = repeat->max_passes;
     clock->below = repeat->below;
-    if (repeat->until)
-        clock->until_cell = program->cell_of[repeat->until->id];
+    clock->until_cell = cell_or_none(program, repeat->until);
+    clock->initial_cell = cell_or_none(program, repeat->initial);
+    clock->counter_cell = cell_or_none(program, repeat->counter);
+    clock->history_room = repeat->history;
+    return clock;
+}
 
-    bool fine = slv_enter_loop(program, loop);
+static void publish_history(const slv_program *program, const slv_loop *loop)
+{
+    slv_clock *clock = slv_clock_of(program, loop);
+    loop->graph->history_count = clock->history_count;
+    for (int n = 0; n < clock->history_count; n++)
+        loop->graph->history[n] = slv_history_of(clock)[n];
+}
+
+static bool judge_halt(slv_program *program, const slv_loop *loop);
+
+static bool run_inner_loop(slv_program *program, slv_loop *loop)
+{
+    slv_clock *clock = set_inner_clock(program, loop);
+    slv_clock_enter(clock, slv_cells(program));
+    bool fine = judge_halt(program, loop);
     while (fine && clock->halted <= SLV_HALT_PAUSED)
         fine = slv_run_round(program, loop, INT64_MAX);
     loop->likely_passes = clock->passes;
-    if (!fine || !repeat->until || clock->halted == SLV_HALT_CONVERGED)
-        return fine;
-    slv_fail(program->rt, SLV_NOT_CONVERGED,
-             "graph \"%s\" did not converge: after %" PRId64 " passes \"%s\" is %g, not at most %g",
-             loop->graph->name, clock->passes, repeat->until->name,
-             slv_cells(program)[clock->until_cell], repeat->below);
-    return false;
+    publish_history(program, loop);
+    return fine;
 }
 
 static bool run_pass_from_host(slv_program *program, const slv_loop *loop)
@@ -73,113 +85,18 @@ static bool run_pass_from_host(slv_program *program, const slv_loop *loop)
     return true;
 }
 
-static bool depends_on_results(const slv_clock *clock)
-{
-    return clock->until_cell != SLV_NO_CELL || clock->rejection_cell != SLV_NO_CELL ||
-           (clock->from_cell != SLV_NO_CELL && (clock->end_time != 0 || clock->pause_time != 0));
-}
-
-/* Runs a copy of the clock ahead, with only the time and the time step for cells. */
-static int64_t passes_ahead(slv_clock clock, const double *cells, int64_t most)
-{
-    if (clock.dt_cell == SLV_NO_CELL || clock.from_cell != SLV_NO_CELL)
-        return most;
-    double own_cells[] = {cells[clock.time_cell], cells[clock.dt_cell]};
-    const int64_t first = clock.passes;
-    clock.time_cell = 0;
-    clock.dt_cell = 1;
-    clock.reduction_count = 0;
-    clock.pause_at = first + most;
-    while (!clock.halted)
-        slv_clock_tick(&clock, own_cells);
-    return clock.passes - first;
-}
-
-/* Where results decide, passes are queued on a guess. A halted one costs nearly as much as a real
- * one, and a round's end costs ROUND_END_SECONDS; this length makes the two losses equal. */
-static double guess_passes(const slv_loop *loop, const slv_clock *clock)
-{
-    if (!loop->haltable)
-        return 1;
-    const double so_far = (double)clock->passes;
-    const double balanced =
-        loop->pass_seconds > 0 ? sqrt(2 * so_far * ROUND_END_SECONDS / loop->pass_seconds) : 1;
-    return fmax(balanced, clock->passes == 0 ? (double)loop->likely_passes / 2 : 0);
-}
-
-/* The clock has begun the batch's first pass. */
-static slv_batch plan_batch(const slv_program *program, const slv_loop *loop)
-{
-    const slv_clock *clock = slv_clock_of(program, loop);
-    const slv_segment *segment = slv_only_segment(loop);
-    const bool guessed = depends_on_results(clock);
-    double passes = loop->pass_seconds > 0 ? ROUND_SECONDS / loop->pass_seconds : FIRST_ROUND;
-    if (guessed)
-        passes = fmin(passes, guess_passes(loop, clock));
-    if (program->rt->ledger)
-        passes = fmin(passes, segment->logged_laps);
-    if (passes > segment->most_laps)
-        passes -= fmod(passes, segment->most_laps);
-    passes = fmin(passes, (double)(clock->pause_at - clock->passes));
-    if (clock->max_passes > 0)
-        passes = fmin(passes, (double)(clock->max_passes - clock->passes));
-    const int64_t whole = (int64_t)fmax(passes, 1);
-    return (slv_batch){loop, guessed ? whole : passes_ahead(*clock, slv_cells(program), whole),
-                       .certain = !guessed && clock->from_cell == SLV_NO_CELL};
-}
-
-static void run_batch(slv_program *program, slv_batch batch)
-{
-    slv_device *device = program->rt->device;
-    slv_ledger *ledger = program->rt->ledger;
-    void *on_host = program->cells.memory[SLV_HOST].data;
-    void *on_device = program->cells.memory[SLV_GPU].data;
-    if (ledger) {
-        slv_charge(ledger, 0, ledger->scheduling, NULL);
-        slv_announce(ledger, 0, ledger->launching, SLV_NO_PEER);
-    }
-    device->calls->transfer(device, 0, on_device, on_host, program->cells.bytes);
-    slv_launch_batch(program->rt, batch);
-    device->calls->transfer(device, 0, on_host, on_device, program->cells.bytes);
-    if (ledger)
-        slv_charge(ledger, 0, ledger->launching, NULL);
-    device->calls->wait(device);
-    if (ledger) {
-        slv_charge(ledger, 0, ledger->idle, NULL);
-        slv_beat(ledger, 0);
-    }
-}
-
 static bool run_passes_on_device(slv_program *program, slv_loop *loop)
 {
-    slv_runtime *rt = program->rt;
-    const slv_plan *plan = loop->stages.items->plan;
-    slv_clock *clock = slv_clock_of(program, loop);
-    const int64_t before = clock->passes;
-    const slv_batch batch = plan_batch(program, loop);
-    clock->pause_at = before + batch.passes;
-    slv_enter_plan(plan);
-    if (slv_failure(rt))
+    SLV_FOR_EACH (inner, loop->nested)
+        set_inner_clock(program, *inner);
+    if (!slv_run_batch(program, loop))
         return false;
-    const double start = slv_seconds();
-    run_batch(program, batch);
-    slv_report_mishaps(program);
-    if (slv_device_status(rt) || slv_failure(rt))
-        return false;
-    loop->pass_seconds = (slv_seconds() - start) / (double)batch.passes;
-
-    /* After two passes, every array that the loop writes has had its turn. */
-    const int64_t made = clock->passes - before;
-    const bool rejected = clock->halted == SLV_HALT_REJECTED;
-    for (int64_t pass = 0; pass < (made < 2 ? made : 2 + made % 2); pass++) {
-        slv_leave_plan(plan);
-        slv_swap_versions(loop);
+    SLV_FOR_EACH (inner, loop->nested) {
+        const slv_clock *clock = slv_clock_of(program, *inner);
+        (*inner)->graph->passes += clock->earlier_passes + clock->passes;
+        if (clock->halted) /* so it has run */
+            publish_history(program, *inner);
     }
-    if (rejected)
-        slv_leave_plan(plan);
-    if (rt->ledger)
-        rt->ledger->critical_path += slv_charge_batch(rt->ledger, batch, made + rejected);
-    program->stop_agreed = program->stop_wanted;
     return true;
 }
 
@@ -227,6 +144,45 @@ static void report_nan(slv_program *program, const slv_loop *loop)
              found ? "; " : "", where);
 }
 
+static void report_alarm(slv_program *program, const slv_loop *loop)
+{
+    const int cell = slv_raised_alarm(slv_clock_of(program, loop), slv_cells(program));
+    const slv_scalar *scalar = program->rt->scalars;
+    while (program->cell_of[scalar->id] != cell)
+        scalar = scalar->next;
+    slv_fail(program->rt, SLV_BAD_INPUT, "%s (\"%s\" is %g)", scalar->failure, scalar->name,
+             slv_cells(program)[cell]);
+}
+
+/* Reports it, and returns false, if the loop's clock has halted for a failure. */
+static bool judge_halt(slv_program *program, const slv_loop *loop)
+{
+    const slv_clock *clock = slv_clock_of(program, loop);
+    const double *cells = slv_cells(program);
+    if (clock->halted == SLV_HALT_NAN)
+        report_nan(program, loop);
+    else if (clock->halted == SLV_HALT_ALARM)
+        report_alarm(program, loop);
+    else if (clock->halted == SLV_HALT_BAD_DT)
+        slv_fail(program->rt, SLV_NOT_FINITE,
+                 "the time step is %g at time %.17g, after %" PRId64
+                 " steps of graph \"%s\"; it must be finite, and large enough to advance the time",
+                 cells[clock->dt_cell], cells[clock->time_cell], loop->graph->passes,
+                 loop->graph->name);
+    else if (loop->repeat && slv_clock_ran_out(clock))
+        slv_fail(program->rt, SLV_NOT_CONVERGED,
+                 "graph \"%s\" did not converge: after %" PRId64
+                 " passes \"%s\" is %g, not at most %g",
+                 loop->graph->name, clock->passes, loop->repeat->until->name,
+                 cells[clock->until_cell], clock->below);
+    else if (clock->halted != SLV_HALT_INNER_FAILED)
+        return true;
+    SLV_FOR_EACH (inner, loop->nested)
+        if (clock->halted == SLV_HALT_INNER_FAILED && !judge_halt(program, *inner))
+            break;
+    return false;
+}
+
 static bool run_round(slv_program *program, slv_loop *loop, int64_t pause_at)
 {
     slv_clock *clock = slv_clock_of(program, loop);
@@ -240,17 +196,8 @@ static bool run_round(slv_program *program, slv_loop *loop, int64_t pause_at)
     loop->graph->passes += clock->passes - before;
     loop->retries = clock->passes > before ? 0 : loop->retries;
 
-    if (clock->halted == SLV_HALT_REJECTED)
-        return undo_rejected_pass(program, loop);
-    if (clock->halted == SLV_HALT_NAN)
-        report_nan(program, loop);
-    else if (clock->halted == SLV_HALT_BAD_DT)
-        slv_fail(program->rt, SLV_NOT_FINITE,
-                 "the time step is %g at time %.17g, after %" PRId64
-                 " steps of graph \"%s\"; it must be finite, and large enough to advance the time",
-                 slv_cells(program)[clock->dt_cell], slv_cells(program)[clock->time_cell],
-                 loop->graph->passes, loop->graph->name);
-    return clock->halted < SLV_HALT_NAN;
+    return clock->halted == SLV_HALT_REJECTED ? undo_rejected_pass(program, loop)
+                                              : judge_halt(program, loop);
 }
 
 bool slv_run_round(slv_program *program, slv_loop *loop, int64_t pause_at)

@@ -9,7 +9,8 @@ slv_clock slv_plain_clock(const slv_loop *loop);
 
 /* These return false on every rank after a failure on any. */
 
-/* Runs the prologue. It is needed again once anything else has changed the loop's variables. */
+/* Runs the outermost loop's prologue. It is needed again once anything else has changed the loop's
+ * variables. */
 bool slv_enter_loop(slv_program *program, const slv_loop *loop);
 
 /* Runs a round: at least one pass unless the clock halts first or that is rejected, and none from

@@ -184,8 +184,8 @@ slv_graph *declare_graph(declared *d, int index)
             continue;
         }
         const slv_repeat_desc fixed = {.max_passes = task->passes};
-        const slv_repeat_desc until = {d->scalars[reduction_of(task->inner, 0)], -1,
-                                       MOST_PASSES_UNTIL};
+        const slv_repeat_desc until = {d->scalars[reduction_of(task->inner, 0)], .below = -1,
+                                       .max_passes = MOST_PASSES_UNTIL};
         slv_graph_repeat(d->graphs[index], declare_graph(d, task->inner),
                          task->until_negative ? &until : &fixed);
     }

@@ -1,0 +1,125 @@
+#include "scheduler/execute/batch.h"
+
+#include "runtime/runtime.h"
+#include "scheduler/execute/executor.h"
+#include "scheduler/execute/offload.h"
+#include "scheduler/execute/scatter.h"
+
+/* The host looks in on a resident loop this often, to show progress and to mind the wall time. */
+#define ROUND_SECONDS 0.05
+#define ROUND_END_SECONDS 30e-6
+
+enum {
+    FIRST_ROUND = 4
+};
+
+static bool depends_on_results(const slv_clock *clock)
+{
+    return clock->until_cell != SLV_NO_CELL || clock->rejection_cell != SLV_NO_CELL ||
+           (clock->from_cell != SLV_NO_CELL && (clock->end_time != 0 || clock->pause_time != 0));
+}
+
+/* Runs a copy of the clock ahead, with only the time and the time step for cells. */
+static int64_t passes_ahead(slv_clock clock, const double *cells, int64_t most)
+{
+    if (clock.dt_cell == SLV_NO_CELL || clock.from_cell != SLV_NO_CELL)
+        return most;
+    double own_cells[] = {cells[clock.time_cell], cells[clock.dt_cell]};
+    const int64_t first = clock.passes;
+    clock.time_cell = 0;
+    clock.dt_cell = 1;
+    clock.reduction_count = clock.alarm_count = 0;
+    clock.pause_at = first + most;
+    while (!clock.halted)
+        slv_clock_tick(&clock, own_cells);
+    return clock.passes - first;
+}
+
+/* Where results decide, passes are queued on a guess. A halted one costs nearly as much as a real
+ * one, and a round's end costs ROUND_END_SECONDS; this length makes the two losses equal. */
+static double guess_passes(const slv_loop *loop, const slv_clock *clock)
+{
+    if (!loop->haltable)
+        return 1;
+    const double so_far = (double)clock->passes;
+    const double balanced =
+        loop->pass_seconds > 0 ? sqrt(2 * so_far * ROUND_END_SECONDS / loop->pass_seconds) : 1;
+    return fmax(balanced, clock->passes == 0 ? (double)loop->likely_passes / 2 : 0);
+}
+
+/* The clock has begun the batch's first pass. */
+static slv_batch plan_batch(const slv_program *program, const slv_loop *loop)
+{
+    const slv_clock *clock = slv_clock_of(program, loop);
+    const slv_segment *segment = slv_only_segment(loop);
+    const bool guessed = depends_on_results(clock);
+    double passes = loop->pass_seconds > 0 ? ROUND_SECONDS / loop->pass_seconds : FIRST_ROUND;
+    if (guessed)
+        passes = fmin(passes, guess_passes(loop, clock));
+    if (program->rt->ledger)
+        passes = fmin(passes, segment->logged_laps);
+    if (passes > segment->most_laps)
+        passes -= fmod(passes, segment->most_laps);
+    passes = fmin(passes, (double)(clock->pause_at - clock->passes));
+    if (clock->max_passes > 0)
+        passes = fmin(passes, (double)(clock->max_passes - clock->passes));
+    const int64_t whole = (int64_t)fmax(passes, 1);
+    return (slv_batch){loop, guessed ? whole : passes_ahead(*clock, slv_cells(program), whole),
+                       .certain = !guessed && clock->from_cell == SLV_NO_CELL};
+}
+
+static void launch_and_wait(slv_program *program, slv_batch batch)
+{
+    slv_device *device = program->rt->device;
+    slv_ledger *ledger = program->rt->ledger;
+    void *on_host = program->cells.memory[SLV_HOST].data;
+    void *on_device = program->cells.memory[SLV_GPU].data;
+    if (ledger) {
+        slv_charge(ledger, 0, ledger->scheduling, NULL);
+        slv_announce(ledger, 0, ledger->launching, SLV_NO_PEER);
+    }
+    device->calls->transfer(device, 0, on_device, on_host, program->cells.bytes);
+    slv_launch_batch(program->rt, batch);
+    device->calls->transfer(device, 0, on_host, on_device, program->cells.bytes);
+    if (ledger)
+        slv_charge(ledger, 0, ledger->launching, NULL);
+    device->calls->wait(device);
+    if (ledger) {
+        slv_charge(ledger, 0, ledger->idle, NULL);
+        slv_beat(ledger, 0);
+    }
+}
+
+bool slv_run_batch(slv_program *program, slv_loop *loop)
+{
+    slv_runtime *rt = program->rt;
+    const slv_plan *plan = loop->stages.items->plan;
+    slv_clock *clock = slv_clock_of(program, loop);
+    const int64_t before = clock->passes;
+    const slv_batch batch = plan_batch(program, loop);
+    clock->pause_at = before + batch.passes;
+    slv_enter_plan(plan);
+    if (slv_failure(rt))
+        return false;
+    const double start = slv_seconds();
+    launch_and_wait(program, batch);
+    slv_report_mishaps(program);
+    if (slv_device_status(rt) || slv_failure(rt))
+        return false;
+    loop->pass_seconds = (slv_seconds() - start) / (double)batch.passes;
+
+    /* After two passes, every array that the loop writes has had its turn. */
+    const int64_t made = clock->passes - before;
+    const bool unfinished =
+        clock->halted == SLV_HALT_REJECTED || clock->halted == SLV_HALT_INNER_FAILED;
+    for (int64_t pass = 0; pass < (made < 2 ? made : 2 + made % 2); pass++) {
+        slv_leave_plan(plan);
+        slv_swap_versions(loop);
+    }
+    if (unfinished)
+        slv_leave_plan(plan);
+    if (rt->ledger)
+        rt->ledger->critical_path += slv_charge_batch(rt->ledger, batch, made + unfinished);
+    program->stop_agreed = program->stop_wanted;
+    return true;
+}

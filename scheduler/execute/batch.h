@@ -1,0 +1,10 @@
+/* Leaves a resident loop to the device for as many passes as the host can afford to look away. */
+#ifndef SLV_SCHEDULER_EXECUTE_BATCH_H
+#define SLV_SCHEDULER_EXECUTE_BATCH_H
+
+#include "scheduler/program.h"
+
+/* The clock has begun the first pass, and is halted afterwards. False is a failure. */
+bool slv_run_batch(slv_program *program, slv_loop *loop);
+
+#endif
