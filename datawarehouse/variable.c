@@ -75,7 +75,8 @@ slv_box slv_var_box(const slv_var *var)
 static slv_scalar *add_scalar(slv_runtime *rt, const slv_scalar_desc *desc, slv_scalar_role role)
 {
     const char *name = slv_adopt_text(rt, desc->name);
-    slv_scalar *scalar = name ? slv_adopt(rt, sizeof *scalar, NULL) : NULL;
+    const char *failure = desc->failure ? slv_adopt_text(rt, desc->failure) : NULL;
+    slv_scalar *scalar = !slv_failure(rt) ? slv_adopt(rt, sizeof *scalar, NULL) : NULL;
     if (!scalar)
         return NULL;
     *scalar = (slv_scalar){rt,
@@ -85,6 +86,7 @@ static slv_scalar *add_scalar(slv_runtime *rt, const slv_scalar_desc *desc, slv_
                            role,
                            desc->reduction,
                            desc->value,
+                           failure,
                            .binned = desc->reduction == SLV_REDUCE_SUM &&
                                      (desc->reproducible || rt->options.reproducible)};
     rt->declarations++;
@@ -102,6 +104,9 @@ slv_scalar *slv_scalar_create(slv_runtime *rt, const slv_scalar_desc *desc)
     if (desc->reduction > SLV_REDUCE_MAX)
         slv_fail(rt, SLV_BAD_INPUT, "scalar \"%s\": unknown reduction %d", desc->name,
                  (int)desc->reduction);
+    if (desc->failure && !desc->reduction)
+        slv_fail(rt, SLV_BAD_INPUT, "scalar \"%s\": only a reduction can have a failure",
+                 desc->name);
     int count = 0;
     for (const slv_scalar *other = rt->scalars; other && !slv_failure(rt); other = other->next) {
         if (other->role == SLV_USERS && strcmp(other->name, desc->name) == 0)

@@ -42,6 +42,7 @@ struct slv_scalar {
     slv_scalar_role role;
     slv_reduction reduction;
     double value;
+    const char *failure;
     bool binned; /* a reproducible sum */
 };
 

@@ -10,9 +10,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#if CUDART_VERSION < 13000
+#define cudaStreamGetCaptureInfo cudaStreamGetCaptureInfo_v3
+#define cudaStreamUpdateCaptureDependencies cudaStreamUpdateCaptureDependencies_v2
+#define cudaGraphAddNode cudaGraphAddNode_v2
+#endif
+
 typedef struct cuda_device {
     slv_device base;
-    cudaStream_t streams[SLV_QUEUES];
+    cudaStream_t streams[2 * SLV_QUEUES]; /* a loop's body is captured from the second half */
+    bool in_loop;
+    cudaGraphConditionalHandle loop;
     cudaEvent_t handover;
     uint64_t *next_stamps;
 } cuda_device;
@@ -29,13 +37,14 @@ static bool check_result(slv_device *device, cudaError_t error, const char *call
 
 static cudaStream_t stream_of(slv_device *device, int queue)
 {
-    return ((cuda_device *)device)->streams[queue];
+    const cuda_device *cuda = (cuda_device *)device;
+    return cuda->streams[queue + (cuda->in_loop ? SLV_QUEUES : 0)];
 }
 
 static void close_device(slv_device *device)
 {
     cuda_device *cuda = (cuda_device *)device;
-    for (int queue = 0; queue < SLV_QUEUES && cuda->streams[queue]; queue++)
+    for (int queue = 0; queue < 2 * SLV_QUEUES && cuda->streams[queue]; queue++)
         CHECK(device, cudaStreamDestroy(cuda->streams[queue]));
     if (cuda->handover)
         CHECK(device, cudaEventDestroy(cuda->handover));
@@ -174,6 +183,61 @@ static slv_recording *end_recording(slv_device *device)
     return (slv_recording *)runnable;
 }
 
+/* Adds a while node at the end of what the stream has captured, and returns its body or NULL. */
+static cudaGraph_t add_while_node(slv_device *device, cudaStream_t outer, slv_clocks clocks)
+{
+    cudaGraphConditionalHandle *loop = &((cuda_device *)device)->loop;
+    enum cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+    cudaGraph_t graph = NULL;
+    const cudaGraphNode_t *before = NULL;
+    const cudaGraphEdgeData *edges = NULL;
+    size_t count = 0;
+    if (!CHECK(device, cudaStreamGetCaptureInfo(outer, &status, NULL, &graph, NULL, NULL, NULL)) ||
+        !CHECK(device, cudaGraphConditionalHandleCreate(loop, graph, 0, 0)) ||
+        !CHECK(device, slv_cuda_steer(outer, *loop, clocks, true)) ||
+        !CHECK(device,
+               cudaStreamGetCaptureInfo(outer, &status, NULL, NULL, &before, &edges, &count)))
+        return NULL;
+    struct cudaGraphNodeParams node_kind;
+    memset(&node_kind, 0, sizeof node_kind);
+    node_kind.type = cudaGraphNodeTypeConditional;
+    node_kind.conditional.handle = *loop;
+    node_kind.conditional.type = cudaGraphCondTypeWhile;
+    node_kind.conditional.size = 1;
+    cudaGraphNode_t node = NULL;
+    if (!CHECK(device, cudaGraphAddNode(&node, graph, before, edges, count, &node_kind)) ||
+        !CHECK(device, cudaStreamUpdateCaptureDependencies(outer, &node, NULL, 1,
+                                                           cudaStreamSetCaptureDependencies)))
+        return NULL;
+    return node_kind.conditional.phGraph_out[0];
+}
+
+/* After a failure the body joins the outer capture, which is never replayed. */
+static void begin_loop(slv_device *device, slv_clocks clocks)
+{
+    cuda_device *cuda = (cuda_device *)device;
+    cudaStream_t *inner = &cuda->streams[SLV_QUEUES];
+    for (int queue = 0; queue < SLV_QUEUES; queue++)
+        if (!inner[queue] &&
+            !CHECK(device, cudaStreamCreateWithFlags(&inner[queue], cudaStreamNonBlocking)))
+            return;
+    cudaGraph_t body = add_while_node(device, stream_of(device, 0), clocks);
+    cuda->in_loop =
+        body && CHECK(device, cudaStreamBeginCaptureToGraph(inner[0], body, NULL, NULL, 0,
+                                                            cudaStreamCaptureModeThreadLocal));
+}
+
+static void end_loop(slv_device *device, slv_clocks clocks)
+{
+    cuda_device *cuda = (cuda_device *)device;
+    if (!cuda->in_loop)
+        return;
+    cudaGraph_t body = NULL;
+    CHECK(device, slv_cuda_steer(stream_of(device, 0), cuda->loop, clocks, false));
+    CHECK(device, cudaStreamEndCapture(stream_of(device, 0), &body));
+    cuda->in_loop = false;
+}
+
 static void replay(slv_device *device, slv_recording *recording)
 {
     if (!device->failure[0])
@@ -232,6 +296,8 @@ static const slv_device_calls cuda_calls = {
     .end_recording = end_recording,
     .replay = replay,
     .discard = discard,
+    .begin_loop = begin_loop,
+    .end_loop = end_loop,
     .create_event = create_event,
     .mark = mark,
     .reached = reached,

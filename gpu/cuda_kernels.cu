@@ -240,6 +240,11 @@ __global__ void write_stamp(uint64_t *stamp)
     *stamp = slv_gpu::nanoseconds();
 }
 
+__global__ void steer(cudaGraphConditionalHandle loop, slv_clocks clocks, bool entering)
+{
+    cudaGraphSetConditional(loop, slv_clocks_go_on(clocks, entering));
+}
+
 } // namespace
 
 cudaError_t slv_cuda_copy(cudaStream_t stream, const slv_copy *copies, int count, const int *halted,
@@ -259,6 +264,13 @@ cudaError_t slv_cuda_fold(cudaStream_t stream, const slv_folds *folds, uint64_t 
     const bool many = std::any_of(folds->folds, folds->folds + folds->count,
                                   [](const slv_fold &fold) { return fold.count > many_partials; });
     return (many ? launch_folds<1024> : launch_folds<block_threads>)(stream, {*folds, stamps});
+}
+
+cudaError_t slv_cuda_steer(cudaStream_t stream, cudaGraphConditionalHandle loop, slv_clocks clocks,
+                           bool entering)
+{
+    steer<<<1, 1, 0, stream>>>(loop, clocks, entering);
+    return cudaGetLastError();
 }
 
 cudaError_t slv_cuda_stamp(cudaStream_t stream, uint64_t *stamp)

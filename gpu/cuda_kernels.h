@@ -11,6 +11,8 @@ cudaError_t slv_cuda_copy(cudaStream_t stream, const slv_copy *copies, int count
                           uint64_t *stamps);
 cudaError_t slv_cuda_fold(cudaStream_t stream, const slv_folds *folds, uint64_t *stamps);
 cudaError_t slv_cuda_stamp(cudaStream_t stream, uint64_t *stamp);
+cudaError_t slv_cuda_steer(cudaStream_t stream, cudaGraphConditionalHandle loop, slv_clocks clocks,
+                           bool entering);
 SLV_END_C
 
 #endif

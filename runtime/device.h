@@ -112,6 +112,11 @@ typedef struct slv_device_calls {
     void (*replay)(slv_device *device, slv_recording *recording);
     void (*discard)(slv_device *device, slv_recording *recording);
 
+    /* In a recording, what comes between these two is repeated while slv_clocks_go_on says so. It
+     * starts and ends in queue 0, and holds no other loop. */
+    void (*begin_loop)(slv_device *device, slv_clocks clocks);
+    void (*end_loop)(slv_device *device, slv_clocks clocks);
+
     /* An event marks the present end of queue 0. */
     slv_event *(*create_event)(slv_device *device);
     void (*mark)(slv_device *device, slv_event *event);

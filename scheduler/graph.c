@@ -38,6 +38,13 @@ int64_t slv_graph_rejections(const slv_graph *graph)
     return graph ? graph->rejections : 0;
 }
 
+int slv_graph_history(const slv_graph *inner, const double **values)
+{
+    if (values)
+        *values = inner ? inner->history : NULL;
+    return inner ? inner->history_count : 0;
+}
+
 bool slv_graph_reduces(const slv_graph *graph, const slv_scalar *scalar)
 {
     for (const slv_task *task = graph->first; task; task = task->next)
@@ -197,6 +204,22 @@ static bool contains(const slv_graph *within, const slv_graph *sought)
     return within == sought;
 }
 
+static const char *fault_of_repeat(const slv_runtime *rt, const slv_repeat_desc *desc)
+{
+    const slv_scalar *counter = desc->counter;
+    if (desc->max_passes < 0 || (!desc->until && !desc->max_passes) || isnan(desc->below))
+        return "until and below, or a positive max_passes";
+    if ((desc->initial || desc->history) && !desc->until)
+        return "until, if it has initial or a history";
+    if (desc->history < 0 || desc->history > SLV_MAX_HISTORY)
+        return "a history of 0 to 1000 values";
+    if ((desc->initial && desc->initial->rt != rt) || (counter && counter->rt != rt))
+        return "scalars of its own runtime";
+    if (counter && (counter->reduction || counter->role != SLV_USERS || counter == desc->initial))
+        return "a parameter of its own as its counter";
+    return NULL;
+}
+
 slv_status slv_graph_repeat(slv_graph *graph, slv_graph *inner, const slv_repeat_desc *desc)
 {
     if (!graph)
@@ -209,10 +232,13 @@ slv_status slv_graph_repeat(slv_graph *graph, slv_graph *inner, const slv_repeat
         return slv_fail(rt, SLV_BAD_INPUT, "graph \"%s\" cannot repeat \"%s\", which %s",
                         graph->name, inner->name,
                         inner->rt == rt ? "contains it" : "belongs to another runtime");
-    if (desc->max_passes < 0 || (!desc->until && !desc->max_passes) || isnan(desc->below))
-        return slv_fail(rt, SLV_BAD_INPUT,
-                        "repeating \"%s\" needs until and below, or a positive max_passes",
-                        inner->name);
+    const char *fault = fault_of_repeat(rt, desc);
+    if (fault)
+        return slv_fail(rt, SLV_BAD_INPUT, "repeating \"%s\" needs %s", inner->name, fault);
+    if (desc->history && !inner->history)
+        inner->history = slv_adopt(rt, SLV_MAX_HISTORY * sizeof(double), NULL);
+    if (slv_failure(rt))
+        return slv_failure(rt);
     slv_task declared = {.desc.name = inner->name, .inner = inner, .repeat = *desc};
     if (!desc->max_passes)
         declared.repeat.max_passes = SLV_DEFAULT_MAX_PASSES;

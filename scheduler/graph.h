@@ -37,6 +37,8 @@ struct slv_graph {
 
     int64_t passes;
     int64_t rejections;
+    double *history; /* NULL unless a loop over it keeps one */
+    int history_count;
     bool running;
     slv_split split;
     struct slv_program *program; /* NULL until it is run */

@@ -44,6 +44,7 @@ typedef enum slv_node_kind {
     SLV_NODE_COPIES,
     SLV_NODE_TRANSFER,
     SLV_NODE_FOLDS,
+    SLV_NODE_LOOP,
     SLV_NODE_MESSAGE,
     SLV_NODE_REDUCE,
     SLV_NODE_COLLECTIVE,
@@ -127,6 +128,7 @@ typedef struct slv_segment {
     int next_take;
 
     /* Of a resident loop. */
+    int after_loop; /* the wave after that of its last inner loop, or 0 */
     int most_laps;  /* in one recording */
     int last_folds; /* this many nodes at the end fold results that no task reads */
 
@@ -167,6 +169,10 @@ struct slv_node {
             void *to;
             const void *from;
             size_t bytes;
+        };
+        struct {
+            slv_segment *body;
+            slv_clocks clocks;
         };
         slv_folds *folds;
         slv_post *post;

@@ -20,18 +20,20 @@ typedef struct slv_swap {
 struct slv_loop {
     slv_graph *graph;
     const slv_repeat_desc *repeat; /* NULL for the outermost */
-    slv_plan *prologue;            /* what passes do not change is set up once; may be NULL */
+    slv_plan *prologue;            /* sets up what passes do not change; NULL in an inner loop */
     SLV_LIST(slv_stage) stages;
-    SLV_LIST(slv_swap) swaps; /* made after each pass */
+    SLV_LIST(slv_swap) swaps;    /* made after each pass */
+    SLV_LIST(slv_loop *) nested; /* inner loops that are nodes of its plan, and not stages */
 
     int clock_cell;
     int first_reduction;
     int reduction_count;
+    int alarm_count;    /* the first so many have a `failure` */
     int rejection_cell; /* SLV_NO_CELL unless a task can reject a pass */
 
     /* A pass is one segment, and the device ticks the clock: it needs nothing from the host. */
     bool resident;
-    bool reads_clock; /* a task reads the time, the time step or one of the loop's reductions */
+    bool reads_clock; /* a task or the clock needs each pass's time or reductions at once */
     SLV_LIST(slv_array *) partials; /* on the device; they have room for many laps */
     bool haltable;         /* a halted clock stops all its work, so extra passes may be queued */
     int64_t likely_passes; /* as many as the last time */

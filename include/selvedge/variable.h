@@ -60,6 +60,10 @@ typedef struct slv_scalar_desc {
 
     /** A sum gets the same bits on any layout and device, even without --reproducible. */
     bool reproducible;
+
+    /** A pass that leaves this reduction above 0 fails with SLV_BAD_INPUT and these words. So
+     *  tasks can refuse their input, without the host waiting for the GPU. */
+    const char *failure;
 } slv_scalar_desc;
 
 /** Declares a parameter or a reduction. */

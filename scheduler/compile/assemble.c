@@ -48,6 +48,14 @@ static void join_segment(slv_compiler *c, slv_node *node, slv_node *launch)
 {
     slv_segment *segment = launch->segment;
     node->launch = launch;
+    node->wave = segment->after_loop;
+    /* An inner loop is a wave of its own. */
+    if (node->kind == SLV_NODE_LOOP) {
+        node->wave = segment->nodes.count;
+        segment->after_loop = node->wave + 1;
+        SLV_FOR_EACH (base, node->body->bases)
+            note_base(c, segment, *base);
+    }
     /* Such folds come last, and start beyond any wave that the nodes before them can have. */
     if (can_wait(c, node))
         node->wave = segment->nodes.count - segment->last_folds++;
@@ -83,7 +91,7 @@ static void size_recordings(slv_compiler *c, slv_segment *segment)
         LAUNCHES_PER_RECORDING = 128,
         LOGGED_NODES = 16384
     };
-    segment->most_laps = c->resident ? SLV_MOST_LAPS : 1;
+    segment->most_laps = c->resident && !segment->after_loop ? SLV_MOST_LAPS : 1;
     while (segment->most_laps > 2 &&
            segment->most_laps * slv_calls_in_all(segment->nodes) > LAUNCHES_PER_RECORDING)
         segment->most_laps /= 2;

@@ -5,6 +5,7 @@
 #include "scheduler/compile/drawing.h"
 #include "scheduler/compile/hazards.h"
 #include "scheduler/compile/lower.h"
+#include "scheduler/compile/nesting.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -45,8 +46,10 @@ static int take_cells(slv_compiler *c, size_t bytes)
     const int first = c->cell_count;
     c->cell_count += (int)((bytes + sizeof(double) - 1) / sizeof(double));
     if (c->cell_count > SLV_MAX_CLOCK_CELLS)
-        slv_refuse(c, "the graph has too many loops: their state is limited to %d KiB",
-                   (int)(SLV_MAX_CLOCK_CELLS * sizeof(double) / 1024));
+        slv_refuse(
+            c,
+            "the graph has too many loops: their state, with their histories, is limited to %d KiB",
+            (int)(SLV_MAX_CLOCK_CELLS * sizeof(double) / 1024));
     return first;
 }
 
@@ -59,12 +62,13 @@ int slv_take_tag(slv_compiler *c)
 }
 
 /* A graph's reductions get neighbouring pairs of cells, which is how its clock finds them. */
-static void place_reductions(slv_compiler *c, const slv_graph *graph)
+static void place_own_reductions(slv_compiler *c, const slv_graph *graph, bool alarms)
 {
     for (const slv_task *task = graph->first; task; task = task->next) {
         for (int n = 0; n < task->use_count; n++) {
             const slv_scalar *scalar = task->desc.uses[n].scalar;
-            if (task->desc.uses[n].access != SLV_REDUCES || c->reducers[scalar->id] == graph)
+            if (task->desc.uses[n].access != SLV_REDUCES || c->reducers[scalar->id] == graph ||
+                !scalar->failure == alarms)
                 continue;
             if (c->reducers[scalar->id])
                 slv_refuse(
@@ -74,20 +78,15 @@ static void place_reductions(slv_compiler *c, const slv_graph *graph)
             c->program->cell_of[scalar->id] = take_cells(c, 2 * sizeof(double));
         }
     }
+}
+
+static void place_reductions(slv_compiler *c, const slv_graph *graph)
+{
+    place_own_reductions(c, graph, true);
+    place_own_reductions(c, graph, false);
     for (const slv_task *task = graph->first; task; task = task->next)
         if (task->inner)
             place_reductions(c, task->inner);
-}
-
-/* Stops counting once there are too many. */
-static int count_loops(const slv_graph *graph, int so_far)
-{
-    so_far++;
-    for (const slv_task *task = graph->first; task && so_far < SLV_MAX_CLOCK_CELLS;
-         task = task->next)
-        if (task->inner)
-            so_far = count_loops(task->inner, so_far);
-    return so_far;
 }
 
 static slv_reservation *reservation_of(const slv_program *program, const slv_array *array)
@@ -135,7 +134,7 @@ static void compile(slv_compiler *c, slv_graph *graph)
     for (const slv_scalar *scalar = c->rt->scalars; scalar; scalar = scalar->next)
         if (!c->reducers[scalar->id])
             program->cell_of[scalar->id] = take_cells(c, sizeof(double));
-    c->next_clock = take_cells(c, (size_t)count_loops(graph, 0) * sizeof(slv_clock));
+    c->next_clock = take_cells(c, (size_t)slv_count_clock_cells(graph, NULL) * sizeof(double));
     program->cells = slv_array_packed(SLV_DOUBLE, 1, (slv_box){.hi = {c->cell_count, 1, 1}});
 
     program->loop = slv_lower(c, graph);

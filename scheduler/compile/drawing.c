@@ -129,6 +129,10 @@ static void draw_loop(pen *p, const slv_loop *loop)
         else
             draw_loop(p, stage->loop);
     }
+    SLV_FOR_EACH (inner, loop->nested) {
+        pen apart = {p->sketch, p->file, p->graph, NULL};
+        draw_loop(&apart, *inner);
+    }
     fputs("}\n", p->file);
 }
 

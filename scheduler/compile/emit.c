@@ -6,6 +6,7 @@
 #include "scheduler/compile/drawing.h"
 #include "scheduler/compile/exchange.h"
 #include "scheduler/compile/guards.h"
+#include "scheduler/compile/nesting.h"
 #include "scheduler/compile/reductions.h"
 #include "scheduler/compile/regions.h"
 #include "scheduler/compile/scatter.h"
@@ -98,6 +99,8 @@ void slv_emit_step(slv_compiler *c, slv_steps steps, const slv_exchange *served)
         emit_task(c, steps, served);
     } else if (steps.items->kind == SLV_STEP_COPY) {
         emit_copy(c, steps.items);
+    } else if (steps.items->kind == SLV_STEP_LOOP) {
+        slv_emit_nested(c, steps.items->loop);
     } else {
         slv_exchange exchange = slv_begin_exchange(c, steps);
         slv_end_exchange(c, &exchange);
@@ -130,8 +133,12 @@ static void decide_residence(const slv_compiler *c, slv_loop *loop, slv_steps bo
     loop->resident = c->rt->device && c->rt->ranks == 1 && body.count > 0;
     loop->haltable = true;
     SLV_FOR_EACH (step, body) {
+        if (step->kind == SLV_STEP_LOOP) {
+            loop->resident = loop->resident && slv_can_nest(c, step->loop);
+            continue;
+        }
         const slv_task_desc *desc = step->kind == SLV_STEP_TASK ? &step->task->desc : NULL;
-        if (step->kind == SLV_STEP_LOOP || (desc && !desc->kernel && !desc->replayable))
+        if (desc && !desc->kernel && !desc->replayable)
             loop->resident = false;
         if (desc && !desc->kernel && slv_is_guarded(c, step->task))
             loop->resident = false;
@@ -158,7 +165,7 @@ void slv_emit_loop(slv_compiler *c, slv_loop *loop, slv_steps prologue, slv_step
     slv_begin_tallies(c, body);
     slv_steps stretch = {body.items, 0};
     SLV_FOR_EACH (step, body) {
-        if (step->kind != SLV_STEP_LOOP) {
+        if (step->kind != SLV_STEP_LOOP || loop->resident) {
             stretch.count++;
             continue;
         }

@@ -133,8 +133,8 @@ static slv_halo_parts parts_between(slv_compiler *c, const slv_exchange *exchang
                              cells_of_rank(wanted->var->grid, sender));
 }
 
-slv_parcel *slv_new_parcel(slv_compiler *c, const slv_exchange *exchange,
-                              slv_direction direction, int peer)
+slv_parcel *slv_new_parcel(slv_compiler *c, const slv_exchange *exchange, slv_direction direction,
+                           int peer)
 {
     bool direct = c->rt->direct_messages;
     for (int block = 0; block < exchange->step->store->block_count; block++)

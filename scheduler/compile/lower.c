@@ -4,6 +4,7 @@
 #include "datawarehouse/wall.h"
 #include "runtime/runtime.h"
 #include "scheduler/compile/emit.h"
+#include "scheduler/compile/nesting.h"
 #include "scheduler/compile/order.h"
 #include "scheduler/compile/reads.h"
 #include "scheduler/compile/slots.h"
@@ -35,7 +36,7 @@ typedef struct lowering {
 } lowering;
 
 static slv_loop *lower_loop(slv_compiler *c, slv_graph *graph, const slv_repeat_desc *repeat,
-                            const lowering *outer);
+                            lowering *outer);
 
 static void note_effect(lowering *l, const slv_entry *entry, const slv_effect *effect)
 {
@@ -286,12 +287,12 @@ static void lower_task(lowering *l, const slv_entry *entry)
 static void lower_entry(lowering *l, const slv_entry *entry)
 {
     const slv_task *task = entry->task;
-    if (task->inner)
-        SLV_APPEND(
-            l->c->arena, l->body,
-            (slv_step){SLV_STEP_LOOP, .loop = lower_loop(l->c, task->inner, &task->repeat, l)});
-    else
+    if (task->inner) {
+        slv_loop *loop = lower_loop(l->c, task->inner, &task->repeat, l);
+        SLV_APPEND(l->c->arena, l->body, (slv_step){SLV_STEP_LOOP, .loop = loop});
+    } else {
         lower_task(l, entry);
+    }
     SLV_FOR_EACH (effect, entry->effects) {
         const life *it = &l->lives[effect->subject];
         if (it->local && it->last_user == entry)
@@ -311,12 +312,13 @@ static slv_loop *new_loop(slv_compiler *c, slv_graph *graph, const slv_repeat_de
                        .clock_cell = c->next_clock,
                        .rejection_cell = SLV_NO_CELL,
                        .first_reduction = c->cell_count};
-    c->next_clock += (int)(sizeof(slv_clock) / sizeof(double));
+    c->next_clock += slv_clock_cells(repeat);
     for (const slv_scalar *scalar = c->rt->scalars; scalar; scalar = scalar->next) {
         if (c->reducers[scalar->id] != graph)
             continue;
         loop->first_reduction = slv_min(loop->first_reduction, c->program->cell_of[scalar->id]);
         loop->reduction_count++;
+        loop->alarm_count += scalar->failure != NULL;
         if (scalar->role == SLV_REJECTION && repeat)
             slv_refuse(c,
                        "graph \"%s\" is repeated inside another, so its tasks cannot reject a step",
@@ -324,11 +326,12 @@ static slv_loop *new_loop(slv_compiler *c, slv_graph *graph, const slv_repeat_de
         if (scalar->role == SLV_REJECTION)
             loop->rejection_cell = c->program->cell_of[scalar->id];
     }
+    loop->reads_clock = loop->alarm_count > 0 || (repeat && repeat->counter);
     return loop;
 }
 
 static slv_loop *lower_loop(slv_compiler *c, slv_graph *graph, const slv_repeat_desc *repeat,
-                            const lowering *outer)
+                            lowering *outer)
 {
     const int subjects = c->rt->subjects;
     lowering l = {c, new_loop(c, graph, repeat), outer, .lives = SLV_NEW(c->arena, life, subjects)};
@@ -347,7 +350,10 @@ static slv_loop *lower_loop(slv_compiler *c, slv_graph *graph, const slv_repeat_
     for (const life *it = l.lives; it < l.lives + subjects; it++)
         if (it->new_slot != it->old_slot)
             it->new_slot->taken = false;
-    slv_emit_loop(c, l.loop, l.prologue, l.body);
+    /* An inner loop's prologue is part of the pass around it. */
+    for (int n = 0; outer && n < l.prologue.count; n++)
+        SLV_APPEND(c->arena, outer->body, l.prologue.items[n]);
+    slv_emit_loop(c, l.loop, outer ? (slv_steps){0} : l.prologue, l.body);
     return l.loop;
 }
 

@@ -19,11 +19,12 @@ int slv_count_clock_cells(const slv_graph *graph, const slv_repeat_desc *repeat)
 }
 
 /* Arrays that trade memory would end where only the device knows. The profile needs room for the
- * times of each pass. */
+ * times of each pass, and a recorded pass would repeat its injected faults. */
 bool slv_can_nest(const slv_compiler *c, const slv_loop *inner)
 {
     return inner->resident && inner->swaps.count == 0 && inner->nested.count == 0 &&
-           slv_only_segment(inner)->replayable && !c->rt->ledger;
+           slv_only_segment(inner)->replayable && !c->rt->ledger &&
+           c->rt->options.faults.count == 0;
 }
 
 static slv_buffer *buffer_of(const slv_compiler *c, const slv_array *array)

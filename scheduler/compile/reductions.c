@@ -191,6 +191,11 @@ void slv_settle_inputs(slv_compiler *c, const slv_task *task)
     }
 }
 
+void slv_settle_complete(slv_compiler *c)
+{
+    settle(c, false);
+}
+
 slv_node *slv_emit_closing(slv_compiler *c)
 {
     slv_node *node = settle(c, true);

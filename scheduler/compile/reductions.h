@@ -25,6 +25,9 @@ void slv_rewind_tallies(slv_compiler *c, slv_tally_marks marks);
 void slv_settle_inputs(slv_compiler *c, const slv_task *task);
 void slv_count_contribution(slv_compiler *c, const slv_task *task);
 
+/* Settles every reduction that is complete by now. */
+void slv_settle_complete(slv_compiler *c);
+
 /* Adds the plan's closing node, which settles every reduction that is complete. */
 slv_node *slv_emit_closing(slv_compiler *c);
 

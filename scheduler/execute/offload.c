@@ -18,6 +18,16 @@ typedef struct stint {
     bool folds_last;      /* the folds of all laps come after the last */
 } stint;
 
+static void enqueue_nodes(slv_runtime *rt, slv_nodes nodes, uint64_t *stamps);
+
+static void enqueue_loop(slv_runtime *rt, const slv_node *node)
+{
+    slv_resolve(node);
+    rt->device->calls->begin_loop(rt->device, node->clocks);
+    enqueue_nodes(rt, node->body->nodes, NULL);
+    rt->device->calls->end_loop(rt->device, node->clocks);
+}
+
 static void enqueue_node(slv_device *device, slv_node *node, int queue, int queue_count)
 {
     slv_resolve(node);
@@ -73,7 +83,10 @@ static void enqueue_nodes(slv_runtime *rt, slv_nodes nodes, uint64_t *stamps)
 {
     while (nodes.count > 0 && !slv_failure(rt)) {
         const slv_nodes wave = slv_take_wave(&nodes);
-        enqueue_wave(rt->device, wave, stamps);
+        if (wave.items[0]->kind == SLV_NODE_LOOP)
+            enqueue_loop(rt, wave.items[0]);
+        else
+            enqueue_wave(rt->device, wave, stamps);
         stamps = stamps ? stamps + 2 * (ptrdiff_t)wave.count : NULL;
     }
 }
@@ -156,6 +169,8 @@ static void launch(slv_runtime *rt, stint it, int64_t logged)
     /* A recording would repeat its faults. */
     const bool struck = __atomic_load_n(&rt->faults.pending, __ATOMIC_RELAXED) > 0;
     slv_take *take = segment->replayable && !struck ? find_take(device, it) : NULL;
+    if (!take && segment->after_loop) /* only a recording can hold a loop */
+        take = find_take(device, it);
     if (take && !take->recording) {
         device->calls->begin_recording(device);
         enqueue(rt, it);

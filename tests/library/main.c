@@ -31,6 +31,8 @@ int main(int argc, char **argv)
         {"reproducible", reproducible_tests},
         {"rescue", rescue_tests},
         {"dead_gpu", dead_gpu_tests},
+        {"levels", level_tests},
+        {"loops", loop_tests},
     };
     return run_suites(argc, argv, suites, SLV_LENGTH(suites));
 }

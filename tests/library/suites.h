@@ -31,5 +31,6 @@ extern const test protection_tests[];
 extern const test reproducible_tests[];
 extern const test rescue_tests[];
 extern const test dead_gpu_tests[];
+extern const test loop_tests[];
 
 #endif

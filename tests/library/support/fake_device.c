@@ -289,6 +289,17 @@ static void discard(slv_device *device, slv_recording *recording)
     fake_discard(recording);
 }
 
+static void begin_loop(slv_device *device, slv_clocks clocks)
+{
+    (void)clocks;
+    fake_begin_loop(queues_of(device));
+}
+
+static void end_loop(slv_device *device, slv_clocks clocks)
+{
+    fake_end_loop(queues_of(device), clocks);
+}
+
 static slv_event *create_event(slv_device *device)
 {
     (void)device;
@@ -340,6 +351,8 @@ static const slv_device_calls fake_calls = {
     .end_recording = end_recording,
     .replay = replay,
     .discard = discard,
+    .begin_loop = begin_loop,
+    .end_loop = end_loop,
     .create_event = create_event,
     .mark = mark,
     .reached = reached,

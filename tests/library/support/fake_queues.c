@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 enum {
+    LARGEST_IN_LOOP = 1 << 17,
     ODDS_OF_A_DELAY = 64,
     LONGEST_DELAY_MICROSECONDS = 100
 };
@@ -31,8 +32,9 @@ typedef struct operations {
 
 struct slv_recording {
     operations recorded;
-    unsigned forked;   /* the queues that follow its start */
-    unsigned unjoined; /* those with work that queue 0 does not wait for */
+    unsigned forked;       /* the queues that follow its start */
+    unsigned unjoined;     /* those with work that queue 0 does not wait for */
+    slv_recording *around; /* of a loop's body */
 };
 
 typedef struct fake_queue {
@@ -245,10 +247,52 @@ void fake_replay(fake_queues *all, const slv_recording *recording)
     }
 }
 
+typedef struct queued_loop {
+    slv_recording *body;
+    slv_clocks clocks;
+} queued_loop;
+
+static bool run_loop(void *argument)
+{
+    queued_loop *loop = argument;
+    loop->clocks.cells = fake_reach(loop->clocks.cells, false);
+    bool fine = true;
+    for (bool first = true; fine && slv_clocks_go_on(loop->clocks, first); first = false) {
+        for (const operation *each = loop->body->recorded.first; each && fine; each = each->next) {
+            max_align_t copy[LARGEST_IN_LOOP / sizeof(max_align_t)];
+            fine = !each->work || each->work(memcpy(copy, each->argument, each->size));
+        }
+    }
+    return fine;
+}
+
+void fake_begin_loop(fake_queues *all)
+{
+    slv_recording *around = all->recording;
+    if (!around || around->around || around->unjoined)
+        fake_misuse("a loop must be in queue 0 of a recording, and in no other loop");
+    all->recording = NULL;
+    fake_begin_recording(all);
+    all->recording->around = around;
+}
+
+void fake_end_loop(fake_queues *all, slv_clocks clocks)
+{
+    const queued_loop loop = {fake_end_recording(all), clocks};
+    for (const operation *each = loop.body->recorded.first; each; each = each->next)
+        if (each->size > LARGEST_IN_LOOP)
+            fake_misuse("work in a loop has too large an argument");
+    all->recording = loop.body->around;
+    fake_enqueue(fake_stream(all, 0), run_loop, &loop, sizeof loop);
+}
+
 void fake_discard(slv_recording *recording)
 {
     for (operation *each = recording->recorded.first, *next = NULL; each; each = next) {
         next = each->next;
+        queued_loop loop;
+        if (each->work == run_loop)
+            fake_discard(((queued_loop *)memcpy(&loop, each->argument, sizeof loop))->body);
         free(each);
     }
     free(recording);

@@ -26,6 +26,11 @@ slv_recording *fake_end_recording(fake_queues *all);
 void fake_replay(fake_queues *all, const slv_recording *recording);
 void fake_discard(slv_recording *recording);
 
+/* Within a recording. What comes between is run in the order of enqueueing, again and again while
+ * the clocks say so. */
+void fake_begin_loop(fake_queues *all);
+void fake_end_loop(fake_queues *all, slv_clocks clocks);
+
 /* Places in queue 0. */
 uint64_t fake_present_end(fake_queues *all);
 bool fake_reached(fake_queues *all, uint64_t place);
