@@ -22,20 +22,6 @@ template <bool Maximum> __device__ __forceinline__ int over_warp(int value)
 #endif
 }
 
-/* Merges what the first lane of each warp has. Only thread 0 gets the result. */
-template <int Slot, int Threads = block_threads>
-__device__ __forceinline__ slv_binned merge_warps(slv_binned sum)
-{
-    __shared__ slv_binned of_warp[Threads / warp_threads];
-    if (threadIdx.x % warp_threads == 0)
-        of_warp[threadIdx.x / warp_threads] = sum;
-    __syncthreads();
-#pragma unroll 1
-    for (int warp = 1; threadIdx.x == 0 && warp < Threads / warp_threads; warp++)
-        slv_binned_merge(&sum, of_warp[warp]);
-    return sum;
-}
-
 /* The first lane gets the sum of the warp's terms. */
 template <int Terms> __device__ __forceinline__ slv_binned bin_warp(const double (&terms)[Terms])
 {
@@ -61,6 +47,31 @@ template <int Terms> __device__ __forceinline__ slv_binned bin_warp(const double
         sum.low[n] = over_warp<false>((int)sum.low[n]);
     }
     return sum;
+}
+
+/* Adds the warp's terms to those that it gave before. After the last, this writes the block's sum.
+ * `Slot` gives each reduction its own shared memory. */
+template <int Slot, int Terms>
+__device__ __forceinline__ void bin_block(const double (&terms)[Terms], bool first, bool last,
+                                          slv_binned *result)
+{
+    constexpr int warps = block_threads / warp_threads;
+    __shared__ slv_binned of_warp[warps];
+    slv_binned sum = bin_warp(terms);
+    if (threadIdx.x % warp_threads == 0) {
+        if (!first)
+            slv_binned_merge(&sum, of_warp[threadIdx.x / warp_threads]);
+        of_warp[threadIdx.x / warp_threads] = sum;
+    }
+    if (!last)
+        return;
+    __syncthreads();
+    if (threadIdx.x != 0)
+        return;
+#pragma unroll 1
+    for (int warp = 1; warp < warps; warp++)
+        slv_binned_merge(&sum, of_warp[warp]);
+    *result = sum;
 }
 
 } // namespace slv_gpu

@@ -150,25 +150,30 @@ struct striker {
     }
 };
 
-/* Writes the thread block's partial result: that of the plain loop, or a binned sum. */
+/* Which part of its tile a thread is at. */
+struct part {
+    int number;
+    bool last;
+};
+
+/* Takes in a part's terms. After the last, this writes the thread block's partial result: that of
+ * the plain loop, or a binned sum. */
 template <slv_reduction Reduction, int Slot, int Points>
-__device__ __forceinline__ void close_terms(const double (&terms)[Points][1], unsigned own,
-                                            bool binned, void *partials, int64_t index)
+__device__ __forceinline__ void settle_terms(const double (&terms)[Points][1], unsigned own,
+                                             part at, bool binned, double &partial, void *results,
+                                             int64_t index)
 {
     double counted[Points];
 #pragma unroll
     for (int p = 0; p < Points; p++)
         counted[p] = own >> p & 1 ? terms[p][0] : slv_identity(Reduction);
-    if (Reduction == SLV_REDUCE_SUM && binned) {
-        const slv_binned sum = merge_warps<Slot>(bin_warp(counted));
-        if (threadIdx.x == 0)
-            ((slv_binned *)partials)[index] = sum;
-        return;
-    }
-    double partial = slv_identity(Reduction);
+    if (Reduction == SLV_REDUCE_SUM && binned)
+        return bin_block<Slot>(counted, at.number == 0, at.last, (slv_binned *)results + index);
+    partial = at.number == 0 ? slv_identity(Reduction) : partial;
     for (const double term : counted)
         partial = slv_merge(Reduction, partial, term);
-    fold_block<Reduction, Slot>(partial, (double *)partials + index, true);
+    if (at.last)
+        fold_block<Reduction, Slot>(partial, (double *)results + index, true);
 }
 
 } // namespace slv_gpu

@@ -4,6 +4,8 @@
 
 #include <selvedge/detail/gpu_guard.cuh>
 
+#include <initializer_list>
+
 namespace slv_gpu
 {
 
@@ -17,6 +19,13 @@ struct tile {
 constexpr tile large_tile = {2, 8};
 constexpr tile small_tile = {1, 8};
 constexpr tile flat_tile = {4, 1};
+constexpr tile one_point = {1, 1};
+
+/* The careful loop is slow to compile, so it takes the other tiles in halves, or point by point. */
+constexpr tile half_tile = {1, 4};
+
+/* With more bytes of results to a point than this, a large tile would not stay in registers. */
+constexpr int most_large_bytes = 24;
 
 /* With fewer thread blocks than this, a large tile leaves processors idle. */
 constexpr int64_t fewest_large_blocks = 512;
@@ -64,6 +73,7 @@ template <int Args> struct table {
     piece<Args> pieces[capacity];
 
     /* For the careful loop. */
+    tile shape;
     unsigned binned;
     float warp_share;
     slv_guard guard;
@@ -84,8 +94,8 @@ template <int Args> __device__ __forceinline__ const piece<Args> &find_piece(con
     return all.pieces[found];
 }
 
-template <int Rows, int Planes, int Args>
-__device__ __forceinline__ place find_place(const piece<Args> &mine, unsigned thread)
+template <int Args>
+__device__ __forceinline__ place find_place(const piece<Args> &mine, tile shape, unsigned thread)
 {
     const unsigned block = blockIdx.x - mine.first_block;
     const unsigned line = mine.across.into(block);
@@ -95,11 +105,22 @@ __device__ __forceinline__ place find_place(const piece<Args> &mine, unsigned th
     const int y = (line - layer * mine.down.value) * (block_threads >> mine.width_log2) +
                   (thread >> mine.width_log2);
     const slv_box &box = mine.box;
-    const int i = mine.first_i + x, j = box.lo[1] + y * Rows, k = box.lo[2] + (int)layer * Planes;
-    const int skip_rows = max(0, j + Rows - box.hi[1]),
-              skip_planes = max(0, k + Planes - box.hi[2]);
+    const int i = mine.first_i + x, j = box.lo[1] + y * shape.rows,
+              k = box.lo[2] + (int)layer * shape.planes;
+    const int skip_rows = max(0, j + shape.rows - box.hi[1]),
+              skip_planes = max(0, k + shape.planes - box.hi[2]);
     return {i,         j - skip_rows, k - skip_planes,
             skip_rows, skip_planes,   i >= box.lo[0] && i < box.hi[0] && j < box.hi[1]};
+}
+
+/* A part of the tile, in the order of the plain loop's points. */
+template <int Rows, int Planes>
+__device__ __forceinline__ place part_of(place at, tile shape, int part)
+{
+    const int rows = Rows > 1 ? 0 : part & (shape.rows - 1);
+    const int planes = Rows > 1 ? 0 : part * Planes >> (__ffs(shape.rows) - 1);
+    return {at.i,     at.j + rows, at.k + planes, at.skip_rows - rows, at.skip_planes - planes,
+            at.inside};
 }
 
 /* Strikes the thread's own points, of which `own` has a bit for each. */
@@ -137,11 +158,10 @@ template <typename Loop> struct launcher {
         void (*careful)(launch_table);
     };
 
-    template <int Rows, int Planes> static choice choice_of()
+    template <const tile &Shape, const tile &Part> static choice choice_of()
     {
-        return {{Rows, Planes},
-                Loop::template kernel<Rows, Planes>(),
-                Loop::template careful<Rows, Planes>()};
+        return {Shape, Loop::template kernel<Shape.rows, Shape.planes>(),
+                Loop::template careful<Part.rows, Part.planes>()};
     }
 
     /* A body with much arithmetic runs out of registers when it is unrolled. */
@@ -162,16 +182,19 @@ template <typename Loop> struct launcher {
     /* Both loops take the same tile, so that their sums have the same bits. */
     static choice choose(const slv_sweep *sweep)
     {
-        if (Loop::scatters)
-            return choice_of<1, 1>();
-        const choice large = choice_of<large_tile.rows, large_tile.planes>();
-        const choice small = choice_of<small_tile.rows, small_tile.planes>();
-        const choice flat = choice_of<flat_tile.rows, flat_tile.planes>();
-        if (count_blocks_of(sweep, large_tile) >= fewest_large_blocks && suits(sweep, large))
-            return large;
-        if (suits(sweep, small))
-            return small;
-        return suits(sweep, flat) ? flat : choice_of<1, 1>();
+        if constexpr (!Loop::scatters) {
+            if constexpr (Loop::result_bytes <= most_large_bytes) {
+                const choice large = choice_of<large_tile, large_tile>();
+                if (count_blocks_of(sweep, large_tile) >= fewest_large_blocks &&
+                    suits(sweep, large))
+                    return large;
+            }
+            for (const choice other :
+                 {choice_of<small_tile, half_tile>(), choice_of<flat_tile, one_point>()})
+                if (suits(sweep, other))
+                    return other;
+        }
+        return choice_of<one_point, one_point>();
     }
 
     /* Fills in all but the views, and returns the number of thread blocks. */
@@ -213,6 +236,7 @@ template <typename Loop> struct launcher {
             error = cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device);
         const float at_once =
             fminf(count_blocks_of(sweep, shape), processors * blocks_per_processor);
+        all.shape = shape;
         all.binned = sweep->binned;
         all.warp_share = warp_threads / (at_once * block_threads);
         all.guard = sweep->guard ? *sweep->guard : slv_guard{};

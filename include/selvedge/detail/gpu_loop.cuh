@@ -83,11 +83,18 @@
 #define SLV_SETTLE_OUT(type, name, n)
 #define SLV_SETTLE_INOUT(type, name, n)
 #define SLV_SETTLE_TERM(type, name, n)                                                     \
-    slv_gpu::close_terms<n, name##_number_>(name##_local_, slv_own_,                       \
-        slv_all_.binned >> name##_number_ & 1, slv_views_[name##_number_].data,            \
-        slv_all_.first_partial + blockIdx.x);
+    slv_gpu::settle_terms<n, name##_number_>(name##_local_, slv_own_, slv_part_,           \
+        slv_all_.binned >> name##_number_ & 1, slv_partials_[name##_number_],              \
+        slv_views_[name##_number_].data, slv_all_.first_partial + blockIdx.x);
 #define SLV_SETTLE_SCALAR(type, name, n)
 #define SLV_SETTLE_CONSTANT(type, name, n)
+
+#define SLV_WEIGH_IN(type, name, n)
+#define SLV_WEIGH_OUT(type, name, n) + (n) * sizeof(type)
+#define SLV_WEIGH_INOUT SLV_WEIGH_OUT
+#define SLV_WEIGH_TERM(type, name, n) + sizeof(type)
+#define SLV_WEIGH_SCALAR(type, name, n)
+#define SLV_WEIGH_CONSTANT(type, name, n)
 
 #define SLV_GPU_KERNEL_(kernel, ...)                                                             \
     template <int Rows, int Planes>                                                              \
@@ -100,48 +107,60 @@
     name##_body_(&slv_all_.geometry, slv_i_, slv_j_ + slv_p_ % Rows,                             \
                  slv_k_ + slv_p_ / Rows SLV_EACH_(SLV_PASS, __VA_ARGS__));
 
-/* The loop that verifies, injects faults and bins sums. Its turns are a real loop, with a different
- * thread's points in each, so no compiler can merge them. */
+/* Computes a part until it is verified. The turns are a real loop, with a different thread's points
+ * in each, so no compiler can merge them. */
+#define SLV_CAREFUL_PART_(name, ...)                                                             \
+    slv_gpu::trial slv_trial_(slv_all_.guard, slv_all_.warp_share);                              \
+    _Pragma("unroll 1") for (;;) {                                                               \
+        const slv_gpu::place slv_at_ = slv_gpu::part_of<Rows, Planes>(                           \
+            slv_gpu::find_place(slv_piece_, slv_shape_, slv_trial_.begin()), slv_shape_,         \
+            slv_part_.number);                                                                   \
+        const int slv_i_ = slv_at_.i, slv_j_ = slv_at_.j, slv_k_ = slv_at_.k;                    \
+        unsigned slv_own_ = 0;                                                                   \
+        SLV_EACH_(SLV_OPEN, __VA_ARGS__)                                                         \
+        SLV_EACH_(SLV_FETCH, __VA_ARGS__)                                                        \
+        SLV_EACH_(SLV_AIM, __VA_ARGS__)                                                          \
+        if (slv_at_.inside) {                                                                    \
+            SLV_EACH_POINT_ {                                                                    \
+                SLV_POINT_(name, __VA_ARGS__)                                                    \
+                slv_own_ |= (unsigned)SLV_OWN_POINT_ << slv_p_;                                  \
+            }                                                                                    \
+        }                                                                                        \
+        const auto slv_visit_ = [&](auto &slv_visitor_) { SLV_EACH_(SLV_VISIT, __VA_ARGS__) };   \
+        if (slv_all_.guard.strikes.count)                                                        \
+            slv_gpu::inject<Rows, Planes>(slv_trial_, slv_all_.guard.strikes, slv_piece_,        \
+                                          slv_at_, slv_own_, slv_visit_);                        \
+        slv_gpu::signer slv_signer_ = {slv_own_};                                                \
+        if (slv_trial_.verifies())                                                               \
+            slv_visit_(slv_signer_);                                                             \
+        if (!slv_trial_.end(slv_signer_.signature))                                              \
+            continue;                                                                            \
+        const bool slv_halted_ SLV_MAY_IDLE_ = !slv_trial_.verified || !slv_at_.inside;          \
+        SLV_EACH_POINT_ {                                                                        \
+            SLV_EACH_(SLV_STORE, __VA_ARGS__)                                                    \
+        }                                                                                        \
+        slv_own_ = slv_trial_.verified ? slv_own_ : 0;                                           \
+        SLV_EACH_(SLV_SETTLE, __VA_ARGS__)                                                       \
+        break;                                                                                   \
+    }
+
+/* The loop that verifies, injects faults and bins sums. Rows and Planes are those of a part. */
 #define SLV_CAREFUL_LOOP_(name, ...)                                                             \
     SLV_GPU_KERNEL_(name##_carefully_, __VA_ARGS__)                                              \
     {                                                                                            \
         enum { SLV_EACH_(SLV_NUMBER, __VA_ARGS__) };                                             \
         const auto &slv_piece_ = slv_gpu::find_piece(slv_all_);                                  \
         const slv_view *const slv_views_ = slv_piece_.views;                                     \
+        const slv_gpu::tile slv_shape_ = Rows > 1 ? slv_gpu::tile{Rows, Planes} : slv_all_.shape; \
+        const int slv_parts_ = slv_shape_.rows * slv_shape_.planes / (Rows * Planes);            \
+        double slv_partials_[SLV_COUNT_(__VA_ARGS__)] SLV_MAY_IDLE_ = {};                        \
         slv_gpu::follow_previous_launch();                                                       \
         slv_gpu::stamp_start(slv_all_.first_partial ? nullptr : slv_all_.stamps);                \
         if (slv_all_.halted && *slv_all_.halted)                                                 \
             return slv_gpu::stamp_end(slv_all_.stamps);                                          \
-        slv_gpu::trial slv_trial_(slv_all_.guard, slv_all_.warp_share);                          \
-        _Pragma("unroll 1") for (;;) {                                                           \
-            const auto slv_at_ = slv_gpu::find_place<Rows, Planes>(slv_piece_, slv_trial_.begin()); \
-            const int slv_i_ = slv_at_.i, slv_j_ = slv_at_.j, slv_k_ = slv_at_.k;                \
-            unsigned slv_own_ = 0;                                                               \
-            SLV_EACH_(SLV_OPEN, __VA_ARGS__)                                                     \
-            SLV_EACH_(SLV_FETCH, __VA_ARGS__)                                                    \
-            SLV_EACH_(SLV_AIM, __VA_ARGS__)                                                      \
-            if (slv_at_.inside) {                                                                \
-                SLV_EACH_POINT_ {                                                                \
-                    SLV_POINT_(name, __VA_ARGS__)                                                \
-                    slv_own_ |= (unsigned)SLV_OWN_POINT_ << slv_p_;                              \
-                }                                                                                \
-            }                                                                                    \
-            const auto slv_visit_ = [&](auto &slv_visitor_) { SLV_EACH_(SLV_VISIT, __VA_ARGS__) }; \
-            if (slv_all_.guard.strikes.count)                                                    \
-                slv_gpu::inject<Rows, Planes>(slv_trial_, slv_all_.guard.strikes, slv_piece_,    \
-                                              slv_at_, slv_own_, slv_visit_);                    \
-            slv_gpu::signer slv_signer_ = {slv_own_};                                            \
-            if (slv_trial_.verifies())                                                           \
-                slv_visit_(slv_signer_);                                                         \
-            if (!slv_trial_.end(slv_signer_.signature))                                          \
-                continue;                                                                        \
-            const bool slv_halted_ SLV_MAY_IDLE_ = !slv_trial_.verified || !slv_at_.inside;      \
-            SLV_EACH_POINT_ {                                                                    \
-                SLV_EACH_(SLV_STORE, __VA_ARGS__)                                                \
-            }                                                                                    \
-            slv_own_ = slv_trial_.verified ? slv_own_ : 0;                                       \
-            SLV_EACH_(SLV_SETTLE, __VA_ARGS__)                                                   \
-            break;                                                                               \
+        _Pragma("unroll 1") for (int slv_n_ = 0; slv_n_ < slv_parts_; slv_n_++) {                \
+            const slv_gpu::part slv_part_ = {slv_n_, slv_n_ + 1 == slv_parts_};                  \
+            SLV_CAREFUL_PART_(name, __VA_ARGS__)                                                 \
         }                                                                                        \
         slv_gpu::stamp_end(slv_all_.stamps);                                                     \
     }
@@ -154,7 +173,7 @@
         enum { SLV_EACH_(SLV_NUMBER, __VA_ARGS__) };                                             \
         const auto &slv_piece_ = slv_gpu::find_piece(slv_all_);                                  \
         const slv_view *const slv_views_ = slv_piece_.views;                                     \
-        const auto slv_at_ = slv_gpu::find_place<Rows, Planes>(slv_piece_, threadIdx.x);         \
+        const auto slv_at_ = slv_gpu::find_place(slv_piece_, {Rows, Planes}, threadIdx.x);       \
         const int slv_i_ = slv_at_.i, slv_j_ = slv_at_.j, slv_k_ = slv_at_.k;                    \
         slv_gpu::follow_previous_launch();                                                       \
         const int slv_halted_ = slv_all_.halted ? *slv_all_.halted : 0;                          \
@@ -177,14 +196,15 @@
     namespace {                                                                                  \
     struct name##_loop_ {                                                                        \
         static constexpr int args = SLV_COUNT_(__VA_ARGS__);                                     \
+        static constexpr int result_bytes = 0 SLV_EACH_(SLV_WEIGH, __VA_ARGS__);                 \
         static constexpr bool scatters = SLV_SCATTERS_(__VA_ARGS__);                             \
         template <int Rows, int Planes> static auto kernel()                                     \
         {                                                                                        \
-            return name##_on_gpu_<scatters ? 1 : Rows, scatters ? 1 : Planes>;                   \
+            return name##_on_gpu_<Rows, Planes>;                                                 \
         }                                                                                        \
         template <int Rows, int Planes> static auto careful()                                    \
         {                                                                                        \
-            return name##_carefully_<scatters ? 1 : Rows, scatters ? 1 : Planes>;                \
+            return name##_carefully_<Rows, Planes>;                                              \
         }                                                                                        \
     };                                                                                           \
     }                                                                                            \
