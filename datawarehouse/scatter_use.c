@@ -51,7 +51,8 @@ const char *slv_scatter_fault_of(const slv_use *use)
 
 slv_stencil slv_scatter_stencil(const slv_use *use, unsigned stagger)
 {
-    return slv_stencil_of((slv_use[]){slv_with_corners(*use)}, use->var->grid, stagger, (slv_region){0});
+    return slv_stencil_of((slv_use[]){slv_with_corners(*use)}, use->var->grid, stagger,
+                          (slv_region){0});
 }
 
 double slv_scatter_limit(const slv_use *use)
@@ -92,6 +93,7 @@ slv_scatter slv_scatter_rules(const slv_use *use, unsigned stagger, slv_box cell
     };
     if (rules.limit == 0 && grid->rt->options.check)
         rules.limit = HUGE_VAL;
+    rules.limited = rules.limit != 0;
     const slv_box inside = slv_within_walls(var, rules.reach);
     for (int axis = 0; axis < 3; axis++) {
         rules.lo[axis] = inside.lo[axis];

@@ -7,6 +7,7 @@
 #define SLV_SCHEDULER_SCATTER_H
 
 #include "datawarehouse/scatter_use.h"
+#include "runtime/profile/speculation.h"
 #include "runtime/scatter/commit.h"
 #include "runtime/scatter/contest.h"
 #include "scheduler/plan.h"
@@ -20,7 +21,7 @@ typedef struct slv_scatter_lane {
     _Alignas(SLV_CACHE_LINE) slv_committer committer; /* first: see there */
     const struct slv_scatter_job *job;
     const slv_fault *rehearsal; /* says which point --check is at */
-    double started;
+    slv_cost at_start;
     double seconds;
     int64_t updates;
     slv_box dirty[SLV_MOST_DIRTY_BOXES]; /* patches whose reach it added to in its private copies */

@@ -33,14 +33,15 @@ SLV_END_C
 
 /** What a body adds into. Pass it by value. */
 typedef struct slv_target {
-    slv_view view;
+    void *data;
+    slv_scatter *scatter;
     int type; /* an slv_type if the compiler knows it, or else -1 */
 } slv_target;
 
 /** The target behind a patch function's view. A kernel's SLV_SCATTER argument is one already. */
 SLV_FUNCTION slv_target slv_target_of(slv_view view)
 {
-    const slv_target target = {view, -1};
+    const slv_target target = {view.data, view.scatter, -1};
     return target;
 }
 
@@ -49,8 +50,9 @@ SLV_FUNCTION slv_target slv_target_of(slv_view view)
  *  ends the run. */
 SLV_FUNCTION void slv_add_n(slv_target target, int i, int j, int k, int component, double term)
 {
-    slv_scatter_(&target.view, target.type < 0 ? target.view.scatter->type : (slv_type)target.type,
-                 i, j, k, component, term);
+    slv_scatter_(target.data, target.scatter,
+                 target.type < 0 ? target.scatter->type : (slv_type)target.type, i, j, k, component,
+                 term);
 }
 
 SLV_FUNCTION void slv_add(slv_target target, int i, int j, int k, double term)
@@ -62,7 +64,7 @@ SLV_FUNCTION void slv_add(slv_target target, int i, int j, int k, double term)
  *  this after each point. It can change the speed, but never the result. */
 SLV_FUNCTION void slv_commit(slv_target target)
 {
-    slv_commit_(target.view.scatter);
+    slv_commit_(target.scatter);
 }
 
 #endif

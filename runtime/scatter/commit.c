@@ -1,5 +1,7 @@
 #include "runtime/scatter/commit.h"
 
+#include "runtime/profile/speculation.h"
+
 #include <sched.h>
 #include <stdlib.h>
 
@@ -50,7 +52,7 @@ static inline void make(const slv_update *update)
 {
     const slv_scatter *scatter = update->scatter;
     const double sum = slv_add_plainly_(scatter->type, update->element, update->term);
-    if (scatter->limit != 0)
+    if (scatter->limited)
         slv_check_sum_(scatter->mishap, scatter->limit, sum);
 }
 
@@ -119,17 +121,39 @@ static void fall_back(slv_committer *it)
     make_all(it);
 }
 
+static void back_off(int tries)
+{
+    for (int spins = 1 << tries; spins > 0; spins--)
+        relax();
+}
+
+static void commit_on_record(slv_committer *it)
+{
+    for (int tries = 0; tries < SLV_MOST_ATTEMPTS; tries++) {
+        const slv_sample sample = slv_begin_attempt(it->record);
+        const slv_update *loser = attempt(it);
+        if (loser)
+            back_off(tries);
+        slv_end_attempt(it->record, &sample, loser ? SLV_ABORTED : SLV_COMMITTED);
+        if (!loser)
+            return;
+        it->log.clash(&it->log, loser->scatter, loser->element);
+    }
+    it->record->fallbacks++;
+    fall_back(it);
+}
+
 void slv_commit_as_transaction(slv_log *log)
 {
     slv_committer *it = (slv_committer *)log;
+    if (it->record) {
+        commit_on_record(it);
+        return;
+    }
     for (int tries = 0; tries < SLV_MOST_ATTEMPTS; tries++) {
-        const slv_update *loser = attempt(it);
-        if (!loser)
+        if (!attempt(it))
             return;
-        if (log->clash)
-            log->clash(log, loser->scatter, loser->element);
-        for (int spins = 1 << tries; spins > 0; spins--)
-            relax();
+        back_off(tries);
     }
     fall_back(it);
 }

@@ -16,7 +16,7 @@ enum {
 
 const char *slv_strategy_name(slv_strategy strategy)
 {
-    static const char *const names[] = {"auto", "private", "atomics", "locks", "transactions"};
+    static const char *const names[] = {"auto", "private", "atomic", "lock", "transaction"};
     return names[strategy];
 }
 
@@ -69,7 +69,7 @@ static void end_round(slv_contest *contest)
 static bool is_time_for_trial(const slv_contest *contest)
 {
     const double lost = contest->seconds - contest->updates * contest->least[contest->next];
-    return !is_one(contest->entrants) && contest->passes_since >= FEWEST_PASSES_BETWEEN &&
+    return slv_contest_has_rivals(contest) && contest->passes_since >= FEWEST_PASSES_BETWEEN &&
            contest->seconds_since >= PATIENCE * lost;
 }
 

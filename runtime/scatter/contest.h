@@ -35,6 +35,11 @@ const char *slv_strategy_name(slv_strategy strategy);
 
 slv_contest slv_contest_among(unsigned entrants);
 
+static inline bool slv_contest_has_rivals(const slv_contest *contest)
+{
+    return contest->entrants & (contest->entrants - 1);
+}
+
 /* Takes note of a pass under `next`, and sets that anew. */
 void slv_contest_review(slv_contest *contest, double seconds, int64_t updates);
 

@@ -50,7 +50,7 @@ static void make_copies(slv_compiler *c, const slv_scatter_site *site, slv_scatt
     }
 }
 
-static void equip_workers(slv_compiler *c, slv_scatter_site *site)
+static void equip_workers(slv_compiler *c, slv_scatter_site *site, slv_speculation_book *book)
 {
     site->lane_count = c->rt->placement.threads;
     site->lanes = SLV_NEW(c->arena, slv_scatter_lane, site->lane_count);
@@ -62,6 +62,7 @@ static void equip_workers(slv_compiler *c, slv_scatter_site *site)
     for (int worker = 0; worker < site->lane_count; worker++) {
         site->lanes[worker].committer.stripes = c->stripes;
         site->lanes[worker].committer.mark = (unsigned)worker + 1;
+        site->lanes[worker].committer.record = book ? &book->lanes[worker] : NULL;
     }
     if (entrants & 1U << SLV_BY_PRIVATE_COPIES && site->lane_count > 1)
         SLV_FOR_EACH (target, site->targets)
@@ -87,8 +88,6 @@ static slv_scatter_site *new_site(slv_compiler *c, const slv_step *step, int blo
     if (!site->mishaps)
         longjmp(c->escape, 1);
     memset(site->mishaps, 0, bytes);
-    if (site->space == SLV_HOST)
-        equip_workers(c, site);
     return site;
 }
 
@@ -138,15 +137,33 @@ static slv_box everywhere(const slv_scatter_site *site)
     return site->targets.items->array->box;
 }
 
+static void require_exact_sums(slv_compiler *c, const slv_task *task)
+{
+    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
+        if (slv_use_scatters(use) && slv_scatter_limit(use) == 0)
+            slv_refuse(c,
+                       "--reproducible: task \"%s\" scatters into \"%s\", whose sums would depend "
+                       "on the order of the updates; declare a resolution with slv_with_resolution",
+                       task->desc.name, use->var->name);
+}
+
 void slv_begin_scatter(slv_compiler *c, const slv_step *step)
 {
     const slv_task *task = step->task;
     if (!slv_task_scatters(task))
         return;
+    if (c->rt->options.reproducible)
+        require_exact_sums(c, task);
     c->scattering = step;
+    slv_speculation_book *book = NULL;
+    if (c->rt->options.profile &&
+        !(book = slv_speculation_book_for(c->rt->ledger, task->desc.name)))
+        longjmp(c->escape, 1);
     slv_moves moves = {0};
     for (int block = 0; block < step->store->block_count; block++) {
-        const slv_scatter_site *site = new_site(c, step, block);
+        slv_scatter_site *site = new_site(c, step, block);
+        if (site->space == SLV_HOST)
+            equip_workers(c, site, book);
         for (int n = 0; n < site->targets.count; n++)
             plan_first_values(c, site, n, &moves);
     }
@@ -174,6 +191,8 @@ void slv_bind_targets(slv_compiler *c, slv_node *node, slv_view *views, int bloc
         rules[n] = slv_scatter_rules(slv_use_behind(site, n), site->task->stagger, cells,
                                      &site->mishaps[n]);
         slv_bind_view(c, node, view, target->buffer, site->space);
+        rules[n].origin = view->origin;
+        rules[n].strides = view->strides;
         if (on_host)
             view->scatter = &rules[n];
         else

@@ -7,12 +7,6 @@ static slv_strategy strategy_of(const slv_scatter_site *site)
     return site->contest.next;
 }
 
-static bool is_timed(const slv_scatter_site *site)
-{
-    const unsigned entrants = site->contest.entrants;
-    return entrants & (entrants - 1);
-}
-
 /* The gate of one pass is the first to know all about the pass before. */
 static void review_last_pass(slv_scatter_site *site)
 {
@@ -28,6 +22,22 @@ static void review_last_pass(slv_scatter_site *site)
     slv_contest_review(&site->contest, seconds, updates);
 }
 
+static void note_conflict(slv_log *log, const slv_scatter *scatter, const void *element)
+{
+    const slv_scatter_lane *lane = (slv_scatter_lane *)log;
+    const slv_scatter_site *site = lane->job->site;
+    const int target = (int)(scatter - lane->job->rules);
+    const slv_array *array = site->targets.items[target].array;
+    const char *first = (char *)array->memory[SLV_HOST].data + slv_array_offset(array, array->box);
+    const int64_t offset = ((const char *)element - first) / (int64_t)slv_type_size(array->type) %
+                           array->strides.component;
+    const int point[3] = {array->box.lo[0] + (int)(offset % array->strides.row),
+                          array->box.lo[1] +
+                              (int)(offset % array->strides.plane / array->strides.row),
+                          array->box.lo[2] + (int)(offset / array->strides.plane)};
+    slv_count_conflict(lane->committer.record, slv_use_behind(site, target)->var->name, point);
+}
+
 static void open_tile(slv_scatter_job *job, int worker)
 {
     const slv_scatter_site *site = job->site;
@@ -35,6 +45,7 @@ static void open_tile(slv_scatter_job *job, int worker)
     slv_scatter_lane *lane = &site->lanes[worker];
     slv_log *log = &lane->committer.log;
     lane->job = job;
+    log->clash = lane->committer.record ? note_conflict : NULL;
     log->commit = strategy == SLV_BY_LOCKS ? slv_commit_under_locks : slv_commit_as_transaction;
     for (int n = 0; n < site->targets.count; n++) {
         const slv_scatter_target *target = &site->targets.items[n];
@@ -70,6 +81,8 @@ static void close_tile(const slv_scatter_job *job, int worker)
     for (int n = 0; n < site->targets.count; n++)
         updates += job->rules[n].updates;
     lane->updates += updates;
+    if (lane->committer.record)
+        lane->committer.record->updates += updates;
     if (updates > 0 && worker > 0 && strategy_of(site) == SLV_BY_PRIVATE_COPIES)
         mark_dirty(lane, job->box);
 }
@@ -116,19 +129,30 @@ static void merge(const slv_scatter_job *job)
     }
 }
 
+/* All is 0 if neither a trial nor the profile needs it. */
+static slv_cost take_reading(const slv_scatter_site *site, int worker)
+{
+    const slv_speculation_lane *record = site->lanes[worker].committer.record;
+    if (record)
+        return slv_meter_read(record->meter);
+    return (slv_cost){.seconds = slv_contest_has_rivals(&site->contest) ? slv_seconds() : 0};
+}
+
 void slv_open_targets(slv_scatter_job *job, int worker)
 {
     slv_scatter_site *site = job->site;
-    if (job->role == SLV_SCATTER_GATE)
+    slv_scatter_lane *lane = &site->lanes[worker];
+    if (job->role == SLV_SCATTER_GATE) {
         review_last_pass(site);
-    if (job->role == SLV_SCATTER_GATE || job->role == SLV_SCATTER_JOIN)
-        return;
-    if (is_timed(site))
-        site->lanes[worker].started = slv_seconds();
-    if (job->role == SLV_SCATTER_TILE)
+        if (lane->committer.record)
+            lane->committer.record->passes[strategy_of(site)]++;
+    } else if (job->role == SLV_SCATTER_TILE) {
+        lane->at_start = take_reading(site, worker);
         open_tile(job, worker);
-    else
+    } else if (job->role == SLV_SCATTER_MERGE) {
+        lane->at_start = take_reading(site, worker);
         merge(job);
+    }
 }
 
 void slv_close_targets(slv_scatter_job *job, int worker)
@@ -138,6 +162,9 @@ void slv_close_targets(slv_scatter_job *job, int worker)
         return;
     if (job->role == SLV_SCATTER_TILE)
         close_tile(job, worker);
-    if (is_timed(job->site))
-        lane->seconds += slv_seconds() - lane->started;
+    slv_cost cost = take_reading(job->site, worker);
+    slv_cost_add(&cost, -1, lane->at_start);
+    lane->seconds += cost.seconds;
+    if (lane->committer.record && job->role == SLV_SCATTER_TILE)
+        slv_cost_add(&lane->committer.record->total, 1, cost);
 }

@@ -3,10 +3,12 @@
 #include <selvedge/kernel.h>
 
 SLV_KERNEL(spray_points, SLV_SCATTER_N(double, pairs, 2), SLV_SCATTER(float, floats),
-           SLV_SCATTER(int, counts), SLV_INOUT(double, visits), SLV_CONSTANT(spray, how))
+           SLV_SCATTER(int, counts), SLV_INOUT(double, visits), SLV_CONSTANT(spray, how),
+           SLV_SUM(sources))
 {
     spray_from(&how, SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2), pairs, floats, counts);
     *visits += 1;
+    *sources = 1;
 }
 
 SLV_KERNEL(shoot, SLV_SCATTER(double, target), SLV_CONSTANT(shot, it))

@@ -65,7 +65,7 @@ SLV_FUNCTION void spray_from(const spray *how, int i, int j, int k, slv_target p
     }
 }
 
-/* A call of a patch function with the uses of spray_points. */
+/* A call of a patch function with the uses of spray_points, but for the sum. */
 typedef struct spray_call {
     slv_box box;
     slv_view views[5];
@@ -84,7 +84,8 @@ SLV_FUNCTION void spray_box(const spray_call *call)
 
 SLV_BEGIN_C
 
-/* Scatters of two doubles, a float and an int; inout, which gets 1 more; constant spray. */
+/* Scatters of two doubles, a float and an int; inout, which gets 1 more; constant spray; sum of 1.
+ */
 extern const slv_kernel spray_points;
 extern const slv_kernel shoot; /* scatter, constant shot */
 

@@ -59,6 +59,9 @@ typedef struct slv_scatter {
     unsigned components;
     slv_type type;
     slv_add_mode mode;
+    bool limited;   /* it has a limit */
+    int64_t origin; /* as in slv_view */
+    slv_strides strides;
     int64_t updates; /* counted on the CPU */
     slv_log *log;    /* NULL on the GPU */
 
@@ -110,8 +113,7 @@ SLV_FUNCTION int slv_mirror_(const slv_scatter *scatter, int axis, int index)
 
 /* The element for an update outside the plain box, counted from that of point (0, 0, 0), or
  * INT64_MIN if it has none. */
-SLV_COLD_ int64_t slv_place_stray_(const slv_scatter *scatter, slv_strides strides, int i, int j,
-                                   int k, int component)
+SLV_COLD_ int64_t slv_place_stray_(const slv_scatter *scatter, int i, int j, int k, int component)
 {
     const int at[3] = {i, j, k};
     bool in_reach = (unsigned)component < scatter->components;
@@ -128,8 +130,9 @@ SLV_COLD_ int64_t slv_place_stray_(const slv_scatter *scatter, slv_strides strid
         slv_note_mishap_(scatter->mishap, SLV_OUT_OF_REACH, i, j, k, component, 0);
         return INT64_MIN;
     }
-    return slv_mirror_(scatter, 0, i) + slv_mirror_(scatter, 1, j) * strides.row +
-           slv_mirror_(scatter, 2, k) * strides.plane + component * strides.component;
+    return slv_mirror_(scatter, 0, i) + slv_mirror_(scatter, 1, j) * scatter->strides.row +
+           slv_mirror_(scatter, 2, k) * scatter->strides.plane +
+           component * scatter->strides.component;
 }
 
 SLV_FUNCTION void slv_check_sum_(slv_mishap *mishap, double limit, double sum)
@@ -218,6 +221,7 @@ SLV_FUNCTION void slv_make_update_(slv_scatter *scatter, slv_type type, void *el
         slv_log *const log = scatter->log;
         const slv_update update = {element, term, scatter};
         log->updates[log->count++] = update;
+        __builtin_prefetch(element); /* a miss under a lock would hold up the others too */
         if (log->count == SLV_LOG_LENGTH)
             log->commit(log);
     }
@@ -226,11 +230,10 @@ SLV_FUNCTION void slv_make_update_(slv_scatter *scatter, slv_type type, void *el
 #endif
 }
 
-SLV_FUNCTION void slv_scatter_(const slv_view *view, slv_type type, int i, int j, int k,
+SLV_FUNCTION void slv_scatter_(void *data, slv_scatter *scatter, slv_type type, int i, int j, int k,
                                int component, double term)
 {
-    slv_scatter *const scatter = view->scatter;
-    const bool limited = type == SLV_INT || scatter->limit != 0;
+    const bool limited = type == SLV_INT || scatter->limited;
     if (limited) {
         const double given = term;
         if (type == SLV_INT)
@@ -247,15 +250,15 @@ SLV_FUNCTION void slv_scatter_(const slv_view *view, slv_type type, int i, int j
                     (unsigned)j - (unsigned)scatter->lo[1] >= scatter->extent[1] ||
                     (unsigned)k - (unsigned)scatter->lo[2] >= scatter->extent[2] ||
                     (component != 0 && (unsigned)component >= scatter->components))) {
-        offset = slv_place_stray_(scatter, view->strides, i, j, k, component);
+        offset = slv_place_stray_(scatter, i, j, k, component);
         if (offset == INT64_MIN)
             return;
     } else {
-        offset = i + j * view->strides.row + k * view->strides.plane +
-                 component * view->strides.component;
+        offset = i + j * scatter->strides.row + k * scatter->strides.plane +
+                 component * scatter->strides.component;
     }
     const int64_t size = type == SLV_DOUBLE ? sizeof(double) : sizeof(float);
-    slv_make_update_(scatter, type, (char *)view->data + (view->origin + offset) * size, term,
+    slv_make_update_(scatter, type, (char *)data + (scatter->origin + offset) * size, term,
                      limited);
 }
 

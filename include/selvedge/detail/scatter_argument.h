@@ -25,7 +25,8 @@
 #define SLV_NUMBER_SCATTER(type, name, n)    name##_number_,
 #define SLV_DESCRIBE_SCATTER(type, name, n)  SLV_DESCRIBE_(SLV_ARG_SCATTER, type, name, n)
 #define SLV_FETCH_SCATTER(type, name, n) \
-    const slv_target name##_target_ = {slv_views_[name##_number_], SLV_TYPE_OF_(type)};
+    const slv_target name##_target_ = {slv_views_[name##_number_].data, \
+                                       slv_views_[name##_number_].scatter, SLV_TYPE_OF_(type)};
 #define SLV_PASS_SCATTER(type, name, n)      , name##_target_
 #define SLV_WATCH_SCATTER                    SLV_PASS_SCATTER
 #define SLV_COMMIT_SCATTER(type, name, n)    slv_commit(name##_target_);
