@@ -10,6 +10,7 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:${arithmetic}>" "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>")
 
 add_library(bench_common STATIC common/case.c common/measure.c common/memory.c common/relax_box.c
+  common/contention.c
   common/slab.c common/tiny_tasks.c handwritten/slab_sweep.c peers/workload.c)
 target_link_libraries(bench_common PUBLIC m)
 
@@ -28,6 +29,8 @@ endfunction()
 
 add_driver(drivers/jacobi_selvedge.c bench_driver)
 selvedge_add_kernels(jacobi_selvedge drivers/jacobi_kernels.c)
+add_driver(drivers/contention_selvedge.c bench_driver)
+selvedge_add_kernels(contention_selvedge drivers/contention_kernels.c)
 add_driver(drivers/tasks_selvedge.c bench_driver)
 add_driver(drivers/checkpoint_selvedge.c bench_driver parallel_hdf5)
 
@@ -52,6 +55,19 @@ if(OpenMP_C_FOUND)
   add_driver(handwritten/burgers_openmp.c OpenMP::OpenMP_C)
   add_driver(handwritten/jacobi_openmp.c OpenMP::OpenMP_C)
   add_driver(peers/tasks_openmp.c OpenMP::OpenMP_C)
+  add_driver(peers/contention_openmp.c OpenMP::OpenMP_C)
+
+  # A program of its own, since -fgnu-tm changes how all of a file is compiled.
+  include(CheckCSourceCompiles)
+  set(CMAKE_REQUIRED_FLAGS -fgnu-tm)
+  check_c_source_compiles("int n; int main(void) { __transaction_atomic { n++; } }" HAS_LIBITM)
+  unset(CMAKE_REQUIRED_FLAGS)
+  if(HAS_LIBITM)
+    add_executable(contention_itm peers/contention_openmp.c)
+    target_compile_definitions(contention_itm PRIVATE BENCH_HAS_ITM)
+    target_compile_options(contention_itm PRIVATE -fgnu-tm)
+    target_link_libraries(contention_itm PRIVATE bench_common OpenMP::OpenMP_C -fgnu-tm)
+  endif()
 endif()
 
 pkg_search_module(starpu QUIET IMPORTED_TARGET starpu-1.4 starpu-1.3)

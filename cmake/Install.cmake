@@ -22,6 +22,7 @@ foreach(app IN LISTS app_targets)
   endif()
 endforeach()
 install(PROGRAMS scripts/plot TYPE BIN RENAME selvedge-plot)
+install(PROGRAMS scripts/tune TYPE BIN RENAME selvedge-tune)
 
 # The CMake package.
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Selvedge)

@@ -50,7 +50,7 @@ void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc)
          .choice = &options->gpu_messages},
         {"max-message-bytes", "N", "longer messages are split (default: 1 GiB)",
          .integer = &options->max_message_bytes, .min = 64, .max = 1 << 30},
-        {"scatter", "auto|private|atomics|locks|transactions",
+        {"scatter", "auto|private|atomic|lock|transaction",
          "how threads add into the same points (default: the fastest, by trial)",
          .choice = &options->scatter},
         {"tree-shape", "auto|machine|nodes|flat|doubling",
@@ -80,6 +80,8 @@ void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc)
         {"stall-report", "SECONDS",
          "say what each rank waits for when nothing finishes for that long",
          .real = &options->stall_seconds, .min = 0.001, .max = 1e6},
+        {"trial", "SECONDS", "run for that long, write no files, and print the time per pass",
+         .real = &options->trial_seconds, .positive = true},
         {"output", "DIR", "the folder for fields, the history and checkpoints",
          .text = &files->output},
         {"output-every", "N", "write the fields at the start, every N steps and at the end",
@@ -114,6 +116,8 @@ void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc)
         slv_flags_from_command_line(rt, desc, tables,
                                     (int)(sizeof tables / sizeof(const slv_flag *)));
 
+    if (options->trial_seconds > 0)
+        options->graph_file = options->trace_file = NULL;
     if (slv_failure(rt) || !(help || version))
         return;
     if (rt->rank == 0 && help)

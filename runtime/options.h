@@ -57,6 +57,7 @@ typedef struct slv_options {
     slv_fault_options faults;
     int64_t seed;
     double stall_seconds;
+    double trial_seconds;
     slv_file_options files;
     bool stop_on_signal;
 } slv_options;

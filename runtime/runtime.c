@@ -27,6 +27,12 @@ void *slv_adopt(slv_runtime *rt, size_t size, void (*release)(void *object))
     return owned->object;
 }
 
+void *slv_adopt_aligned(slv_runtime *rt, size_t size)
+{
+    char *memory = slv_adopt(rt, size + SLV_CACHE_LINE, NULL);
+    return memory ? memory + slv_padding((uintptr_t)memory, SLV_CACHE_LINE) : NULL;
+}
+
 const char *slv_adopt_text(slv_runtime *rt, const char *text)
 {
     const size_t size = strlen(text) + 1;
@@ -143,6 +149,8 @@ int slv_finish(slv_runtime *rt)
 {
     slv_agree(rt);
     slv_ledger_finish(rt);
+    if (rt)
+        slv_tuning_finish(rt);
     if (rt && rt->options.files.restart && !rt->restarted && !rt->stopped_early)
         slv_fail(rt, SLV_BAD_INPUT,
                  "--restart: the program never came to the run that made the checkpoint in %s",
@@ -187,6 +195,7 @@ slv_runtime_info slv_runtime_describe(const slv_runtime *rt)
     info.protect = protections[rt->options.protect];
     info.reproducible = rt->options.reproducible;
     info.seed = rt->options.seed;
+    info.on_trial = rt->options.trial_seconds > 0;
     if (rt->device) {
         info.device = rt->options.device == SLV_DEVICE_HYBRID ? "hybrid" : "gpu";
         info.gpu_name = rt->device->name;

@@ -7,6 +7,7 @@
 #include "runtime/guard/counts.h"
 #include "runtime/memory.h"
 #include "runtime/options.h"
+#include "runtime/profile/tuning.h"
 #include "runtime/topology.h"
 #include "runtime/workers.h"
 
@@ -34,6 +35,7 @@ struct slv_runtime {
     struct slv_roster *roster; /* NULL before the first slv_collective_create */
     slv_fault_record faults;
     struct slv_ledger *ledger; /* NULL unless time is being watched */
+    slv_tuning tuning;
 
     double started_at; /* by slv_seconds */
     bool catches_signals;
@@ -56,6 +58,7 @@ slv_runtime *slv_start_with(const slv_runtime_desc *desc, const slv_driver *driv
 /* A zeroed object that lives until slv_finish, which first calls `release` on it if that is given.
  * NULL is a recorded failure. */
 void *slv_adopt(slv_runtime *rt, size_t size, void (*release)(void *object));
+void *slv_adopt_aligned(slv_runtime *rt, size_t size); /* to a cache line */
 const char *slv_adopt_text(slv_runtime *rt, const char *text);
 
 double slv_seconds(void);

@@ -106,7 +106,7 @@ static const char *fault_across_grids(const slv_task *task, int n)
     const char *unrelated = slv_why_unrelated(task->grid, use->var->grid);
     if (unrelated)
         return unrelated;
-    if (slv_use_writes(use))
+    if (!slv_use_reads(use))
         return "a task writes on one grid only";
     if (use->var->centering == SLV_PER_PATCH)
         return "has a value per patch";

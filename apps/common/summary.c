@@ -58,7 +58,7 @@ summary *summary_open(slv_runtime *rt, const char *path)
         return NULL;
     *record = (summary){rt, path, NULL, json_object(), json_object(), json_object(), NULL};
     check_memory(rt, record->settings && record->results && record->fields);
-    if (path && slv_runtime_describe(rt).rank == 0) {
+    if (path && slv_runtime_describe(rt).rank == 0 && !slv_runtime_describe(rt).on_trial) {
         record->file = fopen(path, "w");
         if (!record->file)
             refuse_path(record);
@@ -151,11 +151,30 @@ static json_t *describe_spread(slv_spread spread)
                      real_or_null(spread.mean), "max", real_or_null(spread.max));
 }
 
+static json_t *describe_cost(slv_cost cost)
+{
+    return json_pack("{so so so}", "seconds", real_or_null(cost.seconds), "cycles",
+                     real_or_null(cost.cycles), "cache_misses", real_or_null(cost.cache_misses));
+}
+
+static json_t *describe_speculation(const slv_speculation *it)
+{
+    if (!it)
+        return json_null();
+    return json_pack("{ss sI sI sI sI sI so so so}", "strategy", it->strategy, "updates",
+                     (json_int_t)it->updates, "conflicts", (json_int_t)it->conflicts, "commits",
+                     (json_int_t)it->commits, "aborts", (json_int_t)it->aborts, "fallbacks",
+                     (json_int_t)it->fallbacks, "successful", describe_cost(it->successful),
+                     "unsuccessful", describe_cost(it->unsuccessful), "none",
+                     describe_cost(it->none));
+}
+
 static json_t *describe_task(const slv_task_profile *task)
 {
-    return json_pack("{so sI so so}", "name", text_or_null(task->name), "calls",
+    return json_pack("{so sI so so so}", "name", text_or_null(task->name), "calls",
                      (json_int_t)task->calls, "seconds", describe_spread(task->seconds),
-                     "bytes_per_second", real_or_null(task->bytes_per_second));
+                     "bytes_per_second", real_or_null(task->bytes_per_second), "speculation",
+                     describe_speculation(task->speculation));
 }
 
 void summary_profile(summary *record)

@@ -14,6 +14,8 @@ extern "C" {
 
 typedef struct bench_case {
     char variant[32]; /* what to run, if the driver has several things */
+    char pattern[32]; /* of conflicting updates */
+    int group;        /* updates in a transaction */
     int cells;        /* per axis */
     int patch;        /* cells per axis */
     int variables;

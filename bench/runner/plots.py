@@ -9,10 +9,10 @@ from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 from .report import Curve, Plot
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
-SELVEDGE_COLOURS = ("#0072b2", "#56b4e9", "#009e73", "#332288")
+SELVEDGE_COLOURS = ("#0072b2", "#56b4e9", "#009e73", "#332288", "#44aa99")
 PEER_COLOURS = ("#d55e00", "#e69f00", "#cc79a7", "#8c510a")
 BASELINE_COLOURS = ("#000000", "#888888")
-MARKERS = "osD^"
+MARKERS = "osD^v"
 
 
 def draw_curve(axes: Axes, name: str, curve: Curve, drawn: dict[tuple[str, ...], int]) -> None:

@@ -2,7 +2,7 @@
 #ifndef SELVEDGE_PROFILE_H
 #define SELVEDGE_PROFILE_H
 
-#include <selvedge/core.h>
+#include <selvedge/speculation.h>
 
 SLV_BEGIN_C
 
@@ -34,6 +34,8 @@ typedef struct slv_task_profile {
 
     /** On all ranks, counting each point of each use once, or twice if it is modified. */
     double bytes_per_second;
+
+    const slv_speculation *speculation; /**< NULL unless it scatters */
 } slv_task_profile;
 
 typedef struct slv_profile {

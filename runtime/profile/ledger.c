@@ -16,12 +16,6 @@ enum {
     CLOCK_READINGS = 8
 };
 
-static void *adopt_aligned(slv_runtime *rt, size_t size)
-{
-    char *memory = slv_adopt(rt, size + SLV_CACHE_LINE, NULL);
-    return memory ? memory + slv_padding((uintptr_t)memory, SLV_CACHE_LINE) : NULL;
-}
-
 slv_account *slv_account_for(slv_ledger *ledger, slv_activity activity, const char *name)
 {
     slv_account **end = &ledger->accounts;
@@ -29,7 +23,7 @@ slv_account *slv_account_for(slv_ledger *ledger, slv_activity activity, const ch
         if ((*end)->activity == activity && strcmp((*end)->name, name) == 0)
             return *end;
     name = slv_adopt_text(ledger->rt, name);
-    slv_account *account = adopt_aligned(
+    slv_account *account = slv_adopt_aligned(
         ledger->rt, sizeof *account + (size_t)(ledger->gpu_lane + 1) * sizeof(slv_amounts));
     if (!name || !account)
         return NULL;
@@ -78,7 +72,7 @@ static slv_ledger *new_ledger(slv_runtime *rt)
 {
     const int workers = rt->placement.threads;
     slv_ledger *ledger = slv_adopt(rt, sizeof *ledger, NULL);
-    slv_ledger_lane *lanes = adopt_aligned(rt, (size_t)(workers + 1) * sizeof *lanes);
+    slv_ledger_lane *lanes = slv_adopt_aligned(rt, (size_t)(workers + 1) * sizeof *lanes);
     if (!ledger || !lanes)
         return NULL;
     *ledger = (slv_ledger){.rt = rt, .gpu_lane = workers, .lanes = lanes};

@@ -24,6 +24,7 @@ typedef struct slv_account {
     struct slv_account *next;
     const char *name;
     slv_activity activity;
+    struct slv_speculation_book *speculation; /* NULL unless it is a task that scatters */
     slv_amounts lanes[];
 } slv_account;
 
@@ -89,6 +90,7 @@ typedef struct slv_ledger {
     slv_task_profile *tasks;
     int task_capacity;
     struct slv_watchdog *watchdog;
+    struct slv_meter *meters; /* by worker; NULL until a task scatters */
 } slv_ledger;
 
 /* Sets rt->ledger if any option needs it. Collective. */

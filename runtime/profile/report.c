@@ -2,6 +2,7 @@
 
 #include "runtime/comm/message.h"
 #include "runtime/profile/ledger.h"
+#include "runtime/profile/speculation.h"
 #include "runtime/runtime.h"
 
 #include <inttypes.h>
@@ -111,6 +112,8 @@ static slv_task_profile profile_task(const slv_ledger *ledger, const slv_account
     task.calls = (int64_t)total_of(ledger->rt, sum.calls);
     const double bytes = total_of(ledger->rt, sum.bytes);
     task.bytes_per_second = task.seconds.max > 0 ? bytes / task.seconds.max : 0;
+    if (account->speculation)
+        task.speculation = slv_speculation_of(ledger, account->speculation, task.seconds.mean);
     return task;
 }
 
@@ -204,5 +207,6 @@ void slv_print_profile(slv_runtime *rt)
                1e3 * faults.detection_seconds, 1e3 * faults.recovery_seconds);
     printf("Largest loss: %s, %.1f%%. To try: %s.\n", activities[profile.largest_loss].title,
            100 * profile.parts[profile.largest_loss].mean / wall, profile.advice);
+    slv_print_speculation(&profile);
     fflush(stdout);
 }

@@ -240,6 +240,7 @@ slv_status slv_archive_start(slv_archive *archive, int64_t steps, bool timed)
     slv_runtime *rt = archive->rt;
     slv_files_desc *files = &archive->files;
     archive->timed = timed;
+    archive->replays = archive->replays || rt->options.trial_seconds > 0;
     if (archive->replays) {
         *files = (slv_files_desc){0};
         archive->writes_output = false;

@@ -29,7 +29,7 @@ typedef struct slv_archive {
     slv_files_desc files; /* with the flags applied */
     bool timed;
     bool writes_output;
-    bool replays;         /* it leads up to the run that is restarted, and writes nothing */
+    bool replays;         /* it writes nothing: it leads up to a restarted run, or is a --trial */
     int64_t resumed_step; /* in the restart's own folder; -1 if that is not being continued */
     int64_t last_checkpoint;
     double output_time; /* when each is next due; infinity for never */

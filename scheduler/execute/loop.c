@@ -202,8 +202,13 @@ static bool run_round(slv_program *program, slv_loop *loop, int64_t pause_at)
 
 bool slv_run_round(slv_program *program, slv_loop *loop, int64_t pause_at)
 {
-    slv_ledger_open(program->rt->ledger);
+    slv_runtime *rt = program->rt;
+    const bool on_trial = rt->options.trial_seconds > 0;
+    const int64_t before = loop->graph->passes;
+    if (on_trial)
+        slv_tuning_begin_passes(rt);
+    slv_ledger_open(rt->ledger);
     const bool fine = run_round(program, loop, pause_at);
-    slv_ledger_close(program->rt->ledger);
-    return fine;
+    slv_ledger_close(rt->ledger);
+    return fine && (!on_trial || slv_tuning_end_passes(rt, loop->graph->passes - before));
 }

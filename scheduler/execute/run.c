@@ -332,7 +332,7 @@ static void note_settings(run *r)
 
 static void tell_how_to_go_on(const run *r)
 {
-    if (r->rt->rank == 0)
+    if (r->rt->rank == 0 && r->rt->options.trial_seconds == 0)
         slv_tell(r->rt, "note",
                  "stopped early (%s) after step %" PRId64 "; go on with --restart %s",
                  slv_stop_reason_name(r->result.stop_reason), r->result.steps,

@@ -17,6 +17,13 @@ foreach(name reader includes reference convergence time_loop uintah_faults bad_i
   set_tests_properties(apps.${name} PROPERTIES ENVIRONMENT "${launcher_environment}" TIMEOUT 300)
 endforeach()
 
+find_package(Python3 3.10 COMPONENTS Interpreter)
+if(Python3_FOUND)
+  add_test(NAME apps.tune COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/test_tune.py
+    ${PROJECT_SOURCE_DIR}/scripts/tune $<TARGET_FILE_DIR:poisson> ${MPIEXEC_EXECUTABLE})
+  set_tests_properties(apps.tune PROPERTIES ENVIRONMENT "${launcher_environment}" TIMEOUT 300)
+endif()
+
 foreach(name reference convergence)
   add_test(NAME apps.${name}.gpu COMMAND test_apps_${name} gpu)
   set_tests_properties(apps.${name}.gpu PROPERTIES

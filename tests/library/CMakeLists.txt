@@ -40,7 +40,7 @@ add_suites(runs 5 threads runs rejection batches ranks split)
 add_suites(collectives 5 threads tree collectives shipments)
 add_suites(protection 3 threads protection reproducible rescue)
 add_suites(tools 3 threads profile trace check)
-add_suites(scatter 4 threads scatter)
+add_suites(scatter 4 threads scatter speculation)
 add_suites(setup 3 "" placement layout options refusals drawing)
 
 add_library_test(wide_tree 16 "" wide_tree)

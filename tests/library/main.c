@@ -33,6 +33,7 @@ int main(int argc, char **argv)
         {"dead_gpu", dead_gpu_tests},
         {"levels", level_tests},
         {"loops", loop_tests},
+        {"speculation", speculation_tests},
     };
     return run_suites(argc, argv, suites, SLV_LENGTH(suites));
 }

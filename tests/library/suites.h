@@ -32,5 +32,6 @@ extern const test reproducible_tests[];
 extern const test rescue_tests[];
 extern const test dead_gpu_tests[];
 extern const test loop_tests[];
+extern const test speculation_tests[];
 
 #endif

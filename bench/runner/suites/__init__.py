@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ..report import Section
 from ..rounds import Bench
-from . import cpu, faults, gpu, setup, tasks
+from . import contention, cpu, faults, gpu, setup, tasks
 
 Suites = dict[str, Callable[[Bench], Section]]
 
@@ -19,6 +19,7 @@ CPU_SUITES: Suites = {
     "empty": tasks.empty,
     "metg": tasks.metg,
     "instruments": tasks.instruments,
+    "contention": contention.contention,
     "compile": setup.compile_time,
     "memory": setup.memory,
 }
