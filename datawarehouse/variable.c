@@ -64,6 +64,21 @@ slv_var *slv_var_create(slv_grid *grid, const slv_var_desc *desc)
     return store->vars = var;
 }
 
+slv_var_info slv_var_describe(const slv_var *var)
+{
+    if (!var)
+        return (slv_var_info){0};
+    slv_var_info info = {.desc = {.name = var->name,
+                                  .centering = var->centering,
+                                  .type = var->type,
+                                  .components = var->components,
+                                  .temporary = var->temporary},
+                         .grid = var->grid};
+    for (int side = 0; side < SLV_EVERY_WALL; side++)
+        info.walls[side] = var->walls[side] ? var->walls[side]->kind : SLV_NO_CONDITION;
+    return info;
+}
+
 slv_box slv_var_box(const slv_var *var)
 {
     if (!var)

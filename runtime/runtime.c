@@ -33,6 +33,13 @@ void *slv_adopt_aligned(slv_runtime *rt, size_t size)
     return memory ? memory + slv_padding((uintptr_t)memory, SLV_CACHE_LINE) : NULL;
 }
 
+void *slv_allocate(slv_runtime *rt, size_t size)
+{
+    if (size > PTRDIFF_MAX)
+        slv_fail(rt, SLV_NO_MEMORY, "cannot allocate %zu bytes", size);
+    return slv_failure(rt) ? NULL : slv_adopt(rt, size, NULL);
+}
+
 const char *slv_adopt_text(slv_runtime *rt, const char *text)
 {
     const size_t size = strlen(text) + 1;

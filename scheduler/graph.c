@@ -28,6 +28,11 @@ slv_graph *slv_graph_create(slv_runtime *rt, const char *name)
     return rt->graphs = graph;
 }
 
+slv_runtime *slv_graph_runtime(const slv_graph *graph)
+{
+    return graph ? graph->rt : NULL;
+}
+
 int64_t slv_graph_passes(const slv_graph *graph)
 {
     return graph ? graph->passes : 0;

@@ -29,6 +29,9 @@ typedef struct slv_repeat_desc {
 /** Makes an empty graph. The name appears in messages and drawings. */
 SLV_API slv_graph *slv_graph_create(slv_runtime *rt, const char *name);
 
+/** The runtime that it was made with. */
+SLV_API slv_runtime *slv_graph_runtime(const slv_graph *graph);
+
 /** Adds a task. A graph is compiled when it is first run, and again after any change. */
 SLV_API slv_status slv_graph_add(slv_graph *graph, const slv_task_desc *task);
 

@@ -77,6 +77,9 @@ SLV_API int slv_finish(slv_runtime *rt);
 /** The ranks, threads and device in use. */
 SLV_API slv_runtime_info slv_runtime_describe(const slv_runtime *rt);
 
+/** Zeroed memory that slv_finish frees, for the handles of a library on top of this one. */
+SLV_API void *slv_allocate(slv_runtime *rt, size_t size);
+
 /** Records a failure of the program's own, unless there is one already, and returns the status
  *  that stuck. One rank may call it alone: the others learn of it in their next collective call. */
 SLV_API slv_status slv_fail(slv_runtime *rt, slv_status status, const char *format, ...)

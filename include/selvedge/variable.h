@@ -2,7 +2,7 @@
 #ifndef SELVEDGE_VARIABLE_H
 #define SELVEDGE_VARIABLE_H
 
-#include <selvedge/core.h>
+#include <selvedge/wall.h>
 
 SLV_BEGIN_C
 
@@ -42,6 +42,15 @@ typedef struct slv_var_stats {
 
 /** Declares a variable. It has no value until a task computes it. */
 SLV_API slv_var *slv_var_create(slv_grid *grid, const slv_var_desc *desc);
+
+typedef struct slv_var_info {
+    slv_var_desc desc; /**< with every default resolved; the name lives until slv_finish */
+    slv_grid *grid;
+    slv_wall_kind walls[SLV_EVERY_WALL];
+} slv_var_info;
+
+/** What was declared. All of it is zero for a NULL handle. */
+SLV_API slv_var_info slv_var_describe(const slv_var *var);
 
 /** The indices of all the variable's points. */
 SLV_API slv_box slv_var_box(const slv_var *var);
