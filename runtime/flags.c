@@ -74,6 +74,14 @@ static int find_word(const char *words, const char *word)
     return -1;
 }
 
+static const char **next_text(const slv_flag *flag)
+{
+    const char **place = flag->text;
+    while (*place && place + 1 < flag->text + flag->repeats)
+        place++;
+    return place;
+}
+
 static bool set(const slv_flag *flag, const char *text)
 {
     if (flag->on) {
@@ -84,7 +92,7 @@ static bool set(const slv_flag *flag, const char *text)
     if (flag->choice)
         return (*flag->choice = find_word(flag->value, text)) >= 0;
     if (flag->text)
-        return *(*flag->text = text) != '\0';
+        return *(*next_text(flag) = text) != '\0';
     if (flag->integer)
         return set_integer(flag, text);
     if (flag->triple)
@@ -95,6 +103,8 @@ static bool set(const slv_flag *flag, const char *text)
 static void set_or_refuse(slv_runtime *rt, const slv_flag *flag, const char *source,
                           const char *text)
 {
+    if (flag->text && flag->repeats > 0 && flag->text[flag->repeats - 1])
+        slv_fail(rt, SLV_BAD_INPUT, "%s may be given at most %d times", source, flag->repeats);
     if (set(flag, text))
         return;
     char range[96] = "";

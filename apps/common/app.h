@@ -19,6 +19,10 @@ typedef struct app_desc {
     slv_flag flags[APP_MAX_OWN_FLAGS];
     int default_cells; /* on each axis of the built-in problem */
     int default_patch; /* for those cells; 0 leaves it to the library */
+
+    /* May change the built-in problem's grid, once the flags are read. */
+    void (*shape_grid)(slv_runtime *rt, void *user, slv_grid_desc *grid);
+    void *user;
 } app_desc;
 
 /* The flags that every app has. Zero means not given. */

@@ -123,7 +123,7 @@ void summary_setting_count(summary *record, const char *name, int64_t count)
 
 void summary_setting_word(summary *record, const char *name, const char *word)
 {
-    put(record, record->settings, name, json_string(word));
+    put(record, record->settings, name, text_or_null(word));
 }
 
 void summary_result(summary *record, const char *name, double value)
@@ -134,6 +134,14 @@ void summary_result(summary *record, const char *name, double value)
 void summary_result_count(summary *record, const char *name, int64_t count)
 {
     put(record, record->results, name, json_integer(count));
+}
+
+void summary_result_list(summary *record, const char *name, const double *values, int count)
+{
+    json_t *list = json_array();
+    for (int n = 0; n < count; n++)
+        check_memory(record->rt, json_array_append_new(list, real_or_null(values[n])) == 0);
+    put(record, record->results, name, list);
 }
 
 void summary_field(summary *record, const char *name, slv_var *var)
@@ -210,7 +218,7 @@ void summary_print_results(const summary *record)
     {
         if (json_is_integer(value))
             printf("  %-11s %" JSON_INTEGER_FORMAT "\n", name, json_integer_value(value));
-        else
+        else if (!json_is_array(value))
             printf("  %-11s %g\n", name, json_is_real(value) ? json_real_value(value) : HUGE_VAL);
     }
     json_object_foreach(record->fields, name, value)

@@ -19,6 +19,7 @@ void summary_setting_word(summary *record, const char *name, const char *word);
 /* These record results. */
 void summary_result(summary *record, const char *name, double value);
 void summary_result_count(summary *record, const char *name, int64_t count);
+void summary_result_list(summary *record, const char *name, const double *values, int count);
 
 /* Measures the variable, which fails if it is not finite. Collective. */
 void summary_field(summary *record, const char *name, slv_var *var);

@@ -29,6 +29,7 @@ typedef struct slv_flag {
     double min;    /**< the least that a number may be */
     double max;    /**< the most; 0 is no limit */
     bool positive; /**< refuses 0 itself */
+    int repeats;   /**< `text` is an array of so many NULLs, and each use takes the next */
 } slv_flag;
 
 typedef struct slv_runtime_desc {
