@@ -1,0 +1,78 @@
+/* Solving a u - div(b grad u) = f as a stage of a graph. docs/solvers.md has the method. */
+#ifndef SELVEDGE_SOLVE_H
+#define SELVEDGE_SOLVE_H
+
+#include <selvedge/wall.h>
+
+SLV_BEGIN_C
+
+#define SLV_DEFAULT_TOLERANCE 1e-8
+#define SLV_LEAST_TOLERANCE 1e-15
+#define SLV_DEFAULT_MAX_ITERATIONS 10000
+
+typedef struct slv_solver slv_solver;
+
+typedef enum slv_method {
+    SLV_MULTIGRID_CG, /**< conjugate gradients, with a V-cycle as the preconditioner */
+    SLV_MULTIGRID,    /**< V-cycles alone */
+    SLV_CG            /**< conjugate gradients, with the diagonal as the preconditioner */
+} slv_method;
+
+/** The product of the parts that are given. With none, a is 0 and b is 1. */
+typedef struct slv_coefficient {
+    double value;
+    slv_scalar *scalar; /**< such as slv_dt */
+    slv_use field;      /**< slv_reads_old or slv_reads_new, with no ghosts */
+} slv_coefficient;
+
+/** Every variable is one double at each point of the solution. */
+typedef struct slv_solve_desc {
+    /** On cells or nodes. Its values are the first guess, and its walls the boundary conditions. */
+    slv_var *solution;
+
+    slv_use rhs;       /**< f: slv_reads_old or slv_reads_new, with no ghosts */
+    slv_coefficient a; /**< at least 0 */
+    slv_coefficient b; /**< above 0 */
+
+    /** For each wall that has a kernel: SLV_DIRICHLET or SLV_NEUMANN, whichever the kernel sets. */
+    slv_wall_kind kernel_walls[SLV_EVERY_WALL];
+
+    /** With a = 0 and no Dirichlet wall, a solution exists only if the sources and the flux through
+     *  the walls add up to 0. This takes any excess from f evenly, where it would be a failure. */
+    bool remove_mean;
+
+    slv_method method;
+    double tolerance;       /**< the residual's norm over that of a zero guess */
+    int64_t max_iterations; /**< needing more is a failure */
+
+    /** Starts the names of its tasks, variables and scalars, so no two solves may share it. The
+     *  default is the solution's. */
+    const char *name;
+} slv_solve_desc;
+
+/** Of the latest solve. */
+typedef struct slv_solve_result {
+    int64_t iterations;
+    int64_t all_iterations; /**< of every solve so far */
+
+    /** Relative, and worked out afresh from the solution. Rounding can leave it above a tolerance
+     *  that the iteration has met. NaN before the first solve. */
+    double residual;
+} slv_solve_result;
+
+/** Adds a solve, which to the graph is a task that modifies the solution. Set the solution's walls
+ *  first: their values may change later, but not their kinds. */
+SLV_API slv_solver *slv_graph_solve(slv_graph *graph, const slv_solve_desc *desc);
+
+SLV_API slv_solve_result slv_solver_result(const slv_solver *solver);
+
+/** The result's `residual`, for tasks to read and runs to stop on. */
+SLV_API slv_scalar *slv_solver_residual(const slv_solver *solver);
+
+/** Copies the relative residuals of the latest solve, failed or not: that of the guess, and one for
+ *  each iteration. Returns how many it copied: at most `capacity`, and at most SLV_MAX_HISTORY. */
+SLV_API int slv_solver_history(const slv_solver *solver, double *residuals, int capacity);
+
+SLV_END_C
+
+#endif

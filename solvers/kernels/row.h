@@ -1,0 +1,61 @@
+/* One row of the operator, per volume. */
+#ifndef SLV_SOLVERS_KERNELS_ROW_H
+#define SLV_SOLVERS_KERNELS_ROW_H
+
+#include <selvedge/kernel.h>
+
+#include "solvers/kernels/kernels.h"
+
+typedef struct slv_row {
+    double mass;
+    double low[3], high[3];
+} slv_row;
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `u` is an argument's name */
+#define INDICES SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2)
+
+/* Differences come first, so that a constant gives exactly its mass term in any precision. */
+#define OUTFLOW(type, row, u, axis)                                \
+    ((row).low[axis] * ((type)*u - (type)SLV_ALONG(u, axis, -1)) + \
+     (row).high[axis] * ((type)*u - (type)SLV_ALONG(u, axis, 1)))
+#define APPLY(type, row, u)                               \
+    (((row).mass * (type)*u + OUTFLOW(type, row, u, 0)) + \
+     (OUTFLOW(type, row, u, 1) + OUTFLOW(type, row, u, 2)))
+#define CURVATURE(type, u, axis) \
+    (2 * (type)*u - ((type)SLV_ALONG(u, axis, -1) + (type)SLV_ALONG(u, axis, 1)))
+#define APPLY_UNIFORM(type, lines, mass, flux, u)                              \
+    (((mass) * (type)*u + (flux) * (lines).x.weight * CURVATURE(type, u, 0)) + \
+     ((flux) * (lines).y.weight * CURVATURE(type, u, 1) +                      \
+      (flux) * (lines).z.weight * CURVATURE(type, u, 2)))
+#define DIAGONAL(row)                                \
+    (((row).mass + ((row).low[0] + (row).high[0])) + \
+     (((row).low[1] + (row).high[1]) + ((row).low[2] + (row).high[2])))
+
+/* Initialises a row from stored coefficients. */
+#define STORED_ROW(c, factor)                                                     \
+    {                                                                             \
+        (factor) * SLV_AT_N(c, 0, 0, 0, SLV_MASS),                                \
+            {(factor)*SLV_AT_N(c, 0, 0, 0, 0), (factor)*SLV_AT_N(c, 0, 0, 0, 1),  \
+             (factor)*SLV_AT_N(c, 0, 0, 0, 2)},                                   \
+        {                                                                         \
+            (factor) * SLV_AT_N(c, 1, 0, 0, 0), (factor)*SLV_AT_N(c, 0, 1, 0, 1), \
+                (factor)*SLV_AT_N(c, 0, 0, 1, 2)                                  \
+        }                                                                         \
+    }
+
+/* For tasks that cover the unknowns alone. */
+#define AT_UNKNOWN(line, ends, i) slv_within((line).ends, (line).first, (line).last, i)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+SLV_FUNCTION double slv_inverse_volume(slv_lines lines, int i, int j, int k)
+{
+    return AT_UNKNOWN(lines.x, inverse_width, i) *
+           (AT_UNKNOWN(lines.y, inverse_width, j) * AT_UNKNOWN(lines.z, inverse_width, k));
+}
+
+SLV_FUNCTION double slv_ratio_or_zero(double dividend, double divisor)
+{
+    return slv_choose(divisor != 0, dividend / divisor, 0);
+}
+
+#endif

@@ -1,0 +1,253 @@
+#include "solvers/multigrid.h"
+
+#include <math.h>
+
+enum {
+    MOST_SWEEPS = 3
+};
+
+/* The levels follow from the cells and the spacings alone, so every layout has the same. */
+typedef struct level {
+    int number;
+    slv_grid *grid;
+    int64_t steps[3]; /* the width of a volume, in cells of the finest grid */
+    slv_metric metric;
+    slv_var *coefficients; /* NULL on the finest level of a uniform system */
+    slv_var *scaled;       /* the right-hand side over the diagonal */
+} level;
+
+typedef struct coarsening {
+    int halves[3];
+    double lowest; /* eigenvalue, over the diagonal, of the errors that a coarser level misses */
+} coarsening;
+
+/* A point smoother leaves the error rough along weakly coupled axes, so those wait until the others
+ * have caught up. `lowest` is 0 if one unknown is left. */
+static coarsening choose_coarsening(const slv_system *system, const level *it)
+{
+    const slv_axis axes[3] = {it->metric.axes.x, it->metric.axes.y, it->metric.axes.z};
+    double strengths[3];
+    for (int axis = 0; axis < 3; axis++) {
+        const double width = system->extents[axis].spacing * (double)it->steps[axis];
+        strengths[axis] = axes[axis].last > axes[axis].first ? 1 / (width * width) : 0;
+    }
+    const double strongest = fmax(strengths[0], fmax(strengths[1], strengths[2]));
+    coarsening chosen = {.lowest = strongest > 0 ? 0.5 : 0};
+    for (int axis = 0; axis < 3 && strongest > 0; axis++) {
+        chosen.halves[axis] = strengths[axis] >= strongest / 2;
+        if (chosen.halves[axis])
+            chosen.lowest =
+                fmin(chosen.lowest, strengths[axis] / (strengths[0] + strengths[1] + strengths[2]));
+    }
+    return chosen;
+}
+
+/* Jacobi sweeps whose weights make a Chebyshev polynomial. */
+typedef struct smoother {
+    int sweeps;
+    float weights[MOST_SWEEPS];
+} smoother;
+
+/* A third sweep costs little on a coarse level, and pays on stretched cells. The roots are written
+ * out because libm's cosine differs between machines. */
+static smoother smoother_for(const level *it, double lowest)
+{
+    const double roots[][MOST_SWEEPS] = {{sqrt(0.5), -sqrt(0.5)}, {sqrt(0.75), 0, -sqrt(0.75)}};
+    const double highest = 2;
+    smoother made = {.sweeps = it->number == 0 && lowest > 0.3 ? 2 : 3};
+    for (int n = 0; n < made.sweeps; n++)
+        made.weights[n] =
+            (float)(2 / (highest + lowest + (highest - lowest) * roots[made.sweeps - 2][n]));
+    return made;
+}
+
+static slv_var *level_var(const slv_cycle *c, const level *it, const char *name)
+{
+    if (it->number == 0)
+        return slv_operand_var(c->system, name);
+    return slv_system_var(
+        c->system, it->grid,
+        (slv_var_desc){.name = name, .centering = c->system->centering, .type = SLV_FLOAT});
+}
+
+/* Adds the task with the level's kind of kernel, and the operator after its other uses. */
+static void add_with_operator(const slv_cycle *c, const level *it, slv_task_desc task,
+                              const slv_kernel *uniform, const slv_kernel *varying,
+                              slv_float_lines lines)
+{
+    slv_use *use = task.uses;
+    while (use->access != SLV_UNUSED)
+        use++;
+    task.kernel = it->coefficients ? varying : uniform;
+    if (it->coefficients) {
+        use[0] = slv_reads_old(it->coefficients, 1);
+        use[1] = SLV_CONSTANT_OF(it->metric.axes);
+    } else {
+        use[0] = SLV_CONSTANT_OF(lines);
+        use[1] = slv_reads_scalar(c->op->mass_share);
+        use[2] = slv_reads_scalar(c->op->flux_share);
+    }
+    slv_system_add(c->system, c->pass, task);
+}
+
+static slv_float_lines whole_volumes(slv_float_lines lines)
+{
+    slv_float_line *const each[] = {&lines.x, &lines.y, &lines.z};
+    for (int axis = 0; axis < 3; axis++) {
+        each[axis]->low_width = ceilf(each[axis]->low_width);
+        each[axis]->high_width = ceilf(each[axis]->high_width);
+    }
+    return lines;
+}
+
+static slv_var *add_sweep(const slv_cycle *c, const level *it, slv_name name, slv_var *z,
+                          slv_sweep_weights weights, bool last)
+{
+    slv_var *next = level_var(c, it, name.text);
+    add_with_operator(c, it,
+                      (slv_task_desc){.name = name.text,
+                                      .uses = {slv_reads_new(z, 1), slv_reads_new(it->scaled, 0),
+                                               SLV_CONSTANT_OF(weights), slv_computes(next),
+                                               last ? slv_reduces(c->alignment) : (slv_use){0}}},
+                      last ? &slv_last_sweep_uniform : &slv_sweep_uniform,
+                      last ? &slv_last_sweep_varying : &slv_sweep_varying,
+                      last || weights.residual ? c->op->float_lines
+                                               : whole_volumes(c->op->float_lines));
+    return next;
+}
+
+static slv_sweep_weights jacobi(float weight)
+{
+    return (slv_sweep_weights){.keep = 1, .source = weight, .relax = weight};
+}
+
+/* From a zero guess the first sweep only scales, so it is folded into the second. */
+static slv_var *smooth_down(const slv_cycle *c, const level *it, smoother by)
+{
+    slv_var *z = it->scaled;
+    for (int n = 1; n < by.sweeps; n++) {
+        slv_sweep_weights weights = jacobi(by.weights[n]);
+        if (n == 1) {
+            weights.keep = by.weights[0];
+            weights.relax *= by.weights[0];
+        }
+        z = add_sweep(c, it, slv_name_of("down %d.%d", it->number, n), z, weights, false);
+    }
+    return z;
+}
+
+static slv_var *smooth_up(const slv_cycle *c, const level *it, smoother by, slv_var *z)
+{
+    for (int n = by.sweeps - 1; n >= 0; n--)
+        z = add_sweep(c, it, slv_name_of("up %d.%d", it->number, n), z, jacobi(by.weights[n]),
+                      it->number == 0 && n == 0);
+    return z;
+}
+
+static level level_below(const slv_cycle *c, const level *fine, const int halves[3])
+{
+    level made = {.number = fine->number + 1};
+    int ratio[3];
+    for (int axis = 0; axis < 3; axis++) {
+        ratio[axis] = 1 + halves[axis];
+        made.steps[axis] = fine->steps[axis] * ratio[axis];
+    }
+    made.grid = slv_grid_coarsen(fine->grid, ratio);
+    made.metric = slv_metric_at(c->system, made.steps);
+    made.coefficients = slv_coefficients_var(
+        c->system, made.grid, slv_name_of("coefficients %d", made.number).text, SLV_FLOAT);
+    made.scaled = level_var(c, &made, slv_name_of("scaled %d", made.number).text);
+    return made;
+}
+
+static void add_coefficients(const slv_cycle *c, const level *fine, const level *coarse,
+                             const slv_transfer *transfer)
+{
+    const slv_name name = slv_name_of("coarsen %d", coarse->number);
+    const slv_task_desc from_finer = {
+        .name = name.text,
+        .kernel = &slv_coarsen_varying,
+        .uses = {slv_with_corners(slv_reads_new(fine->coefficients, 1)), SLV_CONSTANT_OF(*transfer),
+                 slv_computes(coarse->coefficients)}};
+    const slv_task_desc from_geometry = {
+        .name = name.text,
+        .kernel = &slv_coarsen_uniform,
+        .uses = {SLV_CONSTANT_OF(coarse->metric), slv_reads_scalar(c->op->a),
+                 slv_reads_scalar(c->op->b), slv_reads_scalar(c->op->diagonal),
+                 slv_computes(coarse->coefficients)}};
+    slv_system_add(c->system, c->system->graph, c->system->varying ? from_finer : from_geometry);
+}
+
+static void add_restriction(const slv_cycle *c, slv_var *residual, const level *coarse,
+                            const slv_transfer *transfer)
+{
+    /* A cell reaches the finer cells under it anyway. Along x the kernel always reads a second. */
+    const int *halves = transfer->halves;
+    const bool nodes = c->system->centering == SLV_NODE;
+    const slv_use read = slv_with_ghosts(slv_reads_new(residual, 0), nodes || !halves[0],
+                                         nodes && halves[1], nodes && halves[2]);
+    slv_system_add(
+        c->system, c->pass,
+        (slv_task_desc){.name = slv_name_of("restrict %d", coarse->number).text,
+                        .kernel = &slv_restrict,
+                        .uses = {slv_with_corners(read), slv_reads_old(coarse->coefficients, 1),
+                                 SLV_CONSTANT_OF(*transfer), slv_computes(coarse->scaled)}});
+}
+
+static slv_var *add_level(const slv_cycle *c, const level *it)
+{
+    const coarsening how = choose_coarsening(c->system, it);
+    if (how.lowest == 0 || slv_failure(c->system->rt))
+        return it->scaled; /* which solves for one unknown */
+
+    const smoother by = smoother_for(it, how.lowest);
+    slv_var *z = smooth_down(c, it, by);
+    slv_var *residual =
+        add_sweep(c, it, slv_name_of("residual %d", it->number), z,
+                  (slv_sweep_weights){.source = 1, .relax = 1, .residual = 1}, false);
+
+    const level coarse = level_below(c, it, how.halves);
+    const slv_transfer transfer = {
+        it->metric.axes, coarse.metric.axes, {how.halves[0], how.halves[1], how.halves[2]}};
+    add_coefficients(c, it, &coarse, &transfer);
+    add_restriction(c, residual, &coarse, &transfer);
+    slv_var *correction = add_level(c, &coarse);
+
+    slv_system_add(c->system, c->pass,
+                   (slv_task_desc){.name = slv_name_of("prolong %d", it->number).text,
+                                   .kernel = &slv_prolong,
+                                   .uses = {slv_reads_new(correction, 0), slv_modifies(z)},
+                                   .region = slv_unknowns_of(it->metric.axes)});
+    return smooth_up(c, it, by, z);
+}
+
+static level finest_level(const slv_cycle *c)
+{
+    level made = {.grid = c->system->grid,
+                  .steps = {1, 1, 1},
+                  .coefficients = c->op->rounded,
+                  .scaled = c->scaled};
+    made.metric = slv_metric_at(c->system, made.steps);
+    return made;
+}
+
+slv_var *slv_cycle_add(const slv_cycle *cycle)
+{
+    const level finest = finest_level(cycle);
+    slv_var *z = cycle->system->desc.method == SLV_CG ? cycle->scaled : add_level(cycle, &finest);
+    if (z != cycle->scaled)
+        return z;
+    return add_sweep(cycle, &finest, slv_name_of("align"), z, (slv_sweep_weights){.keep = 1}, true);
+}
+
+slv_scalar *slv_energy_add(const slv_cycle *cycle, slv_var *direction)
+{
+    const level finest = finest_level(cycle);
+    slv_scalar *energy = slv_system_sum(cycle->system, "energy");
+    add_with_operator(cycle, &finest,
+                      (slv_task_desc){.name = "energy",
+                                      .uses = {slv_reads_new(direction, 1), slv_reduces(energy)},
+                                      .region = cycle->op->unknowns},
+                      &slv_energy_uniform, &slv_energy_varying, cycle->op->float_lines);
+    return energy;
+}

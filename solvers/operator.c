@@ -1,0 +1,216 @@
+#include "solvers/operator.h"
+
+static const int64_t finest[3] = {1, 1, 1};
+
+static double inverse_square(double value)
+{
+    return 1 / (value * value);
+}
+
+slv_metric slv_metric_at(const slv_system *system, const int64_t steps[3])
+{
+    const slv_extent *extents = system->extents;
+    return (slv_metric){{slv_axis_at(&extents[0], steps[0]), slv_axis_at(&extents[1], steps[1]),
+                         slv_axis_at(&extents[2], steps[2])},
+                        inverse_square(extents[0].spacing),
+                        inverse_square(extents[1].spacing),
+                        inverse_square(extents[2].spacing)};
+}
+
+slv_region slv_unknowns_of(slv_axes axes)
+{
+    return slv_in_box((slv_box){{axes.x.first, axes.y.first, axes.z.first},
+                                {axes.x.last + 1, axes.y.last + 1, axes.z.last + 1}});
+}
+
+slv_var *slv_coefficients_var(const slv_system *system, slv_grid *grid, const char *name,
+                              slv_type type)
+{
+    return slv_system_var(
+        system, grid,
+        (slv_var_desc){
+            .name = name, .centering = SLV_NODE, .type = type, .components = SLV_COEFFICIENTS});
+}
+
+slv_var *slv_operand_var(const slv_system *system, const char *name)
+{
+    slv_var *var = slv_system_var(
+        system, system->grid,
+        (slv_var_desc){.name = name, .centering = system->centering, .type = SLV_FLOAT});
+    for (slv_side side = SLV_X_LOW; side < SLV_EVERY_WALL && !system->varying; side++) {
+        const slv_extent *extent = &system->extents[side / 2];
+        const bool dirichlet = extent->dirichlet[side % 2];
+        /* The kernels keep the nodes on a Dirichlet wall at 0 by themselves. */
+        if (!extent->periodic && !(dirichlet && extent->nodes))
+            slv_var_set_wall(var, side,
+                             &(slv_wall_desc){.kind = dirichlet ? SLV_DIRICHLET : SLV_NEUMANN});
+    }
+    return var;
+}
+
+/* Reading the ghosts, in place of the walls' values, also follows kernels and later changes. */
+static slv_wall_reading reading_of(const slv_extent *extent, int high)
+{
+    if (extent->periodic)
+        return (slv_wall_reading){0};
+    if (extent->dirichlet[high])
+        return extent->nodes ? (slv_wall_reading){.beyond = 1, .closed = true}
+                             : (slv_wall_reading){.beyond = 0.5, .at = 0.5, .closed = true};
+    return (slv_wall_reading){.beyond = 1,
+                              .at = extent->nodes ? 0 : -1,
+                              .before = extent->nodes ? -1 : 0,
+                              .per_b = inverse_square(extent->spacing),
+                              .extrapolation = extent->nodes || extent->cells < 3 ? 0 : 0.5,
+                              .closed = true};
+}
+
+/* Adds a wall's part to the weights of the values beyond, at and before the unknown next to it. */
+static void add_reading(const slv_extent *extent, int high, double *beyond, double *at,
+                        double *before)
+{
+    const slv_wall_reading wall = reading_of(extent, high);
+    const double weight =
+        inverse_square(extent->spacing) * (extent->dirichlet[high] && !extent->nodes ? 2 : 1);
+    *beyond += weight * wall.beyond;
+    *at += weight * wall.at;
+    *before += weight * wall.before;
+}
+
+static slv_line line_of(const slv_extent *extent)
+{
+    const slv_axis axis = slv_axis_at(extent, 1);
+    slv_line line = {.first = axis.first,
+                     .last = axis.last,
+                     .width = axis.width,
+                     .inverse_width = {1 / axis.width.first, 1, 1 / axis.width.last},
+                     .weight = inverse_square(extent->spacing),
+                     .low_wall = reading_of(extent, 0),
+                     .high_wall = reading_of(extent, 1)};
+    add_reading(extent, 0, &line.below.first, &line.at.first, &line.above.first);
+    if (axis.last > axis.first)
+        add_reading(extent, 1, &line.above.last, &line.at.last, &line.below.last);
+    else
+        add_reading(extent, 1, &line.above.first, &line.at.first, &line.below.first);
+    return line;
+}
+
+/* An axis with one unknown adds only what its walls do, however thin it is. */
+static double diagonal_of(const slv_extent *extent)
+{
+    const slv_axis axis = slv_axis_at(extent, 1);
+    return inverse_square(extent->spacing) *
+           (axis.last > axis.first ? 2 : (axis.low_wall + axis.high_wall) / axis.width.first);
+}
+
+static slv_float_line float_line_of(const slv_extent *extent, double diagonal)
+{
+    const slv_axis axis = slv_axis_at(extent, 1);
+    const int end = extent->nodes && !extent->periodic ? extent->cells : extent->cells - 1;
+    const double weight = diagonal_of(extent) > 0 ? inverse_square(extent->spacing) / diagonal : 0;
+    return (slv_float_line){end, (float)slv_width(axis, 0), (float)slv_width(axis, end),
+                            (float)weight};
+}
+
+typedef struct range {
+    slv_scalar *least, *most;
+} range;
+
+static range range_named(const slv_system *system, const char *least, const char *most)
+{
+    if (!system->varying)
+        return (range){system->one, system->one};
+    return (range){
+        slv_system_scalar(system, (slv_scalar_desc){.name = least, .reduction = SLV_REDUCE_MIN}),
+        slv_system_max(system, most)};
+}
+
+static slv_scalar *fault(const slv_system *system, const char *name, const char *failure)
+{
+    return slv_system_scalar(
+        system, (slv_scalar_desc){.name = name, .reduction = SLV_REDUCE_MAX, .failure = failure});
+}
+
+static void add_weighing(const slv_system *system, slv_operator *op, slv_factors factors, range a,
+                         range b)
+{
+    const slv_solve_desc *desc = &system->desc;
+    op->a = slv_system_max(system, "a");
+    op->b = slv_system_max(system, "b");
+    op->diagonal = slv_system_max(system, "diagonal");
+    op->mass_share = slv_system_max(system, "mass share");
+    op->flux_share = slv_system_max(system, "flux share");
+    op->floating = slv_system_max(system, "floating");
+    op->bad_a = fault(system, "bad a", "the coefficient a must be at least 0 everywhere");
+    op->bad_b = fault(system, "bad b", "the coefficient b must be above 0 everywhere");
+    slv_system_add(
+        system, system->graph,
+        (slv_task_desc){.name = "weigh",
+                        .kernel = &slv_weigh,
+                        .uses = {desc->rhs, SLV_CONSTANT_OF(factors),
+                                 slv_reads_scalar(desc->a.scalar ? desc->a.scalar : system->one),
+                                 slv_reads_scalar(desc->b.scalar ? desc->b.scalar : system->one),
+                                 slv_reads_scalar(a.least), slv_reads_scalar(a.most),
+                                 slv_reads_scalar(b.least), slv_reads_scalar(b.most),
+                                 slv_reduces(op->a), slv_reduces(op->b), slv_reduces(op->diagonal),
+                                 slv_reduces(op->mass_share), slv_reduces(op->flux_share),
+                                 slv_reduces(op->floating), slv_reduces(op->bad_a),
+                                 slv_reduces(op->bad_b)},
+                        .region = slv_one_point()});
+}
+
+static void add_faces(const slv_system *system, slv_operator *op, slv_factors factors, range a,
+                      range b)
+{
+    const slv_solve_desc *desc = &system->desc;
+    slv_var *a_field = slv_system_var(system, system->grid,
+                                      (slv_var_desc){.name = "a", .centering = system->centering});
+    op->b_field = slv_system_var(system, system->grid,
+                                 (slv_var_desc){.name = "b", .centering = system->centering});
+    slv_system_add(
+        system, system->graph,
+        (slv_task_desc){.name = "gather",
+                        .kernel = &slv_gather_fields,
+                        .uses = {factors.a_varies ? desc->a.field : desc->b.field,
+                                 factors.b_varies ? desc->b.field : desc->a.field,
+                                 SLV_CONSTANT_OF(factors), slv_computes(a_field),
+                                 slv_computes(op->b_field), slv_reduces(a.least),
+                                 slv_reduces(a.most), slv_reduces(b.least), slv_reduces(b.most)}});
+
+    const slv_metric metric = slv_metric_at(system, finest);
+    op->exact = slv_coefficients_var(system, system->grid, "coefficients", SLV_DOUBLE);
+    op->rounded = slv_coefficients_var(system, system->grid, "coefficients 0", SLV_FLOAT);
+    slv_system_add(
+        system, system->graph,
+        (slv_task_desc){.name = "faces",
+                        .kernel = &slv_find_faces,
+                        .uses = {slv_reads_new(a_field, 0), slv_reads_new(op->b_field, 1),
+                                 SLV_CONSTANT_OF(metric), slv_reads_scalar(op->a),
+                                 slv_reads_scalar(op->b), slv_reads_scalar(op->diagonal),
+                                 slv_computes(op->exact), slv_computes(op->rounded)}});
+}
+
+slv_operator slv_operator_add(const slv_system *system)
+{
+    const slv_extent *extents = system->extents;
+    const slv_lines lines = {line_of(&extents[0]), line_of(&extents[1]), line_of(&extents[2])};
+    const double diagonal =
+        diagonal_of(&extents[0]) + diagonal_of(&extents[1]) + diagonal_of(&extents[2]);
+    slv_operator op = {.lines = lines,
+                       .float_lines = {float_line_of(&extents[0], diagonal),
+                                       float_line_of(&extents[1], diagonal),
+                                       float_line_of(&extents[2], diagonal)},
+                       .unknowns = slv_unknowns_of(slv_metric_at(system, finest).axes)};
+
+    const slv_factors factors = {.a = system->desc.a.value,
+                                 .b = system->desc.b.value,
+                                 .a_varies = system->desc.a.field.var != NULL,
+                                 .b_varies = system->desc.b.field.var != NULL,
+                                 .anchored = system->anchored,
+                                 .diagonal = diagonal};
+    const range a = range_named(system, "least a", "most a");
+    const range b = range_named(system, "least b", "most b");
+    add_weighing(system, &op, factors, a, b);
+    if (system->varying)
+        add_faces(system, &op, factors, a, b);
+    return op;
+}

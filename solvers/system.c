@@ -1,0 +1,186 @@
+#include "solvers/system.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    LONGEST_NAME = 100
+};
+
+static void refuse(const slv_system *system, const char *format, ...) SLV_PRINTF(2);
+
+static void refuse(const slv_system *system, const char *format, ...)
+{
+    char why[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(why, sizeof why, format, arguments);
+    va_end(arguments);
+    slv_fail(system->rt, SLV_BAD_INPUT, "solve \"%s\": %s", system->desc.name, why);
+}
+
+static bool is_one_double(slv_var_info var)
+{
+    return var.desc.type == SLV_DOUBLE && var.desc.components == 1;
+}
+
+static void check_input(const slv_system *system, slv_use use, const char *what)
+{
+    if (!use.var || (use.access != SLV_READS_OLD && use.access != SLV_READS_NEW)) {
+        refuse(system, "%s must be slv_reads_old or slv_reads_new of a variable", what);
+        return;
+    }
+    const slv_var_info var = slv_var_describe(use.var);
+    if (var.grid != system->grid || var.desc.centering != system->centering || !is_one_double(var))
+        refuse(system, "%s, \"%s\", must have one double at each point of the solution", what,
+               var.desc.name);
+    if (use.var == system->desc.solution && use.access == SLV_READS_NEW)
+        refuse(system, "%s is the solution itself, so it must be read with slv_reads_old", what);
+}
+
+static void resolve_coefficient(slv_system *system, slv_coefficient *it, const char *what,
+                                double absent)
+{
+    const bool has_field = it->field.access != SLV_UNUSED;
+    if (has_field)
+        check_input(system, it->field, what);
+    if (!isfinite(it->value) || (it->value < 0 && !has_field && !it->scalar))
+        refuse(system, "%s is %g, but must be finite and not negative", what, it->value);
+    if (it->value == 0)
+        it->value = has_field || it->scalar ? 1 : absent;
+    system->varying = system->varying || has_field;
+}
+
+static bool is_dirichlet(const slv_system *system, slv_var_info solution, int side)
+{
+    slv_wall_kind kind = solution.walls[side];
+    const char wall[] = {"xyz"[side / 2], "-+"[side % 2], '\0'};
+    if (kind == SLV_WALL_KERNEL)
+        kind = system->desc.kernel_walls[side];
+    if (kind != SLV_DIRICHLET && kind != SLV_NEUMANN)
+        refuse(system,
+               solution.walls[side] == SLV_WALL_KERNEL
+                   ? "the wall %s of \"%s\" has a kernel, so kernel_walls must say whether that "
+                     "is SLV_DIRICHLET or SLV_NEUMANN"
+                   : "the wall %s of \"%s\" needs a Dirichlet or Neumann condition; set one first, "
+                     "with slv_var_set_wall",
+               wall, solution.desc.name);
+    return kind == SLV_DIRICHLET;
+}
+
+static void find_extents(slv_system *system, slv_var_info solution)
+{
+    const slv_grid_info grid = slv_grid_describe(system->grid);
+    for (int axis = 0; axis < 3; axis++) {
+        slv_extent *extent = &system->extents[axis];
+        const bool absent = axis >= grid.dimensions;
+        *extent = (slv_extent){.cells = grid.cells[axis],
+                               .nodes = system->centering == SLV_NODE,
+                               .periodic = absent || grid.periodic[axis],
+                               .spacing = absent ? 1 : grid.spacing[axis]};
+        for (int high = 0; high < 2 && !extent->periodic; high++) {
+            extent->dirichlet[high] = is_dirichlet(system, solution, 2 * axis + high);
+            system->anchored = system->anchored || extent->dirichlet[high];
+        }
+        if (extent->nodes && extent->cells == 1 && extent->dirichlet[0] && extent->dirichlet[1])
+            refuse(system, "no node lies between the two Dirichlet walls along %c", "xyz"[axis]);
+    }
+}
+
+static void resolve_limits(slv_system *system)
+{
+    slv_solve_desc *desc = &system->desc;
+    if (desc->tolerance == 0)
+        desc->tolerance = SLV_DEFAULT_TOLERANCE;
+    if (desc->max_iterations == 0)
+        desc->max_iterations = SLV_DEFAULT_MAX_ITERATIONS;
+    if (!isfinite(desc->tolerance) || desc->tolerance < SLV_LEAST_TOLERANCE)
+        refuse(system, "the tolerance is %g, but must be finite and at least %g", desc->tolerance,
+               SLV_LEAST_TOLERANCE);
+    if (desc->max_iterations < 0 || desc->method > SLV_CG)
+        refuse(system, "max_iterations is negative, or the method is unknown");
+    if (strlen(desc->name) > LONGEST_NAME)
+        refuse(system, "its name is longer than %d bytes", LONGEST_NAME);
+}
+
+bool slv_system_init(slv_system *system, slv_graph *graph, const slv_solve_desc *desc)
+{
+    slv_runtime *rt = slv_graph_runtime(graph);
+    if (!rt || slv_failure(rt))
+        return false;
+    if (!desc || !desc->solution) {
+        slv_fail(rt, SLV_BAD_INPUT, "slv_graph_solve needs a descriptor with a solution");
+        return false;
+    }
+    const slv_var_info solution = slv_var_describe(desc->solution);
+    *system = (slv_system){rt, graph, *desc, solution.grid, .centering = solution.desc.centering};
+    if (!desc->name)
+        system->desc.name = solution.desc.name;
+    if (system->centering > SLV_NODE || !is_one_double(solution))
+        refuse(system, "the solution must have one double at each cell or node");
+
+    check_input(system, desc->rhs, "the right-hand side");
+    resolve_coefficient(system, &system->desc.a, "a", 0);
+    resolve_coefficient(system, &system->desc.b, "b", 1);
+    resolve_limits(system);
+    find_extents(system, solution);
+    system->zero = slv_system_scalar(system, (slv_scalar_desc){.name = "zero"});
+    system->one = slv_system_scalar(system, (slv_scalar_desc){.name = "one", .value = 1});
+    return !slv_failure(rt);
+}
+
+slv_name slv_name_of(const char *format, ...)
+{
+    slv_name name;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(name.text, sizeof name.text, format, arguments);
+    va_end(arguments);
+    return name;
+}
+
+slv_var *slv_system_var(const slv_system *system, slv_grid *grid, slv_var_desc desc)
+{
+    const slv_name name = slv_name_of("%s %s", system->desc.name, desc.name);
+    desc.name = name.text;
+    desc.temporary = true;
+    slv_var *var = slv_var_create(grid, &desc);
+    slv_var_set_wall(var, SLV_EVERY_WALL, &(slv_wall_desc){.kind = SLV_ZERO_GHOSTS});
+    return var;
+}
+
+slv_scalar *slv_system_scalar(const slv_system *system, slv_scalar_desc desc)
+{
+    const slv_name name = slv_name_of("%s %s", system->desc.name, desc.name);
+    char failure[512];
+    desc.name = name.text;
+    if (desc.failure) {
+        snprintf(failure, sizeof failure, "solve \"%s\": %s", system->desc.name, desc.failure);
+        desc.failure = failure;
+    }
+    return slv_scalar_create(system->rt, &desc);
+}
+
+slv_scalar *slv_system_sum(const slv_system *system, const char *name)
+{
+    return slv_system_scalar(system, (slv_scalar_desc){.name = name, .reduction = SLV_REDUCE_SUM});
+}
+
+slv_scalar *slv_system_max(const slv_system *system, const char *name)
+{
+    return slv_system_scalar(system, (slv_scalar_desc){.name = name, .reduction = SLV_REDUCE_MAX});
+}
+
+void slv_system_add(const slv_system *system, slv_graph *graph, slv_task_desc task)
+{
+    const slv_name name = slv_name_of("%s %s", system->desc.name, task.name);
+    task.name = name.text;
+    slv_graph_add(graph, &task);
+}
+
+slv_region slv_one_point(void)
+{
+    return slv_in_box((slv_box){.hi = {1, 1, 1}});
+}
