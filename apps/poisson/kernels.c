@@ -20,7 +20,8 @@ SLV_KERNEL(sweep_with_source, SLV_IN(double, phi), SLV_IN(double, source),
 {
     *next = weights.neighbour[0] * (SLV_AT(phi, 1, 0, 0) + SLV_AT(phi, -1, 0, 0)) +
             weights.neighbour[1] * (SLV_AT(phi, 0, 1, 0) + SLV_AT(phi, 0, -1, 0)) +
-            weights.neighbour[2] * (SLV_AT(phi, 0, 0, 1) + SLV_AT(phi, 0, 0, -1)) + *source;
+            weights.neighbour[2] * (SLV_AT(phi, 0, 0, 1) + SLV_AT(phi, 0, 0, -1)) +
+            weights.source * *source;
     *residual = (*next - *phi) * (*next - *phi);
 }
 
@@ -30,17 +31,26 @@ SLV_FUNCTION double bump(double s)
     return s - s * s * s * s;
 }
 
-/* Stores f with its weight, which is what a sweep from zero would add. */
-SLV_KERNEL(set_source, SLV_CONSTANT(jacobi_weights, weights), SLV_OUT(double, source),
-           SLV_SUM(first_residual))
+SLV_KERNEL(set_source, SLV_OUT(double, f))
 {
     const double x = SLV_POSITION(0);
     const double y = SLV_POSITION(1);
     const double z = SLV_POSITION(2);
-    const double f =
-        12 * (x * x * bump(y) * bump(z) + bump(x) * y * y * bump(z) + bump(x) * bump(y) * z * z);
-    *source = weights.source * f;
-    *first_residual = *source * *source;
+    *f = 12 * (x * x * bump(y) * bump(z) + bump(x) * y * y * bump(z) + bump(x) * bump(y) * z * z);
+}
+
+SLV_FUNCTION uint64_t scramble(uint64_t bits)
+{
+    bits = (bits ^ bits >> 32) * 0xD6E8FEB86659FD93U;
+    bits = (bits ^ bits >> 32) * 0xD6E8FEB86659FD93U;
+    return bits ^ bits >> 32;
+}
+
+/* Even from -1 to 1, and a function of the index, so every layout gets the same. */
+SLV_KERNEL(set_noise, SLV_CONSTANT(uint64_t, seed), SLV_OUT(double, f))
+{
+    const uint64_t row = scramble(scramble(~seed) + ((uint64_t)SLV_INDEX(2) << 32) + SLV_INDEX(1));
+    *f = (double)(int64_t)scramble(row + SLV_INDEX(0)) / 9223372036854775808.0;
 }
 
 SLV_KERNEL(measure_error, SLV_IN(double, phi), SLV_MAX(error))

@@ -10,7 +10,7 @@ typedef struct jacobi_weights {
 } jacobi_weights;
 
 SLV_BEGIN_C
-extern const slv_kernel set_zero, sweep, set_source, sweep_with_source, measure_error;
+extern const slv_kernel set_zero, sweep, set_source, set_noise, sweep_with_source, measure_error;
 SLV_END_C
 
 #endif

@@ -8,7 +8,7 @@ static slv_graph *until_converged(app_state *app, const poisson_flags *flags, sl
     const slv_repeat_desc repeat = {
         .until = residual,
         .below = flags->tolerance >= 0 ? flags->tolerance : app->ups.max_residual,
-        .max_passes = flags->max_iterations ? flags->max_iterations : DEFAULT_MAX_ITERATIONS};
+        .max_passes = flags->max_iterations ? flags->max_iterations : DEFAULT_MAX_SWEEPS};
     summary_setting(app->summary, "max_residual", repeat.below);
     summary_setting_count(app->summary, "max_iterations", repeat.max_passes);
 
@@ -23,6 +23,12 @@ void solve_uintah_problem(app_state *app, const poisson_flags *flags)
     const bool repeats = app->ups.component == UPS_POISSON2;
     app_refuse_flag(app, !repeats && flags->tolerance >= 0, "--tolerance");
     app_refuse_flag(app, !repeats && flags->max_iterations, "--max-iterations");
+    app_refuse_flag(app, flags->solver > SOLVER_JACOBI, "a --solver other than jacobi");
+    app_refuse_flag(app, flags->rhs, "--rhs");
+    app_refuse_flag(app, flags->bc[0], "--bc");
+    app_refuse_flag(app, flags->centering >= 0, "--centering");
+    app_refuse_flag(app, flags->remove_mean, "--remove-mean");
+    summary_setting_word(app->summary, "solver", "jacobi");
 
     slv_var *phi = slv_var_create(app->grid, &(slv_var_desc){.name = "phi", .centering = SLV_NODE});
     for (slv_side side = SLV_X_LOW; side <= SLV_Z_HIGH; side++)

@@ -8,7 +8,7 @@ target_compile_definitions(app_test_support PRIVATE
   MPIEXEC_RANKS_FLAG="${MPIEXEC_NUMPROC_FLAG}")
 
 foreach(name reader includes reference convergence time_loop uintah_faults bad_input reports
-    archive)
+    archive solvers)
   add_executable(test_apps_${name} test_${name}.c)
   set_target_properties(test_apps_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY .)
   target_link_libraries(test_apps_${name} PRIVATE app_test_support selvedge_ups)
@@ -24,7 +24,7 @@ if(Python3_FOUND)
   set_tests_properties(apps.tune PROPERTIES ENVIRONMENT "${launcher_environment}" TIMEOUT 300)
 endif()
 
-foreach(name reference convergence)
+foreach(name reference convergence solvers)
   add_test(NAME apps.${name}.gpu COMMAND test_apps_${name} gpu)
   set_tests_properties(apps.${name}.gpu PROPERTIES
     ENVIRONMENT "${launcher_environment}" TIMEOUT 300 LABELS gpu SKIP_RETURN_CODE 77)

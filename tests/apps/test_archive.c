@@ -45,8 +45,8 @@ static void a_restart_gives_uintahs_result(void **state)
 static void a_solve_that_is_cut_short_has_not_failed(void **state)
 {
     (void)state;
-    assert_int_equal(launch(1, "poisson --cells 16 --max-wall-time 1e-9"), 75);
-    run_app(1, "poisson --cells 16 --restart poisson.out");
+    assert_int_equal(launch(1, "poisson --solver jacobi --cells 16 --max-wall-time 1e-9"), 75);
+    run_app(1, "poisson --solver jacobi --cells 16 --restart poisson.out");
     assert_summary_near("iterations", 934, 0);
     assert_true(exists("poisson.out/step_000934.vtkhdf"));
 }

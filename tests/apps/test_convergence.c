@@ -83,7 +83,8 @@ static void assert_layouts_agree(const char *app, const char *field)
 static void layout_and_device_change_no_bit(void **state)
 {
     (void)state;
-    assert_layouts_agree("poisson", "phi");
+    assert_layouts_agree("poisson --solver jacobi", "phi");
+    assert_layouts_agree("poisson --reproducible --rhs random", "phi");
     assert_layouts_agree("burgers", "u");
 }
 

@@ -51,7 +51,7 @@ static void help_gives_the_problem_and_the_flags(void **state)
 static void steps_go_on_past_convergence(void **state)
 {
     (void)state;
-    run_app(1, "poisson --cells 4 --steps 300");
+    run_app(1, "poisson --solver jacobi --cells 4 --steps 300");
     assert_summary_near("steps", 300, 0);
     assert_true(summary_number("residual") < 1e-14);
 }
