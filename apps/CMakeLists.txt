@@ -8,7 +8,8 @@ target_link_libraries(selvedge_ups PUBLIC Selvedge::selvedge PRIVATE PkgConfig::
 add_library(selvedge_app STATIC common/app.c common/grid.c common/summary.c)
 target_link_libraries(selvedge_app PUBLIC selvedge_ups PRIVATE PkgConfig::jansson)
 
-add_executable(poisson poisson/main.c poisson/source.c poisson/uintah.c)
+add_executable(poisson poisson/main.c poisson/jacobi.c poisson/source.c poisson/uintah.c
+  poisson/walls.c)
 selvedge_add_kernels(poisson poisson/kernels.c)
 target_link_libraries(poisson PRIVATE selvedge_app)
 

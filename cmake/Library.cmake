@@ -7,12 +7,22 @@ else()
   list(APPEND sources gpu/no_gpu.c)
 endif()
 
-add_library(selvedge_objects OBJECT ${sources})
+file(GLOB solvers CONFIGURE_DEPENDS solvers/*.c)
+
+# An archive, since an object library cannot pass on what nvcc makes of kernels.
+file(GLOB kernels CONFIGURE_DEPENDS solvers/kernels/*.c)
+add_library(selvedge_kernels STATIC)
+selvedge_add_kernels(selvedge_kernels ${kernels})
+set_target_properties(selvedge_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(selvedge_kernels PRIVATE ${PROJECT_SOURCE_DIR} include)
+target_link_libraries(selvedge_kernels INTERFACE $<$<BOOL:${SELVEDGE_HAS_CUDA}>:stdc++>)
+
+add_library(selvedge_objects OBJECT ${sources} ${solvers})
 set_target_properties(selvedge_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
 target_include_directories(selvedge_objects PUBLIC ${PROJECT_SOURCE_DIR} include)
 target_compile_options(selvedge_objects PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>)
-target_link_libraries(selvedge_objects PUBLIC
+target_link_libraries(selvedge_objects PUBLIC selvedge_kernels
   MPI::MPI_C parallel_hdf5 PkgConfig::hwloc PkgConfig::jansson PkgConfig::deflate ZLIB::ZLIB
   Threads::Threads m
   $<$<BOOL:${SELVEDGE_HAS_CUDA}>:CUDA::cudart>)
@@ -25,6 +35,7 @@ add_library(selvedge SHARED)
 add_library(Selvedge::selvedge ALIAS selvedge)
 target_include_directories(selvedge PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(selvedge PRIVATE selvedge_objects PUBLIC m)
+target_link_options(selvedge PRIVATE LINKER:--exclude-libs,$<TARGET_FILE_NAME:selvedge_kernels>)
 if(SELVEDGE_HAS_CUDA)
   target_link_libraries(selvedge INTERFACE CUDA::cudart stdc++) # for what nvcc makes of kernels
 endif()

@@ -1,3 +1,4 @@
 # Each example is also a project of its own, which may be copied out of this tree.
 add_subdirectory(heat)
 add_subdirectory(plate)
+add_subdirectory(projection)

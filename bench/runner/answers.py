@@ -14,7 +14,7 @@ def jacobi_residual(case: Case, steps: float) -> float:
 
 
 class Referee:
-    """Burgers has no discrete solution in closed form, so its drivers must agree instead."""
+    """Burgers and Poisson have no solution in closed form, so their drivers must agree instead."""
 
     def __init__(self) -> None:
         self._first_answers: dict[tuple[int, int], float] = {}
@@ -30,6 +30,9 @@ class Referee:
         elif case.problem == "burgers":
             expected = self._first_answers.setdefault((case.cells, case.steps), answer)
             tolerance = 1e-10
+        elif case.problem == "poisson":
+            expected = self._first_answers.setdefault((case.cells, 0), answer)
+            tolerance = 1e-7
         else:
             return ""
         if math.isclose(answer, expected, rel_tol=tolerance):

@@ -26,6 +26,7 @@
 #include <selvedge/run.h>
 #include <selvedge/runtime.h>
 #include <selvedge/scatter.h>
+#include <selvedge/solve.h>
 #include <selvedge/task.h>
 #include <selvedge/variable.h>
 #include <selvedge/wall.h>

@@ -41,6 +41,7 @@ add_suites(collectives 5 threads tree collectives shipments)
 add_suites(protection 3 threads protection reproducible rescue)
 add_suites(tools 3 threads profile trace check)
 add_suites(scatter 4 threads scatter speculation)
+add_suites(solvers 3 "" solvers stages)
 add_suites(setup 3 "" placement layout options refusals drawing)
 
 add_library_test(wide_tree 16 "" wide_tree)

@@ -34,6 +34,10 @@ int main(int argc, char **argv)
         {"levels", level_tests},
         {"loops", loop_tests},
         {"speculation", speculation_tests},
+        {"levels", level_tests},
+        {"loops", loop_tests},
+        {"solvers", solver_tests},
+        {"stages", stage_tests},
     };
     return run_suites(argc, argv, suites, SLV_LENGTH(suites));
 }

@@ -25,6 +25,8 @@ extern const test trace_tests[];
 extern const test check_tests[];
 extern const test rejection_tests[];
 extern const test batch_tests[];
+extern const test solver_tests[];
+extern const test stage_tests[];
 extern const test level_tests[];
 extern const test scatter_tests[];
 extern const test protection_tests[];

@@ -8,4 +8,6 @@ for ranks in 1 2; do
     expect_output "peak 0.552" "$MPIEXEC" -n $ranks "$BUILD/bin/heat"
     # 2 tanh(pi / 2) / pi^2 = 0.1859, in the steady state
     expect_output "mean temperature 0.186" "$MPIEXEC" -n $ranks "$BUILD/bin/plate"
+    # exp(-2 nu t) = 0.905, and the points nearest the peak have 0.999 of it
+    expect_output "top speed 0.904" "$MPIEXEC" -n $ranks "$BUILD/bin/projection"
 done

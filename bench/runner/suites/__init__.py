@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ..report import Section
 from ..rounds import Bench
-from . import contention, cpu, faults, gpu, setup, tasks
+from . import contention, cpu, faults, gpu, setup, solvers, tasks
 
 Suites = dict[str, Callable[[Bench], Section]]
 
@@ -20,6 +20,8 @@ CPU_SUITES: Suites = {
     "metg": tasks.metg,
     "instruments": tasks.instruments,
     "contention": contention.contention,
+    "hypre": solvers.against_hypre,
+    "multigrid": solvers.growth,
     "compile": setup.compile_time,
     "memory": setup.memory,
 }
@@ -27,6 +29,7 @@ CPU_SUITES: Suites = {
 GPU_SUITES: Suites = {
     "gpu-jacobi": gpu.kernels,
     "gpu-functions": gpu.functions,
+    "gpu-multigrid": solvers.on_gpu,
     "hybrid": gpu.hybrid,
     "gpu-guards": faults.on_gpu,
     "recovery": faults.recovery,
