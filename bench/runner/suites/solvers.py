@@ -18,7 +18,9 @@ HYPRE_VARIANTS = (
 
 def solve(variant: str, cells: int, *, ranks: int = 1, device: str = "cpu") -> Trial:
     name = {"first": "set-up and solve", "later": "later solve", "varying": "later solve, b varies"}
-    who = contenders.selvedge(name[variant], "poisson_selvedge", variant, ranks=ranks, device=device)
+    who = contenders.selvedge(
+        name[variant], "poisson_selvedge", variant, ranks=ranks, device=device
+    )
     return Trial(who, Case("poisson", cells))
 
 
@@ -71,5 +73,8 @@ def on_gpu(bench: Bench) -> Section:
     trials += [solve(variant, 256, device="gpu") for variant in ("first", "varying")]
     results = bench.measure([sweep, *trials])
     sweeps = results.ratio(solve("later", 256, device="gpu"), sweep)
-    targets = [most_iterations(results, trials), Target("A GPU solve at 256³", sweeps, 250, " sweeps")]
+    targets = [
+        most_iterations(results, trials),
+        Target("A GPU solve at 256³", sweeps, 250, " sweeps"),
+    ]
     return Section("Poisson on the GPU", solves_table(results, trials), targets)
