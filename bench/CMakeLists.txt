@@ -34,6 +34,8 @@ selvedge_add_kernels(contention_selvedge drivers/contention_kernels.c)
 add_driver(drivers/tasks_selvedge.c bench_driver)
 add_driver(drivers/poisson_selvedge.c bench_driver)
 selvedge_add_kernels(poisson_selvedge drivers/poisson_kernels.c)
+add_driver(drivers/levels_selvedge.c bench_driver)
+selvedge_add_kernels(levels_selvedge drivers/levels_kernels.c)
 add_driver(drivers/checkpoint_selvedge.c bench_driver parallel_hdf5)
 
 add_driver(handwritten/empty_mpi.c bench_ranks)

@@ -38,6 +38,17 @@ int main(int argc, char **argv)
         {"loops", loop_tests},
         {"solvers", solver_tests},
         {"stages", stage_tests},
+        {"property", property_tests},   {"halos", halo_tests},
+        {"failures", failure_tests},    {"device_faults", device_fault_tests},
+        {"economy", economy_tests},     {"runs", run_tests},
+        {"ranks", rank_tests},          {"split", split_tests},
+        {"placement", placement_tests}, {"layout", layout_tests},
+        {"options", option_tests},      {"refusals", refusal_tests},
+        {"drawing", drawing_tests},     {"profile", profile_tests},
+        {"trace", trace_tests},         {"check", check_tests},
+        {"rejection", rejection_tests}, {"batches", batch_tests},
+        {"levels", level_tests},        {"scatter", scatter_tests},
+        {"levels", level_tests},        {"loops", loop_tests},
     };
     return run_suites(argc, argv, suites, SLV_LENGTH(suites));
 }
