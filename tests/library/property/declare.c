@@ -6,12 +6,11 @@
 
 #include <stdio.h>
 
-#define LIST_KERNELS(from, to)                                    \
-    {{&compute_##from##_##to, &compute_and_reduce_##from##_##to}, \
-     {&modify_##from##_##to, &modify_and_sum_##from##_##to}},
+#define LIST_KERNELS(to) \
+    {{&compute_##to, &compute_and_reduce_##to}, {&modify_##to, &modify_and_sum_##to}},
 #define LIST_WALL(type) &wall_##type,
 
-static const slv_kernel *const kernels[][2][2] = {FOR_PAIRS_OF_TYPES(LIST_KERNELS)};
+static const slv_kernel *const kernels[][2][2] = {FOR_TYPES(LIST_KERNELS)};
 static const slv_kernel *const wall_kernels[] = {FOR_TYPES(LIST_WALL)};
 
 static operand operand_of(const slv_patch *patch, int use, int variable)
@@ -129,9 +128,8 @@ static int add_write(const declared *d, slv_task_desc *desc, const write_plan *w
 static void choose_body(const declared *d, const task_plan *task, slv_task_desc *desc)
 {
     if (task->body == KERNEL) {
-        const slv_type from = d->s->variables[task->inputs[0].variable].desc.type;
         const slv_type to = d->s->variables[task->outputs[0].variable].desc.type;
-        desc->kernel = kernels[3 * from + to][task->outputs[0].modifies][task->terms != 0];
+        desc->kernel = kernels[to][task->outputs[0].modifies][task->terms != 0];
         desc->cpu_only = task->cpu_only;
         return;
     }

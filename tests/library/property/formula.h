@@ -46,7 +46,7 @@ SLV_FUNCTION uint64_t first_hash(int salt, double scalar, int i, int j, int k)
     return mix(mix(mix(mix((uint64_t)salt, scalar), i), j), k);
 }
 
-SLV_FUNCTION double value_of(uint64_t hash, int which, slv_type type)
+OUT_OF_LINE double value_of(uint64_t hash, int which, slv_type type)
 {
     const int whole = (int)(mix(hash, which) >> 40) % 20001 - 10000;
     return type == SLV_INT ? whole : whole / 4.0;

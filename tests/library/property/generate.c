@@ -95,7 +95,7 @@ static void generate_variable(generator *g, int index)
     slv_var_desc *desc = &made->desc;
     const bool plain = index == 0 || g->kernels_only;
     desc->name = names[index];
-    desc->type = one_in(d, 2) ? SLV_DOUBLE : (slv_type)roll(d, SLV_DOUBLE, SLV_INT);
+    desc->type = index == 0 || one_in(d, 3) ? SLV_DOUBLE : (slv_type)roll(d, SLV_DOUBLE, SLV_INT);
     desc->components = !plain && one_in(d, 6) ? roll(d, 1, 3) : COMPONENTS_OF(desc->type);
     desc->centering = (slv_centering)roll(d, SLV_CELL, SLV_NODE + g->s->dimensions);
     if (!plain && one_in(d, 6))
@@ -276,7 +276,7 @@ static void invent_task(generator *g, const draft *in, task_plan *task)
     task->region = generate_region(g);
     const subjects usable = kernel ? kernel_variables(s, NONE) : ~per_patch_variables(s);
     task->outputs[0] = generate_write(g, in, task, usable);
-    task->inputs[0] = generate_read(g, in, usable);
+    task->inputs[0] = generate_read(g, in, kernel ? kernel_variables(s, 0) : usable);
     task->inputs[1] =
         generate_read(g, in, kernel ? kernel_variables(s, task->outputs[0].variable) : usable);
     if (!kernel && one_in(d, 2))
@@ -326,7 +326,8 @@ static bool generate_task(generator *g, draft *in, task_plan *task)
     const effects own = in->of_task[in->graph->task_count] = effects_of(task, in->index);
     const bool lost_in_a_loop =
         task->old_scalar && (in->so_far.modifies & scalar_bit(task->scalar));
-    return task->inputs[1].variable != NONE && !lost_in_a_loop &&
+    return task->inputs[1].variable != NONE &&
+           (task->body != KERNEL || task->inputs[0].variable != NONE) && !lost_in_a_loop &&
            !(own.produces & (own.reads_new | in->so_far.reads_new));
 }
 

@@ -8,18 +8,14 @@
 
 /* clang-format off */
 #define FOR_TYPES(each) each(double) each(float) each(int)
-#define FOR_PAIRS_OF_TYPES(each)                               \
-    each(double, double) each(double, float) each(double, int) \
-    each(float, double) each(float, float) each(float, int)    \
-    each(int, double) each(int, float) each(int, int)
 
-#define DECLARE_KERNELS(from, to)                                        \
-    extern const slv_kernel compute_##from##_##to, modify_##from##_##to, \
-        compute_and_reduce_##from##_##to, modify_and_sum_##from##_##to;
+/* A kernel's first input is double. Its second has the type of its output. */
+#define DECLARE_KERNELS(to) \
+    extern const slv_kernel compute_##to, modify_##to, compute_and_reduce_##to, modify_and_sum_##to;
 #define DECLARE_WALL(type) extern const slv_kernel wall_##type;
 
 SLV_BEGIN_C
-FOR_PAIRS_OF_TYPES(DECLARE_KERNELS)
+FOR_TYPES(DECLARE_KERNELS)
 FOR_TYPES(DECLARE_WALL)
 SLV_END_C
 /* clang-format on */
