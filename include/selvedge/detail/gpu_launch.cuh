@@ -183,7 +183,7 @@ template <typename Loop> struct launcher {
     static choice choose(const slv_sweep *sweep)
     {
         if constexpr (!Loop::scatters) {
-            if constexpr (Loop::result_bytes <= most_large_bytes) {
+            if constexpr ((int)Loop::result_bytes <= most_large_bytes) {
                 const choice large = choice_of<large_tile, large_tile>();
                 if (count_blocks_of(sweep, large_tile) >= fewest_large_blocks &&
                     suits(sweep, large))

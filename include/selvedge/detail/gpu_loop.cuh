@@ -196,7 +196,7 @@
     namespace {                                                                                  \
     struct name##_loop_ {                                                                        \
         static constexpr int args = SLV_COUNT_(__VA_ARGS__);                                     \
-        static constexpr int result_bytes = 0 SLV_EACH_(SLV_WEIGH, __VA_ARGS__);                 \
+        enum { result_bytes = 0 SLV_EACH_(SLV_WEIGH, __VA_ARGS__) };                             \
         static constexpr bool scatters = SLV_SCATTERS_(__VA_ARGS__);                             \
         template <int Rows, int Planes> static auto kernel()                                     \
         {                                                                                        \
