@@ -43,7 +43,7 @@ SLV_FUNCTION int slv_level_for(int exponent)
 
 /* Adding a bin's rounder to a term leaves the term's slice in the last bits. */
 typedef struct slv_slicer {
-    double scale; /* at the top level the rounder itself would overflow */
+    double scale; /* of the terms, since at the top level a rounder would overflow */
     double rounders[SLV_BINS];
 } slv_slicer;
 
@@ -61,7 +61,6 @@ SLV_FUNCTION slv_slicer slv_slicer_for(int level)
 /* `slices` also gets the rounders' bits, which slv_slices_in takes off. */
 SLV_FUNCTION void slv_slice_term(const slv_slicer *slicer, double term, uint64_t *slices)
 {
-    term *= slicer->scale;
     for (int n = SLV_BINS - 1; n >= 0; n--) {
         const double rounded = term + slicer->rounders[n];
         slices[n] += slv_bits_of(rounded);
@@ -115,7 +114,7 @@ SLV_FUNCTION void slv_binned_add(slv_binned *sum, const double *terms, int count
         for (int n = 0; n < count; n++) {
             const int64_t size = (int64_t)(slv_bits_of(terms[n]) & INT64_MAX);
             largest = size > largest ? size : largest;
-            slv_slice_term(&slicer, terms[n], slices);
+            slv_slice_term(&slicer, slicer.scale * terms[n], slices);
         }
         for (int n = 0; largest >> 52 == 0x7FF && n < count; n++)
             sum->not_finite += isfinite(terms[n]) ? 0 : terms[n];

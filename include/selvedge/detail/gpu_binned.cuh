@@ -23,7 +23,7 @@ template <bool Maximum> __device__ __forceinline__ int over_warp(int value)
 }
 
 /* The first lane gets the sum of the warp's terms. */
-template <int Terms> __device__ __forceinline__ slv_binned bin_warp(const double (&terms)[Terms])
+template <int Terms> __device__ __forceinline__ slv_binned bin_warp(double (&terms)[Terms])
 {
     static_assert(Terms <= 64, "a warp's slices must fit two ints");
     int largest = 0;
@@ -39,6 +39,9 @@ template <int Terms> __device__ __forceinline__ slv_binned bin_warp(const double
     }
     const slv_slicer slicer = slv_slicer_for((int)sum.level);
     uint64_t slices[SLV_BINS] = {};
+    if (__builtin_expect(sum.level == SLV_TOP_LEVEL, 0))
+        for (double &term : terms)
+            term *= slicer.scale;
     for (const double term : terms)
         slv_slice_term(&slicer, term, slices);
     for (int n = 0; n < SLV_BINS; n++) {
@@ -52,7 +55,7 @@ template <int Terms> __device__ __forceinline__ slv_binned bin_warp(const double
 /* Adds the warp's terms to those that it gave before. After the last, this writes the block's sum.
  * `Slot` gives each reduction its own shared memory. */
 template <int Slot, int Terms>
-__device__ __forceinline__ void bin_block(const double (&terms)[Terms], bool first, bool last,
+__device__ __forceinline__ void bin_block(double (&terms)[Terms], bool first, bool last,
                                           slv_binned *result)
 {
     constexpr int warps = block_threads / warp_threads;
@@ -66,12 +69,25 @@ __device__ __forceinline__ void bin_block(const double (&terms)[Terms], bool fir
     if (!last)
         return;
     __syncthreads();
-    if (threadIdx.x != 0)
+    if (threadIdx.x >= SLV_BINS)
         return;
-#pragma unroll 1
-    for (int warp = 1; warp < warps; warp++)
-        slv_binned_merge(&sum, of_warp[warp]);
-    *result = sum;
+
+    /* A thread for each bin, since the block holds up the next one until it ends. */
+    int level = 0;
+    double not_finite = 0;
+    int64_t high = 0, low = 0;
+    for (const slv_binned &each : of_warp)
+        level = max(level, (int)each.level);
+    for (const slv_binned &each : of_warp) {
+        const int bin = threadIdx.x + level - (int)each.level;
+        not_finite += each.not_finite;
+        high += bin < SLV_BINS ? each.high[bin] : 0;
+        low += bin < SLV_BINS ? each.low[bin] : 0;
+    }
+    result->level = level;
+    result->not_finite = not_finite;
+    result->high[threadIdx.x] = high;
+    result->low[threadIdx.x] = low;
 }
 
 } // namespace slv_gpu

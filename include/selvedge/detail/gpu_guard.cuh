@@ -109,7 +109,7 @@ class trial
 };
 
 /* These two visit each of a thread's outputs and terms. `own` has a bit for each of its points that
- * counts. */
+ * is signed. */
 struct signer {
     unsigned own;
     uint32_t position;

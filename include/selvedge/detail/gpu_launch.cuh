@@ -113,6 +113,33 @@ __device__ __forceinline__ place find_place(const piece<Args> &mine, tile shape,
             skip_rows, skip_planes,   i >= box.lo[0] && i < box.hi[0] && j < box.hi[1]};
 }
 
+/* A bit for each point of the tile that is this thread's to store and to count. */
+template <int Rows, int Planes> __device__ __forceinline__ unsigned own_points(place at)
+{
+    constexpr unsigned all = (1U << Rows * Planes) - 1, one_plane = (1U << Rows) - 1;
+    const unsigned rows = one_plane << max(at.skip_rows, 0) & one_plane;
+    return at.inside ? rows * (all / one_plane) << Rows * max(at.skip_planes, 0) & all : 0;
+}
+
+/* Stepping a pointer along keeps each store so short that it needs no branch. */
+template <int Rows, typename Type, int Points, int Components>
+__device__ __forceinline__ void store_tile(Type *at, slv_strides strides,
+                                           const Type (&values)[Points][Components], unsigned own)
+{
+#pragma unroll
+    for (int c = 0; c < Components; c++, at += strides.component) {
+        size_t to = __cvta_generic_to_global(at);
+#pragma unroll
+        for (int p = 0; p < Points; p++) {
+            asm volatile("" : "+l"(to));
+            if (own >> p & 1)
+                *(Type *)__cvta_global_to_generic(to) = values[p][c];
+            to += sizeof(Type) *
+                  ((p + 1) % Rows ? strides.row : strides.plane - (Rows - 1) * strides.row);
+        }
+    }
+}
+
 /* A part of the tile, in the order of the plain loop's points. */
 template <int Rows, int Planes>
 __device__ __forceinline__ place part_of(place at, tile shape, int part)

@@ -11,7 +11,6 @@
 
 #define SLV_EACH_POINT_ _Pragma("unroll") for (int slv_p_ = 0; slv_p_ < Rows * Planes; slv_p_++)
 #define SLV_EACH_COMPONENT_(n) _Pragma("unroll") for (int slv_c_ = 0; slv_c_ < (n); slv_c_++)
-#define SLV_OWN_POINT_ (slv_p_ % Rows >= slv_at_.skip_rows && slv_p_ / Rows >= slv_at_.skip_planes)
 
 /* Component c of the tile's point slv_p_. */
 #define SLV_IN_TILE_(name, c)                                                                      \
@@ -49,14 +48,13 @@
 #define SLV_GATHER_OUT(type, name, n)
 #define SLV_GATHER_INOUT(type, name, n)
 #define SLV_GATHER_TERM(type, name, n) \
-    name##_partial_ = slv_merge(n, name##_partial_, SLV_OWN_POINT_ ? name##_local_[slv_p_][0] : slv_identity(n));
+    name##_partial_ = slv_merge(n, name##_partial_, slv_own_ >> slv_p_ & 1 ? name##_local_[slv_p_][0] : slv_identity(n));
 #define SLV_GATHER_SCALAR(type, name, n)
 #define SLV_GATHER_CONSTANT(type, name, n)
 
 #define SLV_STORE_IN(type, name, n)
-#define SLV_STORE_OUT(type, name, n)                                 \
-    SLV_EACH_COMPONENT_(n) if (SLV_OWN_POINT_ && !slv_halted_)       \
-        SLV_IN_TILE_(name, slv_c_) = name##_local_[slv_p_][slv_c_];
+#define SLV_STORE_OUT(type, name, n) \
+    slv_gpu::store_tile<Rows>(name##_at_, name##_view_.strides, name##_local_, slv_stored_);
 #define SLV_STORE_INOUT SLV_STORE_OUT
 #define SLV_STORE_TERM(type, name, n)
 #define SLV_STORE_SCALAR(type, name, n)
@@ -83,11 +81,18 @@
 #define SLV_SETTLE_OUT(type, name, n)
 #define SLV_SETTLE_INOUT(type, name, n)
 #define SLV_SETTLE_TERM(type, name, n)                                                     \
-    slv_gpu::settle_terms<n, name##_number_>(name##_local_, slv_own_, slv_part_,           \
+    slv_gpu::settle_terms<n, name##_number_>(name##_local_, slv_stored_, slv_part_,        \
         slv_all_.binned >> name##_number_ & 1, slv_partials_[name##_number_],              \
         slv_views_[name##_number_].data, slv_all_.first_partial + blockIdx.x);
 #define SLV_SETTLE_SCALAR(type, name, n)
 #define SLV_SETTLE_CONSTANT(type, name, n)
+
+#define SLV_MODIFY_IN(type, name, n)
+#define SLV_MODIFY_OUT(type, name, n)
+#define SLV_MODIFY_INOUT(type, name, n) || true
+#define SLV_MODIFY_TERM(type, name, n)
+#define SLV_MODIFY_SCALAR(type, name, n)
+#define SLV_MODIFY_CONSTANT(type, name, n)
 
 #define SLV_WEIGH_IN(type, name, n)
 #define SLV_WEIGH_OUT(type, name, n) + (n) * sizeof(type)
@@ -115,31 +120,30 @@
         const slv_gpu::place slv_at_ = slv_gpu::part_of<Rows, Planes>(                           \
             slv_gpu::find_place(slv_piece_, slv_shape_, slv_trial_.begin()), slv_shape_,         \
             slv_part_.number);                                                                   \
-        const int slv_i_ = slv_at_.i, slv_j_ = slv_at_.j, slv_k_ = slv_at_.k;                    \
-        unsigned slv_own_ = 0;                                                                   \
+        /* A thread outside the box repeats its edge. That is quicker than clearing its results. */ \
+        const int slv_i_ = min(max(slv_at_.i, slv_piece_.box.lo[0]), slv_piece_.box.hi[0] - 1);  \
+        const int slv_j_ = slv_at_.j, slv_k_ = slv_at_.k;                                        \
+        const unsigned slv_own_ = slv_gpu::own_points<Rows, Planes>(slv_at_);                    \
         SLV_EACH_(SLV_OPEN, __VA_ARGS__)                                                         \
         SLV_EACH_(SLV_FETCH, __VA_ARGS__)                                                        \
         SLV_EACH_(SLV_AIM, __VA_ARGS__)                                                          \
-        if (slv_at_.inside) {                                                                    \
+        if (slv_at_.inside || !SLV_SCATTERS_(__VA_ARGS__)) {                                     \
             SLV_EACH_POINT_ {                                                                    \
                 SLV_POINT_(name, __VA_ARGS__)                                                    \
-                slv_own_ |= (unsigned)SLV_OWN_POINT_ << slv_p_;                                  \
             }                                                                                    \
         }                                                                                        \
         const auto slv_visit_ = [&](auto &slv_visitor_) { SLV_EACH_(SLV_VISIT, __VA_ARGS__) };   \
         if (slv_all_.guard.strikes.count)                                                        \
             slv_gpu::inject<Rows, Planes>(slv_trial_, slv_all_.guard.strikes, slv_piece_,        \
                                           slv_at_, slv_own_, slv_visit_);                        \
-        slv_gpu::signer slv_signer_ = {slv_own_};                                                \
+        /* Another thread may be modifying the points that this one repeats. */                  \
+        slv_gpu::signer slv_signer_ = {false SLV_EACH_(SLV_MODIFY, __VA_ARGS__) ? slv_own_ : ~0U}; \
         if (slv_trial_.verifies())                                                               \
             slv_visit_(slv_signer_);                                                             \
         if (!slv_trial_.end(slv_signer_.signature))                                              \
             continue;                                                                            \
-        const bool slv_halted_ SLV_MAY_IDLE_ = !slv_trial_.verified || !slv_at_.inside;          \
-        SLV_EACH_POINT_ {                                                                        \
-            SLV_EACH_(SLV_STORE, __VA_ARGS__)                                                    \
-        }                                                                                        \
-        slv_own_ = slv_trial_.verified ? slv_own_ : 0;                                           \
+        const unsigned slv_stored_ SLV_MAY_IDLE_ = slv_trial_.verified ? slv_own_ : 0;           \
+        SLV_EACH_(SLV_STORE, __VA_ARGS__)                                                        \
         SLV_EACH_(SLV_SETTLE, __VA_ARGS__)                                                       \
         break;                                                                                   \
     }
@@ -180,15 +184,15 @@
         slv_gpu::stamp_start(slv_all_.first_partial ? nullptr : slv_all_.stamps);                \
         SLV_EACH_(SLV_OPEN, __VA_ARGS__)                                                         \
         if (slv_at_.inside && !(SLV_SCATTERS_(__VA_ARGS__) && slv_halted_)) {                    \
+            const unsigned slv_own_ = slv_gpu::own_points<Rows, Planes>(slv_at_);                \
             SLV_EACH_(SLV_FETCH, __VA_ARGS__)                                                    \
             SLV_EACH_(SLV_AIM, __VA_ARGS__)                                                      \
             SLV_EACH_POINT_ {                                                                    \
                 SLV_POINT_(name, __VA_ARGS__)                                                    \
                 SLV_EACH_(SLV_GATHER, __VA_ARGS__)                                               \
             }                                                                                    \
-            SLV_EACH_POINT_ {                                                                    \
-                SLV_EACH_(SLV_STORE, __VA_ARGS__)                                                \
-            }                                                                                    \
+            const unsigned slv_stored_ SLV_MAY_IDLE_ = slv_halted_ ? 0 : slv_own_;               \
+            SLV_EACH_(SLV_STORE, __VA_ARGS__)                                                    \
         }                                                                                        \
         SLV_EACH_(SLV_CLOSE, __VA_ARGS__)                                                        \
         slv_gpu::stamp_end(slv_all_.stamps);                                                     \

@@ -47,6 +47,7 @@
 #define SLV_VISIT_SCATTER(type, name, n)
 #define SLV_SETTLE_SCATTER(type, name, n)
 #define SLV_WEIGH_SCATTER(type, name, n)
+#define SLV_MODIFY_SCATTER(type, name, n)
 #define SLV_CLOSE_SCATTER(type, name, n)
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
