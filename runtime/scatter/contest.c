@@ -78,8 +78,12 @@ void slv_contest_review(slv_contest *contest, double seconds, int64_t updates)
     if (!contest->left) {
         contest->seconds_since += seconds;
         contest->passes_since += contest->passes_since < FEWEST_PASSES_BETWEEN;
-        if (is_time_for_trial(contest))
-            begin_trial(contest, 1);
+        if (updates == 0 || !is_time_for_trial(contest))
+            return;
+        /* This pass counts too, so that a single disturbed one cannot unseat the holder. */
+        const slv_strategy holder = contest->next;
+        begin_trial(contest, 1);
+        contest->least[holder] = seconds / (double)updates;
         return;
     }
     if (updates == 0)

@@ -159,7 +159,7 @@ static void a_rejected_or_halted_pass_adds_nothing(void)
     add_shot(step, slv_scatters(rho, 1), (shot){FROM(0, 2), {-1}, .term = 1}, false);
     ADD(step, .kernel = &halve, .uses = {slv_reads_old(u, 0), slv_computes(u), slv_reduces(size)});
     const int64_t steps = RUN(step, .until = size, .below = 1e-100, .max_steps = 1000).steps;
-    assert_in_range(steps, 300, 400);
+    assert_true(steps > 300 && steps < 400);
     assert_exactly(measure(rho).sum, 2.0 * (double)steps);
 
     const double longest = 0.3;

@@ -41,6 +41,7 @@ def peer(name: str, variant: str, cores: int) -> Contender:
 def contention(bench: Bench) -> Section:
     auto = strategy("auto", bench.cores)
     fixed = [strategy(name, bench.cores) for name in FIXED_STRATEGIES]
+    control = replace(auto, name="Selvedge auto again")
     atomic = peer("OpenMP atomic", "atomic", bench.cores)
     bound = peer("Hand-written, unsynchronised", "unsynchronised", bench.cores)
     critical = peer("OpenMP critical", "critical", bench.cores)
@@ -53,7 +54,7 @@ def contention(bench: Bench) -> Section:
         return Trial(contender, replace(case, problem="none") if contender == bound else case)
 
     # Selvedge's strategies run side by side on each case, and so do OpenMP's variants.
-    teams = [[auto, *fixed], [atomic, critical, bound], ranked[-1:]]
+    teams = [[control, auto, *fixed], [atomic, critical, bound], ranked[-1:]]
     results = bench.measure(trial(c, case) for team in teams for case in cases for c in team)
 
     def cost(contender: Contender, case: Deposits) -> Estimate:
@@ -74,6 +75,7 @@ def contention(bench: Bench) -> Section:
         Trial(auto, case): cost(auto, case).over(least(cost(c, case) for c in fixed))
         for case in cases
     }
+    noise = {Trial(auto, case): cost(auto, case).over(cost(control, case)) for case in cases}
     heavy = deposits("few")
     lead = cost(atomic, heavy).over(cost(auto, heavy))
     return Section(
@@ -81,6 +83,7 @@ def contention(bench: Bench) -> Section:
         table(header, map(row, cases)),
         [
             worst_of("`auto` / the best fixed strategy", behind, 1.1),
+            worst_of("`auto` / itself, as a control", noise, 1.1),
             Target(f"OpenMP atomic / `auto` ({heavy})", lead, 2, at_least=True),
         ],
         [
