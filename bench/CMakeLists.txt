@@ -38,6 +38,8 @@ add_driver(drivers/levels_selvedge.c bench_driver)
 selvedge_add_kernels(levels_selvedge drivers/levels_kernels.c)
 add_driver(drivers/checkpoint_selvedge.c bench_driver parallel_hdf5)
 
+add_subdirectory(collectives)
+
 add_driver(handwritten/empty_mpi.c bench_ranks)
 add_driver(handwritten/jacobi_mpi.c bench_ranks)
 add_driver(handwritten/row_mpi.c bench_ranks)

@@ -65,7 +65,7 @@ static int fastest_tuning(stepper *subject, int tunings, double block_seconds)
     return fastest;
 }
 
-static int compare_doubles(const void *a, const void *b)
+int bench_compare_doubles(const void *a, const void *b)
 {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
@@ -85,7 +85,7 @@ bench_result bench_measure(const bench_case *given, bench_advance *advance, void
         times[blocks] = time_per_step(&subject, tuning, steps);
         spent += times[blocks] * steps;
     }
-    qsort(times, blocks, sizeof *times, compare_doubles);
+    qsort(times, blocks, sizeof *times, bench_compare_doubles);
     return (bench_result){.seconds_per_step = (times[(blocks - 1) / 2] + times[blocks / 2]) / 2,
                           .steps = subject.steps,
                           .tuning = tuning};

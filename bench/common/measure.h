@@ -31,6 +31,9 @@ bench_result bench_measure(const bench_case *given, bench_advance *advance, void
 /* Prints the result and the process's peak memory. */
 void bench_report(const bench_result *result);
 
+/* For qsort. */
+int bench_compare_doubles(const void *a, const void *b);
+
 /* Seconds on a monotonic clock. */
 double bench_now(void);
 

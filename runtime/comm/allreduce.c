@@ -119,7 +119,7 @@ static void plan_ascent(const builder *b, member *it, const slv_junction *seat, 
         char *of_rank = slot_of(b->of_node, b->leaf, parity)->parts;
         slv_add_copy(b->arena, &it->entry[parity],
                      seat ? slot_of(b->of_threads, seat, parity)->parts : of_rank, term, bytes);
-        if (all_threads && it->stops.count > 0)
+        if (it->stops.count > 0)
             slv_add_copy(b->arena, &it->stops.items[it->stops.count - 1].operations[parity],
                          of_rank, slot_of(b->of_threads, all_threads, parity)->parts, bytes);
     }

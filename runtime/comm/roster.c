@@ -125,7 +125,7 @@ static void destroy(slv_enlisted *whole)
 static void strike_off(slv_enlisted *whole)
 {
     slv_enlisted **link = &whole->roster->first;
-    while (*link && *link != whole)
+    while (*link != whole)
         link = &(*link)->next;
     *link = whole->next;
     destroy(whole);

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ..report import Section
 from ..rounds import Bench
-from . import contention, cpu, faults, gpu, setup, solvers, tasks
+from . import collectives, contention, cpu, faults, gpu, setup, solvers, tasks
 
 Suites = dict[str, Callable[[Bench], Section]]
 
@@ -22,6 +22,8 @@ CPU_SUITES: Suites = {
     "contention": contention.contention,
     "hypre": solvers.against_hypre,
     "multigrid": solvers.growth,
+    "barrier": collectives.barrier,
+    "delay": collectives.delay,
     "compile": setup.compile_time,
     "memory": setup.memory,
 }
