@@ -76,6 +76,11 @@ typedef struct builder {
     const slv_junction *top;
     board of_node;
     board of_threads;
+
+    /* A copy of the leaf's part, if the only member fills the leaf and then reads it at the top.
+     * Some processors move a cache line to its reader, so the slot would have to be fetched back.
+     */
+    char *kept;
 } builder;
 
 static slot *slot_of(board memory, const slv_junction *junction, int parity)
@@ -89,7 +94,9 @@ static void add_junction(const builder *b, slv_operations *list, board memory,
 {
     char **inputs = SLV_NEW(b->arena, char *, junction->children.count);
     for (int n = 0; n < junction->children.count; n++)
-        inputs[n] = slot_of(memory, junction->children.items[n], parity)->parts;
+        inputs[n] = b->kept && junction->children.items[n] == b->leaf
+                        ? b->kept
+                        : slot_of(memory, junction->children.items[n], parity)->parts;
     slv_add_junction(b->arena, list, junction, inputs, stack, b->all->bytes);
 }
 
@@ -117,6 +124,8 @@ static void plan_ascent(const builder *b, member *it, const slv_junction *seat, 
     const slv_junction *all_threads = seat ? add_stops(b, it, b->of_threads, seat, NULL) : NULL;
     for (int parity = 0; parity < PARITIES; parity++) {
         char *of_rank = slot_of(b->of_node, b->leaf, parity)->parts;
+        if (b->kept)
+            slv_add_copy(b->arena, &it->entry[parity], b->kept, term, bytes);
         slv_add_copy(b->arena, &it->entry[parity],
                      seat ? slot_of(b->of_threads, seat, parity)->parts : of_rank, term, bytes);
         if (it->stops.count > 0)
@@ -134,7 +143,8 @@ static char *plan_top(const builder *b, gate gates[PARITIES])
     char *stack = slv_arena_take(b->arena, (size_t)b->top->room * b->of_node.unit, SLV_ALIGNMENT);
     for (int parity = 0; parity < PARITIES; parity++) {
         SLV_FOR_EACH (child, b->top->children)
-            SLV_APPEND(b->arena, gates[parity].slots, slot_of(b->of_node, *child, parity));
+            if (!b->kept || *child != b->leaf)
+                SLV_APPEND(b->arena, gates[parity].slots, slot_of(b->of_node, *child, parity));
         add_junction(b, &gates[parity].operations, b->of_node, b->top, parity, stack);
     }
     return stack;
@@ -183,6 +193,8 @@ static void plan_members(builder *b, slv_climb *climb, bool relayed)
     const int threads = all->threads > 1 ? all->threads : 1;
     const slv_junctions seats = threads > 1 ? seat_threads(b, climb, threads) : (slv_junctions){0};
     const char *terms = all->terms ? all->terms : all->values;
+    if (threads == 1 && !relayed && b->leaf->parent == b->top)
+        b->kept = slv_arena_take(b->arena, all->bytes, _Alignof(max_align_t));
     climb->members = SLV_NEW(b->arena, member, threads);
     for (int thread = 0; thread < threads; thread++) {
         const size_t offset = (size_t)thread * all->bytes;

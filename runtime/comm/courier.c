@@ -96,7 +96,8 @@ void slv_courier_start(slv_courier *courier)
 
 bool slv_courier_done(slv_courier *courier)
 {
-    if (courier->stage == SLV_COURIER_DOWNLOADING && has_arrived(courier))
+    if (courier->stage == SLV_COURIER_DOWNLOADING && has_arrived(courier) &&
+        !(courier->wary && slv_device_status(courier->rt)))
         start_exchange(courier);
     if (courier->stage == SLV_COURIER_EXCHANGING &&
         (courier->by_tree ? slv_allreduce_done(&courier->tree)

@@ -16,6 +16,7 @@ typedef enum slv_courier_stage {
 
 typedef struct slv_courier {
     slv_collective_desc desc;
+    bool wary; /* it stalls rather than send what a failed GPU left in the pinned buffer */
 
     slv_runtime *rt;
     slv_courier_stage stage;

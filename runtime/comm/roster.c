@@ -81,6 +81,7 @@ static void catch_up(slv_enlisted *whole)
     for (const slv_collective *member = whole->members; member < end; member++)
         most = member->rounds > most ? member->rounds : most;
     meet(whole->roster, &most, MPI_INT64_T, MPI_MAX);
+    whole->courier.wary = false;
     for (bool behind = true; behind;) {
         behind = false;
         advance(whole);
@@ -92,6 +93,7 @@ static void catch_up(slv_enlisted *whole)
         if (behind)
             sched_yield();
     }
+    whole->courier.wary = true;
 }
 
 /* After a failure, one rank may come here from a free and another from the finish. */
@@ -190,7 +192,7 @@ slv_enlisted *slv_enlist(slv_runtime *rt, const slv_collective_desc *desc)
         slv_fail(rt, SLV_BAD_INPUT, "there are %d collectives already; free some", SLV_MAX_TAG);
     slv_enlisted *whole = slv_failure(rt) ? NULL : slv_calloc(rt, 1, sizeof *whole);
     if (whole) {
-        *whole = (slv_enlisted){*link, roster, tag, .courier.desc = *desc,
+        *whole = (slv_enlisted){*link, roster, tag, .courier = {*desc, .wary = true},
                                 .member_count = desc->threads ? desc->threads : 1};
         open_enlisted(rt, whole);
     }

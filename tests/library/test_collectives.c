@@ -7,6 +7,7 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <stdio.h>
 #include <string.h>
 
 #define CREATE(rt, ...) slv_collective_create(rt, &(slv_collective_desc){__VA_ARGS__})
@@ -211,6 +212,22 @@ static void a_failed_rank_may_go_straight_to_the_finish(void)
     assert_int_equal(slv_finish(it.rt), 1);
 }
 
+static void a_failed_gpu_sends_no_stale_data(void)
+{
+    const buffers it = take_buffers(start(""));
+    const slv_collective_desc desc = describe(&it, SLV_COLLECTIVE_BROADCAST, 1, 0);
+    slv_collective *broadcast = slv_collective_create(it.rt, &desc);
+    if (here.rank == 0)
+        snprintf(it.rt->device->failure, sizeof it.rt->device->failure, "it is only pretending");
+    slv_collective_start(broadcast);
+    assert_int_equal(slv_collective_wait(broadcast), SLV_DEVICE_FAILED);
+    slv_agree(it.rt);
+    it.rt->device->failure[0] = '\0';
+    assert_failure(it.rt, SLV_DEVICE_FAILED, "GPU of rank 0", "only pretending");
+    check_round(&it, &desc, broadcast, 0);
+    finish(it.rt);
+}
+
 static void *start_elsewhere(void *collective)
 {
     slv_collective_start(collective);
@@ -275,6 +292,7 @@ const test collective_tests[] = {
     TEST(a_failed_rank_ends_the_waits_and_the_collective_survives, 5, CPU),
     TEST(a_failed_rank_ends_the_waits_and_the_collective_survives, 2, EVERY_GPU),
     TEST(a_failed_rank_may_go_straight_to_the_finish, 4, CPU),
+    TEST(a_failed_gpu_sends_no_stale_data, 2, STAGED),
     TEST(misuse_is_refused_by_name, 2, CPU),
     {0},
 };

@@ -3,7 +3,10 @@
 #include "scheduler/program.h"
 #include "suites.h"
 #include "support/capture.h"
+#include "support/folder.h"
 #include "support/models.h"
+
+#include <stdio.h>
 
 #define SHIP(graph, from, to, ...) \
     slv_graph_add_collective(graph, &(slv_collective_desc){__VA_ARGS__}, from, to)
@@ -84,6 +87,43 @@ static void a_collective_is_checked_profiled_and_drawn(void)
     const int exit_status = slv_finish(rt);
     assert_int_equal(count_in(end_capture(), "wall time"), here.rank == 0);
     assert_int_equal(exit_status, 0);
+}
+
+static void protection_has_nothing_to_say_of_a_collective(void)
+{
+    slv_runtime *rt = start("--threads 2 --protect full");
+    begin_capture(stderr);
+    check_kind(rt, SLV_COLLECTIVE_SCATTER, false);
+    assert_string_equal(end_capture(), "");
+    finish(rt);
+}
+
+static uint64_t transpose_until(int steps, const char *flag, const char *folder)
+{
+    char flags[256];
+    snprintf(flags, sizeof flags, "--checkpoint-every 3 %s %s", flag, folder);
+    slv_runtime *rt = start(flags);
+    slv_grid *grid = rows_of(rt, BLOCK);
+    slv_var *u = VARIABLE(grid, "u");
+    slv_graph *init = slv_graph_create(rt, "init");
+    ADD(init, .kernel = &number_points, .uses = {slv_computes(u)});
+    slv_graph *step = slv_graph_create(rt, "step");
+    SHIP(step, slv_reads_old(u, 0), slv_computes(u), .kind = SLV_COLLECTIVE_ALL_TO_ALL);
+    assert_int_equal(RUN(step, .init = init, .max_steps = steps).first_step, steps > 3 ? 3 : 0);
+    const uint64_t checksum = measure(u).checksum;
+    give_numbers(u);
+    const uint64_t change = checksum - measure(u).checksum;
+    finish(rt);
+    return change;
+}
+
+/* An even number of all-to-alls changes nothing. */
+static void a_run_with_a_collective_restarts(void)
+{
+    const char *folder = make_folder("shipments");
+    assert_true(transpose_until(3, "--output", folder) != 0);
+    assert_true(transpose_until(4, "--restart", folder) == 0);
+    remove_folder(folder);
 }
 
 /* Each rank has a slab of a 3-D field, and each pass leaves all slabs with their sum. */
@@ -231,6 +271,8 @@ const test shipment_tests[] = {
     TEST(every_kind_is_ordered_by_its_uses, 1, BOTH),
     TEST(every_kind_is_ordered_by_its_uses, 3, CPU | EVERY_GPU),
     TEST(a_collective_is_checked_profiled_and_drawn, 2, BOTH),
+    TEST(protection_has_nothing_to_say_of_a_collective, 2, BOTH),
+    TEST(a_run_with_a_collective_restarts, 2, CPU),
     TEST(a_field_is_reduced_in_place_in_a_loop_and_read_with_ghosts, 2, EVERY_DEVICE),
     TEST(values_of_patches_are_gathered_on_a_grid_that_one_rank_holds, 2, BOTH),
     TEST(other_tasks_run_meanwhile, 2, CPU | EVERY_GPU),
