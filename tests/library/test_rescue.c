@@ -1,10 +1,11 @@
 /* A protected run that cannot go on leaves a checkpoint of its last good state. */
 #include "suites.h"
 #include "support/capture.h"
+#include "support/folder.h"
 #include "support/models.h"
 #include "support/streams.h"
 
-#include <ftw.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -14,21 +15,6 @@ enum {
 static const slv_grid_desc cube = {.cells = {12, 10, 8}, .patch = {4, 4, 4}};
 static char folder[64];
 static int steps_made;
-
-static void make_folder(void)
-{
-    snprintf(folder, sizeof folder, "rescue-XXXXXX");
-    assert_true(here.rank > 0 || mkdtemp(folder));
-    MPI_Bcast(folder, sizeof folder, MPI_CHAR, 0, here.comm);
-}
-
-static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place)
-{
-    (void)facts;
-    (void)kind;
-    (void)place;
-    return remove(path);
-}
 
 static slv_status count_steps(const slv_run_result *so_far, void *unused)
 {
@@ -72,7 +58,7 @@ static int run_heat(const char *flags, slv_task_desc trouble, int64_t *first_ste
 static void check_rescue(const char *flags, slv_task_desc trouble, const char *cause, int64_t least)
 {
     int64_t first_step = 0;
-    make_folder();
+    snprintf(folder, sizeof folder, "%s", make_folder("rescue"));
     begin_shared_capture(stderr);
     const int status = run_heat(flags, trouble, &first_step);
     const char *said = end_capture();
@@ -85,7 +71,7 @@ static void check_rescue(const char *flags, slv_task_desc trouble, const char *c
     here.device = CPU;
     assert_int_equal(run_heat("--restart", trouble, &first_step), 0);
     assert_in_range(first_step, least, 4);
-    assert_true(here.rank > 0 || nftw(folder, remove_entry, 8, FTW_DEPTH) == 0);
+    remove_folder(folder);
 }
 
 static void a_stuck_tile_ends_restartable(void)
