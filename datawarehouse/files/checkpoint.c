@@ -1,5 +1,6 @@
 #include "datawarehouse/files/checkpoint.h"
 
+#include "datawarehouse/files/columns.h"
 #include "datawarehouse/files/names.h"
 #include "runtime/comm/message.h"
 #include "runtime/runtime.h"
@@ -132,7 +133,7 @@ slv_status slv_checkpoint_write(slv_runtime *rt, const char *folder, int64_t ste
         slv_fail(rt, SLV_NO_MEMORY, "there is no memory for a checkpoint's manifest");
     }
     SLV_MPI(MPI_Bcast(length_and_crc, 2, MPI_INT64_T, 0, rt->comm));
-    int64_t bytes = length_and_crc[0];
+    int64_t bytes = length_and_crc[0] + slv_checkpoint_room_for(vars.particles);
     SLV_FOR_EACH (each, vars)
         bytes += each->var->has_value ? slv_dataset_bytes(each->var, SLV_DATASET_CHECKED) : 0;
 
@@ -141,6 +142,7 @@ slv_status slv_checkpoint_write(slv_runtime *rt, const char *folder, int64_t ste
                        vars.count + 1)) {
         write_manifest(&file, text, (hsize_t)length_and_crc[0], length_and_crc[1]);
         write_variables(&file, vars);
+        slv_particles_save(&file, vars.particles);
     }
     free(text);
     if (!slv_hdf_commit(&file) && rt->rank == 0)
@@ -198,6 +200,7 @@ slv_status slv_checkpoint_load(const slv_hdf *file, slv_saved_vars vars)
                                           slv_dataset_name(each->var->name).text);
         slv_dataset_read(file, path.text, each->var, SLV_DATASET_CHECKED, &values[n]);
     }
+    slv_particles_take(slv_particles_read(file, vars.particles));
     for (int n = 0; values && n < vars.count; n++) {
         if (!slv_failure(rt))
             slv_var_take(vars.items[n].var, &values[n]);

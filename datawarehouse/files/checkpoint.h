@@ -1,4 +1,5 @@
-/* Checkpoint files: a JSON manifest and some variables, all with checksums. `folder` is the run's.
+/* Checkpoint files: a JSON manifest, variables and particles, all with checksums. `folder` is the
+ * run's.
  *
  * A file that is damaged fails with SLV_SYSTEM_FAILED, and one that is whole but of no use with
  * SLV_BAD_INPUT.
@@ -23,6 +24,7 @@ typedef struct slv_saved_var {
 typedef struct slv_saved_vars {
     slv_saved_var *items;
     int count;
+    struct slv_particles *particles; /* the first set, with all its variables; may be NULL */
 } slv_saved_vars;
 
 slv_path slv_checkpoint_folder(slv_runtime *rt, const char *folder);

@@ -30,7 +30,7 @@ typedef struct transfer {
     uint32_t crc; /* this rank's part */
 } transfer;
 
-static hid_t type_of(const slv_var *var)
+hid_t slv_hdf_type_of(const slv_var *var)
 {
     if (var->type == SLV_DOUBLE)
         return H5T_NATIVE_DOUBLE;
@@ -96,8 +96,8 @@ static void write_points(transfer *t, slv_box points, const int shift[3], bool c
         if (checked)
             t->crc ^= slv_slab_crc(var, slab, t->buffer);
         const hid_t memory = select_slab(t, slv_box_shift(slab, shift));
-        slv_hdf_check(t->file,
-                      H5Dwrite(t->dataset, type_of(var), memory, t->space, H5P_DEFAULT, t->buffer));
+        slv_hdf_check(t->file, H5Dwrite(t->dataset, slv_hdf_type_of(var), memory, t->space,
+                                        H5P_DEFAULT, t->buffer));
         slv_hdf_release(t->file, memory);
         if ((n + 1) % SLABS_PER_SYNC == 0)
             slv_hdf_start_sync(t->file);
@@ -150,8 +150,8 @@ slv_status slv_dataset_write(const slv_hdf *file, hid_t group, slv_var *var, slv
     if (slv_agree(rt))
         return slv_failure(rt);
     transfer t = {.file = file, .var = var, .shape = shape_of(var, form)};
-    t.dataset = slv_hdf_add_dataset(file, group, slv_dataset_name(var->name).text, type_of(var),
-                                    t.shape.rank, t.shape.lengths);
+    t.dataset = slv_hdf_add_dataset(file, group, slv_dataset_name(var->name).text,
+                                    slv_hdf_type_of(var), t.shape.rank, t.shape.lengths);
     slv_hdf_put_text(file, t.dataset, "centering", centerings[var->centering]);
     t.space = slv_hdf_check(file, H5Dget_space(t.dataset));
     t.buffer = slab_buffer(var);
@@ -227,8 +227,8 @@ static void read_points(transfer *t, slv_field *values, bool checked)
     for (int64_t n = 0; n < slabs.count && !slv_failure(t->file->rt); n++) {
         const slv_box slab = slv_slab_at(&slabs, n);
         const hid_t memory = select_slab(t, slab);
-        slv_hdf_check(t->file, H5Dread(t->dataset, type_of(t->var), memory, t->space, H5P_DEFAULT,
-                                       t->buffer));
+        slv_hdf_check(t->file, H5Dread(t->dataset, slv_hdf_type_of(t->var), memory, t->space,
+                                       H5P_DEFAULT, t->buffer));
         slv_hdf_release(t->file, memory);
         if (checked)
             t->crc ^= slv_slab_crc(t->var, slab, t->buffer);

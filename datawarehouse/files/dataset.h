@@ -17,6 +17,7 @@ typedef enum slv_dataset_form {
     SLV_DATASET_CHECKED /* the attribute crc32 covers the values */
 } slv_dataset_form;
 
+hid_t slv_hdf_type_of(const slv_var *var);
 int64_t slv_dataset_bytes(const slv_var *var, slv_dataset_form form);
 
 /* Returns an agreed status. Collective. */

@@ -17,7 +17,8 @@
 static bool is_partial(const char *name)
 {
     return fnmatch("step_*.[0-9]*" SLV_PARTIAL_ENDING "*", name, 0) == 0 ||
-           fnmatch(SLV_SERIES_NAME ".[0-9]*" SLV_PARTIAL_ENDING, name, 0) == 0;
+           fnmatch(SLV_SERIES_NAME ".[0-9]*" SLV_PARTIAL_ENDING, name, 0) == 0 ||
+           fnmatch(SLV_CLOUD_SERIES_NAME("*") ".[0-9]*" SLV_PARTIAL_ENDING, name, 0) == 0;
 }
 
 static bool is_result(const char *name, bool among_checkpoints)
@@ -26,7 +27,9 @@ static bool is_result(const char *name, bool among_checkpoints)
         return slv_step_of_name(name, SLV_CHECKPOINT_ENDING) >= 0 ||
                slv_step_of_name(name, SLV_DAMAGED_ENDING) >= 0;
     return strcmp(name, SLV_HISTORY_NAME) == 0 || strcmp(name, SLV_SERIES_NAME) == 0 ||
-           slv_step_of_name(name, SLV_IMAGE_ENDING) >= 0;
+           slv_step_of_name(name, SLV_IMAGE_ENDING) >= 0 ||
+           fnmatch("step_+([0-9])" SLV_CLOUD_ENDING("+([!.])"), name, FNM_EXTMATCH) == 0 ||
+           fnmatch(SLV_CLOUD_SERIES_NAME("+([!.])"), name, FNM_EXTMATCH) == 0;
 }
 
 typedef struct inspection {

@@ -118,6 +118,9 @@ slv_status slv_var_load(slv_var *var, const char *file, const char *field)
     slv_given(rt, file, "slv_var_load", "file");
     if (var->temporary)
         slv_fail(rt, SLV_BAD_INPUT, "\"%s\" is a temporary, and cannot be loaded", var->name);
+    if (var->particles)
+        slv_fail(rt, SLV_BAD_INPUT, "\"%s\" has a value for each particle, and cannot be loaded",
+                 var->name);
     if (slv_agree(rt) || !file)
         return slv_failure(rt);
 

@@ -1,6 +1,5 @@
 #include "datawarehouse/files/series.h"
 
-#include "datawarehouse/files/disk.h"
 #include "runtime/failure.h"
 
 #include <stdlib.h>
@@ -10,7 +9,7 @@
 static void check_memory(slv_runtime *rt, bool enough)
 {
     if (!enough)
-        slv_fail(rt, SLV_NO_MEMORY, "there is no memory for " SLV_SERIES_NAME);
+        slv_fail(rt, SLV_NO_MEMORY, "there is no memory for the index of the output");
 }
 
 static void drop_after(slv_series *series, int64_t last_step)
@@ -18,15 +17,21 @@ static void drop_after(slv_series *series, int64_t last_step)
     for (size_t count = json_array_size(series->files); count > 0; count--) {
         const char *name =
             json_string_value(json_object_get(json_array_get(series->files, count - 1), "name"));
-        if (name && slv_step_of_name(name, SLV_IMAGE_ENDING) <= last_step)
+        if (name && slv_step_of_name(name, series->ending.text) <= last_step)
             return;
         json_array_remove(series->files, count - 1);
     }
 }
 
-void slv_series_open(slv_runtime *rt, slv_series *series, const char *folder, int64_t last_step)
+void slv_series_open(slv_runtime *rt, slv_series *series, const char *folder, const char *particles,
+                     int64_t last_step)
 {
-    const slv_path path = slv_path_of(rt, "%s/" SLV_SERIES_NAME, folder);
+    const slv_path path =
+        particles ? slv_path_of(rt, "%s/" SLV_CLOUD_SERIES_NAME("%s"), folder, particles)
+                  : slv_path_of(rt, "%s/" SLV_SERIES_NAME, folder);
+    series->path = path;
+    series->ending = particles ? slv_path_of(rt, SLV_CLOUD_ENDING("%s"), particles)
+                               : (slv_path){SLV_IMAGE_ENDING};
     json_t *index = json_load_file(path.text, 0, NULL);
     json_t *files = json_object_get(index, "files");
     if (!json_is_array(files) && access(path.text, F_OK) == 0)
@@ -38,18 +43,17 @@ void slv_series_open(slv_runtime *rt, slv_series *series, const char *folder, in
     drop_after(series, last_step);
 }
 
-void slv_series_add(slv_runtime *rt, slv_series *series, const char *folder, int64_t step,
-                    double time)
+void slv_series_add(slv_runtime *rt, slv_series *series, int64_t step, double time)
 {
     drop_after(series, step - 1);
-    const slv_path image = slv_step_path(rt, "", step, SLV_IMAGE_ENDING);
+    const slv_path image = slv_step_path(rt, "", step, series->ending.text);
     json_t *entry = json_pack("{ss sf}", "name", image.text + strlen("/"), "time", time);
     check_memory(rt, json_array_append_new(series->files, entry) == 0);
     json_t *index = json_pack("{ss sO}", "file-series-version", "1.0", "files", series->files);
     char *text = json_dumps(index, JSON_INDENT(1) | JSON_REAL_PRECISION(17));
     check_memory(rt, text != NULL);
     if (text && !slv_failure(rt))
-        slv_disk_replace(rt, slv_path_of(rt, "%s/" SLV_SERIES_NAME, folder).text, text);
+        slv_disk_replace(rt, series->path.text, text);
     free(text);
     json_decref(index);
 }

@@ -1,10 +1,9 @@
 #include "scheduler/archive/archive.h"
 
-#include "datawarehouse/files/image.h"
 #include "runtime/runtime.h"
+#include "scheduler/archive/snapshot.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Ten steps of 0.1 end a rounding short of 1, and still count as reaching it. */
@@ -165,58 +164,20 @@ static slv_status open_records(slv_archive *archive, int64_t step)
 {
     slv_runtime *rt = archive->rt;
     if (rt->rank == 0 && !archive->series.files) {
-        slv_series_open(rt, &archive->series, archive->folder.path, step);
+        slv_series_open(rt, &archive->series, archive->folder.path, NULL, step);
         slv_history_close(&archive->history);
         slv_history_open(rt, &archive->history, archive->folder.path, step);
     }
     return slv_agree(rt);
 }
 
-static const slv_grid *first_grid(const slv_graph *graph)
-{
-    const slv_grid *grid = NULL;
-    for (const slv_task *task = graph->first; task && !grid; task = task->next)
-        grid = task->inner ? first_grid(task->inner) : task->grid;
-    return grid;
-}
-
-/* Before the first step, some fields may have no value yet. */
-static slv_vars fields_with_values(const slv_archive *archive)
-{
-    slv_runtime *rt = archive->rt;
-    slv_var *const *listed = archive->files.fields;
-    slv_vars fields = {.items = slv_calloc(rt, (size_t)rt->subjects, sizeof(slv_var *))};
-    const slv_grid *grid = first_grid(archive->problem.step);
-    if (!fields.items || !grid)
-        return fields;
-    for (int n = 0; n < SLV_MAX_OUTPUT_FIELDS && listed[n]; n++)
-        if (listed[n]->has_value)
-            fields.items[fields.count++] = listed[n];
-    for (slv_var *var = listed[0] ? NULL : grid->store->vars; var; var = var->next)
-        if (var->has_value && var->centering != SLV_PER_PATCH)
-            fields.items[fields.count++] = var;
-    return fields;
-}
-
 static void write_fields(slv_archive *archive, int64_t step)
 {
-    slv_runtime *rt = archive->rt;
     if (!archive->writes_output || archive->files.no_fields || step == archive->last_output)
         return;
-    const char *folder = archive->folder.path;
-    const double time = slv_scalar_get(slv_time(rt));
-    slv_history_flush(rt, &archive->history);
-    const slv_vars fields = fields_with_values(archive);
-    if (!slv_agree(rt) && fields.count > 0 &&
-        !slv_image_write(slv_step_path(rt, folder, step, SLV_IMAGE_ENDING).text, fields, step,
-                         time)) {
+    slv_history_flush(archive->rt, &archive->history);
+    if (slv_snapshot_write(archive, step))
         archive->last_output = step;
-        if (rt->rank == 0)
-            slv_series_add(rt, &archive->series, folder, step,
-                           archive->timed ? time : (double)step);
-    }
-    free((void *)fields.items);
-    slv_agree(rt);
 }
 
 /* It follows from the time alone, so a restart keeps to the unbroken run's schedule. */

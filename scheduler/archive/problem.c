@@ -1,6 +1,7 @@
 #include "scheduler/archive/problem.h"
 
 #include "datawarehouse/files/names.h"
+#include "datawarehouse/particles/set.h"
 #include "runtime/runtime.h"
 
 #include <stdio.h>
@@ -31,6 +32,7 @@ slv_problem slv_problem_of(slv_graph *step, const char *words)
         for (const slv_task *task = graph->first; task; task = task->next)
             if (!task->inner)
                 add_grid(&problem.vars, task->grid);
+    problem.vars.particles = rt->particles;
     if (rt->rank == 0)
         problem.first_facts = slv_problem_facts(&problem);
     return problem;
@@ -82,12 +84,12 @@ static slv_short_text number_text(double value)
     return made;
 }
 
-static void describe_grid(json_t *facts, const slv_grid *grid, int number)
+static void describe_grid(json_t *facts, const slv_grid *grid, const char *name)
 {
     const slv_grid_info *info = &grid->info;
     for (int axis = 0; axis < info->dimensions; axis++)
         slv_json_put(
-            grid->rt, facts, slv_path_of(grid->rt, "axis %c of grid %d", "xyz"[axis], number).text,
+            grid->rt, facts, slv_path_of(grid->rt, "axis %c of %s", "xyz"[axis], name).text,
             json_sprintf("%d cells from %s to %s%s", info->cells[axis],
                          number_text(info->lower[axis]).text, number_text(info->upper[axis]).text,
                          info->periodic[axis] ? ", periodic" : ""));
@@ -120,6 +122,21 @@ static void describe_variable(json_t *facts, const slv_saved_var *saved, const j
     }
 }
 
+static void describe_particles(json_t *facts, const slv_particles *set)
+{
+    slv_runtime *rt = set->grid->rt;
+    const slv_path name = slv_path_of(rt, "particles \"%s\"", set->name);
+    describe_grid(facts, set->grid, name.text);
+    for (int n = 0; n < set->var_count; n++) {
+        const slv_var *var = set->vars[n];
+        slv_json_put(
+            rt, facts,
+            slv_path_of(rt, "variable \"%s\" of %s", slv_escape(var->name, "").text, name.text)
+                .text,
+            json_sprintf("%d %s", var->components, slv_type_name(var->type)));
+    }
+}
+
 static void describe_tasks(json_t *facts, const slv_graph *graph, int *count)
 {
     for (const slv_task *task = graph->first; task; task = task->next) {
@@ -140,9 +157,11 @@ json_t *slv_problem_facts(const slv_problem *problem)
     if (problem->words)
         slv_json_put(rt, facts, "the problem", json_string(slv_escape(problem->words, "").text));
     SLV_FOR_EACH (each, problem->vars) {
-        describe_grid(facts, each->var->grid, each->grid_number);
+        describe_grid(facts, each->var->grid, slv_path_of(rt, "grid %d", each->grid_number).text);
         describe_variable(facts, each, problem->first_facts);
     }
+    for (const slv_particles *set = problem->vars.particles; set; set = set->next)
+        describe_particles(facts, set);
     for (const slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next)
         slv_json_put(rt, facts, slv_scalar_key(scalar).text, json_string(kinds[scalar->reduction]));
     int tasks = 0;

@@ -138,7 +138,8 @@ static slv_status load_variables(const slv_problem *problem, const slv_hdf *file
                                  const json_t *variables)
 {
     slv_saved_vars wanted = {
-        .items = slv_calloc(problem->rt, (size_t)problem->vars.count, sizeof *wanted.items)};
+        .items = slv_calloc(problem->rt, (size_t)problem->vars.count, sizeof *wanted.items),
+        .particles = problem->vars.particles};
     SLV_FOR_EACH (each, problem->vars)
         if (wanted.items && is_to_be_loaded(each, variables, file->path.text))
             wanted.items[wanted.count++] = *each;

@@ -78,10 +78,27 @@ static void a_gpu_on_its_own_pauses_for_files(void **state)
     check_every_pair(given);
 }
 
-static int run_both(void)
+static void particles_go_on_with_another_device(void **state)
+{
+    (void)state;
+    trial given = {2, "--device gpu --output f --checkpoint-every 2", 2, .driver = driver,
+                   .program = walk_in_place_of_the_model};
+    succeed(given);
+    given.flags = "--device cpu --output on_cpu";
+    succeed(given);
+    assert_same_file("f/step_000002.particles.walkers.vtkhdf",
+                     "on_cpu/step_000002.particles.walkers.vtkhdf");
+    given.flags = "--device gpu --restart f";
+    given.ranks = 1;
+    given.steps = 4;
+    assert_int_equal(succeed(given).result.first_step, 2);
+}
+
+static int run_all(void)
 {
     const struct CMUnitTest tests[] = {FILE_TEST(any_device_goes_on_to_the_same_bits),
-                                       FILE_TEST(a_gpu_on_its_own_pauses_for_files)};
+                                       FILE_TEST(a_gpu_on_its_own_pauses_for_files),
+                                       FILE_TEST(particles_go_on_with_another_device)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
 
@@ -89,7 +106,7 @@ int test_fake_gpu(void)
 {
     static const slv_driver fake = {count_one, no_address, open_fake};
     driver = &fake;
-    return run_both();
+    return run_all();
 }
 
 int test_real_gpu(void)
@@ -98,5 +115,5 @@ int test_real_gpu(void)
     const bool has_gpu = slv_runtime_describe(rt).gpu_name[0] != '\0';
     if (slv_finish(rt) != 0)
         return EXIT_FAILURE;
-    return has_gpu ? run_both() : EXIT_SKIPPED;
+    return has_gpu ? run_all() : EXIT_SKIPPED;
 }

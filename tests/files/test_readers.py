@@ -107,6 +107,28 @@ class Readers(unittest.TestCase):
                 digest = hashlib.sha256(values.astype("<f8").tobytes()).hexdigest()
                 self.assertEqual(digest, field["sha256"])
 
+    def test_particles_are_vertices_with_their_values(self) -> None:
+        beam = ["--particles", "100000", "--absorption", "3", "--scattering", "0", "--quiet"]
+        folder = self.launch(3, f"{APPS}/montecarlo", *beam, "--output-every", "1")
+        first, last = json.loads((folder / "particles.beam.vtkhdf.series").read_text())["files"]
+        self.assertEqual(read_with_vtk(folder / last["name"]).GetNumberOfPoints(), 0)
+
+        cloud = read_with_vtk(folder / first["name"])
+        convert: Any = numpy_support.vtk_to_numpy
+        points = convert(cloud.GetPoints().GetData())
+        self.assertEqual(cloud.GetNumberOfCells(), len(points))
+        vertex = cloud.GetCell(len(points) - 1)
+        self.assertEqual((vertex.GetCellType(), vertex.GetPointId(0)), (1, len(points) - 1))
+        same = np.testing.assert_array_equal
+        same(values_of(cloud.GetPointData(), "number"), np.floor(points[:, 2] * 100000))
+
+        # Each is about to be absorbed where it is, and the beam thins out as exp(-3 x).
+        tally = values_of(read_with_vtk(folder / "step_000001.vtkhdf").GetCellData(), "absorptions")
+        same(np.histogramdd(points[:, ::-1], bins=32, range=[(0, 1)] * 3)[0].ravel(), tally)
+        expected = -100000 * np.diff(np.exp(-3 * np.linspace(0, 1, 33)))
+        found = tally.reshape(-1, 32).sum(axis=0)
+        self.assertLess(np.max(np.abs(found - expected) / np.sqrt(expected)), 4)
+
     def test_a_checkpoint_is_as_documented(self) -> None:
         folder = self.sample(3, "--checkpoint-every", "2")
         with h5py.File(folder / "checkpoints/step_000002.h5") as file:

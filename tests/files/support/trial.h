@@ -53,10 +53,14 @@ int leave_shared_folder(void **state);
 #define FILE_TEST(test) \
     cmocka_unit_test_setup_teardown(test, enter_shared_folder, leave_shared_folder)
 
+/* A program with particles, which asserts that they end where they must. */
+void walk_in_place_of_the_model(model *problem, slv_run_result *result);
+
 /* The suites. Each returns how many tests failed. */
 int test_output(void);
 int test_load(void);
 int test_restart(void);
+int test_particles(void);
 int test_stops(void);
 int test_faults(void);
 int test_dead_disk(void);

@@ -1,0 +1,251 @@
+#include "datawarehouse/files/columns.h"
+
+#include "datawarehouse/files/names.h"
+#include "datawarehouse/particles/settle.h"
+#include "runtime/comm/message.h"
+#include "runtime/runtime.h"
+
+#include <libdeflate.h>
+#include <stdlib.h>
+#include <zlib.h>
+
+#define SET_GROUP "/particles/%s"
+
+enum {
+    BYTES_AT_ONCE = 1 << 23, /* far below what one MPI call can take */
+    ROOM_PER_DATASET = 4096
+};
+
+struct slv_saved_particles {
+    slv_saved_particles *next;
+    slv_particles *set;
+    slv_particles_info totals;
+    int64_t count;
+    int64_t capacity;
+    slv_array values[SLV_MAX_PARTICLE_VARS];
+};
+
+slv_own_rows slv_own_rows_of(const slv_particles *set)
+{
+    const int64_t first = slv_count_on_earlier_ranks(set->grid->rt, set->all.end);
+    return (slv_own_rows){{first, first + set->all.end}, set->totals.count};
+}
+
+/* One of `from` and `to` is given. */
+static void move_rows(const slv_hdf *file, hid_t dataset, hid_t type, slv_range rows,
+                      const char *from, char *to)
+{
+    const hid_t space = slv_hdf_check(file, H5Dget_space(dataset));
+    hsize_t count[H5S_MAX_RANK] = {1, 1};
+    const int rank = (int)slv_hdf_check(file, H5Sget_simple_extent_dims(space, count, NULL));
+    const int64_t row_bytes = (int64_t)(H5Tget_size(type) * count[1]);
+    for (int64_t row = rows.first; row < rows.end && !slv_failure(file->rt);
+         row += (int64_t)count[0]) {
+        const int64_t most = BYTES_AT_ONCE / row_bytes;
+        const int64_t done = (row - rows.first) * row_bytes;
+        count[0] = (hsize_t)(rows.end - row < most ? rows.end - row : most);
+        slv_hdf_check(
+            file, H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[2]){row}, NULL, count, NULL));
+        const hid_t memory = slv_hdf_check(file, H5Screate_simple(rank, count, NULL));
+        slv_hdf_check(file, to ? H5Dread(dataset, type, memory, space, H5P_DEFAULT, to + done)
+                               : H5Dwrite(dataset, type, memory, space, H5P_DEFAULT, from + done));
+        slv_hdf_release(file, memory);
+    }
+    slv_hdf_release(file, space);
+}
+
+void slv_rows_write(const slv_hdf *file, hid_t dataset, hid_t type, slv_range rows,
+                    const void *values)
+{
+    move_rows(file, dataset, type, rows, values, NULL);
+}
+
+/* zlib's CRC-32 of the whole dataset. It is linear, so each rank adds its own rows'. Collective. */
+static int64_t crc_of(const slv_var *var, slv_own_rows rows, const void *values)
+{
+    const int64_t bytes = (int64_t)slv_bytes_each(var);
+    const size_t own_bytes = (size_t)((rows.own.end - rows.own.first) * bytes);
+    uint32_t crc = (uint32_t)crc32_combine(values ? libdeflate_crc32(0, values, own_bytes) : 0, 0,
+                                           (rows.total - rows.own.end) * bytes);
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &crc, 1, MPI_UINT32_T, MPI_BXOR, var->grid->rt->comm));
+    return crc;
+}
+
+slv_status slv_column_write(const slv_hdf *file, hid_t group, const char *name, slv_var *var,
+                            slv_own_rows rows, slv_dataset_form form)
+{
+    slv_runtime *rt = file->rt;
+    if (slv_agree(rt))
+        return slv_failure(rt);
+    const hsize_t lengths[] = {(hsize_t)rows.total, (hsize_t)var->components};
+    const hid_t dataset = slv_hdf_add_dataset(file, group, name, slv_hdf_type_of(var),
+                                              var->components > 1 ? 2 : 1, lengths);
+    slv_array_bring(rt, slv_values_of(var), SLV_HOST);
+    if (!slv_agree(rt)) {
+        const char *values = slv_value_at(var, SLV_HOST, 0);
+        slv_rows_write(file, dataset, slv_hdf_type_of(var), rows.own, values);
+        slv_hdf_start_sync(file);
+        if (form == SLV_DATASET_CHECKED)
+            slv_hdf_put(file, dataset, "crc32", H5T_NATIVE_INT64, 1,
+                        (int64_t[]){crc_of(var, rows, values)});
+    }
+    slv_hdf_release(file, dataset);
+    return slv_agree(rt);
+}
+
+int64_t slv_checkpoint_room_for(const slv_particles *sets)
+{
+    int64_t bytes = 0;
+    for (const slv_particles *set = sets; set; set = set->next)
+        bytes += set->totals.count * (int64_t)slv_particle_bytes(set) +
+                 (set->var_count + 2) * (int64_t)ROOM_PER_DATASET +
+                 set->grid->rt->ranks * (int64_t)sizeof(slv_range);
+    return bytes;
+}
+
+static void save_set(const slv_hdf *file, slv_particles *set)
+{
+    const slv_runtime *rt = file->rt;
+    const slv_own_rows rows = slv_own_rows_of(set);
+    const hid_t group =
+        slv_hdf_add_group(file, file->id, slv_path_of(file->rt, SET_GROUP, set->name).text);
+    slv_hdf_put(file, group, "count", H5T_NATIVE_INT64, 1, &set->totals.count);
+    slv_hdf_put(file, group, "born", H5T_NATIVE_INT64, 1, &set->totals.born);
+    slv_hdf_put(file, group, "died", H5T_NATIVE_INT64, 1, &set->totals.died);
+    slv_hdf_put(file, group, "escaped", H5T_NATIVE_INT64, 1, &set->totals.escaped);
+    slv_hdf_put(file, group, "ranks", H5T_NATIVE_INT, 1, &rt->ranks);
+
+    /* No variable's dataset has a dot in its name. */
+    const hid_t starts = slv_hdf_add_dataset(file, group, "ranks.rows", H5T_NATIVE_INT64, 2,
+                                             (hsize_t[]){rt->ranks, 2});
+    slv_rows_write(file, starts, H5T_NATIVE_INT64, (slv_range){rt->rank, rt->rank + 1}, &rows.own);
+    slv_hdf_release(file, starts);
+    for (int n = 0; n < set->var_count; n++)
+        slv_column_write(file, group, slv_dataset_name(set->vars[n]->name).text, set->vars[n], rows,
+                         SLV_DATASET_CHECKED);
+    slv_hdf_release(file, group);
+}
+
+void slv_particles_save(const slv_hdf *file, slv_particles *sets)
+{
+    if (sets && !slv_agree(file->rt))
+        slv_hdf_release(file, slv_hdf_add_group(file, file->id, "particles"));
+    for (slv_particles *set = sets; set && !slv_agree(file->rt); set = set->next)
+        save_set(file, set);
+}
+
+static hid_t open_rows(const slv_hdf *file, hid_t group, const char *name, int64_t rows,
+                       int columns)
+{
+    const hid_t dataset = slv_hdf_check(file, H5Dopen2(group, name, H5P_DEFAULT));
+    const hid_t space = slv_hdf_check(file, H5Dget_space(dataset));
+    hsize_t lengths[H5S_MAX_RANK] = {0, 1};
+    const hid_t rank = slv_hdf_check(file, H5Sget_simple_extent_dims(space, lengths, NULL));
+    if (rank < 1 || rank > 2 || lengths[0] != (hsize_t)rows || lengths[1] != (hsize_t)columns)
+        slv_fail(file->rt, SLV_SYSTEM_FAILED,
+                 "cannot read %s: the particles' \"%s\" has the wrong shape", file->path.text,
+                 name);
+    slv_hdf_release(file, space);
+    return dataset;
+}
+
+/* As many ranks as wrote them read back their own, so that their order stays as it was. */
+static slv_own_rows choose_rows(const slv_hdf *file, hid_t group, int64_t total)
+{
+    slv_runtime *rt = file->rt;
+    const slv_range all = {0, total};
+    slv_range own = {slv_start_of_part(all, rt->rank, rt->ranks),
+                     slv_start_of_part(all, rt->rank + 1, rt->ranks)};
+    if (slv_hdf_get(file, group, "ranks") == rt->ranks) {
+        const hid_t starts = open_rows(file, group, "ranks.rows", rt->ranks, 2);
+        move_rows(file, starts, H5T_NATIVE_INT64, (slv_range){rt->rank, rt->rank + 1}, NULL,
+                  (char *)&own);
+        slv_hdf_release(file, starts);
+    }
+    const bool possible = own.first >= 0 && own.first <= own.end && own.end <= total;
+    if (slv_count_on_earlier_ranks(rt, possible ? own.end - own.first : 0) != own.first ||
+        !possible || (rt->rank == rt->ranks - 1 && own.end != total))
+        slv_fail(rt, SLV_SYSTEM_FAILED, "cannot read %s: the ranks' rows of particles do not fit",
+                 file->path.text);
+    return (slv_own_rows){own, total};
+}
+
+static void read_column(const slv_hdf *file, hid_t group, const slv_var *var, slv_own_rows rows,
+                        slv_array *values)
+{
+    slv_runtime *rt = file->rt;
+    const hid_t dataset =
+        open_rows(file, group, slv_dataset_name(var->name).text, rows.total, var->components);
+    if (!slv_failure(rt) && slv_array_bring(rt, values, SLV_HOST))
+        move_rows(file, dataset, slv_hdf_type_of(var), rows.own, NULL,
+                  values->memory[SLV_HOST].data);
+    if (crc_of(var, rows, values->memory[SLV_HOST].data) != slv_hdf_get(file, dataset, "crc32"))
+        slv_fail(rt, SLV_SYSTEM_FAILED,
+                 "cannot read %s: the checksum of \"%s\" of particles \"%s\" is wrong",
+                 file->path.text, var->name, var->particles->name);
+    slv_hdf_release(file, dataset);
+}
+
+static void read_set(const slv_hdf *file, slv_saved_particles *saved)
+{
+    slv_runtime *rt = file->rt;
+    const slv_particles *set = saved->set;
+    const slv_path path = slv_path_of(rt, SET_GROUP, set->name);
+    const hid_t group = slv_hdf_check(file, H5Gopen2(file->id, path.text, H5P_DEFAULT));
+    saved->totals =
+        (slv_particles_info){slv_hdf_get(file, group, "count"), slv_hdf_get(file, group, "born"),
+                             slv_hdf_get(file, group, "died"), slv_hdf_get(file, group, "escaped")};
+    const slv_own_rows rows = choose_rows(file, group, saved->totals.count);
+    if (!slv_agree(rt)) {
+        saved->count = rows.own.end - rows.own.first;
+        saved->capacity = saved->count + 1;
+        slv_memory_check(
+            rt, path.text,
+            (double[SLV_SPACES]){(double)saved->capacity * (double)slv_particle_bytes(set)});
+    }
+    for (int n = 0; n < set->var_count && !slv_agree(rt); n++) {
+        saved->values[n] = slv_particle_array(set->vars[n], saved->capacity);
+        read_column(file, group, set->vars[n], rows, &saved->values[n]);
+    }
+    slv_hdf_release(file, group);
+}
+
+slv_saved_particles *slv_particles_read(const slv_hdf *file, slv_particles *sets)
+{
+    slv_saved_particles *all = NULL;
+    for (slv_particles *set = sets; set && !slv_agree(file->rt); set = set->next) {
+        slv_saved_particles *saved = slv_calloc(file->rt, 1, sizeof *saved);
+        if (saved) {
+            saved->next = all;
+            saved->set = set;
+            all = saved;
+        }
+        if (!slv_agree(file->rt) && saved)
+            read_set(file, saved);
+    }
+    slv_agree(file->rt);
+    return all;
+}
+
+void slv_particles_take(slv_saved_particles *saved)
+{
+    for (slv_saved_particles *next = NULL; saved; saved = next) {
+        slv_particles *set = saved->set;
+        slv_runtime *rt = set->grid->rt;
+        const bool taken = !slv_agree(rt);
+        for (int n = 0; n < set->var_count; n++) {
+            if (taken)
+                slv_array_swap(slv_values_of(set->vars[n]), &saved->values[n]);
+            slv_array_free(rt, &saved->values[n]);
+        }
+        if (taken) {
+            set->all.end = saved->count;
+            set->capacity = saved->capacity;
+            set->totals = saved->totals;
+            slv_particles_settle(&(slv_particle_work){.set = set, .space = SLV_HOST}, 0,
+                                 "the restart");
+        }
+        next = saved->next;
+        free(saved);
+    }
+}

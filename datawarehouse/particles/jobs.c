@@ -1,0 +1,116 @@
+#include "datawarehouse/particles/jobs.h"
+
+#include "runtime/runtime.h"
+
+enum {
+    PARTS_PER_WORKER = 8,
+    FEWEST_SHARED_CHUNKS = 4
+};
+
+typedef struct shared_job {
+    const slv_particle_work *work;
+    const slv_particle_job *job;
+    atomic_int parts_left;
+} shared_job;
+
+void slv_charge_work(const slv_particle_work *work, slv_account *account)
+{
+    slv_ledger *ledger = work->set->grid->rt->ledger;
+    if (!account)
+        return;
+    slv_charge(ledger, 0, account, NULL);
+    slv_beat(ledger, 0);
+}
+
+slv_domain slv_domain_of(const slv_grid *grid)
+{
+    slv_domain domain = {.dimensions = grid->info.dimensions,
+                         .own = slv_cells_of(grid, grid->store->share),
+                         .geometry = slv_geometry_of(grid, 0)};
+    domain.locator = slv_locator_of(&domain.geometry, slv_all_points(grid, 0));
+    for (int axis = 0; axis < 3; axis++) {
+        domain.upper[axis] = grid->info.upper[axis];
+        domain.periodic[axis] = grid->info.periodic[axis];
+    }
+    return domain;
+}
+
+void slv_aim_job(const slv_particle_work *work, slv_particle_job *job)
+{
+    const slv_particles *set = work->set;
+    job->column_count = set->var_count;
+    for (int n = 0; n < set->var_count; n++)
+        job->columns[n] =
+            (slv_column){.values = slv_values_of(set->vars[n])->memory[work->space].data,
+                         .words = (int)(slv_bytes_each(set->vars[n]) / sizeof(slv_word))};
+}
+
+static void run_part(void *context, slv_ticket ticket, int worker, bool waited)
+{
+    shared_job *shared = context;
+    const slv_runtime *rt = shared->work->set->grid->rt;
+    slv_account *account = shared->work->working;
+    if (account && worker > 0)
+        slv_charge(rt->ledger, worker, waited ? rt->ledger->idle : rt->ledger->scheduling, NULL);
+    const int64_t parts = (int64_t)rt->placement.threads * PARTS_PER_WORKER;
+    const int64_t part = (int64_t)ticket.home * PARTS_PER_WORKER + ticket.place;
+    const int64_t first = shared->job->first_chunk;
+    const int64_t chunks = slv_chunks_in(shared->job->range) - first;
+    slv_particle_job_on_host(shared->job, (slv_range){first + chunks * part / parts,
+                                                      first + chunks * (part + 1) / parts});
+    if (account)
+        slv_charge(rt->ledger, worker, account, NULL);
+    atomic_fetch_sub(&shared->parts_left, 1);
+}
+
+static void share_out(const slv_particle_work *work, const slv_particle_job *job)
+{
+    const slv_runtime *rt = work->set->grid->rt;
+    shared_job shared = {work, job, rt->placement.threads * PARTS_PER_WORKER};
+    slv_workers_assign(rt->workers, run_part, &shared, PARTS_PER_WORKER, false);
+    for (int worker = rt->placement.threads - 1; worker >= 0; worker--)
+        slv_workers_offer(rt->workers, worker, 0, (1U << PARTS_PER_WORKER) - 1);
+    for (unsigned turns = 0; atomic_load(&shared.parts_left) > 0;)
+        if (!slv_workers_help(rt->workers, turns))
+            slv_workers_pause(rt->workers, &turns);
+}
+
+void slv_run_job(const slv_particle_work *work, const slv_particle_job *job)
+{
+    slv_runtime *rt = work->set->grid->rt;
+    const slv_range chunks = {job->first_chunk, slv_chunks_in(job->range)};
+    if (chunks.end <= chunks.first || slv_failure(rt))
+        return;
+    if (work->space == SLV_GPU) {
+        rt->device->calls->particles(rt->device, 0, job);
+        if (work->working)
+            rt->device->calls->wait(rt->device);
+    } else if (rt->placement.threads > 1 && chunks.end - chunks.first >= FEWEST_SHARED_CHUNKS) {
+        share_out(work, job);
+    } else {
+        slv_particle_job_on_host(job, chunks);
+    }
+}
+
+slv_chunk_tally slv_run_tally(const slv_particle_work *work, slv_particle_job *job)
+{
+    slv_runtime *rt = work->set->grid->rt;
+    const int64_t chunks = slv_chunks_in(job->range);
+    slv_chunk_tally sums = {0};
+    job->tallies = slv_scratch_take(rt, &work->set->tallies, SLV_HOST,
+                                    (size_t)chunks * (sizeof *job->tallies + sizeof *job->before));
+    slv_run_job(work, job);
+    if (work->space == SLV_GPU)
+        rt->device->calls->wait(rt->device);
+    if (slv_device_status(rt) || slv_failure(rt))
+        return sums;
+
+    int64_t *before = (int64_t *)(job->tallies + chunks);
+    for (int64_t chunk = 0; chunk < chunks; chunk++) {
+        before[chunk] = sums.of[SLV_STAYS];
+        for (int fate = 0; fate < SLV_FATES; fate++)
+            sums.of[fate] += job->tallies[chunk].of[fate];
+    }
+    job->before = before;
+    return sums;
+}

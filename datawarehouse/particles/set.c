@@ -1,0 +1,224 @@
+#include "datawarehouse/particles/set.h"
+
+#include "runtime/comm/message.h"
+#include "runtime/runtime.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    LONGEST_NAME = 64,
+    FIRST_CAPACITY = 64
+};
+
+static void release_set(void *object)
+{
+    slv_particles *set = object;
+    slv_runtime *rt = set->grid->rt;
+    for (int n = 0; n < set->var_count; n++)
+        slv_array_free(rt, slv_values_of(set->vars[n]));
+    for (slv_space space = 0; space < SLV_SPACES; space++)
+        slv_memory_free(rt, space, &set->lists[space].memory);
+    slv_memory_free(rt, SLV_HOST, &set->tallies.memory);
+}
+
+static slv_status check_name(slv_runtime *rt, const char *name)
+{
+    static const char letters[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
+    if (!name || !name[0])
+        return slv_fail(rt, SLV_BAD_INPUT, "particles need a name");
+    if (strlen(name) > LONGEST_NAME || name[strspn(name, letters)])
+        return slv_fail(rt, SLV_BAD_INPUT,
+                        "particles \"%s\": files take this name, so it may have at most %d "
+                        "letters, digits, '_' and '-'",
+                        name, LONGEST_NAME);
+    for (const slv_particles *other = rt->particles; other; other = other->next)
+        if (strcmp(other->name, name) == 0)
+            return slv_fail(rt, SLV_BAD_INPUT, "there are particles \"%s\" already", name);
+    return SLV_OK;
+}
+
+slv_particles *slv_particles_create(slv_grid *grid, const slv_particles_desc *desc)
+{
+    slv_runtime *rt = grid ? grid->rt : NULL;
+    if (!grid || slv_failure(rt) || !slv_given(rt, desc, "slv_particles_create", "descriptor") ||
+        check_name(rt, desc->name) || !slv_store_of(grid))
+        return NULL;
+    const char *name = slv_adopt_text(rt, desc->name);
+    slv_particles *set = name ? slv_adopt(rt, sizeof *set, release_set) : NULL;
+    if (!set)
+        return NULL;
+    *set = (slv_particles){grid, rt->particles, name, desc->may_escape, .capacity = FIRST_CAPACITY};
+    slv_particles_add_var(set, &(slv_var_desc){.name = "position", .components = 3});
+    slv_particles_add_var(set, &(slv_var_desc){.name = "alive", .type = SLV_INT});
+    if (!slv_particles_add_var(set, &(slv_var_desc){.name = "number"}))
+        return NULL;
+    grid->store->undivided = true;
+    return rt->particles = set;
+}
+
+static const char *fault_of(const slv_particles *set, const slv_var_desc *desc)
+{
+    if (desc->centering != SLV_CELL || desc->temporary)
+        return "it takes no centering, and cannot be a temporary";
+    if (desc->type > SLV_INT || desc->components < 0 || desc->components > SLV_MAX_COMPONENTS)
+        return "its type is unknown, or it has not 1 to 1024 components";
+    for (int n = 0; n < set->var_count; n++)
+        if (strcmp(set->vars[n]->name, desc->name) == 0)
+            return "they have one of that name already";
+    return set->var_count == SLV_MAX_PARTICLE_VARS ? "they have 64, which is the limit" : NULL;
+}
+
+slv_var *slv_particles_add_var(slv_particles *particles, const slv_var_desc *desc)
+{
+    slv_runtime *rt = particles ? particles->grid->rt : NULL;
+    if (!particles || slv_failure(rt) ||
+        !slv_given(rt, desc, "slv_particles_add_var", "descriptor"))
+        return NULL;
+    const bool named = desc->name && desc->name[0];
+    const char *fault = named ? fault_of(particles, desc) : "it needs a name";
+    if (fault) {
+        slv_fail(rt, SLV_BAD_INPUT, "variable \"%s\" of particles \"%s\": %s",
+                 named ? desc->name : "", particles->name, fault);
+        return NULL;
+    }
+    const char *name = slv_adopt_text(rt, desc->name);
+    slv_var *var = name ? slv_adopt(rt, sizeof *var, NULL) : NULL;
+    if (!var)
+        return NULL;
+    *var = (slv_var){.grid = particles->grid,
+                     .particles = particles,
+                     .id = rt->subjects++,
+                     .name = name,
+                     .type = desc->type,
+                     .components = desc->components ? desc->components : 1,
+                     .has_value = true};
+    *slv_values_of(var) = slv_particle_array(var, particles->capacity);
+    return particles->vars[particles->var_count++] = var;
+}
+
+slv_var *slv_particles_position(const slv_particles *particles)
+{
+    return particles ? particles->vars[SLV_POSITION_VAR] : NULL;
+}
+
+slv_var *slv_particles_alive(const slv_particles *particles)
+{
+    return particles ? particles->vars[SLV_ALIVE_VAR] : NULL;
+}
+
+slv_var *slv_particles_number(const slv_particles *particles)
+{
+    return particles ? particles->vars[SLV_NUMBER_VAR] : NULL;
+}
+
+slv_particles_info slv_particles_describe(const slv_particles *particles)
+{
+    return particles ? particles->totals : (slv_particles_info){0};
+}
+
+size_t slv_particle_bytes(const slv_particles *set)
+{
+    size_t bytes = 0;
+    for (int n = 0; n < set->var_count; n++)
+        bytes += slv_bytes_each(set->vars[n]);
+    return bytes;
+}
+
+/* The compiler sees it as a row of tiles, however many particles there are. */
+slv_array slv_particle_array(const slv_var *var, int64_t capacity)
+{
+    return (slv_array){.type = var->type,
+                       .components = var->components,
+                       .box = {.hi = {INT32_MAX, 1, 1}},
+                       .strides.component = 1,
+                       .bytes = (size_t)capacity * slv_bytes_each(var),
+                       .stagger = (size_t)var->id * 5 * SLV_ALIGNMENT};
+}
+
+int64_t slv_count_on_earlier_ranks(slv_runtime *rt, int64_t own)
+{
+    int64_t through = 0;
+    SLV_MPI(MPI_Scan(&own, &through, 1, MPI_INT64_T, MPI_SUM, rt->comm));
+    return through - own;
+}
+
+bool slv_particles_bring(slv_particles *set, slv_space space)
+{
+    bool brought = true;
+    for (int n = 0; n < set->var_count && brought; n++)
+        brought = slv_array_bring(set->grid->rt, slv_values_of(set->vars[n]), space);
+    return brought;
+}
+
+bool slv_particles_claim(slv_particles *set, slv_space space)
+{
+    if (!slv_particles_bring(set, space))
+        return false;
+    for (int n = 0; n < set->var_count; n++)
+        slv_values_of(set->vars[n])->valid = slv_space_bit(space);
+    return true;
+}
+
+/* One variable at a time, so that only one is ever held twice. */
+static bool grow(slv_var *var, slv_space space, int64_t capacity)
+{
+    slv_runtime *rt = var->grid->rt;
+    slv_array grown = slv_particle_array(var, capacity);
+    if (grown.bytes <= slv_values_of(var)->bytes)
+        return true;
+    if (!slv_array_bring(rt, &grown, space)) {
+        slv_array_free(rt, &grown);
+        return false;
+    }
+    const size_t bytes = (size_t)var->particles->all.end * slv_bytes_each(var);
+    if (space == SLV_GPU) {
+        rt->device->calls->transfer(rt->device, 0, grown.memory[space].data,
+                                    slv_value_at(var, space, 0), bytes);
+        rt->device->calls->wait(rt->device);
+    } else {
+        memcpy(grown.memory[space].data, slv_value_at(var, space, 0), bytes);
+    }
+    slv_array_swap(&grown, slv_values_of(var));
+    slv_array_free(rt, &grown);
+    return true;
+}
+
+slv_status slv_particles_make_room(slv_particles *set, slv_space space, int64_t count)
+{
+    slv_runtime *rt = set->grid->rt;
+    const bool grows = count > set->capacity;
+    int64_t most = grows ? count : slv_failure(rt) != SLV_OK;
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &most, 1, MPI_INT64_T, MPI_MAX, rt->comm));
+    if (most == 0 || slv_agree(rt))
+        return slv_failure(rt);
+
+    /* Growing by a half keeps the copying linear. */
+    const int64_t roomy = set->capacity + set->capacity / 2;
+    const int64_t capacity = !grows ? set->capacity : count > roomy ? count : roomy;
+    double bytes[SLV_SPACES] = {0};
+    bytes[space] = grows ? (double)capacity * (double)slv_particle_bytes(set) : 0;
+    char what[2 * LONGEST_NAME];
+    snprintf(what, sizeof what, "room for %" PRId64 " particles \"%s\" on a rank", most, set->name);
+    if (slv_memory_check(rt, what, bytes))
+        return slv_failure(rt);
+    bool grown = true;
+    for (int n = 0; n < set->var_count && grown; n++)
+        grown = grow(set->vars[n], space, capacity);
+    set->capacity = grown ? capacity : set->capacity;
+    return slv_agree(rt);
+}
+
+void *slv_scratch_take(slv_runtime *rt, slv_scratch *scratch, slv_space space, size_t bytes)
+{
+    if (bytes > scratch->bytes || !scratch->memory.data) {
+        if (rt->device)
+            rt->device->calls->wait(rt->device);
+        slv_memory_free(rt, space, &scratch->memory);
+        scratch->bytes = bytes + bytes / 4 + SLV_PAGE;
+        scratch->memory = slv_memory_allocate(rt, space, scratch->bytes, 0);
+    }
+    return scratch->memory.data;
+}

@@ -1,0 +1,68 @@
+/* A set of particles. Each rank has those that lie in its share, in one array for each variable:
+ * which patch a particle is in follows from its position, and is stored nowhere. */
+#ifndef SLV_DATAWAREHOUSE_PARTICLES_SET_H
+#define SLV_DATAWAREHOUSE_PARTICLES_SET_H
+
+#include "datawarehouse/variable.h"
+#include "runtime/particle_job.h"
+
+/* Memory that only grows, and whose contents last for one operation. */
+typedef struct slv_scratch {
+    slv_memory memory;
+    size_t bytes;
+} slv_scratch;
+
+struct slv_particles {
+    slv_grid *grid;
+    slv_particles *next; /* in the runtime */
+    const char *name;
+    bool may_escape;
+    slv_var *vars[SLV_MAX_PARTICLE_VARS];
+    int var_count;
+
+    slv_range all;     /* of this rank, from 0 */
+    slv_range newborn; /* those of the latest birth, until they are settled */
+    int64_t capacity;
+    slv_particles_info totals;
+
+    slv_scratch lists[SLV_SPACES];
+    slv_scratch tallies;
+};
+
+static inline slv_array *slv_values_of(slv_var *var)
+{
+    return &var->field.arrays[0];
+}
+
+static inline size_t slv_bytes_each(const slv_var *var)
+{
+    return slv_type_size(var->type) * (size_t)var->components;
+}
+
+/* Where a particle's value is. */
+static inline char *slv_value_at(slv_var *var, slv_space space, int64_t particle)
+{
+    return (char *)slv_values_of(var)->memory[space].data + (size_t)particle * slv_bytes_each(var);
+}
+
+/* Of one particle, in all its variables. */
+size_t slv_particle_bytes(const slv_particles *set);
+
+/* The array, without memory, that holds a variable for this many particles. */
+slv_array slv_particle_array(const slv_var *var, int64_t capacity);
+
+/* How many of something the ranks before this one have. Collective. */
+int64_t slv_count_on_earlier_ranks(slv_runtime *rt, int64_t own);
+
+/* These return false after a recorded failure. The second leaves the values valid only there. */
+bool slv_particles_bring(slv_particles *set, slv_space space);
+bool slv_particles_claim(slv_particles *set, slv_space space);
+
+/* Makes room for `count` particles on this rank, of a set that is claimed in `space`. Returns an
+ * agreed status. Collective. */
+slv_status slv_particles_make_room(slv_particles *set, slv_space space, int64_t count);
+
+/* NULL is a recorded failure. */
+void *slv_scratch_take(slv_runtime *rt, slv_scratch *scratch, slv_space space, size_t bytes);
+
+#endif

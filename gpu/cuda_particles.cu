@@ -1,0 +1,87 @@
+/* The runtime's jobs on particles, with a thread block for each chunk. */
+#include "gpu/cuda_kernels.h"
+
+#include <selvedge/detail/gpu_block.cuh>
+
+namespace
+{
+
+using slv_gpu::warp_threads;
+
+constexpr int threads = 256;
+constexpr int warps = threads / warp_threads;
+
+/* The sum over the block's threads before this one, and in `total` over all. */
+__device__ int64_t sum_before(int64_t value, int64_t *total)
+{
+    __shared__ int64_t of_warp[warps];
+    const int lane = threadIdx.x % warp_threads, warp = threadIdx.x / warp_threads;
+    int64_t through = value;
+    for (int step = 1; step < warp_threads; step *= 2) {
+        const int64_t below = __shfl_up_sync(~0U, through, step);
+        through += lane >= step ? below : 0;
+    }
+    __syncthreads();
+    if (lane == warp_threads - 1)
+        of_warp[warp] = through;
+    __syncthreads();
+    *total = 0;
+    for (int other = 0; other < warps; other++) {
+        through += other < warp ? of_warp[other] : 0;
+        *total += of_warp[other];
+    }
+    return through - value;
+}
+
+template <slv_particle_job_kind Kind>
+__global__ void __launch_bounds__(threads) tally(const __grid_constant__ slv_particle_job job)
+{
+    const int64_t chunk = job.first_chunk + blockIdx.x;
+    const slv_range range = slv_chunk_of(&job, chunk);
+    slv_chunk_tally own = {};
+    for (int64_t element = range.first + threadIdx.x; element < range.end; element += threads)
+        slv_job_tally(&job, Kind, element, &own);
+
+    /* One store by neighbouring threads crosses the bus once. */
+    int64_t stored = 0;
+    for (int fate = 0; fate < SLV_FATES; fate++) {
+        int64_t total;
+        sum_before(own.of[fate], &total);
+        stored = fate == threadIdx.x ? total : stored;
+    }
+    if (threadIdx.x < SLV_FATES)
+        job.tallies[chunk].of[threadIdx.x] = stored;
+}
+
+template <slv_particle_job_kind Kind>
+__global__ void __launch_bounds__(threads) act(const __grid_constant__ slv_particle_job job)
+{
+    const int64_t chunk = job.first_chunk + blockIdx.x;
+    const slv_range range = slv_chunk_of(&job, chunk);
+    __shared__ int64_t before_chunk;
+    if (threadIdx.x == 0)
+        before_chunk = Kind == SLV_BEAR ? 0 : job.before[chunk];
+    __syncthreads();
+    int64_t before_round = before_chunk;
+    for (int64_t first = range.first; first < range.end; first += threads) {
+        const int64_t element = first + threadIdx.x;
+        const int weight = element < range.end ? slv_job_weight(&job, Kind, element) : 0;
+        int64_t total = 0;
+        const int64_t before = before_round + (Kind == SLV_BEAR ? 0 : sum_before(weight, &total));
+        if (element < range.end)
+            slv_job_act(&job, Kind, element, weight, before);
+        before_round += total;
+    }
+}
+
+} // namespace
+
+cudaError_t slv_cuda_particles(cudaStream_t stream, const slv_particle_job *job)
+{
+    static void (*const kernels[])(slv_particle_job) = {
+        tally<SLV_JUDGE>,   tally<SLV_COUNT_BIRTHS>, act<SLV_LIST_FILLERS>,
+        act<SLV_FILL_GAPS>, act<SLV_LIST_SOURCES>,   act<SLV_BEAR>};
+    const unsigned blocks = (unsigned)(slv_chunks_in(job->range) - job->first_chunk);
+    kernels[job->kind]<<<blocks, threads, 0, stream>>>(*job);
+    return cudaGetLastError();
+}

@@ -1,0 +1,114 @@
+/* The CUDA kernel that a particle kernel's body is inlined into. Not for direct use. */
+#ifndef SELVEDGE_DETAIL_GPU_PARTICLE_LOOP_CUH
+#define SELVEDGE_DETAIL_GPU_PARTICLE_LOOP_CUH
+
+#include <selvedge/detail/gpu_binned.cuh>
+#include <selvedge/detail/gpu_loop.cuh>
+#include <selvedge/detail/particle_arguments.h>
+
+namespace slv_gpu
+{
+
+/* Each has a partial result in the plan, so their number cannot follow that of the particles. */
+constexpr int particle_blocks = 4096;
+
+template <int Args> struct swarm_table {
+    slv_geometry geometry;
+    slv_locator locator;
+    slv_range range;
+    const double *position;
+    uint64_t *stamps;
+    unsigned own_uses;
+    unsigned binned;
+    slv_view views[Args];
+};
+
+template <int Slot>
+__device__ __noinline__ void fold_bins(const slv_binned &own, slv_binned *result)
+{
+    slv_binned sum = own;
+    for (int half = warp_threads / 2; half > 0; half /= 2) {
+        slv_binned other = {__shfl_down_sync(~0U, sum.level, half),
+                            __shfl_down_sync(~0U, sum.not_finite, half)};
+        for (int n = 0; n < SLV_BINS; n++) {
+            other.high[n] = __shfl_down_sync(~0U, sum.high[n], half);
+            other.low[n] = __shfl_down_sync(~0U, sum.low[n], half);
+        }
+        slv_binned_merge(&sum, other);
+    }
+    sum = merge_warps<Slot>(sum);
+    if (threadIdx.x == 0)
+        *result = sum;
+}
+
+static inline int64_t count_particle_blocks(const slv_sweep *)
+{
+    return particle_blocks;
+}
+
+template <int Args, void (*Kernel)(swarm_table<Args>)>
+int launch_particles(const slv_sweep *sweep, void *stream, uint64_t *stamps)
+{
+    const slv_piece &piece = *sweep->pieces;
+    swarm_table<Args> all = {sweep->geometry,
+                             slv_locator_of(&sweep->geometry, piece.box),
+                             slv_range_of(piece.swarm),
+                             piece.swarm->position,
+                             stamps,
+                             piece.swarm->own_uses,
+                             sweep->binned};
+    for (int arg = 0; arg < Args; arg++)
+        all.views[arg] = piece.views[arg];
+    return launch_overlapped(Kernel, particle_blocks, block_threads, 0, (cudaStream_t)stream, all);
+}
+
+} // namespace slv_gpu
+
+/* clang-format off */
+#define SLV_END_IN(type, name, n)
+#define SLV_END_OUT(type, name, n)
+#define SLV_END_INOUT(type, name, n)
+#define SLV_END_TERM(type, name, n)                                                \
+    if (SLV_IS_BINNED_(name, n))                                                   \
+        slv_gpu::fold_bins<name##_number_>(name##_bins_,                           \
+            (slv_binned *)slv_views_[name##_number_].data + blockIdx.x);           \
+    else                                                                           \
+        slv_gpu::fold_block<n, name##_number_>(name##_partial_,                    \
+            (double *)slv_views_[name##_number_].data + blockIdx.x, true);
+#define SLV_END_SCALAR(type, name, n)
+#define SLV_END_CONSTANT(type, name, n)
+#define SLV_END_SCATTER(type, name, n)
+
+#define SLV_PARTICLE_LOOP_(name, ...)                                                            \
+    static __global__ void __launch_bounds__(slv_gpu::block_threads) name##_on_gpu_(             \
+        const __grid_constant__ slv_gpu::swarm_table<SLV_COUNT_(__VA_ARGS__)> slv_all_)          \
+    {                                                                                            \
+        enum { SLV_EACH_(SLV_NUMBER, __VA_ARGS__) };                                             \
+        const slv_geometry &slv_geometry_ = slv_all_.geometry;                                   \
+        const slv_locator &slv_locator_ = slv_all_.locator;                                      \
+        const slv_view *const slv_views_ = slv_all_.views;                                       \
+        const double *const slv_position_ = slv_all_.position;                                   \
+        const slv_watch *const slv_watches_ SLV_MAY_IDLE_ = nullptr;                             \
+        const unsigned slv_own_uses_ SLV_MAY_IDLE_ = slv_all_.own_uses;                          \
+        const unsigned slv_binned_uses_ SLV_MAY_IDLE_ = slv_all_.binned;                         \
+        slv_gpu::follow_previous_launch();                                                       \
+        slv_gpu::stamp_start(slv_all_.stamps);                                                   \
+        SLV_EACH_(SLV_FETCH, __VA_ARGS__)                                                        \
+        SLV_EACH_(SLV_BEGIN, __VA_ARGS__)                                                        \
+        for (int64_t slv_particle_ =                                                             \
+                 slv_all_.range.first + blockIdx.x * slv_gpu::block_threads + threadIdx.x;       \
+             slv_particle_ < slv_all_.range.end;                                                 \
+             slv_particle_ += slv_gpu::particle_blocks * slv_gpu::block_threads) {               \
+            SLV_TAKE_PARTICLE_(__VA_ARGS__)                                                      \
+            SLV_CALL_FOR_PARTICLE_(name, __VA_ARGS__)                                            \
+            SLV_EACH_(SLV_RETURN, __VA_ARGS__)                                                   \
+        }                                                                                        \
+        SLV_EACH_(SLV_END, __VA_ARGS__)                                                          \
+        slv_gpu::stamp_end(slv_all_.stamps);                                                     \
+    }                                                                                            \
+    extern "C" const slv_gpu_loop name##_gpu_loop_ = {                                           \
+        slv_gpu::count_particle_blocks,                                                          \
+        slv_gpu::launch_particles<SLV_COUNT_(__VA_ARGS__), name##_on_gpu_>};
+/* clang-format on */
+
+#endif

@@ -1,0 +1,77 @@
+/* The parts of SLV_PARTICLE_KERNEL that the CPU and GPU loops share. Not for direct use. */
+#ifndef SELVEDGE_DETAIL_PARTICLE_ARGUMENTS_H
+#define SELVEDGE_DETAIL_PARTICLE_ARGUMENTS_H
+
+#include <selvedge/detail/binned.h>
+#include <selvedge/detail/scatter_argument.h>
+#include <selvedge/detail/swarm.h>
+
+/* Out of line, so that a plain sum pays for neither its code nor its registers. */
+SLV_COLD_ void slv_bin_term_(slv_binned *sum, double term)
+{
+    slv_binned_add(sum, &term, 1);
+}
+
+/* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and declared names */
+#define SLV_IS_BINNED_(name, n) ((n) == SLV_REDUCE_SUM && (slv_binned_uses_ >> name##_number_ & 1))
+
+#define SLV_BEGIN_IN(type, name, n)
+#define SLV_BEGIN_OUT(type, name, n)
+#define SLV_BEGIN_INOUT(type, name, n)
+#define SLV_BEGIN_TERM(type, name, n)           \
+    double name##_partial_ = slv_identity(n);   \
+    slv_binned name##_bins_;                    \
+    if (SLV_IS_BINNED_(name, n)) memset(&name##_bins_, 0, sizeof name##_bins_);
+#define SLV_BEGIN_SCALAR(type, name, n)
+#define SLV_BEGIN_CONSTANT(type, name, n)
+#define SLV_BEGIN_SCATTER(type, name, n)
+
+/* Only the task says whether an input is the particle's own or its cell's. */
+#define SLV_OF_PARTICLE_(type, name, n) ((type *)name##_view_.data + slv_particle_ * (n))
+#define SLV_TAKE_IN(type, name, n)                                                       \
+    const type *const name##_at_ = slv_own_uses_ >> name##_number_ & 1                   \
+        ? SLV_OF_PARTICLE_(type, name, n)                                                \
+        : (const type *)name##_view_.data + slv_offset(&name##_view_, slv_i_, slv_j_, slv_k_);
+#define SLV_TAKE_OUT(type, name, n)                                          \
+    type *const name##_at_ SLV_MAY_IDLE_ = SLV_OF_PARTICLE_(type, name, n); \
+    type name##_local_[n] = {0};
+#define SLV_TAKE_INOUT(type, name, n) \
+    SLV_TAKE_OUT(type, name, n) SLV_EACH_COMPONENT_(n) name##_local_[slv_c_] = name##_at_[slv_c_];
+#define SLV_TAKE_TERM(type, name, n) double name##_local_[1] = {slv_identity(n)};
+#define SLV_TAKE_SCALAR(type, name, n)
+#define SLV_TAKE_CONSTANT(type, name, n)
+#define SLV_TAKE_SCATTER(type, name, n)
+
+#define SLV_HAND_IN(type, name, n) \
+    , name##_at_, name##_steps_, slv_watches_ ? &slv_watches_[name##_number_] : NULL
+#define SLV_HAND_OUT(type, name, n) , name##_local_
+#define SLV_HAND_INOUT              SLV_HAND_OUT
+#define SLV_HAND_TERM               SLV_HAND_OUT
+#define SLV_HAND_SCALAR             SLV_PASS_SCALAR
+#define SLV_HAND_CONSTANT           SLV_PASS_CONSTANT
+#define SLV_HAND_SCATTER            SLV_PASS_SCATTER
+
+#define SLV_RETURN_IN(type, name, n)
+#define SLV_RETURN_OUT(type, name, n) SLV_EACH_COMPONENT_(n) name##_at_[slv_c_] = name##_local_[slv_c_];
+#define SLV_RETURN_INOUT SLV_RETURN_OUT
+#define SLV_RETURN_TERM(type, name, n)                                         \
+    if (SLV_IS_BINNED_(name, n)) slv_bin_term_(&name##_bins_, *name##_local_); \
+    else name##_partial_ = slv_merge(n, name##_partial_, *name##_local_);
+#define SLV_RETURN_SCALAR(type, name, n)
+#define SLV_RETURN_CONSTANT(type, name, n)
+#define SLV_RETURN_SCATTER SLV_COMMIT_SCATTER
+
+/* Finds the cell of slv_particle_, and takes up its values. */
+#define SLV_TAKE_PARTICLE_(...)                                                            \
+    const int slv_i_ = slv_locate(&slv_locator_, 0, slv_position_[3 * slv_particle_]);     \
+    const int slv_j_ = slv_locate(&slv_locator_, 1, slv_position_[3 * slv_particle_ + 1]); \
+    const int slv_k_ = slv_locate(&slv_locator_, 2, slv_position_[3 * slv_particle_ + 2]); \
+    SLV_EACH_(SLV_TAKE, __VA_ARGS__)
+
+#define SLV_CALL_FOR_PARTICLE_(name, ...) \
+    name##_body_(&slv_geometry_, slv_i_, slv_j_, slv_k_ SLV_EACH_(SLV_HAND, __VA_ARGS__));
+/* NOLINTEND(bugprone-macro-parentheses) */
+/* clang-format on */
+
+#endif

@@ -1,0 +1,54 @@
+/* Particles, and the variables that have a value for each. docs/particles.md is their manual. */
+#ifndef SELVEDGE_PARTICLES_H
+#define SELVEDGE_PARTICLES_H
+
+#include <selvedge/variable.h>
+
+SLV_BEGIN_C
+
+/** Of one set of particles, its own three included. */
+#define SLV_MAX_PARTICLE_VARS 64
+
+typedef struct slv_particles slv_particles;
+
+typedef struct slv_particles_desc {
+    /** Required, and unique. It names files: at most 64 letters, digits, '_' and '-'. */
+    const char *name;
+
+    /** A particle beyond a wall is removed, and counted as escaped. Without this it is a failure,
+     *  as a position that is not finite always is. */
+    bool may_escape;
+} slv_particles_desc;
+
+/** On all ranks. `born` is the sum of the other three. */
+typedef struct slv_particles_info {
+    int64_t count;
+    int64_t born;
+    int64_t died;
+    int64_t escaped;
+} slv_particles_info;
+
+/** Declares a set of particles. It is empty until a task with `births` has run. */
+SLV_API slv_particles *slv_particles_create(slv_grid *grid, const slv_particles_desc *desc);
+
+/** Declares a variable with a value for each particle, which is 0 until a task sets it. It has no
+ *  centering, and cannot be a temporary. */
+SLV_API slv_var *slv_particles_add_var(slv_particles *particles, const slv_var_desc *desc);
+
+/** "position": 3 doubles. After a task writes it, each particle goes to the rank that owns its
+ *  place, however far that is. Coordinates on axes that the grid lacks are only carried along. */
+SLV_API slv_var *slv_particles_position(const slv_particles *particles);
+
+/** "alive": an int that is 1. A particle dies at the end of the task that sets it to 0. */
+SLV_API slv_var *slv_particles_alive(const slv_particles *particles);
+
+/** "number": a double. At birth it counts from 0 among those born of one scalar, cell or parent, in
+ *  the same way on any layout. */
+SLV_API slv_var *slv_particles_number(const slv_particles *particles);
+
+/** The counts so far, which every rank knows. */
+SLV_API slv_particles_info slv_particles_describe(const slv_particles *particles);
+
+SLV_END_C
+
+#endif

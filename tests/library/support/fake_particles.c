@@ -1,0 +1,40 @@
+#include "support/fake_particles.h"
+
+#include "support/fake_memory.h"
+#include "support/fake_queues.h"
+
+fake_swarm fake_keep_swarm(const slv_swarm *swarm)
+{
+    return swarm ? (fake_swarm){*swarm->all, *swarm} : (fake_swarm){0};
+}
+
+const slv_swarm *fake_reach_swarm(fake_swarm *kept)
+{
+    if (!kept->swarm.all)
+        return NULL;
+    kept->swarm.all = &kept->all;
+    kept->swarm.position = fake_reach(kept->swarm.position, false);
+    return &kept->swarm;
+}
+
+/* A GPU takes the chunks all at once. Backwards shows up any that relies on the one before. */
+static bool run_job(void *argument)
+{
+    slv_particle_job *job = argument;
+    job->tallies = fake_reach(job->tallies, true);
+    job->before = fake_reach(job->before, true);
+    job->list = fake_reach(job->list, false);
+    job->sources.births.data = fake_reach(job->sources.births.data, false);
+    for (slv_column *column = job->columns; column < job->columns + job->column_count; column++) {
+        column->values = fake_reach(column->values, false);
+        column->inherited = fake_reach(column->inherited, false);
+    }
+    for (int64_t chunk = slv_chunks_in(job->range); chunk-- > job->first_chunk;)
+        slv_particle_job_on_host(job, (slv_range){chunk, chunk + 1});
+    return true;
+}
+
+void fake_enqueue_particles(slv_device *device, int queue, const slv_particle_job *job)
+{
+    fake_enqueue(device->calls->stream(device, queue), run_job, job, sizeof *job);
+}
