@@ -1,5 +1,5 @@
 /* Looking at a variable between runs: its values, its statistics, and where it went wrong. */
-#include "datawarehouse/variable.h"
+#include "datawarehouse/particles/gather.h"
 #include "runtime/comm/message.h"
 #include "runtime/runtime.h"
 
@@ -16,6 +16,8 @@ typedef struct survey {
 
 bool slv_var_bring_to_host(slv_var *var)
 {
+    if (var->particles)
+        return slv_array_bring(var->grid->rt, slv_values_of(var), SLV_HOST);
     bool brought = true;
     for (int block = 0; block < var->grid->store->block_count && brought; block++)
         brought = slv_array_bring(var->grid->rt, &var->field.arrays[block], SLV_HOST);
@@ -47,6 +49,17 @@ static double value_at(const slv_array *array, int64_t offset, uint64_t *bits)
                                     : (double)((const int *)data)[offset];
 }
 
+/* All but the sum. False if it is not finite. */
+static bool note_value(survey *found, double value, uint64_t bits, int64_t position)
+{
+    if (!isfinite(value) && position < found->first_not_finite)
+        found->first_not_finite = position;
+    found->min = value < found->min ? value : found->min;
+    found->max = value > found->max ? value : found->max;
+    found->checksum += (bits ^ bits >> 32) * (2 * (uint64_t)position + 1);
+    return isfinite(value);
+}
+
 static void survey_block(const slv_var *var, int block, survey *found)
 {
     const slv_array *array = &var->field.arrays[block];
@@ -62,29 +75,38 @@ static void survey_block(const slv_var *var, int block, survey *found)
             uint64_t bits = 0;
             const double value =
                 value_at(array, slv_offset(&view, i, j, k) + c * view.strides.component, &bits);
-            if (!isfinite(value)) {
-                if (position < found->first_not_finite)
-                    found->first_not_finite = position;
+            if (!note_value(found, value, bits, position))
                 return;
-            }
             batch[batched++] = value;
             if (batched == SLV_LENGTH(batch)) {
                 slv_binned_add(&found->sum, batch, batched);
                 batched = 0;
             }
-            found->min = value < found->min ? value : found->min;
-            found->max = value > found->max ? value : found->max;
-            found->checksum += (bits ^ bits >> 32) * (2 * (uint64_t)position + 1);
         }
     }
     slv_binned_add(&found->sum, batch, batched);
+}
+
+/* Their order depends on the layout, so a value's position is only its component. */
+static void survey_particles(const slv_var *var, survey *found)
+{
+    for (int64_t n = 0; n < var->particles->all.end * var->components; n++) {
+        uint64_t bits = 0;
+        const double value = value_at(&var->field.arrays[0], n, &bits);
+        if (!note_value(found, value, bits, n % var->components))
+            return;
+        slv_binned_add(&found->sum, &value, 1);
+    }
 }
 
 /* A rank that could not bring the variable to the host takes part, but adds nothing. */
 static survey survey_all(const slv_var *var, bool on_host)
 {
     survey found = {{0}, HUGE_VAL, -HUGE_VAL, 0, INT64_MAX};
-    for (int block = 0; on_host && block < var->grid->store->block_count; block++)
+    if (on_host && var->particles)
+        survey_particles(var, &found);
+    for (int block = 0; on_host && !var->particles && block < var->grid->store->block_count;
+         block++)
         survey_block(var, block, &found);
     MPI_Comm comm = var->grid->rt->comm;
     int64_t level = 0;
@@ -103,6 +125,9 @@ static bool word_place(const slv_var *var, int64_t position, char *where, size_t
 {
     if (position == INT64_MAX)
         return false;
+    if (var->particles)
+        return snprintf(where, size, "\"%s\" is NaN or infinite for one of particles \"%s\"",
+                        var->name, var->particles->name) > 0;
     const slv_box all = slv_var_box(var);
     int index[3];
     for (int axis = 0; axis < 3; axis++) {
@@ -136,9 +161,10 @@ slv_status slv_var_measure(slv_var *var, slv_var_stats *stats)
     if (word_place(var, found.first_not_finite, where, sizeof where))
         return slv_fail(rt, SLV_NOT_FINITE, "%s", where);
     /* Adding 0 makes -0 and +0 alike, whichever was met first. */
-    *stats = (slv_var_stats){slv_box_volume(slv_var_box(var)) * var->components,
-                             slv_binned_value(found.sum), found.min + 0.0, found.max + 0.0,
-                             found.checksum};
+    *stats = (slv_var_stats){
+        (var->particles ? var->particles->totals.count : slv_box_volume(slv_var_box(var))) *
+            var->components,
+        slv_binned_value(found.sum), found.min + 0.0, found.max + 0.0, found.checksum};
     return SLV_OK;
 }
 
@@ -163,7 +189,9 @@ slv_status slv_var_read(slv_var *var, slv_box box, void *values)
     slv_array wanted = slv_array_packed(var->type, var->components, box);
     wanted.memory[SLV_HOST].data = memset(values, 0, wanted.bytes);
     const slv_store *store = var->grid->store;
-    for (int block = 0; block < store->block_count; block++)
+    if (var->particles)
+        slv_particles_gather(var, &wanted);
+    for (int block = 0; !var->particles && block < store->block_count; block++)
         slv_array_copy(&wanted, &var->field.arrays[block],
                        slv_box_intersect(box, slv_own_points(var, &store->blocks[block])));
 

@@ -18,7 +18,8 @@ static void arrange(slv_store *store)
     int axis = 2;
     while (axis > 0 && slv_box_length(store->share, axis) < 2)
         axis--;
-    const double cpu_part = store->grid->rt->device ? store->wanted_cpu_part : 1;
+    const double wanted = store->grid->rt->device ? store->wanted_cpu_part : 1;
+    const double cpu_part = store->undivided ? round(wanted) : wanted;
     slv_box on_cpu = store->share;
     slv_box on_gpu = store->share;
     on_gpu.lo[axis] += (int)lround(cpu_part * slv_box_length(store->share, axis));

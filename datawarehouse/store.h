@@ -30,6 +30,7 @@ typedef struct slv_store {
     /* What slv_store_refit is to arrange. */
     int wanted_ghosts[3];
     double wanted_cpu_part; /* with a GPU: the part of the share that the CPU takes */
+    bool undivided;         /* one device takes all: its particles may be anywhere in the share */
 } slv_store;
 
 typedef struct slv_field {

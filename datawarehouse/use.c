@@ -178,6 +178,8 @@ slv_status slv_accept_uses(slv_runtime *rt, const char *who, const slv_kernel *k
     for (int n = 0; n < count; n++) {
         slv_use *use = &uses[n];
         const char *fault = fault_of(rt, use);
+        if (use->var && use->var->particles && !(kernel && kernel->over_particles))
+            fault = "has a value for each particle, which only an SLV_PARTICLE_KERNEL can use";
         if (fault && (use->var || use->scalar))
             return slv_fail(rt, SLV_BAD_INPUT, "%s: use %d (\"%s\") %s", who, n, subject_name(use),
                             fault);

@@ -1,5 +1,6 @@
 #include "datawarehouse/variable.h"
 
+#include "datawarehouse/particles/gather.h"
 #include "runtime/runtime.h"
 
 #include <string.h>
@@ -83,6 +84,8 @@ slv_box slv_var_box(const slv_var *var)
 {
     if (!var)
         return (slv_box){0};
+    if (var->particles)
+        return slv_particles_box(var->particles);
     return var->centering == SLV_PER_PATCH ? slv_all_patches(var->grid)
                                            : slv_all_points(var->grid, var->stagger);
 }

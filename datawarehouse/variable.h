@@ -13,6 +13,7 @@ enum {
 
 struct slv_var {
     slv_grid *grid;
+    struct slv_particles *particles; /* NULL for a variable of the grid itself */
     slv_var *next;
     int id;
     const char *name;

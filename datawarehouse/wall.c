@@ -16,6 +16,8 @@ static slv_status accept_kernel(slv_var *var, slv_wall_desc *wall)
                         who);
     if (!wall->kernel)
         return SLV_OK;
+    if (wall->kernel->over_particles)
+        return slv_fail(rt, SLV_BAD_INPUT, "%s: its kernel is one over particles", who);
 
     slv_use all[2 + SLV_MAX_WALL_USES] = {slv_reads_new(var, 0), slv_computes(var)};
     memcpy(&all[2], wall->uses, sizeof wall->uses);
@@ -48,9 +50,9 @@ slv_status slv_var_set_wall(slv_var *var, slv_side side, const slv_wall_desc *de
         return slv_fail(rt, SLV_BAD_INPUT,
                         "a wall of \"%s\": side %d, kind %d or value %g is invalid", var->name,
                         (int)side, (int)desc->kind, desc->value);
-    if (var->centering == SLV_PER_PATCH)
-        return slv_fail(rt, SLV_BAD_INPUT, "\"%s\" has a value per patch, and so no walls",
-                        var->name);
+    if (var->centering == SLV_PER_PATCH || var->particles)
+        return slv_fail(rt, SLV_BAD_INPUT, "\"%s\" has a value per %s, and so no walls", var->name,
+                        var->particles ? "particle" : "patch");
     if (side != SLV_EVERY_WALL && !slv_has_walls(var->grid, (int)side / 2))
         return slv_fail(rt, SLV_BAD_INPUT, "\"%s\" has no wall %s: that axis is periodic or absent",
                         var->name, slv_side_name(side));

@@ -145,6 +145,11 @@ static void run_folds(slv_device *device, int queue, const slv_folds *folds)
     CHECK(device, slv_cuda_fold(stream_of(device, queue), folds, take_stamps(device)));
 }
 
+static void run_particle_job(slv_device *device, int queue, const slv_particle_job *job)
+{
+    CHECK(device, slv_cuda_particles(stream_of(device, queue), job));
+}
+
 static void transfer(slv_device *device, int queue, void *to, const void *from, size_t bytes)
 {
     CHECK(device, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_of(device, queue)));
@@ -285,6 +290,7 @@ static const slv_device_calls cuda_calls = {
     .sweep = run_sweep,
     .copy = run_copies,
     .fold = run_folds,
+    .particles = run_particle_job,
     .transfer = transfer,
     .time_next = time_next,
     .stamp = stamp,

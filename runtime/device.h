@@ -9,6 +9,7 @@
 
 #include "runtime/clock.h"
 #include "runtime/copy.h"
+#include "runtime/particle_job.h"
 
 #include <selvedge/detail/binned.h>
 #include <selvedge/detail/sweep.h>
@@ -89,6 +90,7 @@ typedef struct slv_device_calls {
     void (*copy)(slv_device *device, int queue, const slv_copy *copies, int count,
                  const int *halted);
     void (*fold)(slv_device *device, int queue, const slv_folds *folds);
+    void (*particles)(slv_device *device, int queue, const slv_particle_job *job);
     void (*transfer)(slv_device *device, int queue, void *to, const void *from, size_t bytes);
 
     /* These write the device's nanoseconds to its memory: the start and end of the next sweep, copy

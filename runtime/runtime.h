@@ -46,6 +46,7 @@ struct slv_runtime {
     struct slv_owned *owned;
     slv_scalar *scalars;
     slv_graph *graphs;
+    struct slv_particles *particles;
     int subjects; /* variables and scalars, which are numbered together */
     uint64_t runs;
     int run_depth;         /* a callback may run graphs too */

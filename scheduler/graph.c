@@ -4,6 +4,7 @@
 #include "datawarehouse/variable.h"
 #include "runtime/geometry/family.h"
 #include "runtime/runtime.h"
+#include "scheduler/particle_task.h"
 #include "scheduler/program.h"
 
 #include <stdio.h>
@@ -89,6 +90,8 @@ slv_status slv_graph_append(slv_graph *graph, const slv_task *declared)
 /* The variable whose points the task covers. */
 static const slv_var *leading_variable(const slv_task *task)
 {
+    if (task->particles)
+        return slv_particles_position(task->particles->set);
     const slv_var *best = NULL;
     int best_rank = 0;
     for (int n = 0; n < task->use_count; n++) {
@@ -185,7 +188,8 @@ slv_status slv_graph_add(slv_graph *graph, const slv_task_desc *task)
     if (!task->kernel == !(task->function || task->gpu_function))
         return slv_fail(rt, SLV_BAD_INPUT, "%s needs a kernel or patch functions, and not both",
                         who);
-    if (slv_accept_uses(rt, who, task->kernel, declared.desc.uses, declared.use_count))
+    if (slv_accept_uses(rt, who, task->kernel, declared.desc.uses, declared.use_count) ||
+        slv_accept_particle_task(rt, who, &declared))
         return slv_failure(rt);
     const slv_var *leader = leading_variable(&declared);
     if (!leader)
@@ -193,7 +197,7 @@ slv_status slv_graph_add(slv_graph *graph, const slv_task_desc *task)
     declared.grid = leader->grid;
     declared.stagger = leader->stagger;
     for (int n = 0; n < declared.use_count; n++)
-        if (task->uses[n].var && check_variable(rt, who, &declared, n))
+        if (declared.desc.uses[n].var && check_variable(rt, who, &declared, n))
             return SLV_BAD_INPUT;
     if (check_region(rt, who, &declared))
         return SLV_BAD_INPUT;

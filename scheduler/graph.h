@@ -19,6 +19,7 @@ typedef struct slv_task {
     slv_grid *grid;
     unsigned stagger;                      /* of the task's points */
     const slv_collective_desc *collective; /* in place of a body; its two uses may differ in grid */
+    const struct slv_particle_task *particles; /* NULL unless it runs over them */
     bool told_unprotected;
     atomic_bool told_own_sum;
 

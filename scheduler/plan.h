@@ -182,7 +182,7 @@ struct slv_node {
     };
 
     /* For the profile. */
-    double bytes_used;
+    double bytes_used; /* for each particle, in a sweep over them */
     double path_seconds;
     slv_nodes predecessors;
 

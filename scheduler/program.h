@@ -6,10 +6,11 @@
 
 typedef struct slv_loop slv_loop;
 
-/* One of the two. */
+/* One of the three. */
 typedef struct slv_stage {
     slv_plan *plan;
     slv_loop *loop;
+    const struct slv_turnover *turnover;
 } slv_stage;
 
 typedef struct slv_swap {

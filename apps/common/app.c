@@ -29,7 +29,7 @@ static void start_runtime(app_state *app, int argc, char **argv, const app_desc 
     app->rt = slv_start(&(slv_runtime_desc){.argc = argc,
                                             .argv = argv,
                                             .flags = flags,
-                                            .operand = &app->input,
+                                            .operand = desc->takes_no_input ? NULL : &app->input,
                                             .usage = desc->usage,
                                             .stop_on_signal = true});
 }
@@ -183,10 +183,12 @@ static void print_ending(const app_state *app, slv_faults faults)
         const double sweeps_per_step =
             app->iterations ? (double)app->iterations / (double)result->steps : 1;
         const double updates =
-            (double)slv_grid_describe(app->grid).cell_count * sweeps_per_step * (double)steps_made;
-        printf("Took %.3g s: %.3g ms per step, %.1f million cell updates per second\n",
-               result->seconds, 1e3 * result->seconds / (double)steps_made,
-               1e-6 * updates / result->seconds);
+            (app->work.unit ? app->work.done / (double)result->steps
+                            : (double)slv_grid_describe(app->grid).cell_count * sweeps_per_step) *
+            (double)steps_made;
+        printf("Took %.3g s: %.3g ms per step, %.1f million %s per second\n", result->seconds,
+               1e3 * result->seconds / (double)steps_made, 1e-6 * updates / result->seconds,
+               app->work.unit ? app->work.unit : "cell updates");
     }
     flush_output(app);
 }

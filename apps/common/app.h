@@ -17,6 +17,7 @@ typedef struct app_desc {
     const char *name;
     const char *usage;
     slv_flag flags[APP_MAX_OWN_FLAGS];
+    bool takes_no_input;
     int default_cells; /* on each axis of the built-in problem */
     int default_patch; /* for those cells; 0 leaves it to the library */
 
@@ -34,6 +35,12 @@ typedef struct app_flags {
     bool quiet;
 } app_flags;
 
+/* What the speed counts, if not updates of cells. */
+typedef struct app_work {
+    const char *unit;
+    double done; /* in all the steps */
+} app_work;
+
 typedef struct app_state {
     slv_runtime *rt;
     const char *name;
@@ -44,6 +51,8 @@ typedef struct app_state {
 
     slv_run_result result;
     int64_t iterations; /* a solver's sweeps, which the speed counts in place of steps */
+    app_work work;
+    const char *origin_of_size; /* the flag to blame for a lack of memory, if not the grid */
     summary *summary;
 } app_state;
 

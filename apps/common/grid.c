@@ -4,6 +4,8 @@
 
 static const char *origin_of_size(const app_state *app)
 {
+    if (app->origin_of_size)
+        return app->origin_of_size;
     if (app->flags.cells[0])
         return "--cells";
     return app->input ? app->ups.grid_place : "the default grid";

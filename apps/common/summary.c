@@ -217,13 +217,13 @@ void summary_print_results(const summary *record)
     json_object_foreach(record->results, name, value)
     {
         if (json_is_integer(value))
-            printf("  %-11s %" JSON_INTEGER_FORMAT "\n", name, json_integer_value(value));
+            printf("  %-18s %" JSON_INTEGER_FORMAT "\n", name, json_integer_value(value));
         else if (!json_is_array(value))
-            printf("  %-11s %g\n", name, json_is_real(value) ? json_real_value(value) : HUGE_VAL);
+            printf("  %-18s %g\n", name, json_is_real(value) ? json_real_value(value) : HUGE_VAL);
     }
     json_object_foreach(record->fields, name, value)
     {
-        printf("  %-11s from %g to %g, checksum %s\n", name,
+        printf("  %-18s from %g to %g, checksum %s\n", name,
                json_real_value(json_object_get(value, "min")),
                json_real_value(json_object_get(value, "max")),
                json_string_value(json_object_get(value, "checksum")));
@@ -236,6 +236,22 @@ static json_t *describe_faults(slv_faults faults)
                      (json_int_t)faults.detected, "recovered", (json_int_t)faults.recovered,
                      "recomputed_tiles", (json_int_t)faults.recomputed_tiles, "detection_seconds",
                      faults.detection_seconds, "recovery_seconds", faults.recovery_seconds);
+}
+
+static void put_results(const summary *record, json_t *all)
+{
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach(record->results, name, value)
+    {
+        const char *dot = strchr(name, '.');
+        char group[64];
+        snprintf(group, sizeof group, "%.*s", dot ? (int)(dot - name) : 0, name);
+        if (dot && !json_object_get(all, group))
+            put(record, all, group, json_object());
+        put(record, dot ? json_object_get(all, group) : all, dot ? dot + 1 : name,
+            json_incref(value));
+    }
 }
 
 static void write_file(const summary *record, const slv_run_result *result, slv_faults faults)
@@ -255,7 +271,7 @@ static void write_file(const summary *record, const slv_run_result *result, slv_
     if (failed) {
         put(record, all, "failure", text_or_null(slv_failure_message(record->rt)));
     } else {
-        check_memory(record->rt, json_object_update(all, record->results) == 0);
+        put_results(record, all);
         put(record, all, "fields", json_incref(record->fields));
         put(record, all, "seconds_per_step",
             json_real(steps_made ? result->seconds / (double)steps_made : 0));

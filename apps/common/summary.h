@@ -16,7 +16,7 @@ void summary_setting(summary *record, const char *name, double value);
 void summary_setting_count(summary *record, const char *name, int64_t count);
 void summary_setting_word(summary *record, const char *name, const char *word);
 
-/* These record results. */
+/* These record results. The file has "a.b" as member b of object a. */
 void summary_result(summary *record, const char *name, double value);
 void summary_result_count(summary *record, const char *name, int64_t count);
 void summary_result_list(summary *record, const char *name, const double *values, int count);

@@ -18,15 +18,22 @@
 #include <selvedge/core.h>
 
 #ifdef __CUDACC__
-#include <selvedge/detail/gpu_loop.cuh>
+#include <selvedge/detail/gpu_particle_loop.cuh>
 #else
-#include <selvedge/detail/cpu_loop.h>
+#include <selvedge/detail/cpu_particle_loop.h>
 #endif
 
 /** Defines a kernel with 1 to 32 arguments. The body follows in braces. */
 #define SLV_KERNEL(name, ...)     \
     SLV_BODY_(name, __VA_ARGS__); \
     SLV_LOOP_(name, __VA_ARGS__)  \
+    SLV_BODY_(name, __VA_ARGS__)
+
+/** The same for a kernel over particles. Its point is the cell that holds the particle. An SLV_IN
+ *  is a variable of the grid or of the particles, and an output is one of the particles. */
+#define SLV_PARTICLE_KERNEL(name, ...)    \
+    SLV_BODY_(name, __VA_ARGS__);         \
+    SLV_PARTICLE_LOOP_(name, __VA_ARGS__) \
     SLV_BODY_(name, __VA_ARGS__)
 
 /** A variable that is read; `type` is double, float or int. `*name` is its value at this point. */

@@ -119,6 +119,12 @@ typedef struct slv_task_desc {
 
     slv_use uses[SLV_MAX_USES]; /**< in the order of the body's arguments */
     slv_region region;
+
+    /** For an SLV_PARTICLE_KERNEL: a read of a scalar, or of an int on cells or on particles. That
+     *  many particles are born in all, in each cell or of each parent, and the kernel runs over
+     *  them alone. */
+    slv_use births;
+
     bool cpu_only; /**< keeps a kernel off the GPU, whose libm rounds differently */
 
     /** The patch functions accept any box, and are called on merged patches. That is faster. */

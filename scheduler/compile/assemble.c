@@ -12,6 +12,8 @@ static bool any_on_host(slv_nodes nodes)
 
 static bool is_replayable(const slv_node *node)
 {
+    if (node->kind == SLV_NODE_SWEEP)
+        return !node->kernel->over_particles; /* their number changes */
     return node->kind != SLV_NODE_CALLS || (node->call.task->desc.replayable && !node->guarded);
 }
 

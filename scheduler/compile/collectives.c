@@ -84,7 +84,7 @@ static bool needs(const slv_step *step, const slv_slot *slot)
     for (int n = 0; step && n < step->binding_count; n++)
         if (step->bindings[n].slot == slot)
             return true;
-    return !step || step->kind == SLV_STEP_LOOP;
+    return !step || step->kind == SLV_STEP_LOOP || step->turnover;
 }
 
 static void unpack_for(slv_compiler *c, const slv_step *step, slv_steps *waiting, slv_steps *split)

@@ -1,6 +1,7 @@
 #include "scheduler/compile/drawing.h"
 
 #include "runtime/runtime.h"
+#include "scheduler/execute/turnover.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -97,17 +98,20 @@ static void draw_shape(const pen *p, const shape *it)
     fputs("\"];\n", p->file);
 }
 
+static void draw_next(pen *p, const shape *it)
+{
+    draw_shape(p, it);
+    if (p->last)
+        fprintf(p->file, "g%d_%d -> g%d_%d [style=dotted];\n", p->graph, p->last->id, p->graph,
+                it->label->id);
+    p->last = it->plan ? NULL : it->label;
+}
+
 static void draw_plan(pen *p, const slv_plan *plan)
 {
-    SLV_FOR_EACH (it, p->sketch->shapes) {
-        if (it->plan != plan)
-            continue;
-        draw_shape(p, it);
-        if (p->last)
-            fprintf(p->file, "g%d_%d -> g%d_%d [style=dotted];\n", p->graph, p->last->id, p->graph,
-                    it->label->id);
-        p->last = NULL;
-    }
+    SLV_FOR_EACH (it, p->sketch->shapes)
+        if (it->plan == plan)
+            draw_next(p, it);
     p->last = plan->closing->label;
 }
 
@@ -126,6 +130,8 @@ static void draw_loop(pen *p, const slv_loop *loop)
     SLV_FOR_EACH (stage, loop->stages) {
         if (stage->plan)
             draw_plan(p, stage->plan);
+        else if (stage->turnover)
+            draw_next(p, &(shape){.label = stage->turnover->label});
         else
             draw_loop(p, stage->loop);
     }

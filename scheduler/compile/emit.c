@@ -7,6 +7,7 @@
 #include "scheduler/compile/exchange.h"
 #include "scheduler/compile/guards.h"
 #include "scheduler/compile/nesting.h"
+#include "scheduler/compile/particles.h"
 #include "scheduler/compile/reductions.h"
 #include "scheduler/compile/regions.h"
 #include "scheduler/compile/scatter.h"
@@ -138,7 +139,7 @@ static void decide_residence(const slv_compiler *c, slv_loop *loop, slv_steps bo
             continue;
         }
         const slv_task_desc *desc = step->kind == SLV_STEP_TASK ? &step->task->desc : NULL;
-        if (desc && !desc->kernel && !desc->replayable)
+        if (desc && ((!desc->kernel && !desc->replayable) || step->task->particles))
             loop->resident = false;
         if (desc && !desc->kernel && slv_is_guarded(c, step->task))
             loop->resident = false;
@@ -165,13 +166,15 @@ void slv_emit_loop(slv_compiler *c, slv_loop *loop, slv_steps prologue, slv_step
     slv_begin_tallies(c, body);
     slv_steps stretch = {body.items, 0};
     SLV_FOR_EACH (step, body) {
-        if (step->kind != SLV_STEP_LOOP || loop->resident) {
+        if (!step->turnover && (step->kind != SLV_STEP_LOOP || loop->resident)) {
             stretch.count++;
             continue;
         }
         if (stretch.count > 0)
             SLV_APPEND(c->arena, loop->stages, (slv_stage){.plan = emit_plan(c, stretch)});
-        SLV_APPEND(c->arena, loop->stages, (slv_stage){.loop = step->loop});
+        SLV_APPEND(c->arena, loop->stages,
+                   (slv_stage){.loop = step->loop,
+                               .turnover = step->turnover ? slv_emit_turnover(c, step) : NULL});
         stretch = (slv_steps){step + 1, 0};
     }
     if (stretch.count > 0 || loop->stages.count == 0)

@@ -9,6 +9,8 @@
 /* Why a task cannot be computed twice, or NULL. */
 static const char *obstacle_of(const slv_compiler *c, const slv_task *task)
 {
+    if (task->particles)
+        return "it runs over particles";
     if (slv_task_scatters(task))
         return "it scatters, and an update cannot be taken back";
     if (task->desc.kernel)

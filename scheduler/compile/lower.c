@@ -6,6 +6,7 @@
 #include "scheduler/compile/emit.h"
 #include "scheduler/compile/nesting.h"
 #include "scheduler/compile/order.h"
+#include "scheduler/compile/particles.h"
 #include "scheduler/compile/reads.h"
 #include "scheduler/compile/slots.h"
 
@@ -267,6 +268,8 @@ static void lower_task(lowering *l, const slv_entry *entry)
             step.bindings[n] = slv_use_reads(use) ? read_binding(l, &step, use)
                                                   : write_binding(&l->lives[use->var->id]);
     }
+    if (task->particles)
+        slv_lower_before_particles(c, &l->body, &step);
     SLV_APPEND(c->arena, l->body, step);
 
     for (int n = 0; n < task->use_count; n++) {
@@ -282,6 +285,8 @@ static void lower_task(lowering *l, const slv_entry *entry)
                   one_box(c, effect->points));
         c->computed[effect->subject] = true;
     }
+    if (task->particles)
+        slv_lower_after_particles(c, &l->body, &step);
 }
 
 static void lower_entry(lowering *l, const slv_entry *entry)

@@ -77,7 +77,7 @@ static void bind_wall_kernel(slv_compiler *c, slv_node *node, slv_moves moves)
     slv_bind_halted(c, node, &node->sweep.halted);
     SLV_FOR_EACH (move, moves) {
         slv_view *views = SLV_NEW(c->arena, slv_view, wall->kernel->arg_count);
-        *pieces++ = (slv_piece){move->box, views, move->block->cells.lo[0]};
+        *pieces++ = (slv_piece){move->box, views, move->block->cells.lo[0], NULL};
         slv_bind_view(c, node, &views[0], move->from, node->space);
         views[0].origin =
             slv_offset(&views[0], move->to_source[0], move->to_source[1], move->to_source[2]);

@@ -3,6 +3,7 @@
 #include "datawarehouse/use.h"
 #include "datawarehouse/variable.h"
 #include "runtime/runtime.h"
+#include "scheduler/compile/particles.h"
 
 typedef struct mention {
     int entry;
@@ -90,6 +91,8 @@ static slv_entry entry_of(slv_compiler *c, const slv_task *task)
     slv_entry entry = {.task = task};
     if (task->inner)
         add_loop_effects(c, &entry, task->inner);
+    if (task->particles)
+        slv_add_particle_effects(c, &entry);
     if (task->repeat.initial)
         add_scalar_effect(c, &entry, task->repeat.initial, SLV_READS_NEW);
     if (task->repeat.counter)
@@ -170,9 +173,14 @@ static void wait_for(sorter *s, int entry, mention other)
 static void visit_predecessors(sorter *s, int entry, const slv_effect *effect)
 {
     const bool modifies = effect->access == SLV_MODIFIES;
+    const mentions all = s->mentions_of[effect->subject];
+    /* A particle variable has one version. */
+    if (effect->access == SLV_COMPUTES && !effect->var)
+        SLV_FOR_EACH (other, all)
+            if (other->effect->access == SLV_READS_OLD && other->entry != entry)
+                wait_for(s, entry, *other);
     if (!modifies && effect->access != SLV_READS_NEW)
         return;
-    const mentions all = s->mentions_of[effect->subject];
     SLV_FOR_EACH (other, all) {
         const slv_access access = other->effect->access;
         const bool earlier = other->entry < entry;

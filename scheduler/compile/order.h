@@ -7,7 +7,7 @@
 /* What a task does to one variable or scalar. A loop reads new, or modifies, what its graph uses.
  */
 typedef struct slv_effect {
-    slv_var *var; /* NULL for a scalar */
+    slv_var *var; /* NULL for a scalar or a particle variable */
     int subject;
     const char *name;
     slv_access access;

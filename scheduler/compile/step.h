@@ -43,7 +43,8 @@ typedef enum slv_step_kind {
     SLV_STEP_TASK,
     SLV_STEP_GHOSTS, /* only fills the ghosts of its bindings */
     SLV_STEP_COPY,   /* into binding 0: from binding 1, or else `value` */
-    SLV_STEP_LOOP
+    SLV_STEP_LOOP,
+    SLV_STEP_TURNOVER /* of the particles of `task` */
 } slv_step_kind;
 
 typedef struct slv_step {
@@ -61,6 +62,7 @@ typedef struct slv_step {
     double value;
 
     slv_loop *loop;
+    struct slv_turnover *turnover;
 } slv_step;
 
 typedef SLV_LIST(slv_step) slv_steps;

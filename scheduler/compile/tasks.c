@@ -5,6 +5,7 @@
 #include "scheduler/compile/arguments.h"
 #include "scheduler/compile/guards.h"
 #include "scheduler/compile/moves.h"
+#include "scheduler/compile/particles.h"
 #include "scheduler/compile/reductions.h"
 #include "scheduler/compile/scatter.h"
 #include "scheduler/compile/tiles.h"
@@ -91,13 +92,13 @@ static bool may_stream(const slv_compiler *c, const job *work)
            bytes > c->rt->placement.cache_bytes * (size_t)c->rt->placement.threads / 2;
 }
 
-/* All but the reductions and the scatters. */
+/* All but the reductions, the scatters and the particle variables. */
 static slv_view *bind_views(slv_compiler *c, slv_node *node, const job *work)
 {
     slv_view *views = SLV_NEW(c->arena, slv_view, work->task->use_count);
     for (int n = 0; n < work->task->use_count; n++) {
         const slv_use *use = &work->task->desc.uses[n];
-        if (slv_use_scatters(use))
+        if (slv_use_scatters(use) || use->access == SLV_UNUSED)
             continue;
         if (use->var)
             slv_bind_view(c, node, &views[n],
@@ -145,7 +146,8 @@ static slv_node *emit_sweep(slv_compiler *c, const job *work, slv_boxes units, i
     slv_piece *pieces = SLV_NEW(c->arena, slv_piece, units.count);
     slv_box around = {0};
     for (int n = 0; n < units.count; n++) {
-        pieces[n] = (slv_piece){points_in(work, units.items[n]), views, work->block->cells.lo[0]};
+        pieces[n] =
+            (slv_piece){points_in(work, units.items[n]), views, work->block->cells.lo[0], NULL};
         around = slv_box_around(around, pieces[n].box);
     }
     for (int n = 0; n < work->task->use_count; n++) {
@@ -237,6 +239,21 @@ static void emit_node(slv_compiler *c, const job *work, slv_boxes units)
     slv_guard_node(c, node, work->task, twin);
 }
 
+/* Each part has particles all over the block, so none can start before the rim is ready. */
+static void emit_particles(slv_compiler *c, const job *work)
+{
+    const int parts = slv_particle_parts(c, work->space);
+    slv_box cells = work->block->cells;
+    slv_prepare_scalars(c, work->task->desc.uses, work->task->use_count, work->space);
+    for (int part = 0; part < parts; part++) {
+        slv_node *node =
+            emit_sweep(c, work, (slv_boxes){&cells, 1}, part * c->rt->placement.threads / parts);
+        declare_touches(c, node, work, cells);
+        slv_bind_targets(c, node, node->sweep.pieces->views, work->block_index, cells);
+        slv_bind_particles(c, node, work->task, part);
+    }
+}
+
 static size_t live_bytes_per_point(const slv_step *step)
 {
     size_t bytes = 0;
@@ -286,7 +303,7 @@ static const slv_inspection *inspection_of(slv_compiler *c, const slv_step *step
     inspection->name = step->task->desc.name;
     inspection->grid = step->task->grid;
     for (int n = 0; n < step->binding_count; n++) {
-        inspection->uses[n] = step->task->desc.uses[n];
+        inspection->uses[n] = *slv_declared_use(step->task, n);
         inspection->stencils[n] = step->bindings[n].stencils;
     }
     return inspection;
@@ -306,7 +323,9 @@ void slv_emit_task(slv_compiler *c, const slv_step *step, int block, slv_box cor
         .inspection = inspection_of(c, step),
     };
     const slv_boxes units = units_of(c, &work, core, part);
-    if (units.count == 0)
+    if (task->particles && part == SLV_RIM)
+        emit_particles(c, &work);
+    if (task->particles || units.count == 0)
         return;
     slv_prepare_scalars(c, task->desc.uses, task->use_count, work.space);
     if (work.space == SLV_GPU) {

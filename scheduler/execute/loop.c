@@ -4,6 +4,7 @@
 #include "runtime/runtime.h"
 #include "scheduler/execute/batch.h"
 #include "scheduler/execute/executor.h"
+#include "scheduler/execute/turnover.h"
 
 #include <inttypes.h>
 
@@ -75,8 +76,9 @@ static bool run_inner_loop(slv_program *program, slv_loop *loop)
 static bool run_pass_from_host(slv_program *program, const slv_loop *loop)
 {
     SLV_FOR_EACH (stage, loop->stages)
-        if (!(stage->plan ? slv_execute(program, stage->plan)
-                          : run_inner_loop(program, stage->loop)))
+        if (!(stage->plan       ? slv_execute(program, stage->plan)
+              : stage->turnover ? slv_run_turnover(program, stage->turnover)
+                                : run_inner_loop(program, stage->loop)))
             return false;
     slv_clock *clock = slv_clock_of(program, loop);
     slv_clock_tick(clock, slv_cells(program));

@@ -278,7 +278,7 @@ static void run_steps(run *r)
                 !(r->archive && slv_archive_start(r->archive, r->result.steps, is_timed(r->desc)));
     if (had_converged(r))
         r->result.stop_reason = SLV_STOP_CONVERGED;
-    if (fine && r->archive && r->program->protects)
+    if (fine && r->archive && r->program->protects && !r->rt->particles) /* it would lack them */
         r->rescue.due = r->result.steps + 1;
     while (fine) {
         const int64_t to_callback = steps_to_callback(r);

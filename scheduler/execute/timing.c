@@ -11,7 +11,9 @@ static void count_work(const slv_node *node, int lane)
 {
     slv_amounts *amounts = &node->label->account->lanes[lane];
     amounts->calls += (double)slv_calls_in(node);
-    amounts->bytes += node->bytes_used;
+    const slv_swarm *swarm = node->kind == SLV_NODE_SWEEP ? node->sweep.pieces->swarm : NULL;
+    const slv_range times = swarm ? slv_range_of(swarm) : (slv_range){0, 1};
+    amounts->bytes += node->bytes_used * (double)(times.end - times.first);
 }
 
 static void extend_path(slv_node *node, double seconds)

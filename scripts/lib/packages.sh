@@ -53,6 +53,7 @@ need_build_tools() {
     need libxml2-dev pkg-config --exists libxml-2.0
     need zlib1g-dev pkg-config --exists zlib
     need libdeflate-dev pkg-config --exists libdeflate
+    need librandom123-dev cc -include Random123/philox.h -E -x c /dev/null
     need python3-venv python3 -c 'import ensurepip'
 }
 

@@ -42,6 +42,7 @@ add_suites(protection 3 threads protection reproducible rescue)
 add_suites(tools 3 threads profile trace check)
 add_suites(scatter 4 threads scatter speculation)
 add_suites(solvers 3 "" solvers stages)
+add_suites(particles 4 threads particles particle_faults)
 add_suites(setup 3 "" placement layout options refusals drawing)
 
 add_library_test(wide_tree 16 "" wide_tree)

@@ -21,6 +21,8 @@ int main(int argc, char **argv)
         {"check", check_tests},
         {"rejection", rejection_tests},
         {"batches", batch_tests},
+        {"particles", particle_tests},
+        {"particle_faults", particle_fault_tests},
         {"levels", level_tests},
         {"scatter", scatter_tests},
         {"tree", tree_tests},

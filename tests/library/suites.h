@@ -27,6 +27,8 @@ extern const test rejection_tests[];
 extern const test batch_tests[];
 extern const test solver_tests[];
 extern const test stage_tests[];
+extern const test particle_tests[];
+extern const test particle_fault_tests[];
 extern const test level_tests[];
 extern const test scatter_tests[];
 extern const test protection_tests[];

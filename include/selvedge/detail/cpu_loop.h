@@ -365,7 +365,7 @@ SLV_FUNCTION void slv_end_streaming_(void)
     SLV_C_LINKAGE_ const slv_gpu_loop name##_gpu_loop_;                                          \
     SLV_C_LINKAGE_ const slv_kernel name;                                                        \
     const slv_kernel name = {SLV_KERNEL_VERSION, #name, name##_args_, SLV_COUNT_(__VA_ARGS__),   \
-                             name##_cpu_loop_, name##_checked_loop_, SLV_GPU_LOOP_OF_(name)};
+                             name##_cpu_loop_, name##_checked_loop_, SLV_GPU_LOOP_OF_(name), false};
 /* NOLINTEND(bugprone-macro-parentheses,readability-isolate-declaration) */
 /* clang-format on */
 

@@ -58,7 +58,8 @@ typedef struct slv_rows {
 typedef struct slv_piece {
     slv_box box;
     slv_view *views;
-    int aligned_i; /* an index at which every row of every view is aligned */
+    int aligned_i;                 /* an index at which every row of every view is aligned */
+    const struct slv_swarm *swarm; /* of a kernel over particles */
 } slv_piece;
 
 /* One call of a kernel's loop. Scalars, constants and reductions use the first piece's views. The
@@ -131,6 +132,7 @@ struct slv_kernel {
     void (*check)(const slv_geometry *geometry, const slv_piece *piece, const slv_watch *watches,
                   slv_fault *fault);
     const slv_gpu_loop *gpu; /* NULL unless it was built for the GPU */
+    bool over_particles;
 };
 
 SLV_FUNCTION bool slv_needs_care(const slv_sweep *sweep)

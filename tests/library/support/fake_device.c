@@ -4,6 +4,7 @@
 #include "runtime/guard/careful.h"
 #include "runtime/runtime.h"
 #include "support/fake_memory.h"
+#include "support/fake_particles.h"
 #include "support/fake_queues.h"
 
 #include <selvedge/task.h>
@@ -124,6 +125,7 @@ typedef struct queued_piece {
     unsigned binned;
     slv_guard guard;
     int64_t first_point;
+    fake_swarm swarm;
     slv_view views[];
 } queued_piece;
 
@@ -137,12 +139,14 @@ static bool run_piece(void *argument)
         if (it->kernel->args[n].kind == SLV_ARG_SCATTER)
             it->views[n].scatter = fake_reach(it->views[n].scatter, false);
     }
-    const slv_sweep sweep = {.geometry = it->geometry,
-                             .pieces = &(slv_piece){.box = it->box, .views = it->views},
-                             .piece_count = 1,
-                             .binned = it->binned,
-                             .guard = &it->guard};
-    if (!slv_needs_care(&sweep)) {
+    const slv_sweep sweep = {
+        .geometry = it->geometry,
+        .pieces =
+            &(slv_piece){.box = it->box, .views = it->views, .swarm = fake_reach_swarm(&it->swarm)},
+        .piece_count = 1,
+        .binned = it->binned,
+        .guard = &it->guard};
+    if (!slv_needs_care(&sweep) || it->kernel->over_particles) {
         it->kernel->cpu(&sweep);
         return true;
     }
@@ -175,7 +179,7 @@ static void enqueue_sweep(slv_device *device, int queue, const slv_kernel *kerne
         const queued_piece head = {kernel,        sweep->geometry,
                                    sweep->halted, sweep->pieces[piece].box,
                                    sweep->binned, sweep->guard ? *sweep->guard : (slv_guard){0},
-                                   points};
+                                   points,        fake_keep_swarm(sweep->pieces[piece].swarm)};
         points += slv_box_volume(head.box);
         fake_enqueue_parts(stream(device, queue), run_piece, &head, sizeof head, views,
                            (size_t)kernel->arg_count * sizeof *views);
@@ -340,6 +344,7 @@ static const slv_device_calls fake_calls = {
     .sweep = enqueue_sweep,
     .copy = enqueue_copies,
     .fold = enqueue_folds,
+    .particles = fake_enqueue_particles,
     .transfer = transfer,
     .time_next = time_next,
     .stamp = stamp,
