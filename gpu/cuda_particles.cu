@@ -39,8 +39,15 @@ __global__ void __launch_bounds__(threads) tally(const __grid_constant__ slv_par
     const int64_t chunk = job.first_chunk + blockIdx.x;
     const slv_range range = slv_chunk_of(&job, chunk);
     slv_chunk_tally own = {};
-    for (int64_t element = range.first + threadIdx.x; element < range.end; element += threads)
-        slv_job_tally(&job, Kind, element, &own);
+    for (int64_t element = range.first + threadIdx.x; element < range.end; element += threads) {
+        if (Kind == SLV_COUNT_BIRTHS) {
+            slv_count_births(&job, element, &own);
+            continue;
+        }
+        const int fate = slv_plainly_stays(&job, element) ? SLV_STAYS : slv_judge(&job, element);
+        for (int each = 0; each < SLV_FATES; each++)
+            own.of[each] += each == fate;
+    }
 
     /* One store by neighbouring threads crosses the bus once. */
     int64_t stored = 0;
@@ -61,6 +68,8 @@ __global__ void __launch_bounds__(threads) act(const __grid_constant__ slv_parti
     __shared__ int64_t before_chunk;
     if (threadIdx.x == 0)
         before_chunk = Kind == SLV_BEAR ? 0 : job.before[chunk];
+    for (int n = 0; Kind == SLV_BEAR && n < job.column_count; n++)
+        slv_clear_column(job.columns[n], range, (int)threadIdx.x, threads);
     __syncthreads();
     int64_t before_round = before_chunk;
     for (int64_t first = range.first; first < range.end; first += threads) {

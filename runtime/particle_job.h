@@ -62,6 +62,10 @@ typedef struct slv_domain {
     int dimensions;
     slv_box own; /* this rank's cells */
     slv_geometry geometry;
+
+    /* Corners of a box in which any particle stays. It leaves out a thin rim, or may be empty. */
+    double safe_from[3];
+    double safe_to[3];
 } slv_domain;
 
 /* What gives birth: cells or parents, each with a count, or else nothing at all. */
@@ -142,13 +146,23 @@ SLV_FUNCTION slv_fate slv_fate_at(const slv_domain *domain, double *position)
     return !finite ? SLV_NOWHERE : !inside ? SLV_ESCAPED : own ? SLV_STAYS : SLV_EMIGRATES;
 }
 
+/* A quick test, which most particles pass. */
+SLV_FUNCTION bool slv_plainly_stays(const slv_particle_job *job, int64_t particle)
+{
+    const double *position = slv_position_in(job, particle);
+    int stays = slv_fates_in(job)[particle] == SLV_STAYS;
+    for (int axis = 0; axis < 3; axis++)
+        stays &= (position[axis] >= job->domain.safe_from[axis]) &
+                 (position[axis] <= job->domain.safe_to[axis]);
+    return stays;
+}
+
 SLV_FUNCTION slv_fate slv_judge(const slv_particle_job *job, int64_t particle)
 {
     int *const noted = &slv_fates_in(job)[particle];
     const slv_fate fate =
         *noted ? slv_fate_at(&job->domain, slv_position_in(job, particle)) : SLV_DIED;
-    if (*noted != (int)fate)
-        *noted = (int)fate;
+    *noted = (int)fate;
     return fate;
 }
 
@@ -171,6 +185,22 @@ SLV_FUNCTION int slv_births_of(const slv_particle_job *job, int64_t source)
     return ((const int *)births->data)[slv_offset(births, cell[0], cell[1], cell[2])];
 }
 
+SLV_FUNCTION void slv_count_births(const slv_particle_job *job, int64_t source,
+                                   slv_chunk_tally *tally)
+{
+    const int births = slv_births_of(job, source);
+    tally->of[SLV_STAYS] += births < 0 ? 0 : births;
+    tally->of[SLV_NOWHERE] += births < 0;
+}
+
+/* Before a birth, as number `thread` of `threads` that share the work. */
+SLV_FUNCTION void slv_clear_column(slv_column column, slv_range range, int thread, int threads)
+{
+    for (int64_t word = range.first * column.words + thread; word < range.end * column.words;
+         word += threads)
+        column.values[word] = 0;
+}
+
 /* The last whose births start at or before this one. */
 SLV_FUNCTION int64_t slv_source_of(const slv_particle_job *job, int64_t birth)
 {
@@ -185,13 +215,11 @@ SLV_FUNCTION void slv_bear(const slv_particle_job *job, int64_t particle)
     const slv_sources *sources = &job->sources;
     const int64_t birth = particle - job->range.first;
     const int64_t source = sources->births.data ? slv_source_of(job, birth) : 0;
-    for (int n = 0; n < job->column_count; n++) {
+    for (int n = 0; sources->births.data && n < job->column_count; n++) {
         const slv_column column = job->columns[n];
         for (int word = 0; column.inherited && word < column.words; word++)
             column.values[particle * column.words + word] =
                 column.inherited[source * column.words + word];
-        for (int word = 0; !column.inherited && word < column.words; word++)
-            column.values[particle * column.words + word] = 0;
     }
     slv_fates_in(job)[particle] = SLV_STAYS;
     ((double *)job->columns[SLV_NUMBER_VAR].values)[particle] =
@@ -222,18 +250,7 @@ SLV_FUNCTION void slv_fill_gap(const slv_particle_job *job, int64_t gap, int64_t
     }
 }
 
-/* The three parts of a job, for one element. `kind` is the job's, as a constant. */
-SLV_FUNCTION void slv_job_tally(const slv_particle_job *job, slv_particle_job_kind kind,
-                                int64_t element, slv_chunk_tally *tally)
-{
-    const int births = kind == SLV_JUDGE ? 1 : slv_births_of(job, element);
-    const slv_fate fate = kind == SLV_JUDGE ? slv_judge(job, element)
-                          : births < 0      ? SLV_NOWHERE
-                                            : SLV_STAYS;
-    for (int each = 0; each < SLV_FATES; each++)
-        tally->of[each] += each != (int)fate ? 0 : births < 0 ? 1 : births;
-}
-
+/* The two parts of a job that does not tally, for one element. */
 SLV_FUNCTION int slv_job_weight(const slv_particle_job *job, slv_particle_job_kind kind,
                                 int64_t element)
 {

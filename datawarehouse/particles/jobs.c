@@ -22,6 +22,26 @@ void slv_charge_work(const slv_particle_work *work, slv_account *account)
     slv_beat(ledger, 0);
 }
 
+/* Cells grow with the coordinates, so if both corners are safe, so is all between them. */
+static void find_safe_box(slv_domain *domain)
+{
+    static const double rim = 0x1p-16;
+    const slv_geometry *at = &domain->geometry;
+    bool safe = true;
+    for (int axis = 0; axis < 3; axis++) {
+        const bool absent = axis >= domain->dimensions;
+        const double from = at->lower[axis] + at->spacing[axis] * (domain->own.lo[axis] + rim);
+        const double to = at->lower[axis] + at->spacing[axis] * (domain->own.hi[axis] - rim);
+        domain->safe_from[axis] = absent ? -HUGE_VAL : from;
+        domain->safe_to[axis] = absent ? HUGE_VAL : to;
+        safe =
+            safe && (absent || (from >= at->lower[axis] && to < domain->upper[axis] &&
+                                slv_locate(&domain->locator, axis, from) >= domain->own.lo[axis] &&
+                                slv_locate(&domain->locator, axis, to) < domain->own.hi[axis]));
+    }
+    domain->safe_to[0] = safe ? domain->safe_to[0] : (double)NAN;
+}
+
 slv_domain slv_domain_of(const slv_grid *grid)
 {
     slv_domain domain = {.dimensions = grid->info.dimensions,
@@ -32,6 +52,7 @@ slv_domain slv_domain_of(const slv_grid *grid)
         domain.upper[axis] = grid->info.upper[axis];
         domain.periodic[axis] = grid->info.periodic[axis];
     }
+    find_safe_box(&domain);
     return domain;
 }
 
