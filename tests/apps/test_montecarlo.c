@@ -81,7 +81,7 @@ static void scattering_gives_one_right_answer_anywhere(void **state)
 
     allow_files();
     assert_int_equal(launch(3, BEAM "--patch 5,32,9 --output cut --max-wall-time 1e-9"), 75);
-    run_app(2, BEAM "--restart cut --threads 2 --scatter private --reproducible");
+    run_app(2, BEAM "--restart cut --threads 2 --scatter lock --reproducible");
     assert_none_is_lost();
     assert_true(summary_number("particles.escaped") == escaped);
     assert_int_equal(summary_checksum("collisions"), checksum);

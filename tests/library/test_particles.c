@@ -139,7 +139,7 @@ static void check_deposits(const char *flags, slv_centering centering)
 static void particles_scatter_into_the_grid(void)
 {
     check_deposits("--threads 2", SLV_NODE);
-    check_deposits("--threads 2 --scatter private", SLV_CELL);
+    check_deposits("--threads 2 --scatter transaction", SLV_CELL);
     check_deposits("--check", SLV_CELL);
 }
 
