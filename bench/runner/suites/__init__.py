@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ..report import Section
 from ..rounds import Bench
-from . import collectives, contention, cpu, faults, gpu, setup, solvers, tasks
+from . import collectives, contention, cpu, faults, gpu, particles, setup, solvers, tasks
 
 Suites = dict[str, Callable[[Bench], Section]]
 
@@ -24,6 +24,7 @@ CPU_SUITES: Suites = {
     "multigrid": solvers.growth,
     "barrier": collectives.barrier,
     "delay": collectives.delay,
+    "montecarlo": particles.on_cpu,
     "compile": setup.compile_time,
     "memory": setup.memory,
 }
@@ -32,6 +33,7 @@ GPU_SUITES: Suites = {
     "gpu-jacobi": gpu.kernels,
     "gpu-functions": gpu.functions,
     "gpu-multigrid": solvers.on_gpu,
+    "gpu-montecarlo": particles.on_gpu,
     "hybrid": gpu.hybrid,
     "gpu-guards": faults.on_gpu,
     "recovery": faults.recovery,
