@@ -52,15 +52,13 @@ template <int Terms> __device__ __forceinline__ slv_binned bin_warp(double (&ter
     return sum;
 }
 
-/* Adds the warp's terms to those that it gave before. After the last, this writes the block's sum.
- * `Slot` gives each reduction its own shared memory. */
-template <int Slot, int Terms>
-__device__ __forceinline__ void bin_block(double (&terms)[Terms], bool first, bool last,
-                                          slv_binned *result)
+/* Adds the sum in a warp's first lane to those that it gave before. After the last, this writes the
+ * block's. `Slot` gives each reduction its own shared memory. */
+template <int Slot>
+__device__ __forceinline__ void merge_warps(slv_binned sum, bool first, bool last,
+                                            slv_binned *result)
 {
-    constexpr int warps = block_threads / warp_threads;
-    __shared__ slv_binned of_warp[warps];
-    slv_binned sum = bin_warp(terms);
+    __shared__ slv_binned of_warp[block_threads / warp_threads];
     if (threadIdx.x % warp_threads == 0) {
         if (!first)
             slv_binned_merge(&sum, of_warp[threadIdx.x / warp_threads]);

@@ -168,7 +168,8 @@ __device__ __forceinline__ void settle_terms(const double (&terms)[Points][1], u
     for (int p = 0; p < Points; p++)
         counted[p] = own >> p & 1 ? terms[p][0] : slv_identity(Reduction);
     if (Reduction == SLV_REDUCE_SUM && binned)
-        return bin_block<Slot>(counted, at.number == 0, at.last, (slv_binned *)results + index);
+        return merge_warps<Slot>(bin_warp(counted), at.number == 0, at.last,
+                                 (slv_binned *)results + index);
     partial = at.number == 0 ? slv_identity(Reduction) : partial;
     for (const double term : counted)
         partial = slv_merge(Reduction, partial, term);

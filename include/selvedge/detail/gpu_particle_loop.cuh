@@ -36,9 +36,7 @@ __device__ __noinline__ void fold_bins(const slv_binned &own, slv_binned *result
         }
         slv_binned_merge(&sum, other);
     }
-    sum = merge_warps<Slot>(sum);
-    if (threadIdx.x == 0)
-        *result = sum;
+    merge_warps<Slot>(sum, true, true, result);
 }
 
 static inline int64_t count_particle_blocks(const slv_sweep *)
