@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 enum {
-    WARM_UPS = 3,
+    WARM_UPS = 2,
     FEWEST_RUNS = 8,
     MOST_RUNS = 2000
 };
@@ -71,19 +71,8 @@ static int compare_overall(const void *a, const void *b)
 }
 
 /* The mean of the middle half: it passes over interruptions, and its parts still add up. */
-static timeline run_often(subject *it, work *between, double seconds)
+static timeline typical(timeline *runs, int count)
 {
-    static timeline runs[MOST_RUNS];
-    const double cost = clock_cost();
-    double one_run = 0;
-    for (int run = 0; run < WARM_UPS; run++)
-        one_run = ranks_max(run_once(it, between, cost).overall);
-    const int count = (int)fmax(FEWEST_RUNS, fmin(MOST_RUNS, seconds / fmax(one_run, cost)));
-    subject_refill(it);
-    for (int run = 0; run < count; run++)
-        runs[run] = run_once(it, between, cost);
-    subject_verify(it);
-
     qsort(runs, (size_t)count, sizeof *runs, compare_overall);
     const int kept = count / 2;
     timeline mean = {0};
@@ -97,12 +86,34 @@ static timeline run_often(subject *it, work *between, double seconds)
     return mean;
 }
 
+/* The two kinds of run alternate. Timed one after the other, they would show warming caches or a
+ * drifting machine as overlap. */
 timeline time_overlap(subject *it, work *between, double seconds)
 {
-    const double pure = ranks_max(run_often(it, NULL, seconds / 3).overall);
-    work_fit(between, pure);
-    timeline times = run_often(it, between, 2 * seconds / 3);
-    times.pure = pure;
+    static timeline alone[MOST_RUNS];
+    static timeline together[MOST_RUNS];
+    const double cost = clock_cost();
+    double length = 0;
+    int count = FEWEST_RUNS;
+    subject_refill(it);
+    for (int warm_up = 0; warm_up < WARM_UPS; warm_up++) {
+        for (int run = 0; run < count; run++)
+            alone[run] = run_once(it, NULL, cost);
+        length = fmax(cost, ranks_max(typical(alone, count).overall));
+        count = (int)fmax(FEWEST_RUNS, fmin(MOST_RUNS, seconds / (4 * length)));
+    }
+    subject_verify(it);
+
+    work_fit(between, length);
+    for (int run = 0; run < count; run++) {
+        alone[run] = run_once(it, NULL, cost);
+        together[run] = run_once(it, between, cost);
+    }
+    subject_refill(it);
+    run_once(it, between, cost);
+    subject_verify(it);
+    timeline times = typical(together, count);
+    times.pure = ranks_max(typical(alone, count).overall);
 
     struct {
         double exposed;
