@@ -128,7 +128,7 @@ static void plan_ascent(const builder *b, member *it, const slv_junction *seat, 
             slv_add_copy(b->arena, &it->entry[parity], b->kept, term, bytes);
         slv_add_copy(b->arena, &it->entry[parity],
                      seat ? slot_of(b->of_threads, seat, parity)->parts : of_rank, term, bytes);
-        if (it->stops.count > 0)
+        if (all_threads && it->stops.count > 0)
             slv_add_copy(b->arena, &it->stops.items[it->stops.count - 1].operations[parity],
                          of_rank, slot_of(b->of_threads, all_threads, parity)->parts, bytes);
     }

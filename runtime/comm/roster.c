@@ -127,7 +127,7 @@ static void destroy(slv_enlisted *whole)
 static void strike_off(slv_enlisted *whole)
 {
     slv_enlisted **link = &whole->roster->first;
-    while (*link != whole)
+    while (*link && *link != whole)
         link = &(*link)->next;
     *link = whole->next;
     destroy(whole);

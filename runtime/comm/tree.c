@@ -87,13 +87,13 @@ static slv_junction *join_by_radix(slv_arena *arena, slv_junctions row, int radi
         }
         row = above;
     }
-    return row.items[0];
+    return row.count ? row.items[0] : NULL;
 }
 
 /* The leaves share their objects above `depth`. */
 static slv_junction *join_below(slv_arena *arena, slv_junctions leaves, int depth, int radix)
 {
-    if (leaves.count == 1 || depth == SLV_PLACE_DEPTH || !leaves.items[0]->path)
+    if (leaves.count <= 1 || depth == SLV_PLACE_DEPTH || !leaves.items[0]->path)
         return join_by_radix(arena, leaves, radix);
     slv_junctions branches = {0};
     while (leaves.count > 0) {

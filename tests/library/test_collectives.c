@@ -198,7 +198,7 @@ static void a_failed_rank_may_go_straight_to_the_finish(void)
 {
     const buffers it = take_buffers(start(""));
     const slv_collective_desc desc = describe(&it, SLV_COLLECTIVE_ALL_TO_ALL, LONG_BLOCK, 0);
-    slv_collective *barrier = CREATE(it.rt, SLV_COLLECTIVE_BARRIER);
+    slv_collective *barrier = CREATE(it.rt, .kind = SLV_COLLECTIVE_BARRIER);
     slv_collective *swap = slv_collective_create(it.rt, &desc);
     if (here.rank == here.ranks - 1) {
         slv_fail(it.rt, SLV_BAD_INPUT, "on purpose");
@@ -268,7 +268,7 @@ static void misuse_is_refused_by_name(void)
     assert_true(slv_collective_test(NULL));
     assert_int_equal(slv_collective_wait(NULL), SLV_BAD_INPUT);
 
-    slv_collective *barrier = CREATE(rt, SLV_COLLECTIVE_BARRIER);
+    slv_collective *barrier = CREATE(rt, .kind = SLV_COLLECTIVE_BARRIER);
     assert_null(slv_collective_member(barrier, 1));
     assert_failure(rt, SLV_BAD_INPUT, "no thread 1");
     slv_collective_start(barrier);

@@ -8,7 +8,8 @@ static slv_place_path place_on(const char *description, int rank_on_node)
     assert_int_equal(hwloc_topology_init(&topology), 0);
     assert_int_equal(hwloc_topology_set_synthetic(topology, description), 0);
     assert_int_equal(hwloc_topology_load(topology), 0);
-    const int processor = rank_on_node * 5 % hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU);
+    const int processor =
+        rank_on_node * 5 % hwloc_bitmap_weight(hwloc_get_root_obj(topology)->cpuset);
     const slv_place_path path = slv_path_to(
         topology, hwloc_get_obj_by_type(topology, HWLOC_OBJ_PU, (unsigned)processor)->cpuset);
     hwloc_topology_destroy(topology);
