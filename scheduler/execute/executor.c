@@ -12,6 +12,8 @@
 #include "scheduler/execute/strikes.h"
 #include "scheduler/execute/timing.h"
 
+#include <limits.h>
+
 /* Chores are polled in program order, and the first one always can finish. */
 enum {
     MOST_POLLED = 64
@@ -151,6 +153,7 @@ static outcome attend_to_chores(const slv_program *program, slv_plan *plan)
 {
     outcome result = NOTHING_NEW;
     int polled = 0;
+    int awaited = INT_MAX; /* the first exchange with a receive under way; later ones can wait */
     for (int word = 0; 64 * word < plan->chores.nodes.count; word++) {
         slv_node **nodes = plan->chores.nodes.items + 64 * (ptrdiff_t)word;
         uint64_t *started = &plan->started_chores[word];
@@ -161,8 +164,14 @@ static outcome attend_to_chores(const slv_program *program, slv_plan *plan)
         }
         for (uint64_t left = *started; left && polled < MOST_POLLED; left &= left - 1, polled++) {
             slv_node *node = nodes[__builtin_ctzll(left)];
-            if (!finish_chore(plan->rt, node))
+            const bool receives =
+                node->kind == SLV_NODE_MESSAGE && node->post->direction == SLV_RECEIVE;
+            if (receives && node->post->tag > awaited)
                 continue;
+            if (!finish_chore(plan->rt, node)) {
+                awaited = receives ? node->post->tag : awaited;
+                continue;
+            }
             *started ^= left & -left;
             if (plan->rt->ledger)
                 slv_time_chore_end(plan->rt->ledger, node);
