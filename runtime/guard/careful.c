@@ -112,12 +112,12 @@ static void merge_row(slv_reduction reduction, total *sum, const double *terms, 
     }
     const int tail = (width - head) % SLV_LANES;
     if (head > 0)
-        slv_merge_lanes_(reduction, sum->lanes, terms, 0, head);
+        slv_merge_lanes_(reduction, sum->lanes, terms, 0, head, false);
     for (int x = head; x < width - tail; x += SLV_LANES)
-        slv_merge_lanes_(reduction, sum->lanes, terms + x, 0, SLV_LANES);
+        slv_merge_lanes_(reduction, sum->lanes, terms + x, 0, SLV_LANES, false);
     if (tail > 0)
         slv_merge_lanes_(reduction, sum->lanes, terms + width - SLV_LANES, SLV_LANES - tail,
-                         SLV_LANES);
+                         SLV_LANES, false);
 }
 
 static void keep_results(walk *it)

@@ -55,15 +55,30 @@ SLV_FUNCTION slv_vector_ slv_identities_(slv_reduction reduction)
     return zeros + slv_identity(reduction);
 }
 
+/* Eight floats fill only half of the widest vector, and then the compiler stores doubles in halves
+ * too. Those of such a `narrow` kernel are loaded in halves. */
+SLV_FUNCTION slv_vector_ slv_take_up_(const void *from, bool narrow)
+{
+#if SLV_VECTOR_BYTES_ == 64
+    if (narrow)
+        return (slv_vector_)_mm512_insertf64x4(
+            _mm512_castpd256_pd512(_mm256_loadu_pd((const double *)from)),
+            _mm256_loadu_pd((const double *)from + 4), 1);
+#endif
+    (void)narrow;
+    slv_vector_ whole;
+    __builtin_memcpy(&whole, from, sizeof whole);
+    return whole;
+}
+
 /* slv_merge, for the terms of a chunk's lanes from `first` up to `end`. */
 SLV_FUNCTION void slv_merge_lanes_(slv_reduction reduction, slv_vector_ *partials,
-                                   const double *terms, int first, int end)
+                                   const double *terms, int first, int end, bool narrow)
 {
     static const double numbers[SLV_LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
     for (size_t n = 0; n < SLV_VECTORS_; n++) {
-        slv_vector_ b;
+        slv_vector_ b = slv_take_up_(terms + n * SLV_VECTOR_LANES_, narrow);
         slv_vector_ lane;
-        __builtin_memcpy(&b, terms + n * SLV_VECTOR_LANES_, sizeof b);
         __builtin_memcpy(&lane, numbers + n * SLV_VECTOR_LANES_, sizeof lane);
         if (end - first < SLV_LANES)
             b = slv_select_((slv_mask_)((lane >= (double)first) & (lane < (double)end)), b,
@@ -86,14 +101,15 @@ SLV_FUNCTION double slv_fold_lanes_(slv_reduction reduction, const slv_vector_ *
 
 /* With `streaming`, the chunk is aligned and its cache line is not read first, where the CPU can.
  */
-SLV_FUNCTION void slv_store_chunk_(void *to, const void *from, size_t bytes, bool streaming)
+SLV_FUNCTION void slv_store_chunk_(void *to, const void *from, size_t bytes, bool streaming,
+                                   bool narrow)
 {
     char *const target = (char *)to;
     const char *const source = (const char *)from;
     size_t done = 0;
 #if SLV_VECTOR_BYTES_ == 64
     for (; streaming && done + 64 <= bytes; done += 64)
-        _mm512_stream_pd((double *)(target + done), _mm512_loadu_pd(source + done));
+        _mm512_stream_pd((double *)(target + done), (__m512d)slv_take_up_(source + done, narrow));
 #endif
 #if defined(__AVX__)
     for (; streaming && done < bytes; done += 32)
@@ -106,17 +122,16 @@ SLV_FUNCTION void slv_store_chunk_(void *to, const void *from, size_t bytes, boo
     (void)streaming;
 #endif
     for (; done + SLV_VECTOR_BYTES_ <= bytes; done += SLV_VECTOR_BYTES_) {
-        slv_vector_ piece;
-        __builtin_memcpy(&piece, source + done, sizeof piece);
+        const slv_vector_ piece = slv_take_up_(source + done, narrow);
         __builtin_memcpy(target + done, &piece, sizeof piece);
     }
     __builtin_memcpy(target + done, source + done, bytes - done);
 }
 
-SLV_FUNCTION void slv_keep_lanes_(double *to, const double *terms, int first, int end)
+SLV_FUNCTION void slv_keep_lanes_(double *to, const double *terms, int first, int end, bool narrow)
 {
     if (end - first == SLV_LANES)
-        slv_store_chunk_(to, terms, SLV_LANES * sizeof *terms, false);
+        slv_store_chunk_(to, terms, SLV_LANES * sizeof *terms, false, narrow);
     for (int lane = 0; end - first < SLV_LANES && lane < SLV_LANES; lane++)
         if (lane >= first && lane < end)
             to[lane] = terms[lane];
@@ -127,6 +142,15 @@ SLV_FUNCTION bool slv_has_terms_(const slv_arg *args, int count)
     bool found = false;
     _Pragma("GCC unroll 32") for (int n = 0; n < count; n++) found =
         found || args[n].kind == SLV_ARG_TERM;
+    return found;
+}
+
+SLV_FUNCTION bool slv_is_narrow_(const slv_arg *args, int count)
+{
+    bool found = false;
+#pragma GCC unroll 32
+    for (int n = 0; n < count; n++)
+        found = found || (args[n].kind <= SLV_ARG_INOUT && args[n].type != SLV_DOUBLE);
     return found;
 }
 
@@ -247,13 +271,13 @@ SLV_FUNCTION void slv_end_streaming_(void)
 
 #define SLV_FLUSH_(name, n, streaming)                                           \
     SLV_EACH_COMPONENT_(n) slv_store_chunk_(SLV_IN_CHUNK_(name, slv_c_), name##_chunk_[slv_c_], \
-                                            sizeof *name##_chunk_, streaming);
+                                            sizeof *name##_chunk_, streaming, slv_narrow_);
 #define SLV_FLUSH_IN(type, name, n)
 #define SLV_FLUSH_OUT(type, name, n) SLV_FLUSH_(name, n, slv_streaming_)
 #define SLV_FLUSH_INOUT(type, name, n) SLV_FLUSH_(name, n, false)
 #define SLV_FLUSH_LANES_(name, n, first, end)                                                   \
-    if (slv_keeping_) slv_keep_lanes_(name##_result_ + slv_row_start_ + slv_x_, name##_chunk_, first, end); \
-    else slv_merge_lanes_(n, name##_lanes_, name##_chunk_, first, end);
+    if (slv_keeping_) slv_keep_lanes_(name##_result_ + slv_row_start_ + slv_x_, name##_chunk_, first, end, slv_narrow_); \
+    else slv_merge_lanes_(n, name##_lanes_, name##_chunk_, first, end, slv_narrow_);
 #define SLV_FLUSH_TERM(type, name, n) SLV_FLUSH_LANES_(name, n, 0, SLV_LANES)
 #define SLV_FLUSH_SCALAR(type, name, n)
 #define SLV_FLUSH_CONSTANT(type, name, n)
@@ -348,6 +372,8 @@ SLV_FUNCTION void slv_end_streaming_(void)
     {                                                                                            \
         enum { SLV_EACH_(SLV_NUMBER, __VA_ARGS__) };                                             \
         const slv_geometry slv_geometry_ = slv_sweep_->geometry;                                 \
+        const bool slv_narrow_ SLV_MAY_IDLE_ =                                                   \
+            slv_is_narrow_(name##_args_, SLV_COUNT_(__VA_ARGS__));                               \
         SLV_EACH_(SLV_OPEN, __VA_ARGS__)                                                         \
         for (int slv_p_ = 0; slv_p_ < slv_sweep_->piece_count; slv_p_++) {                       \
             const slv_piece slv_piece_ = slv_sweep_->pieces[slv_p_];                             \
