@@ -2,7 +2,6 @@
 #ifndef SELVEDGE_DETAIL_GPU_PARTICLE_LOOP_CUH
 #define SELVEDGE_DETAIL_GPU_PARTICLE_LOOP_CUH
 
-#include <selvedge/detail/gpu_binned.cuh>
 #include <selvedge/detail/gpu_loop.cuh>
 #include <selvedge/detail/particle_arguments.h>
 
@@ -23,20 +22,27 @@ template <int Args> struct swarm_table {
     slv_view views[Args];
 };
 
-template <int Slot>
-__device__ __noinline__ void fold_bins(const slv_binned &own, slv_binned *result)
+/* Integers add up alike in any order, as do infinities and NaNs. */
+template <int Slot> __device__ __noinline__ void fold_own_bins(slv_binned &own, slv_binned *result)
 {
-    slv_binned sum = own;
-    for (int half = warp_threads / 2; half > 0; half /= 2) {
-        slv_binned other = {__shfl_down_sync(~0U, sum.level, half),
-                            __shfl_down_sync(~0U, sum.not_finite, half)};
-        for (int n = 0; n < SLV_BINS; n++) {
-            other.high[n] = __shfl_down_sync(~0U, sum.high[n], half);
-            other.low[n] = __shfl_down_sync(~0U, sum.low[n], half);
-        }
-        slv_binned_merge(&sum, other);
+    __shared__ slv_binned total;
+    if (threadIdx.x == 0)
+        total = {};
+    __syncthreads();
+    atomicMax((long long *)&total.level, (long long)own.level);
+    __syncthreads();
+    slv_binned_raise(&own, total.level);
+    if (own.not_finite != 0)
+        atomicAdd(&total.not_finite, own.not_finite);
+    for (int n = 0; n < SLV_BINS; n++) {
+        if (own.high[n])
+            atomicAdd((unsigned long long *)&total.high[n], (unsigned long long)own.high[n]);
+        if (own.low[n])
+            atomicAdd((unsigned long long *)&total.low[n], (unsigned long long)own.low[n]);
     }
-    merge_warps<Slot>(sum, true, true, result);
+    __syncthreads();
+    if (threadIdx.x == 0)
+        *result = total;
 }
 
 static inline int64_t count_particle_blocks(const slv_sweep *)
@@ -68,7 +74,7 @@ int launch_particles(const slv_sweep *sweep, void *stream, uint64_t *stamps)
 #define SLV_END_INOUT(type, name, n)
 #define SLV_END_TERM(type, name, n)                                                \
     if (SLV_IS_BINNED_(name, n))                                                   \
-        slv_gpu::fold_bins<name##_number_>(name##_bins_,                           \
+        slv_gpu::fold_own_bins<name##_number_>(name##_bins_,                       \
             (slv_binned *)slv_views_[name##_number_].data + blockIdx.x);           \
     else                                                                           \
         slv_gpu::fold_block<n, name##_number_>(name##_partial_,                    \
