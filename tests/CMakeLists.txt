@@ -4,6 +4,9 @@ if(NOT cmocka_FOUND)
   return()
 endif()
 
+# cmocka 2 deprecates assertions whose successors cmocka 1 lacks.
+add_compile_options($<$<COMPILE_LANGUAGE:C>:-Wno-deprecated-declarations>)
+
 # Variables and not flags, since other launchers than Open MPI's ignore them.
 set(launcher_environment
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1

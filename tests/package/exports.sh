@@ -10,7 +10,7 @@ nm -D --defined-only "$BUILD/lib/libselvedge.so" | awk '{print $3}' | sort >expo
 
 # declared_as MARK: the functions whose declaration starts with MARK.
 declared_as() {
-    cat "${headers[@]}" | grep -v '^#' | tr '\n' ' ' | grep -oE "$1 [^(;]*\(" |
+    cat "${headers[@]}" | grep -vE '^(#| *\*)' | tr '\n' ' ' | grep -oE "$1 [^(;]*\(" |
         grep -oE '\w+\($' | tr -d '('
 }
 declared_as SLV_API | sort >declared
