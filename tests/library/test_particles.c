@@ -32,11 +32,11 @@ static void assert_each_is_with_its_owner(const walk *of)
     assert_true(slv_particles_bring(of->walkers, SLV_HOST));
     for (int64_t n = 0; n < of->walkers->all.end; n++) {
         const double *at = (const double *)slv_value_at(of->position, SLV_HOST, n);
-        for (int axis = 0; axis < grid->info.dimensions; axis++)
-            assert_in_range(
-                slv_min((int)((at[axis] - WALK_LOWER) / WALK_STEP) / WALK_STEPS_PER_CELL,
-                        grid->info.cells[axis] - 1),
-                own.lo[axis], own.hi[axis] - 1);
+        for (int axis = 0; axis < grid->info.dimensions; axis++) {
+            const int steps = (int)((at[axis] - WALK_LOWER) / WALK_STEP);
+            const int cell = slv_min(steps / WALK_STEPS_PER_CELL, grid->info.cells[axis] - 1);
+            assert_true(cell >= own.lo[axis] && cell < own.hi[axis]);
+        }
     }
 }
 
