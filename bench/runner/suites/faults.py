@@ -47,7 +47,9 @@ def guarded_jacobi(bench: Bench, device: str, sizes: tuple[int, ...], limit: flo
     for cells in sizes if device == "gpu" else ():
         partial, full = (trial(cells, "--protect", mode) for mode in MODES)
         targets += [
-            Target(f"Protected / plain Jacobi at {cells}³", results.ratio(partial, trial(cells)), 1.45),
+            Target(
+                f"Protected / plain Jacobi at {cells}³", results.ratio(partial, trial(cells)), 1.45
+            ),
             Target(f"Jacobi, partial / full at {cells}³", results.ratio(partial, full), 1.03),
         ]
     title = f"Reproducible and protected Jacobi on the {device.upper()}"
@@ -74,14 +76,18 @@ def app_trial(app: str, cells: int, mode: str, per_step: float = 0, task: str = 
 
 def overhead(results: Results, struck: Trial, sparse: Trial) -> Estimate:
     """Steps go one at a time while faults are due, so the baseline has a few faults too."""
-    pairs = zip(results.microseconds(struck).rounds, results.microseconds(sparse).rounds, strict=False)
+    pairs = zip(
+        results.microseconds(struck).rounds, results.microseconds(sparse).rounds, strict=False
+    )
     return Estimate(tuple((slow - fast) / (1 - 1 / SPARSE) for slow, fast in pairs))
 
 
 def recovery(bench: Bench) -> Section:
     cases = [(app, cells) for app in APPS for cells in (256, 512)]
     clean = {
-        app_trial(*case, mode): app_trial(*case, "off") for case in cases for mode in ("off", *MODES)
+        app_trial(*case, mode): app_trial(*case, "off")
+        for case in cases
+        for mode in ("off", *MODES)
     }
     sparse = {
         app_trial(app, cells, mode, 1, task): app_trial(app, cells, mode, 1 / SPARSE)
@@ -94,9 +100,13 @@ def recovery(bench: Bench) -> Section:
     rows, targets = [], []
     for app, cells in cases:
         off, partial, full = (app_trial(app, cells, mode) for mode in ("off", *MODES))
-        targets.append(Target(f"{app}, partial / full at {cells}³", results.ratio(partial, full), 1.03))
+        targets.append(
+            Target(f"{app}, partial / full at {cells}³", results.ratio(partial, full), 1.03)
+        )
         if app == "poisson":
-            targets.append(Target(f"{app}, protected / plain at {cells}³", results.ratio(partial, off), 1.45))
+            targets.append(
+                Target(f"{app}, protected / plain at {cells}³", results.ratio(partial, off), 1.45)
+            )
         for task in APPS[app][2]:
             struck = [app_trial(app, cells, mode, 1, task) for mode in MODES]
             costs = [overhead(results, trial, sparse[trial]) for trial in struck]
@@ -106,7 +116,9 @@ def recovery(bench: Bench) -> Section:
             least = 80 if cells == 256 else 90
             targets.append(Target(f"Recovery saved, {where}", saved, least, "%", at_least=True))
     recovering = table(["One fault in", "µs with `partial`", "µs with `full`"], rows)
-    return Section("Recovery on the GPU", f"{time_table(results, clean, '× off')}\n\n{recovering}", targets)
+    return Section(
+        "Recovery on the GPU", f"{time_table(results, clean, '× off')}\n\n{recovering}", targets
+    )
 
 
 def many_faults(bench: Bench) -> Section:
@@ -127,4 +139,6 @@ def many_faults(bench: Bench) -> Section:
     }
     title = "Recovery in a Poisson step at 256³"
     plot = Plot("recovery.png", title, "Faults in the step", "µs added", curves, False, False)
-    return Section("Many faults at once", time_table(results, baselines, "× few faults"), plots=[plot])
+    return Section(
+        "Many faults at once", time_table(results, baselines, "× few faults"), plots=[plot]
+    )
