@@ -60,7 +60,7 @@ typedef struct slv_inspection {
     slv_stencils stencils[SLV_MAX_USES];
 } slv_inspection;
 
-/* Of a node whose tiles are verified, struck by faults or summed in bins. */
+/* Of a node whose tiles are verified or struck by faults. */
 typedef struct slv_guarded {
     slv_guard guard;
     const struct slv_program *program;

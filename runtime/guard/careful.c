@@ -3,7 +3,7 @@
 #include "runtime/geometry/box.h"
 
 #include <selvedge/detail/binned.h>
-#include <selvedge/detail/cpu_loop.h>
+#include <selvedge/detail/cpu_vectors.h>
 
 /* A tile's results stay in the first cache. */
 enum {
@@ -22,7 +22,6 @@ typedef struct walk {
     const slv_kernel *kernel;
     const slv_sweep *whole;
     slv_turns turns;
-    bool redirects; /* outputs go to scratch memory first */
 
     slv_sweep sweep;
     slv_piece piece;
@@ -148,11 +147,11 @@ static void run_tile(walk *it, const slv_piece *piece, slv_box box)
         if (arg->kind == SLV_ARG_TERM)
             it->views[n].data = slv_tile_terms(&it->tile, &it->turns, (int)it->tile.points,
                                                (size_t)it->tile.points * sizeof(double));
-        else if (is_output(arg) && it->redirects)
+        else if (is_output(arg))
             it->views[n] = slv_tile_output(&it->tile, &it->turns, piece->views[n], box, arg->type,
                                            arg->components, arg->kind == SLV_ARG_INOUT);
     }
-    if (it->redirects ? slv_take_turns(&it->turns, &it->tile) : compute(it, &it->tile))
+    if (slv_take_turns(&it->turns, &it->tile))
         keep_results(it);
 }
 
@@ -186,11 +185,11 @@ void slv_sweep_carefully(const slv_kernel *kernel, const slv_sweep *sweep, slv_t
     it.whole = sweep;
     it.turns = turns;
     it.turns.guard = sweep->guard;
-    it.redirects = slv_guard_is_active(sweep->guard);
     it.sweep = *sweep;
     it.sweep.pieces = &it.piece;
     it.sweep.piece_count = 1;
-    it.sweep.streaming = sweep->streaming && !it.redirects;
+    it.sweep.streaming = false;
+    it.sweep.binned = 0;
     it.sweep.keeps_terms = true;
     it.tile.compute = compute;
     it.tile.context = &it;
@@ -204,8 +203,6 @@ void slv_sweep_carefully(const slv_kernel *kernel, const slv_sweep *sweep, slv_t
         for (slv_box tile = first_tile(piece); !slv_box_empty(tile); tile = tile_after(piece, tile))
             run_tile(&it, piece, tile);
     }
-    if (it.sweep.streaming)
-        slv_end_streaming_();
     if (!turns.is_twin)
         close_totals(&it);
     slv_turns_end(&it.turns);

@@ -1,5 +1,5 @@
-/* Runs a kernel's CPU loop a few rows at a time, to verify them, to inject faults or to bin sums.
- * Plain sums keep the bits that they have when the loop runs alone. */
+/* Runs a kernel's CPU loop a few rows at a time, to verify them or to inject faults.
+ * Sums keep the bits that they have when the loop runs alone. */
 #ifndef SLV_RUNTIME_GUARD_CAREFUL_H
 #define SLV_RUNTIME_GUARD_CAREFUL_H
 

@@ -120,7 +120,7 @@ void slv_guard_node(slv_compiler *c, slv_node *node, const slv_task *task, slv_n
 {
     const bool sweeps = node->kind == SLV_NODE_SWEEP;
     const bool strikable = c->rt->options.faults.count > 0 && !(task && obstacle_of(c, task));
-    if (!protects(c, task) && !strikable && !(sweeps && node->sweep.binned))
+    if (!protects(c, task) && !strikable)
         return;
     const extent size = sweeps ? extent_of_sweep(node) : extent_of_calls(&node->call);
     reserve_scratch(c, size.scratch);

@@ -1,4 +1,4 @@
-/* Gives nodes what they need to verify their tiles, to be struck by faults and to bin their sums.
+/* Gives nodes what they need to verify their tiles, and to be struck by faults.
  */
 #ifndef SLV_SCHEDULER_COMPILE_GUARDS_H
 #define SLV_SCHEDULER_COMPILE_GUARDS_H

@@ -54,7 +54,7 @@ static void run_sweep(const slv_plan *plan, slv_node *node, const slv_turns *tur
     node->sweep.streaming = node->may_stream && plan->streaming.on;
     if (is_halted(node->sweep.halted) || (node->inspection && !slv_check_sweep(node)))
         return;
-    if (turns && slv_needs_care(&node->sweep))
+    if (turns && slv_guard_is_active(turns->guard))
         slv_sweep_carefully(node->kernel, &node->sweep, *turns);
     else
         node->kernel->cpu(&node->sweep);

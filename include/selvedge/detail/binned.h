@@ -41,6 +41,12 @@ SLV_FUNCTION int slv_level_for(int exponent)
     return exponent < 28 ? 0 : (exponent - 28) / SLV_BIN_BITS;
 }
 
+/* The size of the least term that is too large for a level below the top. */
+SLV_FUNCTION double slv_limit_of(int level)
+{
+    return ldexp(1, SLV_BIN_BITS * (level + SLV_BINS) - 1075);
+}
+
 /* Adding a bin's rounder to a term leaves the term's slice in the last bits. */
 typedef struct slv_slicer {
     double scale; /* of the terms, since at the top level a rounder would overflow */

@@ -8,30 +8,8 @@
 #define SELVEDGE_DETAIL_CPU_LOOP_H
 
 #include <selvedge/detail/checked_loop.h>
+#include <selvedge/detail/cpu_bins.h>
 #include <selvedge/detail/scatter_argument.h>
-
-#ifdef __SSE2__
-#include <immintrin.h>
-#endif
-
-/* A chunk's results are taken up in the widest vectors. Loading one stalls if the compiler stored
- * it in halves, which is why kernels are built with -mprefer-vector-width=512. */
-#if defined(__AVX512F__)
-#define SLV_VECTOR_BYTES_ 64
-#elif defined(__AVX__)
-#define SLV_VECTOR_BYTES_ 32
-#else
-#define SLV_VECTOR_BYTES_ 16
-#endif
-
-/* Vectors, unlike arrays, stay in registers. */
-typedef double slv_vector_ __attribute__((vector_size(SLV_VECTOR_BYTES_)));
-typedef int64_t slv_mask_ __attribute__((vector_size(SLV_VECTOR_BYTES_)));
-
-enum {
-    SLV_VECTOR_LANES_ = SLV_VECTOR_BYTES_ / sizeof(double),
-    SLV_VECTORS_ = SLV_LANES / SLV_VECTOR_LANES_
-};
 
 /* The loop over lanes must be unrolled after it is vectorised, and not before. */
 /* clang-format off */
@@ -43,99 +21,6 @@ enum {
     for (int64_t slv_lane_ = 0; slv_lane_ < SLV_LANES; slv_lane_++)
 #endif
 /* clang-format on */
-
-SLV_FUNCTION slv_vector_ slv_select_(slv_mask_ mask, slv_vector_ yes, slv_vector_ no)
-{
-    return (slv_vector_)((mask & (slv_mask_)yes) | (~mask & (slv_mask_)no));
-}
-
-SLV_FUNCTION slv_vector_ slv_identities_(slv_reduction reduction)
-{
-    const slv_vector_ zeros = {0};
-    return zeros + slv_identity(reduction);
-}
-
-/* Eight floats fill only half of the widest vector, and then the compiler stores doubles in halves
- * too. Those of such a `narrow` kernel are loaded in halves. */
-SLV_FUNCTION slv_vector_ slv_take_up_(const void *from, bool narrow)
-{
-#if SLV_VECTOR_BYTES_ == 64
-    if (narrow)
-        return (slv_vector_)_mm512_insertf64x4(
-            _mm512_castpd256_pd512(_mm256_loadu_pd((const double *)from)),
-            _mm256_loadu_pd((const double *)from + 4), 1);
-#endif
-    (void)narrow;
-    slv_vector_ whole;
-    __builtin_memcpy(&whole, from, sizeof whole);
-    return whole;
-}
-
-/* slv_merge, for the terms of a chunk's lanes from `first` up to `end`. */
-SLV_FUNCTION void slv_merge_lanes_(slv_reduction reduction, slv_vector_ *partials,
-                                   const double *terms, int first, int end, bool narrow)
-{
-    static const double numbers[SLV_LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
-    for (size_t n = 0; n < SLV_VECTORS_; n++) {
-        slv_vector_ b = slv_take_up_(terms + n * SLV_VECTOR_LANES_, narrow);
-        slv_vector_ lane;
-        __builtin_memcpy(&lane, numbers + n * SLV_VECTOR_LANES_, sizeof lane);
-        if (end - first < SLV_LANES)
-            b = slv_select_((slv_mask_)((lane >= (double)first) & (lane < (double)end)), b,
-                            slv_identities_(reduction));
-        const slv_vector_ a = partials[n];
-        const slv_mask_ is_nan = (slv_mask_)(b != b); /* NOLINT(misc-redundant-expression) */
-        const slv_mask_ better = is_nan | (slv_mask_)(reduction == SLV_REDUCE_MIN ? b < a : b > a);
-        partials[n] = reduction == SLV_REDUCE_SUM ? a + b : slv_select_(better, b, a);
-    }
-}
-
-SLV_FUNCTION double slv_fold_lanes_(slv_reduction reduction, const slv_vector_ *partials,
-                                    double value)
-{
-    for (int n = 0; n < SLV_VECTORS_; n++)
-        for (int lane = 0; lane < SLV_VECTOR_LANES_; lane++)
-            value = slv_merge(reduction, value, partials[n][lane]);
-    return value;
-}
-
-/* With `streaming`, the chunk is aligned and its cache line is not read first, where the CPU can.
- */
-SLV_FUNCTION void slv_store_chunk_(void *to, const void *from, size_t bytes, bool streaming,
-                                   bool narrow)
-{
-    char *const target = (char *)to;
-    const char *const source = (const char *)from;
-    size_t done = 0;
-#if SLV_VECTOR_BYTES_ == 64
-    for (; streaming && done + 64 <= bytes; done += 64)
-        _mm512_stream_pd((double *)(target + done), (__m512d)slv_take_up_(source + done, narrow));
-#endif
-#if defined(__AVX__)
-    for (; streaming && done < bytes; done += 32)
-        _mm256_stream_pd((double *)(target + done),
-                         _mm256_loadu_pd((const double *)(source + done)));
-#elif defined(__SSE2__)
-    for (; streaming && done < bytes; done += 16)
-        _mm_stream_pd((double *)(target + done), _mm_loadu_pd((const double *)(source + done)));
-#else
-    (void)streaming;
-#endif
-    for (; done + SLV_VECTOR_BYTES_ <= bytes; done += SLV_VECTOR_BYTES_) {
-        const slv_vector_ piece = slv_take_up_(source + done, narrow);
-        __builtin_memcpy(target + done, &piece, sizeof piece);
-    }
-    __builtin_memcpy(target + done, source + done, bytes - done);
-}
-
-SLV_FUNCTION void slv_keep_lanes_(double *to, const double *terms, int first, int end, bool narrow)
-{
-    if (end - first == SLV_LANES)
-        slv_store_chunk_(to, terms, SLV_LANES * sizeof *terms, false, narrow);
-    for (int lane = 0; end - first < SLV_LANES && lane < SLV_LANES; lane++)
-        if (lane >= first && lane < end)
-            to[lane] = terms[lane];
-}
 
 SLV_FUNCTION bool slv_has_terms_(const slv_arg *args, int count)
 {
@@ -152,13 +37,6 @@ SLV_FUNCTION bool slv_is_narrow_(const slv_arg *args, int count)
     for (int n = 0; n < count; n++)
         found = found || (args[n].kind <= SLV_ARG_INOUT && args[n].type != SLV_DOUBLE);
     return found;
-}
-
-SLV_FUNCTION void slv_end_streaming_(void)
-{
-#ifdef __SSE2__
-    _mm_sfence();
-#endif
 }
 
 /* clang-format off */
@@ -197,6 +75,8 @@ SLV_FUNCTION void slv_end_streaming_(void)
 #define SLV_OPEN_TERM(type, name, n)                           \
     double name##_partial_ = slv_identity(n);                  \
     double *const name##_result_ = (double *)slv_sweep_->pieces->views[name##_number_].data; \
+    const bool name##_binned_ = (n) == SLV_REDUCE_SUM && (slv_sweep_->binned >> name##_number_ & 1); \
+    slv_lane_bins_ name##_bins_ = slv_open_bins_(name##_result_, name##_binned_); \
     slv_vector_ name##_lanes_[SLV_VECTORS_];                   \
     SLV_EACH_COMPONENT_(SLV_VECTORS_) name##_lanes_[slv_c_] = slv_identities_(n);
 #define SLV_OPEN_SCALAR(type, name, n)
@@ -257,6 +137,7 @@ SLV_FUNCTION void slv_end_streaming_(void)
 #define SLV_STORE_INOUT SLV_STORE_OUT
 #define SLV_STORE_TERM(type, name, n)                                    \
     if (slv_keeping_) name##_result_[slv_row_start_ + slv_x_] = *name##_local_; \
+    else if (name##_binned_) slv_bin_alone_(name##_result_, &name##_bins_, *name##_local_); \
     else name##_partial_ = slv_merge(n, name##_partial_, *name##_local_);
 #define SLV_STORE_SCALAR(type, name, n)
 #define SLV_STORE_CONSTANT(type, name, n)
@@ -276,7 +157,8 @@ SLV_FUNCTION void slv_end_streaming_(void)
 #define SLV_FLUSH_OUT(type, name, n) SLV_FLUSH_(name, n, slv_streaming_)
 #define SLV_FLUSH_INOUT(type, name, n) SLV_FLUSH_(name, n, false)
 #define SLV_FLUSH_LANES_(name, n, first, end)                                                   \
-    if (slv_keeping_) slv_keep_lanes_(name##_result_ + slv_row_start_ + slv_x_, name##_chunk_, first, end, slv_narrow_); \
+    if (slv_careful_ && name##_binned_) slv_bin_lanes_(name##_result_, &name##_bins_, name##_chunk_, first, end, slv_narrow_); \
+    else if (slv_keeping_) slv_keep_lanes_(name##_result_ + slv_row_start_ + slv_x_, name##_chunk_, first, end, slv_narrow_); \
     else slv_merge_lanes_(n, name##_lanes_, name##_chunk_, first, end, slv_narrow_);
 #define SLV_FLUSH_TERM(type, name, n) SLV_FLUSH_LANES_(name, n, 0, SLV_LANES)
 #define SLV_FLUSH_SCALAR(type, name, n)
@@ -305,7 +187,8 @@ SLV_FUNCTION void slv_end_streaming_(void)
 #define SLV_CLOSE_OUT(type, name, n)
 #define SLV_CLOSE_INOUT(type, name, n)
 #define SLV_CLOSE_TERM(type, name, n) \
-    if (!slv_sweep_->keeps_terms) *name##_result_ = slv_fold_lanes_(n, name##_lanes_, name##_partial_);
+    if (name##_binned_) slv_settle_bins_((slv_binned *)name##_result_, name##_bins_, slv_identities_(n)); \
+    else if (!slv_sweep_->keeps_terms) *name##_result_ = slv_fold_lanes_(n, name##_lanes_, name##_partial_);
 #define SLV_CLOSE_SCALAR(type, name, n)
 #define SLV_CLOSE_CONSTANT(type, name, n)
 
@@ -340,8 +223,9 @@ SLV_FUNCTION void slv_end_streaming_(void)
         SLV_CHUNK_(name, SLV_FLUSH_SOME, __VA_ARGS__)                                            \
     }
 
-#define SLV_EACH_ROW_(streaming, keeping)                                             \
-    const bool slv_streaming_ SLV_MAY_IDLE_ = streaming, slv_keeping_ SLV_MAY_IDLE_ = keeping; \
+#define SLV_EACH_ROW_(streaming, careful)                                             \
+    const bool slv_streaming_ SLV_MAY_IDLE_ = streaming, slv_careful_ SLV_MAY_IDLE_ = careful; \
+    const bool slv_keeping_ SLV_MAY_IDLE_ = (careful) && slv_sweep_->keeps_terms;        \
     int64_t slv_row_start_ SLV_MAY_IDLE_ = 0;                                            \
     for (int slv_k_ = slv_piece_.box.lo[2]; slv_k_ < slv_piece_.box.hi[2]; slv_k_++)     \
         for (int slv_j_ = slv_piece_.box.lo[1]; slv_j_ < slv_piece_.box.hi[1];           \
@@ -350,18 +234,18 @@ SLV_FUNCTION void slv_end_streaming_(void)
 /* Each way of storing has a loop of its own, since a branch in a chunk costs a tenth of its time. */
 #define SLV_PIECE_(name, ...)                                                                    \
     if (SLV_SCATTERS_(__VA_ARGS__) || slv_width_ < SLV_LANES) {                                  \
-        SLV_EACH_ROW_(false, slv_sweep_->keeps_terms) {                                          \
+        SLV_EACH_ROW_(false, true) {                                                            \
             SLV_EACH_(SLV_AIM, __VA_ARGS__)                                                      \
             SLV_EACH_(SLV_BLUR, __VA_ARGS__)                                                     \
             for (int slv_x_ = 0, slv_lane_ = 0; slv_x_ < slv_width_; slv_x_++) {                 \
                 SLV_POINT_(name, SLV_STORE, __VA_ARGS__)                                         \
             }                                                                                    \
         }                                                                                        \
-    } else if (slv_has_terms_(name##_args_, SLV_COUNT_(__VA_ARGS__)) && slv_sweep_->keeps_terms) {\
+    } else if (slv_has_terms_(name##_args_, SLV_COUNT_(__VA_ARGS__)) &&                          \
+               (slv_sweep_->keeps_terms || slv_sweep_->binned)) {                                \
         SLV_EACH_ROW_(slv_sweep_->streaming, true) { SLV_ROW_(name, __VA_ARGS__) }               \
     } else if (slv_sweep_->streaming) {                                                          \
         SLV_EACH_ROW_(true, false) { SLV_ROW_(name, __VA_ARGS__) }                               \
-        slv_end_streaming_();                                                                    \
     } else {                                                                                     \
         SLV_EACH_ROW_(false, false) { SLV_ROW_(name, __VA_ARGS__) }                              \
     }
@@ -385,6 +269,8 @@ SLV_FUNCTION void slv_end_streaming_(void)
             SLV_EACH_(SLV_FETCH, __VA_ARGS__)                                                    \
             SLV_PIECE_(name, __VA_ARGS__)                                                        \
         }                                                                                        \
+        if (slv_sweep_->streaming)                                                               \
+            slv_end_streaming_();                                                                \
         SLV_EACH_(SLV_CLOSE, __VA_ARGS__)                                                        \
     }                                                                                            \
     SLV_CHECKED_LOOP_(name, __VA_ARGS__)                                                         \

@@ -274,7 +274,7 @@ template <typename Loop> struct launcher {
     {
         const choice chosen = choose(sweep);
         launch_table all = {sweep->geometry, sweep->halted, stamps, 0, 0, {}};
-        const bool careful = slv_needs_care(sweep);
+        const bool careful = sweep->binned || slv_guard_is_active(sweep->guard);
         cudaError_t error = careful ? prepare_care(sweep, chosen.shape, all) : cudaSuccess;
         int64_t points = 0;
         for (int p = 0; p < sweep->piece_count && error == cudaSuccess;) {

@@ -71,13 +71,11 @@ typedef struct slv_sweep {
     bool streaming;    /* on the CPU: outputs bypass the cache. Rows must be aligned to SLV_LANES */
     const int *halted; /* on the GPU: if it points to non-zero, the sweep stores nothing */
 
-    /* With either of these, the GPU runs its careful loop, and the runtime feeds the CPU's loop one
-     * small box at a time. */
     unsigned binned;        /* a bit for each argument whose partial results are slv_binned */
-    const slv_guard *guard; /* may be NULL */
+    const slv_guard *guard; /* may be NULL. The CPU's loop leaves it to the runtime */
 
-    /* On the CPU: each reduction gets the terms of all the points, one after another, in place of
-     * a partial result. The caller ends any streaming. */
+    /* On the CPU: each reduction gets the terms of one piece's points, one after another, in place
+     * of a partial result. */
     bool keeps_terms;
 } slv_sweep;
 
@@ -134,11 +132,6 @@ struct slv_kernel {
     const slv_gpu_loop *gpu; /* NULL unless it was built for the GPU */
     bool over_particles;
 };
-
-SLV_FUNCTION bool slv_needs_care(const slv_sweep *sweep)
-{
-    return sweep->binned || slv_guard_is_active(sweep->guard);
-}
 
 SLV_FUNCTION double slv_identity(slv_reduction reduction)
 {

@@ -146,7 +146,7 @@ static bool run_piece(void *argument)
         .piece_count = 1,
         .binned = it->binned,
         .guard = &it->guard};
-    if (!slv_needs_care(&sweep) || it->kernel->over_particles) {
+    if (!slv_guard_is_active(&it->guard)) {
         it->kernel->cpu(&sweep);
         return true;
     }
