@@ -157,7 +157,7 @@ void slv_emit_moves(slv_compiler *c, slv_moves moves)
 {
     slv_moves batch = {moves.items, 0};
     SLV_FOR_EACH (move, moves) {
-        if (depends_on_any(move, batch)) {
+        if (move->kind != SLV_COPY_ADD && depends_on_any(move, batch)) {
             emit_batch(c, batch);
             batch = (slv_moves){move, 0};
         }

@@ -30,7 +30,8 @@ typedef SLV_LIST(slv_move) slv_moves;
 /* Skips a move with an empty box. */
 void slv_add_move(slv_compiler *c, slv_moves *moves, slv_move move);
 
-/* A move may read what an earlier one wrote. Only additions write the same point. */
+/* A move may read what an earlier one wrote, unless it is an addition. Only additions write the
+ * same point. */
 void slv_emit_moves(slv_compiler *c, slv_moves moves);
 
 #endif
