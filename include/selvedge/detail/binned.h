@@ -44,7 +44,7 @@ SLV_FUNCTION int slv_level_for(int exponent)
 /* The size of the least term that is too large for a level below the top. */
 SLV_FUNCTION double slv_limit_of(int level)
 {
-    return ldexp(1, SLV_BIN_BITS * (level + SLV_BINS) - 1075);
+    return ldexp(1.0, SLV_BIN_BITS * (level + SLV_BINS) - 1075);
 }
 
 /* Adding a bin's rounder to a term leaves the term's slice in the last bits. */
