@@ -1,7 +1,8 @@
 #include "scheduler/execute/rows.h"
 
 enum {
-    BUFFER_BYTES = 16384, /* unless one row of the task needs more */
+    BUFFER_BYTES = 16384,   /* unless one row of the task needs more */
+    CACHED_BYTES = 2 << 20, /* prefetching from a smaller array only costs time */
     LINE = 64
 };
 
@@ -117,12 +118,36 @@ static __attribute__((noinline)) void fill(buffer *b, const slv_view *view, slv_
         fill_sized(b, view, box, k, sizeof(long_word));
 }
 
+/* Asks for the finer rows of a later fill, so that they arrive while the body computes. */
+SLV_FUNCTION void prefetch(const buffer *b, const slv_view *view, const slv_box *box, int j, int k)
+{
+    j += b->capacity;
+    if (j >= box->hi[1]) {
+        j -= slv_box_length(*box, 1);
+        k++;
+    }
+    const int64_t bytes = (slv_box_length(*box, 0) << view->finer[0]) * b->size;
+    const int row = slv_anchor(j, view->finer[1]);
+    const int plane = slv_anchor(k, view->finer[2]) + b->reach.above[2];
+    for (int dk = 0; dk < 1 << slv_max(view->finer[2], 0); dk++) {
+        for (int dj = 0; dj < 1 << slv_max(view->finer[1], 0); dj++) {
+            const char *start =
+                (const char *)view->data +
+                b->size * slv_offset(view, box->lo[0] << view->finer[0], row + dj, plane - dk);
+            for (int64_t done = 0; done < bytes; done += LINE)
+                __builtin_prefetch(start + done, 0, 2);
+        }
+    }
+}
+
 static void *find(const slv_view *view, const slv_box *box, int j, int k)
 {
     buffer *b = (buffer *)view->rows;
     const int row = slv_anchor(j, view->finer[1]);
     if (j == box->lo[1] || row + b->reach.above[1] >= b->end_row)
         fill(b, view, *box, row - b->reach.below[1], k);
+    if (view->finer[0] > 0 && view->strides.component * b->size > CACHED_BYTES)
+        prefetch(b, view, box, j, k);
     const slv_strides strides = b->rows.steps.strides;
     const int into_repeats = box->lo[0] & ((1 << b->rows.steps.repeat_bits) - 1);
     return b->data + b->size * (b->margin + into_repeats + (row - b->first_row) * strides.row +
