@@ -187,9 +187,9 @@ static void check_case(void)
     static const char *const names[READERS] = {"first", "second", "third"};
     dice d = {here.seed};
     dice own = {here.seed << 8 | (uint64_t)here.rank};
+    static const char *const modes[] = {"", "", "", "--check", "--protect full"};
     char flags[64];
-    snprintf(flags, sizeof flags, "--threads %d %s", roll(&own, 1, 3),
-             one_in(&d, 5) ? "--check" : "");
+    snprintf(flags, sizeof flags, "--threads %d %s", roll(&own, 1, 3), modes[roll(&d, 0, 4)]);
     slv_runtime *rt = start(flags);
     slv_grid *root = random_root(&d, rt);
     slv_grid *source = random_relative(&d, root);
@@ -218,7 +218,7 @@ static void check_case(void)
         r->offsets = pattern_for(r, reads);
         const bool by_patch = one_in(&d, 5);
         ADD(step, .kernel = by_patch ? NULL : &weigh_across,
-            .function = by_patch ? weigh_by_patch : NULL, .user = r,
+            .function = by_patch ? weigh_by_patch : NULL, .user = r, .repeatable = by_patch,
             .uses = {reads[0], reads[1], slv_constant(&r->offsets, sizeof r->offsets),
                      slv_computes(r->sum)});
         if (here.device == HYBRID)

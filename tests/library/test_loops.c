@@ -91,6 +91,7 @@ static void check_countdowns(const char *flags)
 static void loops_count_and_remember_their_passes(void)
 {
     check_countdowns("--threads 2");
+    check_countdowns("--protect full --reproducible --graph /dev/null");
     check_countdowns("--stall-report 100");
 }
 
