@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ..report import Section
 from ..rounds import Bench
-from . import collectives, contention, cpu, faults, gpu, particles, setup, solvers, tasks
+from . import collectives, contention, cpu, faults, gpu, levels, particles, setup, solvers, tasks
 
 Suites = dict[str, Callable[[Bench], Section]]
 
@@ -20,6 +20,7 @@ CPU_SUITES: Suites = {
     "metg": tasks.metg,
     "instruments": tasks.instruments,
     "contention": contention.contention,
+    "levels": levels.on_cpu,
     "hypre": solvers.against_hypre,
     "multigrid": solvers.growth,
     "barrier": collectives.barrier,
@@ -32,6 +33,7 @@ CPU_SUITES: Suites = {
 GPU_SUITES: Suites = {
     "gpu-jacobi": gpu.kernels,
     "gpu-functions": gpu.functions,
+    "gpu-levels": levels.on_gpu,
     "gpu-multigrid": solvers.on_gpu,
     "gpu-montecarlo": particles.on_gpu,
     "hybrid": gpu.hybrid,
