@@ -22,8 +22,7 @@ typedef struct slv_scatter_lane {
     const struct slv_scatter_job *job;
     const slv_fault *rehearsal; /* says which point --check is at */
     slv_cost at_start;
-    double seconds;
-    int64_t updates;
+    slv_pass pass;
     slv_box dirty[SLV_MOST_DIRTY_BOXES]; /* patches whose reach it added to in its private copies */
     int dirty_count;
 } slv_scatter_lane;

@@ -4,7 +4,7 @@
 
 /* Enough for --scatter auto to have tried every strategy. */
 enum {
-    WARM_STEPS = 8
+    WARM_STEPS = 18
 };
 
 extern const slv_kernel deposit_from_zone;

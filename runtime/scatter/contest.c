@@ -3,10 +3,13 @@
 #include <math.h>
 
 /* In each round of a trial, every strategy that is left has one pass. After a round, those that are
- * this many times slower than the best drop out. Round 0 only warms the memory. */
+ * this many times slower than the best drop out. Round 0 is the opening. */
 static const double margins[] = {HUGE_VAL, 1.5, 1.25, 1.1, 1};
 
+#define COSTLY_MERGING 0.1
+
 enum {
+    OPENING_PASSES = 12,
     ROUNDS = sizeof margins / sizeof *margins,
 
     /* A new trial waits until the time that the last one lost is this small a part of the run. */
@@ -73,32 +76,39 @@ static bool is_time_for_trial(const slv_contest *contest)
            contest->seconds_since >= PATIENCE * lost;
 }
 
-void slv_contest_review(slv_contest *contest, double seconds, int64_t updates)
+/* The first strategy opens. Work that dies away, as particles do, is mostly over before the others
+ * get their turn, unless merging costs so much that one of them is likely to win. */
+static bool ends_opening(slv_contest *contest, slv_pass pass)
+{
+    const bool is_warm = ++contest->passes_since > 1;
+    return contest->passes_since >= OPENING_PASSES ||
+           (is_warm && pass.merging > COSTLY_MERGING * pass.seconds);
+}
+
+void slv_contest_review(slv_contest *contest, slv_pass pass)
 {
     if (!contest->left) {
-        contest->seconds_since += seconds;
+        contest->seconds_since += pass.seconds;
         contest->passes_since += contest->passes_since < FEWEST_PASSES_BETWEEN;
-        if (updates == 0 || !is_time_for_trial(contest))
+    }
+    if (pass.updates == 0)
+        return;
+    const slv_strategy present = contest->next;
+    const double cost = pass.seconds / (double)pass.updates;
+    if (!contest->left || contest->round == 0) {
+        if (contest->left ? !ends_opening(contest, pass) : !is_time_for_trial(contest))
             return;
         /* This pass counts too, so that a single disturbed one cannot unseat the holder. */
-        const slv_strategy holder = contest->next;
         begin_trial(contest, 1);
-        contest->least[holder] = seconds / (double)updates;
+        contest->least[present] = cost;
         return;
     }
-    if (updates == 0)
-        return;
-    double *least = &contest->least[contest->next];
-    *least = fmin(*least, seconds / (double)updates);
-    contest->seconds += seconds;
-    contest->updates += (double)updates;
-
-    /* The round that warms the memory needs only the first strategy. */
-    const unsigned later = contest->round ? contest->left & ~((2U << contest->next) - 1) : 0;
+    contest->least[present] = fmin(contest->least[present], cost);
+    contest->seconds += pass.seconds;
+    contest->updates += (double)pass.updates;
+    const unsigned later = contest->left & ~((2U << present) - 1);
     if (later)
         contest->next = first_of(later);
-    else if (contest->round)
-        end_round(contest);
     else
-        contest->round++;
+        end_round(contest);
 }

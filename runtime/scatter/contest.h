@@ -16,6 +16,13 @@ typedef enum slv_strategy {
     SLV_STRATEGIES
 } slv_strategy;
 
+/* Summed over the workers. */
+typedef struct slv_pass {
+    double seconds;
+    double merging; /* the part of them that went into merging private copies */
+    int64_t updates;
+} slv_pass;
+
 typedef struct slv_contest {
     slv_strategy next; /* for the coming pass */
     unsigned entrants; /* a bit for each strategy */
@@ -41,6 +48,6 @@ static inline bool slv_contest_has_rivals(const slv_contest *contest)
 }
 
 /* Takes note of a pass under `next`, and sets that anew. */
-void slv_contest_review(slv_contest *contest, double seconds, int64_t updates);
+void slv_contest_review(slv_contest *contest, slv_pass pass);
 
 #endif

@@ -10,16 +10,15 @@ static slv_strategy strategy_of(const slv_scatter_site *site)
 /* The gate of one pass is the first to know all about the pass before. */
 static void review_last_pass(slv_scatter_site *site)
 {
-    double seconds = 0;
-    int64_t updates = 0;
+    slv_pass pass = {0};
     for (slv_scatter_lane *lane = site->lanes; lane < site->lanes + site->lane_count; lane++) {
-        seconds += lane->seconds;
-        updates += lane->updates;
-        lane->seconds = 0;
-        lane->updates = 0;
+        pass.seconds += lane->pass.seconds;
+        pass.merging += lane->pass.merging;
+        pass.updates += lane->pass.updates;
+        lane->pass = (slv_pass){0};
         lane->dirty_count = 0;
     }
-    slv_contest_review(&site->contest, seconds, updates);
+    slv_contest_review(&site->contest, pass);
 }
 
 static void note_conflict(slv_log *log, const slv_scatter *scatter, const void *element)
@@ -80,7 +79,7 @@ static void close_tile(const slv_scatter_job *job, int worker)
     int64_t updates = 0;
     for (int n = 0; n < site->targets.count; n++)
         updates += job->rules[n].updates;
-    lane->updates += updates;
+    lane->pass.updates += updates;
     if (lane->committer.record)
         lane->committer.record->updates += updates;
     if (updates > 0 && worker > 0 && strategy_of(site) == SLV_BY_PRIVATE_COPIES)
@@ -164,7 +163,8 @@ void slv_close_targets(slv_scatter_job *job, int worker)
         close_tile(job, worker);
     slv_cost cost = take_reading(job->site, worker);
     slv_cost_add(&cost, -1, lane->at_start);
-    lane->seconds += cost.seconds;
+    lane->pass.seconds += cost.seconds;
+    lane->pass.merging += job->role == SLV_SCATTER_MERGE ? cost.seconds : 0;
     if (lane->committer.record && job->role == SLV_SCATTER_TILE)
         slv_cost_add(&lane->committer.record->total, 1, cost);
 }

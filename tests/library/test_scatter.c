@@ -25,7 +25,7 @@ static void random_scatters_equal_the_serial_sum(void)
 /* Kernels' tiles share one patch, and a transaction outgrows the log. */
 static const scene crowd = {{{96, 64}, {96, 64}, .periodic = {true}},
                             .ghosts = {1, 1},
-                            .steps = 12,
+                            .steps = 17,
                             .how = {.count = 2, .unit = 0.25}};
 
 static void threads_lose_no_update(void)

@@ -84,7 +84,8 @@ static double compete(slv_contest *contest, const double *costs, int passes, dou
         const double cold = pass == 0 ? 3 : 1;
         spent += cold * costs[contest->next] * (double)updates;
         least += cold * (double)updates;
-        slv_contest_review(contest, cold * costs[contest->next] * (double)updates, updates);
+        slv_contest_review(
+            contest, (slv_pass){cold * costs[contest->next] * (double)updates, .updates = updates});
     }
     return spent / least;
 }
@@ -96,7 +97,7 @@ static void auto_finds_the_best_strategy_and_follows_it(void)
         double costs[SLV_STRATEGIES] = {0, 1.2, 4, 1.05, 10};
         costs[best] = 1;
         slv_contest contest = slv_contest_among(everyone);
-        compete(&contest, costs, 20, 0.7);
+        compete(&contest, costs, 36, 0.7);
         assert_int_equal(contest.next, best);
 
         contest = slv_contest_among(everyone);
@@ -106,6 +107,17 @@ static void auto_finds_the_best_strategy_and_follows_it(void)
         compete(&contest, costs, 5000, 1);
         assert_true(compete(&contest, costs, 5000, 1) < 1.03);
     }
+}
+
+static void auto_spares_short_runs_the_trial_unless_merging_is_costly(void)
+{
+    const double costs[SLV_STRATEGIES] = {0, 1, 4, 4, 4};
+    slv_contest contest = slv_contest_among((1U << SLV_STRATEGIES) - 2);
+    slv_contest other = contest;
+    assert_true(compete(&contest, costs, 40, 0.65) < 1.01);
+    for (int pass = 0; pass < 3; pass++)
+        slv_contest_review(&other, (slv_pass){1, 0.5, 100});
+    assert_int_equal(other.next, SLV_BY_ATOMICS);
 }
 
 static const scene small = {
@@ -205,6 +217,7 @@ static void the_profile_names_the_most_contended_places(void)
 const test speculation_tests[] = {
     TEST(a_transaction_commits_at_once_or_falls_back, 1, CPU),
     TEST(auto_finds_the_best_strategy_and_follows_it, 1, CPU),
+    TEST(auto_spares_short_runs_the_trial_unless_merging_is_costly, 1, CPU),
     TEST(the_profile_splits_a_task_by_speculation, 2, BOTH),
     TEST(counters_are_split_too_or_else_excused, 1, CPU),
     TEST(the_profile_names_the_most_contended_places, 2, CPU),
