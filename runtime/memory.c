@@ -32,14 +32,16 @@ static slv_memory allocate_pageable(size_t bytes, size_t stagger)
     char *start = base + slv_padding((uintptr_t)base, alignment);
     if (alignment == HUGE_PAGE)
         (void)madvise(start, pages * alignment, MADV_HUGEPAGE); /* only a hint */
-    return (slv_memory){start + stagger, base};
+    return (slv_memory){start + stagger, .base = base};
 }
 
 slv_memory slv_memory_allocate(slv_runtime *rt, slv_space space, size_t bytes, size_t stagger)
 {
     stagger = space == SLV_HOST && bytes >= SLV_PAGE ? stagger % SLV_PAGE : 0;
     slv_memory memory = {0};
-    if (rt->device) {
+    /* A dead GPU pins nothing, but the state must still be saved. */
+    if (rt->device && (space == SLV_GPU || !rt->device->failure[0])) {
+        memory.from_device = true;
         memory.base = rt->device->calls->allocate(rt->device, bytes + stagger, space == SLV_HOST);
         memory.data = memory.base ? (char *)memory.base + stagger : NULL;
     } else {
@@ -53,7 +55,7 @@ slv_memory slv_memory_allocate(slv_runtime *rt, slv_space space, size_t bytes, s
 
 void slv_memory_free(slv_runtime *rt, slv_space space, slv_memory *memory)
 {
-    if (rt->device && memory->base)
+    if (memory->from_device && memory->base)
         rt->device->calls->release(rt->device, memory->base, space == SLV_HOST);
     else
         free(memory->base);

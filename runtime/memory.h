@@ -18,6 +18,7 @@ enum {
 typedef struct slv_memory {
     void *data; /* zeroed at first, and aligned to SLV_ALIGNMENT; NULL if not allocated */
     void *base;
+    bool from_device;
 } slv_memory;
 
 typedef struct slv_pool {

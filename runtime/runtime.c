@@ -162,6 +162,8 @@ int slv_finish(slv_runtime *rt)
         slv_fail(rt, SLV_BAD_INPUT,
                  "--restart: the program never came to the run that made the checkpoint in %s",
                  rt->options.files.restart);
+    if (!slv_failure(rt))
+        slv_warn_of_unused_faults(rt);
     const slv_status status = slv_agree(rt);
     const bool failed = status != SLV_OK && status != SLV_HELP_SHOWN;
     if (failed && (!rt || rt->rank == 0))

@@ -3,6 +3,7 @@
 #include "runtime/comm/message.h"
 #include "runtime/runtime.h"
 
+#include <inttypes.h>
 #include <selvedge/faults.h>
 #include <string.h>
 
@@ -48,6 +49,17 @@ slv_status slv_notice_stuck_tile(slv_runtime *rt)
                  "so the hardware is faulty or the task is not repeatable",
                  task, rt->rank, SLV_MOST_TRIES);
     return slv_failure(rt);
+}
+
+void slv_warn_of_unused_faults(const slv_runtime *rt)
+{
+    const slv_fault_options *asked = &rt->options.faults;
+    if (rt->rank == 0 && rt->faults.aimed < asked->count && !rt->stopped_early)
+        slv_tell(
+            rt, "warning",
+            "--inject-faults: only %" PRId64 " of %" PRId64
+            " were injected, since slv_run made too few steps with a task that can be struck%s",
+            rt->faults.aimed, asked->count, asked->task ? " and has the name in --fault-task" : "");
 }
 
 slv_faults slv_faults_get(slv_runtime *rt)

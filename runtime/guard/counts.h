@@ -24,4 +24,6 @@ bool slv_guard_open(slv_runtime *rt, slv_guard *guard, slv_space space);
 /* Makes a tile that kept disagreeing a failure of the runtime. Any thread may call it. */
 slv_status slv_notice_stuck_tile(slv_runtime *rt);
 
+void slv_warn_of_unused_faults(const slv_runtime *rt);
+
 #endif

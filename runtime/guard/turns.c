@@ -137,6 +137,17 @@ static bool take_turn(slv_turns *turns, const slv_tile *tile, int turn, uint64_t
     return true;
 }
 
+/* A retry borrows the twin's core, or one that is always wrong would agree with itself. */
+static bool take_twins_turn(slv_turns *turns, const slv_tile *tile, int turn, uint64_t *signature)
+{
+    if (!turns->signatures)
+        return take_turn(turns, tile, turn, signature);
+    slv_take_seat(turns->placement, slv_twin_of(turns->worker, turns->placement->threads));
+    const bool taken = take_turn(turns, tile, turn, signature);
+    slv_take_seat(turns->placement, turns->worker);
+    return taken;
+}
+
 static bool verify(slv_turns *turns, const slv_tile *tile, const uint64_t *given)
 {
     const slv_guard *guard = turns->guard;
@@ -144,7 +155,7 @@ static bool verify(slv_turns *turns, const slv_tile *tile, const uint64_t *given
         uint64_t twins = given ? *given : 0;
         uint64_t owners = 0;
         turns->counts[SLV_COUNT_RECOMPUTED] += attempt > 0;
-        if ((!given && !take_turn(turns, tile, 2 * attempt, &twins)) ||
+        if ((!given && !take_twins_turn(turns, tile, 2 * attempt, &twins)) ||
             !take_turn(turns, tile, 2 * attempt + 1, &owners))
             return false;
         if (twins == owners)

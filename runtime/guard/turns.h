@@ -16,10 +16,17 @@ typedef struct slv_turns {
     /* If given, the twin's first turns are another thread's, which leaves a signature per tile. */
     uint64_t *signatures;
     bool is_twin;
+    const struct slv_placement *placement;
+    int worker;
 
     int64_t points_done;
     unsigned long long counts[SLV_COUNTS];
 } slv_turns;
+
+static inline int slv_twin_of(int worker, int workers)
+{
+    return (worker + 1) % workers;
+}
 
 typedef struct slv_result {
     slv_copy store; /* from the scratch memory; it goes nowhere if these are terms */

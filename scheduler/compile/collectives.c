@@ -81,9 +81,11 @@ static slv_step half_of(slv_compiler *c, slv_steps steps, int at, int end, slv_s
 /* The end of a plan, which NULL stands for, needs everything. */
 static bool needs(const slv_step *step, const slv_slot *slot)
 {
-    for (int n = 0; step && n < step->binding_count; n++)
-        if (step->bindings[n].slot == slot)
+    for (int n = 0; step && n < step->binding_count; n++) {
+        const slv_slot *used = step->bindings[n].slot;
+        if (used && (used == slot || used->source == slot))
             return true;
+    }
     return !step || step->kind == SLV_STEP_LOOP || step->turnover;
 }
 

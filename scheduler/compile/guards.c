@@ -54,7 +54,7 @@ slv_node *slv_add_twin(slv_compiler *c, const slv_task *task, slv_space space, i
     if (!protects(c, task) || space == SLV_GPU || workers == 1)
         return NULL;
     c->plan->has_twins = true;
-    return slv_add_node(c, SLV_NODE_TWIN, SLV_HOST, (owners_home + 1) % workers);
+    return slv_add_node(c, SLV_NODE_TWIN, SLV_HOST, slv_twin_of(owners_home, workers));
 }
 
 /* How much there is to a node's tiles. */

@@ -20,7 +20,8 @@ slv_turns slv_turns_of(const slv_guarded *guarded, int worker)
     const size_t part = program->scratch.bytes / (size_t)program->rt->placement.threads;
     char *scratch = program->scratch.memory[SLV_HOST].data;
     return (slv_turns){&guarded->guard, scratch ? scratch + (size_t)worker * part : NULL,
-                       .signatures = guarded->signatures};
+                       .signatures = guarded->signatures, .placement = &program->rt->placement,
+                       .worker = worker};
 }
 
 static int64_t most_points(const slv_call *call, slv_box units)

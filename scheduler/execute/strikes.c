@@ -27,14 +27,18 @@ void slv_strikes_prepare(slv_program *program)
     SLV_MPI(MPI_Scan(&mine, &aim->points_before, 1, MPI_INT64_T, MPI_SUM, rt->comm));
     SLV_MPI(MPI_Allreduce(&mine, &aim->points, 1, MPI_INT64_T, MPI_SUM, rt->comm));
     aim->points_before -= mine;
-    if (aim->points == 0 && rt->rank == 0)
-        slv_tell(rt, "warning", "graph \"%s\" has no task that --inject-faults%s can strike",
-                 program->loop->graph->name,
-                 rt->options.faults.task ? " with this --fault-task" : "");
+}
+
+static bool has_inner_loop(const slv_loop *loop)
+{
+    SLV_FOR_EACH (stage, loop->stages)
+        if (stage->loop)
+            return true;
+    return false;
 }
 
 /* How much of the run will be over after the coming step. Where that is not known, a fault is due
- * in each step, and more as the run converges. */
+ * in each step, and more as the run converges. A step with a loop in it may be the only one. */
 static double progress(slv_program *program, int64_t faults)
 {
     slv_aim *aim = &program->aim;
@@ -51,6 +55,8 @@ static double progress(slv_program *program, int64_t faults)
                         1e-9);
     if (clock->until_cell == SLV_NO_CELL)
         return clock->max_passes > 0 || clock->end_time != 0 ? part : steps / (double)faults;
+    if (has_inner_loop(program->loop))
+        return 1;
     if (steps == 2)
         aim->first_until = cells[clock->until_cell];
     if (steps > 2)

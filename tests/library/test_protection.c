@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 
 enum {
@@ -274,6 +275,37 @@ static void twins_are_different_threads(void)
     finish(rt);
 }
 
+static slv_status tell_core(const slv_patch *patch)
+{
+    SLV_ELEMENT(double, patch->views[0], 0, 0, 0) = sched_getcpu();
+    return SLV_OK;
+}
+
+static void a_core_that_is_always_wrong_is_not_trusted(void)
+{
+    slv_runtime *rt = start("--threads 2 --protect partial");
+    const bool pinned = rt->placement.seats && !rt->placement.crowded;
+    slv_graph *step = slv_graph_create(rt, "step");
+    ADD(step, .function = tell_core, .repeatable = true,
+        .uses = {slv_computes(VARIABLE(GRID(rt, .cells = {1}), "u"))});
+    if (pinned) {
+        slv_run_once(step);
+        assert_failure(rt, SLV_DEVICE_FAILED, "8 tries");
+    }
+    finish(rt);
+    if (!pinned)
+        skip();
+}
+
+static void faults_that_strike_nothing_are_reported(void)
+{
+    const model m = make_model("--inject-faults 5 --fault-task misspelt", false);
+    RUN(m.step, .max_steps = 3);
+    begin_capture(stderr);
+    finish(m.rt);
+    assert_contains(end_capture(), "only 0 of 5");
+}
+
 static void a_stuck_tile_fails_every_rank(void)
 {
     for (int full = 0; full < 2; full++) {
@@ -304,6 +336,8 @@ const test protection_tests[] = {
     TEST(only_overwritten_inputs_are_kept, 1, GPU),
     TEST(functions_say_whether_they_are_repeatable, 1, CPU),
     TEST(twins_are_different_threads, 1, CPU),
+    TEST(a_core_that_is_always_wrong_is_not_trusted, 1, CPU),
+    TEST(faults_that_strike_nothing_are_reported, 1, CPU),
     TEST(a_stuck_tile_fails_every_rank, 1, BOTH),
     TEST(a_stuck_tile_fails_every_rank, 3, BOTH),
     {0},

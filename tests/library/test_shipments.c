@@ -267,6 +267,32 @@ static void variables_that_do_not_fit_are_refused(void)
     finish(rt);
 }
 
+static slv_status take_first_child(const slv_patch *patch)
+{
+    SLV_FOR_BOX (patch->box, i, j, k)
+        SLV_ELEMENT(double, patch->views[1], i, j, k) =
+            SLV_ELEMENT(double, patch->views[0], 2 * i, j, k);
+    return SLV_OK;
+}
+
+static void a_reader_on_a_coarser_grid_waits_for_it(void)
+{
+    slv_runtime *rt = start("");
+    slv_grid *grid = rows_of(rt, BLOCK);
+    slv_var *sent = VARIABLE(grid, "sent");
+    slv_var *received = VARIABLE(grid, "received");
+    slv_var *coarse = VARIABLE(slv_grid_coarsen(grid, (int[3]){2}), "coarse");
+    slv_graph *step = slv_graph_create(rt, "step");
+    ADD(step, .kernel = &set_to_scalar,
+        .uses = {slv_computes(sent), slv_reads_scalar(slv_time(rt))});
+    SHIP(step, slv_reads_new(sent, 0), slv_computes(received), .kind = SLV_COLLECTIVE_BROADCAST);
+    ADD(step, .function = take_first_child,
+        .uses = {slv_reads_new(received, 0), slv_computes(coarse)});
+    RUN(step, .max_steps = 4, .dt.value = 1);
+    assert_exactly(measure(coarse).min, 3);
+    finish(rt);
+}
+
 const test shipment_tests[] = {
     TEST(every_kind_is_ordered_by_its_uses, 1, BOTH),
     TEST(every_kind_is_ordered_by_its_uses, 3, CPU | EVERY_GPU),
@@ -275,6 +301,7 @@ const test shipment_tests[] = {
     TEST(a_run_with_a_collective_restarts, 2, CPU),
     TEST(a_field_is_reduced_in_place_in_a_loop_and_read_with_ghosts, 2, EVERY_DEVICE),
     TEST(values_of_patches_are_gathered_on_a_grid_that_one_rank_holds, 2, BOTH),
+    TEST(a_reader_on_a_coarser_grid_waits_for_it, 2, BOTH),
     TEST(other_tasks_run_meanwhile, 2, CPU | EVERY_GPU),
     TEST(a_failed_rank_still_takes_part, 3, BOTH),
     TEST(variables_that_do_not_fit_are_refused, 2, CPU),

@@ -50,6 +50,9 @@ static void close_device(slv_device *device)
 
 static void *allocate(slv_device *device, size_t bytes, bool pinned)
 {
+    check(device);
+    if (device->failure[0])
+        return NULL;
     return fake_allocate(bytes, pinned              ? FAKE_PINNED
                                 : device->mpi_aware ? FAKE_UNTAGGED
                                                     : FAKE_TAGGED);
