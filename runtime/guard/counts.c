@@ -66,6 +66,7 @@ slv_faults slv_faults_get(slv_runtime *rt)
 {
     if (!rt || !rt->started)
         return (slv_faults){0};
+    slv_agree(rt); /* another rank may be waiting for a collective that this one gave up */
     struct slv_fault_board *board = rt->faults.board;
     if (board && rt->device && !rt->device->failure[0]) {
         rt->device->calls->transfer(rt->device, 0, board->counts[SLV_GPU], rt->faults.on_device,
