@@ -14,11 +14,11 @@
 /* The loop over lanes must be unrolled after it is vectorised, and not before. */
 /* clang-format off */
 #ifdef __clang__
-#define SLV_EACH_LANE_ _Pragma("clang loop vectorize(assume_safety) vectorize_width(8)") \
-    for (int64_t slv_lane_ = 0; slv_lane_ < SLV_LANES; slv_lane_++)
+#define SLV_EACH_LANE_ _Pragma("clang loop vectorize(assume_safety) vectorize_width(slv_lanes_)") \
+    for (int64_t slv_lane_ = 0; slv_lane_ < slv_lanes_; slv_lane_++)
 #else
 #define SLV_EACH_LANE_ _Pragma("GCC ivdep") _Pragma("GCC unroll 4") \
-    for (int64_t slv_lane_ = 0; slv_lane_ < SLV_LANES; slv_lane_++)
+    for (int64_t slv_lane_ = 0; slv_lane_ < slv_lanes_; slv_lane_++)
 #endif
 /* clang-format on */
 
@@ -27,15 +27,6 @@ SLV_FUNCTION bool slv_has_terms_(const slv_arg *args, int count)
     bool found = false;
     _Pragma("GCC unroll 32") for (int n = 0; n < count; n++) found =
         found || args[n].kind == SLV_ARG_TERM;
-    return found;
-}
-
-SLV_FUNCTION bool slv_is_narrow_(const slv_arg *args, int count)
-{
-    bool found = false;
-#pragma GCC unroll 32
-    for (int n = 0; n < count; n++)
-        found = found || (args[n].kind <= SLV_ARG_INOUT && args[n].type != SLV_DOUBLE);
     return found;
 }
 
@@ -100,14 +91,18 @@ SLV_FUNCTION bool slv_is_narrow_(const slv_arg *args, int count)
 #define SLV_BLUR_CONSTANT(type, name, n)
 
 #define SLV_STAGE_IN(type, name, n)
-#define SLV_STAGE_OUT(type, name, n) type name##_chunk_[n][SLV_LANES];
+#define SLV_STAGE_OUT(type, name, n) type name##_chunk_[n][slv_lanes_];
 #define SLV_STAGE_INOUT SLV_STAGE_OUT
-#define SLV_STAGE_TERM(type, name, n) double name##_chunk_[SLV_LANES];
+#define SLV_STAGE_TERM(type, name, n) double name##_chunk_[slv_lanes_];
 #define SLV_STAGE_SCALAR(type, name, n)
 #define SLV_STAGE_CONSTANT(type, name, n)
 
 #define SLV_PREFETCH_IN(type, name, n) \
-    SLV_EACH_COMPONENT_(n) __builtin_prefetch(SLV_IN_CHUNK_(name, slv_c_) + name##_view_.ahead, 0, 2);
+    SLV_EACH_COMPONENT_(n) {                                                                \
+        __builtin_prefetch(SLV_IN_CHUNK_(name, slv_c_) + name##_view_.ahead, 0, 2);         \
+        if (slv_lanes_ * sizeof(type) > SLV_LANES * sizeof(double))                         \
+            __builtin_prefetch(SLV_IN_CHUNK_(name, slv_c_) + name##_view_.ahead + SLV_LANES, 0, 2); \
+    }
 #define SLV_PREFETCH_OUT(type, name, n)
 #define SLV_PREFETCH_INOUT SLV_PREFETCH_IN
 #define SLV_PREFETCH_TERM(type, name, n)
@@ -160,7 +155,10 @@ SLV_FUNCTION bool slv_is_narrow_(const slv_arg *args, int count)
     if (slv_careful_ && name##_binned_) slv_bin_lanes_(name##_result_, &name##_bins_, name##_chunk_, first, end, slv_narrow_); \
     else if (slv_keeping_) slv_keep_lanes_(name##_result_ + slv_row_start_ + slv_x_, name##_chunk_, first, end, slv_narrow_); \
     else slv_merge_lanes_(n, name##_lanes_, name##_chunk_, first, end, slv_narrow_);
-#define SLV_FLUSH_TERM(type, name, n) SLV_FLUSH_LANES_(name, n, 0, SLV_LANES)
+#define SLV_FLUSH_TERM(type, name, n)                                                           \
+    SLV_FLUSH_LANES_(name, n, 0, SLV_LANES)                                                     \
+    if (slv_lanes_ > SLV_LANES)                                                                 \
+        slv_merge_lanes_(n, name##_lanes_, name##_chunk_ + slv_lanes_ - SLV_LANES, 0, SLV_LANES, false);
 #define SLV_FLUSH_SCALAR(type, name, n)
 #define SLV_FLUSH_CONSTANT(type, name, n)
 
@@ -199,7 +197,9 @@ SLV_FUNCTION bool slv_is_narrow_(const slv_arg *args, int count)
                  SLV_EACH_(SLV_PASS, __VA_ARGS__));                                              \
     SLV_EACH_(keep, __VA_ARGS__)
 
-#define SLV_CHUNK_(name, flush, ...)                                                             \
+#define SLV_CHUNK_(name, lanes, flush, ...)                                                      \
+    enum { slv_lanes_ = lanes };                                                                 \
+    const bool slv_narrow_ SLV_MAY_IDLE_ = SLV_HAS_NARROW_(__VA_ARGS__) && slv_lanes_ == SLV_LANES; \
     SLV_EACH_(SLV_STAGE, __VA_ARGS__)                                                            \
     SLV_EACH_(SLV_PREFETCH, __VA_ARGS__)                                                         \
     SLV_EACH_LANE_ {                                                                             \
@@ -207,20 +207,41 @@ SLV_FUNCTION bool slv_is_narrow_(const slv_arg *args, int count)
     }                                                                                            \
     SLV_EACH_(flush, __VA_ARGS__)
 
-#define SLV_ROW_(name, ...)                                                                      \
+#define SLV_NARROW_IN(type, name, n) || sizeof(type) < sizeof(double)
+#define SLV_NARROW_OUT   SLV_NARROW_IN
+#define SLV_NARROW_INOUT SLV_NARROW_IN
+#define SLV_NARROW_TERM(type, name, n)
+#define SLV_NARROW_SCALAR(type, name, n)
+#define SLV_NARROW_CONSTANT(type, name, n)
+
+/* A chunk of floats or ints is half a cache line, and half of the widest vector. So kernels with
+ * such variables take two at once where they can, and their outputs never bypass the cache. */
+#define SLV_HAS_NARROW_(...) (0 SLV_EACH_(SLV_NARROW, __VA_ARGS__))
+#define SLV_NO_PAIRS_(...)
+#define SLV_PAIRS_(name, ...)                                                                    \
+    if (SLV_HAS_NARROW_(__VA_ARGS__) && !((slv_i_ + slv_x_ - slv_piece_.aligned_i) & SLV_LANES)) { \
+        for (; slv_x_ + SLV_LANES < slv_width_ - slv_tail_; slv_x_ += 2 * SLV_LANES) {           \
+            SLV_CHUNK_(name, 2 * SLV_LANES, SLV_FLUSH, __VA_ARGS__)                              \
+        }                                                                                        \
+        if (slv_x_ == slv_width_ - slv_tail_)                                                    \
+            break;                                                                               \
+    }
+
+#define SLV_ROW_(name, pairs, ...)                                                               \
     SLV_EACH_(SLV_AIM, __VA_ARGS__)                                                              \
     SLV_EACH_(SLV_BLUR, __VA_ARGS__)                                                             \
     if (slv_head_ > 0) {                                                                         \
         const int slv_x_ = 0, slv_first_ = 0, slv_end_ = slv_head_;                              \
-        SLV_CHUNK_(name, SLV_FLUSH_SOME, __VA_ARGS__)                                            \
+        SLV_CHUNK_(name, SLV_LANES, SLV_FLUSH_SOME, __VA_ARGS__)                                 \
     }                                                                                            \
     for (int slv_x_ = slv_head_; slv_x_ < slv_width_ - slv_tail_; slv_x_ += SLV_LANES) {         \
-        SLV_CHUNK_(name, SLV_FLUSH, __VA_ARGS__)                                                 \
+        pairs(name, __VA_ARGS__)                                                                 \
+        SLV_CHUNK_(name, SLV_LANES, SLV_FLUSH, __VA_ARGS__)                                      \
     }                                                                                            \
     if (slv_tail_ > 0) {                                                                         \
         const int slv_x_ = slv_width_ - SLV_LANES;                                               \
         const int slv_first_ = SLV_LANES - slv_tail_, slv_end_ = SLV_LANES;                      \
-        SLV_CHUNK_(name, SLV_FLUSH_SOME, __VA_ARGS__)                                            \
+        SLV_CHUNK_(name, SLV_LANES, SLV_FLUSH_SOME, __VA_ARGS__)                                 \
     }
 
 #define SLV_EACH_ROW_(streaming, careful)                                             \
@@ -243,11 +264,11 @@ SLV_FUNCTION bool slv_is_narrow_(const slv_arg *args, int count)
         }                                                                                        \
     } else if (slv_has_terms_(name##_args_, SLV_COUNT_(__VA_ARGS__)) &&                          \
                (slv_sweep_->keeps_terms || slv_sweep_->binned)) {                                \
-        SLV_EACH_ROW_(slv_sweep_->streaming, true) { SLV_ROW_(name, __VA_ARGS__) }               \
-    } else if (slv_sweep_->streaming) {                                                          \
-        SLV_EACH_ROW_(true, false) { SLV_ROW_(name, __VA_ARGS__) }                               \
+        SLV_EACH_ROW_(slv_sweep_->streaming, true) { SLV_ROW_(name, SLV_NO_PAIRS_, __VA_ARGS__) }\
+    } else if (!SLV_HAS_NARROW_(__VA_ARGS__) && slv_sweep_->streaming) {                         \
+        SLV_EACH_ROW_(true, false) { SLV_ROW_(name, SLV_NO_PAIRS_, __VA_ARGS__) }                \
     } else {                                                                                     \
-        SLV_EACH_ROW_(false, false) { SLV_ROW_(name, __VA_ARGS__) }                              \
+        SLV_EACH_ROW_(false, false) { SLV_ROW_(name, SLV_PAIRS_, __VA_ARGS__) }                  \
     }
 
 #define SLV_LOOP_(name, ...)                                                                     \
@@ -256,8 +277,6 @@ SLV_FUNCTION bool slv_is_narrow_(const slv_arg *args, int count)
     {                                                                                            \
         enum { SLV_EACH_(SLV_NUMBER, __VA_ARGS__) };                                             \
         const slv_geometry slv_geometry_ = slv_sweep_->geometry;                                 \
-        const bool slv_narrow_ SLV_MAY_IDLE_ =                                                   \
-            slv_is_narrow_(name##_args_, SLV_COUNT_(__VA_ARGS__));                               \
         SLV_EACH_(SLV_OPEN, __VA_ARGS__)                                                         \
         for (int slv_p_ = 0; slv_p_ < slv_sweep_->piece_count; slv_p_++) {                       \
             const slv_piece slv_piece_ = slv_sweep_->pieces[slv_p_];                             \
