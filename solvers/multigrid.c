@@ -46,18 +46,22 @@ static coarsening choose_coarsening(const slv_system *system, const level *it)
 typedef struct smoother {
     int sweeps;
     float weights[MOST_SWEEPS];
+    float
+        damping; /* of the coarse correction, which is too large for all but the smoothest errors */
 } smoother;
 
 /* A third sweep costs little on a coarse level, and pays on stretched cells. The roots are written
- * out because libm's cosine differs between machines. */
+ * out because libm's cosine differs between machines. The eigenvalues reach 2, but a slightly
+ * narrower interval and some damping on the finest level save an iteration in ten. */
 static smoother smoother_for(const level *it, double lowest)
 {
     const double roots[][MOST_SWEEPS] = {{sqrt(0.5), -sqrt(0.5)}, {sqrt(0.75), 0, -sqrt(0.75)}};
-    const double highest = 2;
-    smoother made = {.sweeps = it->number == 0 && lowest > 0.3 ? 2 : 3};
+    const bool finest = it->number == 0;
+    const double low = finest ? 1.3 * lowest : lowest;
+    const double high = 1.9;
+    smoother made = {.sweeps = finest && lowest > 0.3 ? 2 : 3, .damping = finest ? 0.9F : 1};
     for (int n = 0; n < made.sweeps; n++)
-        made.weights[n] =
-            (float)(2 / (highest + lowest + (highest - lowest) * roots[made.sweeps - 2][n]));
+        made.weights[n] = (float)(2 / (high + low + (high - low) * roots[made.sweeps - 2][n]));
     return made;
 }
 
@@ -202,9 +206,9 @@ static slv_var *add_level(const slv_cycle *c, const level *it)
 
     const smoother by = smoother_for(it, how.lowest);
     slv_var *z = smooth_down(c, it, by);
-    slv_var *residual =
-        add_sweep(c, it, slv_name_of("residual %d", it->number), z,
-                  (slv_sweep_weights){.source = 1, .relax = 1, .residual = 1}, false);
+    slv_var *residual = add_sweep(
+        c, it, slv_name_of("residual %d", it->number), z,
+        (slv_sweep_weights){.source = by.damping, .relax = by.damping, .residual = 1}, false);
 
     const level coarse = level_below(c, it, how.halves);
     const slv_transfer transfer = {

@@ -5,6 +5,8 @@
 
 #include <stdint.h>
 
+#include "common/ranks.h"
+
 #define POISSON_TOLERANCE 1e-10
 
 /* From -1 to 1. */
@@ -16,6 +18,19 @@ static inline double poisson_source(int i, int j, int k)
         bits ^= bits >> 29;
     }
     return (double)(bits >> 11) * 0x1p-52 - 1;
+}
+
+/* Each try starts from nothing. A virtual machine can take longer to supply pages that it has not
+ * used lately than any of the solvers takes, and that slows only the first try. */
+static inline void poisson_report_fastest(const bench_case *given,
+                                          bench_result (*attempt)(const bench_case *))
+{
+    bench_result fastest = attempt(given);
+    for (int n = 1; n < 3; n++) {
+        const bench_result next = attempt(given);
+        fastest = next.seconds_per_step < fastest.seconds_per_step ? next : fastest;
+    }
+    ranks_report(&fastest);
 }
 
 #endif

@@ -31,7 +31,7 @@ static slv_graph *graph_that_sets(slv_runtime *rt, slv_var *var, double value)
     return graph;
 }
 
-static void run(const bench_case *given)
+static bench_result solve_from_scratch(const bench_case *given)
 {
     const bool varying = bench_is(given, "varying");
     const bool later = varying || bench_is(given, "later");
@@ -76,7 +76,14 @@ static void run(const bench_case *given)
         bench_die("the residual is %g", solved.residual);
     result.steps = solved.iterations;
     result.answer = stats.max;
-    driver_finish(rt, &result);
+    if (slv_finish(rt) != 0)
+        bench_die("the solve failed");
+    return result;
+}
+
+static void run(const bench_case *given)
+{
+    poisson_report_fastest(given, solve_from_scratch);
 }
 
 int main(int argc, char **argv)

@@ -192,7 +192,7 @@ static bench_result solve(problem *p, const settings *with)
     return result;
 }
 
-static void run(const bench_case *given)
+static bench_result solve_from_scratch(const bench_case *given)
 {
     const settings with = read_settings(given);
     CHECK(HYPRE_Init());
@@ -205,7 +205,12 @@ static void run(const bench_case *given)
     result.answer = ranks_max(result.answer);
     free_problem(&p);
     CHECK(HYPRE_Finalize());
-    ranks_report(&result);
+    return result;
+}
+
+static void run(const bench_case *given)
+{
+    poisson_report_fastest(given, solve_from_scratch);
 }
 
 int main(int argc, char **argv)
