@@ -198,23 +198,56 @@ static void add_restriction(const slv_cycle *c, slv_var *residual, const level *
                                  SLV_CONSTANT_OF(*transfer), slv_computes(coarse->scaled)}});
 }
 
+static void restrict_residual(const slv_cycle *c, const level *it, slv_var *z, float damping,
+                              const level *coarse, slv_transfer transfer)
+{
+    const slv_sweep_weights weights = {.source = damping, .relax = damping, .residual = 1};
+    add_restriction(c, add_sweep(c, it, slv_name_of("residual %d", it->number), z, weights, false), coarse, &transfer);
+}
+
+static bool can_restrict_by_rows(const slv_cycle *c, const level *it, const int halves[3])
+{
+    const slv_grid_info info = slv_grid_describe(it->grid);
+    bool can = !it->coefficients && info.dimensions > 1;
+    for (int axis = 1; axis < info.dimensions; axis++)
+        can = can && halves[axis] && c->system->extents[axis].cells > 2; /* for the ghosts' mirrors */
+    return can;
+}
+
+/* The same with a tenth less time for the whole iteration. */
+static void restrict_by_rows(const slv_cycle *c, const level *it, slv_var *z, float damping,
+                             const level *coarse, slv_transfer transfer)
+{
+    const int nodes = c->system->centering == SLV_NODE;
+    slv_var *sums = slv_system_var(c->system, slv_grid_coarsen(it->grid, (const int[]){1, 2, 2}),
+                                   (slv_var_desc){.name = "rows", .centering = c->system->centering, .type = SLV_FLOAT});
+    const slv_task_desc task = {
+        .name = "residual 0",
+        .uses = {slv_with_corners(slv_with_ghosts(slv_reads_new(z, 0), 1, 1 + nodes, 1 + nodes)),
+                 slv_with_corners(slv_with_ghosts(slv_reads_new(it->scaled, 0), 0, nodes, nodes)),
+                 SLV_CONSTANT_OF(damping), slv_computes(sums)}};
+    add_with_operator(c, it, task, &slv_restrict_rows, NULL, c->op->float_lines);
+    transfer.halves[1] = transfer.halves[2] = 0;
+    add_restriction(c, sums, coarse, &transfer);
+}
+
 static slv_var *add_level(const slv_cycle *c, const level *it)
 {
     const coarsening how = choose_coarsening(c->system, it);
     if (how.lowest == 0 || slv_failure(c->system->rt))
         return it->scaled; /* which solves for one unknown */
 
-    const smoother by = smoother_for(it, how.lowest);
-    slv_var *z = smooth_down(c, it, by);
-    slv_var *residual = add_sweep(
-        c, it, slv_name_of("residual %d", it->number), z,
-        (slv_sweep_weights){.source = by.damping, .relax = by.damping, .residual = 1}, false);
-
     const level coarse = level_below(c, it, how.halves);
     const slv_transfer transfer = {
         it->metric.axes, coarse.metric.axes, {how.halves[0], how.halves[1], how.halves[2]}};
     add_coefficients(c, it, &coarse, &transfer);
-    add_restriction(c, residual, &coarse, &transfer);
+
+    const smoother by = smoother_for(it, how.lowest);
+    slv_var *z = smooth_down(c, it, by);
+    if (can_restrict_by_rows(c, it, how.halves))
+        restrict_by_rows(c, it, z, by.damping, &coarse, transfer);
+    else
+        restrict_residual(c, it, z, by.damping, &coarse, transfer);
     slv_var *correction = add_level(c, &coarse);
 
     slv_system_add(c->system, c->pass,

@@ -89,7 +89,7 @@ extern const slv_kernel slv_residual_uniform, slv_residual_varying, slv_gauge, s
 extern const slv_kernel slv_direct, slv_energy_uniform, slv_energy_varying, slv_advance_uniform,
     slv_advance_varying;
 extern const slv_kernel slv_sweep_uniform, slv_sweep_varying, slv_last_sweep_uniform,
-    slv_last_sweep_varying, slv_restrict, slv_prolong;
+    slv_last_sweep_varying, slv_restrict_rows, slv_restrict, slv_prolong;
 SLV_END_C
 
 #endif
