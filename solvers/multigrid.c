@@ -202,7 +202,8 @@ static void restrict_residual(const slv_cycle *c, const level *it, slv_var *z, f
                               const level *coarse, slv_transfer transfer)
 {
     const slv_sweep_weights weights = {.source = damping, .relax = damping, .residual = 1};
-    add_restriction(c, add_sweep(c, it, slv_name_of("residual %d", it->number), z, weights, false), coarse, &transfer);
+    add_restriction(c, add_sweep(c, it, slv_name_of("residual %d", it->number), z, weights, false),
+                    coarse, &transfer);
 }
 
 static bool can_restrict_by_rows(const slv_cycle *c, const level *it, const int halves[3])
@@ -210,7 +211,8 @@ static bool can_restrict_by_rows(const slv_cycle *c, const level *it, const int 
     const slv_grid_info info = slv_grid_describe(it->grid);
     bool can = !it->coefficients && info.dimensions > 1;
     for (int axis = 1; axis < info.dimensions; axis++)
-        can = can && halves[axis] && c->system->extents[axis].cells > 2; /* for the ghosts' mirrors */
+        can =
+            can && halves[axis] && c->system->extents[axis].cells > 2; /* for the ghosts' mirrors */
     return can;
 }
 
@@ -219,8 +221,9 @@ static void restrict_by_rows(const slv_cycle *c, const level *it, slv_var *z, fl
                              const level *coarse, slv_transfer transfer)
 {
     const int nodes = c->system->centering == SLV_NODE;
-    slv_var *sums = slv_system_var(c->system, slv_grid_coarsen(it->grid, (const int[]){1, 2, 2}),
-                                   (slv_var_desc){.name = "rows", .centering = c->system->centering, .type = SLV_FLOAT});
+    slv_var *sums = slv_system_var(
+        c->system, slv_grid_coarsen(it->grid, (const int[]){1, 2, 2}),
+        (slv_var_desc){.name = "rows", .centering = c->system->centering, .type = SLV_FLOAT});
     const slv_task_desc task = {
         .name = "residual 0",
         .uses = {slv_with_corners(slv_with_ghosts(slv_reads_new(z, 0), 1, 1 + nodes, 1 + nodes)),

@@ -15,7 +15,7 @@ struct slv_solver {
 
 /* What a residual task makes. The iteration goes on from that of the guess. */
 typedef struct residual {
-    slv_var *r, *direction, *scaled;
+    slv_var *r;
     slv_scalar *r_squared, *r_total, *rhs_squared, *rhs_total, *u_total;
 } residual;
 
@@ -24,6 +24,7 @@ typedef struct stage {
     slv_operator op;
     slv_totals totals;
     residual first;
+    slv_var *direction, *scaled;
     slv_scalar *mean;  /* of the first residual, if the problem is singular */
     slv_scalar *scale; /* one over its norm */
     slv_scalar *unit;  /* makes a squared residual relative */
@@ -47,8 +48,6 @@ static residual add_residual(const stage *s, const char *which, slv_scalar *mean
         slv_system_var(system, system->grid,
                        (slv_var_desc){.name = slv_name_of("%sresidual", which).text,
                                       .centering = system->centering}),
-        slv_operand_var(system, slv_name_of("%sdirection", which).text),
-        slv_operand_var(system, slv_name_of("%sscaled", which).text),
         slv_system_sum(system, slv_name_of("%sr squared", which).text),
         slv_system_sum(system, slv_name_of("%sr total", which).text),
         slv_system_sum(system, slv_name_of("%srhs squared", which).text),
@@ -62,8 +61,7 @@ static residual add_residual(const stage *s, const char *which, slv_scalar *mean
                                  SLV_CONSTANT_OF(op->lines),
                                  op->exact ? slv_reads_new(op->exact, 1) : slv_reads_scalar(op->a),
                                  slv_reads_scalar(op->b), slv_reads_scalar(mean),
-                                 slv_computes(made.r), slv_computes(made.direction),
-                                 slv_computes(made.scaled), slv_reduces(made.r_squared),
+                                 slv_computes(made.r), slv_reduces(made.r_squared),
                                  slv_reduces(made.r_total), slv_reduces(made.rhs_squared),
                                  slv_reduces(made.rhs_total), slv_reduces(made.u_total),
                                  op->exact ? slv_reads_new(op->b_field, 2) : (slv_use){0}},
@@ -98,30 +96,45 @@ static void add_gauge(stage *s)
             .region = slv_one_point()});
 }
 
-/* Moves by alignment / energy along the direction, and takes `mean` from the residual. */
-typedef struct move {
-    const char *name;
-    slv_scalar *alignment, *energy, *mean;
-    slv_scalar *relative_squared;
-} move;
-
-static void add_move(const stage *s, slv_graph *graph, move it)
+/* Returns the square of the first relative residual. */
+static slv_scalar *add_beginning(stage *s)
 {
     const slv_operator *op = &s->op;
-    const slv_use exact =
-        graph == s->system.graph ? slv_reads_new(op->exact, 1) : slv_reads_old(op->exact, 1);
+    slv_scalar *initial = slv_system_sum(&s->system, "first relative residual squared");
+    s->scaled = slv_operand_var(&s->system, "scaled");
+    s->direction = slv_operand_var(&s->system, "direction");
+    slv_task_desc task = {.name = "begin",
+                          .kernel = &slv_begin_uniform,
+                          .uses = {slv_reads_scalar(s->mean), slv_reads_scalar(s->scale),
+                                   slv_reads_scalar(s->unit), slv_modifies(s->first.r),
+                                   slv_computes(s->scaled), slv_computes(s->direction),
+                                   slv_reduces(initial)}};
+    if (op->exact) {
+        task.kernel = &slv_begin_varying;
+        task.uses[7] = SLV_CONSTANT_OF(op->lines);
+        task.uses[8] = slv_reads_new(op->exact, 1);
+        task.uses[9] = slv_reads_scalar(op->diagonal);
+    }
+    slv_system_add(&s->system, s->system.graph, task);
+    return initial;
+}
+
+static void add_advance(const stage *s, const slv_cycle *cycle, slv_scalar *energy,
+                        slv_scalar *relative_squared)
+{
+    const slv_operator *op = &s->op;
     slv_system_add(
-        &s->system, graph,
-        (slv_task_desc){.name = it.name,
+        &s->system, cycle->pass,
+        (slv_task_desc){.name = "advance",
                         .kernel = op->exact ? &slv_advance_varying : &slv_advance_uniform,
-                        .uses = {slv_reads_new(s->first.direction, 1), SLV_CONSTANT_OF(op->lines),
-                                 op->exact ? exact : slv_reads_scalar(op->a),
-                                 slv_reads_scalar(op->b), slv_reads_scalar(it.alignment),
-                                 slv_reads_scalar(it.energy), slv_reads_scalar(it.mean),
+                        .uses = {slv_reads_new(s->direction, 1), SLV_CONSTANT_OF(op->lines),
+                                 slv_reads_scalar(cycle->alignment), slv_reads_scalar(energy),
                                  slv_reads_scalar(s->scale), slv_reads_scalar(op->diagonal),
                                  slv_reads_scalar(s->unit), slv_modifies(s->system.desc.solution),
-                                 slv_modifies(s->first.r), slv_modifies(s->first.scaled),
-                                 slv_reduces(it.relative_squared)},
+                                 slv_modifies(s->first.r), slv_modifies(s->scaled),
+                                 slv_reduces(relative_squared),
+                                 op->exact ? slv_reads_old(op->exact, 1) : slv_reads_scalar(op->a),
+                                 op->exact ? (slv_use){0} : slv_reads_scalar(op->b)},
                         .region = op->unknowns});
 }
 
@@ -129,29 +142,26 @@ static void add_move(const stage *s, slv_graph *graph, move it)
 static void add_pass(const stage *s, const slv_solver *solver, slv_scalar *relative_squared)
 {
     const slv_system *system = &s->system;
-    const slv_cycle cycle = {system, &s->op, solver->pass, s->first.scaled,
+    const slv_cycle cycle = {system, &s->op, solver->pass, s->scaled,
                              slv_system_sum(system, "alignment")};
     slv_var *z = slv_cycle_add(&cycle);
     slv_scalar *passes = system->desc.method == SLV_MULTIGRID ? system->zero : solver->iterations;
-    slv_system_add(
-        system, solver->pass,
-        (slv_task_desc){.name = "direct",
-                        .kernel = &slv_direct,
-                        .uses = {slv_reads_new(z, 0), slv_reads_scalar(cycle.alignment),
-                                 slv_reads_old_scalar(cycle.alignment), slv_reads_scalar(passes),
-                                 slv_modifies(s->first.direction)},
-                        .region = s->op.unknowns});
-    slv_scalar *energy = slv_energy_add(&cycle, s->first.direction);
-    add_move(s, solver->pass,
-             (move){"advance", cycle.alignment, energy, system->zero, relative_squared});
+    slv_system_add(system, solver->pass,
+                   (slv_task_desc){.name = "direct",
+                                   .kernel = &slv_direct,
+                                   .uses = {slv_reads_new(z, 0), slv_reads_scalar(cycle.alignment),
+                                            slv_reads_old_scalar(cycle.alignment),
+                                            slv_reads_scalar(passes), slv_modifies(s->direction)},
+                                   .region = s->op.unknowns});
+    slv_scalar *energy = slv_energy_add(&cycle, s->direction);
+    add_advance(s, &cycle, energy, relative_squared);
 }
 
-static void add_iteration(const stage *s, slv_solver *solver)
+static void add_iteration(stage *s, slv_solver *solver)
 {
     const slv_system *system = &s->system;
     const slv_solve_desc *desc = &system->desc;
-    slv_scalar *initial = slv_system_sum(system, "first relative residual squared");
-    add_move(s, system->graph, (move){"begin", system->zero, system->zero, s->mean, initial});
+    slv_scalar *initial = add_beginning(s);
 
     solver->pass = slv_graph_create(system->rt, slv_name_of("%s iteration", desc->name).text);
     solver->iterations = slv_system_scalar(system, (slv_scalar_desc){.name = "iterations"});

@@ -120,32 +120,37 @@ SLV_KERNEL(slv_restrict, SLV_IN_ACROSS(float, fine), SLV_IN_N(float, c, SLV_COEF
     *s = over_diagonal(sum, DIAGONAL(row), t.coarse, INDICES);
 }
 
-/* The residual in the fine row at offset (j, k), but for its width along x. */
-SLV_FUNCTION float row_residual(SLV_IN_PARAMETER(float, z), SLV_IN_PARAMETER(float, s), slv_float_lines lines,
-                                float mass, float flux, int j, int k)
-{
-    const float here = SLV_AT(z, 0, j, k);
-    const float x = 2 * here - (SLV_AT(z, -1, j, k) + SLV_AT(z, 1, j, k));
-    const float y = 2 * here - (SLV_AT(z, 0, j - 1, k) + SLV_AT(z, 0, j + 1, k));
-    const float up = 2 * here - (SLV_AT(z, 0, j, k - 1) + SLV_AT(z, 0, j, k + 1));
-    return (SLV_AT(s, 0, j, k) - mass * here) - (flux * lines.x.weight * x + (flux * lines.y.weight * y + flux * lines.z.weight * up));
-}
-
 SLV_FUNCTION float width_or_zero(slv_float_line line, int i)
 {
     return slv_choose_float(i <= line.end, width_at(line, i), 0);
 }
 
-/* Sums the residuals of four rows without storing them, on a grid that is coarse along y and z. */
-SLV_KERNEL(slv_restrict_rows, SLV_IN_ACROSS(float, z), SLV_IN_ACROSS(float, s), SLV_CONSTANT(float, damping),
-           SLV_OUT(float, sum), UNIFORM)
+/* The residual in fine row (2 row + j, 2 plane + k), times its widths along y and z. */
+SLV_FUNCTION float row_residual(SLV_IN_PARAMETER(float, z), SLV_IN_PARAMETER(float, s),
+                                slv_float_lines lines, double mass_share, double flux_share,
+                                int row, int plane, int j, int k)
 {
-    float total = 0;
-    for (int n = 0; n < 4; n++) {
-        const float area = width_or_zero(lines.y, 2 * SLV_INDEX(1) + n % 2) * width_or_zero(lines.z, 2 * SLV_INDEX(2) + n / 2);
-        total += damping * area * row_residual(SLV_IN_ARGUMENT(z), SLV_IN_ARGUMENT(s), lines, (float)mass_share, (float)flux_share, n % 2, n / 2);
-    }
-    *sum = width_at(lines.x, SLV_INDEX(0)) * total;
+    const float here = SLV_AT(z, 0, j, k);
+    const float along_x = 2 * here - (SLV_AT(z, -1, j, k) + SLV_AT(z, 1, j, k));
+    const float along_y = 2 * here - (SLV_AT(z, 0, j - 1, k) + SLV_AT(z, 0, j + 1, k));
+    const float along_z = 2 * here - (SLV_AT(z, 0, j, k - 1) + SLV_AT(z, 0, j, k + 1));
+    const float flux = (float)flux_share;
+    const float applied = ((float)mass_share * here + flux * lines.x.weight * along_x) +
+                          (flux * lines.y.weight * along_y + flux * lines.z.weight * along_z);
+    return width_or_zero(lines.y, 2 * row + j) * width_or_zero(lines.z, 2 * plane + k) *
+           (SLV_AT(s, 0, j, k) - applied);
+}
+
+#define ROW_RESIDUAL(j, k)                                                              \
+    row_residual(SLV_IN_ARGUMENT(z), SLV_IN_ARGUMENT(s), lines, mass_share, flux_share, \
+                 SLV_INDEX(1), SLV_INDEX(2), j, k)
+
+/* Sums the residuals of four rows without storing them, on a grid that is coarse along y and z. */
+SLV_KERNEL(slv_restrict_rows, SLV_IN_ACROSS(float, z), SLV_IN_ACROSS(float, s),
+           SLV_CONSTANT(float, damping), SLV_OUT(float, sum), UNIFORM)
+{
+    *sum = damping * width_at(lines.x, SLV_INDEX(0)) *
+           ((ROW_RESIDUAL(0, 0) + ROW_RESIDUAL(1, 0)) + (ROW_RESIDUAL(0, 1) + ROW_RESIDUAL(1, 1)));
 }
 
 SLV_KERNEL(slv_prolong, SLV_IN_ACROSS(float, coarse), SLV_INOUT(float, z))

@@ -10,33 +10,57 @@ SLV_KERNEL(slv_direct, SLV_IN(float, z), SLV_SCALAR(alignment), SLV_SCALAR(old_a
     *p = *z + (float)(pass > 0 ? slv_ratio_or_zero(alignment, old_alignment) : 0) * *p;
 }
 
-/* `scaled` is the preconditioner's input: the residual over the diagonal, with a norm near 1. The
- * alignment and the energy are in its units.*/
-#define ADVANCE                                                                             \
-    SLV_SCALAR(alignment), SLV_SCALAR(energy), SLV_SCALAR(mean), SLV_SCALAR(scale),         \
-        SLV_SCALAR(diagonal), SLV_SCALAR(unit), SLV_INOUT(double, u), SLV_INOUT(double, r), \
-        SLV_INOUT(float, scaled), SLV_SUM(relative_squared)
+/* `scaled` is the preconditioner's input: the residual over the diagonal, with a norm near 1 at
+ * first. The alignment and the energy are in its units. */
+#define BEGIN                                                                    \
+    SLV_SCALAR(mean), SLV_SCALAR(scale), SLV_SCALAR(unit), SLV_INOUT(double, r), \
+        SLV_OUT(float, scaled), SLV_OUT(float, p), SLV_SUM(relative_squared)
+#define ADVANCE                                                                                  \
+    SLV_IN(float, p), SLV_CONSTANT(slv_lines, lines), SLV_SCALAR(alignment), SLV_SCALAR(energy), \
+        SLV_SCALAR(scale), SLV_SCALAR(diagonal), SLV_SCALAR(unit), SLV_INOUT(double, u),         \
+        SLV_INOUT(double, r), SLV_INOUT(float, scaled), SLV_SUM(relative_squared)
 
-SLV_KERNEL(slv_advance_uniform, SLV_IN(float, p), SLV_CONSTANT(slv_lines, lines), SLV_SCALAR(a),
-           SLV_SCALAR(b), ADVANCE)
+/* These cover every point. Only a singular problem has a mean, and all its points are unknowns. */
+SLV_KERNEL(slv_begin_uniform, BEGIN)
 {
-    const double length =
-        slv_ratio_or_zero(alignment, energy) * slv_ratio_or_zero(1, scale * diagonal);
-    *u += length * (double)*p;
-    *r -= APPLY_UNIFORM(double, lines, length *a, length *b, p) + mean;
+    *r -= mean;
+    *p = 0;
     *scaled = (float)(scale * *r);
     *relative_squared = unit * *r * *r;
 }
 
-SLV_KERNEL(slv_advance_varying, SLV_IN(float, p), SLV_CONSTANT(slv_lines, lines),
-           SLV_IN_N(double, c, SLV_COEFFICIENTS), SLV_SCALAR(b), ADVANCE)
+SLV_KERNEL(slv_begin_varying, BEGIN, SLV_CONSTANT(slv_lines, lines),
+           SLV_IN_N(double, c, SLV_COEFFICIENTS), SLV_SCALAR(diagonal))
 {
     const double per_volume = slv_inverse_volume(lines, INDICES);
     const slv_row row = STORED_ROW(c, per_volume);
-    const double length =
-        slv_ratio_or_zero(alignment, energy) * slv_ratio_or_zero(1, scale * diagonal);
+    *r -= mean;
+    *p = 0;
+    *scaled = (float)slv_ratio_or_zero(scale * diagonal * *r, DIAGONAL(row));
+    *relative_squared = unit * *r * *r;
+}
+
+SLV_FUNCTION double step_length(double alignment, double energy, double scale, double diagonal)
+{
+    return slv_ratio_or_zero(alignment, energy) * slv_ratio_or_zero(1, scale * diagonal);
+}
+
+SLV_KERNEL(slv_advance_uniform, ADVANCE, SLV_SCALAR(a), SLV_SCALAR(b))
+{
+    const double length = step_length(alignment, energy, scale, diagonal);
     *u += length * (double)*p;
-    *r -= length * APPLY(double, row, p) + mean;
+    *r -= APPLY_UNIFORM(double, lines, length *a, length *b, p);
+    *scaled = (float)(scale * *r);
+    *relative_squared = unit * *r * *r;
+}
+
+SLV_KERNEL(slv_advance_varying, ADVANCE, SLV_IN_N(double, c, SLV_COEFFICIENTS))
+{
+    const double per_volume = slv_inverse_volume(lines, INDICES);
+    const slv_row row = STORED_ROW(c, per_volume);
+    const double length = step_length(alignment, energy, scale, diagonal);
+    *u += length * (double)*p;
+    *r -= length * APPLY(double, row, p);
     *scaled = (float)slv_ratio_or_zero(scale * diagonal * *r, DIAGONAL(row));
     *relative_squared = unit * *r * *r;
 }

@@ -86,8 +86,8 @@ extern const slv_kernel slv_gather_fields, slv_weigh, slv_find_faces, slv_coarse
     slv_coarsen_varying;
 extern const slv_kernel slv_residual_uniform, slv_residual_varying, slv_gauge, slv_conclude,
     slv_centre;
-extern const slv_kernel slv_direct, slv_energy_uniform, slv_energy_varying, slv_advance_uniform,
-    slv_advance_varying;
+extern const slv_kernel slv_begin_uniform, slv_begin_varying, slv_direct, slv_energy_uniform,
+    slv_energy_varying, slv_advance_uniform, slv_advance_varying;
 extern const slv_kernel slv_sweep_uniform, slv_sweep_varying, slv_last_sweep_uniform,
     slv_last_sweep_varying, slv_restrict_rows, slv_restrict, slv_prolong;
 SLV_END_C
