@@ -22,11 +22,11 @@
 #endif
 /* clang-format on */
 
-SLV_FUNCTION bool slv_has_terms_(const slv_arg *args, int count)
+SLV_FUNCTION bool slv_has_kind_(const slv_arg *args, int count, slv_arg_kind kind)
 {
     bool found = false;
     _Pragma("GCC unroll 32") for (int n = 0; n < count; n++) found =
-        found || args[n].kind == SLV_ARG_TERM;
+        found || args[n].kind == kind;
     return found;
 }
 
@@ -174,9 +174,10 @@ SLV_FUNCTION bool slv_has_terms_(const slv_arg *args, int count)
             if (slv_lane_ >= slv_first_ && slv_lane_ < slv_end_)                                  \
                 slv_to_[slv_lane_] = name##_chunk_[slv_c_][slv_lane_];                            \
     }
-/* Storing an output's other lanes again does no harm, unless they are to be streamed. */
+/* Storing an output's other lanes again does no harm, unless they are to be streamed, or were
+ * worked out from a variable that has been modified there already. */
 #define SLV_FLUSH_SOME_OUT(type, name, n) \
-    if (slv_streaming_) { SLV_FLUSH_SOME_INOUT(type, name, n) } else { SLV_FLUSH_(name, n, false) }
+    if (slv_streaming_ || slv_modifies_) { SLV_FLUSH_SOME_INOUT(type, name, n) } else { SLV_FLUSH_(name, n, false) }
 #define SLV_FLUSH_SOME_TERM(type, name, n) SLV_FLUSH_LANES_(name, n, slv_first_, slv_end_)
 #define SLV_FLUSH_SOME_SCALAR(type, name, n)
 #define SLV_FLUSH_SOME_CONSTANT(type, name, n)
@@ -262,7 +263,7 @@ SLV_FUNCTION bool slv_has_terms_(const slv_arg *args, int count)
                 SLV_POINT_(name, SLV_STORE, __VA_ARGS__)                                         \
             }                                                                                    \
         }                                                                                        \
-    } else if (slv_has_terms_(name##_args_, SLV_COUNT_(__VA_ARGS__)) &&                          \
+    } else if (slv_has_kind_(name##_args_, SLV_COUNT_(__VA_ARGS__), SLV_ARG_TERM) &&             \
                (slv_sweep_->keeps_terms || slv_sweep_->binned)) {                                \
         SLV_EACH_ROW_(slv_sweep_->streaming, true) { SLV_ROW_(name, SLV_NO_PAIRS_, __VA_ARGS__) }\
     } else if (!SLV_HAS_NARROW_(__VA_ARGS__) && slv_sweep_->streaming) {                         \
@@ -276,6 +277,8 @@ SLV_FUNCTION bool slv_has_terms_(const slv_arg *args, int count)
     static void name##_cpu_loop_(const slv_sweep *slv_sweep_)                                    \
     {                                                                                            \
         enum { SLV_EACH_(SLV_NUMBER, __VA_ARGS__) };                                             \
+        const bool slv_modifies_ SLV_MAY_IDLE_ =                                                 \
+            slv_has_kind_(name##_args_, SLV_COUNT_(__VA_ARGS__), SLV_ARG_INOUT);                 \
         const slv_geometry slv_geometry_ = slv_sweep_->geometry;                                 \
         SLV_EACH_(SLV_OPEN, __VA_ARGS__)                                                         \
         for (int slv_p_ = 0; slv_p_ < slv_sweep_->piece_count; slv_p_++) {                       \
