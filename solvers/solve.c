@@ -15,7 +15,7 @@ struct slv_solver {
 
 /* What a residual task makes. The iteration goes on from that of the guess. */
 typedef struct residual {
-    slv_var *r;
+    slv_var *r, *direction;
     slv_scalar *r_squared, *r_total, *rhs_squared, *rhs_total, *u_total;
 } residual;
 
@@ -24,7 +24,7 @@ typedef struct stage {
     slv_operator op;
     slv_totals totals;
     residual first;
-    slv_var *direction, *scaled;
+    slv_var *scaled;
     slv_scalar *mean;  /* of the first residual, if the problem is singular */
     slv_scalar *scale; /* one over its norm */
     slv_scalar *unit;  /* makes a squared residual relative */
@@ -48,6 +48,7 @@ static residual add_residual(const stage *s, const char *which, slv_scalar *mean
         slv_system_var(system, system->grid,
                        (slv_var_desc){.name = slv_name_of("%sresidual", which).text,
                                       .centering = system->centering}),
+        slv_operand_var(system, slv_name_of("%sdirection", which).text),
         slv_system_sum(system, slv_name_of("%sr squared", which).text),
         slv_system_sum(system, slv_name_of("%sr total", which).text),
         slv_system_sum(system, slv_name_of("%srhs squared", which).text),
@@ -61,9 +62,10 @@ static residual add_residual(const stage *s, const char *which, slv_scalar *mean
                                  SLV_CONSTANT_OF(op->lines),
                                  op->exact ? slv_reads_new(op->exact, 1) : slv_reads_scalar(op->a),
                                  slv_reads_scalar(op->b), slv_reads_scalar(mean),
-                                 slv_computes(made.r), slv_reduces(made.r_squared),
-                                 slv_reduces(made.r_total), slv_reduces(made.rhs_squared),
-                                 slv_reduces(made.rhs_total), slv_reduces(made.u_total),
+                                 slv_computes(made.r), slv_computes(made.direction),
+                                 slv_reduces(made.r_squared), slv_reduces(made.r_total),
+                                 slv_reduces(made.rhs_squared), slv_reduces(made.rhs_total),
+                                 slv_reduces(made.u_total),
                                  op->exact ? slv_reads_new(op->b_field, 2) : (slv_use){0}},
                         .region = op->unknowns});
     return made;
@@ -102,18 +104,16 @@ static slv_scalar *add_beginning(stage *s)
     const slv_operator *op = &s->op;
     slv_scalar *initial = slv_system_sum(&s->system, "first relative residual squared");
     s->scaled = slv_operand_var(&s->system, "scaled");
-    s->direction = slv_operand_var(&s->system, "direction");
     slv_task_desc task = {.name = "begin",
                           .kernel = &slv_begin_uniform,
                           .uses = {slv_reads_scalar(s->mean), slv_reads_scalar(s->scale),
                                    slv_reads_scalar(s->unit), slv_modifies(s->first.r),
-                                   slv_computes(s->scaled), slv_computes(s->direction),
-                                   slv_reduces(initial)}};
+                                   slv_computes(s->scaled), slv_reduces(initial)}};
     if (op->exact) {
         task.kernel = &slv_begin_varying;
-        task.uses[7] = SLV_CONSTANT_OF(op->lines);
-        task.uses[8] = slv_reads_new(op->exact, 1);
-        task.uses[9] = slv_reads_scalar(op->diagonal);
+        task.uses[6] = SLV_CONSTANT_OF(op->lines);
+        task.uses[7] = slv_reads_new(op->exact, 1);
+        task.uses[8] = slv_reads_scalar(op->diagonal);
     }
     slv_system_add(&s->system, s->system.graph, task);
     return initial;
@@ -127,7 +127,7 @@ static void add_advance(const stage *s, const slv_cycle *cycle, slv_scalar *ener
         &s->system, cycle->pass,
         (slv_task_desc){.name = "advance",
                         .kernel = op->exact ? &slv_advance_varying : &slv_advance_uniform,
-                        .uses = {slv_reads_new(s->direction, 1), SLV_CONSTANT_OF(op->lines),
+                        .uses = {slv_reads_new(s->first.direction, 1), SLV_CONSTANT_OF(op->lines),
                                  slv_reads_scalar(cycle->alignment), slv_reads_scalar(energy),
                                  slv_reads_scalar(s->scale), slv_reads_scalar(op->diagonal),
                                  slv_reads_scalar(s->unit), slv_modifies(s->system.desc.solution),
@@ -146,14 +146,15 @@ static void add_pass(const stage *s, const slv_solver *solver, slv_scalar *relat
                              slv_system_sum(system, "alignment")};
     slv_var *z = slv_cycle_add(&cycle);
     slv_scalar *passes = system->desc.method == SLV_MULTIGRID ? system->zero : solver->iterations;
-    slv_system_add(system, solver->pass,
-                   (slv_task_desc){.name = "direct",
-                                   .kernel = &slv_direct,
-                                   .uses = {slv_reads_new(z, 0), slv_reads_scalar(cycle.alignment),
-                                            slv_reads_old_scalar(cycle.alignment),
-                                            slv_reads_scalar(passes), slv_modifies(s->direction)},
-                                   .region = s->op.unknowns});
-    slv_scalar *energy = slv_energy_add(&cycle, s->direction);
+    slv_system_add(
+        system, solver->pass,
+        (slv_task_desc){.name = "direct",
+                        .kernel = &slv_direct,
+                        .uses = {slv_reads_new(z, 0), slv_reads_scalar(cycle.alignment),
+                                 slv_reads_old_scalar(cycle.alignment), slv_reads_scalar(passes),
+                                 slv_modifies(s->first.direction)},
+                        .region = s->op.unknowns});
+    slv_scalar *energy = slv_energy_add(&cycle, s->first.direction);
     add_advance(s, &cycle, energy, relative_squared);
 }
 

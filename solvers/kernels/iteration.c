@@ -14,7 +14,7 @@ SLV_KERNEL(slv_direct, SLV_IN(float, z), SLV_SCALAR(alignment), SLV_SCALAR(old_a
  * first. The alignment and the energy are in its units. */
 #define BEGIN                                                                    \
     SLV_SCALAR(mean), SLV_SCALAR(scale), SLV_SCALAR(unit), SLV_INOUT(double, r), \
-        SLV_OUT(float, scaled), SLV_OUT(float, p), SLV_SUM(relative_squared)
+        SLV_OUT(float, scaled), SLV_SUM(relative_squared)
 #define ADVANCE                                                                                  \
     SLV_IN(float, p), SLV_CONSTANT(slv_lines, lines), SLV_SCALAR(alignment), SLV_SCALAR(energy), \
         SLV_SCALAR(scale), SLV_SCALAR(diagonal), SLV_SCALAR(unit), SLV_INOUT(double, u),         \
@@ -24,7 +24,6 @@ SLV_KERNEL(slv_direct, SLV_IN(float, z), SLV_SCALAR(alignment), SLV_SCALAR(old_a
 SLV_KERNEL(slv_begin_uniform, BEGIN)
 {
     *r -= mean;
-    *p = 0;
     *scaled = (float)(scale * *r);
     *relative_squared = unit * *r * *r;
 }
@@ -35,7 +34,6 @@ SLV_KERNEL(slv_begin_varying, BEGIN, SLV_CONSTANT(slv_lines, lines),
     const double per_volume = slv_inverse_volume(lines, INDICES);
     const slv_row row = STORED_ROW(c, per_volume);
     *r -= mean;
-    *p = 0;
     *scaled = (float)slv_ratio_or_zero(scale * diagonal * *r, DIAGONAL(row));
     *relative_squared = unit * *r * *r;
 }

@@ -28,15 +28,16 @@ SLV_FUNCTION double b_on_wall(SLV_IN_PARAMETER(double, b), int axis, int inwards
     return *b + wall.extrapolation * slv_choose(fabs(slope) < fabs(*b), slope, 0);
 }
 
-/* Both kernels end alike. */
-#define RESULTS                                                                     \
-    SLV_OUT(double, r), SLV_SUM(r_squared), SLV_SUM(r_total), SLV_SUM(rhs_squared), \
-        SLV_SUM(rhs_total), SLV_SUM(u_total)
+/* Both kernels end alike. They also start the direction at 0. */
+#define RESULTS                                                                          \
+    SLV_OUT(double, r), SLV_OUT(float, direction), SLV_SUM(r_squared), SLV_SUM(r_total), \
+        SLV_SUM(rhs_squared), SLV_SUM(rhs_total), SLV_SUM(u_total)
 #define STORE_RESULTS(rhs, residual)                                                           \
     const double volume =                                                                      \
         AT_UNKNOWN(lines.x, width, SLV_INDEX(0)) *                                             \
         (AT_UNKNOWN(lines.y, width, SLV_INDEX(1)) * AT_UNKNOWN(lines.z, width, SLV_INDEX(2))); \
     *r = (residual)-mean;                                                                      \
+    *direction = 0;                                                                            \
     *r_squared = *r * *r;                                                                      \
     *r_total = volume * *r;                                                                    \
     *rhs_squared = (rhs) * (rhs);                                                              \

@@ -25,8 +25,7 @@
 SLV_FUNCTION bool slv_has_kind_(const slv_arg *args, int count, slv_arg_kind kind)
 {
     bool found = false;
-    _Pragma("GCC unroll 32") for (int n = 0; n < count; n++) found =
-        found || args[n].kind == kind;
+    _Pragma("GCC unroll 32") for (int n = 0; n < count; n++) found = found || args[n].kind == kind;
     return found;
 }
 
