@@ -40,6 +40,8 @@ stage_style() {
 # but it can the C that calls the CUDA runtime.
 stage_tidy() {
     local tidy=(nice -n 19 clang-tidy --quiet) status=0
+    # With its usual budget, the analyser takes half a minute on one file of kernels.
+    tidy+=(--extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=20000})
     configure . "$out/tidy" -DSELVEDGE_BENCH=ON -DCMAKE_C_COMPILER=clang
     sed -nE 's/^ *"file": "(.*\.(c|cpp))",?$/\1/p' "$out/tidy/compile_commands.json" | sort -u |
         xargs -d '\n' -n 1 -P "$(nproc)" "${tidy[@]}" -p "$out/tidy" || status=1
@@ -57,6 +59,10 @@ stage_test() {
     if ! hash nvcc 2>/dev/null; then
         echo "nvcc is not on PATH, so the CUDA build is skipped"
         cuda=OFF
+    elif ! hash nvidia-smi 2>/dev/null; then
+        # Nothing will run the GPU's code, so it is compiled for one card and not optimised.
+        export CUDAARCHS=90-real
+        [[ $(nvcc --help) != *Ofast-compile* ]] || export NVCC_APPEND_FLAGS=--Ofast-compile=max
     fi
     BUILD_DIR=$out/test scripts/test -DSELVEDGE_WERROR=ON -DSELVEDGE_BENCH=ON -DSELVEDGE_CUDA=$cuda
     BUILD_DIR=$out/test scripts/demo

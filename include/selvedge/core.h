@@ -22,6 +22,8 @@
 /** Marks a helper that kernels call, so that it is built wherever they are. */
 #ifdef __CUDACC__
 #define SLV_FUNCTION static __host__ __device__ __forceinline__
+#elif !defined(__OPTIMIZE__) || defined(__SANITIZE_ADDRESS__)
+#define SLV_FUNCTION static inline /* such builds would take minutes over the copies */
 #else
 #define SLV_FUNCTION static inline __attribute__((always_inline))
 #endif
