@@ -64,6 +64,7 @@ typedef struct slv_inspection {
 typedef struct slv_guarded {
     slv_guard guard;
     const struct slv_program *program;
+    slv_space space;
     int64_t points;
     uint64_t *signatures;           /* one for each tile, if the node has a twin */
     struct slv_guarded *second_run; /* in a region of --protect full */

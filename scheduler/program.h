@@ -89,7 +89,9 @@ typedef struct slv_program {
     SLV_LIST(slv_lasting) variables;
     SLV_LIST(struct slv_scatter_site *) scatters;
 
-    slv_array scratch; /* an equal part for each worker, for guarded nodes */
+    /* For guarded nodes: a part for the GPU's patch functions, and then one for each worker. */
+    slv_array scratch;
+    size_t scratch_parts[SLV_SPACES];
     bool protects;
     SLV_LIST(slv_guarded *) targets; /* of injected faults */
     slv_aim aim;

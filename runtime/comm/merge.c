@@ -3,14 +3,6 @@
 #include <selvedge/detail/sweep.h>
 #include <string.h>
 
-void slv_merge_doubles(const void *context, void *into, const void *from, size_t bytes)
-{
-    const slv_reduction *reductions = context;
-    double *values = into;
-    for (size_t n = 0; n < bytes / sizeof *values; n++)
-        values[n] = slv_merge(reductions[n], values[n], ((const double *)from)[n]);
-}
-
 /* A double holds any float or int, and rounding a sum of floats twice gives what once would. */
 #define MERGE_EACH(type, reduction)                   \
     for (size_t n = 0; n < bytes / sizeof(type); n++) \

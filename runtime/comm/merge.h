@@ -15,9 +15,6 @@ typedef struct slv_merger {
     const void *context;
 } slv_merger;
 
-/* For doubles that each have their own reduction. The context is an array of slv_reduction. */
-slv_merge_function slv_merge_doubles;
-
 /* For any number of elements of one type. A sum of ints wraps around. */
 slv_merger slv_merger_for(slv_type type, slv_reduction reduction);
 

@@ -44,7 +44,6 @@ typedef struct slv_compiler {
     bool resident;
     bool in_prologue;
     const slv_label *label;
-    bool protects_walls;   /* that the present task reads, even without --protect */
     struct slv_redo *redo; /* NULL outside a region of --protect full */
     SLV_LIST(struct slv_tally *) tallies;
     int next_tag;

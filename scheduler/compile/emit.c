@@ -73,8 +73,6 @@ static void emit_copy(slv_compiler *c, const slv_step *step)
 static void emit_task(slv_compiler *c, slv_steps steps, const slv_exchange *served)
 {
     const slv_step *step = steps.items;
-    slv_review_protection(c, step->task);
-    c->protects_walls = step->task->desc.protect;
     slv_exchange exchange = served ? *served : slv_begin_exchange(c, steps);
     slv_settle_inputs(c, step->task);
     claim_slots(c, step);

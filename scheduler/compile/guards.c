@@ -32,6 +32,8 @@ bool slv_is_guarded(const slv_compiler *c, const slv_task *task)
 
 void slv_review_protection(slv_compiler *c, const slv_task *task)
 {
+    if (task->collective)
+        return;
     const char *obstacle = obstacle_of(c, task);
     c->program->protects = c->program->protects || slv_is_protected(c, task);
     if (obstacle && task->desc.protect && !c->rt->options.check)
@@ -45,7 +47,7 @@ void slv_review_protection(slv_compiler *c, const slv_task *task)
 
 static bool protects(const slv_compiler *c, const slv_task *task)
 {
-    return task ? slv_is_protected(c, task) : c->protects_walls || c->rt->options.protect;
+    return task ? slv_is_protected(c, task) : c->program->protects || c->rt->options.protect;
 }
 
 slv_node *slv_add_twin(slv_compiler *c, const slv_task *task, slv_space space, int owners_home)
@@ -98,13 +100,14 @@ static extent extent_of_calls(const slv_call *call)
     return size;
 }
 
-static void reserve_scratch(slv_compiler *c, size_t bytes)
+static void reserve_scratch(slv_compiler *c, slv_space space, size_t bytes)
 {
     slv_program *program = c->program;
+    size_t *parts = program->scratch_parts;
     if (program->scratch.bytes == 0 && bytes > 0)
         slv_buffer_new(c, &program->scratch, "scratch", true)->spaces = slv_space_bit(SLV_HOST);
-    if (bytes * (size_t)c->rt->placement.threads > program->scratch.bytes)
-        program->scratch.bytes = bytes * (size_t)c->rt->placement.threads;
+    parts[space] = bytes > parts[space] ? bytes : parts[space];
+    program->scratch.bytes = parts[SLV_GPU] + parts[SLV_HOST] * (size_t)c->rt->placement.threads;
 }
 
 static void pair(slv_compiler *c, slv_node *owner, slv_node *twin, int64_t tiles)
@@ -123,10 +126,10 @@ void slv_guard_node(slv_compiler *c, slv_node *node, const slv_task *task, slv_n
     if (!protects(c, task) && !strikable)
         return;
     const extent size = sweeps ? extent_of_sweep(node) : extent_of_calls(&node->call);
-    reserve_scratch(c, size.scratch);
+    reserve_scratch(c, node->space, size.scratch);
 
     slv_guarded *guarded = node->guarded = SLV_NEW(c->arena, slv_guarded, 1);
-    *guarded = (slv_guarded){.program = c->program, .points = size.points};
+    *guarded = (slv_guarded){.program = c->program, .space = node->space, .points = size.points};
     slv_guard *guard = &guarded->guard;
     guard->end_try = protects(c, task) ? SLV_MOST_TRIES : 0;
     guard->task = task ? task->desc.name : node->kernel->name;

@@ -4,6 +4,7 @@
 #include "datawarehouse/wall.h"
 #include "runtime/runtime.h"
 #include "scheduler/compile/emit.h"
+#include "scheduler/compile/guards.h"
 #include "scheduler/compile/nesting.h"
 #include "scheduler/compile/order.h"
 #include "scheduler/compile/particles.h"
@@ -257,6 +258,7 @@ static void lower_task(lowering *l, const slv_entry *entry)
                            task->grid->store, SLV_NEW(c->arena, slv_binding, task->use_count),
                            task->use_count,   .task = task};
     fingerprint_task(c, &step);
+    slv_review_protection(c, task);
     SLV_FOR_EACH (effect, entry->effects)
         if (effect->var && !l->lives[effect->subject].new_slot)
             begin_local_life(l, &l->lives[effect->subject], step.where);

@@ -17,9 +17,11 @@ typedef struct attempt {
 slv_turns slv_turns_of(const slv_guarded *guarded, int worker)
 {
     const slv_program *program = guarded->program;
-    const size_t part = program->scratch.bytes / (size_t)program->rt->placement.threads;
+    const size_t *parts = program->scratch_parts;
+    const size_t offset =
+        guarded->space == SLV_GPU ? 0 : parts[SLV_GPU] + (size_t)worker * parts[SLV_HOST];
     char *scratch = program->scratch.memory[SLV_HOST].data;
-    return (slv_turns){&guarded->guard, scratch ? scratch + (size_t)worker * part : NULL,
+    return (slv_turns){&guarded->guard, scratch ? scratch + offset : NULL,
                        .signatures = guarded->signatures, .placement = &program->rt->placement,
                        .worker = worker};
 }

@@ -1,6 +1,7 @@
 /* The barrier and the small all-reduce, on machines of many shapes. */
 #include "runtime/comm/allreduce.h"
 #include "runtime/comm/network.h"
+#include "scheduler/execute/reduce.h"
 #include "scheduler/program.h"
 #include "suites.h"
 #include "support/models.h"
@@ -213,13 +214,16 @@ static void a_payload_of_any_size_is_merged_in_one_order(void)
 
 static void each_value_has_its_own_reduction_and_keeps_a_nan(void)
 {
-    static const slv_reduction reductions[] = {SLV_REDUCE_SUM, SLV_REDUCE_MIN, SLV_REDUCE_MAX};
+    slv_fold folds[] = {{.reduction = SLV_REDUCE_SUM},
+                        {.reduction = SLV_REDUCE_MIN},
+                        {.reduction = SLV_REDUCE_MAX}};
+    const slv_reduce reductions = {folds, .count = SLV_LENGTH(folds)};
     slv_runtime *rt = start("");
     for (int odd_one = 0; odd_one < here.ranks; odd_one++) {
         const bool odd = here.rank == odd_one;
         double values[] = {1 << here.rank, odd ? -7 : here.rank, odd ? 7 : -here.rank};
         const slv_allreduce all = {
-            sizeof values, {slv_merge_doubles, reductions}, .values = values};
+            sizeof values, {slv_merge_reductions, &reductions}, .values = values};
         reduce(rt, all);
         assert_exactly(values[0], (1 << here.ranks) - 1);
         assert_exactly(values[1], -7);
