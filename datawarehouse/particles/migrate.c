@@ -6,10 +6,8 @@
 
 #include <string.h>
 
+/* No plan is running, and MPI keeps a later plan's messages behind these. */
 enum {
-    NO_OWNER = -1,
-
-    /* No plan is running, and MPI keeps a later plan's messages behind these. */
     TAG = SLV_MAX_TAG
 };
 
@@ -30,6 +28,12 @@ typedef struct mail {
     char **starts;
     int64_t total;
 } mail;
+
+typedef struct route {
+    int64_t particle;
+    int64_t place; /* in the message */
+    int rank;
+} route;
 
 typedef struct migration {
     const slv_particle_work *work;
@@ -75,44 +79,59 @@ static int owner_of(migration *m, owners *all, const double *position)
     return share.rank;
 }
 
-static void make_envelopes(migration *m, mail *it)
+static bool make_envelopes(migration *m, mail *it, slv_scratch *room)
 {
     const size_t bytes = slv_particle_bytes(m->set);
-    it->starts = SLV_NEW(&m->arena, char *, m->rt->ranks);
-    for (int rank = 0; rank < m->rt->ranks; rank++) {
-        if (it->counts[rank] > 0)
-            it->starts[rank] = SLV_NEW(&m->arena, char, (size_t)it->counts[rank] * bytes);
+    for (int rank = 0; rank < m->rt->ranks; rank++)
         it->total += it->counts[rank];
+    char *next = slv_scratch_take(m->rt, room, SLV_HOST, (size_t)it->total * bytes);
+    it->starts = SLV_NEW(&m->arena, char *, m->rt->ranks);
+    for (int rank = 0; next && rank < m->rt->ranks; rank++) {
+        it->starts[rank] = next;
+        next += (size_t)it->counts[rank] * bytes;
     }
+    return next != NULL;
 }
 
-static void pack(migration *m, slv_range left)
+/* Returns how many there are. */
+static int64_t find_routes(migration *m, slv_range left, route *routes)
 {
-    slv_var *const *vars = m->set->vars;
+    int *fates = (int *)slv_value_at(m->set->vars[SLV_ALIVE_VAR], SLV_HOST, 0);
+    const double *positions = (double *)slv_value_at(m->set->vars[SLV_POSITION_VAR], SLV_HOST, 0);
     owners known = {.locator = slv_domain_of(m->set->grid).locator};
-    int *to = SLV_NEW(&m->arena, int, left.end - left.first);
+    int64_t count = 0;
     for (int64_t particle = left.first; particle < left.end; particle++) {
-        int *fate = (int *)slv_value_at(vars[SLV_ALIVE_VAR], SLV_HOST, particle);
-        to[particle - left.first] = NO_OWNER;
-        if (*fate != SLV_EMIGRATES)
-            continue;
-        *fate = SLV_STAYS;
-        const int rank = owner_of(
-            m, &known, (const double *)slv_value_at(vars[SLV_POSITION_VAR], SLV_HOST, particle));
-        to[particle - left.first] = rank;
-        m->out.counts[rank]++;
+        routes[count].particle = particle;
+        count += fates[particle] == SLV_EMIGRATES;
     }
-    make_envelopes(m, &m->out);
+    for (route *each = routes; each < routes + count; each++) {
+        fates[each->particle] = SLV_STAYS;
+        each->rank = owner_of(m, &known, positions + 3 * each->particle);
+        each->place = m->out.counts[each->rank]++;
+    }
+    return count;
+}
 
-    char **next = SLV_NEW(&m->arena, char *, m->rt->ranks);
-    memcpy((void *)next, (const void *)m->out.starts, (size_t)m->rt->ranks * sizeof *next);
-    for (int n = 0; n < m->set->var_count; n++) {
-        const size_t bytes = slv_bytes_each(vars[n]);
-        for (int64_t particle = left.first; particle < left.end; particle++) {
-            const int rank = to[particle - left.first];
-            if (rank != NO_OWNER)
-                next[rank] = mempcpy(next[rank], slv_value_at(vars[n], SLV_HOST, particle), bytes);
+static void pack(migration *m, slv_range left, int64_t emigrants)
+{
+    slv_particles *set = m->set;
+    route *routes = slv_scratch_take(m->rt, &set->lists[SLV_HOST], SLV_HOST,
+                                     (size_t)(emigrants + 1) * sizeof *routes);
+    const int64_t count = routes ? find_routes(m, left, routes) : 0;
+    if (!make_envelopes(m, &m->out, &set->outbox))
+        return;
+    int64_t words_before = 0;
+    for (int n = 0; n < set->var_count; n++) {
+        const slv_word *values = (const slv_word *)slv_value_at(set->vars[n], SLV_HOST, 0);
+        const int64_t words = (int64_t)(slv_bytes_each(set->vars[n]) / sizeof *values);
+        for (const route *each = routes; each < routes + count; each++) {
+            const slv_word *from = values + each->particle * words;
+            slv_word *to = (slv_word *)m->out.starts[each->rank] +
+                           words_before * m->out.counts[each->rank] + each->place * words;
+            for (int64_t word = 0; word < words; word++)
+                to[word] = from[word];
         }
+        words_before += words;
     }
 }
 
@@ -171,15 +190,15 @@ static void fail_for_memory(const migration *m)
              m->set->name);
 }
 
-static void prepare_sends(migration *m, slv_range left)
+static void prepare_sends(migration *m, slv_range left, int64_t emigrants)
 {
     jmp_buf escape;
     m->arena.escape = &escape;
     if (setjmp(escape) == 0) {
         m->out.counts = SLV_NEW(&m->arena, int64_t, m->rt->ranks);
         m->in.counts = SLV_NEW(&m->arena, int64_t, m->rt->ranks);
-        if (slv_particles_copy(m->work, SLV_HOST, left))
-            pack(m, left);
+        if (emigrants > 0 && slv_particles_copy(m->work, SLV_HOST, left))
+            pack(m, left, emigrants);
     } else {
         fail_for_memory(m);
     }
@@ -191,9 +210,10 @@ static void prepare_messages(migration *m, messages *all)
     jmp_buf escape;
     m->arena.escape = &escape;
     if (setjmp(escape) == 0) {
-        make_envelopes(m, &m->in);
-        open_messages(m, SLV_RECEIVE, &m->in, all);
-        open_messages(m, SLV_SEND, &m->out, all);
+        if (make_envelopes(m, &m->in, &m->set->inbox)) {
+            open_messages(m, SLV_RECEIVE, &m->in, all);
+            open_messages(m, SLV_SEND, &m->out, all);
+        }
     } else {
         fail_for_memory(m);
     }
@@ -201,11 +221,11 @@ static void prepare_messages(migration *m, messages *all)
 }
 
 /* No message starts until every rank has room for all of its own. */
-slv_status slv_particles_migrate(const slv_particle_work *work, slv_range left)
+slv_status slv_particles_migrate(const slv_particle_work *work, slv_range left, int64_t emigrants)
 {
     migration m = {work, work->set, work->set->grid->rt, .arena = {0}};
     messages all = {0};
-    prepare_sends(&m, left);
+    prepare_sends(&m, left, emigrants);
     slv_charge_work(work, work->working);
     if (!slv_agree(m.rt)) {
         SLV_MPI(

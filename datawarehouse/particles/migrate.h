@@ -10,6 +10,6 @@ bool slv_particles_copy(const slv_particle_work *work, slv_space to, slv_range r
 
 /* Sends the emigrants among `left`, which lies beyond the set's end, to their owners, and appends
  * those that arrive in the order of their senders. Returns an agreed status. Collective. */
-slv_status slv_particles_migrate(const slv_particle_work *work, slv_range left);
+slv_status slv_particles_migrate(const slv_particle_work *work, slv_range left, int64_t emigrants);
 
 #endif

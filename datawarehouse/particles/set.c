@@ -21,6 +21,8 @@ static void release_set(void *object)
     for (slv_space space = 0; space < SLV_SPACES; space++)
         slv_memory_free(rt, space, &set->lists[space].memory);
     slv_memory_free(rt, SLV_HOST, &set->tallies.memory);
+    slv_memory_free(rt, SLV_HOST, &set->outbox.memory);
+    slv_memory_free(rt, SLV_HOST, &set->inbox.memory);
 }
 
 static slv_status check_name(slv_runtime *rt, const char *name)

@@ -26,7 +26,9 @@ struct slv_particles {
     slv_particles_info totals;
 
     slv_scratch lists[SLV_SPACES];
-    slv_scratch tallies;
+    slv_scratch tallies; /* on the host, as are the next two */
+    slv_scratch outbox;
+    slv_scratch inbox;
 };
 
 static inline slv_array *slv_values_of(slv_var *var)

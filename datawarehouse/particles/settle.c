@@ -64,13 +64,13 @@ slv_status slv_particles_settle(const slv_particle_work *work, int64_t first, co
         report_lost(work, left, SLV_ESCAPED, after);
     slv_charge_work(work, work->working);
 
-    const bool sends = fates.of[SLV_EMIGRATES] > 0;
+    const int64_t emigrants = fates.of[SLV_EMIGRATES];
     fates.of[SLV_NOWHERE] = slv_failure(rt) != SLV_OK;
     SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, fates.of, SLV_FATES, MPI_INT64_T, MPI_SUM, rt->comm));
     slv_charge_work(work, work->waiting);
     set->all.end = left.first;
     if (fates.of[SLV_NOWHERE] ||
-        (fates.of[SLV_EMIGRATES] && slv_particles_migrate(work, sends ? left : (slv_range){0}))) {
+        (fates.of[SLV_EMIGRATES] && slv_particles_migrate(work, left, emigrants))) {
         SLV_MPI(
             MPI_Allreduce(&set->all.end, &set->totals.count, 1, MPI_INT64_T, MPI_SUM, rt->comm));
         return slv_agree(rt);
