@@ -12,6 +12,12 @@ SLV_COLD_ void slv_bin_term_(slv_binned *sum, double term)
     slv_binned_add(sum, &term, 1);
 }
 
+/* Only the checked loop has any. */
+SLV_FUNCTION const slv_watch *slv_watch_among_(const slv_watch *watches, int arg)
+{
+    return watches ? watches + arg : NULL;
+}
+
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and declared names */
 #define SLV_IS_BINNED_(name, n) ((n) == SLV_REDUCE_SUM && (slv_binned_uses_ >> name##_number_ & 1))
@@ -44,7 +50,7 @@ SLV_COLD_ void slv_bin_term_(slv_binned *sum, double term)
 #define SLV_TAKE_SCATTER(type, name, n)
 
 #define SLV_HAND_IN(type, name, n) \
-    , name##_at_, name##_steps_, slv_watches_ ? &slv_watches_[name##_number_] : NULL
+    , name##_at_, name##_steps_, slv_watch_among_(slv_watches_, name##_number_)
 #define SLV_HAND_OUT(type, name, n) , name##_local_
 #define SLV_HAND_INOUT              SLV_HAND_OUT
 #define SLV_HAND_TERM               SLV_HAND_OUT
