@@ -30,7 +30,7 @@ SLV_FUNCTION bool slv_has_kind_(const slv_arg *args, int count, slv_arg_kind kin
 }
 
 /* clang-format off */
-/* NOLINTBEGIN(bugprone-macro-parentheses,readability-isolate-declaration): the arguments are types and declared names */
+/* NOLINTBEGIN(bugprone-macro-parentheses,readability-isolate-declaration,readability-function-size): the arguments are types and declared names, and a loop is one function */
 #define SLV_EACH_COMPONENT_(n) _Pragma("GCC unroll 64") for (int slv_c_ = 0; slv_c_ < (n); slv_c_++)
 
 #ifdef __cplusplus
@@ -299,7 +299,7 @@ SLV_FUNCTION bool slv_has_kind_(const slv_arg *args, int count, slv_arg_kind kin
     SLV_C_LINKAGE_ const slv_kernel name;                                                        \
     const slv_kernel name = {SLV_KERNEL_VERSION, #name, name##_args_, SLV_COUNT_(__VA_ARGS__),   \
                              name##_cpu_loop_, name##_checked_loop_, SLV_GPU_LOOP_OF_(name), false};
-/* NOLINTEND(bugprone-macro-parentheses,readability-isolate-declaration) */
+/* NOLINTEND(bugprone-macro-parentheses,readability-isolate-declaration,readability-function-size) */
 /* clang-format on */
 
 #endif

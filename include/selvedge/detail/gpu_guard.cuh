@@ -60,6 +60,12 @@ class trial
         return true;
     }
 
+    /* In that turn, memory would otherwise stand idle. */
+    __device__ __forceinline__ bool is_second_turn() const
+    {
+        return turn == 1 && verifies();
+    }
+
     __device__ __forceinline__ bool verifies() const
     {
         return guard.end_try > 0;

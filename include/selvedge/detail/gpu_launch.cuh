@@ -76,6 +76,7 @@ template <int Args> struct table {
     tile shape;
     unsigned binned;
     float warp_share;
+    unsigned blocks_ahead;
     slv_guard guard;
 };
 
@@ -95,9 +96,10 @@ template <int Args> __device__ __forceinline__ const piece<Args> &find_piece(con
 }
 
 template <int Args>
-__device__ __forceinline__ place find_place(const piece<Args> &mine, tile shape, unsigned thread)
+__device__ __forceinline__ place find_place(const piece<Args> &mine, tile shape, unsigned thread,
+                                            unsigned blocks_ahead = 0)
 {
-    const unsigned block = blockIdx.x - mine.first_block;
+    const unsigned block = blockIdx.x + blocks_ahead - mine.first_block;
     const unsigned line = mine.across.into(block);
     const unsigned layer = mine.down.into(line);
     const int x = ((block - line * mine.across.value) << mine.width_log2) +
@@ -111,6 +113,17 @@ __device__ __forceinline__ place find_place(const piece<Args> &mine, tile shape,
               skip_planes = max(0, k + shape.planes - box.hi[2]);
     return {i,         j - skip_rows, k - skip_planes,
             skip_rows, skip_planes,   i >= box.lo[0] && i < box.hi[0] && j < box.hi[1]};
+}
+
+/* Asks for the tile of an input that a later thread block will read first. Between them, a warp's
+ * lanes touch each of its cache lines. */
+template <int Rows, int Planes, typename Type>
+__device__ __forceinline__ void prefetch_tile(const slv_view &view, place at)
+{
+    const int p = threadIdx.x % (Rows * Planes);
+    const Type *address =
+        (const Type *)view.data + slv_offset(&view, at.i, at.j + p % Rows, at.k + p / Rows);
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
 /* A bit for each point of the tile that is this thread's to store and to count. */
@@ -264,6 +277,7 @@ template <typename Loop> struct launcher {
         const float at_once =
             fminf(count_blocks_of(sweep, shape), processors * blocks_per_processor);
         all.shape = shape;
+        all.blocks_ahead = processors * blocks_per_processor / 2;
         all.binned = sweep->binned;
         all.warp_share = warp_threads / (at_once * block_threads);
         all.guard = sweep->guard ? *sweep->guard : slv_guard{};

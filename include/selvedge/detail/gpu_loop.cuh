@@ -87,6 +87,14 @@
 #define SLV_SETTLE_SCALAR(type, name, n)
 #define SLV_SETTLE_CONSTANT(type, name, n)
 
+#define SLV_PREFETCH_IN(type, name, n) \
+    if ((n) == 1) slv_gpu::prefetch_tile<Rows, Planes, type>(name##_view_, slv_next_);
+#define SLV_PREFETCH_OUT(type, name, n)
+#define SLV_PREFETCH_INOUT SLV_PREFETCH_IN
+#define SLV_PREFETCH_TERM(type, name, n)
+#define SLV_PREFETCH_SCALAR(type, name, n)
+#define SLV_PREFETCH_CONSTANT(type, name, n)
+
 #define SLV_MODIFY_IN(type, name, n)
 #define SLV_MODIFY_OUT(type, name, n)
 #define SLV_MODIFY_INOUT(type, name, n) || true
@@ -127,6 +135,13 @@
         SLV_EACH_(SLV_OPEN, __VA_ARGS__)                                                         \
         SLV_EACH_(SLV_FETCH, __VA_ARGS__)                                                        \
         SLV_EACH_(SLV_AIM, __VA_ARGS__)                                                          \
+        if (Rows > 1 && slv_trial_.is_second_turn()) {                                           \
+            const auto slv_next_ =                                                               \
+                slv_gpu::find_place(slv_piece_, slv_shape_, threadIdx.x, slv_all_.blocks_ahead); \
+            if (slv_next_.inside && slv_next_.skip_planes < Planes) {                            \
+                SLV_EACH_(SLV_PREFETCH, __VA_ARGS__)                                             \
+            }                                                                                    \
+        }                                                                                        \
         if (slv_at_.inside || !SLV_SCATTERS_(__VA_ARGS__)) {                                     \
             SLV_EACH_POINT_ {                                                                    \
                 SLV_POINT_(name, __VA_ARGS__)                                                    \
