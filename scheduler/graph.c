@@ -87,6 +87,17 @@ slv_status slv_graph_append(slv_graph *graph, const slv_task *declared)
     return SLV_OK;
 }
 
+static int rank_of_use(const slv_task *task, int n)
+{
+    const slv_use *use = &task->desc.uses[n];
+    if (!use->var)
+        return 0;
+    if (use->var->centering == SLV_PER_PATCH ||
+        (task->desc.kernel && task->desc.kernel->args[n].across))
+        return 1;
+    return slv_use_scatters(use) ? 2 : 3 + slv_use_writes(use);
+}
+
 /* The variable whose points the task covers. */
 static const slv_var *leading_variable(const slv_task *task)
 {
@@ -95,11 +106,7 @@ static const slv_var *leading_variable(const slv_task *task)
     const slv_var *best = NULL;
     int best_rank = 0;
     for (int n = 0; n < task->use_count; n++) {
-        const slv_use *use = &task->desc.uses[n];
-        const int rank = !use->var                              ? 0
-                         : use->var->centering == SLV_PER_PATCH ? 1
-                         : slv_use_scatters(use)                ? 2
-                                                                : 3 + slv_use_writes(use);
+        const int rank = rank_of_use(task, n);
         if (rank > best_rank) {
             best = use->var;
             best_rank = rank;

@@ -107,8 +107,8 @@ SLV_API slv_region slv_at_wall(slv_side side, int layers);
 SLV_API slv_region slv_in_box(slv_box box);
 
 /** A task's points are those of the first variable that it writes, or else of the first that it
- *  reads, or else scatters into. Give a kernel, or a patch function for either device or for both.
- * With a GPU in use, a task runs there if it can. */
+ *  reads or else scatters into; SLV_IN_ACROSS comes last. Give a kernel, or a patch function for
+ *  either device or for both. With a GPU in use, a task runs there if it can. */
 typedef struct slv_task_desc {
     const char *name; /**< the kernel's by default */
 

@@ -27,7 +27,8 @@ static void print_marks(slv_runtime *rt)
     const slv_mark last = it->marks[it->mark_count - 1];
     slv_mark first = {0};
     for (int n = 0; it->marks[n].passes <= last.passes / 2; n++)
-        first = it->marks[n];
+        if (n < WARM_MARKS || it->marks[n].seconds <= last.seconds / 2)
+            first = it->marks[n];
     printf("\ntrial: %.4g ms per pass, over passes %" PRId64 " to %" PRId64 "\n",
            1e3 * (last.seconds - first.seconds) / (double)(last.passes - first.passes),
            first.passes + 1, last.passes);

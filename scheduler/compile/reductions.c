@@ -54,7 +54,7 @@ void slv_count_contribution(slv_compiler *c, const slv_task *task)
             tally_of(c, task->desc.uses[n].scalar)->contributors_left--;
 }
 
-slv_tally_marks slv_mark_tallies(slv_compiler *c)
+const struct slv_tally *slv_mark_tallies(slv_compiler *c)
 {
     slv_tally *marks = SLV_NEW(c->arena, slv_tally, c->tallies.count);
     for (int n = 0; n < c->tallies.count; n++)
@@ -62,7 +62,7 @@ slv_tally_marks slv_mark_tallies(slv_compiler *c)
     return marks;
 }
 
-void slv_rewind_tallies(slv_compiler *c, slv_tally_marks marks)
+void slv_rewind_tallies(slv_compiler *c, const struct slv_tally *marks)
 {
     for (int n = 0; n < c->tallies.count; n++)
         *c->tallies.items[n] = marks[n];

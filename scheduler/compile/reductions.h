@@ -17,9 +17,8 @@ slv_partials slv_take_partials(slv_compiler *c, const slv_scalar *scalar, slv_sp
                                int64_t count);
 
 /* After a rewind, the same steps take the same partial results again, and count once. */
-typedef struct slv_tally *slv_tally_marks;
-slv_tally_marks slv_mark_tallies(slv_compiler *c);
-void slv_rewind_tallies(slv_compiler *c, slv_tally_marks marks);
+const struct slv_tally *slv_mark_tallies(slv_compiler *c);
+void slv_rewind_tallies(slv_compiler *c, const struct slv_tally *marks);
 
 /* Call these before and after emitting a task. */
 void slv_settle_inputs(slv_compiler *c, const slv_task *task);

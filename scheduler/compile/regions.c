@@ -210,7 +210,7 @@ int slv_emit_region(slv_compiler *c, slv_steps steps)
     move_flags(c, first, SOUND);
     slv_emit_moves(c, saving);
 
-    const slv_tally_marks marks = slv_mark_tallies(c);
+    const struct slv_tally *marks = slv_mark_tallies(c);
     redo.phase = FIRST_RUN;
     emit_run(c, region, &served);
     slv_rewind_tallies(c, marks);

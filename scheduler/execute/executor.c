@@ -143,6 +143,19 @@ static bool finish_chore(slv_runtime *rt, slv_node *node)
     return true;
 }
 
+/* `awaited` is the first exchange with a receive under way. Those of later ones can wait. */
+static bool poll_chore(slv_runtime *rt, slv_node *node, int *awaited)
+{
+    if (node->kind != SLV_NODE_MESSAGE || node->post->direction != SLV_RECEIVE)
+        return finish_chore(rt, node);
+    if (node->post->tag > *awaited)
+        return false;
+    if (finish_chore(rt, node))
+        return true;
+    *awaited = node->post->tag;
+    return false;
+}
+
 typedef enum outcome {
     NOTHING_NEW,
     SOME_DONE,
@@ -153,7 +166,7 @@ static outcome attend_to_chores(const slv_program *program, slv_plan *plan)
 {
     outcome result = NOTHING_NEW;
     int polled = 0;
-    int awaited = INT_MAX; /* the first exchange with a receive under way; later ones can wait */
+    int awaited = INT_MAX;
     for (int word = 0; 64 * word < plan->chores.nodes.count; word++) {
         slv_node **nodes = plan->chores.nodes.items + 64 * (ptrdiff_t)word;
         uint64_t *started = &plan->started_chores[word];
@@ -164,14 +177,8 @@ static outcome attend_to_chores(const slv_program *program, slv_plan *plan)
         }
         for (uint64_t left = *started; left && polled < MOST_POLLED; left &= left - 1, polled++) {
             slv_node *node = nodes[__builtin_ctzll(left)];
-            const bool receives =
-                node->kind == SLV_NODE_MESSAGE && node->post->direction == SLV_RECEIVE;
-            if (receives && node->post->tag > awaited)
+            if (!poll_chore(plan->rt, node, &awaited))
                 continue;
-            if (!finish_chore(plan->rt, node)) {
-                awaited = receives ? node->post->tag : awaited;
-                continue;
-            }
             *started ^= left & -left;
             if (plan->rt->ledger)
                 slv_time_chore_end(plan->rt->ledger, node);

@@ -63,7 +63,7 @@ static void stamp_wave(slv_device *device, slv_nodes wave, uint64_t *stamps)
 static void enqueue_wave(slv_device *device, slv_nodes wave, uint64_t *stamps)
 {
     int64_t launches = slv_calls_in_all(wave);
-    const int queues = launches < SLV_QUEUES ? (int)launches : SLV_QUEUES;
+    const int queues = launches < SLV_QUEUES ? slv_max((int)launches, 1) : SLV_QUEUES;
     stamp_wave(device, wave, stamps);
     for (int queue = 1; queue < queues; queue++)
         device->calls->order(device, 0, queue);

@@ -56,6 +56,12 @@ class Tuner(unittest.TestCase):
         expected = "./launch -n 2 --bind-to none env SLV_THREADS=3 './my app' --patch 32 '$(x) y'"
         self.assertEqual(lines[-1], expected)
 
+    def test_cheap_last_passes_do_not_decide(self):
+        times = "$( [ $RANKS = 1 ] && echo 2:2,4:9,8:10,16:10.1 || echo 2:2,4:5,8:6,16:6.5 )"
+        text = f'echo "trial: ranks=$RANKS threads=$SLV_THREADS seconds_after_pass={times}"'
+        done = self.tune_fake(text, "--cores", "2", "--patch", "4")
+        self.assertEqual(done.stdout.splitlines()[1].split()[:2], ["2", "1"])
+
     def test_says_why_nothing_could_be_timed(self):
         report = "echo trial: ranks={} threads={} seconds_after_pass=1:1"
         for text, words in (
