@@ -105,6 +105,7 @@ static slv_scalar *add_scalar(slv_runtime *rt, const slv_scalar_desc *desc, slv_
                            desc->reduction,
                            desc->value,
                            failure,
+                           .listed = desc->reduction && !desc->unlisted,
                            .binned = desc->reduction == SLV_REDUCE_SUM &&
                                      (desc->reproducible || rt->options.reproducible)};
     rt->declarations++;

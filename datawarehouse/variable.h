@@ -44,6 +44,7 @@ struct slv_scalar {
     slv_reduction reduction;
     double value;
     const char *failure;
+    bool listed; /* in the history */
     bool binned; /* a reproducible sum */
 };
 

@@ -20,7 +20,7 @@ static void choose_columns(slv_runtime *rt, slv_history *history)
 {
     int count = 2;
     for (const slv_scalar *scalar = rt->scalars; scalar; scalar = scalar->next)
-        count += scalar->reduction != SLV_NO_REDUCTION;
+        count += scalar->listed;
     history->columns = slv_calloc(rt, (size_t)count, sizeof(slv_scalar *));
     if (!history->columns)
         return;
@@ -28,7 +28,7 @@ static void choose_columns(slv_runtime *rt, slv_history *history)
     history->columns[0] = slv_time(rt);
     history->columns[1] = slv_dt(rt);
     for (const slv_scalar *scalar = rt->scalars; scalar; scalar = scalar->next)
-        if (scalar->reduction != SLV_NO_REDUCTION)
+        if (scalar->listed)
             history->columns[--count] = scalar;
 }
 

@@ -70,6 +70,8 @@ typedef struct slv_scalar_desc {
     /** A sum gets the same bits on any layout and device, even without --reproducible. */
     bool reproducible;
 
+    bool unlisted; /**< a reduction that gets no column in history.csv */
+
     /** A pass that leaves this reduction above 0 fails with SLV_BAD_INPUT and these words. So
      *  tasks can refuse their input, without the host waiting for the GPU. */
     const char *failure;
