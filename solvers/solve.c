@@ -181,8 +181,10 @@ static void add_conclusion(const stage *s, slv_solver *solver)
 {
     const slv_system *system = &s->system;
     const residual last = add_residual(s, "last ", s->mean);
-    solver->residual = slv_system_scalar(
-        system, (slv_scalar_desc){.name = "residual", .reduction = SLV_REDUCE_MAX, .value = NAN});
+    solver->residual = slv_scalar_create(
+        system->rt, &(slv_scalar_desc){.name = slv_name_of("%s residual", system->desc.name).text,
+                                       .reduction = SLV_REDUCE_MAX,
+                                       .value = NAN});
     slv_system_add(
         system, system->graph,
         (slv_task_desc){.name = "conclude",

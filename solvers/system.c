@@ -156,6 +156,7 @@ slv_scalar *slv_system_scalar(const slv_system *system, slv_scalar_desc desc)
     const slv_name name = slv_name_of("%s %s", system->desc.name, desc.name);
     char failure[512];
     desc.name = name.text;
+    desc.unlisted = true;
     if (desc.failure) {
         snprintf(failure, sizeof failure, "solve \"%s\": %s", system->desc.name, desc.failure);
         desc.failure = failure;

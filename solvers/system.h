@@ -33,7 +33,7 @@ slv_name slv_name_of(const char *format, ...) SLV_PRINTF(1);
 /* A temporary whose ghosts are 0 beyond the walls. `desc.name` follows the solve's. */
 slv_var *slv_system_var(const slv_system *system, slv_grid *grid, slv_var_desc desc);
 
-/* `desc.name` follows the solve's, as does any `failure`. */
+/* It stays out of the history. `desc.name` follows the solve's, as does any `failure`. */
 slv_scalar *slv_system_scalar(const slv_system *system, slv_scalar_desc desc);
 slv_scalar *slv_system_sum(const slv_system *system, const char *name);
 slv_scalar *slv_system_max(const slv_system *system, const char *name);

@@ -27,7 +27,8 @@ static void iterate(app_state *app, const poisson_flags *flags, slv_graph *step,
     if (!limit)
         limit = steps ? steps : DEFAULT_MAX_SWEEPS;
 
-    slv_run_desc run = {.max_steps = steps && steps < limit ? steps : limit, .files.fields = {phi}};
+    slv_run_desc run = {.max_steps = steps && steps < limit ? steps : limit,
+                        .files = {.fields = {phi}, .problem = flags->rhs}};
     if (!steps || flags->tolerance >= 0) {
         run.until = residual;
         run.below = tolerance * tolerance * first_residual;

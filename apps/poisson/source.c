@@ -94,7 +94,8 @@ static void solve_by_library(app_state *app, const poisson_flags *flags, slv_var
 
     slv_graph *step = slv_graph_create(app->rt, "step");
     const slv_solver *solver = slv_graph_solve(step, &desc);
-    slv_run_desc run = {.max_steps = app->flags.steps, .files.fields = {phi}};
+    slv_run_desc run = {.max_steps = app->flags.steps,
+                        .files = {.fields = {phi}, .problem = flags->rhs}};
     if (!app->flags.steps) {
         run.max_steps = MOST_SOLVES;
         run.until = slv_solver_residual(solver);

@@ -10,7 +10,7 @@ SIZES = (32, 64, 97, 128, 256)
 # The fastest of a wider search; peers/poisson_hypre.c explains the words.
 HYPRE_VARIANTS = (
     "pfmg-constant-3-1-1-2-2",
-    "pfmg-constant-3-1-1-0-3",
+    "pfmg-constant-3-1-1-1-3",
     "cg-constant-2-1-1-2-2",
     "cg-constant-3-1-1-1-1",
 )
