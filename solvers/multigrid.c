@@ -67,8 +67,6 @@ static smoother smoother_for(const level *it, double lowest)
 
 static slv_var *level_var(const slv_cycle *c, const level *it, const char *name)
 {
-    if (it->number == 0)
-        return slv_operand_var(c->system, name);
     return slv_system_var(
         c->system, it->grid,
         (slv_var_desc){.name = name, .centering = c->system->centering, .type = SLV_FLOAT});
@@ -107,7 +105,8 @@ static slv_float_lines whole_volumes(slv_float_lines lines)
 static slv_var *add_sweep(const slv_cycle *c, const level *it, slv_name name, slv_var *z,
                           slv_sweep_weights weights, bool last)
 {
-    slv_var *next = level_var(c, it, name.text);
+    const bool operand = it->number == 0 && !weights.residual;
+    slv_var *next = operand ? slv_operand_var(c->system, name.text) : level_var(c, it, name.text);
     add_with_operator(c, it,
                       (slv_task_desc){.name = name.text,
                                       .uses = {slv_reads_new(z, 1), slv_reads_new(it->scaled, 0),

@@ -78,6 +78,19 @@ static void random_equations_are_solved(void)
     try_equations(1000 * (int)here.device, here.device == CPU ? 60 : 4, "");
 }
 
+/* Its coarse node's children would lie two points beyond the wall. */
+static void one_cell_may_lie_between_neumann_nodes(void)
+{
+    slv_runtime *rt = start("");
+    equation it = {{.cells = {1, 6}, .upper = {0.1, 1}},
+                   SLV_NODE,
+                   {{.kind = SLV_NEUMANN}, {.kind = SLV_NEUMANN}},
+                   .f = noise};
+    solve(rt, &it);
+    assert_true(residual_by_loops(&it) < 1e-8);
+    finish(rt);
+}
+
 static void random_equations_are_solved_on_ranks(void)
 {
     try_equations(20000 + 1000 * (int)here.device, here.device == CPU ? 6 : 1, "");
@@ -237,6 +250,7 @@ const test solver_tests[] = {
     TEST(random_equations_are_solved, 1, BOTH),
     TEST(random_equations_are_solved_on_ranks, 3, EVERY_DEVICE),
     TEST(random_equations_pass_the_checker, 1, CPU),
+    TEST(one_cell_may_lie_between_neumann_nodes, 1, CPU),
     TEST(each_wall_is_second_order, 1, CPU),
     TEST(multigrid_needs_few_iterations, 1, CPU),
     TEST(coefficients_may_jump, 1, CPU),
