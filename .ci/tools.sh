@@ -29,6 +29,7 @@ install_tools() {
     need shellcheck hash shellcheck
     need libomp-dev clang -fopenmp -include omp.h -E -x c /dev/null
     need libstarpu-dev bash -c 'pkg-config --exists starpu-1.4 || pkg-config --exists starpu-1.3'
+    need libhypre-dev test -e /usr/include/hypre/HYPRE_struct_ls.h
     install_missing
     if [[ " $* " == *" mpich "* ]]; then
         install_mpich_beside
