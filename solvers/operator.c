@@ -69,8 +69,10 @@ static void add_reading(const slv_extent *extent, int high, double *beyond, doub
                         double *before)
 {
     const slv_wall_reading wall = reading_of(extent, high);
-    const double weight =
-        inverse_square(extent->spacing) * (extent->dirichlet[high] && !extent->nodes ? 2 : 1);
+    const slv_axis axis = slv_axis_at(extent, 1);
+    const double through =
+        high ? axis.high_wall / axis.width.last : axis.low_wall / axis.width.first;
+    const double weight = inverse_square(extent->spacing) * (extent->dirichlet[high] ? through : 1);
     *beyond += weight * wall.beyond;
     *at += weight * wall.at;
     *before += weight * wall.before;

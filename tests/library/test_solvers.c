@@ -78,16 +78,18 @@ static void random_equations_are_solved(void)
     try_equations(1000 * (int)here.device, here.device == CPU ? 60 : 4, "");
 }
 
-/* Its coarse node's children would lie two points beyond the wall. */
-static void one_cell_may_lie_between_neumann_nodes(void)
+/* A Neumann wall's mirror image is then the node on the other wall. */
+static void two_nodes_may_span_an_axis(void)
 {
     slv_runtime *rt = start("");
-    equation it = {{.cells = {1, 6}, .upper = {0.1, 1}},
-                   SLV_NODE,
-                   {{.kind = SLV_NEUMANN}, {.kind = SLV_NEUMANN}},
-                   .f = noise};
-    solve(rt, &it);
-    assert_true(residual_by_loops(&it) < 1e-8);
+    for (slv_wall_kind low = SLV_DIRICHLET; low <= SLV_NEUMANN; low++) {
+        equation it = {{.cells = {1, 16}, .upper = {0.05, 1}},
+                       SLV_NODE,
+                       {{low, .value = 1}, {.kind = SLV_NEUMANN}},
+                       .f = noise};
+        const double reported = solve(rt, &it).residual;
+        assert_true(reported < 1e-8 && fabs(residual_by_loops(&it) - reported) < 1e-13);
+    }
     finish(rt);
 }
 
@@ -250,7 +252,7 @@ const test solver_tests[] = {
     TEST(random_equations_are_solved, 1, BOTH),
     TEST(random_equations_are_solved_on_ranks, 3, EVERY_DEVICE),
     TEST(random_equations_pass_the_checker, 1, CPU),
-    TEST(one_cell_may_lie_between_neumann_nodes, 1, CPU),
+    TEST(two_nodes_may_span_an_axis, 1, CPU),
     TEST(each_wall_is_second_order, 1, CPU),
     TEST(multigrid_needs_few_iterations, 1, CPU),
     TEST(coefficients_may_jump, 1, CPU),
