@@ -32,6 +32,14 @@ static void arrange(slv_store *store)
     memcpy(store->ghosts, store->wanted_ghosts, sizeof store->ghosts);
 }
 
+slv_store slv_store_with_share(const slv_store *store, slv_box share)
+{
+    slv_store changed = *store;
+    changed.share = share;
+    arrange(&changed);
+    return changed;
+}
+
 slv_store *slv_store_of(slv_grid *grid)
 {
     slv_store *store = grid->store ? grid->store : slv_adopt(grid->rt, sizeof *store, NULL);
@@ -49,16 +57,21 @@ slv_box slv_own_points(const slv_var *var, const slv_block *block)
                                            : slv_points_of(var->grid, var->stagger, block->cells);
 }
 
+slv_box slv_points_in_patches(const slv_var *var, slv_box patches)
+{
+    return slv_own_points(var, &(slv_block){patches, .cells = slv_cells_of(var->grid, patches)});
+}
+
 /* All centerings get one shape, so that any temporaries of one type can share an array. */
-static slv_array array_for(const slv_var *var, const slv_block *block)
+static slv_array array_for(const slv_store *store, const slv_var *var, const slv_block *block)
 {
     if (var->centering == SLV_PER_PATCH)
         return slv_array_packed(var->type, var->components, block->patches);
     const slv_grid *grid = var->grid;
     slv_box box = slv_points_of(grid, slv_stagger_of(grid, SLV_NODE), block->cells);
     for (int axis = 0; axis < 3; axis++) {
-        box.lo[axis] -= grid->store->ghosts[axis];
-        box.hi[axis] += grid->store->ghosts[axis];
+        box.lo[axis] -= store->ghosts[axis];
+        box.hi[axis] += store->ghosts[axis];
     }
     /* A cache line of doubles, on the GPU or the CPU. Short rows would be mostly padding. */
     const int line = grid->rt->device ? 16 : 8;
@@ -68,10 +81,14 @@ static slv_array array_for(const slv_var *var, const slv_block *block)
 
 slv_field slv_field_for(const slv_var *var)
 {
-    const slv_store *store = var->grid->store;
+    return slv_field_in(var->grid->store, var);
+}
+
+slv_field slv_field_in(const slv_store *store, const slv_var *var)
+{
     slv_field field = {0};
     for (int block = 0; block < store->block_count; block++) {
-        field.arrays[block] = array_for(var, &store->blocks[block]);
+        field.arrays[block] = array_for(store, var, &store->blocks[block]);
         /* Arrays that all started at one place in a page would fight over cache sets. */
         field.arrays[block].stagger = (size_t)var->id * 5 * SLV_ALIGNMENT;
     }

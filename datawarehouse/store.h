@@ -40,6 +40,9 @@ typedef struct slv_field {
 /* NULL is a recorded failure. */
 slv_store *slv_store_of(slv_grid *grid);
 
+/* What the store would be with other patches. */
+slv_store slv_store_with_share(const slv_store *store, slv_box share);
+
 /* Moves the variables to the blocks and ghost depth now wanted, if those differ. */
 void slv_store_refit(slv_store *store);
 
@@ -48,9 +51,11 @@ void slv_forget_ghosts(slv_var *var);
 
 /* The arrays, without memory, that hold a variable on the present blocks. */
 slv_field slv_field_for(const slv_var *var);
+slv_field slv_field_in(const slv_store *store, const slv_var *var); /* or on another store's */
 void slv_field_free(slv_runtime *rt, slv_field *field);
 
 /* The variable's points that a block owns. */
 slv_box slv_own_points(const slv_var *var, const slv_block *block);
+slv_box slv_points_in_patches(const slv_var *var, slv_box patches);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "runtime/runtime.h"
 
+#include <selvedge/detail/sweep.h>
 #include <stdlib.h>
 
 /* Sweeping this many cells takes about as long as an exchange between two ranks. */
@@ -26,6 +27,19 @@ slv_box slv_cells_from_root(const slv_grid *grid, slv_box cells)
         const int finer = slv_finer_by(grid, grid->parent, axis);
         cells.lo[axis] = slv_scale_border(cells.lo[axis], finer);
         cells.hi[axis] = slv_scale_border(cells.hi[axis], finer);
+    }
+    return cells;
+}
+
+slv_box slv_root_cells_over(const slv_grid *grid, slv_box cells)
+{
+    for (; grid->parent; grid = grid->parent) {
+        for (int axis = 0; axis < 3; axis++) {
+            const int finer = slv_finer_by(grid->parent, grid, axis);
+            cells.lo[axis] = slv_anchor(cells.lo[axis], finer);
+            cells.hi[axis] =
+                slv_min(slv_scale_border(cells.hi[axis], finer), grid->parent->info.cells[axis]);
+        }
     }
     return cells;
 }
@@ -108,6 +122,8 @@ static slv_grid *derive(slv_grid *parent, const int ratio[3], int sign, const ch
     if (!grid)
         return NULL;
     grid->parent = parent;
+    grid->next_relative = parent->next_relative;
+    parent->next_relative = grid;
     grid->gathered_cells = sign > 0     ? parent->gathered_cells
                            : rt->device ? GATHERED_ON_GPU
                                         : GATHERED_ON_CPU;

@@ -27,6 +27,9 @@ const slv_grid *slv_root_of(const slv_grid *grid);
 /* The grid's cells that go with some cells of its root. */
 slv_box slv_cells_from_root(const slv_grid *grid, slv_box cells);
 
+/* The root's cells that overlap some of the grid's. */
+slv_box slv_root_cells_over(const slv_grid *grid, slv_box cells);
+
 /* Why tasks on one of these cannot read the other, or NULL if they can. */
 const char *slv_why_unrelated(const slv_grid *a, const slv_grid *b);
 

@@ -19,6 +19,10 @@ struct slv_grid {
     int narrowest_patch[3];  /* the last aside */
     struct slv_store *store; /* the warehouse's; NULL before the first variable */
 
+    struct slv_cut *room_for_cuts;
+    const struct slv_cut *cuts; /* of a root whose shares have been balanced: see layout.h */
+    slv_grid *next_relative;    /* from the root, these lead through its family */
+
     /* Of a grid that was made from another: see family.h. */
     const slv_grid *parent;
     int level[3];           /* it is 2^level times finer than its root */

@@ -1,6 +1,7 @@
 #include "runtime/geometry/layout.h"
 
 #include "runtime/geometry/family.h"
+#include "runtime/runtime.h"
 
 #include <math.h>
 
@@ -8,7 +9,17 @@ typedef struct team {
     slv_box patches;
     int first_rank;
     int ranks;
+    const slv_cut *cuts;
 } team;
+
+static void apply(team whole, slv_cut cut, team halves[2])
+{
+    halves[0] =
+        (team){whole.patches, whole.first_rank, cut.low_ranks, whole.cuts ? whole.cuts + 1 : NULL};
+    halves[1] = (team){whole.patches, whole.first_rank + cut.low_ranks, whole.ranks - cut.low_ranks,
+                       whole.cuts ? whole.cuts + cut.low_ranks : NULL};
+    halves[0].patches.hi[cut.axis] = halves[1].patches.lo[cut.axis] = cut.at;
+}
 
 /* Cuts along one axis, and returns the busier half's cells per rank plus the cost of the cut. */
 static double cut_along(const slv_grid *grid, team whole, int axis, team halves[2])
@@ -30,9 +41,7 @@ static double cut_along(const slv_grid *grid, team whole, int axis, team halves[
 
     const double low_part = (double)(slv_patch_start(grid, axis, cut) - cells.lo[axis]) / length;
     const int low_ranks = slv_clamp((int)lround(low_part * whole.ranks), 1, whole.ranks - 1);
-    halves[0] = (team){whole.patches, whole.first_rank, low_ranks};
-    halves[1] = (team){whole.patches, whole.first_rank + low_ranks, whole.ranks - low_ranks};
-    halves[0].patches.hi[axis] = halves[1].patches.lo[axis] = cut;
+    apply(whole, (slv_cut){axis, cut, low_ranks}, halves);
 
     const double load = fmax(low_part / halves[0].ranks, (1 - low_part) / halves[1].ranks);
     return load + cost_per_face[axis] / length / whole.ranks;
@@ -41,6 +50,12 @@ static double cut_along(const slv_grid *grid, team whole, int axis, team halves[
 /* False if the team's first rank gets all its patches. */
 static bool halve(const slv_grid *grid, team whole, team halves[2])
 {
+    if (whole.cuts) {
+        if (whole.ranks == 1 || whole.cuts->axis == SLV_NO_AXIS)
+            return false;
+        apply(whole, *whole.cuts, halves);
+        return true;
+    }
     double least = HUGE_VAL;
     for (int axis = 2; axis >= 0 && whole.ranks > 1; axis--) {
         if (slv_box_length(whole.patches, axis) < 2)
@@ -57,9 +72,9 @@ static bool halve(const slv_grid *grid, team whole, team halves[2])
 }
 
 /* A team divides the root's patches, whichever grid of a family is asked for. */
-static team all_ranks(const slv_grid *grid, int ranks)
+static team all_ranks(const slv_grid *grid, slv_layout layout)
 {
-    return (team){slv_all_patches(slv_root_of(grid)), 0, ranks};
+    return (team){slv_all_patches(slv_root_of(grid)), 0, layout.ranks, layout.cuts};
 }
 
 static slv_box cells_of_team(const slv_grid *grid, team whole)
@@ -73,9 +88,9 @@ static bool divide(const slv_grid *grid, team whole, team halves[2])
            halve(slv_root_of(grid), whole, halves);
 }
 
-slv_box slv_share_of(const slv_grid *grid, int ranks, int rank)
+slv_box slv_share_in(const slv_grid *grid, slv_layout layout, int rank)
 {
-    team mine = all_ranks(grid, ranks);
+    team mine = all_ranks(grid, layout);
     team halves[2] = {0};
     while (divide(grid, mine, halves))
         mine = halves[rank >= halves[1].first_rank];
@@ -98,9 +113,37 @@ static void collect(slv_arena *arena, const slv_grid *grid, team whole, slv_box 
     collect(arena, grid, halves[1], patches, found);
 }
 
-slv_shares slv_shares_holding(slv_arena *arena, const slv_grid *grid, int ranks, slv_box patches)
+slv_shares slv_shares_in(slv_arena *arena, const slv_grid *grid, slv_layout layout, slv_box patches)
 {
     slv_shares found = {0};
-    collect(arena, grid, all_ranks(grid, ranks), patches, &found);
+    collect(arena, grid, all_ranks(grid, layout), patches, &found);
     return found;
+}
+
+slv_layout slv_layout_of(const slv_grid *grid, int ranks)
+{
+    return (slv_layout){ranks, slv_root_of(grid)->cuts};
+}
+
+void slv_reserve_cuts(slv_grid *root)
+{
+    if (!root->room_for_cuts)
+        root->room_for_cuts = slv_adopt(root->rt, (size_t)root->rt->ranks * sizeof(slv_cut), NULL);
+}
+
+void slv_adopt_layout(slv_grid *root, slv_layout layout)
+{
+    root->cuts = layout.cuts ? root->room_for_cuts : NULL;
+    for (int n = 0; layout.cuts && n < layout.ranks - 1; n++)
+        root->room_for_cuts[n] = layout.cuts[n];
+}
+
+slv_box slv_share_of(const slv_grid *grid, int ranks, int rank)
+{
+    return slv_share_in(grid, slv_layout_of(grid, ranks), rank);
+}
+
+slv_shares slv_shares_holding(slv_arena *arena, const slv_grid *grid, int ranks, slv_box patches)
+{
+    return slv_shares_in(arena, grid, slv_layout_of(grid, ranks), patches);
 }

@@ -13,6 +13,35 @@ typedef struct slv_share {
 
 typedef SLV_LIST(slv_share) slv_shares;
 
+#define SLV_NO_AXIS (-1)
+
+/* How a team of ranks divides its box of the root's patches. */
+typedef struct slv_cut {
+    int axis; /* SLV_NO_AXIS if its first rank takes them all */
+    int at;
+    int low_ranks;
+} slv_cut;
+
+/* Who owns what, in all the grids of a family. A team of n ranks has n - 1 cuts: its own, then
+ * those of its low half, then those of its high half. */
+typedef struct slv_layout {
+    int ranks;
+    const slv_cut *cuts; /* NULL for equal numbers of cells, whose cuts are computed */
+} slv_layout;
+
+/* The one that the grid has now. */
+slv_layout slv_layout_of(const slv_grid *grid, int ranks);
+
+/* A root keeps a copy of the cuts. Once room has been reserved, which may record a failure, nothing
+ * can fail. */
+void slv_reserve_cuts(slv_grid *root);
+void slv_adopt_layout(slv_grid *root, slv_layout layout);
+
+/* The two queries below, for any layout. */
+slv_box slv_share_in(const slv_grid *grid, slv_layout layout, int rank);
+slv_shares slv_shares_in(slv_arena *arena, const slv_grid *grid, slv_layout layout,
+                         slv_box patches);
+
 /* Empty for a rank that is left over. */
 slv_box slv_share_of(const slv_grid *grid, int ranks, int rank);
 

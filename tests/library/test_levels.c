@@ -4,6 +4,7 @@
 #include "runtime/geometry/family.h"
 #include "runtime/geometry/layout.h"
 #include "suites.h"
+#include "support/balancing.h"
 #include "support/models.h"
 #include "support/random.h"
 #include "support/spy.h"
@@ -226,7 +227,8 @@ static void check_case(void)
     }
     if (here.device == HYBRID)
         source->store->wanted_cpu_part = roll(&own, 0, 4) / 4.0;
-    RUN(step, .init = init, .max_steps = STEPS, .dt.value = 1);
+    RUN(step, .init = init, .max_steps = STEPS, .dt.value = 1,
+        .callback = here.ranks > 1 && one_in(&d, 2) ? shuffle_after_step : NULL, .user = root);
     if (slv_failure(rt))
         fail_msg("LEVELS_SEED=%d: %s", (int)here.seed, slv_failure_message(rt));
     for (int n = 0; n < READERS; n++)

@@ -1,0 +1,240 @@
+#include "scheduler/execute/balance.h"
+
+#include "datawarehouse/particles/set.h"
+#include "datawarehouse/relayout.h"
+#include "runtime/comm/message.h"
+#include "runtime/geometry/family.h"
+#include "runtime/geometry/partition.h"
+#include "runtime/runtime.h"
+#include "scheduler/execute/costs.h"
+
+#include <stdlib.h>
+
+/* Less than this is noise. */
+#define LEAST_GAIN 0.05
+
+/* To copy a byte to memory that has never been touched. */
+#define SECONDS_PER_BYTE 1e-9
+
+/* Costs become whole numbers with this sum, which add up alike on every rank. */
+#define WHOLE_COST 0x1p50
+
+enum {
+    USUAL_STEPS = 20
+};
+
+static int64_t steps_between_reviews(const slv_runtime *rt, const slv_balance_desc *desc)
+{
+    const int64_t every = rt->options.balance_every ? rt->options.balance_every : desc->every;
+    if (every == 0)
+        return desc->costs ? USUAL_STEPS : 0;
+    return every < INT32_MAX ? every : INT32_MAX;
+}
+
+static const slv_grid *largest_grid(const slv_graph *graph)
+{
+    const slv_grid *largest = NULL;
+    for (const slv_task *task = graph->first; task; task = task->next) {
+        const slv_grid *grid = task->inner ? largest_grid(task->inner) : task->grid;
+        if (grid && (!largest || grid->info.cell_count > largest->info.cell_count))
+            largest = grid;
+    }
+    return largest;
+}
+
+/* NULL if there is nothing to balance. */
+static slv_grid *root_to_balance(const slv_graph *graph, const slv_balance_desc *desc)
+{
+    if (graph->rt->ranks == 1 || !steps_between_reviews(graph->rt, desc))
+        return NULL;
+    const slv_grid *grid = desc->costs ? desc->costs->grid : largest_grid(graph);
+    return grid ? (slv_grid *)slv_root_of(grid) : NULL;
+}
+
+static bool has_collective(const slv_grid *root)
+{
+    for (const slv_graph *graph = root->rt->graphs; graph; graph = graph->next)
+        for (const slv_task *task = graph->first; task; task = task->next)
+            for (int n = 0; task->collective && n < task->use_count; n++)
+                if (task->desc.uses[n].var && slv_root_of(task->desc.uses[n].var->grid) == root)
+                    return true;
+    return false;
+}
+
+const char *slv_balance_fault(const slv_graph *graph, const slv_run_desc *desc)
+{
+    const slv_var *costs = desc->balance.costs;
+    if (desc->balance.every < 0)
+        return "balance.every is negative";
+    if (costs && (costs->grid->rt != graph->rt || costs->particles || costs->temporary ||
+                  costs->components > 1))
+        return "balance.costs must be a grid variable of this runtime, with one component, and no "
+               "temporary";
+    const slv_grid *root = root_to_balance(graph, &desc->balance);
+    if (!root)
+        return NULL;
+    if (!costs && graph->rt->device)
+        return "costs cannot be measured on a GPU, so balancing there needs balance.costs";
+    if (root->info.patch_count > SLV_MAX_BALANCED_PATCHES)
+        return "a balanced grid may have at most 4194304 patches; make them larger";
+    if (has_collective(root))
+        return "a grid with a collective task cannot be balanced, since its shares are the buffers";
+    return NULL;
+}
+
+slv_balancer slv_balance_begin(const slv_graph *graph, const slv_run_desc *desc, int64_t step)
+{
+    slv_grid *root = root_to_balance(graph, &desc->balance);
+    graph->rt->times_tiles = root && !desc->balance.costs;
+    return (slv_balancer){root, desc, steps_between_reviews(graph->rt, &desc->balance),
+                          .due = step + 1, .since = step};
+}
+
+void slv_balance_end(slv_balancer *balancer)
+{
+    if (balancer->root)
+        balancer->root->rt->times_tiles = false;
+    free(balancer->costs);
+}
+
+bool slv_move_pays(slv_prospect prospect, double part)
+{
+    const double steps = fmin(prospect.steps_passed, prospect.steps_left);
+    return part < 1 - LEAST_GAIN && (1 - part) * prospect.step_seconds * steps > prospect.price;
+}
+
+static double own_costs(const slv_balancer *b, const slv_program *program, double *costs)
+{
+    slv_var *given = b->desc->balance.costs;
+    if (!given)
+        return slv_measured_costs(program, b->root, b->costs, costs);
+    if (given->has_value)
+        return slv_given_costs(given, costs);
+    slv_fail(program->rt, SLV_BAD_INPUT,
+             "cannot balance the load: no graph that has run computes the cost \"%s\"",
+             given->name);
+    return 0;
+}
+
+static double steps_left(const slv_balancer *b, const slv_run_result *so_far)
+{
+    const slv_run_desc *desc = b->desc;
+    const double steps = desc->max_steps ? (double)(desc->max_steps - so_far->steps) : HUGE_VAL;
+    return desc->end_time == 0
+               ? steps
+               : fmin(steps, (desc->end_time - so_far->time) / slv_dt(b->root->rt)->value);
+}
+
+/* A move gives every array new memory, and compiles the graph again. */
+static double price_of_move(const slv_balancer *b, const slv_program *program)
+{
+    double bytes = 0;
+    SLV_FOR_EACH (reservation, program->reservations)
+        bytes += (double)reservation->array->bytes;
+    for (const slv_particles *set = program->rt->particles; set; set = set->next)
+        bytes += (double)set->all.end * (double)slv_particle_bytes(set);
+    return b->compile_seconds + fmax(b->move_seconds, SECONDS_PER_BYTE * bytes);
+}
+
+/* Agrees on the costs of all patches. False is an agreed failure. */
+static bool gather_costs(slv_balancer *b, const slv_program *program, double total)
+{
+    slv_runtime *rt = program->rt;
+    const size_t count = (size_t)b->root->info.patch_count;
+    double *own = slv_calloc(rt, count, sizeof *own);
+    if (own)
+        own_costs(b, program, own);
+    if (!b->costs)
+        b->costs = slv_calloc(rt, count, sizeof *b->costs);
+    for (size_t n = 0; own && b->costs && n < count; n++)
+        b->costs[n] = llround(own[n] / total * WHOLE_COST);
+    free(own);
+    if (slv_agree(rt))
+        return false;
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, b->costs, (int)count, MPI_INT64_T, MPI_SUM, rt->comm));
+    return true;
+}
+
+typedef struct proposal {
+    slv_arena arena;
+    slv_layout layout;
+    double part; /* its highest cost, of the present one */
+} proposal;
+
+static void propose(const slv_balancer *b, proposal *made)
+{
+    slv_runtime *rt = b->root->rt;
+    jmp_buf escape;
+    made->arena.escape = &escape;
+    if (setjmp(escape) == 0) {
+        const slv_cost_table table = slv_tabulate_costs(&made->arena, b->root, b->costs);
+        made->layout = slv_partition(&made->arena, &table, rt->ranks);
+        made->part =
+            (double)slv_highest_cost(&made->arena, &table, made->layout) /
+            (double)slv_highest_cost(&made->arena, &table, slv_layout_of(b->root, rt->ranks));
+    } else {
+        slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory to balance the load", rt->rank);
+    }
+    made->arena.escape = NULL;
+}
+
+static bool search_and_move(slv_balancer *b, const slv_program *program, slv_prospect prospect,
+                            double total)
+{
+    const double start = slv_seconds();
+    proposal best = {0};
+    if (gather_costs(b, program, total))
+        propose(b, &best);
+    b->search_seconds = slv_seconds() - start;
+    const bool moved = !slv_agree(program->rt) && slv_move_pays(prospect, best.part) &&
+                       !slv_relayout(b->root, best.layout);
+    if (moved)
+        b->move_seconds = slv_seconds() - start - b->search_seconds;
+    slv_arena_free(&best.arena);
+    return moved;
+}
+
+/* Every rank must come to the same decisions, so they rest on the highest of each figure. */
+static bool judge_steps(slv_balancer *b, const slv_program *program, slv_run_result *so_far)
+{
+    slv_runtime *rt = program->rt;
+    const double steps = (double)(so_far->steps - b->at_start.steps);
+    struct {
+        double cost, step_seconds, price, search_seconds, total;
+    } most = {own_costs(b, program, NULL), (so_far->seconds - b->at_start.seconds) / steps,
+              price_of_move(b, program), b->search_seconds, 0};
+    if (slv_agree(rt))
+        return false;
+    SLV_MPI(MPI_Allreduce(&most.cost, &most.total, 1, MPI_DOUBLE, MPI_SUM, rt->comm));
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &most, sizeof most / sizeof(double), MPI_DOUBLE, MPI_MAX,
+                          rt->comm));
+    so_far->imbalance = most.total > 0 ? most.cost * rt->ranks / most.total : 1;
+
+    if (1 / so_far->imbalance >= 1 - LEAST_GAIN)
+        b->since = so_far->steps;
+    slv_prospect prospect = {most.step_seconds, (double)(so_far->steps - b->since),
+                             steps_left(b, so_far), most.price};
+    slv_prospect at_best = prospect;
+    at_best.price += most.search_seconds;
+    if (!slv_move_pays(at_best, 1 / so_far->imbalance))
+        return false;
+    b->since = so_far->steps;
+    return search_and_move(b, program, prospect, most.total);
+}
+
+bool slv_balance_review(slv_balancer *balancer, const slv_program *program, slv_run_result *so_far)
+{
+    if (slv_balance_steps_left(balancer, so_far->steps) > 0)
+        return false;
+    const double start = slv_seconds();
+    if (!balancer->watching)
+        balancer->compile_seconds = so_far->compile_seconds - balancer->at_start.compile_seconds;
+    const bool moved = balancer->watching && judge_steps(balancer, program, so_far);
+    so_far->moves += moved;
+    so_far->seconds += slv_seconds() - start;
+    balancer->watching = !moved;
+    balancer->due = so_far->steps + (moved ? 1 : balancer->every);
+    balancer->at_start = *so_far;
+    slv_forget_costs(program);
+    return moved;
+}

@@ -1,0 +1,139 @@
+#include "scheduler/execute/costs.h"
+
+#include "datawarehouse/particles/jobs.h"
+#include "runtime/geometry/family.h"
+#include "runtime/runtime.h"
+#include "scheduler/particle_task.h"
+
+/* So much of a tile's time is spread evenly, so that an estimate can recover when the load moves.
+ */
+#define EVEN_PART 0.1
+
+static int64_t index_of(const slv_grid *root, int i, int j, int k)
+{
+    return i + root->info.patches[0] * (j + (int64_t)root->info.patches[1] * k);
+}
+
+static slv_box patch_at(int i, int j, int k)
+{
+    return (slv_box){{i, j, k}, {i + 1, j + 1, k + 1}};
+}
+
+/* What the part of a patch within `cells` weighs: its cells, or its share of an earlier cost. */
+static double weight_of(const slv_grid *root, slv_box patch, slv_box cells, const int64_t *earlier)
+{
+    const slv_box whole = slv_cells_of(root, patch);
+    const double part = (double)slv_box_volume(slv_box_intersect(whole, cells));
+    if (!earlier)
+        return part;
+    return part / (double)slv_box_volume(whole) *
+           (double)(1 + earlier[index_of(root, patch.lo[0], patch.lo[1], patch.lo[2])]);
+}
+
+static void spread(const slv_grid *grid, slv_box cells, double cost, const int64_t *earlier,
+                   double *costs)
+{
+    const slv_grid *root = slv_root_of(grid);
+    cells = slv_root_cells_over(grid, cells);
+    const slv_box patches = slv_patches_under(root, cells);
+    double weight = 0;
+    SLV_FOR_BOX (patches, i, j, k)
+        weight += weight_of(root, patch_at(i, j, k), cells, earlier);
+    SLV_FOR_BOX (patches, i, j, k)
+        costs[index_of(root, i, j, k)] +=
+            cost * (weight_of(root, patch_at(i, j, k), cells, earlier) / weight);
+}
+
+static double cost_of_patch(slv_var *var, const slv_view *view, slv_box patch)
+{
+    const slv_box points = slv_points_in_patches(var, patch);
+    double sum = 0;
+    SLV_FOR_BOX (points, i, j, k) {
+        const double cost = var->type == SLV_DOUBLE  ? SLV_ELEMENT(double, *view, i, j, k)
+                            : var->type == SLV_FLOAT ? (double)SLV_ELEMENT(float, *view, i, j, k)
+                                                     : SLV_ELEMENT(int, *view, i, j, k);
+        if (!(cost >= 0 && cost <= 1e100)) {
+            slv_fail(var->grid->rt, SLV_BAD_INPUT,
+                     "cannot balance the load: the cost \"%s\" is %g at (%d, %d, %d); it must be "
+                     "from 0 to 1e100",
+                     var->name, cost, i, j, k);
+            return 0;
+        }
+        sum += cost;
+    }
+    return sum;
+}
+
+double slv_given_costs(slv_var *var, double *costs)
+{
+    const slv_store *store = var->grid->store;
+    double total = 0;
+    for (int block = 0; block < store->block_count && slv_var_bring_to_host(var); block++) {
+        const slv_view view = slv_array_view(&var->field.arrays[block], SLV_HOST);
+        SLV_FOR_BOX (store->blocks[block].patches, i, j, k) {
+            const double cost = cost_of_patch(var, &view, patch_at(i, j, k));
+            total += cost;
+            if (costs)
+                spread(var->grid, slv_cells_of(var->grid, patch_at(i, j, k)), cost, NULL, costs);
+        }
+    }
+    return total;
+}
+
+static void spread_over_particles(slv_particles *set, double cost, double *costs)
+{
+    const slv_grid *root = slv_root_of(set->grid);
+    const slv_locator locator = slv_domain_of(root).locator;
+    if (!slv_particles_bring(set, SLV_HOST))
+        return;
+    for (int64_t particle = 0; particle < set->all.end; particle++) {
+        const double *at =
+            (const double *)slv_value_at(set->vars[SLV_POSITION_VAR], SLV_HOST, particle);
+        const slv_box patch = slv_patches_under(root, patch_at(slv_locate(&locator, 0, at[0]),
+                                                               slv_locate(&locator, 1, at[1]),
+                                                               slv_locate(&locator, 2, at[2])));
+        costs[index_of(root, patch.lo[0], patch.lo[1], patch.lo[2])] += cost / (double)set->all.end;
+    }
+}
+
+/* Of the tasks on one set of particles, or on the grids themselves if `set` is NULL. */
+static double add_tiles(const slv_program *program, const slv_grid *root, const slv_particles *set,
+                        const int64_t *earlier, double *costs)
+{
+    double total = 0;
+    SLV_FOR_EACH (plan, program->plans) {
+        SLV_FOR_EACH (each, (*plan)->nodes) {
+            const slv_node *node = *each;
+            const slv_task *task = node->task;
+            if (!task || slv_root_of(task->grid) != root ||
+                (task->particles ? task->particles->set : NULL) != set)
+                continue;
+            total += node->seconds;
+            if (!costs || set)
+                continue;
+            spread(task->grid, node->cells, EVEN_PART * node->seconds, NULL, costs);
+            spread(task->grid, node->cells, (1 - EVEN_PART) * node->seconds, earlier, costs);
+        }
+    }
+    return total;
+}
+
+double slv_measured_costs(const slv_program *program, const slv_grid *root, const int64_t *earlier,
+                          double *costs)
+{
+    double total = add_tiles(program, root, NULL, earlier, costs);
+    for (slv_particles *set = program->rt->particles; set; set = set->next) {
+        const double seconds = add_tiles(program, root, set, NULL, NULL);
+        if (costs && seconds > 0)
+            spread_over_particles(set, seconds, costs);
+        total += seconds;
+    }
+    return total;
+}
+
+void slv_forget_costs(const slv_program *program)
+{
+    SLV_FOR_EACH (plan, program->plans)
+        SLV_FOR_EACH (node, (*plan)->nodes)
+            (*node)->seconds = 0;
+}

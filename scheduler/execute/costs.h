@@ -1,0 +1,20 @@
+/* What this rank's part of a step costs, patch by patch of a family's root.
+ *
+ * Both functions return the rank's total, and add to `costs`, which has one for each patch, unless
+ * that is NULL. */
+#ifndef SLV_SCHEDULER_EXECUTE_COSTS_H
+#define SLV_SCHEDULER_EXECUTE_COSTS_H
+
+#include "scheduler/program.h"
+
+/* A negative or non-finite value is a recorded failure. */
+double slv_given_costs(slv_var *var, double *costs);
+
+/* In seconds since slv_forget_costs. A tile's time is shared among its patches as the `earlier`
+ * costs say, which may be NULL, and the time of a task on particles by their numbers. */
+double slv_measured_costs(const slv_program *program, const slv_grid *root, const int64_t *earlier,
+                          double *costs);
+
+void slv_forget_costs(const slv_program *program);
+
+#endif
