@@ -58,6 +58,8 @@ void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc)
          .choice = &options->tree_shape},
         {"tree-radix", "N", "the most branches that meet in that tree (default: 4)",
          .integer = &options->tree_radix, .min = 2, .max = 64},
+        {"balance-every", "N", "every N steps, move patches between the ranks if that pays",
+         .integer = &options->balance_every, .min = 1},
         {"graph", "FILE", "draw the compiled task graphs, for Graphviz",
          .text = &options->graph_file},
         {"profile", NULL, "end with a table of where the time went", .on = &options->profile},

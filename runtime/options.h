@@ -48,6 +48,7 @@ typedef struct slv_options {
     int64_t max_message_bytes;
     int tree_shape; /* an slv_shape */
     int64_t tree_radix;
+    int64_t balance_every;
     const char *graph_file;
     bool profile;
     const char *trace_file;

@@ -36,6 +36,7 @@ struct slv_runtime {
     slv_fault_record faults;
     struct slv_ledger *ledger; /* NULL unless time is being watched */
     slv_tuning tuning;
+    bool times_tiles; /* for the balancer */
 
     double started_at; /* by slv_seconds */
     bool catches_signals;

@@ -187,6 +187,11 @@ struct slv_node {
     double path_seconds;
     slv_nodes predecessors;
 
+    /* For the balancer. */
+    const slv_task *task; /* NULL unless it runs a task's body */
+    slv_box cells;
+    double seconds;
+
     /* For the compiler. */
     slv_node *launch;
     slv_node *arrival;

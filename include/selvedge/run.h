@@ -20,6 +20,19 @@ typedef struct slv_dt_rule {
     bool land_on_end; /**< cut so as not to pass end_time */
 } slv_dt_rule;
 
+#define SLV_MAX_BALANCED_PATCHES (1 << 22)
+
+/** Moves patches between the ranks whenever that is expected to save time. Either field turns it
+ * on.
+ */
+typedef struct slv_balance_desc {
+    int64_t every; /**< steps between reviews; 20 by default */
+
+    /** A patch costs the sum of its values of this variable, in any unit. Without it, the tasks on
+     *  the step's largest grid and its relatives are timed. */
+    slv_var *costs;
+} slv_balance_desc;
+
 typedef enum slv_stop_reason {
     SLV_NOT_STOPPED,
     SLV_STOP_CONVERGED,
@@ -38,6 +51,9 @@ typedef struct slv_run_result {
     double seconds;         /**< wall time in the steps, without `init`, callbacks and files */
     double compile_seconds; /**< wall time to build the plans, that of `init` included */
     const char *folder;     /**< where its files are, or NULL; it lives until slv_finish */
+
+    int64_t moves;    /**< of patches between the ranks: see slv_balance_desc */
+    double imbalance; /**< the highest cost of a rank over the mean, at the last review; else 0 */
 
     /** The descriptor's, with the flags applied. */
     slv_files_desc files;
@@ -64,6 +80,7 @@ typedef struct slv_run_desc {
 
     slv_dt_rule dt;
     slv_files_desc files;
+    slv_balance_desc balance;
 
     slv_step_callback *callback;
     int64_t callback_every; /**< steps; 1 by default. Each call makes the host wait for the GPU */

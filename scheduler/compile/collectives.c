@@ -6,15 +6,9 @@
 
 #include <inttypes.h>
 
-static slv_box points_in_share(const slv_var *var, slv_box patches)
-{
-    const slv_block whole = {patches, .cells = slv_cells_of(var->grid, patches)};
-    return slv_own_points(var, &whole);
-}
-
 static int64_t values_on(const slv_runtime *rt, const slv_var *var, int rank)
 {
-    return slv_box_volume(points_in_share(var, slv_share_of(var->grid, rt->ranks, rank))) *
+    return slv_box_volume(slv_points_in_patches(var, slv_share_of(var->grid, rt->ranks, rank))) *
            var->components;
 }
 
@@ -132,8 +126,8 @@ static slv_buffer *packed_buffer(slv_compiler *c, const slv_step *step, int end)
         return NULL;
     const slv_var *var = step->task->desc.uses[end].var;
     slv_array *array = SLV_NEW(c->arena, slv_array, 1);
-    *array =
-        slv_array_packed(var->type, var->components, points_in_share(var, var->grid->store->share));
+    *array = slv_array_packed(var->type, var->components,
+                              slv_points_in_patches(var, var->grid->store->share));
     slv_buffer *buffer = SLV_NEW(c->arena, slv_buffer, 1);
     *buffer = (slv_buffer){array, var->name, .message = &step->shipment->buffers[end]};
     return buffer;

@@ -173,6 +173,7 @@ void slv_bind_particles(slv_compiler *c, slv_node *node, const slv_task *task, i
     node->sweep.pieces = piece;
     slv_relocate(c, node, (void *)&swarm->position,
                  touch(c, node, slv_particles_position(over->set), false, part), node->space, 0);
+    node->task = task;
     node->may_stream = false;
     node->bytes_used = 0;
     for (int n = 0; n < task->desc.kernel->arg_count; n++) {

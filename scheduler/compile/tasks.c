@@ -237,6 +237,8 @@ static void emit_node(slv_compiler *c, const job *work, slv_boxes units)
                      work->task->desc.kernel ? node->sweep.pieces->views : node->call.views,
                      work->block_index, around);
     slv_guard_node(c, node, work->task, twin);
+    node->task = work->task;
+    node->cells = around;
 }
 
 /* Each part has particles all over the block, so none can start before the rim is ready. */

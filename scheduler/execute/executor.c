@@ -97,10 +97,13 @@ static void run_job(void *context, slv_ticket ticket, int worker, bool waited)
     slv_node *node = plan->lanes[ticket.home].nodes.items[ticket.place];
     if (ledger)
         slv_time_start(ledger, node, worker, waited);
+    const double start = plan->rt->times_tiles ? slv_seconds() : 0;
     if (!slv_failure(plan->rt) && (node->guarded || node->kind == SLV_NODE_TWIN))
         run_guarded(plan, node, worker);
     else if (!slv_failure(plan->rt))
         run_body(plan, node, worker, NULL);
+    if (plan->rt->times_tiles)
+        node->seconds += slv_seconds() - start;
     if (ledger)
         slv_time_job_end(ledger, node, worker);
     release_successors(plan, node);

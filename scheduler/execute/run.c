@@ -4,6 +4,7 @@
 #include "runtime/runtime.h"
 #include "runtime/signals.h"
 #include "scheduler/archive/archive.h"
+#include "scheduler/execute/balance.h"
 #include "scheduler/execute/loop.h"
 #include "scheduler/execute/progress.h"
 #include "scheduler/execute/rescue.h"
@@ -23,6 +24,7 @@ typedef struct run {
     uint64_t runs;        /* the runtime's counts when the program was prepared */
     uint64_t declarations;
     slv_rescue rescue;
+    slv_balancer balancer;
     slv_progress progress;
     bool shows_progress;
     double began;
@@ -67,7 +69,8 @@ static const char *fault_of(const slv_graph *graph, const slv_run_desc *desc)
         return "dt.from or init belongs to another runtime";
     if (graph->running)
         return "it is running already";
-    return slv_files_fault(graph->rt, &desc->files, is_timed(desc));
+    const char *unbalanced = slv_balance_fault(graph, desc);
+    return unbalanced ? unbalanced : slv_files_fault(graph->rt, &desc->files, is_timed(desc));
 }
 
 static void set_clock(const run *r)
@@ -227,6 +230,7 @@ static int64_t steps_to_pause(const run *r)
     if (!r->archive)
         return steps_to_callback(r);
     const int64_t limits[] = {slv_split_steps_left(r->graph),
+                              slv_balance_steps_left(&r->balancer, r->result.steps),
                               r->rescue.due ? r->rescue.due - r->result.steps : INT64_MAX,
                               slv_archive_steps_left(r->archive, r->result.steps)};
     int64_t steps = steps_to_callback(r);
@@ -263,6 +267,17 @@ static bool write_files(run *r)
     return !r->rt->failure.agreed;
 }
 
+/* False after a failure. */
+static bool balance(run *r)
+{
+    if (slv_balance_review(&r->balancer, r->program, &r->result) && r->rescue.due) {
+        slv_rescue_free(&r->rescue, r->archive); /* it holds the old share */
+        r->rescue = (slv_rescue){.due = r->result.steps};
+        slv_rescue_keep(&r->rescue, r->archive, &r->result);
+    }
+    return !r->rt->failure.agreed;
+}
+
 /* A checkpoint may be of the step that ended its run. */
 static bool had_converged(const run *r)
 {
@@ -280,6 +295,8 @@ static void run_steps(run *r)
         r->result.stop_reason = SLV_STOP_CONVERGED;
     if (fine && r->archive && r->program->protects && !r->rt->particles) /* it would lack them */
         r->rescue.due = r->result.steps + 1;
+    if (r->archive)
+        r->balancer = slv_balance_begin(r->graph, r->desc, r->result.steps);
     while (fine) {
         const int64_t to_callback = steps_to_callback(r);
         const int64_t before = r->result.steps;
@@ -293,8 +310,9 @@ static void run_steps(run *r)
             fine = write_files(r);
             slv_back_to(r->rt->ledger, outer);
         }
-        fine = fine && !r->result.stop_reason && resume(r);
+        fine = fine && !r->result.stop_reason && balance(r) && resume(r);
     }
+    slv_balance_end(&r->balancer);
     slv_progress_end(&r->progress);
 }
 

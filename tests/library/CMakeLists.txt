@@ -33,7 +33,7 @@ function(add_suites name ranks label)
 endfunction()
 
 add_suites(property 5 threads property)
-add_suites(halos 4 "" halos levels loops)
+add_suites(halos 4 "" halos levels loops balancing)
 add_suites(failures 5 threads failures)
 add_suites(economy 4 threads economy)
 add_suites(runs 5 threads runs rejection batches ranks split)

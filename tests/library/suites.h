@@ -30,6 +30,7 @@ extern const test stage_tests[];
 extern const test particle_tests[];
 extern const test particle_fault_tests[];
 extern const test level_tests[];
+extern const test balancing_tests[];
 extern const test scatter_tests[];
 extern const test protection_tests[];
 extern const test reproducible_tests[];

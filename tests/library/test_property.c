@@ -7,6 +7,7 @@
 #include "property/oracle.h"
 #include "scheduler/program.h"
 #include "suites.h"
+#include "support/balancing.h"
 #include "support/models.h"
 #include "support/random.h"
 
@@ -188,6 +189,8 @@ static void check_case(void)
             d.grid->store->wanted_cpu_part = roll(&own, 0, 6) / 6.0;
             d.rt->declarations++;
         }
+        if (here.ranks > 1 && one_in(&shared, 3))
+            shuffle_shares(d.grid, here.seed + (uint64_t)run);
         execute(&d, run);
         compare(&d, run, &expected[run]);
     }

@@ -4,7 +4,19 @@ from collections.abc import Callable
 
 from ..report import Section
 from ..rounds import Bench
-from . import collectives, contention, cpu, faults, gpu, levels, particles, setup, solvers, tasks
+from . import (
+    balance,
+    collectives,
+    contention,
+    cpu,
+    faults,
+    gpu,
+    levels,
+    particles,
+    setup,
+    solvers,
+    tasks,
+)
 
 Suites = dict[str, Callable[[Bench], Section]]
 
@@ -21,6 +33,7 @@ CPU_SUITES: Suites = {
     "instruments": tasks.instruments,
     "contention": contention.contention,
     "levels": levels.on_cpu,
+    "balance": balance.on_ranks,
     "hypre": solvers.against_hypre,
     "multigrid": solvers.growth,
     "barrier": collectives.barrier,

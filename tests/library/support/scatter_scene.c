@@ -1,6 +1,7 @@
 #include "support/scatter_scene.h"
 
 #include "datawarehouse/variable.h"
+#include "support/balancing.h"
 #include "support/fake_memory.h"
 #include "support/fake_queues.h"
 #include "support/random.h"
@@ -81,6 +82,7 @@ scene random_scene(uint64_t seed)
         s.how.unit = 0.1;
         s.resolution = 0x1p-8;
     }
+    s.moves = here.ranks > 1 && roll(&d, 0, 3) == 0;
     return s;
 }
 
@@ -184,7 +186,8 @@ slv_graph *play(slv_runtime *rt, scene it)
         .uses = {use_of(s, pairs), use_of(s, floats), use_of(s, counts), slv_modifies(visits),
                  slv_constant(&s->how, sizeof s->how),
                  function ? (slv_use){0} : slv_reduces(counted)});
-    RUN(step, init, .max_steps = s->steps);
+    RUN(step, init, .max_steps = s->steps, .callback = s->moves ? shuffle_after_step : NULL,
+        .user = grid);
     if (slv_failure(rt))
         fail_msg("seed %d: %s", (int)s->how.seed, slv_failure_message(rt));
 

@@ -15,6 +15,7 @@ typedef struct scene {
     bool from_zero;
     bool by_function;
     bool any_box;
+    bool moves; /* its patches, after each step */
     double resolution;
     int steps;
     spray how;
