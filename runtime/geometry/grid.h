@@ -23,6 +23,9 @@ struct slv_grid {
     const struct slv_cut *cuts; /* of a root whose shares have been balanced: see layout.h */
     slv_grid *next_relative;    /* from the root, these lead through its family */
 
+    /* While costs are measured, by slv_patch_number: the nanoseconds of calls on each patch. */
+    _Atomic int64_t *patch_times;
+
     /* Of a grid that was made from another: see family.h. */
     const slv_grid *parent;
     int level[3];           /* it is 2^level times finer than its root */
@@ -38,6 +41,11 @@ static inline int slv_patch_start(const slv_grid *grid, int axis, int patch)
     if (grid->patch_cells[axis])
         return patch * grid->patch_cells[axis];
     return slv_uneven_patch_start(grid, axis, patch);
+}
+
+static inline int64_t slv_patch_number(const slv_grid *grid, int i, int j, int k)
+{
+    return i + grid->info.patches[0] * (j + (int64_t)grid->info.patches[1] * k);
 }
 
 static inline bool slv_has_walls(const slv_grid *grid, int axis)

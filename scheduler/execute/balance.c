@@ -86,14 +86,21 @@ slv_balancer slv_balance_begin(const slv_graph *graph, const slv_run_desc *desc,
 {
     slv_grid *root = root_to_balance(graph, &desc->balance);
     graph->rt->times_tiles = root && !desc->balance.costs;
+    if (graph->rt->times_tiles)
+        root->patch_times =
+            slv_calloc(graph->rt, (size_t)root->info.patch_count, sizeof *root->patch_times);
     return (slv_balancer){root, desc, steps_between_reviews(graph->rt, &desc->balance),
                           .due = step + 1, .since = step};
 }
 
 void slv_balance_end(slv_balancer *balancer)
 {
-    if (balancer->root)
-        balancer->root->rt->times_tiles = false;
+    slv_grid *root = balancer->root;
+    if (!root)
+        return;
+    root->rt->times_tiles = false;
+    free((void *)root->patch_times);
+    root->patch_times = NULL;
     free(balancer->costs);
 }
 
@@ -235,6 +242,6 @@ bool slv_balance_review(slv_balancer *balancer, const slv_program *program, slv_
     balancer->watching = !moved;
     balancer->due = so_far->steps + (moved ? 1 : balancer->every);
     balancer->at_start = *so_far;
-    slv_forget_costs(program);
+    slv_forget_costs(program, balancer->root);
     return moved;
 }

@@ -9,39 +9,54 @@
  */
 #define EVEN_PART 0.1
 
-static int64_t index_of(const slv_grid *root, int i, int j, int k)
-{
-    return i + root->info.patches[0] * (j + (int64_t)root->info.patches[1] * k);
-}
-
 static slv_box patch_at(int i, int j, int k)
 {
     return (slv_box){{i, j, k}, {i + 1, j + 1, k + 1}};
 }
 
-/* What the part of a patch within `cells` weighs: its cells, or its share of an earlier cost. */
-static double weight_of(const slv_grid *root, slv_box patch, slv_box cells, const int64_t *earlier)
+/* What a cost is shared out by. */
+typedef enum basis {
+    BY_CELLS,
+    BY_EARLIER_COSTS,
+    BY_CALLS
+} basis;
+
+static double weight_of(const slv_grid *root, slv_box patch, slv_box cells, basis by,
+                        const int64_t *earlier)
 {
     const slv_box whole = slv_cells_of(root, patch);
     const double part = (double)slv_box_volume(slv_box_intersect(whole, cells));
-    if (!earlier)
+    if (by == BY_CELLS)
         return part;
+    const int64_t number = slv_patch_number(root, patch.lo[0], patch.lo[1], patch.lo[2]);
     return part / (double)slv_box_volume(whole) *
-           (double)(1 + earlier[index_of(root, patch.lo[0], patch.lo[1], patch.lo[2])]);
+           (double)(1 + (by == BY_CALLS ? root->patch_times[number] : earlier[number]));
 }
 
-static void spread(const slv_grid *grid, slv_box cells, double cost, const int64_t *earlier,
-                   double *costs)
+static void spread(const slv_grid *grid, slv_box cells, double cost, basis by,
+                   const int64_t *earlier, double *costs)
 {
     const slv_grid *root = slv_root_of(grid);
     cells = slv_root_cells_over(grid, cells);
     const slv_box patches = slv_patches_under(root, cells);
     double weight = 0;
     SLV_FOR_BOX (patches, i, j, k)
-        weight += weight_of(root, patch_at(i, j, k), cells, earlier);
+        weight += weight_of(root, patch_at(i, j, k), cells, by, earlier);
     SLV_FOR_BOX (patches, i, j, k)
-        costs[index_of(root, i, j, k)] +=
-            cost * (weight_of(root, patch_at(i, j, k), cells, earlier) / weight);
+        costs[slv_patch_number(root, i, j, k)] +=
+            cost * (weight_of(root, patch_at(i, j, k), cells, by, earlier) / weight);
+}
+
+static void spread_tile(const slv_node *node, const int64_t *earlier, double *costs)
+{
+    const slv_task *task = node->task;
+    const bool by_patch = task->grid->patch_times && !task->desc.kernel && !task->desc.any_box;
+    const double even = by_patch ? 0 : earlier ? EVEN_PART : 1;
+    if (even > 0)
+        spread(task->grid, node->cells, even * node->seconds, BY_CELLS, NULL, costs);
+    if (even < 1)
+        spread(task->grid, node->cells, (1 - even) * node->seconds,
+               by_patch ? BY_CALLS : BY_EARLIER_COSTS, earlier, costs);
 }
 
 static double cost_of_patch(slv_var *var, const slv_view *view, slv_box patch)
@@ -74,7 +89,8 @@ double slv_given_costs(slv_var *var, double *costs)
             const double cost = cost_of_patch(var, &view, patch_at(i, j, k));
             total += cost;
             if (costs)
-                spread(var->grid, slv_cells_of(var->grid, patch_at(i, j, k)), cost, NULL, costs);
+                spread(var->grid, slv_cells_of(var->grid, patch_at(i, j, k)), cost, BY_CELLS, NULL,
+                       costs);
         }
     }
     return total;
@@ -92,7 +108,8 @@ static void spread_over_particles(slv_particles *set, double cost, double *costs
         const slv_box patch = slv_patches_under(root, patch_at(slv_locate(&locator, 0, at[0]),
                                                                slv_locate(&locator, 1, at[1]),
                                                                slv_locate(&locator, 2, at[2])));
-        costs[index_of(root, patch.lo[0], patch.lo[1], patch.lo[2])] += cost / (double)set->all.end;
+        costs[slv_patch_number(root, patch.lo[0], patch.lo[1], patch.lo[2])] +=
+            cost / (double)set->all.end;
     }
 }
 
@@ -109,10 +126,8 @@ static double add_tiles(const slv_program *program, const slv_grid *root, const 
                 (task->particles ? task->particles->set : NULL) != set)
                 continue;
             total += node->seconds;
-            if (!costs || set)
-                continue;
-            spread(task->grid, node->cells, EVEN_PART * node->seconds, NULL, costs);
-            spread(task->grid, node->cells, (1 - EVEN_PART) * node->seconds, earlier, costs);
+            if (costs && !set)
+                spread_tile(node, earlier, costs);
         }
     }
     return total;
@@ -131,8 +146,11 @@ double slv_measured_costs(const slv_program *program, const slv_grid *root, cons
     return total;
 }
 
-void slv_forget_costs(const slv_program *program)
+void slv_forget_costs(const slv_program *program, const slv_grid *root)
 {
+    if (root->patch_times)
+        memset((void *)root->patch_times, 0,
+               (size_t)root->info.patch_count * sizeof *root->patch_times);
     SLV_FOR_EACH (plan, program->plans)
         SLV_FOR_EACH (node, (*plan)->nodes)
             (*node)->seconds = 0;

@@ -10,11 +10,12 @@
 /* A negative or non-finite value is a recorded failure. */
 double slv_given_costs(slv_var *var, double *costs);
 
-/* In seconds since slv_forget_costs. A tile's time is shared among its patches as the `earlier`
- * costs say, which may be NULL, and the time of a task on particles by their numbers. */
+/* In seconds since slv_forget_costs. A tile's time is shared among its patches by the times of
+ * their calls, or else by the `earlier` costs, which may be NULL. That of a task on particles is
+ * shared by their numbers. */
 double slv_measured_costs(const slv_program *program, const slv_grid *root, const int64_t *earlier,
                           double *costs);
 
-void slv_forget_costs(const slv_program *program);
+void slv_forget_costs(const slv_program *program, const slv_grid *root);
 
 #endif

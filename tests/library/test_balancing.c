@@ -229,7 +229,7 @@ static void the_cost_of_particles_is_where_they_are(void)
     const walk w = make_walk(start(""), (slv_grid_desc){{16}, .patch = {2}, .periodic = {true}},
                              (walk_rule){.reach = 3}, 5, true);
     RUN(w.step, w.birth, .max_steps = 1, .balance.every = 100);
-    slv_forget_costs(w.step->program);
+    slv_forget_costs(w.step->program, w.grid);
     w.rt->times_tiles = true;
     slv_run_once(w.step);
     double costs[8] = {0};
