@@ -193,10 +193,27 @@ static void call_all(caller *it, slv_turns *turns)
         slv_turns_end(turns);
 }
 
+static slv_patch_function *function_on_host(const slv_call *call)
+{
+    return call->inspection ? slv_check_call : call->task->desc.function;
+}
+
+/* For the balancer. */
+static slv_status call_timed(const slv_patch *patch)
+{
+    const slv_grid *grid = patch->call->task->grid;
+    const double start = slv_seconds();
+    const slv_status status = function_on_host(patch->call)(patch);
+    grid->patch_times[slv_patch_number(grid, patch->index[0], patch->index[1], patch->index[2])] +=
+        (int64_t)(1e9 * (slv_seconds() - start));
+    return status;
+}
+
 void slv_call_on_host(slv_call *call, slv_turns *turns)
 {
     caller it;
-    prepare(&it, call, call->inspection ? slv_check_call : call->task->desc.function, NULL);
+    const bool timed = call->task->grid->patch_times && !call->task->desc.any_box;
+    prepare(&it, call, timed ? call_timed : function_on_host(call), NULL);
     const int count = it.terms.count;
     double *partials[SLV_MAX_USES];
     for (int n = 0; n < count; n++) {
