@@ -26,7 +26,7 @@ static double weight_of(const slv_grid *root, slv_box patch, slv_box cells, basi
 {
     const slv_box whole = slv_cells_of(root, patch);
     const double part = (double)slv_box_volume(slv_box_intersect(whole, cells));
-    if (by == BY_CELLS)
+    if (by == BY_CELLS || (by == BY_EARLIER_COSTS && !earlier))
         return part;
     const int64_t number = slv_patch_number(root, patch.lo[0], patch.lo[1], patch.lo[2]);
     return part / (double)slv_box_volume(whole) *
@@ -51,12 +51,11 @@ static void spread_tile(const slv_node *node, const int64_t *earlier, double *co
 {
     const slv_task *task = node->task;
     const bool by_patch = task->grid->patch_times && !task->desc.kernel && !task->desc.any_box;
-    const double even = by_patch ? 0 : earlier ? EVEN_PART : 1;
+    const double even = by_patch ? 0 : EVEN_PART;
     if (even > 0)
         spread(task->grid, node->cells, even * node->seconds, BY_CELLS, NULL, costs);
-    if (even < 1)
-        spread(task->grid, node->cells, (1 - even) * node->seconds,
-               by_patch ? BY_CALLS : BY_EARLIER_COSTS, earlier, costs);
+    spread(task->grid, node->cells, (1 - even) * node->seconds,
+           by_patch ? BY_CALLS : BY_EARLIER_COSTS, earlier, costs);
 }
 
 static double cost_of_patch(slv_var *var, const slv_view *view, slv_box patch)
