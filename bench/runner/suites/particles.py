@@ -9,6 +9,7 @@ from ..rounds import Bench
 from ..trials import Case, Contender, Estimate, Results, Trial
 
 SIZES = (10**5, 10**6, 10**7)
+SHARED = 4 * 10**6  # runs are short, so that the machine changes little within a round
 STEPS = 64  # the last of 10⁷ particles is gone a few steps earlier
 
 
@@ -30,8 +31,8 @@ def nanoseconds(results: Results, each: Trial) -> Estimate:
     return results.microseconds(each).times(1e3 * STEPS / particles_in(each))
 
 
-def times_of(bench: Bench, trials: list[Trial]) -> tuple[Results, str]:
-    results = bench.measure(trials)
+def times_of(bench: Bench, trials: list[Trial], rounds: int = 0) -> tuple[Results, str]:
+    results = bench.measure(trials, rounds=rounds)
     for count in {particles_in(each) for each in trials}:
         alike = [each for each in trials if particles_in(each) == count]
         if len({found for each in alike for found in results.value(each, "answer").rounds}) > 1:
@@ -56,18 +57,21 @@ def peak_bytes(bench: Bench, each: Trial) -> float:
 
 
 def on_cpu(bench: Bench) -> Section:
-    serial = [trial("1 core", count) for count in SIZES]
-    pairs = [trial("2 threads", SIZES[-1], threads=2), trial("2 ranks", SIZES[-1], ranks=2)]
-    results, times = times_of(bench, serial + pairs)
+    one = trial("1 core", SHARED)
+    pairs = [trial("2 threads", SHARED, threads=2), trial("2 ranks", SHARED, ranks=2)]
+    results, sharing = times_of(bench, [pairs[0], one, pairs[1]])
     targets = [
         Target(
             f"montecarlo, speed on {each.contender.name} / 1 core",
-            results.ratio(serial[-1], each),
+            results.ratio(one, each),
             1.7,
             at_least=True,
         )
         for each in pairs
     ]
+
+    serial = [trial("1 core", count) for count in SIZES]
+    results, times = times_of(bench, serial, min(bench.rounds, 2))
     growth = nanoseconds(results, serial[-1]).over(nanoseconds(results, serial[-2]))
     targets.append(Target("montecarlo, time per particle at 10⁷ / at 10⁶", growth, 1.2))
 
@@ -78,7 +82,7 @@ def on_cpu(bench: Bench) -> Section:
     ]
     rows = [[f"{count:,}", f"{slope:.1f}"] for count, slope in zip(SIZES[1:], slopes, strict=False)]
     memory = table(["Up to", "Peak bytes for each further particle"], rows)
-    return Section("montecarlo on the CPU", f"{times}\n\n{memory}", targets)
+    return Section("montecarlo on the CPU", f"{sharing}\n\n{times}\n\n{memory}", targets)
 
 
 def on_gpu(bench: Bench) -> Section:
