@@ -6,7 +6,7 @@ static void tally_chunk(const slv_particle_job *job, int64_t chunk)
     const slv_range range = slv_chunk_of(job, chunk);
     slv_chunk_tally tally = {0};
     if (job->kind == SLV_JUDGE) {
-        uint16_t unsure[SLV_CHUNK];
+        uint16_t unsure[SLV_CHUNK] = {0};
         int count = 0;
         for (int64_t particle = range.first; particle < range.end; particle++) {
             unsure[count] = (uint16_t)(particle - range.first);
@@ -28,7 +28,7 @@ static void act_on_some(const slv_particle_job *job, int64_t chunk)
     const slv_range range = slv_chunk_of(job, chunk);
     const bool staying = job->kind == SLV_LIST_FILLERS;
     const int *fates = slv_fates_in(job) + range.first;
-    uint16_t wanted[SLV_CHUNK];
+    uint16_t wanted[SLV_CHUNK] = {0};
     int count = 0;
     for (int place = 0; place < range.end - range.first; place++) {
         wanted[count] = (uint16_t)place;

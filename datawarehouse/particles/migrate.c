@@ -227,7 +227,7 @@ slv_status slv_particles_migrate(const slv_particle_work *work, slv_range left, 
     messages all = {0};
     prepare_sends(&m, left, emigrants);
     slv_charge_work(work, work->working);
-    if (!slv_agree(m.rt)) {
+    if (!slv_agree(m.rt) && m.in.counts) {
         SLV_MPI(
             MPI_Alltoall(m.out.counts, 1, MPI_INT64_T, m.in.counts, 1, MPI_INT64_T, m.rt->comm));
         prepare_messages(&m, &all);
