@@ -4,6 +4,7 @@
 #include "runtime/runtime.h"
 
 #include <stdlib.h>
+#include <sys/resource.h>
 
 enum {
     DEFAULT_RADIX = 4,
@@ -107,10 +108,16 @@ static bool open_window(slv_runtime *rt, slv_network *network, MPI_Comm node)
 {
     int ranks_here = 0;
     SLV_MPI(MPI_Comm_size(node, &ranks_here));
-    int most[] = {ranks_here, network->most_units};
-    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, most, 2, MPI_INT, MPI_MAX, rt->comm));
+    /* A window is a file, and passing `ulimit -f` would kill the process. MPI adds a little. */
+    struct rlimit file_size = {0};
+    const bool limited = ranks_here > 1 && getrlimit(RLIMIT_FSIZE, &file_size) == 0 &&
+                         file_size.rlim_cur / 2 / WINDOW_BYTES_PER_RANK < (rlim_t)rt->ranks;
+    int most[] = {ranks_here, network->most_units, limited};
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, most, SLV_LENGTH(most), MPI_INT, MPI_MAX, rt->comm));
     network->most_units = most[1];
     network->shared_bytes = most[0] > 1 ? (size_t)most[0] * WINDOW_BYTES_PER_RANK : SIZE_MAX;
+    if (most[2])
+        return false;
 
     MPI_Aint size =
         network->top->owner == rt->rank ? (MPI_Aint)(network->shared_bytes + SLV_ALIGNMENT) : 0;
