@@ -108,7 +108,7 @@ static const slv_var *leading_variable(const slv_task *task)
     for (int n = 0; n < task->use_count; n++) {
         const int rank = rank_of_use(task, n);
         if (rank > best_rank) {
-            best = use->var;
+            best = task->desc.uses[n].var;
             best_rank = rank;
         }
     }

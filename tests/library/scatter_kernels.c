@@ -32,3 +32,8 @@ void cuda_enqueue_spray(void *stream, const spray_call *call)
     spray_on_gpu<<<1, 1, 0, (cudaStream_t)stream>>>(*call);
 }
 #endif
+
+SLV_KERNEL(deposit_across, SLV_IN_ACROSS(double, source), SLV_SCATTER(double, target))
+{
+    slv_add(target, SLV_INDEX(0), 0, 0, *source);
+}

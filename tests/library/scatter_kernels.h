@@ -91,6 +91,7 @@ extern const slv_kernel shoot; /* scatter, constant shot */
 
 void cuda_enqueue_spray(void *stream, const spray_call *call);
 
+extern const slv_kernel deposit_across;
 SLV_END_C
 
 #endif

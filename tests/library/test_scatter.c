@@ -227,7 +227,23 @@ static void scatters_without_a_meaning_are_refused(void)
     finish(rt);
 }
 
+static void a_task_that_only_reads_across_runs_on_its_target(void)
+{
+    slv_runtime *rt = start("");
+    slv_grid *fine = GRID(rt, .cells = {16}, .patch = {4});
+    slv_var *source = VARIABLE(fine, "source");
+    slv_var *target = VARIABLE(slv_grid_coarsen(fine, (int[3]){2}), "target");
+    slv_graph *step = slv_graph_create(rt, "step");
+    ADD(step, .kernel = &deposit_across,
+        .uses = {slv_reads_old(source, 0), slv_from_zero(slv_scatters(target, 0))});
+    give_numbers(source);
+    slv_run_once(step);
+    assert_exactly(measure(target).sum, 2 * 28);
+    finish(rt);
+}
+
 const test scatter_tests[] = {
+    TEST(a_task_that_only_reads_across_runs_on_its_target, 2, BOTH),
     TEST(random_scatters_equal_the_serial_sum, 1, BOTH | HYBRID),
     TEST(random_scatters_equal_the_serial_sum, 3, EVERY_DEVICE),
     TEST(random_scatters_equal_the_serial_sum, 4, CPU),
