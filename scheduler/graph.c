@@ -125,6 +125,8 @@ static const char *fault_across_grids(const slv_task *task, int n)
         return "a task writes on one grid only";
     if (use->var->centering == SLV_PER_PATCH)
         return "has a value per patch";
+    if (task->particles)
+        return "particles read only their own grid";
     return task->desc.kernel && !task->desc.kernel->args[n].across ? "so needs SLV_IN_ACROSS"
                                                                    : NULL;
 }
