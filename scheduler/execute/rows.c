@@ -6,12 +6,6 @@ enum {
     LINE = 64
 };
 
-#ifdef __clang__
-#define RUNS_ARE_APART _Pragma("clang loop vectorize(assume_safety)")
-#else
-#define RUNS_ARE_APART _Pragma("GCC ivdep")
-#endif
-
 typedef uint32_t __attribute__((may_alias)) word;
 typedef uint64_t __attribute__((may_alias)) long_word;
 
@@ -52,7 +46,6 @@ SLV_FUNCTION void deal(void *restrict to, const void *restrict from, int first, 
     const int bits = ratio / 2;
     for (int x = first; x < 0; x++)
         move(to, (x & (ratio - 1)) * run + (x >> bits), from, x, size);
-    RUNS_ARE_APART
     for (int64_t x = 0; x < end >> bits; x++)
         for (int rest = 0; rest < ratio; rest++)
             move(to, rest * run + x, from, x * ratio + rest, size);

@@ -5,6 +5,7 @@
 #include "runtime/geometry/layout.h"
 #include "suites.h"
 #include "support/balancing.h"
+#include "support/folder.h"
 #include "support/models.h"
 #include "support/random.h"
 #include "support/spy.h"
@@ -351,6 +352,32 @@ static void offsets_along_absent_axes_count_as_zero(void)
     }
 }
 
+static uint64_t run_two_levels(const char *flags, const char *folder, int steps)
+{
+    char line[128];
+    snprintf(line, sizeof line, "%s %s", flags, folder);
+    slv_runtime *rt = start(line);
+    slv_grid *fine = GRID(rt, {9, 6, 5}, .patch = {2, 2, 2});
+    slv_grid *coarse = slv_grid_coarsen(fine, halves);
+    slv_graph *step = weighing(rt, fine, coarse, 1);
+    slv_var *namesake = VARIABLE(coarse, "u");
+    give_numbers(namesake);
+    ADD(step, .kernel = &add_scalar,
+        .uses = {slv_modifies(namesake), slv_reads_scalar(slv_time(rt))});
+    RUN(step, .max_steps = steps, .dt.value = 1);
+    const uint64_t checksum = measure(namesake).checksum + measure(namesake->next).checksum;
+    finish(rt);
+    return checksum;
+}
+
+static void related_grids_are_written_and_restart(void)
+{
+    const char *folder = make_folder("levels");
+    run_two_levels("--output-every 3 --checkpoint-every 3 --output", folder, 3);
+    assert_int_equal(run_two_levels("--restart", folder, 5), run_two_levels("", "", 5));
+    remove_folder(folder);
+}
+
 static void mistakes_are_named(void)
 {
     slv_runtime *rt = start("--check");
@@ -387,6 +414,7 @@ const test level_tests[] = {
     TEST(grids_that_line_up_need_no_copy_or_message, 3, GPU),
     TEST(ghosts_become_zero_when_the_wall_changes, 1, BOTH),
     TEST(offsets_along_absent_axes_count_as_zero, 1, BOTH),
+    TEST(related_grids_are_written_and_restart, 2, CPU),
     TEST(mistakes_are_named, 1, CPU),
     {0},
 };
