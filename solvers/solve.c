@@ -4,6 +4,12 @@
 
 #include "solvers/multigrid.h"
 
+/* All the loops of a graph share a small table, which the GPU copies in each pass. */
+enum {
+    MULTIGRID_HISTORY = 100,
+    CG_HISTORY = 400
+};
+
 /* Allows for a right-hand side that was once stored in floats. */
 static const double balanced_within = 1e-6;
 
@@ -16,7 +22,7 @@ struct slv_solver {
 /* What a residual task makes. The iteration goes on from that of the guess. */
 typedef struct residual {
     slv_var *r, *direction;
-    slv_scalar *r_squared, *r_total, *rhs_squared, *rhs_total, *u_total;
+    slv_scalar *r_squared, *r_total, *rhs_squared, *rhs_total, *u_total, *u_squared;
 } residual;
 
 typedef struct stage {
@@ -53,7 +59,8 @@ static residual add_residual(const stage *s, const char *which, slv_scalar *mean
         slv_system_sum(system, slv_name_of("%sr total", which).text),
         slv_system_sum(system, slv_name_of("%srhs squared", which).text),
         slv_system_sum(system, slv_name_of("%srhs total", which).text),
-        slv_system_sum(system, slv_name_of("%stotal", which).text)};
+        slv_system_sum(system, slv_name_of("%stotal", which).text),
+        slv_system_sum(system, slv_name_of("%ssquared", which).text)};
     slv_system_add(
         system, system->graph,
         (slv_task_desc){.name = slv_name_of("%sresidual", which).text,
@@ -65,7 +72,7 @@ static residual add_residual(const stage *s, const char *which, slv_scalar *mean
                                  slv_computes(made.r), slv_computes(made.direction),
                                  slv_reduces(made.r_squared), slv_reduces(made.r_total),
                                  slv_reduces(made.rhs_squared), slv_reduces(made.rhs_total),
-                                 slv_reduces(made.u_total),
+                                 slv_reduces(made.u_total), slv_reduces(made.u_squared),
                                  op->exact ? slv_reads_new(op->b_field, 2) : (slv_use){0}},
                         .region = op->unknowns});
     return made;
@@ -168,13 +175,14 @@ static void add_iteration(stage *s, slv_solver *solver)
     solver->iterations = slv_system_scalar(system, (slv_scalar_desc){.name = "iterations"});
     slv_scalar *until = slv_system_sum(system, "relative residual squared");
     add_pass(s, solver, until);
-    slv_graph_repeat(system->graph, solver->pass,
-                     &(slv_repeat_desc){.until = until,
-                                        .below = desc->tolerance * desc->tolerance,
-                                        .max_passes = desc->max_iterations,
-                                        .initial = initial,
-                                        .counter = solver->iterations,
-                                        .history = SLV_MAX_HISTORY});
+    slv_graph_repeat(
+        system->graph, solver->pass,
+        &(slv_repeat_desc){.until = until,
+                           .below = desc->tolerance * desc->tolerance,
+                           .max_passes = desc->max_iterations,
+                           .initial = initial,
+                           .counter = solver->iterations,
+                           .history = desc->method == SLV_CG ? CG_HISTORY : MULTIGRID_HISTORY});
 }
 
 static void add_conclusion(const stage *s, slv_solver *solver)
@@ -185,12 +193,22 @@ static void add_conclusion(const stage *s, slv_solver *solver)
         system->rt, &(slv_scalar_desc){.name = slv_name_of("%s residual", system->desc.name).text,
                                        .reduction = SLV_REDUCE_MAX,
                                        .value = NAN});
+    slv_scalar *shortfall = slv_system_scalar(
+        system,
+        (slv_scalar_desc){
+            .name = "true residual",
+            .reduction = SLV_REDUCE_MAX,
+            .failure =
+                "rounding left the residual far above the tolerance, as it does when the "
+                "guess is much larger than the solution; start from 0, or raise the tolerance"});
     slv_system_add(
         system, system->graph,
         (slv_task_desc){.name = "conclude",
                         .kernel = &slv_conclude,
-                        .uses = {system->desc.rhs, slv_reads_scalar(last.r_squared),
-                                 slv_reads_scalar(s->unit), slv_reduces(solver->residual)},
+                        .uses = {system->desc.rhs, SLV_CONSTANT_OF(system->desc.tolerance),
+                                 slv_reads_scalar(last.r_squared), slv_reads_scalar(last.u_squared),
+                                 slv_reads_scalar(s->op.diagonal), slv_reads_scalar(s->unit),
+                                 slv_reduces(solver->residual), slv_reduces(shortfall)},
                         .region = slv_one_point()});
 
     const slv_coefficient *a = &system->desc.a;

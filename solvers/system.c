@@ -126,7 +126,14 @@ bool slv_system_init(slv_system *system, slv_graph *graph, const slv_solve_desc 
     resolve_coefficient(system, &system->desc.b, "b", 1);
     resolve_limits(system);
     find_extents(system, solution);
+    if (slv_failure(rt))
+        return false;
     system->zero = slv_system_scalar(system, (slv_scalar_desc){.name = "zero"});
+    if (slv_failure(rt) == SLV_BAD_INPUT) {
+        const slv_name why = slv_name_of("%s", slv_failure_message(rt));
+        slv_failure_clear(rt);
+        refuse(system, "%s; give each solve of one variable a name of its own", why.text);
+    }
     system->one = slv_system_scalar(system, (slv_scalar_desc){.name = "one", .value = 1});
     return !slv_failure(rt);
 }

@@ -38,7 +38,8 @@ typedef struct slv_solve_desc {
     slv_wall_kind kernel_walls[SLV_EVERY_WALL];
 
     /** With a = 0 and no Dirichlet wall, a solution exists only if the sources and the flux through
-     *  the walls add up to 0. This takes any excess from f evenly, where it would be a failure. */
+     *  the walls add up to 0. This takes any excess from f evenly, where it would be a failure.
+     *  The tolerance stays relative to f as it was given. */
     bool remove_mean;
 
     slv_method method;
@@ -55,8 +56,8 @@ typedef struct slv_solve_result {
     int64_t iterations;
     int64_t all_iterations; /**< of every solve so far */
 
-    /** Relative, and worked out afresh from the solution. Rounding can leave it above a tolerance
-     *  that the iteration has met. NaN before the first solve. */
+    /** Relative, and worked out afresh from the solution. It is far above the tolerance only if
+     *  doubles allow no less. NaN before the first solve. */
     double residual;
 } slv_solve_result;
 
@@ -70,7 +71,8 @@ SLV_API slv_solve_result slv_solver_result(const slv_solver *solver);
 SLV_API slv_scalar *slv_solver_residual(const slv_solver *solver);
 
 /** Copies the relative residuals of the latest solve, failed or not: that of the guess, and one for
- *  each iteration. Returns how many it copied: at most `capacity`, and at most SLV_MAX_HISTORY. */
+ *  each iteration. Returns how many it copied: at most `capacity`, and at most 100, or 400 for
+ * SLV_CG. */
 SLV_API int slv_solver_history(const slv_solver *solver, double *residuals, int capacity);
 
 SLV_END_C

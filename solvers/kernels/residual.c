@@ -31,7 +31,7 @@ SLV_FUNCTION double b_on_wall(SLV_IN_PARAMETER(double, b), int axis, int inwards
 /* Both kernels end alike. They also start the direction at 0. */
 #define RESULTS                                                                          \
     SLV_OUT(double, r), SLV_OUT(float, direction), SLV_SUM(r_squared), SLV_SUM(r_total), \
-        SLV_SUM(rhs_squared), SLV_SUM(rhs_total), SLV_SUM(u_total)
+        SLV_SUM(rhs_squared), SLV_SUM(rhs_total), SLV_SUM(u_total), SLV_SUM(u_squared)
 #define STORE_RESULTS(rhs, residual)                                                           \
     const double volume =                                                                      \
         AT_UNKNOWN(lines.x, width, SLV_INDEX(0)) *                                             \
@@ -42,6 +42,7 @@ SLV_FUNCTION double b_on_wall(SLV_IN_PARAMETER(double, b), int axis, int inwards
     *r_total = volume * *r;                                                                    \
     *rhs_squared = (rhs) * (rhs);                                                              \
     *rhs_total = volume * (rhs);                                                               \
+    *u_squared = *u * *u;                                                                      \
     *u_total = volume * *u
 
 SLV_FUNCTION double wall_source(SLV_IN_PARAMETER(double, u), int axis, slv_line line, int i)
@@ -101,16 +102,22 @@ SLV_KERNEL(slv_gauge, SLV_IN(double, anywhere), SLV_CONSTANT(slv_totals, totals)
     const double excess = floating * fabs(rhs_total) / totals.volume;
     *imbalance = excess > totals.slack * sqrt(rhs_squared / totals.points) ? excess : 0;
 
-    /* An infinite reference would pass any residual, and so it becomes NaN. */
-    const double reference = rhs_squared > 0 ? rhs_squared : r_squared;
-    *unit = *imbalance + bad_a + bad_b > 0 ? 0 : slv_ratio_or_zero(1, reference) + 0 * reference;
+    /* Squares this small are about to underflow, and count as 0. An infinite reference would pass
+     * any residual, and so it becomes NaN. */
+    const double least = 1e-280;
+    const double reference = rhs_squared > least ? rhs_squared : r_squared;
+    const bool idle = *imbalance + bad_a + bad_b > 0 || reference <= least;
+    *unit = idle ? 0 : 1 / reference + 0 * reference;
 }
 
-/* Runs at one point. */
-SLV_KERNEL(slv_conclude, SLV_IN(double, anywhere), SLV_SCALAR(r_squared), SLV_SCALAR(unit),
-           SLV_MAX(residual))
+/* Runs at one point. No solution in doubles has a residual much below `rounding`. */
+SLV_KERNEL(slv_conclude, SLV_IN(double, anywhere), SLV_CONSTANT(double, tolerance),
+           SLV_SCALAR(r_squared), SLV_SCALAR(u_squared), SLV_SCALAR(diagonal), SLV_SCALAR(unit),
+           SLV_MAX(residual), SLV_MAX(shortfall))
 {
+    const double rounding = 1e-15 * diagonal * sqrt(u_squared) * sqrt(unit);
     *residual = sqrt(r_squared * unit);
+    *shortfall = *residual > 10 * (tolerance + rounding) ? *residual : 0;
 }
 
 SLV_KERNEL(slv_centre, SLV_INOUT(double, u), SLV_CONSTANT(slv_totals, totals), SLV_SCALAR(u_total),

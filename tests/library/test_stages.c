@@ -51,6 +51,53 @@ static void no_source_gives_zero(void)
     finish(rt);
 }
 
+static void a_solution_may_decay_for_ever(void)
+{
+    slv_runtime *rt = start("");
+    equation it = {{.cells = {4, 4}}, .f = NULL};
+    pose(rt, &it);
+    fill(it.desc.solution, noise);
+    RUN(it.graph, .max_steps = 30);
+    assert_true(fabs(measure(it.desc.solution).max) < 1e-135);
+    assert_int_equal(slv_solver_result(it.solver).iterations, 0);
+    finish(rt);
+}
+
+static double huge_noise(const double x[3])
+{
+    return 1e12 * noise(x);
+}
+
+static void a_guess_that_drowns_the_solution_is_a_failure(void)
+{
+    slv_runtime *rt = start("");
+    equation it = {square, .f = noise};
+    pose(rt, &it);
+    fill(it.desc.solution, huge_noise);
+    slv_run_once(it.graph);
+    assert_failure(rt, SLV_BAD_INPUT, "guess is much larger");
+    finish(rt);
+}
+
+static void a_step_may_hold_many_solves(void)
+{
+    slv_runtime *rt = start("");
+    equation it = {{.cells = {5, 4}}, .f = noise};
+    pose(rt, &it);
+    assert_null(slv_graph_solve(it.graph, &it.desc));
+    assert_failure(rt, SLV_BAD_INPUT, "a name of its own");
+    for (int n = 1; n < 8; n++) {
+        const char name[] = {(char)('0' + n), 0};
+        it.desc.name = name;
+        it.desc.a.value = n;
+        it.desc.method = n % 2 ? SLV_CG : SLV_MULTIGRID_CG;
+        slv_graph_solve(it.graph, &it.desc);
+    }
+    slv_run_once(it.graph);
+    assert_true(residual_by_loops(&it) < 1e-8);
+    finish(rt);
+}
+
 static double lowest_mode(const double x[3])
 {
     return sin(PI * x[0]) * sin(PI * x[1]);
@@ -86,6 +133,15 @@ static void a_wall_kernel_counts_as_its_kind(void)
     it.desc.kernel_walls[SLV_X_LOW] = SLV_NEUMANN;
     solve(rt, &it);
     it.walls[SLV_X_LOW].kind = SLV_NEUMANN;
+    assert_true(residual_by_loops(&it) < 1e-8);
+
+    it.centering = SLV_NODE;
+    it.walls[SLV_X_LOW].kind = SLV_WALL_KERNEL;
+    it.desc.kernel_walls[SLV_X_LOW] = SLV_DIRICHLET;
+    pose(rt, &it);
+    fill(it.desc.solution, one);
+    slv_run_once(it.graph);
+    it.walls[SLV_X_LOW] = (slv_wall_desc){SLV_DIRICHLET, .value = 1};
     assert_true(residual_by_loops(&it) < 1e-8);
     finish(rt);
 }
@@ -211,6 +267,9 @@ static void a_bad_descriptor_is_refused(void)
 const test stage_tests[] = {
     TEST(the_last_solution_is_the_guess, 2, BOTH),
     TEST(no_source_gives_zero, 1, BOTH),
+    TEST(a_solution_may_decay_for_ever, 1, BOTH),
+    TEST(a_guess_that_drowns_the_solution_is_a_failure, 1, BOTH),
+    TEST(a_step_may_hold_many_solves, 1, BOTH),
     TEST(implicit_steps_damp_a_mode, 2, BOTH),
     TEST(implicit_steps_damp_a_mode, 1, GPU),
     TEST(a_wall_kernel_counts_as_its_kind, 1, BOTH),

@@ -100,7 +100,7 @@ typedef struct field {
 static field read_solution(const equation *it)
 {
     field u = {it, slv_var_box(it->desc.solution), NULL};
-    u.values = calloc((size_t)slv_box_volume(u.box), sizeof *u.values);
+    u.values = calloc((size_t)slv_box_volume(u.box) + 1, sizeof *u.values);
     assert_int_equal(slv_var_read(it->desc.solution, u.box, u.values), SLV_OK);
     return u;
 }
