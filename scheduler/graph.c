@@ -51,6 +51,17 @@ int slv_graph_history(const slv_graph *inner, const double **values)
     return inner ? inner->history_count : 0;
 }
 
+void slv_visit_tasks(const slv_graph *graph, void (*visit)(const slv_task *task, void *context),
+                     void *context)
+{
+    for (const slv_task *task = graph->first; task; task = task->next) {
+        if (task->inner)
+            slv_visit_tasks(task->inner, visit, context);
+        else
+            visit(task, context);
+    }
+}
+
 bool slv_graph_reduces(const slv_graph *graph, const slv_scalar *scalar)
 {
     for (const slv_task *task = graph->first; task; task = task->next)

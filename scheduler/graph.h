@@ -2,7 +2,7 @@
 #ifndef SLV_SCHEDULER_GRAPH_H
 #define SLV_SCHEDULER_GRAPH_H
 
-#include "scheduler/execute/split.h"
+#include "scheduler/run/split.h"
 
 #include <selvedge/collective.h>
 #include <selvedge/graph.h>
@@ -50,6 +50,10 @@ bool slv_task_scatters(const slv_task *task);
 
 /* Adds a copy of a task that has been checked. */
 slv_status slv_graph_append(slv_graph *graph, const slv_task *declared);
+
+/* Visits every task but the loops, and those within the loops. */
+void slv_visit_tasks(const slv_graph *graph, void (*visit)(const slv_task *task, void *context),
+                     void *context);
 
 /* Whether one of the graph's own tasks contributes to the scalar. */
 bool slv_graph_reduces(const slv_graph *graph, const slv_scalar *scalar);

@@ -85,17 +85,13 @@ static void open_resources(slv_program *program)
 }
 
 /* Deeper ghosts or a new split between the devices move every variable, and outdate every plan. */
-static void refit_stores(const slv_graph *graph)
+static void refit_stores(const slv_task *task, void *unused)
 {
-    for (const slv_task *task = graph->first; task; task = task->next) {
-        if (task->inner)
-            refit_stores(task->inner);
-        else
-            slv_store_refit(task->grid->store);
-        for (int n = 0; n < task->use_count; n++)
-            if (task->desc.uses[n].var && task->desc.uses[n].var->grid != task->grid)
-                slv_store_refit(task->desc.uses[n].var->grid->store);
-    }
+    (void)unused;
+    slv_store_refit(task->grid->store);
+    for (int n = 0; n < task->use_count; n++)
+        if (task->desc.uses[n].var && task->desc.uses[n].var->grid != task->grid)
+            slv_store_refit(task->desc.uses[n].var->grid->store);
 }
 
 static slv_status check_inputs(const slv_program *program)
@@ -124,7 +120,7 @@ static void build(slv_graph *graph)
 {
     slv_runtime *rt = graph->rt;
     slv_program_free(graph->program);
-    refit_stores(graph);
+    slv_visit_tasks(graph, refit_stores, NULL);
     uint64_t fingerprint = 0;
     graph->program = slv_compile(graph, &fingerprint);
     if (slv_agree(rt))

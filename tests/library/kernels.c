@@ -49,6 +49,12 @@ SLV_KERNEL(blend, SLV_IN(double, other), SLV_INOUT(double, u), SLV_SUM(trace))
     *trace = *u / 3e5;
 }
 
+SLV_KERNEL(raise_and_keep, SLV_INOUT(double, u), SLV_OUT(double, before))
+{
+    *before = *u;
+    *u += 1;
+}
+
 SLV_KERNEL(find_extremes, SLV_IN(double, u), SLV_MIN(least), SLV_MAX(most))
 {
     *least = *most = *u;

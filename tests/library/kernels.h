@@ -41,6 +41,7 @@ extern const slv_kernel add_one;            /* in, out */
 extern const slv_kernel halve;              /* in, out, maximum */
 extern const slv_kernel add_up;             /* in, sum */
 extern const slv_kernel blend;              /* in, inout, sum */
+extern const slv_kernel raise_and_keep;     /* inout, out */
 extern const slv_kernel find_extremes;      /* in, minimum, maximum */
 extern const slv_kernel plant_nan;          /* inout, constant point */
 extern const slv_kernel diffuse;            /* in, out, constant int radius, maximum */

@@ -2,8 +2,8 @@
  * those of levels and scatter, move their grids at random too. */
 #include "datawarehouse/particles/jobs.h"
 #include "runtime/geometry/partition.h"
-#include "scheduler/execute/balance.h"
 #include "scheduler/execute/costs.h"
+#include "scheduler/run/balance.h"
 #include "suites.h"
 #include "support/balancing.h"
 #include "support/folder.h"

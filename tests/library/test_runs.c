@@ -245,7 +245,28 @@ static void a_reduction_without_terms_is_its_identity(void)
     finish(d.rt);
 }
 
+/* The chunks at a row's ends overlap the others. */
+static void an_output_sees_a_modified_variable_once(void)
+{
+    for (int first = 0; first < 8; first += 3) {
+        slv_runtime *rt = start("");
+        slv_grid *grid = GRID(rt, .cells = {29, 9, 10});
+        slv_var *u = VARIABLE(grid, "u");
+        slv_var *before = VARIABLE(grid, "before");
+        give_numbers(u);
+        give_numbers(before);
+        const uint64_t numbers = measure(u).checksum;
+        slv_graph *step = slv_graph_create(rt, "step");
+        ADD(step, .kernel = &raise_and_keep, .uses = {slv_modifies(u), slv_computes(before)},
+            .region = slv_in_box((slv_box){{first, 0, 0}, {29, 9, 10}}));
+        slv_run_once(step);
+        assert_true(measure(before).checksum == numbers);
+        finish(rt);
+    }
+}
+
 const test run_tests[] = {
+    TEST(an_output_sees_a_modified_variable_once, 1, BOTH),
     TEST(the_time_step_follows_its_rule, 1, BOTH),
     TEST(the_time_step_follows_its_rule, 2, BOTH),
     TEST(a_run_lands_exactly_on_its_end, 1, BOTH),

@@ -1,7 +1,7 @@
 /* Keeps a protected run's last good state on the host, and makes a checkpoint of it if the GPU dies
  * or a tile keeps disagreeing. */
-#ifndef SLV_SCHEDULER_EXECUTE_RESCUE_H
-#define SLV_SCHEDULER_EXECUTE_RESCUE_H
+#ifndef SLV_SCHEDULER_RUN_RESCUE_H
+#define SLV_SCHEDULER_RUN_RESCUE_H
 
 #include "scheduler/archive/archive.h"
 

@@ -1,4 +1,4 @@
-#include "scheduler/execute/progress.h"
+#include "scheduler/run/progress.h"
 
 #include <inttypes.h>
 #include <stdio.h>

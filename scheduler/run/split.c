@@ -1,4 +1,4 @@
-#include "scheduler/execute/split.h"
+#include "scheduler/run/split.h"
 
 #include "datawarehouse/store.h"
 #include "runtime/runtime.h"
@@ -32,17 +32,15 @@ int64_t slv_split_steps_left(const slv_graph *graph)
     return (split->windows ? split->window_length : WARM_UP_STEPS) - split->window_steps;
 }
 
+static void give_cpu_part(const slv_task *task, void *part)
+{
+    task->grid->store->wanted_cpu_part = *(const double *)part;
+    task->grid->rt->declarations++; /* even if it is unchanged here: all ranks recompile together */
+}
+
 static void set_cpu_part(const slv_graph *graph, double part)
 {
-    for (const slv_task *task = graph->first; task; task = task->next) {
-        if (task->inner) {
-            set_cpu_part(task->inner, part);
-        } else {
-            /* Even if it is unchanged here, since all ranks must recompile together. */
-            task->grid->store->wanted_cpu_part = part;
-            graph->rt->declarations++;
-        }
-    }
+    slv_visit_tasks(graph, give_cpu_part, &part);
 }
 
 static slv_trial fastest(const slv_split *split, slv_trial last)
@@ -85,13 +83,16 @@ void slv_split_take_over(const slv_graph *graph)
     }
 }
 
+static void note_cpu_part(const slv_task *task, void *largest)
+{
+    *(double *)largest = fmax(*(double *)largest, task->grid->store->wanted_cpu_part);
+}
+
 static double largest_cpu_part(const slv_graph *graph)
 {
-    double part = 0;
-    for (const slv_task *task = graph->first; task; task = task->next)
-        part = fmax(part, task->inner ? largest_cpu_part(task->inner)
-                                      : task->grid->store->wanted_cpu_part);
-    return part;
+    double largest = 0;
+    slv_visit_tasks(graph, note_cpu_part, &largest);
+    return largest;
 }
 
 static double trial_seconds(const slv_program *program)

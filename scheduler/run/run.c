@@ -4,11 +4,12 @@
 #include "runtime/runtime.h"
 #include "runtime/signals.h"
 #include "scheduler/archive/archive.h"
-#include "scheduler/execute/balance.h"
 #include "scheduler/execute/loop.h"
-#include "scheduler/execute/progress.h"
-#include "scheduler/execute/rescue.h"
 #include "scheduler/execute/strikes.h"
+#include "scheduler/run/balance.h"
+#include "scheduler/run/limits.h"
+#include "scheduler/run/progress.h"
+#include "scheduler/run/rescue.h"
 
 #include <inttypes.h>
 #include <selvedge/run.h>
@@ -35,69 +36,6 @@ const char *slv_stop_reason_name(slv_stop_reason reason)
     static const char *const names[] = {"not_stopped", "converged", "end_time", "max_steps",
                                         "wall_time",   "signal",    "failed"};
     return names[reason <= SLV_STOP_FAILED ? reason : SLV_NOT_STOPPED];
-}
-
-static bool is_timed(const slv_run_desc *desc)
-{
-    return desc->dt.value != 0 || desc->dt.from;
-}
-
-static const char *fault_of(const slv_graph *graph, const slv_run_desc *desc)
-{
-    const slv_dt_rule *dt = &desc->dt;
-    const double amounts[] = {(double)desc->max_steps,
-                              (double)desc->callback_every,
-                              desc->max_seconds,
-                              dt->value,
-                              dt->factor,
-                              dt->max_growth,
-                              dt->min,
-                              dt->max,
-                              dt->early_max};
-    for (int n = 0; n < SLV_LENGTH(amounts); n++)
-        if (!(amounts[n] >= 0))
-            return "a count, a limit or the time step is negative or NaN";
-    if (isnan(desc->end_time) || isnan(desc->below))
-        return "end_time or below is NaN";
-    if (!desc->max_steps && desc->end_time == 0 && !desc->until && desc->max_seconds == 0)
-        return "it would never end; give max_steps, end_time, until or max_seconds";
-    if (desc->end_time != 0 && !is_timed(desc))
-        return "end_time needs a time step; give dt.value or dt.from";
-    if (desc->until && !slv_graph_reduces(graph, desc->until))
-        return "none of its tasks reduces the scalar given as until";
-    if ((dt->from && dt->from->rt != graph->rt) || (desc->init && desc->init->rt != graph->rt))
-        return "dt.from or init belongs to another runtime";
-    if (graph->running)
-        return "it is running already";
-    const char *unbalanced = slv_balance_fault(graph, desc);
-    return unbalanced ? unbalanced : slv_files_fault(graph->rt, &desc->files, is_timed(desc));
-}
-
-static void set_clock(const run *r)
-{
-    const slv_run_desc *desc = r->desc;
-    const slv_dt_rule *dt = &desc->dt;
-    const int *cell_of = r->program->cell_of;
-    slv_clock *clock = slv_clock_of(r->program, r->program->loop);
-    *clock = slv_plain_clock(r->program->loop);
-    clock->passes = r->result.steps;
-    clock->max_passes = desc->max_steps;
-    clock->until_cell = desc->until ? cell_of[desc->until->id] : SLV_NO_CELL;
-    clock->below = desc->below;
-    if (!is_timed(desc))
-        return;
-    clock->time_cell = cell_of[slv_time(r->rt)->id];
-    clock->dt_cell = cell_of[slv_dt(r->rt)->id];
-    clock->from_cell = dt->from ? cell_of[dt->from->id] : SLV_NO_CELL;
-    clock->end_time = desc->end_time;
-    clock->land_on_end = dt->land_on_end;
-    clock->value = dt->value;
-    clock->factor = dt->factor != 0 ? dt->factor : 1;
-    clock->max_growth = dt->max_growth;
-    clock->min = dt->min;
-    clock->max = dt->max;
-    clock->early_max = dt->early_max;
-    clock->early_until = dt->early_until;
 }
 
 static void load_scalars(const slv_program *program)
@@ -129,7 +67,7 @@ static bool prepare(run *r)
     r->declarations = r->rt->declarations;
     r->program->stop_wanted = r->program->stop_agreed = false;
     load_scalars(r->program);
-    set_clock(r);
+    slv_set_clock(r->program, r->desc, r->result.steps);
     if (r->archive)
         slv_strikes_prepare(r->program);
     return slv_enter_loop(r->program, r->program->loop);
@@ -289,8 +227,8 @@ static void run_steps(run *r)
     r->shows_progress = r->desc->show_progress && r->rt->rank == 0;
     if (r->shows_progress)
         r->progress = slv_progress_begin(r->result.first_step, r->result.time);
-    bool fine = prepare(r) &&
-                !(r->archive && slv_archive_start(r->archive, r->result.steps, is_timed(r->desc)));
+    bool fine = prepare(r) && !(r->archive && slv_archive_start(r->archive, r->result.steps,
+                                                                slv_is_timed(r->desc)));
     if (had_converged(r))
         r->result.stop_reason = SLV_STOP_CONVERGED;
     if (fine && r->archive && r->program->protects && !r->rt->particles) /* it would lack them */
@@ -365,7 +303,7 @@ static slv_status run_graph(slv_graph *graph, const slv_run_desc *desc, bool wit
         return SLV_BAD_INPUT;
     slv_runtime *rt = graph->rt;
     run r = {.rt = rt, .graph = graph, .desc = desc, .began = slv_seconds()};
-    const char *fault = desc ? fault_of(graph, desc) : "the descriptor is NULL";
+    const char *fault = desc ? slv_run_fault(graph, desc) : "the descriptor is NULL";
     if (fault)
         slv_fail(rt, SLV_BAD_INPUT, "cannot run graph \"%s\": %s", graph->name, fault);
     if (slv_time(rt))

@@ -1,6 +1,6 @@
 /* Shows how far a run has come, and how long it has left. */
-#ifndef SLV_SCHEDULER_EXECUTE_PROGRESS_H
-#define SLV_SCHEDULER_EXECUTE_PROGRESS_H
+#ifndef SLV_SCHEDULER_RUN_PROGRESS_H
+#define SLV_SCHEDULER_RUN_PROGRESS_H
 
 #include "runtime/clock.h"
 

@@ -2,8 +2,8 @@
  *
  * Trials are real steps, since fields have the same bits on any split. First the GPU works alone,
  * then the CPU, then both in proportion to their speeds; the fastest of the three is kept. */
-#ifndef SLV_SCHEDULER_EXECUTE_SPLIT_H
-#define SLV_SCHEDULER_EXECUTE_SPLIT_H
+#ifndef SLV_SCHEDULER_RUN_SPLIT_H
+#define SLV_SCHEDULER_RUN_SPLIT_H
 
 #include <selvedge/core.h>
 

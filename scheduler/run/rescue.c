@@ -1,4 +1,4 @@
-#include "scheduler/execute/rescue.h"
+#include "scheduler/run/rescue.h"
 
 #include "runtime/comm/message.h"
 #include "runtime/runtime.h"

@@ -1,6 +1,6 @@
 /* Reviews the ranks' loads during a run, and moves patches when that is expected to pay. */
-#ifndef SLV_SCHEDULER_EXECUTE_BALANCE_H
-#define SLV_SCHEDULER_EXECUTE_BALANCE_H
+#ifndef SLV_SCHEDULER_RUN_BALANCE_H
+#define SLV_SCHEDULER_RUN_BALANCE_H
 
 #include "scheduler/program.h"
 

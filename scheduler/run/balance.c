@@ -1,4 +1,4 @@
-#include "scheduler/execute/balance.h"
+#include "scheduler/run/balance.h"
 
 #include "datawarehouse/particles/set.h"
 #include "datawarehouse/relayout.h"
@@ -31,14 +31,17 @@ static int64_t steps_between_reviews(const slv_runtime *rt, const slv_balance_de
     return every < INT32_MAX ? every : INT32_MAX;
 }
 
+static void note_grid(const slv_task *task, void *context)
+{
+    const slv_grid **largest = context;
+    if (!*largest || task->grid->info.cell_count > (*largest)->info.cell_count)
+        *largest = task->grid;
+}
+
 static const slv_grid *largest_grid(const slv_graph *graph)
 {
     const slv_grid *largest = NULL;
-    for (const slv_task *task = graph->first; task; task = task->next) {
-        const slv_grid *grid = task->inner ? largest_grid(task->inner) : task->grid;
-        if (grid && (!largest || grid->info.cell_count > largest->info.cell_count))
-            largest = grid;
-    }
+    slv_visit_tasks(graph, note_grid, (void *)&largest);
     return largest;
 }
 
