@@ -147,12 +147,13 @@ static double time_rounds(slv_runtime *rt, slv_allreduce *all)
 
 static void open_rivals(slv_runtime *rt, slv_arena *arena, slv_allreduce rivals[2])
 {
+    const slv_channel channels[] = {{rt->comm, 0}, {rt->comm, 1}};
     jmp_buf escape;
     arena->escape = &escape;
     if (setjmp(escape) == 0) {
-        slv_allreduce_open(rt, arena, &rivals[0], (slv_channel){rt->comm, 0});
+        slv_allreduce_open(rt, arena, &rivals[0], channels[0]);
         rt->network->shape = SLV_SHAPE_DOUBLING;
-        slv_allreduce_open(rt, arena, &rivals[1], (slv_channel){rt->comm, 1});
+        slv_allreduce_open(rt, arena, &rivals[1], channels[1]);
     } else {
         slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory for its messages", rt->rank);
     }

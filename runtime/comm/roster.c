@@ -164,14 +164,14 @@ static slv_roster *roster_of(slv_runtime *rt)
 
 static void open_enlisted(slv_runtime *rt, slv_enlisted *whole)
 {
+    const slv_channel channel = {whole->roster->alarm.channel.comm, whole->tag};
     jmp_buf escape;
     whole->arena.escape = &escape;
     if (setjmp(escape) == 0) {
         whole->members = SLV_NEW(&whole->arena, slv_collective, whole->member_count);
         for (int thread = 0; thread < whole->member_count; thread++)
             whole->members[thread] = (slv_collective){whole, .thread = thread};
-        slv_courier_open(rt, &whole->arena, &whole->courier,
-                         (slv_channel){whole->roster->alarm.channel.comm, whole->tag});
+        slv_courier_open(rt, &whole->arena, &whole->courier, channel);
     } else {
         slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory for its %s", rt->rank,
                  slv_collective_name(whole->courier.desc.kind));

@@ -13,9 +13,9 @@ git -C selvedge add .
 git -C selvedge -c user.name=test -c user.email=test@localhost -c commit.gpgsign=false \
     commit -qm "The library"
 
-# Debug builds sooner. The oldest GPU takes the paths in the headers that other builds leave out.
+# The oldest GPU takes the paths in the headers that other builds leave out.
 "$CMAKE" -S "$outside" -B build -DLANGUAGE="$1" -DURL="file://$scratch/selvedge" \
-    -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CUDA_ARCHITECTURES=75-virtual \
+    -DCMAKE_CUDA_ARCHITECTURES=75-virtual \
     -DSELVEDGE_CUDA="$2" -DMPI_C_COMPILER="$MPICC" ${NVCC:+-DCMAKE_CUDA_COMPILER="$NVCC"}
 "$CMAKE" --build build --parallel "$(nproc)"
 check_outside build/outside "$2"

@@ -58,7 +58,7 @@ slv_settle_bins_(slv_binned *sum, slv_lane_bins_ bins, slv_vector_ more)
 SLV_FUNCTION void slv_bin_vector_(slv_binned *sum, slv_lane_bins_ *bins, slv_vector_ terms)
 {
     if (__builtin_expect(!slv_all_below_(terms, bins->limit) ||
-                             bins->vectors == SLV_BINNED_BATCH / SLV_VECTOR_LANES_,
+                             bins->vectors == SLV_BINNED_BATCH / (int)SLV_VECTOR_LANES_,
                          0)) {
         *bins = slv_settle_bins_(sum, *bins, terms);
         return;
