@@ -24,6 +24,14 @@ bool slv_var_bring_to_host(slv_var *var)
     return brought;
 }
 
+void slv_var_copy_out(const slv_var *var, slv_array *to, slv_box box)
+{
+    const slv_store *store = var->grid->store;
+    for (int block = 0; block < store->block_count; block++)
+        slv_array_copy(to, &var->field.arrays[block],
+                       slv_box_intersect(box, slv_own_points(var, &store->blocks[block])));
+}
+
 static slv_status prepare(slv_var *var)
 {
     slv_runtime *rt = var->grid->rt;
@@ -188,12 +196,10 @@ slv_status slv_var_read(slv_var *var, slv_box box, void *values)
 
     slv_array wanted = slv_array_packed(var->type, var->components, box);
     wanted.memory[SLV_HOST].data = memset(values, 0, wanted.bytes);
-    const slv_store *store = var->grid->store;
     if (var->particles)
         slv_particles_gather(var, &wanted);
-    for (int block = 0; !var->particles && block < store->block_count; block++)
-        slv_array_copy(&wanted, &var->field.arrays[block],
-                       slv_box_intersect(box, slv_own_points(var, &store->blocks[block])));
+    else
+        slv_var_copy_out(var, &wanted, box);
 
     /* Each point has one owner, and is all zero bits on the other ranks. */
     const size_t most = (size_t)rt->options.max_message_bytes;

@@ -72,15 +72,17 @@ static void list_grid(removal *r, const slv_grid *grid)
     }
 }
 
-static void list_family(removal *r)
+static void list_family(void *context)
 {
+    removal *r = context;
     for (const slv_grid *grid = r->root; grid; grid = grid->next_relative)
         if (grid->store)
             list_grid(r, grid);
 }
 
-static void allocate(removal *r)
+static void allocate(void *context)
 {
+    removal *r = context;
     SLV_FOR_EACH (it, r->passages) {
         if (it->var->has_value && !slv_failure(r->rt))
             slv_var_bring_to_host(it->var);
@@ -98,38 +100,24 @@ static void allocate(removal *r)
 }
 
 /* Returns an agreed status. */
-static slv_status attempt(removal *r, void (*work)(removal *))
+static slv_status attempt(removal *r, void (*work)(void *context))
 {
-    jmp_buf escape;
-    r->arena.escape = &escape;
-    if (setjmp(escape) == 0)
-        work(r);
-    else
+    if (!slv_arena_try(&r->arena, work, r))
         slv_fail(r->rt, SLV_NO_MEMORY, "rank %d has no memory to move its patches", r->rt->rank);
-    r->arena.escape = NULL;
     return slv_agree(r->rt);
-}
-
-/* Copies the points of `box` that the variable has on this rank before the move. */
-static void copy_out(const slv_var *var, slv_array *to, slv_box box)
-{
-    const slv_store *store = var->grid->store;
-    for (int block = 0; block < store->block_count; block++)
-        slv_array_copy(to, &var->field.arrays[block],
-                       slv_box_intersect(box, slv_own_points(var, &store->blocks[block])));
 }
 
 static void carry(removal *r)
 {
     SLV_FOR_EACH (it, r->parcels) {
         if (it->direction == SLV_SEND)
-            copy_out(r->passages.items[it->passage].var, &it->values, it->values.box);
+            slv_var_copy_out(r->passages.items[it->passage].var, &it->values, it->values.box);
         slv_message_start(&it->message);
     }
     SLV_FOR_EACH (it, r->passages)
         for (int block = 0; it->var->has_value && block < it->to_store->block_count; block++)
-            copy_out(it->var, &it->to.arrays[block],
-                     slv_own_points(it->var, &it->to_store->blocks[block]));
+            slv_var_copy_out(it->var, &it->to.arrays[block],
+                             slv_own_points(it->var, &it->to_store->blocks[block]));
     SLV_FOR_EACH (it, r->parcels) {
         for (unsigned turns = 0; !slv_message_done(&it->message);)
             slv_workers_pause(r->rt->workers, &turns);

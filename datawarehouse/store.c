@@ -89,8 +89,7 @@ slv_field slv_field_in(const slv_store *store, const slv_var *var)
     slv_field field = {0};
     for (int block = 0; block < store->block_count; block++) {
         field.arrays[block] = array_for(store, var, &store->blocks[block]);
-        /* Arrays that all started at one place in a page would fight over cache sets. */
-        field.arrays[block].stagger = (size_t)var->id * 5 * SLV_ALIGNMENT;
+        field.arrays[block].stagger = slv_page_stagger_of(var);
     }
     return field;
 }

@@ -53,6 +53,16 @@ const char *slv_type_name(slv_type type);
 /* False after a recorded failure. */
 bool slv_var_bring_to_host(slv_var *var);
 
+/* Copies the points of `box` that a grid's variable has on this rank, on the host. */
+void slv_var_copy_out(const slv_var *var, slv_array *to, slv_box box);
+
+/* Where its arrays start in a page. If all started at one place, they would fight over cache sets.
+ */
+static inline size_t slv_page_stagger_of(const slv_var *var)
+{
+    return (size_t)var->id * 5 * SLV_ALIGNMENT;
+}
+
 /* Looks for the first NaN or infinity in a variable, and words where it is. Collective. */
 bool slv_var_find_not_finite(slv_var *var, char *where, size_t size);
 

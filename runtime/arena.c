@@ -22,6 +22,19 @@ static size_t padding(const slv_chunk *chunk, size_t alignment)
     return slv_padding((uintptr_t)(chunk->bytes + chunk->used), alignment);
 }
 
+bool slv_arena_try(slv_arena *arena, void (*work)(void *context), void *context)
+{
+    jmp_buf escape;
+    if (setjmp(escape)) {
+        arena->escape = NULL;
+        return false;
+    }
+    arena->escape = &escape;
+    work(context);
+    arena->escape = NULL;
+    return true;
+}
+
 void *slv_arena_take(slv_arena *arena, size_t bytes, size_t alignment)
 {
     slv_chunk *chunk = arena->chunks;

@@ -3,6 +3,7 @@
 #define SLV_RUNTIME_ARENA_H
 
 #include <setjmp.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -16,6 +17,9 @@ static inline size_t slv_padding(uintptr_t value, size_t alignment)
 {
     return -value & (alignment - 1);
 }
+
+/* Calls `work`, which may take from the arena. False if memory ran out and cut it short. */
+bool slv_arena_try(slv_arena *arena, void (*work)(void *context), void *context);
 
 /* `alignment` is a power of two. */
 void *slv_arena_take(slv_arena *arena, size_t bytes, size_t alignment);

@@ -61,19 +61,19 @@ static void open_node(slv_program *program, slv_node *node)
     }
 }
 
+static void open_nodes(void *context)
+{
+    slv_program *program = context;
+    SLV_FOR_EACH (plan, program->plans)
+        SLV_FOR_EACH (node, (*plan)->nodes)
+            open_node(program, *node);
+}
+
 static void open_resources(slv_program *program)
 {
     slv_runtime *rt = program->rt;
-    jmp_buf escape;
-    program->arena.escape = &escape;
-    if (setjmp(escape) == 0) {
-        SLV_FOR_EACH (plan, program->plans)
-            SLV_FOR_EACH (node, (*plan)->nodes)
-                open_node(program, *node);
-    } else {
+    if (!slv_arena_try(&program->arena, open_nodes, program))
         slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory for its messages", rt->rank);
-    }
-    program->arena.escape = NULL;
 
     slv_array *constants = &program->constants;
     if (program->constant_copies.count == 0 || !slv_array_bring(rt, constants, SLV_HOST))

@@ -39,9 +39,12 @@ typedef struct migration {
     const slv_particle_work *work;
     slv_particles *set;
     slv_runtime *rt;
+    slv_range left;
+    int64_t emigrants;
     slv_arena arena;
     mail out;
     mail in;
+    SLV_LIST(slv_message) messages;
 } migration;
 
 bool slv_particles_copy(const slv_particle_work *work, slv_space to, slv_range range)
@@ -155,16 +158,14 @@ static void unpack(migration *m)
         set->all.end = arrived.end;
 }
 
-typedef SLV_LIST(slv_message) messages;
-
-static void open_messages(migration *m, slv_direction direction, const mail *it, messages *all)
+static void open_messages(migration *m, slv_direction direction, const mail *it)
 {
     const size_t bytes = slv_particle_bytes(m->set);
     for (int rank = 0; rank < m->rt->ranks; rank++) {
         if (it->counts[rank] == 0)
             continue;
-        SLV_APPEND(&m->arena, *all, (slv_message){0});
-        slv_message *message = &all->items[all->count - 1];
+        SLV_APPEND(&m->arena, m->messages, (slv_message){0});
+        slv_message *message = &m->messages.items[m->messages.count - 1];
         *message = slv_message_open(m->rt, &m->arena, direction, it->starts[rank],
                                     (size_t)it->counts[rank] * bytes, rank, TAG);
         if (direction == SLV_SEND && m->work->waiting) {
@@ -174,70 +175,58 @@ static void open_messages(migration *m, slv_direction direction, const mail *it,
     }
 }
 
-static void exchange(const migration *m, messages all)
+static void exchange(const migration *m)
 {
-    SLV_FOR_EACH (message, all)
+    SLV_FOR_EACH (message, m->messages)
         slv_message_start(message);
     unsigned turns = 0;
-    SLV_FOR_EACH (message, all)
+    SLV_FOR_EACH (message, m->messages)
         while (!slv_message_done(message))
             slv_workers_pause(m->rt->workers, &turns);
 }
 
-static void fail_for_memory(const migration *m)
+static void prepare_sends(void *context)
 {
-    slv_fail(m->rt, SLV_NO_MEMORY, "rank %d has no memory to move particles \"%s\"", m->rt->rank,
-             m->set->name);
+    migration *m = context;
+    m->out.counts = SLV_NEW(&m->arena, int64_t, m->rt->ranks);
+    m->in.counts = SLV_NEW(&m->arena, int64_t, m->rt->ranks);
+    if (m->emigrants > 0 && slv_particles_copy(m->work, SLV_HOST, m->left))
+        pack(m, m->left, m->emigrants);
 }
 
-static void prepare_sends(migration *m, slv_range left, int64_t emigrants)
+static void prepare_messages(void *context)
 {
-    jmp_buf escape;
-    m->arena.escape = &escape;
-    if (setjmp(escape) == 0) {
-        m->out.counts = SLV_NEW(&m->arena, int64_t, m->rt->ranks);
-        m->in.counts = SLV_NEW(&m->arena, int64_t, m->rt->ranks);
-        if (emigrants > 0 && slv_particles_copy(m->work, SLV_HOST, left))
-            pack(m, left, emigrants);
-    } else {
-        fail_for_memory(m);
+    migration *m = context;
+    if (make_envelopes(m, &m->in, &m->set->inbox)) {
+        open_messages(m, SLV_RECEIVE, &m->in);
+        open_messages(m, SLV_SEND, &m->out);
     }
-    m->arena.escape = NULL;
 }
 
-static void prepare_messages(migration *m, messages *all)
+static void attempt(migration *m, void (*work)(void *context))
 {
-    jmp_buf escape;
-    m->arena.escape = &escape;
-    if (setjmp(escape) == 0) {
-        if (make_envelopes(m, &m->in, &m->set->inbox)) {
-            open_messages(m, SLV_RECEIVE, &m->in, all);
-            open_messages(m, SLV_SEND, &m->out, all);
-        }
-    } else {
-        fail_for_memory(m);
-    }
-    m->arena.escape = NULL;
+    if (!slv_arena_try(&m->arena, work, m))
+        slv_fail(m->rt, SLV_NO_MEMORY, "rank %d has no memory to move particles \"%s\"",
+                 m->rt->rank, m->set->name);
 }
 
 /* No message starts until every rank has room for all of its own. */
 slv_status slv_particles_migrate(const slv_particle_work *work, slv_range left, int64_t emigrants)
 {
-    migration m = {work, work->set, work->set->grid->rt, .arena = {0}};
-    messages all = {0};
-    prepare_sends(&m, left, emigrants);
+    migration m = {work, work->set, work->set->grid->rt, left, emigrants, .arena = {0}};
+    attempt(&m, prepare_sends);
     slv_charge_work(work, work->working);
     if (!slv_agree(m.rt) && m.in.counts) {
         SLV_MPI(
             MPI_Alltoall(m.out.counts, 1, MPI_INT64_T, m.in.counts, 1, MPI_INT64_T, m.rt->comm));
-        prepare_messages(&m, &all);
+        attempt(&m, prepare_messages);
         if (!slv_particles_make_room(m.set, work->space, m.set->all.end + m.in.total)) {
-            exchange(&m, all);
+            exchange(&m);
             slv_charge_work(work, work->waiting);
             unpack(&m);
         }
     }
-    SLV_FOR_EACH (message, all)
+    SLV_FOR_EACH (message, m.messages)
         slv_message_close(message);
     slv_arena_free(&m.arena);
     slv_charge_work(work, work->working);

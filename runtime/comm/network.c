@@ -20,6 +20,7 @@ typedef struct neighbour {
 } neighbour;
 
 typedef struct census {
+    slv_runtime *rt;
     neighbour *neighbours;
     int count;
     int *leaders; /* of every rank */
@@ -68,23 +69,18 @@ static void grow_leaders_tree(slv_runtime *rt, slv_network *network, const int *
     slv_grow_tree(arena, nodes, network->radix);
 }
 
-static void grow_trees(slv_runtime *rt, slv_network *network, const census *found)
+static void grow_trees(void *context)
 {
-    jmp_buf escape;
-    network->arena.escape = &escape;
-    if (setjmp(escape) == 0) {
-        grow_node_tree(rt, network, found);
-        if (!network->one_node && network->top->owner == rt->rank)
-            grow_leaders_tree(rt, network, found->leaders);
-    } else {
-        slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory for its tree", rt->rank);
-    }
-    network->arena.escape = NULL;
+    const census *found = context;
+    slv_runtime *rt = found->rt;
+    grow_node_tree(rt, rt->network, found);
+    if (!rt->network->one_node && rt->network->top->owner == rt->rank)
+        grow_leaders_tree(rt, rt->network, found->leaders);
 }
 
 static slv_status survey(slv_runtime *rt, slv_network *network, MPI_Comm node, slv_place_path path)
 {
-    census found = {0};
+    census found = {.rt = rt};
     SLV_MPI(MPI_Comm_size(node, &found.count));
     network->one_node = found.count == rt->ranks;
     found.neighbours = slv_calloc(rt, (size_t)found.count, sizeof *found.neighbours);
@@ -95,7 +91,8 @@ static slv_status survey(slv_runtime *rt, slv_network *network, MPI_Comm node, s
             MPI_Allgather(&me, sizeof me, MPI_BYTE, found.neighbours, sizeof me, MPI_BYTE, node));
         SLV_MPI(MPI_Allgather(&found.neighbours->rank, 1, MPI_INT, found.leaders, 1, MPI_INT,
                               rt->comm));
-        grow_trees(rt, network, &found);
+        if (!slv_arena_try(&network->arena, grow_trees, &found))
+            slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory for its tree", rt->rank);
     }
     free(found.neighbours);
     free(found.leaders);
@@ -128,7 +125,7 @@ static bool open_window(slv_runtime *rt, slv_network *network, MPI_Comm node)
         int unit = 0;
         SLV_MPI(MPI_Win_shared_query(network->window, 0, &size, &unit, &start));
         /* Each rank maps whole pages, so all skip the same bytes. */
-        network->shared = start + (-(uintptr_t)start & (SLV_ALIGNMENT - 1));
+        network->shared = start + slv_padding((uintptr_t)start, SLV_ALIGNMENT);
     }
     SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &fine, 1, MPI_INT, MPI_LAND, rt->comm));
     return fine;
@@ -145,19 +142,19 @@ static double time_rounds(slv_runtime *rt, slv_allreduce *all)
     return slv_seconds() - start;
 }
 
-static void open_rivals(slv_runtime *rt, slv_arena *arena, slv_allreduce rivals[2])
+typedef struct race {
+    slv_runtime *rt;
+    slv_allreduce *rivals;
+    slv_arena arena;
+} race;
+
+static void open_rivals(void *context)
 {
-    const slv_channel channels[] = {{rt->comm, 0}, {rt->comm, 1}};
-    jmp_buf escape;
-    arena->escape = &escape;
-    if (setjmp(escape) == 0) {
-        slv_allreduce_open(rt, arena, &rivals[0], channels[0]);
-        rt->network->shape = SLV_SHAPE_DOUBLING;
-        slv_allreduce_open(rt, arena, &rivals[1], channels[1]);
-    } else {
-        slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory for its messages", rt->rank);
-    }
-    arena->escape = NULL;
+    race *it = context;
+    slv_runtime *rt = it->rt;
+    slv_allreduce_open(rt, &it->arena, &it->rivals[0], (slv_channel){rt->comm, 0});
+    rt->network->shape = SLV_SHAPE_DOUBLING;
+    slv_allreduce_open(rt, &it->arena, &it->rivals[1], (slv_channel){rt->comm, 1});
 }
 
 /* Times the tree against doubling, on what ends a typical step. Both give the same bits. */
@@ -169,8 +166,9 @@ static void keep_faster_shape(slv_runtime *rt)
                                 .merger = slv_merger_for(SLV_DOUBLE, SLV_REDUCE_SUM)};
     slv_allreduce rivals[] = {like, like};
     double least[] = {HUGE_VAL, HUGE_VAL};
-    slv_arena arena = {0};
-    open_rivals(rt, &arena, rivals);
+    race it = {.rt = rt, .rivals = rivals};
+    if (!slv_arena_try(&it.arena, open_rivals, &it))
+        slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory for its messages", rt->rank);
     if (!slv_agree(rt)) {
         for (int block = 0; block < 2 * TRIAL_BLOCKS; block++)
             least[block % 2] = fmin(least[block % 2], time_rounds(rt, &rivals[block % 2]));
@@ -179,7 +177,7 @@ static void keep_faster_shape(slv_runtime *rt)
     rt->network->shape = least[0] <= least[1] ? SLV_SHAPE_MACHINE : SLV_SHAPE_DOUBLING;
     slv_allreduce_close(&rivals[0]);
     slv_allreduce_close(&rivals[1]);
-    slv_arena_free(&arena);
+    slv_arena_free(&it.arena);
 }
 
 slv_status slv_network_start(slv_runtime *rt, MPI_Comm node, slv_place_path path)

@@ -162,21 +162,14 @@ static slv_roster *roster_of(slv_runtime *rt)
     return rt->roster = roster;
 }
 
-static void open_enlisted(slv_runtime *rt, slv_enlisted *whole)
+static void open_enlisted(void *context)
 {
-    const slv_channel channel = {whole->roster->alarm.channel.comm, whole->tag};
-    jmp_buf escape;
-    whole->arena.escape = &escape;
-    if (setjmp(escape) == 0) {
-        whole->members = SLV_NEW(&whole->arena, slv_collective, whole->member_count);
-        for (int thread = 0; thread < whole->member_count; thread++)
-            whole->members[thread] = (slv_collective){whole, .thread = thread};
-        slv_courier_open(rt, &whole->arena, &whole->courier, channel);
-    } else {
-        slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory for its %s", rt->rank,
-                 slv_collective_name(whole->courier.desc.kind));
-    }
-    whole->arena.escape = NULL;
+    slv_enlisted *whole = context;
+    whole->members = SLV_NEW(&whole->arena, slv_collective, whole->member_count);
+    for (int thread = 0; thread < whole->member_count; thread++)
+        whole->members[thread] = (slv_collective){whole, .thread = thread};
+    slv_courier_open(whole->roster->rt, &whole->arena, &whole->courier,
+                     (slv_channel){whole->roster->alarm.channel.comm, whole->tag});
 }
 
 slv_enlisted *slv_enlist(slv_runtime *rt, const slv_collective_desc *desc)
@@ -194,7 +187,9 @@ slv_enlisted *slv_enlist(slv_runtime *rt, const slv_collective_desc *desc)
     if (whole) {
         *whole = (slv_enlisted){*link, roster, tag, .courier = {*desc, .wary = true},
                                 .member_count = desc->threads ? desc->threads : 1};
-        open_enlisted(rt, whole);
+        if (!slv_arena_try(&whole->arena, open_enlisted, whole))
+            slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory for its %s", rt->rank,
+                     slv_collective_name(desc->kind));
     }
     if (!slv_agree(rt))
         return *link = whole;

@@ -71,4 +71,10 @@ int slv_box_subtract(slv_box box, slv_box hole, slv_box rest[6]);
 void slv_boxes_add(slv_arena *arena, slv_boxes *boxes, slv_box box);
 void slv_boxes_remove(slv_arena *arena, slv_boxes *boxes, slv_box hole);
 
+/* The box of one point, cell or patch. */
+static inline slv_box slv_box_at(int i, int j, int k)
+{
+    return (slv_box){{i, j, k}, {i + 1, j + 1, k + 1}};
+}
+
 #endif

@@ -47,7 +47,7 @@ slv_cost_table slv_tabulate_costs(slv_arena *arena, const slv_grid *grid, const 
     slv_cost_table table = {
         grid, SLV_NEW(arena, int64_t, corner(grid, all.hi[0], all.hi[1], all.hi[2]) + 1), 0};
     SLV_FOR_BOX (all, i, j, k) {
-        const slv_box patch = {{i, j, k}, {i + 1, j + 1, k + 1}};
+        const slv_box patch = slv_box_at(i, j, k);
         table.highest = *costs > table.highest ? *costs : table.highest;
         /* Seven of its corners are known, and the last is still 0. */
         table.sums[corner(grid, i + 1, j + 1, k + 1)] = *costs++ - slv_cost_of(&table, patch);

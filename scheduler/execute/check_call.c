@@ -158,7 +158,7 @@ static const char *why_poisoned(const trial *t, int n, const int *read)
     if (use->access == SLV_COMPUTES)
         return "which it computes and has not written";
     if (read) {
-        const slv_box at = {{read[0], read[1], read[2]}, {read[0] + 1, read[1] + 1, read[2] + 1}};
+        const slv_box at = slv_box_at(read[0], read[1], read[2]);
         if (slv_box_empty(without_unfilled_ghosts(use->var, at)))
             return "beyond a wall that is SLV_NEVER_READ";
         SLV_FOR_EACH (stencil, t->patch->call->inspection->stencils[n])

@@ -59,11 +59,6 @@ void slv_report_mishaps(const slv_program *program)
     }
 }
 
-static slv_box box_at(const int point[3])
-{
-    return (slv_box){{point[0], point[1], point[2]}, {point[0] + 1, point[1] + 1, point[2] + 1}};
-}
-
 static bool holds(slv_box box, const int point[3])
 {
     for (int axis = 0; axis < 3; axis++)
@@ -78,7 +73,7 @@ static void judge(slv_log *log, const slv_scatter *scatter, const int point[3], 
     const slv_task *task = lane->job->site->task;
     const slv_use *use = slv_use_behind(lane->job->site, (int)(scatter - lane->job->rules));
     const int *source = lane->rehearsal->point;
-    const slv_box cell = slv_cells_under(task->grid, box_at(source));
+    const slv_box cell = slv_cells_under(task->grid, slv_box_at(source[0], source[1], source[2]));
     if ((unsigned)component >= scatter->components ||
         !holds(slv_scatter_rules(use, task->stagger, cell, NULL).reach, point))
         slv_check_fail(task->grid, task->desc.name, source, "adds to \"%s\" %s, %s", use->var->name,

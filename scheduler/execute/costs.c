@@ -9,11 +9,6 @@
  */
 #define EVEN_PART 0.1
 
-static slv_box patch_at(int i, int j, int k)
-{
-    return (slv_box){{i, j, k}, {i + 1, j + 1, k + 1}};
-}
-
 /* What a cost is shared out by. */
 typedef enum basis {
     BY_CELLS,
@@ -41,10 +36,10 @@ static void spread(const slv_grid *grid, slv_box cells, double cost, basis by,
     const slv_box patches = slv_patches_under(root, cells);
     double weight = 0;
     SLV_FOR_BOX (patches, i, j, k)
-        weight += weight_of(root, patch_at(i, j, k), cells, by, earlier);
+        weight += weight_of(root, slv_box_at(i, j, k), cells, by, earlier);
     SLV_FOR_BOX (patches, i, j, k)
         costs[slv_patch_number(root, i, j, k)] +=
-            cost * (weight_of(root, patch_at(i, j, k), cells, by, earlier) / weight);
+            cost * (weight_of(root, slv_box_at(i, j, k), cells, by, earlier) / weight);
 }
 
 static void spread_tile(const slv_node *node, const int64_t *earlier, double *costs)
@@ -63,9 +58,7 @@ static double cost_of_patch(slv_var *var, const slv_view *view, slv_box patch)
     const slv_box points = slv_points_in_patches(var, patch);
     double sum = 0;
     SLV_FOR_BOX (points, i, j, k) {
-        const double cost = var->type == SLV_DOUBLE  ? SLV_ELEMENT(double, *view, i, j, k)
-                            : var->type == SLV_FLOAT ? (double)SLV_ELEMENT(float, *view, i, j, k)
-                                                     : SLV_ELEMENT(int, *view, i, j, k);
+        const double cost = slv_load(var->type, view->data, slv_offset(view, i, j, k));
         if (!(cost >= 0 && cost <= 1e100)) {
             slv_fail(var->grid->rt, SLV_BAD_INPUT,
                      "cannot balance the load: the cost \"%s\" is %g at (%d, %d, %d); it must be "
@@ -85,11 +78,11 @@ double slv_given_costs(slv_var *var, double *costs)
     for (int block = 0; block < store->block_count && slv_var_bring_to_host(var); block++) {
         const slv_view view = slv_array_view(&var->field.arrays[block], SLV_HOST);
         SLV_FOR_BOX (store->blocks[block].patches, i, j, k) {
-            const double cost = cost_of_patch(var, &view, patch_at(i, j, k));
+            const double cost = cost_of_patch(var, &view, slv_box_at(i, j, k));
             total += cost;
             if (costs)
-                spread(var->grid, slv_cells_of(var->grid, patch_at(i, j, k)), cost, BY_CELLS, NULL,
-                       costs);
+                spread(var->grid, slv_cells_of(var->grid, slv_box_at(i, j, k)), cost, BY_CELLS,
+                       NULL, costs);
         }
     }
     return total;
@@ -104,9 +97,9 @@ static void spread_over_particles(slv_particles *set, double cost, double *costs
     for (int64_t particle = 0; particle < set->all.end; particle++) {
         const double *at =
             (const double *)slv_value_at(set->vars[SLV_POSITION_VAR], SLV_HOST, particle);
-        const slv_box patch = slv_patches_under(root, patch_at(slv_locate(&locator, 0, at[0]),
-                                                               slv_locate(&locator, 1, at[1]),
-                                                               slv_locate(&locator, 2, at[2])));
+        const slv_box patch = slv_patches_under(root, slv_box_at(slv_locate(&locator, 0, at[0]),
+                                                                 slv_locate(&locator, 1, at[1]),
+                                                                 slv_locate(&locator, 2, at[2])));
         costs[slv_patch_number(root, patch.lo[0], patch.lo[1], patch.lo[2])] +=
             cost / (double)set->all.end;
     }

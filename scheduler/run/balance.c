@@ -166,26 +166,29 @@ static bool gather_costs(slv_balancer *b, const slv_program *program, double tot
 }
 
 typedef struct proposal {
+    const slv_balancer *balancer;
     slv_arena arena;
     slv_layout layout;
     double part; /* its highest cost, of the present one */
 } proposal;
 
+static void search(void *context)
+{
+    proposal *made = context;
+    const slv_balancer *b = made->balancer;
+    const int ranks = b->root->rt->ranks;
+    const slv_cost_table table = slv_tabulate_costs(&made->arena, b->root, b->costs);
+    made->layout = slv_partition(&made->arena, &table, ranks);
+    made->part = (double)slv_highest_cost(&made->arena, &table, made->layout) /
+                 (double)slv_highest_cost(&made->arena, &table, slv_layout_of(b->root, ranks));
+}
+
 static void propose(const slv_balancer *b, proposal *made)
 {
     slv_runtime *rt = b->root->rt;
-    jmp_buf escape;
-    made->arena.escape = &escape;
-    if (setjmp(escape) == 0) {
-        const slv_cost_table table = slv_tabulate_costs(&made->arena, b->root, b->costs);
-        made->layout = slv_partition(&made->arena, &table, rt->ranks);
-        made->part =
-            (double)slv_highest_cost(&made->arena, &table, made->layout) /
-            (double)slv_highest_cost(&made->arena, &table, slv_layout_of(b->root, rt->ranks));
-    } else {
+    made->balancer = b;
+    if (!slv_arena_try(&made->arena, search, made))
         slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory to balance the load", rt->rank);
-    }
-    made->arena.escape = NULL;
 }
 
 static bool search_and_move(slv_balancer *b, const slv_program *program, slv_prospect prospect,
