@@ -186,6 +186,11 @@ static void read_column(const slv_hdf *file, hid_t group, const slv_var *var, sl
     slv_hdf_release(file, dataset);
 }
 
+static int64_t get_count(const slv_hdf *file, hid_t group, const char *name)
+{
+    return slv_hdf_count(file, name, slv_hdf_get(file, group, name));
+}
+
 static void read_set(const slv_hdf *file, slv_saved_particles *saved)
 {
     slv_runtime *rt = file->rt;
@@ -193,8 +198,12 @@ static void read_set(const slv_hdf *file, slv_saved_particles *saved)
     const slv_path path = slv_path_of(rt, SET_GROUP, set->name);
     const hid_t group = slv_hdf_check(file, H5Gopen2(file->id, path.text, H5P_DEFAULT));
     saved->totals =
-        (slv_particles_info){slv_hdf_get(file, group, "count"), slv_hdf_get(file, group, "born"),
-                             slv_hdf_get(file, group, "died"), slv_hdf_get(file, group, "escaped")};
+        (slv_particles_info){get_count(file, group, "count"), get_count(file, group, "born"),
+                             get_count(file, group, "died"), get_count(file, group, "escaped")};
+    /* A wrong count must show as damage, before it can show as a lack of memory. */
+    const slv_var *first = set->vars[0];
+    slv_hdf_release(file, open_rows(file, group, slv_dataset_name(first->name).text,
+                                    saved->totals.count, first->components));
     const slv_own_rows rows = choose_rows(file, group, saved->totals.count);
     if (!slv_agree(rt)) {
         saved->count = rows.own.end - rows.own.first;

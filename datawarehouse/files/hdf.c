@@ -237,3 +237,12 @@ int64_t slv_hdf_get(const slv_hdf *file, hid_t object, const char *name)
     slv_hdf_release(file, attribute);
     return value;
 }
+
+int64_t slv_hdf_count(const slv_hdf *file, const char *name, int64_t count)
+{
+    if (count >= 0 && count <= INT64_C(1) << 60)
+        return count;
+    slv_fail(file->rt, SLV_SYSTEM_FAILED, "cannot read %s: \"%s\" is %lld, which is no count",
+             file->path.text, name, (long long)count);
+    return 0;
+}

@@ -57,4 +57,8 @@ void slv_hdf_put_text(const slv_hdf *file, hid_t object, const char *name, const
 /* Reads an attribute that is one integer. */
 int64_t slv_hdf_get(const slv_hdf *file, hid_t object, const char *name);
 
+/* Returns a count that was read. One that no run can reach, and that would overflow if a run went
+ * on from it, is a recorded failure and becomes 0. */
+int64_t slv_hdf_count(const slv_hdf *file, const char *name, int64_t count);
+
 #endif

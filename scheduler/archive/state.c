@@ -155,6 +155,14 @@ static const char *saved_bits(const json_t *manifest, const slv_scalar *scalar)
         json_object_get(json_object_get(manifest, "scalars"), slv_scalar_key(scalar).text));
 }
 
+static int64_t saved_count(const slv_hdf *file, const json_t *manifest, const slv_graph *graph,
+                           const char *name)
+{
+    const json_t *counts =
+        json_object_get(json_object_get(manifest, "graphs"), graph_key(graph).text);
+    return slv_hdf_count(file, name, json_integer_value(json_object_get(counts, name)));
+}
+
 static void load(const slv_problem *problem, const slv_hdf *file, json_t *manifest)
 {
     slv_problem_compare(problem, json_object_get(manifest, "problem"), file->path.text);
@@ -162,16 +170,19 @@ static void load(const slv_problem *problem, const slv_hdf *file, json_t *manife
         if (!saved_bits(manifest, scalar))
             slv_fail(problem->rt, SLV_SYSTEM_FAILED, "cannot read %s: it has no value for \"%s\"",
                      file->path.text, scalar->name);
+    /* Nothing is taken over until all is known to be whole. */
+    for (const slv_graph *graph = problem->graphs; graph; graph = graph->next) {
+        saved_count(file, manifest, graph, "passes");
+        saved_count(file, manifest, graph, "rejections");
+    }
     if (load_variables(problem, file, json_object_get(manifest, "variables")))
         return;
     for (slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next)
         scalar->value = value_of(saved_bits(manifest, scalar));
     load_wall_values(problem, json_object_get(manifest, "walls"));
     for (slv_graph *graph = problem->graphs; graph; graph = graph->next) {
-        const json_t *counts =
-            json_object_get(json_object_get(manifest, "graphs"), graph_key(graph).text);
-        graph->passes = json_integer_value(json_object_get(counts, "passes"));
-        graph->rejections = json_integer_value(json_object_get(counts, "rejections"));
+        graph->passes = saved_count(file, manifest, graph, "passes");
+        graph->rejections = saved_count(file, manifest, graph, "rejections");
     }
 }
 

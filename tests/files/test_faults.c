@@ -3,10 +3,12 @@
 #include "support/trial.h"
 
 #include <hdf5.h>
+#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <zlib.h>
 
 #define OLDER "f/checkpoints/step_000003.h5"
 #define NEWEST "f/checkpoints/step_000006.h5"
@@ -67,15 +69,77 @@ static void a_flipped_bit_never_changes_the_result(void **state)
     free(bytes);
 }
 
+static void put_number(hid_t object, const char *name, int64_t value)
+{
+    const hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
+    assert_true(H5Awrite(attribute, H5T_NATIVE_INT64, &value) >= 0 && H5Aclose(attribute) >= 0);
+}
+
+/* Without its indents, the manifest has room for a longer number. */
+static void put_count_of_graph(hid_t dataset, const char *name, int64_t value)
+{
+    char text[1 << 14] = "";
+    const size_t size = H5Dget_storage_size(dataset);
+    assert_true(size < sizeof text);
+    assert_true(H5Dread(dataset, H5T_NATIVE_UCHAR, H5S_ALL, H5S_ALL, H5P_DEFAULT, text) >= 0);
+    json_t *manifest = json_loads(text, 0, NULL);
+    json_t *counts = json_object_get(json_object_get(manifest, "graphs"), "walk/0");
+    assert_int_equal(json_integer_set(json_object_get(counts, name), value), 0);
+    memset(text, ' ', size);
+    assert_true(json_dumpb(manifest, text, size, 0) <= size);
+    json_decref(manifest);
+    assert_true(H5Dwrite(dataset, H5T_NATIVE_UCHAR, H5S_ALL, H5S_ALL, H5P_DEFAULT, text) >= 0);
+    put_number(dataset, "crc32", (int64_t)crc32_z(0, (const Bytef *)text, size));
+}
+
+static void an_impossible_count_is_damage_despite_right_checksums(void **state)
+{
+    (void)state;
+    static const struct {
+        bool of_graph;
+        const char *name;
+        int64_t value;
+        const char *words;
+    } forgeries[] = {{false, "born", INT64_MAX, "\"born\" is 9223372036854775807, which is no"},
+                     {false, "died", -1, "\"died\" is -1"},
+                     {false, "escaped", INT64_MAX, "\"escaped\" is"},
+                     {false, "count", INT64_MAX, "\"count\" is"},
+                     {false, "count", INT64_C(1) << 53, "has the wrong shape"},
+                     {true, "passes", INT64_MAX, "\"passes\" is"},
+                     {true, "rejections", -1, "\"rejections\" is -1"}};
+    trial walking = {1, "--output f --no-output --checkpoint-every 3", 6,
+                     .program = walk_in_place_of_the_model};
+    succeed(walking);
+    size_t size = 0;
+    char *bytes = read_bytes(NEWEST, &size);
+    walking.ranks = 2;
+    walking.flags = "--restart f --no-output";
+    for (size_t n = 0; n < COUNT(forgeries); n++) {
+        write_bytes(NEWEST, bytes, size);
+        if (world_rank() == 0) {
+            const bool of_graph = forgeries[n].of_graph;
+            const hid_t file = H5Fopen(NEWEST, H5F_ACC_RDWR, H5P_DEFAULT);
+            const hid_t part =
+                H5Oopen(file, of_graph ? "manifest" : "particles/walkers", H5P_DEFAULT);
+            (of_graph ? put_count_of_graph : put_number)(part, forgeries[n].name,
+                                                         forgeries[n].value);
+            assert_true(H5Oclose(part) >= 0 && H5Fclose(file) >= 0);
+        }
+        const outcome found = succeed(walking);
+        assert_contains(found.errors, forgeries[n].words);
+        assert_int_equal(found.result.first_step, 3);
+    }
+    free(bytes);
+}
+
 static void a_later_format_is_refused(void **state)
 {
     (void)state;
     save_two((slv_grid_desc){0});
     if (world_rank() == 0) {
         const hid_t file = H5Fopen(NEWEST, H5F_ACC_RDWR, H5P_DEFAULT);
-        const hid_t version = H5Aopen(file, "selvedge_checkpoint_version", H5P_DEFAULT);
-        assert_true(H5Awrite(version, H5T_NATIVE_INT, &(int){2}) >= 0);
-        assert_true(H5Aclose(version) >= 0 && H5Fclose(file) >= 0);
+        put_number(file, "selvedge_checkpoint_version", 2);
+        assert_true(H5Fclose(file) >= 0);
     }
     assert_fails((trial){.ranks = 2, .flags = "--restart f"}, "has format version 2");
 }
@@ -162,6 +226,7 @@ int test_faults(void)
     const struct CMUnitTest tests[] = {
         FILE_TEST(a_truncated_checkpoint_gives_way_to_the_one_before),
         FILE_TEST(a_flipped_bit_never_changes_the_result),
+        FILE_TEST(an_impossible_count_is_damage_despite_right_checksums),
         FILE_TEST(a_later_format_is_refused),
         FILE_TEST(a_full_disk_leaves_the_series_whole),
         FILE_TEST(a_limit_on_file_size_loses_nothing),
