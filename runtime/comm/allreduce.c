@@ -234,6 +234,10 @@ void slv_allreduce_open(slv_runtime *rt, slv_arena *arena, slv_allreduce *all, s
 {
     if (rt->ranks == 1 && all->threads <= 1 && !all->terms)
         return;
+    if (all->in_turn && rt->network->delegates)
+        all->delegate = slv_delegate_open(rt, arena, all->merger, all->bytes);
+    if (all->delegate)
+        return;
     slv_climb *climb = all->climb = SLV_NEW(arena, slv_climb, 1);
     climb->rt = rt;
     climb->network = rt->network;
@@ -257,6 +261,9 @@ void slv_allreduce_open(slv_runtime *rt, slv_arena *arena, slv_allreduce *all, s
 
 void slv_allreduce_close(slv_allreduce *all)
 {
+    if (all->delegate)
+        slv_delegate_close(all->delegate);
+    all->delegate = NULL;
     if (!all->climb)
         return;
     slv_rounds_close(&all->climb->rounds);

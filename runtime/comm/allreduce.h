@@ -5,11 +5,13 @@
  * slots below the top. Otherwise the leader does, relays that to the other nodes, and releases its
  * own. tests/model/tree.pml is a model of this.
  *
- * MPI_Iallreduce allocates on every call, merges in an order of its own, and may drop a NaN.
+ * Where MPI's own all-reduce is faster, those that are started in turn go to it; see delegate.h.
+ * Only MPI itself may then allocate.
  */
 #ifndef SLV_RUNTIME_COMM_ALLREDUCE_H
 #define SLV_RUNTIME_COMM_ALLREDUCE_H
 
+#include "runtime/comm/delegate.h"
 #include "runtime/comm/rounds.h"
 
 typedef struct slv_allreduce {
@@ -21,11 +23,16 @@ typedef struct slv_allreduce {
     void *values;
     const void *terms; /* NULL if they are in `values` */
 
+    /* The main thread alone takes part, and the ranks start all such in the same order. */
+    bool in_turn;
+
     struct slv_climb *climb;
+    slv_delegate *delegate; /* in its place */
 } slv_allreduce;
 
-/* The caller has set all but the last field. Every rank opens and closes the same ones in the same
- * order, and they meet, as in slv_agree, before the opening and again before the first start. */
+/* The caller has set all but the last two fields. Every rank opens and closes the same ones in the
+ * same order, and they meet, as in slv_agree, before the opening and again before the first start.
+ */
 void slv_allreduce_open(slv_runtime *rt, slv_arena *arena, slv_allreduce *all, slv_channel channel);
 void slv_allreduce_close(slv_allreduce *all);
 
@@ -39,12 +46,16 @@ void slv_allreduce_relay(slv_allreduce *all);
 /* For the main thread, when it alone takes part. */
 static inline void slv_allreduce_start(slv_allreduce *all)
 {
+    if (all->delegate)
+        slv_delegate_start(all->delegate, all->terms ? all->terms : all->values);
     slv_allreduce_arrive(all, 0);
     slv_allreduce_relay(all);
 }
 
 static inline bool slv_allreduce_done(slv_allreduce *all)
 {
+    if (all->delegate)
+        return slv_delegate_done(all->delegate, all->values);
     slv_allreduce_relay(all);
     return slv_allreduce_released(all, 0);
 }

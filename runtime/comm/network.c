@@ -1,6 +1,7 @@
 #include "runtime/comm/network.h"
 
-#include "runtime/comm/allreduce.h"
+#include "runtime/comm/message.h"
+#include "runtime/comm/race.h"
 #include "runtime/runtime.h"
 
 #include <stdlib.h>
@@ -8,9 +9,7 @@
 
 enum {
     DEFAULT_RADIX = 4,
-    WINDOW_BYTES_PER_RANK = 128 << 10,
-    TRIAL_BLOCKS = 4,
-    TRIAL_ROUNDS = 16
+    WINDOW_BYTES_PER_RANK = 128 << 10
 };
 
 /* What each rank tells the others of its node. */
@@ -131,55 +130,6 @@ static bool open_window(slv_runtime *rt, slv_network *network, MPI_Comm node)
     return fine;
 }
 
-static double time_rounds(slv_runtime *rt, slv_allreduce *all)
-{
-    const double start = slv_seconds();
-    for (int round = 0; round < TRIAL_ROUNDS; round++) {
-        slv_allreduce_start(all);
-        for (unsigned turns = 0; !slv_allreduce_done(all);)
-            slv_workers_pause(rt->workers, &turns);
-    }
-    return slv_seconds() - start;
-}
-
-typedef struct race {
-    slv_runtime *rt;
-    slv_allreduce *rivals;
-    slv_arena arena;
-} race;
-
-static void open_rivals(void *context)
-{
-    race *it = context;
-    slv_runtime *rt = it->rt;
-    slv_allreduce_open(rt, &it->arena, &it->rivals[0], (slv_channel){rt->comm, 0});
-    rt->network->shape = SLV_SHAPE_DOUBLING;
-    slv_allreduce_open(rt, &it->arena, &it->rivals[1], (slv_channel){rt->comm, 1});
-}
-
-/* Times the tree against doubling, on what ends a typical step. Both give the same bits. */
-static void keep_faster_shape(slv_runtime *rt)
-{
-    double values[3] = {0};
-    const slv_allreduce like = {.bytes = sizeof values,
-                                .values = values,
-                                .merger = slv_merger_for(SLV_DOUBLE, SLV_REDUCE_SUM)};
-    slv_allreduce rivals[] = {like, like};
-    double least[] = {HUGE_VAL, HUGE_VAL};
-    race it = {.rt = rt, .rivals = rivals};
-    if (!slv_arena_try(&it.arena, open_rivals, &it))
-        slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory for its messages", rt->rank);
-    if (!slv_agree(rt)) {
-        for (int block = 0; block < 2 * TRIAL_BLOCKS; block++)
-            least[block % 2] = fmin(least[block % 2], time_rounds(rt, &rivals[block % 2]));
-        SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, least, 2, MPI_DOUBLE, MPI_MAX, rt->comm));
-    }
-    rt->network->shape = least[0] <= least[1] ? SLV_SHAPE_MACHINE : SLV_SHAPE_DOUBLING;
-    slv_allreduce_close(&rivals[0]);
-    slv_allreduce_close(&rivals[1]);
-    slv_arena_free(&it.arena);
-}
-
 slv_status slv_network_start(slv_runtime *rt, MPI_Comm node, slv_place_path path)
 {
     slv_network *network = slv_failure(rt) ? NULL : slv_adopt(rt, sizeof *network, release_network);
@@ -192,7 +142,10 @@ slv_status slv_network_start(slv_runtime *rt, MPI_Comm node, slv_place_path path
     SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, agreed, 3, MPI_INT, MPI_MAX, rt->comm));
     const slv_shape asked = (slv_shape)agreed[0];
     const bool crowded = agreed[2];
-    network->shape = rt->ranks == 1 ? SLV_SHAPE_DOUBLING : asked ? asked : SLV_SHAPE_MACHINE;
+    network->delegates = asked == SLV_SHAPE_MPI && rt->ranks > 1;
+    network->shape = asked ? asked : SLV_SHAPE_MACHINE;
+    if (rt->ranks == 1 || network->delegates)
+        network->shape = SLV_SHAPE_DOUBLING;
     network->radix = agreed[1] ? agreed[1] : DEFAULT_RADIX;
     if (network->shape == SLV_SHAPE_DOUBLING)
         return SLV_OK;
@@ -204,13 +157,13 @@ slv_status slv_network_start(slv_runtime *rt, MPI_Comm node, slv_place_path path
         network->shape = SLV_SHAPE_DOUBLING;
         if (asked)
             slv_fail(rt, SLV_SYSTEM_FAILED,
-                     "--tree-shape: MPI cannot make a shared-memory window; flat and doubling "
-                     "need none");
-    } else if (!asked && !crowded) {
-        /* Ranks that take turns on a core would time the system's scheduler. They keep the tree,
-         * in which each needs the core only to arrive and to leave. */
-        keep_faster_shape(rt);
+                     "--tree-shape: MPI cannot make a shared-memory window; flat, doubling and "
+                     "mpi need none");
     }
+    /* Ranks that take turns on a core would time the system's scheduler. They keep the tree, in
+     * which each needs the core only to arrive and to leave. */
+    if (!asked && !crowded)
+        slv_race(rt);
     return slv_failure(rt);
 }
 

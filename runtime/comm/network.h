@@ -10,10 +10,11 @@
 /* In the order of --tree-shape. */
 typedef enum slv_shape {
     SLV_SHAPE_AUTO,
-    SLV_SHAPE_MACHINE, /* caches and packages, then nodes */
-    SLV_SHAPE_NODES,   /* nodes, whatever is in them */
-    SLV_SHAPE_FLAT,    /* each rank counts as a node */
-    SLV_SHAPE_DOUBLING /* no tree, but recursive doubling */
+    SLV_SHAPE_MACHINE,  /* caches and packages, then nodes */
+    SLV_SHAPE_NODES,    /* nodes, whatever is in them */
+    SLV_SHAPE_FLAT,     /* each rank counts as a node */
+    SLV_SHAPE_DOUBLING, /* no tree, but recursive doubling */
+    SLV_SHAPE_MPI       /* the library's all-reduce where it can serve, and otherwise doubling */
 } slv_shape;
 
 /* A range of the shared window. */
@@ -25,7 +26,8 @@ typedef struct slv_claim {
 
 typedef struct slv_network {
     slv_arena arena;
-    slv_shape shape; /* never auto */
+    slv_shape shape; /* never auto or mpi */
+    bool delegates;  /* the all-reduces that are `in_turn` are left to MPI */
     int radix;
 
     /* The rest is unused under doubling. */

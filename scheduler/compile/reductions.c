@@ -1,5 +1,7 @@
 #include "scheduler/compile/reductions.h"
 
+#include "runtime/comm/network.h"
+#include "runtime/runtime.h"
 #include "scheduler/compile/arguments.h"
 #include "scheduler/execute/reduce.h"
 
@@ -138,6 +140,17 @@ static slv_node *fold_on_device(slv_compiler *c, tally_list ready)
     return node;
 }
 
+/* MPI matches all-reduces by the order of their starts, so each waits for the one before. */
+static void take_turn(slv_compiler *c, slv_node *node)
+{
+    node->reduce.all.in_turn = true;
+    slv_node *before = NULL;
+    SLV_FOR_EACH (each, c->plan->nodes)
+        before = (*each)->kind == SLV_NODE_REDUCE && *each != node ? *each : before;
+    if (before)
+        slv_add_edge(c, before, node);
+}
+
 static slv_node *reduce_on_host(slv_compiler *c, tally_list ready, bool with_flags)
 {
     int doubles = with_flags ? SLV_FLAGS : 0;
@@ -154,6 +167,8 @@ static slv_node *reduce_on_host(slv_compiler *c, tally_list ready, bool with_fla
                 .merger = {slv_merge_reductions, &node->reduce},
                 .values = SLV_NEW(c->arena, double, doubles)},
     };
+    if (c->rt->network->delegates)
+        take_turn(c, node);
     for (int n = 0; n < ready.count; n++)
         bind_fold(c, node, &node->reduce.folds[n], ready.items[n], cell_for(c, ready.items[n]),
                   SLV_HOST);

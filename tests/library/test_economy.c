@@ -59,6 +59,7 @@ static slv_runtime *check_steady_steps(const char *flags)
 static void steady_steps_allocate_nothing(void)
 {
     finish(check_steady_steps("--threads 3"));
+    finish(check_steady_steps("--tree-shape mpi"));
 }
 
 static void watched_steps_allocate_nothing(void)

@@ -177,9 +177,10 @@ static void check_case(void)
                                          "--protect full --inject-faults 40 --fault-tries 2"};
     const char *guard = is_checked ? "" : guards[roll(&shared, 0, SLV_LENGTH(guards) - 1)];
     char flags[192];
-    snprintf(flags, sizeof flags, "--threads %d %s %s %s %s", roll(&own, 1, 4), guard,
+    const bool delegates = one_in(&shared, 4);
+    snprintf(flags, sizeof flags, "--threads %d %s %s %s %s %s", roll(&own, 1, 4), guard,
              splits_messages ? "--max-message-bytes 200" : "", is_timed ? "--stall-report 100" : "",
-             is_checked ? "--check" : "");
+             is_checked ? "--check" : "", delegates ? "--tree-shape mpi" : "");
     if (setting("PROPERTY_VERBOSE", 0))
         fprintf(stderr, "rank %d: %s\n", here.rank, flags);
     declare_data(&d, &s, start(flags));

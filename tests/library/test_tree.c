@@ -1,6 +1,7 @@
 /* The barrier and the small all-reduce, on machines of many shapes. */
 #include "runtime/comm/allreduce.h"
 #include "runtime/comm/network.h"
+#include "runtime/comm/race.h"
 #include "scheduler/execute/reduce.h"
 #include "scheduler/program.h"
 #include "suites.h"
@@ -21,6 +22,7 @@ enum {
 
 static const cluster clusters[] = {
     {"--tree-shape doubling", .ranks_per_node = 0},
+    {"--tree-shape mpi", .ranks_per_node = 0},
     {"--tree-shape flat --tree-radix 2", .ranks_per_node = 0},
     {"--tree-shape machine --tree-radix 2", .topology = "pack:2 l3:2 core:2 pu:2"},
     {"--tree-shape machine --tree-radix 3", 3, .topology = "pack:2 core:3 pu:1"},
@@ -179,6 +181,7 @@ static void braid(const void *context, void *into, const void *from, size_t byte
 static void reduce(slv_runtime *rt, slv_allreduce all)
 {
     slv_arena arena = {0};
+    all.in_turn = true;
     slv_agree(rt);
     slv_allreduce_open(rt, &arena, &all, (slv_channel){rt->comm, 0});
     slv_agree(rt);
@@ -212,13 +215,13 @@ static void a_payload_of_any_size_is_merged_in_one_order(void)
     assert_true(first == everywhere);
 }
 
-static void each_value_has_its_own_reduction_and_keeps_a_nan(void)
+static void check_reductions_and_nans(const char *flags)
 {
     slv_fold folds[] = {{.reduction = SLV_REDUCE_SUM},
                         {.reduction = SLV_REDUCE_MIN},
                         {.reduction = SLV_REDUCE_MAX}};
     const slv_reduce reductions = {folds, .count = SLV_LENGTH(folds)};
-    slv_runtime *rt = start("");
+    slv_runtime *rt = start(flags);
     for (int odd_one = 0; odd_one < here.ranks; odd_one++) {
         const bool odd = here.rank == odd_one;
         double values[] = {1 << here.rank, odd ? -7 : here.rank, odd ? 7 : -here.rank};
@@ -234,6 +237,12 @@ static void each_value_has_its_own_reduction_and_keeps_a_nan(void)
         assert_true(isnan(values[0]) && isnan(values[1]) && isnan(values[2]));
     }
     finish(rt);
+}
+
+static void each_value_has_its_own_reduction_and_keeps_a_nan(void)
+{
+    check_reductions_and_nans("");
+    check_reductions_and_nans("--tree-shape mpi");
 }
 
 static void the_tree_follows_the_machine(void)
@@ -316,6 +325,64 @@ static void reductions_that_are_ready_together_share_a_message(void)
     finish(rt);
 }
 
+static void the_fastest_rival_on_the_slowest_rank_carries_a_step(void)
+{
+    static const struct {
+        double seconds[2][SLV_RIVALS]; /* on each rank */
+        int starts;
+        int all_reduces;
+    } races[] = {{{{2, 3, 4}, {2, 1, 1}}, 0, 0},
+                 {{{1, 2, 3}, {4, 2, 1}}, 2, 0},
+                 {{{1, 3, 2}, {3, 1, 2}}, 0, 1},
+                 {{{1, 1, 1}, {1, 1, 1}}, 0, 0}};
+    for (int n = 0; n < SLV_LENGTH(races); n++) {
+        slv_runtime *rt = start("--tree-shape machine");
+        slv_race(rt);
+        slv_keep_fastest(rt, races[n].seconds[here.rank]);
+        slv_scalar *scalars[3];
+        slv_graph *graph = three_reductions(rt, scalars);
+        traffic = (traffic_counts){0};
+        RUN(graph, .max_steps = 5);
+        assert_int_equal(traffic.starts, 5 * races[n].starts);
+        assert_int_equal(traffic.all_reduces, 5 * races[n].all_reduces);
+        assert_exactly(slv_scalar_get(scalars[0]), 32 * 32 * 32 * 31.0 * 1001001);
+        finish(rt);
+    }
+}
+
+/* Nothing else orders these two sums, and a rank with no patch has them both ready at once. */
+static void reductions_that_mpi_carries_start_in_one_order(void)
+{
+    slv_runtime *rt = start("--tree-shape mpi --threads 2");
+    slv_graph *graph = slv_graph_create(rt, "two sums");
+    slv_scalar *sums[2];
+    for (int n = 0; n < 2; n++) {
+        slv_grid *grid = GRID(rt, {n ? 4 : 900}, .patches = {n ? 2 : 1});
+        slv_var *u = VARIABLE(grid, "u");
+        give_numbers(u);
+        sums[n] = SCALAR(rt, n ? "short" : "long", .reduction = SLV_REDUCE_SUM);
+        ADD(graph, .kernel = &add_up, .uses = {slv_reads_old(u, 0), slv_reduces(sums[n])});
+        ADD(graph, .kernel = &set_to_scalar,
+            .uses = {slv_computes(VARIABLE(grid, "copy")), slv_reads_scalar(sums[n])});
+    }
+    traffic = (traffic_counts){0};
+    RUN(graph, .max_steps = 20);
+    assert_int_equal(traffic.all_reduces, 20 * 3);
+    assert_exactly(slv_scalar_get(sums[0]), 900 * 899 / 2.0);
+    assert_exactly(slv_scalar_get(sums[1]), 6);
+    const slv_node *before = NULL;
+    SLV_FOR_EACH (node, graph->program->plans.items[0]->nodes) {
+        if ((*node)->kind != SLV_NODE_REDUCE)
+            continue;
+        bool follows = !before;
+        SLV_FOR_EACH (other, (*node)->predecessors)
+            follows = follows || *other == before;
+        assert_true(follows);
+        before = *node;
+    }
+    finish(rt);
+}
+
 /* The host is left one value for each reduction, and no partial result is copied to it. */
 static void partial_results_are_combined_on_the_gpu(void)
 {
@@ -351,6 +418,8 @@ const test tree_tests[] = {
     TEST(the_tree_follows_the_machine, 4, CPU),
     TEST(on_one_node_a_rank_that_has_arrived_holds_nobody_up, 5, CPU),
     TEST(reductions_that_are_ready_together_share_a_message, 2, BOTH),
+    TEST(the_fastest_rival_on_the_slowest_rank_carries_a_step, 2, CPU),
+    TEST(reductions_that_mpi_carries_start_in_one_order, 3, BOTH),
     TEST(partial_results_are_combined_on_the_gpu, 2, GPU),
     {0},
 };
@@ -358,6 +427,7 @@ const test tree_tests[] = {
 const test wide_tree_tests[] = {
     TEST(nobody_leaves_early_and_any_shape_gives_the_same_bits, 11, CPU),
     TEST(nobody_leaves_early_and_any_shape_gives_the_same_bits, 16, CPU),
+    TEST(a_payload_of_any_size_is_merged_in_one_order, 13, CPU),
     TEST(only_leaders_send_and_as_many_messages_as_the_model_says, 16, CPU),
     {0},
 };

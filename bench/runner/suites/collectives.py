@@ -68,9 +68,13 @@ def barrier(bench: Bench) -> Section:
             baselines[Trial(contender, theirs.case)] = theirs
         targets.append((Trial(ours, theirs.case), theirs, limit))
     results = bench.measure(baselines)
+    solver = contenders.kernel_on_ranks(bench.cores)
+    shapes = ("mpi", "doubling", "machine", "auto")
+    tiny = [Trial(with_shape(solver, shape), jacobi(16, 8)) for shape in shapes]
+    steps = time_table(bench.measure(tiny), dict.fromkeys(tiny, tiny[0]), "× mpi")
     return Section(
         "Barriers and 8-byte all-reduces",
-        f"{time_table(results, baselines, '× MPI')}\n\n{model()}",
+        f"{time_table(results, baselines, '× MPI')}\n\n{steps}\n\n{model()}",
         [
             Target(f"{a.contender.name} / {b.contender.name}", results.ratio(a, b), limit)
             for a, b, limit in targets

@@ -22,3 +22,10 @@ int MPI_Start(MPI_Request *request)
     traffic.starts++;
     return PMPI_Start(request);
 }
+
+int MPI_Iallreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
+                   MPI_Comm comm, MPI_Request *request)
+{
+    traffic.all_reduces++;
+    return PMPI_Iallreduce(sendbuf, recvbuf, count, datatype, op, comm, request);
+}

@@ -8,7 +8,8 @@ typedef struct traffic_counts {
     int sends_opened;
     int largest_send; /* in bytes */
     int largest_tag;
-    int64_t starts; /* of sends and receives */
+    int64_t starts;      /* of sends and receives */
+    int64_t all_reduces; /* those that do not block */
 } traffic_counts;
 
 extern traffic_counts traffic;
