@@ -13,7 +13,7 @@ add_executable(poisson poisson/main.c poisson/jacobi.c poisson/source.c poisson/
 selvedge_add_kernels(poisson poisson/kernels.c)
 target_link_libraries(poisson PRIVATE selvedge_app)
 
-add_executable(burgers burgers/main.c burgers/front.c burgers/uintah.c)
+add_executable(burgers burgers/main.c burgers/front.c burgers/levels.c burgers/uintah.c)
 selvedge_add_kernels(burgers burgers/front_kernels.c burgers/uintah_kernels.c)
 target_link_libraries(burgers PRIVATE selvedge_app)
 

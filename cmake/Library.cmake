@@ -2,7 +2,8 @@
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS runtime/*.c datawarehouse/*.c scheduler/*.c)
 if(SELVEDGE_HAS_CUDA)
-  list(APPEND sources gpu/cuda_device.c gpu/cuda_kernels.cu gpu/cuda_particles.cu)
+  list(APPEND sources gpu/cuda_device.c gpu/cuda_kernels.cu gpu/cuda_particles.cu
+    gpu/cuda_remap.cu)
 else()
   list(APPEND sources gpu/no_gpu.c)
 endif()

@@ -30,6 +30,15 @@ slv_array slv_array_packed(slv_type type, int components, slv_box box)
     return slv_array_padded(type, components, box, box.lo[0], 1);
 }
 
+slv_array slv_array_flat(slv_type type, int components, int64_t elements)
+{
+    const double bytes = (double)elements * components * (double)slv_type_size(type);
+    return (slv_array){.type = type,
+                       .components = components,
+                       .strides.component = elements,
+                       .bytes = bytes < 0x1p62 ? (size_t)bytes : (size_t)1 << 62};
+}
+
 static int distance_in_page(int64_t a, int64_t b)
 {
     const int distance = (int)((a - b) & (SLV_PAGE - 1));

@@ -30,6 +30,9 @@ slv_array slv_array_padded(slv_type type, int components, slv_box box, int align
                            int alignment);
 slv_array slv_array_packed(slv_type type, int components, slv_box box);
 
+/* The same for many boxes, whose places its user knows. */
+slv_array slv_array_flat(slv_type type, int components, int64_t elements);
+
 /* Moves an array without memory to the place in a page that best suits sweeps between it and an
  * array that stays where this one was. */
 void slv_array_set_apart(slv_array *array);

@@ -103,24 +103,6 @@ slv_box slv_window_of(const slv_var *var, const slv_grid *reader, slv_stencils s
     return box;
 }
 
-static int divide_down(int dividend, int divisor)
-{
-    return dividend / divisor - (dividend % divisor < 0);
-}
-
-/* Which repetitions of the domain a box touches; (0, 0, 0) is the domain itself. */
-static slv_box images_under(const slv_grid *grid, slv_box box)
-{
-    slv_box images = {{0, 0, 0}, {1, 1, 1}};
-    for (int axis = 0; axis < 3; axis++) {
-        if (grid->info.periodic[axis]) {
-            images.lo[axis] = divide_down(box.lo[axis], grid->info.cells[axis]);
-            images.hi[axis] = divide_down(box.hi[axis] - 1, grid->info.cells[axis]) + 1;
-        }
-    }
-    return images;
-}
-
 slv_halo_parts slv_halo_parts_of(slv_arena *arena, const slv_var *var, slv_boxes ghosts,
                                  slv_box source_cells)
 {
@@ -128,7 +110,7 @@ slv_halo_parts slv_halo_parts_of(slv_arena *arena, const slv_var *var, slv_boxes
     const int *period = var->grid->info.cells;
     const slv_box source = slv_points_of(var->grid, var->stagger, source_cells);
     SLV_FOR_EACH (box, ghosts) {
-        const slv_box images = images_under(var->grid, *box);
+        const slv_box images = slv_images_under(var->grid, *box);
         SLV_FOR_BOX (images, x, y, z) {
             const int out[3] = {x * period[0], y * period[1], z * period[2]};
             const slv_halo_part part = {slv_box_intersect(*box, slv_box_shift(source, out)),
@@ -154,26 +136,6 @@ static void add_holders(slv_arena *arena, slv_ranks *ranks, const slv_grid *grid
     }
 }
 
-static slv_box grown(slv_box box, const int width[3])
-{
-    for (int axis = 0; axis < 3; axis++) {
-        box.lo[axis] -= width[axis];
-        box.hi[axis] += width[axis];
-    }
-    return box;
-}
-
-/* The cells of `to` that overlap some of `from`. Both boxes may jut out of the domain. */
-static slv_box cells_over(const slv_grid *to, const slv_grid *from, slv_box cells)
-{
-    for (int axis = 0; axis < 3; axis++) {
-        const int finer = slv_finer_by(to, from, axis);
-        cells.lo[axis] = slv_anchor(slv_max(cells.lo[axis], 0), finer);
-        cells.hi[axis] = slv_scale_border(slv_max(cells.hi[axis], 0), finer);
-    }
-    return cells;
-}
-
 void slv_add_neighbours(slv_arena *arena, slv_ranks *ranks, const slv_grid *reader,
                         const slv_grid *grid, const int width[3])
 {
@@ -188,8 +150,8 @@ void slv_add_neighbours(slv_arena *arena, slv_ranks *ranks, const slv_grid *read
 
     const slv_box reading = slv_cells_of(reader, reader->store->share);
     if (!slv_box_empty(reading)) {
-        const slv_box read = grown(cells_over(grid, reader, reading), reach);
-        const slv_box images = images_under(grid, read);
+        const slv_box read = slv_box_grow(slv_cells_over(grid, reader, reading), reach);
+        const slv_box images = slv_images_under(grid, read);
         SLV_FOR_BOX (images, x, y, z)
             add_holders(
                 arena, ranks, grid,
@@ -199,11 +161,11 @@ void slv_add_neighbours(slv_arena *arena, slv_ranks *ranks, const slv_grid *read
     const slv_box held = slv_cells_of(grid, grid->store->share);
     if (reader == grid || slv_box_empty(held))
         return;
-    const slv_box images =
-        images_under(grid, grown(cells_over(grid, reader, slv_all_points(reader, 0)), reach));
+    const slv_box images = slv_images_under(
+        grid, slv_box_grow(slv_cells_over(grid, reader, slv_all_points(reader, 0)), reach));
     SLV_FOR_BOX (images, x, y, z) {
         const slv_box image =
             slv_box_shift(held, (int[3]){x * period[0], y * period[1], z * period[2]});
-        add_holders(arena, ranks, reader, cells_over(reader, grid, grown(image, reach)));
+        add_holders(arena, ranks, reader, slv_cells_over(reader, grid, slv_box_grow(image, reach)));
     }
 }

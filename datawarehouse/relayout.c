@@ -1,6 +1,7 @@
 #include "datawarehouse/relayout.h"
 
 #include "datawarehouse/particles/settle.h"
+#include "datawarehouse/refinement/hierarchy.h"
 #include "runtime/comm/message.h"
 #include "runtime/geometry/family.h"
 #include "runtime/runtime.h"
@@ -139,8 +140,12 @@ static void move_in(removal *r)
         it->var->field = it->to;
         it->to = old;
     }
-    SLV_FOR_EACH (store, r->stores)
-        *(*store)->grid->store = **store;
+    SLV_FOR_EACH (store, r->stores) {
+        slv_grid *grid = (*store)->grid;
+        *grid->store = **store;
+        if (grid->hierarchy)
+            grid->hierarchy->stale = true;
+    }
     slv_adopt_layout(r->root, r->layout);
     r->rt->declarations++;
 }

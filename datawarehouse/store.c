@@ -46,7 +46,8 @@ slv_store *slv_store_of(slv_grid *grid)
     if (!store || grid->store)
         return store;
     store->grid = grid;
-    store->share = slv_share_of(grid, grid->rt->ranks, grid->rt->rank);
+    if (grid->depth == 0)
+        store->share = slv_share_of(grid, grid->rt->ranks, grid->rt->rank);
     arrange(store);
     return grid->store = store;
 }
@@ -63,20 +64,29 @@ slv_box slv_points_in_patches(const slv_var *var, slv_box patches)
 }
 
 /* All centerings get one shape, so that any temporaries of one type can share an array. */
+static slv_array array_around(const slv_grid *grid, slv_box cells, const int ghosts[3],
+                              slv_type type, int components)
+{
+    const slv_box box =
+        slv_box_grow(slv_points_of(grid, slv_stagger_of(grid, SLV_NODE), cells), ghosts);
+    /* Short rows would be mostly padding. */
+    const int line = grid->rt->device ? SLV_LONGEST_LINE : SLV_LANES;
+    return slv_array_padded(type, components, box, cells.lo[0],
+                            slv_box_length(box, 0) < 2 * line ? 1 : line);
+}
+
+slv_array slv_shape_around(const slv_grid *grid, slv_box cells, const int ghosts[3])
+{
+    return array_around(grid, cells, ghosts, SLV_DOUBLE, 1);
+}
+
 static slv_array array_for(const slv_store *store, const slv_var *var, const slv_block *block)
 {
+    if (var->grid->depth > 0)
+        return slv_array_flat(var->type, var->components, store->elements);
     if (var->centering == SLV_PER_PATCH)
         return slv_array_packed(var->type, var->components, block->patches);
-    const slv_grid *grid = var->grid;
-    slv_box box = slv_points_of(grid, slv_stagger_of(grid, SLV_NODE), block->cells);
-    for (int axis = 0; axis < 3; axis++) {
-        box.lo[axis] -= store->ghosts[axis];
-        box.hi[axis] += store->ghosts[axis];
-    }
-    /* A cache line of doubles, on the GPU or the CPU. Short rows would be mostly padding. */
-    const int line = grid->rt->device ? 16 : 8;
-    return slv_array_padded(var->type, var->components, box, block->cells.lo[0],
-                            slv_box_length(box, 0) < 2 * line ? 1 : line);
+    return array_around(var->grid, block->cells, store->ghosts, var->type, var->components);
 }
 
 slv_field slv_field_for(const slv_var *var)

@@ -12,6 +12,11 @@ enum {
     SLV_MAX_BLOCKS = 2
 };
 
+/* A cache line of doubles on the GPU. */
+enum {
+    SLV_LONGEST_LINE = 16
+};
+
 typedef struct slv_block {
     slv_box patches;
     slv_box cells;
@@ -26,6 +31,7 @@ typedef struct slv_store {
     slv_block blocks[SLV_MAX_BLOCKS];
     int block_count;
     int ghosts[3];
+    int64_t elements; /* of a refined level, whose one block stands for all of a mosaic's bricks */
 
     /* What slv_store_refit is to arrange. */
     int wanted_ghosts[3];
@@ -48,6 +54,9 @@ void slv_store_refit(slv_store *store);
 
 /* Moves a variable to new arrays, whose ghosts are all 0. */
 void slv_forget_ghosts(slv_var *var);
+
+/* An array of doubles for some cells, as any variable on them would be laid out. */
+slv_array slv_shape_around(const slv_grid *grid, slv_box cells, const int ghosts[3]);
 
 /* The arrays, without memory, that hold a variable on the present blocks. */
 slv_field slv_field_for(const slv_var *var);

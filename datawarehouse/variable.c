@@ -31,6 +31,18 @@ static slv_status check_var(slv_store *store, const slv_var_desc *desc)
     if (desc->components < 0 || desc->components > SLV_MAX_COMPONENTS)
         return slv_fail(rt, SLV_BAD_INPUT, "variable \"%s\": %d components; it takes 1 to %d",
                         desc->name, desc->components, SLV_MAX_COMPONENTS);
+    const slv_var *whole = desc->stage_of;
+    if (whole && (whole->grid != store->grid || whole->particles || whole->stage_of ||
+                  whole->centering != desc->centering || whole->type != desc->type ||
+                  whole->components != slv_max(desc->components, 1)))
+        return slv_fail(rt, SLV_BAD_INPUT,
+                        "variable \"%s\" is a stage of \"%s\", so that must have its grid, "
+                        "centering, type and components, and be no stage itself",
+                        desc->name, whole->name);
+    if (!(desc->stage_time >= 0 && desc->stage_time <= (whole != NULL)))
+        return slv_fail(rt, SLV_BAD_INPUT,
+                        "variable \"%s\": stage_time is %g; it needs stage_of, and takes 0 to 1",
+                        desc->name, desc->stage_time);
     for (const slv_var *other = store->vars; other; other = other->next)
         if (strcmp(other->name, desc->name) == 0)
             return slv_fail(rt, SLV_BAD_INPUT, "the grid has a variable \"%s\" already",
@@ -60,6 +72,8 @@ slv_var *slv_var_create(slv_grid *grid, const slv_var_desc *desc)
         .type = desc->type,
         .components = desc->components ? desc->components : 1,
         .temporary = desc->temporary,
+        .stage_of = desc->stage_of,
+        .stage_time = desc->stage_time,
     };
     var->field = slv_field_for(var);
     return store->vars = var;
@@ -73,7 +87,9 @@ slv_var_info slv_var_describe(const slv_var *var)
                                   .centering = var->centering,
                                   .type = var->type,
                                   .components = var->components,
-                                  .temporary = var->temporary},
+                                  .temporary = var->temporary,
+                                  .stage_of = var->stage_of,
+                                  .stage_time = var->stage_time},
                          .grid = var->grid};
     for (int side = 0; side < SLV_EVERY_WALL; side++)
         info.walls[side] = var->walls[side] ? var->walls[side]->kind : SLV_NO_CONDITION;
@@ -107,7 +123,8 @@ static slv_scalar *add_scalar(slv_runtime *rt, const slv_scalar_desc *desc, slv_
                            failure,
                            .listed = desc->reduction && !desc->unlisted,
                            .binned = desc->reduction == SLV_REDUCE_SUM &&
-                                     (desc->reproducible || rt->options.reproducible)};
+                                     (desc->reproducible || rt->options.reproducible),
+                           .over_substeps = desc->over_substeps};
     rt->declarations++;
     return rt->scalars = scalar;
 }

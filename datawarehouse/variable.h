@@ -23,6 +23,12 @@ struct slv_var {
     int components;
     bool temporary;
     const slv_wall_desc *walls[SLV_EVERY_WALL]; /* NULL for no condition */
+    slv_var *stage_of;
+    double stage_time;
+
+    /* On an adapted grid. */
+    slv_var *finer; /* its twin on the next level */
+    slv_var *base;  /* of a twin: the user's variable */
 
     bool has_value;
     slv_field field; /* the latest version; a temporary has none of its own */
@@ -46,6 +52,8 @@ struct slv_scalar {
     const char *failure;
     bool listed; /* in the history */
     bool binned; /* a reproducible sum */
+    bool over_substeps;
+    bool limits_substeps; /* it is the dt.from of a run that subcycles */
 };
 
 const char *slv_type_name(slv_type type);

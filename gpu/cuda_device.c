@@ -140,6 +140,11 @@ static void run_copies(slv_device *device, int queue, const slv_copy *copies, in
           slv_cuda_copy(stream_of(device, queue), copies, count, halted, take_stamps(device)));
 }
 
+static void run_remap(slv_device *device, int queue, const slv_remap *remap)
+{
+    CHECK(device, slv_cuda_remap(stream_of(device, queue), remap, take_stamps(device)));
+}
+
 static void run_folds(slv_device *device, int queue, const slv_folds *folds)
 {
     CHECK(device, slv_cuda_fold(stream_of(device, queue), folds, take_stamps(device)));
@@ -289,6 +294,7 @@ static const slv_device_calls cuda_calls = {
     .count_partials = count_partials,
     .sweep = run_sweep,
     .copy = run_copies,
+    .remap = run_remap,
     .fold = run_folds,
     .particles = run_particle_job,
     .transfer = transfer,

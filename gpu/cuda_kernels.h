@@ -9,6 +9,7 @@
 SLV_BEGIN_C
 cudaError_t slv_cuda_copy(cudaStream_t stream, const slv_copy *copies, int count, const int *halted,
                           uint64_t *stamps);
+cudaError_t slv_cuda_remap(cudaStream_t stream, const slv_remap *remap, uint64_t *stamps);
 cudaError_t slv_cuda_fold(cudaStream_t stream, const slv_folds *folds, uint64_t *stamps);
 cudaError_t slv_cuda_particles(cudaStream_t stream, const slv_particle_job *job);
 cudaError_t slv_cuda_stamp(cudaStream_t stream, uint64_t *stamp);

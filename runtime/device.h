@@ -10,6 +10,7 @@
 #include "runtime/clock.h"
 #include "runtime/copy.h"
 #include "runtime/particle_job.h"
+#include "runtime/remap.h"
 
 #include <selvedge/detail/binned.h>
 #include <selvedge/detail/sweep.h>
@@ -89,12 +90,13 @@ typedef struct slv_device_calls {
     void (*sweep)(slv_device *device, int queue, const slv_kernel *kernel, const slv_sweep *sweep);
     void (*copy)(slv_device *device, int queue, const slv_copy *copies, int count,
                  const int *halted);
+    void (*remap)(slv_device *device, int queue, const slv_remap *remap);
     void (*fold)(slv_device *device, int queue, const slv_folds *folds);
     void (*particles)(slv_device *device, int queue, const slv_particle_job *job);
     void (*transfer)(slv_device *device, int queue, void *to, const void *from, size_t bytes);
 
-    /* These write the device's nanoseconds to its memory: the start and end of the next sweep, copy
-     * or fold, or the moment that a queue gets here. */
+    /* These write the device's nanoseconds to its memory: the start and end of the next sweep,
+     * copy, remap or fold, or the moment that a queue gets here. */
     void (*time_next)(slv_device *device, uint64_t *stamps);
     void (*stamp)(slv_device *device, int queue, uint64_t *stamp);
 

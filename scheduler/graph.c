@@ -62,6 +62,21 @@ void slv_visit_tasks(const slv_graph *graph, void (*visit)(const slv_task *task,
     }
 }
 
+unsigned slv_accesses_to(const slv_graph *graph, const slv_var *var)
+{
+    unsigned accesses = 0;
+    for (const slv_task *task = graph->first; task; task = task->next)
+        for (int n = 0; n < task->use_count; n++)
+            accesses |= task->desc.uses[n].var == var ? 1U << task->desc.uses[n].access : 0;
+    return accesses;
+}
+
+bool slv_graph_evolves(const slv_graph *graph, const slv_var *var)
+{
+    const unsigned accesses = slv_accesses_to(graph, var);
+    return accesses >> (accesses >> SLV_COMPUTES & 1 ? SLV_READS_OLD : SLV_MODIFIES) & 1;
+}
+
 bool slv_graph_reduces(const slv_graph *graph, const slv_scalar *scalar)
 {
     for (const slv_task *task = graph->first; task; task = task->next)

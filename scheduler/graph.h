@@ -4,6 +4,7 @@
 
 #include "scheduler/run/split.h"
 
+#include <selvedge/adapt.h>
 #include <selvedge/collective.h>
 #include <selvedge/graph.h>
 #include <stdatomic.h>
@@ -28,6 +29,11 @@ typedef struct slv_task {
     slv_repeat_desc repeat;
 } slv_task;
 
+typedef struct slv_conservation {
+    struct slv_conservation *next;
+    slv_flux_desc desc;
+} slv_conservation;
+
 struct slv_graph {
     slv_runtime *rt;
     slv_graph *next;
@@ -35,12 +41,14 @@ struct slv_graph {
     slv_task *first;
     slv_task *last;
     int task_count;
+    slv_conservation *conservations;
 
     int64_t passes;
     int64_t rejections;
     double *history; /* NULL unless a loop over it keeps one */
     int history_count;
     bool running;
+    bool timed; /* its present or last run has a time step */
     slv_split split;
     struct slv_program *program; /* NULL until it is run */
     char *drawing;
@@ -54,6 +62,16 @@ slv_status slv_graph_append(slv_graph *graph, const slv_task *declared);
 /* Visits every task but the loops, and those within the loops. */
 void slv_visit_tasks(const slv_graph *graph, void (*visit)(const slv_task *task, void *context),
                      void *context);
+
+/* A bit for each slv_access with which the graph's own tasks use the variable. */
+unsigned slv_accesses_to(const slv_graph *graph, const slv_var *var);
+
+enum {
+    SLV_WRITING = 1U << SLV_COMPUTES | 1U << SLV_MODIFIES
+};
+
+/* Whether a pass makes the variable's new values with its old ones at hand. */
+bool slv_graph_evolves(const slv_graph *graph, const slv_var *var);
 
 /* Whether one of the graph's own tasks contributes to the scalar. */
 bool slv_graph_reduces(const slv_graph *graph, const slv_scalar *scalar);

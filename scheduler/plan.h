@@ -42,6 +42,7 @@ typedef enum slv_node_kind {
     SLV_NODE_CALLS,
     SLV_NODE_TWIN, /* signs the tiles of either, on another thread */
     SLV_NODE_COPIES,
+    SLV_NODE_REMAP,
     SLV_NODE_TRANSFER,
     SLV_NODE_FOLDS,
     SLV_NODE_LOOP,
@@ -79,6 +80,11 @@ typedef struct slv_call {
     slv_geometry geometry;
     slv_view *views;
     const slv_inspection *inspection; /* NULL without --check */
+
+    /* The cells that the calls are for, and the indices at which they take the points beyond too.
+     */
+    slv_box within;
+    int ends[3];
 } slv_call;
 
 typedef struct slv_post {
@@ -175,6 +181,7 @@ struct slv_node {
             slv_segment *body;
             slv_clocks clocks;
         };
+        slv_remap *remap;
         slv_folds *folds;
         slv_post *post;
         slv_reduce reduce;

@@ -5,6 +5,8 @@
 #include "runtime/runtime.h"
 #include "scheduler/compile/compiler.h"
 #include "scheduler/compile/drawing.h"
+#include "scheduler/refinement/rearrange.h"
+#include "scheduler/refinement/support.h"
 #include "scheduler/scatter.h"
 
 #include <stdio.h>
@@ -88,6 +90,8 @@ static void open_resources(slv_program *program)
 static void refit_stores(const slv_task *task, void *unused)
 {
     (void)unused;
+    if (task->grid->hierarchy)
+        slv_ask_for_room_for_orphans(task);
     slv_store_refit(task->grid->store);
     for (int n = 0; n < task->use_count; n++)
         if (task->desc.uses[n].var && task->desc.uses[n].var->grid != task->grid)
@@ -120,7 +124,11 @@ static void build(slv_graph *graph)
 {
     slv_runtime *rt = graph->rt;
     slv_program_free(graph->program);
+    graph->program = NULL;
     slv_visit_tasks(graph, refit_stores, NULL);
+    slv_hierarchy *hierarchy = slv_hierarchy_of(graph);
+    if (hierarchy && slv_refit_levels(hierarchy))
+        return;
     uint64_t fingerprint = 0;
     graph->program = slv_compile(graph, &fingerprint);
     if (slv_agree(rt))
@@ -148,6 +156,33 @@ slv_program *slv_program_of(slv_graph *graph)
         return graph->program;
     slv_program_free(graph->program);
     return graph->program = NULL;
+}
+
+slv_program *slv_program_for_once(slv_graph *graph, slv_lowering *lower, void *context)
+{
+    uint64_t fingerprint = 0;
+    slv_program *program = slv_compile_with(graph, lower, context, &fingerprint);
+    if (!slv_agree(graph->rt) && !check_memory(program)) {
+        open_resources(program);
+        reserve(program);
+    }
+    slv_device_status(graph->rt);
+    if (!slv_agree(graph->rt))
+        return program;
+    slv_program_free(program);
+    return NULL;
+}
+
+/* A run that is paused still reads its cells. */
+void slv_outdate_programs(slv_runtime *rt)
+{
+    rt->declarations++;
+    for (const slv_graph *graph = rt->graphs; graph; graph = graph->next)
+        for (int n = 0; graph->program && n < graph->program->reservations.count; n++) {
+            const slv_reservation *reservation = &graph->program->reservations.items[n];
+            if (reservation->owned && reservation->array != &graph->program->cells)
+                slv_array_free(rt, reservation->array);
+        }
 }
 
 static void close_plan(slv_runtime *rt, slv_plan *plan)

@@ -26,6 +26,10 @@ struct slv_loop {
     SLV_LIST(slv_swap) swaps;    /* made after each pass */
     SLV_LIST(slv_loop *) nested; /* inner loops that are nodes of its plan, and not stages */
 
+    /* On an adapted grid: see scheduler/refinement/levels.h. */
+    const slv_grid *level;
+    int substeps;
+
     int clock_cell;
     int first_reduction;
     int reduction_count;
@@ -71,6 +75,12 @@ typedef struct slv_aim {
     int64_t points;
 } slv_aim;
 
+/* A reduction over the levels that have run so far. */
+typedef struct slv_total {
+    const slv_scalar *scalar;
+    double value;
+} slv_total;
+
 typedef struct slv_program {
     slv_runtime *rt;
     slv_arena arena;
@@ -80,7 +90,9 @@ typedef struct slv_program {
 
     /* Every scalar and clock has cells in this table. The host's copy is the master. */
     slv_array cells;
-    int *cell_of; /* by a scalar's id */
+    int *cell_of;     /* by a scalar's id */
+    int substep_cell; /* which of its steps a level is making, within one of the level before */
+    SLV_LIST(slv_total) totals;
 
     slv_array constants;
     SLV_LIST(slv_constant_copy) constant_copies;
@@ -104,6 +116,16 @@ typedef struct slv_program {
  * NULL is an agreed failure. Collective. */
 slv_program *slv_program_of(slv_graph *graph);
 void slv_program_free(slv_program *program);
+
+struct slv_compiler;
+typedef slv_loop *slv_lowering(struct slv_compiler *c, slv_graph *graph, void *context);
+
+/* The same for a program that `lower` makes, and that the caller frees. */
+slv_program *slv_program_for_once(slv_graph *graph, slv_lowering *lower, void *context);
+
+/* Outdates every program, and frees their arrays now, to make room for those of their successors.
+ */
+void slv_outdate_programs(slv_runtime *rt);
 
 static inline slv_segment *slv_only_segment(const slv_loop *resident)
 {

@@ -20,22 +20,10 @@ typedef struct front {
     front_scheme scheme;
     slv_var *u;
     slv_scalar *stable_dt;
-    slv_scalar *expected_mass; /* the sum of u at the start, plus all that came through walls */
+    slv_scalar *inflow;        /* through the walls, in one step */
+    slv_scalar *expected_mass; /* the integral of u at the start, plus the earlier steps' inflow */
+    bool refined;
 } front;
-
-static front_scheme scheme_for(const slv_grid *grid, double viscosity)
-{
-    const slv_grid_info info = slv_grid_describe(grid);
-    front_scheme scheme = {.steepness = 1 / (2 * viscosity), .viscosity = viscosity};
-    for (int axis = 0; axis < 3; axis++) {
-        const double per_width = 1 / info.spacing[axis];
-        scheme.per_width[axis] = per_width;
-        scheme.advection_rate += per_width;
-        scheme.diffusion_rate += 2 * viscosity * per_width * per_width;
-        scheme.last_cell[axis] = info.cells[axis] - 1;
-    }
-    return scheme;
-}
 
 static slv_scalar *reduction(slv_runtime *rt, const char *name, slv_reduction kind)
 {
@@ -59,6 +47,27 @@ static slv_graph *init_graph(const front *problem, bool loaded)
     return init;
 }
 
+/* The sweeps keep their fluxes to themselves. These tasks run only on the faces between levels. */
+static void add_fluxes(slv_graph *step, const front *problem, int number, slv_use neighbours)
+{
+    slv_flux_desc conserved = {.var = problem->u, .weight = stages[number].weight};
+    for (int axis = 0; axis < 3; axis++) {
+        char name[32];
+        snprintf(name, sizeof name, "%c flux %d", "xyz"[axis], number + 1);
+        conserved.fluxes[axis] = slv_var_create(
+            slv_var_describe(problem->u).grid,
+            &(slv_var_desc){.name = name, .centering = SLV_FACE_X + axis, .temporary = true});
+        slv_graph_add(
+            step, &(slv_task_desc){.name = name,
+                                   .kernel = &flux_across,
+                                   .uses = {slv_with_ghosts(neighbours, 2 * (axis == 0),
+                                                            2 * (axis == 1), 2 * (axis == 2)),
+                                            scheme_of(problem), slv_constant(&axis, sizeof axis),
+                                            slv_computes(conserved.fluxes[axis])}});
+    }
+    slv_graph_conserve(step, &conserved);
+}
+
 /* Adds the sweep that takes v to next. Past the walls, v is the exact solution at its time. */
 static void add_stage(slv_graph *step, const front *problem, int number, slv_var *v, slv_var *next)
 {
@@ -78,15 +87,26 @@ static void add_stage(slv_graph *step, const front *problem, int number, slv_var
         .name = names[number],
         .kernel = last ? &last_stage : &early_stage,
         .uses = {slv_reads_old(problem->u, 0), neighbours, dt, scheme_of(problem), stage,
-                 slv_computes(next), slv_reduces(problem->expected_mass), next_dt},
+                 slv_computes(next), slv_reduces(problem->inflow), next_dt},
     };
+    if (problem->refined)
+        add_fluxes(step, problem, number, neighbours);
     slv_graph_add(step, &sweep);
 }
 
-static slv_graph *step_graph(const front *problem, slv_grid *grid)
+static slv_var *stage_var(const front *problem, const char *name, int number)
 {
-    slv_var *u1 = slv_var_create(grid, &(slv_var_desc){.name = "u1", .temporary = true});
-    slv_var *u2 = slv_var_create(grid, &(slv_var_desc){.name = "u2", .temporary = true});
+    return slv_var_create(slv_var_describe(problem->u).grid,
+                          &(slv_var_desc){.name = name,
+                                          .temporary = true,
+                                          .stage_of = problem->u,
+                                          .stage_time = stages[number].when});
+}
+
+static slv_graph *step_graph(const front *problem)
+{
+    slv_var *u1 = stage_var(problem, "u1", 1);
+    slv_var *u2 = stage_var(problem, "u2", 2);
 
     slv_graph *step = slv_graph_create(problem->rt, "step");
     add_stage(step, problem, 0, problem->u, u1);
@@ -95,6 +115,7 @@ static slv_graph *step_graph(const front *problem, slv_grid *grid)
     slv_graph_add(step, &(slv_task_desc){.kernel = &carry_over,
                                          .uses = {slv_reads_old(problem->u, 0),
                                                   slv_reads_old_scalar(problem->expected_mass),
+                                                  slv_reads_old_scalar(problem->inflow),
                                                   slv_reduces(problem->expected_mass)},
                                          .region = slv_in_box((slv_box){.hi = {1, 1, 1}})});
     return step;
@@ -116,7 +137,8 @@ static void report_accuracy(const front *problem, bool loaded, summary *record)
     slv_graph_add(compare, &task);
     slv_run_once(compare);
 
-    const double drift = slv_scalar_get(mass) - slv_scalar_get(problem->expected_mass);
+    const double drift = slv_scalar_get(mass) - slv_scalar_get(problem->expected_mass) -
+                         slv_scalar_get(problem->inflow);
     if (!loaded)
         summary_result(record, "error_max", slv_scalar_get(error));
     summary_result(record, "mass_drift", fabs(drift) / slv_scalar_get(absolute_mass));
@@ -132,10 +154,15 @@ void solve_front_problem(app_state *app, const burgers_flags *flags)
     summary_setting(app->summary, "cfl", cfl);
     app_require_interior(app);
 
-    front problem = {.rt = app->rt, .scheme = scheme_for(app->grid, viscosity)};
+    front problem = {
+        .rt = app->rt, .scheme = {1 / (2 * viscosity), viscosity}, .refined = flags->levels > 1};
     problem.u = slv_var_create(app->grid, &(slv_var_desc){.name = "u"});
     problem.stable_dt = reduction(app->rt, "stable dt", SLV_REDUCE_MIN);
     problem.expected_mass = reduction(app->rt, "expected mass", SLV_REDUCE_SUM);
+    problem.inflow = slv_scalar_create(
+        app->rt,
+        &(slv_scalar_desc){.name = "inflow", .reduction = SLV_REDUCE_SUM, .over_substeps = true});
+    refine_along_front(app, flags, problem.u);
 
     if (flags->initial)
         app_load(app, problem.u, flags->initial);
@@ -149,7 +176,8 @@ void solve_front_problem(app_state *app, const burgers_flags *flags)
         .end_time = end_time,
         .dt = {.from = problem.stable_dt, .factor = cfl, .land_on_end = end_time > 0},
     };
-    app_run(app, step_graph(&problem, app->grid), run);
+    app_run(app, step_graph(&problem), run);
+    report_levels(app);
     report_accuracy(&problem, flags->initial != NULL, app->summary);
     summary_field(app->summary, "u", problem.u);
 }

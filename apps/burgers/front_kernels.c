@@ -32,11 +32,15 @@ SLV_FUNCTION double exact_front(const front_scheme *scheme, double x_plus_y_plus
 }
 
 #define X_PLUS_Y_PLUS_Z (SLV_POSITION(0) + SLV_POSITION(1) + SLV_POSITION(2))
+#define VOLUME (SLV_SPACING(0) * SLV_SPACING(1) * SLV_SPACING(2))
 
-SLV_FUNCTION double longest_step(const front_scheme *scheme, double u)
+SLV_FUNCTION double longest_step(const front_scheme *scheme, double u, double x, double y, double z)
 {
-    return 1 / (fabs(u) * scheme->advection_rate + scheme->diffusion_rate);
+    return 1 / (fabs(u) * (x + y + z) + 2 * scheme->viscosity * (x * x + y * y + z * z));
 }
+
+#define LONGEST_STEP(scheme, u) \
+    longest_step(scheme, u, SLV_PER_SPACING(0), SLV_PER_SPACING(1), SLV_PER_SPACING(2))
 
 /* How much u rises from a cell's centre to its high face, given the jumps on both sides. */
 SLV_FUNCTION double limited_rise(double below, double above)
@@ -64,22 +68,22 @@ typedef struct cell_rates {
 } cell_rates;
 
 /* Both cells of a face work out its flux, to the same bits. That saves three arrays. */
-SLV_FUNCTION void add_fluxes(cell_rates *rates, const front_scheme *scheme, int axis, int index,
-                             const double u[5])
+SLV_FUNCTION void add_fluxes(cell_rates *rates, const front_scheme *scheme, double per_width,
+                             int index, int cells, const double u[5])
 {
-    const double conductance = scheme->viscosity * scheme->per_width[axis];
-    const double in = face_flux(u, conductance) * scheme->per_width[axis];
-    const double out = face_flux(u + 1, conductance) * scheme->per_width[axis];
+    const double conductance = scheme->viscosity * per_width;
+    const double in = face_flux(u, conductance) * per_width;
+    const double out = face_flux(u + 1, conductance) * per_width;
     rates->total += in - out;
-    rates->through_walls += (index == 0 ? in : 0) - (index == scheme->last_cell[axis] ? out : 0);
+    rates->through_walls += (index == 0 ? in : 0) - (index == cells - 1 ? out : 0);
 }
 
 /* A macro, since only a kernel's own body can reach a variable's neighbours. */
-#define ADD_FLUXES(rates, scheme, v, axis)                                            \
-    do {                                                                              \
-        const double line[5] = {SLV_ALONG(v, axis, -2), SLV_ALONG(v, axis, -1), *(v), \
-                                SLV_ALONG(v, axis, 1), SLV_ALONG(v, axis, 2)};        \
-        add_fluxes(rates, scheme, axis, SLV_INDEX(axis), line);                       \
+#define ADD_FLUXES(rates, scheme, v, axis)                                                        \
+    do {                                                                                          \
+        const double line[5] = {SLV_ALONG(v, axis, -2), SLV_ALONG(v, axis, -1), *(v),             \
+                                SLV_ALONG(v, axis, 1), SLV_ALONG(v, axis, 2)};                    \
+        add_fluxes(rates, scheme, SLV_PER_SPACING(axis), SLV_INDEX(axis), SLV_CELLS(axis), line); \
     } while (0)
 
 SLV_KERNEL(early_stage, SLV_IN(double, u), SLV_IN(double, v), SLV_SCALAR(dt),
@@ -91,7 +95,7 @@ SLV_KERNEL(early_stage, SLV_IN(double, u), SLV_IN(double, v), SLV_SCALAR(dt),
     ADD_FLUXES(&rates, &scheme, v, 1);
     ADD_FLUXES(&rates, &scheme, v, 2);
     *next = *u + stage.share * (*v + dt * rates.total - *u);
-    *inflow = stage.weight * dt * rates.through_walls;
+    *inflow = stage.weight * dt * VOLUME * rates.through_walls;
 }
 
 /* The same, and it finds the next time step without another sweep. */
@@ -104,8 +108,25 @@ SLV_KERNEL(last_stage, SLV_IN(double, u), SLV_IN(double, v), SLV_SCALAR(dt),
     ADD_FLUXES(&rates, &scheme, v, 1);
     ADD_FLUXES(&rates, &scheme, v, 2);
     *next = *u + stage.share * (*v + dt * rates.total - *u);
-    *inflow = stage.weight * dt * rates.through_walls;
-    *stable_dt = longest_step(&scheme, *next);
+    *inflow = stage.weight * dt * VOLUME * rates.through_walls;
+    *stable_dt = LONGEST_STEP(&scheme, *next);
+}
+
+/* What a stage takes a face's flux to be, for the faces where two levels meet. */
+SLV_KERNEL(flux_across, SLV_IN(double, v), SLV_CONSTANT(front_scheme, scheme),
+           SLV_CONSTANT(int, axis), SLV_OUT(double, flux))
+{
+    const double line[4] = {SLV_ALONG(v, axis, -2), SLV_ALONG(v, axis, -1), *v,
+                            SLV_ALONG(v, axis, 1)};
+    *flux = face_flux(line, scheme.viscosity * SLV_PER_SPACING(axis));
+}
+
+SLV_KERNEL(flag_jumps, SLV_IN(double, u), SLV_CONSTANT(double, most), SLV_OUT(int, flag))
+{
+    const double across_x = fabs(SLV_AT(u, 1, 0, 0) - SLV_AT(u, -1, 0, 0));
+    const double across_y = fabs(SLV_AT(u, 0, 1, 0) - SLV_AT(u, 0, -1, 0));
+    const double across_z = fabs(SLV_AT(u, 0, 0, 1) - SLV_AT(u, 0, 0, -1));
+    *flag = greater(across_x, greater(across_y, across_z)) > 2 * most;
 }
 
 SLV_KERNEL(front_at_wall, SLV_IN(double, mirror), SLV_OUT(double, ghost), SLV_SCALAR(time),
@@ -119,27 +140,27 @@ SLV_KERNEL(set_front, SLV_CONSTANT(front_scheme, scheme), SLV_OUT(double, u), SL
            SLV_MIN(stable_dt))
 {
     *u = exact_front(&scheme, X_PLUS_Y_PLUS_Z, 0);
-    *mass = *u;
-    *stable_dt = longest_step(&scheme, *u);
+    *mass = VOLUME * *u;
+    *stable_dt = LONGEST_STEP(&scheme, *u);
 }
 
 SLV_KERNEL(measure_start, SLV_CONSTANT(front_scheme, scheme), SLV_IN(double, u), SLV_SUM(mass),
            SLV_MIN(stable_dt))
 {
-    *mass = *u;
-    *stable_dt = longest_step(&scheme, *u);
+    *mass = VOLUME * *u;
+    *stable_dt = LONGEST_STEP(&scheme, *u);
 }
 
-/* On one cell, this makes a sum go on from where the last step left it. */
-SLV_KERNEL(carry_over, SLV_IN(double, u), SLV_SCALAR(before), SLV_SUM(sum))
+/* Makes a sum go on from where the last step left it. One level has a bare cell at the origin. */
+SLV_KERNEL(carry_over, SLV_IN(double, u), SLV_SCALAR(before), SLV_SCALAR(inflow), SLV_SUM(sum))
 {
-    *sum = before;
+    *sum = SLV_INDEX(0) + SLV_INDEX(1) + SLV_INDEX(2) == 0 ? before + inflow : 0;
 }
 
 SLV_KERNEL(audit, SLV_IN(double, u), SLV_SCALAR(time), SLV_CONSTANT(front_scheme, scheme),
            SLV_MAX(error), SLV_SUM(mass), SLV_SUM(absolute_mass))
 {
     *error = fabs(*u - exact_front(&scheme, X_PLUS_Y_PLUS_Z, time));
-    *mass = *u;
-    *absolute_mass = fabs(*u);
+    *mass = VOLUME * *u;
+    *absolute_mass = VOLUME * fabs(*u);
 }

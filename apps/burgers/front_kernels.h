@@ -3,14 +3,9 @@
 
 #include <selvedge/core.h>
 
-/* The problem on its grid. What would take a division at every cell is worked out once. */
 typedef struct front_scheme {
-    double steepness; /* 1 / (2 viscosity) */
+    double steepness; /* 1 / (2 viscosity), which would take a division at every cell */
     double viscosity;
-    double per_width[3];   /* 1 / h */
-    double advection_rate; /* times |u|, plus diffusion_rate, is 1 / the longest stable step */
-    double diffusion_rate;
-    int last_cell[3];
 } front_scheme;
 
 /* A stage makes: next = u + share * (v + dt * rate(v) - u), where u is the start of the step. */
@@ -22,7 +17,7 @@ typedef struct runge_kutta_stage {
 
 SLV_BEGIN_C
 extern const slv_kernel set_front, measure_start, front_at_wall, early_stage, last_stage,
-    carry_over, audit;
+    carry_over, audit, flux_across, flag_jumps;
 SLV_END_C
 
 #endif

@@ -27,6 +27,14 @@ int main(int argc, char **argv)
              .max = 1000, .positive = true},
             {"initial", "FILE:FIELD", "start from a field of an output file, or an HDF5 dataset",
              .text = &flags.initial},
+            {"levels", "N", "levels of refinement at ratio 2, the base grid included (1)",
+             .integer = &flags.levels, .min = 1, .max = SLV_MAX_LEVELS},
+            {"refine-above", "X", "refine where u changes by more than X in a cell (0.005)",
+             .real = &flags.refine_above, .positive = true},
+            {"regrid-every", "N", "steps of the base grid between regrids (4)",
+             .integer = &flags.regrid_every, .min = 1, .max = 100},
+            {"lock-step", NULL, "all levels take the finest one's time step",
+             .on = &flags.lock_step},
         }};
 
     app_state app;

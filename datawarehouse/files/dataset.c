@@ -2,6 +2,7 @@
 
 #include "datawarehouse/files/names.h"
 #include "datawarehouse/files/slabs.h"
+#include "datawarehouse/refinement/hierarchy.h"
 #include "runtime/comm/message.h"
 #include "runtime/runtime.h"
 
@@ -270,5 +271,6 @@ void slv_var_take(slv_var *var, slv_field *values)
     var->field = *values;
     *values = (slv_field){0};
     var->has_value = true;
+    slv_outdate_twins(var);
     var->grid->rt->declarations++;
 }

@@ -94,6 +94,8 @@ typedef struct slv_geometry {
     double lower[3];
     double spacing[3];
     double shift[3]; /**< 0.5 where the points are cell centres, and 0 on nodes and faces */
+    double per_spacing[3];
+    int cells[3];
 } slv_geometry;
 
 /** The element of view->data that holds component 0 of point (i, j, k). */

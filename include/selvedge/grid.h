@@ -30,6 +30,7 @@ typedef struct slv_grid_info {
     double lower[3];
     double upper[3];
     double spacing[3];
+    int levels; /**< 1 unless it has been adapted */
 } slv_grid_info;
 
 /** Makes a grid and shares its patches among the ranks. It takes no memory until a graph runs. */

@@ -98,4 +98,9 @@
 #define SLV_POSITION(axis) slv_position(slv_geometry_, axis, SLV_INDEX(axis))
 #define SLV_SPACING(axis) (slv_geometry_->spacing[axis])
 
+/** 1 / SLV_SPACING without a division, and the cells between the walls. On a refined grid, all of
+ *  these are those of the point's level. */
+#define SLV_PER_SPACING(axis) (slv_geometry_->per_spacing[axis])
+#define SLV_CELLS(axis) (slv_geometry_->cells[axis])
+
 #endif

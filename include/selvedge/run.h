@@ -52,6 +52,9 @@ typedef struct slv_run_result {
     double compile_seconds; /**< wall time to build the plans, that of `init` included */
     const char *folder;     /**< where its files are, or NULL; it lives until slv_finish */
 
+    int64_t regrids;       /**< of an adapted grid, whether or not its patches changed */
+    double regrid_seconds; /**< the part of `seconds` in them, and in compiling after them */
+
     int64_t moves;    /**< of patches between the ranks: see slv_balance_desc */
     double imbalance; /**< the highest cost of a rank over the mean, at the last review; else 0 */
 

@@ -15,6 +15,7 @@
 #ifndef SELVEDGE_SELVEDGE_H
 #define SELVEDGE_SELVEDGE_H
 
+#include <selvedge/adapt.h>
 #include <selvedge/collective.h>
 #include <selvedge/core.h>
 #include <selvedge/faults.h>

@@ -26,9 +26,16 @@ typedef struct slv_var_desc {
     /** Lives only during a pass of the graph that computes it, and shares its memory with other
      *  temporaries. Points that no task computes are 0. */
     bool temporary;
+
+    /** Says that it holds another variable's values at a time within the step, from 0 to 1, as a
+     *  Runge-Kutta stage does. A level that subcycles then finds its ghosts at that time. */
+    slv_var *stage_of;
+    double stage_time;
 } slv_var_desc;
 
-/** Over all the points and components of a variable, ghosts excluded. */
+/** Over all the points and components of a variable, ghosts excluded. On a refined grid, those are
+ *  the points that no finer level covers, and each is weighted in `sum` by its part of a cell of
+ *  level 0. */
 typedef struct slv_var_stats {
     int64_t count;
     double sum; /**< the same on any layout */
@@ -69,6 +76,10 @@ typedef struct slv_scalar_desc {
 
     /** A sum gets the same bits on any layout and device, even without --reproducible. */
     bool reproducible;
+
+    /** A sum over a level that subcycles takes the terms of all its steps, as an inflow does, and
+     *  not only those of its last, as a mass does. */
+    bool over_substeps;
 
     bool unlisted; /**< a reduction that gets no column in history.csv */
 

@@ -2,7 +2,10 @@
 
 bool slv_box_contains(slv_box outer, slv_box inner)
 {
-    return slv_box_volume(slv_box_intersect(outer, inner)) == slv_box_volume(inner);
+    bool within = true;
+    for (int axis = 0; axis < 3; axis++)
+        within = within && outer.lo[axis] <= inner.lo[axis] && inner.hi[axis] <= outer.hi[axis];
+    return within || slv_box_empty(inner);
 }
 
 slv_box slv_box_around(slv_box a, slv_box b)
@@ -22,6 +25,23 @@ slv_box slv_box_shift(slv_box box, const int by[3])
         box.lo[axis] += by[axis];
         box.hi[axis] += by[axis];
     }
+    return box;
+}
+
+slv_box slv_box_grow(slv_box box, const int by[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        box.lo[axis] -= by[axis];
+        box.hi[axis] += by[axis];
+    }
+    return box;
+}
+
+slv_box slv_box_beside(slv_box box, slv_side side)
+{
+    const int axis = (int)side / 2;
+    box.lo[axis] = side % 2 ? box.hi[axis] : box.lo[axis] - 1;
+    box.hi[axis] = box.lo[axis] + 1;
     return box;
 }
 

@@ -4,9 +4,12 @@
 
 #include "runtime/arena.h"
 
-#include <selvedge/core.h>
+#include <limits.h>
+#include <selvedge/task.h>
 
 typedef SLV_LIST(slv_box) slv_boxes;
+
+#define SLV_ALL_INDICES ((slv_box){{INT_MIN, INT_MIN, INT_MIN}, {INT_MAX, INT_MAX, INT_MAX}})
 
 static inline int slv_min(int a, int b)
 {
@@ -60,6 +63,10 @@ bool slv_box_contains(slv_box outer, slv_box inner);
 slv_box slv_box_around(slv_box a, slv_box b);
 
 slv_box slv_box_shift(slv_box box, const int by[3]);
+slv_box slv_box_grow(slv_box box, const int by[3]);
+
+/* The layer just outside one of its sides. */
+slv_box slv_box_beside(slv_box box, slv_side side);
 
 /* Part `index` of `count` nearly equal ones along an axis. */
 slv_box slv_box_slice(slv_box box, int axis, int index, int count);

@@ -30,6 +30,9 @@ slv_box slv_cells_from_root(const slv_grid *grid, slv_box cells);
 /* The root's cells that overlap some of the grid's. */
 slv_box slv_root_cells_over(const slv_grid *grid, slv_box cells);
 
+/* The cells of `to` that overlap some of `from`. Both boxes may jut out of the domain. */
+slv_box slv_cells_over(const slv_grid *to, const slv_grid *from, slv_box cells);
+
 /* Why tasks on one of these cannot read the other, or NULL if they can. */
 const char *slv_why_unrelated(const slv_grid *a, const slv_grid *b);
 

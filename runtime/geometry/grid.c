@@ -70,7 +70,9 @@ static slv_status resolve(slv_grid *grid, const slv_grid_desc *desc)
                         "grid: %d x %d x %d cells need %s of memory for each variable",
                         info->cells[0], info->cells[1], info->cells[2],
                         slv_bytes_text(total * sizeof(double)).text);
-    info->cell_count = slv_box_volume(slv_all_points(grid, 0));
+    grid->all_cells = slv_all_points(grid, 0);
+    info->levels = 1;
+    info->cell_count = slv_box_volume(grid->all_cells);
     info->patch_count = slv_box_volume(slv_all_patches(grid));
     return SLV_OK;
 }
@@ -152,6 +154,42 @@ slv_box slv_patches_under(const slv_grid *grid, slv_box cells)
     return cells;
 }
 
+slv_box slv_inside_walls(const slv_grid *grid, unsigned stagger, slv_box points)
+{
+    const slv_box all = slv_all_points(grid, stagger);
+    for (int axis = 0; axis < 3; axis++) {
+        if (!grid->info.periodic[axis]) {
+            points.lo[axis] = slv_max(points.lo[axis], 0);
+            points.hi[axis] = slv_min(points.hi[axis], all.hi[axis]);
+        }
+    }
+    return points;
+}
+
+static int divide_down(int dividend, int divisor)
+{
+    return dividend / divisor - (dividend % divisor < 0);
+}
+
+slv_box slv_images_under(const slv_grid *grid, slv_box box)
+{
+    slv_box images = {{0, 0, 0}, {1, 1, 1}};
+    for (int axis = 0; axis < 3; axis++) {
+        if (grid->info.periodic[axis]) {
+            images.lo[axis] = divide_down(box.lo[axis], grid->info.cells[axis]);
+            images.hi[axis] = divide_down(box.hi[axis] - 1, grid->info.cells[axis]) + 1;
+        }
+    }
+    return images;
+}
+
+slv_box slv_patches_in_image(const slv_grid *grid, slv_box cells, int x, int y, int z)
+{
+    const int *period = grid->info.cells;
+    cells = slv_box_shift(cells, (int[3]){-x * period[0], -y * period[1], -z * period[2]});
+    return slv_patches_under(grid, slv_box_intersect(cells, grid->all_cells));
+}
+
 unsigned slv_stagger_of(const slv_grid *grid, slv_centering centering)
 {
     static const unsigned staggers[SLV_PER_PATCH + 1] = {
@@ -166,6 +204,8 @@ slv_geometry slv_geometry_of(const slv_grid *grid, unsigned stagger)
         geometry.lower[axis] = grid->info.lower[axis];
         geometry.spacing[axis] = grid->info.spacing[axis];
         geometry.shift[axis] = slv_staggered(stagger, axis) ? 0 : 0.5;
+        geometry.per_spacing[axis] = 1 / grid->info.spacing[axis];
+        geometry.cells[axis] = grid->info.cells[axis];
     }
     return geometry;
 }

@@ -15,6 +15,7 @@
 struct slv_grid {
     slv_runtime *rt;
     slv_grid_info info;
+    slv_box all_cells;
     int patch_cells[3];      /* 0 where patches differ in size, the last aside */
     int narrowest_patch[3];  /* the last aside */
     struct slv_store *store; /* the warehouse's; NULL before the first variable */
@@ -30,6 +31,11 @@ struct slv_grid {
     const slv_grid *parent;
     int level[3];           /* it is 2^level times finer than its root */
     int64_t gathered_cells; /* ranks that have at most so many cells together leave them to one */
+
+    /* Of each level of an adapted grid; the warehouse's. */
+    struct slv_hierarchy *hierarchy;
+    int depth;                 /* the level's number */
+    struct slv_mosaic *mosaic; /* NULL before the first graph runs */
 };
 
 int slv_uneven_patch_start(const slv_grid *grid, int axis, int patch);
@@ -66,6 +72,12 @@ static inline bool slv_staggered(unsigned stagger, int axis)
     return (stagger >> axis & 1) != 0;
 }
 
+/* Of a stagger on faces; -1 on cells. */
+static inline int slv_face_axis(unsigned stagger)
+{
+    return stagger ? __builtin_ctz(stagger) : -1;
+}
+
 static inline slv_box slv_points_of(const slv_grid *grid, unsigned stagger, slv_box cells)
 {
     for (int axis = 0; stagger && axis < 3; axis++)
@@ -82,6 +94,15 @@ slv_box slv_cells_of(const slv_grid *grid, slv_box patches);
 /* The cells that own some points of the domain, and the patches that hold some cells. */
 slv_box slv_cells_under(const slv_grid *grid, slv_box points);
 slv_box slv_patches_under(const slv_grid *grid, slv_box cells);
+
+/* The points that are not beyond a wall. */
+slv_box slv_inside_walls(const slv_grid *grid, unsigned stagger, slv_box points);
+
+/* Which repetitions of the domain a box touches; (0, 0, 0) is the domain itself. */
+slv_box slv_images_under(const slv_grid *grid, slv_box box);
+
+/* The patches that hold the cells which lie in one of those. */
+slv_box slv_patches_in_image(const slv_grid *grid, slv_box cells, int x, int y, int z);
 
 unsigned slv_stagger_of(const slv_grid *grid, slv_centering centering);
 slv_geometry slv_geometry_of(const slv_grid *grid, unsigned stagger);

@@ -148,8 +148,9 @@ static void run_tile(walk *it, const slv_piece *piece, slv_box box)
             it->views[n].data = slv_tile_terms(&it->tile, &it->turns, (int)it->tile.points,
                                                (size_t)it->tile.points * sizeof(double));
         else if (is_output(arg))
-            it->views[n] = slv_tile_output(&it->tile, &it->turns, piece->views[n], box, arg->type,
-                                           arg->components, arg->kind == SLV_ARG_INOUT);
+            it->views[n] = slv_tile_output(&it->tile, &it->turns,
+                                           slv_placed(piece->views[n], piece->placing, n), box,
+                                           arg->type, arg->components, arg->kind == SLV_ARG_INOUT);
     }
     if (slv_take_turns(&it->turns, &it->tile))
         keep_results(it);
@@ -198,8 +199,10 @@ void slv_sweep_carefully(const slv_kernel *kernel, const slv_sweep *sweep, slv_t
     for (const slv_piece *piece = sweep->pieces; piece < sweep->pieces + sweep->piece_count;
          piece++) {
         it.piece = *piece;
-        it.piece.views =
-            memcpy(it.views, piece->views, (size_t)kernel->arg_count * sizeof *it.views);
+        it.piece.views = it.views;
+        it.piece.placing = NULL;
+        for (int n = 0; n < kernel->arg_count; n++)
+            it.views[n] = slv_placed(piece->views[n], piece->placing, n);
         for (slv_box tile = first_tile(piece); !slv_box_empty(tile); tile = tile_after(piece, tile))
             run_tile(&it, piece, tile);
     }

@@ -6,6 +6,8 @@
 #include "scheduler/compile/hazards.h"
 #include "scheduler/compile/lower.h"
 #include "scheduler/compile/nesting.h"
+#include "scheduler/refinement/levels.h"
+#include "scheduler/refinement/support.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -116,7 +118,7 @@ static void list_reservations(slv_compiler *c)
     }
 }
 
-static void compile(slv_compiler *c, slv_graph *graph)
+static void compile(slv_compiler *c, slv_graph *graph, slv_lowering *lower, void *context)
 {
     slv_program *program = c->program;
     const int subjects = c->rt->subjects;
@@ -134,10 +136,11 @@ static void compile(slv_compiler *c, slv_graph *graph)
     for (const slv_scalar *scalar = c->rt->scalars; scalar; scalar = scalar->next)
         if (!c->reducers[scalar->id])
             program->cell_of[scalar->id] = take_cells(c, sizeof(double));
+    program->substep_cell = take_cells(c, sizeof(double));
     c->next_clock = take_cells(c, (size_t)slv_count_clock_cells(graph, NULL) * sizeof(double));
     program->cells = slv_array_packed(SLV_DOUBLE, 1, (slv_box){.hi = {c->cell_count, 1, 1}});
 
-    program->loop = slv_lower(c, graph);
+    program->loop = lower(c, graph, context);
     SLV_FOR_EACH (each, program->variables) {
         each->written = c->computed[each->var->id];
         each->first_reader = c->first_readers[each->var->id];
@@ -146,7 +149,18 @@ static void compile(slv_compiler *c, slv_graph *graph)
     slv_sketch_end(c, graph);
 }
 
-slv_program *slv_compile(slv_graph *graph, uint64_t *fingerprint)
+/* The compiler is the caller's, since a jump leaves this function's own variables undefined. */
+static bool try_compiling(slv_compiler *c, slv_graph *graph, slv_lowering *lower, void *context)
+{
+    if (setjmp(c->escape))
+        return false;
+    c->arena->escape = c->scratch.escape = &c->escape;
+    compile(c, graph, lower, context);
+    return true;
+}
+
+slv_program *slv_compile_with(slv_graph *graph, slv_lowering *lower, void *context,
+                              uint64_t *fingerprint)
 {
     slv_runtime *rt = graph->rt;
     slv_program *program = slv_calloc(rt, 1, sizeof *program);
@@ -155,15 +169,22 @@ slv_program *slv_compile(slv_graph *graph, uint64_t *fingerprint)
     slv_compiler compiler = {.rt = rt, .program = program, .arena = &program->arena};
     program->rt = rt;
     program->declarations = rt->declarations;
-    program->arena.escape = &compiler.escape;
-    if (setjmp(compiler.escape)) {
+    const bool compiled = try_compiling(&compiler, graph, lower, context);
+    slv_arena_free(&compiler.scratch);
+    if (!compiled) {
         slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory to compile graph \"%s\"", rt->rank,
                  graph->name);
         slv_program_free(program);
         return NULL;
     }
-    compile(&compiler, graph);
     program->arena.escape = NULL;
     *fingerprint = compiler.fingerprint;
     return program;
+}
+
+slv_program *slv_compile(slv_graph *graph, uint64_t *fingerprint)
+{
+    slv_hierarchy *hierarchy = slv_hierarchy_of(graph);
+    return slv_compile_with(graph, hierarchy ? slv_lower_levels : slv_lower, hierarchy,
+                            fingerprint);
 }

@@ -18,6 +18,7 @@ typedef struct slv_compiler {
     slv_runtime *rt;
     slv_program *program;
     slv_arena *arena;
+    slv_arena scratch; /* for what the program does not need once it is compiled */
     jmp_buf escape;
     uint64_t fingerprint; /* of what all ranks must have in common */
 
@@ -33,6 +34,7 @@ typedef struct slv_compiler {
     SLV_LIST(struct slv_buffer *) kept_copies;
     struct slv_buffer *cells;
     struct slv_buffer *constants;
+    struct slv_buffer *uncounted[SLV_SPACES]; /* partial results that nothing folds */
     int cell_count;
     int next_clock; /* a cell */
     int label_count;
@@ -53,6 +55,8 @@ typedef struct slv_compiler {
 
 /* NULL is a recorded failure. */
 slv_program *slv_compile(slv_graph *graph, uint64_t *fingerprint);
+slv_program *slv_compile_with(slv_graph *graph, slv_lowering *lower, void *context,
+                              uint64_t *fingerprint);
 
 _Noreturn void slv_refuse(slv_compiler *c, const char *format, ...) SLV_PRINTF(2);
 

@@ -16,15 +16,14 @@
 static bool computes_whole_block(const slv_step *step, int n, const slv_block *block)
 {
     const slv_var *var = step->bindings[n].var;
-    return step->kind == SLV_STEP_TASK && step->task->desc.uses[n].access == SLV_COMPUTES &&
+    return step->kind == SLV_STEP_TASK && var->grid->depth == 0 &&
+           step->task->desc.uses[n].access == SLV_COMPUTES &&
            slv_box_contains(
                slv_region_points(var->grid, step->task->stagger, step->task->desc.region),
                slv_points_of(var->grid, step->task->stagger, block->cells));
 }
 
-/* Brings the step's data to where it runs. What it writes is then valid only there, and has stale
- * ghosts. */
-static void claim_slots(slv_compiler *c, const slv_step *step)
+void slv_claim_slots(slv_compiler *c, const slv_step *step)
 {
     for (int n = 0; n < step->binding_count; n++) {
         const slv_binding *binding = &step->bindings[n];
@@ -48,7 +47,7 @@ static void emit_copy(slv_compiler *c, const slv_step *step)
 {
     const slv_binding *to = &step->bindings[0];
     const slv_slot *from = step->bindings[1].slot;
-    claim_slots(c, step);
+    slv_claim_slots(c, step);
     slv_moves moves = {0};
     for (int index = 0; index < step->store->block_count; index++) {
         const slv_block *block = &step->store->blocks[index];
@@ -75,7 +74,7 @@ static void emit_task(slv_compiler *c, slv_steps steps, const slv_exchange *serv
     const slv_step *step = steps.items;
     slv_exchange exchange = served ? *served : slv_begin_exchange(c, steps);
     slv_settle_inputs(c, step->task);
-    claim_slots(c, step);
+    slv_claim_slots(c, step);
     slv_begin_scatter(c, step);
     slv_begin_label(c, SLV_DOING_TASKS, step->task->desc.name);
     const slv_label *label = c->label;
@@ -92,7 +91,7 @@ static void emit_task(slv_compiler *c, slv_steps steps, const slv_exchange *serv
 void slv_emit_step(slv_compiler *c, slv_steps steps, const slv_exchange *served)
 {
     if (steps.items->shipment) {
-        claim_slots(c, steps.items);
+        slv_claim_slots(c, steps.items);
         slv_emit_shipment(c, steps.items);
     } else if (steps.items->kind == SLV_STEP_TASK) {
         emit_task(c, steps, served);
@@ -106,14 +105,26 @@ void slv_emit_step(slv_compiler *c, slv_steps steps, const slv_exchange *served)
     }
 }
 
-static slv_plan *emit_plan(slv_compiler *c, slv_steps steps)
+void slv_begin_plan(slv_compiler *c)
 {
-    slv_plan *plan = c->plan = SLV_NEW(c->arena, slv_plan, 1);
-    plan->rt = c->rt;
-    SLV_APPEND(c->arena, c->program->plans, plan);
+    c->plan = SLV_NEW(c->arena, slv_plan, 1);
+    c->plan->rt = c->rt;
+    SLV_APPEND(c->arena, c->program->plans, c->plan);
     c->next_tag = 0;
     slv_will_write(c, c->cells, c->resident ? SLV_GPU : SLV_HOST, true);
+}
 
+slv_plan *slv_end_plan(slv_compiler *c)
+{
+    c->plan->closing = slv_emit_closing(c);
+    slv_sketch_plan(c);
+    slv_assemble(c);
+    return c->plan;
+}
+
+static slv_plan *emit_plan(slv_compiler *c, slv_steps steps)
+{
+    slv_begin_plan(c);
     for (int taken = 0; steps.count > 0; steps.items += taken, steps.count -= taken) {
         taken = slv_emit_region(c, steps);
         if (taken == 0) {
@@ -121,10 +132,7 @@ static slv_plan *emit_plan(slv_compiler *c, slv_steps steps)
             taken = 1;
         }
     }
-    plan->closing = slv_emit_closing(c);
-    slv_sketch_plan(c);
-    slv_assemble(c);
-    return plan;
+    return slv_end_plan(c);
 }
 
 static void decide_residence(const slv_compiler *c, slv_loop *loop, slv_steps body)

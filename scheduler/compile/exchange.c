@@ -3,15 +3,12 @@
 #include "datawarehouse/wall.h"
 #include "runtime/runtime.h"
 
-#include <limits.h>
 #include <string.h>
 
 /* A rim across the rows is at least this wide, so that its loops still vectorise. */
 enum {
     NARROWEST_RIM = 16
 };
-
-static const slv_box everywhere = {{INT_MIN, INT_MIN, INT_MIN}, {INT_MAX, INT_MAX, INT_MAX}};
 
 static slv_slot *source_of(slv_slot *slot)
 {
@@ -263,7 +260,7 @@ static slv_box find_quiet_box(slv_exchange *exchange, int index)
     const slv_grid *grid = exchange->step->store->grid;
     const slv_box cells = block->cells;
     const slv_box points = slv_points_of(grid, slv_stagger_of(grid, SLV_NODE), cells);
-    slv_box quiet = everywhere;
+    slv_box quiet = SLV_ALL_INDICES;
     slv_box *core = &exchange->core[index];
     int width[3] = {0};
     SLV_FOR_EACH (wanted, exchange->wants) {
@@ -296,7 +293,7 @@ static void plan_walls(slv_compiler *c, slv_exchange *exchange, int block, int a
 {
     SLV_FOR_EACH (wanted, exchange->wants) {
         const slv_box quiet =
-            is_window(wanted) && !wanted->receives[block] ? everywhere : quiet_cells;
+            is_window(wanted) && !wanted->receives[block] ? SLV_ALL_INDICES : quiet_cells;
         const slv_wall_layers layers =
             slv_wall_layers_of(c->arena, wanted->var, wanted->ghosts[block], axis);
         SLV_FOR_EACH (layer, layers) {

@@ -5,6 +5,7 @@
 #include "runtime/runtime.h"
 #include "scheduler/compile/regions.h"
 #include "scheduler/execute/guarded_call.h"
+#include "scheduler/execute/patches.h"
 
 /* Why a task cannot be computed twice, or NULL. */
 static const char *obstacle_of(const slv_compiler *c, const slv_task *task)
@@ -90,8 +91,7 @@ static extent extent_of_calls(const slv_call *call)
     extent size = {.tiles = call->count, .scratch = slv_guarded_call_scratch(call)};
     SLV_FOR_EACH (box, call->boxes) {
         const slv_box cells = task->desc.any_box ? *box : slv_cells_of(task->grid, *box);
-        size.points += slv_box_volume(
-            slv_box_intersect(slv_points_of(task->grid, task->stagger, cells), call->region));
+        size.points += slv_box_volume(slv_points_of_call(call, task->stagger, cells));
     }
     for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
         size.values += use->access == SLV_REDUCES        ? 1

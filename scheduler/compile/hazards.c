@@ -91,7 +91,7 @@ void slv_writes(slv_compiler *c, slv_node *node, slv_buffer *buffer, slv_space s
     slv_touches *reads = &buffer->reads[space];
     slv_touches *writes = &buffer->writes[space];
     if (reads->count + writes->count > MOST_TOUCHES * c->rt->placement.threads)
-        box = slv_box_around(box, buffer->array->box);
+        box = SLV_ALL_INDICES;
     follow_touches(c, node, buffer, *writes, box, false);
     follow_touches(c, node, buffer, *reads, box, true);
     forget_within(reads, box);
@@ -125,8 +125,8 @@ static void add_transfer(slv_compiler *c, slv_buffer *buffer, slv_space to)
     node->bytes = buffer->array->bytes;
     slv_relocate(c, node, &node->from, buffer, from, 0);
     slv_relocate(c, node, &node->to, buffer, to, 0);
-    slv_reads(c, node, buffer, from, buffer->array->box);
-    slv_writes(c, node, buffer, to, buffer->array->box);
+    slv_reads(c, node, buffer, from, SLV_ALL_INDICES);
+    slv_writes(c, node, buffer, to, SLV_ALL_INDICES);
     c->label = interrupted;
 }
 

@@ -31,6 +31,7 @@ typedef struct life {
 typedef struct lowering {
     slv_compiler *c;
     slv_loop *loop;
+    const slv_graph *graph;
     const struct lowering *outer;
     life *lives; /* by id */
     slv_steps prologue;
@@ -46,7 +47,7 @@ static void note_effect(lowering *l, const slv_entry *entry, const slv_effect *e
     life *it = &l->lives[effect->subject];
     if (!it->var) {
         it->var = effect->var;
-        it->local = slv_is_local(l->loop->graph, it->var);
+        it->local = slv_is_local(l->graph, it->var);
         it->given = l->c->computed[it->var->id];
         slv_boxes_add(arena, &it->uncomputed, slv_var_box(it->var));
     }
@@ -213,13 +214,16 @@ static slv_binding read_binding(lowering *l, const slv_step *step, const slv_use
     binding.fills_ghosts = binding.slot->source || reaches_ghosts(binding.stencils);
 
     if (!old && task_modifies(step->task, use->var)) {
+        /* A finer level interpolates from more than the task reads. */
+        const slv_box points = use->var->grid->hierarchy
+                                   ? slv_var_box(use->var)
+                                   : slv_points_behind(use->var, binding.stencils);
         binding.slot = slv_spare_slot(c, use->var);
         add_copy(c, &l->body,
-                 (slv_step){.name = "snapshot",
-                            .where = step->where,
-                            .points = one_box(c, slv_points_behind(use->var, binding.stencils))},
+                 (slv_step){.name = "snapshot", .where = step->where, .points = one_box(c, points)},
                  (slv_binding){use->var, binding.slot, .discards = true}, it->new_slot);
-    } else if (binding.fills_ghosts && !it->first_writer && !slv_walls_vary(use->var)) {
+    } else if (binding.fills_ghosts && !it->first_writer && !slv_walls_vary(use->var) &&
+               !use->var->grid->hierarchy) {
         slv_step once = {SLV_STEP_GHOSTS, step->where, step->store,
                          SLV_NEW(c->arena, slv_binding, 1), .binding_count = 1};
         once.bindings[0] = binding;
@@ -307,7 +311,7 @@ static void lower_entry(lowering *l, const slv_entry *entry)
     }
 }
 
-static slv_loop *new_loop(slv_compiler *c, slv_graph *graph, const slv_repeat_desc *repeat)
+slv_loop *slv_new_loop(slv_compiler *c, slv_graph *graph, const slv_repeat_desc *repeat)
 {
     if (repeat && repeat->until && !slv_graph_reduces(graph, repeat->until))
         slv_refuse(
@@ -337,11 +341,11 @@ static slv_loop *new_loop(slv_compiler *c, slv_graph *graph, const slv_repeat_de
     return loop;
 }
 
-static slv_loop *lower_loop(slv_compiler *c, slv_graph *graph, const slv_repeat_desc *repeat,
-                            lowering *outer)
+static lowering lower_graph(slv_compiler *c, slv_loop *loop, const slv_graph *graph,
+                            const lowering *outer)
 {
     const int subjects = c->rt->subjects;
-    lowering l = {c, new_loop(c, graph, repeat), outer, .lives = SLV_NEW(c->arena, life, subjects)};
+    lowering l = {c, loop, graph, outer, .lives = SLV_NEW(c->arena, life, subjects)};
     const slv_entries entries = slv_order(c, graph);
     SLV_FOR_EACH (entry, entries)
         SLV_FOR_EACH (effect, entry->effects)
@@ -357,6 +361,13 @@ static slv_loop *lower_loop(slv_compiler *c, slv_graph *graph, const slv_repeat_
     for (const life *it = l.lives; it < l.lives + subjects; it++)
         if (it->new_slot != it->old_slot)
             it->new_slot->taken = false;
+    return l;
+}
+
+static slv_loop *lower_loop(slv_compiler *c, slv_graph *graph, const slv_repeat_desc *repeat,
+                            lowering *outer)
+{
+    const lowering l = lower_graph(c, slv_new_loop(c, graph, repeat), graph, outer);
     /* An inner loop's prologue is part of the pass around it. */
     for (int n = 0; outer && n < l.prologue.count; n++)
         SLV_APPEND(c->arena, outer->body, l.prologue.items[n]);
@@ -364,7 +375,16 @@ static slv_loop *lower_loop(slv_compiler *c, slv_graph *graph, const slv_repeat_
     return l.loop;
 }
 
-slv_loop *slv_lower(slv_compiler *c, slv_graph *graph)
+slv_loop *slv_lower(slv_compiler *c, slv_graph *graph, void *unused)
 {
+    (void)unused;
     return lower_loop(c, graph, NULL, NULL);
+}
+
+slv_steps slv_lower_pass(slv_compiler *c, slv_loop *loop, const slv_graph *graph)
+{
+    lowering l = lower_graph(c, loop, graph, NULL);
+    SLV_FOR_EACH (step, l.body)
+        SLV_APPEND(c->arena, l.prologue, *step);
+    return l.prologue;
 }

@@ -53,37 +53,50 @@ static void bind_copies(slv_compiler *c, slv_node *node, slv_moves moves)
     }
 }
 
-static const slv_inspection *inspection_of(slv_compiler *c, const slv_move *move)
+static const slv_inspection *inspection_of(slv_compiler *c, const slv_var *var,
+                                           const slv_wall_desc *wall)
 {
     if (!c->rt->options.check)
         return NULL;
     slv_inspection *inspection = SLV_NEW(c->arena, slv_inspection, 1);
-    inspection->name = move->wall->kernel->name;
-    inspection->grid = move->var->grid;
-    inspection->uses[0].var = inspection->uses[1].var = (slv_var *)move->var;
+    inspection->name = wall->kernel->name;
+    inspection->grid = var->grid;
+    inspection->uses[0].var = inspection->uses[1].var = (slv_var *)var;
     return inspection;
+}
+
+void slv_begin_wall_sweep(slv_compiler *c, slv_node *node, const slv_var *var,
+                          const slv_wall_desc *wall, slv_sweep sweep)
+{
+    node->kernel = wall->kernel;
+    node->inspection = inspection_of(c, var, wall);
+    node->sweep = sweep;
+    node->sweep.geometry = slv_geometry_of(var->grid, var->stagger);
+    slv_bind_halted(c, node, &node->sweep.halted);
+}
+
+slv_view *slv_bind_wall_views(slv_compiler *c, slv_node *node, const slv_wall_desc *wall,
+                              slv_buffer *to, slv_buffer *from)
+{
+    slv_view *views = SLV_NEW(c->arena, slv_view, wall->kernel->arg_count);
+    slv_bind_view(c, node, &views[0], from, node->space);
+    slv_bind_view(c, node, &views[1], to, node->space);
+    for (int n = 2; n < wall->kernel->arg_count; n++)
+        slv_bind_value(c, node, &views[n], &wall->uses[n - 2], true);
+    return views;
 }
 
 static void bind_wall_kernel(slv_compiler *c, slv_node *node, slv_moves moves)
 {
     const slv_wall_desc *wall = moves.items->wall;
-    const slv_var *var = moves.items->var;
     slv_piece *pieces = SLV_NEW(c->arena, slv_piece, moves.count);
-    node->kernel = wall->kernel;
-    node->inspection = inspection_of(c, moves.items);
-    node->sweep = (slv_sweep){.geometry = slv_geometry_of(var->grid, var->stagger),
-                              .pieces = pieces,
-                              .piece_count = moves.count};
-    slv_bind_halted(c, node, &node->sweep.halted);
+    slv_begin_wall_sweep(c, node, moves.items->var, wall,
+                         (slv_sweep){.pieces = pieces, .piece_count = moves.count});
     SLV_FOR_EACH (move, moves) {
-        slv_view *views = SLV_NEW(c->arena, slv_view, wall->kernel->arg_count);
-        *pieces++ = (slv_piece){move->box, views, move->block->cells.lo[0], NULL};
-        slv_bind_view(c, node, &views[0], move->from, node->space);
+        slv_view *views = slv_bind_wall_views(c, node, wall, move->to, move->from);
         views[0].origin =
             slv_offset(&views[0], move->to_source[0], move->to_source[1], move->to_source[2]);
-        slv_bind_view(c, node, &views[1], move->to, node->space);
-        for (int n = 2; n < wall->kernel->arg_count; n++)
-            slv_bind_value(c, node, &views[n], &wall->uses[n - 2], true);
+        *pieces++ = (slv_piece){move->box, views, .aligned_i = move->block->cells.lo[0]};
     }
 }
 

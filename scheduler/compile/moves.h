@@ -34,4 +34,12 @@ void slv_add_move(slv_compiler *c, slv_moves *moves, slv_move move);
  * same point. */
 void slv_emit_moves(slv_compiler *c, slv_moves moves);
 
+/* Makes a node the sweep of a wall kernel. The sweep needs only its pieces. */
+void slv_begin_wall_sweep(slv_compiler *c, slv_node *node, const slv_var *var,
+                          const slv_wall_desc *wall, slv_sweep sweep);
+
+/* The first view has yet to be moved to the mirror images. */
+slv_view *slv_bind_wall_views(slv_compiler *c, slv_node *node, const slv_wall_desc *wall,
+                              slv_buffer *to, slv_buffer *from);
+
 #endif

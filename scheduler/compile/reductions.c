@@ -76,17 +76,31 @@ static int partial_count(const slv_tally *tally, slv_space space)
     return tally->arrays[space].box.hi[0];
 }
 
-slv_partials slv_take_partials(slv_compiler *c, const slv_scalar *scalar, slv_space space,
-                               int64_t count)
+static slv_partials lengthen(slv_compiler *c, slv_buffer *partials, const slv_scalar *scalar,
+                             int64_t count)
 {
-    slv_tally *tally = tally_of(c, scalar);
-    const int first = partial_count(tally, space);
+    const int first = partials->array->box.hi[0];
     count *= slv_partial_width(scalar->binned);
     if (count > INT_MAX - first)
         slv_refuse(c, "reduction \"%s\" has too many parts on one rank; use more ranks",
                    scalar->name);
-    tally->arrays[space] = slv_array_packed(SLV_DOUBLE, 1, slv_span(0, first + (int)count));
-    return (slv_partials){tally->partials[space], slv_span(first, (int)count)};
+    *partials->array = slv_array_packed(SLV_DOUBLE, 1, slv_span(0, first + (int)count));
+    return (slv_partials){partials, slv_span(first, (int)count)};
+}
+
+slv_partials slv_take_partials(slv_compiler *c, const slv_scalar *scalar, slv_space space,
+                               int64_t count)
+{
+    return lengthen(c, tally_of(c, scalar)->partials[space], scalar, count);
+}
+
+slv_partials slv_take_uncounted(slv_compiler *c, const slv_scalar *scalar, slv_space space,
+                                int64_t count)
+{
+    if (!c->uncounted[space])
+        c->uncounted[space] =
+            slv_buffer_new(c, SLV_NEW(c->arena, slv_array, 1), "unused terms", true);
+    return lengthen(c, c->uncounted[space], scalar, count);
 }
 
 /* Binds one fold of a node, from a tally's partials in the node's space to a cell of `result`. */

@@ -16,6 +16,10 @@ typedef struct slv_partials {
 slv_partials slv_take_partials(slv_compiler *c, const slv_scalar *scalar, slv_space space,
                                int64_t count);
 
+/* The same for terms that are to be left out. */
+slv_partials slv_take_uncounted(slv_compiler *c, const slv_scalar *scalar, slv_space space,
+                                int64_t count);
+
 /* After a rewind, the same steps take the same partial results again, and count once. */
 const struct slv_tally *slv_mark_tallies(slv_compiler *c);
 void slv_rewind_tallies(slv_compiler *c, const struct slv_tally *marks);

@@ -15,30 +15,24 @@ enum {
     PREFETCH_BYTES = 4096
 };
 
-/* A task on one block. It is cut in units of cells, or of patches if it takes them one by one. */
-typedef struct job {
-    const slv_step *step;
-    const slv_task *task;
-    const slv_block *block;
-    int block_index;
-    slv_space space;
-    slv_box region;
-    bool by_patch;
-    const slv_inspection *inspection;
-} job;
-
-static slv_box cells_in(const job *work, slv_box units)
+static slv_box cells_in(const slv_job *work, slv_box units)
 {
     return work->by_patch ? slv_cells_of(work->task->grid, units) : units;
 }
 
-static slv_box points_in(const job *work, slv_box units)
+static slv_box points_in(const slv_job *work, slv_box units)
 {
     return slv_box_intersect(
         slv_points_of(work->task->grid, work->task->stagger, cells_in(work, units)), work->region);
 }
 
-static void declare_touches(slv_compiler *c, slv_node *node, const job *work, slv_box units)
+double slv_bytes_per_point(const slv_use *use)
+{
+    return (double)slv_type_size(use->var->type) * use->var->components *
+           (use->access == SLV_MODIFIES ? 2 : 1);
+}
+
+static void declare_touches(slv_compiler *c, slv_node *node, const slv_job *work, slv_box units)
 {
     const slv_grid *grid = work->task->grid;
     const slv_box cells = cells_in(work, units);
@@ -50,8 +44,7 @@ static void declare_touches(slv_compiler *c, slv_node *node, const job *work, sl
         slv_buffer *buffer = binding->slot->buffers[work->block_index];
         const int64_t points =
             slv_box_volume(var->centering == SLV_PER_PATCH ? units : points_in(work, units));
-        node->bytes_used += (double)points * var->components * (double)slv_type_size(var->type) *
-                            (work->task->desc.uses[n].access == SLV_MODIFIES ? 2 : 1);
+        node->bytes_used += (double)points * slv_bytes_per_point(&work->task->desc.uses[n]);
         if (var->centering == SLV_PER_PATCH)
             (binding->writes ? slv_writes : slv_reads)(c, node, buffer, work->space, units);
         else if (binding->writes)
@@ -77,7 +70,7 @@ static int64_t lookahead(const slv_binding *binding, slv_strides strides)
 }
 
 /* Bypassing the cache can pay only for outputs that would not stay in the workers' own. */
-static bool may_stream(const slv_compiler *c, const job *work)
+static bool may_stream(const slv_compiler *c, const slv_job *work)
 {
     size_t bytes = 0;
     for (int n = 0; n < work->task->use_count; n++) {
@@ -93,7 +86,7 @@ static bool may_stream(const slv_compiler *c, const job *work)
 }
 
 /* All but the reductions, the scatters and the particle variables. */
-static slv_view *bind_views(slv_compiler *c, slv_node *node, const job *work)
+static slv_view *bind_views(slv_compiler *c, slv_node *node, const slv_job *work)
 {
     slv_view *views = SLV_NEW(c->arena, slv_view, work->task->use_count);
     for (int n = 0; n < work->task->use_count; n++) {
@@ -111,14 +104,16 @@ static slv_view *bind_views(slv_compiler *c, slv_node *node, const job *work)
     return views;
 }
 
-static void take_partials(slv_compiler *c, const job *work, int64_t count, slv_partials *partials)
+static void take_partials(slv_compiler *c, const slv_job *work, int64_t count,
+                          slv_partials *partials)
 {
     for (int n = 0; n < work->task->use_count; n++)
         if (work->task->desc.uses[n].access == SLV_REDUCES)
-            partials[n] = slv_take_partials(c, work->task->desc.uses[n].scalar, work->space, count);
+            partials[n] = (work->uncounted ? slv_take_uncounted : slv_take_partials)(
+                c, work->task->desc.uses[n].scalar, work->space, count);
 }
 
-static void bind_partials(slv_compiler *c, slv_node *node, const job *work, slv_view *views,
+static void bind_partials(slv_compiler *c, slv_node *node, const slv_job *work, slv_view *views,
                           const slv_partials *partials)
 {
     for (int n = 0; n < work->task->use_count; n++) {
@@ -139,29 +134,18 @@ static unsigned binned_uses(const slv_task *task)
     return binned;
 }
 
-static slv_node *emit_sweep(slv_compiler *c, const job *work, slv_boxes units, int home)
+slv_node *slv_add_sweep(slv_compiler *c, const slv_job *work, slv_sweep sweep, int home)
 {
     slv_node *node = slv_add_node(c, SLV_NODE_SWEEP, work->space, home);
     slv_view *views = bind_views(c, node, work);
-    slv_piece *pieces = SLV_NEW(c->arena, slv_piece, units.count);
-    slv_box around = {0};
-    for (int n = 0; n < units.count; n++) {
-        pieces[n] =
-            (slv_piece){points_in(work, units.items[n]), views, work->block->cells.lo[0], NULL};
-        around = slv_box_around(around, pieces[n].box);
-    }
-    for (int n = 0; n < work->task->use_count; n++) {
-        const slv_binding *read = &work->step->bindings[n];
+    for (int n = 0; n < work->task->use_count; n++)
         views[n].strides = slv_strides_on(work->task->grid, views[n].strides);
-        if (read->var && read->slot->source)
-            slv_view_across(c->arena, &views[n], read->var, read->stencils.items,
-                            slv_box_length(around, 0));
-    }
+    for (int n = 0; n < sweep.piece_count; n++)
+        ((slv_piece *)sweep.pieces)[n].views = views;
     node->kernel = work->task->desc.kernel;
     node->inspection = work->inspection;
-    node->sweep = (slv_sweep){.geometry = slv_geometry_of(work->task->grid, work->task->stagger),
-                              .pieces = pieces,
-                              .piece_count = units.count};
+    node->sweep = sweep;
+    node->sweep.geometry = slv_geometry_of(work->task->grid, work->task->stagger);
     node->sweep.binned = binned_uses(work->task);
     slv_bind_halted(c, node, &node->sweep.halted);
     node->may_stream = may_stream(c, work);
@@ -178,8 +162,28 @@ static slv_node *emit_sweep(slv_compiler *c, const job *work, slv_boxes units, i
     return node;
 }
 
+static slv_node *emit_sweep(slv_compiler *c, const slv_job *work, slv_boxes units, int home)
+{
+    slv_piece *pieces = SLV_NEW(c->arena, slv_piece, units.count);
+    slv_box around = {0};
+    for (int n = 0; n < units.count; n++) {
+        pieces[n] = (slv_piece){.box = points_in(work, units.items[n]),
+                                .aligned_i = work->block->cells.lo[0]};
+        around = slv_box_around(around, pieces[n].box);
+    }
+    slv_node *node =
+        slv_add_sweep(c, work, (slv_sweep){.pieces = pieces, .piece_count = units.count}, home);
+    for (int n = 0; n < work->task->use_count; n++) {
+        const slv_binding *read = &work->step->bindings[n];
+        if (read->var && read->slot->source)
+            slv_view_across(c->arena, &pieces->views[n], read->var, read->stencils.items,
+                            slv_box_length(around, 0));
+    }
+    return node;
+}
+
 /* On the GPU each call has partial results of its own, which must start at the identity. */
-static void clear_partials(slv_compiler *c, const job *work, const slv_partials *partials)
+static void clear_partials(slv_compiler *c, const slv_job *work, const slv_partials *partials)
 {
     slv_moves fills = {0};
     for (int n = 0; n < work->task->use_count; n++)
@@ -194,7 +198,20 @@ static void clear_partials(slv_compiler *c, const job *work, const slv_partials 
     slv_emit_moves(c, fills);
 }
 
-static slv_node *emit_calls(slv_compiler *c, const job *work, slv_boxes units, int home)
+slv_call slv_call_for(const slv_job *work)
+{
+    const slv_grid *grid = work->task->grid;
+    slv_call call = {.task = work->task,
+                     .region = work->region,
+                     .geometry = slv_geometry_of(grid, work->task->stagger),
+                     .inspection = work->inspection,
+                     .within = grid->all_cells};
+    for (int axis = 0; axis < 3; axis++)
+        call.ends[axis] = slv_has_walls(grid, axis) ? grid->info.cells[axis] : -1;
+    return call;
+}
+
+slv_node *slv_add_calls(slv_compiler *c, const slv_job *work, slv_call call, int home)
 {
     const unsigned binned = binned_uses(work->task);
     if (binned && work->space == SLV_GPU)
@@ -203,27 +220,28 @@ static slv_node *emit_calls(slv_compiler *c, const job *work, slv_boxes units, i
                    "reproducible; use a kernel, or run the task on the CPU",
                    work->task->desc.name,
                    work->task->desc.uses[__builtin_ctz(binned)].scalar->name);
-    int64_t count = 0;
-    SLV_FOR_EACH (box, units)
-        count += work->by_patch ? slv_box_volume(*box) : 1;
+    SLV_FOR_EACH (box, call.boxes)
+        call.count += work->by_patch ? slv_box_volume(*box) : 1;
     slv_partials partials[SLV_MAX_USES] = {0};
-    take_partials(c, work, work->space == SLV_GPU ? count : 1, partials);
+    take_partials(c, work, work->space == SLV_GPU ? call.count : 1, partials);
     if (work->space == SLV_GPU)
         clear_partials(c, work, partials);
 
     slv_node *node = slv_add_node(c, SLV_NODE_CALLS, work->space, home);
-    node->call = (slv_call){work->task,
-                            units,
-                            count,
-                            work->region,
-                            slv_geometry_of(work->task->grid, work->task->stagger),
-                            bind_views(c, node, work),
-                            work->inspection};
+    node->call = call;
+    node->call.views = bind_views(c, node, work);
     bind_partials(c, node, work, node->call.views, partials);
     return node;
 }
 
-static void emit_node(slv_compiler *c, const job *work, slv_boxes units)
+static slv_node *emit_calls(slv_compiler *c, const slv_job *work, slv_boxes units, int home)
+{
+    slv_call call = slv_call_for(work);
+    call.boxes = units;
+    return slv_add_calls(c, work, call, home);
+}
+
+static void emit_node(slv_compiler *c, const slv_job *work, slv_boxes units)
 {
     const int home = slv_home_of(c, work->block, cells_in(work, units.items[0]));
     slv_node *twin = slv_add_twin(c, work->task, work->space, home);
@@ -242,7 +260,7 @@ static void emit_node(slv_compiler *c, const job *work, slv_boxes units)
 }
 
 /* Each part has particles all over the block, so none can start before the rim is ready. */
-static void emit_particles(slv_compiler *c, const job *work)
+static void emit_particles(slv_compiler *c, const slv_job *work)
 {
     const int parts = slv_particle_parts(c, work->space);
     slv_box cells = work->block->cells;
@@ -282,7 +300,7 @@ static slv_box patches_inside(const slv_grid *grid, slv_box cells)
     return patches;
 }
 
-static slv_boxes units_of(slv_compiler *c, const job *work, slv_box core, slv_part part)
+static slv_boxes units_of(slv_compiler *c, const slv_job *work, slv_box core, slv_part part)
 {
     const slv_grid *grid = work->task->grid;
     slv_box all = slv_box_intersect(slv_cells_under(grid, work->region), work->block->cells);
@@ -311,10 +329,10 @@ static const slv_inspection *inspection_of(slv_compiler *c, const slv_step *step
     return inspection;
 }
 
-void slv_emit_task(slv_compiler *c, const slv_step *step, int block, slv_box core, slv_part part)
+slv_job slv_job_for(slv_compiler *c, const slv_step *step, int block)
 {
     const slv_task *task = step->task;
-    const job work = {
+    return (slv_job){
         .step = step,
         .task = task,
         .block = &step->store->blocks[block],
@@ -324,6 +342,12 @@ void slv_emit_task(slv_compiler *c, const slv_step *step, int block, slv_box cor
         .by_patch = !task->desc.kernel && !task->desc.any_box,
         .inspection = inspection_of(c, step),
     };
+}
+
+void slv_emit_task(slv_compiler *c, const slv_step *step, int block, slv_box core, slv_part part)
+{
+    const slv_task *task = step->task;
+    const slv_job work = slv_job_for(c, step, block);
     const slv_boxes units = units_of(c, &work, core, part);
     if (task->particles && part == SLV_RIM)
         emit_particles(c, &work);

@@ -32,7 +32,7 @@ slv_box slv_slab_of(const slv_compiler *c, const slv_block *block, int worker)
     const int axis = home_axis(c, block);
     const int workers = c->rt->placement.threads;
     const slv_box slice = slv_box_slice(block->cells, axis, worker, workers);
-    slv_box slab = {{INT_MIN, INT_MIN, INT_MIN}, {INT_MAX, INT_MAX, INT_MAX}};
+    slv_box slab = SLV_ALL_INDICES;
     slab.lo[axis] = worker == 0 ? INT_MIN : slice.lo[axis];
     slab.hi[axis] = worker == workers - 1 ? INT_MAX : slice.hi[axis];
     return slab;

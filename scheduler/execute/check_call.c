@@ -5,6 +5,7 @@
 #include "datawarehouse/use.h"
 #include "datawarehouse/variable.h"
 #include "runtime/runtime.h"
+#include "scheduler/execute/patches.h"
 #include "scheduler/execute/scatter.h"
 
 #include <stdlib.h>
@@ -90,6 +91,17 @@ static slv_box without_unfilled_ghosts(const slv_var *var, slv_box box)
     return box;
 }
 
+/* What the call may read by reaching along one axis. On a refined level it may have more faces than
+ * its cells own. */
+static slv_box declared_arm(const trial *t, slv_stencil stencil, int axis)
+{
+    const slv_grid *grid = t->task->grid;
+    if (grid->depth == 0)
+        return slv_stencil_arm(grid, &stencil, axis, t->patch->cells);
+    stencil.region = slv_points_of_call(t->patch->call, stencil.stagger, t->patch->cells);
+    return slv_stencil_arm(grid, &stencil, axis, slv_box_grow(t->patch->cells, (int[3]){1, 1, 1}));
+}
+
 static void copy_declared_data(trial *t, int n)
 {
     const slv_use *use = &t->task->desc.uses[n];
@@ -99,10 +111,8 @@ static void copy_declared_data(trial *t, int n)
         slv_array_copy(&t->copies[n], &real, slv_patch_box(t->patch, n));
     SLV_FOR_EACH (stencil, stencils)
         for (int axis = 0; axis < 3; axis++)
-            slv_array_copy(
-                &t->copies[n], &real,
-                without_unfilled_ghosts(
-                    use->var, slv_stencil_arm(t->task->grid, stencil, axis, t->patch->cells)));
+            slv_array_copy(&t->copies[n], &real,
+                           without_unfilled_ghosts(use->var, declared_arm(t, *stencil, axis)));
 }
 
 static slv_array shape_for(const trial *t, const slv_use *use)

@@ -14,8 +14,12 @@ slv_status slv_check_fail(const slv_grid *grid, const char *task, const int poin
     }
     const slv_box patch = slv_patches_under(grid, cell);
     char prefix[SLV_MESSAGE_SIZE / 4];
-    snprintf(prefix, sizeof prefix, "--check: task \"%s\", at (%d, %d, %d) in patch (%d, %d, %d), ",
-             task, point[0], point[1], point[2], patch.lo[0], patch.lo[1], patch.lo[2]);
+    char level[32] = "";
+    if (grid->hierarchy)
+        snprintf(level, sizeof level, " of level %d", grid->depth);
+    snprintf(prefix, sizeof prefix,
+             "--check: task \"%s\", at (%d, %d, %d) in patch (%d, %d, %d)%s, ", task, point[0],
+             point[1], point[2], patch.lo[0], patch.lo[1], patch.lo[2], level);
     va_list values;
     va_start(values, format);
     slv_vfail(grid->rt, SLV_TASK_FAILED, prefix, format, values);

@@ -70,6 +70,8 @@ static void run_body(const slv_plan *plan, slv_node *node, int worker, slv_turns
         run_sweep(plan, node, turns);
     } else if (node->kind == SLV_NODE_CALLS) {
         slv_call_on_host(&node->call, turns);
+    } else if (node->kind == SLV_NODE_REMAP) {
+        slv_remap_on_host(node->remap);
     } else {
         for (int n = 0; n < node->copy_count && !is_halted(node->halted); n++)
             slv_copy_on_host(&node->copies[n]);

@@ -5,6 +5,7 @@
 #include "scheduler/execute/batch.h"
 #include "scheduler/execute/executor.h"
 #include "scheduler/execute/turnover.h"
+#include "scheduler/refinement/subcycle.h"
 
 #include <inttypes.h>
 
@@ -73,16 +74,24 @@ static bool run_inner_loop(slv_program *program, slv_loop *loop)
     return fine;
 }
 
-static bool run_pass_from_host(slv_program *program, const slv_loop *loop)
+static bool run_stages(slv_program *program, const slv_loop *loop)
 {
     SLV_FOR_EACH (stage, loop->stages)
         if (!(stage->plan       ? slv_execute(program, stage->plan)
               : stage->turnover ? slv_run_turnover(program, stage->turnover)
                                 : run_inner_loop(program, stage->loop)))
             return false;
+    return true;
+}
+
+/* Levels trade their arrays as they go. */
+static bool run_pass_from_host(slv_program *program, const slv_loop *loop)
+{
+    if (!(loop->level ? slv_run_levels(program) : run_stages(program, loop)))
+        return false;
     slv_clock *clock = slv_clock_of(program, loop);
     slv_clock_tick(clock, slv_cells(program));
-    if (clock->halted != SLV_HALT_REJECTED)
+    if (clock->halted != SLV_HALT_REJECTED && !loop->level)
         slv_swap_versions(loop);
     return true;
 }

@@ -38,6 +38,8 @@ static void enqueue_node(slv_device *device, slv_node *node, int queue, int queu
         slv_call_on_device(&node->call, node->guarded, queue, queue_count);
     else if (node->kind == SLV_NODE_COPIES)
         device->calls->copy(device, queue, node->copies, node->copy_count, node->halted);
+    else if (node->kind == SLV_NODE_REMAP)
+        device->calls->remap(device, queue, node->remap);
     else if (node->kind == SLV_NODE_FOLDS)
         device->calls->fold(device, queue, node->folds);
     else

@@ -30,6 +30,20 @@ typedef struct caller {
     int queue_count;
 } caller;
 
+slv_box slv_points_of_call(const slv_call *call, unsigned stagger, slv_box cells)
+{
+    const slv_task *task = call->task;
+    slv_box points = slv_box_intersect(cells, call->within);
+    for (int axis = 0; axis < 3; axis++)
+        points.hi[axis] += slv_staggered(stagger, axis) && points.hi[axis] == call->ends[axis];
+    if (stagger == task->stagger)
+        return slv_box_intersect(points, call->region);
+    return task->desc.region.kind == SLV_EVERYWHERE
+               ? points
+               : slv_box_intersect(points,
+                                   slv_region_points(task->grid, stagger, task->desc.region));
+}
+
 slv_box slv_patch_box(const slv_patch *patch, int use)
 {
     const slv_task *task = patch->call->task;
@@ -38,8 +52,7 @@ slv_box slv_patch_box(const slv_patch *patch, int use)
         return (slv_box){0};
     if (var->centering == SLV_PER_PATCH)
         return slv_patches_under(task->grid, patch->cells);
-    return slv_box_intersect(slv_points_of(task->grid, var->stagger, patch->cells),
-                             slv_region_points(task->grid, var->stagger, task->desc.region));
+    return slv_points_of_call(patch->call, var->stagger, patch->cells);
 }
 
 slv_status slv_patch_fail(const slv_patch *patch, const char *format, ...)
@@ -135,7 +148,7 @@ static void move_to(slv_patch *patch, int axis, int index)
     patch->cells.hi[axis] = hi;
     patch->box.lo[axis] = slv_max(lo, call->region.lo[axis]);
     patch->box.hi[axis] =
-        hi == grid->info.cells[axis] ? call->region.hi[axis] : slv_min(hi, call->region.hi[axis]);
+        hi == call->ends[axis] ? call->region.hi[axis] : slv_min(hi, call->region.hi[axis]);
 }
 
 static bool call_for_patches(caller *it, slv_box patches)
@@ -158,8 +171,7 @@ static bool call_for_cells(caller *it, slv_box cells)
 {
     const slv_call *call = it->patch.call;
     it->patch.cells = cells;
-    it->patch.box = slv_box_intersect(slv_points_of(call->task->grid, call->task->stagger, cells),
-                                      call->region);
+    it->patch.box = slv_points_of_call(call, call->task->stagger, cells);
     return call_once(it);
 }
 

@@ -18,4 +18,7 @@ void slv_call_on_host(slv_call *call, slv_turns *turns);
 void slv_call_on_device(slv_call *call, const slv_guarded *guarded, int first_queue,
                         int queue_count);
 
+/* The points of one centering that a call for these cells covers. */
+slv_box slv_points_of_call(const slv_call *call, unsigned stagger, slv_box cells);
+
 #endif

@@ -6,6 +6,8 @@
 #include "scheduler/archive/archive.h"
 #include "scheduler/execute/loop.h"
 #include "scheduler/execute/strikes.h"
+#include "scheduler/refinement/regrid.h"
+#include "scheduler/refinement/support.h"
 #include "scheduler/run/balance.h"
 #include "scheduler/run/limits.h"
 #include "scheduler/run/progress.h"
@@ -21,8 +23,9 @@ typedef struct run {
     const slv_run_desc *desc;
     slv_run_result result;
     slv_program *program;
-    slv_archive *archive; /* NULL for slv_run_once, and within a callback */
-    uint64_t runs;        /* the runtime's counts when the program was prepared */
+    slv_archive *archive;     /* NULL for slv_run_once, and within a callback */
+    slv_hierarchy *hierarchy; /* NULL unless it is to regrid the levels of a grid */
+    uint64_t runs;            /* the runtime's counts when the program was prepared */
     uint64_t declarations;
     slv_rescue rescue;
     slv_balancer balancer;
@@ -170,6 +173,7 @@ static int64_t steps_to_pause(const run *r)
     const int64_t limits[] = {slv_split_steps_left(r->graph),
                               slv_balance_steps_left(&r->balancer, r->result.steps),
                               r->rescue.due ? r->rescue.due - r->result.steps : INT64_MAX,
+                              slv_steps_to_regrid(r->hierarchy, r->result.steps),
                               slv_archive_steps_left(r->archive, r->result.steps)};
     int64_t steps = steps_to_callback(r);
     for (int n = 0; n < SLV_LENGTH(limits); n++)
@@ -216,6 +220,28 @@ static bool balance(run *r)
     return !r->rt->failure.agreed;
 }
 
+/* A regrid comes after the files of its step, so a restart makes it again. False after a failure.
+ */
+static bool regrid_and_resume(run *r)
+{
+    if (!slv_regrid_is_due(r->hierarchy, r->result.steps))
+        return resume(r);
+    const double start = slv_seconds();
+    const bool fine = !slv_regrid(r->hierarchy, r->desc) && resume(r);
+    const double seconds = slv_seconds() - start;
+    r->result.regrids++;
+    r->result.regrid_seconds += seconds;
+    r->result.seconds += seconds;
+    return fine;
+}
+
+static bool has_steps_left(const run *r)
+{
+    return !r->result.stop_reason &&
+           (!r->desc->max_steps || r->result.steps < r->desc->max_steps) &&
+           (r->desc->end_time == 0 || r->result.time < r->desc->end_time);
+}
+
 /* A checkpoint may be of the step that ended its run. */
 static bool had_converged(const run *r)
 {
@@ -231,10 +257,13 @@ static void run_steps(run *r)
                                                                 slv_is_timed(r->desc)));
     if (had_converged(r))
         r->result.stop_reason = SLV_STOP_CONVERGED;
-    if (fine && r->archive && r->program->protects && !r->rt->particles) /* it would lack them */
+    if (fine && r->archive && r->program->protects && !r->rt->particles &&
+        !r->hierarchy) /* it would lack them */
         r->rescue.due = r->result.steps + 1;
     if (r->archive)
         r->balancer = slv_balance_begin(r->graph, r->desc, r->result.steps);
+    if (fine && has_steps_left(r))
+        fine = regrid_and_resume(r);
     while (fine) {
         const int64_t to_callback = steps_to_callback(r);
         const int64_t before = r->result.steps;
@@ -248,7 +277,7 @@ static void run_steps(run *r)
             fine = write_files(r);
             slv_back_to(r->rt->ledger, outer);
         }
-        fine = fine && !r->result.stop_reason && balance(r) && resume(r);
+        fine = fine && !r->result.stop_reason && balance(r) && regrid_and_resume(r);
     }
     slv_balance_end(&r->balancer);
     slv_progress_end(&r->progress);
@@ -270,6 +299,8 @@ static void run_from_start_or_checkpoint(run *r)
         run_graph(r->desc->init, &(slv_run_desc){.max_steps = 1}, false, &of_init);
         r->result.compile_seconds = of_init.compile_seconds;
     }
+    if (r->hierarchy && !r->result.first_step && !slv_agree(rt))
+        slv_regrid_at_start(r->hierarchy, r->desc);
     r->result.time = slv_scalar_get(slv_time(rt));
     if (rt->run_depth++ == 0)
         slv_take_seat(&rt->placement, 0);
@@ -284,6 +315,18 @@ static void note_settings(run *r)
     r->result.files = r->archive->files;
     r->result.max_seconds = asked > 0 ? slv_cut_to(asked, r->rt->options.files.max_wall_time)
                                       : r->rt->options.files.max_wall_time;
+}
+
+/* Levels subcycle only in a run with a time step, and so need another program for that. */
+static void note_levels(run *r, bool regrids)
+{
+    slv_graph *graph = r->graph;
+    slv_hierarchy *hierarchy = slv_hierarchy_of(graph);
+    r->rt->declarations += hierarchy && graph->timed != slv_is_timed(r->desc);
+    graph->timed = slv_is_timed(r->desc);
+    r->hierarchy = regrids ? hierarchy : NULL;
+    if (r->hierarchy && r->desc->dt.from)
+        r->desc->dt.from->limits_substeps = !hierarchy->desc.lock_step;
 }
 
 static void tell_how_to_go_on(const run *r)
@@ -317,6 +360,7 @@ static slv_status run_graph(slv_graph *graph, const slv_run_desc *desc, bool wit
     }
 
     graph->running = true;
+    note_levels(&r, with_files);
     if (with_files)
         r.archive = slv_archive_begin(graph, &desc->files, &r.result.first_step);
     if (r.archive)
@@ -331,6 +375,8 @@ static slv_status run_graph(slv_graph *graph, const slv_run_desc *desc, bool wit
         slv_archive_end(r.archive, r.result.steps);
     }
     graph->running = false;
+    if (r.hierarchy && desc->dt.from)
+        desc->dt.from->limits_substeps = false;
 
     if (slv_agree(rt)) {
         r.result.stop_reason = SLV_STOP_FAILED;

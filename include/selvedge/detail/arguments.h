@@ -156,7 +156,8 @@ SLV_FUNCTION int64_t slv_aim_(const slv_view *view, int n, int i, int j, int k)
 /* Takes each argument from slv_views_ into a local, which no store can alias. */
 #define SLV_FETCH_IN(type, name, n) \
     SLV_FETCH_OUT(type, name, n) const slv_steps_across name##_steps_ SLV_MAY_IDLE_ = slv_steps_in_(&name##_view_, n);
-#define SLV_FETCH_OUT(type, name, n)    const slv_view name##_view_ = slv_views_[name##_number_];
+#define SLV_FETCH_OUT(type, name, n) \
+    const slv_view name##_view_ = slv_placed(slv_views_[name##_number_], slv_placing_, name##_number_);
 #define SLV_FETCH_INOUT                 SLV_FETCH_OUT
 #define SLV_FETCH_TERM(type, name, n)
 #define SLV_FETCH_SCALAR(type, name, n) \

@@ -66,6 +66,7 @@ SLV_FUNCTION bool slv_is_unwritten_(const void *value, size_t size)
         enum { SLV_EACH_(SLV_NUMBER, __VA_ARGS__) };                                             \
         enum { slv_x_ = 0, slv_lane_ = 0 };                                                      \
         const slv_view *const slv_views_ = slv_piece_->views;                                    \
+        const slv_placing *const slv_placing_ SLV_MAY_IDLE_ = slv_piece_->placing;               \
         const slv_box slv_box_ = slv_piece_->box;                                                \
         (void)slv_watches_;                                                                      \
         SLV_EACH_(SLV_FETCH, __VA_ARGS__)                                                        \

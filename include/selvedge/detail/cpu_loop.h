@@ -283,6 +283,7 @@ SLV_FUNCTION bool slv_has_kind_(const slv_arg *args, int count, slv_arg_kind kin
         for (int slv_p_ = 0; slv_p_ < slv_sweep_->piece_count; slv_p_++) {                       \
             const slv_piece slv_piece_ = slv_sweep_->pieces[slv_p_];                             \
             const slv_view *const slv_views_ = slv_piece_.views;                                 \
+            const slv_placing *const slv_placing_ SLV_MAY_IDLE_ = slv_piece_.placing;            \
             const int slv_i_ = slv_piece_.box.lo[0];                                             \
             const int slv_width_ = slv_piece_.box.hi[0] - slv_i_;                                \
             const int slv_head_ = (slv_piece_.aligned_i - slv_i_) & (SLV_LANES - 1);             \

@@ -21,6 +21,7 @@
     enum { SLV_EACH_(SLV_NUMBER, __VA_ARGS__) };                                                 \
     const slv_geometry slv_geometry_ = geometry;                                                 \
     const slv_view *const slv_views_ = piece->views;                                             \
+    const slv_placing *const slv_placing_ SLV_MAY_IDLE_ = NULL;                                  \
     const slv_locator slv_locator_ = slv_locator_of(&slv_geometry_, piece->box);                 \
     const double *const slv_position_ = piece->swarm->position;                                  \
     const unsigned slv_own_uses_ SLV_MAY_IDLE_ = piece->swarm->own_uses;                         \

@@ -63,7 +63,7 @@ template <int Args> struct piece {
 /* Passed by value, so that it sits in constant memory and a recorded launch owns its copy. */
 template <int Args> struct table {
     static constexpr int fit = 3800 / sizeof(piece<Args>);
-    static constexpr int capacity = fit < 6 ? fit : 6;
+    static constexpr int capacity = fit < SLV_MOST_UNLISTED ? fit : SLV_MOST_UNLISTED;
 
     slv_geometry geometry;
     const int *halted;
@@ -78,6 +78,8 @@ template <int Args> struct table {
     float warp_share;
     unsigned blocks_ahead;
     slv_guard guard;
+
+    slv_listing listing; /* in place of the pieces, of which the first then has only its views */
 };
 
 /* One thread's tile. The last in a box slides back to fit, and skips what it repeats. */
@@ -87,12 +89,59 @@ struct place {
     bool inside;
 };
 
-template <int Args> __device__ __forceinline__ const piece<Args> &find_piece(const table<Args> &all)
+/* A listing is written before any launch that reads it is enqueued. */
+template <bool Listed, int Args>
+__device__ __forceinline__ decltype(auto) find_piece(const table<Args> &all)
 {
-    int found = 0;
-    while (found + 1 < all.count && blockIdx.x >= all.pieces[found + 1].first_block)
-        found++;
-    return all.pieces[found];
+    if constexpr (Listed) {
+        return slv_listed_piece(all.listing.pieces[all.listing.piece_of_block[blockIdx.x]]);
+    } else {
+        int found = 0;
+        while (found + 1 < all.count && blockIdx.x >= all.pieces[found + 1].first_block)
+            found++;
+        return all.pieces[found];
+    }
+}
+
+template <int Args>
+__device__ __forceinline__ const slv_view *views_of(const table<Args> &, const piece<Args> &mine)
+{
+    return mine.views;
+}
+
+template <int Args>
+__device__ __forceinline__ const slv_view *views_of(const table<Args> &all,
+                                                    const slv_listed_piece &)
+{
+    return all.pieces[0].views;
+}
+
+template <int Args> __device__ __forceinline__ const slv_placing *placing_of(const piece<Args> &)
+{
+    return nullptr;
+}
+
+__device__ __forceinline__ const slv_placing *placing_of(const slv_listed_piece &mine)
+{
+    return &mine.placing;
+}
+
+/* A thread takes one point, so that the smallest and thinnest pieces still fill their warps. */
+__device__ __forceinline__ place find_place(const slv_listed_piece &mine, tile, unsigned thread,
+                                            unsigned = 0)
+{
+    static_assert(block_threads == SLV_LISTED_POINTS);
+    const slv_box &box = mine.box;
+    const unsigned width = box.hi[0] - box.lo[0], rows = box.hi[1] - box.lo[1];
+    const unsigned last = width * rows * (box.hi[2] - box.lo[2]) - 1;
+    const unsigned wanted = (blockIdx.x - mine.first_block) * block_threads + thread;
+    const unsigned point = min(wanted, last), line = point / width, plane = line / rows;
+    return {box.lo[0] + (int)(point - line * width),
+            box.lo[1] + (int)(line - plane * rows),
+            box.lo[2] + (int)plane,
+            0,
+            0,
+            wanted <= last};
 }
 
 template <int Args>
@@ -164,9 +213,9 @@ __device__ __forceinline__ place part_of(place at, tile shape, int part)
 }
 
 /* Strikes the thread's own points, of which `own` has a bit for each. */
-template <int Rows, int Planes, int Args, typename Visit>
+template <int Rows, int Planes, typename Piece, typename Visit>
 __device__ __forceinline__ void inject(const trial &test, const slv_strikes &strikes,
-                                       const piece<Args> &mine, place at, unsigned own, Visit visit)
+                                       const Piece &mine, place at, unsigned own, Visit visit)
 {
     const slv_box &box = mine.box;
     const int64_t row = box.hi[0] - box.lo[0], plane = row * (box.hi[1] - box.lo[1]);
@@ -223,6 +272,9 @@ template <typename Loop> struct launcher {
     static choice choose(const slv_sweep *sweep)
     {
         if constexpr (!Loop::scatters) {
+            if (sweep->listing.blocks)
+                return {one_point, Loop::template kernel<1, 1, true>(),
+                        Loop::template careful<1, 1, true>()};
             if constexpr ((int)Loop::result_bytes <= most_large_bytes) {
                 const choice large = choice_of<large_tile, large_tile>();
                 if (count_blocks_of(sweep, large_tile) >= fewest_large_blocks &&
@@ -256,9 +308,9 @@ template <typename Loop> struct launcher {
 
     static int64_t count_blocks_of(const slv_sweep *sweep, tile shape)
     {
-        int64_t blocks = 0;
+        int64_t blocks = sweep->listing.blocks;
         piece<Loop::args> unused;
-        for (int p = 0; p < sweep->piece_count; p++)
+        for (int p = 0; p < sweep->piece_count && !sweep->listing.blocks; p++)
             blocks += cut(sweep->pieces[p], shape, unused);
         return blocks;
     }
@@ -290,6 +342,14 @@ template <typename Loop> struct launcher {
         launch_table all = {sweep->geometry, sweep->halted, stamps, 0, 0, {}};
         const bool careful = sweep->binned || slv_guard_is_active(sweep->guard);
         cudaError_t error = careful ? prepare_care(sweep, chosen.shape, all) : cudaSuccess;
+        const auto kernel = careful ? chosen.careful : chosen.kernel;
+        if (sweep->listing.blocks && error == cudaSuccess) {
+            all.listing = sweep->listing;
+            for (int arg = 0; arg < Loop::args; arg++)
+                all.pieces[0].views[arg] = sweep->pieces->views[arg];
+            return launch_overlapped(kernel, all.listing.blocks, block_threads, 0,
+                                     (cudaStream_t)stream, all);
+        }
         int64_t points = 0;
         for (int p = 0; p < sweep->piece_count && error == cudaSuccess;) {
             unsigned blocks = 0;
@@ -301,10 +361,10 @@ template <typename Loop> struct launcher {
                 points += (int64_t)(made.box.hi[0] - made.box.lo[0]) *
                           (made.box.hi[1] - made.box.lo[1]) * (made.box.hi[2] - made.box.lo[2]);
                 for (int arg = 0; arg < Loop::args; arg++)
-                    made.views[arg] = sweep->pieces[p].views[arg];
+                    made.views[arg] =
+                        slv_placed(sweep->pieces[p].views[arg], sweep->pieces[p].placing, arg);
             }
-            error = launch_overlapped(careful ? chosen.careful : chosen.kernel, blocks,
-                                      block_threads, 0, (cudaStream_t)stream, all);
+            error = launch_overlapped(kernel, blocks, block_threads, 0, (cudaStream_t)stream, all);
             all.first_partial += blocks;
         }
         return error;

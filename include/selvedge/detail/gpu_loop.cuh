@@ -110,7 +110,7 @@
 #define SLV_WEIGH_CONSTANT(type, name, n)
 
 #define SLV_GPU_KERNEL_(kernel, ...)                                                             \
-    template <int Rows, int Planes>                                                              \
+    template <int Rows, int Planes, bool Listed>                                                 \
     static __global__ void                                                                       \
     __launch_bounds__(slv_gpu::block_threads, slv_gpu::blocks_per_processor)                     \
     kernel(const __grid_constant__ slv_gpu::table<SLV_COUNT_(__VA_ARGS__)> slv_all_)
@@ -168,8 +168,9 @@
     SLV_GPU_KERNEL_(name##_carefully_, __VA_ARGS__)                                              \
     {                                                                                            \
         enum { SLV_EACH_(SLV_NUMBER, __VA_ARGS__) };                                             \
-        const auto &slv_piece_ = slv_gpu::find_piece(slv_all_);                                  \
-        const slv_view *const slv_views_ = slv_piece_.views;                                     \
+        const auto &slv_piece_ = slv_gpu::find_piece<Listed>(slv_all_);                          \
+        const slv_view *const slv_views_ = slv_gpu::views_of(slv_all_, slv_piece_);              \
+        const slv_placing *const slv_placing_ SLV_MAY_IDLE_ = slv_gpu::placing_of(slv_piece_);   \
         const slv_gpu::tile slv_shape_ = Rows > 1 ? slv_gpu::tile{Rows, Planes} : slv_all_.shape; \
         const int slv_parts_ = slv_shape_.rows * slv_shape_.planes / (Rows * Planes);            \
         double slv_partials_[SLV_COUNT_(__VA_ARGS__)] SLV_MAY_IDLE_ = {};                        \
@@ -190,8 +191,9 @@
     SLV_GPU_KERNEL_(name##_on_gpu_, __VA_ARGS__)                                                 \
     {                                                                                            \
         enum { SLV_EACH_(SLV_NUMBER, __VA_ARGS__) };                                             \
-        const auto &slv_piece_ = slv_gpu::find_piece(slv_all_);                                  \
-        const slv_view *const slv_views_ = slv_piece_.views;                                     \
+        const auto &slv_piece_ = slv_gpu::find_piece<Listed>(slv_all_);                          \
+        const slv_view *const slv_views_ = slv_gpu::views_of(slv_all_, slv_piece_);              \
+        const slv_placing *const slv_placing_ SLV_MAY_IDLE_ = slv_gpu::placing_of(slv_piece_);   \
         const auto slv_at_ = slv_gpu::find_place(slv_piece_, {Rows, Planes}, threadIdx.x);       \
         const int slv_i_ = slv_at_.i, slv_j_ = slv_at_.j, slv_k_ = slv_at_.k;                    \
         slv_gpu::follow_previous_launch();                                                       \
@@ -217,13 +219,13 @@
         static constexpr int args = SLV_COUNT_(__VA_ARGS__);                                     \
         enum { result_bytes = 0 SLV_EACH_(SLV_WEIGH, __VA_ARGS__) };                             \
         static constexpr bool scatters = SLV_SCATTERS_(__VA_ARGS__);                             \
-        template <int Rows, int Planes> static auto kernel()                                     \
+        template <int Rows, int Planes, bool Listed = false> static auto kernel()                \
         {                                                                                        \
-            return name##_on_gpu_<Rows, Planes>;                                                 \
+            return name##_on_gpu_<Rows, Planes, Listed>;                                         \
         }                                                                                        \
-        template <int Rows, int Planes> static auto careful()                                    \
+        template <int Rows, int Planes, bool Listed = false> static auto careful()               \
         {                                                                                        \
-            return name##_carefully_<Rows, Planes>;                                              \
+            return name##_carefully_<Rows, Planes, Listed>;                                      \
         }                                                                                        \
     };                                                                                           \
     }                                                                                            \

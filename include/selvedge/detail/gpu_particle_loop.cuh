@@ -91,6 +91,7 @@ int launch_particles(const slv_sweep *sweep, void *stream, uint64_t *stamps)
         const slv_geometry &slv_geometry_ = slv_all_.geometry;                                   \
         const slv_locator &slv_locator_ = slv_all_.locator;                                      \
         const slv_view *const slv_views_ = slv_all_.views;                                       \
+        const slv_placing *const slv_placing_ SLV_MAY_IDLE_ = nullptr;                           \
         const double *const slv_position_ = slv_all_.position;                                   \
         const slv_watch *const slv_watches_ SLV_MAY_IDLE_ = nullptr;                             \
         const unsigned slv_own_uses_ SLV_MAY_IDLE_ = slv_all_.own_uses;                          \

@@ -54,13 +54,49 @@ typedef struct slv_rows {
     void *(*find)(const slv_view *view, const slv_box *box, int j, int k);
 } slv_rows;
 
+/* Where a block of a refined level lies in its arrays, which all have one shape. */
+typedef struct slv_placing {
+    int64_t origin, row, plane;
+    int64_t mirror; /* of a wall kernel: from a ghost to what its first argument reads */
+} slv_placing;
+
+/* `placing` may be NULL. */
+SLV_FUNCTION slv_view slv_placed(slv_view view, const slv_placing *placing, int arg)
+{
+    if (placing) {
+        view.origin = placing->origin + (arg == 0 ? placing->mirror : 0);
+        view.strides.row = placing->row;
+        view.strides.plane = placing->plane;
+    }
+    return view;
+}
+
 /* A box to sweep, with a view for each argument. */
 typedef struct slv_piece {
     slv_box box;
     slv_view *views;
     int aligned_i;                 /* an index at which every row of every view is aligned */
     const struct slv_swarm *swarm; /* of a kernel over particles */
+    const slv_placing *placing;    /* lets many pieces share their views; usually NULL */
 } slv_piece;
+
+/* More pieces than a launch's arguments hold are listed in the GPU's memory. They share their
+ * views, and each thread block takes so many points of one, in the order of their rows. */
+#define SLV_MOST_UNLISTED 6
+#define SLV_LISTED_POINTS 128
+
+typedef struct slv_listed_piece {
+    slv_box box;
+    slv_placing placing;
+    int64_t first_point;
+    unsigned first_block;
+} slv_listed_piece;
+
+typedef struct slv_listing {
+    const slv_listed_piece *pieces;
+    const int *piece_of_block;
+    unsigned blocks; /* 0 if there is no listing */
+} slv_listing;
 
 /* One call of a kernel's loop. Scalars, constants and reductions use the first piece's views. The
  * CPU loop writes one partial result per reduction, and the GPU loop one per thread block. */
@@ -77,6 +113,8 @@ typedef struct slv_sweep {
     /* On the CPU: each reduction gets the terms of one piece's points, one after another, in place
      * of a partial result. */
     bool keeps_terms;
+
+    slv_listing listing;
 } slv_sweep;
 
 /* How far below and above its own index a point reads, along each axis. */

@@ -174,7 +174,8 @@ static void enqueue_sweep(slv_device *device, int queue, const slv_kernel *kerne
         slv_view views[SLV_MAX_USES];
         for (int n = 0; n < kernel->arg_count; n++) {
             const slv_arg_kind kind = kernel->args[n].kind;
-            views[n] = sweep->pieces[kind <= SLV_ARG_INOUT ? piece : 0].views[n];
+            views[n] = slv_placed(sweep->pieces[kind <= SLV_ARG_INOUT ? piece : 0].views[n],
+                                  sweep->pieces[piece].placing, n);
             if (kind == SLV_ARG_TERM)
                 views[n].data = (double *)views[n].data +
                                 (ptrdiff_t)piece * slv_partial_width(sweep->binned >> n & 1);
@@ -216,6 +217,25 @@ static void enqueue_copies(slv_device *device, int queue, const slv_copy *copies
     stamp_timed_work(device, queue, false);
     fake_enqueue_parts(stream(device, queue), run_copies, &head, sizeof head, copies,
                        (size_t)count * sizeof *copies);
+    stamp_timed_work(device, queue, true);
+}
+
+static bool run_remap(void *argument)
+{
+    slv_remap *remap = argument;
+    remap->to = fake_reach(remap->to, true);
+    remap->from = fake_reach(remap->from, true);
+    remap->later = fake_reach(remap->later, false);
+    remap->cell = fake_reach(remap->cell, false);
+    remap->strips = fake_reach(remap->strips, false);
+    slv_remap_on_host(remap);
+    return true;
+}
+
+static void enqueue_remap(slv_device *device, int queue, const slv_remap *remap)
+{
+    stamp_timed_work(device, queue, false);
+    fake_enqueue(stream(device, queue), run_remap, remap, sizeof *remap);
     stamp_timed_work(device, queue, true);
 }
 
@@ -346,6 +366,7 @@ static const slv_device_calls fake_calls = {
     .count_partials = count_partials,
     .sweep = enqueue_sweep,
     .copy = enqueue_copies,
+    .remap = enqueue_remap,
     .fold = enqueue_folds,
     .particles = fake_enqueue_particles,
     .transfer = transfer,

@@ -1,0 +1,206 @@
+#include "datawarehouse/refinement/hierarchy.h"
+
+#include "datawarehouse/wall.h"
+#include "runtime/geometry/family.h"
+#include "runtime/runtime.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void release(void *object)
+{
+    slv_hierarchy *hierarchy = object;
+    for (int level = 0; level < SLV_MAX_LEVELS && hierarchy->grids[level]; level++) {
+        slv_mosaic_free(hierarchy->grids[level]->mosaic);
+        free(hierarchy->costs[level].items);
+    }
+}
+
+static slv_grid *finer_grid(const slv_grid *coarser, int ratio, int patch)
+{
+    const slv_grid_info *info = &coarser->info;
+    slv_grid_desc desc = {0};
+    for (int axis = 0; axis < 3; axis++) {
+        desc.cells[axis] = axis < info->dimensions ? info->cells[axis] * ratio : 0;
+        desc.patch[axis] = patch;
+        desc.periodic[axis] = info->periodic[axis];
+        desc.lower[axis] = info->lower[axis];
+        desc.upper[axis] = info->upper[axis];
+    }
+    slv_grid *grid = slv_grid_create(coarser->rt, &desc);
+    if (!grid)
+        return NULL;
+    grid->depth = coarser->depth + 1;
+    for (int axis = 0; axis < 3; axis++)
+        grid->level[axis] = coarser->level[axis] + (axis < info->dimensions ? ratio / 2 : 0);
+    return slv_store_of(grid) ? grid : NULL;
+}
+
+slv_hierarchy *slv_hierarchy_create(slv_grid *base, const slv_adapt_desc *desc)
+{
+    slv_runtime *rt = base->rt;
+    slv_grid *grids[SLV_MAX_LEVELS] = {base};
+    for (int level = 1; level < desc->levels && !slv_failure(rt); level++)
+        grids[level] = finer_grid(grids[level - 1], desc->ratios[level - 1], desc->patch);
+    const size_t region_bytes = (size_t)desc->region_count * sizeof *desc->regions;
+    void *regions = region_bytes ? slv_adopt(rt, region_bytes, NULL) : NULL;
+    slv_store *store = slv_store_of(base);
+    slv_hierarchy *hierarchy = slv_failure(rt) ? NULL : slv_adopt(rt, sizeof *hierarchy, release);
+    if (!hierarchy || !store)
+        return NULL;
+
+    *hierarchy = (slv_hierarchy){.desc = *desc, .stale = true};
+    hierarchy->desc.regions = regions ? memcpy(regions, desc->regions, region_bytes) : NULL;
+    for (int level = 0; level < desc->levels; level++) {
+        hierarchy->grids[level] = grids[level];
+        grids[level]->hierarchy = hierarchy;
+        grids[level]->info.levels = desc->levels;
+    }
+    /* A prolongation takes its slopes from the neighbours. */
+    for (int axis = 0; axis < base->info.dimensions; axis++)
+        store->wanted_ghosts[axis] = slv_max(store->wanted_ghosts[axis], 1);
+    rt->declarations++;
+    return hierarchy;
+}
+
+const slv_mosaic *slv_mosaic_over(const slv_grid *level)
+{
+    const slv_hierarchy *hierarchy = level->hierarchy;
+    if (!hierarchy || level->depth + 1 == hierarchy->desc.levels)
+        return NULL;
+    const slv_mosaic *mosaic = hierarchy->grids[level->depth + 1]->mosaic;
+    return mosaic && mosaic->bricks.count > 0 ? mosaic : NULL;
+}
+
+int slv_levels_in_use(const slv_hierarchy *hierarchy)
+{
+    int count = 1;
+    while (slv_mosaic_over(hierarchy->grids[count - 1]))
+        count++;
+    return count;
+}
+
+void slv_update_twins(slv_hierarchy *hierarchy)
+{
+    for (slv_var *base = hierarchy->grids[0]->store->vars; base; base = base->next) {
+        slv_var *var = base;
+        for (int level = 1; slv_is_refinable(base) && level < hierarchy->desc.levels; level++) {
+            slv_var_desc desc = slv_var_describe(base).desc;
+            desc.stage_of = NULL;
+            desc.stage_time = 0;
+            if (!var->finer && !(var->finer = slv_var_create(hierarchy->grids[level], &desc)))
+                return;
+            var = var->finer;
+            var->base = base;
+            /* Only new arrays are sure to have zeros beyond a wall. */
+            hierarchy->stale |= var->has_value && (slv_zero_walls(base) & ~slv_zero_walls(var));
+            memcpy((void *)var->walls, (const void *)base->walls, sizeof var->walls);
+        }
+    }
+}
+
+void slv_outdate_twins(slv_var *var)
+{
+    if (!var->grid->hierarchy)
+        return;
+    var->grid->hierarchy->stale = true;
+    var->grid->rt->declarations++;
+    for (slv_var *twin = var->finer; twin; twin = twin->finer)
+        twin->has_value = false;
+}
+
+void slv_renew_arrays(slv_grid *level)
+{
+    const slv_mosaic *mosaic = level->mosaic;
+    slv_store *store = level->store;
+    store->block_count = mosaic->own.count > 0;
+    store->blocks[0] = (slv_block){.space = level->rt->device ? SLV_GPU : SLV_HOST};
+    store->elements = mosaic->elements;
+    for (slv_var *var = store->vars; var; var = var->next)
+        var->field = slv_field_for(var);
+}
+
+slv_array slv_brick_array(const slv_var *var, const slv_brick *brick)
+{
+    slv_array array = var->field.arrays[0];
+    array.origin = brick->placing.origin;
+    array.strides.row = brick->placing.row;
+    array.strides.plane = brick->placing.plane;
+    return array;
+}
+
+typedef struct tour {
+    const slv_var *var;
+    const slv_mosaic *finer;
+    slv_point_visitor *visit;
+    void *context;
+    slv_arena arena;
+} tour;
+
+static void visit_cells(tour *it, const slv_array *array, slv_box points)
+{
+    const slv_var *var = it->var;
+    const slv_boxes bare =
+        slv_cover_of(&it->arena, var->grid, it->finer, var->stagger, points).bare;
+    SLV_FOR_EACH (box, bare)
+        it->visit(var, array, *box, it->context);
+}
+
+static void visit_all(void *context)
+{
+    tour *it = context;
+    const slv_var *var = it->var;
+    const slv_store *store = var->grid->store;
+    for (int block = 0; var->grid->depth == 0 && block < store->block_count; block++)
+        visit_cells(it, &var->field.arrays[block], slv_own_points(var, &store->blocks[block]));
+    for (int n = 0; var->grid->depth > 0 && n < var->grid->mosaic->own.count; n++) {
+        const slv_brick *brick = &var->grid->mosaic->own.items[n];
+        const slv_array array = slv_brick_array(var, brick);
+        visit_cells(it, &array, slv_points_of(var->grid, var->stagger, brick->cells));
+    }
+}
+
+void slv_visit_points(const slv_var *var, bool bare, slv_point_visitor *visit, void *context)
+{
+    tour it = {var, bare ? slv_mosaic_over(var->grid) : NULL, visit, .context = context};
+    if (!slv_arena_try(&it.arena, visit_all, &it))
+        slv_fail(var->grid->rt, SLV_NO_MEMORY, "rank %d has no memory to go through \"%s\"",
+                 var->grid->rt->rank, var->name);
+    slv_arena_free(&it.arena);
+}
+
+/* The ghosts of a level, and the slopes that they are interpolated with, find all their cells on
+ * the level before. */
+void slv_nest(slv_arena *arena, const slv_hierarchy *hierarchy, slv_patch_set *patches)
+{
+    const int *ghosts = hierarchy->grids[0]->store->ghosts;
+    for (int level = hierarchy->desc.levels - 1; level > 0; level--) {
+        const slv_grid *fine = hierarchy->grids[level];
+        const slv_grid *coarse = hierarchy->grids[level - 1];
+        slv_tidy_patches(&patches[level]);
+        for (int n = 0; level > 1 && n < patches[level].count; n++) {
+            const slv_box cells = slv_cells_of(fine, slv_box_of_run(patches[level].items[n]));
+            const slv_box under = slv_cells_over(coarse, fine, slv_box_grow(cells, ghosts));
+            slv_add_patches_under(arena, &patches[level - 1], coarse,
+                                  slv_box_grow(under, (int[3]){1, 1, 1}));
+        }
+    }
+}
+
+slv_level_info slv_grid_describe_level(const slv_grid *grid, int level)
+{
+    if (!grid || level < 0 || level >= grid->info.levels)
+        return (slv_level_info){0};
+    if (level == 0)
+        return (slv_level_info){grid->info, grid->info.cell_count, grid->info.patch_count,
+                                &grid->all_cells, 1};
+    const slv_grid *fine = grid->hierarchy->grids[level];
+    slv_level_info info = {.grid = fine->info};
+    for (int n = 0; fine->mosaic && n < fine->mosaic->bricks.count; n++) {
+        info.cell_count += slv_box_volume(fine->mosaic->cells[n]);
+        info.patch_count += slv_box_volume(fine->mosaic->bricks.items[n].patches);
+        info.blocks = fine->mosaic->cells;
+        info.block_count++;
+    }
+    return info;
+}

@@ -1,0 +1,81 @@
+/* The levels of an adapted grid. Each finer level is a grid of its own, of which a mosaic says what
+ * exists, and each variable has a twin there. Users see only level 0 and its variables. */
+#ifndef SLV_DATAWAREHOUSE_REFINEMENT_HIERARCHY_H
+#define SLV_DATAWAREHOUSE_REFINEMENT_HIERARCHY_H
+
+#include "datawarehouse/refinement/mosaic.h"
+#include "datawarehouse/variable.h"
+
+#include <selvedge/adapt.h>
+
+typedef struct slv_hierarchy {
+    slv_adapt_desc desc; /* with every default resolved */
+    slv_grid *grids[SLV_MAX_LEVELS];
+
+    /* What each level's patches cost at the balancer's last review, sorted; from malloc. */
+    slv_dealt_patches costs[SLV_MAX_LEVELS];
+
+    bool stale; /* the finer levels must be laid out and filled anew before a graph runs */
+} slv_hierarchy;
+
+/* `desc` has been checked. The finer levels start without patches. NULL is a recorded failure. */
+slv_hierarchy *slv_hierarchy_create(slv_grid *base, const slv_adapt_desc *desc);
+
+static inline const slv_grid *slv_base_of(const slv_grid *level)
+{
+    return level->hierarchy->grids[0];
+}
+
+/* Level 0, and those after it that have patches. */
+int slv_levels_in_use(const slv_hierarchy *hierarchy);
+
+/* The next level's mosaic, or NULL if that has no patches. */
+const slv_mosaic *slv_mosaic_over(const slv_grid *level);
+
+static inline int slv_ratio_to_coarser(const slv_grid *level)
+{
+    return level->hierarchy->desc.ratios[level->depth - 1];
+}
+
+/* Whether a variable of an adapted grid can be on its finer levels. */
+static inline bool slv_is_refinable(const slv_var *var)
+{
+    return !var->particles && var->centering != SLV_PER_PATCH && var->centering != SLV_NODE;
+}
+
+/* Gives each variable its twins, and those their walls. May record a failure. */
+void slv_update_twins(slv_hierarchy *hierarchy);
+
+static inline slv_var *slv_twin_on(const slv_var *var, int level)
+{
+    for (; level > 0; level--)
+        var = var->finer;
+    return (slv_var *)var;
+}
+
+/* The twin on the next level, if that holds values. */
+static inline slv_var *slv_finer_with_value(const slv_var *var)
+{
+    return var->finer && var->finer->has_value && slv_mosaic_over(var->grid) ? var->finer : NULL;
+}
+
+/* Has the finer levels take a variable's values from level 0, which has been given new ones. */
+void slv_outdate_twins(slv_var *var);
+
+/* Gives a finer level's variables arrays for its present mosaic, without memory. The caller must
+ * have taken the old ones. */
+void slv_renew_arrays(slv_grid *level);
+
+/* One brick of a variable on the host, as an array that owns nothing. */
+slv_array slv_brick_array(const slv_var *var, const slv_brick *brick);
+
+/* Visits the points that any grid's variable has on this rank, on the host, box by box. Orphans are
+ * left out, and so is what the next level covers if `bare`. May record a failure. */
+typedef void slv_point_visitor(const slv_var *var, const slv_array *array, slv_box points,
+                               void *context);
+void slv_visit_points(const slv_var *var, bool bare, slv_point_visitor *visit, void *context);
+
+/* Adds to each level's patches what the next needs around it, and tidies them. */
+void slv_nest(slv_arena *arena, const slv_hierarchy *hierarchy, slv_patch_set *patches);
+
+#endif
