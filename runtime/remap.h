@@ -50,6 +50,15 @@ typedef struct slv_remap {
     double steepest; /* a slope is at most so many times either of its differences */
 } slv_remap;
 
+/* The most that makes no new extrema. Below 1 it would flatten straight lines too. */
+static inline double slv_steepest_slope(const int finer[3], int face_axis)
+{
+    double farthest = 0; /* of a fine point from the middle of its coarse one, over all the axes */
+    for (int axis = 0; axis < 3; axis++)
+        farthest += axis == face_axis ? 0 : 0.5 - 0.5 / (1 << finer[axis]);
+    return farthest > 0.5 ? fmax(1 / farthest, 1) : 2;
+}
+
 /* Of a blend or an addition. */
 SLV_FUNCTION double slv_remap_weight(const slv_remap *remap)
 {

@@ -48,12 +48,14 @@ static int axis_to_cut(slv_dealt_patches patches)
     return slv_box_length(bounds, 0) > 2 * slv_box_length(bounds, axis) ? 0 : axis;
 }
 
-/* How many patches come nearest to this part of the cost. */
+/* How many patches come nearest to this part of the cost. Without any, they are counted. */
 static int count_up_to(slv_dealt_patches patches, double part)
 {
     double left = 0;
     SLV_FOR_EACH (patch, patches)
         left += part * patch->cost;
+    if (left == 0)
+        return (int)(part * patches.count);
     int count = 0;
     for (; count < patches.count && patches.items[count].cost <= 2 * left; count++)
         left -= patches.items[count].cost;

@@ -5,10 +5,6 @@
 #include "runtime/runtime.h"
 #include "scheduler/particle_task.h"
 
-/* So much of a tile's time is spread evenly, so that an estimate can recover when the load moves.
- */
-#define EVEN_PART 0.1
-
 /* What a cost is shared out by. */
 typedef enum basis {
     BY_CELLS,
@@ -46,14 +42,14 @@ static void spread_tile(const slv_node *node, const int64_t *earlier, double *co
 {
     const slv_task *task = node->task;
     const bool by_patch = task->grid->patch_times && !task->desc.kernel && !task->desc.any_box;
-    const double even = by_patch ? 0 : EVEN_PART;
+    const double even = by_patch ? 0 : SLV_EVEN_PART;
     if (even > 0)
         spread(task->grid, node->cells, even * node->seconds, BY_CELLS, NULL, costs);
     spread(task->grid, node->cells, (1 - even) * node->seconds,
            by_patch ? BY_CALLS : BY_EARLIER_COSTS, earlier, costs);
 }
 
-static double cost_of_patch(slv_var *var, const slv_view *view, slv_box patch)
+double slv_cost_of_patch(slv_var *var, const slv_view *view, slv_box patch)
 {
     const slv_box points = slv_points_in_patches(var, patch);
     double sum = 0;
@@ -78,7 +74,7 @@ double slv_given_costs(slv_var *var, double *costs)
     for (int block = 0; block < store->block_count && slv_var_bring_to_host(var); block++) {
         const slv_view view = slv_array_view(&var->field.arrays[block], SLV_HOST);
         SLV_FOR_BOX (store->blocks[block].patches, i, j, k) {
-            const double cost = cost_of_patch(var, &view, slv_box_at(i, j, k));
+            const double cost = slv_cost_of_patch(var, &view, slv_box_at(i, j, k));
             total += cost;
             if (costs)
                 spread(var->grid, slv_cells_of(var->grid, slv_box_at(i, j, k)), cost, BY_CELLS,

@@ -7,7 +7,12 @@
 
 #include "scheduler/program.h"
 
+/* So much of a tile's time is spread evenly, so that an estimate can recover when the load moves.
+ */
+#define SLV_EVEN_PART 0.1
+
 /* A negative or non-finite value is a recorded failure. */
+double slv_cost_of_patch(slv_var *var, const slv_view *view, slv_box patch);
 double slv_given_costs(slv_var *var, double *costs);
 
 /* In seconds since slv_forget_costs. A tile's time is shared among its patches by the times of

@@ -165,6 +165,8 @@ static void emit_portion(const slv_tier *tier, const slv_job *work, const portio
     declare_touches(c, node, work->step, it);
     slv_guard_node(c, node, work->task, twin);
     node->task = work->task;
+    SLV_FOR_EACH (plot, it->plots)
+        node->cells = slv_box_around(node->cells, slv_cells_under(tier->grid, plot->box));
 }
 
 static void emit_plots(const slv_tier *tier, const slv_job *work, slv_plots plots)

@@ -155,15 +155,12 @@ static slv_remap remap_for(const slv_haul *haul)
                        .factor = haul->factor,
                        .offset = haul->offset,
                        .face_axis = slv_face_axis(haul->var->stagger)};
-    double farthest = 0; /* of a fine point from the middle of its coarse one, over all the axes */
     for (int axis = 0; axis < 3; axis++) {
         const slv_grid *source = route->from->grid;
         remap.finer[axis] = abs(route->finer[axis]);
         remap.walled[axis] = slv_has_walls(source, axis) ? source->info.cells[axis] : 0;
-        farthest += axis == remap.face_axis ? 0 : 0.5 - 0.5 / (1 << remap.finer[axis]);
     }
-    /* This makes no new extrema, but below 1 it would flatten straight lines too. */
-    remap.steepest = farthest > 0.5 ? fmax(1 / farthest, 1) : 2;
+    remap.steepest = slv_steepest_slope(remap.finer, remap.face_axis);
     return remap;
 }
 

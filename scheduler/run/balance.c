@@ -7,6 +7,8 @@
 #include "runtime/geometry/partition.h"
 #include "runtime/runtime.h"
 #include "scheduler/execute/costs.h"
+#include "scheduler/refinement/level_costs.h"
+#include "scheduler/refinement/support.h"
 
 #include <stdlib.h>
 
@@ -78,6 +80,9 @@ const char *slv_balance_fault(const slv_graph *graph, const slv_run_desc *desc)
         return NULL;
     if (!costs && graph->rt->device)
         return "costs cannot be measured on a GPU, so balancing there needs balance.costs";
+    const slv_hierarchy *hierarchy = slv_hierarchy_of(graph);
+    if (hierarchy && costs && (costs->grid->hierarchy != hierarchy || !slv_is_refinable(costs)))
+        return "the costs of a refined grid must be on its cells or faces";
     if (root->info.patch_count > SLV_MAX_BALANCED_PATCHES)
         return "a balanced grid may have at most 4194304 patches; make them larger";
     if (has_collective(root))
@@ -92,8 +97,12 @@ slv_balancer slv_balance_begin(const slv_graph *graph, const slv_run_desc *desc,
     if (graph->rt->times_tiles)
         root->patch_times =
             slv_calloc(graph->rt, (size_t)root->info.patch_count, sizeof *root->patch_times);
-    return (slv_balancer){root, desc, steps_between_reviews(graph->rt, &desc->balance),
-                          .due = step + 1, .since = step};
+    return (slv_balancer){root,
+                          root ? slv_hierarchy_of(graph) : NULL,
+                          desc,
+                          steps_between_reviews(graph->rt, &desc->balance),
+                          .due = step + 1,
+                          .since = step};
 }
 
 void slv_balance_end(slv_balancer *balancer)
@@ -165,6 +174,36 @@ static bool gather_costs(slv_balancer *b, const slv_program *program, double tot
     return true;
 }
 
+/* Levels run one after another, so each is balanced by itself, and their highest costs add up. */
+typedef struct loads {
+    int levels;
+    double highest[SLV_MAX_LEVELS];
+    double total[SLV_MAX_LEVELS];
+} loads;
+
+static double sum_of(const double *values, int count)
+{
+    double sum = 0;
+    for (int n = 0; n < count; n++)
+        sum += values[n];
+    return sum;
+}
+
+/* False is an agreed failure. */
+static bool weigh_loads(const slv_balancer *b, const slv_program *program, loads *all)
+{
+    slv_runtime *rt = program->rt;
+    all->levels = b->hierarchy ? slv_levels_in_use(b->hierarchy) : 1;
+    double own[SLV_MAX_LEVELS] = {own_costs(b, program, NULL)};
+    for (int level = 1; level < all->levels && !slv_failure(rt); level++)
+        own[level] = slv_level_cost(program, b->hierarchy->grids[level], b->desc->balance.costs);
+    if (slv_agree(rt))
+        return false;
+    SLV_MPI(MPI_Allreduce(own, all->total, all->levels, MPI_DOUBLE, MPI_SUM, rt->comm));
+    SLV_MPI(MPI_Allreduce(own, all->highest, all->levels, MPI_DOUBLE, MPI_MAX, rt->comm));
+    return true;
+}
+
 typedef struct proposal {
     const slv_balancer *balancer;
     slv_arena arena;
@@ -191,16 +230,31 @@ static void propose(const slv_balancer *b, proposal *made)
         slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory to balance the load", rt->rank);
 }
 
+/* The finer levels move when the graph is next prepared. False is an agreed failure. */
+static bool move(const slv_balancer *b, const proposal *best)
+{
+    if (b->hierarchy) {
+        b->hierarchy->stale = true;
+        b->root->rt->declarations++;
+    }
+    return best->part >= 1 || !slv_relayout(b->root, best->layout);
+}
+
 static bool search_and_move(slv_balancer *b, const slv_program *program, slv_prospect prospect,
-                            double total)
+                            const loads *all)
 {
     const double start = slv_seconds();
-    proposal best = {0};
-    if (gather_costs(b, program, total))
+    proposal best = {.part = 1};
+    if (all->total[0] > 0 && gather_costs(b, program, all->total[0]))
         propose(b, &best);
+    double highest = fmin(best.part, 1) * all->highest[0];
+    for (int level = 1; level < all->levels; level++)
+        highest += all->highest[level] *
+                   slv_reprice_level(program, b->hierarchy->grids[level], b->desc->balance.costs);
     b->search_seconds = slv_seconds() - start;
-    const bool moved = !slv_agree(program->rt) && slv_move_pays(prospect, best.part) &&
-                       !slv_relayout(b->root, best.layout);
+    const bool moved = !slv_agree(program->rt) &&
+                       slv_move_pays(prospect, highest / sum_of(all->highest, all->levels)) &&
+                       move(b, &best);
     if (moved)
         b->move_seconds = slv_seconds() - start - b->search_seconds;
     slv_arena_free(&best.arena);
@@ -212,16 +266,17 @@ static bool judge_steps(slv_balancer *b, const slv_program *program, slv_run_res
 {
     slv_runtime *rt = program->rt;
     const double steps = (double)(so_far->steps - b->at_start.steps);
-    struct {
-        double cost, step_seconds, price, search_seconds, total;
-    } most = {own_costs(b, program, NULL), (so_far->seconds - b->at_start.seconds) / steps,
-              price_of_move(b, program), b->search_seconds, 0};
-    if (slv_agree(rt))
+    loads all;
+    if (!weigh_loads(b, program, &all))
         return false;
-    SLV_MPI(MPI_Allreduce(&most.cost, &most.total, 1, MPI_DOUBLE, MPI_SUM, rt->comm));
+    struct {
+        double step_seconds, price, search_seconds;
+    } most = {(so_far->seconds - b->at_start.seconds) / steps, price_of_move(b, program),
+              b->search_seconds};
     SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &most, sizeof most / sizeof(double), MPI_DOUBLE, MPI_MAX,
                           rt->comm));
-    so_far->imbalance = most.total > 0 ? most.cost * rt->ranks / most.total : 1;
+    const double total = sum_of(all.total, all.levels);
+    so_far->imbalance = total > 0 ? sum_of(all.highest, all.levels) * rt->ranks / total : 1;
 
     if (1 / so_far->imbalance >= 1 - LEAST_GAIN)
         b->since = so_far->steps;
@@ -232,7 +287,7 @@ static bool judge_steps(slv_balancer *b, const slv_program *program, slv_run_res
     if (!slv_move_pays(at_best, 1 / so_far->imbalance))
         return false;
     b->since = so_far->steps;
-    return search_and_move(b, program, prospect, most.total);
+    return search_and_move(b, program, prospect, &all);
 }
 
 bool slv_balance_review(slv_balancer *balancer, const slv_program *program, slv_run_result *so_far)

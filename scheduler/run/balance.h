@@ -7,7 +7,8 @@
 #include <selvedge/run.h>
 
 typedef struct slv_balancer {
-    slv_grid *root; /* NULL if the run is not balanced */
+    slv_grid *root;                  /* NULL if the run is not balanced */
+    struct slv_hierarchy *hierarchy; /* NULL unless the grid has levels */
     const slv_run_desc *desc;
     int64_t every;
     int64_t due;    /* the step after which it next looks */

@@ -1,5 +1,5 @@
 # One program holds every suite, since starting MPI and CUDA takes longer than most tests do.
-file(GLOB sources CONFIGURE_DEPENDS *.c support/*.c property/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c support/*.c property/*.c refinement/*.c)
 list(FILTER sources EXCLUDE REGEX "kernels\\.c$")
 add_executable(test_library ${sources})
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *kernels.c)
@@ -34,6 +34,8 @@ endfunction()
 
 add_suites(property 5 threads property)
 add_suites(halos 4 "" halos levels loops balancing)
+add_suites(refined_property 5 threads refined_property)
+add_suites(refinement 3 "" refined_accuracy refined_runs)
 add_suites(failures 5 threads failures)
 add_suites(economy 4 threads economy)
 add_suites(runs 5 threads runs rejection batches ranks split)

@@ -1,6 +1,5 @@
 /* Random programs get the bits of a naive serial evaluation, wherever they run.
  *
- * PROPERTY_SEED sets the first seed, PROPERTY_CASES the number of cases in each test, and
  * PROPERTY_VERBOSE prints each case before it runs, for those that crash or hang. */
 #include "datawarehouse/store.h"
 #include "property/declare.h"
@@ -10,6 +9,7 @@
 #include "support/balancing.h"
 #include "support/models.h"
 #include "support/random.h"
+#include "support/seeds.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -17,8 +17,7 @@
 
 enum {
     CASES_ON_ONE_RANK = 60,
-    CASES_ON_MANY_RANKS = 15,
-    FEWER_ON_A_REAL_GPU = 4
+    CASES_ON_MANY_RANKS = 15
 };
 
 /* What a case does that must not change its results. */
@@ -26,12 +25,6 @@ static struct {
     bool streams;
     bool rejects; /* each step is first tried at twice its length */
 } twists;
-
-static long setting(const char *name, long usual)
-{
-    const char *text = getenv(name);
-    return text ? strtol(text, NULL, 10) : usual;
-}
 
 static void report(const scenario *s, int run, const char *what, double actual, double expected)
 {
@@ -161,7 +154,7 @@ static void check_case(void)
     world expected[MOST_RUNS] = {0};
     generate_scenario(&s, here.seed);
     predict_on_first_rank(&s, expected);
-    if (setting("PROPERTY_VERBOSE", 0) && here.rank == 0) {
+    if (getenv("PROPERTY_VERBOSE") && here.rank == 0) {
         fprintf(stderr, "PROPERTY_SEED=%" PRIu64 "\n", here.seed);
         print_scenario(&s);
     }
@@ -181,7 +174,7 @@ static void check_case(void)
     snprintf(flags, sizeof flags, "--threads %d %s %s %s %s %s", roll(&own, 1, 4), guard,
              splits_messages ? "--max-message-bytes 200" : "", is_timed ? "--stall-report 100" : "",
              is_checked ? "--check" : "", delegates ? "--tree-shape mpi" : "");
-    if (setting("PROPERTY_VERBOSE", 0))
+    if (getenv("PROPERTY_VERBOSE"))
         fprintf(stderr, "rank %d: %s\n", here.rank, flags);
     declare_data(&d, &s, start(flags));
     assert_fine(d.rt);
@@ -201,13 +194,7 @@ static void check_case(void)
 
 static void random_programs_match_a_serial_evaluation(void)
 {
-    const long usual = (here.ranks == 1 ? CASES_ON_ONE_RANK : CASES_ON_MANY_RANKS) /
-                       (here.real_gpu ? FEWER_ON_A_REAL_GPU : 1);
-    const long first = setting("PROPERTY_SEED", 1000000L * (100 * here.ranks + (int)here.device));
-    for (long n = 0; n < setting("PROPERTY_CASES", usual); n++) {
-        here.seed = (uint64_t)(first + n);
-        check_case();
-    }
+    for_each_seed(here.ranks == 1 ? CASES_ON_ONE_RANK : CASES_ON_MANY_RANKS, check_case);
 }
 
 const test property_tests[] = {

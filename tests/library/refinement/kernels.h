@@ -1,0 +1,30 @@
+#ifndef TESTS_REFINEMENT_KERNELS_H
+#define TESTS_REFINEMENT_KERNELS_H
+
+#include <selvedge/core.h>
+
+/* What a flow carries: two components, one twice the other. */
+enum {
+    CARRIED = 2
+};
+
+/* A smooth wave with period 1, from 0 to about 1. It needs no libm, so any device has its bits. */
+SLV_FUNCTION double wave_at(double x)
+{
+    const double part = x - (double)(int64_t)(x + 1024) + 1024;
+    const double hump = 4 * part * (1 - part);
+    return hump * hump * hump * hump;
+}
+
+typedef struct face_rule {
+    int axis;
+    double upwinding; /* from 0, for a central flux, to 1 */
+} face_rule;
+
+SLV_BEGIN_C
+extern const slv_kernel carry_across; /* u, speed, constant face_rule, flux */
+extern const slv_kernel apply_fluxes; /* u, three fluxes, dt, constant part of it, next, mass */
+extern const slv_kernel wall_of_time; /* a wall's: time */
+SLV_END_C
+
+#endif

@@ -1,0 +1,461 @@
+/* How a refined grid gets on with the rest of a run, and what it refuses. */
+#include "datawarehouse/refinement/hierarchy.h"
+#include "refinement/flow.h"
+#include "refinement/random_flags.h"
+#include "suites.h"
+#include "support/allocations.h"
+#include "support/capture.h"
+#include "support/spy.h"
+#include "support/walk.h"
+
+#include <selvedge/profile.h>
+#include <string.h>
+
+#define ADAPT(grid, ...) slv_grid_adapt(grid, &(slv_adapt_desc){__VA_ARGS__})
+
+static const slv_refined_region corner = {2, {0, 0, 0}, {0.3, 0.3, 0.3}};
+static const flow_desc square = {{{24, 24}, .patch = {4, 4}}, .upwinding = 1, .swirls = true};
+
+static flow *refined_flow(const char *flags)
+{
+    flow *it = make_flow(start(flags), &square);
+    ADAPT(it->grid, .levels = 3, .patch = 4, .regions = &corner, .region_count = 1);
+    slv_run_once(it->init);
+    assert_fine(it->rt);
+    return it;
+}
+
+/* Its uses are a variable, dt, the stable step, the time over all steps, and that of the last. */
+static slv_status count_steps(const slv_patch *patch)
+{
+    const double *spacing = patch->geometry->spacing;
+    const double area = (double)slv_box_volume(patch->box) * spacing[0] * spacing[1];
+    SLV_VALUE(double, patch->views[2]) = spacing[0] * spacing[0];
+    SLV_VALUE(double, patch->views[3]) = area * SLV_VALUE(double, patch->views[1]);
+    SLV_VALUE(double, patch->views[4]) = area;
+    return SLV_OK;
+}
+
+static void reductions_skip_covered_cells_and_know_of_substeps(void)
+{
+    for (int lock_step = 0; lock_step < 2; lock_step++) {
+        slv_runtime *rt = start("");
+        slv_grid *grid = GRID(rt, {16, 16}, .patch = {3, 5});
+        slv_var *u = VARIABLE(grid, "u");
+        slv_scalar *stable = SCALAR(rt, "stable", SLV_REDUCE_MIN);
+        slv_scalar *time = SCALAR(rt, "time in all", SLV_REDUCE_SUM, .over_substeps = true);
+        slv_scalar *area = SCALAR(rt, "area", SLV_REDUCE_SUM);
+        slv_graph *step = slv_graph_create(rt, "step");
+        ADD(step, .function = count_steps,
+            .uses = {slv_reads_old(u, 0), slv_reads_scalar(slv_dt(rt)), slv_reduces(stable),
+                     slv_reduces(time), slv_reduces(area)});
+        give_numbers(u);
+        ADAPT(grid, .levels = 3, .ratios = {4, 2}, .patch = 4, .lock_step = lock_step,
+              .regions = &corner, .region_count = 1);
+        slv_run_once(step);
+        RUN(step, .max_steps = 3, .dt.from = stable);
+        const double dt = (lock_step ? 1.0 : 8.0) / (128 * 128);
+        assert_exactly(slv_scalar_get(slv_dt(rt)), dt);
+        assert_exactly(slv_scalar_get(time), dt);
+        assert_exactly(slv_scalar_get(area), 1);
+        finish(rt);
+    }
+}
+
+/* Flags the cells that hold the point (0.3, 0.3). */
+static slv_status flag_one_point(const slv_patch *patch)
+{
+    const int at = (int)(0.3 * patch->geometry->cells[0]);
+    SLV_FOR_BOX (patch->box, i, j, k)
+        SLV_ELEMENT(int, patch->views[0], i, j, k) = i == at && j == at;
+    return SLV_OK;
+}
+
+static void follow_one_point(slv_runtime *rt, slv_grid *grid, int levels)
+{
+    slv_var *flags = VARIABLE(grid, "flags", .type = SLV_INT);
+    slv_graph *flagging = slv_graph_create(rt, "flagging");
+    ADD(flagging, .function = flag_one_point, .uses = {slv_computes(flags)});
+    ADAPT(grid, .levels = levels, .patch = 4, .flagging = flagging, .flags = flags);
+}
+
+static double value_on(slv_var *var, int level, int i, int j)
+{
+    double value = 0;
+    slv_var_read_level(var, level, slv_box_at(i, j, 0), &value);
+    assert_fine(var->grid->rt);
+    return value;
+}
+
+static void new_levels_take_their_first_values_from_init_if_it_can_run_again(void)
+{
+    for (int modifies = 0; modifies < 2; modifies++) {
+        slv_runtime *rt = start("");
+        slv_grid *grid = GRID(rt, .cells = {10, 10});
+        slv_var *u = VARIABLE(grid, "u");
+        slv_var *copy = VARIABLE(grid, "copy");
+        slv_scalar *one = SCALAR(rt, "one", .value = 1);
+        give_numbers(u);
+        slv_graph *init = slv_graph_create(rt, "init");
+        if (modifies)
+            ADD(init, .kernel = &add_scalar, .uses = {slv_modifies(u), slv_reads_scalar(one)});
+        else
+            ADD(init, .kernel = &number_points, .uses = {slv_computes(u)});
+        slv_graph *step = slv_graph_create(rt, "step");
+        ADD(step, .kernel = &add_one, .uses = {slv_reads_old(u, 0), slv_computes(copy)});
+        follow_one_point(rt, grid, 4);
+        const slv_run_result ran = RUN(step, .init = init, .max_steps = 9);
+        assert_int_equal(ran.regrids, 2);
+        const double coarse_index = (24 + 0.5) / 8 - 0.5;
+        assert_exactly(value_on(u, 3, 24, 24),
+                       modifies ? coarse_index * (1 + NUMBER_BASE) + 1 : 24 * (1 + NUMBER_BASE));
+        assert_exactly(value_on(u, 3, 79, 79), value_on(u, 0, 9, 9));
+        finish(rt);
+    }
+}
+
+static void memory_follows_the_patches_and_not_the_finest_grid(void)
+{
+    slv_runtime *rt = start("");
+    slv_grid *grid = GRID(rt, .cells = {4096, 64});
+    slv_var *u = VARIABLE(grid, "u");
+    const slv_refined_region speck = {SLV_MAX_LEVELS - 1, {0.5, 0.5}, {0.500001, 0.500001}};
+    ADAPT(grid, .levels = SLV_MAX_LEVELS, .regions = &speck, .region_count = 1);
+    give_numbers(u);
+    assert_true(measure(u).count < 2 * slv_grid_describe(grid).cell_count);
+    assert_true(slv_grid_describe_level(grid, SLV_MAX_LEVELS - 1).cell_count > 0);
+    finish(rt);
+}
+
+static void a_deeper_stencil_later_keeps_the_values_and_nests_again(void)
+{
+    flow *it = refined_flow("");
+    RUN(it->step, .max_steps = 2, .dt.value = step_for(it, 1));
+    const slv_var_stats before = measure(it->u);
+    const int64_t cells = slv_grid_describe_level(it->grid, 1).cell_count;
+    double finest[2][CARRIED];
+    slv_var_read_level(it->u, 2, slv_box_at(5, 7, 0), finest[0]);
+    slv_graph *deep = slv_graph_create(it->rt, "deep");
+    ADD(deep, .function = do_nothing, .uses = {slv_reads_old(it->u, 12)});
+    slv_run_once(deep);
+    assert_true(slv_grid_describe_level(it->grid, 1).cell_count > cells);
+    assert_true(fabs(measure(it->u).sum / before.sum - 1) < 1e-14);
+    slv_var_read_level(it->u, 2, slv_box_at(5, 7, 0), finest[1]);
+    assert_memory_equal(finest[0], finest[1], sizeof finest[0]);
+    finish(it->rt);
+}
+
+static void steps_between_regrids_allocate_nothing(void)
+{
+    flow *it = refined_flow("--threads 2");
+    int64_t allocations[2];
+    for (int run = 0; run < 3; run++) {
+        const int64_t before = count_allocations();
+        RUN(it->step, .max_steps = run < 2 ? 4 : 24, .dt.value = step_for(it, 1));
+        allocations[run / 2] = count_allocations() - before;
+    }
+    assert_int_equal(allocations[1], allocations[0]);
+    finish(it->rt);
+}
+
+static void one_launch_covers_the_blocks_of_a_level(void)
+{
+    slv_runtime *rt = start("");
+    slv_grid *grid = GRID(rt, .cells = {32, 32, 32});
+    slv_var *u = VARIABLE(grid, "u");
+    adapt_at_random(rt, grid, (slv_adapt_desc){.levels = 2}, 1, 40);
+    slv_grid_regrid(grid);
+    assert_true(slv_grid_describe_level(grid, 1).block_count > 20);
+    const int64_t before = spy.counts.sweeps;
+    give_numbers(u);
+    assert_int_equal(spy.counts.sweeps - before, 2);
+    const slv_box block = slv_grid_describe_level(grid, 1).blocks[17];
+    double value = 0;
+    slv_var_read_level(u, 1, slv_box_at(block.lo[0], block.lo[1], block.lo[2]), &value);
+    assert_exactly(value, block.lo[0] + NUMBER_BASE * (block.lo[1] + NUMBER_BASE * block.lo[2]));
+    finish(rt);
+}
+
+static void faults_are_mended_on_every_level(void)
+{
+    uint64_t checksums[2];
+    for (int faulty = 0; faulty < 2; faulty++) {
+        flow *it = make_flow(start(faulty ? "--protect partial --inject-faults 60" : ""), &square);
+        adapt_at_random(it->rt, it->grid, (slv_adapt_desc){.levels = 3, .patch = 4}, 2, 12);
+        slv_run_once(it->init);
+        RUN(it->step, .max_steps = 9, .dt.value = step_for(it, 1));
+        const slv_faults faults = slv_faults_get(it->rt);
+        assert_int_equal(faults.injected, 60 * faulty);
+        assert_true(faults.recovered == faults.detected && faults.detected >= 30 * faulty);
+        checksums[faulty] = measure(it->u).checksum;
+        finish(it->rt);
+    }
+    assert_true(checksums[0] == checksums[1]);
+}
+
+static void a_mistake_is_found_with_its_level(void)
+{
+    slv_runtime *rt = start("--check");
+    slv_grid *grid = GRID(rt, .cells = {8, 8});
+    slv_var *u = VARIABLE(grid, "u");
+    ADAPT(grid, .levels = 3, .regions = &corner, .region_count = 1);
+    give_numbers(u);
+    slv_graph *step = slv_graph_create(rt, "step");
+    const mistake wrong = {READS, {9, 9}, .offset = {1, 0, 0}};
+    ADD(step, .kernel = &make_mistake,
+        .uses = {slv_reads_old(u, 0), slv_computes(u), slv_constant(&wrong, sizeof wrong)});
+    slv_run_once(step);
+    assert_failure(rt, SLV_TASK_FAILED, "at (9, 9, 0)", "of level 1", "beyond the ghosts");
+    finish(rt);
+}
+
+static void the_profile_tells_the_levels_apart(void)
+{
+    flow *it = refined_flow("--profile");
+    RUN(it->step, .max_steps = 2, .dt.value = step_for(it, 1));
+    slv_profile profile;
+    assert_true(slv_profile_get(it->rt, &profile));
+    int found = 0;
+    for (int n = 0; n < profile.task_count; n++)
+        found += strncmp(profile.tasks[n].name, "apply_fluxes, level ", 20) == 0 &&
+                 profile.tasks[n].calls > 0;
+    assert_int_equal(found, 3);
+    assert_true(profile.parts[SLV_DOING_HALOS].max > 0 || here.device != CPU);
+    begin_capture(stdout);
+    const int exit_status = slv_finish(it->rt);
+    assert_int_equal(count_in(end_capture(), "apply_fluxes, level 2"), here.rank == 0);
+    assert_int_equal(exit_status, 0);
+}
+
+/* A quarter of the domain costs ten times the rest. */
+static slv_status set_costs(const slv_patch *patch)
+{
+    SLV_FOR_BOX (patch->box, i, j, k)
+        SLV_ELEMENT(double, patch->views[0], i, j, k) =
+            slv_position(patch->geometry, 1, j) < 0.25 ? 10 : 1;
+    return SLV_OK;
+}
+
+static slv_status waste_time(const slv_patch *patch)
+{
+    double seconds = 0;
+    SLV_FOR_BOX (patch->box, i, j, k)
+        seconds += 1e-7 * SLV_ELEMENT(double, patch->views[0], i, j, k);
+    for (const double start = slv_seconds(); slv_seconds() < start + seconds;)
+        continue;
+    return SLV_OK;
+}
+
+static void every_level_is_balanced_and_keeps_its_bits(void)
+{
+    static const slv_refined_region strip = {2, {0.2, 0}, {0.5, 1}};
+    uint64_t checksums[3];
+    for (int way = 0; way < 3 - (here.device != CPU); way++) {
+        flow *it = make_flow(start(""), &(flow_desc){{{32, 32}, .patch = {2, 2}}, .upwinding = 1});
+        slv_var *costs = VARIABLE(it->grid, "costs");
+        ADD(it->init, .function = set_costs, .uses = {slv_computes(costs)});
+        ADD(it->step, .function = waste_time, .uses = {slv_reads_old(costs, 0)});
+        ADAPT(it->grid, .levels = 3, .patch = 4, .regions = &strip, .region_count = 1);
+        const slv_run_result ran =
+            RUN(it->step, .init = it->init, .max_steps = 60, .dt.value = step_for(it, 1),
+                .balance = {way ? 5 : 0, way == 1 ? costs : NULL});
+        assert_fine(it->rt);
+        if (way == 1)
+            assert_true(ran.moves == 1 && ran.imbalance < 1.05);
+        if (way == 2) /* it decides by the clock */
+            assert_true(ran.imbalance >= 1);
+        checksums[way] = measure(it->u).checksum;
+        assert_true(checksums[way] == checksums[0]);
+        finish(it->rt);
+    }
+}
+
+static void a_thousand_ranks_get_even_and_compact_parts_of_a_level(void)
+{
+    enum {
+        RANKS = 1024,
+        SIDE = 64
+    };
+    static slv_dealt_patch shell[SIDE * SIDE * SIDE];
+    static double costs[RANKS];
+    static slv_box bounds[RANKS];
+    slv_dealt_patches patches = {shell, 0};
+    double total = 0;
+    const slv_box all = {.hi = {SIDE, SIDE, SIDE}};
+    SLV_FOR_BOX (all, i, j, k) {
+        const double radius = sqrt(pow(i - 31.5, 2) + pow(j - 31.5, 2) + pow(k - 31.5, 2));
+        if (radius < 27 || radius > 32)
+            continue;
+        shell[patches.count] = (slv_dealt_patch){{i, j, k}, .cost = i < 32 && j < 32 ? 10 : 1};
+        total += shell[patches.count++].cost;
+    }
+    slv_deal(patches, RANKS);
+    SLV_FOR_EACH (patch, patches) {
+        costs[patch->rank] += patch->cost;
+        bounds[patch->rank] = slv_box_around(bounds[patch->rank],
+                                             slv_box_at(patch->at[0], patch->at[1], patch->at[2]));
+    }
+    double highest = 0;
+    int64_t room = 0;
+    for (int rank = 0; rank < RANKS; rank++) {
+        highest = fmax(highest, costs[rank]);
+        room += slv_box_volume(bounds[rank]);
+    }
+    print_message("%d patches: imbalance %.3f, in %.1f times their room\n", patches.count,
+                  highest * RANKS / total, (double)room / patches.count);
+    assert_true(highest * RANKS / total <= 1.1 && room < 4 * patches.count);
+}
+
+static void bad_descriptors_are_refused(void)
+{
+    slv_runtime *rt = start("");
+    slv_grid *grid = GRID(rt, .cells = {1000, 1000, 1000});
+    slv_var *u = VARIABLE(grid, "u");
+    slv_graph *graph = slv_graph_create(rt, "graph");
+    const slv_refined_region regions[] = {{3, .upper = {1, 1, 1}},
+                                          {1, .upper = {1, NAN, 1}},
+                                          {1, {2, 0, 0}, {3, 1, 1}},
+                                          {1, .upper = {1, 1, 1}}};
+    const struct {
+        slv_adapt_desc desc;
+        const char *phrase;
+    } cases[] = {
+        {{.levels = 0}, "levels takes 1 to 12"},
+        {{.levels = 13}, "levels takes 1 to 12"},
+        {{.levels = 2}, "nothing says where to refine"},
+        {{.levels = 2, .flagging = graph}, "both a flagging graph"},
+        {{.levels = 2, .flagging = graph, .flags = u}, "one int on each cell"},
+        {{.levels = 2, .buffer = 65}, "buffer takes"},
+        {{.levels = 2, .region_count = 1}, "regions are NULL"},
+        {{3, {2, 3}, .regions = &corner, .region_count = 1}, "ratio of level 2 is 3"},
+        {{3, {4}, .patch = 6, .regions = &corner, .region_count = 1}, "patch is 6"},
+        {{9, .regions = &corner, .region_count = 1}, "level 7 is too fine"},
+        {{3, .regions = &regions[0], .region_count = 1}, "a level that the grid lacks"},
+        {{3, .regions = &regions[1], .region_count = 1}, "above the lower"},
+        {{3, .regions = &regions[2], .region_count = 1}, "outside the domain"},
+        {{3, .regions = &regions[3], .region_count = 1}, "more than 4194304 patches"},
+    };
+    for (int n = 0; n < SLV_LENGTH(cases); n++) {
+        slv_grid_adapt(grid, &cases[n].desc);
+        assert_failure(rt, SLV_BAD_INPUT, "slv_grid_adapt", cases[n].phrase);
+    }
+    assert_int_equal(ADAPT(grid, .levels = 1), SLV_OK);
+    assert_int_equal(slv_grid_describe_level(grid, 1).grid.dimensions, 0);
+    slv_var_read_level(u, 1, slv_box_at(0, 0, 0), &(double){0});
+    assert_failure(rt, SLV_BAD_INPUT, "\"u\" has no level 1");
+
+    VARIABLE(grid, "stage", .type = SLV_FLOAT, .stage_of = u);
+    assert_failure(rt, SLV_BAD_INPUT, "is a stage of \"u\"");
+    VARIABLE(grid, "stage", .stage_of = u, .stage_time = 2);
+    assert_failure(rt, SLV_BAD_INPUT, "stage_time is 2");
+    slv_graph_conserve(graph, &(slv_flux_desc){.var = u, .fluxes = {u}});
+    assert_failure(rt, SLV_BAD_INPUT, "on the faces of its axis");
+    slv_graph_conserve(graph, &(slv_flux_desc){.var = u});
+    assert_failure(rt, SLV_BAD_INPUT, "no flux");
+    finish(rt);
+}
+
+static void assert_unsupported(slv_graph *graph, const char *what)
+{
+    slv_run_once(graph);
+    assert_failure(slv_graph_runtime(graph), SLV_BAD_INPUT, "cannot run on a refined grid", what);
+}
+
+static slv_graph *graph_using(slv_runtime *rt, slv_use one, slv_use other)
+{
+    slv_graph *graph = slv_graph_create(rt, "graph");
+    ADD(graph, .function = do_nothing, .uses = {one, other});
+    return graph;
+}
+
+static void unsupported_combinations_are_refused_by_name(void)
+{
+    slv_runtime *rt = start("");
+    slv_grid *grid = GRID(rt, .cells = {16, 16});
+    slv_var *u = VARIABLE(grid, "u");
+    follow_one_point(rt, grid, 2);
+    give_numbers(u);
+    const slv_use read = slv_reads_old(u, 0);
+    slv_var *other = VARIABLE(grid, "other");
+    assert_unsupported(graph_using(rt, read, slv_scatters(other, 0)), "scatter updates");
+    assert_unsupported(graph_using(rt, read, slv_computes(VARIABLE(grid, "nodes", SLV_NODE))),
+                       "on nodes");
+    assert_unsupported(graph_using(rt, read, slv_computes(VARIABLE(grid, "each", SLV_PER_PATCH))),
+                       "per-patch");
+    assert_unsupported(graph_using(rt, read, slv_reduces(slv_rejection(rt))), "rejected steps");
+    slv_var *coarse = VARIABLE(slv_grid_coarsen(grid, (int[3]){2, 2}), "coarse");
+    assert_unsupported(graph_using(rt, read, slv_computes(coarse)), "other grids");
+
+    slv_scalar *sum = SCALAR(rt, "sum", SLV_REDUCE_SUM);
+    slv_graph *graph = graph_using(rt, read, slv_reduces(sum));
+    ADD(graph, .function = do_nothing, .uses = {read, slv_reads_scalar(sum)});
+    assert_unsupported(graph, "reads of a reduction");
+
+    WALL(other, SLV_EVERY_WALL, SLV_DIRICHLET);
+    graph = slv_graph_create(rt, "graph");
+    slv_graph_solve(graph, &(slv_solve_desc){.solution = other, .rhs = read});
+    assert_unsupported(graph, "solvers");
+
+    graph = graph_using(rt, read, slv_computes(other));
+    slv_graph_conserve(graph, &(slv_flux_desc){other, {VARIABLE(grid, "flux", SLV_FACE_X)}, 1});
+    slv_run_once(graph);
+    assert_failure(rt, SLV_BAD_INPUT, "none of its tasks writes \"flux\"");
+    ADD(grid->hierarchy->desc.flagging, .function = do_nothing, .uses = {slv_computes(other)});
+    slv_grid_regrid(grid);
+    assert_failure(rt, SLV_BAD_INPUT, "may write only the flags");
+    ADAPT(grid, .levels = 1);
+    assert_failure(rt, SLV_BAD_INPUT, "adapted already");
+    finish(rt);
+}
+
+static void particles_are_refused_by_name(void)
+{
+    const walk w =
+        make_walk(start(""), (slv_grid_desc){.cells = {8, 8}}, (walk_rule){.reach = 1}, 10, false);
+    ADAPT(w.grid, .levels = 2, .regions = &(slv_refined_region){1, {-9, -9}, {9, 9}},
+          .region_count = 1);
+    assert_unsupported(w.step, "particles");
+    finish(w.rt);
+}
+
+static void hybrid_runs_are_refused_by_name(void)
+{
+    slv_runtime *rt = start("");
+    ADAPT(GRID(rt, .cells = {8}), .levels = 3, .regions = &corner, .region_count = 1);
+    assert_failure(rt, SLV_BAD_INPUT, "--device hybrid is not supported");
+    finish(rt);
+}
+
+static void a_regrid_without_memory_fails_on_every_rank_and_keeps_level_0(void)
+{
+    flow *it = make_flow(start(""), &(flow_desc){.grid.cells = {32, 32, 32}});
+    adapt_at_random(it->rt, it->grid, (slv_adapt_desc){.levels = 2, .ratios = {4}}, 1, 500);
+    slv_run_once(it->init);
+    const uint64_t checksum = measure(it->u).checksum;
+    spy.byte_limit = here.rank == 0 ? spy.counts.bytes_held + (1 << 20) : 0;
+    slv_grid_regrid(it->grid);
+    assert_failure(it->rt, SLV_NO_MEMORY, "regrid");
+    assert_true(measure(it->u).checksum == checksum);
+    finish(it->rt);
+}
+
+const test refined_run_tests[] = {
+    TEST(reductions_skip_covered_cells_and_know_of_substeps, 3, CPU),
+    TEST(new_levels_take_their_first_values_from_init_if_it_can_run_again, 2, BOTH),
+    TEST(memory_follows_the_patches_and_not_the_finest_grid, 2, CPU),
+    TEST(a_deeper_stencil_later_keeps_the_values_and_nests_again, 2, BOTH),
+    TEST(steps_between_regrids_allocate_nothing, 2, BOTH),
+    TEST(one_launch_covers_the_blocks_of_a_level, 1, GPU),
+    TEST(faults_are_mended_on_every_level, 1, BOTH),
+    TEST(faults_are_mended_on_every_level, 2, CPU),
+    TEST(a_mistake_is_found_with_its_level, 2, CPU),
+    TEST(the_profile_tells_the_levels_apart, 2, BOTH),
+    TEST(every_level_is_balanced_and_keeps_its_bits, 2, BOTH),
+    TEST(a_thousand_ranks_get_even_and_compact_parts_of_a_level, 1, CPU),
+    TEST(bad_descriptors_are_refused, 2, CPU),
+    TEST(unsupported_combinations_are_refused_by_name, 2, CPU),
+    TEST(particles_are_refused_by_name, 2, CPU),
+    TEST(hybrid_runs_are_refused_by_name, 1, HYBRID),
+    TEST(a_regrid_without_memory_fails_on_every_rank_and_keeps_level_0, 2, GPU),
+    {0},
+};
