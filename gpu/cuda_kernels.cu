@@ -17,6 +17,16 @@ constexpr int most_copy_blocks = 2048;
 /* Up to this many, a small thread block folds sooner than a large one. */
 constexpr int many_partials = 2048;
 
+/* One thread block would take longer over so many binned sums than the sweep that made them. So
+ * first a block for each run of them leaves the run's sum in place of its first. */
+constexpr int many_bins = 1024;
+constexpr int run_of_bins = 2 * block_threads;
+
+__host__ __device__ int stride_of(const slv_fold &fold)
+{
+    return fold.binned && fold.count > many_bins ? run_of_bins : 1;
+}
+
 template <int Capacity> struct copy_list {
     const int *halted;
     uint64_t *stamps;
@@ -102,16 +112,17 @@ __device__ void fold_as(const double *partials, int64_t count, double *result)
     slv_gpu::fold_block<Reduction, 0, Threads>(value, result, true);
 }
 
-/* Once all threads are at one level, their bins simply add up. */
+/* Once all threads are at one level, their bins simply add up. The first thread may read the sum.
+ */
 template <int Threads>
-__device__ void fold_bins(const slv_fold &fold, const slv_binned *partials, double *result)
+__device__ const slv_binned &add_bins(const slv_binned *partials, int64_t count, int stride)
 {
     __shared__ slv_binned total;
     if (threadIdx.x == 0)
         total = {};
     slv_binned sum = {};
 #pragma unroll 2
-    for (int64_t n = threadIdx.x; n < fold.count; n += Threads)
+    for (int64_t n = threadIdx.x * stride; n < count; n += Threads * stride)
         slv_binned_merge(&sum, partials[n]);
     __syncthreads();
     const bool leads = threadIdx.x % slv_gpu::warp_threads == 0;
@@ -132,6 +143,13 @@ __device__ void fold_bins(const slv_fold &fold, const slv_binned *partials, doub
         }
     }
     __syncthreads();
+    return total;
+}
+
+template <int Threads>
+__device__ void fold_bins(const slv_fold &fold, const slv_binned *partials, double *result)
+{
+    const slv_binned &total = add_bins<Threads>(partials, fold.count, stride_of(fold));
     if (threadIdx.x == 0 && fold.keeps_bins)
         *(slv_binned *)fold.result = total;
     else if (threadIdx.x == 0)
@@ -158,14 +176,30 @@ __device__ int64_t doubles_in(const slv_fold &fold)
 
 struct fold_list : slv_folds {
     uint64_t *stamps;
+    bool starts; /* the first launch for these stamps */
 };
+
+__global__ __launch_bounds__(block_threads) void fold_runs(const __grid_constant__ fold_list all)
+{
+    slv_gpu::follow_previous_launch();
+    slv_gpu::stamp_start(all.stamps);
+    const slv_fold &fold = all.folds[blockIdx.y];
+    const int64_t first = (int64_t)blockIdx.x * run_of_bins;
+    if (stride_of(fold) == 1 || first >= fold.count)
+        return;
+    slv_binned *run = (slv_binned *)fold.partials + blockIdx.z * fold.count + first;
+    const slv_binned &total =
+        add_bins<block_threads>(run, min(fold.count - first, (int64_t)run_of_bins), 1);
+    if (threadIdx.x == 0)
+        *run = total;
+}
 
 /* A block for each pass and reduction leaves the result in place of the first partial. */
 template <int Threads>
 __global__ __launch_bounds__(Threads) void fold_each_pass(const __grid_constant__ fold_list all)
 {
     slv_gpu::follow_previous_launch();
-    slv_gpu::stamp_start(all.stamps);
+    slv_gpu::stamp_start(all.starts ? all.stamps : nullptr);
     if (blockIdx.y >= all.count || all.folds[blockIdx.y].count == 0)
         return;
     const slv_fold &fold = all.folds[blockIdx.y];
@@ -192,7 +226,7 @@ __global__ __launch_bounds__(Threads) void run_folds(const __grid_constant__ fol
     __shared__ double results[SLV_MAX_FOLDS];
     slv_gpu::follow_previous_launch();
     const bool halted = all.halted && *all.halted;
-    slv_gpu::stamp_start(all.passes > 1 ? nullptr : all.stamps);
+    slv_gpu::stamp_start(all.starts && all.passes == 1 ? all.stamps : nullptr);
     for (int n = threadIdx.x; n < all.cell_count; n += Threads)
         cells[n] = all.cells[n];
     for (int f = 0; f < all.count; f++) {
@@ -261,9 +295,21 @@ cudaError_t slv_cuda_copy(cudaStream_t stream, const slv_copy *copies, int count
 
 cudaError_t slv_cuda_fold(cudaStream_t stream, const slv_folds *folds, uint64_t *stamps)
 {
-    const bool many = std::any_of(folds->folds, folds->folds + folds->count,
-                                  [](const slv_fold &fold) { return fold.count > many_partials; });
-    return (many ? launch_folds<1024> : launch_folds<block_threads>)(stream, {*folds, stamps});
+    int64_t most_left = 0, most_runs = 0;
+    for (const slv_fold *fold = folds->folds; fold < folds->folds + folds->count; fold++) {
+        const int64_t left = (fold->count + stride_of(*fold) - 1) / stride_of(*fold);
+        most_left = std::max(most_left, left);
+        most_runs = std::max(most_runs, stride_of(*fold) > 1 ? left : 0);
+    }
+    const fold_list all = {*folds, stamps, most_runs == 0};
+    cudaError_t error = cudaSuccess;
+    if (most_runs > 0)
+        error = slv_gpu::launch_overlapped(fold_runs, dim3(most_runs, all.count, all.passes),
+                                           block_threads, 0, stream, all);
+    if (error != cudaSuccess)
+        return error;
+    return (most_left > many_partials ? launch_folds<1024> : launch_folds<block_threads>)(stream,
+                                                                                          all);
 }
 
 cudaError_t slv_cuda_steer(cudaStream_t stream, cudaGraphConditionalHandle loop, slv_clocks clocks,
