@@ -73,3 +73,11 @@ void slv_arena_free(slv_arena *arena)
         arena->chunks = next;
     }
 }
+
+size_t slv_arena_bytes(const slv_arena *arena)
+{
+    size_t bytes = 0;
+    for (const slv_chunk *chunk = arena->chunks; chunk; chunk = chunk->next)
+        bytes += chunk->used;
+    return bytes;
+}

@@ -24,6 +24,7 @@ bool slv_arena_try(slv_arena *arena, void (*work)(void *context), void *context)
 /* `alignment` is a power of two. */
 void *slv_arena_take(slv_arena *arena, size_t bytes, size_t alignment);
 void slv_arena_free(slv_arena *arena);
+size_t slv_arena_bytes(const slv_arena *arena); /* that have been taken */
 
 /* Returns `items` with room for one more than `count`. */
 void *slv_arena_grow(slv_arena *arena, void *items, int count, size_t item_size);

@@ -39,8 +39,9 @@ slv_status slv_agree(slv_runtime *rt)
     if (first == rt->ranks)
         return SLV_OK;
     int status = slv_failure(rt);
-    SLV_MPI(MPI_Bcast(&status, 1, MPI_INT, first, rt->comm));
-    SLV_MPI(MPI_Bcast(rt->failure.message, SLV_MESSAGE_SIZE, MPI_CHAR, first, rt->comm));
+    const int root = rt->dry ? 0 : first;
+    SLV_MPI(MPI_Bcast(&status, 1, MPI_INT, root, rt->comm));
+    SLV_MPI(MPI_Bcast(rt->failure.message, SLV_MESSAGE_SIZE, MPI_CHAR, root, rt->comm));
     atomic_store(&rt->failure.status, status);
     rt->failure.agreed = true;
     return (slv_status)status;

@@ -4,6 +4,7 @@
 #include "runtime/flags.h"
 #include "runtime/runtime.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -21,6 +22,23 @@ static void print_help(const slv_options *options, const slv_runtime_desc *desc,
     slv_flags_print(questions);
     printf("\nRuntime flags, also read from the environment as SLV_THREADS and so on:\n");
     slv_flags_print(runtime_flags);
+}
+
+static void check_dry_run(slv_runtime *rt)
+{
+    slv_options *options = &rt->options;
+    if (options->dry_rank > 0 && options->dry_rank >= options->dry_ranks)
+        slv_fail(rt, SLV_BAD_INPUT,
+                 "--dry-rank %" PRId64 " needs a --dry-run of more ranks than that",
+                 options->dry_rank);
+    if (!options->dry_ranks)
+        return;
+    if (rt->ranks > 1)
+        slv_fail(rt, SLV_BAD_INPUT, "--dry-run takes one process, not %d; start it without mpirun",
+                 rt->ranks);
+    options->profile = false;
+    options->trace_file = options->files.restart = NULL;
+    options->faults.count = 0;
 }
 
 void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc)
@@ -84,6 +102,9 @@ void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc)
          .real = &options->stall_seconds, .min = 0.001, .max = 1e6},
         {"trial", "SECONDS", "run for that long, write no files, and print the time per pass",
          .real = &options->trial_seconds, .positive = true},
+        {"dry-run", "RANKS", "run nothing, but say what one rank of so many would need",
+         .integer = &options->dry_ranks, .min = 1, .max = 1 << 24},
+        {"dry-rank", "R", "the rank that it looks at (default: 0)", .integer = &options->dry_rank},
         {"output", "DIR", "the folder for fields, the history and checkpoints",
          .text = &files->output},
         {"output-every", "N", "write the fields at the start, every N steps and at the end",
@@ -120,6 +141,7 @@ void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc)
 
     if (options->trial_seconds > 0)
         options->graph_file = options->trace_file = NULL;
+    check_dry_run(rt);
     if (slv_failure(rt) || !(help || version))
         return;
     if (rt->rank == 0 && help)

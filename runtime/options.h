@@ -59,6 +59,8 @@ typedef struct slv_options {
     int64_t seed;
     double stall_seconds;
     double trial_seconds;
+    int64_t dry_ranks; /* 0 unless it is a dry run */
+    int64_t dry_rank;
     slv_file_options files;
     bool stop_on_signal;
 } slv_options;

@@ -144,6 +144,11 @@ slv_runtime *slv_start_with(const slv_runtime_desc *desc, const slv_driver *driv
     slv_network_start(rt, rt->node, slv_path_to(rt->placement.topology, rt->placement.allowed));
     slv_ledger_start(rt);
     rt->started = slv_agree(rt) == SLV_OK;
+    rt->dry = rt->options.dry_ranks > 0;
+    if (rt->dry) {
+        rt->rank = (int)rt->options.dry_rank;
+        rt->ranks = (int)rt->options.dry_ranks;
+    }
     return rt;
 }
 
@@ -166,7 +171,7 @@ int slv_finish(slv_runtime *rt)
         slv_warn_of_unused_faults(rt);
     const slv_status status = slv_agree(rt);
     const bool failed = status != SLV_OK && status != SLV_HELP_SHOWN;
-    if (failed && (!rt || rt->rank == 0))
+    if (failed && (!rt || rt->rank == 0 || rt->dry))
         slv_tell(rt, "error", "%s", slv_failure_message(rt));
     if (!rt)
         return EXIT_FAILURE;
@@ -204,7 +209,7 @@ slv_runtime_info slv_runtime_describe(const slv_runtime *rt)
     info.protect = protections[rt->options.protect];
     info.reproducible = rt->options.reproducible;
     info.seed = rt->options.seed;
-    info.on_trial = rt->options.trial_seconds > 0;
+    info.on_trial = rt->options.trial_seconds > 0 || rt->dry;
     if (rt->device) {
         info.device = rt->options.device == SLV_DEVICE_HYBRID ? "hybrid" : "gpu";
         info.gpu_name = rt->device->name;

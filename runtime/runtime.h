@@ -25,6 +25,7 @@ struct slv_runtime {
     MPI_Comm node; /* the ranks that share this one's memory */
     int rank;
     int ranks;
+    bool dry; /* those two are of a job that is not running, and `comm` has one rank */
 
     slv_placement placement;
     slv_workers *workers;

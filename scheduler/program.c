@@ -120,7 +120,7 @@ static void check_same_everywhere(const slv_graph *graph, uint64_t fingerprint)
                  "graph \"%s\" or its grid is not declared alike on every rank", graph->name);
 }
 
-static void build(slv_graph *graph)
+slv_status slv_program_compile(slv_graph *graph)
 {
     slv_runtime *rt = graph->rt;
     slv_program_free(graph->program);
@@ -128,16 +128,15 @@ static void build(slv_graph *graph)
     slv_visit_tasks(graph, refit_stores, NULL);
     slv_hierarchy *hierarchy = slv_hierarchy_of(graph);
     if (hierarchy && slv_refit_levels(hierarchy))
-        return;
+        return slv_failure(rt);
     uint64_t fingerprint = 0;
     graph->program = slv_compile(graph, &fingerprint);
     if (slv_agree(rt))
-        return;
+        return slv_failure(rt);
     check_same_everywhere(graph, fingerprint);
     slv_write_drawings(rt);
     check_inputs(graph->program);
-    if (!check_memory(graph->program))
-        open_resources(graph->program);
+    return slv_agree(rt);
 }
 
 slv_program *slv_program_of(slv_graph *graph)
@@ -147,8 +146,8 @@ slv_program *slv_program_of(slv_graph *graph)
         return NULL;
     int outdated = !graph->program || graph->program->declarations != rt->declarations;
     SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &outdated, 1, MPI_INT, MPI_LOR, rt->comm));
-    if (outdated)
-        build(graph);
+    if (outdated && !slv_program_compile(graph) && !check_memory(graph->program))
+        open_resources(graph->program);
     if (!slv_failure(rt))
         reserve(graph->program);
     slv_device_status(rt);

@@ -115,6 +115,10 @@ typedef struct slv_program {
 /* The graph's program, compiled now if it is missing or outdated, with its memory in place.
  * NULL is an agreed failure. Collective. */
 slv_program *slv_program_of(slv_graph *graph);
+
+/* Only the compiling: the program gets no memory, so it cannot run. Collective. */
+slv_status slv_program_compile(slv_graph *graph);
+
 void slv_program_free(slv_program *program);
 
 struct slv_compiler;

@@ -21,7 +21,7 @@ class Referee:
 
     def objection(self, case: Case, sample: Sample) -> str:
         """Says what is wrong with the sample's answer, or returns ""."""
-        answer = sample["answer"]
+        answer = sample.get("answer", math.nan)
         if case.problem == "jacobi":
             # One step too few changes the residual by 4e-5 at 512 cells.
             expected, tolerance = jacobi_residual(case, sample["steps"]), 1e-6

@@ -26,11 +26,11 @@ def environment_for(contender: Contender) -> dict[str, str]:
     return environment | dict(contender.environment)
 
 
-def parse_results(output: str) -> list[Sample]:
+def parse_results(output: str, mark: str = "result ") -> list[Sample]:
     return [
         {key: float(value) for key, value in (word.split("=") for word in line.split()[1:])}
         for line in output.splitlines()
-        if line.startswith("result ")
+        if line.startswith(mark)
     ]
 
 
@@ -46,6 +46,10 @@ class Launcher:
     def run(self, trials: list[Trial]) -> tuple[list[Sample], str]:
         """Runs trials in one process. Returns the samples up to a failure, and its message."""
         contender = trials[0].contender
+        if "--dry-run" in contender.flags:
+            output, failure = self._execute(contender, list(contender.flags))
+            last_graph = parse_results(output, "dry-run: ")[-1:]
+            return last_graph, failure or ("" if last_graph else "it gave no result")
         if contender.is_app:
             return self._run_app(trials[0])
         words = [word for t in trials for word in (self._case_word(t), *t.contender.flags)]

@@ -123,6 +123,10 @@ slv_status slv_var_load(slv_var *var, const char *file, const char *field)
                  var->name);
     if (slv_agree(rt) || !file)
         return slv_failure(rt);
+    if (rt->dry) {
+        var->has_value = true;
+        return SLV_OK;
+    }
 
     slv_hdf source;
     slv_path path = {""};

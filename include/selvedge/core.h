@@ -37,11 +37,11 @@ typedef struct slv_kernel slv_kernel;
 
 typedef enum slv_status {
     SLV_OK,
-    SLV_HELP_SHOWN,    /**< --help, --version or --trial was answered; nothing is left to do */
-    SLV_BAD_INPUT,     /**< a flag, a file or a declaration */
-    SLV_NO_MEMORY,     /**< on the host or on the GPU */
-    SLV_TASK_FAILED,   /**< a patch function or a callback returned a failure */
-    SLV_NOT_FINITE,    /**< a reduction came out as NaN, or the time step is unusable */
+    SLV_HELP_SHOWN,  /**< a flag such as --help or --dry-run was answered; nothing is left to do */
+    SLV_BAD_INPUT,   /**< a flag, a file or a declaration */
+    SLV_NO_MEMORY,   /**< on the host or on the GPU */
+    SLV_TASK_FAILED, /**< a patch function or a callback returned a failure */
+    SLV_NOT_FINITE,  /**< a reduction came out as NaN, or the time step is unusable */
     SLV_NOT_CONVERGED, /**< a repeated graph ran out of passes */
     SLV_DEVICE_FAILED, /**< the GPU is missing or reported an error */
     SLV_SYSTEM_FAILED  /**< MPI, threads or the file system */

@@ -63,7 +63,7 @@ typedef struct slv_runtime_info {
     const char *protect;      /**< "off", "partial" or "full" */
     bool reproducible;
     int64_t seed;  /**< of --seed, for the program's own random numbers too */
-    bool on_trial; /**< under --trial, a program should write no files of its own either */
+    bool on_trial; /**< under --trial or --dry-run, a program should write no files either */
 } slv_runtime_info;
 
 /** Starts a runtime, and MPI unless the caller has (with MPI_THREAD_FUNNELED or more).

@@ -18,7 +18,7 @@ static void spread(slv_alarm *alarm, slv_alarm_news news)
     alarm->news = news;
     atomic_store(&alarm->raised, true);
     for (int n = 0; n < SLV_ALARM_NEIGHBOURS; n++)
-        if (neighbours[n] >= 0 && neighbours[n] < alarm->rt->ranks)
+        if (neighbours[n] >= 0 && neighbours[n] < alarm->rt->ranks && !alarm->rt->dry)
             SLV_MPI(MPI_Isend(&alarm->news, sizeof news, MPI_BYTE, (int)neighbours[n],
                               alarm->channel.tag, alarm->channel.comm,
                               &alarm->sends[alarm->sent++]));

@@ -309,7 +309,7 @@ void slv_allreduce_relay(slv_allreduce *all)
     if (!climb)
         return;
     int found = 0;
-    if (++climb->polls % POLLS_BETWEEN_NUDGES == 0)
+    if (++climb->polls % POLLS_BETWEEN_NUDGES == 0 && !climb->rt->dry)
         SLV_MPI(MPI_Iprobe(climb->rt->rank, 0, climb->rt->comm, &found, MPI_STATUS_IGNORE));
     if (!climb->leads)
         return;

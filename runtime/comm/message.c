@@ -22,6 +22,7 @@ slv_message slv_message_open_on(slv_runtime *rt, slv_arena *arena, slv_direction
                                 void *buffer, size_t bytes, int peer, slv_channel channel)
 {
     const size_t most = (size_t)rt->options.max_message_bytes;
+    peer = rt->dry ? MPI_PROC_NULL : peer;
     slv_message message = {SLV_NEW(arena, MPI_Request, bytes / most + 1), 0};
     for (size_t done = 0; done < bytes || done == 0; done += most) {
         char *start = (char *)buffer + done;

@@ -48,19 +48,19 @@ static void grow_node_tree(slv_runtime *rt, slv_network *network, const census *
     network->most_units = slv_count_units(network->top, 0);
 }
 
-static void grow_leaders_tree(slv_runtime *rt, slv_network *network, const int *leaders)
+/* A node is one leaf, so that the tree's size follows the nodes and not the ranks. Its leader is
+ * its first rank, whose entry in `leaders` becomes the node's number. */
+static void grow_leaders_tree(slv_runtime *rt, slv_network *network, int *leaders)
 {
     slv_arena *arena = &network->arena;
-    slv_junctions *led_by = SLV_NEW(arena, slv_junctions, rt->ranks);
-    for (int rank = 0; rank < rt->ranks; rank++) {
-        slv_junction *leaf = slv_leaf(arena, rank, rt->ranks, NULL);
-        SLV_APPEND(arena, led_by[leaders[rank]], leaf);
-    }
     slv_junctions nodes = {0};
     for (int rank = 0; rank < rt->ranks; rank++) {
-        if (led_by[rank].count == 0)
+        if (leaders[rank] < rank && nodes.items) {
+            slv_add_member(arena, nodes.items[leaders[leaders[rank]]], rank, rt->ranks);
             continue;
-        slv_junction *node = slv_join(arena, led_by[rank]);
+        }
+        slv_junction *node = slv_leaf(arena, rank, rt->ranks, NULL);
+        leaders[rank] = nodes.count;
         SLV_APPEND(arena, nodes, node);
         if (rank == rt->rank)
             network->node = node;

@@ -24,16 +24,6 @@ slv_pairing slv_pairing_of(int members)
     return (slv_pairing){power, members - power};
 }
 
-slv_junction *slv_leaf(slv_arena *arena, int member, int members, const slv_place_path *path)
-{
-    const slv_pairing pairing = slv_pairing_of(members);
-    const unsigned pair = (unsigned)(pairing.power + slv_pair_of(pairing, member));
-    slv_junction *leaf = SLV_NEW(arena, slv_junction, 1);
-    *leaf = (slv_junction){.owner = member, .path = path, .room = 1};
-    SLV_APPEND(arena, leaf->parts, member < 2 * pairing.extra ? 2 * pair + member % 2 : pair);
-    return leaf;
-}
-
 /* A part's bits spell its way down from the top, so parts compare as their leading bits do. */
 static int compare_terms(const void *a, const void *b)
 {
@@ -54,6 +44,22 @@ static void push_term(slv_arena *arena, slv_junction *junction, slv_term *term)
     }
     SLV_APPEND(arena, junction->parts, part);
     junction->room = slv_max(junction->room, junction->parts.count);
+}
+
+void slv_add_member(slv_arena *arena, slv_junction *leaf, int member, int members)
+{
+    const slv_pairing pairing = slv_pairing_of(members);
+    const unsigned pair = (unsigned)(pairing.power + slv_pair_of(pairing, member));
+    push_term(arena, leaf,
+              &(slv_term){.part = member < 2 * pairing.extra ? 2 * pair + member % 2 : pair});
+}
+
+slv_junction *slv_leaf(slv_arena *arena, int member, int members, const slv_place_path *path)
+{
+    slv_junction *leaf = SLV_NEW(arena, slv_junction, 1);
+    *leaf = (slv_junction){.owner = member, .path = path};
+    slv_add_member(arena, leaf, member, members);
+    return leaf;
 }
 
 slv_junction *slv_join(slv_arena *arena, slv_junctions children)

@@ -49,6 +49,10 @@ struct slv_junction {
 
 /* `path` may be NULL. */
 slv_junction *slv_leaf(slv_arena *arena, int member, int members, const slv_place_path *path);
+
+/* Makes a leaf stand for one more member, of a higher number than those that it has. */
+void slv_add_member(slv_arena *arena, slv_junction *leaf, int member, int members);
+
 slv_junction *slv_join(slv_arena *arena, slv_junctions children);
 
 /* Joins up to `radix` at a time, and those that share more of the machine first. Returns the top,

@@ -20,6 +20,7 @@ struct slv_grid {
     int narrowest_patch[3];  /* the last aside */
     struct slv_store *store; /* the warehouse's; NULL before the first variable */
 
+    struct slv_known_cut *known_cuts; /* layout.c's memory, which only the main thread uses */
     struct slv_cut *room_for_cuts;
     const struct slv_cut *cuts; /* of a root whose shares have been balanced: see layout.h */
     slv_grid *next_relative;    /* from the root, these lead through its family */

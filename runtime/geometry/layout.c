@@ -4,6 +4,7 @@
 #include "runtime/runtime.h"
 
 #include <math.h>
+#include <string.h>
 
 typedef struct team {
     slv_box patches;
@@ -22,7 +23,7 @@ static void apply(team whole, slv_cut cut, team halves[2])
 }
 
 /* Cuts along one axis, and returns the busier half's cells per rank plus the cost of the cut. */
-static double cut_along(const slv_grid *grid, team whole, int axis, team halves[2])
+static double cut_along(const slv_grid *grid, team whole, int axis, slv_cut *made)
 {
     /* A cut across the rows makes strided halos and short loops. */
     static const double cost_per_face[] = {16, 4.2, 4};
@@ -41,34 +42,62 @@ static double cut_along(const slv_grid *grid, team whole, int axis, team halves[
 
     const double low_part = (double)(slv_patch_start(grid, axis, cut) - cells.lo[axis]) / length;
     const int low_ranks = slv_clamp((int)lround(low_part * whole.ranks), 1, whole.ranks - 1);
-    apply(whole, (slv_cut){axis, cut, low_ranks}, halves);
+    *made = (slv_cut){axis, cut, low_ranks};
 
-    const double load = fmax(low_part / halves[0].ranks, (1 - low_part) / halves[1].ranks);
+    const double load = fmax(low_part / low_ranks, (1 - low_part) / (whole.ranks - low_ranks));
     return load + cost_per_face[axis] / length / whole.ranks;
 }
 
-/* False if the team's first rank gets all its patches. */
-static bool halve(const slv_grid *grid, team whole, team halves[2])
+static slv_cut even_cut(const slv_grid *grid, team whole)
 {
-    if (whole.cuts) {
-        if (whole.ranks == 1 || whole.cuts->axis == SLV_NO_AXIS)
-            return false;
-        apply(whole, *whole.cuts, halves);
-        return true;
-    }
+    slv_cut best = {.axis = SLV_NO_AXIS};
     double least = HUGE_VAL;
-    for (int axis = 2; axis >= 0 && whole.ranks > 1; axis--) {
+    for (int axis = 2; axis >= 0; axis--) {
         if (slv_box_length(whole.patches, axis) < 2)
             continue;
-        team tried[2];
-        const double cost = cut_along(grid, whole, axis, tried);
-        if (cost < least) {
-            least = cost;
-            halves[0] = tried[0];
-            halves[1] = tried[1];
-        }
+        slv_cut tried;
+        const double cost = cut_along(grid, whole, axis, &tried);
+        best = cost < least ? tried : best;
+        least = fmin(cost, least);
     }
-    return least < HUGE_VAL;
+    return best;
+}
+
+/* A rank asks again and again about itself and its neighbours, whose teams are few. */
+typedef struct slv_known_cut {
+    slv_box patches;
+    int ranks;
+    slv_cut cut;
+} slv_known_cut;
+
+enum {
+    KNOWN_CUTS_LOG2 = 8
+};
+
+static slv_cut recall_even_cut(const slv_grid *root, team whole)
+{
+    if (!root->known_cuts)
+        ((slv_grid *)root)->known_cuts =
+            slv_adopt(root->rt, sizeof(slv_known_cut) << KNOWN_CUTS_LOG2, NULL);
+    if (!root->known_cuts)
+        return even_cut(root, whole);
+    const uint64_t name = (uint64_t)whole.first_rank * 2 + (uint64_t)whole.ranks;
+    slv_known_cut *known = &root->known_cuts[name * 0x9E3779B97F4A7C15U >> (64 - KNOWN_CUTS_LOG2)];
+    if (known->ranks != whole.ranks ||
+        memcmp(&known->patches, &whole.patches, sizeof whole.patches) != 0)
+        *known = (slv_known_cut){whole.patches, whole.ranks, even_cut(root, whole)};
+    return known->cut;
+}
+
+/* False if the team's first rank gets all its patches. */
+static bool halve(const slv_grid *root, team whole, team halves[2])
+{
+    if (whole.ranks == 1)
+        return false;
+    const slv_cut cut = whole.cuts ? *whole.cuts : recall_even_cut(root, whole);
+    if (cut.axis != SLV_NO_AXIS)
+        apply(whole, cut, halves);
+    return cut.axis != SLV_NO_AXIS;
 }
 
 /* A team divides the root's patches, whichever grid of a family is asked for. */
@@ -82,9 +111,14 @@ static slv_box cells_of_team(const slv_grid *grid, team whole)
     return slv_cells_from_root(grid, slv_cells_of(slv_root_of(grid), whole.patches));
 }
 
+static slv_box patches_of_team(const slv_grid *grid, team whole)
+{
+    return grid->parent ? slv_patches_under(grid, cells_of_team(grid, whole)) : whole.patches;
+}
+
 static bool divide(const slv_grid *grid, team whole, team halves[2])
 {
-    return slv_box_volume(cells_of_team(grid, whole)) > grid->gathered_cells &&
+    return (!grid->parent || slv_box_volume(cells_of_team(grid, whole)) > grid->gathered_cells) &&
            halve(slv_root_of(grid), whole, halves);
 }
 
@@ -94,15 +128,14 @@ slv_box slv_share_in(const slv_grid *grid, slv_layout layout, int rank)
     team halves[2] = {0};
     while (divide(grid, mine, halves))
         mine = halves[rank >= halves[1].first_rank];
-    return rank == mine.first_rank ? slv_patches_under(grid, cells_of_team(grid, mine))
-                                   : (slv_box){0};
+    return rank == mine.first_rank ? patches_of_team(grid, mine) : (slv_box){0};
 }
 
 static void collect(slv_arena *arena, const slv_grid *grid, team whole, slv_box patches,
                     slv_shares *found)
 {
     team halves[2];
-    const slv_box theirs = slv_patches_under(grid, cells_of_team(grid, whole));
+    const slv_box theirs = patches_of_team(grid, whole);
     if (!slv_box_overlaps(theirs, patches))
         return;
     if (!divide(grid, whole, halves)) {

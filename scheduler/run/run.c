@@ -9,6 +9,7 @@
 #include "scheduler/refinement/regrid.h"
 #include "scheduler/refinement/support.h"
 #include "scheduler/run/balance.h"
+#include "scheduler/run/dry_run.h"
 #include "scheduler/run/limits.h"
 #include "scheduler/run/progress.h"
 #include "scheduler/run/rescue.h"
@@ -353,6 +354,8 @@ static slv_status run_graph(slv_graph *graph, const slv_run_desc *desc, bool wit
         slv_dt(rt);
     if (slv_agree(rt) || fault)
         return slv_failure(rt);
+    if (rt->dry)
+        return slv_dry_run(graph, desc, with_files);
     if (with_files && rt->stopped_early) {
         *result = (slv_run_result){
             .time = slv_time(rt)->value, .stop_reason = rt->stopped_early, .stopped_early = true};

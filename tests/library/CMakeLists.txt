@@ -45,7 +45,7 @@ add_suites(tools 3 threads profile trace check)
 add_suites(scatter 4 threads scatter speculation)
 add_suites(solvers 3 "" solvers stages)
 add_suites(particles 4 threads particles particle_faults)
-add_suites(setup 3 "" placement layout options refusals drawing)
+add_suites(setup 3 "" placement layout options refusals dry_run drawing)
 
 add_library_test(wide_tree 16 "" wide_tree)
 add_library_test(device_faults 2 threads device_faults dead_gpu)

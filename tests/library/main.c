@@ -15,6 +15,7 @@ int main(int argc, char **argv)
         {"layout", layout_tests},
         {"options", option_tests},
         {"refusals", refusal_tests},
+        {"dry_run", dry_run_tests},
         {"drawing", drawing_tests},
         {"profile", profile_tests},
         {"trace", trace_tests},

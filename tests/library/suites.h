@@ -19,6 +19,7 @@ extern const test placement_tests[];
 extern const test layout_tests[];
 extern const test option_tests[];
 extern const test refusal_tests[];
+extern const test dry_run_tests[];
 extern const test drawing_tests[];
 extern const test profile_tests[];
 extern const test trace_tests[];

@@ -13,6 +13,7 @@ from . import (
     gpu,
     levels,
     particles,
+    scaling,
     setup,
     solvers,
     tasks,
@@ -41,6 +42,8 @@ CPU_SUITES: Suites = {
     "montecarlo": particles.on_cpu,
     "compile": setup.compile_time,
     "memory": setup.memory,
+    "dry-runs": scaling.growth,
+    "scaling-model": scaling.model,
 }
 
 GPU_SUITES: Suites = {

@@ -12,6 +12,8 @@ int MPI_Send_init(const void *buf, int count, MPI_Datatype datatype, int dest, i
     int size = 0;
     PMPI_Type_size(datatype, &size);
     traffic.sends_opened++;
+    traffic.bytes_opened += (int64_t)count * size;
+    traffic.receivers |= dest >= 0 ? UINT64_C(1) << dest : 0;
     traffic.largest_send = slv_max(traffic.largest_send, count * size);
     traffic.largest_tag = slv_max(traffic.largest_tag, tag);
     return PMPI_Send_init(buf, count, datatype, dest, tag, comm, request);

@@ -6,7 +6,9 @@
 
 typedef struct traffic_counts {
     int sends_opened;
-    int largest_send; /* in bytes */
+    int64_t bytes_opened;
+    uint64_t receivers; /* a bit for each rank that those go to */
+    int largest_send;   /* in bytes */
     int largest_tag;
     int64_t starts;      /* of sends and receives */
     int64_t all_reduces; /* those that do not block */

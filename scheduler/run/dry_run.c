@@ -1,0 +1,139 @@
+#include "scheduler/run/dry_run.h"
+
+#include "datawarehouse/variable.h"
+#include "runtime/geometry/layout.h"
+#include "runtime/runtime.h"
+#include "scheduler/refinement/support.h"
+#include "scheduler/run/demand.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum {
+    PEERS_SHOWN = 26
+};
+
+typedef struct report {
+    slv_program *program;
+    double compile_seconds;
+    const slv_grid *grid; /* the one with the most cells; NULL if the graph has no task */
+    slv_traffic in_all;   /* of one pass of each loop */
+} report;
+
+static void note_grid(const slv_task *task, void *context)
+{
+    report *it = context;
+    if (!it->grid || task->grid->info.cell_count > it->grid->info.cell_count)
+        it->grid = task->grid;
+}
+
+/* It has neighbours on every side that any rank has. */
+static int rank_in_middle(slv_arena *arena, const slv_grid *grid)
+{
+    const int *patches = grid->info.patches;
+    const slv_box middle = slv_box_at(patches[0] / 2, patches[1] / 2, patches[2] / 2);
+    return slv_shares_holding(arena, grid, grid->rt->ranks, middle).items->rank;
+}
+
+static void print_traffic(const char *when, const char *graph, slv_traffic traffic)
+{
+    printf("  %s \"%s\": sends %" PRId64 " (%s), receives %" PRId64 " (%s), all-reduces %d", when,
+           graph, traffic.messages[SLV_SEND], slv_bytes_text(traffic.bytes[SLV_SEND]).text,
+           traffic.messages[SLV_RECEIVE], slv_bytes_text(traffic.bytes[SLV_RECEIVE]).text,
+           traffic.all_reduces);
+    if (traffic.collectives > 0)
+        printf(", other collectives %d", traffic.collectives);
+    putchar('\n');
+}
+
+static void print_loop(report *it, const slv_loop *loop)
+{
+    const slv_traffic first =
+        loop->prologue ? slv_traffic_of_plan(loop->prologue) : (slv_traffic){0};
+    if (first.messages[SLV_SEND] + first.messages[SLV_RECEIVE] > 0)
+        print_traffic("once, before", loop->graph->name, first);
+    const slv_traffic pass = slv_traffic_of_pass(loop);
+    print_traffic("each pass of", loop->graph->name, pass);
+    it->in_all.messages[SLV_SEND] += pass.messages[SLV_SEND];
+    it->in_all.bytes[SLV_SEND] += pass.bytes[SLV_SEND];
+    it->in_all.all_reduces += pass.all_reduces;
+    SLV_FOR_EACH (stage, loop->stages)
+        if (stage->loop)
+            print_loop(it, stage->loop);
+}
+
+static void print_memory(const slv_runtime *rt, slv_footprint memory)
+{
+    printf("  host memory so far: arrays %s, message buffers %s, plans %s\n",
+           slv_bytes_text(memory.arrays[SLV_HOST]).text,
+           slv_bytes_text(memory.buffers[SLV_HOST]).text, slv_bytes_text(memory.plans).text);
+    if (rt->device)
+        printf("  GPU memory so far: arrays %s, message buffers %s\n",
+               slv_bytes_text(memory.arrays[SLV_GPU]).text,
+               slv_bytes_text(memory.buffers[SLV_GPU]).text);
+    if (rt->particles)
+        printf("  particles, whose number only a run can tell, come on top of all this\n");
+}
+
+static void print_report(void *context)
+{
+    report *it = context;
+    slv_program *program = it->program;
+    const slv_runtime *rt = program->rt;
+    const slv_footprint memory = slv_footprint_of(rt);
+    const slv_box share = it->grid ? it->grid->store->share : (slv_box){0};
+    const slv_box cells = slv_box_empty(share) ? (slv_box){0} : slv_cells_of(it->grid, share);
+    const int middle = it->grid ? rank_in_middle(&program->arena, it->grid) : 0;
+    const slv_ranks peers = slv_peers_of(program);
+
+    printf("\nGraph \"%s\" on rank %d of %d, compiled in %.3g ms\n", program->loop->graph->name,
+           rt->rank, rt->ranks, 1e3 * it->compile_seconds);
+    printf("  share: %d x %d x %d cells, patches %" PRId64 "; the grid's middle is on rank %d\n",
+           slv_box_length(cells, 0), slv_box_length(cells, 1), slv_box_length(cells, 2),
+           slv_box_volume(share), middle);
+    printf("  neighbours: %d", peers.count);
+    for (int n = 0; n < peers.count && n < PEERS_SHOWN; n++)
+        printf("%s%d", n ? " " : ", ranks ", peers.items[n]);
+    printf("%s\n", peers.count > PEERS_SHOWN ? " ..." : "");
+    print_loop(it, program->loop);
+    print_memory(rt, memory);
+    printf("dry-run: cells=%" PRId64 " patches=%" PRId64 " middle_rank=%d neighbours=%d "
+           "sends=%" PRId64 " sent_bytes=%.0f all_reduces=%d host_bytes=%.0f gpu_bytes=%.0f "
+           "plan_bytes=%.0f compile_seconds=%.6f\n",
+           slv_box_volume(cells), slv_box_volume(share), middle, peers.count,
+           it->in_all.messages[SLV_SEND], it->in_all.bytes[SLV_SEND], it->in_all.all_reduces,
+           memory.arrays[SLV_HOST] + memory.buffers[SLV_HOST] + memory.plans,
+           memory.arrays[SLV_GPU] + memory.buffers[SLV_GPU], memory.plans, it->compile_seconds);
+}
+
+static void rehearse(slv_graph *graph)
+{
+    slv_runtime *rt = graph->rt;
+    if (slv_hierarchy_of(graph))
+        slv_fail(rt, SLV_BAD_INPUT,
+                 "--dry-run: graph \"%s\" is on an adaptive grid, whose levels only a run can tell",
+                 graph->name);
+    const double start = slv_seconds();
+    if (slv_failure(rt) || slv_program_compile(graph))
+        return;
+    report it = {graph->program, .compile_seconds = slv_seconds() - start};
+    SLV_FOR_EACH (each, graph->program->variables)
+        each->var->has_value = each->var->has_value || each->written;
+    slv_visit_tasks(graph, note_grid, &it);
+    if (!slv_arena_try(&graph->program->arena, print_report, &it))
+        slv_fail(rt, SLV_NO_MEMORY, "there is no memory to report on graph \"%s\"", graph->name);
+    if (fflush(stdout) != 0)
+        slv_fail(rt, SLV_SYSTEM_FAILED, "--dry-run: cannot write to standard output");
+}
+
+slv_status slv_dry_run(slv_graph *graph, const slv_run_desc *desc, bool steps)
+{
+    const bool again = graph->program != NULL;
+    if (desc->init)
+        rehearse(desc->init);
+    if (steps || !again)
+        rehearse(graph);
+    if (steps || again)
+        slv_fail(graph->rt, SLV_HELP_SHOWN, "--dry-run is over");
+    return slv_agree(graph->rt);
+}

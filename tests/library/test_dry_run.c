@@ -1,0 +1,153 @@
+/* --dry-run, against what the same ranks then really do. */
+#include "scheduler/run/demand.h"
+#include "suites.h"
+#include "support/capture.h"
+#include "support/models.h"
+#include "support/traffic.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static slv_runtime *start_dry(int ranks, int rank, const char *flags)
+{
+    char words[128];
+    snprintf(words, sizeof words, "--dry-run %d --dry-rank %d %s", ranks, rank, flags);
+    MPI_Comm all = here.comm;
+    here.comm = MPI_COMM_SELF;
+    slv_runtime *rt = start(words);
+    here.comm = all;
+    return rt;
+}
+
+/* Of the last graph in the report. */
+static double figure(const char *report, const char *key)
+{
+    const char *line = report;
+    for (const char *next = report; (next = strstr(next, "\ndry-run:")); next++)
+        line = next;
+    assert_contains(line, key);
+    return strtod(strstr(line, key) + strlen(key), NULL);
+}
+
+/* Returns the report. */
+static const char *rehearse_heat(int ranks, int rank, const slv_grid_desc *grid, const char *flags)
+{
+    begin_capture(stdout);
+    const heat h = make_heat(start_dry(ranks, rank, flags), grid, 2);
+    const slv_status status = slv_run(h.step, &(slv_run_desc){.max_steps = 9}, NULL);
+    const char *report = end_capture();
+    assert_int_equal(status, SLV_HELP_SHOWN);
+    for (const slv_graph *graph = h.rt->graphs; graph; graph = graph->next)
+        SLV_FOR_EACH (each, graph->program->reservations)
+            assert_true(!each->array->memory[SLV_HOST].data && !each->array->memory[SLV_GPU].data);
+    assert_int_equal(h.rt->pool.bytes[SLV_HOST] + h.rt->pool.bytes[SLV_GPU], 0);
+    assert_int_equal(slv_finish(h.rt), 0);
+    return report;
+}
+
+/* The variable's own array is in both graphs' lists. */
+static double bytes_allocated(const heat *h, slv_space space)
+{
+    double bytes = (double)h->rt->pool.bytes[space];
+    for (const slv_graph *graph = h->rt->graphs; graph; graph = graph->next)
+        SLV_FOR_EACH (each, graph->program->reservations)
+            if (each->array->memory[space].data && (each->owned || graph == h->step))
+                bytes += (double)each->array->bytes;
+    return bytes;
+}
+
+static void a_dry_run_foretells_the_real_one(void)
+{
+    const slv_grid_desc grid = {{21, 14, 17}, .patch = {4, 5, 3}, .periodic = {false, true}};
+    const char *report = rehearse_heat(here.ranks, here.rank, &grid, "--max-message-bytes 999");
+
+    const heat h = make_heat(start("--max-message-bytes 999 --tree-shape machine"), &grid, 2);
+    traffic = (traffic_counts){0};
+    RUN(h.step, .max_steps = 1);
+    assert_true(traffic.sends_opened > 0);
+    assert_exactly(figure(report, " sends="), traffic.sends_opened);
+    assert_exactly(figure(report, " sent_bytes="), (double)traffic.bytes_opened);
+    assert_exactly(figure(report, " neighbours="), __builtin_popcountll(traffic.receivers));
+    assert_exactly(figure(report, " host_bytes=") - figure(report, " plan_bytes="),
+                   bytes_allocated(&h, SLV_HOST));
+    assert_exactly(figure(report, " gpu_bytes="), bytes_allocated(&h, SLV_GPU));
+    double cells = figure(report, " cells=");
+    MPI_Allreduce(MPI_IN_PLACE, &cells, 1, MPI_DOUBLE, MPI_SUM, here.comm);
+    assert_exactly(cells, 21 * 14 * 17);
+    finish(h.rt);
+}
+
+static void a_ranks_plan_does_not_grow_with_the_job(void)
+{
+    static const int ranks[] = {64, 131072};
+    static const slv_grid_desc grids[] = {{{256, 256, 256}, .patch = {16, 16, 16}},
+                                          {{4096, 4096, 2048}, .patch = {16, 16, 16}}};
+    double memory[2];
+    double plans[2];
+    for (int n = 0; n < 2; n++) {
+        const int middle = (int)figure(rehearse_heat(ranks[n], 0, &grids[n], ""), "middle_rank=");
+        const char *report = rehearse_heat(ranks[n], middle, &grids[n], "");
+        assert_exactly(figure(report, " patches="), 64);
+        assert_true(figure(report, " neighbours=") >= 5 + n);
+        memory[n] = figure(report, " host_bytes=");
+        plans[n] = figure(report, " plan_bytes=");
+    }
+    assert_true(memory[1] <= 2 * memory[0] && plans[1] <= 2 * plans[0]);
+}
+
+static void a_job_too_large_for_this_machine_is_sized(void)
+{
+    const char *report = rehearse_heat(2, 1, &(slv_grid_desc){.cells = {20000, 20000, 20000}}, "");
+    assert_true(figure(report, " host_bytes=") > 2 * 8 * 4e12);
+    assert_contains(report, "TiB");
+}
+
+static void a_dry_run_ends_where_values_would_matter(void)
+{
+    const slv_grid_desc grid = {{8, 8, 8}, .patch = {2, 2, 2}};
+    begin_capture(stdout);
+    heat h = make_heat(start_dry(7, 5, ""), &grid, 1);
+    slv_collective *barrier = slv_collective_create(h.rt, &(slv_collective_desc){0});
+    slv_collective_start(barrier);
+    const slv_status early[] = {slv_collective_wait(barrier), slv_var_load(h.u, "absent.h5", NULL),
+                                slv_run_once(h.step)};
+    const slv_status again = slv_run_once(h.step);
+    assert_int_equal(count_in(end_capture(), "Graph \"step\" on rank 5 of 7"), 1);
+    assert_true(!early[0] && !early[1] && !early[2] && again == SLV_HELP_SHOWN);
+    assert_true(slv_runtime_describe(h.rt).on_trial);
+    assert_int_equal(slv_finish(h.rt), 0);
+
+    begin_capture(stdout);
+    h = make_heat(start_dry(7, 5, ""), &grid, 1);
+    end_capture();
+    begin_capture(stderr);
+    const slv_status looked = slv_var_measure(h.u, &(slv_var_stats){0});
+    assert_contains(end_capture(), "--dry-run ends where the program looks at \"u\"");
+    assert_int_equal(looked, SLV_HELP_SHOWN);
+    assert_int_equal(slv_finish(h.rt), 0);
+}
+
+static void mistakes_are_still_told(void)
+{
+    assert_start_fails(start("--dry-run 8"), SLV_BAD_INPUT, "takes one process, not 2");
+    assert_start_fails(start_dry(8, 8, ""), SLV_BAD_INPUT, "--dry-rank 8 needs");
+
+    slv_runtime *rt = start_dry(8, 3, "");
+    slv_graph *graph = slv_graph_create(rt, "step");
+    slv_var *u = VARIABLE(GRID(rt, .cells = {64}), "u");
+    ADD(graph, .kernel = &add_one, .uses = {slv_reads_old(u, 0), slv_computes(u)});
+    assert_int_equal(slv_run_once(graph), SLV_BAD_INPUT);
+    begin_capture(stderr);
+    const int exit_status = slv_finish(rt);
+    assert_contains(end_capture(), "no graph that has run computes it");
+    assert_int_equal(exit_status, 1);
+}
+
+const test dry_run_tests[] = {
+    TEST(a_dry_run_foretells_the_real_one, 3, CPU | EVERY_GPU),
+    TEST(a_ranks_plan_does_not_grow_with_the_job, 1, CPU),
+    TEST(a_job_too_large_for_this_machine_is_sized, 1, CPU),
+    TEST(a_dry_run_ends_where_values_would_matter, 1, CPU),
+    TEST(mistakes_are_still_told, 2, CPU),
+    {0},
+};
