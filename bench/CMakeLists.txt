@@ -29,6 +29,8 @@ endfunction()
 
 add_driver(drivers/jacobi_selvedge.c bench_driver)
 selvedge_add_kernels(jacobi_selvedge drivers/jacobi_kernels.c)
+add_driver(drivers/chain_selvedge.c bench_driver)
+selvedge_add_kernels(chain_selvedge drivers/chain_kernels.c)
 add_driver(drivers/contention_selvedge.c bench_driver)
 selvedge_add_kernels(contention_selvedge drivers/contention_kernels.c)
 add_driver(drivers/tasks_selvedge.c bench_driver)

@@ -26,6 +26,13 @@ typedef struct slv_fault_options {
     const char *task;
 } slv_fault_options;
 
+/* Unless `passes` is 0, steps are skewed wherever that is allowed, whether or not it pays. */
+typedef struct slv_skew_options {
+    int off;
+    int64_t passes;
+    int tile[3];
+} slv_skew_options;
+
 /* Zero means not given. */
 typedef struct slv_file_options {
     const char *output;
@@ -45,6 +52,7 @@ typedef struct slv_options {
     int device;      /* an slv_device_choice */
     int gpu_messages;
     int scatter; /* an slv_strategy */
+    slv_skew_options skew;
     int64_t max_message_bytes;
     int tree_shape; /* an slv_shape */
     int64_t tree_radix;

@@ -199,8 +199,12 @@ int slv_finish(slv_runtime *rt)
 slv_runtime_info slv_runtime_describe(const slv_runtime *rt)
 {
     static const char *const protections[] = {"off", "partial", "full"};
-    slv_runtime_info info = {
-        .ranks = 1, .device = "cpu", .gpu_name = "", .gpu_messages = "", .protect = "off"};
+    slv_runtime_info info = {.ranks = 1,
+                             .device = "cpu",
+                             .gpu_name = "",
+                             .gpu_messages = "",
+                             .protect = "off",
+                             .skew = "auto"};
     if (!rt)
         return info;
     info.rank = rt->rank;
@@ -208,6 +212,7 @@ slv_runtime_info slv_runtime_describe(const slv_runtime *rt)
     info.threads = rt->placement.threads;
     info.protect = protections[rt->options.protect];
     info.reproducible = rt->options.reproducible;
+    info.skew = rt->options.skew.off ? "off" : "auto";
     info.seed = rt->options.seed;
     info.on_trial = rt->options.trial_seconds > 0 || rt->dry;
     if (rt->device) {

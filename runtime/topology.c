@@ -4,6 +4,7 @@
 #include "runtime/runtime.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -131,6 +132,20 @@ static void warn_of_narrow_binding(const slv_runtime *rt)
                  placement->threads);
 }
 
+static void agree_on_least(slv_runtime *rt, int ranks_on_node)
+{
+    slv_placement *placement = &rt->placement;
+    const double own = (double)placement->cache_bytes;
+    double shared = 0;
+    for (hwloc_obj_t cache = NULL;
+         (cache = hwloc_get_next_obj_by_type(placement->topology, HWLOC_OBJ_L3CACHE, cache));)
+        shared += (double)cache->attr->cache.size / ranks_on_node;
+    double least[] = {own, fmax(shared, own * placement->threads),
+                      slv_host_bytes_free() / ranks_on_node, -placement->threads};
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, least, 4, MPI_DOUBLE, MPI_MIN, rt->comm));
+    placement->least = (slv_least){least[0], least[1], least[2], (int)-least[3]};
+}
+
 slv_status slv_place(slv_runtime *rt, const slv_driver *driver, int gpu_count)
 {
     slv_placement *placement = &rt->placement;
@@ -151,6 +166,7 @@ slv_status slv_place(slv_runtime *rt, const slv_driver *driver, int gpu_count)
         } else {
             slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory to place its threads", rt->rank);
         }
+        agree_on_least(rt, count);
     }
     for (int rank = 0; ranks && rank < count; rank++)
         hwloc_bitmap_free(ranks[rank]);

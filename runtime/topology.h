@@ -6,6 +6,14 @@
 
 #include <hwloc.h>
 
+/* What every rank of the job has at least, for choices in which all must agree. */
+typedef struct slv_least {
+    double own;    /* bytes of a core's own cache */
+    double shared; /* bytes of the last level, for each rank on the node */
+    double memory; /* bytes that were free at the start, for each rank on the node */
+    int most_threads;
+} slv_least;
+
 typedef struct slv_placement {
     hwloc_topology_t topology;
     hwloc_cpuset_t allowed; /* as the launcher bound this rank */
@@ -13,6 +21,7 @@ typedef struct slv_placement {
     hwloc_cpuset_t *seats; /* one per thread, or NULL to leave them to the system */
     bool crowded;          /* more threads than processors, so waiting must yield */
     size_t cache_bytes;    /* a core's own */
+    slv_least least;
     int gpu;
 } slv_placement;
 

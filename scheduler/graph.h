@@ -34,6 +34,13 @@ typedef struct slv_conservation {
     slv_flux_desc desc;
 } slv_conservation;
 
+/* What skewing needs to know of the runs that a graph has had, the present one included. */
+typedef struct slv_outlook {
+    bool leaps; /* one may make several steps in a row */
+    const slv_scalar *until;
+    const slv_scalar *dt_from;
+} slv_outlook;
+
 struct slv_graph {
     slv_runtime *rt;
     slv_graph *next;
@@ -50,6 +57,7 @@ struct slv_graph {
     bool running;
     bool timed; /* its present or last run has a time step */
     slv_split split;
+    slv_outlook outlook;
     struct slv_program *program; /* NULL until it is run */
     char *drawing;
 };

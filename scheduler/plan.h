@@ -43,6 +43,7 @@ typedef enum slv_node_kind {
     SLV_NODE_TWIN, /* signs the tiles of either, on another thread */
     SLV_NODE_COPIES,
     SLV_NODE_REMAP,
+    SLV_NODE_SKEWED,
     SLV_NODE_TRANSFER,
     SLV_NODE_FOLDS,
     SLV_NODE_LOOP,
@@ -182,6 +183,7 @@ struct slv_node {
             slv_clocks clocks;
         };
         slv_remap *remap;
+        struct slv_skewed_tile *tile;
         slv_folds *folds;
         slv_post *post;
         slv_reduce reduce;

@@ -131,7 +131,12 @@ slv_status slv_program_compile(slv_graph *graph)
         return slv_failure(rt);
     uint64_t fingerprint = 0;
     graph->program = slv_compile(graph, &fingerprint);
-    if (slv_agree(rt))
+    while (graph->program && graph->program->lacks_ghosts) {
+        slv_program_free(graph->program);
+        slv_visit_tasks(graph, refit_stores, NULL);
+        graph->program = slv_compile(graph, &fingerprint);
+    }
+    if (slv_agree(rt) || !graph->program)
         return slv_failure(rt);
     check_same_everywhere(graph, fingerprint);
     slv_write_drawings(rt);

@@ -25,6 +25,7 @@ struct slv_loop {
     SLV_LIST(slv_stage) stages;
     SLV_LIST(slv_swap) swaps;    /* made after each pass */
     SLV_LIST(slv_loop *) nested; /* inner loops that are nodes of its plan, and not stages */
+    struct slv_leap *leap;       /* NULL unless several passes can share skewed tiles */
 
     /* On an adapted grid: see scheduler/refinement/levels.h. */
     const slv_grid *level;
@@ -107,6 +108,15 @@ typedef struct slv_program {
     bool protects;
     SLV_LIST(slv_guarded *) targets; /* of injected faults */
     slv_aim aim;
+
+    bool heeds_outlook; /* its graph's */
+    bool lacks_ghosts;  /* for its skewed tiles, so it must be compiled again */
+
+    /* Hears of the steps that end within a round. */
+    struct {
+        void (*note)(void *context, const struct slv_program *program, int64_t steps);
+        void *context;
+    } observer;
 
     bool stop_wanted; /* by this rank */
     bool stop_agreed;

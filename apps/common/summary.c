@@ -93,6 +93,7 @@ void summary_describe_run(summary *record, const char *input, const slv_grid *gr
     summary_setting_count(record, "threads", runtime.threads);
     summary_setting_word(record, "device", runtime.device);
     summary_setting_word(record, "protect", runtime.protect);
+    summary_setting_word(record, "skew", runtime.skew);
     put(record, record->settings, "reproducible", json_boolean(runtime.reproducible));
     summary_setting_count(record, "seed", runtime.seed);
 

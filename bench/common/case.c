@@ -41,13 +41,10 @@ static void set(bench_case *made, const char *key, const char *value)
         const char *key;
         int *target;
         int least;
-    } numbers[] = {{"cells", &made->cells, 8},
-                   {"patch", &made->patch, 1},
-                   {"variables", &made->variables, 1},
-                   {"work", &made->work, 0},
-                   {"group", &made->group, 1},
-                   {"steps", &made->steps, 2},
-                   {"milliseconds", &made->milliseconds, 1}};
+    } numbers[] = {{"cells", &made->cells, 8},         {"patch", &made->patch, 1},
+                   {"variables", &made->variables, 1}, {"work", &made->work, 0},
+                   {"group", &made->group, 1},         {"steps", &made->steps, 2},
+                   {"fewest", &made->fewest, 0},       {"milliseconds", &made->milliseconds, 1}};
     for (size_t n = 0; n < sizeof numbers / sizeof *numbers; n++)
         if (strcmp(key, numbers[n].key) == 0) {
             *numbers[n].target = parse_number(key, value, numbers[n].least);
@@ -77,10 +74,10 @@ static bench_case parse_case(char *word)
 void bench_each_case(int argc, char **argv, void (*run)(const bench_case *))
 {
     if (argc < 2 || !is_case(argv[1]))
-        bench_die(
-            "usage: %s KEY=VALUE[,KEY=VALUE...] [FLAG...] [more cases]\n"
-            "keys: variant, pattern, group, cells, patch, variables, work, steps, milliseconds",
-            argv[0]);
+        bench_die("usage: %s KEY=VALUE[,KEY=VALUE...] [FLAG...] [more cases]\n"
+                  "keys: variant, pattern, group, cells, patch, variables, work, steps, fewest, "
+                  "milliseconds",
+                  argv[0]);
     for (int at = 1; at < argc;) {
         bench_case next = parse_case(argv[at]);
         next.argv = &argv[at];

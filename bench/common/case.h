@@ -21,6 +21,7 @@ typedef struct bench_case {
     int variables;
     int work;         /* iterations of arithmetic in a task */
     int steps;        /* the most in one timed block */
+    int fewest;       /* steps in a timed block, however long they take */
     int milliseconds; /* to spend in the timed blocks */
 
     /* The program's name and the flags after this case, for slv_start. */

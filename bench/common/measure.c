@@ -77,11 +77,11 @@ bench_result bench_measure(const bench_case *given, bench_advance *advance, void
     stepper subject = {advance, state, given->steps, 0};
     time_per_step(&subject, 0, 2); /* pays for page faults, plans and loading code */
     const int tuning = tunings > 1 ? fastest_tuning(&subject, tunings, budget / BLOCKS) : 0;
-    const int steps = fit_steps(&subject, tuning, budget / BLOCKS);
+    const int steps = (int)fmax(fit_steps(&subject, tuning, budget / BLOCKS), given->fewest);
 
     double times[BLOCKS];
     int blocks = 0;
-    for (double spent = 0; blocks < BLOCKS && spent < 2 * budget; blocks++) {
+    for (double spent = 0; blocks < BLOCKS && (given->fewest || spent < 2 * budget); blocks++) {
         times[blocks] = time_per_step(&subject, tuning, steps);
         spent += times[blocks] * steps;
     }

@@ -20,7 +20,8 @@ def can_share_process(a: Contender, b: Contender) -> bool:
 
 def environment_for(contender: Contender) -> dict[str, str]:
     threads = str(contender.threads)
-    environment = dict(os.environ, SLV_THREADS=threads, OMP_NUM_THREADS=threads)
+    # The baselines sweep step by step, and so does Selvedge unless a suite's flags say otherwise.
+    environment = dict(os.environ, SLV_THREADS=threads, OMP_NUM_THREADS=threads, SLV_SKEW="off")
     if os.geteuid() == 0:  # as in most containers
         environment.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
     return environment | dict(contender.environment)

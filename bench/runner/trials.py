@@ -31,6 +31,7 @@ class Case:
     variables: int = 0
     work: int = 0
     steps: int = 0
+    fewest: int = 0
 
     def __str__(self) -> str:
         parts = [

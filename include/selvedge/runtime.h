@@ -62,8 +62,9 @@ typedef struct slv_runtime_info {
     const char *gpu_messages; /**< "direct" or "staged"; "" without a GPU */
     const char *protect;      /**< "off", "partial" or "full" */
     bool reproducible;
-    int64_t seed;  /**< of --seed, for the program's own random numbers too */
-    bool on_trial; /**< under --trial or --dry-run, a program should write no files either */
+    int64_t seed;     /**< of --seed, for the program's own random numbers too */
+    bool on_trial;    /**< under --trial or --dry-run, a program should write no files either */
+    const char *skew; /**< "auto" or "off" */
 } slv_runtime_info;
 
 /** Starts a runtime, and MPI unless the caller has (with MPI_THREAD_FUNNELED or more).

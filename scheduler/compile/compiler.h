@@ -4,6 +4,7 @@
  *   lower     gives variables their slots, and adds the copies that keep their meaning: the steps
  *   emit      turns each step into nodes: exchange, tasks, moves, reductions
  *   guards    meanwhile prepares nodes to verify their tiles; regions repeats steps for that
+ *   skew      (in ../skew) meanwhile lets several steps, or passes, share their tiles
  *   hazards   meanwhile derives every edge from the boxes that nodes read and write
  *   assemble  groups device nodes into segments, and deals the rest out to the workers
  *

@@ -12,6 +12,7 @@
 #include "scheduler/compile/regions.h"
 #include "scheduler/compile/scatter.h"
 #include "scheduler/compile/tasks.h"
+#include "scheduler/skew/chains.h"
 
 static bool computes_whole_block(const slv_step *step, int n, const slv_block *block)
 {
@@ -127,6 +128,7 @@ static slv_plan *emit_plan(slv_compiler *c, slv_steps steps)
     slv_begin_plan(c);
     for (int taken = 0; steps.count > 0; steps.items += taken, steps.count -= taken) {
         taken = slv_emit_region(c, steps);
+        taken = taken ? taken : slv_emit_chain(c, steps);
         if (taken == 0) {
             slv_emit_step(c, steps, NULL);
             taken = 1;

@@ -59,6 +59,7 @@ static void want(slv_compiler *c, slv_exchange *exchange, const slv_binding *rea
     }
     slv_want *wanted = &exchange->wants.items[n];
     SLV_APPEND(c->arena, wanted->stencils, *stencil);
+    wanted->unwanted = read->unwanted;
     for (int axis = 0; axis < 3; axis++)
         wanted->width[axis] = slv_max(wanted->width[axis], slv_stencil_width(stencil, axis));
 }
@@ -113,8 +114,12 @@ static slv_box cells_of_rank(const slv_grid *grid, int rank)
 static slv_boxes needs_of(slv_compiler *c, const slv_exchange *exchange, const slv_want *wanted,
                           slv_box cells)
 {
-    if (!is_window(wanted))
-        return slv_ghosts_of(c->arena, wanted->var, wanted->stencils, cells);
+    if (!is_window(wanted)) {
+        slv_boxes ghosts = slv_ghosts_of(c->arena, wanted->var, wanted->stencils, cells);
+        SLV_FOR_EACH (box, wanted->unwanted)
+            slv_boxes_remove(c->arena, &ghosts, *box);
+        return ghosts;
+    }
     slv_boxes window = {0};
     slv_boxes_add(c->arena, &window,
                   slv_window_of(wanted->var, exchange->step->store->grid, wanted->stencils, cells));

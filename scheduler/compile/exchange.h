@@ -16,6 +16,7 @@ typedef struct slv_want {
     slv_slot *slot;   /* that is filled */
     slv_slot *source; /* the same, unless that is a window on another grid */
     slv_stencils stencils;
+    slv_boxes unwanted;
     int width[3];
     slv_boxes ghosts[SLV_MAX_BLOCKS];
     bool receives[SLV_MAX_BLOCKS];

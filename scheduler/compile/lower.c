@@ -10,6 +10,7 @@
 #include "scheduler/compile/particles.h"
 #include "scheduler/compile/reads.h"
 #include "scheduler/compile/slots.h"
+#include "scheduler/skew/unroll.h"
 
 /* What a pass of one graph does with one variable. */
 typedef struct life {
@@ -36,6 +37,7 @@ typedef struct lowering {
     life *lives; /* by id */
     slv_steps prologue;
     slv_steps body;
+    slv_slot_pairs versions;
 } lowering;
 
 static slv_loop *lower_loop(slv_compiler *c, slv_graph *graph, const slv_repeat_desc *repeat,
@@ -148,6 +150,7 @@ static void begin_lasting_life(lowering *l, life *it)
         return;
 
     it->new_slot = slv_spare_slot(c, it->var);
+    SLV_APPEND(c->arena, l->versions, (slv_slot_pair){it->old_slot, it->new_slot});
     for (int block = 0; block < it->var->grid->store->block_count; block++) {
         const slv_swap swap = {it->old_slot->buffers[block]->array,
                                it->new_slot->buffers[block]->array};
@@ -372,6 +375,7 @@ static slv_loop *lower_loop(slv_compiler *c, slv_graph *graph, const slv_repeat_
     for (int n = 0; outer && n < l.prologue.count; n++)
         SLV_APPEND(c->arena, outer->body, l.prologue.items[n]);
     slv_emit_loop(c, l.loop, outer ? (slv_steps){0} : l.prologue, l.body);
+    slv_emit_leap(c, l.body, l.versions);
     return l.loop;
 }
 

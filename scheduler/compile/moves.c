@@ -27,30 +27,33 @@ static slv_box source_box(const slv_move *move)
     return slv_box_shift(move->box, move->to_source);
 }
 
+void slv_bind_copy(slv_compiler *c, slv_node *node, slv_copy *copy, const slv_move *move)
+{
+    const slv_array *to = move->to->array;
+    *copy = (slv_copy){
+        .to_strides = to->strides,
+        .extent = {slv_box_length(move->box, 0), slv_box_length(move->box, 1),
+                   slv_box_length(move->box, 2), to->components},
+        .type = to->type,
+        .kind = move->kind,
+        .scale = move->scale,
+        .shift = move->shift,
+        .mishap = move->mishap,
+    };
+    slv_relocate(c, node, &copy->to, move->to, move->to_space, slv_array_offset(to, move->box));
+    if (!move->from)
+        return;
+    copy->from_strides = move->from->array->strides;
+    slv_relocate(c, node, &copy->from, move->from, move->from_space,
+                 slv_array_offset(move->from->array, source_box(move)));
+}
+
 static void bind_copies(slv_compiler *c, slv_node *node, slv_moves moves)
 {
     node->copies = SLV_NEW(c->arena, slv_copy, moves.count);
     slv_bind_halted(c, node, &node->halted);
-    SLV_FOR_EACH (move, moves) {
-        const slv_array *to = move->to->array;
-        slv_copy *copy = &node->copies[node->copy_count++];
-        *copy = (slv_copy){
-            .to_strides = to->strides,
-            .extent = {slv_box_length(move->box, 0), slv_box_length(move->box, 1),
-                       slv_box_length(move->box, 2), to->components},
-            .type = to->type,
-            .kind = move->kind,
-            .scale = move->scale,
-            .shift = move->shift,
-            .mishap = move->mishap,
-        };
-        slv_relocate(c, node, &copy->to, move->to, move->to_space, slv_array_offset(to, move->box));
-        if (!move->from)
-            continue;
-        copy->from_strides = move->from->array->strides;
-        slv_relocate(c, node, &copy->from, move->from, move->from_space,
-                     slv_array_offset(move->from->array, source_box(move)));
-    }
+    SLV_FOR_EACH (move, moves)
+        slv_bind_copy(c, node, &node->copies[node->copy_count++], move);
 }
 
 static const slv_inspection *inspection_of(slv_compiler *c, const slv_var *var,
@@ -86,18 +89,22 @@ slv_view *slv_bind_wall_views(slv_compiler *c, slv_node *node, const slv_wall_de
     return views;
 }
 
+slv_piece slv_bind_wall_piece(slv_compiler *c, slv_node *node, const slv_move *move)
+{
+    slv_view *views = slv_bind_wall_views(c, node, move->wall, move->to, move->from);
+    views[0].origin =
+        slv_offset(&views[0], move->to_source[0], move->to_source[1], move->to_source[2]);
+    return (slv_piece){move->box, views, .aligned_i = move->block->cells.lo[0]};
+}
+
 static void bind_wall_kernel(slv_compiler *c, slv_node *node, slv_moves moves)
 {
     const slv_wall_desc *wall = moves.items->wall;
     slv_piece *pieces = SLV_NEW(c->arena, slv_piece, moves.count);
     slv_begin_wall_sweep(c, node, moves.items->var, wall,
                          (slv_sweep){.pieces = pieces, .piece_count = moves.count});
-    SLV_FOR_EACH (move, moves) {
-        slv_view *views = slv_bind_wall_views(c, node, wall, move->to, move->from);
-        views[0].origin =
-            slv_offset(&views[0], move->to_source[0], move->to_source[1], move->to_source[2]);
-        *pieces++ = (slv_piece){move->box, views, .aligned_i = move->block->cells.lo[0]};
-    }
+    SLV_FOR_EACH (move, moves)
+        *pieces++ = slv_bind_wall_piece(c, node, move);
 }
 
 static void emit_node(slv_compiler *c, slv_moves moves, int home)

@@ -42,4 +42,8 @@ void slv_begin_wall_sweep(slv_compiler *c, slv_node *node, const slv_var *var,
 slv_view *slv_bind_wall_views(slv_compiler *c, slv_node *node, const slv_wall_desc *wall,
                               slv_buffer *to, slv_buffer *from);
 
+/* What a node needs to make one move: as a copy, or by its wall's kernel. */
+void slv_bind_copy(slv_compiler *c, slv_node *node, slv_copy *copy, const slv_move *move);
+slv_piece slv_bind_wall_piece(slv_compiler *c, slv_node *node, const slv_move *move);
+
 #endif

@@ -37,6 +37,7 @@ typedef struct slv_binding {
     bool discards;         /* nothing that the slot held is needed again */
     slv_stencils stencils; /* of a read; several if the task writes several centerings */
     bool fills_ghosts;
+    slv_boxes unwanted; /* ghosts that need no filling after all */
 } slv_binding;
 
 typedef enum slv_step_kind {

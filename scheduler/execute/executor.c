@@ -11,6 +11,7 @@
 #include "scheduler/execute/scatter.h"
 #include "scheduler/execute/strikes.h"
 #include "scheduler/execute/timing.h"
+#include "scheduler/skew/tile.h"
 
 #include <limits.h>
 
@@ -72,6 +73,8 @@ static void run_body(const slv_plan *plan, slv_node *node, int worker, slv_turns
         slv_call_on_host(&node->call, turns);
     } else if (node->kind == SLV_NODE_REMAP) {
         slv_remap_on_host(node->remap);
+    } else if (node->kind == SLV_NODE_SKEWED) {
+        slv_run_tile(node, plan->rt->ledger, worker);
     } else {
         for (int n = 0; n < node->copy_count && !is_halted(node->halted); n++)
             slv_copy_on_host(&node->copies[n]);

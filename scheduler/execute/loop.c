@@ -6,6 +6,7 @@
 #include "scheduler/execute/executor.h"
 #include "scheduler/execute/turnover.h"
 #include "scheduler/refinement/subcycle.h"
+#include "scheduler/skew/leap.h"
 
 #include <inttypes.h>
 
@@ -201,6 +202,8 @@ static bool run_round(slv_program *program, slv_loop *loop, int64_t pause_at)
     clock->pause_at = loop->resident || pause_at <= before ? pause_at : before + 1;
     clock->halted = SLV_RUNNING;
     slv_clock_begin_pass(clock, slv_cells(program));
+    if (!clock->halted && !slv_try_leap(program, loop, pause_at))
+        return false;
     if (!clock->halted &&
         !(loop->resident ? run_passes_on_device(program, loop) : run_pass_from_host(program, loop)))
         return false;

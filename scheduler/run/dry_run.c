@@ -5,6 +5,8 @@
 #include "runtime/runtime.h"
 #include "scheduler/refinement/support.h"
 #include "scheduler/run/demand.h"
+#include "scheduler/skew/leap.h"
+#include "scheduler/skew/rules.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -54,6 +56,8 @@ static void print_loop(report *it, const slv_loop *loop)
         print_traffic("once, before", loop->graph->name, first);
     const slv_traffic pass = slv_traffic_of_pass(loop);
     print_traffic("each pass of", loop->graph->name, pass);
+    if (loop->leap)
+        print_traffic("or each leap of", loop->graph->name, slv_traffic_of_plan(loop->leap->plan));
     it->in_all.messages[SLV_SEND] += pass.messages[SLV_SEND];
     it->in_all.bytes[SLV_SEND] += pass.bytes[SLV_SEND];
     it->in_all.all_reduces += pass.all_reduces;
@@ -129,6 +133,7 @@ static void rehearse(slv_graph *graph)
 slv_status slv_dry_run(slv_graph *graph, const slv_run_desc *desc, bool steps)
 {
     const bool again = graph->program != NULL;
+    slv_expect_run(graph, desc);
     if (desc->init)
         rehearse(desc->init);
     if (steps || !again)

@@ -13,6 +13,7 @@
 #include "scheduler/run/limits.h"
 #include "scheduler/run/progress.h"
 #include "scheduler/run/rescue.h"
+#include "scheduler/skew/rules.h"
 
 #include <inttypes.h>
 #include <selvedge/run.h>
@@ -60,9 +61,15 @@ static void publish(run *r)
         each->var->has_value = each->var->has_value || (each->written && r->result.steps > 0);
 }
 
+static void note_step(void *archive, const slv_program *program, int64_t steps)
+{
+    slv_archive_note(archive, program, steps);
+}
+
 static bool prepare(run *r)
 {
     const double start = slv_seconds();
+    slv_expect_run(r->graph, r->desc);
     r->program = slv_program_of(r->graph);
     r->result.compile_seconds += slv_seconds() - start;
     if (!r->program)
@@ -70,6 +77,8 @@ static bool prepare(run *r)
     r->runs = ++r->rt->runs;
     r->declarations = r->rt->declarations;
     r->program->stop_wanted = r->program->stop_agreed = false;
+    r->program->observer.note = r->archive ? note_step : NULL;
+    r->program->observer.context = r->archive;
     load_scalars(r->program);
     slv_set_clock(r->program, r->desc, r->result.steps);
     if (r->archive)

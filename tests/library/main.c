@@ -11,6 +11,7 @@ int main(int argc, char **argv)
         {"runs", run_tests},
         {"ranks", rank_tests},
         {"split", split_tests},
+        {"skewing", skewing_tests},
         {"placement", placement_tests},
         {"layout", layout_tests},
         {"options", option_tests},

@@ -15,6 +15,7 @@ extern const test wide_tree_tests[];
 extern const test collective_tests[];
 extern const test shipment_tests[];
 extern const test split_tests[];
+extern const test skewing_tests[];
 extern const test placement_tests[];
 extern const test layout_tests[];
 extern const test option_tests[];

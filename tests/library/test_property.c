@@ -10,6 +10,7 @@
 #include "support/models.h"
 #include "support/random.h"
 #include "support/seeds.h"
+#include "support/skewing.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -147,12 +148,24 @@ static void predict_on_first_rank(scenario *s, world expected[MOST_RUNS])
     assert_true(here.rank > 0 || predict(s, expected));
 }
 
-static void check_case(void)
+/* Tiles of a few points, so that most points are near one's side. */
+static void choose_skewing(dice *shared, dice *own, char *flags, size_t size)
+{
+    const int passes = roll(shared, 1, 5);
+    const bool is_reproducible = one_in(shared, 4);
+    const int sizes[] = {one_in(own, 2) ? roll(own, 1, 30) : 1000, roll(own, 1, 9),
+                         roll(own, 1, 3)};
+    snprintf(flags, size, "--skew-steps %d --skew-tile %d,%d,%d %s", passes, sizes[0], sizes[1],
+             sizes[2], is_reproducible ? "--reproducible" : "");
+}
+
+/* With a `tally`, the case is skewed as far as it allows, and is counted there. */
+static void check_case(skew_tally *tally)
 {
     static scenario s;
     static declared d;
     world expected[MOST_RUNS] = {0};
-    generate_scenario(&s, here.seed);
+    generate_scenario(&s, here.seed, tally != NULL);
     predict_on_first_rank(&s, expected);
     if (getenv("PROPERTY_VERBOSE") && here.rank == 0) {
         fprintf(stderr, "PROPERTY_SEED=%" PRIu64 "\n", here.seed);
@@ -165,15 +178,21 @@ static void check_case(void)
     twists.rejects = one_in(&shared, 6) && !has_loops_that_reduce(&s);
     const bool splits_messages = one_in(&shared, 4);
     const bool is_timed = one_in(&shared, 5);
-    const bool is_checked = one_in(&shared, here.device == CPU ? 3 : 12);
+    const bool is_checked = one_in(&shared, here.device == CPU && !tally ? 3 : 12);
     static const char *const guards[] = {"", "", "--protect partial --inject-faults 40",
                                          "--protect full --inject-faults 40 --fault-tries 2"};
     const char *guard = is_checked ? "" : guards[roll(&shared, 0, SLV_LENGTH(guards) - 1)];
-    char flags[192];
     const bool delegates = one_in(&shared, 4);
-    snprintf(flags, sizeof flags, "--threads %d %s %s %s %s %s", roll(&own, 1, 4), guard,
-             splits_messages ? "--max-message-bytes 200" : "", is_timed ? "--stall-report 100" : "",
-             is_checked ? "--check" : "", delegates ? "--tree-shape mpi" : "");
+    char skewing[96] = "";
+    if (tally) {
+        choose_skewing(&shared, &own, skewing, sizeof skewing);
+        guard = one_in(&shared, 10) ? guard : "";
+    }
+    char flags[288];
+    snprintf(flags, sizeof flags, "--threads %d %s %s %s %s %s %s", roll(&own, 1, 4), guard,
+             skewing, splits_messages ? "--max-message-bytes 200" : "",
+             is_timed ? "--stall-report 100" : "", is_checked ? "--check" : "",
+             delegates ? "--tree-shape mpi" : "");
     if (getenv("PROPERTY_VERBOSE"))
         fprintf(stderr, "rank %d: %s\n", here.rank, flags);
     declare_data(&d, &s, start(flags));
@@ -187,14 +206,41 @@ static void check_case(void)
             shuffle_shares(d.grid, here.seed + (uint64_t)run);
         execute(&d, run);
         compare(&d, run, &expected[run]);
+        if (tally)
+            count_skewing(d.graphs[s.runs[run].graph], tally);
     }
     finish(d.rt);
     free_worlds(expected);
 }
 
+static int usual_cases(void)
+{
+    return here.ranks == 1 ? CASES_ON_ONE_RANK : CASES_ON_MANY_RANKS;
+}
+
+static void check_plain_case(void)
+{
+    check_case(NULL);
+}
+
 static void random_programs_match_a_serial_evaluation(void)
 {
-    for_each_seed(here.ranks == 1 ? CASES_ON_ONE_RANK : CASES_ON_MANY_RANKS, check_case);
+    for_each_seed(usual_cases(), check_plain_case);
+}
+
+static skew_tally skewed;
+
+static void check_skewed_case(void)
+{
+    check_case(&skewed);
+}
+
+static void skewed_programs_match_a_serial_evaluation(void)
+{
+    skewed = (skew_tally){0};
+    for_each_seed(usual_cases(), check_skewed_case);
+    if (here.rank == 0 && !getenv("PROPERTY_CASES"))
+        assert_true(skewed.chain_tiles > 0 && skewed.leapt_passes > 0);
 }
 
 const test property_tests[] = {
@@ -203,5 +249,9 @@ const test property_tests[] = {
     TEST(random_programs_match_a_serial_evaluation, 3, EVERY_DEVICE),
     TEST(random_programs_match_a_serial_evaluation, 4, EVERY_DEVICE),
     TEST(random_programs_match_a_serial_evaluation, 5, EVERY_DEVICE),
+    TEST(skewed_programs_match_a_serial_evaluation, 1, CPU),
+    TEST(skewed_programs_match_a_serial_evaluation, 2, CPU),
+    TEST(skewed_programs_match_a_serial_evaluation, 3, CPU),
+    TEST(skewed_programs_match_a_serial_evaluation, 5, CPU),
     {0},
 };

@@ -15,6 +15,7 @@ from . import (
     particles,
     scaling,
     setup,
+    skewing,
     solvers,
     tasks,
 )
@@ -28,6 +29,8 @@ CPU_SUITES: Suites = {
     "patches": cpu.patches,
     "variables": cpu.variables,
     "burgers": cpu.burgers,
+    "skew": skewing.gains,
+    "skew-losses": skewing.losses,
     "guards": faults.on_cpu,
     "empty": tasks.empty,
     "metg": tasks.metg,

@@ -23,6 +23,7 @@ typedef struct generator {
     scenario *s;
     dice dice;
     bool kernels_only; /* so that loops stay on the GPU */
+    bool skewable;     /* nearly all is of the kinds that can share skewed tiles */
     subjects claimed;  /* temporaries that some graph computes */
 } generator;
 
@@ -106,7 +107,10 @@ static void generate_variable(generator *g, int index)
         if (!has_walls(g->s, side / 2))
             continue;
         wall->kind = (slv_wall_kind)roll(d, SLV_DIRICHLET, SLV_NEVER_READ);
-        if (wall->kind == SLV_WALL_KERNEL && !suits_kernels(g->s, index))
+        const bool *periodic = g->s->grid.periodic;
+        const bool hinders = g->skewable && (periodic[0] || periodic[1] || periodic[2]);
+        if (wall->kind == SLV_WALL_KERNEL &&
+            (!suits_kernels(g->s, index) || (hinders && !one_in(d, 30))))
             wall->kind = SLV_NEUMANN;
         wall->value = roll(d, -40, 40) * (desc->type == SLV_INT ? 4 : 1);
     }
@@ -271,7 +275,7 @@ static void invent_task(generator *g, const draft *in, task_plan *task)
 {
     const scenario *s = g->s;
     dice *d = &g->dice;
-    const bool kernel = !one_in(d, g->kernels_only ? 10 : 2);
+    const bool kernel = !one_in(d, g->skewable ? 30 : g->kernels_only ? 10 : 2);
     *task = plain_task(g, kernel ? KERNEL : one_in(d, 3) ? MERGED_FUNCTION : PATCH_FUNCTION);
     task->region = generate_region(g);
     const subjects usable = kernel ? kernel_variables(s, NONE) : ~per_patch_variables(s);
@@ -288,6 +292,8 @@ static void invent_task(generator *g, const draft *in, task_plan *task)
     task->scalar = one_in(d, 3) ? reduction_of(in->index, roll(d, 0, TERMS - 1))
                                 : roll(d, 0, reduction_of(s->graph_count, 0) - 1);
     task->old_scalar = one_in(d, 2);
+    if (g->skewable && !one_in(d, 12))
+        task->scalar = roll(d, PARAMETER, TIME);
 }
 
 /* It reads the same ghosts again, which must be filled again if they have changed since. */
@@ -305,6 +311,10 @@ static void disturb_input(generator *g, const task_plan *earlier, task_plan *tas
     *task = plain_task(g, MERGED_FUNCTION);
     task->outputs[0] = (write_plan){earlier->inputs[0].variable, true};
     task->inputs[1] = (read_plan){.variable = task->outputs[0].variable};
+    if (g->skewable && earlier->body == KERNEL) {
+        task->body = KERNEL;
+        task->inputs[0] = task->inputs[1];
+    }
 }
 
 /* False if what the dice gave cannot follow the graph's other tasks. */
@@ -335,7 +345,8 @@ static effects generate_graph(generator *g, subjects readable, int depth);
 
 static void generate_loop(generator *g, draft *in, task_plan *task, int depth)
 {
-    *task = (task_plan){.body = LOOP, .inner = g->s->graph_count, .passes = roll(&g->dice, 1, 3)};
+    *task = (task_plan){
+        .body = LOOP, .inner = g->s->graph_count, .passes = roll(&g->dice, 1, g->skewable ? 6 : 3)};
     const effects inside = generate_graph(g, in->readable, depth + 1);
     task->until_negative = g->s->graphs[task->inner].terms & 1;
     in->of_task[in->graph->task_count] =
@@ -415,17 +426,19 @@ static void generate_first_graph(generator *g)
     s->runs[s->run_count++] = (run_plan){.steps = 1};
 }
 
-void generate_scenario(scenario *s, uint64_t seed)
+void generate_scenario(scenario *s, uint64_t seed, bool skewable)
 {
     *s = (scenario){0};
-    generator g = {.s = s, .dice = {seed}};
+    generator g = {.s = s, .dice = {seed}, .skewable = skewable};
     dice *d = &g.dice;
-    g.kernels_only = one_in(d, 3);
+    g.kernels_only = skewable || one_in(d, 3);
     generate_grid(&g);
     s->variable_count = roll(d, 2, MOST_VARIABLES);
     for (int variable = 0; variable < s->variable_count; variable++)
         generate_variable(&g, variable);
     s->wall_scalar = one_in(d, 2) ? roll(d, PARAMETER, TIME) : reduction_of(1, 0);
+    if (skewable && !one_in(d, 6))
+        s->wall_scalar = TIME;
     generate_first_graph(&g);
 
     int step_graphs[2];
@@ -439,7 +452,7 @@ void generate_scenario(scenario *s, uint64_t seed)
         run_plan *run = &s->runs[s->run_count];
         const bool small = s->cells[0] * s->cells[1] * s->cells[2] < 200;
         run->graph = step_graphs[roll(d, 0, count - 1)];
-        run->steps = roll(d, 1, small && one_in(d, 4) ? 24 : 4);
+        run->steps = roll(d, 1, small && one_in(d, 4) ? 24 : skewable ? 9 : 4);
         run->until_negative = (s->graphs[run->graph].terms & 1) && one_in(d, 3);
         run->callback_every = one_in(d, 4) ? roll(d, 1, 3) : 0;
         run->inspected = s->run_count == runs - 1 || one_in(d, 2);

@@ -100,7 +100,7 @@ typedef struct scenario {
     int run_count;
 } scenario;
 
-void generate_scenario(scenario *s, uint64_t seed);
+void generate_scenario(scenario *s, uint64_t seed, bool skewable);
 void print_scenario(const scenario *s);
 
 static inline int reduction_of(int graph, int term)

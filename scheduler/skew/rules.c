@@ -1,0 +1,175 @@
+#include "scheduler/skew/rules.h"
+
+#include "datawarehouse/scatter_use.h"
+#include "datawarehouse/use.h"
+#include "runtime/runtime.h"
+#include "scheduler/skew/shape.h"
+
+void slv_expect_run(slv_graph *graph, const slv_run_desc *desc)
+{
+    const slv_outlook before = graph->outlook;
+    slv_outlook *outlook = &graph->outlook;
+    const bool goes_singly = desc->max_steps == 1 ||
+                             (desc->callback && desc->callback_every <= 1) ||
+                             (desc->dt.from && slv_graph_reduces(graph, desc->dt.from));
+    outlook->leaps = outlook->leaps || !goes_singly;
+    outlook->until = desc->until ? desc->until : outlook->until;
+    outlook->dt_from = desc->dt.from ? desc->dt.from : outlook->dt_from;
+    if (graph->program && graph->program->heeds_outlook &&
+        (outlook->leaps != before.leaps || outlook->until != before.until ||
+         outlook->dt_from != before.dt_from))
+        graph->program->declarations = graph->rt->declarations - 1;
+}
+
+const slv_scalar *slv_until_of(const slv_compiler *c)
+{
+    return c->loop->repeat ? c->loop->repeat->until : c->loop->graph->outlook.until;
+}
+
+static bool walls_read(const slv_var *var, const slv_scalar *scalar)
+{
+    for (int side = 0; side < SLV_EVERY_WALL; side++)
+        for (int n = 0; var->walls[side] && n < SLV_MAX_WALL_USES; n++)
+            if (var->walls[side]->uses[n].scalar == scalar)
+                return true;
+    return false;
+}
+
+static bool task_reads(const slv_task *task, const slv_scalar *scalar)
+{
+    for (int n = 0; n < task->use_count; n++) {
+        const slv_use *use = &task->desc.uses[n];
+        if (slv_use_reads(use) &&
+            (use->scalar == scalar || (use->var && walls_read(use->var, scalar))))
+            return true;
+    }
+    return false;
+}
+
+/* A task that only carries a sum on to itself passes its last bits to nothing else. */
+static bool only_reduces(const slv_task *task, const slv_scalar *scalar)
+{
+    for (int n = 0; n < task->use_count; n++) {
+        const slv_use *use = &task->desc.uses[n];
+        if (slv_use_writes(use) || (use->access == SLV_REDUCES && use->scalar != scalar))
+            return false;
+    }
+    return !task->particles;
+}
+
+static bool is_inexact(const slv_scalar *scalar)
+{
+    return scalar->reduction == SLV_REDUCE_SUM && !scalar->binned;
+}
+
+/* Other tiles give a sum other last bits, which must not reach a field. */
+static bool can_reach_fields(const slv_runtime *rt, const slv_scalar *sum)
+{
+    for (const slv_graph *graph = rt->graphs; graph; graph = graph->next) {
+        if (graph->outlook.dt_from == sum)
+            return true;
+        for (const slv_task *task = graph->first; task; task = task->next)
+            if (task->repeat.initial == sum || (task_reads(task, sum) && !only_reduces(task, sum)))
+                return true;
+    }
+    return sum->role == SLV_REJECTION;
+}
+
+/* Across a periodic wall, its kernel would need two indices for one ghost. */
+static bool has_ambiguous_walls(const slv_var *var)
+{
+    const bool *periodic = var->grid->info.periodic;
+    for (int side = 0; side < SLV_EVERY_WALL; side++)
+        if (var->walls[side] && var->walls[side]->kernel)
+            return periodic[0] || periodic[1] || periodic[2];
+    return false;
+}
+
+static bool can_be_skewed(const slv_compiler *c, const slv_step *step)
+{
+    if (step->kind == SLV_STEP_COPY)
+        return step->bindings->var->centering != SLV_PER_PATCH;
+    const slv_task *task = step->task;
+    if (step->kind != SLV_STEP_TASK || !task->desc.kernel || task->particles ||
+        slv_task_scatters(task))
+        return false;
+    for (int n = 0; n < task->use_count; n++) {
+        const slv_use *use = &task->desc.uses[n];
+        if (use->var &&
+            (use->var->grid != task->grid || (slv_use_reads(use) && has_ambiguous_walls(use->var))))
+            return false;
+        if (use->access == SLV_REDUCES && is_inexact(use->scalar) &&
+            can_reach_fields(c->rt, use->scalar))
+            return false;
+    }
+    return true;
+}
+
+/* These all need each task's tiles apart, or another device. */
+static bool is_ruled_out(slv_compiler *c, const slv_step *first)
+{
+    const slv_options *options = &c->rt->options;
+    if (options->skew.off || c->rt->device || options->check || options->protect ||
+        options->faults.count || c->program->protects || !first->store ||
+        first->store->grid->hierarchy || !slv_may_outgrow_cache(c->rt, first->store))
+        return true;
+    c->program->heeds_outlook = true;
+    return false;
+}
+
+static bool reduces(const slv_step *step, const slv_scalar *scalar)
+{
+    for (int n = 0; step->task && n < step->task->use_count; n++)
+        if (step->task->desc.uses[n].access == SLV_REDUCES &&
+            step->task->desc.uses[n].scalar == scalar)
+            return true;
+    return false;
+}
+
+static bool awaits_any(const slv_step *step, slv_steps earlier)
+{
+    for (int n = 0; step->task && n < step->task->use_count; n++) {
+        const slv_use *use = &step->task->desc.uses[n];
+        SLV_FOR_EACH (other, earlier)
+            if (use->scalar && use->access == SLV_READS_NEW && reduces(other, use->scalar))
+                return true;
+    }
+    return false;
+}
+
+/* A sum that ends the loop keeps its tiles, and so its bits. */
+int slv_chain_length(slv_compiler *c, slv_steps steps, int most)
+{
+    if (c->in_prologue || is_ruled_out(c, steps.items))
+        return 0;
+    const slv_scalar *until = slv_until_of(c);
+    slv_steps chain = {steps.items, 0};
+    SLV_FOR_EACH (step, steps) {
+        if (chain.count == most || step->store != steps.items->store || !can_be_skewed(c, step) ||
+            awaits_any(step, chain) || (until && is_inexact(until) && reduces(step, until)))
+            break;
+        chain.count++;
+    }
+    return chain.count;
+}
+
+static bool reads_own_reduction(const slv_compiler *c, const slv_task *task)
+{
+    for (const slv_scalar *scalar = c->rt->scalars; scalar; scalar = scalar->next)
+        if (c->reducers[scalar->id] == c->loop->graph && task_reads(task, scalar))
+            return true;
+    return false;
+}
+
+int64_t slv_most_skewed_passes(slv_compiler *c, slv_steps body)
+{
+    const slv_loop *loop = c->loop;
+    if (body.count == 0 || is_ruled_out(c, body.items) || loop->rejection_cell != SLV_NO_CELL ||
+        loop->alarm_count > 0 || (!loop->repeat && !loop->graph->outlook.leaps))
+        return 1;
+    SLV_FOR_EACH (step, body)
+        if (step->store != body.items->store || !can_be_skewed(c, step) ||
+            (step->task && reads_own_reduction(c, step->task)))
+            return 1;
+    return loop->repeat && loop->repeat->max_passes ? loop->repeat->max_passes : INT64_MAX;
+}

@@ -1,0 +1,21 @@
+/* What the declarations allow to be skewed. The answers are the same on every rank. */
+#ifndef SLV_SCHEDULER_SKEW_RULES_H
+#define SLV_SCHEDULER_SKEW_RULES_H
+
+#include "scheduler/compile/step.h"
+
+#include <selvedge/run.h>
+
+/* Tells the graph's outlook how it is about to be run. That may outdate its program. */
+void slv_expect_run(slv_graph *graph, const slv_run_desc *desc);
+
+/* How many of these steps, up to `most`, can share tiles within a pass of the present loop. */
+int slv_chain_length(slv_compiler *c, slv_steps steps, int most);
+
+/* The most passes of the present loop that can share tiles. */
+int64_t slv_most_skewed_passes(slv_compiler *c, slv_steps body);
+
+/* The reduction that may end the present loop, or NULL. */
+const slv_scalar *slv_until_of(const slv_compiler *c);
+
+#endif

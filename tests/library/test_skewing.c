@@ -1,0 +1,369 @@
+/* Skewed tiles change nothing that a program can see. The property test covers their geometry. */
+#include "runtime/geometry/box.h"
+#include "suites.h"
+#include "support/allocations.h"
+#include "support/balancing.h"
+#include "support/capture.h"
+#include "support/folder.h"
+#include "support/models.h"
+#include "support/skewing.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+#define FORCED "--threads 2 --skew-steps 4 --skew-tile 100,3,1 "
+#define PLAIN "--threads 2 --skew off "
+
+enum {
+    TEXT_SIZE = 4096
+};
+
+static const slv_grid_desc column = {{12, 10, 36}, .patch = {12, 10, 6}};
+
+static skew_tally tally_of(const slv_graph *graph)
+{
+    skew_tally tally = {0};
+    count_skewing(graph, &tally);
+    return tally;
+}
+
+static bool is_skewed(const slv_graph *graph)
+{
+    const skew_tally tally = tally_of(graph);
+    return tally.chain_tiles > 0 || tally.leapt_passes > 0;
+}
+
+static slv_runtime *start_both(const char *first, const char *second)
+{
+    char flags[TEXT_SIZE / 8];
+    snprintf(flags, sizeof flags, "%s%s", first, second);
+    return start(flags);
+}
+
+/* A machine whose caches are as small, against these grids, as real ones are against real grids. */
+static slv_runtime *start_with_small_caches(const char *flags)
+{
+    slv_runtime *rt = start(flags);
+    rt->placement.least.own = 100e3;
+    rt->placement.least.shared = 200e3;
+    return rt;
+}
+
+static void grids_that_outgrow_the_cache_are_skewed_unasked(void)
+{
+    static const struct {
+        const char *flags;
+        slv_grid_desc grid;
+        bool leaps;
+    } cases[] = {
+        {"--threads 2", {.cells = {16, 40, 256}}, true},
+        {"--threads 2", {.cells = {100, 1024}}, true},
+        {"--threads 2", {.cells = {200000}}, true},
+        {"--threads 2 --skew off", {.cells = {16, 40, 256}}, false},
+        {"--threads 2", {.cells = {8, 8, 128}}, false},                     /* it fits */
+        {"--threads 2", {{16, 40, 256}, .periodic = {true, false}}, false}, /* wide margins */
+    };
+    for (int n = 0; n < SLV_LENGTH(cases); n++) {
+        const heat h = make_heat(start_with_small_caches(cases[n].flags), &cases[n].grid, 1);
+        RUN(h.step, .max_steps = 17);
+        assert_int_equal(tally_of(h.step).leapt_passes >= 12, cases[n].leaps);
+        const uint64_t checksum = measure(h.u).checksum;
+        finish(h.rt);
+        const heat plain = make_heat(start(PLAIN), &cases[n].grid, 1);
+        RUN(plain.step, .max_steps = 17);
+        assert_true(measure(plain.u).checksum == checksum);
+        finish(plain.rt);
+    }
+}
+
+static void ranks_exchange_once_in_a_leap(void)
+{
+    const heat h = make_heat(start(FORCED "--profile"), &column, 1);
+    RUN(h.step, .max_steps = 12);
+    slv_profile profile;
+    assert_true(slv_profile_get(h.rt, &profile));
+    assert_int_equal(profile.messages, 3 * 2 * (here.ranks - 1));
+    assert_int_equal(profile.message_bytes, profile.messages * 4 * 12 * 10 * sizeof(double));
+
+    const slv_task_profile *task = profile.tasks;
+    while (strcmp(task->name, "diffuse") != 0)
+        assert_true(++task < profile.tasks + profile.task_count);
+    assert_true(task->seconds.min > 0 && task->seconds.max < profile.wall.max);
+    assert_true(profile.parts[SLV_DOING_HALOS].min > 0);
+    assert_equals_serial_run(&h, 1);
+    begin_capture(stdout);
+    const int exit_status = slv_finish(h.rt);
+    end_capture();
+    assert_int_equal(exit_status, 0);
+}
+
+typedef struct outcome {
+    slv_run_result result;
+    uint64_t checksum;
+    double reduction;
+    int64_t leapt_passes;
+    char history[TEXT_SIZE];
+} outcome;
+
+static void assert_same(const outcome *skewed, const outcome *plain)
+{
+    assert_int_equal(skewed->result.steps, plain->result.steps);
+    assert_int_equal(skewed->result.stop_reason, plain->result.stop_reason);
+    assert_exactly(skewed->result.time, plain->result.time);
+    assert_exactly(skewed->reduction, plain->reduction);
+    assert_true(skewed->checksum == plain->checksum);
+    assert_string_equal(skewed->history, plain->history);
+    assert_int_equal(plain->leapt_passes, 0);
+}
+
+static void read_history(const char *folder, char text[TEXT_SIZE])
+{
+    char path[TEXT_SIZE];
+    snprintf(path, sizeof path, "%s/history.csv", folder);
+    FILE *file = here.rank == 0 ? fopen(path, "r") : NULL;
+    assert_true(file || here.rank > 0);
+    if (!file)
+        return;
+    snprintf(text, TEXT_SIZE, "%s", contents_of(file));
+    fclose(file);
+}
+
+/* Heat that also gains the time and the time step in each step. */
+static outcome run_timed(const char *flags, slv_run_desc desc, bool dt_is_reduced)
+{
+    const char *folder = make_folder("skewing");
+    const heat h = make_heat(start_both(flags, "--overwrite"), &column, 1);
+    ADD(h.step, .kernel = &add_scalar, .uses = {slv_modifies(h.u), slv_reads_scalar(slv_dt(h.rt))});
+    ADD(h.step, .kernel = &add_scalar,
+        .uses = {slv_modifies(h.u), slv_reads_scalar(slv_time(h.rt))});
+    slv_scalar_set(h.change, 1);
+    desc.dt.from = dt_is_reduced ? h.change : NULL;
+    desc.files.folder = folder;
+    desc.files.no_fields = true;
+    outcome made = {run_graph(h.step, &desc), .reduction = slv_scalar_get(h.change)};
+    made.checksum = measure(h.u).checksum;
+    made.leapt_passes = tally_of(h.step).leapt_passes;
+    finish(h.rt);
+    read_history(folder, made.history);
+    remove_folder(folder);
+    return made;
+}
+
+static void every_step_has_its_time_and_its_row(void)
+{
+    static const slv_run_desc descs[] = {
+        {.end_time = 3.3,
+         .dt = {0.4, .max_growth = 0.5, .early_max = 0.01, .early_until = 0.025,
+                .land_on_end = true}},
+        {.max_steps = 23, .dt.value = 0.1, .files.checkpoint.time = 0.65},
+        {.max_steps = 23, .dt.value = 0.1, .files.history_every = 7},
+    };
+    for (int n = 0; n < SLV_LENGTH(descs); n++) {
+        const outcome plain = run_timed(PLAIN, descs[n], false);
+        const outcome skewed = run_timed(FORCED, descs[n], false);
+        assert_same(&skewed, &plain);
+        assert_true(skewed.leapt_passes >= skewed.result.steps - 3);
+        if (here.rank == 0)
+            assert_int_equal(count_in(skewed.history, "\n"), n < 2 ? skewed.result.steps + 1 : 5);
+    }
+}
+
+static void a_time_step_from_a_reduction_takes_steps_singly(void)
+{
+    const slv_run_desc desc = {.max_steps = 9, .dt.factor = 1e-6};
+    const outcome plain = run_timed(PLAIN, desc, true);
+    const outcome skewed = run_timed(FORCED, desc, true);
+    assert_same(&skewed, &plain);
+    assert_int_equal(skewed.leapt_passes, 0);
+}
+
+/* `u` falls to zero, and `total` adds it up in place. `size` is an inexact sum. */
+static outcome run_until(slv_runtime *rt, double below, int64_t most_passes, bool is_inner)
+{
+    slv_grid *grid = GRID(rt, {16, 40, 256}, .patch = {16, 40, 32});
+    slv_var *u = VARIABLE(grid, "u");
+    slv_var *total = VARIABLE(grid, "total");
+    slv_scalar *size = SCALAR(rt, "size", .reduction = SLV_REDUCE_SUM);
+    slv_scalar *largest = SCALAR(rt, "largest", .reduction = SLV_REDUCE_MAX);
+    give_numbers(u);
+    give_numbers(total);
+    WALL(u, SLV_EVERY_WALL, SLV_NEUMANN);
+    slv_graph *pass = slv_graph_create(rt, "pass");
+    ADD(pass, .kernel = &halve,
+        .uses = {slv_reads_old(u, 1), slv_computes(u), slv_reduces(largest)});
+    ADD(pass, .kernel = &blend,
+        .uses = {slv_reads_new(u, 0), slv_modifies(total), slv_reduces(size)});
+
+    slv_graph *step = is_inner ? slv_graph_create(rt, "step") : pass;
+    if (is_inner)
+        REPEAT(step, pass, .until = size, .below = below, .max_passes = most_passes);
+    outcome made = {is_inner ? RUN(step, .max_steps = 1)
+                             : RUN(step, .until = size, .below = below, .max_steps = most_passes),
+                    .reduction = slv_scalar_get(size)};
+    made.result.steps = slv_graph_passes(pass);
+    made.checksum = measure(u).checksum + 3 * measure(total).checksum;
+    made.leapt_passes = tally_of(step).leapt_passes;
+    finish(rt);
+    return made;
+}
+
+/* The limit is the plain plan's very sum, which other tiles would miss by a bit either way. */
+static void a_loop_stops_at_the_same_pass(void)
+{
+    for (int passes = 5; passes < 9; passes++) {
+        const double sum = run_until(start(PLAIN), 0, passes, false).reduction;
+        const double below = passes < 7 ? sum : nextafter(sum, 0);
+        const outcome plain = run_until(start(PLAIN), below, 99, passes % 2);
+        const outcome skewed =
+            run_until(start("--threads 2 --skew-steps 4"), below, 99, passes % 2);
+        assert_same(&skewed, &plain);
+        assert_int_equal(skewed.result.steps, passes + (passes >= 7));
+        assert_true(skewed.leapt_passes >= 4);
+    }
+}
+
+static void leaps_stop_short_of_an_expected_convergence(void)
+{
+    for (int passes = 30; passes <= 130; passes += 100) {
+        const double sum = run_until(start(PLAIN), 0, passes, false).reduction;
+        const outcome plain = run_until(start(PLAIN), sum, 999, true);
+        const outcome skewed = run_until(start_with_small_caches("--threads 2"), sum, 999, true);
+        assert_same(&skewed, &plain);
+        if (passes == 30)
+            assert_int_equal(skewed.leapt_passes, 0);
+        else
+            assert_in_range(skewed.leapt_passes, 100, passes - 1);
+    }
+}
+
+static void a_leap_that_may_be_undone_needs_spare_memory(void)
+{
+    slv_runtime *rt = start("--skew-steps 4");
+    rt->placement.least.memory = 8e6; /* the three arrays and their two stand-ins take 6.6e6 */
+    assert_int_equal(run_until(rt, 0, 8, false).leapt_passes, 0);
+}
+
+static void a_nan_is_reported_at_its_own_step(void)
+{
+    slv_runtime *rt = start(FORCED);
+    slv_var *u = VARIABLE(slv_grid_create(rt, &column), "u");
+    const double trigger = 6; /* only the first point gets there, and does in the sixth step */
+    give_numbers(u);
+    slv_graph *step = slv_graph_create(rt, "step");
+    ADD(step, .kernel = &add_one, .uses = {slv_reads_old(u, 0), slv_computes(u)});
+    ADD(step, .kernel = &nan_at_value, .region = slv_in_box(slv_box_at(0, 0, 0)),
+        .uses = {slv_reads_new(u, 0), slv_constant(&trigger, sizeof trigger),
+                 slv_reduces(SCALAR(rt, "most", .reduction = SLV_REDUCE_MAX))});
+    assert_int_equal(RUN(step, .max_steps = 20).steps, 6);
+    assert_int_equal(tally_of(step).leapt_passes, 6);
+    assert_failure(rt, SLV_NOT_FINITE, "\"most\" is NaN after pass 6");
+    finish(rt);
+}
+
+static slv_status raise_on_last_rank(const slv_run_result *so_far, void *unused)
+{
+    (void)unused;
+    return so_far->steps == 10 && here.rank == here.ranks - 1 && raise(SIGUSR1) ? SLV_TASK_FAILED
+                                                                                : SLV_OK;
+}
+
+static void a_signal_ends_the_run_after_its_leap(void)
+{
+    const char *folder = make_folder("skewing");
+    const heat h = make_heat(start(FORCED "--stop-on-signal --overwrite"), &column, 1);
+    const slv_run_result result = RUN(h.step, .max_steps = 100, .files.folder = folder,
+                                      .callback = raise_on_last_rank, .callback_every = 10);
+    assert_int_equal(result.stop_reason, SLV_STOP_SIGNAL);
+    assert_int_equal(result.steps, 14);
+    assert_equals_serial_run(&h, 1);
+    assert_int_equal(slv_finish(h.rt), SLV_EXIT_RESTARTABLE);
+
+    char restart[TEXT_SIZE / 16];
+    snprintf(restart, sizeof restart, "--restart %s", folder);
+    const heat again = make_heat(start_both(FORCED, restart), &column, 1);
+    assert_int_equal(RUN(again.step, .max_steps = 25).first_step, 14);
+    assert_int_equal(tally_of(again.step).leapt_passes, 11);
+    assert_equals_serial_run(&again, 1);
+    finish(again.rt);
+    remove_folder(folder);
+}
+
+static void leaps_follow_moving_patches(void)
+{
+    const heat h = make_heat(start(FORCED "--balance-every 7"), &column, 2);
+    RUN(h.step, .max_steps = 28, .callback = shuffle_after_step, .callback_every = 8,
+        .user = h.grid);
+    assert_true(tally_of(h.step).leapt_passes > 0);
+    assert_equals_serial_run(&h, 2);
+    finish(h.rt);
+}
+
+static slv_status note_allocations(const slv_run_result *so_far, void *counts)
+{
+    ((int64_t *)counts)[so_far->steps > 8] = count_allocations();
+    return SLV_OK;
+}
+
+static void leaps_allocate_nothing(void)
+{
+    const heat h = make_heat(start(FORCED), &column, 1);
+    int64_t counts[2] = {0, -1};
+    RUN(h.step, .max_steps = 40, .until = h.change, .callback = note_allocations,
+        .callback_every = 8, .user = counts);
+    assert_int_equal(tally_of(h.step).leapt_passes, 40);
+    assert_int_equal(counts[1], counts[0]);
+    finish(h.rt);
+}
+
+static void skewing_steps_aside_for_guards_and_devices(void)
+{
+    static const char *const flags[] = {"", "--check", "--protect partial", "--inject-faults 1",
+                                        "--skew off"};
+    for (int n = 0; n < (here.device == CPU ? SLV_LENGTH(flags) : 1); n++) {
+        const heat h = make_heat(start_both(FORCED, flags[n]), &column, 1);
+        ADD(h.step, .kernel = &add_scalar,
+            .uses = {slv_modifies(h.u), slv_reads_scalar(slv_time(h.rt))});
+        RUN(h.step, .max_steps = 8);
+        assert_int_equal(is_skewed(h.step), n == 0 && here.device == CPU);
+        finish(h.rt);
+    }
+}
+
+/* Its last bits would follow the tiles, and the field would follow them. */
+static void a_sum_that_reaches_a_field_keeps_its_tiles(void)
+{
+    for (int reproducible = 0; reproducible < 2; reproducible++) {
+        slv_runtime *rt = start(FORCED);
+        slv_var *u = VARIABLE(slv_grid_create(rt, &column), "u");
+        slv_scalar *sum =
+            SCALAR(rt, "sum", .reduction = SLV_REDUCE_SUM, .reproducible = reproducible);
+        give_numbers(u);
+        slv_graph *step = slv_graph_create(rt, "step");
+        ADD(step, .kernel = &add_one, .uses = {slv_reads_old(u, 0), slv_computes(u)});
+        ADD(step, .kernel = &add_up, .uses = {slv_reads_new(u, 0), slv_reduces(sum)});
+        ADD(step, .kernel = &add_scalar, .uses = {slv_modifies(u), slv_reads_scalar(sum)});
+        RUN(step, .max_steps = 4);
+        assert_int_equal(tally_of(step).chain_tiles > 0, reproducible);
+        assert_int_equal(tally_of(step).leapt_passes, 0);
+        finish(rt);
+    }
+}
+
+const test skewing_tests[] = {
+    TEST(grids_that_outgrow_the_cache_are_skewed_unasked, 1, CPU),
+    TEST(grids_that_outgrow_the_cache_are_skewed_unasked, 2, CPU),
+    TEST(ranks_exchange_once_in_a_leap, 3, CPU),
+    TEST(every_step_has_its_time_and_its_row, 2, CPU),
+    TEST(a_time_step_from_a_reduction_takes_steps_singly, 1, CPU),
+    TEST(a_loop_stops_at_the_same_pass, 2, CPU),
+    TEST(leaps_stop_short_of_an_expected_convergence, 1, CPU),
+    TEST(a_leap_that_may_be_undone_needs_spare_memory, 1, CPU),
+    TEST(a_nan_is_reported_at_its_own_step, 2, CPU),
+    TEST(a_signal_ends_the_run_after_its_leap, 2, CPU),
+    TEST(leaps_follow_moving_patches, 3, CPU),
+    TEST(leaps_allocate_nothing, 2, CPU),
+    TEST(skewing_steps_aside_for_guards_and_devices, 1, CPU | GPU | HYBRID),
+    TEST(a_sum_that_reaches_a_field_keeps_its_tiles, 1, CPU),
+    {0},
+};
