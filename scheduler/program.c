@@ -86,12 +86,20 @@ static void open_resources(slv_program *program)
         slv_array_bring(rt, constants, SLV_GPU);
 }
 
+/* Of all graphs, since the ghosts decide how levels are nested, and a restart does not run `init`.
+ */
+static void ask_for_room_for_orphans(const slv_runtime *rt)
+{
+    for (const slv_graph *graph = rt->graphs; graph; graph = graph->next)
+        for (const slv_task *task = graph->first; task; task = task->next)
+            if (!task->inner && task->grid->hierarchy)
+                slv_ask_for_room_for_orphans(task);
+}
+
 /* Deeper ghosts or a new split between the devices move every variable, and outdate every plan. */
 static void refit_stores(const slv_task *task, void *unused)
 {
     (void)unused;
-    if (task->grid->hierarchy)
-        slv_ask_for_room_for_orphans(task);
     slv_store_refit(task->grid->store);
     for (int n = 0; n < task->use_count; n++)
         if (task->desc.uses[n].var && task->desc.uses[n].var->grid != task->grid)
@@ -125,6 +133,7 @@ slv_status slv_program_compile(slv_graph *graph)
     slv_runtime *rt = graph->rt;
     slv_program_free(graph->program);
     graph->program = NULL;
+    ask_for_room_for_orphans(rt);
     slv_visit_tasks(graph, refit_stores, NULL);
     slv_hierarchy *hierarchy = slv_hierarchy_of(graph);
     if (hierarchy && slv_refit_levels(hierarchy))

@@ -2,6 +2,7 @@
 
 #include "datawarehouse/files/columns.h"
 #include "datawarehouse/files/names.h"
+#include "datawarehouse/files/saved_levels.h"
 #include "runtime/comm/message.h"
 #include "runtime/runtime.h"
 
@@ -16,6 +17,13 @@
 
 enum {
     MAX_MANIFEST_BYTES = 1 << 28
+};
+
+/* A checkpoint has the oldest version that can hold it, so that the most releases read it. */
+enum {
+    FIRST_VERSION = 1,
+    VERSION_WITH_LEVELS = 2,
+    LATEST_VERSION = VERSION_WITH_LEVELS
 };
 
 slv_path slv_checkpoint_folder(slv_runtime *rt, const char *folder)
@@ -92,9 +100,9 @@ static void make_checkpoint_folder(slv_runtime *rt, const char *folder)
 }
 
 /* Only rank 0 has the text. */
-static void write_manifest(const slv_hdf *file, const char *text, hsize_t length, int64_t crc)
+static void write_manifest(const slv_hdf *file, int64_t version, const char *text, hsize_t length,
+                           int64_t crc)
 {
-    static const int64_t version = SLV_CHECKPOINT_VERSION;
     slv_hdf_put(file, file->id, "selvedge_checkpoint_version", H5T_NATIVE_INT64, 1, &version);
     const hid_t dataset =
         slv_hdf_add_dataset(file, file->id, "manifest", H5T_NATIVE_UCHAR, 1, &length);
@@ -115,9 +123,12 @@ static void write_variables(const slv_hdf *file, slv_saved_vars vars)
                                       slv_path_of(file->rt, GRID_GROUP, each->grid_number).text);
         }
         if (each->var->has_value)
-            slv_dataset_write(file, group, each->var, SLV_DATASET_CHECKED);
+            slv_dataset_write(file, group, each->var, NULL, SLV_DATASET_CHECKED);
     }
     slv_hdf_release(file, group);
+    for (int n = 0; n < vars.count; n++)
+        if (slv_opens_levels(vars, n))
+            slv_levels_save(file, vars, &vars.items[n]);
 }
 
 slv_status slv_checkpoint_write(slv_runtime *rt, const char *folder, int64_t step,
@@ -134,13 +145,20 @@ slv_status slv_checkpoint_write(slv_runtime *rt, const char *folder, int64_t ste
     }
     SLV_MPI(MPI_Bcast(length_and_crc, 2, MPI_INT64_T, 0, rt->comm));
     int64_t bytes = length_and_crc[0] + slv_checkpoint_room_for(vars.particles);
-    SLV_FOR_EACH (each, vars)
-        bytes += each->var->has_value ? slv_dataset_bytes(each->var, SLV_DATASET_CHECKED) : 0;
+    int64_t version = FIRST_VERSION;
+    for (int n = 0; n < vars.count; n++) {
+        const slv_var *var = vars.items[n].var;
+        bytes += var->has_value ? slv_dataset_bytes(var, NULL, SLV_DATASET_CHECKED) : 0;
+        if (slv_opens_levels(vars, n)) {
+            bytes += slv_room_for_levels(vars, &vars.items[n]);
+            version = VERSION_WITH_LEVELS;
+        }
+    }
 
     slv_hdf file;
     if (slv_hdf_create(&file, rt, slv_checkpoint_path(rt, folder, step).text, bytes,
                        vars.count + 1)) {
-        write_manifest(&file, text, (hsize_t)length_and_crc[0], length_and_crc[1]);
+        write_manifest(&file, version, text, (hsize_t)length_and_crc[0], length_and_crc[1]);
         write_variables(&file, vars);
         slv_particles_save(&file, vars.particles);
     }
@@ -179,10 +197,11 @@ json_t *slv_checkpoint_manifest(const slv_hdf *file)
     slv_runtime *rt = file->rt;
     const int64_t version =
         slv_failure(rt) ? 0 : slv_hdf_get(file, file->id, "selvedge_checkpoint_version");
-    if (version != SLV_CHECKPOINT_VERSION)
+    if (version < FIRST_VERSION || version > LATEST_VERSION)
         slv_fail(rt, SLV_BAD_INPUT,
-                 "%s has format version %" PRId64 ", but Selvedge " SLV_VERSION " reads version %d",
-                 file->path.text, version, SLV_CHECKPOINT_VERSION);
+                 "%s has format version %" PRId64 ", but Selvedge " SLV_VERSION
+                 " reads versions %d to %d",
+                 file->path.text, version, FIRST_VERSION, LATEST_VERSION);
     json_t *manifest = slv_failure(rt) ? NULL : read_manifest(file);
     if (!slv_agree(rt))
         return manifest;
@@ -190,22 +209,44 @@ json_t *slv_checkpoint_manifest(const slv_hdf *file)
     return NULL;
 }
 
-slv_status slv_checkpoint_load(const slv_hdf *file, slv_saved_vars vars)
+/* What has been read of a variable. The first of an adapted grid also has that grid's levels. */
+typedef struct arrival {
+    slv_field values;
+    slv_stash levels;
+} arrival;
+
+static void read_variables(const slv_hdf *file, slv_saved_vars vars, arrival *read)
 {
     slv_runtime *rt = file->rt;
-    slv_field *values = slv_calloc(rt, (size_t)vars.count, sizeof *values);
-    for (int n = 0; !slv_agree(rt) && values && n < vars.count; n++) {
+    for (int n = 0; !slv_agree(rt) && read && n < vars.count; n++) {
         const slv_saved_var *each = &vars.items[n];
         const slv_path path = slv_path_of(rt, "/" GRID_GROUP "/%s", each->grid_number,
                                           slv_dataset_name(each->var->name).text);
-        slv_dataset_read(file, path.text, each->var, SLV_DATASET_CHECKED, &values[n]);
+        /* These go first, since they may change the shape of level 0's arrays. */
+        if (slv_opens_levels(vars, n))
+            read[n].levels = slv_levels_read(file, vars, each);
+        if (each->levels > 0)
+            slv_dataset_read(file, path.text, each->var, NULL, SLV_DATASET_CHECKED,
+                             &read[n].values);
     }
+}
+
+slv_status slv_checkpoint_load(const slv_hdf *file, slv_saved_vars vars)
+{
+    slv_runtime *rt = file->rt;
+    arrival *read = slv_calloc(rt, (size_t)vars.count, sizeof *read);
+    read_variables(file, vars, read);
     slv_particles_take(slv_particles_read(file, vars.particles));
-    for (int n = 0; values && n < vars.count; n++) {
-        if (!slv_failure(rt))
-            slv_var_take(vars.items[n].var, &values[n]);
-        slv_field_free(rt, &values[n]);
+    const bool whole = !slv_failure(rt);
+    for (int n = 0; read && whole && n < vars.count; n++)
+        if (vars.items[n].levels > 0)
+            slv_var_take(vars.items[n].var, &read[n].values);
+    for (int n = 0; read && n < vars.count; n++) {
+        if (whole)
+            slv_stash_swap(&read[n].levels);
+        slv_stash_free(&read[n].levels);
+        slv_field_free(rt, &read[n].values);
     }
-    free(values);
+    free(read);
     return slv_failure(rt);
 }

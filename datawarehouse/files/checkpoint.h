@@ -11,13 +11,13 @@
 
 #include <jansson.h>
 
-#define SLV_CHECKPOINT_VERSION 1
 #define SLV_CHECKPOINT_ENDING ".h5"
 #define SLV_DAMAGED_ENDING ".h5.damaged"
 
 typedef struct slv_saved_var {
     slv_var *var;
     int grid_number;
+    int levels; /* for slv_checkpoint_load: on how many it is read, which may be none */
 } slv_saved_var;
 
 /* Those of one grid follow each other. */
@@ -26,6 +26,13 @@ typedef struct slv_saved_vars {
     int count;
     struct slv_particles *particles; /* the first set, with all its variables; may be NULL */
 } slv_saved_vars;
+
+/* Whether it is the first variable of an adapted grid. */
+static inline bool slv_opens_levels(slv_saved_vars vars, int index)
+{
+    const slv_grid *grid = vars.items[index].var->grid;
+    return grid->hierarchy && (index == 0 || vars.items[index - 1].var->grid != grid);
+}
 
 slv_path slv_checkpoint_folder(slv_runtime *rt, const char *folder);
 slv_path slv_checkpoint_path(slv_runtime *rt, const char *folder, int64_t step);
@@ -44,7 +51,7 @@ slv_status slv_checkpoints_set_aside(slv_runtime *rt, const char *folder, int64_
 /* A new reference. NULL is an agreed failure. Collective. */
 json_t *slv_checkpoint_manifest(const slv_hdf *file);
 
-/* Gives all the variables their values, or none. Collective. */
+/* Gives all the variables their values and the grids their levels, or none. Collective. */
 slv_status slv_checkpoint_load(const slv_hdf *file, slv_saved_vars vars);
 
 #endif

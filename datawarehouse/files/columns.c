@@ -12,8 +12,7 @@
 #define SET_GROUP "/particles/%s"
 
 enum {
-    BYTES_AT_ONCE = 1 << 23, /* far below what one MPI call can take */
-    ROOM_PER_DATASET = 4096
+    BYTES_AT_ONCE = 1 << 23 /* far below what one MPI call can take */
 };
 
 struct slv_saved_particles {
@@ -98,7 +97,7 @@ int64_t slv_checkpoint_room_for(const slv_particles *sets)
     int64_t bytes = 0;
     for (const slv_particles *set = sets; set; set = set->next)
         bytes += set->totals.count * (int64_t)slv_particle_bytes(set) +
-                 (set->var_count + 2) * (int64_t)ROOM_PER_DATASET +
+                 (set->var_count + 2) * (int64_t)SLV_ROOM_PER_OBJECT +
                  set->grid->rt->ranks * (int64_t)sizeof(slv_range);
     return bytes;
 }

@@ -11,9 +11,12 @@
 
 enum {
     COMPONENT_AXIS = 3,
-    NO_AXIS = 4,
-    SLABS_PER_SYNC = 16
+    POINT_AXIS = 4,
+    NO_AXIS = 5,
+    BYTES_PER_SYNC = 1 << 23
 };
+
+static const char *const centerings[] = {"cell", "node", "face x", "face y", "face z", "patch"};
 
 typedef struct shape {
     int rank;
@@ -24,6 +27,11 @@ typedef struct shape {
 typedef struct transfer {
     const slv_hdf *file;
     const slv_var *var;
+    const slv_boxes *boxes;
+    slv_dataset_form form;
+    slv_arena arena;
+    slv_portions portions;
+    int64_t bytes; /* of the dataset */
     shape shape;
     hid_t dataset;
     hid_t space;
@@ -38,19 +46,18 @@ hid_t slv_hdf_type_of(const slv_var *var)
     return var->type == SLV_FLOAT ? H5T_NATIVE_FLOAT : H5T_NATIVE_INT;
 }
 
-static bool wraps(const slv_var *var, int axis)
-{
-    return axis < var->grid->info.dimensions && var->grid->info.periodic[axis] &&
-           slv_staggered(var->stagger, axis);
-}
-
-static shape shape_of(const slv_var *var, slv_dataset_form form)
+static shape shape_of(const slv_var *var, const slv_boxes *boxes, slv_dataset_form form)
 {
     shape made = {0};
-    for (int axis = var->grid->info.dimensions - 1; axis >= 0; axis--) {
-        const bool closed = form == SLV_DATASET_CLOSED && wraps(var, axis);
+    for (int axis = var->grid->info.dimensions - 1; !boxes && axis >= 0; axis--) {
+        const bool closed = form == SLV_DATASET_CLOSED && slv_wraps(var, axis);
         made.axes[made.rank] = axis;
         made.lengths[made.rank++] = (hsize_t)slv_var_box(var).hi[axis] + closed;
+    }
+    if (boxes) {
+        made.axes[made.rank++] = POINT_AXIS;
+        SLV_FOR_EACH (box, *boxes)
+            made.lengths[0] += (hsize_t)slv_box_volume(slv_frame_around(var, *box));
     }
     if (var->components > 1) {
         made.axes[made.rank] = COMPONENT_AXIS;
@@ -59,9 +66,9 @@ static shape shape_of(const slv_var *var, slv_dataset_form form)
     return made;
 }
 
-int64_t slv_dataset_bytes(const slv_var *var, slv_dataset_form form)
+int64_t slv_dataset_bytes(const slv_var *var, const slv_boxes *boxes, slv_dataset_form form)
 {
-    const shape whole = shape_of(var, form);
+    const shape whole = shape_of(var, boxes, form);
     int64_t bytes = (int64_t)slv_type_size(var->type);
     for (int n = 0; n < whole.rank; n++)
         bytes *= (int64_t)whole.lengths[n];
@@ -69,58 +76,60 @@ int64_t slv_dataset_bytes(const slv_var *var, slv_dataset_form form)
 }
 
 /* Selects a slab in the file, and returns the space of the buffer that holds it. */
-static hid_t select_slab(const transfer *t, slv_box slab)
+static hid_t select_slab(const transfer *t, slv_portion slab)
 {
     hsize_t start[H5S_MAX_RANK] = {0};
-    hsize_t count[H5S_MAX_RANK] = {0};
+    hsize_t stride[H5S_MAX_RANK];
+    hsize_t count[H5S_MAX_RANK];
+    hsize_t block[H5S_MAX_RANK];
+    hsize_t lengths[H5S_MAX_RANK] = {0};
     for (int n = 0; n < t->shape.rank; n++) {
         const int axis = t->shape.axes[n];
-        start[n] = axis < COMPONENT_AXIS ? (hsize_t)slab.lo[axis] : 0;
-        count[n] =
-            axis < COMPONENT_AXIS ? (hsize_t)slv_box_length(slab, axis) : t->shape.lengths[n];
+        stride[n] = count[n] = 1;
+        block[n] = t->shape.lengths[n];
+        if (axis < COMPONENT_AXIS) {
+            start[n] = (hsize_t)(slab.points.lo[axis] - slab.frame.lo[axis]);
+            block[n] = (hsize_t)slv_box_length(slab.points, axis);
+        } else if (axis == POINT_AXIS) {
+            start[n] = (hsize_t)slv_slab_start(slab);
+            stride[n] = (hsize_t)slv_box_length(slab.frame, 0);
+            block[n] = (hsize_t)slv_box_length(slab.points, 0);
+            count[n] = (hsize_t)slv_box_volume(slab.points) / block[n];
+        }
+        lengths[n] = count[n] * block[n];
     }
     if (t->shape.rank > 0)
         slv_hdf_check(t->file,
-                      H5Sselect_hyperslab(t->space, H5S_SELECT_SET, start, NULL, count, NULL));
-    return slv_hdf_check(t->file, H5Screate_simple(t->shape.rank, count, NULL));
+                      H5Sselect_hyperslab(t->space, H5S_SELECT_SET, start, stride, count, block));
+    return slv_hdf_check(t->file, H5Screate_simple(t->shape.rank, lengths, NULL));
 }
 
-/* Writes some of this rank's points, moved by `shift`. The ranks do so independently, since a
- * collective write may report success to a rank whose values another one failed to write. */
-static void write_points(transfer *t, slv_box points, const int shift[3], bool checked)
+static void add_to_crc(transfer *t, slv_portion slab)
 {
-    const slv_var *var = t->var;
-    const slv_slabs slabs = slv_slabs_of(var, points);
-    for (int64_t n = 0; n < slabs.count && !slv_failure(t->file->rt); n++) {
-        const slv_box slab = slv_slab_at(&slabs, n);
-        slv_slab_pack(var, slab, t->buffer);
-        if (checked)
-            t->crc ^= slv_slab_crc(var, slab, t->buffer);
-        const hid_t memory = select_slab(t, slv_box_shift(slab, shift));
-        slv_hdf_check(t->file, H5Dwrite(t->dataset, slv_hdf_type_of(var), memory, t->space,
-                                        H5P_DEFAULT, t->buffer));
-        slv_hdf_release(t->file, memory);
-        if ((n + 1) % SLABS_PER_SYNC == 0)
-            slv_hdf_start_sync(t->file);
-    }
+    if (t->form == SLV_DATASET_CHECKED)
+        t->crc ^= slv_slab_crc(t->var, slab, t->buffer, t->bytes);
 }
 
-/* Repeats the first nodes at the far end of each set of periodic axes. */
-static void write_closing_points(transfer *t)
+/* The ranks write independently, since a collective write may report success to a rank whose values
+ * another one failed to write. */
+static void write_points(transfer *t)
 {
-    for (unsigned axes = 1; axes < 8; axes++) {
-        slv_box points = slv_rank_points(t->var);
-        int shift[3] = {0};
-        bool all_wrap = true;
-        for (int axis = 0; axis < 3; axis++) {
-            if (!slv_staggered(axes, axis))
-                continue;
-            all_wrap = all_wrap && wraps(t->var, axis);
-            points.hi[axis] = slv_min(points.hi[axis], 1);
-            shift[axis] = t->var->grid->info.cells[axis];
+    size_t unsynced = 0;
+    SLV_FOR_EACH (portion, t->portions) {
+        const slv_slabs slabs = slv_slabs_of(t->var, *portion);
+        for (int64_t n = 0; n < slabs.count && !slv_failure(t->file->rt); n++) {
+            const slv_portion slab = slv_slab_at(&slabs, n);
+            slv_slab_pack(t->var, slab, t->buffer);
+            add_to_crc(t, slab);
+            const hid_t memory = select_slab(t, slab);
+            slv_hdf_check(t->file, H5Dwrite(t->dataset, slv_hdf_type_of(t->var), memory, t->space,
+                                            H5P_DEFAULT, t->buffer));
+            slv_hdf_release(t->file, memory);
+            if ((unsynced += slabs.most_bytes) >= BYTES_PER_SYNC) {
+                slv_hdf_start_sync(t->file);
+                unsynced = 0;
+            }
         }
-        if (all_wrap)
-            write_points(t, points, shift, false);
     }
 }
 
@@ -131,9 +140,26 @@ static int64_t whole_crc(const transfer *t)
     return crc;
 }
 
-static void *slab_buffer(const slv_var *var)
+static void find_portions(void *context)
 {
-    return slv_calloc(var->grid->rt, slv_slabs_of(var, slv_rank_points(var)).most_bytes, 1);
+    transfer *t = context;
+    t->portions = t->boxes ? slv_portions_in_boxes(&t->arena, t->var, *t->boxes)
+                           : slv_portions_in_grid(&t->arena, t->var, t->form == SLV_DATASET_CLOSED);
+}
+
+static void prepare_slabs(transfer *t)
+{
+    slv_runtime *rt = t->file->rt;
+    if (!slv_arena_try(&t->arena, find_portions, t))
+        slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory to place \"%s\" in %s", rt->rank,
+                 t->var->name, t->file->path.text);
+    size_t most = 1;
+    SLV_FOR_EACH (portion, t->portions) {
+        const size_t bytes = slv_slabs_of(t->var, *portion).most_bytes;
+        most = bytes > most ? bytes : most;
+    }
+    t->buffer = slv_calloc(rt, most, 1);
+    t->bytes = slv_dataset_bytes(t->var, t->boxes, t->form);
 }
 
 static slv_status end_transfer(transfer *t)
@@ -141,28 +167,27 @@ static slv_status end_transfer(transfer *t)
     slv_hdf_release(t->file, t->space);
     slv_hdf_release(t->file, t->dataset);
     free(t->buffer);
+    slv_arena_free(&t->arena);
     return slv_agree(t->file->rt);
 }
 
-slv_status slv_dataset_write(const slv_hdf *file, hid_t group, slv_var *var, slv_dataset_form form)
+slv_status slv_dataset_write(const slv_hdf *file, hid_t group, slv_var *var, const slv_boxes *boxes,
+                             slv_dataset_form form)
 {
-    static const char *const centerings[] = {"cell", "node", "face x", "face y", "face z", "patch"};
     slv_runtime *rt = file->rt;
     if (slv_agree(rt))
         return slv_failure(rt);
-    transfer t = {.file = file, .var = var, .shape = shape_of(var, form)};
+    transfer t = {file, var, boxes, form, .shape = shape_of(var, boxes, form)};
     t.dataset = slv_hdf_add_dataset(file, group, slv_dataset_name(var->name).text,
                                     slv_hdf_type_of(var), t.shape.rank, t.shape.lengths);
     slv_hdf_put_text(file, t.dataset, "centering", centerings[var->centering]);
     t.space = slv_hdf_check(file, H5Dget_space(t.dataset));
-    t.buffer = slab_buffer(var);
+    prepare_slabs(&t);
     slv_var_bring_to_host(var);
     if (slv_agree(rt))
         return end_transfer(&t);
 
-    write_points(&t, slv_rank_points(var), (int[3]){0}, form == SLV_DATASET_CHECKED);
-    if (form == SLV_DATASET_CLOSED)
-        write_closing_points(&t);
+    write_points(&t);
     if (form == SLV_DATASET_CHECKED) {
         const int64_t crc = whole_crc(&t);
         slv_hdf_put(file, t.dataset, "crc32", H5T_NATIVE_INT64, 1, &crc);
@@ -171,9 +196,8 @@ slv_status slv_dataset_write(const slv_hdf *file, hid_t group, slv_var *var, slv
 }
 
 /* Pairs the dataset's dimensions with the variable's axes, passing over lengths of 1. */
-static bool match_axes(const slv_var *var, shape *found)
+static bool match_axes(const slv_var *var, shape wanted, shape *found)
 {
-    const shape wanted = shape_of(var, SLV_DATASET_PLAIN);
     int next = 0;
     for (int n = 0; n < found->rank; n++) {
         found->axes[n] = NO_AXIS;
@@ -182,7 +206,7 @@ static bool match_axes(const slv_var *var, shape *found)
                 return false;
             const hsize_t length = wanted.lengths[next];
             if (found->lengths[n] == length ||
-                (found->lengths[n] == length + 1 && wraps(var, wanted.axes[next])))
+                (found->lengths[n] == length + 1 && slv_wraps(var, wanted.axes[next])))
                 found->axes[n] = wanted.axes[next];
             else if (length != 1)
                 return false;
@@ -206,42 +230,50 @@ static slv_short_text shape_text(const shape *of)
 static void check_fit(transfer *t, const char *path)
 {
     const slv_hdf *file = t->file;
+    /* A checkpoint has been found to be of this problem, so only damage can make it a misfit. */
+    const slv_status misfit = t->form == SLV_DATASET_CHECKED ? SLV_SYSTEM_FAILED : SLV_BAD_INPUT;
+    const char *centering = centerings[t->var->centering];
+    if (t->boxes && !slv_hdf_text_is(file, t->dataset, "centering", centering))
+        slv_fail(file->rt, misfit, "%s in %s lacks the centering of \"%s\", which is \"%s\"", path,
+                 file->path.text, t->var->name, centering);
+
     const hid_t type = slv_hdf_check(file, H5Dget_type(t->dataset));
     const H5T_class_t kind = H5Tget_class(type);
     slv_hdf_release(file, type);
     if (kind != H5T_INTEGER && (kind != H5T_FLOAT || t->var->type == SLV_INT))
-        slv_fail(file->rt, SLV_BAD_INPUT, "%s in %s does not hold %s, as \"%s\" does", path,
+        slv_fail(file->rt, misfit, "%s in %s does not hold %s, as \"%s\" does", path,
                  file->path.text, t->var->type == SLV_INT ? "integers" : "numbers", t->var->name);
 
     t->shape.rank =
         (int)slv_hdf_check(file, H5Sget_simple_extent_dims(t->space, t->shape.lengths, NULL));
-    const shape wanted = shape_of(t->var, SLV_DATASET_PLAIN);
-    if (!match_axes(t->var, &t->shape) || H5Sget_simple_extent_npoints(t->space) < 1)
-        slv_fail(file->rt, SLV_BAD_INPUT, "%s in %s has the shape %s, but \"%s\" has %s (x last%s)",
-                 path, file->path.text, shape_text(&t->shape).text, t->var->name,
+    const shape wanted = shape_of(t->var, t->boxes, SLV_DATASET_PLAIN);
+    if (!match_axes(t->var, wanted, &t->shape) || H5Sget_simple_extent_npoints(t->space) < 1)
+        slv_fail(file->rt, misfit, "%s in %s has the shape %s, but \"%s\" has %s (x last%s)", path,
+                 file->path.text, shape_text(&t->shape).text, t->var->name,
                  shape_text(&wanted).text, t->var->components > 1 ? " but for components" : "");
 }
 
-static void read_points(transfer *t, slv_field *values, bool checked)
+static void read_points(transfer *t, slv_field *values)
 {
-    const slv_slabs slabs = slv_slabs_of(t->var, slv_rank_points(t->var));
-    for (int64_t n = 0; n < slabs.count && !slv_failure(t->file->rt); n++) {
-        const slv_box slab = slv_slab_at(&slabs, n);
-        const hid_t memory = select_slab(t, slab);
-        slv_hdf_check(t->file, H5Dread(t->dataset, slv_hdf_type_of(t->var), memory, t->space,
-                                       H5P_DEFAULT, t->buffer));
-        slv_hdf_release(t->file, memory);
-        if (checked)
-            t->crc ^= slv_slab_crc(t->var, slab, t->buffer);
-        slv_slab_unpack(t->var, values, slab, t->buffer);
+    SLV_FOR_EACH (portion, t->portions) {
+        const slv_slabs slabs = slv_slabs_of(t->var, *portion);
+        for (int64_t n = 0; n < slabs.count && !slv_failure(t->file->rt); n++) {
+            const slv_portion slab = slv_slab_at(&slabs, n);
+            const hid_t memory = select_slab(t, slab);
+            slv_hdf_check(t->file, H5Dread(t->dataset, slv_hdf_type_of(t->var), memory, t->space,
+                                           H5P_DEFAULT, t->buffer));
+            slv_hdf_release(t->file, memory);
+            add_to_crc(t, slab);
+            slv_slab_unpack(t->var, values, slab, t->buffer);
+        }
     }
 }
 
 slv_status slv_dataset_read(const slv_hdf *file, const char *path, const slv_var *var,
-                            slv_dataset_form form, slv_field *values)
+                            const slv_boxes *boxes, slv_dataset_form form, slv_field *values)
 {
     slv_runtime *rt = file->rt;
-    transfer t = {.file = file, .var = var};
+    transfer t = {file, var, boxes, .form = form};
     t.dataset = slv_hdf_check(file, H5Dopen2(file->id, path, H5P_DEFAULT));
     t.space = slv_hdf_check(file, H5Dget_space(t.dataset));
     if (!slv_failure(rt))
@@ -255,11 +287,11 @@ slv_status slv_dataset_read(const slv_hdf *file, const char *path, const slv_var
         return end_transfer(&t);
     for (int block = 0; block < var->grid->store->block_count; block++)
         slv_array_bring(rt, &values->arrays[block], SLV_HOST);
-    t.buffer = slab_buffer(var);
+    prepare_slabs(&t);
 
-    const bool checked = form == SLV_DATASET_CHECKED;
-    read_points(&t, values, checked);
-    if (checked && whole_crc(&t) != slv_hdf_get(file, t.dataset, "crc32") && !slv_failure(rt))
+    read_points(&t, values);
+    if (form == SLV_DATASET_CHECKED && whole_crc(&t) != slv_hdf_get(file, t.dataset, "crc32") &&
+        !slv_failure(rt))
         slv_fail(rt, SLV_SYSTEM_FAILED, "cannot read %s: the checksum of \"%s\" is wrong",
                  file->path.text, var->name);
     return end_transfer(&t);

@@ -1,5 +1,10 @@
-/* Moves a variable between its blocks and a dataset of z, y, x and components. Each rank moves its
- * own points, a slab at a time, so the memory needed does not grow with the grid. */
+/* Moves a variable between its arrays and a dataset. Each rank moves its own points, a slab at a
+ * time, so the memory needed does not grow with the grid.
+ *
+ * Without `boxes`, the dataset has z, y, x and components. With them it has points and components:
+ * the points of each box of patches in turn, with those on all its sides. The boxes must cover the
+ * variable's level, and level 0 takes one.
+ */
 #ifndef SLV_DATAWAREHOUSE_FILES_DATASET_H
 #define SLV_DATAWAREHOUSE_FILES_DATASET_H
 
@@ -18,15 +23,16 @@ typedef enum slv_dataset_form {
 } slv_dataset_form;
 
 hid_t slv_hdf_type_of(const slv_var *var);
-int64_t slv_dataset_bytes(const slv_var *var, slv_dataset_form form);
+int64_t slv_dataset_bytes(const slv_var *var, const slv_boxes *boxes, slv_dataset_form form);
 
 /* Returns an agreed status. Collective. */
-slv_status slv_dataset_write(const slv_hdf *file, hid_t group, slv_var *var, slv_dataset_form form);
+slv_status slv_dataset_write(const slv_hdf *file, hid_t group, slv_var *var, const slv_boxes *boxes,
+                             slv_dataset_form form);
 
 /* Reads the dataset at `path` into new arrays, which the caller gives to the variable or frees.
  * Returns an agreed status. Collective. */
 slv_status slv_dataset_read(const slv_hdf *file, const char *path, const slv_var *var,
-                            slv_dataset_form form, slv_field *values);
+                            const slv_boxes *boxes, slv_dataset_form form, slv_field *values);
 
 /* Makes them the variable's value, and leaves `values` empty. */
 void slv_var_take(slv_var *var, slv_field *values);

@@ -11,8 +11,7 @@
 
 /* More than HDF5's own records need. It cuts the file to its true length when it closes it. */
 enum {
-    BYTES_PER_FILE = 16384,
-    BYTES_PER_DATASET = 4096
+    BYTES_PER_FILE = 16384
 };
 
 enum {
@@ -115,7 +114,7 @@ bool slv_hdf_create(slv_hdf *file, slv_runtime *rt, const char *path, int64_t by
     begin(file, rt, path);
     file->partial = slv_partial_path(rt, path);
     SLV_MPI(MPI_Bcast(file->partial.text, PATH_MAX, MPI_CHAR, 0, rt->comm));
-    bytes += BYTES_PER_FILE + (int64_t)datasets * BYTES_PER_DATASET;
+    bytes += BYTES_PER_FILE + (int64_t)datasets * SLV_ROOM_PER_OBJECT;
     if (!slv_size_allowed(bytes))
         slv_disk_failed(rt, "write", path);
 
@@ -236,6 +235,21 @@ int64_t slv_hdf_get(const slv_hdf *file, hid_t object, const char *name)
     slv_hdf_release(file, space);
     slv_hdf_release(file, attribute);
     return value;
+}
+
+bool slv_hdf_text_is(const slv_hdf *file, hid_t object, const char *name, const char *text)
+{
+    slv_short_text found = {""};
+    const hid_t attribute = slv_hdf_check(file, H5Aopen(object, name, H5P_DEFAULT));
+    const hid_t space = slv_hdf_check(file, H5Aget_space(attribute));
+    const hid_t type = slv_hdf_check(file, H5Tcopy(H5T_C_S1));
+    if (slv_hdf_check(file, H5Tset_size(type, sizeof found.text - 1)) >= 0 &&
+        H5Sget_simple_extent_npoints(space) == 1)
+        slv_hdf_check(file, H5Aread(attribute, type, found.text));
+    slv_hdf_release(file, type);
+    slv_hdf_release(file, space);
+    slv_hdf_release(file, attribute);
+    return strcmp(found.text, text) == 0;
 }
 
 int64_t slv_hdf_count(const slv_hdf *file, const char *name, int64_t count)

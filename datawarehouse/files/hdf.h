@@ -11,6 +11,11 @@
 
 #include <hdf5.h>
 
+/* More than HDF5's own records of a dataset or a group need. */
+enum {
+    SLV_ROOM_PER_OBJECT = 4096
+};
+
 typedef struct slv_hdf {
     slv_runtime *rt;
     hid_t id;
@@ -56,6 +61,9 @@ void slv_hdf_put_text(const slv_hdf *file, hid_t object, const char *name, const
 
 /* Reads an attribute that is one integer. */
 int64_t slv_hdf_get(const slv_hdf *file, hid_t object, const char *name);
+
+/* Compares an attribute that is one short text. */
+bool slv_hdf_text_is(const slv_hdf *file, hid_t object, const char *name, const char *text);
 
 /* Returns a count that was read. One that no run can reach, and that would overflow if a run went
  * on from it, is a recorded failure and becomes 0. */

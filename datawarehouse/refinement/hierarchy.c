@@ -109,20 +109,38 @@ void slv_outdate_twins(slv_var *var)
         twin->has_value = false;
 }
 
-void slv_renew_arrays(slv_grid *level)
+int slv_levels_with_value(const slv_var *var)
+{
+    int count = 0;
+    for (const slv_var *twin = var; twin && twin->has_value; twin = slv_finer_with_value(twin))
+        count++;
+    return count;
+}
+
+void slv_fit_store_to_mosaic(slv_grid *level)
 {
     const slv_mosaic *mosaic = level->mosaic;
     slv_store *store = level->store;
-    store->block_count = mosaic->own.count > 0;
+    store->block_count = mosaic && mosaic->own.count > 0;
     store->blocks[0] = (slv_block){.space = level->rt->device ? SLV_GPU : SLV_HOST};
-    store->elements = mosaic->elements;
-    for (slv_var *var = store->vars; var; var = var->next)
+    store->elements = mosaic ? mosaic->elements : 0;
+}
+
+void slv_renew_arrays(slv_grid *level)
+{
+    slv_fit_store_to_mosaic(level);
+    for (slv_var *var = level->store->vars; var; var = var->next)
         var->field = slv_field_for(var);
 }
 
 slv_array slv_brick_array(const slv_var *var, const slv_brick *brick)
 {
-    slv_array array = var->field.arrays[0];
+    return slv_brick_in(&var->field, brick);
+}
+
+slv_array slv_brick_in(const slv_field *field, const slv_brick *brick)
+{
+    slv_array array = field->arrays[0];
     array.origin = brick->placing.origin;
     array.strides.row = brick->placing.row;
     array.strides.plane = brick->placing.plane;

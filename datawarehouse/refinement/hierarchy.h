@@ -59,15 +59,20 @@ static inline slv_var *slv_finer_with_value(const slv_var *var)
     return var->finer && var->finer->has_value && slv_mosaic_over(var->grid) ? var->finer : NULL;
 }
 
+/* On how many levels, from level 0, a user's variable holds values. */
+int slv_levels_with_value(const slv_var *var);
+
 /* Has the finer levels take a variable's values from level 0, which has been given new ones. */
 void slv_outdate_twins(slv_var *var);
 
 /* Gives a finer level's variables arrays for its present mosaic, without memory. The caller must
  * have taken the old ones. */
 void slv_renew_arrays(slv_grid *level);
+void slv_fit_store_to_mosaic(slv_grid *level); /* the same, but it leaves the variables */
 
 /* One brick of a variable on the host, as an array that owns nothing. */
 slv_array slv_brick_array(const slv_var *var, const slv_brick *brick);
+slv_array slv_brick_in(const slv_field *field, const slv_brick *brick);
 
 /* Visits the points that any grid's variable has on this rank, on the host, box by box. Orphans are
  * left out, and so is what the next level covers if `bare`. May record a failure. */

@@ -166,8 +166,9 @@ slv_mosaic *slv_mosaic_of_patches(const slv_grid *grid, slv_patch_set patches,
 
 void slv_mosaic_free(slv_mosaic *mosaic)
 {
-    if (mosaic)
-        slv_arena_free(&mosaic->arena);
+    if (!mosaic || mosaic->borrowers-- > 0)
+        return;
+    slv_arena_free(&mosaic->arena);
     free(mosaic);
 }
 

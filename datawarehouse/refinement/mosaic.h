@@ -36,6 +36,8 @@ typedef struct slv_mosaic {
     int ghosts[3];
     int64_t elements; /* of one component in this rank's array */
     int chunks;
+
+    int borrowers; /* each of which frees it too */
 } slv_mosaic;
 
 /* The mosaic of a whole grid, in which each share is a brick, and that of some patches. `costs` is

@@ -2,8 +2,10 @@
 
 #include "datawarehouse/files/cloud.h"
 #include "datawarehouse/files/image.h"
+#include "datawarehouse/files/overlapping.h"
 #include "datawarehouse/particles/set.h"
 #include "runtime/runtime.h"
+#include "scheduler/refinement/rearrange.h"
 
 #include <stdlib.h>
 
@@ -40,14 +42,20 @@ static double series_time(const slv_archive *archive, int64_t step)
     return archive->timed ? slv_scalar_get(slv_time(archive->rt)) : (double)step;
 }
 
-static bool write_image(slv_archive *archive, slv_vars fields, int64_t step)
+static bool write_fields(slv_archive *archive, slv_vars fields, int64_t step)
 {
+    if (fields.count == 0)
+        return false;
     slv_runtime *rt = archive->rt;
     const slv_path path = slv_step_path(rt, archive->folder.path, step, SLV_IMAGE_ENDING);
-    if (fields.count > 0 && !slv_agree(rt) &&
-        !slv_image_write(path.text, fields, step, slv_scalar_get(slv_time(rt))) && rt->rank == 0)
+    const double time = slv_scalar_get(slv_time(rt));
+    slv_hierarchy *hierarchy = fields.items[0]->grid->hierarchy;
+    /* A callback may have loaded a variable, which the finer levels then lack. */
+    if (!slv_agree(rt) && !(hierarchy && slv_refit_levels(hierarchy)) &&
+        !(hierarchy ? slv_overlapping_write : slv_image_write)(path.text, fields, step, time) &&
+        rt->rank == 0)
         slv_series_add(rt, &archive->series, step, series_time(archive, step));
-    return fields.count > 0;
+    return true;
 }
 
 static bool write_cloud(const slv_archive *archive, slv_particles *set, slv_vars vars, int64_t step)
@@ -72,7 +80,7 @@ bool slv_snapshot_write(slv_archive *archive, int64_t step)
     slv_var **room = slv_calloc(rt, (size_t)rt->subjects, sizeof(slv_var *));
     bool wrote = false;
     if (!slv_agree(rt) && room) {
-        wrote = write_image(archive, choose_variables(archive, NULL, room), step);
+        wrote = write_fields(archive, choose_variables(archive, NULL, room), step);
         for (slv_particles *set = rt->particles; set; set = set->next)
             wrote = write_cloud(archive, set, choose_variables(archive, set, room), step) || wrote;
     }

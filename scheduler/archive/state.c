@@ -1,6 +1,7 @@
 #include "scheduler/archive/state.h"
 
 #include "datawarehouse/files/names.h"
+#include "datawarehouse/refinement/hierarchy.h"
 #include "runtime/runtime.h"
 #include "scheduler/program.h"
 
@@ -46,10 +47,20 @@ static json_t *layout_of(const slv_var *var)
 
 static bool step_needs(const slv_problem *problem, const slv_var *var)
 {
-    SLV_FOR_EACH (each, problem->step->program->variables)
-        if (each->var == var)
-            return each->first_reader != NULL;
+    const slv_program *program = problem->step->program; /* NULL if a device died in its making */
+    for (int n = 0; program && n < program->variables.count; n++)
+        if (program->variables.items[n].var == var)
+            return program->variables.items[n].first_reader != NULL;
     return true; /* another graph may */
+}
+
+static json_t *entry_of(const slv_problem *problem, const slv_var *var)
+{
+    json_t *entry =
+        json_pack("{so sb}", "layout", layout_of(var), "needed", step_needs(problem, var));
+    if (var->grid->hierarchy)
+        slv_json_put(problem->rt, entry, "levels", json_integer(slv_levels_with_value(var)));
+    return entry;
 }
 
 /* A callback may set these, so they are state like the scalars. */
@@ -85,9 +96,7 @@ static json_t *manifest_of(const slv_problem *problem, slv_moment now)
     json_t *variables = json_object();
     SLV_FOR_EACH (each, problem->vars)
         if (each->var->has_value)
-            slv_json_put(rt, variables, slv_var_key(each).text,
-                         json_pack("{so sb}", "layout", layout_of(each->var), "needed",
-                                   step_needs(problem, each->var)));
+            slv_json_put(rt, variables, slv_var_key(each).text, entry_of(problem, each->var));
     json_t *scalars = json_object();
     for (const slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next)
         slv_json_put(rt, scalars, slv_scalar_key(scalar).text, bits_of(scalar->value));
@@ -134,6 +143,22 @@ static bool is_to_be_loaded(const slv_saved_var *saved, const json_t *variables,
     return fits;
 }
 
+static int levels_to_load(const slv_saved_var *saved, const json_t *variables, const char *path)
+{
+    const slv_var *var = saved->var;
+    if (!is_to_be_loaded(saved, variables, path))
+        return 0;
+    if (!var->grid->hierarchy || !slv_is_refinable(var))
+        return 1;
+    const json_int_t levels = json_integer_value(
+        json_object_get(json_object_get(variables, slv_var_key(saved).text), "levels"));
+    if (levels >= 1 && levels <= var->grid->info.levels)
+        return (int)levels;
+    slv_fail(var->grid->rt, SLV_SYSTEM_FAILED, "cannot read %s: it has \"%s\" on %lld levels", path,
+             var->name, (long long)levels);
+    return 0;
+}
+
 static slv_status load_variables(const slv_problem *problem, const slv_hdf *file,
                                  const json_t *variables)
 {
@@ -141,8 +166,9 @@ static slv_status load_variables(const slv_problem *problem, const slv_hdf *file
         .items = slv_calloc(problem->rt, (size_t)problem->vars.count, sizeof *wanted.items),
         .particles = problem->vars.particles};
     SLV_FOR_EACH (each, problem->vars)
-        if (wanted.items && is_to_be_loaded(each, variables, file->path.text))
-            wanted.items[wanted.count++] = *each;
+        if (wanted.items)
+            wanted.items[wanted.count++] = (slv_saved_var){
+                each->var, each->grid_number, levels_to_load(each, variables, file->path.text)};
     if (!slv_agree(problem->rt))
         slv_checkpoint_load(file, wanted);
     free(wanted.items);

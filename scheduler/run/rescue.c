@@ -11,12 +11,21 @@
 #define STEPS_PER_COPY 100.0
 #define FEWEST_SECONDS 0.1
 
+static void bring_levels_to_host(const slv_grid *grid)
+{
+    for (const slv_var *var = grid->store->vars; var; var = var->next)
+        for (int level = 1; level < slv_levels_with_value(var); level++)
+            slv_var_bring_to_host(slv_twin_on(var, level));
+}
+
 /* The copy spans the rank's whole share, so it outlives a new split between the devices. */
 static bool allocate(slv_rescue *rescue, const slv_problem *problem)
 {
     slv_runtime *rt = problem->rt;
     if (!rescue->arrays)
         rescue->arrays = slv_calloc(rt, (size_t)problem->vars.count + 1, sizeof *rescue->arrays);
+    if (!rescue->levels)
+        rescue->levels = slv_calloc(rt, (size_t)problem->vars.count + 1, sizeof *rescue->levels);
     if (!rescue->scalars)
         rescue->scalars = slv_calloc(rt, (size_t)rt->subjects, sizeof *rescue->scalars);
     size_t graphs = 0;
@@ -27,6 +36,8 @@ static bool allocate(slv_rescue *rescue, const slv_problem *problem)
     for (int n = 0; n < problem->vars.count && !slv_failure(rt); n++) {
         slv_var *var = problem->vars.items[n].var;
         slv_array *array = &rescue->arrays[n];
+        if (slv_opens_levels(problem->vars, n))
+            bring_levels_to_host(var->grid);
         if (!var->has_value || !slv_var_bring_to_host(var) || array->memory[SLV_HOST].data)
             continue;
         slv_box box = {0};
@@ -61,8 +72,13 @@ static void copy_state(const slv_rescue *rescue, const slv_problem *problem, boo
 {
     for (int n = 0; n < problem->vars.count; n++) {
         slv_var *var = problem->vars.items[n].var;
+        slv_memory *kept = &rescue->arrays[n].memory[SLV_HOST];
+        if (!back && !var->has_value) { /* flags lose theirs */
+            free(kept->data);
+            kept->data = NULL;
+        }
         copy_variable(var, &rescue->arrays[n], back);
-        var->has_value = rescue->arrays[n].memory[SLV_HOST].data != NULL;
+        var->has_value = kept->data != NULL;
     }
     for (slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next)
         copy_value(&scalar->value, &rescue->scalars[scalar->id], back);
@@ -73,12 +89,24 @@ static void copy_state(const slv_rescue *rescue, const slv_problem *problem, boo
     }
 }
 
+static void copy_levels(slv_stash *levels, slv_saved_vars vars)
+{
+    for (int n = 0; n < vars.count; n++) {
+        slv_stash_free(&levels[n]);
+        if (slv_opens_levels(vars, n))
+            levels[n] = slv_stash_copy(vars.items[n].var->grid->hierarchy);
+    }
+}
+
 void slv_rescue_keep(slv_rescue *rescue, const slv_archive *archive, const slv_run_result *so_far)
 {
     const double start = slv_seconds();
     if (!rescue->due || so_far->steps < rescue->due || !allocate(rescue, &archive->problem))
         return;
     copy_state(rescue, &archive->problem, false);
+    copy_levels(rescue->levels, archive->problem.vars);
+    if (slv_agree(archive->rt))
+        return;
 
     const int64_t made = so_far->steps - (rescue->steps ? rescue->steps : so_far->first_step);
     const double step_seconds = (so_far->seconds - rescue->seconds) / (double)made;
@@ -98,6 +126,8 @@ void slv_rescue_run(const slv_rescue *rescue, slv_archive *archive)
     slv_failure_clear(rt);
     if (rescue->steps && archive->start.step + rescue->steps > saved) {
         copy_state(rescue, &archive->problem, true);
+        for (int n = 0; n < archive->problem.vars.count; n++)
+            slv_stash_swap(&rescue->levels[n]);
         if (slv_archive_checkpoint(archive, rescue->steps))
             saved = archive->last_checkpoint;
     }
@@ -121,6 +151,9 @@ void slv_rescue_free(slv_rescue *rescue, const slv_archive *archive)
 {
     for (int n = 0; rescue->arrays && n < archive->problem.vars.count; n++)
         free(rescue->arrays[n].memory[SLV_HOST].data);
+    for (int n = 0; rescue->levels && n < archive->problem.vars.count; n++)
+        slv_stash_free(&rescue->levels[n]);
+    free(rescue->levels);
     free(rescue->arrays);
     free(rescue->scalars);
     free(rescue->counts);

@@ -3,6 +3,7 @@
 #ifndef SLV_SCHEDULER_RUN_RESCUE_H
 #define SLV_SCHEDULER_RUN_RESCUE_H
 
+#include "datawarehouse/refinement/stash.h"
 #include "scheduler/archive/archive.h"
 
 typedef struct slv_rescue {
@@ -10,6 +11,7 @@ typedef struct slv_rescue {
     int64_t steps;     /* of the copy; 0 for none */
     double seconds;    /* that the run's steps had taken by then */
     slv_array *arrays; /* for each of the problem's variables; without memory if it had no value */
+    slv_stash *levels; /* likewise; an adapted grid's go with its first variable */
     double *scalars;   /* by id */
     int64_t *counts;   /* the passes and rejections of each graph */
 } slv_rescue;

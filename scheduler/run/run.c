@@ -267,8 +267,7 @@ static void run_steps(run *r)
                                                                 slv_is_timed(r->desc)));
     if (had_converged(r))
         r->result.stop_reason = SLV_STOP_CONVERGED;
-    if (fine && r->archive && r->program->protects && !r->rt->particles &&
-        !r->hierarchy) /* it would lack them */
+    if (fine && r->archive && r->program->protects && !r->rt->particles)
         r->rescue.due = r->result.steps + 1;
     if (r->archive)
         r->balancer = slv_balance_begin(r->graph, r->desc, r->result.steps);

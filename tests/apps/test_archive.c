@@ -69,6 +69,26 @@ static void the_front_restarts_or_starts_from_a_field(void **state)
     assert_true(summary_number("mass_drift") < 1e-14);
 }
 
+static void a_refined_front_restarts_or_gives_its_base_level(void **state)
+{
+    (void)state;
+#define FRONT "burgers --cells 16 --viscosity 0.01 --steps 10 "
+    run_app(1, FRONT "--levels 3 --output fine --checkpoint-every 5");
+    const uint64_t unbroken = summary_checksum("u");
+    const double sum = summary_number("fields.u.sum");
+    assert_true(summary_number("level_cells.2") > 0);
+    assert_int_equal(unlink("fine/checkpoints/step_000010.h5"), 0);
+    run_app(3, FRONT "--levels 3 --patch 5 --restart fine --no-output");
+    assert_summary_near("first_step", 5, 0);
+    assert_int_equal(summary_checksum("u"), unbroken);
+    assert_true(summary_number("mass_drift") < 1e-13);
+    assert_refused(1, FRONT "--levels 2 --restart fine", "refinement of grid 0 is 3 levels");
+
+    run_app(1, FRONT "--end-time 1e-15 --no-output --initial fine/step_000010.vtkhdf");
+    assert_summary_near("fields.u.sum", sum, 1e-9);
+#undef FRONT
+}
+
 static void the_summary_has_the_flags_for_files(void **state)
 {
     (void)state;
@@ -89,6 +109,7 @@ int main(void)
         cmocka_unit_test(a_restart_gives_uintahs_result),
         cmocka_unit_test(a_solve_that_is_cut_short_has_not_failed),
         cmocka_unit_test(the_front_restarts_or_starts_from_a_field),
+        cmocka_unit_test(a_refined_front_restarts_or_gives_its_base_level),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
 }

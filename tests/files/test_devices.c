@@ -28,6 +28,8 @@ static slv_device *open_fake(int index, const char **why_not)
     return fake_device_open((uint64_t)index + (uint64_t)world_rank(), false);
 }
 
+const slv_driver fake_driver = {count_one, no_address, open_fake};
+
 static void check_every_pair(trial given)
 {
     static const char *const devices[] = {"cpu", "gpu", "hybrid"};
@@ -35,10 +37,11 @@ static void check_every_pair(trial given)
     given.flags = "--output whole";
     given.steps = 30;
     const uint64_t unbroken = succeed(given).digest;
-    for (size_t pair = 1; pair < COUNT(devices) * COUNT(devices); pair++) {
+    const size_t kinds = given.levels.levels > 1 ? 2 : COUNT(devices);
+    for (size_t pair = 1; pair < kinds * kinds; pair++) {
         char *first = text_of("--output f --overwrite --max-wall-time 1e-9 --device %s",
-                              devices[pair / COUNT(devices)]);
-        char *second = text_of("--restart f --device %s", devices[pair % COUNT(devices)]);
+                              devices[pair / kinds]);
+        char *second = text_of("--restart f --device %s", devices[pair % kinds]);
         given.flags = first;
         given.ranks = 1 + (int)(pair % 2);
         assert_int_equal(attempt(given).exit_status, SLV_EXIT_RESTARTABLE);
@@ -61,6 +64,12 @@ static void any_device_goes_on_to_the_same_bits(void **state)
 {
     (void)state;
     check_every_pair((trial){.files = files});
+}
+
+static void levels_go_on_with_another_device(void **state)
+{
+    (void)state;
+    check_every_pair((trial){.files = files, .levels = {3, .every = 7}});
 }
 
 /* One kernel and no callback, which the GPU repeats on its own until it is time for a file. */
@@ -97,6 +106,7 @@ static void particles_go_on_with_another_device(void **state)
 static int run_all(void)
 {
     const struct CMUnitTest tests[] = {FILE_TEST(any_device_goes_on_to_the_same_bits),
+                                       FILE_TEST(levels_go_on_with_another_device),
                                        FILE_TEST(a_gpu_on_its_own_pauses_for_files),
                                        FILE_TEST(particles_go_on_with_another_device)};
     return cmocka_run_group_tests(tests, NULL, NULL);
@@ -104,8 +114,7 @@ static int run_all(void)
 
 int test_fake_gpu(void)
 {
-    static const slv_driver fake = {count_one, no_address, open_fake};
-    driver = &fake;
+    driver = &fake_driver;
     return run_all();
 }
 

@@ -138,10 +138,10 @@ static void a_later_format_is_refused(void **state)
     save_two((slv_grid_desc){0});
     if (world_rank() == 0) {
         const hid_t file = H5Fopen(NEWEST, H5F_ACC_RDWR, H5P_DEFAULT);
-        put_number(file, "selvedge_checkpoint_version", 2);
+        put_number(file, "selvedge_checkpoint_version", 3);
         assert_true(H5Fclose(file) >= 0);
     }
-    assert_fails((trial){.ranks = 2, .flags = "--restart f"}, "has format version 2");
+    assert_fails((trial){.ranks = 2, .flags = "--restart f"}, "has format version 3");
 }
 
 static const trial saving_more = {

@@ -5,6 +5,7 @@ usage: test_readers.py SAMPLE APPS_DIR MPIEXEC RANKS_FLAG
 
 import hashlib
 import json
+import runpy
 import subprocess
 import sys
 import tempfile
@@ -48,6 +49,25 @@ def labels(counts: list[int], wrapped: bool = False) -> Any:
     return (i + 100 * j + 10000 * k).ravel()
 
 
+def boxes_of(level: Any, dimensions: int) -> list[tuple[slice, ...]]:
+    """The cells of each, from z to x."""
+    rows = level["AMRBox"][...].reshape(-1, 3, 2)[:, :dimensions]
+    return [tuple(slice(first, last + 1) for first, last in row[::-1]) for row in rows]
+
+
+def cells_in(boxes: list[tuple[slice, ...]], shape: Any) -> Any:
+    """How many of the boxes hold each cell."""
+    count = np.zeros(shape, dtype=int)
+    for box in boxes:
+        count[box] += 1
+    return count
+
+
+def average_down(values: Any, ratio: int) -> Any:
+    shape = [length for count in values.shape for length in (count // ratio, ratio)]
+    return values.reshape(shape).mean(axis=tuple(range(1, len(shape), 2)))
+
+
 class Readers(unittest.TestCase):
     def launch(self, ranks: int, *words: str) -> Path:
         scratch = tempfile.TemporaryDirectory()
@@ -56,6 +76,11 @@ class Readers(unittest.TestCase):
         command = [*LAUNCHER, str(ranks), *words, *flags]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL, timeout=60)
         return Path(scratch.name)
+
+    def open(self, path: Path) -> Any:
+        file = h5py.File(path)
+        self.addCleanup(file.close)
+        return file
 
     def sample(self, ranks: int, *flags: str) -> Path:
         return self.launch(ranks, SAMPLE, "--steps", "2", "--output-every", "2", *flags)
@@ -84,6 +109,84 @@ class Readers(unittest.TestCase):
         for dimensions, periodic in [(3, False), (3, True), (2, False), (1, True)]:
             with self.subTest(dimensions=dimensions, periodic=periodic):
                 self.check_sample(dimensions, periodic)
+
+    def check_faces(self, level: Any, name: str, axis: int, bare: Any, periodic: bool) -> None:
+        """Those between bare cells. A face on a periodic wall may have either of its indices."""
+        dimensions = bare.ndim
+        values = level["FaceData"][name][...]
+        along = dimensions - 1 - axis
+        for box in boxes_of(level, dimensions):
+            closed = list(box)
+            closed[along] = slice(box[along].start, box[along].stop + 1)
+            indices = np.mgrid[tuple(closed)]
+            count = indices[0].size
+            found, values = values[:count].reshape(indices[0].shape), values[count:]
+            below, above = indices.copy(), indices.copy()
+            below[along] -= 1
+            for cells in (below, above):
+                last = bare.shape[along] - 1
+                cells[along] = cells[along] % (last + 1) if periodic else cells[along].clip(0, last)
+            kept = bare[tuple(below)] & bare[tuple(above)]
+            expected = sum(100**n * index for n, index in enumerate(indices[::-1]))
+            on_wall = periodic & (indices[along] == bare.shape[along])
+            wrapped = expected - 100**axis * bare.shape[along]
+            self.assertTrue(np.all(((found == expected) | on_wall & (found == wrapped))[kept]))
+        self.assertEqual(len(values), 0)
+
+    def check_levels(self, dimensions: int, periodic: bool, ratio: int) -> None:
+        flags = ["--dimensions", str(dimensions), "--levels", "3", "--ratio", str(ratio)]
+        path = self.sample(3, *flags, *["--periodic"] * periodic) / "step_000000.vtkhdf"
+        grid = read_with_vtk(path)
+        self.assertEqual((grid.GetClassName(), grid.GetNumberOfLevels()), ("vtkOverlappingAMR", 3))
+        lower, upper = np.array([(-1, 2, 3), (1, 5, 7)])[:, :dimensions]
+        file = self.open(path)
+        same = np.testing.assert_array_equal
+        finer = np.full(np.array(CELLS[:dimensions][::-1]) * ratio**3, np.nan)
+        for number in (2, 1, 0):
+            cells = np.array(CELLS[:dimensions]) * ratio**number
+            spacing = (upper - lower) / cells
+            label = labels(list(cells)).reshape(cells[::-1])
+            averages = average_down(finer, ratio)
+            bare = np.isnan(averages)
+            level = file[f"VTKHDF/Level{number}"]
+            self.assertEqual(set(level["CellData"]), {"heat", "source", "flow", "age"})
+            boxes = boxes_of(level, dimensions)
+            self.assertEqual(grid.GetNumberOfBlocks(number), len(boxes))
+            present = cells_in(boxes, label.shape)
+            self.assertEqual((present.min(), present.max()), (number == 0, 1))
+            self.assertTrue(np.all(present[~bare]))
+            finer = np.full(label.shape, np.nan)
+            for index, box in enumerate(boxes):
+                block = grid.GetDataSetAsImageData(number, index)
+                corners = np.array([(side.start, side.stop) for side in box[::-1]])
+                np.testing.assert_allclose(block.GetSpacing()[:dimensions], spacing)
+                np.testing.assert_allclose(
+                    block.GetBounds()[: 2 * dimensions],
+                    (lower[:, None] + spacing[:, None] * corners).ravel(),
+                    atol=1e-12,
+                )
+                arrays, seen = block.GetCellData(), bare[box].ravel()
+                finer[box] = values_of(arrays, "heat").reshape(label[box].shape)
+                np.testing.assert_allclose(finer[box], np.where(bare, label, averages)[box])
+                own = label[box].ravel()[seen]
+                same(values_of(arrays, "age")[seen], -own)
+                same(values_of(arrays, "flow")[seen], own[:, None] + [0, 0.25, 0.5])
+                if dimensions == 3 and number < 2:
+                    same(values_of(arrays, "vtkGhostType") == 0, seen)
+            self.check_faces(level, "flux", 0, bare, periodic)
+            self.check_faces(level, "potential", dimensions - 1, bare, periodic)
+
+    def test_each_point_of_each_level_is_in_its_place(self) -> None:
+        for case in [(3, False, 2), (3, True, 2), (2, True, 4), (1, False, 2)]:
+            with self.subTest(case):
+                self.check_levels(*case)
+
+    def test_levels_without_patches_are_left_out(self) -> None:
+        front = ["--cells", "8", "--steps", "1", "--levels", "3", "--refine-above", "2"]
+        folder = self.launch(2, f"{APPS}/burgers", *front)
+        grid = read_with_vtk(folder / "step_000001.vtkhdf")
+        self.assertEqual(grid.GetNumberOfLevels(), 1)
+        self.assertEqual(len(values_of(grid.GetDataSetAsImageData(0, 0).GetCellData(), "u")), 512)
 
     def test_periodic_nodes_alone_are_not_repeated(self) -> None:
         image = read_with_vtk(self.sample(1, "--periodic", "--nodes-only") / "step_000000.vtkhdf")
@@ -136,6 +239,40 @@ class Readers(unittest.TestCase):
             self.assertEqual(len(file["grid0"]), 6)
             for dataset in [file["manifest"], *file["grid0"].values()]:
                 self.assertEqual(zlib.crc32(dataset[...].tobytes()), dataset.attrs["crc32"])
+
+    def test_a_checkpoint_of_levels_is_as_documented(self) -> None:
+        folder = self.sample(3, "--levels", "2", "--checkpoint-every", "2")
+        file = self.open(folder / "checkpoints/step_000002.h5")
+        shown = self.open(folder / "step_000002.vtkhdf")["VTKHDF/Level1"]
+        self.assertEqual(file.attrs["selvedge_checkpoint_version"], 2)
+        level = file["grid0.level1"]
+        self.assertEqual(len(level), 7)
+        for dataset in level.values():
+            self.assertEqual(zlib.crc32(dataset[...].tobytes()), dataset.attrs["crc32"])
+        same = np.testing.assert_array_equal
+        same(4 * level["patch.boxes"][:, :3], shown["AMRBox"][:, ::2])
+        same(level["flux"], shown["FaceData/flux"])
+
+    def test_plot_draws_the_levels_and_their_patches(self) -> None:
+        plot = runpy.run_path(str(ROOT / "scripts/plot"))
+        for dimensions in (1, 2, 3):
+            folder = self.sample(1, "--levels", "3", "--dimensions", str(dimensions))
+            for normal in "xyz" if dimensions == 3 else "z":
+                index = CELLS["xyz".index(normal)] * 4 // 5
+                cut = plot["read_slice"](folder / "step_000000.vtkhdf", "age", normal, index)
+                self.assertEqual({block.level for block in cut.blocks}, {0, 1, 2})
+                for block in (block for block in cut.blocks if block.level == 2):
+                    expected = 100 ** "xyz".index(normal) * (4 * index + 2) * (dimensions == 3)
+                    for name, edges in zip(cut.axes, block.edges, strict=True):
+                        axis = "xyz".index(name)
+                        cells = (edges[:-1] - (-1, 2, 3)[axis]) / (edges[1] - edges[0])
+                        expected = np.add.outer(expected, 100**axis * np.rint(cells))
+                    np.testing.assert_array_equal(-block.values, expected)
+                    np.testing.assert_allclose(block.borders[0][:-1], block.edges[0][:-1:4])
+            cut = plot["read_slice"](folder / "step_000002.vtkhdf", "flux", "x", 10)
+            plot["draw"](cut, {}, None).savefig(folder / "a.png")
+            red, green, blue = imread(folder / "a.png")[..., :3].T
+            self.assertGreater(np.count_nonzero((red > green + 0.25) & (red > blue + 0.1)), 100)
 
     def test_plot_draws_a_slice_and_the_history(self) -> None:
         folder = self.sample(1)

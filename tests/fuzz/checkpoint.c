@@ -1,5 +1,6 @@
-/* Fuzzes --restart, on a program with variables of every kind and particles. An input is a list of
- * changes to a whole checkpoint: plain damage, or a forgery whose checksums are right. */
+/* Fuzzes --restart, on a program with variables of every kind, particles, and one level or three.
+ * An input is a list of changes to a whole checkpoint: plain damage, or a forgery whose checksums
+ * are right. */
 #include "forgery.h"
 #include "sample/model.h"
 #include "support/walk.h"
@@ -22,9 +23,14 @@ typedef struct ending {
     uint64_t digest;
 } ending;
 
-static uint8_t *whole_file;
-static size_t whole_size;
-static uint64_t unbroken_digest;
+typedef struct original {
+    int levels;
+    uint8_t *file;
+    size_t size;
+    uint64_t unbroken_digest;
+} original;
+
+static original originals[] = {{.levels = 1}, {.levels = 3}};
 
 /* HDF5 leaks when a file is damaged. What Selvedge leaves open in it is counted instead. */
 const char *leaks_of_others(void) __asm__("__lsan_default_suppressions");
@@ -33,13 +39,14 @@ const char *leaks_of_others(void)
     return "leak:libhdf5";
 }
 
-static ending run(int64_t steps, const char *flag, const char *other_flag)
+static ending run(int levels, int64_t steps, const char *flag, const char *other_flag)
 {
-    const char *words[] = {"fuzzed", "--threads=1", "--device=cpu", flag, other_flag, NULL};
-    slv_runtime *rt = slv_start(&(slv_runtime_desc){.argc = 5, .argv = (char **)words});
+    const char *words[] = {"fuzzed",   "--threads=1", "--device=cpu", "--overwrite", flag,
+                           other_flag, NULL};
+    slv_runtime *rt = slv_start(&(slv_runtime_desc){.argc = 6, .argv = (char **)words});
     const slv_grid_desc grid = {.cells = {5, 3, 2}, .patch = {3, 2, 2}, .periodic = {true}};
     model problem;
-    model_declare(&problem, rt, &grid);
+    model_declare_on_levels(&problem, rt, &grid, (slv_adapt_desc){levels, .every = 3});
     const walk walkers = make_walk(rt, grid, (walk_rule){.reach = 9, .death_odds = 9}, 20, true);
     slv_run_once(walkers.birth);
     slv_run_once(walkers.step);
@@ -64,46 +71,52 @@ static void start(void)
     REQUIRE(MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &level) == MPI_SUCCESS);
     REQUIRE(atexit(end_mpi) == 0);
     enter_own_folder();
-    const ending unbroken = run(ALL_STEPS, "--no-output", "--no-output");
-    REQUIRE(unbroken.exit_status == 0);
-    unbroken_digest = unbroken.digest;
-    REQUIRE(run(SAVED_STEPS, "--output=run", "--checkpoint-every=2").exit_status == 0);
-    whole_file = read_file(CHECKPOINT, &whole_size);
+    for (original *whole = originals; whole < originals + 2; whole++) {
+        const ending unbroken = run(whole->levels, ALL_STEPS, "--no-output", "--no-output");
+        REQUIRE(unbroken.exit_status == 0);
+        whole->unbroken_digest = unbroken.digest;
+        REQUIRE(
+            run(whole->levels, SAVED_STEPS, "--output=run", "--checkpoint-every=2").exit_status ==
+            0);
+        whole->file = read_file(CHECKPOINT, &whole->size);
+    }
 }
 
 /* False if the file is still whole. */
-static bool damage(choices *from)
+static bool damage(const original *whole, choices *from)
 {
-    uint8_t *bytes = malloc(whole_size);
+    uint8_t *bytes = malloc(whole->size);
     REQUIRE(bytes);
-    memcpy(bytes, whole_file, whole_size);
-    const size_t size = choose(from, 1) % 16 == 1 ? choose(from, 2) % whole_size : whole_size;
+    memcpy(bytes, whole->file, whole->size);
+    const size_t size = choose(from, 1) % 16 == 1 ? choose(from, 2) % whole->size : whole->size;
     while (from->left > 0) {
-        const size_t place = choose(from, 2) % whole_size;
+        const size_t place = choose(from, 2) % whole->size;
         bytes[place] ^= (uint8_t)choose(from, 1);
     }
     write_file(CHECKPOINT, bytes, size);
-    const bool changed = size < whole_size || memcmp(bytes, whole_file, size) != 0;
+    const bool changed = size < whole->size || memcmp(bytes, whole->file, size) != 0;
     free(bytes);
     return changed;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    if (!whole_file)
+    if (!originals[0].file)
         start();
     choices from = {data, size};
-    const bool forged = choose(&from, 1) % 8 != 0;
+    const uint64_t kind = choose(&from, 1);
+    const original *whole = &originals[kind / 8 % 2];
+    const bool forged = kind % 8 != 0;
     if (forged) {
-        write_file(CHECKPOINT, whole_file, whole_size);
+        write_file(CHECKPOINT, whole->file, whole->size);
         forge_checkpoint(CHECKPOINT, &from);
     }
-    const bool changed = forged || damage(&from);
+    const bool changed = forged || damage(whole, &from);
 
     /* A forgery may hold other values, but damage must be noticed or make no difference. */
-    const ending found = run(ALL_STEPS, "--restart=run", "--no-output");
+    const ending found = run(whole->levels, ALL_STEPS, "--restart=run", "--no-output");
     REQUIRE(found.exit_status == 0 || (changed && found.exit_status == 1));
-    REQUIRE(forged || found.exit_status != 0 || found.digest == unbroken_digest);
+    REQUIRE(forged || found.exit_status != 0 || found.digest == whole->unbroken_digest);
     REQUIRE(H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_ALL) == 0);
     return 0;
 }

@@ -36,3 +36,14 @@ SLV_KERNEL(decay, SLV_INOUT(double, value), SLV_MAX(peak))
     *value *= 0.9;
     *peak = *value;
 }
+
+/* A diamond that drifts along the diagonal, and comes back in at the opposite walls. */
+SLV_KERNEL(flag_diamond, SLV_SCALAR(time), SLV_OUT(int, flag))
+{
+    double distance = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        const double away = (SLV_INDEX(axis) + 0.5) / SLV_CELLS(axis) - 0.8 - 0.5 * time;
+        distance += SLV_CELLS(axis) > 1 ? fabs(away - floor(away + 0.5)) : 0;
+    }
+    *flag = distance < 0.2;
+}

@@ -11,6 +11,8 @@ int main(int argc, char **argv)
         .cells = {13, 7, 5}, .patch = {4, 3, 2}, .lower = {-1, 2, 3}, .upper = {1, 5, 7}};
     int64_t steps = 10;
     int64_t dimensions = 3;
+    int64_t levels = 1;
+    int64_t ratio = 2;
     bool periodic = false;
     bool nodes_only = false;
     const slv_flag flags[] = {
@@ -18,6 +20,8 @@ int main(int argc, char **argv)
         {"cells", "N[,N,N]", "cells on each axis", .triple = grid.cells, .min = 1},
         {"patch", "N[,N,N]", "cells per patch", .triple = grid.patch, .min = 1},
         {"dimensions", "N", "axes to keep", .integer = &dimensions, .min = 1, .max = 3},
+        {"levels", "N", "levels of refinement", .integer = &levels, .min = 1, .max = 4},
+        {"ratio", "N", "of each level to the one before", .integer = &ratio, .min = 2, .max = 4},
         {"periodic", NULL, "no walls", .on = &periodic},
         {"nodes-only", NULL, "write only the potential", .on = &nodes_only},
         {0},
@@ -33,7 +37,8 @@ int main(int argc, char **argv)
     }
 
     model problem;
-    model_declare(&problem, rt, &grid);
+    model_declare_on_levels(&problem, rt, &grid,
+                            (slv_adapt_desc){(int)levels, .ratios = {(int)ratio}});
     problem.run.max_steps = steps;
     problem.run.show_progress = true;
     problem.run.files.fields[0] = nodes_only ? problem.vars[POTENTIAL] : NULL;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-extern const slv_kernel label_cells, label_points, diffuse, decay;
+extern const slv_kernel label_cells, label_points, diffuse, decay, flag_diamond;
 
 static slv_status raise_gain(const slv_run_result *so_far, void *gain)
 {
@@ -15,9 +15,29 @@ static slv_scalar *scalar(slv_runtime *rt, const char *name, slv_reduction reduc
     return slv_scalar_create(rt, &(slv_scalar_desc){.name = name, .reduction = reduction});
 }
 
+static void refine(const model *of, slv_adapt_desc levels)
+{
+    if (levels.region_count == 0) {
+        levels.flags = slv_var_create(of->grid, &(slv_var_desc){.name = "flags", .type = SLV_INT});
+        levels.flagging = slv_graph_create(of->rt, "flag");
+        slv_graph_add(levels.flagging, &(slv_task_desc){.kernel = &flag_diamond,
+                                                        .uses = {slv_reads_scalar(slv_time(of->rt)),
+                                                                 slv_computes(levels.flags)}});
+    }
+    levels.patch = levels.patch ? levels.patch : 4;
+    levels.buffer = levels.buffer ? levels.buffer : 1;
+    slv_grid_adapt(of->grid, &levels);
+}
+
 void model_declare(model *made, slv_runtime *rt, const slv_grid_desc *grid)
 {
-    static const slv_var_desc descs[MODEL_VARS] = {
+    model_declare_on_levels(made, rt, grid, (slv_adapt_desc){0});
+}
+
+void model_declare_on_levels(model *made, slv_runtime *rt, const slv_grid_desc *grid,
+                             slv_adapt_desc levels)
+{
+    slv_var_desc descs[MODEL_VARS] = {
         {.name = "heat"},
         {.name = "source"},
         {.name = "flow", .type = SLV_FLOAT, .components = 3},
@@ -26,6 +46,11 @@ void model_declare(model *made, slv_runtime *rt, const slv_grid_desc *grid)
         {.name = "flux", .centering = SLV_FACE_X},
     };
     *made = (model){.rt = rt, .grid = slv_grid_create(rt, grid)};
+    const bool refined = levels.levels > 1;
+    if (refined) {
+        descs[POTENTIAL].centering = SLV_FACE_X + slv_grid_describe(made->grid).dimensions - 1;
+        refine(made, levels);
+    }
     slv_var **vars = made->vars;
     for (int n = 0; n < MODEL_VARS; n++)
         vars[n] = slv_var_create(made->grid, &descs[n]);
@@ -48,10 +73,10 @@ void model_declare(model *made, slv_runtime *rt, const slv_grid_desc *grid)
                                              .uses = {slv_computes(vars[n])}});
 
     made->inner = slv_graph_create(rt, "inner");
-    slv_graph_add(made->inner,
+    made->step = slv_graph_create(rt, "step");
+    slv_graph_add(refined ? made->step : made->inner,
                   &(slv_task_desc){.kernel = &decay,
                                    .uses = {slv_modifies(vars[POTENTIAL]), slv_reduces(top)}});
-    made->step = slv_graph_create(rt, "step");
     slv_graph_add(
         made->step,
         &(slv_task_desc){.kernel = &diffuse,
@@ -63,7 +88,8 @@ void model_declare(model *made, slv_runtime *rt, const slv_grid_desc *grid)
     slv_graph_add(made->step,
                   &(slv_task_desc){.kernel = &decay,
                                    .uses = {slv_modifies(vars[FLUX]), slv_reduces(made->peak)}});
-    slv_graph_repeat(made->step, made->inner, &(slv_repeat_desc){.max_passes = 2});
+    if (!refined)
+        slv_graph_repeat(made->step, made->inner, &(slv_repeat_desc){.max_passes = 2});
 
     made->run = (slv_run_desc){.init = init,
                                .dt = {.from = safe_dt, .max_growth = 0.25},

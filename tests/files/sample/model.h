@@ -2,7 +2,8 @@
  * a source that only `init` computes, a time step that depends on the one before, a parameter that
  * a callback changes, and an inner loop.
  *
- * version_1/ holds a checkpoint of it, so what it declares and computes must not change.
+ * version_1/ and version_2/ hold checkpoints of it, so what it declares and computes must not
+ * change.
  */
 #ifndef TESTS_FILES_SAMPLE_MODEL_H
 #define TESTS_FILES_SAMPLE_MODEL_H
@@ -31,6 +32,12 @@ typedef struct model {
 } model;
 
 void model_declare(model *made, slv_runtime *rt, const slv_grid_desc *grid);
+
+/* With several levels, which follow a moving diamond unless `levels` has regions. Those allow
+ * neither nodes nor inner loops, so the potential lies on the faces of the last axis, and decays
+ * once in a step. With one level, it is the model above. */
+void model_declare_on_levels(model *made, slv_runtime *rt, const slv_grid_desc *grid,
+                             slv_adapt_desc levels);
 
 /* Stands for the bits of all the variables, the time and the inner loop's passes. Collective. */
 uint64_t model_digest(const model *of);

@@ -54,7 +54,7 @@ static void run_model(trial given, MPI_Comm comm, outcome *found)
     if (!given.grid.patch[0])
         memcpy(given.grid.patch, (int[]){4, 3, 2}, sizeof given.grid.patch);
     model problem;
-    model_declare(&problem, rt, &given.grid);
+    model_declare_on_levels(&problem, rt, &given.grid, given.levels);
     problem.run.max_steps = given.steps ? given.steps : 12;
     problem.run.files = given.files;
     if (given.program)

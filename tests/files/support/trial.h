@@ -12,6 +12,7 @@ typedef struct trial {
     int64_t steps;      /* 12 by default */
     slv_grid_desc grid; /* 13 x 7 x 5 cells in uneven patches by default */
     slv_files_desc files;
+    slv_adapt_desc levels; /* one by default */
     bool stop_on_signal;
     const struct slv_driver *driver; /* CUDA's by default */
 
@@ -56,11 +57,15 @@ int leave_shared_folder(void **state);
 /* A program with particles, which asserts that they end where they must. */
 void walk_in_place_of_the_model(model *problem, slv_run_result *result);
 
+/* The tests' own GPU, which runs on the CPU. */
+extern const struct slv_driver fake_driver;
+
 /* The suites. Each returns how many tests failed. */
 int test_output(void);
 int test_load(void);
 int test_restart(void);
 int test_particles(void);
+int test_levels(void);
 int test_stops(void);
 int test_faults(void);
 int test_dead_disk(void);

@@ -1,0 +1,83 @@
+#include "datawarehouse/files/boxes.h"
+
+#include "datawarehouse/files/columns.h"
+#include "runtime/runtime.h"
+
+#include <libdeflate.h>
+#include <stdlib.h>
+
+enum {
+    ROW_LENGTH = 6
+};
+
+_Static_assert(sizeof(slv_box) == ROW_LENGTH * sizeof(int), "a box is a row as it is");
+
+typedef struct merging {
+    const slv_hierarchy *hierarchy;
+    slv_level_boxes made;
+} merging;
+
+static void merge_levels(void *context)
+{
+    merging *it = context;
+    slv_grid *const *grids = it->hierarchy->grids;
+    SLV_APPEND(&it->made.arena, it->made.patches[0], slv_all_patches(grids[0]));
+    for (int level = 1; level < slv_levels_in_use(it->hierarchy); level++)
+        it->made.patches[level] = slv_merge_patches(&it->made.arena, grids[level]->mosaic->patches);
+}
+
+slv_level_boxes slv_boxes_of_levels(const slv_hierarchy *hierarchy)
+{
+    slv_runtime *rt = hierarchy->grids[0]->rt;
+    merging it = {.hierarchy = hierarchy};
+    if (!slv_arena_try(&it.made.arena, merge_levels, &it))
+        slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory to list the boxes of its levels",
+                 rt->rank);
+    return it.made;
+}
+
+static int64_t crc_of(const void *rows, int count)
+{
+    return count ? libdeflate_crc32(0, rows, (size_t)count * sizeof(slv_box)) : 0;
+}
+
+void slv_box_rows_write(const slv_hdf *file, hid_t group, const char *name, const void *rows,
+                        int count, slv_dataset_form form)
+{
+    if (slv_agree(file->rt))
+        return;
+    const hid_t dataset = slv_hdf_add_dataset(file, group, name, H5T_NATIVE_INT, 2,
+                                              (hsize_t[]){(hsize_t)count, ROW_LENGTH});
+    if (form == SLV_DATASET_CHECKED)
+        slv_hdf_put(file, dataset, "crc32", H5T_NATIVE_INT64, 1, (int64_t[]){crc_of(rows, count)});
+    if (file->rt->rank == 0)
+        slv_rows_write(file, dataset, H5T_NATIVE_INT, (slv_range){0, count}, rows);
+    slv_hdf_release(file, dataset);
+}
+
+void *slv_box_rows_read(const slv_hdf *file, const char *path, int *count, slv_dataset_form form)
+{
+    slv_runtime *rt = file->rt;
+    const hid_t dataset = slv_hdf_check(file, H5Dopen2(file->id, path, H5P_DEFAULT));
+    const hid_t space = slv_hdf_check(file, H5Dget_space(dataset));
+    hsize_t lengths[H5S_MAX_RANK] = {0};
+    if (slv_hdf_check(file, H5Sget_simple_extent_dims(space, lengths, NULL)) != 2 ||
+        lengths[0] > SLV_MAX_PATCHES_PER_LEVEL || lengths[1] != ROW_LENGTH)
+        slv_fail(rt, SLV_SYSTEM_FAILED, "cannot read %s: %s is not a list of at most %d boxes",
+                 file->path.text, path, SLV_MAX_PATCHES_PER_LEVEL);
+    *count = slv_failure(rt) ? 0 : (int)lengths[0];
+    void *rows = slv_calloc(rt, (size_t)*count + 1, sizeof(slv_box));
+    if (rows && *count > 0)
+        slv_hdf_check(file, H5Dread(dataset, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, H5P_DEFAULT, rows));
+    if (!slv_failure(rt) && form == SLV_DATASET_CHECKED &&
+        slv_hdf_get(file, dataset, "crc32") != crc_of(rows, *count))
+        slv_fail(rt, SLV_SYSTEM_FAILED, "cannot read %s: the checksum of %s is wrong",
+                 file->path.text, path);
+    slv_hdf_release(file, space);
+    slv_hdf_release(file, dataset);
+    if (!slv_failure(rt))
+        return rows;
+    free(rows);
+    *count = 0;
+    return NULL;
+}

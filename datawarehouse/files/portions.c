@@ -1,0 +1,91 @@
+#include "datawarehouse/files/portions.h"
+
+#include "runtime/runtime.h"
+
+slv_box slv_frame_around(const slv_var *var, slv_box patches)
+{
+    slv_box frame = slv_cells_of(var->grid, patches);
+    for (int axis = 0; axis < 3; axis++)
+        frame.hi[axis] += slv_staggered(var->stagger, axis);
+    return frame;
+}
+
+static slv_box rank_points(const slv_var *var)
+{
+    const slv_store *store = var->grid->store;
+    slv_box points = {0};
+    for (int block = 0; block < store->block_count; block++)
+        points = slv_box_around(points, slv_own_points(var, &store->blocks[block]));
+    return points;
+}
+
+static void add_portion(slv_arena *arena, slv_portions *portions, slv_portion portion)
+{
+    portion.points = slv_box_intersect(portion.points, portion.frame);
+    if (!slv_box_empty(portion.points))
+        SLV_APPEND(arena, *portions, portion);
+}
+
+slv_portions slv_portions_in_grid(slv_arena *arena, const slv_var *var, bool closed)
+{
+    slv_box frame = slv_var_box(var);
+    slv_box images = slv_box_at(0, 0, 0);
+    for (int axis = 0; axis < 3; axis++) {
+        frame.hi[axis] += closed && slv_wraps(var, axis);
+        images.lo[axis] -= closed && slv_wraps(var, axis);
+    }
+    /* The repeated points come first, so that a reader is left with the originals. */
+    const int *period = var->grid->info.cells;
+    slv_portions portions = {0};
+    SLV_FOR_BOX (images, x, y, z) {
+        const int shift[3] = {x * period[0], y * period[1], z * period[2]};
+        add_portion(arena, &portions,
+                    (slv_portion){rank_points(var), .frame = slv_box_shift(frame, shift)});
+    }
+    return portions;
+}
+
+static slv_portions portions_of_bricks(slv_arena *arena, const slv_var *var, slv_boxes boxes)
+{
+    const slv_grid *grid = var->grid;
+    const slv_mosaic *mosaic = grid->mosaic;
+    slv_boxes *owned = SLV_NEW(arena, slv_boxes, mosaic->own.count);
+    for (int n = 0; n < mosaic->own.count; n++) {
+        const slv_brick *brick = &mosaic->own.items[n];
+        owned[n] = slv_orphans_of(arena, mosaic, brick, var->stagger);
+        SLV_APPEND(arena, owned[n], slv_points_of(grid, var->stagger, brick->cells));
+    }
+    slv_portions portions = {0};
+    int64_t before = 0;
+    SLV_FOR_EACH (box, boxes) {
+        const slv_box frame = slv_frame_around(var, *box);
+        const slv_contacts contacts = slv_bricks_at(arena, mosaic, var->stagger, frame);
+        SLV_FOR_EACH (met, contacts) {
+            if (met->brick->rank != grid->rt->rank)
+                continue;
+            SLV_FOR_EACH (points, owned[met->brick - mosaic->own.items])
+                add_portion(
+                    arena, &portions,
+                    (slv_portion){*points, met->brick, slv_box_shift(frame, met->shift), before});
+        }
+        before += slv_box_volume(frame);
+    }
+    return portions;
+}
+
+slv_portions slv_portions_in_boxes(slv_arena *arena, const slv_var *var, slv_boxes boxes)
+{
+    const slv_portions whole = var->grid->depth == 0 ? slv_portions_in_grid(arena, var, true)
+                                                     : portions_of_bricks(arena, var, boxes);
+    slv_portions even = {0};
+    SLV_FOR_EACH (portion, whole) {
+        const bool spans = slv_box_length(portion->points, 1) == slv_box_length(portion->frame, 1);
+        const int count = spans ? 1 : slv_box_length(portion->points, 2);
+        for (int n = 0; n < count; n++) {
+            slv_portion planes = *portion;
+            planes.points = slv_box_slice(portion->points, 2, n, count);
+            SLV_APPEND(arena, even, planes);
+        }
+    }
+    return even;
+}

@@ -1,0 +1,156 @@
+#include "datawarehouse/files/saved_levels.h"
+
+#include "datawarehouse/files/boxes.h"
+#include "datawarehouse/files/names.h"
+#include "runtime/geometry/family.h"
+#include "runtime/runtime.h"
+
+#include <stdlib.h>
+
+#define LEVEL_GROUP "/grid%d.level%d"
+
+/* No variable's dataset has a dot in its name. */
+#define BOXES "patch.boxes"
+
+static bool is_on(const slv_saved_var *saved, const slv_saved_var *first, int level)
+{
+    return saved->grid_number == first->grid_number && level < slv_levels_with_value(saved->var);
+}
+
+int64_t slv_room_for_levels(slv_saved_vars vars, const slv_saved_var *first)
+{
+    const slv_hierarchy *hierarchy = first->var->grid->hierarchy;
+    slv_level_boxes boxes = slv_boxes_of_levels(hierarchy);
+    int64_t bytes = 0;
+    for (int level = 1; level < hierarchy->desc.levels; level++) {
+        const slv_boxes *patches = &boxes.patches[level];
+        bytes += patches->count * (int64_t)sizeof(slv_box) + 2 * (int64_t)SLV_ROOM_PER_OBJECT;
+        SLV_FOR_EACH (each, vars)
+            if (is_on(each, first, level))
+                bytes += SLV_ROOM_PER_OBJECT + slv_dataset_bytes(slv_twin_on(each->var, level),
+                                                                 patches, SLV_DATASET_CHECKED);
+    }
+    slv_arena_free(&boxes.arena);
+    return bytes;
+}
+
+void slv_levels_save(const slv_hdf *file, slv_saved_vars vars, const slv_saved_var *first)
+{
+    const slv_hierarchy *hierarchy = first->var->grid->hierarchy;
+    slv_level_boxes boxes = slv_boxes_of_levels(hierarchy);
+    for (int level = 1; level < hierarchy->desc.levels && !slv_agree(file->rt); level++) {
+        const slv_boxes *patches = &boxes.patches[level];
+        const hid_t group = slv_hdf_add_group(
+            file, file->id, slv_path_of(file->rt, LEVEL_GROUP, first->grid_number, level).text);
+        slv_box_rows_write(file, group, BOXES, patches->items, patches->count, SLV_DATASET_CHECKED);
+        SLV_FOR_EACH (each, vars)
+            if (is_on(each, first, level))
+                slv_dataset_write(file, group, slv_twin_on(each->var, level), patches,
+                                  SLV_DATASET_CHECKED);
+        slv_hdf_release(file, group);
+    }
+    slv_arena_free(&boxes.arena);
+}
+
+typedef struct reading {
+    const slv_hdf *file;
+    slv_hierarchy *hierarchy;
+    int grid_number;
+    slv_arena arena;
+    slv_boxes boxes[SLV_MAX_LEVELS]; /* from malloc */
+    slv_patch_set patches[SLV_MAX_LEVELS];
+} reading;
+
+static bool starts_before(slv_box one, slv_box other)
+{
+    int axis = 2;
+    while (axis > 0 && one.lo[axis] == other.lo[axis])
+        axis--;
+    return one.lo[axis] < other.lo[axis];
+}
+
+/* A restart adds the margins that its own ghosts need, so a level need only lie over the last. */
+static bool is_nested(reading *it, int level)
+{
+    const slv_grid *fine = it->hierarchy->grids[level];
+    const slv_grid *coarse = it->hierarchy->grids[level - 1];
+    slv_patch_set both = {0};
+    SLV_FOR_EACH (run, it->patches[level - 1])
+        SLV_APPEND(&it->arena, both, *run);
+    SLV_FOR_EACH (box, it->boxes[level])
+        slv_add_patches_under(&it->arena, &both, coarse,
+                              slv_cells_over(coarse, fine, slv_cells_of(fine, *box)));
+    slv_tidy_patches(&both);
+    return slv_same_patches(both, it->patches[level - 1]);
+}
+
+/* Turns a level's boxes into its patches. Returns what is wrong with them, or NULL. */
+static const char *take_boxes(reading *it, int level)
+{
+    const slv_box all = slv_all_patches(it->hierarchy->grids[level]);
+    int64_t count = 0;
+    SLV_FOR_EACH (box, it->boxes[level]) {
+        for (int axis = 0; axis < 3; axis++)
+            if (box->lo[axis] < 0 || box->lo[axis] >= box->hi[axis] || box->hi[axis] > all.hi[axis])
+                return "are empty, or outside the domain";
+        if (box > it->boxes[level].items && !starts_before(box[-1], *box))
+            return "are out of order";
+        if ((count += slv_box_volume(*box)) > SLV_MAX_PATCHES_PER_LEVEL)
+            return "hold more patches than a level may have";
+        slv_add_patches(&it->arena, &it->patches[level], *box, 0);
+    }
+    slv_tidy_patches(&it->patches[level]);
+    if (slv_count_patches(it->patches[level]) != count)
+        return "overlap";
+    return level == 1 || is_nested(it, level) ? NULL : "are not nested in the level before";
+}
+
+static void read_patches(void *context)
+{
+    reading *it = context;
+    slv_runtime *rt = it->file->rt;
+    for (int level = 1; level < it->hierarchy->desc.levels && !slv_failure(rt); level++) {
+        const slv_path path = slv_path_of(rt, LEVEL_GROUP "/" BOXES, it->grid_number, level);
+        it->boxes[level].items =
+            slv_box_rows_read(it->file, path.text, &it->boxes[level].count, SLV_DATASET_CHECKED);
+        const char *fault = take_boxes(it, level);
+        if (fault)
+            slv_fail(rt, SLV_SYSTEM_FAILED, "cannot read %s: the boxes of level %d %s",
+                     it->file->path.text, level, fault);
+    }
+}
+
+static void read_twins(const reading *it, const slv_saved_var *saved)
+{
+    slv_runtime *rt = it->file->rt;
+    for (int level = 1; level < saved->levels && !slv_agree(rt); level++) {
+        slv_var *twin = slv_twin_on(saved->var, level);
+        const slv_path path = slv_path_of(rt, LEVEL_GROUP "/%s", it->grid_number, level,
+                                          slv_dataset_name(twin->name).text);
+        twin->has_value = !slv_dataset_read(it->file, path.text, twin, &it->boxes[level],
+                                            SLV_DATASET_CHECKED, &twin->field);
+    }
+}
+
+slv_stash slv_levels_read(const slv_hdf *file, slv_saved_vars vars, const slv_saved_var *first)
+{
+    slv_runtime *rt = file->rt;
+    reading it = {file, first->var->grid->hierarchy, .grid_number = first->grid_number};
+    if (!slv_arena_try(&it.arena, read_patches, &it))
+        slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory for the patches in %s", rt->rank,
+                 file->path.text);
+    slv_stash stash = {0};
+    if (!slv_agree(rt))
+        stash = slv_stash_of_patches(it.hierarchy, it.patches);
+    if (!slv_agree(rt)) {
+        slv_stash_swap(&stash);
+        SLV_FOR_EACH (each, vars)
+            if (each->grid_number == first->grid_number)
+                read_twins(&it, each);
+        slv_stash_swap(&stash);
+    }
+    for (int level = 0; level < SLV_MAX_LEVELS; level++)
+        free(it.boxes[level].items);
+    slv_arena_free(&it.arena);
+    return stash;
+}

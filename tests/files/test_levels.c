@@ -1,0 +1,410 @@
+/* The files of a refined grid. test_readers.py looks at what they hold. */
+#include "support/fake_queues.h"
+#include "support/trial.h"
+
+#include <hdf5.h>
+#include <stdlib.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#define NEWEST "f/checkpoints/step_000006.h5"
+#define ALL_FILES "--overwrite --output-every 12 --checkpoint-every 12"
+
+static const trial three_levels = {.grid.cells = {22, 13, 9}, .levels.levels = 3};
+
+static trial with(trial given, int ranks, const char *flags, int64_t steps)
+{
+    given.ranks = ranks;
+    given.flags = flags;
+    given.steps = steps;
+    return given;
+}
+
+/* The files also hold the covered points and the orphans, which the digest leaves out. */
+static void assert_goes_on_alike(trial given, int ranks, int64_t saved, uint64_t unbroken)
+{
+    given.grid.patch[0] = 3 + ranks;
+    given.grid.patch[1] = given.grid.patch[2] = 2;
+    const outcome found = succeed(with(given, ranks,
+                                       ranks == 1 ? "--restart f --output g --threads 3 " ALL_FILES
+                                                  : "--restart f --output g " ALL_FILES,
+                                       12));
+    assert_int_equal(found.result.first_step, saved);
+    assert_int_equal(found.digest, unbroken);
+    assert_same_file("whole/step_000012.vtkhdf", "g/step_000012.vtkhdf");
+    assert_same_file("whole/checkpoints/step_000012.h5", "g/checkpoints/step_000012.h5");
+}
+
+/* Step 4 ends with a regrid, and step 6 does not. */
+static void check_restarts(trial given)
+{
+    const uint64_t unbroken = succeed(with(given, 1, "--output whole " ALL_FILES, 12)).digest;
+    succeed(with(given, 3, "--output f " ALL_FILES, 4));
+    assert_goes_on_alike(given, 1, 4, unbroken);
+    succeed(with(given, 2, "--restart f --checkpoint-every 6", 6));
+    assert_goes_on_alike(given, 4, 6, unbroken);
+}
+
+static void any_layout_goes_on_to_the_same_bits(void **state)
+{
+    (void)state;
+    static const slv_refined_region corner = {2, {0.8, 0.7, 0}, {1, 1, 0.3}};
+    const trial problems[] = {
+        three_levels,
+        {.grid = {{22, 13, 9}, .periodic = {true, false, true}}, .levels = {3, .lock_step = true}},
+        {.grid = {{31, 18}, .periodic = {true, true}}, .levels = {3, .ratios = {4, 2}}},
+        {.grid = {{40}, .periodic = {true}}, .levels = {4, .patch = 2}},
+        {.grid.periodic = {true, true, true}, .levels = {4, .regions = &corner, .region_count = 1}},
+    };
+    for (size_t n = 0; n < COUNT(problems); n++)
+        check_restarts(problems[n]);
+}
+
+/* The cuts between the ranks then run through the rows of the file's one box. */
+static void large_boxes_go_in_slabs(void **state)
+{
+    (void)state;
+    static const slv_refined_region most = {1, {0.1, 0, 0}, {1, 1, 1}};
+    const trial given = {.grid = {.cells = {600, 6, 8}, .patch = {100, 6, 8}},
+                         .levels = {2, .regions = &most, .region_count = 1}};
+    const uint64_t saved = succeed(with(given, 1, "--output a " ALL_FILES, 1)).digest;
+    succeed(with(given, 3, "--output b " ALL_FILES, 1));
+    assert_same_file("a/step_000001.vtkhdf", "b/step_000001.vtkhdf");
+    assert_same_file("a/checkpoints/step_000001.h5", "b/checkpoints/step_000001.h5");
+    assert_int_equal(succeed(with(given, 2, "--restart a --no-output", 1)).digest, saved);
+}
+
+static slv_status do_nothing(const slv_patch *patch)
+{
+    (void)patch;
+    return SLV_OK;
+}
+
+/* On its orphans, this task needs ghosts that nothing in a restart does. */
+static void start_with_deep_ghosts(model *problem, slv_run_result *result)
+{
+    slv_var *spare = slv_var_create(
+        problem->grid,
+        &(slv_var_desc){.name = "spare", .centering = SLV_FACE_X, .temporary = true});
+    slv_graph_add(
+        problem->run.init,
+        &(slv_task_desc){.name = "look around",
+                         .function = do_nothing,
+                         .uses = {slv_computes(spare), slv_reads_new(problem->vars[FLUX], 2)}});
+    slv_run(problem->step, &problem->run, result);
+}
+
+static void levels_are_nested_as_if_init_had_run(void **state)
+{
+    (void)state;
+    check_restarts((trial){.grid = {{40}, .periodic = {true}},
+                           .levels = {4, .patch = 2},
+                           .program = start_with_deep_ghosts});
+}
+
+static slv_status load_heat(const slv_run_result *so_far, void *heat)
+{
+    return so_far->steps < 12 ? slv_var_load(heat, "start/step_000001.vtkhdf", NULL) : SLV_OK;
+}
+
+static void load_in_callbacks(model *problem, slv_run_result *result)
+{
+    problem->run.callback = load_heat;
+    problem->run.callback_every = 2;
+    problem->run.user = problem->vars[HEAT];
+    slv_run(problem->step, &problem->run, result);
+}
+
+static void a_variable_that_was_just_loaded_is_saved(void **state)
+{
+    (void)state;
+    trial given = {.grid.cells = {31, 18}, .levels.levels = 3};
+    succeed(with(given, 1, "--output start", 1));
+    given.program = load_in_callbacks;
+    const uint64_t unbroken = succeed(with(given, 1, "--output whole " ALL_FILES, 12)).digest;
+    succeed(with(given, 2, "--output f --no-output --checkpoint-every 6", 6));
+    assert_goes_on_alike(given, 3, 6, unbroken);
+
+    succeed(with(given, 2, "--output shown", 6));
+    const hid_t file = H5Fopen("shown/step_000006.vtkhdf", H5F_ACC_RDONLY, H5P_DEFAULT);
+    assert_true(H5Lexists(file, "/VTKHDF/Level2/CellData/heat", H5P_DEFAULT) > 0);
+    assert_true(H5Fclose(file) >= 0);
+}
+
+static void other_levels_are_refused(void **state)
+{
+    (void)state;
+    static const slv_refined_region regions[] = {{1, {0}, {0.5, 1, 1}}, {1, {0}, {0.25, 1, 1}}};
+    static const struct {
+        slv_adapt_desc levels;
+        const char *words;
+    } cases[] = {
+        {{.levels = 1}, "is a checkpoint of another problem"},
+        {{.levels = 3},
+         "the refinement of grid 0 is 2 levels that subcycle, with ratios 2 and patches "
+         "of 4 there, and 3 levels that subcycle, with ratios 2 2 and patches of 4 here"},
+        {{2, .ratios = {4}}, "with ratios 4 and patches of 4 here"},
+        {{2, .patch = 8}, "patches of 8 here"},
+        {{2, .lock_step = true}, "2 levels in lock step"},
+        {{2, .every = 3}, "and every 3 steps with a buffer of 1 here"},
+        {{2, .buffer = 2}, "a buffer of 2 here"},
+        {{2, .regions = regions, .region_count = 1}, "region 0 of grid 0 is absent there"},
+    };
+    succeed((trial){1, "--output f --checkpoint-every 1", 1, .levels.levels = 2});
+    for (size_t n = 0; n < COUNT(cases); n++)
+        assert_fails((trial){2, "--restart f", .levels = cases[n].levels}, cases[n].words);
+    assert_listing("f/checkpoints", "step_000001.h5");
+
+    trial fixed = {1, "--output g --checkpoint-every 1", 1,
+                   .levels = {2, .regions = regions, .region_count = 1}};
+    succeed(fixed);
+    fixed.levels.regions++;
+    assert_fails(with(fixed, 1, "--restart g", 2), "to 0.5 there, and level 1 from 0 to 0.25 here");
+    succeed((trial){1, "--output h --checkpoint-every 1", .steps = 1});
+    assert_fails(with(fixed, 1, "--restart h", 2), "the refinement of grid 0 is absent there");
+}
+
+typedef struct forgery {
+    const char *words;
+    int level;
+    hsize_t count;
+    slv_box boxes[2]; /* more than these are declared, but not written */
+    int64_t crc_error;
+} forgery;
+
+static void replace_boxes(const forgery *forged)
+{
+    char *name = text_of("/grid0.level%d/patch.boxes", forged->level);
+    const hid_t file = H5Fopen(NEWEST, H5F_ACC_RDWR, H5P_DEFAULT);
+    assert_true(H5Ldelete(file, name, H5P_DEFAULT) >= 0);
+    const hid_t space = H5Screate_simple(2, (hsize_t[]){forged->count, 6}, NULL);
+    const hid_t dataset =
+        H5Dcreate2(file, name, H5T_NATIVE_INT, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+    const size_t size = forged->count <= COUNT(forged->boxes) ? forged->count * sizeof(slv_box) : 0;
+    assert_true(size == 0 || H5Dwrite(dataset, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, H5P_DEFAULT,
+                                      forged->boxes) >= 0);
+    const int64_t crc = (int64_t)crc32_z(0, (const Bytef *)forged->boxes, size) + forged->crc_error;
+    const hid_t one = H5Screate(H5S_SCALAR);
+    const hid_t attribute =
+        H5Acreate2(dataset, "crc32", H5T_NATIVE_INT64, one, H5P_DEFAULT, H5P_DEFAULT);
+    assert_true(H5Awrite(attribute, H5T_NATIVE_INT64, &crc) >= 0);
+    assert_true(H5Aclose(attribute) >= 0 && H5Sclose(one) >= 0 && H5Dclose(dataset) >= 0);
+    assert_true(H5Sclose(space) >= 0 && H5Fclose(file) >= 0);
+    free(name);
+}
+
+static void flip_a_bit_of(const char *name)
+{
+    const hid_t file = H5Fopen(NEWEST, H5F_ACC_RDONLY, H5P_DEFAULT);
+    const hid_t dataset = H5Dopen2(file, name, H5P_DEFAULT);
+    const size_t last = H5Dget_offset(dataset) + H5Dget_storage_size(dataset) - 1;
+    assert_true(H5Dclose(dataset) >= 0 && H5Fclose(file) >= 0);
+    size_t size = 0;
+    char *bytes = read_bytes(NEWEST, &size);
+    bytes[last] ^= 1;
+    write_bytes(NEWEST, bytes, size);
+    free(bytes);
+}
+
+static void assert_falls_back(trial given, const char *words, uint64_t unbroken)
+{
+    const outcome found = succeed(with(given, 2, "--restart f --no-output", 7));
+    assert_contains(found.errors, "the checkpoint of step 6 is damaged");
+    assert_contains(found.errors, words);
+    assert_int_equal(found.result.first_step, 3);
+    assert_int_equal(found.digest, unbroken);
+}
+
+static void damaged_levels_give_way_to_the_checkpoint_before(void **state)
+{
+    (void)state;
+    static const slv_refined_region speck = {2, {0.5, 0.5, 0.5}, {0.501, 0.501, 0.501}};
+    static const forgery forgeries[] = {
+        {"level 1 are empty, or outside", 1, 1, .boxes = {{{-1, 0, 0}, {1, 1, 1}}}},
+        {"level 1 are empty, or outside", 1, 1, .boxes = {{{0, 0, 0}, {INT32_MAX, 1, 1}}}},
+        {"level 2 are empty, or outside", 2, 1, .boxes = {{{2, 0, 0}, {1, 1, 1}}}},
+        {"out of order", 1, 2, .boxes = {{{0, 1, 0}, {1, 2, 1}}, {{0, 0, 0}, {1, 1, 1}}}},
+        {"level 1 overlap", 1, 2, .boxes = {{{0, 0, 0}, {2, 2, 1}}, {{1, 1, 0}, {3, 3, 1}}}},
+        {"level 2 are not nested", 2, 1, .boxes = {{{0, 0, 0}, {1, 1, 1}}}},
+        {"level 2 are not nested", 1, .count = 0},
+        {"more patches than a level may have", 5, 1, .boxes = {{{0, 0, 0}, {1024, 1024, 5}}}},
+        {"is not a list of at most 4194304 boxes", 1, .count = INT64_C(1) << 40},
+        {"checksum of /grid0.level1/patch.boxes", 1, 1, {{{0, 0, 0}, {1, 1, 1}}}, .crc_error = 1},
+        {"has the shape", 2, .count = 0},
+    };
+    /* Its last level has room for 1024^3 patches. */
+    const trial given = {.grid.cells = {4, 4, 4},
+                         .levels = {6, {4}, .regions = &speck, .region_count = 1}};
+    const uint64_t unbroken =
+        succeed(with(given, 2, "--output f --no-output --checkpoint-every 3", 7)).digest;
+    meet();
+    assert_true(world_rank() != 0 || unlink("f/checkpoints/step_000007.h5") == 0);
+    size_t size = 0;
+    char *bytes = read_bytes(NEWEST, &size);
+    for (size_t n = 0; n < COUNT(forgeries); n++) {
+        write_bytes(NEWEST, bytes, size);
+        if (world_rank() == 0)
+            replace_boxes(&forgeries[n]);
+        assert_falls_back(given, forgeries[n].words, unbroken);
+    }
+    write_bytes(NEWEST, bytes, size);
+    flip_a_bit_of("/grid0.level2/flux");
+    assert_falls_back(given, "the checksum of \"flux\" is wrong", unbroken);
+    free(bytes);
+}
+
+static void run_twice(model *problem, slv_run_result *result)
+{
+    slv_run_desc spin_up = problem->run;
+    spin_up.max_steps = 3;
+    slv_run(problem->step, &spin_up, NULL);
+    problem->run.init = NULL;
+    slv_run(problem->step, &problem->run, result);
+}
+
+/* The second run then starts from the levels that the first has left. */
+static void a_damaged_checkpoint_changes_no_level(void **state)
+{
+    (void)state;
+    const trial given = {.grid.cells = {31, 18}, .levels.levels = 3, .program = run_twice};
+    const uint64_t unbroken = succeed(with(given, 1, "--output f --checkpoint-every 3", 3)).digest;
+    flip_a_bit_of("/grid0/heat");
+    const outcome found = succeed(with(given, 2, "--restart f --no-output", 3));
+    assert_contains(found.errors, "the checksum of \"heat\" is wrong");
+    assert_int_equal(found.digest, unbroken);
+}
+
+static uint64_t digest_of_base_level(const model *of)
+{
+    uint64_t digest = 0;
+    for (int n = 0; n < MODEL_VARS; n++) {
+        double values[2 * 14 * 8 * 6] = {0};
+        slv_var_read(of->vars[n], slv_var_box(of->vars[n]), values);
+        digest = 31 * digest + crc32_z(0, (const Bytef *)values, sizeof values);
+    }
+    return digest;
+}
+
+static void load_own_output(model *problem, slv_run_result *result)
+{
+    slv_run(problem->step, &problem->run, result);
+    const uint64_t written = digest_of_base_level(problem);
+    slv_run_once(problem->run.init);
+    for (int n = 0; n < MODEL_VARS; n++)
+        slv_var_load(problem->vars[n], "f/step_000002.vtkhdf", NULL);
+    if (digest_of_base_level(problem) != written)
+        slv_fail(problem->rt, SLV_TASK_FAILED, "level 0 is not as it was written");
+}
+
+static void load_heat_only(model *problem, slv_run_result *result)
+{
+    slv_run(problem->step, &problem->run, result);
+    slv_var_load(problem->vars[HEAT], "f/step_000002.vtkhdf", NULL);
+}
+
+static void load_other_faces(model *problem, slv_run_result *result)
+{
+    slv_run(problem->step, &problem->run, result);
+    slv_var_load(problem->vars[FLUX], "f/step_000002.vtkhdf", "potential");
+}
+
+static void output_gives_starting_values_from_level_0(void **state)
+{
+    (void)state;
+    trial given = {3,
+                   "--output f",
+                   2,
+                   .grid.periodic = {true},
+                   .levels.levels = 2,
+                   .program = load_own_output};
+    succeed(given);
+    succeed((trial){2, "--no-output", 1, .program = load_heat_only});
+    assert_fails((trial){2, "--no-output", 1, .grid.cells = {7, 13, 5}, .program = load_heat_only},
+                 "has 13 cells along x, but the grid of \"heat\" has 7");
+    assert_fails((trial){1, "--no-output", 1, .program = load_other_faces},
+                 "lacks the centering of \"flux\", which is \"face x\"");
+}
+
+static int64_t steps_made;
+
+static slv_status count_steps(const slv_run_result *so_far, void *unused)
+{
+    (void)unused;
+    steps_made = so_far->steps;
+    return SLV_OK;
+}
+
+static bool access_illegally(void *nothing)
+{
+    (void)nothing;
+    return false;
+}
+
+static slv_status crash_in_tenth_step(const slv_patch *patch)
+{
+    if (steps_made == 9 && world_rank() == 1)
+        fake_enqueue(patch->stream, access_illegally, NULL, 0);
+    return SLV_OK;
+}
+
+static void crash_on_a_gpu(model *problem, slv_run_result *result)
+{
+    slv_graph_add(problem->step, &(slv_task_desc){.name = "trouble",
+                                                  .function = do_nothing,
+                                                  .gpu_function = crash_in_tenth_step,
+                                                  .uses = {slv_reads_new(problem->vars[HEAT], 0)}});
+    problem->run.callback = count_steps;
+    problem->run.callback_every = 1;
+    steps_made = 0;
+    slv_run(problem->step, &problem->run, result);
+}
+
+static void a_dead_gpu_leaves_a_checkpoint_of_all_levels(void **state)
+{
+    (void)state;
+    trial given = {.grid.cells = {31, 18},
+                   .levels = {3, .every = 2},
+                   .driver = &fake_driver,
+                   .program = crash_on_a_gpu};
+    const uint64_t unbroken = succeed(with(given, 1, "--output whole " ALL_FILES, 12)).digest;
+    const outcome died = attempt(with(given, 2, "--output f --device gpu --protect partial", 12));
+    assert_int_equal(died.exit_status, SLV_EXIT_RESTARTABLE);
+    assert_contains(died.errors, "go on from step");
+    const outcome found = succeed(with(given, 3, "--restart f " ALL_FILES, 12));
+    assert_in_range(found.result.first_step, 1, 9);
+    assert_int_equal(found.digest, unbroken);
+    assert_same_file("whole/step_000012.vtkhdf", "f/step_000012.vtkhdf");
+}
+
+/* files_sample wrote it, and printed the digest. That outlasts changes to how levels interpolate.
+ */
+static void version_2_is_read_for_good(void **state)
+{
+    (void)state;
+    const uint64_t digest_of_writer = UINT64_C(4118099894413027231);
+    assert_true(world_rank() != 0 || symlink(VERSION_2, "old") == 0);
+    const trial given = {
+        .grid = {{7, 4}, .periodic = {true, true}, .lower = {-1, 2}, .upper = {1, 5}},
+        .levels.levels = 3};
+    const outcome found = succeed(with(given, 2, "--restart old --output same", 5));
+    assert_int_equal(found.result.first_step, 5);
+    assert_int_equal(found.digest, digest_of_writer);
+    assert_int_equal(succeed(with(given, 1, "--restart old --output later", 9)).result.steps, 9);
+}
+
+int test_levels(void)
+{
+    const struct CMUnitTest tests[] = {
+        FILE_TEST(any_layout_goes_on_to_the_same_bits),
+        FILE_TEST(large_boxes_go_in_slabs),
+        FILE_TEST(a_variable_that_was_just_loaded_is_saved),
+        FILE_TEST(other_levels_are_refused),
+        FILE_TEST(damaged_levels_give_way_to_the_checkpoint_before),
+        FILE_TEST(a_damaged_checkpoint_changes_no_level),
+        FILE_TEST(output_gives_starting_values_from_level_0),
+        FILE_TEST(a_dead_gpu_leaves_a_checkpoint_of_all_levels),
+        FILE_TEST(levels_are_nested_as_if_init_had_run),
+        FILE_TEST(version_2_is_read_for_good),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
