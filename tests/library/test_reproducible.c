@@ -86,7 +86,7 @@ static void extremes_come_through(void)
 static slv_status load_terms(const slv_patch *patch)
 {
     SLV_FOR_BOX (patch->box, i, j, k)
-        SLV_ELEMENT(double, patch->views[0], i, j, k) = terms[i + 30 * (j + 20 * k)];
+        SLV_ELEMENT(double, patch->views[0], i, j, k) = terms[(i + 30 * (j + 20 * k)) % TERM_COUNT];
     return SLV_OK;
 }
 
@@ -155,6 +155,33 @@ static void every_layout_gives_the_same_bits(void)
     check_layout("--reproducible", 8, false);
 }
 
+/* Enough points for the GPU's largest tile, and for several thread blocks to fold its sums. */
+static void a_large_sweep_gives_the_same_bits(void)
+{
+    dice d = {4};
+    draw_terms(&d, -90, 30);
+    terms[77] = 0x1p60; /* so that thread blocks differ in level */
+    slv_runtime *rt = start("--reproducible");
+    slv_var *u = VARIABLE(GRID(rt, .cells = {150, 131, 117}), "u");
+    slv_scalar *total = SCALAR(rt, "total", .reduction = SLV_REDUCE_SUM);
+    slv_graph *init = slv_graph_create(rt, "init");
+    ADD(init, .function = load_terms, .uses = {slv_computes(u)});
+    slv_graph *step = slv_graph_create(rt, "step");
+    ADD(step, .kernel = &add_up, .uses = {slv_reads_old(u, 0), slv_reduces(total)});
+    RUN(step, .init = init, .max_steps = 11);
+    const double expected = measure(u).sum;
+    assert_exactly(slv_scalar_get(total), expected);
+
+    slv_scalar_set(total, 0);
+    assert_int_equal(RUN(step, .max_steps = 9, .until = total, .below = DBL_MAX).steps, 1);
+    assert_exactly(slv_scalar_get(total), expected);
+
+    terms[5000] = HUGE_VAL;
+    RUN(step, .init = init, .max_steps = 1);
+    assert_exactly(slv_scalar_get(total), HUGE_VAL);
+    finish(rt);
+}
+
 static slv_status add_up_itself(const slv_patch *patch)
 {
     SLV_VALUE(double, patch->views[1]) = 1;
@@ -187,6 +214,8 @@ const test reproducible_tests[] = {
     TEST(extremes_come_through, 1, CPU),
     TEST(every_layout_gives_the_same_bits, 1, BOTH | HYBRID),
     TEST(every_layout_gives_the_same_bits, 3, BOTH),
+    TEST(a_large_sweep_gives_the_same_bits, 1, GPU),
+    TEST(a_large_sweep_gives_the_same_bits, 2, GPU),
     TEST(a_sum_that_cannot_be_reproducible_says_so, 1, BOTH),
     {0},
 };

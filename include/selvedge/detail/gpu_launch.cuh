@@ -276,7 +276,12 @@ template <typename Loop> struct launcher {
                 return {one_point, Loop::template kernel<1, 1, true>(),
                         Loop::template careful<1, 1, true>()};
             if constexpr ((int)Loop::result_bytes <= most_large_bytes) {
-                const choice large = choice_of<large_tile, large_tile>();
+                choice large = choice_of<large_tile, large_tile>();
+                /* Where speed counts most, the plain loop bins sums itself. */
+                if constexpr (Loop::sums != 0)
+                    if (!slv_guard_is_active(sweep->guard))
+                        large.careful = Loop::template kernel<large_tile.rows, large_tile.planes,
+                                                              false, true>();
                 if (count_blocks_of(sweep, large_tile) >= fewest_large_blocks &&
                     suits(sweep, large))
                     return large;

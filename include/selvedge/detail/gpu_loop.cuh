@@ -102,6 +102,13 @@
 #define SLV_MODIFY_SCALAR(type, name, n)
 #define SLV_MODIFY_CONSTANT(type, name, n)
 
+#define SLV_OR_SUMS_IN(type, name, n)
+#define SLV_OR_SUMS_OUT(type, name, n)
+#define SLV_OR_SUMS_INOUT(type, name, n)
+#define SLV_OR_SUMS_TERM(type, name, n) || (n) == SLV_REDUCE_SUM
+#define SLV_OR_SUMS_SCALAR(type, name, n)
+#define SLV_OR_SUMS_CONSTANT(type, name, n)
+
 #define SLV_WEIGH_IN(type, name, n)
 #define SLV_WEIGH_OUT(type, name, n) + (n) * sizeof(type)
 #define SLV_WEIGH_INOUT SLV_WEIGH_OUT
@@ -110,7 +117,7 @@
 #define SLV_WEIGH_CONSTANT(type, name, n)
 
 #define SLV_GPU_KERNEL_(kernel, ...)                                                             \
-    template <int Rows, int Planes, bool Listed>                                                 \
+    template <int Rows, int Planes, bool Listed, bool Binned = false>                            \
     static __global__ void                                                                       \
     __launch_bounds__(slv_gpu::block_threads, slv_gpu::blocks_per_processor)                     \
     kernel(const __grid_constant__ slv_gpu::table<SLV_COUNT_(__VA_ARGS__)> slv_all_)
@@ -211,7 +218,14 @@
             const unsigned slv_stored_ SLV_MAY_IDLE_ = slv_halted_ ? 0 : slv_own_;               \
             SLV_EACH_(SLV_STORE, __VA_ARGS__)                                                    \
         }                                                                                        \
-        SLV_EACH_(SLV_CLOSE, __VA_ARGS__)                                                        \
+        if constexpr (Binned) {                                                                  \
+            const unsigned slv_stored_ SLV_MAY_IDLE_ = slv_gpu::own_points<Rows, Planes>(slv_at_); \
+            const slv_gpu::part slv_part_ SLV_MAY_IDLE_ = {0, !slv_halted_};                     \
+            double slv_partials_[SLV_COUNT_(__VA_ARGS__)] SLV_MAY_IDLE_ = {};                    \
+            SLV_EACH_(SLV_SETTLE, __VA_ARGS__)                                                   \
+        } else {                                                                                 \
+            SLV_EACH_(SLV_CLOSE, __VA_ARGS__)                                                    \
+        }                                                                                        \
         slv_gpu::stamp_end(slv_all_.stamps);                                                     \
     }                                                                                            \
     namespace {                                                                                  \
@@ -219,9 +233,11 @@
         static constexpr int args = SLV_COUNT_(__VA_ARGS__);                                     \
         enum { result_bytes = 0 SLV_EACH_(SLV_WEIGH, __VA_ARGS__) };                             \
         static constexpr bool scatters = SLV_SCATTERS_(__VA_ARGS__);                             \
-        template <int Rows, int Planes, bool Listed = false> static auto kernel()                \
+        enum { sums = false SLV_EACH_(SLV_OR_SUMS, __VA_ARGS__) };                               \
+        template <int Rows, int Planes, bool Listed = false, bool Binned = false>                \
+        static auto kernel()                                                                     \
         {                                                                                        \
-            return name##_on_gpu_<Rows, Planes, Listed>;                                         \
+            return name##_on_gpu_<Rows, Planes, Listed, Binned>;                                 \
         }                                                                                        \
         template <int Rows, int Planes, bool Listed = false> static auto careful()               \
         {                                                                                        \

@@ -49,6 +49,7 @@
 #define SLV_SETTLE_SCATTER(type, name, n)
 #define SLV_WEIGH_SCATTER(type, name, n)
 #define SLV_MODIFY_SCATTER(type, name, n)
+#define SLV_OR_SUMS_SCATTER(type, name, n)
 #define SLV_CLOSE_SCATTER(type, name, n)
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
