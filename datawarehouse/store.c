@@ -69,10 +69,10 @@ static slv_array array_around(const slv_grid *grid, slv_box cells, const int gho
 {
     const slv_box box =
         slv_box_grow(slv_points_of(grid, slv_stagger_of(grid, SLV_NODE), cells), ghosts);
-    /* Short rows would be mostly padding. */
+    /* Short rows would be mostly padding, and a refined level has few others. */
     const int line = grid->rt->device ? SLV_LONGEST_LINE : SLV_LANES;
     return slv_array_padded(type, components, box, cells.lo[0],
-                            slv_box_length(box, 0) < 2 * line ? 1 : line);
+                            slv_box_length(box, 0) < (grid->depth > 0 ? 16 : 2) * line ? 1 : line);
 }
 
 slv_array slv_shape_around(const slv_grid *grid, slv_box cells, const int ghosts[3])

@@ -35,30 +35,69 @@ SLV_FUNCTION void remap_all(slv_remap remap, slv_type type, slv_remap_kind kind,
         remap_strip(&remap, remap.strips[n], type, kind, adds, weight);
 }
 
-SLV_FUNCTION void remap_typed(const slv_remap *remap, slv_type type)
+SLV_FUNCTION void remap_as(const slv_remap *remap, slv_remap_kind kind, bool adds)
 {
-    if (remap->kind == SLV_REMAP_COPY && !remap->adds)
-        remap_all(*remap, type, SLV_REMAP_COPY, false);
-    else if (remap->kind == SLV_REMAP_COPY)
-        remap_all(*remap, type, SLV_REMAP_COPY, true);
-    else if (remap->kind == SLV_REMAP_MIRROR)
-        remap_all(*remap, type, SLV_REMAP_MIRROR, false);
-    else if (remap->kind == SLV_REMAP_FILL)
-        remap_all(*remap, type, SLV_REMAP_FILL, false);
-    else if (remap->kind == SLV_REMAP_BLEND)
-        remap_all(*remap, type, SLV_REMAP_BLEND, false);
-    else if (remap->kind == SLV_REMAP_AVERAGE)
-        remap_all(*remap, type, SLV_REMAP_AVERAGE, remap->adds);
+    if (remap->type == SLV_DOUBLE)
+        remap_all(*remap, SLV_DOUBLE, kind, adds);
+    else if (remap->type == SLV_FLOAT)
+        remap_all(*remap, SLV_FLOAT, kind, adds);
     else
-        remap_all(*remap, type, SLV_REMAP_PROLONG, false);
+        remap_all(*remap, SLV_INT, kind, adds);
+}
+
+static void copy(const slv_remap *remap)
+{
+    if (remap->adds)
+        remap_as(remap, SLV_REMAP_COPY, true);
+    else
+        remap_as(remap, SLV_REMAP_COPY, false);
+}
+
+static void mirror(const slv_remap *remap)
+{
+    remap_as(remap, SLV_REMAP_MIRROR, false);
+}
+
+static void fill(const slv_remap *remap)
+{
+    remap_as(remap, SLV_REMAP_FILL, false);
+}
+
+static void blend(const slv_remap *remap)
+{
+    remap_as(remap, SLV_REMAP_BLEND, false);
+}
+
+/* Doubles at ratio 2 in 3-D get loops of their own, in which all the inner counts are constants. */
+SLV_FUNCTION bool halve_if_usual(slv_remap remap, slv_remap_kind kind, int face_axis, bool adds)
+{
+    if (remap.type != SLV_DOUBLE || remap.finer[2] != 1 || remap.face_axis != face_axis ||
+        remap.adds != adds)
+        return false;
+    remap.finer[0] = remap.finer[1] = remap.finer[2] = 1;
+    remap.face_axis = face_axis;
+    remap_all(remap, SLV_DOUBLE, kind, adds);
+    return true;
+}
+
+static void average(const slv_remap *remap)
+{
+    if (!halve_if_usual(*remap, SLV_REMAP_AVERAGE, -1, false) &&
+        !halve_if_usual(*remap, SLV_REMAP_AVERAGE, 0, true) &&
+        !halve_if_usual(*remap, SLV_REMAP_AVERAGE, 1, true) &&
+        !halve_if_usual(*remap, SLV_REMAP_AVERAGE, 2, true))
+        remap_as(remap, SLV_REMAP_AVERAGE, remap->adds);
+}
+
+static void prolong(const slv_remap *remap)
+{
+    if (!halve_if_usual(*remap, SLV_REMAP_PROLONG, -1, false))
+        remap_as(remap, SLV_REMAP_PROLONG, false);
 }
 
 void slv_remap_on_host(const slv_remap *remap)
 {
-    if (remap->type == SLV_DOUBLE)
-        remap_typed(remap, SLV_DOUBLE);
-    else if (remap->type == SLV_FLOAT)
-        remap_typed(remap, SLV_FLOAT);
-    else
-        remap_typed(remap, SLV_INT);
+    static void (*const by_kind[])(const slv_remap *) = {copy,  mirror,  fill,
+                                                         blend, average, prolong};
+    by_kind[remap->kind](remap);
 }

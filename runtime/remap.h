@@ -77,6 +77,12 @@ SLV_FUNCTION void slv_store_as(slv_type type, void *array, int64_t at, double va
         ((int *)array)[at] = (int)value;
 }
 
+/* 1 / ratio, without a division. */
+SLV_FUNCTION double slv_width_of(int ratio)
+{
+    return ratio == 1 ? 1 : ratio == 2 ? 0.5 : 0.25;
+}
+
 /* As differences from the first, so that a constant stays exactly what it is. An int is no amount,
  * so it takes the first alone. */
 SLV_FUNCTION double slv_average_at(const slv_remap *remap, const slv_strip *strip, slv_type type,
@@ -93,7 +99,8 @@ SLV_FUNCTION double slv_average_at(const slv_remap *remap, const slv_strip *stri
                 sum += slv_load(type, remap->from,
                                 from + i + j * strip->from.row + k * strip->from.plane) -
                        first;
-    return first + sum / (counts[0] * counts[1] * counts[2]);
+    return first +
+           sum * slv_width_of(counts[0]) * slv_width_of(counts[1]) * slv_width_of(counts[2]);
 }
 
 /* The generalised minmod of the differences on the two sides. */
@@ -166,7 +173,7 @@ SLV_FUNCTION void slv_prolong_at(const slv_remap *remap, const slv_strip *strip,
         lo[axis] = base[axis] > 0 ? base[axis] : 0;
         hi[axis] =
             base[axis] + ratio < strip->extent[axis] ? base[axis] + ratio : strip->extent[axis];
-        width[axis] = ratio == 1 ? 1 : ratio == 2 ? 0.5 : 0.25;
+        width[axis] = slv_width_of(ratio);
     }
     const slv_ramp near = slv_ramp_at(remap, strip, type, from, index);
     const slv_ramp next = face >= 0 && hi[face] > base[face] + 1

@@ -204,6 +204,7 @@ struct slv_node {
     /* For the compiler. */
     slv_node *launch;
     slv_node *arrival;
+    float position; /* on a refined level: see wavefront.h */
 };
 
 static inline void slv_resolve(const slv_node *node)

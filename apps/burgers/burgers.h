@@ -25,7 +25,7 @@ typedef struct burgers_flags {
 void solve_front_problem(app_state *app, const burgers_flags *flags);
 
 /* Gives the grid the levels that the flags ask for, and afterwards records what became of them. */
-void refine_along_front(app_state *app, const burgers_flags *flags, slv_var *u);
+void refine_along_front(app_state *app, const burgers_flags *flags, double cfl, slv_var *u);
 void report_levels(app_state *app);
 
 void solve_uintah_problem(app_state *app, const burgers_flags *flags);

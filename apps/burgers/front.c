@@ -30,6 +30,13 @@ static slv_scalar *reduction(slv_runtime *rt, const char *name, slv_reduction ki
     return slv_scalar_create(rt, &(slv_scalar_desc){.name = name, .reduction = kind});
 }
 
+/* A plain sum of millions of cells would lose more than the scheme does. */
+static slv_scalar *exact_sum(slv_runtime *rt, const char *name)
+{
+    return slv_scalar_create(
+        rt, &(slv_scalar_desc){.name = name, .reduction = SLV_REDUCE_SUM, .reproducible = true});
+}
+
 static slv_use scheme_of(const front *problem)
 {
     return slv_constant(&problem->scheme, sizeof problem->scheme);
@@ -125,7 +132,7 @@ static void report_accuracy(const front *problem, bool loaded, summary *record)
 {
     slv_runtime *rt = problem->rt;
     slv_scalar *error = reduction(rt, "error", SLV_REDUCE_MAX);
-    slv_scalar *mass = reduction(rt, "mass", SLV_REDUCE_SUM);
+    slv_scalar *mass = exact_sum(rt, "mass");
     slv_scalar *absolute_mass = reduction(rt, "absolute mass", SLV_REDUCE_SUM);
 
     const slv_task_desc task = {
@@ -158,11 +165,11 @@ void solve_front_problem(app_state *app, const burgers_flags *flags)
         .rt = app->rt, .scheme = {1 / (2 * viscosity), viscosity}, .refined = flags->levels > 1};
     problem.u = slv_var_create(app->grid, &(slv_var_desc){.name = "u"});
     problem.stable_dt = reduction(app->rt, "stable dt", SLV_REDUCE_MIN);
-    problem.expected_mass = reduction(app->rt, "expected mass", SLV_REDUCE_SUM);
+    problem.expected_mass = exact_sum(app->rt, "expected mass");
     problem.inflow = slv_scalar_create(
         app->rt,
         &(slv_scalar_desc){.name = "inflow", .reduction = SLV_REDUCE_SUM, .over_substeps = true});
-    refine_along_front(app, flags, problem.u);
+    refine_along_front(app, flags, cfl, problem.u);
 
     if (flags->initial)
         app_load(app, problem.u, flags->initial);

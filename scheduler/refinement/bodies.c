@@ -6,7 +6,7 @@
 #include "scheduler/compile/guards.h"
 #include "scheduler/compile/moves.h"
 #include "scheduler/compile/tasks.h"
-#include "scheduler/refinement/freight.h"
+#include "scheduler/refinement/wavefront.h"
 
 /* The GPU numbers a piece's points in 32 bits. */
 #define MOST_LISTED_POINTS (INT64_C(1) << 30)
@@ -164,6 +164,7 @@ static void emit_portion(const slv_tier *tier, const slv_job *work, const portio
         bind_listing(c, node);
     declare_touches(c, node, work->step, it);
     slv_guard_node(c, node, work->task, twin);
+    node->position = slv_position_of_chunk(tier->mosaic, it->chunks.lo[0]);
     node->task = work->task;
     SLV_FOR_EACH (plot, it->plots)
         node->cells = slv_box_around(node->cells, slv_cells_under(tier->grid, plot->box));
@@ -233,6 +234,7 @@ void slv_emit_level_wall(slv_tier *tier, const slv_var *var, const slv_wall_desc
         slv_prepare_scalars(c, wall->uses, SLV_MAX_WALL_USES, space);
         slv_node *twin = slv_add_twin(c, NULL, space, home);
         slv_node *node = slv_add_node(c, SLV_NODE_SWEEP, space, home);
+        node->position = slv_position_of_chunk(tier->mosaic, it->chunks.lo[0]);
         slv_begin_wall_sweep(c, node, var, wall, sweep_over(c, it->plots, space));
         slv_view *views = slv_bind_wall_views(c, node, wall, buffer, buffer);
         for (int n = 0; n < node->sweep.piece_count; n++)

@@ -3,6 +3,7 @@
 #include "runtime/runtime.h"
 #include "scheduler/compile/arguments.h"
 #include "scheduler/compile/exchange.h"
+#include "scheduler/refinement/wavefront.h"
 
 #include <stdlib.h>
 
@@ -27,11 +28,6 @@ typedef struct slv_freight {
     loads local;     /* by the chunk that they write; the GPU has one */
     loads remote[2]; /* by slv_direction, with one for each peer */
 } slv_freight;
-
-int slv_home_of_chunk(const slv_mosaic *mosaic, int chunk)
-{
-    return (int)((int64_t)chunk * mosaic->grid->rt->placement.threads / slv_max(mosaic->chunks, 1));
-}
 
 static slv_strip_end end_at(slv_site site, const int point[3])
 {
@@ -200,10 +196,10 @@ static void emit_load(slv_compiler *c, const slv_haul *haul, load *it, slv_space
     if (haul->cell)
         slv_will_read(c, c->cells, space);
     const bool packs = !haul->to;
-    slv_node *node =
-        slv_add_node(c, SLV_NODE_REMAP, space,
-                     packs ? slv_home_of_chunk(haul->route->from, it->from_chunks.lo[0])
-                           : slv_home_of_chunk(haul->route->to, it->to_chunks.lo[0]));
+    const slv_mosaic *mosaic = packs ? haul->route->from : haul->route->to;
+    const int chunk = (packs ? it->from_chunks : it->to_chunks).lo[0];
+    slv_node *node = slv_add_node(c, SLV_NODE_REMAP, space, slv_home_of_chunk(mosaic, chunk));
+    node->position = packs ? 0 : slv_position_of_chunk(mosaic, chunk);
     slv_remap *remap = node->remap = SLV_NEW(c->arena, slv_remap, 1);
     *remap = remap_for(haul);
     bind_strips(c, node, it);

@@ -32,7 +32,4 @@ static inline void slv_emit_haul(slv_compiler *c, slv_haul haul, slv_space space
     slv_emit_hauls(c, (slv_hauls){&haul, 1}, space, name);
 }
 
-/* The worker that a level's chunk belongs to. */
-int slv_home_of_chunk(const slv_mosaic *mosaic, int chunk);
-
 #endif

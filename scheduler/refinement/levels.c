@@ -10,6 +10,7 @@
 #include "scheduler/refinement/fluxes.h"
 #include "scheduler/refinement/ghosts.h"
 #include "scheduler/refinement/support.h"
+#include "scheduler/refinement/wavefront.h"
 
 /* A box covers the same part of the domain on every level. Layers are the level's own. */
 static slv_task twin_of(const slv_task *task, slv_grid *level)
@@ -83,6 +84,7 @@ static slv_plan *emit_step(slv_tier *tier)
         slv_collect_tolls(tier, step);
     }
     slv_stock_after_step(tier);
+    slv_order_as_wavefront(c);
     return slv_end_plan(c);
 }
 
