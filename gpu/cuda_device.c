@@ -56,6 +56,12 @@ static void wait_for_queue(slv_device *device)
     CHECK(device, cudaStreamSynchronize(stream_of(device, 0)));
 }
 
+static void clear(slv_device *device, void *memory, size_t bytes)
+{
+    CHECK(device, cudaMemsetAsync(memory, 0, bytes, stream_of(device, 0)));
+    wait_for_queue(device); /* MPI may write here, and it does not follow the queue */
+}
+
 static void *allocate(slv_device *device, size_t bytes, bool pinned)
 {
     void *memory = NULL;
@@ -68,8 +74,7 @@ static void *allocate(slv_device *device, size_t bytes, bool pinned)
         return NULL;
     if (pinned)
         return memset(memory, 0, bytes);
-    CHECK(device, cudaMemsetAsync(memory, 0, bytes, stream_of(device, 0)));
-    wait_for_queue(device); /* MPI may write here, and it does not follow the queue */
+    clear(device, memory, bytes);
     return memory;
 }
 
@@ -289,6 +294,7 @@ static const slv_device_calls cuda_calls = {
     .close = close_device,
     .allocate = allocate,
     .release = release,
+    .clear = clear,
     .free_bytes = free_bytes,
     .can_run = can_run,
     .count_partials = count_partials,

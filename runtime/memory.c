@@ -42,7 +42,9 @@ slv_memory slv_memory_allocate(slv_runtime *rt, slv_space space, size_t bytes, s
     /* A dead GPU pins nothing, but the state must still be saved. */
     if (rt->device && (space == SLV_GPU || !rt->device->failure[0])) {
         memory.from_device = true;
-        memory.base = rt->device->calls->allocate(rt->device, bytes + stagger, space == SLV_HOST);
+        memory.device_bytes = bytes + stagger;
+        memory.base =
+            slv_recycler_take(&rt->recycler, rt->device, &memory.device_bytes, space == SLV_HOST);
         memory.data = memory.base ? (char *)memory.base + stagger : NULL;
     } else {
         memory = allocate_pageable(bytes, stagger);
@@ -56,7 +58,8 @@ slv_memory slv_memory_allocate(slv_runtime *rt, slv_space space, size_t bytes, s
 void slv_memory_free(slv_runtime *rt, slv_space space, slv_memory *memory)
 {
     if (memory->from_device && memory->base)
-        rt->device->calls->release(rt->device, memory->base, space == SLV_HOST);
+        slv_recycler_give(&rt->recycler, rt->device, memory->base, memory->device_bytes,
+                          space == SLV_HOST);
     else
         free(memory->base);
     *memory = (slv_memory){0};
@@ -91,9 +94,11 @@ slv_status slv_memory_check(slv_runtime *rt, const char *what, const double byte
     double on_node = bytes[SLV_HOST];
     SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &on_node, 1, MPI_DOUBLE, MPI_SUM, rt->node));
     const double needed[] = {on_node, bytes[SLV_GPU]};
-    const double available[] = {
-        on_node > 0 ? slv_host_bytes_free() : 0,
-        bytes[SLV_GPU] > 0 ? (double)rt->device->calls->free_bytes(rt->device) : 0};
+    const double available[] = {on_node > 0 ? slv_host_bytes_free() : 0,
+                                bytes[SLV_GPU] > 0
+                                    ? (double)rt->device->calls->free_bytes(rt->device) +
+                                          rt->recycler.device_bytes
+                                    : 0};
     slv_device_status(rt);
     for (int space = 0; space < SLV_SPACES; space++)
         if (needed[space] > available[space])

@@ -19,6 +19,7 @@ typedef struct slv_memory {
     void *data; /* zeroed at first, and aligned to SLV_ALIGNMENT; NULL if not allocated */
     void *base;
     bool from_device;
+    size_t device_bytes;
 } slv_memory;
 
 typedef struct slv_pool {

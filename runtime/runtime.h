@@ -8,6 +8,7 @@
 #include "runtime/memory.h"
 #include "runtime/options.h"
 #include "runtime/profile/tuning.h"
+#include "runtime/recycler.h"
 #include "runtime/topology.h"
 #include "runtime/workers.h"
 
@@ -32,6 +33,7 @@ struct slv_runtime {
     slv_device *device;   /* NULL on the CPU */
     bool direct_messages; /* MPI is given device memory */
     slv_pool pool;
+    slv_recycler recycler;
     struct slv_network *network;
     struct slv_roster *roster; /* NULL before the first slv_collective_create */
     slv_fault_record faults;

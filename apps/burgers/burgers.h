@@ -7,7 +7,7 @@
 #define DEFAULT_END_TIME 0.5
 #define DEFAULT_CFL 0.5
 #define DEFAULT_VISCOSITY 0.02
-#define DEFAULT_REFINE_ABOVE 0.005
+#define DEFAULT_REFINE_ABOVE 0.01
 
 /* Zero means not given. */
 typedef struct burgers_flags {

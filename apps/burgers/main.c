@@ -29,7 +29,7 @@ int main(int argc, char **argv)
              .text = &flags.initial},
             {"levels", "N", "levels of refinement at ratio 2, the base grid included (1)",
              .integer = &flags.levels, .min = 1, .max = SLV_MAX_LEVELS},
-            {"refine-above", "X", "refine where u changes by more than X in a cell (0.005)",
+            {"refine-above", "X", "refine where u changes by more than X in a cell (0.01)",
              .real = &flags.refine_above, .positive = true},
             {"regrid-every", "N", "steps of the base grid between regrids (4)",
              .integer = &flags.regrid_every, .min = 1, .max = 100},

@@ -327,15 +327,27 @@ static void note_settings(run *r)
 }
 
 /* Levels subcycle only in a run with a time step, and so need another program for that. */
-static void note_levels(run *r, bool regrids)
+static void enter_levels(run *r, bool regrids)
 {
     slv_graph *graph = r->graph;
     slv_hierarchy *hierarchy = slv_hierarchy_of(graph);
     r->rt->declarations += hierarchy && graph->timed != slv_is_timed(r->desc);
     graph->timed = slv_is_timed(r->desc);
     r->hierarchy = regrids ? hierarchy : NULL;
-    if (r->hierarchy && r->desc->dt.from)
+    if (!r->hierarchy)
+        return;
+    r->rt->recycler.on = true;
+    if (r->desc->dt.from)
         r->desc->dt.from->limits_substeps = !hierarchy->desc.lock_step;
+}
+
+static void leave_levels(const run *r)
+{
+    if (!r->hierarchy)
+        return;
+    slv_recycler_stop(&r->rt->recycler, r->rt->device);
+    if (r->desc->dt.from)
+        r->desc->dt.from->limits_substeps = false;
 }
 
 static void tell_how_to_go_on(const run *r)
@@ -371,7 +383,7 @@ static slv_status run_graph(slv_graph *graph, const slv_run_desc *desc, bool wit
     }
 
     graph->running = true;
-    note_levels(&r, with_files);
+    enter_levels(&r, with_files);
     if (with_files)
         r.archive = slv_archive_begin(graph, &desc->files, &r.result.first_step);
     if (r.archive)
@@ -386,8 +398,7 @@ static slv_status run_graph(slv_graph *graph, const slv_run_desc *desc, bool wit
         slv_archive_end(r.archive, r.result.steps);
     }
     graph->running = false;
-    if (r.hierarchy && desc->dt.from)
-        desc->dt.from->limits_substeps = false;
+    leave_levels(&r);
 
     if (slv_agree(rt)) {
         r.result.stop_reason = SLV_STOP_FAILED;

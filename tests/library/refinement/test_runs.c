@@ -158,6 +158,22 @@ static void steps_between_regrids_allocate_nothing(void)
     finish(it->rt);
 }
 
+static void regrids_use_the_same_device_memory_again(void)
+{
+    flow *it = make_flow(start(""), &square);
+    adapt_at_random(it->rt, it->grid, (slv_adapt_desc){.levels = 3, .patch = 4, .every = 1}, 2, 12);
+    int64_t allocations[2];
+    int64_t held[2];
+    for (int run = 0; run < 2; run++) {
+        const int64_t before = spy.counts.allocations;
+        RUN(it->step, .init = it->init, .max_steps = run ? 30 : 3, .dt.value = step_for(it, 1));
+        allocations[run] = spy.counts.allocations - before;
+        held[run] = spy.counts.bytes_held;
+    }
+    assert_true(allocations[1] < 2 * allocations[0] && held[1] < 2 * held[0]);
+    finish(it->rt);
+}
+
 static void one_launch_covers_the_blocks_of_a_level(void)
 {
     slv_runtime *rt = start("");
@@ -445,6 +461,7 @@ const test refined_run_tests[] = {
     TEST(memory_follows_the_patches_and_not_the_finest_grid, 2, CPU),
     TEST(a_deeper_stencil_later_keeps_the_values_and_nests_again, 2, BOTH),
     TEST(steps_between_regrids_allocate_nothing, 2, BOTH),
+    TEST(regrids_use_the_same_device_memory_again, 1, GPU),
     TEST(one_launch_covers_the_blocks_of_a_level, 1, GPU),
     TEST(faults_are_mended_on_every_level, 1, BOTH),
     TEST(faults_are_mended_on_every_level, 2, CPU),

@@ -64,6 +64,12 @@ static void release(slv_device *device, void *memory, bool pinned)
     fake_release(memory, pinned);
 }
 
+static void clear(slv_device *device, void *memory, size_t bytes)
+{
+    fake_drain(queues_of(device));
+    memset(fake_reach(memory, false), 0, bytes);
+}
+
 static size_t free_bytes(slv_device *device)
 {
     (void)device;
@@ -361,6 +367,7 @@ static const slv_device_calls fake_calls = {
     .close = close_device,
     .allocate = allocate,
     .release = release,
+    .clear = clear,
     .free_bytes = free_bytes,
     .can_run = can_run,
     .count_partials = count_partials,
