@@ -48,13 +48,20 @@ static void add_flagged(search *it, const slv_grid *grid, slv_box cells)
     }
 }
 
+static bool any_in_chunk(const int *flags)
+{
+    int any = 0;
+    for (int i = 0; i < SLV_LANES; i++)
+        any |= flags[i];
+    return any;
+}
+
 static void search_row(search *it, const slv_grid *grid, const int *flags, slv_box row)
 {
     const int width = slv_box_length(row, 0);
-    int any = 0;
-    for (int i = 0; i < width; i++)
-        any |= flags[i];
-    for (int i = 0; any && i < width; i++) {
+    for (int i = 0; i < width; i++) {
+        while (i + SLV_LANES < width && !any_in_chunk(flags + i))
+            i += SLV_LANES;
         if (!flags[i])
             continue;
         slv_box run = slv_box_at(row.lo[0] + i, row.lo[1], row.lo[2]);

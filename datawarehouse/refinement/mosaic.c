@@ -249,6 +249,8 @@ slv_cover slv_cover_of(slv_arena *arena, const slv_grid *grid, const slv_mosaic 
 
 slv_box slv_part_in_chunk(const slv_mosaic *mosaic, const slv_brick *brick, int chunk, slv_box box)
 {
+    if (brick->chunks == 1)
+        return box;
     const int axis = slab_axis(mosaic);
     const slv_box slab = slv_box_slice(brick->cells, axis, chunk, brick->chunks);
     if (chunk > 0)

@@ -1,42 +1,5 @@
 #include "runtime/geometry/box.h"
 
-bool slv_box_contains(slv_box outer, slv_box inner)
-{
-    bool within = true;
-    for (int axis = 0; axis < 3; axis++)
-        within = within && outer.lo[axis] <= inner.lo[axis] && inner.hi[axis] <= outer.hi[axis];
-    return within || slv_box_empty(inner);
-}
-
-slv_box slv_box_around(slv_box a, slv_box b)
-{
-    if (slv_box_empty(a) || slv_box_empty(b))
-        return slv_box_empty(a) ? b : a;
-    for (int axis = 0; axis < 3; axis++) {
-        a.lo[axis] = slv_min(a.lo[axis], b.lo[axis]);
-        a.hi[axis] = slv_max(a.hi[axis], b.hi[axis]);
-    }
-    return a;
-}
-
-slv_box slv_box_shift(slv_box box, const int by[3])
-{
-    for (int axis = 0; axis < 3; axis++) {
-        box.lo[axis] += by[axis];
-        box.hi[axis] += by[axis];
-    }
-    return box;
-}
-
-slv_box slv_box_grow(slv_box box, const int by[3])
-{
-    for (int axis = 0; axis < 3; axis++) {
-        box.lo[axis] -= by[axis];
-        box.hi[axis] += by[axis];
-    }
-    return box;
-}
-
 slv_box slv_box_beside(slv_box box, slv_side side)
 {
     const int axis = (int)side / 2;

@@ -57,13 +57,43 @@ static inline bool slv_box_overlaps(slv_box a, slv_box b)
     return !slv_box_empty(slv_box_intersect(a, b));
 }
 
-bool slv_box_contains(slv_box outer, slv_box inner);
+static inline bool slv_box_contains(slv_box outer, slv_box inner)
+{
+    bool within = true;
+    for (int axis = 0; axis < 3; axis++)
+        within = within && outer.lo[axis] <= inner.lo[axis] && inner.hi[axis] <= outer.hi[axis];
+    return within || slv_box_empty(inner);
+}
 
 /* The smallest box around both. Empty ones do not count. */
-slv_box slv_box_around(slv_box a, slv_box b);
+static inline slv_box slv_box_around(slv_box a, slv_box b)
+{
+    if (slv_box_empty(a) || slv_box_empty(b))
+        return slv_box_empty(a) ? b : a;
+    for (int axis = 0; axis < 3; axis++) {
+        a.lo[axis] = slv_min(a.lo[axis], b.lo[axis]);
+        a.hi[axis] = slv_max(a.hi[axis], b.hi[axis]);
+    }
+    return a;
+}
 
-slv_box slv_box_shift(slv_box box, const int by[3]);
-slv_box slv_box_grow(slv_box box, const int by[3]);
+static inline slv_box slv_box_shift(slv_box box, const int by[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        box.lo[axis] += by[axis];
+        box.hi[axis] += by[axis];
+    }
+    return box;
+}
+
+static inline slv_box slv_box_grow(slv_box box, const int by[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        box.lo[axis] -= by[axis];
+        box.hi[axis] += by[axis];
+    }
+    return box;
+}
 
 /* The layer just outside one of its sides. */
 slv_box slv_box_beside(slv_box box, slv_side side);

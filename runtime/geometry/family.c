@@ -44,18 +44,6 @@ slv_box slv_root_cells_over(const slv_grid *grid, slv_box cells)
     return cells;
 }
 
-slv_box slv_cells_over(const slv_grid *to, const slv_grid *from, slv_box cells)
-{
-    for (int axis = 0; axis < 3; axis++) {
-        const int finer = slv_finer_by(to, from, axis);
-        const int ratio = 1 << abs(finer);
-        cells.lo[axis] = finer >= 0 ? cells.lo[axis] * ratio : cells.lo[axis] >> -finer;
-        cells.hi[axis] =
-            finer >= 0 ? cells.hi[axis] * ratio : (cells.hi[axis] + ratio - 1) >> -finer;
-    }
-    return cells;
-}
-
 const char *slv_why_unrelated(const slv_grid *a, const slv_grid *b)
 {
     if (slv_root_of(a) != slv_root_of(b))

@@ -31,7 +31,17 @@ slv_box slv_cells_from_root(const slv_grid *grid, slv_box cells);
 slv_box slv_root_cells_over(const slv_grid *grid, slv_box cells);
 
 /* The cells of `to` that overlap some of `from`. Both boxes may jut out of the domain. */
-slv_box slv_cells_over(const slv_grid *to, const slv_grid *from, slv_box cells);
+static inline slv_box slv_cells_over(const slv_grid *to, const slv_grid *from, slv_box cells)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        const int finer = slv_finer_by(to, from, axis);
+        const int ratio = 1 << slv_max(finer, 0);
+        const int coarser = slv_max(-finer, 0);
+        cells.lo[axis] = cells.lo[axis] * ratio >> coarser;
+        cells.hi[axis] = (cells.hi[axis] * ratio + (1 << coarser) - 1) >> coarser;
+    }
+    return cells;
+}
 
 /* Why tasks on one of these cannot read the other, or NULL if they can. */
 const char *slv_why_unrelated(const slv_grid *a, const slv_grid *b);

@@ -26,11 +26,15 @@ static void add_to_portion(const slv_tier *tier, portion *it, slv_plot plot)
     if (slv_box_empty(plot.box))
         return;
     const slv_mosaic *mosaic = tier->mosaic;
-    const slv_box in_reach = slv_box_grow(slv_box_grow(plot.box, mosaic->ghosts), mosaic->ghosts);
     SLV_APPEND(&tier->c->scratch, it->plots, plot);
     it->chunks = slv_box_around(it->chunks, slv_chunks_under(mosaic, plot.brick, plot.box));
-    it->chunks_in_reach =
-        slv_box_around(it->chunks_in_reach, slv_chunks_under(mosaic, plot.brick, in_reach));
+    if (plot.brick->chunks > 1) {
+        /* A wall's ghost reaches twice as far, to its mirror image. */
+        const slv_box reach = slv_box_grow(slv_box_grow(plot.box, mosaic->ghosts), mosaic->ghosts);
+        it->chunks_in_reach =
+            slv_box_around(it->chunks_in_reach, slv_chunks_under(mosaic, plot.brick, reach));
+    }
+    it->chunks_in_reach = slv_box_around(it->chunks_in_reach, it->chunks);
     it->points += slv_box_volume(plot.box);
 }
 
@@ -40,8 +44,8 @@ static portions portions_of(const slv_tier *tier, slv_plots plots, bool as_one)
     portions all = {.count = as_one ? 1 : tier->mosaic->chunks};
     all.items = SLV_NEW(&tier->c->scratch, portion, all.count);
     SLV_FOR_EACH (plot, plots) {
-        if (as_one && slv_box_volume(plot->box) <= MOST_LISTED_POINTS) {
-            add_to_portion(tier, all.items, *plot);
+        if (as_one ? slv_box_volume(plot->box) <= MOST_LISTED_POINTS : plot->brick->chunks == 1) {
+            add_to_portion(tier, &all.items[as_one ? 0 : plot->brick->first_chunk], *plot);
             continue;
         }
         const slv_box chunks = slv_chunks_under(tier->mosaic, plot->brick, plot->box);
@@ -166,13 +170,14 @@ static void emit_portion(const slv_tier *tier, const slv_job *work, const portio
     slv_guard_node(c, node, work->task, twin);
     node->position = slv_position_of_chunk(tier->mosaic, it->chunks.lo[0]);
     node->task = work->task;
-    SLV_FOR_EACH (plot, it->plots)
-        node->cells = slv_box_around(node->cells, slv_cells_under(tier->grid, plot->box));
+    for (int n = 0; tier->grid->depth == 0 && n < it->plots.count; n++)
+        node->cells =
+            slv_box_around(node->cells, slv_cells_under(tier->grid, it->plots.items[n].box));
 }
 
 static void emit_plots(const slv_tier *tier, const slv_job *work, slv_plots plots)
 {
-    if (!writes_several_centerings(work->task))
+    if (work->task->desc.region.kind != SLV_EVERYWHERE)
         plots = slv_plots_within(tier, plots, work->region);
     const portions all = portions_of(tier, plots, work->space == SLV_GPU);
     SLV_FOR_EACH (it, all) {

@@ -216,7 +216,12 @@ static void fill_walls(slv_tier *tier, const slv_binding *read, int axis, slv_sp
     slv_route mirrors = {.to = tier->mosaic, .from = tier->mosaic};
     slv_plots by_kernel[2] = {0};
     SLV_FOR_EACH (brick, tier->mosaic->own) {
-        const slv_wall_layers layers = slv_wall_layers_of(&c->scratch, var, *ghosts++, axis);
+        const int depth = tier->mosaic->ghosts[axis];
+        if (brick->cells.lo[axis] >= depth &&
+            brick->cells.hi[axis] + depth < tier->grid->info.cells[axis])
+            continue;
+        const slv_wall_layers layers =
+            slv_wall_layers_of(&c->scratch, var, ghosts[brick - tier->mosaic->own.items], axis);
         SLV_FOR_EACH (layer, layers) {
             const int *to_mirror = layer->to_mirror;
             if (layer->wall->kernel)
