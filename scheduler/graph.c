@@ -44,11 +44,12 @@ int64_t slv_graph_rejections(const slv_graph *graph)
     return graph ? graph->rejections : 0;
 }
 
-int slv_graph_history(const slv_graph *inner, const double **values)
+int slv_graph_history(const slv_graph *inner, double *values, int capacity)
 {
-    if (values)
-        *values = inner ? inner->history : NULL;
-    return inner ? inner->history_count : 0;
+    int count = 0;
+    for (; inner && count < inner->history_count && count < capacity; count++)
+        values[count] = inner->history[count];
+    return count;
 }
 
 void slv_visit_tasks(const slv_graph *graph, void (*visit)(const slv_task *task, void *context),

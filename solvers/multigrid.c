@@ -155,7 +155,7 @@ static level level_below(const slv_cycle *c, const level *fine, const int halves
         ratio[axis] = 1 + halves[axis];
         made.steps[axis] = fine->steps[axis] * ratio[axis];
     }
-    made.grid = slv_grid_coarsen(fine->grid, ratio);
+    made.grid = slv_grid_create_coarser(fine->grid, ratio);
     made.metric = slv_metric_at(c->system, made.steps);
     made.coefficients = slv_coefficients_var(
         c->system, made.grid, slv_name_of("coefficients %d", made.number).text, SLV_FLOAT);
@@ -221,7 +221,7 @@ static void restrict_by_rows(const slv_cycle *c, const level *it, slv_var *z, fl
 {
     const int nodes = c->system->centering == SLV_NODE;
     slv_var *sums = slv_system_var(
-        c->system, slv_grid_coarsen(it->grid, (const int[]){1, 2, 2}),
+        c->system, slv_grid_create_coarser(it->grid, (const int[]){1, 2, 2}),
         (slv_var_desc){.name = "rows", .centering = c->system->centering, .type = SLV_FLOAT});
     const slv_task_desc task = {
         .name = "residual 0",

@@ -254,10 +254,8 @@ slv_scalar *slv_solver_residual(const slv_solver *solver)
 
 int slv_solver_history(const slv_solver *solver, double *residuals, int capacity)
 {
-    const double *squares = NULL;
-    const int kept = solver ? slv_graph_history(solver->pass, &squares) : 0;
-    int count = 0;
-    for (; count < kept && count < capacity; count++)
-        residuals[count] = sqrt(squares[count]);
+    const int count = solver ? slv_graph_history(solver->pass, residuals, capacity) : 0;
+    for (int n = 0; n < count; n++)
+        residuals[n] = sqrt(residuals[n]);
     return count;
 }

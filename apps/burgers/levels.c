@@ -32,7 +32,7 @@ void refine_along_front(app_state *app, const burgers_flags *flags, double cfl, 
     /* Until the next regrid the front must stay within the buffer, on the last level but one. A
      * step moves it at most cfl / 2 cells of x + y + z, and the buffer reaches along all three. */
     const double steps = ldexp((double)levels.every, flags->lock_step ? 0 : levels.levels - 2);
-    levels.buffer = (int)fmin(ceil(steps * cfl / 6), SLV_MAX_BUFFER);
+    levels.buffer = (int)fmin(ceil(steps * cfl / 6), SLV_MAX_FLAG_BUFFER);
     slv_grid_adapt(app->grid, &levels);
 
     summary_setting(app->summary, "refine_above", most);

@@ -9,7 +9,7 @@ SLV_BEGIN_C
 
 #define SLV_MAX_LEVELS 12
 #define SLV_MAX_PATCHES_PER_LEVEL (1 << 22)
-#define SLV_MAX_BUFFER 64
+#define SLV_MAX_FLAG_BUFFER 64
 
 /** A part of the domain that a level always covers. Axes that the grid lacks are ignored. */
 typedef struct slv_refined_region {

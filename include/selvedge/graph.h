@@ -44,10 +44,10 @@ SLV_API slv_status slv_graph_repeat(slv_graph *graph, slv_graph *inner,
 /** How many passes of the graph have run in all, as steps or in loops. */
 SLV_API int64_t slv_graph_passes(const slv_graph *graph);
 
-/** The first values of `until` in the latest loop over this graph, also if that failed: `initial`
- *  if it was given, and then one for each pass. Returns how many there are. They last until the
- *  loop runs again. */
-SLV_API int slv_graph_history(const slv_graph *inner, const double **values);
+/** Copies the first values of `until` in the latest loop over this graph, failed or not: `initial`
+ *  if it was given, and then one for each pass. Returns how many it copied: at most `capacity`,
+ *  and at most the loop's `history`. */
+SLV_API int slv_graph_history(const slv_graph *inner, double *values, int capacity);
 
 /** How many passes were run but rejected; see slv_rejection. */
 SLV_API int64_t slv_graph_rejections(const slv_graph *graph);

@@ -40,10 +40,10 @@ SLV_API slv_grid *slv_grid_create(slv_runtime *rt, const slv_grid_desc *desc);
  *  1, 2 or 4, and 0 means 1. Its cell i goes with the finer cells from ratio * i on, and lies on
  *  their rank, except that a small grid gathers on fewer ranks. A task on either grid may read the
  *  other's variables: see SLV_IN_ACROSS. */
-SLV_API slv_grid *slv_grid_coarsen(slv_grid *grid, const int ratio[3]);
+SLV_API slv_grid *slv_grid_create_coarser(slv_grid *grid, const int ratio[3]);
 
 /** The same with cells * ratio cells. */
-SLV_API slv_grid *slv_grid_refine(slv_grid *grid, const int ratio[3]);
+SLV_API slv_grid *slv_grid_create_finer(slv_grid *grid, const int ratio[3]);
 
 /** The grid with every default resolved. */
 SLV_API slv_grid_info slv_grid_describe(const slv_grid *grid);

@@ -52,7 +52,7 @@
 
 /** An input that may lie on a finer or coarser grid. For point i of the task, `*name` is point
  *  ratio * i of a finer variable, and point i / ratio of a coarser one. Offsets and ghosts count
- * the variable's own points from there, and a cell also reaches all the finer cells under it. */
+ *  the variable's own points from there, and a cell also reaches the finer cells under it. */
 #define SLV_IN_ACROSS(type, name) (_IN, type, name, -1)
 #define SLV_IN_ACROSS_N(type, name, n) (_IN, type, name, -(n))
 

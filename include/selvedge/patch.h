@@ -13,7 +13,7 @@ typedef struct slv_patch {
 
     /** One for each use. The data of a scalar is a double, that of a constant its bytes. The data
      *  of a reduction is a double that starts at 0, +inf or -inf and takes this call's result.
-     * For a GPU patch function all of these are in device memory. */
+     *  For a GPU patch function all of these are in device memory. */
     const slv_view *views;
 
     const slv_geometry *geometry;

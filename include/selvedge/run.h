@@ -22,9 +22,7 @@ typedef struct slv_dt_rule {
 
 #define SLV_MAX_BALANCED_PATCHES (1 << 22)
 
-/** Moves patches between the ranks whenever that is expected to save time. Either field turns it
- * on.
- */
+/** Moves patches between the ranks when that should save time. Either field turns it on. */
 typedef struct slv_balance_desc {
     int64_t every; /**< steps between reviews; 20 by default */
 

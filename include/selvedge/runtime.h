@@ -98,7 +98,7 @@ SLV_API const char *slv_failure_message(const slv_runtime *rt);
 
 /** Forgets the failure, so that the program can go on or report it in its own words. Variables
  *  that a failed run was writing hold unspecified values. A failure of slv_start cannot be
- * forgotten. Collective. */
+ *  forgotten. Collective. */
 SLV_API void slv_failure_clear(slv_runtime *rt);
 
 SLV_END_C

@@ -12,11 +12,11 @@ SLV_BEGIN_C
 
 typedef struct slv_solver slv_solver;
 
-typedef enum slv_method {
+typedef enum slv_solve_method {
     SLV_MULTIGRID_CG, /**< conjugate gradients, with a V-cycle as the preconditioner */
     SLV_MULTIGRID,    /**< V-cycles alone */
     SLV_CG            /**< conjugate gradients, with the diagonal as the preconditioner */
-} slv_method;
+} slv_solve_method;
 
 /** The product of the parts that are given. With none, a is 0 and b is 1. */
 typedef struct slv_coefficient {
@@ -42,7 +42,7 @@ typedef struct slv_solve_desc {
      *  The tolerance stays relative to f as it was given. */
     bool remove_mean;
 
-    slv_method method;
+    slv_solve_method method;
     double tolerance;       /**< the residual's norm over that of a zero guess */
     int64_t max_iterations; /**< needing more is a failure */
 
@@ -72,7 +72,7 @@ SLV_API slv_scalar *slv_solver_residual(const slv_solver *solver);
 
 /** Copies the relative residuals of the latest solve, failed or not: that of the guess, and one for
  *  each iteration. Returns how many it copied: at most `capacity`, and at most 100, or 400 for
- * SLV_CG. */
+ *  SLV_CG. */
 SLV_API int slv_solver_history(const slv_solver *solver, double *residuals, int capacity);
 
 SLV_END_C

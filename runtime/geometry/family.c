@@ -47,7 +47,7 @@ slv_box slv_root_cells_over(const slv_grid *grid, slv_box cells)
 const char *slv_why_unrelated(const slv_grid *a, const slv_grid *b)
 {
     if (slv_root_of(a) != slv_root_of(b))
-        return "they are not related through slv_grid_coarsen and slv_grid_refine";
+        return "they are not related through slv_grid_create_coarser and slv_grid_create_finer";
     for (int axis = 0; axis < 3; axis++) {
         const int finer = slv_finer_by(b, a, axis);
         if (abs(finer) > SLV_MOST_FINER)
@@ -135,12 +135,12 @@ static slv_grid *derive(slv_grid *parent, const int ratio[3], int sign, const ch
     return grid;
 }
 
-slv_grid *slv_grid_coarsen(slv_grid *grid, const int ratio[3])
+slv_grid *slv_grid_create_coarser(slv_grid *grid, const int ratio[3])
 {
-    return derive(grid, ratio, -1, "slv_grid_coarsen");
+    return derive(grid, ratio, -1, "slv_grid_create_coarser");
 }
 
-slv_grid *slv_grid_refine(slv_grid *grid, const int ratio[3])
+slv_grid *slv_grid_create_finer(slv_grid *grid, const int ratio[3])
 {
-    return derive(grid, ratio, 1, "slv_grid_refine");
+    return derive(grid, ratio, 1, "slv_grid_create_finer");
 }

@@ -73,7 +73,7 @@ static const char *fault_of(const slv_grid *grid, const slv_adapt_desc *desc)
         return "the grid has been adapted already";
     if (desc->levels < 1 || desc->levels > SLV_MAX_LEVELS)
         return "levels takes 1 to 12";
-    if (desc->buffer < 0 || desc->buffer > SLV_MAX_BUFFER || desc->every < 0)
+    if (desc->buffer < 0 || desc->buffer > SLV_MAX_FLAG_BUFFER || desc->every < 0)
         return "buffer takes 0 to 64, and every may not be negative";
     if (desc->region_count < 0 || (desc->region_count > 0 && !desc->regions))
         return "region_count is negative, or the regions are NULL";

@@ -33,7 +33,7 @@ function(add_suites name ranks label)
 endfunction()
 
 add_suites(property 5 threads property)
-add_suites(halos 4 "" halos levels loops balancing)
+add_suites(halos 4 "" halos resolutions loops balancing)
 add_suites(refined_property 5 threads refined_property)
 add_suites(refinement 3 "" refined_accuracy refined_runs)
 add_suites(failures 5 threads failures)

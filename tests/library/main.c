@@ -25,7 +25,7 @@ int main(int argc, char **argv)
         {"batches", batch_tests},
         {"particles", particle_tests},
         {"particle_faults", particle_fault_tests},
-        {"levels", level_tests},
+        {"resolutions", resolution_tests},
         {"refined_property", refined_property_tests},
         {"refined_accuracy", refined_accuracy_tests},
         {"refined_runs", refined_run_tests},

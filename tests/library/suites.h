@@ -31,7 +31,7 @@ extern const test solver_tests[];
 extern const test stage_tests[];
 extern const test particle_tests[];
 extern const test particle_fault_tests[];
-extern const test level_tests[];
+extern const test resolution_tests[];
 extern const test refined_property_tests[];
 extern const test refined_accuracy_tests[];
 extern const test refined_run_tests[];

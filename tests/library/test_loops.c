@@ -58,8 +58,8 @@ static countdown add_countdown(slv_graph *step, slv_runtime *rt, slv_repeat_desc
 
 static void assert_history(const countdown *c, int count, double first)
 {
-    const double *values = NULL;
-    assert_int_equal(slv_graph_history(c->inner, &values), count);
+    double values[SLV_MAX_HISTORY];
+    assert_int_equal(slv_graph_history(c->inner, values, SLV_MAX_HISTORY), count);
     for (int n = 0; n < count; n++)
         assert_exactly(values[n], first - n);
 }
@@ -173,7 +173,7 @@ static void bad_loops_are_refused(void)
     assert_failure(rt, SLV_BAD_INPUT, "as its counter");
     SCALAR(rt, "limit", .failure = "too large");
     assert_failure(rt, SLV_BAD_INPUT, "only a reduction");
-    assert_int_equal(slv_graph_history(inner, NULL), 0);
+    assert_int_equal(slv_graph_history(inner, &(double){0}, 1), 0);
     finish(rt);
 }
 

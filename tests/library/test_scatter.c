@@ -210,9 +210,10 @@ static void scatters_without_a_meaning_are_refused(void)
     const slv_use none = {0};
     assert_refused(rt, use, none, "needs \"rho\" as it was before");
     assert_refused(rt, use, slv_modifies(rho), "twice");
-    assert_refused(rt, use,
-                   slv_computes(VARIABLE(slv_grid_coarsen(rho->grid, (int[]){2, 1, 1}), "coarse")),
-                   "one grid only");
+    assert_refused(
+        rt, use,
+        slv_computes(VARIABLE(slv_grid_create_coarser(rho->grid, (int[]){2, 1, 1}), "coarse")),
+        "one grid only");
     assert_refused(rt, slv_scatters(NULL, 1), none, "NULL");
     assert_refused(rt, slv_scatters(rho, 65), none, "outside 0 to 64");
     assert_refused(rt, slv_from_zero(slv_modifies(rho)), none, "only slv_scatters");
@@ -232,7 +233,7 @@ static void a_task_that_only_reads_across_runs_on_its_target(void)
     slv_runtime *rt = start("");
     slv_grid *fine = GRID(rt, .cells = {16}, .patch = {4});
     slv_var *source = VARIABLE(fine, "source");
-    slv_var *target = VARIABLE(slv_grid_coarsen(fine, (int[3]){2}), "target");
+    slv_var *target = VARIABLE(slv_grid_create_coarser(fine, (int[3]){2}), "target");
     slv_graph *step = slv_graph_create(rt, "step");
     ADD(step, .kernel = &deposit_across,
         .uses = {slv_reads_old(source, 0), slv_from_zero(slv_scatters(target, 0))});

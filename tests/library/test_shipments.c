@@ -281,7 +281,7 @@ static void a_reader_on_a_coarser_grid_waits_for_it(void)
     slv_grid *grid = rows_of(rt, BLOCK);
     slv_var *sent = VARIABLE(grid, "sent");
     slv_var *received = VARIABLE(grid, "received");
-    slv_var *coarse = VARIABLE(slv_grid_coarsen(grid, (int[3]){2}), "coarse");
+    slv_var *coarse = VARIABLE(slv_grid_create_coarser(grid, (int[3]){2}), "coarse");
     slv_graph *step = slv_graph_create(rt, "step");
     ADD(step, .kernel = &set_to_scalar,
         .uses = {slv_computes(sent), slv_reads_scalar(slv_time(rt))});

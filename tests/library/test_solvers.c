@@ -41,7 +41,8 @@ static equation roll_equation(dice *d)
     it.b = one_in(d, 3) ? rough_b : NULL;
     it.desc.a.value = one_in(d, 4) ? roll(d, 1, 1000) : 0;
     it.desc.b.value = one_in(d, 2) ? roll(d, 1, 30) / 10.0 : 0;
-    it.desc.method = one_in(d, 4) ? (slv_method)roll(d, SLV_MULTIGRID, SLV_CG) : SLV_MULTIGRID_CG;
+    it.desc.method =
+        one_in(d, 4) ? (slv_solve_method)roll(d, SLV_MULTIGRID, SLV_CG) : SLV_MULTIGRID_CG;
     const int dimensions = one_in(d, 8) ? 1 : roll(d, 2, 3);
     bool singular = !it.a && it.desc.a.value == 0;
     for (int axis = 0; axis < dimensions; axis++)

@@ -399,7 +399,7 @@ static void unsupported_combinations_are_refused_by_name(void)
     assert_unsupported(graph_using(rt, read, slv_computes(VARIABLE(grid, "each", SLV_PER_PATCH))),
                        "per-patch");
     assert_unsupported(graph_using(rt, read, slv_reduces(slv_rejection(rt))), "rejected steps");
-    slv_var *coarse = VARIABLE(slv_grid_coarsen(grid, (int[3]){2, 2}), "coarse");
+    slv_var *coarse = VARIABLE(slv_grid_create_coarser(grid, (int[3]){2, 2}), "coarse");
     assert_unsupported(graph_using(rt, read, slv_computes(coarse)), "other grids");
 
     slv_scalar *sum = SCALAR(rt, "sum", SLV_REDUCE_SUM);

@@ -1,6 +1,6 @@
 /* What the tests of several resolutions compute, shared by their kernels and their oracle. */
-#ifndef TESTS_LEVEL_KERNELS_H
-#define TESTS_LEVEL_KERNELS_H
+#ifndef TESTS_RESOLUTION_KERNELS_H
+#define TESTS_RESOLUTION_KERNELS_H
 
 #include <selvedge/core.h>
 

@@ -1,4 +1,4 @@
-#include "level_kernels.h"
+#include "resolution_kernels.h"
 
 #include <selvedge/kernel.h>
 

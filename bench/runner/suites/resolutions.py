@@ -17,7 +17,7 @@ TASKS_IN_CHAIN = 129
 
 def contender(name: str, variant: str, device: str, ranks: int = 1, threads: int = 1) -> Contender:
     return contenders.selvedge(
-        name, "levels_selvedge", variant, ranks=ranks, threads=threads, device=device
+        name, "resolutions_selvedge", variant, ranks=ranks, threads=threads, device=device
     )
 
 

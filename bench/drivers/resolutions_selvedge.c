@@ -40,7 +40,7 @@ static void run(const bench_case *given)
 {
     slv_runtime *rt = driver_start(given);
     slv_grid *grid = driver_cube(rt, given);
-    slv_grid *half = slv_grid_coarsen(grid, (int[]){2, 2, 2});
+    slv_grid *half = slv_grid_create_coarser(grid, (int[]){2, 2, 2});
     slv_var *fine = create_variable(grid, "fine", false);
     slv_var *coarse = create_variable(half, "coarse", false);
     slv_graph *init = slv_graph_create(rt, "init");

@@ -1,6 +1,6 @@
 /* Reads of finer and coarser grids, against a serial evaluation of what the headers promise. */
 #include "datawarehouse/variable.h"
-#include "level_kernels.h"
+#include "resolution_kernels.h"
 #include "runtime/geometry/family.h"
 #include "runtime/geometry/layout.h"
 #include "suites.h"
@@ -134,7 +134,7 @@ static slv_grid *random_relative(dice *d, slv_grid *grid)
         const int ratio[] = {1 << roll(d, 0, 2), 1 << roll(d, 0, 2), 1 << roll(d, 0, 2)};
         const bool refines =
             one_in(d, 3) && grid->info.cell_count * ratio[0] * ratio[1] * ratio[2] < MOST_CELLS;
-        grid = refines ? slv_grid_refine(grid, ratio) : slv_grid_coarsen(grid, ratio);
+        grid = refines ? slv_grid_create_finer(grid, ratio) : slv_grid_create_coarser(grid, ratio);
         grid->gathered_cells = one_in(d, 2) ? 0 : roll(d, 0, (int)grid->info.cell_count);
     }
     return grid;
@@ -274,14 +274,14 @@ static void small_grids_gather_on_fewer_ranks(void)
     static const int expected[] = {64, 64, 32, 4, 1, 1};
     slv_runtime *rt = start("");
     slv_grid *grid = GRID(rt, {128, 128, 128}, .upper = {1, 2, 3});
-    grid = slv_grid_refine(grid, halves);
+    grid = slv_grid_create_finer(grid, halves);
     for (int level = 0; level < SLV_LENGTH(expected); level++) {
         int holders = 0;
         for (int rank = 0; rank < 64; rank++)
             holders += !slv_box_empty(slv_share_of(grid, 64, rank));
         assert_int_equal(holders, expected[level]);
         assert_exactly(slv_grid_describe(grid).spacing[2], 3.0 / (256 >> level));
-        grid = slv_grid_coarsen(grid, halves);
+        grid = slv_grid_create_coarser(grid, halves);
     }
     finish(rt);
 }
@@ -306,7 +306,7 @@ static void grids_that_line_up_need_no_copy_or_message(void)
 {
     slv_runtime *rt = start("");
     slv_grid *fine = GRID(rt, {17, 13, 11}, .patch = {4, 4, 4});
-    slv_grid *coarse = slv_grid_coarsen(fine, halves);
+    slv_grid *coarse = slv_grid_create_coarser(fine, halves);
     coarse->gathered_cells = 0;
     slv_run_once(weighing(rt, fine, coarse, 1));
     slv_run_once(weighing(rt, coarse, fine, 0));
@@ -341,7 +341,7 @@ static void offsets_along_absent_axes_count_as_zero(void)
     for (int dimensions = 1; dimensions <= 2; dimensions++) {
         slv_runtime *rt = start(here.device == CPU ? "--check" : "");
         slv_grid *fine = GRID(rt, .cells = {20, 2 * dimensions - 2});
-        slv_grid *coarse = slv_grid_coarsen(fine, halves);
+        slv_grid *coarse = slv_grid_create_coarser(fine, halves);
         slv_run_once(weighing(rt, fine, coarse, 1));
         double sum = 0;
         SLV_FOR_BOX (((slv_box){.hi = {2, 2, 2}}), di, dj, dk)
@@ -358,7 +358,7 @@ static uint64_t run_two_levels(const char *flags, const char *folder, int steps)
     snprintf(line, sizeof line, "%s %s", flags, folder);
     slv_runtime *rt = start(line);
     slv_grid *fine = GRID(rt, {9, 6, 5}, .patch = {2, 2, 2});
-    slv_grid *coarse = slv_grid_coarsen(fine, halves);
+    slv_grid *coarse = slv_grid_create_coarser(fine, halves);
     slv_graph *step = weighing(rt, fine, coarse, 1);
     slv_var *namesake = VARIABLE(coarse, "u");
     give_numbers(namesake);
@@ -382,12 +382,12 @@ static void mistakes_are_named(void)
 {
     slv_runtime *rt = start("--check");
     slv_grid *fine = GRID(rt, .cells = {16, 16, 16});
-    assert_null(slv_grid_coarsen(fine, (int[]){2, 3, 2}));
-    assert_failure(rt, SLV_BAD_INPUT, "slv_grid_coarsen", "along y is 3");
-    assert_null(slv_grid_refine(GRID(rt, .cells = {SLV_MAX_CELLS_PER_AXIS}), halves));
-    assert_failure(rt, SLV_BAD_INPUT, "slv_grid_refine", "are more than");
+    assert_null(slv_grid_create_coarser(fine, (int[]){2, 3, 2}));
+    assert_failure(rt, SLV_BAD_INPUT, "slv_grid_create_coarser", "along y is 3");
+    assert_null(slv_grid_create_finer(GRID(rt, .cells = {SLV_MAX_CELLS_PER_AXIS}), halves));
+    assert_failure(rt, SLV_BAD_INPUT, "slv_grid_create_finer", "are more than");
 
-    slv_grid *coarse = slv_grid_coarsen(fine, halves);
+    slv_grid *coarse = slv_grid_create_coarser(fine, halves);
     slv_var *a = VARIABLE(fine, "a");
     slv_graph *graph = slv_graph_create(rt, "wrong");
     ADD(graph, .kernel = &add_one,
@@ -396,7 +396,7 @@ static void mistakes_are_named(void)
     ADD(graph, .function = do_nothing,
         .uses = {slv_computes(a), slv_computes(VARIABLE(coarse, "c"))});
     assert_failure(rt, SLV_BAD_INPUT, "writes on one grid only");
-    slv_var *far = VARIABLE(slv_grid_coarsen(coarse, (int[]){1, 1, 4}), "far");
+    slv_var *far = VARIABLE(slv_grid_create_coarser(coarse, (int[]){1, 1, 4}), "far");
     ADD(graph, .function = do_nothing, .uses = {slv_computes(a), slv_reads_old(far, 0)});
     assert_failure(rt, SLV_BAD_INPUT, "ratio is above 4");
 
@@ -405,7 +405,7 @@ static void mistakes_are_named(void)
     finish(rt);
 }
 
-const test level_tests[] = {
+const test resolution_tests[] = {
     TEST(random_reads_match_a_serial_evaluation, 1, CPU | GPU | HYBRID),
     TEST(random_reads_match_a_serial_evaluation, 3, CPU | DIRECT),
     TEST(random_reads_match_a_serial_evaluation, 4, CPU | STAGED | HYBRID),
