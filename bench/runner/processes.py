@@ -3,12 +3,13 @@
 import json
 import os
 import subprocess
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 
 from .trials import Contender, Sample, Trial
 
-TIME_LIMIT_SECONDS = 60
+TIME_LIMIT_SECONDS = 180
 
 
 def can_share_process(a: Contender, b: Contender) -> bool:
@@ -35,6 +36,22 @@ def parse_results(output: str, mark: str = "result ") -> list[Sample]:
     ]
 
 
+def command_for(contender: Contender, words: list[str]) -> list[str]:
+    ranks = ["mpirun", "-n", str(contender.ranks)]
+    if contender.shared_cores:
+        cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[: contender.shared_cores]))
+        return [*ranks, "--oversubscribe", "--bind-to", "none", "taskset", "-c", cores, *words]
+    # One rank starts without mpirun, which would pin all its threads to one core.
+    return [*ranks, "--bind-to", "core", *words] if contender.ranks > 1 else words
+
+
+@dataclass(frozen=True)
+class Ending:
+    output: str
+    failure: str
+    peak_bytes: float  # of the largest process
+
+
 @dataclass(frozen=True)
 class Launcher:
     build: Path
@@ -48,15 +65,16 @@ class Launcher:
         """Runs trials in one process. Returns the samples up to a failure, and its message."""
         contender = trials[0].contender
         if "--dry-run" in contender.flags:
-            output, failure = self._execute(contender, list(contender.flags))
-            last_graph = parse_results(output, "dry-run: ")[-1:]
-            return last_graph, failure or ("" if last_graph else "it gave no result")
+            ending = self._execute(contender, list(contender.flags))
+            last_graph = parse_results(ending.output, "dry-run: ")[-1:]
+            return last_graph, ending.failure or ("" if last_graph else "it gave no result")
         if contender.is_app:
             return self._run_app(trials[0])
         words = [word for t in trials for word in (self._case_word(t), *t.contender.flags)]
-        output, failure = self._execute(contender, words)
-        samples = parse_results(output)
-        return samples, failure or ("" if len(samples) == len(trials) else "it gave no result")
+        ending = self._execute(contender, words)
+        samples = parse_results(ending.output)
+        complete = len(samples) == len(trials)
+        return samples, ending.failure or ("" if complete else "it gave no result")
 
     def _case_word(self, trial: Trial) -> str:
         keys = vars(trial.case) | {
@@ -69,46 +87,45 @@ class Launcher:
     def _run_app(self, trial: Trial) -> tuple[list[Sample], str]:
         case, path = trial.case, self.scratch / "summary.json"
         flags = {"cells": case.cells, "patch": case.patch, "steps": case.steps, "summary": path}
-        words = [word for name, value in flags.items() for word in (f"--{name}", str(value))]
-        _, failure = self._execute(
+        words = [w for name, value in flags.items() if value for w in (f"--{name}", str(value))]
+        ending = self._execute(
             trial.contender, [*words, "--quiet", "--no-output", *trial.contender.flags]
         )
-        if failure:
-            return [], failure
+        if ending.failure:
+            return [], ending.failure
         summary = json.loads(path.read_text())
-        sample = {key: summary[key] for key in ("seconds_per_step", "steps")}
-        return [sample | {"answer": next(iter(summary["fields"].values()))["sum"]}], ""
+        sample = {key: value for key, value in summary.items() if isinstance(value, int | float)}
+        answer = next(iter(summary["fields"].values()))["sum"]
+        return [sample | {"answer": answer, "peak_bytes": ending.peak_bytes}], ""
 
-    def _execute(self, contender: Contender, words: list[str]) -> tuple[str, str]:
-        command = [str(self.path(contender)), *words]
-        # One rank starts without mpirun, which would pin all its threads to one core.
-        if contender.shared_cores:
-            cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[: contender.shared_cores]))
-            launcher = [
-                "mpirun",
-                "-n",
-                str(contender.ranks),
-                "--oversubscribe",
-                "--bind-to",
-                "none",
-            ]
-            command = [*launcher, "taskset", "-c", cores, *command]
-        elif contender.ranks > 1:
-            command = ["mpirun", "-n", str(contender.ranks), "--bind-to", "core", *command]
-        with subprocess.Popen(
-            command,
-            cwd=self.scratch,
-            env=environment_for(contender),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-        ) as process:
+    def _execute(self, contender: Contender, words: list[str]) -> Ending:
+        errors = self.scratch / "errors.txt"
+        with (
+            errors.open("w") as error_file,
+            subprocess.Popen(
+                command_for(contender, [str(self.path(contender)), *words]),
+                cwd=self.scratch,
+                env=environment_for(contender),
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=error_file,
+                text=True,
+            ) as process,
+        ):
+            # Unlike a kill, mpirun passes this on.
+            limit = threading.Timer(TIME_LIMIT_SECONDS, process.terminate)
+            limit.start()
             try:
-                output, errors = process.communicate(timeout=TIME_LIMIT_SECONDS)
-            except subprocess.TimeoutExpired:
-                process.terminate()  # unlike a kill, mpirun passes this on
-                return process.communicate()[0], f"it took over {TIME_LIMIT_SECONDS} s"
-        if process.returncode == 0:
-            return output, ""
-        return output, f"exit status {process.returncode}: {' '.join(errors.split())[:300]}"
+                output = process.stdout.read() if process.stdout else ""
+                _, status, usage = os.wait4(process.pid, 0)
+                process.returncode = os.waitstatus_to_exitcode(status)
+                late = limit.finished.is_set()
+            finally:
+                limit.cancel()
+        failure = ""
+        if late:
+            failure = f"it took over {TIME_LIMIT_SECONDS} s"
+        elif process.returncode:
+            message = " ".join(errors.read_text().split())[:300]
+            failure = f"exit status {process.returncode}: {message}"
+        return Ending(output, failure, 1024.0 * usage.ru_maxrss)

@@ -66,6 +66,25 @@ static void a_shock_keeps_its_mass_and_its_bounds(void **state)
     assert_summary_near("fields.u.sum", volume * 40 * 32 * 24, 0.01);
 }
 
+#define SHARP_FRONT "burgers --threads 2 --viscosity 0.008 --end-time 0.04 "
+
+static void three_levels_reach_the_error_of_the_finest_grid(void **state)
+{
+    (void)state;
+    run_app(1, SHARP_FRONT "--cells 64");
+    const double finest = summary_number("error_max");
+    static const char *const commands[] = {SHARP_FRONT "--cells 16 --levels 3",
+                                           SHARP_FRONT "--cells 16 --levels 3 --lock-step"};
+    for (int n = 0; n < 2; n++) {
+        run_app(1, commands[n]);
+        assert_summary_near("error_max", finest, 0.2);
+        assert_true(summary_number("mass_drift") < 1e-13);
+        assert_true(summary_number("regrids") > 0);
+        assert_true(summary_number("level_cells.2") < 64 * 64 * 64 / 2.0);
+    }
+    assert_refused(1, "burgers --lock-step", "need --levels 2 or more");
+}
+
 static uint64_t checksum_after(int ranks, const char *app, const char *flags, const char *field)
 {
     char *command = text_of("%s --cells 13,9,11 --steps 12 %s", app, flags);
@@ -86,6 +105,7 @@ static void layout_and_device_change_no_bit(void **state)
     assert_layouts_agree("poisson --solver jacobi", "phi");
     assert_layouts_agree("poisson --reproducible --rhs random", "phi");
     assert_layouts_agree("burgers", "u");
+    assert_layouts_agree("burgers --levels 2 --viscosity 0.01", "u");
 }
 
 int main(int argc, char **argv)
@@ -97,6 +117,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(burgers_is_second_order),
         cmocka_unit_test(burgers_is_third_order_in_time),
         cmocka_unit_test(a_shock_keeps_its_mass_and_its_bounds),
+        cmocka_unit_test(three_levels_reach_the_error_of_the_finest_grid),
         cmocka_unit_test(layout_and_device_change_no_bit),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);

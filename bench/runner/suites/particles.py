@@ -1,9 +1,5 @@
 """How montecarlo scales with cores, particles and the GPU. Each trial gets a fresh process."""
 
-import os
-import subprocess
-
-from ..processes import environment_for
 from ..report import Section, Target, table, with_range
 from ..rounds import Bench
 from ..trials import Case, Contender, Estimate, Results, Trial
@@ -44,18 +40,6 @@ def times_of(bench: Bench, trials: list[Trial], rounds: int = 0) -> tuple[Result
     return results, table(["Particles", "On", "ns per particle, over its life"], rows)
 
 
-def peak_bytes(bench: Bench, each: Trial) -> float:
-    """Of one rank, which needs no launcher."""
-    contender = each.contender
-    command = [str(bench.launcher.path(contender)), "--quiet", "--no-output", *contender.flags]
-    with subprocess.Popen(command, env=environment_for(contender)) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        bench.failures.append(f"{each}: exit status {process.returncode}")
-    return 1024.0 * usage.ru_maxrss
-
-
 def on_cpu(bench: Bench) -> Section:
     one = trial("1 core", SHARED)
     pairs = [trial("2 threads", SHARED, threads=2), trial("2 ranks", SHARED, ranks=2)]
@@ -75,7 +59,7 @@ def on_cpu(bench: Bench) -> Section:
     growth = nanoseconds(results, serial[-1]).over(nanoseconds(results, serial[-2]))
     targets.append(Target("montecarlo, time per particle at 10⁷ / at 10⁶", growth, 1.2))
 
-    peaks = [peak_bytes(bench, each) for each in serial if each in results.samples]
+    peaks = [results.value(each, "peak_bytes").median for each in serial]
     slopes = [
         (more - less) / (0.9 * count)
         for less, more, count in zip(peaks, peaks[1:], SIZES[1:], strict=False)
