@@ -127,8 +127,7 @@ static const char *fault_of_fluxes(const slv_graph *graph, const slv_flux_desc *
         if (flux && (flux->grid != var->grid || (int)flux->centering != SLV_FACE_X + axis ||
                      flux->type != var->type || flux->components != var->components))
             return "each flux must lie on the faces of its axis, with the grid, type and "
-                   "components "
-                   "of var";
+                   "components of var";
     }
     return desc->fluxes[0] || desc->fluxes[1] || desc->fluxes[2] ? NULL : "it has no flux";
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# The library exports just the functions that the headers declare, and docs/api.md names each of
-# them and each public macro.
+# The library exports just the functions that the headers declare, and none that was released has
+# gone. docs/api.md names each of them and each public macro.
 # shellcheck source=tests/package/common.sh
 . "$(dirname "$0")/common.sh"
 
@@ -15,6 +15,11 @@ declared_as() {
 }
 declared_as SLV_API | sort >declared
 diff declared exported || fail "the declared (<) and the exported (>) functions differ"
+
+recorded=$SOURCE/tests/package/symbols.txt
+! sort "$recorded" | comm -23 - exported | grep . ||
+    fail "the above are no longer exported, which breaks users' programs"
+! sort "$recorded" | comm -13 - exported | grep . || fail "add the above to $recorded"
 
 {
     cat declared
