@@ -28,7 +28,7 @@ install(PROGRAMS scripts/tune TYPE BIN RENAME selvedge-tune)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Selvedge)
 get_filename_component(cuda_root "${CUDAToolkit_BIN_DIR}" DIRECTORY)
 configure_file(cmake/SelvedgeConfig.cmake.in package/SelvedgeConfig.cmake @ONLY)
-write_basic_package_version_file(package/SelvedgeConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(package/SelvedgeConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(EXPORT Selvedge NAMESPACE Selvedge:: FILE SelvedgeTargets.cmake DESTINATION ${package_dir})
 install(FILES cmake/SelvedgeKernels.cmake ${PROJECT_BINARY_DIR}/package/SelvedgeConfig.cmake
   ${PROJECT_BINARY_DIR}/package/SelvedgeConfigVersion.cmake DESTINATION ${package_dir})

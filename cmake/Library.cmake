@@ -41,6 +41,6 @@ if(SELVEDGE_HAS_CUDA)
   target_link_libraries(selvedge INTERFACE CUDA::cudart stdc++) # for what nvcc makes of kernels
 endif()
 
-# Before 1.0, a minor version may break the interface.
+# Descriptors may grow with a minor version, so programs are then built again.
 set_target_properties(selvedge PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
