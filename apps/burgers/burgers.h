@@ -18,6 +18,7 @@ typedef struct burgers_flags {
 
     int64_t levels;
     double refine_above;
+    int64_t refined_patch;
     int64_t regrid_every;
     bool lock_step;
 } burgers_flags;

@@ -5,20 +5,24 @@
 #include "burgers/burgers.h"
 #include "burgers/front_kernels.h"
 
+#define DEFAULT_REFINED_PATCH 8
 #define DEFAULT_REGRID_EVERY 4
 
 void refine_along_front(app_state *app, const burgers_flags *flags, double cfl, slv_var *u)
 {
     summary_setting_count(app->summary, "levels", flags->levels ? flags->levels : 1);
     if (flags->levels < 2) {
-        if (flags->refine_above > 0 || flags->regrid_every || flags->lock_step)
+        if (flags->refine_above > 0 || flags->refined_patch || flags->regrid_every ||
+            flags->lock_step)
             slv_fail(app->rt, SLV_BAD_INPUT,
-                     "--refine-above, --regrid-every and --lock-step need --levels 2 or more");
+                     "--refine-above, --refined-patch, --regrid-every and --lock-step need "
+                     "--levels 2 or more");
         return;
     }
     const double most = flags->refine_above > 0 ? flags->refine_above : DEFAULT_REFINE_ABOVE;
     slv_adapt_desc levels = {
         .levels = (int)flags->levels,
+        .patch = flags->refined_patch ? (int)flags->refined_patch : DEFAULT_REFINED_PATCH,
         .lock_step = flags->lock_step,
         .flagging = slv_graph_create(app->rt, "flag"),
         .flags = slv_var_create(app->grid, &(slv_var_desc){.name = "flags", .type = SLV_INT}),
@@ -36,6 +40,7 @@ void refine_along_front(app_state *app, const burgers_flags *flags, double cfl, 
     slv_grid_adapt(app->grid, &levels);
 
     summary_setting(app->summary, "refine_above", most);
+    summary_setting_count(app->summary, "refined_patch", levels.patch);
     summary_setting_count(app->summary, "regrid_every", levels.every);
     summary_setting_word(app->summary, "stepping", flags->lock_step ? "lock_step" : "subcycle");
 }

@@ -31,6 +31,8 @@ int main(int argc, char **argv)
              .integer = &flags.levels, .min = 1, .max = SLV_MAX_LEVELS},
             {"refine-above", "X", "refine where u changes by more than X in a cell (0.01)",
              .real = &flags.refine_above, .positive = true},
+            {"refined-patch", "N", "cells along a patch of the finer levels (8)",
+             .integer = &flags.refined_patch, .min = 2, .max = 4096},
             {"regrid-every", "N", "steps of the base grid between regrids (4)",
              .integer = &flags.regrid_every, .min = 1, .max = 100},
             {"lock-step", NULL, "all levels take the finest one's time step",

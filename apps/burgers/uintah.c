@@ -28,6 +28,7 @@ void solve_uintah_problem(app_state *app, const burgers_flags *flags)
     app_refuse_flag(app, flags->viscosity > 0, "--viscosity");
     app_refuse_flag(app, flags->levels > 1, "--levels");
     app_refuse_flag(app, flags->refine_above > 0, "--refine-above");
+    app_refuse_flag(app, flags->refined_patch > 0, "--refined-patch");
     app_refuse_flag(app, flags->regrid_every > 0, "--regrid-every");
     app_refuse_flag(app, flags->lock_step, "--lock-step");
     app_require_interior(app);

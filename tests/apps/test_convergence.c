@@ -73,8 +73,8 @@ static void three_levels_reach_the_error_of_the_finest_grid(void **state)
     (void)state;
     run_app(1, SHARP_FRONT "--cells 64");
     const double finest = summary_number("error_max");
-    static const char *const commands[] = {SHARP_FRONT "--cells 16 --levels 3",
-                                           SHARP_FRONT "--cells 16 --levels 3 --lock-step"};
+    static const char *const commands[] = {SHARP_FRONT "--cells 16 --levels 3", SHARP_FRONT
+                                           "--cells 16 --levels 3 --lock-step --refined-patch 4"};
     for (int n = 0; n < 2; n++) {
         run_app(1, commands[n]);
         assert_summary_near("error_max", finest, 0.2);

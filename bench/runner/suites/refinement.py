@@ -91,6 +91,6 @@ def on_cpu(bench: Bench) -> Section:
 
 def on_gpu(bench: Bench) -> Section:
     app = contenders.selvedge("uniform", "burgers", device="gpu")
-    return Section(
-        "Refinement on the GPU", measure(bench, [pair_of(app, n) for n in (512, 1024)])[1]
-    )
+    tunings = ((), ("--refined-patch", "16", "--regrid-every", "16"))
+    pairs = [pair_of(app, finest, *flags) for finest in (512, 1024) for flags in tunings]
+    return Section("Refinement on the GPU", measure(bench, pairs)[1])
