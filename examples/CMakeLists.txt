@@ -2,3 +2,4 @@
 add_subdirectory(heat)
 add_subdirectory(plate)
 add_subdirectory(projection)
+add_subdirectory(shallow_water)

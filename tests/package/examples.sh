@@ -11,3 +11,23 @@ for ranks in 1 2; do
     # exp(-2 nu t) = 0.905, and the points nearest the peak have 0.999 of it
     expect_output "top speed 0.904" "$MPIEXEC" -n $ranks "$BUILD/bin/projection"
 done
+
+# dam_break RANKS BOUND FLAG... prints the checksum of a run that keeps the basin's volume of 1.5,
+# and whose error against Stoker's solution is below the bound.
+dam_break() {
+    local output pattern='^error ([0-9.e-]+) on [0-9]+ cells, volume ([0-9.]+), checksum ([0-9a-f]+)$'
+    output=$("$MPIEXEC" -n "$1" "$BUILD/bin/shallow_water" "${@:3}") || fail "${*:3} exited with $?"
+    [[ $output =~ $pattern ]] || fail "${*:3} printed '$output'"
+    awk "BEGIN { exit !(${BASH_REMATCH[1]} < $2 && (${BASH_REMATCH[2]} - 1.5)^2 < 1e-26) }" ||
+        fail "${*:3} printed '$output'; the error must be below $2, and the volume 1.5"
+    echo "${BASH_REMATCH[3]}"
+}
+
+# Water that stood still would be off by 0.075. The scheme is first order, and two more levels must
+# do as well as four times the cells.
+for case in "3.2e-3 --cells 64" "1.25e-3 --cells 256" "1.25e-3 --cells 64 --levels 3"; do
+    read -ra words <<<"$case"
+    alone=$(dam_break 1 "${words[@]}")
+    shared=$(dam_break 2 "${words[@]}")
+    [[ $alone == "$shared" ]] || fail "${words[*]:1} has checksum $alone on 1 rank and $shared on 2"
+done
