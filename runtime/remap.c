@@ -2,6 +2,13 @@
 
 #include <selvedge/detail/sweep.h>
 
+#ifdef __clang__
+#define NO_OVERLAP _Pragma("clang loop vectorize(assume_safety)")
+#pragma clang diagnostic ignored "-Wpass-failed" /* not every kind can be vectorised */
+#else
+#define NO_OVERLAP _Pragma("GCC ivdep")
+#endif
+
 /* Inlined for each type and kind, so that each has a loop without branches. */
 SLV_FUNCTION void remap_strip(const slv_remap *remap, slv_strip strip, slv_type type,
                               slv_remap_kind kind, bool adds, double weight)
@@ -15,7 +22,8 @@ SLV_FUNCTION void remap_strip(const slv_remap *remap, slv_strip strip, slv_type 
                 /* Most rows are a few patches long, or as short as a halo is deep. */
                 int i = 0;
                 for (; kind <= SLV_REMAP_BLEND && i + SLV_LANES <= width; i += SLV_LANES) {
-                    _Pragma("GCC ivdep") for (int lane = 0; lane < SLV_LANES; lane++)
+                    NO_OVERLAP
+                    for (int lane = 0; lane < SLV_LANES; lane++)
                         slv_remap_unit(remap, &strip, type, kind, adds, weight, i + lane, j, k, c);
                 }
                 for (; i < width; i++) {
@@ -68,30 +76,42 @@ static void blend(const slv_remap *remap)
     remap_as(remap, SLV_REMAP_BLEND, false);
 }
 
-/* Doubles at ratio 2 in 3-D get loops of their own, in which all the inner counts are constants. */
-SLV_FUNCTION bool halve_if_usual(slv_remap remap, slv_remap_kind kind, int face_axis, bool adds)
+/* Doubles at ratio 2 get loops of their own, in which all the inner counts are constants. */
+SLV_FUNCTION bool halve_in(int axes, slv_remap remap, slv_remap_kind kind, int face_axis, bool adds)
 {
-    if (remap.type != SLV_DOUBLE || remap.finer[2] != 1 || remap.face_axis != face_axis ||
-        remap.adds != adds)
+    if (remap.type != SLV_DOUBLE || remap.finer[1] != 1 || remap.finer[2] != (axes == 3) ||
+        face_axis >= axes || remap.face_axis != face_axis || remap.adds != adds)
         return false;
-    remap.finer[0] = remap.finer[1] = remap.finer[2] = 1;
+    remap.finer[0] = remap.finer[1] = 1;
+    remap.finer[2] = axes == 3;
     remap.face_axis = face_axis;
     remap_all(remap, SLV_DOUBLE, kind, adds);
     return true;
 }
 
+SLV_FUNCTION bool halve(const slv_remap *remap, slv_remap_kind kind, int face_axis, bool adds)
+{
+    return halve_in(3, *remap, kind, face_axis, adds) || halve_in(2, *remap, kind, face_axis, adds);
+}
+
+SLV_FUNCTION bool halve_faces(const slv_remap *remap, slv_remap_kind kind, bool adds)
+{
+    return halve(remap, kind, 0, adds) || halve(remap, kind, 1, adds) ||
+           halve(remap, kind, 2, adds);
+}
+
 static void average(const slv_remap *remap)
 {
-    if (!halve_if_usual(*remap, SLV_REMAP_AVERAGE, -1, false) &&
-        !halve_if_usual(*remap, SLV_REMAP_AVERAGE, 0, true) &&
-        !halve_if_usual(*remap, SLV_REMAP_AVERAGE, 1, true) &&
-        !halve_if_usual(*remap, SLV_REMAP_AVERAGE, 2, true))
+    if (!halve(remap, SLV_REMAP_AVERAGE, -1, false) &&
+        !halve_faces(remap, SLV_REMAP_AVERAGE, false) &&
+        !halve_faces(remap, SLV_REMAP_AVERAGE, true))
         remap_as(remap, SLV_REMAP_AVERAGE, remap->adds);
 }
 
 static void prolong(const slv_remap *remap)
 {
-    if (!halve_if_usual(*remap, SLV_REMAP_PROLONG, -1, false))
+    if (!halve(remap, SLV_REMAP_PROLONG, -1, false) &&
+        !halve_faces(remap, SLV_REMAP_PROLONG, false))
         remap_as(remap, SLV_REMAP_PROLONG, false);
 }
 

@@ -40,8 +40,11 @@ slv_hierarchy *slv_hierarchy_create(slv_grid *base, const slv_adapt_desc *desc)
 {
     slv_runtime *rt = base->rt;
     slv_grid *grids[SLV_MAX_LEVELS] = {base};
-    for (int level = 1; level < desc->levels && !slv_failure(rt); level++)
+    for (int level = 1; level < desc->levels; level++) {
         grids[level] = finer_grid(grids[level - 1], desc->ratios[level - 1], desc->patch);
+        if (!grids[level])
+            return NULL;
+    }
     const size_t region_bytes = (size_t)desc->region_count * sizeof *desc->regions;
     void *regions = region_bytes ? slv_adopt(rt, region_bytes, NULL) : NULL;
     slv_store *store = slv_store_of(base);

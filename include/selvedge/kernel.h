@@ -93,7 +93,8 @@
         const slv_watch *const name##_watch_ SLV_MAY_IDLE_
 #define SLV_IN_ARGUMENT(name) name, name##_steps_, name##_watch_
 
-/** This point's global index, its coordinate, and the width of a cell, along an axis. */
+/** This point's global index, its coordinate, and the width of a cell, along an axis. These and
+ *  the next two work only in a kernel's own body, so pass their values to a helper. */
 #define SLV_INDEX(axis) ((axis) == 0 ? slv_i_ : (axis) == 1 ? slv_j_ : slv_k_)
 #define SLV_POSITION(axis) slv_position(slv_geometry_, axis, SLV_INDEX(axis))
 #define SLV_SPACING(axis) (slv_geometry_->spacing[axis])

@@ -9,7 +9,7 @@ SLV_BEGIN_C
 typedef enum slv_activity {
     SLV_DOING_TASKS,
     SLV_DOING_SCHEDULING,
-    SLV_DOING_HALOS, /**< copies within a rank, and boundary conditions */
+    SLV_DOING_HALOS, /**< copies within a rank and between levels, and boundary conditions */
     SLV_DOING_PACKING,
     SLV_DOING_MESSAGES, /**< starting them and waiting for them */
     SLV_DOING_REDUCTIONS,

@@ -10,7 +10,7 @@ SLV_BEGIN_C
  *  With neither `value` nor `from`, time stands still. */
 typedef struct slv_dt_rule {
     double value;
-    slv_scalar *from;  /**< in place of `value`: a scalar, as the last step or graph left it */
+    slv_scalar *from;  /**< in place of `value`: a scalar, as the last step or `init` left it */
     double factor;     /**< multiplies either; 1 by default */
     double max_growth; /**< at most (1 + max_growth) times the step before */
     double min;        /**< raised to this */

@@ -21,7 +21,7 @@ typedef enum slv_access {
     SLV_READS_CONSTANT
 } slv_access;
 
-/** One argument of a task's body. Make it with the functions below. */
+/** One argument of a task's body. Make it with the functions below. Uses are numbered from 0. */
 typedef struct slv_use {
     slv_access access;
     slv_var *var;
@@ -38,8 +38,8 @@ typedef struct slv_use {
  *  one axis at a time.
  *
  *  On an axis where the variable is staggered against the task's points, `ghosts` counts the
- *  points on each side and is at least 1. With 1, a cell reads the faces at offsets 0 and 1, and
- *  a face reads the cells at -1 and 0. */
+ *  points on each side, and 0 counts as 1. So with 0, a cell reads the faces at offsets 0 and 1,
+ *  a face the cells at -1 and 0, and an x face the four nearest y faces. */
 SLV_API slv_use slv_reads_old(slv_var *var, int ghosts);
 
 /** Reads the variable after the tasks that compute it, wherever they were added, and after the

@@ -100,7 +100,7 @@ SLV_API void slv_scalar_set(slv_scalar *scalar, double value);
 /** The simulated time at the start of the step. It starts at 0; slv_run advances it. */
 SLV_API slv_scalar *slv_time(slv_runtime *rt);
 
-/** The length of the step. slv_run sets it. */
+/** The length of the step. slv_run sets it before the pass, so an old read gives the same. */
 SLV_API slv_scalar *slv_dt(slv_runtime *rt);
 
 /** A maximum with which tasks reject a step. If it ends above 0 or as NaN, the step is undone and

@@ -18,7 +18,8 @@ static const struct {
     {"scheduling", "scheduling",
      "merge small tasks, give patch functions any_box, or use fewer threads"},
     {"halo_copies", "halo copies",
-     "read fewer ghosts, leave out corners, or limit tasks to the interior"},
+     "read fewer ghosts, leave out corners, limit tasks to the interior, or give refined levels "
+     "larger patches"},
     {"packing", "packing",
      "use fewer ranks with more threads each, read fewer ghosts, or move particles less often"},
     {"mpi_wait", "MPI wait",

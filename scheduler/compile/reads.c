@@ -15,7 +15,8 @@ static void check_walls(slv_compiler *c, const slv_task *task, const slv_var *va
             slv_refuse(
                 c,
                 "task \"%s\" reads \"%s\" beyond the wall %s, where it has no boundary "
-                "condition; set one with slv_var_set_wall, or limit the task to the interior",
+                "condition; set one with slv_var_set_wall, declare fewer ghosts along that axis, "
+                "or limit the task to the interior",
                 task->desc.name, var->name, slv_side_name(side));
         if (depth > cells && slv_mirrors(var, side))
             slv_refuse(c,

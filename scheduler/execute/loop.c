@@ -151,9 +151,9 @@ static void report_nan(slv_program *program, const slv_loop *loop)
                 found = slv_var_find_not_finite(each->var, where, sizeof where);
     }
     slv_fail(program->rt, SLV_NOT_FINITE,
-             "\"%s\" is NaN after pass %" PRId64 " of graph \"%s\"%s%s",
+             "\"%s\" is NaN after pass %" PRId64 " of graph \"%s\"; %s",
              culprit ? culprit->name : "", loop->graph->passes, loop->graph->name,
-             found ? "; " : "", where);
+             found ? where : "--check names the task and the point");
 }
 
 static void report_alarm(slv_program *program, const slv_loop *loop)
@@ -166,6 +166,19 @@ static void report_alarm(slv_program *program, const slv_loop *loop)
              slv_cells(program)[cell]);
 }
 
+static void report_bad_dt(slv_program *program, const slv_loop *loop)
+{
+    const slv_clock *clock = slv_clock_of(program, loop);
+    const double *cells = slv_cells(program);
+    const bool never_set = loop->graph->passes == 0 && clock->from_cell != SLV_NO_CELL;
+    slv_fail(program->rt, SLV_NOT_FINITE,
+             "the time step is %g at time %.17g, after %" PRId64
+             " steps of graph \"%s\"; it must be finite, and large enough to advance the time%s",
+             cells[clock->dt_cell], cells[clock->time_cell], loop->graph->passes, loop->graph->name,
+             never_set ? "; init must reduce the scalar in dt.from, or the program must set it"
+                       : "");
+}
+
 /* Reports it, and returns false, if the loop's clock has halted for a failure. */
 static bool judge_halt(slv_program *program, const slv_loop *loop)
 {
@@ -176,11 +189,7 @@ static bool judge_halt(slv_program *program, const slv_loop *loop)
     else if (clock->halted == SLV_HALT_ALARM)
         report_alarm(program, loop);
     else if (clock->halted == SLV_HALT_BAD_DT)
-        slv_fail(program->rt, SLV_NOT_FINITE,
-                 "the time step is %g at time %.17g, after %" PRId64
-                 " steps of graph \"%s\"; it must be finite, and large enough to advance the time",
-                 cells[clock->dt_cell], cells[clock->time_cell], loop->graph->passes,
-                 loop->graph->name);
+        report_bad_dt(program, loop);
     else if (loop->repeat && slv_clock_ran_out(clock))
         slv_fail(program->rt, SLV_NOT_CONVERGED,
                  "graph \"%s\" did not converge: after %" PRId64

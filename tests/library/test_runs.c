@@ -107,6 +107,8 @@ static void a_run_lands_exactly_on_its_end(void)
 static void an_unusable_time_step_is_a_failure(void)
 {
     const decay d = make_decay();
+    RUN(d.step, .end_time = 3, .dt.from = SCALAR(d.rt, "unset", SLV_REDUCE_MIN, 0));
+    assert_failure(d.rt, SLV_NOT_FINITE, "the time step is 0", "init must reduce");
     assert_true(RUN(d.step, .end_time = 3, .dt.from = d.largest).steps < 60);
     assert_failure(d.rt, SLV_NOT_FINITE, "the time step is", "\"step\"");
     static const double unusable[] = {0, -1, NAN, INFINITY};
