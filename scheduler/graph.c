@@ -78,12 +78,19 @@ bool slv_graph_evolves(const slv_graph *graph, const slv_var *var)
     return accesses >> (accesses >> SLV_COMPUTES & 1 ? SLV_READS_OLD : SLV_MODIFIES) & 1;
 }
 
+bool slv_task_reduces(const slv_task *task, const slv_scalar *scalar)
+{
+    for (int n = 0; n < task->use_count; n++)
+        if (task->desc.uses[n].access == SLV_REDUCES && task->desc.uses[n].scalar == scalar)
+            return true;
+    return false;
+}
+
 bool slv_graph_reduces(const slv_graph *graph, const slv_scalar *scalar)
 {
     for (const slv_task *task = graph->first; task; task = task->next)
-        for (int n = 0; n < task->use_count; n++)
-            if (task->desc.uses[n].access == SLV_REDUCES && task->desc.uses[n].scalar == scalar)
-                return true;
+        if (slv_task_reduces(task, scalar))
+            return true;
     return false;
 }
 

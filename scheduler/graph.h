@@ -63,6 +63,7 @@ struct slv_graph {
 };
 
 bool slv_task_scatters(const slv_task *task);
+bool slv_task_reduces(const slv_task *task, const slv_scalar *scalar);
 
 /* Adds a copy of a task that has been checked. */
 slv_status slv_graph_append(slv_graph *graph, const slv_task *declared);

@@ -10,11 +10,6 @@ enum {
     NARROWEST_RIM = 16
 };
 
-static slv_slot *source_of(slv_slot *slot)
-{
-    return slot->source ? slot->source : slot;
-}
-
 static bool is_window(const slv_want *wanted)
 {
     return wanted->slot != wanted->source;
@@ -51,7 +46,7 @@ static void want(slv_compiler *c, slv_exchange *exchange, const slv_binding *rea
         n++;
     if (n == exchange->wants.count) {
         SLV_APPEND(c->arena, exchange->wants,
-                   (slv_want){.var = read->var, .slot = slot, .source = source_of(slot)});
+                   (slv_want){.var = read->var, .slot = slot, .source = slv_underlying_slot(slot)});
         exchange->names =
             n == 0  ? read->var->name
             : n < 4 ? slv_phrase(c, "%s, %s", exchange->names, n < 3 ? read->var->name : "...")
@@ -70,7 +65,8 @@ static void collect_wants(slv_compiler *c, slv_exchange *exchange, slv_steps ste
     SLV_FOR_EACH (step, steps) {
         for (int n = 0; n < step->binding_count; n++) {
             const slv_binding *binding = &step->bindings[n];
-            if (binding->fills_ghosts && source_of(binding->slot)->changes_after != first &&
+            if (binding->fills_ghosts &&
+                slv_underlying_slot(binding->slot)->changes_after != first &&
                 step->where == first->where && step->store == first->store)
                 SLV_FOR_EACH (stencil, binding->stencils)
                     want(c, exchange, binding, stencil);

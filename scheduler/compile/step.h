@@ -29,6 +29,12 @@ typedef struct slv_slot {
     const struct slv_step *changes_after; /* marks it while looking ahead from that step */
 } slv_slot;
 
+/* The slot that holds the values: itself, unless it is a window. */
+static inline slv_slot *slv_underlying_slot(slv_slot *slot)
+{
+    return slot->source ? slot->source : slot;
+}
+
 /* A variable in a slot, as one step uses it. */
 typedef struct slv_binding {
     const slv_var *var; /* NULL for a scalar or a constant */

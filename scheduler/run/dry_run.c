@@ -6,7 +6,6 @@
 #include "scheduler/refinement/support.h"
 #include "scheduler/run/demand.h"
 #include "scheduler/skew/leap.h"
-#include "scheduler/skew/rules.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -133,7 +132,6 @@ static void rehearse(slv_graph *graph)
 slv_status slv_dry_run(slv_graph *graph, const slv_run_desc *desc, bool steps)
 {
     const bool again = graph->program != NULL;
-    slv_expect_run(graph, desc);
     if (desc->init)
         rehearse(desc->init);
     if (steps || !again)

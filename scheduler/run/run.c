@@ -69,7 +69,6 @@ static void note_step(void *archive, const slv_program *program, int64_t steps)
 static bool prepare(run *r)
 {
     const double start = slv_seconds();
-    slv_expect_run(r->graph, r->desc);
     r->program = slv_program_of(r->graph);
     r->result.compile_seconds += slv_seconds() - start;
     if (!r->program)
@@ -374,6 +373,7 @@ static slv_status run_graph(slv_graph *graph, const slv_run_desc *desc, bool wit
         slv_dt(rt);
     if (slv_agree(rt) || fault)
         return slv_failure(rt);
+    slv_expect_run(graph, desc);
     if (rt->dry)
         return slv_dry_run(graph, desc, with_files);
     if (with_files && rt->stopped_early) {

@@ -15,7 +15,7 @@ int slv_emit_chain(slv_compiler *c, slv_steps steps)
         const slv_steps chain = {steps.items, length};
         const slv_skewing skewing = slv_skew(c, &chain, 1);
         const slv_tile_shape shape = slv_choose_shape(&skewing);
-        if (!shape.pays)
+        if (!shape.pays || slv_chain_disturbs_sums(c, steps, length))
             continue;
         SLV_FOR_EACH (step, chain)
             if (step->task)

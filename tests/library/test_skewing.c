@@ -350,6 +350,69 @@ static void a_sum_that_reaches_a_field_keeps_its_tiles(void)
     }
 }
 
+/* Returns the checksum of a field that gains the time step, which is a sum that `init` made. */
+static uint64_t run_with_summed_dt(const char *flags, bool init_has_run)
+{
+    slv_runtime *rt = start(flags);
+    slv_grid *grid = slv_grid_create(rt, &column);
+    slv_var *numbers = VARIABLE(grid, "numbers");
+    slv_var *u = VARIABLE(grid, "u");
+    slv_scalar *sum = SCALAR(rt, "sum", .reduction = SLV_REDUCE_SUM);
+    slv_graph *init = slv_graph_create(rt, "init");
+    ADD(init, .kernel = &number_points, .uses = {slv_computes(numbers)});
+    ADD(init, .kernel = &add_one, .uses = {slv_reads_new(numbers, 0), slv_computes(u)});
+    ADD(init, .kernel = &blend,
+        .uses = {slv_reads_new(numbers, 0), slv_modifies(u), slv_reduces(sum)});
+    slv_graph *step = slv_graph_create(rt, "step");
+    ADD(step, .kernel = &set_to_scalar, .uses = {slv_computes(u), slv_reads_scalar(slv_dt(rt))});
+    slv_time(rt);
+    if (init_has_run)
+        slv_run_once(init);
+    RUN(step, .init = init, .max_steps = 4, .dt.from = sum);
+    const uint64_t checksum = measure(u).checksum;
+    finish(rt);
+    return checksum;
+}
+
+static void another_graphs_sum_that_sets_the_time_step_keeps_its_tiles(void)
+{
+    for (int has_run = 0; has_run < 2; has_run++)
+        assert_true(run_with_summed_dt(FORCED, has_run) == run_with_summed_dt(PLAIN, has_run));
+}
+
+/* Two kernels that could be chained come before a sum that reads ghosts and reaches `u`. */
+static outcome run_sum_after_chain(const char *flags, bool shares_ghosts, int *chain_tiles)
+{
+    const heat h = make_heat(start(flags), &column, 1);
+    slv_var *next = VARIABLE(h.grid, "next");
+    slv_var *mean = VARIABLE(h.grid, "mean");
+    slv_scalar *sum = SCALAR(h.rt, "sum", .reduction = SLV_REDUCE_SUM);
+    WALL(next, SLV_EVERY_WALL, SLV_NEUMANN);
+    give_numbers(mean);
+    ADD(h.step, .kernel = &add_one, .uses = {slv_reads_new(h.u, 0), slv_computes(next)});
+    ADD(h.step, .kernel = &blend,
+        .uses = {shares_ghosts ? slv_reads_old(h.u, 1) : slv_reads_new(next, 1), slv_modifies(mean),
+                 slv_reduces(sum)});
+    ADD(h.step, .kernel = &add_scalar, .uses = {slv_modifies(h.u), slv_reads_scalar(sum)});
+    outcome made = {RUN(h.step, .max_steps = 20), .reduction = slv_scalar_get(sum)};
+    made.checksum = measure(h.u).checksum;
+    *chain_tiles = tally_of(h.step).chain_tiles;
+    finish(h.rt);
+    return made;
+}
+
+/* With an exchange of its own, the sum would be cut into a core and a rim. */
+static void a_chain_leaves_a_later_sum_its_exchange(void)
+{
+    for (int shares_ghosts = 0; shares_ghosts < 2; shares_ghosts++) {
+        int chain_tiles = 0;
+        const outcome plain = run_sum_after_chain(PLAIN, shares_ghosts, &chain_tiles);
+        const outcome skewed = run_sum_after_chain(FORCED, shares_ghosts, &chain_tiles);
+        assert_same(&skewed, &plain);
+        assert_int_equal(chain_tiles > 0, !shares_ghosts || here.ranks == 1);
+    }
+}
+
 const test skewing_tests[] = {
     TEST(grids_that_outgrow_the_cache_are_skewed_unasked, 1, CPU),
     TEST(grids_that_outgrow_the_cache_are_skewed_unasked, 2, CPU),
@@ -365,5 +428,8 @@ const test skewing_tests[] = {
     TEST(leaps_allocate_nothing, 2, CPU),
     TEST(skewing_steps_aside_for_guards_and_devices, 1, CPU | GPU | HYBRID),
     TEST(a_sum_that_reaches_a_field_keeps_its_tiles, 1, CPU),
+    TEST(another_graphs_sum_that_sets_the_time_step_keeps_its_tiles, 1, CPU),
+    TEST(a_chain_leaves_a_later_sum_its_exchange, 1, CPU),
+    TEST(a_chain_leaves_a_later_sum_its_exchange, 3, CPU),
     {0},
 };
