@@ -271,11 +271,12 @@ bool slv_archive_checkpoint(slv_archive *archive, int64_t steps)
         open_folder(archive))
         return false;
     slv_history_flush(rt, &archive->history);
+    if (slv_agree(rt) || slv_state_save(&archive->problem, archive->folder.path,
+                                        (slv_moment){archive->start.run, step, archive->start.step},
+                                        archive->files.checkpoints_kept))
+        return false;
     archive->last_checkpoint = step;
-    return !slv_agree(rt) &&
-           !slv_state_save(&archive->problem, archive->folder.path,
-                           (slv_moment){archive->start.run, step, archive->start.step},
-                           archive->files.checkpoints_kept);
+    return true;
 }
 
 bool slv_archive_write(slv_archive *archive, int64_t steps, slv_stop_reason reason,

@@ -1,5 +1,6 @@
 #include "scheduler/run/rescue.h"
 
+#include "datawarehouse/refinement/stash.h"
 #include "runtime/comm/message.h"
 #include "runtime/runtime.h"
 
@@ -10,6 +11,12 @@
 /* The steps between two copies take this many times as long as a copy, and at least this long. */
 #define STEPS_PER_COPY 100.0
 #define FEWEST_SECONDS 0.1
+
+typedef struct slv_kept_var {
+    slv_array array;  /* without memory if it had no value */
+    slv_stash levels; /* an adapted grid's go with its first variable */
+    const slv_wall_desc *walls[SLV_EVERY_WALL];
+} slv_kept_var;
 
 static void bring_levels_to_host(const slv_grid *grid)
 {
@@ -22,20 +29,18 @@ static void bring_levels_to_host(const slv_grid *grid)
 static bool allocate(slv_rescue *rescue, const slv_problem *problem)
 {
     slv_runtime *rt = problem->rt;
-    if (!rescue->arrays)
-        rescue->arrays = slv_calloc(rt, (size_t)problem->vars.count + 1, sizeof *rescue->arrays);
-    if (!rescue->levels)
-        rescue->levels = slv_calloc(rt, (size_t)problem->vars.count + 1, sizeof *rescue->levels);
+    if (!rescue->vars)
+        rescue->vars = slv_calloc(rt, (size_t)problem->vars.count, sizeof *rescue->vars);
     if (!rescue->scalars)
         rescue->scalars = slv_calloc(rt, (size_t)rt->subjects, sizeof *rescue->scalars);
     size_t graphs = 0;
     for (const slv_graph *graph = problem->graphs; graph; graph = graph->next)
         graphs++;
     if (!rescue->counts)
-        rescue->counts = slv_calloc(rt, 2 * graphs + 1, sizeof *rescue->counts);
+        rescue->counts = slv_calloc(rt, 2 * graphs, sizeof *rescue->counts);
     for (int n = 0; n < problem->vars.count && !slv_failure(rt); n++) {
         slv_var *var = problem->vars.items[n].var;
-        slv_array *array = &rescue->arrays[n];
+        slv_array *array = &rescue->vars[n].array;
         if (slv_opens_levels(problem->vars, n))
             bring_levels_to_host(var->grid);
         if (!var->has_value || !slv_var_bring_to_host(var) || array->memory[SLV_HOST].data)
@@ -44,7 +49,7 @@ static bool allocate(slv_rescue *rescue, const slv_problem *problem)
         for (int block = 0; block < var->grid->store->block_count; block++)
             box = slv_box_around(box, slv_own_points(var, &var->grid->store->blocks[block]));
         *array = slv_array_packed(var->type, var->components, box);
-        array->memory[SLV_HOST].data = slv_calloc(rt, 1, array->bytes + 1);
+        array->memory[SLV_HOST].data = slv_calloc(rt, 1, array->bytes);
     }
     return slv_agree(rt) == SLV_OK;
 }
@@ -62,6 +67,17 @@ static void copy_variable(slv_var *var, slv_array *kept, bool back)
     }
 }
 
+/* A callback may have set them since. */
+static void copy_walls(slv_var *var, const slv_wall_desc **kept, bool back)
+{
+    for (slv_side side = 0; side < SLV_EVERY_WALL; side++) {
+        if (!back)
+            kept[side] = var->walls[side];
+        else if (kept[side] != var->walls[side])
+            slv_var_set_wall(var, side, kept[side] ? kept[side] : &(slv_wall_desc){0});
+    }
+}
+
 /* A double or an int64_t. */
 static void copy_value(void *live, void *kept, bool back)
 {
@@ -72,12 +88,13 @@ static void copy_state(const slv_rescue *rescue, const slv_problem *problem, boo
 {
     for (int n = 0; n < problem->vars.count; n++) {
         slv_var *var = problem->vars.items[n].var;
-        slv_memory *kept = &rescue->arrays[n].memory[SLV_HOST];
+        slv_memory *kept = &rescue->vars[n].array.memory[SLV_HOST];
         if (!back && !var->has_value) { /* flags lose theirs */
             free(kept->data);
             kept->data = NULL;
         }
-        copy_variable(var, &rescue->arrays[n], back);
+        copy_variable(var, &rescue->vars[n].array, back);
+        copy_walls(var, rescue->vars[n].walls, back);
         var->has_value = kept->data != NULL;
     }
     for (slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next)
@@ -89,12 +106,12 @@ static void copy_state(const slv_rescue *rescue, const slv_problem *problem, boo
     }
 }
 
-static void copy_levels(slv_stash *levels, slv_saved_vars vars)
+static void copy_levels(slv_kept_var *kept, slv_saved_vars vars)
 {
     for (int n = 0; n < vars.count; n++) {
-        slv_stash_free(&levels[n]);
+        slv_stash_free(&kept[n].levels);
         if (slv_opens_levels(vars, n))
-            levels[n] = slv_stash_copy(vars.items[n].var->grid->hierarchy);
+            kept[n].levels = slv_stash_copy(vars.items[n].var->grid->hierarchy);
     }
 }
 
@@ -104,7 +121,7 @@ void slv_rescue_keep(slv_rescue *rescue, const slv_archive *archive, const slv_r
     if (!rescue->due || so_far->steps < rescue->due || !allocate(rescue, &archive->problem))
         return;
     copy_state(rescue, &archive->problem, false);
-    copy_levels(rescue->levels, archive->problem.vars);
+    copy_levels(rescue->vars, archive->problem.vars);
     if (slv_agree(archive->rt))
         return;
 
@@ -122,15 +139,14 @@ void slv_rescue_run(const slv_rescue *rescue, slv_archive *archive)
     slv_runtime *rt = archive->rt;
     char cause[SLV_MESSAGE_SIZE / 2];
     snprintf(cause, sizeof cause, "%.*s", (int)sizeof cause - 1, slv_failure_message(rt));
-    int64_t saved = archive->last_checkpoint;
     slv_failure_clear(rt);
-    if (rescue->steps && archive->start.step + rescue->steps > saved) {
+    if (rescue->steps && archive->start.step + rescue->steps > archive->last_checkpoint) {
         copy_state(rescue, &archive->problem, true);
         for (int n = 0; n < archive->problem.vars.count; n++)
-            slv_stash_swap(&rescue->levels[n]);
-        if (slv_archive_checkpoint(archive, rescue->steps))
-            saved = archive->last_checkpoint;
+            slv_stash_swap(&rescue->vars[n].levels);
+        slv_archive_checkpoint(archive, rescue->steps);
     }
+    const int64_t saved = archive->last_checkpoint;
     char trouble[SLV_MESSAGE_SIZE / 4] = "";
     if (slv_agree(rt))
         snprintf(trouble, sizeof trouble, "; its last good state could not be saved: %.400s",
@@ -149,12 +165,11 @@ void slv_rescue_run(const slv_rescue *rescue, slv_archive *archive)
 
 void slv_rescue_free(slv_rescue *rescue, const slv_archive *archive)
 {
-    for (int n = 0; rescue->arrays && n < archive->problem.vars.count; n++)
-        free(rescue->arrays[n].memory[SLV_HOST].data);
-    for (int n = 0; rescue->levels && n < archive->problem.vars.count; n++)
-        slv_stash_free(&rescue->levels[n]);
-    free(rescue->levels);
-    free(rescue->arrays);
+    for (int n = 0; rescue->vars && n < archive->problem.vars.count; n++) {
+        free(rescue->vars[n].array.memory[SLV_HOST].data);
+        slv_stash_free(&rescue->vars[n].levels);
+    }
+    free(rescue->vars);
     free(rescue->scalars);
     free(rescue->counts);
 }

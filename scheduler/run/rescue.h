@@ -3,17 +3,15 @@
 #ifndef SLV_SCHEDULER_RUN_RESCUE_H
 #define SLV_SCHEDULER_RUN_RESCUE_H
 
-#include "datawarehouse/refinement/stash.h"
 #include "scheduler/archive/archive.h"
 
 typedef struct slv_rescue {
-    int64_t due;       /* the step after which the state is next copied; 0 for never */
-    int64_t steps;     /* of the copy; 0 for none */
-    double seconds;    /* that the run's steps had taken by then */
-    slv_array *arrays; /* for each of the problem's variables; without memory if it had no value */
-    slv_stash *levels; /* likewise; an adapted grid's go with its first variable */
-    double *scalars;   /* by id */
-    int64_t *counts;   /* the passes and rejections of each graph */
+    int64_t due;               /* the step after which the state is next copied; 0 for never */
+    int64_t steps;             /* of the copy; 0 for none */
+    double seconds;            /* that the run's steps had taken by then */
+    struct slv_kept_var *vars; /* for each of the problem's */
+    double *scalars;           /* by id */
+    int64_t *counts;           /* the passes and rejections of each graph */
 } slv_rescue;
 
 /* Copies the state, if that is due. Collective. */
