@@ -63,6 +63,20 @@ void slv_visit_tasks(const slv_graph *graph, void (*visit)(const slv_task *task,
     }
 }
 
+static void note_grid(const slv_task *task, void *context)
+{
+    const slv_grid **largest = context;
+    if (!*largest || task->grid->info.cell_count > (*largest)->info.cell_count)
+        *largest = task->grid;
+}
+
+const slv_grid *slv_largest_grid(const slv_graph *graph)
+{
+    const slv_grid *largest = NULL;
+    slv_visit_tasks(graph, note_grid, (void *)&largest);
+    return largest;
+}
+
 unsigned slv_accesses_to(const slv_graph *graph, const slv_var *var)
 {
     unsigned accesses = 0;

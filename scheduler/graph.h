@@ -72,6 +72,9 @@ slv_status slv_graph_append(slv_graph *graph, const slv_task *declared);
 void slv_visit_tasks(const slv_graph *graph, void (*visit)(const slv_task *task, void *context),
                      void *context);
 
+/* The one with the most cells that a task runs on, or NULL. */
+const slv_grid *slv_largest_grid(const slv_graph *graph);
+
 /* A bit for each slv_access with which the graph's own tasks use the variable. */
 unsigned slv_accesses_to(const slv_graph *graph, const slv_var *var);
 

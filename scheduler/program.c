@@ -1,4 +1,4 @@
-/* Gives a compiled program its memory, messages and events, and takes them back. */
+/* Keeps a graph's program up to date, and gives it its memory, messages and events. */
 #include "scheduler/program.h"
 
 #include "datawarehouse/variable.h"

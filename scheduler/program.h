@@ -153,6 +153,15 @@ static inline void slv_swap_versions(const slv_loop *loop)
         slv_array_swap(swap->old_array, swap->new_array);
 }
 
+/* Of all the arrays that it uses. */
+static inline double slv_array_bytes_of(const slv_program *program)
+{
+    double bytes = 0;
+    SLV_FOR_EACH (reservation, program->reservations)
+        bytes += (double)reservation->array->bytes;
+    return bytes;
+}
+
 static inline double *slv_cells(const slv_program *program)
 {
     return program->cells.memory[SLV_HOST].data;

@@ -8,12 +8,16 @@
  *   hazards   meanwhile derives every edge from the boxes that nodes read and write
  *   assemble  groups device nodes into segments, and deals the rest out to the workers
  *
+ * On an adapted grid, ../refinement lowers the graph for each level, and takes the place of emit.
+ *
  * Everything lives in the program's arena, so a refusal simply jumps out.
  */
 #ifndef SLV_SCHEDULER_COMPILE_COMPILER_H
 #define SLV_SCHEDULER_COMPILE_COMPILER_H
 
 #include "scheduler/program.h"
+
+typedef SLV_LIST(struct slv_tally *) slv_tallies;
 
 typedef struct slv_compiler {
     slv_runtime *rt;
@@ -48,7 +52,7 @@ typedef struct slv_compiler {
     bool in_prologue;
     const slv_label *label;
     struct slv_redo *redo; /* NULL outside a region of --protect full */
-    SLV_LIST(struct slv_tally *) tallies;
+    slv_tallies tallies;
     int next_tag;
     const struct slv_step *scattering; /* the step being emitted, if it scatters */
     struct slv_sketch *sketch;         /* NULL unless the graph is drawn */

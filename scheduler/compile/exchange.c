@@ -298,14 +298,8 @@ static void plan_walls(slv_compiler *c, slv_exchange *exchange, int block, int a
         const slv_wall_layers layers =
             slv_wall_layers_of(c->arena, wanted->var, wanted->ghosts[block], axis);
         SLV_FOR_EACH (layer, layers) {
-            slv_move move =
-                move_at(exchange, wanted, block, slv_box_intersect(layer->ghosts, quiet));
-            memcpy(move.to_source, layer->to_mirror, sizeof move.to_source);
-            move.kind = SLV_COPY_AFFINE;
-            move.scale = layer->scale;
-            move.shift = layer->shift;
-            move.wall = layer->wall->kernel ? layer->wall : NULL;
-            move.var = wanted->var;
+            const slv_box now = slv_box_intersect(layer->ghosts, quiet);
+            slv_move move = slv_as_wall(move_at(exchange, wanted, block, now), wanted->var, layer);
             slv_add_move(c, early, move);
 
             slv_box rest[6];

@@ -16,6 +16,15 @@ slv_buffer *slv_buffer_new(slv_compiler *c, slv_array *array, const char *name, 
     return buffer;
 }
 
+slv_buffer *slv_buffer_like(slv_compiler *c, slv_array shape, const char *name)
+{
+    slv_array *array = SLV_NEW(c->arena, slv_array, 1);
+    *array = shape;
+    memset(array->memory, 0, sizeof array->memory);
+    array->valid = 0;
+    return slv_buffer_new(c, array, name, true);
+}
+
 static void follow(const slv_compiler *c, slv_buffer *buffer)
 {
     if (buffer->plan == c->plan)

@@ -34,6 +34,9 @@ typedef struct slv_buffer {
 
 slv_buffer *slv_buffer_new(slv_compiler *c, slv_array *array, const char *name, bool owned);
 
+/* One that the program owns, with a new array of this shape. */
+slv_buffer *slv_buffer_like(slv_compiler *c, slv_array shape, const char *name);
+
 /* Names the nodes that are added next. */
 void slv_begin_label(slv_compiler *c, slv_activity activity, const char *name);
 

@@ -10,6 +10,18 @@ enum {
     FEWEST_SHARED_POINTS = 1024
 };
 
+slv_move slv_as_wall(slv_move move, const slv_var *var, const slv_wall_layer *layer)
+{
+    memcpy(move.to_source, layer->to_mirror, sizeof move.to_source);
+    move.from = move.to;
+    move.kind = SLV_COPY_AFFINE;
+    move.scale = layer->scale;
+    move.shift = layer->shift;
+    move.wall = layer->wall->kernel ? layer->wall : NULL;
+    move.var = var;
+    return move;
+}
+
 void slv_add_move(slv_compiler *c, slv_moves *moves, slv_move move)
 {
     if (!slv_box_empty(move.box))

@@ -3,7 +3,7 @@
 #ifndef SLV_SCHEDULER_COMPILE_MOVES_H
 #define SLV_SCHEDULER_COMPILE_MOVES_H
 
-#include "datawarehouse/variable.h"
+#include "datawarehouse/wall.h"
 #include "scheduler/compile/hazards.h"
 
 typedef struct slv_move {
@@ -26,6 +26,9 @@ typedef struct slv_move {
 } slv_move;
 
 typedef SLV_LIST(slv_move) slv_moves;
+
+/* Has a move within one array fill its box as a layer of the variable's wall. */
+slv_move slv_as_wall(slv_move move, const slv_var *var, const slv_wall_layer *layer);
 
 /* Skips a move with an empty box. */
 void slv_add_move(slv_compiler *c, slv_moves *moves, slv_move move);

@@ -2,6 +2,7 @@
 
 #include "datawarehouse/use.h"
 #include "runtime/runtime.h"
+#include "scheduler/compile/tasks.h"
 #include "scheduler/execute/turnover.h"
 
 /* Particles may differ in their work, so there is something to steal. */
@@ -183,7 +184,6 @@ void slv_bind_particles(slv_compiler *c, slv_node *node, const slv_task *task, i
         swarm->own_uses |= 1U << n;
         slv_bind_view(c, node, &piece->views[n],
                       touch(c, node, use->var, slv_use_writes(use), part), node->space);
-        node->bytes_used +=
-            (double)slv_bytes_each(use->var) * (use->access == SLV_MODIFIES ? 2 : 1);
+        node->bytes_used += slv_bytes_per_point(use);
     }
 }

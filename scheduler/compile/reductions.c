@@ -15,8 +15,6 @@ typedef struct slv_tally {
     slv_buffer *partials[SLV_SPACES];
 } slv_tally;
 
-typedef SLV_LIST(slv_tally *) tally_list;
-
 static slv_tally *tally_of(const slv_compiler *c, const slv_scalar *scalar)
 {
     SLV_FOR_EACH (tally, c->tallies)
@@ -98,8 +96,7 @@ slv_partials slv_take_uncounted(slv_compiler *c, const slv_scalar *scalar, slv_s
                                 int64_t count)
 {
     if (!c->uncounted[space])
-        c->uncounted[space] =
-            slv_buffer_new(c, SLV_NEW(c->arena, slv_array, 1), "unused terms", true);
+        c->uncounted[space] = slv_buffer_like(c, (slv_array){0}, "unused terms");
     return lengthen(c, c->uncounted[space], scalar, count);
 }
 
@@ -137,7 +134,7 @@ static slv_node *add_folds_node(slv_compiler *c)
 
 /* A resident loop's results go straight to their cells. Others become one more partial result on
  * the host. Returns the last node, or NULL. */
-static slv_node *fold_on_device(slv_compiler *c, tally_list ready)
+static slv_node *fold_on_device(slv_compiler *c, slv_tallies ready)
 {
     slv_node *node = NULL;
     SLV_FOR_EACH (each, ready) {
@@ -165,7 +162,7 @@ static void take_turn(slv_compiler *c, slv_node *node)
         slv_add_edge(c, before, node);
 }
 
-static slv_node *reduce_on_host(slv_compiler *c, tally_list ready, bool with_flags)
+static slv_node *reduce_on_host(slv_compiler *c, slv_tallies ready, bool with_flags)
 {
     int doubles = with_flags ? SLV_FLAGS : 0;
     SLV_FOR_EACH (tally, ready)
@@ -192,7 +189,7 @@ static slv_node *reduce_on_host(slv_compiler *c, tally_list ready, bool with_fla
 /* Reductions that are complete together share their messages. */
 static slv_node *settle(slv_compiler *c, bool closing)
 {
-    tally_list ready = {0};
+    slv_tallies ready = {0};
     const char *name = "end of pass";
     SLV_FOR_EACH (each, c->tallies) {
         slv_tally *tally = *each;

@@ -94,15 +94,6 @@ static tenancies survey(slv_compiler *c, slv_steps steps)
     return all;
 }
 
-static slv_buffer *new_buffer(slv_compiler *c, slv_array shape, const char *name)
-{
-    slv_array *array = SLV_NEW(c->arena, slv_array, 1);
-    *array = shape;
-    memset(array->memory, 0, sizeof array->memory);
-    array->valid = 0;
-    return slv_buffer_new(c, array, name, true);
-}
-
 /* Regions take turns with the copies. The first `*taken` are this one's. */
 static slv_buffer *take_copy(slv_compiler *c, const slv_buffer *of, int *taken)
 {
@@ -115,7 +106,7 @@ static slv_buffer *take_copy(slv_compiler *c, const slv_buffer *of, int *taken)
             break;
     }
     if (n == c->kept_copies.count)
-        SLV_APPEND(c->arena, c->kept_copies, new_buffer(c, *wanted, "kept values"));
+        SLV_APPEND(c->arena, c->kept_copies, slv_buffer_like(c, *wanted, "kept values"));
     slv_buffer *copy = c->kept_copies.items[n];
     c->kept_copies.items[n] = c->kept_copies.items[*taken];
     return c->kept_copies.items[(*taken)++] = copy;
@@ -201,8 +192,8 @@ int slv_emit_region(slv_compiler *c, slv_steps steps)
     served.wants.count = 0;
     slv_settle_inputs(c, first->task);
 
-    slv_redo redo = {.flags = new_buffer(c, slv_array_packed(SLV_INT, 1, slv_span(0, FLAGS)),
-                                         "the region's verdict")};
+    slv_redo redo = {.flags = slv_buffer_like(c, slv_array_packed(SLV_INT, 1, slv_span(0, FLAGS)),
+                                              "the region's verdict")};
     c->redo = &redo;
     const tenancies all = survey(c, region);
     const slv_moves saving = plan_saving(c, all);

@@ -73,10 +73,9 @@ slv_slot *slv_window_slot(slv_compiler *c, const slv_step *step, const slv_bindi
             slot->buffers[block] = read->slot->buffers[block];
             continue;
         }
-        slv_array *array = SLV_NEW(c->arena, slv_array, 1);
-        *array =
-            slv_array_packed(var->type, var->components, slv_box_empty(box) ? slv_span(0, 1) : box);
-        slot->buffers[block] = slv_buffer_new(c, array, var->name, true);
+        const slv_box held = slv_box_empty(box) ? slv_span(0, 1) : box;
+        slot->buffers[block] =
+            slv_buffer_like(c, slv_array_packed(var->type, var->components, held), var->name);
     }
     return slot;
 }

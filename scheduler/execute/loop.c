@@ -34,7 +34,7 @@ bool slv_enter_loop(slv_program *program, const slv_loop *loop)
     return fine;
 }
 
-static int cell_or_none(const slv_program *program, const slv_scalar *scalar)
+int slv_cell_or_none(const slv_program *program, const slv_scalar *scalar)
 {
     return scalar ? program->cell_of[scalar->id] : SLV_NO_CELL;
 }
@@ -46,9 +46,9 @@ static slv_clock *set_inner_clock(const slv_program *program, const slv_loop *lo
     *clock = slv_plain_clock(loop);
     clock->max_passes = repeat->max_passes;
     clock->below = repeat->below;
-    clock->until_cell = cell_or_none(program, repeat->until);
-    clock->initial_cell = cell_or_none(program, repeat->initial);
-    clock->counter_cell = cell_or_none(program, repeat->counter);
+    clock->until_cell = slv_cell_or_none(program, repeat->until);
+    clock->initial_cell = slv_cell_or_none(program, repeat->initial);
+    clock->counter_cell = slv_cell_or_none(program, repeat->counter);
     clock->history_room = repeat->history;
     return clock;
 }

@@ -7,6 +7,9 @@
 /* A clock for this loop with no limits and no time. */
 slv_clock slv_plain_clock(const slv_loop *loop);
 
+/* SLV_NO_CELL for NULL. */
+int slv_cell_or_none(const slv_program *program, const slv_scalar *scalar);
+
 /* These return false on every rank after a failure on any. */
 
 /* Runs the outermost loop's prologue. It is needed again once anything else has changed the loop's

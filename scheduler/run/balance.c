@@ -33,26 +33,12 @@ static int64_t steps_between_reviews(const slv_runtime *rt, const slv_balance_de
     return every < INT32_MAX ? every : INT32_MAX;
 }
 
-static void note_grid(const slv_task *task, void *context)
-{
-    const slv_grid **largest = context;
-    if (!*largest || task->grid->info.cell_count > (*largest)->info.cell_count)
-        *largest = task->grid;
-}
-
-static const slv_grid *largest_grid(const slv_graph *graph)
-{
-    const slv_grid *largest = NULL;
-    slv_visit_tasks(graph, note_grid, (void *)&largest);
-    return largest;
-}
-
 /* NULL if there is nothing to balance. */
 static slv_grid *root_to_balance(const slv_graph *graph, const slv_balance_desc *desc)
 {
     if (graph->rt->ranks == 1 || !steps_between_reviews(graph->rt, desc))
         return NULL;
-    const slv_grid *grid = desc->costs ? desc->costs->grid : largest_grid(graph);
+    const slv_grid *grid = desc->costs ? desc->costs->grid : slv_largest_grid(graph);
     return grid ? (slv_grid *)slv_root_of(grid) : NULL;
 }
 
@@ -147,9 +133,7 @@ static double steps_left(const slv_balancer *b, const slv_run_result *so_far)
 /* A move gives every array new memory, and compiles the graph again. */
 static double price_of_move(const slv_balancer *b, const slv_program *program)
 {
-    double bytes = 0;
-    SLV_FOR_EACH (reservation, program->reservations)
-        bytes += (double)reservation->array->bytes;
+    double bytes = slv_array_bytes_of(program);
     for (const slv_particles *set = program->rt->particles; set; set = set->next)
         bytes += (double)set->all.end * (double)slv_particle_bytes(set);
     return b->compile_seconds + fmax(b->move_seconds, SECONDS_PER_BYTE * bytes);

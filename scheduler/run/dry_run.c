@@ -17,16 +17,8 @@ enum {
 typedef struct report {
     slv_program *program;
     double compile_seconds;
-    const slv_grid *grid; /* the one with the most cells; NULL if the graph has no task */
-    slv_traffic in_all;   /* of one pass of each loop */
+    slv_traffic in_all; /* of one pass of each loop */
 } report;
-
-static void note_grid(const slv_task *task, void *context)
-{
-    report *it = context;
-    if (!it->grid || task->grid->info.cell_count > it->grid->info.cell_count)
-        it->grid = task->grid;
-}
 
 /* It has neighbours on every side that any rank has. */
 static int rank_in_middle(slv_arena *arena, const slv_grid *grid)
@@ -84,9 +76,10 @@ static void print_report(void *context)
     slv_program *program = it->program;
     const slv_runtime *rt = program->rt;
     const slv_footprint memory = slv_footprint_of(rt);
-    const slv_box share = it->grid ? it->grid->store->share : (slv_box){0};
-    const slv_box cells = slv_box_empty(share) ? (slv_box){0} : slv_cells_of(it->grid, share);
-    const int middle = it->grid ? rank_in_middle(&program->arena, it->grid) : 0;
+    const slv_grid *grid = slv_largest_grid(program->loop->graph);
+    const slv_box share = grid ? grid->store->share : (slv_box){0};
+    const slv_box cells = slv_box_empty(share) ? (slv_box){0} : slv_cells_of(grid, share);
+    const int middle = grid ? rank_in_middle(&program->arena, grid) : 0;
     const slv_ranks peers = slv_peers_of(program);
 
     printf("\nGraph \"%s\" on rank %d of %d, compiled in %.3g ms\n", program->loop->graph->name,
@@ -122,7 +115,6 @@ static void rehearse(slv_graph *graph)
     report it = {graph->program, .compile_seconds = slv_seconds() - start};
     SLV_FOR_EACH (each, graph->program->variables)
         each->var->has_value = each->var->has_value || each->written;
-    slv_visit_tasks(graph, note_grid, &it);
     if (!slv_arena_try(&graph->program->arena, print_report, &it))
         slv_fail(rt, SLV_NO_MEMORY, "there is no memory to report on graph \"%s\"", graph->name);
     if (fflush(stdout) != 0)

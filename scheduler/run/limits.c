@@ -44,18 +44,17 @@ const char *slv_run_fault(const slv_graph *graph, const slv_run_desc *desc)
 void slv_set_clock(const slv_program *program, const slv_run_desc *desc, int64_t steps)
 {
     const slv_dt_rule *dt = &desc->dt;
-    const int *cell_of = program->cell_of;
     slv_clock *clock = slv_clock_of(program, program->loop);
     *clock = slv_plain_clock(program->loop);
     clock->passes = steps;
     clock->max_passes = desc->max_steps;
-    clock->until_cell = desc->until ? cell_of[desc->until->id] : SLV_NO_CELL;
+    clock->until_cell = slv_cell_or_none(program, desc->until);
     clock->below = desc->below;
     if (!slv_is_timed(desc))
         return;
-    clock->time_cell = cell_of[slv_time(program->rt)->id];
-    clock->dt_cell = cell_of[slv_dt(program->rt)->id];
-    clock->from_cell = dt->from ? cell_of[dt->from->id] : SLV_NO_CELL;
+    clock->time_cell = program->cell_of[slv_time(program->rt)->id];
+    clock->dt_cell = program->cell_of[slv_dt(program->rt)->id];
+    clock->from_cell = slv_cell_or_none(program, dt->from);
     clock->end_time = desc->end_time;
     clock->land_on_end = dt->land_on_end;
     clock->value = dt->value;

@@ -95,14 +95,6 @@ static double largest_cpu_part(const slv_graph *graph)
     return largest;
 }
 
-static double trial_seconds(const slv_program *program)
-{
-    double seconds = TRIAL_SECONDS;
-    SLV_FOR_EACH (reservation, program->reservations)
-        seconds += TRIAL_SECONDS_PER_BYTE * (double)reservation->array->bytes;
-    return seconds;
-}
-
 void slv_split_review(slv_graph *graph, int64_t steps, double seconds)
 {
     slv_split *split = &graph->split;
@@ -114,7 +106,8 @@ void slv_split_review(slv_graph *graph, int64_t steps, double seconds)
         return;
 
     /* Every rank must come to the same decision. */
-    double slowest[] = {split->window_seconds, trial_seconds(graph->program),
+    double slowest[] = {split->window_seconds,
+                        TRIAL_SECONDS + TRIAL_SECONDS_PER_BYTE * slv_array_bytes_of(graph->program),
                         largest_cpu_part(graph)};
     SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, slowest, SLV_LENGTH(slowest), MPI_DOUBLE, MPI_MAX,
                           graph->rt->comm));

@@ -43,13 +43,8 @@ static void keep(slv_compiler *c, unrolling *u, slv_slot *slot)
         return;
     slv_slot *stand_in = SLV_NEW(c->arena, slv_slot, 1);
     stand_in->like = slot->like;
-    if (slot->buffers[0]) {
-        slv_array *array = SLV_NEW(c->arena, slv_array, 1);
-        *array = *slot->buffers[0]->array;
-        memset(array->memory, 0, sizeof array->memory);
-        array->valid = 0;
-        stand_in->buffers[0] = slv_buffer_new(c, array, slot->buffers[0]->name, true);
-    }
+    if (slot->buffers[0])
+        stand_in->buffers[0] = slv_buffer_like(c, *slot->buffers[0]->array, slot->buffers[0]->name);
     SLV_APPEND(c->arena, u->kept, (kept_slot){slot, stand_in, NOT_YET});
 }
 

@@ -4,6 +4,7 @@
 #include "scheduler/compile/arguments.h"
 #include "scheduler/compile/moves.h"
 #include "scheduler/compile/reductions.h"
+#include "scheduler/compile/tasks.h"
 
 /* A box around all that a tile does to a slot. */
 typedef struct footprint {
@@ -72,9 +73,8 @@ static void bind_task(slv_compiler *c, const slv_skewing *skewing, slv_node *nod
         const slv_use *use = &task->desc.uses[n];
         if (use->var) {
             bind_variable(c, skewing, node, &views[n], piece, &step->bindings[n]);
-            visit->bytes_used += (double)slv_box_volume(visit->piece.box) * use->var->components *
-                                 (double)slv_type_size(use->var->type) *
-                                 (use->access == SLV_MODIFIES ? 2 : 1);
+            visit->bytes_used +=
+                (double)slv_box_volume(visit->piece.box) * slv_bytes_per_point(use);
         } else if (use->access != SLV_REDUCES) {
             slv_bind_value(c, node, &views[n], use, false);
         } else {
@@ -92,20 +92,11 @@ static slv_move move_of(const slv_stroke_piece *piece, slv_box box)
 {
     const slv_step *step = piece->stroke->step;
     const slv_binding *to = piece->stroke->walls ? piece->stroke->walls : step->bindings;
-    slv_move move = {step->store->blocks,
-                     box,
-                     .to = to->slot->buffers[0],
-                     .to_space = SLV_HOST,
-                     .var = to->var,
+    slv_move move = {step->store->blocks, box, .to = to->slot->buffers[0], .to_space = SLV_HOST,
                      .from_space = SLV_HOST};
-    if (piece->stroke->walls) {
-        memcpy(move.to_source, piece->layer.to_mirror, sizeof move.to_source);
-        move.from = move.to;
-        move.kind = SLV_COPY_AFFINE;
-        move.scale = piece->layer.scale;
-        move.shift = piece->layer.shift;
-        move.wall = piece->layer.wall->kernel ? piece->layer.wall : NULL;
-    } else if (step->binding_count > 1) {
+    if (piece->stroke->walls)
+        return slv_as_wall(move, to->var, &piece->layer);
+    if (step->binding_count > 1) {
         move.from = step->bindings[1].slot->buffers[0];
     } else {
         move.kind = SLV_COPY_FILL;

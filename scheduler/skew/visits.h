@@ -8,7 +8,7 @@
 /* Each pass has its own scalars and reductions. */
 typedef struct slv_pass_state {
     slv_buffer *cells;
-    __typeof__(((slv_compiler *)0)->tallies) tallies;
+    slv_tallies tallies;
 } slv_pass_state;
 
 static inline void slv_enter_pass(slv_compiler *c, const slv_pass_state *pass)
