@@ -68,6 +68,16 @@ void app_refuse_flag(app_state *app, bool given, const char *flag)
         slv_fail(app->rt, SLV_BAD_INPUT, "%s has no meaning for %s", flag, problem_name(app));
 }
 
+void app_blame(app_state *app, const char *culprit, const char *advice)
+{
+    const slv_status status = slv_failure(app->rt);
+    char message[UPS_TEXT_SIZE];
+    if (snprintf(message, sizeof message, "%s", slv_failure_message(app->rt)) < 0)
+        message[0] = '\0';
+    slv_failure_clear(app->rt);
+    slv_fail(app->rt, status, "%s: %s%s", culprit, message, advice);
+}
+
 slv_run_desc app_input_limits(const app_state *app)
 {
     slv_run_desc run = app->ups.run;
@@ -110,11 +120,6 @@ static void flush_output(const app_state *app)
                  strerror(errno));
 }
 
-static slv_interval interval_of(ups_interval given)
-{
-    return (slv_interval){.steps = given.steps, .time = given.time};
-}
-
 /* Without a <DataArchiver>, a run leaves its history and its last step. */
 static void choose_files(const app_state *app, slv_files_desc *files, const char *default_folder)
 {
@@ -124,10 +129,10 @@ static void choose_files(const app_state *app, slv_files_desc *files, const char
     files->folder = archive->filebase[0] ? archive->filebase : default_folder;
     if (!archive->filebase[0])
         return;
-    files->output = interval_of(archive->output);
+    files->output = archive->output;
     files->output_from_step_one = true;
     files->no_fields = !archive->saves_field;
-    files->checkpoint = interval_of(archive->checkpoint);
+    files->checkpoint = archive->checkpoint;
     files->checkpoints_kept = archive->checkpoints_kept;
 }
 

@@ -63,6 +63,9 @@ bool app_start(app_state *app, int argc, char **argv, const app_desc *desc);
 /* Refuses a flag that was given, but means nothing for this problem. */
 void app_refuse_flag(app_state *app, bool given, const char *flag);
 
+/* Puts a flag or an element in front of the agreed failure, and advice behind it. Collective. */
+void app_blame(app_state *app, const char *culprit, const char *advice);
+
 /* The limits and the time step of the input file. --steps replaces its end time and step count. */
 slv_run_desc app_input_limits(const app_state *app);
 

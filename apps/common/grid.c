@@ -1,7 +1,5 @@
 #include "common/grid.h"
 
-#include <stdio.h>
-
 static const char *origin_of_size(const app_state *app)
 {
     if (app->origin_of_size)
@@ -78,10 +76,5 @@ void app_require_interior(app_state *app)
 
 void app_blame_grid(app_state *app)
 {
-    const slv_status status = slv_failure(app->rt);
-    char message[UPS_TEXT_SIZE];
-    if (snprintf(message, sizeof message, "%s", slv_failure_message(app->rt)) < 0)
-        message[0] = '\0';
-    slv_failure_clear(app->rt);
-    slv_fail(app->rt, status, "%s: %s", origin_of_size(app), message);
+    app_blame(app, origin_of_size(app), "");
 }

@@ -1,6 +1,5 @@
 /* The problem without an input file: the built-in source and walls, or the user's. */
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "common/grid.h"
@@ -36,17 +35,11 @@ static void load_source(app_state *app, slv_var *source, const char *place)
     if (slv_failure(app->rt))
         return;
     app_load(app, source, place);
-    const slv_status status = slv_agree(app->rt);
-    if (status == SLV_OK)
+    if (slv_agree(app->rt) == SLV_OK)
         return;
-    char message[UPS_TEXT_SIZE];
-    if (snprintf(message, sizeof message, "%s", slv_failure_message(app->rt)) < 0)
-        message[0] = '\0';
-    slv_failure_clear(app->rt);
-    slv_fail(app->rt, status, "--rhs: %s%s", message,
-             strstr(message, "shape") || strstr(message, "lives on")
-                 ? "; set --cells and --centering to match"
-                 : "");
+    const char *message = slv_failure_message(app->rt);
+    const bool mismatched = strstr(message, "shape") || strstr(message, "lives on");
+    app_blame(app, "--rhs", mismatched ? "; set --cells and --centering to match" : "");
 }
 
 static void set_start(app_state *app, const poisson_flags *flags, slv_var *phi, slv_var *source)

@@ -59,10 +59,10 @@ static void read_time(const ups_node *time, ups_problem *problem)
     dt->land_on_end = ups_boolean(ups_optional(time, "end_at_max_time_exactly"));
 }
 
-static ups_interval read_interval(const ups_node *steps, const ups_node *time)
+static slv_interval read_interval(const ups_node *steps, const ups_node *time)
 {
     ups_exclusive(steps, time);
-    ups_interval interval = {.steps = ups_integer(steps, 0, MAX_STEPS)};
+    slv_interval interval = {.steps = ups_integer(steps, 0, MAX_STEPS)};
     interval.time = ups_real(time, UPS_NOT_NEGATIVE);
     return interval;
 }

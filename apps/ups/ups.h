@@ -17,16 +17,10 @@ typedef enum ups_component {
     UPS_BURGER
 } ups_component;
 
-/* An interval of 0 means never. */
-typedef struct ups_interval {
-    int64_t steps;
-    double time;
-} ups_interval;
-
 typedef struct ups_archive {
     char filebase[UPS_TEXT_SIZE]; /* "" without a DataArchiver */
-    ups_interval output;
-    ups_interval checkpoint;
+    slv_interval output;
+    slv_interval checkpoint;
     int checkpoints_kept; /* 0 unless given */
     bool saves_field;
     bool saves_residual;
