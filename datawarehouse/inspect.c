@@ -44,7 +44,7 @@ static slv_status prepare(slv_var *var)
                  var->temporary ? "it is a temporary" : "no graph that has run computes it");
     if (rt->dry && !slv_failure(rt)) {
         slv_tell(rt, "note", "--dry-run ends where the program looks at \"%s\"", var->name);
-        slv_fail(rt, SLV_HELP_SHOWN, "--dry-run is over");
+        slv_fail(rt, SLV_ANSWERED, "--dry-run is over");
     }
     for (slv_var *twin = var; twin && !slv_failure(rt); twin = slv_finer_with_value(twin))
         slv_var_bring_to_host(twin);

@@ -154,5 +154,5 @@ void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc)
         print_help(options, desc, runtime_flags, questions);
     else if (rt->rank == 0)
         printf("%s (Selvedge) %s\n", options->program, SLV_VERSION);
-    slv_fail(rt, SLV_HELP_SHOWN, "--%s was answered", help ? "help" : "version");
+    slv_fail(rt, SLV_ANSWERED, "--%s was answered", help ? "help" : "version");
 }

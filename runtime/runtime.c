@@ -170,7 +170,7 @@ int slv_finish(slv_runtime *rt)
     if (!slv_failure(rt))
         slv_warn_of_unused_faults(rt);
     const slv_status status = slv_agree(rt);
-    const bool failed = status != SLV_OK && status != SLV_HELP_SHOWN;
+    const bool failed = status != SLV_OK && status != SLV_ANSWERED;
     if (failed && (!rt || rt->rank == 0 || rt->dry))
         slv_tell(rt, "error", "%s", slv_failure_message(rt));
     if (!rt)
@@ -214,7 +214,7 @@ slv_runtime_info slv_runtime_describe(const slv_runtime *rt)
     info.reproducible = rt->options.reproducible;
     info.skew = rt->options.skew.off ? "off" : "auto";
     info.seed = rt->options.seed;
-    info.on_trial = rt->options.trial_seconds > 0 || rt->dry;
+    info.rehearsal = rt->options.trial_seconds > 0 || rt->dry;
     if (rt->device) {
         info.device = rt->options.device == SLV_DEVICE_HYBRID ? "hybrid" : "gpu";
         info.gpu_name = rt->device->name;

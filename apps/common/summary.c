@@ -58,7 +58,7 @@ summary *summary_open(slv_runtime *rt, const char *path)
         return NULL;
     *record = (summary){rt, path, NULL, json_object(), json_object(), json_object(), NULL};
     check_memory(rt, record->settings && record->results && record->fields);
-    if (path && slv_runtime_describe(rt).rank == 0 && !slv_runtime_describe(rt).on_trial) {
+    if (path && slv_runtime_describe(rt).rank == 0 && !slv_runtime_describe(rt).rehearsal) {
         record->file = fopen(path, "w");
         if (!record->file)
             refuse_path(record);

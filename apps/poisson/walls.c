@@ -7,8 +7,6 @@
 
 #include "poisson/poisson.h"
 
-static const char *const sides[] = {"x-", "x+", "y-", "y+", "z-", "z+"};
-
 static const char *const kinds[] = {
     [SLV_NO_CONDITION] = "periodic", [SLV_DIRICHLET] = "dirichlet", [SLV_NEUMANN] = "neumann"};
 
@@ -22,8 +20,9 @@ static char *trim(char *text)
 
 static bool names_side(const char *word, int side)
 {
-    const char axis[] = {sides[side][0], '\0'};
-    return !strcasecmp(word, sides[side]) || !strcasecmp(word, axis) || !strcasecmp(word, "all");
+    const char axis[] = {slv_side_name(side)[0], '\0'};
+    return !strcasecmp(word, slv_side_name(side)) || !strcasecmp(word, axis) ||
+           !strcasecmp(word, "all");
 }
 
 /* Returns what is wrong with the rule, or NULL. */
@@ -83,7 +82,7 @@ void read_walls(slv_runtime *rt, void *flags, slv_grid_desc *grid)
         grid->periodic[side / 2] = given->walls[side].kind == SLV_NO_CONDITION;
         if (grid->periodic[side / 2] && given->walls[side ^ 1].kind != SLV_NO_CONDITION)
             slv_fail(rt, SLV_BAD_INPUT, "--bc: %s is periodic, but %s is not; give %c=periodic",
-                     sides[side], sides[side ^ 1], sides[side][0]);
+                     slv_side_name(side), slv_side_name(side ^ 1), slv_side_name(side)[0]);
     }
 }
 
@@ -95,7 +94,7 @@ void describe_walls(app_state *app, const poisson_flags *flags)
         const slv_wall_desc *wall = &flags->walls[side];
         length += snprintf(text + length, sizeof text - (size_t)length,
                            wall->kind == SLV_NO_CONDITION ? "%s%s=%s" : "%s%s=%s:%.17g",
-                           side ? "," : "", sides[side], kinds[wall->kind], wall->value);
+                           side ? "," : "", slv_side_name(side), kinds[wall->kind], wall->value);
     }
     summary_setting_word(app->summary, "bc", text);
 }

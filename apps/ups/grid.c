@@ -10,8 +10,6 @@
 /* How far from whole a count of cells may be, since a spacing such as 0.1 is not exact. */
 #define SPACING_TOLERANCE 1e-6
 
-static const char *const side_names[SLV_EVERY_WALL] = {"x-", "x+", "y-", "y+", "z-", "z+"};
-
 static void read_extent(const ups_node *box, slv_grid_desc *grid)
 {
     ups_reals(ups_required(box, "lower"), UPS_ANY_SIGN, grid->lower);
@@ -103,7 +101,7 @@ static int read_side(const ups_node *face)
 {
     const ups_node *name = ups_required(face, "side");
     for (int side = 0; name && side < SLV_EVERY_WALL; side++)
-        if (strcmp(name->text, side_names[side]) == 0)
+        if (strcmp(name->text, slv_side_name(side)) == 0)
             return side;
     ups_refuse_value(name, "must be x-, x+, y-, y+, z- or z+");
     return SLV_EVERY_WALL;
@@ -119,12 +117,12 @@ void ups_read_walls(const ups_node *grid, ups_problem *problem)
             return;
         if (faces[side])
             ups_refuse(face, "for the wall %s appears twice; the first is at %s:%ld",
-                       side_names[side], faces[side]->file, faces[side]->line);
+                       slv_side_name(side), faces[side]->file, faces[side]->line);
         faces[side] = face;
         problem->wall_values[side] = read_wall_value(face);
     }
     for (int side = 0; side < SLV_EVERY_WALL; side++)
         if (!faces[side] && !problem->grid.periodic[side / 2])
             ups_refuse(conditions ? conditions : grid, "has no <Face> for the wall %s",
-                       side_names[side]);
+                       slv_side_name(side));
 }

@@ -37,7 +37,7 @@ typedef struct slv_kernel slv_kernel;
 
 typedef enum slv_status {
     SLV_OK,
-    SLV_HELP_SHOWN,  /**< a flag such as --help or --dry-run was answered; nothing is left to do */
+    SLV_ANSWERED,    /**< a flag such as --help or --dry-run was answered; nothing is left to do */
     SLV_BAD_INPUT,   /**< a flag, a file or a declaration */
     SLV_NO_MEMORY,   /**< on the host or on the GPU */
     SLV_TASK_FAILED, /**< a patch function or a callback returned a failure */

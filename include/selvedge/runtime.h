@@ -63,7 +63,7 @@ typedef struct slv_runtime_info {
     const char *protect;      /**< "off", "partial" or "full" */
     bool reproducible;
     int64_t seed;     /**< of --seed, for the program's own random numbers too */
-    bool on_trial;    /**< under --trial or --dry-run, a program should write no files either */
+    bool rehearsal;   /**< under --trial or --dry-run, a program should write no files either */
     const char *skew; /**< "auto" or "off" */
 } slv_runtime_info;
 

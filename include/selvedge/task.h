@@ -82,6 +82,9 @@ typedef enum slv_side {
     SLV_EVERY_WALL /**< for slv_var_set_wall */
 } slv_side;
 
+/** "x-" to "z+", or else "all". */
+SLV_API const char *slv_side_name(slv_side side);
+
 typedef enum slv_region_kind {
     SLV_EVERYWHERE,
     SLV_INTERIOR,

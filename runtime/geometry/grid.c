@@ -234,7 +234,7 @@ slv_box slv_region_points(const slv_grid *grid, unsigned stagger, slv_region reg
 const char *slv_side_name(slv_side side)
 {
     static const char *const names[] = {"x-", "x+", "y-", "y+", "z-", "z+"};
-    return names[side];
+    return (unsigned)side < SLV_EVERY_WALL ? names[side] : "all";
 }
 
 slv_region slv_interior(int layers)

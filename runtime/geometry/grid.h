@@ -109,7 +109,4 @@ unsigned slv_stagger_of(const slv_grid *grid, slv_centering centering);
 slv_geometry slv_geometry_of(const slv_grid *grid, unsigned stagger);
 slv_box slv_region_points(const slv_grid *grid, unsigned stagger, slv_region region);
 
-/* "x-" to "z+". */
-const char *slv_side_name(slv_side side);
-
 #endif

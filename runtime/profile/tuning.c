@@ -57,7 +57,7 @@ bool slv_tuning_end_passes(slv_runtime *rt, int64_t passes)
          it->latest.seconds - it->marks[WARM_MARKS - 1].seconds < rt->options.trial_seconds))
         return true;
     print_marks(rt);
-    slv_fail(rt, SLV_HELP_SHOWN, "--trial is over");
+    slv_fail(rt, SLV_ANSWERED, "--trial is over");
     return false;
 }
 

@@ -23,7 +23,7 @@ typedef struct slv_tuning {
     bool printed;
 } slv_tuning;
 
-/* These go around some passes. The second returns false, having set SLV_HELP_SHOWN on every rank,
+/* These go around some passes. The second returns false, having set SLV_ANSWERED on every rank,
  * when the time is up. It is collective. */
 void slv_tuning_begin_passes(slv_runtime *rt);
 bool slv_tuning_end_passes(slv_runtime *rt, int64_t passes);

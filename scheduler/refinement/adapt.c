@@ -1,4 +1,5 @@
 /* Checks and keeps what users declare of refinement. */
+#include "datawarehouse/halo.h"
 #include "datawarehouse/refinement/hierarchy.h"
 #include "runtime/runtime.h"
 #include "scheduler/graph.h"
@@ -91,6 +92,22 @@ static const char *fault_of(const slv_grid *grid, const slv_adapt_desc *desc)
                : NULL;
 }
 
+/* Levels are nested by the depth of the ghosts, which skewing may have raised on some ranks. */
+static void want_only_declared_ghosts(const slv_grid *grid)
+{
+    if (grid->store)
+        memset(grid->store->wanted_ghosts, 0, sizeof grid->store->wanted_ghosts);
+    for (const slv_graph *graph = grid->rt->graphs; graph; graph = graph->next) {
+        for (const slv_task *task = graph->first; task; task = task->next) {
+            for (int n = 0; !task->collective && n < task->use_count; n++) {
+                const slv_use *use = &task->desc.uses[n];
+                if (use->var && use->var->centering != SLV_PER_PATCH)
+                    slv_ask_for_ghosts(use, task->grid, task->stagger);
+            }
+        }
+    }
+}
+
 slv_status slv_grid_adapt(slv_grid *grid, const slv_adapt_desc *desc)
 {
     if (!grid)
@@ -109,6 +126,7 @@ slv_status slv_grid_adapt(slv_grid *grid, const slv_adapt_desc *desc)
     for (int n = 0; n < desc->region_count; n++)
         if ((fault = fault_of_region(grid, &resolved, &desc->regions[n])))
             return slv_fail(rt, SLV_BAD_INPUT, "slv_grid_adapt: region %d %s", n, fault);
+    want_only_declared_ghosts(grid);
     slv_hierarchy_create(grid, &resolved);
     return slv_failure(rt);
 }

@@ -122,7 +122,8 @@ static void trade_mosaics(removal *r)
     }
 }
 
-slv_status slv_lay_out_levels(slv_hierarchy *hierarchy, const slv_patch_set *patches)
+/* The patches are tidy and nested. */
+static slv_status lay_out_levels(slv_hierarchy *hierarchy, const slv_patch_set *patches)
 {
     slv_runtime *rt = hierarchy->grids[0]->rt;
     removal r = {.hierarchy = hierarchy};
@@ -205,7 +206,7 @@ slv_status slv_rearrange(slv_hierarchy *hierarchy, slv_arena *arena, slv_patch_s
         }
         same = same && slv_same_patches(patches[level], hierarchy->grids[level]->mosaic->patches);
     }
-    return same ? SLV_OK : slv_lay_out_levels(hierarchy, patches);
+    return same ? SLV_OK : lay_out_levels(hierarchy, patches);
 }
 
 static void keep_present_patches(void *context)

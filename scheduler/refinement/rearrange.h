@@ -9,9 +9,6 @@
  * status. Collective. */
 slv_status slv_rearrange(slv_hierarchy *hierarchy, slv_arena *arena, slv_patch_set *patches);
 
-/* The same for exactly these patches, which are tidy and nested. */
-slv_status slv_lay_out_levels(slv_hierarchy *hierarchy, const slv_patch_set *patches);
-
 /* Takes up what has been declared or loaded since the levels were last laid out. Collective. */
 slv_status slv_refit_levels(slv_hierarchy *hierarchy);
 

@@ -42,6 +42,9 @@ slv_status slv_grid_regrid(slv_grid *grid)
 {
     if (!grid)
         return SLV_BAD_INPUT;
+    if (grid->rt->dry && grid->hierarchy)
+        slv_fail(grid->rt, SLV_BAD_INPUT,
+                 "--dry-run: slv_grid_regrid makes levels, which only a run can tell");
     if (slv_agree(grid->rt) || !grid->hierarchy)
         return slv_failure(grid->rt);
     return follow_flags(grid->hierarchy);

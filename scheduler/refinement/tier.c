@@ -93,10 +93,9 @@ slv_depot *slv_depot_of(const slv_tier *tier, slv_depots *depots, const slv_var 
         if ((*known)->var == var && (*known)->purpose == purpose)
             return *known;
     slv_compiler *c = tier->c;
-    slv_array *array = SLV_NEW(c->arena, slv_array, 1);
-    *array = slv_array_flat(var->type, var->components, points > 0 ? points : 1);
+    const slv_array shape = slv_array_flat(var->type, var->components, points > 0 ? points : 1);
     slv_depot *depot = SLV_NEW(&c->scratch, slv_depot, 1);
-    *depot = (slv_depot){var, purpose, .buffer = slv_buffer_new(c, array, var->name, true)};
+    *depot = (slv_depot){var, purpose, .buffer = slv_buffer_like(c, shape, var->name)};
     SLV_APPEND(&c->scratch, *depots, depot);
     return depot;
 }

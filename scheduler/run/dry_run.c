@@ -129,6 +129,6 @@ slv_status slv_dry_run(slv_graph *graph, const slv_run_desc *desc, bool steps)
     if (steps || !again)
         rehearse(graph);
     if (steps || again)
-        slv_fail(graph->rt, SLV_HELP_SHOWN, "--dry-run is over");
+        slv_fail(graph->rt, SLV_ANSWERED, "--dry-run is over");
     return slv_agree(graph->rt);
 }

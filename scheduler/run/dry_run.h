@@ -7,7 +7,7 @@
 
 #include <selvedge/run.h>
 
-/* Takes the place of a run. The program's steps end the dry run, with SLV_HELP_SHOWN: those of
+/* Takes the place of a run. The program's steps end the dry run, with SLV_ANSWERED: those of
  * slv_run, or a graph that it runs again. */
 slv_status slv_dry_run(slv_graph *graph, const slv_run_desc *desc, bool steps);
 

@@ -36,7 +36,7 @@ static const char *rehearse_heat(int ranks, int rank, const slv_grid_desc *grid,
     const heat h = make_heat(start_dry(ranks, rank, flags), grid, 2);
     const slv_status status = slv_run(h.step, &(slv_run_desc){.max_steps = 9}, NULL);
     const char *report = end_capture();
-    assert_int_equal(status, SLV_HELP_SHOWN);
+    assert_int_equal(status, SLV_ANSWERED);
     for (const slv_graph *graph = h.rt->graphs; graph; graph = graph->next)
         SLV_FOR_EACH (each, graph->program->reservations)
             assert_true(!each->array->memory[SLV_HOST].data && !each->array->memory[SLV_GPU].data);
@@ -113,8 +113,8 @@ static void a_dry_run_ends_where_values_would_matter(void)
                                 slv_run_once(h.step)};
     const slv_status again = slv_run_once(h.step);
     assert_int_equal(count_in(end_capture(), "Graph \"step\" on rank 5 of 7"), 1);
-    assert_true(!early[0] && !early[1] && !early[2] && again == SLV_HELP_SHOWN);
-    assert_true(slv_runtime_describe(h.rt).on_trial);
+    assert_true(!early[0] && !early[1] && !early[2] && again == SLV_ANSWERED);
+    assert_true(slv_runtime_describe(h.rt).rehearsal);
     assert_int_equal(slv_finish(h.rt), 0);
 
     begin_capture(stdout);
@@ -123,7 +123,7 @@ static void a_dry_run_ends_where_values_would_matter(void)
     begin_capture(stderr);
     const slv_status looked = slv_var_measure(h.u, &(slv_var_stats){0});
     assert_contains(end_capture(), "--dry-run ends where the program looks at \"u\"");
-    assert_int_equal(looked, SLV_HELP_SHOWN);
+    assert_int_equal(looked, SLV_ANSWERED);
     assert_int_equal(slv_finish(h.rt), 0);
 }
 
@@ -143,11 +143,24 @@ static void mistakes_are_still_told(void)
     assert_int_equal(exit_status, 1);
 }
 
+static void a_dry_run_makes_no_levels(void)
+{
+    slv_runtime *rt = start_dry(8, 3, "");
+    slv_grid *grid = GRID(rt, .cells = {64, 64});
+    const slv_refined_region all = {1, .upper = {1, 1}};
+    slv_grid_adapt(grid, &(slv_adapt_desc){2, .regions = &all, .region_count = 1});
+    assert_int_equal(slv_grid_regrid(grid), SLV_BAD_INPUT);
+    begin_capture(stderr);
+    slv_finish(rt);
+    assert_contains(end_capture(), "--dry-run: slv_grid_regrid");
+}
+
 const test dry_run_tests[] = {
     TEST(a_dry_run_foretells_the_real_one, 3, CPU | EVERY_GPU),
     TEST(a_ranks_plan_does_not_grow_with_the_job, 1, CPU),
     TEST(a_job_too_large_for_this_machine_is_sized, 1, CPU),
     TEST(a_dry_run_ends_where_values_would_matter, 1, CPU),
     TEST(mistakes_are_still_told, 2, CPU),
+    TEST(a_dry_run_makes_no_levels, 1, CPU),
     {0},
 };

@@ -118,7 +118,7 @@ static const char *answer_to(const char *question)
     begin_capture(stdout);
     slv_runtime *rt = start_program(question, &no_gpu);
     const char *printed = end_capture();
-    assert_int_equal(slv_failure(rt), SLV_HELP_SHOWN);
+    assert_int_equal(slv_failure(rt), SLV_ANSWERED);
     assert_int_equal(slv_finish(rt), 0);
     return printed;
 }

@@ -413,6 +413,24 @@ static void a_chain_leaves_a_later_sum_its_exchange(void)
     }
 }
 
+/* Returns the checksum after some steps on one level, and some more on three. */
+static uint64_t run_and_adapt(const char *flags)
+{
+    const heat h = make_heat(start(flags), &(slv_grid_desc){{16, 16, 16}, .patch = {4, 4, 4}}, 1);
+    RUN(h.step, .max_steps = 8);
+    const slv_refined_region middle = {2, {0.45, 0.45, 0.45}, {0.55, 0.55, 0.55}};
+    slv_grid_adapt(h.grid, &(slv_adapt_desc){3, .patch = 2, .regions = &middle, .region_count = 1});
+    RUN(h.step, .max_steps = 2);
+    const uint64_t checksum = measure(h.u).checksum;
+    finish(h.rt);
+    return checksum;
+}
+
+static void earlier_leaps_do_not_shape_the_levels(void)
+{
+    assert_true(run_and_adapt(FORCED) == run_and_adapt(PLAIN));
+}
+
 const test skewing_tests[] = {
     TEST(grids_that_outgrow_the_cache_are_skewed_unasked, 1, CPU),
     TEST(grids_that_outgrow_the_cache_are_skewed_unasked, 2, CPU),
@@ -431,5 +449,7 @@ const test skewing_tests[] = {
     TEST(another_graphs_sum_that_sets_the_time_step_keeps_its_tiles, 1, CPU),
     TEST(a_chain_leaves_a_later_sum_its_exchange, 1, CPU),
     TEST(a_chain_leaves_a_later_sum_its_exchange, 3, CPU),
+    TEST(earlier_leaps_do_not_shape_the_levels, 2, CPU),
+    TEST(earlier_leaps_do_not_shape_the_levels, 3, CPU),
     {0},
 };

@@ -93,7 +93,7 @@ void assert_start_fails(slv_runtime *rt, slv_status status, const char *phrase)
 {
     assert_failure(rt, status, phrase);
     assert_null(slv_grid_create(rt, &(slv_grid_desc){.cells = {8}}));
-    assert_int_equal(slv_finish(rt), status == SLV_HELP_SHOWN ? 0 : 1);
+    assert_int_equal(slv_finish(rt), status == SLV_ANSWERED ? 0 : 1);
 }
 
 typedef struct test_run {
@@ -102,13 +102,18 @@ typedef struct test_run {
     char name[128];
 } test_run;
 
-/* Ranks with no part in a test sleep, and leave the cores to the others. */
-static void wait_for_all_ranks(void)
+/* A teardown, so that it follows a skipped test too. Ranks with no part in a test sleep here, and
+ * leave the cores to the others. */
+static int wait_for_all_ranks(void **state)
 {
+    (void)state;
+    if (here.comm != MPI_COMM_NULL)
+        MPI_Comm_free(&here.comm);
     MPI_Request request = MPI_REQUEST_NULL;
     MPI_Ibarrier(MPI_COMM_WORLD, &request);
     for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;)
         usleep(500);
+    return 0;
 }
 
 static void run_on_its_ranks(void **state)
@@ -123,11 +128,8 @@ static void run_on_its_ranks(void **state)
     if (size < here.ranks)
         fail_msg("this needs %d ranks; start more, or give --single-rank", here.ranks);
     MPI_Comm_split(MPI_COMM_WORLD, here.rank < here.ranks ? 0 : MPI_UNDEFINED, 0, &here.comm);
-    if (here.comm != MPI_COMM_NULL) {
+    if (here.comm != MPI_COMM_NULL)
         run->test->run();
-        MPI_Comm_free(&here.comm);
-    }
-    wait_for_all_ranks();
 }
 
 static bool is_given(int argc, char **argv, const char *word)
@@ -163,8 +165,10 @@ static int run_under_mpi(test_run *runs, size_t count)
 {
     static struct CMUnitTest tests[MOST_RUNS];
     for (size_t n = 0; n < count; n++)
-        tests[n] = (struct CMUnitTest){
-            .name = runs[n].name, .test_func = run_on_its_ranks, .initial_state = &runs[n]};
+        tests[n] = (struct CMUnitTest){.name = runs[n].name,
+                                       .test_func = run_on_its_ranks,
+                                       .teardown_func = wait_for_all_ranks,
+                                       .initial_state = &runs[n]};
     int level = 0;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &here.rank);
