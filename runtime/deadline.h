@@ -2,17 +2,15 @@
 #ifndef SLV_RUNTIME_DEADLINE_H
 #define SLV_RUNTIME_DEADLINE_H
 
-#include <pthread.h>
+#include "runtime/ticker.h"
+
 #include <selvedge/core.h>
-#include <semaphore.h>
 
 typedef struct slv_deadline {
     const slv_runtime *rt;
     const char *last_words;
-    int seconds;
-    bool watching;
-    sem_t called_off;
-    pthread_t thread;
+    int seconds_left;
+    slv_ticker ticker;
 } slv_deadline;
 
 /* If no thread can be had, the call goes unwatched. */

@@ -190,13 +190,8 @@ bool slv_workers_help(slv_workers *workers, unsigned turns)
 
 void slv_workers_pause(const slv_workers *workers, unsigned *turns)
 {
-    if (++*turns > TURNS_SPINNING || workers->placement->crowded) {
+    if (++*turns > TURNS_SPINNING || workers->placement->crowded)
         sched_yield();
-        return;
-    }
-#if defined(__x86_64__) || defined(__i386__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("yield");
-#endif
+    else
+        slv_relax();
 }

@@ -38,6 +38,16 @@ void slv_workers_offer(slv_workers *workers, int home, int word, uint64_t bits);
 /* Runs one ready job as worker 0, if it finds any. `turns` is as for slv_workers_pause. */
 bool slv_workers_help(slv_workers *workers, unsigned turns);
 
+/* Tells the processor that this thread is spinning. */
+static inline void slv_relax(void)
+{
+#if defined(__x86_64__) || defined(__i386__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
 /* One turn of a waiting loop. `turns` starts at 0. */
 void slv_workers_pause(const slv_workers *workers, unsigned *turns);
 

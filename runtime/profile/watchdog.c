@@ -1,17 +1,15 @@
 #include "runtime/profile/watchdog.h"
 
 #include "runtime/runtime.h"
+#include "runtime/ticker.h"
 
-#include <pthread.h>
 #include <string.h>
-#include <time.h>
 
 struct slv_watchdog {
-    slv_ledger *ledger;
-    pthread_t thread;
-    pthread_mutex_t lock;
-    pthread_cond_t wake;
-    bool stopping;
+    const slv_ledger *ledger;
+    unsigned beats;
+    int64_t silent_ticks;
+    slv_ticker ticker;
 };
 
 static unsigned count_beats(const slv_ledger *ledger)
@@ -42,36 +40,15 @@ static void report(const slv_ledger *ledger, double seconds)
     }
 }
 
-/* False when it is time to stop. */
-static bool sleep_for(slv_watchdog *dog, double seconds)
+static void watch(void *context)
 {
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    const double fraction = 1e-9 * (double)until.tv_nsec + seconds;
-    until.tv_sec += (time_t)fraction;
-    until.tv_nsec = (long)(1e9 * (fraction - floor(fraction)));
-    pthread_mutex_lock(&dog->lock);
-    while (!dog->stopping && pthread_cond_timedwait(&dog->wake, &dog->lock, &until) == 0)
-        continue;
-    const bool goes_on = !dog->stopping;
-    pthread_mutex_unlock(&dog->lock);
-    return goes_on;
-}
-
-static void *watch(void *argument)
-{
-    slv_watchdog *dog = argument;
-    const double period = dog->ledger->rt->options.stall_seconds;
-    unsigned beats = count_beats(dog->ledger);
-    for (int64_t silent = 0; sleep_for(dog, period);) {
-        const unsigned now = count_beats(dog->ledger);
-        silent = now == beats ? silent + 1 : 0;
-        beats = now;
-        /* Ever more rarely, so that a long stall does not fill the log. */
-        if (silent > 0 && (silent & (silent - 1)) == 0)
-            report(dog->ledger, (double)silent * period);
-    }
-    return NULL;
+    slv_watchdog *dog = context;
+    const unsigned beats = count_beats(dog->ledger);
+    const int64_t silent = dog->silent_ticks = beats == dog->beats ? dog->silent_ticks + 1 : 0;
+    dog->beats = beats;
+    /* Ever more rarely, so that a long stall does not fill the log. */
+    if (silent > 0 && (silent & (silent - 1)) == 0)
+        report(dog->ledger, (double)silent * dog->ticker.seconds);
 }
 
 slv_watchdog *slv_watchdog_start(slv_ledger *ledger)
@@ -79,9 +56,8 @@ slv_watchdog *slv_watchdog_start(slv_ledger *ledger)
     slv_watchdog *dog = slv_adopt(ledger->rt, sizeof *dog, NULL);
     if (!dog)
         return NULL;
-    *dog = (slv_watchdog){
-        .ledger = ledger, .lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
-    const int error = pthread_create(&dog->thread, NULL, watch, dog);
+    *dog = (slv_watchdog){ledger, .beats = count_beats(ledger)};
+    const int error = slv_ticker_start(&dog->ticker, ledger->rt->options.stall_seconds, watch, dog);
     if (error)
         slv_fail(ledger->rt, SLV_SYSTEM_FAILED, "--stall-report: cannot start a thread: %s",
                  strerror(error));
@@ -90,11 +66,6 @@ slv_watchdog *slv_watchdog_start(slv_ledger *ledger)
 
 void slv_watchdog_stop(slv_watchdog *watchdog)
 {
-    if (!watchdog)
-        return;
-    pthread_mutex_lock(&watchdog->lock);
-    watchdog->stopping = true;
-    pthread_cond_signal(&watchdog->wake);
-    pthread_mutex_unlock(&watchdog->lock);
-    pthread_join(watchdog->thread, NULL);
+    if (watchdog)
+        slv_ticker_stop(&watchdog->ticker);
 }

@@ -10,15 +10,6 @@ enum {
     SPINS_BEFORE_YIELDING = 256
 };
 
-static void relax(void)
-{
-#if defined(__x86_64__) || defined(__i386__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("yield");
-#endif
-}
-
 static unsigned owner_of(const atomic_uint *stripe)
 {
     return atomic_load_explicit(stripe, memory_order_relaxed);
@@ -37,7 +28,7 @@ static void wait_to_take(const slv_committer *it, atomic_uint *stripe)
 {
     for (unsigned spins = 0; !try_to_take(it, stripe); spins++) {
         if (spins < SPINS_BEFORE_YIELDING)
-            relax();
+            slv_relax();
         else
             sched_yield();
     }
@@ -124,7 +115,7 @@ static void fall_back(slv_committer *it)
 static void back_off(int tries)
 {
     for (int spins = 1 << tries; spins > 0; spins--)
-        relax();
+        slv_relax();
 }
 
 static void commit_on_record(slv_committer *it)
