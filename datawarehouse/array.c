@@ -62,7 +62,7 @@ void slv_array_set_apart(slv_array *array)
         best = gap > best_gap ? shift : best;
         best_gap = slv_max(gap, best_gap);
     }
-    array->stagger += (size_t)best;
+    array->page_offset += (size_t)best;
 }
 
 size_t slv_array_offset(const slv_array *array, slv_box box)
@@ -89,7 +89,7 @@ void slv_array_copy(slv_array *to, const slv_array *from, slv_box box)
 bool slv_array_reserve(slv_runtime *rt, slv_array *array, slv_space space)
 {
     if (!array->memory[space].data)
-        array->memory[space] = slv_memory_allocate(rt, space, array->bytes, array->stagger);
+        array->memory[space] = slv_memory_allocate(rt, space, array->bytes, array->page_offset);
     return array->memory[space].data != NULL;
 }
 

@@ -13,8 +13,8 @@ typedef struct slv_array {
     int64_t origin;
     slv_strides strides;
     size_t bytes;
-    size_t stagger; /* see slv_memory_allocate */
-    bool aligned;   /* rows are, as the CPU loop needs for streaming */
+    size_t page_offset; /* see slv_memory_allocate */
+    bool aligned;       /* rows are, as the CPU loop needs for streaming */
 
     slv_memory memory[SLV_SPACES];
     unsigned valid; /* a bit for each space that holds the values; none while all are 0 */

@@ -99,7 +99,7 @@ slv_field slv_field_in(const slv_store *store, const slv_var *var)
     slv_field field = {0};
     for (int block = 0; block < store->block_count; block++) {
         field.arrays[block] = array_for(store, var, &store->blocks[block]);
-        field.arrays[block].stagger = slv_page_stagger_of(var);
+        field.arrays[block].page_offset = slv_page_offset_of(var);
     }
     return field;
 }

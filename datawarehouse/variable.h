@@ -66,7 +66,7 @@ void slv_var_copy_out(const slv_var *var, slv_array *to, slv_box box);
 
 /* Where its arrays start in a page. If all started at one place, they would fight over cache sets.
  */
-static inline size_t slv_page_stagger_of(const slv_var *var)
+static inline size_t slv_page_offset_of(const slv_var *var)
 {
     return (size_t)var->id * 5 * SLV_ALIGNMENT;
 }

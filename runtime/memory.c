@@ -22,32 +22,32 @@ typedef struct slv_pooled {
 } slv_pooled;
 
 /* calloc leaves large arrays untouched, so each page lands near the worker that first writes it. */
-static slv_memory allocate_pageable(size_t bytes, size_t stagger)
+static slv_memory allocate_pageable(size_t bytes, size_t page_offset)
 {
     const size_t alignment = bytes >= HUGE_PAGE ? HUGE_PAGE : SLV_PAGE;
-    const size_t pages = (bytes + stagger + alignment - 1) / alignment;
+    const size_t pages = (bytes + page_offset + alignment - 1) / alignment;
     char *base = calloc(pages + 1, alignment);
     if (!base)
         return (slv_memory){0};
     char *start = base + slv_padding((uintptr_t)base, alignment);
     if (alignment == HUGE_PAGE)
         (void)madvise(start, pages * alignment, MADV_HUGEPAGE); /* only a hint */
-    return (slv_memory){start + stagger, .base = base};
+    return (slv_memory){start + page_offset, .base = base};
 }
 
-slv_memory slv_memory_allocate(slv_runtime *rt, slv_space space, size_t bytes, size_t stagger)
+slv_memory slv_memory_allocate(slv_runtime *rt, slv_space space, size_t bytes, size_t page_offset)
 {
-    stagger = space == SLV_HOST && bytes >= SLV_PAGE ? stagger % SLV_PAGE : 0;
+    page_offset = space == SLV_HOST && bytes >= SLV_PAGE ? page_offset % SLV_PAGE : 0;
     slv_memory memory = {0};
     /* A dead GPU pins nothing, but the state must still be saved. */
     if (rt->device && (space == SLV_GPU || !rt->device->failure[0])) {
         memory.from_device = true;
-        memory.device_bytes = bytes + stagger;
+        memory.device_bytes = bytes + page_offset;
         memory.base =
             slv_recycler_take(&rt->recycler, rt->device, &memory.device_bytes, space == SLV_HOST);
-        memory.data = memory.base ? (char *)memory.base + stagger : NULL;
+        memory.data = memory.base ? (char *)memory.base + page_offset : NULL;
     } else {
-        memory = allocate_pageable(bytes, stagger);
+        memory = allocate_pageable(bytes, page_offset);
     }
     if (!memory.data && !slv_device_status(rt))
         slv_fail(rt, SLV_NO_MEMORY, "rank %d cannot allocate %s of %s memory", rt->rank,

@@ -27,9 +27,9 @@ typedef struct slv_pool {
     size_t bytes[SLV_SPACES];
 } slv_pool;
 
-/* Host memory is pinned when a GPU is in use. It starts `stagger` bytes into a page, which is a
+/* Host memory is pinned when a GPU is in use. It starts `page_offset` bytes into a page, which is a
  * multiple of SLV_ALIGNMENT. No data is a recorded failure. */
-slv_memory slv_memory_allocate(slv_runtime *rt, slv_space space, size_t bytes, size_t stagger);
+slv_memory slv_memory_allocate(slv_runtime *rt, slv_space space, size_t bytes, size_t page_offset);
 void slv_memory_free(slv_runtime *rt, slv_space space, slv_memory *memory);
 
 double slv_host_bytes_free(void);

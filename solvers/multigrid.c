@@ -46,8 +46,8 @@ static coarsening choose_coarsening(const slv_system *system, const level *it)
 typedef struct smoother {
     int sweeps;
     float weights[MOST_SWEEPS];
-    float
-        damping; /* of the coarse correction, which is too large for all but the smoothest errors */
+    /* Of the coarse correction, which is too large for all but the smoothest errors. */
+    float damping;
 } smoother;
 
 /* A third sweep costs little on a coarse level, and pays on stretched cells. The roots are written

@@ -137,7 +137,7 @@ slv_array slv_particle_array(const slv_var *var, int64_t capacity)
                        .box = {.hi = {INT32_MAX, 1, 1}},
                        .strides.component = 1,
                        .bytes = (size_t)capacity * slv_bytes_each(var),
-                       .stagger = slv_page_stagger_of(var)};
+                       .page_offset = slv_page_offset_of(var)};
 }
 
 int64_t slv_count_on_earlier_ranks(slv_runtime *rt, int64_t own)

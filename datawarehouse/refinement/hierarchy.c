@@ -32,7 +32,7 @@ static slv_grid *finer_grid(const slv_grid *coarser, int ratio, int patch)
         return NULL;
     grid->depth = coarser->depth + 1;
     for (int axis = 0; axis < 3; axis++)
-        grid->level[axis] = coarser->level[axis] + (axis < info->dimensions ? ratio / 2 : 0);
+        grid->fineness[axis] = coarser->fineness[axis] + (axis < info->dimensions ? ratio / 2 : 0);
     return slv_store_of(grid) ? grid : NULL;
 }
 

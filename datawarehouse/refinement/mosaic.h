@@ -15,8 +15,8 @@ typedef struct slv_brick {
     slv_box cells;
     int rank;
 
-    /* Of this rank's. A chunk is a worker's portion: some small bricks, or a slab of a large one.
-     */
+    /* Only this rank's bricks have these. A chunk is one job for a worker: some small bricks, or a
+     * slab of a large one. */
     slv_placing placing;
     int first_chunk;
     int chunks;

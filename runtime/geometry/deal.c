@@ -48,7 +48,8 @@ static int axis_to_cut(slv_dealt_patches patches)
     return slv_box_length(bounds, 0) > 2 * slv_box_length(bounds, axis) ? 0 : axis;
 }
 
-/* How many patches come nearest to this part of the cost. Without any, they are counted. */
+/* How many of the first patches come nearest to this part of the cost, or of their number if they
+ * cost nothing. */
 static int count_up_to(slv_dealt_patches patches, double part)
 {
     double left = 0;

@@ -128,7 +128,7 @@ static slv_grid *derive(slv_grid *parent, const int ratio[3], int sign, const ch
                            : rt->device ? GATHERED_ON_GPU
                                         : GATHERED_ON_CPU;
     for (int axis = 0; axis < 3; axis++) {
-        grid->level[axis] = parent->level[axis] + finer[axis];
+        grid->fineness[axis] = parent->fineness[axis] + finer[axis];
         inherit_patches(grid, axis);
     }
     grid->info.patch_count = slv_box_volume(slv_all_patches(grid));

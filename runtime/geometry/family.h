@@ -19,7 +19,7 @@ static inline int slv_scale_border(int border, int finer)
 /* How many times `grid` is finer than `than` along an axis, as a power of two. */
 static inline int slv_finer_by(const slv_grid *grid, const slv_grid *than, int axis)
 {
-    return grid->level[axis] - than->level[axis];
+    return grid->fineness[axis] - than->fineness[axis];
 }
 
 const slv_grid *slv_root_of(const slv_grid *grid);

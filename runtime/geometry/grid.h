@@ -30,7 +30,7 @@ struct slv_grid {
 
     /* Of a grid that was made from another: see family.h. */
     const slv_grid *parent;
-    int level[3];           /* it is 2^level times finer than its root */
+    int fineness[3];        /* it is 2^fineness times finer than its root */
     int64_t gathered_cells; /* ranks that have at most so many cells together leave them to one */
 
     /* Of each level of an adapted grid; the warehouse's. */
