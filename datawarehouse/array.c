@@ -7,6 +7,12 @@ static int64_t round_up(int64_t count, int multiple)
     return (count + multiple - 1) / multiple * multiple;
 }
 
+/* An absurd size must be refused as too large, and not wrap around. */
+static size_t bytes_of(slv_type type, double elements)
+{
+    return (size_t)fmin(elements * (double)slv_type_size(type), 0x1p62);
+}
+
 slv_array slv_array_padded(slv_type type, int components, slv_box box, int aligned_i, int alignment)
 {
     slv_array array = {
@@ -19,9 +25,7 @@ slv_array slv_array_padded(slv_type type, int components, slv_box box, int align
     const int64_t lead = round_up(aligned_i - box.lo[0], alignment);
     array.origin =
         lead - aligned_i - box.lo[1] * array.strides.row - box.lo[2] * array.strides.plane;
-    const double bytes =
-        ((double)lead + (double)array.strides.component * components) * (double)slv_type_size(type);
-    array.bytes = bytes < 0x1p62 ? (size_t)bytes : (size_t)1 << 62;
+    array.bytes = bytes_of(type, (double)lead + (double)array.strides.component * components);
     return array;
 }
 
@@ -32,11 +36,10 @@ slv_array slv_array_packed(slv_type type, int components, slv_box box)
 
 slv_array slv_array_flat(slv_type type, int components, int64_t elements)
 {
-    const double bytes = (double)elements * components * (double)slv_type_size(type);
     return (slv_array){.type = type,
                        .components = components,
                        .strides.component = elements,
-                       .bytes = bytes < 0x1p62 ? (size_t)bytes : (size_t)1 << 62};
+                       .bytes = bytes_of(type, (double)elements * components)};
 }
 
 static int distance_in_page(int64_t a, int64_t b)

@@ -18,24 +18,6 @@ typedef struct survey {
     int64_t first_not_finite; /* a position, as in the checksum */
 } survey;
 
-bool slv_var_bring_to_host(slv_var *var)
-{
-    if (var->particles)
-        return slv_array_bring(var->grid->rt, slv_values_of(var), SLV_HOST);
-    bool brought = true;
-    for (int block = 0; block < var->grid->store->block_count && brought; block++)
-        brought = slv_array_bring(var->grid->rt, &var->field.arrays[block], SLV_HOST);
-    return brought;
-}
-
-void slv_var_copy_out(const slv_var *var, slv_array *to, slv_box box)
-{
-    const slv_store *store = var->grid->store;
-    for (int block = 0; block < store->block_count; block++)
-        slv_array_copy(to, &var->field.arrays[block],
-                       slv_box_intersect(box, slv_own_points(var, &store->blocks[block])));
-}
-
 static slv_status prepare(slv_var *var)
 {
     slv_runtime *rt = var->grid->rt;
@@ -56,13 +38,12 @@ static double value_at(const slv_array *array, int64_t offset, uint64_t *bits)
     const void *data = array->memory[SLV_HOST].data;
     if (array->type == SLV_DOUBLE) {
         memcpy(bits, (const double *)data + offset, sizeof *bits);
-        return ((const double *)data)[offset];
+    } else {
+        uint32_t narrow = 0;
+        memcpy(&narrow, (const uint32_t *)data + offset, sizeof narrow);
+        *bits = narrow;
     }
-    uint32_t narrow = 0;
-    memcpy(&narrow, (const uint32_t *)data + offset, sizeof narrow);
-    *bits = narrow;
-    return array->type == SLV_FLOAT ? (double)((const float *)data)[offset]
-                                    : (double)((const int *)data)[offset];
+    return slv_load(array->type, data, offset);
 }
 
 /* All but the sum. False if it is not finite. */

@@ -62,18 +62,6 @@ double slv_scatter_limit(const slv_use *use)
     return ldexp(use->resolution, use->var->type == SLV_FLOAT ? FLT_MANT_DIG : DBL_MANT_DIG);
 }
 
-slv_box slv_within_walls(const slv_var *var, slv_box points)
-{
-    const slv_box all = slv_var_box(var);
-    for (int axis = 0; axis < 3; axis++) {
-        if (slv_has_walls(var->grid, axis)) {
-            points.lo[axis] = slv_max(points.lo[axis], all.lo[axis]);
-            points.hi[axis] = slv_min(points.hi[axis], all.hi[axis]);
-        }
-    }
-    return points;
-}
-
 slv_scatter slv_scatter_rules(const slv_use *use, unsigned stagger, slv_box cells,
                               slv_mishap *mishap)
 {
@@ -94,7 +82,7 @@ slv_scatter slv_scatter_rules(const slv_use *use, unsigned stagger, slv_box cell
     if (rules.limit == 0 && grid->rt->options.check)
         rules.limit = HUGE_VAL;
     rules.limited = rules.limit != 0;
-    const slv_box inside = slv_within_walls(var, rules.reach);
+    const slv_box inside = slv_inside_walls(grid, var->stagger, rules.reach);
     for (int axis = 0; axis < 3; axis++) {
         rules.lo[axis] = inside.lo[axis];
         rules.extent[axis] = (unsigned)slv_box_length(inside, axis);

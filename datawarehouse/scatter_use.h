@@ -15,9 +15,6 @@ slv_stencil slv_scatter_stencil(const slv_use *use, unsigned stagger);
 /* The size from which sums are no longer exact; 0 if they never are. */
 double slv_scatter_limit(const slv_use *use);
 
-/* The part of a box that is not beyond a wall. */
-slv_box slv_within_walls(const slv_var *var, slv_box points);
-
 /* The rules for a body in the patches under these cells. It adds atomically, and has no log
  * and no array. */
 slv_scatter slv_scatter_rules(const slv_use *use, unsigned stagger, slv_box cells,

@@ -106,6 +106,24 @@ slv_box slv_var_box(const slv_var *var)
                                            : slv_all_points(var->grid, var->stagger);
 }
 
+bool slv_var_bring_to_host(slv_var *var)
+{
+    if (var->particles)
+        return slv_array_bring(var->grid->rt, slv_values_of(var), SLV_HOST);
+    bool brought = true;
+    for (int block = 0; block < var->grid->store->block_count && brought; block++)
+        brought = slv_array_bring(var->grid->rt, &var->field.arrays[block], SLV_HOST);
+    return brought;
+}
+
+void slv_var_copy_out(const slv_var *var, slv_array *to, slv_box box)
+{
+    const slv_store *store = var->grid->store;
+    for (int block = 0; block < store->block_count; block++)
+        slv_array_copy(to, &var->field.arrays[block],
+                       slv_box_intersect(box, slv_own_points(var, &store->blocks[block])));
+}
+
 static slv_scalar *add_scalar(slv_runtime *rt, const slv_scalar_desc *desc, slv_scalar_role role)
 {
     const char *name = slv_adopt_text(rt, desc->name);

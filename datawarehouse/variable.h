@@ -58,6 +58,12 @@ struct slv_scalar {
 
 const char *slv_type_name(slv_type type);
 
+/* Of one point, or one particle. */
+static inline size_t slv_bytes_each(const slv_var *var)
+{
+    return slv_type_size(var->type) * (size_t)var->components;
+}
+
 /* False after a recorded failure. */
 bool slv_var_bring_to_host(slv_var *var);
 

@@ -73,7 +73,7 @@ static inline const slv_use *slv_use_behind(const slv_scatter_site *site, int ta
 static inline slv_box slv_reach_of(const slv_scatter_site *site, int target, slv_box cells)
 {
     const slv_use *use = slv_use_behind(site, target);
-    return slv_within_walls(use->var,
+    return slv_inside_walls(use->var->grid, use->var->stagger,
                             slv_scatter_rules(use, site->task->stagger, cells, NULL).reach);
 }
 

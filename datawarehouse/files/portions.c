@@ -10,15 +10,6 @@ slv_box slv_frame_around(const slv_var *var, slv_box patches)
     return frame;
 }
 
-static slv_box rank_points(const slv_var *var)
-{
-    const slv_store *store = var->grid->store;
-    slv_box points = {0};
-    for (int block = 0; block < store->block_count; block++)
-        points = slv_box_around(points, slv_own_points(var, &store->blocks[block]));
-    return points;
-}
-
 static void add_portion(slv_arena *arena, slv_portions *portions, slv_portion portion)
 {
     portion.points = slv_box_intersect(portion.points, portion.frame);
@@ -36,11 +27,11 @@ slv_portions slv_portions_in_grid(slv_arena *arena, const slv_var *var, bool clo
     }
     /* The repeated points come first, so that a reader is left with the originals. */
     const int *period = var->grid->info.cells;
+    const slv_box own = slv_points_in_patches(var, var->grid->store->share);
     slv_portions portions = {0};
     SLV_FOR_BOX (images, x, y, z) {
         const int shift[3] = {x * period[0], y * period[1], z * period[2]};
-        add_portion(arena, &portions,
-                    (slv_portion){rank_points(var), .frame = slv_box_shift(frame, shift)});
+        add_portion(arena, &portions, (slv_portion){own, .frame = slv_box_shift(frame, shift)});
     }
     return portions;
 }
@@ -50,11 +41,8 @@ static slv_portions portions_of_bricks(slv_arena *arena, const slv_var *var, slv
     const slv_grid *grid = var->grid;
     const slv_mosaic *mosaic = grid->mosaic;
     slv_boxes *owned = SLV_NEW(arena, slv_boxes, mosaic->own.count);
-    for (int n = 0; n < mosaic->own.count; n++) {
-        const slv_brick *brick = &mosaic->own.items[n];
-        owned[n] = slv_orphans_of(arena, mosaic, brick, var->stagger);
-        SLV_APPEND(arena, owned[n], slv_points_of(grid, var->stagger, brick->cells));
-    }
+    for (int n = 0; n < mosaic->own.count; n++)
+        owned[n] = slv_points_of_brick(arena, mosaic, &mosaic->own.items[n], var->stagger);
     slv_portions portions = {0};
     int64_t before = 0;
     SLV_FOR_EACH (box, boxes) {

@@ -10,11 +10,6 @@ enum {
     SLAB_BYTES = 1 << 19 /* stays in the cache between its packing, its checksum and its write */
 };
 
-static size_t point_bytes(const slv_var *var)
-{
-    return slv_type_size(var->type) * (size_t)var->components;
-}
-
 static int count_along(const slv_slabs *slabs, int axis)
 {
     return (slv_box_length(slabs->whole.points, axis) - 1) / slabs->lengths[axis] + 1;
@@ -22,7 +17,7 @@ static int count_along(const slv_slabs *slabs, int axis)
 
 slv_slabs slv_slabs_of(const slv_var *var, slv_portion portion)
 {
-    slv_slabs slabs = {.whole = portion, .count = 1, .most_bytes = point_bytes(var)};
+    slv_slabs slabs = {.whole = portion, .count = 1, .most_bytes = slv_bytes_each(var)};
     for (int axis = 0; axis < 3; axis++) {
         slabs.lengths[axis] = slv_clamp((int)(SLAB_BYTES / slabs.most_bytes), 1,
                                         slv_box_length(portion.points, axis));
@@ -123,7 +118,7 @@ uint32_t slv_slab_crc(const slv_var *var, slv_portion slab, const void *buffer, 
         if (slv_box_length(slab.points, axis) < slv_box_length(slab.frame, axis))
             break;
     }
-    const size_t size = point_bytes(var);
+    const size_t size = slv_bytes_each(var);
     const Bytef *next = buffer;
     uLong crc = 0;
     SLV_FOR_BOX (starts, i, j, k) {

@@ -36,11 +36,6 @@ static inline slv_array *slv_values_of(slv_var *var)
     return &var->field.arrays[0];
 }
 
-static inline size_t slv_bytes_each(const slv_var *var)
-{
-    return slv_type_size(var->type) * (size_t)var->components;
-}
-
 /* Where a particle's value is. */
 static inline char *slv_value_at(slv_var *var, slv_space space, int64_t particle)
 {

@@ -227,6 +227,14 @@ slv_boxes slv_orphans_of(slv_arena *arena, const slv_mosaic *mosaic, const slv_b
                : (slv_boxes){0};
 }
 
+slv_boxes slv_points_of_brick(slv_arena *arena, const slv_mosaic *mosaic, const slv_brick *brick,
+                              unsigned stagger)
+{
+    slv_boxes points = slv_orphans_of(arena, mosaic, brick, stagger);
+    SLV_APPEND(arena, points, slv_points_of(mosaic->grid, stagger, brick->cells));
+    return points;
+}
+
 slv_cover slv_cover_of(slv_arena *arena, const slv_grid *grid, const slv_mosaic *finer,
                        unsigned stagger, slv_box points)
 {

@@ -75,6 +75,10 @@ slv_boxes slv_gaps_beside(slv_arena *arena, const slv_mosaic *mosaic, const slv_
 slv_boxes slv_orphans_of(slv_arena *arena, const slv_mosaic *mosaic, const slv_brick *brick,
                          unsigned stagger);
 
+/* All that a brick owns, its orphans included. */
+slv_boxes slv_points_of_brick(slv_arena *arena, const slv_mosaic *mosaic, const slv_brick *brick,
+                              unsigned stagger);
+
 /* Splits a box of a level's points into those that the next level covers, and the others. `finer`
  * may be NULL. */
 typedef struct slv_cover {

@@ -183,14 +183,6 @@ slv_level_halo slv_halo_routes(slv_arena *arena, const slv_mosaic *mosaic,
     return halo;
 }
 
-static slv_boxes points_of_brick(slv_arena *arena, const slv_mosaic *mosaic, const slv_brick *brick,
-                                 unsigned stagger)
-{
-    slv_boxes points = slv_orphans_of(arena, mosaic, brick, stagger);
-    SLV_APPEND(arena, points, slv_points_of(mosaic->grid, stagger, brick->cells));
-    return points;
-}
-
 /* Adds legs to the coarse owners of some points. `from` has them `further` along. */
 static void give_to_owners(slv_arena *arena, slv_route *route, slv_site from, unsigned stagger,
                            slv_box points, const int further[3])
@@ -211,7 +203,7 @@ slv_route slv_route_down(slv_arena *arena, const slv_mosaic *fine, const slv_mos
     slv_route route = route_between(coarse, fine, true);
     const brick_list bricks = bricks_in_reach(arena, fine, coarse, NULL);
     SLV_FOR_EACH (brick, bricks) {
-        const slv_boxes own = points_of_brick(arena, fine, *brick, stagger);
+        const slv_boxes own = slv_points_of_brick(arena, fine, *brick, stagger);
         SLV_FOR_EACH (box, own)
             give_to_owners(arena, &route, (slv_site){.brick = *brick}, stagger,
                            slv_cells_over(coarse->grid, fine->grid, *box), in_place);
@@ -264,7 +256,7 @@ slv_refill slv_refill_routes(slv_arena *arena, const slv_mosaic *mosaic, const s
     slv_refill refill = {route_between(mosaic, old, false), route_between(mosaic, coarser, true)};
     const brick_list bricks = bricks_in_reach(arena, mosaic, old, coarser);
     SLV_FOR_EACH (brick, bricks) {
-        slv_boxes open = points_of_brick(arena, mosaic, *brick, stagger);
+        slv_boxes open = slv_points_of_brick(arena, mosaic, *brick, stagger);
         if (old)
             take_from_owners(arena, &refill.from_old, *brick, stagger, &open);
         SLV_FOR_EACH (box, open)
