@@ -66,6 +66,15 @@ slv_hierarchy *slv_hierarchy_create(slv_grid *base, const slv_adapt_desc *desc)
     return hierarchy;
 }
 
+slv_mosaic *slv_mosaic_for(const slv_hierarchy *hierarchy, int level, slv_patch_set patches)
+{
+    const slv_grid *base = hierarchy->grids[0];
+    if (level == 0)
+        return slv_mosaic_of_shares(base);
+    return slv_mosaic_of_patches(hierarchy->grids[level], base->store->ghosts, patches,
+                                 hierarchy->costs[level]);
+}
+
 const slv_mosaic *slv_mosaic_over(const slv_grid *level)
 {
     const slv_hierarchy *hierarchy = level->hierarchy;

@@ -21,10 +21,8 @@ typedef struct slv_hierarchy {
 /* `desc` has been checked. The finer levels start without patches. NULL is a recorded failure. */
 slv_hierarchy *slv_hierarchy_create(slv_grid *base, const slv_adapt_desc *desc);
 
-static inline const slv_grid *slv_base_of(const slv_grid *level)
-{
-    return level->hierarchy->grids[0];
-}
+/* A new mosaic for a level, of tidy patches. Level 0 ignores them. NULL is a recorded failure. */
+slv_mosaic *slv_mosaic_for(const slv_hierarchy *hierarchy, int level, slv_patch_set patches);
 
 /* Level 0, and those after it that have patches. */
 int slv_levels_in_use(const slv_hierarchy *hierarchy);

@@ -1,6 +1,6 @@
 #include "datawarehouse/refinement/mosaic.h"
 
-#include "datawarehouse/refinement/hierarchy.h"
+#include "datawarehouse/store.h"
 #include "runtime/geometry/family.h"
 #include "runtime/geometry/layout.h"
 #include "runtime/runtime.h"
@@ -39,8 +39,6 @@ static void add_brick(slv_mosaic *mosaic, slv_box patches, int rank)
 
 static void place_bricks(slv_mosaic *mosaic)
 {
-    const slv_store *base = slv_base_of(mosaic->grid)->store;
-    memcpy(mosaic->ghosts, base->ghosts, sizeof mosaic->ghosts);
     SLV_FOR_EACH (brick, mosaic->own) {
         const slv_array shape = slv_shape_around(mosaic->grid, brick->cells, mosaic->ghosts);
         const slv_strides strides = slv_strides_on(mosaic->grid, shape.strides);
@@ -136,13 +134,15 @@ static void make_from_patches(void *context)
     finish(mosaic);
 }
 
-static slv_mosaic *make(const slv_grid *grid, void (*work)(void *context), making it)
+static slv_mosaic *make(const slv_grid *grid, const int ghosts[3], void (*work)(void *context),
+                        making it)
 {
     slv_arena scratch = {0};
     it.scratch = &scratch;
     if (!(it.mosaic = slv_calloc(grid->rt, 1, sizeof *it.mosaic)))
         return NULL;
     it.mosaic->grid = grid;
+    memcpy(it.mosaic->ghosts, ghosts, sizeof it.mosaic->ghosts);
     const bool made = slv_arena_try(&it.mosaic->arena, work, &it);
     slv_arena_free(&scratch);
     if (made)
@@ -155,13 +155,13 @@ static slv_mosaic *make(const slv_grid *grid, void (*work)(void *context), makin
 
 slv_mosaic *slv_mosaic_of_shares(const slv_grid *grid)
 {
-    return make(grid, make_from_shares, (making){0});
+    return make(grid, grid->store->ghosts, make_from_shares, (making){0});
 }
 
-slv_mosaic *slv_mosaic_of_patches(const slv_grid *grid, slv_patch_set patches,
+slv_mosaic *slv_mosaic_of_patches(const slv_grid *grid, const int ghosts[3], slv_patch_set patches,
                                   slv_dealt_patches costs)
 {
-    return make(grid, make_from_patches, (making){.patches = patches, .costs = costs});
+    return make(grid, ghosts, make_from_patches, (making){.patches = patches, .costs = costs});
 }
 
 void slv_mosaic_free(slv_mosaic *mosaic)

@@ -43,7 +43,7 @@ typedef struct slv_mosaic {
 /* The mosaic of a whole grid, in which each share is a brick, and that of some patches. `costs` is
  * sorted, and a patch that it lacks costs the mean. NULL is a recorded failure. */
 slv_mosaic *slv_mosaic_of_shares(const slv_grid *grid);
-slv_mosaic *slv_mosaic_of_patches(const slv_grid *grid, slv_patch_set patches,
+slv_mosaic *slv_mosaic_of_patches(const slv_grid *grid, const int ghosts[3], slv_patch_set patches,
                                   slv_dealt_patches costs);
 void slv_mosaic_free(slv_mosaic *mosaic);
 

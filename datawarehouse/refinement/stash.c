@@ -22,8 +22,7 @@ slv_stash slv_stash_of_patches(slv_hierarchy *hierarchy, const slv_patch_set *pa
     slv_update_twins(hierarchy);
     slv_stash stash = begin(hierarchy);
     for (int level = 1; level < hierarchy->desc.levels; level++)
-        stash.mosaics[level] =
-            slv_mosaic_of_patches(hierarchy->grids[level], patches[level], hierarchy->costs[level]);
+        stash.mosaics[level] = slv_mosaic_for(hierarchy, level, patches[level]);
     return stash;
 }
 

@@ -99,9 +99,7 @@ static void make_mosaics(removal *r, const slv_patch_set *patches)
     size_t twins = 1;
     for (int level = 0; level < hierarchy->desc.levels && !slv_failure(rt); level++) {
         const slv_grid *grid = hierarchy->grids[level];
-        r->mosaics[level] =
-            level ? slv_mosaic_of_patches(grid, patches[level], hierarchy->costs[level])
-                  : slv_mosaic_of_shares(grid);
+        r->mosaics[level] = slv_mosaic_for(hierarchy, level, patches[level]);
         for (const slv_var *var = grid->store->vars; var; var = var->next)
             twins++;
     }
