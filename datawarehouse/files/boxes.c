@@ -1,6 +1,5 @@
 #include "datawarehouse/files/boxes.h"
 
-#include "datawarehouse/files/columns.h"
 #include "runtime/runtime.h"
 
 #include <libdeflate.h>
@@ -51,7 +50,7 @@ void slv_box_rows_write(const slv_hdf *file, hid_t group, const char *name, cons
     if (form == SLV_DATASET_CHECKED)
         slv_hdf_put(file, dataset, "crc32", H5T_NATIVE_INT64, 1, (int64_t[]){crc_of(rows, count)});
     if (file->rt->rank == 0)
-        slv_rows_write(file, dataset, H5T_NATIVE_INT, (slv_range){0, count}, rows);
+        slv_hdf_write_rows(file, dataset, H5T_NATIVE_INT, (slv_range){0, count}, rows);
     slv_hdf_release(file, dataset);
 }
 

@@ -1,6 +1,7 @@
 #include "datawarehouse/files/cloud.h"
 
 #include "datawarehouse/files/columns.h"
+#include "datawarehouse/files/image.h"
 #include "datawarehouse/files/names.h"
 #include "runtime/runtime.h"
 
@@ -39,7 +40,7 @@ static void write_sequence(const cloud *it, const char *name, hid_t type, int64_
             else
                 it->buffer[n] = first + (row + n) * step;
         }
-        slv_rows_write(&it->file, dataset, type, (slv_range){row, row + count}, it->buffer);
+        slv_hdf_write_rows(&it->file, dataset, type, (slv_range){row, row + count}, it->buffer);
     }
     slv_hdf_release(&it->file, dataset);
 }
@@ -77,7 +78,6 @@ static void write_values(const cloud *it, slv_particles *set, slv_vars listed)
 slv_status slv_cloud_write(const char *path, slv_particles *set, slv_vars listed, int64_t step,
                            double time)
 {
-    static const int version[] = {1, 0};
     slv_runtime *rt = set->grid->rt;
     cloud it = {.rows = slv_own_rows_of(set)};
     size_t bytes_each = 1 + 2 * sizeof(int64_t) + slv_bytes_each(slv_particles_position(set));
@@ -87,11 +87,7 @@ slv_status slv_cloud_write(const char *path, slv_particles *set, slv_vars listed
                         set->var_count + DATASETS_OF_CELLS))
         return slv_hdf_commit(&it.file);
 
-    slv_hdf_put(&it.file, it.file.id, "step", H5T_NATIVE_INT64, 1, &step);
-    slv_hdf_put(&it.file, it.file.id, "time", H5T_NATIVE_DOUBLE, 1, &time);
-    it.group = slv_hdf_add_group(&it.file, it.file.id, "VTKHDF");
-    slv_hdf_put(&it.file, it.group, "Version", H5T_NATIVE_INT, 2, version);
-    slv_hdf_put_text(&it.file, it.group, "Type", "UnstructuredGrid");
+    it.group = slv_begin_vtkhdf(&it.file, NULL, "UnstructuredGrid", step, time);
     it.buffer = slv_calloc(rt, ROWS_AT_ONCE, sizeof *it.buffer);
     write_cells(&it);
     free(it.buffer);

@@ -11,10 +11,6 @@
 
 #define SET_GROUP "/particles/%s"
 
-enum {
-    BYTES_AT_ONCE = 1 << 23 /* far below what one MPI call can take */
-};
-
 struct slv_saved_particles {
     slv_saved_particles *next;
     slv_particles *set;
@@ -28,35 +24,6 @@ slv_own_rows slv_own_rows_of(const slv_particles *set)
 {
     const int64_t first = slv_count_on_earlier_ranks(set->grid->rt, set->all.end);
     return (slv_own_rows){{first, first + set->all.end}, set->totals.count};
-}
-
-/* One of `from` and `to` is given. */
-static void move_rows(const slv_hdf *file, hid_t dataset, hid_t type, slv_range rows,
-                      const char *from, char *to)
-{
-    const hid_t space = slv_hdf_check(file, H5Dget_space(dataset));
-    hsize_t count[H5S_MAX_RANK] = {1, 1};
-    const int rank = (int)slv_hdf_check(file, H5Sget_simple_extent_dims(space, count, NULL));
-    const int64_t row_bytes = (int64_t)(H5Tget_size(type) * count[1]);
-    for (int64_t row = rows.first; row < rows.end && !slv_failure(file->rt);
-         row += (int64_t)count[0]) {
-        const int64_t most = BYTES_AT_ONCE / row_bytes;
-        const int64_t done = (row - rows.first) * row_bytes;
-        count[0] = (hsize_t)(rows.end - row < most ? rows.end - row : most);
-        slv_hdf_check(
-            file, H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[2]){row}, NULL, count, NULL));
-        const hid_t memory = slv_hdf_check(file, H5Screate_simple(rank, count, NULL));
-        slv_hdf_check(file, to ? H5Dread(dataset, type, memory, space, H5P_DEFAULT, to + done)
-                               : H5Dwrite(dataset, type, memory, space, H5P_DEFAULT, from + done));
-        slv_hdf_release(file, memory);
-    }
-    slv_hdf_release(file, space);
-}
-
-void slv_rows_write(const slv_hdf *file, hid_t dataset, hid_t type, slv_range rows,
-                    const void *values)
-{
-    move_rows(file, dataset, type, rows, values, NULL);
 }
 
 /* zlib's CRC-32 of the whole dataset. It is linear, so each rank adds its own rows'. Collective. */
@@ -82,7 +49,7 @@ slv_status slv_column_write(const slv_hdf *file, hid_t group, const char *name, 
     slv_array_bring(rt, slv_values_of(var), SLV_HOST);
     if (!slv_agree(rt)) {
         const char *values = slv_value_at(var, SLV_HOST, 0);
-        slv_rows_write(file, dataset, slv_hdf_type_of(var), rows.own, values);
+        slv_hdf_write_rows(file, dataset, slv_hdf_type_of(var), rows.own, values);
         slv_hdf_start_sync(file);
         if (form == SLV_DATASET_CHECKED)
             slv_hdf_put(file, dataset, "crc32", H5T_NATIVE_INT64, 1,
@@ -117,7 +84,8 @@ static void save_set(const slv_hdf *file, slv_particles *set)
     /* No variable's dataset has a dot in its name. */
     const hid_t starts = slv_hdf_add_dataset(file, group, "ranks.rows", H5T_NATIVE_INT64, 2,
                                              (hsize_t[]){rt->ranks, 2});
-    slv_rows_write(file, starts, H5T_NATIVE_INT64, (slv_range){rt->rank, rt->rank + 1}, &rows.own);
+    slv_hdf_write_rows(file, starts, H5T_NATIVE_INT64, (slv_range){rt->rank, rt->rank + 1},
+                       &rows.own);
     slv_hdf_release(file, starts);
     for (int n = 0; n < set->var_count; n++)
         slv_column_write(file, group, slv_dataset_name(set->vars[n]->name).text, set->vars[n], rows,
@@ -157,8 +125,8 @@ static slv_own_rows choose_rows(const slv_hdf *file, hid_t group, int64_t total)
                      slv_start_of_part(all, rt->rank + 1, rt->ranks)};
     if (slv_hdf_get(file, group, "ranks") == rt->ranks) {
         const hid_t starts = open_rows(file, group, "ranks.rows", rt->ranks, 2);
-        move_rows(file, starts, H5T_NATIVE_INT64, (slv_range){rt->rank, rt->rank + 1}, NULL,
-                  (char *)&own);
+        slv_hdf_read_rows(file, starts, H5T_NATIVE_INT64, (slv_range){rt->rank, rt->rank + 1},
+                          &own);
         slv_hdf_release(file, starts);
     }
     const bool possible = own.first >= 0 && own.first <= own.end && own.end <= total;
@@ -176,8 +144,8 @@ static void read_column(const slv_hdf *file, hid_t group, const slv_var *var, sl
     const hid_t dataset =
         open_rows(file, group, slv_dataset_name(var->name).text, rows.total, var->components);
     if (!slv_failure(rt) && slv_array_bring(rt, values, SLV_HOST))
-        move_rows(file, dataset, slv_hdf_type_of(var), rows.own, NULL,
-                  values->memory[SLV_HOST].data);
+        slv_hdf_read_rows(file, dataset, slv_hdf_type_of(var), rows.own,
+                          values->memory[SLV_HOST].data);
     if (crc_of(var, rows, values->memory[SLV_HOST].data) != slv_hdf_get(file, dataset, "crc32"))
         slv_fail(rt, SLV_SYSTEM_FAILED,
                  "cannot read %s: the checksum of \"%s\" of particles \"%s\" is wrong",

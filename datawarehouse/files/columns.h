@@ -13,10 +13,6 @@ typedef struct slv_own_rows {
 /* Collective. */
 slv_own_rows slv_own_rows_of(const slv_particles *set);
 
-/* Writes some rows of a dataset, from this rank alone. */
-void slv_rows_write(const slv_hdf *file, hid_t dataset, hid_t type, slv_range rows,
-                    const void *values);
-
 /* Returns an agreed status. Collective. */
 slv_status slv_column_write(const slv_hdf *file, hid_t group, const char *name, slv_var *var,
                             slv_own_rows rows, slv_dataset_form form);

@@ -15,6 +15,7 @@ enum {
 };
 
 enum {
+    BYTES_AT_ONCE = 1 << 23, /* far below what one MPI call can take */
     LONGEST_PATH_FOR_MPI = 200,
     SECONDS_TO_CLOSE = 600,
     SECONDS_TO_CLOSE_AFTER_FAILURE = 4
@@ -199,6 +200,40 @@ hid_t slv_hdf_add_dataset(const slv_hdf *file, hid_t parent, const char *name, h
     slv_hdf_release(file, space);
     slv_hdf_release(file, creation);
     return dataset;
+}
+
+/* One of `from` and `to` is given. */
+static void move_rows(const slv_hdf *file, hid_t dataset, hid_t type, slv_range rows,
+                      const char *from, char *to)
+{
+    const hid_t space = slv_hdf_check(file, H5Dget_space(dataset));
+    hsize_t count[H5S_MAX_RANK] = {1, 1};
+    const int rank = (int)slv_hdf_check(file, H5Sget_simple_extent_dims(space, count, NULL));
+    const int64_t row_bytes = (int64_t)(H5Tget_size(type) * count[1]);
+    for (int64_t row = rows.first; row < rows.end && !slv_failure(file->rt);
+         row += (int64_t)count[0]) {
+        const int64_t most = BYTES_AT_ONCE / row_bytes;
+        const int64_t done = (row - rows.first) * row_bytes;
+        count[0] = (hsize_t)(rows.end - row < most ? rows.end - row : most);
+        slv_hdf_check(
+            file, H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[2]){row}, NULL, count, NULL));
+        const hid_t memory = slv_hdf_check(file, H5Screate_simple(rank, count, NULL));
+        slv_hdf_check(file, to ? H5Dread(dataset, type, memory, space, H5P_DEFAULT, to + done)
+                               : H5Dwrite(dataset, type, memory, space, H5P_DEFAULT, from + done));
+        slv_hdf_release(file, memory);
+    }
+    slv_hdf_release(file, space);
+}
+
+void slv_hdf_write_rows(const slv_hdf *file, hid_t dataset, hid_t type, slv_range rows,
+                        const void *values)
+{
+    move_rows(file, dataset, type, rows, values, NULL);
+}
+
+void slv_hdf_read_rows(const slv_hdf *file, hid_t dataset, hid_t type, slv_range rows, void *values)
+{
+    move_rows(file, dataset, type, rows, NULL, values);
 }
 
 void slv_hdf_put(const slv_hdf *file, hid_t object, const char *name, hid_t type, int count,

@@ -10,6 +10,7 @@
 #include "datawarehouse/files/disk.h"
 
 #include <hdf5.h>
+#include <selvedge/detail/swarm.h>
 
 /* More than HDF5's own records of a dataset or a group need. */
 enum {
@@ -53,6 +54,12 @@ void slv_hdf_release(const slv_hdf *file, hid_t object);
 hid_t slv_hdf_add_group(const slv_hdf *file, hid_t parent, const char *name);
 hid_t slv_hdf_add_dataset(const slv_hdf *file, hid_t parent, const char *name, hid_t type, int rank,
                           const hsize_t *lengths);
+
+/* Some rows of a dataset of one or two dimensions, on this rank alone. */
+void slv_hdf_write_rows(const slv_hdf *file, hid_t dataset, hid_t type, slv_range rows,
+                        const void *values);
+void slv_hdf_read_rows(const slv_hdf *file, hid_t dataset, hid_t type, slv_range rows,
+                       void *values);
 
 /* Attributes. Every rank must give the same values. Collective. */
 void slv_hdf_put(const slv_hdf *file, hid_t object, const char *name, hid_t type, int count,

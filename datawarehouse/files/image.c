@@ -23,13 +23,14 @@ const char *slv_group_in_level(slv_data_place place)
     return groups[place];
 }
 
-hid_t slv_begin_fields(const slv_hdf *file, const slv_grid_info *grid, const char *type,
+hid_t slv_begin_vtkhdf(const slv_hdf *file, const slv_grid_info *grid, const char *type,
                        int64_t step, double time)
 {
     static const int version[] = {1, 0};
     slv_hdf_put(file, file->id, "step", H5T_NATIVE_INT64, 1, &step);
     slv_hdf_put(file, file->id, "time", H5T_NATIVE_DOUBLE, 1, &time);
-    slv_hdf_put(file, file->id, "dimensions", H5T_NATIVE_INT, 1, &grid->dimensions);
+    if (grid)
+        slv_hdf_put(file, file->id, "dimensions", H5T_NATIVE_INT, 1, &grid->dimensions);
     const hid_t group = slv_hdf_add_group(file, file->id, "VTKHDF");
     slv_hdf_put(file, group, "Version", H5T_NATIVE_INT, 2, version);
     slv_hdf_put_text(file, group, "Type", type);
@@ -79,7 +80,7 @@ slv_status slv_image_write(const char *path, slv_vars fields, int64_t step, doub
     slv_hdf file;
     if (!slv_hdf_create(&file, grid->rt, path, bytes, fields.count))
         return slv_hdf_commit(&file);
-    const hid_t root = slv_begin_fields(&file, &grid->info, "ImageData", step, time);
+    const hid_t root = slv_begin_vtkhdf(&file, &grid->info, "ImageData", step, time);
     describe_image(&file, root, &grid->info, closed);
     slv_hdf_release(&file, root);
     for (slv_data_place place = 0; place < SLV_PLACES; place++) {

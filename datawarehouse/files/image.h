@@ -1,4 +1,4 @@
-/* One step's fields as a VTKHDF ImageData file, and what all files of fields have in common. */
+/* One step's fields as a VTKHDF ImageData file, and what all VTKHDF files have in common. */
 #ifndef SLV_DATAWAREHOUSE_FILES_IMAGE_H
 #define SLV_DATAWAREHOUSE_FILES_IMAGE_H
 
@@ -17,8 +17,9 @@ slv_data_place slv_place_of(const slv_var *var);
 const char *slv_group_in_image(slv_data_place place);
 const char *slv_group_in_level(slv_data_place place);
 
-/* Returns the group that VTK reads, which the caller releases. Collective. */
-hid_t slv_begin_fields(const slv_hdf *file, const slv_grid_info *grid, const char *type,
+/* Returns the group that VTK reads, which the caller releases. Particles give no `grid`.
+ * Collective. */
+hid_t slv_begin_vtkhdf(const slv_hdf *file, const slv_grid_info *grid, const char *type,
                        int64_t step, double time);
 
 /* The fields, of which there is at least one, lie on one grid. Collective. */

@@ -75,7 +75,7 @@ slv_status slv_overlapping_write(const char *path, slv_vars fields, int64_t step
 
     slv_hdf file;
     if (slv_hdf_create(&file, grid->rt, path, bytes, levels * (OBJECTS_PER_LEVEL + fields.count))) {
-        const hid_t root = slv_begin_fields(&file, &grid->info, "OverlappingAMR", step, time);
+        const hid_t root = slv_begin_vtkhdf(&file, &grid->info, "OverlappingAMR", step, time);
         slv_hdf_put(&file, file.id, "patch", H5T_NATIVE_INT, 1, &grid->hierarchy->desc.patch);
         slv_hdf_put(&file, root, "Origin", H5T_NATIVE_DOUBLE, 3, grid->info.lower);
         for (int level = 0; level < levels && !slv_agree(grid->rt); level++)
