@@ -107,8 +107,10 @@ bool slv_array_bring(slv_runtime *rt, slv_array *array, slv_space space)
                                     array->memory[!space].data, array->bytes);
         rt->device->calls->wait(rt->device);
     }
+    if (slv_device_status(rt))
+        return false;
     array->valid |= slv_space_bit(space);
-    return slv_device_status(rt) == SLV_OK;
+    return true;
 }
 
 void slv_array_free(slv_runtime *rt, slv_array *array)

@@ -54,10 +54,12 @@ void *slv_recycler_take(slv_recycler *recycler, slv_device *device, size_t *byte
     slv_spare **fit = best_fit(recycler, *bytes, pinned);
     if (fit) {
         const slv_spare spare = unlink_spare(recycler, fit);
-        if (pinned)
+        if (pinned) {
+            device->calls->wait(device); /* as a release does: queued work may still use it */
             memset(spare.memory, 0, *bytes);
-        else
+        } else {
             device->calls->clear(device, spare.memory, *bytes);
+        }
         *bytes = spare.bytes;
         return spare.memory;
     }

@@ -1,8 +1,12 @@
 /* Output and restart between the CPU, the GPU and both, on a real card or on the fake one. */
+#include "runtime/geometry/box.h"
+#include "runtime/runtime.h"
 #include "support/fake_device.h"
+#include "support/fake_queues.h"
 #include "support/trial.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #define EXIT_SKIPPED 77
 
@@ -103,6 +107,62 @@ static void particles_go_on_with_another_device(void **state)
     assert_int_equal(succeed(given).result.first_step, 2);
 }
 
+static bool fail_on_the_gpu(void *nothing)
+{
+    (void)nothing;
+    return false;
+}
+
+static void read_twice_from_a_dead_gpu(model *problem, slv_run_result *result)
+{
+    (void)result;
+    slv_runtime *rt = problem->rt;
+    double heat = 0;
+    slv_run_once(problem->run.init);
+    slv_var_read(problem->vars[HEAT], slv_box_at(0, 0, 0),
+                 &heat); /* the host now has memory for it */
+    slv_run_once(problem->run.init);
+    fake_enqueue(rt->device->calls->stream(rt->device, 0), fail_on_the_gpu, NULL, 0);
+    slv_var_read(problem->vars[HEAT], slv_box_at(0, 0, 0), &heat);
+    slv_failure_clear(rt);
+    assert_int_equal(slv_var_read(problem->vars[HEAT], slv_box_at(0, 0, 0), &heat),
+                     SLV_DEVICE_FAILED);
+}
+
+static void a_failed_download_leaves_no_values(void **state)
+{
+    (void)state;
+    assert_fails((trial){1, "--device gpu --no-output", 1, .driver = &fake_driver,
+                         .program = read_twice_from_a_dead_gpu},
+                 "the GPU of rank 0 failed");
+}
+
+static bool dawdle(void *nothing)
+{
+    (void)nothing;
+    usleep(50000);
+    return true;
+}
+
+static void recycled_memory_is_out_of_the_queue(void **state)
+{
+    (void)state;
+    slv_device *device = fake_device_open(0, false);
+    slv_recycler recycler = {.on = true};
+    size_t bytes = sizeof(uint64_t);
+    uint64_t *stamp = slv_recycler_take(&recycler, device, &bytes, true);
+    fake_enqueue(device->calls->stream(device, 0), dawdle, NULL, 0);
+    device->calls->stamp(device, 0, stamp);
+    slv_recycler_give(&recycler, device, stamp, bytes, true);
+
+    assert_ptr_equal(slv_recycler_take(&recycler, device, &bytes, true), stamp);
+    device->calls->wait(device);
+    assert_int_equal(*stamp, 0);
+    slv_recycler_stop(&recycler, device);
+    slv_recycler_give(&recycler, device, stamp, bytes, true);
+    device->calls->close(device);
+}
+
 static int run_all(void)
 {
     const struct CMUnitTest tests[] = {FILE_TEST(any_device_goes_on_to_the_same_bits),
@@ -114,8 +174,10 @@ static int run_all(void)
 
 int test_fake_gpu(void)
 {
+    const struct CMUnitTest tests[] = {FILE_TEST(a_failed_download_leaves_no_values),
+                                       cmocka_unit_test(recycled_memory_is_out_of_the_queue)};
     driver = &fake_driver;
-    return run_all();
+    return run_all() + cmocka_run_group_tests(tests, NULL, NULL);
 }
 
 int test_real_gpu(void)
