@@ -100,13 +100,12 @@ static void make_checkpoint_folder(slv_runtime *rt, const char *folder)
 }
 
 /* Only rank 0 has the text. */
-static void write_manifest(const slv_hdf *file, int64_t version, const char *text, hsize_t length,
-                           int64_t crc)
+static void write_manifest(const slv_hdf *file, int64_t version, const char *text, hsize_t length)
 {
     slv_hdf_put(file, file->id, "selvedge_checkpoint_version", H5T_NATIVE_INT64, 1, &version);
     const hid_t dataset =
         slv_hdf_add_dataset(file, file->id, "manifest", H5T_NATIVE_UCHAR, 1, &length);
-    slv_hdf_put(file, dataset, "crc32", H5T_NATIVE_INT64, 1, &crc);
+    slv_hdf_put_crc(file, dataset, text ? (uint32_t)crc32_z(0, (const Bytef *)text, length) : 0);
     if (text)
         slv_hdf_check(file,
                       H5Dwrite(dataset, H5T_NATIVE_UCHAR, H5S_ALL, H5S_ALL, H5P_DEFAULT, text));
@@ -135,16 +134,13 @@ slv_status slv_checkpoint_write(slv_runtime *rt, const char *folder, int64_t ste
                                 const json_t *manifest, slv_saved_vars vars, int kept)
 {
     char *text = rt->rank == 0 ? json_dumps(manifest, JSON_INDENT(1)) : NULL;
-    int64_t length_and_crc[2] = {0};
-    if (text) {
-        length_and_crc[0] = (int64_t)strlen(text);
-        length_and_crc[1] = (int64_t)crc32_z(0, (const Bytef *)text, strlen(text));
+    if (text)
         make_checkpoint_folder(rt, folder);
-    } else if (rt->rank == 0) {
+    else if (rt->rank == 0)
         slv_fail(rt, SLV_NO_MEMORY, "there is no memory for a checkpoint's manifest");
-    }
-    SLV_MPI(MPI_Bcast(length_and_crc, 2, MPI_INT64_T, 0, rt->comm));
-    int64_t bytes = length_and_crc[0] + slv_checkpoint_room_for(vars.particles);
+    int64_t length = text ? (int64_t)strlen(text) : 0;
+    SLV_MPI(MPI_Bcast(&length, 1, MPI_INT64_T, 0, rt->comm));
+    int64_t bytes = length + slv_checkpoint_room_for(vars.particles);
     int64_t version = FIRST_VERSION;
     for (int n = 0; n < vars.count; n++) {
         const slv_var *var = vars.items[n].var;
@@ -158,7 +154,7 @@ slv_status slv_checkpoint_write(slv_runtime *rt, const char *folder, int64_t ste
     slv_hdf file;
     if (slv_hdf_create(&file, rt, slv_checkpoint_path(rt, folder, step).text, bytes,
                        vars.count + 1)) {
-        write_manifest(&file, version, text, (hsize_t)length_and_crc[0], length_and_crc[1]);
+        write_manifest(&file, version, text, (hsize_t)length);
         write_variables(&file, vars);
         slv_particles_save(&file, vars.particles);
     }

@@ -2,7 +2,6 @@
 
 #include "datawarehouse/files/names.h"
 #include "datawarehouse/particles/settle.h"
-#include "runtime/comm/message.h"
 #include "runtime/runtime.h"
 
 #include <libdeflate.h>
@@ -26,15 +25,13 @@ slv_own_rows slv_own_rows_of(const slv_particles *set)
     return (slv_own_rows){{first, first + set->all.end}, set->totals.count};
 }
 
-/* zlib's CRC-32 of the whole dataset. It is linear, so each rank adds its own rows'. Collective. */
-static int64_t crc_of(const slv_var *var, slv_own_rows rows, const void *values)
+/* This rank's part of zlib's CRC-32 of the whole dataset, which is linear. */
+static uint32_t crc_of(const slv_var *var, slv_own_rows rows, const void *values)
 {
     const int64_t bytes = (int64_t)slv_bytes_each(var);
     const size_t own_bytes = (size_t)((rows.own.end - rows.own.first) * bytes);
-    uint32_t crc = (uint32_t)crc32_combine(values ? libdeflate_crc32(0, values, own_bytes) : 0, 0,
-                                           (rows.total - rows.own.end) * bytes);
-    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &crc, 1, MPI_UINT32_T, MPI_BXOR, var->grid->rt->comm));
-    return crc;
+    return (uint32_t)crc32_combine(values ? libdeflate_crc32(0, values, own_bytes) : 0, 0,
+                                   (rows.total - rows.own.end) * bytes);
 }
 
 slv_status slv_column_write(const slv_hdf *file, hid_t group, const char *name, slv_var *var,
@@ -52,8 +49,7 @@ slv_status slv_column_write(const slv_hdf *file, hid_t group, const char *name, 
         slv_hdf_write_rows(file, dataset, slv_hdf_type_of(var), rows.own, values);
         slv_hdf_start_sync(file);
         if (form == SLV_DATASET_CHECKED)
-            slv_hdf_put(file, dataset, "crc32", H5T_NATIVE_INT64, 1,
-                        (int64_t[]){crc_of(var, rows, values)});
+            slv_hdf_put_crc(file, dataset, crc_of(var, rows, values));
     }
     slv_hdf_release(file, dataset);
     return slv_agree(rt);
@@ -146,10 +142,9 @@ static void read_column(const slv_hdf *file, hid_t group, const slv_var *var, sl
     if (!slv_failure(rt) && slv_array_bring(rt, values, SLV_HOST))
         slv_hdf_read_rows(file, dataset, slv_hdf_type_of(var), rows.own,
                           values->memory[SLV_HOST].data);
-    if (crc_of(var, rows, values->memory[SLV_HOST].data) != slv_hdf_get(file, dataset, "crc32"))
-        slv_fail(rt, SLV_SYSTEM_FAILED,
-                 "cannot read %s: the checksum of \"%s\" of particles \"%s\" is wrong",
-                 file->path.text, var->name, var->particles->name);
+    slv_hdf_check_crc(
+        file, dataset, crc_of(var, rows, values->memory[SLV_HOST].data),
+        slv_path_of(rt, "\"%.1000s\" of particles \"%s\"", var->name, var->particles->name).text);
     slv_hdf_release(file, dataset);
 }
 

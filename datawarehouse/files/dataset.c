@@ -3,7 +3,6 @@
 #include "datawarehouse/files/names.h"
 #include "datawarehouse/files/slabs.h"
 #include "datawarehouse/refinement/hierarchy.h"
-#include "runtime/comm/message.h"
 #include "runtime/runtime.h"
 
 #include <stdio.h>
@@ -133,13 +132,6 @@ static void write_points(transfer *t)
     }
 }
 
-static int64_t whole_crc(const transfer *t)
-{
-    uint32_t crc = t->crc;
-    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &crc, 1, MPI_UINT32_T, MPI_BXOR, t->file->rt->comm));
-    return crc;
-}
-
 static void find_portions(void *context)
 {
     transfer *t = context;
@@ -188,10 +180,8 @@ slv_status slv_dataset_write(const slv_hdf *file, hid_t group, slv_var *var, con
         return end_transfer(&t);
 
     write_points(&t);
-    if (form == SLV_DATASET_CHECKED) {
-        const int64_t crc = whole_crc(&t);
-        slv_hdf_put(file, t.dataset, "crc32", H5T_NATIVE_INT64, 1, &crc);
-    }
+    if (form == SLV_DATASET_CHECKED)
+        slv_hdf_put_crc(file, t.dataset, t.crc);
     return end_transfer(&t);
 }
 
@@ -290,10 +280,8 @@ slv_status slv_dataset_read(const slv_hdf *file, const char *path, const slv_var
     prepare_slabs(&t);
 
     read_points(&t, values);
-    if (form == SLV_DATASET_CHECKED && whole_crc(&t) != slv_hdf_get(file, t.dataset, "crc32") &&
-        !slv_failure(rt))
-        slv_fail(rt, SLV_SYSTEM_FAILED, "cannot read %s: the checksum of \"%s\" is wrong",
-                 file->path.text, var->name);
+    if (form == SLV_DATASET_CHECKED)
+        slv_hdf_check_crc(file, t.dataset, t.crc, slv_path_of(rt, "\"%.1000s\"", var->name).text);
     return end_transfer(&t);
 }
 

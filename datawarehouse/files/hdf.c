@@ -257,6 +257,26 @@ void slv_hdf_put_text(const slv_hdf *file, hid_t object, const char *name, const
     slv_hdf_release(file, type);
 }
 
+static int64_t whole_crc(const slv_hdf *file, uint32_t part)
+{
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &part, 1, MPI_UINT32_T, MPI_BXOR, file->rt->comm));
+    return part;
+}
+
+void slv_hdf_put_crc(const slv_hdf *file, hid_t dataset, uint32_t own_part)
+{
+    slv_hdf_put(file, dataset, "crc32", H5T_NATIVE_INT64, 1,
+                (int64_t[]){whole_crc(file, own_part)});
+}
+
+/* A rank that has failed lacks its part, which the others must not take for damage. */
+void slv_hdf_check_crc(const slv_hdf *file, hid_t dataset, uint32_t own_part, const char *what)
+{
+    if (!slv_agree(file->rt) && whole_crc(file, own_part) != slv_hdf_get(file, dataset, "crc32"))
+        slv_fail(file->rt, SLV_SYSTEM_FAILED, "cannot read %s: the checksum of %s is wrong",
+                 file->path.text, what);
+}
+
 int64_t slv_hdf_get(const slv_hdf *file, hid_t object, const char *name)
 {
     int64_t value = 0;

@@ -66,6 +66,11 @@ void slv_hdf_put(const slv_hdf *file, hid_t object, const char *name, hid_t type
                  const void *values);
 void slv_hdf_put_text(const slv_hdf *file, hid_t object, const char *name, const char *text);
 
+/* A dataset's checksum, which is the exclusive or of the ranks' parts. The second records a failure
+ * if that of `what` is wrong. Collective. */
+void slv_hdf_put_crc(const slv_hdf *file, hid_t dataset, uint32_t own_part);
+void slv_hdf_check_crc(const slv_hdf *file, hid_t dataset, uint32_t own_part, const char *what);
+
 /* Reads an attribute that is one integer. */
 int64_t slv_hdf_get(const slv_hdf *file, hid_t object, const char *name);
 

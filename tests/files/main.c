@@ -11,11 +11,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         int (*run)(void);
-    } suites[] = {{"output", test_output},       {"load", test_load},
-                  {"restart", test_restart},     {"stops", test_stops},
-                  {"faults", test_faults},       {"dead_disk", test_dead_disk},
-                  {"particles", test_particles}, {"fake_gpu", test_fake_gpu},
-                  {"real_gpu", test_real_gpu},   {"levels", test_levels}};
+    } suites[] = {
+        {"output", test_output},       {"load", test_load},         {"restart", test_restart},
+        {"stops", test_stops},         {"faults", test_faults},     {"dead_disk", test_dead_disk},
+        {"particles", test_particles}, {"fake_gpu", test_fake_gpu}, {"real_gpu", test_real_gpu},
+        {"levels", test_levels},       {"memory", test_memory}};
     int level = 0;
     if (argc != 2 || MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level) != MPI_SUCCESS)
         return EXIT_FAILURE;

@@ -68,6 +68,7 @@ int test_particles(void);
 int test_levels(void);
 int test_stops(void);
 int test_faults(void);
+int test_memory(void);
 int test_dead_disk(void);
 int test_fake_gpu(void);
 int test_real_gpu(void);
