@@ -22,7 +22,7 @@ typedef struct search {
 
 static void add_run(search *it, slv_patch_run run)
 {
-    int *recent = &it->recent[(unsigned)(run.j + 257 * run.k) % RECENT_ROWS];
+    int *recent = &it->recent[((unsigned)run.j + 257 * (unsigned)run.k) % RECENT_ROWS];
     slv_patch_run *last = *recent < it->found.count ? &it->found.items[*recent] : NULL;
     if (last && last->holder == run.holder && last->j == run.j && last->k == run.k &&
         run.lo <= last->hi && last->lo <= run.hi) {
