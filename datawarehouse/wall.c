@@ -67,7 +67,7 @@ slv_status slv_var_set_wall(slv_var *var, slv_side side, const slv_wall_desc *de
     if (slv_zero_walls(var) & ~zero_before)
         slv_forget_ghosts(var);
     rt->declarations++;
-    return SLV_OK;
+    return slv_failure(rt);
 }
 
 int slv_beyond_wall(const slv_var *var, slv_box points, slv_side side)
