@@ -1,5 +1,5 @@
 /* Cutting by cost, moving patches and particles, and the decision to do so. The property test, and
- * those of levels and scatter, move their grids at random too. */
+ * those of resolutions, refinement and scatter, move their grids at random too. */
 #include "datawarehouse/particles/jobs.h"
 #include "runtime/geometry/partition.h"
 #include "scheduler/execute/costs.h"
@@ -246,15 +246,12 @@ static void the_cost_of_particles_is_where_they_are(void)
 
 static void a_run_that_moved_restarts(void)
 {
-    char folder[64];
-    char flags[128];
-    snprintf(folder, sizeof folder, "%s", make_folder("balancing"));
-    snprintf(flags, sizeof flags, "--output-every 1 --checkpoint-every 3 --output %s", folder);
-    heat h = make_heat(start(flags), &cube, 1);
+    const char *folder = make_folder("balancing");
+    heat h = make_heat(start_formatted("--output-every 1 --checkpoint-every 3 --output %s", folder),
+                       &cube, 1);
     RUN(h.step, .max_steps = 3, .callback = shuffle_after_step, .user = h.grid);
     finish(h.rt);
-    snprintf(flags, sizeof flags, "--restart %s", folder);
-    h = make_heat(start(flags), &cube, 1);
+    h = make_heat(start_formatted("--restart %s", folder), &cube, 1);
     shuffle_shares(h.grid, 7);
     assert_int_equal(RUN(h.step, .max_steps = 5).first_step, 3);
     assert_equals_serial_run(&h, 1);

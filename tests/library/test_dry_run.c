@@ -10,11 +10,9 @@
 
 static slv_runtime *start_dry(int ranks, int rank, const char *flags)
 {
-    char words[128];
-    snprintf(words, sizeof words, "--dry-run %d --dry-rank %d %s", ranks, rank, flags);
     MPI_Comm all = here.comm;
     here.comm = MPI_COMM_SELF;
-    slv_runtime *rt = start(words);
+    slv_runtime *rt = start_formatted("--dry-run %d --dry-rank %d %s", ranks, rank, flags);
     here.comm = all;
     return rt;
 }
@@ -137,10 +135,7 @@ static void mistakes_are_still_told(void)
     slv_var *u = VARIABLE(GRID(rt, .cells = {64}), "u");
     ADD(graph, .kernel = &add_one, .uses = {slv_reads_old(u, 0), slv_computes(u)});
     assert_int_equal(slv_run_once(graph), SLV_BAD_INPUT);
-    begin_capture(stderr);
-    const int exit_status = slv_finish(rt);
-    assert_contains(end_capture(), "no graph that has run computes it");
-    assert_int_equal(exit_status, 1);
+    assert_contains(finish_capturing(rt, stderr, 1), "no graph that has run computes it");
 }
 
 static void a_dry_run_makes_no_levels(void)
@@ -150,9 +145,7 @@ static void a_dry_run_makes_no_levels(void)
     const slv_refined_region all = {1, .upper = {1, 1}};
     slv_grid_adapt(grid, &(slv_adapt_desc){2, .regions = &all, .region_count = 1});
     assert_int_equal(slv_grid_regrid(grid), SLV_BAD_INPUT);
-    begin_capture(stderr);
-    slv_finish(rt);
-    assert_contains(end_capture(), "--dry-run: slv_grid_regrid");
+    assert_contains(finish_capturing(rt, stderr, 1), "--dry-run: slv_grid_regrid");
 }
 
 const test dry_run_tests[] = {

@@ -65,10 +65,7 @@ static void steady_steps_allocate_nothing(void)
 static void watched_steps_allocate_nothing(void)
 {
     slv_runtime *rt = check_steady_steps("--threads 3 --profile --trace /dev/null");
-    begin_capture(stdout);
-    const int exit_status = slv_finish(rt);
-    assert_int_equal(count_in(end_capture(), "wall time"), here.rank == 0);
-    assert_int_equal(exit_status, 0);
+    assert_int_equal(count_in(finish_capturing(rt, stdout, 0), "wall time"), here.rank == 0);
 }
 
 static void ranks_that_share_a_gpu_keep_their_memory_flat(void)

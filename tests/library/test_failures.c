@@ -14,10 +14,7 @@ static void assert_ends_with_one_message(slv_runtime *rt, slv_status status, con
 {
     assert_int_equal(slv_failure(rt), status);
     assert_contains(slv_failure_message(rt), phrase);
-    begin_capture(stderr);
-    const int exit_status = slv_finish(rt);
-    const char *printed = end_capture();
-    assert_int_equal(exit_status, 1);
+    const char *printed = finish_capturing(rt, stderr, 1);
     assert_int_equal(count_in(printed, "test: error: "), here.rank == 0);
     assert_int_equal(count_in(printed, phrase), here.rank == 0);
 }

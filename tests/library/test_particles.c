@@ -45,9 +45,7 @@ static void random_walks_end_where_they_must(void)
     static const int counts[] = {0, 1, 70, SLV_CHUNK, 5 * SLV_CHUNK + 3};
     static const int reaches[] = {3, 40, 2000};
     static const char *const flags[] = {"", "--threads 3", "--max-message-bytes 1000", "--check"};
-    const char *asked = getenv("PARTICLE_CASES");
-    const int cases = asked ? (int)strtol(asked, NULL, 10) : SLV_LENGTH(counts);
-    for (int n = 0; n < cases; n++) {
+    for (int n = 0; n < setting("PARTICLE_CASES", SLV_LENGTH(counts)); n++) {
         dice d = {here.seed = (uint64_t)n * 100 + (uint64_t)here.ranks * 10 + here.device};
         slv_grid_desc grid = {0};
         for (int axis = roll(&d, 0, 2); axis >= 0; axis--) {

@@ -47,10 +47,7 @@ static slv_task_profile task_named(const slv_profile *profile, const char *name)
 static void finish_with_one_table(slv_runtime *rt, const char *task)
 {
     assert_fine(rt);
-    begin_capture(stdout);
-    const int exit_status = slv_finish(rt);
-    const char *printed = end_capture();
-    assert_int_equal(exit_status, 0);
+    const char *printed = finish_capturing(rt, stdout, 0);
     assert_int_equal(count_in(printed, "Largest loss: "), here.rank == 0);
     assert_int_equal(count_in(printed, task), here.rank == 0);
 }

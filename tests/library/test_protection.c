@@ -8,7 +8,6 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <sched.h>
-#include <stdlib.h>
 
 enum {
     STEPS = 25
@@ -127,8 +126,7 @@ static void single_faults_are_each_found_and_mended(void)
 
 static void a_campaign_changes_no_bit(void)
 {
-    const char *setting = getenv("PROTECTION_FAULTS");
-    const int64_t faults = setting ? strtol(setting, NULL, 10) : 10000;
+    const int64_t faults = setting("PROTECTION_FAULTS", 10000);
     const outcome clean = run_with("off", 0, 1, 0);
     for (int round = 0; round < 4; round++) {
         const int tries = round < 2 ? 1 : 3;

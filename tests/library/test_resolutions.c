@@ -190,9 +190,7 @@ static void check_case(void)
     dice d = {here.seed};
     dice own = {here.seed << 8 | (uint64_t)here.rank};
     static const char *const modes[] = {"", "", "", "--check", "--protect full"};
-    char flags[64];
-    snprintf(flags, sizeof flags, "--threads %d %s", roll(&own, 1, 3), modes[roll(&d, 0, 4)]);
-    slv_runtime *rt = start(flags);
+    slv_runtime *rt = start_formatted("--threads %d %s", roll(&own, 1, 3), modes[roll(&d, 0, 4)]);
     slv_grid *root = random_root(&d, rt);
     slv_grid *source = random_relative(&d, root);
     const bool constant = one_in(&d, 4);
@@ -239,11 +237,8 @@ static void check_case(void)
 
 static void random_reads_match_a_serial_evaluation(void)
 {
-    const char *seed = getenv("LEVELS_SEED");
-    const char *cases = getenv("LEVELS_CASES");
-    const long first =
-        seed ? strtol(seed, NULL, 10) : 100000L * (100 * here.ranks + (int)here.device);
-    for (long n = 0; n < (cases ? strtol(cases, NULL, 10) : CASES); n++) {
+    const long first = setting("LEVELS_SEED", 100000L * (100 * here.ranks + (int)here.device));
+    for (long n = 0; n < setting("LEVELS_CASES", CASES); n++) {
         here.seed = (uint64_t)(first + n);
         check_case();
     }
@@ -354,9 +349,7 @@ static void offsets_along_absent_axes_count_as_zero(void)
 
 static uint64_t run_two_levels(const char *flags, const char *folder, int steps)
 {
-    char line[128];
-    snprintf(line, sizeof line, "%s %s", flags, folder);
-    slv_runtime *rt = start(line);
+    slv_runtime *rt = start_formatted("%s %s", flags, folder);
     slv_grid *fine = GRID(rt, {9, 6, 5}, .patch = {2, 2, 2});
     slv_grid *coarse = slv_grid_create_coarser(fine, halves);
     slv_graph *step = weighing(rt, fine, coarse, 1);

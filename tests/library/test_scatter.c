@@ -5,14 +5,9 @@
 #include "support/capture.h"
 #include "support/scatter_scene.h"
 
-#include <stdlib.h>
-
-/* SCATTER_SCENES asks for more. */
 static void random_scatters_equal_the_serial_sum(void)
 {
-    const char *asked = getenv("SCATTER_SCENES");
-    const int scenes = asked ? (int)strtol(asked, NULL, 10) : 10;
-    for (int n = 0; n < scenes; n++) {
+    for (int n = 0; n < setting("SCATTER_SCENES", 10); n++) {
         here.seed = (uint64_t)n * 100 + (uint64_t)here.ranks * 16 + here.device;
         const scene s = random_scene(here.seed);
         slv_runtime *rt = start_with((slv_strategy)(n % SLV_STRATEGIES),

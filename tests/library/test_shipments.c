@@ -6,8 +6,6 @@
 #include "support/folder.h"
 #include "support/models.h"
 
-#include <stdio.h>
-
 #define SHIP(graph, from, to, ...) \
     slv_graph_add_collective(graph, &(slv_collective_desc){__VA_ARGS__}, from, to)
 
@@ -83,10 +81,7 @@ static void a_collective_is_checked_profiled_and_drawn(void)
     check_kind(rt, SLV_COLLECTIVE_ALL_GATHER, false);
     if (here.rank == 0)
         assert_contains(rt->graphs->drawing, "all-gather sent to received");
-    begin_capture(stdout);
-    const int exit_status = slv_finish(rt);
-    assert_int_equal(count_in(end_capture(), "wall time"), here.rank == 0);
-    assert_int_equal(exit_status, 0);
+    assert_int_equal(count_in(finish_capturing(rt, stdout, 0), "wall time"), here.rank == 0);
 }
 
 static void protection_has_nothing_to_say_of_a_collective(void)
@@ -100,9 +95,7 @@ static void protection_has_nothing_to_say_of_a_collective(void)
 
 static uint64_t transpose_until(int steps, const char *flag, const char *folder)
 {
-    char flags[256];
-    snprintf(flags, sizeof flags, "--checkpoint-every 3 %s %s", flag, folder);
-    slv_runtime *rt = start(flags);
+    slv_runtime *rt = start_formatted("--checkpoint-every 3 %s %s", flag, folder);
     slv_grid *grid = rows_of(rt, BLOCK);
     slv_var *u = VARIABLE(grid, "u");
     slv_graph *init = slv_graph_create(rt, "init");

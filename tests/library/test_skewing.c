@@ -34,13 +34,6 @@ static bool is_skewed(const slv_graph *graph)
     return tally.chain_tiles > 0 || tally.leapt_passes > 0;
 }
 
-static slv_runtime *start_both(const char *first, const char *second)
-{
-    char flags[TEXT_SIZE / 8];
-    snprintf(flags, sizeof flags, "%s%s", first, second);
-    return start(flags);
-}
-
 /* A machine whose caches are as small, against these grids, as real ones are against real grids. */
 static slv_runtime *start_with_small_caches(const char *flags)
 {
@@ -92,10 +85,7 @@ static void ranks_exchange_once_in_a_leap(void)
     assert_true(task->seconds.min > 0 && task->seconds.max < profile.wall.max);
     assert_true(profile.parts[SLV_DOING_HALOS].min > 0);
     assert_equals_serial_run(&h, 1);
-    begin_capture(stdout);
-    const int exit_status = slv_finish(h.rt);
-    end_capture();
-    assert_int_equal(exit_status, 0);
+    finish_capturing(h.rt, stdout, 0);
 }
 
 typedef struct outcome {
@@ -133,7 +123,7 @@ static void read_history(const char *folder, char text[TEXT_SIZE])
 static outcome run_timed(const char *flags, slv_run_desc desc, bool dt_is_reduced)
 {
     const char *folder = make_folder("skewing");
-    const heat h = make_heat(start_both(flags, "--overwrite"), &column, 1);
+    const heat h = make_heat(start_formatted("%s --overwrite", flags), &column, 1);
     ADD(h.step, .kernel = &add_scalar, .uses = {slv_modifies(h.u), slv_reads_scalar(slv_dt(h.rt))});
     ADD(h.step, .kernel = &add_scalar,
         .uses = {slv_modifies(h.u), slv_reads_scalar(slv_time(h.rt))});
@@ -279,9 +269,7 @@ static void a_signal_ends_the_run_after_its_leap(void)
     assert_equals_serial_run(&h, 1);
     assert_int_equal(slv_finish(h.rt), SLV_EXIT_RESTARTABLE);
 
-    char restart[TEXT_SIZE / 16];
-    snprintf(restart, sizeof restart, "--restart %s", folder);
-    const heat again = make_heat(start_both(FORCED, restart), &column, 1);
+    const heat again = make_heat(start_formatted(FORCED "--restart %s", folder), &column, 1);
     assert_int_equal(RUN(again.step, .max_steps = 25).first_step, 14);
     assert_int_equal(tally_of(again.step).leapt_passes, 11);
     assert_equals_serial_run(&again, 1);
@@ -321,7 +309,7 @@ static void skewing_steps_aside_for_guards_and_devices(void)
     static const char *const flags[] = {"", "--check", "--protect partial", "--inject-faults 1",
                                         "--skew off"};
     for (int n = 0; n < (here.device == CPU ? SLV_LENGTH(flags) : 1); n++) {
-        const heat h = make_heat(start_both(FORCED, flags[n]), &column, 1);
+        const heat h = make_heat(start_formatted(FORCED "%s", flags[n]), &column, 1);
         ADD(h.step, .kernel = &add_scalar,
             .uses = {slv_modifies(h.u), slv_reads_scalar(slv_time(h.rt))});
         RUN(h.step, .max_steps = 8);

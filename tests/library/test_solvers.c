@@ -1,6 +1,5 @@
 /* What the solvers compute. SELVEDGE_EQUATIONS=N tries N random equations. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "suites.h"
 #include "support/equations.h"
@@ -55,8 +54,7 @@ static equation roll_equation(dice *d)
 
 static void try_equations(int first_seed, int count, const char *flags)
 {
-    const char *wanted = getenv("SELVEDGE_EQUATIONS");
-    count = wanted ? (int)strtol(wanted, NULL, 10) : count;
+    count = (int)setting("SELVEDGE_EQUATIONS", count);
     for (int seed = first_seed; seed < first_seed + count; seed++) {
         slv_runtime *rt = start(flags);
         equation it = roll_equation(&(dice){(uint64_t)seed});

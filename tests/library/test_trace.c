@@ -102,9 +102,7 @@ static slv_runtime *start_tracing(char path[], size_t size)
     snprintf(path, size, "trace-XXXXXX");
     if (here.rank == 0)
         assert_int_equal(close(mkstemp(path)), 0);
-    char flags[64];
-    snprintf(flags, sizeof flags, "--threads 2 --trace %s", path);
-    return start(flags);
+    return start_formatted("--threads 2 --trace %s", path);
 }
 
 static json_t *take_trace(const char *path)
@@ -143,10 +141,7 @@ static void a_run_that_failed_leaves_a_trace(void)
     slv_run_once(h.step);
     if (here.rank == 1)
         slv_fail(h.rt, SLV_TASK_FAILED, "too bad");
-    begin_capture(stderr);
-    const int exit_status = slv_finish(h.rt);
-    assert_int_equal(count_in(end_capture(), "too bad"), here.rank == 0);
-    assert_int_equal(exit_status, 1);
+    assert_int_equal(count_in(finish_capturing(h.rt, stderr, 1), "too bad"), here.rank == 0);
     if (here.rank > 0)
         return;
     json_t *trace = take_trace(path);
@@ -160,10 +155,7 @@ static void the_trace_of_a_long_run_is_bounded(void)
     const heat h =
         make_heat(start_tracing(path, sizeof path), &(slv_grid_desc){.cells = {1, 1, 1}}, 1);
     RUN(h.step, .max_steps = 100000);
-    begin_capture(stderr);
-    const int exit_status = slv_finish(h.rt);
-    assert_contains(end_capture(), "later events did not fit");
-    assert_int_equal(exit_status, 0);
+    assert_contains(finish_capturing(h.rt, stderr, 0), "later events did not fit");
     struct stat file;
     assert_int_equal(stat(path, &file), 0);
     unlink(path);

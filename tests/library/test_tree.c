@@ -13,8 +13,6 @@
 
 #include <pthread.h>
 #include <sched.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum {
     MOST_THREADS = 5
@@ -149,8 +147,7 @@ static void walk_together(cluster pretended, int threads, int rounds)
 
 static int rounds_or(int usual)
 {
-    const char *given = getenv("TREE_ROUNDS");
-    return given ? (int)strtol(given, NULL, 10) : usual;
+    return (int)setting("TREE_ROUNDS", usual);
 }
 
 static void nobody_leaves_early_and_any_shape_gives_the_same_bits(void)

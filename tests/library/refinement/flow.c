@@ -138,9 +138,3 @@ double step_for(const flow *it, int finer)
     const int *cells = it->desc.grid.cells;
     return 0.5 / (finer * (cells[0] + cells[1] + cells[2]));
 }
-
-slv_runtime *start_alone(void)
-{
-    MPI_Comm alone = MPI_COMM_SELF;
-    return slv_start(&(slv_runtime_desc){.threads = 1, .device = SLV_DEVICE_CPU, .comm = &alone});
-}

@@ -33,7 +33,4 @@ double flow_at(const flow_desc *desc, const double position[3], double moved);
 /* Stable on the finest of so many times finer levels. */
 double step_for(const flow *it, int finer);
 
-/* One rank, one thread and the CPU, beside the present test's. */
-slv_runtime *start_alone(void);
-
 #endif

@@ -23,7 +23,6 @@ typedef struct stir {
     slv_stencil stencil;
     slv_type from, to;
     int components;
-    int dimensions;
 } stir;
 
 static slv_status stir_points(const slv_patch *patch)

@@ -237,10 +237,8 @@ static void the_profile_tells_the_levels_apart(void)
                  profile.tasks[n].calls > 0;
     assert_int_equal(found, 3);
     assert_true(profile.parts[SLV_DOING_HALOS].max > 0 || here.device != CPU);
-    begin_capture(stdout);
-    const int exit_status = slv_finish(it->rt);
-    assert_int_equal(count_in(end_capture(), "apply_fluxes, level 2"), here.rank == 0);
-    assert_int_equal(exit_status, 0);
+    assert_int_equal(count_in(finish_capturing(it->rt, stdout, 0), "apply_fluxes, level 2"),
+                     here.rank == 0);
 }
 
 /* A quarter of the domain costs ten times the rest. */

@@ -51,6 +51,15 @@ const char *end_capture(void)
     return text;
 }
 
+const char *finish_capturing(slv_runtime *rt, FILE *stream, int exit_status)
+{
+    begin_capture(stream);
+    const int actual = slv_finish(rt);
+    const char *printed = end_capture();
+    assert_int_equal(actual, exit_status);
+    return printed;
+}
+
 const char *contents_of(FILE *file)
 {
     static char text[1 << 16];

@@ -36,6 +36,12 @@ static slv_device *open_device(int index, const char **why_not)
 
 const slv_driver test_driver = {count_devices, pci_address, open_device};
 
+long setting(const char *name, long usual)
+{
+    const char *text = getenv(name);
+    return text ? strtol(text, NULL, 10) : usual;
+}
+
 slv_runtime_desc command_line(const char *program, const char *arguments)
 {
     static char line[LINE_SIZE];
@@ -58,6 +64,22 @@ slv_runtime *start(const char *flags)
                   : here.device == HYBRID ? SLV_DEVICE_HYBRID
                                           : SLV_DEVICE_GPU;
     return slv_start_with(&desc, &test_driver);
+}
+
+slv_runtime *start_formatted(const char *format, ...)
+{
+    char flags[LINE_SIZE / 2];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(flags, sizeof flags, format, arguments);
+    va_end(arguments);
+    return start(flags);
+}
+
+slv_runtime *start_alone(void)
+{
+    MPI_Comm alone = MPI_COMM_SELF;
+    return slv_start(&(slv_runtime_desc){.threads = 1, .device = SLV_DEVICE_CPU, .comm = &alone});
 }
 
 void finish(slv_runtime *rt)

@@ -59,11 +59,18 @@ extern test_place here;
 /* The fake or the real driver, with a spy on its device. */
 extern const slv_driver test_driver;
 
+/* A number from the environment, by which a test is asked for more cases or for another seed. */
+long setting(const char *name, long usual);
+
 /* Splits words at spaces. They last until the next call. */
 slv_runtime_desc command_line(const char *program, const char *arguments);
 
 /* A runtime for the present test, with one thread unless the flags say otherwise. */
 slv_runtime *start(const char *flags);
+__attribute__((format(printf, 1, 2))) slv_runtime *start_formatted(const char *format, ...);
+
+/* One rank, one thread and the CPU, beside the present test's. */
+slv_runtime *start_alone(void);
 
 /* Ends a runtime that must not have failed. */
 void finish(slv_runtime *rt);

@@ -66,10 +66,7 @@ void assert_equals_serial_run(const heat *ran, int radius)
     slv_grid_desc whole = {.patches = {1, 1, 1}};
     memcpy(whole.cells, info.cells, sizeof whole.cells);
     memcpy(whole.periodic, info.periodic, sizeof whole.periodic);
-    MPI_Comm alone = MPI_COMM_SELF;
-    const heat serial = make_heat(
-        slv_start(&(slv_runtime_desc){.threads = 1, .device = SLV_DEVICE_CPU, .comm = &alone}),
-        &whole, radius);
+    const heat serial = make_heat(start_alone(), &whole, radius);
     RUN(serial.step, .max_steps = slv_graph_passes(ran->step));
     assert_true(stats.checksum == measure(serial.u).checksum);
     assert_exactly(slv_scalar_get(ran->change), slv_scalar_get(serial.change));

@@ -207,7 +207,5 @@ slv_graph *play(slv_runtime *rt, scene it)
 
 slv_runtime *start_with(slv_strategy strategy, const char *flags)
 {
-    char line[128];
-    snprintf(line, sizeof line, "--scatter %s %s", slv_strategy_name(strategy), flags);
-    return start(line);
+    return start_formatted("--scatter %s %s", slv_strategy_name(strategy), flags);
 }

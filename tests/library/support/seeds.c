@@ -2,17 +2,9 @@
 
 #include "support/harness.h"
 
-#include <stdlib.h>
-
 enum {
     FEWER_ON_A_REAL_GPU = 4
 };
-
-static long setting(const char *name, long usual)
-{
-    const char *text = getenv(name);
-    return text ? strtol(text, NULL, 10) : usual;
-}
 
 void for_each_seed(int usual_cases, void (*check)(void))
 {
