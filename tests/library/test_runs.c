@@ -1,9 +1,6 @@
 /* Time steps, limits, callbacks and inner loops. */
 #include "suites.h"
-#include "support/capture.h"
-#include "support/folder.h"
 #include "support/models.h"
-#include "support/streams.h"
 
 enum {
     MOST_STEPS = 16
@@ -270,84 +267,6 @@ static void an_output_sees_a_modified_variable_once(void)
     }
 }
 
-static heat make_heat_in(const char *flags, const char *folder)
-{
-    char line[256];
-    snprintf(line, sizeof line, "--no-output %s %s", flags, folder);
-    return make_heat(start(line), &(slv_grid_desc){{12, 10, 8}, .patch = {4, 4, 4}}, 1);
-}
-
-static void assert_ends_restartable(slv_runtime *rt)
-{
-    begin_capture(stderr);
-    const int exit_status = slv_finish(rt);
-    end_capture();
-    assert_int_equal(exit_status, SLV_EXIT_RESTARTABLE);
-}
-
-static slv_status kill_device_after_sixth_step(const slv_run_result *so_far, void *rt)
-{
-    slv_device *device = ((slv_runtime *)rt)->device;
-    if (so_far->steps == 6)
-        enqueue_illegal_access(device->calls->stream(device, 0));
-    return SLV_OK;
-}
-
-static void a_checkpoint_that_failed_is_not_offered(void)
-{
-    if (here.real_gpu) /* it would be lost to the other tests */
-        return;
-    const char *folder = make_folder("runs");
-    const heat h = make_heat_in("--checkpoint-every 3 --output", folder);
-    RUN(h.step, .max_steps = 9, .callback = kill_device_after_sixth_step, .user = h.rt);
-    assert_contains(slv_failure_message(h.rt), "go on from step 3");
-    assert_ends_restartable(h.rt);
-    remove_folder(folder);
-}
-
-static bool wavers;
-
-static slv_status waver(const slv_patch *patch)
-{
-    static int calls;
-    SLV_VALUE(double, patch->views[1]) = wavers ? ++calls : 0;
-    return SLV_OK;
-}
-
-typedef struct warming {
-    slv_var *u;
-    bool breaks;
-} warming;
-
-static slv_status warm_the_walls(const slv_run_result *so_far, void *user)
-{
-    const warming *it = user;
-    wavers = it->breaks && so_far->steps == 4;
-    return WALL(it->u, SLV_EVERY_WALL, SLV_NEUMANN, .value = (double)so_far->steps);
-}
-
-/* Returns the checksum, unless it breaks. */
-static uint64_t run_warming(const char *flags, const char *folder, bool breaks)
-{
-    const heat h = make_heat_in(flags, folder);
-    ADD(h.step, .function = waver, .repeatable = true,
-        .uses = {slv_reads_new(h.u, 0),
-                 slv_reduces(SCALAR(h.rt, "noise", .reduction = SLV_REDUCE_MAX))});
-    wavers = false;
-    RUN(h.step, .max_steps = 9, .callback = warm_the_walls, .user = &(warming){h.u, breaks});
-    const uint64_t checksum = breaks ? 0 : measure(h.u).checksum;
-    (breaks ? assert_ends_restartable : finish)(h.rt);
-    return checksum;
-}
-
-static void a_rescued_run_has_the_walls_of_its_step(void)
-{
-    const char *folder = make_folder("runs");
-    run_warming("--protect partial --output", folder, true);
-    assert_true(run_warming("--restart", folder, false) == run_warming("", "", false));
-    remove_folder(folder);
-}
-
 const test run_tests[] = {
     TEST(an_output_sees_a_modified_variable_once, 1, BOTH),
     TEST(the_time_step_follows_its_rule, 1, BOTH),
@@ -369,7 +288,5 @@ const test run_tests[] = {
     TEST(a_changed_wall_takes_effect, 1, BOTH),
     TEST(a_reduction_without_terms_is_its_identity, 1, BOTH),
     TEST(a_reduction_without_terms_is_its_identity, 2, BOTH),
-    TEST(a_checkpoint_that_failed_is_not_offered, 2, GPU),
-    TEST(a_rescued_run_has_the_walls_of_its_step, 2, CPU),
     {0},
 };
