@@ -4,7 +4,7 @@
 
 SLV_KERNEL(scribble, SLV_OUT(double, u), SLV_OUT_N(float, pair, 2), SLV_SCALAR(salt))
 {
-    *u = level_value(SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2), (int)salt);
+    *u = point_value(SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2), (int)salt);
     pair[0] = (float)(*u + 1);
     pair[1] = (float)(2 * *u);
 }
@@ -23,6 +23,6 @@ SLV_KERNEL(weigh_across, SLV_IN_ACROSS(double, u), SLV_IN_ACROSS_N(float, pair, 
             for (int di = offsets.low[0]; di <= offsets.high[0]; di++)
                 if (pattern_has(&offsets, di, dj, dk))
                     *sum +=
-                        level_weight(di, dj, dk) * (1000 * SLV_AT(u, di, dj, dk) +
-                                                    difference(SLV_IN_ARGUMENT(pair), di, dj, dk));
+                        offset_weight(di, dj, dk) * (1000 * SLV_AT(u, di, dj, dk) +
+                                                     difference(SLV_IN_ARGUMENT(pair), di, dj, dk));
 }

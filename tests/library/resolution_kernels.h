@@ -22,14 +22,14 @@ SLV_FUNCTION bool pattern_has(const pattern *p, int di, int dj, int dk)
 }
 
 /* Small whole numbers, so that sums are exact in any order and in floats. */
-SLV_FUNCTION int level_value(int i, int j, int k, int salt)
+SLV_FUNCTION int point_value(int i, int j, int k, int salt)
 {
     return (int)(((unsigned)i * 7919U + (unsigned)j * 104729U + (unsigned)k * 1299709U +
                   (unsigned)salt * 31U) %
                  101U);
 }
 
-SLV_FUNCTION int level_weight(int di, int dj, int dk)
+SLV_FUNCTION int offset_weight(int di, int dj, int dk)
 {
     return 1 + ((di + 3 * dj + 5 * dk) & 7);
 }

@@ -40,7 +40,7 @@ static double expected_at(const slv_var *var, const int at[3], int salt, int com
         const double mirror = expected_at(var, p, salt, component);
         return kind == SLV_DIRICHLET ? 2 * WALL_VALUE - mirror : mirror;
     }
-    const int value = level_value(p[0], p[1], p[2], salt);
+    const int value = point_value(p[0], p[1], p[2], salt);
     return component < 0 ? value : component == 0 ? value + 1 : 2 * value;
 }
 
@@ -75,7 +75,7 @@ static slv_status weigh_by_patch(const slv_patch *patch)
         SLV_FOR_BOX (offsets, di, dj, dk) {
             const int x = at[0] + di, y = at[1] + dj, z = at[2] + dk; /* NOLINT */
             if (pattern_has(&r->offsets, di, dj, dk))
-                sum += level_weight(di, dj, dk) *
+                sum += offset_weight(di, dj, dk) *
                        (1000 * SLV_ELEMENT(double, views[0], x, y, z) +
                         (double)(SLV_COMPONENT(float, views[1], x, y, z, 0) -
                                  3 * SLV_COMPONENT(float, views[1], x, y, z, 1)));
@@ -102,12 +102,12 @@ static void compare(const reader *r, const slv_var *u, int salt)
         SLV_FOR_BOX (offsets, di, dj, dk) {
             const int p[3] = {at[0] + di, at[1] + dj, at[2] + dk};
             if (pattern_has(&r->offsets, di, dj, dk))
-                sum += level_weight(di, dj, dk) *
+                sum += offset_weight(di, dj, dk) *
                        (1000 * expected_at(u, p, salt, -1) + expected_at(u, p, salt, 0) -
                         3 * expected_at(u, p, salt, 1));
         }
         if (values[n - 1] != sum)
-            fail_msg("LEVELS_SEED=%d: %s is %g at (%d, %d, %d), not %g", (int)here.seed,
+            fail_msg("RESOLUTION_SEED=%d: %s is %g at (%d, %d, %d), not %g", (int)here.seed,
                      r->sum->name, values[n - 1], i, j, k, sum);
     }
     free(values);
@@ -229,7 +229,7 @@ static void check_case(void)
     RUN(step, .init = init, .max_steps = STEPS, .dt.value = 1,
         .callback = here.ranks > 1 && one_in(&d, 2) ? shuffle_after_step : NULL, .user = root);
     if (slv_failure(rt))
-        fail_msg("LEVELS_SEED=%d: %s", (int)here.seed, slv_failure_message(rt));
+        fail_msg("RESOLUTION_SEED=%d: %s", (int)here.seed, slv_failure_message(rt));
     for (int n = 0; n < READERS; n++)
         compare(&readers[n], u, constant ? 0 : STEPS - 1);
     finish(rt);
@@ -237,8 +237,8 @@ static void check_case(void)
 
 static void random_reads_match_a_serial_evaluation(void)
 {
-    const long first = setting("LEVELS_SEED", 100000L * (100 * here.ranks + (int)here.device));
-    for (long n = 0; n < setting("LEVELS_CASES", CASES); n++) {
+    const long first = setting("RESOLUTION_SEED", 100000L * (100 * here.ranks + (int)here.device));
+    for (long n = 0; n < setting("RESOLUTION_CASES", CASES); n++) {
         here.seed = (uint64_t)(first + n);
         check_case();
     }
@@ -340,14 +340,14 @@ static void offsets_along_absent_axes_count_as_zero(void)
         slv_run_once(weighing(rt, fine, coarse, 1));
         double sum = 0;
         SLV_FOR_BOX (((slv_box){.hi = {2, 2, 2}}), di, dj, dk)
-            sum +=
-                level_weight(di, dj, dk) * (995 * level_value(di, dj * (dimensions - 1), 0, 0) + 1);
+            sum += offset_weight(di, dj, dk) *
+                   (995 * point_value(di, dj * (dimensions - 1), 0, 0) + 1);
         assert_exactly(first_value(coarse->store->vars), sum);
         finish(rt);
     }
 }
 
-static uint64_t run_two_levels(const char *flags, const char *folder, int steps)
+static uint64_t run_two_grids(const char *flags, const char *folder, int steps)
 {
     slv_runtime *rt = start_formatted("%s %s", flags, folder);
     slv_grid *fine = GRID(rt, {9, 6, 5}, .patch = {2, 2, 2});
@@ -365,9 +365,9 @@ static uint64_t run_two_levels(const char *flags, const char *folder, int steps)
 
 static void related_grids_are_written_and_restart(void)
 {
-    const char *folder = make_folder("levels");
-    run_two_levels("--output-every 3 --checkpoint-every 3 --output", folder, 3);
-    assert_int_equal(run_two_levels("--restart", folder, 5), run_two_levels("", "", 5));
+    const char *folder = make_folder("resolutions");
+    run_two_grids("--output-every 3 --checkpoint-every 3 --output", folder, 3);
+    assert_int_equal(run_two_grids("--restart", folder, 5), run_two_grids("", "", 5));
     remove_folder(folder);
 }
 
