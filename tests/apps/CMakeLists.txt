@@ -31,10 +31,7 @@ foreach(name reference convergence solvers montecarlo)
 endforeach()
 
 # The tree is flat, so that no value takes the short cut through shared memory.
-include(CheckSymbolExists)
-set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_C)
-check_symbol_exists(OPEN_MPI mpi.h SELVEDGE_HAS_OPEN_MPI)
-if(SELVEDGE_HAS_OPEN_MPI)
+if(SELVEDGE_MPI_IS_OPEN_MPI)
   set(tcp OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo SLV_TREE_SHAPE=flat)
   add_test(NAME apps.reference.tcp COMMAND test_apps_reference)
   set_tests_properties(apps.reference.tcp PROPERTIES

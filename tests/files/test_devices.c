@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define EXIT_SKIPPED 77
-
 static const slv_driver *driver;
 
 static int count_one(const char **why_none)

@@ -236,7 +236,7 @@ int test_faults(void)
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
 
-/* It may end the job, so CMakeLists.txt looks for the message, and gives it little time. */
+/* It may end the job, so CMakeLists.txt looks for the message. */
 static void a_dead_disk_hangs_no_rank(void **state)
 {
     (void)state;

@@ -255,11 +255,7 @@ static void damaged_levels_give_way_to_the_checkpoint_before(void **state)
 
 static void run_twice(model *problem, slv_run_result *result)
 {
-    slv_run_desc spin_up = problem->run;
-    spin_up.max_steps = 3;
-    slv_run(problem->step, &spin_up, NULL);
-    problem->run.init = NULL;
-    slv_run(problem->step, &problem->run, result);
+    run_after_spin_up(problem, 3, result);
 }
 
 /* The second run then starts from the levels that the first has left. */

@@ -91,11 +91,7 @@ static void a_converged_run_makes_no_more_steps(void **state)
 
 static void run_twice(model *problem, slv_run_result *result)
 {
-    slv_run_desc spin_up = problem->run;
-    spin_up.max_steps = 4;
-    slv_run(problem->step, &spin_up, NULL);
-    problem->run.init = NULL;
-    slv_run(problem->step, &problem->run, result);
+    run_after_spin_up(problem, 4, result);
 }
 
 static void a_program_may_run_several_times(void **state)
@@ -167,11 +163,7 @@ static void a_refusal_cannot_be_cleared_away(void **state)
 /* The spin-up takes a step for each rank, as one that ends on a sum or a wall time might differ. */
 static void spin_up_by_ranks(model *problem, slv_run_result *result)
 {
-    slv_run_desc spin_up = problem->run;
-    spin_up.max_steps = slv_runtime_describe(problem->rt).ranks;
-    slv_run(problem->step, &spin_up, NULL);
-    problem->run.init = NULL;
-    slv_run(problem->step, &problem->run, result);
+    run_after_spin_up(problem, slv_runtime_describe(problem->rt).ranks, result);
 }
 
 static void earlier_runs_may_be_replayed_at_another_length(void **state)

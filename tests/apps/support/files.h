@@ -9,6 +9,7 @@
 
 #include <cmocka.h>
 
+#define EXIT_SKIPPED 77
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 /* The set-up and tear-down of a group. */

@@ -8,8 +8,6 @@
 
 #include "support/files.h"
 
-#define EXIT_SKIPPED 77
-
 /* Runs are on the CPU unless the test's argument is "gpu". False if the apps then find none. */
 bool choose_device(int argc, char **argv);
 

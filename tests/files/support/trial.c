@@ -109,6 +109,15 @@ void assert_fails(trial given, const char *words)
     assert_int_equal(found.exit_status, 1);
 }
 
+void run_after_spin_up(model *problem, int64_t steps, slv_run_result *result)
+{
+    slv_run_desc spin_up = problem->run;
+    spin_up.max_steps = steps;
+    slv_run(problem->step, &spin_up, NULL);
+    problem->run.init = NULL;
+    slv_run(problem->step, &problem->run, result);
+}
+
 static int is_named(const struct dirent *entry)
 {
     return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;

@@ -54,6 +54,9 @@ int leave_shared_folder(void **state);
 #define FILE_TEST(test) \
     cmocka_unit_test_setup_teardown(test, enter_shared_folder, leave_shared_folder)
 
+/* For programs that run twice: these steps, and then the usual run without `init`. */
+void run_after_spin_up(model *problem, int64_t steps, slv_run_result *result);
+
 /* A program with particles, which asserts that they end where they must. */
 void walk_in_place_of_the_model(model *problem, slv_run_result *result);
 
