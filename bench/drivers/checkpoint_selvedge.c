@@ -88,19 +88,13 @@ static double write_checkpoint(slv_graph *step, const char **folder)
     return ranks_max(bench_now() - began - result.seconds - result.compile_seconds);
 }
 
-static int compare(const void *one, const void *other)
-{
-    return (*(const double *)one > *(const double *)other) -
-           (*(const double *)one < *(const double *)other);
-}
-
 /* The median and the range of `values`, each divided by its round's `divisors` if there are any. */
 static void report(const char *what, const double *values, const double *divisors, int rounds)
 {
     double sorted[MAX_ROUNDS];
     for (int round = 0; round < rounds; round++)
         sorted[round] = values[round] / (divisors ? divisors[round] : 1);
-    qsort(sorted, (size_t)rounds, sizeof *sorted, compare);
+    qsort(sorted, (size_t)rounds, sizeof *sorted, bench_compare_doubles);
     printf("%-34s %.3f (%.3f to %.3f)\n", what, sorted[rounds / 2], sorted[0], sorted[rounds - 1]);
 }
 
