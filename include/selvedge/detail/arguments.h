@@ -34,7 +34,7 @@ static
     return c < 0 || c >= watch->components ? SLV_FAULT_COMPONENT : SLV_NO_FAULT;
 }
 
-/* Only the checked loop gives a watch, so in the others all but the last line folds away. */
+/* Only the checked loop gives a watch, so in the others the first block folds away. */
 SLV_FUNCTION int64_t slv_step_(slv_steps_across steps, const slv_watch *watch, int di, int dj,
                                int dk, int c)
 {

@@ -215,7 +215,7 @@ SLV_FUNCTION bool slv_has_kind_(const slv_arg *args, int count, slv_arg_kind kin
 #define SLV_NARROW_CONSTANT(type, name, n)
 
 /* A chunk of floats or ints is half a cache line, and half of the widest vector. So kernels with
- * such variables take two at once where they can, and their outputs never bypass the cache. */
+ * such variables take two at once where they can, and stream only if terms are kept or binned. */
 #define SLV_HAS_NARROW_(...) (0 SLV_EACH_(SLV_NARROW, __VA_ARGS__))
 #define SLV_NO_PAIRS_(...)
 #define SLV_PAIRS_(name, ...)                                                                    \
