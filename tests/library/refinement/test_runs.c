@@ -202,7 +202,7 @@ static void faults_are_mended_on_every_level(void)
         RUN(it->step, .max_steps = 9, .dt.value = step_for(it, 1));
         const slv_faults faults = slv_faults_get(it->rt);
         assert_int_equal(faults.injected, 60 * faulty);
-        assert_true(faults.recovered == faults.detected && faults.detected >= 30 * faulty);
+        assert_true(faults.recovered == faults.detected && faults.detected >= 30L * faulty);
         checksums[faulty] = measure(it->u).checksum;
         finish(it->rt);
     }
@@ -317,7 +317,7 @@ static void a_thousand_ranks_get_even_and_compact_parts_of_a_level(void)
     }
     print_message("%d patches: imbalance %.3f, in %.1f times their room\n", patches.count,
                   highest * RANKS / total, (double)room / patches.count);
-    assert_true(highest * RANKS / total <= 1.1 && room < 4 * patches.count);
+    assert_true(highest * RANKS / total <= 1.1 && room < 4L * patches.count);
 }
 
 static void bad_descriptors_are_refused(void)
