@@ -174,7 +174,7 @@ void solve_front_problem(app_state *app, const burgers_flags *flags)
     if (flags->initial)
         app_load(app, problem.u, flags->initial);
     char words[64];
-    snprintf(words, sizeof words, "the front with viscosity %.17g", viscosity);
+    snprintf(words, sizeof words, "the front with viscosity %.15g", viscosity);
 
     const slv_run_desc run = {
         .init = init_graph(&problem, flags->initial != NULL),

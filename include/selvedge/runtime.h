@@ -97,8 +97,8 @@ SLV_API slv_status slv_failure(const slv_runtime *rt);
 SLV_API const char *slv_failure_message(const slv_runtime *rt);
 
 /** Forgets the failure, so that the program can go on or report it in its own words. Variables
- *  that a failed run was writing hold unspecified values. A failure of slv_start cannot be
- *  forgotten. Collective. */
+ *  that a failed run was writing hold unspecified values, and so may any after SLV_NO_MEMORY or
+ *  SLV_DEVICE_FAILED. A failure of slv_start cannot be forgotten. Collective. */
 SLV_API void slv_failure_clear(slv_runtime *rt);
 
 SLV_END_C

@@ -28,10 +28,21 @@ struct slv_delegate {
 static int delegate_key = MPI_KEYVAL_INVALID;
 static pthread_once_t key_made = PTHREAD_ONCE_INIT;
 
+static int free_key(MPI_Comm self, int own_key, void *value, void *state)
+{
+    (void)self, (void)own_key, (void)value, (void)state;
+    return MPI_Type_free_keyval(&delegate_key);
+}
+
+/* It serves every runtime, so it is freed with MPI_COMM_SELF's attributes, as MPI ends. */
 static void make_key(void)
 {
     SLV_MPI(MPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, MPI_TYPE_NULL_DELETE_FN, &delegate_key,
                                    NULL));
+    int at_end = MPI_KEYVAL_INVALID;
+    SLV_MPI(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_key, &at_end, NULL));
+    SLV_MPI(MPI_Comm_set_attr(MPI_COMM_SELF, at_end, NULL));
+    SLV_MPI(MPI_Comm_free_keyval(&at_end));
 }
 
 /* Adds a list to the entries of `joined` before `end`, and returns their new end. */

@@ -33,9 +33,14 @@ typedef struct pen {
     const slv_label *last; /* the end of the stage before */
 } pen;
 
+static bool is_drawing(const slv_runtime *rt)
+{
+    return rt->rank == 0 || rt->dry;
+}
+
 void slv_sketch_begin(slv_compiler *c)
 {
-    if (c->rt->options.graph_file && c->rt->rank == 0)
+    if (c->rt->options.graph_file && is_drawing(c->rt))
         c->sketch = SLV_NEW(c->arena, slv_sketch, 1);
 }
 
@@ -177,7 +182,7 @@ static void put_oldest_first(FILE *file, const slv_graph *graph)
 void slv_write_drawings(slv_runtime *rt)
 {
     const char *path = rt->options.graph_file;
-    if (!path || rt->rank != 0)
+    if (!path || !is_drawing(rt))
         return;
     FILE *file = fopen(path, "w");
     bool written = file != NULL;

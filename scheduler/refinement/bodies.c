@@ -156,15 +156,16 @@ static slv_node *add_calls(const slv_tier *tier, const slv_job *work, slv_plot p
     return node;
 }
 
-static void emit_portion(const slv_tier *tier, const slv_job *work, const portion *it)
+/* A patch function gets one plot, and a kernel all of the portion's. */
+static void emit_portion(const slv_tier *tier, const slv_job *work, const portion *it,
+                         const slv_plot *alone)
 {
     slv_compiler *c = tier->c;
     const int home = slv_home_of_chunk(tier->mosaic, it->chunks.lo[0]);
     slv_node *twin = slv_add_twin(c, work->task, work->space, home);
-    slv_node *node = work->task->desc.kernel
-                         ? slv_add_sweep(c, work, sweep_over(c, it->plots, work->space), home)
-                         : add_calls(tier, work, *it->plots.items, home);
-    if (work->task->desc.kernel)
+    slv_node *node = alone ? add_calls(tier, work, *alone, home)
+                           : slv_add_sweep(c, work, sweep_over(c, it->plots, work->space), home);
+    if (!alone)
         bind_listing(c, node);
     declare_touches(c, node, work->step, it);
     slv_guard_node(c, node, work->task, twin);
@@ -182,11 +183,11 @@ static void emit_plots(const slv_tier *tier, const slv_job *work, slv_plots plot
     const portions all = portions_of(tier, plots, work->space == SLV_GPU);
     SLV_FOR_EACH (it, all) {
         if (work->task->desc.kernel && it->plots.count > 0)
-            emit_portion(tier, work, it);
+            emit_portion(tier, work, it, NULL);
         for (int n = 0; !work->task->desc.kernel && n < it->plots.count; n++) {
             portion alone = {0};
             add_to_portion(tier, &alone, it->plots.items[n]);
-            emit_portion(tier, work, &alone);
+            emit_portion(tier, work, &alone, &it->plots.items[n]);
         }
     }
 }

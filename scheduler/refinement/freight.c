@@ -279,7 +279,11 @@ static void claim_buffers(slv_compiler *c, const slv_haul *haul, slv_space space
 static terminal *dispatch(convoy *all, slv_hauls hauls, const char *name)
 {
     slv_compiler *c = all->c;
-    SLV_LIST(terminal) incoming = {0};
+    int count = 0;
+    SLV_FOR_EACH (haul, hauls)
+        count += freight_of(c, haul->route, all->space)->remote[SLV_RECEIVE].count;
+    terminal *incoming = SLV_NEW(&c->scratch, terminal, count);
+    terminal *next = incoming;
     if (c->rt->ranks > 1)
         slv_begin_label(c, SLV_DOING_PACKING, slv_phrase(c, "pack %s", name));
     SLV_FOR_EACH (haul, hauls) {
@@ -288,11 +292,11 @@ static terminal *dispatch(convoy *all, slv_hauls hauls, const char *name)
         SLV_FOR_EACH (it, freight->remote[SLV_SEND])
             emit_load(c, &packing, it, all->space, add_part(all, SLV_SEND, haul, it));
         SLV_FOR_EACH (it, freight->remote[SLV_RECEIVE])
-            SLV_APPEND(&c->scratch, incoming, add_part(all, SLV_RECEIVE, haul, it));
+            *next++ = add_part(all, SLV_RECEIVE, haul, it);
     }
     emit_messages(all, SLV_SEND, name);
     emit_messages(all, SLV_RECEIVE, name);
-    return incoming.items;
+    return incoming;
 }
 
 void slv_emit_hauls(slv_compiler *c, slv_hauls hauls, slv_space space, const char *name)

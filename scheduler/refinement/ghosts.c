@@ -212,16 +212,16 @@ static void fill_walls(slv_tier *tier, const slv_binding *read, int axis, slv_sp
     slv_compiler *c = tier->c;
     const slv_var *var = read->var;
     const slv_wall_desc *const *walls = &var->walls[2 * (ptrdiff_t)axis];
-    const slv_boxes *ghosts = halo_of(tier, var)->ghosts;
+    const slv_level_halo *halo = halo_of(tier, var);
     slv_route mirrors = {.to = tier->mosaic, .from = tier->mosaic};
     slv_plots by_kernel[2] = {0};
-    SLV_FOR_EACH (brick, tier->mosaic->own) {
-        const int depth = tier->mosaic->ghosts[axis];
+    const int depth = tier->mosaic->ghosts[axis];
+    for (int n = 0; n < tier->mosaic->own.count; n++) {
+        const slv_brick *brick = &tier->mosaic->own.items[n];
         if (brick->cells.lo[axis] >= depth &&
             brick->cells.hi[axis] + depth < tier->grid->info.cells[axis])
             continue;
-        const slv_wall_layers layers =
-            slv_wall_layers_of(&c->scratch, var, ghosts[brick - tier->mosaic->own.items], axis);
+        const slv_wall_layers layers = slv_wall_layers_of(&c->scratch, var, halo->ghosts[n], axis);
         SLV_FOR_EACH (layer, layers) {
             const int *to_mirror = layer->to_mirror;
             if (layer->wall->kernel)

@@ -43,11 +43,14 @@ static bool allocate(slv_rescue *rescue, const slv_problem *problem)
         slv_array *array = &rescue->vars[n].array;
         if (slv_opens_levels(problem->vars, n))
             bring_levels_to_host(var->grid);
-        if (!var->has_value || !slv_var_bring_to_host(var) || array->memory[SLV_HOST].data)
+        if (!var->has_value || !slv_var_bring_to_host(var))
             continue;
         slv_box box = {0};
         for (int block = 0; block < var->grid->store->block_count; block++)
             box = slv_box_around(box, slv_own_points(var, &var->grid->store->blocks[block]));
+        if (array->memory[SLV_HOST].data && slv_box_contains(array->box, box))
+            continue;
+        free(array->memory[SLV_HOST].data);
         *array = slv_array_packed(var->type, var->components, box);
         array->memory[SLV_HOST].data = slv_calloc(rt, 1, array->bytes);
     }
