@@ -39,11 +39,11 @@ static slv_level_halo *halo_for(slv_tier *tier, slv_known_halo wanted)
             return &known->routes;
     }
     slv_arena *arena = &tier->c->scratch;
-    slv_known_halo *made = SLV_NEW(arena, slv_known_halo, 1);
-    *made = wanted;
-    made->routes =
+    const slv_level_halo routes =
         slv_halo_routes(arena, tier->mosaic, wanted.has_border ? tier->coarser->mosaic : NULL,
                         wanted.stagger, wanted.stencils);
+    slv_known_halo *made = SLV_NEW(arena, slv_known_halo, 1);
+    *made = (slv_known_halo){wanted.stagger, wanted.stencils, wanted.has_border, routes};
     SLV_APPEND(arena, tier->halos, made);
     return &made->routes;
 }

@@ -37,8 +37,8 @@ def seconds(results: Results, trial: Trial) -> Estimate:
     return results.value(trial, "seconds_per_step").times(steps)
 
 
-def pair_of(app: Contender, finest: int, *flags: str) -> Pair:
-    problem = ("--viscosity", str(VISCOSITY / finest), "--end-time", str(DURATION / finest))
+def pair_of(app: Contender, finest: int, duration: float, *flags: str) -> Pair:
+    problem = ("--viscosity", str(VISCOSITY / finest), "--end-time", str(duration / finest))
     uniform = replace(app, flags=(*app.flags, *problem, "--skew", "auto"), is_app=True)
     refinement = ("--levels", str(LEVELS), *flags)
     refined = replace(uniform, name=" ".join(refinement), flags=(*uniform.flags, *refinement))
@@ -77,7 +77,7 @@ def measure(bench: Bench, pairs: list[Pair]) -> tuple[Results, str]:
 
 def on_cpu(bench: Bench) -> Section:
     app = contenders.selvedge("uniform", "burgers", threads=bench.cores, device="cpu")
-    pairs = [pair_of(app, finest) for finest in (256, 384)]
+    pairs = [pair_of(app, finest, DURATION) for finest in (256, 384)]
     results, body = measure(bench, pairs)
     judged = pairs[-1]
     targets = [
@@ -91,6 +91,8 @@ def on_cpu(bench: Bench) -> Section:
 
 def on_gpu(bench: Bench) -> Section:
     app = contenders.selvedge("uniform", "burgers", device="gpu")
-    tunings = ((), ("--refined-patch", "16", "--regrid-every", "16"))
-    pairs = [pair_of(app, finest, *flags) for finest in (512, 1024) for flags in tunings]
+    tunings = ((), ("--refined-patch", "16", "--regrid-every", "8"))
+    pairs = [
+        pair_of(app, finest, 2 * DURATION, *flags) for finest in (512, 1024) for flags in tunings
+    ]
     return Section("Refinement on the GPU", measure(bench, pairs)[1])
