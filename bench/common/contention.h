@@ -4,11 +4,7 @@
 
 #include <stdint.h>
 
-#ifdef __CUDACC__
-#define CONTENTION_FUNCTION static __host__ __device__ __forceinline__
-#else
-#define CONTENTION_FUNCTION static inline __attribute__((always_inline))
-#endif
+#include "common/inline.h"
 
 enum {
     ZONES_PER_PART = 128,
@@ -33,7 +29,7 @@ typedef struct deposit {
 } deposit;
 
 /* Every amount is 1, so the sums are exact and one lost update shows. No compiler can know that. */
-CONTENTION_FUNCTION deposit deposit_of(const contention *problem, int part, int zone, int n)
+BENCH_FUNCTION deposit deposit_of(const contention *problem, int part, int zone, int n)
 {
     uint32_t hash = (uint32_t)((part * ZONES_PER_PART + zone) * TARGETS_PER_ZONE + n) * 0x9E3779B1U;
     hash = (hash ^ hash >> 15) * 0x85EBCA6BU >> 8;

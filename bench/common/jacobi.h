@@ -6,11 +6,7 @@
 #ifndef BENCH_JACOBI_H
 #define BENCH_JACOBI_H
 
-#ifdef __CUDACC__
-#define BENCH_FUNCTION static __host__ __device__ __forceinline__
-#else
-#define BENCH_FUNCTION static inline __attribute__((always_inline))
-#endif
+#include "common/inline.h"
 
 /* A macro, so that it takes vectors too. */
 #define JACOBI_MEAN(x_high, x_low, y_high, y_low, z_high, z_low) \

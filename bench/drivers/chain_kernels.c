@@ -10,19 +10,10 @@ SLV_KERNEL(start_wave, SLV_OUT(double, u), SLV_CONSTANT(int, cells))
          jacobi_half_wave(h * SLV_INDEX(0));
 }
 
-#define MEAN_AROUND(u)                                                                            \
-    JACOBI_MEAN(SLV_AT(u, 1, 0, 0), SLV_AT(u, -1, 0, 0), SLV_AT(u, 0, 1, 0), SLV_AT(u, 0, -1, 0), \
-                SLV_AT(u, 0, 0, 1), SLV_AT(u, 0, 0, -1))
-
 SLV_KERNEL(early_sweep, SLV_IN(double, u), SLV_OUT(double, next))
 {
-    *next = MEAN_AROUND(u);
-}
-
-SLV_KERNEL(last_sweep, SLV_IN(double, u), SLV_OUT(double, next), SLV_SUM(residual))
-{
-    *next = MEAN_AROUND(u);
-    *residual = (*next - *u) * (*next - *u);
+    *next = JACOBI_MEAN(SLV_AT(u, 1, 0, 0), SLV_AT(u, -1, 0, 0), SLV_AT(u, 0, 1, 0),
+                        SLV_AT(u, 0, -1, 0), SLV_AT(u, 0, 0, 1), SLV_AT(u, 0, 0, -1));
 }
 
 SLV_KERNEL(carry_over, SLV_IN(double, u), SLV_SCALAR(before), SLV_MAX(after))

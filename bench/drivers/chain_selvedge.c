@@ -4,7 +4,7 @@
 
 #include "drivers/driver.h"
 
-extern const slv_kernel start_wave, early_sweep, last_sweep, carry_over;
+extern const slv_kernel start_wave, early_sweep, relax, carry_over;
 
 static void add_sweeps(slv_graph *step, slv_grid *grid, slv_var *u, slv_scalar *residual, int count)
 {
@@ -19,7 +19,7 @@ static void add_sweeps(slv_graph *step, slv_grid *grid, slv_var *u, slv_scalar *
                                              .region = slv_interior(1)});
         input = slv_reads_new(next, 1);
     }
-    slv_graph_add(step, &(slv_task_desc){.kernel = &last_sweep,
+    slv_graph_add(step, &(slv_task_desc){.kernel = &relax,
                                          .uses = {input, slv_computes(u), slv_reduces(residual)},
                                          .region = slv_interior(1)});
 }

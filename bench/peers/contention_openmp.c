@@ -13,8 +13,8 @@ typedef struct mesh {
 } mesh;
 
 /* A transaction holds only the additions, and not the work that leads to them. */
-CONTENTION_FUNCTION void deposit_in_groups(const mesh *self, int part,
-                                           void (*add)(double *, const deposit *, int))
+BENCH_FUNCTION void deposit_in_groups(const mesh *self, int part,
+                                      void (*add)(double *, const deposit *, int))
 {
     const contention problem = self->problem;
     for (int zone = 0; zone < problem.sources; zone++) {
@@ -27,7 +27,7 @@ CONTENTION_FUNCTION void deposit_in_groups(const mesh *self, int part,
     }
 }
 
-CONTENTION_FUNCTION void deposit_singly(const mesh *self, int part, bool atomic)
+BENCH_FUNCTION void deposit_singly(const mesh *self, int part, bool atomic)
 {
     const contention problem = self->problem;
     double *zones = self->zones;

@@ -66,15 +66,6 @@ slv_hierarchy *slv_hierarchy_create(slv_grid *base, const slv_adapt_desc *desc)
     return hierarchy;
 }
 
-slv_mosaic *slv_mosaic_for(const slv_hierarchy *hierarchy, int level, slv_patch_set patches)
-{
-    const slv_grid *base = hierarchy->grids[0];
-    if (level == 0)
-        return slv_mosaic_of_shares(base);
-    return slv_mosaic_of_patches(hierarchy->grids[level], base->store->ghosts, patches,
-                                 hierarchy->costs[level]);
-}
-
 const slv_mosaic *slv_mosaic_over(const slv_grid *level)
 {
     const slv_hierarchy *hierarchy = level->hierarchy;
@@ -136,13 +127,6 @@ void slv_fit_store_to_mosaic(slv_grid *level)
     store->block_count = mosaic && mosaic->own.count > 0;
     store->blocks[0] = (slv_block){.space = level->rt->device ? SLV_GPU : SLV_HOST};
     store->elements = mosaic ? mosaic->elements : 0;
-}
-
-void slv_renew_arrays(slv_grid *level)
-{
-    slv_fit_store_to_mosaic(level);
-    for (slv_var *var = level->store->vars; var; var = var->next)
-        var->field = slv_field_for(var);
 }
 
 slv_array slv_brick_array(const slv_var *var, const slv_brick *brick)

@@ -21,9 +21,6 @@ typedef struct slv_hierarchy {
 /* `desc` has been checked. The finer levels start without patches. NULL is a recorded failure. */
 slv_hierarchy *slv_hierarchy_create(slv_grid *base, const slv_adapt_desc *desc);
 
-/* A new mosaic for a level, of tidy patches. Level 0 ignores them. NULL is a recorded failure. */
-slv_mosaic *slv_mosaic_for(const slv_hierarchy *hierarchy, int level, slv_patch_set patches);
-
 /* Level 0, and those after it that have patches. */
 int slv_levels_in_use(const slv_hierarchy *hierarchy);
 
@@ -63,10 +60,8 @@ int slv_levels_with_value(const slv_var *var);
 /* Has the finer levels take a variable's values from level 0, which has been given new ones. */
 void slv_outdate_twins(slv_var *var);
 
-/* Gives a finer level's variables arrays for its present mosaic, without memory. The caller must
- * have taken the old ones. */
-void slv_renew_arrays(slv_grid *level);
-void slv_fit_store_to_mosaic(slv_grid *level); /* the same, but it leaves the variables */
+/* Sizes a finer level's store for its present mosaic, and leaves its variables alone. */
+void slv_fit_store_to_mosaic(slv_grid *level);
 
 /* One brick of a variable on the host, as an array that owns nothing. */
 slv_array slv_brick_array(const slv_var *var, const slv_brick *brick);

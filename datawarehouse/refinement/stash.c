@@ -22,7 +22,9 @@ slv_stash slv_stash_of_patches(slv_hierarchy *hierarchy, const slv_patch_set *pa
     slv_update_twins(hierarchy);
     slv_stash stash = begin(hierarchy);
     for (int level = 1; level < hierarchy->desc.levels; level++)
-        stash.mosaics[level] = slv_mosaic_for(hierarchy, level, patches[level]);
+        stash.mosaics[level] =
+            slv_mosaic_of_patches(hierarchy->grids[level], hierarchy->grids[0]->store->ghosts,
+                                  patches[level], hierarchy->costs[level]);
     return stash;
 }
 

@@ -1,5 +1,6 @@
 #include "scheduler/refinement/rearrange.h"
 
+#include "datawarehouse/refinement/stash.h"
 #include "runtime/geometry/family.h"
 #include "runtime/runtime.h"
 #include "scheduler/compile/emit.h"
@@ -15,35 +16,22 @@
 /* A region that ends on a cell's border, but for rounding, stays out of that cell. */
 #define SLACK 1e-9
 
-/* A twin's arrays from before the move. */
-typedef struct former {
-    slv_var *var;
-    slv_field field;
-    bool has_value;
-} former;
-
-typedef struct removal {
-    slv_hierarchy *hierarchy;
-    slv_mosaic *mosaics[SLV_MAX_LEVELS]; /* first the new ones, and then the old */
-    SLV_LIST(former) formers;
-} removal;
-
 static bool is_moved(const slv_hierarchy *hierarchy, const slv_var *twin)
 {
     return twin->base->has_value && twin->base != hierarchy->desc.flags;
 }
 
-static void emit_refill(slv_tier *tier, const removal *r)
+static void emit_refill(slv_tier *tier, const slv_stash *former)
 {
     slv_compiler *c = tier->c;
     slv_refill *routes[2][4] = {0};
     slv_hauls slopes = {0};
     slv_hauls hauls = {0};
-    SLV_FOR_EACH (old, r->formers) {
-        slv_var *var = old->var;
-        if (var->grid != tier->grid || !is_moved(r->hierarchy, var))
+    SLV_FOR_EACH (old, former->twins) {
+        slv_var *var = old->twin;
+        if (var->grid != tier->grid || !is_moved(former->hierarchy, var))
             continue;
-        const slv_mosaic *before = old->has_value ? r->mosaics[tier->grid->depth] : NULL;
+        const slv_mosaic *before = old->has_value ? former->mosaics[tier->grid->depth] : NULL;
         slv_refill **refill = &routes[before != NULL][slv_face_axis(var->stagger) + 1];
         if (!*refill) {
             *refill = SLV_NEW(&c->scratch, slv_refill, 1);
@@ -69,79 +57,50 @@ static void emit_refill(slv_tier *tier, const removal *r)
     slv_emit_hauls(c, hauls, space, slv_on_level(tier, "regrid"));
 }
 
-static slv_loop *lower_removal(slv_compiler *c, slv_graph *graph, void *context)
+static slv_loop *lower_refill(slv_compiler *c, slv_graph *graph, void *context)
 {
-    const removal *r = context;
+    const slv_stash *former = context;
     slv_loop *loop = c->loop = slv_new_loop(c, graph, NULL);
-    slv_tier *tiers = slv_make_tiers(c, r->hierarchy, slv_levels_in_use(r->hierarchy));
+    slv_tier *tiers = slv_make_tiers(c, former->hierarchy, slv_levels_in_use(former->hierarchy));
     slv_begin_tallies(c, (slv_steps){0});
     slv_begin_plan(c);
     for (slv_tier *tier = tiers->finer; tier; tier = tier->finer)
-        emit_refill(tier, r);
+        emit_refill(tier, former);
     loop->prologue = slv_end_plan(c);
     return loop;
 }
 
-static void move_variables(removal *r)
+static void move_variables(slv_stash *former)
 {
-    slv_graph graph = {.rt = r->hierarchy->grids[0]->rt, .name = "regrid"};
-    slv_program *program = slv_program_for_once(&graph, lower_removal, r);
+    slv_graph graph = {.rt = former->hierarchy->grids[0]->rt, .name = "regrid"};
+    slv_program *program = slv_program_for_once(&graph, lower_refill, former);
     if (program)
         slv_enter_loop(program, program->loop);
     slv_program_free(program);
     free(graph.drawing);
 }
 
-static void make_mosaics(removal *r, const slv_patch_set *patches)
-{
-    const slv_hierarchy *hierarchy = r->hierarchy;
-    slv_runtime *rt = hierarchy->grids[0]->rt;
-    size_t twins = 1;
-    for (int level = 0; level < hierarchy->desc.levels && !slv_failure(rt); level++) {
-        const slv_grid *grid = hierarchy->grids[level];
-        r->mosaics[level] = slv_mosaic_for(hierarchy, level, patches[level]);
-        for (const slv_var *var = grid->store->vars; var; var = var->next)
-            twins++;
-    }
-    r->formers.items = slv_calloc(rt, twins, sizeof(former));
-}
-
-static void trade_mosaics(removal *r)
-{
-    for (int level = 0; level < r->hierarchy->desc.levels; level++) {
-        slv_grid *grid = r->hierarchy->grids[level];
-        slv_mosaic *fresh = r->mosaics[level];
-        r->mosaics[level] = grid->mosaic;
-        grid->mosaic = fresh;
-        for (slv_var *var = grid->store->vars; var && level > 0; var = var->next)
-            r->formers.items[r->formers.count++] = (former){var, var->field, var->has_value};
-        if (level > 0)
-            slv_renew_arrays(grid);
-    }
-}
-
 /* The patches are tidy and nested. */
 static slv_status lay_out_levels(slv_hierarchy *hierarchy, const slv_patch_set *patches)
 {
-    slv_runtime *rt = hierarchy->grids[0]->rt;
-    removal r = {.hierarchy = hierarchy};
-    slv_update_twins(hierarchy);
-    make_mosaics(&r, patches);
-    if (!slv_agree(rt) && r.formers.items) {
-        slv_outdate_programs(rt);
-        trade_mosaics(&r);
-        move_variables(&r);
+    slv_grid *base = hierarchy->grids[0];
+    slv_stash other = slv_stash_of_patches(hierarchy, patches);
+    slv_mosaic *shares = slv_mosaic_of_shares(base);
+    if (!slv_agree(base->rt)) {
+        slv_outdate_programs(base->rt);
+        other.mosaics[0] = base->mosaic;
+        base->mosaic = shares;
+        slv_stash_swap(&other);
+        move_variables(&other);
         /* After a failure, level 0 is all that is left to go on from. */
-        hierarchy->stale = slv_agree(rt) != SLV_OK;
+        hierarchy->stale = slv_agree(base->rt) != SLV_OK;
+        SLV_FOR_EACH (old, other.twins)
+            old->twin->has_value = !hierarchy->stale && is_moved(hierarchy, old->twin);
+    } else {
+        slv_mosaic_free(shares);
     }
-    SLV_FOR_EACH (old, r.formers) {
-        old->var->has_value = !hierarchy->stale && is_moved(hierarchy, old->var);
-        slv_field_free(rt, &old->field);
-    }
-    free(r.formers.items);
-    for (int level = 0; level < hierarchy->desc.levels; level++)
-        slv_mosaic_free(r.mosaics[level]);
-    return slv_failure(rt);
+    slv_stash_free(&other);
+    return slv_failure(base->rt);
 }
 
 slv_box slv_cells_of_region(const slv_grid_info *base, int scale, const slv_refined_region *region)
