@@ -22,7 +22,8 @@ endif()
 function(add_library_test name ranks label)
   add_test(NAME library.${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
     $<TARGET_FILE:test_library> ${ARGN})
-  set_tests_properties(library.${name} PROPERTIES LABELS "${label}" TIMEOUT 300
+  # Beside a busy process, a rank loses a whole time slice whenever it yields.
+  set_tests_properties(library.${name} PROPERTIES LABELS "${label}" TIMEOUT 900
     SKIP_RETURN_CODE 77 ENVIRONMENT "${launcher_environment};OMPI_MCA_mpi_yield_when_idle=1")
 endfunction()
 

@@ -150,7 +150,8 @@ static double *values_of(const flow *it)
 {
     const int *cells = it->desc.grid.cells;
     const slv_box all = {.hi = {2 * cells[0], 2 * cells[1], 1}};
-    double *values = calloc((size_t)slv_box_volume(all) * CARRIED, sizeof *values);
+    double *values = calloc(4 * (size_t)cells[0] * (size_t)cells[1] * CARRIED, sizeof *values);
+    assert_non_null(values);
     assert_int_equal(slv_var_read_level(it->u, 1, all, values), SLV_OK);
     return values;
 }
