@@ -29,7 +29,8 @@ static void arrange(slv_store *store)
     store->block_count = 0;
     add_block(store, on_gpu, SLV_GPU);
     add_block(store, on_cpu, SLV_HOST);
-    memcpy(store->ghosts, store->wanted_ghosts, sizeof store->ghosts);
+    for (int each = 0; each < 3; each++)
+        store->ghosts[each] = slv_max(store->wanted_ghosts[each], store->skewing_ghosts[each]);
 }
 
 slv_store slv_store_with_share(const slv_store *store, slv_box share)

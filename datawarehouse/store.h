@@ -34,7 +34,8 @@ typedef struct slv_store {
     int64_t elements; /* of a refined level, whose one block stands for all of a mosaic's bricks */
 
     /* What slv_store_refit is to arrange. */
-    int wanted_ghosts[3];
+    int wanted_ghosts[3]; /* by the declarations, so alike on all ranks */
+    int skewing_ghosts[3];
     double wanted_cpu_part; /* with a GPU: the part of the share that the CPU takes */
     bool undivided;         /* one device takes all: its particles may be anywhere in the share */
 } slv_store;

@@ -1,8 +1,8 @@
 #include "datawarehouse/variable.h"
 
-#include "datawarehouse/particles/gather.h"
 #include "runtime/runtime.h"
 
+#include <selvedge/particles.h>
 #include <string.h>
 
 const char *slv_type_name(slv_type type)
@@ -100,8 +100,10 @@ slv_box slv_var_box(const slv_var *var)
 {
     if (!var)
         return (slv_box){0};
-    if (var->particles)
-        return slv_particles_box(var->particles);
+    if (var->particles) {
+        const int64_t count = slv_particles_describe(var->particles).count;
+        return (slv_box){.hi = {count < INT32_MAX ? (int)count : INT32_MAX, 1, 1}};
+    }
     return var->centering == SLV_PER_PATCH ? slv_all_patches(var->grid)
                                            : slv_all_points(var->grid, var->stagger);
 }
@@ -109,7 +111,7 @@ slv_box slv_var_box(const slv_var *var)
 bool slv_var_bring_to_host(slv_var *var)
 {
     if (var->particles)
-        return slv_array_bring(var->grid->rt, slv_values_of(var), SLV_HOST);
+        return slv_array_bring(var->grid->rt, var->field.arrays, SLV_HOST);
     bool brought = true;
     for (int block = 0; block < var->grid->store->block_count && brought; block++)
         brought = slv_array_bring(var->grid->rt, &var->field.arrays[block], SLV_HOST);

@@ -1,11 +1,10 @@
 #include "runtime/failure.h"
 
-#include "runtime/comm/roster.h"
-#include "runtime/profile/ledger.h"
 #include "runtime/runtime.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 slv_status slv_vfail(slv_runtime *rt, slv_status status, const char *prefix, const char *format,
                      va_list values)
@@ -29,24 +28,6 @@ slv_status slv_fail(slv_runtime *rt, slv_status status, const char *format, ...)
     return status;
 }
 
-slv_status slv_agree(slv_runtime *rt)
-{
-    if (!rt || rt->failure.agreed || rt->comm == MPI_COMM_NULL)
-        return slv_failure(rt);
-    const slv_account *before = slv_busy_outside_plans(rt->ledger, SLV_IN_AGREEMENT);
-    const int first = slv_first_failed_rank(rt);
-    slv_back_to(rt->ledger, before);
-    if (first == rt->ranks)
-        return SLV_OK;
-    int status = slv_failure(rt);
-    const int root = rt->dry ? 0 : first;
-    SLV_MPI(MPI_Bcast(&status, 1, MPI_INT, root, rt->comm));
-    SLV_MPI(MPI_Bcast(rt->failure.message, SLV_MESSAGE_SIZE, MPI_CHAR, root, rt->comm));
-    atomic_store(&rt->failure.status, status);
-    rt->failure.agreed = true;
-    return (slv_status)status;
-}
-
 slv_status slv_failure(const slv_runtime *rt)
 {
     return rt ? (slv_status)atomic_load_explicit(&rt->failure.status, memory_order_relaxed)
@@ -56,17 +37,6 @@ slv_status slv_failure(const slv_runtime *rt)
 const char *slv_failure_message(const slv_runtime *rt)
 {
     return rt ? rt->failure.message : "no memory to start the runtime";
-}
-
-void slv_failure_clear(slv_runtime *rt)
-{
-    slv_agree(rt);
-    if (!rt || !rt->started)
-        return;
-    slv_roster_recover(rt->roster);
-    atomic_store(&rt->failure.status, SLV_OK);
-    rt->failure.agreed = rt->failure.restartable = false;
-    rt->failure.message[0] = '\0';
 }
 
 bool slv_given(slv_runtime *rt, const void *argument, const char *function, const char *what)
@@ -83,6 +53,19 @@ void *slv_calloc(slv_runtime *rt, size_t count, size_t size)
         slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory for %s more", rt->rank,
                  slv_bytes_text((double)count * (double)size).text);
     return memory;
+}
+
+void slv_check_mpi(int code, const char *call)
+{
+    if (code == MPI_SUCCESS)
+        return;
+    char reason[MPI_MAX_ERROR_STRING];
+    int length = 0;
+    if (MPI_Error_string(code, reason, &length) != MPI_SUCCESS)
+        length = 0;
+    slv_tell(NULL, "error", "%.*s failed: %.*s", (int)strcspn(call, "("), call, length, reason);
+    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    abort();
 }
 
 void slv_tell(const slv_runtime *rt, const char *kind, const char *format, ...)

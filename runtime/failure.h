@@ -31,6 +31,10 @@ bool slv_given(slv_runtime *rt, const void *argument, const char *function, cons
 /* calloc; NULL is a recorded failure. */
 void *slv_calloc(slv_runtime *rt, size_t count, size_t size);
 
+/* When MPI itself fails the other ranks cannot be told, so this ends the job. */
+#define SLV_MPI(call) slv_check_mpi(call, #call)
+void slv_check_mpi(int code, const char *call);
+
 /* Prints "program: kind: ..." on standard error. */
 void slv_tell(const slv_runtime *rt, const char *kind, const char *format, ...) SLV_PRINTF(3);
 

@@ -1,6 +1,6 @@
 #include "runtime/memory.h"
 
-#include "runtime/comm/message.h"
+#include "runtime/arena.h"
 #include "runtime/runtime.h"
 
 #include <stdio.h>

@@ -156,3 +156,9 @@ void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc)
         printf("%s (Selvedge) %s\n", options->program, SLV_VERSION);
     slv_fail(rt, SLV_ANSWERED, "--%s was answered", help ? "help" : "version");
 }
+
+const char *slv_strategy_name(slv_strategy strategy)
+{
+    static const char *const names[] = {"auto", "private", "atomic", "lock", "transaction"};
+    return names[strategy];
+}

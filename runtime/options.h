@@ -20,6 +20,18 @@ enum {
     SLV_PROTECT_FULL
 };
 
+/* In the order of --scatter's choices. */
+typedef enum slv_strategy {
+    SLV_BY_TRIAL,
+    SLV_BY_PRIVATE_COPIES,
+    SLV_BY_ATOMICS,
+    SLV_BY_LOCKS,
+    SLV_BY_TRANSACTIONS,
+    SLV_STRATEGIES
+} slv_strategy;
+
+const char *slv_strategy_name(slv_strategy strategy);
+
 typedef struct slv_fault_options {
     int64_t count;
     int64_t tries;

@@ -4,12 +4,12 @@
 
 #include "runtime/device.h"
 #include "runtime/failure.h"
-#include "runtime/guard/counts.h"
+#include "runtime/fault_counts.h"
 #include "runtime/memory.h"
 #include "runtime/options.h"
-#include "runtime/profile/tuning.h"
 #include "runtime/recycler.h"
 #include "runtime/topology.h"
+#include "runtime/tuning.h"
 #include "runtime/workers.h"
 
 #include <mpi.h>
@@ -57,14 +57,12 @@ struct slv_runtime {
     uint64_t declarations; /* grows with any change that outdates compiled graphs */
 };
 
-/* slv_start with another source of devices than CUDA. */
-slv_runtime *slv_start_with(const slv_runtime_desc *desc, const slv_driver *driver);
-
 /* A zeroed object that lives until slv_finish, which first calls `release` on it if that is given.
  * NULL is a recorded failure. */
 void *slv_adopt(slv_runtime *rt, size_t size, void (*release)(void *object));
 void *slv_adopt_aligned(slv_runtime *rt, size_t size); /* to a cache line */
 const char *slv_adopt_text(slv_runtime *rt, const char *text);
+void slv_free_adopted(slv_runtime *rt);
 
 double slv_seconds(void);
 

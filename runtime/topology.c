@@ -1,6 +1,5 @@
 #include "runtime/topology.h"
 
-#include "runtime/comm/message.h"
 #include "runtime/runtime.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef SLV_SCHEDULER_GRAPH_H
 #define SLV_SCHEDULER_GRAPH_H
 
-#include "scheduler/run/split.h"
+#include "scheduler/split.h"
 
 #include <selvedge/adapt.h>
 #include <selvedge/collective.h>

@@ -8,9 +8,9 @@
 #include "runtime/device.h"
 #include "runtime/profile/ledger.h"
 #include "runtime/workers.h"
-#include "scheduler/execute/streaming.h"
 #include "scheduler/graph.h"
 #include "scheduler/shipment.h"
+#include "scheduler/streaming.h"
 
 #include <stdatomic.h>
 #include <string.h>

@@ -1,12 +1,7 @@
-/* Keeps a graph's program up to date, and gives it its memory, messages and events. */
+/* Gives a program its memory, messages and events, and takes them back. */
 #include "scheduler/program.h"
 
-#include "datawarehouse/variable.h"
 #include "runtime/runtime.h"
-#include "scheduler/compile/compiler.h"
-#include "scheduler/compile/drawing.h"
-#include "scheduler/refinement/rearrange.h"
-#include "scheduler/refinement/support.h"
 #include "scheduler/scatter.h"
 
 #include <stdio.h>
@@ -18,13 +13,14 @@ static bool needs_memory(const slv_reservation *reservation, slv_space space)
     return (reservation->spaces & slv_space_bit(space)) && !reservation->array->memory[space].data;
 }
 
-/* Other programs swap arrays with the variables, so this is needed before every run. */
-static void reserve(slv_program *program)
+void slv_program_reserve(slv_program *program)
 {
+    slv_runtime *rt = program->rt;
     SLV_FOR_EACH (reservation, program->reservations)
         for (slv_space space = 0; space < SLV_SPACES; space++)
-            if (needs_memory(reservation, space) && !slv_failure(program->rt))
-                slv_array_reserve(program->rt, reservation->array, space);
+            if (needs_memory(reservation, space) && !slv_failure(rt))
+                slv_array_reserve(rt, reservation->array, space);
+    slv_device_status(rt);
 }
 
 static slv_status check_memory(const slv_program *program)
@@ -71,9 +67,11 @@ static void open_nodes(void *context)
             open_node(program, *node);
 }
 
-static void open_resources(slv_program *program)
+void slv_program_open(slv_program *program)
 {
     slv_runtime *rt = program->rt;
+    if (check_memory(program))
+        return;
     if (!slv_arena_try(&program->arena, open_nodes, program))
         slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory for its messages", rt->rank);
 
@@ -84,106 +82,6 @@ static void open_resources(slv_program *program)
         memcpy((char *)constants->memory[SLV_HOST].data + copy->offset, copy->data, copy->size);
     if (rt->device)
         slv_array_bring(rt, constants, SLV_GPU);
-}
-
-/* Of all graphs, since the ghosts decide how levels are nested, and a restart does not run `init`.
- */
-static void ask_for_room_for_orphans(const slv_runtime *rt)
-{
-    for (const slv_graph *graph = rt->graphs; graph; graph = graph->next)
-        for (const slv_task *task = graph->first; task; task = task->next)
-            if (!task->inner && task->grid->hierarchy)
-                slv_ask_for_room_for_orphans(task);
-}
-
-/* Deeper ghosts or a new split between the devices move every variable, and outdate every plan. */
-static void refit_stores(const slv_task *task, void *unused)
-{
-    (void)unused;
-    slv_store_refit(task->grid->store);
-    for (int n = 0; n < task->use_count; n++)
-        if (task->desc.uses[n].var && task->desc.uses[n].var->grid != task->grid)
-            slv_store_refit(task->desc.uses[n].var->grid->store);
-}
-
-static slv_status check_inputs(const slv_program *program)
-{
-    SLV_FOR_EACH (input, program->variables)
-        if (input->first_reader && !input->var->has_value)
-            return slv_fail(program->rt, SLV_BAD_INPUT,
-                            "task \"%s\" needs \"%s\" as it was before graph \"%s\", but no graph "
-                            "that has run computes it",
-                            input->first_reader->desc.name, input->var->name,
-                            program->loop->graph->name);
-    return SLV_OK;
-}
-
-/* Ranks that declared different things would wait for each other's messages for ever. */
-static void check_same_everywhere(const slv_graph *graph, uint64_t fingerprint)
-{
-    uint64_t both[] = {fingerprint, ~fingerprint};
-    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, both, 2, MPI_UINT64_T, MPI_BAND, graph->rt->comm));
-    if (both[0] != ~both[1])
-        slv_fail(graph->rt, SLV_BAD_INPUT,
-                 "graph \"%s\" or its grid is not declared alike on every rank", graph->name);
-}
-
-slv_status slv_program_compile(slv_graph *graph)
-{
-    slv_runtime *rt = graph->rt;
-    slv_program_free(graph->program);
-    graph->program = NULL;
-    ask_for_room_for_orphans(rt);
-    slv_visit_tasks(graph, refit_stores, NULL);
-    slv_hierarchy *hierarchy = slv_hierarchy_of(graph);
-    if (hierarchy && slv_refit_levels(hierarchy))
-        return slv_failure(rt);
-    uint64_t fingerprint = 0;
-    graph->program = slv_compile(graph, &fingerprint);
-    while (graph->program && graph->program->lacks_ghosts) {
-        slv_program_free(graph->program);
-        slv_visit_tasks(graph, refit_stores, NULL);
-        graph->program = slv_compile(graph, &fingerprint);
-    }
-    if (slv_agree(rt) || !graph->program)
-        return slv_failure(rt);
-    check_same_everywhere(graph, fingerprint);
-    slv_write_drawings(rt);
-    check_inputs(graph->program);
-    return slv_agree(rt);
-}
-
-slv_program *slv_program_of(slv_graph *graph)
-{
-    slv_runtime *rt = graph->rt;
-    if (slv_agree(rt))
-        return NULL;
-    int outdated = !graph->program || graph->program->declarations != rt->declarations;
-    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &outdated, 1, MPI_INT, MPI_LOR, rt->comm));
-    if (outdated && !slv_program_compile(graph) && !check_memory(graph->program))
-        open_resources(graph->program);
-    if (!slv_failure(rt))
-        reserve(graph->program);
-    slv_device_status(rt);
-    if (!slv_agree(rt))
-        return graph->program;
-    slv_program_free(graph->program);
-    return graph->program = NULL;
-}
-
-slv_program *slv_program_for_once(slv_graph *graph, slv_lowering *lower, void *context)
-{
-    uint64_t fingerprint = 0;
-    slv_program *program = slv_compile_with(graph, lower, context, &fingerprint);
-    if (!slv_agree(graph->rt) && !check_memory(program)) {
-        open_resources(program);
-        reserve(program);
-    }
-    slv_device_status(graph->rt);
-    if (!slv_agree(graph->rt))
-        return program;
-    slv_program_free(program);
-    return NULL;
 }
 
 /* A run that is paused still reads its cells. */

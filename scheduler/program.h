@@ -27,7 +27,7 @@ struct slv_loop {
     SLV_LIST(slv_loop *) nested; /* inner loops that are nodes of its plan, and not stages */
     struct slv_leap *leap;       /* NULL unless several passes can share skewed tiles */
 
-    /* On an adapted grid: see scheduler/refinement/levels.h. */
+    /* On an adapted grid: see scheduler/compile/levels/levels.h. */
     const slv_grid *level;
     int substeps;
 
@@ -122,23 +122,15 @@ typedef struct slv_program {
     bool stop_agreed;
 } slv_program;
 
-/* The graph's program, compiled now if it is missing or outdated, with its memory in place.
- * NULL is an agreed failure. Collective. */
-slv_program *slv_program_of(slv_graph *graph);
+/* Gives a new program its messages and events, unless its arrays would not fit. Collective. */
+void slv_program_open(slv_program *program);
 
-/* Only the compiling: the program gets no memory, so it cannot run. Collective. */
-slv_status slv_program_compile(slv_graph *graph);
+/* Other programs swap arrays with the variables, so this is needed before every run. */
+void slv_program_reserve(slv_program *program);
 
 void slv_program_free(slv_program *program);
 
-struct slv_compiler;
-typedef slv_loop *slv_lowering(struct slv_compiler *c, slv_graph *graph, void *context);
-
-/* The same for a program that `lower` makes, and that the caller frees. */
-slv_program *slv_program_for_once(slv_graph *graph, slv_lowering *lower, void *context);
-
-/* Outdates every program, and frees their arrays now, to make room for those of their successors.
- */
+/* Outdates every program, and frees their arrays now, to make room for their successors'. */
 void slv_outdate_programs(slv_runtime *rt);
 
 static inline slv_segment *slv_only_segment(const slv_loop *resident)

@@ -6,7 +6,7 @@
 #ifndef SLV_SOLVERS_AXIS_H
 #define SLV_SOLVERS_AXIS_H
 
-#include "solvers/kernels/choose.h"
+#include "solvers/choose.h"
 
 /* What an axis is on the finest grid. One that the grid lacks is a periodic axis of one cell. */
 typedef struct slv_extent {

@@ -4,7 +4,7 @@
 
 #include <selvedge/selvedge.h>
 
-#include "solvers/kernels/kernels.h"
+#include "solvers/kernels.h"
 
 #define SLV_CONSTANT_OF(value) slv_constant(&(value), sizeof(value))
 

@@ -3,7 +3,6 @@
 #include "datawarehouse/files/columns.h"
 #include "datawarehouse/files/names.h"
 #include "datawarehouse/files/saved_levels.h"
-#include "runtime/comm/message.h"
 #include "runtime/runtime.h"
 
 #include <errno.h>

@@ -3,7 +3,6 @@
 #include "datawarehouse/files/checkpoint.h"
 #include "datawarehouse/files/history.h"
 #include "datawarehouse/files/series.h"
-#include "runtime/comm/message.h"
 #include "runtime/runtime.h"
 
 #include <errno.h>

@@ -1,6 +1,5 @@
 #include "datawarehouse/files/hdf.h"
 
-#include "runtime/comm/message.h"
 #include "runtime/deadline.h"
 #include "runtime/runtime.h"
 

@@ -1,6 +1,5 @@
 #include "datawarehouse/particles/births.h"
 
-#include "runtime/comm/message.h"
 #include "runtime/runtime.h"
 
 #include <inttypes.h>

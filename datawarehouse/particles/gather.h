@@ -4,12 +4,6 @@
 
 #include "datawarehouse/particles/set.h"
 
-static inline slv_box slv_particles_box(const slv_particles *set)
-{
-    const int64_t count = set->totals.count;
-    return (slv_box){.hi = {count < INT32_MAX ? (int)count : INT32_MAX, 1, 1}};
-}
-
 /* Copies this rank's part of a box, on the host. Collective. */
 void slv_particles_gather(slv_var *var, slv_array *wanted);
 

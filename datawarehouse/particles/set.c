@@ -1,6 +1,5 @@
 #include "datawarehouse/particles/set.h"
 
-#include "runtime/comm/message.h"
 #include "runtime/runtime.h"
 
 #include <inttypes.h>

@@ -1,7 +1,6 @@
 #include "datawarehouse/particles/settle.h"
 
 #include "datawarehouse/particles/migrate.h"
-#include "runtime/comm/message.h"
 #include "runtime/runtime.h"
 
 /* It moves only as many as leave. Those that are still wanted end up behind those that stay. */

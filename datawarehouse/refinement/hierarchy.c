@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A region that ends on a cell's border, but for rounding, stays out of that cell. */
+#define SLACK 1e-9
+
 static void release(void *object)
 {
     slv_hierarchy *hierarchy = object;
@@ -59,6 +62,8 @@ slv_hierarchy *slv_hierarchy_create(slv_grid *base, const slv_adapt_desc *desc)
         grids[level]->hierarchy = hierarchy;
         grids[level]->info.levels = desc->levels;
     }
+    /* Levels are nested by the depth of the ghosts, which skewing may have raised on some ranks. */
+    memset(store->skewing_ghosts, 0, sizeof store->skewing_ghosts);
     /* A prolongation takes its slopes from the neighbours. */
     for (int axis = 0; axis < base->info.dimensions; axis++)
         store->wanted_ghosts[axis] = slv_max(store->wanted_ghosts[axis], 1);
@@ -217,4 +222,17 @@ slv_level_info slv_grid_describe_level(const slv_grid *grid, int level)
         info.block_count++;
     }
     return info;
+}
+
+slv_box slv_cells_of_region(const slv_grid_info *base, int scale, const slv_refined_region *region)
+{
+    slv_box cells = slv_box_at(0, 0, 0);
+    for (int axis = 0; axis < base->dimensions; axis++) {
+        const double end = (double)base->cells[axis] * scale;
+        const double lo = (region->lower[axis] - base->lower[axis]) / base->spacing[axis] * scale;
+        const double hi = (region->upper[axis] - base->lower[axis]) / base->spacing[axis] * scale;
+        cells.lo[axis] = (int)fmin(fmax(floor(lo + SLACK), 0), end);
+        cells.hi[axis] = (int)fmin(fmax(ceil(hi - SLACK), 0), end);
+    }
+    return cells;
 }

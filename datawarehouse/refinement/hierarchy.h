@@ -76,4 +76,7 @@ void slv_visit_points(const slv_var *var, bool bare, slv_point_visitor *visit, v
 /* Adds to each level's patches what the next needs around it, and tidies them. */
 void slv_nest(slv_arena *arena, const slv_hierarchy *hierarchy, slv_patch_set *patches);
 
+/* The cells of its level that a fixed region overlaps. */
+slv_box slv_cells_of_region(const slv_grid_info *base, int scale, const slv_refined_region *region);
+
 #endif

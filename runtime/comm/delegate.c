@@ -1,6 +1,5 @@
 #include "runtime/comm/delegate.h"
 
-#include "runtime/comm/message.h"
 #include "runtime/comm/tree.h"
 #include "runtime/runtime.h"
 

@@ -1,6 +1,5 @@
 #include "runtime/comm/gather.h"
 
-#include "runtime/comm/message.h"
 #include "runtime/runtime.h"
 
 #include <limits.h>

@@ -2,22 +2,6 @@
 
 #include "runtime/runtime.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-void slv_check_mpi(int code, const char *call)
-{
-    if (code == MPI_SUCCESS)
-        return;
-    char reason[MPI_MAX_ERROR_STRING];
-    int length = 0;
-    if (MPI_Error_string(code, reason, &length) != MPI_SUCCESS)
-        length = 0;
-    slv_tell(NULL, "error", "%.*s failed: %.*s", (int)strcspn(call, "("), call, length, reason);
-    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
-    abort();
-}
-
 slv_message slv_message_open_on(slv_runtime *rt, slv_arena *arena, slv_direction direction,
                                 void *buffer, size_t bytes, int peer, slv_channel channel)
 {

@@ -3,6 +3,7 @@
 #define SLV_RUNTIME_COMM_MESSAGE_H
 
 #include "runtime/arena.h"
+#include "runtime/failure.h"
 
 #include <mpi.h>
 #include <selvedge/core.h>
@@ -11,10 +12,6 @@
 enum {
     SLV_MAX_TAG = 32767
 };
-
-/* When MPI itself fails the other ranks cannot be told, so this ends the job. */
-#define SLV_MPI(call) slv_check_mpi(call, #call)
-void slv_check_mpi(int code, const char *call);
 
 /* A long message goes in parts under one tag; MPI keeps them in order. */
 typedef struct slv_message {

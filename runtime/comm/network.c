@@ -1,6 +1,5 @@
 #include "runtime/comm/network.h"
 
-#include "runtime/comm/message.h"
 #include "runtime/comm/race.h"
 #include "runtime/runtime.h"
 

@@ -1,6 +1,5 @@
 #include "runtime/profile/ledger.h"
 
-#include "runtime/comm/message.h"
 #include "runtime/profile/report.h"
 #include "runtime/profile/trace.h"
 #include "runtime/profile/watchdog.h"

@@ -1,6 +1,5 @@
 #include "runtime/profile/report.h"
 
-#include "runtime/comm/message.h"
 #include "runtime/profile/ledger.h"
 #include "runtime/profile/speculation.h"
 #include "runtime/runtime.h"

@@ -1,6 +1,5 @@
 #include "runtime/profile/speculation.h"
 
-#include "runtime/comm/message.h"
 #include "runtime/runtime.h"
 
 #include <inttypes.h>

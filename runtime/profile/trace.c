@@ -1,6 +1,5 @@
 #include "runtime/profile/trace.h"
 
-#include "runtime/comm/message.h"
 #include "runtime/runtime.h"
 
 #include <errno.h>

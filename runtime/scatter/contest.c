@@ -17,12 +17,6 @@ enum {
     FEWEST_PASSES_BETWEEN = 32
 };
 
-const char *slv_strategy_name(slv_strategy strategy)
-{
-    static const char *const names[] = {"auto", "private", "atomic", "lock", "transaction"};
-    return names[strategy];
-}
-
 static slv_strategy first_of(unsigned strategies)
 {
     return (slv_strategy)__builtin_ctz(strategies);

@@ -3,18 +3,7 @@
 #ifndef SLV_RUNTIME_SCATTER_CONTEST_H
 #define SLV_RUNTIME_SCATTER_CONTEST_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-/* In the order of --scatter's choices. */
-typedef enum slv_strategy {
-    SLV_BY_TRIAL,
-    SLV_BY_PRIVATE_COPIES,
-    SLV_BY_ATOMICS,
-    SLV_BY_LOCKS,
-    SLV_BY_TRANSACTIONS,
-    SLV_STRATEGIES
-} slv_strategy;
+#include "runtime/options.h"
 
 /* Summed over the workers. */
 typedef struct slv_pass {
@@ -37,8 +26,6 @@ typedef struct slv_contest {
     double seconds_since;
     int passes_since;
 } slv_contest;
-
-const char *slv_strategy_name(slv_strategy strategy);
 
 slv_contest slv_contest_among(unsigned entrants);
 

@@ -5,7 +5,7 @@
 #include "datawarehouse/files/overlapping.h"
 #include "datawarehouse/particles/set.h"
 #include "runtime/runtime.h"
-#include "scheduler/refinement/rearrange.h"
+#include "scheduler/regrid/rearrange.h"
 
 #include <stdlib.h>
 

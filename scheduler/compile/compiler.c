@@ -4,10 +4,10 @@
 #include "runtime/runtime.h"
 #include "scheduler/compile/drawing.h"
 #include "scheduler/compile/hazards.h"
+#include "scheduler/compile/levels/levels.h"
+#include "scheduler/compile/levels/support.h"
 #include "scheduler/compile/lower.h"
 #include "scheduler/compile/nesting.h"
-#include "scheduler/refinement/levels.h"
-#include "scheduler/refinement/support.h"
 
 #include <stdio.h>
 #include <string.h>

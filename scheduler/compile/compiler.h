@@ -58,6 +58,8 @@ typedef struct slv_compiler {
     struct slv_sketch *sketch;         /* NULL unless the graph is drawn */
 } slv_compiler;
 
+typedef slv_loop *slv_lowering(slv_compiler *c, slv_graph *graph, void *context);
+
 /* NULL is a recorded failure. */
 slv_program *slv_compile(slv_graph *graph, uint64_t *fingerprint);
 slv_program *slv_compile_with(slv_graph *graph, slv_lowering *lower, void *context,

@@ -11,8 +11,8 @@
 #include "scheduler/compile/reductions.h"
 #include "scheduler/compile/regions.h"
 #include "scheduler/compile/scatter.h"
+#include "scheduler/compile/skew/chains.h"
 #include "scheduler/compile/tasks.h"
-#include "scheduler/skew/chains.h"
 
 static bool computes_whole_block(const slv_step *step, int n, const slv_block *block)
 {

@@ -9,8 +9,8 @@
 #include "scheduler/compile/order.h"
 #include "scheduler/compile/particles.h"
 #include "scheduler/compile/reads.h"
+#include "scheduler/compile/skew/unroll.h"
 #include "scheduler/compile/slots.h"
-#include "scheduler/skew/unroll.h"
 
 /* What a pass of one graph does with one variable. */
 typedef struct life {

@@ -1,7 +1,6 @@
 #include "scheduler/compile/scatter.h"
 
 #include "datawarehouse/use.h"
-#include "runtime/comm/message.h"
 #include "runtime/runtime.h"
 #include "scheduler/compile/arguments.h"
 #include "scheduler/compile/sum_back.h"

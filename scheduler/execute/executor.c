@@ -9,9 +9,9 @@
 #include "scheduler/execute/patches.h"
 #include "scheduler/execute/reduce.h"
 #include "scheduler/execute/scatter.h"
+#include "scheduler/execute/skewed_tile.h"
 #include "scheduler/execute/strikes.h"
 #include "scheduler/execute/timing.h"
-#include "scheduler/skew/tile.h"
 
 #include <limits.h>
 

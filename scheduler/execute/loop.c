@@ -4,9 +4,9 @@
 #include "runtime/runtime.h"
 #include "scheduler/execute/batch.h"
 #include "scheduler/execute/executor.h"
+#include "scheduler/execute/leap.h"
+#include "scheduler/execute/subcycle.h"
 #include "scheduler/execute/turnover.h"
-#include "scheduler/refinement/subcycle.h"
-#include "scheduler/skew/leap.h"
 
 #include <inttypes.h>
 

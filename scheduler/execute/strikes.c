@@ -1,6 +1,5 @@
 #include "scheduler/execute/strikes.h"
 
-#include "runtime/comm/message.h"
 #include "runtime/runtime.h"
 
 #include <string.h>

@@ -1,14 +1,13 @@
 #include "scheduler/run/balance.h"
 
+#include "datawarehouse/operations/relayout.h"
 #include "datawarehouse/particles/set.h"
-#include "datawarehouse/relayout.h"
-#include "runtime/comm/message.h"
 #include "runtime/geometry/family.h"
 #include "runtime/geometry/partition.h"
 #include "runtime/runtime.h"
+#include "scheduler/compile/levels/support.h"
 #include "scheduler/execute/costs.h"
-#include "scheduler/refinement/level_costs.h"
-#include "scheduler/refinement/support.h"
+#include "scheduler/execute/level_costs.h"
 
 #include <stdlib.h>
 

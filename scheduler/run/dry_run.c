@@ -3,9 +3,10 @@
 #include "datawarehouse/variable.h"
 #include "runtime/geometry/layout.h"
 #include "runtime/runtime.h"
-#include "scheduler/refinement/support.h"
+#include "scheduler/compile/levels/support.h"
+#include "scheduler/execute/leap.h"
 #include "scheduler/run/demand.h"
-#include "scheduler/skew/leap.h"
+#include "scheduler/run/prepare.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,7 +1,6 @@
 #include "scheduler/run/rescue.h"
 
 #include "datawarehouse/refinement/stash.h"
-#include "runtime/comm/message.h"
 #include "runtime/runtime.h"
 
 #include <inttypes.h>

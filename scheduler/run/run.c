@@ -1,19 +1,19 @@
 /* The time-step loop. */
 #include "datawarehouse/variable.h"
-#include "runtime/comm/message.h"
 #include "runtime/runtime.h"
 #include "runtime/signals.h"
 #include "scheduler/archive/archive.h"
+#include "scheduler/compile/levels/support.h"
+#include "scheduler/compile/skew/rules.h"
 #include "scheduler/execute/loop.h"
 #include "scheduler/execute/strikes.h"
-#include "scheduler/refinement/regrid.h"
-#include "scheduler/refinement/support.h"
+#include "scheduler/regrid/regrid.h"
 #include "scheduler/run/balance.h"
 #include "scheduler/run/dry_run.h"
 #include "scheduler/run/limits.h"
+#include "scheduler/run/prepare.h"
 #include "scheduler/run/progress.h"
 #include "scheduler/run/rescue.h"
-#include "scheduler/skew/rules.h"
 
 #include <inttypes.h>
 #include <selvedge/run.h>

@@ -4,7 +4,7 @@
 
 #include <selvedge/kernel.h>
 
-#include "solvers/kernels/kernels.h"
+#include "solvers/kernels.h"
 
 typedef struct slv_row {
     double mass;

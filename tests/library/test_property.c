@@ -4,7 +4,7 @@
 #include "datawarehouse/store.h"
 #include "property/declare.h"
 #include "property/oracle.h"
-#include "scheduler/program.h"
+#include "scheduler/run/prepare.h"
 #include "suites.h"
 #include "support/balancing.h"
 #include "support/models.h"

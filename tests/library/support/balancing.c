@@ -1,6 +1,6 @@
 #include "support/balancing.h"
 
-#include "datawarehouse/relayout.h"
+#include "datawarehouse/operations/relayout.h"
 #include "runtime/geometry/family.h"
 #include "runtime/geometry/partition.h"
 #include "support/random.h"

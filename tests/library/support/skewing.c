@@ -1,6 +1,6 @@
 #include "support/skewing.h"
 
-#include "scheduler/skew/leap.h"
+#include "scheduler/execute/leap.h"
 
 static void count_in_loop(const slv_loop *loop, skew_tally *tally)
 {

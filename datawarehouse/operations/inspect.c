@@ -1,0 +1,250 @@
+/* Looking at a variable between runs: its values, its statistics, and where it went wrong. */
+#include "datawarehouse/particles/gather.h"
+#include "datawarehouse/refinement/hierarchy.h"
+#include "runtime/geometry/family.h"
+#include "runtime/runtime.h"
+
+#include <stdio.h>
+#include <string.h>
+
+typedef struct survey {
+    double weight; /* of a point in the sum */
+    int64_t count;
+    slv_binned sum;
+    double min;
+    double max;
+    uint64_t checksum;
+    int64_t first_not_finite; /* a position, as in the checksum */
+} survey;
+
+static slv_status prepare(slv_var *var)
+{
+    slv_runtime *rt = var->grid->rt;
+    if (!var->has_value)
+        slv_fail(rt, SLV_BAD_INPUT, "\"%s\" has no value to look at: %s", var->name,
+                 var->temporary ? "it is a temporary" : "no graph that has run computes it");
+    if (rt->dry && !slv_failure(rt)) {
+        slv_tell(rt, "note", "--dry-run ends where the program looks at \"%s\"", var->name);
+        slv_fail(rt, SLV_ANSWERED, "--dry-run is over");
+    }
+    for (slv_var *twin = var; twin && !slv_failure(rt); twin = slv_finer_with_value(twin))
+        slv_var_bring_to_host(twin);
+    return slv_agree(rt);
+}
+
+static double value_at(const slv_array *array, int64_t offset, uint64_t *bits)
+{
+    const void *data = array->memory[SLV_HOST].data;
+    if (array->type == SLV_DOUBLE) {
+        memcpy(bits, (const double *)data + offset, sizeof *bits);
+    } else {
+        uint32_t narrow = 0;
+        memcpy(&narrow, (const uint32_t *)data + offset, sizeof narrow);
+        *bits = narrow;
+    }
+    return slv_load(array->type, data, offset);
+}
+
+/* All but the sum. False if it is not finite. */
+static bool note_value(survey *found, double value, uint64_t bits, int64_t position)
+{
+    if (!isfinite(value) && position < found->first_not_finite)
+        found->first_not_finite = position;
+    found->min = value < found->min ? value : found->min;
+    found->max = value > found->max ? value : found->max;
+    found->checksum += (bits ^ bits >> 32) * (2 * (uint64_t)position + 1);
+    return isfinite(value);
+}
+
+static void survey_box(const slv_var *var, const slv_array *array, slv_box own, void *context)
+{
+    survey *found = context;
+    found->count += slv_box_volume(own) * var->components;
+    const slv_view view = slv_array_view(array, SLV_HOST);
+    const slv_array whole = slv_array_packed(var->type, var->components, slv_var_box(var));
+    const slv_view positions = slv_array_view(&whole, SLV_HOST);
+    double batch[512];
+    int batched = 0;
+    for (int c = 0; c < var->components; c++) {
+        SLV_FOR_BOX (own, i, j, k) {
+            const int64_t position = slv_offset(&positions, i, j, k) + c * whole.strides.component;
+            uint64_t bits = 0;
+            const double value =
+                value_at(array, slv_offset(&view, i, j, k) + c * view.strides.component, &bits);
+            if (!note_value(found, value, bits, position))
+                return;
+            batch[batched++] = value * found->weight;
+            if (batched == SLV_LENGTH(batch)) {
+                slv_binned_add(&found->sum, batch, batched);
+                batched = 0;
+            }
+        }
+    }
+    slv_binned_add(&found->sum, batch, batched);
+}
+
+/* Their order depends on the layout, so a value's position is only its component. */
+static void survey_particles(const slv_var *var, survey *found)
+{
+    found->count = var->particles->all.end * var->components;
+    for (int64_t n = 0; n < var->particles->all.end * var->components; n++) {
+        uint64_t bits = 0;
+        const double value = value_at(&var->field.arrays[0], n, &bits);
+        if (!note_value(found, value, bits, n % var->components))
+            return;
+        slv_binned_add(&found->sum, &value, 1);
+    }
+}
+
+/* A rank that could not bring the variable to the host takes part, but adds nothing. */
+static survey survey_all(const slv_var *var, bool on_host)
+{
+    survey found = {.weight = 1, .min = HUGE_VAL, .max = -HUGE_VAL, .first_not_finite = INT64_MAX};
+    for (int axis = 0; var->base && axis < 3; axis++)
+        found.weight = ldexp(found.weight, slv_finer_by(var->base->grid, var->grid, axis));
+    if (on_host && var->particles)
+        survey_particles(var, &found);
+    else if (on_host)
+        slv_visit_points(var, slv_finer_with_value(var) != NULL, survey_box, &found);
+    MPI_Comm comm = var->grid->rt->comm;
+    int64_t level = 0;
+    SLV_MPI(MPI_Allreduce(&found.sum.level, &level, 1, MPI_INT64_T, MPI_MAX, comm));
+    slv_binned_raise(&found.sum, level);
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, found.sum.high, SLV_BINS, MPI_INT64_T, MPI_SUM, comm));
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, found.sum.low, SLV_BINS, MPI_INT64_T, MPI_SUM, comm));
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &found.count, 1, MPI_INT64_T, MPI_SUM, comm));
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &found.min, 1, MPI_DOUBLE, MPI_MIN, comm));
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &found.max, 1, MPI_DOUBLE, MPI_MAX, comm));
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &found.checksum, 1, MPI_UINT64_T, MPI_SUM, comm));
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &found.first_not_finite, 1, MPI_INT64_T, MPI_MIN, comm));
+    return found;
+}
+
+static bool word_place(const slv_var *var, int64_t position, char *where, size_t size)
+{
+    if (position == INT64_MAX)
+        return false;
+    if (var->particles)
+        return snprintf(where, size, "\"%s\" is NaN or infinite for one of particles \"%s\"",
+                        var->name, var->particles->name) > 0;
+    const slv_box all = slv_var_box(var);
+    int index[3];
+    for (int axis = 0; axis < 3; axis++) {
+        index[axis] = (int)(position % all.hi[axis]);
+        position /= all.hi[axis];
+    }
+    char component[32] = "";
+    if (var->components > 1)
+        snprintf(component, sizeof component, " in component %d", (int)position);
+    char level[32] = "";
+    if (var->grid->hierarchy)
+        snprintf(level, sizeof level, " of level %d", var->grid->depth);
+    snprintf(where, size, "\"%s\" is NaN or infinite at (%d, %d, %d)%s%s", var->name, index[0],
+             index[1], index[2], level, component);
+    return true;
+}
+
+bool slv_var_find_not_finite(slv_var *var, char *where, size_t size)
+{
+    return word_place(var, survey_all(var, slv_var_bring_to_host(var)).first_not_finite, where,
+                      size);
+}
+
+slv_status slv_var_measure(slv_var *var, slv_var_stats *stats)
+{
+    if (!var)
+        return SLV_BAD_INPUT;
+    slv_runtime *rt = var->grid->rt;
+    slv_given(rt, stats, "slv_var_measure", "place for the statistics");
+    if (prepare(var) || !stats)
+        return slv_failure(rt);
+    survey all = {.min = HUGE_VAL, .max = -HUGE_VAL};
+    for (const slv_var *twin = var; twin; twin = slv_finer_with_value(twin)) {
+        const survey found = survey_all(twin, true);
+        char where[SLV_MESSAGE_SIZE];
+        if (word_place(twin, found.first_not_finite, where, sizeof where))
+            return slv_fail(rt, SLV_NOT_FINITE, "%s", where);
+        all.count += found.count;
+        slv_binned_merge(&all.sum, found.sum);
+        all.min = fmin(all.min, found.min);
+        all.max = fmax(all.max, found.max);
+        all.checksum += found.checksum;
+    }
+    /* Adding 0 makes -0 and +0 alike, whichever was met first. */
+    *stats = (slv_var_stats){all.count, slv_binned_value(all.sum), all.min + 0.0, all.max + 0.0,
+                             all.checksum};
+    return slv_agree(rt);
+}
+
+typedef struct reading {
+    const slv_grid *grid; /* whose points are wanted */
+    slv_array wanted;
+} reading;
+
+static void copy_points(const slv_var *var, const slv_array *array, slv_box own, void *context)
+{
+    reading *it = context;
+    const slv_box box = slv_box_intersect(slv_cells_over(it->grid, var->grid, own), it->wanted.box);
+    if (var->grid == it->grid) {
+        slv_array_copy(&it->wanted, array, box);
+        return;
+    }
+    const slv_view to = slv_array_view(&it->wanted, SLV_HOST);
+    const slv_view from = slv_array_view(array, SLV_HOST);
+    for (int c = 0; c < var->components; c++) {
+        SLV_FOR_BOX (box, i, j, k) {
+            const slv_box over = slv_cells_over(var->grid, it->grid, slv_box_at(i, j, k));
+            slv_store_as(var->type, to.data, slv_offset(&to, i, j, k) + c * to.strides.component,
+                         slv_load(var->type, from.data,
+                                  slv_offset(&from, over.lo[0], over.lo[1], over.lo[2]) +
+                                      c * from.strides.component));
+        }
+    }
+}
+
+slv_status slv_var_read_level(slv_var *var, int level, slv_box box, void *values)
+{
+    if (!var)
+        return SLV_BAD_INPUT;
+    slv_runtime *rt = var->grid->rt;
+    if (level != 0 && (level < 0 || level >= var->grid->info.levels || !slv_is_refinable(var))) {
+        slv_fail(rt, SLV_BAD_INPUT, "slv_var_read_level: \"%s\" has no level %d", var->name, level);
+        return slv_agree(rt);
+    }
+    const slv_grid *grid = level ? var->grid->hierarchy->grids[level] : var->grid;
+    for (int axis = var->grid->info.dimensions; axis < 3; axis++) {
+        box.lo[axis] = 0;
+        box.hi[axis] = 1;
+    }
+    slv_given(rt, values, "slv_var_read", "place for the values");
+    if (slv_box_empty(box) ||
+        !slv_box_contains(level ? slv_all_points(grid, var->stagger) : slv_var_box(var), box))
+        slv_fail(
+            rt, SLV_BAD_INPUT,
+            "slv_var_read: the box from (%d, %d, %d) up to (%d, %d, %d) is empty or outside \"%s\"",
+            box.lo[0], box.lo[1], box.lo[2], box.hi[0], box.hi[1], box.hi[2], var->name);
+    if (prepare(var) || !values)
+        return slv_failure(rt);
+
+    slv_array wanted = slv_array_packed(var->type, var->components, box);
+    wanted.memory[SLV_HOST].data = memset(values, 0, wanted.bytes);
+    if (var->particles)
+        slv_particles_gather(var, &wanted);
+    for (const slv_var *twin = var; twin && !var->particles && twin->grid->depth <= level;
+         twin = slv_finer_with_value(twin))
+        slv_visit_points(twin, twin->grid != grid && slv_finer_with_value(twin), copy_points,
+                         &(reading){grid, wanted});
+
+    /* Each point has one owner, and is all zero bits on the other ranks. */
+    const size_t most = (size_t)rt->options.max_message_bytes;
+    for (size_t done = 0; done < wanted.bytes; done += most)
+        SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, (char *)values + done,
+                              (int)(wanted.bytes - done < most ? wanted.bytes - done : most),
+                              MPI_BYTE, MPI_BOR, rt->comm));
+    return slv_agree(rt);
+}
+
+slv_status slv_var_read(slv_var *var, slv_box box, void *values)
+{
+    return slv_var_read_level(var, 0, box, values);
+}

@@ -1,0 +1,131 @@
+#include "scheduler/execute/level_costs.h"
+
+#include "runtime/comm/gather.h"
+#include "runtime/runtime.h"
+#include "scheduler/execute/costs.h"
+
+#include <stdlib.h>
+
+static double steps_of(const slv_program *program, const slv_grid *level)
+{
+    double steps = 1;
+    for (const slv_loop *loop = program->loop; loop->level != level && loop->stages.count > 1;) {
+        loop = loop->stages.items[1].loop;
+        steps *= loop->substeps;
+    }
+    return steps;
+}
+
+/* A node's time is shared out as the last estimates were, and a little of it evenly. A patch that
+ * has no estimate makes it NaN, and then all is shared evenly. */
+static double estimate_of(const slv_grid *level, slv_box patch, slv_box cells, bool evenly)
+{
+    const slv_dealt_patches known = level->hierarchy->costs[level->depth];
+    const slv_box whole = slv_cells_of(level, patch);
+    const slv_dealt_patch *earlier =
+        evenly ? NULL : slv_find_dealt(known, patch.lo[0], patch.lo[1], patch.lo[2]);
+    return (double)slv_box_volume(slv_box_intersect(whole, cells)) / (double)slv_box_volume(whole) *
+           (evenly    ? 1
+            : earlier ? earlier->cost
+                      : NAN);
+}
+
+/* Returns the node's estimate, and adds `rate` times each patch's part of it to `own`. */
+static double share_out(const slv_node *node, slv_dealt_patches own, bool evenly, double rate)
+{
+    const slv_grid *level = node->task->grid;
+    const bool sweeps = node->kind == SLV_NODE_SWEEP;
+    double sum = 0;
+    for (int n = 0; n < (sweeps ? node->sweep.piece_count : 1); n++) {
+        const slv_box cells =
+            sweeps ? slv_cells_under(level, node->sweep.pieces[n].box) : node->call.within;
+        const slv_box patches = slv_patches_under(level, cells);
+        SLV_FOR_BOX (patches, i, j, k) {
+            slv_dealt_patch *patch = slv_find_dealt(own, i, j, k);
+            const double part = patch ? estimate_of(level, slv_box_at(i, j, k), cells, evenly) : 0;
+            sum += part;
+            if (patch && rate > 0)
+                patch->cost += rate * part;
+        }
+    }
+    return sum;
+}
+
+static void add_time(const slv_node *node, slv_dealt_patches own)
+{
+    const double by_estimates = share_out(node, own, false, 0);
+    const double by_cells = share_out(node, own, true, 0);
+    const double even = by_estimates > 0 ? SLV_EVEN_PART : 1;
+    if (by_cells > 0)
+        share_out(node, own, true, even * node->seconds / by_cells);
+    if (even < 1)
+        share_out(node, own, false, (1 - even) * node->seconds / by_estimates);
+}
+
+/* For the caller to free. */
+static slv_dealt_patches own_costs(const slv_program *program, const slv_grid *level,
+                                   slv_var *given)
+{
+    size_t count = 1;
+    SLV_FOR_EACH (brick, level->mosaic->own)
+        count += (size_t)slv_box_volume(brick->patches);
+    slv_dealt_patches own = {slv_calloc(level->rt, count, sizeof *own.items), 0};
+    slv_var *twin = given && given->finer ? slv_twin_on(given, level->depth) : NULL;
+    if (!own.items || (twin && !slv_var_bring_to_host(twin)))
+        return own;
+    const double steps = steps_of(program, level);
+    SLV_FOR_EACH (brick, level->mosaic->own) {
+        const slv_array array = twin ? slv_brick_array(twin, brick) : (slv_array){0};
+        const slv_view view = slv_array_view(&array, SLV_HOST);
+        SLV_FOR_BOX (brick->patches, i, j, k)
+            own.items[own.count++] = (slv_dealt_patch){
+                {i, j, k},
+                brick->rank,
+                twin ? steps * slv_cost_of_patch(twin, &view, slv_box_at(i, j, k)) : 0};
+    }
+    slv_sort_dealt(own);
+    for (int n = 0; !given && n < program->plans.count; n++)
+        SLV_FOR_EACH (node, program->plans.items[n]->nodes)
+            if ((*node)->task && (*node)->task->grid == level)
+                add_time(*node, own);
+    return own;
+}
+
+double slv_level_cost(const slv_program *program, const slv_grid *level, slv_var *given)
+{
+    const slv_dealt_patches own = own_costs(program, level, given);
+    double total = 0;
+    SLV_FOR_EACH (patch, own)
+        total += patch->cost;
+    free(own.items);
+    return total;
+}
+
+/* The patches are in the order of their ranks. */
+static double highest_cost(slv_dealt_patches patches)
+{
+    double highest = 0;
+    double cost = 0;
+    SLV_FOR_EACH (patch, patches) {
+        cost = patch->cost + (patch > patches.items && patch[-1].rank == patch->rank ? cost : 0);
+        highest = fmax(highest, cost);
+    }
+    return highest;
+}
+
+double slv_reprice_level(const slv_program *program, const slv_grid *level, slv_var *given)
+{
+    slv_dealt_patches own = own_costs(program, level, given);
+    slv_dealt_patch *all = slv_gather_lists(level->rt, own.items, &own.count, sizeof *own.items);
+    free(own.items);
+    if (!all)
+        return 1;
+    slv_dealt_patches *kept = &level->hierarchy->costs[level->depth];
+    free(kept->items);
+    *kept = (slv_dealt_patches){all, own.count};
+    const double present = highest_cost(*kept);
+    slv_deal(*kept, level->rt->ranks);
+    const double proposed = highest_cost(*kept);
+    slv_sort_dealt(*kept);
+    return present > 0 ? proposed / present : 1;
+}

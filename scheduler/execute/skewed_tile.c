@@ -1,0 +1,104 @@
+#include "scheduler/execute/skewed_tile.h"
+
+#include "runtime/runtime.h"
+
+static void clear_results(const slv_skewed_tile *tile)
+{
+    SLV_FOR_EACH (each, tile->results) {
+        const slv_tile_result *result = *each;
+        if (result->scalar->binned)
+            *(slv_binned *)result->partial = (slv_binned){0};
+        else
+            *result->partial = slv_identity(result->scalar->reduction);
+    }
+}
+
+static void sweep_slice(const slv_visit *visit, slv_box slice)
+{
+    slv_piece piece = visit->piece;
+    slv_sweep sweep = visit->sweep;
+    piece.box = slice;
+    sweep.pieces = &piece;
+    visit->kernel->cpu(&sweep);
+    for (int n = 0; visit->results && n < visit->kernel->arg_count; n++) {
+        const slv_tile_result *result = visit->results[n];
+        if (result && result->scalar->binned)
+            slv_binned_merge((slv_binned *)result->partial, *(slv_binned *)piece.views[n].data);
+        else if (result)
+            *result->partial = slv_merge(result->scalar->reduction, *result->partial,
+                                         *(double *)piece.views[n].data);
+    }
+}
+
+static void copy_slice(const slv_visit *visit, slv_box slice, int axis)
+{
+    slv_copy copy = visit->copy;
+    const int64_t skipped =
+        (int64_t)slv_type_size(copy.type) * (slice.lo[axis] - visit->piece.box.lo[axis]);
+    copy.to = (char *)copy.to + skipped * slv_stride_along(copy.to_strides, axis);
+    if (copy.from)
+        copy.from = (const char *)copy.from + skipped * slv_stride_along(copy.from_strides, axis);
+    copy.extent[axis] = slv_box_length(slice, axis);
+    slv_copy_on_host(&copy);
+}
+
+/* The tile is charged as a whole when it ends. This moves the time of its strokes to their own
+ * accounts, and reads the clock only when the account changes. */
+typedef struct stopwatch {
+    slv_amounts *whole;
+    slv_amounts *running;
+    double since;
+} stopwatch;
+
+static void switch_to(stopwatch *watch, slv_amounts *next)
+{
+    if (next == watch->running)
+        return;
+    const double now = slv_seconds();
+    if (watch->running) {
+        watch->running->seconds += now - watch->since;
+        watch->whole->seconds -= now - watch->since;
+    }
+    watch->running = next;
+    watch->since = now;
+}
+
+static void count_work(const slv_skewed_tile *tile, int visits, int worker)
+{
+    for (int n = 0; n < visits; n++) {
+        const slv_visit *visit = tile->visits.items[n];
+        visit->account->lanes[worker].calls++;
+        visit->account->lanes[worker].bytes += visit->bytes_used;
+    }
+}
+
+void slv_run_tile(const slv_node *node, slv_ledger *ledger, int worker)
+{
+    const slv_skewed_tile *tile = node->tile;
+    const int axis = tile->axis;
+    int visits = tile->visits.count;
+    while (tile->passes && visits > 0 && tile->visits.items[visits - 1]->pass >= *tile->passes)
+        visits--;
+    stopwatch watch = {.whole = ledger ? &node->label->account->lanes[worker] : NULL};
+    clear_results(tile);
+    for (int front = tile->first_front; front < tile->end_front; front += tile->thickness) {
+        for (int n = 0; n < visits; n++) {
+            const slv_visit *visit = tile->visits.items[n];
+            slv_box slice = visit->piece.box;
+            slice.lo[axis] = slv_max(slice.lo[axis], front - visit->delay);
+            slice.hi[axis] = slv_min(slice.hi[axis], front - visit->delay + tile->thickness);
+            if (slice.lo[axis] >= slice.hi[axis])
+                continue;
+            if (ledger)
+                switch_to(&watch, &visit->account->lanes[worker]);
+            if (visit->kernel)
+                sweep_slice(visit, slice);
+            else
+                copy_slice(visit, slice, axis);
+        }
+    }
+    if (ledger) {
+        switch_to(&watch, NULL);
+        count_work(tile, visits, worker);
+    }
+}

@@ -1,0 +1,64 @@
+#include "scheduler/execute/subcycle.h"
+
+#include "datawarehouse/variable.h"
+#include "runtime/geometry/family.h"
+#include "runtime/runtime.h"
+#include "scheduler/execute/executor.h"
+
+typedef struct substep {
+    double time;
+    double dt;
+    int number;   /* within the coarser level's step */
+    bool is_last; /* within the step of level 0 */
+} substep;
+
+static void set_cells(const slv_program *program, substep it)
+{
+    double *cells = slv_cells(program);
+    cells[program->cell_of[slv_time(program->rt)->id]] = it.time;
+    cells[program->cell_of[slv_dt(program->rt)->id]] = it.dt;
+    cells[program->substep_cell] = it.number;
+}
+
+static void add_to_totals(const slv_program *program, const slv_loop *loop, bool is_last)
+{
+    const int finer = slv_finer_by(loop->level, program->loop->level, 0);
+    SLV_FOR_EACH (total, program->totals) {
+        const slv_scalar *scalar = total->scalar;
+        const double value = slv_cells(program)[program->cell_of[scalar->id]];
+        if (scalar->reduction != SLV_REDUCE_SUM || scalar->over_substeps || is_last)
+            total->value = slv_merge(scalar->reduction, total->value,
+                                     scalar->limits_substeps ? ldexp(value, finer) : value);
+    }
+}
+
+static bool run_level(slv_program *program, const slv_loop *loop, substep it)
+{
+    const slv_stage *stages = loop->stages.items;
+    set_cells(program, it);
+    if (!slv_execute(program, stages[0].plan))
+        return false;
+    add_to_totals(program, loop, it.is_last);
+    slv_swap_versions(loop);
+    const int count = loop->stages.count > 1 ? stages[1].loop->substeps : 0;
+    for (int n = 0; n < count; n++)
+        if (!run_level(program, stages[1].loop,
+                       (substep){it.time + n * (it.dt / count), it.dt / count, n,
+                                 it.is_last && n == count - 1}))
+            return false;
+    return loop->stages.count < 3 || slv_execute(program, stages[2].plan);
+}
+
+bool slv_run_levels(slv_program *program)
+{
+    double *cells = slv_cells(program);
+    const substep whole = {cells[program->cell_of[slv_time(program->rt)->id]],
+                           cells[program->cell_of[slv_dt(program->rt)->id]], 0, true};
+    SLV_FOR_EACH (total, program->totals)
+        total->value = slv_identity(total->scalar->reduction);
+    const bool fine = run_level(program, program->loop, whole);
+    set_cells(program, whole);
+    SLV_FOR_EACH (total, program->totals)
+        cells[program->cell_of[total->scalar->id]] = total->value;
+    return fine;
+}

@@ -1,0 +1,98 @@
+#include "scheduler/regrid/regrid.h"
+
+#include "datawarehouse/refinement/flags.h"
+#include "runtime/runtime.h"
+#include "scheduler/compile/levels/support.h"
+#include "scheduler/graph.h"
+#include "scheduler/regrid/rearrange.h"
+
+/* They would take as much room as half a variable while the steps run. */
+static void drop_flags(slv_var *flags)
+{
+    for (slv_var *twin = flags; twin; twin = twin->finer) {
+        slv_field_free(twin->grid->rt, &twin->field);
+        twin->has_value = false;
+    }
+}
+
+static slv_status follow_flags(slv_hierarchy *hierarchy)
+{
+    slv_runtime *rt = hierarchy->grids[0]->rt;
+    if (!hierarchy->desc.flagging)
+        return slv_refit_levels(hierarchy);
+    if (slv_run_once(hierarchy->desc.flagging))
+        return slv_failure(rt);
+    if (!hierarchy->desc.flags->has_value) {
+        slv_fail(rt, SLV_BAD_INPUT,
+                 "no task of the flagging graph \"%s\" computes the flags \"%s\"",
+                 hierarchy->desc.flagging->name, hierarchy->desc.flags->name);
+        return slv_agree(rt);
+    }
+    slv_arena arena = {0};
+    slv_patch_set patches[SLV_MAX_LEVELS] = {0};
+    const slv_status found = slv_patches_over_flags(hierarchy, &arena, patches);
+    drop_flags(hierarchy->desc.flags);
+    if (found == SLV_OK)
+        slv_rearrange(hierarchy, &arena, patches);
+    slv_arena_free(&arena);
+    return slv_failure(rt);
+}
+
+slv_status slv_grid_regrid(slv_grid *grid)
+{
+    if (!grid)
+        return SLV_BAD_INPUT;
+    if (grid->rt->dry && grid->hierarchy)
+        slv_fail(grid->rt, SLV_BAD_INPUT,
+                 "--dry-run: slv_grid_regrid makes levels, which only a run can tell");
+    if (slv_agree(grid->rt) || !grid->hierarchy)
+        return slv_failure(grid->rt);
+    return follow_flags(grid->hierarchy);
+}
+
+slv_status slv_regrid(slv_hierarchy *hierarchy, const slv_run_desc *run)
+{
+    const int before = slv_levels_in_use(hierarchy);
+    if (follow_flags(hierarchy))
+        return slv_failure(hierarchy->grids[0]->rt);
+    /* As if diffusion limited it, which is the safe guess. */
+    slv_scalar *limit = run->dt.from;
+    for (int level = before; limit && limit->reduction && level < slv_levels_in_use(hierarchy);
+         level++) {
+        const int ratio = slv_ratio_to_coarser(hierarchy->grids[level]);
+        limit->value /= hierarchy->desc.lock_step ? ratio * ratio : ratio;
+    }
+    return SLV_OK;
+}
+
+/* Whether it runs on the levels alone, and gives the same result a second time. */
+static bool can_run_again(const slv_graph *init, const slv_hierarchy *hierarchy)
+{
+    if (!init || slv_hierarchy_of(init) != hierarchy)
+        return false;
+    for (const slv_var *var = hierarchy->grids[0]->store->vars; var; var = var->next)
+        if (slv_graph_evolves(init, var))
+            return false;
+    return true;
+}
+
+slv_status slv_regrid_at_start(slv_hierarchy *hierarchy, const slv_run_desc *run)
+{
+    const bool runs_again = can_run_again(run->init, hierarchy);
+    slv_status status = slv_refit_levels(hierarchy);
+    /* One round more than there are levels to add, so that the last has flags from exact values. */
+    for (int round = 0; hierarchy->desc.flagging && round < hierarchy->desc.levels && !status;
+         round++) {
+        status = slv_regrid(hierarchy, runs_again ? &(slv_run_desc){0} : run);
+        if (runs_again && !status)
+            status = slv_run_once(run->init);
+    }
+    return status;
+}
+
+int64_t slv_steps_to_regrid(const slv_hierarchy *hierarchy, int64_t step)
+{
+    return hierarchy && hierarchy->desc.flagging
+               ? hierarchy->desc.every - step % hierarchy->desc.every
+               : INT64_MAX;
+}

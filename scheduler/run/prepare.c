@@ -1,0 +1,91 @@
+#include "scheduler/run/prepare.h"
+
+#include "runtime/runtime.h"
+#include "scheduler/compile/compiler.h"
+#include "scheduler/compile/drawing.h"
+#include "scheduler/compile/levels/support.h"
+#include "scheduler/regrid/rearrange.h"
+
+/* Of all graphs, since the ghosts decide how levels are nested, and a restart does not run `init`.
+ */
+static void ask_for_room_for_orphans(const slv_runtime *rt)
+{
+    for (const slv_graph *graph = rt->graphs; graph; graph = graph->next)
+        for (const slv_task *task = graph->first; task; task = task->next)
+            if (!task->inner && task->grid->hierarchy)
+                slv_ask_for_room_for_orphans(task);
+}
+
+/* Deeper ghosts or a new split between the devices move every variable, and outdate every plan. */
+static void refit_stores(const slv_task *task, void *unused)
+{
+    (void)unused;
+    slv_store_refit(task->grid->store);
+    for (int n = 0; n < task->use_count; n++)
+        if (task->desc.uses[n].var && task->desc.uses[n].var->grid != task->grid)
+            slv_store_refit(task->desc.uses[n].var->grid->store);
+}
+
+static slv_status check_inputs(const slv_program *program)
+{
+    SLV_FOR_EACH (input, program->variables)
+        if (input->first_reader && !input->var->has_value)
+            return slv_fail(program->rt, SLV_BAD_INPUT,
+                            "task \"%s\" needs \"%s\" as it was before graph \"%s\", but no graph "
+                            "that has run computes it",
+                            input->first_reader->desc.name, input->var->name,
+                            program->loop->graph->name);
+    return SLV_OK;
+}
+
+/* Ranks that declared different things would wait for each other's messages for ever. */
+static void check_same_everywhere(const slv_graph *graph, uint64_t fingerprint)
+{
+    uint64_t both[] = {fingerprint, ~fingerprint};
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, both, 2, MPI_UINT64_T, MPI_BAND, graph->rt->comm));
+    if (both[0] != ~both[1])
+        slv_fail(graph->rt, SLV_BAD_INPUT,
+                 "graph \"%s\" or its grid is not declared alike on every rank", graph->name);
+}
+
+slv_status slv_program_compile(slv_graph *graph)
+{
+    slv_runtime *rt = graph->rt;
+    slv_program_free(graph->program);
+    graph->program = NULL;
+    ask_for_room_for_orphans(rt);
+    slv_visit_tasks(graph, refit_stores, NULL);
+    slv_hierarchy *hierarchy = slv_hierarchy_of(graph);
+    if (hierarchy && slv_refit_levels(hierarchy))
+        return slv_failure(rt);
+    uint64_t fingerprint = 0;
+    graph->program = slv_compile(graph, &fingerprint);
+    while (graph->program && graph->program->lacks_ghosts) {
+        slv_program_free(graph->program);
+        slv_visit_tasks(graph, refit_stores, NULL);
+        graph->program = slv_compile(graph, &fingerprint);
+    }
+    if (slv_agree(rt) || !graph->program)
+        return slv_failure(rt);
+    check_same_everywhere(graph, fingerprint);
+    slv_write_drawings(rt);
+    check_inputs(graph->program);
+    return slv_agree(rt);
+}
+
+slv_program *slv_program_of(slv_graph *graph)
+{
+    slv_runtime *rt = graph->rt;
+    if (slv_agree(rt))
+        return NULL;
+    int outdated = !graph->program || graph->program->declarations != rt->declarations;
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &outdated, 1, MPI_INT, MPI_LOR, rt->comm));
+    if (outdated && !slv_program_compile(graph))
+        slv_program_open(graph->program);
+    if (!slv_failure(rt))
+        slv_program_reserve(graph->program);
+    if (!slv_agree(rt))
+        return graph->program;
+    slv_program_free(graph->program);
+    return graph->program = NULL;
+}

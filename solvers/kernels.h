@@ -1,0 +1,95 @@
+/* The solvers' kernels, and their constants.
+ *
+ * A `uniform` kernel has one stencil for all points, and finds the walls in its input's ghosts. A
+ * `varying` one wants ghosts of 0. It loads its stencil from a variable on nodes, whose components
+ * are the conductances of the three faces below a point, and its mass. All coarse levels vary.
+ */
+#ifndef SLV_SOLVERS_KERNELS_H
+#define SLV_SOLVERS_KERNELS_H
+
+#include "solvers/axis.h"
+
+enum {
+    SLV_MASS = 3,
+    SLV_COEFFICIENTS
+};
+
+/* Finds what a wall sets, from the values beyond, at and before the last unknown. */
+typedef struct slv_wall_reading {
+    double beyond, at, before;
+    double per_b;         /* at a Neumann wall, from that to a source; otherwise 0 */
+    double extrapolation; /* of b to the wall, in cells */
+    int closed;           /* not periodic */
+} slv_wall_reading;
+
+/* One axis of the finest level. */
+typedef struct slv_line {
+    int first, last; /* the unknowns */
+    slv_ends width, inverse_width;
+    double weight; /* 1 / spacing^2 */
+    slv_wall_reading low_wall, high_wall;
+
+    /* In a uniform system with b = 1, the walls' source is a sum of three values times these. */
+    slv_ends below, at, above;
+} slv_line;
+
+typedef struct slv_lines {
+    slv_line x, y, z;
+} slv_lines;
+
+/* The same for a uniform V-cycle, where the weights are scaled to make the diagonal 1. */
+typedef struct slv_float_line {
+    int end;                     /* the last point, which like point 0 may be a node on a wall */
+    float low_width, high_width; /* of those two */
+    float weight;
+} slv_float_line;
+
+typedef struct slv_float_lines {
+    slv_float_line x, y, z;
+} slv_float_lines;
+
+/* A level, and 1 / spacing^2 of the finest. */
+typedef struct slv_metric {
+    slv_axes axes;
+    double x, y, z;
+} slv_metric;
+
+/* The constant parts of a and b. */
+typedef struct slv_factors {
+    double a, b;
+    bool a_varies, b_varies;
+    bool anchored;   /* a wall is Dirichlet */
+    double diagonal; /* of the interior, for a = 0 and b = 1 */
+} slv_factors;
+
+typedef struct slv_totals {
+    double volume;
+    double points;
+    double slack; /* the mean of a right-hand side that counts as 0, over its root mean square */
+} slv_totals;
+
+/* With s the right-hand side over the diagonal D, a sweep makes keep z + source s - relax A z / D.
+ * With `residual`, it then multiplies by D. A last sweep also sums its product with D s. */
+typedef struct slv_sweep_weights {
+    float keep, source, relax;
+    int residual;
+} slv_sweep_weights;
+
+/* How a level goes with the next finer one. */
+typedef struct slv_transfer {
+    slv_axes fine, coarse;
+    int halves[3]; /* 1 on the axes that are coarsened, and otherwise 0 */
+} slv_transfer;
+
+SLV_BEGIN_C
+extern const slv_kernel slv_gather_fields, slv_weigh, slv_find_faces, slv_coarsen_uniform,
+    slv_coarsen_varying;
+extern const slv_kernel slv_residual_uniform, slv_residual_varying, slv_gauge, slv_conclude,
+    slv_centre;
+extern const slv_kernel slv_begin_uniform, slv_begin_varying, slv_direct, slv_energy_uniform,
+    slv_energy_varying, slv_advance_uniform, slv_advance_varying;
+extern const slv_kernel slv_sweep_uniform, slv_sweep_varying, slv_last_sweep_uniform,
+    slv_last_sweep_varying, slv_restrict_rows, slv_restrict, slv_prolong;
+SLV_END_C
+
+#endif
