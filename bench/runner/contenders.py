@@ -1,11 +1,18 @@
 """The programs that are compared."""
 
+from dataclasses import replace
+
 from .trials import Contender
 
 # Only OpenMP programs get these: the binding would pin any other's threads to one core.
 OPENMP = (("OMP_PROC_BIND", "close"), ("OMP_PLACES", "cores"), ("OMP_WAIT_POLICY", "active"))
 
 STARPU_SCHEDULERS = ("lws", "prio")
+
+
+def with_flags(contender: Contender, *flags: str) -> Contender:
+    name = f"{contender.name}, `{' '.join(flags)}`"
+    return replace(contender, name=name, flags=contender.flags + flags)
 
 
 def selvedge(

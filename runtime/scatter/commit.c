@@ -118,33 +118,32 @@ static void back_off(int tries)
         slv_relax();
 }
 
-static void commit_on_record(slv_committer *it)
+/* Inlined twice, so that a run without the profile pays nothing for the record. */
+static inline __attribute__((always_inline)) void commit(slv_committer *it,
+                                                         slv_speculation_lane *record)
 {
     for (int tries = 0; tries < SLV_MOST_ATTEMPTS; tries++) {
-        const slv_sample sample = slv_begin_attempt(it->record);
+        const slv_sample sample = record ? slv_begin_attempt(record) : (slv_sample){0};
         const slv_update *loser = attempt(it);
         if (loser)
             back_off(tries);
-        slv_end_attempt(it->record, &sample, loser ? SLV_ABORTED : SLV_COMMITTED);
+        if (record)
+            slv_end_attempt(record, &sample, loser ? SLV_ABORTED : SLV_COMMITTED);
         if (!loser)
             return;
-        it->log.clash(&it->log, loser->scatter, loser->element);
+        if (record)
+            it->log.clash(&it->log, loser->scatter, loser->element);
     }
-    it->record->fallbacks++;
+    if (record)
+        record->fallbacks++;
     fall_back(it);
 }
 
 void slv_commit_as_transaction(slv_log *log)
 {
     slv_committer *it = (slv_committer *)log;
-    if (it->record) {
-        commit_on_record(it);
-        return;
-    }
-    for (int tries = 0; tries < SLV_MOST_ATTEMPTS; tries++) {
-        if (!attempt(it))
-            return;
-        back_off(tries);
-    }
-    fall_back(it);
+    if (it->record)
+        commit(it, it->record);
+    else
+        commit(it, NULL);
 }

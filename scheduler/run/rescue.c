@@ -44,9 +44,7 @@ static bool allocate(slv_rescue *rescue, const slv_problem *problem)
             bring_levels_to_host(var->grid);
         if (!var->has_value || !slv_var_bring_to_host(var))
             continue;
-        slv_box box = {0};
-        for (int block = 0; block < var->grid->store->block_count; block++)
-            box = slv_box_around(box, slv_own_points(var, &var->grid->store->blocks[block]));
+        const slv_box box = slv_points_in_patches(var, var->grid->store->share);
         if (array->memory[SLV_HOST].data && slv_box_contains(array->box, box))
             continue;
         free(array->memory[SLV_HOST].data);

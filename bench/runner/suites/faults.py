@@ -1,7 +1,5 @@
 """What protection, recovery and reproducible sums cost."""
 
-from dataclasses import replace
-
 from .. import contenders
 from ..report import Curve, Plot, Section, Target, table, time_table, with_range
 from ..rounds import Bench
@@ -17,15 +15,10 @@ APPS = {
 }
 
 
-def with_flags(contender: Contender, *flags: str) -> Contender:
-    name = f"{contender.name}, `{' '.join(flags)}`"
-    return replace(contender, name=name, flags=contender.flags + flags)
-
-
 def flag_costs(
     bench: Bench, kernel: Contender, sizes: tuple[int, ...], flags: list[tuple[str, ...]]
 ) -> tuple[Results, dict[Trial, Trial]]:
-    variants = [kernel] + [with_flags(kernel, *words) for words in flags]
+    variants = [kernel] + [contenders.with_flags(kernel, *words) for words in flags]
     baselines = {
         Trial(variant, jacobi(cells, 16)): Trial(kernel, jacobi(cells, 16))
         for cells in sizes
@@ -40,7 +33,7 @@ def guarded_jacobi(bench: Bench, device: str, sizes: tuple[int, ...], limit: flo
     results, baselines = flag_costs(bench, kernel, sizes, flags)
 
     def trial(cells: int, *words: str) -> Trial:
-        return Trial(with_flags(kernel, *words) if words else kernel, jacobi(cells, 16))
+        return Trial(contenders.with_flags(kernel, *words) if words else kernel, jacobi(cells, 16))
 
     cost = results.ratio(trial(256, "--reproducible"), trial(256))
     targets = [Target(f"Reproducible / plain Jacobi at 256³, {device.upper()}", cost, limit)]
@@ -71,7 +64,7 @@ def app_trial(app: str, cells: int, mode: str, per_step: float = 0, task: str = 
     words = ["--protect", mode]
     words += ["--inject-faults", str(round(per_step * steps))] if per_step else []
     words += ["--fault-task", task] if task else []
-    return Trial(with_flags(contender, *words), Case("none", cells, 16, steps=steps))
+    return Trial(contenders.with_flags(contender, *words), Case("none", cells, 16, steps=steps))
 
 
 def overhead(results: Results, struck: Trial, sparse: Trial) -> Estimate:

@@ -6,7 +6,6 @@ from .. import contenders
 from ..report import Section, Target, time_table, worst_of
 from ..rounds import Bench
 from ..trials import Case, Contender, Trial, jacobi
-from .faults import with_flags
 
 LARGE = (256, 384)
 SWEEPS_IN_A_CHAIN = 6
@@ -77,7 +76,7 @@ def losses(bench: Bench) -> Section:
         baselines |= dict.fromkeys([trial, Trial(skewed(trial.contender), trial.case)], trial)
     judged = [trial for trial, baseline in baselines.items() if trial != baseline]
     for app in apps:  # a later task reads its inflow, so its stages chain only if that is exact
-        exact = Trial(with_flags(app, "--reproducible"), burgers)
+        exact = Trial(contenders.with_flags(app, "--reproducible"), burgers)
         chained = Trial(skewed(exact.contender, "--skew-steps", "1"), burgers)
         baselines |= dict.fromkeys([exact, chained], exact)
     results = bench.measure(baselines)

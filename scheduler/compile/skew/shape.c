@@ -29,16 +29,11 @@ static slv_box usual_share(const slv_grid *grid)
     return slv_cells_of(grid, slv_box_empty(patches) ? slv_all_patches(grid) : patches);
 }
 
-static double bytes_per_point(const slv_var *var)
-{
-    return (double)slv_type_size(var->type) * var->components;
-}
-
 bool slv_may_outgrow_cache(const slv_runtime *rt, const slv_store *store)
 {
     double bytes = 0;
     for (const slv_var *var = store->vars; var; var = var->next)
-        bytes += 2 * bytes_per_point(var);
+        bytes += 2 * (double)slv_bytes_each(var);
     return rt->options.skew.passes ||
            bytes * (double)slv_box_volume(usual_share(store->grid)) > rt->placement.least.shared;
 }
@@ -52,7 +47,7 @@ static double part_of_grid(const slv_skewing *skewing, int64_t points)
 /* For each cell of the grid. */
 static double bytes_of(const slv_skewing *skewing, const slv_track *track)
 {
-    return bytes_per_point(track->slot->like) * part_of_grid(skewing, track->points);
+    return (double)slv_bytes_each(track->slot->like) * part_of_grid(skewing, track->points);
 }
 
 static int span_of(const slv_track *track, int axis)
@@ -116,7 +111,8 @@ static double plain_traffic(const slv_skewing *skewing)
             while (step->bindings[first].slot != binding->slot)
                 first++;
             if (binding->var && first == n)
-                bytes += bytes_per_point(binding->var) * part_of_grid(skewing, stroke->points) *
+                bytes += (double)slv_bytes_each(binding->var) *
+                         part_of_grid(skewing, stroke->points) *
                          (step->task && step->task->desc.uses[n].access == SLV_MODIFIES ? 2 : 1);
         }
     }
