@@ -30,6 +30,9 @@ constexpr int most_large_bytes = 24;
 /* With fewer thread blocks than this, a large tile leaves processors idle. */
 constexpr int64_t fewest_large_blocks = 512;
 
+/* To spill this much costs a few instructions, and the next smaller tile costs hundreds. */
+constexpr size_t tolerated_spill_bytes = 16;
+
 /* This limits a thread to 128 registers. */
 constexpr int blocks_per_processor = 4;
 
@@ -265,7 +268,7 @@ template <typename Loop> struct launcher {
         cudaFuncAttributes built, plain;
         return cudaFuncGetAttributes(&built, option.kernel) == cudaSuccess &&
                cudaFuncGetAttributes(&plain, Loop::template kernel<1, 1>()) == cudaSuccess &&
-               built.localSizeBytes <= plain.localSizeBytes;
+               built.localSizeBytes <= plain.localSizeBytes + tolerated_spill_bytes;
     }
 
     /* Both loops take the same tile, so that their sums have the same bits. */
