@@ -55,6 +55,20 @@ void *slv_calloc(slv_runtime *rt, size_t count, size_t size)
     return memory;
 }
 
+slv_status slv_work_in(slv_runtime *rt, slv_arena *arena, void (*work)(void *context),
+                       void *context, const char *format, ...)
+{
+    if (slv_arena_try(arena, work, context))
+        return slv_failure(rt);
+    char prefix[48];
+    snprintf(prefix, sizeof prefix, "rank %d has no memory ", rt->rank);
+    va_list values;
+    va_start(values, format);
+    const slv_status status = slv_vfail(rt, SLV_NO_MEMORY, prefix, format, values);
+    va_end(values);
+    return status;
+}
+
 void slv_check_mpi(int code, const char *call)
 {
     if (code == MPI_SUCCESS)

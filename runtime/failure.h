@@ -2,6 +2,8 @@
 #ifndef SLV_RUNTIME_FAILURE_H
 #define SLV_RUNTIME_FAILURE_H
 
+#include "runtime/arena.h"
+
 #include <selvedge/runtime.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -30,6 +32,10 @@ bool slv_given(slv_runtime *rt, const void *argument, const char *function, cons
 
 /* calloc; NULL is a recorded failure. */
 void *slv_calloc(slv_runtime *rt, size_t count, size_t size);
+
+/* slv_arena_try, which on failure records "rank N has no memory " and the formatted words. */
+slv_status slv_work_in(slv_runtime *rt, slv_arena *arena, void (*work)(void *context),
+                       void *context, const char *format, ...) SLV_PRINTF(5);
 
 /* When MPI itself fails the other ranks cannot be told, so this ends the job. */
 #define SLV_MPI(call) slv_check_mpi(call, #call)

@@ -72,8 +72,7 @@ void slv_program_open(slv_program *program)
     slv_runtime *rt = program->rt;
     if (check_memory(program))
         return;
-    if (!slv_arena_try(&program->arena, open_nodes, program))
-        slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory for its messages", rt->rank);
+    slv_work_in(rt, &program->arena, open_nodes, program, "for its messages");
 
     slv_array *constants = &program->constants;
     if (program->constant_copies.count == 0 || !slv_array_bring(rt, constants, SLV_HOST))

@@ -29,9 +29,7 @@ slv_level_boxes slv_boxes_of_levels(const slv_hierarchy *hierarchy)
 {
     slv_runtime *rt = hierarchy->grids[0]->rt;
     merging it = {.hierarchy = hierarchy};
-    if (!slv_arena_try(&it.made.arena, merge_levels, &it))
-        slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory to list the boxes of its levels",
-                 rt->rank);
+    slv_work_in(rt, &it.made.arena, merge_levels, &it, "to list the boxes of its levels");
     return it.made;
 }
 

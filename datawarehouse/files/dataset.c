@@ -142,9 +142,8 @@ static void find_portions(void *context)
 static void prepare_slabs(transfer *t)
 {
     slv_runtime *rt = t->file->rt;
-    if (!slv_arena_try(&t->arena, find_portions, t))
-        slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory to place \"%s\" in %s", rt->rank,
-                 t->var->name, t->file->path.text);
+    slv_work_in(rt, &t->arena, find_portions, t, "to place \"%s\" in %s", t->var->name,
+                t->file->path.text);
     size_t most = 1;
     SLV_FOR_EACH (portion, t->portions) {
         const size_t bytes = slv_slabs_of(t->var, *portion).most_bytes;

@@ -136,9 +136,7 @@ slv_stash slv_levels_read(const slv_hdf *file, slv_saved_vars vars, const slv_sa
 {
     slv_runtime *rt = file->rt;
     reading it = {file, first->var->grid->hierarchy, .grid_number = first->grid_number};
-    if (!slv_arena_try(&it.arena, read_patches, &it))
-        slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory for the patches in %s", rt->rank,
-                 file->path.text);
+    slv_work_in(rt, &it.arena, read_patches, &it, "for the patches in %s", file->path.text);
     slv_stash stash = {0};
     if (!slv_agree(rt))
         stash = slv_stash_of_patches(it.hierarchy, it.patches);

@@ -103,8 +103,7 @@ static void allocate(void *context)
 /* Returns an agreed status. */
 static slv_status attempt(removal *r, void (*work)(void *context))
 {
-    if (!slv_arena_try(&r->arena, work, r))
-        slv_fail(r->rt, SLV_NO_MEMORY, "rank %d has no memory to move its patches", r->rt->rank);
+    slv_work_in(r->rt, &r->arena, work, r, "to move its patches");
     return slv_agree(r->rt);
 }
 

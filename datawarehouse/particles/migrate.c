@@ -205,9 +205,7 @@ static void prepare_messages(void *context)
 
 static void attempt(migration *m, void (*work)(void *context))
 {
-    if (!slv_arena_try(&m->arena, work, m))
-        slv_fail(m->rt, SLV_NO_MEMORY, "rank %d has no memory to move particles \"%s\"",
-                 m->rt->rank, m->set->name);
+    slv_work_in(m->rt, &m->arena, work, m, "to move particles \"%s\"", m->set->name);
 }
 
 /* No message starts until every rank has room for all of its own. */

@@ -97,24 +97,17 @@ static void sort_by_level(void *context)
         SLV_APPEND(it->arena, it->patches[run->holder], *run);
 }
 
-static slv_status work_on(search *it, void (*work)(void *context))
-{
-    slv_runtime *rt = it->hierarchy->grids[0]->rt;
-    if (!slv_arena_try(it->arena, work, it))
-        slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory for the flagged patches", rt->rank);
-    return slv_agree(rt);
-}
-
 slv_status slv_patches_over_flags(const slv_hierarchy *hierarchy, slv_arena *arena,
                                   slv_patch_set *patches)
 {
     slv_runtime *rt = hierarchy->grids[0]->rt;
     search it = {.hierarchy = hierarchy, .arena = arena, .patches = patches};
-    if (work_on(&it, search_levels))
+    slv_work_in(rt, arena, search_levels, &it, "for the flagged patches");
+    if (slv_agree(rt))
         return slv_failure(rt);
     it.found.items = slv_gather_lists(rt, it.found.items, &it.found.count, sizeof(slv_patch_run));
     if (it.found.items)
-        work_on(&it, sort_by_level);
+        slv_work_in(rt, arena, sort_by_level, &it, "for the flagged patches");
     free(it.found.items);
-    return slv_failure(rt);
+    return slv_agree(rt);
 }

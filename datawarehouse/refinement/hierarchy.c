@@ -182,9 +182,7 @@ static void visit_all(void *context)
 void slv_visit_points(const slv_var *var, bool bare, slv_point_visitor *visit, void *context)
 {
     tour it = {var, bare ? slv_mosaic_over(var->grid) : NULL, visit, .context = context};
-    if (!slv_arena_try(&it.arena, visit_all, &it))
-        slv_fail(var->grid->rt, SLV_NO_MEMORY, "rank %d has no memory to go through \"%s\"",
-                 var->grid->rt->rank, var->name);
+    slv_work_in(var->grid->rt, &it.arena, visit_all, &it, "to go through \"%s\"", var->name);
     slv_arena_free(&it.arena);
 }
 

@@ -89,8 +89,7 @@ static slv_status survey(slv_runtime *rt, slv_network *network, MPI_Comm node, s
             MPI_Allgather(&me, sizeof me, MPI_BYTE, found.neighbours, sizeof me, MPI_BYTE, node));
         SLV_MPI(MPI_Allgather(&found.neighbours->rank, 1, MPI_INT, found.leaders, 1, MPI_INT,
                               rt->comm));
-        if (!slv_arena_try(&network->arena, grow_trees, &found))
-            slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory for its tree", rt->rank);
+        slv_work_in(rt, &network->arena, grow_trees, &found, "for its tree");
     }
     free(found.neighbours);
     free(found.leaders);

@@ -58,8 +58,7 @@ void slv_race(slv_runtime *rt)
 {
     race it = {rt, .first = rt->network->shape == SLV_SHAPE_DOUBLING ? SLV_RIVAL_DOUBLING
                                                                      : SLV_RIVAL_TREE};
-    if (!slv_arena_try(&it.arena, open_rivals, &it))
-        slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory for its messages", rt->rank);
+    slv_work_in(rt, &it.arena, open_rivals, &it, "for its messages");
     if (!slv_agree(rt)) {
         double least[SLV_RIVALS] = {HUGE_VAL, HUGE_VAL, HUGE_VAL};
         for (int heat = 0; heat < HEATS; heat++)

@@ -187,9 +187,8 @@ slv_enlisted *slv_enlist(slv_runtime *rt, const slv_collective_desc *desc)
     if (whole) {
         *whole = (slv_enlisted){*link, roster, tag, .courier = {*desc, .wary = true},
                                 .member_count = desc->threads ? desc->threads : 1};
-        if (!slv_arena_try(&whole->arena, open_enlisted, whole))
-            slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory for its %s", rt->rank,
-                     slv_collective_name(desc->kind));
+        slv_work_in(rt, &whole->arena, open_enlisted, whole, "for its %s",
+                    slv_collective_name(desc->kind));
     }
     if (!slv_agree(rt))
         return *link = whole;

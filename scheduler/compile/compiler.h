@@ -4,11 +4,11 @@
  *   lower     gives variables their slots, and adds the copies that keep their meaning: the steps
  *   emit      turns each step into nodes: exchange, tasks, moves, reductions
  *   guards    meanwhile prepares nodes to verify their tiles; regions repeats steps for that
- *   skew      (in ../skew) meanwhile lets several steps, or passes, share their tiles
+ *   skew      (in skew/) meanwhile lets several steps, or passes, share their tiles
  *   hazards   meanwhile derives every edge from the boxes that nodes read and write
  *   assemble  groups device nodes into segments, and deals the rest out to the workers
  *
- * On an adapted grid, ../refinement lowers the graph for each level, and takes the place of emit.
+ * On an adapted grid, levels/ lowers the graph for each level, and takes the place of emit.
  *
  * Everything lives in the program's arena, so a refusal simply jumps out.
  */

@@ -130,9 +130,7 @@ static void complete(void *context)
 static slv_status work_on(wish *it, void (*work)(void *context))
 {
     slv_runtime *rt = it->hierarchy->grids[0]->rt;
-    if (!slv_arena_try(it->arena, work, it))
-        slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory for the patches of its levels",
-                 rt->rank);
+    slv_work_in(rt, it->arena, work, it, "for the patches of its levels");
     return slv_agree(rt);
 }
 

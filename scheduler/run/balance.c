@@ -209,8 +209,7 @@ static void propose(const slv_balancer *b, proposal *made)
 {
     slv_runtime *rt = b->root->rt;
     made->balancer = b;
-    if (!slv_arena_try(&made->arena, search, made))
-        slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory to balance the load", rt->rank);
+    slv_work_in(rt, &made->arena, search, made, "to balance the load");
 }
 
 /* The finer levels move when the graph is next prepared. False is an agreed failure. */
