@@ -53,7 +53,8 @@ struct slv_scalar {
     bool listed; /* in the history */
     bool binned; /* a reproducible sum */
     bool over_substeps;
-    bool limits_substeps; /* it is the dt.from of a run that subcycles */
+    int levels_heard;    /* of an adapted grid: those that its value takes into account */
+    int subcycling_runs; /* under way, with this as their dt.from */
 };
 
 const char *slv_type_name(slv_type type);

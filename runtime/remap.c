@@ -1,7 +1,5 @@
 #include "runtime/remap.h"
 
-#include <selvedge/detail/sweep.h>
-
 #ifdef __clang__
 #define NO_OVERLAP _Pragma("clang loop vectorize(assume_safety)")
 #pragma clang diagnostic ignored "-Wpass-failed" /* not every kind can be vectorised */

@@ -6,6 +6,8 @@
 
 #include "runtime/copy.h"
 
+#include <selvedge/detail/sweep.h>
+
 typedef enum slv_remap_kind {
     SLV_REMAP_COPY,
     SLV_REMAP_MIRROR,  /* scale * from + shift */
@@ -112,40 +114,51 @@ SLV_FUNCTION double slv_limited_slope(double below, double above, double steepes
     return sign * (central < bound ? central : bound);
 }
 
-/* At a wall there is one difference. If both its values have one sign, the finer ones keep that. */
-SLV_FUNCTION double slv_slope_at_wall(double here, double inner)
-{
-    const double most = 8.0 / 3 * fabs(here);
-    const double rise = inner - here;
-    return (here < 0) == (inner < 0) && fabs(rise) > most ? copysign(most, rise) : rise;
-}
-
 typedef struct slv_ramp {
     double value;
     double slopes[3];
 } slv_ramp;
 
+/* Nothing limits the one difference at a wall. But if a point and its neighbours have one sign,
+ * the finer ones keep that, by a margin that outlasts rounding. */
+SLV_FUNCTION void slv_keep_sign(slv_ramp *ramp, const int finer[3], double least, double most)
+{
+    double swing = 0;
+    for (int axis = 0; axis < 3; axis++)
+        swing += fabs(ramp->slopes[axis]) * (0.5 - 0.5 * slv_width_of(1 << finer[axis]));
+    const double room = 0.999 * fabs(ramp->value);
+    if (swing <= room || (least < 0 && most > 0))
+        return;
+    for (int axis = 0; axis < 3; axis++)
+        ramp->slopes[axis] *= room / swing;
+}
+
 SLV_FUNCTION slv_ramp slv_ramp_at(const slv_remap *remap, const slv_strip *strip, slv_type type,
                                   int64_t from, const int index[3])
 {
-    slv_ramp ramp = {slv_load(type, remap->from, from), {0, 0, 0}};
+    const double here = slv_load(type, remap->from, from);
+    slv_ramp ramp = {here, {0, 0, 0}};
     const int64_t steps[3] = {1, strip->from.row, strip->from.plane};
+    double least = here;
+    double most = here;
+    bool at_wall = false;
     for (int axis = 0; axis < 3; axis++) {
         const int cells = remap->walled[axis];
         if (type == SLV_INT || !remap->finer[axis] || axis == remap->face_axis || cells == 1)
             continue;
-        const double here = ramp.value;
-        if (cells && index[axis] == 0)
-            ramp.slopes[axis] =
-                slv_slope_at_wall(here, slv_load(type, remap->from, from + steps[axis]));
-        else if (cells && index[axis] == cells - 1)
-            ramp.slopes[axis] =
-                -slv_slope_at_wall(here, slv_load(type, remap->from, from - steps[axis]));
-        else
-            ramp.slopes[axis] = slv_limited_slope(
-                here - slv_load(type, remap->from, from - steps[axis]),
-                slv_load(type, remap->from, from + steps[axis]) - here, remap->steepest);
+        const bool first = cells && index[axis] == 0;
+        const bool last = cells && index[axis] == cells - 1;
+        const double below = first ? here : slv_load(type, remap->from, from - steps[axis]);
+        const double above = last ? here : slv_load(type, remap->from, from + steps[axis]);
+        ramp.slopes[axis] = first || last
+                                ? above - below
+                                : slv_limited_slope(here - below, above - here, remap->steepest);
+        at_wall = at_wall || first || last;
+        least = slv_merge(SLV_REDUCE_MIN, least, slv_merge(SLV_REDUCE_MIN, below, above));
+        most = slv_merge(SLV_REDUCE_MAX, most, slv_merge(SLV_REDUCE_MAX, below, above));
     }
+    if (at_wall)
+        slv_keep_sign(&ramp, remap->finer, least, most);
     return ramp;
 }
 

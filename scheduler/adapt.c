@@ -70,6 +70,8 @@ static const char *fault_of(const slv_grid *grid, const slv_adapt_desc *desc)
     const slv_var *flags = desc->flags;
     if (grid->hierarchy)
         return "the grid has been adapted already";
+    if (grid->rt->run_depth > 0)
+        return "a run is under way; call it before or between runs";
     if (desc->levels < 1 || desc->levels > SLV_MAX_LEVELS)
         return "levels takes 1 to 12";
     if (desc->buffer < 0 || desc->buffer > SLV_MAX_FLAG_BUFFER || desc->every < 0)
@@ -127,6 +129,10 @@ static const char *fault_of_fluxes(const slv_graph *graph, const slv_flux_desc *
                      flux->type != var->type || flux->components != var->components))
             return "each flux must lie on the faces of its axis, with the grid, type and "
                    "components of var";
+        for (const slv_conservation *law = graph->conservations; law && flux; law = law->next)
+            if (law->desc.var == var && law->desc.fluxes[axis] == flux)
+                return "a flux counts as the pass leaves it, so each stage needs flux variables "
+                       "of its own";
     }
     return desc->fluxes[0] || desc->fluxes[1] || desc->fluxes[2] ? NULL : "it has no flux";
 }

@@ -86,12 +86,6 @@ unsigned slv_accesses_to(const slv_graph *graph, const slv_var *var)
     return accesses;
 }
 
-bool slv_graph_evolves(const slv_graph *graph, const slv_var *var)
-{
-    const unsigned accesses = slv_accesses_to(graph, var);
-    return accesses >> (accesses >> SLV_COMPUTES & 1 ? SLV_READS_OLD : SLV_MODIFIES) & 1;
-}
-
 bool slv_task_reduces(const slv_task *task, const slv_scalar *scalar)
 {
     for (int n = 0; n < task->use_count; n++)

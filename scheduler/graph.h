@@ -82,9 +82,6 @@ enum {
     SLV_WRITING = 1U << SLV_COMPUTES | 1U << SLV_MODIFIES
 };
 
-/* Whether a pass makes the variable's new values with its old ones at hand. */
-bool slv_graph_evolves(const slv_graph *graph, const slv_var *var);
-
 /* Whether one of the graph's own tasks contributes to the scalar. */
 bool slv_graph_reduces(const slv_graph *graph, const slv_scalar *scalar);
 

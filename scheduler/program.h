@@ -78,7 +78,7 @@ typedef struct slv_aim {
 
 /* A reduction over the levels that have run so far. */
 typedef struct slv_total {
-    const slv_scalar *scalar;
+    slv_scalar *scalar;
     double value;
 } slv_total;
 
@@ -94,12 +94,14 @@ typedef struct slv_program {
     int *cell_of;     /* by a scalar's id */
     int substep_cell; /* which of its steps a level is making, within one of the level before */
     SLV_LIST(slv_total) totals;
+    int levels; /* that it runs on; 0 unless the grid is adapted */
 
     slv_array constants;
     SLV_LIST(slv_constant_copy) constant_copies;
 
     SLV_LIST(slv_reservation) reservations;
     SLV_LIST(slv_lasting) variables;
+    bool evolves; /* one of them, so that a second pass may give other values */
     SLV_LIST(struct slv_scatter_site *) scatters;
 
     /* For guarded nodes: a part for the GPU's patch functions, and then one for each worker. */

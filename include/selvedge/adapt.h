@@ -59,8 +59,8 @@ typedef struct slv_flux_desc {
 } slv_flux_desc;
 
 /** Has coarse cells beside a finer level take that level's fluxes, so that the variable's total is
- *  conserved. A method with several stages calls this for each. A temporary flux that one kernel
- *  computes and no task reads is computed only where levels meet. */
+ *  conserved. A method with several stages calls this for each, with its own fluxes. A temporary
+ * flux that one kernel computes and no task reads is computed only where levels meet. */
 SLV_API slv_status slv_graph_conserve(slv_graph *graph, const slv_flux_desc *desc);
 
 typedef struct slv_level_info {

@@ -145,6 +145,9 @@ static void begin_lasting_life(lowering *l, life *it)
         return;
     const slv_where where = slv_where_of(c, it->first_writer->task);
     pin_walls(c, &l->prologue, where, it->var, it->old_slot, it->uncomputed);
+    const slv_boxes every_pass = boxes_within(c, it->uncomputed, it->modified);
+    c->evolves[it->var->id] = it->read_old || every_pass.count > 0;
+    c->program->evolves = c->program->evolves || c->evolves[it->var->id];
     /* A pass that may be rejected must leave the old data as it is. */
     if (!it->read_old && l->loop->rejection_cell == SLV_NO_CELL)
         return;
@@ -158,7 +161,6 @@ static void begin_lasting_life(lowering *l, life *it)
         SLV_APPEND(c->arena, c->swaps, swap);
     }
     slv_step carry = {.name = "carry", .where = where};
-    const slv_boxes every_pass = boxes_within(c, it->uncomputed, it->modified);
     carry.points = it->uncomputed;
     SLV_FOR_EACH (box, it->modified)
         slv_boxes_remove(c->arena, &carry.points, *box);

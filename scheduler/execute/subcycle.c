@@ -28,7 +28,7 @@ static void add_to_totals(const slv_program *program, const slv_loop *loop, bool
         const double value = slv_cells(program)[program->cell_of[scalar->id]];
         if (scalar->reduction != SLV_REDUCE_SUM || scalar->over_substeps || is_last)
             total->value = slv_merge(scalar->reduction, total->value,
-                                     scalar->limits_substeps ? ldexp(value, finer) : value);
+                                     scalar->subcycling_runs ? ldexp(value, finer) : value);
     }
 }
 

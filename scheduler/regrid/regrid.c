@@ -15,7 +15,7 @@ static void drop_flags(slv_var *flags)
     }
 }
 
-static slv_status follow_flags(slv_hierarchy *hierarchy)
+slv_status slv_regrid(slv_hierarchy *hierarchy)
 {
     slv_runtime *rt = hierarchy->grids[0]->rt;
     if (!hierarchy->desc.flagging)
@@ -47,45 +47,38 @@ slv_status slv_grid_regrid(slv_grid *grid)
                  "--dry-run: slv_grid_regrid makes levels, which only a run can tell");
     if (slv_agree(grid->rt) || !grid->hierarchy)
         return slv_failure(grid->rt);
-    return follow_flags(grid->hierarchy);
+    return slv_regrid(grid->hierarchy);
 }
 
-slv_status slv_regrid(slv_hierarchy *hierarchy, const slv_run_desc *run)
+/* As if diffusion limited it, which is the safe guess. */
+void slv_allow_for_new_levels(const slv_hierarchy *hierarchy, slv_scalar *limit)
 {
-    const int before = slv_levels_in_use(hierarchy);
-    if (follow_flags(hierarchy))
-        return slv_failure(hierarchy->grids[0]->rt);
-    /* As if diffusion limited it, which is the safe guess. */
-    slv_scalar *limit = run->dt.from;
-    for (int level = before; limit && limit->reduction && level < slv_levels_in_use(hierarchy);
+    if (!hierarchy || !limit || !limit->reduction)
+        return;
+    for (int level = slv_max(limit->levels_heard, 1); level < slv_levels_in_use(hierarchy);
          level++) {
         const int ratio = slv_ratio_to_coarser(hierarchy->grids[level]);
         limit->value /= hierarchy->desc.lock_step ? ratio * ratio : ratio;
+        limit->levels_heard = level + 1;
     }
-    return SLV_OK;
 }
 
 /* Whether it runs on the levels alone, and gives the same result a second time. */
 static bool can_run_again(const slv_graph *init, const slv_hierarchy *hierarchy)
 {
-    if (!init || slv_hierarchy_of(init) != hierarchy)
-        return false;
-    for (const slv_var *var = hierarchy->grids[0]->store->vars; var; var = var->next)
-        if (slv_graph_evolves(init, var))
-            return false;
-    return true;
+    return init && slv_hierarchy_of(init) == hierarchy && !init->program->evolves;
 }
 
-slv_status slv_regrid_at_start(slv_hierarchy *hierarchy, const slv_run_desc *run)
+slv_status slv_regrid_at_start(slv_hierarchy *hierarchy, slv_graph *init)
 {
-    const bool runs_again = can_run_again(run->init, hierarchy);
+    const bool runs_again = can_run_again(init, hierarchy);
     slv_status status = slv_refit_levels(hierarchy);
     /* One round more than there are levels to add, so that the last has flags from exact values. */
     for (int round = 0; hierarchy->desc.flagging && round < hierarchy->desc.levels && !status;
          round++) {
-        status = slv_regrid(hierarchy, runs_again ? &(slv_run_desc){0} : run);
+        status = slv_regrid(hierarchy);
         if (runs_again && !status)
-            status = slv_run_once(run->init);
+            status = slv_run_once(init);
     }
     return status;
 }

@@ -6,13 +6,15 @@
 
 #include <selvedge/run.h>
 
-/* A run's regrid. It shortens the next time step for a level that has not had its say. Returns an
- * agreed status. Collective. */
-slv_status slv_regrid(slv_hierarchy *hierarchy, const slv_run_desc *run);
+/* Returns an agreed status. Collective. */
+slv_status slv_regrid(slv_hierarchy *hierarchy);
+
+/* Shortens a run's dt.from for the levels that have had no say in it. Either may be NULL. */
+void slv_allow_for_new_levels(const slv_hierarchy *hierarchy, slv_scalar *limit);
 
 /* Builds the levels for a run whose `init` has run. Where that can be done again, each new level
  * gets its values from it, and not from the level before. */
-slv_status slv_regrid_at_start(slv_hierarchy *hierarchy, const slv_run_desc *run);
+slv_status slv_regrid_at_start(slv_hierarchy *hierarchy, slv_graph *init);
 
 /* INT64_MAX if the grid has no flags. `hierarchy` may be NULL. */
 int64_t slv_steps_to_regrid(const slv_hierarchy *hierarchy, int64_t step);

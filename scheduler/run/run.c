@@ -33,6 +33,7 @@ typedef struct run {
     slv_balancer balancer;
     slv_progress progress;
     bool shows_progress;
+    bool outer_recycles; /* a run whose callback started this one */
     double began;
 } run;
 
@@ -59,6 +60,8 @@ static void publish(run *r)
     r->result.time = slv_scalar_get(slv_time(r->rt));
     SLV_FOR_EACH (each, program->variables)
         each->var->has_value = each->var->has_value || (each->written && r->result.steps > 0);
+    for (int n = 0; n < program->totals.count && r->result.steps > r->result.first_step; n++)
+        program->totals.items[n].scalar->levels_heard = program->levels;
 }
 
 static void note_step(void *archive, const slv_program *program, int64_t steps)
@@ -154,6 +157,7 @@ static bool call_back(run *r)
     const slv_account *before = slv_busy_outside_plans(rt->ledger, SLV_IN_CALLBACK);
     const slv_status status = r->desc->callback(&r->result, r->desc->user);
     slv_back_to(rt->ledger, before);
+    slv_allow_for_new_levels(r->hierarchy, r->desc->dt.from);
     if (status != SLV_OK)
         slv_fail(rt, SLV_TASK_FAILED, "the callback returned %d on rank %d after step %" PRId64,
                  (int)status, rt->rank, r->result.steps);
@@ -236,7 +240,9 @@ static bool regrid_and_resume(run *r)
     if (!slv_regrid_is_due(r->hierarchy, r->result.steps))
         return resume(r);
     const double start = slv_seconds();
-    const bool fine = !slv_regrid(r->hierarchy, r->desc) && resume(r);
+    bool fine = !slv_regrid(r->hierarchy);
+    slv_allow_for_new_levels(r->hierarchy, r->desc->dt.from);
+    fine = fine && resume(r);
     const double seconds = slv_seconds() - start;
     r->result.regrids++;
     r->result.regrid_seconds += seconds;
@@ -308,7 +314,10 @@ static void run_from_start_or_checkpoint(run *r)
         r->result.compile_seconds = of_init.compile_seconds;
     }
     if (r->hierarchy && !r->result.first_step && !slv_agree(rt))
-        slv_regrid_at_start(r->hierarchy, r->desc);
+        slv_regrid_at_start(r->hierarchy, r->desc->init);
+    if (r->hierarchy && r->result.first_step && r->desc->dt.from) /* it was saved with them */
+        r->desc->dt.from->levels_heard = slv_levels_in_use(r->hierarchy);
+    slv_allow_for_new_levels(r->hierarchy, r->desc->dt.from);
     r->result.time = slv_scalar_get(slv_time(rt));
     if (rt->run_depth++ == 0)
         slv_take_seat(&rt->placement, 0);
@@ -325,7 +334,8 @@ static void note_settings(run *r)
                                       : r->rt->options.files.max_wall_time;
 }
 
-/* Levels subcycle only in a run with a time step, and so need another program for that. */
+/* Whether a run has a time step decides whether levels subcycle, and so may need another program.
+ */
 static void enter_levels(run *r, bool regrids)
 {
     slv_graph *graph = r->graph;
@@ -335,18 +345,20 @@ static void enter_levels(run *r, bool regrids)
     r->hierarchy = regrids ? hierarchy : NULL;
     if (!r->hierarchy)
         return;
+    r->outer_recycles = r->rt->recycler.on;
     r->rt->recycler.on = true;
-    if (r->desc->dt.from)
-        r->desc->dt.from->limits_substeps = !hierarchy->desc.lock_step;
+    if (r->desc->dt.from && !hierarchy->desc.lock_step)
+        r->desc->dt.from->subcycling_runs++;
 }
 
 static void leave_levels(const run *r)
 {
     if (!r->hierarchy)
         return;
-    slv_recycler_stop(&r->rt->recycler, r->rt->device);
-    if (r->desc->dt.from)
-        r->desc->dt.from->limits_substeps = false;
+    if (!r->outer_recycles)
+        slv_recycler_stop(&r->rt->recycler, r->rt->device);
+    if (r->desc->dt.from && !r->hierarchy->desc.lock_step)
+        r->desc->dt.from->subcycling_runs--;
 }
 
 static void tell_how_to_go_on(const run *r)

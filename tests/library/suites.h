@@ -34,6 +34,7 @@ extern const test particle_fault_tests[];
 extern const test resolution_tests[];
 extern const test refined_property_tests[];
 extern const test refined_accuracy_tests[];
+extern const test refined_stepping_tests[];
 extern const test refined_run_tests[];
 extern const test balancing_tests[];
 extern const test scatter_tests[];

@@ -87,7 +87,8 @@ slv_haul slv_haul_for_slopes(slv_tier *tier, const slv_var *var, slv_buffer *buf
     return (slv_haul){var, &halo->from_siblings, buffer, buffer, .zone = SLV_GHOSTS};
 }
 
-/* Where the border of a read comes from. */
+/* Where the border of a read comes from. A blend of a version that is neither the first nor the
+ * last is that of the step's start, plus this level's share of the coarser one's change so far. */
 typedef struct supply {
     const slv_var *var; /* the user's */
     int version;
@@ -95,20 +96,30 @@ typedef struct supply {
     double time; /* within the level's own step */
 } supply;
 
+static int count_writers(const slv_step *step, const slv_step *end, const slv_var *twin)
+{
+    int writers = 0;
+    for (; step < end; step++)
+        for (int n = 0; step->task && n < step->binding_count; n++)
+            writers += step->bindings[n].writes && step->bindings[n].var == twin;
+    return writers;
+}
+
 static supply supply_for(const slv_tier *fine, slv_steps steps, const slv_step *step, int use)
 {
     const slv_var *twin = step->bindings[use].var;
     const slv_var *var = slv_users_var(twin);
     const bool old = step->task->desc.uses[use].access == SLV_READS_OLD;
     const slv_var *whole = old ? var : whole_of(var);
-    if (fine->substeps > 1 && !whole->temporary && whole->type != SLV_INT &&
-        slv_graph_evolves(fine->graph, whole))
-        return (supply){whole, BEFORE_STEP, true, whole == var ? !old : var->stage_time};
-    int writers = 0;
-    for (const slv_step *earlier = steps.items; earlier < step; earlier++)
-        for (int n = 0; earlier->task && n < earlier->binding_count; n++)
-            writers += earlier->bindings[n].writes && earlier->bindings[n].var == twin;
-    return (supply){.var = var, .version = old ? BEFORE_STEP : writers};
+    const int writers = old ? 0 : count_writers(steps.items, step, twin);
+    const int version = writers ? writers : BEFORE_STEP;
+    if (fine->substeps == 1 || whole->type == SLV_INT || !fine->c->evolves[whole->id])
+        return (supply){.var = var, .version = old ? BEFORE_STEP : writers};
+    if (whole != var)
+        return (supply){whole, BEFORE_STEP, true, var->stage_time};
+    if (count_writers(step, steps.items + steps.count, twin) == 0 && !old)
+        return (supply){var, BEFORE_STEP, true, 1};
+    return (supply){var, version, true, 0};
 }
 
 static slv_depot *border_of(slv_tier *fine, const slv_var *var, int version)
@@ -182,20 +193,32 @@ void slv_stock_after_step(slv_tier *tier)
     stock_blended(tier, AFTER_STEP);
 }
 
-static slv_haul haul_from_border(slv_tier *tier, const slv_step *step, int use)
+static void add_hauls_from_border(slv_tier *tier, slv_hauls *hauls, const slv_step *step, int use)
 {
+    slv_arena *arena = &tier->c->scratch;
     const slv_binding *read = &step->bindings[use];
     const supply from = supply_for(tier, tier->steps, step, use);
     slv_haul haul = {read->var, &halo_of(tier, read->var)->from_border, read->slot->buffers[0],
                      border_of(tier, from.var, from.version)->buffer, .zone = SLV_GHOSTS};
-    if (from.blended) {
-        haul.kind = SLV_REMAP_BLEND;
-        haul.later = border_of(tier, from.var, AFTER_STEP)->buffer;
-        haul.cell = &tier->c->program->substep_cell;
-        haul.offset = from.time;
-        haul.factor = 1.0 / tier->substeps;
+    if (!from.blended) {
+        SLV_APPEND(arena, *hauls, haul);
+        return;
     }
-    return haul;
+    haul.factor = 1.0 / tier->substeps;
+    slv_haul blend = haul;
+    blend.kind = SLV_REMAP_BLEND;
+    blend.from = border_of(tier, from.var, BEFORE_STEP)->buffer;
+    blend.later = border_of(tier, from.var, AFTER_STEP)->buffer;
+    blend.cell = &tier->c->program->substep_cell;
+    blend.offset = from.time;
+    SLV_APPEND(arena, *hauls, blend);
+    if (from.version == BEFORE_STEP)
+        return;
+    haul.adds = true;
+    SLV_APPEND(arena, *hauls, haul);
+    haul.from = blend.from;
+    haul.factor = -haul.factor;
+    SLV_APPEND(arena, *hauls, haul);
 }
 
 static slv_plot plot_beyond_wall(slv_compiler *c, const slv_brick *brick, slv_wall_layer layer)
@@ -282,7 +305,7 @@ void slv_fill_level_ghosts(slv_tier *tier, const slv_step *step)
                    (slv_haul){read->var, &halo_of(tier, read->var)->from_siblings, buffer, buffer,
                               .zone = SLV_GHOSTS});
         if (tier->coarser)
-            SLV_APPEND(&c->scratch, hauls, haul_from_border(tier, step, n));
+            add_hauls_from_border(tier, &hauls, step, n);
     }
     emit_stocking(tier, for_finer, space);
     slv_emit_hauls(c, hauls, space,

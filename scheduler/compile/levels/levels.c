@@ -133,9 +133,19 @@ static void emit_level(slv_tier *tier)
 
 static void list_totals(slv_compiler *c, const slv_graph *graph)
 {
-    for (const slv_scalar *scalar = c->rt->scalars; scalar; scalar = scalar->next)
+    for (slv_scalar *scalar = c->rt->scalars; scalar; scalar = scalar->next)
         if (c->reducers[scalar->id] == graph)
             SLV_APPEND(c->arena, c->program->totals, (slv_total){.scalar = scalar});
+}
+
+/* A program that keeps the time itself steps with slv_run_once. Level 0 has been lowered. */
+static bool makes_time_steps(const slv_compiler *c, const slv_graph *graph)
+{
+    for (const slv_task *task = graph->first; task && c->program->evolves; task = task->next)
+        for (int n = 0; n < task->use_count; n++)
+            if (task->desc.uses[n].scalar && task->desc.uses[n].scalar->role == SLV_DT)
+                return true;
+    return graph->timed;
 }
 
 slv_loop *slv_lower_levels(slv_compiler *c, slv_graph *graph, void *hierarchy)
@@ -149,7 +159,7 @@ slv_loop *slv_lower_levels(slv_compiler *c, slv_graph *graph, void *hierarchy)
     slv_tier *tiers = slv_make_tiers(c, levels, count);
     for (int level = 0; level < count; level++) {
         slv_tier *tier = &tiers[level];
-        if (level > 0 && graph->timed && !levels->desc.lock_step)
+        if (level > 0 && !levels->desc.lock_step && makes_time_steps(c, graph))
             tier->substeps = slv_ratio_to_coarser(tier->grid);
         tier->graph = graph;
         tier->loop = slv_new_loop(c, graph, NULL);
@@ -159,5 +169,6 @@ slv_loop *slv_lower_levels(slv_compiler *c, slv_graph *graph, void *hierarchy)
     for (int level = 0; level < count; level++)
         emit_level(&tiers[level]);
     list_totals(c, graph);
+    c->program->levels = count;
     return tiers->loop;
 }

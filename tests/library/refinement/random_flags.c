@@ -141,3 +141,20 @@ void regrid_and_check(const random_flags *flags, int ghosts)
     for (int level = 0; level < levels; level++)
         free(before[level].has);
 }
+
+/* Flags the cells that hold the point (0.3, 0.3). */
+static slv_status flag_one_point(const slv_patch *patch)
+{
+    const int at = (int)(0.3 * patch->geometry->cells[0]);
+    SLV_FOR_BOX (patch->box, i, j, k)
+        SLV_ELEMENT(int, patch->views[0], i, j, k) = i == at && j == at;
+    return SLV_OK;
+}
+
+void follow_one_point(slv_runtime *rt, slv_grid *grid, int levels)
+{
+    slv_var *flags = VARIABLE(grid, "flags", .type = SLV_INT);
+    slv_graph *flagging = slv_graph_create(rt, "flagging");
+    ADD(flagging, .function = flag_one_point, .uses = {slv_computes(flags)});
+    ADAPT(grid, .levels = levels, .patch = 4, .flagging = flagging, .flags = flags);
+}

@@ -19,4 +19,7 @@ random_flags *adapt_at_random(slv_runtime *rt, slv_grid *grid, slv_adapt_desc de
  * must lie within the one before by the reach of `ghosts`. */
 void regrid_and_check(const random_flags *flags, int ghosts);
 
+/* Adapts a square grid so that its levels cover the point (0.3, 0.3). */
+void follow_one_point(slv_runtime *rt, slv_grid *grid, int levels);
+
 #endif

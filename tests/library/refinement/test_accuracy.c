@@ -32,6 +32,15 @@ static slv_status let_time_pass(const slv_patch *patch)
     return SLV_OK;
 }
 
+/* The same, with the uses dt, the part of it, and the values. */
+static slv_status let_time_pass_in_place(const slv_patch *patch)
+{
+    const double passed = SLV_VALUE(double, patch->views[0]) * SLV_VALUE(double, patch->views[1]);
+    SLV_FOR_BOX (patch->box, i, j, k)
+        SLV_ELEMENT(double, patch->views[2], i, j, k) += passed;
+    return SLV_OK;
+}
+
 typedef struct probe {
     double part; /* of dt */
     int ghosts;
@@ -59,7 +68,24 @@ static slv_status compare_ghosts(const slv_patch *patch)
     return SLV_OK;
 }
 
-static void check_slopes(void)
+/* The ways in which a step takes u on. Each reads it at the start, after a quarter, and at the end.
+ */
+typedef enum update {
+    WITH_A_STAGE,
+    IN_PLACE,
+    IN_PLACE_BUT_FOR_A_WALL,
+    UPDATES
+} update;
+
+static slv_status set_slope_of_now(const slv_patch *patch)
+{
+    SLV_FOR_BOX (patch->box, i, j, k)
+        SLV_ELEMENT(double, patch->views[0], i, j, k) =
+            slope_at(patch->geometry, i, j, k, SLV_VALUE(double, patch->views[1]));
+    return SLV_OK;
+}
+
+static void check_slopes_under(update how)
 {
     dice d = {here.seed};
     slv_runtime *rt = start("--threads 2");
@@ -82,15 +108,24 @@ static void check_slopes(void)
     slv_graph *step = slv_graph_create(rt, "step");
     const slv_use dt = slv_reads_scalar(slv_dt(rt));
     const int ghosts = roll(&d, 1, 3);
-    const slv_use reads[] = {slv_reads_old(u, ghosts), slv_reads_new(stage, ghosts),
-                             slv_reads_new(u, ghosts)};
+    const slv_use read_new = slv_reads_new(u, ghosts);
+    const slv_use reads[] = {how == WITH_A_STAGE ? slv_reads_old(u, ghosts) : read_new,
+                             how == WITH_A_STAGE ? slv_reads_new(stage, ghosts) : read_new,
+                             read_new};
     static const double parts[] = {0, 0.25, 1};
+    if (how == IN_PLACE_BUT_FOR_A_WALL)
+        ADD(step, .function = set_slope_of_now, .region = slv_at_wall(SLV_X_LOW, 1),
+            .uses = {slv_computes(u), slv_reads_scalar(slv_time(rt))});
     for (int n = 0; n < SLV_LENGTH(reads); n++) {
         const probe it = {parts[n], ghosts, dimensions, u->stagger};
-        if (n > 0)
+        if (n > 0 && how == WITH_A_STAGE)
             ADD(step, .function = let_time_pass,
                 .uses = {slv_reads_old(u, 0), dt, slv_constant(&it.part, sizeof it.part),
                          slv_computes(reads[n].var)});
+        else if (n > 0)
+            ADD(step, .function = let_time_pass_in_place,
+                .uses = {dt, slv_constant(&(double){parts[n] - parts[n - 1]}, sizeof(double)),
+                         slv_modifies(u)});
         ADD(step, .function = compare_ghosts,
             .uses = {slv_with_corners(reads[n]), slv_reads_scalar(slv_time(rt)), dt,
                      slv_constant(&it, sizeof it), slv_reduces(error)});
@@ -104,10 +139,16 @@ static void check_slopes(void)
         RUN(step, .init = run ? NULL : init, .max_steps = 1, .dt.value = 0.5);
         assert_fine(rt);
         if (!(slv_scalar_get(error) < 1e-12))
-            fail_msg("PROPERTY_SEED=%d: a ghost is off by %g", (int)here.seed,
+            fail_msg("PROPERTY_SEED=%d, update %d: a ghost is off by %g", (int)here.seed, (int)how,
                      slv_scalar_get(error));
     }
     finish(rt);
+}
+
+static void check_slopes(void)
+{
+    for (update how = 0; how < UPDATES; how++)
+        check_slopes_under(how);
 }
 
 static void ghosts_of_a_linear_field_are_exact_in_space_and_time(void)
@@ -278,6 +319,59 @@ static void interpolation_conserves_and_makes_no_new_extrema(void)
     }
 }
 
+/* Any cell of a cube of 3, with values over four orders of magnitude. */
+static void interpolation_at_walls_conserves_and_keeps_the_sign(void)
+{
+    dice d = {6};
+    for (int trial = 0; trial < 4000; trial++) {
+        const double sign = trial % 2 ? 1 : -1;
+        double coarse[27];
+        for (int n = 0; n < 27; n++)
+            coarse[n] = sign * roll(&d, 0, 9) * pow(10, roll(&d, 0, 3));
+        const int at[3] = {2 * roll(&d, 0, 1), roll(&d, 0, 2), roll(&d, 0, 2)};
+        const int cell = at[0] + 3 * at[1] + 9 * at[2];
+        const int finer = roll(&d, 1, 2);
+        const int r = 1 << finer;
+        double fine[64];
+        const slv_strip strip = {{0, r, (int64_t)r * r},
+                                 {cell, 3, 9},
+                                 {r, r, r},
+                                 .start = {r * at[0], r * at[1], r * at[2]}};
+        slv_remap_on_host(&(slv_remap){
+            SLV_REMAP_PROLONG, SLV_DOUBLE, 1, fine, coarse, .strips = &strip, .strip_count = 1,
+            .finer = {finer, finer, finer}, .face_axis = -1, .walled = {3, 3, 3},
+            .steepest = slv_steepest_slope((int[3]){finer, finer, finer}, -1)});
+        double sum = 0;
+        for (int n = 0; n < r * r * r; n++) {
+            assert_true(sign * fine[n] >= 0);
+            sum += fine[n];
+        }
+        assert_true(fabs(sum / (r * r * r) - coarse[cell]) < 1e-10);
+    }
+}
+
+/* A level holds the faces on all its sides, across a periodic wall too. */
+static void a_level_is_read_with_all_its_faces(void)
+{
+    static const slv_refined_region boxes[] = {{1, {0.25, 0.25}, {0.5, 0.5}},
+                                               {1, {0.75, 0.25}, {1, 0.5}}};
+    slv_runtime *rt = start("");
+    slv_grid *grid = GRID(rt, {16, 16}, {4, 4}, .periodic = {true});
+    slv_var *u = VARIABLE(grid, "u", SLV_FACE_X);
+    slv_grid_adapt(grid,
+                   &(slv_adapt_desc){.levels = 3, .patch = 4, .regions = boxes, .region_count = 2});
+    give_numbers(u);
+    for (int level = 1; level <= 2; level++) {
+        double row[64];
+        slv_var_read_level(u, level, (slv_box){{0, 9 * level}, {32 * level, 9 * level + 1}}, row);
+        assert_fine(rt);
+        for (int face = 8; face <= 32; face += face == 16 ? 8 : 1)
+            assert_exactly(row[(ptrdiff_t)level * (face % 32)], face + 9 * NUMBER_BASE);
+        assert_exactly(row[(ptrdiff_t)level * 18], 9 + 4 * NUMBER_BASE);
+    }
+    finish(rt);
+}
+
 const test refined_accuracy_tests[] = {
     TEST(ghosts_of_a_linear_field_are_exact_in_space_and_time, 1, CPU),
     TEST(ghosts_of_a_linear_field_are_exact_in_space_and_time, 3, BOTH),
@@ -287,5 +381,8 @@ const test refined_accuracy_tests[] = {
     TEST(a_smooth_wave_stays_second_order_across_levels, 1, CPU),
     TEST(only_declared_fluxes_conserve, 2, CPU),
     TEST(interpolation_conserves_and_makes_no_new_extrema, 1, CPU),
+    TEST(interpolation_at_walls_conserves_and_keeps_the_sign, 1, CPU),
+    TEST(a_level_is_read_with_all_its_faces, 1, CPU),
+    TEST(a_level_is_read_with_all_its_faces, 3, BOTH),
     {0},
 };

@@ -11,8 +11,6 @@
 #include <selvedge/profile.h>
 #include <string.h>
 
-#define ADAPT(grid, ...) slv_grid_adapt(grid, &(slv_adapt_desc){__VA_ARGS__})
-
 static const slv_refined_region corner = {2, {0, 0, 0}, {0.3, 0.3, 0.3}};
 static const flow_desc square = {{{24, 24}, .patch = {4, 4}}, .upwinding = 1, .swirls = true};
 
@@ -23,95 +21,6 @@ static flow *refined_flow(const char *flags)
     slv_run_once(it->init);
     assert_fine(it->rt);
     return it;
-}
-
-/* Its uses are a variable, dt, the stable step, the time over all steps, and that of the last. */
-static slv_status count_steps(const slv_patch *patch)
-{
-    const double *spacing = patch->geometry->spacing;
-    const double area = (double)slv_box_volume(patch->box) * spacing[0] * spacing[1];
-    SLV_VALUE(double, patch->views[2]) = spacing[0] * spacing[0];
-    SLV_VALUE(double, patch->views[3]) = area * SLV_VALUE(double, patch->views[1]);
-    SLV_VALUE(double, patch->views[4]) = area;
-    return SLV_OK;
-}
-
-static void reductions_skip_covered_cells_and_know_of_substeps(void)
-{
-    for (int lock_step = 0; lock_step < 2; lock_step++) {
-        slv_runtime *rt = start("");
-        slv_grid *grid = GRID(rt, {16, 16}, .patch = {3, 5});
-        slv_var *u = VARIABLE(grid, "u");
-        slv_scalar *stable = SCALAR(rt, "stable", SLV_REDUCE_MIN);
-        slv_scalar *time = SCALAR(rt, "time in all", SLV_REDUCE_SUM, .over_substeps = true);
-        slv_scalar *area = SCALAR(rt, "area", SLV_REDUCE_SUM);
-        slv_graph *step = slv_graph_create(rt, "step");
-        ADD(step, .function = count_steps,
-            .uses = {slv_reads_old(u, 0), slv_reads_scalar(slv_dt(rt)), slv_reduces(stable),
-                     slv_reduces(time), slv_reduces(area)});
-        give_numbers(u);
-        ADAPT(grid, .levels = 3, .ratios = {4, 2}, .patch = 4, .lock_step = lock_step,
-              .regions = &corner, .region_count = 1);
-        slv_run_once(step);
-        RUN(step, .max_steps = 3, .dt.from = stable);
-        const double dt = (lock_step ? 1.0 : 8.0) / (128 * 128);
-        assert_exactly(slv_scalar_get(slv_dt(rt)), dt);
-        assert_exactly(slv_scalar_get(time), dt);
-        assert_exactly(slv_scalar_get(area), 1);
-        finish(rt);
-    }
-}
-
-/* Flags the cells that hold the point (0.3, 0.3). */
-static slv_status flag_one_point(const slv_patch *patch)
-{
-    const int at = (int)(0.3 * patch->geometry->cells[0]);
-    SLV_FOR_BOX (patch->box, i, j, k)
-        SLV_ELEMENT(int, patch->views[0], i, j, k) = i == at && j == at;
-    return SLV_OK;
-}
-
-static void follow_one_point(slv_runtime *rt, slv_grid *grid, int levels)
-{
-    slv_var *flags = VARIABLE(grid, "flags", .type = SLV_INT);
-    slv_graph *flagging = slv_graph_create(rt, "flagging");
-    ADD(flagging, .function = flag_one_point, .uses = {slv_computes(flags)});
-    ADAPT(grid, .levels = levels, .patch = 4, .flagging = flagging, .flags = flags);
-}
-
-static double value_on(slv_var *var, int level, int i, int j)
-{
-    double value = 0;
-    slv_var_read_level(var, level, slv_box_at(i, j, 0), &value);
-    assert_fine(var->grid->rt);
-    return value;
-}
-
-static void new_levels_take_their_first_values_from_init_if_it_can_run_again(void)
-{
-    for (int modifies = 0; modifies < 2; modifies++) {
-        slv_runtime *rt = start("");
-        slv_grid *grid = GRID(rt, .cells = {10, 10});
-        slv_var *u = VARIABLE(grid, "u");
-        slv_var *copy = VARIABLE(grid, "copy");
-        slv_scalar *one = SCALAR(rt, "one", .value = 1);
-        give_numbers(u);
-        slv_graph *init = slv_graph_create(rt, "init");
-        if (modifies)
-            ADD(init, .kernel = &add_scalar, .uses = {slv_modifies(u), slv_reads_scalar(one)});
-        else
-            ADD(init, .kernel = &number_points, .uses = {slv_computes(u)});
-        slv_graph *step = slv_graph_create(rt, "step");
-        ADD(step, .kernel = &add_one, .uses = {slv_reads_old(u, 0), slv_computes(copy)});
-        follow_one_point(rt, grid, 4);
-        const slv_run_result ran = RUN(step, .init = init, .max_steps = 9);
-        assert_int_equal(ran.regrids, 2);
-        const double coarse_index = (24 + 0.5) / 8 - 0.5;
-        assert_exactly(value_on(u, 3, 24, 24),
-                       modifies ? coarse_index * (1 + NUMBER_BASE) + 1 : 24 * (1 + NUMBER_BASE));
-        assert_exactly(value_on(u, 3, 79, 79), value_on(u, 0, 9, 9));
-        finish(rt);
-    }
 }
 
 static void memory_follows_the_patches_and_not_the_finest_grid(void)
@@ -366,6 +275,10 @@ static void bad_descriptors_are_refused(void)
     assert_failure(rt, SLV_BAD_INPUT, "on the faces of its axis");
     slv_graph_conserve(graph, &(slv_flux_desc){.var = u});
     assert_failure(rt, SLV_BAD_INPUT, "no flux");
+    const slv_flux_desc stage = {u, {VARIABLE(grid, "flux", SLV_FACE_X)}, 0.5};
+    assert_int_equal(slv_graph_conserve(graph, &stage), SLV_OK);
+    slv_graph_conserve(graph, &stage);
+    assert_failure(rt, SLV_BAD_INPUT, "flux variables of its own");
     finish(rt);
 }
 
@@ -454,8 +367,6 @@ static void a_regrid_without_memory_fails_on_every_rank_and_keeps_level_0(void)
 }
 
 const test refined_run_tests[] = {
-    TEST(reductions_skip_covered_cells_and_know_of_substeps, 3, CPU),
-    TEST(new_levels_take_their_first_values_from_init_if_it_can_run_again, 2, BOTH),
     TEST(memory_follows_the_patches_and_not_the_finest_grid, 2, CPU),
     TEST(a_deeper_stencil_later_keeps_the_values_and_nests_again, 2, BOTH),
     TEST(steps_between_regrids_allocate_nothing, 2, BOTH),

@@ -11,6 +11,7 @@
 #define WALL(var, side, ...) slv_var_set_wall(var, side, &(slv_wall_desc){.kind = __VA_ARGS__})
 #define ADD(graph, ...) slv_graph_add(graph, &(slv_task_desc){__VA_ARGS__})
 #define REPEAT(graph, inner, ...) slv_graph_repeat(graph, inner, &(slv_repeat_desc){__VA_ARGS__})
+#define ADAPT(grid, ...) slv_grid_adapt(grid, &(slv_adapt_desc){__VA_ARGS__})
 #define RUN(graph, ...) run_graph(graph, &(slv_run_desc){__VA_ARGS__})
 
 slv_run_result run_graph(slv_graph *graph, const slv_run_desc *desc);

@@ -1,5 +1,6 @@
-/* Looking at a variable between runs: its values, its statistics, and where it went wrong. */
-#include "datawarehouse/particles/gather.h"
+/* A variable's statistics, and where it went wrong. */
+#include "datawarehouse/operations/read.h"
+#include "datawarehouse/particles/set.h"
 #include "datawarehouse/refinement/hierarchy.h"
 #include "runtime/geometry/family.h"
 #include "runtime/runtime.h"
@@ -16,21 +17,6 @@ typedef struct survey {
     uint64_t checksum;
     int64_t first_not_finite; /* a position, as in the checksum */
 } survey;
-
-static slv_status prepare(slv_var *var)
-{
-    slv_runtime *rt = var->grid->rt;
-    if (!var->has_value)
-        slv_fail(rt, SLV_BAD_INPUT, "\"%s\" has no value to look at: %s", var->name,
-                 var->temporary ? "it is a temporary" : "no graph that has run computes it");
-    if (rt->dry && !slv_failure(rt)) {
-        slv_tell(rt, "note", "--dry-run ends where the program looks at \"%s\"", var->name);
-        slv_fail(rt, SLV_ANSWERED, "--dry-run is over");
-    }
-    for (slv_var *twin = var; twin && !slv_failure(rt); twin = slv_finer_with_value(twin))
-        slv_var_bring_to_host(twin);
-    return slv_agree(rt);
-}
 
 static double value_at(const slv_array *array, int64_t offset, uint64_t *bits)
 {
@@ -156,7 +142,7 @@ slv_status slv_var_measure(slv_var *var, slv_var_stats *stats)
         return SLV_BAD_INPUT;
     slv_runtime *rt = var->grid->rt;
     slv_given(rt, stats, "slv_var_measure", "place for the statistics");
-    if (prepare(var) || !stats)
+    if (slv_prepare_to_look_at(var) || !stats)
         return slv_failure(rt);
     survey all = {.min = HUGE_VAL, .max = -HUGE_VAL};
     for (const slv_var *twin = var; twin; twin = slv_finer_with_value(twin)) {
@@ -174,77 +160,4 @@ slv_status slv_var_measure(slv_var *var, slv_var_stats *stats)
     *stats = (slv_var_stats){all.count, slv_binned_value(all.sum), all.min + 0.0, all.max + 0.0,
                              all.checksum};
     return slv_agree(rt);
-}
-
-typedef struct reading {
-    const slv_grid *grid; /* whose points are wanted */
-    slv_array wanted;
-} reading;
-
-static void copy_points(const slv_var *var, const slv_array *array, slv_box own, void *context)
-{
-    reading *it = context;
-    const slv_box box = slv_box_intersect(slv_cells_over(it->grid, var->grid, own), it->wanted.box);
-    if (var->grid == it->grid) {
-        slv_array_copy(&it->wanted, array, box);
-        return;
-    }
-    const slv_view to = slv_array_view(&it->wanted, SLV_HOST);
-    const slv_view from = slv_array_view(array, SLV_HOST);
-    for (int c = 0; c < var->components; c++) {
-        SLV_FOR_BOX (box, i, j, k) {
-            const slv_box over = slv_cells_over(var->grid, it->grid, slv_box_at(i, j, k));
-            slv_store_as(var->type, to.data, slv_offset(&to, i, j, k) + c * to.strides.component,
-                         slv_load(var->type, from.data,
-                                  slv_offset(&from, over.lo[0], over.lo[1], over.lo[2]) +
-                                      c * from.strides.component));
-        }
-    }
-}
-
-slv_status slv_var_read_level(slv_var *var, int level, slv_box box, void *values)
-{
-    if (!var)
-        return SLV_BAD_INPUT;
-    slv_runtime *rt = var->grid->rt;
-    if (level != 0 && (level < 0 || level >= var->grid->info.levels || !slv_is_refinable(var))) {
-        slv_fail(rt, SLV_BAD_INPUT, "slv_var_read_level: \"%s\" has no level %d", var->name, level);
-        return slv_agree(rt);
-    }
-    const slv_grid *grid = level ? var->grid->hierarchy->grids[level] : var->grid;
-    for (int axis = var->grid->info.dimensions; axis < 3; axis++) {
-        box.lo[axis] = 0;
-        box.hi[axis] = 1;
-    }
-    slv_given(rt, values, "slv_var_read", "place for the values");
-    if (slv_box_empty(box) ||
-        !slv_box_contains(level ? slv_all_points(grid, var->stagger) : slv_var_box(var), box))
-        slv_fail(
-            rt, SLV_BAD_INPUT,
-            "slv_var_read: the box from (%d, %d, %d) up to (%d, %d, %d) is empty or outside \"%s\"",
-            box.lo[0], box.lo[1], box.lo[2], box.hi[0], box.hi[1], box.hi[2], var->name);
-    if (prepare(var) || !values)
-        return slv_failure(rt);
-
-    slv_array wanted = slv_array_packed(var->type, var->components, box);
-    wanted.memory[SLV_HOST].data = memset(values, 0, wanted.bytes);
-    if (var->particles)
-        slv_particles_gather(var, &wanted);
-    for (const slv_var *twin = var; twin && !var->particles && twin->grid->depth <= level;
-         twin = slv_finer_with_value(twin))
-        slv_visit_points(twin, twin->grid != grid && slv_finer_with_value(twin), copy_points,
-                         &(reading){grid, wanted});
-
-    /* Each point has one owner, and is all zero bits on the other ranks. */
-    const size_t most = (size_t)rt->options.max_message_bytes;
-    for (size_t done = 0; done < wanted.bytes; done += most)
-        SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, (char *)values + done,
-                              (int)(wanted.bytes - done < most ? wanted.bytes - done : most),
-                              MPI_BYTE, MPI_BOR, rt->comm));
-    return slv_agree(rt);
-}
-
-slv_status slv_var_read(slv_var *var, slv_box box, void *values)
-{
-    return slv_var_read_level(var, 0, box, values);
 }

@@ -1,0 +1,130 @@
+#include "datawarehouse/operations/read.h"
+
+#include "datawarehouse/particles/gather.h"
+#include "datawarehouse/refinement/hierarchy.h"
+#include "runtime/geometry/family.h"
+#include "runtime/runtime.h"
+
+#include <string.h>
+
+slv_status slv_prepare_to_look_at(slv_var *var)
+{
+    slv_runtime *rt = var->grid->rt;
+    if (!var->has_value)
+        slv_fail(rt, SLV_BAD_INPUT, "\"%s\" has no value to look at: %s", var->name,
+                 var->temporary ? "it is a temporary" : "no graph that has run computes it");
+    if (rt->dry && !slv_failure(rt)) {
+        slv_tell(rt, "note", "--dry-run ends where the program looks at \"%s\"", var->name);
+        slv_fail(rt, SLV_ANSWERED, "--dry-run is over");
+    }
+    for (slv_var *twin = var; twin && !slv_failure(rt); twin = slv_finer_with_value(twin))
+        slv_var_bring_to_host(twin);
+    return slv_agree(rt);
+}
+
+typedef struct reading {
+    const slv_grid *grid; /* whose points are wanted */
+    slv_array wanted;
+    const slv_var *twin; /* being read */
+    slv_arena arena;
+} reading;
+
+/* Without an array, it clears the points. */
+static void copy_points(const slv_var *var, const slv_array *array, slv_box own, void *context)
+{
+    reading *it = context;
+    const slv_box box = slv_box_intersect(slv_cells_over(it->grid, var->grid, own), it->wanted.box);
+    if (array && var->grid == it->grid) {
+        slv_array_copy(&it->wanted, array, box);
+        return;
+    }
+    const slv_view to = slv_array_view(&it->wanted, SLV_HOST);
+    const slv_view from = array ? slv_array_view(array, SLV_HOST) : (slv_view){0};
+    for (int c = 0; c < var->components; c++) {
+        SLV_FOR_BOX (box, i, j, k) {
+            const slv_box over = slv_cells_over(var->grid, it->grid, slv_box_at(i, j, k));
+            const int64_t at =
+                slv_offset(&from, over.lo[0], over.lo[1], over.lo[2]) + c * from.strides.component;
+            slv_store_as(var->type, to.data, slv_offset(&to, i, j, k) + c * to.strides.component,
+                         array ? slv_load(var->type, from.data, at) : 0);
+        }
+    }
+}
+
+/* An orphan lies over a bare face of the coarser level, whose owner must leave it clear. */
+static void copy_orphans(void *context)
+{
+    reading *it = context;
+    const slv_var *var = it->twin;
+    const slv_grid *grid = var->grid;
+    const int axis = slv_face_axis(var->stagger);
+    SLV_FOR_EACH (brick, grid->mosaic->bricks) {
+        const bool own = brick->rank == grid->rt->rank;
+        slv_array array = own ? slv_brick_array(var, brick) : (slv_array){0};
+        int shift[3] = {0};
+        if (grid->info.periodic[axis] && brick->cells.hi[axis] == grid->info.cells[axis])
+            shift[axis] = -grid->info.cells[axis];
+        array.origin -= shift[0] + shift[1] * array.strides.row + shift[2] * array.strides.plane;
+        const slv_boxes orphans = slv_orphans_of(&it->arena, grid->mosaic, brick, var->stagger);
+        SLV_FOR_EACH (box, orphans)
+            copy_points(var, own ? &array : NULL, slv_box_shift(*box, shift), it);
+    }
+}
+
+static void copy_levels(const slv_var *var, const slv_grid *grid, slv_array wanted)
+{
+    reading it = {grid, wanted, .twin = var};
+    for (; it.twin && it.twin->grid->depth <= grid->depth;
+         it.twin = slv_finer_with_value(it.twin)) {
+        slv_visit_points(it.twin, it.twin->grid != grid && slv_finer_with_value(it.twin),
+                         copy_points, &it);
+        if (it.twin != var && var->stagger)
+            slv_work_in(grid->rt, &it.arena, copy_orphans, &it, "to read \"%s\"", var->name);
+    }
+    slv_arena_free(&it.arena);
+}
+
+slv_status slv_var_read_level(slv_var *var, int level, slv_box box, void *values)
+{
+    if (!var)
+        return SLV_BAD_INPUT;
+    slv_runtime *rt = var->grid->rt;
+    if (level != 0 && (level < 0 || level >= var->grid->info.levels || !slv_is_refinable(var))) {
+        slv_fail(rt, SLV_BAD_INPUT, "slv_var_read_level: \"%s\" has no level %d", var->name, level);
+        return slv_agree(rt);
+    }
+    const slv_grid *grid = level ? var->grid->hierarchy->grids[level] : var->grid;
+    for (int axis = var->grid->info.dimensions; axis < 3; axis++) {
+        box.lo[axis] = 0;
+        box.hi[axis] = 1;
+    }
+    slv_given(rt, values, "slv_var_read", "place for the values");
+    if (slv_box_empty(box) ||
+        !slv_box_contains(level ? slv_all_points(grid, var->stagger) : slv_var_box(var), box))
+        slv_fail(
+            rt, SLV_BAD_INPUT,
+            "slv_var_read: the box from (%d, %d, %d) up to (%d, %d, %d) is empty or outside \"%s\"",
+            box.lo[0], box.lo[1], box.lo[2], box.hi[0], box.hi[1], box.hi[2], var->name);
+    if (slv_prepare_to_look_at(var) || !values)
+        return slv_failure(rt);
+
+    slv_array wanted = slv_array_packed(var->type, var->components, box);
+    wanted.memory[SLV_HOST].data = memset(values, 0, wanted.bytes);
+    if (var->particles)
+        slv_particles_gather(var, &wanted);
+    else
+        copy_levels(var, grid, wanted);
+
+    /* Each point has one owner, and is all zero bits on the other ranks. */
+    const size_t most = (size_t)rt->options.max_message_bytes;
+    for (size_t done = 0; done < wanted.bytes; done += most)
+        SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, (char *)values + done,
+                              (int)(wanted.bytes - done < most ? wanted.bytes - done : most),
+                              MPI_BYTE, MPI_BOR, rt->comm));
+    return slv_agree(rt);
+}
+
+slv_status slv_var_read(slv_var *var, slv_box box, void *values)
+{
+    return slv_var_read_level(var, 0, box, values);
+}

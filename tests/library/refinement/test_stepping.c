@@ -1,0 +1,206 @@
+/* How the levels of a refined grid start, and which time steps they take. */
+#include "datawarehouse/variable.h"
+#include "refinement/flow.h"
+#include "refinement/random_flags.h"
+#include "suites.h"
+
+static const slv_refined_region corner = {2, {0, 0, 0}, {0.3, 0.3, 0.3}};
+
+/* Its uses are a variable, dt, the stable step, the time over all steps, and that of the last. */
+static slv_status count_steps(const slv_patch *patch)
+{
+    const double *spacing = patch->geometry->spacing;
+    const double area = (double)slv_box_volume(patch->box) * spacing[0] * spacing[1];
+    SLV_VALUE(double, patch->views[2]) = spacing[0] * spacing[0];
+    SLV_VALUE(double, patch->views[3]) = area * SLV_VALUE(double, patch->views[1]);
+    SLV_VALUE(double, patch->views[4]) = area;
+    return SLV_OK;
+}
+
+typedef struct counter {
+    slv_runtime *rt;
+    slv_grid *grid;
+    slv_scalar *stable, *time, *area;
+    slv_graph *step, *aside; /* alike */
+} counter;
+
+static slv_graph *counting_graph(const counter *it, slv_var *u)
+{
+    slv_graph *step = slv_graph_create(it->rt, "step");
+    ADD(step, .function = count_steps,
+        .uses = {slv_reads_old(u, 0), slv_reads_scalar(slv_dt(it->rt)), slv_reduces(it->stable),
+                 slv_reduces(it->time), slv_reduces(it->area)});
+    return step;
+}
+
+/* Diffusion limits its time step, to 1 / 256 on level 0. */
+static counter make_counter(void)
+{
+    counter it = {.rt = start("")};
+    it.grid = GRID(it.rt, {16, 16}, .patch = {3, 5});
+    it.stable = SCALAR(it.rt, "stable", SLV_REDUCE_MIN);
+    it.time = SCALAR(it.rt, "time in all", SLV_REDUCE_SUM, .over_substeps = true);
+    it.area = SCALAR(it.rt, "area", SLV_REDUCE_SUM);
+    slv_var *u = VARIABLE(it.grid, "u");
+    it.step = counting_graph(&it, u);
+    it.aside = counting_graph(&it, u);
+    give_numbers(u);
+    return it;
+}
+
+static void reductions_skip_covered_cells_and_know_of_substeps(void)
+{
+    for (int lock_step = 0; lock_step < 2; lock_step++) {
+        const counter it = make_counter();
+        ADAPT(it.grid, .levels = 3, .ratios = {4, 2}, .patch = 4, .lock_step = lock_step,
+              .regions = &corner, .region_count = 1);
+        slv_run_once(it.step);
+        RUN(it.step, .max_steps = 3, .dt.from = it.stable);
+        const double dt = (lock_step ? 1.0 : 8.0) / (128 * 128);
+        assert_exactly(slv_scalar_get(slv_dt(it.rt)), dt);
+        assert_exactly(slv_scalar_get(it.time), dt);
+        assert_exactly(slv_scalar_get(it.area), 1);
+        finish(it.rt);
+    }
+}
+
+static slv_status regrid_twice(const slv_run_result *so_far, void *grid)
+{
+    (void)so_far;
+    slv_grid_regrid(grid);
+    return slv_grid_regrid(grid);
+}
+
+/* Flags nothing until the time has come. Its uses are the flags and that time. */
+static slv_status flag_all_later(const slv_patch *patch)
+{
+    SLV_FOR_BOX (patch->box, i, j, k)
+        SLV_ELEMENT(int, patch->views[0], i, j, k) = SLV_VALUE(double, patch->views[1]) > 0;
+    return SLV_OK;
+}
+
+static void the_time_step_allows_for_new_levels_however_they_came(void)
+{
+    enum {
+        AS_REGIONS,
+        BETWEEN_RUNS,
+        IN_A_CALLBACK,
+        WAYS
+    };
+    for (int way = 0; way < WAYS; way++) {
+        const counter it = make_counter();
+        slv_run_once(it.step);
+        slv_var *flags = VARIABLE(it.grid, "flags", .type = SLV_INT);
+        slv_graph *flagging = slv_graph_create(it.rt, "flagging");
+        ADD(flagging, .function = flag_all_later,
+            .uses = {slv_computes(flags), slv_reads_scalar(slv_time(it.rt))});
+        ADAPT(it.grid, .levels = 3, .flagging = flagging, .flags = flags, .regions = &corner,
+              .region_count = way == AS_REGIONS);
+        if (way == BETWEEN_RUNS) {
+            RUN(it.step, .max_steps = 1, .dt.from = it.stable);
+            regrid_twice(NULL, it.grid);
+        }
+        RUN(it.step, .max_steps = way == IN_A_CALLBACK ? 2 : 1, .dt.from = it.stable,
+            .callback = regrid_twice, .user = it.grid);
+        assert_exactly(slv_scalar_get(slv_dt(it.rt)), 1.0 / (256 * 4));
+        finish(it.rt);
+    }
+}
+
+static slv_status run_aside_once(const slv_run_result *so_far, void *user)
+{
+    const counter *it = user;
+    if (so_far->steps == 1)
+        RUN(it->aside, .max_steps = 1, .dt.from = it->stable);
+    return SLV_OK;
+}
+
+static void a_run_within_a_callback_leaves_the_time_step_alone(void)
+{
+    counter it = make_counter();
+    ADAPT(it.grid, .levels = 3, .regions = &corner, .region_count = 1);
+    slv_run_once(it.step);
+    RUN(it.step, .max_steps = 4, .dt.from = it.stable, .callback = run_aside_once, .user = &it);
+    assert_exactly(slv_scalar_get(slv_dt(it.rt)), 1.0 / (256 * 4));
+    finish(it.rt);
+}
+
+static slv_status adapt_now(const slv_run_result *so_far, void *grid)
+{
+    (void)so_far;
+    return ADAPT(grid, .levels = 3, .regions = &corner, .region_count = 1);
+}
+
+static void a_grid_cannot_be_adapted_during_a_run(void)
+{
+    const counter it = make_counter();
+    RUN(it.step, .max_steps = 2, .callback = adapt_now, .user = it.grid);
+    assert_failure(it.rt, SLV_BAD_INPUT, "slv_grid_adapt", "before or between runs");
+    finish(it.rt);
+}
+
+static void levels_subcycle_for_a_program_that_keeps_the_time_itself(void)
+{
+    uint64_t checksums[2];
+    for (int by_hand = 0; by_hand < 2; by_hand++) {
+        flow *it = make_flow(start(""), &(flow_desc){{.cells = {24, 24}}, .upwinding = 1});
+        ADAPT(it->grid, .levels = 3, .regions = &corner, .region_count = 1);
+        slv_run_once(it->init);
+        slv_scalar_set(slv_dt(it->rt), step_for(it, 1));
+        for (int step = 0; by_hand && step < 3; step++)
+            slv_run_once(it->step);
+        if (!by_hand)
+            RUN(it->step, .max_steps = 3, .dt.value = step_for(it, 1));
+        checksums[by_hand] = measure(it->u).checksum;
+        finish(it->rt);
+    }
+    assert_true(checksums[0] == checksums[1]);
+}
+
+static double value_on(slv_var *var, int level, int i, int j)
+{
+    double value = 0;
+    slv_var_read_level(var, level, slv_box_at(i, j, 0), &value);
+    assert_fine(var->grid->rt);
+    return value;
+}
+
+static void new_levels_take_their_first_values_from_init_if_it_can_run_again(void)
+{
+    for (int modifies = 0; modifies < 3; modifies++) {
+        slv_runtime *rt = start("");
+        slv_grid *grid = GRID(rt, .cells = {10, 10});
+        slv_var *u = VARIABLE(grid, "u");
+        slv_var *copy = VARIABLE(grid, "copy");
+        slv_scalar *one = SCALAR(rt, "one", .value = 1);
+        give_numbers(u);
+        slv_graph *init = slv_graph_create(rt, "init");
+        if (modifies == 2) /* which leaves the other cells as they were */
+            ADD(init, .kernel = &number_points, .uses = {slv_computes(u)},
+                .region = slv_at_wall(SLV_X_LOW, 1));
+        if (modifies)
+            ADD(init, .kernel = &add_scalar, .uses = {slv_modifies(u), slv_reads_scalar(one)});
+        else
+            ADD(init, .kernel = &number_points, .uses = {slv_computes(u)});
+        slv_graph *step = slv_graph_create(rt, "step");
+        ADD(step, .kernel = &add_one, .uses = {slv_reads_old(u, 0), slv_computes(copy)});
+        follow_one_point(rt, grid, 4);
+        const slv_run_result ran = RUN(step, .init = init, .max_steps = 9);
+        assert_int_equal(ran.regrids, 2);
+        const double coarse_index = (24 + 0.5) / 8 - 0.5;
+        assert_exactly(value_on(u, 3, 24, 24),
+                       modifies ? coarse_index * (1 + NUMBER_BASE) + 1 : 24 * (1 + NUMBER_BASE));
+        assert_exactly(value_on(u, 3, 79, 79), value_on(u, 0, 9, 9));
+        finish(rt);
+    }
+}
+
+const test refined_stepping_tests[] = {
+    TEST(reductions_skip_covered_cells_and_know_of_substeps, 3, CPU),
+    TEST(new_levels_take_their_first_values_from_init_if_it_can_run_again, 2, BOTH),
+    TEST(the_time_step_allows_for_new_levels_however_they_came, 2, CPU),
+    TEST(a_run_within_a_callback_leaves_the_time_step_alone, 2, CPU),
+    TEST(a_grid_cannot_be_adapted_during_a_run, 2, CPU),
+    TEST(levels_subcycle_for_a_program_that_keeps_the_time_itself, 2, BOTH),
+    {0},
+};
