@@ -35,31 +35,40 @@ static const char *scan_integer(const slv_flag *flag, const char *text, int64_t 
 
 static bool set_integer(const slv_flag *flag, const char *text)
 {
-    const char *end = scan_integer(flag, text, flag->integer);
-    return end && !*end;
+    int64_t value = 0;
+    const char *end = scan_integer(flag, text, &value);
+    if (!end || *end)
+        return false;
+    *flag->integer = value;
+    return true;
 }
 
 static bool set_triple(const slv_flag *flag, const char *text)
 {
-    for (int count = 1; count <= 3; count++) {
+    int values[3];
+    int count = 0;
+    do {
         int64_t value = 0;
-        text = scan_integer(flag, text, &value);
+        text = scan_integer(flag, text + (count > 0), &value);
         if (!text || value > INT_MAX || value < INT_MIN)
             return false;
-        for (int axis = count - 1; axis < 3; axis++)
-            flag->triple[axis] = (int)value;
-        if (*text != ',')
-            return !*text && count != 2;
-        text++;
-    }
-    return false;
+        for (int axis = count++; axis < 3; axis++)
+            values[axis] = (int)value;
+    } while (*text == ',' && count < 3);
+    if (*text || count == 2)
+        return false;
+    memcpy(flag->triple, values, sizeof values);
+    return true;
 }
 
 static bool set_real(const slv_flag *flag, const char *text)
 {
     char *end = NULL;
-    *flag->real = strtod(text, &end);
-    return end != text && !*end && isfinite(*flag->real) && in_range(flag, *flag->real);
+    const double value = strtod(text, &end);
+    if (end == text || *end || !isfinite(value) || !in_range(flag, value))
+        return false;
+    *flag->real = value;
+    return true;
 }
 
 /* The position of a word in "one|two|three", or -1. */
@@ -82,17 +91,24 @@ static const char **next_text(const slv_flag *flag)
     return place;
 }
 
+/* A program goes on after a refusal, so a refused value must not reach it. */
 static bool set(const slv_flag *flag, const char *text)
 {
     if (flag->on) {
         const int word = text ? find_word("0|1|off|on|no|yes|false|true", text) : 1;
-        *flag->on = word % 2 == 1;
+        *flag->on = word < 0 ? *flag->on : word % 2 == 1;
         return word >= 0;
     }
-    if (flag->choice)
-        return (*flag->choice = find_word(flag->value, text)) >= 0;
-    if (flag->text)
-        return *(*next_text(flag) = text) != '\0';
+    if (flag->choice) {
+        const int word = find_word(flag->value, text);
+        *flag->choice = word < 0 ? *flag->choice : word;
+        return word >= 0;
+    }
+    if (flag->text) {
+        if (*text)
+            *next_text(flag) = text;
+        return *text != '\0';
+    }
     if (flag->integer)
         return set_integer(flag, text);
     if (flag->triple)
@@ -105,7 +121,7 @@ static void set_or_refuse(slv_runtime *rt, const slv_flag *flag, const char *sou
 {
     if (flag->text && flag->repeats > 0 && flag->text[flag->repeats - 1])
         slv_fail(rt, SLV_BAD_INPUT, "%s may be given at most %d times", source, flag->repeats);
-    if (set(flag, text))
+    if (slv_failure(rt) || set(flag, text))
         return;
     char range[96] = "";
     if (flag->positive && flag->max != 0)
@@ -143,11 +159,22 @@ typedef struct flag_set {
     int count;
 } flag_set;
 
-static void add_flag(slv_runtime *rt, flag_set *known, const slv_flag *flag)
+static const slv_flag *find_flag(const slv_flag *flags, const char *name)
 {
-    for (int other = 0; other < known->count; other++)
-        if (strcmp(known->flags[other]->name, flag->name) == 0)
-            slv_fail(rt, SLV_BAD_INPUT, "the flag --%s is declared twice", flag->name);
+    for (const slv_flag *flag = flags; flag && flag->name; flag++)
+        if (strcmp(flag->name, name) == 0)
+            return flag;
+    return NULL;
+}
+
+/* The program's own flag wins, so that a later release can add any name. */
+static void add_flag(slv_runtime *rt, flag_set *known, const slv_flag *table, const slv_flag *flag,
+                     const slv_flag *programs)
+{
+    if (find_flag(table, flag->name) != flag)
+        slv_fail(rt, SLV_BAD_INPUT, "the flag --%s is declared twice", flag->name);
+    if (table != programs && find_flag(programs, flag->name))
+        return;
     if (known->count == MAX_FLAGS) {
         slv_fail(rt, SLV_BAD_INPUT, "more than %d flags are declared", MAX_FLAGS);
         return;
@@ -189,7 +216,7 @@ void slv_flags_from_command_line(slv_runtime *rt, const slv_runtime_desc *desc,
     flag_set known = {0};
     for (int table = 0; table < table_count; table++)
         for (const slv_flag *flag = tables[table]; flag && flag->name; flag++)
-            add_flag(rt, &known, flag);
+            add_flag(rt, &known, tables[table], flag, desc->flags);
 
     int operands = 0;
     int next = 1;
@@ -208,9 +235,11 @@ void slv_flags_from_command_line(slv_runtime *rt, const slv_runtime_desc *desc,
     optind = 0;
 }
 
-void slv_flags_print(const slv_flag *flags)
+void slv_flags_print(const slv_flag *flags, const slv_flag *but)
 {
     for (const slv_flag *flag = flags; flag && flag->name; flag++) {
+        if (find_flag(but, flag->name))
+            continue;
         int column = printf("  --%s %s", flag->name, flag->value ? flag->value : "");
         if (column >= HELP_COLUMN) {
             printf("\n");

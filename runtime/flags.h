@@ -11,6 +11,7 @@ void slv_flags_from_environment(slv_runtime *rt, const slv_flag *flags);
 void slv_flags_from_command_line(slv_runtime *rt, const slv_runtime_desc *desc,
                                  const slv_flag *const *tables, int table_count);
 
-void slv_flags_print(const slv_flag *flags);
+/* Either table may be NULL. */
+void slv_flags_print(const slv_flag *flags, const slv_flag *but);
 
 #endif

@@ -1,15 +1,13 @@
 #include "runtime/memory.h"
 
 #include "runtime/arena.h"
+#include "runtime/free_memory.h"
 #include "runtime/runtime.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 
 enum {
-
     HUGE_PAGE = 2 << 20
 };
 
@@ -21,9 +19,15 @@ typedef struct slv_pooled {
     bool in_use;
 } slv_pooled;
 
-/* calloc leaves large arrays untouched, so each page lands near the worker that first writes it. */
-static slv_memory allocate_pageable(size_t bytes, size_t page_offset)
+static size_t start_in_page(size_t bytes, size_t page_offset)
 {
+    return bytes >= SLV_PAGE ? page_offset % SLV_PAGE : 0;
+}
+
+/* calloc leaves large arrays untouched, so each page lands near the worker that first writes it. */
+slv_memory slv_memory_try(size_t bytes, size_t page_offset)
+{
+    page_offset = start_in_page(bytes, page_offset);
     const size_t alignment = bytes >= HUGE_PAGE ? HUGE_PAGE : SLV_PAGE;
     const size_t pages = (bytes + page_offset + alignment - 1) / alignment;
     char *base = calloc(pages + 1, alignment);
@@ -37,7 +41,7 @@ static slv_memory allocate_pageable(size_t bytes, size_t page_offset)
 
 slv_memory slv_memory_allocate(slv_runtime *rt, slv_space space, size_t bytes, size_t page_offset)
 {
-    page_offset = space == SLV_HOST && bytes >= SLV_PAGE ? page_offset % SLV_PAGE : 0;
+    page_offset = space == SLV_HOST ? start_in_page(bytes, page_offset) : 0;
     slv_memory memory = {0};
     /* A dead GPU pins nothing, but the state must still be saved. */
     if (rt->device && (space == SLV_GPU || !rt->device->failure[0])) {
@@ -47,7 +51,7 @@ slv_memory slv_memory_allocate(slv_runtime *rt, slv_space space, size_t bytes, s
             slv_recycler_take(&rt->recycler, rt->device, &memory.device_bytes, space == SLV_HOST);
         memory.data = memory.base ? (char *)memory.base + page_offset : NULL;
     } else {
-        memory = allocate_pageable(bytes, page_offset);
+        memory = slv_memory_try(bytes, page_offset);
     }
     if (!memory.data && !slv_device_status(rt))
         slv_fail(rt, SLV_NO_MEMORY, "rank %d cannot allocate %s of %s memory", rt->rank,
@@ -65,36 +69,12 @@ void slv_memory_free(slv_runtime *rt, slv_space space, slv_memory *memory)
     *memory = (slv_memory){0};
 }
 
-/* The number after `label` in a file of the kernel's, or infinity. */
-static double read_limit(const char *path, const char *label)
-{
-    double limit = HUGE_VAL;
-    FILE *file = fopen(path, "r");
-    for (char line[256]; file && fgets(line, sizeof line, file);) {
-        char *end = NULL;
-        if (strncmp(line, label, strlen(label)) != 0)
-            continue;
-        const double value = strtod(line + strlen(label), &end);
-        limit = end == line + strlen(label) ? limit : value;
-    }
-    if (file)
-        fclose(file);
-    return limit;
-}
-
-/* Linux grants more memory than it has, and then kills the process that touches it. */
-double slv_host_bytes_free(void)
-{
-    return fmin(1024 * read_limit("/proc/meminfo", "MemAvailable:"),
-                read_limit("/sys/fs/cgroup/memory.max", ""));
-}
-
 slv_status slv_memory_check(slv_runtime *rt, const char *what, const double bytes[SLV_SPACES])
 {
     double on_node = bytes[SLV_HOST];
     SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &on_node, 1, MPI_DOUBLE, MPI_SUM, rt->node));
     const double needed[] = {on_node, bytes[SLV_GPU]};
-    const double available[] = {on_node > 0 ? slv_host_bytes_free() : 0,
+    const double available[] = {on_node > 0 ? slv_host_bytes_free(rt) : 0,
                                 bytes[SLV_GPU] > 0
                                     ? (double)rt->device->calls->free_bytes(rt->device) +
                                           rt->recycler.device_bytes

@@ -32,7 +32,8 @@ typedef struct slv_pool {
 slv_memory slv_memory_allocate(slv_runtime *rt, slv_space space, size_t bytes, size_t page_offset);
 void slv_memory_free(slv_runtime *rt, slv_space space, slv_memory *memory);
 
-double slv_host_bytes_free(void);
+/* Host memory in a run without a GPU, for what can do without it. No data is no failure. */
+slv_memory slv_memory_try(size_t bytes, size_t page_offset);
 
 /* Refuses what would not fit, before any of it is allocated. Collective. */
 slv_status slv_memory_check(slv_runtime *rt, const char *what, const double bytes[SLV_SPACES]);

@@ -18,10 +18,10 @@ static void print_help(const slv_options *options, const slv_runtime_desc *desc,
     else
         printf("usage: [mpirun -n N] %s [flags]\n", options->program);
     printf("\nFlags:\n");
-    slv_flags_print(desc->flags);
-    slv_flags_print(questions);
+    slv_flags_print(desc->flags, NULL);
+    slv_flags_print(questions, desc->flags);
     printf("\nRuntime flags, also read from the environment as SLV_THREADS and so on:\n");
-    slv_flags_print(runtime_flags);
+    slv_flags_print(runtime_flags, desc->flags);
 }
 
 static void check_dry_run(slv_runtime *rt)

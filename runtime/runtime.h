@@ -28,6 +28,7 @@ struct slv_runtime {
     int ranks;
     bool dry; /* those two are of a job that is not running, and `comm` has one rank */
 
+    const char *system_root; /* in place of /, for a test to pose as another machine; or NULL */
     slv_placement placement;
     slv_workers *workers;
     slv_device *device;   /* NULL on the CPU */

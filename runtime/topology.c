@@ -139,10 +139,9 @@ static void agree_on_least(slv_runtime *rt, int ranks_on_node)
     for (hwloc_obj_t cache = NULL;
          (cache = hwloc_get_next_obj_by_type(placement->topology, HWLOC_OBJ_L3CACHE, cache));)
         shared += (double)cache->attr->cache.size / ranks_on_node;
-    double least[] = {own, fmax(shared, own * placement->threads),
-                      slv_host_bytes_free() / ranks_on_node, -placement->threads};
-    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, least, 4, MPI_DOUBLE, MPI_MIN, rt->comm));
-    placement->least = (slv_least){least[0], least[1], least[2], (int)-least[3]};
+    double least[] = {own, fmax(shared, own * placement->threads), -placement->threads};
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, least, SLV_LENGTH(least), MPI_DOUBLE, MPI_MIN, rt->comm));
+    placement->least = (slv_least){least[0], least[1], (int)-least[2]};
 }
 
 slv_status slv_place(slv_runtime *rt, const slv_driver *driver, int gpu_count)

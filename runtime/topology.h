@@ -10,7 +10,6 @@
 typedef struct slv_least {
     double own;    /* bytes of a core's own cache */
     double shared; /* bytes of the last level, for each rank on the node */
-    double memory; /* bytes that were free at the start, for each rank on the node */
     int most_threads;
 } slv_least;
 

@@ -120,7 +120,11 @@ typedef struct slv_program {
         void *context;
     } observer;
 
-    bool stop_wanted; /* by this rank */
+    /* Asked as each plan closes whether this rank wants the run to stop. */
+    struct {
+        bool (*wanted)(const void *context);
+        const void *context;
+    } stop;
     bool stop_agreed;
 } slv_program;
 
@@ -134,6 +138,11 @@ void slv_program_free(slv_program *program);
 
 /* Outdates every program, and frees their arrays now, to make room for their successors'. */
 void slv_outdate_programs(slv_runtime *rt);
+
+static inline bool slv_stop_is_wanted(const slv_program *program)
+{
+    return program->stop.wanted && program->stop.wanted(program->stop.context);
+}
 
 static inline slv_segment *slv_only_segment(const slv_loop *resident)
 {

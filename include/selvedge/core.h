@@ -44,7 +44,8 @@ typedef enum slv_status {
     SLV_NOT_FINITE,  /**< a reduction came out as NaN, or the time step is unusable */
     SLV_NOT_CONVERGED, /**< a repeated graph ran out of passes */
     SLV_DEVICE_FAILED, /**< the GPU is missing or reported an error */
-    SLV_SYSTEM_FAILED  /**< MPI, threads or the file system */
+    SLV_SYSTEM_FAILED, /**< MPI, threads or the file system */
+    SLV_STOPPED        /**< from slv_run, after an earlier run stopped early; it does not stick */
 } slv_status;
 
 typedef enum slv_type {

@@ -61,7 +61,7 @@ typedef struct slv_run_result {
     double max_seconds;
 
     /** It was cut short, and --restart goes on from its checkpoint. Later calls of slv_run make no
-     *  steps, and slv_finish returns SLV_EXIT_RESTARTABLE. */
+     *  steps and return SLV_STOPPED, and slv_finish returns SLV_EXIT_RESTARTABLE. */
     bool stopped_early;
 } slv_run_result;
 

@@ -36,7 +36,7 @@ typedef struct slv_runtime_desc {
     /** The command line, if the runtime is to parse it. It must outlive the runtime. */
     int argc;
     char **argv;
-    const slv_flag *flags; /**< accepted beside the runtime's own; any other flag is refused */
+    const slv_flag *flags; /**< beside the runtime's own, or in place of one with that name */
     const char **operand;  /**< receives the one word that is no flag; NULL refuses such a word */
     const char *usage;     /**< what --help prints above the flags */
 
@@ -44,7 +44,8 @@ typedef struct slv_runtime_desc {
     int threads;
     slv_device_choice device;
 
-    /** SIGUSR1 and SIGTERM end a run at its next step, with a checkpoint. Without this or
+    /** SIGUSR1 and SIGTERM end a run after its present step or leap, with a checkpoint. Without
+     * this or
      *  --stop-on-signal, no handler is installed. */
     bool stop_on_signal;
 

@@ -3,9 +3,10 @@
 #include "runtime/runtime.h"
 #include "scheduler/compile/drawing.h"
 
-/* Per worker. Touches at the rim are never overwritten, and would pile up in a long graph. */
+/* A touch that no one write covers is never forgotten, and in a long graph those would pile up. A
+ * write that meets more of them than this counts as one of the whole buffer. */
 enum {
-    MOST_TOUCHES = 1024
+    MOST_TOUCHES_LEFT = 512
 };
 
 slv_buffer *slv_buffer_new(slv_compiler *c, slv_array *array, const char *name, bool owned)
@@ -66,46 +67,48 @@ void slv_add_edge(slv_compiler *c, slv_node *from, slv_node *to)
     SLV_APPEND(c->arena, to->predecessors, from);
 }
 
-static void follow_touches(slv_compiler *c, slv_node *node, const slv_buffer *buffer,
-                           slv_touches touches, slv_box box, bool overwrites)
+static void follow_touch(slv_compiler *c, slv_node *node, const slv_buffer *buffer,
+                         const slv_touch *touch, bool overwrites)
 {
-    SLV_FOR_EACH (touch, touches) {
-        if (slv_box_overlaps(touch->box, box)) {
-            slv_add_edge(c, touch->node, node);
-            slv_sketch_edge(c, touch->node->label, node->label, buffer->name, overwrites);
-        }
-    }
+    slv_add_edge(c, touch->node, node);
+    slv_sketch_edge(c, touch->node->label, node->label, buffer->name, overwrites);
 }
 
 void slv_reads(slv_compiler *c, slv_node *node, slv_buffer *buffer, slv_space space, slv_box box)
 {
     follow(c, buffer);
-    follow_touches(c, node, buffer, buffer->writes[space], box, false);
-    SLV_APPEND(c->arena, buffer->reads[space], (slv_touch){box, node});
+    SLV_FOR_TOUCHES_AT (touch, &buffer->writes[space], box)
+        follow_touch(c, node, buffer, touch, false);
+    slv_touches_add(&c->scratch, &buffer->reads[space], box, node);
 }
 
-/* Whoever touches these points later follows this write, and through it the earlier touches. */
-static void forget_within(slv_touches *touches, slv_box box)
+/* Whoever touches these points later follows this write, and through it the earlier touches.
+ * Returns how many it overlaps only in part. */
+static int overwrite(slv_compiler *c, slv_node *node, slv_buffer *buffer, slv_space space,
+                     slv_box box)
 {
-    int kept = 0;
-    SLV_FOR_EACH (touch, *touches)
-        if (!slv_box_contains(box, touch->box))
-            touches->items[kept++] = *touch;
-    touches->count = kept;
+    int left = 0;
+    for (int of_reads = 0; of_reads < 2; of_reads++) {
+        slv_touches *touches = of_reads ? &buffer->reads[space] : &buffer->writes[space];
+        SLV_FOR_TOUCHES_AT (touch, touches, box) {
+            follow_touch(c, node, buffer, touch, of_reads);
+            if (slv_box_contains(box, touch->box))
+                slv_forget_touch(touches, touch);
+            else
+                left++;
+        }
+    }
+    return left;
 }
 
 void slv_writes(slv_compiler *c, slv_node *node, slv_buffer *buffer, slv_space space, slv_box box)
 {
     follow(c, buffer);
-    slv_touches *reads = &buffer->reads[space];
-    slv_touches *writes = &buffer->writes[space];
-    if (reads->count + writes->count > MOST_TOUCHES * c->rt->placement.threads)
+    if (overwrite(c, node, buffer, space, box) > MOST_TOUCHES_LEFT) {
         box = SLV_ALL_INDICES;
-    follow_touches(c, node, buffer, *writes, box, false);
-    follow_touches(c, node, buffer, *reads, box, true);
-    forget_within(reads, box);
-    forget_within(writes, box);
-    SLV_APPEND(c->arena, *writes, (slv_touch){box, node});
+        overwrite(c, node, buffer, space, box);
+    }
+    slv_touches_add(&c->scratch, &buffer->writes[space], box, node);
 }
 
 void slv_relocate(slv_compiler *c, slv_node *node, void *target, slv_buffer *buffer,

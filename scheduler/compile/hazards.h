@@ -4,13 +4,7 @@
 #define SLV_SCHEDULER_COMPILE_HAZARDS_H
 
 #include "scheduler/compile/compiler.h"
-
-typedef struct slv_touch {
-    slv_box box;
-    slv_node *node;
-} slv_touch;
-
-typedef SLV_LIST(slv_touch) slv_touches;
+#include "scheduler/compile/touches.h"
 
 /* An array, as the compiler follows it through a plan. */
 typedef struct slv_buffer {

@@ -1,6 +1,7 @@
 #include "scheduler/compile/scatter.h"
 
 #include "datawarehouse/use.h"
+#include "runtime/free_memory.h"
 #include "runtime/runtime.h"
 #include "scheduler/compile/arguments.h"
 #include "scheduler/compile/sum_back.h"
@@ -24,7 +25,7 @@ static bool has_room_for_copies(const slv_compiler *c, const slv_scatter_site *s
         bytes += (*other)->targets.items->copies ? bytes_of_copies(*other) : 0;
     int sharers = 1;
     SLV_MPI(MPI_Comm_size(c->rt->node, &sharers));
-    return bytes * sharers <= SHARE_FOR_COPIES * slv_host_bytes_free();
+    return bytes * sharers <= SHARE_FOR_COPIES * slv_host_bytes_free(c->rt);
 }
 
 static unsigned entrants_for(const slv_compiler *c, const slv_scatter_site *site)

@@ -120,6 +120,6 @@ bool slv_run_batch(slv_program *program, slv_loop *loop)
         slv_leave_plan(plan);
     if (rt->ledger)
         rt->ledger->critical_path += slv_charge_batch(rt->ledger, batch, made + unfinished);
-    program->stop_agreed = program->stop_wanted;
+    program->stop_agreed = slv_stop_is_wanted(program);
     return true;
 }

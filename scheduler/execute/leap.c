@@ -1,5 +1,6 @@
 #include "scheduler/execute/leap.h"
 
+#include "runtime/free_memory.h"
 #include "runtime/runtime.h"
 #include "scheduler/execute/executor.h"
 
@@ -8,6 +9,9 @@
 
 /* With no trend to go by, a leap that overshoots wastes at most this part of the passes so far. */
 #define BLIND_PART (1.0 / 32)
+
+/* Of the free memory. What a run can do without must not starve what comes after it. */
+#define PART_FOR_STAND_INS 0.5
 
 /* The first touch of the stand-ins' memory costs as much as dozens of passes. So it waits until
  * this many passes are expected, or have been made. */
@@ -122,6 +126,32 @@ static void deliver(slv_program *program, const slv_loop *loop)
     }
 }
 
+double slv_spare_bytes_of(const slv_leap *leap)
+{
+    double bytes = 0;
+    SLV_FOR_EACH (stand_in, leap->stand_ins)
+        bytes += (double)stand_in->array->bytes;
+    return bytes;
+}
+
+/* Gives the stand-ins memory on every rank, or gives up leaping. Collective. */
+static bool find_room(slv_runtime *rt, slv_leap *leap)
+{
+    double on_node = slv_spare_bytes_of(leap);
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &on_node, 1, MPI_DOUBLE, MPI_SUM, rt->node));
+    int found = on_node <= PART_FOR_STAND_INS * slv_host_bytes_free(rt);
+    for (int n = 0; n < leap->stand_ins.count && found; n++) {
+        slv_array *array = leap->stand_ins.items[n].array;
+        array->memory[SLV_HOST] = slv_memory_try(array->bytes, array->page_offset);
+        found = array->memory[SLV_HOST].data != NULL;
+    }
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &found, 1, MPI_INT, MPI_LAND, rt->comm));
+    for (int n = 0; n < leap->stand_ins.count && !found; n++)
+        slv_array_free(rt, leap->stand_ins.items[n].array);
+    leap->fewest_passes = found ? leap->fewest_passes : INT_MAX;
+    return leap->has_room = found;
+}
+
 bool slv_try_leap(slv_program *program, const slv_loop *loop, int64_t pause_at)
 {
     slv_leap *leap = loop->leap;
@@ -129,7 +159,7 @@ bool slv_try_leap(slv_program *program, const slv_loop *loop, int64_t pause_at)
         return true;
     const int wanted = passes_wanted(program, loop);
     leap->passes = wanted < leap->fewest_passes ? 0 : foresee(program, loop, wanted, pause_at);
-    if (leap->passes < leap->fewest_passes)
+    if (leap->passes < leap->fewest_passes || !(leap->has_room || find_room(program->rt, leap)))
         return true;
     if (!slv_execute(program, leap->plan))
         return false;

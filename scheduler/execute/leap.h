@@ -19,6 +19,7 @@ typedef struct slv_leap {
     int passes;        /* of the present one */
     slv_array *tables; /* each pass has its own copy of the program's cells */
     SLV_LIST(slv_stand_in) stand_ins;
+    bool has_room; /* they have their memory */
 
     /* For a loop that ends on a reduction: that, as it was when the last round began. */
     int64_t seen_after;
@@ -27,6 +28,9 @@ typedef struct slv_leap {
 
     int64_t made; /* passes, in all leaps so far */
 } slv_leap;
+
+/* Of this rank's stand-ins. */
+double slv_spare_bytes_of(const slv_leap *leap);
 
 /* The clock has begun a pass. Makes it and some more, before pass `pause_at`, if the loop has a
  * leap and that is worth it. The clock is then halted, and otherwise as it was. False is a failure

@@ -36,7 +36,7 @@ void slv_reduce_start(const slv_program *program, slv_node *node)
         slv_device_status(program->rt);
         slv_report_mishaps(program);
         value[SLV_FLAG_FAILED] = slv_failure(program->rt) != SLV_OK;
-        value[SLV_FLAG_STOP] = program->stop_wanted;
+        value[SLV_FLAG_STOP] = slv_stop_is_wanted(program);
     }
     slv_allreduce_start(&reduce->all);
 }

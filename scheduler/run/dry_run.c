@@ -19,6 +19,7 @@ typedef struct report {
     slv_program *program;
     double compile_seconds;
     slv_traffic in_all; /* of one pass of each loop */
+    double spare_bytes; /* of its leaps */
 } report;
 
 /* It has neighbours on every side that any rank has. */
@@ -48,8 +49,12 @@ static void print_loop(report *it, const slv_loop *loop)
         print_traffic("once, before", loop->graph->name, first);
     const slv_traffic pass = slv_traffic_of_pass(loop);
     print_traffic("each pass of", loop->graph->name, pass);
-    if (loop->leap)
-        print_traffic("or each leap of", loop->graph->name, slv_traffic_of_plan(loop->leap->plan));
+    if (loop->leap) {
+        char when[48];
+        snprintf(when, sizeof when, "or each %d passes of", loop->leap->most_passes);
+        print_traffic(when, loop->graph->name, slv_traffic_of_plan(loop->leap->plan));
+        it->spare_bytes += slv_spare_bytes_of(loop->leap);
+    }
     it->in_all.messages[SLV_SEND] += pass.messages[SLV_SEND];
     it->in_all.bytes[SLV_SEND] += pass.bytes[SLV_SEND];
     it->in_all.all_reduces += pass.all_reduces;
@@ -94,13 +99,17 @@ static void print_report(void *context)
     printf("%s\n", peers.count > PEERS_SHOWN ? " ..." : "");
     print_loop(it, program->loop);
     print_memory(rt, memory);
+    if (it->spare_bytes > 0)
+        printf("  leaps take %s more, if twice that is free\n",
+               slv_bytes_text(it->spare_bytes).text);
     printf("dry-run: cells=%" PRId64 " patches=%" PRId64 " middle_rank=%d neighbours=%d "
            "sends=%" PRId64 " sent_bytes=%.0f all_reduces=%d host_bytes=%.0f gpu_bytes=%.0f "
-           "plan_bytes=%.0f compile_seconds=%.6f\n",
+           "plan_bytes=%.0f compile_seconds=%.6f leap_bytes=%.0f\n",
            slv_box_volume(cells), slv_box_volume(share), middle, peers.count,
            it->in_all.messages[SLV_SEND], it->in_all.bytes[SLV_SEND], it->in_all.all_reduces,
            memory.arrays[SLV_HOST] + memory.buffers[SLV_HOST] + memory.plans,
-           memory.arrays[SLV_GPU] + memory.buffers[SLV_GPU], memory.plans, it->compile_seconds);
+           memory.arrays[SLV_GPU] + memory.buffers[SLV_GPU], memory.plans, it->compile_seconds,
+           it->spare_bytes);
 }
 
 static void rehearse(slv_graph *graph)

@@ -69,6 +69,19 @@ static void note_step(void *archive, const slv_program *program, int64_t steps)
     slv_archive_note(archive, program, steps);
 }
 
+static bool out_of_wall_time(const run *r)
+{
+    const double limit = r->rt->options.files.max_wall_time;
+    return r->archive && limit > 0 && slv_seconds() - r->rt->started_at >= limit;
+}
+
+static bool wants_to_stop(const void *context)
+{
+    const run *r = context;
+    return (r->archive && slv_signal_arrived(r->rt)) || out_of_wall_time(r) ||
+           (r->desc->max_seconds > 0 && slv_seconds() - r->began >= r->desc->max_seconds);
+}
+
 static bool prepare(run *r)
 {
     const double start = slv_seconds();
@@ -78,7 +91,9 @@ static bool prepare(run *r)
         return false;
     r->runs = ++r->rt->runs;
     r->declarations = r->rt->declarations;
-    r->program->stop_wanted = r->program->stop_agreed = false;
+    r->program->stop_agreed = false;
+    r->program->stop.wanted = wants_to_stop;
+    r->program->stop.context = r;
     r->program->observer.note = r->archive ? note_step : NULL;
     r->program->observer.context = r->archive;
     load_scalars(r->program);
@@ -104,19 +119,6 @@ static slv_stop_reason stop_reason_of(const slv_program *program)
     }
 }
 
-static bool out_of_wall_time(const run *r)
-{
-    const double limit = r->rt->options.files.max_wall_time;
-    return r->archive && limit > 0 && slv_seconds() - r->rt->started_at >= limit;
-}
-
-/* The other ranks learn of it with the next step's reductions. */
-static bool wants_to_stop(const run *r)
-{
-    return (r->archive && slv_signal_arrived(r->rt)) || out_of_wall_time(r) ||
-           (r->desc->max_seconds > 0 && slv_seconds() - r->began >= r->desc->max_seconds);
-}
-
 static bool is_pause_time(const slv_program *program, const slv_clock *clock)
 {
     return clock->pause_time != 0 && slv_cells(program)[clock->time_cell] >= clock->pause_time;
@@ -130,7 +132,6 @@ static void advance(run *r, int64_t pause_at)
     clock->pause_time = r->archive ? slv_archive_pause_time(r->archive) : 0;
     const double start = slv_seconds();
     while (!r->result.stop_reason && clock->passes < pause_at && !is_pause_time(program, clock)) {
-        program->stop_wanted = wants_to_stop(r);
         const bool aims = r->archive && slv_strikes_aim(program);
         r->result.stop_reason =
             slv_run_round(program, program->loop, aims ? clock->passes + 1 : pause_at)
@@ -391,7 +392,7 @@ static slv_status run_graph(slv_graph *graph, const slv_run_desc *desc, bool wit
     if (with_files && rt->stopped_early) {
         *result = (slv_run_result){
             .time = slv_time(rt)->value, .stop_reason = rt->stopped_early, .stopped_early = true};
-        return slv_agree(rt);
+        return SLV_STOPPED;
     }
 
     graph->running = true;

@@ -19,7 +19,8 @@ static void run_twice_with_a_signal(model *problem, slv_run_result *result)
     models_callback = problem->run.callback;
     problem->run.callback = raise_on_one_rank;
     slv_run(problem->step, &problem->run, result);
-    slv_run(problem->step, &problem->run, NULL);
+    if (slv_run(problem->step, &problem->run, NULL) != SLV_STOPPED)
+        slv_fail(problem->rt, SLV_TASK_FAILED, "a loop over runs would not end");
 }
 
 static void a_signal_to_one_rank_stops_all_at_the_next_step(void **state)
@@ -39,6 +40,28 @@ static void a_signal_to_one_rank_stops_all_at_the_next_step(void **state)
         assert_listing("model.out/checkpoints", "step_000007.h5");
         assert_int_equal(succeed((trial){.flags = "--restart model.out"}).digest, unbroken);
     }
+}
+
+static slv_status raise_in_task(const slv_patch *patch)
+{
+    (void)patch;
+    return raise(SIGUSR1) == 0 ? SLV_OK : SLV_SYSTEM_FAILED;
+}
+
+static void run_with_a_signal_in_each_step(model *problem, slv_run_result *result)
+{
+    slv_graph_add(problem->step, &(slv_task_desc){.function = raise_in_task,
+                                                  .uses = {slv_reads_old(problem->vars[HEAT], 0)}});
+    slv_run(problem->step, &problem->run, result);
+}
+
+static void a_signal_within_a_step_ends_the_run_with_that_step(void **state)
+{
+    (void)state;
+    const outcome stopped = attempt(
+        (trial){.ranks = 2, .stop_on_signal = true, .program = run_with_a_signal_in_each_step});
+    assert_int_equal(stopped.exit_status, SLV_EXIT_RESTARTABLE);
+    assert_int_equal(stopped.result.steps, 1);
 }
 
 static bool has_handler(void)
@@ -132,6 +155,7 @@ int test_stops(void)
 {
     const struct CMUnitTest tests[] = {
         FILE_TEST(a_signal_to_one_rank_stops_all_at_the_next_step),
+        FILE_TEST(a_signal_within_a_step_ends_the_run_with_that_step),
         FILE_TEST(a_rejected_step_is_redone_before_the_stop),
         FILE_TEST(handlers_come_only_when_asked_for),
         FILE_TEST(each_job_of_a_chain_makes_progress),

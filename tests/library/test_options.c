@@ -91,8 +91,27 @@ static void bad_flags_are_named(void)
         {"--device tpu", "--device takes auto|cpu|gpu|hybrid"},
         {"a b", "unexpected argument \"b\""},
     };
-    for (int n = 0; n < SLV_LENGTH(cases); n++)
+    for (int n = 0; n < SLV_LENGTH(cases); n++) {
         assert_start_fails(start_program(cases[n][0], &no_gpu), SLV_BAD_INPUT, cases[n][1]);
+        assert_true(given.steps == 7 && given.cells[0] == 0 && given.tolerance == 0 &&
+                    given.scheme == 0 && !given.report && !given.on);
+    }
+}
+
+static void a_programs_flag_takes_the_place_of_the_runtimes(void)
+{
+    double angle = 0;
+    slv_flag own[] = {{"skew", "DEGREES", "of the mesh", .real = &angle}, {0}, {0}};
+    slv_runtime_desc desc = command_line("program", "--skew 30");
+    desc.flags = own;
+    setenv("SLV_SKEW", "off", 1);
+    slv_runtime *rt = slv_start_with(&desc, &no_gpu);
+    unsetenv("SLV_SKEW");
+    assert_exactly(angle, 30);
+    assert_string_equal(slv_runtime_describe(rt).skew, "off");
+    finish(rt);
+    own[1] = own[0];
+    assert_start_fails(slv_start_with(&desc, &no_gpu), SLV_BAD_INPUT, "--skew is declared twice");
 }
 
 static void assert_threads(const char *arguments, int expected)
@@ -202,6 +221,7 @@ static void messages_are_staged_where_they_must_be(void)
 
 const test option_tests[] = {
     TEST(flags_reach_their_targets, 1, CPU),
+    TEST(a_programs_flag_takes_the_place_of_the_runtimes, 1, CPU),
     TEST(bad_flags_are_named, 2, CPU),
     TEST(flags_override_the_environment_and_that_the_program, 2, CPU),
     TEST(help_and_version_are_printed_once, 2, CPU),

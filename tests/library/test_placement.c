@@ -1,6 +1,8 @@
 /* Cores and GPUs are shared out, on machines that hwloc makes up. */
+#include "runtime/free_memory.h"
 #include "suites.h"
 #include "support/capture.h"
+#include "support/folder.h"
 #include "support/models.h"
 
 #include <sched.h>
@@ -143,7 +145,25 @@ static void a_run_gives_the_caller_its_binding_back(void)
     finish(rt);
 }
 
+static void free_memory_is_the_least_of_the_machine_and_its_control_groups(void)
+{
+    const char *machine = make_folder("machine");
+    const slv_runtime rt = {.system_root = machine};
+    assert_exactly(slv_host_bytes_free(&rt), HUGE_VAL);
+    write_text_in(machine, "proc/meminfo", "MemTotal: 99 kB\nMemAvailable:    8 kB\n");
+    assert_exactly(slv_host_bytes_free(&rt), 8192);
+    write_text_in(machine, "sys/fs/cgroup/memory.max", "7000\n");
+    assert_exactly(slv_host_bytes_free(&rt), 7000);
+    write_text_in(machine, "proc/self/cgroup", "1:cpu:/other\n0::/job/step/task\n");
+    write_text_in(machine, "sys/fs/cgroup/job/step/task/memory.max", "max\n");
+    write_text_in(machine, "sys/fs/cgroup/job/memory.max", "6000\n");
+    write_text_in(machine, "sys/fs/cgroup/job/memory.stat", "anon_thp 1\nanon 1000\nfile 4000\n");
+    assert_exactly(slv_host_bytes_free(&rt), 5000);
+    remove_folder(machine);
+}
+
 const test placement_tests[] = {
+    TEST(free_memory_is_the_least_of_the_machine_and_its_control_groups, 1, CPU),
     TEST(unbound_ranks_divide_the_cores, 1, CPU),
     TEST(a_bound_rank_stays_in_its_own_cores, 1, CPU),
     TEST(ranks_that_outnumber_the_cores_yield, 1, CPU),

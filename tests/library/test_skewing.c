@@ -1,5 +1,8 @@
 /* Skewed tiles change nothing that a program can see. The property test covers their geometry. */
 #include "runtime/geometry/box.h"
+#include "scheduler/compile/skew/rules.h"
+#include "scheduler/execute/leap.h"
+#include "scheduler/run/prepare.h"
 #include "suites.h"
 #include "support/allocations.h"
 #include "support/balancing.h"
@@ -227,11 +230,35 @@ static void leaps_stop_short_of_an_expected_convergence(void)
     }
 }
 
+/* Only the last rank's machine is short, and only once the arrays are in place. */
 static void a_leap_that_may_be_undone_needs_spare_memory(void)
 {
-    slv_runtime *rt = start("--skew-steps 4");
-    rt->placement.least.memory = 8e6; /* the three arrays and their two stand-ins take 6.6e6 */
-    assert_int_equal(run_until(rt, 0, 8, false).leapt_passes, 0);
+    const char *machine = make_folder("skewing");
+    const heat h = make_heat(start(FORCED), &column, 1);
+    slv_expect_run(h.step, &(slv_run_desc){.max_steps = 12, .until = h.change});
+    assert_non_null(slv_program_of(h.step)->loop->leap);
+    if (here.rank == here.ranks - 1) {
+        write_text_in(machine, "proc/meminfo", "MemAvailable: 1 kB\n");
+        h.rt->system_root = machine;
+    }
+    assert_int_equal(RUN(h.step, .max_steps = 12, .until = h.change).steps, 12);
+    assert_int_equal(tally_of(h.step).leapt_passes, 0);
+    assert_equals_serial_run(&h, 1);
+    finish(h.rt);
+    remove_folder(machine);
+}
+
+static void a_tile_follows_only_its_neighbours_however_many_there_are(void)
+{
+    const slv_grid_desc grid = {.cells = {8, 240, 240}};
+    const heat h = make_heat(start("--skew-steps 2 --skew-tile 8,4,1"), &grid, 1);
+    RUN(h.step, .max_steps = 2);
+    const slv_nodes nodes = h.step->program->loop->leap->plan->nodes;
+    assert_true(nodes.count > 3000);
+    SLV_FOR_EACH (node, nodes)
+        assert_true((*node)->kind != SLV_NODE_SKEWED || (*node)->predecessors.count <= 8);
+    assert_equals_serial_run(&h, 1);
+    finish(h.rt);
 }
 
 static void a_nan_is_reported_at_its_own_step(void)
@@ -427,7 +454,8 @@ const test skewing_tests[] = {
     TEST(a_time_step_from_a_reduction_takes_steps_singly, 1, CPU),
     TEST(a_loop_stops_at_the_same_pass, 2, CPU),
     TEST(leaps_stop_short_of_an_expected_convergence, 1, CPU),
-    TEST(a_leap_that_may_be_undone_needs_spare_memory, 1, CPU),
+    TEST(a_leap_that_may_be_undone_needs_spare_memory, 2, CPU),
+    TEST(a_tile_follows_only_its_neighbours_however_many_there_are, 1, CPU),
     TEST(a_nan_is_reported_at_its_own_step, 2, CPU),
     TEST(a_signal_ends_the_run_after_its_leap, 2, CPU),
     TEST(leaps_follow_moving_patches, 3, CPU),

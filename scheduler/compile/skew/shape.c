@@ -158,7 +158,8 @@ static double extra_work(const slv_skewing *skewing, slv_box share)
     return all / own - 1;
 }
 
-double slv_bytes_on_a_rank(const slv_skewing *skewing)
+/* Roughly, of the arrays that the strokes touch. */
+static double bytes_on_a_rank(const slv_skewing *skewing)
 {
     const slv_box share = usual_share(skewing->store->grid);
     double bytes = 0;
@@ -195,10 +196,9 @@ slv_tile_shape slv_choose_shape(const slv_skewing *skewing)
                        : slv_max(LAGS_PER_TILE * lag, FRONTS_PER_TILE * shape.size[along]);
     shape.length = slv_clamp(shape.length, 1, slv_max(slab, 1));
     shape.cost = skewed_traffic(skewing, &shape, share) / plain_traffic(skewing);
-    shape.pays =
-        !is_too_deep(skewing) &&
-        (given->passes || (fits && slab >= 2 * lag && shape.cost <= MOST_COST &&
-                           slv_bytes_on_a_rank(skewing) > grid->rt->placement.least.shared &&
-                           extra_work(skewing, share) <= MOST_EXTRA_WORK));
+    shape.pays = !is_too_deep(skewing) &&
+                 (given->passes || (fits && slab >= 2 * lag && shape.cost <= MOST_COST &&
+                                    bytes_on_a_rank(skewing) > grid->rt->placement.least.shared &&
+                                    extra_work(skewing, share) <= MOST_EXTRA_WORK));
     return shape;
 }

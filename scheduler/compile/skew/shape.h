@@ -15,9 +15,6 @@ typedef struct slv_tile_shape {
 /* False if the variables of the grid are so small that no steps on it can gain. */
 bool slv_may_outgrow_cache(const slv_runtime *rt, const slv_store *store);
 
-/* Roughly, of the arrays that the strokes touch. */
-double slv_bytes_on_a_rank(const slv_skewing *skewing);
-
 slv_tile_shape slv_choose_shape(const slv_skewing *skewing);
 
 #endif

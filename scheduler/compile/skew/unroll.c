@@ -163,9 +163,6 @@ void slv_emit_leap(slv_compiler *c, slv_steps body, slv_slot_pairs versions)
     double least_cost = HUGE_VAL;
     for (int passes = 2; passes <= most; passes++) {
         const slv_skewing skewing = slv_skew(c, unroll(c, body, versions, passes).passes, passes);
-        /* The stand-ins must not be what makes a run too large for the machine. */
-        if (slv_until_of(c) && slv_bytes_on_a_rank(&skewing) > c->rt->placement.least.memory / 2)
-            break;
         const slv_tile_shape shape = slv_choose_shape(&skewing);
         if (shape.pays && !leap->fewest_passes)
             leap->fewest_passes = passes;
@@ -183,10 +180,14 @@ void slv_emit_leap(slv_compiler *c, slv_steps body, slv_slot_pairs versions)
     c->sketch = NULL; /* the drawing is of one pass */
     emit_plan(c, leap, &u, &skewing, slv_choose_shape(&skewing));
     c->sketch = sketch;
-    SLV_FOR_EACH (kept, u.kept)
-        if (kept->slot->buffers[0] && kept->from_pass != NOT_YET)
-            SLV_APPEND(c->arena, leap->stand_ins,
-                       (slv_stand_in){kept->slot->buffers[0]->array,
-                                      kept->stand_in->buffers[0]->array, kept->from_pass});
+    SLV_FOR_EACH (kept, u.kept) {
+        slv_buffer *stand_in = kept->stand_in->buffers[0];
+        if (!stand_in || kept->from_pass == NOT_YET)
+            continue;
+        stand_in->spaces = 0; /* the first leap finds it memory, if there is any to spare */
+        SLV_APPEND(c->arena, leap->stand_ins,
+                   (slv_stand_in){kept->slot->buffers[0]->array, stand_in->array, kept->from_pass});
+    }
+    leap->has_room = !slv_until_of(c);
     c->loop->leap = leap;
 }
