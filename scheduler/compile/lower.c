@@ -197,15 +197,6 @@ static bool task_modifies(const slv_task *task, const slv_var *var)
     return false;
 }
 
-static bool reaches_ghosts(slv_stencils stencils)
-{
-    SLV_FOR_EACH (stencil, stencils)
-        for (int axis = 0; axis < 3; axis++)
-            if (slv_stencil_width(stencil, axis) > 0)
-                return true;
-    return false;
-}
-
 static slv_binding read_binding(lowering *l, const slv_step *step, const slv_use *use)
 {
     slv_compiler *c = l->c;
@@ -216,7 +207,9 @@ static slv_binding read_binding(lowering *l, const slv_step *step, const slv_use
                            .stencils = slv_stencils_of(c, step->task, use)};
     if (use->var->grid != step->task->grid && !step->task->collective)
         binding.slot = slv_window_slot(c, step, &binding);
-    binding.fills_ghosts = binding.slot->source || reaches_ghosts(binding.stencils);
+    binding.fills_ghosts = binding.slot->source != NULL;
+    for (int axis = 0; axis < 3; axis++)
+        binding.fills_ghosts = binding.fills_ghosts || slv_reach_of_binding(&binding, axis) > 0;
 
     if (!old && task_modifies(step->task, use->var)) {
         /* A finer level interpolates from more than the task reads. */

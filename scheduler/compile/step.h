@@ -46,6 +46,15 @@ typedef struct slv_binding {
     slv_boxes unwanted; /* ghosts that need no filling after all */
 } slv_binding;
 
+/* The farthest that it reads along an axis. */
+static inline int slv_reach_of_binding(const slv_binding *binding, int axis)
+{
+    int reach = 0;
+    SLV_FOR_EACH (stencil, binding->stencils)
+        reach = slv_max(reach, slv_stencil_width(stencil, axis));
+    return reach;
+}
+
 typedef enum slv_step_kind {
     SLV_STEP_TASK,
     SLV_STEP_GHOSTS, /* only fills the ghosts of its bindings */

@@ -28,8 +28,7 @@ static slv_box points_in(const slv_job *work, slv_box units)
 
 double slv_bytes_per_point(const slv_use *use)
 {
-    return (double)slv_type_size(use->var->type) * use->var->components *
-           (use->access == SLV_MODIFIES ? 2 : 1);
+    return (double)slv_bytes_each(use->var) * (use->access == SLV_MODIFIES ? 2 : 1);
 }
 
 static void declare_touches(slv_compiler *c, slv_node *node, const slv_job *work, slv_box units)

@@ -21,8 +21,10 @@ void slv_touches_add(slv_arena *arena, slv_touches *touches, slv_box box, struct
  * Tiles come in the order of their places, so the hulls skip all but a few. */
 slv_touch *slv_touch_before(const slv_touches *touches, const slv_touch *later, slv_box box);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares the variable */
 #define SLV_FOR_TOUCHES_AT(touch, touches, box) \
     for (slv_touch *touch = NULL; (touch = slv_touch_before(touches, touch, box));)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline void slv_forget_touch(slv_touches *touches, slv_touch *touch)
 {

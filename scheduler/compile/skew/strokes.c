@@ -13,14 +13,6 @@ typedef struct wake {
     SLV_LIST(const slv_stroke *) wall_strokes; /* since it was last written */
 } wake;
 
-int slv_reach_of_binding(const slv_binding *binding, int axis)
-{
-    int reach = 0;
-    SLV_FOR_EACH (stencil, binding->stencils)
-        reach = slv_max(reach, slv_stencil_width(stencil, axis));
-    return reach;
-}
-
 slv_boxes slv_points_of_step(slv_compiler *c, const slv_step *step)
 {
     if (step->kind == SLV_STEP_COPY)

@@ -52,9 +52,6 @@ slv_skewing slv_skew(slv_compiler *c, const slv_steps *passes, int count);
 /* The count of tracks if the slot has none. */
 int slv_track_number(const slv_skewing *skewing, const slv_slot *slot);
 
-/* The farthest that a binding reads along an axis. */
-int slv_reach_of_binding(const slv_binding *binding, int axis);
-
 /* The points that a task or a copy covers, on the whole grid. */
 slv_boxes slv_points_of_step(slv_compiler *c, const slv_step *step);
 
