@@ -7,7 +7,7 @@
 # only, and would have to be enabled at the top of the caller's project, out of our reach.
 
 # These keep results identical on the CPU and the GPU, and let loops vectorise.
-set(SELVEDGE_KERNEL_FLAGS -ffp-contract=off -fno-math-errno -fno-trapping-math
+set(SELVEDGE_KERNEL_FLAGS -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math
   CACHE INTERNAL "What the CPU's compiler needs for kernels")
 
 function(selvedge_add_kernels target)

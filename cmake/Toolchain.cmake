@@ -45,7 +45,7 @@ if(NOT SELVEDGE_PORTABLE)
 endif()
 set(SELVEDGE_CPU_FLAGS "${cpu_flags}" CACHE INTERNAL "Flags that choose the CPU")
 
-set(c_flags ${SELVEDGE_CPU_FLAGS} -ffp-contract=off
+set(c_flags ${SELVEDGE_CPU_FLAGS} -fno-fast-math -ffp-contract=off
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes
   -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wwrite-strings)
 if(SELVEDGE_WERROR)

@@ -79,6 +79,8 @@ slv_status slv_memory_check(slv_runtime *rt, const char *what, const double byte
                                     ? (double)rt->device->calls->free_bytes(rt->device) +
                                           rt->recycler.device_bytes
                                     : 0};
+    if (on_node > 0)
+        rt->host_bytes_left = available[SLV_HOST] - on_node;
     slv_device_status(rt);
     for (int space = 0; space < SLV_SPACES; space++)
         if (needed[space] > available[space])

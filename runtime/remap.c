@@ -71,7 +71,10 @@ static void fill(const slv_remap *remap)
 
 static void blend(const slv_remap *remap)
 {
-    remap_as(remap, SLV_REMAP_BLEND, false);
+    if (remap->adds)
+        remap_as(remap, SLV_REMAP_BLEND, true);
+    else
+        remap_as(remap, SLV_REMAP_BLEND, false);
 }
 
 /* Doubles at ratio 2 get loops of their own, in which all the inner counts are constants. */

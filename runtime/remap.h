@@ -41,7 +41,8 @@ typedef struct slv_remap {
     const slv_strip *strips;
     int strip_count;
 
-    bool adds; /* `to` grows by factor * the value, times *cell if that is given */
+    /* `to` grows by factor * the value, times *cell if that is given; or by a blend's step. */
+    bool adds;
     double factor, offset;
     const double *cell;
 
@@ -65,7 +66,7 @@ static inline double slv_steepest_slope(const int finer[3], int face_axis)
 SLV_FUNCTION double slv_remap_weight(const slv_remap *remap)
 {
     if (remap->kind == SLV_REMAP_BLEND)
-        return remap->factor * (*remap->cell + remap->offset);
+        return remap->factor * ((remap->cell ? *remap->cell : 0) + remap->offset);
     return remap->cell ? remap->factor * *remap->cell : remap->factor;
 }
 
@@ -239,8 +240,10 @@ SLV_FUNCTION void slv_remap_unit(const slv_remap *remap, const slv_strip *strip,
                                           : slv_load(type, remap->from, from);
     if (kind == SLV_REMAP_MIRROR)
         value = strip->scale * value + strip->shift;
-    if (kind == SLV_REMAP_BLEND)
-        value += weight * (slv_load(type, remap->later, from) - value);
+    if (kind == SLV_REMAP_BLEND) {
+        const double change = slv_load(type, remap->later, from) - value;
+        value = adds ? change : value + weight * change;
+    }
     /* Rounded first, as it would be in a message. */
     if (adds)
         value = slv_load(type, remap->to, to) +

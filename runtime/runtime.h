@@ -31,8 +31,9 @@ struct slv_runtime {
     const char *system_root; /* in place of /, for a test to pose as another machine; or NULL */
     slv_placement placement;
     slv_workers *workers;
-    slv_device *device;   /* NULL on the CPU */
-    bool direct_messages; /* MPI is given device memory */
+    slv_device *device;     /* NULL on the CPU */
+    bool direct_messages;   /* MPI is given device memory */
+    double host_bytes_left; /* by the last slv_memory_check, once all that it let in is touched */
     slv_pool pool;
     slv_recycler recycler;
     struct slv_network *network;
@@ -46,6 +47,7 @@ struct slv_runtime {
     bool catches_signals;
     bool restarted;
     slv_stop_reason stopped_early;
+    bool stop_overdue;           /* a signal or the time limit came as a run ended by itself */
     struct slv_archive *archive; /* the scheduler's; NULL before the first run */
 
     struct slv_owned *owned;

@@ -101,7 +101,7 @@ typedef struct slv_program {
 
     SLV_LIST(slv_reservation) reservations;
     SLV_LIST(slv_lasting) variables;
-    bool evolves; /* one of them, so that a second pass may give other values */
+    bool feeds_back; /* it writes what it reads, so a second pass may give other values */
     SLV_LIST(struct slv_scatter_site *) scatters;
 
     /* For guarded nodes: a part for the GPU's patch functions, and then one for each worker. */

@@ -184,26 +184,22 @@ slv_status slv_dataset_write(const slv_hdf *file, hid_t group, slv_var *var, con
     return end_transfer(&t);
 }
 
-/* Pairs the dataset's dimensions with the variable's axes, passing over lengths of 1. */
-static bool match_axes(const slv_var *var, shape wanted, shape *found)
+/* Pairs the dataset's dimensions from `n` on with the variable's axes from `next` on, passing over
+ * lengths of 1. A 2 may be a closed axis of one point or the one after it, so both are tried. */
+static bool match_axes(const slv_var *var, const shape *wanted, int next, shape *found, int n)
 {
-    int next = 0;
-    for (int n = 0; n < found->rank; n++) {
+    for (; n < found->rank && found->lengths[n] == 1; n++)
         found->axes[n] = NO_AXIS;
-        for (; found->lengths[n] != 1 && found->axes[n] == NO_AXIS; next++) {
-            if (next == wanted.rank)
-                return false;
-            const hsize_t length = wanted.lengths[next];
-            if (found->lengths[n] == length ||
-                (found->lengths[n] == length + 1 && slv_wraps(var, wanted.axes[next])))
-                found->axes[n] = wanted.axes[next];
-            else if (length != 1)
-                return false;
-        }
+    if (next == wanted->rank)
+        return n == found->rank;
+    const hsize_t length = wanted->lengths[next];
+    if (n < found->rank && (found->lengths[n] == length || (found->lengths[n] == length + 1 &&
+                                                            slv_wraps(var, wanted->axes[next])))) {
+        found->axes[n] = wanted->axes[next];
+        if (match_axes(var, wanted, next + 1, found, n + 1))
+            return true;
     }
-    while (next < wanted.rank && wanted.lengths[next] == 1)
-        next++;
-    return next == wanted.rank;
+    return length == 1 && match_axes(var, wanted, next + 1, found, n);
 }
 
 static slv_short_text shape_text(const shape *of)
@@ -236,7 +232,7 @@ static void check_fit(transfer *t, const char *path)
     t->shape.rank =
         (int)slv_hdf_check(file, H5Sget_simple_extent_dims(t->space, t->shape.lengths, NULL));
     const shape wanted = shape_of(t->var, t->boxes, SLV_DATASET_PLAIN);
-    if (!match_axes(t->var, wanted, &t->shape) || H5Sget_simple_extent_npoints(t->space) < 1)
+    if (!match_axes(t->var, &wanted, 0, &t->shape, 0) || H5Sget_simple_extent_npoints(t->space) < 1)
         slv_fail(file->rt, misfit, "%s in %s has the shape %s, but \"%s\" has %s (x last%s)", path,
                  file->path.text, shape_text(&t->shape).text, t->var->name,
                  shape_text(&wanted).text, t->var->components > 1 ? " but for components" : "");

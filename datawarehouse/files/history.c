@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 enum {
+    CLOCK_COLUMNS = 2, /* the time and its step */
     MOST_BYTES_PER_NUMBER = 26,
     LIMIT_CHECK_BYTES = 4096
 };
@@ -18,7 +19,7 @@ enum {
 /* The runtime lists its newest scalar first. */
 static void choose_columns(slv_runtime *rt, slv_history *history)
 {
-    int count = 2;
+    int count = CLOCK_COLUMNS;
     for (const slv_scalar *scalar = rt->scalars; scalar; scalar = scalar->next)
         count += scalar->listed;
     history->columns = slv_calloc(rt, (size_t)count, sizeof(slv_scalar *));
@@ -71,6 +72,11 @@ static void count_written(slv_history *history, int bytes)
         history->error = errno;
 }
 
+static bool names_the_clock(const char *name)
+{
+    return !strcmp(name, "step") || !strcmp(name, "time") || !strcmp(name, "dt");
+}
+
 static void write_header(slv_history *history)
 {
     count_written(history, fprintf(history->file, "step"));
@@ -78,7 +84,10 @@ static void write_header(slv_history *history)
         const slv_name name = slv_escape(history->columns[n]->name, ",;\"");
         /* A spreadsheet would run such a name as a formula. */
         const bool formula = strchr("=+-@ ", name.text[0]) != NULL;
-        count_written(history, fprintf(history->file, ",%s%s", formula ? "'" : "", name.text));
+        count_written(
+            history,
+            fprintf(history->file, ",%s%s%s", formula ? "'" : "", name.text,
+                    n >= CLOCK_COLUMNS && names_the_clock(name.text) ? " (reduction)" : ""));
     }
     count_written(history, fprintf(history->file, "\n"));
 }

@@ -46,7 +46,7 @@ SLV_API slv_collective *slv_collective_create(slv_runtime *rt, const slv_collect
 
 /** The handle for one of the descriptor's `threads`; the collective itself is that of thread 0.
  *  Any thread may start, test and wait with it, one at a time. Only the thread that called
- *  slv_start reaches other nodes, so it must take part or be in slv_run meanwhile. */
+ *  slv_start reaches other ranks, so it must take part or be in slv_run meanwhile. */
 SLV_API slv_collective *slv_collective_member(slv_collective *collective, int thread);
 
 /** Starts it and returns. The data to send must be complete, on the GPU too, and both buffers are

@@ -18,7 +18,8 @@ typedef struct slv_faults {
     double recovery_seconds;
 } slv_faults;
 
-/** The counts so far. They are all 0 after a failure of slv_start. Collective. */
+/** The counts so far. They are all 0 after a failure of slv_start. Collective, even after a
+ *  failure. */
 SLV_API slv_faults slv_faults_get(slv_runtime *rt);
 
 SLV_END_C

@@ -17,6 +17,11 @@
 
 #include <selvedge/core.h>
 
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || \
+    (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#error "Kernels need -fno-fast-math, or reproducible sums would be wrong and NaNs go unseen"
+#endif
+
 #ifdef __CUDACC__
 #include <selvedge/detail/gpu_particle_loop.cuh>
 #else

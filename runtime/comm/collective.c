@@ -134,6 +134,8 @@ static bool is_over(slv_collective *member, bool is_main)
     slv_roster *roster = member->whole->roster;
     if (is_main)
         slv_roster_advance(roster);
+    if (is_main && roster->attend_to_plan)
+        roster->attend_to_plan(roster->plan_context);
     if (is_main && member->whole->courier.event)
         slv_device_status(roster->rt);
     heed_alarm(roster);

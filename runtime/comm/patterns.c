@@ -102,7 +102,7 @@ typedef struct reducer {
     char *scratch;
 } reducer;
 
-/* Only one rank merges each element, so it does not matter which side is which. */
+/* Only one rank merges each element, so all get the same bits whichever side is which. */
 static void merge_from(reducer *it, int partner, range kept)
 {
     char *result = (char *)it->desc->receive + kept.offset;

@@ -108,6 +108,12 @@ static void catch_up_with_all(slv_roster *roster)
         catch_up(whole);
 }
 
+void slv_roster_catch_up(slv_roster *roster)
+{
+    if (roster && roster->rt->failure.agreed)
+        catch_up_with_all(roster);
+}
+
 void slv_roster_recover(slv_roster *roster)
 {
     if (!roster || !roster->rt->failure.agreed)

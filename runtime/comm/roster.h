@@ -39,6 +39,10 @@ typedef struct slv_roster {
     atomic_bool hearsay; /* this rank's failure is only the news of another's */
     bool caught_up;      /* since the present failure */
     unsigned polls;
+
+    /* While the main thread is in a task, where a wait must keep the plan's messages going. */
+    void (*attend_to_plan)(void *context);
+    void *plan_context;
 } slv_roster;
 
 /* Both are collective. NULL is an agreed failure. */
@@ -55,6 +59,9 @@ void slv_roster_advance(slv_roster *roster);
 /* The lowest rank that has a failure of its own, or the number of ranks. Ranks that have yet to get
  * here may be waiting for a collective or for the alarm, so those move meanwhile. Collective. */
 int slv_first_failed_rank(slv_runtime *rt);
+
+/* After an agreed failure, before anything else that communicates. It takes NULL. Collective. */
+void slv_roster_catch_up(slv_roster *roster);
 
 /* Before an agreed failure is forgotten. It takes NULL. Collective. */
 void slv_roster_recover(slv_roster *roster);

@@ -1,6 +1,7 @@
 #include "runtime/job/start.h"
 
 #include "runtime/comm/network.h"
+#include "runtime/comm/roster.h"
 #include "runtime/profile/ledger.h"
 #include "runtime/signals.h"
 
@@ -99,6 +100,7 @@ slv_runtime *slv_start(const slv_runtime_desc *desc)
 int slv_finish(slv_runtime *rt)
 {
     slv_agree(rt);
+    slv_roster_catch_up(rt ? rt->roster : NULL);
     slv_ledger_finish(rt);
     if (rt)
         slv_tuning_finish(rt);

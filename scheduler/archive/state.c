@@ -90,6 +90,24 @@ static void load_wall_values(const slv_problem *problem, const json_t *values)
     }
 }
 
+static json_t *levels_heard_by(const slv_problem *problem)
+{
+    json_t *counts = json_object();
+    for (const slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next)
+        if (scalar->levels_heard > 0)
+            slv_json_put(problem->rt, counts, slv_scalar_key(scalar).text,
+                         json_integer(scalar->levels_heard));
+    return counts;
+}
+
+static int saved_levels_heard(const json_t *manifest, const slv_scalar *scalar)
+{
+    const json_t *counts = json_object_get(manifest, "levels_heard");
+    const json_int_t count =
+        json_integer_value(json_object_get(counts, slv_scalar_key(scalar).text));
+    return counts && count >= 0 && count <= SLV_MAX_LEVELS ? (int)count : SLV_MAX_LEVELS;
+}
+
 static json_t *manifest_of(const slv_problem *problem, slv_moment now)
 {
     slv_runtime *rt = problem->rt;
@@ -111,10 +129,11 @@ static json_t *manifest_of(const slv_problem *problem, slv_moment now)
                  "a callback has added tasks or changed the kind of a wall, so the checkpoint of "
                  "step %" PRId64 " suits only a program that declares them before slv_run",
                  now.step);
-    return json_pack("{ss sI sI sI so so so so so}", "selvedge", SLV_VERSION, "run",
+    return json_pack("{ss sI sI sI so so so so so so}", "selvedge", SLV_VERSION, "run",
                      (json_int_t)now.run, "step", (json_int_t)now.step, "run_start",
                      (json_int_t)now.run_start, "problem", facts, "walls", wall_values_of(problem),
-                     "variables", variables, "scalars", scalars, "graphs", graphs);
+                     "variables", variables, "scalars", scalars, "graphs", graphs, "levels_heard",
+                     levels_heard_by(problem));
 }
 
 slv_status slv_state_save(const slv_problem *problem, const char *folder, slv_moment now, int kept)
@@ -203,8 +222,10 @@ static void load(const slv_problem *problem, const slv_hdf *file, json_t *manife
     }
     if (load_variables(problem, file, json_object_get(manifest, "variables")))
         return;
-    for (slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next)
+    for (slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next) {
         scalar->value = value_of(saved_bits(manifest, scalar));
+        scalar->levels_heard = saved_levels_heard(manifest, scalar);
+    }
     load_wall_values(problem, json_object_get(manifest, "walls"));
     for (slv_graph *graph = problem->graphs; graph; graph = graph->next) {
         graph->passes = saved_count(file, manifest, graph, "passes");

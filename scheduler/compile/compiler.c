@@ -124,7 +124,6 @@ static void compile(slv_compiler *c, slv_graph *graph, slv_lowering *lower, void
     const int subjects = c->rt->subjects;
     c->home_slots = SLV_NEW(c->arena, slv_slot *, subjects);
     c->computed = SLV_NEW(c->arena, bool, subjects);
-    c->evolves = SLV_NEW(c->arena, bool, subjects);
     c->first_readers = SLV_NEW(c->arena, const slv_task *, subjects);
     c->reducers = SLV_NEW(c->arena, const slv_graph *, subjects);
     program->cell_of = SLV_NEW(c->arena, int, subjects);

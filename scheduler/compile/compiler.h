@@ -30,7 +30,6 @@ typedef struct slv_compiler {
     /* By the id of a variable or scalar. */
     struct slv_slot **home_slots;
     bool *computed;
-    bool *evolves;                  /* a pass makes its new values with its old ones at hand */
     const slv_task **first_readers; /* of a value from before the program */
     const slv_graph **reducers;
 

@@ -146,8 +146,7 @@ static void begin_lasting_life(lowering *l, life *it)
     const slv_where where = slv_where_of(c, it->first_writer->task);
     pin_walls(c, &l->prologue, where, it->var, it->old_slot, it->uncomputed);
     const slv_boxes every_pass = boxes_within(c, it->uncomputed, it->modified);
-    c->evolves[it->var->id] = it->read_old || every_pass.count > 0;
-    c->program->evolves = c->program->evolves || c->evolves[it->var->id];
+    c->program->feeds_back = c->program->feeds_back || it->read_old || every_pass.count > 0;
     /* A pass that may be rejected must leave the old data as it is. */
     if (!it->read_old && l->loop->rejection_cell == SLV_NO_CELL)
         return;

@@ -248,6 +248,34 @@ static const slv_node *first_started(const slv_plan *plan)
     return NULL;
 }
 
+typedef struct running_plan {
+    const slv_program *program;
+    slv_plan *plan;
+} running_plan;
+
+/* A chore may call a GPU's patch function, which may come back here. */
+static void attend_from_task(void *context)
+{
+    const running_plan *it = context;
+    slv_roster *roster = it->plan->rt->roster;
+    roster->attend_to_plan = NULL;
+    attend_to_chores(it->program, it->plan);
+    roster->attend_to_plan = attend_from_task;
+}
+
+static bool help_workers(running_plan it, unsigned turns)
+{
+    slv_runtime *rt = it.plan->rt;
+    if (!rt->roster)
+        return slv_workers_help(rt->workers, turns);
+    rt->roster->attend_to_plan = attend_from_task;
+    rt->roster->plan_context = &it;
+    const bool helped = slv_workers_help(rt->workers, turns);
+    rt->roster->attend_to_plan = NULL;
+    rt->roster->plan_context = NULL;
+    return helped;
+}
+
 static void run_nodes(const slv_program *program, slv_plan *plan)
 {
     slv_workers *workers = plan->rt->workers;
@@ -258,7 +286,7 @@ static void run_nodes(const slv_program *program, slv_plan *plan)
     for (outcome chores; (chores = attend_to_chores(program, plan)) != ALL_DONE;) {
         if (plan->rt->roster)
             slv_roster_advance(plan->rt->roster);
-        if (chores == SOME_DONE || slv_workers_help(workers, turns)) {
+        if (chores == SOME_DONE || help_workers((running_plan){program, plan}, turns)) {
             turns = 0;
             continue;
         }

@@ -139,7 +139,8 @@ static bool find_room(slv_runtime *rt, slv_leap *leap)
 {
     double on_node = slv_spare_bytes_of(leap);
     SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &on_node, 1, MPI_DOUBLE, MPI_SUM, rt->node));
-    int found = on_node <= PART_FOR_STAND_INS * slv_host_bytes_free(rt);
+    /* Arrays that later tasks write still count as free. */
+    int found = on_node <= PART_FOR_STAND_INS * fmin(slv_host_bytes_free(rt), rt->host_bytes_left);
     for (int n = 0; n < leap->stand_ins.count && found; n++) {
         slv_array *array = leap->stand_ins.items[n].array;
         array->memory[SLV_HOST] = slv_memory_try(array->bytes, array->page_offset);

@@ -66,7 +66,7 @@ void slv_allow_for_new_levels(const slv_hierarchy *hierarchy, slv_scalar *limit)
 /* Whether it runs on the levels alone, and gives the same result a second time. */
 static bool can_run_again(const slv_graph *init, const slv_hierarchy *hierarchy)
 {
-    return init && slv_hierarchy_of(init) == hierarchy && !init->program->evolves;
+    return init && slv_hierarchy_of(init) == hierarchy && !init->program->feeds_back;
 }
 
 slv_status slv_regrid_at_start(slv_hierarchy *hierarchy, slv_graph *init)

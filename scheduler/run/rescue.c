@@ -78,10 +78,9 @@ static void copy_walls(slv_var *var, const slv_wall_desc **kept, bool back)
     }
 }
 
-/* A double or an int64_t. */
-static void copy_value(void *live, void *kept, bool back)
+static void copy_count(int64_t *live, int64_t *kept, bool back)
 {
-    memcpy(back ? live : kept, back ? kept : live, sizeof(double));
+    *(back ? live : kept) = *(back ? kept : live);
 }
 
 static void copy_state(const slv_rescue *rescue, const slv_problem *problem, bool back)
@@ -97,12 +96,14 @@ static void copy_state(const slv_rescue *rescue, const slv_problem *problem, boo
         copy_walls(var, rescue->vars[n].walls, back);
         var->has_value = kept->data != NULL;
     }
-    for (slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next)
-        copy_value(&scalar->value, &rescue->scalars[scalar->id], back);
+    for (slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next) {
+        slv_scalar *kept = &rescue->scalars[scalar->id];
+        *(back ? scalar : kept) = *(back ? kept : scalar);
+    }
     int64_t *count = rescue->counts;
     for (slv_graph *graph = problem->graphs; graph; graph = graph->next) {
-        copy_value(&graph->passes, count++, back);
-        copy_value(&graph->rejections, count++, back);
+        copy_count(&graph->passes, count++, back);
+        copy_count(&graph->rejections, count++, back);
     }
 }
 

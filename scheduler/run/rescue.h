@@ -10,7 +10,7 @@ typedef struct slv_rescue {
     int64_t steps;             /* of the copy; 0 for none */
     double seconds;            /* that the run's steps had taken by then */
     struct slv_kept_var *vars; /* for each of the problem's */
-    double *scalars;           /* by id */
+    slv_scalar *scalars;       /* by id */
     int64_t *counts;           /* the passes and rejections of each graph */
 } slv_rescue;
 

@@ -103,9 +103,15 @@ static bool prepare(run *r)
     return slv_enter_loop(r->program, r->program->loop);
 }
 
-static slv_stop_reason stop_reason_of(const slv_program *program)
+static slv_stop_reason stop_reason_of(const run *r)
 {
+    const slv_program *program = r->program;
     const slv_clock *clock = slv_clock_of(program, program->loop);
+    /* A checkpoint does not hold the shorter step that a rejection asks for. */
+    const bool can_stop = program->stop_agreed && clock->retry_dt == 0;
+    /* Or a program of many short runs would never stop. */
+    if (can_stop && r->archive && r->rt->stop_overdue)
+        return SLV_STOP_WALL_TIME;
     switch (clock->halted) {
     case SLV_HALT_CONVERGED:
         return SLV_STOP_CONVERGED;
@@ -114,8 +120,7 @@ static slv_stop_reason stop_reason_of(const slv_program *program)
     case SLV_HALT_MAX_PASSES:
         return SLV_STOP_MAX_STEPS;
     default:
-        /* A checkpoint does not hold the shorter step that a rejection asks for. */
-        return program->stop_agreed && clock->retry_dt == 0 ? SLV_STOP_WALL_TIME : SLV_NOT_STOPPED;
+        return can_stop ? SLV_STOP_WALL_TIME : SLV_NOT_STOPPED;
     }
 }
 
@@ -135,7 +140,7 @@ static void advance(run *r, int64_t pause_at)
         const bool aims = r->archive && slv_strikes_aim(program);
         r->result.stop_reason =
             slv_run_round(program, program->loop, aims ? clock->passes + 1 : pause_at)
-                ? stop_reason_of(program)
+                ? stop_reason_of(r)
                 : SLV_STOP_FAILED;
         /* After a rejection, the time step is not that of the last accepted step. */
         if (r->archive && r->result.stop_reason != SLV_STOP_FAILED && clock->retry_dt == 0)
@@ -198,10 +203,14 @@ static int64_t steps_to_pause(const run *r)
 /* Finds out why some rank wanted to stop. True if that came from outside the program. */
 static bool was_interrupted(run *r)
 {
-    if (r->result.stop_reason != SLV_STOP_WALL_TIME)
+    if (!r->result.stop_reason || !r->program->stop_agreed)
         return false;
     int causes[] = {slv_signal_arrived(r->rt), out_of_wall_time(r)};
     SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, causes, 2, MPI_INT, MPI_LOR, r->rt->comm));
+    if (r->result.stop_reason != SLV_STOP_WALL_TIME) {
+        r->rt->stop_overdue = (causes[0] || causes[1]) && !r->archive->replays;
+        return false;
+    }
     if (causes[0])
         r->result.stop_reason = SLV_STOP_SIGNAL;
     return causes[0] || causes[1];
@@ -316,8 +325,6 @@ static void run_from_start_or_checkpoint(run *r)
     }
     if (r->hierarchy && !r->result.first_step && !slv_agree(rt))
         slv_regrid_at_start(r->hierarchy, r->desc->init);
-    if (r->hierarchy && r->result.first_step && r->desc->dt.from) /* it was saved with them */
-        r->desc->dt.from->levels_heard = slv_levels_in_use(r->hierarchy);
     slv_allow_for_new_levels(r->hierarchy, r->desc->dt.from);
     r->result.time = slv_scalar_get(slv_time(rt));
     if (rt->run_depth++ == 0)

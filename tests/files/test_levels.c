@@ -270,6 +270,31 @@ static void a_damaged_checkpoint_changes_no_level(void **state)
     assert_int_equal(found.digest, unbroken);
 }
 
+static bool ends_after_spin_up;
+
+static void spin_up_with_a_fixed_step(model *problem, slv_run_result *result)
+{
+    slv_run_desc run = problem->run;
+    run.dt = (slv_dt_rule){.value = 1e-4};
+    slv_run(problem->step, &run, result);
+    run.init = NULL;
+    run.dt = (slv_dt_rule){.from = problem->run.dt.from};
+    if (!ends_after_spin_up)
+        slv_run(problem->step, &run, result);
+}
+
+static void a_restart_knows_which_levels_a_time_step_allows_for(void **state)
+{
+    (void)state;
+    const trial given = {
+        .grid.cells = {31, 18}, .levels.levels = 3, .program = spin_up_with_a_fixed_step};
+    const uint64_t unbroken = succeed(with(given, 1, "", 3)).digest;
+    ends_after_spin_up = true;
+    succeed(with(given, 1, "--output f --checkpoint-every 3", 3));
+    ends_after_spin_up = false;
+    assert_int_equal(succeed(with(given, 2, "--restart f --no-output", 3)).digest, unbroken);
+}
+
 static uint64_t digest_of_base_level(const model *of)
 {
     uint64_t digest = 0;
@@ -392,6 +417,7 @@ int test_levels(void)
 {
     const struct CMUnitTest tests[] = {
         FILE_TEST(any_layout_goes_on_to_the_same_bits),
+        FILE_TEST(a_restart_knows_which_levels_a_time_step_allows_for),
         FILE_TEST(large_boxes_go_in_slabs),
         FILE_TEST(a_variable_that_was_just_loaded_is_saved),
         FILE_TEST(other_levels_are_refused),

@@ -135,7 +135,7 @@ extern const slv_kernel label_points;
 
 static void add_awkward_names(model *problem, slv_run_result *result)
 {
-    static const char *const names[] = {"=1+1", "a,\"b\"\n", "../\xff", "\xcf\x86"};
+    static const char *const names[] = {"=1+1", "a,\"b\"\n", "../\xff", "\xcf\x86", "dt"};
     for (size_t n = 0; n < COUNT(names); n++) {
         slv_scalar_create(problem->rt,
                           &(slv_scalar_desc){.name = names[n], .reduction = SLV_REDUCE_SUM});
@@ -153,7 +153,9 @@ static void names_stay_text(void **state)
         .flags = "--output f --checkpoint-every 1", .steps = 1, .program = add_awkward_names});
     succeed((trial){.flags = "--restart f", .steps = 2, .program = add_awkward_names});
     char *text = read_file("f/history.csv");
-    assert_contains(text, "step,time,dt,safe dt,top,peak,'=1+1,a%2C%22b%22%0A,../%FF,\xcf\x86\n1,");
+    assert_contains(
+        text,
+        "step,time,dt,safe dt,top,peak,'=1+1,a%2C%22b%22%0A,../%FF,\xcf\x86,dt (reduction)\n1,");
     free(text);
     const hid_t file = H5Fopen("f/step_000002.vtkhdf", H5F_ACC_RDONLY, H5P_DEFAULT);
     assert_true(H5Lexists(file, "/VTKHDF/CellData/%2E%2E%2F%FF", H5P_DEFAULT) > 0);

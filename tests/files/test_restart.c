@@ -23,6 +23,32 @@ static void any_layout_goes_on_to_the_same_bits(void **state)
     }
 }
 
+static slv_status leave_as_it_is(const slv_patch *patch)
+{
+    (void)patch;
+    return SLV_OK;
+}
+
+static void add_a_pair_on_faces(model *problem, slv_run_result *result)
+{
+    slv_var *pair = slv_var_create(
+        problem->grid, &(slv_var_desc){.name = "pair", .centering = SLV_FACE_X, .components = 2});
+    slv_graph_add(problem->run.init,
+                  &(slv_task_desc){.function = leave_as_it_is, .uses = {slv_computes(pair)}});
+    slv_run(problem->step, &problem->run, result);
+}
+
+/* Its two components must not be taken for the two ends of the axis. */
+static void a_periodic_axis_may_have_one_cell(void **state)
+{
+    (void)state;
+    trial given = {.grid = {{1, 18}, .periodic = {true}}, .program = add_a_pair_on_faces};
+    given.flags = "--output f --checkpoint-every 12";
+    const uint64_t saved = succeed(given).digest;
+    given.flags = "--restart f";
+    assert_int_equal(succeed(given).digest, saved);
+}
+
 static void idle_ranks_write_the_same_checkpoint(void **state)
 {
     (void)state;
@@ -276,6 +302,7 @@ int test_restart(void)
 {
     const struct CMUnitTest tests[] = {
         FILE_TEST(any_layout_goes_on_to_the_same_bits),
+        FILE_TEST(a_periodic_axis_may_have_one_cell),
         FILE_TEST(idle_ranks_write_the_same_checkpoint),
         FILE_TEST(large_fields_go_in_slabs),
         FILE_TEST(the_folder_ends_as_the_unbroken_runs_does),

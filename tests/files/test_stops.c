@@ -104,6 +104,29 @@ static void each_job_of_a_chain_makes_progress(void **state)
     assert_int_equal(found.digest, unbroken);
 }
 
+static void make_runs_of_one_step(model *problem, slv_run_result *result)
+{
+    const int64_t runs = problem->run.max_steps;
+    problem->run.max_steps = 1;
+    for (int64_t run = 0; run < runs && !slv_run(problem->step, &problem->run, result); run++)
+        problem->run.init = NULL;
+}
+
+static void a_program_of_many_short_runs_stops_too(void **state)
+{
+    (void)state;
+    trial given = {.ranks = 2, .steps = 6, .program = make_runs_of_one_step};
+    const uint64_t unbroken = succeed(given).digest;
+    given.flags = "--output f --max-wall-time 1e-9";
+    assert_int_equal(attempt(given).exit_status, SLV_EXIT_RESTARTABLE);
+    assert_listing("f/checkpoints", "step_000002.h5");
+    given.flags = "--restart f --max-wall-time 1e-9";
+    assert_int_equal(attempt(given).exit_status, SLV_EXIT_RESTARTABLE);
+    assert_listing("f/checkpoints", "step_000002.h5 step_000004.h5");
+    given.flags = "--restart f";
+    assert_int_equal(succeed(given).digest, unbroken);
+}
+
 static void limit_the_seconds(model *problem, slv_run_result *result)
 {
     problem->run.max_seconds = 1e-9;
@@ -156,6 +179,7 @@ int test_stops(void)
     const struct CMUnitTest tests[] = {
         FILE_TEST(a_signal_to_one_rank_stops_all_at_the_next_step),
         FILE_TEST(a_signal_within_a_step_ends_the_run_with_that_step),
+        FILE_TEST(a_program_of_many_short_runs_stops_too),
         FILE_TEST(a_rejected_step_is_redone_before_the_stop),
         FILE_TEST(handlers_come_only_when_asked_for),
         FILE_TEST(each_job_of_a_chain_makes_progress),

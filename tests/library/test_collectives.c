@@ -175,6 +175,30 @@ static void a_collective_moves_on_while_tasks_run(void)
     finish(rt);
 }
 
+static slv_status meet_all_patches(const slv_patch *patch)
+{
+    slv_collective *member = slv_collective_member(patch->user, patch->index[1] % 2);
+    slv_collective_start(member);
+    return slv_collective_wait(member);
+}
+
+/* The main thread may come to its wait before it has sent the halo that another rank needs. */
+static void a_wait_within_a_task_keeps_the_halos_going(void)
+{
+    slv_runtime *rt = start("--threads 2");
+    slv_collective *barrier = CREATE(rt, .threads = 2);
+    slv_grid *grid =
+        GRID(rt, {16, 32 * here.ranks}, .patches = {1, 2 * here.ranks}, .periodic = {true, true});
+    slv_var *u = VARIABLE(grid, "u");
+    give_numbers(u);
+    slv_graph *step = slv_graph_create(rt, "step");
+    ADD(step, .kernel = &add_one, .uses = {slv_reads_old(u, 0), slv_computes(u)});
+    ADD(step, .function = meet_all_patches, .user = barrier,
+        .uses = {slv_reads_new(u, 1), slv_computes(VARIABLE(grid, "v"))});
+    assert_int_equal(RUN(step, .max_steps = 300).steps, 300);
+    finish(rt);
+}
+
 static void a_failed_rank_ends_the_waits_and_the_collective_survives(void)
 {
     const buffers it = take_buffers(start_on((cluster){"", .ranks_per_node = 2}));
@@ -196,7 +220,7 @@ static void a_failed_rank_ends_the_waits_and_the_collective_survives(void)
 
 static void a_failed_rank_may_go_straight_to_the_finish(void)
 {
-    const buffers it = take_buffers(start(""));
+    const buffers it = take_buffers(start("--trace /dev/null")); /* which communicates there */
     const slv_collective_desc desc = describe(&it, SLV_COLLECTIVE_ALL_TO_ALL, LONG_BLOCK, 0);
     slv_collective *barrier = CREATE(it.rt, .kind = SLV_COLLECTIVE_BARRIER);
     slv_collective *swap = slv_collective_create(it.rt, &desc);
@@ -288,6 +312,7 @@ const test collective_tests[] = {
     TEST(every_kind_delivers_its_blocks, 5, CPU),
     TEST(staging_reuses_its_buffers_and_is_skipped_where_mpi_can, 2, EVERY_GPU),
     TEST(floats_and_doubles_keep_their_extremes_and_nans, 3, CPU),
+    TEST(a_wait_within_a_task_keeps_the_halos_going, 2, CPU),
     TEST(a_collective_moves_on_while_tasks_run, 4, CPU),
     TEST(a_failed_rank_ends_the_waits_and_the_collective_survives, 5, CPU),
     TEST(a_failed_rank_ends_the_waits_and_the_collective_survives, 2, EVERY_GPU),

@@ -230,21 +230,25 @@ static void leaps_stop_short_of_an_expected_convergence(void)
     }
 }
 
-/* Only the last rank's machine is short, and only once the arrays are in place. */
+/* Only the last rank's machine is short: now, or once its other arrays are touched. */
 static void a_leap_that_may_be_undone_needs_spare_memory(void)
 {
     const char *machine = make_folder("skewing");
-    const heat h = make_heat(start(FORCED), &column, 1);
-    slv_expect_run(h.step, &(slv_run_desc){.max_steps = 12, .until = h.change});
-    assert_non_null(slv_program_of(h.step)->loop->leap);
-    if (here.rank == here.ranks - 1) {
+    if (here.rank == here.ranks - 1)
         write_text_in(machine, "proc/meminfo", "MemAvailable: 1 kB\n");
-        h.rt->system_root = machine;
+    for (int now = 0; now < 2; now++) {
+        const heat h = make_heat(start(FORCED), &column, 1);
+        slv_expect_run(h.step, &(slv_run_desc){.max_steps = 12, .until = h.change});
+        assert_non_null(slv_program_of(h.step)->loop->leap);
+        if (here.rank == here.ranks - 1 && now)
+            h.rt->system_root = machine;
+        else if (here.rank == here.ranks - 1)
+            h.rt->host_bytes_left = 1024;
+        assert_int_equal(RUN(h.step, .max_steps = 12, .until = h.change).steps, 12);
+        assert_int_equal(tally_of(h.step).leapt_passes, 0);
+        assert_equals_serial_run(&h, 1);
+        finish(h.rt);
     }
-    assert_int_equal(RUN(h.step, .max_steps = 12, .until = h.change).steps, 12);
-    assert_int_equal(tally_of(h.step).leapt_passes, 0);
-    assert_equals_serial_run(&h, 1);
-    finish(h.rt);
     remove_folder(machine);
 }
 

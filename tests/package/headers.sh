@@ -15,3 +15,7 @@ for kernels in "$SOURCE"/examples/*/kernels.c; do
     "$CC" -x c -std=c11 "${flags[@]}" "$kernels"
     "$CC" -x c++ -std=c++20 "${flags[@]}" "$kernels"
 done
+
+# It would fold away the arithmetic of reproducible sums.
+echo "#include <selvedge/kernel.h>" >use.c
+grep -q 'Kernels need -fno-fast-math' < <("$CC" -ffast-math "${flags[@]}" use.c 2>&1)

@@ -113,7 +113,7 @@ static supply supply_for(const slv_tier *fine, slv_steps steps, const slv_step *
     const slv_var *whole = old ? var : whole_of(var);
     const int writers = old ? 0 : count_writers(steps.items, step, twin);
     const int version = writers ? writers : BEFORE_STEP;
-    if (fine->substeps == 1 || whole->type == SLV_INT || !fine->c->evolves[whole->id])
+    if (fine->substeps == 1 || whole->type == SLV_INT || !fine->evolving[whole->id])
         return (supply){.var = var, .version = old ? BEFORE_STEP : writers};
     if (whole != var)
         return (supply){whole, BEFORE_STEP, true, var->stage_time};
@@ -204,8 +204,8 @@ static void add_hauls_from_border(slv_tier *tier, slv_hauls *hauls, const slv_st
         SLV_APPEND(arena, *hauls, haul);
         return;
     }
-    haul.factor = 1.0 / tier->substeps;
     slv_haul blend = haul;
+    blend.factor = 1.0 / tier->substeps;
     blend.kind = SLV_REMAP_BLEND;
     blend.from = border_of(tier, from.var, BEFORE_STEP)->buffer;
     blend.later = border_of(tier, from.var, AFTER_STEP)->buffer;
@@ -214,11 +214,11 @@ static void add_hauls_from_border(slv_tier *tier, slv_hauls *hauls, const slv_st
     SLV_APPEND(arena, *hauls, blend);
     if (from.version == BEFORE_STEP)
         return;
-    haul.adds = true;
-    SLV_APPEND(arena, *hauls, haul);
-    haul.from = blend.from;
-    haul.factor = -haul.factor;
-    SLV_APPEND(arena, *hauls, haul);
+    blend.adds = true;
+    blend.later = haul.from;
+    blend.cell = NULL;
+    blend.offset = 1;
+    SLV_APPEND(arena, *hauls, blend);
 }
 
 static slv_plot plot_beyond_wall(slv_compiler *c, const slv_brick *brick, slv_wall_layer layer)

@@ -4,6 +4,7 @@
 #include "runtime/runtime.h"
 #include "scheduler/compile/emit.h"
 #include "scheduler/compile/levels/bodies.h"
+#include "scheduler/compile/levels/evolving.h"
 #include "scheduler/compile/levels/fluxes.h"
 #include "scheduler/compile/levels/ghosts.h"
 #include "scheduler/compile/levels/support.h"
@@ -138,16 +139,6 @@ static void list_totals(slv_compiler *c, const slv_graph *graph)
             SLV_APPEND(c->arena, c->program->totals, (slv_total){.scalar = scalar});
 }
 
-/* A program that keeps the time itself steps with slv_run_once. Level 0 has been lowered. */
-static bool makes_time_steps(const slv_compiler *c, const slv_graph *graph)
-{
-    for (const slv_task *task = graph->first; task && c->program->evolves; task = task->next)
-        for (int n = 0; n < task->use_count; n++)
-            if (task->desc.uses[n].scalar && task->desc.uses[n].scalar->role == SLV_DT)
-                return true;
-    return graph->timed;
-}
-
 slv_loop *slv_lower_levels(slv_compiler *c, slv_graph *graph, void *hierarchy)
 {
     const slv_hierarchy *levels = hierarchy;
@@ -157,11 +148,15 @@ slv_loop *slv_lower_levels(slv_compiler *c, slv_graph *graph, void *hierarchy)
     if (graph == levels->desc.flagging)
         count = slv_min(count, levels->desc.levels - 1);
     slv_tier *tiers = slv_make_tiers(c, levels, count);
+    const bool *evolving = slv_find_evolving(c, graph);
+    /* Fluxes mark a time step, even for a program that keeps the time itself. */
+    const bool subcycles = !levels->desc.lock_step && (graph->timed || graph->conservations);
     for (int level = 0; level < count; level++) {
         slv_tier *tier = &tiers[level];
-        if (level > 0 && !levels->desc.lock_step && makes_time_steps(c, graph))
+        if (level > 0 && subcycles)
             tier->substeps = slv_ratio_to_coarser(tier->grid);
         tier->graph = graph;
+        tier->evolving = evolving;
         tier->loop = slv_new_loop(c, graph, NULL);
         tier->loop->clock_cell = tiers->loop->clock_cell;
         tier->steps = slv_lower_pass(c, tier->loop, graph_on(c, graph, levels->grids[level]));

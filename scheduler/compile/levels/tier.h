@@ -57,6 +57,7 @@ typedef struct slv_tier {
     int substeps; /* in a step of the coarser level */
 
     const slv_graph *graph; /* the user's */
+    const bool *evolving;   /* see evolving.h */
     slv_steps steps;
     slv_loop *loop;
 

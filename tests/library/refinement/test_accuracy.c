@@ -156,6 +156,65 @@ static void ghosts_of_a_linear_field_are_exact_in_space_and_time(void)
     for_each_seed(12, check_slopes);
 }
 
+/* Its uses are the values, what they should be, and the largest error. */
+static slv_status compare_with_constant(const slv_patch *patch)
+{
+    slv_box box = patch->box;
+    box.lo[0]--;
+    box.hi[0]++;
+    SLV_FOR_BOX (box, i, j, k) {
+        const double error = fabs(SLV_ELEMENT(double, patch->views[0], i, j, k) -
+                                  SLV_VALUE(double, patch->views[1]));
+        slv_patch_reduce(patch, 2, &error, 1);
+    }
+    return SLV_OK;
+}
+
+/* Blending p with the 0 that it had before would put a jump where the levels meet. */
+static void a_constant_has_exact_ghosts_however_it_is_made(void)
+{
+    enum {
+        AFRESH_BUT_FOR_THE_WALLS,
+        AFRESH_AND_WATCHED,
+        BETWEEN_MODIFICATIONS,
+        WAYS
+    };
+    static const slv_refined_region middle = {1, {0.25}, {0.75}};
+    for (int way = 0; way < WAYS; way++) {
+        slv_runtime *rt = start("");
+        slv_grid *grid = GRID(rt, .cells = {32});
+        slv_var *p = VARIABLE(grid, "p");
+        WALL(p, SLV_EVERY_WALL, SLV_NEUMANN);
+        const slv_use value = slv_reads_scalar(SCALAR(rt, "value", .value = 0.9));
+        const slv_use zero = slv_reads_scalar(SCALAR(rt, "zero"));
+        slv_scalar *error = SCALAR(rt, "error", SLV_REDUCE_MAX);
+        slv_graph *init = slv_graph_create(rt, "init");
+        ADD(init, .kernel = &set_to_scalar,
+            .uses = {slv_computes(p), way == BETWEEN_MODIFICATIONS ? value : zero});
+
+        slv_graph *step = slv_graph_create(rt, "step");
+        if (way == BETWEEN_MODIFICATIONS)
+            ADD(step, .kernel = &add_scalar, .uses = {slv_modifies(p), zero});
+        else
+            ADD(step, .kernel = &set_to_scalar, .uses = {slv_computes(p), value},
+                .region = slv_interior(way == AFRESH_BUT_FOR_THE_WALLS));
+        for (slv_side side = 0; way == AFRESH_BUT_FOR_THE_WALLS && side <= SLV_X_HIGH; side++)
+            ADD(step, .kernel = &add_scalar, .uses = {slv_modifies(p), value},
+                .region = slv_at_wall(side, 1));
+        if (way == AFRESH_AND_WATCHED)
+            ADD(step, .kernel = &add_up,
+                .uses = {slv_reads_old(p, 0), slv_reduces(SCALAR(rt, "sum", SLV_REDUCE_SUM))});
+        ADD(step, .function = compare_with_constant,
+            .uses = {slv_reads_new(p, 1), value, slv_reduces(error)});
+        if (way == BETWEEN_MODIFICATIONS)
+            ADD(step, .kernel = &add_scalar, .uses = {slv_modifies(p), zero});
+        ADAPT(grid, .levels = 2, .patch = 4, .regions = &middle, .region_count = 1);
+        RUN(step, .init = init, .max_steps = 1, .dt.value = 1);
+        assert_exactly(slv_scalar_get(error), 0);
+        finish(rt);
+    }
+}
+
 static const slv_refined_region everywhere = {2, {0, 0, 0}, {1, 1, 1}};
 
 static void levels_over_the_whole_domain_equal_the_fine_grid(void)
@@ -377,6 +436,7 @@ const test refined_accuracy_tests[] = {
     TEST(ghosts_of_a_linear_field_are_exact_in_space_and_time, 3, BOTH),
     TEST(levels_over_the_whole_domain_equal_the_fine_grid, 1, BOTH),
     TEST(levels_over_the_whole_domain_equal_the_fine_grid, 3, CPU),
+    TEST(a_constant_has_exact_ghosts_however_it_is_made, 2, BOTH),
     TEST(a_periodic_wall_leaves_no_trace, 2, BOTH),
     TEST(a_smooth_wave_stays_second_order_across_levels, 1, CPU),
     TEST(only_declared_fluxes_conserve, 2, CPU),

@@ -157,6 +157,26 @@ static void levels_subcycle_for_a_program_that_keeps_the_time_itself(void)
     assert_true(checksums[0] == checksums[1]);
 }
 
+static void a_graph_without_fluxes_runs_once_on_each_level(void)
+{
+    slv_runtime *rt = start("");
+    slv_grid *grid = GRID(rt, .cells = {16, 16});
+    slv_var *clock = VARIABLE(grid, "clock");
+    slv_var *count = VARIABLE(grid, "count");
+    ADAPT(grid, .levels = 3, .regions = &corner, .region_count = 1);
+    give_numbers(count);
+    const double before = measure(count).max;
+    slv_graph *graph = slv_graph_create(rt, "graph");
+    ADD(graph, .kernel = &set_to_scalar,
+        .uses = {slv_computes(clock), slv_reads_scalar(slv_dt(rt))});
+    ADD(graph, .kernel = &add_one, .uses = {slv_reads_old(count, 0), slv_computes(count)});
+    slv_scalar_set(slv_dt(rt), 0.5);
+    slv_run_once(graph);
+    assert_exactly(measure(clock).min, 0.5);
+    assert_exactly(measure(count).max, before + 1);
+    finish(rt);
+}
+
 static double value_on(slv_var *var, int level, int i, int j)
 {
     double value = 0;
@@ -202,5 +222,6 @@ const test refined_stepping_tests[] = {
     TEST(a_run_within_a_callback_leaves_the_time_step_alone, 2, CPU),
     TEST(a_grid_cannot_be_adapted_during_a_run, 2, CPU),
     TEST(levels_subcycle_for_a_program_that_keeps_the_time_itself, 2, BOTH),
+    TEST(a_graph_without_fluxes_runs_once_on_each_level, 1, CPU),
     {0},
 };
