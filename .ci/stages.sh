@@ -39,7 +39,7 @@ stage_style() {
 # All the C and C++ that this machine can build. clang-tidy 14 cannot parse the CUDA C++ of CUDA 13,
 # but it can the C that calls the CUDA runtime.
 stage_tidy() {
-    local tidy=(nice -n 19 clang-tidy --quiet) status=0
+    local tidy=(clang-tidy --quiet) status=0
     # With its usual budget, the analyser takes half a minute on one file of kernels.
     tidy+=(--extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=20000})
     configure . "$out/tidy" -DSELVEDGE_BENCH=ON -DCMAKE_C_COMPILER=clang
