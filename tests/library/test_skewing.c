@@ -73,6 +73,31 @@ static void grids_that_outgrow_the_cache_are_skewed_unasked(void)
     }
 }
 
+/* No tile of these grids fits in a core's own cache with enough steps to pay. */
+static void long_rows_leap_through_the_shared_cache(void)
+{
+    static const struct {
+        int row;
+        double own, shared;
+        bool leaps;
+    } cases[] = {
+        {256, 340e3, 4e6, true},
+        {128, 170e3, 4e6, false}, /* short rows */
+        {256, 200e3, 4e6, false}, /* too many times the core's own */
+        {256, 340e3, 1e6, false},
+    };
+    for (int n = 0; n < SLV_LENGTH(cases); n++) {
+        slv_runtime *rt = start("--threads 2");
+        rt->placement.least.own = cases[n].own;
+        rt->placement.least.shared = cases[n].shared;
+        const heat h = make_heat(rt, &(slv_grid_desc){.cells = {cases[n].row, 40, 64}}, 1);
+        RUN(h.step, .max_steps = 8);
+        assert_int_equal(tally_of(h.step).leapt_passes, cases[n].leaps ? 8 : 0);
+        assert_equals_serial_run(&h, 1);
+        finish(rt);
+    }
+}
+
 static void ranks_exchange_once_in_a_leap(void)
 {
     const heat h = make_heat(start(FORCED "--profile"), &column, 1);
@@ -453,6 +478,7 @@ static void earlier_leaps_do_not_shape_the_levels(void)
 const test skewing_tests[] = {
     TEST(grids_that_outgrow_the_cache_are_skewed_unasked, 1, CPU),
     TEST(grids_that_outgrow_the_cache_are_skewed_unasked, 2, CPU),
+    TEST(long_rows_leap_through_the_shared_cache, 1, CPU),
     TEST(ranks_exchange_once_in_a_leap, 3, CPU),
     TEST(every_step_has_its_time_and_its_row, 2, CPU),
     TEST(a_time_step_from_a_reduction_takes_steps_singly, 1, CPU),

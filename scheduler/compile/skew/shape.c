@@ -4,11 +4,14 @@
 
 #include <string.h>
 
-/* Of a core's cache, for the planes between a tile's first stroke and its last. */
+/* Of a cache, for the planes between a tile's first stroke and its last. */
 #define CACHE_PART 0.6
 
 /* Of the plain traffic to memory. The saving must make up for shorter loops. */
 #define MOST_COST 0.85
+
+/* Of a tile in the last-level cache, against one with the same traffic in a core's own. */
+#define COST_IN_SHARED 1.5
 
 /* Work in the margins is lost on kernels that arithmetic limits, and nothing tells which do. */
 #define MOST_EXTRA_WORK 0.03
@@ -16,7 +19,9 @@
 enum {
     SHORTEST_ROW = 256,
     FEWEST_ROWS = 8,
-    USUAL_POINTS = 4096, /* of one call */
+    LAGS_ACROSS_SHARED = 2, /* the rows of a tile in the last level; more would save little */
+    MOST_SHARED = 4,        /* times a core's own cache, since other programs use it too */
+    USUAL_POINTS = 4096,    /* of one call */
     LAGS_PER_TILE = 8,
     FRONTS_PER_TILE = 16,
     COST_ACROSS_ROWS = 4 /* of a point in a margin along x, which is too short for vectors */
@@ -55,10 +60,9 @@ static int span_of(const slv_track *track, int axis)
     return track->most_lag[axis] - track->least_lag[axis];
 }
 
-static bool fits_in_cache(const slv_skewing *skewing, const int size[3])
+static bool fits_in(double cache_bytes, const slv_skewing *skewing, const int size[3])
 {
-    const slv_grid *grid = skewing->store->grid;
-    const int along = grid->info.dimensions - 1;
+    const int along = skewing->store->grid->info.dimensions - 1;
     double bytes = 0;
     SLV_FOR_EACH (track, skewing->tracks) {
         double points = size[along] + span_of(track, along);
@@ -66,19 +70,20 @@ static bool fits_in_cache(const slv_skewing *skewing, const int size[3])
             points *= size[axis] + slv_min(span_of(track, axis), 2);
         bytes += points * bytes_of(skewing, track);
     }
-    return bytes <= CACHE_PART * grid->rt->placement.least.own;
+    return bytes <= CACHE_PART * cache_bytes;
 }
 
 /* Rows stay whole as long as a tile can have enough of them. False if nothing fits. */
-static bool fit_to_cache(const slv_skewing *skewing, slv_box share, int size[3])
+static bool fit_to_own_cache(const slv_skewing *skewing, slv_box share, int size[3])
 {
+    const double own = skewing->store->grid->rt->placement.least.own;
     const int along = skewing->store->grid->info.dimensions - 1;
     const int fewest_rows = slv_max(FEWEST_ROWS, skewing->lag[1]);
     int counts[3] = {1, 1, 1};
     for (;;) {
         for (int axis = 0; axis < 3; axis++)
             size[axis] = axis < along ? (slv_box_length(share, axis) - 1) / counts[axis] + 1 : 1;
-        if (fits_in_cache(skewing, size))
+        if (fits_in(own, skewing, size))
             break;
         if (size[1] > fewest_rows) {
             counts[1] += 1 + counts[1] / 16;
@@ -91,12 +96,24 @@ static bool fit_to_cache(const slv_skewing *skewing, slv_box share, int size[3])
     }
     while ((int64_t)size[0] * size[1] * size[2] <= USUAL_POINTS / 2) {
         size[along] *= 2;
-        if (!fits_in_cache(skewing, size)) {
+        if (!fits_in(own, skewing, size)) {
             size[along] /= 2;
             break;
         }
     }
     return true;
+}
+
+/* Planes in the last level still spare the memory, but only long rows stream from it well. */
+static bool fit_to_shared_cache(const slv_skewing *skewing, slv_box share, int size[3])
+{
+    const slv_grid *grid = skewing->store->grid;
+    const slv_least *least = &grid->rt->placement.least;
+    const int rows = slv_max(FEWEST_ROWS, LAGS_ACROSS_SHARED * skewing->lag[1]);
+    if (grid->info.dimensions == 3)
+        size[1] = slv_min(rows, slv_box_length(share, 1));
+    const double room = fmin(least->shared / least->most_threads, MOST_SHARED * least->own);
+    return size[0] >= SHORTEST_ROW && fits_in(room, skewing, size);
 }
 
 /* A plain sweep streams its outputs without reading them first. */
@@ -186,7 +203,8 @@ slv_tile_shape slv_choose_shape(const slv_skewing *skewing)
     const int along = grid->info.dimensions - 1;
     const slv_box share = usual_share(grid);
     slv_tile_shape shape = {0};
-    const bool fits = fit_to_cache(skewing, share, shape.size);
+    shape.in_own_cache = fit_to_own_cache(skewing, share, shape.size);
+    const bool fits = shape.in_own_cache || fit_to_shared_cache(skewing, share, shape.size);
     if (given->tile[0])
         memcpy(shape.size, given->tile, sizeof shape.size);
     const int slab = slv_box_length(share, along) / grid->rt->placement.least.most_threads;
@@ -195,10 +213,17 @@ slv_tile_shape slv_choose_shape(const slv_skewing *skewing)
                        ? slv_max(2 * lag, shape.size[along])
                        : slv_max(LAGS_PER_TILE * lag, FRONTS_PER_TILE * shape.size[along]);
     shape.length = slv_clamp(shape.length, 1, slv_max(slab, 1));
-    shape.cost = skewed_traffic(skewing, &shape, share) / plain_traffic(skewing);
+    shape.cost = skewed_traffic(skewing, &shape, share) / plain_traffic(skewing) *
+                 (shape.in_own_cache ? 1 : COST_IN_SHARED);
     shape.pays = !is_too_deep(skewing) &&
                  (given->passes || (fits && slab >= 2 * lag && shape.cost <= MOST_COST &&
                                     bytes_on_a_rank(skewing) > grid->rt->placement.least.shared &&
                                     extra_work(skewing, share) <= MOST_EXTRA_WORK));
     return shape;
+}
+
+bool slv_is_better_shape(const slv_tile_shape *shape, const slv_tile_shape *other)
+{
+    return shape->in_own_cache == other->in_own_cache ? shape->cost < other->cost
+                                                      : shape->in_own_cache;
 }

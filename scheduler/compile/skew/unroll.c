@@ -160,14 +160,14 @@ void slv_emit_leap(slv_compiler *c, slv_steps body, slv_slot_pairs versions)
     const int most = (int)(allowed < wanted ? allowed : wanted);
 
     slv_leap *leap = SLV_NEW(c->arena, slv_leap, 1);
-    double least_cost = HUGE_VAL;
+    slv_tile_shape best = {.cost = HUGE_VAL};
     for (int passes = 2; passes <= most; passes++) {
         const slv_skewing skewing = slv_skew(c, unroll(c, body, versions, passes).passes, passes);
         const slv_tile_shape shape = slv_choose_shape(&skewing);
         if (shape.pays && !leap->fewest_passes)
             leap->fewest_passes = passes;
-        if (shape.pays && (forced || shape.cost < least_cost)) {
-            least_cost = shape.cost;
+        if (shape.pays && (forced || slv_is_better_shape(&shape, &best))) {
+            best = shape;
             leap->most_passes = passes;
         }
     }
@@ -178,7 +178,7 @@ void slv_emit_leap(slv_compiler *c, slv_steps body, slv_slot_pairs versions)
     const slv_skewing skewing = slv_skew(c, u.passes, leap->most_passes);
     struct slv_sketch *const sketch = c->sketch;
     c->sketch = NULL; /* the drawing is of one pass */
-    emit_plan(c, leap, &u, &skewing, slv_choose_shape(&skewing));
+    emit_plan(c, leap, &u, &skewing, best);
     c->sketch = sketch;
     SLV_FOR_EACH (kept, u.kept) {
         slv_buffer *stand_in = kept->stand_in->buffers[0];
