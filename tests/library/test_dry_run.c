@@ -93,11 +93,17 @@ static void a_ranks_plan_does_not_grow_with_the_job(void)
     assert_true(memory[1] <= 2 * memory[0] && plans[1] <= 2 * plans[0]);
 }
 
+/* Whether skewing would pay depends on the caches, so it is also forced. */
 static void a_job_too_large_for_this_machine_is_sized(void)
 {
-    const char *report = rehearse_heat(2, 1, &(slv_grid_desc){.cells = {20000, 20000, 20000}}, "");
-    assert_true(figure(report, " host_bytes=") > 2 * 8 * 4e12);
-    assert_contains(report, "TiB");
+    static const char *const flags[] = {"", "--skew-steps 4", "--skew-steps 4 --skew-tile 256,8,1"};
+    const slv_grid_desc grid = {.cells = {20000, 20000, 20000}};
+    for (int n = 0; n < SLV_LENGTH(flags); n++) {
+        const char *report = rehearse_heat(2, 1, &grid, flags[n]);
+        assert_true(figure(report, " host_bytes=") > 2 * 8 * 4e12);
+        assert_true(figure(report, " plan_bytes=") < 1e8);
+        assert_contains(report, "TiB");
+    }
 }
 
 static void a_dry_run_ends_where_values_would_matter(void)

@@ -24,7 +24,8 @@ enum {
     USUAL_POINTS = 4096,    /* of one call */
     LAGS_PER_TILE = 8,
     FRONTS_PER_TILE = 16,
-    COST_ACROSS_ROWS = 4 /* of a point in a margin along x, which is too short for vectors */
+    MOST_VISITS = 1 << 19, /* of strokes to a rank's tiles; the plan then takes about a gigabyte */
+    COST_ACROSS_ROWS = 4   /* of a point in a margin along x, which is too short for vectors */
 };
 
 /* The first rank's cells stand for any rank's, unless balancing has left it none. */
@@ -196,6 +197,16 @@ static bool is_too_deep(const slv_skewing *skewing)
     return false;
 }
 
+static double count_visits(const slv_skewing *skewing, const slv_tile_shape *shape, slv_box share)
+{
+    const int along = skewing->store->grid->info.dimensions - 1;
+    double visits = skewing->strokes.count;
+    for (int axis = 0; axis <= along; axis++)
+        visits *= ceil((double)slv_box_length(share, axis) /
+                       (axis == along ? shape->length : shape->size[axis]));
+    return visits;
+}
+
 slv_tile_shape slv_choose_shape(const slv_skewing *skewing)
 {
     const slv_grid *grid = skewing->store->grid;
@@ -215,7 +226,7 @@ slv_tile_shape slv_choose_shape(const slv_skewing *skewing)
     shape.length = slv_clamp(shape.length, 1, slv_max(slab, 1));
     shape.cost = skewed_traffic(skewing, &shape, share) / plain_traffic(skewing) *
                  (shape.in_own_cache ? 1 : COST_IN_SHARED);
-    shape.pays = !is_too_deep(skewing) &&
+    shape.pays = !is_too_deep(skewing) && count_visits(skewing, &shape, share) <= MOST_VISITS &&
                  (given->passes || (fits && slab >= 2 * lag && shape.cost <= MOST_COST &&
                                     bytes_on_a_rank(skewing) > grid->rt->placement.least.shared &&
                                     extra_work(skewing, share) <= MOST_EXTRA_WORK));
