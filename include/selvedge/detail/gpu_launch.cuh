@@ -73,6 +73,7 @@ template <int Args> struct table {
     uint64_t *stamps;
     int64_t first_partial;
     int count;
+    bool prefetches; /* a small tile asks for its inputs before it computes */
     piece<Args> pieces[capacity];
 
     /* For the careful loop. */
@@ -167,8 +168,7 @@ __device__ __forceinline__ place find_place(const piece<Args> &mine, tile shape,
             skip_rows, skip_planes,   i >= box.lo[0] && i < box.hi[0] && j < box.hi[1]};
 }
 
-/* Asks for the tile of an input that a later thread block will read first. Between them, a warp's
- * lanes touch each of its cache lines. */
+/* Asks for an input's tile. Between them, a warp's lanes touch each of its cache lines. */
 template <int Rows, int Planes, typename Type>
 __device__ __forceinline__ void prefetch_tile(const slv_view &view, place at)
 {
@@ -248,6 +248,7 @@ template <typename Loop> struct launcher {
         tile shape;
         void (*kernel)(launch_table);
         void (*careful)(launch_table);
+        bool prefetches = false;
     };
 
     template <const tile &Shape, const tile &Part> static choice choice_of()
@@ -257,6 +258,14 @@ template <typename Loop> struct launcher {
     }
 
     /* A body with much arithmetic runs out of registers when it is unrolled. */
+    static bool fits_registers(choice option)
+    {
+        cudaFuncAttributes built, plain;
+        return cudaFuncGetAttributes(&built, option.kernel) == cudaSuccess &&
+               cudaFuncGetAttributes(&plain, Loop::template kernel<1, 1>()) == cudaSuccess &&
+               built.localSizeBytes <= plain.localSizeBytes + tolerated_spill_bytes;
+    }
+
     static bool suits(const slv_sweep *sweep, choice option)
     {
         for (int p = 0; p < sweep->piece_count; p++) {
@@ -265,10 +274,7 @@ template <typename Loop> struct launcher {
                 box.hi[2] - box.lo[2] < option.shape.planes)
                 return false;
         }
-        cudaFuncAttributes built, plain;
-        return cudaFuncGetAttributes(&built, option.kernel) == cudaSuccess &&
-               cudaFuncGetAttributes(&plain, Loop::template kernel<1, 1>()) == cudaSuccess &&
-               built.localSizeBytes <= plain.localSizeBytes + tolerated_spill_bytes;
+        return fits_registers(option);
     }
 
     /* Both loops take the same tile, so that their sums have the same bits. */
@@ -278,6 +284,7 @@ template <typename Loop> struct launcher {
             if (sweep->listing.blocks)
                 return {one_point, Loop::template kernel<1, 1, true>(),
                         Loop::template careful<1, 1, true>()};
+            choice small = choice_of<small_tile, half_tile>();
             if constexpr ((int)Loop::result_bytes <= most_large_bytes) {
                 choice large = choice_of<large_tile, large_tile>();
                 /* Where speed counts most, the plain loop bins sums itself. */
@@ -285,12 +292,14 @@ template <typename Loop> struct launcher {
                     if (!slv_guard_is_active(sweep->guard))
                         large.careful = Loop::template kernel<large_tile.rows, large_tile.planes,
                                                               false, true>();
-                if (count_blocks_of(sweep, large_tile) >= fewest_large_blocks &&
-                    suits(sweep, large))
-                    return large;
+                if (count_blocks_of(sweep, large_tile) >= fewest_large_blocks) {
+                    if (suits(sweep, large))
+                        return large;
+                    /* Without registers for loads in flight, it would wait for each in turn. */
+                    small.prefetches = !fits_registers(large);
+                }
             }
-            for (const choice other :
-                 {choice_of<small_tile, half_tile>(), choice_of<flat_tile, one_point>()})
+            for (const choice other : {small, choice_of<flat_tile, one_point>()})
                 if (suits(sweep, other))
                     return other;
         }
@@ -347,7 +356,7 @@ template <typename Loop> struct launcher {
     static int launch(const slv_sweep *sweep, void *stream, uint64_t *stamps)
     {
         const choice chosen = choose(sweep);
-        launch_table all = {sweep->geometry, sweep->halted, stamps, 0, 0, {}};
+        launch_table all = {sweep->geometry, sweep->halted, stamps, 0, 0, chosen.prefetches, {}};
         const bool careful = sweep->binned || slv_guard_is_active(sweep->guard);
         cudaError_t error = careful ? prepare_care(sweep, chosen.shape, all) : cudaSuccess;
         const auto kernel = careful ? chosen.careful : chosen.kernel;

@@ -122,6 +122,13 @@
     __launch_bounds__(slv_gpu::block_threads, slv_gpu::blocks_per_processor)                     \
     kernel(const __grid_constant__ slv_gpu::table<SLV_COUNT_(__VA_ARGS__)> slv_all_)
 
+/* Unless nvcc sees the null placing at once, it orders the loads worse: by 10% for Jacobi. */
+#define SLV_FIND_PIECE_                                                                          \
+    const auto &slv_piece_ = slv_gpu::find_piece<Listed>(slv_all_);                              \
+    const slv_view *const slv_views_ = slv_gpu::views_of(slv_all_, slv_piece_);                  \
+    const slv_placing *const slv_placing_ SLV_MAY_IDLE_ =                                        \
+        Listed ? slv_gpu::placing_of(slv_piece_) : nullptr;
+
 #define SLV_POINT_(name, ...)                                                                    \
     SLV_EACH_(SLV_LOAD, __VA_ARGS__)                                                             \
     name##_body_(&slv_all_.geometry, slv_i_, slv_j_ + slv_p_ % Rows,                             \
@@ -175,9 +182,7 @@
     SLV_GPU_KERNEL_(name##_carefully_, __VA_ARGS__)                                              \
     {                                                                                            \
         enum { SLV_EACH_(SLV_NUMBER, __VA_ARGS__) };                                             \
-        const auto &slv_piece_ = slv_gpu::find_piece<Listed>(slv_all_);                          \
-        const slv_view *const slv_views_ = slv_gpu::views_of(slv_all_, slv_piece_);              \
-        const slv_placing *const slv_placing_ SLV_MAY_IDLE_ = slv_gpu::placing_of(slv_piece_);   \
+        SLV_FIND_PIECE_                                                                          \
         const slv_gpu::tile slv_shape_ = Rows > 1 ? slv_gpu::tile{Rows, Planes} : slv_all_.shape; \
         const int slv_parts_ = slv_shape_.rows * slv_shape_.planes / (Rows * Planes);            \
         double slv_partials_[SLV_COUNT_(__VA_ARGS__)] SLV_MAY_IDLE_ = {};                        \
@@ -198,9 +203,7 @@
     SLV_GPU_KERNEL_(name##_on_gpu_, __VA_ARGS__)                                                 \
     {                                                                                            \
         enum { SLV_EACH_(SLV_NUMBER, __VA_ARGS__) };                                             \
-        const auto &slv_piece_ = slv_gpu::find_piece<Listed>(slv_all_);                          \
-        const slv_view *const slv_views_ = slv_gpu::views_of(slv_all_, slv_piece_);              \
-        const slv_placing *const slv_placing_ SLV_MAY_IDLE_ = slv_gpu::placing_of(slv_piece_);   \
+        SLV_FIND_PIECE_                                                                          \
         const auto slv_at_ = slv_gpu::find_place(slv_piece_, {Rows, Planes}, threadIdx.x);       \
         const int slv_i_ = slv_at_.i, slv_j_ = slv_at_.j, slv_k_ = slv_at_.k;                    \
         slv_gpu::follow_previous_launch();                                                       \
@@ -210,6 +213,10 @@
         if (slv_at_.inside && !(SLV_SCATTERS_(__VA_ARGS__) && slv_halted_)) {                    \
             const unsigned slv_own_ = slv_gpu::own_points<Rows, Planes>(slv_at_);                \
             SLV_EACH_(SLV_FETCH, __VA_ARGS__)                                                    \
+            if (Rows == 1 && Planes > 1 && slv_all_.prefetches) {                                \
+                const auto slv_next_ SLV_MAY_IDLE_ = slv_at_;                                    \
+                SLV_EACH_(SLV_PREFETCH, __VA_ARGS__)                                             \
+            }                                                                                    \
             SLV_EACH_(SLV_AIM, __VA_ARGS__)                                                      \
             SLV_EACH_POINT_ {                                                                    \
                 SLV_POINT_(name, __VA_ARGS__)                                                    \
