@@ -144,7 +144,8 @@ static slv_scalar *add_scalar(slv_runtime *rt, const slv_scalar_desc *desc, slv_
                            .listed = desc->reduction && !desc->unlisted,
                            .binned = desc->reduction == SLV_REDUCE_SUM &&
                                      (desc->reproducible || rt->options.reproducible),
-                           .over_substeps = desc->over_substeps};
+                           .over_substeps = desc->over_substeps,
+                           .internal = desc->internal};
     rt->declarations++;
     return rt->scalars = scalar;
 }

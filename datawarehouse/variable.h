@@ -53,6 +53,7 @@ struct slv_scalar {
     bool listed; /* in the history */
     bool binned; /* a reproducible sum */
     bool over_substeps;
+    bool internal;
     int levels_heard;    /* of an adapted grid: those that its value takes into account */
     int subcycling_runs; /* under way, with this as their dt.from */
 };

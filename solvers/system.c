@@ -164,6 +164,7 @@ slv_scalar *slv_system_scalar(const slv_system *system, slv_scalar_desc desc)
     char failure[512];
     desc.name = name.text;
     desc.unlisted = true;
+    desc.internal = true;
     if (desc.failure) {
         snprintf(failure, sizeof failure, "solve \"%s\": %s", system->desc.name, desc.failure);
         desc.failure = failure;
@@ -185,6 +186,7 @@ void slv_system_add(const slv_system *system, slv_graph *graph, slv_task_desc ta
 {
     const slv_name name = slv_name_of("%s %s", system->desc.name, task.name);
     task.name = name.text;
+    task.internal = task.kernel != &slv_weigh; /* whose constant holds a and b */
     slv_graph_add(graph, &task);
 }
 

@@ -143,6 +143,9 @@ typedef struct slv_task_desc {
 
     /** Verifies the task and mends its faults, even without --protect. */
     bool protect;
+
+    /** It is a detail of a library's method, so a restart does not compare it. */
+    bool internal;
 } slv_task_desc;
 
 SLV_END_C

@@ -86,6 +86,10 @@ typedef struct slv_scalar_desc {
     /** A pass that leaves this reduction above 0 fails with SLV_BAD_INPUT and these words. So
      *  tasks can refuse their input, without the host waiting for the GPU. */
     const char *failure;
+
+    /** It is a detail of a library's method, and holds nothing from one step to the next. A
+     *  checkpoint leaves it out. */
+    bool internal;
 } slv_scalar_desc;
 
 /** Declares a parameter or a reduction. */
