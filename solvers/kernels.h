@@ -54,12 +54,12 @@ typedef struct slv_metric {
     double x, y, z;
 } slv_metric;
 
-/* The constant parts of a and b. */
+/* The constant parts of a and b. A restart compares these bytes, so the layout must not change. */
 typedef struct slv_factors {
     double a, b;
-    bool a_varies, b_varies;
-    bool anchored;   /* a wall is Dirichlet */
-    double diagonal; /* of the interior, for a = 0 and b = 1 */
+    double diagonal;  /* of the interior, for a = 0 and b = 1 */
+    int64_t anchored; /* a wall is Dirichlet */
+    int a_varies, b_varies;
 } slv_factors;
 
 typedef struct slv_totals {
@@ -84,8 +84,9 @@ typedef struct slv_transfer {
 SLV_BEGIN_C
 extern const slv_kernel slv_gather_fields, slv_weigh, slv_find_faces, slv_coarsen_uniform,
     slv_coarsen_varying;
-extern const slv_kernel slv_residual_uniform, slv_residual_varying, slv_gauge, slv_conclude,
-    slv_centre;
+extern const slv_kernel slv_residual_uniform, slv_residual_varying, slv_survey_uniform,
+    slv_survey_varying, slv_discard, slv_centre;
+extern const slv_kernel slv_review, slv_gauge, slv_watch_progress, slv_conclude;
 extern const slv_kernel slv_begin_uniform, slv_begin_varying, slv_direct, slv_energy_uniform,
     slv_energy_varying, slv_advance_uniform, slv_advance_varying;
 extern const slv_kernel slv_sweep_uniform, slv_sweep_varying, slv_last_sweep_uniform,

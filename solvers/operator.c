@@ -126,12 +126,6 @@ static range range_named(const slv_system *system, const char *least, const char
         slv_system_max(system, most)};
 }
 
-static slv_scalar *fault(const slv_system *system, const char *name, const char *failure)
-{
-    return slv_system_scalar(
-        system, (slv_scalar_desc){.name = name, .reduction = SLV_REDUCE_MAX, .failure = failure});
-}
-
 static void add_weighing(const slv_system *system, slv_operator *op, slv_factors factors, range a,
                          range b)
 {
@@ -142,8 +136,11 @@ static void add_weighing(const slv_system *system, slv_operator *op, slv_factors
     op->mass_share = slv_system_max(system, "mass share");
     op->flux_share = slv_system_max(system, "flux share");
     op->floating = slv_system_max(system, "floating");
-    op->bad_a = fault(system, "bad a", "the coefficient a must be at least 0 everywhere");
-    op->bad_b = fault(system, "bad b", "the coefficient b must be above 0 everywhere");
+    op->bad_a =
+        slv_system_fault(system, "bad a", "the coefficient a must be at least 0 everywhere");
+    op->bad_b = slv_system_fault(system, "bad b",
+                                 "the coefficient b must be above 0 everywhere, unless its factor "
+                                 "or scalar is 0 and a is above 0");
     slv_system_add(
         system, system->graph,
         (slv_task_desc){.name = "weigh",
@@ -203,8 +200,8 @@ slv_operator slv_operator_add(const slv_system *system)
                                        float_line_of(&extents[2], diagonal)},
                        .unknowns = slv_unknowns_of(slv_metric_at(system, finest).axes)};
 
-    const slv_factors factors = {.a = system->desc.a.value,
-                                 .b = system->desc.b.value,
+    const slv_factors factors = {.a = system->a,
+                                 .b = system->b,
                                  .a_varies = system->desc.a.field.var != NULL,
                                  .b_varies = system->desc.b.field.var != NULL,
                                  .anchored = system->anchored,

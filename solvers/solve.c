@@ -17,23 +17,28 @@ struct slv_solver {
     slv_graph *pass;
     slv_scalar *iterations;
     slv_scalar *residual;
+    slv_scalar *unit;   /* makes a squared residual relative */
+    slv_scalar *weight; /* makes it what the loop tests */
 };
 
-/* What a residual task makes. The iteration goes on from that of the guess. */
-typedef struct residual {
-    slv_var *r, *direction;
-    slv_scalar *r_squared, *r_total, *rhs_squared, *rhs_total, *u_total, *u_squared;
-} residual;
+typedef struct sums {
+    slv_scalar *r_squared, *r_total, *rhs_squared;
+    slv_scalar *u_total, *u_squared, *rhs_total; /* only of a survey */
+} sums;
 
 typedef struct stage {
     slv_system system;
     slv_operator op;
     slv_totals totals;
-    residual first;
-    slv_var *scaled;
-    slv_scalar *mean;  /* of the first residual, if the problem is singular */
-    slv_scalar *scale; /* one over its norm */
-    slv_scalar *unit;  /* makes a squared residual relative */
+    slv_solver *solver;
+    slv_var *r, *direction, *scaled;
+
+    /* These are 0 unless the problem is singular. */
+    slv_scalar *source_mean; /* is taken from f */
+    slv_scalar *mean;        /* what its rounding leaves in the residual */
+    slv_scalar *imbalance;
+
+    slv_scalar *scale; /* one over the norm of the guess's residual */
 } stage;
 
 static slv_totals totals_of(const slv_system *system, slv_region unknowns)
@@ -46,66 +51,101 @@ static slv_totals totals_of(const slv_system *system, slv_region unknowns)
     return totals;
 }
 
-static residual add_residual(const stage *s, const char *which, slv_scalar *mean)
+/* With `stores` it computes r and the direction, and otherwise it is a survey. */
+static sums add_residual(const stage *s, const char *which, slv_scalar *mean, bool stores)
 {
     const slv_system *system = &s->system;
     const slv_operator *op = &s->op;
-    const residual made = {
-        slv_system_var(system, system->grid,
-                       (slv_var_desc){.name = slv_name_of("%sresidual", which).text,
-                                      .centering = system->centering}),
-        slv_operand_var(system, slv_name_of("%sdirection", which).text),
-        slv_system_sum(system, slv_name_of("%sr squared", which).text),
-        slv_system_sum(system, slv_name_of("%sr total", which).text),
-        slv_system_sum(system, slv_name_of("%srhs squared", which).text),
-        slv_system_sum(system, slv_name_of("%srhs total", which).text),
-        slv_system_sum(system, slv_name_of("%stotal", which).text),
-        slv_system_sum(system, slv_name_of("%ssquared", which).text)};
+    sums made = {.r_squared = slv_system_sum(system, slv_name_of("%sr squared", which).text),
+                 .r_total = slv_system_sum(system, slv_name_of("%sr total", which).text),
+                 .rhs_squared = slv_system_sum(system, slv_name_of("%srhs squared", which).text)};
+    const slv_name name = slv_name_of("%sresidual", which);
+    slv_task_desc task = {.name = name.text,
+                          .uses = {slv_reads_new(system->desc.solution, 1), system->desc.rhs,
+                                   SLV_CONSTANT_OF(op->lines), slv_reads_scalar(op->b),
+                                   slv_reads_scalar(mean)},
+                          .region = op->unknowns};
+    slv_use *use = &task.uses[5];
+    *use++ = op->exact ? slv_reads_new(op->exact, 1) : slv_reads_scalar(op->a);
+    if (op->exact)
+        *use++ = slv_reads_new(op->b_field, 2);
+    *use++ = slv_reduces(made.r_squared);
+    *use++ = slv_reduces(made.r_total);
+    *use++ = slv_reduces(made.rhs_squared);
+    if (stores) {
+        task.kernel = op->exact ? &slv_residual_varying : &slv_residual_uniform;
+        use[0] = slv_computes(s->r);
+        use[1] = slv_computes(s->direction);
+    } else {
+        task.kernel = op->exact ? &slv_survey_varying : &slv_survey_uniform;
+        made.u_total = slv_system_sum(system, slv_name_of("%stotal", which).text);
+        made.u_squared = slv_system_sum(system, slv_name_of("%ssquared", which).text);
+        made.rhs_total = slv_system_sum(system, slv_name_of("%srhs total", which).text);
+        use[0] = slv_reduces(made.u_total);
+        use[1] = slv_reduces(made.u_squared);
+        use[2] = slv_reduces(made.rhs_total);
+    }
+    slv_system_add(system, system->graph, task);
+    return made;
+}
+
+static void add_review(stage *s)
+{
+    const slv_system *system = &s->system;
+    const sums guess = add_residual(s, "", system->zero, false);
+    slv_scalar *discard = slv_system_max(system, "discard");
+    s->source_mean = slv_system_max(system, "source mean");
+    s->imbalance = slv_system_fault(system, "mean source",
+                                    "there is no solution: with a = 0 and no Dirichlet wall, the "
+                                    "sources and the flux through the walls must add up to 0");
     slv_system_add(
         system, system->graph,
-        (slv_task_desc){.name = slv_name_of("%sresidual", which).text,
-                        .kernel = op->exact ? &slv_residual_varying : &slv_residual_uniform,
-                        .uses = {slv_reads_new(system->desc.solution, 1), system->desc.rhs,
-                                 SLV_CONSTANT_OF(op->lines),
-                                 op->exact ? slv_reads_new(op->exact, 1) : slv_reads_scalar(op->a),
-                                 slv_reads_scalar(op->b), slv_reads_scalar(mean),
-                                 slv_computes(made.r), slv_computes(made.direction),
-                                 slv_reduces(made.r_squared), slv_reduces(made.r_total),
-                                 slv_reduces(made.rhs_squared), slv_reduces(made.rhs_total),
-                                 slv_reduces(made.u_total), slv_reduces(made.u_squared),
-                                 op->exact ? slv_reads_new(op->b_field, 2) : (slv_use){0}},
-                        .region = op->unknowns});
-    return made;
+        (slv_task_desc){
+            .name = "review",
+            .kernel = &slv_review,
+            .uses = {system->desc.rhs, SLV_CONSTANT_OF(s->totals),
+                     slv_reads_scalar(guess.r_squared), slv_reads_scalar(guess.rhs_squared),
+                     slv_reads_scalar(guess.rhs_total), slv_reads_scalar(guess.u_squared),
+                     slv_reads_scalar(guess.u_total), slv_reads_scalar(s->op.floating),
+                     slv_reduces(discard), slv_reduces(s->source_mean), slv_reduces(s->imbalance)},
+            .region = slv_one_point()});
+    slv_system_add(
+        system, system->graph,
+        (slv_task_desc){.name = "discard",
+                        .kernel = &slv_discard,
+                        .uses = {slv_modifies(system->desc.solution), slv_reads_scalar(discard)},
+                        .region = s->op.unknowns});
 }
 
 static void add_gauge(stage *s)
 {
     const slv_system *system = &s->system;
+    slv_solver *solver = s->solver;
+    s->r = slv_system_var(system, system->grid,
+                          (slv_var_desc){.name = "residual", .centering = system->centering});
+    s->direction = slv_operand_var(system, "direction");
+    const sums first = add_residual(s, "first ", s->source_mean, true);
     s->mean = slv_system_max(system, "mean");
     s->scale = slv_system_max(system, "scale");
-    s->unit = slv_system_max(system, "unit");
-    slv_scalar *imbalance = slv_system_scalar(
-        system,
-        (slv_scalar_desc){.name = "mean source",
-                          .reduction = SLV_REDUCE_MAX,
-                          .failure =
-                              "there is no solution: with a = 0 and no Dirichlet wall, the sources "
-                              "and the flux through the walls must add up to 0"});
+    solver->unit = slv_system_max(system, "unit");
+    solver->weight = slv_system_max(system, "weight");
     slv_system_add(
         system, system->graph,
         (slv_task_desc){
             .name = "gauge",
             .kernel = &slv_gauge,
             .uses = {system->desc.rhs, SLV_CONSTANT_OF(s->totals),
-                     slv_reads_scalar(s->first.r_squared), slv_reads_scalar(s->first.r_total),
-                     slv_reads_scalar(s->first.rhs_squared), slv_reads_scalar(s->first.rhs_total),
-                     slv_reads_scalar(s->op.floating), slv_reads_scalar(s->op.bad_a),
-                     slv_reads_scalar(s->op.bad_b), slv_reduces(s->mean), slv_reduces(s->scale),
-                     slv_reduces(s->unit), slv_reduces(imbalance)},
+                     SLV_CONSTANT_OF(system->desc.tolerance), slv_reads_scalar(first.r_squared),
+                     slv_reads_scalar(first.r_total), slv_reads_scalar(first.rhs_squared),
+                     slv_reads_scalar(s->source_mean), slv_reads_old_scalar(solver->residual),
+                     slv_reads_scalar(s->op.floating), slv_reads_scalar(s->imbalance),
+                     slv_reads_scalar(s->op.bad_a), slv_reads_scalar(s->op.bad_b),
+                     slv_reduces(s->mean), slv_reduces(s->scale), slv_reduces(solver->unit),
+                     slv_reduces(solver->weight)},
             .region = slv_one_point()});
 }
 
-/* Returns the square of the first relative residual. */
+/* Returns what the loop tests, as it is before the first pass. */
 static slv_scalar *add_beginning(stage *s)
 {
     const slv_operator *op = &s->op;
@@ -114,7 +154,7 @@ static slv_scalar *add_beginning(stage *s)
     slv_task_desc task = {.name = "begin",
                           .kernel = &slv_begin_uniform,
                           .uses = {slv_reads_scalar(s->mean), slv_reads_scalar(s->scale),
-                                   slv_reads_scalar(s->unit), slv_modifies(s->first.r),
+                                   slv_reads_scalar(s->solver->weight), slv_modifies(s->r),
                                    slv_computes(s->scaled), slv_reduces(initial)}};
     if (op->exact) {
         task.kernel = &slv_begin_varying;
@@ -134,39 +174,70 @@ static void add_advance(const stage *s, const slv_cycle *cycle, slv_scalar *ener
         &s->system, cycle->pass,
         (slv_task_desc){.name = "advance",
                         .kernel = op->exact ? &slv_advance_varying : &slv_advance_uniform,
-                        .uses = {slv_reads_new(s->first.direction, 1), SLV_CONSTANT_OF(op->lines),
+                        .uses = {slv_reads_new(s->direction, 1), SLV_CONSTANT_OF(op->lines),
                                  slv_reads_scalar(cycle->alignment), slv_reads_scalar(energy),
                                  slv_reads_scalar(s->scale), slv_reads_scalar(op->diagonal),
-                                 slv_reads_scalar(s->unit), slv_modifies(s->system.desc.solution),
-                                 slv_modifies(s->first.r), slv_modifies(s->scaled),
-                                 slv_reduces(relative_squared),
+                                 slv_reads_scalar(s->solver->weight),
+                                 slv_modifies(s->system.desc.solution), slv_modifies(s->r),
+                                 slv_modifies(s->scaled), slv_reduces(relative_squared),
                                  op->exact ? slv_reads_old(op->exact, 1) : slv_reads_scalar(op->a),
                                  op->exact ? (slv_use){0} : slv_reads_scalar(op->b)},
                         .region = op->unknowns});
 }
 
-/* V-cycles alone keep the best step length, which makes them converge for any coefficients. */
-static void add_pass(const stage *s, const slv_solver *solver, slv_scalar *relative_squared)
+/* How many passes may go by without a new least residual. Solves that succeed take up to 10 with a
+ * V-cycle, and some 50 where b jumps by 10^8. Without a V-cycle they can take nearly all. */
+static double patience_of(const slv_system *system)
 {
+    return system->desc.method == SLV_CG ? HUGE_VAL : system->varying ? 500 : 30;
+}
+
+static void add_watch(const stage *s, slv_scalar *until)
+{
+    const slv_system *system = &s->system;
+    const double patience = patience_of(system);
+    slv_scalar *least = slv_system_max(system, "least residual");
+    slv_scalar *least_pass = slv_system_max(system, "pass of the least residual");
+    slv_scalar *stalled = slv_system_fault(
+        system, "iterations made",
+        "the residual has stopped falling, since the equation is too ill-conditioned: a is tiny "
+        "and "
+        "no wall is Dirichlet (then use a = 0), or the cells are stretched or b jumps too far");
+    slv_system_add(
+        system, s->solver->pass,
+        (slv_task_desc){.name = "watch",
+                        .kernel = &slv_watch_progress,
+                        .uses = {slv_reads_new(s->r, 0), SLV_CONSTANT_OF(patience),
+                                 slv_reads_scalar(s->solver->iterations),
+                                 slv_reads_old_scalar(until), slv_reads_old_scalar(least),
+                                 slv_reads_old_scalar(least_pass), slv_reduces(least),
+                                 slv_reduces(least_pass), slv_reduces(stalled)},
+                        .region = slv_one_point()});
+}
+
+/* V-cycles alone keep the best step length, which makes them converge for any coefficients. */
+static void add_pass(const stage *s, slv_scalar *relative_squared)
+{
+    const slv_solver *solver = s->solver;
     const slv_system *system = &s->system;
     const slv_cycle cycle = {system, &s->op, solver->pass, s->scaled,
                              slv_system_sum(system, "alignment")};
     slv_var *z = slv_cycle_add(&cycle);
     slv_scalar *passes = system->desc.method == SLV_MULTIGRID ? system->zero : solver->iterations;
-    slv_system_add(
-        system, solver->pass,
-        (slv_task_desc){.name = "direct",
-                        .kernel = &slv_direct,
-                        .uses = {slv_reads_new(z, 0), slv_reads_scalar(cycle.alignment),
-                                 slv_reads_old_scalar(cycle.alignment), slv_reads_scalar(passes),
-                                 slv_modifies(s->first.direction)},
-                        .region = s->op.unknowns});
-    slv_scalar *energy = slv_energy_add(&cycle, s->first.direction);
+    slv_system_add(system, solver->pass,
+                   (slv_task_desc){.name = "direct",
+                                   .kernel = &slv_direct,
+                                   .uses = {slv_reads_new(z, 0), slv_reads_scalar(cycle.alignment),
+                                            slv_reads_old_scalar(cycle.alignment),
+                                            slv_reads_scalar(passes), slv_modifies(s->direction)},
+                                   .region = s->op.unknowns});
+    slv_scalar *energy = slv_energy_add(&cycle, s->direction);
     add_advance(s, &cycle, energy, relative_squared);
 }
 
-static void add_iteration(stage *s, slv_solver *solver)
+static void add_iteration(stage *s)
 {
+    slv_solver *solver = s->solver;
     const slv_system *system = &s->system;
     const slv_solve_desc *desc = &system->desc;
     slv_scalar *initial = add_beginning(s);
@@ -174,7 +245,8 @@ static void add_iteration(stage *s, slv_solver *solver)
     solver->pass = slv_graph_create(system->rt, slv_name_of("%s iteration", desc->name).text);
     solver->iterations = slv_system_scalar(system, (slv_scalar_desc){.name = "iterations"});
     slv_scalar *until = slv_system_sum(system, "relative residual squared");
-    add_pass(s, solver, until);
+    add_watch(s, until);
+    add_pass(s, until);
     slv_graph_repeat(
         system->graph, solver->pass,
         &(slv_repeat_desc){.until = until,
@@ -185,34 +257,28 @@ static void add_iteration(stage *s, slv_solver *solver)
                            .history = desc->method == SLV_CG ? CG_HISTORY : MULTIGRID_HISTORY});
 }
 
-static void add_conclusion(const stage *s, slv_solver *solver)
+static void add_conclusion(const stage *s)
 {
     const slv_system *system = &s->system;
-    const residual last = add_residual(s, "last ", s->mean);
-    solver->residual = slv_scalar_create(
-        system->rt, &(slv_scalar_desc){.name = slv_name_of("%s residual", system->desc.name).text,
-                                       .reduction = SLV_REDUCE_MAX,
-                                       .value = NAN});
-    slv_scalar *shortfall = slv_system_scalar(
-        system,
-        (slv_scalar_desc){
-            .name = "true residual",
-            .reduction = SLV_REDUCE_MAX,
-            .failure =
-                "rounding left the residual far above the tolerance, as it does when the "
-                "guess is much larger than the solution; start from 0, or raise the tolerance"});
-    slv_system_add(
-        system, system->graph,
-        (slv_task_desc){.name = "conclude",
-                        .kernel = &slv_conclude,
-                        .uses = {system->desc.rhs, SLV_CONSTANT_OF(system->desc.tolerance),
-                                 slv_reads_scalar(last.r_squared), slv_reads_scalar(last.u_squared),
-                                 slv_reads_scalar(s->op.diagonal), slv_reads_scalar(s->unit),
-                                 slv_reduces(solver->residual), slv_reduces(shortfall)},
-                        .region = slv_one_point()});
+    const sums last = add_residual(s, "last ", s->source_mean, false);
+    slv_scalar *shortfall = slv_system_fault(
+        system, "true residual",
+        "rounding left the residual far above the tolerance, since the equation is too "
+        "ill-conditioned; raise the tolerance");
+    slv_system_add(system, system->graph,
+                   (slv_task_desc){
+                       .name = "conclude",
+                       .kernel = &slv_conclude,
+                       .uses = {system->desc.rhs, SLV_CONSTANT_OF(s->totals),
+                                SLV_CONSTANT_OF(system->desc.tolerance),
+                                slv_reads_scalar(last.r_squared), slv_reads_scalar(last.r_total),
+                                slv_reads_scalar(last.u_squared), slv_reads_scalar(s->op.floating),
+                                slv_reads_scalar(s->op.diagonal), slv_reads_scalar(s->solver->unit),
+                                slv_reduces(s->solver->residual), slv_reduces(shortfall)},
+                       .region = slv_one_point()});
 
     const slv_coefficient *a = &system->desc.a;
-    if (system->anchored || (a->value != 0 && !a->scalar && !a->field.var))
+    if (system->anchored || (system->a != 0 && !a->scalar && !a->field.var))
         return;
     slv_system_add(system, system->graph,
                    (slv_task_desc){
@@ -227,16 +293,20 @@ slv_solver *slv_graph_solve(slv_graph *graph, const slv_solve_desc *desc)
     stage s = {0};
     if (!slv_system_init(&s.system, graph, desc))
         return NULL;
-    slv_solver *solver = slv_allocate(s.system.rt, sizeof *solver);
-    if (!solver)
+    s.solver = slv_allocate(s.system.rt, sizeof *s.solver);
+    if (!s.solver)
         return NULL;
+    s.solver->residual = slv_scalar_create(
+        s.system.rt, &(slv_scalar_desc){.name = slv_name_of("%s residual", s.system.desc.name).text,
+                                        .reduction = SLV_REDUCE_MAX,
+                                        .value = NAN});
     s.op = slv_operator_add(&s.system);
     s.totals = totals_of(&s.system, s.op.unknowns);
-    s.first = add_residual(&s, "", s.system.zero);
+    add_review(&s);
     add_gauge(&s);
-    add_iteration(&s, solver);
-    add_conclusion(&s, solver);
-    return slv_failure(s.system.rt) ? NULL : solver;
+    add_iteration(&s);
+    add_conclusion(&s);
+    return slv_failure(s.system.rt) ? NULL : s.solver;
 }
 
 slv_solve_result slv_solver_result(const slv_solver *solver)
@@ -256,6 +326,8 @@ int slv_solver_history(const slv_solver *solver, double *residuals, int capacity
 {
     const int count = solver ? slv_graph_history(solver->pass, residuals, capacity) : 0;
     for (int n = 0; n < count; n++)
-        residuals[n] = sqrt(residuals[n]);
+        if (residuals[n] != 0)
+            residuals[n] = sqrt(residuals[n] *
+                                (slv_scalar_get(solver->unit) / slv_scalar_get(solver->weight)));
     return count;
 }

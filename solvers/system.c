@@ -40,17 +40,28 @@ static void check_input(const slv_system *system, slv_use use, const char *what)
         refuse(system, "%s is the solution itself, so it must be read with slv_reads_old", what);
 }
 
-static void resolve_coefficient(slv_system *system, slv_coefficient *it, const char *what,
-                                double absent)
+/* Returns the number in the product. */
+static double resolve_product(slv_system *system, slv_diffusivity parts, const char *what)
 {
-    const bool has_field = it->field.access != SLV_UNUSED;
+    const bool has_field = parts.field.access != SLV_UNUSED;
+    const double number = parts.factor ? *parts.factor : 1;
     if (has_field)
-        check_input(system, it->field, what);
-    if (!isfinite(it->value) || (it->value < 0 && !has_field && !it->scalar))
-        refuse(system, "%s is %g, but must be finite and not negative", what, it->value);
-    if (it->value == 0)
-        it->value = has_field || it->scalar ? 1 : absent;
+        check_input(system, parts.field, what);
+    if (!isfinite(number) || (number < 0 && !has_field && !parts.scalar))
+        refuse(system, "%s is %g, but must be finite and not negative", what, number);
     system->varying = system->varying || has_field;
+    return number;
+}
+
+static double resolve_a(slv_system *system)
+{
+    const slv_coefficient *a = &system->desc.a;
+    const bool product = a->factor || a->scalar || a->field.access != SLV_UNUSED;
+    if (product && a->value != 0)
+        refuse(system, "a has a value beside other parts, where a value of 0 would count as left "
+                       "out; give the number by its address, as .factor = &number");
+    return resolve_product(
+        system, (slv_diffusivity){product ? a->factor : &a->value, a->scalar, a->field}, "a");
 }
 
 static bool is_dirichlet(const slv_system *system, slv_var_info solution, int side)
@@ -122,8 +133,8 @@ bool slv_system_init(slv_system *system, slv_graph *graph, const slv_solve_desc 
         refuse(system, "the solution must have one double at each cell or node");
 
     check_input(system, desc->rhs, "the right-hand side");
-    resolve_coefficient(system, &system->desc.a, "a", 0);
-    resolve_coefficient(system, &system->desc.b, "b", 1);
+    system->a = resolve_a(system);
+    system->b = resolve_product(system, desc->b, "b");
     resolve_limits(system);
     find_extents(system, solution);
     if (slv_failure(rt))
@@ -175,6 +186,12 @@ slv_scalar *slv_system_scalar(const slv_system *system, slv_scalar_desc desc)
 slv_scalar *slv_system_sum(const slv_system *system, const char *name)
 {
     return slv_system_scalar(system, (slv_scalar_desc){.name = name, .reduction = SLV_REDUCE_SUM});
+}
+
+slv_scalar *slv_system_fault(const slv_system *system, const char *name, const char *failure)
+{
+    return slv_system_scalar(
+        system, (slv_scalar_desc){.name = name, .reduction = SLV_REDUCE_MAX, .failure = failure});
 }
 
 slv_scalar *slv_system_max(const slv_system *system, const char *name)

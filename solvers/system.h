@@ -15,6 +15,7 @@ typedef struct slv_system {
     slv_grid *grid;
     slv_centering centering;
     slv_extent extents[3];
+    double a, b;   /* the numbers in the coefficients */
     bool varying;  /* a or b has a field */
     bool anchored; /* a wall is Dirichlet */
 
@@ -37,6 +38,7 @@ slv_var *slv_system_var(const slv_system *system, slv_grid *grid, slv_var_desc d
 slv_scalar *slv_system_scalar(const slv_system *system, slv_scalar_desc desc);
 slv_scalar *slv_system_sum(const slv_system *system, const char *name);
 slv_scalar *slv_system_max(const slv_system *system, const char *name);
+slv_scalar *slv_system_fault(const slv_system *system, const char *name, const char *failure);
 
 /* `task.name` follows the solve's. */
 void slv_system_add(const slv_system *system, slv_graph *graph, slv_task_desc task);

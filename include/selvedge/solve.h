@@ -18,12 +18,23 @@ typedef enum slv_solve_method {
     SLV_CG            /**< conjugate gradients, with the diagonal as the preconditioner */
 } slv_solve_method;
 
-/** The product of the parts that are given. With none, a is 0 and b is 1. */
+/** a: a `value` alone, or else the product of the other parts that are given. */
 typedef struct slv_coefficient {
     double value;
+    slv_scalar *scalar;
+    slv_use field;        /**< slv_reads_old or slv_reads_new, with no ghosts */
+    const double *factor; /**< see slv_diffusivity */
+} slv_coefficient;
+
+/** b: the product of the parts that are given, or 1 with none. */
+typedef struct slv_diffusivity {
+    /** A number, which is copied when the solve is added. It is given by its address so that 0
+     *  differs from leaving it out. */
+    const double *factor;
+
     slv_scalar *scalar; /**< such as slv_dt */
     slv_use field;      /**< slv_reads_old or slv_reads_new, with no ghosts */
-} slv_coefficient;
+} slv_diffusivity;
 
 /** Every variable is one double at each point of the solution. */
 typedef struct slv_solve_desc {
@@ -32,18 +43,21 @@ typedef struct slv_solve_desc {
 
     slv_use rhs;       /**< f: slv_reads_old or slv_reads_new, with no ghosts */
     slv_coefficient a; /**< at least 0 */
-    slv_coefficient b; /**< above 0 */
+    slv_diffusivity b; /**< above 0, or 0 everywhere if a is above 0 */
 
     /** For each wall that has a kernel: SLV_DIRICHLET or SLV_NEUMANN, whichever the kernel sets. */
     slv_wall_kind kernel_walls[SLV_EVERY_WALL];
 
     /** With a = 0 and no Dirichlet wall, a solution exists only if the sources and the flux through
-     *  the walls add up to 0. This takes any excess from f evenly, where it would be a failure.
-     *  The tolerance stays relative to f as it was given. */
+     *  the walls add up to 0. This takes any excess from f evenly, where it would be a failure. */
     bool remove_mean;
 
     slv_solve_method method;
-    double tolerance;       /**< the residual's norm over that of a zero guess */
+
+    /** The residual's norm over that of a zero guess. A solve also cuts the residual of its own
+     *  guess by 100 times this, so that a small change to a large solution is not lost. */
+    double tolerance;
+
     int64_t max_iterations; /**< needing more is a failure */
 
     /** Starts the names of its tasks, variables and scalars, so no two solves may share it. The

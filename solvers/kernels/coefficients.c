@@ -28,8 +28,9 @@ SLV_KERNEL(slv_weigh, SLV_IN(double, anywhere), SLV_CONSTANT(slv_factors, factor
     *mass_share = slv_ratio_or_zero(mass, *diagonal);
     *flux_share = slv_ratio_or_zero(flux, *diagonal);
     *floating = mass == 0 && !factors.anchored;
-    *bad_a = fmin(*a * least_a, *a * most_a) < 0;
-    *bad_b = fmin(*b * least_b, *b * most_b) <= 0;
+    const double least_mass = fmin(*a * least_a, *a * most_a);
+    *bad_a = least_mass < 0;
+    *bad_b = *b == 0 ? least_mass <= 0 : fmin(*b * least_b, *b * most_b) <= 0;
 }
 
 /* Two resistances in series. Beyond a wall b is 0, and the other side counts alone. */

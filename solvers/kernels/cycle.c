@@ -29,7 +29,7 @@ SLV_FUNCTION float volume_at(slv_float_lines lines, int i, int j, int k)
 SLV_FUNCTION float relax_uniform(SLV_IN_PARAMETER(float, z), float s, slv_sweep_weights weights,
                                  slv_float_lines lines, double mass_share, double flux_share)
 {
-    return weights.source * s + APPLY_UNIFORM(float, lines,
+    return weights.source * s + APPLY_UNIFORM(QUICK_CURVATURE, float, lines,
                                               weights.keep - weights.relax * (float)mass_share,
                                               -weights.relax * (float)flux_share, z);
 }
@@ -52,7 +52,8 @@ SLV_KERNEL(slv_last_sweep_uniform, SWEEP, SLV_SUM(alignment), UNIFORM)
 
 SLV_KERNEL(slv_energy_uniform, SLV_IN(float, p), SLV_SUM(energy), UNIFORM)
 {
-    const float applied = APPLY_UNIFORM(float, lines, (float)mass_share, (float)flux_share, p);
+    const float applied =
+        APPLY_UNIFORM(CURVATURE, float, lines, (float)mass_share, (float)flux_share, p);
     *energy = (double)(volume_at(lines, INDICES) * applied) * (double)*p;
 }
 

@@ -12,12 +12,12 @@ SLV_KERNEL(slv_direct, SLV_IN(float, z), SLV_SCALAR(alignment), SLV_SCALAR(old_a
 
 /* `scaled` is the preconditioner's input: the residual over the diagonal, with a norm near 1 at
  * first. The alignment and the energy are in its units. */
-#define BEGIN                                                                    \
-    SLV_SCALAR(mean), SLV_SCALAR(scale), SLV_SCALAR(unit), SLV_INOUT(double, r), \
+#define BEGIN                                                                      \
+    SLV_SCALAR(mean), SLV_SCALAR(scale), SLV_SCALAR(weight), SLV_INOUT(double, r), \
         SLV_OUT(float, scaled), SLV_SUM(relative_squared)
 #define ADVANCE                                                                                  \
     SLV_IN(float, p), SLV_CONSTANT(slv_lines, lines), SLV_SCALAR(alignment), SLV_SCALAR(energy), \
-        SLV_SCALAR(scale), SLV_SCALAR(diagonal), SLV_SCALAR(unit), SLV_INOUT(double, u),         \
+        SLV_SCALAR(scale), SLV_SCALAR(diagonal), SLV_SCALAR(weight), SLV_INOUT(double, u),       \
         SLV_INOUT(double, r), SLV_INOUT(float, scaled), SLV_SUM(relative_squared)
 
 /* These cover every point. Only a singular problem has a mean, and all its points are unknowns. */
@@ -25,7 +25,7 @@ SLV_KERNEL(slv_begin_uniform, BEGIN)
 {
     *r -= mean;
     *scaled = (float)(scale * *r);
-    *relative_squared = unit * *r * *r;
+    *relative_squared = weight * *r * *r;
 }
 
 SLV_KERNEL(slv_begin_varying, BEGIN, SLV_CONSTANT(slv_lines, lines),
@@ -35,7 +35,7 @@ SLV_KERNEL(slv_begin_varying, BEGIN, SLV_CONSTANT(slv_lines, lines),
     const slv_row row = STORED_ROW(c, per_volume);
     *r -= mean;
     *scaled = (float)slv_ratio_or_zero(scale * diagonal * *r, DIAGONAL(row));
-    *relative_squared = unit * *r * *r;
+    *relative_squared = weight * *r * *r;
 }
 
 SLV_FUNCTION double step_length(double alignment, double energy, double scale, double diagonal)
@@ -43,13 +43,14 @@ SLV_FUNCTION double step_length(double alignment, double energy, double scale, d
     return slv_ratio_or_zero(alignment, energy) * slv_ratio_or_zero(1, scale * diagonal);
 }
 
+/* Sums of two floats are exact in doubles, so the quick curvature serves. */
 SLV_KERNEL(slv_advance_uniform, ADVANCE, SLV_SCALAR(a), SLV_SCALAR(b))
 {
     const double length = step_length(alignment, energy, scale, diagonal);
     *u += length * (double)*p;
-    *r -= APPLY_UNIFORM(double, lines, length *a, length *b, p);
+    *r -= APPLY_UNIFORM(QUICK_CURVATURE, double, lines, length *a, length *b, p);
     *scaled = (float)(scale * *r);
-    *relative_squared = unit * *r * *r;
+    *relative_squared = weight * *r * *r;
 }
 
 SLV_KERNEL(slv_advance_varying, ADVANCE, SLV_IN_N(double, c, SLV_COEFFICIENTS))
@@ -60,5 +61,5 @@ SLV_KERNEL(slv_advance_varying, ADVANCE, SLV_IN_N(double, c, SLV_COEFFICIENTS))
     *u += length * (double)*p;
     *r -= length * APPLY(double, row, p);
     *scaled = (float)slv_ratio_or_zero(scale * diagonal * *r, DIAGONAL(row));
-    *relative_squared = unit * *r * *r;
+    *relative_squared = weight * *r * *r;
 }

@@ -28,22 +28,36 @@ SLV_FUNCTION double b_on_wall(SLV_IN_PARAMETER(double, b), int axis, int inwards
     return *b + wall.extrapolation * slv_choose(fabs(slope) < fabs(*b), slope, 0);
 }
 
-/* Both kernels end alike. They also start the direction at 0. */
-#define RESULTS                                                                          \
-    SLV_OUT(double, r), SLV_OUT(float, direction), SLV_SUM(r_squared), SLV_SUM(r_total), \
-        SLV_SUM(rhs_squared), SLV_SUM(rhs_total), SLV_SUM(u_total), SLV_SUM(u_squared)
-#define STORE_RESULTS(rhs, residual)                                                           \
+/* Of a point, both without `mean`. */
+typedef struct residuals {
+    double of_zero; /* f and what the walls add to it */
+    double of_u;
+} residuals;
+
+/* A survey only sums. A residual kernel also stores r, and starts the direction at 0. */
+#define SUMS SLV_SUM(r_squared), SLV_SUM(r_total), SLV_SUM(rhs_squared)
+#define SURVEY SUMS, SLV_SUM(u_total), SLV_SUM(u_squared), SLV_SUM(rhs_total)
+#define RESIDUAL SUMS, SLV_OUT(double, r), SLV_OUT(float, direction)
+#define STORE_SUMS(found)                                                                      \
     const double volume =                                                                      \
         AT_UNKNOWN(lines.x, width, SLV_INDEX(0)) *                                             \
         (AT_UNKNOWN(lines.y, width, SLV_INDEX(1)) * AT_UNKNOWN(lines.z, width, SLV_INDEX(2))); \
-    *r = (residual)-mean;                                                                      \
-    *direction = 0;                                                                            \
-    *r_squared = *r * *r;                                                                      \
-    *r_total = volume * *r;                                                                    \
-    *rhs_squared = (rhs) * (rhs);                                                              \
-    *rhs_total = volume * (rhs);                                                               \
-    *u_squared = *u * *u;                                                                      \
+    *r_squared = (found).of_u * (found).of_u;                                                  \
+    *r_total = volume * (found).of_u;                                                          \
+    *rhs_squared = (found).of_zero * (found).of_zero
+#define STORE_SURVEY(found)                \
+    STORE_SUMS(found);                     \
+    *rhs_total = volume * (found).of_zero; \
+    *u_squared = *u * *u;                  \
     *u_total = volume * *u
+#define STORE_RESIDUAL(found) \
+    STORE_SUMS(found);        \
+    *r = (found).of_u;        \
+    *direction = 0
+
+#define INPUTS                                                                           \
+    SLV_IN(double, u), SLV_IN(double, f), SLV_CONSTANT(slv_lines, lines), SLV_SCALAR(b), \
+        SLV_SCALAR(mean)
 
 SLV_FUNCTION double wall_source(SLV_IN_PARAMETER(double, u), int axis, slv_line line, int i)
 {
@@ -51,13 +65,26 @@ SLV_FUNCTION double wall_source(SLV_IN_PARAMETER(double, u), int axis, slv_line 
            AT_UNKNOWN(line, above, i) * SLV_ALONG(u, axis, 1);
 }
 
-SLV_KERNEL(slv_residual_uniform, SLV_IN(double, u), SLV_IN(double, f),
-           SLV_CONSTANT(slv_lines, lines), SLV_SCALAR(a), SLV_SCALAR(b), SLV_SCALAR(mean), RESULTS)
+SLV_FUNCTION residuals find_uniform(SLV_IN_PARAMETER(double, u), double f, slv_lines lines,
+                                    double a, double b, int i, int j, int k)
 {
-    const double rhs = *f + b * (wall_source(SLV_IN_ARGUMENT(u), 0, lines.x, SLV_INDEX(0)) +
-                                 wall_source(SLV_IN_ARGUMENT(u), 1, lines.y, SLV_INDEX(1)) +
-                                 wall_source(SLV_IN_ARGUMENT(u), 2, lines.z, SLV_INDEX(2)));
-    STORE_RESULTS(rhs, *f - APPLY_UNIFORM(double, lines, a, b, u));
+    const residuals found = {f + b * (wall_source(SLV_IN_ARGUMENT(u), 0, lines.x, i) +
+                                      wall_source(SLV_IN_ARGUMENT(u), 1, lines.y, j) +
+                                      wall_source(SLV_IN_ARGUMENT(u), 2, lines.z, k)),
+                             f - APPLY_UNIFORM(CURVATURE, double, lines, a, b, u)};
+    return found;
+}
+
+SLV_KERNEL(slv_survey_uniform, INPUTS, SLV_SCALAR(a), SURVEY)
+{
+    const residuals found = find_uniform(SLV_IN_ARGUMENT(u), *f - mean, lines, a, b, INDICES);
+    STORE_SURVEY(found);
+}
+
+SLV_KERNEL(slv_residual_uniform, INPUTS, SLV_SCALAR(a), RESIDUAL)
+{
+    const residuals found = find_uniform(SLV_IN_ARGUMENT(u), *f - mean, lines, a, b, INDICES);
+    STORE_RESIDUAL(found);
 }
 
 SLV_FUNCTION balance add_axis(balance sum, SLV_IN_PARAMETER(double, u),
@@ -72,52 +99,39 @@ SLV_FUNCTION balance add_axis(balance sum, SLV_IN_PARAMETER(double, u),
     return add_face(sum, i == line.last, line.high_wall, row.high[axis], high_b, above, *u, below);
 }
 
-SLV_KERNEL(slv_residual_varying, SLV_IN(double, u), SLV_IN(double, f),
-           SLV_CONSTANT(slv_lines, lines), SLV_IN_N(double, c, SLV_COEFFICIENTS), SLV_SCALAR(b),
-           SLV_SCALAR(mean), RESULTS, SLV_IN(double, field))
+SLV_FUNCTION residuals find_varying(SLV_IN_PARAMETER(double, u), SLV_IN_PARAMETER(double, c),
+                                    SLV_IN_PARAMETER(double, field), double f, slv_lines lines,
+                                    double b, int i, int j, int k)
 {
-    const double per_volume = slv_inverse_volume(lines, INDICES);
+    const double per_volume = slv_inverse_volume(lines, i, j, k);
     const slv_row row = STORED_ROW(c, per_volume);
     balance sum = {0, row.mass * *u};
-    sum =
-        add_axis(sum, SLV_IN_ARGUMENT(u), SLV_IN_ARGUMENT(field), b, 0, lines.x, SLV_INDEX(0), row);
-    sum =
-        add_axis(sum, SLV_IN_ARGUMENT(u), SLV_IN_ARGUMENT(field), b, 1, lines.y, SLV_INDEX(1), row);
-    sum =
-        add_axis(sum, SLV_IN_ARGUMENT(u), SLV_IN_ARGUMENT(field), b, 2, lines.z, SLV_INDEX(2), row);
-    const double rhs = *f + sum.source;
-    STORE_RESULTS(rhs, rhs - sum.outflow);
+    sum = add_axis(sum, SLV_IN_ARGUMENT(u), SLV_IN_ARGUMENT(field), b, 0, lines.x, i, row);
+    sum = add_axis(sum, SLV_IN_ARGUMENT(u), SLV_IN_ARGUMENT(field), b, 1, lines.y, j, row);
+    sum = add_axis(sum, SLV_IN_ARGUMENT(u), SLV_IN_ARGUMENT(field), b, 2, lines.z, k, row);
+    const residuals found = {f + sum.source, (f + sum.source) - sum.outflow};
+    return found;
 }
 
-/* Runs at one point. `unit` makes a squared residual relative. It is 0 if the problem is at fault,
- * so that no iteration runs. */
-SLV_KERNEL(slv_gauge, SLV_IN(double, anywhere), SLV_CONSTANT(slv_totals, totals),
-           SLV_SCALAR(r_squared), SLV_SCALAR(r_total), SLV_SCALAR(rhs_squared),
-           SLV_SCALAR(rhs_total), SLV_SCALAR(floating), SLV_SCALAR(bad_a), SLV_SCALAR(bad_b),
-           SLV_MAX(mean), SLV_MAX(scale), SLV_MAX(unit), SLV_MAX(imbalance))
+#define FIELDS SLV_IN_N(double, c, SLV_COEFFICIENTS), SLV_IN(double, field)
+
+SLV_KERNEL(slv_survey_varying, INPUTS, FIELDS, SURVEY)
 {
-    *mean = floating * r_total / totals.volume;
-    *scale = slv_ratio_or_zero(1, sqrt(r_squared));
-
-    const double excess = floating * fabs(rhs_total) / totals.volume;
-    *imbalance = excess > totals.slack * sqrt(rhs_squared / totals.points) ? excess : 0;
-
-    /* Squares this small are about to underflow, and count as 0. An infinite reference would pass
-     * any residual, and so it becomes NaN. */
-    const double least = 1e-280;
-    const double reference = rhs_squared > least ? rhs_squared : r_squared;
-    const bool idle = *imbalance + bad_a + bad_b > 0 || reference <= least;
-    *unit = idle ? 0 : 1 / reference + 0 * reference;
+    const residuals found = find_varying(SLV_IN_ARGUMENT(u), SLV_IN_ARGUMENT(c),
+                                         SLV_IN_ARGUMENT(field), *f - mean, lines, b, INDICES);
+    STORE_SURVEY(found);
 }
 
-/* Runs at one point. No solution in doubles has a residual much below `rounding`. */
-SLV_KERNEL(slv_conclude, SLV_IN(double, anywhere), SLV_CONSTANT(double, tolerance),
-           SLV_SCALAR(r_squared), SLV_SCALAR(u_squared), SLV_SCALAR(diagonal), SLV_SCALAR(unit),
-           SLV_MAX(residual), SLV_MAX(shortfall))
+SLV_KERNEL(slv_residual_varying, INPUTS, FIELDS, RESIDUAL)
 {
-    const double rounding = 1e-15 * diagonal * sqrt(u_squared) * sqrt(unit);
-    *residual = sqrt(r_squared * unit);
-    *shortfall = *residual > 10 * (tolerance + rounding) ? *residual : 0;
+    const residuals found = find_varying(SLV_IN_ARGUMENT(u), SLV_IN_ARGUMENT(c),
+                                         SLV_IN_ARGUMENT(field), *f - mean, lines, b, INDICES);
+    STORE_RESIDUAL(found);
+}
+
+SLV_KERNEL(slv_discard, SLV_INOUT(double, u), SLV_SCALAR(discard))
+{
+    *u = slv_choose(discard > 0, 0, *u);
 }
 
 SLV_KERNEL(slv_centre, SLV_INOUT(double, u), SLV_CONSTANT(slv_totals, totals), SLV_SCALAR(u_total),

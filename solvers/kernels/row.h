@@ -22,11 +22,14 @@ typedef struct slv_row {
     (((row).mass * (type)*u + OUTFLOW(type, row, u, 0)) + \
      (OUTFLOW(type, row, u, 1) + OUTFLOW(type, row, u, 2)))
 #define CURVATURE(type, u, axis) \
+    (((type)*u - (type)SLV_ALONG(u, axis, -1)) + ((type)*u - (type)SLV_ALONG(u, axis, 1)))
+/* An operation fewer, but its rounding is that of u, which on a fine grid exceeds the result. */
+#define QUICK_CURVATURE(type, u, axis) \
     (2 * (type)*u - ((type)SLV_ALONG(u, axis, -1) + (type)SLV_ALONG(u, axis, 1)))
-#define APPLY_UNIFORM(type, lines, mass, flux, u)                              \
-    (((mass) * (type)*u + (flux) * (lines).x.weight * CURVATURE(type, u, 0)) + \
-     ((flux) * (lines).y.weight * CURVATURE(type, u, 1) +                      \
-      (flux) * (lines).z.weight * CURVATURE(type, u, 2)))
+#define APPLY_UNIFORM(curvature, type, lines, mass, flux, u)                   \
+    (((mass) * (type)*u + (flux) * (lines).x.weight * curvature(type, u, 0)) + \
+     ((flux) * (lines).y.weight * curvature(type, u, 1) +                      \
+      (flux) * (lines).z.weight * curvature(type, u, 2)))
 #define DIAGONAL(row)                                \
     (((row).mass + ((row).low[0] + (row).high[0])) + \
      (((row).low[1] + (row).high[1]) + ((row).low[2] + (row).high[2])))

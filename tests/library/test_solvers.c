@@ -32,18 +32,21 @@ static void roll_axis(dice *d, equation *it, int axis, int most_cells)
     }
 }
 
-static equation roll_equation(dice *d)
+/* `factors` gets the numbers in a and b. */
+static equation roll_equation(dice *d, double factors[2])
 {
     equation it = {.f = noise, .desc.tolerance = 1e-10};
     it.centering = one_in(d, 2) ? SLV_CELL : SLV_NODE;
     it.a = one_in(d, 5) ? patchy_a : NULL;
     it.b = one_in(d, 3) ? rough_b : NULL;
-    it.desc.a.value = one_in(d, 4) ? roll(d, 1, 1000) : 0;
-    it.desc.b.value = one_in(d, 2) ? roll(d, 1, 30) / 10.0 : 0;
+    factors[0] = one_in(d, 4) ? roll(d, 1, 1000) : it.a != NULL;
+    factors[1] = one_in(d, 2) ? roll(d, 1, 30) / 10.0 : 1;
+    it.desc.a.factor = &factors[0];
+    it.desc.b.factor = &factors[1];
     it.desc.method =
         one_in(d, 4) ? (slv_solve_method)roll(d, SLV_MULTIGRID, SLV_CG) : SLV_MULTIGRID_CG;
     const int dimensions = one_in(d, 8) ? 1 : roll(d, 2, 3);
-    bool singular = !it.a && it.desc.a.value == 0;
+    bool singular = factors[0] == 0;
     for (int axis = 0; axis < dimensions; axis++)
         roll_axis(d, &it, axis, dimensions == 3 ? 14 : 37);
     for (int side = 0; side < 2 * dimensions; side++)
@@ -57,7 +60,8 @@ static void try_equations(int first_seed, int count, const char *flags)
     count = (int)setting("SELVEDGE_EQUATIONS", count);
     for (int seed = first_seed; seed < first_seed + count; seed++) {
         slv_runtime *rt = start(flags);
-        equation it = roll_equation(&(dice){(uint64_t)seed});
+        double factors[2];
+        equation it = roll_equation(&(dice){(uint64_t)seed}, factors);
         pose(rt, &it);
         if (slv_run_once(it.graph))
             fail_msg("seed %d: %s", seed, slv_failure_message(rt));
@@ -214,7 +218,7 @@ static void units_do_not_matter(void)
         equation it = {{.cells = {12, 9}},
                        .f = tiny_noise,
                        .b = n % 2 ? rough_b : NULL,
-                       .desc = {.b.value = n < 2 ? 1e50 : 1e-50, .tolerance = 1e-10}};
+                       .desc = {.b.factor = &(double){n < 2 ? 1e50 : 1e-50}, .tolerance = 1e-10}};
         assert_in_range(solve(rt, &it).iterations, 3, 15);
         assert_true(residual_by_loops(&it) < 1.1e-10);
     }
@@ -247,6 +251,51 @@ static void a_singular_solution_has_no_mean(void)
     finish(rt);
 }
 
+static double lifted_source(const double x[3])
+{
+    return 1e8 + wave_source(x);
+}
+
+static void a_large_mean_is_removed(void)
+{
+    slv_runtime *rt = start("");
+    for (int n = 0; n < 2; n++) {
+        equation it = {{.cells = {31, 29}, .periodic = {false, true}},
+                       (slv_centering)n,
+                       {{.kind = SLV_NEUMANN}, {.kind = SLV_NEUMANN}},
+                       .f = lifted_source,
+                       .desc.remove_mean = true};
+        assert_true(solve(rt, &it).residual < 1e-8);
+        it.f = wave_source;
+        assert_true(residual_by_loops(&it) < 2e-8);
+    }
+    finish(rt);
+}
+
+static double half_sine(const double x[3])
+{
+    return sin(TAU * x[0] / 2);
+}
+
+static double half_sine_source(const double x[3])
+{
+    return TAU * TAU / 4 * half_sine(x);
+}
+
+/* The condition numbers are 4e9 and 4e10, far beyond what a float resolves. */
+static void long_and_thin_grids_are_solved(void)
+{
+    const slv_grid_desc grids[] = {
+        {.cells = {100000}}, {.cells = {32, 32}, .upper = {1, 1e-4}, .periodic = {false, true}}};
+    slv_runtime *rt = start("");
+    for (int n = 0; n < 2; n++) {
+        equation it = {grids[n], .f = half_sine_source};
+        assert_in_range(solve(rt, &it).iterations, 1, 20);
+        assert_true(distance_from(&it, half_sine) < (n ? 1e-3 : 1e-8));
+    }
+    finish(rt);
+}
+
 const test solver_tests[] = {
     TEST(random_equations_are_solved, 1, BOTH),
     TEST(random_equations_are_solved_on_ranks, 3, EVERY_DEVICE),
@@ -257,5 +306,7 @@ const test solver_tests[] = {
     TEST(coefficients_may_jump, 1, CPU),
     TEST(units_do_not_matter, 1, BOTH),
     TEST(a_singular_solution_has_no_mean, 2, BOTH),
+    TEST(a_large_mean_is_removed, 1, BOTH),
+    TEST(long_and_thin_grids_are_solved, 1, CPU),
     {0},
 };

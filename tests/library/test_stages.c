@@ -47,35 +47,51 @@ static void no_source_gives_zero(void)
     assert_true(result.iterations == 0 && result.residual == 0);
     fill(it.desc.solution, noise);
     slv_run_once(it.graph);
-    assert_true(fabs(measure(it.desc.solution).max) < 1e-6);
+    assert_true(measure(it.desc.solution).max == 0);
     finish(rt);
 }
 
+/* u - laplacian(u) = the old u */
 static void a_solution_may_decay_for_ever(void)
 {
     slv_runtime *rt = start("");
-    equation it = {{.cells = {4, 4}}, .f = NULL};
-    pose(rt, &it);
-    fill(it.desc.solution, noise);
-    RUN(it.graph, .max_steps = 30);
-    assert_true(fabs(measure(it.desc.solution).max) < 1e-135);
-    assert_int_equal(slv_solver_result(it.solver).iterations, 0);
+    slv_var *u = VARIABLE(GRID(rt, .cells = {4, 4}), "u");
+    WALL(u, SLV_EVERY_WALL, SLV_DIRICHLET);
+    fill(u, noise);
+    slv_graph *step = slv_graph_create(rt, "step");
+    const slv_solver *solver = slv_graph_solve(
+        step, &(slv_solve_desc){u, slv_reads_old(u, 0), .a.value = 1, .b.factor = &(double){1e9}});
+    RUN(step, .max_steps = 20);
+    assert_true(fabs(measure(u).max) < 1e-135);
+    assert_int_equal(slv_solver_result(solver).iterations, 0);
     finish(rt);
 }
 
 static double huge_noise(const double x[3])
 {
-    return 1e12 * noise(x);
+    return 1e17 * noise(x);
 }
 
-static void a_guess_that_drowns_the_solution_is_a_failure(void)
+static double huge_level(const double x[3])
 {
+    return 1e17 * one(x);
+}
+
+/* As when a source or a wall's value passes through 0, and the guess is the last solution. */
+static void a_guess_may_dwarf_the_solution(void)
+{
+    const slv_grid_desc torus = {.cells = {9, 8}, .patch = {3, 3}, .periodic = {true, true}};
+    equation each[] = {{square, .f = noise},
+                       {square, SLV_NODE, .f = noise, .b = one},
+                       {square, .walls = {{SLV_DIRICHLET, .value = 1}}, .f = one},
+                       {torus, .f = noise, .desc.remove_mean = true}};
     slv_runtime *rt = start("");
-    equation it = {square, .f = noise};
-    pose(rt, &it);
-    fill(it.desc.solution, huge_noise);
-    slv_run_once(it.graph);
-    assert_failure(rt, SLV_BAD_INPUT, "guess is much larger");
+    for (equation *it = each; it < each + SLV_LENGTH(each); it++) {
+        pose(rt, it);
+        fill(it->desc.solution, it->desc.remove_mean ? huge_level : huge_noise);
+        assert_int_equal(slv_run_once(it->graph), SLV_OK);
+        assert_true(residual_by_loops(it) < 1e-8);
+    }
     finish(rt);
 }
 
@@ -114,13 +130,58 @@ static void implicit_steps_damp_a_mode(void)
     slv_graph_solve(step, &(slv_solve_desc){.solution = u,
                                             .rhs = slv_reads_old(u, 0),
                                             .a.value = 1,
-                                            .b = {.value = 0.5, .scalar = slv_dt(rt)},
+                                            .b = {.factor = &(double){0.5}, .scalar = slv_dt(rt)},
                                             .tolerance = 1e-12});
     RUN(step, .max_steps = 3, .dt.value = 0.01);
     RUN(step, .max_steps = 2, .dt.value = 0.1);
     const double rate = 0.5 * 8 * 16 * 16 * pow(sin(PI / 32), 2);
     const double peak = pow(1 + 0.01 * rate, -3) * pow(1 + 0.1 * rate, -2);
     assert_true(fabs(measure(u).max - peak) < 1e-10);
+    finish(rt);
+}
+
+static double ripple(const double x[3])
+{
+    return 101325 + cos(PI * x[0]);
+}
+
+/* Half the range of u, after steps of u - kappa dt laplacian(u) = the old u between insulators. */
+static double ripple_after(int steps, double dt, double kappa)
+{
+    slv_runtime *rt = start("");
+    slv_var *u = VARIABLE(GRID(rt, .cells = {16}, .patch = {4}), "u", SLV_NODE);
+    WALL(u, SLV_EVERY_WALL, SLV_NEUMANN);
+    fill(u, ripple);
+    slv_graph *step = slv_graph_create(rt, "step");
+    slv_graph_solve(step, &(slv_solve_desc){.solution = u,
+                                            .rhs = slv_reads_old(u, 0),
+                                            .a.value = 1,
+                                            .b = {.factor = &kappa, .scalar = slv_dt(rt)}});
+    RUN(step, .max_steps = steps, .dt.value = dt);
+    const slv_var_stats stats = measure(u);
+    finish(rt);
+    return (stats.max - stats.min) / 2;
+}
+
+static void a_small_change_to_a_large_background_is_kept(void)
+{
+    const double rate = 4 * 16 * 16 * pow(sin(PI / 32), 2);
+    for (int digits = 2; digits <= 6; digits += 2) {
+        const double dt = pow(10, -digits);
+        const double change = 1 - pow(1 + dt * rate, -5);
+        assert_true(fabs((1 - ripple_after(5, dt, 1)) / change - 1) < 1e-5);
+    }
+}
+
+static void a_factor_of_zero_is_zero(void)
+{
+    assert_true(ripple_after(3, 0.1, 0) == 1);
+    slv_runtime *rt = start("");
+    equation it = {square, .f = noise, .a = one, .desc.a.factor = &(double){0}};
+    solve(rt, &it);
+    it.a = NULL;
+    it.desc.a.factor = NULL;
+    assert_true(residual_by_loops(&it) < 1e-8);
     finish(rt);
 }
 
@@ -235,6 +296,26 @@ static void a_bad_problem_is_a_failure(void)
                        "a must be at least 0");
     assert_solve_fails((equation){square, .f = noise, .desc.max_iterations = 2}, SLV_NOT_CONVERGED,
                        "2 ");
+    assert_solve_fails((equation){square, .f = one, .desc.b.factor = &(double){0}}, SLV_BAD_INPUT,
+                       "b must be above 0");
+}
+
+static double half_wave(const double x[3])
+{
+    return cos(PI * x[0]);
+}
+
+static void a_solve_fails_when_progress_stops(void)
+{
+    slv_runtime *rt = start("");
+    equation it = {{.cells = {32, 8}}, .f = half_wave, .desc.a.value = 1e-18};
+    for (int side = 0; side < 4; side++)
+        it.walls[side].kind = SLV_NEUMANN;
+    pose(rt, &it);
+    slv_run_once(it.graph);
+    assert_failure(rt, SLV_BAD_INPUT, "stopped falling", "a is tiny");
+    assert_in_range(slv_solver_result(it.solver).iterations, 1, 100);
+    finish(rt);
 }
 
 #define assert_refused(phrase, ...)                                      \
@@ -257,6 +338,8 @@ static void a_bad_descriptor_is_refused(void)
     assert_refused("slv_reads_old", u, .rhs = slv_reads_new(u, 0));
     assert_refused("b, \"nodes\"", u, f, .b.field = slv_reads_old(nodes, 0));
     assert_refused("a is -1", u, f, .a.value = -1);
+    assert_refused(".factor", u, f, .a = {.value = 2, .scalar = slv_dt(rt)});
+    assert_refused("b is -1", u, f, .b.factor = &(double){-1});
     assert_refused("tolerance is 1e-20", u, f, .tolerance = 1e-20);
     assert_refused("along y", nodes, .rhs = slv_reads_old(nodes, 0));
     assert_refused("cell or node", VARIABLE(grid, "faces", SLV_FACE_X), .rhs = f);
@@ -268,16 +351,19 @@ const test stage_tests[] = {
     TEST(the_last_solution_is_the_guess, 2, BOTH),
     TEST(no_source_gives_zero, 1, BOTH),
     TEST(a_solution_may_decay_for_ever, 1, BOTH),
-    TEST(a_guess_that_drowns_the_solution_is_a_failure, 1, BOTH),
+    TEST(a_guess_may_dwarf_the_solution, 1, BOTH),
     TEST(a_step_may_hold_many_solves, 1, BOTH),
     TEST(implicit_steps_damp_a_mode, 2, BOTH),
     TEST(implicit_steps_damp_a_mode, 1, GPU),
+    TEST(a_small_change_to_a_large_background_is_kept, 1, BOTH),
+    TEST(a_factor_of_zero_is_zero, 1, BOTH),
     TEST(a_wall_kernel_counts_as_its_kind, 1, BOTH),
     TEST(any_layout_gives_the_same_bits, 3, CPU | HYBRID),
     TEST(any_layout_gives_the_same_bits, 1, GPU),
     TEST(the_host_waits_for_no_iteration, 1, GPU),
     TEST(a_bad_problem_is_a_failure, 2, CPU),
     TEST(a_bad_problem_is_a_failure, 1, GPU),
+    TEST(a_solve_fails_when_progress_stops, 1, BOTH),
     TEST(a_bad_descriptor_is_refused, 1, CPU),
     {0},
 };

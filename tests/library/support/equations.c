@@ -124,12 +124,12 @@ static double value_at(const field *u, const int at[3])
     return u->values ? u->values[at[0] + u->box.hi[0] * (at[1] + u->box.hi[1] * at[2])] : 0;
 }
 
-static double coefficient_at(const equation *it, slv_coefficient given, formula *values,
+static double coefficient_at(const equation *it, const double *factor, formula *values,
                              const int at[3])
 {
     double x[3];
     locate(&it->info, it->centering, at, x);
-    return (given.value != 0 ? given.value : 1) * (values ? values(x) : 1);
+    return (factor ? *factor : 1) * (values ? values(x) : 1);
 }
 
 /* b (u - neighbour) / h^2 */
@@ -139,7 +139,7 @@ static double outflow(const field *u, const int at[3], int side)
     const int axis = side / 2;
     const int count = u->box.hi[axis];
     const double h = it->info.spacing[axis];
-    const double b = coefficient_at(it, it->desc.b, it->b, at);
+    const double b = coefficient_at(it, it->desc.b.factor, it->b, at);
     const slv_wall_desc wall = it->walls[side];
     int next[3] = {at[0], at[1], at[2]};
     next[axis] += side % 2 ? 1 : -1;
@@ -153,7 +153,7 @@ static double outflow(const field *u, const int at[3], int side)
         next[axis] = 2 * at[axis] - next[axis];
         through_wall = -2 * b * wall.value / h;
     }
-    const double on_face = 2 / (1 / b + 1 / coefficient_at(it, it->desc.b, it->b, next));
+    const double on_face = 2 / (1 / b + 1 / coefficient_at(it, it->desc.b.factor, it->b, next));
     return through_wall + on_face * (value_at(u, at) - value_at(u, next)) / (h * h);
 }
 
@@ -163,8 +163,9 @@ static double residual_at(const field *u, const int at[3])
     double x[3];
     locate(&it->info, it->centering, at, x);
     double r = it->f(x);
-    if (it->a || it->desc.a.value != 0)
-        r -= coefficient_at(it, it->desc.a, it->a, at) * value_at(u, at);
+    const bool product = it->a || it->desc.a.factor;
+    r -= (product ? coefficient_at(it, it->desc.a.factor, it->a, at) : it->desc.a.value) *
+         value_at(u, at);
     for (int side = 0; side < 2 * it->info.dimensions; side++)
         r -= outflow(u, at, side);
     return r;
