@@ -11,10 +11,13 @@
 #include <unistd.h>
 
 enum {
-    CLOCK_COLUMNS = 2, /* the time and its step */
-    MOST_BYTES_PER_NUMBER = 26,
-    LIMIT_CHECK_BYTES = 4096
+    CLOCK_COLUMNS = 2,                                                /* the time and its step */
+    MOST_BYTES_PER_NAME = sizeof(slv_name) + sizeof ",' (reduction)", /* or per number */
+    BYTES_PER_WRITE = 4096
 };
+
+/* The rows of slow steps do not wait until they fill a write. */
+#define SECONDS_PER_WRITE 1.0
 
 /* The runtime lists its newest scalar first. */
 static void choose_columns(slv_runtime *rt, slv_history *history)
@@ -23,7 +26,9 @@ static void choose_columns(slv_runtime *rt, slv_history *history)
     for (const slv_scalar *scalar = rt->scalars; scalar; scalar = scalar->next)
         count += scalar->listed;
     history->columns = slv_calloc(rt, (size_t)count, sizeof(slv_scalar *));
-    if (!history->columns)
+    history->last_row = slv_calloc(rt, (size_t)count, sizeof *history->last_row);
+    history->text = slv_calloc(rt, BYTES_PER_WRITE + (size_t)(count + 1) * MOST_BYTES_PER_NAME, 1);
+    if (slv_failure(rt))
         return;
     history->column_count = count;
     history->columns[0] = slv_time(rt);
@@ -54,22 +59,31 @@ static void measure_kept_rows(slv_history *history, int64_t last_step)
     free(line);
 }
 
-static bool has_room(slv_history *history, int64_t bytes)
+static void write_text(slv_history *history)
 {
-    if (history->bytes + bytes > history->bytes_allowed) {
-        history->bytes_allowed = history->bytes + bytes + LIMIT_CHECK_BYTES;
-        if (!history->error && !slv_size_allowed(history->bytes_allowed))
+    if (!history->error && !slv_size_allowed(history->bytes + (int64_t)history->text_bytes))
+        history->error = errno;
+    for (size_t done = 0; done < history->text_bytes && !history->error;) {
+        const ssize_t written =
+            write(fileno(history->file), history->text + done, history->text_bytes - done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno != EINTR)
             history->error = errno;
     }
-    return !history->error;
+    history->bytes += (int64_t)history->text_bytes;
+    history->text_bytes = 0;
+    history->written_at = slv_seconds();
 }
 
-static void count_written(slv_history *history, int bytes)
+SLV_PRINTF(2) static void append(slv_history *history, const char *format, ...)
 {
-    if (bytes >= 0)
-        history->bytes += bytes;
-    else if (!history->error)
-        history->error = errno;
+    va_list values;
+    va_start(values, format);
+    const int bytes =
+        vsnprintf(history->text + history->text_bytes, MOST_BYTES_PER_NAME, format, values);
+    va_end(values);
+    history->text_bytes += (size_t)slv_max(bytes, 0);
 }
 
 static bool names_the_clock(const char *name)
@@ -77,19 +91,30 @@ static bool names_the_clock(const char *name)
     return !strcmp(name, "step") || !strcmp(name, "time") || !strcmp(name, "dt");
 }
 
-static void write_header(slv_history *history)
+static void append_header(slv_history *history)
 {
-    count_written(history, fprintf(history->file, "step"));
-    for (int n = 0; n < history->column_count && has_room(history, sizeof(slv_name)); n++) {
+    append(history, "step");
+    for (int n = 0; n < history->column_count; n++) {
         const slv_name name = slv_escape(history->columns[n]->name, ",;\"");
         /* A spreadsheet would run such a name as a formula. */
         const bool formula = strchr("=+-@ ", name.text[0]) != NULL;
-        count_written(
-            history,
-            fprintf(history->file, ",%s%s%s", formula ? "'" : "", name.text,
-                    n >= CLOCK_COLUMNS && names_the_clock(name.text) ? " (reduction)" : ""));
+        append(history, ",%s%s%s", formula ? "'" : "", name.text,
+               n >= CLOCK_COLUMNS && names_the_clock(name.text) ? " (reduction)" : "");
     }
-    count_written(history, fprintf(history->file, "\n"));
+    append(history, "\n");
+}
+
+static void append_held_row(slv_history *history)
+{
+    if (!history->holds_last_row)
+        return;
+    history->holds_last_row = false;
+    locale_t programs = uselocale(history->plain_numbers);
+    append(history, "%" PRId64, history->last_step);
+    for (int n = 0; n < history->column_count; n++)
+        append(history, ",%.17g", history->last_row[n]);
+    append(history, "\n");
+    uselocale(programs);
 }
 
 void slv_history_open(slv_runtime *rt, slv_history *history, const char *folder, int64_t last_step)
@@ -104,37 +129,51 @@ void slv_history_open(slv_runtime *rt, slv_history *history, const char *folder,
         measure_kept_rows(history, last_step);
     if (!history->file || ferror(history->file) || fseek(history->file, 0, SEEK_END) != 0 ||
         ftruncate(fileno(history->file), history->bytes) != 0 ||
-        !slv_size_allowed(history->bytes + LIMIT_CHECK_BYTES)) {
+        !slv_size_allowed(history->bytes + BYTES_PER_WRITE)) {
         slv_disk_failed(rt, "write", history->path.text);
         return;
     }
     if (history->bytes == 0)
-        write_header(history);
+        append_header(history);
     slv_history_flush(rt, history);
 }
 
 void slv_history_add(slv_history *history, int64_t step, const double *cells, const int *cell_of)
 {
-    if (!history->file || step <= history->last_step ||
-        !has_room(history, (int64_t)(history->column_count + 1) * MOST_BYTES_PER_NUMBER))
+    if (!history->file || step <= history->last_step)
         return;
+    append_held_row(history);
+    if (history->text_bytes >= BYTES_PER_WRITE ||
+        slv_seconds() - history->written_at >= SECONDS_PER_WRITE)
+        write_text(history);
     history->last_step = step;
-    locale_t programs = uselocale(history->plain_numbers);
-    count_written(history, fprintf(history->file, "%" PRId64, step));
+    history->holds_last_row = true;
     for (int n = 0; n < history->column_count; n++) {
         const slv_scalar *scalar = history->columns[n];
-        const double value = cells ? cells[cell_of[scalar->id]] : scalar->value;
-        count_written(history, fprintf(history->file, ",%.17g", value));
+        history->last_row[n] = cells ? cells[cell_of[scalar->id]] : scalar->value;
     }
-    count_written(history, fprintf(history->file, "\n"));
-    uselocale(programs);
+}
+
+void slv_history_amend(slv_history *history, int64_t step,
+                       bool (*stands)(const slv_scalar *scalar, const void *context),
+                       const void *context)
+{
+    if (!history->holds_last_row || step != history->last_step)
+        return;
+    for (int n = CLOCK_COLUMNS; n < history->column_count; n++) {
+        const slv_scalar *scalar = history->columns[n];
+        if (scalar->value != history->last_row[n] && !stands(scalar, context))
+            history->last_row[n] = scalar->value;
+    }
 }
 
 void slv_history_flush(slv_runtime *rt, slv_history *history)
 {
     if (!history->file)
         return;
-    if ((fflush(history->file) != 0 || fsync(fileno(history->file)) != 0) && !history->error)
+    append_held_row(history);
+    write_text(history);
+    if (fsync(fileno(history->file)) != 0 && !history->error)
         history->error = errno;
     errno = history->error;
     if (history->error)
@@ -148,5 +187,7 @@ void slv_history_close(slv_history *history)
     if (history->plain_numbers)
         freelocale(history->plain_numbers);
     free((void *)history->columns);
+    free(history->last_row);
+    free(history->text);
     *history = (slv_history){0};
 }

@@ -9,16 +9,23 @@
 
 #define SLV_HISTORY_NAME "history.csv"
 
+/* The file gets only whole rows, so that a signal which ends the process cuts none short. */
 typedef struct slv_history {
     FILE *file;
     slv_path path;
     locale_t plain_numbers; /* the program's own locale may have a decimal comma */
     const slv_scalar **columns;
     int column_count;
+
     int64_t last_step;
-    int64_t bytes;
-    int64_t bytes_allowed;
-    int error; /* the first errno; the next flush reports it */
+    double *last_row;
+    bool holds_last_row; /* it is not in `text` yet, and may still be amended */
+
+    char *text; /* rows that are not in the file yet */
+    size_t text_bytes;
+    double written_at; /* by slv_seconds */
+    int64_t bytes;     /* of the file */
+    int error;         /* the first errno; the next flush reports it */
 } slv_history;
 
 /* Takes up the folder's history, if it has one, without the rows after `last_step`. */
@@ -27,6 +34,11 @@ void slv_history_open(slv_runtime *rt, slv_history *history, const char *folder,
 /* Adds a row, unless the step has one. A scalar's value is cells[cell_of[id]], or its own if
  * `cells` is NULL. It neither allocates nor waits for the disk. */
 void slv_history_add(slv_history *history, int64_t step, const double *cells, const int *cell_of);
+
+/* Gives that step's row, if it has one, the scalars' own values, except where `stands` says so. */
+void slv_history_amend(slv_history *history, int64_t step,
+                       bool (*stands)(const slv_scalar *scalar, const void *context),
+                       const void *context);
 
 /* Waits until the rows are on the disk. */
 void slv_history_flush(slv_runtime *rt, slv_history *history);
