@@ -60,7 +60,7 @@ slv_use slv_reads_old_scalar(slv_scalar *scalar)
     return (slv_use){.access = SLV_READS_OLD, .scalar = scalar};
 }
 
-slv_use slv_constant(const void *data, size_t size)
+slv_use(slv_constant)(const void *data, size_t size)
 {
     return (slv_use){.access = SLV_READS_CONSTANT, .constant = data, .constant_size = size};
 }

@@ -74,6 +74,7 @@ slv_var *slv_var_create(slv_grid *grid, const slv_var_desc *desc)
         .temporary = desc->temporary,
         .stage_of = desc->stage_of,
         .stage_time = desc->stage_time,
+        .allows_not_finite = desc->allows_not_finite,
     };
     var->field = slv_field_for(var);
     return store->vars = var;
@@ -89,7 +90,8 @@ slv_var_info slv_var_describe(const slv_var *var)
                                   .components = var->components,
                                   .temporary = var->temporary,
                                   .stage_of = var->stage_of,
-                                  .stage_time = var->stage_time},
+                                  .stage_time = var->stage_time,
+                                  .allows_not_finite = var->allows_not_finite},
                          .grid = var->grid};
     for (int side = 0; side < SLV_EVERY_WALL; side++)
         info.walls[side] = var->walls[side] ? var->walls[side]->kind : SLV_NO_CONDITION;
@@ -145,7 +147,8 @@ static slv_scalar *add_scalar(slv_runtime *rt, const slv_scalar_desc *desc, slv_
                            .binned = desc->reduction == SLV_REDUCE_SUM &&
                                      (desc->reproducible || rt->options.reproducible),
                            .over_substeps = desc->over_substeps,
-                           .internal = desc->internal};
+                           .internal = desc->internal,
+                           .given = desc->value};
     rt->declarations++;
     return rt->scalars = scalar;
 }
@@ -182,8 +185,13 @@ double slv_scalar_get(const slv_scalar *scalar)
 
 void slv_scalar_set(slv_scalar *scalar, double value)
 {
-    if (scalar)
-        scalar->value = value;
+    if (!scalar)
+        return;
+    scalar->value = value;
+    if (scalar->rt->stepping)
+        scalar->evolved = true;
+    else
+        scalar->given = value;
 }
 
 static slv_scalar *built_in(slv_runtime *rt, slv_scalar_role role, const char *name,

@@ -30,6 +30,14 @@ struct slv_var {
     slv_var *finer; /* its twin on the next level */
     slv_var *base;  /* of a twin: the user's variable */
 
+    /* For checkpoints. */
+    bool allows_not_finite;
+    bool evolved;         /* a step or a callback of this job has written it */
+    bool evolved_earlier; /* one of an earlier job has */
+    bool saw_not_finite;  /* on this rank, in the file that is being written */
+    bool loaded;          /* from a file, by the program and not by a callback */
+    uint64_t loaded_checksum;
+
     bool has_value;
     slv_field field; /* the latest version; a temporary has none of its own */
 };
@@ -54,6 +62,8 @@ struct slv_scalar {
     bool binned; /* a reproducible sum */
     bool over_substeps;
     bool internal;
+    bool evolved;        /* a step or a callback has changed it */
+    double given;        /* the last value that the program set outside a run */
     int levels_heard;    /* of an adapted grid: those that its value takes into account */
     int subcycling_runs; /* under way, with this as their dt.from */
 };
@@ -81,5 +91,8 @@ static inline size_t slv_page_offset_of(const slv_var *var)
 
 /* Looks for the first NaN or infinity in a variable, and words where it is. Collective. */
 bool slv_var_find_not_finite(slv_var *var, char *where, size_t size);
+
+/* Notes what slv_var_load has given it, so that a restart can tell other data. Collective. */
+void slv_var_note_load(slv_var *var);
 
 #endif

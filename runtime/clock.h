@@ -24,6 +24,14 @@ typedef enum slv_halt {
     SLV_HALT_INNER_FAILED
 } slv_halt;
 
+/* A row for each step: a range of cells, the time and the time step. */
+typedef struct slv_step_log {
+    double *rows; /* pinned; NULL keeps no log */
+    int64_t row_count;
+    int first_cell;
+    int cell_count;
+} slv_step_log;
+
 typedef struct slv_clock {
     int halted; /* an slv_halt */
 
@@ -56,6 +64,8 @@ typedef struct slv_clock {
     double end_time;
     double pause_time; /* it pauses after the pass that reaches this; 0 is never */
     double value, factor, max_growth, min, max, early_max, early_until;
+
+    slv_step_log log;
 } slv_clock;
 
 enum {
@@ -122,6 +132,24 @@ SLV_FUNCTION void slv_clock_count_pass(slv_clock *clock, double *cells)
     }
 }
 
+SLV_FUNCTION int slv_log_width(const slv_clock *clock)
+{
+    return clock->log.cell_count + (clock->dt_cell == SLV_NO_CELL ? 0 : 2);
+}
+
+SLV_FUNCTION int slv_logged_cell(const slv_clock *clock, int column)
+{
+    const int past = column - clock->log.cell_count;
+    return past < 0 ? clock->log.first_cell + column : past ? clock->dt_cell : clock->time_cell;
+}
+
+SLV_FUNCTION void slv_clock_log_pass(slv_clock *clock, const double *cells)
+{
+    double *row = clock->log.rows + clock->log.row_count++ * slv_log_width(clock);
+    for (int n = 0; n < slv_log_width(clock); n++)
+        row[n] = cells[slv_logged_cell(clock, n)];
+}
+
 /* The cell of an alarm that is above 0, or SLV_NO_CELL. */
 SLV_FUNCTION int slv_raised_alarm(const slv_clock *clock, const double *cells)
 {
@@ -149,6 +177,8 @@ SLV_FUNCTION void slv_clock_tick(slv_clock *clock, double *cells)
     }
     clock->retry_dt = 0;
     slv_clock_count_pass(clock, cells);
+    if (clock->log.rows)
+        slv_clock_log_pass(clock, cells);
     if (clock->counter_cell != SLV_NO_CELL)
         cells[clock->counter_cell] = (double)clock->passes;
     if (clock->until_cell != SLV_NO_CELL)

@@ -115,7 +115,7 @@ void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc)
          .text = &files->output},
         {"output-every", "N", "write the fields at the start, every N steps and at the end",
          .integer = &files->output_every, .min = 1},
-        {"history-every", "N", "steps between rows of the history (default: whenever it is free)",
+        {"history-every", "N", "steps between rows of the history (default: 1)",
          .integer = &files->history_every, .min = 1},
         {"no-output", NULL, "write no files but checkpoints that a flag or a signal asks for",
          .on = &files->no_output},
@@ -124,8 +124,10 @@ void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc)
          .integer = &files->checkpoint_every, .min = 1},
         {"checkpoints-kept", "N", "how many of the newest to keep (default: 3)",
          .integer = &files->checkpoints_kept, .min = 1, .max = INT_MAX},
-        {"restart", "DIR", "go on from the newest whole checkpoint of the run in DIR",
+        {"restart", "DIR|FILE", "go on from the newest whole checkpoint in DIR, or from this one",
          .text = &files->restart},
+        {"allow-changes", NULL, "restart even with other constants, parameters or tasks",
+         .on = &files->allow_changes},
         {"max-wall-time", "S", "after S seconds, write a checkpoint and exit with status 75",
          .real = &files->max_wall_time, .positive = true},
         {"stop-on-signal", NULL, "do the same on SIGUSR1 or SIGTERM",
@@ -155,6 +157,34 @@ void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc)
     else if (rt->rank == 0)
         printf("%s (Selvedge) %s\n", options->program, SLV_VERSION);
     slv_fail(rt, SLV_ANSWERED, "--%s was answered", help ? "help" : "version");
+}
+
+const char *slv_flag_for_runs(const slv_file_options *files)
+{
+    const struct {
+        bool given;
+        const char *name;
+    } flags[] = {{files->restart != NULL, "--restart"},
+                 {files->checkpoint_every > 0, "--checkpoint-every"},
+                 {files->max_wall_time > 0, "--max-wall-time"},
+                 {files->output_every > 0, "--output-every"},
+                 {files->history_every > 0, "--history-every"},
+                 {files->output && !files->no_output, "--output"},
+                 {files->checkpoints_kept > 0, "--checkpoints-kept"}};
+    for (int n = 0; n < SLV_LENGTH(flags); n++)
+        if (flags[n].given)
+            return flags[n].name;
+    return NULL;
+}
+
+void slv_refuse_unused_file_flags(slv_runtime *rt)
+{
+    const char *flag = slv_flag_for_runs(&rt->options.files);
+    if (flag && !rt->archive && !rt->dry)
+        slv_fail(rt, SLV_BAD_INPUT,
+                 "%s did nothing, since the program never called slv_run; slv_run_once writes and "
+                 "reads no files, so make the steps with slv_run",
+                 flag);
 }
 
 const char *slv_strategy_name(slv_strategy strategy)

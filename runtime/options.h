@@ -55,6 +55,7 @@ typedef struct slv_file_options {
     int64_t checkpoint_every;
     int64_t checkpoints_kept;
     const char *restart;
+    bool allow_changes;
     double max_wall_time;
 } slv_file_options;
 
@@ -87,5 +88,11 @@ typedef struct slv_options {
 
 /* Fills rt->options and the targets of the program's flags, or records a failure. */
 void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc);
+
+/* A flag that was given and that only slv_run heeds, such as "--output"; or NULL. */
+const char *slv_flag_for_runs(const slv_file_options *files);
+
+/* Records a failure if there is such a flag, and the program has ended without a run. */
+void slv_refuse_unused_file_flags(slv_runtime *rt);
 
 #endif

@@ -57,6 +57,7 @@ struct slv_runtime {
     int subjects; /* variables and scalars, which are numbered together */
     uint64_t runs;
     int run_depth;         /* a callback may run graphs too */
+    bool stepping;         /* a call of slv_run is past its `init`, so what changes now is state */
     uint64_t declarations; /* grows with any change that outdates compiled graphs */
 };
 

@@ -8,6 +8,9 @@
 /* Does nothing if the runtime catches them already. */
 void slv_signals_catch(slv_runtime *rt);
 
+/* The same, for those that the program neither handles nor ignores. */
+void slv_signals_catch_fatal(slv_runtime *rt);
+
 /* The last runtime to let go puts the earlier handlers back. */
 void slv_signals_release(slv_runtime *rt);
 

@@ -1,6 +1,7 @@
 #include "datawarehouse/files/checkpoint.h"
 
 #include "datawarehouse/files/columns.h"
+#include "datawarehouse/files/finite.h"
 #include "datawarehouse/files/names.h"
 #include "datawarehouse/files/saved_levels.h"
 #include "runtime/runtime.h"
@@ -37,56 +38,62 @@ slv_path slv_checkpoint_path(slv_runtime *rt, const char *folder, int64_t step)
 
 typedef struct search {
     int64_t before;
-    int64_t newest;
-    int64_t oldest;
-    int64_t count;
+    slv_checkpoints found;
 } search;
 
 static void note_checkpoint(slv_runtime *rt, const char *folder, const char *name, void *user)
 {
     (void)rt;
     (void)folder;
-    search *found = user;
+    search *it = user;
     const int64_t step = slv_step_of_name(name, SLV_CHECKPOINT_ENDING);
-    if (step < 0 || step >= found->before)
+    if (step < 0 || step >= it->before)
         return;
-    found->newest = step > found->newest ? step : found->newest;
-    found->oldest = step < found->oldest ? step : found->oldest;
-    found->count++;
+    it->found.newest = step > it->found.newest ? step : it->found.newest;
+    it->found.oldest = step < it->found.oldest ? step : it->found.oldest;
+    it->found.count++;
 }
 
-static search search_before(slv_runtime *rt, const char *folder, int64_t step)
+static slv_checkpoints search_before(slv_runtime *rt, const char *folder, int64_t step)
 {
-    search found = {.before = step, .newest = -1, .oldest = step};
-    slv_disk_list(rt, slv_checkpoint_folder(rt, folder).text, note_checkpoint, &found);
-    return found;
+    search it = {step, {.oldest = step, .newest = -1}};
+    slv_disk_list(rt, slv_checkpoint_folder(rt, folder).text, note_checkpoint, &it);
+    return it.found;
 }
 
-int64_t slv_checkpoint_before(slv_runtime *rt, const char *folder, int64_t step)
+slv_checkpoints slv_checkpoints_before(slv_runtime *rt, const char *folder, int64_t step)
 {
-    int64_t newest = rt->rank == 0 ? search_before(rt, folder, step).newest : -1;
-    SLV_MPI(MPI_Bcast(&newest, 1, MPI_INT64_T, 0, rt->comm));
-    return slv_agree(rt) ? -1 : newest;
+    const slv_checkpoints none = {.newest = -1};
+    slv_checkpoints found = rt->rank == 0 ? search_before(rt, folder, step) : none;
+    SLV_MPI(MPI_Bcast(&found, sizeof found, MPI_BYTE, 0, rt->comm));
+    return slv_agree(rt) ? none : found;
 }
 
-slv_status slv_checkpoints_set_aside(slv_runtime *rt, const char *folder, int64_t step)
+static void remove_checkpoint(slv_runtime *rt, const char *folder, int64_t step)
+{
+    const slv_path path = slv_checkpoint_path(rt, folder, step);
+    if (remove(path.text) != 0)
+        slv_disk_failed(rt, "remove", path.text);
+}
+
+void slv_checkpoints_drop_after(slv_runtime *rt, const char *folder, int64_t step, bool damaged)
 {
     const slv_path within = slv_checkpoint_folder(rt, folder);
-    for (int64_t newest = 0; rt->rank == 0 && !slv_failure(rt) &&
-                             (newest = search_before(rt, folder, INT64_MAX).newest) > step;)
-        slv_disk_rename(rt, slv_checkpoint_path(rt, folder, newest).text,
-                        slv_step_path(rt, within.text, newest, SLV_DAMAGED_ENDING).text);
-    return slv_agree(rt);
+    for (int64_t newest = 0;
+         !slv_failure(rt) && (newest = search_before(rt, folder, INT64_MAX).newest) > step;) {
+        if (damaged)
+            slv_disk_rename(rt, slv_checkpoint_path(rt, folder, newest).text,
+                            slv_step_path(rt, within.text, newest, SLV_DAMAGED_ENDING).text);
+        else
+            remove_checkpoint(rt, folder, newest);
+    }
 }
 
 static void remove_oldest(slv_runtime *rt, const char *folder, int64_t step, int kept)
 {
-    for (search older;
-         !slv_failure(rt) && (older = search_before(rt, folder, step)).count >= kept;) {
-        const slv_path path = slv_checkpoint_path(rt, folder, older.oldest);
-        if (remove(path.text) != 0)
-            slv_disk_failed(rt, "remove", path.text);
-    }
+    for (slv_checkpoints older;
+         !slv_failure(rt) && (older = search_before(rt, folder, step)).count >= kept;)
+        remove_checkpoint(rt, folder, older.oldest);
 }
 
 static void make_checkpoint_folder(slv_runtime *rt, const char *folder)
@@ -156,6 +163,7 @@ slv_status slv_checkpoint_write(slv_runtime *rt, const char *folder, int64_t ste
         write_manifest(&file, version, text, (hsize_t)length);
         write_variables(&file, vars);
         slv_particles_save(&file, vars.particles);
+        slv_refuse_not_finite(rt, vars, step);
     }
     free(text);
     if (!slv_hdf_commit(&file) && rt->rank == 0)

@@ -37,16 +37,23 @@ static inline bool slv_opens_levels(slv_saved_vars vars, int index)
 slv_path slv_checkpoint_folder(slv_runtime *rt, const char *folder);
 slv_path slv_checkpoint_path(slv_runtime *rt, const char *folder, int64_t step);
 
-/* Writes rank 0's manifest and the variables that have a value. Only when that is on the disk does
- * it remove all but the newest `kept` checkpoints. Collective. */
+/* Writes rank 0's manifest and the variables that have a value, unless one is not finite. Only when
+ * that is on the disk does it remove all but the newest `kept` checkpoints. Collective. */
 slv_status slv_checkpoint_write(slv_runtime *rt, const char *folder, int64_t step,
                                 const json_t *manifest, slv_saved_vars vars, int kept);
 
-/* The step of the newest checkpoint before `step`, or -1. Collective. */
-int64_t slv_checkpoint_before(slv_runtime *rt, const char *folder, int64_t step);
+typedef struct slv_checkpoints {
+    int64_t count;
+    int64_t oldest;
+    int64_t newest; /* -1 for none */
+} slv_checkpoints;
 
-/* Renames the checkpoints after `step`, so that none counts among those kept. Collective. */
-slv_status slv_checkpoints_set_aside(slv_runtime *rt, const char *folder, int64_t step);
+/* The steps of those before `step`. Collective. */
+slv_checkpoints slv_checkpoints_before(slv_runtime *rt, const char *folder, int64_t step);
+
+/* Takes away the checkpoints after `step`, so that none counts among those kept. Damaged ones are
+ * only renamed. For rank 0; a failure is recorded. */
+void slv_checkpoints_drop_after(slv_runtime *rt, const char *folder, int64_t step, bool damaged);
 
 /* A new reference. NULL is an agreed failure. Collective. */
 json_t *slv_checkpoint_manifest(const slv_hdf *file);

@@ -1,5 +1,6 @@
 #include "datawarehouse/files/columns.h"
 
+#include "datawarehouse/files/finite.h"
 #include "datawarehouse/files/names.h"
 #include "datawarehouse/particles/settle.h"
 #include "runtime/runtime.h"
@@ -46,6 +47,7 @@ slv_status slv_column_write(const slv_hdf *file, hid_t group, const char *name, 
     slv_array_bring(rt, slv_values_of(var), SLV_HOST);
     if (!slv_agree(rt)) {
         const char *values = slv_value_at(var, SLV_HOST, 0);
+        slv_note_not_finite(var, values, rows.own.end - rows.own.first);
         slv_hdf_write_rows(file, dataset, slv_hdf_type_of(var), rows.own, values);
         slv_hdf_start_sync(file);
         if (form == SLV_DATASET_CHECKED)

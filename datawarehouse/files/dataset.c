@@ -1,5 +1,6 @@
 #include "datawarehouse/files/dataset.h"
 
+#include "datawarehouse/files/finite.h"
 #include "datawarehouse/files/names.h"
 #include "datawarehouse/files/slabs.h"
 #include "datawarehouse/refinement/hierarchy.h"
@@ -119,6 +120,7 @@ static void write_points(transfer *t)
         for (int64_t n = 0; n < slabs.count && !slv_failure(t->file->rt); n++) {
             const slv_portion slab = slv_slab_at(&slabs, n);
             slv_slab_pack(t->var, slab, t->buffer);
+            slv_note_not_finite(t->var, t->buffer, slv_box_volume(slab.points));
             add_to_crc(t, slab);
             const hid_t memory = select_slab(t, slab);
             slv_hdf_check(t->file, H5Dwrite(t->dataset, slv_hdf_type_of(t->var), memory, t->space,

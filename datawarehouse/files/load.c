@@ -72,8 +72,10 @@ slv_status slv_var_load(slv_var *var, const char *file, const char *field)
                          found.in_level ? &(slv_boxes){&patches, 1} : NULL, SLV_DATASET_PLAIN,
                          &values);
     slv_hdf_close(&source);
-    if (!slv_agree(rt))
+    if (!slv_agree(rt)) {
         slv_var_take(var, &values);
+        slv_var_note_load(var);
+    }
     slv_field_free(rt, &values);
     return slv_failure(rt);
 }

@@ -58,7 +58,7 @@ static void survey_box(const slv_var *var, const slv_array *array, slv_box own, 
             const double value =
                 value_at(array, slv_offset(&view, i, j, k) + c * view.strides.component, &bits);
             if (!note_value(found, value, bits, position))
-                return;
+                continue;
             batch[batched++] = value * found->weight;
             if (batched == SLV_LENGTH(batch)) {
                 slv_binned_add(&found->sum, batch, batched);
@@ -134,6 +134,16 @@ bool slv_var_find_not_finite(slv_var *var, char *where, size_t size)
 {
     return word_place(var, survey_all(var, slv_var_bring_to_host(var)).first_not_finite, where,
                       size);
+}
+
+void slv_var_note_load(slv_var *var)
+{
+    if (var->grid->rt->stepping) {
+        var->evolved = true;
+        return;
+    }
+    var->loaded = true;
+    var->loaded_checksum = survey_all(var, true).checksum;
 }
 
 slv_status slv_var_measure(slv_var *var, slv_var_stats *stats)

@@ -94,6 +94,7 @@ slv_var *slv_particles_add_var(slv_particles *particles, const slv_var_desc *des
                      .id = rt->subjects++,
                      .name = name,
                      .type = desc->type,
+                     .allows_not_finite = desc->allows_not_finite,
                      .components = desc->components ? desc->components : 1,
                      .has_value = true};
     *slv_values_of(var) = slv_particle_array(var, particles->capacity);

@@ -32,18 +32,18 @@ typedef struct slv_files_desc {
     bool output_from_step_one;
 
     /** All on one grid. The default is each variable with a value on the grid of the first task. */
-    slv_var *fields[SLV_MAX_OUTPUT_FIELDS];
-    bool no_fields; /**< writes only the history and checkpoints */
+    slv_var *fields[SLV_MAX_OUTPUT_FIELDS + 1]; /**< the last stays NULL, or the run is refused */
+    bool no_fields;                             /**< writes only the history and checkpoints */
 
-    /** Steps between the history's rows; each row makes the host wait for the GPU. By default
-     *  there is a row whenever the host has the reductions anyway: on the CPU, after each step. */
+    /** Steps between the history's rows; 1 by default. If it is given, each row makes the host wait
+     *  for the GPU. */
     int64_t history_every;
 
     slv_interval checkpoint; /**< with either interval, the last step gets a checkpoint too */
     int checkpoints_kept;    /**< SLV_DEFAULT_CHECKPOINTS_KEPT by default */
 
-    /** What the runtime cannot see of the problem, such as "viscosity 0.02". A checkpoint with
-     *  other words is refused. */
+    /** What the runtime cannot see of the problem, such as data behind a pointer or in a callback.
+     *  A checkpoint with other words is refused. */
     const char *problem;
 } slv_files_desc;
 

@@ -3,6 +3,7 @@
 #define SELVEDGE_TASK_H
 
 #include <selvedge/core.h>
+#include <selvedge/detail/constant.h>
 #include <selvedge/patch.h>
 
 SLV_BEGIN_C
@@ -32,6 +33,8 @@ typedef struct slv_use {
     size_t constant_size;
     bool from_zero;
     double resolution;
+    slv_number constant_number;
+    bool padding_is_zero; /* in the runtime's copy of a constant, which may have none */
 } slv_use;
 
 /** Reads the variable as it was before this pass of the graph, up to `ghosts` points away along
@@ -69,8 +72,27 @@ SLV_API slv_use slv_reads_scalar(slv_scalar *scalar);
 /** Reads a scalar as it was before this pass of the graph. */
 SLV_API slv_use slv_reads_old_scalar(slv_scalar *scalar);
 
-/** Passes plain data, which is copied when the task is added. */
+/** Passes plain data, which is copied when the task is added. A number must have the type that the
+ *  kernel declares. */
 SLV_API slv_use slv_constant(const void *data, size_t size);
+
+static inline slv_use slv_with_number_(slv_use constant, slv_number number)
+{
+    constant.constant_number = number;
+    return constant;
+}
+
+#ifdef __cplusplus
+extern "C++" template <typename Type> slv_use slv_constant(const Type *data, size_t size)
+{
+    return slv_with_number_(slv_constant((const void *)data, size), SLV_NUMBER_BEHIND_(data));
+}
+#else
+/* The compiler picks out `data`, since the preprocessor would cut a literal at its commas. */
+#define slv_constant(...)                       \
+    slv_with_number_(slv_constant(__VA_ARGS__), \
+                     SLV_NUMBER_BEHIND_(__builtin_choose_expr(1, __VA_ARGS__)))
+#endif
 
 typedef enum slv_side {
     SLV_X_LOW,

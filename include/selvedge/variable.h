@@ -31,6 +31,10 @@ typedef struct slv_var_desc {
      *  Runge-Kutta stage does. A level that subcycles then finds its ghosts at that time. */
     slv_var *stage_of;
     double stage_time;
+
+    /** Otherwise a NaN or an infinity that a step leaves in it ends the run at the next output or
+     *  checkpoint. */
+    bool allows_not_finite;
 } slv_var_desc;
 
 /** Over all the points and components of a variable, ghosts excluded. On a refined grid, those are
@@ -87,8 +91,8 @@ typedef struct slv_scalar_desc {
      *  tasks can refuse their input, without the host waiting for the GPU. */
     const char *failure;
 
-    /** It is a detail of a library's method, and holds nothing from one step to the next. A
-     *  checkpoint leaves it out. */
+    /** It is a detail of a library's method, so a restart does not compare it, and does without
+     *  it if the checkpoint lacks it. */
     bool internal;
 } slv_scalar_desc;
 

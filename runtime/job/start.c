@@ -104,6 +104,8 @@ int slv_finish(slv_runtime *rt)
     slv_ledger_finish(rt);
     if (rt)
         slv_tuning_finish(rt);
+    if (rt)
+        slv_refuse_unused_file_flags(rt);
     if (rt && rt->options.files.restart && !rt->restarted && !rt->stopped_early)
         slv_fail(rt, SLV_BAD_INPUT,
                  "--restart: the program never came to the run that made the checkpoint in %s",

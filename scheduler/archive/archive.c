@@ -1,6 +1,9 @@
 #include "scheduler/archive/archive.h"
 
+#include "datawarehouse/files/finite.h"
 #include "runtime/runtime.h"
+#include "runtime/signals.h"
+#include "scheduler/archive/file_settings.h"
 #include "scheduler/archive/snapshot.h"
 
 #include <inttypes.h>
@@ -9,13 +12,10 @@
 /* Ten steps of 0.1 end a rounding short of 1, and still count as reaching it. */
 #define TIME_SLACK 1e-9
 
-static bool is_set(slv_interval interval)
-{
-    return interval.steps > 0 || interval.time > 0;
-}
-
 static const char *fault_of_fields(const slv_runtime *rt, slv_var *const *fields)
 {
+    if (fields[SLV_MAX_OUTPUT_FIELDS])
+        return "files.fields holds more than SLV_MAX_OUTPUT_FIELDS variables";
     for (int n = 0; n < SLV_MAX_OUTPUT_FIELDS && fields[n]; n++) {
         if (fields[n]->grid != fields[0]->grid || fields[n]->grid->rt != rt)
             return "files.fields must lie on one grid of this runtime";
@@ -48,27 +48,12 @@ static void close_folder(void *object)
     slv_folder_close(&archive->folder);
 }
 
-static void apply_flags(slv_archive *archive, const slv_files_desc *desc)
+static void apply_flags(slv_archive *archive)
 {
     const slv_file_options *flags = &archive->rt->options.files;
     slv_files_desc *files = &archive->files;
-    *files = *desc;
-    if (flags->output_every) {
-        files->output = (slv_interval){.steps = flags->output_every};
-        files->output_from_step_one = files->no_fields = false;
-    }
-    if (flags->history_every)
-        files->history_every = flags->history_every;
-    if (flags->checkpoint_every || flags->no_output)
-        files->checkpoint = (slv_interval){.steps = flags->checkpoint_every};
-    if (flags->checkpoints_kept)
-        files->checkpoints_kept = (int)flags->checkpoints_kept;
-    if (!files->checkpoints_kept)
-        files->checkpoints_kept = SLV_DEFAULT_CHECKPOINTS_KEPT;
-
-    archive->writes_output =
-        !flags->no_output && (files->folder || flags->output || flags->restart ||
-                              is_set(files->output) || files->history_every);
+    *files = slv_apply_file_flags(&archive->problem.files, flags);
+    archive->writes_output = slv_writes_output(files, flags);
     if (!archive->writes_output || files->no_fields)
         files->output = (slv_interval){0};
 }
@@ -79,17 +64,9 @@ static void restart(slv_archive *archive, int64_t *first_step)
 {
     slv_runtime *rt = archive->rt;
     const slv_file_options *flags = &rt->options.files;
-    if (archive->refusal) {
-        slv_fail(rt, SLV_BAD_INPUT, "%s", archive->refusal);
-        return;
-    }
-    const slv_moment found = slv_state_restore(&archive->problem, flags->restart,
-                                               archive->start.run, &archive->oldest_damaged);
+    const slv_moment found =
+        slv_restart_load(&archive->restart, &archive->problem, archive->start.run);
     archive->replays = found.run > archive->start.run;
-    if (slv_agree(rt)) {
-        const char *copy = slv_adopt_text(rt, slv_failure_message(rt));
-        archive->refusal = copy ? copy : "--restart was refused";
-    }
     if (slv_failure(rt) || archive->replays)
         return;
     rt->restarted = true;
@@ -104,27 +81,29 @@ static void restart(slv_archive *archive, int64_t *first_step)
                      "have already made %" PRId64 " steps",
                      flags->restart, found.step, archive->start.step);
     }
-    if (!flags->output || slv_same_folder(rt, flags->output, flags->restart))
-        archive->resumed_step = archive->last_checkpoint = archive->start.step + *first_step;
+    const int64_t step = archive->start.step + *first_step;
+    if (slv_restart_stays(rt, &archive->restart, step))
+        archive->uncut_after = archive->resumed_step = archive->last_checkpoint = step;
 }
 
-slv_archive *slv_archive_begin(slv_graph *graph, const slv_files_desc *files, int64_t *first_step)
+slv_archive *slv_archive_begin(slv_graph *graph, const slv_run_desc *run, int64_t *first_step)
 {
     slv_runtime *rt = graph->rt;
     if (rt->archive && rt->archive->in_run)
         return NULL;
     if (!rt->archive && (rt->archive = slv_adopt(rt, sizeof *rt->archive, close_folder)))
-        *rt->archive = (slv_archive){.rt = rt, .oldest_damaged = INT64_MAX};
+        *rt->archive = (slv_archive){.rt = rt, .uncut_after = -1};
     slv_archive *archive = rt->archive;
     if (archive) {
         archive->in_run = true;
         archive->start.run++;
         archive->resumed_step = archive->last_checkpoint = -1;
-        archive->problem = slv_problem_of(graph, files->problem);
-        apply_flags(archive, files);
+        archive->problem = slv_problem_of(graph, run);
     }
     if (!slv_agree(rt) && archive && rt->options.files.restart && !rt->restarted)
         restart(archive, first_step);
+    if (archive)
+        apply_flags(archive);
     return archive;
 }
 
@@ -142,7 +121,7 @@ static slv_status open_folder(slv_archive *archive)
 {
     slv_runtime *rt = archive->rt;
     const slv_file_options *flags = &rt->options.files;
-    const char *asked = flags->output ? flags->output : flags->restart;
+    const char *asked = flags->output ? flags->output : archive->restart.folder;
     if (!asked)
         asked = archive->files.folder;
     if (archive->folder.path && (!asked || strcmp(asked, archive->asked_folder) == 0))
@@ -152,32 +131,74 @@ static slv_status open_folder(slv_archive *archive)
     archive->last_output = -1;
     archive->asked_folder =
         slv_adopt_text(rt, asked ? asked : slv_path_of(rt, "%s.out", rt->options.program).text);
-    if (slv_agree(rt) ||
-        slv_folder_open(rt, &archive->folder, archive->asked_folder, claim_for(archive)))
-        return slv_failure(rt);
-    if (archive->resumed_step < 0)
-        return SLV_OK;
-    return slv_checkpoints_set_aside(rt, archive->folder.path, archive->resumed_step);
+    if (!slv_agree(rt))
+        slv_folder_open(rt, &archive->folder, archive->asked_folder, claim_for(archive));
+    return slv_failure(rt);
 }
 
-static slv_status open_records(slv_archive *archive, int64_t step)
+/* For rank 0. The index is cut when it next grows. */
+static void open_index(slv_archive *archive, int64_t step)
+{
+    if (!archive->series.files)
+        slv_series_open(archive->rt, &archive->series, archive->folder.path, NULL, step);
+}
+
+/* For rank 0. */
+static void open_records(slv_archive *archive, int64_t step)
+{
+    open_index(archive, step);
+    if (archive->history.file)
+        return;
+    slv_history_close(&archive->history);
+    slv_history_open(archive->rt, &archive->history, archive->folder.path, step);
+}
+
+/* The restart has made a step, so what the folder has of later ones is outdated. The other ranks
+ * learn of a failure as the next step ends. */
+static void cut_later_steps(slv_archive *archive)
+{
+    const int64_t step = archive->uncut_after;
+    archive->uncut_after = -1;
+    if (archive->rt->rank != 0)
+        return;
+    slv_checkpoints_drop_after(archive->rt, archive->folder.path, step, !archive->restart.file);
+    if (archive->writes_output)
+        open_records(archive, step);
+}
+
+static void note_newest(slv_runtime *rt, const char *folder, const char *name, void *user)
+{
+    (void)rt;
+    (void)folder;
+    int64_t *newest = user;
+    const char *ending = strchr(name, '.');
+    const int64_t step = ending ? slv_step_of_name(name, ending) : -1;
+    *newest = step > *newest ? step : *newest;
+}
+
+/* Whether a restart that has made no step can write its fields without cutting the index. */
+static bool may_write_uncut(slv_archive *archive)
 {
     slv_runtime *rt = archive->rt;
-    if (rt->rank == 0 && !archive->series.files) {
-        slv_series_open(rt, &archive->series, archive->folder.path, NULL, step);
-        slv_history_close(&archive->history);
-        slv_history_open(rt, &archive->history, archive->folder.path, step);
-    }
-    return slv_agree(rt);
+    int64_t newest = -1;
+    if (rt->rank == 0)
+        slv_disk_list(rt, archive->folder.path, note_newest, &newest);
+    SLV_MPI(MPI_Bcast(&newest, 1, MPI_INT64_T, 0, rt->comm));
+    if (rt->rank == 0 && newest <= archive->uncut_after)
+        open_index(archive, archive->uncut_after);
+    return newest <= archive->uncut_after;
 }
 
+/* Fields that are not finite are written all the same, to show where the trouble began. */
 static void write_fields(slv_archive *archive, int64_t step)
 {
-    if (!archive->writes_output || archive->files.no_fields || step == archive->last_output)
+    if (!archive->writes_output || archive->files.no_fields || step == archive->last_output ||
+        (archive->uncut_after >= 0 && !may_write_uncut(archive)))
         return;
     slv_history_flush(archive->rt, &archive->history);
     if (slv_snapshot_write(archive, step))
         archive->last_output = step;
+    slv_refuse_not_finite(archive->rt, archive->problem.vars, step);
 }
 
 /* It follows from the time alone, so a restart keeps to the unbroken run's schedule. */
@@ -207,14 +228,22 @@ slv_status slv_archive_start(slv_archive *archive, int64_t steps, bool timed)
         archive->writes_output = false;
     }
     schedule_times(archive);
+    const bool wants_checkpoints =
+        slv_is_set(files->checkpoint) || rt->options.files.max_wall_time > 0;
     /* A folder that cannot be written is better found now than at the time limit. */
-    const bool will_write = archive->writes_output || is_set(files->checkpoint) ||
-                            rt->options.files.max_wall_time > 0 || archive->resumed_step >= 0;
-    if (archive->replays || !will_write || open_folder(archive) || !archive->writes_output)
+    const bool will_write =
+        archive->writes_output || wants_checkpoints || archive->resumed_step >= 0;
+    if (archive->replays || !will_write || open_folder(archive))
         return slv_failure(rt);
+    if (wants_checkpoints && !rt->catches_signals) {
+        archive->catches_signals = true;
+        slv_signals_catch_fatal(rt);
+    }
 
     const int64_t step = archive->start.step + steps;
-    if (!open_records(archive, step) && is_set(files->output) && !files->output_from_step_one &&
+    if (archive->writes_output && archive->uncut_after < 0 && rt->rank == 0)
+        open_records(archive, step);
+    if (!slv_agree(rt) && slv_is_set(files->output) && !files->output_from_step_one &&
         archive->resumed_step < 0)
         write_fields(archive, step);
     return slv_failure(rt);
@@ -230,8 +259,9 @@ static int64_t steps_to_output(const slv_archive *archive, int64_t step)
     const slv_files_desc *files = &archive->files;
     if (!files->output_from_step_one)
         return steps_to_multiple(step, files->output.steps);
-    return step == 0 && is_set(files->output) ? 1
-                                              : steps_to_multiple(step - 1, files->output.steps);
+    return step == 0 && slv_is_set(files->output)
+               ? 1
+               : steps_to_multiple(step - 1, files->output.steps);
 }
 
 static int64_t fewer(int64_t one, int64_t other)
@@ -258,8 +288,25 @@ void slv_archive_note(slv_archive *archive, const slv_program *program, int64_t 
 {
     const int64_t step = archive->start.step + steps;
     const int64_t every = archive->files.history_every;
+    if (archive->uncut_after >= 0 && step > archive->uncut_after && !archive->replays)
+        cut_later_steps(archive);
     if (archive->writes_output && steps > 0 && (!every || step % every == 0))
         slv_history_add(&archive->history, step, slv_cells(program), program->cell_of);
+}
+
+static bool is_reduced_in(const slv_scalar *scalar, const void *graph)
+{
+    for (const slv_task *task = ((const slv_graph *)graph)->first; task; task = task->next)
+        if (task->inner ? is_reduced_in(scalar, task->inner) : slv_task_reduces(task, scalar))
+            return true;
+    return false;
+}
+
+/* The step's own reductions stay as the step made them. */
+void slv_archive_note_callback(slv_archive *archive, int64_t steps)
+{
+    slv_history_amend(&archive->history, archive->start.step + steps, is_reduced_in,
+                      archive->problem.step);
 }
 
 /* What a checkpoint leaves behind it must be on the disk first. */
@@ -286,7 +333,7 @@ bool slv_archive_write(slv_archive *archive, int64_t steps, slv_stop_reason reas
     const slv_files_desc *files = &archive->files;
     /* A run without files that reaches its own max_seconds has simply ended. */
     if (interrupted ||
-        (reason == SLV_STOP_WALL_TIME && (archive->writes_output || is_set(files->checkpoint))))
+        (reason == SLV_STOP_WALL_TIME && (archive->writes_output || slv_is_set(files->checkpoint))))
         rt->stopped_early = reason;
     if (archive->replays)
         return false;
@@ -298,7 +345,7 @@ bool slv_archive_write(slv_archive *archive, int64_t steps, slv_stop_reason reas
         steps > 0 && (steps_to_output(archive, step - 1) == 1 || time >= archive->output_time);
     const bool checkpoint_due = steps_to_multiple(step - 1, files->checkpoint.steps) == 1 ||
                                 time >= archive->checkpoint_time ||
-                                (last && is_set(files->checkpoint));
+                                (last && slv_is_set(files->checkpoint));
     schedule_times(archive);
     if (last && steps > 0 && archive->writes_output)
         slv_history_add(&archive->history, step, NULL, NULL);
@@ -312,6 +359,10 @@ void slv_archive_end(slv_archive *archive, int64_t steps)
 {
     slv_history_flush(archive->rt, &archive->history);
     slv_problem_free(&archive->problem);
+    /* A signal that came too late for this run is kept for the next. */
+    if (archive->catches_signals && !slv_signal_arrived(archive->rt))
+        slv_signals_release(archive->rt);
+    archive->catches_signals = false;
     archive->start.step += steps;
     archive->in_run = false;
 }

@@ -5,7 +5,7 @@
 #include "datawarehouse/files/folder.h"
 #include "datawarehouse/files/history.h"
 #include "datawarehouse/files/series.h"
-#include "scheduler/archive/state.h"
+#include "scheduler/archive/restart.h"
 #include "scheduler/program.h"
 
 #include <selvedge/run.h>
@@ -15,8 +15,11 @@ typedef struct slv_archive {
     slv_runtime *rt;
     slv_moment start; /* of the present run */
     bool in_run;
-    int64_t oldest_damaged;
-    const char *refusal; /* of the restart; no later run may then touch its folder */
+    slv_restart restart;
+
+    /* The checkpoint's step, while a restart in its own folder has made no further one. Until then
+     * it cuts nothing that the folder has of later steps. Otherwise -1. */
+    int64_t uncut_after;
 
     const char *asked_folder;
     slv_folder folder;
@@ -32,7 +35,8 @@ typedef struct slv_archive {
     bool replays;         /* it writes nothing: it leads up to a restarted run, or is a --trial */
     int64_t resumed_step; /* in the restart's own folder; -1 if that is not being continued */
     int64_t last_checkpoint;
-    double output_time; /* when each is next due; infinity for never */
+    bool catches_signals; /* for this run alone */
+    double output_time;   /* when each is next due; infinity for never */
     double checkpoint_time;
 } slv_archive;
 
@@ -41,7 +45,7 @@ const char *slv_files_fault(const slv_runtime *rt, const slv_files_desc *files, 
 
 /* Begins a run. NULL for one within another's callback, which writes nothing, or without memory.
  * Sets `*first_step` if it brought back a checkpoint. Collective. */
-slv_archive *slv_archive_begin(slv_graph *graph, const slv_files_desc *files, int64_t *first_step);
+slv_archive *slv_archive_begin(slv_graph *graph, const slv_run_desc *run, int64_t *first_step);
 
 /* Opens the folder, and writes what is due before the first step. Collective. */
 slv_status slv_archive_start(slv_archive *archive, int64_t steps, bool timed);
@@ -52,6 +56,9 @@ double slv_archive_pause_time(const slv_archive *archive);
 
 /* Adds a row to the history, if one is wanted. It neither communicates nor waits. */
 void slv_archive_note(slv_archive *archive, const slv_program *program, int64_t steps);
+
+/* Puts what a callback has reduced into its step's row. */
+void slv_archive_note_callback(slv_archive *archive, int64_t steps);
 
 /* Writes what is due after a step, or at the end if there is a reason to stop. Returns whether
  * that included a checkpoint. `interrupted` is a stop by a signal or by --max-wall-time.

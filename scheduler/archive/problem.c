@@ -10,10 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    DIFFERENCES_SHOWN = 4
-};
-
 static void add_grid(slv_saved_vars *vars, const slv_grid *grid)
 {
     SLV_FOR_EACH (each, *vars)
@@ -25,10 +21,10 @@ static void add_grid(slv_saved_vars *vars, const slv_grid *grid)
             vars->items[vars->count++] = (slv_saved_var){var, .grid_number = number};
 }
 
-slv_problem slv_problem_of(slv_graph *step, const char *words)
+slv_problem slv_problem_of(slv_graph *step, const slv_run_desc *run)
 {
     slv_runtime *rt = step->rt;
-    slv_problem problem = {rt, step, words, .scalars = rt->scalars, .graphs = rt->graphs};
+    slv_problem problem = {rt, step, run, run->files, .scalars = rt->scalars, .graphs = rt->graphs};
     problem.vars.items = slv_calloc(rt, (size_t)rt->subjects, sizeof *problem.vars.items);
     for (const slv_graph *graph = rt->graphs; graph && problem.vars.items; graph = graph->next)
         for (const slv_task *task = graph->first; task; task = task->next)
@@ -65,14 +61,22 @@ slv_path slv_scalar_key(const slv_scalar *scalar)
                        slv_escape(scalar->name, "").text);
 }
 
+/* Graphs may share a name; those are told apart by how many came before. */
+slv_path slv_graph_key(const slv_graph *graph)
+{
+    int namesakes = 0;
+    for (const slv_graph *older = graph->next; older; older = older->next)
+        namesakes += strcmp(older->name, graph->name) == 0;
+    return slv_path_of(graph->rt, "%s/%d", slv_escape(graph->name, "").text, namesakes);
+}
+
 void slv_json_put(slv_runtime *rt, json_t *object, const char *key, json_t *value)
 {
     if (json_object_set_new(object, key, value) != 0)
         slv_fail(rt, SLV_NO_MEMORY, "there is no memory for a checkpoint's manifest");
 }
 
-/* Every digit counts, and a decimal comma must not make it another problem. */
-static slv_short_text number_text(double value)
+slv_short_text slv_number_text(double value)
 {
     slv_short_text made;
     for (int digits = 15; digits <= 17; digits++) {
@@ -86,15 +90,28 @@ static slv_short_text number_text(double value)
     return made;
 }
 
+static const char *const wall_kinds[] = {"none",   "Dirichlet",   "Neumann",
+                                         "kernel", "zero ghosts", "never read"};
+
+slv_short_text slv_wall_text(const slv_wall_desc *wall)
+{
+    const bool valued = wall->kind == SLV_DIRICHLET || wall->kind == SLV_NEUMANN;
+    slv_short_text made;
+    snprintf(made.text, sizeof made.text, "%s%s%.32s", wall_kinds[wall->kind], valued ? " " : "",
+             valued ? slv_number_text(wall->value).text : "");
+    return made;
+}
+
 static void describe_grid(json_t *facts, const slv_grid *grid, const char *name)
 {
     const slv_grid_info *info = &grid->info;
     for (int axis = 0; axis < info->dimensions; axis++)
-        slv_json_put(
-            grid->rt, facts, slv_path_of(grid->rt, "axis %c of %s", "xyz"[axis], name).text,
-            json_sprintf("%d cells from %s to %s%s", info->cells[axis],
-                         number_text(info->lower[axis]).text, number_text(info->upper[axis]).text,
-                         info->periodic[axis] ? ", periodic" : ""));
+        slv_json_put(grid->rt, facts,
+                     slv_path_of(grid->rt, "axis %c of %s", "xyz"[axis], name).text,
+                     json_sprintf("%d cells from %s to %s%s", info->cells[axis],
+                                  slv_number_text(info->lower[axis]).text,
+                                  slv_number_text(info->upper[axis]).text,
+                                  info->periodic[axis] ? ", periodic" : ""));
 }
 
 static void describe_region(json_t *facts, const slv_grid *grid, const char *name, int number)
@@ -105,8 +122,8 @@ static void describe_region(json_t *facts, const slv_grid *grid, const char *nam
             grid->rt, facts,
             slv_path_of(grid->rt, "axis %c of region %d of %s", "xyz"[axis], number, name).text,
             json_sprintf("level %d from %s to %s", region->level,
-                         number_text(region->lower[axis]).text,
-                         number_text(region->upper[axis]).text));
+                         slv_number_text(region->lower[axis]).text,
+                         slv_number_text(region->upper[axis]).text));
 }
 
 static void describe_levels(json_t *facts, const slv_grid *grid, const char *name)
@@ -132,8 +149,6 @@ static void describe_variable(json_t *facts, const slv_saved_var *saved, const j
 {
     static const char *const places[] = {"cells",   "nodes",   "x faces",
                                          "y faces", "z faces", "patches"};
-    static const char *const walls[] = {"none",   "Dirichlet",   "Neumann",
-                                        "kernel", "zero ghosts", "never read"};
     const slv_var *var = saved->var;
     slv_runtime *rt = var->grid->rt;
     const slv_path key = slv_var_key(saved);
@@ -144,14 +159,12 @@ static void describe_variable(json_t *facts, const slv_saved_var *saved, const j
         const slv_wall_desc *wall = var->walls[side];
         if (!wall)
             continue;
-        const bool valued = wall->kind == SLV_DIRICHLET || wall->kind == SLV_NEUMANN;
-        const char *kind = walls[wall->kind];
+        const char *kind = wall_kinds[wall->kind];
         const char *first =
             json_string_value(json_object_get(first_facts, slv_wall_key(saved, side).text));
+        const bool same_kind = first && strncmp(first, kind, strlen(kind)) == 0;
         slv_json_put(rt, facts, slv_wall_key(saved, side).text,
-                     first && strncmp(first, kind, strlen(kind)) == 0 ? json_string(first)
-                     : valued ? json_sprintf("%s %s", kind, number_text(wall->value).text)
-                              : json_string(kind));
+                     json_string(same_kind ? first : slv_wall_text(wall).text));
     }
 }
 
@@ -170,13 +183,34 @@ static void describe_particles(json_t *facts, const slv_particles *set)
     }
 }
 
+bool slv_is_internal(const slv_task *task)
+{
+    if (!task->inner)
+        return task->desc.internal;
+    const slv_task *within = task->inner->first;
+    while (within && slv_is_internal(within))
+        within = within->next;
+    return task->inner->first && !within;
+}
+
+static slv_path task_key(slv_runtime *rt, int number)
+{
+    return slv_path_of(rt, "task %d of the step", number);
+}
+
+static slv_path task_text(slv_runtime *rt, const slv_task *task)
+{
+    return slv_path_of(rt, "%s\"%s\"", task->inner ? "a loop over " : "",
+                       slv_escape(task->desc.name, "").text);
+}
+
 static void describe_tasks(json_t *facts, const slv_graph *graph, int *count)
 {
     for (const slv_task *task = graph->first; task; task = task->next) {
-        slv_json_put(
-            graph->rt, facts, slv_path_of(graph->rt, "task %d of the step", ++*count).text,
-            json_sprintf("%s\"%s\"", task->inner ? "a loop over " : "",
-                         slv_escape(task->inner ? task->inner->name : task->desc.name, "").text));
+        if (slv_is_internal(task))
+            continue;
+        slv_json_put(graph->rt, facts, task_key(graph->rt, ++*count).text,
+                     json_string(task_text(graph->rt, task).text));
         if (task->inner)
             describe_tasks(facts, task->inner, count);
     }
@@ -187,8 +221,9 @@ json_t *slv_problem_facts(const slv_problem *problem)
     static const char *const kinds[] = {"a parameter", "a sum", "a minimum", "a maximum"};
     slv_runtime *rt = problem->rt;
     json_t *facts = json_object();
-    if (problem->words)
-        slv_json_put(rt, facts, "the problem", json_string(slv_escape(problem->words, "").text));
+    if (problem->files.problem)
+        slv_json_put(rt, facts, "the problem",
+                     json_string(slv_escape(problem->files.problem, "").text));
     for (int n = 0; n < problem->vars.count; n++) {
         const slv_saved_var *each = &problem->vars.items[n];
         const slv_path name = slv_path_of(rt, "grid %d", each->grid_number);
@@ -200,49 +235,87 @@ json_t *slv_problem_facts(const slv_problem *problem)
     for (const slv_particles *set = problem->vars.particles; set; set = set->next)
         describe_particles(facts, set);
     for (const slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next)
-        slv_json_put(rt, facts, slv_scalar_key(scalar).text, json_string(kinds[scalar->reduction]));
+        if (!scalar->internal)
+            slv_json_put(rt, facts, slv_scalar_key(scalar).text,
+                         json_string(kinds[scalar->reduction]));
     int tasks = 0;
     describe_tasks(facts, problem->step, &tasks);
     return facts;
 }
 
-typedef struct differences {
-    int count;
-    char text[SLV_MESSAGE_SIZE];
-} differences;
-
-static const char *text_or_absent(const json_t *fact)
+static bool names_an_internal_task(const slv_graph *graph, const char *text)
 {
-    return json_is_string(fact) ? json_string_value(fact) : "absent";
+    for (const slv_task *task = graph->first; task && text; task = task->next)
+        if ((slv_is_internal(task) && strcmp(task_text(graph->rt, task).text, text) == 0) ||
+            (task->inner && names_an_internal_task(task->inner, text)))
+            return true;
+    return false;
 }
 
-static void note_difference(differences *found, const char *key, const json_t *saved,
-                            const json_t *present)
+void slv_drop_internal_facts(const slv_problem *problem, json_t *facts)
 {
-    if (json_equal(saved, present) || ++found->count > DIFFERENCES_SHOWN)
-        return;
-    const size_t used = strlen(found->text);
-    snprintf(found->text + used, sizeof found->text - used, "%s%s is %s there, and %s here",
-             used ? "; " : "", key, text_or_absent(saved), text_or_absent(present));
+    slv_runtime *rt = problem->rt;
+    for (const slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next)
+        if (scalar->internal)
+            json_object_del(facts, slv_scalar_key(scalar).text);
+    json_t *task = NULL;
+    for (int number = 1, kept = 0;
+         (task = json_incref(json_object_get(facts, task_key(rt, number).text))); number++) {
+        json_object_del(facts, task_key(rt, number).text);
+        if (names_an_internal_task(problem->step, json_string_value(task)))
+            json_decref(task);
+        else
+            slv_json_put(rt, facts, task_key(rt, ++kept).text, task);
+    }
 }
 
-void slv_problem_compare(const slv_problem *problem, json_t *saved_facts, const char *path)
+static bool is_saved(const slv_problem *problem, const slv_var *var)
 {
-    json_t *facts = slv_problem_facts(problem);
-    differences found = {0};
-    const char *key = NULL;
-    json_t *fact = NULL;
-    json_object_foreach(facts, key, fact)
-    {
-        note_difference(&found, key, json_object_get(saved_facts, key), fact);
+    SLV_FOR_EACH (each, problem->vars)
+        if (each->var == var)
+            return true;
+    return false;
+}
+
+static const slv_var *unsaved_variable(const slv_problem *problem, const slv_graph *graph)
+{
+    for (const slv_task *task = graph->first; task; task = task->next) {
+        for (int n = 0; n < task->use_count; n++) {
+            const slv_var *var = task->desc.uses[n].var;
+            if (var && var->has_value && var->evolved && !is_saved(problem, var))
+                return var;
+        }
     }
-    json_object_foreach(saved_facts, key, fact)
-    {
-        if (!json_object_get(facts, key))
-            note_difference(&found, key, fact, NULL);
+    return NULL;
+}
+
+/* A reduction starts afresh in each pass, so it is state only if something else reads it. */
+static bool is_state(const slv_scalar *scalar)
+{
+    if (scalar->role != SLV_USERS || scalar->internal)
+        return false;
+    for (const slv_graph *graph = scalar->rt->graphs; graph; graph = graph->next)
+        for (const slv_task *task = graph->first; task; task = task->next)
+            for (int n = 0; n < task->use_count; n++)
+                if (task->desc.uses[n].scalar == scalar &&
+                    (task->desc.uses[n].access == SLV_READS_OLD ||
+                     !slv_graph_reduces(graph, scalar)))
+                    return true;
+    return !scalar->reduction;
+}
+
+slv_path slv_unsaved_state(const slv_problem *problem)
+{
+    slv_runtime *rt = problem->rt;
+    if (rt->particles != problem->vars.particles)
+        return slv_path_of(rt, "particles \"%s\"", slv_escape(rt->particles->name, "").text);
+    for (const slv_graph *graph = rt->graphs; graph; graph = graph->next) {
+        const slv_var *var = unsaved_variable(problem, graph);
+        if (var)
+            return slv_path_of(rt, "variable \"%s\"", slv_escape(var->name, "").text);
     }
-    json_decref(facts);
-    if (found.count > 0)
-        slv_fail(problem->rt, SLV_BAD_INPUT, "%s is a checkpoint of another problem: %s%s", path,
-                 found.text, found.count > DIFFERENCES_SHOWN ? "; and more" : "");
+    for (const slv_scalar *scalar = rt->scalars; scalar != problem->scalars; scalar = scalar->next)
+        if (is_state(scalar))
+            return slv_scalar_key(scalar);
+    return (slv_path){""};
 }

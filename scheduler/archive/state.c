@@ -1,8 +1,10 @@
 #include "scheduler/archive/state.h"
 
-#include "datawarehouse/files/names.h"
 #include "datawarehouse/refinement/hierarchy.h"
 #include "runtime/runtime.h"
+#include "scheduler/archive/changes.h"
+#include "scheduler/archive/file_settings.h"
+#include "scheduler/archive/settings.h"
 #include "scheduler/program.h"
 
 #include <inttypes.h>
@@ -23,15 +25,6 @@ static double value_of(const char *digits)
     double value = 0;
     memcpy(&value, &bits, sizeof value);
     return value;
-}
-
-/* Graphs may share a name; those are told apart by how many came before. */
-static slv_path graph_key(const slv_graph *graph)
-{
-    int namesakes = 0;
-    for (const slv_graph *older = graph->next; older; older = older->next)
-        namesakes += strcmp(older->name, graph->name) == 0;
-    return slv_path_of(graph->rt, "%s/%d", slv_escape(graph->name, "").text, namesakes);
 }
 
 static json_t *layout_of(const slv_var *var)
@@ -75,13 +68,15 @@ static json_t *wall_values_of(const slv_problem *problem)
     return values;
 }
 
-static void load_wall_values(const slv_problem *problem, const json_t *values)
+static void load_wall_values(const slv_problem *problem, const json_t *values, const json_t *spared)
 {
     SLV_FOR_EACH (each, problem->vars) {
         for (slv_side side = SLV_X_LOW; side < SLV_EVERY_WALL; side++) {
             const char *bits =
                 json_string_value(json_object_get(values, slv_wall_key(each, side).text));
-            if (!bits || !each->var->walls[side] || each->var->walls[side]->value == value_of(bits))
+            if (!bits || !each->var->walls[side] ||
+                each->var->walls[side]->value == value_of(bits) ||
+                json_object_get(spared, slv_wall_key(each, side).text))
                 continue;
             slv_wall_desc wall = *each->var->walls[side];
             wall.value = value_of(bits);
@@ -108,7 +103,48 @@ static int saved_levels_heard(const json_t *manifest, const slv_scalar *scalar)
     return counts && count >= 0 && count <= SLV_MAX_LEVELS ? (int)count : SLV_MAX_LEVELS;
 }
 
-static json_t *manifest_of(const slv_problem *problem, slv_moment now)
+/* What neither a step nor a callback has changed. */
+static json_t *inputs_of(const slv_problem *problem)
+{
+    slv_runtime *rt = problem->rt;
+    json_t *inputs = json_object();
+    SLV_FOR_EACH (each, problem->vars) {
+        if (!each->var->evolved && !each->var->evolved_earlier)
+            slv_json_put(rt, inputs, slv_var_key(each).text, json_true());
+        for (slv_side side = SLV_X_LOW; side < SLV_EVERY_WALL; side++) {
+            const slv_wall_desc *wall = each->var->walls[side];
+            const slv_path key = slv_wall_key(each, side);
+            const char *first = json_string_value(json_object_get(problem->first_facts, key.text));
+            if (wall && first && strcmp(first, slv_wall_text(wall).text) == 0)
+                slv_json_put(rt, inputs, key.text, json_true());
+        }
+    }
+    for (const slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next)
+        if (scalar->role == SLV_USERS && !scalar->internal && !scalar->evolved)
+            slv_json_put(rt, inputs, slv_scalar_key(scalar).text, json_true());
+    return inputs;
+}
+
+static void warn_of_refusal(slv_problem *problem, const json_t *facts, const char *unsaved,
+                            int64_t step)
+{
+    const bool changed = facts && problem->first_facts && !json_equal(facts, problem->first_facts);
+    if (problem->warned || !(changed || unsaved[0]))
+        return;
+    problem->warned = true;
+    if (unsaved[0])
+        slv_tell(problem->rt, "warning",
+                 "a callback has declared %s, so the checkpoint of step %" PRId64 " lacks it, and "
+                 "a restart will be refused; declare it before slv_run",
+                 unsaved, step);
+    else
+        slv_tell(problem->rt, "warning",
+                 "a callback has added tasks or changed the kind of a wall, so the checkpoint of "
+                 "step %" PRId64 " suits only a program that declares them before slv_run",
+                 step);
+}
+
+static json_t *manifest_of(slv_problem *problem, slv_moment now)
 {
     slv_runtime *rt = problem->rt;
     json_t *variables = json_object();
@@ -120,24 +156,39 @@ static json_t *manifest_of(const slv_problem *problem, slv_moment now)
         slv_json_put(rt, scalars, slv_scalar_key(scalar).text, bits_of(scalar->value));
     json_t *graphs = json_object();
     for (const slv_graph *graph = problem->graphs; graph; graph = graph->next)
-        slv_json_put(rt, graphs, graph_key(graph).text,
+        slv_json_put(rt, graphs, slv_graph_key(graph).text,
                      json_pack("{sI sI}", "passes", (json_int_t)graph->passes, "rejections",
                                (json_int_t)graph->rejections));
     json_t *facts = slv_problem_facts(problem);
-    if (facts && problem->first_facts && !json_equal(facts, problem->first_facts))
-        slv_tell(rt, "warning",
-                 "a callback has added tasks or changed the kind of a wall, so the checkpoint of "
-                 "step %" PRId64 " suits only a program that declares them before slv_run",
-                 now.step);
-    return json_pack("{ss sI sI sI so so so so so so}", "selvedge", SLV_VERSION, "run",
+    const slv_path unsaved = slv_unsaved_state(problem);
+    warn_of_refusal(problem, facts, unsaved.text, now.step);
+    return json_pack("{ss sI sI sI so so so ss* so so so so so so}", "selvedge", SLV_VERSION, "run",
                      (json_int_t)now.run, "step", (json_int_t)now.step, "run_start",
-                     (json_int_t)now.run_start, "problem", facts, "walls", wall_values_of(problem),
-                     "variables", variables, "scalars", scalars, "graphs", graphs, "levels_heard",
-                     levels_heard_by(problem));
+                     (json_int_t)now.run_start, "problem", facts, "settings",
+                     slv_problem_settings(problem), "inputs", inputs_of(problem), "unsaved",
+                     unsaved.text[0] ? unsaved.text : NULL, "files",
+                     slv_file_settings_of(&problem->files, &rt->options.files), "walls",
+                     wall_values_of(problem), "variables", variables, "scalars", scalars, "graphs",
+                     graphs, "levels_heard", levels_heard_by(problem));
 }
 
-slv_status slv_state_save(const slv_problem *problem, const char *folder, slv_moment now, int kept)
+/* An infinite parameter, minimum or maximum stands for no limit. */
+static void refuse_scalars_not_finite(const slv_problem *problem, int64_t step)
 {
+    for (const slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next)
+        if (!scalar->internal && isfinite(scalar->given) &&
+            (scalar->reduction == SLV_REDUCE_SUM ? !isfinite(scalar->value) : isnan(scalar->value)))
+            slv_fail(problem->rt, SLV_NOT_FINITE,
+                     "\"%s\" is %g after step %" PRId64
+                     ", so the run ends and keeps its earlier checkpoints",
+                     scalar->name, scalar->value, step);
+}
+
+slv_status slv_state_save(slv_problem *problem, const char *folder, slv_moment now, int kept)
+{
+    refuse_scalars_not_finite(problem, now.step);
+    if (slv_agree(problem->rt))
+        return slv_failure(problem->rt);
     json_t *manifest = problem->rt->rank == 0 ? manifest_of(problem, now) : NULL;
     slv_checkpoint_write(problem->rt, folder, now.step, manifest, problem->vars, kept);
     json_decref(manifest);
@@ -178,16 +229,31 @@ static int levels_to_load(const slv_saved_var *saved, const json_t *variables, c
     return 0;
 }
 
-static slv_status load_variables(const slv_problem *problem, const slv_hdf *file,
-                                 const json_t *variables)
+/* The finer levels have no values but the checkpoint's. */
+static bool is_spared(const slv_saved_var *saved, const json_t *spared, const char *path)
 {
+    const slv_var *var = saved->var;
+    if (!var->has_value || !json_object_get(spared, slv_var_key(saved).text))
+        return false;
+    if (var->grid->hierarchy && var->grid->rt->rank == 0)
+        slv_tell(var->grid->rt, "warning",
+                 "\"%s\" lies on a refined grid, so it keeps the values in %s despite the changes",
+                 var->name, path);
+    return !var->grid->hierarchy;
+}
+
+static slv_status load_variables(const slv_problem *problem, const slv_hdf *file,
+                                 const json_t *variables, const json_t *spared)
+{
+    const char *path = file->path.text;
     slv_saved_vars wanted = {
         .items = slv_calloc(problem->rt, (size_t)problem->vars.count, sizeof *wanted.items),
         .particles = problem->vars.particles};
     SLV_FOR_EACH (each, problem->vars)
         if (wanted.items)
             wanted.items[wanted.count++] = (slv_saved_var){
-                each->var, each->grid_number, levels_to_load(each, variables, file->path.text)};
+                each->var, each->grid_number,
+                is_spared(each, spared, path) ? 0 : levels_to_load(each, variables, path)};
     if (!slv_agree(problem->rt))
         slv_checkpoint_load(file, wanted);
     free(wanted.items);
@@ -204,15 +270,37 @@ static int64_t saved_count(const slv_hdf *file, const json_t *manifest, const sl
                            const char *name)
 {
     const json_t *counts =
-        json_object_get(json_object_get(manifest, "graphs"), graph_key(graph).text);
+        json_object_get(json_object_get(manifest, "graphs"), slv_graph_key(graph).text);
     return slv_hdf_count(file, name, json_integer_value(json_object_get(counts, name)));
 }
 
-static void load(const slv_problem *problem, const slv_hdf *file, json_t *manifest)
+/* The saved time step was stable for the old problem, so it yields to a shorter one from `init`. */
+static void load_scalars(const slv_problem *problem, const json_t *manifest, const json_t *spared)
 {
-    slv_problem_compare(problem, json_object_get(manifest, "problem"), file->path.text);
+    const json_t *inputs = json_object_get(manifest, "inputs");
+    for (slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next) {
+        const slv_path key = slv_scalar_key(scalar);
+        const char *bits = saved_bits(manifest, scalar);
+        if (!bits || json_object_get(spared, key.text))
+            continue;
+        scalar->evolved = !json_object_get(inputs, key.text);
+        const bool shortened = problem->init_has_run && scalar == problem->run->dt.from &&
+                               scalar->reduction && scalar->value > 0 &&
+                               scalar->value < value_of(bits);
+        if (shortened)
+            continue;
+        scalar->value = value_of(bits);
+        scalar->levels_heard = saved_levels_heard(manifest, scalar);
+    }
+}
+
+void slv_state_load(slv_problem *problem, const slv_hdf *file, json_t *manifest)
+{
+    const bool changed = slv_judge_changes(problem, manifest, file->path.text);
+    const json_t *inputs = json_object_get(manifest, "inputs");
+    const json_t *spared = changed ? inputs : NULL;
     for (const slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next)
-        if (!saved_bits(manifest, scalar))
+        if (!saved_bits(manifest, scalar) && !scalar->internal && !changed)
             slv_fail(problem->rt, SLV_SYSTEM_FAILED, "cannot read %s: it has no value for \"%s\"",
                      file->path.text, scalar->name);
     /* Nothing is taken over until all is known to be whole. */
@@ -220,57 +308,24 @@ static void load(const slv_problem *problem, const slv_hdf *file, json_t *manife
         saved_count(file, manifest, graph, "passes");
         saved_count(file, manifest, graph, "rejections");
     }
-    if (load_variables(problem, file, json_object_get(manifest, "variables")))
+    if (changed && problem->run->init && !problem->init_has_run)
+        problem->init_has_run = slv_run_once(problem->run->init) == SLV_OK;
+    if (load_variables(problem, file, json_object_get(manifest, "variables"), spared))
         return;
-    for (slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next) {
-        scalar->value = value_of(saved_bits(manifest, scalar));
-        scalar->levels_heard = saved_levels_heard(manifest, scalar);
-    }
-    load_wall_values(problem, json_object_get(manifest, "walls"));
+    SLV_FOR_EACH (each, problem->vars)
+        each->var->evolved_earlier = !json_object_get(inputs, slv_var_key(each).text);
+    load_scalars(problem, manifest, spared);
+    load_wall_values(problem, json_object_get(manifest, "walls"), spared);
     for (slv_graph *graph = problem->graphs; graph; graph = graph->next) {
         graph->passes = saved_count(file, manifest, graph, "passes");
         graph->rejections = saved_count(file, manifest, graph, "rejections");
     }
 }
 
-static slv_moment try_checkpoint(const slv_problem *problem, const char *folder, int64_t step,
-                                 int64_t run)
+slv_moment slv_moment_of(const json_t *manifest)
 {
-    slv_runtime *rt = problem->rt;
-    slv_hdf file;
-    slv_hdf_open(&file, rt, slv_checkpoint_path(rt, folder, step).text);
-    json_t *manifest = slv_checkpoint_manifest(&file);
     const json_t *run_start = json_object_get(manifest, "run_start");
-    const slv_moment made = {json_integer_value(json_object_get(manifest, "run")),
-                             json_integer_value(json_object_get(manifest, "step")),
-                             run_start ? json_integer_value(run_start) : -1};
-    if (manifest && made.step != step)
-        slv_fail(rt, SLV_SYSTEM_FAILED, "cannot read %s: it holds step %" PRId64, file.path.text,
-                 made.step);
-    if (!slv_agree(rt) && made.run == run)
-        load(problem, &file, manifest);
-    json_decref(manifest);
-    slv_hdf_close(&file);
-    return made;
-}
-
-slv_moment slv_state_restore(const slv_problem *problem, const char *folder, int64_t run,
-                             int64_t *oldest_damaged)
-{
-    slv_runtime *rt = problem->rt;
-    for (int64_t step = 0; (step = slv_checkpoint_before(rt, folder, *oldest_damaged)) >= 0;) {
-        const slv_moment made = try_checkpoint(problem, folder, step, run);
-        if (slv_agree(rt) != SLV_SYSTEM_FAILED)
-            return made;
-        if (rt->rank == 0)
-            slv_tell(rt, "warning", "the checkpoint of step %" PRId64 " is damaged: %s", step,
-                     slv_failure_message(rt));
-        slv_failure_clear(rt);
-        *oldest_damaged = step;
-    }
-    slv_fail(rt, SLV_BAD_INPUT, "--restart: %s holds no checkpoint%s",
-             slv_checkpoint_folder(rt, folder).text,
-             *oldest_damaged == INT64_MAX ? "" : " that is whole");
-    slv_agree(rt);
-    return (slv_moment){0};
+    return (slv_moment){json_integer_value(json_object_get(manifest, "run")),
+                        json_integer_value(json_object_get(manifest, "step")),
+                        run_start ? json_integer_value(run_start) : -1};
 }

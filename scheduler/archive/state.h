@@ -12,12 +12,13 @@ typedef struct slv_moment {
 } slv_moment;
 
 /* Collective. */
-slv_status slv_state_save(const slv_problem *problem, const char *folder, slv_moment now, int kept);
+slv_status slv_state_save(slv_problem *problem, const char *folder, slv_moment now, int kept);
 
-/* Finds the newest checkpoint that is whole, and warns of those that are not. If it was made in
- * this run, the state is brought back. Returns its moment, or records an agreed failure.
- * Collective. */
-slv_moment slv_state_restore(const slv_problem *problem, const char *folder, int64_t run,
-                             int64_t *oldest_damaged);
+slv_moment slv_moment_of(const json_t *manifest);
+
+/* Brings the state back, or records a failure. If the problem was allowed to change, only what
+ * steps and callbacks have written comes back, and the rest is as the program and its `init` now
+ * make it. Collective. */
+void slv_state_load(slv_problem *problem, const slv_hdf *file, json_t *manifest);
 
 #endif

@@ -29,6 +29,7 @@ static int64_t passes_ahead(slv_clock clock, const double *cells, int64_t most)
     clock.time_cell = 0;
     clock.dt_cell = 1;
     clock.reduction_count = clock.alarm_count = 0;
+    clock.log.rows = NULL;
     clock.pause_at = first + most;
     while (!clock.halted)
         slv_clock_tick(&clock, own_cells);
@@ -65,7 +66,7 @@ static slv_batch plan_batch(const slv_program *program, const slv_loop *loop)
         passes = fmin(passes, (double)(clock->max_passes - clock->passes));
     const int64_t whole = (int64_t)fmax(passes, 1);
     return (slv_batch){loop, guessed ? whole : passes_ahead(*clock, slv_cells(program), whole),
-                       .certain = !guessed && clock->from_cell == SLV_NO_CELL};
+                       .certain = !guessed && clock->from_cell == SLV_NO_CELL && !clock->log.rows};
 }
 
 static void launch_and_wait(slv_program *program, slv_batch batch)

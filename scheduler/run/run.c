@@ -14,10 +14,18 @@
 #include "scheduler/run/prepare.h"
 #include "scheduler/run/progress.h"
 #include "scheduler/run/rescue.h"
+#include "scheduler/run/step_log.h"
 
 #include <inttypes.h>
 #include <selvedge/run.h>
 #include <stdio.h>
+
+enum {
+    PASSES_OF_A_LOOP = 100 /* of slv_run_once, before it is taken for the program's time steps */
+};
+
+/* Of a step. A time that is no more past the end than this has only been rounded. */
+#define END_SLACK 1e-6
 
 typedef struct run {
     slv_runtime *rt;
@@ -54,12 +62,20 @@ static void load_scalars(const slv_program *program)
 static void publish(run *r)
 {
     const slv_program *program = r->program;
-    for (slv_scalar *scalar = r->rt->scalars; scalar; scalar = scalar->next)
-        scalar->value = slv_cells(program)[program->cell_of[scalar->id]];
+    const bool stepping = r->rt->stepping;
+    for (slv_scalar *scalar = r->rt->scalars; scalar; scalar = scalar->next) {
+        const double value = slv_cells(program)[program->cell_of[scalar->id]];
+        scalar->evolved = scalar->evolved || (stepping && value != scalar->value);
+        scalar->value = value;
+    }
     r->result.steps = slv_clock_of(program, program->loop)->passes;
     r->result.time = slv_scalar_get(slv_time(r->rt));
-    SLV_FOR_EACH (each, program->variables)
-        each->var->has_value = each->var->has_value || (each->written && r->result.steps > 0);
+    SLV_FOR_EACH (each, program->variables) {
+        if (each->written && r->result.steps > 0) {
+            each->var->has_value = true;
+            each->var->evolved = each->var->evolved || stepping;
+        }
+    }
     for (int n = 0; n < program->totals.count && r->result.steps > r->result.first_step; n++)
         program->totals.items[n].scalar->levels_heard = program->levels;
 }
@@ -135,13 +151,14 @@ static void advance(run *r, int64_t pause_at)
     const slv_run_desc *desc = r->desc;
     slv_clock *clock = slv_clock_of(program, program->loop);
     clock->pause_time = r->archive ? slv_archive_pause_time(r->archive) : 0;
+    const bool logs = r->archive && r->archive->writes_output && !r->archive->files.history_every;
     const double start = slv_seconds();
     while (!r->result.stop_reason && clock->passes < pause_at && !is_pause_time(program, clock)) {
         const bool aims = r->archive && slv_strikes_aim(program);
-        r->result.stop_reason =
-            slv_run_round(program, program->loop, aims ? clock->passes + 1 : pause_at)
-                ? stop_reason_of(r)
-                : SLV_STOP_FAILED;
+        const int64_t until = aims ? clock->passes + 1 : pause_at;
+        const bool fine = logs ? slv_run_logged_round(program, until)
+                               : slv_run_round(program, program->loop, until);
+        r->result.stop_reason = fine ? stop_reason_of(r) : SLV_STOP_FAILED;
         /* After a rejection, the time step is not that of the last accepted step. */
         if (r->archive && r->result.stop_reason != SLV_STOP_FAILED && clock->retry_dt == 0)
             slv_archive_note(r->archive, program, clock->passes);
@@ -163,6 +180,8 @@ static bool call_back(run *r)
     const slv_account *before = slv_busy_outside_plans(rt->ledger, SLV_IN_CALLBACK);
     const slv_status status = r->desc->callback(&r->result, r->desc->user);
     slv_back_to(rt->ledger, before);
+    if (r->archive)
+        slv_archive_note_callback(r->archive, r->result.steps);
     slv_allow_for_new_levels(r->hierarchy, r->desc->dt.from);
     if (status != SLV_OK)
         slv_fail(rt, SLV_TASK_FAILED, "the callback returned %d on rank %d after step %" PRId64,
@@ -310,14 +329,29 @@ static void run_steps(run *r)
 static slv_status run_graph(slv_graph *graph, const slv_run_desc *desc, bool with_files,
                             slv_run_result *result);
 
-static void run_from_start_or_checkpoint(run *r)
+/* Unless a run lands on its end, its last step passes that. */
+static void refuse_earlier_end(const run *r)
 {
     slv_runtime *rt = r->rt;
-    r->result.steps = r->result.first_step;
+    const double time = slv_scalar_get(slv_time(rt));
+    const double dt = slv_scalar_get(slv_dt(rt));
+    const double most = r->desc->dt.land_on_end ? END_SLACK * dt : dt;
     if (r->desc->max_steps && r->result.first_step > r->desc->max_steps)
         slv_fail(rt, SLV_BAD_INPUT,
                  "--restart: the checkpoint is of step %" PRId64 ", past the last step, %" PRId64,
                  r->result.first_step, r->desc->max_steps);
+    if (r->desc->end_time != 0 && time - most > r->desc->end_time)
+        slv_fail(rt, SLV_BAD_INPUT,
+                 "--restart: the checkpoint is of time %.15g, past the end time, %.15g", time,
+                 r->desc->end_time);
+}
+
+static void run_from_start_or_checkpoint(run *r)
+{
+    slv_runtime *rt = r->rt;
+    r->result.steps = r->result.first_step;
+    if (r->result.first_step)
+        refuse_earlier_end(r);
     if (r->desc->init && !r->result.first_step) {
         slv_run_result of_init;
         run_graph(r->desc->init, &(slv_run_desc){.max_steps = 1}, false, &of_init);
@@ -329,7 +363,10 @@ static void run_from_start_or_checkpoint(run *r)
     r->result.time = slv_scalar_get(slv_time(rt));
     if (rt->run_depth++ == 0)
         slv_take_seat(&rt->placement, 0);
+    const bool was_stepping = rt->stepping;
+    rt->stepping = was_stepping || r->archive;
     run_steps(r);
+    rt->stepping = was_stepping;
     if (--rt->run_depth == 0)
         slv_leave_seat(&rt->placement);
 }
@@ -405,7 +442,7 @@ static slv_status run_graph(slv_graph *graph, const slv_run_desc *desc, bool wit
     graph->running = true;
     enter_levels(&r, with_files);
     if (with_files)
-        r.archive = slv_archive_begin(graph, &desc->files, &r.result.first_step);
+        r.archive = slv_archive_begin(graph, desc, &r.result.first_step);
     if (r.archive)
         slv_split_take_over(graph);
     run_from_start_or_checkpoint(&r);
@@ -438,8 +475,22 @@ slv_status slv_run(slv_graph *graph, const slv_run_desc *desc, slv_run_result *r
     return run_graph(graph, desc, true, result ? result : &unwanted);
 }
 
+/* slv_finish refuses such flags, but that may be hours away. */
+static void warn_of_a_loop_without_files(const slv_graph *graph)
+{
+    const slv_runtime *rt = graph->rt;
+    const char *flag = slv_flag_for_runs(&rt->options.files);
+    if (flag && !rt->archive && rt->rank == 0)
+        slv_tell(rt, "warning",
+                 "%s does nothing for the passes of graph \"%s\", which slv_run_once makes; only "
+                 "slv_run writes and reads files",
+                 flag, graph->name);
+}
+
 slv_status slv_run_once(slv_graph *graph)
 {
+    if (graph && graph->passes == PASSES_OF_A_LOOP)
+        warn_of_a_loop_without_files(graph);
     slv_run_result unwanted;
     return run_graph(graph, &(slv_run_desc){.max_steps = 1}, false, &unwanted);
 }

@@ -89,6 +89,34 @@ static void a_refined_front_restarts_or_gives_its_base_level(void **state)
 #undef FRONT
 }
 
+static void a_restart_needs_the_flags_of_the_physics_but_not_of_the_limits(void **state)
+{
+    (void)state;
+#define FRONT "burgers --cells 8 --levels 2 "
+    run_app(1, FRONT "--cfl 0.4 --refine-above 0.1 --steps 1 --output set --checkpoint-every 1");
+    assert_refused(1, FRONT "--refine-above 0.1 --restart set", "dt.factor is 0.4 there");
+    assert_refused(1, FRONT "--cfl 0.4 --restart set", "is 0.1 there, and 0.01 here");
+    run_app(2, FRONT "--cfl 0.4 --refine-above 0.1 --end-time 0.05 --patch 4 --restart set");
+#undef FRONT
+#define NOISE "poisson --cells 8 --rhs random "
+    run_app(1, NOISE "--seed 1 --steps 1 --tolerance 1e-3 --output noise --checkpoint-every 1");
+    assert_refused(1, NOISE "--seed 2 --restart noise", "--seed is 1 there, and 2 here");
+    run_app(2, NOISE "--seed 1 --max-iterations 99 --patch 4 --restart noise");
+    assert_true(summary_number("residual") <= 1e-8);
+#undef NOISE
+}
+
+/* That checkpoint lists the solver's own tasks and scalars, which have changed since. */
+static void an_old_checkpoint_of_a_solve_restarts(void **state)
+{
+    (void)state;
+    char *path = path_of_input("solve_version_1", "h5");
+    assert_int_equal(symlink(path, "old.h5"), 0);
+    run_app(1, "poisson --cells 4 --steps 2 --restart old.h5 --no-output");
+    assert_summary_near("first_step", 1, 0);
+    free(path);
+}
+
 static void the_summary_has_the_flags_for_files(void **state)
 {
     (void)state;
@@ -105,6 +133,8 @@ int main(void)
     allow_files();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_summary_has_the_flags_for_files),
+        cmocka_unit_test(a_restart_needs_the_flags_of_the_physics_but_not_of_the_limits),
+        cmocka_unit_test(an_old_checkpoint_of_a_solve_restarts),
         cmocka_unit_test(the_data_archiver_is_honoured),
         cmocka_unit_test(a_restart_gives_uintahs_result),
         cmocka_unit_test(a_solve_that_is_cut_short_has_not_failed),

@@ -8,14 +8,16 @@ target_link_libraries(files_sample PRIVATE Selvedge::selvedge)
 # One launch serves every rank count, through communicators. The exports are bad_disk.c's.
 set(fake ../library/support/fake)
 add_executable(test_files main.c test_devices.c test_faults.c test_levels.c test_load.c
-  test_memory.c test_output.c test_particles.c test_restart.c test_stops.c support/bad_disk.c
+  test_memory.c test_output.c test_particles.c test_restart.c test_stops.c test_changes.c
+  test_keeping.c support/bad_disk.c
   support/trial.c sample/model.c ../library/support/walk.c ${fake}_device.c ${fake}_memory.c
   ${fake}_particles.c ${fake}_queues.c)
 selvedge_add_kernels(test_files sample/kernels.c ../library/support/walk_kernels.c)
 target_include_directories(test_files PRIVATE ../library)
 set_target_properties(test_files PROPERTIES ENABLE_EXPORTS ON)
 target_compile_definitions(test_files PRIVATE VERSION_1="${CMAKE_CURRENT_SOURCE_DIR}/version_1"
-  VERSION_2="${CMAKE_CURRENT_SOURCE_DIR}/version_2")
+  VERSION_2="${CMAKE_CURRENT_SOURCE_DIR}/version_2"
+  WITH_SETTINGS="${CMAKE_CURRENT_SOURCE_DIR}/with_settings")
 target_link_libraries(test_files PRIVATE selvedge_objects app_test_support)
 target_link_options(test_files PRIVATE LINKER:--wrap=calloc)
 
@@ -37,7 +39,9 @@ add_files_test(output ${launch} 6 $<TARGET_FILE:test_files> output)
 add_files_test(restart ${launch} 6 $<TARGET_FILE:test_files> restart)
 add_files_test(levels ${launch} 4 $<TARGET_FILE:test_files> levels)
 add_files_test(particles ${launch} 5 $<TARGET_FILE:test_files> particles)
-add_files_test(memory ${launch} 2 $<TARGET_FILE:test_files> memory)
+foreach(suite memory changes keeping)
+  add_files_test(${suite} ${launch} 2 $<TARGET_FILE:test_files> ${suite})
+endforeach()
 foreach(suite load stops faults)
   add_files_test(${suite} ${launch} 3 $<TARGET_FILE:test_files> ${suite})
 endforeach()

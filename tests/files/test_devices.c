@@ -89,6 +89,35 @@ static void a_gpu_on_its_own_pauses_for_files(void **state)
     check_every_pair(given);
 }
 
+static void step_evenly_without_the_host(model *problem, slv_run_result *result)
+{
+    problem->run.dt = (slv_dt_rule){.value = 0.1};
+    step_without_the_host(problem, result);
+}
+
+static void step_with_a_loop_without_the_host(model *problem, slv_run_result *result)
+{
+    problem->run.callback = NULL;
+    slv_run(problem->step, &problem->run, result);
+}
+
+static void a_gpu_on_its_own_gives_every_row_of_the_history(void **state)
+{
+    (void)state;
+    const trial trials[] = {{.program = step_evenly_without_the_host},
+                            {.program = step_with_a_loop_without_the_host}};
+    for (size_t n = 0; n < COUNT(trials); n++) {
+        trial given = trials[n];
+        given.driver = driver;
+        given.steps = 150;
+        given.flags = "--output on_cpu --overwrite";
+        succeed(given);
+        given.flags = "--output f --overwrite --device gpu";
+        succeed(given);
+        assert_same_file("on_cpu/history.csv", "f/history.csv");
+    }
+}
+
 static void particles_go_on_with_another_device(void **state)
 {
     (void)state;
@@ -166,6 +195,7 @@ static int run_all(void)
     const struct CMUnitTest tests[] = {FILE_TEST(any_device_goes_on_to_the_same_bits),
                                        FILE_TEST(levels_go_on_with_another_device),
                                        FILE_TEST(a_gpu_on_its_own_pauses_for_files),
+                                       FILE_TEST(a_gpu_on_its_own_gives_every_row_of_the_history),
                                        FILE_TEST(particles_go_on_with_another_device)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

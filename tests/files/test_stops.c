@@ -13,12 +13,17 @@ static slv_status raise_on_one_rank(const slv_run_result *so_far, void *user)
     return models_callback(so_far, user);
 }
 
-/* The second run must leave the first one's checkpoint as the newest. */
-static void run_twice_with_a_signal(model *problem, slv_run_result *result)
+static void run_with_a_signal(model *problem, slv_run_result *result)
 {
     models_callback = problem->run.callback;
     problem->run.callback = raise_on_one_rank;
     slv_run(problem->step, &problem->run, result);
+}
+
+/* The second run must leave the first one's checkpoint as the newest. */
+static void run_twice_with_a_signal(model *problem, slv_run_result *result)
+{
+    run_with_a_signal(problem, result);
     if (slv_run(problem->step, &problem->run, NULL) != SLV_STOPPED)
         slv_fail(problem->rt, SLV_TASK_FAILED, "a loop over runs would not end");
 }
@@ -40,6 +45,25 @@ static void a_signal_to_one_rank_stops_all_at_the_next_step(void **state)
         assert_listing("model.out/checkpoints", "step_000007.h5");
         assert_int_equal(succeed((trial){.flags = "--restart model.out"}).digest, unbroken);
     }
+}
+
+static void a_run_with_checkpoints_heeds_signals_unasked(void **state)
+{
+    (void)state;
+    signal_to_raise = SIGTERM;
+    const outcome stopped = attempt(
+        (trial){.ranks = 2, .flags = "--checkpoint-every 99", .program = run_twice_with_a_signal});
+    assert_int_equal(stopped.exit_status, SLV_EXIT_RESTARTABLE);
+    assert_listing("model.out/checkpoints", "step_000007.h5");
+}
+
+static void a_programs_own_choice_for_a_signal_stands(void **state)
+{
+    (void)state;
+    signal_to_raise = SIGTERM;
+    assert_true(signal(SIGTERM, SIG_IGN) == SIG_DFL);
+    succeed((trial){.ranks = 2, .flags = "--checkpoint-every 99", .program = run_with_a_signal});
+    assert_true(signal(SIGTERM, SIG_DFL) == SIG_IGN);
 }
 
 static slv_status raise_in_task(const slv_patch *patch)
@@ -82,6 +106,7 @@ static void handlers_come_only_when_asked_for(void **state)
 {
     (void)state;
     succeed((trial){.program = fail_if_handled});
+    succeed((trial){.flags = "--checkpoint-every 99", .program = fail_if_handled});
     assert_fails((trial){.flags = "--stop-on-signal", .program = fail_if_handled},
                  "there is a handler");
     assert_false(has_handler());
@@ -178,6 +203,8 @@ int test_stops(void)
 {
     const struct CMUnitTest tests[] = {
         FILE_TEST(a_signal_to_one_rank_stops_all_at_the_next_step),
+        FILE_TEST(a_run_with_checkpoints_heeds_signals_unasked),
+        FILE_TEST(a_programs_own_choice_for_a_signal_stands),
         FILE_TEST(a_signal_within_a_step_ends_the_run_with_that_step),
         FILE_TEST(a_program_of_many_short_runs_stops_too),
         FILE_TEST(a_rejected_step_is_redone_before_the_stop),

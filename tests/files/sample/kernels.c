@@ -1,3 +1,5 @@
+#include "kernels.h"
+
 #include <selvedge/kernel.h>
 
 /* Each point starts with a value that tells where it is. */
@@ -46,4 +48,31 @@ SLV_KERNEL(flag_diamond, SLV_SCALAR(time), SLV_OUT(int, flag))
         distance += SLV_CELLS(axis) > 1 ? fabs(away - floor(away + 0.5)) : 0;
     }
     *flag = distance < 0.2;
+}
+
+SLV_KERNEL(set_to, SLV_CONSTANT(double, value), SLV_OUT(double, result))
+{
+    *result = value;
+}
+
+SLV_KERNEL(stir, SLV_CONSTANT(stirring, how), SLV_SCALAR(rate), SLV_IN(double, supply),
+           SLV_INOUT(double, value))
+{
+    *value += how.on ? how.amount * rate * *supply + how.count : 0;
+}
+
+SLV_KERNEL(wall_at, SLV_IN(double, mirror), SLV_OUT(double, ghost), SLV_CONSTANT(double, value))
+{
+    *ghost = 2 * value - *mirror;
+}
+
+SLV_KERNEL(copy_time, SLV_SCALAR(time), SLV_OUT(double, value), SLV_MAX(top))
+{
+    *value = *top = time;
+}
+
+SLV_KERNEL(spoil, SLV_SCALAR(time), SLV_CONSTANT(double, poison), SLV_OUT_N(float, value, 2))
+{
+    value[0] = 0;
+    value[1] = time >= 4 && SLV_INDEX(0) == 11 && SLV_INDEX(1) == 6 ? (float)poison : 0;
 }

@@ -1,8 +1,8 @@
 #include "sample/model.h"
 
-#include <string.h>
+#include "sample/kernels.h"
 
-extern const slv_kernel label_cells, label_points, diffuse, decay, flag_diamond;
+#include <string.h>
 
 static slv_status raise_gain(const slv_run_result *so_far, void *gain)
 {

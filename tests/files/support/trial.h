@@ -67,6 +67,8 @@ extern const struct slv_driver fake_driver;
 int test_output(void);
 int test_load(void);
 int test_restart(void);
+int test_changes(void);
+int test_keeping(void);
 int test_particles(void);
 int test_levels(void);
 int test_stops(void);

@@ -1,0 +1,141 @@
+#include "scheduler/archive/settings.h"
+
+#include "datawarehouse/files/names.h"
+#include "runtime/runtime.h"
+#include "scheduler/archive/constants.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* JSON has no infinities. */
+static json_t *number_of(double value)
+{
+    return isfinite(value) ? json_real(value) : json_string(slv_number_text(value).text);
+}
+
+/* Whether the run lands on its end goes with its limits. */
+static void describe_time_step(json_t *settings, slv_runtime *rt, const slv_dt_rule *dt)
+{
+    const struct {
+        const char *name;
+        double value;
+    } parts[] = {{"dt.value", dt->from ? 0 : dt->value},
+                 {"dt.factor", dt->factor != 0 ? dt->factor : 1},
+                 {"dt.max_growth", dt->max_growth},
+                 {"dt.min", dt->min},
+                 {"dt.max", dt->max},
+                 {"dt.early_max", dt->early_max},
+                 {"dt.early_until", dt->early_until}};
+    for (int n = 0; n < SLV_LENGTH(parts); n++)
+        slv_json_put(rt, settings, slv_path_of(rt, "the time step's %s", parts[n].name).text,
+                     number_of(parts[n].value));
+    if (dt->from)
+        slv_json_put(rt, settings, "the time step's dt.from",
+                     json_string(slv_scalar_key(dt->from).text));
+}
+
+static void describe_constants(json_t *settings, slv_runtime *rt, const slv_use *uses, int count,
+                               const char *owner)
+{
+    for (int n = 0; n < count; n++)
+        if (uses[n].access == SLV_READS_CONSTANT)
+            slv_json_put(rt, settings,
+                         slv_path_of(rt, "the constant in use %d of %s", n, owner).text,
+                         slv_constant_record(&uses[n]));
+}
+
+/* The facts have the kinds and values of the walls of all but temporaries. */
+static void describe_walls(json_t *settings, const slv_problem *problem, slv_var *var)
+{
+    slv_runtime *rt = problem->rt;
+    slv_saved_var named = {var, .grid_number = -1};
+    SLV_FOR_EACH (each, problem->vars)
+        if (each->var->grid == var->grid)
+            named.grid_number = each->grid_number;
+    for (slv_side side = SLV_X_LOW; side < SLV_EVERY_WALL; side++) {
+        const slv_wall_desc *wall = var->walls[side];
+        if (!wall || !(wall->kernel || var->temporary))
+            continue;
+        const slv_path key = slv_wall_key(&named, side);
+        slv_json_put(rt, settings, slv_path_of(rt, "the condition at %s", key.text).text,
+                     wall->kernel
+                         ? json_sprintf("kernel %s", slv_escape(wall->kernel->name, "").text)
+                         : json_string(slv_wall_text(wall).text));
+        if (wall->kernel)
+            describe_constants(settings, rt, wall->uses, SLV_MAX_WALL_USES, key.text);
+    }
+}
+
+static slv_path region_text(slv_runtime *rt, slv_region region)
+{
+    const int *layers = region.layers;
+    const slv_box box = region.box;
+    switch (region.kind) {
+    case SLV_INTERIOR:
+        return slv_path_of(rt, "within %d, %d, %d layers", layers[0], layers[1], layers[2]);
+    case SLV_AT_WALL:
+        return slv_path_of(rt, "on %d layers at %s", layers[region.side / 2],
+                           slv_side_name(region.side));
+    case SLV_IN_BOX:
+        return slv_path_of(rt, "from (%d, %d, %d) to (%d, %d, %d)", box.lo[0], box.lo[1], box.lo[2],
+                           box.hi[0], box.hi[1], box.hi[2]);
+    default:
+        return slv_path_of(rt, "everywhere");
+    }
+}
+
+/* With `until`, a loop's passes are only a limit. */
+static json_t *work_of(slv_runtime *rt, const slv_task *task)
+{
+    if (task->inner)
+        return task->repeat.until ? json_string("a loop that converges")
+                                  : json_sprintf("%" PRId64 " passes", task->repeat.max_passes);
+    const slv_kernel *kernel = task->desc.kernel;
+    return json_sprintf("%s%s %s", kernel ? "kernel " : "a function",
+                        kernel ? slv_escape(kernel->name, "").text : "",
+                        region_text(rt, task->desc.region).text);
+}
+
+static void describe_graph(json_t *settings, const slv_problem *problem, const slv_graph *graph)
+{
+    slv_runtime *rt = problem->rt;
+    const slv_path name = slv_graph_key(graph);
+    int count = 0;
+    for (const slv_task *task = graph->first; task; task = task->next) {
+        if (slv_is_internal(task))
+            continue;
+        const slv_path key = slv_path_of(rt, "task %d (\"%s\") of graph %s", ++count,
+                                         slv_escape(task->desc.name, "").text, name.text);
+        slv_json_put(rt, settings, key.text, work_of(rt, task));
+        describe_constants(settings, rt, task->desc.uses, task->use_count, key.text);
+        for (int n = 0; n < task->use_count; n++)
+            if (task->desc.uses[n].var && task->desc.uses[n].var->temporary &&
+                task->desc.uses[n].access == SLV_READS_NEW)
+                describe_walls(settings, problem, task->desc.uses[n].var);
+    }
+}
+
+json_t *slv_problem_settings(const slv_problem *problem)
+{
+    slv_runtime *rt = problem->rt;
+    json_t *settings = json_object();
+    if (rt->options.faults.count == 0)
+        slv_json_put(rt, settings, SLV_SEED_KEY, json_sprintf("%" PRId64, rt->options.seed));
+    describe_time_step(settings, rt, &problem->run->dt);
+    for (const slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next)
+        if (scalar->role == SLV_USERS && !scalar->reduction && !scalar->internal)
+            slv_json_put(rt, settings,
+                         slv_path_of(rt, "the value of %s", slv_scalar_key(scalar).text).text,
+                         number_of(scalar->given));
+    for (const slv_graph *graph = problem->graphs; graph; graph = graph->next)
+        describe_graph(settings, problem, graph);
+    SLV_FOR_EACH (each, problem->vars) {
+        describe_walls(settings, problem, each->var);
+        if (each->var->loaded)
+            slv_json_put(
+                rt, settings,
+                slv_path_of(rt, "what is loaded into %s", slv_var_key(each).text).text,
+                json_sprintf("data with the checksum %016" PRIx64, each->var->loaded_checksum));
+    }
+    return settings;
+}

@@ -1,0 +1,14 @@
+/* The numbers that a program gives its problem, apart from its limits and its layout: the rule for
+ * the time step, the parameters, the tasks' constants and regions, and the values that it loads. */
+#ifndef SLV_SCHEDULER_ARCHIVE_SETTINGS_H
+#define SLV_SCHEDULER_ARCHIVE_SETTINGS_H
+
+#include "scheduler/archive/problem.h"
+
+/* Left out of a job that injects faults, since it then chooses those. */
+#define SLV_SEED_KEY "--seed"
+
+/* A new object, whose members are texts, numbers, and records of constants. */
+json_t *slv_problem_settings(const slv_problem *problem);
+
+#endif

@@ -1,0 +1,19 @@
+#ifndef TESTS_FILES_SAMPLE_KERNELS_H
+#define TESTS_FILES_SAMPLE_KERNELS_H
+
+#include <selvedge/core.h>
+
+/* With padding after `on` and `count`, and a pointer that no kernel follows. */
+typedef struct stirring {
+    bool on;
+    double amount;
+    const void *place;
+    int count;
+} stirring;
+
+SLV_BEGIN_C
+extern const slv_kernel label_cells, label_points, diffuse, decay, flag_diamond, set_to, stir,
+    wall_at, copy_time, spoil;
+SLV_END_C
+
+#endif
