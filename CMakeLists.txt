@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(Selvedge VERSION 0.1.0 LANGUAGES C
+project(Selvedge VERSION 0.2.0 LANGUAGES C
   DESCRIPTION "A task runtime for PDE codes on structured grids")
 
 include(CheckCCompilerFlag)
@@ -10,6 +10,7 @@ set(SELVEDGE_CUDA AUTO CACHE STRING "Build for NVIDIA GPUs: ON, OFF, or AUTO to 
 option(SELVEDGE_PORTABLE "Build for any CPU and GPU of this kind, not only this machine's" OFF)
 option(SELVEDGE_WERROR "Treat compiler warnings as errors" OFF)
 option(SELVEDGE_TESTS "Build the tests, if cmocka is found" ON)
+option(SELVEDGE_REQUIRE_GPU "Fail the tests that need a GPU, and do not skip them, if there is none" OFF)
 option(SELVEDGE_BENCH "Build the benchmarks" OFF)
 set(SELVEDGE_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined")
 

@@ -7,7 +7,7 @@ include(GNUInstallDirs)
 set_target_properties(selvedge PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS selvedge EXPORT Selvedge INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/selvedge TYPE INCLUDE)
-install(FILES LICENSE TYPE DOC)
+install(FILES CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 
 # install(TARGETS) cannot rename, so the apps are linked with a search path that suits both trees.

@@ -8,6 +8,12 @@
 
 #include <selvedge/detail/sweep.h>
 
+/* How far below and above its own index a point reads, along each axis. */
+typedef struct slv_reach {
+    int below[3];
+    int above[3];
+} slv_reach;
+
 /* It has no padding, so that two can be compared as bytes. */
 typedef struct slv_stencil {
     slv_box region;   /* the points that read, on the whole grid */

@@ -145,6 +145,7 @@ static const char *subject_name(const slv_use *use)
 static slv_status match_kernel(slv_runtime *rt, const char *who, const slv_kernel *kernel,
                                const slv_use *uses, int count)
 {
+    static const char *const numbers[] = {"", "a double", "a float", "an int", "a long"};
     if (kernel->version != SLV_KERNEL_VERSION)
         return slv_fail(
             rt, SLV_BAD_INPUT,
@@ -164,12 +165,29 @@ static slv_status match_kernel(slv_runtime *rt, const char *who, const slv_kerne
                 rt, SLV_BAD_INPUT,
                 "%s: argument %s of kernel %s is an %s, but use %d (\"%s\") needs an %s", who,
                 kernel->args[n].name, kernel->name, declared, n, subject_name(&uses[n]), needed);
+        const slv_number number = kernel->args[n].number;
+        if (number && uses[n].constant_number && number != uses[n].constant_number)
+            return slv_fail(rt, SLV_BAD_INPUT,
+                            "%s: constant %s of kernel %s is %s, but use %d gives %s", who,
+                            kernel->args[n].name, kernel->name, numbers[number], n,
+                            numbers[uses[n].constant_number]);
         if (uses[n].var && uses[n].var->centering == SLV_PER_PATCH)
             return slv_fail(rt, SLV_BAD_INPUT,
                             "%s: \"%s\" has a value per patch, which only a patch function can use",
                             who, uses[n].var->name);
     }
     return SLV_OK;
+}
+
+static bool keep_constant(slv_runtime *rt, const slv_kernel *kernel, slv_use *use, int n)
+{
+    void *copy = slv_adopt(rt, use->constant_size, NULL);
+    if (!copy)
+        return false;
+    use->constant = memcpy(copy, use->constant, use->constant_size);
+    use->padding_is_zero = use->constant_number ||
+                           (kernel && (kernel->args[n].number || kernel->clear_padding(n, copy)));
+    return true;
 }
 
 slv_status slv_accept_uses(slv_runtime *rt, const char *who, const slv_kernel *kernel,
@@ -185,12 +203,12 @@ slv_status slv_accept_uses(slv_runtime *rt, const char *who, const slv_kernel *k
                             fault);
         if (fault)
             return slv_fail(rt, SLV_BAD_INPUT, "%s: use %d %s", who, n, fault);
-        if (use->access != SLV_READS_CONSTANT)
-            continue;
-        void *copy = slv_adopt(rt, use->constant_size, NULL);
-        if (!copy)
-            return SLV_NO_MEMORY;
-        use->constant = memcpy(copy, use->constant, use->constant_size);
     }
-    return kernel ? match_kernel(rt, who, kernel, uses, count) : SLV_OK;
+    if (kernel && match_kernel(rt, who, kernel, uses, count))
+        return SLV_BAD_INPUT;
+    rt->kernels += kernel != NULL;
+    for (int n = 0; n < count; n++)
+        if (uses[n].access == SLV_READS_CONSTANT && !keep_constant(rt, kernel, &uses[n], n))
+            return SLV_NO_MEMORY;
+    return SLV_OK;
 }

@@ -192,6 +192,8 @@ void slv_scalar_set(slv_scalar *scalar, double value)
         scalar->evolved = true;
     else
         scalar->given = value;
+    if (scalar->role == SLV_DT)
+        slv_dt_cut(scalar->rt)->value = 0;
 }
 
 static slv_scalar *built_in(slv_runtime *rt, slv_scalar_role role, const char *name,
@@ -200,9 +202,12 @@ static slv_scalar *built_in(slv_runtime *rt, slv_scalar_role role, const char *n
     for (slv_scalar *scalar = rt ? rt->scalars : NULL; scalar; scalar = scalar->next)
         if (scalar->role == role)
             return scalar;
-    return !rt || slv_failure(rt)
-               ? NULL
-               : add_scalar(rt, &(slv_scalar_desc){.name = name, .reduction = reduction}, role);
+    return !rt || slv_failure(rt) ? NULL
+                                  : add_scalar(rt,
+                                               &(slv_scalar_desc){.name = name,
+                                                                  .reduction = reduction,
+                                                                  .internal = role == SLV_DT_CUT},
+                                               role);
 }
 
 slv_scalar *slv_time(slv_runtime *rt)
@@ -210,9 +215,14 @@ slv_scalar *slv_time(slv_runtime *rt)
     return built_in(rt, SLV_TIME, "time", SLV_NO_REDUCTION);
 }
 
+slv_scalar *slv_dt_cut(slv_runtime *rt)
+{
+    return built_in(rt, SLV_DT_CUT, "cut of dt", SLV_NO_REDUCTION);
+}
+
 slv_scalar *slv_dt(slv_runtime *rt)
 {
-    return built_in(rt, SLV_DT, "dt", SLV_NO_REDUCTION);
+    return slv_dt_cut(rt) ? built_in(rt, SLV_DT, "dt", SLV_NO_REDUCTION) : NULL;
 }
 
 slv_scalar *slv_rejection(slv_runtime *rt)

@@ -46,6 +46,7 @@ typedef enum slv_scalar_role {
     SLV_USERS,
     SLV_TIME,
     SLV_DT,
+    SLV_DT_CUT,
     SLV_REJECTION
 } slv_scalar_role;
 
@@ -67,6 +68,9 @@ struct slv_scalar {
     int levels_heard;    /* of an adapted grid: those that its value takes into account */
     int subcycling_runs; /* under way, with this as their dt.from */
 };
+
+/* What was cut off the last step to land on the end time. The next step grows from their sum. */
+slv_scalar *slv_dt_cut(slv_runtime *rt);
 
 const char *slv_type_name(slv_type type);
 

@@ -19,7 +19,11 @@ static slv_status accept_kernel(slv_var *var, slv_wall_desc *wall)
     if (wall->kernel->over_particles)
         return slv_fail(rt, SLV_BAD_INPUT, "%s: its kernel is one over particles", who);
 
-    slv_use all[2 + SLV_MAX_WALL_USES] = {slv_reads_new(var, 0), slv_computes(var)};
+    if (wall->uses[SLV_MAX_WALL_USES].access != SLV_UNUSED)
+        return slv_fail(rt, SLV_BAD_INPUT, "%s has more than %d uses, which is the limit", who,
+                        SLV_MAX_WALL_USES);
+
+    slv_use all[2 + SLV_LENGTH(wall->uses)] = {slv_reads_new(var, 0), slv_computes(var)};
     memcpy(&all[2], wall->uses, sizeof wall->uses);
     const int count = slv_count_uses(all, SLV_LENGTH(all));
     for (int n = 2; n < count; n++)

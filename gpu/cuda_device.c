@@ -138,6 +138,13 @@ static void run_sweep(slv_device *device, int queue, const slv_kernel *kernel,
         kernel->name);
 }
 
+static void run_spot_check(slv_device *device, int queue, const slv_kernel *kernel,
+                           const slv_spot_check *check)
+{
+    check_result(device, (cudaError_t)kernel->gpu->check(check, stream_of(device, queue)),
+                 kernel->name);
+}
+
 static void run_copies(slv_device *device, int queue, const slv_copy *copies, int count,
                        const int *halted)
 {
@@ -299,6 +306,7 @@ static const slv_device_calls cuda_calls = {
     .can_run = can_run,
     .count_partials = count_partials,
     .sweep = run_sweep,
+    .spot_check = run_spot_check,
     .copy = run_copies,
     .remap = run_remap,
     .fold = run_folds,

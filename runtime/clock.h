@@ -6,10 +6,14 @@
 #ifndef SLV_RUNTIME_CLOCK_H
 #define SLV_RUNTIME_CLOCK_H
 
+#include <float.h>
 #include <math.h>
 #include <selvedge/core.h>
 
 #define SLV_NO_CELL (-1)
+
+/* Of a step. A last step shorter than this would blow up whatever is divided by it. */
+#define SLV_SHORTEST_LANDING 1e-3
 
 typedef enum slv_halt {
     SLV_RUNNING,
@@ -40,7 +44,10 @@ typedef struct slv_clock {
     int reduction_count;
     int alarm_count; /* the first so many must not end above 0 */
 
+    /* If a pass can be rejected, the first `saved_count` cells are saved before it. */
     int rejection_cell;
+    int saved_count;
+    int first_saved;
     double retry_dt; /* the most for the next step, after a rejected one; otherwise 0 */
 
     int until_cell;
@@ -59,8 +66,10 @@ typedef struct slv_clock {
     /* Only a loop of time steps has a dt_cell. The rest is an slv_dt_rule. */
     int time_cell;
     int dt_cell;
+    int cut_cell; /* what landing took off the step */
     int from_cell;
     int land_on_end;
+    int strict_end;
     double end_time;
     double pause_time; /* it pauses after the pass that reaches this; 0 is never */
     double value, factor, max_growth, min, max, early_max, early_until;
@@ -82,21 +91,47 @@ SLV_FUNCTION double slv_cut_to(double value, double limit)
     return limit > 0 && value > limit ? limit : value;
 }
 
+/* How far rounding may have left the sum of the steps short of end_time. */
+SLV_FUNCTION double slv_clock_slack(const slv_clock *clock, double dt)
+{
+    const double steps = (double)clock->passes + 1000;
+    const double span = fabs(clock->end_time) + (double)clock->passes * dt;
+    return clock->strict_end ? 0 : fmin(steps * DBL_EPSILON * span, dt / 4);
+}
+
+SLV_FUNCTION double slv_clock_land(const slv_clock *clock, double time, double dt)
+{
+    const double left = clock->end_time - (time + dt);
+    if (left < 0)
+        return clock->end_time - time;
+    const bool leaves_sliver =
+        !clock->strict_end && left < SLV_SHORTEST_LANDING * dt && left > slv_clock_slack(clock, dt);
+    return leaves_sliver ? (clock->end_time - time) / 2 : dt;
+}
+
+/* By the rule, before it is cut to land. */
 SLV_FUNCTION double slv_clock_next_dt(const slv_clock *clock, const double *cells)
 {
     const double time = cells[clock->time_cell];
     double dt = clock->from_cell == SLV_NO_CELL ? clock->value : cells[clock->from_cell];
     dt *= clock->factor;
     if (clock->max_growth > 0)
-        dt = slv_cut_to(dt, (1 + clock->max_growth) * cells[clock->dt_cell]);
+        dt = slv_cut_to(dt,
+                        (1 + clock->max_growth) * (cells[clock->dt_cell] + cells[clock->cut_cell]));
     if (clock->min > 0 && dt < clock->min)
         dt = clock->min;
     dt = slv_cut_to(slv_cut_to(dt, clock->max), clock->retry_dt);
-    if (time <= clock->early_until)
-        dt = slv_cut_to(dt, clock->early_max);
-    if (clock->land_on_end && clock->end_time != 0 && time + dt > clock->end_time)
-        dt = clock->end_time - time;
-    return dt;
+    return time <= clock->early_until ? slv_cut_to(dt, clock->early_max) : dt;
+}
+
+SLV_FUNCTION void slv_clock_choose_dt(const slv_clock *clock, double *cells)
+{
+    const double time = cells[clock->time_cell];
+    const double dt = slv_clock_next_dt(clock, cells);
+    const double taken =
+        clock->land_on_end && clock->end_time != 0 ? slv_clock_land(clock, time, dt) : dt;
+    cells[clock->dt_cell] = taken;
+    cells[clock->cut_cell] = taken < dt ? dt - taken : 0;
 }
 
 /* Halts the clock, or gets the cells ready for a pass. */
@@ -113,23 +148,28 @@ SLV_FUNCTION void slv_clock_begin_pass(slv_clock *clock, double *cells)
         return;
     if (timed) {
         const double time = cells[clock->time_cell];
-        const double dt = cells[clock->dt_cell] = slv_clock_next_dt(clock, cells);
+        slv_clock_choose_dt(clock, cells);
+        const double dt = cells[clock->dt_cell];
         if (!(time + dt > time && dt < HUGE_VAL))
             clock->halted = SLV_HALT_BAD_DT;
     }
     for (int n = 0; n < clock->reduction_count; n++)
         cells[clock->first_reduction + 2 * n + 1] = cells[clock->first_reduction + 2 * n];
+    for (int n = 0; n < clock->saved_count; n++)
+        cells[clock->first_saved + n] = cells[n];
 }
 
 SLV_FUNCTION void slv_clock_count_pass(slv_clock *clock, double *cells)
 {
     clock->passes++;
-    if (clock->dt_cell != SLV_NO_CELL) {
-        /* time + (end - time) can round to just short of the end. */
-        double *time = &cells[clock->time_cell];
-        const double dt = cells[clock->dt_cell];
-        *time = clock->land_on_end && dt == clock->end_time - *time ? clock->end_time : *time + dt;
-    }
+    if (clock->dt_cell == SLV_NO_CELL)
+        return;
+    double *time = &cells[clock->time_cell];
+    const double dt = cells[clock->dt_cell];
+    const double left = clock->end_time - (*time + dt);
+    const bool lands = (clock->land_on_end && dt == clock->end_time - *time) ||
+                       (left > 0 && left < dt && left <= slv_clock_slack(clock, dt));
+    *time = lands && clock->end_time != 0 ? clock->end_time : *time + dt;
 }
 
 SLV_FUNCTION int slv_log_width(const slv_clock *clock)
@@ -201,7 +241,7 @@ SLV_FUNCTION void slv_clock_tick_times(slv_clock *clock, double *cells, int pass
         clock->passes += passes - 1;
     for (int pass = 1; pass < passes && clock->dt_cell != SLV_NO_CELL; pass++) {
         slv_clock_count_pass(clock, cells);
-        cells[clock->dt_cell] = slv_clock_next_dt(clock, cells);
+        slv_clock_choose_dt(clock, cells);
     }
     slv_clock_tick(clock, cells);
 }
@@ -231,6 +271,8 @@ typedef struct slv_clocks {
     double *cells;
     int inner_cell;
     int outer_cell;
+    bool one_pass; /* it leaves the other passes to a loop that resumes */
+    bool resumes;
 } slv_clocks;
 
 /* Whether the inner loop makes another pass, or its first. Its failure halts the outer one. */
@@ -238,16 +280,16 @@ SLV_FUNCTION bool slv_clocks_go_on(slv_clocks clocks, bool entering)
 {
     slv_clock *inner = (slv_clock *)&clocks.cells[clocks.inner_cell];
     slv_clock *outer = (slv_clock *)&clocks.cells[clocks.outer_cell];
-    if (entering) {
-        if (outer->halted)
-            return false;
+    if (entering && outer->halted)
+        return false;
+    if (entering && !clocks.resumes) {
         slv_clock_enter(inner, clocks.cells);
         inner->pause_at = INT64_MAX;
         if (!inner->halted)
             slv_clock_begin_pass(inner, clocks.cells);
     }
     if (!inner->halted)
-        return true;
+        return entering || !clocks.one_pass;
     if (inner->halted >= SLV_HALT_NAN || slv_clock_ran_out(inner))
         outer->halted = SLV_HALT_INNER_FAILED;
     return false;

@@ -89,6 +89,8 @@ typedef struct slv_device_calls {
 
     /* `halted` is as in slv_sweep. */
     void (*sweep)(slv_device *device, int queue, const slv_kernel *kernel, const slv_sweep *sweep);
+    void (*spot_check)(slv_device *device, int queue, const slv_kernel *kernel,
+                       const slv_spot_check *check);
     void (*copy)(slv_device *device, int queue, const slv_copy *copies, int count,
                  const int *halted);
     void (*remap)(slv_device *device, int queue, const slv_remap *remap);

@@ -24,12 +24,18 @@ static bool in_range(const slv_flag *flag, double value)
            !(flag->positive && value <= 0);
 }
 
-/* Returns the end of the number, or NULL. */
+/* Takes a whole number such as 1e6 too, if a double holds it exactly. Returns its end, or NULL. */
 static const char *scan_integer(const slv_flag *flag, const char *text, int64_t *value)
 {
     char *end = NULL;
     errno = 0;
     *value = strtoll(text, &end, 10);
+    if (end != text && *end && strchr(".eE", *end)) {
+        const double real = strtod(text, &end);
+        if (real != trunc(real) || fabs(real) >= 0x1p53)
+            return NULL;
+        *value = (int64_t)real;
+    }
     return end == text || errno || !in_range(flag, (double)*value) ? NULL : end;
 }
 
@@ -210,6 +216,13 @@ static void take_flag(slv_runtime *rt, const flag_set *known, const char *word, 
         set_or_refuse(rt, flag, name, flag->on ? NULL : optarg);
 }
 
+static void ask_for_help(slv_runtime *rt, const flag_set *known)
+{
+    for (int n = 0; n < known->count; n++)
+        if (strcmp(known->flags[n]->name, "help") == 0 && known->flags[n]->on)
+            set_or_refuse(rt, known->flags[n], "-h", NULL);
+}
+
 void slv_flags_from_command_line(slv_runtime *rt, const slv_runtime_desc *desc,
                                  const slv_flag *const *tables, int table_count)
 {
@@ -227,6 +240,8 @@ void slv_flags_from_command_line(slv_runtime *rt, const slv_runtime_desc *desc,
             break;
         if (found == OPERAND)
             take_operand(rt, desc, optarg, &operands);
+        else if (strcmp(desc->argv[next], "-h") == 0)
+            ask_for_help(rt, &known);
         else
             take_flag(rt, &known, desc->argv[next], found);
     }

@@ -34,6 +34,7 @@ struct slv_runtime {
     slv_device *device;     /* NULL on the CPU */
     bool direct_messages;   /* MPI is given device memory */
     double host_bytes_left; /* by the last slv_memory_check, once all that it let in is touched */
+    slv_memory finding;     /* the slv_finding of the checks on the device */
     slv_pool pool;
     slv_recycler recycler;
     struct slv_network *network;
@@ -54,7 +55,8 @@ struct slv_runtime {
     slv_scalar *scalars;
     slv_graph *graphs;
     struct slv_particles *particles;
-    int subjects; /* variables and scalars, which are numbered together */
+    int subjects;     /* variables and scalars, which are numbered together */
+    uint64_t kernels; /* that tasks and walls have been given */
     uint64_t runs;
     int run_depth;         /* a callback may run graphs too */
     bool stepping;         /* a call of slv_run is past its `init`, so what changes now is state */

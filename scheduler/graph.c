@@ -236,6 +236,9 @@ slv_status slv_graph_add(slv_graph *graph, const slv_task_desc *task)
     char who[SLV_MESSAGE_SIZE / 4];
     snprintf(who, sizeof who, "task \"%s\"", declared.desc.name);
 
+    if (task->uses[SLV_MAX_USES].access != SLV_UNUSED)
+        return slv_fail(rt, SLV_BAD_INPUT, "%s has more than %d uses, which is the limit", who,
+                        SLV_MAX_USES);
     if (!task->kernel == !(task->function || task->gpu_function))
         return slv_fail(rt, SLV_BAD_INPUT, "%s needs a kernel or patch functions, and not both",
                         who);

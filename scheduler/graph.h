@@ -52,7 +52,8 @@ struct slv_graph {
 
     int64_t passes;
     int64_t rejections;
-    double *history; /* NULL unless a loop over it keeps one */
+    uint64_t kernels_checked; /* the runtime's count of kernels at its last pass */
+    double *history;          /* NULL unless a loop over it keeps one */
     int history_count;
     bool running;
     bool timed; /* its present or last run has a time step */

@@ -9,6 +9,7 @@
 #include "runtime/profile/ledger.h"
 #include "runtime/workers.h"
 #include "scheduler/graph.h"
+#include "scheduler/sampler.h"
 #include "scheduler/shipment.h"
 #include "scheduler/streaming.h"
 
@@ -54,14 +55,6 @@ typedef enum slv_node_kind {
     SLV_NODE_ARRIVAL /* waits for the device to finish it */
 } slv_node_kind;
 
-/* What --check needs to know of a body. */
-typedef struct slv_inspection {
-    const char *name;
-    const slv_grid *grid;
-    slv_use uses[SLV_MAX_USES];
-    slv_stencils stencils[SLV_MAX_USES];
-} slv_inspection;
-
 /* Of a node whose tiles are verified or struck by faults. */
 typedef struct slv_guarded {
     slv_guard guard;
@@ -80,7 +73,7 @@ typedef struct slv_call {
     slv_box region;
     slv_geometry geometry;
     slv_view *views;
-    const slv_inspection *inspection; /* NULL without --check */
+    const slv_stencils *stencils; /* by use; NULL without --check */
 
     /* The cells that the calls are for, and the indices at which they take the points beyond too.
      */
@@ -132,8 +125,9 @@ typedef struct slv_segment {
     bool replayable;
     slv_event *event; /* NULL if no host node waits for it */
     SLV_LIST(void *const *) bases;
-    slv_take takes[SLV_TAKES];
+    slv_take takes[SLV_TAKES]; /* the first is for a run with checks, and is never used again */
     int next_take;
+    slv_countdown laps_to_check;
 
     /* Of a resident loop. */
     int after_loop; /* the wave after that of its last inner loop, or 0 */
@@ -164,7 +158,7 @@ struct slv_node {
             const slv_kernel *kernel;
             slv_sweep sweep;
             bool may_stream;
-            const slv_inspection *inspection; /* NULL without --check */
+            slv_sampler sampler;
         };
         slv_call call;
         slv_node *owner;

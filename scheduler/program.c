@@ -72,6 +72,8 @@ void slv_program_open(slv_program *program)
     slv_runtime *rt = program->rt;
     if (check_memory(program))
         return;
+    if (rt->device && !rt->finding.data)
+        rt->finding = slv_memory_allocate(rt, SLV_HOST, sizeof(slv_finding), 0);
     slv_work_in(rt, &program->arena, open_nodes, program, "for its messages");
 
     slv_array *constants = &program->constants;

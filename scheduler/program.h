@@ -93,6 +93,8 @@ typedef struct slv_program {
     slv_array cells;
     int *cell_of;     /* by a scalar's id */
     int substep_cell; /* which of its steps a level is making, within one of the level before */
+    int first_saved;  /* as in slv_clock */
+    int saved_count;
     SLV_LIST(slv_total) totals;
     int levels; /* that it runs on; 0 unless the grid is adapted */
 

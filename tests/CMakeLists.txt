@@ -15,6 +15,14 @@ set(launcher_environment
   OMPI_MCA_osc=^ucx # or Open MPI 5 complains of each shared window
   OMPI_MCA_odls_base_sigkill_timeout=0) # or each failing run takes a second longer
 
+# A test that finds no GPU ends with 77, which counts as a failure unless it is this.
+set(skipped_without_gpu 77)
+if(SELVEDGE_REQUIRE_GPU AND NOT SELVEDGE_HAS_CUDA)
+  message(FATAL_ERROR "SELVEDGE_REQUIRE_GPU is on, but this build has no CUDA")
+elseif(SELVEDGE_REQUIRE_GPU)
+  set(skipped_without_gpu 255)
+endif()
+
 add_subdirectory(library)
 add_subdirectory(apps)
 add_subdirectory(files)

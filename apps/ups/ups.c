@@ -56,6 +56,7 @@ static void read_time(const ups_node *time, ups_problem *problem)
     dt->max = ups_real(ups_required(time, "delt_max"), UPS_NOT_NEGATIVE);
     dt->early_max = ups_real(ups_optional(time, "delt_init"), UPS_NOT_NEGATIVE);
     dt->early_until = ups_real(ups_optional(time, "initial_delt_range"), UPS_NOT_NEGATIVE);
+    dt->strict_end = true;
     dt->land_on_end = ups_boolean(ups_optional(time, "end_at_max_time_exactly"));
 }
 

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define SLV_VERSION "0.1.0"
+#define SLV_VERSION "0.2.0"
 
 #define SLV_API __attribute__((visibility("default")))
 #define SLV_PRINTF(at) __attribute__((format(printf, (at), (at) + 1)))

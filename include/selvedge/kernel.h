@@ -9,11 +9,12 @@
  * Kernels live in a file of their own, which the CMake function selvedge_add_kernels builds for
  * the CPU and, as CUDA C++, for the GPU. Host code declares one as `extern const slv_kernel
  * smooth;` and lists a task's uses in the order of its arguments.
+ *
+ * On both devices, the functions of <math.h> and abs follow their arguments' types as they do in
+ * C++: sqrt of a float is a float, and abs of a double is a double.
  */
 #ifndef SELVEDGE_KERNEL_H
 #define SELVEDGE_KERNEL_H
-
-#include <math.h>
 
 #include <selvedge/core.h>
 
@@ -27,6 +28,8 @@
 #else
 #include <selvedge/detail/cpu_particle_loop.h>
 #endif
+
+#include <selvedge/detail/math.h>
 
 /** Defines a kernel with 1 to 32 arguments. The body follows in braces. */
 #define SLV_KERNEL(name, ...)     \
@@ -44,13 +47,13 @@
 /** A variable that is read; `type` is double, float or int. `*name` is its value at this point. */
 #define SLV_IN(type, name) (_IN, type, name, 1)
 
-/** A variable that is computed. Assign to `*name`. */
+/** A variable that is computed. Assign to `*name` at every point; it has no earlier value. */
 #define SLV_OUT(type, name) (_OUT, type, name, 1)
 
 /** A variable that is modified. `*name` holds its value at this point. */
 #define SLV_INOUT(type, name) (_INOUT, type, name, 1)
 
-/** The same for a variable with `n` components. Outputs are `name[0]` to `name[n - 1]`. */
+/** The same for a variable with `n` components, which are `name[0]` to `name[n - 1]`. */
 #define SLV_IN_N(type, name, n) (_IN, type, name, n)
 #define SLV_OUT_N(type, name, n) (_OUT, type, name, n)
 #define SLV_INOUT_N(type, name, n) (_INOUT, type, name, n)
@@ -82,7 +85,7 @@
 
 /** The same for one component. */
 #define SLV_AT_N(name, di, dj, dk, c) \
-    ((name)[slv_step_(name##_steps_, name##_watch_, di, dj, dk, c)])
+    (name##_point_[slv_step_(name##_steps_, name##_watch_, di, dj, dk, c)])
 
 /** An input `steps` points away along axis 0, 1 or 2. */
 #define SLV_ALONG(name, axis, steps) \
@@ -93,10 +96,11 @@
  *     SLV_FUNCTION double slope(SLV_IN_PARAMETER(double, u)) { return SLV_AT(u, 1, 0, 0) - *u; }
  *     ... slope(SLV_IN_ARGUMENT(pressure)) ...
  */
-#define SLV_IN_PARAMETER(type, name)                                            \
-    const type *const name, const slv_steps_across name##_steps_ SLV_MAY_IDLE_, \
+#define SLV_IN_PARAMETER(type, name)                                                     \
+    const type *const name SLV_MAY_IDLE_, const type *const name##_point_ SLV_MAY_IDLE_, \
+        const slv_steps_across name##_steps_ SLV_MAY_IDLE_,                              \
         const slv_watch *const name##_watch_ SLV_MAY_IDLE_
-#define SLV_IN_ARGUMENT(name) name, name##_steps_, name##_watch_
+#define SLV_IN_ARGUMENT(name) name, name##_point_, name##_steps_, name##_watch_
 
 /** This point's global index, its coordinate, and the width of a cell, along an axis. These and
  *  the next two work only in a kernel's own body, so pass their values to a helper. */

@@ -12,12 +12,19 @@ typedef struct slv_dt_rule {
     double value;
     slv_scalar *from;  /**< in place of `value`: a scalar, as the last step or `init` left it */
     double factor;     /**< multiplies either; 1 by default */
-    double max_growth; /**< at most (1 + max_growth) times the step before */
+    double max_growth; /**< at most (1 + max_growth) times the step before, had that not landed */
     double min;        /**< raised to this */
     double max;        /**< cut to this */
     double early_max;  /**< cut to this while the time is at most early_until */
     double early_until;
-    bool land_on_end; /**< cut so as not to pass end_time */
+
+    /** Cut so as not to pass end_time. If that would leave a last step of under a thousandth of
+     * this one, the two share what is left. */
+    bool land_on_end;
+
+    /** Uintah's rule: a time that is short of end_time takes another step, however little is left.
+     *  By default, a time that is short only by rounding has reached it. */
+    bool strict_end;
 } slv_dt_rule;
 
 #define SLV_MAX_BALANCED_PATCHES (1 << 22)

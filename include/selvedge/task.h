@@ -142,7 +142,8 @@ typedef struct slv_task_desc {
     slv_patch_function *gpu_function; /**< gets device memory, and enqueues on patch->stream */
     void *user;                       /**< for the patch functions */
 
-    slv_use uses[SLV_MAX_USES]; /**< in the order of the body's arguments */
+    /** In the order of the body's arguments. The last place is there to notice one too many. */
+    slv_use uses[SLV_MAX_USES + 1];
     slv_region region;
 
     /** For an SLV_PARTICLE_KERNEL: a read of a scalar, or of an int on cells or on particles. That

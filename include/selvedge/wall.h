@@ -33,7 +33,10 @@ typedef struct slv_wall_desc {
     slv_wall_kind kind;
     double value; /**< for every component */
     const slv_kernel *kernel;
-    slv_use uses[SLV_MAX_WALL_USES]; /**< constants, and scalars as they were before the pass */
+
+    /** Constants, and scalars as they were before the pass. The last place is there to notice one
+     * too many. */
+    slv_use uses[SLV_MAX_WALL_USES + 1];
 } slv_wall_desc;
 
 /** Sets the condition on one wall, or on every wall that the grid has. */

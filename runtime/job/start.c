@@ -121,6 +121,7 @@ int slv_finish(slv_runtime *rt)
 
     slv_workers_stop(rt->workers);
     slv_free_adopted(rt);
+    slv_memory_free(rt, SLV_HOST, &rt->finding);
     slv_pool_free(rt);
     if (rt->device)
         rt->device->calls->close(rt->device);

@@ -2,6 +2,7 @@
 
 #include "datawarehouse/use.h"
 #include "datawarehouse/variable.h"
+#include "runtime/runtime.h"
 #include "scheduler/compile/regions.h"
 
 void slv_prepare_scalars(slv_compiler *c, const slv_use *uses, int count, slv_space space)
@@ -48,4 +49,13 @@ void slv_bind_halted(slv_compiler *c, slv_node *node, const int **halted)
     if (!slv_bind_verdict(c, node, halted) && c->resident)
         slv_relocate(c, node, (void *)halted, c->cells, SLV_GPU,
                      (size_t)c->loop->clock_cell * sizeof(double) + offsetof(slv_clock, halted));
+}
+
+slv_sampler slv_sampler_for(slv_compiler *c, const slv_task *task, const slv_var *wall_of)
+{
+    /* A program that a regrid soon replaces must not check the same points as the one before. */
+    return (slv_sampler){.calls_to_check.seed = (c->rt->declarations << 32) + c->sampler_count++,
+                         .task = task,
+                         .wall_of = wall_of,
+                         .first_spots = c->first_spots};
 }

@@ -19,4 +19,7 @@ void slv_bind_halted(slv_compiler *c, slv_node *node, const int **halted);
 void slv_bind_constant(slv_compiler *c, slv_node *node, void *target, const void *data,
                        size_t size);
 
+/* For the sweeps of a task, or else of a variable's wall kernel. */
+slv_sampler slv_sampler_for(slv_compiler *c, const slv_task *task, const slv_var *wall_of);
+
 #endif

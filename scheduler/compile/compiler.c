@@ -91,6 +91,15 @@ static void place_reductions(slv_compiler *c, const slv_graph *graph)
             place_reductions(c, task->inner);
 }
 
+/* A rejected pass puts back every scalar, since inner loops change them too. */
+static void keep_room_to_undo(slv_compiler *c)
+{
+    for (const slv_scalar *scalar = c->rt->scalars; scalar; scalar = scalar->next)
+        if (scalar->role == SLV_REJECTION && c->reducers[scalar->id])
+            c->program->saved_count = c->cell_count;
+    c->program->first_saved = take_cells(c, (size_t)c->program->saved_count * sizeof(double));
+}
+
 static slv_reservation *reservation_of(const slv_program *program, const slv_array *array)
 {
     slv_reservation *reservation = program->reservations.items;
@@ -130,12 +139,14 @@ static void compile(slv_compiler *c, slv_graph *graph, slv_lowering *lower, void
     c->cells = slv_buffer_new(c, &program->cells, "scalars", true);
     c->constants = slv_buffer_new(c, &program->constants, "constants", true);
     c->cells->spaces = slv_space_bit(SLV_HOST);
+    c->first_spots = slv_first_spots_in(graph);
     slv_sketch_begin(c);
 
     place_reductions(c, graph);
     for (const slv_scalar *scalar = c->rt->scalars; scalar; scalar = scalar->next)
         if (!c->reducers[scalar->id])
             program->cell_of[scalar->id] = take_cells(c, sizeof(double));
+    keep_room_to_undo(c);
     program->substep_cell = take_cells(c, sizeof(double));
     c->next_clock = take_cells(c, (size_t)slv_count_clock_cells(graph, NULL) * sizeof(double));
     program->cells = slv_array_packed(SLV_DOUBLE, 1, (slv_box){.hi = {c->cell_count, 1, 1}});

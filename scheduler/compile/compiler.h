@@ -43,6 +43,8 @@ typedef struct slv_compiler {
     int cell_count;
     int next_clock; /* a cell */
     int label_count;
+    unsigned sampler_count;
+    int first_spots;      /* as in slv_sampler */
     atomic_uint *stripes; /* the locks of all scatters; NULL until one needs them */
 
     /* The plan being emitted. */

@@ -68,23 +68,11 @@ static void bind_copies(slv_compiler *c, slv_node *node, slv_moves moves)
         slv_bind_copy(c, node, &node->copies[node->copy_count++], move);
 }
 
-static const slv_inspection *inspection_of(slv_compiler *c, const slv_var *var,
-                                           const slv_wall_desc *wall)
-{
-    if (!c->rt->options.check)
-        return NULL;
-    slv_inspection *inspection = SLV_NEW(c->arena, slv_inspection, 1);
-    inspection->name = wall->kernel->name;
-    inspection->grid = var->grid;
-    inspection->uses[0].var = inspection->uses[1].var = (slv_var *)var;
-    return inspection;
-}
-
 void slv_begin_wall_sweep(slv_compiler *c, slv_node *node, const slv_var *var,
                           const slv_wall_desc *wall, slv_sweep sweep)
 {
     node->kernel = wall->kernel;
-    node->inspection = inspection_of(c, var, wall);
+    node->sampler = slv_sampler_for(c, NULL, var);
     node->sweep = sweep;
     node->sweep.geometry = slv_geometry_of(var->grid, var->stagger);
     slv_bind_halted(c, node, &node->sweep.halted);

@@ -142,7 +142,7 @@ slv_node *slv_add_sweep(slv_compiler *c, const slv_job *work, slv_sweep sweep, i
     for (int n = 0; n < sweep.piece_count; n++)
         ((slv_piece *)sweep.pieces)[n].views = views;
     node->kernel = work->task->desc.kernel;
-    node->inspection = work->inspection;
+    node->sampler = slv_sampler_for(c, work->task, NULL);
     node->sweep = sweep;
     node->sweep.geometry = slv_geometry_of(work->task->grid, work->task->stagger);
     node->sweep.binned = binned_uses(work->task);
@@ -203,7 +203,7 @@ slv_call slv_call_for(const slv_job *work)
     slv_call call = {.task = work->task,
                      .region = work->region,
                      .geometry = slv_geometry_of(grid, work->task->stagger),
-                     .inspection = work->inspection,
+                     .stencils = work->stencils,
                      .within = grid->all_cells};
     for (int axis = 0; axis < 3; axis++)
         call.ends[axis] = slv_has_walls(grid, axis) ? grid->info.cells[axis] : -1;
@@ -314,18 +314,14 @@ static slv_boxes units_of(slv_compiler *c, const slv_job *work, slv_box core, sl
     return units;
 }
 
-static const slv_inspection *inspection_of(slv_compiler *c, const slv_step *step)
+static const slv_stencils *stencils_to_check(slv_compiler *c, const slv_step *step)
 {
     if (!c->rt->options.check)
         return NULL;
-    slv_inspection *inspection = SLV_NEW(c->arena, slv_inspection, 1);
-    inspection->name = step->task->desc.name;
-    inspection->grid = step->task->grid;
-    for (int n = 0; n < step->binding_count; n++) {
-        inspection->uses[n] = *slv_declared_use(step->task, n);
-        inspection->stencils[n] = step->bindings[n].stencils;
-    }
-    return inspection;
+    slv_stencils *stencils = SLV_NEW(c->arena, slv_stencils, step->binding_count);
+    for (int n = 0; n < step->binding_count; n++)
+        stencils[n] = step->bindings[n].stencils;
+    return stencils;
 }
 
 slv_job slv_job_for(slv_compiler *c, const slv_step *step, int block)
@@ -339,7 +335,7 @@ slv_job slv_job_for(slv_compiler *c, const slv_step *step, int block)
         .space = slv_space_of(step->where, &step->store->blocks[block]),
         .region = slv_region_points(task->grid, task->stagger, task->desc.region),
         .by_patch = !task->desc.kernel && !task->desc.any_box,
-        .inspection = inspection_of(c, step),
+        .stencils = stencils_to_check(c, step),
     };
 }
 

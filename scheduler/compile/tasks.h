@@ -21,8 +21,8 @@ typedef struct slv_job {
     slv_space space;
     slv_box region;
     bool by_patch;
-    const slv_inspection *inspection;
-    bool uncounted; /* its terms are left out of the reductions */
+    const slv_stencils *stencils; /* as in slv_call */
+    bool uncounted;               /* its terms are left out of the reductions */
 } slv_job;
 
 slv_job slv_job_for(slv_compiler *c, const slv_step *step, int block);

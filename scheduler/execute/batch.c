@@ -1,6 +1,7 @@
 #include "scheduler/execute/batch.h"
 
 #include "runtime/runtime.h"
+#include "scheduler/execute/check.h"
 #include "scheduler/execute/executor.h"
 #include "scheduler/execute/offload.h"
 #include "scheduler/execute/scatter.h"
@@ -24,10 +25,11 @@ static int64_t passes_ahead(slv_clock clock, const double *cells, int64_t most)
 {
     if (clock.dt_cell == SLV_NO_CELL || clock.from_cell != SLV_NO_CELL)
         return most;
-    double own_cells[] = {cells[clock.time_cell], cells[clock.dt_cell]};
+    double own_cells[] = {cells[clock.time_cell], cells[clock.dt_cell], cells[clock.cut_cell]};
     const int64_t first = clock.passes;
     clock.time_cell = 0;
     clock.dt_cell = 1;
+    clock.cut_cell = 2;
     clock.reduction_count = clock.alarm_count = 0;
     clock.log.rows = NULL;
     clock.pause_at = first + most;
@@ -104,6 +106,7 @@ bool slv_run_batch(slv_program *program, slv_loop *loop)
         return false;
     const double start = slv_seconds();
     launch_and_wait(program, batch);
+    slv_report_finding(rt);
     slv_report_mishaps(program);
     if (slv_device_status(rt) || slv_failure(rt))
         return false;

@@ -105,7 +105,7 @@ static slv_box declared_arm(const trial *t, slv_stencil stencil, int axis)
 static void copy_declared_data(trial *t, int n)
 {
     const slv_use *use = &t->task->desc.uses[n];
-    const slv_stencils stencils = t->patch->call->inspection->stencils[n];
+    const slv_stencils stencils = t->patch->call->stencils[n];
     const slv_array real = array_behind(&t->patch->views[n], use->var);
     if (stencils.count == 0 && use->access != SLV_COMPUTES)
         slv_array_copy(&t->copies[n], &real, slv_patch_box(t->patch, n));
@@ -121,8 +121,8 @@ static slv_array shape_for(const trial *t, const slv_use *use)
     const bool per_patch = use && use->var->centering == SLV_PER_PATCH;
     slv_box box = per_patch ? slv_patches_under(grid, t->patch->cells) : t->patch->cells;
     if (use && use->var->grid != grid)
-        box = slv_window_of(use->var, grid,
-                            t->patch->call->inspection->stencils[use - t->task->desc.uses], box);
+        box =
+            slv_window_of(use->var, grid, t->patch->call->stencils[use - t->task->desc.uses], box);
     for (int axis = 0; axis < 3; axis++) {
         const int margin = axis < grid->info.dimensions ? GUARD + (use ? use->ghosts[axis] : 0) : 1;
         box.lo[axis] -= margin;
@@ -171,7 +171,7 @@ static const char *why_poisoned(const trial *t, int n, const int *read)
         const slv_box at = slv_box_at(read[0], read[1], read[2]);
         if (slv_box_empty(without_unfilled_ghosts(use->var, at)))
             return "beyond a wall that is SLV_NEVER_READ";
-        SLV_FOR_EACH (stencil, t->patch->call->inspection->stencils[n])
+        SLV_FOR_EACH (stencil, t->patch->call->stencils[n])
             if (slv_box_contains(slv_stencil_bounds(t->task->grid, stencil, t->patch->cells), at))
                 return "an edge or corner, which needs slv_with_corners";
     }

@@ -80,34 +80,21 @@ static void judge(slv_log *log, const slv_scatter *scatter, const int point[3], 
                        where_in(use, point, component).text, why_stray(use, component));
 }
 
-/* Keeps what the worker has set. */
-static void set_reach(slv_scatter *rules, const slv_task *task, const slv_use *use, slv_box cells)
+void slv_rehearse_targets(const slv_scatter *rules, const slv_fault *fault)
 {
-    const slv_scatter narrow = slv_scatter_rules(use, task->stagger, cells, NULL);
-    rules->reach = narrow.reach;
-    memcpy(rules->lo, narrow.lo, sizeof narrow.lo);
-    memcpy(rules->extent, narrow.extent, sizeof narrow.extent);
-}
-
-void slv_rehearse_targets(slv_scatter_job *job, const slv_fault *fault)
-{
-    if (!job)
-        return;
-    const slv_scatter_site *site = job->site;
-    slv_scatter_lane *lane = (slv_scatter_lane *)job->rules->log;
+    slv_scatter_lane *lane = (slv_scatter_lane *)rules->log;
     lane->rehearsal = fault;
     lane->committer.log.rehearse = fault ? judge : NULL;
-    for (int n = 0; n < site->targets.count; n++) {
-        if (fault)
-            job->rules[n].extent[0] = 0; /* every update is then a stray */
-        else
-            set_reach(&job->rules[n], site->task, slv_use_behind(site, n),
-                      slv_cells_of(site->task->grid, job->box));
-    }
 }
 
+/* Keeps what the worker has set. */
 void slv_narrow_target(const slv_patch *patch, int use)
 {
     const slv_task *task = patch->call->task;
-    set_reach(patch->views[use].scatter, task, &task->desc.uses[use], patch->cells);
+    const slv_scatter narrow =
+        slv_scatter_rules(&task->desc.uses[use], task->stagger, patch->cells, NULL);
+    slv_scatter *rules = patch->views[use].scatter;
+    rules->reach = narrow.reach;
+    memcpy(rules->lo, narrow.lo, sizeof narrow.lo);
+    memcpy(rules->extent, narrow.extent, sizeof narrow.extent);
 }

@@ -1,8 +1,12 @@
 #include "scheduler/execute/check.h"
 
+#include "datawarehouse/use.h"
 #include "datawarehouse/variable.h"
 #include "runtime/runtime.h"
 #include "scheduler/execute/scatter.h"
+#include "scheduler/particle_task.h"
+
+#include <selvedge/detail/swarm.h>
 
 slv_status slv_check_fail(const slv_grid *grid, const char *task, const int point[3],
                           const char *format, ...)
@@ -17,9 +21,9 @@ slv_status slv_check_fail(const slv_grid *grid, const char *task, const int poin
     char level[32] = "";
     if (grid->hierarchy)
         snprintf(level, sizeof level, " of level %d", grid->depth);
-    snprintf(prefix, sizeof prefix,
-             "--check: task \"%s\", at (%d, %d, %d) in patch (%d, %d, %d)%s, ", task, point[0],
-             point[1], point[2], patch.lo[0], patch.lo[1], patch.lo[2], level);
+    snprintf(prefix, sizeof prefix, "%stask \"%s\", at (%d, %d, %d) in patch (%d, %d, %d)%s, ",
+             grid->rt->options.check ? "--check: " : "", task, point[0], point[1], point[2],
+             patch.lo[0], patch.lo[1], patch.lo[2], level);
     va_list values;
     va_start(values, format);
     slv_vfail(grid->rt, SLV_TASK_FAILED, prefix, format, values);
@@ -27,65 +31,238 @@ slv_status slv_check_fail(const slv_grid *grid, const char *task, const int poin
     return SLV_TASK_FAILED;
 }
 
-static slv_watch watch_for(const slv_inspection *inspection, int arg, slv_fault *fault)
+static const slv_grid *grid_of(const slv_sampler *sampler)
 {
-    const slv_var *var = inspection->uses[arg].var;
-    slv_watch watch = {
-        .fault = fault, .arg = arg, .components = var->components, .readable = slv_var_box(var)};
-    SLV_FOR_EACH (stencil, inspection->stencils[arg]) {
-        watch.far = stencil->far;
-        watch.near = stencil->near;
-        memcpy(watch.finer, stencil->finer, sizeof watch.finer);
-        for (int axis = var->grid->info.dimensions; axis < 3; axis++)
-            watch.far.below[axis] = watch.far.above[axis] = watch.near.below[axis] =
-                watch.near.above[axis] = SLV_MAX_GHOSTS;
-    }
+    return sampler->task ? sampler->task->grid : sampler->wall_of->grid;
+}
+
+/* A wall's mirror image and a particle's own values have no neighbours. */
+static slv_allowance allowance_of(const slv_task *task, int arg)
+{
+    slv_allowance may = {
+        .readable = {{INT32_MIN, INT32_MIN, INT32_MIN}, {INT32_MAX, INT32_MAX, INT32_MAX}}};
+    const slv_use *use = task ? &task->desc.uses[arg] : NULL;
+    if (!use || !use->var || !slv_use_reads(use))
+        return may;
+    const slv_var *var = use->var;
+    const slv_stencil stencil = slv_stencil_of(use, task->grid, task->stagger, task->desc.region);
+    const slv_box all = slv_var_box(var);
     for (int side = 0; side < SLV_EVERY_WALL; side++) {
-        const bool filled = !var->walls[side] || var->walls[side]->kind != SLV_NEVER_READ;
-        if (filled || inspection->stencils[arg].count == 0)
-            *(side % 2 ? &watch.readable.hi[side / 2] : &watch.readable.lo[side / 2]) =
-                side % 2 ? INT32_MAX : INT32_MIN;
+        const int axis = side / 2;
+        const int high = side % 2;
+        const int absent = axis < var->grid->info.dimensions ? 0 : SLV_MAX_GHOSTS;
+        may.far[high][axis] =
+            (unsigned char)(absent + (high ? stencil.far.above : stencil.far.below)[axis]);
+        may.near[high][axis] =
+            (unsigned char)(absent + (high ? stencil.near.above : stencil.near.below)[axis]);
+        may.finer[axis] = (signed char)stencil.finer[axis];
+        if (var->walls[side] && var->walls[side]->kind == SLV_NEVER_READ)
+            (high ? may.readable.hi : may.readable.lo)[axis] = (high ? all.hi : all.lo)[axis];
     }
-    return watch;
+    return may;
 }
 
-static void report(const slv_inspection *inspection, const slv_fault *fault)
+static void list_allowances(const slv_sampler *sampler, const slv_kernel *kernel,
+                            slv_allowance *allowances)
 {
-    const slv_use *use = &inspection->uses[fault->arg];
-    const char *name = use->var ? use->var->name : use->scalar->name;
-    char component[32] = "";
-    if (fault->component != 0 || (use->var && use->var->components > 1))
-        snprintf(component, sizeof component, "component %d of ", fault->component);
-    const int *offset = fault->offset;
-    if (fault->kind == SLV_FAULT_UNWRITTEN || fault->kind == SLV_FAULT_NAN)
-        slv_check_fail(inspection->grid, inspection->name, fault->point,
-                       fault->kind == SLV_FAULT_NAN ? "makes %s\"%s\" NaN"
-                                                    : "leaves %s\"%s\" unwritten",
-                       component, name);
+    for (int arg = 0; arg < kernel->arg_count; arg++)
+        allowances[arg] = allowance_of(sampler->task, arg);
+}
+
+static const char *why_unreadable(const slv_task *task, slv_fault_kind kind)
+{
+    if (kind == SLV_FAULT_COMPONENT)
+        return "but there is no such component";
+    if (kind == SLV_FAULT_BEYOND_WALL)
+        return "beyond a wall that is SLV_NEVER_READ";
+    if (kind == SLV_FAULT_CORNER)
+        return "an edge or corner, which needs slv_with_corners";
+    bool led_by_input = task && task->stagger;
+    for (int n = 0; led_by_input && n < task->use_count; n++)
+        led_by_input = !slv_use_writes(&task->desc.uses[n]);
+    return led_by_input ? "beyond the ghosts that it declares. It writes no variable, so it runs "
+                          "on the points of its first input; to run on cells, read a cell "
+                          "variable first"
+                        : "beyond the ghosts that it declares";
+}
+
+static void report(const slv_sampler *sampler, const slv_kernel *kernel, const slv_fault *fault)
+{
+    const slv_task *task = sampler->task;
+    const slv_use *use = task ? slv_declared_use(task, fault->arg) : NULL;
+    const slv_var *var = use ? use->var : sampler->wall_of;
+    const slv_arg *arg = &kernel->args[fault->arg];
+    char what[SLV_MESSAGE_SIZE / 4];
+    const bool whole = fault->kind == SLV_FAULT_INDEX || fault->kind == SLV_FAULT_READS_OUTPUT ||
+                       (fault->component == 0 && arg->components == 1);
+    const int length =
+        whole ? 0 : snprintf(what, sizeof what, "component %d of ", fault->component);
+    snprintf(what + length, sizeof what - (size_t)length, "\"%s\"",
+             use && !var ? use->scalar->name : var->name);
+
+    const slv_grid *grid = grid_of(sampler);
+    const char *name = task ? task->desc.name : kernel->name;
+    const int *at = fault->point;
+    if (fault->kind == SLV_FAULT_NAN)
+        slv_check_fail(grid, name, at, "makes %s NaN", what);
+    else if (fault->kind == SLV_FAULT_UNWRITTEN || fault->kind == SLV_FAULT_READS_OUTPUT)
+        slv_check_fail(grid, name, at,
+                       "%s %s %s. An SLV_OUT has no earlier value; for that, use SLV_INOUT and "
+                       "slv_modifies",
+                       fault->kind == SLV_FAULT_UNWRITTEN ? "leaves" : "uses", what,
+                       fault->kind == SLV_FAULT_UNWRITTEN ? "unwritten" : "before it assigns it");
+    else if (fault->kind == SLV_FAULT_INDEX)
+        slv_check_fail(grid, name, at,
+                       "indexes %s outside %s[0] to %s[%d], which are its components; SLV_AT "
+                       "reads neighbours",
+                       what, arg->name, arg->name, arg->components - 1);
     else
-        slv_check_fail(
-            inspection->grid, inspection->name, fault->point,
-            "reads %s\"%s\" at offset (%d, %d, %d), %s", component, name, offset[0], offset[1],
-            offset[2],
-            fault->kind == SLV_FAULT_BEYOND_GHOSTS ? "beyond the ghosts that it declares"
-            : fault->kind == SLV_FAULT_CORNER ? "an edge or corner, which needs slv_with_corners"
-            : fault->kind == SLV_FAULT_BEYOND_WALL ? "beyond a wall that is SLV_NEVER_READ"
-                                                   : "but there is no such component");
+        slv_check_fail(grid, name, at, "reads %s at offset (%d, %d, %d), %s", what,
+                       fault->offset[0], fault->offset[1], fault->offset[2],
+                       why_unreadable(task, fault->kind));
 }
 
-bool slv_check_sweep(const slv_node *node)
+void slv_check_spot(const slv_kernel *kernel, const slv_sweep *sweep,
+                    const slv_allowance *allowances, const slv_spot *spot, slv_fault *fault)
 {
-    const slv_inspection *inspection = node->inspection;
+    const slv_piece *piece = spot->piece;
+    slv_probe probe = {&sweep->geometry, allowances, piece->views, piece->placing,
+                       .particle = spot->particle};
+    memcpy(probe.point, spot->point, sizeof probe.point);
+    if (piece->swarm) {
+        const slv_locator locator = slv_locator_of(&sweep->geometry, piece->box);
+        slv_locate_probe(&probe, &locator, piece->swarm->position);
+        probe.own_uses = piece->swarm->own_uses;
+    }
+    kernel->check(&probe, fault);
+}
+
+static void rehearse_scatters(const slv_kernel *kernel, const slv_sweep *sweep,
+                              const slv_fault *fault)
+{
+    for (int arg = 0; arg < kernel->arg_count; arg++)
+        if (kernel->args[arg].kind == SLV_ARG_SCATTER)
+            slv_rehearse_targets(sweep->pieces->views[arg].scatter, fault);
+}
+
+static void check_every_point(const slv_sampler *sampler, const slv_kernel *kernel,
+                              const slv_sweep *sweep, slv_fault *fault)
+{
+    slv_allowance allowances[SLV_MAX_USES];
+    list_allowances(sampler, kernel, allowances);
+    rehearse_scatters(kernel, sweep, fault);
+    for (const slv_piece *piece = sweep->pieces; piece < sweep->pieces + sweep->piece_count;
+         piece++) {
+        const int64_t count = slv_spots_in(piece);
+        for (int64_t n = 0; n < count && !fault->kind; n++) {
+            const slv_spot spot = slv_spot_at(piece, n);
+            slv_check_spot(kernel, sweep, allowances, &spot, fault);
+        }
+    }
+    rehearse_scatters(kernel, sweep, NULL);
+}
+
+/* A NaN is left to the reductions, since a step may be rejected for it. */
+static void check_spots(slv_sampler *sampler, const slv_kernel *kernel, const slv_sweep *sweep,
+                        slv_fault *fault)
+{
+    slv_spot spots[SLV_MOST_SPOTS];
+    slv_allowance allowances[SLV_MAX_USES];
+    const int count = slv_choose_spots(sampler, sweep, SLV_HOST, spots);
+    if (count > 0)
+        list_allowances(sampler, kernel, allowances);
+    for (int n = 0; n < count && !fault->kind; n++) {
+        slv_check_spot(kernel, sweep, allowances, &spots[n], fault);
+        if (fault->kind == SLV_FAULT_NAN)
+            *fault = (slv_fault){0};
+    }
+}
+
+/* A kernel over particles has its first pass when there are some. */
+static bool has_work(const slv_sweep *sweep)
+{
+    const slv_swarm *swarm = sweep->pieces->swarm;
+    return !swarm || swarm->all->end > swarm->all->first;
+}
+
+bool slv_check_sweep(slv_sampler *sampler, const slv_kernel *kernel, const slv_sweep *sweep,
+                     bool ends_pass)
+{
     slv_fault fault = {0};
-    slv_watch watches[SLV_MAX_USES];
-    for (int arg = 0; arg < node->kernel->arg_count; arg++)
-        if (node->kernel->args[arg].kind == SLV_ARG_IN)
-            watches[arg] = watch_for(inspection, arg, &fault);
-    slv_rehearse_targets(node->scatter, &fault);
-    for (int piece = 0; piece < node->sweep.piece_count && !fault.kind; piece++)
-        node->kernel->check(&node->sweep.geometry, &node->sweep.pieces[piece], watches, &fault);
-    slv_rehearse_targets(node->scatter, NULL);
+    if (grid_of(sampler)->rt->options.check)
+        check_every_point(sampler, kernel, sweep, &fault);
+    else if (sampler->first_spots ||
+             slv_countdown_restart(&sampler->calls_to_check,
+                                   slv_calls_between_checks(sweep, SLV_HOST)))
+        check_spots(sampler, kernel, sweep, &fault);
     if (fault.kind)
-        report(inspection, &fault);
+        report(sampler, kernel, &fault);
+    else if (ends_pass && has_work(sweep))
+        sampler->first_spots = 0;
     return !fault.kind;
+}
+
+typedef struct survey {
+    int sweeps;
+    double checks_per_lap; /* if each sweep were checked on its own */
+    uint64_t seed;
+    bool awaits_first_pass;
+    bool has_first_pass;
+} survey;
+
+static void add_to_survey(survey *all, slv_nodes nodes)
+{
+    SLV_FOR_EACH (each, nodes) {
+        const slv_node *node = *each;
+        if (node->kind == SLV_NODE_LOOP)
+            add_to_survey(all, node->body->nodes);
+        if (node->kind != SLV_NODE_SWEEP)
+            continue;
+        all->sweeps++;
+        all->checks_per_lap += 1 / slv_calls_between_checks(&node->sweep, SLV_GPU);
+        all->seed += node->sampler.calls_to_check.seed;
+        if (node->sampler.first_spots)
+            *(has_work(&node->sweep) ? &all->has_first_pass : &all->awaits_first_pass) = true;
+    }
+}
+
+/* A recording cannot leave out a check, so a segment's sweeps are all checked in one lap. */
+bool slv_segment_is_due(slv_segment *segment, int laps)
+{
+    slv_countdown *countdown = &segment->laps_to_check;
+    if ((countdown->left -= laps) > 0)
+        return false;
+    survey all = {0};
+    add_to_survey(&all, segment->nodes);
+    if (all.has_first_pass || all.awaits_first_pass)
+        return all.has_first_pass;
+    countdown->seed += all.seed;
+    return slv_countdown_restart(countdown,
+                                 all.sweeps ? all.sweeps / all.checks_per_lap : HUGE_VAL);
+}
+
+void slv_check_on_device(slv_node *node, int queue)
+{
+    const slv_runtime *rt = grid_of(&node->sampler)->rt;
+    slv_spot spots[SLV_MOST_SPOTS];
+    slv_allowance allowances[SLV_MAX_USES];
+    list_allowances(&node->sampler, node->kernel, allowances);
+    const int count = slv_choose_spots(&node->sampler, &node->sweep, SLV_GPU, spots);
+    rt->device->calls->spot_check(
+        rt->device, queue, node->kernel,
+        &(slv_spot_check){&node->sweep, allowances, spots, count, rt->finding.data, node});
+    if (has_work(&node->sweep))
+        node->sampler.first_spots = 0;
+}
+
+void slv_report_finding(slv_runtime *rt)
+{
+    slv_finding *finding = rt->finding.data;
+    const slv_node *node = __atomic_load_n(&finding->subject, __ATOMIC_ACQUIRE);
+    if (!node)
+        return;
+    report(&node->sampler, node->kernel, &finding->fault);
+    /* No check that is under way may write a finding of this failure later. */
+    rt->device->calls->wait(rt->device);
+    *finding = (slv_finding){0};
 }

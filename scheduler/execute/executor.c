@@ -53,7 +53,9 @@ static bool is_halted(const int *halted)
 static void run_sweep(const slv_plan *plan, slv_node *node, const slv_turns *turns)
 {
     node->sweep.streaming = node->may_stream && plan->streaming.on;
-    if (is_halted(node->sweep.halted) || (node->inspection && !slv_check_sweep(node)))
+    if (is_halted(node->sweep.halted) ||
+        (slv_check_is_near(&node->sampler) &&
+         !slv_check_sweep(&node->sampler, node->kernel, &node->sweep, true)))
         return;
     if (turns && slv_guard_is_active(turns->guard))
         slv_sweep_carefully(node->kernel, &node->sweep, *turns);
@@ -147,6 +149,7 @@ static bool finish_chore(slv_runtime *rt, slv_node *node)
         return true;
     if (!rt->device->calls->reached(rt->device, node->segment->event))
         return false;
+    slv_report_finding(rt);
     slv_device_status(rt);
     return true;
 }

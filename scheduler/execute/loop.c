@@ -22,6 +22,7 @@ slv_clock slv_plain_clock(const slv_loop *loop)
         .until_cell = SLV_NO_CELL,
         .time_cell = SLV_NO_CELL,
         .dt_cell = SLV_NO_CELL,
+        .cut_cell = SLV_NO_CELL,
         .from_cell = SLV_NO_CELL,
     };
 }
@@ -117,8 +118,7 @@ static bool undo_rejected_pass(slv_program *program, slv_loop *loop)
 {
     slv_clock *clock = slv_clock_of(program, loop);
     double *cells = slv_cells(program);
-    for (int n = 0; n < loop->reduction_count; n++)
-        cells[loop->first_reduction + 2 * n] = cells[loop->first_reduction + 2 * n + 1];
+    memcpy(cells, cells + clock->first_saved, (size_t)clock->saved_count * sizeof *cells);
     loop->graph->rejections++;
     clock->halted = SLV_HALT_PAUSED;
     const double dt = clock->dt_cell == SLV_NO_CELL ? 0 : cells[clock->dt_cell];
@@ -232,6 +232,8 @@ bool slv_run_round(slv_program *program, slv_loop *loop, int64_t pause_at)
         slv_tuning_begin_passes(rt);
     slv_ledger_open(rt->ledger);
     const bool fine = run_round(program, loop, pause_at);
+    if (fine && !loop->repeat && loop->graph->passes > before)
+        loop->graph->kernels_checked = rt->kernels;
     slv_ledger_close(rt->ledger);
     return fine && (!on_trial || slv_tuning_end_passes(rt, loop->graph->passes - before));
 }

@@ -1,6 +1,7 @@
 #include "scheduler/execute/offload.h"
 
 #include "runtime/runtime.h"
+#include "scheduler/execute/check.h"
 #include "scheduler/execute/patches.h"
 #include "scheduler/execute/strikes.h"
 #include "scheduler/execute/timing.h"
@@ -16,22 +17,32 @@ typedef struct stint {
     const slv_loop *loop; /* NULL for a segment that is not a whole pass */
     int laps;             /* 1 or even, so that the arrays end as they began */
     bool folds_last;      /* the folds of all laps come after the last */
+    bool checks;          /* the sweeps of its first lap */
 } stint;
 
-static void enqueue_nodes(slv_runtime *rt, slv_nodes nodes, uint64_t *stamps);
+static void enqueue_nodes(slv_runtime *rt, slv_nodes nodes, uint64_t *stamps, bool checks);
 
-static void enqueue_loop(slv_runtime *rt, const slv_node *node)
+/* Only the first pass is checked, so that has a loop of its own. */
+static void enqueue_loop(slv_runtime *rt, const slv_node *node, bool checks)
 {
     slv_resolve(node);
-    rt->device->calls->begin_loop(rt->device, node->clocks);
-    enqueue_nodes(rt, node->body->nodes, NULL);
-    rt->device->calls->end_loop(rt->device, node->clocks);
+    for (int part = !checks; part < 2; part++) {
+        slv_clocks clocks = node->clocks;
+        clocks.one_pass = part == 0;
+        clocks.resumes = part == 1 && checks;
+        rt->device->calls->begin_loop(rt->device, clocks);
+        enqueue_nodes(rt, node->body->nodes, NULL, clocks.one_pass);
+        rt->device->calls->end_loop(rt->device, clocks);
+    }
 }
 
-static void enqueue_node(slv_device *device, slv_node *node, int queue, int queue_count)
+static void enqueue_node(slv_device *device, slv_node *node, int queue, int queue_count,
+                         bool checks)
 {
     slv_resolve(node);
     device->calls->annotate(device, node->label->name);
+    if (node->kind == SLV_NODE_SWEEP && checks)
+        slv_check_on_device(node, queue);
     if (node->kind == SLV_NODE_SWEEP)
         device->calls->sweep(device, queue, node->kernel, &node->sweep);
     else if (node->kind == SLV_NODE_CALLS)
@@ -62,7 +73,7 @@ static void stamp_wave(slv_device *device, slv_nodes wave, uint64_t *stamps)
             device->calls->stamp(device, 0, &stamps[2 * (ptrdiff_t)n]);
 }
 
-static void enqueue_wave(slv_device *device, slv_nodes wave, uint64_t *stamps)
+static void enqueue_wave(slv_device *device, slv_nodes wave, uint64_t *stamps, bool checks)
 {
     int64_t launches = slv_calls_in_all(wave);
     const int queues = launches < SLV_QUEUES ? slv_max((int)launches, 1) : SLV_QUEUES;
@@ -73,7 +84,7 @@ static void enqueue_wave(slv_device *device, slv_nodes wave, uint64_t *stamps)
     for (int n = 0; n < wave.count; n++) {
         if (stamps && stamps_itself(wave.items[n]))
             device->calls->time_next(device, &stamps[2 * (ptrdiff_t)n]);
-        enqueue_node(device, wave.items[n], (int)(launches % queues), queues);
+        enqueue_node(device, wave.items[n], (int)(launches % queues), queues, checks);
         launches += slv_calls_in(wave.items[n]);
     }
     for (int queue = 1; queue < queues; queue++)
@@ -81,14 +92,14 @@ static void enqueue_wave(slv_device *device, slv_nodes wave, uint64_t *stamps)
     stamp_wave(device, wave, stamps ? stamps + 1 : NULL);
 }
 
-static void enqueue_nodes(slv_runtime *rt, slv_nodes nodes, uint64_t *stamps)
+static void enqueue_nodes(slv_runtime *rt, slv_nodes nodes, uint64_t *stamps, bool checks)
 {
     while (nodes.count > 0 && !slv_failure(rt)) {
         const slv_nodes wave = slv_take_wave(&nodes);
         if (wave.items[0]->kind == SLV_NODE_LOOP)
-            enqueue_loop(rt, wave.items[0]);
+            enqueue_loop(rt, wave.items[0], checks);
         else
-            enqueue_wave(rt->device, wave, stamps);
+            enqueue_wave(rt->device, wave, stamps, checks);
         stamps = stamps ? stamps + 2 * (ptrdiff_t)wave.count : NULL;
     }
 }
@@ -120,7 +131,7 @@ static void enqueue(slv_runtime *rt, stint it)
     uint64_t *stamps = NULL;
     for (int lap = 0; lap < it.laps; lap++) {
         stamps = segment->stamps ? segment->stamps + stamps_in(segment, lap) : NULL;
-        enqueue_nodes(rt, sweeps, stamps);
+        enqueue_nodes(rt, sweeps, stamps, it.checks && lap == 0);
         if (it.loop && it.laps > 1)
             slv_swap_versions(it.loop);
         if (it.loop && it.folds_last)
@@ -132,7 +143,7 @@ static void enqueue(slv_runtime *rt, stint it)
     const slv_nodes folds = {sweeps.items + sweeps.count, segment->last_folds};
     SLV_FOR_EACH (node, folds)
         (*node)->folds->passes = it.laps;
-    enqueue_nodes(rt, folds, stamps ? stamps + 2 * (ptrdiff_t)sweeps.count : NULL);
+    enqueue_nodes(rt, folds, stamps ? stamps + 2 * (ptrdiff_t)sweeps.count : NULL, false);
     SLV_FOR_EACH (node, folds)
         (*node)->folds->passes = 1;
 }
@@ -145,6 +156,14 @@ static bool matches(const slv_take *take, stint it)
     return same;
 }
 
+static slv_take *wipe(slv_device *device, slv_take *take)
+{
+    if (take->recording)
+        device->calls->discard(device, take->recording);
+    *take = (slv_take){.addresses = take->addresses};
+    return take;
+}
+
 /* Returns NULL, and makes a note of them, if the arrays have not been arranged like this before. */
 static slv_take *find_take(slv_device *device, stint it)
 {
@@ -152,12 +171,10 @@ static slv_take *find_take(slv_device *device, stint it)
     for (slv_take *take = segment->takes; take < segment->takes + SLV_TAKES; take++)
         if (matches(take, it))
             return take;
-    slv_take *oldest = &segment->takes[segment->next_take++];
-    segment->next_take %= SLV_TAKES;
-    if (oldest->recording)
-        device->calls->discard(device, oldest->recording);
-    *oldest =
-        (slv_take){.addresses = oldest->addresses, .laps = it.laps, .folds_last = it.folds_last};
+    slv_take *oldest = wipe(device, &segment->takes[1 + segment->next_take++]);
+    segment->next_take %= SLV_TAKES - 1;
+    oldest->laps = it.laps;
+    oldest->folds_last = it.folds_last;
     for (int n = 0; n < segment->bases.count; n++)
         oldest->addresses[n] = *segment->bases.items[n];
     return NULL;
@@ -167,17 +184,21 @@ static slv_take *find_take(slv_device *device, stint it)
 static void launch(slv_runtime *rt, stint it, int64_t logged)
 {
     slv_device *device = rt->device;
-    const slv_segment *segment = it.segment;
+    slv_segment *segment = it.segment;
     /* A recording would repeat its faults. */
     const bool struck = __atomic_load_n(&rt->faults.pending, __ATOMIC_RELAXED) > 0;
     slv_take *take = segment->replayable && !struck ? find_take(device, it) : NULL;
-    if (!take && segment->after_loop) /* only a recording can hold a loop */
-        take = find_take(device, it);
+    it.checks = slv_segment_is_due(segment, it.laps);
+    if (segment->after_loop) /* only a recording can hold a loop */
+        take = it.checks ? wipe(device, segment->takes) : take ? take : find_take(device, it);
+    else if (it.checks)
+        take = NULL;
     if (take && !take->recording) {
         device->calls->begin_recording(device);
         enqueue(rt, it);
         take->recording = device->calls->end_recording(device);
     }
+    slv_report_finding(rt);
     if (slv_device_status(rt) || slv_failure(rt))
         return;
     device->calls->annotate(device,
@@ -203,7 +224,8 @@ static stint next_stint(slv_batch batch, int64_t done)
     int laps = segment->most_laps;
     while (laps > 1 && laps > batch.passes - done)
         laps = slv_max(1, laps / SHORTER_BY);
-    return (stint){segment, batch.loop, laps, laps > 1 && batch.certain && segment->last_folds > 0};
+    return (stint){segment, batch.loop, laps,
+                   .folds_last = laps > 1 && batch.certain && segment->last_folds > 0};
 }
 
 void slv_launch_batch(slv_runtime *rt, slv_batch batch)

@@ -207,7 +207,7 @@ static void call_all(caller *it, slv_turns *turns)
 
 static slv_patch_function *function_on_host(const slv_call *call)
 {
-    return call->inspection ? slv_check_call : call->task->desc.function;
+    return call->stencils ? slv_check_call : call->task->desc.function;
 }
 
 /* For the balancer. */

@@ -1,6 +1,7 @@
 #include "scheduler/execute/skewed_tile.h"
 
 #include "runtime/runtime.h"
+#include "scheduler/execute/check.h"
 
 static void clear_results(const slv_skewed_tile *tile)
 {
@@ -13,12 +14,17 @@ static void clear_results(const slv_skewed_tile *tile)
     }
 }
 
-static void sweep_slice(const slv_visit *visit, slv_box slice)
+/* False after a recorded failure. */
+static bool sweep_slice(slv_visit *visit, slv_box slice, int axis)
 {
     slv_piece piece = visit->piece;
     slv_sweep sweep = visit->sweep;
     piece.box = slice;
     sweep.pieces = &piece;
+    if (slv_check_is_near(&visit->sampler) &&
+        !slv_check_sweep(&visit->sampler, visit->kernel, &sweep,
+                         slice.hi[axis] == visit->piece.box.hi[axis]))
+        return false;
     visit->kernel->cpu(&sweep);
     for (int n = 0; visit->results && n < visit->kernel->arg_count; n++) {
         const slv_tile_result *result = visit->results[n];
@@ -28,6 +34,7 @@ static void sweep_slice(const slv_visit *visit, slv_box slice)
             *result->partial = slv_merge(result->scalar->reduction, *result->partial,
                                          *(double *)piece.views[n].data);
     }
+    return true;
 }
 
 static void copy_slice(const slv_visit *visit, slv_box slice, int axis)
@@ -83,7 +90,7 @@ void slv_run_tile(const slv_node *node, slv_ledger *ledger, int worker)
     clear_results(tile);
     for (int front = tile->first_front; front < tile->end_front; front += tile->thickness) {
         for (int n = 0; n < visits; n++) {
-            const slv_visit *visit = tile->visits.items[n];
+            slv_visit *visit = tile->visits.items[n];
             slv_box slice = visit->piece.box;
             slice.lo[axis] = slv_max(slice.lo[axis], front - visit->delay);
             slice.hi[axis] = slv_min(slice.hi[axis], front - visit->delay + tile->thickness);
@@ -91,10 +98,10 @@ void slv_run_tile(const slv_node *node, slv_ledger *ledger, int worker)
                 continue;
             if (ledger)
                 switch_to(&watch, &visit->account->lanes[worker]);
-            if (visit->kernel)
-                sweep_slice(visit, slice);
-            else
+            if (!visit->kernel)
                 copy_slice(visit, slice, axis);
+            else if (!sweep_slice(visit, slice, axis))
+                return;
         }
     }
     if (ledger) {

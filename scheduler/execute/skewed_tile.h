@@ -19,6 +19,7 @@ typedef struct slv_visit {
 
     const slv_kernel *kernel; /* NULL for a copy */
     slv_sweep sweep;
+    slv_sampler sampler;
     slv_tile_result **results; /* by argument; NULL if its terms do not count */
     slv_copy copy;
 

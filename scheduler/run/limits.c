@@ -31,6 +31,8 @@ const char *slv_run_fault(const slv_graph *graph, const slv_run_desc *desc)
         return "it would never end; give max_steps, end_time, until or max_seconds";
     if (desc->end_time != 0 && !slv_is_timed(desc))
         return "end_time needs a time step; give dt.value or dt.from";
+    if (dt->land_on_end && desc->end_time == 0 && slv_scalar_get(slv_time(graph->rt)) < 0)
+        return "an end_time of 0 is no limit, so it would not land there; start the time at 0";
     if (desc->until && !slv_graph_reduces(graph, desc->until))
         return "none of its tasks reduces the scalar given as until";
     if ((dt->from && dt->from->rt != graph->rt) || (desc->init && desc->init->rt != graph->rt))
@@ -50,13 +52,17 @@ void slv_set_clock(const slv_program *program, const slv_run_desc *desc, int64_t
     clock->max_passes = desc->max_steps;
     clock->until_cell = slv_cell_or_none(program, desc->until);
     clock->below = desc->below;
+    clock->saved_count = program->saved_count;
+    clock->first_saved = program->first_saved;
     if (!slv_is_timed(desc))
         return;
     clock->time_cell = program->cell_of[slv_time(program->rt)->id];
     clock->dt_cell = program->cell_of[slv_dt(program->rt)->id];
+    clock->cut_cell = program->cell_of[slv_dt_cut(program->rt)->id];
     clock->from_cell = slv_cell_or_none(program, dt->from);
     clock->end_time = desc->end_time;
     clock->land_on_end = dt->land_on_end;
+    clock->strict_end = dt->strict_end;
     clock->value = dt->value;
     clock->factor = dt->factor != 0 ? dt->factor : 1;
     clock->max_growth = dt->max_growth;

@@ -27,7 +27,8 @@ endif()
 foreach(name reference convergence solvers montecarlo)
   add_test(NAME apps.${name}.gpu COMMAND test_apps_${name} gpu)
   set_tests_properties(apps.${name}.gpu PROPERTIES
-    ENVIRONMENT "${launcher_environment}" TIMEOUT 300 LABELS gpu SKIP_RETURN_CODE 77)
+    ENVIRONMENT "${launcher_environment}" TIMEOUT 300 LABELS gpu
+    SKIP_RETURN_CODE ${skipped_without_gpu})
 endforeach()
 
 # The tree is flat, so that no value takes the short cut through shared memory.

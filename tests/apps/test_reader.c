@@ -52,7 +52,7 @@ static void reads_every_time_element(void **state)
                  0.02, 60);
     assert_reals((double[]){dt.value, dt.factor, dt.max}, 0.001, 0.7, 10);
     assert_reals((double[]){dt.early_max, dt.early_until, dt.max_growth}, 0.5, 3, 0.01);
-    assert_true(dt.land_on_end);
+    assert_true(dt.land_on_end && dt.strict_end);
 }
 
 static void reads_the_archiver(void **state)

@@ -12,5 +12,6 @@ if(NOT SELVEDGE_SANITIZE)
   add_test(NAME endurance.gpu COMMAND test_endurance --steps 20000 --device gpu)
   set_tests_properties(endurance endurance.gpu PROPERTIES
     ENVIRONMENT "${launcher_environment}" TIMEOUT 300)
-  set_tests_properties(endurance.gpu PROPERTIES LABELS gpu RUN_SERIAL ON SKIP_RETURN_CODE 77)
+  set_tests_properties(endurance.gpu PROPERTIES LABELS gpu RUN_SERIAL ON
+    SKIP_RETURN_CODE ${skipped_without_gpu})
 endif()

@@ -24,7 +24,7 @@ function(add_library_test name ranks label)
     $<TARGET_FILE:test_library> ${ARGN})
   # Beside a busy process, a rank loses a whole time slice whenever it yields.
   set_tests_properties(library.${name} PROPERTIES LABELS "${label}" TIMEOUT 900
-    SKIP_RETURN_CODE 77 ENVIRONMENT "${launcher_environment};OMPI_MCA_mpi_yield_when_idle=1")
+    SKIP_RETURN_CODE ${skipped_without_gpu} ENVIRONMENT "${launcher_environment};OMPI_MCA_mpi_yield_when_idle=1")
 endfunction()
 
 # The same, and again on a real GPU.
@@ -42,7 +42,7 @@ add_suites(economy 4 threads economy)
 add_suites(runs 5 threads runs rejection batches ranks split)
 add_suites(collectives 5 threads tree collectives shipments)
 add_suites(protection 3 threads protection reproducible rescue)
-add_suites(tools 3 threads profile trace check)
+add_suites(tools 3 threads profile trace check kernels)
 add_suites(skewing 3 threads skewing)
 add_suites(scatter 4 threads scatter speculation)
 add_suites(solvers 3 "" solvers stages)

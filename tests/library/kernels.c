@@ -80,6 +80,7 @@ SLV_KERNEL(diffuse, SLV_IN(double, u), SLV_OUT(double, next), SLV_CONSTANT(int, 
 
 SLV_KERNEL(mean_of_27, SLV_IN(double, u), SLV_OUT(double, next))
 {
+    *next = 0;
     for (int n = 0; n < 27; n++)
         *next += SLV_AT(u, n % 3 - 1, n / 3 % 3 - 1, n / 9 - 1) / 27;
 }

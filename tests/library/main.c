@@ -21,6 +21,7 @@ int main(int argc, char **argv)
         {"profile", profile_tests},
         {"trace", trace_tests},
         {"check", check_tests},
+        {"kernels", kernel_tests},
         {"rejection", rejection_tests},
         {"batches", batch_tests},
         {"particles", particle_tests},

@@ -25,6 +25,7 @@ extern const test drawing_tests[];
 extern const test profile_tests[];
 extern const test trace_tests[];
 extern const test check_tests[];
+extern const test kernel_tests[];
 extern const test rejection_tests[];
 extern const test batch_tests[];
 extern const test solver_tests[];

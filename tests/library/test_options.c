@@ -61,7 +61,7 @@ static void flags_reach_their_targets(void)
     assert_string_equal(given.operand, "in.ups");
     finish(rt);
 
-    rt = start_program("--cells 5 --steps 100 -- --quiet", &no_gpu);
+    rt = start_program("--cells 5 --steps 1e2 -- --quiet", &no_gpu);
     assert_memory_equal(given.cells, ((int[]){5, 5, 5}), sizeof given.cells);
     assert_int_equal(given.steps, 100);
     assert_false(given.on);
@@ -79,6 +79,9 @@ static void bad_flags_are_named(void)
         {"--report --quiet", "--report needs a value"},
         {"--quiet=1", "--quiet takes no value"},
         {"--steps 101", "--steps takes a whole number from 1 to 100, not \"101\""},
+        {"--steps 2.5", "--steps takes a whole number"},
+        {"--steps 1e3", "--steps takes a whole number from 1 to 100, not \"1e3\""},
+        {"--steps 1e999", "--steps takes"},
         {"--steps 3x", "not \"3x\""},
         {"--steps 99999999999999999999", "--steps takes"},
         {"--cells 1,2", "--cells takes N or N,N,N"},
@@ -149,6 +152,7 @@ static void help_and_version_are_printed_once(void)
     assert_int_equal(count_in(help, "usage: program FILE\n"), here.rank == 0);
     assert_int_equal(count_in(help, "--scheme euler|rk3"), here.rank == 0);
     assert_int_equal(count_in(help, "--threads N"), here.rank == 0);
+    assert_int_equal(count_in(answer_to("-h"), "--threads N"), here.rank == 0);
     assert_string_equal(answer_to("--version"),
                         here.rank == 0 ? "program (Selvedge) " SLV_VERSION "\n" : "");
 }

@@ -84,6 +84,24 @@ static void a_rejected_last_step_still_lands_on_the_end(void)
     finish(s.rt);
 }
 
+/* The inner loop adds 28 to a running sum in each of its passes. */
+static void an_inner_loops_reductions_are_undone(void)
+{
+    const stepper s = make_stepper(PLAIN, 0.3);
+    slv_var *numbers = VARIABLE(slv_var_describe(s.u).grid, "numbers");
+    slv_scalar *running = SCALAR(s.rt, "running", .reduction = SLV_REDUCE_SUM);
+    slv_graph *inner = slv_graph_create(s.rt, "inner");
+    ADD(inner, .kernel = &add_up, .uses = {slv_reads_old(numbers, 0), slv_reduces(running)});
+    ADD(inner, .kernel = &carry_total, .region = slv_at_wall(SLV_X_HIGH, 1),
+        .uses = {slv_reads_old(numbers, 0), slv_reads_old_scalar(running), slv_reduces(running)});
+    REPEAT(s.step, inner, .max_passes = 3);
+    give_numbers(numbers);
+    RUN(s.step, .max_steps = 5, .dt.value = 1);
+    assert_int_equal(slv_graph_rejections(s.step), 5 * 2);
+    assert_exactly(slv_scalar_get(running), 5 * 3 * 28);
+    finish(s.rt);
+}
+
 static void retries_have_limits(void)
 {
     const stepper s = make_stepper(PLAIN, 0.3);
@@ -112,6 +130,8 @@ const test rejection_tests[] = {
     TEST(a_step_grows_back_until_it_is_rejected_again, 1, BOTH | HYBRID),
     TEST(a_step_grows_back_until_it_is_rejected_again, 2, CPU),
     TEST(a_rejected_last_step_still_lands_on_the_end, 1, BOTH),
+    TEST(an_inner_loops_reductions_are_undone, 1, BOTH),
+    TEST(an_inner_loops_reductions_are_undone, 2, CPU),
     TEST(retries_have_limits, 1, BOTH),
     TEST(retries_have_limits, 2, CPU),
     {0},

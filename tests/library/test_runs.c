@@ -104,6 +104,49 @@ static void a_run_lands_exactly_on_its_end(void)
     finish(d.rt);
 }
 
+static void rounding_adds_no_step(void)
+{
+    static const double steps[] = {0.1, 0.05, 0.01, 0.003, 0.001};
+    static const int counts[] = {10, 7, 100, 1000, 5000};
+    const decay d = make_decay();
+    for (int n = 0; n < 2 * SLV_LENGTH(steps); n++) {
+        const double dt = steps[n / 2];
+        slv_scalar_set(slv_time(d.rt), 0);
+        const slv_run_result result =
+            RUN(d.step, .end_time = counts[n / 2] * dt, .dt = {dt, .land_on_end = n % 2});
+        assert_int_equal(result.steps, counts[n / 2]);
+        assert_true(result.time >= counts[n / 2] * dt);
+        assert_true(slv_scalar_get(slv_dt(d.rt)) > 0.999999 * dt);
+    }
+    slv_scalar_set(slv_time(d.rt), 0);
+    assert_int_equal(RUN(d.step, .end_time = 1, .dt = {0.1, .strict_end = true}).steps, 11);
+    slv_scalar_set(slv_time(d.rt), -1);
+    RUN(d.step, .max_steps = 20, .dt = {0.1, .land_on_end = true});
+    assert_failure(d.rt, SLV_BAD_INPUT, "an end_time of 0 is no limit");
+    finish(d.rt);
+}
+
+static void two_steps_share_what_would_be_a_sliver(void)
+{
+    const double sliver = 0x1p-20;
+    slv_run_desc desc = {.end_time = 1 + sliver, .dt = {0.5, .land_on_end = true}};
+    check_steps(desc, false, STEPS(0.5, 0.25 + sliver / 2, 0.25 + sliver / 2));
+    desc.dt.strict_end = true;
+    check_steps(desc, false, STEPS(0.5, 0.5, sliver));
+}
+
+static void a_step_that_landed_does_not_hold_back_the_next(void)
+{
+    const decay d = make_decay();
+    const slv_dt_rule rule = {1, .max_growth = 0.25, .land_on_end = true};
+    assert_int_equal(RUN(d.step, .end_time = 2.125, .dt = rule).steps, 3);
+    assert_exactly(slv_scalar_get(slv_dt(d.rt)), 0.125);
+    assert_int_equal(RUN(d.step, .end_time = 4.25, .dt = rule).steps, 3);
+    slv_scalar_set(slv_dt(d.rt), 0.25);
+    assert_exactly(RUN(d.step, .max_steps = 1, .dt = rule).time, 4.25 + 1.25 * 0.25);
+    finish(d.rt);
+}
+
 static void an_unusable_time_step_is_a_failure(void)
 {
     const decay d = make_decay();
@@ -272,6 +315,9 @@ const test run_tests[] = {
     TEST(the_time_step_follows_its_rule, 1, BOTH),
     TEST(the_time_step_follows_its_rule, 2, BOTH),
     TEST(a_run_lands_exactly_on_its_end, 1, BOTH),
+    TEST(rounding_adds_no_step, 1, BOTH),
+    TEST(two_steps_share_what_would_be_a_sliver, 1, BOTH),
+    TEST(a_step_that_landed_does_not_hold_back_the_next, 1, BOTH),
     TEST(an_unusable_time_step_is_a_failure, 1, BOTH),
     TEST(an_unusable_time_step_is_a_failure, 2, CPU),
     TEST(a_run_stops_at_the_step_that_converges, 1, BOTH | HYBRID),

@@ -8,51 +8,51 @@
 
 #include <selvedge/detail/sweep.h>
 
-/* Out of line: a body may have a hundred reads. */
 #ifdef __CUDACC__
-static __device__ __host__
+#define SLV_OUT_OF_LINE_ static __device__ __host__ __attribute__((noinline, unused))
 #else
-static
+#define SLV_OUT_OF_LINE_ static __attribute__((noinline, unused))
 #endif
-    __attribute__((noinline, unused)) slv_fault_kind
-    slv_judge_read_(const slv_watch *watch, const int offset[3], int c)
+
+SLV_FUNCTION slv_fault_kind slv_judge_read_(const slv_watch *watch, const int offset[3], int c)
 {
+    const slv_allowance *may = watch->allowance;
     int far_axes = 0;
     bool readable = true;
     for (int axis = 0; axis < 3; axis++) {
         const int d = offset[axis];
-        const int own = watch->fault->point[axis];
-        const int index = (watch->finer[axis] ? slv_anchor(own, watch->finer[axis]) : own) + d;
-        if (d < -watch->far.below[axis] || d > watch->far.above[axis])
+        if (d < -may->far[0][axis] || d > may->far[1][axis])
             return SLV_FAULT_BEYOND_GHOSTS;
-        far_axes += d < -watch->near.below[axis] || d > watch->near.above[axis];
-        readable =
-            readable && index >= watch->readable.lo[axis] && index < watch->readable.hi[axis];
+        const int own = watch->fault->point[axis];
+        const int index = (may->finer[axis] ? slv_anchor(own, may->finer[axis]) : own) + d;
+        far_axes += d < -may->near[0][axis] || d > may->near[1][axis];
+        readable = readable && index >= may->readable.lo[axis] && index < may->readable.hi[axis];
     }
     if (far_axes > 1 || !readable)
         return readable ? SLV_FAULT_CORNER : SLV_FAULT_BEYOND_WALL;
     return c < 0 || c >= watch->components ? SLV_FAULT_COMPONENT : SLV_NO_FAULT;
 }
 
-/* Only the checked loop gives a watch, so in the others the first block folds away. */
+/* Out of line, since a body may have a hundred reads. */
+SLV_OUT_OF_LINE_ bool slv_allows_read_(const slv_watch *watch, int di, int dj, int dk, int c)
+{
+    const int offset[3] = {di, dj, dk};
+    const slv_fault_kind kind = slv_judge_read_(watch, offset, c);
+    slv_fault *fault = watch->fault;
+    if (kind != SLV_NO_FAULT && fault->kind == SLV_NO_FAULT) {
+        const slv_fault found = {
+            kind, watch->arg, {fault->point[0], fault->point[1], fault->point[2]}, {di, dj, dk}, c};
+        *fault = found;
+    }
+    return kind == SLV_NO_FAULT;
+}
+
+/* Only a check gives a watch, so in the loops its test folds away. */
 SLV_FUNCTION int64_t slv_step_(slv_steps_across steps, const slv_watch *watch, int di, int dj,
                                int dk, int c)
 {
-    if (watch) {
-        const int offset[3] = {di, dj, dk};
-        const slv_fault_kind kind = slv_judge_read_(watch, offset, c);
-        slv_fault *fault = watch->fault;
-        if (kind != SLV_NO_FAULT && fault->kind == SLV_NO_FAULT) {
-            const slv_fault found = {kind,
-                                     watch->arg,
-                                     {fault->point[0], fault->point[1], fault->point[2]},
-                                     {di, dj, dk},
-                                     c};
-            *fault = found;
-        }
-        if (kind != SLV_NO_FAULT)
-            return 0;
-    }
+    if (watch && !slv_allows_read_(watch, di, dj, dk, c))
+        return 0;
     const int64_t along = (int64_t)(di >> steps.deal_bits) * (1 << steps.repeat_bits) +
                           (di & ((1 << steps.deal_bits) - 1)) * steps.run;
     return along + dj * steps.strides.row + dk * steps.strides.plane + c * steps.strides.component;
@@ -129,10 +129,21 @@ SLV_FUNCTION int64_t slv_aim_(const slv_view *view, int n, int i, int j, int k)
 #define SLV_TYPE_OF_(type) \
     ((int)((type)0.5 * 2) == 0 ? SLV_INT : sizeof(type) == sizeof(float) ? SLV_FLOAT : SLV_DOUBLE)
 
+/* The `n` of an input is negative if it may lie on another grid. */
+#define SLV_COMPONENTS_(n) ((n) < 0 ? -(n) : (n))
+
+/* An input's components lie far apart, so the body gets a copy of its point's, which it can index.
+ * Those that it does not use are never loaded. */
+#define SLV_COPY_POINT_(type, name, n, point)                \
+    const type *const name##_point_ = point;                 \
+    type name##_copy_[SLV_COMPONENTS_(n)];                   \
+    SLV_EACH_COMPONENT_(SLV_COMPONENTS_(n))                  \
+        name##_copy_[slv_c_] = name##_point_[slv_c_ * name##_steps_.strides.component];
+#define SLV_PASS_IN(type, name, n) \
+    , SLV_COMPONENTS_(n) > 1 ? name##_copy_ : name##_point_, name##_point_, name##_steps_, NULL
+
 /* The body's parameters. */
-#define SLV_PARAMETER_IN(type, name, n) \
-    , const type *const name SLV_MAY_IDLE_, const slv_steps_across name##_steps_ SLV_MAY_IDLE_, \
-    const slv_watch *const name##_watch_ SLV_MAY_IDLE_
+#define SLV_PARAMETER_IN(type, name, n)       , SLV_IN_PARAMETER(type, name)
 #define SLV_PARAMETER_OUT(type, name, n)      , type *const name
 #define SLV_PARAMETER_INOUT(type, name, n)    , type *const name
 #define SLV_PARAMETER_TERM(type, name, n)     , type *const name

@@ -7,7 +7,7 @@
 #ifndef SELVEDGE_DETAIL_CPU_LOOP_H
 #define SELVEDGE_DETAIL_CPU_LOOP_H
 
-#include <selvedge/detail/checked_loop.h>
+#include <selvedge/detail/check.h>
 #include <selvedge/detail/cpu_bins.h>
 #include <selvedge/detail/scatter_argument.h>
 
@@ -49,15 +49,44 @@ SLV_FUNCTION bool slv_has_kind_(const slv_arg *args, int count, slv_arg_kind kin
 #define SLV_BODY_SPECIFIERS_ SLV_FUNCTION
 
 #define SLV_DESCRIBE_(kind, type, name, n) \
-    {#name, kind, SLV_TYPE_OF_(type), (n) < 0 ? -(n) : (n), SLV_NO_REDUCTION, sizeof(type), (n) < 0},
+    {#name, kind, SLV_TYPE_OF_(type), SLV_COMPONENTS_(n), SLV_NO_REDUCTION, sizeof(type), (n) < 0, SLV_NO_NUMBER},
 
 #define SLV_DESCRIBE_IN(type, name, n)    SLV_DESCRIBE_(SLV_ARG_IN, type, name, n)
 #define SLV_DESCRIBE_OUT(type, name, n)   SLV_DESCRIBE_(SLV_ARG_OUT, type, name, n)
 #define SLV_DESCRIBE_INOUT(type, name, n) SLV_DESCRIBE_(SLV_ARG_INOUT, type, name, n)
-#define SLV_DESCRIBE_TERM(type, name, n)  {#name, SLV_ARG_TERM, SLV_DOUBLE, 1, n, sizeof(type), false},
+#define SLV_DESCRIBE_TERM(type, name, n)  {#name, SLV_ARG_TERM, SLV_DOUBLE, 1, n, sizeof(type), false, SLV_NO_NUMBER},
 #define SLV_DESCRIBE_SCALAR(type, name, n) SLV_DESCRIBE_(SLV_ARG_SCALAR, type, name, n)
 #define SLV_DESCRIBE_CONSTANT(type, name, n) \
-    {#name, SLV_ARG_CONSTANT, SLV_DOUBLE, 1, SLV_NO_REDUCTION, sizeof(type), false},
+    {#name, SLV_ARG_CONSTANT, SLV_DOUBLE, 1, SLV_NO_REDUCTION, sizeof(type), false, SLV_NUMBER_BEHIND_((type *)NULL)},
+
+#if __has_builtin(__builtin_clear_padding)
+#define SLV_KNOWS_PADDING_ true
+#define SLV_CLEAR_CONSTANT(type, name, n) \
+    if (slv_arg_ == name##_number_) __builtin_clear_padding((type *)slv_constant_);
+#else
+#define SLV_KNOWS_PADDING_ false
+#define SLV_CLEAR_CONSTANT(type, name, n)
+#endif
+#define SLV_CLEAR_IN(type, name, n)
+#define SLV_CLEAR_OUT(type, name, n)
+#define SLV_CLEAR_INOUT(type, name, n)
+#define SLV_CLEAR_TERM(type, name, n)
+#define SLV_CLEAR_SCALAR(type, name, n)
+
+/* Follows a kernel's arguments and its loop. */
+#define SLV_DEFINE_KERNEL_(name, over_particles, ...)                                            \
+    static SLV_CHECK_(name, __VA_ARGS__)                                                         \
+    static bool name##_clear_padding_(int slv_arg_ SLV_MAY_IDLE_, void *slv_constant_ SLV_MAY_IDLE_) \
+    {                                                                                            \
+        enum { SLV_EACH_(SLV_NUMBER, __VA_ARGS__) };                                             \
+        SLV_EACH_(SLV_CLEAR, __VA_ARGS__)                                                        \
+        return SLV_KNOWS_PADDING_;                                                               \
+    }                                                                                            \
+    SLV_C_LINKAGE_ const slv_gpu_loop name##_gpu_loop_;                                          \
+    SLV_C_LINKAGE_ const slv_kernel name;                                                        \
+    const slv_kernel name = {SLV_KERNEL_VERSION, #name, name##_args_, SLV_COUNT_(__VA_ARGS__),   \
+                             name##_cpu_loop_, name##_check_, name##_clear_padding_,             \
+                             SLV_GPU_LOOP_OF_(name), over_particles};
 
 #define SLV_OPEN_IN(type, name, n)
 #define SLV_OPEN_OUT(type, name, n)
@@ -108,7 +137,7 @@ SLV_FUNCTION bool slv_has_kind_(const slv_arg *args, int count, slv_arg_kind kin
 #define SLV_PREFETCH_SCALAR(type, name, n)
 #define SLV_PREFETCH_CONSTANT(type, name, n)
 
-#define SLV_LOAD_IN(type, name, n)
+#define SLV_LOAD_IN(type, name, n) SLV_COPY_POINT_(type, name, n, SLV_IN_CHUNK_(name, 0) + slv_lane_)
 #define SLV_LOAD_OUT(type, name, n) type name##_local_[n] = {0};
 #define SLV_LOAD_INOUT(type, name, n) \
     type name##_local_[n];            \
@@ -117,7 +146,6 @@ SLV_FUNCTION bool slv_has_kind_(const slv_arg *args, int count, slv_arg_kind kin
 #define SLV_LOAD_SCALAR(type, name, n)
 #define SLV_LOAD_CONSTANT(type, name, n)
 
-#define SLV_PASS_IN(type, name, n)     , SLV_IN_CHUNK_(name, 0) + slv_lane_, name##_steps_, NULL
 #define SLV_PASS_OUT(type, name, n)    , name##_local_
 #define SLV_PASS_INOUT                 SLV_PASS_OUT
 #define SLV_PASS_TERM                  SLV_PASS_OUT
@@ -295,11 +323,7 @@ SLV_FUNCTION bool slv_has_kind_(const slv_arg *args, int count, slv_arg_kind kin
             slv_end_streaming_();                                                                \
         SLV_EACH_(SLV_CLOSE, __VA_ARGS__)                                                        \
     }                                                                                            \
-    SLV_CHECKED_LOOP_(name, __VA_ARGS__)                                                         \
-    SLV_C_LINKAGE_ const slv_gpu_loop name##_gpu_loop_;                                          \
-    SLV_C_LINKAGE_ const slv_kernel name;                                                        \
-    const slv_kernel name = {SLV_KERNEL_VERSION, #name, name##_args_, SLV_COUNT_(__VA_ARGS__),   \
-                             name##_cpu_loop_, name##_checked_loop_, SLV_GPU_LOOP_OF_(name), false};
+    SLV_DEFINE_KERNEL_(name, false, __VA_ARGS__)
 /* NOLINTEND(bugprone-macro-parentheses,readability-isolate-declaration,readability-function-size) */
 /* clang-format on */
 

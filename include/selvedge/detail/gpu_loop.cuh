@@ -3,6 +3,7 @@
 #define SELVEDGE_DETAIL_GPU_LOOP_CUH
 
 #include <selvedge/detail/arguments.h>
+#include <selvedge/detail/gpu_check.cuh>
 #include <selvedge/detail/gpu_launch.cuh>
 #include <selvedge/detail/scatter_argument.h>
 
@@ -29,7 +30,8 @@
 #define SLV_OPEN_SCALAR(type, name, n)
 #define SLV_OPEN_CONSTANT(type, name, n)
 
-#define SLV_LOAD_IN(type, name, n)
+#define SLV_LOAD_IN(type, name, n) \
+    SLV_COPY_POINT_(type, name, n, (n) > 0 ? &SLV_IN_TILE_(name, 0) : SLV_ANCHOR_(type, name))
 #define SLV_LOAD_OUT(type, name, n)
 #define SLV_LOAD_INOUT(type, name, n) \
     SLV_EACH_COMPONENT_(n) name##_local_[slv_p_][slv_c_] = SLV_IN_TILE_(name, slv_c_);
@@ -37,7 +39,6 @@
 #define SLV_LOAD_SCALAR(type, name, n)
 #define SLV_LOAD_CONSTANT(type, name, n)
 
-#define SLV_PASS_IN(type, name, n)     , (n) > 0 ? &SLV_IN_TILE_(name, 0) : SLV_ANCHOR_(type, name), name##_steps_, nullptr
 #define SLV_PASS_OUT(type, name, n)    , name##_local_[slv_p_]
 #define SLV_PASS_INOUT                 SLV_PASS_OUT
 #define SLV_PASS_TERM(type, name, n)   SLV_PASS_OUT(type, name, n)
@@ -252,8 +253,10 @@
         }                                                                                        \
     };                                                                                           \
     }                                                                                            \
+    SLV_GPU_CHECK_(name, __VA_ARGS__)                                                            \
     extern "C" const slv_gpu_loop name##_gpu_loop_ = {                                           \
-        slv_gpu::launcher<name##_loop_>::count_blocks, slv_gpu::launcher<name##_loop_>::launch};
+        slv_gpu::launcher<name##_loop_>::count_blocks, slv_gpu::launcher<name##_loop_>::launch, \
+        slv_gpu::launch_check<SLV_COUNT_(__VA_ARGS__), name##_check_on_gpu_>};
 /* clang-format on */
 
 #endif

@@ -93,7 +93,6 @@ int launch_particles(const slv_sweep *sweep, void *stream, uint64_t *stamps)
         const slv_view *const slv_views_ = slv_all_.views;                                       \
         const slv_placing *const slv_placing_ SLV_MAY_IDLE_ = nullptr;                           \
         const double *const slv_position_ = slv_all_.position;                                   \
-        const slv_watch *const slv_watches_ SLV_MAY_IDLE_ = nullptr;                             \
         const unsigned slv_own_uses_ SLV_MAY_IDLE_ = slv_all_.own_uses;                          \
         const unsigned slv_binned_uses_ SLV_MAY_IDLE_ = slv_all_.binned;                         \
         slv_gpu::follow_previous_launch();                                                       \
@@ -111,9 +110,11 @@ int launch_particles(const slv_sweep *sweep, void *stream, uint64_t *stamps)
         SLV_EACH_(SLV_END, __VA_ARGS__)                                                          \
         slv_gpu::stamp_end(slv_all_.stamps);                                                     \
     }                                                                                            \
+    SLV_GPU_CHECK_(name, __VA_ARGS__)                                                            \
     extern "C" const slv_gpu_loop name##_gpu_loop_ = {                                           \
         slv_gpu::count_particle_blocks,                                                          \
-        slv_gpu::launch_particles<SLV_COUNT_(__VA_ARGS__), name##_on_gpu_>};
+        slv_gpu::launch_particles<SLV_COUNT_(__VA_ARGS__), name##_on_gpu_>,                      \
+        slv_gpu::launch_check<SLV_COUNT_(__VA_ARGS__), name##_check_on_gpu_>};
 /* clang-format on */
 
 #endif

@@ -12,12 +12,6 @@ SLV_COLD_ void slv_bin_term_(slv_binned *sum, double term)
     slv_binned_add(sum, &term, 1);
 }
 
-/* Only the checked loop has any. */
-SLV_FUNCTION const slv_watch *slv_watch_among_(const slv_watch *watches, int arg)
-{
-    return watches ? watches + arg : NULL;
-}
-
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and declared names */
 #define SLV_IS_BINNED_(name, n) ((n) == SLV_REDUCE_SUM && (slv_binned_uses_ >> name##_number_ & 1))
@@ -36,9 +30,9 @@ SLV_FUNCTION const slv_watch *slv_watch_among_(const slv_watch *watches, int arg
 /* Only the task says whether an input is the particle's own or its cell's. */
 #define SLV_OF_PARTICLE_(type, name, n) ((type *)name##_view_.data + slv_particle_ * (n))
 #define SLV_TAKE_IN(type, name, n)                                                       \
-    const type *const name##_at_ = slv_own_uses_ >> name##_number_ & 1                   \
+    SLV_COPY_POINT_(type, name, n, slv_own_uses_ >> name##_number_ & 1                   \
         ? SLV_OF_PARTICLE_(type, name, n)                                                \
-        : (const type *)name##_view_.data + slv_offset(&name##_view_, slv_i_, slv_j_, slv_k_);
+        : (const type *)name##_view_.data + slv_offset(&name##_view_, slv_i_, slv_j_, slv_k_))
 #define SLV_TAKE_OUT(type, name, n)                                          \
     type *const name##_at_ SLV_MAY_IDLE_ = SLV_OF_PARTICLE_(type, name, n); \
     type name##_local_[n] = {0};
@@ -49,8 +43,7 @@ SLV_FUNCTION const slv_watch *slv_watch_among_(const slv_watch *watches, int arg
 #define SLV_TAKE_CONSTANT(type, name, n)
 #define SLV_TAKE_SCATTER(type, name, n)
 
-#define SLV_HAND_IN(type, name, n) \
-    , name##_at_, name##_steps_, slv_watch_among_(slv_watches_, name##_number_)
+#define SLV_HAND_IN                 SLV_PASS_IN
 #define SLV_HAND_OUT(type, name, n) , name##_local_
 #define SLV_HAND_INOUT              SLV_HAND_OUT
 #define SLV_HAND_TERM               SLV_HAND_OUT

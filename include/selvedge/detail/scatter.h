@@ -5,6 +5,7 @@
 #define SELVEDGE_DETAIL_SCATTER_H
 
 #include <math.h>
+#include <string.h>
 
 #include <selvedge/core.h>
 
@@ -45,7 +46,7 @@ typedef struct slv_log {
     int count;
     void (*commit)(struct slv_log *log);
     /* Both may be NULL. One is told of an atomic update that lost a race; the other is shown each
-     * update in place of making it, for --check. */
+     * update that a check makes, for --check. */
     void (*clash)(struct slv_log *log, const struct slv_scatter *scatter, const void *element);
     void (*rehearse)(struct slv_log *log, const struct slv_scatter *scatter, const int at[3],
                      int component);
@@ -73,7 +74,19 @@ typedef struct slv_scatter {
     int period[3];  /* of the mirror images; 0 on an axis without walls */
     int between[3]; /* 1 if the walls lie between points, and 0 if on them */
     slv_mishap *mishap;
+
+    /* A check adds through a copy with no extent, which only signs the updates. */
+    const struct slv_scatter *original;
+    uint64_t signature;
 } slv_scatter;
+
+SLV_FUNCTION uint64_t slv_sign_(uint64_t signature, double value)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    signature = (signature ^ bits) * UINT64_C(0x9E3779B97F4A7C15);
+    return signature ^ signature >> 29;
+}
 
 #ifdef __CUDACC__
 #define SLV_COLD_ static __device__ __host__ __attribute__((noinline, unused))
@@ -113,19 +126,24 @@ SLV_FUNCTION int slv_mirror_(const slv_scatter *scatter, int axis, int index)
 
 /* The element for an update outside the plain box, counted from that of point (0, 0, 0), or
  * INT64_MIN if it has none. */
-SLV_COLD_ int64_t slv_place_stray_(const slv_scatter *scatter, int i, int j, int k, int component)
+SLV_COLD_ int64_t slv_place_stray_(slv_scatter *scatter, int i, int j, int k, int component,
+                                   double term)
 {
     const int at[3] = {i, j, k};
     bool in_reach = (unsigned)component < scatter->components;
     for (int axis = 0; axis < 3; axis++)
         in_reach =
             in_reach && at[axis] >= scatter->reach.lo[axis] && at[axis] < scatter->reach.hi[axis];
+    if (scatter->original) {
+        const double update[] = {(double)i, (double)j, (double)k, (double)component, term};
+        for (int n = 0; n < 5; n++)
+            scatter->signature = slv_sign_(scatter->signature, update[n]);
 #ifndef __CUDA_ARCH__
-    if (scatter->log && scatter->log->rehearse) {
-        scatter->log->rehearse(scatter->log, scatter, at, component);
+        if (scatter->log && scatter->log->rehearse)
+            scatter->log->rehearse(scatter->log, scatter->original, at, component);
+#endif
         return INT64_MIN;
     }
-#endif
     if (!in_reach) {
         slv_note_mishap_(scatter->mishap, SLV_OUT_OF_REACH, i, j, k, component, 0);
         return INT64_MIN;
@@ -250,7 +268,7 @@ SLV_FUNCTION void slv_scatter_(void *data, slv_scatter *scatter, slv_type type, 
                     (unsigned)j - (unsigned)scatter->lo[1] >= scatter->extent[1] ||
                     (unsigned)k - (unsigned)scatter->lo[2] >= scatter->extent[2] ||
                     (component != 0 && (unsigned)component >= scatter->components))) {
-        offset = slv_place_stray_(scatter, i, j, k, component);
+        offset = slv_place_stray_(scatter, i, j, k, component, term);
         if (offset == INT64_MIN)
             return;
     } else {

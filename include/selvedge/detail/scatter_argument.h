@@ -28,7 +28,6 @@
     const slv_target name##_target_ = {slv_views_[name##_number_].data, \
                                        slv_views_[name##_number_].scatter, SLV_TYPE_OF_(type)};
 #define SLV_PASS_SCATTER(type, name, n)      , name##_target_
-#define SLV_WATCH_SCATTER                    SLV_PASS_SCATTER
 #define SLV_COMMIT_SCATTER(type, name, n)    slv_commit(name##_target_);
 #define SLV_STORE_SCATTER                    SLV_COMMIT_SCATTER
 
@@ -43,8 +42,7 @@
 #define SLV_GATHER_SCATTER(type, name, n)
 #define SLV_FLUSH_SCATTER(type, name, n)
 #define SLV_FLUSH_SOME_SCATTER(type, name, n) (void)slv_first_, (void)slv_end_;
-#define SLV_SPOIL_SCATTER(type, name, n)
-#define SLV_JUDGE_SCATTER(type, name, n)
+#define SLV_CLEAR_SCATTER(type, name, n)
 #define SLV_VISIT_SCATTER(type, name, n)
 #define SLV_SETTLE_SCATTER(type, name, n)
 #define SLV_WEIGH_SCATTER(type, name, n)

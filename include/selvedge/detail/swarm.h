@@ -61,4 +61,11 @@ SLV_FUNCTION int slv_locate(const slv_locator *locator, int axis, double coordin
     return (int)(cell < locator->last[axis] ? cell : locator->last[axis]);
 }
 
+SLV_FUNCTION void slv_locate_probe(slv_probe *probe, const slv_locator *locator,
+                                   const double *positions)
+{
+    for (int axis = 0; axis < 3; axis++)
+        probe->point[axis] = slv_locate(locator, axis, positions[3 * probe->particle + axis]);
+}
+
 #endif

@@ -4,10 +4,11 @@
 
 #include <math.h>
 
+#include <selvedge/detail/constant.h>
 #include <selvedge/detail/guard.h>
 
 /* Kernels are compiled into users' programs, so any change to this file needs a new version. */
-#define SLV_KERNEL_VERSION 1
+#define SLV_KERNEL_VERSION 2
 
 /* The points that the CPU loop takes at once: a cache line of doubles. */
 #define SLV_LANES 8
@@ -30,6 +31,7 @@ typedef struct slv_arg {
     slv_reduction reduction; /* of a term */
     size_t size;             /* of a constant */
     bool across;             /* of an input: it may lie on a finer or coarser grid */
+    slv_number number;       /* of a constant */
 } slv_arg;
 
 /* The point of a grid that is 2^finer times finer from which point `index` reads it. */
@@ -117,23 +119,19 @@ typedef struct slv_sweep {
     slv_listing listing;
 } slv_sweep;
 
-/* How far below and above its own index a point reads, along each axis. */
-typedef struct slv_reach {
-    int below[3];
-    int above[3];
-} slv_reach;
-
 typedef enum slv_fault_kind {
     SLV_NO_FAULT,
     SLV_FAULT_BEYOND_GHOSTS,
     SLV_FAULT_CORNER,
     SLV_FAULT_BEYOND_WALL,
     SLV_FAULT_COMPONENT,
+    SLV_FAULT_INDEX,
     SLV_FAULT_UNWRITTEN,
+    SLV_FAULT_READS_OUTPUT,
     SLV_FAULT_NAN
 } slv_fault_kind;
 
-/* What --check found, and at which point it is. */
+/* What a check found, and at which point. */
 typedef struct slv_fault {
     slv_fault_kind kind;
     int arg;
@@ -142,21 +140,62 @@ typedef struct slv_fault {
     int component;
 } slv_fault;
 
-/* What a body may read of one input. */
+/* What a body may read of one input. A reach is below or above the point, along each axis. */
+typedef struct slv_allowance {
+    slv_box readable;
+    unsigned char far[2][3];  /* along one axis at a time */
+    unsigned char near[2][3]; /* along the other axes meanwhile */
+    signed char finer[3];
+} slv_allowance;
+
 typedef struct slv_watch {
     slv_fault *fault;
+    const slv_allowance *allowance;
     int arg;
     int components;
-    slv_reach far;  /* along one axis at a time */
-    slv_reach near; /* along the other axes meanwhile */
-    slv_box readable;
-    int finer[3];
 } slv_watch;
 
+/* A point, or a particle, at which a sweep is checked. */
+typedef struct slv_spot {
+    const slv_piece *piece;
+    int point[3];
+    int64_t particle;
+} slv_spot;
+
+/* All that the check of one spot needs. A particle's point is its cell. */
+typedef struct slv_probe {
+    const slv_geometry *geometry;
+    const slv_allowance *allowances; /* by argument */
+    const slv_view *views;
+    const slv_placing *placing;
+    int point[3];
+    int64_t particle;
+    unsigned own_uses; /* as in slv_swarm */
+} slv_probe;
+
+/* The first fault that the GPU has found. It lies in pinned memory, and `subject` is set last. */
+typedef struct slv_finding {
+    int claimed;
+    slv_fault fault;
+    const void *subject;
+} slv_finding;
+
+/* A check of some points of a sweep, on the GPU. */
+typedef struct slv_spot_check {
+    const slv_sweep *sweep;
+    const slv_allowance *allowances;
+    const slv_spot *spots;
+    int count;
+    slv_finding *finding;
+    const void *subject;
+} slv_spot_check;
+
+/* The last two return a cudaError_t. */
 typedef struct slv_gpu_loop {
     int64_t (*count_blocks)(const slv_sweep *sweep);
-    /* Returns a cudaError_t. Unless it is NULL, `stamps` gets the nanoseconds at start and end. */
+    /* Unless it is NULL, `stamps` gets the nanoseconds at start and end. */
     int (*launch)(const slv_sweep *sweep, void *stream, uint64_t *stamps);
+    int (*check)(const slv_spot_check *check, void *stream);
 } slv_gpu_loop;
 
 struct slv_kernel {
@@ -165,8 +204,9 @@ struct slv_kernel {
     const slv_arg *args;
     int arg_count;
     void (*cpu)(const slv_sweep *sweep);
-    void (*check)(const slv_geometry *geometry, const slv_piece *piece, const slv_watch *watches,
-                  slv_fault *fault);
+    void (*check)(const slv_probe *probe, slv_fault *fault);
+    /* Zeroes the padding of a constant. False if the compiler cannot tell where that is. */
+    bool (*clear_padding)(int arg, void *constant);
     const slv_gpu_loop *gpu; /* NULL unless it was built for the GPU */
     bool over_particles;
 };

@@ -63,6 +63,7 @@ static void bind_task(slv_compiler *c, const slv_skewing *skewing, slv_node *nod
     const slv_task *task = step->task;
     slv_view *views = SLV_NEW(c->arena, slv_view, task->use_count);
     visit->kernel = task->desc.kernel;
+    visit->sampler = slv_sampler_for(c, task, NULL);
     visit->delay -= piece->to_index[node->tile->axis];
     visit->piece = (slv_piece){slv_box_shift(visit->piece.box, piece->to_index), views,
                                .aligned_i = step->store->blocks->cells.lo[0] + piece->to_index[0]};
@@ -112,6 +113,7 @@ static void bind_move(slv_compiler *c, slv_node *node, slv_visit *visit, slv_mov
         return;
     }
     visit->kernel = move.wall->kernel;
+    visit->sampler = slv_sampler_for(c, NULL, move.var);
     visit->piece = slv_bind_wall_piece(c, node, &move);
     visit->sweep =
         (slv_sweep){slv_geometry_of(move.var->grid, move.var->stagger), .piece_count = 1};
@@ -150,6 +152,8 @@ static void add_visit(slv_compiler *c, const slv_skewing *skewing, slv_node *nod
         bind_task(c, skewing, node, visit, piece);
     else
         bind_move(c, node, visit, move_of(piece, box));
+    if (stroke->pass > 0)
+        visit->sampler.first_spots = 0;
     SLV_APPEND(c->arena, tile->visits, visit);
 }
 

@@ -53,9 +53,9 @@ SLV_FUNCTION uint64_t store_output(uint64_t hash, void *out, slv_type type, bool
     FORM(SLV_IN_N, double, a), FORM(SLV_IN_N, to, b), FORM(kind, to, out), SLV_SCALAR(scalar), \
         SLV_CONSTANT(recipe, given)
 
-#define EVALUATE(to, modifies)                                                         \
-    store_output(hash_inputs(&given, scalar, SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2), \
-                             a_steps_.strides, a, a_watch_, b, b_watch_, CODE_##to),   \
+#define EVALUATE(to, modifies)                                                                     \
+    store_output(hash_inputs(&given, scalar, SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2),             \
+                             a_steps_.strides, a_point_, a_watch_, b_point_, b_watch_, CODE_##to), \
                  out, CODE_##to, modifies)
 
 /* clang-format off */

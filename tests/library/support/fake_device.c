@@ -3,6 +3,7 @@
 #include "runtime/geometry/box.h"
 #include "runtime/guard/careful.h"
 #include "runtime/runtime.h"
+#include "scheduler/execute/check.h"
 #include "support/fake_memory.h"
 #include "support/fake_particles.h"
 #include "support/fake_queues.h"
@@ -138,16 +139,21 @@ typedef struct queued_piece {
     slv_view views[];
 } queued_piece;
 
+static void reach_views(const slv_kernel *kernel, slv_view *views)
+{
+    for (int n = 0; n < kernel->arg_count; n++) {
+        views[n].data = fake_reach(views[n].data, false);
+        if (kernel->args[n].kind == SLV_ARG_SCATTER)
+            views[n].scatter = fake_reach(views[n].scatter, false);
+    }
+}
+
 static bool run_piece(void *argument)
 {
     queued_piece *it = argument;
     if (is_halted(it->halted))
         return true;
-    for (int n = 0; n < it->kernel->arg_count; n++) {
-        it->views[n].data = fake_reach(it->views[n].data, false);
-        if (it->kernel->args[n].kind == SLV_ARG_SCATTER)
-            it->views[n].scatter = fake_reach(it->views[n].scatter, false);
-    }
+    reach_views(it->kernel, it->views);
     const slv_sweep sweep = {
         .geometry = it->geometry,
         .pieces =
@@ -195,6 +201,51 @@ static void enqueue_sweep(slv_device *device, int queue, const slv_kernel *kerne
                            (size_t)kernel->arg_count * sizeof *views);
     }
     stamp_timed_work(device, queue, true);
+}
+
+typedef struct queued_spot {
+    const slv_kernel *kernel;
+    slv_spot_check check;
+    slv_sweep sweep;
+    slv_spot spot;
+    slv_box box;
+    fake_swarm swarm;
+    slv_allowance allowances[SLV_MAX_USES];
+    slv_view views[];
+} queued_spot;
+
+static bool run_spot(void *argument)
+{
+    queued_spot *it = argument;
+    slv_finding *finding = fake_reach(it->check.finding, true);
+    if (is_halted(it->sweep.halted) || __atomic_load_n(&finding->subject, __ATOMIC_ACQUIRE))
+        return true;
+    reach_views(it->kernel, it->views);
+    const slv_piece piece = {it->box, it->views, .swarm = fake_reach_swarm(&it->swarm)};
+    it->spot.piece = &piece;
+    slv_fault fault = {0};
+    slv_check_spot(it->kernel, &it->sweep, it->allowances, &it->spot, &fault);
+    if (fault.kind == SLV_NO_FAULT || fault.kind == SLV_FAULT_NAN)
+        return true;
+    finding->fault = fault;
+    __atomic_store_n(&finding->subject, it->check.subject, __ATOMIC_RELEASE);
+    return true;
+}
+
+static void enqueue_spot_check(slv_device *device, int queue, const slv_kernel *kernel,
+                               const slv_spot_check *check)
+{
+    for (const slv_spot *each = check->spots; each < check->spots + check->count; each++) {
+        queued_spot head = {kernel, *check,           *check->sweep,
+                            *each,  each->piece->box, .swarm = fake_keep_swarm(each->piece->swarm)};
+        slv_view views[SLV_MAX_USES];
+        for (int n = 0; n < kernel->arg_count; n++) {
+            head.allowances[n] = check->allowances[n];
+            views[n] = slv_placed(each->piece->views[n], each->piece->placing, n);
+        }
+        fake_enqueue_parts(stream(device, queue), run_spot, &head, sizeof head, views,
+                           (size_t)kernel->arg_count * sizeof *views);
+    }
 }
 
 typedef struct queued_copies {
@@ -372,6 +423,7 @@ static const slv_device_calls fake_calls = {
     .can_run = can_run,
     .count_partials = count_partials,
     .sweep = enqueue_sweep,
+    .spot_check = enqueue_spot_check,
     .copy = enqueue_copies,
     .remap = enqueue_remap,
     .fold = enqueue_folds,
