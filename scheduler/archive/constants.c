@@ -129,15 +129,14 @@ static slv_likeness compare_words(word saved, word present, bool without_padding
                : SLV_UNSURE;
 }
 
-static slv_short_text word_text(word own, word other, json_int_t size, size_t index)
+static slv_short_text word_text(uint64_t bits, bool is_double, json_int_t size, size_t index)
 {
-    const bool doubles = is_moderate(as_double(own.bits)) && is_moderate(as_double(other.bits));
-    slv_short_text made = slv_number_text(as_double(own.bits));
-    if (!doubles)
-        snprintf(made.text, sizeof made.text, "0x%" PRIx64, own.bits);
+    slv_short_text made = slv_number_text(as_double(bits));
+    if (!is_double)
+        snprintf(made.text, sizeof made.text, "0x%" PRIx64, bits);
     const size_t used = strlen(made.text);
     if (size > MOST_BYTES_LISTED)
-        snprintf(made.text, sizeof made.text, "a table with the checksum %08" PRIx64, own.bits);
+        snprintf(made.text, sizeof made.text, "a table with the checksum %08" PRIx64, bits);
     else if (size > WORD)
         snprintf(made.text + used, sizeof made.text - used, " at byte %zu", index * WORD);
     return made;
@@ -156,7 +155,7 @@ static bool lacks_padding(const json_t *record)
 slv_comparison slv_compare_constants(const json_t *saved, const json_t *present)
 {
     const json_int_t size = size_of(present);
-    slv_comparison found = {SLV_ALIKE};
+    slv_comparison found = {.likeness = SLV_ALIKE};
     if (size_of(saved) != size) {
         found.likeness = SLV_UNLIKE;
         snprintf(found.saved.text, sizeof found.saved.text, "%lld bytes", size_of(saved));
@@ -171,9 +170,11 @@ slv_comparison slv_compare_constants(const json_t *saved, const json_t *present)
         const slv_likeness likeness = table && lacks_padding(saved) != lacks_padding(present)
                                           ? SLV_UNSURE
                                           : compare_words(there, here, exact);
+        const bool doubles =
+            is_moderate(as_double(there.bits)) && is_moderate(as_double(here.bits));
         if (likeness > found.likeness)
-            found = (slv_comparison){likeness, word_text(there, here, size, n),
-                                     word_text(here, there, size, n)};
+            found = (slv_comparison){likeness, word_text(there.bits, doubles, size, n),
+                                     word_text(here.bits, doubles, size, n)};
     }
     return found;
 }

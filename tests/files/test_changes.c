@@ -177,7 +177,7 @@ static void allowed_changes_keep_the_state(void **state)
 {
     (void)state;
     for (int levels = 1; levels <= 2; levels++) {
-        trial given = {.steps = 8, .levels = {levels}, .program = run_evenly};
+        trial given = {.steps = 8, .levels.levels = levels, .program = run_evenly};
         const uint64_t unbroken = succeed(given).digest;
         given.flags = SAVE " --overwrite";
         given.steps = 4;

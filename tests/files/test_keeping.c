@@ -210,6 +210,22 @@ static void file_flags_that_did_nothing_are_refused(void **state)
                  "warning: --max-wall-time does nothing for the passes of graph \"inner\"");
 }
 
+static void list_too_many_fields(model *problem, slv_run_result *result)
+{
+    for (int n = 0; n <= SLV_MAX_OUTPUT_FIELDS; n++) {
+        char *name = text_of("field %d", n);
+        problem->run.files.fields[n] = slv_var_create(problem->grid, &(slv_var_desc){.name = name});
+        free(name);
+    }
+    slv_run(problem->step, &problem->run, result);
+}
+
+static void a_field_too_many_is_refused(void **state)
+{
+    (void)state;
+    assert_fails((trial){.program = list_too_many_fields}, "more than SLV_MAX_OUTPUT_FIELDS");
+}
+
 static slv_status run_the_graph(const slv_run_result *so_far, void *graph)
 {
     (void)so_far;
@@ -286,6 +302,7 @@ int test_keeping(void)
         FILE_TEST(an_end_time_before_the_checkpoints_is_refused),
         FILE_TEST(nothing_that_is_not_finite_replaces_a_checkpoint),
         FILE_TEST(file_flags_that_did_nothing_are_refused),
+        FILE_TEST(a_field_too_many_is_refused),
         FILE_TEST(what_a_callback_computes_belongs_to_its_step),
         FILE_TEST(the_history_always_ends_with_a_whole_row),
     };
