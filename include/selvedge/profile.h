@@ -16,6 +16,13 @@ typedef enum slv_activity {
     SLV_DOING_TRANSFERS, /**< between the host and the GPU */
     SLV_DOING_LAUNCHES,
     SLV_DOING_NOTHING,
+
+    /* Between steps. Graphs that these run count as above. */
+    SLV_DOING_REGRIDS,   /**< and compiling after them */
+    SLV_DOING_BALANCING, /**< choosing the ranks' shares, and moving patches */
+    SLV_DOING_COMPILING, /**< and allocating */
+    SLV_DOING_FILES,
+    SLV_DOING_CALLBACKS,
     SLV_ACTIVITIES
 } slv_activity;
 
@@ -39,7 +46,7 @@ typedef struct slv_task_profile {
 } slv_task_profile;
 
 typedef struct slv_profile {
-    slv_spread wall;                  /**< spent running graphs */
+    slv_spread wall;                  /**< spent in slv_run, slv_run_once and regrids */
     slv_spread parts[SLV_ACTIVITIES]; /**< on each rank, they add up to its wall time */
     slv_spread critical_path;         /**< the longest chain of dependent work within a rank */
 
@@ -59,7 +66,7 @@ typedef struct slv_profile {
 SLV_API bool slv_profile_get(slv_runtime *rt, slv_profile *profile);
 
 /** "tasks", "scheduling", "halo_copies", "packing", "mpi_wait", "reductions", "transfers",
- *  "launches" or "idle". */
+ *  "launches", "idle", "regrids", "balancing", "compiling", "files" or "callbacks". */
 SLV_API const char *slv_activity_name(slv_activity activity);
 
 SLV_END_C

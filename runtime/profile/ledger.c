@@ -79,8 +79,11 @@ static slv_ledger *new_ledger(slv_runtime *rt)
     ledger->launching = slv_account_for(ledger, SLV_DOING_LAUNCHES, "launch");
     ledger->transferring = slv_account_for(ledger, SLV_DOING_TRANSFERS, "transfer");
     ledger->idle = slv_account_for(ledger, SLV_DOING_NOTHING, "idle");
-    ledger->errands[SLV_IN_CALLBACK] = slv_account_for(ledger, SLV_DOING_NOTHING, "callback");
-    ledger->errands[SLV_IN_FILES] = slv_account_for(ledger, SLV_DOING_NOTHING, "write files");
+    ledger->errands[SLV_IN_CALLBACK] = slv_account_for(ledger, SLV_DOING_CALLBACKS, "callback");
+    ledger->errands[SLV_IN_FILES] = slv_account_for(ledger, SLV_DOING_FILES, "write files");
+    ledger->errands[SLV_IN_REGRID] = slv_account_for(ledger, SLV_DOING_REGRIDS, "regrid");
+    ledger->errands[SLV_IN_BALANCING] = slv_account_for(ledger, SLV_DOING_BALANCING, "balance");
+    ledger->errands[SLV_IN_COMPILING] = slv_account_for(ledger, SLV_DOING_COMPILING, "compile");
     ledger->errands[SLV_IN_AGREEMENT] = slv_account_for(ledger, SLV_DOING_MESSAGES, "other ranks");
     if (rt->options.trace_file)
         begin_trace(ledger);
@@ -133,15 +136,30 @@ void slv_ledger_close(slv_ledger *ledger)
         return;
     slv_charge(ledger, 0, ledger->scheduling, NULL);
     ledger->wall += ledger->lanes[0].charged_until - ledger->opened_at;
-    slv_announce(ledger, 0, NULL, SLV_NO_PEER);
+    slv_announce(ledger, 0, ledger->errand, SLV_NO_PEER);
+}
+
+static void turn_to(slv_ledger *ledger, const slv_account *errand)
+{
+    slv_announce(ledger, 0, errand, SLV_NO_PEER);
+    if (ledger->depth > 0 || errand == ledger->errand ||
+        errand == ledger->errands[SLV_IN_AGREEMENT])
+        return;
+    const double now = slv_seconds() - ledger->wall;
+    if (ledger->errand)
+        ledger->errand_seconds[ledger->errand->activity] += now - ledger->errand_began;
+    ledger->errand = errand;
+    ledger->errand_began = now;
 }
 
 const slv_account *slv_busy_outside_plans(slv_ledger *ledger, slv_errand errand)
 {
     if (!ledger)
         return NULL;
-    const slv_account *before = atomic_load(&ledger->lanes[0].busy_with);
-    slv_announce(ledger, 0, ledger->errands[errand], SLV_NO_PEER);
+    const slv_account *before =
+        ledger->depth > 0 ? atomic_load(&ledger->lanes[0].busy_with) : ledger->errand;
+    if (errand != SLV_IN_COMPILING || before != ledger->errands[SLV_IN_REGRID])
+        turn_to(ledger, ledger->errands[errand]);
     return before;
 }
 
@@ -149,7 +167,7 @@ void slv_back_to(slv_ledger *ledger, const slv_account *before)
 {
     if (!ledger)
         return;
-    slv_announce(ledger, 0, before, SLV_NO_PEER);
+    turn_to(ledger, before);
     slv_beat(ledger, 0);
 }
 

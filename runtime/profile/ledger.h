@@ -56,11 +56,14 @@ typedef struct slv_ledger_lane {
     atomic_uint beats;
 } slv_ledger_lane;
 
-/* What the main thread may be stuck in between plans. */
+/* What the main thread does between plans. */
 typedef enum slv_errand {
     SLV_IN_CALLBACK,
     SLV_IN_FILES,
-    SLV_IN_AGREEMENT,
+    SLV_IN_REGRID,
+    SLV_IN_BALANCING,
+    SLV_IN_COMPILING,
+    SLV_IN_AGREEMENT, /* counts as part of the errand around it */
     SLV_ERRANDS
 } slv_errand;
 
@@ -77,11 +80,16 @@ typedef struct slv_ledger {
 
     int depth;
     double opened_at;
-    double wall;
+    double wall; /* in plans */
     double critical_path;
     int64_t executions;
     double messages;
     double message_bytes;
+
+    /* Errands hold up the whole rank, so they are in no lane. */
+    const slv_account *errand; /* the one being timed, or NULL */
+    double errand_began;       /* less `wall` */
+    double errand_seconds[SLV_ACTIVITIES];
 
     double epoch;          /* the same moment on every rank */
     uint64_t device_epoch; /* the first stamp of the device */
@@ -89,6 +97,7 @@ typedef struct slv_ledger {
     FILE *trace;
     slv_task_profile *tasks;
     int task_capacity;
+    char advice[256];
     struct slv_watchdog *watchdog;
     struct slv_meter *meters; /* by worker; NULL until a task scatters */
 } slv_ledger;
@@ -119,7 +128,8 @@ static inline void slv_announce(slv_ledger *ledger, int worker, const slv_accoun
     atomic_store_explicit(&ledger->lanes[worker].busy_with, account, memory_order_release);
 }
 
-/* The same for the main thread's errands, which nest. These take a NULL ledger. */
+/* The same for the main thread's errands, which are also timed. They nest, and take a NULL ledger.
+ */
 const slv_account *slv_busy_outside_plans(slv_ledger *ledger, slv_errand errand);
 void slv_back_to(slv_ledger *ledger, const slv_account *before);
 

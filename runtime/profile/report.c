@@ -1,5 +1,6 @@
 #include "runtime/profile/report.h"
 
+#include "runtime/profile/advice.h"
 #include "runtime/profile/ledger.h"
 #include "runtime/profile/speculation.h"
 #include "runtime/runtime.h"
@@ -11,26 +12,12 @@
 static const struct {
     const char *key;
     const char *title;
-    const char *advice;
 } activities[SLV_ACTIVITIES] = {
-    {"tasks", "tasks", ""},
-    {"scheduling", "scheduling",
-     "merge small tasks, give patch functions any_box, or use fewer threads"},
-    {"halo_copies", "halo copies",
-     "read fewer ghosts, leave out corners, limit tasks to the interior, or give refined levels "
-     "larger patches"},
-    {"packing", "packing",
-     "use fewer ranks with more threads each, read fewer ghosts, or move particles less often"},
-    {"mpi_wait", "MPI wait",
-     "use fewer ranks with more threads each, or patches that divide evenly among the ranks"},
-    {"reductions", "reductions",
-     "ranks wait here for the slowest: even out their patches, and read fewer reductions within a "
-     "step"},
-    {"transfers", "transfers", "give the CPU-only tasks a GPU body, or run them less often"},
-    {"launches", "launches",
-     "merge small kernels, or make GPU patch functions replayable or any_box"},
-    {"idle", "idle",
-     "there is too little work to share: use fewer threads, or a larger grid or more patches"},
+    {"tasks", "tasks"},         {"scheduling", "scheduling"}, {"halo_copies", "halo copies"},
+    {"packing", "packing"},     {"mpi_wait", "MPI wait"},     {"reductions", "reductions"},
+    {"transfers", "transfers"}, {"launches", "launches"},     {"idle", "idle"},
+    {"regrids", "regrids"},     {"balancing", "balancing"},   {"compiling", "compiling"},
+    {"files", "files"},         {"callbacks", "callbacks"},
 };
 
 const char *slv_activity_name(slv_activity activity)
@@ -87,8 +74,9 @@ static void account_for_gpu(const slv_ledger *ledger, double *parts)
     parts[SLV_DOING_NOTHING] += unqueued - explained;
 }
 
-/* The CPU and the GPU each account for the whole wall time, and count as much as they ran tasks. */
-static void account_for_rank(const slv_ledger *ledger, double *parts)
+/* The CPU and the GPU each account for all the time in plans, and count as much as they ran tasks.
+ * Returns the wall time. */
+static double account_for_rank(const slv_ledger *ledger, double *parts)
 {
     double on_cpu[SLV_ACTIVITIES] = {0};
     double on_gpu[SLV_ACTIVITIES] = {0};
@@ -96,8 +84,13 @@ static void account_for_rank(const slv_ledger *ledger, double *parts)
     account_for_gpu(ledger, on_gpu);
     const double gpu_tasks = on_gpu[SLV_DOING_TASKS];
     const double weight = gpu_tasks > 0 ? gpu_tasks / (gpu_tasks + on_cpu[SLV_DOING_TASKS]) : 0;
-    for (int part = 0; part < SLV_ACTIVITIES; part++)
-        parts[part] = weight * on_gpu[part] + (1 - weight) * on_cpu[part];
+    double wall = ledger->wall;
+    for (int part = 0; part < SLV_ACTIVITIES; part++) {
+        parts[part] =
+            weight * on_gpu[part] + (1 - weight) * on_cpu[part] + ledger->errand_seconds[part];
+        wall += ledger->errand_seconds[part];
+    }
+    return wall;
 }
 
 static slv_task_profile profile_task(const slv_ledger *ledger, const slv_account *account)
@@ -147,9 +140,9 @@ bool slv_profile_get(slv_runtime *rt, slv_profile *profile)
     *profile = (slv_profile){.advice = ""};
     if (!rt || !rt->options.profile || slv_agree(rt) || !profile_tasks(rt->ledger, profile))
         return false;
-    const slv_ledger *ledger = rt->ledger;
+    slv_ledger *ledger = rt->ledger;
     double parts[SLV_ACTIVITIES];
-    account_for_rank(ledger, parts);
+    const double wall = account_for_rank(ledger, parts);
     profile->largest_loss = SLV_DOING_SCHEDULING;
     for (slv_activity part = 0; part < SLV_ACTIVITIES; part++) {
         profile->parts[part] = spread_of(rt, parts[part]);
@@ -157,8 +150,9 @@ bool slv_profile_get(slv_runtime *rt, slv_profile *profile)
             profile->parts[part].mean > profile->parts[profile->largest_loss].mean)
             profile->largest_loss = part;
     }
-    profile->advice = activities[profile->largest_loss].advice;
-    profile->wall = spread_of(rt, ledger->wall);
+    slv_advise(rt, profile->largest_loss, ledger->advice, sizeof ledger->advice);
+    profile->advice = ledger->advice;
+    profile->wall = spread_of(rt, wall);
     profile->critical_path = spread_of(rt, ledger->critical_path);
     profile->messages = (int64_t)total_of(rt, ledger->messages);
     profile->message_bytes = (int64_t)total_of(rt, ledger->message_bytes);
@@ -186,6 +180,8 @@ void slv_print_profile(slv_runtime *rt)
     printf("\n%-24s %10s %10s %10s %6s %11s %8s\n", "ms over the ranks", "min", "mean", "max",
            "share", "calls", "GB/s");
     for (slv_activity part = 0; part < SLV_ACTIVITIES; part++) {
+        if (part > SLV_DOING_NOTHING && profile.parts[part].max == 0)
+            continue;
         print_row("", activities[part].title, profile.parts[part], wall);
         for (int n = 0; part == SLV_DOING_TASKS && n < profile.task_count; n++) {
             const slv_task_profile *task = &profile.tasks[n];

@@ -1,6 +1,7 @@
 #include "scheduler/regrid/regrid.h"
 
 #include "datawarehouse/refinement/flags.h"
+#include "runtime/profile/ledger.h"
 #include "runtime/runtime.h"
 #include "scheduler/compile/levels/support.h"
 #include "scheduler/graph.h"
@@ -15,7 +16,7 @@ static void drop_flags(slv_var *flags)
     }
 }
 
-slv_status slv_regrid(slv_hierarchy *hierarchy)
+static slv_status follow_flags(slv_hierarchy *hierarchy)
 {
     slv_runtime *rt = hierarchy->grids[0]->rt;
     if (!hierarchy->desc.flagging)
@@ -36,6 +37,15 @@ slv_status slv_regrid(slv_hierarchy *hierarchy)
         slv_rearrange(hierarchy, &arena, patches);
     slv_arena_free(&arena);
     return slv_failure(rt);
+}
+
+slv_status slv_regrid(slv_hierarchy *hierarchy)
+{
+    slv_ledger *ledger = hierarchy->grids[0]->rt->ledger;
+    const slv_account *before = slv_busy_outside_plans(ledger, SLV_IN_REGRID);
+    const slv_status status = follow_flags(hierarchy);
+    slv_back_to(ledger, before);
+    return status;
 }
 
 slv_status slv_grid_regrid(slv_grid *grid)

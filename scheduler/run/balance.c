@@ -279,7 +279,10 @@ bool slv_balance_review(slv_balancer *balancer, const slv_program *program, slv_
     const double start = slv_seconds();
     if (!balancer->watching)
         balancer->compile_seconds = so_far->compile_seconds - balancer->at_start.compile_seconds;
+    slv_ledger *ledger = program->rt->ledger;
+    const slv_account *before = slv_busy_outside_plans(ledger, SLV_IN_BALANCING);
     const bool moved = balancer->watching && judge_steps(balancer, program, so_far);
+    slv_back_to(ledger, before);
     so_far->moves += moved;
     so_far->seconds += slv_seconds() - start;
     balancer->watching = !moved;

@@ -101,7 +101,9 @@ static bool wants_to_stop(const void *context)
 static bool prepare(run *r)
 {
     const double start = slv_seconds();
+    const slv_account *before = slv_busy_outside_plans(r->rt->ledger, SLV_IN_COMPILING);
     r->program = slv_program_of(r->graph);
+    slv_back_to(r->rt->ledger, before);
     r->result.compile_seconds += slv_seconds() - start;
     if (!r->program)
         return false;
@@ -268,11 +270,13 @@ static bool regrid_and_resume(run *r)
 {
     if (!slv_regrid_is_due(r->hierarchy, r->result.steps))
         return resume(r);
+    const slv_account *outer = slv_busy_outside_plans(r->rt->ledger, SLV_IN_REGRID);
     const double start = slv_seconds();
     bool fine = !slv_regrid(r->hierarchy);
     slv_allow_for_new_levels(r->hierarchy, r->desc->dt.from);
     fine = fine && resume(r);
     const double seconds = slv_seconds() - start;
+    slv_back_to(r->rt->ledger, outer);
     r->result.regrids++;
     r->result.regrid_seconds += seconds;
     r->result.seconds += seconds;
@@ -292,13 +296,23 @@ static bool had_converged(const run *r)
     return r->result.first_step > 0 && r->desc->until && r->desc->until->value <= r->desc->below;
 }
 
+/* False after a failure. */
+static bool start_files(const run *r)
+{
+    if (!r->archive)
+        return true;
+    const slv_account *outer = slv_busy_outside_plans(r->rt->ledger, SLV_IN_FILES);
+    const bool fine = !slv_archive_start(r->archive, r->result.steps, slv_is_timed(r->desc));
+    slv_back_to(r->rt->ledger, outer);
+    return fine;
+}
+
 static void run_steps(run *r)
 {
     r->shows_progress = r->desc->show_progress && r->rt->rank == 0;
     if (r->shows_progress)
         r->progress = slv_progress_begin(r->result.first_step, r->result.time);
-    bool fine = prepare(r) && !(r->archive && slv_archive_start(r->archive, r->result.steps,
-                                                                slv_is_timed(r->desc)));
+    bool fine = prepare(r) && start_files(r);
     if (had_converged(r))
         r->result.stop_reason = SLV_STOP_CONVERGED;
     if (fine && r->archive && r->program->protects && !r->rt->particles)
@@ -441,8 +455,11 @@ static slv_status run_graph(slv_graph *graph, const slv_run_desc *desc, bool wit
 
     graph->running = true;
     enter_levels(&r, with_files);
-    if (with_files)
+    if (with_files) {
+        const slv_account *outer = slv_busy_outside_plans(rt->ledger, SLV_IN_FILES);
         r.archive = slv_archive_begin(graph, desc, &r.result.first_step);
+        slv_back_to(rt->ledger, outer);
+    }
     if (r.archive)
         slv_split_take_over(graph);
     run_from_start_or_checkpoint(&r);

@@ -1,4 +1,6 @@
 /* --profile and --stall-report. Times are checked only for what must hold on any machine. */
+#include "refinement/random_flags.h"
+#include "runtime/profile/advice.h"
 #include "suites.h"
 #include "support/capture.h"
 #include "support/models.h"
@@ -19,6 +21,7 @@ static const slv_grid_desc column = {{4, 4, 4 * PATCHES}, .patch = {4, 4, 4}};
 static slv_profile profile_of(slv_runtime *rt)
 {
     slv_profile profile;
+    assert_fine(rt);
     assert_true(slv_profile_get(rt, &profile));
     const double rounding = 1e-6 * profile.wall.max;
     double sum = 0;
@@ -134,6 +137,61 @@ static void there_is_no_profile_unless_asked_for(void)
     finish(h.rt);
 }
 
+static slv_status nap_between_steps(const slv_run_result *so_far, void *graph)
+{
+    (void)so_far;
+    usleep(NAP_MICROSECONDS);
+    return slv_run_once(graph);
+}
+
+/* A graph that a callback runs counts as its tasks, and not twice. */
+static void time_between_steps_is_counted(void)
+{
+    const heat h = make_heat(start("--profile --threads 2"), &column, 1);
+    slv_graph *inner = slv_graph_create(h.rt, "inner");
+    ADD(inner, "napper", .function = nap, .any_box = true, .uses = {slv_reads_old(h.u, 0)});
+    const double before = profile_of(h.rt).wall.mean;
+    const double began = slv_seconds();
+    RUN(h.step, .max_steps = 3, .callback = nap_between_steps, .user = inner);
+    const double elapsed = slv_seconds() - began;
+    const slv_profile profile = profile_of(h.rt);
+    assert_true(profile.parts[SLV_DOING_CALLBACKS].min >= 3 * 1e-6 * NAP_MICROSECONDS);
+    assert_true(profile.parts[SLV_DOING_COMPILING].min > 0);
+    assert_true(profile.wall.mean - before <= elapsed);
+    finish_with_one_table(h.rt, "\ncallbacks ");
+}
+
+static void regrids_are_counted(void)
+{
+    slv_runtime *rt = start("--profile");
+    slv_grid *grid = GRID(rt, .cells = {16, 16});
+    slv_var *u = VARIABLE(grid, "u");
+    WALL(u, SLV_EVERY_WALL, SLV_NEUMANN);
+    slv_graph *step = slv_graph_create(rt, "step");
+    ADD(step, .kernel = &number_points, .uses = {slv_computes(u)});
+    adapt_at_random(rt, grid, (slv_adapt_desc){2, .every = 1}, 1, 4);
+    const slv_run_result result = RUN(step, .max_steps = 4);
+    const slv_profile profile = profile_of(rt);
+    assert_true(result.regrids > 0 && profile.parts[SLV_DOING_REGRIDS].min > 0);
+    assert_true(profile.wall.max >= result.regrid_seconds);
+    finish_with_one_table(rt, "\nregrids ");
+}
+
+static void advice_suits_the_job(void)
+{
+    slv_runtime *rt = start("");
+    int mentions = 0;
+    for (slv_activity loss = SLV_DOING_SCHEDULING; loss < SLV_ACTIVITIES; loss++) {
+        char advice[256];
+        slv_advise(rt, loss, advice, sizeof advice);
+        assert_in_range(strlen(advice), 10, sizeof advice - 2);
+        assert_null(strstr(advice, "fewer threads"));
+        mentions += count_in(advice, "ranks");
+    }
+    assert_int_equal(mentions > 0, here.ranks > 1);
+    finish(rt);
+}
+
 /* MPI may or may not let a send end before its receiver looks. */
 static bool both_have_reported(const char *text)
 {
@@ -196,6 +254,10 @@ const test profile_tests[] = {
     TEST(a_slow_gpu_task_shows_under_its_name, 3, GPU),
     TEST(passes_queued_after_convergence_are_not_counted, 1, BOTH),
     TEST(there_is_no_profile_unless_asked_for, 1, CPU),
+    TEST(time_between_steps_is_counted, 1, BOTH),
+    TEST(regrids_are_counted, 1, BOTH),
+    TEST(advice_suits_the_job, 1, CPU),
+    TEST(advice_suits_the_job, 2, CPU),
     TEST(a_stall_is_reported_from_both_sides, 2, CPU),
     TEST(a_stall_between_steps_is_reported, 2, CPU),
     {0},
