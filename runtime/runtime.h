@@ -6,6 +6,7 @@
 #include "runtime/failure.h"
 #include "runtime/fault_counts.h"
 #include "runtime/memory.h"
+#include "runtime/mode_record.h"
 #include "runtime/options.h"
 #include "runtime/recycler.h"
 #include "runtime/topology.h"
@@ -42,6 +43,7 @@ struct slv_runtime {
     slv_fault_record faults;
     struct slv_ledger *ledger; /* NULL unless time is being watched */
     slv_tuning tuning;
+    slv_mode_record modes;
     bool times_tiles; /* for the balancer */
 
     double started_at; /* by slv_seconds */

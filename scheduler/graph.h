@@ -52,6 +52,7 @@ struct slv_graph {
 
     int64_t passes;
     int64_t rejections;
+    int64_t reviews;          /* of --protect and --skew-steps: one for each run */
     uint64_t kernels_checked; /* the runtime's count of kernels at its last pass */
     double *history;          /* NULL unless a loop over it keeps one */
     int history_count;

@@ -113,6 +113,10 @@ typedef struct slv_program {
     SLV_LIST(slv_guarded *) targets; /* of injected faults */
     slv_aim aim;
 
+    /* For --protect and --skew-steps. A `why` is the first obstacle that the compiler met. */
+    bool has_region, has_chain, has_inner_leap;
+    const char *why_unprotected, *why_no_chain, *why_no_leap;
+
     bool heeds_outlook; /* its graph's */
     bool lacks_ghosts;  /* for its skewed tiles, so it must be compiled again */
 

@@ -111,6 +111,8 @@ int slv_finish(slv_runtime *rt)
                  "--restart: the program never came to the run that made the checkpoint in %s",
                  rt->options.files.restart);
     if (!slv_failure(rt))
+        slv_refuse_unused_modes(rt);
+    if (!slv_failure(rt))
         slv_warn_of_unused_faults(rt);
     const slv_status status = slv_agree(rt);
     const bool failed = status != SLV_OK && status != SLV_ANSWERED;

@@ -39,6 +39,9 @@ void slv_review_protection(slv_compiler *c, const slv_task *task)
     c->program->protects = c->program->protects || slv_is_protected(c, task);
     if (obstacle && task->desc.protect && !c->rt->options.check)
         slv_refuse(c, "task \"%s\" cannot be protected: %s", task->desc.name, obstacle);
+    if (obstacle && c->rt->options.protect && !c->program->why_unprotected)
+        c->program->why_unprotected =
+            slv_phrase(c, "task \"%s\" cannot be protected, since %s", task->desc.name, obstacle);
     if (!obstacle || task->told_unprotected || !(task->desc.protect || c->rt->options.protect))
         return;
     ((slv_task *)task)->told_unprotected = true;

@@ -183,6 +183,7 @@ int slv_emit_region(slv_compiler *c, slv_steps steps)
     const slv_step *first = steps.items;
     if (c->rt->options.protect != SLV_PROTECT_FULL || !is_protected_kernel(c, first))
         return 0;
+    c->program->has_region = true;
     slv_steps region = {steps.items, 1};
     while (region.count < steps.count && may_follow(c, first, first + region.count))
         region.count++;

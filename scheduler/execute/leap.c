@@ -149,6 +149,11 @@ static bool find_room(slv_runtime *rt, slv_leap *leap)
     SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &found, 1, MPI_INT, MPI_LAND, rt->comm));
     for (int n = 0; n < leap->stand_ins.count && !found; n++)
         slv_array_free(rt, leap->stand_ins.items[n].array);
+    if (!found && rt->options.skew.passes && !rt->modes.lenient)
+        slv_fail(rt, SLV_NO_MEMORY,
+                 "--skew-steps: a loop that ends on a reduction needs %s more on this machine to "
+                 "leap, which is over half of what is free; leave out the flag",
+                 slv_bytes_text(on_node).text);
     leap->fewest_passes = found ? leap->fewest_passes : INT_MAX;
     return leap->has_room = found;
 }
@@ -160,8 +165,10 @@ bool slv_try_leap(slv_program *program, const slv_loop *loop, int64_t pause_at)
         return true;
     const int wanted = passes_wanted(program, loop);
     leap->passes = wanted < leap->fewest_passes ? 0 : foresee(program, loop, wanted, pause_at);
-    if (leap->passes < leap->fewest_passes || !(leap->has_room || find_room(program->rt, leap)))
+    if (leap->passes < leap->fewest_passes)
         return true;
+    if (!leap->has_room && !find_room(program->rt, leap))
+        return slv_agree(program->rt) == SLV_OK;
     if (!slv_execute(program, leap->plan))
         return false;
 

@@ -41,6 +41,11 @@ static slv_grid *root_to_balance(const slv_graph *graph, const slv_balance_desc 
     return grid ? (slv_grid *)slv_root_of(grid) : NULL;
 }
 
+int64_t slv_balance_interval(const slv_graph *graph, const slv_balance_desc *desc)
+{
+    return root_to_balance(graph, desc) ? steps_between_reviews(graph->rt, desc) : 0;
+}
+
 static bool has_collective(const slv_grid *root)
 {
     for (const slv_graph *graph = root->rt->graphs; graph; graph = graph->next)

@@ -26,6 +26,9 @@ typedef struct slv_balancer {
 /* Why a run cannot be balanced as it asks, or NULL. */
 const char *slv_balance_fault(const slv_graph *graph, const slv_run_desc *desc);
 
+/* The steps between reviews, or 0 if the run is not balanced. */
+int64_t slv_balance_interval(const slv_graph *graph, const slv_balance_desc *desc);
+
 slv_balancer slv_balance_begin(const slv_graph *graph, const slv_run_desc *desc, int64_t step);
 void slv_balance_end(slv_balancer *balancer);
 

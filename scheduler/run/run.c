@@ -11,6 +11,7 @@
 #include "scheduler/run/balance.h"
 #include "scheduler/run/dry_run.h"
 #include "scheduler/run/limits.h"
+#include "scheduler/run/modes.h"
 #include "scheduler/run/prepare.h"
 #include "scheduler/run/progress.h"
 #include "scheduler/run/rescue.h"
@@ -312,7 +313,7 @@ static void run_steps(run *r)
     r->shows_progress = r->desc->show_progress && r->rt->rank == 0;
     if (r->shows_progress)
         r->progress = slv_progress_begin(r->result.first_step, r->result.time);
-    bool fine = prepare(r) && start_files(r);
+    bool fine = prepare(r) && slv_review_modes(r->program, r->desc, r->archive) && start_files(r);
     if (had_converged(r))
         r->result.stop_reason = SLV_STOP_CONVERGED;
     if (fine && r->archive && r->program->protects && !r->rt->particles)

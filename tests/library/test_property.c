@@ -195,7 +195,7 @@ static void check_case(skew_tally *tally)
              delegates ? "--tree-shape mpi" : "");
     if (getenv("PROPERTY_VERBOSE"))
         fprintf(stderr, "rank %d: %s\n", here.rank, flags);
-    declare_data(&d, &s, start(flags));
+    declare_data(&d, &s, lenient(start(flags)));
     assert_fine(d.rt);
     for (int run = 0; run < s.run_count; run++) {
         if (here.device == HYBRID && !one_in(&own, 3)) {

@@ -231,9 +231,12 @@ static void functions_say_whether_they_are_repeatable(void)
         slv_graph_add(graphs[n] = slv_graph_create(rt, "step"), &task);
     }
     begin_capture(stderr);
-    RUN(graphs[0], .max_steps = 3);
+    for (int pass = 0; pass < 3; pass++)
+        slv_run_once(graphs[0]);
     assert_int_equal(count_in(end_capture(), "task \"count\" is not protected"), 1);
     assert_int_equal(calls, 3 * 8);
+    slv_run(graphs[0], &(slv_run_desc){.max_steps = 3}, NULL);
+    assert_failure(rt, SLV_BAD_INPUT, "--protect does not apply", "\"count\"", "repeatable");
     slv_run_once(graphs[1]);
     assert_failure(rt, SLV_BAD_INPUT, "\"count\" cannot be protected", "repeatable");
     slv_run_once(graphs[2]);
@@ -320,6 +323,35 @@ static void a_stuck_tile_fails_every_rank(void)
     }
 }
 
+static void full_protection_needs_a_region(void)
+{
+    const heat h = make_heat(start("--protect full"), &(slv_grid_desc){.cells = {8, 8, 8}}, 1);
+    slv_graph *calls = slv_graph_create(h.rt, "calls");
+    ADD(calls, .function = do_nothing, .repeatable = true, .uses = {slv_reads_old(h.u, 0)});
+    RUN(h.step, .init = calls, .max_steps = 2);
+    slv_run(calls, &(slv_run_desc){.max_steps = 2}, NULL);
+    assert_failure(h.rt, SLV_BAD_INPUT, "--protect full", "no kernel", "--protect partial");
+
+    const slv_refined_region middle = {1, {0.45, 0.45, 0.45}, {0.55, 0.55, 0.55}};
+    ADAPT(h.grid, 2, .patch = 2, .regions = &middle, .region_count = 1);
+    slv_run(h.step, &(slv_run_desc){.max_steps = 2}, NULL);
+    assert_failure(h.rt, SLV_BAD_INPUT, "--protect full", "refined grid");
+    finish(h.rt);
+}
+
+static void a_loop_of_single_runs_is_judged_by_its_step(void)
+{
+    for (int step_is_protected = 0; step_is_protected < 2; step_is_protected++) {
+        const heat h = make_heat(start("--protect partial"), &(slv_grid_desc){.cells = {8, 8}}, 1);
+        slv_graph *calls = slv_graph_create(h.rt, "calls");
+        ADD(calls, .function = do_nothing, .uses = {slv_reads_old(h.u, 0)});
+        for (int pass = 0; pass < 4; pass++)
+            assert_int_equal(slv_run_once((pass > 0) == step_is_protected ? h.step : calls), 0);
+        const char *said = finish_capturing(h.rt, stderr, !step_is_protected);
+        assert_int_equal(count_in(said, "does not apply to graph \"calls\""), !step_is_protected);
+    }
+}
+
 const test protection_tests[] = {
     TEST(clean_runs_raise_no_alarm, 1, BOTH),
     TEST(clean_runs_raise_no_alarm, 3, BOTH),
@@ -338,5 +370,7 @@ const test protection_tests[] = {
     TEST(faults_that_strike_nothing_are_reported, 1, CPU),
     TEST(a_stuck_tile_fails_every_rank, 1, BOTH),
     TEST(a_stuck_tile_fails_every_rank, 3, BOTH),
+    TEST(full_protection_needs_a_region, 2, CPU),
+    TEST(a_loop_of_single_runs_is_judged_by_its_step, 1, CPU),
     {0},
 };

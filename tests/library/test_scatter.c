@@ -169,7 +169,7 @@ static void a_rejected_or_halted_pass_adds_nothing(void)
 
 static void reproducible_and_protect_apply_or_say_why_not(void)
 {
-    slv_runtime *rt = start("--threads 2 --reproducible --protect full");
+    slv_runtime *rt = lenient(start("--threads 2 --reproducible --protect full"));
     scene s = crowd;
     s.steps = 2;
     s.how.unit = 0.1;

@@ -151,7 +151,8 @@ static void read_history(const char *folder, char text[TEXT_SIZE])
 static outcome run_timed(const char *flags, slv_run_desc desc, bool dt_is_reduced)
 {
     const char *folder = make_folder("skewing");
-    const heat h = make_heat(start_formatted("%s --overwrite", flags), &column, 1);
+    slv_runtime *rt = start_formatted("%s --overwrite", flags);
+    const heat h = make_heat(dt_is_reduced ? lenient(rt) : rt, &column, 1);
     ADD(h.step, .kernel = &add_scalar, .uses = {slv_modifies(h.u), slv_reads_scalar(slv_dt(h.rt))});
     ADD(h.step, .kernel = &add_scalar,
         .uses = {slv_modifies(h.u), slv_reads_scalar(slv_time(h.rt))});
@@ -262,7 +263,7 @@ static void a_leap_that_may_be_undone_needs_spare_memory(void)
     if (here.rank == here.ranks - 1)
         write_text_in(machine, "proc/meminfo", "MemAvailable: 1 kB\n");
     for (int now = 0; now < 2; now++) {
-        const heat h = make_heat(start(FORCED), &column, 1);
+        const heat h = make_heat(lenient(start(FORCED)), &column, 1);
         slv_expect_run(h.step, &(slv_run_desc){.max_steps = 12, .until = h.change});
         assert_non_null(slv_program_of(h.step)->loop->leap);
         if (here.rank == here.ranks - 1 && now)
@@ -274,6 +275,13 @@ static void a_leap_that_may_be_undone_needs_spare_memory(void)
         assert_equals_serial_run(&h, 1);
         finish(h.rt);
     }
+    const heat forced = make_heat(start(FORCED), &column, 1);
+    slv_expect_run(forced.step, &(slv_run_desc){.max_steps = 12, .until = forced.change});
+    slv_program_of(forced.step);
+    forced.rt->host_bytes_left = 1024;
+    slv_run(forced.step, &(slv_run_desc){.max_steps = 12, .until = forced.change}, NULL);
+    assert_failure(forced.rt, SLV_NO_MEMORY, "--skew-steps");
+    finish(forced.rt);
     remove_folder(machine);
 }
 
@@ -365,7 +373,7 @@ static void skewing_steps_aside_for_guards_and_devices(void)
     static const char *const flags[] = {"", "--check", "--protect partial", "--inject-faults 1",
                                         "--skew off"};
     for (int n = 0; n < (here.device == CPU ? SLV_LENGTH(flags) : 1); n++) {
-        const heat h = make_heat(start_formatted(FORCED "%s", flags[n]), &column, 1);
+        const heat h = make_heat(lenient(start_formatted(FORCED "%s", flags[n])), &column, 1);
         ADD(h.step, .kernel = &add_scalar,
             .uses = {slv_modifies(h.u), slv_reads_scalar(slv_time(h.rt))});
         RUN(h.step, .max_steps = 8);
@@ -378,7 +386,7 @@ static void skewing_steps_aside_for_guards_and_devices(void)
 static void a_sum_that_reaches_a_field_keeps_its_tiles(void)
 {
     for (int reproducible = 0; reproducible < 2; reproducible++) {
-        slv_runtime *rt = start(FORCED);
+        slv_runtime *rt = lenient(start(FORCED));
         slv_var *u = VARIABLE(slv_grid_create(rt, &column), "u");
         slv_scalar *sum =
             SCALAR(rt, "sum", .reduction = SLV_REDUCE_SUM, .reproducible = reproducible);
@@ -397,7 +405,7 @@ static void a_sum_that_reaches_a_field_keeps_its_tiles(void)
 /* Returns the checksum of a field that gains the time step, which is a sum that `init` made. */
 static uint64_t run_with_summed_dt(const char *flags, bool init_has_run)
 {
-    slv_runtime *rt = start(flags);
+    slv_runtime *rt = lenient(start(flags));
     slv_grid *grid = slv_grid_create(rt, &column);
     slv_var *numbers = VARIABLE(grid, "numbers");
     slv_var *u = VARIABLE(grid, "u");
@@ -427,7 +435,7 @@ static void another_graphs_sum_that_sets_the_time_step_keeps_its_tiles(void)
 /* Two kernels that could be chained come before a sum that reads ghosts and reaches `u`. */
 static outcome run_sum_after_chain(const char *flags, bool shares_ghosts, int *chain_tiles)
 {
-    const heat h = make_heat(start(flags), &column, 1);
+    const heat h = make_heat(lenient(start(flags)), &column, 1);
     slv_var *next = VARIABLE(h.grid, "next");
     slv_var *mean = VARIABLE(h.grid, "mean");
     slv_scalar *sum = SCALAR(h.rt, "sum", .reduction = SLV_REDUCE_SUM);
@@ -460,7 +468,8 @@ static void a_chain_leaves_a_later_sum_its_exchange(void)
 /* Returns the checksum after some steps on one level, and some more on three. */
 static uint64_t run_and_adapt(const char *flags)
 {
-    const heat h = make_heat(start(flags), &(slv_grid_desc){{16, 16, 16}, .patch = {4, 4, 4}}, 1);
+    const heat h =
+        make_heat(lenient(start(flags)), &(slv_grid_desc){{16, 16, 16}, .patch = {4, 4, 4}}, 1);
     RUN(h.step, .max_steps = 8);
     const slv_refined_region middle = {2, {0.45, 0.45, 0.45}, {0.55, 0.55, 0.55}};
     slv_grid_adapt(h.grid, &(slv_adapt_desc){3, .patch = 2, .regions = &middle, .region_count = 1});
@@ -473,6 +482,43 @@ static uint64_t run_and_adapt(const char *flags)
 static void earlier_leaps_do_not_shape_the_levels(void)
 {
     assert_true(run_and_adapt(FORCED) == run_and_adapt(PLAIN));
+}
+
+static void assert_refused(const heat *h, slv_run_desc desc, const char *cause)
+{
+    desc.max_steps = 8;
+    slv_run(h->step, &desc, NULL);
+    assert_failure(h->rt, SLV_BAD_INPUT, "--skew-steps does not apply to graph", cause);
+}
+
+static void skew_steps_are_refused_where_they_do_nothing(void)
+{
+    int64_t counts[2];
+    const heat h = make_heat(start(FORCED), &column, 1);
+    assert_refused(&h, (slv_run_desc){.dt.from = h.change}, "each time step comes from");
+    assert_refused(&h, (slv_run_desc){.callback = note_allocations, .user = counts}, "callback");
+    assert_refused(&h, (slv_run_desc){.files.history_every = 1}, "a file is due");
+    assert_refused(&h, (slv_run_desc){.balance.every = 1}, "its balance");
+    RUN(h.step, .max_steps = 8);
+    ADD(h.step, "idler", .function = do_nothing, .uses = {slv_reads_new(h.u, 0)});
+    assert_refused(&h, (slv_run_desc){0}, "task \"idler\" is a patch function");
+    finish(h.rt);
+
+    static const char *const cases[][2] = {{FORCED "--check", "--check"},
+                                           {FORCED "--protect partial", "protected"},
+                                           {"--skew-steps 1", "no two kernels"}};
+    for (int n = 0; n < SLV_LENGTH(cases); n++) {
+        const heat other = make_heat(start(cases[n][0]), &column, 1);
+        assert_refused(&other, (slv_run_desc){0}, cases[n][1]);
+        finish(other.rt);
+    }
+}
+
+static void a_program_that_never_leaps_fails_at_its_end(void)
+{
+    const heat h = make_heat(start(FORCED), &column, 1);
+    assert_int_equal(slv_run_once(h.step), SLV_OK);
+    assert_contains(finish_capturing(h.rt, stderr, 1), "one step at a time");
 }
 
 const test skewing_tests[] = {
@@ -497,5 +543,7 @@ const test skewing_tests[] = {
     TEST(a_chain_leaves_a_later_sum_its_exchange, 3, CPU),
     TEST(earlier_leaps_do_not_shape_the_levels, 2, CPU),
     TEST(earlier_leaps_do_not_shape_the_levels, 3, CPU),
+    TEST(skew_steps_are_refused_where_they_do_nothing, 2, CPU),
+    TEST(a_program_that_never_leaps_fails_at_its_end, 1, CPU),
     {0},
 };

@@ -5,14 +5,28 @@
 #include "runtime/runtime.h"
 #include "scheduler/compile/skew/shape.h"
 
+const char *slv_why_steps_go_singly(const slv_graph *graph, const slv_run_desc *desc)
+{
+    if (desc->max_steps == 1)
+        return "it is run for one step at a time";
+    if (desc->callback && desc->callback_every <= 1)
+        return "its callback is due after every step";
+    return desc->dt.from && slv_graph_reduces(graph, desc->dt.from)
+               ? "each time step comes from a reduction of the step before"
+               : NULL;
+}
+
+bool slv_note_obstacle(const char **first, const char *why)
+{
+    *first = *first ? *first : why;
+    return why != NULL;
+}
+
 void slv_expect_run(slv_graph *graph, const slv_run_desc *desc)
 {
     const slv_outlook before = graph->outlook;
     slv_outlook *outlook = &graph->outlook;
-    const bool goes_singly = desc->max_steps == 1 ||
-                             (desc->callback && desc->callback_every <= 1) ||
-                             (desc->dt.from && slv_graph_reduces(graph, desc->dt.from));
-    outlook->leaps = outlook->leaps || !goes_singly;
+    outlook->leaps = outlook->leaps || !slv_why_steps_go_singly(graph, desc);
     outlook->until = desc->until ? desc->until : outlook->until;
     outlook->dt_from = desc->dt.from ? desc->dt.from : outlook->dt_from;
 
@@ -95,30 +109,70 @@ static bool has_ambiguous_walls(const slv_var *var)
     return false;
 }
 
-static bool can_be_skewed(const slv_step *step)
+#define HAS_LOOP "it has an inner loop or a solve"
+
+static const char *obstacle_in_task(const slv_task *task)
 {
-    if (step->kind == SLV_STEP_COPY)
-        return step->bindings->var->centering != SLV_PER_PATCH;
-    const slv_task *task = step->task;
-    if (step->kind != SLV_STEP_TASK || !task->desc.kernel || task->particles ||
-        slv_task_scatters(task))
-        return false;
+    if (task->collective)
+        return "is a collective";
+    if (task->particles)
+        return "runs over particles";
+    if (slv_task_scatters(task))
+        return "scatters";
+    if (!task->desc.kernel)
+        return "is a patch function";
     for (int n = 0; n < task->use_count; n++) {
         const slv_use *use = &task->desc.uses[n];
-        if (use->var &&
-            (use->var->grid != task->grid || (slv_use_reads(use) && has_ambiguous_walls(use->var))))
-            return false;
+        if (use->var && use->var->grid != task->grid)
+            return "reads another grid";
+        if (use->var && slv_use_reads(use) && has_ambiguous_walls(use->var))
+            return "reads a variable with a wall kernel, on a grid with a periodic axis";
     }
-    return true;
+    return NULL;
+}
+
+static const char *about_task(slv_compiler *c, const slv_step *step, const char *what)
+{
+    return what ? slv_phrase(c, "task \"%s\" %s", step->task->desc.name, what) : NULL;
+}
+
+/* Why a step cannot share tiles with those from `first` on, or NULL. */
+static const char *obstacle_in_step(slv_compiler *c, const slv_step *step, const slv_step *first,
+                                    const slv_scalar *until)
+{
+    if (step->kind != SLV_STEP_COPY && step->kind != SLV_STEP_TASK)
+        return step->kind == SLV_STEP_LOOP ? HAS_LOOP
+               : step->task                ? about_task(c, step, obstacle_in_task(step->task))
+                                           : "it moves particles or data between its tasks";
+    if (step->store != first->store)
+        return "its tasks are on several grids";
+    if (step->kind == SLV_STEP_COPY)
+        return step->bindings->var->centering == SLV_PER_PATCH ? "it has a per-patch variable"
+                                                               : NULL;
+    const char *what = obstacle_in_task(step->task);
+    if (!what && needs_plain_tiles(c, step, until))
+        what = "makes a sum whose last bits matter, which only --reproducible keeps";
+    return about_task(c, step, what);
 }
 
 /* These all need each task's tiles apart, or another device. */
-static bool is_ruled_out(slv_compiler *c, const slv_step *first)
+static const char *obstacle_in_job(const slv_compiler *c)
 {
     const slv_options *options = &c->rt->options;
-    if (options->skew.off || c->rt->device || options->check || options->protect ||
-        options->faults.count || c->program->protects || !first->store ||
-        first->store->grid->hierarchy || !slv_may_outgrow_cache(c->rt, first->store))
+    if (c->rt->device)
+        return "only --device cpu skews";
+    if (options->check)
+        return "--check runs each task apart";
+    if (options->protect || c->program->protects)
+        return "protected tasks run apart";
+    return options->faults.count ? "--inject-faults runs each task apart" : NULL;
+}
+
+static bool is_ruled_out(slv_compiler *c, const slv_step *first, const char **why)
+{
+    if (c->rt->options.skew.off || slv_note_obstacle(why, obstacle_in_job(c)) ||
+        slv_note_obstacle(why, first->store ? NULL : HAS_LOOP) || first->store->grid->hierarchy ||
+        !slv_may_outgrow_cache(c->rt, first->store))
         return true;
     c->program->heeds_outlook = true;
     return false;
@@ -138,12 +192,15 @@ static bool awaits_any(const slv_step *step, slv_steps earlier)
 
 int slv_chain_length(slv_compiler *c, slv_steps steps, int most)
 {
-    if (c->in_prologue || is_ruled_out(c, steps.items))
+    const char **why = &c->program->why_no_chain;
+    if (c->in_prologue || is_ruled_out(c, steps.items, why))
         return 0;
     slv_steps chain = {steps.items, 0};
     SLV_FOR_EACH (step, steps) {
-        if (chain.count == most || step->store != steps.items->store || !can_be_skewed(step) ||
-            awaits_any(step, chain) || needs_plain_tiles(c, step, slv_until_of(c)))
+        if (chain.count == most ||
+            slv_note_obstacle(why, obstacle_in_step(c, step, steps.items, slv_until_of(c))) ||
+            slv_note_obstacle(
+                why, about_task(c, step, awaits_any(step, chain) ? "waits for a reduction" : NULL)))
             break;
         chain.count++;
     }
@@ -199,12 +256,22 @@ static bool reads_own_reduction(const slv_compiler *c, const slv_task *task)
 int64_t slv_most_skewed_passes(slv_compiler *c, slv_steps body)
 {
     const slv_loop *loop = c->loop;
-    if (body.count == 0 || is_ruled_out(c, body.items) || loop->rejection_cell != SLV_NO_CELL ||
-        loop->alarm_count > 0 || (!loop->repeat && !loop->graph->outlook.leaps))
+    const char **why = &c->program->why_no_leap;
+    if (body.count == 0 || is_ruled_out(c, body.items, why) ||
+        (!loop->repeat && !loop->graph->outlook.leaps))
         return 1;
-    SLV_FOR_EACH (step, body)
-        if (step->store != body.items->store || !can_be_skewed(step) ||
-            needs_plain_tiles(c, step, NULL) || (step->task && reads_own_reduction(c, step->task)))
+    if (loop->rejection_cell != SLV_NO_CELL || loop->alarm_count > 0) {
+        slv_note_obstacle(why, loop->alarm_count > 0
+                                   ? "it has a solve or a reduction with a `failure`"
+                                   : "its steps may be rejected");
+        return 1;
+    }
+    SLV_FOR_EACH (step, body) {
+        const bool depends = step->task && reads_own_reduction(c, step->task);
+        if (slv_note_obstacle(why, obstacle_in_step(c, step, body.items, NULL)) ||
+            slv_note_obstacle(why,
+                              about_task(c, step, depends ? "reads one of its reductions" : NULL)))
             return 1;
+    }
     return loop->repeat && loop->repeat->max_passes ? loop->repeat->max_passes : INT64_MAX;
 }

@@ -153,6 +153,8 @@ static void emit_plan(slv_compiler *c, slv_leap *leap, const unrolling *u,
 void slv_emit_leap(slv_compiler *c, slv_steps body, slv_slot_pairs versions)
 {
     const int64_t allowed = slv_most_skewed_passes(c, body);
+    if (allowed > 1 && body.count > LONGEST_BODY)
+        slv_note_obstacle(&c->program->why_no_leap, "it has over 64 kernels and copies");
     if (allowed < 2 || body.count > LONGEST_BODY)
         return;
     const int64_t forced = c->rt->options.skew.passes;
@@ -171,8 +173,10 @@ void slv_emit_leap(slv_compiler *c, slv_steps body, slv_slot_pairs versions)
             leap->most_passes = passes;
         }
     }
-    if (!leap->most_passes)
+    if (!leap->most_passes) {
+        slv_note_obstacle(&c->program->why_no_leap, SLV_TOO_LARGE_TO_SKEW);
         return;
+    }
 
     const unrolling u = unroll(c, body, versions, leap->most_passes);
     const slv_skewing skewing = slv_skew(c, u.passes, leap->most_passes);
@@ -190,4 +194,5 @@ void slv_emit_leap(slv_compiler *c, slv_steps body, slv_slot_pairs versions)
     }
     leap->has_room = !slv_until_of(c);
     c->loop->leap = leap;
+    c->program->has_inner_leap = c->program->has_inner_leap || c->loop->repeat;
 }

@@ -226,7 +226,7 @@ static void check_case(void)
     char flags[64];
     const int threads = roll(&d, 1, 3);
     snprintf(flags, sizeof flags, "--threads %d %s", threads, modes[roll(&d, 0, 4)]);
-    const outcome found = run_program(start(flags), here.ranks > 1 && one_in(&d, 2));
+    const outcome found = run_program(lenient(start(flags)), here.ranks > 1 && one_in(&d, 2));
     if (here.rank > 0)
         return;
     const outcome serial = run_program(start_alone(), false);

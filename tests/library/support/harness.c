@@ -77,6 +77,12 @@ slv_runtime *start_formatted(const char *format, ...)
     return start(flags);
 }
 
+slv_runtime *lenient(slv_runtime *rt)
+{
+    rt->modes.lenient = true;
+    return rt;
+}
+
 slv_runtime *start_alone(void)
 {
     MPI_Comm alone = MPI_COMM_SELF;

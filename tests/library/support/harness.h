@@ -69,6 +69,9 @@ slv_runtime_desc command_line(const char *program, const char *arguments);
 slv_runtime *start(const char *flags);
 __attribute__((format(printf, 1, 2))) slv_runtime *start_formatted(const char *format, ...);
 
+/* Lets --protect and --skew-steps apply to whatever they can, where they would be refused. */
+slv_runtime *lenient(slv_runtime *rt);
+
 /* One rank, one thread and the CPU, beside the present test's. */
 slv_runtime *start_alone(void);
 
