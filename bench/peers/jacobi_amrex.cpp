@@ -3,6 +3,7 @@
  * The interior nodes are AMReX's cells and the walls its ghosts. A nodal MultiFab would be slower,
  * as its boxes overlap.
  */
+#include <array>
 #include <utility>
 
 #include <AMReX.H>
@@ -14,6 +15,12 @@
 
 namespace
 {
+
+/* The tunings: a tile's rows and planes. The first leaves boxes whole, and the second is AMReX's
+ * default. */
+constexpr int WHOLE = 1024000;
+constexpr std::array<std::array<int, 2>, 6> TILES = {
+    {{WHOLE, WHOLE}, {8, 8}, {16, 16}, {32, 32}, {16, 64}, {WHOLE, 32}}};
 
 struct solver {
     amrex::MultiFab u;
@@ -50,8 +57,9 @@ double relax(const amrex::Box &box, const amrex::Array4<const double> u,
     return residual;
 }
 
-double advance(void *state, int tiling, int steps)
+double advance(void *state, int tuning, int steps)
 {
+    const amrex::IntVect tile_size(WHOLE, TILES.at(tuning)[0], TILES.at(tuning)[1]);
     solver &self = *static_cast<solver *>(state);
     const double start = bench_now();
     for (int step = 0; step < steps; step++) {
@@ -59,7 +67,7 @@ double advance(void *state, int tiling, int steps)
         self.u.FillBoundary(faces_only);
         double residual = 0;
 #pragma omp parallel reduction(+ : residual)
-        for (amrex::MFIter tile(self.u, tiling == 1); tile.isValid(); ++tile)
+        for (amrex::MFIter tile(self.u, tile_size); tile.isValid(); ++tile)
             for (int n = 0; n < self.u.nComp(); n++)
                 residual +=
                     relax(tile.tilebox(), self.u.const_array(tile, n), self.next.array(tile, n));
@@ -81,7 +89,7 @@ void run(const bench_case *given)
                    amrex::MultiFab(boxes, owners, given->variables, 1)};
     fill(self.u, given->cells);
     fill(self.next, given->cells);
-    bench_result result = bench_measure(given, advance, &self, 2);
+    bench_result result = bench_measure(given, advance, &self, static_cast<int>(TILES.size()));
     result.answer = self.residual;
     if (amrex::ParallelDescriptor::IOProcessor())
         bench_report(&result);

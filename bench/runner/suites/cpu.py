@@ -5,7 +5,7 @@ from dataclasses import replace
 from .. import contenders
 from ..report import Plot, Section, Target, time_table, worst_of
 from ..rounds import Bench
-from ..trials import Case, Contender, Trial, jacobi
+from ..trials import Case, Contender, Trial, jacobi, least
 
 SIZES = (64, 128, 256)
 PATCHES = (8, 16, 32, 64)
@@ -62,8 +62,10 @@ def patches(bench: Bench) -> Section:
     def at(contender: Contender, patch: int) -> Trial:
         return Trial(contender, jacobi(128, patch))
 
-    results = bench.measure([baseline, *(at(c, patch) for c in everyone for patch in PATCHES)])
-    rows = [baseline, *(at(c, patch) for patch in PATCHES for c in everyone)]
+    # One box has no ghosts to copy, and threads share it in tiles.
+    one_box = at(amrex, 128)
+    results = bench.measure([baseline, *(at(c, p) for c in everyone for p in PATCHES), one_box])
+    rows = [baseline, *(at(c, patch) for patch in PATCHES for c in everyone), one_box]
     curves = {
         c.name: [(float(patch), results.microseconds(at(c, patch))) for patch in PATCHES]
         for c in everyone
@@ -71,11 +73,14 @@ def patches(bench: Bench) -> Section:
     curves[baseline.contender.name] = [(p, results.microseconds(baseline)) for p in PATCHES]
     merged_ratios = {at(merged, p): results.ratio(at(merged, p), baseline) for p in PATCHES}
     lead = results.ratio(at(amrex, 16), at(kernel, 16))
+    best = least(results.microseconds(at(amrex, patch)) for patch in (*PATCHES, 128))
+    least_lead = best.over(results.microseconds(at(kernel, 16)))
     return Section(
         "CPU Jacobi by patch size",
         time_table(results, dict.fromkeys(rows, baseline), AGAINST_HAND),
         [
             Target("AMReX / Selvedge at 128³, 16³ patches", lead, 3, at_least=True),
+            Target("AMReX at its best layout / Selvedge at 16³", least_lead, 1, at_least=True),
             worst_of("Merged patch function / hand-written", merged_ratios, 1.25),
         ],
         [Plot("patches.png", "A Jacobi step on 128³ cells", "Patch size", "µs per step", curves)],
@@ -89,7 +94,7 @@ def variables(bench: Bench) -> Section:
     baselines = {
         openmp: openmp,
         Trial(contenders.kernel_on_threads(cores), cut): openmp,
-        Trial(contenders.amrex(cores), cut): openmp,
+        **{Trial(contenders.amrex(cores), jacobi(64, box, 30)): openmp for box in (16, 32, 64)},
         mpi: mpi,
         Trial(contenders.kernel_on_ranks(cores), cut): mpi,
     }
