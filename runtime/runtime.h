@@ -9,6 +9,7 @@
 #include "runtime/mode_record.h"
 #include "runtime/options.h"
 #include "runtime/recycler.h"
+#include "runtime/report_file.h"
 #include "runtime/topology.h"
 #include "runtime/tuning.h"
 #include "runtime/workers.h"
@@ -44,6 +45,7 @@ struct slv_runtime {
     struct slv_ledger *ledger; /* NULL unless time is being watched */
     slv_tuning tuning;
     slv_mode_record modes;
+    slv_report_state reports;
     bool times_tiles; /* for the balancer */
 
     double started_at; /* by slv_seconds */

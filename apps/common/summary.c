@@ -9,10 +9,11 @@
 
 #include <jansson.h>
 
+#define OPENING "{\n  \"version\": \"*\",\n  \"settings\": {"
+
 struct summary {
     slv_runtime *rt;
-    const char *path;
-    FILE *file; /* on rank 0 only */
+    slv_report_desc report; /* it has a path only on the rank that is to write it */
     json_t *settings;
     json_t *results;
     json_t *fields;
@@ -27,7 +28,7 @@ static void check_memory(slv_runtime *rt, bool enough)
 
 static void refuse_path(const summary *record)
 {
-    slv_fail(record->rt, SLV_SYSTEM_FAILED, "--summary: cannot write %s: %s", record->path,
+    slv_fail(record->rt, SLV_SYSTEM_FAILED, "--summary: cannot write %s: %s", record->report.path,
              strerror(errno));
 }
 
@@ -56,12 +57,11 @@ summary *summary_open(slv_runtime *rt, const char *path)
     check_memory(rt, record != NULL);
     if (!record)
         return NULL;
-    *record = (summary){rt, path, NULL, json_object(), json_object(), json_object(), NULL};
+    *record = (summary){rt, {0}, json_object(), json_object(), json_object(), NULL};
     check_memory(rt, record->settings && record->results && record->fields);
     if (path && slv_runtime_describe(rt).rank == 0 && !slv_runtime_describe(rt).rehearsal) {
-        record->file = fopen(path, "w");
-        if (!record->file)
-            refuse_path(record);
+        record->report = (slv_report_desc){path, "--summary", OPENING};
+        slv_report_check(rt, &record->report);
     }
     return record;
 }
@@ -281,10 +281,11 @@ static void write_file(const summary *record, const slv_run_result *result, slv_
             put(record, all, "profile", json_incref(record->profile));
     }
 
-    if (json_dumpf(all, record->file, JSON_INDENT(2) | JSON_REAL_PRECISION(17)) != 0 ||
-        fputc('\n', record->file) == EOF)
+    FILE *file = slv_report_open(record->rt, &record->report);
+    if (file && (json_dumpf(all, file, JSON_INDENT(2) | JSON_REAL_PRECISION(17)) != 0 ||
+                 fputc('\n', file) == EOF))
         refuse_path(record);
-    if (fclose(record->file) != 0)
+    if (file && fclose(file) != 0)
         refuse_path(record);
     json_decref(all);
 }
@@ -307,7 +308,7 @@ void summary_close(summary *record, const slv_run_result *result, slv_faults fau
     if (!record)
         return;
     describe_files(record, result);
-    if (record->file)
+    if (record->report.path)
         write_file(record, result, faults);
     json_decref(record->settings);
     json_decref(record->results);

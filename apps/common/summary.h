@@ -6,7 +6,7 @@
 
 typedef struct summary summary;
 
-/* Creates the file now, so that a bad path costs no run. `path` may be NULL. */
+/* Checks the path now, so that a bad one costs no run. `path` may be NULL. */
 summary *summary_open(slv_runtime *rt, const char *path);
 
 /* These record under "settings". */
@@ -29,7 +29,7 @@ void summary_profile(summary *record);
 
 void summary_print_results(const summary *record);
 
-/* Writes the file, after a failure too, and frees the record, which may be NULL. */
+/* Writes the file, as slv_report_open allows, and frees the record, which may be NULL. */
 void summary_close(summary *record, const slv_run_result *result, slv_faults faults);
 
 #endif

@@ -125,11 +125,9 @@ static void begin_report(session *s)
     const settings *asked = &s->asked;
     const slv_runtime_info info = slv_runtime_describe(s->rt);
     const char *buffers = asked->on_device ? "device" : "host";
-    if (asked->csv_path && !(s->csv = fopen(asked->csv_path, "w"))) {
-        slv_fail(s->rt, SLV_SYSTEM_FAILED, "--csv: cannot write \"%s\": %s", asked->csv_path,
-                 strerror(errno));
+    const slv_report_desc report = {asked->csv_path, "--csv", "library,ranks,buffers,"};
+    if (asked->csv_path && !(s->csv = slv_report_open(s->rt, &report)))
         return;
-    }
     name_library(s->library, sizeof s->library);
     snprintf(s->conditions, sizeof s->conditions, "%s,%d,%s,%s,%d,%s,%d,%d,%s,%d", s->library,
              info.ranks, buffers, asked->on_device ? info.gpu_messages : "", (int)asked->tests,

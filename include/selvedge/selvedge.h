@@ -25,6 +25,7 @@
 #include <selvedge/particles.h>
 #include <selvedge/patch.h>
 #include <selvedge/profile.h>
+#include <selvedge/report.h>
 #include <selvedge/run.h>
 #include <selvedge/runtime.h>
 #include <selvedge/scatter.h>

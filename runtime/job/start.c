@@ -101,15 +101,17 @@ int slv_finish(slv_runtime *rt)
 {
     slv_agree(rt);
     slv_roster_catch_up(rt ? rt->roster : NULL);
-    slv_ledger_finish(rt);
-    if (rt)
-        slv_tuning_finish(rt);
     if (rt)
         slv_refuse_unused_file_flags(rt);
     if (rt && rt->options.files.restart && !rt->restarted && !rt->stopped_early)
         slv_fail(rt, SLV_BAD_INPUT,
                  "--restart: the program never came to the run that made the checkpoint in %s",
                  rt->options.files.restart);
+    slv_ledger_finish(rt);
+    if (rt) {
+        slv_reports_finish(rt);
+        slv_tuning_finish(rt);
+    }
     if (!slv_failure(rt))
         slv_refuse_unused_modes(rt);
     if (!slv_failure(rt))

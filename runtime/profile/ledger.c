@@ -5,7 +5,6 @@
 #include "runtime/profile/watchdog.h"
 #include "runtime/runtime.h"
 
-#include <errno.h>
 #include <string.h>
 
 /* A trace keeps the first events of a run: this many for a rank's workers, and as many for its GPU.
@@ -62,9 +61,7 @@ static void begin_trace(slv_ledger *ledger)
         /* Touched now, so that page faults do not show up in the trace. */
         ledger->lanes[lane].slices = slices ? memset(slices, 0, bytes) : NULL;
     }
-    if (rt->rank == 0 && !(ledger->trace = fopen(rt->options.trace_file, "w")))
-        slv_fail(rt, SLV_SYSTEM_FAILED, "--trace: cannot write \"%s\": %s", rt->options.trace_file,
-                 strerror(errno));
+    slv_check_trace(rt);
 }
 
 static slv_ledger *new_ledger(slv_runtime *rt)
@@ -98,11 +95,8 @@ void slv_ledger_start(slv_runtime *rt)
     if (slv_agree(rt) || !(options->profile || options->trace_file || options->stall_seconds > 0))
         return;
     slv_ledger *ledger = new_ledger(rt);
-    if (slv_agree(rt)) {
-        if (ledger && ledger->trace)
-            fclose(ledger->trace);
+    if (slv_agree(rt))
         return;
-    }
     rt->ledger = ledger;
     /* Ranks on one machine share a clock; machines are as close as they leave a barrier. */
     SLV_MPI(MPI_Barrier(rt->comm));

@@ -94,7 +94,6 @@ typedef struct slv_ledger {
     double epoch;          /* the same moment on every rank */
     uint64_t device_epoch; /* the first stamp of the device */
     double device_to_host; /* the host's seconds at that stamp */
-    FILE *trace;
     slv_task_profile *tasks;
     int task_capacity;
     char advice[256];

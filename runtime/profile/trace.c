@@ -2,10 +2,12 @@
 
 #include "runtime/runtime.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <jansson.h>
+#include <limits.h>
 #include <string.h>
+
+#define OPENING "{\"displayTimeUnit\":\"ns\",\"traceEvents\":"
 
 /* Ranks send their text to rank 0 in turn, a page at a time. An empty page is a rank's last. */
 enum {
@@ -13,8 +15,12 @@ enum {
     TRACE_TAG = 0
 };
 
+/* Keeps an arrow's end within its slice, however a viewer rounds the times. */
+#define ARROW_INSET_NS 4
+
 typedef struct writer {
     slv_ledger *ledger;
+    FILE *file; /* on rank 0, unless there is nothing to write to */
     bool failed;
     size_t used;
     char page[PAGE_BYTES];
@@ -25,8 +31,8 @@ static void flush(writer *w)
     const slv_runtime *rt = w->ledger->rt;
     if (rt->rank != 0)
         SLV_MPI(MPI_Ssend(w->page, (int)w->used, MPI_CHAR, 0, TRACE_TAG, rt->comm));
-    else if (w->ledger->trace)
-        (void)fwrite(w->page, 1, w->used, w->ledger->trace); /* ferror tells at the end */
+    else if (w->file)
+        (void)fwrite(w->page, 1, w->used, w->file); /* ferror tells at the end */
     w->used = 0;
 }
 
@@ -60,29 +66,40 @@ static void name_track(writer *w, const char *kind, int track, const char *name,
         rank == 0 && strcmp(kind, "process_name") == 0);
 }
 
+/* Perfetto takes a text only as 64 bits in hexadecimal, and JavaScript would round a number. */
+static json_t *id_of(const slv_runtime *rt, slv_flow flow)
+{
+    const uint64_t ranks = (uint64_t)rt->ranks;
+    const uint64_t from = (uint64_t)(flow.sent ? rt->rank : flow.peer);
+    const uint64_t to = (uint64_t)(flow.sent ? flow.peer : rt->rank);
+    const uint64_t exchange = (uint64_t)flow.execution * (SHRT_MAX + 1) + (uint64_t)flow.tag;
+    return json_sprintf("%" PRIx64, (exchange * ranks + from) * ranks + to);
+}
+
+/* Both ends are rounded, and not the length: Perfetto drops a slice that overlaps the one before,
+ * and hangs an arrow's end on the slice around it. */
 static void put_slice(writer *w, const slv_slice *slice)
 {
-    const int rank = w->ledger->rt->rank;
-    const double start = 1e6 * (slice->start - w->ledger->epoch);
-    const double length = round(1e9 * (slice->end - slice->start)) / 1e3;
+    const slv_runtime *rt = w->ledger->rt;
+    const double start = round(1e9 * (slice->start - w->ledger->epoch));
+    const double end = round(1e9 * (slice->end - w->ledger->epoch));
     const char *category = slv_activity_name(slice->account->activity);
     /* JSON cannot hold a name that is not UTF-8. */
     json_t *name = json_string(slice->account->name);
     put(w,
         json_pack("{ss so ss si si sf sf}", "ph", "X", "name", name ? name : json_string(category),
-                  "cat", category, "pid", rank, "tid", slice->track, "ts", round(1e3 * start) / 1e3,
-                  "dur", length),
+                  "cat", category, "pid", rt->rank, "tid", slice->track, "ts", start / 1e3, "dur",
+                  (end - start) / 1e3),
         false);
 
     const slv_flow flow = slice->flow;
     if (!flow.execution)
         return;
-    json_t *id = json_sprintf("%d-%d-%" PRId64 "-%d", flow.sent ? rank : flow.peer,
-                              flow.sent ? flow.peer : rank, flow.execution, flow.tag);
+    const double inset = fmin(ARROW_INSET_NS, floor((end - start) / 2));
     put(w,
         json_pack("{ss ss ss ss so si si sf}", "ph", flow.sent ? "s" : "f", "bp", "e", "name",
-                  "message", "cat", "message", "id", id, "pid", rank, "tid", slice->track, "ts",
-                  round(1e3 * start + (flow.sent ? 1 : 1e3 * length - 1)) / 1e3),
+                  "message", "cat", "message", "id", id_of(rt, flow), "pid", rt->rank, "tid",
+                  slice->track, "ts", (flow.sent ? start + inset : end - inset) / 1e3),
         false);
 }
 
@@ -117,6 +134,18 @@ static void copy_pages_from(writer *w, int rank)
     }
 }
 
+static slv_report_desc report_of(const slv_runtime *rt)
+{
+    return (slv_report_desc){rt->options.trace_file, "--trace", OPENING};
+}
+
+void slv_check_trace(slv_runtime *rt)
+{
+    const slv_report_desc report = report_of(rt);
+    if (rt->rank == 0)
+        slv_report_check(rt, &report);
+}
+
 void slv_write_trace(slv_ledger *ledger)
 {
     slv_runtime *rt = ledger->rt;
@@ -125,8 +154,9 @@ void slv_write_trace(slv_ledger *ledger)
         dropped += ledger->lanes[lane].dropped;
     SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &dropped, 1, MPI_INT64_T, MPI_SUM, rt->comm));
 
-    writer w = {.ledger = ledger};
-    const char head[] = "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n";
+    const slv_report_desc report = report_of(rt);
+    writer w = {.ledger = ledger, .file = rt->rank == 0 ? slv_report_open(rt, &report) : NULL};
+    const char head[] = OPENING "[\n";
     if (rt->rank == 0)
         append(head, sizeof head - 1, &w);
     put_own_events(&w);
@@ -136,14 +166,12 @@ void slv_write_trace(slv_ledger *ledger)
         copy_pages_from(&w, rank);
     if (w.failed)
         slv_fail(rt, SLV_NO_MEMORY, "--trace: rank %d has no memory to write its events", rt->rank);
-    if (!ledger->trace)
+    if (!w.file)
         return;
 
-    const bool written = fputs("\n]}\n", ledger->trace) >= 0 && !ferror(ledger->trace);
-    if (fclose(ledger->trace) || !written)
-        slv_fail(rt, SLV_SYSTEM_FAILED, "--trace: cannot write \"%s\": %s", rt->options.trace_file,
-                 strerror(errno));
-    else if (dropped > 0)
+    fputs("\n]}\n", w.file);
+    slv_report_close(rt, &report, w.file);
+    if (dropped > 0)
         slv_tell(rt, "note",
                  "the trace holds the start of the run; %" PRId64 " later events did not fit",
                  dropped);

@@ -4,6 +4,9 @@
 
 #include "runtime/profile/ledger.h"
 
+/* Records a failure if the file could not be written. */
+void slv_check_trace(slv_runtime *rt);
+
 /* Collective. */
 void slv_write_trace(slv_ledger *ledger);
 

@@ -3,7 +3,6 @@
 #include "runtime/runtime.h"
 #include "scheduler/execute/turnover.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -181,18 +180,23 @@ static void put_oldest_first(FILE *file, const slv_graph *graph)
 
 void slv_write_drawings(slv_runtime *rt)
 {
-    const char *path = rt->options.graph_file;
-    if (!path || !is_drawing(rt))
+    if (!rt->options.graph_file || !is_drawing(rt))
         return;
-    FILE *file = fopen(path, "w");
+    char *text = NULL;
+    size_t size = 0;
+    FILE *file = open_memstream(&text, &size);
     bool written = file != NULL;
     if (file) {
-        fputs("digraph selvedge {\nnode [style=filled];\n", file);
+        fputs(SLV_DRAWING_OPENING "\nnode [style=filled];\n", file);
         put_oldest_first(file, rt->graphs);
         fputs("}\n", file);
         written = !ferror(file);
         written = fclose(file) == 0 && written;
     }
-    if (!written)
-        slv_fail(rt, SLV_SYSTEM_FAILED, "--graph: cannot write \"%s\": %s", path, strerror(errno));
+    if (written && text) {
+        slv_report_drawing(rt, text);
+        return;
+    }
+    free(text);
+    slv_fail(rt, SLV_NO_MEMORY, "--graph: there is no memory for the drawing");
 }

@@ -314,6 +314,8 @@ static void run_steps(run *r)
     if (r->shows_progress)
         r->progress = slv_progress_begin(r->result.first_step, r->result.time);
     bool fine = prepare(r) && slv_review_modes(r->program, r->desc, r->archive) && start_files(r);
+    if (fine && r->archive && !r->archive->replays)
+        slv_reports_under_way(r->rt);
     if (had_converged(r))
         r->result.stop_reason = SLV_STOP_CONVERGED;
     if (fine && r->archive && r->program->protects && !r->rt->particles)

@@ -77,6 +77,54 @@ static void the_summary_holds_the_profile(void **state)
     assert_true(tasks > 0 && tasks <= summary_number("profile.wall.mean"));
 }
 
+#define REPORTS "--summary run/s.json --trace ./run/t.json --graph run/g.dot"
+
+static void assert_holds(const char *path, const char *text)
+{
+    char *found = read_file(path);
+    assert_string_equal(found, text);
+    free(found);
+}
+
+static void reports_replace_their_own_kind_unless_the_run_is_refused(void **state)
+{
+    (void)state;
+    static const char *const paths[] = {"run/s.json", "run/t.json", "run/g.dot"};
+    char *first[COUNT(paths)];
+    allow_files();
+    run_app(1, "burgers --cells 4 --steps 1 --output run/ " REPORTS);
+    for (size_t n = 0; n < COUNT(paths); n++)
+        first[n] = read_file(paths[n]);
+
+    assert_refused(2, "poisson --cells 4 --output run " REPORTS, "holds an earlier run");
+    for (size_t n = 0; n < COUNT(paths); n++)
+        assert_holds(paths[n], first[n]);
+
+    run_app(1, "poisson --cells 4 --output run --overwrite " REPORTS);
+    for (size_t n = 0; n < COUNT(paths); n++) {
+        char *second = read_file(paths[n]);
+        assert_true(strlen(second) > 100 && strcmp(second, first[n]) != 0);
+        free(second);
+        free(first[n]);
+    }
+}
+
+static void no_report_replaces_another_kind_of_file(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"--summary", "{\n  \"version\": \"1.0\",\n  \"name\": \"mine\"\n}\n"},
+        {"--trace", "<Uintah_specification/>\n"},
+        {"--graph", "digraph mine {}\n"}};
+    for (size_t n = 0; n < COUNT(cases); n++) {
+        write_file("mine", cases[n][1]);
+        char *command = text_of("burgers --cells 4 --steps 1 %s mine", cases[n][0]);
+        assert_refused(1, command, "mine is another kind of file");
+        assert_holds("mine", cases[n][1]);
+        free(command);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -86,6 +134,8 @@ int main(void)
         cmocka_unit_test(steps_go_on_past_convergence),
         cmocka_unit_test(auto_patch_counts_patches_per_rank),
         cmocka_unit_test(the_summary_holds_the_profile),
+        cmocka_unit_test(no_report_replaces_another_kind_of_file),
+        cmocka_unit_test(reports_replace_their_own_kind_unless_the_run_is_refused),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
 }

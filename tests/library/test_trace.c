@@ -4,6 +4,7 @@
 #include "support/models.h"
 
 #include <jansson.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -60,16 +61,38 @@ static void assert_on_a_named_track(const json_t *events, const json_t *slice)
     assert_true(number_of(slice, "ts") >= 0 && number_of(slice, "dur") >= 0);
 }
 
-/* A viewer hangs the end of an arrow on the slice around it. */
+static long long nanoseconds_of(const json_t *event, const char *key)
+{
+    return llround(1e3 * number_of(event, key));
+}
+
+/* Perfetto drops a slice that begins within the one before it, and ends outside. */
+static void assert_overlaps_none(const json_t *events, const json_t *slice)
+{
+    const long long start = nanoseconds_of(slice, "ts");
+    for (size_t n = 0; n < json_array_size(events); n++) {
+        const json_t *other = json_array_get(events, n);
+        if (is_phase(other, "X") && share_a_track(slice, other) &&
+            nanoseconds_of(other, "ts") < start)
+            assert_true(nanoseconds_of(other, "ts") + nanoseconds_of(other, "dur") <= start);
+    }
+}
+
+/* Perfetto reads an arrow's id as 64 bits in hexadecimal, hangs its ends on the slices around them,
+ * and drops one that ends before it starts. */
 static void assert_joined(const json_t *events, const json_t *end)
 {
     int partners = 0;
     bool in_a_slice = false;
     const double time = number_of(end, "ts");
+    const char *id = text_of(end, "id");
+    assert_in_range(strlen(id), 1, 16);
+    assert_int_equal(strspn(id, "0123456789abcdef"), strlen(id));
     for (size_t n = 0; n < json_array_size(events); n++) {
         const json_t *other = json_array_get(events, n);
         partners += is_phase(other, is_phase(end, "s") ? "f" : "s") &&
-                    strcmp(text_of(other, "id"), text_of(end, "id")) == 0 &&
+                    strcmp(text_of(other, "id"), id) == 0 &&
+                    (number_of(other, "ts") > time) == is_phase(end, "s") &&
                     number_of(other, "pid") != number_of(end, "pid");
         in_a_slice = in_a_slice || (is_phase(other, "X") && share_a_track(end, other) &&
                                     number_of(other, "ts") <= time &&
@@ -83,10 +106,12 @@ static void check_events(const json_t *events)
 {
     for (size_t n = 0; n < json_array_size(events); n++) {
         const json_t *event = json_array_get(events, n);
-        if (is_phase(event, "X"))
+        if (is_phase(event, "X")) {
             assert_on_a_named_track(events, event);
-        else if (!is_phase(event, "M"))
+            assert_overlaps_none(events, event);
+        } else if (!is_phase(event, "M")) {
             assert_joined(events, event);
+        }
     }
     assert_int_equal(count_events(events, "name", "process_name"), here.ranks);
     assert_int_equal(count_events(events, "name", "rank 0"), 1);
@@ -165,7 +190,7 @@ static void the_trace_of_a_long_run_is_bounded(void)
 static void a_trace_that_cannot_be_written_is_refused_at_the_start(void)
 {
     assert_start_fails(start("--trace no-such-folder/trace.json"), SLV_SYSTEM_FAILED,
-                       "--trace: cannot write \"no-such-folder/trace.json\"");
+                       "--trace: cannot write no-such-folder/trace.json: No such file");
 }
 
 const test trace_tests[] = {
