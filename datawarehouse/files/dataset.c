@@ -6,6 +6,7 @@
 #include "datawarehouse/refinement/hierarchy.h"
 #include "runtime/runtime.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -36,7 +37,8 @@ typedef struct transfer {
     hid_t dataset;
     hid_t space;
     void *buffer;
-    uint32_t crc; /* this rank's part */
+    long double *wide; /* a slab as it was read, if its numbers may not fit the variable's type */
+    uint32_t crc;      /* this rank's part */
 } transfer;
 
 hid_t slv_hdf_type_of(const slv_var *var)
@@ -141,7 +143,8 @@ static void find_portions(void *context)
                            : slv_portions_in_grid(&t->arena, t->var, t->form == SLV_DATASET_CLOSED);
 }
 
-static void prepare_slabs(transfer *t)
+/* Returns the most bytes of a slab. */
+static size_t prepare_slabs(transfer *t)
 {
     slv_runtime *rt = t->file->rt;
     slv_work_in(rt, &t->arena, find_portions, t, "to place \"%s\" in %s", t->var->name,
@@ -153,6 +156,7 @@ static void prepare_slabs(transfer *t)
     }
     t->buffer = slv_calloc(rt, most, 1);
     t->bytes = slv_dataset_bytes(t->var, t->boxes, t->form);
+    return most;
 }
 
 static slv_status end_transfer(transfer *t)
@@ -160,6 +164,7 @@ static slv_status end_transfer(transfer *t)
     slv_hdf_release(t->file, t->space);
     slv_hdf_release(t->file, t->dataset);
     free(t->buffer);
+    free(t->wide);
     slv_arena_free(&t->arena);
     return slv_agree(t->file->rt);
 }
@@ -220,7 +225,9 @@ static void check_fit(transfer *t, const char *path)
     /* A checkpoint has been found to be of this problem, so only damage can make it a misfit. */
     const slv_status misfit = t->form == SLV_DATASET_CHECKED ? SLV_SYSTEM_FAILED : SLV_BAD_INPUT;
     const char *centering = centerings[t->var->centering];
-    if (t->boxes && !slv_hdf_text_is(file, t->dataset, "centering", centering))
+    const bool of_output =
+        t->boxes || (t->form == SLV_DATASET_FIELD && H5Aexists(t->dataset, "centering") > 0);
+    if (of_output && !slv_hdf_text_is(file, t->dataset, "centering", centering))
         slv_fail(file->rt, misfit, "%s in %s lacks the centering of \"%s\", which is \"%s\"", path,
                  file->path.text, t->var->name, centering);
 
@@ -240,16 +247,52 @@ static void check_fit(transfer *t, const char *path)
                  shape_text(&wanted).text, t->var->components > 1 ? " but for components" : "");
 }
 
-static void read_points(transfer *t, slv_field *values)
+static bool may_overflow(const transfer *t)
 {
+    const hid_t type = slv_hdf_check(t->file, H5Dget_type(t->dataset));
+    const size_t size = H5Tget_size(type);
+    const bool integers = H5Tget_class(type) == H5T_INTEGER;
+    const bool has_no_sign = integers && H5Tget_sign(type) == H5T_SGN_NONE;
+    slv_hdf_release(t->file, type);
+    return integers == (t->var->type == SLV_INT) &&
+           size + has_no_sign > slv_type_size(t->var->type);
+}
+
+/* HDF5 would put the nearest int, or an infinity, in place of a number that is too large. */
+static void narrow(const transfer *t, const char *path, int64_t count)
+{
+    const slv_type type = t->var->type;
+    for (int64_t n = 0; n < count; n++) {
+        const long double value = t->wide[n];
+        bool fits = value >= INT_MIN && value <= INT_MAX;
+        if (type == SLV_INT)
+            ((int *)t->buffer)[n] = fits ? (int)value : 0;
+        else if (type == SLV_FLOAT)
+            fits = isfinite(((float *)t->buffer)[n] = (float)value) || !isfinite(value);
+        else
+            fits = isfinite(((double *)t->buffer)[n] = (double)value) || !isfinite(value);
+        if (!fits) {
+            slv_fail(t->file->rt, SLV_BAD_INPUT,
+                     "%s in %s holds %.12Lg, which is out of range for \"%s\", of type %s", path,
+                     t->file->path.text, value, t->var->name, slv_type_name(type));
+            return;
+        }
+    }
+}
+
+static void read_points(transfer *t, const char *path, slv_field *values)
+{
+    const hid_t type = t->wide ? H5T_NATIVE_LDOUBLE : slv_hdf_type_of(t->var);
     SLV_FOR_EACH (portion, t->portions) {
         const slv_slabs slabs = slv_slabs_of(t->var, *portion);
         for (int64_t n = 0; n < slabs.count && !slv_failure(t->file->rt); n++) {
             const slv_portion slab = slv_slab_at(&slabs, n);
             const hid_t memory = select_slab(t, slab);
-            slv_hdf_check(t->file, H5Dread(t->dataset, slv_hdf_type_of(t->var), memory, t->space,
-                                           H5P_DEFAULT, t->buffer));
+            slv_hdf_check(t->file, H5Dread(t->dataset, type, memory, t->space, H5P_DEFAULT,
+                                           t->wide ? t->wide : t->buffer));
             slv_hdf_release(t->file, memory);
+            if (t->wide)
+                narrow(t, path, slv_box_volume(slab.points) * t->var->components);
             add_to_crc(t, slab);
             slv_slab_unpack(t->var, values, slab, t->buffer);
         }
@@ -274,9 +317,11 @@ slv_status slv_dataset_read(const slv_hdf *file, const char *path, const slv_var
         return end_transfer(&t);
     for (int block = 0; block < var->grid->store->block_count; block++)
         slv_array_bring(rt, &values->arrays[block], SLV_HOST);
-    prepare_slabs(&t);
+    const size_t most_values = prepare_slabs(&t) / slv_type_size(var->type);
+    if (form != SLV_DATASET_CHECKED && may_overflow(&t))
+        t.wide = slv_calloc(rt, most_values + 1, sizeof *t.wide);
 
-    read_points(&t, values);
+    read_points(&t, path, values);
     if (form == SLV_DATASET_CHECKED)
         slv_hdf_check_crc(file, t.dataset, t.crc, slv_path_of(rt, "\"%.1000s\"", var->name).text);
     return end_transfer(&t);

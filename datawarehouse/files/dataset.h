@@ -18,6 +18,7 @@ typedef struct slv_vars {
 
 typedef enum slv_dataset_form {
     SLV_DATASET_PLAIN,
+    SLV_DATASET_FIELD,  /* read from a file of fields, so its centering must be the variable's */
     SLV_DATASET_CLOSED, /* a periodic axis ends with a copy of its first nodes */
     SLV_DATASET_CHECKED /* the attribute crc32 covers the values */
 } slv_dataset_form;

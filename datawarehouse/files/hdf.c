@@ -3,9 +3,13 @@
 #include "runtime/deadline.h"
 #include "runtime/runtime.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* More than HDF5's own records need. It cuts the file to its true length when it closes it. */
@@ -20,22 +24,52 @@ enum {
     SECONDS_TO_CLOSE_AFTER_FAILURE = 4
 };
 
-static herr_t note_innermost(unsigned depth, const H5E_error2_t *error, void *reason)
+typedef struct cause {
+    char words[SLV_MESSAGE_SIZE / 4];
+    int system_error; /* errno, if a system call failed */
+    bool no_memory;
+} cause;
+
+static herr_t note_innermost(unsigned depth, const H5E_error2_t *error, void *user)
 {
-    if (depth == 0 && error->desc)
-        snprintf(reason, SLV_MESSAGE_SIZE / 4, "%.*s", (int)strcspn(error->desc, "\n"),
-                 error->desc);
+    static const char before_errno[] = "errno = ";
+    cause *found = user;
+    if (depth > 0 || !error->desc)
+        return 0;
+    snprintf(found->words, sizeof found->words, "%.*s", (int)strcspn(error->desc, "\n"),
+             error->desc);
+    const char *number = strstr(error->desc, before_errno);
+    found->system_error = number ? (int)strtol(number + strlen(before_errno), NULL, 10) : 0;
+    found->no_memory = error->min_num == H5E_NOSPACE || error->min_num == H5E_CANTALLOC;
     return 0;
+}
+
+static void fail_to_read(const slv_hdf *file, const cause *why)
+{
+    const char *path = file->path.text;
+    if (why->system_error)
+        slv_fail(file->rt, SLV_BAD_INPUT, "cannot read %s: %s", path, strerror(why->system_error));
+    else if (why->no_memory)
+        slv_fail(file->rt, SLV_NO_MEMORY, "cannot read %s: %s", path, why->words);
+    else if (strstr(why->words, "version"))
+        slv_fail(file->rt, SLV_SYSTEM_FAILED,
+                 "cannot read %s: it is damaged, or in a newer format than HDF5 %d.%d.%d knows, as "
+                 "h5py's libver='latest' writes (%s)",
+                 path, H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE, why->words);
+    else
+        slv_fail(file->rt, SLV_SYSTEM_FAILED, "cannot read %s: %s", path, why->words);
 }
 
 hid_t slv_hdf_check(const slv_hdf *file, hid_t result)
 {
     if (result >= 0)
         return result;
-    char reason[SLV_MESSAGE_SIZE / 4] = "HDF5 gives no reason";
-    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_innermost, reason);
-    slv_fail(file->rt, SLV_SYSTEM_FAILED, "cannot %s %s: %s",
-             file->partial.text[0] ? "write" : "read", file->path.text, reason);
+    cause why = {.words = "HDF5 gives no reason"};
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_innermost, &why);
+    if (file->partial.text[0])
+        slv_fail(file->rt, SLV_SYSTEM_FAILED, "cannot write %s: %s", file->path.text, why.words);
+    else
+        fail_to_read(file, &why);
     return result;
 }
 
@@ -60,16 +94,46 @@ void slv_hdf_close(slv_hdf *file)
 {
     if (file->id >= 0)
         slv_hdf_check(file, H5Fclose(file->id));
+    if (file->plain >= 0)
+        close(file->plain);
     file->id = H5I_INVALID_HID;
+    file->plain = -1;
     slv_hdf_check(file, H5Eset_auto2(H5E_DEFAULT, file->report, file->report_data));
+}
+
+/* Takes the lock that keeps HDF5's writers out. HDF5 would take it too, but gives up on a file
+ * system that has no locks. Returns why the file cannot be read now, or NULL. */
+static const char *hold_for_reading(slv_hdf *file)
+{
+    struct stat status;
+    file->plain = open(file->path.text, O_RDONLY | O_NONBLOCK | O_CLOEXEC); /* a FIFO would block */
+    if (file->plain < 0 || fstat(file->plain, &status) != 0)
+        return strerror(errno);
+    if (!S_ISREG(status.st_mode))
+        return "it is not a regular file";
+    if (flock(file->plain, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return "another program has locked it, as HDF5 does while a file is open for writing";
+    return NULL;
+}
+
+static hid_t access_without_locks(const slv_hdf *file)
+{
+    const hid_t access = slv_hdf_check(file, H5Pcreate(H5P_FILE_ACCESS));
+    slv_hdf_check(file, H5Pset_file_locking(access, false, true));
+    return access;
 }
 
 bool slv_hdf_open(slv_hdf *file, slv_runtime *rt, const char *path)
 {
     begin(file, rt, path);
-    if (access(path, R_OK) != 0)
-        return slv_disk_failed(rt, "read", path);
-    file->id = slv_hdf_check(file, H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT));
+    const char *obstacle = hold_for_reading(file);
+    if (obstacle) {
+        slv_fail(rt, SLV_BAD_INPUT, "cannot read %s: %s", path, obstacle);
+        return false;
+    }
+    const hid_t access = access_without_locks(file);
+    file->id = slv_hdf_check(file, H5Fopen(path, H5F_ACC_RDONLY, access));
+    slv_hdf_release(file, access);
     return file->id >= 0;
 }
 
@@ -98,7 +162,7 @@ static slv_path path_for_mpi(slv_hdf *file)
 static void create_together(slv_hdf *file)
 {
     const hid_t creation = timeless_properties(file, H5P_FILE_CREATE);
-    const hid_t access = slv_hdf_check(file, H5Pcreate(H5P_FILE_ACCESS));
+    const hid_t access = access_without_locks(file);
     slv_hdf_check(file, H5Pset_fapl_mpio(access, file->rt->comm, MPI_INFO_NULL));
     /* The oldest layout in which HDF5's own records have checksums. */
     slv_hdf_check(file, H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
@@ -160,8 +224,6 @@ static void close_together(slv_hdf *file)
     slv_deadline_stop(&deadline);
     if (file->folder >= 0)
         close(file->folder);
-    if (file->plain >= 0)
-        close(file->plain);
 }
 
 slv_status slv_hdf_commit(slv_hdf *file)

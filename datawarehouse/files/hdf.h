@@ -23,7 +23,7 @@ typedef struct slv_hdf {
     slv_path path;
     slv_path partial; /* empty for a file that is read */
     int folder;       /* open if MPI reaches the file through it, or -1 */
-    int plain;        /* the partial file, opened beside HDF5, or -1 */
+    int plain;        /* the same file, opened beside HDF5, or -1 */
 
     /* HDF5's own reporting, which is off while the file is open. */
     H5E_auto2_t report;
@@ -40,7 +40,10 @@ void slv_hdf_start_sync(const slv_hdf *file);
 /* Gives the file its name once it is on the disk, or removes it after a failure. Collective. */
 slv_status slv_hdf_commit(slv_hdf *file);
 
-/* Opens a file on this rank, to read it. In either case slv_hdf_close must follow. */
+/* Opens a file on this rank, to read it. In either case slv_hdf_close must follow.
+ *
+ * In reading, SLV_SYSTEM_FAILED means that the file's bytes are wrong. What says nothing of them,
+ * such as a lock, a permission or an error of the disk, is SLV_BAD_INPUT or SLV_NO_MEMORY. */
 bool slv_hdf_open(slv_hdf *file, slv_runtime *rt, const char *path);
 void slv_hdf_close(slv_hdf *file);
 
