@@ -35,4 +35,9 @@ install_tools() {
         install_mpich_beside
     fi
     use_python "$PWD/build-python" h5py matplotlib numpy vtk mypy ruff
+
+    # ParaView 6.0 ships this VTK, which is older than pip's newest.
+    export PARAVIEW_VTK=$PWD/build-python/vtk-9.5.2
+    [[ -d $PARAVIEW_VTK ]] || python3 -m pip install --quiet --disable-pip-version-check \
+        --no-deps --no-compile --target "$PARAVIEW_VTK" vtk==9.5.2
 }

@@ -140,6 +140,14 @@ bool slv_disk_replace(slv_runtime *rt, const char *path, const char *text)
     return false;
 }
 
+bool slv_disk_fill_in(const char *path, size_t size, size_t offset, const char *text)
+{
+    const int file = open(path, O_WRONLY | O_CLOEXEC);
+    return close_after(file, file >= 0 && lseek(file, 0, SEEK_END) == (off_t)size &&
+                                 lseek(file, (off_t)offset, SEEK_SET) >= 0 &&
+                                 write_all(file, text) && fdatasync(file) == 0);
+}
+
 bool slv_disk_list(slv_runtime *rt, const char *folder, slv_visitor *visit, void *user)
 {
     DIR *listing = opendir(folder);

@@ -40,6 +40,10 @@ bool slv_disk_rename(slv_runtime *rt, const char *from, const char *to);
 /* Replaces a small file with some text. */
 bool slv_disk_replace(slv_runtime *rt, const char *path, const char *text);
 
+/* Writes some text over a part of a file, and waits until that is on the disk. False, with no
+ * failure recorded, if that fails or the file is not of this size. */
+bool slv_disk_fill_in(const char *path, size_t size, size_t offset, const char *text);
+
 /* Calls `visit` with each name in a folder, which may be missing. */
 typedef void slv_visitor(slv_runtime *rt, const char *folder, const char *name, void *user);
 bool slv_disk_list(slv_runtime *rt, const char *folder, slv_visitor *visit, void *user);

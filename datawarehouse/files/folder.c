@@ -9,15 +9,19 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define LOCK_NAME ".lock"
+
+/* Patterns, for FNM_EXTMATCH. */
+#define ANY_LABEL "@(" SLV_GRID_LABEL "+([0-9])|" SLV_CLOUD_LABEL "+([!.]))"
+#define ANY_INDEX "@(" SLV_SERIES_NAME "|" ANY_LABEL SLV_SERIES_ENDING ")"
 
 static bool is_partial(const char *name)
 {
     return fnmatch("step_*.[0-9]*" SLV_PARTIAL_ENDING "*", name, 0) == 0 ||
-           fnmatch(SLV_SERIES_NAME ".[0-9]*" SLV_PARTIAL_ENDING, name, 0) == 0 ||
-           fnmatch(SLV_CLOUD_SERIES_NAME("*") ".[0-9]*" SLV_PARTIAL_ENDING, name, 0) == 0;
+           fnmatch(ANY_INDEX ".[0-9]*" SLV_PARTIAL_ENDING, name, FNM_EXTMATCH) == 0;
 }
 
 static bool is_result(const char *name, bool among_checkpoints)
@@ -25,10 +29,9 @@ static bool is_result(const char *name, bool among_checkpoints)
     if (among_checkpoints)
         return slv_step_of_name(name, SLV_CHECKPOINT_ENDING) >= 0 ||
                slv_step_of_name(name, SLV_DAMAGED_ENDING) >= 0;
-    return strcmp(name, SLV_HISTORY_NAME) == 0 || strcmp(name, SLV_SERIES_NAME) == 0 ||
-           slv_step_of_name(name, SLV_IMAGE_ENDING) >= 0 ||
-           fnmatch("step_+([0-9])" SLV_CLOUD_ENDING("+([!.])"), name, FNM_EXTMATCH) == 0 ||
-           fnmatch(SLV_CLOUD_SERIES_NAME("+([!.])"), name, FNM_EXTMATCH) == 0;
+    return strcmp(name, SLV_HISTORY_NAME) == 0 || slv_step_of_name(name, SLV_IMAGE_ENDING) >= 0 ||
+           fnmatch("step_+([0-9])." ANY_LABEL SLV_IMAGE_ENDING, name, FNM_EXTMATCH) == 0 ||
+           fnmatch(ANY_INDEX, name, FNM_EXTMATCH) == 0;
 }
 
 typedef struct inspection {
@@ -77,15 +80,37 @@ static slv_path make_folder(slv_runtime *rt, const char *name, slv_folder_claim 
     return path;
 }
 
-/* A file system without locks does without this guard. */
+static bool has_name(int file, const char *path)
+{
+    struct stat opened;
+    struct stat named;
+    return fstat(file, &opened) != 0 || (stat(path, &named) == 0 && named.st_ino == opened.st_ino);
+}
+
+/* Network file systems share a lock between nodes only if it is on a regular file that is open for
+ * writing, and some only if it comes from fcntl. */
 static void lock(slv_runtime *rt, slv_folder *folder, const char *path)
 {
-    folder->lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    folder->locked = folder->lock >= 0;
-    if (!folder->locked || faccessat(AT_FDCWD, path, W_OK | X_OK, AT_EACCESS) != 0)
+    const char *name = slv_adopt_text(rt, slv_path_of(rt, "%s/" LOCK_NAME, path).text);
+    if (slv_failure(rt))
+        return;
+    if (faccessat(AT_FDCWD, slv_path_of(rt, "%s/", path).text, W_OK | X_OK, AT_EACCESS) != 0 ||
+        (folder->lock = open(name, O_RDWR | O_CREAT | O_CLOEXEC, 0666)) < 0) {
         slv_disk_failed(rt, "write to the folder", path);
-    else if (flock(folder->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return;
+    }
+    struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    const int error = fcntl(folder->lock, F_OFD_SETLK, &whole) == 0 ? 0 : errno;
+    /* A run that ends removes the file, perhaps after this one has opened it. */
+    if (error == EAGAIN || error == EACCES || (!error && !has_name(folder->lock, name))) {
         slv_fail(rt, SLV_BAD_INPUT, "another run is writing to %s", path);
+        close(folder->lock);
+        return;
+    }
+    if (error)
+        slv_tell(rt, "warning", "%s cannot be locked (%s), so nothing keeps another run out of it",
+                 path, strerror(error));
+    folder->lock_path = name;
 }
 
 slv_status slv_folder_open(slv_runtime *rt, slv_folder *folder, const char *name,
@@ -109,8 +134,11 @@ slv_status slv_folder_open(slv_runtime *rt, slv_folder *folder, const char *name
 
 void slv_folder_close(slv_folder *folder)
 {
-    if (folder->locked)
+    if (folder->lock_path) {
+        if (has_name(folder->lock, folder->lock_path))
+            unlink(folder->lock_path);
         close(folder->lock);
+    }
     *folder = (slv_folder){0};
 }
 

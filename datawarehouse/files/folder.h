@@ -12,8 +12,8 @@ typedef enum slv_folder_claim {
 } slv_folder_claim;
 
 typedef struct slv_folder {
-    const char *path; /* lives as long as the runtime; NULL while there is none */
-    bool locked;
+    const char *path;      /* lives as long as the runtime; NULL while there is none */
+    const char *lock_path; /* NULL unless this rank has `lock` open */
     int lock;
 } slv_folder;
 

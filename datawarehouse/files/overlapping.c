@@ -7,48 +7,99 @@
 #include <stdlib.h>
 
 enum {
-    OBJECTS_PER_LEVEL = 7
+    OBJECTS_PER_LEVEL = 8,
+    VTK_HIDDEN_CELL = 32
 };
 
 /* The first and the last cell on each axis. */
 typedef int amr_box[3][2];
 
-/* VTK reads only levels that have three axes, and does not hide the covered cells of one that is a
- * single cell thick. So on an axis that the grid lacks, each level lies on top of the one before.
- */
-static int layer_of(const slv_grid *grid)
-{
-    int layer = 0;
-    for (int level = 1; level <= grid->depth; level++)
-        layer = (layer + 1) * slv_ratio_to_coarser(grid->hierarchy->grids[level]);
-    return layer;
-}
-
+/* VTK reads only levels that have three axes, and crashes unless each lies within the one before.
+ * So on an axis that the grid lacks, all levels have the same one cell. */
 static void describe_level(const slv_hdf *file, hid_t group, const slv_grid *grid, slv_boxes boxes)
 {
-    const int dimensions = grid->info.dimensions;
+    const double thickness = grid->hierarchy->grids[0]->info.spacing[0];
     double spacing[3];
     for (int axis = 0; axis < 3; axis++)
-        spacing[axis] = grid->info.spacing[axis < dimensions ? axis : 0];
+        spacing[axis] = axis < grid->info.dimensions ? grid->info.spacing[axis] : thickness;
     slv_hdf_put(file, group, "Spacing", H5T_NATIVE_DOUBLE, 3, spacing);
 
     amr_box *rows = slv_calloc(file->rt, (size_t)boxes.count, sizeof *rows);
     for (int n = 0; rows && n < boxes.count; n++) {
         const slv_box cells = slv_cells_of(grid, boxes.items[n]);
         for (int axis = 0; axis < 3; axis++) {
-            rows[n][axis][0] = axis < dimensions ? cells.lo[axis] : layer_of(grid);
-            rows[n][axis][1] = axis < dimensions ? cells.hi[axis] - 1 : layer_of(grid);
+            rows[n][axis][0] = cells.lo[axis];
+            rows[n][axis][1] = cells.hi[axis] - 1;
         }
     }
     slv_box_rows_write(file, group, "AMRBox", rows, boxes.count, SLV_DATASET_PLAIN);
     free(rows);
 }
 
+/* How many cells of a level say whether the next one covers them. VTK works that out by itself, but
+ * not for levels that are one cell thick. It expects an array on every level or on none. */
+static int64_t cells_to_mark(const slv_grid *grid, slv_boxes boxes)
+{
+    int64_t cells = 0;
+    SLV_FOR_EACH (box, boxes)
+        cells += slv_box_volume(slv_cells_of(grid, *box));
+    return grid->info.dimensions < 3 && slv_levels_in_use(grid->hierarchy) > 1 ? cells : 0;
+}
+
+/* Marks the covered cells of one row, which starts at `start` in the dataset. `marks` holds the
+ * part `own` of that. */
+static void mark_row(const slv_grid *grid, slv_box row, int64_t start, slv_range own, char *marks)
+{
+    const slv_grid *finer = grid->hierarchy->grids[grid->depth + 1];
+    const int ratio = slv_ratio_to_coarser(finer);
+    const int j = row.lo[1] * ratio;
+    const slv_box over =
+        slv_patches_under(finer, (slv_box){{row.lo[0] * ratio, j}, {row.hi[0] * ratio, j + 1, 1}});
+    const slv_patch_set runs = slv_runs_in(
+        finer->mosaic->patches, (slv_patch_run){over.lo[0], over.hi[0], over.lo[1], 0, 0});
+    SLV_FOR_EACH (run, runs) {
+        const slv_box cells = slv_cells_of(finer, slv_box_of_run(*run));
+        const int end = slv_min(cells.hi[0] / ratio, row.hi[0]);
+        for (int i = slv_max(cells.lo[0] / ratio, row.lo[0]); i < end; i++) {
+            const int64_t at = start + i - row.lo[0];
+            if (at >= own.first && at < own.end)
+                marks[at - own.first] = VTK_HIDDEN_CELL;
+        }
+    }
+}
+
+static void hide_covered_cells(const slv_hdf *file, hid_t group, const slv_grid *grid,
+                               slv_boxes boxes)
+{
+    slv_runtime *rt = file->rt;
+    const slv_range all = {0, cells_to_mark(grid, boxes)};
+    if (all.end == 0 || slv_agree(rt))
+        return;
+    const slv_range own = {slv_start_of_part(all, rt->rank, rt->ranks),
+                           slv_start_of_part(all, rt->rank + 1, rt->ranks)};
+    char *marks = slv_calloc(rt, (size_t)(own.end - own.first) + 1, 1);
+    const bool any_covered = marks && slv_mosaic_over(grid);
+    int64_t start = 0;
+    SLV_FOR_EACH (box, boxes) {
+        const slv_box cells = slv_cells_of(grid, *box);
+        const int rows = slv_box_length(cells, 1);
+        for (int n = 0; any_covered && n < rows; n++, start += slv_box_length(cells, 0))
+            if (start < own.end && start + slv_box_length(cells, 0) > own.first)
+                mark_row(grid, slv_box_slice(cells, 1, n, rows), start, own, marks);
+    }
+    const hid_t dataset = slv_hdf_add_dataset(file, group, "vtkGhostType", H5T_NATIVE_UCHAR, 1,
+                                              (hsize_t[]){(hsize_t)all.end});
+    slv_hdf_write_rows(file, dataset, H5T_NATIVE_UCHAR, own, marks);
+    slv_hdf_release(file, dataset);
+    free(marks);
+}
+
 static void write_level(const slv_hdf *file, hid_t root, slv_vars fields, int level,
                         slv_boxes boxes)
 {
     const hid_t group = slv_hdf_add_group(file, root, slv_path_of(file->rt, "Level%d", level).text);
-    describe_level(file, group, fields.items[0]->grid->hierarchy->grids[level], boxes);
+    const slv_grid *grid = fields.items[0]->grid->hierarchy->grids[level];
+    describe_level(file, group, grid, boxes);
     slv_hdf_release(file, slv_hdf_add_group(file, group, "PointData"));
     slv_hdf_release(file, slv_hdf_add_group(file, group, "FieldData"));
     for (slv_data_place place = 0; place < SLV_PLACES && !slv_agree(file->rt); place++) {
@@ -56,6 +107,8 @@ static void write_level(const slv_hdf *file, hid_t root, slv_vars fields, int le
         SLV_FOR_EACH (var, fields)
             if (slv_place_of(*var) == place && level < slv_levels_with_value(*var))
                 slv_dataset_write(file, data, slv_twin_on(*var, level), &boxes, SLV_DATASET_PLAIN);
+        if (place == SLV_ON_CELLS)
+            hide_covered_cells(file, data, grid, boxes);
         slv_hdf_release(file, data);
     }
     slv_hdf_release(file, group);
@@ -68,7 +121,8 @@ slv_status slv_overlapping_write(const char *path, slv_vars fields, int64_t step
     slv_level_boxes boxes = slv_boxes_of_levels(grid->hierarchy);
     int64_t bytes = 0;
     for (int level = 0; level < levels; level++)
-        bytes += boxes.patches[level].count * (int64_t)sizeof(amr_box);
+        bytes += boxes.patches[level].count * (int64_t)sizeof(amr_box) +
+                 cells_to_mark(grid->hierarchy->grids[level], boxes.patches[level]);
     SLV_FOR_EACH (var, fields)
         for (const slv_var *twin = *var; twin; twin = slv_finer_with_value(twin))
             bytes += slv_dataset_bytes(twin, &boxes.patches[twin->grid->depth], SLV_DATASET_PLAIN);

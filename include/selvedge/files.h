@@ -31,7 +31,7 @@ typedef struct slv_files_desc {
      *  neither at the start nor at the end. */
     bool output_from_step_one;
 
-    /** All on one grid. The default is each variable with a value on the grid of the first task. */
+    /** The default is each variable with a value. Each grid's go to a file of their own. */
     slv_var *fields[SLV_MAX_OUTPUT_FIELDS + 1]; /**< the last stays NULL, or the run is refused */
     bool no_fields;                             /**< writes only the history and checkpoints */
 
@@ -50,6 +50,7 @@ typedef struct slv_files_desc {
 /** Gives the variable the values of a field in an output file, or of any numeric HDF5 dataset of
  *  its shape: z, y, x and components, where lengths of 1 may be left out. `field` is a variable's
  *  name or a dataset's path; NULL is this variable's name. A refined grid's file gives its level 0.
+ *  A value that the variable cannot hold is refused, and so is a field of another domain.
  *  Collective. */
 SLV_API slv_status slv_var_load(slv_var *var, const char *file, const char *field);
 

@@ -17,8 +17,8 @@ static const char *fault_of_fields(const slv_runtime *rt, slv_var *const *fields
     if (fields[SLV_MAX_OUTPUT_FIELDS])
         return "files.fields holds more than SLV_MAX_OUTPUT_FIELDS variables";
     for (int n = 0; n < SLV_MAX_OUTPUT_FIELDS && fields[n]; n++) {
-        if (fields[n]->grid != fields[0]->grid || fields[n]->grid->rt != rt)
-            return "files.fields must lie on one grid of this runtime";
+        if (fields[n]->grid->rt != rt)
+            return "files.fields holds a variable of another runtime";
         if (fields[n]->temporary || fields[n]->centering == SLV_PER_PATCH)
             return "files.fields holds a temporary, or a variable with a value for each patch";
         for (int earlier = 0; earlier < n; earlier++)
@@ -140,7 +140,7 @@ static slv_status open_folder(slv_archive *archive)
 static void open_index(slv_archive *archive, int64_t step)
 {
     if (!archive->series.files)
-        slv_series_open(archive->rt, &archive->series, archive->folder.path, NULL, step);
+        slv_series_open(archive->rt, &archive->series, archive->folder.path, step);
 }
 
 /* For rank 0. */

@@ -1,4 +1,4 @@
-/* One step's output: a file of fields, and one for each set of particles. */
+/* One step's output: a file for the fields of each grid, and one for each set of particles. */
 #ifndef SLV_SCHEDULER_ARCHIVE_SNAPSHOT_H
 #define SLV_SCHEDULER_ARCHIVE_SNAPSHOT_H
 

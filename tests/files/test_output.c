@@ -1,11 +1,16 @@
 /* Which files a run writes, and where. test_readers.py checks what is in them. */
+#include "datawarehouse/files/series.h"
+#include "support/bad_disk.h"
 #include "support/trial.h"
 
+#include <fcntl.h>
 #include <hdf5.h>
 #include <jansson.h>
 #include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 #define RECORDS "fields.vtkhdf.series history.csv"
 
@@ -131,7 +136,162 @@ static void two_runs_never_share_a_folder(void **state)
     assert_listing("f", RECORDS " step_000012.vtkhdf");
 }
 
+/* It is the kind of lock that NFS and Lustre share between nodes. */
+static void the_lock_is_on_a_file_and_dies_with_its_job(void **state)
+{
+    (void)state;
+    succeed((trial){.flags = "--output f", .steps = 1});
+    meet();
+    const int held = world_rank() == 0 ? open("f/.lock", O_RDWR | O_CREAT, 0600) : -1;
+    if (world_rank() == 0)
+        assert_int_equal(fcntl(held, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}), 0);
+    assert_fails((trial){.flags = "--output f --overwrite"}, "another run is writing to f");
+    assert_listing("f", ".lock " RECORDS " step_000001.vtkhdf");
+    if (world_rank() == 0)
+        close(held);
+    succeed((trial){.flags = "--output f --overwrite", .steps = 2});
+    assert_listing("f", RECORDS " step_000002.vtkhdf");
+}
+
+static void a_file_system_without_locks_will_do(void **state)
+{
+    (void)state;
+    set_disk_fault(DISK_NO_LOCKS);
+    succeed((trial){.flags = "--output f --checkpoint-every 1", .steps = 2});
+    const outcome found = succeed((trial){.ranks = 2, .flags = "--restart f", .steps = 3});
+    set_disk_fault(DISK_FINE);
+    assert_int_equal(found.result.first_step, 2);
+    assert_contains(found.errors, "f cannot be locked (No locks available)");
+}
+
+static void a_checkpoint_that_cannot_be_read_now_is_not_damaged(void **state)
+{
+    (void)state;
+    const trial restart = {.ranks = 2, .flags = "--restart f", .steps = 3};
+    const char *newest = "f/checkpoints/step_000002.h5";
+    succeed((trial){.flags = "--output f --checkpoint-every 1", .steps = 2});
+    const int held = open(newest, O_RDONLY);
+    if (world_rank() == 0)
+        assert_int_equal(flock(held, LOCK_EX), 0);
+    assert_fails(restart, "step_000002.h5: another program has locked it");
+    assert_int_equal(close(held), 0);
+
+    set_disk_fault(world_rank() == 1 ? DISK_FAILS_READ : DISK_FINE);
+    assert_fails(restart, "step_000002.h5: Input/output error");
+    set_disk_fault(DISK_FINE);
+    assert_listing("f/checkpoints", "step_000001.h5 step_000002.h5");
+    assert_int_equal(succeed(restart).result.first_step, 2);
+}
+
+static long long bytes_written(void)
+{
+    char text[1024] = "";
+    const int file = open("/proc/self/io", O_RDONLY);
+    assert_true(read(file, text, sizeof text - 1) > 0 && close(file) == 0);
+    return strtoll(strstr(text, "wchar:") + strlen("wchar:"), NULL, 10);
+}
+
+enum {
+    ENTRIES = 200,
+    SECTOR_BYTES = 512
+};
+
+static void add_many_entries(model *problem, slv_run_result *result)
+{
+    slv_run(problem->step, &problem->run, result);
+    int steps[ENTRIES];
+    slv_series series;
+    slv_series_open(problem->rt, &series, ".", 0);
+    const long long at_start = bytes_written();
+    char *before = NULL;
+    for (int n = 0; n < ENTRIES; n++) {
+        steps[n] = 3 * n;
+        slv_series_add(problem->rt, &series, NULL, steps[n], n / 7.0);
+        assert_series(SLV_SERIES_NAME, steps, (size_t)n + 1);
+
+        /* A kill can cut a write short only between sectors. */
+        char *now = read_file(SLV_SERIES_NAME);
+        const size_t size = before && strlen(before) == strlen(now) ? strlen(now) : 0;
+        int changed = 0;
+        for (size_t at = 0; at < size; at += SECTOR_BYTES)
+            changed += strncmp(before + at, now + at, SECTOR_BYTES) != 0;
+        assert_int_equal(changed, size > 0);
+        free(before);
+        before = now;
+    }
+    assert_in_range(bytes_written() - at_start, strlen(before), 400 * ENTRIES);
+    free(before);
+
+    assert_int_equal(unlink(SLV_SERIES_NAME), 0);
+    slv_series_add(problem->rt, &series, NULL, steps[ENTRIES - 1], 0);
+    assert_series(SLV_SERIES_NAME, steps, ENTRIES);
+    slv_series_add(problem->rt, &series, NULL, steps[2], 0);
+    assert_series(SLV_SERIES_NAME, steps, 3);
+    slv_series_close(&series);
+}
+
+static void the_index_costs_the_same_for_each_entry_and_is_always_whole(void **state)
+{
+    (void)state;
+    succeed((trial){.program = add_many_entries});
+}
+
 extern const slv_kernel label_points;
+
+static slv_var *add_labels(const model *problem, slv_grid *grid, slv_var_desc desc)
+{
+    slv_var *var = slv_var_create(grid, &desc);
+    slv_graph_add(
+        problem->run.init,
+        &(slv_task_desc){.name = desc.name, .kernel = &label_points, .uses = {slv_computes(var)}});
+    return var;
+}
+
+static bool lists_fields;
+
+static void add_grids(model *problem, slv_run_result *result)
+{
+    slv_grid *coarser = slv_grid_create_coarser(problem->grid, (int[]){2, 2, 1});
+    slv_var *mean = add_labels(problem, coarser, (slv_var_desc){.name = "mean"});
+    slv_grid *line = slv_grid_create(problem->rt, &(slv_grid_desc){.cells = {5}});
+    slv_var *depth = add_labels(problem, line, (slv_var_desc){.name = "depth"});
+    if (lists_fields) {
+        problem->run.files.fields[0] = depth;
+        problem->run.files.fields[1] = mean;
+    }
+    slv_run(problem->step, &problem->run, result);
+}
+
+static void assert_ends_with(const char *path, const char *dataset, int count, double last)
+{
+    double values[7 * 4 * 5] = {0};
+    const hid_t file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    const hid_t data = H5Dopen2(file, dataset, H5P_DEFAULT);
+    assert_int_equal(H5Dget_storage_size(data), (size_t)count * sizeof(double));
+    assert_true(H5Dread(data, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0);
+    assert_true(values[count - 1] == last && H5Dclose(data) >= 0 && H5Fclose(file) >= 0);
+}
+
+static void each_grid_has_files_of_its_own(void **state)
+{
+    (void)state;
+    succeed((trial){.ranks = 2, .flags = "--output f", .steps = 1, .program = add_grids});
+    assert_listing("f", "fields.vtkhdf.series grid1.vtkhdf.series grid2.vtkhdf.series history.csv "
+                        "step_000001.grid1.vtkhdf step_000001.grid2.vtkhdf step_000001.vtkhdf");
+    assert_ends_with("f/step_000001.grid1.vtkhdf", "VTKHDF/CellData/mean", 7 * 4 * 5, 40306);
+    assert_ends_with("f/step_000001.grid2.vtkhdf", "VTKHDF/CellData/depth", 5, 4);
+    char *index = read_file("f/grid2.vtkhdf.series");
+    assert_contains(index, "\"step_000001.grid2.vtkhdf\"");
+    free(index);
+
+    lists_fields = true;
+    succeed((trial){.flags = "--output f --overwrite", .steps = 2, .program = add_grids});
+    lists_fields = false;
+    assert_listing("f", "fields.vtkhdf.series grid2.vtkhdf.series history.csv "
+                        "step_000002.grid2.vtkhdf step_000002.vtkhdf");
+    assert_ends_with("f/step_000002.vtkhdf", "VTKHDF/CellData/depth", 5, 4);
+    assert_ends_with("f/step_000002.grid2.vtkhdf", "VTKHDF/CellData/mean", 7 * 4 * 5, 40306);
+}
 
 static void add_awkward_names(model *problem, slv_run_result *result)
 {
@@ -139,9 +299,7 @@ static void add_awkward_names(model *problem, slv_run_result *result)
     for (size_t n = 0; n < COUNT(names); n++) {
         slv_scalar_create(problem->rt,
                           &(slv_scalar_desc){.name = names[n], .reduction = SLV_REDUCE_SUM});
-        slv_var *var = slv_var_create(problem->grid, &(slv_var_desc){.name = names[n]});
-        slv_graph_add(problem->run.init,
-                      &(slv_task_desc){.kernel = &label_points, .uses = {slv_computes(var)}});
+        add_labels(problem, problem->grid, (slv_var_desc){.name = names[n]});
     }
     slv_run(problem->step, &problem->run, result);
 }
@@ -195,6 +353,11 @@ int test_output(void)
         FILE_TEST(files_do_not_depend_on_the_layout),
         FILE_TEST(an_earlier_run_is_kept_unless_overwrite_is_given),
         FILE_TEST(two_runs_never_share_a_folder),
+        FILE_TEST(the_lock_is_on_a_file_and_dies_with_its_job),
+        FILE_TEST(a_file_system_without_locks_will_do),
+        FILE_TEST(a_checkpoint_that_cannot_be_read_now_is_not_damaged),
+        FILE_TEST(the_index_costs_the_same_for_each_entry_and_is_always_whole),
+        FILE_TEST(each_grid_has_files_of_its_own),
         FILE_TEST(names_stay_text),
         FILE_TEST(any_path_will_do),
         FILE_TEST(bad_descriptors_are_refused),

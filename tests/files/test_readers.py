@@ -1,10 +1,13 @@
 """Reads the files as users do: with VTK, h5py and scripts/plot.
 
-usage: test_readers.py SAMPLE APPS_DIR MPIEXEC RANKS_FLAG
+usage: test_readers.py SAMPLE APPS_DIR MPIEXEC RANKS_FLAG [-k TEST]...
+
+PARAVIEW_VTK may name a folder with a second VTK, of a version that ParaView ships.
 """
 
 import hashlib
 import json
+import os
 import runpy
 import subprocess
 import sys
@@ -17,6 +20,7 @@ from typing import Any
 try:
     import h5py
     import numpy as np
+    from matplotlib.figure import Figure
     from matplotlib.image import imread
     from vtkmodules.util import numpy_support
     from vtkmodules.vtkIOHDF import vtkHDFReader
@@ -25,7 +29,7 @@ except ImportError as missing:
     sys.exit(77)
 
 ROOT = Path(__file__).resolve().parents[2]
-SAMPLE, APPS, *LAUNCHER = sys.argv[1:]
+SAMPLE, APPS, *LAUNCHER = sys.argv[1:5]
 CELLS = (13, 7, 5)
 
 
@@ -34,6 +38,13 @@ def read_with_vtk(path: Path) -> Any:
     reader.SetFileName(str(path))
     reader.Update()
     return reader.GetOutput()
+
+
+def blocks_of(grid: Any, level: int) -> list[Any]:
+    """VTK 9.6 renamed these methods."""
+    if hasattr(grid, "GetDataSetAsImageData"):
+        return [grid.GetDataSetAsImageData(level, n) for n in range(grid.GetNumberOfBlocks(level))]
+    return [grid.GetDataSet(level, n) for n in range(grid.GetNumberOfDataSets(level))]
 
 
 def values_of(arrays: Any, name: str) -> Any:
@@ -149,15 +160,14 @@ class Readers(unittest.TestCase):
             averages = average_down(finer, ratio)
             bare = np.isnan(averages)
             level = file[f"VTKHDF/Level{number}"]
-            self.assertEqual(set(level["CellData"]), {"heat", "source", "flow", "age"})
+            marks = {"vtkGhostType"} if dimensions < 3 else set()
+            self.assertEqual(set(level["CellData"]), {"heat", "source", "flow", "age"} | marks)
             boxes = boxes_of(level, dimensions)
-            self.assertEqual(grid.GetNumberOfBlocks(number), len(boxes))
             present = cells_in(boxes, label.shape)
             self.assertEqual((present.min(), present.max()), (number == 0, 1))
             self.assertTrue(np.all(present[~bare]))
             finer = np.full(label.shape, np.nan)
-            for index, box in enumerate(boxes):
-                block = grid.GetDataSetAsImageData(number, index)
+            for block, box in zip(blocks_of(grid, number), boxes, strict=True):
                 corners = np.array([(side.start, side.stop) for side in box[::-1]])
                 np.testing.assert_allclose(block.GetSpacing()[:dimensions], spacing)
                 np.testing.assert_allclose(
@@ -165,13 +175,15 @@ class Readers(unittest.TestCase):
                     (lower[:, None] + spacing[:, None] * corners).ravel(),
                     atol=1e-12,
                 )
+                across = 2 * dimensions
+                same(block.GetBounds()[across:], blocks_of(grid, 0)[0].GetBounds()[across:])
                 arrays, seen = block.GetCellData(), bare[box].ravel()
                 finer[box] = values_of(arrays, "heat").reshape(label[box].shape)
                 np.testing.assert_allclose(finer[box], np.where(bare, label, averages)[box])
                 own = label[box].ravel()[seen]
                 same(values_of(arrays, "age")[seen], -own)
                 same(values_of(arrays, "flow")[seen], own[:, None] + [0, 0.25, 0.5])
-                if dimensions == 3 and number < 2:
+                if number < 2:
                     same(values_of(arrays, "vtkGhostType") == 0, seen)
             self.check_faces(level, "flux", 0, bare, periodic)
             self.check_faces(level, "potential", dimensions - 1, bare, periodic)
@@ -181,12 +193,28 @@ class Readers(unittest.TestCase):
             with self.subTest(case):
                 self.check_levels(*case)
 
+    def test_the_kept_flat_levels_show_each_place_once(self) -> None:
+        grid = read_with_vtk(ROOT / "tests/files/kept_output/flat_levels.vtkhdf")
+        area = 0.0
+        for block in (block for level in range(3) for block in blocks_of(grid, level)):
+            shown = sum(block.IsCellVisible(n) for n in range(block.GetNumberOfCells()))
+            area += shown * block.GetSpacing()[0] * block.GetSpacing()[1]
+        self.assertAlmostEqual(area, 2 * 3)
+
+    @unittest.skipUnless("PARAVIEW_VTK" in os.environ, "PARAVIEW_VTK is not set")
+    def test_the_vtk_of_paraview_reads_them_too(self) -> None:
+        folder = Path(os.environ["PARAVIEW_VTK"])
+        self.assertTrue((folder / "vtkmodules").is_dir())
+        tests = ["-k", "each_level", "-k", "kept_flat", "-k", "nodes_alone", "-k", "vertices"]
+        command = [sys.executable, *sys.argv[:5], *tests]
+        subprocess.run(command, check=True, env=os.environ | {"PYTHONPATH": str(folder)})
+
     def test_levels_without_patches_are_left_out(self) -> None:
         front = ["--cells", "8", "--steps", "1", "--levels", "3", "--refine-above", "2"]
         folder = self.launch(2, f"{APPS}/burgers", *front)
         grid = read_with_vtk(folder / "step_000001.vtkhdf")
         self.assertEqual(grid.GetNumberOfLevels(), 1)
-        self.assertEqual(len(values_of(grid.GetDataSetAsImageData(0, 0).GetCellData(), "u")), 512)
+        self.assertEqual(len(values_of(blocks_of(grid, 0)[0].GetCellData(), "u")), 512)
 
     def test_periodic_nodes_alone_are_not_repeated(self) -> None:
         image = read_with_vtk(self.sample(1, "--periodic", "--nodes-only") / "step_000000.vtkhdf")
@@ -284,6 +312,27 @@ class Readers(unittest.TestCase):
         refusal = subprocess.run([*command, "--field", "salt"], capture_output=True, text=True)
         self.assertIn('there is no field "salt"', refusal.stderr)
 
+    def test_plot_replaces_only_a_plot(self) -> None:
+        check = runpy.run_path(str(ROOT / "scripts/plot"))["check_picture"]
+        with tempfile.TemporaryDirectory() as folder:
+            for name in ("a.png", "a.pdf", "a.svgz", "a.jpg"):
+                path = Path(folder, name)
+                Figure((1, 1)).savefig(check(path))
+                self.assertEqual(check(path), path)
+                path.write_text("%PDF-1.4 of a thesis")
+                self.assertRaisesRegex(ValueError, "another kind of file", check, path)
+            self.assertRaisesRegex(ValueError, "a.png is another", check, Path(folder, "a"))
+
+    def test_plot_reads_every_kept_output(self) -> None:
+        read_slice = runpy.run_path(str(ROOT / "scripts/plot"))["read_slice"]
+        for name, levels in [("image", 1), ("stacked_levels", 3), ("flat_levels", 3)]:
+            cut = read_slice(ROOT / f"tests/files/kept_output/{name}.vtkhdf", "age", "z", None)
+            self.assertEqual({block.level for block in cut.blocks}, set(range(levels)))
+            finest = cut.blocks[-1]
+            ys, xs = finest.edges
+            i, j = (xs[:-1] + 1) / (xs[1] - xs[0]), (ys[:-1] - 2) / (ys[1] - ys[0])
+            np.testing.assert_array_equal(-finest.values, np.rint(np.add.outer(100 * j, i)))
+
 
 if __name__ == "__main__":
-    unittest.main(argv=sys.argv[:1])
+    unittest.main(argv=sys.argv[:1] + sys.argv[5:])

@@ -8,11 +8,13 @@
 #include <linux/capability.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #define FREE_BYTES 16384
+#define FIRST_RECORD_BYTES 512
 
 static disk_fault present_fault;
 
@@ -29,9 +31,10 @@ static bool strikes(disk_fault fault, int file, int error)
     char name[PATH_MAX] = "";
     snprintf(entry, sizeof entry, "/proc/self/fd/%d", file);
     const ssize_t length = readlink(entry, name, sizeof name - 1);
-    const ssize_t ending = (ssize_t)strlen(".partial");
+    const char *wanted = fault == DISK_FAILS_READ ? ".h5" : ".partial";
+    const ssize_t ending = (ssize_t)strlen(wanted);
     errno = error;
-    return length > ending && strcmp(name + length - ending, ".partial") == 0;
+    return length > ending && strcmp(name + length - ending, wanted) == 0;
 }
 
 static bool write_fails(int file)
@@ -72,6 +75,36 @@ ssize_t pwrite(int file, const void *data, size_t bytes, off_t offset)
     if (write_fails(file))
         return -1;
     return syscall(SYS_pwrite64, file, data, bytes, offset);
+}
+
+ssize_t pread(int file, void *data, size_t bytes, off_t offset)
+{
+    if (offset > FIRST_RECORD_BYTES && strikes(DISK_FAILS_READ, file, EIO))
+        return -1;
+    return syscall(SYS_pread64, file, data, bytes, offset);
+}
+
+static int refuse_lock(void)
+{
+    errno = ENOLCK;
+    return -1;
+}
+
+int flock(int file, int operation)
+{
+    return present_fault == DISK_NO_LOCKS ? refuse_lock()
+                                          : (int)syscall(SYS_flock, file, operation);
+}
+
+int fcntl(int file, int command, ...)
+{
+    va_list rest;
+    va_start(rest, command);
+    void *argument = va_arg(rest, void *);
+    va_end(rest);
+    if (present_fault == DISK_NO_LOCKS && command == F_OFD_SETLK)
+        return refuse_lock();
+    return (int)syscall(SYS_fcntl, file, command, argument);
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
