@@ -267,7 +267,7 @@ int64_t slv_most_skewed_passes(slv_compiler *c, slv_steps body)
         return 1;
     }
     SLV_FOR_EACH (step, body) {
-        const bool depends = step->task && reads_own_reduction(c, step->task);
+        const bool depends = step->kind == SLV_STEP_TASK && reads_own_reduction(c, step->task);
         if (slv_note_obstacle(why, obstacle_in_step(c, step, body.items, NULL)) ||
             slv_note_obstacle(why,
                               about_task(c, step, depends ? "reads one of its reductions" : NULL)))
