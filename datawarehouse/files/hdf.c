@@ -119,7 +119,9 @@ static const char *hold_for_reading(slv_hdf *file)
 static hid_t access_without_locks(const slv_hdf *file)
 {
     const hid_t access = slv_hdf_check(file, H5Pcreate(H5P_FILE_ACCESS));
+#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))
     slv_hdf_check(file, H5Pset_file_locking(access, false, true));
+#endif
     return access;
 }
 
