@@ -1,4 +1,5 @@
 #include "gpu/cuda_kernels.h"
+#include "runtime/remap_unit.h"
 
 #include <selvedge/detail/gpu_block.cuh>
 
@@ -38,6 +39,6 @@ cudaError_t slv_cuda_remap(cudaStream_t stream, const slv_remap *remap, uint64_t
         run_remap<SLV_REMAP_COPY>,  run_remap<SLV_REMAP_MIRROR>,  run_remap<SLV_REMAP_FILL>,
         run_remap<SLV_REMAP_BLEND>, run_remap<SLV_REMAP_AVERAGE>, run_remap<SLV_REMAP_PROLONG>};
     return slv_gpu::launch_overlapped(kernels[remap->kind],
-                                      dim3(remap->strip_count, remap->components), block_threads, 0,
-                                      stream, remap_launch{*remap, stamps});
+                                      dim3(remap->strip_count, slv_units_at_a_point(remap)),
+                                      block_threads, 0, stream, remap_launch{*remap, stamps});
 }

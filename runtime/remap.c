@@ -1,4 +1,4 @@
-#include "runtime/remap.h"
+#include "runtime/remap_unit.h"
 
 #ifdef __clang__
 #define NO_OVERLAP _Pragma("clang loop vectorize(assume_safety)")
@@ -14,7 +14,7 @@ SLV_FUNCTION void remap_strip(const slv_remap *remap, slv_strip strip, slv_type 
     const int width = slv_units_along(remap, &strip, 0);
     const int rows = slv_units_along(remap, &strip, 1);
     const int planes = slv_units_along(remap, &strip, 2);
-    for (int c = 0; c < remap->components; c++) {
+    for (int c = 0; c < slv_units_at_a_point(remap); c++) {
         for (int k = 0; k < planes; k++) {
             for (int j = 0; j < rows; j++) {
                 /* Most rows are a few patches long, or as short as a halo is deep. */
@@ -109,10 +109,18 @@ static void average(const slv_remap *remap)
         remap_as(remap, SLV_REMAP_AVERAGE, remap->adds);
 }
 
+SLV_FUNCTION bool prolong_one_component(slv_remap remap)
+{
+    if (remap.components != 1)
+        return false;
+    remap.components = 1;
+    return halve(&remap, SLV_REMAP_PROLONG, -1, false) ||
+           halve_faces(&remap, SLV_REMAP_PROLONG, false);
+}
+
 static void prolong(const slv_remap *remap)
 {
-    if (!halve(remap, SLV_REMAP_PROLONG, -1, false) &&
-        !halve_faces(remap, SLV_REMAP_PROLONG, false))
+    if (!prolong_one_component(*remap) && !halve(remap, SLV_REMAP_PROLONG, -1, false))
         remap_as(remap, SLV_REMAP_PROLONG, false);
 }
 
