@@ -11,7 +11,8 @@ endif()
 file(GLOB solvers CONFIGURE_DEPENDS solvers/*.c)
 
 # An archive, since an object library cannot pass on what nvcc makes of kernels.
-file(GLOB kernels CONFIGURE_DEPENDS solvers/kernels/*.c)
+file(GLOB kernels CONFIGURE_DEPENDS solvers/kernels/*.c scheduler/compile/levels/total_kernels.c)
+list(REMOVE_ITEM sources ${kernels})
 add_library(selvedge_kernels STATIC)
 selvedge_add_kernels(selvedge_kernels ${kernels})
 set_target_properties(selvedge_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON)

@@ -128,7 +128,7 @@ void slv_var_copy_out(const slv_var *var, slv_array *to, slv_box box)
                        slv_box_intersect(box, slv_own_points(var, &store->blocks[block])));
 }
 
-static slv_scalar *add_scalar(slv_runtime *rt, const slv_scalar_desc *desc, slv_scalar_role role)
+slv_scalar *slv_add_scalar(slv_runtime *rt, const slv_scalar_desc *desc, slv_scalar_role role)
 {
     const char *name = slv_adopt_text(rt, desc->name);
     const char *failure = desc->failure ? slv_adopt_text(rt, desc->failure) : NULL;
@@ -175,7 +175,7 @@ slv_scalar *slv_scalar_create(slv_runtime *rt, const slv_scalar_desc *desc)
             slv_fail(rt, SLV_BAD_INPUT, "scalar \"%s\": at most %d can be declared", desc->name,
                      SLV_MAX_SCALARS);
     }
-    return slv_failure(rt) ? NULL : add_scalar(rt, desc, SLV_USERS);
+    return slv_failure(rt) ? NULL : slv_add_scalar(rt, desc, SLV_USERS);
 }
 
 double slv_scalar_get(const slv_scalar *scalar)
@@ -202,12 +202,13 @@ static slv_scalar *built_in(slv_runtime *rt, slv_scalar_role role, const char *n
     for (slv_scalar *scalar = rt ? rt->scalars : NULL; scalar; scalar = scalar->next)
         if (scalar->role == role)
             return scalar;
-    return !rt || slv_failure(rt) ? NULL
-                                  : add_scalar(rt,
-                                               &(slv_scalar_desc){.name = name,
-                                                                  .reduction = reduction,
-                                                                  .internal = role == SLV_DT_CUT},
-                                               role);
+    return !rt || slv_failure(rt)
+               ? NULL
+               : slv_add_scalar(rt,
+                                &(slv_scalar_desc){.name = name,
+                                                   .reduction = reduction,
+                                                   .internal = role == SLV_DT_CUT},
+                                role);
 }
 
 slv_scalar *slv_time(slv_runtime *rt)

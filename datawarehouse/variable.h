@@ -27,8 +27,9 @@ struct slv_var {
     double stage_time;
 
     /* On an adapted grid. */
-    slv_var *finer; /* its twin on the next level */
-    slv_var *base;  /* of a twin: the user's variable */
+    slv_var *finer;      /* its twin on the next level */
+    slv_var *base;       /* of a twin: the user's variable */
+    slv_scalar **totals; /* for the history, by component; NULL unless it is conserved */
 
     /* For checkpoints. */
     bool allows_not_finite;
@@ -44,6 +45,7 @@ struct slv_var {
 
 typedef enum slv_scalar_role {
     SLV_USERS,
+    SLV_TOTAL,
     SLV_TIME,
     SLV_DT,
     SLV_DT_CUT,
@@ -66,11 +68,15 @@ struct slv_scalar {
     bool evolved;        /* a step or a callback has changed it */
     double given;        /* the last value that the program set outside a run */
     int levels_heard;    /* of an adapted grid: those that its value takes into account */
+    int levels_moved;    /* since then, a cell has gained or lost at most so many */
     int subcycling_runs; /* under way, with this as their dt.from */
 };
 
 /* What was cut off the last step to land on the end time. The next step grows from their sum. */
 slv_scalar *slv_dt_cut(slv_runtime *rt);
+
+/* The descriptor is not checked. NULL is a recorded failure. */
+slv_scalar *slv_add_scalar(slv_runtime *rt, const slv_scalar_desc *desc, slv_scalar_role role);
 
 const char *slv_type_name(slv_type type);
 

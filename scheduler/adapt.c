@@ -5,7 +5,7 @@
 
 enum {
     USUAL_RATIO = 2,
-    USUAL_BUFFER = 2,
+    LEAST_USUAL_BUFFER = 2,
     USUAL_STEPS = 4,
     LONGEST_PATCH = 4096
 };
@@ -103,14 +103,16 @@ slv_status slv_grid_adapt(slv_grid *grid, const slv_adapt_desc *desc)
     if (fault)
         return slv_fail(rt, SLV_BAD_INPUT, "slv_grid_adapt: %s", fault);
     slv_adapt_desc resolved = *desc;
-    resolved.buffer = desc->buffer ? desc->buffer : USUAL_BUFFER;
+    resolved.buffer = desc->buffer ? desc->buffer : LEAST_USUAL_BUFFER;
     resolved.every = desc->every ? desc->every : USUAL_STEPS;
     if (desc->levels == 1 || resolve_ratios(grid, &resolved))
         return slv_failure(rt);
     for (int n = 0; n < desc->region_count; n++)
         if ((fault = fault_of_region(grid, &resolved, &desc->regions[n])))
             return slv_fail(rt, SLV_BAD_INPUT, "slv_grid_adapt: region %d %s", n, fault);
-    slv_hierarchy_create(grid, &resolved);
+    slv_hierarchy *hierarchy = slv_hierarchy_create(grid, &resolved);
+    if (hierarchy)
+        hierarchy->widens_buffer = !desc->buffer;
     return slv_failure(rt);
 }
 
@@ -151,7 +153,6 @@ slv_status slv_graph_conserve(slv_graph *graph, const slv_flux_desc *desc)
     if (!law)
         return SLV_NO_MEMORY;
     *law = (slv_conservation){graph->conservations, *desc};
-    law->desc.weight = desc->weight != 0 ? desc->weight : 1;
     graph->conservations = law;
     rt->declarations++;
     return SLV_OK;

@@ -96,7 +96,8 @@ typedef struct slv_program {
     int first_saved;  /* as in slv_clock */
     int saved_count;
     SLV_LIST(slv_total) totals;
-    int levels; /* that it runs on; 0 unless the grid is adapted */
+    slv_plan *conserved; /* reduces the totals of conserved variables after a step; may be NULL */
+    int levels;          /* that it runs on; 0 unless the grid is adapted */
 
     slv_array constants;
     SLV_LIST(slv_constant_copy) constant_copies;

@@ -87,12 +87,12 @@ static void add_stage(slv_graph *step, const front *problem, int number, slv_var
                                       .kernel = &front_at_wall,
                                       .uses = {time, dt, scheme_of(problem), stage}});
 
-    const bool last = number == STAGES - 1;
+    const bool limits = number == STAGES - 1 && !problem->refined;
     const slv_use neighbours = number == 0 ? slv_reads_old(v, 2) : slv_reads_new(v, 2);
-    const slv_use next_dt = last ? slv_reduces(problem->stable_dt) : (slv_use){0};
+    const slv_use next_dt = limits ? slv_reduces(problem->stable_dt) : (slv_use){0};
     const slv_task_desc sweep = {
         .name = names[number],
-        .kernel = last ? &last_stage : &early_stage,
+        .kernel = limits ? &last_stage : &early_stage,
         .uses = {slv_reads_old(problem->u, 0), neighbours, dt, scheme_of(problem), stage,
                  slv_computes(next), slv_reduces(problem->inflow), next_dt},
     };
@@ -119,6 +119,14 @@ static slv_graph *step_graph(const front *problem)
     add_stage(step, problem, 0, problem->u, u1);
     add_stage(step, problem, 1, u1, u2);
     add_stage(step, problem, 2, u2, problem->u);
+    /* A task that changes nothing can run again after a regrid, which keeps the next step long.
+     * It poses no other problem than last_stage does, so checkpoints need not list it. */
+    if (problem->refined)
+        slv_graph_add(step,
+                      &(slv_task_desc){.kernel = &limit_step,
+                                       .internal = true,
+                                       .uses = {scheme_of(problem), slv_reads_new(problem->u, 0),
+                                                slv_reduces(problem->stable_dt)}});
     slv_graph_add(step, &(slv_task_desc){.kernel = &carry_over,
                                          .uses = {slv_reads_old(problem->u, 0),
                                                   slv_reads_old_scalar(problem->expected_mass),

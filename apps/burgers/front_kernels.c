@@ -112,6 +112,11 @@ SLV_KERNEL(last_stage, SLV_IN(double, u), SLV_IN(double, v), SLV_SCALAR(dt),
     *stable_dt = LONGEST_STEP(&scheme, *next);
 }
 
+SLV_KERNEL(limit_step, SLV_CONSTANT(front_scheme, scheme), SLV_IN(double, u), SLV_MIN(stable_dt))
+{
+    *stable_dt = LONGEST_STEP(&scheme, *u);
+}
+
 /* What a stage takes a face's flux to be, for the faces where two levels meet. */
 SLV_KERNEL(flux_across, SLV_IN(double, v), SLV_CONSTANT(front_scheme, scheme),
            SLV_CONSTANT(int, axis), SLV_OUT(double, flux))

@@ -15,6 +15,7 @@ typedef struct search {
     slv_arena *arena;
     slv_patch_set found; /* each run's holder is its level */
     slv_patch_set *patches;
+    int buffer[3]; /* on the level that is being searched */
 
     /* Neighbouring rows of cells ask for the same patches, which need not be listed again. */
     int recent[RECENT_ROWS];
@@ -37,8 +38,7 @@ static void add_run(search *it, slv_patch_run run)
 static void add_flagged(search *it, const slv_grid *grid, slv_box cells)
 {
     const slv_grid *finer = it->hierarchy->grids[grid->depth + 1];
-    const int buffer = it->hierarchy->desc.buffer;
-    cells = slv_cells_over(finer, grid, slv_box_grow(cells, (int[3]){buffer, buffer, buffer}));
+    cells = slv_cells_over(finer, grid, slv_box_grow(cells, it->buffer));
     const slv_box images = slv_images_under(finer, cells);
     SLV_FOR_BOX (images, x, y, z) {
         const slv_box patches = slv_patches_in_image(finer, cells, x, y, z);
@@ -71,6 +71,20 @@ static void search_row(search *it, const slv_grid *grid, const int *flags, slv_b
     }
 }
 
+/* A stable step moves a feature by one cell at most. In lock step, that is a cell of the next
+ * level. */
+static void choose_buffer(search *it, const slv_grid *grid)
+{
+    const slv_hierarchy *hierarchy = it->hierarchy;
+    const slv_adapt_desc *desc = &hierarchy->desc;
+    const double crossed =
+        desc->lock_step ? ceil((double)desc->every / desc->ratios[grid->depth])
+                        : ldexp((double)desc->every, slv_finer_by(grid, hierarchy->grids[0], 0));
+    const double buffer = hierarchy->widens_buffer ? fmax(crossed, desc->buffer) : desc->buffer;
+    for (int axis = 0; axis < 3; axis++)
+        it->buffer[axis] = (int)fmin(buffer, grid->info.cells[axis]);
+}
+
 static void search_levels(void *context)
 {
     search *it = context;
@@ -78,6 +92,7 @@ static void search_levels(void *context)
     for (slv_var *flags = desc->flags; flags && flags->finer; flags = slv_finer_with_value(flags)) {
         if (!slv_var_bring_to_host(flags))
             return;
+        choose_buffer(it, flags->grid);
         SLV_FOR_EACH (brick, flags->grid->mosaic->own) {
             const slv_array array = slv_brick_array(flags, brick);
             const slv_view view = slv_array_view(&array, SLV_HOST);

@@ -10,12 +10,14 @@
 
 typedef struct slv_hierarchy {
     slv_adapt_desc desc; /* with every default resolved */
+    bool widens_buffer;  /* none was given, so the descriptor's is only the least */
     slv_grid *grids[SLV_MAX_LEVELS];
 
     /* What each level's patches cost at the balancer's last review, sorted; from malloc. */
     slv_dealt_patches costs[SLV_MAX_LEVELS];
 
     bool stale; /* the finer levels must be laid out and filled anew before a graph runs */
+    const slv_graph *told_of_substeps; /* the last whose coarser levels were said to take more */
 } slv_hierarchy;
 
 /* `desc` has been checked. The finer levels start without patches. NULL is a recorded failure. */
@@ -46,6 +48,18 @@ static inline slv_var *slv_twin_on(const slv_var *var, int level)
     for (; level > 0; level--)
         var = var->finer;
     return (slv_var *)var;
+}
+
+static inline const slv_var *slv_users_var(const slv_var *var)
+{
+    return var->base ? var->base : var;
+}
+
+/* The user's variable that it is a stage of, or else is. */
+static inline const slv_var *slv_whole_of(const slv_var *var)
+{
+    var = slv_users_var(var);
+    return var->stage_of ? var->stage_of : var;
 }
 
 /* The twin on the next level, if that holds values. */

@@ -1,5 +1,6 @@
 #include "datawarehouse/refinement/stash.h"
 
+#include "runtime/geometry/family.h"
 #include "runtime/runtime.h"
 
 #include <stdlib.h>
@@ -84,6 +85,44 @@ void slv_stash_swap(slv_stash *stash)
     }
     hierarchy->stale = true;
     rt->declarations++;
+}
+
+static bool has_patches(const slv_mosaic *mosaic, slv_box patches)
+{
+    for (int k = patches.lo[2]; k < patches.hi[2]; k++) {
+        for (int j = patches.lo[1]; j < patches.hi[1]; j++) {
+            const slv_patch_run row = {patches.lo[0], patches.hi[0], j, k, 0};
+            const slv_patch_set met = slv_runs_in(mosaic->patches, row);
+            if (met.count != 1 || met.items->lo > row.lo || met.items->hi < row.hi)
+                return false;
+        }
+    }
+    return true;
+}
+
+/* Either may be NULL, for a level without patches. */
+static bool lies_within(const slv_mosaic *inner, const slv_mosaic *outer)
+{
+    for (int n = 0; inner && n < inner->bricks.count; n++) {
+        if (!outer)
+            return false;
+        const slv_box cells = slv_cells_over(outer->grid, inner->grid, inner->cells[n]);
+        if (!has_patches(outer, slv_patches_under(outer->grid, cells)))
+            return false;
+    }
+    return true;
+}
+
+int slv_levels_moved_since(const slv_stash *stash)
+{
+    slv_grid *const *grids = stash->hierarchy->grids;
+    int moved = 0;
+    for (int level = 1; level < stash->hierarchy->desc.levels; level++)
+        while (moved < level &&
+               !(lies_within(grids[level]->mosaic, stash->mosaics[level - moved]) &&
+                 lies_within(stash->mosaics[level], grids[level - moved]->mosaic)))
+            moved++;
+    return moved;
 }
 
 void slv_stash_free(slv_stash *stash)

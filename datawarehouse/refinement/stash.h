@@ -28,6 +28,9 @@ slv_stash slv_stash_copy(slv_hierarchy *hierarchy);
  * than the stash keep only level 0. */
 void slv_stash_swap(slv_stash *stash);
 
+/* The most levels that any cell has gained or lost between the stash and the grid. */
+int slv_levels_moved_since(const slv_stash *stash);
+
 void slv_stash_free(slv_stash *stash);
 
 #endif

@@ -98,8 +98,11 @@ static void refine(const basin *b, slv_graph *step, int levels)
     slv_graph_add(flagging,
                   &(slv_task_desc){.kernel = &flag_steep,
                                    .uses = {slv_reads_old(b->depth, 1), slv_computes(flags)}});
-    slv_grid_adapt(b->grid,
-                   &(slv_adapt_desc){.levels = levels, .flagging = flagging, .flags = flags});
+    /* The default buffer allows for a cell in each step. The bore takes four steps over one. */
+    slv_grid_adapt(b->grid, &(slv_adapt_desc){.levels = levels,
+                                              .flagging = flagging,
+                                              .flags = flags,
+                                              .buffer = (1 << levels) / 4});
     slv_graph_conserve(step, &(slv_flux_desc){.var = b->depth, .fluxes = {b->flux[0], b->flux[1]}});
 }
 

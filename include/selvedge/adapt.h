@@ -36,7 +36,10 @@ typedef struct slv_adapt_desc {
      *  flag is not 0, the next level covers the cell. Without these, only `regions` are refined. */
     slv_graph *flagging;
     slv_var *flags;
-    int buffer;    /**< cells around each flag that count as flagged too; 2 by default */
+
+    /** Cells around each flag that count as flagged too. By default, on each level, as many as a
+     *  feature can cross before the next regrid, at one cell in a step. */
+    int buffer;
     int64_t every; /**< steps between regrids in slv_run; 4 by default */
 
     const slv_refined_region *regions;
@@ -55,7 +58,9 @@ SLV_API slv_status slv_grid_regrid(slv_grid *grid);
 typedef struct slv_flux_desc {
     slv_var *var;       /**< on cells */
     slv_var *fluxes[3]; /**< on the x, y and z faces; NULL for none */
-    double weight;      /**< 1 by default */
+
+    /** As written, 0 included. Only if none of var's fluxes on an axis has a weight is each 1. */
+    double weight;
 } slv_flux_desc;
 
 /** Has coarse cells beside a finer level take that level's fluxes, so that the variable's total is

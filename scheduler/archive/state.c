@@ -100,7 +100,8 @@ static int saved_levels_heard(const json_t *manifest, const slv_scalar *scalar)
     const json_t *counts = json_object_get(manifest, "levels_heard");
     const json_int_t count =
         json_integer_value(json_object_get(counts, slv_scalar_key(scalar).text));
-    return counts && count >= 0 && count <= SLV_MAX_LEVELS ? (int)count : SLV_MAX_LEVELS;
+    return counts && count >= 0 && count < 2 * (json_int_t)SLV_MAX_LEVELS ? (int)count
+                                                                          : SLV_MAX_LEVELS;
 }
 
 /* What neither a step nor a callback has changed. */
@@ -291,6 +292,7 @@ static void load_scalars(const slv_problem *problem, const json_t *manifest, con
             continue;
         scalar->value = value_of(bits);
         scalar->levels_heard = saved_levels_heard(manifest, scalar);
+        scalar->levels_moved = 0;
     }
 }
 

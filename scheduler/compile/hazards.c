@@ -120,11 +120,19 @@ void slv_relocate(slv_compiler *c, slv_node *node, void *target, slv_buffer *buf
                (slv_relocation){target, base, buffer->message_offset + offset});
 }
 
+void slv_bind_view_from(slv_compiler *c, slv_node *node, slv_view *view, slv_buffer *buffer,
+                        slv_space space, int component)
+{
+    *view = slv_array_view(buffer->array, space);
+    slv_relocate(c, node, &view->data, buffer, space,
+                 (size_t)(component * view->strides.component) *
+                     slv_type_size(buffer->array->type));
+}
+
 void slv_bind_view(slv_compiler *c, slv_node *node, slv_view *view, slv_buffer *buffer,
                    slv_space space)
 {
-    *view = slv_array_view(buffer->array, space);
-    slv_relocate(c, node, &view->data, buffer, space, 0);
+    slv_bind_view_from(c, node, view, buffer, space, 0);
 }
 
 static void add_transfer(slv_compiler *c, slv_buffer *buffer, slv_space to)

@@ -47,6 +47,10 @@ void slv_relocate(slv_compiler *c, slv_node *node, void *target, slv_buffer *buf
 void slv_bind_view(slv_compiler *c, slv_node *node, slv_view *view, slv_buffer *buffer,
                    slv_space space);
 
+/* The same for a view that starts at a later component. */
+void slv_bind_view_from(slv_compiler *c, slv_node *node, slv_view *view, slv_buffer *buffer,
+                        slv_space space, int component);
+
 /* Makes a buffer valid in a space: before the plan if it is unchanged so far, or by a transfer. */
 void slv_will_read(slv_compiler *c, slv_buffer *buffer, slv_space space);
 

@@ -339,11 +339,10 @@ slv_loop *slv_new_loop(slv_compiler *c, slv_graph *graph, const slv_repeat_desc 
 }
 
 static lowering lower_graph(slv_compiler *c, slv_loop *loop, const slv_graph *graph,
-                            const lowering *outer)
+                            slv_entries entries, const lowering *outer)
 {
     const int subjects = c->rt->subjects;
     lowering l = {c, loop, graph, outer, .lives = SLV_NEW(c->arena, life, subjects)};
-    const slv_entries entries = slv_order(c, graph);
     SLV_FOR_EACH (entry, entries)
         SLV_FOR_EACH (effect, entry->effects)
             if (effect->var)
@@ -364,7 +363,8 @@ static lowering lower_graph(slv_compiler *c, slv_loop *loop, const slv_graph *gr
 static slv_loop *lower_loop(slv_compiler *c, slv_graph *graph, const slv_repeat_desc *repeat,
                             lowering *outer)
 {
-    const lowering l = lower_graph(c, slv_new_loop(c, graph, repeat), graph, outer);
+    slv_loop *loop = slv_new_loop(c, graph, repeat);
+    const lowering l = lower_graph(c, loop, graph, slv_order(c, graph), outer);
     /* An inner loop's prologue is part of the pass around it. */
     for (int n = 0; outer && n < l.prologue.count; n++)
         SLV_APPEND(c->arena, outer->body, l.prologue.items[n]);
@@ -379,10 +379,45 @@ slv_loop *slv_lower(slv_compiler *c, slv_graph *graph, void *unused)
     return lower_loop(c, graph, NULL, NULL);
 }
 
+/* `written_later` is by id, and takes this entry's writes. */
+static bool watches_result(const slv_entry *entry, bool *written_later)
+{
+    bool sees_result = false;
+    bool can_wait = true;
+    SLV_FOR_EACH (effect, entry->effects) {
+        if (!effect->var || effect->access == SLV_READS_OLD)
+            continue;
+        written_later[effect->subject] |= effect->access != SLV_READS_NEW;
+        can_wait = can_wait && !written_later[effect->subject];
+        sees_result = sees_result || !effect->var->temporary;
+    }
+    return sees_result && can_wait;
+}
+
+/* Returns how many they are. */
+static int put_watchers_last(slv_compiler *c, slv_entries entries)
+{
+    bool *written_later = SLV_NEW(&c->scratch, bool, c->rt->subjects);
+    int end = entries.count;
+    for (int n = entries.count - 1; n >= 0; n--) {
+        const slv_entry entry = entries.items[n];
+        if (!watches_result(&entry, written_later))
+            continue;
+        end--;
+        memmove(&entries.items[n], &entries.items[n + 1], (size_t)(end - n) * sizeof entry);
+        entries.items[end] = entry;
+    }
+    return entries.count - end;
+}
+
 slv_steps slv_lower_pass(slv_compiler *c, slv_loop *loop, const slv_graph *graph)
 {
-    lowering l = lower_graph(c, loop, graph, NULL);
-    SLV_FOR_EACH (step, l.body)
-        SLV_APPEND(c->arena, l.prologue, *step);
+    const slv_entries entries = slv_order(c, graph);
+    const int watchers = put_watchers_last(c, entries);
+    lowering l = lower_graph(c, loop, graph, entries, NULL);
+    for (int n = 0; n < l.body.count; n++) {
+        l.body.items[n].watches_result = n >= l.body.count - watchers;
+        SLV_APPEND(c->arena, l.prologue, l.body.items[n]);
+    }
     return l.prologue;
 }

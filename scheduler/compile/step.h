@@ -44,6 +44,7 @@ typedef struct slv_binding {
     slv_stencils stencils; /* of a read; several if the task writes several centerings */
     bool fills_ghosts;
     slv_boxes unwanted; /* ghosts that need no filling after all */
+    int component;      /* the one that a task sees as the first */
 } slv_binding;
 
 /* The farthest that it reads along an axis. */
@@ -71,6 +72,7 @@ typedef struct slv_step {
     int binding_count;
 
     const slv_task *task;
+    bool watches_result;    /* on a level: see slv_lower_pass */
     slv_shipment *shipment; /* of either half of a collective */
 
     const char *name;

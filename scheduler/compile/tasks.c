@@ -93,8 +93,9 @@ static slv_view *bind_views(slv_compiler *c, slv_node *node, const slv_job *work
         if (slv_use_scatters(use) || use->access == SLV_UNUSED)
             continue;
         if (use->var)
-            slv_bind_view(c, node, &views[n],
-                          work->step->bindings[n].slot->buffers[work->block_index], work->space);
+            slv_bind_view_from(c, node, &views[n],
+                               work->step->bindings[n].slot->buffers[work->block_index],
+                               work->space, work->step->bindings[n].component);
         else if (use->access != SLV_REDUCES)
             slv_bind_value(c, node, &views[n], use, false);
         if (use->var)

@@ -32,21 +32,35 @@ static void add_to_totals(const slv_program *program, const slv_loop *loop, bool
     }
 }
 
-static bool run_level(slv_program *program, const slv_loop *loop, substep it)
+/* A plan sets only the reductions that its own tasks add to. */
+static bool run_plan(slv_program *program, const slv_loop *loop, slv_plan *plan, substep it)
 {
-    const slv_stage *stages = loop->stages.items;
     set_cells(program, it);
-    if (!slv_execute(program, stages[0].plan))
+    SLV_FOR_EACH (total, program->totals)
+        slv_cells(program)[program->cell_of[total->scalar->id]] =
+            slv_identity(total->scalar->reduction);
+    if (!slv_execute(program, plan))
         return false;
     add_to_totals(program, loop, it.is_last);
-    slv_swap_versions(loop);
-    const int count = loop->stages.count > 1 ? stages[1].loop->substeps : 0;
-    for (int n = 0; n < count; n++)
-        if (!run_level(program, stages[1].loop,
-                       (substep){it.time + n * (it.dt / count), it.dt / count, n,
-                                 it.is_last && n == count - 1}))
+    return true;
+}
+
+/* Makes the level's substeps within a step. */
+static bool run_level(slv_program *program, const slv_loop *loop, substep step)
+{
+    const slv_stage *stages = loop->stages.items;
+    const int count = loop->substeps;
+    for (int n = 0; n < count; n++) {
+        const substep it = {step.time + n * (step.dt / count), step.dt / count, n,
+                            step.is_last && n == count - 1};
+        if (!run_plan(program, loop, stages[0].plan, it))
             return false;
-    return loop->stages.count < 3 || slv_execute(program, stages[2].plan);
+        slv_swap_versions(loop);
+        if ((loop->stages.count > 1 && !run_level(program, stages[1].loop, it)) ||
+            (loop->stages.count > 2 && !run_plan(program, loop, stages[2].plan, it)))
+            return false;
+    }
+    return true;
 }
 
 bool slv_run_levels(slv_program *program)
@@ -56,7 +70,8 @@ bool slv_run_levels(slv_program *program)
                            cells[program->cell_of[slv_dt(program->rt)->id]], 0, true};
     SLV_FOR_EACH (total, program->totals)
         total->value = slv_identity(total->scalar->reduction);
-    const bool fine = run_level(program, program->loop, whole);
+    const bool fine = run_level(program, program->loop, whole) &&
+                      (!program->conserved || slv_execute(program, program->conserved));
     set_cells(program, whole);
     SLV_FOR_EACH (total, program->totals)
         cells[program->cell_of[total->scalar->id]] = total->value;

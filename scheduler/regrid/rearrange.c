@@ -67,20 +67,36 @@ static slv_loop *lower_refill(slv_compiler *c, slv_graph *graph, void *context)
     return loop;
 }
 
-static void move_variables(slv_stash *former)
+slv_program *slv_open_for_one_use(slv_graph *graph, slv_lowering *lower, void *context)
 {
-    slv_runtime *rt = former->hierarchy->grids[0]->rt;
-    slv_graph graph = {.rt = rt, .name = "regrid"};
     uint64_t fingerprint = 0;
-    slv_program *program = slv_compile_with(&graph, lower_refill, former, &fingerprint);
-    if (!slv_agree(rt)) {
+    slv_program *program = slv_compile_with(graph, lower, context, &fingerprint);
+    if (!slv_agree(graph->rt)) {
         slv_program_open(program);
         slv_program_reserve(program);
     }
-    if (!slv_agree(rt))
+    if (!slv_agree(graph->rt))
+        return program;
+    slv_program_free(program);
+    return NULL;
+}
+
+static void move_variables(slv_stash *former)
+{
+    slv_graph graph = {.rt = former->hierarchy->grids[0]->rt, .name = "regrid"};
+    slv_program *program = slv_open_for_one_use(&graph, lower_refill, former);
+    if (program)
         slv_enter_loop(program, program->loop);
     slv_program_free(program);
     free(graph.drawing);
+}
+
+static void note_move(const slv_stash *former)
+{
+    const slv_hierarchy *hierarchy = former->hierarchy;
+    const int moved = slv_levels_moved_since(former);
+    for (slv_scalar *scalar = hierarchy->grids[0]->rt->scalars; scalar; scalar = scalar->next)
+        scalar->levels_moved = slv_min(scalar->levels_moved + moved, hierarchy->desc.levels - 1);
 }
 
 /* The patches are tidy and nested. */
@@ -94,6 +110,7 @@ static slv_status lay_out_levels(slv_hierarchy *hierarchy, const slv_patch_set *
         other.mosaics[0] = base->mosaic;
         base->mosaic = shares;
         slv_stash_swap(&other);
+        note_move(&other);
         move_variables(&other);
         /* After a failure, level 0 is all that is left to go on from. */
         hierarchy->stale = slv_agree(base->rt) != SLV_OK;

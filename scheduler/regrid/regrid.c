@@ -60,19 +60,6 @@ slv_status slv_grid_regrid(slv_grid *grid)
     return slv_regrid(grid->hierarchy);
 }
 
-/* As if diffusion limited it, which is the safe guess. */
-void slv_allow_for_new_levels(const slv_hierarchy *hierarchy, slv_scalar *limit)
-{
-    if (!hierarchy || !limit || !limit->reduction)
-        return;
-    for (int level = slv_max(limit->levels_heard, 1); level < slv_levels_in_use(hierarchy);
-         level++) {
-        const int ratio = slv_ratio_to_coarser(hierarchy->grids[level]);
-        limit->value /= hierarchy->desc.lock_step ? ratio * ratio : ratio;
-        limit->levels_heard = level + 1;
-    }
-}
-
 /* Whether it runs on the levels alone, and gives the same result a second time. */
 static bool can_run_again(const slv_graph *init, const slv_hierarchy *hierarchy)
 {

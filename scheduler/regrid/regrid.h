@@ -9,9 +9,6 @@
 /* Returns an agreed status. Collective. */
 slv_status slv_regrid(slv_hierarchy *hierarchy);
 
-/* Shortens a run's dt.from for the levels that have had no say in it. Either may be NULL. */
-void slv_allow_for_new_levels(const slv_hierarchy *hierarchy, slv_scalar *limit);
-
 /* Builds the levels for a run whose `init` has run. Where that can be done again, each new level
  * gets its values from it, and not from the level before. */
 slv_status slv_regrid_at_start(slv_hierarchy *hierarchy, slv_graph *init);

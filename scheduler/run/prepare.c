@@ -3,17 +3,20 @@
 #include "runtime/runtime.h"
 #include "scheduler/compile/compiler.h"
 #include "scheduler/compile/drawing.h"
+#include "scheduler/compile/levels/afresh.h"
 #include "scheduler/compile/levels/support.h"
 #include "scheduler/regrid/rearrange.h"
 
 /* Of all graphs, since the ghosts decide how levels are nested, and a restart does not run `init`.
  */
-static void ask_for_room_for_orphans(const slv_runtime *rt)
+static void ask_for_room_on_levels(const slv_runtime *rt)
 {
-    for (const slv_graph *graph = rt->graphs; graph; graph = graph->next)
+    for (const slv_graph *graph = rt->graphs; graph; graph = graph->next) {
+        slv_ask_for_room_for_borders(graph);
         for (const slv_task *task = graph->first; task; task = task->next)
             if (!task->inner && task->grid->hierarchy)
                 slv_ask_for_room_for_orphans(task);
+    }
 }
 
 /* Deeper ghosts or a new split between the devices move every variable, and outdate every plan. */
@@ -53,7 +56,7 @@ slv_status slv_program_compile(slv_graph *graph)
     slv_runtime *rt = graph->rt;
     slv_program_free(graph->program);
     graph->program = NULL;
-    ask_for_room_for_orphans(rt);
+    ask_for_room_on_levels(rt);
     slv_visit_tasks(graph, refit_stores, NULL);
     slv_hierarchy *hierarchy = slv_hierarchy_of(graph);
     if (hierarchy && slv_refit_levels(hierarchy))

@@ -4,10 +4,12 @@
 #include "runtime/signals.h"
 #include "scheduler/archive/archive.h"
 #include "scheduler/compile/levels/support.h"
+#include "scheduler/compile/levels/totals.h"
 #include "scheduler/compile/skew/rules.h"
 #include "scheduler/execute/loop.h"
 #include "scheduler/execute/strikes.h"
 #include "scheduler/regrid/regrid.h"
+#include "scheduler/regrid/time_step.h"
 #include "scheduler/run/balance.h"
 #include "scheduler/run/dry_run.h"
 #include "scheduler/run/limits.h"
@@ -77,8 +79,10 @@ static void publish(run *r)
             each->var->evolved = each->var->evolved || stepping;
         }
     }
-    for (int n = 0; n < program->totals.count && r->result.steps > r->result.first_step; n++)
+    for (int n = 0; n < program->totals.count && r->result.steps > r->result.first_step; n++) {
         program->totals.items[n].scalar->levels_heard = program->levels;
+        program->totals.items[n].scalar->levels_moved = 0;
+    }
 }
 
 static void note_step(void *archive, const slv_program *program, int64_t steps)
@@ -185,7 +189,7 @@ static bool call_back(run *r)
     slv_back_to(rt->ledger, before);
     if (r->archive)
         slv_archive_note_callback(r->archive, r->result.steps);
-    slv_allow_for_new_levels(r->hierarchy, r->desc->dt.from);
+    slv_allow_for_new_levels(r->hierarchy, r->graph, r->desc->dt.from);
     if (status != SLV_OK)
         slv_fail(rt, SLV_TASK_FAILED, "the callback returned %d on rank %d after step %" PRId64,
                  (int)status, rt->rank, r->result.steps);
@@ -274,7 +278,7 @@ static bool regrid_and_resume(run *r)
     const slv_account *outer = slv_busy_outside_plans(r->rt->ledger, SLV_IN_REGRID);
     const double start = slv_seconds();
     bool fine = !slv_regrid(r->hierarchy);
-    slv_allow_for_new_levels(r->hierarchy, r->desc->dt.from);
+    slv_allow_for_new_levels(r->hierarchy, r->graph, r->desc->dt.from);
     fine = fine && resume(r);
     const double seconds = slv_seconds() - start;
     slv_back_to(r->rt->ledger, outer);
@@ -376,7 +380,7 @@ static void run_from_start_or_checkpoint(run *r)
     }
     if (r->hierarchy && !r->result.first_step && !slv_agree(rt))
         slv_regrid_at_start(r->hierarchy, r->desc->init);
-    slv_allow_for_new_levels(r->hierarchy, r->desc->dt.from);
+    slv_allow_for_new_levels(r->hierarchy, r->graph, r->desc->dt.from);
     r->result.time = slv_scalar_get(slv_time(rt));
     if (rt->run_depth++ == 0)
         slv_take_seat(&rt->placement, 0);
@@ -465,6 +469,8 @@ static slv_status run_graph(slv_graph *graph, const slv_run_desc *desc, bool wit
     }
     if (r.archive)
         slv_split_take_over(graph);
+    if (r.archive && r.archive->writes_output && r.hierarchy)
+        slv_declare_totals(r.hierarchy);
     run_from_start_or_checkpoint(&r);
     if (r.archive) {
         if (slv_agree(rt) == SLV_DEVICE_FAILED)

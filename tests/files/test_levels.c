@@ -3,7 +3,9 @@
 #include "support/trial.h"
 
 #include <hdf5.h>
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -373,6 +375,7 @@ static void crash_on_a_gpu(model *problem, slv_run_result *result)
     slv_graph_add(problem->step, &(slv_task_desc){.name = "trouble",
                                                   .function = do_nothing,
                                                   .gpu_function = crash_in_tenth_step,
+                                                  .repeatable = true,
                                                   .uses = {slv_reads_new(problem->vars[HEAT], 0)}});
     problem->run.callback = count_steps;
     problem->run.callback_every = 1;
@@ -395,6 +398,122 @@ static void a_dead_gpu_leaves_a_checkpoint_of_all_levels(void **state)
     assert_in_range(found.result.first_step, 1, 9);
     assert_int_equal(found.digest, unbroken);
     assert_same_file("whole/step_000012.vtkhdf", "f/step_000012.vtkhdf");
+}
+
+enum {
+    PARTS = 2
+};
+
+/* Its uses are a variable of one double, and one of some floats. */
+static slv_status set_slopes(const slv_patch *patch)
+{
+    SLV_FOR_BOX (patch->box, i, j, k) {
+        const double x = slv_position(patch->geometry, 0, i);
+        SLV_ELEMENT(double, patch->views[0], i, j, k) = x;
+        float *parts = &SLV_ELEMENT(float, patch->views[1], i, j, k);
+        for (int c = 0; c < PARTS; c++)
+            parts[c * patch->views[1].strides.component] = (float)((c + 2) * x);
+    }
+    return SLV_OK;
+}
+
+/* Its uses are the fluxes of those two. The levels disagree, so the correction is large. */
+static slv_status set_fluxes(const slv_patch *patch)
+{
+    SLV_FOR_BOX (patch->box, i, j, k) {
+        const int cells = patch->geometry->cells[0];
+        const double flux = i > 0 && i < cells ? cells : 0;
+        SLV_ELEMENT(double, patch->views[0], i, j, k) = flux;
+        float *parts = &SLV_ELEMENT(float, patch->views[1], i, j, k);
+        for (int c = 0; c < PARTS; c++)
+            parts[c * patch->views[1].strides.component] = (float)flux;
+    }
+    return SLV_OK;
+}
+
+/* Its uses are the two variables, their fluxes, dt, and the first one's sum. */
+static slv_status apply_fluxes(const slv_patch *patch)
+{
+    const slv_view *views = patch->views;
+    const double *width = patch->geometry->spacing;
+    SLV_FOR_BOX (patch->box, i, j, k) {
+        const double *flux = &SLV_ELEMENT(double, views[2], i, j, k);
+        const double loss = SLV_VALUE(double, views[4]) / width[0] * (flux[1] - flux[0]);
+        const double mass = SLV_ELEMENT(double, views[0], i, j, k) -= loss;
+        slv_patch_reduce(patch, 5, &(double){mass * width[0] * width[1]}, 1);
+        float *parts = &SLV_ELEMENT(float, views[1], i, j, k);
+        for (int c = 0; c < PARTS; c++)
+            parts[c * views[1].strides.component] -= (float)loss;
+    }
+    return SLV_OK;
+}
+
+static void conserve_two_variables(model *problem, slv_run_result *result)
+{
+    static const slv_refined_region side = {2, {1.2, 0.2}, {2, 0.5}};
+    slv_runtime *rt = problem->rt;
+    slv_run_once(problem->run.init); /* for the digest */
+    slv_grid *grid = slv_grid_create(rt, &(slv_grid_desc){{16, 8}, {4, 4}, .upper = {2, 3}});
+    slv_grid_adapt(grid, &(slv_adapt_desc){3, .patch = 4, .regions = &side, .region_count = 1});
+    const slv_var_desc descs[] = {
+        {.name = "rho"},
+        {"parts", .type = SLV_FLOAT, .components = PARTS},
+        {"rho flux", SLV_FACE_X, .temporary = true},
+        {"parts flux", SLV_FACE_X, .type = SLV_FLOAT, .components = PARTS, .temporary = true}};
+    slv_var *vars[COUNT(descs)];
+    for (size_t n = 0; n < COUNT(descs); n++)
+        vars[n] = slv_var_create(grid, &descs[n]);
+    slv_scalar *early = slv_scalar_create(
+        rt, &(slv_scalar_desc){"early", .reduction = SLV_REDUCE_SUM, .reproducible = true});
+    slv_graph *init = slv_graph_create(rt, "slopes");
+    slv_graph *step = slv_graph_create(rt, "drift");
+    slv_graph_add(init, &(slv_task_desc){.function = set_slopes,
+                                         .repeatable = true,
+                                         .uses = {slv_computes(vars[0]), slv_computes(vars[1])}});
+    slv_graph_add(step, &(slv_task_desc){.function = set_fluxes,
+                                         .repeatable = true,
+                                         .uses = {slv_computes(vars[2]), slv_computes(vars[3])}});
+    slv_graph_add(step,
+                  &(slv_task_desc){.function = apply_fluxes,
+                                   .repeatable = true,
+                                   .uses = {slv_modifies(vars[0]), slv_modifies(vars[1]),
+                                            slv_reads_new(vars[2], 0), slv_reads_new(vars[3], 0),
+                                            slv_reads_scalar(slv_dt(rt)), slv_reduces(early)}});
+    for (int n = 0; n < 2; n++)
+        slv_graph_conserve(step, &(slv_flux_desc){.var = vars[n], .fluxes = {vars[2 + n]}});
+    slv_run(step,
+            &(slv_run_desc){.init = init,
+                            .max_steps = problem->run.max_steps,
+                            .dt.value = 1e-3,
+                            .files.no_fields = true},
+            result);
+}
+
+static void the_history_has_the_true_totals(void **state)
+{
+    (void)state;
+    const trial given = {.driver = &fake_driver, .program = conserve_two_variables};
+    succeed(with(given, 1, "--output a --device cpu", 4));
+    size_t size = 0;
+    char *text = read_bytes("a/history.csv", &size);
+    text[size] = 0;
+    assert_contains(text, ",early,total of rho,total of parts[0],total of parts[1]\n");
+    int rows = 0;
+    for (char *end = strchr(text, '\n'); end[1]; rows++) {
+        double last[2 + PARTS] = {0};
+        do {
+            memmove(last, last + 1, sizeof last - sizeof *last);
+            last[1 + PARTS] = strtod(end + 1, &end);
+        } while (*end == ',');
+        assert_true(fabs(last[0] - 6) > 1e-3 && fabs(last[1] - 6) < 1e-14);
+        assert_true(fabs(last[2] - 12) < 1e-5 && fabs(last[3] - 18) < 1e-5);
+    }
+    assert_int_equal(rows, 4);
+    free(text);
+
+    succeed(with(given, 3, "--output b --device gpu --checkpoint-every 2 --check", 2));
+    succeed(with(given, 2, "--restart b --device cpu --threads 2 --protect partial", 4));
+    assert_same_file("a/history.csv", "b/history.csv");
 }
 
 /* files_sample wrote it, and printed the digest. That outlasts changes to how levels interpolate.
@@ -426,6 +545,7 @@ int test_levels(void)
         FILE_TEST(output_gives_starting_values_from_level_0),
         FILE_TEST(a_dead_gpu_leaves_a_checkpoint_of_all_levels),
         FILE_TEST(levels_are_nested_as_if_init_had_run),
+        FILE_TEST(the_history_has_the_true_totals),
         FILE_TEST(version_2_is_read_for_good),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

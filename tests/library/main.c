@@ -29,6 +29,7 @@ int main(int argc, char **argv)
         {"resolutions", resolution_tests},
         {"refined_property", refined_property_tests},
         {"refined_accuracy", refined_accuracy_tests},
+        {"refined_afresh", refined_afresh_tests},
         {"refined_resampling", refined_resampling_tests},
         {"refined_stepping", refined_stepping_tests},
         {"refined_runs", refined_run_tests},

@@ -35,6 +35,7 @@ extern const test particle_fault_tests[];
 extern const test resolution_tests[];
 extern const test refined_property_tests[];
 extern const test refined_accuracy_tests[];
+extern const test refined_afresh_tests[];
 extern const test refined_resampling_tests[];
 extern const test refined_stepping_tests[];
 extern const test refined_run_tests[];

@@ -109,11 +109,13 @@ static bool writes_several_centerings(const slv_task *task)
     return false;
 }
 
-static void declare_touches(slv_compiler *c, slv_node *node, const slv_step *step,
+static void declare_touches(const slv_tier *tier, slv_node *node, const slv_step *step,
                             const portion *it)
 {
-    const slv_zone written =
-        writes_several_centerings(step->task) ? SLV_POINTS_AND_GHOSTS : SLV_POINTS;
+    slv_compiler *c = tier->c;
+    const bool among_ghosts =
+        writes_several_centerings(step->task) || slv_runs_on_border(&tier->afresh, step->task);
+    const slv_zone written = among_ghosts ? SLV_POINTS_AND_GHOSTS : SLV_POINTS;
     for (int n = 0; n < step->binding_count; n++) {
         const slv_binding *binding = &step->bindings[n];
         if (!binding->var)
@@ -167,7 +169,7 @@ static void emit_portion(const slv_tier *tier, const slv_job *work, const portio
                            : slv_add_sweep(c, work, sweep_over(c, it->plots, work->space), home);
     if (!alone)
         bind_listing(c, node);
-    declare_touches(c, node, work->step, it);
+    declare_touches(tier, node, work->step, it);
     slv_guard_node(c, node, work->task, twin);
     node->position = slv_position_of_chunk(tier->mosaic, it->chunks.lo[0]);
     node->task = work->task;
@@ -208,7 +210,8 @@ static bool writes(const slv_task *task)
     return false;
 }
 
-void slv_emit_level_task(slv_tier *tier, const slv_step *step, const slv_plots *only)
+void slv_emit_level_task(slv_tier *tier, const slv_step *step, const slv_plots *only,
+                         slv_plots border)
 {
     slv_compiler *c = tier->c;
     const slv_task *task = step->task;
@@ -219,13 +222,16 @@ void slv_emit_level_task(slv_tier *tier, const slv_step *step, const slv_plots *
     slv_begin_label(c, SLV_DOING_TASKS, slv_on_level(tier, task->desc.name));
     const unsigned stagger = writes_several_centerings(task) ? 0 : task->stagger;
     if (only || !reduces(task)) {
-        emit_plots(tier, &work, only ? *only : slv_plots_of(tier, SLV_OWN_PLOTS, stagger));
+        emit_plots(tier, &work,
+                   only ? *only
+                        : slv_both_plots(tier, slv_plots_of(tier, SLV_OWN_PLOTS, stagger), border));
         return;
     }
     emit_plots(tier, &work, slv_plots_of(tier, SLV_BARE_PLOTS, stagger));
     work.uncounted = true;
     if (writes(task))
-        emit_plots(tier, &work, slv_plots_of(tier, SLV_UNCOUNTED_PLOTS, stagger));
+        emit_plots(tier, &work,
+                   slv_both_plots(tier, slv_plots_of(tier, SLV_UNCOUNTED_PLOTS, stagger), border));
 }
 
 void slv_emit_level_wall(slv_tier *tier, const slv_var *var, const slv_wall_desc *wall,

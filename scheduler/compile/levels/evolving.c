@@ -37,18 +37,18 @@ static void note_task(slv_arena *arena, handling *all, const slv_task *task)
     }
 }
 
-const bool *slv_find_evolving(slv_compiler *c, const slv_graph *graph)
+const bool *slv_find_evolving(slv_arena *arena, const slv_graph *graph)
 {
-    handling *all = SLV_NEW(&c->scratch, handling, c->rt->subjects);
+    handling *all = SLV_NEW(arena, handling, graph->rt->subjects);
     for (const slv_task *task = graph->first; task; task = task->next)
-        note_task(&c->scratch, all, task);
+        note_task(arena, all, task);
     for (const slv_task *task = graph->first; task; task = task->next)
         for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
             if (use->access == SLV_COMPUTES)
-                slv_boxes_remove(&c->scratch, &all[use->var->id].modified, bulk_of(task, use->var));
+                slv_boxes_remove(arena, &all[use->var->id].modified, bulk_of(task, use->var));
 
-    bool *evolving = SLV_NEW(&c->scratch, bool, c->rt->subjects);
-    for (int id = 0; id < c->rt->subjects; id++)
+    bool *evolving = SLV_NEW(arena, bool, graph->rt->subjects);
+    for (int id = 0; id < graph->rt->subjects; id++)
         evolving[id] = all[id].written && (all[id].read_old || all[id].modified.count > 0);
     return evolving;
 }

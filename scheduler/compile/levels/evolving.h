@@ -3,9 +3,10 @@
 #ifndef SLV_SCHEDULER_COMPILE_LEVELS_EVOLVING_H
 #define SLV_SCHEDULER_COMPILE_LEVELS_EVOLVING_H
 
-#include "scheduler/compile/compiler.h"
+#include "runtime/arena.h"
+#include "scheduler/graph.h"
 
 /* By a variable's id. */
-const bool *slv_find_evolving(slv_compiler *c, const slv_graph *graph);
+const bool *slv_find_evolving(slv_arena *arena, const slv_graph *graph);
 
 #endif

@@ -114,25 +114,35 @@ static bool is_written_after(const slv_tier *tier, const slv_step *step, const s
     return false;
 }
 
+/* A 0 is a weight beside others that are not 0, and is otherwise one that was left out. */
+static double weight_of(const slv_graph *graph, const slv_flux_desc *flux, int axis)
+{
+    for (const slv_conservation *law = graph->conservations; law; law = law->next)
+        if (law->desc.var == flux->var && law->desc.fluxes[axis] && law->desc.weight != 0)
+            return flux->weight;
+    return 1;
+}
+
 static void add_tolls(slv_tier *tier, slv_hauls *hauls, const slv_flux_desc *law,
                       const slv_binding *flux)
 {
     slv_compiler *c = tier->c;
     const int axis = slv_face_axis(flux->var->stagger);
+    const double weight = weight_of(tier->graph, law, axis);
     slv_haul haul = {flux->var, .from = flux->slot->buffers[0], .adds = true,
                      .cell = &c->program->cell_of[slv_dt(c->rt)->id]};
     if (tier->coarser) {
         haul.route = &seam_of(tier, axis)->from_fine;
         haul.to = toll_of(tier, law->var, axis)->buffer;
         haul.kind = SLV_REMAP_AVERAGE;
-        haul.factor = law->weight;
+        haul.factor = weight;
         SLV_APPEND(&c->scratch, *hauls, haul);
     }
     if (tier->finer) {
         haul.route = &seam_of(tier->finer, axis)->from_coarse;
         haul.to = toll_of(tier->finer, law->var, axis)->buffer;
         haul.kind = SLV_REMAP_COPY;
-        haul.factor = -law->weight;
+        haul.factor = -weight;
         SLV_APPEND(&c->scratch, *hauls, haul);
     }
 }

@@ -48,30 +48,81 @@ static slv_level_halo *halo_for(slv_tier *tier, slv_known_halo wanted)
     return &made->routes;
 }
 
-static const slv_var *whole_of(const slv_var *var)
+static void add_stencil(const slv_tier *tier, slv_stencils *stencils, slv_stencil stencil)
 {
-    var = slv_users_var(var);
-    return var->stage_of ? var->stage_of : var;
+    stencil.region = (slv_box){0};
+    if (!has_stencil(*stencils, &stencil))
+        SLV_APPEND(&tier->c->scratch, *stencils, stencil);
+}
+
+static void add_reads_of(const slv_tier *tier, slv_stencils *stencils, const slv_var *var)
+{
+    SLV_FOR_EACH (step, tier->steps) {
+        for (int n = 0; n < step->binding_count; n++) {
+            const slv_binding *read = &step->bindings[n];
+            if (!read->fills_ghosts || slv_whole_of(read->var) != slv_whole_of(var))
+                continue;
+            if (tier->coarser && slv_runs_on_border(&tier->afresh, step->task))
+                add_stencil(
+                    tier, stencils,
+                    slv_stencil_from_border(&tier->afresh, step->task, &step->task->desc.uses[n]));
+            else
+                SLV_FOR_EACH (stencil, read->stencils)
+                    add_stencil(tier, stencils, *stencil);
+        }
+    }
 }
 
 /* A variable and its stages have one halo, which serves all their reads. */
 static slv_level_halo *halo_of(slv_tier *tier, const slv_var *var)
 {
     slv_known_halo wanted = {.stagger = var->stagger, .has_border = tier->coarser != NULL};
-    SLV_FOR_EACH (step, tier->steps) {
-        for (int n = 0; n < step->binding_count; n++) {
-            const slv_binding *read = &step->bindings[n];
-            if (!read->fills_ghosts || whole_of(read->var) != whole_of(var))
-                continue;
-            SLV_FOR_EACH (each, read->stencils) {
-                slv_stencil stencil = *each;
-                stencil.region = (slv_box){0};
-                if (!has_stencil(wanted.stencils, &stencil))
-                    SLV_APPEND(&tier->c->scratch, wanted.stencils, stencil);
-            }
-        }
-    }
+    add_reads_of(tier, &wanted.stencils, var);
     return halo_for(tier, wanted);
+}
+
+/* Across a periodic wall, a task must see the indices that the points have within the domain. */
+static slv_plot plot_of_border(slv_compiler *c, const slv_leg *leg)
+{
+    const int *shift = leg->to_source;
+    if (!(shift[0] | shift[1] | shift[2]))
+        return (slv_plot){.brick = leg->to.brick, .box = leg->box};
+    slv_brick *image = SLV_NEW(c->arena, slv_brick, 1);
+    *image = *leg->to.brick;
+    image->cells = slv_box_shift(image->cells, shift);
+    slv_placing *placing = &image->placing;
+    placing->origin -= shift[0] + shift[1] * placing->row + shift[2] * placing->plane;
+    return (slv_plot){.brick = image, .box = slv_box_shift(leg->box, shift)};
+}
+
+slv_plots slv_border_written_by(slv_tier *tier, const slv_step *step)
+{
+    slv_known_halo wanted = {.has_border = true};
+    for (int n = 0; tier->coarser && n < step->binding_count; n++) {
+        const slv_binding *write = &step->bindings[n];
+        if (!write->writes || !slv_computes_border(&tier->afresh, write->var))
+            continue;
+        wanted.stagger = write->var->stagger;
+        add_reads_of(tier, &wanted.stencils, write->var);
+    }
+    slv_plots plots = {0};
+    if (wanted.stencils.count == 0)
+        return plots;
+    const slv_level_halo *halo = halo_for(tier, wanted);
+    SLV_FOR_EACH (leg, halo->to_border.legs)
+        if (leg->to.brick->rank == tier->c->rt->rank)
+            SLV_APPEND(&tier->c->scratch, plots, plot_of_border(tier->c, leg));
+    return plots;
+}
+
+void slv_fill_for_borders(slv_tier *tier)
+{
+    SLV_FOR_EACH (step, tier->steps) {
+        if (!step->task || !slv_runs_on_border(&tier->afresh, step->task))
+            continue;
+        for (int n = 0; n < step->binding_count; n++)
+            step->bindings[n].fills_ghosts = step->bindings[n].var && !step->bindings[n].writes;
+    }
 }
 
 slv_haul slv_haul_for_slopes(slv_tier *tier, const slv_var *var, slv_buffer *buffer)
@@ -93,7 +144,8 @@ typedef struct supply {
     const slv_var *var; /* the user's */
     int version;
     bool blended;
-    double time; /* within the level's own step */
+    double time;   /* within the level's own step */
+    bool computed; /* by the level itself, so it needs no supply */
 } supply;
 
 static int count_writers(const slv_step *step, const slv_step *end, const slv_var *twin)
@@ -110,16 +162,39 @@ static supply supply_for(const slv_tier *fine, slv_steps steps, const slv_step *
     const slv_var *twin = step->bindings[use].var;
     const slv_var *var = slv_users_var(twin);
     const bool old = step->task->desc.uses[use].access == SLV_READS_OLD;
-    const slv_var *whole = old ? var : whole_of(var);
+    const slv_var *whole = old ? var : slv_whole_of(var);
     const int writers = old ? 0 : count_writers(steps.items, step, twin);
     const int version = writers ? writers : BEFORE_STEP;
-    if (fine->substeps == 1 || whole->type == SLV_INT || !fine->evolving[whole->id])
+    if (!old && slv_computes_border(&fine->afresh, var))
+        return (supply){.var = var, .computed = true};
+    if (fine->substeps == 1 || whole->type == SLV_INT || !fine->afresh.evolving[whole->id])
         return (supply){.var = var, .version = old ? BEFORE_STEP : writers};
     if (whole != var)
-        return (supply){whole, BEFORE_STEP, true, var->stage_time};
+        return (supply){whole, BEFORE_STEP, true, .time = var->stage_time};
     if (count_writers(step, steps.items + steps.count, twin) == 0 && !old)
-        return (supply){var, BEFORE_STEP, true, 1};
-    return (supply){var, version, true, 0};
+        return (supply){var, BEFORE_STEP, true, .time = 1};
+    return (supply){var, version, true, .time = 0};
+}
+
+static bool is_computed_everywhere(const slv_graph *graph, const slv_var *var)
+{
+    for (const slv_task *task = graph->first; task; task = task->next)
+        for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
+            if (use->var == var && use->access == SLV_COMPUTES &&
+                task->desc.region.kind == SLV_EVERYWHERE)
+                return true;
+    return false;
+}
+
+/* Points that no task computes keep their values. On a computed border, the coarser level supplies
+ * those ahead of the first write. */
+static bool needs_kept_border(const slv_tier *tier, const slv_step *step, int use)
+{
+    const slv_binding *write = &step->bindings[use];
+    return step->task && write->writes && !write->var->temporary &&
+           slv_computes_border(&tier->afresh, write->var) &&
+           count_writers(tier->steps.items, step, write->var) == 0 &&
+           !is_computed_everywhere(tier->graph, slv_users_var(write->var));
 }
 
 static slv_depot *border_of(slv_tier *fine, const slv_var *var, int version)
@@ -154,16 +229,6 @@ static void emit_stocking(slv_tier *tier, stocking all, slv_space space)
     slv_emit_hauls(tier->c, all.borders, space, slv_on_level(tier->finer, "interpolate ghosts"));
 }
 
-static const slv_slot *last_slot_of(const slv_tier *tier, const slv_var *var)
-{
-    const slv_slot *slot = NULL;
-    SLV_FOR_EACH (step, tier->steps)
-        for (int n = 0; step->task && n < step->binding_count; n++)
-            if (step->bindings[n].writes && slv_users_var(step->bindings[n].var) == var)
-                slot = step->bindings[n].slot;
-    return slot;
-}
-
 static void stock_blended(slv_tier *tier, int version)
 {
     stocking all = {0};
@@ -176,7 +241,7 @@ static void stock_blended(slv_tier *tier, int version)
                 plan_stocking(
                     tier, &all, from.var, version,
                     version == AFTER_STEP
-                        ? last_slot_of(tier, from.var)
+                        ? slv_last_slot_of(tier, from.var)
                         : slv_home_slot(tier->c, slv_twin_on(from.var, tier->grid->depth)));
         }
     }
@@ -198,6 +263,8 @@ static void add_hauls_from_border(slv_tier *tier, slv_hauls *hauls, const slv_st
     slv_arena *arena = &tier->c->scratch;
     const slv_binding *read = &step->bindings[use];
     const supply from = supply_for(tier, tier->steps, step, use);
+    if (from.computed)
+        return;
     slv_haul haul = {read->var, &halo_of(tier, read->var)->from_border, read->slot->buffers[0],
                      border_of(tier, from.var, from.version)->buffer, .zone = SLV_GHOSTS};
     if (!from.blended) {
@@ -219,6 +286,16 @@ static void add_hauls_from_border(slv_tier *tier, slv_hauls *hauls, const slv_st
     blend.cell = NULL;
     blend.offset = 1;
     SLV_APPEND(arena, *hauls, blend);
+}
+
+static slv_haul haul_of_kept_border(slv_tier *tier, const slv_binding *write)
+{
+    return (slv_haul){write->var,
+                      &halo_of(tier, write->var)->from_border,
+                      write->slot->buffers[0],
+                      border_of(tier, slv_users_var(write->var), BEFORE_STEP)->buffer,
+                      .zone = SLV_POINTS_AND_GHOSTS,
+                      .discards = write->discards};
 }
 
 static slv_plot plot_beyond_wall(slv_compiler *c, const slv_brick *brick, slv_wall_layer layer)
@@ -282,22 +359,33 @@ static bool claim_filling(slv_compiler *c, const slv_step *step, slv_slot *slot)
     return true;
 }
 
+void slv_stock_for_task(slv_tier *tier, const slv_step *step)
+{
+    stocking all = {0};
+    for (int n = 0; tier->finer && n < step->binding_count; n++) {
+        slv_var *var = (slv_var *)step->bindings[n].var;
+        if (needs_kept_border(tier, step, n))
+            plan_stocking(tier, &all, slv_users_var(var), BEFORE_STEP, slv_home_slot(tier->c, var));
+        if (!step->bindings[n].fills_ghosts)
+            continue;
+        const supply from = supply_for(tier->finer, tier->steps, step, n);
+        if (!from.computed)
+            plan_stocking(tier, &all, from.var, from.version, step->bindings[n].slot);
+    }
+    emit_stocking(tier, all, slv_space_of_step(step));
+}
+
 void slv_fill_level_ghosts(slv_tier *tier, const slv_step *step)
 {
     slv_compiler *c = tier->c;
     const slv_space space = slv_space_of_step(step);
     slv_hauls hauls = {0};
-    stocking for_finer = {0};
     SLV_LIST(const slv_binding *) filled = {0};
     for (int n = 0; n < step->binding_count; n++) {
         const slv_binding *read = &step->bindings[n];
-        if (!read->fills_ghosts)
-            continue;
-        if (tier->finer) {
-            const supply from = supply_for(tier->finer, tier->steps, step, n);
-            plan_stocking(tier, &for_finer, from.var, from.version, read->slot);
-        }
-        if (!claim_filling(c, step, read->slot))
+        if (tier->coarser && needs_kept_border(tier, step, n))
+            SLV_APPEND(&c->scratch, hauls, haul_of_kept_border(tier, &step->bindings[n]));
+        if (!read->fills_ghosts || !claim_filling(c, step, read->slot))
             continue;
         slv_buffer *buffer = read->slot->buffers[0];
         SLV_APPEND(&c->scratch, filled, read);
@@ -307,7 +395,6 @@ void slv_fill_level_ghosts(slv_tier *tier, const slv_step *step)
         if (tier->coarser)
             add_hauls_from_border(tier, &hauls, step, n);
     }
-    emit_stocking(tier, for_finer, space);
     slv_emit_hauls(c, hauls, space,
                    slv_on_level(tier, slv_phrase(c, "ghosts for %s", step->task->desc.name)));
     SLV_FOR_EACH (read, filled)

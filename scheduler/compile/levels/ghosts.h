@@ -8,8 +8,17 @@
 
 #include "scheduler/compile/levels/freight.h"
 
-/* For a task's reads. It also stocks the next level's border for them. */
+/* Marks every read of a task that runs on the border as one that fills ghosts. */
+void slv_fill_for_borders(slv_tier *tier);
+
+/* The part of the level's border that a step is to write itself; see afresh.h. */
+slv_plots slv_border_written_by(slv_tier *tier, const slv_step *step);
+
+/* For a task's reads. */
 void slv_fill_level_ghosts(slv_tier *tier, const slv_step *step);
+
+/* Stocks the next level's border for them. */
+void slv_stock_for_task(slv_tier *tier, const slv_step *step);
 
 /* Stocks the next level's borders that are blended. */
 void slv_stock_before_step(slv_tier *tier);

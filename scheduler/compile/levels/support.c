@@ -63,6 +63,14 @@ static const char *obstacle_in(const slv_graph *graph, const slv_task *task, con
     return obstacle;
 }
 
+bool slv_is_supported(const slv_graph *graph, const slv_hierarchy *hierarchy)
+{
+    for (const slv_task *task = graph->first; task; task = task->next)
+        if (obstacle_in(graph, task, hierarchy->grids[0]))
+            return false;
+    return true;
+}
+
 /* It does not run on the last level, so nothing else that it wrote would be whole. */
 static void check_flagging(slv_compiler *c, const slv_adapt_desc *desc)
 {

@@ -67,6 +67,18 @@ slv_plots slv_plots_of(slv_tier *tier, slv_plot_kind kind, unsigned stagger)
     return *tier->plots[kind][centering];
 }
 
+slv_plots slv_both_plots(const slv_tier *tier, slv_plots one, slv_plots other)
+{
+    if (other.count == 0)
+        return one;
+    slv_plots both = {SLV_NEW(&tier->c->scratch, slv_plot, one.count + other.count), 0};
+    SLV_FOR_EACH (plot, one)
+        both.items[both.count++] = *plot;
+    SLV_FOR_EACH (plot, other)
+        both.items[both.count++] = *plot;
+    return both;
+}
+
 slv_plots slv_plots_within(const slv_tier *tier, slv_plots plots, slv_box points)
 {
     const slv_grid_info *info = &tier->grid->info;
@@ -84,6 +96,16 @@ slv_plots slv_plots_within(const slv_tier *tier, slv_plots plots, slv_box points
             within.items[within.count++] = part;
     }
     return within;
+}
+
+slv_slot *slv_last_slot_of(const slv_tier *tier, const slv_var *var)
+{
+    slv_slot *slot = NULL;
+    SLV_FOR_EACH (step, tier->steps)
+        for (int n = 0; step->task && n < step->binding_count; n++)
+            if (step->bindings[n].writes && slv_users_var(step->bindings[n].var) == var)
+                slot = step->bindings[n].slot;
+    return slot;
 }
 
 slv_depot *slv_depot_of(const slv_tier *tier, slv_depots *depots, const slv_var *var, int purpose,

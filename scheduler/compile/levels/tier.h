@@ -7,6 +7,7 @@
 
 #include "datawarehouse/refinement/hierarchy.h"
 #include "datawarehouse/refinement/routes.h"
+#include "scheduler/compile/levels/afresh.h"
 #include "scheduler/compile/step.h"
 
 typedef enum slv_zone {
@@ -54,10 +55,10 @@ typedef struct slv_tier {
     const slv_mosaic *mosaic;
     struct slv_tier *coarser; /* these may be NULL */
     struct slv_tier *finer;
-    int substeps; /* in a step of the coarser level */
+    int substeps; /* in a step of the coarser level, or else of the run */
 
     const slv_graph *graph; /* the user's */
-    const bool *evolving;   /* see evolving.h */
+    slv_afresh afresh;      /* empty unless the levels subcycle */
     slv_steps steps;
     slv_loop *loop;
 
@@ -74,8 +75,14 @@ slv_tier *slv_make_tiers(slv_compiler *c, const slv_hierarchy *hierarchy, int co
 
 slv_plots slv_plots_of(slv_tier *tier, slv_plot_kind kind, unsigned stagger);
 
+/* One list, and then the other. */
+slv_plots slv_both_plots(const slv_tier *tier, slv_plots one, slv_plots other);
+
 /* The parts of the plots that lie in a box of the domain's points. */
 slv_plots slv_plots_within(const slv_tier *tier, slv_plots plots, slv_box points);
+
+/* Where the level's tasks leave a user's variable, or NULL if none writes it. */
+slv_slot *slv_last_slot_of(const slv_tier *tier, const slv_var *var);
 
 /* Finds a depot, or makes one with room for so many points. */
 slv_depot *slv_depot_of(const slv_tier *tier, slv_depots *depots, const slv_var *var, int purpose,
@@ -89,11 +96,6 @@ slv_space slv_usual_space(const slv_runtime *rt);
 static inline slv_space slv_space_of_step(const slv_step *step)
 {
     return step->where == SLV_ON_GPU ? SLV_GPU : SLV_HOST;
-}
-
-static inline const slv_var *slv_users_var(const slv_var *var)
-{
-    return var->base ? var->base : var;
 }
 
 #endif

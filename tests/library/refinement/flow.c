@@ -76,7 +76,7 @@ static void add_stage(flow *it, slv_var *const speeds[3], slv_use from, slv_var 
 {
     const bool last = next == it->u;
     const int dimensions = slv_grid_describe(it->grid).dimensions;
-    slv_flux_desc conserved = {.var = it->u};
+    slv_flux_desc conserved = {.var = it->u, .weight = last && it->desc.names_stages};
     slv_task_desc all_axes = {
         .function = carry_along_all_axes, .repeatable = true, .user = it, .uses = {from}};
     slv_use fluxes[3];
@@ -101,7 +101,7 @@ static void add_stage(flow *it, slv_var *const speeds[3], slv_use from, slv_var 
                  slv_reads_scalar(slv_dt(it->rt)), slv_constant(&part, sizeof part),
                  slv_computes(next),
                  slv_reduces(last ? it->mass : SCALAR(it->rt, "same mass", SLV_REDUCE_SUM))});
-    if (last && !it->desc.unconserved)
+    if ((last || it->desc.names_stages) && !it->desc.unconserved)
         slv_graph_conserve(it->step, &conserved);
 }
 

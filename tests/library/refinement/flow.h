@@ -7,11 +7,12 @@
 
 typedef struct flow_desc {
     slv_grid_desc grid;
-    double shift[3];  /* of the wave at the start */
-    double upwinding; /* see face_rule */
-    bool swirls;      /* the speed varies, and stops at the walls; else it is 1 along each axis */
-    bool by_patches;  /* one patch function makes the fluxes of all the axes */
-    bool unconserved; /* the fluxes are not declared */
+    double shift[3];   /* of the wave at the start */
+    double upwinding;  /* see face_rule */
+    bool swirls;       /* the speed varies, and stops at the walls; else it is 1 along each axis */
+    bool by_patches;   /* one patch function makes the fluxes of all the axes */
+    bool unconserved;  /* the fluxes are not declared */
+    bool names_stages; /* both are declared, with the weights 0 and 1 */
 } flow_desc;
 
 typedef struct flow {

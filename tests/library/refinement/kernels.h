@@ -21,7 +21,21 @@ typedef struct face_rule {
     double upwinding; /* from 0, for a central flux, to 1 */
 } face_rule;
 
+/* The offsets that a kernel reads: those of a box that are in line with its core. */
+typedef struct footprint {
+    slv_box offsets;
+    slv_box core; /* an offset may leave this along one axis */
+} footprint;
+
+SLV_FUNCTION double lax_wendroff(double below, double here, double above, double courant)
+{
+    return here - courant / 2 * (above - below) +
+           courant * courant / 2 * (above - 2 * here + below);
+}
+
 SLV_BEGIN_C
+extern const slv_kernel mix_around;   /* in, base, constant footprint, dt, out, sum */
+extern const slv_kernel advect_part;  /* in, dt, constant part of it, out */
 extern const slv_kernel carry_across; /* u, speed, constant face_rule, flux */
 extern const slv_kernel apply_fluxes; /* u, three fluxes, dt, constant part of it, next, mass */
 extern const slv_kernel wall_of_time; /* a wall's: time */

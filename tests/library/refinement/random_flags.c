@@ -156,5 +156,5 @@ void follow_one_point(slv_runtime *rt, slv_grid *grid, int levels)
     slv_var *flags = VARIABLE(grid, "flags", .type = SLV_INT);
     slv_graph *flagging = slv_graph_create(rt, "flagging");
     ADD(flagging, .function = flag_one_point, .uses = {slv_computes(flags)});
-    ADAPT(grid, .levels = levels, .patch = 4, .flagging = flagging, .flags = flags);
+    ADAPT(grid, .levels = levels, .patch = 4, .flagging = flagging, .flags = flags, .buffer = 2);
 }

@@ -3,6 +3,7 @@
 #include "refinement/flow.h"
 #include "refinement/random_flags.h"
 #include "runtime/remap.h"
+#include "scheduler/graph.h"
 #include "suites.h"
 #include "support/random.h"
 #include "support/seeds.h"
@@ -339,11 +340,13 @@ static void a_smooth_wave_stays_second_order_across_levels(void)
 static void only_declared_fluxes_conserve(void)
 {
     static const slv_refined_region corner = {1, {0, 0}, {0.4, 0.6}};
-    for (int unconserved = 0; unconserved < 2; unconserved++) {
+    for (int way = 0; way < 3; way++) {
+        const bool unconserved = way == 1;
         flow *it = make_flow(start(""), &(flow_desc){{.cells = {20, 20}},
                                                      .upwinding = 1,
                                                      .swirls = true,
-                                                     .unconserved = unconserved});
+                                                     .unconserved = unconserved,
+                                                     .names_stages = way == 2});
         slv_grid_adapt(it->grid,
                        &(slv_adapt_desc){.levels = 2, .regions = &corner, .region_count = 1});
         slv_run_once(it->init);
@@ -378,35 +381,70 @@ static void interpolation_conserves_and_makes_no_new_extrema(void)
     }
 }
 
-/* Any cell of a cube of 3, with values over four orders of magnitude. */
-static void interpolation_at_walls_conserves_and_keeps_the_sign(void)
+/* Its uses are u, and the integral of its first component. */
+static slv_status integrate(const slv_patch *patch)
 {
-    dice d = {6};
-    for (int trial = 0; trial < 4000; trial++) {
-        const double sign = trial % 2 ? 1 : -1;
-        double coarse[27];
-        for (int n = 0; n < 27; n++)
-            coarse[n] = sign * roll(&d, 0, 9) * pow(10, roll(&d, 0, 3));
-        const int at[3] = {2 * roll(&d, 0, 1), roll(&d, 0, 2), roll(&d, 0, 2)};
-        const int cell = at[0] + 3 * at[1] + 9 * at[2];
-        const int finer = roll(&d, 1, 2);
-        const int r = 1 << finer;
-        double fine[64];
-        const slv_strip strip = {{0, r, (int64_t)r * r},
-                                 {cell, 3, 9},
-                                 {r, r, r},
-                                 .start = {r * at[0], r * at[1], r * at[2]}};
-        slv_remap_on_host(&(slv_remap){
-            SLV_REMAP_PROLONG, SLV_DOUBLE, 1, fine, coarse, .strips = &strip, .strip_count = 1,
-            .finer = {finer, finer, finer}, .face_axis = -1, .walled = {3, 3, 3},
-            .steepest = slv_steepest_slope((int[3]){finer, finer, finer}, -1)});
-        double sum = 0;
-        for (int n = 0; n < r * r * r; n++) {
-            assert_true(sign * fine[n] >= 0);
-            sum += fine[n];
-        }
-        assert_true(fabs(sum / (r * r * r) - coarse[cell]) < 1e-10);
+    const double area = patch->geometry->spacing[0] * patch->geometry->spacing[1];
+    SLV_FOR_BOX (patch->box, i, j, k)
+        slv_patch_reduce(patch, 1, &(double){area * SLV_ELEMENT(double, patch->views[0], i, j, k)},
+                         1);
+    return SLV_OK;
+}
+
+/* Its uses are the old and the new u, a flux, and sums of the old u, the flux and the jumps on
+ * level 0. */
+static slv_status watch_closely(const slv_patch *patch)
+{
+    SLV_FOR_BOX (patch->box, i, j, k) {
+        const double *u = &SLV_ELEMENT(double, patch->views[1], i, j, k);
+        const double terms[] = {SLV_ELEMENT(double, patch->views[0], i, j, k),
+                                SLV_ELEMENT(double, patch->views[2], i, j, k),
+                                patch->geometry->cells[0] > 20 ? 0 : fabs(u[1] - u[-1])};
+        for (int n = 0; n < 3; n++)
+            slv_patch_reduce(patch, 3 + n, &terms[n], 1);
     }
+    return SLV_OK;
+}
+
+static void add_close_watch(slv_graph *graph, slv_use before, slv_use after, slv_use flux,
+                            slv_scalar *const sums[3])
+{
+    ADD(graph, .function = watch_closely,
+        .uses = {before, after, flux, slv_reduces(sums[0]), slv_reduces(sums[1]),
+                 slv_reduces(sums[2])});
+}
+
+static void a_task_that_only_reduces_sees_the_corrected_values(void)
+{
+    static const slv_refined_region corner = {2, {0, 0}, {0.4, 0.6}};
+    flow *it =
+        make_flow(start(""), &(flow_desc){{.cells = {20, 20}}, .upwinding = 1, .swirls = true});
+    ADAPT(it->grid, .levels = 3, .patch = 4, .regions = &corner, .region_count = 1);
+    slv_scalar *total = SCALAR(it->rt, "total", SLV_REDUCE_SUM);
+    ADD(it->step, .function = integrate, .uses = {slv_reads_new(it->u, 0), slv_reduces(total)});
+
+    /* One watch must wait for the correction. The other reads the same without it, but for u. */
+    slv_scalar *sums[2][3];
+    for (int n = 0; n < 6; n++)
+        sums[n / 3][n % 3] =
+            SCALAR(it->rt, (char[]){(char)('a' + n), 0}, SLV_REDUCE_SUM, .reproducible = true);
+    const slv_use old = slv_reads_old(it->u, 1);
+    const slv_use flux = slv_reads_new(it->step->conservations->desc.fluxes[0], 0);
+    add_close_watch(it->step, old, slv_reads_new(it->u, 1), flux, sums[0]);
+    add_close_watch(it->step, old, old, flux, sums[1]);
+    slv_graph *afterwards = slv_graph_create(it->rt, "afterwards");
+    add_close_watch(afterwards, old, old, old, sums[1]);
+
+    slv_run_once(it->init);
+    const double before = measure(it->u).sum / (3 * 400);
+    RUN(it->step, .max_steps = 3, .dt.value = step_for(it, 1));
+    assert_true(fabs(slv_scalar_get(total) / before - 1) < 1e-14);
+    /* The two add up the levels in opposite orders. */
+    for (int n = 0; n < 2; n++)
+        assert_true(fabs(slv_scalar_get(sums[0][n]) / slv_scalar_get(sums[1][n]) - 1) < 1e-14);
+    slv_run_once(afterwards);
+    assert_exactly(slv_scalar_get(sums[0][2]), slv_scalar_get(sums[1][2]));
+    finish(it->rt);
 }
 
 /* A level holds the faces on all its sides, across a periodic wall too. */
@@ -441,7 +479,8 @@ const test refined_accuracy_tests[] = {
     TEST(a_smooth_wave_stays_second_order_across_levels, 1, CPU),
     TEST(only_declared_fluxes_conserve, 2, CPU),
     TEST(interpolation_conserves_and_makes_no_new_extrema, 1, CPU),
-    TEST(interpolation_at_walls_conserves_and_keeps_the_sign, 1, CPU),
+    TEST(a_task_that_only_reduces_sees_the_corrected_values, 1, BOTH),
+    TEST(a_task_that_only_reduces_sees_the_corrected_values, 2, CPU),
     TEST(a_level_is_read_with_all_its_faces, 1, CPU),
     TEST(a_level_is_read_with_all_its_faces, 3, BOTH),
     {0},

@@ -107,6 +107,128 @@ static void the_time_step_allows_for_new_levels_however_they_came(void)
     }
 }
 
+/* Flags a point that moves right by one cell of 32 in each unit of time. */
+static slv_status flag_moving_point(const slv_patch *patch)
+{
+    const double x = (6.1 + SLV_VALUE(double, patch->views[1])) / 32;
+    SLV_FOR_BOX (patch->box, i, j, k)
+        SLV_ELEMENT(int, patch->views[0], i, j, k) = i == (int)(x * patch->geometry->cells[0]);
+    return SLV_OK;
+}
+
+static slv_grid *follow_moving_point(slv_runtime *rt, slv_adapt_desc desc)
+{
+    slv_grid *grid = GRID(rt, .cells = {32});
+    desc.patch = 4;
+    desc.flags = VARIABLE(grid, "flags", .type = SLV_INT);
+    desc.flagging = slv_graph_create(rt, "flagging");
+    ADD(desc.flagging, .function = flag_moving_point,
+        .uses = {slv_computes(desc.flags), slv_reads_scalar(slv_time(rt))});
+    slv_grid_adapt(grid, &desc);
+    return grid;
+}
+
+static slv_status check_that_point_is_covered(const slv_run_result *so_far, void *grid)
+{
+    const slv_level_info finest = slv_grid_describe_level(grid, slv_grid_describe(grid).levels - 1);
+    const slv_box cell = slv_box_at((int)((6 + so_far->time) / 32 * finest.grid.cells[0]), 0, 0);
+    bool covered = false;
+    for (int n = 0; n < finest.block_count; n++)
+        covered = covered || slv_box_contains(finest.blocks[n], cell);
+    assert_true(covered && finest.cell_count < finest.grid.cell_count / 2);
+    return SLV_OK;
+}
+
+static void the_default_buffer_holds_a_feature_until_the_next_regrid(void)
+{
+    static const slv_adapt_desc kinds[] = {{.levels = 2}, {.levels = 6}, {3, {4}, .every = 6}};
+    for (int n = 0; n < SLV_LENGTH(kinds); n++) {
+        slv_runtime *rt = start("");
+        slv_grid *grid = follow_moving_point(rt, kinds[n]);
+        slv_var *u = VARIABLE(grid, "u");
+        slv_graph *step = slv_graph_create(rt, "step");
+        ADD(step, .kernel = &number_points, .uses = {slv_computes(u)});
+        RUN(step, .max_steps = 13, .dt.value = 1, .callback = check_that_point_is_covered,
+            .user = grid);
+        finish(rt);
+    }
+}
+
+/* Advection limits the step on the left, and diffusion, more tightly, on the right. */
+static double stable_step_at(const slv_geometry *geometry, int i)
+{
+    const double width = 32 * geometry->spacing[0];
+    return slv_position(geometry, 0, i) < 0.5 ? width : width * width;
+}
+
+/* Its uses are a variable, which it may compute, and the stable step. */
+static slv_status find_stable_step(const slv_patch *patch)
+{
+    SLV_FOR_BOX (patch->box, i, j, k) {
+        if (patch->user)
+            SLV_ELEMENT(double, patch->views[0], i, j, k) = 1;
+        slv_patch_reduce(patch, 1, &(double){stable_step_at(patch->geometry, i)}, 1);
+    }
+    return SLV_OK;
+}
+
+/* Its uses are any variable, dt, and the largest share of the stable step. */
+static slv_status find_share_of_step(const slv_patch *patch)
+{
+    const double dt = SLV_VALUE(double, patch->views[1]);
+    SLV_FOR_BOX (patch->box, i, j, k)
+        slv_patch_reduce(patch, 2, &(double){dt / stable_step_at(patch->geometry, i)}, 1);
+    return SLV_OK;
+}
+
+typedef struct shares {
+    slv_scalar *share;
+    double least, most;
+} shares;
+
+static slv_status note_share(const slv_run_result *so_far, void *user)
+{
+    (void)so_far;
+    shares *it = user;
+    it->least = fmin(it->least, slv_scalar_get(it->share));
+    it->most = fmax(it->most, slv_scalar_get(it->share));
+    return SLV_OK;
+}
+
+static void levels_that_move_keep_the_step_stable(void)
+{
+    for (int way = 0; way < 8; way++) {
+        const bool writes = way & 1; /* the task that reduces the limit, so it cannot run again */
+        const bool only_in_init = way & 2;
+        slv_runtime *rt = start("");
+        slv_grid *grid = follow_moving_point(
+            rt, (slv_adapt_desc){3, .lock_step = way & 4, .buffer = 1, .every = 2});
+        slv_var *u = VARIABLE(grid, "u");
+        slv_var *made = VARIABLE(grid, "made", .temporary = !writes);
+        slv_scalar *stable = SCALAR(rt, "stable", SLV_REDUCE_MIN);
+        shares seen = {SCALAR(rt, "share", SLV_REDUCE_MAX), .least = 1};
+        slv_graph *graphs[] = {slv_graph_create(rt, "init"), slv_graph_create(rt, "step")};
+        ADD(graphs[0], .kernel = &number_points, .uses = {slv_computes(u)});
+        for (int n = 0; n < 2 - only_in_init; n++) {
+            if (!writes)
+                ADD(graphs[n], .kernel = &add_one,
+                    .uses = {n ? slv_reads_old(u, 0) : slv_reads_new(u, 0), slv_computes(made)});
+            ADD(graphs[n], .function = find_stable_step, .user = writes ? made : NULL,
+                .uses = {writes ? slv_computes(made) : slv_reads_new(made, 0),
+                         slv_reduces(stable)});
+        }
+        ADD(graphs[1], .function = find_share_of_step,
+            .uses = {slv_reads_old(u, 0), slv_reads_scalar(slv_dt(rt)), slv_reduces(seen.share)});
+        slv_scalar_set(slv_time(rt), 6);
+        RUN(graphs[1], .init = graphs[0], .max_steps = 24, .dt = {.from = stable, .factor = 0.5},
+            .callback = note_share, .user = &seen);
+        assert_fine(rt);
+        assert_true(seen.most == 0.5);
+        assert_true(seen.least >= (!writes ? 0.5 : way & 4 ? 0.5 / 16 : 0.5 / 4));
+        finish(rt);
+    }
+}
+
 static slv_status run_aside_once(const slv_run_result *so_far, void *user)
 {
     const counter *it = user;
@@ -219,6 +341,8 @@ const test refined_stepping_tests[] = {
     TEST(reductions_skip_covered_cells_and_know_of_substeps, 3, CPU),
     TEST(new_levels_take_their_first_values_from_init_if_it_can_run_again, 2, BOTH),
     TEST(the_time_step_allows_for_new_levels_however_they_came, 2, CPU),
+    TEST(levels_that_move_keep_the_step_stable, 2, BOTH),
+    TEST(the_default_buffer_holds_a_feature_until_the_next_regrid, 1, CPU),
     TEST(a_run_within_a_callback_leaves_the_time_step_alone, 2, CPU),
     TEST(a_grid_cannot_be_adapted_during_a_run, 2, CPU),
     TEST(levels_subcycle_for_a_program_that_keeps_the_time_itself, 2, BOTH),
