@@ -1,8 +1,9 @@
 # One program holds every suite, since starting MPI and CUDA takes longer than most tests do.
 file(GLOB sources CONFIGURE_DEPENDS *.c support/*.c property/*.c refinement/*.c)
-list(FILTER sources EXCLUDE REGEX "kernels\\.c$")
-add_executable(test_library ${sources})
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *kernels.c)
+list(FILTER kernels EXCLUDE REGEX "/test_kernels\\.c$") # a suite, which nvcc cannot compile
+list(REMOVE_ITEM sources ${kernels})
+add_executable(test_library ${sources})
 selvedge_add_kernels(test_library ${kernels})
 set_target_properties(test_library PROPERTIES RUNTIME_OUTPUT_DIRECTORY .)
 target_include_directories(test_library PRIVATE .)
