@@ -113,7 +113,7 @@ static size_t lay_out(slv_runtime *rt, const slv_series *series, char *text)
 {
     size_t used = strlen(opening);
     if (text)
-        memcpy(text, opening, used);
+        memcpy(text, opening, used); /* NOLINT(bugprone-not-null-terminated-result): more follows */
     for (size_t n = 0; n < json_array_size(series->files) && !slv_failure(rt); n++) {
         const line next = line_after(rt, series, n, used);
         if (text)

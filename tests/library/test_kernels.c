@@ -309,9 +309,9 @@ static void refined_levels_are_checked(void)
     finish(the.rt);
 }
 
-/* NOLINTNEXTLINE(cert-msc30-c,cert-msc50-cpp,concurrency-mt-unsafe): users do this */
 SLV_KERNEL(toss_coins, SLV_OUT(double, side))
 {
+    /* NOLINTNEXTLINE(cert-msc30-c,cert-msc50-cpp,concurrency-mt-unsafe): users do this */
     *side = rand() % 2;
 }
 

@@ -111,11 +111,12 @@ static void rounding_adds_no_step(void)
     const decay d = make_decay();
     for (int n = 0; n < 2 * SLV_LENGTH(steps); n++) {
         const double dt = steps[n / 2];
+        const int count = counts[n / 2];
         slv_scalar_set(slv_time(d.rt), 0);
         const slv_run_result result =
-            RUN(d.step, .end_time = counts[n / 2] * dt, .dt = {dt, .land_on_end = n % 2});
-        assert_int_equal(result.steps, counts[n / 2]);
-        assert_true(result.time >= counts[n / 2] * dt);
+            RUN(d.step, .end_time = count * dt, .dt = {dt, .land_on_end = n % 2});
+        assert_int_equal(result.steps, count);
+        assert_true(result.time >= count * dt);
         assert_true(slv_scalar_get(slv_dt(d.rt)) > 0.999999 * dt);
     }
     slv_scalar_set(slv_time(d.rt), 0);

@@ -40,6 +40,7 @@ typedef struct slv_checker_ {
 
 SLV_FUNCTION double slv_value_in_(const void *values, slv_type type, int64_t at)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only scalars lack a copy */
     return type == SLV_DOUBLE  ? ((const double *)values)[at]
            : type == SLV_FLOAT ? (double)((const float *)values)[at]
                                : (double)((const int *)values)[at];

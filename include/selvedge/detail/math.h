@@ -29,6 +29,7 @@ SLV_OF_PAIRS_(fmin) SLV_OF_PAIRS_(fmod) SLV_OF_PAIRS_(hypot) SLV_OF_PAIRS_(remai
 
 #elif !defined(__cplusplus)
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is a function's */
 #define SLV_FOR_TYPE_(name, x) _Generic((x), float: name##f, long double: name##l, default: name)
 #define SLV_REAL_(x) _Generic((x), float: 0.0F, long double: 0.0L, default: 0.0)
 #define SLV_FOR_TYPES_(name, x, y) SLV_FOR_TYPE_(name, SLV_REAL_(x) + SLV_REAL_(y))

@@ -162,6 +162,7 @@ SLV_FUNCTION void slv_check_sum_(slv_mishap *mishap, double limit, double sum)
 /* These return the sum, which for an int has not wrapped. */
 SLV_FUNCTION double slv_add_plainly_(slv_type type, void *element, double term)
 {
+    /* NOLINTBEGIN(clang-analyzer-core.NullDereference): a check's updates stop before this */
     if (type == SLV_DOUBLE)
         return *(double *)element += term;
     if (type == SLV_FLOAT)
@@ -169,6 +170,7 @@ SLV_FUNCTION double slv_add_plainly_(slv_type type, void *element, double term)
     const int before = *(int *)element;
     *(int *)element = (int)((unsigned)before + (unsigned)(int)term);
     return before + term;
+    /* NOLINTEND(clang-analyzer-core.NullDereference) */
 }
 
 #ifdef __CUDACC__
