@@ -1,5 +1,6 @@
 # One program holds every suite, since starting MPI and CUDA takes longer than most tests do.
-file(GLOB sources CONFIGURE_DEPENDS *.c support/*.c property/*.c refinement/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c support/*.c property/*.c property/oracle/*.c
+  refinement/*.c)
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *kernels.c)
 list(FILTER kernels EXCLUDE REGEX "/test_kernels\\.c$") # a suite, which nvcc cannot compile
 list(REMOVE_ITEM sources ${kernels})

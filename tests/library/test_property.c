@@ -2,8 +2,8 @@
  *
  * PROPERTY_VERBOSE prints each case before it runs, for those that crash or hang. */
 #include "datawarehouse/store.h"
-#include "property/declare.h"
-#include "property/oracle.h"
+#include "property/kernels.h"
+#include "property/levels.h"
 #include "scheduler/run/prepare.h"
 #include "suites.h"
 #include "support/balancing.h"
@@ -25,6 +25,7 @@ enum {
 static struct {
     bool streams;
     bool rejects; /* each step is first tried at twice its length */
+    bool moves_in_callbacks;
 } twists;
 
 static void report(const scenario *s, int run, const char *what, double actual, double expected)
@@ -34,84 +35,123 @@ static void report(const scenario *s, int run, const char *what, double actual, 
              what, actual, expected);
 }
 
-static void compare_variable(const declared *d, int variable, int run, const world *expected)
+static bool has_levels(const scenario *s, int run)
+{
+    return s->kind == REFINED && run >= s->refinement.first_run;
+}
+
+static void compare_level(const declared *d, int variable, int level, int run,
+                          const world *expected)
 {
     const slv_var_desc *desc = &d->s->variables[variable].desc;
-    const slv_box box = points_of(d->s, variable);
-    void *actual = calloc((size_t)(slv_box_volume(box) * desc->components) + 1, sizeof(double));
-    assert_int_equal(slv_var_read(d->variables[variable], box, actual), SLV_OK);
+    const int mesh = d->s->variables[variable].mesh + level;
+    const slv_box box = points_of(d->s, mesh, variable);
+    void *actual = calloc((size_t)volume_of(box) * (size_t)desc->components, sizeof(double));
+    slv_var_read_level(d->variables[variable], level, box, actual);
+    assert_fine(d->rt);
     int64_t at = 0;
-    for (int c = 0; c < desc->components && expected->values; c++) {
+    for (int c = 0; c < desc->components && here.rank == 0; c++) {
         SLV_FOR_BOX (box, i, j, k) {
-            const double wanted = expected->values[expected->starts[variable] + (size_t)at];
+            const double wanted = value_read(expected, mesh, variable, (int[3]){i, j, k}, c);
             const double found = load(actual, desc->type, at++);
-            if (found == wanted && !signbit(found) == !signbit(wanted))
+            if (isnan(wanted) || (found == wanted && !signbit(found) == !signbit(wanted)))
                 continue;
             char what[96];
-            snprintf(what, sizeof what, "%s at (%d, %d, %d), component %d,", desc->name, i, j, k,
-                     c);
+            snprintf(what, sizeof what, "%s at (%d, %d, %d) of level %d, component %d,", desc->name,
+                     i, j, k, level, c);
             report(d->s, run, what, found, wanted);
         }
     }
     free(actual);
 }
 
+static void compare_number(const declared *d, int run, const char *what, double found,
+                           double wanted)
+{
+    if (here.rank == 0 && found != wanted)
+        report(d->s, run, what, found, wanted);
+}
+
+static void compare_particles(const declared *d, int run, const world *expected)
+{
+    const slv_particles_info found = slv_particles_describe(d->particles);
+    const slv_particles_info *wanted = &expected->census;
+    compare_number(d, run, "the count of particles", (double)found.count, (double)wanted->count);
+    compare_number(d, run, "the count of deaths", (double)found.died, (double)wanted->died);
+    compare_number(d, run, "the count of escapes", (double)found.escaped, (double)wanted->escaped);
+    double charge = 0;
+    for (int64_t n = 0; n < wanted->count; n++)
+        charge += expected->particles[n].charge;
+    if (d->s->runs[run].inspected)
+        compare_number(d, run, "the charge", measure(d->charge).sum, charge);
+}
+
 /* Only rank 0 has a prediction, but all take part in reading. */
 static void compare(const declared *d, int run, const world *expected)
 {
     const scenario *s = d->s;
-    for (int variable = 0; variable < s->variable_count && s->runs[run].inspected; variable++)
-        if (!s->variables[variable].desc.temporary)
-            compare_variable(d, variable, run, expected);
-    for (int scalar = 0; scalar < SCALARS && expected->values; scalar++) {
+    for (int variable = 0; variable < s->variable_count && s->runs[run].inspected; variable++) {
+        const variable_plan *plan = &s->variables[variable];
+        const int levels = has_levels(s, run) && plan->mesh == 0 ? s->refinement.desc.levels : 1;
+        for (int level = 0; level < levels && !plan->desc.temporary; level++)
+            compare_level(d, variable, level, run, expected);
+    }
+    for (int scalar = 0; scalar < SCALARS; scalar++) {
         char what[16];
         snprintf(what, sizeof what, "s%d", scalar);
-        if (slv_scalar_get(d->scalars[scalar]) != expected->scalars[scalar])
-            report(s, run, what, slv_scalar_get(d->scalars[scalar]), expected->scalars[scalar]);
+        compare_number(d, run, what, slv_scalar_get(d->scalars[scalar]), expected->scalars[scalar]);
     }
-    for (int graph = 0; graph < s->graph_count && expected->values && !twists.rejects; graph++)
-        if (slv_graph_passes(d->graphs[graph]) != expected->passes[graph])
-            report(s, run, "a count of passes", (double)slv_graph_passes(d->graphs[graph]),
-                   (double)expected->passes[graph]);
+    for (int graph = 0; graph < s->graph_count && !twists.rejects; graph++)
+        compare_number(d, run, "a count of passes", (double)slv_graph_passes(d->graphs[graph]),
+                       (double)expected->passes[graph]);
+    if (s->has_particles)
+        compare_particles(d, run, expected);
 }
 
-static slv_status raise_parameter(const slv_run_result *so_far, void *parameter)
+static slv_status raise_parameter(const slv_run_result *so_far, void *context)
 {
-    (void)so_far;
-    slv_scalar_set(parameter, slv_scalar_get(parameter) + 1);
-    return SLV_OK;
+    const declared *d = context;
+    slv_scalar_set(d->scalars[PARAMETER], slv_scalar_get(d->scalars[PARAMETER]) + 1);
+    return twists.moves_in_callbacks ? shuffle_after_step(so_far, d->grid) : SLV_OK;
 }
 
+/* A substep is as much shorter as the finest level's cells are. */
 static void add_rejection(const declared *d, slv_graph *graph)
 {
-    const double longest = STEP_LENGTH;
-    ADD(graph, .kernel = &reject_long_steps,
+    const bool has_substeps = d->s->kind == REFINED && !d->s->refinement.desc.lock_step;
+    const double most = STEP_LENGTH * (has_substeps ? d->s->cells[0][0] : 1);
+    ADD(graph, .kernel = has_substeps ? &reject_by_courant : &reject_long_steps,
         .uses = {slv_computes(VARIABLE(d->grid, graph->name, .temporary = true)),
-                 slv_reads_scalar(slv_dt(d->rt)), slv_constant(&longest, sizeof longest),
+                 slv_reads_scalar(slv_dt(d->rt)), slv_constant(&most, sizeof most),
                  slv_reduces(slv_rejection(d->rt))});
 }
 
-/* Their reductions are not undone. */
-static bool has_loops_that_reduce(const scenario *s)
+/* Particles and the reductions of loops are not undone, and slv_run_once has no step to shorten. */
+static bool can_reject(const scenario *s)
 {
+    if (s->kind == REFINED)
+        return false;
     for (const graph_plan *graph = s->graphs; graph < s->graphs + s->graph_count; graph++)
         for (int n = 0; n < graph->task_count; n++)
             if (graph->tasks[n].body == LOOP && s->graphs[graph->tasks[n].inner].terms)
-                return true;
-    return false;
+                return false;
+    for (int run = 0; run < s->run_count; run++)
+        if (s->runs[run].once)
+            return false;
+    return !s->has_particles;
 }
 
 static void force_streaming(slv_graph *graph)
 {
     graph->rt->placement.cache_bytes = 1;
-    slv_dt(graph->rt); /* or the run would make it, and compile again */
     const slv_program *program = slv_program_of(graph);
     assert_fine(graph->rt);
     SLV_FOR_EACH (plan, program->plans)
         (*plan)->streaming = (slv_streaming){.on = true, .trial_start = INT64_MAX};
 }
 
-static void execute(declared *d, int index)
+/* False if a loop did not converge. */
+static bool execute(declared *d, int index)
 {
     const run_plan *run = &d->s->runs[index];
     const bool is_new = !d->graphs[run->graph];
@@ -128,24 +168,20 @@ static void execute(declared *d, int index)
         .dt.value = twists.rejects ? 2 * STEP_LENGTH : STEP_LENGTH,
         .callback = run->callback_every ? raise_parameter : NULL,
         .callback_every = run->callback_every,
-        .user = d->scalars[PARAMETER],
+        .user = d,
     };
-    if (slv_run(graph, &desc, NULL) != SLV_OK)
-        report(d->s, index, slv_failure_message(d->rt), slv_failure(d->rt), SLV_OK);
-}
-
-/* Loops that would not converge get a fixed number of passes. */
-static void predict_on_first_rank(scenario *s, world expected[MOST_RUNS])
-{
-    int converges = here.rank > 0 || predict(s, expected);
-    MPI_Bcast(&converges, 1, MPI_INT, 0, here.comm);
-    if (converges)
-        return;
-    free_worlds(expected);
-    for (int graph = 0; graph < s->graph_count; graph++)
-        for (int task = 0; task < MOST_TASKS; task++)
-            s->graphs[graph].tasks[task].until_negative = false;
-    assert_true(here.rank > 0 || predict(s, expected));
+    if (has_levels(d->s, index) && index == d->s->refinement.first_run)
+        declare_levels(d);
+    if (has_levels(d->s, index))
+        begin_log(d, run);
+    const slv_status status = run->once ? slv_run_once(graph) : slv_run(graph, &desc, NULL);
+    if (status != SLV_OK && status != SLV_NOT_CONVERGED)
+        report(d->s, index, slv_failure_message(d->rt), status, SLV_OK);
+    if (has_levels(d->s, index))
+        end_log(d);
+    if (status != SLV_OK)
+        slv_failure_clear(d->rt);
+    return status == SLV_OK;
 }
 
 /* Tiles of a few points, so that most points are near one's side. */
@@ -159,58 +195,80 @@ static void choose_skewing(dice *shared, dice *own, char *flags, size_t size)
              sizes[2], is_reproducible ? "--reproducible" : "");
 }
 
-/* With a `tally`, the case is skewed as far as it allows, and is counted there. */
-static void check_case(skew_tally *tally)
+static slv_runtime *start_at_random(dice *shared, dice *own, bool skews)
 {
-    static scenario s;
+    const bool splits_messages = one_in(shared, 4);
+    const bool is_timed = one_in(shared, 5);
+    const bool is_checked = one_in(shared, here.device == CPU && !skews ? 3 : 12);
+    static const char *const guards[] = {"", "", "--protect partial --inject-faults 40",
+                                         "--protect full --inject-faults 40 --fault-tries 2"};
+    const char *guard = is_checked ? "" : guards[roll(shared, 0, SLV_LENGTH(guards) - 1)];
+    const bool delegates = one_in(shared, 4);
+    char skewing[96] = "";
+    if (skews) {
+        choose_skewing(shared, own, skewing, sizeof skewing);
+        guard = one_in(shared, 10) ? guard : "";
+    }
+    char flags[288];
+    snprintf(flags, sizeof flags, "--threads %d %s %s %s %s %s %s", roll(own, 1, 4), guard, skewing,
+             splits_messages ? "--max-message-bytes 200" : "", is_timed ? "--stall-report 100" : "",
+             is_checked ? "--check" : "", delegates ? "--tree-shape mpi" : "");
+    if (getenv("PROPERTY_VERBOSE"))
+        fprintf(stderr, "rank %d: %s\n", here.rank, flags);
+    return lenient(start(flags));
+}
+
+/* With a `tally`, it is skewed as far as it allows, and is counted there. False if the library and
+ * the oracle agree that a loop does not converge. */
+static bool check_scenario(const scenario *s, skew_tally *tally)
+{
     static declared d;
-    world expected[MOST_RUNS] = {0};
-    generate_scenario(&s, here.seed, tally != NULL);
-    predict_on_first_rank(&s, expected);
     if (getenv("PROPERTY_VERBOSE") && here.rank == 0) {
         fprintf(stderr, "PROPERTY_SEED=%" PRIu64 "\n", here.seed);
-        print_scenario(&s);
+        print_scenario(s);
     }
 
     dice shared = {~here.seed};
     dice own = {here.seed << 8 | (uint64_t)here.rank};
-    twists.streams = one_in(&shared, 2);
-    twists.rejects = one_in(&shared, 6) && !has_loops_that_reduce(&s);
-    const bool splits_messages = one_in(&shared, 4);
-    const bool is_timed = one_in(&shared, 5);
-    const bool is_checked = one_in(&shared, here.device == CPU && !tally ? 3 : 12);
-    static const char *const guards[] = {"", "", "--protect partial --inject-faults 40",
-                                         "--protect full --inject-faults 40 --fault-tries 2"};
-    const char *guard = is_checked ? "" : guards[roll(&shared, 0, SLV_LENGTH(guards) - 1)];
-    const bool delegates = one_in(&shared, 4);
-    char skewing[96] = "";
-    if (tally) {
-        choose_skewing(&shared, &own, skewing, sizeof skewing);
-        guard = one_in(&shared, 10) ? guard : "";
-    }
-    char flags[288];
-    snprintf(flags, sizeof flags, "--threads %d %s %s %s %s %s %s", roll(&own, 1, 4), guard,
-             skewing, splits_messages ? "--max-message-bytes 200" : "",
-             is_timed ? "--stall-report 100" : "", is_checked ? "--check" : "",
-             delegates ? "--tree-shape mpi" : "");
-    if (getenv("PROPERTY_VERBOSE"))
-        fprintf(stderr, "rank %d: %s\n", here.rank, flags);
-    declare_data(&d, &s, lenient(start(flags)));
+    twists.streams = one_in(&shared, 2) && s->kind != REFINED;
+    twists.rejects = one_in(&shared, 6) && can_reject(s);
+    twists.moves_in_callbacks = one_in(&shared, 2) && s->kind == REFINED && here.ranks > 1;
+    declare_data(&d, s, start_at_random(&shared, &own, tally != NULL));
     assert_fine(d.rt);
-    for (int run = 0; run < s.run_count; run++) {
+    world expected;
+    begin_world(&expected, s);
+    bool converges = true;
+    for (int run = 0; run < s->run_count && converges; run++) {
         if (here.device == HYBRID && !one_in(&own, 3)) {
             d.grid->store->wanted_cpu_part = roll(&own, 0, 6) / 6.0;
             d.rt->declarations++;
         }
         if (here.ranks > 1 && one_in(&shared, 3))
             shuffle_shares(d.grid, here.seed + (uint64_t)run);
-        execute(&d, run);
-        compare(&d, run, &expected[run]);
-        if (tally)
-            count_skewing(d.graphs[s.runs[run].graph], tally);
+        converges = execute(&d, run);
+        if (here.rank == 0)
+            compare_number(&d, run, "convergence", converges, predict(&expected, run, d.log));
+        if (converges)
+            compare(&d, run, &expected);
+        if (converges && tally)
+            count_skewing(d.graphs[s->runs[run].graph], tally);
     }
     finish(d.rt);
-    free_worlds(expected);
+    free_world(&expected);
+    return converges;
+}
+
+/* Loops that do not converge get a second try, with a fixed number of passes. */
+static void check_case(scenario_kind kind, skew_tally *tally)
+{
+    static scenario s;
+    generate_scenario(&s, here.seed, kind);
+    if (check_scenario(&s, tally))
+        return;
+    for (int graph = 0; graph < s.graph_count; graph++)
+        for (int task = 0; task < MOST_TASKS; task++)
+            s.graphs[graph].tasks[task].until_negative = false;
+    assert_true(check_scenario(&s, tally));
 }
 
 static int usual_cases(void)
@@ -220,7 +278,7 @@ static int usual_cases(void)
 
 static void check_plain_case(void)
 {
-    check_case(NULL);
+    check_case(UNIFORM, NULL);
 }
 
 static void random_programs_match_a_serial_evaluation(void)
@@ -232,7 +290,7 @@ static skew_tally skewed;
 
 static void check_skewed_case(void)
 {
-    check_case(&skewed);
+    check_case(SKEWABLE, &skewed);
 }
 
 static void skewed_programs_match_a_serial_evaluation(void)
@@ -241,6 +299,16 @@ static void skewed_programs_match_a_serial_evaluation(void)
     for_each_seed(usual_cases(), check_skewed_case);
     if (here.rank == 0 && !getenv("PROPERTY_CASES"))
         assert_true(skewed.chain_tiles > 0 && skewed.leapt_passes > 0);
+}
+
+static void check_refined_case(void)
+{
+    check_case(REFINED, NULL);
+}
+
+static void refined_programs_match_a_serial_evaluation(void)
+{
+    for_each_seed(usual_cases() * 2 / 3, check_refined_case);
 }
 
 const test property_tests[] = {
@@ -253,5 +321,9 @@ const test property_tests[] = {
     TEST(skewed_programs_match_a_serial_evaluation, 2, CPU),
     TEST(skewed_programs_match_a_serial_evaluation, 3, CPU),
     TEST(skewed_programs_match_a_serial_evaluation, 5, CPU),
+    TEST(refined_programs_match_a_serial_evaluation, 1, BOTH),
+    TEST(refined_programs_match_a_serial_evaluation, 2, CPU | EVERY_GPU),
+    TEST(refined_programs_match_a_serial_evaluation, 3, CPU | DIRECT),
+    TEST(refined_programs_match_a_serial_evaluation, 5, BOTH),
     {0},
 };

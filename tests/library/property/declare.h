@@ -2,7 +2,7 @@
 #ifndef TESTS_PROPERTY_DECLARE_H
 #define TESTS_PROPERTY_DECLARE_H
 
-#include "property/scenario.h"
+#include "property/oracle/oracle.h"
 
 /* Where a patch function finds its operands among its views; NONE for those that it lacks. */
 typedef struct use_numbers {
@@ -20,10 +20,15 @@ typedef struct declared {
     const scenario *s;
     slv_runtime *rt;
     slv_grid *grid;
+    slv_grid *relative;
+    slv_particles *particles;
+    slv_var *charge;
     slv_var *variables[MOST_VARIABLES];
     slv_scalar *scalars[SCALARS];
     slv_graph *graphs[MOST_GRAPHS];
     use_numbers numbers[MOST_GRAPHS][MOST_TASKS];
+    level_log log; /* of the present run */
+    double log_start;
 } declared;
 
 void declare_data(declared *d, const scenario *s, slv_runtime *rt);

@@ -4,6 +4,7 @@
 #define TESTS_PROPERTY_FORMULA_H
 
 #include <selvedge/detail/arguments.h>
+#include <selvedge/scatter.h>
 #include <string.h>
 
 /* Left out of line, or the many kernels would take minutes to compile. */
@@ -14,18 +15,31 @@
 #endif
 
 enum {
-    TERMS = 3 /* a sum, a minimum and a maximum */
+    TERMS = 3,  /* a sum, a minimum and a maximum */
+    UPDATES = 3 /* that a point scatters */
 };
 
+/* What a point reads of one variable, on level 0. */
 typedef struct reach {
     slv_box offsets;
     slv_box hub;      /* an offset may leave this along one axis only */
     slv_box readable; /* points, short of any wall that is never read */
+    int cells[3];     /* of the variable's grid; 0 on axes that it lacks */
+    bool across;      /* that is another grid than the task's */
+    bool from_cells[3];
 } reach;
+
+/* A body tells its level by the cells along x. */
+typedef struct hash_key {
+    int salt;
+    int cells;      /* along x, on level 0 */
+    int periods[3]; /* 0 unless indices are wrapped before they are hashed */
+} hash_key;
 
 typedef struct recipe {
     reach reaches[2];
-    int salt;
+    slv_box targets; /* the offsets that it scatters to */
+    hash_key key;
 } recipe;
 
 SLV_FUNCTION slv_reduction reduction_of_term(int term)
@@ -41,14 +55,29 @@ SLV_FUNCTION uint64_t mix(uint64_t hash, double value)
     return hash ^ hash >> 29;
 }
 
-SLV_FUNCTION uint64_t first_hash(int salt, double scalar, int i, int j, int k)
+SLV_FUNCTION int wrapped(int index, int period)
 {
-    return mix(mix(mix(mix((uint64_t)salt, scalar), i), j), k);
+    return period ? (index % period + period) % period : index;
+}
+
+OUT_OF_LINE uint64_t first_hash(const hash_key *key, int cells, double scalar, int i, int j, int k)
+{
+    const int at[3] = {i, j, k};
+    uint64_t hash = mix(mix((uint64_t)key->salt, scalar), cells);
+    for (int axis = 0; axis < 3; axis++)
+        hash = mix(hash, wrapped(at[axis], key->periods[axis] * (cells / key->cells)));
+    return hash;
+}
+
+/* From 0 to count - 1. */
+SLV_FUNCTION int choice_of(uint64_t hash, int which, int count)
+{
+    return (int)(mix(hash, which) >> 40) % count;
 }
 
 OUT_OF_LINE double value_of(uint64_t hash, int which, slv_type type)
 {
-    const int whole = (int)(mix(hash, which) >> 40) % 20001 - 10000;
+    const int whole = choice_of(hash, which, 20001) - 10000;
     return type == SLV_INT ? whole : whole / 4.0;
 }
 
@@ -61,6 +90,74 @@ SLV_FUNCTION int axes_outside(const slv_box *box, int i, int j, int k)
 {
     return (i < box->lo[0] || i >= box->hi[0]) + (j < box->lo[1] || j >= box->hi[1]) +
            (k < box->lo[2] || k >= box->hi[2]);
+}
+
+/* An input's reach on a level with so many cells along x. It moves `at` to the anchor. */
+OUT_OF_LINE reach reach_at(const recipe *given, int input, int cells, int at[3])
+{
+    reach r = given->reaches[input];
+    for (int axis = 0; axis < 3 && r.cells[axis]; axis++) {
+        const int finer = r.cells[0] / cells;
+        if (!r.across) {
+            r.readable.hi[axis] += (cells / given->key.cells - 1) * r.cells[axis];
+        } else if (finer == 0) {
+            at[axis] /= cells / r.cells[0];
+        } else {
+            at[axis] *= finer;
+            r.offsets.hi[axis] += r.from_cells[axis] ? finer - 1 : 0;
+            r.hub.hi[axis] += r.from_cells[axis] ? finer - 1 : 0;
+        }
+    }
+    return r;
+}
+
+typedef struct update {
+    int at[3];
+    int component;
+    double term; /* small, so that sums of floats stay exact too */
+} update;
+
+SLV_FUNCTION update update_of(uint64_t hash, int which, const recipe *given, slv_type type,
+                              int components, const int from[3])
+{
+    const slv_box *box = &given->targets;
+    hash = mix(hash, which);
+    update made = {{0, 0, 0},
+                   choice_of(hash, 3, components),
+                   (choice_of(hash, 4, 201) - 100) / (type == SLV_INT ? 1.0 : 4.0)};
+    for (int axis = 0; axis < 3; axis++)
+        made.at[axis] =
+            from[axis] + box->lo[axis] + choice_of(hash, axis, box->hi[axis] - box->lo[axis]);
+    return made;
+}
+
+OUT_OF_LINE void scatter_from(uint64_t hash, const recipe *given, slv_target target, slv_type type,
+                              int components, int i, int j, int k)
+{
+    const int from[3] = {i, j, k};
+    for (int n = 0; n < UPDATES; n++) {
+        const update it = update_of(hash, n, given, type, components, from);
+        slv_add_n(target, it.at[0], it.at[1], it.at[2], it.component, it.term);
+    }
+}
+
+/* Particles stay at the centres of cells, so that rounding cannot move one to another cell. */
+typedef struct particle_state {
+    int cell[3];
+    double charge;
+    bool alive;
+} particle_state;
+
+/* A newborn lands anywhere, and so do some others. The rest take a step, maybe through a wall. */
+OUT_OF_LINE particle_state particle_after(uint64_t hash, const slv_geometry *domain,
+                                          const int *from)
+{
+    particle_state made = {{0, 0, 0}, value_of(hash, 0, SLV_DOUBLE), choice_of(hash, 1, 12) > 0};
+    for (int axis = 0; axis < 3 && domain->cells[axis]; axis++)
+        made.cell[axis] = from && choice_of(hash, 2, 4) > 0
+                              ? from[axis] + choice_of(hash, 3 + axis, 3) - 1
+                              : choice_of(hash, 3 + axis, domain->cells[axis]);
+    return made;
 }
 
 SLV_FUNCTION double load(const void *data, slv_type type, int64_t at)
@@ -111,10 +208,12 @@ OUT_OF_LINE uint64_t mix_around(uint64_t hash, operand input, const reach *r, in
 typedef struct patch_job {
     slv_box box;
     int patch[3];
+    int cells; /* along x */
     operand inputs[2];
     operand per_patch;
     operand output;
     bool modifies;
+    bool scatters;
     const struct recipe *recipe;
     const double *scalar;
     double *terms[TERMS]; /* NULL for those that it does not reduce */
@@ -122,12 +221,14 @@ typedef struct patch_job {
 
 SLV_FUNCTION uint64_t run_job_at(const patch_job *job, int i, int j, int k)
 {
-    uint64_t hash = first_hash(job->recipe->salt, *job->scalar, i, j, k);
+    uint64_t hash = first_hash(&job->recipe->key, job->cells, *job->scalar, i, j, k);
     for (int n = 0; n < 2; n++) {
         operand input = job->inputs[n];
-        input.view.origin = slv_offset(&input.view, i, j, k);
+        int at[3] = {i, j, k};
+        const reach r = reach_at(job->recipe, n, job->cells, at);
+        input.view.origin = slv_offset(&input.view, at[0], at[1], at[2]);
         if (input.view.data)
-            hash = mix_around(hash, input, &job->recipe->reaches[n], i, j, k);
+            hash = mix_around(hash, input, &r, at[0], at[1], at[2]);
     }
     const slv_view *own = &job->per_patch.view;
     for (int c = 0; own->data && c < job->per_patch.components; c++)
@@ -135,7 +236,10 @@ SLV_FUNCTION uint64_t run_job_at(const patch_job *job, int i, int j, int k)
                               slv_offset(own, job->patch[0], job->patch[1], job->patch[2]) +
                                   c * own->strides.component));
     const operand *out = &job->output;
-    for (int c = 0; c < out->components; c++) {
+    if (job->scatters)
+        scatter_from(hash, job->recipe, slv_target_of(out->view), out->type, out->components, i, j,
+                     k);
+    for (int c = 0; c < out->components && !job->scatters; c++) {
         const int64_t at = slv_offset(&out->view, i, j, k) + c * out->view.strides.component;
         if (job->modifies)
             hash = mix(hash, load(out->view.data, out->type, at));

@@ -1,12 +1,11 @@
 /* Makes random programs that the library must accept. */
-#include "property/kernels.h"
-#include "property/scenario.h"
-#include "runtime/geometry/box.h"
-#include "support/random.h"
+#include "property/generator.h"
 
 enum {
     ATTEMPTS = 20,
-    DEEPEST_LOOP = 2
+    MOST_FREE_TASKS = 8, /* the rest are for conservation */
+    DEEPEST_LOOP = 2,
+    PARTICLES = SCALARS /* as a subject */
 };
 
 /* Sets of variables and scalars. */
@@ -19,14 +18,6 @@ typedef struct effects {
     subjects modifies;
 } effects;
 
-typedef struct generator {
-    scenario *s;
-    dice dice;
-    bool kernels_only; /* so that loops stay on the GPU */
-    bool skewable;     /* nearly all is of the kinds that can share skewed tiles */
-    subjects claimed;  /* temporaries that some graph computes */
-} generator;
-
 /* A graph that is being made. */
 typedef struct draft {
     int index;
@@ -38,82 +29,9 @@ typedef struct draft {
     effects of_task[MOST_TASKS];
 } draft;
 
-static subjects variable_bit(int variable)
-{
-    return variable == NONE ? 0 : (subjects)1 << variable;
-}
-
 static subjects scalar_bit(int scalar)
 {
     return (subjects)1 << (MOST_VARIABLES + scalar);
-}
-
-static void generate_grid(generator *g)
-{
-    /* Wide rows are aligned and have a core beside their rim; large grids get several tiles. */
-    enum {
-        SMALL,
-        WIDE,
-        LARGE
-    };
-    static const int most_cells[][3][3] = {
-        [SMALL] = {{40}, {14, 14}, {7, 7, 7}},
-        [WIDE] = {{160}, {80, 6}, {70, 3, 3}},
-        [LARGE] = {{9000}, {110, 70}, {44, 14, 14}},
-    };
-    scenario *s = g->s;
-    dice *d = &g->dice;
-    const int size = one_in(d, 8) ? LARGE : one_in(d, 3) ? WIDE : SMALL;
-    s->dimensions = roll(d, 1, 3);
-    s->cells[1] = s->cells[2] = 1;
-    for (int axis = 0; axis < s->dimensions; axis++) {
-        const int most = most_cells[size][s->dimensions - 1][axis];
-        const int cells = s->cells[axis] = s->grid.cells[axis] =
-            roll(d, size == SMALL ? 1 : most / 2, most);
-        const int patches = roll(d, 1, slv_min(cells, s->dimensions == 3 ? 4 : 8));
-        if (one_in(d, 2))
-            s->grid.patches[axis] = patches;
-        else
-            s->grid.patch[axis] = cells / patches + roll(d, 0, 1);
-        s->grid.periodic[axis] = one_in(d, 3);
-        s->grid.lower[axis] = roll(d, -2, 0);
-        s->grid.upper[axis] = roll(d, 1, 3);
-    }
-}
-
-static bool suits_kernels(const scenario *s, int variable)
-{
-    const slv_var_desc *desc = &s->variables[variable].desc;
-    return !is_per_patch(s, variable) && desc->components == COMPONENTS_OF(desc->type);
-}
-
-static void generate_variable(generator *g, int index)
-{
-    static const char *const names[MOST_VARIABLES] = {"v0", "v1", "v2", "v3",
-                                                      "v4", "v5", "v6", "v7"};
-    dice *d = &g->dice;
-    variable_plan *made = &g->s->variables[index];
-    slv_var_desc *desc = &made->desc;
-    const bool plain = index == 0 || g->kernels_only;
-    desc->name = names[index];
-    desc->type = index == 0 || one_in(d, 3) ? SLV_DOUBLE : (slv_type)roll(d, SLV_DOUBLE, SLV_INT);
-    desc->components = !plain && one_in(d, 6) ? roll(d, 1, 3) : COMPONENTS_OF(desc->type);
-    desc->centering = (slv_centering)roll(d, SLV_CELL, SLV_NODE + g->s->dimensions);
-    if (!plain && one_in(d, 6))
-        desc->centering = SLV_PER_PATCH;
-    desc->temporary = index > 0 && one_in(d, 3);
-    for (int side = 0; side < SLV_EVERY_WALL && desc->centering != SLV_PER_PATCH; side++) {
-        wall_plan *wall = &made->walls[side];
-        if (!has_walls(g->s, side / 2))
-            continue;
-        wall->kind = (slv_wall_kind)roll(d, SLV_DIRICHLET, SLV_NEVER_READ);
-        const bool *periodic = g->s->grid.periodic;
-        const bool hinders = g->skewable && (periodic[0] || periodic[1] || periodic[2]);
-        if (wall->kind == SLV_WALL_KERNEL &&
-            (!suits_kernels(g->s, index) || (hinders && !one_in(d, 30))))
-            wall->kind = SLV_NEUMANN;
-        wall->value = roll(d, -40, 40) * (desc->type == SLV_INT ? 4 : 1);
-    }
 }
 
 /* NONE if the set has no variable. */
@@ -127,11 +45,19 @@ static int pick(generator *g, subjects among)
     return count ? found[roll(&g->dice, 0, count - 1)] : NONE;
 }
 
-static subjects per_patch_variables(const scenario *s)
+static subjects centred(const scenario *s, slv_centering centering)
 {
     subjects found = 0;
     for (int variable = 0; variable < s->variable_count; variable++)
-        found |= is_per_patch(s, variable) ? variable_bit(variable) : 0;
+        found |= s->variables[variable].desc.centering == centering ? variable_bit(variable) : 0;
+    return found;
+}
+
+static subjects on_mesh(const scenario *s, int mesh)
+{
+    subjects found = 0;
+    for (int variable = 0; variable < s->variable_count; variable++)
+        found |= s->variables[variable].mesh == mesh ? variable_bit(variable) : 0;
     return found;
 }
 
@@ -154,12 +80,12 @@ static subjects kernel_variables(const scenario *s, int like)
     return found;
 }
 
-static slv_region generate_region(generator *g)
+static slv_region generate_region(generator *g, const int cells[3])
 {
     const scenario *s = g->s;
     dice *d = &g->dice;
     const int side = roll(d, 0, 2 * s->dimensions - 1);
-    slv_box box = {{0, 0, 0}, {s->cells[0] + 1, s->cells[1] + 1, s->cells[2] + 1}};
+    slv_box box = {{0, 0, 0}, {cells[0] + 1, cells[1] + 1, cells[2] + 1}};
     switch (roll(d, 0, 7)) {
     case 0:
         return slv_interior(roll(d, 0, 2));
@@ -168,13 +94,13 @@ static slv_region generate_region(generator *g)
                                       : slv_interior(1);
     case 2:
         for (int axis = 0; axis < 3; axis++) {
-            box.lo[axis] = roll(d, -1, s->cells[axis] - 1);
-            box.hi[axis] = roll(d, box.lo[axis] + 1, s->cells[axis] + 2);
+            box.lo[axis] = roll(d, -1, cells[axis] - 1);
+            box.hi[axis] = roll(d, box.lo[axis] + 1, cells[axis] + 2);
         }
         return slv_in_box(box);
     case 3:
     case 4: /* halves, which let two tasks compute one variable */
-        (side % 2 ? box.lo : box.hi)[s->dimensions - 1] = s->cells[s->dimensions - 1] / 2;
+        (side % 2 ? box.lo : box.hi)[s->dimensions - 1] = cells[s->dimensions - 1] / 2;
         return slv_in_box(box);
     default:
         return (slv_region){.kind = SLV_EVERYWHERE};
@@ -189,14 +115,31 @@ static read_plan generate_read(generator *g, const draft *in, subjects among)
     read.old = !(in->own_temporaries & variable_bit(read.variable)) && one_in(d, 2);
     if (read.variable == NONE || is_per_patch(s, read.variable) || one_in(d, 4))
         return read;
-    const int wide_axis = roll(d, 0, 8);
+    const int wide_axis = roll(d, 0, s->kind == REFINED ? 20 : 8);
     read.corners = one_in(d, 2);
     for (int axis = 0; axis < 3; axis++) {
-        read.ghosts[axis] = axis == wide_axis ? roll(d, 2, 6) : slv_min(roll(d, 0, 3), 1);
+        read.ghosts[axis] = axis == wide_axis ? roll(d, 2, 6) : smaller(roll(d, 0, 3), 1);
         if (has_walls(s, axis))
-            read.ghosts[axis] = slv_min(read.ghosts[axis], s->cells[axis]);
+            read.ghosts[axis] =
+                smaller(read.ghosts[axis], s->cells[s->variables[read.variable].mesh][axis]);
     }
     return read;
+}
+
+static slv_box points_written(const scenario *s, const task_plan *task, int mesh, int variable)
+{
+    return points_in_region(s, mesh, variable, task->scatters ? (slv_region){0} : task->region);
+}
+
+/* Regions that are apart on level 0 may meet on another. */
+static bool overlap(const scenario *s, const task_plan *one, const task_plan *other, int variable)
+{
+    for (int mesh = 0; mesh < MESHES; mesh++)
+        if (s->cells[mesh][0] && (mesh == RELATIVE) == (one->mesh == RELATIVE) &&
+            volume_of(common_part(points_written(s, one, mesh, variable),
+                                  points_written(s, other, mesh, variable))) > 0)
+            return true;
+    return false;
 }
 
 static bool may_compute(const generator *g, const draft *in, const task_plan *task, int variable)
@@ -206,11 +149,9 @@ static bool may_compute(const generator *g, const draft *in, const task_plan *ta
     if ((in->so_far.reads_new | in->so_far.modifies | (g->claimed & ~in->own_temporaries)) & bit)
         return false;
     for (const task_plan *other = in->graph->tasks; other < task; other++)
-        for (int n = 0; n < 2 && other->body != LOOP; n++)
+        for (int n = 0; n < 2; n++)
             if (other->outputs[n].variable == variable &&
-                (is_per_patch(s, variable) ||
-                 slv_box_overlaps(points_in_region(s, variable, other->region),
-                                  points_in_region(s, variable, task->region))))
+                (is_per_patch(s, variable) || overlap(s, task, other, variable)))
                 return false;
     return true;
 }
@@ -242,6 +183,7 @@ static effects effects_of(const task_plan *task, int graph)
             variable_bit(task->outputs[n].variable);
     }
     all.produces |= task->terms * scalar_bit(reduction_of(graph, 0));
+    all.modifies |= task->body == BIRTH || task->body == MOVE ? scalar_bit(PARTICLES) : 0;
     return all;
 }
 
@@ -258,42 +200,117 @@ static task_plan plain_task(generator *g, body_kind body)
     return task;
 }
 
-static void add_second_output(generator *g, const draft *in, task_plan *task)
+/* On a finer level, the faces and nodes at its edge are in no patch of their own. */
+static void add_function_uses(generator *g, const draft *in, task_plan *task)
 {
     const scenario *s = g->s;
     const int first = task->outputs[0].variable;
-    subjects among = task->body == MERGED_FUNCTION ? 0 : per_patch_variables(s);
-    for (int variable = 0; variable < s->variable_count; variable++)
-        if (!is_per_patch(s, variable) &&
-            (task->region.kind == SLV_EVERYWHERE ||
-             s->variables[variable].desc.centering == s->variables[first].desc.centering))
-            among |= variable_bit(variable);
-    task->outputs[1] = generate_write(g, in, task, among & ~variable_bit(first));
+    const slv_centering centering = s->variables[leader_of(task, 0)].desc.centering;
+    const subjects per_patch =
+        task->body == PATCH_FUNCTION && task->mesh == 0 ? centred(s, SLV_PER_PATCH) : 0;
+    subjects among =
+        task->region.kind == SLV_EVERYWHERE ? ~centred(s, SLV_PER_PATCH) : centred(s, centering);
+    among |= s->kind != REFINED || centering == SLV_CELL ? per_patch : 0;
+    if (first != NONE && !task->scatters && one_in(&g->dice, 2))
+        task->outputs[1] =
+            generate_write(g, in, task, among & on_mesh(s, task->mesh) & ~variable_bit(first));
+    const subjects second = variable_bit(task->outputs[1].variable);
+    if (s->kind != REFINED || !(centering == SLV_NODE || (second & centred(s, SLV_NODE))))
+        task->per_patch = generate_read(g, in, per_patch);
+    /* A function that writes several centerings takes all the faces around each block. */
+    if (s->kind == REFINED && centering != SLV_CELL && (second & ~centred(s, centering)))
+        task->terms = 0;
+    if (s->kind == REFINED && (second & per_patch))
+        task->terms &= ~1U; /* such a sum is refused */
 }
 
-static void invent_task(generator *g, const draft *in, task_plan *task)
+static void choose_scalar(generator *g, const draft *in, task_plan *task)
+{
+    dice *d = &g->dice;
+    task->scalar = one_in(d, 3)   ? reduction_of(in->index, roll(d, 0, TERMS - 1))
+                   : one_in(d, 2) ? roll(d, PARAMETER, DT)
+                                  : roll(d, 0, reduction_of(g->s->graph_count, 0) - 1);
+    task->old_scalar = one_in(d, 2) || (g->subcycles && task->scalar >= FIRST_REDUCTION);
+    task->old_scalar |= g->s->kind == REFINED && task->scalar >= FIRST_REDUCTION;
+    if (g->s->kind == SKEWABLE && !one_in(d, 12))
+        task->scalar = roll(d, PARAMETER, TIME);
+}
+
+/* Interpolated values need a resolution, for their sums to be exact. */
+static void shape_scatter(generator *g, task_plan *task)
 {
     const scenario *s = g->s;
     dice *d = &g->dice;
-    const bool kernel = !one_in(d, g->skewable ? 30 : g->kernels_only ? 10 : 2);
-    *task = plain_task(g, kernel ? KERNEL : one_in(d, 3) ? MERGED_FUNCTION : PATCH_FUNCTION);
-    task->region = generate_region(g);
-    const subjects usable = kernel ? kernel_variables(s, NONE) : ~per_patch_variables(s);
-    task->outputs[0] = generate_write(g, in, task, usable);
-    task->inputs[0] = generate_read(g, in, kernel ? kernel_variables(s, 0) : usable);
-    task->inputs[1] =
-        generate_read(g, in, kernel ? kernel_variables(s, task->outputs[0].variable) : usable);
-    if (!kernel && one_in(d, 2))
-        add_second_output(g, in, task);
-    if (task->body == PATCH_FUNCTION)
-        task->per_patch = generate_read(g, in, per_patch_variables(s));
-    if (one_in(d, 2))
-        task->terms = !kernel ? (unsigned)roll(d, 1, 7) : task->outputs[0].modifies ? 1 : 7;
-    task->scalar = one_in(d, 3) ? reduction_of(in->index, roll(d, 0, TERMS - 1))
-                                : roll(d, 0, reduction_of(s->graph_count, 0) - 1);
-    task->old_scalar = one_in(d, 2);
-    if (g->skewable && !one_in(d, 12))
-        task->scalar = roll(d, PARAMETER, TIME);
+    task->rounds = s->variables[task->outputs[0].variable].desc.type != SLV_INT &&
+                   (s->kind != UNIFORM || one_in(d, 2));
+    for (int axis = 0; axis < 3 && !g->subcycles; axis++)
+        task->scatter_ghosts[axis] = roll(d, 0, 2);
+}
+
+static body_kind generate_body(generator *g)
+{
+    dice *d = &g->dice;
+    if (!one_in(d, g->s->kind == SKEWABLE ? 30 : g->kernels_only ? 10 : g->subcycles ? 5 : 2))
+        return KERNEL;
+    return one_in(d, 3) ? MERGED_FUNCTION : PATCH_FUNCTION;
+}
+
+/* False if there are no variables for it. The task has its first output, if any, already. */
+static bool complete_task(generator *g, const draft *in, task_plan *task)
+{
+    const scenario *s = g->s;
+    dice *d = &g->dice;
+    const write_plan out = task->outputs[0];
+    const bool kernel = task->body == KERNEL || task->body == MOVE;
+    const bool may_cross = !kernel && !g->subcycles && out.variable != NONE && !task->scatters;
+    const subjects usable = ~centred(s, SLV_PER_PATCH) & (may_cross ? ~0U : on_mesh(s, task->mesh));
+    task->inputs[0] = generate_read(g, in, usable & (kernel ? kernel_variables(s, 0) : ~0U));
+    task->inputs[1] = generate_read(
+        g, in, usable & (kernel ? kernel_variables(s, larger(out.variable, 0)) : ~0U));
+    if (task->inputs[1].variable == NONE || (kernel && task->inputs[0].variable == NONE))
+        return false;
+    if (task->scatters)
+        shape_scatter(g, task);
+    if (task->body == MOVE)
+        task->terms = task->inputs[0].corners = task->inputs[1].corners = true;
+    else if (out.variable == NONE || one_in(d, 2))
+        task->terms = !kernel ? (unsigned)roll(d, 1, 7) : task->scatters ? 0 : out.modifies ? 1 : 7;
+    if (!kernel)
+        add_function_uses(g, in, task);
+    choose_scalar(g, in, task);
+    return true;
+}
+
+static bool invent_particle_task(generator *g, const draft *in, task_plan *task)
+{
+    *task = plain_task(g, one_in(&g->dice, 2) ? BIRTH : MOVE);
+    if (task->body == BIRTH) {
+        choose_scalar(g, in, task);
+        return true;
+    }
+    task->scatters = true;
+    task->outputs[0] = generate_write(g, in, task, kernel_variables(g->s, 0) & on_mesh(g->s, 0));
+    return complete_task(g, in, task);
+}
+
+/* A graph that left the grid alone would have no levels, so its first task is on that. */
+static bool invent_task(generator *g, const draft *in, task_plan *task)
+{
+    const scenario *s = g->s;
+    dice *d = &g->dice;
+    if (s->has_particles && one_in(d, 3))
+        return invent_particle_task(g, in, task);
+    *task = plain_task(g, generate_body(g));
+    task->mesh = s->cells[RELATIVE][0] && in->graph->task_count > 0 && one_in(d, 3) ? RELATIVE : 0;
+    task->region = generate_region(g, s->cells[task->mesh]);
+    if (one_in(d, s->kind == REFINED ? 6 : 16))
+        return complete_task(g, in, task);
+    task->scatters = one_in(d, s->kind == SKEWABLE ? 60 : g->subcycles ? 16 : 8);
+    task->scatters &= s->kind != REFINED;
+    const subjects usable =
+        task->body == KERNEL ? kernel_variables(s, NONE) : ~centred(s, SLV_PER_PATCH);
+    task->outputs[0] = generate_write(g, in, task, usable & on_mesh(s, task->mesh));
+    return task->outputs[0].variable != NONE && complete_task(g, in, task);
 }
 
 /* It reads the same ghosts again, which must be filled again if they have changed since. */
@@ -310,43 +327,47 @@ static void disturb_input(generator *g, const task_plan *earlier, task_plan *tas
 {
     *task = plain_task(g, MERGED_FUNCTION);
     task->outputs[0] = (write_plan){earlier->inputs[0].variable, true};
+    task->mesh = g->s->variables[task->outputs[0].variable].mesh;
     task->inputs[1] = (read_plan){.variable = task->outputs[0].variable};
-    if (g->skewable && earlier->body == KERNEL) {
+    if ((g->s->kind == SKEWABLE || g->subcycles) && earlier->body == KERNEL) {
         task->body = KERNEL;
         task->inputs[0] = task->inputs[1];
     }
 }
 
-/* False if what the dice gave cannot follow the graph's other tasks. */
+/* False if the task cannot follow the graph's others. */
+static bool can_follow(draft *in, const task_plan *task)
+{
+    const effects own = in->of_task[in->graph->task_count] = effects_of(task, in->index);
+    const bool lost_in_a_loop =
+        task->old_scalar && (in->so_far.modifies & scalar_bit(task->scalar));
+    return !lost_in_a_loop && !(own.produces & (own.reads_new | in->so_far.reads_new));
+}
+
 static bool generate_task(generator *g, draft *in, task_plan *task)
 {
-    const int count = in->graph->task_count;
-    const bool after_a_task = count >= 1 && task[-1].body != LOOP;
+    const bool after_a_writer =
+        in->graph->task_count >= 1 && task[-1].body != MOVE && task[-1].outputs[0].variable != NONE;
     const task_plan *disturbed = in->disturbed;
     in->disturbed = NULL;
     if (disturbed) {
         echo_task(disturbed, task);
-    } else if (after_a_task && task[-1].inputs[0].variable != NONE && one_in(&g->dice, 6)) {
+    } else if (after_a_writer && task[-1].inputs[0].variable != NONE && one_in(&g->dice, 6)) {
         in->disturbed = &task[-1];
         disturb_input(g, in->disturbed, task);
-    } else {
-        invent_task(g, in, task);
+    } else if (!invent_task(g, in, task)) {
+        return false;
     }
-
-    const effects own = in->of_task[in->graph->task_count] = effects_of(task, in->index);
-    const bool lost_in_a_loop =
-        task->old_scalar && (in->so_far.modifies & scalar_bit(task->scalar));
-    return task->inputs[1].variable != NONE &&
-           (task->body != KERNEL || task->inputs[0].variable != NONE) && !lost_in_a_loop &&
-           !(own.produces & (own.reads_new | in->so_far.reads_new));
+    return can_follow(in, task);
 }
 
 static effects generate_graph(generator *g, subjects readable, int depth);
 
 static void generate_loop(generator *g, draft *in, task_plan *task, int depth)
 {
-    *task = (task_plan){
-        .body = LOOP, .inner = g->s->graph_count, .passes = roll(&g->dice, 1, g->skewable ? 6 : 3)};
+    *task = plain_task(g, LOOP);
+    task->inner = g->s->graph_count;
+    task->passes = roll(&g->dice, 1, g->s->kind == SKEWABLE ? 6 : 3);
     const effects inside = generate_graph(g, in->readable, depth + 1);
     task->until_negative = g->s->graphs[task->inner].terms & 1;
     in->of_task[in->graph->task_count] =
@@ -354,14 +375,65 @@ static void generate_loop(generator *g, draft *in, task_plan *task, int depth)
                   .modifies = inside.produces | inside.modifies};
 }
 
-/* Only the order between a task that modifies something and its other users has a meaning. */
+static void keep_task(generator *g, draft *in)
+{
+    const effects *own = &in->of_task[in->graph->task_count];
+    in->graph->terms |= in->graph->tasks[in->graph->task_count++].terms;
+    in->so_far.reads_old |= own->reads_old;
+    in->so_far.reads_new |= own->reads_new;
+    in->so_far.produces |= own->produces;
+    in->so_far.modifies |= own->modifies;
+    in->own_temporaries |= own->produces & temporaries(g->s);
+    in->readable |= in->own_temporaries;
+    g->claimed |= in->own_temporaries;
+}
+
+/* Adds a task that writes all of one of the variables, and so leaves it in whole quarters. */
+static int write_last(generator *g, draft *in, subjects among)
+{
+    task_plan *task = &in->graph->tasks[in->graph->task_count];
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        *task = plain_task(g, generate_body(g));
+        task->outputs[0] = generate_write(g, in, task, among);
+        if (task->outputs[0].variable != NONE && complete_task(g, in, task) &&
+            can_follow(in, task)) {
+            keep_task(g, in);
+            return task->outputs[0].variable;
+        }
+    }
+    return NONE;
+}
+
+static void generate_laws(generator *g, draft *in)
+{
+    const scenario *s = g->s;
+    graph_plan *graph = in->graph;
+    subjects unused = kernel_variables(s, 1) & on_mesh(s, 0);
+    for (int n = roll(&g->dice, 1, MOST_LAWS); n > 0; n--) {
+        law_plan *law = &graph->laws[graph->law_count];
+        *law = (law_plan){1, {NONE, NONE, NONE}, roll(&g->dice, 0, 2) / 2.0};
+        const subjects before = unused;
+        for (int axis = 0; axis < s->dimensions; axis++) {
+            law->fluxes[axis] = write_last(g, in, unused & centred(s, SLV_FACE_X + axis));
+            unused &= ~variable_bit(law->fluxes[axis]);
+        }
+        graph->law_count += unused != before;
+    }
+    if (write_last(g, in, variable_bit(1)) == NONE)
+        graph->law_count = 0;
+}
+
+/* Only the order between a task that modifies something and its other users has a meaning. On
+ * levels, a loop or another grid also changes what it reads, by having that averaged down. */
 static void shuffle(generator *g, const draft *in)
 {
     int *order = in->graph->order_of_adding;
+    const bool averages = g->s->graph_count > in->index + 1 || g->s->cells[RELATIVE][0];
+    const bool is_free = g->s->kind != REFINED || !averages;
     for (int n = 0; n < in->graph->task_count; n++) {
         const effects *late = &in->of_task[n];
         int place = n;
-        for (; place > 0 && !one_in(&g->dice, 4); place--) {
+        for (; is_free && place > 0 && !one_in(&g->dice, 4); place--) {
             const effects *early = &in->of_task[order[place - 1]];
             if ((late->modifies & (early->modifies | early->reads_new)) ||
                 (late->reads_new & early->modifies))
@@ -389,23 +461,18 @@ static effects generate_graph(generator *g, subjects readable, int depth)
     scenario *s = g->s;
     draft in = {.index = s->graph_count, .graph = &s->graphs[s->graph_count], .readable = readable};
     s->graph_count++;
-    const int wanted = roll(&g->dice, 1, depth ? 3 : MOST_TASKS);
+    const int wanted = roll(&g->dice, 1, depth ? 3 : g->conserves ? 4 : MOST_FREE_TASKS);
     for (int attempt = 0; attempt < ATTEMPTS && in.graph->task_count < wanted; attempt++) {
         task_plan *task = &in.graph->tasks[in.graph->task_count];
-        if (depth < DEEPEST_LOOP && s->graph_count < MOST_GRAPHS - 1 && one_in(&g->dice, 12))
+        if (depth < DEEPEST_LOOP && s->graph_count < MOST_GRAPHS - 1 && !g->subcycles &&
+            s->kind != REFINED && one_in(&g->dice, 12))
             generate_loop(g, &in, task, depth);
         else if (!generate_task(g, &in, task))
             continue;
-        const effects *own = &in.of_task[in.graph->task_count++];
-        in.so_far.reads_old |= own->reads_old;
-        in.so_far.reads_new |= own->reads_new;
-        in.so_far.produces |= own->produces;
-        in.so_far.modifies |= own->modifies;
-        in.graph->terms |= task->terms;
-        in.own_temporaries |= own->produces & temporaries(s);
-        in.readable |= in.own_temporaries;
-        g->claimed |= in.own_temporaries;
+        keep_task(g, &in);
     }
+    if (g->conserves && !one_in(&g->dice, depth ? 2 : 6))
+        generate_laws(g, &in);
     age_unwritten_reads(&in);
     shuffle(g, &in);
     return in.so_far;
@@ -421,23 +488,43 @@ static void generate_first_graph(generator *g)
         graph->order_of_adding[graph->task_count] = graph->task_count;
         task_plan *task = &graph->tasks[graph->task_count++];
         *task = plain_task(g, PATCH_FUNCTION);
+        task->mesh = s->variables[variable].mesh;
         task->outputs[0].variable = variable;
+    }
+    if (s->has_particles) {
+        graph->order_of_adding[graph->task_count] = graph->task_count;
+        graph->tasks[graph->task_count++] = plain_task(g, BIRTH);
     }
     s->runs[s->run_count++] = (run_plan){.steps = 1};
 }
 
-void generate_scenario(scenario *s, uint64_t seed, bool skewable)
+static void generate_run(generator *g, run_plan *run)
 {
-    *s = (scenario){0};
-    generator g = {.s = s, .dice = {seed}, .skewable = skewable};
+    const scenario *s = g->s;
+    dice *d = &g->dice;
+    run->inspected = one_in(d, 2);
+    run->once = s->kind == REFINED && one_in(d, 5);
+    run->steps = 1;
+    if (run->once)
+        return;
+    const bool long_run =
+        s->kind != REFINED && volume_of(points_of(s, 0, NONE)) < 200 && one_in(d, 4);
+    run->steps = roll(d, 1, long_run ? 24 : s->kind == SKEWABLE ? 9 : 4);
+    run->until_negative = (s->graphs[run->graph].terms & 1) && one_in(d, 3);
+    run->callback_every = one_in(d, 4) ? roll(d, 1, 3) : 0;
+}
+
+void generate_scenario(scenario *s, uint64_t seed, scenario_kind kind)
+{
+    *s = (scenario){.kind = kind};
+    generator g = {.s = s, .dice = {seed}};
     dice *d = &g.dice;
-    g.kernels_only = skewable || one_in(d, 3);
-    generate_grid(&g);
-    s->variable_count = roll(d, 2, MOST_VARIABLES);
-    for (int variable = 0; variable < s->variable_count; variable++)
-        generate_variable(&g, variable);
+    g.kernels_only = kind == SKEWABLE || one_in(d, 3);
+    g.subcycles = kind == REFINED && one_in(d, 2);
+    g.conserves = kind == REFINED && one_in(d, 3);
+    generate_data(&g);
     s->wall_scalar = one_in(d, 2) ? roll(d, PARAMETER, TIME) : reduction_of(1, 0);
-    if (skewable && !one_in(d, 6))
+    if ((kind == SKEWABLE && !one_in(d, 6)) || (kind == REFINED && !g.subcycles))
         s->wall_scalar = TIME;
     generate_first_graph(&g);
 
@@ -450,11 +537,8 @@ void generate_scenario(scenario *s, uint64_t seed, bool skewable)
     }
     for (const int runs = roll(d, 2, MOST_RUNS); s->run_count < runs; s->run_count++) {
         run_plan *run = &s->runs[s->run_count];
-        const bool small = s->cells[0] * s->cells[1] * s->cells[2] < 200;
         run->graph = step_graphs[roll(d, 0, count - 1)];
-        run->steps = roll(d, 1, small && one_in(d, 4) ? 24 : skewable ? 9 : 4);
-        run->until_negative = (s->graphs[run->graph].terms & 1) && one_in(d, 3);
-        run->callback_every = one_in(d, 4) ? roll(d, 1, 3) : 0;
-        run->inspected = s->run_count == runs - 1 || one_in(d, 2);
+        generate_run(&g, run);
     }
+    s->runs[s->run_count - 1].inspected = true;
 }

@@ -24,14 +24,19 @@ SLV_FUNCTION operand operand_at(const void *point, slv_strides strides, const sl
 
 /* A body is inlined some sixty times for the GPU, so it is one call with few arguments. All of a
  * grid's arrays have the same strides. */
-OUT_OF_LINE uint64_t hash_inputs(const recipe *given, double scalar, int i, int j, int k,
+OUT_OF_LINE uint64_t hash_inputs(const recipe *given, int cells, double scalar, int i, int j, int k,
                                  slv_strides strides, const void *a, const slv_watch *a_watch,
                                  const void *b, const slv_watch *b_watch, slv_type b_type)
 {
-    uint64_t hash = first_hash(given->salt, scalar, i, j, k);
-    hash =
-        mix_around(hash, operand_at(a, strides, a_watch, SLV_DOUBLE), &given->reaches[0], i, j, k);
-    return mix_around(hash, operand_at(b, strides, b_watch, b_type), &given->reaches[1], i, j, k);
+    const operand inputs[2] = {operand_at(a, strides, a_watch, SLV_DOUBLE),
+                               operand_at(b, strides, b_watch, b_type)};
+    uint64_t hash = first_hash(&given->key, cells, scalar, i, j, k);
+    for (int n = 0; n < 2; n++) {
+        int at[3] = {i, j, k};
+        const reach r = reach_at(given, n, cells, at);
+        hash = mix_around(hash, inputs[n], &r, i, j, k);
+    }
+    return hash;
 }
 
 SLV_FUNCTION uint64_t store_output(uint64_t hash, void *out, slv_type type, bool modifies)
@@ -49,14 +54,15 @@ SLV_FUNCTION uint64_t store_output(uint64_t hash, void *out, slv_type type, bool
 #define CODE_int SLV_INT
 #define FORM(kind, type, name) kind(type, name, COMPONENTS_OF(CODE_##type))
 
-#define ARGUMENTS(to, kind)                                                                    \
-    FORM(SLV_IN_N, double, a), FORM(SLV_IN_N, to, b), FORM(kind, to, out), SLV_SCALAR(scalar), \
-        SLV_CONSTANT(recipe, given)
+#define INPUTS(to) FORM(SLV_IN_N, double, a), FORM(SLV_IN_N, to, b)
+#define GIVEN SLV_SCALAR(scalar), SLV_CONSTANT(recipe, given)
+#define ARGUMENTS(to, kind) INPUTS(to), FORM(kind, to, out), GIVEN
+#define POINT SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2)
 
-#define EVALUATE(to, modifies)                                                                     \
-    store_output(hash_inputs(&given, scalar, SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2),             \
-                             a_steps_.strides, a_point_, a_watch_, b_point_, b_watch_, CODE_##to), \
-                 out, CODE_##to, modifies)
+#define HASH(to)                                                                           \
+    hash_inputs(&given, SLV_CELLS(0), scalar, POINT, a_steps_.strides, a_point_, a_watch_, \
+                b_point_, b_watch_, CODE_##to)
+#define EVALUATE(to, modifies) store_output(HASH(to), out, CODE_##to, modifies)
 
 /* clang-format off */
 #define DEFINE_KERNELS(to)                                                                  \
@@ -79,13 +85,17 @@ SLV_FUNCTION uint64_t store_output(uint64_t hash, void *out, slv_type type, bool
     SLV_KERNEL(modify_and_sum_##to, ARGUMENTS(to, SLV_INOUT_N), SLV_SUM(sum))      \
     {                                                                                             \
         *sum = term_of(EVALUATE(to, true), 0);                                              \
+    }                                                                                             \
+    SLV_KERNEL(scatter_##to, ARGUMENTS(to, SLV_SCATTER_N))                                        \
+    {                                                                                             \
+        scatter_from(HASH(to), &given, out, CODE_##to, COMPONENTS_OF(CODE_##to), POINT);          \
     }
 
 #define DEFINE_WALL(type)                                                                         \
     SLV_KERNEL(wall_##type, FORM(SLV_IN_N, type, mirror), FORM(SLV_OUT_N, type, ghost),           \
-               SLV_SCALAR(scalar), SLV_CONSTANT(int, salt))                                       \
+               SLV_SCALAR(scalar), SLV_CONSTANT(hash_key, key))                                   \
     {                                                                                             \
-        const uint64_t hash = first_hash(salt, scalar, SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2)); \
+        const uint64_t hash = first_hash(&key, SLV_CELLS(0), scalar, POINT);                      \
         for (int c = 0; c < COMPONENTS_OF(CODE_##type); c++)                                      \
             ghost[c] = (type)value_of(mix(hash, SLV_AT_N(mirror, 0, 0, 0, c)), c, CODE_##type);   \
     }
@@ -93,3 +103,46 @@ SLV_FUNCTION uint64_t store_output(uint64_t hash, void *out, slv_type type, bool
 FOR_TYPES(DEFINE_KERNELS)
 FOR_TYPES(DEFINE_WALL)
 /* clang-format on */
+
+SLV_KERNEL(only_reduce, INPUTS(double), GIVEN, SLV_SUM(sum), SLV_MIN(least), SLV_MAX(most))
+{
+    const uint64_t hash = HASH(double);
+    *sum = term_of(hash, 0);
+    *least = term_of(hash, 1);
+    *most = term_of(hash, 2);
+}
+
+SLV_KERNEL(reject_by_courant, SLV_OUT(double, courant), SLV_SCALAR(dt), SLV_CONSTANT(double, most),
+           SLV_MAX(rejection))
+{
+    *courant = dt * SLV_CELLS(0);
+    *rejection = *courant > most;
+}
+
+#define PARTICLE                                                          \
+    SLV_CONSTANT(slv_geometry, domain), SLV_INOUT_N(double, position, 3), \
+        SLV_INOUT(double, charge), SLV_INOUT(int, alive)
+
+SLV_FUNCTION void become(particle_state it, const slv_geometry *domain, double *position,
+                         double *charge, int *alive)
+{
+    for (int axis = 0; axis < 3; axis++)
+        position[axis] = slv_position(domain, axis, it.cell[axis]);
+    *charge = it.charge;
+    *alive = it.alive;
+}
+
+SLV_PARTICLE_KERNEL(bear_particles, GIVEN, PARTICLE, SLV_IN(double, number))
+{
+    const uint64_t hash = first_hash(&given.key, given.key.cells, scalar, (int)*number, 0, 0);
+    become(particle_after(hash, &domain, NULL), &domain, position, charge, alive);
+}
+
+SLV_PARTICLE_KERNEL(move_particles, ARGUMENTS(double, SLV_SCATTER_N), SLV_SUM(sum), PARTICLE)
+{
+    const int cell[3] = {POINT};
+    const uint64_t hash = mix(HASH(double), *charge);
+    scatter_from(hash, &given, out, SLV_DOUBLE, 1, POINT);
+    *sum = term_of(hash, 0);
+    become(particle_after(hash, &domain, cell), &domain, position, charge, alive);
+}

@@ -31,6 +31,8 @@ static bool run_job_on_fake(void *argument)
     operand *operands[4] = {&job->inputs[0], &job->inputs[1], &job->per_patch, &job->output};
     for (int n = 0; n < 4; n++)
         operands[n]->view.data = fake_reach(operands[n]->view.data, operands[n] == &job->output);
+    if (job->scatters)
+        job->output.view.scatter = fake_reach(job->output.view.scatter, false);
     job->recipe = fake_reach(job->recipe, false);
     job->scalar = fake_reach(job->scalar, false);
     for (int n = 0; n < TERMS; n++)

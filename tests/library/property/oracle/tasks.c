@@ -1,0 +1,395 @@
+/* Evaluates one task on one mesh, with the ghosts that it reads. */
+#include "property/oracle/pass.h"
+
+#include <stdlib.h>
+
+typedef struct evaluation {
+    pass *p;
+    const scenario *s;
+    int mesh;
+    int number;
+    const task_plan *task;
+    int output;
+    recipe given;
+} evaluation;
+
+static evaluation evaluation_of(pass *p, int mesh, int number, int output)
+{
+    const scenario *s = p->w->s;
+    const task_plan *task = &s->graphs[p->graph].tasks[number];
+    return (evaluation){p, s, mesh, number, task, output, recipe_of(s, task, output)};
+}
+
+static field *input_of(const evaluation *e, int input)
+{
+    return &e->p->inputs[e->mesh][e->number][input];
+}
+
+void take_inputs(pass *p, int mesh, int number)
+{
+    const scenario *s = p->w->s;
+    const task_plan *task = &s->graphs[p->graph].tasks[number];
+    const read_plan reads[INPUTS] = {task->inputs[0], task->inputs[1], task->per_patch};
+    p->scalars_read[number] = (task->old_scalar ? p->old_scalars : p->w->scalars)[task->scalar];
+    for (int n = 0; n < INPUTS; n++) {
+        const int variable = reads[n].variable;
+        if (variable == NONE)
+            continue;
+        const int home = s->variables[variable].mesh;
+        const int from = home == task->mesh ? mesh : home;
+        free_field(&p->inputs[mesh][number][n]);
+        p->inputs[mesh][number][n] =
+            copy_of(&(reads[n].old ? p->old : p->w->fields)[from][variable]);
+    }
+}
+
+static uint64_t hash_at(const evaluation *e, const int point[3]);
+
+static uint64_t compute_point(const evaluation *e, const int point[3], double *values)
+{
+    const write_plan *write = &e->task->outputs[e->output];
+    const slv_var_desc *desc = &e->s->variables[write->variable].desc;
+    uint64_t hash = hash_at(e, point);
+    for (int c = 0; c < desc->components; c++) {
+        if (write->modifies)
+            hash = mix(hash, values[c]);
+        values[c] = value_of(hash, c, desc->type);
+    }
+    return hash;
+}
+
+/* The tasks that have written a variable so far run on this ghost too. */
+static void compute_afresh(const evaluation *e, const field *f, const int point[3], double *values)
+{
+    if (!desc_of(f)->temporary)
+        interpolate(&e->p->coarser->old[e->mesh - 1][f->variable], point, values);
+    pin(f, point, values);
+    for (int number = 0; number < e->number; number++) {
+        const task_plan *task = &e->s->graphs[e->p->graph].tasks[number];
+        const slv_box region = points_in_region(e->s, e->mesh, f->variable, task->region);
+        if (task->outputs[0].variable != f->variable ||
+            axes_outside(&region, point[0], point[1], point[2]))
+            continue;
+        const evaluation writer = evaluation_of(e->p, e->mesh, number, 0);
+        compute_point(&writer, point, values);
+        pin(f, point, values);
+    }
+}
+
+static int count_writers(const evaluation *e, int variable, int first, int end)
+{
+    const task_plan *tasks = e->s->graphs[e->p->graph].tasks;
+    int count = 0;
+    for (const task_plan *task = tasks + first; task < tasks + end; task++)
+        count += task->outputs[0].variable == variable || task->outputs[1].variable == variable;
+    return count;
+}
+
+/* On the line between the old and new values of the coarser level's step. */
+static void blend(const evaluation *e, int input, int whole, const int point[3], double *values)
+{
+    const read_plan *read = &e->task->inputs[input];
+    const pass *coarser = e->p->coarser;
+    const slv_var_desc *desc = desc_of(input_of(e, input));
+    const bool is_stage = whole != read->variable;
+    const bool begun = !read->old && count_writers(e, whole, 0, e->number) > 0;
+    const bool done =
+        begun && count_writers(e, whole, e->number, e->s->graphs[e->p->graph].task_count) == 0;
+    const double ratio = ratio_to_coarser(e->s, e->mesh, 0);
+    const double part = (e->p->substep + (is_stage ? desc->stage_time : done)) / ratio;
+
+    double before[MOST_COMPONENTS];
+    double after[MOST_COMPONENTS];
+    interpolate(&coarser->old[e->mesh - 1][whole], point, before);
+    interpolate(&e->p->w->fields[e->mesh - 1][whole], point, after);
+    for (int c = 0; c < desc->components; c++)
+        values[c] = rounded_to(desc->type, before[c] + part * (after[c] - before[c]));
+    if (is_stage || !begun || done)
+        return;
+    interpolate(&coarser->inputs[e->mesh - 1][e->number][input], point, after);
+    for (int c = 0; c < desc->components; c++)
+        values[c] += rounded_to(desc->type, after[c] - before[c]) / ratio;
+}
+
+static void fill_border(const evaluation *e, int input, const int point[3])
+{
+    const field *f = input_of(e, input);
+    const bool old = e->task->inputs[input].old;
+    const int whole = old ? f->variable : e->s->variables[f->variable].whole;
+    const bool subcycles = e->p->coarser != e->p;
+    const bool evolves = e->p->evolving & variable_bit(whole);
+    double values[MOST_COMPONENTS] = {0};
+    if (subcycles && !evolves && !old)
+        compute_afresh(e, f, point, values);
+    else if (subcycles && evolves && desc_of(f)->type != SLV_INT)
+        blend(e, input, whole, point, values);
+    else
+        interpolate(&e->p->coarser->inputs[e->mesh - 1][e->number][input], point, values);
+    set_point(f, point, values);
+}
+
+static double value_at(const evaluation *e, int input, const int point[3], int c);
+
+static int mirror_image(const field *f, int axis, int index)
+{
+    return (index < 0 ? 0 : 2 * f->s->cells[f->mesh][axis]) - index -
+           !is_staggered(f->s, f->variable, axis);
+}
+
+static double beyond_wall(const evaluation *e, int input, const int point[3], int c, int axis)
+{
+    const scenario *s = e->s;
+    const field *f = input_of(e, input);
+    const variable_plan *plan = &s->variables[f->variable];
+    const wall_plan *wall = &plan->walls[2 * axis + (point[axis] >= 0)];
+    if (wall->kind == SLV_ZERO_GHOSTS)
+        return 0;
+    const slv_type type = plan->desc.type;
+    int image[3] = {point[0], point[1], point[2]};
+    image[axis] = mirror_image(f, axis, point[axis]);
+    const double mirror = value_at(e, input, image, c);
+    const double distance = abs(point[axis] - image[axis]) * spacing_of(s, f->mesh, axis);
+    const double value = wall->value / 4.0;
+    if (wall->kind == SLV_DIRICHLET)
+        return rounded_to(type, 2 * value - mirror);
+    if (wall->kind == SLV_NEUMANN)
+        return rounded_to(type, mirror + value * distance);
+    const hash_key key = key_of(s, plan->mesh, wall->value);
+    const uint64_t hash = first_hash(&key, s->cells[f->mesh][0], e->p->old_scalars[s->wall_scalar],
+                                     point[0], point[1], point[2]);
+    return value_of(mix(hash, mirror), c, type);
+}
+
+static double value_at(const evaluation *e, int input, const int point[3], int c)
+{
+    const field *f = input_of(e, input);
+    int inside[3] = {point[0], point[1], point[2]};
+    for (int axis = 2; axis >= 0; axis--) {
+        if (point[axis] >= 0 && point[axis] < f->box.hi[axis])
+            continue;
+        if (has_walls(e->s, axis))
+            return beyond_wall(e, input, point, c, axis);
+        inside[axis] = wrapped(point[axis], f->box.hi[axis]);
+    }
+    const double *value = element(f, inside, c);
+    if (isnan(*value))
+        fill_border(e, input, inside);
+    return *value;
+}
+
+static uint64_t mix_input(uint64_t hash, const evaluation *e, int input, const int point[3])
+{
+    int anchor[3] = {point[0], point[1], point[2]};
+    const reach r = reach_at(&e->given, input, e->s->cells[e->mesh][0], anchor);
+    const int components = desc_of(input_of(e, input))->components;
+    SLV_FOR_BOX (r.offsets, di, dj, dk) {
+        const int at[3] = {anchor[0] + di, anchor[1] + dj, anchor[2] + dk};
+        if (axes_outside(&r.hub, di, dj, dk) > 1 || axes_outside(&r.readable, at[0], at[1], at[2]))
+            continue;
+        for (int c = 0; c < components; c++)
+            hash = mix(hash, value_at(e, input, at, c));
+    }
+    return hash;
+}
+
+/* A face goes with the cell above it, if the level has that. */
+static uint64_t mix_patch_value(uint64_t hash, const evaluation *e, const int point[3])
+{
+    const field *f = input_of(e, PER_PATCH_INPUT);
+    const int leader = leader_of(e->task, e->output);
+    int patch[3] = {point[0], point[1], point[2]};
+    for (int axis = 0; axis < 3 && !is_per_patch(e->s, leader); axis++) {
+        const bool goes_below =
+            is_staggered(e->s, leader, axis) && e->mesh > 0 && !has_cell(e->p->w, e->mesh, point);
+        const int cell =
+            goes_below ? wrapped(point[axis] - 1, e->s->cells[e->mesh][axis]) : point[axis];
+        patch[axis] = patch_of_point(e->s, e->mesh, axis, cell);
+    }
+    for (int c = 0; c < desc_of(f)->components; c++)
+        hash = mix(hash, *element(f, patch, c));
+    return hash;
+}
+
+static uint64_t hash_at(const evaluation *e, const int point[3])
+{
+    uint64_t hash = first_hash(&e->given.key, e->s->cells[e->mesh][0],
+                               e->p->scalars_read[e->number], point[0], point[1], point[2]);
+    for (int n = 0; n < 2; n++)
+        if (input_of(e, n)->values)
+            hash = mix_input(hash, e, n, point);
+    return input_of(e, PER_PATCH_INPUT)->values ? mix_patch_value(hash, e, point) : hash;
+}
+
+static void contribute(const evaluation *e, uint64_t hash)
+{
+    for (int term = 0; term < TERMS; term++) {
+        double *total = &e->p->w->scalars[reduction_of(e->p->graph, term)];
+        const double value = term_of(hash, term);
+        if (e->task->terms >> term & 1)
+            *total = term == 0   ? *total + value
+                     : term == 1 ? fmin(*total, value)
+                                 : fmax(*total, value);
+    }
+}
+
+/* A task that writes a per-patch variable takes whole patches, and all its terms count. */
+static bool gives_terms(const evaluation *e, const int point[3])
+{
+    const int second = e->task->outputs[1].variable;
+    return e->output == 0 && e->task->terms &&
+           ((second != NONE && is_per_patch(e->s, second)) || counts(e->p->w, e->mesh, point));
+}
+
+static slv_box points_covered(const evaluation *e)
+{
+    const int leader = leader_of(e->task, e->output);
+    if (e->output == 0 || !is_per_patch(e->s, leader))
+        return points_in_region(e->s, e->mesh, leader, e->task->region);
+    slv_box box = points_in_region(e->s, e->mesh, leader_of(e->task, 0), e->task->region);
+    if (volume_of(box) == 0)
+        return box;
+    for (int axis = 0; axis < 3; axis++) {
+        box.lo[axis] = patch_of_point(e->s, e->mesh, axis, box.lo[axis]);
+        box.hi[axis] = patch_of_point(e->s, e->mesh, axis, box.hi[axis] - 1) + 1;
+    }
+    return box;
+}
+
+static const field *output_of(const evaluation *e, int mesh)
+{
+    return &e->p->w->fields[mesh][e->task->outputs[e->output].variable];
+}
+
+static void scatter(const evaluation *e, uint64_t hash, const int from[3])
+{
+    const field *f = output_of(e, e->mesh);
+    for (int n = 0; n < UPDATES; n++) {
+        update it = update_of(hash, n, &e->given, desc_of(f)->type, desc_of(f)->components, from);
+        for (int axis = 0; axis < 3; axis++)
+            while (has_walls(e->s, axis) && (it.at[axis] < 0 || it.at[axis] >= f->box.hi[axis]))
+                it.at[axis] = mirror_image(f, axis, it.at[axis]);
+        *element(f, it.at, it.component) += it.term; /* where the level lacks it, NaN stays */
+    }
+}
+
+static void begin_scatter(const evaluation *e)
+{
+    const field *f = output_of(e, e->mesh);
+    for (int n = volume_of(f->box) * desc_of(f)->components - 1; n >= 0; n--) {
+        double *value = &f->values[n];
+        if (!e->task->outputs[0].modifies && !isnan(*value))
+            *value = 0;
+        else if (e->task->rounds)
+            *value = rint(*value / RESOLUTION) * RESOLUTION + 0.0;
+    }
+}
+
+/* Whether a point that the level lacks could have added into this one. */
+static bool misses_terms(const evaluation *e, const int point[3])
+{
+    const field *sources = &e->p->w->fields[e->mesh][leader_of(e->task, 0)];
+    SLV_FOR_BOX (e->given.targets, di, dj, dk) {
+        const int from[3] = {point[0] - di, point[1] - dj, point[2] - dk};
+        bool exists = true;
+        for (int axis = 0; axis < 3; axis++)
+            exists = exists && (!has_walls(e->s, axis) ||
+                                (from[axis] >= 0 && from[axis] < sources->box.hi[axis]));
+        if (exists && !has_point(sources, from))
+            return true;
+    }
+    return false;
+}
+
+static void finish_output(const evaluation *e)
+{
+    const field *f = output_of(e, e->mesh);
+    const bool has_edge = e->task->scatters && e->mesh > 0 && e->mesh != RELATIVE;
+    SLV_FOR_BOX (f->box, i, j, k) {
+        const int point[3] = {i, j, k};
+        if (!has_point(f, point))
+            continue;
+        double values[MOST_COMPONENTS];
+        get_point(f, point, values);
+        if (has_edge && misses_terms(e, point))
+            interpolate(output_of(e, e->mesh - 1), point, values);
+        pin(f, point, values);
+        set_point(f, point, values);
+    }
+}
+
+static void run_on_points(const evaluation *e)
+{
+    const field *leader = &e->p->w->fields[e->mesh][leader_of(e->task, e->output)];
+    const bool writes = e->task->outputs[e->output].variable != NONE && !e->task->scatters;
+    const slv_box box = points_covered(e);
+    SLV_FOR_BOX (box, i, j, k) {
+        const int point[3] = {i, j, k};
+        if (!has_point(leader, point))
+            continue;
+        double values[MOST_COMPONENTS];
+        get_point(leader, point, values);
+        const uint64_t hash = writes ? compute_point(e, point, values) : hash_at(e, point);
+        if (writes)
+            set_point(leader, point, values);
+        if (e->task->scatters)
+            scatter(e, hash, point);
+        if (gives_terms(e, point))
+            contribute(e, hash);
+    }
+}
+
+/* Counts those that die or escape. */
+static void keep_particle(world *w, particle_state it)
+{
+    const bool stays = it.alive && has_cell(w, 0, it.cell);
+    w->census.died += !it.alive;
+    w->census.escaped += it.alive && !stays;
+    for (int axis = 0; axis < 3; axis++)
+        it.cell[axis] = wrapped(it.cell[axis], w->s->cells[0][axis]);
+    if (stays)
+        w->particles[w->census.count++] = it;
+}
+
+static void bear_particles(const evaluation *e)
+{
+    world *w = e->p->w;
+    const slv_geometry domain = domain_of(e->s);
+    particle_state *more =
+        realloc(w->particles, (size_t)(w->census.count + BORN_AT_ONCE) * sizeof *more);
+    if (!more)
+        abort();
+    w->particles = more;
+    w->census.born += BORN_AT_ONCE;
+    for (int number = 0; number < BORN_AT_ONCE; number++)
+        keep_particle(w, particle_after(hash_at(e, (int[3]){number}), &domain, NULL));
+}
+
+static void move_particles(const evaluation *e)
+{
+    world *w = e->p->w;
+    const slv_geometry domain = domain_of(e->s);
+    const int64_t count = w->census.count;
+    w->census.count = 0;
+    for (int64_t n = 0; n < count; n++) {
+        const particle_state it = w->particles[n];
+        const uint64_t hash = mix(hash_at(e, it.cell), it.charge);
+        scatter(e, hash, it.cell);
+        contribute(e, hash);
+        keep_particle(w, particle_after(hash, &domain, it.cell));
+    }
+}
+
+void run_task(pass *p, int mesh, int number)
+{
+    const task_plan *task = &p->w->s->graphs[p->graph].tasks[number];
+    for (int output = 0; output < 1 + (task->outputs[1].variable != NONE); output++) {
+        const evaluation e = evaluation_of(p, mesh, number, output);
+        if (task->scatters)
+            begin_scatter(&e);
+        (task->body == BIRTH  ? bear_particles
+         : task->body == MOVE ? move_particles
+                              : run_on_points)(&e);
+        if (task->outputs[output].variable != NONE)
+            finish_output(&e);
+    }
+}
