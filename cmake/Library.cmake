@@ -3,7 +3,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS runtime/*.c datawarehouse/*.c scheduler/*.c)
 if(SELVEDGE_HAS_CUDA)
   list(APPEND sources gpu/cuda_device.c gpu/cuda_kernels.cu gpu/cuda_particles.cu
-    gpu/cuda_remap.cu)
+    gpu/cuda_copy.cu)
 else()
   list(APPEND sources gpu/no_gpu.c)
 endif()
@@ -11,7 +11,7 @@ endif()
 file(GLOB solvers CONFIGURE_DEPENDS solvers/*.c)
 
 # An archive, since an object library cannot pass on what nvcc makes of kernels.
-file(GLOB kernels CONFIGURE_DEPENDS solvers/kernels/*.c scheduler/compile/levels/total_kernels.c)
+file(GLOB kernels CONFIGURE_DEPENDS solvers/kernels/*.c scheduler/passes/coupling/total_kernels.c)
 list(REMOVE_ITEM sources ${kernels})
 add_library(selvedge_kernels STATIC)
 selvedge_add_kernels(selvedge_kernels ${kernels})

@@ -55,6 +55,29 @@ slv_stencil slv_scatter_stencil(const slv_use *use, unsigned stagger)
                           (slv_region){0});
 }
 
+static slv_box reach_with_images(const slv_use *use, unsigned stagger, slv_box cells)
+{
+    const slv_grid *grid = use->var->grid;
+    const slv_stencil stencil = slv_scatter_stencil(use, stagger);
+    return slv_stencil_bounds(grid, &stencil, slv_cells_of(grid, slv_patches_under(grid, cells)));
+}
+
+slv_box slv_scatter_reach(const slv_use *use, unsigned stagger, slv_box cells)
+{
+    return slv_inside_walls(use->var->grid, use->var->stagger,
+                            reach_with_images(use, stagger, cells));
+}
+
+bool slv_scatter_crosses_cells(const slv_use *use, unsigned stagger)
+{
+    const slv_reach reach = slv_scatter_stencil(use, stagger).far;
+    for (int axis = 0; axis < 3; axis++)
+        if (reach.above[axis] > 0 || reach.below[axis] + slv_staggered(use->var->stagger, axis) >
+                                         slv_staggered(stagger, axis))
+            return true;
+    return false;
+}
+
 double slv_scatter_limit(const slv_use *use)
 {
     if (use->var->type == SLV_INT)
@@ -67,7 +90,6 @@ slv_scatter slv_scatter_rules(const slv_use *use, unsigned stagger, slv_box cell
 {
     const slv_var *var = use->var;
     const slv_grid *grid = var->grid;
-    const slv_stencil stencil = slv_scatter_stencil(use, stagger);
     slv_scatter rules = {
         .components = (unsigned)var->components,
         .type = var->type,
@@ -75,8 +97,7 @@ slv_scatter slv_scatter_rules(const slv_use *use, unsigned stagger, slv_box cell
         .limit = slv_scatter_limit(use),
         .resolution = use->resolution,
         .inverse = use->resolution != 0 ? 1 / use->resolution : 0,
-        .reach =
-            slv_stencil_bounds(grid, &stencil, slv_cells_of(grid, slv_patches_under(grid, cells))),
+        .reach = reach_with_images(use, stagger, cells),
         .mishap = mishap,
     };
     if (rules.limit == 0 && grid->rt->options.check)

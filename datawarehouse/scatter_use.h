@@ -2,7 +2,7 @@
 #ifndef SLV_DATAWAREHOUSE_SCATTER_USE_H
 #define SLV_DATAWAREHOUSE_SCATTER_USE_H
 
-#include "datawarehouse/halo.h"
+#include "datawarehouse/use.h"
 
 #include <selvedge/scatter.h>
 
@@ -11,6 +11,12 @@ const char *slv_scatter_fault_of(const slv_use *use);
 
 /* The reach of a scatter from points with this stagger, whatever the task's region. */
 slv_stencil slv_scatter_stencil(const slv_use *use, unsigned stagger);
+
+/* The points that bodies in the patches under these cells can change. */
+slv_box slv_scatter_reach(const slv_use *use, unsigned stagger, slv_box cells);
+
+/* Whether a point gets terms from any but those of its own cell, and the faces around that. */
+bool slv_scatter_crosses_cells(const slv_use *use, unsigned stagger);
 
 /* The size from which sums are no longer exact; 0 if they never are. */
 double slv_scatter_limit(const slv_use *use);

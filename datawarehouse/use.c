@@ -1,5 +1,6 @@
 #include "datawarehouse/use.h"
 
+#include "datawarehouse/mesh/family.h"
 #include "datawarehouse/scatter_use.h"
 #include "datawarehouse/variable.h"
 #include "runtime/runtime.h"
@@ -63,6 +64,37 @@ slv_use slv_reads_old_scalar(slv_scalar *scalar)
 slv_use(slv_constant)(const void *data, size_t size)
 {
     return (slv_use){.access = SLV_READS_CONSTANT, .constant = data, .constant_size = size};
+}
+
+slv_stencil slv_stencil_of(const slv_use *read, const slv_grid *grid, unsigned stagger,
+                           slv_region region)
+{
+    slv_stencil stencil = {.region = slv_region_points(grid, stagger, region), .stagger = stagger};
+    for (int axis = 0; axis < grid->info.dimensions; axis++) {
+        /* A face lies between cells -1 and 0, and a cell between faces 0 and 1. */
+        const int lean = slv_staggered(stagger, axis) - slv_staggered(read->var->stagger, axis);
+        const int further = lean ? slv_max(read->ghosts[axis] - 1, 0) : read->ghosts[axis];
+        stencil.near.below[axis] = lean > 0;
+        stencil.near.above[axis] = lean < 0;
+        stencil.finer[axis] = slv_finer_by(read->var->grid, grid, axis);
+        if (stencil.finer[axis] > 0 && !slv_staggered(stagger, axis))
+            stencil.near.above[axis] += (1 << stencil.finer[axis]) - 1;
+        stencil.far.below[axis] = stencil.near.below[axis] + further;
+        stencil.far.above[axis] = stencil.near.above[axis] + further;
+    }
+    if (read->corners)
+        stencil.near = stencil.far;
+    return stencil;
+}
+
+void slv_ask_for_ghosts(const slv_use *read, const slv_grid *grid, unsigned stagger)
+{
+    const slv_var *var = read->var;
+    int *wanted = var->grid->wishes.ghosts;
+    for (int axis = 0; axis < grid->info.dimensions; axis++) {
+        const int reach = slv_max(read->ghosts[axis], slv_staggered(var->stagger | stagger, axis));
+        wanted[axis] = slv_max(wanted[axis], reach + slv_overhang(grid, var->grid, axis));
+    }
 }
 
 int slv_count_uses(const slv_use *uses, int capacity)

@@ -2,7 +2,8 @@
 #ifndef SLV_DATAWAREHOUSE_USE_H
 #define SLV_DATAWAREHOUSE_USE_H
 
-#include <selvedge/task.h>
+#include "datawarehouse/mesh/stencil.h"
+#include "datawarehouse/variable.h"
 
 static inline bool slv_use_writes(const slv_use *use)
 {
@@ -18,6 +19,24 @@ static inline bool slv_use_scatters(const slv_use *use)
 {
     return use->access == SLV_SCATTERS;
 }
+
+/* A scatter is ordered as a task that computes, or modifies, all of the variable. */
+static inline slv_access slv_access_of(const slv_use *use)
+{
+    return use->access != SLV_SCATTERS ? use->access : use->from_zero ? SLV_COMPUTES : SLV_MODIFIES;
+}
+
+static inline bool slv_use_changes(const slv_use *use)
+{
+    return slv_use_writes(use) || slv_use_scatters(use);
+}
+
+/* For the points of a region of `grid`, which may be a relative of the variable's. */
+slv_stencil slv_stencil_of(const slv_use *read, const slv_grid *grid, unsigned stagger,
+                           slv_region region);
+
+/* Has the variable's grid make room for a read, when it is next refitted. */
+void slv_ask_for_ghosts(const slv_use *read, const slv_grid *grid, unsigned stagger);
 
 /* The uses up to the last one given. */
 int slv_count_uses(const slv_use *uses, int capacity);

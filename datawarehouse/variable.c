@@ -2,6 +2,7 @@
 
 #include "runtime/runtime.h"
 
+#include <search.h>
 #include <selvedge/particles.h>
 #include <string.h>
 
@@ -16,10 +17,15 @@ static void release_var(void *object)
     slv_field_free(var->grid->rt, &var->field);
 }
 
-static slv_status check_var(slv_store *store, const slv_var_desc *desc)
+static int compare_names(const void *one, const void *other)
 {
-    slv_runtime *rt = store->grid->rt;
-    const int dimensions = store->grid->info.dimensions;
+    return strcmp(one, other);
+}
+
+static slv_status check_var(slv_grid *grid, const slv_var_desc *desc)
+{
+    slv_runtime *rt = grid->rt;
+    const int dimensions = grid->info.dimensions;
     if (!desc->name || !desc->name[0])
         return slv_fail(rt, SLV_BAD_INPUT, "a variable needs a name");
     if (desc->centering > SLV_PER_PATCH || desc->type > SLV_INT)
@@ -32,7 +38,7 @@ static slv_status check_var(slv_store *store, const slv_var_desc *desc)
         return slv_fail(rt, SLV_BAD_INPUT, "variable \"%s\": %d components; it takes 1 to %d",
                         desc->name, desc->components, SLV_MAX_COMPONENTS);
     const slv_var *whole = desc->stage_of;
-    if (whole && (whole->grid != store->grid || whole->particles || whole->stage_of ||
+    if (whole && (whole->grid != grid || whole->particles || whole->stage_of ||
                   whole->centering != desc->centering || whole->type != desc->type ||
                   whole->components != slv_max(desc->components, 1)))
         return slv_fail(rt, SLV_BAD_INPUT,
@@ -43,10 +49,8 @@ static slv_status check_var(slv_store *store, const slv_var_desc *desc)
         return slv_fail(rt, SLV_BAD_INPUT,
                         "variable \"%s\": stage_time is %g; it needs stage_of, and takes 0 to 1",
                         desc->name, desc->stage_time);
-    for (const slv_var *other = store->vars; other; other = other->next)
-        if (strcmp(other->name, desc->name) == 0)
-            return slv_fail(rt, SLV_BAD_INPUT, "the grid has a variable \"%s\" already",
-                            desc->name);
+    if (tfind(desc->name, &grid->names, compare_names))
+        return slv_fail(rt, SLV_BAD_INPUT, "the grid has a variable \"%s\" already", desc->name);
     return SLV_OK;
 }
 
@@ -55,16 +59,17 @@ slv_var *slv_var_create(slv_grid *grid, const slv_var_desc *desc)
     if (!grid || slv_failure(grid->rt) ||
         !slv_given(grid->rt, desc, "slv_var_create", "descriptor"))
         return NULL;
-    slv_store *store = slv_store_of(grid);
-    if (!store || check_var(store, desc))
+    if (!slv_lay_out(grid) || check_var(grid, desc))
         return NULL;
     const char *name = slv_adopt_text(grid->rt, desc->name);
-    slv_var *var = name ? slv_adopt(grid->rt, sizeof *var, release_var) : NULL;
+    if (name && !tsearch(name, &grid->names, compare_names))
+        slv_fail(grid->rt, SLV_NO_MEMORY, "there is no memory for variable \"%s\"", name);
+    slv_var *var = slv_failure(grid->rt) ? NULL : slv_adopt(grid->rt, sizeof *var, release_var);
     if (!var)
         return NULL;
     *var = (slv_var){
         .grid = grid,
-        .next = store->vars,
+        .next = grid->vars,
         .id = grid->rt->subjects++,
         .name = name,
         .centering = desc->centering,
@@ -76,8 +81,8 @@ slv_var *slv_var_create(slv_grid *grid, const slv_var_desc *desc)
         .stage_time = desc->stage_time,
         .allows_not_finite = desc->allows_not_finite,
     };
-    var->field = slv_field_for(var);
-    return store->vars = var;
+    var->field = slv_field_in(grid->layout, var);
+    return grid->vars = var;
 }
 
 slv_var_info slv_var_describe(const slv_var *var)
@@ -103,7 +108,7 @@ slv_box slv_var_box(const slv_var *var)
     if (!var)
         return (slv_box){0};
     if (var->particles) {
-        const int64_t count = slv_particles_describe(var->particles).count;
+        const int64_t count = *var->particle_count;
         return (slv_box){.hi = {count < INT32_MAX ? (int)count : INT32_MAX, 1, 1}};
     }
     return var->centering == SLV_PER_PATCH ? slv_all_patches(var->grid)
@@ -115,17 +120,9 @@ bool slv_var_bring_to_host(slv_var *var)
     if (var->particles)
         return slv_array_bring(var->grid->rt, var->field.arrays, SLV_HOST);
     bool brought = true;
-    for (int block = 0; block < var->grid->store->block_count && brought; block++)
-        brought = slv_array_bring(var->grid->rt, &var->field.arrays[block], SLV_HOST);
+    for (int array = 0; array < var->grid->layout->array_count && brought; array++)
+        brought = slv_array_bring(var->grid->rt, &var->field.arrays[array], SLV_HOST);
     return brought;
-}
-
-void slv_var_copy_out(const slv_var *var, slv_array *to, slv_box box)
-{
-    const slv_store *store = var->grid->store;
-    for (int block = 0; block < store->block_count; block++)
-        slv_array_copy(to, &var->field.arrays[block],
-                       slv_box_intersect(box, slv_own_points(var, &store->blocks[block])));
 }
 
 slv_scalar *slv_add_scalar(slv_runtime *rt, const slv_scalar_desc *desc, slv_scalar_role role)

@@ -2,7 +2,7 @@
 #ifndef SLV_DATAWAREHOUSE_VARIABLE_H
 #define SLV_DATAWAREHOUSE_VARIABLE_H
 
-#include "datawarehouse/store.h"
+#include "datawarehouse/field.h"
 
 #include <selvedge/wall.h>
 
@@ -14,6 +14,7 @@ enum {
 struct slv_var {
     slv_grid *grid;
     struct slv_particles *particles; /* NULL for a variable of the grid itself */
+    const int64_t *particle_count;   /* theirs, on all ranks */
     slv_var *next;
     int id;
     const char *name;
@@ -27,8 +28,8 @@ struct slv_var {
     double stage_time;
 
     /* On an adapted grid. */
-    slv_var *finer;      /* its twin on the next level */
-    slv_var *base;       /* of a twin: the user's variable */
+    slv_var *finer;      /* the same on the next level */
+    slv_var *base;       /* on a finer level: the user's variable */
     slv_scalar **totals; /* for the history, by component; NULL unless it is conserved */
 
     /* For checkpoints. */
@@ -88,9 +89,6 @@ static inline size_t slv_bytes_each(const slv_var *var)
 
 /* False after a recorded failure. */
 bool slv_var_bring_to_host(slv_var *var);
-
-/* Copies the points of `box` that a grid's variable has on this rank, on the host. */
-void slv_var_copy_out(const slv_var *var, slv_array *to, slv_box box);
 
 /* Where its arrays start in a page. If all started at one place, they would fight over cache sets.
  */

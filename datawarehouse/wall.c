@@ -138,3 +138,28 @@ slv_box slv_pinned_points(const slv_var *var, slv_side side)
     }
     return box;
 }
+
+bool slv_walls_vary(const slv_var *var)
+{
+    for (int side = 0; side < SLV_EVERY_WALL; side++)
+        for (int n = 0; var->walls[side] && n < SLV_MAX_WALL_USES; n++)
+            if (var->walls[side]->uses[n].scalar)
+                return true;
+    return false;
+}
+
+slv_box slv_points_behind(const slv_var *var, slv_stencils stencils)
+{
+    const slv_box all = slv_var_box(var);
+    slv_box box = stencils.count ? (slv_box){0} : all;
+    SLV_FOR_EACH (stencil, stencils)
+        box = slv_box_around(box,
+                             slv_stencil_bounds(var->grid, stencil, slv_all_points(var->grid, 0)));
+    for (int axis = 0; axis < 3; axis++) {
+        if (var->grid->info.periodic[axis] && (box.lo[axis] < 0 || box.hi[axis] > all.hi[axis])) {
+            box.lo[axis] = 0;
+            box.hi[axis] = all.hi[axis];
+        }
+    }
+    return slv_box_intersect(box, all);
+}

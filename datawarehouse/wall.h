@@ -2,6 +2,7 @@
 #ifndef SLV_DATAWAREHOUSE_WALL_H
 #define SLV_DATAWAREHOUSE_WALL_H
 
+#include "datawarehouse/mesh/stencil.h"
 #include "datawarehouse/variable.h"
 
 /* Whether the wall's ghosts are made from their mirror images. */
@@ -36,5 +37,11 @@ slv_box slv_pinned_points(const slv_var *var, slv_side side);
 
 /* How far points reach beyond a wall; 0 or less if they do not. */
 int slv_beyond_wall(const slv_var *var, slv_box points, slv_side side);
+
+/* Whether a wall's kernel reads a scalar, so that its ghosts may change in every pass. */
+bool slv_walls_vary(const slv_var *var);
+
+/* A box around the points of the domain that these reads need, or their ghosts are made from. */
+slv_box slv_points_behind(const slv_var *var, slv_stencils stencils);
 
 #endif

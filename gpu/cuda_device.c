@@ -152,11 +152,6 @@ static void run_copies(slv_device *device, int queue, const slv_copy *copies, in
           slv_cuda_copy(stream_of(device, queue), copies, count, halted, take_stamps(device)));
 }
 
-static void run_remap(slv_device *device, int queue, const slv_remap *remap)
-{
-    CHECK(device, slv_cuda_remap(stream_of(device, queue), remap, take_stamps(device)));
-}
-
 static void run_folds(slv_device *device, int queue, const slv_folds *folds)
 {
     CHECK(device, slv_cuda_fold(stream_of(device, queue), folds, take_stamps(device)));
@@ -167,7 +162,7 @@ static void run_particle_job(slv_device *device, int queue, const slv_particle_j
     CHECK(device, slv_cuda_particles(stream_of(device, queue), job));
 }
 
-static void transfer(slv_device *device, int queue, void *to, const void *from, size_t bytes)
+static void copy_bytes(slv_device *device, int queue, void *to, const void *from, size_t bytes)
 {
     CHECK(device, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_of(device, queue)));
 }
@@ -308,10 +303,9 @@ static const slv_device_calls cuda_calls = {
     .sweep = run_sweep,
     .spot_check = run_spot_check,
     .copy = run_copies,
-    .remap = run_remap,
     .fold = run_folds,
     .particles = run_particle_job,
-    .transfer = transfer,
+    .copy_bytes = copy_bytes,
     .time_next = time_next,
     .stamp = stamp,
     .annotate = annotate,

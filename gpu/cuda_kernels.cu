@@ -9,11 +9,6 @@ namespace
 
 using slv_gpu::block_threads;
 
-/* A list travels as the kernel's argument, which is quicker to launch when it is short. */
-constexpr int short_list = 8;
-constexpr int long_list = 256;
-constexpr int most_copy_blocks = 2048;
-
 /* Up to this many, a small thread block folds sooner than a large one. */
 constexpr int many_partials = 2048;
 
@@ -25,81 +20,6 @@ constexpr int run_of_bins = 2 * block_threads;
 __host__ __device__ int stride_of(const slv_fold &fold)
 {
     return fold.binned && fold.count > many_bins ? run_of_bins : 1;
-}
-
-template <int Capacity> struct copy_list {
-    const int *halted;
-    uint64_t *stamps;
-    bool starts; /* the first launch for these stamps */
-    slv_copy copies[Capacity];
-};
-
-/* Atomic, since several additions of one launch may meet in a point. */
-__device__ void add_element(const slv_copy &copy, int64_t to, int64_t from)
-{
-    void *element = (char *)copy.to + to * (int64_t)slv_type_size(copy.type);
-    const double sum = slv_add_on_gpu_(copy.type, element, slv_load(copy.type, copy.from, from));
-    if (copy.scale != 0)
-        slv_check_sum_(copy.mishap, copy.scale, sum);
-}
-
-/* Division is far cheaper in 32 bits. */
-template <typename Index> __device__ void copy_elements(const slv_copy &copy, Index volume)
-{
-    for (Index n = blockIdx.x * block_threads + threadIdx.x; n < volume;
-         n += gridDim.x * block_threads) {
-        const Index line = n / copy.extent[0];
-        const Index plane = line / copy.extent[1];
-        const Index c = plane / copy.extent[2];
-        const int64_t i = n - line * copy.extent[0];
-        const int64_t j = line - plane * copy.extent[1];
-        const int64_t k = plane - c * copy.extent[2];
-        const slv_strides &t = copy.to_strides, &f = copy.from_strides;
-        const int64_t to = i + j * t.row + k * t.plane + c * t.component;
-        const int64_t from = i + j * f.row + k * f.plane + c * f.component;
-        if (copy.kind == SLV_COPY_ADD)
-            add_element(copy, to, from);
-        else if (copy.kind == SLV_COPY_ROUND && copy.type == SLV_DOUBLE)
-            SLV_ROUND_AS(double, &copy, to);
-        else if (copy.kind == SLV_COPY_ROUND)
-            SLV_ROUND_AS(float, &copy, to);
-        else if (copy.type == SLV_DOUBLE)
-            SLV_COPY_AS(double, &copy, to, from);
-        else if (copy.type == SLV_FLOAT)
-            SLV_COPY_AS(float, &copy, to, from);
-        else
-            SLV_COPY_AS(int, &copy, to, from);
-    }
-}
-
-template <int Capacity> __global__ void run_copies(const __grid_constant__ copy_list<Capacity> list)
-{
-    slv_gpu::follow_previous_launch();
-    slv_gpu::stamp_start(list.starts ? list.stamps : nullptr);
-    if (list.halted && *list.halted)
-        return slv_gpu::stamp_end(list.stamps);
-    const slv_copy &copy = list.copies[blockIdx.y];
-    const int64_t volume = slv_copy_volume(&copy);
-    if (volume <= INT32_MAX)
-        copy_elements<uint32_t>(copy, (uint32_t)volume);
-    else
-        copy_elements<int64_t>(copy, volume);
-    slv_gpu::stamp_end(list.stamps);
-}
-
-template <int Capacity>
-cudaError_t launch_copies(cudaStream_t stream, const slv_copy *copies, int count, const int *halted,
-                          uint64_t *stamps, bool starts)
-{
-    copy_list<Capacity> list = {halted, stamps, starts, {}};
-    int64_t largest = 1;
-    for (int n = 0; n < count; n++) {
-        list.copies[n] = copies[n];
-        largest = std::max(largest, slv_copy_volume(&copies[n]));
-    }
-    const int64_t blocks = std::min<int64_t>((largest - 1) / block_threads + 1, most_copy_blocks);
-    return slv_gpu::launch_overlapped(run_copies<Capacity>, dim3((unsigned)blocks, count),
-                                      block_threads, 0, stream, list);
 }
 
 template <slv_reduction Reduction, int Threads>
@@ -280,18 +200,6 @@ __global__ void steer(cudaGraphConditionalHandle loop, slv_clocks clocks, bool e
 }
 
 } // namespace
-
-cudaError_t slv_cuda_copy(cudaStream_t stream, const slv_copy *copies, int count, const int *halted,
-                          uint64_t *stamps)
-{
-    if (count <= short_list)
-        return launch_copies<short_list>(stream, copies, count, halted, stamps, true);
-    cudaError_t error = cudaSuccess;
-    for (int done = 0; done < count && error == cudaSuccess; done += long_list)
-        error = launch_copies<long_list>(stream, copies + done, std::min(long_list, count - done),
-                                         halted, stamps, done == 0);
-    return error;
-}
 
 cudaError_t slv_cuda_fold(cudaStream_t stream, const slv_folds *folds, uint64_t *stamps)
 {

@@ -1,5 +1,5 @@
 /* The driver of a build without CUDA. It finds no device, so nothing else of it is called. */
-#include "runtime/device.h"
+#include "runtime/device/device.h"
 
 static int count(const char **why_none)
 {

@@ -2,17 +2,17 @@
 #ifndef SLV_RUNTIME_RUNTIME_H
 #define SLV_RUNTIME_RUNTIME_H
 
-#include "runtime/device.h"
-#include "runtime/failure.h"
-#include "runtime/fault_counts.h"
-#include "runtime/memory.h"
-#include "runtime/mode_record.h"
-#include "runtime/options.h"
-#include "runtime/recycler.h"
-#include "runtime/report_file.h"
-#include "runtime/topology.h"
-#include "runtime/tuning.h"
-#include "runtime/workers.h"
+#include "runtime/base/failure.h"
+#include "runtime/device/device.h"
+#include "runtime/device/fault_counts.h"
+#include "runtime/device/memory.h"
+#include "runtime/device/recycler.h"
+#include "runtime/host/topology.h"
+#include "runtime/host/workers.h"
+#include "runtime/settings/mode_record.h"
+#include "runtime/settings/options.h"
+#include "runtime/settings/report_file.h"
+#include "runtime/settings/trial.h"
 
 #include <mpi.h>
 #include <selvedge/run.h>
@@ -21,6 +21,12 @@
 struct slv_runtime {
     slv_failure_record failure;
     slv_options options;
+
+    /* How the layers above take part in slv_agree. Either may be NULL. */
+    struct {
+        void (*poll)(slv_runtime *rt); /* keeps the program's own collectives going meanwhile */
+        int (*timed)(slv_runtime *rt, int (*wait)(slv_runtime *rt)); /* for the profile */
+    } agreement;
 
     bool started; /* slv_start got to its end */
     bool started_mpi;
@@ -40,10 +46,10 @@ struct slv_runtime {
     slv_pool pool;
     slv_recycler recycler;
     struct slv_network *network;
-    struct slv_roster *roster; /* NULL before the first slv_collective_create */
+    struct slv_request_list *requests; /* NULL before the first slv_collective_create */
     slv_fault_record faults;
     struct slv_ledger *ledger; /* NULL unless time is being watched */
-    slv_tuning tuning;
+    slv_trial trial;
     slv_mode_record modes;
     slv_report_state reports;
     bool times_tiles; /* for the balancer */
@@ -73,6 +79,10 @@ void *slv_adopt(slv_runtime *rt, size_t size, void (*release)(void *object));
 void *slv_adopt_aligned(slv_runtime *rt, size_t size); /* to a cache line */
 const char *slv_adopt_text(slv_runtime *rt, const char *text);
 void slv_free_adopted(slv_runtime *rt);
+
+/* An all-reduce of one value between plans. Ranks that have yet to get here may be waiting for one
+ * of the program's own collectives, so those move meanwhile. */
+void slv_meet(slv_runtime *rt, void *value, MPI_Datatype type, MPI_Op operation);
 
 double slv_seconds(void);
 

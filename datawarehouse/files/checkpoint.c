@@ -215,7 +215,7 @@ json_t *slv_checkpoint_manifest(const slv_hdf *file)
 /* What has been read of a variable. The first of an adapted grid also has that grid's levels. */
 typedef struct arrival {
     slv_field values;
-    slv_stash levels;
+    slv_old_levels levels;
 } arrival;
 
 static void read_variables(const slv_hdf *file, slv_saved_vars vars, arrival *read)
@@ -246,8 +246,8 @@ slv_status slv_checkpoint_load(const slv_hdf *file, slv_saved_vars vars)
             slv_var_take(vars.items[n].var, &read[n].values);
     for (int n = 0; read && n < vars.count; n++) {
         if (whole)
-            slv_stash_swap(&read[n].levels);
-        slv_stash_free(&read[n].levels);
+            slv_old_levels_swap(&read[n].levels);
+        slv_old_levels_free(&read[n].levels);
         slv_field_free(rt, &read[n].values);
     }
     free(read);

@@ -2,7 +2,7 @@
 
 #include "datawarehouse/files/finite.h"
 #include "datawarehouse/files/names.h"
-#include "datawarehouse/particles/settle.h"
+#include "datawarehouse/particles/redistribute.h"
 #include "runtime/runtime.h"
 
 #include <libdeflate.h>
@@ -215,8 +215,8 @@ void slv_particles_take(slv_saved_particles *saved)
             set->all.end = saved->count;
             set->capacity = saved->capacity;
             set->totals = saved->totals;
-            slv_particles_settle(&(slv_particle_work){.set = set, .space = SLV_HOST}, 0,
-                                 "the restart");
+            slv_particles_redistribute(&(slv_particle_work){.set = set, .space = SLV_HOST}, 0,
+                                       "the restart");
         }
         next = saved->next;
         free(saved);

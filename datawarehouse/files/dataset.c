@@ -309,14 +309,14 @@ slv_status slv_dataset_read(const slv_hdf *file, const char *path, const slv_var
     if (!slv_failure(rt))
         check_fit(&t, path);
 
-    *values = slv_field_for(var);
+    *values = slv_field_in(var->grid->layout, var);
     double bytes[SLV_SPACES] = {0};
-    for (int block = 0; block < var->grid->store->block_count; block++)
-        bytes[SLV_HOST] += (double)values->arrays[block].bytes;
+    for (int array = 0; array < var->grid->layout->array_count; array++)
+        bytes[SLV_HOST] += (double)values->arrays[array].bytes;
     if (slv_agree(rt) || slv_memory_check(rt, path, bytes))
         return end_transfer(&t);
-    for (int block = 0; block < var->grid->store->block_count; block++)
-        slv_array_bring(rt, &values->arrays[block], SLV_HOST);
+    for (int array = 0; array < var->grid->layout->array_count; array++)
+        slv_array_bring(rt, &values->arrays[array], SLV_HOST);
     const size_t most_values = prepare_slabs(&t) / slv_type_size(var->type);
     if (form != SLV_DATASET_CHECKED && may_overflow(&t))
         t.wide = slv_calloc(rt, most_values + 1, sizeof *t.wide);
@@ -333,6 +333,6 @@ void slv_var_take(slv_var *var, slv_field *values)
     var->field = *values;
     *values = (slv_field){0};
     var->has_value = true;
-    slv_outdate_twins(var);
+    slv_outdate_finer_values(var);
     var->grid->rt->declarations++;
 }

@@ -1,6 +1,6 @@
 #include "datawarehouse/files/disk.h"
 
-#include "runtime/failure.h"
+#include "runtime/base/failure.h"
 
 #include <dirent.h>
 #include <errno.h>

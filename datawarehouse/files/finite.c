@@ -76,8 +76,9 @@ slv_status slv_refuse_not_finite(slv_runtime *rt, slv_saved_vars vars, int64_t s
         return SLV_OK;
     char where[SLV_MESSAGE_SIZE / 2];
     snprintf(where, sizeof where, "\"%.900s\" is NaN or infinite", culprit->name);
-    for (slv_var *twin = culprit; twin && !slv_var_find_not_finite(twin, where, sizeof where);)
-        twin = slv_finer_with_value(twin);
+    for (slv_var *on_level = culprit;
+         on_level && !slv_var_find_not_finite(on_level, where, sizeof where);)
+        on_level = slv_finer_with_value(on_level);
     slv_fail(rt, SLV_NOT_FINITE,
              "%s after step %" PRId64 ", so the run ends and keeps its earlier checkpoints; "
              "--check names the task, and allows_not_finite permits such values",

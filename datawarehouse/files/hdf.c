@@ -1,6 +1,6 @@
 #include "datawarehouse/files/hdf.h"
 
-#include "runtime/deadline.h"
+#include "runtime/host/deadline.h"
 #include "runtime/runtime.h"
 
 #include <errno.h>

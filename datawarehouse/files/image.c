@@ -16,7 +16,7 @@ const char *slv_group_in_image(slv_data_place place)
     return groups[place];
 }
 
-/* Only level 0 can have values on nodes, and in 1-D and 2-D those are fewer than VTK's points. */
+/* In 1-D and 2-D a level has fewer nodes than VTK gives it points. */
 const char *slv_group_in_level(slv_data_place place)
 {
     static const char *const groups[] = {"NodeData", "CellData", "FaceData"};

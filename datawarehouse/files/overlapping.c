@@ -56,7 +56,7 @@ static void mark_row(const slv_grid *grid, slv_box row, int64_t start, slv_range
     const slv_box over =
         slv_patches_under(finer, (slv_box){{row.lo[0] * ratio, j}, {row.hi[0] * ratio, j + 1, 1}});
     const slv_patch_set runs = slv_runs_in(
-        finer->mosaic->patches, (slv_patch_run){over.lo[0], over.hi[0], over.lo[1], 0, 0});
+        finer->layout->patches, (slv_patch_run){over.lo[0], over.hi[0], over.lo[1], 0, 0});
     SLV_FOR_EACH (run, runs) {
         const slv_box cells = slv_cells_of(finer, slv_box_of_run(*run));
         const int end = slv_min(cells.hi[0] / ratio, row.hi[0]);
@@ -78,7 +78,7 @@ static void hide_covered_cells(const slv_hdf *file, hid_t group, const slv_grid 
     const slv_range own = {slv_start_of_part(all, rt->rank, rt->ranks),
                            slv_start_of_part(all, rt->rank + 1, rt->ranks)};
     char *marks = slv_calloc(rt, (size_t)(own.end - own.first) + 1, 1);
-    const bool any_covered = marks && slv_mosaic_over(grid);
+    const bool any_covered = marks && slv_finer_layout(grid);
     int64_t start = 0;
     SLV_FOR_EACH (box, boxes) {
         const slv_box cells = slv_cells_of(grid, *box);
@@ -106,7 +106,7 @@ static void write_level(const slv_hdf *file, hid_t root, slv_vars fields, int le
         const hid_t data = slv_hdf_add_group(file, group, slv_group_in_level(place));
         SLV_FOR_EACH (var, fields)
             if (slv_place_of(*var) == place && level < slv_levels_with_value(*var))
-                slv_dataset_write(file, data, slv_twin_on(*var, level), &boxes, SLV_DATASET_PLAIN);
+                slv_dataset_write(file, data, slv_var_on(*var, level), &boxes, SLV_DATASET_PLAIN);
         if (place == SLV_ON_CELLS)
             hide_covered_cells(file, data, grid, boxes);
         slv_hdf_release(file, data);
@@ -124,8 +124,9 @@ slv_status slv_overlapping_write(const char *path, slv_vars fields, int64_t step
         bytes += boxes.patches[level].count * (int64_t)sizeof(amr_box) +
                  cells_to_mark(grid->hierarchy->grids[level], boxes.patches[level]);
     SLV_FOR_EACH (var, fields)
-        for (const slv_var *twin = *var; twin; twin = slv_finer_with_value(twin))
-            bytes += slv_dataset_bytes(twin, &boxes.patches[twin->grid->depth], SLV_DATASET_PLAIN);
+        for (const slv_var *on_level = *var; on_level; on_level = slv_finer_with_value(on_level))
+            bytes += slv_dataset_bytes(on_level, &boxes.patches[on_level->grid->depth],
+                                       SLV_DATASET_PLAIN);
 
     slv_hdf file;
     if (slv_hdf_create(&file, grid->rt, path, bytes, levels * (OBJECTS_PER_LEVEL + fields.count))) {

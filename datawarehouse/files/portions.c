@@ -4,10 +4,9 @@
 
 slv_box slv_frame_around(const slv_var *var, slv_box patches)
 {
-    slv_box frame = slv_cells_of(var->grid, patches);
-    for (int axis = 0; axis < 3; axis++)
-        frame.hi[axis] += slv_staggered(var->stagger, axis);
-    return frame;
+    return var->centering == SLV_PER_PATCH
+               ? patches
+               : slv_points_around(var->stagger, slv_cells_of(var->grid, patches));
 }
 
 static void add_portion(slv_arena *arena, slv_portions *portions, slv_portion portion)
@@ -27,7 +26,7 @@ slv_portions slv_portions_in_grid(slv_arena *arena, const slv_var *var, bool clo
     }
     /* The repeated points come first, so that a reader is left with the originals. */
     const int *period = var->grid->info.cells;
-    const slv_box own = slv_points_in_patches(var, var->grid->store->share);
+    const slv_box own = slv_points_in_patches(var, var->grid->layout->share);
     slv_portions portions = {0};
     SLV_FOR_BOX (images, x, y, z) {
         const int shift[3] = {x * period[0], y * period[1], z * period[2]};
@@ -36,25 +35,28 @@ slv_portions slv_portions_in_grid(slv_arena *arena, const slv_var *var, bool clo
     return portions;
 }
 
-static slv_portions portions_of_bricks(slv_arena *arena, const slv_var *var, slv_boxes boxes)
+static slv_portions portions_of_blocks(slv_arena *arena, const slv_var *var, slv_boxes boxes)
 {
     const slv_grid *grid = var->grid;
-    const slv_mosaic *mosaic = grid->mosaic;
-    slv_boxes *owned = SLV_NEW(arena, slv_boxes, mosaic->own.count);
-    for (int n = 0; n < mosaic->own.count; n++)
-        owned[n] = slv_points_of_brick(arena, mosaic, &mosaic->own.items[n], var->stagger);
+    const slv_layout *layout = grid->layout;
+    slv_boxes *owned = SLV_NEW(arena, slv_boxes, layout->own.count);
+    for (int n = 0; n < layout->own.count; n++)
+        owned[n] = var->centering == SLV_PER_PATCH
+                       ? slv_one_box(arena, layout->own.items[n].patches)
+                       : slv_points_of_block(arena, &layout->own.items[n], var->stagger);
     slv_portions portions = {0};
     int64_t before = 0;
     SLV_FOR_EACH (box, boxes) {
         const slv_box frame = slv_frame_around(var, *box);
-        const slv_contacts contacts = slv_bricks_at(arena, mosaic, var->stagger, frame);
+        const slv_contacts contacts = slv_blocks_at(
+            arena, layout, var->stagger, slv_points_around(var->stagger, slv_cells_of(grid, *box)));
         SLV_FOR_EACH (met, contacts) {
-            if (met->brick->rank != grid->rt->rank)
+            if (!slv_is_own(met->block))
                 continue;
-            SLV_FOR_EACH (points, owned[met->brick - mosaic->own.items])
+            SLV_FOR_EACH (points, owned[met->block->index])
                 add_portion(
                     arena, &portions,
-                    (slv_portion){*points, met->brick, slv_box_shift(frame, met->shift), before});
+                    (slv_portion){*points, met->block, slv_box_shift(frame, met->shift), before});
         }
         before += slv_box_volume(frame);
     }
@@ -64,7 +66,7 @@ static slv_portions portions_of_bricks(slv_arena *arena, const slv_var *var, slv
 slv_portions slv_portions_in_boxes(slv_arena *arena, const slv_var *var, slv_boxes boxes)
 {
     const slv_portions whole = var->grid->depth == 0 ? slv_portions_in_grid(arena, var, true)
-                                                     : portions_of_bricks(arena, var, boxes);
+                                                     : portions_of_blocks(arena, var, boxes);
     slv_portions even = {0};
     SLV_FOR_EACH (portion, whole) {
         const bool spans = slv_box_length(portion->points, 1) == slv_box_length(portion->frame, 1);

@@ -2,14 +2,14 @@
 #ifndef SLV_DATAWAREHOUSE_FILES_PORTIONS_H
 #define SLV_DATAWAREHOUSE_FILES_PORTIONS_H
 
-#include "datawarehouse/refinement/mosaic.h"
+#include "datawarehouse/mesh/ownership.h"
 #include "datawarehouse/variable.h"
 
 /* A dataset is one or more frames, each a box of points with x fastest. Every point of a frame is
  * in one portion, of one rank. */
 typedef struct slv_portion {
     slv_box points;
-    const slv_brick *brick; /* that holds them; NULL on level 0 */
+    const slv_block *block; /* that holds them; NULL on level 0 */
     slv_box frame;          /* moved across periodic walls to where the points are */
     int64_t before;         /* points in earlier frames */
 } slv_portion;

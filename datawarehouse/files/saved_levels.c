@@ -2,7 +2,7 @@
 
 #include "datawarehouse/files/boxes.h"
 #include "datawarehouse/files/names.h"
-#include "runtime/geometry/family.h"
+#include "datawarehouse/mesh/family.h"
 #include "runtime/runtime.h"
 
 #include <stdlib.h>
@@ -27,7 +27,7 @@ int64_t slv_room_for_levels(slv_saved_vars vars, const slv_saved_var *first)
         bytes += patches->count * (int64_t)sizeof(slv_box) + 2 * (int64_t)SLV_ROOM_PER_OBJECT;
         SLV_FOR_EACH (each, vars)
             if (is_on(each, first, level))
-                bytes += SLV_ROOM_PER_OBJECT + slv_dataset_bytes(slv_twin_on(each->var, level),
+                bytes += SLV_ROOM_PER_OBJECT + slv_dataset_bytes(slv_var_on(each->var, level),
                                                                  patches, SLV_DATASET_CHECKED);
     }
     slv_arena_free(&boxes.arena);
@@ -45,7 +45,7 @@ void slv_levels_save(const slv_hdf *file, slv_saved_vars vars, const slv_saved_v
         slv_box_rows_write(file, group, BOXES, patches->items, patches->count, SLV_DATASET_CHECKED);
         SLV_FOR_EACH (each, vars)
             if (is_on(each, first, level))
-                slv_dataset_write(file, group, slv_twin_on(each->var, level), patches,
+                slv_dataset_write(file, group, slv_var_on(each->var, level), patches,
                                   SLV_DATASET_CHECKED);
         slv_hdf_release(file, group);
     }
@@ -120,32 +120,32 @@ static void read_patches(void *context)
     }
 }
 
-static void read_twins(const reading *it, const slv_saved_var *saved)
+static void read_on_levels(const reading *it, const slv_saved_var *saved)
 {
     slv_runtime *rt = it->file->rt;
     for (int level = 1; level < saved->levels && !slv_agree(rt); level++) {
-        slv_var *twin = slv_twin_on(saved->var, level);
+        slv_var *on_level = slv_var_on(saved->var, level);
         const slv_path path = slv_path_of(rt, LEVEL_GROUP "/%s", it->grid_number, level,
-                                          slv_dataset_name(twin->name).text);
-        twin->has_value = !slv_dataset_read(it->file, path.text, twin, &it->boxes[level],
-                                            SLV_DATASET_CHECKED, &twin->field);
+                                          slv_dataset_name(on_level->name).text);
+        on_level->has_value = !slv_dataset_read(it->file, path.text, on_level, &it->boxes[level],
+                                                SLV_DATASET_CHECKED, &on_level->field);
     }
 }
 
-slv_stash slv_levels_read(const slv_hdf *file, slv_saved_vars vars, const slv_saved_var *first)
+slv_old_levels slv_levels_read(const slv_hdf *file, slv_saved_vars vars, const slv_saved_var *first)
 {
     slv_runtime *rt = file->rt;
     reading it = {file, first->var->grid->hierarchy, .grid_number = first->grid_number};
     slv_work_in(rt, &it.arena, read_patches, &it, "for the patches in %s", file->path.text);
-    slv_stash stash = {0};
+    slv_old_levels stash = {0};
     if (!slv_agree(rt))
-        stash = slv_stash_of_patches(it.hierarchy, it.patches);
+        stash = slv_old_levels_of_patches(it.hierarchy, it.patches);
     if (!slv_agree(rt)) {
-        slv_stash_swap(&stash);
+        slv_old_levels_swap(&stash);
         SLV_FOR_EACH (each, vars)
             if (each->grid_number == first->grid_number)
-                read_twins(&it, each);
-        slv_stash_swap(&stash);
+                read_on_levels(&it, each);
+        slv_old_levels_swap(&stash);
     }
     for (int level = 0; level < SLV_MAX_LEVELS; level++)
         free(it.boxes[level].items);

@@ -3,7 +3,7 @@
 #define SLV_DATAWAREHOUSE_FILES_SAVED_LEVELS_H
 
 #include "datawarehouse/files/checkpoint.h"
-#include "datawarehouse/refinement/stash.h"
+#include "datawarehouse/refinement/old_levels.h"
 
 /* May record a failure. */
 int64_t slv_room_for_levels(slv_saved_vars vars, const slv_saved_var *first);
@@ -13,6 +13,7 @@ void slv_levels_save(const slv_hdf *file, slv_saved_vars vars, const slv_saved_v
 
 /* The grid keeps its present levels. The stash is whole unless there is an agreed failure, and the
  * caller frees it in either case. Collective. */
-slv_stash slv_levels_read(const slv_hdf *file, slv_saved_vars vars, const slv_saved_var *first);
+slv_old_levels slv_levels_read(const slv_hdf *file, slv_saved_vars vars,
+                               const slv_saved_var *first);
 
 #endif

@@ -3,7 +3,7 @@
  * When the spaces run out, a file of twice the size replaces it. */
 #include "datawarehouse/files/series.h"
 
-#include "runtime/failure.h"
+#include "runtime/base/failure.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -35,7 +35,7 @@ slv_portion slv_slab_at(const slv_slabs *slabs, int64_t index)
         slab.hi[axis] = slv_min(slab.hi[axis], slab.lo[axis] + slabs->lengths[axis]);
         index /= count_along(slabs, axis);
     }
-    return (slv_portion){slab, slabs->whole.brick, slabs->whole.frame, slabs->whole.before};
+    return (slv_portion){slab, slabs->whole.block, slabs->whole.frame, slabs->whole.before};
 }
 
 static int64_t position_in(slv_box box, int i, int j, int k)
@@ -85,16 +85,16 @@ static void move_rows(const slv_array *array, slv_box starts, slv_box slab, char
 static void move_slab(const slv_var *var, const slv_field *field, slv_portion slab, char *buffer,
                       bool packing)
 {
-    if (slab.brick) {
-        const slv_array array = slv_brick_in(field, slab.brick);
+    if (slab.block) {
+        const slv_array array =
+            slv_block_in(field->arrays, slab.block, var->centering == SLV_PER_PATCH);
         move_rows(&array, slab.points, slab.points, buffer, packing);
         return;
     }
-    const slv_store *store = var->grid->store;
-    for (int block = 0; block < store->block_count; block++)
-        move_rows(&field->arrays[block],
-                  slv_box_intersect(slab.points, slv_own_points(var, &store->blocks[block])),
-                  slab.points, buffer, packing);
+    SLV_FOR_EACH (block, var->grid->layout->own)
+        move_rows(&field->arrays[block->array],
+                  slv_box_intersect(slab.points, slv_own_points(var, block)), slab.points, buffer,
+                  packing);
 }
 
 void slv_slab_pack(const slv_var *var, slv_portion slab, void *buffer)

@@ -1,8 +1,8 @@
 /* A variable's statistics, and where it went wrong. */
+#include "datawarehouse/mesh/family.h"
 #include "datawarehouse/operations/read.h"
 #include "datawarehouse/particles/set.h"
 #include "datawarehouse/refinement/hierarchy.h"
-#include "runtime/geometry/family.h"
 #include "runtime/runtime.h"
 
 #include <stdio.h>
@@ -155,10 +155,10 @@ slv_status slv_var_measure(slv_var *var, slv_var_stats *stats)
     if (slv_prepare_to_look_at(var) || !stats)
         return slv_failure(rt);
     survey all = {.min = HUGE_VAL, .max = -HUGE_VAL};
-    for (const slv_var *twin = var; twin; twin = slv_finer_with_value(twin)) {
-        const survey found = survey_all(twin, true);
+    for (const slv_var *on_level = var; on_level; on_level = slv_finer_with_value(on_level)) {
+        const survey found = survey_all(on_level, true);
         char where[SLV_MESSAGE_SIZE];
-        if (word_place(twin, found.first_not_finite, where, sizeof where))
+        if (word_place(on_level, found.first_not_finite, where, sizeof where))
             return slv_fail(rt, SLV_NOT_FINITE, "%s", where);
         all.count += found.count;
         slv_binned_merge(&all.sum, found.sum);

@@ -1,8 +1,8 @@
 #include "datawarehouse/operations/read.h"
 
+#include "datawarehouse/mesh/family.h"
 #include "datawarehouse/particles/gather.h"
 #include "datawarehouse/refinement/hierarchy.h"
-#include "runtime/geometry/family.h"
 #include "runtime/runtime.h"
 
 #include <string.h>
@@ -17,15 +17,16 @@ slv_status slv_prepare_to_look_at(slv_var *var)
         slv_tell(rt, "note", "--dry-run ends where the program looks at \"%s\"", var->name);
         slv_fail(rt, SLV_ANSWERED, "--dry-run is over");
     }
-    for (slv_var *twin = var; twin && !slv_failure(rt); twin = slv_finer_with_value(twin))
-        slv_var_bring_to_host(twin);
+    for (slv_var *on_level = var; on_level && !slv_failure(rt);
+         on_level = slv_finer_with_value(on_level))
+        slv_var_bring_to_host(on_level);
     return slv_agree(rt);
 }
 
 typedef struct reading {
     const slv_grid *grid; /* whose points are wanted */
     slv_array wanted;
-    const slv_var *twin; /* being read */
+    const slv_var *source; /* on the level that is being read */
     slv_arena arena;
 } reading;
 
@@ -51,34 +52,46 @@ static void copy_points(const slv_var *var, const slv_array *array, slv_box own,
     }
 }
 
-/* An orphan lies over a bare face of the coarser level, whose owner must leave it clear. */
+/* An orphan lies over a bare point of the coarser level, whose owner must leave it clear. */
 static void copy_orphans(void *context)
 {
     reading *it = context;
-    const slv_var *var = it->twin;
+    const slv_var *var = it->source;
     const slv_grid *grid = var->grid;
-    const int axis = slv_face_axis(var->stagger);
-    SLV_FOR_EACH (brick, grid->mosaic->bricks) {
-        const bool own = brick->rank == grid->rt->rank;
-        slv_array array = own ? slv_brick_array(var, brick) : (slv_array){0};
-        int shift[3] = {0};
-        if (grid->info.periodic[axis] && brick->cells.hi[axis] == grid->info.cells[axis])
-            shift[axis] = -grid->info.cells[axis];
-        array.origin -= shift[0] + shift[1] * array.strides.row + shift[2] * array.strides.plane;
-        const slv_boxes orphans = slv_orphans_of(&it->arena, grid->mosaic, brick, var->stagger);
-        SLV_FOR_EACH (box, orphans)
-            copy_points(var, own ? &array : NULL, slv_box_shift(*box, shift), it);
+    const int *period = grid->info.cells;
+    SLV_FOR_EACH (block, grid->layout->all) {
+        const slv_boxes orphans = slv_orphans_of(&it->arena, block, var->stagger);
+        SLV_FOR_EACH (box, orphans) {
+            slv_array array = slv_is_own(block) ? slv_block_of(var, block) : (slv_array){0};
+            int shift[3];
+            for (int axis = 0; axis < 3; axis++)
+                shift[axis] =
+                    box->lo[axis] == period[axis] && grid->info.periodic[axis] ? -period[axis] : 0;
+            array.origin -=
+                shift[0] + shift[1] * array.strides.row + shift[2] * array.strides.plane;
+            copy_points(var, slv_is_own(block) ? &array : NULL, slv_box_shift(*box, shift), it);
+        }
+    }
+}
+
+/* A patch that the level lacks reads as 0. */
+static void copy_patches(const slv_var *var, slv_array wanted)
+{
+    for (int n = 0; n < var->grid->layout->own.count; n++) {
+        const slv_block *block = &var->grid->layout->own.items[n];
+        const slv_array array = slv_block_of(var, block);
+        slv_array_copy(&wanted, &array, slv_box_intersect(block->patches, wanted.box));
     }
 }
 
 static void copy_levels(const slv_var *var, const slv_grid *grid, slv_array wanted)
 {
-    reading it = {grid, wanted, .twin = var};
-    for (; it.twin && it.twin->grid->depth <= grid->depth;
-         it.twin = slv_finer_with_value(it.twin)) {
-        slv_visit_points(it.twin, it.twin->grid != grid && slv_finer_with_value(it.twin),
+    reading it = {grid, wanted, .source = var};
+    for (; it.source && it.source->grid->depth <= grid->depth;
+         it.source = slv_finer_with_value(it.source)) {
+        slv_visit_points(it.source, it.source->grid != grid && slv_finer_with_value(it.source),
                          copy_points, &it);
-        if (it.twin != var && var->stagger)
+        if (it.source != var && var->stagger)
             slv_work_in(grid->rt, &it.arena, copy_orphans, &it, "to read \"%s\"", var->name);
     }
     slv_arena_free(&it.arena);
@@ -89,7 +102,7 @@ slv_status slv_var_read_level(slv_var *var, int level, slv_box box, void *values
     if (!var)
         return SLV_BAD_INPUT;
     slv_runtime *rt = var->grid->rt;
-    if (level != 0 && (level < 0 || level >= var->grid->info.levels || !slv_is_refinable(var))) {
+    if (level != 0 && (level < 0 || level >= var->grid->info.levels || var->particles)) {
         slv_fail(rt, SLV_BAD_INPUT, "slv_var_read_level: \"%s\" has no level %d", var->name, level);
         return slv_agree(rt);
     }
@@ -99,8 +112,11 @@ slv_status slv_var_read_level(slv_var *var, int level, slv_box box, void *values
         box.hi[axis] = 1;
     }
     slv_given(rt, values, "slv_var_read", "place for the values");
-    if (slv_box_empty(box) ||
-        !slv_box_contains(level ? slv_all_points(grid, var->stagger) : slv_var_box(var), box))
+    const bool per_patch = var->centering == SLV_PER_PATCH;
+    const slv_box all = level == 0  ? slv_var_box(var)
+                        : per_patch ? slv_all_patches(grid)
+                                    : slv_all_points(grid, var->stagger);
+    if (slv_box_empty(box) || !slv_box_contains(all, box))
         slv_fail(
             rt, SLV_BAD_INPUT,
             "slv_var_read: the box from (%d, %d, %d) up to (%d, %d, %d) is empty or outside \"%s\"",
@@ -112,7 +128,9 @@ slv_status slv_var_read_level(slv_var *var, int level, slv_box box, void *values
     wanted.memory[SLV_HOST].data = memset(values, 0, wanted.bytes);
     if (var->particles)
         slv_particles_gather(var, &wanted);
-    else
+    else if (per_patch && level < slv_levels_with_value(var))
+        copy_patches(slv_var_on(var, level), wanted);
+    else if (!per_patch)
         copy_levels(var, grid, wanted);
 
     /* Each point has one owner, and is all zero bits on the other ranks. */

@@ -45,7 +45,7 @@ static void find_safe_box(slv_domain *domain)
 slv_domain slv_domain_of(const slv_grid *grid)
 {
     slv_domain domain = {.dimensions = grid->info.dimensions,
-                         .own = slv_cells_of(grid, grid->store->share),
+                         .own = slv_cells_of(grid, grid->layout->share),
                          .geometry = slv_geometry_of(grid, 0)};
     domain.locator = slv_locator_of(&domain.geometry, slv_all_points(grid, 0));
     for (int axis = 0; axis < 3; axis++) {

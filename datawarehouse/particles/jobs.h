@@ -1,4 +1,4 @@
-/* Runs the jobs of runtime/particle_job.h between plans, on the workers or on the device. */
+/* Runs the jobs of runtime/device/particle_job.h between plans, on the workers or on the device. */
 #ifndef SLV_DATAWAREHOUSE_PARTICLES_JOBS_H
 #define SLV_DATAWAREHOUSE_PARTICLES_JOBS_H
 

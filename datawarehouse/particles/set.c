@@ -45,7 +45,7 @@ slv_particles *slv_particles_create(slv_grid *grid, const slv_particles_desc *de
 {
     slv_runtime *rt = grid ? grid->rt : NULL;
     if (!grid || slv_failure(rt) || !slv_given(rt, desc, "slv_particles_create", "descriptor") ||
-        check_name(rt, desc->name) || !slv_store_of(grid))
+        check_name(rt, desc->name) || !slv_lay_out(grid))
         return NULL;
     const char *name = slv_adopt_text(rt, desc->name);
     slv_particles *set = name ? slv_adopt(rt, sizeof *set, release_set) : NULL;
@@ -56,7 +56,7 @@ slv_particles *slv_particles_create(slv_grid *grid, const slv_particles_desc *de
     slv_particles_add_var(set, &(slv_var_desc){.name = "alive", .type = SLV_INT});
     if (!slv_particles_add_var(set, &(slv_var_desc){.name = "number"}))
         return NULL;
-    grid->store->undivided = true;
+    grid->wishes.undivided = true;
     return rt->particles = set;
 }
 
@@ -91,6 +91,7 @@ slv_var *slv_particles_add_var(slv_particles *particles, const slv_var_desc *des
         return NULL;
     *var = (slv_var){.grid = particles->grid,
                      .particles = particles,
+                     .particle_count = &particles->totals.count,
                      .id = rt->subjects++,
                      .name = name,
                      .type = desc->type,
@@ -177,8 +178,8 @@ static bool grow(slv_var *var, slv_space space, int64_t capacity)
     }
     const size_t bytes = (size_t)var->particles->all.end * slv_bytes_each(var);
     if (space == SLV_GPU) {
-        rt->device->calls->transfer(rt->device, 0, grown.memory[space].data,
-                                    slv_value_at(var, space, 0), bytes);
+        rt->device->calls->copy_bytes(rt->device, 0, grown.memory[space].data,
+                                      slv_value_at(var, space, 0), bytes);
         rt->device->calls->wait(rt->device);
     } else {
         memcpy(grown.memory[space].data, slv_value_at(var, space, 0), bytes);

@@ -4,7 +4,7 @@
 #define SLV_DATAWAREHOUSE_PARTICLES_SET_H
 
 #include "datawarehouse/variable.h"
-#include "runtime/particle_job.h"
+#include "runtime/device/particle_job.h"
 
 /* Memory that only grows, and whose contents last for one operation. */
 typedef struct slv_scratch {
@@ -21,7 +21,7 @@ struct slv_particles {
     int var_count;
 
     slv_range all;     /* of this rank, from 0 */
-    slv_range newborn; /* those of the latest birth, until they are settled */
+    slv_range newborn; /* those of the latest birth, until they are redistributed */
     int64_t capacity;
     slv_particles_info totals;
 

@@ -1,7 +1,7 @@
 #include "datawarehouse/refinement/flags.h"
 
+#include "datawarehouse/mesh/family.h"
 #include "runtime/comm/gather.h"
-#include "runtime/geometry/family.h"
 #include "runtime/runtime.h"
 
 #include <stdlib.h>
@@ -93,14 +93,14 @@ static void search_levels(void *context)
         if (!slv_var_bring_to_host(flags))
             return;
         choose_buffer(it, flags->grid);
-        SLV_FOR_EACH (brick, flags->grid->mosaic->own) {
-            const slv_array array = slv_brick_array(flags, brick);
+        SLV_FOR_EACH (block, flags->grid->layout->own) {
+            const slv_array array = slv_block_of(flags, block);
             const slv_view view = slv_array_view(&array, SLV_HOST);
-            slv_box starts = brick->cells;
+            slv_box starts = block->cells;
             starts.hi[0] = starts.lo[0] + 1;
             SLV_FOR_BOX (starts, i, j, k)
                 search_row(it, flags->grid, &SLV_ELEMENT(int, view, i, j, k),
-                           (slv_box){{i, j, k}, {brick->cells.hi[0], j + 1, k + 1}});
+                           (slv_box){{i, j, k}, {block->cells.hi[0], j + 1, k + 1}});
         }
     }
 }

@@ -1,7 +1,7 @@
 #include "datawarehouse/refinement/hierarchy.h"
 
+#include "datawarehouse/mesh/family.h"
 #include "datawarehouse/wall.h"
-#include "runtime/geometry/family.h"
 #include "runtime/runtime.h"
 
 #include <stdlib.h>
@@ -13,10 +13,8 @@
 static void release(void *object)
 {
     slv_hierarchy *hierarchy = object;
-    for (int level = 0; level < SLV_MAX_LEVELS && hierarchy->grids[level]; level++) {
-        slv_mosaic_free(hierarchy->grids[level]->mosaic);
+    for (int level = 0; level < SLV_MAX_LEVELS && hierarchy->grids[level]; level++)
         free(hierarchy->costs[level].items);
-    }
 }
 
 static slv_grid *finer_grid(const slv_grid *coarser, int ratio, int patch)
@@ -36,7 +34,7 @@ static slv_grid *finer_grid(const slv_grid *coarser, int ratio, int patch)
     grid->depth = coarser->depth + 1;
     for (int axis = 0; axis < 3; axis++)
         grid->fineness[axis] = coarser->fineness[axis] + (axis < info->dimensions ? ratio / 2 : 0);
-    return slv_store_of(grid) ? grid : NULL;
+    return slv_lay_out(grid) ? grid : NULL;
 }
 
 slv_hierarchy *slv_hierarchy_create(slv_grid *base, const slv_adapt_desc *desc)
@@ -50,9 +48,9 @@ slv_hierarchy *slv_hierarchy_create(slv_grid *base, const slv_adapt_desc *desc)
     }
     const size_t region_bytes = (size_t)desc->region_count * sizeof *desc->regions;
     void *regions = region_bytes ? slv_adopt(rt, region_bytes, NULL) : NULL;
-    slv_store *store = slv_store_of(base);
+    slv_lay_out(base);
     slv_hierarchy *hierarchy = slv_failure(rt) ? NULL : slv_adopt(rt, sizeof *hierarchy, release);
-    if (!hierarchy || !store)
+    if (!hierarchy)
         return NULL;
 
     *hierarchy = (slv_hierarchy){.desc = *desc, .stale = true};
@@ -63,36 +61,36 @@ slv_hierarchy *slv_hierarchy_create(slv_grid *base, const slv_adapt_desc *desc)
         grids[level]->info.levels = desc->levels;
     }
     /* Levels are nested by the depth of the ghosts, which skewing may have raised on some ranks. */
-    memset(store->skewing_ghosts, 0, sizeof store->skewing_ghosts);
-    /* A prolongation takes its slopes from the neighbours. */
+    memset(base->wishes.skewing_ghosts, 0, sizeof base->wishes.skewing_ghosts);
+    /* An interpolation takes its slopes from the neighbours. */
     for (int axis = 0; axis < base->info.dimensions; axis++)
-        store->wanted_ghosts[axis] = slv_max(store->wanted_ghosts[axis], 1);
+        base->wishes.ghosts[axis] = slv_max(base->wishes.ghosts[axis], 1);
     rt->declarations++;
     return hierarchy;
 }
 
-const slv_mosaic *slv_mosaic_over(const slv_grid *level)
+const slv_layout *slv_finer_layout(const slv_grid *level)
 {
     const slv_hierarchy *hierarchy = level->hierarchy;
     if (!hierarchy || level->depth + 1 == hierarchy->desc.levels)
         return NULL;
-    const slv_mosaic *mosaic = hierarchy->grids[level->depth + 1]->mosaic;
-    return mosaic && mosaic->bricks.count > 0 ? mosaic : NULL;
+    const slv_layout *layout = hierarchy->grids[level->depth + 1]->layout;
+    return layout->all.count > 0 ? layout : NULL;
 }
 
 int slv_levels_in_use(const slv_hierarchy *hierarchy)
 {
     int count = 1;
-    while (slv_mosaic_over(hierarchy->grids[count - 1]))
+    while (slv_finer_layout(hierarchy->grids[count - 1]))
         count++;
     return count;
 }
 
-void slv_update_twins(slv_hierarchy *hierarchy)
+void slv_declare_on_levels(slv_hierarchy *hierarchy)
 {
-    for (slv_var *base = hierarchy->grids[0]->store->vars; base; base = base->next) {
+    for (slv_var *base = hierarchy->grids[0]->vars; base; base = base->next) {
         slv_var *var = base;
-        for (int level = 1; slv_is_refinable(base) && level < hierarchy->desc.levels; level++) {
+        for (int level = 1; level < hierarchy->desc.levels; level++) {
             slv_var_desc desc = slv_var_describe(base).desc;
             desc.stage_of = NULL;
             desc.stage_time = 0;
@@ -107,81 +105,51 @@ void slv_update_twins(slv_hierarchy *hierarchy)
     }
 }
 
-void slv_outdate_twins(slv_var *var)
+void slv_outdate_finer_values(slv_var *var)
 {
     if (!var->grid->hierarchy)
         return;
     var->grid->hierarchy->stale = true;
     var->grid->rt->declarations++;
-    for (slv_var *twin = var->finer; twin; twin = twin->finer)
-        twin->has_value = false;
+    for (slv_var *on_level = var->finer; on_level; on_level = on_level->finer)
+        on_level->has_value = false;
 }
 
 int slv_levels_with_value(const slv_var *var)
 {
     int count = 0;
-    for (const slv_var *twin = var; twin && twin->has_value; twin = slv_finer_with_value(twin))
+    for (const slv_var *on_level = var; on_level && on_level->has_value;
+         on_level = slv_finer_with_value(on_level))
         count++;
     return count;
 }
 
-void slv_fit_store_to_mosaic(slv_grid *level)
-{
-    const slv_mosaic *mosaic = level->mosaic;
-    slv_store *store = level->store;
-    store->block_count = mosaic && mosaic->own.count > 0;
-    store->blocks[0] = (slv_block){.space = level->rt->device ? SLV_GPU : SLV_HOST};
-    store->elements = mosaic ? mosaic->elements : 0;
-}
-
-slv_array slv_brick_array(const slv_var *var, const slv_brick *brick)
-{
-    return slv_brick_in(&var->field, brick);
-}
-
-slv_array slv_brick_in(const slv_field *field, const slv_brick *brick)
-{
-    slv_array array = field->arrays[0];
-    array.origin = brick->placing.origin;
-    array.strides.row = brick->placing.row;
-    array.strides.plane = brick->placing.plane;
-    return array;
-}
-
 typedef struct tour {
     const slv_var *var;
-    const slv_mosaic *finer;
+    const slv_layout *finer;
     slv_point_visitor *visit;
     void *context;
     slv_arena arena;
 } tour;
 
-static void visit_cells(tour *it, const slv_array *array, slv_box points)
-{
-    const slv_var *var = it->var;
-    const slv_boxes bare =
-        slv_cover_of(&it->arena, var->grid, it->finer, var->stagger, points).bare;
-    SLV_FOR_EACH (box, bare)
-        it->visit(var, array, *box, it->context);
-}
-
 static void visit_all(void *context)
 {
     tour *it = context;
     const slv_var *var = it->var;
-    const slv_store *store = var->grid->store;
-    for (int block = 0; var->grid->depth == 0 && block < store->block_count; block++)
-        visit_cells(it, &var->field.arrays[block], slv_own_points(var, &store->blocks[block]));
-    for (int n = 0; var->grid->depth > 0 && n < var->grid->mosaic->own.count; n++) {
-        const slv_brick *brick = &var->grid->mosaic->own.items[n];
-        const slv_array array = slv_brick_array(var, brick);
-        visit_cells(it, &array, slv_points_of(var->grid, var->stagger, brick->cells));
+    SLV_FOR_EACH (block, var->grid->layout->own) {
+        const slv_array array = slv_block_of(var, block);
+        const slv_boxes bare =
+            slv_cover_of(&it->arena, var->grid, it->finer, var->stagger, slv_own_points(var, block))
+                .bare;
+        SLV_FOR_EACH (box, bare)
+            it->visit(var, &array, *box, it->context);
     }
 }
 
 void slv_visit_points(const slv_var *var, bool bare, slv_point_visitor *visit, void *context)
 {
-    tour it = {var, bare ? slv_mosaic_over(var->grid) : NULL, visit, .context = context};
+    bare = bare && var->centering != SLV_PER_PATCH;
+    tour it = {var, bare ? slv_finer_layout(var->grid) : NULL, visit, .context = context};
     slv_work_in(var->grid->rt, &it.arena, visit_all, &it, "to go through \"%s\"", var->name);
     slv_arena_free(&it.arena);
 }
@@ -190,7 +158,7 @@ void slv_visit_points(const slv_var *var, bool bare, slv_point_visitor *visit, v
  * the level before. */
 void slv_nest(slv_arena *arena, const slv_hierarchy *hierarchy, slv_patch_set *patches)
 {
-    const int *ghosts = hierarchy->grids[0]->store->ghosts;
+    const int *ghosts = hierarchy->grids[0]->layout->ghosts;
     for (int level = hierarchy->desc.levels - 1; level > 0; level--) {
         const slv_grid *fine = hierarchy->grids[level];
         const slv_grid *coarse = hierarchy->grids[level - 1];
@@ -213,10 +181,10 @@ slv_level_info slv_grid_describe_level(const slv_grid *grid, int level)
                                 &grid->all_cells, 1};
     const slv_grid *fine = grid->hierarchy->grids[level];
     slv_level_info info = {.grid = fine->info};
-    for (int n = 0; fine->mosaic && n < fine->mosaic->bricks.count; n++) {
-        info.cell_count += slv_box_volume(fine->mosaic->cells[n]);
-        info.patch_count += slv_box_volume(fine->mosaic->bricks.items[n].patches);
-        info.blocks = fine->mosaic->cells;
+    for (int n = 0; n < fine->layout->all.count; n++) {
+        info.cell_count += slv_box_volume(fine->layout->cells[n]);
+        info.patch_count += slv_box_volume(fine->layout->all.items[n].patches);
+        info.blocks = fine->layout->cells;
         info.block_count++;
     }
     return info;

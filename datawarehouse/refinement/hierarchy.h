@@ -1,9 +1,9 @@
-/* The levels of an adapted grid. Each finer level is a grid of its own, of which a mosaic says what
- * exists, and each variable has a twin there. Users see only level 0 and its variables. */
+/* The levels of an adapted grid. Each finer level is a grid of its own, of which a layout says what
+ * exists, and each variable is declared again there. Users see only level 0 and its variables. */
 #ifndef SLV_DATAWAREHOUSE_REFINEMENT_HIERARCHY_H
 #define SLV_DATAWAREHOUSE_REFINEMENT_HIERARCHY_H
 
-#include "datawarehouse/refinement/mosaic.h"
+#include "datawarehouse/mesh/ownership.h"
 #include "datawarehouse/variable.h"
 
 #include <selvedge/adapt.h>
@@ -26,24 +26,24 @@ slv_hierarchy *slv_hierarchy_create(slv_grid *base, const slv_adapt_desc *desc);
 /* Level 0, and those after it that have patches. */
 int slv_levels_in_use(const slv_hierarchy *hierarchy);
 
-/* The next level's mosaic, or NULL if that has no patches. */
-const slv_mosaic *slv_mosaic_over(const slv_grid *level);
+/* The next level's layout, or NULL if that has no patches. */
+const slv_layout *slv_finer_layout(const slv_grid *level);
 
 static inline int slv_ratio_to_coarser(const slv_grid *level)
 {
     return level->hierarchy->desc.ratios[level->depth - 1];
 }
 
-/* Whether a variable of an adapted grid can be on its finer levels. */
-static inline bool slv_is_refinable(const slv_var *var)
+/* NULL for level 0, and for a grid that is not adapted. */
+static inline slv_grid *slv_coarser_level(const slv_grid *level)
 {
-    return !var->particles && var->centering != SLV_PER_PATCH && var->centering != SLV_NODE;
+    return level->depth > 0 ? level->hierarchy->grids[level->depth - 1] : NULL;
 }
 
-/* Gives each variable its twins, and those their walls. May record a failure. */
-void slv_update_twins(slv_hierarchy *hierarchy);
+/* Declares each variable, with its walls, on the finer levels. May record a failure. */
+void slv_declare_on_levels(slv_hierarchy *hierarchy);
 
-static inline slv_var *slv_twin_on(const slv_var *var, int level)
+static inline slv_var *slv_var_on(const slv_var *var, int level)
 {
     for (; level > 0; level--)
         var = var->finer;
@@ -62,24 +62,17 @@ static inline const slv_var *slv_whole_of(const slv_var *var)
     return var->stage_of ? var->stage_of : var;
 }
 
-/* The twin on the next level, if that holds values. */
+/* The same on the next level, if that holds values. */
 static inline slv_var *slv_finer_with_value(const slv_var *var)
 {
-    return var->finer && var->finer->has_value && slv_mosaic_over(var->grid) ? var->finer : NULL;
+    return var->finer && var->finer->has_value && slv_finer_layout(var->grid) ? var->finer : NULL;
 }
 
 /* On how many levels, from level 0, a user's variable holds values. */
 int slv_levels_with_value(const slv_var *var);
 
 /* Has the finer levels take a variable's values from level 0, which has been given new ones. */
-void slv_outdate_twins(slv_var *var);
-
-/* Sizes a finer level's store for its present mosaic, and leaves its variables alone. */
-void slv_fit_store_to_mosaic(slv_grid *level);
-
-/* One brick of a variable on the host, as an array that owns nothing. */
-slv_array slv_brick_array(const slv_var *var, const slv_brick *brick);
-slv_array slv_brick_in(const slv_field *field, const slv_brick *brick);
+void slv_outdate_finer_values(slv_var *var);
 
 /* Visits the points that any grid's variable has on this rank, on the host, box by box. Orphans are
  * left out, and so is what the next level covers if `bare`. May record a failure. */

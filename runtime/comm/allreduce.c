@@ -125,12 +125,12 @@ static void plan_ascent(const builder *b, member *it, const slv_junction *seat, 
     for (int parity = 0; parity < PARITIES; parity++) {
         char *of_rank = slot_of(b->of_node, b->leaf, parity)->parts;
         if (b->kept)
-            slv_add_copy(b->arena, &it->entry[parity], b->kept, term, bytes);
-        slv_add_copy(b->arena, &it->entry[parity],
-                     seat ? slot_of(b->of_threads, seat, parity)->parts : of_rank, term, bytes);
+            slv_append_copy(b->arena, &it->entry[parity], b->kept, term, bytes);
+        slv_append_copy(b->arena, &it->entry[parity],
+                        seat ? slot_of(b->of_threads, seat, parity)->parts : of_rank, term, bytes);
         if (all_threads && it->stops.count > 0)
-            slv_add_copy(b->arena, &it->stops.items[it->stops.count - 1].operations[parity],
-                         of_rank, slot_of(b->of_threads, all_threads, parity)->parts, bytes);
+            slv_append_copy(b->arena, &it->stops.items[it->stops.count - 1].operations[parity],
+                            of_rank, slot_of(b->of_threads, all_threads, parity)->parts, bytes);
     }
     const slv_junction *summit = add_stops(b, it, b->of_node, b->leaf, b->top);
     for (int parity = 0; parity < PARITIES; parity++)
@@ -157,8 +157,8 @@ static void plan_exit(const builder *b, member *it, bool relayed, char *value)
         const slot *release = slot_of(b->of_node, b->top, parity);
         if (relayed)
             SLV_APPEND(b->arena, it->exit[parity].slots, release);
-        slv_add_copy(b->arena, &it->exit[parity].operations, value,
-                     relayed ? release->parts : merged, b->all->bytes);
+        slv_append_copy(b->arena, &it->exit[parity].operations, value,
+                        relayed ? release->parts : merged, b->all->bytes);
     }
 }
 
@@ -172,33 +172,34 @@ static board private_board(const builder *b, int units)
 static slv_junctions seat_threads(builder *b, const slv_climb *climb, int threads)
 {
     const slv_placement *placement = &climb->rt->placement;
-    const bool seated = placement->seats && placement->threads == threads &&
+    const bool seated = placement->pinnings && placement->threads == threads &&
                         climb->network->shape == SLV_SHAPE_MACHINE;
     slv_place_path *paths = SLV_NEW(b->arena, slv_place_path, threads);
-    slv_junctions seats = {0};
+    slv_junctions pinnings = {0};
     for (int thread = 0; thread < threads; thread++) {
         if (seated)
-            paths[thread] = slv_path_to(placement->topology, placement->seats[thread]);
+            paths[thread] = slv_path_to(placement->topology, placement->pinnings[thread]);
         slv_junction *seat = slv_leaf(b->arena, thread, threads, seated ? &paths[thread] : NULL);
-        SLV_APPEND(b->arena, seats, seat);
+        SLV_APPEND(b->arena, pinnings, seat);
     }
-    slv_junction *top = slv_grow_tree(b->arena, seats, climb->network->radix);
+    slv_junction *top = slv_grow_tree(b->arena, pinnings, climb->network->radix);
     b->of_threads = private_board(b, slv_count_units(top, 0));
-    return seats;
+    return pinnings;
 }
 
 static void plan_members(builder *b, slv_climb *climb, bool relayed)
 {
     const slv_allreduce *all = b->all;
     const int threads = all->threads > 1 ? all->threads : 1;
-    const slv_junctions seats = threads > 1 ? seat_threads(b, climb, threads) : (slv_junctions){0};
+    const slv_junctions pinnings =
+        threads > 1 ? seat_threads(b, climb, threads) : (slv_junctions){0};
     const char *terms = all->terms ? all->terms : all->values;
     if (threads == 1 && !relayed && b->leaf->parent == b->top)
         b->kept = slv_arena_take(b->arena, all->bytes, _Alignof(max_align_t));
     climb->members = SLV_NEW(b->arena, member, threads);
     for (int thread = 0; thread < threads; thread++) {
         const size_t offset = (size_t)thread * all->bytes;
-        plan_ascent(b, &climb->members[thread], seats.items ? seats.items[thread] : NULL,
+        plan_ascent(b, &climb->members[thread], pinnings.items ? pinnings.items[thread] : NULL,
                     offset ? terms + offset : terms);
         plan_exit(b, &climb->members[thread], relayed,
                   offset ? (char *)all->values + offset : all->values);

@@ -47,15 +47,15 @@ slv_merger slv_merger_for(slv_type type, slv_reduction reduction)
                         &types[type]};
 }
 
-void slv_add_copy(slv_arena *arena, slv_operations *list, void *into, const void *from,
-                  size_t bytes)
+void slv_append_copy(slv_arena *arena, slv_operations *list, void *into, const void *from,
+                     size_t bytes)
 {
     if (bytes > 0 && into != from)
         SLV_APPEND(arena, *list, (slv_operation){into, from, bytes, false});
 }
 
-void slv_add_merge(slv_arena *arena, slv_operations *list, void *into, const void *from,
-                   size_t bytes)
+void slv_append_merge(slv_arena *arena, slv_operations *list, void *into, const void *from,
+                      size_t bytes)
 {
     if (bytes > 0)
         SLV_APPEND(arena, *list, (slv_operation){into, from, bytes, true});

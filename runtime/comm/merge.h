@@ -3,7 +3,7 @@
 #ifndef SLV_RUNTIME_COMM_MERGE_H
 #define SLV_RUNTIME_COMM_MERGE_H
 
-#include "runtime/arena.h"
+#include "runtime/base/arena.h"
 
 #include <selvedge/core.h>
 
@@ -28,10 +28,10 @@ typedef struct slv_operation {
 typedef SLV_LIST(slv_operation) slv_operations;
 
 /* These leave out what would have no effect. */
-void slv_add_copy(slv_arena *arena, slv_operations *list, void *into, const void *from,
-                  size_t bytes);
-void slv_add_merge(slv_arena *arena, slv_operations *list, void *into, const void *from,
-                   size_t bytes);
+void slv_append_copy(slv_arena *arena, slv_operations *list, void *into, const void *from,
+                     size_t bytes);
+void slv_append_merge(slv_arena *arena, slv_operations *list, void *into, const void *from,
+                      size_t bytes);
 
 void slv_operate(slv_operations list, slv_merger merger);
 

@@ -2,8 +2,8 @@
 #ifndef SLV_RUNTIME_COMM_MESSAGE_H
 #define SLV_RUNTIME_COMM_MESSAGE_H
 
-#include "runtime/arena.h"
-#include "runtime/failure.h"
+#include "runtime/base/arena.h"
+#include "runtime/base/failure.h"
 
 #include <mpi.h>
 #include <selvedge/core.h>

@@ -1,6 +1,6 @@
 #include "runtime/comm/network.h"
 
-#include "runtime/comm/race.h"
+#include "runtime/comm/tuning.h"
 #include "runtime/runtime.h"
 
 #include <stdlib.h>
@@ -161,7 +161,7 @@ slv_status slv_network_start(slv_runtime *rt, MPI_Comm node, slv_place_path path
     /* Ranks that take turns on a core would time the system's scheduler. They keep the tree, in
      * which each needs the core only to arrive and to leave. */
     if (!asked && !crowded)
-        slv_race(rt);
+        slv_tune_network(rt);
     return slv_failure(rt);
 }
 

@@ -59,8 +59,8 @@ static char *merge_with(slv_rounds *rounds, int partner, char *value, size_t byt
     char *incoming = new_buffer(rounds, 1, bytes);
     slv_add_receive(rounds, incoming, bytes, partner);
     char *left = partner < rounds->rt->rank ? incoming : value;
-    slv_add_merge(rounds->arena, slv_after_round(rounds), left, left == value ? incoming : value,
-                  bytes);
+    slv_append_merge(rounds->arena, slv_after_round(rounds), left, left == value ? incoming : value,
+                     bytes);
     return left;
 }
 

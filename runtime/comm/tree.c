@@ -1,6 +1,6 @@
 #include "runtime/comm/tree.h"
 
-#include "runtime/geometry/box.h"
+#include "runtime/base/box.h"
 
 #include <stdlib.h>
 
@@ -138,14 +138,14 @@ void slv_add_junction(slv_arena *arena, slv_operations *list, const slv_junction
     SLV_FOR_EACH (term, junction->terms) {
         const char *part = inputs[term->child] + (size_t)term->position * bytes;
         if (term->merges == 0) {
-            slv_add_copy(arena, list, stack, part, bytes);
+            slv_append_copy(arena, list, stack, part, bytes);
             stack += bytes;
             continue;
         }
-        slv_add_merge(arena, list, stack - bytes, part, bytes);
+        slv_append_merge(arena, list, stack - bytes, part, bytes);
         for (int merge = 1; merge < term->merges; merge++) {
             stack -= bytes;
-            slv_add_merge(arena, list, stack - bytes, stack, bytes);
+            slv_append_merge(arena, list, stack - bytes, stack, bytes);
         }
     }
 }

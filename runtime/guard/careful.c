@@ -1,6 +1,6 @@
 #include "runtime/guard/careful.h"
 
-#include "runtime/geometry/box.h"
+#include "runtime/base/box.h"
 
 #include <selvedge/detail/binned.h>
 #include <selvedge/detail/cpu_vectors.h>
@@ -91,13 +91,7 @@ size_t slv_careful_scratch(const slv_kernel *kernel)
 static bool compute(void *context, const slv_tile *tile)
 {
     const walk *it = context;
-    for (const slv_result *result = tile->results; result < tile->results + tile->result_count;
-         result++) {
-        if (result->modifies) {
-            const slv_copy load = slv_result_load(result);
-            slv_copy_on_host(&load);
-        }
-    }
+    slv_load_tile(tile, NULL);
     it->kernel->cpu(&it->sweep);
     return true;
 }
@@ -123,9 +117,7 @@ static void keep_results(walk *it)
 {
     const slv_box box = it->piece.box;
     const int width = slv_box_length(box, 0);
-    for (int n = 0; n < it->tile.result_count; n++)
-        if (it->tile.results[n].store.to)
-            slv_copy_on_host(&it->tile.results[n].store);
+    slv_store_tile(&it->tile, NULL);
     for (int n = 0; n < it->kernel->arg_count; n++) {
         const slv_arg *arg = &it->kernel->args[n];
         const double *terms = it->views[n].data;

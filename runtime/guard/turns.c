@@ -1,6 +1,6 @@
 #include "runtime/guard/turns.h"
 
-#include "runtime/geometry/box.h"
+#include "runtime/base/box.h"
 #include "runtime/runtime.h"
 
 #include <string.h>
@@ -17,28 +17,25 @@ size_t slv_scratch_for(size_t bytes)
     return bytes + slv_padding(bytes, SLV_CACHE_LINE);
 }
 
-static size_t bytes_of(const slv_copy *store)
+static size_t bytes_of(const slv_result *result)
 {
-    return (size_t)slv_copy_volume(store) * slv_type_size(store->type);
+    return (size_t)(slv_box_volume(result->box) * result->components) * slv_type_size(result->type);
 }
 
 static slv_result *add_result(slv_tile *tile, const slv_turns *turns, slv_box box, slv_type type,
                               int components)
 {
     slv_result *result = &tile->results[tile->result_count++];
-    const int width = slv_max(slv_box_length(box, 0), 0);
-    const int rows = slv_max(slv_box_length(box, 1), 0);
-    const int planes = slv_max(slv_box_length(box, 2), 0);
-    *result =
-        (slv_result){.store =
-                         {
-                             .from = turns->scratch + tile->scratch_used,
-                             .from_strides = {width, (int64_t)width * rows, slv_box_volume(box)},
-                             .extent = {width, rows, planes, components},
-                             .type = type,
-                         },
-                     .values = slv_box_volume(box)};
-    tile->scratch_used += slv_scratch_for(bytes_of(&result->store));
+    const int64_t row = slv_box_length(box, 0);
+    *result = (slv_result){
+        .scratch = {.data = turns->scratch + tile->scratch_used,
+                    .strides = {row, row * slv_box_length(box, 1), slv_box_volume(box)}},
+        .box = box,
+        .type = type,
+        .components = components,
+        .values = slv_box_volume(box)};
+    result->scratch.origin = -slv_offset(&result->scratch, box.lo[0], box.lo[1], box.lo[2]);
+    tile->scratch_used += slv_scratch_for(bytes_of(result));
     return result;
 }
 
@@ -47,46 +44,62 @@ slv_view slv_tile_output(slv_tile *tile, const slv_turns *turns, slv_view view, 
 {
     slv_result *result = add_result(tile, turns, box, type, components);
     result->modifies = modifies;
-    result->store.to_strides = view.strides;
-    result->store.to = (char *)view.data + slv_offset(&view, box.lo[0], box.lo[1], box.lo[2]) *
-                                               (int64_t)slv_type_size(type);
-    slv_view scratch = {.data = (void *)result->store.from, .strides = result->store.from_strides};
-    scratch.origin = -slv_offset(&scratch, box.lo[0], box.lo[1], box.lo[2]);
-    return scratch;
+    result->home = view;
+    return result->scratch;
 }
 
 double *slv_tile_terms(slv_tile *tile, const slv_turns *turns, int count, size_t bytes)
 {
-    const slv_box doubles = {.hi = {(int)(bytes / sizeof(double)), 1, 1}};
-    slv_result *result = add_result(tile, turns, doubles, SLV_DOUBLE, 1);
+    slv_result *result =
+        add_result(tile, turns, slv_span(0, (int)(bytes / sizeof(double))), SLV_DOUBLE, 1);
     result->values = count;
-    return (double *)result->store.from;
+    return result->scratch.data;
 }
 
-slv_copy slv_result_load(const slv_result *result)
+/* Scratch memory is pinned, so the device reaches it. */
+static void copy_result(const slv_result *result, const slv_view *to, const slv_view *from,
+                        slv_device *device)
 {
-    slv_copy load = result->store;
-    load.to = (void *)result->store.from;
-    load.to_strides = result->store.from_strides;
-    load.from = result->store.to;
-    load.from_strides = result->store.to_strides;
-    return load;
+    if (slv_box_empty(result->box))
+        return;
+    slv_copy copy = {.type = result->type, .components = result->components};
+    slv_copy_box box;
+    slv_copy_between(&copy, &box, to, from, result->box);
+    if (device)
+        device->calls->copy(device, 0, &copy, 1, NULL);
+    else
+        slv_copy_on_host(&copy);
+}
+
+void slv_load_tile(const slv_tile *tile, slv_device *device)
+{
+    for (const slv_result *it = tile->results; it < tile->results + tile->result_count; it++)
+        if (it->modifies)
+            copy_result(it, &it->scratch, &it->home, device);
+}
+
+void slv_store_tile(const slv_tile *tile, slv_device *device)
+{
+    for (const slv_result *it = tile->results; it < tile->results + tile->result_count; it++)
+        if (it->home.data)
+            copy_result(it, &it->home, &it->scratch, device);
 }
 
 /* Points of a patch function may share a value. The same flip of it in both twins could not be
- * seen, so there the owner takes the twin's strikes too. */
-static bool flip(const slv_tile *tile, int64_t point, slv_strike strike, int aimed_at, int turn)
+ * seen, so there the owner takes the twin's injected faults too. */
+static bool flip(const slv_tile *tile, int64_t point, slv_injection injection, int aimed_at,
+                 int turn)
 {
     const slv_result *result = tile->results;
-    for (; strike.value >= result->store.extent[3]; result++)
-        strike.value -= result->store.extent[3];
+    for (; injection.value >= result->components; result++)
+        injection.value -= result->components;
     const int64_t values = result->values;
     if (values == 0 || turn != (values < tile->points ? aimed_at | 1 : aimed_at))
         return false;
-    const size_t size = slv_type_size(result->store.type);
-    const size_t bit = (size_t)strike.bit % (8 * size);
-    unsigned char *value = (unsigned char *)result->store.from +
-                           (size_t)(strike.value * values + point % values) * size;
+    const size_t size = slv_type_size(result->type);
+    const size_t bit = (size_t)injection.bit % (8 * size);
+    unsigned char *value = (unsigned char *)result->scratch.data +
+                           (size_t)(injection.value * values + point % values) * size;
     value[bit / 8] ^= (unsigned char)(1U << bit % 8);
     return true;
 }
@@ -95,12 +108,12 @@ static void inject(slv_turns *turns, const slv_tile *tile, int turn)
 {
     const slv_guard *guard = turns->guard;
     const int64_t first = turns->points_done;
-    if (!slv_strikes_within(&guard->strikes, first, first + tile->points))
+    if (!slv_injections_within(&guard->injections, first, first + tile->points))
         return;
     for (int aimed_at = guard->end_try > 0 ? turn & ~1 : turn; aimed_at <= turn; aimed_at++) {
         for (int64_t point = 0; point < tile->points; point++) {
-            const slv_strike strike = slv_strike_at(guard, first + point, aimed_at);
-            if (strike.value >= 0 && flip(tile, point, strike, aimed_at, turn))
+            const slv_injection injection = slv_injection_at(guard, first + point, aimed_at);
+            if (injection.value >= 0 && flip(tile, point, injection, aimed_at, turn))
                 turns->counts[SLV_COUNT_INJECTED]++;
         }
     }
@@ -111,8 +124,8 @@ static uint64_t sign(const slv_tile *tile)
     uint64_t signature = 0;
     uint32_t position = 0;
     for (int n = 0; n < tile->result_count; n++) {
-        const char *words = tile->results[n].store.from;
-        const size_t bytes = bytes_of(&tile->results[n].store);
+        const char *words = tile->results[n].scratch.data;
+        const size_t bytes = bytes_of(&tile->results[n]);
         for (size_t at = 0; at < bytes; at += sizeof(uint32_t)) {
             uint32_t word;
             memcpy(&word, words + at, sizeof word);
@@ -142,9 +155,9 @@ static bool take_twins_turn(slv_turns *turns, const slv_tile *tile, int turn, ui
 {
     if (!turns->signatures)
         return take_turn(turns, tile, turn, signature);
-    slv_take_seat(turns->placement, slv_twin_of(turns->worker, turns->placement->threads));
+    slv_pin_thread(turns->placement, slv_twin_of(turns->worker, turns->placement->threads));
     const bool taken = take_turn(turns, tile, turn, signature);
-    slv_take_seat(turns->placement, turns->worker);
+    slv_pin_thread(turns->placement, turns->worker);
     return taken;
 }
 

@@ -3,7 +3,7 @@
 #ifndef SLV_RUNTIME_GUARD_TURNS_H
 #define SLV_RUNTIME_GUARD_TURNS_H
 
-#include "runtime/copy.h"
+#include "runtime/device/device.h"
 
 #include <selvedge/detail/guard.h>
 #include <selvedge/task.h>
@@ -29,7 +29,11 @@ static inline int slv_twin_of(int worker, int workers)
 }
 
 typedef struct slv_result {
-    slv_copy store; /* from the scratch memory; it goes nowhere if these are terms */
+    slv_view scratch;
+    slv_view home; /* it has no data if these are terms */
+    slv_box box;
+    slv_type type;
+    int components;
     int64_t values; /* of a component, which faults may strike */
     bool modifies;
 } slv_result;
@@ -58,8 +62,9 @@ slv_view slv_tile_output(slv_tile *tile, const slv_turns *turns, slv_view view, 
 /* The terms come first in that many bytes, all of which are signed. */
 double *slv_tile_terms(slv_tile *tile, const slv_turns *turns, int count, size_t bytes);
 
-/* The copy that gives a result the values that it starts from. */
-slv_copy slv_result_load(const slv_result *result);
+/* These copy the values that the tile starts from, and its results. `device` may be NULL. */
+void slv_load_tile(const slv_tile *tile, slv_device *device);
+void slv_store_tile(const slv_tile *tile, slv_device *device);
 
 /* Computes the tile as often as the guard asks. True if its results are to be stored. */
 bool slv_take_turns(slv_turns *turns, const slv_tile *tile);

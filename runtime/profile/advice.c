@@ -1,6 +1,6 @@
 #include "runtime/profile/advice.h"
 
-#include "runtime/arena.h"
+#include "runtime/base/arena.h"
 #include "runtime/runtime.h"
 
 #include <stdio.h>

@@ -89,6 +89,14 @@ static slv_ledger *new_ledger(slv_runtime *rt)
     return ledger;
 }
 
+static int time_agreement(slv_runtime *rt, int (*wait)(slv_runtime *rt))
+{
+    const slv_account *before = slv_busy_outside_plans(rt->ledger, SLV_IN_AGREEMENT);
+    const int result = wait(rt);
+    slv_back_to(rt->ledger, before);
+    return result;
+}
+
 void slv_ledger_start(slv_runtime *rt)
 {
     const slv_options *options = &rt->options;
@@ -98,6 +106,7 @@ void slv_ledger_start(slv_runtime *rt)
     if (slv_agree(rt))
         return;
     rt->ledger = ledger;
+    rt->agreement.timed = time_agreement;
     /* Ranks on one machine share a clock; machines are as close as they leave a barrier. */
     SLV_MPI(MPI_Barrier(rt->comm));
     rt->ledger->epoch = slv_seconds();

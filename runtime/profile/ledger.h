@@ -6,7 +6,7 @@
 #ifndef SLV_RUNTIME_PROFILE_LEDGER_H
 #define SLV_RUNTIME_PROFILE_LEDGER_H
 
-#include "runtime/workers.h"
+#include "runtime/host/workers.h"
 
 #include <selvedge/profile.h>
 #include <stdatomic.h>

@@ -2,7 +2,7 @@
 #ifndef SLV_RUNTIME_PROFILE_METER_H
 #define SLV_RUNTIME_PROFILE_METER_H
 
-#include "runtime/workers.h"
+#include "runtime/host/workers.h"
 
 #include <selvedge/speculation.h>
 

@@ -3,9 +3,9 @@
 #ifndef SLV_RUNTIME_PROFILE_SPECULATION_H
 #define SLV_RUNTIME_PROFILE_SPECULATION_H
 
-#include "runtime/options.h"
 #include "runtime/profile/ledger.h"
 #include "runtime/profile/meter.h"
+#include "runtime/settings/options.h"
 
 enum {
     SLV_PLACES_WATCHED = 32

@@ -1,7 +1,7 @@
 #include "runtime/profile/watchdog.h"
 
+#include "runtime/host/ticker.h"
 #include "runtime/runtime.h"
-#include "runtime/ticker.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef SLV_RUNTIME_SCATTER_COMMIT_H
 #define SLV_RUNTIME_SCATTER_COMMIT_H
 
-#include "runtime/workers.h"
+#include "runtime/host/workers.h"
 
 #include <selvedge/detail/scatter.h>
 #include <stdatomic.h>

@@ -1,8 +1,8 @@
 #include "scheduler/archive/archive.h"
 
 #include "datawarehouse/files/finite.h"
+#include "runtime/host/signals.h"
 #include "runtime/runtime.h"
-#include "runtime/signals.h"
 #include "scheduler/archive/file_settings.h"
 #include "scheduler/archive/snapshot.h"
 
@@ -86,7 +86,8 @@ static void restart(slv_archive *archive, int64_t *first_step)
         archive->uncut_after = archive->resumed_step = archive->last_checkpoint = step;
 }
 
-slv_archive *slv_archive_begin(slv_graph *graph, const slv_run_desc *run, int64_t *first_step)
+slv_archive *slv_archive_begin(slv_graph *graph, const slv_run_desc *run,
+                               slv_status (*run_once)(slv_graph *), int64_t *first_step)
 {
     slv_runtime *rt = graph->rt;
     if (rt->archive && rt->archive->in_run)
@@ -99,6 +100,7 @@ slv_archive *slv_archive_begin(slv_graph *graph, const slv_run_desc *run, int64_
         archive->start.run++;
         archive->resumed_step = archive->last_checkpoint = -1;
         archive->problem = slv_problem_of(graph, run);
+        archive->problem.run_once = run_once;
     }
     if (!slv_agree(rt) && archive && rt->options.files.restart && !rt->restarted)
         restart(archive, first_step);

@@ -6,7 +6,7 @@
 #include "datawarehouse/files/history.h"
 #include "datawarehouse/files/series.h"
 #include "scheduler/archive/restart.h"
-#include "scheduler/program.h"
+#include "scheduler/execute/program.h"
 
 #include <selvedge/run.h>
 
@@ -45,7 +45,8 @@ const char *slv_files_fault(const slv_runtime *rt, const slv_files_desc *files, 
 
 /* Begins a run. NULL for one within another's callback, which writes nothing, or without memory.
  * Sets `*first_step` if it brought back a checkpoint. Collective. */
-slv_archive *slv_archive_begin(slv_graph *graph, const slv_run_desc *run, int64_t *first_step);
+slv_archive *slv_archive_begin(slv_graph *graph, const slv_run_desc *run,
+                               slv_status (*run_once)(slv_graph *), int64_t *first_step);
 
 /* Opens the folder, and writes what is due before the first step. Collective. */
 slv_status slv_archive_start(slv_archive *archive, int64_t steps, bool timed);

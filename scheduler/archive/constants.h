@@ -3,7 +3,7 @@
 #ifndef SLV_SCHEDULER_ARCHIVE_CONSTANTS_H
 #define SLV_SCHEDULER_ARCHIVE_CONSTANTS_H
 
-#include "runtime/failure.h"
+#include "runtime/base/failure.h"
 
 #include <jansson.h>
 #include <selvedge/task.h>

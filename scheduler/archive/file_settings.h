@@ -2,7 +2,7 @@
 #ifndef SLV_SCHEDULER_ARCHIVE_FILE_SETTINGS_H
 #define SLV_SCHEDULER_ARCHIVE_FILE_SETTINGS_H
 
-#include "runtime/options.h"
+#include "runtime/settings/options.h"
 
 #include <jansson.h>
 #include <selvedge/files.h>

@@ -16,7 +16,7 @@ static void add_grid(slv_saved_vars *vars, const slv_grid *grid)
         if (each->var->grid == grid)
             return;
     const int number = vars->count ? vars->items[vars->count - 1].grid_number + 1 : 0;
-    for (slv_var *var = grid->store->vars; var; var = var->next)
+    for (slv_var *var = grid->vars; var; var = var->next)
         if (!var->temporary)
             vars->items[vars->count++] = (slv_saved_var){var, .grid_number = number};
 }

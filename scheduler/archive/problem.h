@@ -3,8 +3,8 @@
 #define SLV_SCHEDULER_ARCHIVE_PROBLEM_H
 
 #include "datawarehouse/files/checkpoint.h"
-#include "runtime/failure.h"
-#include "scheduler/graph.h"
+#include "runtime/base/failure.h"
+#include "scheduler/graph/graph.h"
 
 #include <selvedge/run.h>
 
@@ -17,9 +17,10 @@ typedef struct slv_problem {
     slv_saved_vars vars;
     slv_scalar *scalars;
     slv_graph *graphs;
-    json_t *first_facts; /* on rank 0 */
-    bool init_has_run;   /* on a restart with changes */
-    bool warned;         /* that a restart will be refused */
+    json_t *first_facts;                      /* on rank 0 */
+    slv_status (*run_once)(slv_graph *graph); /* for `init`, on a restart with changes */
+    bool init_has_run;
+    bool warned; /* that a restart will be refused */
 } slv_problem;
 
 /* A failure is recorded. */

@@ -27,7 +27,7 @@ static bool can_be_written(const slv_var *var)
 static void note_grid(const slv_grid *grid, const slv_grid **by_id)
 {
     int first = INT_MAX;
-    for (const slv_var *var = grid->store->vars; var; var = var->next)
+    for (const slv_var *var = grid->vars; var; var = var->next)
         first = can_be_written(var) ? slv_min(first, var->id) : first;
     if (first < INT_MAX)
         by_id[first] = grid;
@@ -56,7 +56,7 @@ static slv_vars choose_variables(const slv_archive *archive, const slv_grid *gri
             room[chosen.count++] = listed[n];
     if (listed[0] || !grid)
         return chosen;
-    for (slv_var *var = set ? NULL : grid->store->vars; var; var = var->next)
+    for (slv_var *var = set ? NULL : grid->vars; var; var = var->next)
         if (var->has_value && can_be_written(var))
             room[chosen.count++] = var;
     for (int n = 0; set && n < set->var_count; n++)

@@ -5,7 +5,7 @@
 #include "scheduler/archive/changes.h"
 #include "scheduler/archive/file_settings.h"
 #include "scheduler/archive/settings.h"
-#include "scheduler/program.h"
+#include "scheduler/execute/program.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -219,7 +219,7 @@ static int levels_to_load(const slv_saved_var *saved, const json_t *variables, c
     const slv_var *var = saved->var;
     if (!is_to_be_loaded(saved, variables, path))
         return 0;
-    if (!var->grid->hierarchy || !slv_is_refinable(var))
+    if (!var->grid->hierarchy)
         return 1;
     const json_int_t levels = json_integer_value(
         json_object_get(json_object_get(variables, slv_var_key(saved).text), "levels"));
@@ -311,7 +311,7 @@ void slv_state_load(slv_problem *problem, const slv_hdf *file, json_t *manifest)
         saved_count(file, manifest, graph, "rejections");
     }
     if (changed && problem->run->init && !problem->init_has_run)
-        problem->init_has_run = slv_run_once(problem->run->init) == SLV_OK;
+        problem->init_has_run = problem->run_once(problem->run->init) == SLV_OK;
     if (load_variables(problem, file, json_object_get(manifest, "variables"), spared))
         return;
     SLV_FOR_EACH (each, problem->vars)

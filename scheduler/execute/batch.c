@@ -60,9 +60,9 @@ static slv_batch plan_batch(const slv_program *program, const slv_loop *loop)
     if (guessed)
         passes = fmin(passes, guess_passes(loop, clock));
     if (program->rt->ledger)
-        passes = fmin(passes, segment->logged_laps);
-    if (passes > segment->most_laps)
-        passes -= fmod(passes, segment->most_laps);
+        passes = fmin(passes, segment->logged_iterations);
+    if (passes > segment->most_iterations)
+        passes -= fmod(passes, segment->most_iterations);
     passes = fmin(passes, (double)(clock->pause_at - clock->passes));
     if (clock->max_passes > 0)
         passes = fmin(passes, (double)(clock->max_passes - clock->passes));
@@ -81,9 +81,9 @@ static void launch_and_wait(slv_program *program, slv_batch batch)
         slv_charge(ledger, 0, ledger->scheduling, NULL);
         slv_announce(ledger, 0, ledger->launching, SLV_NO_PEER);
     }
-    device->calls->transfer(device, 0, on_device, on_host, program->cells.bytes);
+    device->calls->copy_bytes(device, 0, on_device, on_host, program->cells.bytes);
     slv_launch_batch(program->rt, batch);
-    device->calls->transfer(device, 0, on_host, on_device, program->cells.bytes);
+    device->calls->copy_bytes(device, 0, on_host, on_device, program->cells.bytes);
     if (ledger)
         slv_charge(ledger, 0, ledger->launching, NULL);
     device->calls->wait(device);
@@ -96,7 +96,7 @@ static void launch_and_wait(slv_program *program, slv_batch batch)
 bool slv_run_batch(slv_program *program, slv_loop *loop)
 {
     slv_runtime *rt = program->rt;
-    const slv_plan *plan = loop->stages.items->plan;
+    const slv_plan *plan = loop->sections.items->plan;
     slv_clock *clock = slv_clock_of(program, loop);
     const int64_t before = clock->passes;
     const slv_batch batch = plan_batch(program, loop);

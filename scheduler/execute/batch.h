@@ -2,7 +2,7 @@
 #ifndef SLV_SCHEDULER_EXECUTE_BATCH_H
 #define SLV_SCHEDULER_EXECUTE_BATCH_H
 
-#include "scheduler/program.h"
+#include "scheduler/execute/program.h"
 
 /* The clock has begun the first pass, and is halted afterwards. False is a failure. */
 bool slv_run_batch(slv_program *program, slv_loop *loop);

@@ -3,7 +3,8 @@
 #ifndef SLV_SCHEDULER_EXECUTE_CHECK_H
 #define SLV_SCHEDULER_EXECUTE_CHECK_H
 
-#include "scheduler/plan.h"
+#include "scheduler/execute/segment.h"
+#include "scheduler/execute/sweep.h"
 
 /* Counts a call on the CPU. If this is true, slv_check_sweep must follow. */
 static inline bool slv_check_is_near(slv_sampler *sampler)
@@ -19,11 +20,11 @@ bool slv_check_sweep(slv_sampler *sampler, const slv_kernel *kernel, const slv_s
 void slv_check_spot(const slv_kernel *kernel, const slv_sweep *sweep,
                     const slv_allowance *allowances, const slv_spot *spot, slv_fault *fault);
 
-/* Counts laps of a segment, and tells whether the sweeps of the first are to be checked. */
-bool slv_segment_is_due(slv_segment *segment, int laps);
+/* Counts iterations of a segment, and tells whether the sweeps of the first are to be checked. */
+bool slv_segment_is_due(slv_segment *segment, int iterations);
 
 /* Enqueues the check of a sweep, whose pointers are resolved. */
-void slv_check_on_device(slv_node *node, int queue);
+void slv_check_on_device(slv_sweep_node *node, int queue);
 
 /* Makes what the device's checks have found so far a failure of the runtime. */
 void slv_report_finding(slv_runtime *rt);

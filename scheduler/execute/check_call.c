@@ -5,7 +5,7 @@
 #include "datawarehouse/use.h"
 #include "datawarehouse/variable.h"
 #include "runtime/runtime.h"
-#include "scheduler/execute/patches.h"
+#include "scheduler/execute/calls.h"
 #include "scheduler/execute/scatter.h"
 
 #include <stdlib.h>
@@ -91,15 +91,16 @@ static slv_box without_unfilled_ghosts(const slv_var *var, slv_box box)
     return box;
 }
 
-/* What the call may read by reaching along one axis. On a refined level it may have more faces than
- * its cells own. */
+/* What the call may read by reaching along one axis. On a refined level, only the call knows
+ * whether it takes the points above its cells. */
 static slv_box declared_arm(const trial *t, slv_stencil stencil, int axis)
 {
     const slv_grid *grid = t->task->grid;
     if (grid->depth == 0)
         return slv_stencil_arm(grid, &stencil, axis, t->patch->cells);
-    stencil.region = slv_points_of_call(t->patch->call, stencil.stagger, t->patch->cells);
-    return slv_stencil_arm(grid, &stencil, axis, slv_box_grow(t->patch->cells, (int[3]){1, 1, 1}));
+    const slv_box points = slv_points_of_call(t->patch->call, stencil.stagger, t->patch->cells);
+    stencil.stagger = 0;
+    return slv_stencil_arm(grid, &stencil, axis, points);
 }
 
 static void copy_declared_data(trial *t, int n)
@@ -121,8 +122,8 @@ static slv_array shape_for(const trial *t, const slv_use *use)
     const bool per_patch = use && use->var->centering == SLV_PER_PATCH;
     slv_box box = per_patch ? slv_patches_under(grid, t->patch->cells) : t->patch->cells;
     if (use && use->var->grid != grid)
-        box =
-            slv_window_of(use->var, grid, t->patch->call->stencils[use - t->task->desc.uses], box);
+        box = slv_window_of(use->var->grid, use->var->stagger, grid,
+                            t->patch->call->stencils[use - t->task->desc.uses], box);
     for (int axis = 0; axis < 3; axis++) {
         const int margin = axis < grid->info.dimensions ? GUARD + (use ? use->ghosts[axis] : 0) : 1;
         box.lo[axis] -= margin;

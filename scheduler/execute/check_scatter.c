@@ -2,6 +2,7 @@
 #include "scheduler/execute/scatter.h"
 
 #include "runtime/runtime.h"
+#include "scheduler/execute/calls.h"
 #include "scheduler/execute/check.h"
 
 #include <stdio.h>
@@ -52,10 +53,11 @@ static void report(const slv_task *task, const slv_use *use, const slv_mishap *m
 void slv_report_mishaps(const slv_program *program)
 {
     SLV_FOR_EACH (each, program->scatters) {
-        const slv_scatter_site *site = *each;
-        for (int n = 0; n < site->targets.count; n++)
-            if (site->mishaps[n].kind != SLV_NO_MISHAP)
-                report(site->task, slv_use_behind(site, n), &site->mishaps[n]);
+        const slv_task *task = each->task;
+        const slv_mishap *mishap = each->mishaps;
+        for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
+            if (slv_use_scatters(use) && mishap++->kind != SLV_NO_MISHAP)
+                report(task, use, mishap - 1);
     }
 }
 
@@ -70,8 +72,8 @@ static bool holds(slv_box box, const int point[3])
 static void judge(slv_log *log, const slv_scatter *scatter, const int point[3], int component)
 {
     const slv_scatter_lane *lane = (slv_scatter_lane *)log;
-    const slv_task *task = lane->job->site->task;
-    const slv_use *use = slv_use_behind(lane->job->site, (int)(scatter - lane->job->rules));
+    const slv_task *task = lane->tile->site->task;
+    const slv_use *use = slv_use_behind(lane->tile->site, (int)(scatter - lane->tile->rules));
     const int *source = lane->rehearsal->point;
     const slv_box cell = slv_cells_under(task->grid, slv_box_at(source[0], source[1], source[2]));
     if ((unsigned)component >= scatter->components ||

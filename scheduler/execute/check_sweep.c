@@ -4,7 +4,7 @@
 #include "datawarehouse/variable.h"
 #include "runtime/runtime.h"
 #include "scheduler/execute/scatter.h"
-#include "scheduler/particle_task.h"
+#include "scheduler/graph/particle_task.h"
 
 #include <selvedge/detail/swarm.h>
 
@@ -204,7 +204,7 @@ bool slv_check_sweep(slv_sampler *sampler, const slv_kernel *kernel, const slv_s
 
 typedef struct survey {
     int sweeps;
-    double checks_per_lap; /* if each sweep were checked on its own */
+    double checks_per_iteration; /* if each sweep were checked on its own */
     uint64_t seed;
     bool awaits_first_pass;
     bool has_first_pass;
@@ -213,24 +213,25 @@ typedef struct survey {
 static void add_to_survey(survey *all, slv_nodes nodes)
 {
     SLV_FOR_EACH (each, nodes) {
-        const slv_node *node = *each;
-        if (node->kind == SLV_NODE_LOOP)
-            add_to_survey(all, node->body->nodes);
-        if (node->kind != SLV_NODE_SWEEP)
+        const slv_loop_node *loop = SLV_NODE_AS(slv_loop_node, *each);
+        const slv_sweep_node *node = SLV_NODE_AS(slv_sweep_node, *each);
+        if (loop)
+            add_to_survey(all, loop->body->nodes);
+        if (!node)
             continue;
         all->sweeps++;
-        all->checks_per_lap += 1 / slv_calls_between_checks(&node->sweep, SLV_GPU);
+        all->checks_per_iteration += 1 / slv_calls_between_checks(&node->sweep, SLV_GPU);
         all->seed += node->sampler.calls_to_check.seed;
         if (node->sampler.first_spots)
             *(has_work(&node->sweep) ? &all->has_first_pass : &all->awaits_first_pass) = true;
     }
 }
 
-/* A recording cannot leave out a check, so a segment's sweeps are all checked in one lap. */
-bool slv_segment_is_due(slv_segment *segment, int laps)
+/* A recording cannot leave out a check, so a segment's sweeps are all checked in one iteration. */
+bool slv_segment_is_due(slv_segment *segment, int iterations)
 {
-    slv_countdown *countdown = &segment->laps_to_check;
-    if ((countdown->left -= laps) > 0)
+    slv_countdown *countdown = &segment->iterations_to_check;
+    if ((countdown->left -= iterations) > 0)
         return false;
     survey all = {0};
     add_to_survey(&all, segment->nodes);
@@ -238,10 +239,10 @@ bool slv_segment_is_due(slv_segment *segment, int laps)
         return all.has_first_pass;
     countdown->seed += all.seed;
     return slv_countdown_restart(countdown,
-                                 all.sweeps ? all.sweeps / all.checks_per_lap : HUGE_VAL);
+                                 all.sweeps ? all.sweeps / all.checks_per_iteration : HUGE_VAL);
 }
 
-void slv_check_on_device(slv_node *node, int queue)
+void slv_check_on_device(slv_sweep_node *node, int queue)
 {
     const slv_runtime *rt = grid_of(&node->sampler)->rt;
     slv_spot spots[SLV_MOST_SPOTS];
@@ -258,7 +259,7 @@ void slv_check_on_device(slv_node *node, int queue)
 void slv_report_finding(slv_runtime *rt)
 {
     slv_finding *finding = rt->finding.data;
-    const slv_node *node = __atomic_load_n(&finding->subject, __ATOMIC_ACQUIRE);
+    const slv_sweep_node *node = __atomic_load_n(&finding->subject, __ATOMIC_ACQUIRE);
     if (!node)
         return;
     report(&node->sampler, node->kernel, &finding->fault);

@@ -1,9 +1,9 @@
 #include "scheduler/execute/costs.h"
 
+#include "datawarehouse/mesh/family.h"
 #include "datawarehouse/particles/jobs.h"
-#include "runtime/geometry/family.h"
 #include "runtime/runtime.h"
-#include "scheduler/particle_task.h"
+#include "scheduler/graph/particle_task.h"
 
 /* What a cost is shared out by. */
 typedef enum basis {
@@ -38,15 +38,16 @@ static void spread(const slv_grid *grid, slv_box cells, double cost, basis by,
             cost * (weight_of(root, slv_box_at(i, j, k), cells, by, earlier) / weight);
 }
 
-static void spread_tile(const slv_node *node, const int64_t *earlier, double *costs)
+static void spread_tile(const slv_body *body, const int64_t *earlier, double *costs)
 {
-    const slv_task *task = node->task;
+    const slv_task *task = body->task;
+    const double seconds = body->node.seconds;
     const bool by_patch = task->grid->patch_times && !task->desc.kernel && !task->desc.any_box;
     const double even = by_patch ? 0 : SLV_EVEN_PART;
     if (even > 0)
-        spread(task->grid, node->cells, even * node->seconds, BY_CELLS, NULL, costs);
-    spread(task->grid, node->cells, (1 - even) * node->seconds,
-           by_patch ? BY_CALLS : BY_EARLIER_COSTS, earlier, costs);
+        spread(task->grid, body->cells, even * seconds, BY_CELLS, NULL, costs);
+    spread(task->grid, body->cells, (1 - even) * seconds, by_patch ? BY_CALLS : BY_EARLIER_COSTS,
+           earlier, costs);
 }
 
 double slv_cost_of_patch(slv_var *var, const slv_view *view, slv_box patch)
@@ -69,11 +70,12 @@ double slv_cost_of_patch(slv_var *var, const slv_view *view, slv_box patch)
 
 double slv_given_costs(slv_var *var, double *costs)
 {
-    const slv_store *store = var->grid->store;
     double total = 0;
-    for (int block = 0; block < store->block_count && slv_var_bring_to_host(var); block++) {
-        const slv_view view = slv_array_view(&var->field.arrays[block], SLV_HOST);
-        SLV_FOR_BOX (store->blocks[block].patches, i, j, k) {
+    SLV_FOR_EACH (block, var->grid->layout->own) {
+        if (!slv_var_bring_to_host(var))
+            break;
+        const slv_view view = slv_array_view(&var->field.arrays[block->array], SLV_HOST);
+        SLV_FOR_BOX (block->patches, i, j, k) {
             const double cost = slv_cost_of_patch(var, &view, slv_box_at(i, j, k));
             total += cost;
             if (costs)
@@ -108,14 +110,13 @@ static double add_tiles(const slv_program *program, const slv_grid *root, const 
     double total = 0;
     SLV_FOR_EACH (plan, program->plans) {
         SLV_FOR_EACH (each, (*plan)->nodes) {
-            const slv_node *node = *each;
-            const slv_task *task = node->task;
+            const slv_task *task = slv_task_of(*each);
             if (!task || slv_root_of(task->grid) != root ||
                 (task->particles ? task->particles->set : NULL) != set)
                 continue;
-            total += node->seconds;
+            total += (*each)->seconds;
             if (costs && !set)
-                spread_tile(node, earlier, costs);
+                spread_tile((slv_body *)*each, earlier, costs);
         }
     }
     return total;

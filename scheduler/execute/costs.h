@@ -5,7 +5,7 @@
 #ifndef SLV_SCHEDULER_EXECUTE_COSTS_H
 #define SLV_SCHEDULER_EXECUTE_COSTS_H
 
-#include "scheduler/program.h"
+#include "scheduler/execute/program.h"
 
 /* So much of a tile's time is spread evenly, so that an estimate can recover when the load moves.
  */

@@ -1,16 +1,9 @@
 #include "scheduler/execute/executor.h"
 
-#include "runtime/comm/roster.h"
-#include "runtime/guard/careful.h"
-#include "runtime/runtime.h"
-#include "scheduler/execute/check.h"
-#include "scheduler/execute/guarded_call.h"
+#include "runtime/collectives/request_list.h"
+#include "scheduler/execute/messages.h"
 #include "scheduler/execute/offload.h"
-#include "scheduler/execute/patches.h"
 #include "scheduler/execute/reduce.h"
-#include "scheduler/execute/scatter.h"
-#include "scheduler/execute/skewed_tile.h"
-#include "scheduler/execute/strikes.h"
 #include "scheduler/execute/timing.h"
 
 #include <limits.h>
@@ -45,58 +38,6 @@ static void release_successors(slv_plan *plan, const slv_node *node)
     }
 }
 
-static bool is_halted(const int *halted)
-{
-    return halted && *halted;
-}
-
-static void run_sweep(const slv_plan *plan, slv_node *node, const slv_turns *turns)
-{
-    node->sweep.streaming = node->may_stream && plan->streaming.on;
-    if (is_halted(node->sweep.halted) ||
-        (slv_check_is_near(&node->sampler) &&
-         !slv_check_sweep(&node->sampler, node->kernel, &node->sweep, true)))
-        return;
-    if (turns && slv_guard_is_active(turns->guard))
-        slv_sweep_carefully(node->kernel, &node->sweep, *turns);
-    else
-        node->kernel->cpu(&node->sweep);
-}
-
-/* `turns` is NULL unless the node is guarded. */
-static void run_body(const slv_plan *plan, slv_node *node, int worker, slv_turns *turns)
-{
-    slv_resolve(node);
-    if (node->scatter)
-        slv_open_targets(node->scatter, worker);
-    if (node->kind == SLV_NODE_SWEEP) {
-        run_sweep(plan, node, turns);
-    } else if (node->kind == SLV_NODE_CALLS) {
-        slv_call_on_host(&node->call, turns);
-    } else if (node->kind == SLV_NODE_REMAP) {
-        slv_remap_on_host(node->remap);
-    } else if (node->kind == SLV_NODE_SKEWED) {
-        slv_run_tile(node, plan->rt->ledger, worker);
-    } else {
-        for (int n = 0; n < node->copy_count && !is_halted(node->halted); n++)
-            slv_copy_on_host(&node->copies[n]);
-    }
-    if (node->scatter)
-        slv_close_targets(node->scatter, worker);
-}
-
-static void run_guarded(const slv_plan *plan, slv_node *node, int worker)
-{
-    const bool is_twin = node->kind == SLV_NODE_TWIN;
-    slv_node *owner = is_twin ? node->owner : node;
-    slv_turns turns = slv_turns_of(owner->guarded, worker);
-    turns.is_twin = is_twin;
-    run_body(plan, owner, worker, &turns);
-    if (!is_twin)
-        slv_strikes_spend(owner->guarded);
-    slv_notice_stuck_tile(plan->rt);
-}
-
 static void run_job(void *context, slv_ticket ticket, int worker, bool waited)
 {
     slv_plan *plan = context;
@@ -105,10 +46,10 @@ static void run_job(void *context, slv_ticket ticket, int worker, bool waited)
     if (ledger)
         slv_time_start(ledger, node, worker, waited);
     const double start = plan->rt->times_tiles ? slv_seconds() : 0;
-    if (!slv_failure(plan->rt) && (node->guarded || node->kind == SLV_NODE_TWIN))
-        run_guarded(plan, node, worker);
-    else if (!slv_failure(plan->rt))
-        run_body(plan, node, worker, NULL);
+    if (!slv_failure(plan->rt)) {
+        slv_resolve(node->relocations);
+        node->kind->run(node, (slv_job){plan, .worker = worker});
+    }
     if (plan->rt->times_tiles)
         node->seconds += slv_seconds() - start;
     if (ledger)
@@ -116,54 +57,27 @@ static void run_job(void *context, slv_ticket ticket, int worker, bool waited)
     release_successors(plan, node);
 }
 
-static void start_chore(const slv_program *program, slv_node *node)
+static void start_chore(slv_plan *plan, slv_node *node)
 {
-    slv_runtime *rt = program->rt;
-    if (rt->ledger)
-        slv_time_start(rt->ledger, node, 0, false);
-    if (node->kind == SLV_NODE_MESSAGE) {
-        slv_message_start(&node->post->message);
-    } else if (node->kind == SLV_NODE_REDUCE) {
-        slv_reduce_start(program, node);
-    } else if (node->kind == SLV_NODE_COLLECTIVE) {
-        slv_courier_start(&node->shipment->courier);
-    } else if (node->kind == SLV_NODE_LAUNCH) {
-        if (!slv_failure(rt))
-            slv_launch(rt, node->segment);
-        if (node->segment->event)
-            rt->device->calls->mark(rt->device, node->segment->event);
-    }
-    if (rt->ledger)
-        slv_time_chore_started(rt->ledger, node);
-}
-
-static bool finish_chore(slv_runtime *rt, slv_node *node)
-{
-    if (node->kind == SLV_NODE_MESSAGE)
-        return slv_message_done(&node->post->message);
-    if (node->kind == SLV_NODE_REDUCE)
-        return slv_reduce_done(&node->reduce);
-    if (node->kind == SLV_NODE_COLLECTIVE)
-        return slv_courier_done(&node->shipment->courier);
-    if (node->kind == SLV_NODE_LAUNCH)
-        return true;
-    if (!rt->device->calls->reached(rt->device, node->segment->event))
-        return false;
-    slv_report_finding(rt);
-    slv_device_status(rt);
-    return true;
+    slv_ledger *ledger = plan->rt->ledger;
+    if (ledger)
+        slv_time_start(ledger, node, 0, false);
+    if (node->kind->start)
+        node->kind->start(node, plan);
+    if (ledger)
+        slv_time_chore_started(ledger, node);
 }
 
 /* `awaited` is the first exchange with a receive under way. Those of later ones can wait. */
-static bool poll_chore(slv_runtime *rt, slv_node *node, int *awaited)
+static bool poll_chore(slv_plan *plan, slv_node *node, int *awaited)
 {
-    if (node->kind != SLV_NODE_MESSAGE || node->post->direction != SLV_RECEIVE)
-        return finish_chore(rt, node);
-    if (node->post->tag > *awaited)
+    const slv_message_node *message = SLV_NODE_AS(slv_message_node, node);
+    const bool receives = message && message->direction == SLV_RECEIVE;
+    if (receives && message->tag > *awaited)
         return false;
-    if (finish_chore(rt, node))
+    if (node->kind->test(node, plan))
         return true;
-    *awaited = node->post->tag;
+    *awaited = receives ? message->tag : *awaited;
     return false;
 }
 
@@ -173,7 +87,7 @@ typedef enum outcome {
     ALL_DONE
 } outcome;
 
-static outcome attend_to_chores(const slv_program *program, slv_plan *plan)
+static outcome attend_to_chores(slv_plan *plan)
 {
     outcome result = NOTHING_NEW;
     int polled = 0;
@@ -184,11 +98,11 @@ static outcome attend_to_chores(const slv_program *program, slv_plan *plan)
         if (atomic_load_explicit(&plan->ready_chores[word], memory_order_relaxed)) {
             uint64_t ready = atomic_exchange(&plan->ready_chores[word], 0);
             for (*started |= ready; ready; ready &= ready - 1)
-                start_chore(program, nodes[__builtin_ctzll(ready)]);
+                start_chore(plan, nodes[__builtin_ctzll(ready)]);
         }
         for (uint64_t left = *started; left && polled < MOST_POLLED; left &= left - 1, polled++) {
             slv_node *node = nodes[__builtin_ctzll(left)];
-            if (!poll_chore(plan->rt, node, &awaited))
+            if (!poll_chore(plan, node, &awaited))
                 continue;
             *started ^= left & -left;
             if (plan->rt->ledger)
@@ -251,45 +165,40 @@ static const slv_node *first_started(const slv_plan *plan)
     return NULL;
 }
 
-typedef struct running_plan {
-    const slv_program *program;
-    slv_plan *plan;
-} running_plan;
-
 /* A chore may call a GPU's patch function, which may come back here. */
 static void attend_from_task(void *context)
 {
-    const running_plan *it = context;
-    slv_roster *roster = it->plan->rt->roster;
-    roster->attend_to_plan = NULL;
-    attend_to_chores(it->program, it->plan);
-    roster->attend_to_plan = attend_from_task;
+    slv_plan *plan = context;
+    slv_request_list *requests = plan->rt->requests;
+    requests->attend_to_plan = NULL;
+    attend_to_chores(plan);
+    requests->attend_to_plan = attend_from_task;
 }
 
-static bool help_workers(running_plan it, unsigned turns)
+static bool help_workers(slv_plan *plan, unsigned turns)
 {
-    slv_runtime *rt = it.plan->rt;
-    if (!rt->roster)
+    slv_runtime *rt = plan->rt;
+    if (!rt->requests)
         return slv_workers_help(rt->workers, turns);
-    rt->roster->attend_to_plan = attend_from_task;
-    rt->roster->plan_context = &it;
+    rt->requests->attend_to_plan = attend_from_task;
+    rt->requests->plan_context = plan;
     const bool helped = slv_workers_help(rt->workers, turns);
-    rt->roster->attend_to_plan = NULL;
-    rt->roster->plan_context = NULL;
+    rt->requests->attend_to_plan = NULL;
+    rt->requests->plan_context = NULL;
     return helped;
 }
 
-static void run_nodes(const slv_program *program, slv_plan *plan)
+static void run_nodes(slv_plan *plan)
 {
     slv_workers *workers = plan->rt->workers;
     slv_ledger *ledger = plan->rt->ledger;
     slv_workers_assign(workers, run_job, plan, plan->longest_lane, plan->has_twins);
     release_roots(plan);
     unsigned turns = 0;
-    for (outcome chores; (chores = attend_to_chores(program, plan)) != ALL_DONE;) {
-        if (plan->rt->roster)
-            slv_roster_advance(plan->rt->roster);
-        if (chores == SOME_DONE || help_workers((running_plan){program, plan}, turns)) {
+    for (outcome chores; (chores = attend_to_chores(plan)) != ALL_DONE;) {
+        if (plan->rt->requests)
+            slv_request_list_advance(plan->rt->requests);
+        if (chores == SOME_DONE || help_workers(plan, turns)) {
             turns = 0;
             continue;
         }
@@ -314,14 +223,15 @@ bool slv_execute(slv_program *program, slv_plan *plan)
         ledger->executions++;
     slv_enter_plan(plan);
     const double start = plan->may_stream ? slv_seconds() : 0;
-    run_nodes(program, plan);
+    slv_resolve(plan->relocations);
+    run_nodes(plan);
     if (plan->may_stream)
         slv_streaming_review(&plan->streaming, slv_seconds() - start);
     slv_leave_plan(plan);
     if (ledger && !slv_failure(plan->rt))
         charge_plan(ledger, plan);
 
-    const double *flags = slv_flags_of(&plan->closing->reduce);
-    program->stop_agreed = program->stop_agreed || flags[SLV_FLAG_STOP] != 0;
-    return flags[SLV_FLAG_FAILED] == 0;
+    const double *statuses = slv_statuses_of((const slv_reduce_node *)plan->closing);
+    program->stop_agreed = program->stop_agreed || statuses[SLV_STATUS_STOP] != 0;
+    return statuses[SLV_STATUS_FAILED] == 0;
 }

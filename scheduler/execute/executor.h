@@ -2,7 +2,7 @@
 #ifndef SLV_SCHEDULER_EXECUTE_EXECUTOR_H
 #define SLV_SCHEDULER_EXECUTE_EXECUTOR_H
 
-#include "scheduler/program.h"
+#include "scheduler/execute/program.h"
 
 /* A rank that has failed skips the work but still sends and receives, so nobody waits for ever.
  * Returns false on every rank if any has failed. */

@@ -3,8 +3,8 @@
 #include "datawarehouse/use.h"
 #include "datawarehouse/variable.h"
 #include "runtime/runtime.h"
-#include "scheduler/execute/patches.h"
-#include "scheduler/program.h"
+#include "scheduler/execute/calls.h"
+#include "scheduler/execute/program.h"
 
 typedef struct attempt {
     slv_patch_function *function;
@@ -42,30 +42,17 @@ static int64_t most_points(const slv_call *call, slv_box units)
 
 size_t slv_guarded_call_scratch(const slv_call *call)
 {
-    int64_t points = 0;
-    SLV_FOR_EACH (units, call->boxes)
-        points = most_points(call, *units) > points ? most_points(call, *units) : points;
+    const int64_t points = most_points(call, call->units);
     size_t bytes = 0;
     const slv_use *uses = call->task->desc.uses;
     for (const slv_use *use = uses; use < uses + call->task->use_count; use++) {
         if (use->access == SLV_REDUCES)
-            bytes += slv_scratch_for(sizeof(slv_term));
+            bytes += slv_scratch_for(sizeof(slv_call_term));
         else if (use->var && slv_use_writes(use))
             bytes += slv_scratch_for((size_t)(points * use->var->components) *
                                      slv_type_size(use->var->type));
     }
     return bytes;
-}
-
-/* Scratch memory is pinned, so the device reaches it. */
-static void make_copy(slv_device *device, const slv_copy *copy)
-{
-    if (slv_copy_volume(copy) == 0)
-        return;
-    if (device)
-        device->calls->copy(device, 0, copy, 1, NULL);
-    else
-        slv_copy_on_host(copy);
 }
 
 static bool compute(void *context, const slv_tile *tile)
@@ -74,13 +61,9 @@ static bool compute(void *context, const slv_tile *tile)
     const slv_task *task = it->patch.call->task;
     for (int n = 0; n < task->use_count; n++)
         if (task->desc.uses[n].access == SLV_REDUCES)
-            *(slv_term *)it->views[n].data =
-                (slv_term){.value = slv_identity(task->desc.uses[n].scalar->reduction)};
-    for (int n = 0; n < tile->result_count; n++) {
-        const slv_copy load = slv_result_load(&tile->results[n]);
-        if (tile->results[n].modifies)
-            make_copy(it->device, &load);
-    }
+            *(slv_call_term *)it->views[n].data =
+                (slv_call_term){.value = slv_identity(task->desc.uses[n].scalar->reduction)};
+    slv_load_tile(tile, it->device);
     it->status = it->function(&it->patch);
     if (it->device)
         it->device->calls->wait(it->device);
@@ -89,16 +72,14 @@ static bool compute(void *context, const slv_tile *tile)
 
 static void store(const attempt *it, const slv_tile *tile, const slv_patch *patch)
 {
-    for (int n = 0; n < tile->result_count; n++)
-        if (tile->results[n].store.to)
-            make_copy(it->device, &tile->results[n].store);
+    slv_store_tile(tile, it->device);
     const slv_task *task = patch->call->task;
     for (int n = 0; n < task->use_count; n++) {
         if (task->desc.uses[n].access == SLV_REDUCES && it->device)
-            it->device->calls->transfer(it->device, 0, patch->views[n].data, it->views[n].data,
-                                        sizeof(double));
+            it->device->calls->copy_bytes(it->device, 0, patch->views[n].data, it->views[n].data,
+                                          sizeof(double));
         else if (task->desc.uses[n].access == SLV_REDUCES)
-            *(slv_term *)patch->views[n].data = *(const slv_term *)it->views[n].data;
+            *(slv_call_term *)patch->views[n].data = *(const slv_call_term *)it->views[n].data;
     }
     if (it->device)
         it->device->calls->wait(it->device);
@@ -116,7 +97,7 @@ slv_status slv_call_guarded(slv_turns *turns, slv_patch_function *function, cons
         const slv_use *use = &task->desc.uses[n];
         it.views[n] = patch->views[n];
         if (use->access == SLV_REDUCES)
-            it.views[n].data = slv_tile_terms(&tile, turns, 1, sizeof(slv_term));
+            it.views[n].data = slv_tile_terms(&tile, turns, 1, sizeof(slv_call_term));
         else if (use->var && slv_use_writes(use))
             it.views[n] =
                 slv_tile_output(&tile, turns, patch->views[n], slv_patch_box(patch, n),

@@ -3,7 +3,7 @@
 #define SLV_SCHEDULER_EXECUTE_GUARDED_CALL_H
 
 #include "runtime/guard/turns.h"
-#include "scheduler/plan.h"
+#include "scheduler/execute/calls.h"
 
 slv_turns slv_turns_of(const slv_guarded *guarded, int worker);
 

@@ -2,19 +2,11 @@
 
 #include "runtime/comm/gather.h"
 #include "runtime/runtime.h"
+#include "scheduler/execute/calls.h"
 #include "scheduler/execute/costs.h"
+#include "scheduler/execute/sweep.h"
 
 #include <stdlib.h>
-
-static double steps_of(const slv_program *program, const slv_grid *level)
-{
-    double steps = 1;
-    for (const slv_loop *loop = program->loop; loop->level != level && loop->stages.count > 1;) {
-        loop = loop->stages.items[1].loop;
-        steps *= loop->substeps;
-    }
-    return steps;
-}
 
 /* A node's time is shared out as the last estimates were, and a little of it evenly. A patch that
  * has no estimate makes it NaN, and then all is shared evenly. */
@@ -33,12 +25,12 @@ static double estimate_of(const slv_grid *level, slv_box patch, slv_box cells, b
 /* Returns the node's estimate, and adds `rate` times each patch's part of it to `own`. */
 static double share_out(const slv_node *node, slv_dealt_patches own, bool evenly, double rate)
 {
-    const slv_grid *level = node->task->grid;
-    const bool sweeps = node->kind == SLV_NODE_SWEEP;
+    const slv_grid *level = slv_task_of(node)->grid;
+    const slv_sweep_node *it = SLV_NODE_AS(slv_sweep_node, node);
     double sum = 0;
-    for (int n = 0; n < (sweeps ? node->sweep.piece_count : 1); n++) {
-        const slv_box cells =
-            sweeps ? slv_cells_under(level, node->sweep.pieces[n].box) : node->call.within;
+    for (int n = 0; n < (it ? it->sweep.piece_count : 1); n++) {
+        const slv_box cells = it ? slv_cells_under(level, it->sweep.pieces[n].box)
+                                 : ((const slv_call_node *)node)->call.within;
         const slv_box patches = slv_patches_under(level, cells);
         SLV_FOR_BOX (patches, i, j, k) {
             slv_dealt_patch *patch = slv_find_dealt(own, i, j, k);
@@ -67,26 +59,26 @@ static slv_dealt_patches own_costs(const slv_program *program, const slv_grid *l
                                    slv_var *given)
 {
     size_t count = 1;
-    SLV_FOR_EACH (brick, level->mosaic->own)
-        count += (size_t)slv_box_volume(brick->patches);
+    SLV_FOR_EACH (block, level->layout->own)
+        count += (size_t)slv_box_volume(block->patches);
     slv_dealt_patches own = {slv_calloc(level->rt, count, sizeof *own.items), 0};
-    slv_var *twin = given && given->finer ? slv_twin_on(given, level->depth) : NULL;
-    if (!own.items || (twin && !slv_var_bring_to_host(twin)))
+    slv_var *var = given && given->finer ? slv_var_on(given, level->depth) : NULL;
+    if (!own.items || (var && !slv_var_bring_to_host(var)))
         return own;
-    const double steps = steps_of(program, level);
-    SLV_FOR_EACH (brick, level->mosaic->own) {
-        const slv_array array = twin ? slv_brick_array(twin, brick) : (slv_array){0};
+    const double steps = program->steps_of_level[level->depth];
+    SLV_FOR_EACH (block, level->layout->own) {
+        const slv_array array = var ? slv_block_of(var, block) : (slv_array){0};
         const slv_view view = slv_array_view(&array, SLV_HOST);
-        SLV_FOR_BOX (brick->patches, i, j, k)
+        SLV_FOR_BOX (block->patches, i, j, k)
             own.items[own.count++] = (slv_dealt_patch){
                 {i, j, k},
-                brick->rank,
-                twin ? steps * slv_cost_of_patch(twin, &view, slv_box_at(i, j, k)) : 0};
+                block->rank,
+                var ? steps * slv_cost_of_patch(var, &view, slv_box_at(i, j, k)) : 0};
     }
     slv_sort_dealt(own);
     for (int n = 0; !given && n < program->plans.count; n++)
         SLV_FOR_EACH (node, program->plans.items[n]->nodes)
-            if ((*node)->task && (*node)->task->grid == level)
+            if (slv_task_of(*node) && slv_task_of(*node)->grid == level)
                 add_time(*node, own);
     return own;
 }

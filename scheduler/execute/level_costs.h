@@ -4,7 +4,7 @@
 #define SLV_SCHEDULER_EXECUTE_LEVEL_COSTS_H
 
 #include "datawarehouse/refinement/hierarchy.h"
-#include "scheduler/program.h"
+#include "scheduler/execute/program.h"
 
 /* This rank's total, in a step of level 0. May record a failure. */
 double slv_level_cost(const slv_program *program, const slv_grid *level, slv_var *given);

@@ -4,9 +4,9 @@
 #include "runtime/runtime.h"
 #include "scheduler/execute/batch.h"
 #include "scheduler/execute/executor.h"
-#include "scheduler/execute/leap.h"
-#include "scheduler/execute/subcycle.h"
-#include "scheduler/execute/turnover.h"
+#include "scheduler/execute/migration.h"
+#include "scheduler/execute/substeps.h"
+#include "scheduler/execute/temporal_block.h"
 
 #include <inttypes.h>
 
@@ -76,24 +76,61 @@ static bool run_inner_loop(slv_program *program, slv_loop *loop)
     return fine;
 }
 
-static bool run_stages(slv_program *program, const slv_loop *loop)
+static bool run_sections(slv_program *program, const slv_loop *loop);
+
+static bool run_substeps(slv_program *program, const slv_loop *loop)
 {
-    SLV_FOR_EACH (stage, loop->stages)
-        if (!(stage->plan       ? slv_execute(program, stage->plan)
-              : stage->turnover ? slv_run_turnover(program, stage->turnover)
-                                : run_inner_loop(program, stage->loop)))
+    const slv_substep step = slv_present_substep(program);
+    bool fine = true;
+    for (int n = 0; n < loop->substeps && fine; n++) {
+        slv_enter_substep(program, slv_part_of_step(step, n, loop->substeps));
+        fine = run_sections(program, loop);
+        if (fine)
+            slv_swap_versions(loop);
+    }
+    slv_enter_substep(program, step);
+    return fine;
+}
+
+static bool run_section(slv_program *program, const slv_section *section)
+{
+    if (section->migration)
+        return slv_migrate(program, section->migration);
+    if (section->loop)
+        return section->loop->substeps ? run_substeps(program, section->loop)
+                                       : run_inner_loop(program, section->loop);
+    if (!slv_execute(program, section->plan))
+        return false;
+    if (section->plan->reduced.count > 0)
+        slv_add_to_totals(program, section->plan);
+    return true;
+}
+
+static bool run_sections(slv_program *program, const slv_loop *loop)
+{
+    SLV_FOR_EACH (section, loop->sections)
+        if (!run_section(program, section))
             return false;
     return true;
 }
 
-/* Levels trade their arrays as they go. */
+bool slv_run_pass(slv_program *program, const slv_loop *loop)
+{
+    if (loop->repeat || program->totals.count == 0)
+        return run_sections(program, loop);
+    slv_clear_totals(program);
+    const bool fine = run_sections(program, loop);
+    slv_publish_totals(program);
+    return fine;
+}
+
 static bool run_pass_from_host(slv_program *program, const slv_loop *loop)
 {
-    if (!(loop->level ? slv_run_levels(program) : run_stages(program, loop)))
+    if (!slv_run_pass(program, loop))
         return false;
     slv_clock *clock = slv_clock_of(program, loop);
     slv_clock_tick(clock, slv_cells(program));
-    if (clock->halted != SLV_HALT_REJECTED && !loop->level)
+    if (clock->halted != SLV_HALT_REJECTED)
         slv_swap_versions(loop);
     return true;
 }
@@ -113,11 +150,13 @@ static bool run_passes_on_device(slv_program *program, slv_loop *loop)
     return true;
 }
 
-/* The old data is untouched, since a graph that can reject writes nothing in place. */
+/* A graph that can reject writes nothing in place, so only substeps overwrite its old data. */
 static bool undo_rejected_pass(slv_program *program, slv_loop *loop)
 {
     slv_clock *clock = slv_clock_of(program, loop);
     double *cells = slv_cells(program);
+    if (loop->undo && !slv_execute(program, loop->undo))
+        return false;
     memcpy(cells, cells + clock->first_saved, (size_t)clock->saved_count * sizeof *cells);
     loop->graph->rejections++;
     clock->halted = SLV_HALT_PAUSED;
@@ -211,7 +250,7 @@ static bool run_round(slv_program *program, slv_loop *loop, int64_t pause_at)
     clock->pause_at = loop->resident || pause_at <= before ? pause_at : before + 1;
     clock->halted = SLV_RUNNING;
     slv_clock_begin_pass(clock, slv_cells(program));
-    if (!clock->halted && !slv_try_leap(program, loop, pause_at))
+    if (!clock->halted && !slv_try_temporal_block(program, loop, pause_at))
         return false;
     if (!clock->halted &&
         !(loop->resident ? run_passes_on_device(program, loop) : run_pass_from_host(program, loop)))
@@ -229,11 +268,11 @@ bool slv_run_round(slv_program *program, slv_loop *loop, int64_t pause_at)
     const bool on_trial = rt->options.trial_seconds > 0;
     const int64_t before = loop->graph->passes;
     if (on_trial)
-        slv_tuning_begin_passes(rt);
+        slv_trial_begin_passes(rt);
     slv_ledger_open(rt->ledger);
     const bool fine = run_round(program, loop, pause_at);
     if (fine && !loop->repeat && loop->graph->passes > before)
         loop->graph->kernels_checked = rt->kernels;
     slv_ledger_close(rt->ledger);
-    return fine && (!on_trial || slv_tuning_end_passes(rt, loop->graph->passes - before));
+    return fine && (!on_trial || slv_trial_end_passes(rt, loop->graph->passes - before));
 }

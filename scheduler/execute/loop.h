@@ -2,7 +2,7 @@
 #ifndef SLV_SCHEDULER_EXECUTE_LOOP_H
 #define SLV_SCHEDULER_EXECUTE_LOOP_H
 
-#include "scheduler/program.h"
+#include "scheduler/execute/program.h"
 
 /* A clock for this loop with no limits and no time. */
 slv_clock slv_plain_clock(const slv_loop *loop);
@@ -15,6 +15,9 @@ int slv_cell_or_none(const slv_program *program, const slv_scalar *scalar);
 /* Runs the outermost loop's prologue. It is needed again once anything else has changed the loop's
  * variables. */
 bool slv_enter_loop(slv_program *program, const slv_loop *loop);
+
+/* Makes one pass from the host. The clock does not tick, and no arrays trade memory. */
+bool slv_run_pass(slv_program *program, const slv_loop *loop);
 
 /* Runs a round: at least one pass unless the clock halts first or that is rejected, and none from
  * pass `pause_at` on. The clock is then halted, if only as paused. */

@@ -1,9 +1,9 @@
 #include "scheduler/execute/offload.h"
 
 #include "runtime/runtime.h"
+#include "scheduler/execute/calls.h"
 #include "scheduler/execute/check.h"
-#include "scheduler/execute/patches.h"
-#include "scheduler/execute/strikes.h"
+#include "scheduler/execute/reduce.h"
 #include "scheduler/execute/timing.h"
 
 /* What is left of a batch goes in recordings this many times shorter. */
@@ -12,69 +12,53 @@ enum {
 };
 
 /* Several runs of a segment in one recording. */
-typedef struct stint {
+typedef struct stretch {
     slv_segment *segment;
     const slv_loop *loop; /* NULL for a segment that is not a whole pass */
-    int laps;             /* 1 or even, so that the arrays end as they began */
-    bool folds_last;      /* the folds of all laps come after the last */
-    bool checks;          /* the sweeps of its first lap */
-} stint;
+    int iterations;       /* 1 or even, so that the arrays end as they began */
+    bool folds_last;      /* the folds of all iterations come after the last */
+    bool checks;          /* the sweeps of its first iteration */
+} stretch;
 
 static void enqueue_nodes(slv_runtime *rt, slv_nodes nodes, uint64_t *stamps, bool checks);
 
 /* Only the first pass is checked, so that has a loop of its own. */
-static void enqueue_loop(slv_runtime *rt, const slv_node *node, bool checks)
+static void enqueue_loop(slv_node *node, slv_queues at)
 {
-    slv_resolve(node);
-    for (int part = !checks; part < 2; part++) {
-        slv_clocks clocks = node->clocks;
+    const slv_loop_node *loop = (slv_loop_node *)node;
+    slv_device *device = at.rt->device;
+    for (int part = !at.checks; part < 2; part++) {
+        slv_clocks clocks = loop->clocks;
         clocks.one_pass = part == 0;
-        clocks.resumes = part == 1 && checks;
-        rt->device->calls->begin_loop(rt->device, clocks);
-        enqueue_nodes(rt, node->body->nodes, NULL, clocks.one_pass);
-        rt->device->calls->end_loop(rt->device, clocks);
+        clocks.resumes = part == 1 && at.checks;
+        device->calls->begin_loop(device, clocks);
+        enqueue_nodes(at.rt, loop->body->nodes, NULL, clocks.one_pass);
+        device->calls->end_loop(device, clocks);
     }
 }
 
-static void enqueue_node(slv_device *device, slv_node *node, int queue, int queue_count,
-                         bool checks)
-{
-    slv_resolve(node);
-    device->calls->annotate(device, node->label->name);
-    if (node->kind == SLV_NODE_SWEEP && checks)
-        slv_check_on_device(node, queue);
-    if (node->kind == SLV_NODE_SWEEP)
-        device->calls->sweep(device, queue, node->kernel, &node->sweep);
-    else if (node->kind == SLV_NODE_CALLS)
-        slv_call_on_device(&node->call, node->guarded, queue, queue_count);
-    else if (node->kind == SLV_NODE_COPIES)
-        device->calls->copy(device, queue, node->copies, node->copy_count, node->halted);
-    else if (node->kind == SLV_NODE_REMAP)
-        device->calls->remap(device, queue, node->remap);
-    else if (node->kind == SLV_NODE_FOLDS)
-        device->calls->fold(device, queue, node->folds);
-    else
-        device->calls->transfer(device, queue, node->to, node->from, node->bytes);
-    if (node->guarded)
-        slv_strikes_spend(node->guarded);
-    device->calls->annotate(device, NULL);
-}
+const slv_node_kind slv_loop_node_kind = {sizeof(slv_loop_node), .enqueue = enqueue_loop};
 
-static bool stamps_itself(const slv_node *node)
+static void enqueue_node(slv_node *node, slv_queues at)
 {
-    return node->kind != SLV_NODE_CALLS && node->kind != SLV_NODE_TRANSFER;
+    slv_device *device = at.rt->device;
+    slv_resolve(node->relocations);
+    device->calls->annotate(device, node->label->name);
+    node->kind->enqueue(node, at);
+    device->calls->annotate(device, NULL);
 }
 
 /* The other nodes take the start and the end of their wave. */
 static void stamp_wave(slv_device *device, slv_nodes wave, uint64_t *stamps)
 {
     for (int n = 0; stamps && n < wave.count; n++)
-        if (!stamps_itself(wave.items[n]))
+        if (!wave.items[n]->kind->stamps_itself)
             device->calls->stamp(device, 0, &stamps[2 * (ptrdiff_t)n]);
 }
 
-static void enqueue_wave(slv_device *device, slv_nodes wave, uint64_t *stamps, bool checks)
+static void enqueue_wave(slv_runtime *rt, slv_nodes wave, uint64_t *stamps, bool checks)
 {
+    slv_device *device = rt->device;
     int64_t launches = slv_calls_in_all(wave);
     const int queues = launches < SLV_QUEUES ? slv_max((int)launches, 1) : SLV_QUEUES;
     stamp_wave(device, wave, stamps);
@@ -82,9 +66,9 @@ static void enqueue_wave(slv_device *device, slv_nodes wave, uint64_t *stamps, b
         device->calls->order(device, 0, queue);
     launches = 0;
     for (int n = 0; n < wave.count; n++) {
-        if (stamps && stamps_itself(wave.items[n]))
+        if (stamps && wave.items[n]->kind->stamps_itself)
             device->calls->time_next(device, &stamps[2 * (ptrdiff_t)n]);
-        enqueue_node(device, wave.items[n], (int)(launches % queues), queues, checks);
+        enqueue_node(wave.items[n], (slv_queues){rt, (int)(launches % queues), queues, checks});
         launches += slv_calls_in(wave.items[n]);
     }
     for (int queue = 1; queue < queues; queue++)
@@ -96,146 +80,204 @@ static void enqueue_nodes(slv_runtime *rt, slv_nodes nodes, uint64_t *stamps, bo
 {
     while (nodes.count > 0 && !slv_failure(rt)) {
         const slv_nodes wave = slv_take_wave(&nodes);
-        if (wave.items[0]->kind == SLV_NODE_LOOP)
-            enqueue_loop(rt, wave.items[0], checks);
-        else
-            enqueue_wave(rt->device, wave, stamps, checks);
+        enqueue_wave(rt, wave, stamps, checks);
         stamps = stamps ? stamps + 2 * (ptrdiff_t)wave.count : NULL;
     }
 }
 
-static size_t stamps_in(const slv_segment *segment, int64_t laps)
+static size_t stamps_in(const slv_segment *segment, int64_t iterations)
 {
-    return 2 * (size_t)segment->nodes.count * (size_t)laps;
+    return 2 * (size_t)segment->nodes.count * (size_t)iterations;
 }
 
-/* The nodes that every lap runs. The folds that can wait are the rest. */
-static slv_nodes in_every_lap(stint it)
+/* The nodes that every iteration runs. The folds that can wait are the rest. */
+static slv_nodes in_every_iteration(stretch it)
 {
     const slv_nodes all = it.segment->nodes;
     return (slv_nodes){all.items, all.count - (it.folds_last ? it.segment->last_folds : 0)};
 }
 
-static void move_partials(const slv_loop *loop, int laps)
+static void move_partials(const slv_loop *loop, int iterations)
 {
     SLV_FOR_EACH (each, loop->partials) {
         void **data = &(*each)->memory[SLV_GPU].data;
-        *data = (double *)*data + laps * (*each)->strides.component;
+        *data = (double *)*data + iterations * (*each)->strides.component;
     }
 }
 
-static void enqueue(slv_runtime *rt, stint it)
+static void enqueue(slv_runtime *rt, stretch it)
 {
     const slv_segment *segment = it.segment;
-    const slv_nodes sweeps = in_every_lap(it);
+    const slv_nodes sweeps = in_every_iteration(it);
     uint64_t *stamps = NULL;
-    for (int lap = 0; lap < it.laps; lap++) {
-        stamps = segment->stamps ? segment->stamps + stamps_in(segment, lap) : NULL;
-        enqueue_nodes(rt, sweeps, stamps, it.checks && lap == 0);
-        if (it.loop && it.laps > 1)
+    for (int iteration = 0; iteration < it.iterations; iteration++) {
+        stamps = segment->stamps ? segment->stamps + stamps_in(segment, iteration) : NULL;
+        enqueue_nodes(rt, sweeps, stamps, it.checks && iteration == 0);
+        if (it.loop && it.iterations > 1)
             slv_swap_versions(it.loop);
         if (it.loop && it.folds_last)
             move_partials(it.loop, 1);
     }
     if (!it.loop || !it.folds_last)
         return;
-    move_partials(it.loop, -it.laps);
+    move_partials(it.loop, -it.iterations);
     const slv_nodes folds = {sweeps.items + sweeps.count, segment->last_folds};
     SLV_FOR_EACH (node, folds)
-        (*node)->folds->passes = it.laps;
+        ((slv_fold_node *)*node)->folds.passes = it.iterations;
     enqueue_nodes(rt, folds, stamps ? stamps + 2 * (ptrdiff_t)sweeps.count : NULL, false);
     SLV_FOR_EACH (node, folds)
-        (*node)->folds->passes = 1;
+        ((slv_fold_node *)*node)->folds.passes = 1;
 }
 
-static bool matches(const slv_take *take, stint it)
+static bool matches(const slv_instance *instance, stretch it)
 {
-    bool same = take->laps == it.laps && take->folds_last == it.folds_last;
+    bool same = instance->iterations == it.iterations && instance->folds_last == it.folds_last;
     for (int n = 0; n < it.segment->bases.count && same; n++)
-        same = take->addresses[n] == *it.segment->bases.items[n];
+        same = instance->addresses[n] == *it.segment->bases.items[n];
     return same;
 }
 
-static slv_take *wipe(slv_device *device, slv_take *take)
+static slv_instance *wipe(slv_device *device, slv_instance *instance)
 {
-    if (take->recording)
-        device->calls->discard(device, take->recording);
-    *take = (slv_take){.addresses = take->addresses};
-    return take;
+    if (instance->recording)
+        device->calls->discard(device, instance->recording);
+    *instance = (slv_instance){.addresses = instance->addresses};
+    return instance;
 }
 
 /* Returns NULL, and makes a note of them, if the arrays have not been arranged like this before. */
-static slv_take *find_take(slv_device *device, stint it)
+static slv_instance *find_instance(slv_device *device, stretch it)
 {
     slv_segment *segment = it.segment;
-    for (slv_take *take = segment->takes; take < segment->takes + SLV_TAKES; take++)
-        if (matches(take, it))
-            return take;
-    slv_take *oldest = wipe(device, &segment->takes[1 + segment->next_take++]);
-    segment->next_take %= SLV_TAKES - 1;
-    oldest->laps = it.laps;
+    for (slv_instance *instance = segment->instances; instance < segment->instances + SLV_INSTANCES;
+         instance++)
+        if (matches(instance, it))
+            return instance;
+    slv_instance *oldest = wipe(device, &segment->instances[1 + segment->next_instance++]);
+    segment->next_instance %= SLV_INSTANCES - 1;
+    oldest->iterations = it.iterations;
     oldest->folds_last = it.folds_last;
     for (int n = 0; n < segment->bases.count; n++)
         oldest->addresses[n] = *segment->bases.items[n];
     return NULL;
 }
 
-/* `logged` laps of this batch have gone before. */
-static void launch(slv_runtime *rt, stint it, int64_t logged)
+/* `logged` iterations of this batch have gone before. */
+static void launch(slv_runtime *rt, stretch it, int64_t logged)
 {
     slv_device *device = rt->device;
     slv_segment *segment = it.segment;
     /* A recording would repeat its faults. */
-    const bool struck = __atomic_load_n(&rt->faults.pending, __ATOMIC_RELAXED) > 0;
-    slv_take *take = segment->replayable && !struck ? find_take(device, it) : NULL;
-    it.checks = slv_segment_is_due(segment, it.laps);
+    const bool injected = __atomic_load_n(&rt->faults.pending, __ATOMIC_RELAXED) > 0;
+    slv_instance *instance = segment->replayable && !injected ? find_instance(device, it) : NULL;
+    it.checks = slv_segment_is_due(segment, it.iterations);
     if (segment->after_loop) /* only a recording can hold a loop */
-        take = it.checks ? wipe(device, segment->takes) : take ? take : find_take(device, it);
+        instance = it.checks  ? wipe(device, segment->instances)
+                   : instance ? instance
+                              : find_instance(device, it);
     else if (it.checks)
-        take = NULL;
-    if (take && !take->recording) {
+        instance = NULL;
+    if (instance && !instance->recording) {
         device->calls->begin_recording(device);
         enqueue(rt, it);
-        take->recording = device->calls->end_recording(device);
+        instance->recording = device->calls->end_recording(device);
     }
     slv_report_finding(rt);
     if (slv_device_status(rt) || slv_failure(rt))
         return;
     device->calls->annotate(device,
                             it.loop ? it.loop->graph->name : segment->nodes.items[0]->label->name);
-    if (take)
-        device->calls->replay(device, take->recording);
+    if (instance)
+        device->calls->replay(device, instance->recording);
     else
         enqueue(rt, it);
     device->calls->annotate(device, NULL);
     if (segment->stamps)
-        device->calls->transfer(device, 0, segment->log + stamps_in(segment, logged),
-                                segment->stamps, stamps_in(segment, it.laps) * sizeof(uint64_t));
+        device->calls->copy_bytes(device, 0, segment->log + stamps_in(segment, logged),
+                                  segment->stamps,
+                                  stamps_in(segment, it.iterations) * sizeof(uint64_t));
 }
 
-void slv_launch(slv_runtime *rt, slv_segment *segment)
+static void start_launch(slv_node *node, slv_plan *plan)
 {
-    launch(rt, (stint){.segment = segment, .laps = 1}, 0);
+    slv_runtime *rt = plan->rt;
+    slv_segment *segment = ((slv_launch_node *)node)->segment;
+    if (!slv_failure(rt))
+        launch(rt, (stretch){.segment = segment, .iterations = 1}, 0);
+    if (segment->event)
+        rt->device->calls->mark(rt->device, segment->event);
 }
 
-static stint next_stint(slv_batch batch, int64_t done)
+static bool test_launch(slv_node *node, slv_plan *plan)
+{
+    (void)node, (void)plan;
+    return true;
+}
+
+static void open_launch(slv_node *node, slv_program *program)
+{
+    slv_runtime *rt = program->rt;
+    slv_segment *segment = ((slv_launch_node *)node)->segment;
+    if (!rt->ledger)
+        return;
+    segment->stamps =
+        slv_pool_take(rt, SLV_GPU, stamps_in(segment, segment->most_iterations) * sizeof(uint64_t));
+    segment->log = slv_pool_take(rt, SLV_HOST,
+                                 stamps_in(segment, segment->logged_iterations) * sizeof(uint64_t));
+}
+
+static void close_launch(slv_node *node, slv_runtime *rt)
+{
+    slv_segment *segment = ((slv_launch_node *)node)->segment;
+    slv_pool_give_back(rt, segment->stamps);
+    slv_pool_give_back(rt, segment->log);
+    if (segment->event)
+        rt->device->calls->destroy_event(rt->device, segment->event);
+    for (int n = 0; n < SLV_INSTANCES; n++)
+        wipe(rt->device, &segment->instances[n]);
+}
+
+const slv_node_kind slv_launch_node_kind = {sizeof(slv_launch_node), .start = start_launch,
+                                            .test = test_launch, .open = open_launch,
+                                            .close = close_launch};
+
+static bool test_arrival(slv_node *node, slv_plan *plan)
+{
+    slv_runtime *rt = plan->rt;
+    if (!rt->device->calls->reached(rt->device, ((slv_arrival_node *)node)->segment->event))
+        return false;
+    slv_report_finding(rt);
+    slv_device_status(rt);
+    return true;
+}
+
+static void open_arrival(slv_node *node, slv_program *program)
+{
+    slv_device *device = program->rt->device;
+    ((slv_arrival_node *)node)->segment->event = device->calls->create_event(device);
+}
+
+const slv_node_kind slv_arrival_node_kind = {sizeof(slv_arrival_node), .test = test_arrival,
+                                             .open = open_arrival};
+
+static stretch next_stretch(slv_batch batch, int64_t done)
 {
     slv_segment *segment = slv_only_segment(batch.loop);
-    int laps = segment->most_laps;
-    while (laps > 1 && laps > batch.passes - done)
-        laps = slv_max(1, laps / SHORTER_BY);
-    return (stint){segment, batch.loop, laps,
-                   .folds_last = laps > 1 && batch.certain && segment->last_folds > 0};
+    int iterations = segment->most_iterations;
+    while (iterations > 1 && iterations > batch.passes - done)
+        iterations = slv_max(1, iterations / SHORTER_BY);
+    return (stretch){segment, batch.loop, iterations,
+                     .folds_last = iterations > 1 && batch.certain && segment->last_folds > 0};
 }
 
 void slv_launch_batch(slv_runtime *rt, slv_batch batch)
 {
     for (int64_t done = 0; done < batch.passes;) {
-        const stint next = next_stint(batch, done);
+        const stretch next = next_stretch(batch, done);
         launch(rt, next, done);
-        if (next.laps == 1)
+        if (next.iterations == 1)
             slv_swap_versions(batch.loop);
-        done += next.laps;
+        done += next.iterations;
     }
     if (batch.passes % 2)
         slv_swap_versions(batch.loop);
@@ -246,10 +288,11 @@ double slv_charge_batch(slv_ledger *ledger, slv_batch batch, int64_t made)
     double busy = 0;
     uint64_t end = 0;
     for (int64_t done = 0; done < made;) {
-        const stint next = next_stint(batch, done);
-        for (int lap = 1; lap <= next.laps && done < made; lap++, done++)
+        const stretch next = next_stretch(batch, done);
+        for (int iteration = 1; iteration <= next.iterations && done < made; iteration++, done++)
             busy += slv_time_on_device(ledger,
-                                       lap == next.laps ? next.segment->nodes : in_every_lap(next),
+                                       iteration == next.iterations ? next.segment->nodes
+                                                                    : in_every_iteration(next),
                                        next.segment->log + stamps_in(next.segment, done), &end);
     }
     return busy;

@@ -2,10 +2,7 @@
 #ifndef SLV_SCHEDULER_EXECUTE_OFFLOAD_H
 #define SLV_SCHEDULER_EXECUTE_OFFLOAD_H
 
-#include "scheduler/program.h"
-
-/* Enqueues one run of a segment. */
-void slv_launch(slv_runtime *rt, slv_segment *segment);
+#include "scheduler/execute/program.h"
 
 /* Passes of a resident loop, enqueued together. */
 typedef struct slv_batch {

@@ -1,11 +1,11 @@
 #include "scheduler/execute/reduce.h"
 
-#include "runtime/runtime.h"
+#include "scheduler/execute/program.h"
 #include "scheduler/execute/scatter.h"
 
 void slv_merge_reductions(const void *context, void *into, const void *from, size_t bytes)
 {
-    const slv_reduce *reduce = context;
+    const slv_reduce_node *reduce = context;
     double *mine = into;
     const double *theirs = from;
     size_t at = 0;
@@ -20,11 +20,11 @@ void slv_merge_reductions(const void *context, void *into, const void *from, siz
         mine[at] = slv_merge(SLV_REDUCE_MAX, mine[at], theirs[at]);
 }
 
-void slv_reduce_start(const slv_program *program, slv_node *node)
+static void start_reduce(slv_node *node, slv_plan *plan)
 {
-    slv_reduce *reduce = &node->reduce;
+    slv_reduce_node *reduce = (slv_reduce_node *)node;
     double *value = reduce->all.values;
-    slv_resolve(node);
+    slv_resolve(node->relocations);
     for (const slv_fold *fold = reduce->folds; fold < reduce->folds + reduce->count; fold++) {
         if (fold->binned)
             *(slv_binned *)value = slv_fold_bins_on_host(fold);
@@ -32,17 +32,19 @@ void slv_reduce_start(const slv_program *program, slv_node *node)
             *value = slv_fold_on_host(fold);
         value += slv_partial_width(fold->binned);
     }
-    if (reduce->with_flags) {
-        slv_device_status(program->rt);
-        slv_report_mishaps(program);
-        value[SLV_FLAG_FAILED] = slv_failure(program->rt) != SLV_OK;
-        value[SLV_FLAG_STOP] = slv_stop_is_wanted(program);
+    if (reduce->with_statuses) {
+        slv_device_status(plan->rt);
+        slv_report_mishaps(plan->program);
+        value[SLV_STATUS_FAILED] = slv_failure(plan->rt) != SLV_OK;
+        value[SLV_STATUS_STOP] = slv_stop_is_wanted(plan->program);
     }
     slv_allreduce_start(&reduce->all);
 }
 
-bool slv_reduce_done(slv_reduce *reduce)
+static bool test_reduce(slv_node *node, slv_plan *plan)
 {
+    (void)plan;
+    slv_reduce_node *reduce = (slv_reduce_node *)node;
     if (!slv_allreduce_done(&reduce->all))
         return false;
     const double *value = reduce->all.values;
@@ -54,3 +56,28 @@ bool slv_reduce_done(slv_reduce *reduce)
     }
     return true;
 }
+
+static void open_reduce(slv_node *node, slv_program *program)
+{
+    slv_reduce_node *reduce = (slv_reduce_node *)node;
+    slv_allreduce_open(program->rt, &program->arena, &reduce->all,
+                       (slv_channel){program->rt->comm, reduce->tag});
+}
+
+static void close_reduce(slv_node *node, slv_runtime *rt)
+{
+    (void)rt;
+    slv_allreduce_close(&((slv_reduce_node *)node)->all);
+}
+
+const slv_node_kind slv_reduce_node_kind = {sizeof(slv_reduce_node), .start = start_reduce,
+                                            .test = test_reduce, .open = open_reduce,
+                                            .close = close_reduce};
+
+static void enqueue_folds(slv_node *node, slv_queues at)
+{
+    at.rt->device->calls->fold(at.rt->device, at.first, &((slv_fold_node *)node)->folds);
+}
+
+const slv_node_kind slv_fold_node_kind = {sizeof(slv_fold_node), .enqueue = enqueue_folds,
+                                          .stamps_itself = true};

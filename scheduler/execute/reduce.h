@@ -1,19 +1,39 @@
-/* Runs a node that folds this rank's partial results and combines them across the ranks. */
+/* The nodes that combine partial results: on the device, and on the host across the ranks. */
 #ifndef SLV_SCHEDULER_EXECUTE_REDUCE_H
 #define SLV_SCHEDULER_EXECUTE_REDUCE_H
 
-#include "scheduler/program.h"
+#include "runtime/comm/allreduce.h"
+#include "scheduler/execute/node.h"
 
-/* The all-reduce's merger, whose context is the slv_reduce. */
+/* What travels with the last reduction of a plan, and is 1 if it holds on any rank. */
+enum {
+    SLV_STATUS_FAILED,
+    SLV_STATUS_STOP,
+    SLV_STATUSES
+};
+
+typedef struct slv_reduce_node {
+    slv_node node;
+    slv_fold *folds;
+    int count;
+    bool with_statuses;
+    int tag;
+    slv_allreduce all;
+} slv_reduce_node;
+
+typedef struct slv_fold_node {
+    slv_node node;
+    slv_folds folds;
+} slv_fold_node;
+
+extern const slv_node_kind slv_reduce_node_kind, slv_fold_node_kind;
+
+/* The slv_merger of a reduce node, which is its context. */
 void slv_merge_reductions(const void *context, void *into, const void *from, size_t bytes);
 
-void slv_reduce_start(const slv_program *program, slv_node *node);
-bool slv_reduce_done(slv_reduce *reduce);
-
-/* Of a node that has them. */
-static inline double *slv_flags_of(const slv_reduce *reduce)
+static inline const double *slv_statuses_of(const slv_reduce_node *reduce)
 {
-    return (double *)reduce->all.values + reduce->all.bytes / sizeof(double) - SLV_FLAGS;
+    return (const double *)reduce->all.values + reduce->all.bytes / sizeof(double) - SLV_STATUSES;
 }
 
 #endif

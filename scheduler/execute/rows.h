@@ -6,7 +6,7 @@
 #ifndef SLV_SCHEDULER_EXECUTE_ROWS_H
 #define SLV_SCHEDULER_EXECUTE_ROWS_H
 
-#include "datawarehouse/halo.h"
+#include "datawarehouse/use.h"
 
 /* Prepares a view for sweeps of any boxes up to `width` points wide, by one thread at a time. */
 void slv_view_across(slv_arena *arena, slv_view *view, const slv_var *var,

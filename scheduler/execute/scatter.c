@@ -4,7 +4,7 @@
 
 static slv_strategy strategy_of(const slv_scatter_site *site)
 {
-    return site->contest.next;
+    return site->tuner.next;
 }
 
 /* The gate of one pass is the first to know all about the pass before. */
@@ -16,17 +16,19 @@ static void review_last_pass(slv_scatter_site *site)
         pass.merging += lane->pass.merging;
         pass.updates += lane->pass.updates;
         lane->pass = (slv_pass){0};
-        lane->dirty_count = 0;
+        lane->dirty.count = 0;
     }
-    slv_contest_review(&site->contest, pass);
+    slv_tuner_review(&site->tuner, pass);
 }
 
 static void note_conflict(slv_log *log, const slv_scatter *scatter, const void *element)
 {
     const slv_scatter_lane *lane = (slv_scatter_lane *)log;
-    const slv_scatter_site *site = lane->job->site;
-    const int target = (int)(scatter - lane->job->rules);
-    const slv_array *array = site->targets.items[target].array;
+    const slv_scatter_site *site = lane->tile->site;
+    const int target = (int)(scatter - lane->tile->rules);
+    const slv_array block =
+        slv_block_in(site->targets.items[target].array, lane->tile->place.block, false);
+    const slv_array *array = &block;
     const char *first = (char *)array->memory[SLV_HOST].data + slv_array_offset(array, array->box);
     const int64_t offset = ((const char *)element - first) / (int64_t)slv_type_size(array->type) %
                            array->strides.component;
@@ -37,93 +39,90 @@ static void note_conflict(slv_log *log, const slv_scatter *scatter, const void *
     slv_count_conflict(lane->committer.record, slv_use_behind(site, target)->var->name, point);
 }
 
-static void open_tile(slv_scatter_job *job, int worker)
+static void open_tile(slv_scatter_tile *tile, int worker)
 {
-    const slv_scatter_site *site = job->site;
+    const slv_scatter_site *site = tile->site;
     const slv_strategy strategy = strategy_of(site);
     slv_scatter_lane *lane = &site->lanes[worker];
     slv_log *log = &lane->committer.log;
-    lane->job = job;
+    lane->tile = tile;
     log->clash = lane->committer.record ? note_conflict : NULL;
     log->commit = strategy == SLV_BY_LOCKS ? slv_commit_under_locks : slv_commit_as_transaction;
     for (int n = 0; n < site->targets.count; n++) {
         const slv_scatter_target *target = &site->targets.items[n];
-        slv_scatter *rules = &job->rules[n];
+        slv_scatter *rules = &tile->rules[n];
         rules->log = log;
         rules->updates = 0;
         rules->mode = strategy == SLV_BY_PRIVATE_COPIES ? SLV_ADD_PLAINLY
                       : strategy == SLV_BY_ATOMICS      ? SLV_ADD_ATOMICALLY
                                                         : SLV_ADD_TO_LOG;
         if (strategy == SLV_BY_PRIVATE_COPIES && worker > 0)
-            job->views[target->use].data = target->copies[worker].memory[SLV_HOST].data;
+            tile->views[target->use].data = target->copies[worker].memory[SLV_HOST].data;
     }
 }
 
 /* A worker's tiles mostly follow each other, and make one box. */
-static void mark_dirty(slv_scatter_lane *lane, slv_box patches)
+static void mark_dirty(slv_scatter_lane *lane, slv_dirty_patches place)
 {
-    int n = 0;
-    while (n < lane->dirty_count && n < SLV_MOST_DIRTY_BOXES - 1 &&
-           slv_box_volume(slv_box_around(lane->dirty[n], patches)) >
-               slv_box_volume(lane->dirty[n]) + slv_box_volume(patches))
-        n++;
-    lane->dirty[n] = n < lane->dirty_count ? slv_box_around(lane->dirty[n], patches) : patches;
-    lane->dirty_count = slv_max(lane->dirty_count, n + 1);
+    SLV_FOR_EACH (known, lane->dirty) {
+        const slv_box both = slv_box_around(known->patches, place.patches);
+        if (known->block == place.block &&
+            slv_box_volume(both) <=
+                slv_box_volume(known->patches) + slv_box_volume(place.patches)) {
+            known->patches = both;
+            return;
+        }
+    }
+    lane->dirty.items[lane->dirty.count++] = place;
 }
 
-static void close_tile(const slv_scatter_job *job, int worker)
+static void close_tile(const slv_scatter_tile *tile, int worker)
 {
-    const slv_scatter_site *site = job->site;
+    const slv_scatter_site *site = tile->site;
     slv_scatter_lane *lane = &site->lanes[worker];
-    slv_commit_(job->rules);
+    slv_commit_(tile->rules);
     int64_t updates = 0;
     for (int n = 0; n < site->targets.count; n++)
-        updates += job->rules[n].updates;
+        updates += tile->rules[n].updates;
     lane->pass.updates += updates;
     if (lane->committer.record)
         lane->committer.record->updates += updates;
     if (updates > 0 && worker > 0 && strategy_of(site) == SLV_BY_PRIVATE_COPIES)
-        mark_dirty(lane, job->box);
+        mark_dirty(lane, tile->place);
 }
 
 /* Leaves the copy at 0, so it does no harm to merge a point twice. */
-static void merge_box(const slv_scatter_site *site, int target, int worker, slv_box box)
+static void merge_box(const slv_scatter_site *site, int target, int worker, const slv_block *block,
+                      slv_box box)
 {
-    const slv_array *array = site->targets.items[target].array;
-    const slv_array *copy = &site->targets.items[target].copies[worker];
+    const slv_scatter_target *it = &site->targets.items[target];
+    const slv_array array = slv_block_in(it->array, block, false);
+    const slv_view shared = slv_array_view(&array, SLV_HOST);
+    slv_view private = shared;
+    private.data = it->copies[worker].memory[SLV_HOST].data;
+    slv_copy sum = {SLV_COPY_SUM, array.type, array.components,
+                    .factor = slv_scatter_limit(slv_use_behind(site, target)),
+                    .mishap = &site->mishaps[target]};
+    slv_copy clear = {SLV_COPY_FILL, array.type, .components = array.components};
+    slv_copy_box room;
     /* Plane by plane, so that each is cleared while it is still in the cache. */
-    for (int plane = 0; !slv_box_empty(box) && plane < slv_box_length(box, 2); plane++) {
-        const size_t offset =
-            slv_array_offset(array, slv_box_slice(box, 2, plane, slv_box_length(box, 2)));
-        char *private_part = (char *)copy->memory[SLV_HOST].data + offset;
-        slv_copy step = {
-            .to = (char *)array->memory[SLV_HOST].data + offset,
-            .from = private_part,
-            .to_strides = array->strides,
-            .from_strides = array->strides,
-            .extent = {slv_box_length(box, 0), slv_box_length(box, 1), 1, array->components},
-            .type = array->type,
-            .kind = SLV_COPY_ADD,
-            .scale = slv_scatter_limit(slv_use_behind(site, target)),
-            .mishap = &site->mishaps[target],
-        };
-        slv_copy_on_host(&step);
-        step.to = private_part;
-        step.kind = SLV_COPY_FILL;
-        slv_copy_on_host(&step);
+    for (int n = 0; !slv_box_empty(box) && n < slv_box_length(box, 2); n++) {
+        const slv_box plane = slv_box_slice(box, 2, n, slv_box_length(box, 2));
+        slv_copy_on_host(slv_copy_between(&sum, &room, &shared, &private, plane));
+        slv_copy_on_host(slv_copy_between(&clear, &room, &private, &private, plane));
     }
 }
 
-static void merge(const slv_scatter_job *job)
+static void merge(const slv_scatter_site *site, slv_box within)
 {
-    const slv_scatter_site *site = job->site;
     for (int worker = 1; worker < site->lane_count; worker++) {
-        const slv_scatter_lane *lane = &site->lanes[worker];
-        for (int dirty = 0; dirty < lane->dirty_count; dirty++) {
-            const slv_box cells = slv_cells_of(site->task->grid, lane->dirty[dirty]);
-            for (int n = 0; n < site->targets.count; n++)
-                merge_box(site, n, worker,
-                          slv_box_intersect(slv_reach_of(site, n, cells), job->box));
+        SLV_FOR_EACH (dirty, site->lanes[worker].dirty) {
+            const slv_box cells = slv_cells_of(site->task->grid, dirty->patches);
+            for (int n = 0; n < site->targets.count; n++) {
+                const slv_box reach =
+                    slv_scatter_reach(slv_use_behind(site, n), site->task->stagger, cells);
+                merge_box(site, n, worker, dirty->block, slv_box_intersect(reach, within));
+            }
         }
     }
 }
@@ -134,37 +133,53 @@ static slv_cost take_reading(const slv_scatter_site *site, int worker)
     const slv_speculation_lane *record = site->lanes[worker].committer.record;
     if (record)
         return slv_meter_read(record->meter);
-    return (slv_cost){.seconds = slv_contest_has_rivals(&site->contest) ? slv_seconds() : 0};
+    return (slv_cost){.seconds = slv_tuner_has_choice(&site->tuner) ? slv_seconds() : 0};
 }
 
-void slv_open_targets(slv_scatter_job *job, int worker)
+static slv_cost cost_since(const slv_scatter_site *site, int worker, slv_cost start)
 {
-    slv_scatter_site *site = job->site;
-    slv_scatter_lane *lane = &site->lanes[worker];
-    if (job->role == SLV_SCATTER_GATE) {
-        review_last_pass(site);
-        if (lane->committer.record)
-            lane->committer.record->passes[strategy_of(site)]++;
-    } else if (job->role == SLV_SCATTER_TILE) {
-        lane->at_start = take_reading(site, worker);
-        open_tile(job, worker);
-    } else if (job->role == SLV_SCATTER_MERGE) {
-        lane->at_start = take_reading(site, worker);
-        merge(job);
-    }
+    slv_cost cost = take_reading(site, worker);
+    slv_cost_add(&cost, -1, start);
+    site->lanes[worker].pass.seconds += cost.seconds;
+    return cost;
 }
 
-void slv_close_targets(slv_scatter_job *job, int worker)
+void slv_open_targets(slv_scatter_tile *tile, int worker)
 {
-    slv_scatter_lane *lane = &job->site->lanes[worker];
-    if (job->role == SLV_SCATTER_GATE || job->role == SLV_SCATTER_JOIN)
-        return;
-    if (job->role == SLV_SCATTER_TILE)
-        close_tile(job, worker);
-    slv_cost cost = take_reading(job->site, worker);
-    slv_cost_add(&cost, -1, lane->at_start);
-    lane->pass.seconds += cost.seconds;
-    lane->pass.merging += job->role == SLV_SCATTER_MERGE ? cost.seconds : 0;
-    if (lane->committer.record && job->role == SLV_SCATTER_TILE)
+    tile->site->lanes[worker].at_start = take_reading(tile->site, worker);
+    open_tile(tile, worker);
+}
+
+void slv_close_targets(slv_scatter_tile *tile, int worker)
+{
+    const slv_scatter_lane *lane = &tile->site->lanes[worker];
+    close_tile(tile, worker);
+    const slv_cost cost = cost_since(tile->site, worker, lane->at_start);
+    if (lane->committer.record)
         slv_cost_add(&lane->committer.record->total, 1, cost);
 }
+
+static void run_gate(slv_node *node, slv_job job)
+{
+    slv_scatter_site *site = ((slv_scatter_node *)node)->site;
+    review_last_pass(site);
+    if (site->lanes[job.worker].committer.record)
+        site->lanes[job.worker].committer.record->passes[strategy_of(site)]++;
+}
+
+static void run_join(slv_node *node, slv_job job)
+{
+    (void)node, (void)job;
+}
+
+static void run_merge(slv_node *node, slv_job job)
+{
+    const slv_scatter_node *it = (slv_scatter_node *)node;
+    const slv_cost start = take_reading(it->site, job.worker);
+    merge(it->site, it->box);
+    it->site->lanes[job.worker].pass.merging += cost_since(it->site, job.worker, start).seconds;
+}
+
+const slv_node_kind slv_gate_kind = {sizeof(slv_scatter_node), .run = run_gate};
+const slv_node_kind slv_join_kind = {sizeof(slv_scatter_node), .run = run_join};
+const slv_node_kind slv_merge_kind = {sizeof(slv_scatter_node), .run = run_merge};

@@ -1,22 +1,86 @@
-/* Runs the host's nodes of a task that scatters, and reports the updates that went wrong. */
+/* A task that scatters, as it lies in a plan.
+ *
+ * On the CPU its tiles run side by side, after a gate that picks their strategy and before a join.
+ * One merge per worker then adds up the private copies, if there are any. The GPU has only tiles.
+ */
 #ifndef SLV_SCHEDULER_EXECUTE_SCATTER_H
 #define SLV_SCHEDULER_EXECUTE_SCATTER_H
 
-#include "scheduler/program.h"
-#include "scheduler/scatter.h"
+#include "datawarehouse/mesh/layout.h"
+#include "datawarehouse/scatter_use.h"
+#include "runtime/profile/speculation.h"
+#include "runtime/scatter/commit.h"
+#include "runtime/scatter/tuning.h"
+#include "scheduler/execute/program.h"
 
-/* These go around the body of a node that has a job, after its pointers are resolved. */
-void slv_open_targets(slv_scatter_job *job, int worker);
-void slv_close_targets(slv_scatter_job *job, int worker);
+/* Patches whose reach a worker has added to in its private copies. */
+typedef struct slv_dirty_patches {
+    const slv_block *block;
+    slv_box patches;
+} slv_dirty_patches;
 
-/* Makes a mishap a failure of the runtime. None of the program's nodes may be running. */
+/* What one worker has done in the present pass. */
+typedef struct slv_scatter_lane {
+    _Alignas(SLV_CACHE_LINE) slv_committer committer; /* first: see there */
+    const struct slv_scatter_tile *tile;
+    const slv_fault *rehearsal; /* says which point --check is at */
+    slv_cost at_start;
+    slv_pass pass;
+    SLV_LIST(slv_dirty_patches) dirty; /* with room for every tile */
+} slv_scatter_lane;
+
+typedef struct slv_scatter_target {
+    int use;
+    slv_array *array;
+    slv_array *copies; /* by worker, but worker 0 has the array itself; NULL if there are none */
+} slv_scatter_target;
+
+/* A task on one array of its level. */
+typedef struct slv_scatter_site {
+    const slv_task *task;
+    SLV_LIST(slv_scatter_target) targets;
+    slv_mishap *mishaps; /* by target */
+
+    /* On the CPU. */
+    slv_scatter_lane *lanes;
+    int lane_count;
+    int tile_count;
+    slv_scatter_tuner tuner;
+} slv_scatter_site;
+
+/* What a body on the host has of a site. */
+typedef struct slv_scatter_tile {
+    slv_scatter_site *site;
+    slv_dirty_patches place;
+    slv_view *views;    /* by use */
+    slv_scatter *rules; /* by target */
+} slv_scatter_tile;
+
+/* A gate, a join, or the merge of the points in a box. */
+typedef struct slv_scatter_node {
+    slv_node node;
+    slv_scatter_site *site;
+    slv_box box;
+} slv_scatter_node;
+
+extern const slv_node_kind slv_gate_kind, slv_join_kind, slv_merge_kind;
+
+static inline const slv_use *slv_use_behind(const slv_scatter_site *site, int target)
+{
+    return &site->task->desc.uses[site->targets.items[target].use];
+}
+
+/* Call these before and after the tile's body. */
+void slv_open_targets(slv_scatter_tile *tile, int worker);
+void slv_close_targets(slv_scatter_tile *tile, int worker);
+
+/* Makes the first update that went wrong a failure of the runtime. */
 void slv_report_mishaps(const slv_program *program);
 
-/* For --check of a kernel. Until this is called again with NULL, each update of a check is judged
- * against the patch of the point that `fault` is at. `rules` are those of any of the targets. */
+/* For --check. While `fault` is set, a kernel's updates are judged against its point's patch. */
 void slv_rehearse_targets(const slv_scatter *rules, const slv_fault *fault);
 
-/* For --check of a patch function: limits the reach of a use to this call's cells. */
+/* For --check: holds a patch function's updates to the reach of this call. */
 void slv_narrow_target(const slv_patch *patch, int use);
 
 #endif

@@ -1,9 +1,10 @@
 #include "scheduler/execute/skewed_tile.h"
 
+#include "datawarehouse/variable.h"
 #include "runtime/runtime.h"
 #include "scheduler/execute/check.h"
 
-static void clear_results(const slv_skewed_tile *tile)
+static void clear_results(const slv_skewed_node *tile)
 {
     SLV_FOR_EACH (each, tile->results) {
         const slv_tile_result *result = *each;
@@ -39,17 +40,17 @@ static bool sweep_slice(slv_visit *visit, slv_box slice, int axis)
 
 static void copy_slice(const slv_visit *visit, slv_box slice, int axis)
 {
-    slv_copy copy = visit->copy;
-    const int64_t skipped =
-        (int64_t)slv_type_size(copy.type) * (slice.lo[axis] - visit->piece.box.lo[axis]);
-    copy.to = (char *)copy.to + skipped * slv_stride_along(copy.to_strides, axis);
-    if (copy.from)
-        copy.from = (const char *)copy.from + skipped * slv_stride_along(copy.from_strides, axis);
-    copy.extent[axis] = slv_box_length(slice, axis);
+    slv_copy copy = *visit->copy;
+    slv_copy_box box = *copy.boxes;
+    const int skipped = slice.lo[axis] - visit->piece.box.lo[axis];
+    box.to.first += skipped * slv_stride_along(box.to.row, box.to.plane, axis);
+    box.from.first += skipped * slv_stride_along(box.from.row, box.from.plane, axis);
+    box.extent[axis] = slv_box_length(slice, axis);
+    copy.boxes = &box;
     slv_copy_on_host(&copy);
 }
 
-/* The tile is charged as a whole when it ends. This moves the time of its strokes to their own
+/* The tile is charged as a whole when it ends. This moves the time of its stages to their own
  * accounts, and reads the clock only when the account changes. */
 typedef struct stopwatch {
     slv_amounts *whole;
@@ -70,7 +71,7 @@ static void switch_to(stopwatch *watch, slv_amounts *next)
     watch->since = now;
 }
 
-static void count_work(const slv_skewed_tile *tile, int visits, int worker)
+static void count_work(const slv_skewed_node *tile, int visits, int worker)
 {
     for (int n = 0; n < visits; n++) {
         const slv_visit *visit = tile->visits.items[n];
@@ -79,9 +80,11 @@ static void count_work(const slv_skewed_tile *tile, int visits, int worker)
     }
 }
 
-void slv_run_tile(const slv_node *node, slv_ledger *ledger, int worker)
+static void run(slv_node *node, slv_job job)
 {
-    const slv_skewed_tile *tile = node->tile;
+    const slv_skewed_node *tile = (slv_skewed_node *)node;
+    slv_ledger *ledger = job.plan->rt->ledger;
+    const int worker = job.worker;
     const int axis = tile->axis;
     int visits = tile->visits.count;
     while (tile->passes && visits > 0 && tile->visits.items[visits - 1]->pass >= *tile->passes)
@@ -109,3 +112,5 @@ void slv_run_tile(const slv_node *node, slv_ledger *ledger, int worker)
         count_work(tile, visits, worker);
     }
 }
+
+const slv_node_kind slv_skewed_node_kind = {sizeof(slv_skewed_node), .is_body = true, .run = run};

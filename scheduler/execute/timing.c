@@ -1,17 +1,24 @@
 #include "scheduler/execute/timing.h"
 
-#include "runtime/runtime.h"
+#include "scheduler/execute/calls.h"
+#include "scheduler/execute/messages.h"
+#include "scheduler/execute/segment.h"
+#include "scheduler/execute/sweep.h"
+
+#include <selvedge/detail/swarm.h>
 
 static int peer_of(const slv_node *node)
 {
-    return node->kind == SLV_NODE_MESSAGE ? node->post->peer : SLV_NO_PEER;
+    const slv_message_node *message = SLV_NODE_AS(slv_message_node, node);
+    return message ? message->peer : SLV_NO_PEER;
 }
 
 static void count_work(const slv_node *node, int lane)
 {
     slv_amounts *amounts = &node->label->account->lanes[lane];
     amounts->calls += (double)slv_calls_in(node);
-    const slv_swarm *swarm = node->kind == SLV_NODE_SWEEP ? node->sweep.pieces->swarm : NULL;
+    const slv_sweep_node *sweep = SLV_NODE_AS(slv_sweep_node, node);
+    const slv_swarm *swarm = sweep ? sweep->sweep.pieces->swarm : NULL;
     const slv_range times = swarm ? slv_range_of(swarm) : (slv_range){0, 1};
     amounts->bytes += node->bytes_used * (double)(times.end - times.first);
 }
@@ -41,13 +48,12 @@ void slv_time_job_end(slv_ledger *ledger, slv_node *node, int worker)
 /* A message's arrow leaves the start of its send, and meets the end of its receive. */
 static double charge_chore(slv_ledger *ledger, const slv_node *node, slv_direction with_arrow)
 {
-    const slv_post *post = node->kind == SLV_NODE_MESSAGE ? node->post : NULL;
-    if (!post || post->direction != with_arrow)
+    const slv_message_node *it = SLV_NODE_AS(slv_message_node, node);
+    if (!it || it->direction != with_arrow)
         return slv_charge(ledger, 0, node->label->account, NULL);
-    const slv_flow flow = {ledger->executions, post->peer, (short)post->tag,
-                           with_arrow == SLV_SEND};
-    ledger->messages += flow.sent ? post->message.part_count : 0;
-    ledger->message_bytes += flow.sent ? (double)post->bytes : 0;
+    const slv_flow flow = {ledger->executions, it->peer, (short)it->tag, with_arrow == SLV_SEND};
+    ledger->messages += flow.sent ? it->message.part_count : 0;
+    ledger->message_bytes += flow.sent ? (double)it->bytes : 0;
     return slv_charge(ledger, 0, node->label->account, &flow);
 }
 
@@ -64,7 +70,7 @@ void slv_time_chore_end(slv_ledger *ledger, slv_node *node)
 
 void slv_time_waiting(slv_ledger *ledger, const slv_node *chore)
 {
-    const bool on_mpi = chore && chore->kind != SLV_NODE_ARRIVAL;
+    const bool on_mpi = chore && chore->kind != &slv_arrival_node_kind;
     slv_charge(ledger, 0, on_mpi ? chore->label->account : ledger->idle, NULL);
     slv_announce(ledger, 0, chore ? chore->label->account : NULL,
                  chore ? peer_of(chore) : SLV_NO_PEER);

@@ -2,7 +2,7 @@
 #ifndef SLV_SCHEDULER_EXECUTE_TIMING_H
 #define SLV_SCHEDULER_EXECUTE_TIMING_H
 
-#include "scheduler/plan.h"
+#include "scheduler/execute/plan.h"
 
 /* `waited`: the worker had nothing to do since its last node. */
 void slv_time_start(slv_ledger *ledger, const slv_node *node, int worker, bool waited);

@@ -3,7 +3,6 @@
 #define SLV_SCHEDULER_REGRID_REARRANGE_H
 
 #include "datawarehouse/refinement/hierarchy.h"
-#include "scheduler/compile/compiler.h"
 
 /* `patches` has a set for each level, in the arena. The fixed regions are added, and then what
  * nesting needs. Unless that changes nothing, every compiled graph is outdated. Returns an agreed
@@ -12,9 +11,5 @@ slv_status slv_rearrange(slv_hierarchy *hierarchy, slv_arena *arena, slv_patch_s
 
 /* Takes up what has been declared or loaded since the levels were last laid out. Collective. */
 slv_status slv_refit_levels(slv_hierarchy *hierarchy);
-
-/* A program for a graph that is not the user's, with its memory. The caller frees it, and the
- * graph's drawing. NULL is an agreed failure. Collective. */
-slv_program *slv_open_for_one_use(slv_graph *graph, slv_lowering *lower, void *context);
 
 #endif

@@ -2,12 +2,9 @@
 
 #include "datawarehouse/use.h"
 #include "runtime/runtime.h"
-#include "scheduler/compile/levels/levels.h"
-#include "scheduler/compile/levels/support.h"
-#include "scheduler/execute/subcycle.h"
+#include "scheduler/compile.h"
+#include "scheduler/execute/loop.h"
 #include "scheduler/regrid/rearrange.h"
-
-#include <stdlib.h>
 
 /* A graph of the tasks that reduce the limit, and of those that make their temporaries. */
 typedef struct excerpt {
@@ -20,7 +17,7 @@ typedef struct excerpt {
 static bool is_needed(const excerpt *it, const slv_task *task, const bool *wanted)
 {
     for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
-        if (slv_use_writes(use) && wanted[use->var->id])
+        if (slv_use_changes(use) && wanted[use->var->id])
             return true;
     return slv_task_reduces(task, it->limit);
 }
@@ -42,6 +39,19 @@ static const bool *temporaries_behind(excerpt *it)
     return wanted;
 }
 
+/* Whether a loop, or any within it, uses one of these temporaries. */
+static bool loop_uses(const slv_graph *graph, const bool *wanted)
+{
+    for (const slv_task *task = graph->first; task; task = task->next) {
+        for (int n = 0; n < task->use_count; n++)
+            if (task->desc.uses[n].var && wanted[task->desc.uses[n].var->id])
+                return true;
+        if (task->inner && loop_uses(task->inner, wanted))
+            return true;
+    }
+    return false;
+}
+
 static void make_excerpt(void *context)
 {
     excerpt *it = context;
@@ -49,8 +59,12 @@ static void make_excerpt(void *context)
     slv_graph graph = it->graph;
     slv_task **link = &graph.first;
     for (const slv_task *task = it->source->first; task; task = task->next) {
+        if (task->inner && loop_uses(task->inner, wanted))
+            return;
         if (!is_needed(it, task, wanted))
             continue;
+        if (task->particles || task->collective)
+            return;
         slv_task *copy = *link = graph.last = SLV_NEW(&it->arena, slv_task, 1);
         *copy = *task;
         copy->next = NULL;
@@ -59,7 +73,7 @@ static void make_excerpt(void *context)
         for (slv_use *use = copy->desc.uses; use < copy->desc.uses + copy->use_count; use++) {
             if (!use->var || use->var->temporary)
                 continue;
-            if (slv_use_writes(use) || !use->var->has_value)
+            if (slv_use_changes(use) || !use->var->has_value)
                 return;
             use->access = SLV_READS_OLD;
         }
@@ -73,19 +87,18 @@ static void make_excerpt(void *context)
 static double run_for_limit(slv_graph *graph, const slv_scalar *limit)
 {
     slv_runtime *rt = graph->rt;
-    slv_program *program = slv_open_for_one_use(graph, slv_lower_levels, slv_hierarchy_of(graph));
+    slv_program *program = slv_open_for_one_use(graph, NULL, NULL);
     double value = NAN;
     if (program) {
         for (const slv_scalar *scalar = rt->scalars; scalar; scalar = scalar->next)
             for (int old = 0; old <= slv_graph_reduces(graph, scalar); old++)
                 slv_cells(program)[program->cell_of[scalar->id] + old] = scalar->value;
         slv_ledger_open(rt->ledger);
-        if (slv_run_levels(program))
+        if (slv_enter_loop(program, program->loop) && slv_run_pass(program, program->loop))
             value = slv_cells(program)[program->cell_of[limit->id]];
         slv_ledger_close(rt->ledger);
     }
     slv_program_free(program);
-    free(graph->drawing);
     return value;
 }
 
@@ -113,8 +126,7 @@ static const slv_graph *source_of(const slv_hierarchy *hierarchy, const slv_grap
          next = next->next)
         if (!(source = next))
             return NULL;
-    return slv_hierarchy_of(source) == hierarchy && slv_is_supported(source, hierarchy) ? source
-                                                                                        : NULL;
+    return slv_hierarchy_of(source) == hierarchy ? source : NULL;
 }
 
 /* As if diffusion limited it, which is the safe guess. A limit that is never reduced again stops

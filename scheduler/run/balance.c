@@ -1,13 +1,13 @@
 #include "scheduler/run/balance.h"
 
-#include "datawarehouse/operations/relayout.h"
+#include "datawarehouse/mesh/family.h"
+#include "datawarehouse/mesh/partition.h"
 #include "datawarehouse/particles/set.h"
-#include "runtime/geometry/family.h"
-#include "runtime/geometry/partition.h"
 #include "runtime/runtime.h"
-#include "scheduler/compile/levels/support.h"
 #include "scheduler/execute/costs.h"
 #include "scheduler/execute/level_costs.h"
+#include "scheduler/graph/graph.h"
+#include "scheduler/regrid/redistribute.h"
 
 #include <stdlib.h>
 
@@ -71,8 +71,8 @@ const char *slv_balance_fault(const slv_graph *graph, const slv_run_desc *desc)
     if (!costs && graph->rt->device)
         return "costs cannot be measured on a GPU, so balancing there needs balance.costs";
     const slv_hierarchy *hierarchy = slv_hierarchy_of(graph);
-    if (hierarchy && costs && (costs->grid->hierarchy != hierarchy || !slv_is_refinable(costs)))
-        return "the costs of a refined grid must be on its cells or faces";
+    if (hierarchy && costs && costs->grid->hierarchy != hierarchy)
+        return "the costs of a refined grid must be a variable of that grid";
     if (root->info.patch_count > SLV_MAX_BALANCED_PATCHES)
         return "a balanced grid may have at most 4194304 patches; make them larger";
     if (has_collective(root))
@@ -195,7 +195,7 @@ static bool weigh_loads(const slv_balancer *b, const slv_program *program, loads
 typedef struct proposal {
     const slv_balancer *balancer;
     slv_arena arena;
-    slv_layout layout;
+    slv_division division;
     double part; /* its highest cost, of the present one */
 } proposal;
 
@@ -205,9 +205,9 @@ static void search(void *context)
     const slv_balancer *b = made->balancer;
     const int ranks = b->root->rt->ranks;
     const slv_cost_table table = slv_tabulate_costs(&made->arena, b->root, b->costs);
-    made->layout = slv_partition(&made->arena, &table, ranks);
-    made->part = (double)slv_highest_cost(&made->arena, &table, made->layout) /
-                 (double)slv_highest_cost(&made->arena, &table, slv_layout_of(b->root, ranks));
+    made->division = slv_partition(&made->arena, &table, ranks);
+    made->part = (double)slv_highest_cost(&made->arena, &table, made->division) /
+                 (double)slv_highest_cost(&made->arena, &table, slv_division_of(b->root, ranks));
 }
 
 static void propose(const slv_balancer *b, proposal *made)
@@ -224,7 +224,7 @@ static bool move(const slv_balancer *b, const proposal *best)
         b->hierarchy->stale = true;
         b->root->rt->declarations++;
     }
-    return best->part >= 1 || !slv_relayout(b->root, best->layout);
+    return best->part >= 1 || !slv_change_shares(b->root, best->division);
 }
 
 static bool search_and_move(slv_balancer *b, const slv_program *program, slv_prospect prospect,

@@ -2,7 +2,7 @@
 #ifndef SLV_SCHEDULER_RUN_BALANCE_H
 #define SLV_SCHEDULER_RUN_BALANCE_H
 
-#include "scheduler/program.h"
+#include "scheduler/execute/program.h"
 
 #include <selvedge/run.h>
 

@@ -1,34 +1,43 @@
 #include "scheduler/run/demand.h"
 
-#include "runtime/runtime.h"
+#include "scheduler/execute/messages.h"
+#include "scheduler/execute/reduce.h"
 
-static void add_traffic(slv_traffic *sum, const slv_plan *plan)
+static void add_traffic(slv_traffic *sum, const slv_plan *plan, int times)
 {
-    SLV_FOR_EACH (each, plan->nodes) {
-        const slv_node *node = *each;
-        sum->all_reduces += node->kind == SLV_NODE_REDUCE;
-        sum->collectives += node->kind == SLV_NODE_COLLECTIVE;
-        if (node->kind != SLV_NODE_MESSAGE)
+    const size_t most = (size_t)plan->rt->options.max_message_bytes;
+    SLV_FOR_EACH (node, plan->nodes) {
+        const slv_message_node *message = SLV_NODE_AS(slv_message_node, *node);
+        sum->all_reduces += times * ((*node)->kind == &slv_reduce_node_kind);
+        sum->collectives += times * ((*node)->kind == &slv_collective_node_kind);
+        if (!message)
             continue;
-        const size_t most = (size_t)plan->rt->options.max_message_bytes;
-        sum->messages[node->post->direction] += (int64_t)((node->post->bytes + most - 1) / most);
-        sum->bytes[node->post->direction] += (double)node->post->bytes;
+        sum->messages[message->direction] += times * (int64_t)((message->bytes + most - 1) / most);
+        sum->bytes[message->direction] += times * (double)message->bytes;
     }
 }
 
 slv_traffic slv_traffic_of_plan(const slv_plan *plan)
 {
     slv_traffic sum = {0};
-    add_traffic(&sum, plan);
+    add_traffic(&sum, plan, 1);
     return sum;
+}
+
+static void add_pass(slv_traffic *sum, const slv_loop *loop, int times)
+{
+    SLV_FOR_EACH (section, loop->sections) {
+        if (section->plan)
+            add_traffic(sum, section->plan, times);
+        else if (section->loop && section->loop->substeps)
+            add_pass(sum, section->loop, times * section->loop->substeps);
+    }
 }
 
 slv_traffic slv_traffic_of_pass(const slv_loop *loop)
 {
     slv_traffic sum = {0};
-    SLV_FOR_EACH (stage, loop->stages)
-        if (stage->plan)
-            add_traffic(&sum, stage->plan);
+    add_pass(&sum, loop, 1);
     return sum;
 }
 
@@ -48,9 +57,11 @@ slv_ranks slv_peers_of(slv_program *program)
 {
     slv_ranks peers = {0};
     SLV_FOR_EACH (plan, program->plans)
-        SLV_FOR_EACH (node, (*plan)->nodes)
-            if ((*node)->kind == SLV_NODE_MESSAGE && (*node)->post->bytes > 0)
-                add_peer(&program->arena, &peers, (*node)->post->peer);
+        SLV_FOR_EACH (node, (*plan)->nodes) {
+            const slv_message_node *message = SLV_NODE_AS(slv_message_node, *node);
+            if (message && message->bytes > 0)
+                add_peer(&program->arena, &peers, message->peer);
+        }
     return peers;
 }
 
@@ -73,7 +84,7 @@ static bool is_placed(const slv_program *program, const slv_reservation *it, slv
            (it->array == &program->constants && (space == SLV_HOST || program->rt->device));
 }
 
-static void add_arrays(slv_footprint *sum, const slv_graph *graph)
+static void add_arrays(slv_memory_demand *sum, const slv_graph *graph)
 {
     SLV_FOR_EACH (each, graph->program->reservations)
         for (slv_space space = 0; space < SLV_SPACES; space++)
@@ -82,20 +93,22 @@ static void add_arrays(slv_footprint *sum, const slv_graph *graph)
                 sum->arrays[space] += (double)each->array->bytes;
 }
 
-static void add_buffers(slv_footprint *sum, const slv_plan *plan)
+static void add_buffers(slv_memory_demand *sum, const slv_plan *plan)
 {
-    SLV_FOR_EACH (each, plan->nodes) {
-        const slv_node *node = *each;
-        if (node->kind == SLV_NODE_MESSAGE)
-            sum->buffers[node->post->space] += (double)node->post->bytes;
-        for (int end = 0; node->kind == SLV_NODE_COLLECTIVE && end < SLV_ENDS; end++)
-            sum->buffers[slv_shipment_space(node->shipment)] += (double)node->shipment->bytes[end];
+    SLV_FOR_EACH (node, plan->nodes) {
+        const slv_message_node *message = SLV_NODE_AS(slv_message_node, *node);
+        const slv_collective_node *collective = SLV_NODE_AS(slv_collective_node, *node);
+        if (message)
+            sum->buffers[message->space] += (double)message->bytes;
+        for (int end = 0; collective && end < SLV_ENDS; end++)
+            sum->buffers[slv_space_of_call(collective->call)] +=
+                (double)collective->call->bytes[end];
     }
 }
 
-slv_footprint slv_footprint_of(const slv_runtime *rt)
+slv_memory_demand slv_memory_demand_of(const slv_runtime *rt)
 {
-    slv_footprint sum = {0};
+    slv_memory_demand sum = {0};
     for (const slv_graph *graph = rt->graphs; graph; graph = graph->next) {
         if (!graph->program)
             continue;

@@ -2,7 +2,8 @@
 #ifndef SLV_SCHEDULER_RUN_DEMAND_H
 #define SLV_SCHEDULER_RUN_DEMAND_H
 
-#include "scheduler/program.h"
+#include "runtime/comm/message.h"
+#include "scheduler/execute/program.h"
 
 typedef struct slv_traffic {
     int64_t messages[2]; /* by slv_direction */
@@ -17,15 +18,16 @@ slv_traffic slv_traffic_of_plan(const slv_plan *plan);
 slv_traffic slv_traffic_of_pass(const slv_loop *loop);
 
 /* The ranks that the program's halos go to or come from, in order. They live in its arena. */
+typedef SLV_LIST(int) slv_ranks;
 slv_ranks slv_peers_of(slv_program *program);
 
 /* In bytes. A graph keeps its memory after a run, so this is of all that have been compiled. */
-typedef struct slv_footprint {
+typedef struct slv_memory_demand {
     double arrays[SLV_SPACES];
     double buffers[SLV_SPACES];
     double plans;
-} slv_footprint;
+} slv_memory_demand;
 
-slv_footprint slv_footprint_of(const slv_runtime *rt);
+slv_memory_demand slv_memory_demand_of(const slv_runtime *rt);
 
 #endif

@@ -1,10 +1,10 @@
 #include "scheduler/run/dry_run.h"
 
-#include "datawarehouse/variable.h"
-#include "runtime/geometry/layout.h"
+#include "datawarehouse/mesh/shares.h"
+#include "datawarehouse/refinement/hierarchy.h"
 #include "runtime/runtime.h"
-#include "scheduler/compile/levels/support.h"
-#include "scheduler/execute/leap.h"
+#include "scheduler/execute/temporal_block.h"
+#include "scheduler/graph/graph.h"
 #include "scheduler/run/demand.h"
 #include "scheduler/run/prepare.h"
 
@@ -19,7 +19,7 @@ typedef struct report {
     slv_program *program;
     double compile_seconds;
     slv_traffic in_all; /* of one pass of each loop */
-    double spare_bytes; /* of its leaps */
+    double spare_bytes; /* of its temporal blocks */
 } report;
 
 /* It has neighbours on every side that any rank has. */
@@ -41,6 +41,16 @@ static void print_traffic(const char *when, const char *graph, slv_traffic traff
     putchar('\n');
 }
 
+static void print_loop(report *it, const slv_loop *loop);
+
+/* Substeps have been counted with their step. */
+static void print_inner_loops(report *it, const slv_loop *loop)
+{
+    SLV_FOR_EACH (section, loop->sections)
+        if (section->loop)
+            (section->loop->substeps ? print_inner_loops : print_loop)(it, section->loop);
+}
+
 static void print_loop(report *it, const slv_loop *loop)
 {
     const slv_traffic first =
@@ -49,21 +59,19 @@ static void print_loop(report *it, const slv_loop *loop)
         print_traffic("once, before", loop->graph->name, first);
     const slv_traffic pass = slv_traffic_of_pass(loop);
     print_traffic("each pass of", loop->graph->name, pass);
-    if (loop->leap) {
+    if (loop->temporal_block) {
         char when[48];
-        snprintf(when, sizeof when, "or each %d passes of", loop->leap->most_passes);
-        print_traffic(when, loop->graph->name, slv_traffic_of_plan(loop->leap->plan));
-        it->spare_bytes += slv_spare_bytes_of(loop->leap);
+        snprintf(when, sizeof when, "or each %d passes of", loop->temporal_block->most_passes);
+        print_traffic(when, loop->graph->name, slv_traffic_of_plan(loop->temporal_block->plan));
+        it->spare_bytes += slv_spare_bytes_of(loop->temporal_block);
     }
     it->in_all.messages[SLV_SEND] += pass.messages[SLV_SEND];
     it->in_all.bytes[SLV_SEND] += pass.bytes[SLV_SEND];
     it->in_all.all_reduces += pass.all_reduces;
-    SLV_FOR_EACH (stage, loop->stages)
-        if (stage->loop)
-            print_loop(it, stage->loop);
+    print_inner_loops(it, loop);
 }
 
-static void print_memory(const slv_runtime *rt, slv_footprint memory)
+static void print_memory(const slv_runtime *rt, slv_memory_demand memory)
 {
     printf("  host memory so far: arrays %s, message buffers %s, plans %s\n",
            slv_bytes_text(memory.arrays[SLV_HOST]).text,
@@ -76,14 +84,28 @@ static void print_memory(const slv_runtime *rt, slv_footprint memory)
         printf("  particles, whose number only a run can tell, come on top of all this\n");
 }
 
+static void print_levels(const slv_hierarchy *hierarchy)
+{
+    for (int level = 1; level < slv_levels_in_use(hierarchy); level++) {
+        const slv_layout *layout = hierarchy->grids[level]->layout;
+        int64_t cells = 0;
+        SLV_FOR_EACH (block, layout->own)
+            cells += slv_box_volume(block->cells);
+        printf("  level %d: %" PRId64 " cells, in %d of its %d blocks\n", level, cells,
+               layout->own.count, layout->all.count);
+    }
+    if (hierarchy->desc.flagging)
+        printf("  levels over flagged cells, which only a run can tell, come on top of all this\n");
+}
+
 static void print_report(void *context)
 {
     report *it = context;
     slv_program *program = it->program;
     const slv_runtime *rt = program->rt;
-    const slv_footprint memory = slv_footprint_of(rt);
+    const slv_memory_demand memory = slv_memory_demand_of(rt);
     const slv_grid *grid = slv_largest_grid(program->loop->graph);
-    const slv_box share = grid ? grid->store->share : (slv_box){0};
+    const slv_box share = grid ? grid->layout->share : (slv_box){0};
     const slv_box cells = slv_box_empty(share) ? (slv_box){0} : slv_cells_of(grid, share);
     const int middle = grid ? rank_in_middle(&program->arena, grid) : 0;
     const slv_ranks peers = slv_peers_of(program);
@@ -93,6 +115,8 @@ static void print_report(void *context)
     printf("  share: %d x %d x %d cells, patches %" PRId64 "; the grid's middle is on rank %d\n",
            slv_box_length(cells, 0), slv_box_length(cells, 1), slv_box_length(cells, 2),
            slv_box_volume(share), middle);
+    if (program->levels > 0)
+        print_levels(slv_hierarchy_of(program->loop->graph));
     printf("  neighbours: %d", peers.count);
     for (int n = 0; n < peers.count && n < PEERS_SHOWN; n++)
         printf("%s%d", n ? " " : ", ranks ", peers.items[n]);
@@ -100,7 +124,7 @@ static void print_report(void *context)
     print_loop(it, program->loop);
     print_memory(rt, memory);
     if (it->spare_bytes > 0)
-        printf("  leaps take %s more, if twice that is free\n",
+        printf("  temporal blocks take %s more, if twice that is free\n",
                slv_bytes_text(it->spare_bytes).text);
     printf("dry-run: cells=%" PRId64 " patches=%" PRId64 " middle_rank=%d neighbours=%d "
            "sends=%" PRId64 " sent_bytes=%.0f all_reduces=%d host_bytes=%.0f gpu_bytes=%.0f "
@@ -115,10 +139,6 @@ static void print_report(void *context)
 static void rehearse(slv_graph *graph)
 {
     slv_runtime *rt = graph->rt;
-    if (slv_hierarchy_of(graph))
-        slv_fail(rt, SLV_BAD_INPUT,
-                 "--dry-run: graph \"%s\" is on an adaptive grid, whose levels only a run can tell",
-                 graph->name);
     const double start = slv_seconds();
     if (slv_failure(rt) || slv_program_compile(graph))
         return;

@@ -3,7 +3,7 @@
 #ifndef SLV_SCHEDULER_RUN_DRY_RUN_H
 #define SLV_SCHEDULER_RUN_DRY_RUN_H
 
-#include "scheduler/graph.h"
+#include "scheduler/graph/graph.h"
 
 #include <selvedge/run.h>
 

@@ -1,32 +1,18 @@
 #include "scheduler/run/prepare.h"
 
-#include "runtime/runtime.h"
-#include "scheduler/compile/compiler.h"
-#include "scheduler/compile/drawing.h"
-#include "scheduler/compile/levels/afresh.h"
-#include "scheduler/compile/levels/support.h"
+#include "scheduler/compile.h"
+#include "scheduler/graph/subcycling.h"
 #include "scheduler/regrid/rearrange.h"
-
-/* Of all graphs, since the ghosts decide how levels are nested, and a restart does not run `init`.
- */
-static void ask_for_room_on_levels(const slv_runtime *rt)
-{
-    for (const slv_graph *graph = rt->graphs; graph; graph = graph->next) {
-        slv_ask_for_room_for_borders(graph);
-        for (const slv_task *task = graph->first; task; task = task->next)
-            if (!task->inner && task->grid->hierarchy)
-                slv_ask_for_room_for_orphans(task);
-    }
-}
+#include "scheduler/run/drawings.h"
 
 /* Deeper ghosts or a new split between the devices move every variable, and outdate every plan. */
-static void refit_stores(const slv_task *task, void *unused)
+static void refit_grids(const slv_task *task, void *unused)
 {
     (void)unused;
-    slv_store_refit(task->grid->store);
+    slv_refit(task->grid);
     for (int n = 0; n < task->use_count; n++)
         if (task->desc.uses[n].var && task->desc.uses[n].var->grid != task->grid)
-            slv_store_refit(task->desc.uses[n].var->grid->store);
+            slv_refit(task->desc.uses[n].var->grid);
 }
 
 static slv_status check_inputs(const slv_program *program)
@@ -51,13 +37,32 @@ static void check_same_everywhere(const slv_graph *graph, uint64_t fingerprint)
                  "graph \"%s\" or its grid is not declared alike on every rank", graph->name);
 }
 
+static void release_program(void *object)
+{
+    slv_program_free((*(slv_graph **)object)->program);
+}
+
+/* Has slv_finish free whichever program the graph has then. */
+static void hold_program(slv_graph *graph)
+{
+    slv_graph **holder = graph->has_been_compiled
+                             ? NULL
+                             : (slv_graph **)slv_adopt(graph->rt, sizeof graph, release_program);
+    if (holder)
+        *holder = graph;
+    graph->has_been_compiled = graph->has_been_compiled || holder;
+}
+
 slv_status slv_program_compile(slv_graph *graph)
 {
     slv_runtime *rt = graph->rt;
     slv_program_free(graph->program);
     graph->program = NULL;
-    ask_for_room_on_levels(rt);
-    slv_visit_tasks(graph, refit_stores, NULL);
+    hold_program(graph);
+    /* The ghosts decide how levels are nested, and a restart does not run `init`. */
+    for (const slv_graph *each = rt->graphs; each; each = each->next)
+        slv_ask_for_room_on_levels(each);
+    slv_visit_tasks(graph, refit_grids, NULL);
     slv_hierarchy *hierarchy = slv_hierarchy_of(graph);
     if (hierarchy && slv_refit_levels(hierarchy))
         return slv_failure(rt);
@@ -65,7 +70,7 @@ slv_status slv_program_compile(slv_graph *graph)
     graph->program = slv_compile(graph, &fingerprint);
     while (graph->program && graph->program->lacks_ghosts) {
         slv_program_free(graph->program);
-        slv_visit_tasks(graph, refit_stores, NULL);
+        slv_visit_tasks(graph, refit_grids, NULL);
         graph->program = slv_compile(graph, &fingerprint);
     }
     if (slv_agree(rt) || !graph->program)
@@ -76,12 +81,22 @@ slv_status slv_program_compile(slv_graph *graph)
     return slv_agree(rt);
 }
 
+static bool is_outdated(const slv_program *program)
+{
+    if (!program || program->declarations != program->rt->declarations)
+        return true;
+    SLV_FOR_EACH (limit, program->limits)
+        if (program->levels > 1 && limit->is_scaled != (limit->scalar->subcycling_runs > 0))
+            return true;
+    return false;
+}
+
 slv_program *slv_program_of(slv_graph *graph)
 {
     slv_runtime *rt = graph->rt;
     if (slv_agree(rt))
         return NULL;
-    int outdated = !graph->program || graph->program->declarations != rt->declarations;
+    int outdated = is_outdated(graph->program);
     SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &outdated, 1, MPI_INT, MPI_LOR, rt->comm));
     if (outdated && !slv_program_compile(graph))
         slv_program_open(graph->program);

@@ -2,7 +2,7 @@
 #ifndef SLV_SCHEDULER_RUN_PREPARE_H
 #define SLV_SCHEDULER_RUN_PREPARE_H
 
-#include "scheduler/program.h"
+#include "scheduler/execute/program.h"
 
 /* The graph's program, compiled now if it is missing or outdated, with its memory in place.
  * NULL is an agreed failure. Collective. */

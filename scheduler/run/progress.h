@@ -2,7 +2,7 @@
 #ifndef SLV_SCHEDULER_RUN_PROGRESS_H
 #define SLV_SCHEDULER_RUN_PROGRESS_H
 
-#include "runtime/clock.h"
+#include "runtime/device/clock.h"
 
 typedef struct slv_progress {
     bool on_terminal;

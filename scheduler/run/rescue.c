@@ -1,6 +1,6 @@
 #include "scheduler/run/rescue.h"
 
-#include "datawarehouse/refinement/stash.h"
+#include "datawarehouse/refinement/old_levels.h"
 #include "runtime/runtime.h"
 
 #include <inttypes.h>
@@ -12,16 +12,16 @@
 #define FEWEST_SECONDS 0.1
 
 typedef struct slv_kept_var {
-    slv_array array;  /* without memory if it had no value */
-    slv_stash levels; /* an adapted grid's go with its first variable */
+    slv_array array;       /* without memory if it had no value */
+    slv_old_levels levels; /* an adapted grid's go with its first variable */
     const slv_wall_desc *walls[SLV_EVERY_WALL];
 } slv_kept_var;
 
 static void bring_levels_to_host(const slv_grid *grid)
 {
-    for (const slv_var *var = grid->store->vars; var; var = var->next)
+    for (const slv_var *var = grid->vars; var; var = var->next)
         for (int level = 1; level < slv_levels_with_value(var); level++)
-            slv_var_bring_to_host(slv_twin_on(var, level));
+            slv_var_bring_to_host(slv_var_on(var, level));
 }
 
 /* The copy spans the rank's whole share, so it outlives a new split between the devices. */
@@ -44,7 +44,7 @@ static bool allocate(slv_rescue *rescue, const slv_problem *problem)
             bring_levels_to_host(var->grid);
         if (!var->has_value || !slv_var_bring_to_host(var))
             continue;
-        const slv_box box = slv_points_in_patches(var, var->grid->store->share);
+        const slv_box box = slv_points_in_patches(var, var->grid->layout->share);
         if (array->memory[SLV_HOST].data && slv_box_contains(array->box, box))
             continue;
         free(array->memory[SLV_HOST].data);
@@ -56,13 +56,13 @@ static bool allocate(slv_rescue *rescue, const slv_problem *problem)
 
 static void copy_variable(slv_var *var, slv_array *kept, bool back)
 {
-    const slv_store *store = var->grid->store;
-    for (int block = 0; kept->memory[SLV_HOST].data && block < store->block_count; block++) {
-        slv_array *array = &var->field.arrays[block];
+    const slv_blocks blocks = var->grid->layout->own;
+    for (int n = 0; kept->memory[SLV_HOST].data && n < blocks.count; n++) {
+        slv_array *array = &var->field.arrays[blocks.items[n].array];
         if (back && !slv_array_reserve(var->grid->rt, array, SLV_HOST))
             return;
         slv_array_copy(back ? array : kept, back ? kept : array,
-                       slv_own_points(var, &store->blocks[block]));
+                       slv_own_points(var, &blocks.items[n]));
         array->valid = back ? slv_space_bit(SLV_HOST) : array->valid;
     }
 }
@@ -110,9 +110,9 @@ static void copy_state(const slv_rescue *rescue, const slv_problem *problem, boo
 static void copy_levels(slv_kept_var *kept, slv_saved_vars vars)
 {
     for (int n = 0; n < vars.count; n++) {
-        slv_stash_free(&kept[n].levels);
+        slv_old_levels_free(&kept[n].levels);
         if (slv_opens_levels(vars, n))
-            kept[n].levels = slv_stash_copy(vars.items[n].var->grid->hierarchy);
+            kept[n].levels = slv_old_levels_copy(vars.items[n].var->grid->hierarchy);
     }
 }
 
@@ -144,7 +144,7 @@ void slv_rescue_run(const slv_rescue *rescue, slv_archive *archive)
     if (rescue->steps && archive->start.step + rescue->steps > archive->last_checkpoint) {
         copy_state(rescue, &archive->problem, true);
         for (int n = 0; n < archive->problem.vars.count; n++)
-            slv_stash_swap(&rescue->vars[n].levels);
+            slv_old_levels_swap(&rescue->vars[n].levels);
         slv_archive_checkpoint(archive, rescue->steps);
     }
     const int64_t saved = archive->last_checkpoint;
@@ -168,7 +168,7 @@ void slv_rescue_free(slv_rescue *rescue, const slv_archive *archive)
 {
     for (int n = 0; rescue->vars && n < archive->problem.vars.count; n++) {
         free(rescue->vars[n].array.memory[SLV_HOST].data);
-        slv_stash_free(&rescue->vars[n].levels);
+        slv_old_levels_free(&rescue->vars[n].levels);
     }
     free(rescue->vars);
     free(rescue->scalars);

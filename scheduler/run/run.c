@@ -1,14 +1,12 @@
 /* The time-step loop. */
 #include "datawarehouse/variable.h"
+#include "runtime/host/signals.h"
 #include "runtime/runtime.h"
-#include "runtime/signals.h"
 #include "scheduler/archive/archive.h"
-#include "scheduler/compile/levels/support.h"
-#include "scheduler/compile/levels/totals.h"
-#include "scheduler/compile/skew/rules.h"
+#include "scheduler/execute/injection.h"
 #include "scheduler/execute/loop.h"
-#include "scheduler/execute/strikes.h"
-#include "scheduler/regrid/regrid.h"
+#include "scheduler/execute/split.h"
+#include "scheduler/graph/graph.h"
 #include "scheduler/regrid/time_step.h"
 #include "scheduler/run/balance.h"
 #include "scheduler/run/dry_run.h"
@@ -16,8 +14,10 @@
 #include "scheduler/run/modes.h"
 #include "scheduler/run/prepare.h"
 #include "scheduler/run/progress.h"
+#include "scheduler/run/regrid.h"
 #include "scheduler/run/rescue.h"
 #include "scheduler/run/step_log.h"
+#include "scheduler/run/totals.h"
 
 #include <inttypes.h>
 #include <selvedge/run.h>
@@ -79,9 +79,9 @@ static void publish(run *r)
             each->var->evolved = each->var->evolved || stepping;
         }
     }
-    for (int n = 0; n < program->totals.count && r->result.steps > r->result.first_step; n++) {
-        program->totals.items[n].scalar->levels_heard = program->levels;
-        program->totals.items[n].scalar->levels_moved = 0;
+    for (int n = 0; n < program->limits.count && r->result.steps > r->result.first_step; n++) {
+        program->limits.items[n].scalar->levels_heard = program->levels;
+        program->limits.items[n].scalar->levels_moved = 0;
     }
 }
 
@@ -122,7 +122,7 @@ static bool prepare(run *r)
     load_scalars(r->program);
     slv_set_clock(r->program, r->desc, r->result.steps);
     if (r->archive)
-        slv_strikes_prepare(r->program);
+        slv_prepare_injection(r->program);
     return slv_enter_loop(r->program, r->program->loop);
 }
 
@@ -161,7 +161,7 @@ static void advance(run *r, int64_t pause_at)
     const bool logs = r->archive && r->archive->writes_output && !r->archive->files.history_every;
     const double start = slv_seconds();
     while (!r->result.stop_reason && clock->passes < pause_at && !is_pause_time(program, clock)) {
-        const bool aims = r->archive && slv_strikes_aim(program);
+        const bool aims = r->archive && slv_aim_faults(program);
         const int64_t until = aims ? clock->passes + 1 : pause_at;
         const bool fine = logs ? slv_run_logged_round(program, until)
                                : slv_run_round(program, program->loop, until);
@@ -383,13 +383,13 @@ static void run_from_start_or_checkpoint(run *r)
     slv_allow_for_new_levels(r->hierarchy, r->graph, r->desc->dt.from);
     r->result.time = slv_scalar_get(slv_time(rt));
     if (rt->run_depth++ == 0)
-        slv_take_seat(&rt->placement, 0);
+        slv_pin_thread(&rt->placement, 0);
     const bool was_stepping = rt->stepping;
     rt->stepping = was_stepping || r->archive;
     run_steps(r);
     rt->stepping = was_stepping;
     if (--rt->run_depth == 0)
-        slv_leave_seat(&rt->placement);
+        slv_unpin_thread(&rt->placement);
 }
 
 static void note_settings(run *r)
@@ -464,7 +464,7 @@ static slv_status run_graph(slv_graph *graph, const slv_run_desc *desc, bool wit
     enter_levels(&r, with_files);
     if (with_files) {
         const slv_account *outer = slv_busy_outside_plans(rt->ledger, SLV_IN_FILES);
-        r.archive = slv_archive_begin(graph, desc, &r.result.first_step);
+        r.archive = slv_archive_begin(graph, desc, slv_run_once, &r.result.first_step);
         slv_back_to(rt->ledger, outer);
     }
     if (r.archive)

@@ -3,7 +3,7 @@
 #ifndef SLV_SCHEDULER_RUN_STEP_LOG_H
 #define SLV_SCHEDULER_RUN_STEP_LOG_H
 
-#include "scheduler/program.h"
+#include "scheduler/execute/program.h"
 
 /* slv_run_round for the outermost loop, after which the program's observer has heard of each step
  * before the last. */

@@ -1,5 +1,5 @@
 /* Output and restart between the CPU, the GPU and both, on a real card or on the fake one. */
-#include "runtime/geometry/box.h"
+#include "runtime/base/box.h"
 #include "runtime/runtime.h"
 #include "support/fake_device.h"
 #include "support/fake_queues.h"

@@ -29,14 +29,14 @@ static bool fails_for_memory(trial given, int rank, int call)
 {
     calls_to_failure = world_rank() == rank ? call : 0;
     const outcome found = attempt(given);
-    int struck = calls_to_failure == 0;
+    int injected = calls_to_failure == 0;
     calls_to_failure = 0;
-    assert_int_equal(MPI_Bcast(&struck, 1, MPI_INT, rank, MPI_COMM_WORLD), MPI_SUCCESS);
-    if (found.exit_status != struck || (struck && !strstr(found.errors, "memory")) ||
+    assert_int_equal(MPI_Bcast(&injected, 1, MPI_INT, rank, MPI_COMM_WORLD), MPI_SUCCESS);
+    if (found.exit_status != injected || (injected && !strstr(found.errors, "memory")) ||
         strstr(found.errors, "damaged"))
         fail_msg("allocation %d of rank %d gave status %d: %s", call, rank, found.exit_status,
                  found.errors);
-    return struck;
+    return injected;
 }
 
 /* The first is the runtime itself, without which a rank cannot reach the others. */

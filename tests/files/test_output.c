@@ -112,26 +112,26 @@ static void an_earlier_run_is_kept_unless_overwrite_is_given(void **state)
     assert_rows("f/history.csv", (int[]){1, 2}, 2);
 }
 
-static void start_a_rival(model *problem, slv_run_result *result)
+static void start_a_candidate(model *problem, slv_run_result *result)
 {
     slv_run(problem->step, &problem->run, result);
     MPI_Comm self = MPI_COMM_SELF;
     char words[][16] = {"rival", "--output=f", "--overwrite", "--device=cpu"};
     char *argv[] = {words[0], words[1], words[2], words[3], NULL};
-    model rival;
+    model candidate;
     model_declare(
-        &rival,
+        &candidate,
         slv_start(&(slv_runtime_desc){.argc = 4, .argv = argv, .comm = &self, .threads = 1}),
         &(slv_grid_desc){.cells = {2}});
-    rival.run.max_steps = 1;
-    slv_run(rival.step, &rival.run, NULL);
-    slv_finish(rival.rt);
+    candidate.run.max_steps = 1;
+    slv_run(candidate.step, &candidate.run, NULL);
+    slv_finish(candidate.rt);
 }
 
 static void two_runs_never_share_a_folder(void **state)
 {
     (void)state;
-    const outcome found = succeed((trial){.files.folder = "f", .program = start_a_rival});
+    const outcome found = succeed((trial){.files.folder = "f", .program = start_a_candidate});
     assert_contains(found.errors, "another run is writing to f");
     assert_listing("f", RECORDS " step_000012.vtkhdf");
 }

@@ -42,7 +42,7 @@ add_suites(refinement 3 "" refined_resampling refined_accuracy refined_afresh re
 add_suites(failures 5 threads failures)
 add_suites(economy 4 threads economy)
 add_suites(runs 5 threads runs rejection batches ranks split)
-add_suites(collectives 5 threads tree collectives shipments)
+add_suites(collectives 5 threads tree collectives collective_tasks)
 add_suites(protection 3 threads protection reproducible rescue)
 add_suites(tools 3 threads profile trace check kernels)
 add_suites(skewing 3 threads skewing)

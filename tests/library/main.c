@@ -37,7 +37,7 @@ int main(int argc, char **argv)
         {"tree", tree_tests},
         {"wide_tree", wide_tree_tests},
         {"collectives", collective_tests},
-        {"shipments", shipment_tests},
+        {"collective_tasks", collective_task_tests},
         {"protection", protection_tests},
         {"reproducible", reproducible_tests},
         {"rescue", rescue_tests},

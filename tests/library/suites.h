@@ -13,7 +13,7 @@ extern const test rank_tests[];
 extern const test tree_tests[];
 extern const test wide_tree_tests[];
 extern const test collective_tests[];
-extern const test shipment_tests[];
+extern const test collective_task_tests[];
 extern const test split_tests[];
 extern const test skewing_tests[];
 extern const test placement_tests[];

@@ -1,7 +1,7 @@
 /* Cutting by cost, moving patches and particles, and the decision to do so. The property test, and
  * those of resolutions, refinement and scatter, move their grids at random too. */
+#include "datawarehouse/mesh/partition.h"
 #include "datawarehouse/particles/jobs.h"
-#include "runtime/geometry/partition.h"
 #include "scheduler/execute/costs.h"
 #include "scheduler/run/balance.h"
 #include "suites.h"
@@ -18,7 +18,7 @@
 static const slv_grid_desc cube = {.cells = {8, 8, 32}, .patch = {4, 4, 1}};
 
 /* Every patch has one owner. Returns the highest cost. */
-static int64_t check_layout(slv_arena *arena, const slv_cost_table *table, slv_layout layout)
+static int64_t check_layout(slv_arena *arena, const slv_cost_table *table, slv_division layout)
 {
     const slv_grid *grid = table->grid;
     const slv_shares shares = slv_shares_in(arena, grid, layout, slv_all_patches(grid));
@@ -92,14 +92,14 @@ static void check_many_ranks(slv_runtime *rt, int n, int pattern)
     const slv_cost_table table = slv_tabulate_costs(&arena, grid, costs);
     const double mean = (double)slv_cost_of(&table, all) / ranks;
     const double start = slv_seconds();
-    const slv_layout layout = slv_partition(&arena, &table, ranks);
+    const slv_division layout = slv_partition(&arena, &table, ranks);
     const double seconds = slv_seconds() - start;
     const double imbalance = (double)check_layout(&arena, &table, layout) / mean;
     double surface = 0;
     for (int rank = 0; rank < ranks; rank++)
         surface += relative_surface(slv_share_in(grid, layout, rank)) / ranks;
     printf("%d^3 patches, %s: imbalance %.3f, from %.3f; surface %.2f; %.2f s\n", n, names[pattern],
-           imbalance, (double)slv_highest_cost(&arena, &table, (slv_layout){ranks, NULL}) / mean,
+           imbalance, (double)slv_highest_cost(&arena, &table, (slv_division){ranks, NULL}) / mean,
            surface, seconds);
     assert_true(surface < 1.6);
     assert_true(n < 32 || imbalance <= 1.1);

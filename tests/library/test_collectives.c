@@ -1,5 +1,5 @@
 /* Collectives that a program starts itself, on its own buffers. */
-#include "runtime/comm/patterns.h"
+#include "runtime/collectives/patterns.h"
 #include "suites.h"
 #include "support/allocations.h"
 #include "support/models.h"
@@ -39,7 +39,7 @@ static void copy_ints(slv_runtime *rt, int *to, const int *from, int count)
     if (!rt->device) {
         memcpy(to, from, (size_t)count * sizeof *to);
     } else if (count > 0) {
-        rt->device->calls->transfer(rt->device, 0, to, from, (size_t)count * sizeof *to);
+        rt->device->calls->copy_bytes(rt->device, 0, to, from, (size_t)count * sizeof *to);
         rt->device->calls->wait(rt->device);
     }
 }
@@ -83,7 +83,7 @@ static void check_round(const buffers *it, const slv_collective_desc *desc,
                         slv_collective *collective, int round)
 {
     const int count = (int)(desc->bytes / sizeof(int));
-    const slv_blocks blocks = slv_blocks_of(desc, here.rank, here.ranks);
+    const slv_block_counts blocks = slv_blocks_of(desc, here.rank, here.ranks);
     for (int n = 0; n < blocks.sent * count; n++)
         it->mirror[n] = sent_by(here.rank, n, round);
     copy_ints(it->rt, it->send, it->mirror, blocks.sent * count);

@@ -144,14 +144,19 @@ static void mistakes_are_still_told(void)
     assert_contains(finish_capturing(rt, stderr, 1), "no graph that has run computes it");
 }
 
-static void a_dry_run_makes_no_levels(void)
+static void a_dry_run_deals_out_fixed_levels(void)
 {
-    slv_runtime *rt = start_dry(8, 3, "");
-    slv_grid *grid = GRID(rt, .cells = {64, 64});
-    const slv_refined_region all = {1, .upper = {1, 1}};
-    slv_grid_adapt(grid, &(slv_adapt_desc){2, .regions = &all, .region_count = 1});
-    assert_int_equal(slv_grid_regrid(grid), SLV_BAD_INPUT);
-    assert_contains(finish_capturing(rt, stderr, 1), "--dry-run: slv_grid_regrid");
+    static const slv_grid_desc square = {.cells = {64, 64}};
+    const slv_refined_region half = {1, .upper = {0.5, 1}};
+    begin_capture(stdout);
+    const heat h = make_heat(start_dry(8, 3, ""), &square, 1);
+    slv_grid_adapt(h.grid, &(slv_adapt_desc){2, .regions = &half, .region_count = 1});
+    const slv_status status = slv_run(h.step, &(slv_run_desc){.max_steps = 9}, NULL);
+    const char *report = end_capture();
+    assert_int_equal(status, SLV_ANSWERED);
+    assert_exactly(strtod(strstr(report, "level 1: ") + strlen("level 1: "), NULL), 64 * 128 / 8);
+    assert_null(h.u->finer->field.arrays[0].memory[SLV_HOST].data);
+    assert_int_equal(slv_finish(h.rt), 0);
 }
 
 const test dry_run_tests[] = {
@@ -160,6 +165,6 @@ const test dry_run_tests[] = {
     TEST(a_job_too_large_for_this_machine_is_sized, 1, CPU),
     TEST(a_dry_run_ends_where_values_would_matter, 1, CPU),
     TEST(mistakes_are_still_told, 2, CPU),
-    TEST(a_dry_run_makes_no_levels, 1, CPU),
+    TEST(a_dry_run_deals_out_fixed_levels, 1, CPU),
     {0},
 };

@@ -1,5 +1,5 @@
 /* What makes steps cheap, counted and not timed. */
-#include "scheduler/program.h"
+#include "scheduler/execute/program.h"
 #include "suites.h"
 #include "support/allocations.h"
 #include "support/capture.h"

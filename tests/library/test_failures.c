@@ -1,5 +1,5 @@
 /* A failure anywhere ends every rank, with one message that names the cause. */
-#include "scheduler/graph.h"
+#include "scheduler/graph/graph.h"
 #include "suites.h"
 #include "support/capture.h"
 #include "support/models.h"

@@ -59,13 +59,13 @@ static void a_patch_is_its_own_neighbour(void)
 
 static void poison_ghosts(slv_var *var)
 {
-    const slv_store *store = var->grid->store;
-    for (int block = 0; block < store->block_count; block++) {
+    const slv_layout *layout = var->grid->layout;
+    for (int block = 0; block < layout->own.count; block++) {
         slv_array *array = &var->field.arrays[block];
         assert_true(slv_array_bring(var->grid->rt, array, SLV_HOST));
         array->valid = slv_space_bit(SLV_HOST);
         const slv_view view = slv_array_view(array, SLV_HOST);
-        const slv_box own = slv_own_points(var, &store->blocks[block]);
+        const slv_box own = slv_own_points(var, &layout->own.items[block]);
         SLV_FOR_BOX (array->box, i, j, k)
             if (!slv_box_contains(own, (slv_box){{i, j, k}, {i + 1, j + 1, k + 1}}))
                 SLV_ELEMENT(double, view, i, j, k) = NAN;

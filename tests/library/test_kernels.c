@@ -264,7 +264,7 @@ static void skewed_tiles_are_checked(void)
         RUN(graph, .max_steps = 8);
         skew_tally tally = {0};
         count_skewing(graph, &tally);
-        assert_int_equal(tally.leapt_passes, kind == NO_SLIP ? 8 : 0);
+        assert_int_equal(tally.blocked_passes, kind == NO_SLIP ? 8 : 0);
         if (kind == READS_AT)
             assert_found("at offset (0, 2, 0)");
         finish(the.rt);

@@ -1,5 +1,5 @@
 /* Grids, and how their patches are dealt to the ranks. */
-#include "runtime/geometry/layout.h"
+#include "datawarehouse/mesh/shares.h"
 #include "suites.h"
 #include "support/models.h"
 #include "support/random.h"

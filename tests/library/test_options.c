@@ -1,5 +1,5 @@
 /* Flags, the environment, and the choice of a device. */
-#include "runtime/job/start.h"
+#include "runtime/start.h"
 #include "suites.h"
 #include "support/capture.h"
 #include "support/models.h"

@@ -1,6 +1,6 @@
 /* Particles are born, move, meet the grid and die as plain integer arithmetic says they must. */
+#include "datawarehouse/mesh/shares.h"
 #include "datawarehouse/particles/set.h"
-#include "runtime/geometry/layout.h"
 #include "suites.h"
 #include "support/allocations.h"
 #include "support/models.h"

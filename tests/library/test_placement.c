@@ -1,5 +1,5 @@
 /* Cores and GPUs are shared out, on machines that hwloc makes up. */
-#include "runtime/free_memory.h"
+#include "runtime/host/free_memory.h"
 #include "suites.h"
 #include "support/capture.h"
 #include "support/folder.h"
@@ -49,8 +49,8 @@ static slv_placement place(const char *machine, node ranks, int me, int threads)
 static void assert_seat(const slv_placement *placement, int worker, const char *expected)
 {
     char list[64];
-    assert_non_null(placement->seats);
-    hwloc_bitmap_list_snprintf(list, sizeof list, placement->seats[worker]);
+    assert_non_null(placement->pinnings);
+    hwloc_bitmap_list_snprintf(list, sizeof list, placement->pinnings[worker]);
     assert_string_equal(list, expected);
 }
 
@@ -78,7 +78,7 @@ static void ranks_that_outnumber_the_cores_yield(void)
     slv_placement last = place("core:2 pu:1", SETS("0-1", "0-1", "0-1", "0-1", "0-1"), 4, 0);
     assert_int_equal(last.threads, 1);
     assert_true(last.crowded);
-    assert_null(last.seats);
+    assert_null(last.pinnings);
     slv_placement_free(&last);
 }
 
@@ -88,7 +88,7 @@ static void threads_that_outnumber_the_cores_yield(void)
         slv_placement only = place("core:4 pu:1", SETS("0-3", "0-3"), 0, threads);
         assert_int_equal(only.threads, threads);
         assert_int_equal(only.crowded, threads > 2);
-        assert_int_equal(only.seats != NULL, threads == 2);
+        assert_int_equal(only.pinnings != NULL, threads == 2);
         slv_placement_free(&only);
     }
 }

@@ -1,7 +1,7 @@
 /* Random programs get the bits of a naive serial evaluation, wherever they run.
  *
  * PROPERTY_VERBOSE prints each case before it runs, for those that crash or hang. */
-#include "datawarehouse/store.h"
+#include "datawarehouse/field.h"
 #include "property/kernels.h"
 #include "property/levels.h"
 #include "scheduler/run/prepare.h"
@@ -239,8 +239,8 @@ static bool check_scenario(const scenario *s, skew_tally *tally)
     begin_world(&expected, s);
     bool converges = true;
     for (int run = 0; run < s->run_count && converges; run++) {
-        if (here.device == HYBRID && !one_in(&own, 3)) {
-            d.grid->store->wanted_cpu_part = roll(&own, 0, 6) / 6.0;
+        if (here.device == HYBRID && !one_in(&shared, 3)) {
+            d.grid->wishes.cpu_part = roll(&shared, 0, 6) / 6.0;
             d.rt->declarations++;
         }
         if (here.ranks > 1 && one_in(&shared, 3))
@@ -298,7 +298,7 @@ static void skewed_programs_match_a_serial_evaluation(void)
     skewed = (skew_tally){0};
     for_each_seed(usual_cases(), check_skewed_case);
     if (here.rank == 0 && !getenv("PROPERTY_CASES"))
-        assert_true(skewed.chain_tiles > 0 && skewed.leapt_passes > 0);
+        assert_true(skewed.chain_tiles > 0 && skewed.blocked_passes > 0);
 }
 
 static void check_refined_case(void)

@@ -1,5 +1,6 @@
 /* Injected faults change no bit of a protected run. The property test tries random graphs too.
  * PROTECTION_FAULTS sets how many faults each campaign injects. */
+#include "scheduler/execute/program.h"
 #include "suites.h"
 #include "support/capture.h"
 #include "support/models.h"
@@ -285,7 +286,7 @@ static slv_status tell_core(const slv_patch *patch)
 static void a_core_that_is_always_wrong_is_not_trusted(void)
 {
     slv_runtime *rt = start("--threads 2 --protect partial");
-    const bool pinned = rt->placement.seats && !rt->placement.crowded;
+    const bool pinned = rt->placement.pinnings && !rt->placement.crowded;
     slv_graph *step = slv_graph_create(rt, "step");
     ADD(step, .function = tell_core, .repeatable = true,
         .uses = {slv_computes(VARIABLE(GRID(rt, .cells = {1}), "u"))});
@@ -334,8 +335,8 @@ static void full_protection_needs_a_region(void)
 
     const slv_refined_region middle = {1, {0.45, 0.45, 0.45}, {0.55, 0.55, 0.55}};
     ADAPT(h.grid, 2, .patch = 2, .regions = &middle, .region_count = 1);
-    slv_run(h.step, &(slv_run_desc){.max_steps = 2}, NULL);
-    assert_failure(h.rt, SLV_BAD_INPUT, "--protect full", "refined grid");
+    RUN(h.step, .max_steps = 2);
+    assert_true(h.step->program->levels == 2 && h.step->program->has_region);
     finish(h.rt);
 }
 

@@ -36,7 +36,8 @@ static slv_status waver_in_fifth_step(const slv_patch *patch)
     return SLV_OK;
 }
 
-static const slv_task_desc crashing = {.function = do_nothing, .gpu_function = crash_in_fifth_step};
+static const slv_task_desc crashing = {
+    .function = do_nothing, .gpu_function = crash_in_fifth_step, .repeatable = true};
 static const slv_task_desc wavering = {.function = waver_in_fifth_step, .repeatable = true};
 
 /* The last flag takes the folder. */

@@ -1,8 +1,8 @@
 /* Reads of finer and coarser grids, against a serial evaluation of what the headers promise. */
+#include "datawarehouse/mesh/family.h"
+#include "datawarehouse/mesh/shares.h"
 #include "datawarehouse/variable.h"
 #include "resolution_kernels.h"
-#include "runtime/geometry/family.h"
-#include "runtime/geometry/layout.h"
 #include "suites.h"
 #include "support/balancing.h"
 #include "support/folder.h"
@@ -222,10 +222,10 @@ static void check_case(void)
             .uses = {reads[0], reads[1], slv_constant(&r->offsets, sizeof r->offsets),
                      slv_computes(r->sum)});
         if (here.device == HYBRID)
-            grid->store->wanted_cpu_part = roll(&own, 0, 4) / 4.0;
+            grid->wishes.cpu_part = roll(&d, 0, 4) / 4.0;
     }
     if (here.device == HYBRID)
-        source->store->wanted_cpu_part = roll(&own, 0, 4) / 4.0;
+        source->wishes.cpu_part = roll(&d, 0, 4) / 4.0;
     RUN(step, .init = init, .max_steps = STEPS, .dt.value = 1,
         .callback = here.ranks > 1 && one_in(&d, 2) ? shuffle_after_step : NULL, .user = root);
     if (slv_failure(rt))
@@ -342,7 +342,7 @@ static void offsets_along_absent_axes_count_as_zero(void)
         SLV_FOR_BOX (((slv_box){.hi = {2, 2, 2}}), di, dj, dk)
             sum += offset_weight(di, dj, dk) *
                    (995 * point_value(di, dj * (dimensions - 1), 0, 0) + 1);
-        assert_exactly(first_value(coarse->store->vars), sum);
+        assert_exactly(first_value(coarse->vars), sum);
         finish(rt);
     }
 }

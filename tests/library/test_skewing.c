@@ -1,7 +1,9 @@
 /* Skewed tiles change nothing that a program can see. The property test covers their geometry. */
-#include "runtime/geometry/box.h"
-#include "scheduler/compile/skew/rules.h"
-#include "scheduler/execute/leap.h"
+#include "runtime/base/box.h"
+#include "scheduler/execute/skewed_tile.h"
+#include "scheduler/execute/temporal_block.h"
+#include "scheduler/passes/skew/rules.h"
+#include "scheduler/run/modes.h"
 #include "scheduler/run/prepare.h"
 #include "suites.h"
 #include "support/allocations.h"
@@ -34,7 +36,7 @@ static skew_tally tally_of(const slv_graph *graph)
 static bool is_skewed(const slv_graph *graph)
 {
     const skew_tally tally = tally_of(graph);
-    return tally.chain_tiles > 0 || tally.leapt_passes > 0;
+    return tally.chain_tiles > 0 || tally.blocked_passes > 0;
 }
 
 /* A machine whose caches are as small, against these grids, as real ones are against real grids. */
@@ -51,7 +53,7 @@ static void grids_that_outgrow_the_cache_are_skewed_unasked(void)
     static const struct {
         const char *flags;
         slv_grid_desc grid;
-        bool leaps;
+        bool takes_many_steps;
     } cases[] = {
         {"--threads 2", {.cells = {16, 40, 256}}, true},
         {"--threads 2", {.cells = {100, 1024}}, true},
@@ -63,7 +65,7 @@ static void grids_that_outgrow_the_cache_are_skewed_unasked(void)
     for (int n = 0; n < SLV_LENGTH(cases); n++) {
         const heat h = make_heat(start_with_small_caches(cases[n].flags), &cases[n].grid, 1);
         RUN(h.step, .max_steps = 17);
-        assert_int_equal(tally_of(h.step).leapt_passes >= 12, cases[n].leaps);
+        assert_int_equal(tally_of(h.step).blocked_passes >= 12, cases[n].takes_many_steps);
         const uint64_t checksum = measure(h.u).checksum;
         finish(h.rt);
         const heat plain = make_heat(start(PLAIN), &cases[n].grid, 1);
@@ -74,12 +76,12 @@ static void grids_that_outgrow_the_cache_are_skewed_unasked(void)
 }
 
 /* No tile of these grids fits in a core's own cache with enough steps to pay. */
-static void long_rows_leap_through_the_shared_cache(void)
+static void long_rows_temporal_block_through_the_shared_cache(void)
 {
     static const struct {
         int row;
         double own, shared;
-        bool leaps;
+        bool takes_many_steps;
     } cases[] = {
         {256, 340e3, 4e6, true},
         {128, 170e3, 4e6, false}, /* short rows */
@@ -92,13 +94,13 @@ static void long_rows_leap_through_the_shared_cache(void)
         rt->placement.least.shared = cases[n].shared;
         const heat h = make_heat(rt, &(slv_grid_desc){.cells = {cases[n].row, 40, 64}}, 1);
         RUN(h.step, .max_steps = 8);
-        assert_int_equal(tally_of(h.step).leapt_passes, cases[n].leaps ? 8 : 0);
+        assert_int_equal(tally_of(h.step).blocked_passes, cases[n].takes_many_steps ? 8 : 0);
         assert_equals_serial_run(&h, 1);
         finish(rt);
     }
 }
 
-static void ranks_exchange_once_in_a_leap(void)
+static void ranks_exchange_once_in_a_temporal_block(void)
 {
     const heat h = make_heat(start(FORCED "--profile"), &column, 1);
     RUN(h.step, .max_steps = 12);
@@ -120,7 +122,7 @@ typedef struct outcome {
     slv_run_result result;
     uint64_t checksum;
     double reduction;
-    int64_t leapt_passes;
+    int64_t blocked_passes;
     char history[TEXT_SIZE];
 } outcome;
 
@@ -132,7 +134,7 @@ static void assert_same(const outcome *skewed, const outcome *plain)
     assert_exactly(skewed->reduction, plain->reduction);
     assert_true(skewed->checksum == plain->checksum);
     assert_string_equal(skewed->history, plain->history);
-    assert_int_equal(plain->leapt_passes, 0);
+    assert_int_equal(plain->blocked_passes, 0);
 }
 
 static void read_history(const char *folder, char text[TEXT_SIZE])
@@ -162,7 +164,7 @@ static outcome run_timed(const char *flags, slv_run_desc desc, bool dt_is_reduce
     desc.files.no_fields = true;
     outcome made = {run_graph(h.step, &desc), .reduction = slv_scalar_get(h.change)};
     made.checksum = measure(h.u).checksum;
-    made.leapt_passes = tally_of(h.step).leapt_passes;
+    made.blocked_passes = tally_of(h.step).blocked_passes;
     finish(h.rt);
     read_history(folder, made.history);
     remove_folder(folder);
@@ -182,7 +184,7 @@ static void every_step_has_its_time_and_its_row(void)
         const outcome plain = run_timed(PLAIN, descs[n], false);
         const outcome skewed = run_timed(FORCED, descs[n], false);
         assert_same(&skewed, &plain);
-        assert_true(skewed.leapt_passes >= skewed.result.steps - 3);
+        assert_true(skewed.blocked_passes >= skewed.result.steps - 3);
         if (here.rank == 0)
             assert_int_equal(count_in(skewed.history, "\n"), n < 2 ? skewed.result.steps + 1 : 5);
     }
@@ -194,7 +196,7 @@ static void a_time_step_from_a_reduction_takes_steps_singly(void)
     const outcome plain = run_timed(PLAIN, desc, true);
     const outcome skewed = run_timed(FORCED, desc, true);
     assert_same(&skewed, &plain);
-    assert_int_equal(skewed.leapt_passes, 0);
+    assert_int_equal(skewed.blocked_passes, 0);
 }
 
 /* `u` falls to zero, and `total` adds it up in place. `size` is an inexact sum. */
@@ -222,7 +224,7 @@ static outcome run_until(slv_runtime *rt, double below, int64_t most_passes, boo
                     .reduction = slv_scalar_get(size)};
     made.result.steps = slv_graph_passes(pass);
     made.checksum = measure(u).checksum + 3 * measure(total).checksum;
-    made.leapt_passes = tally_of(step).leapt_passes;
+    made.blocked_passes = tally_of(step).blocked_passes;
     finish(rt);
     return made;
 }
@@ -238,11 +240,11 @@ static void a_loop_stops_at_the_same_pass(void)
             run_until(start("--threads 2 --skew-steps 4"), below, 99, passes % 2);
         assert_same(&skewed, &plain);
         assert_int_equal(skewed.result.steps, passes + (passes >= 7));
-        assert_true(skewed.leapt_passes >= 4);
+        assert_true(skewed.blocked_passes >= 4);
     }
 }
 
-static void leaps_stop_short_of_an_expected_convergence(void)
+static void temporal_blocks_stop_short_of_an_expected_convergence(void)
 {
     for (int passes = 30; passes <= 130; passes += 100) {
         const double sum = run_until(start(PLAIN), 0, passes, false).reduction;
@@ -250,14 +252,14 @@ static void leaps_stop_short_of_an_expected_convergence(void)
         const outcome skewed = run_until(start_with_small_caches("--threads 2"), sum, 999, true);
         assert_same(&skewed, &plain);
         if (passes == 30)
-            assert_int_equal(skewed.leapt_passes, 0);
+            assert_int_equal(skewed.blocked_passes, 0);
         else
-            assert_in_range(skewed.leapt_passes, 100, passes - 1);
+            assert_in_range(skewed.blocked_passes, 100, passes - 1);
     }
 }
 
 /* Only the last rank's machine is short: now, or once its other arrays are touched. */
-static void a_leap_that_may_be_undone_needs_spare_memory(void)
+static void a_temporal_block_that_may_be_undone_needs_spare_memory(void)
 {
     const char *machine = make_folder("skewing");
     if (here.rank == here.ranks - 1)
@@ -265,13 +267,13 @@ static void a_leap_that_may_be_undone_needs_spare_memory(void)
     for (int now = 0; now < 2; now++) {
         const heat h = make_heat(lenient(start(FORCED)), &column, 1);
         slv_expect_run(h.step, &(slv_run_desc){.max_steps = 12, .until = h.change});
-        assert_non_null(slv_program_of(h.step)->loop->leap);
+        assert_non_null(slv_program_of(h.step)->loop->temporal_block);
         if (here.rank == here.ranks - 1 && now)
             h.rt->system_root = machine;
         else if (here.rank == here.ranks - 1)
             h.rt->host_bytes_left = 1024;
         assert_int_equal(RUN(h.step, .max_steps = 12, .until = h.change).steps, 12);
-        assert_int_equal(tally_of(h.step).leapt_passes, 0);
+        assert_int_equal(tally_of(h.step).blocked_passes, 0);
         assert_equals_serial_run(&h, 1);
         finish(h.rt);
     }
@@ -290,10 +292,10 @@ static void a_tile_follows_only_its_neighbours_however_many_there_are(void)
     const slv_grid_desc grid = {.cells = {8, 240, 240}};
     const heat h = make_heat(start("--skew-steps 2 --skew-tile 8,4,1"), &grid, 1);
     RUN(h.step, .max_steps = 2);
-    const slv_nodes nodes = h.step->program->loop->leap->plan->nodes;
+    const slv_nodes nodes = h.step->program->loop->temporal_block->plan->nodes;
     assert_true(nodes.count > 3000);
     SLV_FOR_EACH (node, nodes)
-        assert_true((*node)->kind != SLV_NODE_SKEWED || (*node)->predecessors.count <= 8);
+        assert_true((*node)->kind != &slv_skewed_node_kind || (*node)->dependencies <= 8);
     assert_equals_serial_run(&h, 1);
     finish(h.rt);
 }
@@ -310,7 +312,7 @@ static void a_nan_is_reported_at_its_own_step(void)
         .uses = {slv_reads_new(u, 0), slv_constant(&trigger, sizeof trigger),
                  slv_reduces(SCALAR(rt, "most", .reduction = SLV_REDUCE_MAX))});
     assert_int_equal(RUN(step, .max_steps = 20).steps, 6);
-    assert_int_equal(tally_of(step).leapt_passes, 6);
+    assert_int_equal(tally_of(step).blocked_passes, 6);
     assert_failure(rt, SLV_NOT_FINITE, "\"most\" is NaN after pass 6");
     finish(rt);
 }
@@ -322,7 +324,7 @@ static slv_status raise_on_last_rank(const slv_run_result *so_far, void *unused)
                                                                                 : SLV_OK;
 }
 
-static void a_signal_ends_the_run_after_its_leap(void)
+static void a_signal_ends_the_run_after_its_temporal_block(void)
 {
     const char *folder = make_folder("skewing");
     const heat h = make_heat(start(FORCED "--stop-on-signal --overwrite"), &column, 1);
@@ -335,18 +337,18 @@ static void a_signal_ends_the_run_after_its_leap(void)
 
     const heat again = make_heat(start_formatted(FORCED "--restart %s", folder), &column, 1);
     assert_int_equal(RUN(again.step, .max_steps = 25).first_step, 14);
-    assert_int_equal(tally_of(again.step).leapt_passes, 11);
+    assert_int_equal(tally_of(again.step).blocked_passes, 11);
     assert_equals_serial_run(&again, 1);
     finish(again.rt);
     remove_folder(folder);
 }
 
-static void leaps_follow_moving_patches(void)
+static void temporal_blocks_follow_moving_patches(void)
 {
     const heat h = make_heat(start(FORCED "--balance-every 7"), &column, 2);
     RUN(h.step, .max_steps = 28, .callback = shuffle_after_step, .callback_every = 8,
         .user = h.grid);
-    assert_true(tally_of(h.step).leapt_passes > 0);
+    assert_true(tally_of(h.step).blocked_passes > 0);
     assert_equals_serial_run(&h, 2);
     finish(h.rt);
 }
@@ -357,13 +359,13 @@ static slv_status note_allocations(const slv_run_result *so_far, void *counts)
     return SLV_OK;
 }
 
-static void leaps_allocate_nothing(void)
+static void temporal_blocks_allocate_nothing(void)
 {
     const heat h = make_heat(start(FORCED), &column, 1);
     int64_t counts[2] = {0, -1};
     RUN(h.step, .max_steps = 40, .until = h.change, .callback = note_allocations,
         .callback_every = 8, .user = counts);
-    assert_int_equal(tally_of(h.step).leapt_passes, 40);
+    assert_int_equal(tally_of(h.step).blocked_passes, 40);
     assert_int_equal(counts[1], counts[0]);
     finish(h.rt);
 }
@@ -397,7 +399,7 @@ static void a_sum_that_reaches_a_field_keeps_its_tiles(void)
         ADD(step, .kernel = &add_scalar, .uses = {slv_modifies(u), slv_reads_scalar(sum)});
         RUN(step, .max_steps = 4);
         assert_int_equal(tally_of(step).chain_tiles > 0, reproducible);
-        assert_int_equal(tally_of(step).leapt_passes, 0);
+        assert_int_equal(tally_of(step).blocked_passes, 0);
         finish(rt);
     }
 }
@@ -479,7 +481,7 @@ static uint64_t run_and_adapt(const char *flags)
     return checksum;
 }
 
-static void earlier_leaps_do_not_shape_the_levels(void)
+static void earlier_temporal_blocks_do_not_shape_the_levels(void)
 {
     assert_true(run_and_adapt(FORCED) == run_and_adapt(PLAIN));
 }
@@ -514,7 +516,7 @@ static void skew_steps_are_refused_where_they_do_nothing(void)
     }
 }
 
-static void a_program_that_never_leaps_fails_at_its_end(void)
+static void a_program_that_never_temporal_blocks_fails_at_its_end(void)
 {
     const heat h = make_heat(start(FORCED), &column, 1);
     assert_int_equal(slv_run_once(h.step), SLV_OK);
@@ -524,26 +526,26 @@ static void a_program_that_never_leaps_fails_at_its_end(void)
 const test skewing_tests[] = {
     TEST(grids_that_outgrow_the_cache_are_skewed_unasked, 1, CPU),
     TEST(grids_that_outgrow_the_cache_are_skewed_unasked, 2, CPU),
-    TEST(long_rows_leap_through_the_shared_cache, 1, CPU),
-    TEST(ranks_exchange_once_in_a_leap, 3, CPU),
+    TEST(long_rows_temporal_block_through_the_shared_cache, 1, CPU),
+    TEST(ranks_exchange_once_in_a_temporal_block, 3, CPU),
     TEST(every_step_has_its_time_and_its_row, 2, CPU),
     TEST(a_time_step_from_a_reduction_takes_steps_singly, 1, CPU),
     TEST(a_loop_stops_at_the_same_pass, 2, CPU),
-    TEST(leaps_stop_short_of_an_expected_convergence, 1, CPU),
-    TEST(a_leap_that_may_be_undone_needs_spare_memory, 2, CPU),
+    TEST(temporal_blocks_stop_short_of_an_expected_convergence, 1, CPU),
+    TEST(a_temporal_block_that_may_be_undone_needs_spare_memory, 2, CPU),
     TEST(a_tile_follows_only_its_neighbours_however_many_there_are, 1, CPU),
     TEST(a_nan_is_reported_at_its_own_step, 2, CPU),
-    TEST(a_signal_ends_the_run_after_its_leap, 2, CPU),
-    TEST(leaps_follow_moving_patches, 3, CPU),
-    TEST(leaps_allocate_nothing, 2, CPU),
+    TEST(a_signal_ends_the_run_after_its_temporal_block, 2, CPU),
+    TEST(temporal_blocks_follow_moving_patches, 3, CPU),
+    TEST(temporal_blocks_allocate_nothing, 2, CPU),
     TEST(skewing_steps_aside_for_guards_and_devices, 1, CPU | GPU | HYBRID),
     TEST(a_sum_that_reaches_a_field_keeps_its_tiles, 1, CPU),
     TEST(another_graphs_sum_that_sets_the_time_step_keeps_its_tiles, 1, CPU),
     TEST(a_chain_leaves_a_later_sum_its_exchange, 1, CPU),
     TEST(a_chain_leaves_a_later_sum_its_exchange, 3, CPU),
-    TEST(earlier_leaps_do_not_shape_the_levels, 2, CPU),
-    TEST(earlier_leaps_do_not_shape_the_levels, 3, CPU),
+    TEST(earlier_temporal_blocks_do_not_shape_the_levels, 2, CPU),
+    TEST(earlier_temporal_blocks_do_not_shape_the_levels, 3, CPU),
     TEST(skew_steps_are_refused_where_they_do_nothing, 2, CPU),
-    TEST(a_program_that_never_leaps_fails_at_its_end, 1, CPU),
+    TEST(a_program_that_never_temporal_blocks_fails_at_its_end, 1, CPU),
     {0},
 };

@@ -75,17 +75,17 @@ static void a_transaction_commits_at_once_or_falls_back(void)
 }
 
 /* Returns the time that the passes took, as a multiple of the least possible. */
-static double compete(slv_contest *contest, const double *costs, int passes, double decay)
+static double compete(slv_scatter_tuner *tuner, const double *costs, int passes, double decay)
 {
     double spent = 0;
     double least = 0;
     for (int pass = 0; pass < passes; pass++) {
         const int64_t updates = pass % 5 == 4 ? 0 : (int64_t)(1e9 * pow(decay, pass));
         const double cold = pass == 0 ? 3 : 1;
-        spent += cold * costs[contest->next] * (double)updates;
+        spent += cold * costs[tuner->next] * (double)updates;
         least += cold * (double)updates;
-        slv_contest_review(
-            contest, (slv_pass){cold * costs[contest->next] * (double)updates, .updates = updates});
+        slv_tuner_review(
+            tuner, (slv_pass){cold * costs[tuner->next] * (double)updates, .updates = updates});
     }
     return spent / least;
 }
@@ -96,27 +96,27 @@ static void auto_finds_the_best_strategy_and_follows_it(void)
     for (slv_strategy best = 1; best < SLV_STRATEGIES; best++) {
         double costs[SLV_STRATEGIES] = {0, 1.2, 4, 1.05, 10};
         costs[best] = 1;
-        slv_contest contest = slv_contest_among(everyone);
-        compete(&contest, costs, 36, 0.7);
-        assert_int_equal(contest.next, best);
+        slv_scatter_tuner tuner = slv_tuner_among(everyone);
+        compete(&tuner, costs, 36, 0.7);
+        assert_int_equal(tuner.next, best);
 
-        contest = slv_contest_among(everyone);
-        assert_true(compete(&contest, costs, 5000, 1) < 1.03);
+        tuner = slv_tuner_among(everyone);
+        assert_true(compete(&tuner, costs, 5000, 1) < 1.03);
         costs[best] = 3;
         costs[best % 4 + 1] = 1;
-        compete(&contest, costs, 5000, 1);
-        assert_true(compete(&contest, costs, 5000, 1) < 1.03);
+        compete(&tuner, costs, 5000, 1);
+        assert_true(compete(&tuner, costs, 5000, 1) < 1.03);
     }
 }
 
 static void auto_spares_short_runs_the_trial_unless_merging_is_costly(void)
 {
     const double costs[SLV_STRATEGIES] = {0, 1, 4, 4, 4};
-    slv_contest contest = slv_contest_among((1U << SLV_STRATEGIES) - 2);
-    slv_contest other = contest;
-    assert_true(compete(&contest, costs, 40, 0.65) < 1.01);
+    slv_scatter_tuner tuner = slv_tuner_among((1U << SLV_STRATEGIES) - 2);
+    slv_scatter_tuner other = tuner;
+    assert_true(compete(&tuner, costs, 40, 0.65) < 1.01);
     for (int pass = 0; pass < 3; pass++)
-        slv_contest_review(&other, (slv_pass){1, 0.5, 100});
+        slv_tuner_review(&other, (slv_pass){1, 0.5, 100});
     assert_int_equal(other.next, SLV_BY_ATOMICS);
 }
 

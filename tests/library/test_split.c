@@ -1,13 +1,13 @@
 /* --device hybrid moves the grid between the devices while it runs. */
-#include "datawarehouse/store.h"
-#include "scheduler/graph.h"
+#include "datawarehouse/field.h"
+#include "scheduler/graph/graph.h"
 #include "suites.h"
 #include "support/models.h"
 
 static void run_through_the_trials(double first_cpu_part)
 {
     const heat h = make_heat(start(""), &(slv_grid_desc){{8, 8, 8}, .patch = {2, 2, 2}}, 1);
-    h.grid->store->wanted_cpu_part = first_cpu_part;
+    h.grid->wishes.cpu_part = first_cpu_part;
     h.rt->declarations++;
     while (h.step->split.trial != SLV_TRIALS_OVER && !slv_failure(h.rt))
         RUN(h.step, .max_steps = 101);
@@ -33,9 +33,9 @@ static void another_graph_ends_a_trial_that_was_left_unfinished(void)
     ADD(other, .function = do_nothing, .uses = {slv_reads_old(h.u, 0)});
     while (h.step->split.trial == SLV_TRYING_GPU && !slv_failure(h.rt))
         RUN(h.step, .max_steps = 3);
-    assert_exactly(h.grid->store->wanted_cpu_part, 1);
+    assert_exactly(h.grid->wishes.cpu_part, 1);
     RUN(other, .max_steps = 1);
-    assert_exactly(h.grid->store->wanted_cpu_part, 0);
+    assert_exactly(h.grid->wishes.cpu_part, 0);
     finish(h.rt);
 }
 

@@ -1,9 +1,9 @@
 /* The barrier and the small all-reduce, on machines of many shapes. */
 #include "runtime/comm/allreduce.h"
 #include "runtime/comm/network.h"
-#include "runtime/comm/race.h"
+#include "runtime/comm/tuning.h"
+#include "scheduler/execute/program.h"
 #include "scheduler/execute/reduce.h"
-#include "scheduler/program.h"
 #include "suites.h"
 #include "support/models.h"
 #include "support/pretend.h"
@@ -217,7 +217,7 @@ static void check_reductions_and_nans(const char *flags)
     slv_fold folds[] = {{.reduction = SLV_REDUCE_SUM},
                         {.reduction = SLV_REDUCE_MIN},
                         {.reduction = SLV_REDUCE_MAX}};
-    const slv_reduce reductions = {folds, .count = SLV_LENGTH(folds)};
+    const slv_reduce_node reductions = {.folds = folds, .count = SLV_LENGTH(folds)};
     slv_runtime *rt = start(flags);
     for (int odd_one = 0; odd_one < here.ranks; odd_one++) {
         const bool odd = here.rank == odd_one;
@@ -322,10 +322,10 @@ static void reductions_that_are_ready_together_share_a_message(void)
     finish(rt);
 }
 
-static void the_fastest_rival_on_the_slowest_rank_carries_a_step(void)
+static void the_fastest_candidate_on_the_slowest_rank_carries_a_step(void)
 {
     static const struct {
-        double seconds[2][SLV_RIVALS]; /* on each rank */
+        double seconds[2][SLV_CANDIDATES]; /* on each rank */
         int starts;
         int all_reduces;
     } races[] = {{{{2, 3, 4}, {2, 1, 1}}, 0, 0},
@@ -334,7 +334,7 @@ static void the_fastest_rival_on_the_slowest_rank_carries_a_step(void)
                  {{{1, 1, 1}, {1, 1, 1}}, 0, 0}};
     for (int n = 0; n < SLV_LENGTH(races); n++) {
         slv_runtime *rt = start("--tree-shape machine");
-        slv_race(rt);
+        slv_tune_network(rt);
         slv_keep_fastest(rt, races[n].seconds[here.rank]);
         slv_scalar *scalars[3];
         slv_graph *graph = three_reductions(rt, scalars);
@@ -369,11 +369,11 @@ static void reductions_that_mpi_carries_start_in_one_order(void)
     assert_exactly(slv_scalar_get(sums[1]), 6);
     const slv_node *before = NULL;
     SLV_FOR_EACH (node, graph->program->plans.items[0]->nodes) {
-        if ((*node)->kind != SLV_NODE_REDUCE)
+        if ((*node)->kind != &slv_reduce_node_kind)
             continue;
         bool follows = !before;
-        SLV_FOR_EACH (other, (*node)->predecessors)
-            follows = follows || *other == before;
+        for (int n = 0; before && n < before->successors.count; n++)
+            follows = follows || before->successors.items[n] == *node;
         assert_true(follows);
         before = *node;
     }
@@ -390,13 +390,13 @@ static void partial_results_are_combined_on_the_gpu(void)
     slv_run_once(graph);
     assert_int_equal(spy.counts.transfers, 0);
     const slv_plan *plan = graph->program->plans.items[0];
-    assert_int_equal(plan->closing->reduce.count, 3);
+    const slv_reduce_node *closing = SLV_NODE_AS(slv_reduce_node, plan->closing);
+    assert_int_equal(closing->count, 3);
     for (int n = 0; n < 3; n++)
-        assert_int_equal(plan->closing->reduce.folds[n].count, 1);
+        assert_int_equal(closing->folds[n].count, 1);
     const slv_nodes on_gpu = plan->segments.items[plan->segments.count - 1]->nodes;
-    const slv_node *last = on_gpu.items[on_gpu.count - 1];
-    assert_int_equal(last->kind, SLV_NODE_FOLDS);
-    assert_true(last->folds->count == 3 && last->folds->folds[0].count > 1);
+    const slv_fold_node *last = SLV_NODE_AS(slv_fold_node, on_gpu.items[on_gpu.count - 1]);
+    assert_true(last && last->folds.count == 3 && last->folds.folds[0].count > 1);
     assert_exactly(slv_scalar_get(scalars[0]), 32 * 32 * 32 * 31.0 * 1001001);
     finish(rt);
 }
@@ -415,7 +415,7 @@ const test tree_tests[] = {
     TEST(the_tree_follows_the_machine, 4, CPU),
     TEST(on_one_node_a_rank_that_has_arrived_holds_nobody_up, 5, CPU),
     TEST(reductions_that_are_ready_together_share_a_message, 2, BOTH),
-    TEST(the_fastest_rival_on_the_slowest_rank_carries_a_step, 2, CPU),
+    TEST(the_fastest_candidate_on_the_slowest_rank_carries_a_step, 2, CPU),
     TEST(reductions_that_mpi_carries_start_in_one_order, 3, BOTH),
     TEST(partial_results_are_combined_on_the_gpu, 2, GPU),
     {0},

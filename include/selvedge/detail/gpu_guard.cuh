@@ -71,12 +71,12 @@ class trial
         return guard.end_try > 0;
     }
 
-    __device__ __forceinline__ slv_strike strike_at(int64_t point) const
+    __device__ __forceinline__ slv_injection injection_at(int64_t point) const
     {
-        const slv_strike strike = slv_strike_at(&guard, point, turn);
-        if (strike.value >= 0)
+        const slv_injection injection = slv_injection_at(&guard, point, turn);
+        if (injection.value >= 0)
             atomicAdd(&guard.counts[SLV_COUNT_INJECTED], 1ULL);
-        return strike;
+        return injection;
     }
 
     bool verified = false;
@@ -137,22 +137,22 @@ struct signer {
     }
 };
 
-struct striker {
+struct injector {
     int point;
-    slv_strike strike;
+    slv_injection injection;
 
     template <typename Type, int Points, int Components>
     __device__ __forceinline__ void operator()(Type (&values)[Points][Components])
     {
-        const uint64_t flip = 1ULL << strike.bit % (8 * sizeof(Type));
+        const uint64_t flip = 1ULL << injection.bit % (8 * sizeof(Type));
 #pragma unroll
         for (int n = 0; n < Points * Components; n++) {
             uint64_t bits = 0;
             memcpy(&bits, &values[n / Components][n % Components], sizeof(Type));
-            bits ^= n / Components == point && n % Components == strike.value ? flip : 0;
+            bits ^= n / Components == point && n % Components == injection.value ? flip : 0;
             memcpy(&values[n / Components][n % Components], &bits, sizeof(Type));
         }
-        strike.value -= Components;
+        injection.value -= Components;
     }
 };
 

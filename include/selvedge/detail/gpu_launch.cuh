@@ -217,20 +217,21 @@ __device__ __forceinline__ place part_of(place at, tile shape, int part)
 
 /* Strikes the thread's own points, of which `own` has a bit for each. */
 template <int Rows, int Planes, typename Piece, typename Visit>
-__device__ __forceinline__ void inject(const trial &test, const slv_strikes &strikes,
+__device__ __forceinline__ void inject(const trial &test, const slv_injections &injections,
                                        const Piece &mine, place at, unsigned own, Visit visit)
 {
     const slv_box &box = mine.box;
     const int64_t row = box.hi[0] - box.lo[0], plane = row * (box.hi[1] - box.lo[1]);
     const int64_t first = mine.first_point + (at.i - box.lo[0]) + (at.j - box.lo[1]) * row +
                           (at.k - box.lo[2]) * plane;
-    if (!slv_strikes_within(&strikes, first, first + (Rows - 1) * row + (Planes - 1) * plane + 1))
+    if (!slv_injections_within(&injections, first,
+                               first + (Rows - 1) * row + (Planes - 1) * plane + 1))
         return;
 #pragma unroll 1
     for (; own; own &= own - 1) {
         const int p = __ffs(own) - 1;
-        striker flip = {p, test.strike_at(first + p % Rows * row + p / Rows * plane)};
-        if (flip.strike.value >= 0)
+        injector flip = {p, test.injection_at(first + p % Rows * row + p / Rows * plane)};
+        if (flip.injection.value >= 0)
             visit(flip);
     }
 }

@@ -163,8 +163,8 @@
             }                                                                                    \
         }                                                                                        \
         const auto slv_visit_ = [&](auto &slv_visitor_) { SLV_EACH_(SLV_VISIT, __VA_ARGS__) };   \
-        if (slv_all_.guard.strikes.count)                                                        \
-            slv_gpu::inject<Rows, Planes>(slv_trial_, slv_all_.guard.strikes, slv_piece_,        \
+        if (slv_all_.guard.injections.count)                                                        \
+            slv_gpu::inject<Rows, Planes>(slv_trial_, slv_all_.guard.injections, slv_piece_,        \
                                           slv_at_, slv_own_, slv_visit_);                        \
         /* Another thread may be modifying the points that this one repeats. */                  \
         slv_gpu::signer slv_signer_ = {false SLV_EACH_(SLV_MODIFY, __VA_ARGS__) ? slv_own_ : ~0U}; \

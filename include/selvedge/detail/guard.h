@@ -9,14 +9,14 @@
 #include <selvedge/core.h>
 
 /* Bit flips to inject. From point `first` of a sweep, each of `count` windows gets one. */
-typedef struct slv_strikes {
+typedef struct slv_injections {
     uint64_t seed;
     int64_t first;
     int count;
     int window_log2;
     int values; /* that each point has, in outputs and terms */
     int tries;  /* that a fault lasts */
-} slv_strikes;
+} slv_injections;
 
 typedef enum slv_count {
     SLV_COUNT_INJECTED,
@@ -41,12 +41,12 @@ typedef struct slv_guard {
     const char *task;
 
     unsigned long long *counts;
-    slv_strikes strikes;
+    slv_injections injections;
 } slv_guard;
 
 SLV_FUNCTION bool slv_guard_is_active(const slv_guard *guard)
 {
-    return guard && (guard->end_try > 0 || guard->strikes.count > 0);
+    return guard && (guard->end_try > 0 || guard->injections.count > 0);
 }
 
 /* The finaliser of SplitMix64. */
@@ -66,33 +66,33 @@ SLV_FUNCTION uint64_t slv_sign_word(uint32_t word, uint32_t position)
     return (uint64_t)word * weight;
 }
 
-SLV_FUNCTION bool slv_strikes_within(const slv_strikes *all, int64_t first, int64_t end)
+SLV_FUNCTION bool slv_injections_within(const slv_injections *all, int64_t first, int64_t end)
 {
     return all->count > 0 && end > all->first &&
            first < all->first + ((int64_t)all->count << all->window_log2);
 }
 
-typedef struct slv_strike {
-    int value; /* which of the point's; negative for no strike */
+typedef struct slv_injection {
+    int value; /* which of the point's; negative for no fault */
     int bit;   /* modulo the value's width */
-} slv_strike;
+} slv_injection;
 
-SLV_FUNCTION slv_strike slv_strike_at(const slv_guard *guard, int64_t nth_point, int turn)
+SLV_FUNCTION slv_injection slv_injection_at(const slv_guard *guard, int64_t nth_point, int turn)
 {
-    const slv_strikes *all = &guard->strikes;
-    slv_strike strike = {-1, 0};
-    if (!slv_strikes_within(all, nth_point, nth_point + 1) || turn / 2 >= all->tries)
-        return strike;
+    const slv_injections *all = &guard->injections;
+    slv_injection injection = {-1, 0};
+    if (!slv_injections_within(all, nth_point, nth_point + 1) || turn / 2 >= all->tries)
+        return injection;
     const uint64_t offset = (uint64_t)(nth_point - all->first);
     const uint64_t place = slv_scramble(all->seed + (offset >> all->window_log2));
     if ((offset ^ place) & ((1ULL << all->window_log2) - 1))
-        return strike;
+        return injection;
     const uint64_t choice = slv_scramble(place + (uint64_t)(turn / 2));
     if (guard->end_try > 0 && (int)(choice & 1) != turn % 2)
-        return strike;
-    strike.value = (int)((uint32_t)(choice >> 32) % (uint32_t)all->values);
-    strike.bit = (int)(choice >> 1 & 63);
-    return strike;
+        return injection;
+    injection.value = (int)((uint32_t)(choice >> 32) % (uint32_t)all->values);
+    injection.bit = (int)(choice >> 1 & 63);
+    return injection;
 }
 
 #endif

@@ -23,7 +23,7 @@ void set_disk_fault(disk_fault fault)
     present_fault = fault;
 }
 
-static bool strikes(disk_fault fault, int file, int error)
+static bool injections(disk_fault fault, int file, int error)
 {
     if (present_fault != fault)
         return false;
@@ -39,8 +39,8 @@ static bool strikes(disk_fault fault, int file, int error)
 
 static bool write_fails(int file)
 {
-    if (!strikes(DISK_FAILS_WRITE, file, EIO))
-        return strikes(DISK_DEAD, file, EIO);
+    if (!injections(DISK_FAILS_WRITE, file, EIO))
+        return injections(DISK_DEAD, file, EIO);
     present_fault = DISK_FINE;
     return true;
 }
@@ -48,14 +48,14 @@ static bool write_fails(int file)
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved */
 int fallocate(int file, int mode, off_t offset, off_t bytes)
 {
-    if (offset + bytes > FREE_BYTES && strikes(DISK_FULL, file, ENOSPC))
+    if (offset + bytes > FREE_BYTES && injections(DISK_FULL, file, ENOSPC))
         return -1;
     return (int)syscall(SYS_fallocate, file, mode, offset, bytes);
 }
 
 int fsync(int file)
 {
-    return strikes(DISK_FAILS_SYNC, file, EIO) ? -1 : (int)syscall(SYS_fsync, file);
+    return injections(DISK_FAILS_SYNC, file, EIO) ? -1 : (int)syscall(SYS_fsync, file);
 }
 
 ssize_t pwritev(int file, const struct iovec *parts, int count, off_t offset)
@@ -79,7 +79,7 @@ ssize_t pwrite(int file, const void *data, size_t bytes, off_t offset)
 
 ssize_t pread(int file, void *data, size_t bytes, off_t offset)
 {
-    if (offset > FIRST_RECORD_BYTES && strikes(DISK_FAILS_READ, file, EIO))
+    if (offset > FIRST_RECORD_BYTES && injections(DISK_FAILS_READ, file, EIO))
         return -1;
     return syscall(SYS_pread64, file, data, bytes, offset);
 }

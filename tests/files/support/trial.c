@@ -1,6 +1,6 @@
 #include "support/trial.h"
 
-#include "runtime/job/start.h"
+#include "runtime/start.h"
 
 #include <dirent.h>
 #include <fcntl.h>

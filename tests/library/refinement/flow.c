@@ -1,6 +1,6 @@
 #include "refinement/flow.h"
 
-#include "runtime/geometry/box.h"
+#include "runtime/base/box.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "refinement/random_flags.h"
 
-#include "runtime/geometry/box.h"
+#include "runtime/base/box.h"
 #include "support/random.h"
 
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* What the transfers between levels make of fields whose values are known. */
-#include "datawarehouse/halo.h"
+#include "datawarehouse/use.h"
 #include "refinement/flow.h"
 #include "refinement/random_flags.h"
-#include "runtime/remap.h"
-#include "scheduler/graph.h"
+#include "runtime/device/copy.h"
+#include "scheduler/graph/graph.h"
 #include "suites.h"
 #include "support/random.h"
 #include "support/seeds.h"
@@ -367,11 +367,11 @@ static void interpolation_conserves_and_makes_no_new_extrema(void)
         for (int n = 0; n < 27; n++)
             coarse[n] = one_in(&d, 2) ? roll(&d, 0, 1) : roll(&d, 0, 1000) / 1000.0;
         double fine[8];
-        const slv_strip strip = {{0, 2, 4}, {13, 3, 9}, {2, 2, 2}, .start = {2, 2, 2}};
-        slv_remap_on_host(&(slv_remap){SLV_REMAP_PROLONG, SLV_DOUBLE, 1, fine, coarse,
-                                       .strips = &strip, .strip_count = 1, .finer = {1, 1, 1},
-                                       .face_axis = -1,
-                                       .steepest = slv_steepest_slope((int[3]){1, 1, 1}, -1)});
+        const slv_copy_box box = {{0, 2, 4}, {13, 3, 9}, {2, 2, 2}, .start = {2, 2, 2}};
+        slv_copy_on_host(&(slv_copy){SLV_COPY_INTERPOLATE, SLV_DOUBLE, 1, .to = fine,
+                                     .from = coarse, .boxes = &box, .box_count = 1,
+                                     .finer = {1, 1, 1}, .face_axis = -1,
+                                     .steepest = slv_steepest_slope((int[3]){1, 1, 1}, -1)});
         double sum = 0;
         for (int n = 0; n < 8; n++) {
             assert_true(fine[n] >= -1e-15 && fine[n] <= 1 + 1e-15);

@@ -1,8 +1,8 @@
 /* The ghosts of variables that each step computes afresh, on levels that subcycle. */
-#include "datawarehouse/halo.h"
+#include "datawarehouse/use.h"
 #include "refinement/kernels.h"
 #include "refinement/random_flags.h"
-#include "scheduler/program.h"
+#include "scheduler/execute/program.h"
 #include "suites.h"
 #include "support/capture.h"
 #include "support/random.h"
@@ -107,7 +107,7 @@ static void check_chain(void)
                     (slv_adapt_desc){levels, {ratio}, .patch = 4, .buffer = 1}, here.seed, 3);
     RUN(refined.step, .init = refined.init, .max_steps = 1, .dt.value = 1);
     assert_fine(refined.rt);
-    assert_int_equal(refined.step->program->loop->substeps, 1);
+    assert_int_equal(refined.step->program->steps_of_level[0], 1);
 
     const slv_level_info finest = slv_grid_describe_level(refined.grid, levels - 1);
     const chain uniform = make_chain(start_alone(), finer);

@@ -1,6 +1,6 @@
 /* What interpolation and averaging keep, around one coarse point. */
-#include "runtime/geometry/box.h"
-#include "runtime/remap.h"
+#include "runtime/base/box.h"
+#include "runtime/device/copy.h"
 #include "suites.h"
 #include "support/random.h"
 
@@ -33,19 +33,19 @@ static scene random_scene(dice *d, bool faces)
     return it;
 }
 
-static slv_remap remap_in(const scene *it, slv_remap_kind kind, const slv_strip *strip)
+static slv_copy copy_in(const scene *it, slv_copy_kind kind, const slv_copy_box *box)
 {
-    slv_remap remap = {kind,
-                       SLV_DOUBLE,
-                       PARTS,
-                       .strips = strip,
-                       .strip_count = 1,
-                       .face_axis = it->face_axis,
-                       .walled = {SIDE, SIDE, SIDE}};
+    slv_copy copy = {kind,
+                     SLV_DOUBLE,
+                     PARTS,
+                     .boxes = box,
+                     .box_count = 1,
+                     .face_axis = it->face_axis,
+                     .walled = {SIDE, SIDE, SIDE}};
     for (int axis = 0; axis < it->axes; axis++)
-        remap.finer[axis] = it->finer;
-    remap.steepest = slv_steepest_slope(remap.finer, remap.face_axis);
-    return remap;
+        copy.finer[axis] = it->finer;
+    copy.steepest = slv_steepest_slope(copy.finer, copy.face_axis);
+    return copy;
 }
 
 static int coarse_index(const int at[3])
@@ -60,28 +60,28 @@ static int fine_index(const int at[3])
 
 static void interpolate(scene *it)
 {
-    slv_strip strip = {{0, 5, 25}, .from = {coarse_index(it->at), SIDE, (int64_t)SIDE * SIDE}};
+    slv_copy_box box = {{0, 5, 25}, .from = {coarse_index(it->at), SIDE, (int64_t)SIDE * SIDE}};
     for (int axis = 0; axis < 3; axis++) {
-        strip.extent[axis] = it->fine_box.hi[axis];
-        strip.start[axis] = it->at[axis] << (axis < it->axes ? it->finer : 0);
+        box.extent[axis] = it->fine_box.hi[axis];
+        box.start[axis] = it->at[axis] << (axis < it->axes ? it->finer : 0);
     }
-    slv_remap remap = remap_in(it, SLV_REMAP_PROLONG, &strip);
-    remap.to = it->fine;
-    remap.to_component = MOST_FINE;
-    remap.from = it->coarse;
-    remap.from_component = CUBE;
-    slv_remap_on_host(&remap);
+    slv_copy copy = copy_in(it, SLV_COPY_INTERPOLATE, &box);
+    copy.to = it->fine;
+    copy.to_component = MOST_FINE;
+    copy.from = it->coarse;
+    copy.from_component = CUBE;
+    slv_copy_on_host(&copy);
 }
 
 static void average(const scene *it, double means[PARTS])
 {
-    const slv_strip strip = {.from = {0, 5, 25}, .extent = {1, 1, 1}};
-    slv_remap remap = remap_in(it, SLV_REMAP_AVERAGE, &strip);
-    remap.to = means;
-    remap.to_component = 1;
-    remap.from = it->fine;
-    remap.from_component = MOST_FINE;
-    slv_remap_on_host(&remap);
+    const slv_copy_box box = {.from = {0, 5, 25}, .extent = {1, 1, 1}};
+    slv_copy copy = copy_in(it, SLV_COPY_RESTRICT, &box);
+    copy.to = means;
+    copy.to_component = 1;
+    copy.from = it->fine;
+    copy.from_component = MOST_FINE;
+    slv_copy_on_host(&copy);
 }
 
 static void interpolation_conserves_and_keeps_the_sign_exactly(void)

@@ -304,22 +304,8 @@ static void unsupported_combinations_are_refused_by_name(void)
     give_numbers(u);
     const slv_use read = slv_reads_old(u, 0);
     slv_var *other = VARIABLE(grid, "other");
-    assert_unsupported(graph_using(rt, read, slv_scatters(other, 0)), "scatter updates");
-    assert_unsupported(graph_using(rt, read, slv_computes(VARIABLE(grid, "nodes", SLV_NODE))),
-                       "on nodes");
-    assert_unsupported(graph_using(rt, read, slv_computes(VARIABLE(grid, "each", SLV_PER_PATCH))),
-                       "per-patch");
-    assert_unsupported(graph_using(rt, read, slv_reduces(slv_rejection(rt))), "rejected steps");
-    slv_var *coarse = VARIABLE(slv_grid_create_coarser(grid, (int[3]){2, 2}), "coarse");
-    assert_unsupported(graph_using(rt, read, slv_computes(coarse)), "other grids");
-
-    slv_scalar *sum = SCALAR(rt, "sum", SLV_REDUCE_SUM);
-    slv_graph *graph = graph_using(rt, read, slv_reduces(sum));
-    ADD(graph, .function = do_nothing, .uses = {read, slv_reads_scalar(sum)});
-    assert_unsupported(graph, "reads of a reduction");
-
     WALL(other, SLV_EVERY_WALL, SLV_DIRICHLET);
-    graph = slv_graph_create(rt, "graph");
+    slv_graph *graph = slv_graph_create(rt, "graph");
     slv_graph_solve(graph, &(slv_solve_desc){.solution = other, .rhs = read});
     assert_unsupported(graph, "solvers");
 

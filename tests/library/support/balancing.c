@@ -1,8 +1,8 @@
 #include "support/balancing.h"
 
-#include "datawarehouse/operations/relayout.h"
-#include "runtime/geometry/family.h"
-#include "runtime/geometry/partition.h"
+#include "datawarehouse/mesh/family.h"
+#include "datawarehouse/mesh/partition.h"
+#include "scheduler/regrid/redistribute.h"
 #include "support/random.h"
 
 void shuffle_shares(const slv_grid *grid, uint64_t seed)
@@ -14,7 +14,7 @@ void shuffle_shares(const slv_grid *grid, uint64_t seed)
     for (int64_t n = 0; n < root->info.patch_count; n++)
         costs[n] = (INT64_C(1) << roll(&d, 0, 12)) - 1;
     const slv_cost_table table = slv_tabulate_costs(&arena, root, costs);
-    slv_relayout(root, slv_partition(&arena, &table, here.ranks));
+    slv_change_shares(root, slv_partition(&arena, &table, here.ranks));
     slv_arena_free(&arena);
     assert_fine(root->rt);
 }

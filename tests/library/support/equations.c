@@ -6,7 +6,7 @@
 
 #include <selvedge/detail/sweep.h>
 
-#include "runtime/geometry/grid.h"
+#include "datawarehouse/mesh/grid.h"
 #include "support/random.h"
 
 double noise(const double x[3])

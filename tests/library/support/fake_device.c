@@ -1,6 +1,6 @@
 #include "support/fake_device.h"
 
-#include "runtime/geometry/box.h"
+#include "runtime/base/box.h"
 #include "runtime/guard/careful.h"
 #include "runtime/runtime.h"
 #include "scheduler/execute/check.h"
@@ -248,9 +248,11 @@ static void enqueue_spot_check(slv_device *device, int queue, const slv_kernel *
     }
 }
 
+/* As in a launch on a real GPU, boxes that are not listed are read at once. */
 typedef struct queued_copies {
     const int *halted;
     int64_t count;
+    slv_copy_box unlisted[SLV_MOST_UNLISTED_BOXES];
     slv_copy copies[];
 } queued_copies;
 
@@ -258,10 +260,17 @@ typedef struct queued_copies {
 static bool run_copies(void *argument)
 {
     queued_copies *it = argument;
+    const slv_copy_box *unlisted = it->unlisted;
+    for (slv_copy *copy = it->copies; copy < it->copies + it->count; copy++) {
+        copy->boxes = copy->listing.blocks ? fake_reach(copy->listing.boxes, false) : unlisted;
+        unlisted += copy->listing.blocks ? 0 : copy->box_count;
+    }
     for (int64_t n = is_halted(it->halted) ? 0 : it->count; n-- > 0;) {
         slv_copy *copy = &it->copies[n];
         copy->to = fake_reach(copy->to, true);
         copy->from = fake_reach(copy->from, true);
+        copy->later = fake_reach(copy->later, false);
+        copy->cell = fake_reach(copy->cell, false);
         slv_copy_on_host(copy);
     }
     return true;
@@ -270,29 +279,17 @@ static bool run_copies(void *argument)
 static void enqueue_copies(slv_device *device, int queue, const slv_copy *copies, int count,
                            const int *halted)
 {
-    const queued_copies head = {halted, count};
+    queued_copies head = {halted, .count = count};
+    int boxes = 0;
+    for (const slv_copy *copy = copies; copy < copies + count && !copy->listing.blocks; copy++) {
+        if (!slv_copies_fit_in_launch(slv_family_of(copy->kind), count, boxes + copy->box_count))
+            fake_misuse("copies that are not listed do not fit in a launch");
+        memcpy(head.unlisted + boxes, copy->boxes, (size_t)copy->box_count * sizeof *copy->boxes);
+        boxes += copy->box_count;
+    }
     stamp_timed_work(device, queue, false);
     fake_enqueue_parts(stream(device, queue), run_copies, &head, sizeof head, copies,
                        (size_t)count * sizeof *copies);
-    stamp_timed_work(device, queue, true);
-}
-
-static bool run_remap(void *argument)
-{
-    slv_remap *remap = argument;
-    remap->to = fake_reach(remap->to, true);
-    remap->from = fake_reach(remap->from, true);
-    remap->later = fake_reach(remap->later, false);
-    remap->cell = fake_reach(remap->cell, false);
-    remap->strips = fake_reach(remap->strips, false);
-    slv_remap_on_host(remap);
-    return true;
-}
-
-static void enqueue_remap(slv_device *device, int queue, const slv_remap *remap)
-{
-    stamp_timed_work(device, queue, false);
-    fake_enqueue(stream(device, queue), run_remap, remap, sizeof *remap);
     stamp_timed_work(device, queue, true);
 }
 
@@ -328,23 +325,23 @@ static void enqueue_folds(slv_device *device, int queue, const slv_folds *folds)
     stamp_timed_work(device, queue, true);
 }
 
-typedef struct queued_transfer {
+typedef struct queued_bytes {
     void *to;
     const void *from;
     size_t bytes;
-} queued_transfer;
+} queued_bytes;
 
-static bool run_transfer(void *argument)
+static bool run_bytes(void *argument)
 {
-    const queued_transfer *it = argument;
+    const queued_bytes *it = argument;
     memcpy(fake_reach(it->to, true), fake_reach(it->from, true), it->bytes);
     return true;
 }
 
-static void transfer(slv_device *device, int queue, void *to, const void *from, size_t bytes)
+static void copy_bytes(slv_device *device, int queue, void *to, const void *from, size_t bytes)
 {
-    const queued_transfer queued = {to, from, bytes};
-    fake_enqueue(stream(device, queue), run_transfer, &queued, sizeof queued);
+    const queued_bytes queued = {to, from, bytes};
+    fake_enqueue(stream(device, queue), run_bytes, &queued, sizeof queued);
 }
 
 static void order(slv_device *device, int earlier_queue, int later_queue)
@@ -425,10 +422,9 @@ static const slv_device_calls fake_calls = {
     .sweep = enqueue_sweep,
     .spot_check = enqueue_spot_check,
     .copy = enqueue_copies,
-    .remap = enqueue_remap,
     .fold = enqueue_folds,
     .particles = fake_enqueue_particles,
-    .transfer = transfer,
+    .copy_bytes = copy_bytes,
     .time_next = time_next,
     .stamp = stamp,
     .annotate = annotate,

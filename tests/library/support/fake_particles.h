@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_FAKE_PARTICLES_H
 #define TESTS_SUPPORT_FAKE_PARTICLES_H
 
-#include "runtime/device.h"
+#include "runtime/device/device.h"
 
 /* A swarm as it was when its sweep was enqueued. */
 typedef struct fake_swarm {

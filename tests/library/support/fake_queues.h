@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_FAKE_QUEUES_H
 #define TESTS_SUPPORT_FAKE_QUEUES_H
 
-#include "runtime/device.h"
+#include "runtime/device/device.h"
 
 typedef struct fake_queues fake_queues;
 

@@ -1,6 +1,6 @@
 #include "support/harness.h"
 
-#include "runtime/job/start.h"
+#include "runtime/start.h"
 #include "support/fake_device.h"
 #include "support/spy.h"
 

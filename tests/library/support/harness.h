@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#include "runtime/arena.h"
+#include "runtime/base/arena.h"
 #include "runtime/runtime.h"
 
 #include <selvedge/selvedge.h>

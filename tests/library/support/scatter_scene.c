@@ -174,7 +174,7 @@ slv_graph *play(slv_runtime *rt, scene it)
     slv_scalar *counted = SCALAR(rt, name, SLV_REDUCE_SUM);
     assert_fine(rt);
     if (here.device == HYBRID)
-        grid->store->wanted_cpu_part = 0.5;
+        grid->wishes.cpu_part = 0.5;
     slv_graph *init = slv_graph_create(rt, "init");
     ADD(init, .function = set_first_values,
         .uses = {slv_computes(pairs), slv_computes(floats), slv_computes(counts),

@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_SCATTER_SCENE_H
 #define TESTS_SUPPORT_SCATTER_SCENE_H
 
-#include "runtime/scatter/contest.h"
+#include "runtime/scatter/tuning.h"
 #include "scatter_kernels.h"
 #include "support/models.h"
 

@@ -5,8 +5,8 @@
 #include <selvedge/graph.h>
 
 typedef struct skew_tally {
-    int chain_tiles;      /* on this rank */
-    int64_t leapt_passes; /* since the graph was compiled, those of its inner loops included */
+    int chain_tiles;        /* on this rank */
+    int64_t blocked_passes; /* since the graph was compiled, those of its inner loops included */
 } skew_tally;
 
 /* Adds to the tally. The graph has run. */

@@ -85,11 +85,11 @@ static void enqueue_folds(slv_device *device, int queue, const slv_folds *folds)
     actual->fold(device, queue, folds);
 }
 
-static void transfer(slv_device *device, int queue, void *to, const void *from, size_t bytes)
+static void copy_bytes(slv_device *device, int queue, void *to, const void *from, size_t bytes)
 {
     spy.counts.transfers++;
     spy.counts.transferred_bytes += (int64_t)bytes;
-    actual->transfer(device, queue, to, from, bytes);
+    actual->copy_bytes(device, queue, to, from, bytes);
 }
 
 static void begin_recording(slv_device *device)
@@ -130,7 +130,7 @@ slv_device *spy_on(slv_device *device)
     spying.sweep = enqueue_sweep;
     spying.copy = enqueue_copies;
     spying.fold = enqueue_folds;
-    spying.transfer = transfer;
+    spying.copy_bytes = copy_bytes;
     spying.begin_recording = begin_recording;
     spying.replay = replay;
     spying.mark = mark;

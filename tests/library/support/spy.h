@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_SPY_H
 #define TESTS_SUPPORT_SPY_H
 
-#include "runtime/device.h"
+#include "runtime/device/device.h"
 
 typedef struct spy_counts {
     int64_t sweeps; /* enqueued or recorded, as are copies and transfers */

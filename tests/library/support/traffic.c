@@ -1,6 +1,6 @@
 #include "support/traffic.h"
 
-#include "runtime/geometry/box.h"
+#include "runtime/base/box.h"
 
 #include <mpi.h>
 

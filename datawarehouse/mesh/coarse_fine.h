@@ -1,0 +1,42 @@
+/* Plans the transfers between two levels, and from a level's old layout to its new one. */
+#ifndef SLV_DATAWAREHOUSE_MESH_COARSE_FINE_H
+#define SLV_DATAWAREHOUSE_MESH_COARSE_FINE_H
+
+#include "datawarehouse/mesh/stencil.h"
+#include "datawarehouse/mesh/transfer.h"
+
+/* To the coarse points under the fine ones. */
+slv_transfer *slv_restriction(slv_arena *arena, const slv_layout *fine, const slv_layout *coarse,
+                              unsigned stagger);
+
+/* The faces across one axis at which a level ends. The fine blocks keep a flux register for them,
+ * at the coarse resolution. */
+typedef struct slv_interface {
+    slv_transfer *from_fine;
+    slv_transfer *from_coarse;
+    slv_transfer *to_cells[2]; /* beyond the level's low and high sides */
+    int64_t points;
+} slv_interface;
+
+slv_interface slv_interface_of(slv_arena *arena, const slv_layout *fine, const slv_layout *coarse,
+                               int axis);
+
+/* To the fine points that a stencil would reach from points which the level lacks. */
+slv_transfer *slv_edge_from_coarser(slv_arena *arena, const slv_layout *fine,
+                                    const slv_layout *coarse, unsigned stagger,
+                                    const slv_stencil *stencil);
+
+/* Fills a new layout from the old one, and the rest from the coarser level. Either may be NULL. */
+typedef struct slv_refill {
+    slv_transfer *from_old;
+    slv_transfer *from_coarser;
+} slv_refill;
+
+slv_refill slv_refill_of(slv_arena *arena, const slv_layout *layout, const slv_layout *old,
+                         const slv_layout *coarser, unsigned stagger);
+
+/* The same for values of patches. A new patch copies the coarser one under its first cell. */
+slv_refill slv_refill_of_patches(slv_arena *arena, const slv_layout *layout, const slv_layout *old,
+                                 const slv_layout *coarser);
+
+#endif

@@ -1,0 +1,328 @@
+#include "datawarehouse/mesh/layout.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A cache line of doubles on the GPU. */
+enum {
+    LONGEST_LINE = 16
+};
+
+/* All centerings get one shape, so that any temporaries of one type can share an array. */
+static slv_array array_around(const slv_block *block, slv_type type, int components)
+{
+    const slv_grid *grid = block->layout->grid;
+    const slv_box box = slv_box_grow(
+        slv_points_of(grid, slv_stagger_of(grid, SLV_NODE), block->cells), block->layout->ghosts);
+    /* Short rows would be mostly padding, and a refined level has few others. */
+    const int line = grid->rt->device ? LONGEST_LINE : SLV_LANES;
+    return slv_array_padded(type, components, box, block->cells.lo[0],
+                            slv_box_length(box, 0) < (grid->depth > 0 ? 16 : 2) * line ? 1 : line);
+}
+
+static slv_array shape_of(const slv_block *block, slv_type type, int components, bool per_patch)
+{
+    return per_patch ? slv_array_packed(type, components, block->patches)
+                     : array_around(block, type, components);
+}
+
+slv_array slv_array_for(const slv_layout *layout, int array, slv_type type, int components,
+                        bool per_patch)
+{
+    const slv_blocks blocks = layout->in_array[array];
+    if (blocks.count == 1)
+        return shape_of(blocks.items, type, components, per_patch);
+    return slv_array_flat(type, components,
+                          (per_patch ? layout->patch_elements : layout->elements)[array]);
+}
+
+slv_array slv_block_in(const slv_array *array, const slv_block *block, bool per_patch)
+{
+    slv_array part = *array;
+    if (block->layout->in_array[block->array].count == 1)
+        return part;
+    const slv_array shape = shape_of(block, array->type, array->components, per_patch);
+    part.box = shape.box;
+    part.origin = (per_patch ? block->patch_placing : block->placing).origin;
+    part.strides.row = shape.strides.row;
+    part.strides.plane = shape.strides.plane;
+    return part;
+}
+
+slv_placing slv_pack_box(slv_box box, int64_t *used)
+{
+    const int64_t row = slv_box_length(box, 0);
+    const int64_t plane = row * slv_box_length(box, 1);
+    const slv_placing placing = {
+        .origin = *used - box.lo[0] - box.lo[1] * row - box.lo[2] * plane, row, plane};
+    *used += slv_box_volume(box);
+    return placing;
+}
+
+static void place_own_blocks(slv_layout *layout)
+{
+    SLV_FOR_EACH (block, layout->own) {
+        block->index = (int)(block - layout->own.items);
+        if (block->index == 0 || block[-1].space != block->space)
+            layout->in_array[layout->array_count++].items = block;
+        assert(layout->array_count <= SLV_MAX_ARRAYS);
+        block->array = layout->array_count - 1;
+        layout->in_array[block->array].count++;
+
+        int64_t *used = &layout->elements[block->array];
+        const slv_array shape = array_around(block, SLV_DOUBLE, 1);
+        const slv_strides strides = slv_strides_on(layout->grid, shape.strides);
+        block->placing = (slv_placing){.origin = *used + shape.origin, strides.row, strides.plane};
+        *used += (int64_t)(shape.bytes / sizeof(double));
+        *used += (int64_t)slv_padding((uintptr_t)*used, LONGEST_LINE);
+        block->patch_placing = slv_pack_box(block->patches, &layout->patch_elements[block->array]);
+    }
+}
+
+static void add_block(slv_arena *arena, slv_blocks *blocks, slv_block block)
+{
+    if (slv_box_empty(block.patches))
+        return;
+    block.cells = slv_cells_of(block.layout->grid, block.patches);
+    SLV_APPEND(arena, *blocks, block);
+}
+
+/* The devices divide a share into whole planes of patches. */
+static slv_blocks blocks_of_share(slv_arena *arena, const slv_layout *layout, slv_share share)
+{
+    int axis = 2;
+    while (axis > 0 && slv_box_length(share.patches, axis) < 2)
+        axis--;
+    slv_block on_gpu = {layout, share.patches, .rank = share.rank, .number = 2 * share.rank,
+                        .space = SLV_GPU};
+    slv_block on_cpu = {layout, share.patches, .rank = share.rank, .number = 2 * share.rank + 1,
+                        .space = SLV_HOST};
+    on_gpu.patches.lo[axis] += (int)lround(layout->cpu_part * slv_box_length(share.patches, axis));
+    on_cpu.patches.hi[axis] = on_gpu.patches.lo[axis];
+    slv_blocks blocks = {0};
+    add_block(arena, &blocks, on_gpu);
+    add_block(arena, &blocks, on_cpu);
+    return blocks;
+}
+
+static slv_layout wished_for(const slv_grid *grid)
+{
+    const slv_wishes *wishes = &grid->wishes;
+    const double cpu_part = grid->rt->device ? wishes->cpu_part : 1;
+    slv_layout layout = {.grid = grid, .cpu_part = wishes->undivided ? round(cpu_part) : cpu_part};
+    for (int axis = 0; axis < 3; axis++)
+        layout.ghosts[axis] = slv_max(wishes->ghosts[axis], wishes->skewing_ghosts[axis]);
+    return layout;
+}
+
+bool slv_layout_is_as_wished(const slv_layout *layout)
+{
+    const slv_layout wished = wished_for(layout->grid);
+    return wished.cpu_part == layout->cpu_part &&
+           memcmp(wished.ghosts, layout->ghosts, sizeof wished.ghosts) == 0;
+}
+
+bool slv_same_arrays(const slv_layout *one, const slv_layout *other)
+{
+    bool same = one->own.count == other->own.count &&
+                memcmp(one->ghosts, other->ghosts, sizeof one->ghosts) == 0;
+    for (int n = 0; same && n < one->own.count; n++)
+        same = one->own.items[n].space == other->own.items[n].space &&
+               memcmp(&one->own.items[n].cells, &other->own.items[n].cells, sizeof(slv_box)) == 0;
+    return same;
+}
+
+typedef struct making {
+    slv_layout *layout;
+    slv_arena scratch;
+    slv_patch_set patches;
+    slv_dealt_patches costs;
+} making;
+
+static void divide_grid(void *context)
+{
+    slv_layout *layout = ((making *)context)->layout;
+    slv_division *division = &layout->division;
+    const int rank = layout->grid->rt->rank;
+    if (division->cuts)
+        division->cuts = memcpy(SLV_NEW(&layout->arena, slv_cut, division->ranks), division->cuts,
+                                (size_t)(division->ranks - 1) * sizeof(slv_cut));
+    layout->share = slv_share_in(layout->grid, *division, rank);
+    layout->own = blocks_of_share(&layout->arena, layout, (slv_share){rank, layout->share});
+    place_own_blocks(layout);
+}
+
+static slv_dealt_patches priced_patches(making *it)
+{
+    double mean = it->costs.count ? 0 : 1;
+    SLV_FOR_EACH (known, it->costs)
+        mean += known->cost / it->costs.count;
+    slv_dealt_patches all = {SLV_NEW(&it->scratch, slv_dealt_patch, slv_count_patches(it->patches)),
+                             0};
+    SLV_FOR_EACH (run, it->patches) {
+        for (int i = run->lo; i < run->hi; i++) {
+            const slv_dealt_patch *known = slv_find_dealt(it->costs, i, run->j, run->k);
+            all.items[all.count++] =
+                (slv_dealt_patch){{i, run->j, run->k}, .cost = known ? known->cost : mean};
+        }
+    }
+    return all;
+}
+
+static void list_blocks(making *it)
+{
+    slv_layout *layout = it->layout;
+    const slv_runtime *rt = layout->grid->rt;
+    const slv_dealt_patches all = priced_patches(it);
+    slv_deal(all, rt->ranks);
+    for (int n = 0; n < all.count;) {
+        const int rank = all.items[n].rank;
+        slv_patch_set share = {0};
+        for (; n < all.count && all.items[n].rank == rank; n++) {
+            const int *at = all.items[n].at;
+            slv_add_patches(&it->scratch, &share, slv_box_at(at[0], at[1], at[2]), 0);
+        }
+        slv_tidy_patches(&share);
+        const slv_boxes merged = slv_merge_patches(&it->scratch, share);
+        SLV_FOR_EACH (box, merged)
+            add_block(&layout->arena, &layout->all,
+                      (slv_block){layout, *box, .rank = rank, .number = layout->all.count,
+                                  .space = rt->device ? SLV_GPU : SLV_HOST});
+    }
+}
+
+static void deal_patches(void *context)
+{
+    making *it = context;
+    slv_layout *layout = it->layout;
+    it->scratch.escape = layout->arena.escape;
+    SLV_FOR_EACH (run, it->patches)
+        SLV_APPEND(&layout->arena, layout->patches, *run);
+    list_blocks(it);
+    layout->cells = SLV_NEW(&layout->arena, slv_box, layout->all.count);
+    SLV_FOR_EACH (block, layout->all) {
+        layout->cells[block->number] = block->cells;
+        slv_add_patches(&layout->arena, &layout->rows, block->patches, block->number);
+        if (slv_is_own(block) && layout->own.count++ == 0)
+            layout->own.items = block;
+    }
+    slv_sort_runs(layout->rows);
+    place_own_blocks(layout);
+}
+
+static slv_layout *make(slv_layout blank, void (*work)(void *context), making it)
+{
+    const slv_grid *grid = blank.grid;
+    if (!(it.layout = slv_calloc(grid->rt, 1, sizeof *it.layout)))
+        return NULL;
+    *it.layout = blank;
+    const bool made = !slv_work_in(grid->rt, &it.layout->arena, work, &it,
+                                   "for the patches of level %d", grid->depth);
+    slv_arena_free(&it.scratch);
+    if (made)
+        return it.layout;
+    slv_layout_free(it.layout);
+    return NULL;
+}
+
+slv_layout *slv_layout_of_grid(const slv_grid *grid, slv_division division)
+{
+    assert(grid->depth == 0);
+    slv_layout blank = wished_for(grid);
+    blank.division = division;
+    return make(blank, divide_grid, (making){0});
+}
+
+slv_layout *slv_layout_of_patches(const slv_grid *grid, const int ghosts[3], slv_patch_set patches,
+                                  slv_dealt_patches costs)
+{
+    assert(grid->depth > 0);
+    return make((slv_layout){.grid = grid, .ghosts = {ghosts[0], ghosts[1], ghosts[2]}},
+                deal_patches, (making){.patches = patches, .costs = costs});
+}
+
+void slv_layout_free(slv_layout *layout)
+{
+    if (!layout || layout->borrowers-- > 0)
+        return;
+    slv_arena_free(&layout->arena);
+    free(layout);
+}
+
+/* A search for the blocks that hold some patches. */
+typedef struct search {
+    slv_arena *arena;
+    const slv_layout *layout;
+    slv_box patches;
+    slv_contact contact;
+    slv_contacts found;
+} search;
+
+static void search_among(search *it, slv_blocks blocks)
+{
+    SLV_FOR_EACH (block, blocks) {
+        it->contact.block = block;
+        if (slv_box_overlaps(block->patches, it->patches))
+            SLV_APPEND(it->arena, it->found, it->contact);
+    }
+}
+
+static void search_own(search *it)
+{
+    search_among(it, it->layout->own);
+}
+
+static void search_shares(search *it)
+{
+    const slv_layout *layout = it->layout;
+    const slv_shares shares = slv_shares_in(it->arena, layout->grid, layout->division, it->patches);
+    SLV_FOR_EACH (share, shares)
+        search_among(it, share->rank == layout->grid->rt->rank
+                             ? layout->own
+                             : blocks_of_share(it->arena, layout, *share));
+}
+
+static void search_rows(search *it)
+{
+    const slv_box patches = it->patches;
+    for (int k = patches.lo[2]; k < patches.hi[2]; k++) {
+        for (int j = patches.lo[1]; j < patches.hi[1]; j++) {
+            const slv_patch_set met = slv_runs_in(
+                it->layout->rows, (slv_patch_run){patches.lo[0], patches.hi[0], j, k, 0});
+            SLV_FOR_EACH (run, met) {
+                it->contact.block = &it->layout->all.items[run->holder];
+                const slv_box common = slv_box_intersect(it->contact.block->patches, patches);
+                if (common.lo[1] == j && common.lo[2] == k) /* so that each counts once */
+                    SLV_APPEND(it->arena, it->found, it->contact);
+            }
+        }
+    }
+}
+
+slv_contacts slv_blocks_for(slv_arena *arena, const slv_layout *layout, unsigned stagger,
+                            slv_box points, const slv_block *reader)
+{
+    search it = {arena, .layout = layout};
+    if (slv_box_empty(points))
+        return it.found;
+    void (*const look)(search *) = layout->grid->depth > 0         ? search_rows
+                                   : reader && !slv_is_own(reader) ? search_own
+                                                                   : search_shares;
+    for (int axis = 0; axis < 3; axis++)
+        points.lo[axis] -= slv_staggered(stagger, axis);
+    const int *period = layout->grid->info.cells;
+    const slv_box images = slv_images_under(layout->grid, points);
+    SLV_FOR_BOX (images, x, y, z) {
+        it.patches = slv_patches_in_image(layout->grid, points, x, y, z);
+        it.contact = (slv_contact){.shift = {-x * period[0], -y * period[1], -z * period[2]}};
+        look(&it);
+    }
+    return it.found;
+}
+
+slv_contacts slv_blocks_at(slv_arena *arena, const slv_layout *layout, unsigned stagger,
+                           slv_box points)
+{
+    return slv_blocks_for(arena, layout, stagger, points, NULL);
+}

@@ -1,0 +1,275 @@
+/* Halving costs and ranks together would leave the result to the unluckiest of many small teams. So
+ * this asks how few boxes it takes if none may cost more than a limit, in which the teams' luck
+ * averages out, and looks for the lowest limit that the ranks suffice for. */
+#include "datawarehouse/mesh/partition.h"
+
+#include <math.h>
+#include <selvedge/patch.h>
+#include <string.h>
+
+enum {
+    SEARCHED_BOXES = 64, /* up to so many, several cuts are followed to their end */
+    FOLLOWED = 4,
+    FEW_BOXES = 8, /* up to so many, all the choices are */
+    CUTS_PER_AXIS = 2,
+    CHOICES = 3 * CUTS_PER_AXIS,
+    MOST_PLANES = 128, /* that are tried along an axis */
+    MEMO_BITS = 16
+};
+
+/* Of the limit. */
+#define PRECISION 0.005
+
+/* Boxes are seldom filled further than this. */
+#define LIKELY_FILL 0.97
+
+static int64_t corner(const slv_grid *grid, int i, int j, int k)
+{
+    const int *patches = grid->info.patches;
+    return i + (patches[0] + 1) * (j + (int64_t)(patches[1] + 1) * k);
+}
+
+int64_t slv_cost_of(const slv_cost_table *table, slv_box patches)
+{
+    int64_t cost = 0;
+    for (int n = 0; n < 8; n++) {
+        const int64_t sum = table->sums[corner(table->grid, (n & 1 ? patches.lo : patches.hi)[0],
+                                               (n & 2 ? patches.lo : patches.hi)[1],
+                                               (n & 4 ? patches.lo : patches.hi)[2])];
+        cost += (n ^ n >> 1 ^ n >> 2) & 1 ? -sum : sum;
+    }
+    return cost;
+}
+
+slv_cost_table slv_tabulate_costs(slv_arena *arena, const slv_grid *grid, const int64_t *costs)
+{
+    const slv_box all = slv_all_patches(grid);
+    slv_cost_table table = {
+        grid, SLV_NEW(arena, int64_t, corner(grid, all.hi[0], all.hi[1], all.hi[2]) + 1), 0};
+    SLV_FOR_BOX (all, i, j, k) {
+        const slv_box patch = slv_box_at(i, j, k);
+        table.highest = *costs > table.highest ? *costs : table.highest;
+        /* Seven of its corners are known, and the last is still 0. */
+        table.sums[corner(grid, i + 1, j + 1, k + 1)] = *costs++ - slv_cost_of(&table, patch);
+    }
+    return table;
+}
+
+int64_t slv_highest_cost(slv_arena *arena, const slv_cost_table *table, slv_division layout)
+{
+    const slv_shares shares =
+        slv_shares_in(arena, table->grid, layout, slv_all_patches(table->grid));
+    int64_t highest = 0;
+    SLV_FOR_EACH (share, shares) {
+        const int64_t cost = slv_cost_of(table, share->patches);
+        highest = cost > highest ? cost : highest;
+    }
+    return highest;
+}
+
+/* Cuts in different orders lead to the same boxes. */
+typedef struct note {
+    slv_box box;
+    double limit;
+    int boxes;
+} note;
+
+typedef struct search {
+    const slv_cost_table *table;
+    double limit; /* no patch costs more */
+    note *memo;
+} search;
+
+typedef struct choice {
+    slv_cut cut;
+    int fewest; /* boxes that its halves need, by their costs alone */
+    double flaw;
+} choice;
+
+static slv_box half_of(slv_box box, slv_cut cut, bool high)
+{
+    (high ? box.lo : box.hi)[cut.axis] = cut.at;
+    return box;
+}
+
+static int boxes_for(const search *s, int64_t cost)
+{
+    return slv_max(1, (int)ceil((double)cost / s->limit));
+}
+
+static int likely_boxes_for(const search *s, int64_t cost)
+{
+    return (double)cost <= s->limit ? 1 : (int)ceil((double)cost / (s->limit * LIKELY_FILL));
+}
+
+/* The area of a cut, as a multiple of the least. One across the rows counts for more. */
+static double area_of_cut(const slv_grid *grid, slv_box patches, int axis)
+{
+    static const double weights[] = {1.3, 1.05, 1};
+    const slv_box cells = slv_cells_of(grid, patches);
+    double areas[3];
+    for (int each = 0; each < 3; each++)
+        areas[each] = slv_box_length(patches, each) < 2
+                          ? HUGE_VAL
+                          : weights[each] / slv_box_length(cells, each);
+    return areas[axis] / fmin(areas[0], fmin(areas[1], areas[2]));
+}
+
+static void keep_best(choice *best, int room, choice added)
+{
+    for (int n = 0; n < room; n++) {
+        if (added.flaw < best[n].flaw) {
+            const choice pushed = best[n];
+            best[n] = added;
+            added = pushed;
+        }
+    }
+}
+
+/* The first plane to try: on a long axis, only those around the one that halves the boxes are. */
+static int first_plane(const search *s, slv_box box, int64_t cost, int axis)
+{
+    const int boxes = slv_max(boxes_for(s, cost), 2);
+    const int low_boxes = boxes / 2;
+    int below = box.lo[axis];
+    for (int above = box.hi[axis]; slv_box_length(box, axis) > MOST_PLANES && above - below > 1;) {
+        const slv_cut middle = {axis, below + (above - below) / 2, 0};
+        const double low = (double)slv_cost_of(s->table, half_of(box, middle, false));
+        *(low * boxes < (double)cost * low_boxes ? &below : &above) = middle.at;
+    }
+    return slv_max(box.lo[axis] + 1, below - MOST_PLANES / 2);
+}
+
+/* The best first. Those that are missing have an infinite flaw. */
+static void list_choices(const search *s, slv_box box, int64_t cost, choice choices[CHOICES])
+{
+    const int fewest = boxes_for(s, cost);
+    for (int n = 0; n < CHOICES; n++)
+        choices[n] = (choice){.flaw = HUGE_VAL};
+    for (int axis = 0; axis < 3; axis++) {
+        const double area = area_of_cut(s->table->grid, box, axis);
+        choice best[CUTS_PER_AXIS];
+        for (int n = 0; n < CUTS_PER_AXIS; n++)
+            best[n] = (choice){.flaw = HUGE_VAL};
+        const int first = first_plane(s, box, cost, axis);
+        const int end = slv_min(box.hi[axis], first + MOST_PLANES);
+        for (slv_cut cut = {axis, first, 0}; cut.at < end; cut.at++) {
+            const int64_t low = slv_cost_of(s->table, half_of(box, cut, false));
+            const int needed = boxes_for(s, low) + boxes_for(s, cost - low);
+            const double lopsided = fabs(2 * (double)low / (double)cost - 1);
+            const double waste =
+                (double)(likely_boxes_for(s, low) + likely_boxes_for(s, cost - low)) / fewest;
+            keep_best(best, CUTS_PER_AXIS, (choice){cut, needed, 10 * waste + lopsided + 2 * area});
+        }
+        for (int n = 0; n < CUTS_PER_AXIS; n++)
+            keep_best(choices, CHOICES, best[n]);
+    }
+}
+
+static int carve(const search *s, slv_box box, slv_cut *cuts);
+
+/* Also gives the boxes that it leads to, or 0 if it was not followed to the end. */
+static slv_cut choose_cut(const search *s, slv_box box, int64_t cost, int *boxes)
+{
+    choice choices[CHOICES];
+    list_choices(s, box, cost, choices);
+    slv_cut chosen = choices[0].cut;
+    *boxes = 0;
+    const int fewest = boxes_for(s, cost);
+    const int followed = fewest <= FEW_BOXES ? CHOICES : fewest <= SEARCHED_BOXES ? FOLLOWED : 0;
+    for (int n = 0; n < followed && choices[n].flaw < HUGE_VAL; n++) {
+        const slv_cut cut = choices[n].cut;
+        if (*boxes && choices[n].fewest >= *boxes)
+            continue;
+        const int count =
+            carve(s, half_of(box, cut, false), NULL) + carve(s, half_of(box, cut, true), NULL);
+        if (!*boxes || count < *boxes) {
+            *boxes = count;
+            chosen = cut;
+        }
+    }
+    return chosen;
+}
+
+static note *note_on(const search *s, slv_box box)
+{
+    uint64_t hash = 0;
+    for (int axis = 0; axis < 3; axis++)
+        hash =
+            (hash + ((uint64_t)box.lo[axis] << 24) + (uint64_t)box.hi[axis]) * 0x9E3779B97F4A7C15U;
+    return &s->memo[hash >> (64 - MEMO_BITS)];
+}
+
+/* Cuts a box into ones within the limit, and returns how many. `cuts` may be NULL. */
+static int carve(const search *s, slv_box box, slv_cut *cuts)
+{
+    const int64_t cost = slv_cost_of(s->table, box);
+    if ((double)cost <= s->limit)
+        return 1;
+    note *known = note_on(s, box);
+    if (!cuts && known->limit == s->limit && memcmp(&known->box, &box, sizeof box) == 0)
+        return known->boxes;
+    int boxes = 0;
+    slv_cut cut = choose_cut(s, box, cost, &boxes);
+    if (boxes && !cuts) {
+        *known = (note){box, s->limit, boxes};
+        return boxes;
+    }
+    cut.low_ranks = carve(s, half_of(box, cut, false), cuts ? cuts + 1 : NULL);
+    if (cuts)
+        *cuts = cut;
+    return cut.low_ranks + carve(s, half_of(box, cut, true), cuts ? cuts + cut.low_ranks : NULL);
+}
+
+/* Copies the cuts for `boxes` boxes, and adds more for the ranks that are left over. */
+static void spread(const slv_cost_table *table, slv_box box, const slv_cut *found, int boxes,
+                   slv_cut *cuts, int ranks)
+{
+    const int64_t cost = slv_cost_of(table, box);
+    if (ranks == 1)
+        return;
+    if (boxes == 1 && (slv_box_volume(box) == 1 || cost == 0)) {
+        cuts->axis = SLV_NO_AXIS;
+        return;
+    }
+    slv_cut cut = {.low_ranks = 1};
+    if (boxes == 1) {
+        choice choices[CHOICES];
+        list_choices(&(search){table, (double)cost, NULL}, box, cost, choices);
+        cut = (slv_cut){choices[0].cut.axis, choices[0].cut.at, 1};
+    } else {
+        cut = *found;
+    }
+    const int low_boxes = cut.low_ranks;
+    const int high_boxes = slv_max(boxes - low_boxes, 1);
+    const double low_part = (double)slv_cost_of(table, half_of(box, cut, false)) / (double)cost;
+    cut.low_ranks = slv_clamp((int)lround(low_part * ranks), low_boxes, ranks - high_boxes);
+    *cuts = cut;
+    spread(table, half_of(box, cut, false), found + (boxes > 1), low_boxes, cuts + 1,
+           cut.low_ranks);
+    spread(table, half_of(box, cut, true), found + (boxes > 1 ? low_boxes : 0), high_boxes,
+           cuts + cut.low_ranks, ranks - cut.low_ranks);
+}
+
+slv_division slv_partition(slv_arena *arena, const slv_cost_table *table, int ranks)
+{
+    const slv_box all = slv_all_patches(table->grid);
+    const double least = fmax((double)slv_cost_of(table, all) / ranks, (double)table->highest);
+    note *memo = SLV_NEW(arena, note, 1 << MEMO_BITS);
+    double too_low = 1;
+    double enough = 1 + 8 * PRECISION;
+    while (carve(&(search){table, enough * least, memo}, all, NULL) > ranks) {
+        too_low = enough;
+        enough = 2 * enough - 1;
+    }
+    while (enough > too_low * (1 + 1.5 * PRECISION)) {
+        const double middle = (too_low + enough) / 2;
+        *(carve(&(search){table, middle * least, memo}, all, NULL) > ranks ? &too_low : &enough) =
+            middle;
+    }
+    slv_cut *found = SLV_NEW(arena, slv_cut, ranks);
+    slv_cut *cuts = SLV_NEW(arena, slv_cut, ranks);
+    spread(table, all, found, carve(&(search){table, enough * least, memo}, all, found), cuts,
+           ranks);
+    return (slv_division){ranks, cuts};
+}

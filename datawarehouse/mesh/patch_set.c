@@ -1,0 +1,120 @@
+#include "datawarehouse/mesh/patch_set.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void slv_add_patches(slv_arena *arena, slv_patch_set *set, slv_box patches, int holder)
+{
+    for (int k = patches.lo[2]; k < patches.hi[2] && !slv_box_empty(patches); k++)
+        for (int j = patches.lo[1]; j < patches.hi[1]; j++)
+            SLV_APPEND(arena, *set, (slv_patch_run){patches.lo[0], patches.hi[0], j, k, holder});
+}
+
+void slv_add_patches_under(slv_arena *arena, slv_patch_set *set, const slv_grid *grid,
+                           slv_box cells)
+{
+    const slv_box images = slv_images_under(grid, cells);
+    SLV_FOR_BOX (images, x, y, z)
+        slv_add_patches(arena, set, slv_patches_in_image(grid, cells, x, y, z), 0);
+}
+
+static int compare(int a, int b)
+{
+    return (a > b) - (a < b);
+}
+
+static int compare_rows(const slv_patch_run *a, const slv_patch_run *b)
+{
+    return a->k != b->k ? compare(a->k, b->k) : compare(a->j, b->j);
+}
+
+static int compare_runs(const void *one, const void *other)
+{
+    const slv_patch_run *a = one;
+    const slv_patch_run *b = other;
+    return compare_rows(a, b) ? compare_rows(a, b) : compare(a->lo, b->lo);
+}
+
+void slv_sort_runs(slv_patch_set set)
+{
+    if (set.count > 1)
+        qsort(set.items, (size_t)set.count, sizeof *set.items, compare_runs);
+}
+
+void slv_tidy_patches(slv_patch_set *set)
+{
+    slv_sort_runs(*set);
+    int kept = 0;
+    SLV_FOR_EACH (run, *set) {
+        slv_patch_run *last = &set->items[slv_max(kept - 1, 0)];
+        if (kept > 0 && compare_rows(last, run) == 0 && run->lo <= last->hi)
+            last->hi = slv_max(last->hi, run->hi);
+        else
+            set->items[kept++] = (slv_patch_run){run->lo, run->hi, run->j, run->k, 0};
+    }
+    set->count = kept;
+}
+
+int64_t slv_count_patches(slv_patch_set set)
+{
+    int64_t count = 0;
+    SLV_FOR_EACH (run, set)
+        count += run->hi - run->lo;
+    return count;
+}
+
+bool slv_same_patches(slv_patch_set tidy, slv_patch_set other)
+{
+    return tidy.count == other.count &&
+           (tidy.count == 0 ||
+            memcmp(tidy.items, other.items, (size_t)tidy.count * sizeof *tidy.items) == 0);
+}
+
+slv_patch_set slv_runs_in(slv_patch_set set, slv_patch_run row)
+{
+    int first = 0;
+    for (int beyond = set.count; first < beyond;) {
+        const int middle = first + (beyond - first) / 2;
+        const int order = compare_rows(&set.items[middle], &row);
+        if (order < 0 || (order == 0 && set.items[middle].hi <= row.lo))
+            first = middle + 1;
+        else
+            beyond = middle;
+    }
+    int end = first;
+    while (end < set.count && compare_rows(&set.items[end], &row) == 0 &&
+           set.items[end].lo < row.hi)
+        end++;
+    return (slv_patch_set){end > first ? set.items + first : NULL, end - first};
+}
+
+/* Takes the runs of a row of boxes, if the set has each of them whole and nobody has taken it. */
+static bool take_rows(slv_patch_set set, bool *taken, slv_box rows)
+{
+    for (int taking = 0; taking < 2; taking++) {
+        for (int j = rows.lo[1]; j < rows.hi[1]; j++) {
+            const slv_patch_run *run =
+                slv_runs_in(set, (slv_patch_run){rows.lo[0], rows.hi[0], j, rows.lo[2], 0}).items;
+            if (!run || run->lo != rows.lo[0] || run->hi != rows.hi[0] || taken[run - set.items])
+                return false;
+            taken[run - set.items] = taking;
+        }
+    }
+    return true;
+}
+
+slv_boxes slv_merge_patches(slv_arena *arena, slv_patch_set set)
+{
+    slv_boxes merged = {0};
+    bool *taken = SLV_NEW(arena, bool, set.count);
+    for (int n = 0; n < set.count; n++) {
+        if (taken[n])
+            continue;
+        slv_box box = slv_box_of_run(set.items[n]);
+        for (int axis = 1; axis < 3; axis++)
+            while (take_rows(set, taken, slv_box_beside(box, (slv_side)(2 * axis + 1))))
+                box.hi[axis]++;
+        SLV_APPEND(arena, merged, box);
+    }
+    return merged;
+}

@@ -1,0 +1,41 @@
+/* Some of a grid's patches, as runs along x. Its size follows theirs, and not the grid's. */
+#ifndef SLV_DATAWAREHOUSE_MESH_PATCH_SET_H
+#define SLV_DATAWAREHOUSE_MESH_PATCH_SET_H
+
+#include "datawarehouse/mesh/grid.h"
+
+typedef struct slv_patch_run {
+    int lo, hi;
+    int j, k;
+    int holder; /* for whoever keeps the set */
+} slv_patch_run;
+
+typedef SLV_LIST(slv_patch_run) slv_patch_set;
+
+static inline slv_box slv_box_of_run(slv_patch_run run)
+{
+    return (slv_box){{run.lo, run.j, run.k}, {run.hi, run.j + 1, run.k + 1}};
+}
+
+/* These leave the set out of order. The cells may jut out of the domain, or across periodic walls.
+ */
+void slv_add_patches(slv_arena *arena, slv_patch_set *set, slv_box patches, int holder);
+void slv_add_patches_under(slv_arena *arena, slv_patch_set *set, const slv_grid *grid,
+                           slv_box cells);
+
+/* By z, y and then x. */
+void slv_sort_runs(slv_patch_set set);
+
+/* Sorts the runs, and joins those that overlap or touch. Equal sets then have equal runs. */
+void slv_tidy_patches(slv_patch_set *set);
+
+int64_t slv_count_patches(slv_patch_set set);
+bool slv_same_patches(slv_patch_set tidy, slv_patch_set other);
+
+/* The runs of a sorted set that meet one row of patches. */
+slv_patch_set slv_runs_in(slv_patch_set set, slv_patch_run row);
+
+/* Covers a tidy set exactly, with boxes that are as long as can be along x, then y, then z. */
+slv_boxes slv_merge_patches(slv_arena *arena, slv_patch_set set);
+
+#endif

@@ -1,0 +1,51 @@
+/* Which rank owns which patches. A rank's share is one box, found by halving the grid and the ranks
+ * together, so a query costs log(ranks) and no table of owners exists. A coarsened or refined grid
+ * is halved where its root is, but only as long as the halves are worth their messages. */
+#ifndef SLV_DATAWAREHOUSE_MESH_SHARES_H
+#define SLV_DATAWAREHOUSE_MESH_SHARES_H
+
+#include "datawarehouse/mesh/grid.h"
+
+typedef struct slv_share {
+    int rank;
+    slv_box patches;
+} slv_share;
+
+typedef SLV_LIST(slv_share) slv_shares;
+
+#define SLV_NO_AXIS (-1)
+
+/* How a team of ranks divides its box of the root's patches. */
+typedef struct slv_cut {
+    int axis; /* SLV_NO_AXIS if its first rank takes them all */
+    int at;
+    int low_ranks;
+} slv_cut;
+
+/* Who owns what, in all the grids of a family. A team of n ranks has n - 1 cuts: its own, then
+ * those of its low half, then those of its high half. */
+typedef struct slv_division {
+    int ranks;
+    const slv_cut *cuts; /* NULL for equal numbers of cells, whose cuts are computed */
+} slv_division;
+
+/* The one that the grid has now. */
+slv_division slv_division_of(const slv_grid *grid, int ranks);
+
+/* A root keeps a copy of the cuts. Once room has been reserved, which may record a failure, nothing
+ * can fail. */
+void slv_reserve_cuts(slv_grid *root);
+void slv_adopt_division(slv_grid *root, slv_division layout);
+
+/* The two queries below, for any layout. */
+slv_box slv_share_in(const slv_grid *grid, slv_division layout, int rank);
+slv_shares slv_shares_in(slv_arena *arena, const slv_grid *grid, slv_division layout,
+                         slv_box patches);
+
+/* Empty for a rank that is left over. */
+slv_box slv_share_of(const slv_grid *grid, int ranks, int rank);
+
+/* The shares that hold any of these patches, in the order of their ranks. */
+slv_shares slv_shares_holding(slv_arena *arena, const slv_grid *grid, int ranks, slv_box patches);
+
+#endif

@@ -1,0 +1,148 @@
+/* Makes copies on the GPU: a few boxes that go with the launch, or any number from a listing. */
+#include "gpu/cuda_kernels.h"
+#include "runtime/device/copy_unit.h"
+
+#include <selvedge/detail/gpu_block.cuh>
+
+#include <algorithm>
+
+namespace
+{
+
+constexpr int threads = SLV_COPY_THREADS;
+constexpr int most_blocks_for_a_box = 2048;
+
+struct launch_head {
+    const int *halted;
+    uint64_t *stamps;
+    bool starts; /* the first launch for these stamps */
+};
+
+/* A launch is quicker when its argument is short. */
+template <int Copies, int Boxes> struct unlisted : launch_head {
+    slv_copy copies[Copies];
+    slv_copy_box boxes[Boxes];
+    unsigned char copy_of_box[Boxes];
+};
+
+template <int Copies> struct listed : launch_head {
+    slv_copy copies[Copies];
+};
+
+constexpr int few_listed = 4;
+constexpr int many_listed = 128;
+
+/* Division is far cheaper in 32 bits. */
+template <slv_copy_kind Family, typename Index>
+__device__ void copy_units(const slv_copy &copy, const slv_copy_box &box, Index first, Index end,
+                           Index step)
+{
+    const slv_copy_kind kind = Family == SLV_COPY_PLAIN ? copy.kind : Family;
+    if (slv_family_of(kind) != Family)
+        __builtin_unreachable();
+    const double weight = slv_weight_of(&copy);
+    const Index width = slv_units_along(&copy, &box, 0);
+    const Index rows = slv_units_along(&copy, &box, 1);
+    for (Index n = first; n < end; n += step) {
+        const Index line = n / width;
+        const Index plane = line / rows;
+        slv_copy_unit(&copy, &box, copy.type, kind, copy.adds, weight, (int)(n - line * width),
+                      (int)(line - plane * rows), (int)plane, (int)blockIdx.z);
+    }
+}
+
+template <slv_copy_kind Family>
+__device__ void run(const launch_head &head, const slv_copy &copy, const slv_copy_box &box,
+                    int64_t first, int64_t end, int64_t step)
+{
+    slv_gpu::follow_previous_launch();
+    slv_gpu::stamp_start(head.starts ? head.stamps : nullptr);
+    if ((head.halted && *head.halted) || (int)blockIdx.z >= slv_units_at_a_point(&copy))
+        end = 0;
+    if (end <= INT32_MAX)
+        copy_units<Family, uint32_t>(copy, box, (uint32_t)first, (uint32_t)end, (uint32_t)step);
+    else
+        copy_units<Family, int64_t>(copy, box, first, end, step);
+    slv_gpu::stamp_end(head.stamps);
+}
+
+template <int Copies, int Boxes>
+__global__ void run_unlisted(const __grid_constant__ unlisted<Copies, Boxes> all)
+{
+    const slv_copy &copy = all.copies[all.copy_of_box[blockIdx.y]];
+    const slv_copy_box &box = all.boxes[blockIdx.y];
+    run<SLV_COPY_PLAIN>(all, copy, box, blockIdx.x * threads + threadIdx.x,
+                        slv_units_in(&copy, &box), gridDim.x * threads);
+}
+
+/* A listing never changes, so it is read while the launch before is still running. */
+template <slv_copy_kind Family, int Copies>
+__global__ void run_listed(const __grid_constant__ listed<Copies> all)
+{
+    const slv_copy &copy = all.copies[blockIdx.y];
+    const slv_copy_listing &listing = copy.listing;
+    const bool has_work = blockIdx.x < listing.blocks;
+    const slv_copy_box box = listing.boxes[has_work ? listing.box_of_block[blockIdx.x] : 0];
+    const int64_t first = (int64_t)(blockIdx.x - box.first_block) * listing.units;
+    const int64_t end = has_work ? min(first + listing.units, slv_units_in(&copy, &box)) : 0;
+    run<Family>(all, copy, box, first + threadIdx.x, end, threads);
+}
+
+template <int Copies, int Boxes>
+cudaError_t launch_unlisted(cudaStream_t stream, launch_head head, const slv_copy *copies,
+                            int count)
+{
+    unlisted<Copies, Boxes> all = {head, {}, {}, {}};
+    dim3 grid(1, 0, 1);
+    for (int n = 0; n < count; n++) {
+        all.copies[n] = copies[n];
+        grid.z = std::max(grid.z, (unsigned)copies[n].components);
+        for (int box = 0; box < copies[n].box_count; box++, grid.y++) {
+            all.boxes[grid.y] = copies[n].boxes[box];
+            all.copy_of_box[grid.y] = (unsigned char)n;
+            const int64_t blocks = (slv_units_in(&copies[n], &all.boxes[grid.y]) - 1) / threads + 1;
+            grid.x = std::max(grid.x, (unsigned)std::min<int64_t>(blocks, most_blocks_for_a_box));
+        }
+    }
+    return slv_gpu::launch_overlapped(run_unlisted<Copies, Boxes>, grid, threads, 0, stream, all);
+}
+
+template <int Copies>
+cudaError_t launch_listed(cudaStream_t stream, launch_head head, const slv_copy *copies, int count)
+{
+    listed<Copies> all = {head, {}};
+    dim3 grid(1, count, 1);
+    for (int n = 0; n < count; n++) {
+        all.copies[n] = copies[n];
+        grid.x = std::max(grid.x, copies[n].listing.blocks);
+        grid.z = std::max(grid.z, (unsigned)slv_units_at_a_point(&copies[n]));
+    }
+    const slv_copy_kind family = slv_family_of(copies->kind);
+    return slv_gpu::launch_overlapped(family == SLV_COPY_PLAIN ? run_listed<SLV_COPY_PLAIN, Copies>
+                                      : family == SLV_COPY_RESTRICT
+                                          ? run_listed<SLV_COPY_RESTRICT, Copies>
+                                          : run_listed<SLV_COPY_INTERPOLATE, Copies>,
+                                      grid, threads, 0, stream, all);
+}
+
+} // namespace
+
+cudaError_t slv_cuda_copy(cudaStream_t stream, const slv_copy *copies, int count, const int *halted,
+                          uint64_t *stamps)
+{
+    launch_head head = {halted, stamps, true};
+    if (copies->listing.blocks == 0)
+        return count == 1 && copies->box_count <= 8
+                   ? launch_unlisted<1, 8>(stream, head, copies, count)
+                   : launch_unlisted<SLV_MOST_UNLISTED_COPIES, SLV_MOST_UNLISTED_BOXES>(
+                         stream, head, copies, count);
+    if (count <= few_listed)
+        return launch_listed<few_listed>(stream, head, copies, count);
+    cudaError_t error = cudaSuccess;
+    for (int done = 0; done < count && error == cudaSuccess; done += many_listed) {
+        head.starts = done == 0;
+        error = launch_listed<many_listed>(stream, head, copies + done,
+                                           std::min(many_listed, count - done));
+    }
+    return error;
+}

@@ -1,0 +1,168 @@
+/* The public face of the collectives that a program starts itself. */
+#include "runtime/collectives/request_list.h"
+#include "runtime/profile/ledger.h"
+#include "runtime/runtime.h"
+
+#define WHO "slv_collective_create"
+
+static void check_buffers(slv_runtime *rt, const slv_collective_desc *desc)
+{
+    const char *name = slv_collective_name(desc->kind);
+    const slv_block_counts blocks = slv_blocks_of(desc, rt->rank, rt->ranks);
+    if ((blocks.sent && !desc->send) || (blocks.received && !desc->receive))
+        slv_fail(rt, SLV_BAD_INPUT, WHO ": the %s needs a %s buffer on rank %d", name,
+                 blocks.sent && !desc->send ? "send" : "receive", rt->rank);
+    const uintptr_t send = (uintptr_t)desc->send;
+    const uintptr_t receive = (uintptr_t)desc->receive;
+    const bool overlap = blocks.sent && blocks.received &&
+                         send < receive + (size_t)blocks.received * desc->bytes &&
+                         receive < send + (size_t)blocks.sent * desc->bytes;
+    const bool may_share =
+        desc->kind == SLV_COLLECTIVE_BROADCAST || desc->kind == SLV_COLLECTIVE_ALL_REDUCE;
+    if (overlap && !(may_share && send == receive))
+        slv_fail(rt, SLV_BAD_INPUT, WHO ": the buffers of the %s overlap on rank %d", name,
+                 rt->rank);
+}
+
+static void check_desc(slv_runtime *rt, const slv_collective_desc *desc)
+{
+    if (!slv_given(rt, desc, WHO, "descriptor") || slv_check_pattern(rt, WHO, desc))
+        return;
+    const char *name = slv_collective_name(desc->kind);
+    const bool barrier = desc->kind == SLV_COLLECTIVE_BARRIER;
+    const bool reduces = desc->kind == SLV_COLLECTIVE_ALL_REDUCE;
+    if (barrier && desc->bytes)
+        slv_fail(rt, SLV_BAD_INPUT, WHO ": a barrier carries no bytes; is the kind missing?");
+    else if (!barrier && (desc->bytes == 0 || desc->bytes > SLV_MAX_BLOCK_BYTES))
+        slv_fail(rt, SLV_BAD_INPUT, WHO ": a block of the %s has %zu bytes; it takes 1 to %s", name,
+                 desc->bytes, slv_bytes_text((double)SLV_MAX_BLOCK_BYTES).text);
+    else if (desc->type > SLV_INT || (reduces && desc->bytes % slv_type_size(desc->type)))
+        slv_fail(rt, SLV_BAD_INPUT, WHO ": %zu bytes are no whole number of elements of type %d",
+                 desc->bytes, (int)desc->type);
+    else if (desc->threads < 0 || desc->threads > SLV_MAX_THREADS)
+        slv_fail(rt, SLV_BAD_INPUT, WHO ": %d threads; it takes up to %d", desc->threads,
+                 SLV_MAX_THREADS);
+    else if (desc->threads && !barrier && (!reduces || desc->on_gpu))
+        slv_fail(rt, SLV_BAD_INPUT,
+                 WHO ": threads take part only in a barrier, or an all-reduce on the host");
+    else if (desc->on_gpu && !rt->device)
+        slv_fail(rt, SLV_BAD_INPUT, WHO ": the %s is on_gpu, but no GPU is in use", name);
+    else
+        check_buffers(rt, desc);
+}
+
+/* Ranks that declared different things would wait for each other's messages for ever. */
+static void check_same_everywhere(slv_runtime *rt, const slv_collective_desc *desc)
+{
+    const int64_t mine[] = {desc->kind, desc->root,    desc->reduction,
+                            desc->type, desc->threads, (int64_t)desc->bytes};
+    int64_t most[SLV_LENGTH(mine)];
+    SLV_MPI(MPI_Allreduce(mine, most, SLV_LENGTH(mine), MPI_INT64_T, MPI_MAX, rt->comm));
+    for (int n = 0; n < SLV_LENGTH(mine); n++)
+        if (mine[n] != most[n])
+            slv_fail(rt, SLV_BAD_INPUT, WHO ": the %s is not declared alike on every rank",
+                     slv_collective_name(desc->kind));
+}
+
+slv_collective *slv_collective_create(slv_runtime *rt, const slv_collective_desc *desc)
+{
+    if (!slv_failure(rt))
+        check_desc(rt, desc);
+    if (slv_agree(rt) || !desc)
+        return NULL;
+    check_same_everywhere(rt, desc);
+    slv_listed_request *whole = slv_add_request(rt, desc);
+    return whole ? whole->members : NULL;
+}
+
+slv_collective *slv_collective_member(slv_collective *collective, int thread)
+{
+    if (!collective)
+        return NULL;
+    const slv_listed_request *whole = collective->whole;
+    if (thread >= 0 && thread < whole->member_count)
+        return &whole->members[thread];
+    slv_fail(whole->requests->rt, SLV_BAD_INPUT,
+             "slv_collective_member: there is no thread %d among the %d of the %s", thread,
+             whole->member_count, slv_collective_name(whole->request.desc.kind));
+    return NULL;
+}
+
+static bool on_main_thread(const slv_collective *member)
+{
+    const slv_listed_request *whole = member->whole;
+    if (pthread_equal(pthread_self(), whole->requests->main_thread))
+        return true;
+    if (!whole->request.desc.threads)
+        slv_fail(whole->requests->rt, SLV_BAD_INPUT,
+                 "the %s was created without threads, so only the thread that called slv_start "
+                 "may use it",
+                 slv_collective_name(whole->request.desc.kind));
+    return false;
+}
+
+slv_status slv_collective_start(slv_collective *collective)
+{
+    if (!collective)
+        return SLV_BAD_INPUT;
+    slv_listed_request *whole = collective->whole;
+    slv_runtime *rt = whole->requests->rt;
+    const bool is_main = on_main_thread(collective);
+    if (collective->active)
+        slv_fail(rt, SLV_BAD_INPUT,
+                 "the %s was started again on rank %d without a wait for its end",
+                 slv_collective_name(whole->request.desc.kind), rt->rank);
+    if (!slv_failure(rt))
+        slv_member_start(collective);
+    if (is_main && (whole->request.desc.threads || slv_failure(rt)))
+        slv_request_list_advance(whole->requests);
+    return slv_failure(rt);
+}
+
+static void heed_notice(slv_request_list *requests)
+{
+    if (!atomic_load(&requests->notice.raised) || slv_failure(requests->rt))
+        return;
+    const slv_notice_news news = requests->notice.news;
+    atomic_store(&requests->rt->failure.hearsay, true);
+    slv_fail(requests->rt, (slv_status)news.status, "rank %d has failed; slv_agree tells why",
+             news.rank);
+}
+
+static bool is_over(slv_collective *member, bool is_main)
+{
+    slv_request_list *requests = member->whole->requests;
+    if (is_main)
+        slv_request_list_advance(requests);
+    if (is_main && requests->attend_to_plan)
+        requests->attend_to_plan(requests->plan_context);
+    if (is_main && member->whole->request.event)
+        slv_device_status(requests->rt);
+    heed_notice(requests);
+    return slv_failure(requests->rt) || slv_member_done(member);
+}
+
+bool slv_collective_test(slv_collective *collective)
+{
+    return !collective || is_over(collective, on_main_thread(collective));
+}
+
+slv_status slv_collective_wait(slv_collective *collective)
+{
+    if (!collective)
+        return SLV_BAD_INPUT;
+    slv_runtime *rt = collective->whole->requests->rt;
+    const bool is_main = on_main_thread(collective);
+    slv_ledger *ledger = is_main ? rt->ledger : NULL;
+    const slv_account *before = slv_busy_outside_plans(ledger, SLV_IN_AGREEMENT);
+    for (unsigned turns = 0; !is_over(collective, is_main);)
+        slv_workers_pause(rt->workers, &turns);
+    slv_back_to(ledger, before);
+    return slv_failure(rt);
+}
+
+void slv_collective_free(slv_collective *collective)
+{
+    if (collective)
+        slv_remove_request(collective->whole);
+}

@@ -1,0 +1,35 @@
+/* Tells every rank that one has failed, so that none waits for a collective that it will never
+ * start. The news floods a binary tree of the ranks: each sends it once to each neighbour. */
+#ifndef SLV_RUNTIME_COLLECTIVES_NOTICE_H
+#define SLV_RUNTIME_COLLECTIVES_NOTICE_H
+
+#include "runtime/comm/message.h"
+
+#include <stdatomic.h>
+
+enum {
+    SLV_NOTICE_NEIGHBOURS = 3
+};
+
+typedef struct slv_notice_news {
+    int status;
+    int rank;
+} slv_notice_news;
+
+typedef struct slv_notice {
+    slv_runtime *rt;
+    slv_channel channel;
+    atomic_bool raised; /* any thread may then read the news */
+    slv_notice_news news;
+    int heard; /* messages */
+    int sent;
+    MPI_Request sends[SLV_NOTICE_NEIGHBOURS];
+} slv_notice;
+
+/* Sends the notice if this rank has failed or has been told that another has. */
+void slv_notice_listen(slv_notice *notice);
+
+/* After an agreed failure: ends the notice's messages, and makes it ready again. Collective. */
+void slv_notice_reset(slv_notice *notice);
+
+#endif

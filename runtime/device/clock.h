@@ -1,0 +1,298 @@
+/* What happens between two passes of a loop: the tests that end it, and the next time step.
+ *
+ * The GPU runs the same code as the host, so that it can go through many passes on its own. For
+ * that, a clock and all it refers to lie in one table of doubles, and are addressed by cell.
+ */
+#ifndef SLV_RUNTIME_DEVICE_CLOCK_H
+#define SLV_RUNTIME_DEVICE_CLOCK_H
+
+#include <float.h>
+#include <math.h>
+#include <selvedge/core.h>
+
+#define SLV_NO_CELL (-1)
+
+/* Of a step. A last step shorter than this would blow up whatever is divided by it. */
+#define SLV_SHORTEST_LANDING 1e-3
+
+typedef enum slv_halt {
+    SLV_RUNNING,
+    SLV_HALT_PAUSED,   /* at `pause_at`, for the host */
+    SLV_HALT_REJECTED, /* the last pass does not count */
+    SLV_HALT_CONVERGED,
+    SLV_HALT_END_TIME,
+    SLV_HALT_MAX_PASSES,
+    SLV_HALT_NAN,
+    SLV_HALT_BAD_DT,
+    SLV_HALT_ALARM,
+    SLV_HALT_INNER_FAILED
+} slv_halt;
+
+/* A row for each step: a range of cells, the time and the time step. */
+typedef struct slv_step_log {
+    double *rows; /* pinned; NULL keeps no log */
+    int64_t row_count;
+    int first_cell;
+    int cell_count;
+} slv_step_log;
+
+typedef struct slv_clock {
+    int halted; /* an slv_halt */
+
+    /* The loop's reductions. Each takes two cells: its value, and that from before the pass. */
+    int first_reduction;
+    int reduction_count;
+    int alarm_count; /* the first so many must not end above 0 */
+
+    /* If a pass can be rejected, the first `saved_count` cells are saved before it. */
+    int rejection_cell;
+    int saved_count;
+    int first_saved;
+    double retry_dt; /* the most for the next step, after a rejected one; otherwise 0 */
+
+    int until_cell;
+    double below;
+    int64_t passes;
+    int64_t max_passes; /* 0 is no limit */
+    int64_t pause_at;
+
+    /* Of an inner loop. Its history lies in the cells after the clock. */
+    int initial_cell;
+    int counter_cell;
+    int history_room;
+    int history_count;
+    int64_t earlier_passes; /* before it was last entered */
+
+    /* Only a loop of time steps has a dt_cell. The rest is an slv_dt_rule. */
+    int time_cell;
+    int dt_cell;
+    int cut_cell; /* what landing took off the step */
+    int from_cell;
+    int land_on_end;
+    int strict_end;
+    double end_time;
+    double pause_time; /* it pauses after the pass that reaches this; 0 is never */
+    double value, factor, max_growth, min, max, early_max, early_until;
+
+    slv_step_log log;
+} slv_clock;
+
+enum {
+    SLV_CLOCK_CELLS = sizeof(slv_clock) / sizeof(double)
+};
+
+SLV_FUNCTION double *slv_history_of(slv_clock *clock)
+{
+    return (double *)(clock + 1);
+}
+
+SLV_FUNCTION double slv_cut_to(double value, double limit)
+{
+    return limit > 0 && value > limit ? limit : value;
+}
+
+/* How far rounding may have left the sum of the steps short of end_time. */
+SLV_FUNCTION double slv_clock_slack(const slv_clock *clock, double dt)
+{
+    const double steps = (double)clock->passes + 1000;
+    const double span = fabs(clock->end_time) + (double)clock->passes * dt;
+    return clock->strict_end ? 0 : fmin(steps * DBL_EPSILON * span, dt / 4);
+}
+
+SLV_FUNCTION double slv_clock_land(const slv_clock *clock, double time, double dt)
+{
+    const double left = clock->end_time - (time + dt);
+    if (left < 0)
+        return clock->end_time - time;
+    const bool leaves_sliver =
+        !clock->strict_end && left < SLV_SHORTEST_LANDING * dt && left > slv_clock_slack(clock, dt);
+    return leaves_sliver ? (clock->end_time - time) / 2 : dt;
+}
+
+/* By the rule, before it is cut to land. */
+SLV_FUNCTION double slv_clock_next_dt(const slv_clock *clock, const double *cells)
+{
+    const double time = cells[clock->time_cell];
+    double dt = clock->from_cell == SLV_NO_CELL ? clock->value : cells[clock->from_cell];
+    dt *= clock->factor;
+    if (clock->max_growth > 0)
+        dt = slv_cut_to(dt,
+                        (1 + clock->max_growth) * (cells[clock->dt_cell] + cells[clock->cut_cell]));
+    if (clock->min > 0 && dt < clock->min)
+        dt = clock->min;
+    dt = slv_cut_to(slv_cut_to(dt, clock->max), clock->retry_dt);
+    return time <= clock->early_until ? slv_cut_to(dt, clock->early_max) : dt;
+}
+
+SLV_FUNCTION void slv_clock_choose_dt(const slv_clock *clock, double *cells)
+{
+    const double time = cells[clock->time_cell];
+    const double dt = slv_clock_next_dt(clock, cells);
+    const double taken =
+        clock->land_on_end && clock->end_time != 0 ? slv_clock_land(clock, time, dt) : dt;
+    cells[clock->dt_cell] = taken;
+    cells[clock->cut_cell] = taken < dt ? dt - taken : 0;
+}
+
+/* Halts the clock, or gets the cells ready for a pass. */
+SLV_FUNCTION void slv_clock_begin_pass(slv_clock *clock, double *cells)
+{
+    const bool timed = clock->dt_cell != SLV_NO_CELL;
+    if (timed && clock->end_time != 0 && cells[clock->time_cell] >= clock->end_time)
+        clock->halted = SLV_HALT_END_TIME;
+    else if (clock->max_passes > 0 && clock->passes >= clock->max_passes)
+        clock->halted = SLV_HALT_MAX_PASSES;
+    else if (clock->passes >= clock->pause_at)
+        clock->halted = SLV_HALT_PAUSED;
+    if (clock->halted)
+        return;
+    if (timed) {
+        const double time = cells[clock->time_cell];
+        slv_clock_choose_dt(clock, cells);
+        const double dt = cells[clock->dt_cell];
+        if (!(time + dt > time && dt < HUGE_VAL))
+            clock->halted = SLV_HALT_BAD_DT;
+    }
+    for (int n = 0; n < clock->reduction_count; n++)
+        cells[clock->first_reduction + 2 * n + 1] = cells[clock->first_reduction + 2 * n];
+    for (int n = 0; n < clock->saved_count; n++)
+        cells[clock->first_saved + n] = cells[n];
+}
+
+SLV_FUNCTION void slv_clock_count_pass(slv_clock *clock, double *cells)
+{
+    clock->passes++;
+    if (clock->dt_cell == SLV_NO_CELL)
+        return;
+    double *time = &cells[clock->time_cell];
+    const double dt = cells[clock->dt_cell];
+    const double left = clock->end_time - (*time + dt);
+    const bool lands = (clock->land_on_end && dt == clock->end_time - *time) ||
+                       (left > 0 && left < dt && left <= slv_clock_slack(clock, dt));
+    *time = lands && clock->end_time != 0 ? clock->end_time : *time + dt;
+}
+
+SLV_FUNCTION int slv_log_width(const slv_clock *clock)
+{
+    return clock->log.cell_count + (clock->dt_cell == SLV_NO_CELL ? 0 : 2);
+}
+
+SLV_FUNCTION int slv_logged_cell(const slv_clock *clock, int column)
+{
+    const int past = column - clock->log.cell_count;
+    return past < 0 ? clock->log.first_cell + column : past ? clock->dt_cell : clock->time_cell;
+}
+
+SLV_FUNCTION void slv_clock_log_pass(slv_clock *clock, const double *cells)
+{
+    double *row = clock->log.rows + clock->log.row_count++ * slv_log_width(clock);
+    for (int n = 0; n < slv_log_width(clock); n++)
+        row[n] = cells[slv_logged_cell(clock, n)];
+}
+
+/* The cell of an alarm that is above 0, or SLV_NO_CELL. */
+SLV_FUNCTION int slv_raised_alarm(const slv_clock *clock, const double *cells)
+{
+    for (int n = 0; n < clock->alarm_count; n++)
+        if (cells[clock->first_reduction + 2 * n] > 0)
+            return clock->first_reduction + 2 * n;
+    return SLV_NO_CELL;
+}
+
+SLV_FUNCTION void slv_clock_test_until(slv_clock *clock, const double *cells)
+{
+    const double value = cells[clock->until_cell];
+    if (clock->history_count < clock->history_room)
+        slv_history_of(clock)[clock->history_count++] = value;
+    if (!(value > clock->below))
+        clock->halted = isnan(value) ? SLV_HALT_NAN : SLV_HALT_CONVERGED;
+}
+
+/* Counts a pass whose reductions are in their cells, and begins the next. */
+SLV_FUNCTION void slv_clock_tick(slv_clock *clock, double *cells)
+{
+    if (clock->rejection_cell != SLV_NO_CELL && !(cells[clock->rejection_cell] <= 0)) {
+        clock->halted = SLV_HALT_REJECTED;
+        return;
+    }
+    clock->retry_dt = 0;
+    slv_clock_count_pass(clock, cells);
+    if (clock->log.rows)
+        slv_clock_log_pass(clock, cells);
+    if (clock->counter_cell != SLV_NO_CELL)
+        cells[clock->counter_cell] = (double)clock->passes;
+    if (clock->until_cell != SLV_NO_CELL)
+        slv_clock_test_until(clock, cells);
+    for (int n = 0; n < clock->reduction_count; n++)
+        if (isnan(cells[clock->first_reduction + 2 * n]))
+            clock->halted = SLV_HALT_NAN;
+    if (slv_raised_alarm(clock, cells) != SLV_NO_CELL)
+        clock->halted = SLV_HALT_ALARM;
+    if (clock->pause_time != 0 && cells[clock->time_cell] >= clock->pause_time)
+        clock->pause_at = clock->passes;
+    if (!clock->halted)
+        slv_clock_begin_pass(clock, cells);
+}
+
+/* The same for passes that were known not to halt the clock before the last. */
+SLV_FUNCTION void slv_clock_tick_times(slv_clock *clock, double *cells, int passes)
+{
+    if (clock->dt_cell == SLV_NO_CELL && passes > 1)
+        clock->passes += passes - 1;
+    for (int pass = 1; pass < passes && clock->dt_cell != SLV_NO_CELL; pass++) {
+        slv_clock_count_pass(clock, cells);
+        slv_clock_choose_dt(clock, cells);
+    }
+    slv_clock_tick(clock, cells);
+}
+
+/* Starts an inner loop afresh. It halts at once if `initial` is small enough. */
+SLV_FUNCTION void slv_clock_enter(slv_clock *clock, double *cells)
+{
+    clock->halted = SLV_RUNNING;
+    clock->earlier_passes += clock->passes;
+    clock->passes = 0;
+    clock->history_count = 0;
+    if (clock->counter_cell != SLV_NO_CELL)
+        cells[clock->counter_cell] = 0;
+    if (clock->initial_cell != SLV_NO_CELL) {
+        cells[clock->until_cell] = cells[clock->initial_cell];
+        slv_clock_test_until(clock, cells);
+    }
+}
+
+SLV_FUNCTION bool slv_clock_ran_out(const slv_clock *clock)
+{
+    return clock->halted == SLV_HALT_MAX_PASSES && clock->until_cell != SLV_NO_CELL;
+}
+
+/* A loop that the device repeats within a pass of another. */
+typedef struct slv_clocks {
+    double *cells;
+    int inner_cell;
+    int outer_cell;
+    bool one_pass; /* it leaves the other passes to a loop that resumes */
+    bool resumes;
+} slv_clocks;
+
+/* Whether the inner loop makes another pass, or its first. Its failure halts the outer one. */
+SLV_FUNCTION bool slv_clocks_go_on(slv_clocks clocks, bool entering)
+{
+    slv_clock *inner = (slv_clock *)&clocks.cells[clocks.inner_cell];
+    slv_clock *outer = (slv_clock *)&clocks.cells[clocks.outer_cell];
+    if (entering && outer->halted)
+        return false;
+    if (entering && !clocks.resumes) {
+        slv_clock_enter(inner, clocks.cells);
+        inner->pause_at = INT64_MAX;
+        if (!inner->halted)
+            slv_clock_begin_pass(inner, clocks.cells);
+    }
+    if (!inner->halted)
+        return entering || !clocks.one_pass;
+    if (inner->halted >= SLV_HALT_NAN || slv_clock_ran_out(inner))
+        outer->halted = SLV_HALT_INNER_FAILED;
+    return false;
+}
+
+#endif

@@ -1,0 +1,89 @@
+/* One unit of a copy's work. Both devices use this code, so that they get the same bits. */
+#ifndef SLV_RUNTIME_DEVICE_COPY_UNIT_H
+#define SLV_RUNTIME_DEVICE_COPY_UNIT_H
+
+#include "runtime/device/resample.h"
+
+/* Of a blend or an addition. */
+SLV_FUNCTION double slv_weight_of(const slv_copy *copy)
+{
+    if (copy->kind == SLV_COPY_BLEND)
+        return copy->factor * ((copy->cell ? *copy->cell : 0) + copy->offset);
+    return copy->cell ? copy->factor * *copy->cell : copy->factor;
+}
+
+/* Several additions of one launch may meet in a point. */
+SLV_FUNCTION void slv_sum_at(const slv_copy *copy, slv_type type, int64_t to, double term)
+{
+    void *element = (char *)copy->to + to * (int64_t)slv_type_size(type);
+#ifdef __CUDA_ARCH__
+    const double sum = slv_add_on_gpu_(type, element, term);
+#else
+    const double sum = slv_add_plainly_(type, element, term);
+#endif
+    if (copy->factor != 0)
+        slv_check_sum_(copy->mishap, copy->factor, sum);
+}
+
+/* The bits stay as they are, those of a NaN too. */
+SLV_FUNCTION void slv_move_at(const slv_copy *copy, slv_type type, int64_t to, int64_t from)
+{
+    if (type == SLV_DOUBLE)
+        ((double *)copy->to)[to] = ((const double *)copy->from)[from];
+    else if (type == SLV_FLOAT)
+        ((float *)copy->to)[to] = ((const float *)copy->from)[from];
+    else
+        ((int *)copy->to)[to] = ((const int *)copy->from)[from];
+}
+
+SLV_FUNCTION double slv_value_for(const slv_copy *copy, const slv_copy_box *box, slv_type type,
+                                  slv_copy_kind kind, int64_t to, int64_t from)
+{
+    if (kind == SLV_COPY_FILL)
+        return copy->offset;
+    /* Adding 0 makes -0 and +0 alike, as any later update would. */
+    if (kind == SLV_COPY_ROUND)
+        return rint(slv_load(type, copy->to, to) / copy->factor) * copy->factor + 0.0;
+    if (kind == SLV_COPY_RESTRICT)
+        return slv_average_at(copy, box, type, from);
+    const double value = slv_load(type, copy->from, from);
+    return kind == SLV_COPY_AFFINE ? box->scale * value + box->shift : value;
+}
+
+/* `type`, `kind` and `adds` are the copy's, so that a caller can make them constants. */
+SLV_FUNCTION void slv_copy_unit(const slv_copy *copy, const slv_copy_box *box, slv_type type,
+                                slv_copy_kind kind, bool adds, double weight, int i, int j, int k,
+                                int c)
+{
+    const bool restricts = kind == SLV_COPY_RESTRICT;
+    const int64_t from = box->from.first + c * copy->from_component +
+                         (restricts ? (int64_t)i << copy->finer[0] : i) +
+                         (restricts ? j << copy->finer[1] : j) * box->from.row +
+                         (restricts ? k << copy->finer[2] : k) * box->from.plane;
+    int64_t to = box->to.first + c * copy->to_component;
+    if (kind == SLV_COPY_INTERPOLATE) {
+        const int unit[3] = {i, j, k};
+        slv_interpolate_at(copy, box, type, to, from, unit);
+        return;
+    }
+    to += i + j * box->to.row + k * box->to.plane;
+    if (kind == SLV_COPY_PLAIN && !adds) {
+        slv_move_at(copy, type, to, from);
+        return;
+    }
+    double value = slv_value_for(copy, box, type, kind, to, from);
+    if (kind == SLV_COPY_BLEND) {
+        const double change = slv_load(type, copy->later, from) - value;
+        value = adds ? change : value + weight * change;
+    }
+    /* Rounded first, as it would be in a message. */
+    if (adds)
+        value = slv_load(type, copy->to, to) +
+                weight * (type == SLV_FLOAT ? (double)(float)value : value);
+    if (kind == SLV_COPY_SUM)
+        slv_sum_at(copy, type, to, value);
+    else
+        slv_store_as(type, copy->to, to, value);
+}
+
+#endif

@@ -1,0 +1,138 @@
+#include "runtime/device/memory.h"
+
+#include "runtime/base/arena.h"
+#include "runtime/host/free_memory.h"
+#include "runtime/runtime.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum {
+    HUGE_PAGE = 2 << 20
+};
+
+typedef struct slv_pooled {
+    struct slv_pooled *next;
+    slv_memory memory;
+    slv_space space;
+    size_t bytes;
+    bool in_use;
+} slv_pooled;
+
+static size_t start_in_page(size_t bytes, size_t page_offset)
+{
+    return bytes >= SLV_PAGE ? page_offset % SLV_PAGE : 0;
+}
+
+/* calloc leaves large arrays untouched, so each page lands near the worker that first writes it. */
+slv_memory slv_memory_try(size_t bytes, size_t page_offset)
+{
+    page_offset = start_in_page(bytes, page_offset);
+    const size_t alignment = bytes >= HUGE_PAGE ? HUGE_PAGE : SLV_PAGE;
+    const size_t pages = (bytes + page_offset + alignment - 1) / alignment;
+    char *base = calloc(pages + 1, alignment);
+    if (!base)
+        return (slv_memory){0};
+    char *start = base + slv_padding((uintptr_t)base, alignment);
+    if (alignment == HUGE_PAGE)
+        (void)madvise(start, pages * alignment, MADV_HUGEPAGE); /* only a hint */
+    return (slv_memory){start + page_offset, .base = base};
+}
+
+slv_memory slv_memory_allocate(slv_runtime *rt, slv_space space, size_t bytes, size_t page_offset)
+{
+    page_offset = space == SLV_HOST ? start_in_page(bytes, page_offset) : 0;
+    slv_memory memory = {0};
+    /* A dead GPU pins nothing, but the state must still be saved. */
+    if (rt->device && (space == SLV_GPU || !rt->device->failure[0])) {
+        memory.from_device = true;
+        memory.device_bytes = bytes + page_offset;
+        memory.base =
+            slv_recycler_take(&rt->recycler, rt->device, &memory.device_bytes, space == SLV_HOST);
+        memory.data = memory.base ? (char *)memory.base + page_offset : NULL;
+    } else {
+        memory = slv_memory_try(bytes, page_offset);
+    }
+    if (!memory.data && !slv_device_status(rt))
+        slv_fail(rt, SLV_NO_MEMORY, "rank %d cannot allocate %s of %s memory", rt->rank,
+                 slv_bytes_text((double)bytes).text, space == SLV_GPU ? "GPU" : "host");
+    return memory;
+}
+
+void slv_memory_free(slv_runtime *rt, slv_space space, slv_memory *memory)
+{
+    if (memory->from_device && memory->base)
+        slv_recycler_give(&rt->recycler, rt->device, memory->base, memory->device_bytes,
+                          space == SLV_HOST);
+    else
+        free(memory->base);
+    *memory = (slv_memory){0};
+}
+
+slv_status slv_memory_check(slv_runtime *rt, const char *what, const double bytes[SLV_SPACES])
+{
+    double on_node = bytes[SLV_HOST];
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &on_node, 1, MPI_DOUBLE, MPI_SUM, rt->node));
+    const double needed[] = {on_node, bytes[SLV_GPU]};
+    const double available[] = {on_node > 0 ? slv_host_bytes_free(rt) : 0,
+                                bytes[SLV_GPU] > 0
+                                    ? (double)rt->device->calls->free_bytes(rt->device) +
+                                          rt->recycler.device_bytes
+                                    : 0};
+    if (on_node > 0)
+        rt->host_bytes_left = available[SLV_HOST] - on_node;
+    slv_device_status(rt);
+    for (int space = 0; space < SLV_SPACES; space++)
+        if (needed[space] > available[space])
+            slv_fail(rt, SLV_NO_MEMORY, "%s needs %s of memory on %s, but %s is free", what,
+                     slv_bytes_text(needed[space]).text,
+                     space == SLV_GPU ? "the GPU" : "this machine",
+                     slv_bytes_text(available[space]).text);
+    return slv_agree(rt);
+}
+
+void *slv_pool_take(slv_runtime *rt, slv_space space, size_t bytes)
+{
+    slv_pooled *buffer = rt->pool.buffers;
+    while (buffer && (buffer->in_use || buffer->space != space || buffer->bytes < bytes ||
+                      buffer->bytes / 2 > bytes))
+        buffer = buffer->next;
+    if (!buffer) {
+        buffer = slv_calloc(rt, 1, sizeof *buffer);
+        if (!buffer)
+            return NULL;
+        *buffer = (slv_pooled){rt->pool.buffers, slv_memory_allocate(rt, space, bytes, 0), space,
+                               bytes, true};
+        rt->pool.buffers = buffer;
+        rt->pool.bytes[space] += buffer->memory.data ? bytes : 0;
+    }
+    buffer->in_use = true;
+    return buffer->memory.data;
+}
+
+void slv_pool_give_back(slv_runtime *rt, const void *buffer)
+{
+    for (slv_pooled *pooled = rt->pool.buffers; pooled && buffer; pooled = pooled->next)
+        if (pooled->memory.data == buffer)
+            pooled->in_use = false;
+}
+
+void slv_pool_free(slv_runtime *rt)
+{
+    while (rt->pool.buffers) {
+        slv_pooled *next = rt->pool.buffers->next;
+        slv_memory_free(rt, rt->pool.buffers->space, &rt->pool.buffers->memory);
+        free(rt->pool.buffers);
+        rt->pool.buffers = next;
+    }
+}
+
+slv_status slv_device_status(slv_runtime *rt)
+{
+    if (slv_notice_stuck_tile(rt))
+        return SLV_DEVICE_FAILED;
+    if (rt->device && rt->device->failure[0])
+        return slv_fail(rt, SLV_DEVICE_FAILED, "the GPU of rank %d failed: %s", rt->rank,
+                        rt->device->failure);
+    return SLV_OK;
+}

@@ -1,0 +1,281 @@
+/* The runtime's own work on particles: finding those that leave, closing the gaps, and births.
+ *
+ * A job goes through a range in chunks, in any order or all at once. One that tallies leaves a few
+ * counts for each chunk. The host adds those up, and the next job then knows for each element the
+ * weight of all before it. So nothing is atomic, and both devices put particles in the same order.
+ */
+#ifndef SLV_RUNTIME_DEVICE_PARTICLE_JOB_H
+#define SLV_RUNTIME_DEVICE_PARTICLE_JOB_H
+
+#include <selvedge/detail/swarm.h>
+#include <selvedge/particles.h>
+
+enum {
+    SLV_CHUNK = 2048
+};
+
+/* The variables that every set has. */
+enum {
+    SLV_POSITION_VAR,
+    SLV_ALIVE_VAR,
+    SLV_NUMBER_VAR
+};
+
+/* Judging leaves these in `alive`. */
+typedef enum slv_fate {
+    SLV_DIED,
+    SLV_STAYS,
+    SLV_EMIGRATES,
+    SLV_ESCAPED,
+    SLV_NOWHERE, /* its position is not finite */
+    SLV_FATES
+} slv_fate;
+
+/* A chunk's count for each fate. Of sources, the births count as staying, and each negative count
+ * as nowhere. */
+typedef struct slv_chunk_tally {
+    int64_t of[SLV_FATES];
+} slv_chunk_tally;
+
+typedef enum slv_particle_job_kind {
+    SLV_JUDGE,        /* tallies fates, and brings positions back through periodic walls */
+    SLV_COUNT_BIRTHS, /* tallies the sources */
+    SLV_LIST_FILLERS, /* lists those that stay but lie beyond the new end, the last one first */
+    SLV_FILL_GAPS,    /* moves each to a gap; what was there goes to its place, if it is wanted */
+    SLV_LIST_SOURCES, /* lists the births before each source */
+    SLV_BEAR          /* gives the newborn their first values */
+} slv_particle_job_kind;
+
+/* Values of any type are moved as these. */
+typedef uint32_t slv_word __attribute__((may_alias));
+
+typedef struct slv_column {
+    slv_word *values;
+    const slv_word *inherited; /* the parents' values, or NULL for zeros */
+    int words;                 /* of one particle */
+} slv_column;
+
+typedef struct slv_domain {
+    slv_locator locator; /* of the whole grid */
+    double upper[3];
+    bool periodic[3];
+    int dimensions;
+    slv_box own; /* this rank's cells */
+    slv_geometry geometry;
+
+    /* Corners of a box in which any particle stays. It leaves out a thin rim, or may be empty. */
+    double safe_from[3];
+    double safe_to[3];
+} slv_domain;
+
+/* What gives birth: cells or parents, each with a count, or else nothing at all. */
+typedef struct slv_sources {
+    int64_t count;
+    slv_view births;      /* ints; no row stride for parents, and no data for neither */
+    int64_t first_number; /* with neither */
+} slv_sources;
+
+typedef struct slv_particle_job {
+    slv_particle_job_kind kind;
+    slv_range range; /* of particles or of sources */
+    int64_t first_chunk;
+
+    slv_chunk_tally *tallies; /* by chunk, in pinned memory, as is the next */
+    const int64_t *before;
+    int64_t *list;
+
+    int64_t staying; /* in the whole range that was judged */
+    bool may_escape;
+    slv_domain domain;
+    slv_sources sources;
+    int column_count;
+    slv_column columns[SLV_MAX_PARTICLE_VARS];
+} slv_particle_job;
+
+SLV_FUNCTION int64_t slv_chunks_in(slv_range range)
+{
+    return (range.end - range.first + SLV_CHUNK - 1) / SLV_CHUNK;
+}
+
+SLV_FUNCTION slv_range slv_chunk_of(const slv_particle_job *job, int64_t chunk)
+{
+    const int64_t first = job->range.first + chunk * SLV_CHUNK;
+    const slv_range range = {first, job->range.end - first < SLV_CHUNK ? job->range.end
+                                                                       : first + SLV_CHUNK};
+    return range;
+}
+
+SLV_FUNCTION int *slv_fates_in(const slv_particle_job *job)
+{
+    return (int *)job->columns[SLV_ALIVE_VAR].values;
+}
+
+SLV_FUNCTION double *slv_position_in(const slv_particle_job *job, int64_t particle)
+{
+    return (double *)job->columns[SLV_POSITION_VAR].values + 3 * particle;
+}
+
+/* fmod is exact, and so the same on both devices, but it is slow. */
+SLV_FUNCTION double slv_wrap(double coordinate, double lower, double upper)
+{
+    const double length = upper - lower;
+    double inside = coordinate - lower;
+    if (fabs(inside) >= 2 * length)
+        inside = fmod(inside, length);
+    inside += inside < -length ? 2 * length : inside < 0 ? length : inside >= length ? -length : 0;
+    return lower + inside < upper ? lower + inside : lower;
+}
+
+SLV_FUNCTION slv_fate slv_fate_at(const slv_domain *domain, double *position)
+{
+    bool finite = true;
+    bool inside = true;
+    bool own = true;
+    for (int axis = 0; axis < 3 && axis < domain->dimensions; axis++) {
+        const double lower = domain->locator.lower[axis];
+        const double upper = domain->upper[axis];
+        double at = position[axis];
+        const bool usable = isfinite(at);
+        if (usable && domain->periodic[axis] && (at < lower || at >= upper))
+            position[axis] = at = slv_wrap(at, lower, upper);
+        const int cell = slv_locate(&domain->locator, axis, at);
+        finite &= usable;
+        inside &= (at >= lower) & (at <= upper);
+        own &= (cell >= domain->own.lo[axis]) & (cell < domain->own.hi[axis]);
+    }
+    return !finite ? SLV_NOWHERE : !inside ? SLV_ESCAPED : own ? SLV_STAYS : SLV_EMIGRATES;
+}
+
+/* A quick test, which most particles pass. */
+SLV_FUNCTION bool slv_plainly_stays(const slv_particle_job *job, int64_t particle)
+{
+    const double *position = slv_position_in(job, particle);
+    int stays = slv_fates_in(job)[particle] == SLV_STAYS;
+    for (int axis = 0; axis < 3; axis++)
+        stays &= (position[axis] >= job->domain.safe_from[axis]) &
+                 (position[axis] <= job->domain.safe_to[axis]);
+    return stays;
+}
+
+SLV_FUNCTION slv_fate slv_judge(const slv_particle_job *job, int64_t particle)
+{
+    int *const noted = &slv_fates_in(job)[particle];
+    const slv_fate fate =
+        *noted ? slv_fate_at(&job->domain, slv_position_in(job, particle)) : SLV_DIED;
+    *noted = (int)fate;
+    return fate;
+}
+
+SLV_FUNCTION void slv_source_cell(const slv_domain *domain, int64_t source, int cell[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        const int length = domain->own.hi[axis] - domain->own.lo[axis];
+        cell[axis] = domain->own.lo[axis] + (int)(source % length);
+        source /= length;
+    }
+}
+
+SLV_FUNCTION int slv_births_of(const slv_particle_job *job, int64_t source)
+{
+    const slv_view *births = &job->sources.births;
+    if (!births->strides.row)
+        return ((const int *)births->data)[source];
+    int cell[3];
+    slv_source_cell(&job->domain, source, cell);
+    return ((const int *)births->data)[slv_offset(births, cell[0], cell[1], cell[2])];
+}
+
+SLV_FUNCTION void slv_count_births(const slv_particle_job *job, int64_t source,
+                                   slv_chunk_tally *tally)
+{
+    const int births = slv_births_of(job, source);
+    tally->of[SLV_STAYS] += births < 0 ? 0 : births;
+    tally->of[SLV_NOWHERE] += births < 0;
+}
+
+/* Before a birth, as number `thread` of `threads` that share the work. */
+SLV_FUNCTION void slv_clear_column(slv_column column, slv_range range, int thread, int threads)
+{
+    for (int64_t word = range.first * column.words + thread; word < range.end * column.words;
+         word += threads)
+        column.values[word] = 0;
+}
+
+/* The last whose births start at or before this one. */
+SLV_FUNCTION int64_t slv_source_of(const slv_particle_job *job, int64_t birth)
+{
+    int64_t found = 0;
+    for (int64_t left = job->sources.count; left > 1; left -= left / 2)
+        found += job->list[found + left / 2] <= birth ? left / 2 : 0;
+    return found;
+}
+
+SLV_FUNCTION void slv_bear(const slv_particle_job *job, int64_t particle)
+{
+    const slv_sources *sources = &job->sources;
+    const int64_t birth = particle - job->range.first;
+    const int64_t source = sources->births.data ? slv_source_of(job, birth) : 0;
+    for (int n = 0; sources->births.data && n < job->column_count; n++) {
+        const slv_column column = job->columns[n];
+        for (int word = 0; column.inherited && word < column.words; word++)
+            column.values[particle * column.words + word] =
+                column.inherited[source * column.words + word];
+    }
+    slv_fates_in(job)[particle] = SLV_STAYS;
+    ((double *)job->columns[SLV_NUMBER_VAR].values)[particle] =
+        (double)(sources->births.data ? birth - job->list[source] : birth + sources->first_number);
+    if (!sources->births.strides.row)
+        return;
+    int cell[3];
+    slv_source_cell(&job->domain, source, cell);
+    for (int axis = 0; axis < 3 && axis < job->domain.dimensions; axis++)
+        slv_position_in(job, particle)[axis] =
+            slv_position(&job->domain.geometry, axis, cell[axis]);
+}
+
+SLV_FUNCTION void slv_fill_gap(const slv_particle_job *job, int64_t gap, int64_t filler)
+{
+    const int fate = slv_fates_in(job)[gap];
+    const bool wanted = fate != SLV_DIED && !(fate == SLV_ESCAPED && job->may_escape);
+    for (int n = 0; n < job->column_count; n++) {
+        const int words = job->columns[n].words;
+        slv_word *const to = job->columns[n].values + gap * words;
+        slv_word *const from = job->columns[n].values + filler * words;
+        for (int word = 0; word < words; word++) {
+            const slv_word moved = from[word];
+            if (wanted)
+                from[word] = to[word];
+            to[word] = moved;
+        }
+    }
+}
+
+/* The two parts of a job that does not tally, for one element. */
+SLV_FUNCTION int slv_job_weight(const slv_particle_job *job, slv_particle_job_kind kind,
+                                int64_t element)
+{
+    if (kind == SLV_BEAR)
+        return 0;
+    return kind == SLV_LIST_SOURCES ? slv_births_of(job, element)
+                                    : slv_fates_in(job)[element] == SLV_STAYS;
+}
+
+SLV_FUNCTION void slv_job_act(const slv_particle_job *job, slv_particle_job_kind kind,
+                              int64_t element, int weight, int64_t before)
+{
+    const int64_t place = element - job->range.first;
+    if (kind == SLV_LIST_FILLERS && weight && place >= job->staying)
+        job->list[job->staying - before - 1] = element;
+    else if (kind == SLV_FILL_GAPS && !weight)
+        slv_fill_gap(job, element, job->list[place - before]);
+    else if (kind == SLV_LIST_SOURCES)
+        job->list[place] = before;
+    else if (kind == SLV_BEAR)
+        slv_bear(job, element);
+}
+
+SLV_BEGIN_C
+void slv_particle_job_on_host(const slv_particle_job *job, slv_range chunks);
+SLV_END_C
+
+#endif

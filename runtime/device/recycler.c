@@ -1,0 +1,94 @@
+#include "runtime/device/recycler.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Levels grow a little from one regrid to the next. */
+enum {
+    HEADROOM_PARTS = 8,
+    FEWEST_BYTES = 64 << 10
+};
+
+typedef struct slv_spare {
+    struct slv_spare *next;
+    void *memory;
+    size_t bytes;
+    bool pinned;
+} slv_spare;
+
+static slv_spare unlink_spare(slv_recycler *recycler, slv_spare **link)
+{
+    const slv_spare spare = **link;
+    free(*link);
+    *link = spare.next;
+    recycler->device_bytes -= spare.pinned ? 0 : (double)spare.bytes;
+    return spare;
+}
+
+static void release_between(slv_recycler *recycler, slv_device *device, size_t least, size_t most)
+{
+    for (slv_spare **link = &recycler->spares; *link;) {
+        if ((*link)->bytes < least || (*link)->bytes > most) {
+            link = &(*link)->next;
+            continue;
+        }
+        const slv_spare spare = unlink_spare(recycler, link);
+        device->calls->release(device, spare.memory, spare.pinned);
+    }
+}
+
+static slv_spare **best_fit(slv_recycler *recycler, size_t bytes, bool pinned)
+{
+    slv_spare **best = NULL;
+    for (slv_spare **link = &recycler->spares; *link; link = &(*link)->next) {
+        const slv_spare *spare = *link;
+        if (spare->pinned == pinned && spare->bytes >= bytes &&
+            spare->bytes <= 2 * (bytes + FEWEST_BYTES) && (!best || spare->bytes < (*best)->bytes))
+            best = link;
+    }
+    return best;
+}
+
+void *slv_recycler_take(slv_recycler *recycler, slv_device *device, size_t *bytes, bool pinned)
+{
+    slv_spare **fit = best_fit(recycler, *bytes, pinned);
+    if (fit) {
+        const slv_spare spare = unlink_spare(recycler, fit);
+        if (pinned) {
+            device->calls->wait(device); /* as a release does: queued work may still use it */
+            memset(spare.memory, 0, *bytes);
+        } else {
+            device->calls->clear(device, spare.memory, *bytes);
+        }
+        *bytes = spare.bytes;
+        return spare.memory;
+    }
+    const size_t roomy = *bytes + *bytes / HEADROOM_PARTS + FEWEST_BYTES;
+    release_between(recycler, device, *bytes - *bytes / 4, *bytes); /* they have been outgrown */
+    void *memory = recycler->on ? device->calls->allocate(device, roomy, pinned) : NULL;
+    if (memory) {
+        *bytes = roomy;
+        return memory;
+    }
+    release_between(recycler, device, 0, SIZE_MAX);
+    return device->calls->allocate(device, *bytes, pinned);
+}
+
+void slv_recycler_give(slv_recycler *recycler, slv_device *device, void *memory, size_t bytes,
+                       bool pinned)
+{
+    slv_spare *spare = recycler->on && !device->failure[0] ? malloc(sizeof *spare) : NULL;
+    if (!spare) {
+        device->calls->release(device, memory, pinned);
+        return;
+    }
+    *spare = (slv_spare){recycler->spares, memory, bytes, pinned};
+    recycler->spares = spare;
+    recycler->device_bytes += pinned ? 0 : (double)bytes;
+}
+
+void slv_recycler_stop(slv_recycler *recycler, slv_device *device)
+{
+    recycler->on = false;
+    release_between(recycler, device, 0, SIZE_MAX);
+}

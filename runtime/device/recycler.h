@@ -1,0 +1,22 @@
+/* Keeps the memory that is freed to the device, for what is allocated next. A regrid replaces
+ * dozens of arrays, and the driver takes far longer over each than the steps in between do. */
+#ifndef SLV_RUNTIME_DEVICE_RECYCLER_H
+#define SLV_RUNTIME_DEVICE_RECYCLER_H
+
+#include "runtime/device/device.h"
+
+typedef struct slv_recycler {
+    bool on;
+    struct slv_spare *spares;
+    double device_bytes; /* of those that are not pinned */
+} slv_recycler;
+
+/* As the device's own calls, but `bytes` may grow, and is then what was allocated. */
+void *slv_recycler_take(slv_recycler *recycler, slv_device *device, size_t *bytes, bool pinned);
+void slv_recycler_give(slv_recycler *recycler, slv_device *device, void *memory, size_t bytes,
+                       bool pinned);
+
+/* Frees all that it keeps, and keeps nothing more. */
+void slv_recycler_stop(slv_recycler *recycler, slv_device *device);
+
+#endif

@@ -1,0 +1,101 @@
+#include "scheduler/emit/arguments.h"
+
+#include "datawarehouse/use.h"
+#include "scheduler/emit/regions.h"
+#include "scheduler/ir/cells.h"
+
+/* The nodes that share a constant follow each other, so it is looked for only among the latest. */
+enum {
+    RECENT_CONSTANTS = 256
+};
+
+static bool reads_scalar(const slv_use *use)
+{
+    return use->scalar && slv_use_reads(use);
+}
+
+void slv_prepare_scalars(slv_emitter *e, slv_uses uses, slv_space space)
+{
+    SLV_FOR_EACH (use, uses)
+        if (reads_scalar(use))
+            slv_will_read(e, e->pass->cells, space);
+}
+
+size_t slv_add_constant(slv_emitter *e, const void *data, size_t size)
+{
+    slv_program *program = e->program;
+    const size_t offset = program->constants.bytes;
+    program->constants.bytes += size + slv_padding(size, _Alignof(max_align_t));
+    SLV_APPEND(e->arena, program->constant_copies, (slv_constant_copy){data, size, offset});
+    return offset;
+}
+
+static size_t offset_of_constant(slv_emitter *e, const void *data, size_t size)
+{
+    const int count = e->program->constant_copies.count;
+    for (int n = count - 1; n >= slv_max(count - RECENT_CONSTANTS, 0); n--)
+        if (e->program->constant_copies.items[n].data == data)
+            return e->program->constant_copies.items[n].offset;
+    return slv_add_constant(e, data, size);
+}
+
+void slv_bind_constant(slv_emitter *e, slv_node *node, void *target, const void *data, size_t size)
+{
+    slv_relocate(e, &node->relocations, target, e->constants, node->space,
+                 slv_add_constant(e, data, size));
+}
+
+static int cell_for(const slv_emitter *e, slv_uses uses, const slv_use *use)
+{
+    return slv_cell_of(e->c, e->loop->graph, use->scalar,
+                       uses.of_wall || use->access == SLV_READS_OLD);
+}
+
+void slv_bind_values(slv_emitter *e, slv_relocations *list, slv_view *views, slv_uses uses,
+                     slv_space space)
+{
+    SLV_FOR_EACH (use, uses) {
+        void *target = (void *)&views[use - uses.items].data;
+        if (use->access == SLV_READS_CONSTANT)
+            slv_relocate(e, list, target, e->constants, space,
+                         offset_of_constant(e, use->constant, use->constant_size));
+        if (!reads_scalar(use))
+            continue;
+        if (use->scalar->role != SLV_USERS || e->c->reducers[use->scalar->id] == e->loop->graph)
+            e->loop->reads_clock = true;
+        slv_relocate(e, list, target, e->pass->cells, space,
+                     (size_t)cell_for(e, uses, use) * sizeof(double));
+    }
+}
+
+/* On the host, nothing but a reduction changes a cell within a plan. */
+void slv_touch_scalars(slv_emitter *e, slv_node *node, slv_uses uses)
+{
+    SLV_FOR_EACH (use, uses)
+        if (reads_scalar(use) && (node->space == SLV_GPU || e->c->reducers[use->scalar->id]))
+            slv_reads(e, node, e->pass->cells, node->space, slv_span(cell_for(e, uses, use), 1));
+}
+
+void slv_bind_cell(slv_emitter *e, slv_node *node, void *target, int cell)
+{
+    e->loop->reads_clock = true;
+    slv_relocate(e, &node->relocations, target, e->pass->cells, node->space,
+                 (size_t)cell * sizeof(double));
+    slv_reads(e, node, e->pass->cells, node->space, slv_span(cell, 1));
+}
+
+void slv_bind_halted(slv_emitter *e, slv_node *node, const int **halted)
+{
+    if (!slv_bind_verdict(e, node, halted) && e->resident)
+        slv_relocate(e, &node->relocations, (void *)halted, e->pass->cells, SLV_GPU,
+                     (size_t)e->loop->clock_cell * sizeof(double) + offsetof(slv_clock, halted));
+}
+
+slv_sampler slv_sampler_for(slv_emitter *e, const slv_task *task, const slv_var *wall_of)
+{
+    /* A program that a regrid soon replaces must not check the same points as the one before. */
+    return (slv_sampler){.calls_to_check.seed = (e->rt->declarations << 32) + e->sampler_count++,
+                         .task = task,
+                         .wall_of = wall_of,
+                         .first_spots = e->first_spots};
+}

@@ -1,0 +1,289 @@
+#include "scheduler/emit/assemble.h"
+
+#include "scheduler/emit/hazards.h"
+#include "scheduler/execute/calls.h"
+#include "scheduler/execute/reduce.h"
+#include "scheduler/execute/segment.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+/* Moves a list from the scratch arena, where it grew, to the program's. */
+#define KEEP(e, list) \
+    ((list).items = keep((e)->arena, (list).items, (size_t)(list).count * sizeof *(list).items))
+
+static void *keep(slv_arena *arena, const void *items, size_t bytes)
+{
+    return bytes ? memcpy(slv_arena_take(arena, bytes, _Alignof(void *)), items, bytes) : NULL;
+}
+
+/* Sorts by a key, and otherwise keeps the order. */
+static void sort_nodes(slv_nodes nodes, int (*compare)(const void *, const void *))
+{
+    for (int n = 0; n < nodes.count; n++)
+        nodes.items[n]->ticket.place = n;
+    qsort((void *)nodes.items, (size_t)nodes.count, sizeof(slv_node *), compare);
+}
+
+static int compare_positions(const void *one, const void *other)
+{
+    const slv_node *a = *(slv_node *const *)one;
+    const slv_node *b = *(slv_node *const *)other;
+    if (a->position != b->position)
+        return a->position < b->position ? -1 : 1;
+    return a->ticket.place - b->ticket.place;
+}
+
+static int compare_waves(const void *one, const void *other)
+{
+    const slv_node *a = *(slv_node *const *)one;
+    const slv_node *b = *(slv_node *const *)other;
+    return a->wave != b->wave ? a->wave - b->wave : a->ticket.place - b->ticket.place;
+}
+
+/* In program order, each op would stream a whole level through memory. So each node moves up to the
+ * last chunk that it needs, and the ops follow each other through the level. */
+static void order_as_wavefront(slv_nodes nodes)
+{
+    float last_chore = 0;
+    SLV_FOR_EACH (each, nodes) {
+        slv_node *node = *each;
+        SLV_FOR_EACH (before, node->predecessors)
+            node->position = fmaxf(node->position, (*before)->position);
+        if (node->ticket.home == SLV_MAIN_THREAD)
+            node->position = last_chore = fmaxf(node->position, last_chore);
+    }
+    sort_nodes(nodes, compare_positions);
+}
+
+static bool any_on_host(slv_nodes nodes)
+{
+    SLV_FOR_EACH (node, nodes)
+        if ((*node)->space == SLV_HOST)
+            return true;
+    return false;
+}
+
+static void close_after_all(slv_emitter *e)
+{
+    SLV_FOR_EACH (node, e->draft.nodes)
+        if ((*node)->successors.count == 0)
+            slv_add_edge(e, *node, e->draft.plan->closing);
+}
+
+static slv_segment *segment_of(const slv_node *launch)
+{
+    return ((const slv_launch_node *)launch)->segment;
+}
+
+static void join_segment(slv_emitter *e, slv_node *node, slv_node *launch)
+{
+    slv_segment *segment = segment_of(launch);
+    node->launch = launch;
+    node->wave = segment->after_loop;
+    /* An inner loop is a wave of its own. */
+    const slv_loop_node *loop = SLV_NODE_AS(slv_loop_node, node);
+    if (loop) {
+        node->wave = segment->nodes.count;
+        segment->after_loop = node->wave + 1;
+        SLV_FOR_EACH (base, loop->body->bases)
+            SLV_APPEND(e->scratch, segment->bases, *base);
+    }
+    /* If no task of a resident loop needs its reductions, those of many passes can be folded at
+     * once. Such folds come last, beyond any wave that the nodes before them can have. */
+    if (e->resident && node->kind == &slv_fold_node_kind && !e->loop->reads_clock)
+        node->wave = segment->nodes.count - segment->last_folds++;
+    SLV_FOR_EACH (before, node->predecessors) {
+        if ((*before)->launch == launch)
+            node->wave = slv_max(node->wave, (*before)->wave + 1);
+        else /* the device runs segments in the order of their launches */
+            slv_add_edge(e, (*before)->launch ? (*before)->launch : *before, launch);
+    }
+    SLV_FOR_EACH (relocation, node->relocations)
+        SLV_APPEND(e->scratch, segment->bases, relocation->base);
+    SLV_APPEND(e->scratch, segment->nodes, node);
+}
+
+static slv_node *arrival_of(slv_emitter *e, slv_node *launch)
+{
+    slv_segment *segment = segment_of(launch);
+    if (!segment->arrival) {
+        slv_arrival_node *it = SLV_ADD_NODE(e, slv_arrival_node, SLV_HOST, SLV_MAIN_THREAD);
+        it->segment = segment;
+        segment->arrival = &it->node;
+        slv_add_edge(e, launch, segment->arrival);
+    }
+    return segment->arrival;
+}
+
+static int compare_bases(const void *one, const void *other)
+{
+    const uintptr_t a = (uintptr_t) * (void *const *const *)one;
+    const uintptr_t b = (uintptr_t) * (void *const *const *)other;
+    return (a > b) - (a < b);
+}
+
+static void keep_distinct_bases(slv_emitter *e, slv_segment *segment)
+{
+    void *const **bases = segment->bases.items;
+    int count = 0;
+    if (bases)
+        qsort((void *)bases, (size_t)segment->bases.count, sizeof *bases, compare_bases);
+    for (int n = 0; bases && n < segment->bases.count; n++)
+        if (n == 0 || bases[n] != bases[count - 1])
+            bases[count++] = bases[n];
+    segment->bases.count = count;
+    KEEP(e, segment->bases);
+}
+
+static void finish_segment(slv_emitter *e, slv_segment *segment)
+{
+    /* Enough launches to hide the cost of starting a recording, and of reading the stamps. */
+    enum {
+        LAUNCHES_PER_RECORDING = 128,
+        LOGGED_NODES = 16384
+    };
+    sort_nodes(segment->nodes, compare_waves);
+    KEEP(e, segment->nodes);
+    SLV_FOR_EACH (node, segment->nodes) {
+        KEEP(e, (*node)->relocations);
+        (*node)->predecessors = (*node)->successors = (slv_nodes){0};
+    }
+    keep_distinct_bases(e, segment);
+    const int64_t launches = slv_calls_in_all(segment->nodes);
+    segment->most_iterations = e->resident && !segment->after_loop ? SLV_MOST_ITERATIONS : 1;
+    while (segment->most_iterations > 2 &&
+           segment->most_iterations * launches > LAUNCHES_PER_RECORDING)
+        segment->most_iterations /= 2;
+    segment->logged_iterations =
+        e->resident ? slv_max(segment->most_iterations, LOGGED_NODES / segment->nodes.count) : 1;
+    for (int n = 0; n < SLV_INSTANCES; n++)
+        segment->instances[n].addresses = SLV_NEW(e->arena, void *, segment->bases.count);
+}
+
+static slv_node *begin_segment(slv_emitter *e, bool replayable)
+{
+    slv_launch_node *it = SLV_ADD_NODE(e, slv_launch_node, SLV_HOST, SLV_MAIN_THREAD);
+    it->segment = SLV_NEW(e->arena, slv_segment, 1);
+    it->segment->replayable = replayable;
+    SLV_APPEND(e->arena, e->draft.plan->segments, it->segment);
+    return &it->node;
+}
+
+/* Leaves only host nodes in the plan, still in program order. A segment starts where the device
+ * needs the host, and ends where the host needs the device. */
+static void form_segments(slv_emitter *e)
+{
+    const slv_nodes emitted = e->draft.nodes;
+    e->draft.nodes = (slv_nodes){0};
+    slv_begin_label(e, SLV_DOING_LAUNCHES, "launch");
+    slv_node *launch = NULL;
+    SLV_FOR_EACH (each, emitted) {
+        slv_node *node = *each;
+        if (node->space == SLV_HOST) {
+            const slv_nodes before = node->predecessors;
+            node->predecessors = node->successors = (slv_nodes){0};
+            SLV_FOR_EACH (other, before)
+                slv_add_edge(e, (*other)->launch ? arrival_of(e, (*other)->launch) : *other, node);
+            SLV_APPEND(e->scratch, e->draft.nodes, node);
+            continue;
+        }
+        if (!launch || any_on_host(node->predecessors) ||
+            node->unrecordable == segment_of(launch)->replayable)
+            launch = begin_segment(e, !node->unrecordable);
+        join_segment(e, node, launch);
+        launch = any_on_host(node->successors) ? NULL : launch;
+    }
+
+    /* Another segment may follow one that nothing waits for, but the last must be waited for. */
+    const slv_nodes formed = e->draft.nodes;
+    SLV_FOR_EACH (node, formed)
+        if ((*node)->kind == &slv_launch_node_kind && (*node)->successors.count == 0 &&
+            !e->resident)
+            arrival_of(e, *node);
+    SLV_FOR_EACH (segment, e->draft.plan->segments)
+        finish_segment(e, *segment);
+}
+
+static int words_for(const slv_lane *lane)
+{
+    return (lane->nodes.count + 63) / 64;
+}
+
+static void finish_lane(slv_emitter *e, slv_lane *lane)
+{
+    KEEP(e, lane->nodes);
+    lane->roots = SLV_NEW(e->arena, uint64_t, words_for(lane));
+    for (int place = 0; place < lane->nodes.count; place++)
+        if (lane->nodes.items[place]->dependencies == 0)
+            lane->roots[place / 64] |= UINT64_C(1) << place % 64;
+}
+
+static void deal_tickets(slv_emitter *e)
+{
+    slv_plan *plan = e->draft.plan;
+    const int workers = e->rt->placement.threads;
+    plan->lanes = SLV_NEW(e->arena, slv_lane, workers);
+    SLV_FOR_EACH (each, e->draft.nodes) {
+        slv_node *node = *each;
+        slv_lane *lane =
+            node->ticket.home == SLV_MAIN_THREAD ? &plan->chores : &plan->lanes[node->ticket.home];
+        node->ticket.place = lane->nodes.count;
+        node->dependencies = node->predecessors.count;
+        atomic_init(&node->pending, node->dependencies);
+        SLV_APPEND(e->scratch, lane->nodes, node);
+    }
+    for (int worker = 0; worker < workers; worker++) {
+        finish_lane(e, &plan->lanes[worker]);
+        plan->longest_lane = slv_max(plan->longest_lane, plan->lanes[worker].nodes.count);
+    }
+    if (plan->longest_lane > SLV_MAX_PLACES)
+        slv_refuse(e->c, "graph \"%s\" has more than %d tiles per worker; split it",
+                   e->loop->graph->name, SLV_MAX_PLACES);
+    finish_lane(e, &plan->chores);
+    const size_t bytes = (size_t)words_for(&plan->chores) * sizeof(uint64_t);
+    plan->ready_chores = slv_arena_take(e->arena, bytes + SLV_CACHE_LINE, SLV_CACHE_LINE);
+    plan->started_chores = slv_arena_take(e->arena, bytes + SLV_CACHE_LINE, SLV_CACHE_LINE);
+}
+
+static void list_residences(slv_emitter *e, int passes)
+{
+    SLV_FOR_EACH (each, e->draft.buffers) {
+        slv_buffer *buffer = *each;
+        bool is_table = false;
+        for (int pass = 0; pass < passes; pass++)
+            is_table = is_table || buffer == e->passes[pass].cells;
+        if (!is_table && buffer->valid)
+            SLV_APPEND(e->arena, e->draft.plan->residences,
+                       (slv_residence){buffer->array, buffer->valid_before,
+                                       buffer->written ? buffer->valid : 0, buffer});
+    }
+}
+
+void slv_assemble(slv_emitter *e, int passes)
+{
+    slv_plan *plan = e->draft.plan;
+    list_residences(e, passes);
+    if (e->draft.has_wavefront && !e->rt->device)
+        order_as_wavefront((slv_nodes){e->draft.nodes.items, e->draft.nodes.count - 1});
+    /* On the host, the closing node waits for whole segments, so that it cuts none. */
+    if (e->resident)
+        close_after_all(e);
+    if (e->rt->device)
+        form_segments(e);
+    assert(!e->resident || plan->segments.count == 1);
+    if (!e->resident) {
+        close_after_all(e);
+        deal_tickets(e);
+    }
+    plan->nodes = e->draft.nodes;
+    KEEP(e, plan->nodes);
+    KEEP(e, plan->relocations);
+    SLV_FOR_EACH (each, plan->nodes) {
+        slv_node *node = *each;
+        KEEP(e, node->successors);
+        KEEP(e, node->relocations);
+        node->predecessors.count = e->rt->ledger ? node->predecessors.count : 0;
+        KEEP(e, node->predecessors);
+    }
+}

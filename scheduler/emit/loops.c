@@ -1,0 +1,244 @@
+#include "scheduler/emit/loops.h"
+
+#include "scheduler/emit/assemble.h"
+#include "scheduler/emit/drawing.h"
+#include "scheduler/emit/reductions.h"
+#include "scheduler/emit/regions.h"
+#include "scheduler/emit/skewed.h"
+#include "scheduler/emit/tasks.h"
+#include "scheduler/execute/segment.h"
+#include "scheduler/execute/temporal_block.h"
+
+#include <assert.h>
+
+static void emit_task(slv_emitter *e, const slv_op *op)
+{
+    slv_emit_task(e, op, NULL);
+}
+
+static void emit_moves(slv_emitter *e, const slv_op *op)
+{
+    slv_exchange exchange = slv_begin_exchange(e, op);
+    slv_end_exchange(e, &exchange);
+}
+
+static void emit_collective(slv_emitter *e, const slv_op *op)
+{
+    slv_collective_call *call = op->collective;
+    call->tag = slv_take_tag(e);
+    slv_begin_label(e, SLV_DOING_MESSAGES, op->name);
+    slv_collective_node *it = SLV_ADD_NODE(e, slv_collective_node, SLV_HOST, SLV_MAIN_THREAD);
+    it->call = call;
+    for (int end = 0; end < SLV_ENDS; end++)
+        if (call->bytes[end] > 0)
+            (end == SLV_FROM ? slv_reads : slv_writes)(
+                e, &it->node, slv_buffer_of(e, op->bindings.items[end].slot, 0),
+                slv_space_of_call(call), SLV_ALL_INDICES);
+}
+
+/* The loop may make no pass, and then a variable must keep its values. */
+static void emit_nested_loop(slv_emitter *e, const slv_op *op)
+{
+    slv_loop *inner = op->loop;
+    const slv_plan *plan = inner->sections.items->plan;
+    assert(e->resident);
+    e->loop->reads_clock = true;
+    SLV_APPEND(e->arena, e->loop->nested, inner);
+    SLV_FOR_EACH (residence, plan->residences) {
+        for (slv_space space = 0; space < SLV_SPACES; space++)
+            if (residence->before & slv_space_bit(space))
+                slv_will_read(e, residence->buffer, space);
+        if (residence->after)
+            slv_will_write(e, residence->buffer, SLV_GPU, residence->buffer->owned);
+    }
+    slv_begin_label(e, SLV_DOING_TASKS, slv_phrase(e->c, "repeat %s", inner->graph->name));
+    slv_loop_node *it = SLV_ADD_NODE(e, slv_loop_node, SLV_GPU, 0);
+    it->body = slv_only_segment(inner);
+    it->clocks = (slv_clocks){.inner_cell = inner->clock_cell, .outer_cell = e->loop->clock_cell};
+    slv_relocate(e, &it->node.relocations, (void *)&it->clocks.cells, e->pass->cells, SLV_GPU, 0);
+    SLV_FOR_EACH (residence, plan->residences)
+        (residence->after ? slv_writes : slv_reads)(e, &it->node, residence->buffer, SLV_GPU,
+                                                    SLV_ALL_INDICES);
+}
+
+void slv_emit_ops(slv_emitter *e, slv_ops ops)
+{
+    static void (*const emitters[SLV_OP_KINDS])(slv_emitter *, const slv_op *) = {
+        [SLV_OP_TASK] = emit_task,           [SLV_OP_COPY] = emit_moves,
+        [SLV_OP_GHOSTS] = emit_moves,        [SLV_OP_TRANSFER] = emit_moves,
+        [SLV_OP_REDUCE] = slv_emit_reduce,   [SLV_OP_COLLECTIVE] = emit_collective,
+        [SLV_OP_LOOP] = emit_nested_loop,    [SLV_OP_SKEWED] = slv_emit_skewed,
+        [SLV_OP_PROTECTED] = slv_emit_region};
+    for (int n = 0; n < ops.count; n++) {
+        const slv_op *op = ops.items[n];
+        assert(emitters[op->kind]);
+        if (op->overlaps_next && n + 1 < ops.count && ops.items[n + 1]->kind == SLV_OP_TASK) {
+            slv_exchange ghosts = slv_begin_exchange(e, op);
+            slv_emit_task(e, ops.items[++n], &ghosts);
+        } else {
+            emitters[op->kind](e, op);
+        }
+    }
+}
+
+static slv_plan *emit_plan(slv_emitter *e, slv_ops ops, int passes)
+{
+    slv_plan *plan = SLV_NEW(e->arena, slv_plan, 1);
+    *plan = (slv_plan){.rt = e->rt, .program = e->program};
+    e->draft = (slv_draft){.plan = plan};
+    for (int pass = 0; pass < passes; pass++)
+        slv_will_write(e, e->passes[pass].cells, e->resident ? SLV_GPU : SLV_HOST, true);
+    const bool ends_in_reduction = ops.count > 0 && ops.items[ops.count - 1]->kind == SLV_OP_REDUCE;
+    ops.count -= ends_in_reduction;
+    slv_emit_ops(e, ops);
+    plan->closing = slv_emit_closing(e, ends_in_reduction ? ops.items[ops.count] : NULL);
+    if (e->sketch)
+        slv_sketch_plan(e);
+    slv_assemble(e, passes);
+    SLV_APPEND(e->arena, e->program->plans, plan);
+    return plan;
+}
+
+/* Arrays that trade memory would end where only the device knows. The profile needs room for the
+ * times of each pass, and a recorded pass would repeat its injected faults. */
+static bool can_nest(const slv_runtime *rt, const slv_loop *inner)
+{
+    return inner->resident && inner->swaps.count == 0 && inner->nested.count == 0 &&
+           slv_only_segment(inner)->replayable && !rt->ledger && rt->options.faults.count == 0;
+}
+
+static bool is_on_gpu(const slv_op *op, const slv_layout *layout)
+{
+    for (int array = 0; array < layout->array_count; array++)
+        if (slv_space_of(op->where, layout->in_array[array].items) != SLV_GPU)
+            return false;
+    return true;
+}
+
+/* Whether the device can make the op again and again without the host. */
+static bool can_reside(const slv_runtime *rt, const slv_op *op, slv_loop *loop)
+{
+    if (op->kind == SLV_OP_LOOP || op->kind == SLV_OP_REDUCE)
+        return !op->loop || can_nest(rt, op->loop);
+    bool resides = is_on_gpu(op, op->grid->layout);
+    SLV_FOR_EACH (inner, op->body)
+        resides = can_reside(rt, *inner, loop) && resides;
+    SLV_FOR_EACH (move, op->moves)
+        resides = resides && (!move->from || is_on_gpu(op, move->from->layout));
+    const slv_task *task = op->task;
+    if (!task || task->desc.kernel)
+        return resides && !(task && task->particles);
+    loop->haltable = false;
+    return resides && task->desc.replayable && !slv_is_guarded(task);
+}
+
+static void decide_residence(const slv_emitter *e, const slv_op *op)
+{
+    slv_loop *loop = op->loop;
+    loop->haltable = true;
+    loop->resident = e->rt->device && e->rt->ranks == 1 && op->body.count > 0 && !loop->substeps &&
+                     !e->program->runs_once;
+    for (int n = 0; n < op->body.count && loop->resident; n++)
+        loop->resident = can_reside(e->rt, op->body.items[n], loop);
+}
+
+static slv_migration *emit_migration(slv_emitter *e, const slv_op *op)
+{
+    slv_migration *migration = op->migration;
+    slv_begin_label(e, SLV_DOING_MESSAGES,
+                    slv_phrase(e->c, "exchange %s", migration->work.set->name));
+    migration->work.waiting = e->label->account;
+    slv_begin_label(e, SLV_DOING_PACKING, op->name);
+    migration->label = e->label;
+    migration->work.working = e->label->account;
+    return migration;
+}
+
+static void emit_sections(slv_emitter *e, slv_ops body)
+{
+    slv_loop *loop = e->loop;
+    slv_ops stretch = {body.items, 0};
+    SLV_FOR_EACH (each, body) {
+        const slv_op *op = *each;
+        if (op->kind != SLV_OP_MIGRATE && (op->kind != SLV_OP_LOOP || loop->resident)) {
+            stretch.count++;
+            continue;
+        }
+        if (stretch.count > 0)
+            SLV_APPEND(e->arena, loop->sections, (slv_section){.plan = emit_plan(e, stretch, 1)});
+        SLV_APPEND(e->arena, loop->sections,
+                   (slv_section){.loop = op->loop,
+                                 .migration = op->migration ? emit_migration(e, op) : NULL});
+        stretch = (slv_ops){each + 1, 0};
+    }
+    if (stretch.count > 0 || loop->sections.count == 0)
+        SLV_APPEND(e->arena, loop->sections, (slv_section){.plan = emit_plan(e, stretch, 1)});
+}
+
+/* Each pass has its own copy of the cells. The drawing is of one pass, so it leaves this out. */
+static void emit_temporal_block(slv_emitter *e, slv_ops ops)
+{
+    const slv_op *const *skewed = (const slv_op *const *)ops.items;
+    while (!(*skewed)->skewing)
+        skewed++;
+    const slv_skewing *skewing = (*skewed)->skewing;
+    slv_temporal_block *block = e->loop->temporal_block = SLV_NEW(e->arena, slv_temporal_block, 1);
+    *block = (slv_temporal_block){.fewest_passes = skewing->fewest_passes,
+                                  .most_passes = skewing->passes,
+                                  .tables = SLV_NEW(e->arena, slv_array, skewing->passes),
+                                  .has_room = !skewing->can_be_undone};
+    slv_pass_state *const single = e->passes;
+    struct slv_sketch *const sketch = e->sketch;
+    e->sketch = NULL;
+    e->pass = e->passes = SLV_NEW(e->scratch, slv_pass_state, skewing->passes);
+    for (int pass = 0; pass < skewing->passes; pass++) {
+        block->tables[pass] = e->program->cells;
+        e->passes[pass] = (slv_pass_state){slv_buffer_new(e, &block->tables[pass], "scalars", true),
+                                           SLV_BY_ID(e->c, struct slv_tally *)};
+    }
+    block->plan = emit_plan(e, ops, skewing->passes);
+    e->pass = e->passes = single;
+    e->sketch = sketch;
+    for (int n = 0; n < skewing->kept.count && skewing->grid->layout->own.count > 0; n++) {
+        const slv_kept_slot *kept = &skewing->kept.items[n];
+        if (kept->from_pass < 0)
+            continue;
+        /* The first temporal block finds it memory, if there is any to spare. */
+        slv_buffer_of(e, kept->stand_in, 0)->spaces = 0;
+        SLV_APPEND(
+            e->arena, block->stand_ins,
+            (slv_stand_in){kept->slot->arrays[0], kept->stand_in->arrays[0], kept->from_pass});
+    }
+}
+
+static void list_swaps(slv_emitter *e, const slv_op *op)
+{
+    SLV_FOR_EACH (result, op->results) {
+        const slv_slot *old = result->old_slot;
+        for (int array = 0; old != result->new_slot && array < old->layout->array_count; array++) {
+            SLV_APPEND(e->arena, op->loop->swaps,
+                       (slv_swap){old->arrays[array], result->new_slot->arrays[array]});
+            SLV_APPEND(e->scratch, e->traded, slv_buffer_of(e, result->old_slot, array));
+            SLV_APPEND(e->scratch, e->traded, slv_buffer_of(e, result->new_slot, array));
+        }
+    }
+}
+
+void slv_emit_loop(slv_emitter *e, const slv_op *op)
+{
+    SLV_FOR_EACH (inner, op->body)
+        if ((*inner)->kind == SLV_OP_LOOP)
+            slv_emit_loop(e, *inner);
+    slv_loop *loop = e->loop = op->loop;
+    list_swaps(e, op);
+    e->resident = false;
+    e->in_prologue = true;
+    loop->prologue = op->prologue.count > 0 ? emit_plan(e, op->prologue, 1) : NULL;
+    loop->undo = op->undo.count > 0 ? emit_plan(e, op->undo, 1) : NULL;
+    e->in_prologue = false;
+    if (op->temporal_block.count > 0)
+        emit_temporal_block(e, op->temporal_block);
+    decide_residence(e, op);
+    e->resident = loop->resident;
+    emit_sections(e, op->body);
+}

@@ -1,0 +1,69 @@
+#include "scheduler/emit/particles.h"
+
+#include "datawarehouse/use.h"
+#include "scheduler/emit/tasks.h"
+#include "scheduler/graph/particle_task.h"
+
+/* Particles may differ in their work, so there is something to steal. */
+enum {
+    PARTS_PER_WORKER = 16
+};
+
+int slv_particle_parts(const slv_emitter *e, slv_space space)
+{
+    const int workers = e->rt->placement.threads;
+    return space == SLV_GPU || workers == 1 ? 1 : PARTS_PER_WORKER * workers;
+}
+
+/* A particle variable has one version, and is no lasting variable of the program's. */
+static slv_buffer *buffer_of(slv_emitter *e, slv_var *var)
+{
+    slv_slot **slot = &e->c->home_slots[var->id];
+    if (!*slot)
+        *slot = slv_slot_of_field(e->c, var, var->grid->layout, &var->field);
+    return slv_buffer_of(e, *slot, 0);
+}
+
+void slv_claim_particles(slv_emitter *e, const slv_task *task, slv_space space)
+{
+    const slv_particle_task *over = task->particles;
+    slv_will_read(e, buffer_of(e, slv_particles_position(over->set)), space);
+    for (const slv_use *use = over->uses; use < over->uses + task->desc.kernel->arg_count; use++) {
+        if (use->var && slv_use_writes(use))
+            slv_will_write(e, buffer_of(e, use->var), space, false);
+        else if (use->var)
+            slv_will_read(e, buffer_of(e, use->var), space);
+    }
+}
+
+/* All the tasks of a plan cut the particles alike, so a part depends only on its like. */
+static void bind(slv_emitter *e, slv_node *node, void *target, slv_var *var, bool writes, int part)
+{
+    slv_buffer *buffer = buffer_of(e, var);
+    (writes ? slv_writes : slv_reads)(e, node, buffer, node->space, slv_span(part, 1));
+    slv_relocate(e, &node->relocations, target, buffer, node->space, 0);
+}
+
+void slv_bind_particles(slv_emitter *e, slv_sweep_node *it, int part)
+{
+    slv_node *node = &it->body.node;
+    const slv_particle_task *over = it->body.task->particles;
+    slv_piece *piece = (slv_piece *)it->sweep.pieces;
+    slv_swarm *swarm = SLV_NEW(e->arena, slv_swarm, 1);
+    *swarm = (slv_swarm){.all = over->bears ? &over->set->newborn : &over->set->all,
+                         .part = part,
+                         .parts = slv_particle_parts(e, node->space)};
+    piece->swarm = swarm;
+    bind(e, node, (void *)&swarm->position, slv_particles_position(over->set), false, part);
+    node->unrecordable = true; /* their number changes */
+    node->bytes_used = 0;
+    for (int n = 0; n < it->kernel->arg_count; n++) {
+        const slv_use *use = &over->uses[n];
+        if (!use->var)
+            continue;
+        swarm->own_uses |= 1U << n;
+        piece->views[n] = slv_array_view(slv_values_of(use->var), node->space);
+        bind(e, node, (void *)&piece->views[n].data, use->var, slv_use_writes(use), part);
+        node->bytes_used += slv_bytes_per_point(use);
+    }
+}

@@ -1,0 +1,256 @@
+#include "scheduler/emit/reductions.h"
+
+#include "datawarehouse/mesh/family.h"
+#include "runtime/comm/network.h"
+#include "scheduler/emit/arguments.h"
+#include "scheduler/emit/transfers.h"
+#include "scheduler/execute/reduce.h"
+#include "scheduler/execute/segment.h"
+
+/* The partial results of one scalar, until they are reduced. */
+typedef struct slv_tally {
+    const slv_scalar *scalar;
+    int number; /* in its plan's list, while that is the present one */
+    slv_buffer *partials[SLV_SPACES];
+} slv_tally;
+
+struct slv_tally_marks {
+    int count;
+    int (*taken)[SLV_SPACES];
+};
+
+/* In doubles, as are spans. */
+static int taken_from(const slv_buffer *partials)
+{
+    return partials->array->box.hi[0];
+}
+
+static void resize(slv_buffer *partials, int doubles)
+{
+    *partials->array = slv_array_packed(SLV_DOUBLE, 1, slv_span(0, doubles));
+}
+
+static slv_tally *tally_of(slv_emitter *e, const slv_scalar *scalar)
+{
+    slv_tally **tally = &e->pass->tallies[scalar->id];
+    if (!*tally) {
+        *tally = SLV_NEW(e->scratch, slv_tally, 1);
+        (*tally)->scalar = scalar;
+        for (int space = 0; space < SLV_SPACES; space++)
+            (*tally)->partials[space] = slv_buffer_like(e, (slv_array){0}, scalar->name);
+    }
+    const int number = (*tally)->number;
+    if (number >= e->draft.tallies.count || e->draft.tallies.items[number] != *tally) {
+        (*tally)->number = e->draft.tallies.count;
+        SLV_APPEND(e->scratch, e->draft.tallies, *tally);
+    }
+    return *tally;
+}
+
+static slv_partials lengthen(slv_emitter *e, slv_buffer *partials, const slv_scalar *scalar,
+                             int64_t count)
+{
+    const int first = taken_from(partials);
+    count *= slv_partial_width(scalar->binned);
+    if (count > INT_MAX - first)
+        slv_refuse(e->c, "reduction \"%s\" has too many parts on one rank; use more ranks",
+                   scalar->name);
+    resize(partials, first + (int)count);
+    return (slv_partials){partials, slv_span(first, (int)count)};
+}
+
+slv_partials slv_take_partials(slv_emitter *e, const slv_scalar *scalar, slv_space space,
+                               int64_t count)
+{
+    return lengthen(e, tally_of(e, scalar)->partials[space], scalar, count);
+}
+
+slv_partials slv_take_uncounted(slv_emitter *e, const slv_scalar *scalar, slv_space space,
+                                int64_t count)
+{
+    if (!e->uncounted[space])
+        e->uncounted[space] = slv_buffer_like(e, (slv_array){0}, "unused terms");
+    return lengthen(e, e->uncounted[space], scalar, count);
+}
+
+void slv_bind_partials(slv_emitter *e, slv_node *node, void *target, slv_partials partials,
+                       slv_space space)
+{
+    slv_relocate(e, &node->relocations, target, partials.buffer, space,
+                 (size_t)partials.span.lo[0] * sizeof(double));
+    slv_writes(e, node, partials.buffer, space, partials.span);
+}
+
+/* A tally from an earlier plan has partial results already, so all are listed first. */
+const slv_tally_marks *slv_mark_tallies(slv_emitter *e)
+{
+    for (const slv_scalar *scalar = e->rt->scalars; scalar; scalar = scalar->next)
+        if (e->pass->tallies[scalar->id])
+            tally_of(e, scalar);
+    slv_tally_marks *marks = SLV_NEW(e->scratch, slv_tally_marks, 1);
+    marks->count = e->draft.tallies.count;
+    marks->taken =
+        slv_arena_take(e->scratch, (size_t)marks->count * sizeof *marks->taken, _Alignof(int));
+    for (int n = 0; n < marks->count; n++)
+        for (int space = 0; space < SLV_SPACES; space++)
+            marks->taken[n][space] = taken_from(e->draft.tallies.items[n]->partials[space]);
+    return marks;
+}
+
+static int taken_at(const slv_tally_marks *marks, const slv_tally *tally, slv_space space)
+{
+    return tally->number < marks->count ? marks->taken[tally->number][space] : 0;
+}
+
+void slv_rewind_tallies(slv_emitter *e, const slv_tally_marks *marks)
+{
+    SLV_FOR_EACH (tally, e->draft.tallies)
+        for (slv_space space = 0; space < SLV_SPACES; space++)
+            resize((*tally)->partials[space], taken_at(marks, *tally, space));
+}
+
+static bool is_scaled(const slv_use *use)
+{
+    return use->access == SLV_REDUCES && use->scalar->subcycling_runs && !use->scalar->binned;
+}
+
+bool slv_limit_is_scaled(const slv_op *op)
+{
+    for (int n = 0; op->grid->depth > 0 && n < op->task->use_count; n++)
+        if (is_scaled(&op->task->desc.uses[n]))
+            return true;
+    return false;
+}
+
+void slv_scale_limits(slv_emitter *e, const slv_op *op, const slv_tally_marks *marks)
+{
+    const int finer = slv_finer_by(op->grid, op->grid->hierarchy->grids[0], 0);
+    const slv_use *uses = op->task->desc.uses;
+    for (int n = 0; n < op->task->use_count; n++) {
+        bool is_first = is_scaled(&uses[n]);
+        for (int earlier = 0; earlier < n; earlier++)
+            is_first =
+                is_first && !(is_scaled(&uses[earlier]) && uses[earlier].scalar == uses[n].scalar);
+        for (slv_space space = 0; is_first && space < SLV_SPACES; space++) {
+            slv_tally *tally = tally_of(e, uses[n].scalar);
+            const int first = taken_at(marks, tally, space);
+            const int count = taken_from(tally->partials[space]) - first;
+            if (count > 0)
+                slv_emit_span(e, (slv_copy){SLV_COPY_AFFINE, .factor = ldexp(1, finer)},
+                              tally->partials[space], space, slv_span(first, count), 0);
+        }
+    }
+}
+
+/* Binds one fold of a node, from a tally's partials in the node's space to `result`. */
+static void bind_fold(slv_emitter *e, slv_node *node, slv_fold *fold, const slv_tally *tally,
+                      slv_partials result, slv_space result_space)
+{
+    slv_buffer *partials = tally->partials[node->space];
+    const int count = taken_from(partials);
+    *fold = (slv_fold){.reduction = tally->scalar->reduction,
+                       .count = count / slv_partial_width(tally->scalar->binned),
+                       .binned = tally->scalar->binned,
+                       .keeps_bins = tally->scalar->binned && result.buffer != e->pass->cells};
+    if (count > 0) {
+        slv_relocate(e, &node->relocations, (void *)&fold->partials, partials, node->space, 0);
+        slv_reads(e, node, partials, node->space, slv_span(0, count));
+    }
+    slv_bind_partials(e, node, (void *)&fold->result, result, result_space);
+}
+
+static slv_partials cell_for(const slv_emitter *e, const slv_scalar *scalar)
+{
+    return (slv_partials){e->pass->cells, slv_span(e->program->cell_of[scalar->id], 1)};
+}
+
+static slv_fold_node *add_fold_node(slv_emitter *e)
+{
+    slv_fold_node *it = SLV_ADD_NODE(e, slv_fold_node, SLV_GPU, 0);
+    it->folds.passes = 1;
+    slv_bind_halted(e, &it->node, &it->folds.halted);
+    return it;
+}
+
+/* A resident loop's results go straight to their cells. Others become one more partial result on
+ * the host. Returns the last node, or NULL. */
+static slv_fold_node *fold_on_device(slv_emitter *e, const slv_op *op)
+{
+    slv_fold_node *it = NULL;
+    SLV_FOR_EACH (scalar, op->scalars) {
+        const slv_tally *tally = tally_of(e, *scalar);
+        if (!e->resident && taken_from(tally->partials[SLV_GPU]) == 0)
+            continue;
+        if (!it || it->folds.count == SLV_MAX_FOLDS)
+            it = add_fold_node(e);
+        bind_fold(e, &it->node, &it->folds.folds[it->folds.count++], tally,
+                  e->resident ? cell_for(e, *scalar) : slv_take_partials(e, *scalar, SLV_HOST, 1),
+                  e->resident ? SLV_GPU : SLV_HOST);
+    }
+    return it;
+}
+
+static slv_node *reduce_on_host(slv_emitter *e, const slv_op *op, bool with_statuses)
+{
+    int doubles = with_statuses ? SLV_STATUSES : 0;
+    SLV_FOR_EACH (scalar, op->scalars)
+        doubles += slv_partial_width((*scalar)->binned);
+    slv_will_write(e, e->pass->cells, SLV_HOST, true);
+    slv_reduce_node *it = SLV_ADD_NODE(e, slv_reduce_node, SLV_HOST, SLV_MAIN_THREAD);
+    it->folds = SLV_NEW(e->arena, slv_fold, op->scalars.count);
+    it->with_statuses = with_statuses;
+    it->tag = slv_take_tag(e);
+    it->all = (slv_allreduce){.bytes = (size_t)doubles * sizeof(double),
+                              .merger = {slv_merge_reductions, it},
+                              .values = SLV_NEW(e->arena, double, doubles),
+                              .in_turn = e->rt->network->delegates};
+    /* MPI matches its own all-reduces by the order of their starts. */
+    if (it->all.in_turn && e->draft.last_reduce)
+        slv_add_edge(e, e->draft.last_reduce, &it->node);
+    SLV_FOR_EACH (scalar, op->scalars)
+        bind_fold(e, &it->node, &it->folds[it->count++], tally_of(e, *scalar), cell_for(e, *scalar),
+                  SLV_HOST);
+    return e->draft.last_reduce = &it->node;
+}
+
+static slv_node *emit_reduce(slv_emitter *e, const slv_op *op, bool closing)
+{
+    e->pass = &e->passes[op->pass];
+    slv_begin_label(e, SLV_DOING_REDUCTIONS, op->name);
+    slv_fold_node *last_folds = fold_on_device(e, op);
+    slv_node *node = e->resident ? (slv_node *)last_folds : reduce_on_host(e, op, closing);
+    SLV_FOR_EACH (scalar, op->scalars) {
+        e->pass->tallies[(*scalar)->id] = NULL;
+        SLV_FOR_EACH (total, e->program->totals)
+            if (total->scalar == *scalar)
+                SLV_APPEND(e->arena, e->draft.plan->reduced, total);
+    }
+    return node;
+}
+
+void slv_emit_reduce(slv_emitter *e, const slv_op *op)
+{
+    emit_reduce(e, op, false);
+}
+
+slv_node *slv_emit_closing(slv_emitter *e, const slv_op *op)
+{
+    slv_node *node =
+        emit_reduce(e, op ? op : &(slv_op){SLV_OP_REDUCE, .name = "end of pass"}, true);
+    if (!e->resident)
+        return node;
+    SLV_FOR_EACH (tally, e->draft.tallies) {
+        slv_array *partials = (*tally)->partials[SLV_GPU]->array;
+        if (e->loop->reads_clock || partials->bytes == 0)
+            continue;
+        *partials = slv_array_packed(SLV_DOUBLE, SLV_MOST_ITERATIONS, partials->box);
+        SLV_APPEND(e->arena, e->loop->partials, partials);
+    }
+    slv_fold_node *it = node ? (slv_fold_node *)node : add_fold_node(e);
+    slv_relocations *list = &it->node.relocations;
+    it->folds.cell_count = e->program->cells.box.hi[0];
+    slv_relocate(e, list, (void *)&it->folds.cells, e->pass->cells, SLV_GPU, 0);
+    slv_relocate(e, list, (void *)&it->folds.clock, e->pass->cells, SLV_GPU,
+                 (size_t)e->loop->clock_cell * sizeof(double));
+    return &it->node;
+}

@@ -1,0 +1,164 @@
+#include "scheduler/emit/scatter.h"
+
+#include "datawarehouse/use.h"
+#include "runtime/host/free_memory.h"
+#include "scheduler/emit/arguments.h"
+
+/* Private copies that nobody asked for take at most this part of the free memory. */
+#define SHARE_FOR_COPIES 0.25
+
+static double bytes_of_copies(const slv_scatter_site *site)
+{
+    double bytes = 0;
+    SLV_FOR_EACH (target, site->targets)
+        bytes += (double)target->array->bytes * (site->lane_count - 1);
+    return bytes;
+}
+
+static bool has_room_for_copies(const slv_emitter *e, const slv_scatter_site *site)
+{
+    int sharers = 1;
+    SLV_MPI(MPI_Comm_size(e->rt->node, &sharers));
+    return (e->private_bytes + bytes_of_copies(site)) * sharers <=
+           SHARE_FOR_COPIES * slv_host_bytes_free(e->rt);
+}
+
+static unsigned candidates_for(const slv_emitter *e, const slv_scatter_site *site)
+{
+    const unsigned private_copies = 1U << SLV_BY_PRIVATE_COPIES;
+    const unsigned shared = 1U << SLV_BY_ATOMICS | 1U << SLV_BY_LOCKS | 1U << SLV_BY_TRANSACTIONS;
+    if (e->rt->options.scatter != SLV_BY_TRIAL)
+        return 1U << e->rt->options.scatter;
+    if (site->lane_count == 1)
+        return private_copies;
+    return has_room_for_copies(e, site) ? shared | private_copies : shared;
+}
+
+static void make_copies(slv_emitter *e, slv_scatter_site *site)
+{
+    e->private_bytes += bytes_of_copies(site);
+    SLV_FOR_EACH (target, site->targets) {
+        target->copies = SLV_NEW(e->arena, slv_array, site->lane_count);
+        for (int worker = 1; worker < site->lane_count; worker++) {
+            slv_array *copy = &target->copies[worker];
+            *copy = *target->array;
+            copy->memory[SLV_HOST] = copy->memory[SLV_GPU] = (slv_memory){0};
+            slv_buffer_new(e, copy, "a private copy", true)->spaces = slv_space_bit(SLV_HOST);
+        }
+    }
+}
+
+static void equip_workers(slv_emitter *e, slv_scatter_site *site, slv_speculation_book *book)
+{
+    site->lane_count = e->rt->placement.threads;
+    site->lanes = SLV_NEW(e->arena, slv_scatter_lane, site->lane_count);
+    const unsigned candidates = candidates_for(e, site);
+    site->tuner = slv_tuner_among(candidates);
+    /* A worker holds stripes only within a commit, so all tasks can share them. */
+    if (!e->stripes && candidates & (1U << SLV_BY_LOCKS | 1U << SLV_BY_TRANSACTIONS))
+        e->stripes = SLV_NEW(e->arena, atomic_uint, SLV_STRIPES);
+    for (int worker = 0; worker < site->lane_count; worker++) {
+        site->lanes[worker].committer.stripes = e->stripes;
+        site->lanes[worker].committer.mark = (unsigned)worker + 1;
+        site->lanes[worker].committer.record = book ? &book->lanes[worker] : NULL;
+    }
+    if (candidates & 1U << SLV_BY_PRIVATE_COPIES && site->lane_count > 1)
+        make_copies(e, site);
+}
+
+static slv_buffer *buffer_of(slv_emitter *e, const slv_op *op, const slv_scatter_target *target,
+                             int array)
+{
+    return slv_buffer_of(e, op->bindings.items[target->use].slot, array);
+}
+
+/* It has the targets to itself within a box. */
+static void add_helper(slv_emitter *e, const slv_op *op, slv_scatter_node helper, int array)
+{
+    slv_scatter_node *it = (slv_scatter_node *)slv_add_node(
+        e, slv_new_node(e, helper.node.kind, SLV_HOST, helper.node.ticket.home));
+    it->site = helper.site;
+    it->box = helper.box;
+    SLV_FOR_EACH (target, it->site->targets)
+        slv_writes(e, &it->node, buffer_of(e, op, target, array), SLV_HOST, it->box);
+}
+
+slv_scatter_site *slv_begin_scatter(slv_emitter *e, const slv_op *op, int array)
+{
+    slv_scatter_site *site = SLV_NEW(e->arena, slv_scatter_site, 1);
+    *site = (slv_scatter_site){op->task, .mishaps = op->mishaps};
+    for (int n = 0; n < op->task->use_count; n++)
+        if (slv_use_scatters(&op->task->desc.uses[n]))
+            SLV_APPEND(e->arena, site->targets,
+                       (slv_scatter_target){n, .array = op->bindings.items[n].slot->arrays[array]});
+    slv_speculation_book *book = NULL;
+    if (e->rt->options.profile)
+        book = slv_require(e->c, slv_speculation_book_for(e->rt->ledger, op->name));
+    if (slv_space_of(op->where, op->grid->layout->in_array[array].items) == SLV_GPU)
+        return site;
+    equip_workers(e, site, book);
+    slv_begin_label(e, SLV_DOING_HALOS, slv_phrase(e->c, "clear for %s", op->name));
+    add_helper(e, op, (slv_scatter_node){{.kind = &slv_gate_kind}, site, SLV_ALL_INDICES}, array);
+    return site;
+}
+
+void slv_bind_targets(slv_emitter *e, const slv_op *op, slv_scatter_site *site, slv_body *body,
+                      slv_view *views, const slv_block *block)
+{
+    slv_node *node = &body->node;
+    const bool on_host = node->space == SLV_HOST;
+    /* Each tile counts its updates here, so none may share a cache line with another's. */
+    slv_scatter *rules = slv_arena_take(
+        e->arena, (size_t)site->targets.count * sizeof *rules + SLV_CACHE_LINE, SLV_CACHE_LINE);
+    for (int n = 0; n < site->targets.count; n++) {
+        const slv_scatter_target *target = &site->targets.items[n];
+        const slv_use *use = slv_use_behind(site, n);
+        const slv_array array = slv_block_in(target->array, block, false);
+        slv_buffer *buffer = buffer_of(e, op, target, block->array);
+        slv_view *view = &views[target->use];
+        *view = slv_array_view(&array, node->space);
+        slv_relocate(e, &node->relocations, (void *)&view->data, buffer, node->space, 0);
+        rules[n] = slv_scatter_rules(use, site->task->stagger, body->cells, &site->mishaps[n]);
+        rules[n].origin = view->origin;
+        rules[n].strides = view->strides;
+        if (on_host)
+            view->scatter = &rules[n];
+        else
+            slv_bind_constant(e, node, (void *)&view->scatter, &rules[n], sizeof rules[n]);
+        /* Between the gate and the join, which write, tiles are as free as readers are. */
+        slv_footprint reach = {0};
+        slv_add_to_footprint(e, &reach, block,
+                             slv_scatter_reach(use, site->task->stagger, body->cells));
+        slv_touch_footprint(e, node, buffer, node->space, &reach, SLV_POINTS_AND_GHOSTS, !on_host);
+    }
+    if (!on_host)
+        return;
+    site->tile_count++;
+    body->scatter = SLV_NEW(e->arena, slv_scatter_tile, 1);
+    *body->scatter =
+        (slv_scatter_tile){site, {block, slv_patches_under(op->grid, body->cells)}, views, rules};
+}
+
+/* The workers share the merging of a whole grid's block by their slabs. */
+void slv_end_scatter(slv_emitter *e, const slv_op *op, slv_scatter_site *site, int array)
+{
+    if (!site->lanes)
+        return;
+    slv_begin_label(e, SLV_DOING_HALOS, slv_phrase(e->c, "merge for %s", op->name));
+    add_helper(e, op, (slv_scatter_node){{.kind = &slv_join_kind}, site, SLV_ALL_INDICES}, array);
+    if (!site->targets.items->copies)
+        return;
+    for (int worker = 1; worker < site->lane_count; worker++)
+        site->lanes[worker].dirty.items = SLV_NEW(e->arena, slv_dirty_patches, site->tile_count);
+    const slv_block *block = op->grid->layout->in_array[array].items;
+    const slv_chunks *chunks = slv_chunks_of(e, block->layout);
+    const int slabs = op->grid->hierarchy ? 1 : chunks->slabs[block->index].count;
+    for (int n = 0; n < slabs; n++)
+        add_helper(e, op,
+                   (slv_scatter_node){{.kind = &slv_merge_kind, .ticket.home = n},
+                                      site,
+                                      slabs > 1
+                                          ? slv_part_in_chunk(chunks, block, n, SLV_ALL_INDICES)
+                                          : SLV_ALL_INDICES},
+                   array);
+}

@@ -1,0 +1,41 @@
+/* The nodes that talk to other ranks, apart from reductions: a message, and a collective. */
+#ifndef SLV_SCHEDULER_EXECUTE_MESSAGES_H
+#define SLV_SCHEDULER_EXECUTE_MESSAGES_H
+
+#include "runtime/collectives/request.h"
+#include "runtime/comm/message.h"
+#include "scheduler/execute/node.h"
+#include "scheduler/graph/graph.h"
+
+typedef struct slv_message_node {
+    slv_node node;
+    slv_direction direction;
+    int peer;
+    int tag;
+    slv_space space; /* of the buffer */
+    size_t bytes;
+    void *buffer;
+    slv_message message;
+} slv_message_node;
+
+/* A collective, with the buffers that its variables are packed into and unpacked from. */
+typedef struct slv_collective_call {
+    slv_request request;
+    int tag;
+    size_t bytes[SLV_ENDS]; /* 0 if this rank has no use for the buffer */
+    void *buffers[SLV_ENDS];
+} slv_collective_call;
+
+static inline slv_space slv_space_of_call(const slv_collective_call *call)
+{
+    return call->request.desc.on_gpu ? SLV_GPU : SLV_HOST;
+}
+
+typedef struct slv_collective_node {
+    slv_node node;
+    slv_collective_call *call;
+} slv_collective_node;
+
+extern const slv_node_kind slv_message_node_kind, slv_collective_node_kind;
+
+#endif

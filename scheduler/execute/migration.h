@@ -1,0 +1,29 @@
+/* What happens to particles between two plans, while no task runs. */
+#ifndef SLV_SCHEDULER_EXECUTE_MIGRATION_H
+#define SLV_SCHEDULER_EXECUTE_MIGRATION_H
+
+#include "datawarehouse/particles/births.h"
+#include "scheduler/execute/program.h"
+
+typedef enum slv_migration_kind {
+    SLV_BIRTHS,
+    SLV_MOVES,
+    SLV_CHANGE_OF_DEVICE /* only ends a plan: a transfer within one would need a fixed size */
+} slv_migration_kind;
+
+typedef struct slv_migration {
+    slv_migration_kind kind;
+    const slv_label *label;
+    slv_particle_work work;
+
+    slv_births births;
+    int count_cell; /* of births from a scalar, or SLV_NO_CELL */
+
+    const char *after;
+    bool of_newborn; /* the others are on their ranks already */
+} slv_migration;
+
+/* False if any rank failed. Collective. */
+bool slv_migrate(const slv_program *program, const slv_migration *migration);
+
+#endif

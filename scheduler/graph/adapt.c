@@ -1,0 +1,159 @@
+/* Checks and keeps what users declare of refinement. */
+#include "datawarehouse/refinement/hierarchy.h"
+#include "runtime/runtime.h"
+#include "scheduler/graph/graph.h"
+
+enum {
+    USUAL_RATIO = 2,
+    LEAST_USUAL_BUFFER = 2,
+    USUAL_STEPS = 4,
+    LONGEST_PATCH = 4096
+};
+
+/* Beyond this, points cannot be counted in 64 bits. */
+#define MOST_CELLS 1e15
+
+static slv_status resolve_ratios(const slv_grid *grid, slv_adapt_desc *desc)
+{
+    static const int usual_patches[] = {32, 16, 8};
+    const slv_grid_info *info = &grid->info;
+    desc->patch = desc->patch ? desc->patch : usual_patches[info->dimensions - 1];
+    const int longest = slv_max(info->cells[0], slv_max(info->cells[1], info->cells[2]));
+    double scale = 1;
+    for (int n = 0; n < desc->levels - 1; n++) {
+        int *ratio = &desc->ratios[n];
+        *ratio = *ratio ? *ratio : n > 0 ? ratio[-1] : USUAL_RATIO;
+        if (*ratio != 2 && *ratio != 4)
+            return slv_fail(grid->rt, SLV_BAD_INPUT,
+                            "slv_grid_adapt: the ratio of level %d is %d; it takes 2 or 4", n + 1,
+                            *ratio);
+        if (desc->patch < *ratio || desc->patch > LONGEST_PATCH || desc->patch % *ratio != 0)
+            return slv_fail(grid->rt, SLV_BAD_INPUT,
+                            "slv_grid_adapt: patch is %d; it takes a multiple of the ratio, %d, up "
+                            "to %d",
+                            desc->patch, *ratio, LONGEST_PATCH);
+        scale *= *ratio;
+        if (scale * longest > SLV_MAX_CELLS_PER_AXIS ||
+            pow(scale, info->dimensions) * (double)info->cell_count > MOST_CELLS)
+            return slv_fail(grid->rt, SLV_BAD_INPUT,
+                            "slv_grid_adapt: level %d is too fine; over the whole domain it may "
+                            "have %d cells on an axis, and %g in all",
+                            n + 1, SLV_MAX_CELLS_PER_AXIS, MOST_CELLS);
+    }
+    return SLV_OK;
+}
+
+static const char *fault_of_region(const slv_grid *grid, const slv_adapt_desc *desc,
+                                   const slv_refined_region *region)
+{
+    if (region->level < 1 || region->level >= desc->levels)
+        return "is on a level that the grid lacks, or on level 0";
+    for (int axis = 0; axis < grid->info.dimensions; axis++)
+        if (!(region->lower[axis] < region->upper[axis]))
+            return "needs each of its upper bounds above the lower";
+    int scale = 1;
+    for (int n = 0; n < region->level; n++)
+        scale *= desc->ratios[n];
+    const slv_box cells = slv_cells_of_region(&grid->info, scale, region);
+    if (slv_box_empty(cells))
+        return "lies outside the domain";
+    double patches = 1;
+    for (int axis = 0; axis < 3; axis++)
+        patches *= ceil((double)slv_box_length(cells, axis) / desc->patch);
+    return patches > SLV_MAX_PATCHES_PER_LEVEL
+               ? "has more than 4194304 patches, which is the limit; make them larger"
+               : NULL;
+}
+
+static const char *fault_of(const slv_grid *grid, const slv_adapt_desc *desc)
+{
+    const slv_var *flags = desc->flags;
+    if (grid->hierarchy)
+        return "the grid has been adapted already";
+    if (grid->rt->run_depth > 0)
+        return "a run is under way; call it before or between runs";
+    if (desc->levels < 1 || desc->levels > SLV_MAX_LEVELS)
+        return "levels takes 1 to 12";
+    if (desc->buffer < 0 || desc->buffer > SLV_MAX_FLAG_BUFFER || desc->every < 0)
+        return "buffer takes 0 to 64, and every may not be negative";
+    if (desc->region_count < 0 || (desc->region_count > 0 && !desc->regions))
+        return "region_count is negative, or the regions are NULL";
+    if (!desc->flagging != !flags || (desc->flagging && desc->flagging->rt != grid->rt))
+        return "give both a flagging graph of this runtime and its flags, or neither";
+    if (flags && (flags->grid != grid || flags->particles || flags->centering != SLV_CELL ||
+                  flags->type != SLV_INT || flags->components > 1 || flags->temporary))
+        return "the flags must be one int on each cell of this grid, and no temporary";
+    if (desc->levels == 1)
+        return NULL;
+    if (!flags && desc->region_count == 0)
+        return "nothing says where to refine; give a flagging graph or regions";
+    return grid->rt->device && grid->rt->options.device == SLV_DEVICE_HYBRID
+               ? "--device hybrid is not supported on several levels"
+               : NULL;
+}
+
+slv_status slv_grid_adapt(slv_grid *grid, const slv_adapt_desc *desc)
+{
+    if (!grid)
+        return SLV_BAD_INPUT;
+    slv_runtime *rt = grid->rt;
+    if (slv_failure(rt) || !slv_given(rt, desc, "slv_grid_adapt", "descriptor"))
+        return slv_failure(rt);
+    const char *fault = fault_of(grid, desc);
+    if (fault)
+        return slv_fail(rt, SLV_BAD_INPUT, "slv_grid_adapt: %s", fault);
+    slv_adapt_desc resolved = *desc;
+    resolved.buffer = desc->buffer ? desc->buffer : LEAST_USUAL_BUFFER;
+    resolved.every = desc->every ? desc->every : USUAL_STEPS;
+    if (desc->levels == 1 || resolve_ratios(grid, &resolved))
+        return slv_failure(rt);
+    for (int n = 0; n < desc->region_count; n++)
+        if ((fault = fault_of_region(grid, &resolved, &desc->regions[n])))
+            return slv_fail(rt, SLV_BAD_INPUT, "slv_grid_adapt: region %d %s", n, fault);
+    slv_hierarchy *hierarchy = slv_hierarchy_create(grid, &resolved);
+    if (hierarchy)
+        hierarchy->widens_buffer = !desc->buffer;
+    return slv_failure(rt);
+}
+
+static const char *fault_of_fluxes(const slv_graph *graph, const slv_flux_desc *desc)
+{
+    const slv_var *var = desc->var;
+    if (!var || var->grid->rt != graph->rt || var->particles || var->centering != SLV_CELL ||
+        var->type == SLV_INT || var->temporary)
+        return "var must be doubles or floats on the cells of a grid of this runtime, and no "
+               "temporary";
+    if (!isfinite(desc->weight))
+        return "the weight is not finite";
+    for (int axis = 0; axis < 3; axis++) {
+        const slv_var *flux = desc->fluxes[axis];
+        if (flux && (flux->grid != var->grid || (int)flux->centering != SLV_FACE_X + axis ||
+                     flux->type != var->type || flux->components != var->components))
+            return "each flux must lie on the faces of its axis, with the grid, type and "
+                   "components of var";
+        for (const slv_conservation *law = graph->conservations; law && flux; law = law->next)
+            if (law->desc.var == var && law->desc.fluxes[axis] == flux)
+                return "a flux counts as the pass leaves it, so each stage needs flux variables "
+                       "of its own";
+    }
+    return desc->fluxes[0] || desc->fluxes[1] || desc->fluxes[2] ? NULL : "it has no flux";
+}
+
+slv_status slv_graph_conserve(slv_graph *graph, const slv_flux_desc *desc)
+{
+    if (!graph)
+        return SLV_BAD_INPUT;
+    slv_runtime *rt = graph->rt;
+    if (slv_failure(rt) || !slv_given(rt, desc, "slv_graph_conserve", "descriptor"))
+        return slv_failure(rt);
+    const char *fault = fault_of_fluxes(graph, desc);
+    if (fault)
+        return slv_fail(rt, SLV_BAD_INPUT, "slv_graph_conserve: %s", fault);
+    slv_conservation *law = slv_adopt(rt, sizeof *law, NULL);
+    if (!law)
+        return SLV_NO_MEMORY;
+    *law = (slv_conservation){graph->conservations, *desc};
+    graph->conservations = law;
+    rt->declarations++;
+    return SLV_OK;
+}

@@ -1,0 +1,88 @@
+/* Graphs and tasks as the user declared them. */
+#ifndef SLV_SCHEDULER_GRAPH_GRAPH_H
+#define SLV_SCHEDULER_GRAPH_GRAPH_H
+
+#include "scheduler/graph/task.h"
+
+#include <selvedge/adapt.h>
+
+enum {
+    SLV_MAX_TASKS = 10000
+};
+
+typedef struct slv_conservation {
+    struct slv_conservation *next;
+    slv_flux_desc desc;
+} slv_conservation;
+
+/* What skewing needs to know of the runs that a graph has had, the present one included. */
+typedef struct slv_outlook {
+    bool takes_many_steps; /* one may make several steps in a row */
+    const slv_scalar *until;
+    const slv_scalar *dt_from;
+} slv_outlook;
+
+typedef enum slv_split_trial {
+    SLV_TRYING_GPU,
+    SLV_TRYING_CPU,
+    SLV_TRYING_BOTH,
+    SLV_TRIALS_OVER
+} slv_split_trial;
+
+/* How far --device hybrid has got with its trials. */
+typedef struct slv_split {
+    slv_split_trial trial;
+    double cpu_part[SLV_TRIALS_OVER];
+    double step_seconds[SLV_TRIALS_OVER];
+    double total_seconds;
+
+    /* Steps are timed in windows. A trial's first one moves the data, and does not count. */
+    int windows;
+    int64_t window_length;
+    int64_t window_steps;
+    double window_seconds;
+} slv_split;
+
+struct slv_graph {
+    slv_runtime *rt;
+    slv_graph *next;
+    const char *name;
+    slv_task *first;
+    slv_task *last;
+    int task_count;
+    slv_conservation *conservations;
+
+    int64_t passes;
+    int64_t rejections;
+    int64_t reviews;          /* of --protect and --skew-steps: one for each run */
+    uint64_t kernels_checked; /* the runtime's count of kernels at its last pass */
+    double *history;          /* NULL unless a loop over it keeps one */
+    int history_count;
+    bool running;
+    bool timed; /* its present or last run has a time step */
+    slv_split split;
+    slv_outlook outlook;
+    struct slv_program *program; /* NULL until it is run */
+    bool has_been_compiled;
+    char *drawing;
+};
+
+/* Adds a copy of a task that has been checked. */
+slv_status slv_graph_append(slv_graph *graph, const slv_task *declared);
+
+/* Visits every task but the loops, and those within the loops. */
+void slv_visit_tasks(const slv_graph *graph, void (*visit)(const slv_task *task, void *context),
+                     void *context);
+
+/* The one with the most cells that a task runs on, or NULL. */
+const slv_grid *slv_largest_grid(const slv_graph *graph);
+
+/* Whether one of the graph's own tasks contributes to the scalar. */
+bool slv_graph_reduces(const slv_graph *graph, const slv_scalar *scalar);
+
+bool slv_graph_conserves(const slv_graph *graph, const slv_var *var);
+
+/* That of an adapted grid which the graph uses, or NULL. */
+struct slv_hierarchy *slv_hierarchy_of(const slv_graph *graph);
+
+#endif

@@ -1,0 +1,125 @@
+#include "scheduler/graph/particle_task.h"
+
+#include "datawarehouse/use.h"
+#include "runtime/runtime.h"
+
+static bool is_per_particle(const slv_use *use)
+{
+    return use->var && use->var->particles;
+}
+
+bool slv_particle_task_uses(const slv_task *task, const slv_var *var)
+{
+    for (int n = 0; n < task->desc.kernel->arg_count; n++)
+        if (task->particles->uses[n].var == var)
+            return true;
+    return false;
+}
+
+bool slv_particle_task_writes(const slv_task *task, const slv_var *var)
+{
+    for (int n = 0; n < task->desc.kernel->arg_count; n++)
+        if (task->particles->uses[n].var == var && slv_use_writes(&task->particles->uses[n]))
+            return true;
+    return false;
+}
+
+bool slv_particle_task_meets_grid(const slv_task *task)
+{
+    for (int n = 0; n < task->desc.kernel->arg_count; n++)
+        if (task->desc.uses[n].var)
+            return true;
+    return false;
+}
+
+/* NULL if a kernel over particles can have this use, after those that `task` has so far. */
+static const char *fault_of(const slv_task *task, int n)
+{
+    const slv_use *use = &task->desc.uses[n];
+    if (task->desc.kernel->args[n].across)
+        return "is an SLV_IN_ACROSS, but particles read only their own grid";
+    if (!is_per_particle(use))
+        return slv_use_writes(use) ? "is a grid variable, which particles can only read or "
+                                     "scatter into"
+                                   : NULL;
+    if (use->var->particles != task->particles->set)
+        return "belongs to other particles than the first that it uses";
+    if (use->ghosts[0] || use->ghosts[1] || use->ghosts[2] ||
+        !(slv_use_reads(use) || slv_use_writes(use)))
+        return "has a value for each particle, so it takes neither ghosts nor a scatter";
+    return slv_use_writes(use) && slv_particle_task_writes(task, use->var) ? "is written twice"
+                                                                           : NULL;
+}
+
+static void set_aside(slv_task *task, slv_particle_task *over, int n)
+{
+    slv_use *use = &task->desc.uses[n];
+    if (is_per_particle(use)) {
+        over->uses[n] = *use;
+        *use = (slv_use){0};
+    } else if (use->var && slv_use_reads(use)) {
+        use->corners = true; /* a particle may be anywhere in its cell */
+    }
+}
+
+static const char *fault_of_births(const slv_task *task)
+{
+    const slv_use *births = &task->desc.births;
+    const slv_var *var = births->var;
+    if (!slv_use_reads(births) || births->ghosts[0] || births->ghosts[1] || births->ghosts[2] ||
+        (var && (var->type != SLV_INT || var->components != 1 || var->centering != SLV_CELL)))
+        return "they must read a scalar, or one int on cells or on particles, without ghosts";
+    if (var && var->grid != task->particles->set->grid)
+        return "they come from another grid than the particles'";
+    if (task->use_count == SLV_MAX_USES)
+        return "they count as a use, and it has 32 already";
+    if (!var && !slv_particle_task_writes(task, slv_particles_position(task->particles->set)))
+        return "those born of a scalar have no place yet, so it must compute their position";
+    if (!var && slv_particle_task_meets_grid(task))
+        return "those born of a scalar are in no cell yet, so it cannot use a grid variable";
+    return NULL;
+}
+
+static slv_status accept_births(slv_runtime *rt, const char *who, slv_task *task,
+                                slv_particle_task *over)
+{
+    if (!is_per_particle(&task->desc.births) &&
+        slv_accept_uses(rt, who, NULL, &task->desc.births, 1))
+        return slv_failure(rt);
+    const char *fault = fault_of_births(task);
+    if (fault)
+        return slv_fail(rt, SLV_BAD_INPUT, "%s cannot have these births: %s", who, fault);
+    over->bears = true;
+    task->desc.uses[task->use_count] = task->desc.births;
+    set_aside(task, over, task->use_count++);
+    return SLV_OK;
+}
+
+slv_status slv_accept_particle_task(slv_runtime *rt, const char *who, slv_task *task)
+{
+    if (!task->desc.kernel || !task->desc.kernel->over_particles)
+        return task->desc.births.access == SLV_UNUSED
+                   ? SLV_OK
+                   : slv_fail(rt, SLV_BAD_INPUT, "%s has births, which need an SLV_PARTICLE_KERNEL",
+                              who);
+    slv_particle_task *over = slv_adopt(rt, sizeof *over, NULL);
+    if (!over)
+        return SLV_NO_MEMORY;
+    task->particles = over;
+    for (int n = 0; n < task->use_count; n++) {
+        const slv_use *use = &task->desc.uses[n];
+        if (!over->set && is_per_particle(use))
+            over->set = use->var->particles;
+        const char *fault = fault_of(task, n);
+        if (fault)
+            return slv_fail(rt, SLV_BAD_INPUT, "%s: use %d (\"%s\") %s", who, n, use->var->name,
+                            fault);
+        set_aside(task, over, n);
+    }
+    if (!over->set)
+        return slv_fail(rt, SLV_BAD_INPUT,
+                        "%s uses no particle variable, so it has no particles to run over", who);
+    if (task->desc.region.kind != SLV_EVERYWHERE)
+        return slv_fail(rt, SLV_BAD_INPUT, "%s runs over particles, and so takes no region", who);
+    return task->desc.births.access == SLV_UNUSED ? SLV_OK : accept_births(rt, who, task, over);
+}

@@ -1,0 +1,34 @@
+/* What a task over particles declares. Its uses of particle variables are kept here, and are empty
+ * in the task itself, so that the passes that deal with the grid never meet them. */
+#ifndef SLV_SCHEDULER_GRAPH_PARTICLE_TASK_H
+#define SLV_SCHEDULER_GRAPH_PARTICLE_TASK_H
+
+#include "datawarehouse/particles/set.h"
+#include "scheduler/graph/graph.h"
+
+typedef struct slv_particle_task {
+    slv_particles *set;
+    slv_use uses[SLV_MAX_USES];
+
+    /* It runs over the newborn. After its kernel's uses comes one that says how many. */
+    bool bears;
+} slv_particle_task;
+
+/* Sets task->particles if its kernel is over particles. */
+slv_status slv_accept_particle_task(slv_runtime *rt, const char *who, slv_task *task);
+
+/* A use of any task, as it was given. */
+static inline const slv_use *slv_declared_use(const slv_task *task, int n)
+{
+    return task->particles && task->particles->uses[n].var ? &task->particles->uses[n]
+                                                           : &task->desc.uses[n];
+}
+
+/* Whether the kernel has the variable as an argument at all, or as one that it writes. */
+bool slv_particle_task_uses(const slv_task *task, const slv_var *var);
+bool slv_particle_task_writes(const slv_task *task, const slv_var *var);
+
+/* Whether the kernel reads a grid variable, or scatters into one. */
+bool slv_particle_task_meets_grid(const slv_task *task);
+
+#endif

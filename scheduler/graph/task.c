@@ -1,0 +1,83 @@
+#include "scheduler/graph/task.h"
+
+#include "datawarehouse/use.h"
+#include "datawarehouse/variable.h"
+
+bool slv_task_has(const slv_task *task, slv_access access)
+{
+    for (int n = 0; n < task->use_count; n++)
+        if (task->desc.uses[n].access == access)
+            return true;
+    return false;
+}
+
+bool slv_task_reduces(const slv_task *task, const slv_scalar *scalar)
+{
+    for (int n = 0; n < task->use_count; n++)
+        if (task->desc.uses[n].access == SLV_REDUCES && task->desc.uses[n].scalar == scalar)
+            return true;
+    return false;
+}
+
+/* A bit for each. */
+static unsigned staggers_written(const slv_task *task)
+{
+    unsigned staggers = 1U << task->stagger;
+    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
+        if (slv_use_writes(use) && use->var->centering != SLV_PER_PATCH)
+            staggers |= 1U << use->var->stagger;
+    return staggers;
+}
+
+slv_stencils slv_stencils_of(slv_arena *arena, const slv_task *task, const slv_use *read)
+{
+    slv_stencils stencils = {0};
+    if (read->var->centering == SLV_PER_PATCH || task->collective)
+        return stencils;
+    const unsigned staggers = staggers_written(task);
+    for (unsigned stagger = 0; staggers >> stagger; stagger++)
+        if (staggers >> stagger & 1)
+            SLV_APPEND(arena, stencils,
+                       slv_stencil_of(read, task->grid, stagger, task->desc.region));
+    return stencils;
+}
+
+bool slv_takes_whole_patches(const slv_task *task)
+{
+    bool has_points = task->particles != NULL;
+    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++) {
+        if (slv_use_writes(use) && use->var->centering == SLV_PER_PATCH)
+            return true;
+        has_points = has_points || (use->var && use->var->centering != SLV_PER_PATCH);
+    }
+    return !has_points;
+}
+
+bool slv_is_called_for_cells(const slv_task *task)
+{
+    return staggers_written(task) != 1U << task->stagger || slv_takes_whole_patches(task);
+}
+
+const char *slv_why_unrepeatable(const slv_task *task)
+{
+    if (task->particles)
+        return "it runs over particles";
+    if (slv_task_scatters(task))
+        return "it scatters, and an update cannot be taken back";
+    if (task->desc.kernel)
+        return NULL;
+    if (!task->desc.repeatable)
+        return "its patch function is not declared repeatable";
+    return task->grid->rt->options.check ? "--check runs its patch function" : NULL;
+}
+
+bool slv_is_protected(const slv_task *task)
+{
+    return (task->desc.protect || task->grid->rt->options.protect) && !slv_why_unrepeatable(task);
+}
+
+bool slv_is_guarded(const slv_task *task)
+{
+    return slv_is_protected(task) ||
+           (task->grid->rt->options.faults.count > 0 && !slv_why_unrepeatable(task));
+}

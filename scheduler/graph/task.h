@@ -1,0 +1,67 @@
+/* What follows from one task's declaration. */
+#ifndef SLV_SCHEDULER_GRAPH_TASK_H
+#define SLV_SCHEDULER_GRAPH_TASK_H
+
+#include "datawarehouse/mesh/stencil.h"
+
+#include <selvedge/collective.h>
+#include <selvedge/graph.h>
+#include <stdatomic.h>
+
+/* A collective's two uses. */
+enum {
+    SLV_FROM,
+    SLV_TO,
+    SLV_ENDS
+};
+
+typedef struct slv_task {
+    struct slv_task *next;
+    slv_task_desc desc;
+    int use_count;
+    slv_grid *grid;
+    unsigned stagger;                      /* of the task's points */
+    const slv_collective_desc *collective; /* in place of a body; its two uses may differ in grid */
+    const struct slv_particle_task *particles; /* NULL unless it runs over them */
+    bool told_unprotected;
+    atomic_bool told_own_sum;
+
+    /* A loop is a task with only these and a name. */
+    slv_graph *inner;
+    slv_repeat_desc repeat;
+} slv_task;
+
+/* Whether any of its uses has this access. */
+bool slv_task_has(const slv_task *task, slv_access access);
+bool slv_task_reduces(const slv_task *task, const slv_scalar *scalar);
+
+static inline bool slv_task_scatters(const slv_task *task)
+{
+    return slv_task_has(task, SLV_SCATTERS);
+}
+
+static inline bool slv_task_writes(const slv_task *task)
+{
+    return slv_task_has(task, SLV_COMPUTES) || slv_task_has(task, SLV_MODIFIES) ||
+           slv_task_scatters(task);
+}
+
+/* One for each centering that the task writes. */
+slv_stencils slv_stencils_of(slv_arena *arena, const slv_task *task, const slv_use *read);
+
+/* Whether a patch must get one call: the task writes a per-patch variable, or uses only such. */
+bool slv_takes_whole_patches(const slv_task *task);
+
+/* Whether its calls are cut by cells and not by its own points, since it covers others too. */
+bool slv_is_called_for_cells(const slv_task *task);
+
+/* Why a task cannot be computed twice, or NULL. */
+const char *slv_why_unrepeatable(const slv_task *task);
+
+/* Whether --protect or the task itself asks for protection, and the task can have it. */
+bool slv_is_protected(const slv_task *task);
+
+/* Whether it is protected, or can get injected faults. */
+bool slv_is_guarded(const slv_task *task);
+
+#endif

@@ -1,0 +1,53 @@
+#include "scheduler/ir/compiler.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    NAMES_SHOWN = 3
+};
+
+_Noreturn void slv_refuse(slv_compiler *c, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    slv_vfail(c->rt, SLV_BAD_INPUT, "", format, values);
+    va_end(values);
+    longjmp(c->escape, 1);
+}
+
+void *slv_require(slv_compiler *c, void *result)
+{
+    if (!result)
+        longjmp(c->escape, 1);
+    return result;
+}
+
+const char *slv_phrase(slv_compiler *c, const char *format, ...)
+{
+    char text[SLV_MESSAGE_SIZE];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(text, sizeof text, format, values);
+    va_end(values);
+    const size_t size = strlen(text) + 1;
+    return memcpy(SLV_NEW(c->arena, char, size), text, size);
+}
+
+const char *slv_list_name(slv_compiler *c, const char *list, int index, const char *name)
+{
+    if (index == 0 || index > NAMES_SHOWN)
+        return index ? list : name;
+    return slv_phrase(c, "%s, %s", list, index < NAMES_SHOWN ? name : "...");
+}
+
+const char *slv_name_on(slv_compiler *c, const slv_grid *grid, const char *name)
+{
+    return grid->hierarchy ? slv_phrase(c, "%s, level %d", name, grid->depth) : name;
+}
+
+void slv_fingerprint(slv_compiler *c, const void *data, size_t size)
+{
+    for (size_t n = 0; n < size; n++)
+        c->fingerprint = c->fingerprint * 1000003 + ((const unsigned char *)data)[n];
+}

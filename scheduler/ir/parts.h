@@ -1,0 +1,22 @@
+/* Lists of the points that an op covers on this rank, block by block. */
+#ifndef SLV_SCHEDULER_IR_PARTS_H
+#define SLV_SCHEDULER_IR_PARTS_H
+
+#include "scheduler/ir/op.h"
+
+/* All the points of a stagger that this rank owns, orphans included. */
+slv_parts slv_own_parts(slv_compiler *c, const slv_grid *grid, unsigned stagger);
+
+/* The same for a per-patch variable. */
+slv_parts slv_patches_as_parts(slv_compiler *c, const slv_grid *grid);
+
+/* One list, and then the other. */
+slv_parts slv_both_parts(slv_compiler *c, slv_parts one, slv_parts other);
+
+/* What they have in a box of the domain's points. */
+slv_parts slv_parts_within(slv_compiler *c, slv_parts parts, slv_box points);
+
+/* Adds a part for each box. */
+void slv_add_parts(slv_compiler *c, slv_parts *parts, const slv_block *block, slv_boxes boxes);
+
+#endif

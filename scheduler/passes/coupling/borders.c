@@ -1,0 +1,240 @@
+#include "scheduler/passes/coupling/borders.h"
+
+#include "scheduler/ir/halos.h"
+
+/* Any other version is as in slv_usage. */
+enum {
+    BEFORE_STEP = -1,
+    AFTER_STEP = -2
+};
+
+static bool needs_border(const slv_coupling *it, const slv_op *op, const slv_binding *read)
+{
+    return read->var && !read->writes && read->var->grid == op->grid &&
+           (read->halo.count > 0 || slv_runs_on_border(&it->subcycling, op->task));
+}
+
+/* A variable and its stages have one halo, so that any of them can stand in for another. */
+static slv_stencils *stencils_of(const slv_coupling *it, const slv_var *var)
+{
+    return &slv_usage_of(it, slv_var_on(slv_whole_of(var), var->grid->depth))->halo;
+}
+
+static void add_stencil(const slv_coupling *it, slv_stencils *stencils, slv_stencil stencil)
+{
+    stencil.region = SLV_ALL_INDICES;
+    if (!slv_has_stencil(*stencils, &stencil))
+        SLV_APPEND(&it->c->scratch, *stencils, stencil);
+}
+
+void slv_note_reads(slv_coupling *it, const slv_op *op)
+{
+    for (int n = 0; n < op->bindings.count; n++) {
+        const slv_binding *read = &op->bindings.items[n];
+        if (!needs_border(it, op, read))
+            continue;
+        slv_stencils *stencils = stencils_of(it, read->var);
+        if (slv_runs_on_border(&it->subcycling, op->task))
+            add_stencil(
+                it, stencils,
+                slv_stencil_from_border(&it->subcycling, op->task, &op->task->desc.uses[n]));
+        else
+            SLV_FOR_EACH (stencil, read->stencils)
+                add_stencil(it, stencils, *stencil);
+    }
+}
+
+static const slv_halo *halo_of(const slv_coupling *it, const slv_var *var)
+{
+    return slv_halo_of_reads(it->c, var, *stencils_of(it, var), (slv_boxes){0});
+}
+
+/* Across a periodic wall, a task must see the indices that the points have within the domain. */
+static slv_part part_of_border(slv_compiler *c, const slv_box_pair *pair)
+{
+    const int *shift = pair->to_source;
+    if (!(shift[0] | shift[1] | shift[2]))
+        return (slv_part){pair->to.block, .box = pair->box};
+    slv_block *image = SLV_NEW(c->arena, slv_block, 1);
+    *image = *pair->to.block;
+    image->cells = slv_box_shift(image->cells, shift);
+    slv_placing *placing = &image->placing;
+    placing->origin -= shift[0] + shift[1] * placing->row + shift[2] * placing->plane;
+    return (slv_part){image, .box = slv_box_shift(pair->box, shift)};
+}
+
+slv_parts slv_border_written_by(slv_coupling *it, const slv_op *op)
+{
+    slv_stencils stencils = {0};
+    const slv_var *written = NULL;
+    SLV_FOR_EACH (write, op->bindings) {
+        if (!write->writes || !slv_computes_border(&it->subcycling, write->var))
+            continue;
+        written = write->var;
+        SLV_FOR_EACH (stencil, *stencils_of(it, written))
+            add_stencil(it, &stencils, *stencil);
+    }
+    slv_parts parts = {0};
+    if (stencils.count == 0)
+        return parts;
+    const slv_halo *halo = slv_halo_of_reads(it->c, written, stencils, (slv_boxes){0});
+    SLV_FOR_EACH (pair, halo->to_border->pairs)
+        if (slv_is_own(pair->to.block))
+            SLV_APPEND(&it->c->scratch, parts, part_of_border(it->c, pair));
+    return parts;
+}
+
+/* Where the border of a read comes from. A blend of a version that is neither the first nor the
+ * last is that of the step's start, plus this level's share of the coarser one's change so far. */
+typedef struct supply {
+    const slv_var *var; /* of the reader's level; NULL if the level computes the border itself */
+    int version;
+    bool blended;
+    double time; /* within the level's own step */
+} supply;
+
+static supply supply_for(const slv_coupling *it, const slv_op *op, int use)
+{
+    const slv_var *var = op->bindings.items[use].var;
+    const slv_usage *usage = slv_usage_of(it, var);
+    const bool old = op->task->desc.uses[use].access == SLV_READS_OLD;
+    const slv_var *whole = old ? var : slv_var_on(slv_whole_of(var), var->grid->depth);
+    if (!old && slv_computes_border(&it->subcycling, var))
+        return (supply){0};
+    if (!it->subcycles || whole->type == SLV_INT ||
+        !it->subcycling.evolving[slv_users_var(whole)->id])
+        return (supply){var, .version = old ? BEFORE_STEP : usage->version};
+    if (whole != var)
+        return (supply){whole, BEFORE_STEP, true, .time = slv_users_var(var)->stage_time};
+    if (!old && usage->version == usage->writers)
+        return (supply){var, BEFORE_STEP, true, .time = 1};
+    return (supply){var, !old && usage->version ? usage->version : BEFORE_STEP, true, .time = 0};
+}
+
+static bool is_computed_everywhere(const slv_graph *graph, const slv_var *var)
+{
+    for (const slv_task *task = graph->first; task; task = task->next)
+        for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
+            if (use->var == var && use->access == SLV_COMPUTES &&
+                task->desc.region.kind == SLV_EVERYWHERE)
+                return true;
+    return false;
+}
+
+/* Points that no task computes keep their values. On a computed border, the coarser level supplies
+ * those ahead of the first write. */
+static bool needs_kept_border(const slv_coupling *it, const slv_binding *write)
+{
+    return write->writes && !write->var->temporary &&
+           slv_computes_border(&it->subcycling, write->var) &&
+           slv_usage_of(it, write->var)->version == 0 &&
+           !is_computed_everywhere(it->graph, slv_users_var(write->var));
+}
+
+static slv_border *border_of(const slv_coupling *it, const slv_var *var, int version)
+{
+    slv_usage *usage = slv_usage_of(it, var);
+    for (int n = usage->borders.count - 1; n >= 0; n--)
+        if (usage->borders.items[n]->version == version)
+            return usage->borders.items[n];
+    slv_border *made = SLV_NEW(&it->c->scratch, slv_border, 1);
+    made->version = version;
+    made->buffer = slv_buffer_slot(it->c, var, var->grid->layout, halo_of(it, var)->border_points);
+    SLV_APPEND(&it->c->scratch, usage->borders, made);
+    return made;
+}
+
+/* `var` is the coarser level's. */
+static void stock(const slv_coupling *it, slv_interpolations *all, const slv_var *var, int version,
+                  slv_slot *slot)
+{
+    slv_border *border = border_of(it, var->finer, version);
+    if (!border->stocked)
+        slv_interpolate(it->c, all,
+                        (slv_move){var, halo_of(it, var->finer)->to_border, border->buffer, slot,
+                                   .discards = true});
+    border->stocked = true;
+}
+
+void slv_stock_for_task(slv_coupling *it, slv_ops *ops, const slv_op *op)
+{
+    slv_interpolations all = {0};
+    for (int n = 0; n < op->bindings.count; n++) {
+        const slv_binding *binding = &op->bindings.items[n];
+        if (needs_kept_border(it, binding))
+            stock(it, &all, binding->var, BEFORE_STEP,
+                  slv_usage_of(it, binding->var)->result->old_slot);
+        const supply from = needs_border(it, op, binding) ? supply_for(it, op, n) : (supply){0};
+        if (from.var)
+            stock(it, &all, from.var, from.version, binding->slot);
+    }
+    slv_add_interpolations(it->c, ops, all, op->where, "interpolate ghosts");
+}
+
+void slv_stock_for_blends(slv_coupling *it, slv_ops *ops, const slv_level *level, bool after)
+{
+    slv_interpolations all = {0};
+    SLV_FOR_EACH (each, it->ops) {
+        const slv_op *op = *each;
+        for (int n = 0;
+             op->kind == SLV_OP_TASK && op->grid == level->grid && n < op->bindings.count; n++) {
+            const supply from =
+                needs_border(it, op, &op->bindings.items[n]) ? supply_for(it, op, n) : (supply){0};
+            const slv_result_slots *slots =
+                from.blended ? slv_usage_of(it, from.var)->result : NULL;
+            if (slots)
+                stock(it, &all, from.var, after ? AFTER_STEP : BEFORE_STEP,
+                      after ? slots->new_slot : slots->old_slot);
+        }
+    }
+    slv_add_interpolations(it->c, ops, all, slv_usual_where(it->c->rt), "interpolate ghosts");
+}
+
+static slv_moves moves_from_border(const slv_coupling *it, const slv_binding *read, supply from)
+{
+    slv_compiler *c = it->c;
+    slv_moves moves = {0};
+    slv_slot *buffer = border_of(it, from.var, from.version)->buffer;
+    slv_move move = {read->var, halo_of(it, read->var)->from_border, read->slot, buffer,
+                     .only_ghosts = true};
+    if (from.blended) {
+        move.kind = SLV_COPY_BLEND;
+        move.from = border_of(it, from.var, BEFORE_STEP)->buffer;
+        move.later = border_of(it, from.var, AFTER_STEP)->buffer;
+        move.factor = 1.0 / slv_ratio_to_coarser(read->var->grid);
+        move.cell = &c->program->substep_cell;
+        move.offset = from.time;
+    }
+    SLV_APPEND(&c->scratch, moves, move);
+    if (!from.blended || from.version == BEFORE_STEP)
+        return moves;
+    move.phase = 1;
+    move.adds = true;
+    move.later = buffer;
+    move.cell = NULL;
+    move.offset = 1;
+    SLV_APPEND(&c->scratch, moves, move);
+    return moves;
+}
+
+void slv_supply_borders(slv_coupling *it, slv_ops *ops, slv_op *op)
+{
+    slv_moves kept = {0};
+    for (int n = 0; n < op->bindings.count; n++) {
+        slv_binding *binding = &op->bindings.items[n];
+        if (needs_kept_border(it, binding)) {
+            SLV_APPEND(&it->c->scratch, kept,
+                       (slv_move){binding->var, halo_of(it, binding->var)->from_border,
+                                  binding->slot, border_of(it, binding->var, BEFORE_STEP)->buffer,
+                                  .discards = binding->discards});
+            binding->discards = false;
+        }
+        if (!needs_border(it, op, binding))
+            continue;
+        const supply from = supply_for(it, op, n);
+        binding->halo = *stencils_of(it, binding->var);
+        if (from.var)
+            binding->from_border = moves_from_border(it, binding, from);
+    }
+    slv_add_transfer(it->c, ops, op->grid, op->where, "keep the border", kept);
+}

@@ -1,0 +1,70 @@
+#include "scheduler/passes/coupling/coverage.h"
+
+#include "datawarehouse/use.h"
+#include "scheduler/ir/parts.h"
+#include "scheduler/passes/coupling/borders.h"
+#include "scheduler/passes/coupling/fluxes.h"
+
+/* Slab by slab, since the time to cut holes in a box grows with the square of their number. */
+static void split_by_cover(slv_compiler *c, slv_level *level, unsigned stagger)
+{
+    slv_arena *arena = &c->scratch;
+    const slv_grid *grid = level->grid;
+    const int axis = grid->info.dimensions - 1;
+    slv_parts *bare = level->bare[stagger] = SLV_NEW(arena, slv_parts, 1);
+    slv_parts *covered = level->covered[stagger] = SLV_NEW(arena, slv_parts, 1);
+    SLV_FOR_EACH (block, grid->layout->own) {
+        const int length = slv_box_length(block->cells, axis);
+        const int slabs = level->finer ? slv_max(length / grid->hierarchy->desc.patch, 1) : 1;
+        for (int n = 0; n < slabs; n++) {
+            const slv_cover cover = slv_cover_of(
+                arena, grid, level->finer ? level->finer->grid->layout : NULL, stagger,
+                slv_points_of(grid, stagger, slv_box_slice(block->cells, axis, n, slabs)));
+            slv_add_parts(c, bare, block, cover.bare);
+            slv_add_parts(c, covered, block, cover.covered);
+        }
+        slv_add_parts(c, covered, block, slv_orphans_of(arena, block, stagger));
+    }
+}
+
+static bool has_use(const slv_task *task, bool writes)
+{
+    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
+        if (writes ? slv_use_writes(use) : use->access == SLV_REDUCES)
+            return true;
+    return false;
+}
+
+static void choose_parts(slv_coupling *it, slv_op *op)
+{
+    slv_compiler *c = it->c;
+    slv_level *level = slv_level_of(it, op);
+    const slv_task *task = op->task;
+    const unsigned stagger = slv_is_called_for_cells(task) ? 0 : task->stagger;
+    const slv_parts border = level->coarser ? slv_border_written_by(it, op) : (slv_parts){0};
+    if (!has_use(task, false) || slv_takes_whole_patches(task)) {
+        op->parts = slv_both_parts(c, slv_own_parts(c, op->grid, stagger), border);
+        return;
+    }
+    if (!level->bare[stagger])
+        split_by_cover(c, level, stagger);
+    op->parts = *level->bare[stagger];
+    if (has_use(task, true))
+        op->uncounted = slv_both_parts(c, *level->covered[stagger], border);
+}
+
+void slv_cover_level(slv_coupling *it, slv_op *op)
+{
+    const slv_task *task = op->task;
+    if (slv_is_only_for_interfaces(it, op))
+        op->parts = slv_interface_faces(it, op);
+    else
+        choose_parts(it, op);
+    if (task->desc.region.kind == SLV_EVERYWHERE)
+        return;
+    slv_box region = slv_region_points(op->grid, task->stagger, task->desc.region);
+    if (slv_is_called_for_cells(task))
+        region = slv_cells_under(op->grid, region);
+    op->parts = slv_parts_within(it->c, op->parts, region);
+    op->uncounted = slv_parts_within(it->c, op->uncounted, region);
+}

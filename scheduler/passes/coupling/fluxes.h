@@ -1,0 +1,22 @@
+/* Flux correction. At each face where a level ends, a flux register adds up what went through on
+ * that level, less what went through on the coarser one. The coarse cell beyond gets the rest. */
+#ifndef SLV_SCHEDULER_PASSES_COUPLING_FLUXES_H
+#define SLV_SCHEDULER_PASSES_COUPLING_FLUXES_H
+
+#include "scheduler/passes/coupling/coupling.h"
+
+/* Refuses a graph that lacks what it conserves. */
+void slv_check_fluxes(const slv_coupling *it);
+
+/* Whether a task only makes a flux that no task reads. It is then needed only on these faces. */
+bool slv_is_only_for_interfaces(const slv_coupling *it, const slv_op *op);
+slv_parts slv_interface_faces(const slv_coupling *it, const slv_op *op);
+
+/* These serve the registers between a level and the one before. */
+void slv_clear_registers(const slv_coupling *it, slv_ops *ops, slv_level *fine);
+void slv_correct_fluxes(const slv_coupling *it, slv_ops *ops, slv_level *fine);
+
+/* Adds the fluxes that the op was the last to write. */
+void slv_sum_fluxes(const slv_coupling *it, slv_ops *ops, const slv_op *op);
+
+#endif

@@ -1,0 +1,175 @@
+/* Repeats each task on an adapted grid for each of its levels, coarsest first. */
+#include "datawarehouse/mesh/family.h"
+#include "datawarehouse/use.h"
+#include "scheduler/ir/effects.h"
+#include "scheduler/passes/passes.h"
+
+_Noreturn static void refuse_task(slv_compiler *c, const slv_task *task, const char *why)
+{
+    slv_refuse(c, "task \"%s\" of graph \"%s\" cannot run on a refined grid: %s", task->desc.name,
+               c->graph->name, why);
+}
+
+/* The flagging graph does not run on the last level, so nothing else that it wrote would be whole.
+ */
+static void check_flags(slv_compiler *c, const slv_use *use)
+{
+    const slv_adapt_desc *desc = &c->hierarchy->desc;
+    if (c->graph != desc->flagging && use->var == desc->flags)
+        slv_refuse(c, "graph \"%s\" uses the flags \"%s\", which only the flagging graph may",
+                   c->graph->name, desc->flags->name);
+    if (c->graph == desc->flagging && slv_use_writes(use) && use->var != desc->flags &&
+        !use->var->temporary)
+        slv_refuse(c,
+                   "the flagging graph \"%s\" writes \"%s\"; it may write only the flags and "
+                   "temporaries",
+                   c->graph->name, use->var->name);
+}
+
+static void check_ratio(slv_compiler *c, const slv_task *task, const slv_var *var)
+{
+    const slv_grid *finest = c->hierarchy->grids[c->hierarchy->desc.levels - 1];
+    for (int axis = 0; axis < 3; axis++)
+        if (slv_finer_by(finest, var->grid, axis) > SLV_MOST_FINER)
+            refuse_task(
+                c, task,
+                slv_phrase(c, "the finest level is over 4 times finer than \"%s\"", var->name));
+}
+
+static void check_support(slv_compiler *c, const slv_task *task)
+{
+    /* The library's own kernels are those of its solvers, which have level 0's spacing built in. */
+    if (task->grid->hierarchy && task->desc.kernel && !strncmp(task->desc.kernel->name, "slv_", 4))
+        refuse_task(c, task, "solvers are not supported on several levels");
+    bool refined = task->grid->hierarchy != NULL;
+    bool sums = false;
+    bool has_points = false;
+    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++) {
+        sums = sums || (use->access == SLV_REDUCES && use->scalar->reduction == SLV_REDUCE_SUM);
+        if (!use->var)
+            continue;
+        const slv_hierarchy *hierarchy = use->var->grid->hierarchy;
+        if (hierarchy && hierarchy != c->hierarchy)
+            refuse_task(c, task, "a graph may have only one");
+        if (task->grid->hierarchy && !hierarchy && !task->collective)
+            check_ratio(c, task, use->var);
+        check_flags(c, use);
+        refined = refined || hierarchy;
+        has_points = has_points || use->var->centering != SLV_PER_PATCH;
+    }
+    if (refined && (task->particles || task->collective))
+        refuse_task(c, task,
+                    task->particles ? "particles are not supported on several levels"
+                                    : "collective tasks are not supported on several levels");
+    if (task->grid->hierarchy && sums && has_points && slv_takes_whole_patches(task))
+        refuse_task(c, task,
+                    "it writes a per-patch variable, so its sum would count covered points too; "
+                    "make the sum in another task");
+}
+
+/* Whether an op only reads and reduces what the pass leaves of a lasting variable. `busy` is by id,
+ * and tells of what later ops write, or read of scalars. It takes this op's. */
+static bool can_watch(const slv_compiler *c, const slv_op *op, bool *busy)
+{
+    bool sees_result = false;
+    bool can_wait = op->kind == SLV_OP_TASK && op->grid->hierarchy;
+    SLV_FOR_EACH (effect, op->effects) {
+        if (effect->var && effect->access == SLV_READS_OLD)
+            continue;
+        const bool awaits_scalar =
+            !effect->var && effect->access == SLV_READS_NEW && c->reducers[effect->subject];
+        busy[effect->subject] |= slv_effect_writes(effect) || awaits_scalar;
+        can_wait = can_wait && !busy[effect->subject];
+        sees_result = sees_result || (effect->var && !effect->var->temporary);
+    }
+    return sees_result && can_wait;
+}
+
+static slv_ops with_watchers_last(slv_compiler *c, slv_ops ops)
+{
+    bool *busy = SLV_BY_ID(c, bool);
+    for (int n = ops.count - 1; n >= 0; n--)
+        ops.items[n]->watches = can_watch(c, ops.items[n], busy);
+    slv_ops sorted = {0};
+    for (int watches = 0; watches < 2; watches++)
+        SLV_FOR_EACH (op, ops)
+            if ((*op)->watches == watches)
+                slv_keep_op(c, &sorted, *op);
+    return sorted;
+}
+
+/* A box covers the same part of the domain on every level. Layers are the level's own. */
+static const slv_task *task_on(slv_compiler *c, const slv_task *task, slv_grid *level)
+{
+    slv_task *copy = SLV_NEW(c->arena, slv_task, 1);
+    *copy = *task;
+    copy->grid = level;
+    for (slv_use *use = copy->desc.uses; use < copy->desc.uses + copy->use_count; use++)
+        if (use->var && use->var->grid == task->grid)
+            use->var = slv_var_on(use->var, level->depth);
+    if (task->desc.region.kind == SLV_IN_BOX)
+        copy->desc.region.box = slv_cells_over(
+            level, task->grid, slv_region_points(task->grid, task->stagger, task->desc.region));
+    atomic_store(&copy->told_own_sum, true);
+    return copy;
+}
+
+/* Another grid reads level 0 once the finer levels have been averaged into it, so those must last.
+ */
+static void read_all_levels(slv_compiler *c, slv_op *op)
+{
+    const int count = op->effects.count;
+    for (int n = 0; n < count; n++) {
+        slv_effect effect = op->effects.items[n];
+        if (!effect.var || !effect.var->grid->hierarchy || effect.access != SLV_READS_NEW)
+            continue;
+        for (int level = 1; level < c->program->levels; level++) {
+            effect.var = effect.var->finer;
+            effect.subject = effect.var->id;
+            SLV_APPEND(&c->scratch, op->effects, effect);
+        }
+    }
+}
+
+static void add_task(slv_compiler *c, slv_ops *ops, slv_op *op)
+{
+    const slv_task *task = op->task;
+    check_support(c, task);
+    if (!task->grid->hierarchy)
+        read_all_levels(c, op);
+    for (int level = 1; task->grid->hierarchy && level < c->program->levels; level++) {
+        slv_op *finer = slv_task_op(c, task_on(c, task, c->hierarchy->grids[level]));
+        finer->where = op->where;
+        finer->watches = op->watches;
+        finer->on_coarser = op;
+        slv_keep_op(c, ops, op = finer);
+    }
+}
+
+static slv_ops repeat_tasks(slv_compiler *c, slv_op *loop, slv_ops ops)
+{
+    slv_ops repeated = {0};
+    SLV_FOR_EACH (op, ops)
+        if ((*op)->kind == SLV_OP_LOOP)
+            slv_summarise_loop(c, *op);
+    ops = with_watchers_last(c, ops);
+    SLV_FOR_EACH (op, ops) {
+        slv_keep_op(c, &repeated, *op);
+        if ((*op)->kind == SLV_OP_TASK)
+            add_task(c, &repeated, *op);
+    }
+    /* Regions that are apart on level 0 may meet on another. */
+    slv_check_producers(c, loop->loop->graph, repeated);
+    return repeated;
+}
+
+void slv_add_levels(slv_compiler *c, slv_op *root)
+{
+    if (!c->hierarchy)
+        return;
+    const slv_adapt_desc *desc = &c->hierarchy->desc;
+    c->program->levels =
+        slv_min(slv_levels_in_use(c->hierarchy), desc->levels - (c->graph == desc->flagging));
+    slv_rewrite_lists(c, root, repeat_tasks);
+    slv_summarise_loop(c, root);
+}

@@ -1,0 +1,256 @@
+#include "scheduler/passes/skew/rules.h"
+
+#include "datawarehouse/scatter_use.h"
+#include "datawarehouse/use.h"
+#include "runtime/runtime.h"
+#include "scheduler/passes/skew/shape.h"
+
+bool slv_note_obstacle(const char **first, const char *why)
+{
+    *first = *first ? *first : why;
+    return why != NULL;
+}
+
+const slv_scalar *slv_until_of(const slv_loop *loop)
+{
+    return loop->repeat ? loop->repeat->until : loop->graph->outlook.until;
+}
+
+static bool walls_read(const slv_var *var, const slv_scalar *scalar)
+{
+    for (int side = 0; side < SLV_EVERY_WALL; side++)
+        for (int n = 0; var->walls[side] && n < SLV_MAX_WALL_USES; n++)
+            if (var->walls[side]->uses[n].scalar == scalar)
+                return true;
+    return false;
+}
+
+static bool task_reads(const slv_task *task, const slv_scalar *scalar)
+{
+    for (int n = 0; n < task->use_count; n++) {
+        const slv_use *use = &task->desc.uses[n];
+        if (slv_use_reads(use) &&
+            (use->scalar == scalar || (use->var && walls_read(use->var, scalar))))
+            return true;
+    }
+    return false;
+}
+
+/* A task that only carries a sum on to itself passes its last bits to nothing else. */
+static bool only_reduces(const slv_task *task, const slv_scalar *scalar)
+{
+    for (int n = 0; n < task->use_count; n++) {
+        const slv_use *use = &task->desc.uses[n];
+        if (slv_use_writes(use) || (use->access == SLV_REDUCES && use->scalar != scalar))
+            return false;
+    }
+    return !task->particles;
+}
+
+static bool can_reach_fields(const slv_runtime *rt, const slv_scalar *sum)
+{
+    for (const slv_graph *graph = rt->graphs; graph; graph = graph->next) {
+        if (graph->outlook.dt_from == sum)
+            return true;
+        for (const slv_task *task = graph->first; task; task = task->next)
+            if (task->repeat.initial == sum || (task_reads(task, sum) && !only_reduces(task, sum)))
+                return true;
+    }
+    return sum->role == SLV_REJECTION;
+}
+
+/* Other tiles give a sum other last bits, which must neither reach a field nor decide `until`. */
+static bool needs_plain_tiles(slv_skewer *it, const slv_op *op, const slv_scalar *until)
+{
+    for (int n = 0; op->task && n < op->task->use_count; n++) {
+        const slv_scalar *sum = op->task->desc.uses[n].scalar;
+        if (op->task->desc.uses[n].access != SLV_REDUCES || sum->reduction != SLV_REDUCE_SUM ||
+            sum->binned)
+            continue;
+        if (!it->verdicts[sum->id])
+            it->verdicts[sum->id] = can_reach_fields(it->c->rt, sum) ? 1 : -1;
+        if (sum == until || it->verdicts[sum->id] > 0)
+            return true;
+    }
+    return false;
+}
+
+/* Across a periodic wall, its kernel would need two indices for one ghost. */
+static bool has_ambiguous_walls(const slv_var *var)
+{
+    const bool *periodic = var->grid->info.periodic;
+    for (int side = 0; side < SLV_EVERY_WALL; side++)
+        if (var->walls[side] && var->walls[side]->kernel)
+            return periodic[0] || periodic[1] || periodic[2];
+    return false;
+}
+
+#define HAS_LOOP "it has an inner loop or a solve"
+
+static const char *obstacle_in_task(const slv_task *task)
+{
+    if (task->collective)
+        return "is a collective";
+    if (task->particles)
+        return "runs over particles";
+    if (slv_task_scatters(task))
+        return "scatters";
+    if (!task->desc.kernel)
+        return "is a patch function";
+    for (int n = 0; n < task->use_count; n++) {
+        const slv_use *use = &task->desc.uses[n];
+        if (use->var && use->var->grid != task->grid)
+            return "reads another grid";
+        if (use->var && slv_use_reads(use) && has_ambiguous_walls(use->var))
+            return "reads a variable with a wall kernel, on a grid with a periodic axis";
+    }
+    return NULL;
+}
+
+static const char *about_task(slv_compiler *c, const slv_op *op, const char *what)
+{
+    return what ? slv_phrase(c, "task \"%s\" %s", op->task->desc.name, what) : NULL;
+}
+
+/* Why an op cannot share tiles with those from `first` on, or NULL. Any but a task or a copy is an
+ * inner loop, or prepares for one. */
+static const char *obstacle_in_op(slv_skewer *it, const slv_op *op, const slv_op *first,
+                                  const slv_scalar *until)
+{
+    if (op->kind != SLV_OP_COPY && op->kind != SLV_OP_TASK)
+        return HAS_LOOP;
+    if (op->grid != first->grid)
+        return "its tasks are on several grids";
+    if (op->kind == SLV_OP_COPY)
+        return op->bindings.items->var->centering == SLV_PER_PATCH ? "it has a per-patch variable"
+                                                                   : NULL;
+    const char *what = obstacle_in_task(op->task);
+    if (!what && needs_plain_tiles(it, op, until))
+        what = "makes a sum whose last bits matter, which only --reproducible keeps";
+    return about_task(it->c, op, what);
+}
+
+/* These all need each task's tiles apart, or another device. */
+static const char *obstacle_in_job(const slv_compiler *c)
+{
+    const slv_options *options = &c->rt->options;
+    if (c->rt->device)
+        return "only --device cpu skews";
+    if (options->check)
+        return "--check runs each task apart";
+    if (options->protect || c->program->protects)
+        return "protected tasks run apart";
+    return options->faults.count ? "--inject-faults runs each task apart" : NULL;
+}
+
+static bool is_ruled_out(slv_skewer *it, const slv_op *first, const char **why)
+{
+    slv_compiler *c = it->c;
+    if (c->rt->options.skew.off || slv_note_obstacle(why, obstacle_in_job(c)) ||
+        slv_note_obstacle(why, first->grid ? NULL : HAS_LOOP) || !first->grid->vars)
+        return true;
+    signed char *may_gain = &it->verdicts[first->grid->vars->id];
+    if (!*may_gain)
+        *may_gain = slv_may_outgrow_cache(first->grid) ? 1 : -1;
+    c->program->heeds_outlook = c->program->heeds_outlook || *may_gain > 0;
+    return *may_gain < 0;
+}
+
+static bool awaits_any(const slv_op *op, slv_ops earlier)
+{
+    for (int n = 0; op->task && n < op->task->use_count; n++) {
+        const slv_use *use = &op->task->desc.uses[n];
+        SLV_FOR_EACH (other, earlier)
+            if (use->scalar && use->access == SLV_READS_NEW && (*other)->task &&
+                slv_task_reduces((*other)->task, use->scalar))
+                return true;
+    }
+    return false;
+}
+
+int slv_chain_length(slv_skewer *it, slv_ops ops, int most)
+{
+    const char **why = &it->c->program->why_no_chain;
+    if (is_ruled_out(it, ops.items[0], why))
+        return 0;
+    slv_ops chain = {ops.items, 0};
+    SLV_FOR_EACH (op, ops) {
+        if (chain.count == most ||
+            slv_note_obstacle(why, obstacle_in_op(it, *op, ops.items[0], slv_until_of(it->loop))) ||
+            slv_note_obstacle(
+                why,
+                about_task(it->c, *op, awaits_any(*op, chain) ? "waits for a reduction" : NULL)))
+            break;
+        chain.count++;
+    }
+    return chain.count;
+}
+
+static bool fills_ghosts(const slv_op *op)
+{
+    SLV_FOR_EACH (binding, op->bindings)
+        if (binding->halo.count > 0)
+            return true;
+    return false;
+}
+
+static bool is_written_between(slv_ops ops, int first, int end, const slv_slot *slot)
+{
+    for (int n = end - 1; n >= first; n--)
+        SLV_FOR_EACH (binding, ops.items[n]->bindings)
+            if (binding->writes && binding->slot == slot)
+                return true;
+    return false;
+}
+
+/* A plain exchange serves later ops too, and a chain's does not. Those then make their own, which
+ * cuts their tiles into a core and a rim. */
+bool slv_chain_disturbs_sums(slv_skewer *it, slv_ops ops, int length)
+{
+    if (it->c->rt->ranks == 1)
+        return false;
+    int last_exchange = length - 1;
+    while (last_exchange > 0 && !fills_ghosts(ops.items[last_exchange]))
+        last_exchange--;
+    bool has_sum = false;
+    for (int n = length; n < ops.count && !has_sum; n++)
+        has_sum = fills_ghosts(ops.items[n]) &&
+                  needs_plain_tiles(it, ops.items[n], slv_until_of(it->loop));
+    for (int n = length; n < ops.count && has_sum; n++)
+        SLV_FOR_EACH (read, ops.items[n]->bindings)
+            if (read->halo.count > 0 &&
+                !is_written_between(ops, last_exchange, n, slv_underlying_slot(read->slot)))
+                return true;
+    return false;
+}
+
+static bool reads_own_reduction(const slv_skewer *it, const slv_task *task)
+{
+    for (const slv_scalar *scalar = it->c->rt->scalars; scalar; scalar = scalar->next)
+        if (it->c->reducers[scalar->id] == it->loop->graph && task_reads(task, scalar))
+            return true;
+    return false;
+}
+
+int64_t slv_most_skewed_passes(slv_skewer *it, slv_ops body)
+{
+    const slv_loop *loop = it->loop;
+    const char **why = &it->c->program->why_no_temporal_block;
+    if (body.count == 0 || is_ruled_out(it, body.items[0], why) ||
+        (!loop->repeat && !loop->graph->outlook.takes_many_steps))
+        return 1;
+    if (loop->rejection_cell != SLV_NO_CELL || loop->alarm_count > 0) {
+        slv_note_obstacle(why, loop->alarm_count > 0
+                                   ? "it has a solve or a reduction with a `failure`"
+                                   : "its steps may be rejected");
+        return 1;
+    }
+    SLV_FOR_EACH (op, body) {
+        const bool depends = (*op)->kind == SLV_OP_TASK && reads_own_reduction(it, (*op)->task);
+        if (slv_note_obstacle(why, obstacle_in_op(it, *op, body.items[0], NULL)) ||
+            slv_note_obstacle(
+                why, about_task(it->c, *op, depends ? "reads one of its reductions" : NULL)))
+            return 1;
+    }
+    return loop->repeat && loop->repeat->max_passes ? loop->repeat->max_passes : INT64_MAX;
+}

@@ -1,0 +1,34 @@
+/* What the declarations allow to be skewed. The answers are the same on every rank. */
+#ifndef SLV_SCHEDULER_PASSES_SKEW_RULES_H
+#define SLV_SCHEDULER_PASSES_SKEW_RULES_H
+
+#include "scheduler/ir/op.h"
+
+typedef struct slv_skewer {
+    slv_compiler *c;
+    const slv_loop *loop; /* the present one */
+
+    /* By id: what has been found of a sum, or of the grid whose newest variable it is. */
+    signed char *verdicts;
+} slv_skewer;
+
+/* The only cause for which a shape does not pay under --skew-steps. */
+#define SLV_TOO_LARGE_TO_SKEW "its tiles would be too many, or reach too far for the grid"
+
+/* Keeps the first of a program's obstacles. `why` may be NULL; returns whether it is not. */
+bool slv_note_obstacle(const char **first, const char *why);
+
+/* How many of these ops, up to `most`, can share tiles within a pass of the present loop. */
+int slv_chain_length(slv_skewer *it, slv_ops ops, int most);
+
+/* Whether a chain of the first few ops would change the last bits of a later one's sum, where
+ * those matter. */
+bool slv_chain_disturbs_sums(slv_skewer *it, slv_ops ops, int length);
+
+/* The most passes of the present loop that can share tiles. */
+int64_t slv_most_skewed_passes(slv_skewer *it, slv_ops body);
+
+/* The reduction that may end a loop, or NULL. */
+const slv_scalar *slv_until_of(const slv_loop *loop);
+
+#endif

@@ -1,0 +1,15 @@
+/* Writes out several passes of a loop, one after another, for a temporal block. */
+#ifndef SLV_SCHEDULER_PASSES_SKEW_UNROLL_H
+#define SLV_SCHEDULER_PASSES_SKEW_UNROLL_H
+
+#include "scheduler/ir/skewing.h"
+
+typedef struct slv_unrolled {
+    slv_ops *passes;
+    slv_kept_slots kept;
+} slv_unrolled;
+
+/* If they must be able to be undone, they leave the slots that they start from as they were. */
+slv_unrolled slv_unroll(slv_compiler *c, const slv_op *loop, int passes, bool can_be_undone);
+
+#endif

@@ -1,0 +1,324 @@
+/* Binds variables to slots, and adds the copies that keep their meaning. */
+#include "datawarehouse/use.h"
+#include "datawarehouse/wall.h"
+#include "scheduler/ir/effects.h"
+#include "scheduler/passes/passes.h"
+
+/* What a pass of one loop does with one variable. */
+typedef struct life {
+    slv_var *var;
+    bool local; /* a temporary that is born in the pass */
+    bool given; /* it was computed before the pass */
+    bool read_old;
+    const slv_op *first_writer;
+    const slv_op *last_user;
+    const slv_task *claimant; /* is named if there is no value from before the pass */
+    slv_boxes uncomputed;     /* points that no task computes */
+    slv_boxes modified;
+
+    slv_slot *old_slot;
+    slv_slot *new_slot; /* the same, unless the pass both writes it and reads it as old */
+    bool discardable;   /* the next write need not keep what is in new_slot */
+} life;
+
+/* What all the loops share. */
+typedef struct assigner {
+    slv_compiler *c;
+    SLV_LIST(slv_slot *) free_slots;
+
+    /* By id. */
+    bool *computed;
+    const slv_task **first_readers; /* of a value from before the program */
+} assigner;
+
+typedef struct scope {
+    assigner *all;
+    slv_compiler *c;
+    slv_op *loop;
+    const struct scope *outer;
+    life *lives; /* by id */
+    slv_ops prologue;
+    slv_ops body;
+} scope;
+
+/* One variable's ghosts or points must not lie where another counts on zeros. */
+static bool same_shape(const slv_var *a, const slv_var *b)
+{
+    const unsigned walls = slv_zero_walls(a);
+    return a->grid == b->grid && a->type == b->type && a->components == b->components &&
+           (a->centering == SLV_PER_PATCH) == (b->centering == SLV_PER_PATCH) &&
+           walls == slv_zero_walls(b) && (!walls || a->stagger == b->stagger);
+}
+
+/* The oldest that is free, or a new one. */
+static slv_slot *take_slot(assigner *all, const slv_var *var)
+{
+    slv_slot **best = NULL;
+    SLV_FOR_EACH (slot, all->free_slots)
+        if ((!best || (*slot)->id < (*best)->id) && same_shape((*slot)->like, var))
+            best = slot;
+    if (!best)
+        return slv_new_slot(all->c, var);
+    slv_slot *taken = *best;
+    *best = all->free_slots.items[--all->free_slots.count];
+    return taken;
+}
+
+static void give_back(assigner *all, slv_slot *slot)
+{
+    SLV_APPEND(&all->c->scratch, all->free_slots, slot);
+}
+
+static void note_effect(scope *s, const slv_op *op, const slv_effect *effect)
+{
+    slv_arena *arena = &s->c->scratch;
+    life *it = &s->lives[effect->subject];
+    if (!it->var) {
+        it->var = effect->var;
+        it->local = s->loop->is_local[effect->subject];
+        it->given = s->all->computed[effect->subject];
+        it->uncomputed = slv_one_box(arena, slv_var_box(it->var));
+    }
+    it->last_user = op;
+    if (!it->claimant || effect->access == SLV_READS_OLD)
+        it->claimant = effect->task;
+    it->read_old = it->read_old || effect->access == SLV_READS_OLD;
+    if (effect->access == SLV_COMPUTES)
+        slv_boxes_remove(arena, &it->uncomputed, effect->points);
+    if (effect->access == SLV_MODIFIES)
+        slv_boxes_add(arena, &it->modified, effect->points);
+    if (slv_effect_writes(effect) && !it->first_writer)
+        it->first_writer = op;
+}
+
+static slv_boxes boxes_within(slv_compiler *c, slv_boxes boxes, slv_boxes limits)
+{
+    slv_boxes within = {0};
+    SLV_FOR_EACH (box, boxes)
+        SLV_FOR_EACH (limit, limits)
+            if (slv_box_overlaps(*box, *limit))
+                SLV_APPEND(&c->scratch, within, slv_box_intersect(*box, *limit));
+    return within;
+}
+
+static slv_binding write_binding(life *it)
+{
+    const slv_binding binding = {it->var, it->new_slot, .writes = true,
+                                 .discards = it->discardable};
+    it->discardable = false;
+    return binding;
+}
+
+static void pin_walls(slv_compiler *c, slv_ops *ops, slv_where where, const slv_var *var,
+                      slv_slot *slot, slv_boxes within)
+{
+    for (slv_side side = 0; side < SLV_EVERY_WALL; side++) {
+        slv_box pinned = slv_pinned_points(var, side);
+        const slv_boxes points = boxes_within(c, (slv_boxes){&pinned, 1}, within);
+        if (points.count)
+            slv_add_copy(c, ops,
+                         (slv_op){.name = slv_phrase(c, "pin wall %s of", slv_side_name(side)),
+                                  .where = where,
+                                  .points = points,
+                                  .value = var->walls[side]->value},
+                         (slv_binding){.var = var, .slot = slot}, NULL);
+    }
+}
+
+static slv_slot *slot_before_pass(const scope *s, slv_var *var)
+{
+    slv_slot *slot = s->outer ? s->outer->lives[var->id].new_slot : NULL;
+    if (!slot && var->temporary)
+        slv_refuse(s->c,
+                   "task \"%s\" needs \"%s\" as it was before a pass of graph \"%s\", but it "
+                   "is a temporary that nothing has computed by then",
+                   s->lives[var->id].claimant->desc.name, var->name, s->loop->name);
+    return slot ? slot : slv_home_slot(s->c, var);
+}
+
+/* Points that no task computes keep their values. Those that nothing modifies either are carried
+ * to the second slot only once, unless a finer level corrects them. */
+static void begin_lasting_life(scope *s, life *it)
+{
+    slv_compiler *c = s->c;
+    it->old_slot = it->new_slot = slot_before_pass(s, it->var);
+    if (!it->first_writer)
+        return;
+    slv_ops *once = it->var->grid->hierarchy ? &s->body : &s->prologue;
+    const slv_where where = it->first_writer->where;
+    pin_walls(c, once, where, it->var, it->old_slot, it->uncomputed);
+    const slv_boxes every_pass = boxes_within(c, it->uncomputed, it->modified);
+    c->program->feeds_back = c->program->feeds_back || it->read_old || every_pass.count > 0;
+    /* A pass that may be rejected must leave the old data as it is. */
+    if (it->read_old || s->loop->loop->rejection_cell != SLV_NO_CELL)
+        it->new_slot = take_slot(s->all, it->var);
+    SLV_APPEND(&c->scratch, s->loop->results,
+               (slv_result_slots){it->var, it->old_slot, it->new_slot});
+    if (it->new_slot == it->old_slot)
+        return;
+
+    slv_op carry = {.name = "carry", .where = where, .points = it->uncomputed};
+    SLV_FOR_EACH (box, it->modified)
+        slv_boxes_remove(&c->scratch, &carry.points, *box);
+    it->discardable = !slv_add_copy(
+        c, once, carry, (slv_binding){it->var, it->new_slot, .discards = true}, it->old_slot);
+    carry.points = every_pass;
+    if (every_pass.count)
+        slv_add_copy(c, &s->body, carry, write_binding(it), it->old_slot);
+}
+
+static void begin_local_life(scope *s, life *it, slv_where where)
+{
+    it->old_slot = it->new_slot = take_slot(s->all, it->var);
+    it->discardable = true;
+    if (it->uncomputed.count == 0)
+        return;
+    slv_add_copy(s->c, &s->body,
+                 (slv_op){.name = "clear", .where = where, .points = it->uncomputed},
+                 write_binding(it), NULL);
+    pin_walls(s->c, &s->body, where, it->var, it->new_slot, it->uncomputed);
+}
+
+static void require_value(assigner *all, const slv_task *task, const slv_var *var, bool has_one)
+{
+    if (!has_one && !all->first_readers[var->id])
+        all->first_readers[var->id] = task;
+}
+
+static bool task_modifies(const slv_task *task, const slv_var *var)
+{
+    for (int n = 0; n < task->use_count; n++)
+        if (task->desc.uses[n].var == var && slv_access_of(&task->desc.uses[n]) == SLV_MODIFIES)
+            return true;
+    return false;
+}
+
+static slv_slot *take_snapshot(scope *s, const slv_op *op, const slv_binding *read)
+{
+    /* A finer level interpolates from more than the task reads. */
+    const slv_box points =
+        op->grid->hierarchy ? slv_var_box(read->var) : slv_points_behind(read->var, read->stencils);
+    slv_slot *snapshot = take_slot(s->all, read->var);
+    slv_add_copy(s->c, &s->body,
+                 (slv_op){.name = "snapshot",
+                          .where = op->where,
+                          .points = slv_one_box(&s->c->scratch, points)},
+                 (slv_binding){read->var, snapshot, .discards = true}, read->slot);
+    return snapshot;
+}
+
+static slv_binding read_binding(scope *s, const slv_op *op, const slv_use *use)
+{
+    slv_compiler *c = s->c;
+    const slv_var *var = use->var;
+    const life *it = &s->lives[var->id];
+    const bool old = use->access == SLV_READS_OLD;
+    require_value(s->all, op->task, var, old ? it->given : s->all->computed[var->id]);
+    slv_binding read = {var, old ? it->old_slot : it->new_slot,
+                        .stencils = slv_stencils_of(&c->scratch, op->task, use)};
+    bool has_ghosts = var->grid != op->grid && !op->task->collective;
+    if (has_ghosts)
+        read.slot = slv_window_slot(c, read.slot, var, read.stencils, op->grid->layout, op->where);
+    for (int axis = 0; axis < 3; axis++)
+        has_ghosts = has_ghosts || slv_width_of_stencils(read.stencils, axis) > 0;
+    if (has_ghosts)
+        read.halo = read.stencils;
+
+    if (!old && task_modifies(op->task, var)) {
+        read.slot = take_snapshot(s, op, &read);
+    } else if (has_ghosts && !it->first_writer && !slv_walls_vary(var) && !var->grid->hierarchy) {
+        slv_op *once = slv_add_op(c, &s->prologue,
+                                  (slv_op){SLV_OP_GHOSTS, var->name, op->grid, .where = op->where});
+        SLV_APPEND(&c->scratch, once->bindings, read);
+        read.halo = (slv_stencils){0};
+    }
+    return read;
+}
+
+static void bind_task(scope *s, slv_op *op)
+{
+    slv_compiler *c = s->c;
+    const slv_task *task = op->task;
+    SLV_FOR_EACH (effect, op->effects)
+        if (effect->var && !s->lives[effect->subject].new_slot)
+            begin_local_life(s, &s->lives[effect->subject], op->where);
+    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++) {
+        if (slv_access_of(use) == SLV_MODIFIES)
+            require_value(s->all, task, use->var, s->all->computed[use->var->id]);
+        const slv_binding binding = !use->var            ? (slv_binding){0}
+                                    : slv_use_reads(use) ? read_binding(s, op, use)
+                                                         : write_binding(&s->lives[use->var->id]);
+        SLV_APPEND(&c->scratch, op->bindings, binding);
+    }
+    slv_keep_op(c, &s->body, op);
+
+    SLV_FOR_EACH (binding, op->bindings) {
+        const life *it = binding->var ? &s->lives[binding->var->id] : NULL;
+        if (it && !binding->slot->source && binding->slot != it->old_slot &&
+            binding->slot != it->new_slot)
+            give_back(s->all, binding->slot); /* a snapshot */
+    }
+    SLV_FOR_EACH (effect, op->effects) {
+        if (!effect->var || !slv_effect_writes(effect))
+            continue;
+        pin_walls(c, &s->body, op->where, effect->var, s->lives[effect->subject].new_slot,
+                  (slv_boxes){&effect->points, 1});
+        s->all->computed[effect->subject] = true;
+    }
+}
+
+static void bind_loop(assigner *all, slv_op *loop, scope *outer);
+
+static void bind_op(scope *s, slv_op *op)
+{
+    if (op->kind == SLV_OP_LOOP)
+        bind_loop(s->all, op, s);
+    else
+        bind_task(s, op);
+    SLV_FOR_EACH (effect, op->effects) {
+        life *it = &s->lives[effect->subject];
+        if (it->local && it->last_user == op) {
+            give_back(s->all, it->new_slot);
+            it->last_user = NULL;
+        }
+    }
+}
+
+static void bind_loop(assigner *all, slv_op *loop, scope *outer)
+{
+    slv_compiler *c = all->c;
+    scope s = {all, c, loop, outer, .lives = SLV_BY_ID(c, life)};
+    SLV_FOR_EACH (op, loop->body)
+        SLV_FOR_EACH (effect, (*op)->effects)
+            if (effect->var)
+                note_effect(&s, *op, effect);
+    for (life *it = s.lives; it < s.lives + c->rt->subjects; it++)
+        if (it->var && !it->local)
+            begin_lasting_life(&s, it);
+    SLV_FOR_EACH (op, loop->body)
+        bind_op(&s, *op);
+    SLV_FOR_EACH (result, loop->results)
+        if (result->new_slot != result->old_slot)
+            give_back(all, result->new_slot);
+
+    loop->body = s.body;
+    if (!outer) {
+        loop->prologue = s.prologue;
+        return;
+    }
+    /* An inner loop's prologue is part of the pass around it. */
+    SLV_FOR_EACH (op, s.prologue)
+        slv_keep_op(c, &outer->body, *op);
+    slv_keep_op(c, &outer->body, loop);
+}
+
+void slv_assign_slots(slv_compiler *c, slv_op *root)
+{
+    assigner all = {c, .computed = SLV_BY_ID(c, bool),
+                    .first_readers = SLV_BY_ID(c, const slv_task *)};
+    bind_loop(&all, root, NULL);
+    SLV_FOR_EACH (each, c->program->variables) {
+        each->written = all.computed[each->var->id];
+        each->first_reader = all.first_readers[each->var->id];
+    }
+}
