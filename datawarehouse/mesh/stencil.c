@@ -18,13 +18,19 @@ bool slv_has_stencil(slv_stencils stencils, const slv_stencil *stencil)
     return false;
 }
 
+/* slv_anchor, also for an index beyond a periodic wall, which may be negative. */
+static int anchor_of(int index, int finer)
+{
+    return finer > 0 ? index * (1 << finer) : index >> -finer;
+}
+
 static slv_box reach_from(const slv_stencil *stencil, const slv_reach *reach, slv_box box)
 {
     if (slv_box_empty(box))
         return (slv_box){0};
     for (int axis = 0; axis < 3; axis++) {
-        box.lo[axis] = slv_anchor(box.lo[axis], stencil->finer[axis]) - reach->below[axis];
-        box.hi[axis] = slv_anchor(box.hi[axis] - 1, stencil->finer[axis]) + 1 + reach->above[axis];
+        box.lo[axis] = anchor_of(box.lo[axis], stencil->finer[axis]) - reach->below[axis];
+        box.hi[axis] = anchor_of(box.hi[axis] - 1, stencil->finer[axis]) + 1 + reach->above[axis];
     }
     return box;
 }

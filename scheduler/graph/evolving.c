@@ -11,13 +11,13 @@ typedef struct handling {
 } handling;
 
 /* Layers at the walls say nothing of the rest. */
-static slv_box bulk_of(const slv_task *task, const slv_var *var)
+static slv_box bulk_of(const slv_task *task, const slv_use *use)
 {
-    const slv_region region = task->desc.region;
+    const slv_region region = slv_use_scatters(use) ? (slv_region){0} : task->desc.region;
     if (region.kind == SLV_AT_WALL)
         return (slv_box){0};
     return region.kind == SLV_IN_BOX ? slv_region_points(task->grid, task->stagger, region)
-                                     : slv_var_box(var);
+                                     : slv_var_box(use->var);
 }
 
 static void note_task(slv_arena *arena, handling *all, const slv_task *task)
@@ -31,7 +31,7 @@ static void note_task(slv_arena *arena, handling *all, const slv_task *task)
         it->written = it->written || slv_use_changes(&uses[n]);
         it->read_old = it->read_old || uses[n].access == SLV_READS_OLD;
         if (slv_access_of(&uses[n]) == SLV_MODIFIES)
-            slv_boxes_add(arena, &it->modified, bulk_of(task, uses[n].var));
+            slv_boxes_add(arena, &it->modified, bulk_of(task, &uses[n]));
     }
 }
 
@@ -43,7 +43,7 @@ const bool *slv_find_evolving(slv_arena *arena, const slv_graph *graph)
     for (const slv_task *task = graph->first; task; task = task->next)
         for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
             if (slv_access_of(use) == SLV_COMPUTES)
-                slv_boxes_remove(arena, &all[use->var->id].modified, bulk_of(task, use->var));
+                slv_boxes_remove(arena, &all[use->var->id].modified, bulk_of(task, use));
 
     bool *evolving = SLV_NEW(arena, bool, graph->rt->subjects);
     for (int id = 0; id < graph->rt->subjects; id++)

@@ -18,7 +18,7 @@ static void check_flags(slv_compiler *c, const slv_use *use)
     if (c->graph != desc->flagging && use->var == desc->flags)
         slv_refuse(c, "graph \"%s\" uses the flags \"%s\", which only the flagging graph may",
                    c->graph->name, desc->flags->name);
-    if (c->graph == desc->flagging && slv_use_writes(use) && use->var != desc->flags &&
+    if (c->graph == desc->flagging && slv_use_changes(use) && use->var != desc->flags &&
         !use->var->temporary)
         slv_refuse(c,
                    "the flagging graph \"%s\" writes \"%s\"; it may write only the flags and "
@@ -65,6 +65,11 @@ static void check_support(slv_compiler *c, const slv_task *task)
         refuse_task(c, task,
                     "it writes a per-patch variable, so its sum would count covered points too; "
                     "make the sum in another task");
+    if (task->grid->hierarchy && task->stagger && slv_task_scatters(task) &&
+        slv_is_called_for_cells(task))
+        refuse_task(c, task,
+                    "it also writes variables of another centering, so it would scatter twice from "
+                    "the points between blocks; scatter in another task");
 }
 
 /* Whether an op only reads and reduces what the pass leaves of a lasting variable. `busy` is by id,

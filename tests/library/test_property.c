@@ -126,14 +126,13 @@ static void add_rejection(const declared *d, slv_graph *graph)
                  slv_reduces(slv_rejection(d->rt))});
 }
 
-/* Particles and the reductions of loops are not undone, and slv_run_once has no step to shorten. */
+/* Particles are not undone, a loop may not converge in the longer step, and slv_run_once has no
+ * step to shorten. */
 static bool can_reject(const scenario *s)
 {
-    if (s->kind == REFINED)
-        return false;
     for (const graph_plan *graph = s->graphs; graph < s->graphs + s->graph_count; graph++)
         for (int n = 0; n < graph->task_count; n++)
-            if (graph->tasks[n].body == LOOP && s->graphs[graph->tasks[n].inner].terms)
+            if (graph->tasks[n].until_negative)
                 return false;
     for (int run = 0; run < s->run_count; run++)
         if (s->runs[run].once)

@@ -1,6 +1,5 @@
 #include "scheduler/passes/coupling/coverage.h"
 
-#include "datawarehouse/use.h"
 #include "scheduler/ir/parts.h"
 #include "scheduler/passes/coupling/borders.h"
 #include "scheduler/passes/coupling/fluxes.h"
@@ -27,14 +26,6 @@ static void split_by_cover(slv_compiler *c, slv_level *level, unsigned stagger)
     }
 }
 
-static bool has_use(const slv_task *task, bool writes)
-{
-    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
-        if (writes ? slv_use_writes(use) : use->access == SLV_REDUCES)
-            return true;
-    return false;
-}
-
 static void choose_parts(slv_coupling *it, slv_op *op)
 {
     slv_compiler *c = it->c;
@@ -42,14 +33,14 @@ static void choose_parts(slv_coupling *it, slv_op *op)
     const slv_task *task = op->task;
     const unsigned stagger = slv_is_called_for_cells(task) ? 0 : task->stagger;
     const slv_parts border = level->coarser ? slv_border_written_by(it, op) : (slv_parts){0};
-    if (!has_use(task, false) || slv_takes_whole_patches(task)) {
+    if (!slv_task_has(task, SLV_REDUCES) || slv_takes_whole_patches(task)) {
         op->parts = slv_both_parts(c, slv_own_parts(c, op->grid, stagger), border);
         return;
     }
     if (!level->bare[stagger])
         split_by_cover(c, level, stagger);
     op->parts = *level->bare[stagger];
-    if (has_use(task, true))
+    if (slv_task_writes(task))
         op->uncounted = slv_both_parts(c, *level->covered[stagger], border);
 }
 

@@ -56,7 +56,7 @@ bool slv_is_only_for_interfaces(const slv_coupling *it, const slv_op *op)
     for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++) {
         if (use->access == SLV_REDUCES)
             return false;
-        if (slv_use_writes(use) &&
+        if (slv_use_changes(use) &&
             (use->access != SLV_COMPUTES || !use->var->temporary ||
              slv_usage_of(it, use->var)->is_read || !is_flux(it->graph, use->var)))
             return false;

@@ -210,13 +210,13 @@ static void add_function_uses(generator *g, const draft *in, task_plan *task)
         task->body == PATCH_FUNCTION && task->mesh == 0 ? centred(s, SLV_PER_PATCH) : 0;
     subjects among =
         task->region.kind == SLV_EVERYWHERE ? ~centred(s, SLV_PER_PATCH) : centred(s, centering);
-    among |= s->kind != REFINED || centering == SLV_CELL ? per_patch : 0;
+    if (s->kind != REFINED || centering == SLV_CELL || task->region.kind == SLV_EVERYWHERE)
+        among |= per_patch;
     if (first != NONE && !task->scatters && one_in(&g->dice, 2))
         task->outputs[1] =
             generate_write(g, in, task, among & on_mesh(s, task->mesh) & ~variable_bit(first));
     const subjects second = variable_bit(task->outputs[1].variable);
-    if (s->kind != REFINED || !(centering == SLV_NODE || (second & centred(s, SLV_NODE))))
-        task->per_patch = generate_read(g, in, per_patch);
+    task->per_patch = generate_read(g, in, per_patch);
     /* A function that writes several centerings takes all the faces around each block. */
     if (s->kind == REFINED && centering != SLV_CELL && (second & ~centred(s, centering)))
         task->terms = 0;
@@ -231,7 +231,6 @@ static void choose_scalar(generator *g, const draft *in, task_plan *task)
                    : one_in(d, 2) ? roll(d, PARAMETER, DT)
                                   : roll(d, 0, reduction_of(g->s->graph_count, 0) - 1);
     task->old_scalar = one_in(d, 2) || (g->subcycles && task->scalar >= FIRST_REDUCTION);
-    task->old_scalar |= g->s->kind == REFINED && task->scalar >= FIRST_REDUCTION;
     if (g->s->kind == SKEWABLE && !one_in(d, 12))
         task->scalar = roll(d, PARAMETER, TIME);
 }
@@ -306,7 +305,6 @@ static bool invent_task(generator *g, const draft *in, task_plan *task)
     if (one_in(d, s->kind == REFINED ? 6 : 16))
         return complete_task(g, in, task);
     task->scatters = one_in(d, s->kind == SKEWABLE ? 60 : g->subcycles ? 16 : 8);
-    task->scatters &= s->kind != REFINED;
     const subjects usable =
         task->body == KERNEL ? kernel_variables(s, NONE) : ~centred(s, SLV_PER_PATCH);
     task->outputs[0] = generate_write(g, in, task, usable & on_mesh(s, task->mesh));
@@ -465,7 +463,7 @@ static effects generate_graph(generator *g, subjects readable, int depth)
     for (int attempt = 0; attempt < ATTEMPTS && in.graph->task_count < wanted; attempt++) {
         task_plan *task = &in.graph->tasks[in.graph->task_count];
         if (depth < DEEPEST_LOOP && s->graph_count < MOST_GRAPHS - 1 && !g->subcycles &&
-            s->kind != REFINED && one_in(&g->dice, 12))
+            one_in(&g->dice, s->kind == REFINED ? 8 : 12))
             generate_loop(g, &in, task, depth);
         else if (!generate_task(g, &in, task))
             continue;

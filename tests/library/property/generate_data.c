@@ -140,11 +140,9 @@ static void generate_shape(generator *g, int index)
     desc->components =
         !plain && one_in(d, 6) ? roll(d, 1, MOST_COMPONENTS) : COMPONENTS_OF(desc->type);
     desc->centering = (slv_centering)roll(d, SLV_CELL, SLV_NODE + s->dimensions);
-    if (s->kind == REFINED && desc->centering == SLV_NODE)
-        desc->centering = SLV_CELL;
     if (index > 0 && s->cells[RELATIVE][0] && one_in(d, 2))
         made->mesh = RELATIVE;
-    else if (s->kind != REFINED && !plain && one_in(d, 6))
+    else if (!plain && one_in(d, 6))
         desc->centering = SLV_PER_PATCH;
     desc->temporary = index > 0 && one_in(d, 3);
 
@@ -169,8 +167,8 @@ void generate_data(generator *g)
                            : one_in(d, 8)     ? LARGE
                            : one_in(d, 3)     ? WIDE
                                               : SMALL;
-    const bool has_relative = s->kind != REFINED && s->kind != SKEWABLE && size != LARGE &&
-                              !g->kernels_only && one_in(d, 3);
+    const bool has_relative =
+        s->kind != SKEWABLE && size != LARGE && !g->kernels_only && one_in(d, 3);
     const int halves = has_relative ? 1 << roll(d, 0, size == WIDE ? 1 : 2) : 0; /* of a cell */
     generate_grid(g, size, halves == 1 ? 2 : 1);
     if (has_relative)

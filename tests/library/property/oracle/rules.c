@@ -137,7 +137,7 @@ static bool scatters_across_cells(const scenario *s, const task_plan *task)
 {
     const slv_box targets = recipe_of(s, task, 0).targets;
     for (int axis = 0; axis < 3 && task->scatters; axis++)
-        if (is_staggered(s, task->outputs[0].variable, axis) || targets.hi[axis] > 1)
+        if (targets.hi[axis] > 1)
             return true;
     return false;
 }

@@ -192,19 +192,30 @@ static uint64_t mix_input(uint64_t hash, const evaluation *e, int input, const i
     return hash;
 }
 
-/* A face goes with the cell above it, if the level has that. */
+/* A face or a node goes with the first cell around it that the level has, from above. */
+static void find_patch(const evaluation *e, int leader, const int point[3], int patch[3])
+{
+    slv_box around = {0};
+    for (int axis = 0; axis < 3; axis++)
+        around.hi[axis] = 1 + is_staggered(e->s, leader, axis);
+    SLV_FOR_BOX (around, x, y, z) {
+        const int cell[3] = {point[0] - x, point[1] - y, point[2] - z};
+        if (!has_cell(e->p->w, e->mesh, cell))
+            continue;
+        for (int axis = 0; axis < 3; axis++)
+            patch[axis] = patch_of_point(e->s, e->mesh, axis,
+                                         wrapped(cell[axis], e->s->cells[e->mesh][axis]));
+        return;
+    }
+}
+
 static uint64_t mix_patch_value(uint64_t hash, const evaluation *e, const int point[3])
 {
     const field *f = input_of(e, PER_PATCH_INPUT);
     const int leader = leader_of(e->task, e->output);
     int patch[3] = {point[0], point[1], point[2]};
-    for (int axis = 0; axis < 3 && !is_per_patch(e->s, leader); axis++) {
-        const bool goes_below =
-            is_staggered(e->s, leader, axis) && e->mesh > 0 && !has_cell(e->p->w, e->mesh, point);
-        const int cell =
-            goes_below ? wrapped(point[axis] - 1, e->s->cells[e->mesh][axis]) : point[axis];
-        patch[axis] = patch_of_point(e->s, e->mesh, axis, cell);
-    }
+    if (!is_per_patch(e->s, leader))
+        find_patch(e, leader, point, patch);
     for (int c = 0; c < desc_of(f)->components; c++)
         hash = mix(hash, *element(f, patch, c));
     return hash;
