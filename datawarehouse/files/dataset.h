@@ -3,7 +3,7 @@
  *
  * Without `boxes`, the dataset has z, y, x and components. With them it has points and components:
  * the points of each box of patches in turn, with those on all its sides. The boxes must cover the
- * variable's level, and level 0 takes one.
+ * variable's level, and may repeat. Those of level 0 are the whole grid.
  */
 #ifndef SLV_DATAWAREHOUSE_FILES_DATASET_H
 #define SLV_DATAWAREHOUSE_FILES_DATASET_H

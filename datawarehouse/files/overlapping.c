@@ -2,6 +2,7 @@
 
 #include "datawarehouse/files/boxes.h"
 #include "datawarehouse/files/image.h"
+#include "datawarehouse/files/names.h"
 #include "runtime/runtime.h"
 
 #include <stdlib.h>
@@ -94,13 +95,45 @@ static void hide_covered_cells(const slv_hdf *file, hid_t group, const slv_grid 
     free(marks);
 }
 
+/* VTK's points are the nodes twice over for each axis that the grid lacks. */
+static int layers_of_points(const slv_grid *grid)
+{
+    return 1 << (3 - grid->info.dimensions);
+}
+
+/* The nodes again, as VTK reads them. In 3-D that is as they are, so links will do. */
+static void write_point_data(const slv_hdf *file, hid_t group, slv_vars fields, int level,
+                             slv_boxes boxes)
+{
+    slv_runtime *rt = file->rt;
+    const int layers = layers_of_points(fields.items[0]->grid);
+    slv_boxes thick = {slv_calloc(rt, (size_t)boxes.count * layers, sizeof(slv_box)), 0};
+    for (; thick.items && thick.count < boxes.count * layers; thick.count++)
+        thick.items[thick.count] = boxes.items[thick.count / layers];
+    const hid_t data = slv_hdf_add_group(file, group, "PointData");
+    SLV_FOR_EACH (var, fields) {
+        if (slv_place_of(*var) != SLV_ON_NODES || level >= slv_levels_with_value(*var) ||
+            slv_agree(rt))
+            continue;
+        const slv_name name = slv_dataset_name((*var)->name);
+        const slv_path nodes =
+            slv_path_of(rt, "%s/%s", slv_group_in_level(SLV_ON_NODES), name.text);
+        if (layers == 1)
+            slv_hdf_check(
+                file, H5Lcreate_hard(group, nodes.text, data, name.text, H5P_DEFAULT, H5P_DEFAULT));
+        else
+            slv_dataset_write(file, data, slv_var_on(*var, level), &thick, SLV_DATASET_PLAIN);
+    }
+    slv_hdf_release(file, data);
+    free(thick.items);
+}
+
 static void write_level(const slv_hdf *file, hid_t root, slv_vars fields, int level,
                         slv_boxes boxes)
 {
     const hid_t group = slv_hdf_add_group(file, root, slv_path_of(file->rt, "Level%d", level).text);
     const slv_grid *grid = fields.items[0]->grid->hierarchy->grids[level];
     describe_level(file, group, grid, boxes);
-    slv_hdf_release(file, slv_hdf_add_group(file, group, "PointData"));
     slv_hdf_release(file, slv_hdf_add_group(file, group, "FieldData"));
     for (slv_data_place place = 0; place < SLV_PLACES && !slv_agree(file->rt); place++) {
         const hid_t data = slv_hdf_add_group(file, group, slv_group_in_level(place));
@@ -111,6 +144,8 @@ static void write_level(const slv_hdf *file, hid_t root, slv_vars fields, int le
             hide_covered_cells(file, data, grid, boxes);
         slv_hdf_release(file, data);
     }
+    if (!slv_agree(file->rt))
+        write_point_data(file, group, fields, level, boxes);
     slv_hdf_release(file, group);
 }
 
@@ -123,13 +158,18 @@ slv_status slv_overlapping_write(const char *path, slv_vars fields, int64_t step
     for (int level = 0; level < levels; level++)
         bytes += boxes.patches[level].count * (int64_t)sizeof(amr_box) +
                  cells_to_mark(grid->hierarchy->grids[level], boxes.patches[level]);
-    SLV_FOR_EACH (var, fields)
+    int datasets = 0;
+    SLV_FOR_EACH (var, fields) {
+        const bool repeated = slv_place_of(*var) == SLV_ON_NODES && layers_of_points(grid) > 1;
+        datasets += 1 + repeated;
         for (const slv_var *on_level = *var; on_level; on_level = slv_finer_with_value(on_level))
-            bytes += slv_dataset_bytes(on_level, &boxes.patches[on_level->grid->depth],
+            bytes += (1 + repeated * layers_of_points(grid)) *
+                     slv_dataset_bytes(on_level, &boxes.patches[on_level->grid->depth],
                                        SLV_DATASET_PLAIN);
+    }
 
     slv_hdf file;
-    if (slv_hdf_create(&file, grid->rt, path, bytes, levels * (OBJECTS_PER_LEVEL + fields.count))) {
+    if (slv_hdf_create(&file, grid->rt, path, bytes, levels * (OBJECTS_PER_LEVEL + datasets))) {
         const hid_t root = slv_begin_vtkhdf(&file, &grid->info, "OverlappingAMR", step, time);
         slv_hdf_put(&file, file.id, "patch", H5T_NATIVE_INT, 1, &grid->hierarchy->desc.patch);
         slv_hdf_put(&file, root, "Origin", H5T_NATIVE_DOUBLE, 3, grid->info.lower);

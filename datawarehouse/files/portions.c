@@ -63,10 +63,24 @@ static slv_portions portions_of_blocks(slv_arena *arena, const slv_var *var, slv
     return portions;
 }
 
+/* Each of the boxes is the whole grid. */
+static slv_portions portions_of_share(slv_arena *arena, const slv_var *var, slv_boxes boxes)
+{
+    const slv_portions own = slv_portions_in_grid(arena, var, true);
+    slv_portions portions = {0};
+    for (int n = 0; n < boxes.count; n++) {
+        SLV_FOR_EACH (portion, own) {
+            portion->before = n * slv_box_volume(portion->frame);
+            SLV_APPEND(arena, portions, *portion);
+        }
+    }
+    return portions;
+}
+
 slv_portions slv_portions_in_boxes(slv_arena *arena, const slv_var *var, slv_boxes boxes)
 {
-    const slv_portions whole = var->grid->depth == 0 ? slv_portions_in_grid(arena, var, true)
-                                                     : portions_of_blocks(arena, var, boxes);
+    const slv_portions whole =
+        (var->grid->depth == 0 ? portions_of_share : portions_of_blocks)(arena, var, boxes);
     slv_portions even = {0};
     SLV_FOR_EACH (portion, whole) {
         const bool spans = slv_box_length(portion->points, 1) == slv_box_length(portion->frame, 1);

@@ -17,6 +17,7 @@ target_include_directories(test_files PRIVATE ../library)
 set_target_properties(test_files PROPERTIES ENABLE_EXPORTS ON)
 target_compile_definitions(test_files PRIVATE VERSION_1="${CMAKE_CURRENT_SOURCE_DIR}/version_1"
   VERSION_2="${CMAKE_CURRENT_SOURCE_DIR}/version_2"
+  LEVEL_0_ONLY="${CMAKE_CURRENT_SOURCE_DIR}/level_0_only"
   WITH_SETTINGS="${CMAKE_CURRENT_SOURCE_DIR}/with_settings"
   KEPT_OUTPUT="${CMAKE_CURRENT_SOURCE_DIR}/kept_output")
 target_link_libraries(test_files PRIVATE selvedge_objects app_test_support)

@@ -1,4 +1,5 @@
 /* The files of a refined grid. test_readers.py looks at what they hold. */
+#include "sample/kernels.h"
 #include "support/fake_queues.h"
 #include "support/trial.h"
 
@@ -102,6 +103,66 @@ static void levels_are_nested_as_if_init_had_run(void **state)
     check_restarts((trial){.grid = {{40}, .periodic = {true}},
                            .levels = {4, .patch = 2},
                            .program = start_with_deep_ghosts});
+}
+
+/* Its use is a value for each patch. */
+static slv_status label_patch(const slv_patch *patch)
+{
+    const int *at = patch->index;
+    SLV_ELEMENT(int, patch->views[0], at[0], at[1], at[2]) = at[0] + 100 * at[1] + 10000 * at[2];
+    return SLV_OK;
+}
+
+/* Its uses are a variable on nodes, and a value for each patch. */
+static slv_status raise_by_patch(const slv_patch *patch)
+{
+    const int *at = patch->index;
+    const int rise = ++SLV_ELEMENT(int, patch->views[1], at[0], at[1], at[2]);
+    SLV_FOR_BOX (patch->box, i, j, k)
+        SLV_ELEMENT(double, patch->views[0], i, j, k) += rise;
+    return SLV_OK;
+}
+
+static void add_nodes_and_patches(model *problem, slv_run_result *result)
+{
+    slv_var *height =
+        slv_var_create(problem->grid, &(slv_var_desc){"height", .centering = SLV_NODE});
+    slv_var *rise =
+        slv_var_create(problem->grid, &(slv_var_desc){"rise", SLV_PER_PATCH, .type = SLV_INT});
+    slv_graph_add(problem->run.init, &(slv_task_desc){.name = "height",
+                                                      .kernel = &label_points,
+                                                      .uses = {slv_computes(height)}});
+    slv_graph_add(problem->run.init,
+                  &(slv_task_desc){.function = label_patch, .uses = {slv_computes(rise)}});
+    slv_graph_add(problem->step,
+                  &(slv_task_desc){.function = raise_by_patch,
+                                   .uses = {slv_modifies(height), slv_modifies(rise)}});
+    slv_run(problem->step, &problem->run, result);
+}
+
+static void nodes_and_patches_go_on_to_the_same_bits(void **state)
+{
+    (void)state;
+    const trial problems[] = {
+        {.grid = {{22, 13, 9}, .periodic = {true, false, true}}, .levels.levels = 3},
+        {.grid = {{31, 18}, .periodic = {false, true}}, .levels = {3, .ratios = {4, 2}}},
+        {.grid = {{40}, .periodic = {true}}, .levels = {4, .patch = 2}},
+    };
+    for (size_t n = 0; n < COUNT(problems); n++) {
+        trial given = problems[n];
+        given.program = add_nodes_and_patches;
+        succeed(with(given, 1, "--output whole " ALL_FILES, 12));
+        succeed(with(given, 3, "--output f " ALL_FILES, 4));
+        succeed(with(given, 2, "--restart f --checkpoint-every 6", 6));
+        assert_int_equal(succeed(with(given, 4, "--restart f " ALL_FILES, 12)).result.first_step,
+                         6);
+        assert_same_file("whole/step_000012.vtkhdf", "f/step_000012.vtkhdf");
+        assert_same_file("whole/checkpoints/step_000012.h5", "f/checkpoints/step_000012.h5");
+        const hid_t file = H5Fopen("f/checkpoints/step_000012.h5", H5F_ACC_RDONLY, H5P_DEFAULT);
+        assert_true(H5Lexists(file, "/grid0.level2/height", H5P_DEFAULT) > 0 &&
+                    H5Lexists(file, "/grid0.level2/rise", H5P_DEFAULT) > 0);
+        assert_true(H5Fclose(file) >= 0);
+    }
 }
 
 static slv_status load_heat(const slv_run_result *so_far, void *heat)
@@ -532,6 +593,42 @@ static void version_2_is_read_for_good(void **state)
     assert_int_equal(succeed(with(given, 1, "--restart old --output later", 9)).result.steps, 9);
 }
 
+/* The writer of the kept checkpoint had a graph that made these two, before it adapted the grid.
+ * The restart does not run that. */
+static void go_on_from_level_0(model *problem, slv_run_result *result)
+{
+    static const slv_refined_region middle = {1, {0.25, 0.5}, {0.75, 1}};
+    slv_runtime *rt = problem->rt;
+    slv_run_once(problem->run.init); /* for the digest */
+    slv_grid *grid = slv_grid_create(rt, &(slv_grid_desc){{8, 4}, .patch = {2, 2}});
+    slv_var *height = slv_var_create(grid, &(slv_var_desc){"height", .centering = SLV_NODE});
+    slv_var *rise = slv_var_create(grid, &(slv_var_desc){"rise", SLV_PER_PATCH, .type = SLV_INT});
+    slv_var *u = slv_var_create(grid, &(slv_var_desc){.name = "u"});
+    slv_graph *survey = slv_graph_create(rt, "survey");
+    slv_graph_add(survey,
+                  &(slv_task_desc){.kernel = &label_points, .uses = {slv_computes(height)}});
+    slv_graph_add(survey, &(slv_task_desc){.function = label_patch, .uses = {slv_computes(rise)}});
+    slv_grid_adapt(grid, &(slv_adapt_desc){2, .patch = 2, .regions = &middle, .region_count = 1});
+    slv_graph *step = slv_graph_create(rt, "label");
+    slv_graph_add(step, &(slv_task_desc){.kernel = &label_points, .uses = {slv_computes(u)}});
+    slv_run(step, &(slv_run_desc){.max_steps = problem->run.max_steps}, result);
+
+    double node = 0;
+    int patch = 0;
+    slv_var_read_level(height, 1, (slv_box){{7, 5}, {8, 6}}, &node);
+    slv_var_read_level(rise, 1, (slv_box){{5, 3}, {6, 4}}, &patch);
+    if (node != 3.5 + 100 * 2.5 || patch != 2 + 100 * 1)
+        slv_fail(rt, SLV_TASK_FAILED, "level 1 has %g on a node, and %d on a patch", node, patch);
+}
+
+static void nodes_and_patches_of_level_0_alone_reach_the_others(void **state)
+{
+    (void)state;
+    assert_true(world_rank() != 0 || symlink(LEVEL_0_ONLY, "old") == 0);
+    const trial given = {.grid.cells = {2}, .program = go_on_from_level_0};
+    assert_int_equal(succeed(with(given, 3, "--restart old --output new", 3)).result.first_step, 2);
+}
+
 int test_levels(void)
 {
     const struct CMUnitTest tests[] = {
@@ -547,6 +644,8 @@ int test_levels(void)
         FILE_TEST(levels_are_nested_as_if_init_had_run),
         FILE_TEST(the_history_has_the_true_totals),
         FILE_TEST(version_2_is_read_for_good),
+        FILE_TEST(nodes_and_patches_go_on_to_the_same_bits),
+        FILE_TEST(nodes_and_patches_of_level_0_alone_reach_the_others),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

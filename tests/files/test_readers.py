@@ -193,6 +193,24 @@ class Readers(unittest.TestCase):
             with self.subTest(case):
                 self.check_levels(*case)
 
+    def test_nodes_of_each_level_are_its_points(self) -> None:
+        for dimensions, periodic in [(3, False), (3, True), (2, True), (1, False)]:
+            flags = ["--places", "--levels", "3", "--dimensions", str(dimensions)]
+            path = self.sample(3, *flags, *["--periodic"] * periodic) / "step_000000.vtkhdf"
+            grid = read_with_vtk(path)
+            for number in range(3):
+                cells = np.array(CELLS) * 2**number
+                nodes = []
+                for block in blocks_of(grid, number):
+                    points = np.array([block.GetPoint(n) for n in range(block.GetNumberOfPoints())])
+                    indices = np.rint((points - (-1, 2, 3)) / (2, 3, 4) * cells)
+                    indices[:, dimensions:] = 0
+                    found = values_of(block.GetPointData(), "place")
+                    np.testing.assert_array_equal(found, indices % cells / cells)
+                    nodes.append(found[: len(found) >> (3 - dimensions)])
+                saved = self.open(path)[f"VTKHDF/Level{number}/NodeData/place"]
+                np.testing.assert_array_equal(saved, np.concatenate(nodes))
+
     def test_the_kept_flat_levels_show_each_place_once(self) -> None:
         grid = read_with_vtk(ROOT / "tests/files/kept_output/flat_levels.vtkhdf")
         area = 0.0

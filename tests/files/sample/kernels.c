@@ -21,6 +21,13 @@ SLV_KERNEL(label_points, SLV_OUT(double, value))
     *value = LABEL;
 }
 
+/* The same at one place on every level, and at both ends of an axis. */
+SLV_KERNEL(label_places, SLV_OUT_N(double, place, 3))
+{
+    for (int axis = 0; axis < 3; axis++)
+        place[axis] = (double)(SLV_INDEX(axis) % SLV_CELLS(axis)) / SLV_CELLS(axis);
+}
+
 SLV_KERNEL(diffuse, SLV_IN(double, heat), SLV_IN(double, source), SLV_SCALAR(dt), SLV_SCALAR(time),
            SLV_SCALAR(gain), SLV_OUT(double, next), SLV_INOUT_N(float, flow, 3),
            SLV_INOUT(int, age), SLV_MIN(safe_dt))

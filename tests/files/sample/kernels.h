@@ -12,8 +12,8 @@ typedef struct stirring {
 } stirring;
 
 SLV_BEGIN_C
-extern const slv_kernel label_cells, label_points, diffuse, decay, flag_diamond, set_to, stir,
-    wall_at, copy_time, spoil;
+extern const slv_kernel label_cells, label_points, label_places, diffuse, decay, flag_diamond,
+    set_to, stir, wall_at, copy_time, spoil;
 SLV_END_C
 
 #endif

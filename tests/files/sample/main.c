@@ -1,4 +1,5 @@
 /* The model as a program of its own, for tests that kill it or read its files from Python. */
+#include "sample/kernels.h"
 #include "sample/model.h"
 
 #include <inttypes.h>
@@ -15,6 +16,7 @@ int main(int argc, char **argv)
     int64_t ratio = 2;
     bool periodic = false;
     bool nodes_only = false;
+    bool places = false;
     const slv_flag flags[] = {
         {"steps", "N", "steps to make", .integer = &steps, .min = 1},
         {"cells", "N[,N,N]", "cells on each axis", .triple = grid.cells, .min = 1},
@@ -24,6 +26,7 @@ int main(int argc, char **argv)
         {"ratio", "N", "of each level to the one before", .integer = &ratio, .min = 2, .max = 4},
         {"periodic", NULL, "no walls", .on = &periodic},
         {"nodes-only", NULL, "write only the potential", .on = &nodes_only},
+        {"places", NULL, "add a variable on nodes that tells where they are", .on = &places},
         {0},
     };
     slv_runtime *rt = slv_start(&(slv_runtime_desc){.argc = argc, .argv = argv, .flags = flags});
@@ -39,6 +42,12 @@ int main(int argc, char **argv)
     model problem;
     model_declare_on_levels(&problem, rt, &grid,
                             (slv_adapt_desc){(int)levels, .ratios = {(int)ratio}});
+    if (places) {
+        slv_var *place =
+            slv_var_create(problem.grid, &(slv_var_desc){"place", SLV_NODE, .components = 3});
+        slv_graph_add(problem.run.init,
+                      &(slv_task_desc){.kernel = &label_places, .uses = {slv_computes(place)}});
+    }
     problem.run.max_steps = steps;
     problem.run.show_progress = true;
     problem.run.files.fields[0] = nodes_only ? problem.vars[POTENTIAL] : NULL;

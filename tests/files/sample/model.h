@@ -33,9 +33,9 @@ typedef struct model {
 
 void model_declare(model *made, slv_runtime *rt, const slv_grid_desc *grid);
 
-/* With several levels, which follow a moving diamond unless `levels` has regions. Those allow
- * neither nodes nor inner loops, so the potential lies on the faces of the last axis, and decays
- * once in a step. With one level, it is the model above. */
+/* With several levels, which follow a moving diamond unless `levels` has regions. The
+ * potential then lies on the faces of the last axis, and decays once in a step. With one level, it
+ * is the model above. */
 void model_declare_on_levels(model *made, slv_runtime *rt, const slv_grid_desc *grid,
                              slv_adapt_desc levels);
 
