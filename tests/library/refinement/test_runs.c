@@ -10,6 +10,7 @@
 
 #include <selvedge/profile.h>
 #include <string.h>
+#include <unistd.h>
 
 static const slv_refined_region corner = {2, {0, 0, 0}, {0.3, 0.3, 0.3}};
 static const flow_desc square = {{{24, 24}, .patch = {4, 4}}, .upwinding = 1, .swirls = true};
@@ -103,19 +104,22 @@ static void one_launch_covers_the_blocks_of_a_level(void)
 
 static void faults_are_mended_on_every_level(void)
 {
-    uint64_t checksums[2];
-    for (int faulty = 0; faulty < 2; faulty++) {
-        flow *it = make_flow(start(faulty ? "--protect partial --inject-faults 60" : ""), &square);
+    static const char *const flags[] = {"", "--protect partial --inject-faults 60",
+                                        "--protect full --inject-faults 60"};
+    uint64_t checksums[SLV_LENGTH(flags)];
+    for (int way = 0; way < SLV_LENGTH(flags); way++) {
+        const bool faulty = way > 0;
+        flow *it = make_flow(start(flags[way]), &square);
         adapt_at_random(it->rt, it->grid, (slv_adapt_desc){.levels = 3, .patch = 4}, 2, 12);
         slv_run_once(it->init);
         RUN(it->step, .max_steps = 9, .dt.value = step_for(it, 1));
         const slv_faults faults = slv_faults_get(it->rt);
         assert_int_equal(faults.injected, 60 * faulty);
         assert_true(faults.recovered == faults.detected && faults.detected >= 30L * faulty);
-        checksums[faulty] = measure(it->u).checksum;
+        checksums[way] = measure(it->u).checksum;
+        assert_true(checksums[way] == checksums[0]);
         finish(it->rt);
     }
-    assert_true(checksums[0] == checksums[1]);
 }
 
 static void a_mistake_is_found_with_its_level(void)
@@ -191,6 +195,56 @@ static void every_level_is_balanced_and_keeps_its_bits(void)
         assert_true(checksums[way] == checksums[0]);
         finish(it->rt);
     }
+}
+
+/* Only on the finest level, and there in the lowest quarter of the domain. */
+static slv_status sleep_in_a_corner(const slv_patch *patch)
+{
+    const int *cells = patch->geometry->cells;
+    if (cells[0] == 4 * square.grid.cells[0] && patch->cells.lo[1] < cells[1] / 4)
+        usleep(100);
+    return SLV_OK;
+}
+
+static slv_status end_after_a_move(const slv_run_result *so_far, void *going)
+{
+    slv_scalar_set(going, so_far->moves == 0);
+    return SLV_OK;
+}
+
+static int64_t own_patches_of(const slv_grid *level)
+{
+    int64_t count = 0;
+    SLV_FOR_EACH (block, level->layout->own)
+        count += slv_box_volume(block->patches);
+    return count;
+}
+
+/* However slow the machine is, in the end the move is worth its price. */
+static void measured_costs_shrink_the_slow_part_of_a_level(void)
+{
+    static const slv_refined_region strip = {2, {0.26, 0}, {0.33, 1}};
+    slv_runtime *rt = start("--balance-every 2");
+    slv_grid *grid = slv_grid_create(rt, &square.grid);
+    slv_var *u = VARIABLE(grid, "u");
+    ADAPT(grid, .levels = 3, .patch = 4, .regions = &strip, .region_count = 1);
+    give_numbers(u);
+    const slv_grid *finest = grid->hierarchy->grids[2];
+    const int64_t before = own_patches_of(finest);
+    const uint64_t checksum = measure(u).checksum;
+
+    slv_graph *step = slv_graph_create(rt, "step");
+    slv_scalar *going = SCALAR(rt, "going", .value = 1);
+    slv_scalar *gone = SCALAR(rt, "gone", SLV_REDUCE_SUM);
+    ADD(step, .function = sleep_in_a_corner, .uses = {slv_reads_old(u, 0)});
+    ADD(step, .kernel = &carry_total,
+        .uses = {slv_reads_old(u, 0), slv_reads_scalar(going), slv_reduces(gone)});
+    const slv_run_result ran = RUN(step, .until = gone, .max_seconds = 60, .dt.value = 1,
+                                   .callback = end_after_a_move, .user = going);
+    assert_int_equal(ran.stop_reason, SLV_STOP_CONVERGED);
+    assert_true(here.rank == 0 ? own_patches_of(finest) < before : own_patches_of(finest) > before);
+    assert_true(measure(u).checksum == checksum);
+    finish(rt);
 }
 
 static void a_thousand_ranks_get_even_and_compact_parts_of_a_level(void)
@@ -309,6 +363,26 @@ static void unsupported_combinations_are_refused_by_name(void)
     slv_graph_solve(graph, &(slv_solve_desc){.solution = other, .rhs = read});
     assert_unsupported(graph, "solvers");
 
+    slv_var *count = VARIABLE(grid, "count", SLV_PER_PATCH);
+    graph = slv_graph_create(rt, "graph");
+    ADD(graph, .function = do_nothing,
+        .uses = {read, slv_computes(count), slv_reduces(SCALAR(rt, "sum", SLV_REDUCE_SUM))});
+    assert_unsupported(graph, "its sum would count covered points too");
+    graph = slv_graph_create(rt, "graph");
+    ADD(graph, .function = do_nothing,
+        .uses = {slv_computes(VARIABLE(grid, "nodes", SLV_NODE)), slv_computes(count),
+                 slv_scatters(u, 0)});
+    assert_unsupported(graph, "would scatter twice");
+    slv_grid *second = GRID(rt, .cells = {16, 16});
+    ADAPT(second, .levels = 3, .regions = &corner, .region_count = 1);
+    graph = graph_using(rt, read, slv_computes(other));
+    ADD(graph, .function = do_nothing, .uses = {slv_computes(VARIABLE(second, "v"))});
+    assert_unsupported(graph, "a graph may have only one");
+    slv_var *coarse = VARIABLE(slv_grid_create_coarser(grid, (int[3]){4, 4}), "coarse");
+    give_numbers(coarse);
+    assert_unsupported(graph_using(rt, slv_reads_old(coarse, 0), slv_computes(other)),
+                       "over 4 times finer than \"coarse\"");
+
     graph = graph_using(rt, read, slv_computes(other));
     slv_graph_conserve(graph, &(slv_flux_desc){other, {VARIABLE(grid, "flux", SLV_FACE_X)}, 1});
     slv_run_once(graph);
@@ -363,6 +437,7 @@ const test refined_run_tests[] = {
     TEST(a_mistake_is_found_with_its_level, 2, CPU),
     TEST(the_profile_tells_the_levels_apart, 2, BOTH),
     TEST(every_level_is_balanced_and_keeps_its_bits, 2, BOTH),
+    TEST(measured_costs_shrink_the_slow_part_of_a_level, 2, CPU),
     TEST(a_thousand_ranks_get_even_and_compact_parts_of_a_level, 1, CPU),
     TEST(bad_descriptors_are_refused, 2, CPU),
     TEST(unsupported_combinations_are_refused_by_name, 2, CPU),
