@@ -29,7 +29,7 @@ typedef struct slv_adapt_desc {
     int patch;
 
     /** Every level takes the same time step. By default a level takes `ratio` steps in each step of
-     *  the one before. */
+     *  the one before, or all take the finest one's if a graph needs them at one time. */
     bool lock_step;
 
     /** A graph that computes `flags`, a variable on cells, and otherwise only temporaries. Where a
@@ -82,7 +82,8 @@ typedef struct slv_level_info {
 SLV_API slv_level_info slv_grid_describe_level(const slv_grid *grid, int level);
 
 /** slv_var_read for a box of a level's points. Those that the level lacks get the value of the
- *  finest point over them. Collective. */
+ *  finest point over them. A per-patch variable is indexed by the level's patches, and is 0 for
+ * those that it lacks. Collective. */
 SLV_API slv_status slv_var_read_level(slv_var *var, int level, slv_box box, void *values);
 
 SLV_END_C

@@ -37,7 +37,7 @@ SLV_API slv_status slv_graph_add(slv_graph *graph, const slv_task_desc *task);
 
 /** Adds a loop over another graph. To `graph`, the loop is one task that modifies what `inner`
  *  writes. In its first pass, "old" means the values that this task would see; after that, the
- *  values of the pass before. */
+ *  values of the pass before. On a refined grid, each pass covers all levels and averages down. */
 SLV_API slv_status slv_graph_repeat(slv_graph *graph, slv_graph *inner,
                                     const slv_repeat_desc *desc);
 

@@ -7,7 +7,7 @@
  *     }
  *
  * The runtime keeps the updates apart as --scatter says, and sums those in a halo back to its
- * owner.
+ * owner. On a refined grid each level scatters by itself; docs/scatter.md has the rules.
  */
 #ifndef SELVEDGE_SCATTER_H
 #define SELVEDGE_SCATTER_H

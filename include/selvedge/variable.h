@@ -14,7 +14,7 @@ typedef enum slv_centering {
     SLV_FACE_X,
     SLV_FACE_Y,
     SLV_FACE_Z,
-    SLV_PER_PATCH /**< one value for each patch, indexed by patch; for patch functions only */
+    SLV_PER_PATCH /**< one value for each patch of each level; for patch functions only */
 } slv_centering;
 
 typedef struct slv_var_desc {
@@ -113,8 +113,8 @@ SLV_API slv_scalar *slv_dt(slv_runtime *rt);
 
 /** A maximum with which tasks reject a step. If it ends above 0 or as NaN, the step is undone and
  *  tried again with half the time step. Needing less than the rule's `min`, or more than
- *  SLV_MAX_RETRIES tries, is a failure. Only tasks of the outermost graph may reduce it; the
- *  reductions of its inner graphs are not undone. */
+ *  SLV_MAX_RETRIES tries, is a failure. Only tasks of the outermost graph may reduce it. On a
+ * refined grid, any level rejects the step of all. */
 SLV_API slv_scalar *slv_rejection(slv_runtime *rt);
 
 #define SLV_MAX_RETRIES 30

@@ -36,6 +36,10 @@ static void check_dry_run(slv_runtime *rt)
     if (rt->ranks > 1)
         slv_fail(rt, SLV_BAD_INPUT, "--dry-run takes one process, not %d; start it without mpirun",
                  rt->ranks);
+    if (options->profile || options->trace_file || options->files.restart || options->faults.count)
+        slv_tell(rt, "note",
+                 "--dry-run runs no task and reads no checkpoint, so it leaves out --profile, "
+                 "--trace, --inject-faults and --restart");
     options->profile = false;
     options->trace_file = options->files.restart = NULL;
     options->faults.count = 0;

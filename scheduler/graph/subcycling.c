@@ -170,8 +170,8 @@ static const char *obstacle_in_task(slv_arena *arena, const slv_task *task, cons
                           use->var->name);
         if (slv_use_scatters(use) && grid->hierarchy &&
             slv_scatter_crosses_cells(use, task->stagger))
-            return phrase(arena, "since task \"%s\" scatters into \"%s\" beyond its own cell", name,
-                          use->var->name);
+            return phrase(arena, "since task \"%s\" scatters into \"%s\" beyond its own patch",
+                          name, use->var->name);
     }
     return NULL;
 }

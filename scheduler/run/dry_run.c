@@ -6,6 +6,8 @@
 #include "scheduler/execute/temporal_block.h"
 #include "scheduler/graph/graph.h"
 #include "scheduler/run/demand.h"
+#include "scheduler/run/limits.h"
+#include "scheduler/run/modes.h"
 #include "scheduler/run/prepare.h"
 
 #include <inttypes.h>
@@ -156,8 +158,11 @@ slv_status slv_dry_run(slv_graph *graph, const slv_run_desc *desc, bool steps)
     const bool again = graph->program != NULL;
     if (desc->init)
         rehearse(desc->init);
+    graph->timed = slv_is_timed(desc);
     if (steps || !again)
         rehearse(graph);
+    if (steps && !slv_failure(graph->rt))
+        slv_review_modes(graph->program, desc, NULL);
     if (steps || again)
         slv_fail(graph->rt, SLV_ANSWERED, "--dry-run is over");
     return slv_agree(graph->rt);

@@ -88,7 +88,7 @@ static const char *why_no_temporal_block(const slv_program *program, const slv_r
 }
 
 static void review_skewing(const slv_program *program, const slv_run_desc *desc,
-                           const slv_archive *archive)
+                           const slv_archive *archive, bool is_step)
 {
     slv_runtime *rt = program->rt;
     const char *why = NULL;
@@ -100,7 +100,7 @@ static void review_skewing(const slv_program *program, const slv_run_desc *desc,
         why = program->why_no_chain ? program->why_no_chain : "it has no two kernels to chain";
     /* A temporal block may be made in an inner loop, of a graph that runs only once. */
     rt->modes.skew.settled = rt->modes.skew.settled || !why;
-    judge(program, &rt->modes.skew, archive && desc->max_steps != 1, "--skew-steps", why,
+    judge(program, &rt->modes.skew, is_step && desc->max_steps != 1, "--skew-steps", why,
           program->has_chain ? "--skew-steps 1 chains its kernels" : "leave out the flag");
 }
 
@@ -112,9 +112,10 @@ bool slv_review_modes(const slv_program *program, const slv_run_desc *desc,
     if (rt->modes.lenient || !(skews || rt->options.protect))
         return true;
     program->loop->graph->reviews++;
+    const bool is_step = archive || rt->dry;
     if (rt->options.protect)
-        review_protection(program, archive != NULL);
+        review_protection(program, is_step);
     if (skews)
-        review_skewing(program, desc, archive);
+        review_skewing(program, desc, archive, is_step);
     return slv_agree(rt) == SLV_OK;
 }

@@ -11,6 +11,8 @@ target_include_directories(test_library PRIVATE .)
 target_link_libraries(test_library PRIVATE selvedge_objects PkgConfig::cmocka)
 target_link_options(test_library PRIVATE
   LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=posix_memalign)
+set_property(SOURCE test_combinations.c PROPERTY
+  COMPILE_DEFINITIONS COMBINATIONS="${PROJECT_SOURCE_DIR}/docs/combinations.md")
 find_program(GRAPHVIZ_DOT dot)
 if(GRAPHVIZ_DOT)
   set_property(SOURCE test_drawing.c PROPERTY COMPILE_DEFINITIONS GRAPHVIZ="${GRAPHVIZ_DOT}")
@@ -49,6 +51,7 @@ add_suites(skewing 3 threads skewing)
 add_suites(scatter 4 threads scatter speculation)
 add_suites(solvers 3 "" solvers stages)
 add_suites(particles 4 threads particles particle_faults)
+add_suites(combinations 2 "" combinations)
 add_suites(setup 3 "" placement layout options refusals dry_run drawing)
 
 add_library_test(wide_tree 16 "" wide_tree)

@@ -47,6 +47,7 @@ int main(int argc, char **argv)
         {"solvers", solver_tests},
         {"stages", stage_tests},
         {"balancing", balancing_tests},
+        {"combinations", combination_tests},
     };
     return run_suites(argc, argv, suites, SLV_LENGTH(suites));
 }

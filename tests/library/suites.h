@@ -40,6 +40,7 @@ extern const test refined_resampling_tests[];
 extern const test refined_stepping_tests[];
 extern const test refined_run_tests[];
 extern const test balancing_tests[];
+extern const test combination_tests[];
 extern const test scatter_tests[];
 extern const test protection_tests[];
 extern const test reproducible_tests[];

@@ -27,11 +27,11 @@ static double figure(const char *report, const char *key)
     return strtod(strstr(line, key) + strlen(key), NULL);
 }
 
-/* Returns the report. */
+/* Returns the report, even if the job is too large for --skew-steps. */
 static const char *rehearse_heat(int ranks, int rank, const slv_grid_desc *grid, const char *flags)
 {
     begin_capture(stdout);
-    const heat h = make_heat(start_dry(ranks, rank, flags), grid, 2);
+    const heat h = make_heat(lenient(start_dry(ranks, rank, flags)), grid, 2);
     const slv_status status = slv_run(h.step, &(slv_run_desc){.max_steps = 9}, NULL);
     const char *report = end_capture();
     assert_int_equal(status, SLV_ANSWERED);
@@ -159,6 +159,36 @@ static void a_dry_run_deals_out_fixed_levels(void)
     assert_int_equal(slv_finish(h.rt), 0);
 }
 
+static heat heat_on_levels(slv_runtime *rt)
+{
+    static const slv_refined_region middle = {2, {0.3, 0.2}, {0.6, 0.9}};
+    const heat h = make_heat(rt, &(slv_grid_desc){{24, 20}, .patch = {4, 5}}, 1);
+    ADAPT(h.grid, 3, .patch = 4, .regions = &middle, .region_count = 1);
+    return h;
+}
+
+/* Each message is started by its sender and by its receiver. */
+static void a_dry_run_counts_the_messages_of_all_substeps(void)
+{
+    const slv_run_desc run = {.max_steps = 1, .dt.value = 1};
+    begin_capture(stdout);
+    heat h = heat_on_levels(start_dry(here.ranks, here.rank, ""));
+    const slv_status status = slv_run(h.step, &run, NULL);
+    const char *report = end_capture();
+    assert_int_equal(status, SLV_ANSWERED);
+    assert_int_equal(slv_finish(h.rt), 0);
+
+    h = heat_on_levels(start("--tree-shape mpi"));
+    slv_run(h.step, &run, NULL);
+    traffic = (traffic_counts){0};
+    slv_run(h.step, &run, NULL);
+    double counts[] = {figure(report, " sends="), (double)traffic.starts};
+    MPI_Allreduce(MPI_IN_PLACE, counts, 2, MPI_DOUBLE, MPI_SUM, here.comm);
+    assert_true(counts[0] > 0);
+    assert_exactly(2 * counts[0], counts[1]);
+    finish(h.rt);
+}
+
 const test dry_run_tests[] = {
     TEST(a_dry_run_foretells_the_real_one, 3, CPU | EVERY_GPU),
     TEST(a_ranks_plan_does_not_grow_with_the_job, 1, CPU),
@@ -166,5 +196,6 @@ const test dry_run_tests[] = {
     TEST(a_dry_run_ends_where_values_would_matter, 1, CPU),
     TEST(mistakes_are_still_told, 2, CPU),
     TEST(a_dry_run_deals_out_fixed_levels, 1, CPU),
+    TEST(a_dry_run_counts_the_messages_of_all_substeps, 3, BOTH),
     {0},
 };

@@ -200,7 +200,7 @@ static task_plan plain_task(generator *g, body_kind body)
     return task;
 }
 
-/* On a finer level, the faces and nodes at its edge are in no patch of their own. */
+/* On a finer level, a region may hold only faces or nodes at its edge, and so no whole patch. */
 static void add_function_uses(generator *g, const draft *in, task_plan *task)
 {
     const scenario *s = g->s;
