@@ -83,7 +83,7 @@ SLV_API slv_level_info slv_grid_describe_level(const slv_grid *grid, int level);
 
 /** slv_var_read for a box of a level's points. Those that the level lacks get the value of the
  *  finest point over them. A per-patch variable is indexed by the level's patches, and is 0 for
- * those that it lacks. Collective. */
+ *  those that it lacks. Collective. */
 SLV_API slv_status slv_var_read_level(slv_var *var, int level, slv_box box, void *values);
 
 SLV_END_C

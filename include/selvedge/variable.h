@@ -114,7 +114,7 @@ SLV_API slv_scalar *slv_dt(slv_runtime *rt);
 /** A maximum with which tasks reject a step. If it ends above 0 or as NaN, the step is undone and
  *  tried again with half the time step. Needing less than the rule's `min`, or more than
  *  SLV_MAX_RETRIES tries, is a failure. Only tasks of the outermost graph may reduce it. On a
- * refined grid, any level rejects the step of all. */
+ *  refined grid, any level rejects the step of all. */
 SLV_API slv_scalar *slv_rejection(slv_runtime *rt);
 
 #define SLV_MAX_RETRIES 30

@@ -78,11 +78,12 @@ static bool run_inner_loop(slv_program *program, slv_loop *loop)
 
 static bool run_sections(slv_program *program, const slv_loop *loop);
 
+/* They end at a rejection, since a loop or a scatter might fail on the values that caused it. */
 static bool run_substeps(slv_program *program, const slv_loop *loop)
 {
     const slv_substep step = slv_present_substep(program);
     bool fine = true;
-    for (int n = 0; n < loop->substeps && fine; n++) {
+    for (int n = 0; n < loop->substeps && fine && !slv_step_is_rejected(program); n++) {
         slv_enter_substep(program, slv_part_of_step(step, n, loop->substeps));
         fine = run_sections(program, loop);
         if (fine)

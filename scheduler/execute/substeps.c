@@ -44,3 +44,11 @@ void slv_publish_totals(slv_program *program)
     SLV_FOR_EACH (total, program->totals)
         *cell_of(program, total->scalar) = total->value;
 }
+
+bool slv_step_is_rejected(const slv_program *program)
+{
+    SLV_FOR_EACH (total, program->totals)
+        if (total->scalar->role == SLV_REJECTION)
+            return !(total->value <= 0);
+    return false;
+}

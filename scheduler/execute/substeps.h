@@ -22,4 +22,7 @@ void slv_clear_totals(slv_program *program);
 void slv_add_to_totals(slv_program *program, const slv_plan *plan);
 void slv_publish_totals(slv_program *program);
 
+/* Whether a level has rejected the step by now. All ranks agree. */
+bool slv_step_is_rejected(const slv_program *program);
+
 #endif

@@ -122,6 +122,43 @@ static void faults_are_mended_on_every_level(void)
     }
 }
 
+/* Its uses are a variable, the time, dt and the rejection. It rejects the second of the finest
+ * level's substeps in a step of 1, and fails in any after that. */
+static slv_status reject_one_substep(const slv_patch *patch)
+{
+    const double time = SLV_VALUE(double, patch->views[1]);
+    if (patch->geometry->cells[0] < 4 * square.grid.cells[0] ||
+        SLV_VALUE(double, patch->views[2]) < 0.25)
+        return SLV_OK;
+    slv_patch_reduce(patch, 3, &time, 1);
+    return time > 0.25 ? slv_patch_fail(patch, "the step went on") : SLV_OK;
+}
+
+static void one_substep_rejects_the_step_of_all_levels(void)
+{
+    for (int has_loop = 0; has_loop < 2; has_loop++) {
+        slv_runtime *rt = start("");
+        slv_grid *grid = slv_grid_create(rt, &square.grid);
+        slv_var *age = VARIABLE(grid, "age");
+        ADAPT(grid, .levels = 3, .patch = 4, .regions = &corner, .region_count = 1);
+        slv_graph *init = slv_graph_create(rt, "init");
+        slv_graph *step = slv_graph_create(rt, "step");
+        slv_graph *ageing = has_loop ? slv_graph_create(rt, "ageing") : step;
+        const slv_use time = slv_reads_scalar(slv_time(rt));
+        const slv_use dt = slv_reads_scalar(slv_dt(rt));
+        ADD(init, .kernel = &set_to_scalar, .uses = {slv_computes(age), time});
+        ADD(ageing, .kernel = &add_scalar, .uses = {slv_modifies(age), dt});
+        if (has_loop)
+            REPEAT(step, ageing, .max_passes = 1);
+        ADD(step, .function = reject_one_substep,
+            .uses = {slv_reads_new(age, 0), time, dt, slv_reduces(slv_rejection(rt))});
+        assert_exactly(RUN(step, init, .max_steps = 1, .dt.value = 1).time, 0.5);
+        const slv_var_stats ages = measure(age);
+        assert_true(slv_graph_rejections(step) == 1 && ages.min == 0.5 && ages.max == 0.5);
+        finish(rt);
+    }
+}
+
 static void a_mistake_is_found_with_its_level(void)
 {
     slv_runtime *rt = start("--check");
@@ -434,6 +471,7 @@ const test refined_run_tests[] = {
     TEST(one_launch_covers_the_blocks_of_a_level, 1, GPU),
     TEST(faults_are_mended_on_every_level, 1, BOTH),
     TEST(faults_are_mended_on_every_level, 2, CPU),
+    TEST(one_substep_rejects_the_step_of_all_levels, 2, BOTH),
     TEST(a_mistake_is_found_with_its_level, 2, CPU),
     TEST(the_profile_tells_the_levels_apart, 2, BOTH),
     TEST(every_level_is_balanced_and_keeps_its_bits, 2, BOTH),
