@@ -116,7 +116,7 @@ static bool note_reads(slv_subcycling *plan, const slv_task *task)
 {
     bool changed = false;
     for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++) {
-        if (!use->var || !slv_use_reads(use))
+        if (!use->var || !slv_use_reads(use) || use->var->centering == SLV_PER_PATCH)
             continue;
         const int whole = slv_whole_of(use->var)->id;
         const slv_reach reach = reach_of(plan, task, use);

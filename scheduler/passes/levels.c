@@ -120,13 +120,14 @@ static const slv_task *task_on(slv_compiler *c, const slv_task *task, slv_grid *
 }
 
 /* Another grid reads level 0 once the finer levels have been averaged into it, so those must last.
- */
+ * That goes for a loop too, if its first pass reads them as old. */
 static void read_all_levels(slv_compiler *c, slv_op *op)
 {
     const int count = op->effects.count;
     for (int n = 0; n < count; n++) {
         slv_effect effect = op->effects.items[n];
-        if (!effect.var || !effect.var->grid->hierarchy || effect.access != SLV_READS_NEW)
+        if (!effect.var || effect.var->grid != c->hierarchy->grids[0] ||
+            effect.access != SLV_READS_NEW)
             continue;
         for (int level = 1; level < c->program->levels; level++) {
             effect.var = effect.var->finer;
@@ -154,9 +155,12 @@ static void add_task(slv_compiler *c, slv_ops *ops, slv_op *op)
 static slv_ops repeat_tasks(slv_compiler *c, slv_op *loop, slv_ops ops)
 {
     slv_ops repeated = {0};
-    SLV_FOR_EACH (op, ops)
-        if ((*op)->kind == SLV_OP_LOOP)
-            slv_summarise_loop(c, *op);
+    SLV_FOR_EACH (op, ops) {
+        if ((*op)->kind != SLV_OP_LOOP)
+            continue;
+        slv_summarise_loop(c, *op);
+        read_all_levels(c, *op);
+    }
     ops = with_watchers_last(c, ops);
     SLV_FOR_EACH (op, ops) {
         slv_keep_op(c, &repeated, *op);

@@ -310,6 +310,16 @@ static void refined_programs_match_a_serial_evaluation(void)
     for_each_seed(usual_cases() * 2 / 3, check_refined_case);
 }
 
+/* Nodes that read a per-patch temporary, and loops in which another grid reads old values. */
+static void rare_refined_programs_match_too(void)
+{
+    static const uint64_t seeds[] = {102000088, 202000087, 204000216};
+    for (int n = 0; n < SLV_LENGTH(seeds); n++) {
+        here.seed = seeds[n];
+        check_refined_case();
+    }
+}
+
 const test property_tests[] = {
     TEST(random_programs_match_a_serial_evaluation, 1, CPU | GPU | HYBRID),
     TEST(random_programs_match_a_serial_evaluation, 2, EVERY_DEVICE),
@@ -324,5 +334,6 @@ const test property_tests[] = {
     TEST(refined_programs_match_a_serial_evaluation, 2, CPU | EVERY_GPU),
     TEST(refined_programs_match_a_serial_evaluation, 3, CPU | DIRECT),
     TEST(refined_programs_match_a_serial_evaluation, 5, BOTH),
+    TEST(rare_refined_programs_match_too, 2, CPU),
     {0},
 };

@@ -78,12 +78,17 @@ static void average_inputs(slv_coupling *it, slv_ops *ops, const slv_op *op)
     }
 }
 
-/* Averaging changes a variable too, so that later borders are interpolated anew. */
+/* Averaging changes a variable too, so that later borders are interpolated anew. All levels must
+ * count alike, though another grid may read only level 0. */
 static void count_changes(slv_coupling *it, const slv_op *op)
 {
-    SLV_FOR_EACH (effect, op->effects)
-        if (effect->var && effect->var->grid->hierarchy && effect->access != SLV_READS_OLD)
-            slv_usage_of(it, effect->var)->version++;
+    SLV_FOR_EACH (effect, op->effects) {
+        if (!effect->var || effect->var->grid != it->levels->grid ||
+            effect->access == SLV_READS_OLD)
+            continue;
+        for (const slv_var *var = effect->var; var; var = var->finer)
+            slv_usage_of(it, var)->version++;
+    }
 }
 
 static void note_writes(slv_coupling *it, const slv_op *op)
