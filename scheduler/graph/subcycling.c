@@ -168,7 +168,7 @@ static const char *obstacle_in_task(slv_arena *arena, const slv_task *task, cons
         if (grid != task->grid && (grid->hierarchy || task->grid->hierarchy))
             return phrase(arena, "since task \"%s\" reads \"%s\" on another grid", name,
                           use->var->name);
-        if (slv_use_scatters(use) && grid->hierarchy &&
+        if (use->var && slv_use_scatters(use) && grid->hierarchy &&
             slv_scatter_crosses_cells(use, task->stagger))
             return phrase(arena, "since task \"%s\" scatters into \"%s\" beyond its own patch",
                           name, use->var->name);

@@ -248,7 +248,7 @@ static void read_table(void)
     memset(table, 0, sizeof table);
     FILE *page = fopen(COMBINATIONS, "r");
     assert_non_null(page);
-    feature columns[FEATURES];
+    feature columns[FEATURES] = {0};
     int count = 0;
     for (char line[1024]; fgets(line, sizeof line, page);) {
         char *rest = NULL;

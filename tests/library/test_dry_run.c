@@ -154,7 +154,7 @@ static void a_dry_run_deals_out_fixed_levels(void)
     const slv_status status = slv_run(h.step, &(slv_run_desc){.max_steps = 9}, NULL);
     const char *report = end_capture();
     assert_int_equal(status, SLV_ANSWERED);
-    assert_exactly(strtod(strstr(report, "level 1: ") + strlen("level 1: "), NULL), 64 * 128 / 8);
+    assert_exactly(strtod(strstr(report, "level 1: ") + strlen("level 1: "), NULL), 64 * 128 / 8.0);
     assert_null(h.u->finer->field.arrays[0].memory[SLV_HOST].data);
     assert_int_equal(slv_finish(h.rt), 0);
 }

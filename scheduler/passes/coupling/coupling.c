@@ -109,13 +109,13 @@ static void note_writes(slv_coupling *it, const slv_op *op)
 /* A watcher goes to `waiting`, though its borders are stocked here. */
 static void couple_op(slv_coupling *it, slv_ops *ops, slv_ops *waiting, slv_op *op)
 {
-    const slv_level *level = slv_level_of(it, op);
-    if (!level) {
+    if (!op->grid || !op->grid->hierarchy) {
         average_inputs(it, ops, op);
         count_changes(it, op);
         slv_keep_op(it->c, ops, op);
         return;
     }
+    const slv_level *level = slv_level_of(it, op);
     if (op->kind == SLV_OP_TASK) {
         slv_cover_level(it, op);
         if (level->finer)

@@ -64,7 +64,7 @@ static inline slv_usage *slv_usage_of(const slv_coupling *it, const slv_var *var
 
 static inline slv_level *slv_level_of(const slv_coupling *it, const slv_op *op)
 {
-    return op->grid && op->grid->hierarchy ? &it->levels[op->grid->depth] : NULL;
+    return &it->levels[op->grid->depth];
 }
 
 #endif
