@@ -11,7 +11,7 @@ int64_t slv_room_for_levels(slv_saved_vars vars, const slv_saved_var *first);
 /* Collective. */
 void slv_levels_save(const slv_hdf *file, slv_saved_vars vars, const slv_saved_var *first);
 
-/* The grid keeps its present levels. The stash is whole unless there is an agreed failure, and the
+/* The grid keeps its present levels. The result is whole unless there is an agreed failure, and the
  * caller frees it in either case. Collective. */
 slv_old_levels slv_levels_read(const slv_hdf *file, slv_saved_vars vars,
                                const slv_saved_var *first);

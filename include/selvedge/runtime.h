@@ -45,8 +45,8 @@ typedef struct slv_runtime_desc {
     slv_device_choice device;
 
     /** SIGUSR1 and SIGTERM end a run after its present step or temporal block, with a checkpoint.
-     * Without this or --stop-on-signal, they do so only in a run that is asked for checkpoints, and
-     * only if the program has no handler of its own. */
+     *  Without this or --stop-on-signal, they do so only in a run that is asked for checkpoints,
+     *  and only if the program has no handler of its own. */
     bool stop_on_signal;
 
     /** The address of an MPI_Comm, which is duplicated. The default is MPI_COMM_WORLD. */

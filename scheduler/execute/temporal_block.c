@@ -155,8 +155,8 @@ static bool find_room(slv_runtime *rt, slv_temporal_block *temporal_block)
         slv_array_free(rt, temporal_block->stand_ins.items[n].array);
     if (!found && rt->options.skew.passes && !rt->modes.lenient)
         slv_fail(rt, SLV_NO_MEMORY,
-                 "--skew-steps: a loop that ends on a reduction needs %s more on this machine to "
-                 "temporal block, which is over half of what is free; leave out the flag",
+                 "--skew-steps: a loop that ends on a reduction needs %s more on this machine for "
+                 "temporal blocks, which is over half of what is free; leave out the flag",
                  slv_bytes_text(on_node).text);
     temporal_block->fewest_passes = found ? temporal_block->fewest_passes : INT_MAX;
     return temporal_block->has_room = found;

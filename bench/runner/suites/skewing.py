@@ -10,7 +10,7 @@ from ..trials import Case, Contender, Trial, jacobi
 LARGE = (256, 384)
 SWEEPS_IN_A_CHAIN = 6
 
-# A block must hold several leaps, and the usual one is shorter than a single leap.
+# The timed steps must hold several temporal blocks, and usually they are fewer than one has.
 BLOCK_STEPS = 24
 
 
