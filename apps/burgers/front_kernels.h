@@ -1,3 +1,4 @@
+/* The kernels of the built-in problem, and their constants. */
 #ifndef APPS_BURGERS_FRONT_KERNELS_H
 #define APPS_BURGERS_FRONT_KERNELS_H
 

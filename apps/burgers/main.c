@@ -1,3 +1,4 @@
+/* The burgers app: its flags, and the choice of its problem. */
 #include "burgers/burgers.h"
 
 static const char usage[] =

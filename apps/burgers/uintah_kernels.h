@@ -1,3 +1,4 @@
+/* The kernels of Uintah's component burger. */
 #ifndef APPS_BURGERS_UINTAH_KERNELS_H
 #define APPS_BURGERS_UINTAH_KERNELS_H
 

@@ -1,3 +1,4 @@
+/* The kernels that follow particles through a slab, and tally their collisions. */
 #ifndef APPS_MONTECARLO_KERNELS_H
 #define APPS_MONTECARLO_KERNELS_H
 

@@ -1,3 +1,4 @@
+/* The kernels of the Jacobi solvers, and their constants. */
 #ifndef APPS_POISSON_KERNELS_H
 #define APPS_POISSON_KERNELS_H
 

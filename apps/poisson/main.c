@@ -1,3 +1,4 @@
+/* The poisson app: its flags, and the choice of its problem. */
 #include "poisson/poisson.h"
 
 static const char usage[] =

@@ -1,3 +1,4 @@
+/* The Jacobi sweep of relax_box.h, on the GPU. */
 #include "common/gpu.cuh"
 #include "common/jacobi.h"
 #include "common/relax_box.h"

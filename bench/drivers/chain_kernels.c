@@ -1,3 +1,4 @@
+/* The kernels of chain_selvedge.c. */
 #include <selvedge/kernel.h>
 
 #include "common/jacobi.h"

@@ -1,3 +1,4 @@
+/* The kernels of contention_selvedge.c. */
 #include <selvedge/kernel.h>
 
 #include "common/contention.h"

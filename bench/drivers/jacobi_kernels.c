@@ -1,3 +1,4 @@
+/* The kernels of the Jacobi benchmarks. */
 #include <selvedge/kernel.h>
 
 #include "common/jacobi.h"

@@ -1,3 +1,4 @@
+/* The first temperature, and one explicit step. */
 #include <selvedge/kernel.h>
 
 SLV_KERNEL(warm_up, SLV_OUT(double, u))

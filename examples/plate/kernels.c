@@ -1,3 +1,4 @@
+/* The hot edge, and the sweeps of an implicit step. */
 #include <selvedge/kernel.h>
 
 /* The wall, halfway between a ghost and its mirror image, is at sin(pi y). */

@@ -1,3 +1,4 @@
+/* The stages of a projection method, on a staggered grid. */
 #include <selvedge/kernel.h>
 
 /* A cell's velocity has the flow through its left face, and through its bottom face. */

@@ -1,3 +1,4 @@
+/* The shallow-water equations, at one cell or face. */
 #include <selvedge/kernel.h>
 
 #define GRAVITY 9.81

@@ -1,3 +1,4 @@
+/* What a runtime owns until it finishes, and the simplest questions that it answers. */
 #include "runtime/runtime.h"
 
 #include "runtime/base/arena.h"

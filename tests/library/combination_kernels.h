@@ -1,3 +1,4 @@
+/* The kernels that only test_combinations.c needs. */
 #ifndef TESTS_COMBINATION_KERNELS_H
 #define TESTS_COMBINATION_KERNELS_H
 

@@ -1,3 +1,4 @@
+/* The kernels that many suites share. */
 #ifndef TESTS_KERNELS_H
 #define TESTS_KERNELS_H
 

@@ -1,3 +1,4 @@
+/* The kernels of the tests of scatters. */
 #ifndef TESTS_SCATTER_KERNELS_H
 #define TESTS_SCATTER_KERNELS_H
 

@@ -1,3 +1,4 @@
+/* The kernels of the sample program whose files are tested. */
 #ifndef TESTS_FILES_SAMPLE_KERNELS_H
 #define TESTS_FILES_SAMPLE_KERNELS_H
 

@@ -1,3 +1,4 @@
+/* The property test's own arithmetic on boxes and points. */
 #include "property/scenario.h"
 
 enum {

@@ -1,3 +1,4 @@
+/* The kernels of the tests on refined grids. */
 #ifndef TESTS_REFINEMENT_KERNELS_H
 #define TESTS_REFINEMENT_KERNELS_H
 

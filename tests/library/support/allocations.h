@@ -1,3 +1,4 @@
+/* Counts allocations, to show that a steady step makes none. */
 #ifndef TESTS_SUPPORT_ALLOCATIONS_H
 #define TESTS_SUPPORT_ALLOCATIONS_H
 

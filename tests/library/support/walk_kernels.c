@@ -1,3 +1,4 @@
+/* The kernels of the particles' walk in walk.h. */
 #include "support/walk.h"
 
 #include <selvedge/kernel.h>

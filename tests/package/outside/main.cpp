@@ -1,3 +1,4 @@
+/* A user's program in C++, built outside the source tree. */
 #include "kernels.h"
 
 #include <selvedge/selvedge.h>

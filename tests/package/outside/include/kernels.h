@@ -1,3 +1,4 @@
+/* What the outside project's kernels give its programs. */
 #ifndef OUTSIDE_KERNELS_H
 #define OUTSIDE_KERNELS_H
 

@@ -1,3 +1,4 @@
+/* A kernel whose results show which flags it was built with. */
 #include "kernels.h"
 
 #include <selvedge/kernel.h>
