@@ -39,6 +39,8 @@ add_driver(drivers/poisson_selvedge.c bench_driver)
 selvedge_add_kernels(poisson_selvedge drivers/poisson_kernels.c)
 add_driver(drivers/resolutions_selvedge.c bench_driver)
 selvedge_add_kernels(resolutions_selvedge drivers/resolutions_kernels.c)
+add_driver(drivers/forms_selvedge.c bench_driver)
+selvedge_add_kernels(forms_selvedge drivers/forms_kernels.c)
 add_driver(drivers/checkpoint_selvedge.c bench_driver parallel_hdf5)
 
 add_subdirectory(collectives)

@@ -13,13 +13,20 @@ set(SELVEDGE_KERNEL_FLAGS -fno-fast-math -ffp-contract=off -fno-math-errno -fno-
 function(selvedge_add_kernels target)
   # Clang would warn of every body that cannot be vectorised, such as one that calls sin.
   set(clang $<OR:$<COMPILE_LANG_AND_ID:C,Clang>,$<COMPILE_LANG_AND_ID:CXX,Clang>>)
+  # GCC would give up on a body with more than four returns.
+  set(gcc $<OR:$<COMPILE_LANG_AND_ID:C,GNU>,$<COMPILE_LANG_AND_ID:CXX,GNU>>)
+  # Clang 14 would test in each chunk whether its own stack overlaps a variable.
+  set(version $<IF:$<COMPILE_LANGUAGE:C>,$<C_COMPILER_VERSION>,$<CXX_COMPILER_VERSION>>)
+  set(clang_14 $<AND:${clang},$<VERSION_GREATER:${version},13>,$<VERSION_LESS:${version},15>>)
   foreach(file IN LISTS ARGN)
     get_filename_component(path "${file}" ABSOLUTE)
     set(source SOURCE "${path}" TARGET_DIRECTORY ${target})
     target_sources(${target} PRIVATE "${path}")
     set_property(${source} APPEND PROPERTY COMPILE_OPTIONS
       ${SELVEDGE_KERNEL_FLAGS} ${SELVEDGE_CPU_FLAGS} $<$<NOT:$<CONFIG:Debug>>:-O3>
-      $<${clang}:-Wno-pass-failed>)
+      $<${clang}:-Wno-pass-failed> $<${gcc}:--param=max-tree-if-conversion-phi-args=16>
+      $<${clang_14}:-mllvm> $<${clang_14}:-capture-tracking-max-uses-to-explore=500>
+      -Wfatal-errors) # or a misspelt type is an error in each copy of the loop
     if(NOT CMAKE_C_COMPILER_LOADED)
       set_property(${source} PROPERTY LANGUAGE CXX) # or a .c file is left out in silence
     endif()
@@ -63,6 +70,7 @@ endfunction()
 # The GPUs are those of CMAKE_CUDA_ARCHITECTURES, or else those that the library was built for.
 function(_selvedge_nvcc_flags result)
   set(flags -x cu -O3 --fmad=false -Xcompiler=-fPIC)
+  list(APPEND flags -Xcompiler=-Wfatal-errors -Xcudafe=--error_limit=1)
   if(CMAKE_CUDA_HOST_COMPILER)
     list(APPEND flags "-ccbin=${CMAKE_CUDA_HOST_COMPILER}")
   endif()

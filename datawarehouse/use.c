@@ -132,9 +132,17 @@ static const char *fault_of(const slv_runtime *rt, const slv_use *use)
     return NULL;
 }
 
-/* The kernel argument that a use calls for. */
-static slv_arg argument_for(const slv_use *use)
+static bool is_table(const slv_arg *arg)
 {
+    return arg->kind == SLV_ARG_CONSTANT && arg->components == 0;
+}
+
+/* The kernel argument that a use calls for. A table takes any number of whole entries. */
+static slv_arg argument_for(const slv_use *use, const slv_arg *declared)
+{
+    if (use->access == SLV_READS_CONSTANT && is_table(declared) &&
+        use->constant_size % declared->size == 0)
+        return *declared;
     if (use->var)
         return (slv_arg){.kind = slv_use_reads(use)            ? SLV_ARG_IN
                                  : slv_use_scatters(use)       ? SLV_ARG_SCATTER
@@ -146,6 +154,7 @@ static slv_arg argument_for(const slv_use *use)
     if (use->access == SLV_REDUCES)
         return (slv_arg){.kind = SLV_ARG_TERM, .reduction = use->scalar->reduction};
     return (slv_arg){.kind = use->scalar ? SLV_ARG_SCALAR : SLV_ARG_CONSTANT,
+                     .components = 1,
                      .size = use->constant_size};
 }
 
@@ -160,6 +169,8 @@ static void spell(const slv_arg *arg, char text[DESCRIPTION_SIZE])
         snprintf(text, DESCRIPTION_SIZE, "%s", terms[arg->reduction]);
     else if (arg->kind == SLV_ARG_SCALAR)
         snprintf(text, DESCRIPTION_SIZE, "SLV_SCALAR");
+    else if (is_table(arg))
+        snprintf(text, DESCRIPTION_SIZE, "SLV_TABLE with entries of %zu bytes", arg->size);
     else if (arg->kind == SLV_ARG_CONSTANT)
         snprintf(text, DESCRIPTION_SIZE, "SLV_CONSTANT of %zu bytes", arg->size);
     else if (arg->components == 1)
@@ -187,7 +198,7 @@ static slv_status match_kernel(slv_runtime *rt, const char *who, const slv_kerne
         return slv_fail(rt, SLV_BAD_INPUT, "%s: kernel %s has %d arguments, but gets %d uses", who,
                         kernel->name, kernel->arg_count, count);
     for (int n = 0; n < count; n++) {
-        const slv_arg wanted = argument_for(&uses[n]);
+        const slv_arg wanted = argument_for(&uses[n], &kernel->args[n]);
         char declared[DESCRIPTION_SIZE];
         char needed[DESCRIPTION_SIZE];
         spell(&kernel->args[n], declared);
@@ -217,8 +228,10 @@ static bool keep_constant(slv_runtime *rt, const slv_kernel *kernel, slv_use *us
     if (!copy)
         return false;
     use->constant = memcpy(copy, use->constant, use->constant_size);
-    use->padding_is_zero = use->constant_number ||
-                           (kernel && (kernel->args[n].number || kernel->clear_padding(n, copy)));
+    use->padding_is_zero = use->constant_number || (kernel && kernel->args[n].number);
+    if (kernel && !use->padding_is_zero)
+        for (size_t entry = 0; entry < use->constant_size; entry += kernel->args[n].size)
+            use->padding_is_zero = kernel->clear_padding(n, (char *)copy + entry);
     return true;
 }
 

@@ -14,10 +14,10 @@ def jacobi_residual(case: Case, steps: float) -> float:
 
 
 class Referee:
-    """Burgers and Poisson have no solution in closed form, so their drivers must agree instead."""
+    """Where a problem has no solution in closed form, its drivers must agree instead."""
 
     def __init__(self) -> None:
-        self._first_answers: dict[tuple[int, int], float] = {}
+        self._first_answers: dict[tuple[str, int, int], float] = {}
 
     def objection(self, case: Case, sample: Sample) -> str:
         """Says what is wrong with the sample's answer, or returns ""."""
@@ -28,10 +28,12 @@ class Referee:
         elif case.problem == "tasks":
             expected, tolerance = sample["steps"], 0.0
         elif case.problem == "burgers":
-            expected = self._first_answers.setdefault((case.cells, case.steps), answer)
+            expected = self._first_answers.setdefault(
+                (case.problem, case.cells, case.steps), answer
+            )
             tolerance = 1e-10
-        elif case.problem == "poisson":
-            expected = self._first_answers.setdefault((case.cells, 0), answer)
+        elif case.problem in ("poisson", "flux", "lookup"):
+            expected = self._first_answers.setdefault((case.problem, case.cells, 0), answer)
             tolerance = 1e-7
         else:
             return ""

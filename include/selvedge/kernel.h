@@ -11,7 +11,8 @@
  * smooth;` and lists a task's uses in the order of its arguments.
  *
  * On both devices, the functions of <math.h> and abs follow their arguments' types as they do in
- * C++: sqrt of a float is a float, and abs of a double is a double.
+ * C++: sqrt of a float is a float, and abs of a double is a double. In fmin and fmax a NaN loses to
+ * a number, and -0 is less than +0. docs/kernels.md says how to make kernels fast.
  */
 #ifndef SELVEDGE_KERNEL_H
 #define SELVEDGE_KERNEL_H
@@ -30,19 +31,15 @@
 #endif
 
 #include <selvedge/detail/math.h>
+#include <selvedge/detail/signature.h>
 
 /** Defines a kernel with 1 to 32 arguments. The body follows in braces. */
-#define SLV_KERNEL(name, ...)     \
-    SLV_BODY_(name, __VA_ARGS__); \
-    SLV_LOOP_(name, __VA_ARGS__)  \
-    SLV_BODY_(name, __VA_ARGS__)
+#define SLV_KERNEL(name, ...) SLV_VERDICT_(name, __VA_ARGS__)(SLV_LOOP_, name, __VA_ARGS__)
 
 /** The same for a kernel over particles. Its point is the cell that holds the particle. An SLV_IN
  *  is a variable of the grid or of the particles, and an output is one of the particles. */
-#define SLV_PARTICLE_KERNEL(name, ...)    \
-    SLV_BODY_(name, __VA_ARGS__);         \
-    SLV_PARTICLE_LOOP_(name, __VA_ARGS__) \
-    SLV_BODY_(name, __VA_ARGS__)
+#define SLV_PARTICLE_KERNEL(name, ...) \
+    SLV_VERDICT_(name, __VA_ARGS__)(SLV_PARTICLE_LOOP_, name, __VA_ARGS__)
 
 /** A variable that is read; `type` is double, float or int. `*name` is its value at this point. */
 #define SLV_IN(type, name) (_IN, type, name, 1)
@@ -76,8 +73,13 @@
 /** A scalar that is read. `name` is a double. */
 #define SLV_SCALAR(name) (_SCALAR, double, name, 1)
 
-/** The data of slv_constant. `name` is a `type`, which may be a struct. */
+/** The data of slv_constant. `name` is a `type`, which may be a struct. The first that is an int
+ *  may be an axis: the CPU's loop is also compiled for its values 0, 1 and 2. */
 #define SLV_CONSTANT(type, name) (_CONSTANT, type, name, 1)
+
+/** The data of slv_constant as an array of any length, such as an equation of state. `name` is a
+ *  `const type *`, and nothing checks its indices. */
+#define SLV_TABLE(type, name) (_CONSTANT, type, name, 0)
 
 /** An input at an offset from this point, within the ghosts that the task declares. An offset
  *  along an axis that the grid lacks counts as 0. */
@@ -88,8 +90,9 @@
     (name##_point_[slv_step_(name##_steps_, name##_watch_, di, dj, dk, c)])
 
 /** An input `steps` points away along axis 0, 1 or 2. */
-#define SLV_ALONG(name, axis, steps) \
-    SLV_AT(name, (axis) == 0 ? (steps) : 0, (axis) == 1 ? (steps) : 0, (axis) == 2 ? (steps) : 0)
+#define SLV_ALONG(name, axis, steps) SLV_ALONG_N(name, axis, steps, 0)
+#define SLV_ALONG_N(name, axis, steps, c) \
+    SLV_AT_N(name, ((axis) == 0) * (steps), ((axis) == 1) * (steps), ((axis) == 2) * (steps), c)
 
 /** Hands an input to an SLV_FUNCTION, so that SLV_AT works there:
  *

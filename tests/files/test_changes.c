@@ -14,6 +14,7 @@ typedef struct choices {
     int count, layers;
     int64_t passes;
     const char *file;
+    double last_entry; /* of a table; 0 for none */
 
     unsigned char padding;
     const void *place;
@@ -40,8 +41,14 @@ static slv_var *declare_stirring(model *problem)
     const slv_use given = slv_constant(&chosen.supply, sizeof chosen.supply);
     slv_graph_add(problem->run.init,
                   &(slv_task_desc){.kernel = &set_to, .uses = {given, slv_computes(stirred)}});
+    const double table[1024] = {[1023] = chosen.last_entry};
     if (chosen.file)
         slv_var_load(supply, chosen.file, "heat");
+    else if (chosen.last_entry != 0)
+        slv_graph_add(
+            problem->run.init,
+            &(slv_task_desc){.kernel = &set_from_table,
+                             .uses = {slv_constant(table, sizeof table), slv_computes(supply)}});
     else
         slv_graph_add(problem->run.init,
                       &(slv_task_desc){.kernel = &set_to, .uses = {given, slv_computes(supply)}});
@@ -124,6 +131,16 @@ static void other_loaded_values_are_refused(void **state)
     elsewhere.ranks = 1;
     elsewhere.grid.patch[0] = 5;
     succeed(elsewhere);
+}
+
+static void another_table_is_refused(void **state)
+{
+    (void)state;
+    choices made = usual;
+    made.last_entry = 1;
+    succeed(stirred_by(made, SAVE, 1));
+    ASSERT_REFUSED(made, last_entry = 2, "(\"set_from_table\")");
+    succeed(stirred_by(made, "--restart f", 2));
 }
 
 static void padding_and_pointers_are_no_change(void **state)
@@ -303,6 +320,7 @@ int test_changes(void)
     const struct CMUnitTest tests[] = {
         FILE_TEST(other_physics_is_refused),
         FILE_TEST(other_loaded_values_are_refused),
+        FILE_TEST(another_table_is_refused),
         FILE_TEST(padding_and_pointers_are_no_change),
         FILE_TEST(changes_that_are_meant_take_effect),
         FILE_TEST(allowed_changes_keep_the_state),

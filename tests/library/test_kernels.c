@@ -1,5 +1,7 @@
 /* What a kernel's text means, and the mistakes that are found without --check. */
+#include "form_kernels.h"
 #include "mistake_kernels.h"
+#include "runtime/base/box.h"
 #include "suites.h"
 #include "support/models.h"
 #include "support/skewing.h"
@@ -90,6 +92,111 @@ static uint64_t checksum_of_float_math(slv_runtime *rt)
 static void math_on_floats_has_one_checksum(void)
 {
     assert_int_equal(checksum_of_float_math(start("")), checksum_of_float_math(start_alone()));
+}
+
+static void fmin_and_fmax_skip_nans_and_order_zeros(void)
+{
+    /* In rising order, and then the NaNs. */
+    const float numbers[] = {-INFINITY, -2, -0.0F, 0, 1e-40F, 3, INFINITY, NAN, -NAN};
+    enum {
+        ORDERED = 7,
+        COUNT = SLV_LENGTH(numbers),
+        PAIRS = COUNT * COUNT
+    };
+    pair_of_numbers pairs[PAIRS];
+    for (int n = 0; n < PAIRS; n++)
+        pairs[n] = (pair_of_numbers){numbers[n / COUNT], numbers[n % COUNT]};
+    the.rt = start("");
+    slv_var *found = VARIABLE(GRID(the.rt, .cells = {PAIRS}), "found", .components = 4);
+    RUN_TASK(.kernel = &take_extremes,
+             .uses = {slv_constant(pairs, sizeof pairs), slv_computes(found)});
+    double values[4][PAIRS];
+    assert_int_equal(slv_var_read(found, slv_var_box(found), values), SLV_OK);
+    for (int n = 0; n < PAIRS; n++) {
+        const int low = slv_min(n / COUNT, n % COUNT);
+        const int high = slv_max(n / COUNT, n % COUNT);
+        for (int c = 0; c < 4; c++) {
+            const double expected = numbers[c % 2 && high < ORDERED ? high : low];
+            if (low < ORDERED)
+                assert_memory_equal(&values[c][n], &expected, sizeof expected);
+            else
+                assert_true(isnan(values[c][n]));
+        }
+    }
+    finish(the.rt);
+}
+
+/* Rows start and end anywhere in a chunk. An axis of 3 takes the loop that knows no value. */
+static void check_turn(int from, int to, int axis)
+{
+    slv_grid *grid = GRID(the.rt, {30, 3, 3}, .patch = {30, 3, 3}, .upper = {30, 3, 3});
+    slv_var *place = VARIABLE(grid, "place", .components = 3);
+    slv_var *turned = VARIABLE(grid, "turned", .components = 3);
+    slv_var *visits = VARIABLE(grid, "visits");
+    slv_scalar *points = SCALAR(the.rt, "points", .reduction = SLV_REDUCE_SUM);
+    RUN_TASK(.kernel = &locate_points, .uses = {slv_computes(place)});
+    RUN_TASK(.kernel = &locate_points, .uses = {slv_computes(turned)});
+    give_numbers(visits);
+    const double before = measure(visits).sum;
+    const slv_box box = {{from, 1, 1}, {to, 3, 3}};
+    WALL(place, SLV_EVERY_WALL, SLV_NEVER_READ);
+    RUN_TASK(.kernel = &turn_to_axis, .region = slv_in_box(box),
+             .uses = {slv_reads_old(place, 1), slv_computes(turned), slv_modifies(visits),
+                      slv_constant(&axis, sizeof axis), slv_reduces(points)});
+    assert_exactly(slv_scalar_get(points), 4 * (to - from));
+    assert_exactly(measure(visits).sum - before, 4 * (to - from) * (1 + axis));
+    double values[3][3][3][30];
+    assert_int_equal(slv_var_read(turned, slv_var_box(turned), values), SLV_OK);
+    SLV_FOR_BOX (slv_var_box(turned), i, j, k) {
+        const double x[] = {i + 0.5, j + 0.5, k + 0.5};
+        const bool inside = i >= from && i < to && j > 0 && k > 0;
+        for (int c = 0; c < 3; c++)
+            assert_exactly(values[inside ? (axis + c) % 3 : c][k][j][i],
+                           x[c] - (inside && c == axis % 3));
+    }
+}
+
+static void an_axis_may_be_a_constant(void)
+{
+    static const int rows[][2] = {{8, 24}, {1, 30}, {3, 11}, {5, 16}, {8, 19}, {2, 6}};
+    for (int n = 0; n < 4 * SLV_LENGTH(rows); n++) {
+        the.rt = start(n % 3 ? "" : "--reproducible");
+        check_turn(rows[n / 4][0], rows[n / 4][1], n % 4);
+        finish(the.rt);
+    }
+}
+
+static void a_table_has_any_length(void)
+{
+    static large_constant squares;
+    for (int n = 0; n < LARGE_ENTRIES; n++)
+        squares.entries[n] = n * n;
+    const slv_use large = slv_constant(&squares, sizeof squares);
+    const walk w = make_walkers();
+    slv_run_once(w.birth);
+    RUN_TASK(.kernel = &look_up_cell,
+             .uses = {slv_constant(squares.entries, 4 * sizeof(double)), slv_computes(w.seen)});
+    double *errors = read_particles(w.seen);
+    for (int n = 0; n < 300; n++)
+        assert_exactly(errors[n], 0);
+    free(errors);
+
+    slv_var *found = VARIABLE(GRID(the.rt, .cells = {100}), "found");
+    double values[100];
+    RUN_TASK(.kernel = &look_up,
+             .uses = {slv_constant(squares.entries, sizeof values), large, slv_computes(found)});
+    assert_int_equal(slv_var_read(found, slv_var_box(found), values), SLV_OK);
+    for (int n = 0; n < 100; n++)
+        assert_exactly(values[n], n * n + (LARGE_ENTRIES - 1 - n) * (LARGE_ENTRIES - 1 - n));
+
+    RUN_TASK(.kernel = &look_up,
+             .uses = {slv_constant(squares.entries, 100), large, slv_computes(found)});
+    assert_failure(the.rt, SLV_BAD_INPUT, "SLV_TABLE with entries of 8 bytes", "100 bytes");
+    const float floats[200] = {0};
+    RUN_TASK(.kernel = &look_up,
+             .uses = {slv_constant(floats, sizeof floats), large, slv_computes(found)});
+    assert_failure(the.rt, SLV_BAD_INPUT, "is a double", "use 0 gives a float");
+    finish(the.rt);
 }
 
 static void a_constant_must_have_its_kernels_type(void)
@@ -328,6 +435,9 @@ const test kernel_tests[] = {
     TEST(an_index_is_a_component, 1, BOTH),
     TEST(a_particle_indexes_its_cells_components, 1, BOTH),
     TEST(math_on_floats_has_one_checksum, 1, BOTH),
+    TEST(fmin_and_fmax_skip_nans_and_order_zeros, 1, BOTH),
+    TEST(an_axis_may_be_a_constant, 1, BOTH),
+    TEST(a_table_has_any_length, 2, BOTH),
     TEST(a_constant_must_have_its_kernels_type, 1, CPU),
     TEST(one_use_too_many_is_refused, 1, CPU),
     TEST(mistakes_are_found_by_default, 1, BOTH | HYBRID),

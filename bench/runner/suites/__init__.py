@@ -10,6 +10,7 @@ from . import (
     contention,
     cpu,
     faults,
+    forms,
     gpu,
     particles,
     refinement,
@@ -30,6 +31,7 @@ CPU_SUITES: Suites = {
     "patches": cpu.patches,
     "variables": cpu.variables,
     "burgers": cpu.burgers,
+    "forms": forms.on_cpu,
     "skew": skewing.gains,
     "skew-losses": skewing.losses,
     "guards": faults.on_cpu,
@@ -54,6 +56,7 @@ CPU_SUITES: Suites = {
 GPU_SUITES: Suites = {
     "gpu-jacobi": gpu.kernels,
     "gpu-functions": gpu.functions,
+    "gpu-forms": forms.on_gpu,
     "gpu-resolutions": resolutions.on_gpu,
     "gpu-refinement": refinement.on_gpu,
     "gpu-multigrid": solvers.on_gpu,

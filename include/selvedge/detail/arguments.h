@@ -78,50 +78,65 @@ SLV_FUNCTION int64_t slv_aim_(const slv_view *view, int n, int i, int j, int k)
                       slv_anchor(k, view->finer[2]));
 }
 
+/* A GPU's thread would copy a large constant to its own memory, so that is held by reference. */
+#ifdef __cplusplus
+template <typename Type, bool Large = (sizeof(Type) > 256)> struct slv_read_only_ {
+    typedef const Type held;
+};
+template <typename Type> struct slv_read_only_<Type, true> {
+    typedef const Type &held;
+};
+#define SLV_READ_ONLY_(type) slv_read_only_<type>::held
+#else
+#define SLV_READ_ONLY_(type) const type
+#endif
+
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and declared names */
 #define SLV_SPREAD_(...) __VA_ARGS__
 #define SLV_DISPATCH_(phase, kind, type, name, n) phase##kind(type, name, n)
 #define SLV_EXPAND_(...) SLV_DISPATCH_(__VA_ARGS__)
-#define SLV_EACH_1_(phase, a) SLV_EXPAND_(phase, SLV_SPREAD_ a)
-#define SLV_EACH_2_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_1_(phase, __VA_ARGS__)
-#define SLV_EACH_3_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_2_(phase, __VA_ARGS__)
-#define SLV_EACH_4_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_3_(phase, __VA_ARGS__)
-#define SLV_EACH_5_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_4_(phase, __VA_ARGS__)
-#define SLV_EACH_6_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_5_(phase, __VA_ARGS__)
-#define SLV_EACH_7_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_6_(phase, __VA_ARGS__)
-#define SLV_EACH_8_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_7_(phase, __VA_ARGS__)
-#define SLV_EACH_9_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_8_(phase, __VA_ARGS__)
-#define SLV_EACH_10_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_9_(phase, __VA_ARGS__)
-#define SLV_EACH_11_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_10_(phase, __VA_ARGS__)
-#define SLV_EACH_12_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_11_(phase, __VA_ARGS__)
-#define SLV_EACH_13_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_12_(phase, __VA_ARGS__)
-#define SLV_EACH_14_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_13_(phase, __VA_ARGS__)
-#define SLV_EACH_15_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_14_(phase, __VA_ARGS__)
-#define SLV_EACH_16_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_15_(phase, __VA_ARGS__)
-#define SLV_EACH_17_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_16_(phase, __VA_ARGS__)
-#define SLV_EACH_18_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_17_(phase, __VA_ARGS__)
-#define SLV_EACH_19_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_18_(phase, __VA_ARGS__)
-#define SLV_EACH_20_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_19_(phase, __VA_ARGS__)
-#define SLV_EACH_21_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_20_(phase, __VA_ARGS__)
-#define SLV_EACH_22_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_21_(phase, __VA_ARGS__)
-#define SLV_EACH_23_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_22_(phase, __VA_ARGS__)
-#define SLV_EACH_24_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_23_(phase, __VA_ARGS__)
-#define SLV_EACH_25_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_24_(phase, __VA_ARGS__)
-#define SLV_EACH_26_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_25_(phase, __VA_ARGS__)
-#define SLV_EACH_27_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_26_(phase, __VA_ARGS__)
-#define SLV_EACH_28_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_27_(phase, __VA_ARGS__)
-#define SLV_EACH_29_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_28_(phase, __VA_ARGS__)
-#define SLV_EACH_30_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_29_(phase, __VA_ARGS__)
-#define SLV_EACH_31_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_30_(phase, __VA_ARGS__)
-#define SLV_EACH_32_(phase, a, ...) SLV_EACH_1_(phase, a) SLV_EACH_31_(phase, __VA_ARGS__)
+#define SLV_PHASE_(phase, a) SLV_EXPAND_(phase, SLV_SPREAD_ a)
+#define SLV_EACH_1_(f, x, a) f(x, a)
+#define SLV_EACH_2_(f, x, a, ...) f(x, a) SLV_EACH_1_(f, x, __VA_ARGS__)
+#define SLV_EACH_3_(f, x, a, ...) f(x, a) SLV_EACH_2_(f, x, __VA_ARGS__)
+#define SLV_EACH_4_(f, x, a, ...) f(x, a) SLV_EACH_3_(f, x, __VA_ARGS__)
+#define SLV_EACH_5_(f, x, a, ...) f(x, a) SLV_EACH_4_(f, x, __VA_ARGS__)
+#define SLV_EACH_6_(f, x, a, ...) f(x, a) SLV_EACH_5_(f, x, __VA_ARGS__)
+#define SLV_EACH_7_(f, x, a, ...) f(x, a) SLV_EACH_6_(f, x, __VA_ARGS__)
+#define SLV_EACH_8_(f, x, a, ...) f(x, a) SLV_EACH_7_(f, x, __VA_ARGS__)
+#define SLV_EACH_9_(f, x, a, ...) f(x, a) SLV_EACH_8_(f, x, __VA_ARGS__)
+#define SLV_EACH_10_(f, x, a, ...) f(x, a) SLV_EACH_9_(f, x, __VA_ARGS__)
+#define SLV_EACH_11_(f, x, a, ...) f(x, a) SLV_EACH_10_(f, x, __VA_ARGS__)
+#define SLV_EACH_12_(f, x, a, ...) f(x, a) SLV_EACH_11_(f, x, __VA_ARGS__)
+#define SLV_EACH_13_(f, x, a, ...) f(x, a) SLV_EACH_12_(f, x, __VA_ARGS__)
+#define SLV_EACH_14_(f, x, a, ...) f(x, a) SLV_EACH_13_(f, x, __VA_ARGS__)
+#define SLV_EACH_15_(f, x, a, ...) f(x, a) SLV_EACH_14_(f, x, __VA_ARGS__)
+#define SLV_EACH_16_(f, x, a, ...) f(x, a) SLV_EACH_15_(f, x, __VA_ARGS__)
+#define SLV_EACH_17_(f, x, a, ...) f(x, a) SLV_EACH_16_(f, x, __VA_ARGS__)
+#define SLV_EACH_18_(f, x, a, ...) f(x, a) SLV_EACH_17_(f, x, __VA_ARGS__)
+#define SLV_EACH_19_(f, x, a, ...) f(x, a) SLV_EACH_18_(f, x, __VA_ARGS__)
+#define SLV_EACH_20_(f, x, a, ...) f(x, a) SLV_EACH_19_(f, x, __VA_ARGS__)
+#define SLV_EACH_21_(f, x, a, ...) f(x, a) SLV_EACH_20_(f, x, __VA_ARGS__)
+#define SLV_EACH_22_(f, x, a, ...) f(x, a) SLV_EACH_21_(f, x, __VA_ARGS__)
+#define SLV_EACH_23_(f, x, a, ...) f(x, a) SLV_EACH_22_(f, x, __VA_ARGS__)
+#define SLV_EACH_24_(f, x, a, ...) f(x, a) SLV_EACH_23_(f, x, __VA_ARGS__)
+#define SLV_EACH_25_(f, x, a, ...) f(x, a) SLV_EACH_24_(f, x, __VA_ARGS__)
+#define SLV_EACH_26_(f, x, a, ...) f(x, a) SLV_EACH_25_(f, x, __VA_ARGS__)
+#define SLV_EACH_27_(f, x, a, ...) f(x, a) SLV_EACH_26_(f, x, __VA_ARGS__)
+#define SLV_EACH_28_(f, x, a, ...) f(x, a) SLV_EACH_27_(f, x, __VA_ARGS__)
+#define SLV_EACH_29_(f, x, a, ...) f(x, a) SLV_EACH_28_(f, x, __VA_ARGS__)
+#define SLV_EACH_30_(f, x, a, ...) f(x, a) SLV_EACH_29_(f, x, __VA_ARGS__)
+#define SLV_EACH_31_(f, x, a, ...) f(x, a) SLV_EACH_30_(f, x, __VA_ARGS__)
+#define SLV_EACH_32_(f, x, a, ...) f(x, a) SLV_EACH_31_(f, x, __VA_ARGS__)
 #define SLV_33RD_(a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15, a16, a17, \
     a18, a19, a20, a21, a22, a23, a24, a25, a26, a27, a28, a29, a30, a31, a32, count, ...) count
 #define SLV_COUNT_(...) SLV_33RD_(__VA_ARGS__, 32, 31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, \
     20, 19, 18, 17, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)
 #define SLV_EACH_PASTE_(count) SLV_EACH_##count##_
 #define SLV_EACH_OF_(count) SLV_EACH_PASTE_(count)
-#define SLV_EACH_(phase, ...) SLV_EACH_OF_(SLV_COUNT_(__VA_ARGS__))(phase, __VA_ARGS__)
+#define SLV_MAP_(f, x, ...) SLV_EACH_OF_(SLV_COUNT_(__VA_ARGS__))(f, x, __VA_ARGS__)
+#define SLV_EACH_(phase, ...) SLV_EACH_OF_(SLV_COUNT_(__VA_ARGS__))(SLV_PHASE_, phase, __VA_ARGS__)
 
 #define SLV_MAY_IDLE_ __attribute__((unused))
 
@@ -142,19 +157,26 @@ SLV_FUNCTION int64_t slv_aim_(const slv_view *view, int n, int i, int j, int k)
 #define SLV_PASS_IN(type, name, n) \
     , SLV_COMPONENTS_(n) > 1 ? name##_copy_ : name##_point_, name##_point_, name##_steps_, NULL
 
+/* How the body holds a constant, and what that is given the bytes. The `n` of a table is 0. */
+#define SLV_HELD_1_(type) SLV_READ_ONLY_(type)
+#define SLV_HELD_0_(type) const type *const
+#define SLV_HOLD_1_(type, bytes) *(const type *)bytes
+#define SLV_HOLD_0_(type, bytes) (const type *)bytes
+
 /* The body's parameters. */
 #define SLV_PARAMETER_IN(type, name, n)       , SLV_IN_PARAMETER(type, name)
 #define SLV_PARAMETER_OUT(type, name, n)      , type *const name
 #define SLV_PARAMETER_INOUT(type, name, n)    , type *const name
 #define SLV_PARAMETER_TERM(type, name, n)     , type *const name
 #define SLV_PARAMETER_SCALAR(type, name, n)   , const type name SLV_MAY_IDLE_
-#define SLV_PARAMETER_CONSTANT(type, name, n) , const type name SLV_MAY_IDLE_
+#define SLV_PARAMETER_CONSTANT(type, name, n) , SLV_HELD_##n##_(type) name SLV_MAY_IDLE_
 
-#define SLV_BODY_(name, ...)                                                            \
+#define SLV_BODY_(name, ...) SLV_BODY_WITH_(name, SLV_EACH_(SLV_PARAMETER, __VA_ARGS__))
+#define SLV_BODY_WITH_(name, ...)                                                       \
     SLV_BODY_SPECIFIERS_ void name##_body_(                                             \
         const slv_geometry *const slv_geometry_ SLV_MAY_IDLE_,                          \
         const int slv_i_ SLV_MAY_IDLE_, const int slv_j_ SLV_MAY_IDLE_,                 \
-        const int slv_k_ SLV_MAY_IDLE_ SLV_EACH_(SLV_PARAMETER, __VA_ARGS__))
+        const int slv_k_ SLV_MAY_IDLE_ __VA_ARGS__)
 
 /* Enumerators that give each argument's position. */
 #define SLV_NUMBER_IN(type, name, n)       name##_number_,
@@ -173,7 +195,8 @@ SLV_FUNCTION int64_t slv_aim_(const slv_view *view, int n, int i, int j, int k)
 #define SLV_FETCH_TERM(type, name, n)
 #define SLV_FETCH_SCALAR(type, name, n) \
     const type name##_value_ = *(const type *)slv_views_[name##_number_].data;
-#define SLV_FETCH_CONSTANT              SLV_FETCH_SCALAR
+#define SLV_FETCH_CONSTANT(type, name, n) \
+    SLV_HELD_##n##_(type) name##_value_ = SLV_HOLD_##n##_(type, slv_views_[name##_number_].data);
 
 /* Points at each variable's element for point (slv_i_, slv_j_, slv_k_). */
 #define SLV_AIM_IN(type, name, n) \

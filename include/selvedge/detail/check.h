@@ -244,7 +244,7 @@ SLV_OUT_OF_LINE_ bool slv_needs_run_(slv_checker_ *checker)
 #define SLV_SHOW_INOUT                  SLV_SHOW_OUT
 #define SLV_SHOW_TERM                   SLV_SHOW_OUT
 #define SLV_SHOW_SCALAR(type, name, n)  , *(const type *)slv_operands_[name##_number_].point
-#define SLV_SHOW_CONSTANT               SLV_SHOW_SCALAR
+#define SLV_SHOW_CONSTANT(type, name, n) , SLV_HOLD_##n##_(type, slv_operands_[name##_number_].point)
 #define SLV_SHOW_SCATTER(type, name, n) , name##_target_
 
 #define SLV_CHECK_(name, ...)                                                                    \

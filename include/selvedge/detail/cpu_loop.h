@@ -29,6 +29,28 @@ SLV_FUNCTION bool slv_has_kind_(const slv_arg *args, int count, slv_arg_kind kin
     return found;
 }
 
+/* Or gcc would warn that spacing[axis] is out of bounds in the loop for all other values. */
+SLV_FUNCTION unsigned slv_hidden_(unsigned axis)
+{
+    __asm__("" : "+r"(axis));
+    return axis;
+}
+
+/* `value`, or `axis` if that is not negative. The value may be of any type. */
+#ifdef __cplusplus
+template <int Axis, typename Type> SLV_FUNCTION const Type &slv_pinned_(const Type &value)
+{
+    return value;
+}
+template <int Axis> SLV_FUNCTION int slv_pinned_(const int &value)
+{
+    return Axis < 0 ? value : Axis;
+}
+#define SLV_PINNED_(axis, value) slv_pinned_<axis>(value)
+#else
+#define SLV_PINNED_(axis, value) __builtin_choose_expr((axis) < 0, value, axis)
+#endif
+
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses,readability-isolate-declaration,readability-function-size): the arguments are types and declared names, and a loop is one function */
 #define SLV_EACH_COMPONENT_(n) _Pragma("GCC unroll 64") for (int slv_c_ = 0; slv_c_ < (n); slv_c_++)
@@ -57,7 +79,7 @@ SLV_FUNCTION bool slv_has_kind_(const slv_arg *args, int count, slv_arg_kind kin
 #define SLV_DESCRIBE_TERM(type, name, n)  {#name, SLV_ARG_TERM, SLV_DOUBLE, 1, n, sizeof(type), false, SLV_NO_NUMBER},
 #define SLV_DESCRIBE_SCALAR(type, name, n) SLV_DESCRIBE_(SLV_ARG_SCALAR, type, name, n)
 #define SLV_DESCRIBE_CONSTANT(type, name, n) \
-    {#name, SLV_ARG_CONSTANT, SLV_DOUBLE, 1, SLV_NO_REDUCTION, sizeof(type), false, SLV_NUMBER_BEHIND_((type *)NULL)},
+    {#name, SLV_ARG_CONSTANT, SLV_DOUBLE, n, SLV_NO_REDUCTION, sizeof(type), false, SLV_NUMBER_BEHIND_((type *)NULL)},
 
 #if __has_builtin(__builtin_clear_padding)
 #define SLV_KNOWS_PADDING_ true
@@ -150,7 +172,8 @@ SLV_FUNCTION bool slv_has_kind_(const slv_arg *args, int count, slv_arg_kind kin
 #define SLV_PASS_INOUT                 SLV_PASS_OUT
 #define SLV_PASS_TERM                  SLV_PASS_OUT
 #define SLV_PASS_SCALAR(type, name, n) , name##_value_
-#define SLV_PASS_CONSTANT              SLV_PASS_SCALAR
+#define SLV_PASS_CONSTANT(type, name, n) \
+    , SLV_PINNED_(((int)name##_number_ == (int)slv_axis_use_ ? (int)slv_axis_ : -1), name##_value_)
 
 /* In a row too short for a chunk, a point's results go straight to their places. */
 #define SLV_STORE_IN(type, name, n)
@@ -225,14 +248,23 @@ SLV_FUNCTION bool slv_has_kind_(const slv_arg *args, int count, slv_arg_kind kin
                  SLV_EACH_(SLV_PASS, __VA_ARGS__));                                              \
     SLV_EACH_(keep, __VA_ARGS__)
 
-#define SLV_CHUNK_(name, lanes, flush, ...)                                                      \
+#define SLV_EACH_POINT_(name, axis, ...)                                                         \
+    {                                                                                            \
+        enum { slv_axis_ = axis };                                                               \
+        SLV_EACH_LANE_ {                                                                         \
+            SLV_POINT_(name, SLV_KEEP, __VA_ARGS__)                                              \
+        }                                                                                        \
+    }
+
+#define SLV_OPEN_CHUNK_(lanes, ...)                                                              \
     enum { slv_lanes_ = lanes };                                                                 \
     const bool slv_narrow_ SLV_MAY_IDLE_ = SLV_HAS_NARROW_(__VA_ARGS__) && slv_lanes_ == SLV_LANES; \
     SLV_EACH_(SLV_STAGE, __VA_ARGS__)                                                            \
-    SLV_EACH_(SLV_PREFETCH, __VA_ARGS__)                                                         \
-    SLV_EACH_LANE_ {                                                                             \
-        SLV_POINT_(name, SLV_KEEP, __VA_ARGS__)                                                  \
-    }                                                                                            \
+    SLV_EACH_(SLV_PREFETCH, __VA_ARGS__)
+
+#define SLV_CHUNK_(name, lanes, flush, ...)                                                      \
+    SLV_OPEN_CHUNK_(lanes, __VA_ARGS__)                                                          \
+    SLV_EACH_POINT_(name, -1, __VA_ARGS__)                                                       \
     SLV_EACH_(flush, __VA_ARGS__)
 
 #define SLV_NARROW_IN(type, name, n) || sizeof(type) < sizeof(double)
@@ -272,6 +304,33 @@ SLV_FUNCTION bool slv_has_kind_(const slv_arg *args, int count, slv_arg_kind kin
         SLV_CHUNK_(name, SLV_LANES, SLV_FLUSH_SOME, __VA_ARGS__)                                 \
     }
 
+/* An index such as flux[1 + axis] keeps a body from vectorising, unless the compiler knows it. So
+ * a kernel whose first int constant is 0, 1 or 2 takes a row with a copy of the body for each. */
+#define SLV_IF_AXIS_IN(type, name, n)
+#define SLV_IF_AXIS_OUT(type, name, n)
+#define SLV_IF_AXIS_INOUT(type, name, n)
+#define SLV_IF_AXIS_TERM(type, name, n)
+#define SLV_IF_AXIS_SCALAR(type, name, n)
+#define SLV_IF_AXIS_CONSTANT(type, name, n) \
+    (n) && SLV_NUMBER_BEHIND_((type *)NULL) == SLV_NUMBER_INT ? (int)name##_number_ :
+#define SLV_GIVEN_AXIS_ slv_hidden_(*(const unsigned *)slv_views_[slv_axis_use_].data)
+
+#define SLV_ROW_FOR_AXIS_(name, ...)                                                             \
+    SLV_EACH_(SLV_AIM, __VA_ARGS__)                                                              \
+    SLV_EACH_(SLV_BLUR, __VA_ARGS__)                                                             \
+    for (int slv_done_ = 0, slv_next_ = slv_head_ ? slv_head_ : SLV_LANES; slv_done_ < slv_width_;\
+         slv_done_ = slv_next_, slv_next_ += SLV_LANES) {                                        \
+        const int slv_x_ = slv_next_ > slv_width_ ? slv_width_ - SLV_LANES : slv_done_;          \
+        const int slv_first_ = slv_done_ - slv_x_;                                               \
+        const int slv_end_ = slv_next_ > slv_width_ ? SLV_LANES : slv_next_ - slv_x_;            \
+        SLV_OPEN_CHUNK_(SLV_LANES, __VA_ARGS__)                                                  \
+        if (slv_given_axis_ == 0) SLV_EACH_POINT_(name, 0, __VA_ARGS__)                          \
+        else if (slv_given_axis_ == 1) SLV_EACH_POINT_(name, 1, __VA_ARGS__)                     \
+        else SLV_EACH_POINT_(name, 2, __VA_ARGS__)                                               \
+        if (slv_end_ - slv_first_ == SLV_LANES) { SLV_EACH_(SLV_FLUSH, __VA_ARGS__) }            \
+        else { SLV_EACH_(SLV_FLUSH_SOME, __VA_ARGS__) }                                          \
+    }
+
 #define SLV_EACH_ROW_(streaming, careful)                                             \
     const bool slv_streaming_ SLV_MAY_IDLE_ = streaming, slv_careful_ SLV_MAY_IDLE_ = careful; \
     const bool slv_keeping_ SLV_MAY_IDLE_ = (careful) && slv_sweep_->keeps_terms;        \
@@ -283,13 +342,17 @@ SLV_FUNCTION bool slv_has_kind_(const slv_arg *args, int count, slv_arg_kind kin
 /* Each way of storing has a loop of its own, since a branch in a chunk costs a tenth of its time. */
 #define SLV_PIECE_(name, ...)                                                                    \
     if (SLV_SCATTERS_(__VA_ARGS__) || slv_width_ < SLV_LANES) {                                  \
-        SLV_EACH_ROW_(false, true) {                                                            \
+        enum { slv_axis_ = -1 };                                                                 \
+        SLV_EACH_ROW_(false, true) {                                                             \
             SLV_EACH_(SLV_AIM, __VA_ARGS__)                                                      \
             SLV_EACH_(SLV_BLUR, __VA_ARGS__)                                                     \
             for (int slv_x_ = 0, slv_lane_ = 0; slv_x_ < slv_width_; slv_x_++) {                 \
                 SLV_POINT_(name, SLV_STORE, __VA_ARGS__)                                         \
             }                                                                                    \
         }                                                                                        \
+    } else if (slv_axis_use_ >= 0 && SLV_GIVEN_AXIS_ < 3) {                                      \
+        const unsigned slv_given_axis_ = SLV_GIVEN_AXIS_;                                        \
+        SLV_EACH_ROW_(slv_sweep_->streaming, true) { SLV_ROW_FOR_AXIS_(name, __VA_ARGS__) }      \
     } else if (slv_has_kind_(name##_args_, SLV_COUNT_(__VA_ARGS__), SLV_ARG_TERM) &&             \
                (slv_sweep_->keeps_terms || slv_sweep_->binned)) {                                \
         SLV_EACH_ROW_(slv_sweep_->streaming, true) { SLV_ROW_(name, SLV_NO_PAIRS_, __VA_ARGS__) }\
@@ -304,6 +367,7 @@ SLV_FUNCTION bool slv_has_kind_(const slv_arg *args, int count, slv_arg_kind kin
     static void name##_cpu_loop_(const slv_sweep *slv_sweep_)                                    \
     {                                                                                            \
         enum { SLV_EACH_(SLV_NUMBER, __VA_ARGS__) };                                             \
+        enum { slv_axis_use_ = SLV_EACH_(SLV_IF_AXIS, __VA_ARGS__) -1 };                         \
         const bool slv_modifies_ SLV_MAY_IDLE_ =                                                 \
             slv_has_kind_(name##_args_, SLV_COUNT_(__VA_ARGS__), SLV_ARG_INOUT);                 \
         const slv_geometry slv_geometry_ = slv_sweep_->geometry;                                 \

@@ -91,8 +91,6 @@ SLV_OF_PAIRS_(fmin) SLV_OF_PAIRS_(fmod) SLV_OF_PAIRS_(hypot) SLV_OF_PAIRS_(remai
 #define atan2(x, y) SLV_FOR_TYPES_(atan2, x, y)(x, y)
 #define copysign(x, y) SLV_FOR_TYPES_(copysign, x, y)(x, y)
 #define fdim(x, y) SLV_FOR_TYPES_(fdim, x, y)(x, y)
-#define fmax(x, y) SLV_FOR_TYPES_(fmax, x, y)(x, y)
-#define fmin(x, y) SLV_FOR_TYPES_(fmin, x, y)(x, y)
 #define fmod(x, y) SLV_FOR_TYPES_(fmod, x, y)(x, y)
 #define hypot(x, y) SLV_FOR_TYPES_(hypot, x, y)(x, y)
 #define nextafter(x, y) SLV_FOR_TYPES_(nextafter, x, y)(x, y)
@@ -104,5 +102,9 @@ SLV_OF_PAIRS_(fmin) SLV_OF_PAIRS_(fmod) SLV_OF_PAIRS_(hypot) SLV_OF_PAIRS_(remai
 
 #endif
 /* clang-format on */
+
+#ifndef __CUDACC__
+#include <selvedge/detail/cpu_min_max.h>
+#endif
 
 #endif

@@ -48,7 +48,7 @@ SLV_COLD_ void slv_bin_term_(slv_binned *sum, double term)
 #define SLV_HAND_INOUT              SLV_HAND_OUT
 #define SLV_HAND_TERM               SLV_HAND_OUT
 #define SLV_HAND_SCALAR             SLV_PASS_SCALAR
-#define SLV_HAND_CONSTANT           SLV_PASS_CONSTANT
+#define SLV_HAND_CONSTANT           SLV_PASS_SCALAR
 #define SLV_HAND_SCATTER            SLV_PASS_SCATTER
 
 #define SLV_RETURN_IN(type, name, n)

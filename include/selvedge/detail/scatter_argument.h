@@ -37,6 +37,7 @@
 #define SLV_STAGE_SCATTER(type, name, n)
 #define SLV_PREFETCH_SCATTER(type, name, n)
 #define SLV_NARROW_SCATTER(type, name, n)
+#define SLV_IF_AXIS_SCATTER(type, name, n)
 #define SLV_LOAD_SCATTER(type, name, n)
 #define SLV_KEEP_SCATTER(type, name, n)
 #define SLV_GATHER_SCATTER(type, name, n)

@@ -27,9 +27,9 @@ typedef struct slv_arg {
     const char *name;
     slv_arg_kind kind;
     slv_type type;           /* of a variable */
-    int components;          /* of a variable */
+    int components;          /* of a variable. A constant has 1, and a table 0 */
     slv_reduction reduction; /* of a term */
-    size_t size;             /* of a constant */
+    size_t size;             /* of a constant, or of an entry of a table */
     bool across;             /* of an input: it may lie on a finer or coarser grid */
     slv_number number;       /* of a constant */
 } slv_arg;

@@ -83,3 +83,8 @@ SLV_KERNEL(spoil, SLV_SCALAR(time), SLV_CONSTANT(double, poison), SLV_OUT_N(floa
     value[0] = 0;
     value[1] = time >= 4 && SLV_INDEX(0) == 11 && SLV_INDEX(1) == 6 ? (float)poison : 0;
 }
+
+SLV_KERNEL(set_from_table, SLV_TABLE(double, table), SLV_OUT(double, value))
+{
+    *value = table[SLV_INDEX(0)];
+}

@@ -14,7 +14,7 @@ typedef struct stirring {
 
 SLV_BEGIN_C
 extern const slv_kernel label_cells, label_points, label_places, diffuse, decay, flag_diamond,
-    set_to, stir, wall_at, copy_time, spoil;
+    set_to, stir, set_from_table, wall_at, copy_time, spoil;
 SLV_END_C
 
 #endif
