@@ -5,7 +5,7 @@ add_library(selvedge_ups STATIC
 target_include_directories(selvedge_ups PUBLIC .)
 target_link_libraries(selvedge_ups PUBLIC Selvedge::selvedge PRIVATE PkgConfig::libxml2)
 
-add_library(selvedge_app STATIC common/app.c common/grid.c common/summary.c)
+add_library(selvedge_app STATIC common/app.c common/grid.c common/levels.c common/summary.c)
 target_link_libraries(selvedge_app PUBLIC selvedge_ups PRIVATE PkgConfig::jansson)
 
 add_executable(poisson poisson/main.c poisson/jacobi.c poisson/source.c poisson/uintah.c
@@ -13,9 +13,13 @@ add_executable(poisson poisson/main.c poisson/jacobi.c poisson/source.c poisson/
 selvedge_add_kernels(poisson poisson/kernels.c)
 target_link_libraries(poisson PRIVATE selvedge_app)
 
-add_executable(burgers burgers/main.c burgers/front.c burgers/levels.c burgers/uintah.c)
+add_executable(burgers burgers/main.c burgers/front.c burgers/uintah.c)
 selvedge_add_kernels(burgers burgers/front_kernels.c burgers/uintah_kernels.c)
 target_link_libraries(burgers PRIVATE selvedge_app)
+
+add_executable(euler euler/main.c euler/exact.c euler/problems.c euler/scheme.c)
+selvedge_add_kernels(euler euler/kernels.c)
+target_link_libraries(euler PRIVATE selvedge_app)
 
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 add_executable(montecarlo montecarlo/main.c)

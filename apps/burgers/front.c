@@ -169,15 +169,23 @@ void solve_front_problem(app_state *app, const burgers_flags *flags)
     summary_setting(app->summary, "cfl", cfl);
     app_require_interior(app);
 
-    front problem = {
-        .rt = app->rt, .scheme = {1 / (2 * viscosity), viscosity}, .refined = flags->levels > 1};
+    front problem = {.rt = app->rt,
+                     .scheme = {1 / (2 * viscosity), viscosity},
+                     .refined = flags->levels.count > 1};
     problem.u = slv_var_create(app->grid, &(slv_var_desc){.name = "u"});
     problem.stable_dt = reduction(app->rt, "stable dt", SLV_REDUCE_MIN);
     problem.expected_mass = exact_sum(app->rt, "expected mass");
     problem.inflow = slv_scalar_create(
         app->rt,
         &(slv_scalar_desc){.name = "inflow", .reduction = SLV_REDUCE_SUM, .over_substeps = true});
-    refine_along_front(app, flags, cfl, problem.u);
+    /* A step moves the front at most cfl / 2 cells of x + y + z, and a buffer reaches along all
+     * three. */
+    app_refine(app, &flags->levels,
+               &(feature){.var = problem.u,
+                          .flagger = &flag_jumps,
+                          .refine_above = DEFAULT_REFINE_ABOVE,
+                          .steps_per_cell = 6,
+                          .cfl = cfl});
 
     if (flags->initial)
         app_load(app, problem.u, flags->initial);
@@ -191,8 +199,7 @@ void solve_front_problem(app_state *app, const burgers_flags *flags)
         .end_time = end_time,
         .dt = {.from = problem.stable_dt, .factor = cfl, .land_on_end = end_time > 0},
     };
-    app_run(app, step_graph(&problem), run);
-    report_levels(app);
+    app_run_levels(app, &flags->levels, step_graph(&problem), run);
     report_accuracy(&problem, flags->initial != NULL, app->summary);
     summary_field(app->summary, "u", problem.u);
 }

@@ -28,16 +28,7 @@ int main(int argc, char **argv)
              .max = 1000, .positive = true},
             {"initial", "FILE:FIELD", "start from a field of an output file, or an HDF5 dataset",
              .text = &flags.initial},
-            {"levels", "N", "levels of refinement at ratio 2, the base grid included (1)",
-             .integer = &flags.levels, .min = 1, .max = SLV_MAX_LEVELS},
-            {"refine-above", "X", "refine where u changes by more than X in a cell (0.01)",
-             .real = &flags.refine_above, .positive = true},
-            {"refined-patch", "N", "cells along a patch of the finer levels (8)",
-             .integer = &flags.refined_patch, .min = 2, .max = 4096},
-            {"regrid-every", "N", "steps of the base grid between regrids (4)",
-             .integer = &flags.regrid_every, .min = 1, .max = 100},
-            {"lock-step", NULL, "all levels take the finest one's time step",
-             .on = &flags.lock_step},
+            LEVEL_FLAGS(flags.levels, "refine where u changes by more than X in a cell (0.01)"),
         }};
 
     app_state app;

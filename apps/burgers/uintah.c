@@ -26,11 +26,11 @@ void solve_uintah_problem(app_state *app, const burgers_flags *flags)
     slv_runtime *rt = app->rt;
     app_refuse_flag(app, flags->cfl > 0, "--cfl");
     app_refuse_flag(app, flags->viscosity > 0, "--viscosity");
-    app_refuse_flag(app, flags->levels > 1, "--levels");
-    app_refuse_flag(app, flags->refine_above > 0, "--refine-above");
-    app_refuse_flag(app, flags->refined_patch > 0, "--refined-patch");
-    app_refuse_flag(app, flags->regrid_every > 0, "--regrid-every");
-    app_refuse_flag(app, flags->lock_step, "--lock-step");
+    app_refuse_flag(app, flags->levels.count > 1, "--levels");
+    app_refuse_flag(app, flags->levels.refine_above > 0, "--refine-above");
+    app_refuse_flag(app, flags->levels.refined_patch > 0, "--refined-patch");
+    app_refuse_flag(app, flags->levels.regrid_every > 0, "--regrid-every");
+    app_refuse_flag(app, flags->levels.lock_step, "--lock-step");
     app_require_interior(app);
 
     slv_var *u = slv_var_create(app->grid, &(slv_var_desc){.name = "u", .centering = SLV_NODE});

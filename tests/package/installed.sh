@@ -6,7 +6,7 @@
 prefix="$scratch/any prefix"
 install_to "$prefix"
 
-for app in poisson burgers; do
+for app in poisson burgers euler; do
     expect_output "2 ranks" "$MPIEXEC" -n 2 "$prefix/bin/selvedge-$app" --cells 16 --steps 2
     expect_output "$prefix/" ldd "$prefix/bin/selvedge-$app"
 done
