@@ -1,3 +1,4 @@
+/* The kernels of form_kernels.h. */
 #include "form_kernels.h"
 
 #include <selvedge/kernel.h>
