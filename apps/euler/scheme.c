@@ -57,8 +57,9 @@ void add_step_limit(slv_graph *graph, const flow *gas_flow, slv_use u)
 
 static slv_var *add_flux(slv_graph *step, const flow *gas_flow, int stage, slv_var *w, int axis)
 {
-    static const char *const names[] = {"x flux", "y flux", "z flux"};
-    const numbered_name name = name_in_stage(names[axis], stage);
+    char what[] = "x flux";
+    what[0] = (char)('x' + axis);
+    const numbered_name name = name_in_stage(what, stage);
     slv_var *flux = slv_var_create(gas_flow->grid, &(slv_var_desc){.name = name.text,
                                                                    .centering = SLV_FACE_X + axis,
                                                                    .components = COMPONENTS,

@@ -98,7 +98,8 @@ SLV_FUNCTION gas choose(bool first, gas a, gas b)
         const double fastest =                                                                   \
             max(left.normal + sound_speed(left), right.normal + sound_speed(right));             \
         const double contact = contact_speed(left, right, slowest, fastest);                     \
-        const double leftward = min(slowest, 0.0), rightward = max(fastest, 0.0);                \
+        const double leftward = min(slowest, 0.0);                                               \
+        const double rightward = max(fastest, 0.0);                                              \
         return star_flux(choose(contact >= 0, left, right), contact >= 0 ? leftward : rightward, \
                          contact);                                                               \
     }

@@ -8,7 +8,7 @@
 #include <selvedge/core.h>
 
 /* clang-format off */
-/* NOLINTBEGIN(bugprone-macro-parentheses,misc-redundant-expression): the arguments are types and operators */
+/* NOLINTBEGIN(bugprone-macro-parentheses,misc-redundant-expression,readability-isolate-declaration): the arguments are types and operators */
 
 /* Equal numbers differ at most in the sign of a zero, which `merge` settles. It takes masks, since
  * gcc would thread a second ?: through the first, and end with three times the instructions. */
@@ -61,7 +61,7 @@ using ::slv_any_fmin_; using ::slv_any_fmax_; using ::slv_fminf_; using ::slv_fm
 #endif
 #define fminf(...) slv_fminf_(__VA_ARGS__)
 #define fmaxf(...) slv_fmaxf_(__VA_ARGS__)
-/* NOLINTEND(bugprone-macro-parentheses,misc-redundant-expression) */
+/* NOLINTEND(bugprone-macro-parentheses,misc-redundant-expression,readability-isolate-declaration) */
 /* clang-format on */
 
 #endif
