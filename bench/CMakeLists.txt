@@ -17,7 +17,7 @@ target_link_libraries(bench_common PUBLIC m)
 add_library(bench_ranks STATIC common/ranks.c)
 target_link_libraries(bench_ranks PUBLIC bench_common MPI::MPI_C)
 
-add_library(bench_driver STATIC drivers/driver.c)
+add_library(bench_driver STATIC drivers/driver.c drivers/evolution.c)
 target_link_libraries(bench_driver PUBLIC bench_ranks Selvedge::selvedge)
 
 # add_driver(<file> <library>...) makes a program that is named after the file.
@@ -41,6 +41,10 @@ add_driver(drivers/resolutions_selvedge.c bench_driver)
 selvedge_add_kernels(resolutions_selvedge drivers/resolutions_kernels.c)
 add_driver(drivers/forms_selvedge.c bench_driver)
 selvedge_add_kernels(forms_selvedge drivers/forms_kernels.c)
+add_driver(drivers/species_selvedge.c bench_driver)
+selvedge_add_kernels(species_selvedge drivers/species_kernels.c)
+add_driver(drivers/wave_selvedge.c bench_driver)
+selvedge_add_kernels(wave_selvedge drivers/wave_kernels.c)
 add_driver(drivers/checkpoint_selvedge.c bench_driver parallel_hdf5)
 
 add_subdirectory(collectives)
@@ -59,12 +63,16 @@ if(SELVEDGE_HAS_CUDA)
   target_sources(jacobi_cuda PRIVATE handwritten/cuda/arrays.cu handwritten/cuda/copy.cu
     handwritten/cuda/patch_arrays.cu handwritten/cuda/patch_launches.cu
     handwritten/cuda/single_array.cu)
+  add_driver(handwritten/cuda/species_cuda.cu CUDA::cudart)
+  add_driver(handwritten/cuda/euler_cuda.cu CUDA::cudart)
 endif()
 
 find_package(OpenMP COMPONENTS C)
 if(OpenMP_C_FOUND)
   add_driver(handwritten/burgers_openmp.c OpenMP::OpenMP_C)
   add_driver(handwritten/jacobi_openmp.c OpenMP::OpenMP_C)
+  add_driver(handwritten/species_openmp.c OpenMP::OpenMP_C)
+  target_sources(species_openmp PRIVATE handwritten/species_sweep.c)
   add_driver(peers/tasks_openmp.c OpenMP::OpenMP_C)
   add_driver(peers/contention_openmp.c OpenMP::OpenMP_C)
 

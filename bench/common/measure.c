@@ -108,10 +108,10 @@ static double peak_bytes(void)
 
 void bench_report(const bench_result *result)
 {
-    if (printf("result seconds_per_step=%.6g steps=%" PRId64
-               " answer=%.17g tuning=%d compile_seconds=%.6g peak_bytes=%.0f\n",
-               result->seconds_per_step, result->steps, result->answer, result->tuning,
-               result->compile_seconds, peak_bytes()) < 0 ||
+    if (printf("result seconds_per_step=%.6g steps=%" PRId64 " answer=%.17g checksum=%016" PRIx64
+               " tuning=%d compile_seconds=%.6g peak_bytes=%.0f\n",
+               result->seconds_per_step, result->steps, result->answer, result->checksum,
+               result->tuning, result->compile_seconds, peak_bytes()) < 0 ||
         fflush(stdout) != 0)
         bench_die("cannot write the result");
 }

@@ -21,6 +21,7 @@ typedef struct bench_result {
 
     /* The driver fills these in. */
     double answer;
+    uint64_t checksum; /* of the fields, where contenders must have the same bits */
     double compile_seconds;
 } bench_result;
 

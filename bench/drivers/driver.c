@@ -4,8 +4,8 @@
 
 typedef struct stepping {
     slv_runtime *rt;
-    slv_graph *init; /* NULL once it has run */
     slv_graph *step;
+    slv_run_desc run; /* its `init` is NULL once that has run */
     double compile_seconds;
 } stepping;
 
@@ -38,18 +38,25 @@ static double advance(void *state, int tuning, int steps)
     (void)tuning;
     stepping *self = state;
     slv_run_result result = {0};
-    slv_run(self->step, &(slv_run_desc){.init = self->init, .max_steps = steps}, &result);
+    self->run.max_steps = steps;
+    slv_run(self->step, &self->run, &result);
     exit_on_failure(self->rt);
-    if (self->init)
+    if (self->run.init)
         self->compile_seconds = result.compile_seconds;
-    self->init = NULL;
+    self->run.init = NULL;
     return ranks_max(result.seconds);
 }
 
 bench_result driver_measure(slv_runtime *rt, const bench_case *given, slv_graph *init,
                             slv_graph *step)
 {
-    stepping self = {rt, init, step, 0};
+    return driver_measure_run(rt, given, step, (slv_run_desc){.init = init});
+}
+
+bench_result driver_measure_run(slv_runtime *rt, const bench_case *given, slv_graph *step,
+                                slv_run_desc run)
+{
+    stepping self = {rt, step, run, 0};
     bench_result result = bench_measure(given, advance, &self, 1);
     result.compile_seconds = ranks_max(self.compile_seconds);
     return result;

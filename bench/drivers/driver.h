@@ -16,6 +16,10 @@ slv_grid *driver_cube(slv_runtime *rt, const bench_case *given);
 bench_result driver_measure(slv_runtime *rt, const bench_case *given, slv_graph *init,
                             slv_graph *step);
 
+/* The same, with the `init` and the time step of `run`. */
+bench_result driver_measure_run(slv_runtime *rt, const bench_case *given, slv_graph *step,
+                                slv_run_desc run);
+
 /* Ends the runtime, and reports the result if nothing has failed. */
 void driver_finish(slv_runtime *rt, const bench_result *result);
 

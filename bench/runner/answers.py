@@ -18,6 +18,7 @@ class Referee:
 
     def __init__(self) -> None:
         self._first_answers: dict[tuple[str, int, int], float] = {}
+        self._first_checksums: dict[Case, float] = {}
 
     def objection(self, case: Case, sample: Sample) -> str:
         """Says what is wrong with the sample's answer, or returns ""."""
@@ -32,6 +33,14 @@ class Referee:
                 (case.problem, case.cells, case.steps), answer
             )
             tolerance = 1e-10
+        elif case.problem in ("species", "euler", "wave"):
+            found = sample["checksum"]
+            if found != (first := self._first_checksums.setdefault(case, found)):
+                return f"the checksum ends in {int(found):x}, not {int(first):x}"
+            expected = self._first_answers.setdefault(
+                (case.problem, case.cells, case.steps), answer
+            )
+            tolerance = 1e-9
         elif case.problem in ("poisson", "flux", "lookup"):
             expected = self._first_answers.setdefault((case.problem, case.cells, 0), answer)
             tolerance = 1e-7

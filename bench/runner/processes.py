@@ -28,9 +28,14 @@ def environment_for(contender: Contender) -> dict[str, str]:
     return environment | dict(contender.environment)
 
 
+def parse_value(key: str, text: str) -> float:
+    """A checksum keeps the bits that a float can hold."""
+    return float(int(text, 16) % 2**53 if key == "checksum" else text)
+
+
 def parse_results(output: str, mark: str = "result ") -> list[Sample]:
     return [
-        {key: float(value) for key, value in (word.split("=") for word in line.split()[1:])}
+        {key: parse_value(key, text) for key, text in (w.split("=") for w in line.split()[1:])}
         for line in output.splitlines()
         if line.startswith(mark)
     ]
@@ -95,8 +100,9 @@ class Launcher:
             return [], ending.failure
         summary = json.loads(path.read_text())
         sample = {key: value for key, value in summary.items() if isinstance(value, int | float)}
-        answer = next(iter(summary["fields"].values()))["sum"]
-        return [sample | {"answer": answer, "peak_bytes": ending.peak_bytes}], ""
+        field = next(iter(summary["fields"].values()))
+        sample |= {"answer": field["sum"], "checksum": parse_value("checksum", field["checksum"])}
+        return [sample | {"peak_bytes": ending.peak_bytes}], ""
 
     def _execute(self, contender: Contender, words: list[str]) -> Ending:
         errors = self.scratch / "errors.txt"

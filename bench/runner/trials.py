@@ -25,7 +25,7 @@ class Contender:
 class Case:
     """The keys of common/case.h, where 0 leaves the driver's default."""
 
-    problem: str  # jacobi, tasks, burgers, poisson, flux, lookup, or none if it has no answer
+    problem: str  # one that answers.py knows, or none if it has no answer
     cells: int = 0
     patch: int = 0
     variables: int = 0

@@ -1,0 +1,27 @@
+/* A species step on the CPU, fused by hand. */
+#ifndef BENCH_SPECIES_SWEEP_H
+#define BENCH_SPECIES_SWEEP_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum {
+    SPECIES_SWEEP_MULTIPLE = 8 /* of the cells on an axis */
+};
+
+/* Arrays have a row of each species, or of the wind along each axis, in turn. */
+typedef struct species_sweep {
+    int cells;
+    const double *now, *wind;
+    double *next;
+    int block_rows; /* that are marched along z together */
+    bool streams;   /* stores past the cache */
+} species_sweep;
+
+/* In doubles, for each thread. */
+size_t species_scratch_size(int cells);
+
+/* Advances the planes from `first` up to `end`, and returns the mass that they had. */
+double species_advance(const species_sweep *sweep, double *scratch, int first, int end);
+
+#endif
