@@ -37,10 +37,10 @@ static void start(const solver *self)
             for (int axis = 0; axis < 3; axis++)
                 at[axis] = 1.0 / self->cells * ((double)index[axis] + 0.5);
             for (int s = 0; s < SPECIES; s++)
-                self->states[0][(row * SPECIES + s) * n + i] =
+                self->states[0][species_offset(n, SPECIES, row, i, s)] =
                     species_start(s, at[0], at[1], at[2]);
             for (int axis = 0; axis < 3; axis++)
-                self->wind[(row * 3 + axis) * n + i] = species_wind(at[(axis + 1) % 3]);
+                self->wind[species_offset(n, 3, row, i, axis)] = species_wind(at[(axis + 1) % 3]);
         }
 }
 
@@ -86,7 +86,7 @@ static uint64_t checksum_of(const double *state, size_t n)
         uint64_t one = 0;
         for (size_t row = 0; row < n * n; row++)
             for (size_t i = 0; i < n; i++)
-                one += checksum_term(state[(row * SPECIES + s) * n + i], row * n + i);
+                one += checksum_term(state[species_offset(n, SPECIES, row, i, s)], row * n + i);
         all = checksum_with_field(all, one);
     }
     return all;

@@ -1,47 +1,67 @@
-/* A block of rows marches along z. The fractions of two of its planes, and the last fluxes along y
- * and z, stay in the cache, so each is found once. */
+/* A block of rows marches along z. The fractions of two of its planes, and the last flux along each
+ * axis, stay in the cache, so each is found once.
+ *
+ * A row is cut into a part for each lane, and a pack holds a cell of every part. Neighbours along x
+ * are then whole packs, as they are along y and z. */
 #include "handwritten/species_sweep.h"
 
+#include "common/memory.h"
 #include "common/species.h"
 #include "common/vectors.h"
 
-/* The rows that are kept for a row of cells, after its fractions. */
-enum {
-    DIFFUSION = SPECIES,
-    REACTION,
-    MIXED_ROWS
-};
+typedef struct per_species {
+    vector of[SPECIES];
+} per_species;
 
-/* A row of cells. */
-typedef struct row {
-    const double *q, *wind;
-    double *mixed;
-} row;
+typedef struct per_axis {
+    vector along[3];
+} per_axis;
 
-/* A row of faces, and the cells above them. */
+typedef struct mixture {
+    vector y[SPECIES];
+    vector diffusivity, reactivity;
+} mixture;
+
+/* A pack, and the rest of its row. */
+typedef struct packs {
+    const per_species *q;
+    const per_axis *wind; /* on the lower faces */
+    mixture *mixed;
+} packs;
+
+typedef struct pack_copy {
+    per_species q;
+    per_axis wind;
+    mixture mixed;
+} pack_copy;
+
+/* What all species share at the faces below a pack. */
 typedef struct faces {
-    const double *wind, *diffusivity, *q, *y;
+    packs above;
+    vector wind, diffusivity;
+    mask blows_up;
 } faces;
 
-#if LANES == 8
-#define LANES_FROM(n) (n), (n) + 1, (n) + 2, (n) + 3, (n) + 4, (n) + 5, (n) + 6, (n) + 7
-#elif LANES == 4
-#define LANES_FROM(n) (n), (n) + 1, (n) + 2, (n) + 3
-#else
-#define LANES_FROM(n) (n), (n) + 1
-#endif
+typedef struct block {
+    species_sweep sweep;
+    int first_row, rows;
+    ptrdiff_t width; /* in packs */
+    double per_spacing, dt;
+    per_species *y_fluxes; /* into the next row */
+    per_species *z_fluxes; /* into the next plane */
+    mixture *mixed;        /* two planes, with a row beyond each side */
+} block;
 
-/* The vector that starts at lane n of a, and goes on into b. */
-#ifdef __clang__
-#define STRADDLE(a, b, n) __builtin_shufflevector(a, b, LANES_FROM(n))
-#else
-#define STRADDLE(a, b, n) __builtin_shuffle(a, b, (mask){LANES_FROM(n)})
-#endif
-
-/* Unlike memcpy, this cannot change a pointer or a count. */
-BENCH_FUNCTION void store(double *to, vector value)
+size_t species_offset(size_t cells, size_t fields, size_t row, size_t i, size_t field)
 {
-    *(vector *)to = value;
+    const size_t width = cells / LANES;
+    return ((row * width + i % width) * fields + field) * LANES + i / width;
+}
+
+size_t species_scratch_size(size_t cells)
+{
+    const size_t of_column = (cells + 1) * sizeof(per_species) + 2 * (cells + 2) * sizeof(mixture);
+    return cells / LANES * of_column / sizeof(double);
 }
 
 /* Rounded as q / density is, given its rounded reciprocal and no underflow or overflow. */
@@ -59,161 +79,165 @@ BENCH_FUNCTION vector fraction(vector q, vector density, vector per_density)
 #endif
 }
 
-/* Returns the row's mass. */
-static double mix_row(row cells, ptrdiff_t n)
+/* Returns the row's mass. In one loop, the chain of sums and divisions would be too long to overlap
+ * with the next pack's, so the results' places hold what is passed on. */
+static double mix_row(packs row, ptrdiff_t width)
 {
     vector mass = {0};
-    for (ptrdiff_t i = 0; i < n; i += LANES) {
-        vector density = load(cells.q + i);
+    for (ptrdiff_t i = 0; i < width; i++) {
+        vector density = row.q[i].of[0];
 #pragma GCC unroll 16
         for (int s = 1; s < SPECIES; s++)
-            density += load(cells.q + s * n + i);
-        store(cells.mixed + DIFFUSION * n + i, density);
-        store(cells.mixed + REACTION * n + i, 1 / density);
+            density += row.q[i].of[s];
+        row.mixed[i].diffusivity = density;
+        row.mixed[i].reactivity = 1 / density;
         mass += density;
     }
-    /* In one loop, the chain of sums and divisions would be too long to overlap with the next. */
-    for (ptrdiff_t i = 0; i < n; i += LANES) {
-        const vector density = load(cells.mixed + DIFFUSION * n + i);
-        const vector per_density = load(cells.mixed + REACTION * n + i);
+    for (ptrdiff_t i = 0; i < width; i++) {
+        const vector density = row.mixed[i].diffusivity;
+        const vector per_density = row.mixed[i].reactivity;
         vector enthalpy = {0};
         vector capacity = {0};
 #pragma GCC unroll 16
         for (int s = 0; s < SPECIES; s++) {
-            const vector y = fraction(load(cells.q + s * n + i), density, per_density);
-            store(cells.mixed + s * n + i, y);
+            const vector y = fraction(row.q[i].of[s], density, per_density);
+            row.mixed[i].y[s] = y;
             enthalpy += species_weight(ENTHALPY_SPREAD, s) * y;
             capacity += species_weight(CAPACITY_SPREAD, s) * y;
         }
-        store(cells.mixed + REACTION * n + i, enthalpy / capacity);
+        row.mixed[i].reactivity = enthalpy / capacity;
     }
-    for (ptrdiff_t i = 0; i < n; i += LANES) {
-        const vector density = load(cells.mixed + DIFFUSION * n + i);
-        const vector temperature = load(cells.mixed + REACTION * n + i);
-        store(cells.mixed + DIFFUSION * n + i, DIFFUSIVITY(density, temperature));
-        store(cells.mixed + REACTION * n + i, REACTIVITY(temperature));
+    for (ptrdiff_t i = 0; i < width; i++) {
+        const vector density = row.mixed[i].diffusivity;
+        const vector temperature = row.mixed[i].reactivity;
+        row.mixed[i].diffusivity = DIFFUSIVITY(density, temperature);
+        row.mixed[i].reactivity = REACTIVITY(temperature);
     }
     return sum_of_lanes(mass);
 }
 
-BENCH_FUNCTION vector flux(vector wind, vector diffusivity, vector q_below, vector q_above,
-                           vector y_rise, double per_spacing)
-{
-    const mask blows_up = (mask)(wind > 0);
-    const vector upwind = (vector)((blows_up & (mask)q_below) | (~blows_up & (mask)q_above));
-    return wind * upwind - diffusivity * y_rise * per_spacing;
-}
-
-/* Through faces across y or z. `at` is i in the row of a species. */
-BENCH_FUNCTION vector flux_across(faces up, ptrdiff_t i, ptrdiff_t at, vector q, vector y,
-                                  double per_spacing)
-{
-    return flux(load(up.wind + i), load(up.diffusivity + i), q, load(up.q + at),
-                load(up.y + at) - y, per_spacing);
-}
-
-/* Through the faces along x that are below the cells with q and y. */
-BENCH_FUNCTION vector flux_along(faces x, ptrdiff_t i, vector q_before, vector q, vector y_before,
-                                 vector y, double per_spacing)
-{
-    return flux(load(x.wind + i), load(x.diffusivity + i), STRADDLE(q_before, q, LANES - 1), q,
-                y - STRADDLE(y_before, y, LANES - 1), per_spacing);
-}
-
-/* The faces on an axis below the cells of `above`, which along x is `below` too. */
-BENCH_FUNCTION faces faces_between(row below, row above, int axis, ptrdiff_t n, double *diffusivity)
-{
-    const double *lower = below.mixed + DIFFUSION * n;
-    const double *upper = above.mixed + DIFFUSION * n;
-    vector before = load(lower + n - LANES);
-    for (ptrdiff_t i = 0; i < n; i += LANES) {
-        const vector here = load(lower + i);
-        const vector behind = axis == 0 ? STRADDLE(before, here, LANES - 1) : here;
-        store(diffusivity + i, 0.5 * (behind + load(upper + i)));
-        before = here;
-    }
-    return (faces){above.wind + axis * n, diffusivity, above.q, above.mixed};
-}
-
-typedef struct block {
-    species_sweep sweep;
-    int first_row, rows;
-    double per_spacing, dt;
-    double *diffusivities; /* a row for each axis */
-    double *y_fluxes;      /* into the next row */
-    double *z_fluxes;      /* into the next plane */
-    double *mixed;         /* two planes, with a row beyond each side */
-} block;
-
-size_t species_scratch_size(int cells)
-{
-    const size_t n = cells;
-    return n * (3 + SPECIES + SPECIES * n + 2 * (n + 2) * MIXED_ROWS);
-}
-
 /* j counts from the block's first row. */
-BENCH_FUNCTION row row_at(const block *it, int j, int k)
+BENCH_FUNCTION packs row_at(const block *it, int j, int k)
 {
     const int n = it->sweep.cells;
-    const ptrdiff_t first = ((ptrdiff_t)((k + n) % n) * n + (it->first_row + j + n) % n) * n;
+    const ptrdiff_t first =
+        ((ptrdiff_t)((k + n) % n) * n + (it->first_row + j + n) % n) * it->width;
     const ptrdiff_t slot = (k & 1) * (it->rows + 2) + j + 1;
-    return (row){it->sweep.now + first * SPECIES, it->sweep.wind + first * 3,
-                 it->mixed + slot * MIXED_ROWS * n};
+    return (packs){(const per_species *)it->sweep.now + first,
+                   (const per_axis *)it->sweep.wind + first, it->mixed + slot * it->width};
 }
 
-static void start_fluxes(const block *it, row below, row above, int axis, double *fluxes)
+BENCH_FUNCTION packs pack_at(packs row, ptrdiff_t i)
 {
-    const ptrdiff_t n = it->sweep.cells;
-    const faces up = faces_between(below, above, axis, n, it->diffusivities);
-    for (ptrdiff_t start = 0; start < SPECIES * n; start += n)
-        for (ptrdiff_t i = 0, at = start; i < n; i += LANES, at += LANES)
-            store(fluxes + at, flux_across(up, i, at, load(below.q + at), load(below.mixed + at),
-                                           it->per_spacing));
+    return (packs){row.q + i, row.wind + i, row.mixed + i};
 }
 
-BENCH_FUNCTION void advance_row(const block *it, int j, int k, ptrdiff_t n, bool streams)
+/* Each lane gets the value of the lane `by` further on, round the end. */
+BENCH_FUNCTION vector rotated(vector values, int by)
+{
+    vector result = values;
+#pragma GCC unroll 8
+    for (int lane = 0; lane < LANES; lane++)
+        result[lane] = values[(lane + by) % LANES];
+    return result;
+}
+
+/* The cells after a row's last pack are those of its first, a lane further on. */
+BENCH_FUNCTION packs pack_beyond(packs row, pack_copy *copy)
+{
+    for (int s = 0; s < SPECIES; s++) {
+        copy->q.of[s] = rotated(row.q->of[s], 1);
+        copy->mixed.y[s] = rotated(row.mixed->y[s], 1);
+    }
+    copy->wind.along[0] = rotated(row.wind->along[0], 1);
+    copy->mixed.diffusivity = rotated(row.mixed->diffusivity, 1);
+    return (packs){&copy->q, &copy->wind, &copy->mixed};
+}
+
+BENCH_FUNCTION faces faces_between(packs below, packs above, int axis)
+{
+    const vector wind = above.wind->along[axis];
+    return (faces){above, wind, 0.5 * (below.mixed->diffusivity + above.mixed->diffusivity),
+                   (mask)(wind > 0)};
+}
+
+/* Of species s, which has q and y below the faces. */
+BENCH_FUNCTION vector flux(const faces *up, int s, vector q, vector y, double per_spacing)
+{
+    const mask upwind = (up->blows_up & (mask)q) | (~up->blows_up & (mask)up->above.q->of[s]);
+    return up->wind * (vector)upwind - up->diffusivity * (up->above.mixed->y[s] - y) * per_spacing;
+}
+
+BENCH_FUNCTION void find_fluxes(const block *it, packs below, packs above, int axis,
+                                per_species *fluxes)
+{
+    const faces up = faces_between(below, above, axis);
+    const double per_spacing = it->per_spacing;
+    for (int s = 0; s < SPECIES; s++)
+        fluxes->of[s] = flux(&up, s, below.q->of[s], below.mixed->y[s], per_spacing);
+}
+
+static void start_fluxes(const block *it, packs below, packs above, int axis, per_species *fluxes)
+{
+    for (ptrdiff_t i = 0; i < it->width; i++)
+        find_fluxes(it, pack_at(below, i), pack_at(above, i), axis, fluxes + i);
+}
+
+/* Replaces the flux through the lower face with that through the upper one. */
+BENCH_FUNCTION vector inflow(vector *carried, vector upper, double per_spacing)
+{
+    const vector lower = *carried;
+    *carried = upper;
+    return (lower - upper) * per_spacing;
+}
+
+BENCH_FUNCTION void advance_row(const block *it, int j, int k, bool streams)
 {
     const double per_spacing = it->per_spacing;
     const double dt = it->dt;
-    const row here = row_at(it, j, k);
-    const faces x = faces_between(here, here, 0, n, it->diffusivities);
-    const faces north = faces_between(here, row_at(it, j + 1, k), 1, n, it->diffusivities + n);
-    const faces up = faces_between(here, row_at(it, j, k + 1), 2, n, it->diffusivities + 2 * n);
-    const double *soon = (j + 1 < it->rows ? row_at(it, j + 1, k + 1) : row_at(it, 0, k + 2)).q;
-    double *y_fluxes = it->y_fluxes;
-    double *z_fluxes = it->z_fluxes + j * n * SPECIES;
-    double *next = it->sweep.next + (here.q - it->sweep.now);
-    for (int s = 0; s < SPECIES; s++) {
-        const ptrdiff_t start = s * n;
-        const double *parent = here.mixed + (s + SPECIES - 1) % SPECIES * n;
-        vector q = load(here.q + start);
-        vector y = load(here.mixed + start);
-        vector west = flux_along(x, 0, load(here.q + start + n - LANES), q,
-                                 load(here.mixed + start + n - LANES), y, per_spacing);
-        for (ptrdiff_t i = 0; i < n; i += LANES) {
-            const ptrdiff_t at = start + i;
-            const ptrdiff_t on = i + LANES < n ? i + LANES : 0;
-            const vector q_on = load(here.q + start + on);
-            const vector y_on = load(here.mixed + start + on);
-            const vector west_on = flux_along(x, on, q, q_on, y, y_on, per_spacing);
-            const vector y_flux = flux_across(north, i, at, q, y, per_spacing);
-            const vector z_flux = flux_across(up, i, at, q, y, per_spacing);
-            const vector reactivity = load(here.mixed + REACTION * n + i);
-            const vector rate = (west - STRADDLE(west, west_on, 1)) * per_spacing +
-                                (load(y_fluxes + at) - y_flux) * per_spacing +
-                                (load(z_fluxes + at) - z_flux) * per_spacing +
-                                (reactivity * load(parent + i) - reactivity * y);
+    const ptrdiff_t width = it->width;
+    const packs row = row_at(it, j, k);
+    const packs north = row_at(it, j + 1, k);
+    const packs above = row_at(it, j, k + 1);
+    const packs soon = j + 1 < it->rows ? row_at(it, j + 1, k + 1) : row_at(it, 0, k + 2);
+    per_species *next =
+        (per_species *)it->sweep.next + (row.q - (const per_species *)it->sweep.now);
+
+    pack_copy copy;
+    const packs beyond = pack_beyond(row, &copy);
+    per_species x_fluxes;
+    find_fluxes(it, pack_at(row, width - 1), beyond, 0, &x_fluxes);
+    for (int s = 0; s < SPECIES; s++)
+        x_fluxes.of[s] = rotated(x_fluxes.of[s], LANES - 1);
+
+    for (ptrdiff_t i = 0; i < width; i++) {
+        const packs here = pack_at(row, i);
+        const faces x_faces = faces_between(here, i + 1 < width ? pack_at(row, i + 1) : beyond, 0);
+        const faces y_faces = faces_between(here, pack_at(north, i), 1);
+        const faces z_faces = faces_between(here, pack_at(above, i), 2);
+        per_species *y_fluxes = it->y_fluxes + i;
+        per_species *z_fluxes = it->z_fluxes + j * width + i;
+        const vector reactivity = here.mixed->reactivity;
+        vector gained = reactivity * here.mixed->y[SPECIES - 1];
+        __builtin_prefetch(soon.wind + i, 0, 2);
+#pragma GCC unroll 16
+        for (int s = 0; s < SPECIES; s++) {
+            const vector q = here.q->of[s];
+            const vector y = here.mixed->y[s];
+            const vector lost = reactivity * y;
+            const vector rate =
+                inflow(&x_fluxes.of[s], flux(&x_faces, s, q, y, per_spacing), per_spacing) +
+                inflow(&y_fluxes->of[s], flux(&y_faces, s, q, y, per_spacing), per_spacing) +
+                inflow(&z_fluxes->of[s], flux(&z_faces, s, q, y, per_spacing), per_spacing) +
+                (gained - lost);
             const vector advanced = q + dt * rate;
-            store(y_fluxes + at, y_flux);
-            store(z_fluxes + at, z_flux);
             if (streams)
-                STREAM(next + at, advanced);
+                STREAM((double *)&next[i].of[s], advanced);
             else
-                store(next + at, advanced);
-            __builtin_prefetch(soon + at, 0, 2);
-            q = q_on;
-            y = y_on;
-            west = west_on;
+                next[i].of[s] = advanced;
+            if (s * sizeof(vector) % CACHE_LINE == 0)
+                __builtin_prefetch(&soon.q[i].of[s], 0, 2);
+            gained = lost;
         }
     }
 }
@@ -221,32 +245,30 @@ BENCH_FUNCTION void advance_row(const block *it, int j, int k, ptrdiff_t n, bool
 /* Returns the mass of the next plane, which it mixes. */
 static double advance_plane(const block *it, int k)
 {
-    const int n = it->sweep.cells;
-    mix_row(row_at(it, -1, k), n);
-    mix_row(row_at(it, it->rows, k), n);
+    mix_row(row_at(it, -1, k), it->width);
+    mix_row(row_at(it, it->rows, k), it->width);
     start_fluxes(it, row_at(it, -1, k), row_at(it, 0, k), 1, it->y_fluxes);
     double mass = 0;
     for (int j = 0; j < it->rows; j++) {
-        mass += mix_row(row_at(it, j, k + 1), n);
+        mass += mix_row(row_at(it, j, k + 1), it->width);
         if (it->sweep.streams)
-            advance_row(it, j, k, n, true);
+            advance_row(it, j, k, true);
         else
-            advance_row(it, j, k, n, false);
+            advance_row(it, j, k, false);
     }
     return mass;
 }
 
 static double advance_block(const block *it, int first, int end)
 {
-    const ptrdiff_t n = it->sweep.cells;
     double mass = 0;
     double of_plane = 0;
     for (int j = 0; j < it->rows; j++) {
-        const row below = row_at(it, j, first - 1);
-        const row above = row_at(it, j, first);
-        mix_row(below, n);
-        of_plane += mix_row(above, n);
-        start_fluxes(it, below, above, 2, it->z_fluxes + j * n * SPECIES);
+        const packs below = row_at(it, j, first - 1);
+        const packs above = row_at(it, j, first);
+        mix_row(below, it->width);
+        of_plane += mix_row(above, it->width);
+        start_fluxes(it, below, above, 2, it->z_fluxes + j * it->width);
     }
     for (int k = first; k < end; k++) {
         mass += of_plane;
@@ -255,17 +277,19 @@ static double advance_block(const block *it, int first, int end)
     return mass;
 }
 
-double species_advance(const species_sweep *sweep, double *scratch, int first, int end)
+double species_advance(const species_sweep *sweep, void *scratch, int first, int end)
 {
     const int n = sweep->cells;
-    block it = {.sweep = *sweep, .per_spacing = 1 / (1.0 / n), .dt = species_dt(n)};
-    it.diffusivities = scratch;
-    it.y_fluxes = it.diffusivities + (ptrdiff_t)3 * n;
-    it.z_fluxes = it.y_fluxes + (ptrdiff_t)SPECIES * n;
+    block it = {.sweep = *sweep,
+                .width = n / LANES,
+                .per_spacing = 1 / (1.0 / n),
+                .dt = species_dt(n),
+                .y_fluxes = scratch};
+    it.z_fluxes = it.y_fluxes + it.width;
     double mass = 0;
     for (; it.first_row < n; it.first_row += it.rows) {
         it.rows = n - it.first_row < sweep->block_rows ? n - it.first_row : sweep->block_rows;
-        it.mixed = it.z_fluxes + (ptrdiff_t)SPECIES * n * it.rows;
+        it.mixed = (mixture *)(it.z_fluxes + it.rows * it.width);
         mass += advance_block(&it, first, end);
     }
     end_streaming();
