@@ -10,7 +10,7 @@ from ..trials import Case, Contender, Estimate, Results, Trial, least
 
 CPU_LIMITS = {32: 1.15, 128: 1.15}  # by cells: of Selvedge's time over that by hand
 GPU_LIMITS = {16: 1.5, 32: 1.5, 64: 1.2, 128: 1.2}
-EULER = Case("euler", 256, steps=40)
+EULER = Case("euler", 256, steps=100)
 FIRST_RUN = Case("species", 32)
 
 # In the scratch folder, so that no choice is remembered from an earlier benchmark.
@@ -105,8 +105,8 @@ def on_cpu(bench: Bench) -> Section:
     by_hand = replace(contenders.openmp("species_openmp", bench.cores), name="Hand-fused OpenMP")
     lineup: Lineup = {Case("species", cells): (species, [by_hand]) for cells in CPU_LIMITS}
     lineup |= {Case("wave", cells): (driver("wave", "cpu", bench.cores), []) for cells in (32, 128)}
-    first, second = compile_times(bench, species)
     results = measure(bench, lineup)
+    first, second = compile_times(bench, species)
     return Section(
         "Fusion",
         f"{comparison(results, lineup)}\n\n{compile_table(first, second)}",
@@ -125,8 +125,8 @@ def on_gpu(bench: Bench) -> Section:
     lineup: Lineup = {Case("species", cells): (species, by_hand) for cells in GPU_LIMITS}
     lineup[EULER] = (euler, [Contender("Hand-fused CUDA, one kernel a stage", "euler_cuda")])
     lineup |= {Case("wave", cells): (driver("wave", "gpu"), []) for cells in (32, 256)}
-    first, second = compile_times(bench, species)
     results = measure(bench, lineup)
+    first, second = compile_times(bench, species)
     return Section(
         "Fusion on the GPU",
         f"{comparison(results, lineup)}\n\n{compile_table(first, second)}",
