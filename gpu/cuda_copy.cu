@@ -29,55 +29,79 @@ template <int Copies> struct listed : launch_head {
     slv_copy copies[Copies];
 };
 
-constexpr int few_listed = 4;
+constexpr int few_copies = 4;
+constexpr int few_boxes = 8;
 constexpr int many_listed = 128;
 
-/* Division is far cheaper in 32 bits. */
-template <slv_copy_kind Family, typename Index>
-__device__ void copy_units(const slv_copy &copy, const slv_copy_box &box, Index first, Index end,
-                           Index step)
+struct span {
+    int64_t first, end, step;
+};
+
+template <typename Index> __device__ int3 place_of(Index unit, Index width, Index rows)
 {
-    const slv_copy_kind kind = Family == SLV_COPY_PLAIN ? copy.kind : Family;
-    if (slv_family_of(kind) != Family)
-        __builtin_unreachable();
+    const Index line = unit / width;
+    const Index plane = line / rows;
+    return {(int)(unit - line * width), (int)(line - plane * rows), (int)plane};
+}
+
+template <slv_copy_kind Kind>
+__device__ void copy_units(const slv_copy &copy, const slv_copy_box &box, span units)
+{
     const double weight = slv_weight_of(&copy);
-    const Index width = slv_units_along(&copy, &box, 0);
-    const Index rows = slv_units_along(&copy, &box, 1);
-    for (Index n = first; n < end; n += step) {
-        const Index line = n / width;
-        const Index plane = line / rows;
-        slv_copy_unit(&copy, &box, copy.type, kind, copy.adds, weight, (int)(n - line * width),
-                      (int)(line - plane * rows), (int)plane, (int)blockIdx.z);
+    const int width = slv_units_along(&copy, &box, 0);
+    const int rows = slv_units_along(&copy, &box, 1);
+    for (int64_t n = units.first; n < units.end; n += units.step) {
+        /* Division is far cheaper in 32 bits. */
+        const int3 at = n <= INT32_MAX ? place_of<uint32_t>((uint32_t)n, width, rows)
+                                       : place_of<int64_t>(n, width, rows);
+        slv_copy_unit(&copy, &box, copy.type, Kind, copy.adds, weight, at.x, at.y, at.z,
+                      (int)blockIdx.z);
     }
+}
+
+/* The kind has to be a constant, or a plain copy gets the code and the registers of an
+ * interpolation. A family's kinds follow each other. */
+template <slv_copy_kind Kind>
+__device__ void copy_by_kind(const slv_copy &copy, const slv_copy_box &box, span units)
+{
+    if constexpr (Kind + 1 < SLV_COPY_RESTRICT)
+        if (copy.kind != Kind)
+            return copy_by_kind<(slv_copy_kind)(Kind + 1)>(copy, box, units);
+    copy_units<Kind>(copy, box, units);
 }
 
 template <slv_copy_kind Family>
 __device__ void run(const launch_head &head, const slv_copy &copy, const slv_copy_box &box,
-                    int64_t first, int64_t end, int64_t step)
+                    span units)
 {
     slv_gpu::follow_previous_launch();
     slv_gpu::stamp_start(head.starts ? head.stamps : nullptr);
-    if ((head.halted && *head.halted) || (int)blockIdx.z >= slv_units_at_a_point(&copy))
-        end = 0;
-    if (end <= INT32_MAX)
-        copy_units<Family, uint32_t>(copy, box, (uint32_t)first, (uint32_t)end, (uint32_t)step);
-    else
-        copy_units<Family, int64_t>(copy, box, first, end, step);
+    if (!(head.halted && *head.halted) && (int)blockIdx.z < slv_units_at_a_point(&copy))
+        copy_by_kind<Family>(copy, box, units);
     slv_gpu::stamp_end(head.stamps);
 }
 
+/* A copy waits for memory, so it is as fast as the threads that fit on the GPU are many. */
+template <slv_copy_kind Family>
+constexpr int most_registers = Family == SLV_COPY_PLAIN      ? 40
+                               : Family == SLV_COPY_RESTRICT ? 64
+                                                             : 128;
+
 template <int Copies, int Boxes>
-__global__ void run_unlisted(const __grid_constant__ unlisted<Copies, Boxes> all)
+__global__ void __maxnreg__(most_registers<SLV_COPY_PLAIN>)
+    run_unlisted(const __grid_constant__ unlisted<Copies, Boxes> all)
 {
     const slv_copy &copy = all.copies[all.copy_of_box[blockIdx.y]];
     const slv_copy_box &box = all.boxes[blockIdx.y];
-    run<SLV_COPY_PLAIN>(all, copy, box, blockIdx.x * threads + threadIdx.x,
-                        slv_units_in(&copy, &box), gridDim.x * threads);
+    run<SLV_COPY_PLAIN>(
+        all, copy, box,
+        {blockIdx.x * threads + threadIdx.x, slv_units_in(&copy, &box), gridDim.x * threads});
 }
 
 /* A listing never changes, so it is read while the launch before is still running. */
 template <slv_copy_kind Family, int Copies>
-__global__ void run_listed(const __grid_constant__ listed<Copies> all)
+__global__ void __maxnreg__(most_registers<Family>)
+    run_listed(const __grid_constant__ listed<Copies> all)
 {
     const slv_copy &copy = all.copies[blockIdx.y];
     const slv_copy_listing &listing = copy.listing;
@@ -85,7 +109,7 @@ __global__ void run_listed(const __grid_constant__ listed<Copies> all)
     const slv_copy_box box = listing.boxes[has_work ? listing.box_of_block[blockIdx.x] : 0];
     const int64_t first = (int64_t)(blockIdx.x - box.first_block) * listing.units;
     const int64_t end = has_work ? min(first + listing.units, slv_units_in(&copy, &box)) : 0;
-    run<Family>(all, copy, box, first + threadIdx.x, end, threads);
+    run<Family>(all, copy, box, {first + threadIdx.x, end, threads});
 }
 
 template <int Copies, int Boxes>
@@ -125,6 +149,14 @@ cudaError_t launch_listed(cudaStream_t stream, launch_head head, const slv_copy 
                                       grid, threads, 0, stream, all);
 }
 
+int count_boxes(const slv_copy *copies, int count)
+{
+    int boxes = 0;
+    for (int n = 0; n < count; n++)
+        boxes += copies[n].box_count;
+    return boxes;
+}
+
 } // namespace
 
 cudaError_t slv_cuda_copy(cudaStream_t stream, const slv_copy *copies, int count, const int *halted,
@@ -132,12 +164,12 @@ cudaError_t slv_cuda_copy(cudaStream_t stream, const slv_copy *copies, int count
 {
     launch_head head = {halted, stamps, true};
     if (copies->listing.blocks == 0)
-        return count == 1 && copies->box_count <= 8
-                   ? launch_unlisted<1, 8>(stream, head, copies, count)
+        return count <= few_copies && count_boxes(copies, count) <= few_boxes
+                   ? launch_unlisted<few_copies, few_boxes>(stream, head, copies, count)
                    : launch_unlisted<SLV_MOST_UNLISTED_COPIES, SLV_MOST_UNLISTED_BOXES>(
                          stream, head, copies, count);
-    if (count <= few_listed)
-        return launch_listed<few_listed>(stream, head, copies, count);
+    if (count <= few_copies)
+        return launch_listed<few_copies>(stream, head, copies, count);
     cudaError_t error = cudaSuccess;
     for (int done = 0; done < count && error == cudaSuccess; done += many_listed) {
         head.starts = done == 0;

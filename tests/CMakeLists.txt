@@ -32,3 +32,14 @@ add_subdirectory(endurance)
 
 add_test(NAME library.calls COMMAND_EXPAND_LISTS
   COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-calls $<TARGET_OBJECTS:selvedge_objects>)
+
+# A plain copy that holds the code of an interpolation takes 100 registers, or spills 100 bytes.
+if(SELVEDGE_HAS_CUDA)
+  add_test(NAME library.copy_registers WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    COMMAND ${SELVEDGE_NVCC} -std=c++17 --fmad=false -arch=sm_90 -cubin --resource-usage -I. -Iinclude
+      gpu/cuda_copy.cu -o ${CMAKE_CURRENT_BINARY_DIR}/cuda_copy.cubin)
+  set(plain_copy "(run_unlisted|run_listedIL13slv_copy_kind0)[^\n]*\n +")
+  set(registers "${plain_copy}[^\n]*\n[^\n]*Used ")
+  set_tests_properties(library.copy_registers PROPERTIES PASS_REGULAR_EXPRESSION "${registers}"
+    FAIL_REGULAR_EXPRESSION "${plain_copy}[0-9][0-9][0-9]+ bytes stack;${registers}[0-9][0-9][0-9]")
+endif()
