@@ -32,12 +32,20 @@ slv_tiles slv_tiles_by_chunk(slv_emitter *e, slv_parts parts, slv_space space, b
     const slv_layout *layout = parts.items->block->layout;
     const slv_chunks *chunks = slv_chunks_of(e, layout);
     int64_t points = 0;
-    SLV_FOR_EACH (part, parts)
+    bool any_empty = false;
+    SLV_FOR_EACH (part, parts) {
         points += slv_box_volume(part->box);
+        any_empty = any_empty || slv_box_empty(part->box);
+    }
     const bool as_one = space == SLV_GPU || points < SLV_FEWEST_SHARED_POINTS;
     const bool cuts = !as_one || points > MOST_LISTED_POINTS;
     const slv_part *first = parts.items;
     const int first_chunk = slv_chunks_under(chunks, first->block, first->box).lo[0];
+    if (!cuts && !whole_patches && !any_empty) { /* a level's parts are too many to copy idly */
+        SLV_APPEND(e->scratch, tiles,
+                   (slv_work){parts, slv_home_of_chunk(chunks, first_chunk), first_chunk});
+        return tiles;
+    }
     slv_parts *lists = SLV_NEW(e->scratch, slv_parts, as_one ? 1 : chunks->count);
     SLV_FOR_EACH (whole, parts) {
         const slv_box span =
