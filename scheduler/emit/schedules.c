@@ -5,8 +5,9 @@
 #include <assert.h>
 
 enum {
-    /* A copy gets about so many thread blocks, before each takes more units than it has threads. */
-    USUAL_THREAD_BLOCKS = 16384,
+    /* About so many thread blocks run at once. Beyond that each takes more units, since it starts
+     * by waiting for two loads that find its box. */
+    USUAL_THREAD_BLOCKS = 2048,
     MOST_UNITS_PER_THREAD = 32
 };
 
@@ -38,23 +39,30 @@ static slv_bundle *bundle_for(slv_emitter *e, slv_schedule *schedule, slv_bundle
     return &schedule->bundles.items[schedule->bundles.count - 1];
 }
 
-static void add_pair(slv_emitter *e, slv_schedule *schedule, slv_box_pair pair)
+/* Returns the pair with a message in place of its other rank's end. */
+static slv_box_pair *with_message(slv_emitter *e, slv_schedule *schedule, slv_box_pair pair,
+                                  int *peer)
 {
     const bool sends = !slv_is_own(pair.to.block);
+    const slv_direction direction = sends ? SLV_SEND : SLV_RECEIVE;
+    slv_site *remote = sends ? &pair.to : &pair.from;
+    *peer = peer_number(e, schedule, direction, remote->block->rank);
+    slv_placing *packed = SLV_NEW(e->scratch, slv_placing, 1);
+    *packed = slv_pack_box(pair.box, &schedule->peers[direction].items[*peer].points);
+    *remote = (slv_site){NULL, packed};
+    if (!sends)
+        memset(pair.to_source, 0, sizeof pair.to_source);
+    return memcpy(SLV_NEW(e->scratch, slv_box_pair, 1), &pair, sizeof pair);
+}
+
+static void add_pair(slv_emitter *e, slv_schedule *schedule, const slv_box_pair *pair)
+{
     int peer = 0;
-    if (sends || !slv_is_own(pair.from.block)) {
-        const slv_direction direction = sends ? SLV_SEND : SLV_RECEIVE;
-        slv_site *remote = sends ? &pair.to : &pair.from;
-        peer = peer_number(e, schedule, direction, remote->block->rank);
-        slv_placing *packed = SLV_NEW(e->scratch, slv_placing, 1);
-        *packed = slv_pack_box(pair.box, &schedule->peers[direction].items[peer].points);
-        *remote = (slv_site){NULL, packed};
-        if (!sends)
-            memset(pair.to_source, 0, sizeof pair.to_source);
-    }
+    if (!slv_is_own(pair->to.block) || !slv_is_own(pair->from.block))
+        pair = with_message(e, schedule, *pair, &peer);
     slv_bundle *bundle =
-        bundle_for(e, schedule, (slv_bundle){pair.to.block, pair.from.block, .peer = peer});
-    bundle->points += slv_box_volume(pair.box);
+        bundle_for(e, schedule, (slv_bundle){pair->to.block, pair->from.block, .peer = peer});
+    bundle->points += slv_box_volume(pair->box);
     SLV_APPEND(e->scratch, bundle->pairs, pair);
 }
 
@@ -64,7 +72,7 @@ slv_schedule *slv_schedule_of(slv_emitter *e, slv_transfer *transfer)
         return transfer->emitted;
     transfer->emitted = SLV_NEW(e->scratch, slv_schedule, 1);
     SLV_FOR_EACH (pair, transfer->pairs)
-        add_pair(e, transfer->emitted, *pair);
+        add_pair(e, transfer->emitted, pair);
     return transfer->emitted;
 }
 
@@ -97,29 +105,18 @@ slv_copy_box slv_copy_box_of(const slv_box_pair *pair, slv_box box, const int fi
     return made;
 }
 
-/* A table while it grows. */
-typedef struct draft {
-    SLV_LIST(slv_copy_box) boxes;
-    slv_table table;
-} draft;
+/* A table while it grows. Its entries are small, since a regrid makes many. */
+typedef struct pair_part {
+    const slv_box_pair *pair;
+    slv_box box;
+} pair_part;
 
-static void add_box(slv_emitter *e, draft *it, const slv_move *move, const slv_box_pair *pair,
-                    slv_box box)
+typedef SLV_LIST(pair_part) draft;
+
+static void add_box(slv_emitter *e, draft *it, const slv_box_pair *pair, slv_box box)
 {
-    static const int same[3] = {0};
-    const int *finer = pair->from.block ? move->transfer->finer : same;
-    if (slv_box_empty(box))
-        return;
-    SLV_APPEND(e->scratch, it->boxes, slv_copy_box_of(pair, box, finer));
-    if (move->var->centering == SLV_PER_PATCH)
-        return;
-    const int slopes = finer[0] < 0;
-    if (pair->to.block)
-        slv_add_to_footprint(e, &it->table.written, pair->to.block, box);
-    if (pair->from.block)
-        slv_add_to_footprint(
-            e, &it->table.read, pair->from.block,
-            slv_box_grow(source_of(pair, box, finer), (int[3]){slopes, slopes, slopes}));
+    if (!slv_box_empty(box))
+        SLV_APPEND(e->scratch, *it, (pair_part){pair, box});
 }
 
 /* A pair is cut by the chunks that it writes, or those that it packs from. One that is resampled on
@@ -132,23 +129,40 @@ static void add_by_chunk(slv_emitter *e, draft *drafts, const slv_chunks *chunks
     const slv_box box = pair->to.block ? pair->box : source_of(pair, pair->box, finer);
     const slv_box span = slv_chunks_under(chunks, block, box);
     if (!pair->to.block && finer[0] != 0) {
-        add_box(e, &drafts[span.lo[0]], move, pair, pair->box);
+        add_box(e, &drafts[span.lo[0]], pair, pair->box);
         return;
     }
     const int back[3] = {pair->box.lo[0] - box.lo[0], pair->box.lo[1] - box.lo[1],
                          pair->box.lo[2] - box.lo[2]};
     for (int chunk = span.lo[0]; chunk < span.hi[0]; chunk++)
-        add_box(e, &drafts[chunk], move, pair,
+        add_box(e, &drafts[chunk], pair,
                 slv_box_shift(slv_part_in_chunk(chunks, block, chunk, box), back));
 }
 
-/* The hazards follow no single patch through a transfer. */
-static slv_table finish(slv_emitter *e, const draft *it, const slv_move *move)
+static void enter_part(slv_emitter *e, slv_table *table, const slv_move *move,
+                       const pair_part *part)
 {
-    slv_table table = it->table;
-    table.count = it->boxes.count;
-    table.boxes = memcpy(SLV_NEW(e->arena, slv_copy_box, table.count), it->boxes.items,
-                         (size_t)table.count * sizeof *table.boxes);
+    static const int same[3] = {0};
+    const slv_box_pair *pair = part->pair;
+    const int *finer = pair->from.block ? move->transfer->finer : same;
+    table->boxes[table->count++] = slv_copy_box_of(pair, part->box, finer);
+    if (move->var->centering == SLV_PER_PATCH)
+        return;
+    const int slopes = finer[0] < 0;
+    if (pair->to.block)
+        slv_add_to_footprint(e, &table->written, pair->to.block, part->box);
+    if (pair->from.block)
+        slv_add_to_footprint(
+            e, &table->read, pair->from.block,
+            slv_box_grow(source_of(pair, part->box, finer), (int[3]){slopes, slopes, slopes}));
+}
+
+/* The hazards follow no single patch through a transfer. */
+static slv_table finish(slv_emitter *e, draft it, const slv_move *move, int chunk)
+{
+    slv_table table = {SLV_NEW(e->arena, slv_copy_box, it.count), .chunk = chunk};
+    SLV_FOR_EACH (part, it)
+        enter_part(e, &table, move, part);
     if (move->var->centering == SLV_PER_PATCH)
         table.written.boxes = table.read.boxes = slv_one_box(e->scratch, SLV_ALL_INDICES);
     return table;
@@ -166,15 +180,15 @@ slv_tables slv_tables_of(slv_emitter *e, const slv_move *move, slv_bundle *bundl
     draft *drafts = SLV_NEW(e->scratch, draft, count);
     SLV_FOR_EACH (pair, bundle->pairs) {
         if (by_chunk)
-            add_by_chunk(e, drafts, chunks, move, pair);
+            add_by_chunk(e, drafts, chunks, move, *pair);
         else
-            add_box(e, drafts, move, pair, pair->box);
+            add_box(e, drafts, *pair, (*pair)->box);
     }
     for (int n = 0; n < count; n++) {
-        drafts[n].table.chunk =
-            by_chunk ? n : slv_chunks_under(chunks, block, bundle->pairs.items->box).lo[0];
-        if (drafts[n].boxes.count > 0)
-            SLV_APPEND(e->scratch, *tables, finish(e, &drafts[n], move));
+        const int chunk =
+            by_chunk ? n : slv_chunks_under(chunks, block, bundle->pairs.items[0]->box).lo[0];
+        if (drafts[n].count > 0)
+            SLV_APPEND(e->scratch, *tables, finish(e, drafts[n], move, chunk));
     }
     return *tables;
 }

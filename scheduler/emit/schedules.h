@@ -26,7 +26,7 @@ typedef struct slv_bundle {
     const slv_block *from;
     int peer; /* in the schedule's list */
     int64_t points;
-    SLV_LIST(slv_box_pair) pairs;
+    SLV_LIST(const slv_box_pair *) pairs;
     slv_tables tables[2]; /* as one, and by chunk */
 } slv_bundle;
 

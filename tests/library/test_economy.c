@@ -146,6 +146,19 @@ static void a_kernel_is_launched_once_for_all_patches_and_replayed(void)
     finish(h.rt);
 }
 
+static void a_long_copy_has_about_as_many_thread_blocks_as_run_at_once(void)
+{
+    slv_runtime *rt = start("");
+    slv_grid *grid = GRID(rt, .cells = {128, 64, 64});
+    slv_var *u = VARIABLE(grid, "u");
+    const slv_refined_region all = {1, {0, 0, 0}, {1, 1, 1}};
+    ADAPT(grid, .levels = 2, .regions = &all, .region_count = 1);
+    give_numbers(u); /* averaging down has work for 4,096 thread blocks */
+    assert_true(spy.counts.listed_blocks > 0);
+    assert_true(spy.counts.listed_blocks <= 2048 + spy.counts.listed_boxes);
+    finish(rt);
+}
+
 static void one_message_goes_to_each_neighbour(void)
 {
     slv_runtime *rt = start("--tree-shape doubling");
@@ -286,6 +299,7 @@ const test economy_tests[] = {
     TEST(a_resident_loop_does_not_wait_for_the_host, 1, GPU),
     TEST(a_kernel_is_launched_once_for_all_patches_and_replayed, 1, GPU),
     TEST(a_kernel_is_launched_once_for_all_patches_and_replayed, 2, EVERY_GPU),
+    TEST(a_long_copy_has_about_as_many_thread_blocks_as_run_at_once, 1, GPU),
     TEST(one_message_goes_to_each_neighbour, 2, BOTH),
     TEST(one_message_goes_to_each_neighbour, 4, CPU),
     TEST(interior_work_does_not_wait_for_a_message, 2, CPU | EVERY_GPU),

@@ -74,6 +74,10 @@ static void enqueue_copies(slv_device *device, int queue, const slv_copy *copies
                            const int *halted)
 {
     spy.counts.copies++;
+    for (const slv_copy *copy = copies; copy < copies + count && copy->listing.blocks; copy++) {
+        spy.counts.listed_blocks += copy->listing.blocks;
+        spy.counts.listed_boxes += copy->box_count;
+    }
     if (spy.copy_delay_microseconds)
         enqueue_delay(actual->stream(device, queue), spy.copy_delay_microseconds);
     actual->copy(device, queue, copies, count, halted);

@@ -7,6 +7,8 @@
 typedef struct spy_counts {
     int64_t sweeps; /* enqueued or recorded, as are copies and transfers */
     int64_t copies;
+    int64_t listed_blocks; /* the thread blocks of listed copies */
+    int64_t listed_boxes;
     int64_t transfers;
     int64_t transferred_bytes;
     int64_t folds_of_many_passes;
