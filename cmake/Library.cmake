@@ -3,7 +3,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS runtime/*.c datawarehouse/*.c scheduler/*.c)
 if(SELVEDGE_HAS_CUDA)
   list(APPEND sources gpu/cuda_device.c gpu/cuda_kernels.cu gpu/cuda_particles.cu
-    gpu/cuda_copy.cu)
+    gpu/cuda_copy.cu gpu/cuda_link.c gpu/division.c)
 else()
   list(APPEND sources gpu/no_gpu.c)
 endif()
@@ -26,7 +26,7 @@ target_include_directories(selvedge_objects PUBLIC ${PROJECT_SOURCE_DIR} include
 target_compile_options(selvedge_objects PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>)
 target_link_libraries(selvedge_objects PUBLIC selvedge_kernels
   MPI::MPI_C parallel_hdf5 PkgConfig::hwloc PkgConfig::jansson PkgConfig::deflate ZLIB::ZLIB
-  Threads::Threads m
+  Threads::Threads m ${CMAKE_DL_LIBS}
   $<$<BOOL:${SELVEDGE_HAS_CUDA}>:CUDA::cudart>)
 
 # Kernels launch on the library's streams, so both must use the one shared CUDA runtime.

@@ -10,6 +10,10 @@
 set(SELVEDGE_KERNEL_FLAGS -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math
   CACHE INTERNAL "What the CPU's compiler needs for kernels")
 
+# IR for Turing can be linked for any later one.
+set(SELVEDGE_IR_FLAGS -DSLV_MAKING_IR -rdc=true -gencode=arch=compute_75,code=lto_75 -fatbin
+  CACHE INTERNAL "What makes nvcc turn kernels into the IR that fusion links")
+
 function(selvedge_add_kernels target)
   # Clang would warn of every body that cannot be vectorised, such as one that calls sin.
   set(clang $<OR:$<COMPILE_LANG_AND_ID:C,Clang>,$<COMPILE_LANG_AND_ID:CXX,Clang>>)
@@ -45,6 +49,7 @@ function(_selvedge_add_gpu_object target path)
   endif()
 
   _selvedge_nvcc_flags(flags)
+  _selvedge_nvcc_architectures(architectures)
   if(path MATCHES "\\.c$")
     list(APPEND flags -std=c++17)
   else()
@@ -58,22 +63,29 @@ function(_selvedge_add_gpu_object target path)
   string(MD5 hash "${path}")
   string(SUBSTRING "${hash}" 0 8 hash)
   set(object "${CMAKE_CURRENT_BINARY_DIR}/${target}.${name}.${hash}.gpu.o")
-  add_custom_command(OUTPUT "${object}" DEPENDS "${path}" DEPFILE "${object}.d"
-    COMMAND ${CMAKE_CUDA_COMPILER_LAUNCHER} "${SELVEDGE_NVCC}" ${flags} ${user_flags}
-      "$<$<BOOL:${includes}>:-I$<JOIN:${includes},;-I>>"
-      "$<$<BOOL:${definitions}>:-D$<JOIN:${definitions},;-D>>"
-      -MD -MF "${object}.d" -c "${path}" -o "${object}"
+  set(ir "slv_${target}_${hash}.ir") # the object embeds it
+  set(inputs ${user_flags} "$<$<BOOL:${includes}>:-I$<JOIN:${includes},$<SEMICOLON>-I>>"
+    "$<$<BOOL:${definitions}>:-D$<JOIN:${definitions},$<SEMICOLON>-D>>" "${path}")
+  add_custom_command(OUTPUT "${object}" BYPRODUCTS "${ir}" DEPENDS "${path}" DEPFILE "${object}.d"
+    COMMAND "${SELVEDGE_NVCC}" ${flags} ${SELVEDGE_IR_FLAGS} ${inputs} -o "${ir}"
+    COMMAND ${CMAKE_CUDA_COMPILER_LAUNCHER} "${SELVEDGE_NVCC}" ${flags} ${architectures} ${inputs}
+      "-DSLV_IR_FILE=\"${ir}\"" -MD -MF "${object}.d" -c -o "${object}"
     COMMENT "Building ${name} for the GPU" COMMAND_EXPAND_LISTS VERBATIM)
   target_sources(${target} PRIVATE "${object}")
 endfunction()
 
-# The GPUs are those of CMAKE_CUDA_ARCHITECTURES, or else those that the library was built for.
 function(_selvedge_nvcc_flags result)
   set(flags -x cu -O3 --fmad=false -Xcompiler=-fPIC)
   list(APPEND flags -Xcompiler=-Wfatal-errors -Xcudafe=--error_limit=1)
   if(CMAKE_CUDA_HOST_COMPILER)
     list(APPEND flags "-ccbin=${CMAKE_CUDA_HOST_COMPILER}")
   endif()
+  set(${result} ${flags} PARENT_SCOPE)
+endfunction()
+
+# The GPUs are those of CMAKE_CUDA_ARCHITECTURES, or else those that the library was built for.
+function(_selvedge_nvcc_architectures result)
+  set(flags)
   set(architectures ${SELVEDGE_CUDA_ARCHITECTURES})
   if(CMAKE_CUDA_ARCHITECTURES)
     set(architectures ${CMAKE_CUDA_ARCHITECTURES})

@@ -82,7 +82,7 @@ int slv_beyond_wall(const slv_var *var, slv_box points, slv_side side)
     return side % 2 ? points.hi[axis] - slv_var_box(var).hi[axis] : -points.lo[axis];
 }
 
-static slv_wall_layer layer_at(const slv_var *var, slv_box ghosts, slv_side side, int depth)
+slv_wall_layer slv_wall_layer_at(const slv_var *var, slv_box ghosts, slv_side side, int depth)
 {
     const int axis = (int)side / 2;
     const int distance = 2 * depth - !slv_staggered(var->stagger, axis);
@@ -112,7 +112,7 @@ slv_wall_layers slv_wall_layers_of(slv_arena *arena, const slv_var *var, slv_box
             if (!slv_mirrors(var, side))
                 continue;
             for (int depth = 1; depth <= slv_beyond_wall(var, box, side); depth++) {
-                const slv_wall_layer layer = layer_at(var, box, side, depth);
+                const slv_wall_layer layer = slv_wall_layer_at(var, box, side, depth);
                 if (slv_box_overlaps(layer.ghosts, box))
                     SLV_APPEND(arena, layers, layer);
             }

@@ -27,6 +27,9 @@ typedef struct slv_wall_layer {
 
 typedef SLV_LIST(slv_wall_layer) slv_wall_layers;
 
+/* The layer at a depth from 1, over the extent that `ghosts` has along the other axes. */
+slv_wall_layer slv_wall_layer_at(const slv_var *var, slv_box ghosts, slv_side side, int depth);
+
 /* The layers that the walls of one axis fill among these ghosts. Their mirror images are in the
  * domain, or beyond the walls of earlier axes only. */
 slv_wall_layers slv_wall_layers_of(slv_arena *arena, const slv_var *var, slv_boxes ghosts,

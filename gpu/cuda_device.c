@@ -1,5 +1,6 @@
 /* The device interface on CUDA: queues are streams, and recordings are graphs. */
 #include "gpu/cuda_kernels.h"
+#include "gpu/cuda_link.h"
 
 #include <mpi.h>
 #ifdef OPEN_MPI
@@ -23,6 +24,7 @@ typedef struct cuda_device {
     cudaGraphConditionalHandle loop;
     cudaEvent_t handover;
     uint64_t *next_stamps;
+    int architecture; /* such as 90 */
 } cuda_device;
 
 #define CHECK(device, call) check_result(device, call, #call)
@@ -144,6 +146,85 @@ static void run_spot_check(slv_device *device, int queue, const slv_kernel *kern
     check_result(device, (cudaError_t)kernel->gpu->check(check, stream_of(device, queue)),
                  kernel->name);
 }
+
+static bool can_link(slv_device *device, const slv_kernel *kernel)
+{
+    (void)device;
+    return kernel->gpu->ir != NULL;
+}
+
+static int count_registers(slv_device *device, const slv_kernel *kernel)
+{
+    (void)device;
+    return kernel->gpu->count_registers();
+}
+
+static slv_bytes link_source(slv_device *device, const slv_source *source, char *why_not,
+                             size_t size)
+{
+    return slv_cuda_link(source, ((cuda_device *)device)->architecture, why_not, size);
+}
+
+#if CUDART_VERSION >= 12080
+struct slv_module {
+    cudaLibrary_t library;
+    cudaKernel_t kernel;
+};
+
+static void unload(slv_device *device, slv_module *module)
+{
+    if (module->library)
+        CHECK(device, cudaLibraryUnload(module->library));
+    free(module);
+}
+
+static slv_module *load(slv_device *device, const slv_source *source, slv_bytes image,
+                        char *why_not, size_t size)
+{
+    (void)source;
+    slv_module *module = calloc(1, sizeof *module);
+    struct cudaFuncAttributes built;
+    cudaError_t error =
+        module ? cudaLibraryLoadData(&module->library, image.data, NULL, NULL, 0, NULL, NULL, 0)
+               : cudaErrorMemoryAllocation;
+    error = error ? error : cudaLibraryGetKernel(&module->kernel, module->library, "fused");
+    /* This loads it now, which could not be done while a stream is being captured. */
+    error = error ? error : cudaFuncGetAttributes(&built, module->kernel);
+    if (!error)
+        return module;
+    snprintf(why_not, size, "a linked kernel cannot be loaded: %s", cudaGetErrorString(error));
+    (void)cudaGetLastError(); /* the device goes on working */
+    if (module)
+        unload(device, module);
+    return NULL;
+}
+
+static void launch(slv_device *device, int queue, slv_module *module, slv_launch_shape shape,
+                   void *arguments)
+{
+    cudaLaunchAttribute overlap = {cudaLaunchAttributeProgrammaticStreamSerialization,
+                                   .val.programmaticStreamSerializationAllowed = 1};
+    const cudaLaunchConfig_t config = {{(unsigned)shape.blocks, (unsigned)shape.branches, 1},
+                                       {(unsigned)shape.threads, 1, 1},
+                                       .stream = stream_of(device, queue),
+                                       .attrs = &overlap,
+                                       .numAttrs = ((cuda_device *)device)->architecture >= 90};
+    CHECK(device, cudaLaunchKernelExC(&config, module->kernel, &arguments));
+}
+#define UNLOAD unload
+#define LAUNCH launch
+#else
+#define UNLOAD NULL
+#define LAUNCH NULL
+
+static slv_module *load(slv_device *device, const slv_source *source, slv_bytes image,
+                        char *why_not, size_t size)
+{
+    (void)device, (void)source, (void)image;
+    snprintf(why_not, size, "that needs a build with CUDA 12.8 or later");
+    return NULL;
+}
+#endif
 
 static void run_copies(slv_device *device, int queue, const slv_copy *copies, int count,
                        const int *halted)
@@ -306,6 +387,12 @@ static const slv_device_calls cuda_calls = {
     .fold = run_folds,
     .particles = run_particle_job,
     .copy_bytes = copy_bytes,
+    .can_link = can_link,
+    .count_registers = count_registers,
+    .link = link_source,
+    .load = load,
+    .unload = UNLOAD,
+    .launch = LAUNCH,
     .time_next = time_next,
     .stamp = stamp,
     .annotate = annotate,
@@ -367,6 +454,9 @@ static slv_device *open_device(int index, const char **why_not)
     cuda->base.calls = &cuda_calls;
     cuda->base.mpi_aware = mpi_takes_device_memory();
     snprintf(cuda->base.name, sizeof cuda->base.name, "%s", properties.name);
+    cuda->architecture = 10 * properties.major + properties.minor;
+    snprintf(cuda->base.linker, sizeof cuda->base.linker, "CUDA %d, sm_%d, %x", CUDART_VERSION,
+             cuda->architecture, slv_cuda_link_version());
     return &cuda->base;
 }
 

@@ -43,6 +43,8 @@ struct slv_runtime {
     bool direct_messages;   /* MPI is given device memory */
     double host_bytes_left; /* by the last slv_memory_check, once all that it let in is touched */
     slv_memory finding;     /* the slv_finding of the checks on the device */
+    struct slv_known_module *modules;
+    unsigned lacks; /* a bit for each slv_lack that has been told */
     slv_pool pool;
     slv_recycler recycler;
     struct slv_network *network;

@@ -11,19 +11,13 @@ static const struct pass {
     const char *name;
     void (*run)(slv_compiler *c, slv_op *root);
 } passes[] = {
-    {"order", slv_order_tasks},
-    {"check", slv_check_tasks},
-    {"levels", slv_add_levels},
-    {"slots", slv_assign_slots},
-    {"coupling", slv_couple_levels},
-    {"skewing", slv_skew_tiles},
-    {"scatters", slv_complete_scatters},
-    {"migrations", slv_add_migrations},
-    {"collectives", slv_split_collectives},
-    {"reductions", slv_add_reductions},
-    {"ghosts", slv_fill_ghosts},
-    {"copies", slv_lower_copies},
-    {"protection", slv_form_regions},
+    {"order", slv_order_tasks},         {"check", slv_check_tasks},
+    {"levels", slv_add_levels},         {"fusion", slv_fuse_kernels},
+    {"slots", slv_assign_slots},        {"coupling", slv_couple_levels},
+    {"skewing", slv_skew_tiles},        {"scatters", slv_complete_scatters},
+    {"migrations", slv_add_migrations}, {"collectives", slv_split_collectives},
+    {"reductions", slv_add_reductions}, {"ghosts", slv_fill_ghosts},
+    {"copies", slv_lower_copies},       {"protection", slv_form_regions},
 };
 
 /* It is the caller's, since a jump leaves a function's own variables undefined. */
@@ -31,6 +25,7 @@ typedef struct compilation {
     slv_compiler c;
     slv_op_builder *build;
     void *context;
+    bool emits;
 
     /* For --graph. */
     FILE *drawing;
@@ -60,7 +55,7 @@ static void compile(compilation *it)
         it->build(c, &root, it->context);
     else
         run_passes(it, &root);
-    if (!c->program->lacks_ghosts)
+    if (it->emits && !c->program->lacks_ghosts)
         slv_emit(c, &root, c->rt->options.graph_ops ? NULL : it->drawing);
 }
 
@@ -81,7 +76,7 @@ static slv_program *compile_with(compilation *it, slv_graph *graph, bool runs_on
         return NULL;
     *program = (slv_program){rt, .declarations = rt->declarations, .runs_once = runs_once};
     it->c = (slv_compiler){rt, graph, program, .arena = &program->arena};
-    const bool draws = slv_is_drawing(rt) && !runs_once;
+    const bool draws = slv_is_drawing(rt) && it->emits && !runs_once;
     if (draws) {
         free(graph->drawing);
         graph->drawing = NULL;
@@ -103,16 +98,24 @@ static slv_program *compile_with(compilation *it, slv_graph *graph, bool runs_on
 
 slv_program *slv_compile(slv_graph *graph, uint64_t *fingerprint)
 {
-    compilation it = {0};
+    compilation it = {.emits = true};
     slv_program *program = compile_with(&it, graph, false);
     *fingerprint = it.c.fingerprint;
     return program;
 }
 
+bool slv_would_block_in_time(slv_graph *graph)
+{
+    slv_program *program = compile_with(&(compilation){0}, graph, false);
+    const bool would = program && program->has_temporal_block;
+    slv_program_free(program);
+    return would;
+}
+
 slv_program *slv_open_for_one_use(slv_graph *graph, slv_op_builder *build, void *context)
 {
-    slv_program *program =
-        compile_with(&(compilation){.build = build, .context = context}, graph, true);
+    slv_program *program = compile_with(
+        &(compilation){.build = build, .context = context, .emits = true}, graph, true);
     if (!slv_agree(graph->rt)) {
         slv_program_open(program);
         slv_program_reserve(program);

@@ -7,6 +7,9 @@
 /* NULL is a recorded failure. */
 slv_program *slv_compile(slv_graph *graph, uint64_t *fingerprint);
 
+/* Whether any of its loops would get a temporal block. May record a failure. */
+bool slv_would_block_in_time(slv_graph *graph);
+
 /* Gives a loop's op its ops, in place of the passes. */
 typedef void slv_op_builder(slv_compiler *c, slv_op *root, void *context);
 

@@ -12,6 +12,7 @@ set(launcher_environment
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
   OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none
+  XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache
   OMPI_MCA_osc=^ucx # or Open MPI 5 complains of each shared window
   OMPI_MCA_odls_base_sigkill_timeout=0) # or each failing run takes a second longer
 

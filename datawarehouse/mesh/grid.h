@@ -15,9 +15,9 @@
 /* What the declarations so far ask of a whole grid's layout. */
 typedef struct slv_wishes {
     int ghosts[3];
-    int skewing_ghosts[3]; /* these may differ between the ranks */
-    double cpu_part;       /* of each share, for --device hybrid; alike on all ranks */
-    bool undivided;        /* a share must be on one device */
+    int deep_ghosts[3]; /* for skewed and fused tiles; may differ between the ranks */
+    double cpu_part;    /* of each share, for --device hybrid; alike on all ranks */
+    bool undivided;     /* a share must be on one device */
 } slv_wishes;
 
 struct slv_grid {

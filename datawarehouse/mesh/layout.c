@@ -112,7 +112,7 @@ static slv_layout wished_for(const slv_grid *grid)
     const double cpu_part = grid->rt->device ? wishes->cpu_part : 1;
     slv_layout layout = {.grid = grid, .cpu_part = wishes->undivided ? round(cpu_part) : cpu_part};
     for (int axis = 0; axis < 3; axis++)
-        layout.ghosts[axis] = slv_max(wishes->ghosts[axis], wishes->skewing_ghosts[axis]);
+        layout.ghosts[axis] = slv_max(wishes->ghosts[axis], wishes->deep_ghosts[axis]);
     return layout;
 }
 

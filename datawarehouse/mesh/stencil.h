@@ -18,6 +18,7 @@ typedef struct slv_stencil {
     slv_reach far;    /* along one axis at a time */
     slv_reach near;   /* along the other axes meanwhile */
     int finer[3];     /* the variable's grid than theirs, as a power of two; see slv_anchor */
+    slv_reach margin; /* of a fused task: how far beyond some cells the points that read lie */
 } slv_stencil;
 
 typedef SLV_LIST(slv_stencil) slv_stencils;
@@ -25,7 +26,8 @@ typedef SLV_LIST(slv_stencil) slv_stencils;
 /* The farther of its two reaches along an axis. */
 static inline int slv_stencil_width(const slv_stencil *stencil, int axis)
 {
-    return slv_max(stencil->far.below[axis], stencil->far.above[axis]);
+    return slv_max(stencil->far.below[axis] + stencil->margin.below[axis],
+                   stencil->far.above[axis] + stencil->margin.above[axis]);
 }
 
 /* The farthest of any. */

@@ -29,11 +29,11 @@ typedef struct mail {
     int64_t total;
 } mail;
 
-typedef struct schedule {
+typedef struct route {
     int64_t particle;
     int64_t place; /* in the message */
     int rank;
-} schedule;
+} route;
 
 typedef struct migration {
     const slv_particle_work *work;
@@ -97,7 +97,7 @@ static bool make_envelopes(migration *m, mail *it, slv_scratch *room)
 }
 
 /* Returns how many there are. */
-static int64_t find_routes(migration *m, slv_range left, schedule *routes)
+static int64_t find_routes(migration *m, slv_range left, route *routes)
 {
     int *fates = (int *)slv_value_at(m->set->vars[SLV_ALIVE_VAR], SLV_HOST, 0);
     const double *positions = (double *)slv_value_at(m->set->vars[SLV_POSITION_VAR], SLV_HOST, 0);
@@ -107,7 +107,7 @@ static int64_t find_routes(migration *m, slv_range left, schedule *routes)
         routes[count].particle = particle;
         count += fates[particle] == SLV_EMIGRATES;
     }
-    for (schedule *each = routes; each < routes + count; each++) {
+    for (route *each = routes; each < routes + count; each++) {
         fates[each->particle] = SLV_STAYS;
         each->rank = owner_of(m, &known, positions + 3 * each->particle);
         each->place = m->out.counts[each->rank]++;
@@ -118,8 +118,8 @@ static int64_t find_routes(migration *m, slv_range left, schedule *routes)
 static void pack(migration *m, slv_range left, int64_t emigrants)
 {
     slv_particles *set = m->set;
-    schedule *routes = slv_scratch_take(m->rt, &set->lists[SLV_HOST], SLV_HOST,
-                                        (size_t)(emigrants + 1) * sizeof *routes);
+    route *routes = slv_scratch_take(m->rt, &set->lists[SLV_HOST], SLV_HOST,
+                                     (size_t)(emigrants + 1) * sizeof *routes);
     const int64_t count = routes ? find_routes(m, left, routes) : 0;
     if (!make_envelopes(m, &m->out, &set->outbox))
         return;
@@ -127,7 +127,7 @@ static void pack(migration *m, slv_range left, int64_t emigrants)
     for (int n = 0; n < set->var_count; n++) {
         const slv_word *values = (const slv_word *)slv_value_at(set->vars[n], SLV_HOST, 0);
         const int64_t words = (int64_t)(slv_bytes_each(set->vars[n]) / sizeof *values);
-        for (const schedule *each = routes; each < routes + count; each++) {
+        for (const route *each = routes; each < routes + count; each++) {
             const slv_word *from = values + each->particle * words;
             slv_word *to = (slv_word *)m->out.starts[each->rank] +
                            words_before * m->out.counts[each->rank] + each->place * words;

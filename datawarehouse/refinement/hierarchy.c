@@ -61,7 +61,7 @@ slv_hierarchy *slv_hierarchy_create(slv_grid *base, const slv_adapt_desc *desc)
         grids[level]->info.levels = desc->levels;
     }
     /* Levels are nested by the depth of the ghosts, which skewing may have raised on some ranks. */
-    memset(base->wishes.skewing_ghosts, 0, sizeof base->wishes.skewing_ghosts);
+    memset(base->wishes.deep_ghosts, 0, sizeof base->wishes.deep_ghosts);
     /* An interpolation takes its slopes from the neighbours. */
     for (int axis = 0; axis < base->info.dimensions; axis++)
         base->wishes.ghosts[axis] = slv_max(base->wishes.ghosts[axis], 1);

@@ -94,6 +94,18 @@ void slv_tell(const slv_runtime *rt, const char *kind, const char *format, ...)
             kind, words);
 }
 
+void slv_tell_of_lack(slv_runtime *rt, slv_lack lack, const char *format, ...)
+{
+    char words[SLV_MESSAGE_SIZE];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(words, sizeof words, format, values);
+    va_end(values);
+    if (!(rt->lacks & 1U << lack) && (rt->rank == 0 || rt->dry))
+        slv_tell(rt, "note", "%s", words);
+    rt->lacks |= 1U << lack;
+}
+
 slv_short_text slv_bytes_text(double bytes)
 {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};

@@ -45,6 +45,17 @@ void slv_check_mpi(int code, const char *call);
 /* Prints "program: kind: ..." on standard error. */
 void slv_tell(const slv_runtime *rt, const char *kind, const char *format, ...) SLV_PRINTF(3);
 
+/* What a run can do without, at some loss of speed. */
+typedef enum slv_lack {
+    SLV_LACKS_GROUPS,
+    SLV_LACKS_IR,
+    SLV_LACKS_LINKER,
+    SLV_LACKS_CACHE
+} slv_lack;
+
+/* A note that rank 0 prints once for each lack. */
+void slv_tell_of_lack(slv_runtime *rt, slv_lack lack, const char *format, ...) SLV_PRINTF(3);
+
 /* Such as "1.5 GiB". */
 slv_short_text slv_bytes_text(double bytes);
 

@@ -7,9 +7,11 @@
 #ifndef SLV_RUNTIME_DEVICE_DEVICE_H
 #define SLV_RUNTIME_DEVICE_DEVICE_H
 
+#include "runtime/base/arena.h"
 #include "runtime/device/clock.h"
 #include "runtime/device/copy.h"
 #include "runtime/device/particle_job.h"
+#include "runtime/host/cache.h"
 
 #include <selvedge/detail/binned.h>
 #include <selvedge/detail/sweep.h>
@@ -74,6 +76,27 @@ typedef struct slv_folds {
     int cell_count;
 } slv_folds;
 
+/* A kernel to be linked at run time. The text is C, to which the device adds:
+ *
+ *   FUNCTION, CONSTANT, SHARED   the storage of a function, a constant, and a thread block's array
+ *   KERNEL(threads, blocks)      the head of the kernel, which gets `arguments a`
+ *   BEGIN(), SYNC()              its first statement, and a barrier of the thread block
+ *   THREAD, BLOCK, BRANCH        a thread's numbers
+ *   BODY(name, n)                declares the body of kernels[n], which takes slv_point_args
+ *   GLOBAL(pointer), INFINITE    a pointer to the device's memory, and HUGE_VAL
+ *   merge, fold                  a minimum or maximum of two values, and of a thread block's */
+typedef struct slv_source {
+    const char *text;
+    SLV_LIST(const slv_kernel *) kernels;
+} slv_source;
+
+typedef struct slv_module slv_module;
+
+typedef struct slv_launch_shape {
+    int threads, blocks, branches; /* each branch has so many blocks */
+    size_t argument_bytes;
+} slv_launch_shape;
+
 typedef struct slv_device_calls {
     void (*close)(slv_device *device);
 
@@ -98,6 +121,16 @@ typedef struct slv_device_calls {
     void (*fold)(slv_device *device, int queue, const slv_folds *folds);
     void (*particles)(slv_device *device, int queue, const slv_particle_job *job);
     void (*copy_bytes)(slv_device *device, int queue, void *to, const void *from, size_t bytes);
+
+    /* For fusion. `link` and `load` may fail without harm to the device, and then say why. */
+    bool (*can_link)(slv_device *device, const slv_kernel *kernel);
+    int (*count_registers)(slv_device *device, const slv_kernel *kernel);
+    slv_bytes (*link)(slv_device *device, const slv_source *source, char *why_not, size_t size);
+    slv_module *(*load)(slv_device *device, const slv_source *source, slv_bytes image,
+                        char *why_not, size_t size);
+    void (*unload)(slv_device *device, slv_module *module);
+    void (*launch)(slv_device *device, int queue, slv_module *module, slv_launch_shape shape,
+                   void *arguments);
 
     /* These write the device's nanoseconds to its memory: the start and end of the next sweep,
      * copy or fold, or the moment that a queue gets here. */
@@ -138,6 +171,7 @@ typedef struct slv_device_calls {
 struct slv_device {
     const slv_device_calls *calls;
     char name[256];
+    char linker[64];   /* all but the source that a linked image depends on */
     bool mpi_aware;    /* MPI takes its memory */
     char failure[256]; /* "" while all is well */
 };

@@ -23,6 +23,7 @@ typedef struct slv_amounts {
 typedef struct slv_account {
     struct slv_account *next;
     const char *name;
+    const char *remark; /* on a group, or on why a task is in none; may be NULL */
     slv_activity activity;
     struct slv_speculation_book *speculation; /* NULL unless it is a task that scatters */
     slv_amounts lanes[];

@@ -168,6 +168,26 @@ static void print_row(const char *indent, const char *title, slv_spread seconds,
            1e3 * seconds.max, 100 * seconds.mean / wall);
 }
 
+/* Tasks that follow each other often have the same. */
+static void print_remarks(const slv_ledger *ledger)
+{
+    for (const slv_account *account = ledger->accounts; account;) {
+        const slv_account *first = account;
+        int count = 0;
+        for (; account && first->remark &&
+               (account->activity != SLV_DOING_TASKS ||
+                (account->remark && strcmp(account->remark, first->remark) == 0));
+             account = account->next)
+            count += account->activity == SLV_DOING_TASKS;
+        if (count == 0)
+            account = account->next;
+        else if (count == 1)
+            printf("\"%s\" %s\n", first->name, first->remark);
+        else
+            printf("\"%s\", like the next %d, %s\n", first->name, count - 1, first->remark);
+    }
+}
+
 void slv_print_profile(slv_runtime *rt)
 {
     slv_profile profile;
@@ -197,6 +217,7 @@ void slv_print_profile(slv_runtime *rt)
     printf("\n%" PRId64 " messages of %s in all; buffer pool %s\n", profile.messages,
            slv_bytes_text((double)profile.message_bytes).text,
            slv_bytes_text((double)profile.pool_bytes).text);
+    print_remarks(rt->ledger);
     if (faults.injected > 0 || faults.detection_seconds > 0)
         printf("Faults: %" PRId64 " injected, %" PRId64 " detected, %" PRId64 " recovered, %" PRId64
                " tiles recomputed; detection took %.3f ms, recovery %.3f ms\n",

@@ -32,6 +32,14 @@ typedef enum slv_strategy {
 
 const char *slv_strategy_name(slv_strategy strategy);
 
+/* In the order of --fuse's choices. The last two say how wide the margins of a tile may be. */
+typedef enum slv_fusion_kind {
+    SLV_FUSE_AUTO,
+    SLV_FUSE_OFF,
+    SLV_FUSE_NARROW,
+    SLV_FUSE_WIDE
+} slv_fusion_kind;
+
 typedef struct slv_fault_options {
     int64_t count;
     int64_t tries;
@@ -65,6 +73,8 @@ typedef struct slv_options {
     int device;      /* an slv_device_choice */
     int gpu_messages;
     int scatter; /* an slv_strategy */
+    int fuse;    /* an slv_fusion_kind */
+    const char *cache;
     slv_skew_options skew;
     int64_t max_message_bytes;
     int tree_shape; /* an slv_shape */

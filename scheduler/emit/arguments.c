@@ -91,11 +91,20 @@ void slv_bind_halted(slv_emitter *e, slv_node *node, const int **halted)
                      (size_t)e->loop->clock_cell * sizeof(double) + offsetof(slv_clock, halted));
 }
 
-slv_sampler slv_sampler_for(slv_emitter *e, const slv_task *task, const slv_var *wall_of)
+static slv_sampler started(slv_emitter *e, slv_sampler sampler)
 {
     /* A program that a regrid soon replaces must not check the same points as the one before. */
-    return (slv_sampler){.calls_to_check.seed = (e->rt->declarations << 32) + e->sampler_count++,
-                         .task = task,
-                         .wall_of = wall_of,
-                         .first_spots = e->first_spots};
+    sampler.calls_to_check.seed = (e->rt->declarations << 32) + e->sampler_count++;
+    sampler.first_spots = e->first_spots;
+    return sampler;
+}
+
+slv_sampler slv_sampler_for(slv_emitter *e, const slv_task *task)
+{
+    return started(e, (slv_sampler){.kernel = task->desc.kernel, .task = task});
+}
+
+slv_sampler slv_sampler_for_wall(slv_emitter *e, const slv_var *var, const slv_wall_desc *wall)
+{
+    return started(e, (slv_sampler){.kernel = wall->kernel, .wall_of = var});
 }

@@ -12,6 +12,11 @@ typedef struct slv_uses {
     bool of_wall;
 } slv_uses;
 
+static inline slv_uses slv_uses_of_wall(const slv_wall_desc *wall)
+{
+    return (slv_uses){wall->uses, wall->kernel->arg_count - 2, .of_wall = true};
+}
+
 /* Call this before adding a node with these uses: it may add nodes that must come first. */
 void slv_prepare_scalars(slv_emitter *e, slv_uses uses, slv_space space);
 
@@ -34,7 +39,7 @@ size_t slv_add_constant(slv_emitter *e, const void *data, size_t size);
 /* Has the pointer at `target` lie at such a copy. */
 void slv_bind_constant(slv_emitter *e, slv_node *node, void *target, const void *data, size_t size);
 
-/* For the sweeps of a task, or else of a variable's wall kernel. */
-slv_sampler slv_sampler_for(slv_emitter *e, const slv_task *task, const slv_var *wall_of);
+slv_sampler slv_sampler_for(slv_emitter *e, const slv_task *task);
+slv_sampler slv_sampler_for_wall(slv_emitter *e, const slv_var *var, const slv_wall_desc *wall);
 
 #endif

@@ -75,6 +75,10 @@ static void draw_shape(const pen *p, const shape *it)
     fprintf(p->file, "g%d_%d [shape=%s, fillcolor=%s, label=\"", p->graph, it->label->id,
             activity == SLV_DOING_TASKS ? "box" : "ellipse", colours[activity]);
     slv_put_label_text(p->file, it->label->name);
+    if (it->label->remark) {
+        fputs("\\n", p->file);
+        slv_put_label_text(p->file, it->label->remark);
+    }
     if (it->nodes[SLV_GPU])
         fputs("\\non the GPU", p->file);
     if (it->nodes[SLV_HOST] > 1)

@@ -7,10 +7,18 @@
 void slv_begin_label(slv_emitter *e, slv_activity activity, const char *name)
 {
     slv_label *label = SLV_NEW(e->arena, slv_label, 1);
-    *label = (slv_label){name, activity, e->label_count++, NULL};
+    *label = (slv_label){name, activity, .id = e->label_count++};
     if (e->rt->ledger)
         label->account = slv_require(e->c, slv_account_for(e->rt->ledger, activity, name));
     e->label = label;
+}
+
+void slv_remark_on_label(slv_emitter *e, const char *remark)
+{
+    slv_account *account = e->label->account;
+    ((slv_label *)e->label)->remark = remark;
+    if (account && !(account->remark && strcmp(account->remark, remark) == 0))
+        account->remark = slv_require(e->c, (void *)slv_adopt_text(e->rt, remark));
 }
 
 slv_node *slv_new_node(slv_emitter *e, const slv_node_kind *kind, slv_space space, int home)

@@ -57,6 +57,9 @@ typedef struct slv_emitter {
 /* Names the nodes that are added next. */
 void slv_begin_label(slv_emitter *e, slv_activity activity, const char *name);
 
+/* Adds to what the profile and the drawing say of them. */
+void slv_remark_on_label(slv_emitter *e, const char *remark);
+
 /* A zeroed node that is in no plan yet, and the same in the present one. `home` is a worker or
  * SLV_MAIN_THREAD, and means nothing on the GPU. */
 slv_node *slv_new_node(slv_emitter *e, const slv_node_kind *kind, slv_space space, int home);

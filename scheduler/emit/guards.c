@@ -58,16 +58,6 @@ static extent extent_of_calls(const slv_call *call)
     return size;
 }
 
-static void reserve_scratch(slv_emitter *e, slv_space space, size_t bytes)
-{
-    slv_program *program = e->program;
-    size_t *parts = program->scratch_parts;
-    if (program->scratch.bytes == 0 && bytes > 0)
-        slv_buffer_new(e, &program->scratch, "scratch", true)->spaces = slv_space_bit(SLV_HOST);
-    parts[space] = bytes > parts[space] ? bytes : parts[space];
-    program->scratch.bytes = parts[SLV_GPU] + parts[SLV_HOST] * (size_t)e->rt->placement.threads;
-}
-
 static void pair(slv_emitter *e, slv_body *owner, slv_twin_node *twin, int64_t tiles)
 {
     twin->owner = &owner->node;
@@ -88,7 +78,7 @@ void slv_guard_body(slv_emitter *e, slv_body *body, slv_twin_node *twin)
     slv_sweep_node *sweep = SLV_NODE_AS(slv_sweep_node, &body->node);
     const extent size =
         sweep ? extent_of_sweep(sweep) : extent_of_calls(&((slv_call_node *)body)->call);
-    reserve_scratch(e, space, size.scratch);
+    slv_reserve_scratch(e, space, size.scratch);
 
     slv_guarded *guarded = body->guarded = SLV_NEW(e->arena, slv_guarded, 1);
     *guarded = (slv_guarded){.program = e->program, .space = space, .points = size.points};

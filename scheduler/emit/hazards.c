@@ -138,3 +138,13 @@ void slv_will_write(slv_emitter *e, slv_buffer *buffer, slv_space space, bool di
     buffer->valid = slv_space_bit(space);
     buffer->spaces |= buffer->valid;
 }
+
+void slv_reserve_scratch(slv_emitter *e, slv_space space, size_t bytes)
+{
+    slv_program *program = e->program;
+    size_t *parts = program->scratch_parts;
+    if (program->scratch.bytes == 0 && bytes > 0)
+        slv_buffer_new(e, &program->scratch, "scratch", true)->spaces = slv_space_bit(SLV_HOST);
+    parts[space] = bytes > parts[space] ? bytes : parts[space];
+    program->scratch.bytes = parts[SLV_GPU] + parts[SLV_HOST] * (size_t)e->rt->placement.threads;
+}

@@ -31,6 +31,9 @@ slv_buffer *slv_buffer_like(slv_emitter *e, slv_array shape, const char *name);
 /* That of one of a slot's arrays. */
 slv_buffer *slv_buffer_of(slv_emitter *e, slv_slot *slot, int array);
 
+/* Makes room in the program's scratch: for each worker, or for the GPU's patch functions. */
+void slv_reserve_scratch(slv_emitter *e, slv_space space, size_t bytes);
+
 void slv_reads(slv_emitter *e, slv_node *node, slv_buffer *buffer, slv_space space, slv_box box);
 void slv_writes(slv_emitter *e, slv_node *node, slv_buffer *buffer, slv_space space, slv_box box);
 

@@ -2,6 +2,7 @@
 
 #include "scheduler/emit/assemble.h"
 #include "scheduler/emit/drawing.h"
+#include "scheduler/emit/groups.h"
 #include "scheduler/emit/reductions.h"
 #include "scheduler/emit/regions.h"
 #include "scheduler/emit/skewed.h"
@@ -64,11 +65,11 @@ static void emit_nested_loop(slv_emitter *e, const slv_op *op)
 void slv_emit_ops(slv_emitter *e, slv_ops ops)
 {
     static void (*const emitters[SLV_OP_KINDS])(slv_emitter *, const slv_op *) = {
-        [SLV_OP_TASK] = emit_task,           [SLV_OP_COPY] = emit_moves,
-        [SLV_OP_GHOSTS] = emit_moves,        [SLV_OP_TRANSFER] = emit_moves,
-        [SLV_OP_REDUCE] = slv_emit_reduce,   [SLV_OP_COLLECTIVE] = emit_collective,
-        [SLV_OP_LOOP] = emit_nested_loop,    [SLV_OP_SKEWED] = slv_emit_skewed,
-        [SLV_OP_PROTECTED] = slv_emit_region};
+        [SLV_OP_TASK] = emit_task,         [SLV_OP_COPY] = emit_moves,
+        [SLV_OP_GHOSTS] = emit_moves,      [SLV_OP_TRANSFER] = emit_moves,
+        [SLV_OP_REDUCE] = slv_emit_reduce, [SLV_OP_COLLECTIVE] = emit_collective,
+        [SLV_OP_LOOP] = emit_nested_loop,  [SLV_OP_SKEWED] = slv_emit_skewed,
+        [SLV_OP_FUSED] = slv_emit_group,   [SLV_OP_PROTECTED] = slv_emit_region};
     for (int n = 0; n < ops.count; n++) {
         const slv_op *op = ops.items[n];
         assert(emitters[op->kind]);

@@ -49,11 +49,6 @@ void slv_bind_pieces(slv_emitter *e, slv_sweep_node *it, slv_parts parts, slv_vi
     slv_bind_halted(e, &it->body.node, &it->sweep.halted);
 }
 
-static slv_uses uses_of(const slv_wall_desc *wall)
-{
-    return (slv_uses){wall->uses, wall->kernel->arg_count - 2, .of_wall = true};
-}
-
 slv_view *slv_bind_wall(slv_emitter *e, slv_node *node, const slv_wall_desc *wall,
                         slv_buffer *buffer)
 {
@@ -62,8 +57,8 @@ slv_view *slv_bind_wall(slv_emitter *e, slv_node *node, const slv_wall_desc *wal
         views[n] = slv_array_view(buffer->array, node->space);
         slv_relocate(e, &node->relocations, (void *)&views[n].data, buffer, node->space, 0);
     }
-    slv_bind_values(e, &node->relocations, views + 2, uses_of(wall), node->space);
-    slv_touch_scalars(e, node, uses_of(wall));
+    slv_bind_values(e, &node->relocations, views + 2, slv_uses_of_wall(wall), node->space);
+    slv_touch_scalars(e, node, slv_uses_of_wall(wall));
     return views;
 }
 
@@ -82,13 +77,13 @@ static void emit_wall_tile(slv_emitter *e, const slv_move *move, const slv_work 
 {
     const slv_block *block = tile->parts.items->block;
     slv_buffer *buffer = slv_buffer_of(e, move->to, block->array);
-    slv_prepare_scalars(e, uses_of(move->wall), space);
+    slv_prepare_scalars(e, slv_uses_of_wall(move->wall), space);
     slv_twin_node *twin = slv_add_twin(e, NULL, space, tile->home);
     slv_sweep_node *it = SLV_ADD_NODE(e, slv_sweep_node, space, tile->home);
     slv_node *node = &it->body.node;
     slv_place_in_wavefront(e, node, slv_chunks_of(e, block->layout), tile->chunk);
     it->kernel = move->wall->kernel;
-    it->sampler = slv_sampler_for(e, NULL, move->var);
+    it->sampler = slv_sampler_for_wall(e, move->var, move->wall);
     it->sweep.geometry = slv_geometry_of(move->var->grid, move->var->stagger);
     slv_bind_pieces(e, it, tile->parts, slv_bind_wall(e, node, move->wall, buffer), true);
 

@@ -45,9 +45,7 @@ static slv_box cells_of_part(const slv_part *part)
     return cells;
 }
 
-/* New points make the ghosts beside them stale. So a write takes those in, and the tiles of a task
- * together overwrite every earlier touch. */
-static slv_box with_ghosts_beside(slv_box box, slv_box own)
+slv_box slv_with_ghosts_beside(slv_box box, slv_box own)
 {
     for (int axis = 0; axis < 3 && !slv_box_empty(box); axis++) {
         box.lo[axis] = box.lo[axis] <= own.lo[axis] ? INT_MIN : box.lo[axis];
@@ -72,7 +70,7 @@ static void touch_exactly(const job *it, slv_node *node, const slv_binding *bind
             slv_box_intersect(slv_points_of(grid, var->stagger, cells),
                               slv_region_points(grid, var->stagger, it->task->desc.region));
         slv_writes(e, node, buffer, it->space,
-                   with_ghosts_beside(points, slv_own_points(var, part->block)));
+                   slv_with_ghosts_beside(points, slv_own_points(var, part->block)));
     }
     const slv_slot *slot = binding->slot;
     const slv_block *holder = slot->source ? slot->windows[part->block->index].block : part->block;
@@ -123,8 +121,7 @@ static void touch_variables(const job *it, slv_node *node, slv_parts parts)
     }
 }
 
-/* A page beyond the farthest row that the stencil reads, which is the one that misses the cache. */
-static int64_t lookahead(const slv_binding *binding, slv_strides strides)
+int64_t slv_lookahead(const slv_binding *binding, slv_strides strides)
 {
     int64_t farthest = 0;
     SLV_FOR_EACH (stencil, binding->stencils) {
@@ -147,7 +144,7 @@ static slv_view view_of(const job *it, const slv_binding *binding, const slv_blo
         const slv_array part = slv_block_in(array, block, binding->var->centering == SLV_PER_PATCH);
         view = slv_array_view(&part, it->space);
     }
-    view.ahead = lookahead(binding, view.strides);
+    view.ahead = slv_lookahead(binding, view.strides);
     if (it->task->desc.kernel)
         view.strides = slv_strides_on(it->op->grid, view.strides);
     return view;
@@ -231,7 +228,7 @@ static slv_body *add_sweep(job *it, const slv_work *tile, slv_view **views)
     slv_node *node = &sweep->body.node;
     *views = views_for(it, node, tile->parts.items->block);
     sweep->kernel = task->desc.kernel;
-    sweep->sampler = slv_sampler_for(e, task, NULL);
+    sweep->sampler = slv_sampler_for(e, task);
     sweep->sweep.geometry = slv_geometry_of(task->grid, task->stagger);
     sweep->sweep.binned = binned_uses(task);
     slv_bind_pieces(e, sweep, tile->parts, *views, !it->by_block && task->grid->hierarchy);
@@ -448,9 +445,11 @@ void slv_emit_task(slv_emitter *e, const slv_op *op, slv_exchange *ghosts)
     slv_claim_slots(e, op);
     for (int array = 0; array < arrays; array++) {
         jobs[array] = job_for(e, op, array);
-        cores[array] = ghosts ? ghosts->op->core[array] : SLV_ALL_INDICES;
+        cores[array] = op->core[array];
     }
     slv_begin_label(e, SLV_DOING_TASKS, op->name);
+    if (op->why_unfused && op->task->desc.kernel && op->grid->depth == 0)
+        slv_remark_on_label(e, slv_phrase(e->c, "is not fused: %s", op->why_unfused));
     const slv_label *label = e->label;
     const slv_tally_marks *marks = slv_limit_is_scaled(op) ? slv_mark_tallies(e) : NULL;
     for (int array = 0; array < arrays; array++)

@@ -11,6 +11,13 @@ void slv_emit_task(slv_emitter *e, const slv_op *op, slv_exchange *ghosts);
  */
 void slv_claim_slots(slv_emitter *e, const slv_op *op);
 
+/* New points make the ghosts beside them stale. So a write takes those in, and the tiles of a task
+ * together overwrite every earlier touch. */
+slv_box slv_with_ghosts_beside(slv_box box, slv_box own);
+
+/* A page beyond the farthest row that the stencil reads, which is the one that misses the cache. */
+int64_t slv_lookahead(const slv_binding *binding, slv_strides strides);
+
 /* For the profile, which counts a modified point twice. */
 static inline double slv_bytes_per_point(const slv_use *use)
 {

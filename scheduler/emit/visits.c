@@ -85,7 +85,7 @@ static void bind_task(const tiler *it, slv_visit *visit, const slv_stage_piece *
     const slv_uses uses = {task->desc.uses, .count = task->use_count};
     slv_view *views = SLV_NEW(e->arena, slv_view, task->use_count);
     visit->kernel = task->desc.kernel;
-    visit->sampler = slv_sampler_for(e, task, NULL);
+    visit->sampler = slv_sampler_for(e, task);
     visit->delay -= piece->to_index[it->tile->axis];
     visit->piece = (slv_piece){slv_box_shift(visit->piece.box, piece->to_index), views,
                                .aligned_i = it->block->cells.lo[0] + piece->to_index[0]};
@@ -117,7 +117,7 @@ static void bind_wall_kernel(const tiler *it, slv_visit *visit, const slv_bindin
     slv_emitter *e = it->e;
     const slv_var *var = read->var;
     visit->kernel = wall->kernel;
-    visit->sampler = slv_sampler_for(e, NULL, var);
+    visit->sampler = slv_sampler_for_wall(e, var, wall);
     visit->piece =
         (slv_piece){pair->box, slv_bind_wall(e, node_of(it), wall, slv_buffer_of(e, read->slot, 0)),
                     it->block->cells.lo[0], .placing = slv_part_beyond_wall(e, pair).placing};

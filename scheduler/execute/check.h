@@ -14,8 +14,7 @@ static inline bool slv_check_is_near(slv_sampler *sampler)
 
 /* Looks at a sweep before it runs on the CPU. A pass may take several calls. False after a recorded
  * failure. */
-bool slv_check_sweep(slv_sampler *sampler, const slv_kernel *kernel, const slv_sweep *sweep,
-                     bool ends_pass);
+bool slv_check_sweep(slv_sampler *sampler, const slv_sweep *sweep, bool ends_pass);
 
 void slv_check_spot(const slv_kernel *kernel, const slv_sweep *sweep,
                     const slv_allowance *allowances, const slv_spot *spot, slv_fault *fault);
@@ -23,8 +22,8 @@ void slv_check_spot(const slv_kernel *kernel, const slv_sweep *sweep,
 /* Counts iterations of a segment, and tells whether the sweeps of the first are to be checked. */
 bool slv_segment_is_due(slv_segment *segment, int iterations);
 
-/* Enqueues the check of a sweep, whose pointers are resolved. */
-void slv_check_on_device(slv_sweep_node *node, int queue);
+/* Enqueues the check of a sweep, whose pointers are resolved. The sampler must outlast it. */
+void slv_check_on_device(slv_sampler *sampler, const slv_sweep *sweep, int queue);
 
 /* Makes what the device's checks have found so far a failure of the runtime. */
 void slv_report_finding(slv_runtime *rt);

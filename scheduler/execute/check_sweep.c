@@ -1,8 +1,10 @@
+/* Checks kernels at some of their points, or at all, and words what it finds. */
 #include "scheduler/execute/check.h"
 
 #include "datawarehouse/use.h"
 #include "datawarehouse/variable.h"
 #include "runtime/runtime.h"
+#include "scheduler/execute/group_node.h"
 #include "scheduler/execute/scatter.h"
 #include "scheduler/graph/particle_task.h"
 
@@ -62,9 +64,9 @@ static slv_allowance allowance_of(const slv_task *task, int arg)
     return may;
 }
 
-static void list_allowances(const slv_sampler *sampler, const slv_kernel *kernel,
-                            slv_allowance *allowances)
+static void list_allowances(const slv_sampler *sampler, slv_allowance *allowances)
 {
+    const slv_kernel *kernel = sampler->kernel;
     for (int arg = 0; arg < kernel->arg_count; arg++)
         allowances[arg] = allowance_of(sampler->task, arg);
 }
@@ -86,8 +88,9 @@ static const char *why_unreadable(const slv_task *task, slv_fault_kind kind)
                         : "beyond the ghosts that it declares";
 }
 
-static void report(const slv_sampler *sampler, const slv_kernel *kernel, const slv_fault *fault)
+static void report(const slv_sampler *sampler, const slv_fault *fault)
 {
+    const slv_kernel *kernel = sampler->kernel;
     const slv_task *task = sampler->task;
     const slv_use *use = task ? slv_declared_use(task, fault->arg) : NULL;
     const slv_var *var = use ? use->var : sampler->wall_of;
@@ -145,11 +148,11 @@ static void rehearse_scatters(const slv_kernel *kernel, const slv_sweep *sweep,
             slv_rehearse_targets(sweep->pieces->views[arg].scatter, fault);
 }
 
-static void check_every_point(const slv_sampler *sampler, const slv_kernel *kernel,
-                              const slv_sweep *sweep, slv_fault *fault)
+static void check_every_point(const slv_sampler *sampler, const slv_sweep *sweep, slv_fault *fault)
 {
+    const slv_kernel *kernel = sampler->kernel;
     slv_allowance allowances[SLV_MAX_USES];
-    list_allowances(sampler, kernel, allowances);
+    list_allowances(sampler, allowances);
     rehearse_scatters(kernel, sweep, fault);
     for (const slv_piece *piece = sweep->pieces; piece < sweep->pieces + sweep->piece_count;
          piece++) {
@@ -163,14 +166,14 @@ static void check_every_point(const slv_sampler *sampler, const slv_kernel *kern
 }
 
 /* A NaN is left to the reductions, since a step may be rejected for it. */
-static void check_spots(slv_sampler *sampler, const slv_kernel *kernel, const slv_sweep *sweep,
-                        slv_fault *fault)
+static void check_spots(slv_sampler *sampler, const slv_sweep *sweep, slv_fault *fault)
 {
+    const slv_kernel *kernel = sampler->kernel;
     slv_spot spots[SLV_MOST_SPOTS];
     slv_allowance allowances[SLV_MAX_USES];
     const int count = slv_choose_spots(sampler, sweep, SLV_HOST, spots);
     if (count > 0)
-        list_allowances(sampler, kernel, allowances);
+        list_allowances(sampler, allowances);
     for (int n = 0; n < count && !fault->kind; n++) {
         slv_check_spot(kernel, sweep, allowances, &spots[n], fault);
         if (fault->kind == SLV_FAULT_NAN)
@@ -185,18 +188,17 @@ static bool has_work(const slv_sweep *sweep)
     return !swarm || swarm->all->end > swarm->all->first;
 }
 
-bool slv_check_sweep(slv_sampler *sampler, const slv_kernel *kernel, const slv_sweep *sweep,
-                     bool ends_pass)
+bool slv_check_sweep(slv_sampler *sampler, const slv_sweep *sweep, bool ends_pass)
 {
     slv_fault fault = {0};
     if (grid_of(sampler)->rt->options.check)
-        check_every_point(sampler, kernel, sweep, &fault);
+        check_every_point(sampler, sweep, &fault);
     else if (sampler->first_spots ||
              slv_countdown_restart(&sampler->calls_to_check,
                                    slv_calls_between_checks(sweep, SLV_HOST)))
-        check_spots(sampler, kernel, sweep, &fault);
+        check_spots(sampler, sweep, &fault);
     if (fault.kind)
-        report(sampler, kernel, &fault);
+        report(sampler, &fault);
     else if (ends_pass && has_work(sweep))
         sampler->first_spots = 0;
     return !fault.kind;
@@ -210,13 +212,26 @@ typedef struct survey {
     bool has_first_pass;
 } survey;
 
+static void add_group_to_survey(survey *all, const slv_group_node *node)
+{
+    const int members = node->group->members.count;
+    const slv_sweep sweep = {.pieces = &(slv_piece){.box = node->body.cells}, .piece_count = 1};
+    all->sweeps += members;
+    all->checks_per_iteration += members / slv_calls_between_checks(&sweep, SLV_GPU);
+    all->seed += node->tiles_to_check.seed;
+    all->has_first_pass = all->has_first_pass || node->first_spots;
+}
+
 static void add_to_survey(survey *all, slv_nodes nodes)
 {
     SLV_FOR_EACH (each, nodes) {
         const slv_loop_node *loop = SLV_NODE_AS(slv_loop_node, *each);
         const slv_sweep_node *node = SLV_NODE_AS(slv_sweep_node, *each);
+        const slv_group_node *group = SLV_NODE_AS(slv_group_node, *each);
         if (loop)
             add_to_survey(all, loop->body->nodes);
+        if (group)
+            add_group_to_survey(all, group);
         if (!node)
             continue;
         all->sweeps++;
@@ -242,27 +257,27 @@ bool slv_segment_is_due(slv_segment *segment, int iterations)
                                  all.sweeps ? all.sweeps / all.checks_per_iteration : HUGE_VAL);
 }
 
-void slv_check_on_device(slv_sweep_node *node, int queue)
+void slv_check_on_device(slv_sampler *sampler, const slv_sweep *sweep, int queue)
 {
-    const slv_runtime *rt = grid_of(&node->sampler)->rt;
+    const slv_runtime *rt = grid_of(sampler)->rt;
     slv_spot spots[SLV_MOST_SPOTS];
     slv_allowance allowances[SLV_MAX_USES];
-    list_allowances(&node->sampler, node->kernel, allowances);
-    const int count = slv_choose_spots(&node->sampler, &node->sweep, SLV_GPU, spots);
+    list_allowances(sampler, allowances);
+    const int count = slv_choose_spots(sampler, sweep, SLV_GPU, spots);
     rt->device->calls->spot_check(
-        rt->device, queue, node->kernel,
-        &(slv_spot_check){&node->sweep, allowances, spots, count, rt->finding.data, node});
-    if (has_work(&node->sweep))
-        node->sampler.first_spots = 0;
+        rt->device, queue, sampler->kernel,
+        &(slv_spot_check){sweep, allowances, spots, count, rt->finding.data, sampler});
+    if (has_work(sweep))
+        sampler->first_spots = 0;
 }
 
 void slv_report_finding(slv_runtime *rt)
 {
     slv_finding *finding = rt->finding.data;
-    const slv_sweep_node *node = __atomic_load_n(&finding->subject, __ATOMIC_ACQUIRE);
-    if (!node)
+    const slv_sampler *sampler = __atomic_load_n(&finding->subject, __ATOMIC_ACQUIRE);
+    if (!sampler)
         return;
-    report(&node->sampler, node->kernel, &finding->fault);
+    report(sampler, &finding->fault);
     /* No check that is under way may write a finding of this failure later. */
     rt->device->calls->wait(rt->device);
     *finding = (slv_finding){0};

@@ -23,6 +23,7 @@ typedef struct slv_label {
     slv_activity activity;
     int id;
     slv_account *account; /* NULL without a ledger */
+    const char *remark;   /* as in slv_account */
 } slv_label;
 
 /* Old and new arrays trade memory after each pass, so pointers are found just before they are used:

@@ -131,19 +131,28 @@ struct slv_program {
     bool feeds_back; /* it writes what it reads, so a second pass may give other values */
     SLV_LIST(slv_scattering) scatters;
 
-    /* For guarded nodes: a part for the GPU's patch functions, and then one for each worker. */
+    /* For guarded and fused nodes: a part for the GPU's patch functions, and then one for each
+     * worker. */
     slv_array scratch;
     size_t scratch_parts[SLV_SPACES];
     bool protects;
     SLV_LIST(slv_guarded *) targets; /* of injected faults */
     slv_aim aim;
 
+    /* For fusion. */
+    int group_count;
+    SLV_LIST(struct slv_group_launch *) launches;
+    double unfused_cost, saved_cost; /* estimated, of a pass of each loop */
+    double unfused_bytes;            /* more, that its temporaries would take without it */
+    bool awaits_repeats;             /* it would be fused if its graph were run often */
+    bool has_temporal_block;
+
     /* For --protect and --skew-steps. A `why` is the first obstacle that the compiler met. */
     bool has_region, has_chain, has_inner_temporal_block;
     const char *why_unprotected, *why_no_chain, *why_no_temporal_block;
 
     bool heeds_outlook; /* its graph's */
-    bool lacks_ghosts;  /* for its skewed tiles, so it must be compiled again */
+    bool lacks_ghosts;  /* for its skewed or fused tiles, so it must be compiled again */
 
     /* Hears of the steps that end within a round. */
     struct {
@@ -194,6 +203,13 @@ static inline double slv_array_bytes_of(const slv_program *program)
     SLV_FOR_EACH (reservation, program->reservations)
         bytes += (double)reservation->array->bytes;
     return bytes;
+}
+
+static inline char *slv_scratch_of(const slv_program *program, int worker)
+{
+    const size_t *parts = program->scratch_parts;
+    return (char *)program->scratch.memory[SLV_HOST].data + parts[SLV_GPU] +
+           (size_t)worker * parts[SLV_HOST];
 }
 
 static inline double *slv_cells(const slv_program *program)

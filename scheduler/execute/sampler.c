@@ -63,7 +63,7 @@ static uint64_t scramble(uint64_t bits)
     return bits ^ bits >> 31;
 }
 
-static uint64_t draw(uint64_t *seed)
+uint64_t slv_draw(uint64_t *seed)
 {
     return scramble(*seed += UINT64_C(0x9E3779B97F4A7C15));
 }
@@ -72,7 +72,7 @@ bool slv_countdown_restart(slv_countdown *countdown, double mean)
 {
     const bool ended = countdown->started;
     const uint64_t longest = (uint64_t)fmin(fmax(2 * mean, 1), 0x1p60);
-    countdown->left = 1 + (int64_t)(draw(&countdown->seed) % longest);
+    countdown->left = 1 + (int64_t)(slv_draw(&countdown->seed) % longest);
     countdown->started = true;
     return ended;
 }
@@ -99,7 +99,7 @@ slv_spot slv_spot_at(const slv_piece *piece, int64_t number)
 static void draw_point(slv_box box, uint64_t *seed, int point[3])
 {
     for (int axis = 0; axis < 3; axis++) {
-        const uint64_t bits = draw(seed);
+        const uint64_t bits = slv_draw(seed);
         const int length = slv_box_length(box, axis);
         const int ends[] = {0, 1, length - 2, length - 1};
         const int offset = bits % 16 < 4 ? ends[bits % 16] : (int)((bits >> 32) * length >> 32);
@@ -167,9 +167,9 @@ int slv_choose_spots(slv_sampler *sampler, const slv_sweep *sweep, slv_space spa
         return count;
     }
     uint64_t *seed = &sampler->calls_to_check.seed;
-    const slv_piece *piece = &sweep->pieces[draw(seed) % (uint64_t)sweep->piece_count];
+    const slv_piece *piece = &sweep->pieces[slv_draw(seed) % (uint64_t)sweep->piece_count];
     const int64_t size = slv_spots_in(piece);
     for (; count < costs[space].spots && count < size; count++)
-        spots[count] = slv_spot_at(piece, (int64_t)(draw(seed) % (uint64_t)size));
+        spots[count] = slv_spot_at(piece, (int64_t)(slv_draw(seed) % (uint64_t)size));
     return count;
 }

@@ -25,7 +25,8 @@ typedef struct slv_countdown {
 /* Of a sweep that is made again and again. */
 typedef struct slv_sampler {
     slv_countdown calls_to_check; /* on the CPU */
-    const slv_task *task;         /* NULL for a wall kernel */
+    const slv_kernel *kernel;
+    const slv_task *task; /* NULL for a wall kernel */
     const slv_var *wall_of;
     int first_spots; /* over all of the task's points; 0 once the first pass is checked */
 } slv_sampler;
@@ -35,6 +36,9 @@ int slv_first_spots_in(const slv_graph *graph);
 
 /* How many such calls take as long as should pass between two checks. */
 double slv_calls_between_checks(const slv_sweep *sweep, slv_space space);
+
+/* The next of a sequence of random numbers. */
+uint64_t slv_draw(uint64_t *seed);
 
 /* Starts a wait of about `mean`. False the first time, when no wait has ended. */
 bool slv_countdown_restart(slv_countdown *countdown, double mean);

@@ -23,8 +23,7 @@ static bool sweep_slice(slv_visit *visit, slv_box slice, int axis)
     piece.box = slice;
     sweep.pieces = &piece;
     if (slv_check_is_near(&visit->sampler) &&
-        !slv_check_sweep(&visit->sampler, visit->kernel, &sweep,
-                         slice.hi[axis] == visit->piece.box.hi[axis]))
+        !slv_check_sweep(&visit->sampler, &sweep, slice.hi[axis] == visit->piece.box.hi[axis]))
         return false;
     visit->kernel->cpu(&sweep);
     for (int n = 0; visit->results && n < visit->kernel->arg_count; n++) {

@@ -9,8 +9,7 @@ static void sweep_on_host(slv_body *body, slv_plan *plan, slv_turns *turns)
     slv_sweep_node *it = (slv_sweep_node *)body;
     it->sweep.streaming = it->may_stream && plan->streaming.on;
     if ((it->sweep.halted && *it->sweep.halted) ||
-        (slv_check_is_near(&it->sampler) &&
-         !slv_check_sweep(&it->sampler, it->kernel, &it->sweep, true)))
+        (slv_check_is_near(&it->sampler) && !slv_check_sweep(&it->sampler, &it->sweep, true)))
         return;
     if (turns && slv_guard_is_active(turns->guard))
         slv_sweep_carefully(it->kernel, &it->sweep, *turns);
@@ -27,7 +26,7 @@ static void enqueue(slv_node *node, slv_queues at)
 {
     slv_sweep_node *it = (slv_sweep_node *)node;
     if (at.checks)
-        slv_check_on_device(it, at.first);
+        slv_check_on_device(&it->sampler, &it->sweep, at.first);
     at.rt->device->calls->sweep(at.rt->device, at.first, it->kernel, &it->sweep);
     if (it->body.guarded)
         slv_spend_faults(it->body.guarded);

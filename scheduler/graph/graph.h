@@ -2,6 +2,7 @@
 #ifndef SLV_SCHEDULER_GRAPH_GRAPH_H
 #define SLV_SCHEDULER_GRAPH_GRAPH_H
 
+#include "runtime/settings/options.h"
 #include "scheduler/graph/task.h"
 
 #include <selvedge/adapt.h>
@@ -15,25 +16,24 @@ typedef struct slv_conservation {
     slv_flux_desc desc;
 } slv_conservation;
 
-/* What skewing needs to know of the runs that a graph has had, the present one included. */
+/* What skewing and fusion need to know of the runs that a graph has had, the present one included.
+ */
 typedef struct slv_outlook {
+    bool repeats;          /* it makes more than a few passes */
     bool takes_many_steps; /* one may make several steps in a row */
     const slv_scalar *until;
     const slv_scalar *dt_from;
 } slv_outlook;
 
-typedef enum slv_split_trial {
-    SLV_TRYING_GPU,
-    SLV_TRYING_CPU,
-    SLV_TRYING_BOTH,
-    SLV_TRIALS_OVER
-} slv_split_trial;
+enum {
+    SLV_MOST_TRIALS = 3
+};
 
-/* How far --device hybrid has got with its trials. */
-typedef struct slv_split {
-    slv_split_trial trial;
-    double cpu_part[SLV_TRIALS_OVER];
-    double step_seconds[SLV_TRIALS_OVER];
+/* How far the timing of some ways to run it has got: see step_trials.h. */
+typedef struct slv_step_trials {
+    bool under_way;
+    int ended;
+    double step_seconds[SLV_MOST_TRIALS];
     double total_seconds;
 
     /* Steps are timed in windows. A trial's first one moves the data, and does not count. */
@@ -41,7 +41,19 @@ typedef struct slv_split {
     int64_t window_length;
     int64_t window_steps;
     double window_seconds;
-} slv_split;
+} slv_step_trials;
+
+/* How it is to be fused: see fusion_choice.h. */
+typedef struct slv_fusion {
+    slv_fusion_kind kind;
+    slv_fusion_kind candidates[SLV_MOST_TRIALS];
+    const char *why_off;  /* NULL if it is on */
+    bool stands;          /* it has had groups, so the choice outlasts the program */
+    bool is_timed;        /* timing may decide, so nothing may change a sum's bits */
+    uint64_t kernels;     /* the runtime's count when it was chosen */
+    uint64_t fingerprint; /* of the program that the estimate gave */
+    int links;            /* programs that needed new kernels linked */
+} slv_fusion;
 
 struct slv_graph {
     slv_runtime *rt;
@@ -60,7 +72,8 @@ struct slv_graph {
     int history_count;
     bool running;
     bool timed; /* its present or last run has a time step */
-    slv_split split;
+    slv_step_trials trials;
+    slv_fusion fusion;
     slv_outlook outlook;
     struct slv_program *program; /* NULL until it is run */
     bool has_been_compiled;

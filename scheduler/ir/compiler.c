@@ -46,6 +46,20 @@ const char *slv_name_on(slv_compiler *c, const slv_grid *grid, const char *name)
     return grid->hierarchy ? slv_phrase(c, "%s, level %d", name, grid->depth) : name;
 }
 
+void slv_ask_for_deep_ghosts(slv_compiler *c, const slv_grid *grid, const int depth[3])
+{
+    int *wished = ((slv_grid *)grid)->wishes.deep_ghosts;
+    for (int axis = 0; axis < 3 && grid->layout->own.count > 0; axis++) {
+        const bool ends_at_walls =
+            !grid->info.periodic[axis] &&
+            slv_box_length(grid->layout->own.items->cells, axis) == grid->info.cells[axis];
+        if (ends_at_walls || depth[axis] <= grid->layout->ghosts[axis])
+            continue;
+        wished[axis] = slv_max(wished[axis], depth[axis]);
+        c->program->lacks_ghosts = true;
+    }
+}
+
 void slv_fingerprint(slv_compiler *c, const void *data, size_t size)
 {
     for (size_t n = 0; n < size; n++)

@@ -38,6 +38,10 @@ const char *slv_list_name(slv_compiler *c, const char *list, int index, const ch
 /* Adds the level's number, if the grid is adapted. */
 const char *slv_name_on(slv_compiler *c, const slv_grid *grid, const char *name);
 
+/* Unless the grid's arrays have room for ghosts so deep, it is to get more, and the graph is to be
+ * compiled again. A block that ends at both walls of an axis needs none there. */
+void slv_ask_for_deep_ghosts(slv_compiler *c, const slv_grid *grid, const int depth[3]);
+
 void slv_fingerprint(slv_compiler *c, const void *data, size_t size);
 
 /* A zeroed array in the scratch arena, with an entry for the id of each variable and scalar. */

@@ -5,6 +5,7 @@
 #ifndef SLV_SCHEDULER_IR_OP_H
 #define SLV_SCHEDULER_IR_OP_H
 
+#include "scheduler/execute/group.h"
 #include "scheduler/execute/messages.h"
 #include "scheduler/execute/migration.h"
 #include "scheduler/ir/slot.h"
@@ -90,6 +91,7 @@ typedef enum slv_op_kind {
     SLV_OP_COLLECTIVE, /* packs and starts one, or unpacks it */
     SLV_OP_MIGRATE,    /* the particles of `task` */
     SLV_OP_LOOP,
+    SLV_OP_FUSED,     /* a group, with a binding for each operand that has an array */
     SLV_OP_SKEWED,    /* its stages share their tiles */
     SLV_OP_PROTECTED, /* its body runs again after a fault */
     SLV_OP_KINDS
@@ -120,8 +122,8 @@ struct slv_op {
     slv_moves moves;
     const char *contents; /* names what the messages hold */
     int unpack_phase;
-    bool overlaps_next;           /* that task starts while the messages fly, */
-    slv_box core[SLV_MAX_ARRAYS]; /* on these cells of each array's block */
+    bool overlaps_next;           /* that task starts while the messages fly */
+    slv_box core[SLV_MAX_ARRAYS]; /* of that task: the cells of each array's block for that */
 
     SLV_LIST(const slv_scalar *) scalars; /* that are reduced */
     int pass;                             /* within a temporal block */
@@ -129,6 +131,8 @@ struct slv_op {
     slv_collective_call *collective;
     slv_migration *migration;
     const struct slv_skewing *skewing;
+    slv_group *group;
+    const char *why_unfused; /* of a task; NULL if it has none beside it */
 
     slv_ops prologue; /* sets up what a loop does not change, or saves what a body overwrites */
     slv_ops body;

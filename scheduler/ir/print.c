@@ -48,8 +48,8 @@ static void print_list(FILE *file, const char *heading, slv_ops ops, int depth)
 static void print_op(FILE *file, const slv_op *op, int depth)
 {
     static const char *const kinds[SLV_OP_KINDS] = {
-        "task",       "copy",      "exchange", "transfer", "reduction",
-        "collective", "migration", "loop",     "skewed",   "protected"};
+        "task",      "copy", "exchange", "transfer", "reduction", "collective",
+        "migration", "loop", "fused",    "skewed",   "protected"};
     fprintf(file, "%*s%s [", 2 * depth, "", kinds[op->kind]);
     slv_put_label_text(file, op->name);
     fputc(']', file);
@@ -61,6 +61,9 @@ static void print_op(FILE *file, const slv_op *op, int depth)
     for (int n = 0; op->skewing && n < op->skewing->stages.count; n++)
         if (!op->skewing->stages.items[n].walls)
             print_op(file, op->skewing->stages.items[n].op, depth + 1);
+    for (int n = 0; op->group && n < op->group->members.count; n++)
+        print_op(file, &(slv_op){SLV_OP_TASK, .name = op->group->members.items[n].task->desc.name},
+                 depth + 1);
     print_list(file, "first", op->prologue, depth + 1);
     print_list(file, NULL, op->body, depth + 1);
     print_list(file, "to undo", op->undo, depth + 1);

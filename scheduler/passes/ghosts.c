@@ -24,6 +24,7 @@ typedef struct want {
 
 typedef struct exchange {
     slv_op *op;
+    slv_op *reader; /* that follows it */
     int position;
     SLV_LIST(want *) wants;
 } exchange;
@@ -63,9 +64,10 @@ static exchanges *open_exchanges(filler *f, const slv_op *op)
     return &f->queues.items[f->queues.count - 1].exchanges;
 }
 
-static exchange *new_exchange(filler *f, slv_ops *ops, const slv_op *reader)
+static exchange *new_exchange(filler *f, slv_ops *ops, slv_op *reader)
 {
     exchange *made = SLV_NEW(&f->c->scratch, exchange, 1);
+    made->reader = reader;
     made->position = f->position;
     made->op = slv_add_op(f->c, ops,
                           (slv_op){SLV_OP_GHOSTS, .grid = reader->grid, .where = reader->where,
@@ -76,7 +78,7 @@ static exchange *new_exchange(filler *f, slv_ops *ops, const slv_op *reader)
 }
 
 /* The first one after a position, or else a new one before the reader. */
-static exchange *exchange_after(filler *f, slv_ops *ops, const slv_op *reader, int position)
+static exchange *exchange_after(filler *f, slv_ops *ops, slv_op *reader, int position)
 {
     exchanges *open = open_exchanges(f, reader);
     int first = 0;
@@ -112,7 +114,7 @@ static void widen(filler *f, const exchange *in, want *it, const slv_binding *re
         it->width[axis] = slv_max(it->width[axis], slv_width_of_stencils(read->halo, axis));
 }
 
-static void serve(filler *f, slv_ops *ops, const slv_op *op, const slv_binding *read)
+static void serve(filler *f, slv_ops *ops, slv_op *op, const slv_binding *read)
 {
     int ready = slv_max(f->plan_start, f->slots[slv_underlying_slot(read->slot)->id].written_at);
     __auto_type filled = &f->slots[read->slot->id].filled[op->where];
@@ -128,7 +130,7 @@ static void serve(filler *f, slv_ops *ops, const slv_op *op, const slv_binding *
 }
 
 /* Skewed tiles need deeper ghosts than any other read, so their exchange is theirs alone. */
-static void serve_apart(filler *f, slv_ops *ops, const slv_op *op)
+static void serve_apart(filler *f, slv_ops *ops, slv_op *op)
 {
     exchange *own = NULL;
     SLV_FOR_EACH (read, op->bindings) {
@@ -292,6 +294,36 @@ static void plan_want(slv_compiler *c, slv_op *op, const want *it)
         SLV_APPEND(&c->scratch, op->moves, *move);
 }
 
+static bool makes_plain_sum(const slv_op *op)
+{
+    for (int n = 0; op->kind == SLV_OP_TASK && n < op->task->use_count; n++) {
+        const slv_use *use = &op->task->desc.uses[n];
+        if (use->access == SLV_REDUCES && use->scalar->reduction == SLV_REDUCE_SUM &&
+            !use->scalar->binned)
+            return true;
+    }
+    return false;
+}
+
+/* The cells that a task can start on while messages fly. A sum's last bits follow its tiles, so a
+ * task with one has the same core whichever exchange serves it. */
+static void find_own_core(slv_compiler *c, slv_op *op)
+{
+    for (int array = 0; array < SLV_MAX_ARRAYS; array++)
+        op->core[array] = SLV_ALL_INDICES;
+    SLV_FOR_EACH (read, op->bindings) {
+        if (read->halo.count == 0 || c->rt->ranks == 1 || c->hierarchy || !makes_plain_sum(op))
+            continue;
+        const slv_halo halo = halo_of(c, read);
+        int width[3];
+        for (int axis = 0; axis < 3; axis++)
+            width[axis] = slv_width_of_stencils(read->halo, axis);
+        for (int array = 0; array < SLV_MAX_ARRAYS; array++)
+            op->core[array] = slv_box_intersect(
+                op->core[array], core_within(quiet_box(&halo, read->slot, array), width));
+    }
+}
+
 static void plan_exchange(slv_compiler *c, const exchange *it)
 {
     slv_op *op = it->op;
@@ -301,6 +333,11 @@ static void plan_exchange(slv_compiler *c, const exchange *it)
     for (int n = 0; n < it->wants.count; n++) {
         names = slv_list_name(c, names, n, it->wants.items[n]->read.var->name);
         plan_want(c, op, it->wants.items[n]);
+    }
+    for (int array = 0; array < SLV_MAX_ARRAYS; array++) {
+        slv_box *core = &it->reader->core[array];
+        *core = makes_plain_sum(it->reader) && !c->hierarchy ? *core : op->core[array];
+        op->overlaps_next = op->overlaps_next && slv_box_contains(op->core[array], *core);
     }
     op->contents = slv_name_on(c, op->grid, names);
     op->name = slv_phrase(c, "ghosts of %s", op->contents);
@@ -314,6 +351,7 @@ static slv_ops fill_in_list(slv_compiler *c, slv_op *loop, slv_ops ops)
     SLV_FOR_EACH (each, ops) {
         slv_op *op = *each;
         f.position++;
+        find_own_core(c, op);
         if (op->kind == SLV_OP_SKEWED)
             serve_apart(&f, &filled, op);
         for (int n = 0; op->kind != SLV_OP_SKEWED && n < op->bindings.count; n++)

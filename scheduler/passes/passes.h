@@ -14,6 +14,9 @@ void slv_check_tasks(slv_compiler *c, slv_op *root);
 /* Repeats each task on an adapted grid for each of its levels. */
 void slv_add_levels(slv_compiler *c, slv_op *root);
 
+/* Replaces kernels by groups that run as one. */
+void slv_fuse_kernels(slv_compiler *c, slv_op *root);
+
 /* Binds variables to slots, and adds the copies that keep their meaning. */
 void slv_assign_slots(slv_compiler *c, slv_op *root);
 

@@ -15,11 +15,13 @@ typedef struct reducer {
 
 typedef void task_visitor(reducer *it, const slv_task *task);
 
-/* An op's own task, or those of its stages in the present pass. */
+/* An op's own task, those of its group, or those of its stages in the present pass. */
 static void visit_tasks(reducer *it, const slv_op *op, task_visitor *visit)
 {
     if (op->kind == SLV_OP_TASK)
         visit(it, op->task);
+    for (int n = 0; op->group && n < op->group->members.count; n++)
+        visit(it, op->group->members.items[n].task);
     for (int n = 0; op->skewing && n < op->skewing->stages.count; n++) {
         const slv_stage *stage = &op->skewing->stages.items[n];
         if (!stage->walls && stage->pass == it->next.pass)

@@ -207,24 +207,22 @@ static slv_slot *take_snapshot(scope *s, const slv_op *op, const slv_binding *re
     return snapshot;
 }
 
-static slv_binding read_binding(scope *s, const slv_op *op, const slv_use *use)
+/* `task` is named if there is nothing to read. */
+static slv_binding read_binding(scope *s, const slv_op *op, const slv_task *task,
+                                const slv_var *var, bool old, slv_stencils stencils)
 {
     slv_compiler *c = s->c;
-    const slv_var *var = use->var;
     const life *it = &s->lives[var->id];
-    const bool old = use->access == SLV_READS_OLD;
-    require_value(s->all, op->task, var, old ? it->given : s->all->computed[var->id]);
-    slv_binding read = {var, old ? it->old_slot : it->new_slot,
-                        .stencils = slv_stencils_of(&c->scratch, op->task, use)};
-    bool has_ghosts = var->grid != op->grid && !op->task->collective;
+    require_value(s->all, task, var, old ? it->given : s->all->computed[var->id]);
+    slv_binding read = {var, old ? it->old_slot : it->new_slot, .stencils = stencils};
+    bool has_ghosts = var->grid != op->grid && !task->collective;
     if (has_ghosts)
         read.slot = slv_window_slot(c, read.slot, var, read.stencils, op->grid->layout, op->where);
     for (int axis = 0; axis < 3; axis++)
         has_ghosts = has_ghosts || slv_width_of_stencils(read.stencils, axis) > 0;
     if (has_ghosts)
         read.halo = read.stencils;
-
-    if (!old && task_modifies(op->task, var)) {
+    if (!old && !op->group && task_modifies(task, var)) {
         read.slot = take_snapshot(s, op, &read);
     } else if (has_ghosts && !it->first_writer && !slv_walls_vary(var) && !var->grid->hierarchy) {
         slv_op *once = slv_add_op(c, &s->prologue,
@@ -235,23 +233,50 @@ static slv_binding read_binding(scope *s, const slv_op *op, const slv_use *use)
     return read;
 }
 
-static void bind_task(scope *s, slv_op *op)
+static void bind_uses(scope *s, slv_op *op)
 {
-    slv_compiler *c = s->c;
+    slv_arena *arena = &s->c->scratch;
     const slv_task *task = op->task;
-    SLV_FOR_EACH (effect, op->effects)
-        if (effect->var && !s->lives[effect->subject].new_slot)
-            begin_local_life(s, &s->lives[effect->subject], op->where);
     for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++) {
         if (slv_access_of(use) == SLV_MODIFIES)
             require_value(s->all, task, use->var, s->all->computed[use->var->id]);
-        const slv_binding binding = !use->var            ? (slv_binding){0}
-                                    : slv_use_reads(use) ? read_binding(s, op, use)
-                                                         : write_binding(&s->lives[use->var->id]);
-        SLV_APPEND(&c->scratch, op->bindings, binding);
+        slv_binding binding = {0};
+        if (use->var && slv_use_reads(use))
+            binding = read_binding(s, op, task, use->var, use->access == SLV_READS_OLD,
+                                   slv_stencils_of(arena, task, use));
+        else if (use->var)
+            binding = write_binding(&s->lives[use->var->id]);
+        SLV_APPEND(arena, op->bindings, binding);
     }
-    slv_keep_op(c, &s->body, op);
+}
 
+/* Each binding has its stencils already. */
+static void bind_operands(scope *s, slv_op *op)
+{
+    for (int n = 0; n < op->bindings.count; n++) {
+        const slv_operand *operand = &op->group->operands.items[n];
+        const slv_var *var = operand->var;
+        slv_binding *binding = &op->bindings.items[n];
+        if (operand->loaded) {
+            *binding = read_binding(s, op, op->group->members.items[operand->first_member].task,
+                                    var, operand->old, binding->stencils);
+            binding->writes = operand->stored;
+        } else if (operand->stored) {
+            *binding = write_binding(&s->lives[var->id]);
+            binding->discards |= slv_box_contains(operand->points, slv_var_box(var));
+        }
+    }
+}
+
+/* Of a task or a group. */
+static void bind_task(scope *s, slv_op *op)
+{
+    slv_compiler *c = s->c;
+    SLV_FOR_EACH (effect, op->effects)
+        if (effect->var && !s->lives[effect->subject].new_slot)
+            begin_local_life(s, &s->lives[effect->subject], op->where);
+    (op->group ? bind_operands : bind_uses)(s, op);
+    slv_keep_op(c, &s->body, op);
     SLV_FOR_EACH (binding, op->bindings) {
         const life *it = binding->var ? &s->lives[binding->var->id] : NULL;
         if (it && !binding->slot->source && binding->slot != it->old_slot &&

@@ -5,6 +5,11 @@
 
 #include <stdio.h>
 
+/* Passes of slv_run_once, before the graph is taken to be worth fusing. */
+enum {
+    FEWEST_REPEATS = 16
+};
+
 static const char *why_steps_go_singly(const slv_graph *graph, const slv_run_desc *desc)
 {
     if (desc->max_steps == 1)
@@ -21,6 +26,7 @@ void slv_expect_run(slv_graph *graph, const slv_run_desc *desc)
     const slv_outlook before = graph->outlook;
     slv_outlook *outlook = &graph->outlook;
     outlook->takes_many_steps = outlook->takes_many_steps || !why_steps_go_singly(graph, desc);
+    outlook->repeats = outlook->repeats || desc->max_steps != 1 || graph->passes >= FEWEST_REPEATS;
     outlook->until = desc->until ? desc->until : outlook->until;
     outlook->dt_from = desc->dt.from ? desc->dt.from : outlook->dt_from;
 
@@ -28,6 +34,8 @@ void slv_expect_run(slv_graph *graph, const slv_run_desc *desc)
     const bool outdates_all = outlook->dt_from != before.dt_from;
     const bool outdates_own =
         outlook->takes_many_steps != before.takes_many_steps || outlook->until != before.until;
+    if (outlook->repeats != before.repeats && graph->program && graph->program->awaits_repeats)
+        graph->program->declarations = graph->rt->declarations - 1;
     for (const slv_graph *each = graph->rt->graphs; each; each = each->next)
         if (each->program && each->program->heeds_outlook &&
             (outdates_all || (outdates_own && each == graph)))

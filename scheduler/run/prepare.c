@@ -4,6 +4,7 @@
 #include "scheduler/graph/subcycling.h"
 #include "scheduler/regrid/rearrange.h"
 #include "scheduler/run/drawings.h"
+#include "scheduler/run/fusion_choice.h"
 
 /* Deeper ghosts or a new split between the devices move every variable, and outdate every plan. */
 static void refit_grids(const slv_task *task, void *unused)
@@ -53,6 +54,19 @@ static void hold_program(slv_graph *graph)
     graph->has_been_compiled = graph->has_been_compiled || holder;
 }
 
+/* Returns an agreed status. */
+static slv_status compile_with_room(slv_graph *graph, uint64_t *fingerprint)
+{
+    do {
+        slv_program_free(graph->program);
+        slv_visit_tasks(graph, refit_grids, NULL);
+        graph->program = slv_compile(graph, fingerprint);
+    } while (graph->program && graph->program->lacks_ghosts);
+    if (!slv_agree(graph->rt))
+        check_same_everywhere(graph, *fingerprint);
+    return slv_agree(graph->rt);
+}
+
 slv_status slv_program_compile(slv_graph *graph)
 {
     slv_runtime *rt = graph->rt;
@@ -67,15 +81,11 @@ slv_status slv_program_compile(slv_graph *graph)
     if (hierarchy && slv_refit_levels(hierarchy))
         return slv_failure(rt);
     uint64_t fingerprint = 0;
-    graph->program = slv_compile(graph, &fingerprint);
-    while (graph->program && graph->program->lacks_ghosts) {
-        slv_program_free(graph->program);
-        slv_visit_tasks(graph, refit_grids, NULL);
-        graph->program = slv_compile(graph, &fingerprint);
-    }
-    if (slv_agree(rt) || !graph->program)
-        return slv_failure(rt);
-    check_same_everywhere(graph, fingerprint);
+    slv_choose_fusion(graph);
+    do {
+        if (compile_with_room(graph, &fingerprint) || !graph->program)
+            return slv_failure(rt);
+    } while (slv_reconsider_fusion(graph, fingerprint));
     slv_write_drawings(rt);
     check_inputs(graph->program);
     return slv_agree(rt);

@@ -6,10 +6,12 @@
 #include "scheduler/execute/injection.h"
 #include "scheduler/execute/loop.h"
 #include "scheduler/execute/split.h"
+#include "scheduler/execute/step_trials.h"
 #include "scheduler/graph/graph.h"
 #include "scheduler/regrid/time_step.h"
 #include "scheduler/run/balance.h"
 #include "scheduler/run/dry_run.h"
+#include "scheduler/run/fusion_choice.h"
 #include "scheduler/run/limits.h"
 #include "scheduler/run/modes.h"
 #include "scheduler/run/prepare.h"
@@ -174,8 +176,10 @@ static void advance(run *r, int64_t pause_at)
                               desc->until ? desc->until->name : "", slv_seconds() - r->began);
     }
     const double seconds = slv_seconds() - start;
-    if (r->archive && r->result.stop_reason != SLV_STOP_FAILED)
+    if (r->archive && r->result.stop_reason != SLV_STOP_FAILED) {
         slv_split_review(r->graph, clock->passes - r->result.steps, seconds);
+        slv_review_fusion(r->graph, clock->passes - r->result.steps, seconds);
+    }
     r->result.seconds += seconds;
     publish(r);
 }
@@ -215,7 +219,7 @@ static int64_t steps_to_pause(const run *r)
 {
     if (!r->archive)
         return steps_to_callback(r);
-    const int64_t limits[] = {slv_split_steps_left(r->graph),
+    const int64_t limits[] = {slv_trial_steps_left(r->graph),
                               slv_balance_steps_left(&r->balancer, r->result.steps),
                               r->rescue.due ? r->rescue.due - r->result.steps : INT64_MAX,
                               slv_steps_to_regrid(r->hierarchy, r->result.steps),

@@ -6,12 +6,10 @@ selvedge_add_kernels(files_sample sample/kernels.c)
 target_link_libraries(files_sample PRIVATE Selvedge::selvedge)
 
 # One launch serves every rank count, through communicators. The exports are bad_disk.c's.
-set(fake ../library/support/fake)
 add_executable(test_files main.c test_devices.c test_faults.c test_levels.c test_load.c
   test_memory.c test_output.c test_particles.c test_restart.c test_stops.c test_changes.c
   test_keeping.c support/bad_disk.c
-  support/trial.c sample/model.c ../library/support/walk.c ${fake}_device.c ${fake}_memory.c
-  ${fake}_particles.c ${fake}_queues.c)
+  support/trial.c sample/model.c ../library/support/walk.c)
 selvedge_add_kernels(test_files sample/kernels.c ../library/support/walk_kernels.c)
 target_include_directories(test_files PRIVATE ../library)
 set_target_properties(test_files PROPERTIES ENABLE_EXPORTS ON)
@@ -20,7 +18,7 @@ target_compile_definitions(test_files PRIVATE VERSION_1="${CMAKE_CURRENT_SOURCE_
   LEVEL_0_ONLY="${CMAKE_CURRENT_SOURCE_DIR}/level_0_only"
   WITH_SETTINGS="${CMAKE_CURRENT_SOURCE_DIR}/with_settings"
   KEPT_OUTPUT="${CMAKE_CURRENT_SOURCE_DIR}/kept_output")
-target_link_libraries(test_files PRIVATE selvedge_objects app_test_support)
+target_link_libraries(test_files PRIVATE fake_device selvedge_objects app_test_support)
 target_link_options(test_files PRIVATE LINKER:--wrap=calloc)
 
 add_executable(test_files_kills test_kills.c)

@@ -1,14 +1,20 @@
+file(GLOB fake_sources CONFIGURE_DEPENDS support/fake_*.c)
+add_library(fake_device OBJECT ${fake_sources})
+target_include_directories(fake_device PRIVATE .)
+target_compile_definitions(fake_device PRIVATE C_COMPILER="${CMAKE_C_COMPILER}")
+target_link_libraries(fake_device PRIVATE selvedge_objects)
+
 # One program holds every suite, since starting MPI and CUDA takes longer than most tests do.
 file(GLOB sources CONFIGURE_DEPENDS *.c support/*.c property/*.c property/oracle/*.c
   refinement/*.c)
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *kernels.c)
 list(FILTER kernels EXCLUDE REGEX "/test_kernels\\.c$") # a suite, which nvcc cannot compile
-list(REMOVE_ITEM sources ${kernels})
+list(REMOVE_ITEM sources ${kernels} ${fake_sources})
 add_executable(test_library ${sources})
 selvedge_add_kernels(test_library ${kernels})
 set_target_properties(test_library PROPERTIES RUNTIME_OUTPUT_DIRECTORY .)
 target_include_directories(test_library PRIVATE .)
-target_link_libraries(test_library PRIVATE selvedge_objects PkgConfig::cmocka)
+target_link_libraries(test_library PRIVATE fake_device selvedge_objects PkgConfig::cmocka)
 target_link_options(test_library PRIVATE
   LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=posix_memalign)
 set_property(SOURCE test_combinations.c PROPERTY
@@ -38,6 +44,7 @@ function(add_suites name ranks label)
 endfunction()
 
 add_suites(property 5 threads property)
+add_suites(fusion 4 threads fused_property fusion)
 add_suites(halos 4 "" halos resolutions loops balancing)
 add_suites(refined_property 5 threads refined_property)
 add_suites(refinement 3 "" refined_resampling refined_accuracy refined_afresh refined_stepping refined_runs)

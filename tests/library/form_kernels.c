@@ -12,6 +12,11 @@ SLV_KERNEL(take_extremes, SLV_TABLE(pair_of_numbers, pairs), SLV_OUT_N(double, f
     found[3] = fmaxf(pair.first, (float)pair.second);
 }
 
+SLV_KERNEL(divide_all, SLV_TABLE(double, numbers), SLV_OUT(double, quotient))
+{
+    *quotient = numbers[SLV_INDEX(0)] / numbers[SLV_INDEX(1)];
+}
+
 SLV_KERNEL(turn_to_axis, SLV_IN_N(double, place, 3), SLV_OUT_N(double, turned, 3),
            SLV_INOUT(double, visits), SLV_CONSTANT(int, axis), SLV_SUM(points))
 {

@@ -1,3 +1,4 @@
+/* The library's tests: every suite, by the name that selects it. */
 #include "suites.h"
 
 int main(int argc, char **argv)
@@ -12,6 +13,8 @@ int main(int argc, char **argv)
         {"ranks", rank_tests},
         {"split", split_tests},
         {"skewing", skewing_tests},
+        {"fusion", fusion_tests},
+        {"fused_property", fused_property_tests},
         {"placement", placement_tests},
         {"layout", layout_tests},
         {"options", option_tests},

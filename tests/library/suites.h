@@ -1,3 +1,4 @@
+/* The tables of tests, one for each suite. */
 #ifndef TESTS_SUITES_H
 #define TESTS_SUITES_H
 
@@ -16,6 +17,8 @@ extern const test collective_tests[];
 extern const test collective_task_tests[];
 extern const test split_tests[];
 extern const test skewing_tests[];
+extern const test fusion_tests[];
+extern const test fused_property_tests[];
 extern const test placement_tests[];
 extern const test layout_tests[];
 extern const test option_tests[];

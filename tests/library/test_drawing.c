@@ -95,7 +95,23 @@ static void a_drawing_that_cannot_be_written_is_a_failure(void)
     finish(rt);
 }
 
+static void ops_are_drawn_after_each_pass(void)
+{
+    char flags[] = "--graph-ops --graph drawing-XXXXXX";
+    char *path = strrchr(flags, ' ') + 1;
+    assert_int_equal(close(mkstemp(path)), 0);
+    const heat h = make_heat(start(flags), &(slv_grid_desc){.cells = {8, 8, 8}}, 1);
+    RUN(h.step, .max_steps = 1);
+    finish(h.rt);
+    const char *dot = read_file(path);
+    unlink(path);
+    assert_contains(dot, "after fusion:");
+    assert_contains(strstr(dot, "after protection:"), "exchange [ghosts of u]");
+    assert_start_fails(start("--graph-ops"), SLV_BAD_INPUT, "--graph-ops needs --graph");
+}
+
 const test drawing_tests[] = {
+    TEST(ops_are_drawn_after_each_pass, 1, CPU),
     TEST(the_drawing_shows_tasks_messages_and_loops, 2, BOTH),
     TEST(a_drawing_that_cannot_be_written_is_a_failure, 2, CPU),
     {0},

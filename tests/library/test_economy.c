@@ -224,7 +224,7 @@ static int arrays_of_size(const slv_graph *graph, size_t least_bytes)
 
 static void temporaries_take_turns_in_two_buffers(void)
 {
-    slv_runtime *rt = start("--threads 2");
+    slv_runtime *rt = start("--threads 2 --fuse off");
     slv_grid *grid = slv_grid_create(rt, &cube);
     slv_graph *chain = slv_graph_create(rt, "chain");
     slv_var *last = VARIABLE(grid, "first", .temporary = true);

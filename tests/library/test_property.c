@@ -11,6 +11,7 @@
 #include "support/random.h"
 #include "support/seeds.h"
 #include "support/skewing.h"
+#include "support/spy.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -184,42 +185,55 @@ static bool execute(declared *d, int index)
 }
 
 /* Tiles of a few points, so that most points are near one's side. */
-static void choose_skewing(dice *shared, dice *own, char *flags, size_t size)
+static void choose_tiles(dice *shared, dice *own, scenario_kind kind, char *flags, size_t size)
 {
     const int passes = roll(shared, 1, 5);
-    const bool is_reproducible = one_in(shared, 4);
+    const bool is_reproducible =
+        one_in(shared, 4) && here.device == CPU; /* or no function may sum */
     const int sizes[] = {one_in(own, 2) ? roll(own, 1, 30) : 1000, roll(own, 1, 9),
                          roll(own, 1, 3)};
-    snprintf(flags, size, "--skew-steps %d --skew-tile %d,%d,%d %s", passes, sizes[0], sizes[1],
+    const int used = kind == SKEWABLE
+                         ? snprintf(flags, size, "--skew-steps %d", passes)
+                         : snprintf(flags, size, "--fuse %s", passes > 2 ? "wide" : "narrow");
+    snprintf(flags + used, size - (size_t)used, " --skew-tile %d,%d,%d %s", sizes[0], sizes[1],
              sizes[2], is_reproducible ? "--reproducible" : "");
 }
 
-static slv_runtime *start_at_random(dice *shared, dice *own, bool skews)
+static slv_runtime *start_at_random(dice *shared, dice *own, scenario_kind kind)
 {
+    const bool has_tiles = kind == SKEWABLE || kind == FUSIBLE;
     const bool splits_messages = one_in(shared, 4);
     const bool is_timed = one_in(shared, 5);
-    const bool is_checked = one_in(shared, here.device == CPU && !skews ? 3 : 12);
+    const bool is_checked = one_in(shared, here.device == CPU && !has_tiles ? 3 : 12);
     static const char *const guards[] = {"", "", "--protect partial --inject-faults 40",
                                          "--protect full --inject-faults 40 --fault-tries 2"};
     const char *guard = is_checked ? "" : guards[roll(shared, 0, SLV_LENGTH(guards) - 1)];
     const bool delegates = one_in(shared, 4);
-    char skewing[96] = "";
-    if (skews) {
-        choose_skewing(shared, own, skewing, sizeof skewing);
+    char tiles[96] = "";
+    if (has_tiles) {
+        choose_tiles(shared, own, kind, tiles, sizeof tiles);
         guard = one_in(shared, 10) ? guard : "";
     }
     char flags[288];
-    snprintf(flags, sizeof flags, "--threads %d %s %s %s %s %s %s", roll(own, 1, 4), guard, skewing,
+    snprintf(flags, sizeof flags, "--threads %d %s %s %s %s %s %s", roll(own, 1, 4), guard, tiles,
              splits_messages ? "--max-message-bytes 200" : "", is_timed ? "--stall-report 100" : "",
              is_checked ? "--check" : "", delegates ? "--tree-shape mpi" : "");
     if (getenv("PROPERTY_VERBOSE"))
         fprintf(stderr, "rank %d: %s\n", here.rank, flags);
-    return lenient(start(flags));
+    slv_runtime *rt = lenient(start(flags));
+    if (kind == FUSIBLE) /* the GPU has a way for light kernels, and one for heavy ones */
+        spy.registers = one_in(shared, 4) ? 100 : 20;
+    return rt;
 }
 
-/* With a `tally`, it is skewed as far as it allows, and is counted there. False if the library and
- * the oracle agree that a loop does not converge. */
-static bool check_scenario(const scenario *s, skew_tally *tally)
+/* What the cases have had, so that a test knows that it has tested something. */
+static struct {
+    skew_tally skewing;
+    int groups;
+} seen;
+
+/* False if the library and the oracle agree that a loop does not converge. */
+static bool check_scenario(const scenario *s)
 {
     static declared d;
     if (getenv("PROPERTY_VERBOSE") && here.rank == 0) {
@@ -232,7 +246,7 @@ static bool check_scenario(const scenario *s, skew_tally *tally)
     twists.streams = one_in(&shared, 2) && s->kind != REFINED;
     twists.rejects = one_in(&shared, 6) && can_reject(s);
     twists.moves_in_callbacks = one_in(&shared, 2) && s->kind == REFINED && here.ranks > 1;
-    declare_data(&d, s, start_at_random(&shared, &own, tally != NULL));
+    declare_data(&d, s, start_at_random(&shared, &own, s->kind));
     assert_fine(d.rt);
     world expected;
     begin_world(&expected, s);
@@ -249,8 +263,10 @@ static bool check_scenario(const scenario *s, skew_tally *tally)
             compare_number(&d, run, "convergence", converges, predict(&expected, run, d.log));
         if (converges)
             compare(&d, run, &expected);
-        if (converges && tally)
-            count_skewing(d.graphs[s->runs[run].graph], tally);
+        const slv_graph *graph = d.graphs[s->runs[run].graph];
+        if (converges && s->kind == SKEWABLE)
+            count_skewing(graph, &seen.skewing);
+        seen.groups += converges && s->kind == FUSIBLE ? graph->program->group_count : 0;
     }
     finish(d.rt);
     free_world(&expected);
@@ -258,16 +274,16 @@ static bool check_scenario(const scenario *s, skew_tally *tally)
 }
 
 /* Loops that do not converge get a second try, with a fixed number of passes. */
-static void check_case(scenario_kind kind, skew_tally *tally)
+static void check_case(scenario_kind kind)
 {
     static scenario s;
     generate_scenario(&s, here.seed, kind);
-    if (check_scenario(&s, tally))
+    if (check_scenario(&s))
         return;
     for (int graph = 0; graph < s.graph_count; graph++)
         for (int task = 0; task < MOST_TASKS; task++)
             s.graphs[graph].tasks[task].until_negative = false;
-    assert_true(check_scenario(&s, tally));
+    assert_true(check_scenario(&s));
 }
 
 static int usual_cases(void)
@@ -277,7 +293,7 @@ static int usual_cases(void)
 
 static void check_plain_case(void)
 {
-    check_case(UNIFORM, NULL);
+    check_case(UNIFORM);
 }
 
 static void random_programs_match_a_serial_evaluation(void)
@@ -285,24 +301,34 @@ static void random_programs_match_a_serial_evaluation(void)
     for_each_seed(usual_cases(), check_plain_case);
 }
 
-static skew_tally skewed;
-
 static void check_skewed_case(void)
 {
-    check_case(SKEWABLE, &skewed);
+    check_case(SKEWABLE);
 }
 
 static void skewed_programs_match_a_serial_evaluation(void)
 {
-    skewed = (skew_tally){0};
+    seen.skewing = (skew_tally){0};
     for_each_seed(usual_cases(), check_skewed_case);
     if (here.rank == 0 && !getenv("PROPERTY_CASES"))
-        assert_true(skewed.chain_tiles > 0 && skewed.blocked_passes > 0);
+        assert_true(seen.skewing.chain_tiles > 0 && seen.skewing.blocked_passes > 0);
+}
+
+static void check_fused_case(void)
+{
+    check_case(FUSIBLE);
+}
+
+static void fused_programs_match_a_serial_evaluation(void)
+{
+    seen.groups = 0;
+    for_each_seed(usual_cases(), check_fused_case);
+    assert_true(seen.groups > 0 || getenv("PROPERTY_CASES"));
 }
 
 static void check_refined_case(void)
 {
-    check_case(REFINED, NULL);
+    check_case(REFINED);
 }
 
 static void refined_programs_match_a_serial_evaluation(void)
@@ -335,5 +361,13 @@ const test property_tests[] = {
     TEST(refined_programs_match_a_serial_evaluation, 3, CPU | DIRECT),
     TEST(refined_programs_match_a_serial_evaluation, 5, BOTH),
     TEST(rare_refined_programs_match_too, 2, CPU),
+    {0},
+};
+
+const test fused_property_tests[] = {
+    TEST(fused_programs_match_a_serial_evaluation, 1, BOTH),
+    TEST(fused_programs_match_a_serial_evaluation, 2, CPU | EVERY_GPU),
+    TEST(fused_programs_match_a_serial_evaluation, 3, CPU),
+    TEST(fused_programs_match_a_serial_evaluation, 4, BOTH),
     {0},
 };

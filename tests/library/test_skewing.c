@@ -455,15 +455,15 @@ static outcome run_sum_after_chain(const char *flags, bool shares_ghosts, int *c
     return made;
 }
 
-/* With an exchange of its own, the sum would be cut into a core and a rim. */
-static void a_chain_leaves_a_later_sum_its_exchange(void)
+/* A sum is cut into the same core and rim, whichever task its ghosts were filled for. */
+static void a_chain_leaves_a_later_sum_its_bits(void)
 {
     for (int shares_ghosts = 0; shares_ghosts < 2; shares_ghosts++) {
         int chain_tiles = 0;
         const outcome plain = run_sum_after_chain(PLAIN, shares_ghosts, &chain_tiles);
         const outcome skewed = run_sum_after_chain(FORCED, shares_ghosts, &chain_tiles);
         assert_same(&skewed, &plain);
-        assert_int_equal(chain_tiles > 0, !shares_ghosts || here.ranks == 1);
+        assert_true(chain_tiles > 0);
     }
 }
 
@@ -541,8 +541,8 @@ const test skewing_tests[] = {
     TEST(skewing_steps_aside_for_guards_and_devices, 1, CPU | GPU | HYBRID),
     TEST(a_sum_that_reaches_a_field_keeps_its_tiles, 1, CPU),
     TEST(another_graphs_sum_that_sets_the_time_step_keeps_its_tiles, 1, CPU),
-    TEST(a_chain_leaves_a_later_sum_its_exchange, 1, CPU),
-    TEST(a_chain_leaves_a_later_sum_its_exchange, 3, CPU),
+    TEST(a_chain_leaves_a_later_sum_its_bits, 1, CPU),
+    TEST(a_chain_leaves_a_later_sum_its_bits, 3, CPU),
     TEST(earlier_temporal_blocks_do_not_shape_the_levels, 2, CPU),
     TEST(earlier_temporal_blocks_do_not_shape_the_levels, 3, CPU),
     TEST(skew_steps_are_refused_where_they_do_nothing, 2, CPU),

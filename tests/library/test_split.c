@@ -9,8 +9,9 @@ static void run_through_the_trials(double first_cpu_part)
     const heat h = make_heat(start(""), &(slv_grid_desc){{8, 8, 8}, .patch = {2, 2, 2}}, 1);
     h.grid->wishes.cpu_part = first_cpu_part;
     h.rt->declarations++;
-    while (h.step->split.trial != SLV_TRIALS_OVER && !slv_failure(h.rt))
+    do
         RUN(h.step, .max_steps = 101);
+    while (h.step->trials.under_way && !slv_failure(h.rt));
     assert_equals_serial_run(&h, 1);
     finish(h.rt);
 }
@@ -31,7 +32,7 @@ static void another_graph_ends_a_trial_that_was_left_unfinished(void)
     const heat h = make_heat(start(""), &(slv_grid_desc){{8, 8, 8}, .patch = {2, 2, 2}}, 1);
     slv_graph *other = slv_graph_create(h.rt, "other");
     ADD(other, .function = do_nothing, .uses = {slv_reads_old(h.u, 0)});
-    while (h.step->split.trial == SLV_TRYING_GPU && !slv_failure(h.rt))
+    while (h.step->trials.ended == 0 && !slv_failure(h.rt))
         RUN(h.step, .max_steps = 3);
     assert_exactly(h.grid->wishes.cpu_part, 1);
     RUN(other, .max_steps = 1);

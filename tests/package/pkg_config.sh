@@ -21,7 +21,10 @@ check_outside ./in_cxx OFF
 if [[ $HAS_CUDA == ON ]]; then
     read -ra nvccflags < <(pkg-config --variable=kernel_nvccflags selvedge)
     read -ra cuda_libs < <(pkg-config --variable=cuda_libs selvedge)
-    "$NVCC" "${nvccflags[@]}" -I"$outside/include" -DSCALE=1 -c "$kernels" -o gpu.o
+    read -ra irflags < <(pkg-config --variable=kernel_irflags selvedge)
+    nvccflags+=(-I"$outside/include" -DSCALE=1)
+    "$NVCC" "${nvccflags[@]}" "${irflags[@]}" "$kernels" -o kernels.ir
+    "$NVCC" "${nvccflags[@]}" -DSLV_IR_FILE='"kernels.ir"' -c "$kernels" -o gpu.o
     "$CC" "${cflags[@]}" "${kernel_cflags[@]}" -DSLV_KERNELS_ON_GPU -c "$kernels" -o cpu.o
     "$CC" "${cflags[@]}" "$outside/main.c" cpu.o gpu.o "${libs[@]}" "${cuda_libs[@]}" -o on_gpu
     check_outside ./on_gpu ON

@@ -22,6 +22,11 @@
 #endif
 /* clang-format on */
 
+SLV_FUNCTION int slv_wrap_(int index, int period)
+{
+    return index + (index < 0 ? period : 0) - (index >= period ? period : 0);
+}
+
 SLV_FUNCTION bool slv_has_kind_(const slv_arg *args, int count, slv_arg_kind kind)
 {
     bool found = false;
@@ -244,8 +249,8 @@ template <int Axis> SLV_FUNCTION int slv_pinned_(const int &value)
 /* One point: lane slv_lane_ of the chunk at slv_x_. */
 #define SLV_POINT_(name, keep, ...)                                                              \
     SLV_EACH_(SLV_LOAD, __VA_ARGS__)                                                             \
-    name##_body_(&slv_geometry_, slv_i_ + slv_x_ + (int)slv_lane_, slv_j_, slv_k_                \
-                 SLV_EACH_(SLV_PASS, __VA_ARGS__));                                              \
+    name##_body_(&slv_geometry_, slv_wrap_(slv_i_ + slv_x_ + (int)slv_lane_, slv_period_),       \
+                 slv_j_, slv_k_ SLV_EACH_(SLV_PASS, __VA_ARGS__));                                              \
     SLV_EACH_(keep, __VA_ARGS__)
 
 #define SLV_EACH_POINT_(name, axis, ...)                                                         \
@@ -371,6 +376,7 @@ template <int Axis> SLV_FUNCTION int slv_pinned_(const int &value)
         const bool slv_modifies_ SLV_MAY_IDLE_ =                                                 \
             slv_has_kind_(name##_args_, SLV_COUNT_(__VA_ARGS__), SLV_ARG_INOUT);                 \
         const slv_geometry slv_geometry_ = slv_sweep_->geometry;                                 \
+        const int slv_period_ = slv_sweep_->period;                                              \
         SLV_EACH_(SLV_OPEN, __VA_ARGS__)                                                         \
         for (int slv_p_ = 0; slv_p_ < slv_sweep_->piece_count; slv_p_++) {                       \
             const slv_piece slv_piece_ = slv_sweep_->pieces[slv_p_];                             \

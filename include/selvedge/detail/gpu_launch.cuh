@@ -267,6 +267,13 @@ template <typename Loop> struct launcher {
                built.localSizeBytes <= plain.localSizeBytes + tolerated_spill_bytes;
     }
 
+    /* For one point, or 0 if CUDA has failed. */
+    static int count_registers()
+    {
+        cudaFuncAttributes built;
+        return cudaFuncGetAttributes(&built, Loop::template kernel<1, 1>()) ? 0 : built.numRegs;
+    }
+
     static bool suits(const slv_sweep *sweep, choice option)
     {
         for (int p = 0; p < sweep->piece_count; p++) {

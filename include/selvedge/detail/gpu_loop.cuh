@@ -5,6 +5,7 @@
 #include <selvedge/detail/arguments.h>
 #include <selvedge/detail/gpu_check.cuh>
 #include <selvedge/detail/gpu_launch.cuh>
+#include <selvedge/detail/gpu_point.cuh>
 #include <selvedge/detail/scatter_argument.h>
 
 /* clang-format off */
@@ -199,7 +200,7 @@
     }
 
 /* A halted sweep computes but does not store: waiting for the flag first would delay every load. */
-#define SLV_LOOP_(name, ...)                                                                     \
+#define SLV_GPU_LOOP_(name, ...)                                                                  \
     SLV_CAREFUL_LOOP_(name, __VA_ARGS__)                                                         \
     SLV_GPU_KERNEL_(name##_on_gpu_, __VA_ARGS__)                                                 \
     {                                                                                            \
@@ -256,7 +257,14 @@
     SLV_GPU_CHECK_(name, __VA_ARGS__)                                                            \
     extern "C" const slv_gpu_loop name##_gpu_loop_ = {                                           \
         slv_gpu::launcher<name##_loop_>::count_blocks, slv_gpu::launcher<name##_loop_>::launch, \
-        slv_gpu::launch_check<SLV_COUNT_(__VA_ARGS__), name##_check_on_gpu_>};
+        slv_gpu::launch_check<SLV_COUNT_(__VA_ARGS__), name##_check_on_gpu_>,                    \
+        slv_gpu::launcher<name##_loop_>::count_registers, SLV_IR_};
+
+#ifdef SLV_MAKING_IR
+#define SLV_LOOP_ SLV_AT_POINT_
+#else
+#define SLV_LOOP_ SLV_GPU_LOOP_
+#endif
 /* clang-format on */
 
 #endif

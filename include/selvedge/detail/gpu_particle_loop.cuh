@@ -83,6 +83,9 @@ int launch_particles(const slv_sweep *sweep, void *stream, uint64_t *stamps)
 #define SLV_END_CONSTANT(type, name, n)
 #define SLV_END_SCATTER(type, name, n)
 
+#ifdef SLV_MAKING_IR
+#define SLV_PARTICLE_LOOP_(name, ...)
+#else
 #define SLV_PARTICLE_LOOP_(name, ...)                                                            \
     static __global__ void __launch_bounds__(slv_gpu::block_threads) name##_on_gpu_(             \
         const __grid_constant__ slv_gpu::swarm_table<SLV_COUNT_(__VA_ARGS__)> slv_all_)          \
@@ -114,7 +117,8 @@ int launch_particles(const slv_sweep *sweep, void *stream, uint64_t *stamps)
     extern "C" const slv_gpu_loop name##_gpu_loop_ = {                                           \
         slv_gpu::count_particle_blocks,                                                          \
         slv_gpu::launch_particles<SLV_COUNT_(__VA_ARGS__), name##_on_gpu_>,                      \
-        slv_gpu::launch_check<SLV_COUNT_(__VA_ARGS__), name##_check_on_gpu_>};
+        slv_gpu::launch_check<SLV_COUNT_(__VA_ARGS__), name##_check_on_gpu_>, nullptr, nullptr, nullptr};
+#endif
 /* clang-format on */
 
 #endif

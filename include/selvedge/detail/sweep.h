@@ -117,6 +117,8 @@ typedef struct slv_sweep {
     bool keeps_terms;
 
     slv_listing listing;
+
+    int period; /* on the CPU, unless it is 0: the body's index along x wraps into 0 up to this */
 } slv_sweep;
 
 typedef enum slv_fault_kind {
@@ -190,12 +192,22 @@ typedef struct slv_spot_check {
     const void *subject;
 } slv_spot_check;
 
-/* The last two return a cudaError_t. */
+/* An argument of a body that is linked at run time. Only an input has strides. */
+typedef struct slv_point_arg {
+    void *data;
+    int row, plane, component;
+} slv_point_arg;
+
+/* `launch` and `check` return a cudaError_t. */
 typedef struct slv_gpu_loop {
     int64_t (*count_blocks)(const slv_sweep *sweep);
     /* Unless it is NULL, `stamps` gets the nanoseconds at start and end. */
     int (*launch)(const slv_sweep *sweep, void *stream, uint64_t *stamps);
     int (*check)(const slv_spot_check *check, void *stream);
+
+    /* For fusion. The IR is that of its whole file, or NULL. */
+    int (*count_registers)(void);
+    const char *ir, *ir_end;
 } slv_gpu_loop;
 
 struct slv_kernel {

@@ -118,7 +118,7 @@ static const char *obstacle_in_op(slv_skewer *it, const slv_op *op, const slv_op
                                   const slv_scalar *until)
 {
     if (op->kind != SLV_OP_COPY && op->kind != SLV_OP_TASK)
-        return HAS_LOOP;
+        return op->group ? "its tasks are fused" : HAS_LOOP;
     if (op->grid != first->grid)
         return "its tasks are on several grids";
     if (op->kind == SLV_OP_COPY)
@@ -184,44 +184,6 @@ int slv_chain_length(slv_skewer *it, slv_ops ops, int most)
         chain.count++;
     }
     return chain.count;
-}
-
-static bool fills_ghosts(const slv_op *op)
-{
-    SLV_FOR_EACH (binding, op->bindings)
-        if (binding->halo.count > 0)
-            return true;
-    return false;
-}
-
-static bool is_written_between(slv_ops ops, int first, int end, const slv_slot *slot)
-{
-    for (int n = end - 1; n >= first; n--)
-        SLV_FOR_EACH (binding, ops.items[n]->bindings)
-            if (binding->writes && binding->slot == slot)
-                return true;
-    return false;
-}
-
-/* A plain exchange serves later ops too, and a chain's does not. Those then make their own, which
- * cuts their tiles into a core and a rim. */
-bool slv_chain_disturbs_sums(slv_skewer *it, slv_ops ops, int length)
-{
-    if (it->c->rt->ranks == 1)
-        return false;
-    int last_exchange = length - 1;
-    while (last_exchange > 0 && !fills_ghosts(ops.items[last_exchange]))
-        last_exchange--;
-    bool has_sum = false;
-    for (int n = length; n < ops.count && !has_sum; n++)
-        has_sum = fills_ghosts(ops.items[n]) &&
-                  needs_plain_tiles(it, ops.items[n], slv_until_of(it->loop));
-    for (int n = length; n < ops.count && has_sum; n++)
-        SLV_FOR_EACH (read, ops.items[n]->bindings)
-            if (read->halo.count > 0 &&
-                !is_written_between(ops, last_exchange, n, slv_underlying_slot(read->slot)))
-                return true;
-    return false;
 }
 
 static bool reads_own_reduction(const slv_skewer *it, const slv_task *task)

@@ -21,10 +21,6 @@ bool slv_note_obstacle(const char **first, const char *why);
 /* How many of these ops, up to `most`, can share tiles within a pass of the present loop. */
 int slv_chain_length(slv_skewer *it, slv_ops ops, int most);
 
-/* Whether a chain of the first few ops would change the last bits of a later one's sum, where
- * those matter. */
-bool slv_chain_disturbs_sums(slv_skewer *it, slv_ops ops, int length);
-
 /* The most passes of the present loop that can share tiles. */
 int64_t slv_most_skewed_passes(slv_skewer *it, slv_ops body);
 

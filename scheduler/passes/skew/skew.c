@@ -13,22 +13,6 @@ enum {
     MOST_PASSES = 8
 };
 
-/* The program is compiled again if its arrays lack the room. */
-static void ask_for_room(slv_compiler *c, const slv_skewing *skewing)
-{
-    slv_grid *grid = (slv_grid *)skewing->grid;
-    int *wished = grid->wishes.skewing_ghosts;
-    for (int axis = 0; axis < 3; axis++) {
-        const bool ends_at_walls =
-            !grid->info.periodic[axis] &&
-            slv_box_length(grid->layout->own.items->cells, axis) == grid->info.cells[axis];
-        if (ends_at_walls || skewing->depth[axis] <= grid->layout->ghosts[axis])
-            continue;
-        wished[axis] = slv_max(wished[axis], skewing->depth[axis]);
-        c->program->lacks_ghosts = true;
-    }
-}
-
 static slv_binding deep_read(slv_compiler *c, const slv_track *track)
 {
     const slv_grid *grid = track->var->grid;
@@ -52,10 +36,9 @@ static void add_skewed_op(slv_compiler *c, slv_ops *ops, slv_skewing planned)
     *skewing = planned;
     const int facts[] = {skewing->passes, skewing->stages.count};
     slv_fingerprint(c, facts, sizeof facts);
-    if (skewing->grid->layout->own.count > 0) {
-        ask_for_room(c, skewing);
+    slv_ask_for_deep_ghosts(c, skewing->grid, skewing->depth);
+    if (skewing->grid->layout->own.count > 0)
         skewing->pieces = slv_pieces_of(c, skewing);
-    }
     slv_op *op = slv_add_op(
         c, ops,
         (slv_op){SLV_OP_SKEWED, "skewed tiles", skewing->grid, SLV_ON_CPU, .skewing = skewing});
@@ -76,15 +59,12 @@ static int add_chain(slv_skewer *it, slv_ops *chained, slv_ops ops)
          length = 2 * length / 3) {
         slv_skewing skewing = slv_skew(c, &(slv_ops){ops.items, length}, 1);
         skewing.shape = slv_choose_shape(&skewing);
-        if (skewing.shape.pays && !slv_chain_disturbs_sums(it, ops, length)) {
+        if (skewing.shape.pays) {
             c->program->has_chain = true;
             add_skewed_op(c, chained, skewing);
             return length;
         }
-        slv_note_obstacle(&c->program->why_no_chain,
-                          skewing.shape.pays ? "a chain would change the last bits of a later sum; "
-                                               "--reproducible allows it"
-                                             : SLV_TOO_LARGE_TO_SKEW);
+        slv_note_obstacle(&c->program->why_no_chain, SLV_TOO_LARGE_TO_SKEW);
     }
     return 0;
 }
@@ -124,6 +104,7 @@ static void add_temporal_block(slv_skewer *it, slv_op *loop)
                           best.passes ? NULL : SLV_TOO_LARGE_TO_SKEW))
         return;
     best.fewest_passes = fewest;
+    program->has_temporal_block = true;
     program->has_inner_temporal_block = program->has_inner_temporal_block || it->loop->repeat;
     add_skewed_op(it->c, &loop->temporal_block, best);
 }
@@ -147,6 +128,6 @@ static void skew_loop(slv_skewer *it, slv_op *loop)
 
 void slv_skew_tiles(slv_compiler *c, slv_op *root)
 {
-    if (!c->hierarchy)
+    if (!c->hierarchy && !c->graph->fusion.is_timed)
         skew_loop(&(slv_skewer){c, .verdicts = SLV_BY_ID(c, signed char)}, root);
 }

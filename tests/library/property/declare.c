@@ -8,10 +8,12 @@
 #define LIST_KERNELS(to) \
     {{&compute_##to, &compute_and_reduce_##to}, {&modify_##to, &modify_and_sum_##to}},
 #define LIST_SCATTER(to) &scatter_##to,
+#define LIST_BOUND(to) &compute_and_bound_##to,
 #define LIST_WALL(type) &wall_##type,
 
 static const slv_kernel *const kernels[][2][2] = {FOR_TYPES(LIST_KERNELS)};
 static const slv_kernel *const scatter_kernels[] = {FOR_TYPES(LIST_SCATTER)};
+static const slv_kernel *const bounding_kernels[] = {FOR_TYPES(LIST_BOUND)};
 static const slv_kernel *const wall_kernels[] = {FOR_TYPES(LIST_WALL)};
 
 static operand operand_of(const slv_patch *patch, int use, int variable)
@@ -189,6 +191,8 @@ static const slv_kernel *kernel_of(const scenario *s, const task_plan *task)
     if (write->variable == NONE)
         return &only_reduce;
     const slv_type to = s->variables[write->variable].desc.type;
+    if (task->terms == EXTREMES)
+        return bounding_kernels[to];
     return task->scatters ? scatter_kernels[to] : kernels[to][write->modifies][task->terms != 0];
 }
 

@@ -111,11 +111,13 @@ static read_plan generate_read(generator *g, const draft *in, subjects among)
 {
     const scenario *s = g->s;
     dice *d = &g->dice;
-    read_plan read = {.variable = pick(g, among & in->readable)};
-    read.old = !(in->own_temporaries & variable_bit(read.variable)) && one_in(d, 2);
+    const subjects fresh = among & in->readable & in->so_far.produces & (scalar_bit(0) - 1);
+    const bool follows = s->kind == FUSIBLE && fresh && !one_in(d, 3); /* a producer */
+    read_plan read = {.variable = pick(g, follows ? fresh : among & in->readable)};
+    read.old = !(in->own_temporaries & variable_bit(read.variable)) && !follows && one_in(d, 2);
     if (read.variable == NONE || is_per_patch(s, read.variable) || one_in(d, 4))
         return read;
-    const int wide_axis = roll(d, 0, s->kind == REFINED ? 20 : 8);
+    const int wide_axis = roll(d, 0, s->kind == REFINED || s->kind == FUSIBLE ? 20 : 8);
     read.corners = one_in(d, 2);
     for (int axis = 0; axis < 3; axis++) {
         read.ghosts[axis] = axis == wide_axis ? roll(d, 2, 6) : smaller(roll(d, 0, 3), 1);
@@ -159,7 +161,11 @@ static bool may_compute(const generator *g, const draft *in, const task_plan *ta
 static write_plan generate_write(generator *g, const draft *in, const task_plan *task,
                                  subjects among)
 {
-    const int variable = pick(g, among & (in->readable | ~g->claimed));
+    among &= in->readable | ~g->claimed;
+    const subjects untouched = among & ~(in->so_far.reads_new | in->so_far.produces) &
+                               (variable_bit(g->s->variable_count) - 1);
+    const int variable =
+        pick(g, g->s->kind == FUSIBLE && untouched && !one_in(&g->dice, 4) ? untouched : among);
     if (variable == NONE)
         return (write_plan){NONE, false};
     const bool has_value = in->readable & variable_bit(variable);
@@ -231,7 +237,7 @@ static void choose_scalar(generator *g, const draft *in, task_plan *task)
                    : one_in(d, 2) ? roll(d, PARAMETER, DT)
                                   : roll(d, 0, reduction_of(g->s->graph_count, 0) - 1);
     task->old_scalar = one_in(d, 2) || (g->subcycles && task->scalar >= FIRST_REDUCTION);
-    if (g->s->kind == SKEWABLE && !one_in(d, 12))
+    if (is_for_tiles(g->s) && !one_in(d, 12))
         task->scalar = roll(d, PARAMETER, TIME);
 }
 
@@ -249,7 +255,7 @@ static void shape_scatter(generator *g, task_plan *task)
 static body_kind generate_body(generator *g)
 {
     dice *d = &g->dice;
-    if (!one_in(d, g->s->kind == SKEWABLE ? 30 : g->kernels_only ? 10 : g->subcycles ? 5 : 2))
+    if (!one_in(d, is_for_tiles(g->s) ? 30 : g->kernels_only ? 10 : g->subcycles ? 5 : 2))
         return KERNEL;
     return one_in(d, 3) ? MERGED_FUNCTION : PATCH_FUNCTION;
 }
@@ -262,7 +268,9 @@ static bool complete_task(generator *g, const draft *in, task_plan *task)
     const write_plan out = task->outputs[0];
     const bool kernel = task->body == KERNEL || task->body == MOVE;
     const bool may_cross = !kernel && !g->subcycles && out.variable != NONE && !task->scatters;
-    const subjects usable = ~centred(s, SLV_PER_PATCH) & (may_cross ? ~0U : on_mesh(s, task->mesh));
+    subjects usable = ~centred(s, SLV_PER_PATCH) & (may_cross ? ~0U : on_mesh(s, task->mesh));
+    if (s->kind == FUSIBLE && !one_in(d, 12))
+        usable &= ~variable_bit(out.variable);
     task->inputs[0] = generate_read(g, in, usable & (kernel ? kernel_variables(s, 0) : ~0U));
     task->inputs[1] = generate_read(
         g, in, usable & (kernel ? kernel_variables(s, larger(out.variable, 0)) : ~0U));
@@ -274,6 +282,8 @@ static bool complete_task(generator *g, const draft *in, task_plan *task)
         task->terms = task->inputs[0].corners = task->inputs[1].corners = true;
     else if (out.variable == NONE || one_in(d, 2))
         task->terms = !kernel ? (unsigned)roll(d, 1, 7) : task->scatters ? 0 : out.modifies ? 1 : 7;
+    if (s->kind == FUSIBLE && kernel && out.variable != NONE && !one_in(d, 6))
+        task->terms &= EXTREMES;
     if (!kernel)
         add_function_uses(g, in, task);
     choose_scalar(g, in, task);
@@ -302,9 +312,11 @@ static bool invent_task(generator *g, const draft *in, task_plan *task)
     *task = plain_task(g, generate_body(g));
     task->mesh = s->cells[RELATIVE][0] && in->graph->task_count > 0 && one_in(d, 3) ? RELATIVE : 0;
     task->region = generate_region(g, s->cells[task->mesh]);
+    if (s->kind == FUSIBLE && one_in(d, 2))
+        task->region = (slv_region){.kind = SLV_EVERYWHERE};
     if (one_in(d, s->kind == REFINED ? 6 : 16))
         return complete_task(g, in, task);
-    task->scatters = one_in(d, s->kind == SKEWABLE ? 60 : g->subcycles ? 16 : 8);
+    task->scatters = one_in(d, is_for_tiles(s) ? 60 : g->subcycles ? 16 : 8);
     const subjects usable =
         task->body == KERNEL ? kernel_variables(s, NONE) : ~centred(s, SLV_PER_PATCH);
     task->outputs[0] = generate_write(g, in, task, usable & on_mesh(s, task->mesh));
@@ -327,7 +339,7 @@ static void disturb_input(generator *g, const task_plan *earlier, task_plan *tas
     task->outputs[0] = (write_plan){earlier->inputs[0].variable, true};
     task->mesh = g->s->variables[task->outputs[0].variable].mesh;
     task->inputs[1] = (read_plan){.variable = task->outputs[0].variable};
-    if ((g->s->kind == SKEWABLE || g->subcycles) && earlier->body == KERNEL) {
+    if ((is_for_tiles(g->s) || g->subcycles) && earlier->body == KERNEL) {
         task->body = KERNEL;
         task->inputs[0] = task->inputs[1];
     }
@@ -350,7 +362,8 @@ static bool generate_task(generator *g, draft *in, task_plan *task)
     in->disturbed = NULL;
     if (disturbed) {
         echo_task(disturbed, task);
-    } else if (after_a_writer && task[-1].inputs[0].variable != NONE && one_in(&g->dice, 6)) {
+    } else if (after_a_writer && task[-1].inputs[0].variable != NONE &&
+               one_in(&g->dice, g->s->kind == FUSIBLE ? 20 : 6)) {
         in->disturbed = &task[-1];
         disturb_input(g, in->disturbed, task);
     } else if (!invent_task(g, in, task)) {
@@ -459,11 +472,16 @@ static effects generate_graph(generator *g, subjects readable, int depth)
     scenario *s = g->s;
     draft in = {.index = s->graph_count, .graph = &s->graphs[s->graph_count], .readable = readable};
     s->graph_count++;
-    const int wanted = roll(&g->dice, 1, depth ? 3 : g->conserves ? 4 : MOST_FREE_TASKS);
+    const int wanted = roll(&g->dice, s->kind == FUSIBLE ? 3 : 1,
+                            depth          ? 3
+                            : g->conserves ? 4
+                                           : MOST_FREE_TASKS);
     for (int attempt = 0; attempt < ATTEMPTS && in.graph->task_count < wanted; attempt++) {
         task_plan *task = &in.graph->tasks[in.graph->task_count];
         if (depth < DEEPEST_LOOP && s->graph_count < MOST_GRAPHS - 1 && !g->subcycles &&
-            one_in(&g->dice, s->kind == REFINED ? 8 : 12))
+            one_in(&g->dice, s->kind == REFINED   ? 8
+                             : s->kind == FUSIBLE ? 30
+                                                  : 12))
             generate_loop(g, &in, task, depth);
         else if (!generate_task(g, &in, task))
             continue;
@@ -517,12 +535,12 @@ void generate_scenario(scenario *s, uint64_t seed, scenario_kind kind)
     *s = (scenario){.kind = kind};
     generator g = {.s = s, .dice = {seed}};
     dice *d = &g.dice;
-    g.kernels_only = kind == SKEWABLE || one_in(d, 3);
+    g.kernels_only = is_for_tiles(s) || one_in(d, 3);
     g.subcycles = kind == REFINED && one_in(d, 2);
     g.conserves = kind == REFINED && one_in(d, 3);
     generate_data(&g);
     s->wall_scalar = one_in(d, 2) ? roll(d, PARAMETER, TIME) : reduction_of(1, 0);
-    if ((kind == SKEWABLE && !one_in(d, 6)) || (kind == REFINED && !g.subcycles))
+    if ((is_for_tiles(s) && !one_in(d, 6)) || (kind == REFINED && !g.subcycles))
         s->wall_scalar = TIME;
     generate_first_graph(&g);
 

@@ -97,7 +97,7 @@ static void generate_walls(generator *g, int index)
     dice *d = &g->dice;
     variable_plan *made = &g->s->variables[index];
     const bool *periodic = s->grid.periodic;
-    const bool hinders = s->kind == SKEWABLE && (periodic[0] || periodic[1] || periodic[2]);
+    const bool hinders = is_for_tiles(s) && (periodic[0] || periodic[1] || periodic[2]);
     /* New nodes between two walls' values would be off both until a task pins them. */
     const bool alike = s->kind == REFINED && made->desc.centering == SLV_NODE;
     int value = roll(d, -40, 40);
@@ -136,7 +136,9 @@ static void generate_shape(generator *g, int index)
     variable_plan *made = &g->s->variables[index];
     slv_var_desc *desc = &made->desc;
     const bool plain = index == 0 || g->kernels_only;
-    desc->type = index == 0 || one_in(d, 3) ? SLV_DOUBLE : (slv_type)roll(d, SLV_DOUBLE, SLV_INT);
+    desc->type = index == 0 || one_in(d, s->kind == FUSIBLE ? 2 : 3)
+                     ? SLV_DOUBLE
+                     : (slv_type)roll(d, SLV_DOUBLE, SLV_INT);
     desc->components =
         !plain && one_in(d, 6) ? roll(d, 1, MOST_COMPONENTS) : COMPONENTS_OF(desc->type);
     desc->centering = (slv_centering)roll(d, SLV_CELL, SLV_NODE + s->dimensions);
@@ -144,7 +146,7 @@ static void generate_shape(generator *g, int index)
         made->mesh = RELATIVE;
     else if (!plain && one_in(d, 6))
         desc->centering = SLV_PER_PATCH;
-    desc->temporary = index > 0 && one_in(d, 3);
+    desc->temporary = index > 0 && one_in(d, s->kind == FUSIBLE ? 2 : 3);
 
     if (s->kind != REFINED || !desc->temporary || !one_in(d, 3))
         return;
@@ -167,8 +169,7 @@ void generate_data(generator *g)
                            : one_in(d, 8)     ? LARGE
                            : one_in(d, 3)     ? WIDE
                                               : SMALL;
-    const bool has_relative =
-        s->kind != SKEWABLE && size != LARGE && !g->kernels_only && one_in(d, 3);
+    const bool has_relative = !is_for_tiles(s) && size != LARGE && !g->kernels_only && one_in(d, 3);
     const int halves = has_relative ? 1 << roll(d, 0, size == WIDE ? 1 : 2) : 0; /* of a cell */
     generate_grid(g, size, halves == 1 ? 2 : 1);
     if (has_relative)
@@ -177,7 +178,8 @@ void generate_data(generator *g)
         generate_levels(g, smaller(most_finer[s->dimensions - 1], has_relative ? 2 * halves : 16));
     s->has_particles = s->kind == UNIFORM && one_in(d, 5);
 
-    s->variable_count = roll(d, g->conserves ? 2 + s->dimensions : 2, MOST_VARIABLES);
+    s->variable_count =
+        roll(d, g->conserves || s->kind == FUSIBLE ? 2 + s->dimensions : 2, MOST_VARIABLES);
     for (int index = 0; index < s->variable_count; index++) {
         s->variables[index].whole = index;
         if (!shape_for_conserving(g, index))

@@ -18,6 +18,11 @@ typedef struct generator {
 /* The grids, the levels and the variables. */
 void generate_data(generator *g);
 
+static inline bool is_for_tiles(const scenario *s)
+{
+    return s->kind == SKEWABLE || s->kind == FUSIBLE;
+}
+
 static inline bool suits_kernels(const scenario *s, int variable)
 {
     const slv_var_desc *desc = &s->variables[variable].desc;

@@ -22,14 +22,14 @@ SLV_FUNCTION operand operand_at(const void *point, slv_strides strides, const sl
     return made;
 }
 
-/* A body is inlined some sixty times for the GPU, so it is one call with few arguments. All of a
- * grid's arrays have the same strides. */
+/* A body is inlined some sixty times for the GPU, so it is one call with few arguments. */
 OUT_OF_LINE uint64_t hash_inputs(const recipe *given, int cells, double scalar, int i, int j, int k,
-                                 slv_strides strides, const void *a, const slv_watch *a_watch,
-                                 const void *b, const slv_watch *b_watch, slv_type b_type)
+                                 const void *a, slv_strides a_strides, const slv_watch *a_watch,
+                                 const void *b, slv_strides b_strides, const slv_watch *b_watch,
+                                 slv_type b_type)
 {
-    const operand inputs[2] = {operand_at(a, strides, a_watch, SLV_DOUBLE),
-                               operand_at(b, strides, b_watch, b_type)};
+    const operand inputs[2] = {operand_at(a, a_strides, a_watch, SLV_DOUBLE),
+                               operand_at(b, b_strides, b_watch, b_type)};
     uint64_t hash = first_hash(&given->key, cells, scalar, i, j, k);
     for (int n = 0; n < 2; n++) {
         int at[3] = {i, j, k};
@@ -60,8 +60,8 @@ SLV_FUNCTION uint64_t store_output(uint64_t hash, void *out, slv_type type, bool
 #define POINT SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2)
 
 #define HASH(to)                                                                           \
-    hash_inputs(&given, SLV_CELLS(0), scalar, POINT, a_steps_.strides, a_point_, a_watch_, \
-                b_point_, b_watch_, CODE_##to)
+    hash_inputs(&given, SLV_CELLS(0), scalar, POINT, a_point_, a_steps_.strides, a_watch_, \
+                b_point_, b_steps_.strides, b_watch_, CODE_##to)
 #define EVALUATE(to, modifies) store_output(HASH(to), out, CODE_##to, modifies)
 
 /* clang-format off */
@@ -79,6 +79,12 @@ SLV_FUNCTION uint64_t store_output(uint64_t hash, void *out, slv_type type, bool
     {                                                                                             \
         const uint64_t hash = EVALUATE(to, false);                                          \
         *sum = term_of(hash, 0);                                                                  \
+        *least = term_of(hash, 1);                                                                \
+        *most = term_of(hash, 2);                                                                 \
+    }                                                                                             \
+    SLV_KERNEL(compute_and_bound_##to, ARGUMENTS(to, SLV_OUT_N), SLV_MIN(least), SLV_MAX(most))   \
+    {                                                                                             \
+        const uint64_t hash = EVALUATE(to, false);                                                \
         *least = term_of(hash, 1);                                                                \
         *most = term_of(hash, 2);                                                                 \
     }                                                                                             \

@@ -1,3 +1,4 @@
+/* The kernels that random programs are made of. */
 #ifndef TESTS_PROPERTY_KERNELS_H
 #define TESTS_PROPERTY_KERNELS_H
 
@@ -12,7 +13,7 @@
 /* A kernel's first input is double. Its second has the type of its output. */
 #define DECLARE_KERNELS(to) \
     extern const slv_kernel compute_##to, modify_##to, compute_and_reduce_##to, modify_and_sum_##to, \
-        scatter_##to;
+        compute_and_bound_##to, scatter_##to;
 #define DECLARE_WALL(type) extern const slv_kernel wall_##type;
 
 SLV_BEGIN_C

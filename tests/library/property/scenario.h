@@ -30,6 +30,7 @@ enum {
     SCALARS = FIRST_REDUCTION + TERMS * MOST_GRAPHS
 };
 
+#define EXTREMES 6U /* the terms without the sum */
 #define STEP_LENGTH 0.25
 #define BORN_AT_ONCE 25
 #define RESOLUTION 0.25
@@ -37,6 +38,7 @@ enum {
 typedef enum scenario_kind {
     UNIFORM,
     SKEWABLE, /* nearly all is of the kinds that can share skewed tiles */
+    FUSIBLE,  /* and likewise for fused groups */
     REFINED
 } scenario_kind;
 

@@ -4,6 +4,7 @@
 #include "runtime/guard/careful.h"
 #include "runtime/runtime.h"
 #include "scheduler/execute/check.h"
+#include "support/fake_linker.h"
 #include "support/fake_memory.h"
 #include "support/fake_particles.h"
 #include "support/fake_queues.h"
@@ -344,6 +345,28 @@ static void copy_bytes(slv_device *device, int queue, void *to, const void *from
     fake_enqueue(stream(device, queue), run_bytes, &queued, sizeof queued);
 }
 
+/* Those of a kernel with little arithmetic. */
+static int count_registers(slv_device *device, const slv_kernel *kernel)
+{
+    (void)device;
+    (void)kernel;
+    return 32;
+}
+
+static void unload(slv_device *device, slv_module *module)
+{
+    fake_drain(queues_of(device));
+    fake_unload(module);
+}
+
+static void launch(slv_device *device, int queue, slv_module *module, slv_launch_shape shape,
+                   void *arguments)
+{
+    stamp_timed_work(device, queue, false);
+    fake_enqueue_launch(stream(device, queue), module, shape, arguments);
+    stamp_timed_work(device, queue, true);
+}
+
 static void order(slv_device *device, int earlier_queue, int later_queue)
 {
     fake_order(queues_of(device), earlier_queue, later_queue);
@@ -425,6 +448,12 @@ static const slv_device_calls fake_calls = {
     .fold = enqueue_folds,
     .particles = fake_enqueue_particles,
     .copy_bytes = copy_bytes,
+    .can_link = can_run,
+    .count_registers = count_registers,
+    .link = fake_link,
+    .load = fake_load,
+    .unload = unload,
+    .launch = launch,
     .time_next = time_next,
     .stamp = stamp,
     .annotate = annotate,
@@ -449,7 +478,8 @@ slv_device *fake_device_open(uint64_t seed, bool mpi_aware)
     fake_device *fake = calloc(1, sizeof *fake);
     if (!fake)
         return NULL;
-    fake->base = (slv_device){.calls = &fake_calls, .name = "fake", .mpi_aware = mpi_aware};
+    fake->base = (slv_device){
+        .calls = &fake_calls, .name = "fake", .linker = "fake", .mpi_aware = mpi_aware};
     fake->queues = fake_queues_start(seed);
     return &fake->base;
 }

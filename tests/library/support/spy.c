@@ -2,6 +2,7 @@
 
 #include "support/streams.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -70,6 +71,33 @@ static void enqueue_sweep(slv_device *device, int queue, const slv_kernel *kerne
     actual->sweep(device, queue, kernel, sweep);
 }
 
+static bool can_link(slv_device *device, const slv_kernel *kernel)
+{
+    return kernel != spy.kernel_without_ir && actual->can_link(device, kernel);
+}
+
+static int count_registers(slv_device *device, const slv_kernel *kernel)
+{
+    return spy.registers ? spy.registers : actual->count_registers(device, kernel);
+}
+
+static slv_bytes link_source(slv_device *device, const slv_source *source, char *why_not,
+                             size_t size)
+{
+    spy.counts.links++;
+    if (!spy.lacks_linker)
+        return actual->link(device, source, why_not, size);
+    snprintf(why_not, size, "there is no linker");
+    return (slv_bytes){0};
+}
+
+static void launch(slv_device *device, int queue, slv_module *module, slv_launch_shape shape,
+                   void *arguments)
+{
+    spy.counts.launches++;
+    actual->launch(device, queue, module, shape, arguments);
+}
+
 static void enqueue_copies(slv_device *device, int queue, const slv_copy *copies, int count,
                            const int *halted)
 {
@@ -132,6 +160,10 @@ slv_device *spy_on(slv_device *device)
     spying.free_bytes = free_bytes;
     spying.can_run = can_run;
     spying.sweep = enqueue_sweep;
+    spying.can_link = can_link;
+    spying.count_registers = count_registers;
+    spying.link = link_source;
+    spying.launch = launch;
     spying.copy = enqueue_copies;
     spying.fold = enqueue_folds;
     spying.copy_bytes = copy_bytes;

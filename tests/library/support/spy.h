@@ -5,7 +5,9 @@
 #include "runtime/device/device.h"
 
 typedef struct spy_counts {
-    int64_t sweeps; /* enqueued or recorded, as are copies and transfers */
+    int64_t sweeps;   /* enqueued or recorded, as are copies and transfers */
+    int64_t launches; /* of fused kernels */
+    int64_t links;
     int64_t copies;
     int64_t listed_blocks; /* the thread blocks of listed copies */
     int64_t listed_boxes;
@@ -28,6 +30,9 @@ typedef struct spy_state {
     int copy_delay_microseconds;
     int sweep_delay_microseconds;
     const slv_kernel *cpu_bound_kernel; /* as if it had not been built for the GPU */
+    const slv_kernel *kernel_without_ir;
+    bool lacks_linker;
+    int registers; /* that every kernel seems to take */
 } spy_state;
 
 extern spy_state spy;

@@ -1,0 +1,163 @@
+#include "scheduler/emit/source/members.h"
+
+#include "scheduler/emit/source/reads.h"
+
+enum {
+    MOST_STORES_PUT_OFF = 24
+};
+
+/* A member at one offset from the thread's place. */
+typedef struct evaluation {
+    slv_writer *w;
+    const slv_member *member;
+    int number; /* the member's */
+    int at[3];
+    int instance;                /* in the names of its results */
+    slv_version *const *results; /* by use */
+} evaluation;
+
+/* In a march, whether the thread's tile needs these offsets at the thread's place. t0 and t1 are
+ * that place in the tile, n0 and n1 the tile's size, and it goes from plane k0 to before k1. */
+static const char *is_needed(const evaluation *it, slv_box offsets)
+{
+    slv_writer *w = it->w;
+    if (w->along < 0)
+        return "1";
+    const char *tests =
+        slv_words(w, "x%d%+d >= k0%+d && x%d%+d < k1%+d", w->along, it->at[w->along],
+                  offsets.lo[w->along], w->along, it->at[w->along], offsets.hi[w->along] - 1);
+    for (int axis = 0; axis < w->along; axis++)
+        tests = slv_words(w, "%s && t%d >= %d && t%d < n%d%+d", tests, axis, offsets.lo[axis], axis,
+                          axis, offsets.hi[axis] - 1);
+    return tests;
+}
+
+static const char *result_of(const evaluation *it, int use)
+{
+    return slv_words(it->w, "v%d_%d", it->results[use]->number, it->instance);
+}
+
+static void begin_result(const evaluation *it, int use)
+{
+    slv_writer *w = it->w;
+    const slv_use *write = &it->member->task->desc.uses[use];
+    if (w->along < 0)
+        SLV_SAY(w, "%s %s[%d];\n", slv_type_name(write->var->type), result_of(it, use),
+                write->var->components);
+    for (int c = 0; c < write->var->components; c++)
+        SLV_SAY(w, "%s[%d] = %s;\n", result_of(it, use), c,
+                write->access == SLV_MODIFIES ? slv_input_at_point(w, it->member, use, it->at, c)
+                                              : "0");
+}
+
+static const char *argument_for(const evaluation *it, int n)
+{
+    slv_writer *w = it->w;
+    const slv_use *use = &it->member->task->desc.uses[n];
+    if (use->var)
+        return slv_use_writes(use) ? slv_words(w, "{%s}", result_of(it, n))
+                                   : slv_gather_input(w, it->member, n, it->at);
+    if (use->access != SLV_REDUCES)
+        return slv_words(w, "{%s}", slv_value_of_use(w, use, &it->member->callee.views[n]));
+    SLV_SAY(w, "double term%d = %s;\n", n,
+            use->scalar->reduction == SLV_REDUCE_MIN ? "INFINITE" : "-INFINITE");
+    return slv_words(w, "{&term%d}", n);
+}
+
+static void call_body(const evaluation *it)
+{
+    slv_writer *w = it->w;
+    const slv_task *task = it->member->task;
+    const char *in_region = slv_is_within(w, it->member->region, it->at);
+    if (!in_region)
+        return;
+    SLV_SAY(w, "if (%s && %s) {\n", is_needed(it, it->member->offsets), in_region);
+    const char *arguments = "";
+    for (int n = 0; n < task->use_count; n++)
+        arguments = slv_words(w, "%s%s, ", arguments, argument_for(it, n));
+    SLV_SAY(w, "const slv_point_arg args[] = {%s};\n%sargs);\n", arguments,
+            slv_call_of(w, task->desc.kernel, task->stagger, it->at));
+    for (int n = 0; n < task->use_count; n++) {
+        const slv_use *use = &task->desc.uses[n];
+        if (use->access != SLV_REDUCES)
+            continue;
+        const char **total = &w->terms[it->member->subjects[n]];
+        *total = *total ? *total : slv_words(w, "total%d", w->names++);
+        SLV_SAY(w, "%s = merge(%d, %s, term%d);\n", *total,
+                use->scalar->reduction == SLV_REDUCE_MAX, *total, n);
+    }
+    SLV_SAY(w, "}\n");
+}
+
+static void pin_walls(const evaluation *it, int use, const slv_var *var)
+{
+    for (slv_side side = 0; side < SLV_EVERY_WALL; side++) {
+        const char *on_wall = slv_is_within(it->w, slv_pinned_points(var, side), it->at);
+        for (int c = 0; on_wall && c < var->components; c++)
+            SLV_SAY(it->w, "if (%s) %s[%d] = (%s)%a;\n", on_wall, result_of(it, use), c,
+                    slv_type_name(var->type), var->walls[side]->value);
+    }
+}
+
+static void store(const evaluation *it, int use, const slv_operand *operand)
+{
+    slv_writer *w = it->w;
+    const char *within = slv_is_within(w, operand->points, it->at);
+    for (int c = 0; within && c < operand->var->components; c++, w->stored_values++)
+        slv_say_in(w, &w->stores, "if (!halted && %s && %s) %s = %s[%d];\n",
+                   is_needed(it, SLV_NO_OFFSET), within,
+                   slv_element_at(w, it->member->subjects[use], it->at, c), result_of(it, use), c);
+}
+
+static void evaluate(const evaluation *it)
+{
+    slv_writer *w = it->w;
+    const slv_member *member = it->member;
+    slv_fetch_inputs(w, member, it->at);
+    for (int n = 0; n < member->task->use_count; n++)
+        if (it->results[n])
+            begin_result(it, n);
+    call_body(it);
+    for (int n = 0; n < member->task->use_count; n++) {
+        const slv_operand *operand = &w->group->operands.items[member->subjects[n]];
+        if (it->results[n] && (operand->last_member > it->number || operand->cleared))
+            pin_walls(it, n, operand->var);
+        if (it->results[n] && operand->stored && operand->last_writer == it->number &&
+            (w->along >= 0 || !(it->at[0] | it->at[1] | it->at[2])))
+            store(it, n, operand);
+    }
+}
+
+void slv_write_stores(slv_writer *w)
+{
+    SLV_SAY(w, "%s", slv_words_of(w, w->stores));
+    w->stores = (slv_text){0};
+    w->stored_values = 0;
+}
+
+void slv_write_member(slv_writer *w, int number)
+{
+    const slv_member *member = &w->group->members.items[number];
+    const slv_task *task = member->task;
+    slv_version *results[SLV_MAX_USES] = {0};
+    for (int n = 0; n < task->use_count; n++) {
+        if (!slv_use_writes(&task->desc.uses[n]))
+            continue;
+        results[n] = SLV_NEW(&w->c->scratch, slv_version, 1);
+        *results[n] = (slv_version){w->names++, task->desc.uses[n].var, .writer = member};
+        SLV_APPEND(&w->c->scratch, w->versions, results[n]);
+    }
+    slv_box offsets = w->along < 0 ? member->offsets : SLV_NO_OFFSET;
+    if (w->along >= 0) {
+        offsets.hi[w->along] = member->offsets.hi[w->along];
+        offsets.lo[w->along] = offsets.hi[w->along] - 1;
+    }
+    SLV_FOR_BOX (offsets, i, j, k)
+        evaluate(&(evaluation){
+            w, member, number, {i, j, k}, slv_number_in(offsets, (int[3]){i, j, k}), results});
+    for (int n = 0; n < task->use_count; n++)
+        if (results[n])
+            w->operands[member->subjects[n]].version = results[n];
+    if (w->stored_values > MOST_STORES_PUT_OFF || w->along >= 0)
+        slv_write_stores(w);
+}

@@ -1,0 +1,224 @@
+#include "scheduler/emit/source/reads.h"
+
+/* One use of a member that is evaluated at some offset. */
+typedef struct input {
+    slv_writer *w;
+    const slv_member *member;
+    const int *at;
+    int number; /* of its operand */
+    const slv_operand *operand;
+    slv_operand_state *state;
+    slv_box far, near;
+} input;
+
+static input input_of(slv_writer *w, const slv_member *member, int use, const int at[3])
+{
+    const slv_stencil stencil = slv_member_stencil(member->task, &member->task->desc.uses[use]);
+    const int number = member->subjects[use];
+    return (input){w,
+                   member,
+                   at,
+                   number,
+                   &w->group->operands.items[number],
+                   &w->operands[number],
+                   slv_offsets_in(stencil.far),
+                   slv_offsets_in(stencil.near)};
+}
+
+static bool is_declared(const input *it, const int offset[3])
+{
+    int far_axes = 0;
+    for (int axis = 0; axis < 3; axis++)
+        far_axes += offset[axis] < it->near.lo[axis] || offset[axis] >= it->near.hi[axis];
+    return far_axes <= 1 && slv_box_contains(it->far, slv_box_at(offset[0], offset[1], offset[2]));
+}
+
+/* How many planes ago a march made the values at this offset along it. */
+static int age_of(const input *it, int offset)
+{
+    const int along = it->w->along;
+    slv_version *version = it->state->version;
+    const int age = version->writer->offsets.hi[along] - 1 - it->at[along] - offset;
+    version->oldest = slv_max(version->oldest, age);
+    return age;
+}
+
+/* From a thread to the one whose column an offset lies in. */
+static int threads_away(const input *it, const int offset[3])
+{
+    return offset[0] + (it->w->along == 1 ? 0 : offset[1] * it->w->width);
+}
+
+static const char *in_plane(const input *it, int offset, int component, int threads)
+{
+    const slv_version *version = it->state->version;
+    const int plane = it->state->first_planes[offset - it->state->first_offset] + component;
+    return slv_words(it->w, "((%s *)PLANE(%d, %d))[THREAD%+d]", slv_type_name(version->var->type),
+                     it->w->exchanges - 1, plane, threads);
+}
+
+static const char *value_at(const input *it, const int offset[3], int component)
+{
+    slv_writer *w = it->w;
+    const slv_version *version = it->state->version;
+    const int place[3] = {it->at[0] + offset[0], it->at[1] + offset[1], it->at[2] + offset[2]};
+    if (!version)
+        return slv_words(w, "%s_%d_%d", it->state->pointer,
+                         slv_number_in(it->operand->offsets, place), component);
+    if (w->along >= 0 && threads_away(it, offset))
+        return in_plane(it, offset[w->along], component, threads_away(it, offset));
+    return slv_words(w, "v%d_%d[%d]", version->number,
+                     w->along >= 0 ? age_of(it, offset[w->along])
+                                   : slv_number_in(version->writer->offsets, place),
+                     component);
+}
+
+static void load(const input *it, const int offset[3])
+{
+    slv_writer *w = it->w;
+    const int place[3] = {it->at[0] + offset[0], it->at[1] + offset[1], it->at[2] + offset[2]};
+    if (!it->state->loaded)
+        it->state->loaded = SLV_NEW(&w->c->scratch, bool, slv_box_volume(it->operand->offsets));
+    bool *loaded = &it->state->loaded[slv_number_in(it->operand->offsets, place)];
+    for (int c = 0; c < it->operand->var->components && !*loaded; c++) {
+        const char *element = slv_element_at(w, it->number, place, c);
+        SLV_SAY(w, "const %s %s = %s;\n", slv_type_name(it->operand->var->type),
+                value_at(it, offset, c), element);
+    }
+    *loaded = true;
+}
+
+/* Puts the thread's values at one offset along the march where its neighbours can read them. */
+static void share(const input *it, int offset, int *planes)
+{
+    slv_writer *w = it->w;
+    slv_operand_state *state = it->state;
+    if (*planes == 0)
+        SLV_SAY(w, "if (POOLS == 1) SYNC();\n");
+    w->exchanges += *planes == 0;
+    if (state->shared_by != it->member) {
+        const int count = slv_box_length(it->operand->offsets, w->along);
+        state->shared_by = it->member;
+        state->first_offset = it->operand->offsets.lo[w->along] - it->at[w->along];
+        state->first_planes =
+            memset(SLV_NEW(&w->c->scratch, int, count), -1, (size_t)count * sizeof(int));
+    }
+    int *first = &state->first_planes[offset - state->first_offset];
+    if (*first >= 0)
+        return;
+    *first = *planes;
+    *planes += it->operand->var->components;
+    for (int c = 0; c < it->operand->var->components; c++)
+        SLV_SAY(w, "%s = v%d_%d[%d];\n", in_plane(it, offset, c, 0), state->version->number,
+                age_of(it, offset), c);
+}
+
+void slv_fetch_inputs(slv_writer *w, const slv_member *member, const int at[3])
+{
+    int planes = 0;
+    for (int use = 0; use < member->task->use_count; use++) {
+        const slv_use *declared = &member->task->desc.uses[use];
+        if (!declared->var || declared->access == SLV_COMPUTES)
+            continue;
+        const input it = input_of(w, member, use, at);
+        SLV_FOR_BOX (it.far, i, j, k) {
+            const int offset[3] = {i, j, k};
+            if (is_declared(&it, offset) && !it.state->version)
+                load(&it, offset);
+            else if (is_declared(&it, offset) && w->along >= 0 && threads_away(&it, offset))
+                share(&it, offset[w->along], &planes);
+        }
+    }
+    if (planes > 0)
+        SLV_SAY(w, "SYNC();\n");
+    w->most_planes = slv_max(w->most_planes, planes);
+}
+
+const char *slv_input_at_point(slv_writer *w, const slv_member *member, int use, const int at[3],
+                               int component)
+{
+    const input it = input_of(w, member, use, at);
+    return value_at(&it, (int[3]){0}, component);
+}
+
+/* Makes the element of local array `name` at one offset a ghost of this layer. */
+static void make_ghost(const input *it, int name, slv_side side, const slv_wall_layer *layer,
+                       const int offset[3])
+{
+    slv_writer *w = it->w;
+    const slv_var *var = it->operand->var;
+    const slv_wall_desc *wall = layer->wall;
+    const char *type = slv_type_name(var->type);
+    const int volume = (int)slv_box_volume(it->far);
+    const int ghost = slv_number_in(it->far, offset);
+    const int *to = layer->to_mirror;
+    const int mirror =
+        slv_number_in(it->far, (int[3]){offset[0] + to[0], offset[1] + to[1], offset[2] + to[2]});
+    if (wall->kernel) {
+        const char *values = "";
+        for (int n = 2; n < wall->kernel->arg_count; n++)
+            values = slv_words(
+                w, "%s, {%s}", values,
+                slv_value_of_use(w, &wall->uses[n - 2], &it->operand->walls[side]->views[n]));
+        const int *at = it->at;
+        SLV_SAY(w, "%s ghost[%d] = {0};\n", type, var->components);
+        SLV_SAY(w, "const slv_point_arg args[] = {{&in%d[%d], 0, 0, %d}, {ghost}%s};\n%sargs);\n",
+                name, mirror, volume, values,
+                slv_call_of(w, wall->kernel, var->stagger,
+                            (int[3]){at[0] + offset[0], at[1] + offset[1], at[2] + offset[2]}));
+    }
+    for (int c = 0; c < var->components; c++)
+        SLV_SAY(w, "in%d[%d] = %s;\n", name, ghost + c * volume,
+                wall->kernel ? slv_words(w, "ghost[%d]", c)
+                : !slv_mirrors(var, side)
+                    ? "0"
+                    : slv_words(w, "(%s)(%a * (double)in%d[%d] + %a)", type, layer->scale, name,
+                                mirror + c * volume, layer->shift));
+}
+
+/* A declared read is symmetric about the point, so it holds the mirror image of any of its ghosts.
+ */
+static void apply_layer(const input *it, int name, slv_side side, int depth)
+{
+    const slv_wall_layer layer = slv_wall_layer_at(it->operand->var, SLV_ALL_INDICES, side, depth);
+    const int axis = (int)side / 2;
+    const int *at = it->at;
+    const int *to = layer.to_mirror;
+    SLV_FOR_BOX (it->far, i, j, k) {
+        const int offset[3] = {i, j, k};
+        const int reader = layer.ghosts.lo[axis] - offset[axis];
+        const char *is_ghost =
+            slv_is_within(it->w, layer.ghosts, (int[3]){at[0] + i, at[1] + j, at[2] + k});
+        if (!is_ghost || !is_declared(it, offset) || reader < it->member->region.lo[axis] ||
+            reader >= it->member->region.hi[axis] ||
+            (slv_mirrors(it->operand->var, side) &&
+             !is_declared(it, (int[3]){i + to[0], j + to[1], k + to[2]})))
+            continue;
+        SLV_SAY(it->w, "if (%s) {\n", is_ghost);
+        make_ghost(it, name, side, &layer, offset);
+        SLV_SAY(it->w, "}\n");
+    }
+}
+
+const char *slv_gather_input(slv_writer *w, const slv_member *member, int use, const int at[3])
+{
+    const input it = input_of(w, member, use, at);
+    const slv_var *var = it.operand->var;
+    const int name = w->names++;
+    const int volume = (int)slv_box_volume(it.far);
+    SLV_SAY(w, "%s in%d[%d];\n", slv_type_name(var->type), name, volume * var->components);
+    SLV_FOR_BOX (it.far, i, j, k) {
+        const int offset[3] = {i, j, k};
+        for (int c = 0; c < var->components && is_declared(&it, offset); c++)
+            SLV_SAY(w, "in%d[%d] = %s;\n", name, slv_number_in(it.far, offset) + c * volume,
+                    value_at(&it, offset, c));
+    }
+    for (slv_side side = 0; side < SLV_EVERY_WALL && it.state->version; side++)
+        for (int depth = 1; depth <= it.operand->depths[side]; depth++)
+            apply_layer(&it, name, side, depth);
+    const int row = slv_box_length(it.far, 0);
+    const slv_strides strides =
+        slv_strides_on(var->grid, (slv_strides){row, (int64_t)row * slv_box_length(it.far, 1), 0});
+    return slv_words(w, "{&in%d[%d], %d, %d, %d}", name, slv_number_in(it.far, (int[3]){0}),
+                     (int)strides.row, (int)strides.plane, volume);
+}

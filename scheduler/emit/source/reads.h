@@ -1,0 +1,19 @@
+/* Writes how a member gets its inputs: from arrays, from earlier members, or from other threads. */
+#ifndef SLV_SCHEDULER_EMIT_SOURCE_READS_H
+#define SLV_SCHEDULER_EMIT_SOURCE_READS_H
+
+#include "scheduler/emit/source/writer.h"
+
+/* These take the offset at which the member is evaluated. */
+
+/* Loads and exchanges what it reads. Every thread must run this. */
+void slv_fetch_inputs(slv_writer *w, const slv_member *member, const int at[3]);
+
+/* A component of an input at the member's own point. */
+const char *slv_input_at_point(slv_writer *w, const slv_member *member, int use, const int at[3],
+                               int component);
+
+/* Fills a local array with what a use reads, walls applied. Returns the body's argument. */
+const char *slv_gather_input(slv_writer *w, const slv_member *member, int use, const int at[3]);
+
+#endif

@@ -1,0 +1,87 @@
+/* What the parts of the source's writer share.
+ *
+ * A kernel has branches, each with its own thread blocks and some independent members. A thread is
+ * at (x0, x1, x2), counted from the block's first cell. If the group marches, it goes along the
+ * grid's last axis, and evaluates each member as far ahead as later ones need it. */
+#ifndef SLV_SCHEDULER_EMIT_SOURCE_WRITER_H
+#define SLV_SCHEDULER_EMIT_SOURCE_WRITER_H
+
+#include "scheduler/emit/source/source.h"
+
+typedef SLV_LIST(char) slv_text;
+
+/* What one member has made of one operand. It is v<number>_<n>, where n counts the member's offsets
+ * or, in a march, the planes since it was made. */
+typedef struct slv_version {
+    int number;
+    const slv_var *var;
+    const slv_member *writer;
+    int oldest;
+} slv_version;
+
+typedef struct slv_operand_state {
+    const char *pointer; /* its name, once it is declared */
+    bool *loaded;        /* by offset */
+    slv_version *version;
+
+    /* The planes of shared memory in which a member finds it, by the offset along the march. */
+    const slv_member *shared_by;
+    int first_offset;
+    int *first_planes;
+} slv_operand_state;
+
+typedef struct slv_writer {
+    slv_compiler *c;
+    const slv_group *group;
+    slv_group_launch *launch;
+    slv_box cells;     /* of the block */
+    slv_box range;     /* of the threads' coordinates */
+    int along;         /* the axis of a march, or -1 */
+    int width;         /* of a thread block in a march */
+    unsigned staggers; /* a bit for each geometry that is used */
+    int most_planes, most_exchanges;
+
+    /* Of the present branch. Its names count from 0, so that branches can turn out the same. */
+    slv_text text;
+    slv_text stores; /* that are put off, so that loads need not wait for them */
+    int stored_values;
+    int first_pointer, names, exchanges;
+    slv_operand_state *operands;
+    const char **terms; /* by the group's scalars: their names, if they are used */
+    SLV_LIST(slv_version *) versions;
+} slv_writer;
+
+/* Appends to a text, or to the branch's. */
+void slv_say_in(slv_writer *w, slv_text *text, const char *format, ...) SLV_PRINTF(3);
+#define SLV_SAY(w, ...) slv_say_in(w, &(w)->text, __VA_ARGS__)
+
+/* Text in the scratch arena. */
+const char *slv_words(slv_writer *w, const char *format, ...) SLV_PRINTF(2);
+const char *slv_words_of(slv_writer *w, slv_text text);
+
+/* These return expressions. An offset is from the thread's place. */
+
+/* The kernel's next pointer, which is to have the value found at `source`. */
+const char *slv_pointer_to(slv_writer *w, void *const *source);
+const char *slv_index_at(slv_writer *w, int axis, int offset); /* within the domain, if periodic */
+const char *slv_is_within(slv_writer *w, slv_box box, const int offset[3]); /* NULL for never */
+
+/* An operand's element. It is one of the array's even if the offset leads beyond that. */
+const char *slv_element_at(slv_writer *w, int operand, const int offset[3], int component);
+
+/* Declares a pointer to a member's scalar or constant, or to a wall's. */
+const char *slv_value_of_use(slv_writer *w, const slv_use *use, slv_view *view);
+
+/* The start of a call, up to its list of arguments. */
+const char *slv_call_of(slv_writer *w, const slv_kernel *kernel, unsigned stagger,
+                        const int offset[3]);
+
+/* A point's place in a box, x first. */
+static inline int slv_number_in(slv_box box, const int at[3])
+{
+    return at[0] - box.lo[0] +
+           slv_box_length(box, 0) *
+               (at[1] - box.lo[1] + slv_box_length(box, 1) * (at[2] - box.lo[2]));
+}
+
+#endif

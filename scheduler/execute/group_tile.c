@@ -1,0 +1,248 @@
+#include "scheduler/execute/group_tile.h"
+
+#include "scheduler/execute/check.h"
+
+/* A view in which point p is what p + shift was. */
+static slv_view shifted(slv_view view, const int shift[3])
+{
+    view.origin = slv_offset(&view, shift[0], shift[1], shift[2]);
+    return view;
+}
+
+static slv_view view_of(const slv_group_tile *tile, const slv_operand *operand)
+{
+    if (!operand->in_scratch)
+        return operand->array;
+    const int *lo = tile->cells.lo;
+    slv_view view = shifted(operand->scratch, (int[3]){-lo[0], -lo[1], -lo[2]});
+    view.data = tile->scratch + operand->scratch_offset;
+    return view;
+}
+
+static slv_box points_held(const slv_group_tile *tile, const slv_operand *operand)
+{
+    return slv_points_near(tile->group->grid, tile->cells, operand->offsets);
+}
+
+/* An affine copy takes its scale and shift from `factor` and `offset`. */
+static void copy_box(const slv_group_tile *tile, const slv_var *var, slv_copy copy, slv_view to,
+                     slv_view from, slv_box box)
+{
+    if (slv_box_empty(box))
+        return;
+    slv_copy_box room;
+    copy.type = var->type;
+    copy.components = var->components;
+    slv_copy_between(&copy, &room, &to, &from, box);
+    room.scale = copy.factor;
+    room.shift = copy.offset;
+    if (tile->device)
+        tile->device->calls->copy(tile->device, tile->queue, &copy, 1, tile->halted);
+    else
+        slv_copy_on_host(&copy);
+}
+
+static void fill(const slv_group_tile *tile, const slv_operand *operand, slv_box box, double value)
+{
+    const slv_view view = view_of(tile, operand);
+    copy_box(tile, operand->var, (slv_copy){SLV_COPY_FILL, .offset = value}, view, view,
+             slv_box_intersect(box, points_held(tile, operand)));
+}
+
+/* The box with its images across periodic walls. */
+static slv_box repeated(const slv_grid *grid, slv_box box)
+{
+    for (int axis = 0; axis < 3 && !slv_box_empty(box); axis++) {
+        box.lo[axis] = grid->info.periodic[axis] ? INT_MIN : box.lo[axis];
+        box.hi[axis] = grid->info.periodic[axis] ? INT_MAX : box.hi[axis];
+    }
+    return box;
+}
+
+static void load(const slv_group_tile *tile, const slv_operand *operand)
+{
+    const slv_grid *grid = tile->group->grid;
+    const int *period = grid->info.cells;
+    const slv_box held = points_held(tile, operand);
+    const slv_box images = tile->group->wraps ? slv_images_under(grid, held) : SLV_NO_OFFSET;
+    slv_box valid = operand->array_box;
+    for (int axis = 0; axis < 3; axis++) {
+        if (tile->group->wraps && grid->info.periodic[axis]) {
+            valid.lo[axis] = 0;
+            valid.hi[axis] = period[axis];
+        }
+    }
+    SLV_FOR_BOX (images, x, y, z) {
+        const int there[3] = {x * period[0], y * period[1], z * period[2]};
+        copy_box(tile, operand->var, (slv_copy){SLV_COPY_PLAIN}, view_of(tile, operand),
+                 shifted(operand->array, (int[3]){-there[0], -there[1], -there[2]}),
+                 slv_box_intersect(held, slv_box_shift(valid, there)));
+    }
+}
+
+static bool call(const slv_group_tile *tile, const slv_callee *callee, slv_sweep *sweep)
+{
+    const slv_kernel *kernel = callee->sampler.kernel;
+    if (tile->device) {
+        sweep->halted = tile->halted;
+        slv_check_on_device((slv_sampler *)&callee->sampler, sweep, tile->queue);
+        tile->device->calls->sweep(tile->device, tile->queue, kernel, sweep);
+        return true;
+    }
+    if (tile->checks) {
+        slv_sampler own = callee->sampler;
+        own.first_spots = tile->first_spots;
+        own.calls_to_check = (slv_countdown){.seed = tile->seed, .started = true};
+        if (!slv_check_sweep(&own, sweep, false))
+            return false;
+    }
+    kernel->cpu(sweep);
+    return true;
+}
+
+/* `there` leads from the points of the domain to their images in the tile. */
+static bool call_member(const slv_group_tile *tile, const slv_member *member, slv_box box,
+                        const int there[3], int period)
+{
+    const slv_group *group = tile->group;
+    const slv_task *task = member->task;
+    slv_view views[SLV_MAX_USES];
+    double terms[SLV_MAX_USES];
+    for (int n = 0; n < task->use_count; n++) {
+        views[n] = member->callee.views[n];
+        if (task->desc.uses[n].var)
+            views[n] = shifted(view_of(tile, &group->operands.items[member->subjects[n]]), there);
+        else if (task->desc.uses[n].access == SLV_REDUCES)
+            views[n].data = tile->device ? (void *)tile->scratch : &terms[n];
+    }
+    const slv_piece piece = {box, views, .aligned_i = tile->cells.lo[0] - there[0]};
+    slv_sweep sweep = {slv_geometry_of(task->grid, task->stagger), &piece, 1, .period = period};
+    if (!call(tile, &member->callee, &sweep))
+        return false;
+    for (int n = 0; n < task->use_count && !tile->device; n++) {
+        const slv_use *use = &task->desc.uses[n];
+        if (use->access == SLV_REDUCES) {
+            double *partial = tile->partials[member->subjects[n]];
+            *partial = slv_merge(use->scalar->reduction, *partial, terms[n]);
+        }
+    }
+    return true;
+}
+
+/* Across a periodic wall, a kernel sees the indices that the points have within the domain. The
+ * CPU's loop can wrap those along its rows, which spares it rows of one point. */
+static bool evaluate(const slv_group_tile *tile, const slv_member *member)
+{
+    const slv_grid *grid = tile->group->grid;
+    const int *period = grid->info.cells;
+    const slv_box wanted = slv_points_near(grid, tile->cells, member->offsets);
+    slv_box images = slv_images_under(grid, wanted);
+    slv_box region = member->region;
+    const bool wraps_rows = !tile->checks && slv_box_length(images, 0) > 1 && images.lo[0] >= -1 &&
+                            images.hi[0] <= 2 && slv_box_length(region, 0) == period[0];
+    if (wraps_rows) {
+        region.lo[0] = wanted.lo[0];
+        region.hi[0] = wanted.hi[0];
+        images.lo[0] = 0;
+        images.hi[0] = 1;
+    }
+    SLV_FOR_BOX (images, x, y, z) {
+        const int there[3] = {x * period[0], y * period[1], z * period[2]};
+        const slv_box box = slv_box_intersect(
+            region, slv_box_shift(wanted, (int[3]){-there[0], -there[1], -there[2]}));
+        if (!slv_box_empty(box) && !call_member(tile, member, box, there, wraps_rows * period[0]))
+            return false;
+    }
+    return true;
+}
+
+static bool apply_layer(const slv_group_tile *tile, const slv_operand *operand, slv_side side,
+                        slv_wall_layer layer)
+{
+    const slv_var *var = operand->var;
+    const slv_view view = view_of(tile, operand);
+    const slv_view mirrors = shifted(view, layer.to_mirror);
+    const slv_box held = points_held(tile, operand);
+    const slv_box ghosts = slv_box_intersect(layer.ghosts, held);
+    if (!slv_mirrors(var, side)) {
+        fill(tile, operand, ghosts, 0);
+    } else if (slv_box_empty(ghosts) ||
+               !slv_box_contains(held, slv_box_shift(ghosts, layer.to_mirror))) {
+        return true; /* no point of this tile reads them */
+    } else if (!layer.wall->kernel) {
+        copy_box(tile, var,
+                 (slv_copy){SLV_COPY_AFFINE, .factor = layer.scale, .offset = layer.shift}, view,
+                 mirrors, ghosts);
+    } else {
+        slv_view views[SLV_MAX_USES] = {mirrors, view};
+        for (int n = 2; n < layer.wall->kernel->arg_count; n++)
+            views[n] = operand->walls[side]->views[n];
+        const slv_piece piece = {ghosts, views, .aligned_i = tile->cells.lo[0]};
+        return call(
+            tile, operand->walls[side],
+            &(slv_sweep){slv_geometry_of(var->grid, var->stagger), &piece, .piece_count = 1});
+    }
+    return true;
+}
+
+/* A wall takes in the ghosts beyond those of earlier axes. */
+static bool apply_walls(const slv_group_tile *tile, const slv_operand *operand)
+{
+    slv_box box = repeated(operand->var->grid, slv_var_box(operand->var));
+    for (slv_side side = 0; side < SLV_EVERY_WALL; side++) {
+        for (int depth = 1; depth <= operand->depths[side]; depth++)
+            if (!apply_layer(tile, operand, side,
+                             slv_wall_layer_at(operand->var, box, side, depth)))
+                return false;
+        if (side % 2)
+            box.hi[side / 2] += operand->depths[side];
+        else
+            box.lo[side / 2] -= operand->depths[side];
+    }
+    return true;
+}
+
+static bool finish_write(const slv_group_tile *tile, const slv_operand *operand, int member)
+{
+    const slv_var *var = operand->var;
+    for (slv_side side = 0; side < SLV_EVERY_WALL && var->stagger; side++)
+        if (var->walls[side] && (operand->in_scratch || operand->last_member > member))
+            fill(tile, operand, repeated(var->grid, slv_pinned_points(var, side)),
+                 var->walls[side]->value);
+    if (member != operand->last_writer || !operand->in_scratch)
+        return true;
+    if (operand->stored && !tile->device)
+        copy_box(tile, var, (slv_copy){SLV_COPY_PLAIN}, operand->array, view_of(tile, operand),
+                 slv_box_intersect(operand->points,
+                                   slv_points_of(var->grid, var->stagger, tile->cells)));
+    return apply_walls(tile, operand);
+}
+
+static bool run_member(const slv_group_tile *tile, int number)
+{
+    const slv_member *member = &tile->group->members.items[number];
+    const slv_use *uses = member->task->desc.uses;
+    const slv_operand *operands = tile->group->operands.items;
+    for (int n = 0; n < member->task->use_count; n++) {
+        const slv_operand *operand = uses[n].var ? &operands[member->subjects[n]] : NULL;
+        if (!operand || !operand->in_scratch || operand->first_member != number)
+            continue;
+        if (operand->loaded)
+            load(tile, operand);
+        else if (operand->cleared)
+            fill(tile, operand, SLV_ALL_INDICES, 0);
+    }
+    bool fine = evaluate(tile, member);
+    for (int n = 0; n < member->task->use_count && fine; n++)
+        if (slv_use_writes(&uses[n]))
+            fine = finish_write(tile, &operands[member->subjects[n]], number);
+    return fine;
+}
+
+bool slv_run_group_tile(const slv_group_tile *tile)
+{
+    for (int n = 0; n < tile->group->members.count; n++)
+        if (!run_member(tile, n))
+            return false;
+    return true;
+}

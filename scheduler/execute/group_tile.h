@@ -1,0 +1,36 @@
+/* Runs a fused group on one tile, member by member, with the kernels' own loops. What the members
+ * hand to each other lies in scratch memory.
+ *
+ * This is how the CPU runs a group. The GPU does it only to check the kernels, and stores nothing.
+ */
+#ifndef SLV_SCHEDULER_EXECUTE_GROUP_TILE_H
+#define SLV_SCHEDULER_EXECUTE_GROUP_TILE_H
+
+#include "scheduler/execute/group.h"
+
+/* The scratch starts with room for the partial results of one call on the GPU. */
+enum {
+    SLV_TILE_TERM_BYTES = 16 << 10
+};
+
+typedef struct slv_group_tile {
+    const slv_group *group;
+    slv_box cells;
+    char *scratch;
+    bool checks;
+
+    /* On the CPU. */
+    double *const *partials; /* by the group's scalars */
+    int first_spots;         /* as in slv_sampler */
+    uint64_t seed;
+
+    /* On the GPU. */
+    slv_device *device;
+    int queue;
+    const int *halted;
+} slv_group_tile;
+
+/* False after a recorded failure. */
+bool slv_run_group_tile(const slv_group_tile *tile);
+
+#endif

@@ -1,0 +1,306 @@
+#include "scheduler/passes/fusion/phases.h"
+
+#include "scheduler/ir/effects.h"
+#include "scheduler/passes/fusion/rules.h"
+
+enum {
+    /* How many points more than a tile's a member may cover, along an axis. */
+    NARROW_MARGIN = 1,
+    WIDE_MARGIN = 6,
+
+    /* On the GPU, a kernel may be evaluated at so many offsets, unless it takes more registers. */
+    MOST_EVALUATIONS = 2,
+    MOST_LIGHT_REGISTERS = 56,
+
+    /* What fits in the registers and the shared memory of threads that march. */
+    MOST_MARCHING = 32,
+    MOST_CARRIED = 40,
+    MOST_SHARED = 22
+};
+
+typedef SLV_LIST(slv_phased_op *) phased_ops;
+
+/* What the ops after the present one do with a variable or a scalar. */
+typedef struct future {
+    phased_ops readers; /* before the next writer */
+    slv_phased_op *writer;
+    int last_phase; /* of any use of the new version */
+    int computers;  /* in the whole pass */
+
+    /* Of a scalar or a particle variable: the first phases with each kind of use. */
+    int reading, reducing, modifying;
+} future;
+
+typedef struct dependence {
+    slv_phased_op *later;
+    const slv_var *var;
+    bool overwrites; /* the later op overwrites what this one reads */
+} dependence;
+
+typedef struct sorter {
+    slv_compiler *c;
+    const slv_op *loop;
+    future *futures; /* by id */
+
+    /* Of the present op, those that allow it into the later op's phase. */
+    SLV_LIST(dependence) dependences;
+    phased_ops leaders;
+} sorter;
+
+slv_phased_op *slv_leader_of(slv_phased_op *op)
+{
+    slv_phased_op *leader = op;
+    while (leader->leader)
+        leader = leader->leader;
+    if (op != leader)
+        op->leader = leader;
+    return leader;
+}
+
+static bool is_partial(const slv_task *task, const slv_var *var)
+{
+    return !slv_box_contains(slv_region_points(task->grid, task->stagger, task->desc.region),
+                             slv_var_box(var));
+}
+
+/* Whether a task's result is all there is to the variable: the rest is 0, or the task's input. */
+static bool defines(const sorter *s, const slv_effect *write)
+{
+    return write->access == SLV_MODIFIES || !is_partial(write->task, write->var) ||
+           (s->loop->is_local[write->subject] && s->futures[write->subject].computers == 1);
+}
+
+static bool computes(const slv_op *op, const slv_var *var)
+{
+    SLV_FOR_EACH (effect, op->effects)
+        if (effect->var == var && effect->access == SLV_COMPUTES)
+            return true;
+    return false;
+}
+
+/* An op that cannot be fused comes before the groups of its phase anyway. */
+static void come_before(slv_phased_op *it, int phase)
+{
+    it->phase = slv_max(it->phase, phase + !it->obstacle);
+}
+
+static void depend(sorter *s, slv_phased_op *it, dependence on, bool may_join)
+{
+    if (!on.later)
+        return;
+    if (it->obstacle || on.later->obstacle || !may_join || on.later->op->where != it->op->where) {
+        come_before(it, on.later->phase);
+        return;
+    }
+    it->phase = slv_max(it->phase, on.later->phase);
+    SLV_APPEND(&s->c->scratch, s->dependences, on);
+}
+
+static void depend_by_scalar(slv_phased_op *it, const slv_effect *effect, const future *next)
+{
+    come_before(it, next->modifying);
+    if (effect->access != SLV_READS_OLD && effect->access != SLV_READS_NEW)
+        come_before(it, next->reading);
+    if (it->obstacle) /* the terms of a sum keep their order */
+        come_before(it, next->reducing);
+}
+
+static void find_dependences(sorter *s, slv_phased_op *it)
+{
+    s->dependences.count = 0;
+    SLV_FOR_EACH (effect, it->op->effects) {
+        const future *next = &s->futures[effect->subject];
+        if (!effect->var) {
+            depend_by_scalar(it, effect, next);
+        } else if (effect->access == SLV_READS_NEW) {
+            depend(s, it, (dependence){next->writer, effect->var, .overwrites = true}, true);
+        } else if (slv_effect_writes(effect)) {
+            const bool is_whole = !it->obstacle && defines(s, effect);
+            SLV_FOR_EACH (reader, next->readers)
+                depend(s, it, (dependence){*reader, effect->var, false}, is_whole);
+            depend(s, it, (dependence){next->writer, effect->var, false},
+                   is_whole && next->writer && !computes(next->writer->op, effect->var));
+        }
+    }
+}
+
+/* Around all of a task's reads of a variable's new version. */
+static slv_stencil reads_of(const slv_task *task, const slv_var *var)
+{
+    slv_stencil all = {0};
+    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++) {
+        const slv_stencil one = use->var == var && use->access == SLV_READS_NEW
+                                    ? slv_member_stencil(task, use)
+                                    : (slv_stencil){0};
+        for (int axis = 0; axis < 3; axis++) {
+            all.far.below[axis] = slv_max(all.far.below[axis], one.far.below[axis]);
+            all.far.above[axis] = slv_max(all.far.above[axis], one.far.above[axis]);
+            all.near.below[axis] = slv_max(all.near.below[axis], one.near.below[axis]);
+            all.near.above[axis] = slv_max(all.near.above[axis], one.near.above[axis]);
+        }
+    }
+    return all;
+}
+
+static void merge(slv_component *into, const slv_component *other)
+{
+    into->members += other->members;
+    into->uses += other->uses;
+    into->offsets = slv_box_around(into->offsets, other->offsets);
+    into->heavy = into->heavy || other->heavy;
+    into->marches = into->marches || other->marches;
+    into->carried += other->carried;
+    into->shared += other->shared;
+}
+
+static void add_leader(sorter *s, slv_component *whole, slv_phased_op *leader)
+{
+    for (int n = s->leaders.count - 1; n >= 0; n--)
+        if (s->leaders.items[n] == leader)
+            return;
+    SLV_APPEND(&s->c->scratch, s->leaders, leader);
+    merge(whole, &leader->component);
+}
+
+static bool must_store(const sorter *s, const slv_effect *write, int phase)
+{
+    return !s->loop->is_local[write->subject] || s->futures[write->subject].last_phase < phase;
+}
+
+static int margin_of(slv_box offsets)
+{
+    return slv_max(slv_box_length(offsets, 0),
+                   slv_max(slv_box_length(offsets, 1), slv_box_length(offsets, 2))) -
+           1;
+}
+
+/* Another tile may have stored the points around this one already. */
+static bool reads_what_is_stored(const sorter *s, const slv_phased_op *it, slv_box offsets)
+{
+    SLV_FOR_EACH (on, s->dependences)
+        if (on->overwrites && on->later->phase == it->phase &&
+            margin_of(slv_box_plus(offsets, slv_offsets_in(reads_of(it->op->task, on->var).far))))
+            return true;
+    SLV_FOR_EACH (effect, it->op->effects)
+        if (effect->access == SLV_MODIFIES && margin_of(offsets) &&
+            must_store(s, effect, it->phase))
+            return true;
+    return false;
+}
+
+static bool fits(const sorter *s, const slv_component *whole, slv_box offsets)
+{
+    const int most =
+        whole->heavy || s->c->graph->fusion.kind == SLV_FUSE_NARROW ? NARROW_MARGIN : WIDE_MARGIN;
+    if (!whole->marches)
+        return margin_of(offsets) <= most && whole->uses <= SLV_MOST_FUSED_USES;
+    return margin_of(whole->offsets) <= most && whole->members <= MOST_MARCHING &&
+           whole->carried <= MOST_CARRIED && whole->shared <= MOST_SHARED;
+}
+
+/* Joins the components of its phase that depend on it, if the whole is then allowed. */
+static bool join_followers(sorter *s, slv_phased_op *it)
+{
+    const int last_axis = it->op->grid->info.dimensions - 1;
+    slv_component whole = it->component;
+    slv_box offsets = SLV_NO_OFFSET;
+    s->leaders.count = 0;
+    SLV_FOR_EACH (on, s->dependences) {
+        if (on->later->phase != it->phase)
+            continue;
+        add_leader(s, &whole, slv_leader_of(on->later));
+        if (on->overwrites)
+            continue;
+        const slv_stencil reads = reads_of(on->later->op->task, on->var);
+        const slv_box far = slv_offsets_in(reads.far);
+        offsets = slv_box_around(offsets, slv_box_plus(on->later->offsets, far));
+        if (last_axis == 0 || slv_box_volume(far) > slv_box_length(far, last_axis))
+            whole.shared +=
+                on->var->components * slv_box_length(slv_offsets_in(reads.near), last_axis);
+    }
+    SLV_FOR_EACH (effect, it->op->effects)
+        if (effect->var && slv_effect_writes(effect))
+            whole.carried += effect->var->components * (slv_box_length(offsets, last_axis) - 1);
+    whole.offsets = slv_box_around(whole.offsets, offsets);
+    whole.marches =
+        whole.marches || slv_box_volume(offsets) > (it->component.heavy ? 1 : MOST_EVALUATIONS);
+    if (!fits(s, &whole, offsets) || reads_what_is_stored(s, it, offsets))
+        return false;
+
+    SLV_FOR_EACH (on, s->dependences)
+        if (on->later->phase == it->phase)
+            SLV_APPEND(&s->c->scratch, it->followers, on->later);
+    SLV_FOR_EACH (leader, s->leaders)
+        (*leader)->leader = it;
+    it->component = whole;
+    it->offsets = offsets;
+    return true;
+}
+
+static void place_kernel(sorter *s, slv_phased_op *it)
+{
+    const slv_task *task = it->op->task;
+    slv_device *device = s->c->rt->device;
+    it->offsets = SLV_NO_OFFSET;
+    it->component = (slv_component){
+        1, task->use_count, SLV_NO_OFFSET,
+        .heavy = it->op->where == SLV_ON_GPU &&
+                 device->calls->count_registers(device, task->desc.kernel) > MOST_LIGHT_REGISTERS};
+    it->phase += !join_followers(s, it);
+    SLV_FOR_EACH (effect, it->op->effects) {
+        for (int n = 0; effect->var && slv_effect_writes(effect) && n < task->use_count; n++) {
+            if (task->desc.uses[n].var != effect->var || !slv_use_writes(&task->desc.uses[n]))
+                continue;
+            it->stores |= (unsigned)(must_store(s, effect, it->phase) || !defines(s, effect)) << n;
+            it->clears |= (unsigned)(effect->access == SLV_COMPUTES && defines(s, effect) &&
+                                     is_partial(task, effect->var))
+                          << n;
+        }
+    }
+}
+
+static void note_uses(sorter *s, slv_phased_op *it)
+{
+    SLV_FOR_EACH (effect, it->op->effects) {
+        future *next = &s->futures[effect->subject];
+        int *first = effect->access == SLV_REDUCES     ? &next->reducing
+                     : effect->access == SLV_READS_NEW ? &next->reading
+                                                       : &next->modifying;
+        if (effect->access == SLV_READS_OLD)
+            continue;
+        *first = slv_max(*first, it->phase);
+        next->last_phase = slv_min(next->last_phase, it->phase);
+        if (effect->var && !slv_effect_writes(effect))
+            SLV_APPEND(&s->c->scratch, next->readers, it);
+    }
+    SLV_FOR_EACH (effect, it->op->effects) {
+        if (effect->var && slv_effect_writes(effect)) {
+            s->futures[effect->subject].readers = (phased_ops){0};
+            s->futures[effect->subject].writer = it;
+        }
+    }
+}
+
+slv_phased_op *slv_find_phases(slv_compiler *c, const slv_op *loop)
+{
+    sorter s = {c, loop, .futures = SLV_BY_ID(c, future)};
+    for (int id = 0; id < c->rt->subjects; id++)
+        s.futures[id] =
+            (future){.last_phase = INT_MAX, .reading = -1, .reducing = -1, .modifying = -1};
+    SLV_FOR_EACH (op, loop->body)
+        SLV_FOR_EACH (effect, (*op)->effects)
+            s.futures[effect->subject].computers += effect->access == SLV_COMPUTES;
+
+    slv_phased_op *all = SLV_NEW(&c->scratch, slv_phased_op, loop->body.count);
+    for (int n = loop->body.count - 1; n >= 0; n--) {
+        slv_phased_op *it = &all[n];
+        it->op = loop->body.items[n];
+        it->obstacle = slv_why_op_is_unfused(c, it->op);
+        it->phase = !it->obstacle; /* the last phase is for other ops that nothing waits for */
+        find_dependences(&s, it);
+        if (!it->obstacle)
+            place_kernel(&s, it);
+        note_uses(&s, it);
+    }
+    return all;
+}

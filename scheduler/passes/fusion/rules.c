@@ -1,0 +1,103 @@
+#include "scheduler/passes/fusion/rules.h"
+
+#include "scheduler/execute/group.h"
+
+/* On the GPU, a read becomes a local array with room for all its offsets. */
+enum {
+    MOST_GHOSTS = 4,
+    MOST_COMPONENTS = 64
+};
+
+const char *slv_why_graph_is_unfused(const slv_compiler *c)
+{
+    const slv_options *options = &c->rt->options;
+    if (options->check)
+        return "--check runs each task apart";
+    if (options->protect || c->program->protects)
+        return "protected tasks run apart";
+    if (options->faults.count)
+        return "--inject-faults runs each task apart";
+    if (c->hierarchy)
+        return "its graph has a refined grid";
+    if (options->device == SLV_DEVICE_HYBRID)
+        return "--device hybrid runs each task apart";
+    return c->graph->fusion.why_off;
+}
+
+static bool modifies(const slv_task *task, const slv_var *var)
+{
+    for (int n = 0; n < task->use_count; n++)
+        if (task->desc.uses[n].var == var && task->desc.uses[n].access == SLV_MODIFIES)
+            return true;
+    return false;
+}
+
+static bool has_wall_kernel(const slv_var *var)
+{
+    for (int side = 0; side < SLV_EVERY_WALL; side++)
+        if (var->walls[side] && var->walls[side]->kernel)
+            return true;
+    return false;
+}
+
+static const char *obstacle_in_read(const slv_task *task, const slv_use *read)
+{
+    const bool *periodic = task->grid->info.periodic;
+    if (read->var->grid != task->grid)
+        return "it reads another grid";
+    if (read->access == SLV_READS_NEW && modifies(task, read->var))
+        return "it reads a variable that it modifies";
+    if (slv_max(read->ghosts[0], slv_max(read->ghosts[1], read->ghosts[2])) > MOST_GHOSTS)
+        return "it reads more than 4 ghosts";
+    /* Across the periodic wall, the kernel would need two indices for one ghost. */
+    if (has_wall_kernel(read->var) && (periodic[0] || periodic[1] || periodic[2]))
+        return "it reads a variable with a wall kernel, on a grid with a periodic axis";
+    return NULL;
+}
+
+static const char *obstacle_in_use(const slv_task *task, const slv_use *use)
+{
+    if (use->access == SLV_REDUCES && use->scalar->reduction == SLV_REDUCE_SUM)
+        return "it makes a sum, whose last bits would change";
+    if (slv_use_scatters(use))
+        return "it scatters";
+    if (use->var && use->var->components > MOST_COMPONENTS)
+        return "it has a variable of more than 64 components";
+    return use->var && slv_use_reads(use) ? obstacle_in_read(task, use) : NULL;
+}
+
+static bool can_be_linked(slv_device *device, const slv_task *task)
+{
+    bool can = device->calls->can_link(device, task->desc.kernel);
+    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
+        for (int side = 0; use->var && slv_use_reads(use) && side < SLV_EVERY_WALL; side++)
+            if (use->var->walls[side] && use->var->walls[side]->kernel)
+                can = can && device->calls->can_link(device, use->var->walls[side]->kernel);
+    return can;
+}
+
+const char *slv_why_op_is_unfused(const slv_compiler *c, const slv_op *op)
+{
+    const slv_task *task = op->task;
+    if (op->kind == SLV_OP_LOOP || task->collective || !task->desc.kernel)
+        return "it is no kernel";
+    if (task->particles)
+        return "it runs over particles";
+    for (int n = 0; n < task->use_count; n++) {
+        const char *obstacle = obstacle_in_use(task, &task->desc.uses[n]);
+        if (obstacle)
+            return obstacle;
+    }
+    const slv_box region = slv_region_points(task->grid, task->stagger, task->desc.region);
+    if (task->desc.region.kind != SLV_EVERYWHERE && c->rt->options.fuse == SLV_FUSE_AUTO &&
+        2 * slv_box_volume(region) < task->grid->info.cell_count)
+        return "it covers less than half of the grid";
+    if (op->where == SLV_ON_GPU && !can_be_linked(c->rt->device, task)) {
+        slv_tell_of_lack(c->rt, SLV_LACKS_IR,
+                         "kernel %s, or one of its walls, was built without link-time IR, so it is "
+                         "not fused on the GPU; selvedge_add_kernels embeds that",
+                         task->desc.kernel->name);
+        return "it was built without link-time IR";
+    }
+    return NULL;
+}

@@ -1,0 +1,329 @@
+/* What fusion saves, what it says, and how it does without what it needs. That it keeps the bits of
+ * any program is tested in test_property.c. */
+#include "form_kernels.h"
+#include "mistake_kernels.h"
+#include "scheduler/execute/group_node.h"
+#include "scheduler/execute/program.h"
+#include "suites.h"
+#include "support/capture.h"
+#include "support/folder.h"
+#include "support/models.h"
+#include "support/spy.h"
+#include "support/traffic.h"
+
+#ifdef TESTS_HAVE_CUDA
+#include "gpu/cuda_link.h"
+#endif
+
+#include <float.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    SPECIES = 6,
+    STEPS = 5
+};
+
+/* Each species goes through three temporaries, and a sum over the first follows. */
+typedef struct mixture {
+    slv_runtime *rt;
+    slv_graph *step;
+    slv_var *species[SPECIES];
+    slv_scalar *change, *total;
+} mixture;
+
+typedef struct outcome {
+    uint64_t checksum;
+    double change, total;
+} outcome;
+
+static slv_var *make_field(slv_grid *grid, const char *stem, int species, bool temporary)
+{
+    char name[32];
+    snprintf(name, sizeof name, "%s %d", stem, species);
+    slv_var *var = VARIABLE(grid, name, .temporary = temporary);
+    WALL(var, SLV_Y_LOW, SLV_DIRICHLET, .value = species);
+    WALL(var, SLV_Y_HIGH, SLV_NEUMANN);
+    return var;
+}
+
+/* With a radius, the second task reads ghosts of what the first has made. */
+static mixture make_wide_mixture(slv_runtime *rt, int radius)
+{
+    slv_grid *grid = GRID(rt, {12, 10, 24}, .patch = {12, 10, 12}, .periodic = {true, false, true});
+    mixture m = {rt, slv_graph_create(rt, "step"),
+                 .change = SCALAR(rt, "change", .reduction = SLV_REDUCE_MAX),
+                 .total = SCALAR(rt, "total", .reduction = SLV_REDUCE_SUM)};
+    for (int n = 0; n < SPECIES; n++) {
+        slv_var *u = m.species[n] = make_field(grid, "u", n, false);
+        slv_var *a = make_field(grid, "a", n, true);
+        slv_var *b = make_field(grid, "b", n, true);
+        slv_var *c = make_field(grid, "c", n, true);
+        give_numbers(u);
+        ADD(m.step, .kernel = &mean_of_27,
+            .uses = {slv_with_corners(slv_reads_old(u, 1)), slv_computes(a)});
+        ADD(m.step, .kernel = &diffuse,
+            .uses = {slv_reads_new(a, radius), slv_computes(b),
+                     slv_constant(&radius, sizeof radius), slv_reduces(m.change)});
+        ADD(m.step, .kernel = &add_one, .uses = {slv_reads_new(b, 0), slv_computes(c)});
+        ADD(m.step, .kernel = &add_one, .uses = {slv_reads_new(c, 0), slv_computes(u)});
+    }
+    ADD(m.step, .name = "weigh", .kernel = &add_up,
+        .uses = {slv_reads_new(m.species[0], 0), slv_reduces(m.total)});
+    /* This keeps the steps from being skewed instead. */
+    ADD(m.step, .function = do_nothing, .uses = {slv_reads_old(m.species[0], 0)});
+    return m;
+}
+
+static mixture make_mixture(slv_runtime *rt)
+{
+    return make_wide_mixture(rt, 0);
+}
+
+static outcome outcome_of(const mixture *m)
+{
+    outcome it = {0, slv_scalar_get(m->change), slv_scalar_get(m->total)};
+    for (int n = 0; n < SPECIES; n++)
+        it.checksum += measure(m->species[n]).checksum;
+    return it;
+}
+
+/* Ends it, and compares it with as many steps of the plain tasks. */
+static void finish_like_unfused(const mixture *m)
+{
+    const outcome found = outcome_of(m);
+    const int64_t steps = slv_graph_passes(m->step);
+    finish(m->rt);
+    const mixture plain = make_mixture(start("--fuse off"));
+    RUN(plain.step, .max_steps = steps);
+    assert_int_equal(plain.step->program->group_count, 0);
+    const outcome wanted = outcome_of(&plain);
+    assert_memory_equal(&found, &wanted, sizeof found);
+    finish(plain.rt);
+}
+
+/* Any grid is too large for a core's cache then, so that fusion pays on the CPU too. */
+static mixture start_with_cache(const char *folder)
+{
+    slv_runtime *rt = start_formatted("--cache %s", folder);
+    rt->placement.least.own = 1;
+    return make_mixture(rt);
+}
+
+static void small_tasks_become_one_group(void)
+{
+    const char *folder = make_folder("cache");
+    const mixture m = start_with_cache(folder);
+    RUN(m.step, .max_steps = STEPS);
+    assert_int_equal(m.step->program->group_count, 1);
+    assert_true(spy.counts.launches > 0 || here.device == CPU);
+    finish_like_unfused(&m);
+    remove_folder(folder);
+}
+
+static double bytes_of_arrays(const char *flags)
+{
+    const mixture m = make_mixture(start(flags));
+    RUN(m.step, .max_steps = STEPS);
+    const double bytes = slv_array_bytes_of(m.step->program);
+    finish(m.rt);
+    return bytes;
+}
+
+static void temporaries_within_a_group_take_no_arrays(void)
+{
+    assert_true(bytes_of_arrays("--fuse wide --skew-tile 12,2,2") < bytes_of_arrays("--fuse off"));
+}
+
+static void a_neighbour_gets_one_message_for_a_group(void)
+{
+    const mixture m = make_mixture(start("--fuse narrow --tree-shape mpi"));
+    RUN(m.step, .max_steps = 2);
+    const int64_t before = traffic.starts;
+    RUN(m.step, .max_steps = STEPS);
+    assert_int_equal(traffic.starts - before, 2 * STEPS); /* a send and a receive */
+    finish_like_unfused(&m);
+}
+
+static void trials_keep_the_bits_and_are_remembered(void)
+{
+    const char *folder = make_folder("cache");
+    const mixture m = start_with_cache(folder);
+    RUN(m.step, .max_steps = 2);
+    assert_true(m.step->trials.under_way);
+    m.step->trials.total_seconds = 1000; /* so that the trials are worth their price at once */
+    m.step->trials.windows = 1;
+    m.step->trials.window_length = 4;
+    while (m.step->trials.under_way && !slv_failure(m.rt))
+        RUN(m.step, .max_steps = 7);
+    assert_int_equal(m.step->trials.ended, SLV_MOST_TRIALS);
+    const slv_fusion_kind chosen = m.step->fusion.kind;
+    finish_like_unfused(&m);
+
+    const mixture again = start_with_cache(folder);
+    RUN(again.step, .max_steps = 2);
+    assert_false(again.step->trials.under_way);
+    assert_int_equal(again.step->fusion.kind, chosen);
+    finish(again.rt);
+    remove_folder(folder);
+}
+
+static int64_t count_links(const char *folder)
+{
+    const mixture m = start_with_cache(folder);
+    RUN(m.step, .max_steps = 2);
+    const int64_t links = spy.counts.links;
+    finish_like_unfused(&m);
+    return links;
+}
+
+static void a_kernel_is_linked_again_only_if_its_entry_is_damaged(void)
+{
+    const char *folder = make_folder("cache");
+    assert_int_equal(count_links(folder), 1);
+    assert_int_equal(count_links(folder), 0);
+    char pattern[PATH_MAX];
+    snprintf(pattern, sizeof pattern, "%s/*", folder);
+    glob_t entries;
+    assert_int_equal(glob(pattern, 0, NULL, &entries), 0);
+    assert_int_equal(entries.gl_pathc, 1);
+    FILE *entry = fopen(entries.gl_pathv[0], "r+");
+    assert_int_equal(fseek(entry, -100, SEEK_END), 0);
+    assert_true(fputs("damage", entry) >= 0 && fclose(entry) == 0);
+    globfree(&entries);
+    assert_int_equal(count_links(folder), 1);
+    assert_int_equal(count_links(folder), 0);
+    remove_folder(folder);
+}
+
+/* The graph is compiled twice. */
+static void assert_says_once(const mixture *m, const char *phrase)
+{
+    begin_shared_capture(stderr);
+    RUN(m->step, .max_steps = 2);
+    WALL(m->species[0], SLV_Y_HIGH, SLV_NEUMANN);
+    RUN(m->step, .max_steps = 2);
+    assert_int_equal(count_in(end_capture(), phrase), 1);
+    finish_like_unfused(m);
+}
+
+static void what_fusion_lacks_is_said_once(void)
+{
+    const char *folder = make_folder("cache");
+    mixture m = start_with_cache(folder);
+    spy.lacks_linker = true;
+    assert_says_once(&m, "tasks are not fused on the GPU: there is no linker");
+    m = start_with_cache(folder);
+    spy.kernel_without_ir = &diffuse;
+    assert_says_once(&m, "kernel diffuse, or one of its walls, was built without link-time IR");
+    m = start_with_cache("/dev/null/cache");
+    assert_says_once(&m, "the cache cannot be written");
+    m = make_mixture(start("--fuse wide --check"));
+    assert_says_once(&m, "--fuse does not apply to graph \"step\": --check runs each task apart");
+    remove_folder(folder);
+}
+
+static void the_profile_shows_groups_and_why_a_task_is_in_none(void)
+{
+    const mixture m = make_mixture(start("--fuse narrow --profile"));
+    RUN(m.step, .max_steps = 2);
+    const char *profile = finish_capturing(m.rt, stdout, 0);
+    assert_contains(profile, "\"step: group 1\" fuses 24 tasks: mean_of_27, diffuse");
+    assert_contains(profile, "\"weigh\" is not fused: it makes a sum");
+
+    const mixture checked = make_mixture(start("--check --profile"));
+    RUN(checked.step, .max_steps = 2);
+    assert_contains(finish_capturing(checked.rt, stdout, 0), "--check runs each task apart");
+}
+
+static void a_mistake_within_a_group_is_found(void)
+{
+    static const struct {
+        slip made;
+        const char *words;
+    } slips[] = {{{READS_AT, .offset = {2, 0}, .from = -1}, "at offset (2, 0, 0)"},
+                 {{LEAVES_ONE, .from = -1}, "unwritten"}};
+    for (int n = 0; n < SLV_LENGTH(slips); n++) {
+        slv_runtime *rt = start("--fuse wide");
+        spy.registers = 20; /* or a real GPU would keep the kernels apart */
+        slv_grid *grid = GRID(rt, {24, 24}, .periodic = {true, true});
+        slv_var *u = VARIABLE(grid, "u", .components = 2, .temporary = true);
+        slv_var *v = VARIABLE(grid, "v", .components = 2);
+        slv_graph *graph = slv_graph_create(rt, "graph");
+        ADD(graph, .kernel = &fill_pair, .uses = {slv_computes(u)});
+        ADD(graph, .name = "sloppy", .kernel = &slip_up,
+            .uses = {slv_reads_new(u, 1), slv_computes(v),
+                     slv_constant(&slips[n].made, sizeof(slip))});
+        RUN(graph, .max_steps = 2);
+        assert_int_equal(graph->program->group_count, 1);
+        assert_failure(rt, SLV_TASK_FAILED, "task \"sloppy\"", slips[n].words);
+        finish(rt);
+    }
+}
+
+/* A linked kernel has a shortcut for a numerator of 0. */
+static void divisions_keep_their_bits(void)
+{
+    static const double numbers[] = {0.0,         -0.0,     1,         -3,
+                                     DBL_MAX,     -DBL_MIN, 0x1p-1040, DBL_TRUE_MIN,
+                                     (double)NAN, HUGE_VAL, -HUGE_VAL};
+    enum {
+        COUNT = SLV_LENGTH(numbers)
+    };
+    slv_runtime *rt = start("--fuse wide");
+    slv_grid *grid = GRID(rt, .cells = {COUNT, COUNT});
+    slv_var *quotients = VARIABLE(grid, "quotients");
+    slv_graph *graph = slv_graph_create(rt, "graph");
+    ADD(graph, .kernel = &number_points, .uses = {slv_computes(VARIABLE(grid, "beside"))});
+    ADD(graph, .kernel = &divide_all,
+        .uses = {slv_constant(numbers, sizeof numbers), slv_computes(quotients)});
+    slv_run_once(graph);
+    assert_int_equal(spy.counts.launches, 1);
+    double found[COUNT * COUNT];
+    slv_var_read(quotients, (slv_box){.hi = {COUNT, COUNT, 1}}, found);
+    for (int n = 0; n < COUNT * COUNT; n++) {
+        const double wanted = numbers[n % COUNT] / numbers[n / COUNT];
+        if (!isnan(wanted) || !isnan(found[n]))
+            assert_memory_equal(&found[n], &wanted, sizeof wanted);
+    }
+    finish(rt);
+}
+
+/* This needs CUDA's libraries, but no GPU. */
+static void fused_kernels_link_for_a_real_gpu(void)
+{
+#ifdef TESTS_HAVE_CUDA
+    for (int radius = 0; radius < 2; radius++) {
+        const mixture m = make_wide_mixture(start("--fuse wide"), radius);
+        RUN(m.step, .max_steps = 2);
+        assert_int_equal(m.step->program->launches.count, 1);
+        char log[4096];
+        const slv_bytes image =
+            slv_cuda_link(&m.step->program->launches.items[0]->source, 90, log, sizeof log);
+        assert_contains(log, " 0 bytes stack frame, 0 bytes spill stores");
+        assert_non_null(image.data);
+        free(image.data);
+        finish(m.rt);
+    }
+#else
+    skip();
+#endif
+}
+
+const test fusion_tests[] = {
+    TEST(small_tasks_become_one_group, 1, BOTH),
+    TEST(small_tasks_become_one_group, 2, BOTH),
+    TEST(temporaries_within_a_group_take_no_arrays, 1, BOTH),
+    TEST(a_neighbour_gets_one_message_for_a_group, 2, BOTH),
+    TEST(trials_keep_the_bits_and_are_remembered, 1, BOTH),
+    TEST(trials_keep_the_bits_and_are_remembered, 2, CPU),
+    TEST(a_kernel_is_linked_again_only_if_its_entry_is_damaged, 1, GPU),
+    TEST(what_fusion_lacks_is_said_once, 1, GPU),
+    TEST(what_fusion_lacks_is_said_once, 2, GPU),
+    TEST(the_profile_shows_groups_and_why_a_task_is_in_none, 1, BOTH),
+    TEST(a_mistake_within_a_group_is_found, 1, BOTH),
+    TEST(divisions_keep_their_bits, 1, GPU),
+    TEST(fused_kernels_link_for_a_real_gpu, 1, GPU),
+    {0},
+};
