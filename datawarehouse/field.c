@@ -19,7 +19,7 @@ static void release_layout(void *object)
 bool slv_lay_out(slv_grid *grid)
 {
     slv_grid **holder =
-        grid->layout ? NULL : (slv_grid **)slv_adopt(grid->rt, sizeof grid, release_layout);
+        grid->layout ? NULL : (slv_grid **)slv_adopt(grid->rt, sizeof(void *), release_layout);
     if (!holder)
         return grid->layout != NULL;
     *holder = grid;

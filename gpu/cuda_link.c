@@ -54,17 +54,19 @@ unsigned slv_cuda_link_version(void)
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declared names */
-#define FUNCTIONS(EACH)                                                                           \
-    EACH(nvrtc, nvrtcCreateProgram)                                                               \
-    EACH(nvrtc, nvrtcCompileProgram) EACH(nvrtc, nvrtcGetProgramLogSize)                          \
-        EACH(nvrtc, nvrtcGetProgramLog) EACH(nvrtc, nvrtcGetLTOIRSize) EACH(nvrtc, nvrtcGetLTOIR) \
-            EACH(nvrtc, nvrtcDestroyProgram) EACH(linker, nvJitLinkCreate)                        \
-                EACH(linker, nvJitLinkAddData) EACH(linker, nvJitLinkComplete) EACH(              \
-                    linker, nvJitLinkGetLinkedCubinSize) EACH(linker, nvJitLinkGetLinkedCubin)    \
-                    EACH(linker, nvJitLinkGetLinkedPtxSize) EACH(linker, nvJitLinkGetLinkedPtx)   \
-                        EACH(linker, nvJitLinkGetErrorLogSize) EACH(linker, nvJitLinkGetErrorLog) \
-                            EACH(linker, nvJitLinkGetInfoLogSize)                                 \
-                                EACH(linker, nvJitLinkGetInfoLog) EACH(linker, nvJitLinkDestroy)
+/* clang-format off */
+#define FUNCTIONS(EACH)                                                                   \
+    EACH(nvrtc, nvrtcCreateProgram) EACH(nvrtc, nvrtcCompileProgram)                      \
+    EACH(nvrtc, nvrtcGetProgramLogSize) EACH(nvrtc, nvrtcGetProgramLog)                   \
+    EACH(nvrtc, nvrtcGetLTOIRSize) EACH(nvrtc, nvrtcGetLTOIR)                             \
+    EACH(nvrtc, nvrtcDestroyProgram) EACH(linker, nvJitLinkCreate)                        \
+    EACH(linker, nvJitLinkAddData) EACH(linker, nvJitLinkComplete)                        \
+    EACH(linker, nvJitLinkGetLinkedPtxSize) EACH(linker, nvJitLinkGetLinkedPtx)           \
+    EACH(linker, nvJitLinkGetLinkedCubinSize) EACH(linker, nvJitLinkGetLinkedCubin)       \
+    EACH(linker, nvJitLinkGetErrorLogSize) EACH(linker, nvJitLinkGetErrorLog)             \
+    EACH(linker, nvJitLinkGetInfoLogSize) EACH(linker, nvJitLinkGetInfoLog)               \
+    EACH(linker, nvJitLinkDestroy)
+/* clang-format on */
 #define DECLARE(library, name) __typeof__(name) *name;
 #define FIND(library, name) found = found && (*(void **)&it->name = dlsym(library, #name));
 /* NOLINTEND(bugprone-macro-parentheses) */

@@ -84,7 +84,7 @@ slv_block_list slv_blocks_in_reach(slv_arena *arena, const slv_layout *layout,
         SLV_APPEND(arena, found, block);
     for (; *sources && layout->grid->rt->ranks > 1; sources++)
         add_blocks_near(arena, &found, layout, *sources, reach);
-    if (found.count == layout->own.count)
+    if (found.count == layout->own.count || found.count == 0)
         return found;
     qsort((void *)found.items, (size_t)found.count, sizeof(slv_block *), compare_blocks);
     slv_block_list distinct = {found.items, 1};

@@ -47,8 +47,8 @@ void *slv_arena_grow(slv_arena *arena, void *items, int count, size_t item_size)
 #define SLV_FOR_EACH(item, list)                         \
     for (__typeof__(*(list).items) *item = (list).items; \
          item && item < (list).items + (list).count; item++)
-/* NOLINTEND(bugprone-macro-parentheses,bugprone-sizeof-expression) */
 
 #define SLV_LENGTH(array) ((int)(sizeof(array) / sizeof *(array)))
+/* NOLINTEND(bugprone-macro-parentheses,bugprone-sizeof-expression) */
 
 #endif

@@ -180,7 +180,7 @@ static void print_remarks(const slv_ledger *ledger)
              account = account->next)
             count += account->activity == SLV_DOING_TASKS;
         if (count == 0)
-            account = account->next;
+            account = first->next;
         else if (count == 1)
             printf("\"%s\" %s\n", first->name, first->remark);
         else

@@ -9,8 +9,10 @@
 #include <stdlib.h>
 
 /* Moves a list from the scratch arena, where it grew, to the program's. */
+/* NOLINTBEGIN(bugprone-sizeof-expression): the items may be pointers */
 #define KEEP(e, list) \
     ((list).items = keep((e)->arena, (list).items, (size_t)(list).count * sizeof *(list).items))
+/* NOLINTEND(bugprone-sizeof-expression) */
 
 static void *keep(slv_arena *arena, const void *items, size_t bytes)
 {

@@ -85,7 +85,7 @@ static void fit_to_cache(slv_compiler *c, slv_group *group)
         if (best < 0)
             return;
         size[best] = (size[best] + 1) / 2;
-        size[best] += best ? 0 : (int)slv_padding((uintptr_t)size[0], 2 * SLV_LANES);
+        size[best] += best ? 0 : (int)slv_padding((uintptr_t)size[0], (size_t)2 * SLV_LANES);
     }
 }
 

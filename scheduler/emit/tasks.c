@@ -10,6 +10,8 @@
 #include "scheduler/execute/calls.h"
 #include "scheduler/execute/rows.h"
 
+#include <assert.h>
+
 enum {
     PREFETCH_BYTES = 4096
 };
@@ -139,6 +141,7 @@ static slv_view view_of(const job *it, const slv_binding *binding, const slv_blo
     const slv_array *array = slot->arrays[it->array];
     slv_view view = slv_array_view(array, it->space);
     if (slot->source && array != slot->source->arrays[it->array]) {
+        assert(block);
         view = slv_placed(view, slot->windows[block->index].placing, 1);
     } else if (block && !slot->source) {
         const slv_array part = slv_block_in(array, block, binding->var->centering == SLV_PER_PATCH);

@@ -29,7 +29,8 @@ int slv_touch_before(const slv_touches *touches, int end, slv_box box);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): it declares the variable */
 #define SLV_FOR_TOUCHES_AT(n, touches, box) \
-    for (int n = (touches)->all.count; (n = slv_touch_before(touches, n, box)) >= 0;)
+    for (int n = (touches)->all.count;      \
+         (touches)->all.items && (n = slv_touch_before(touches, n, box)) >= 0;)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

@@ -74,7 +74,7 @@ static void load(const slv_group_tile *tile, const slv_operand *operand)
     }
     SLV_FOR_BOX (images, x, y, z) {
         const int there[3] = {x * period[0], y * period[1], z * period[2]};
-        copy_box(tile, operand->var, (slv_copy){SLV_COPY_PLAIN}, view_of(tile, operand),
+        copy_box(tile, operand->var, (slv_copy){.kind = SLV_COPY_PLAIN}, view_of(tile, operand),
                  shifted(operand->array, (int[3]){-there[0], -there[1], -there[2]}),
                  slv_box_intersect(held, slv_box_shift(valid, there)));
     }
@@ -106,9 +106,11 @@ static bool call_member(const slv_group_tile *tile, const slv_member *member, sl
 {
     const slv_group *group = tile->group;
     const slv_task *task = member->task;
+    const int uses = task->use_count;
     slv_view views[SLV_MAX_USES];
     double terms[SLV_MAX_USES];
-    for (int n = 0; n < task->use_count; n++) {
+    for (int n = 0; n < uses; n++) {
+        terms[n] = 0;
         views[n] = member->callee.views[n];
         if (task->desc.uses[n].var)
             views[n] = shifted(view_of(tile, &group->operands.items[member->subjects[n]]), there);
@@ -119,7 +121,7 @@ static bool call_member(const slv_group_tile *tile, const slv_member *member, sl
     slv_sweep sweep = {slv_geometry_of(task->grid, task->stagger), &piece, 1, .period = period};
     if (!call(tile, &member->callee, &sweep))
         return false;
-    for (int n = 0; n < task->use_count && !tile->device; n++) {
+    for (int n = 0; n < uses && !tile->device; n++) {
         const slv_use *use = &task->desc.uses[n];
         if (use->access == SLV_REDUCES) {
             double *partial = tile->partials[member->subjects[n]];
@@ -212,7 +214,8 @@ static bool finish_write(const slv_group_tile *tile, const slv_operand *operand,
     if (member != operand->last_writer || !operand->in_scratch)
         return true;
     if (operand->stored && !tile->device)
-        copy_box(tile, var, (slv_copy){SLV_COPY_PLAIN}, operand->array, view_of(tile, operand),
+        copy_box(tile, var, (slv_copy){.kind = SLV_COPY_PLAIN}, operand->array,
+                 view_of(tile, operand),
                  slv_box_intersect(operand->points,
                                    slv_points_of(var->grid, var->stagger, tile->cells)));
     return apply_walls(tile, operand);

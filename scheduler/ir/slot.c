@@ -1,5 +1,7 @@
 #include "scheduler/ir/slot.h"
 
+#include <assert.h>
+
 slv_slot *slv_slot_of_field(slv_compiler *c, const slv_var *var, const slv_layout *layout,
                             slv_field *field)
 {
@@ -22,6 +24,7 @@ slv_slot *slv_home_slot(slv_compiler *c, slv_var *var)
 static slv_slot *own_slot(slv_compiler *c, const slv_var *var, const slv_layout *layout)
 {
     slv_slot *slot = slv_slot_of_field(c, var, layout, SLV_NEW(c->arena, slv_field, 1));
+    assert(layout->array_count <= SLV_MAX_ARRAYS);
     slot->owned = true;
     return slot;
 }

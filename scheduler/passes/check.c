@@ -7,6 +7,8 @@
 #include "scheduler/ir/where.h"
 #include "scheduler/passes/passes.h"
 
+#include <assert.h>
+
 static void check_walls(slv_compiler *c, const slv_task *task, const slv_var *var,
                         const slv_stencil *stencil)
 {
@@ -31,6 +33,7 @@ static void check_walls(slv_compiler *c, const slv_task *task, const slv_var *va
 
 static void check_scatter(slv_compiler *c, const slv_task *task, const slv_use *use)
 {
+    assert(use->var);
     if (c->rt->options.reproducible && slv_scatter_limit(use) == 0)
         slv_refuse(c,
                    "--reproducible: task \"%s\" scatters into \"%s\", whose sums would depend "

@@ -40,7 +40,7 @@ typedef struct queue {
 
 typedef struct slot_state {
     int written_at; /* the position of the last op that wrote it; those start at 1 */
-    struct {
+    struct filling {
         const exchange *exchange;
         want *want;
     } filled[SLV_WHERES];
@@ -117,7 +117,7 @@ static void widen(filler *f, const exchange *in, want *it, const slv_binding *re
 static void serve(filler *f, slv_ops *ops, slv_op *op, const slv_binding *read)
 {
     int ready = slv_max(f->plan_start, f->slots[slv_underlying_slot(read->slot)->id].written_at);
-    __auto_type filled = &f->slots[read->slot->id].filled[op->where];
+    struct filling *filled = &f->slots[read->slot->id].filled[op->where];
     if (!filled->exchange || filled->exchange->position <= ready) {
         SLV_FOR_EACH (move, read->from_border)
             ready = slv_max(ready, slv_max(f->slots[move->from->id].written_at,

@@ -6,6 +6,7 @@
 #include "scheduler/ir/halos.h"
 #include "scheduler/passes/passes.h"
 
+#include <assert.h>
 #include <string.h>
 
 typedef struct surroundings {
@@ -88,6 +89,7 @@ static void complete_scatter(slv_compiler *c, slv_ops *ops, slv_op *op)
     for (int n = 0; n < task->use_count; n++)
         if (slv_use_scatters(&task->desc.uses[n]))
             plan_target(c, &all, op, n);
+    assert(all.sums.count > 0);
     const char *sums =
         slv_phrase(c, "sums of %s%s", all.sums.items->var->name, all.sums.count > 1 ? ", ..." : "");
     slv_add_transfer(c, ops, op->grid, op->where, slv_phrase(c, "clear for %s", task->desc.name),

@@ -48,7 +48,7 @@ static void hold_program(slv_graph *graph)
 {
     slv_graph **holder = graph->has_been_compiled
                              ? NULL
-                             : (slv_graph **)slv_adopt(graph->rt, sizeof graph, release_program);
+                             : (slv_graph **)slv_adopt(graph->rt, sizeof(void *), release_program);
     if (holder)
         *holder = graph;
     graph->has_been_compiled = graph->has_been_compiled || holder;

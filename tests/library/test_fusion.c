@@ -205,7 +205,10 @@ static void assert_says_once(const mixture *m, const char *phrase)
     WALL(m->species[0], SLV_Y_HIGH, SLV_NEUMANN);
     RUN(m->step, .max_steps = 2);
     assert_int_equal(count_in(end_capture(), phrase), 1);
-    finish_like_unfused(m);
+    if (m->rt->options.check) /* it runs on the CPU, where the sum has other bits */
+        finish(m->rt);
+    else
+        finish_like_unfused(m);
 }
 
 static void what_fusion_lacks_is_said_once(void)

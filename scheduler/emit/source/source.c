@@ -2,6 +2,7 @@
 
 #include "scheduler/emit/source/members.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 enum {
@@ -46,6 +47,7 @@ typedef struct kernel {
 
 static int divide_up(int64_t count, int64_t size)
 {
+    assert(size > 0);
     return (int)((count + size - 1) / size);
 }
 

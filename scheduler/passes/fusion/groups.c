@@ -129,9 +129,10 @@ slv_op *slv_group_op(slv_compiler *c, slv_phased_ops kernels, int *numbers)
     *group = (slv_group){first->grid, .offsets = SLV_NO_OFFSET,
                          .marches = slv_leader_of(kernels.items[0])->component.marches,
                          .wraps = first->where == SLV_ON_GPU && c->rt->ranks == 1};
-    const builder b = {
+    builder b = {
         c, slv_new_op(c, (slv_op){SLV_OP_FUSED, NULL, first->grid, first->where, .group = group}),
-        group, numbers};
+        .group = group};
+    b.numbers = numbers;
     for (int n = 0; n < kernels.count; n++)
         add_member(&b, kernels.items[n],
                    n == 0 ||

@@ -5,6 +5,7 @@
 #include "scheduler/passes/skew/shape.h"
 #include "scheduler/passes/skew/unroll.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum {
@@ -32,6 +33,7 @@ static slv_binding deep_read(slv_compiler *c, const slv_track *track)
 
 static void add_skewed_op(slv_compiler *c, slv_ops *ops, slv_skewing planned)
 {
+    assert(planned.grid);
     slv_skewing *skewing = SLV_NEW(&c->scratch, slv_skewing, 1);
     *skewing = planned;
     const int facts[] = {skewing->passes, skewing->stages.count};
@@ -116,7 +118,7 @@ static void skew_loop(slv_skewer *it, slv_op *loop)
             skew_loop(it, *inner);
     it->loop = loop->loop;
     slv_ops chained = {0};
-    for (slv_ops left = loop->body; left.count > 0;) {
+    for (slv_ops left = loop->body; left.items && left.count > 0;) {
         const int taken = add_chain(it, &chained, left);
         if (taken == 0)
             slv_keep_op(it->c, &chained, left.items[0]);

@@ -260,6 +260,13 @@ static body_kind generate_body(generator *g)
     return one_in(d, 3) ? MERGED_FUNCTION : PATCH_FUNCTION;
 }
 
+static void leave_out_most_sums(generator *g, task_plan *task)
+{
+    if (g->s->kind == FUSIBLE && task->body == KERNEL && task->outputs[0].variable != NONE &&
+        !one_in(&g->dice, 6))
+        task->terms &= EXTREMES;
+}
+
 /* False if there are no variables for it. The task has its first output, if any, already. */
 static bool complete_task(generator *g, const draft *in, task_plan *task)
 {
@@ -282,8 +289,7 @@ static bool complete_task(generator *g, const draft *in, task_plan *task)
         task->terms = task->inputs[0].corners = task->inputs[1].corners = true;
     else if (out.variable == NONE || one_in(d, 2))
         task->terms = !kernel ? (unsigned)roll(d, 1, 7) : task->scatters ? 0 : out.modifies ? 1 : 7;
-    if (s->kind == FUSIBLE && kernel && out.variable != NONE && !one_in(d, 6))
-        task->terms &= EXTREMES;
+    leave_out_most_sums(g, task);
     if (!kernel)
         add_function_uses(g, in, task);
     choose_scalar(g, in, task);
