@@ -4,8 +4,9 @@
 
 #include "runtime/runtime.h"
 
+#include <dirent.h>
 #include <errno.h>
-#include <glob.h>
+#include <fnmatch.h>
 #include <libdeflate.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -78,22 +79,26 @@ static void make_folders_of(char *path)
 
 static void make_room(const slv_runtime *rt)
 {
-    char pattern[PATH_MAX];
-    glob_t all;
-    if (!find_path(rt, "*.selvedge", pattern) || glob(pattern, GLOB_NOSORT, NULL, &all) != 0)
+    char path[PATH_MAX];
+    DIR *folder = find_path(rt, "", path) ? opendir(path) : NULL;
+    if (!folder)
         return;
-    const char *oldest = NULL;
-    struct stat facts;
+    char oldest[NAME_MAX + 1] = "";
     time_t least = 0;
-    for (size_t n = 0; n < all.gl_pathc && all.gl_pathc >= MOST_ENTRIES; n++) {
-        if (stat(all.gl_pathv[n], &facts) == 0 && (!oldest || facts.st_mtime < least)) {
-            oldest = all.gl_pathv[n];
+    int count = 0;
+    struct stat facts;
+    for (const struct dirent *each = readdir(folder); each; each = readdir(folder)) {
+        if (fnmatch("*.selvedge", each->d_name, 0) != 0 ||
+            fstatat(dirfd(folder), each->d_name, &facts, 0) != 0)
+            continue;
+        if (count++ == 0 || facts.st_mtime < least) {
+            snprintf(oldest, sizeof oldest, "%s", each->d_name);
             least = facts.st_mtime;
         }
     }
-    if (oldest)
-        (void)unlink(oldest); /* another process may have been quicker */
-    globfree(&all);
+    if (count >= MOST_ENTRIES)
+        (void)unlinkat(dirfd(folder), oldest, 0); /* another process may have been quicker */
+    (void)closedir(folder);
 }
 
 static bool write_entry(char *draft, const char *path, const char *key, slv_bytes value)

@@ -19,6 +19,7 @@
 #include <glob.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <utime.h>
 
 enum {
     SPECIES = 6,
@@ -31,6 +32,7 @@ typedef struct mixture {
     slv_graph *step;
     slv_var *species[SPECIES];
     slv_scalar *change, *total;
+    int radius;
 } mixture;
 
 typedef struct outcome {
@@ -55,6 +57,7 @@ static mixture make_wide_mixture(slv_runtime *rt, int radius)
     mixture m = {rt, slv_graph_create(rt, "step"),
                  .change = SCALAR(rt, "change", .reduction = SLV_REDUCE_MAX),
                  .total = SCALAR(rt, "total", .reduction = SLV_REDUCE_SUM)};
+    m.radius = radius;
     for (int n = 0; n < SPECIES; n++) {
         slv_var *u = m.species[n] = make_field(grid, "u", n, false);
         slv_var *a = make_field(grid, "a", n, true);
@@ -95,7 +98,7 @@ static void finish_like_unfused(const mixture *m)
     const outcome found = outcome_of(m);
     const int64_t steps = slv_graph_passes(m->step);
     finish(m->rt);
-    const mixture plain = make_mixture(start("--fuse off"));
+    const mixture plain = make_wide_mixture(start("--fuse off"), m->radius);
     RUN(plain.step, .max_steps = steps);
     assert_int_equal(plain.step->program->group_count, 0);
     const outcome wanted = outcome_of(&plain);
@@ -120,6 +123,27 @@ static void small_tasks_become_one_group(void)
     assert_true(spy.counts.launches > 0 || here.device == CPU);
     finish_like_unfused(&m);
     remove_folder(folder);
+}
+
+static void a_graph_that_is_run_once_is_fused_when_that_repeats(void)
+{
+    const char *folder = make_folder("cache");
+    const mixture m = start_with_cache(folder);
+    slv_run_once(m.step);
+    assert_int_equal(m.step->program->group_count, 0);
+    for (int n = 0; n < 20; n++)
+        slv_run_once(m.step);
+    assert_int_equal(m.step->program->group_count, 1);
+    finish_like_unfused(&m);
+    remove_folder(folder);
+}
+
+static void deeper_ghosts_leave_a_sum_its_bits(void)
+{
+    const mixture m = make_wide_mixture(start("--fuse wide"), 2);
+    RUN(m.step, .max_steps = STEPS);
+    assert_int_equal(m.step->program->group_count, 1);
+    finish_like_unfused(&m);
 }
 
 static double bytes_of_arrays(const char *flags)
@@ -194,6 +218,28 @@ static void a_kernel_is_linked_again_only_if_its_entry_is_damaged(void)
     globfree(&entries);
     assert_int_equal(count_links(folder), 1);
     assert_int_equal(count_links(folder), 0);
+    remove_folder(folder);
+}
+
+static void the_cache_drops_only_its_own_oldest_entry(void)
+{
+    const char *folder = make_folder("cache[1]");
+    char name[PATH_MAX];
+    for (int n = 0; n <= 2000; n++) {
+        const int length =
+            snprintf(name, sizeof name, "%s/%d.%s", folder, n, n ? "selvedge" : "txt");
+        assert_true(length < PATH_MAX);
+        write_text_in(folder, strrchr(name, '/') + 1, "");
+        assert_int_equal(utime(name, &(struct utimbuf){n, n}), 0);
+    }
+    slv_runtime *rt = start_formatted("--cache %s", folder);
+    slv_cache_put(rt, "key", (slv_bytes){name, 1});
+    finish(rt);
+    static const char *const names[] = {"0.txt", "1.selvedge", "2.selvedge"};
+    for (int n = 0; n < SLV_LENGTH(names); n++) {
+        snprintf(name, sizeof name, "%s/%s", folder, names[n]);
+        assert_int_equal(access(name, F_OK) == 0, n != 1);
+    }
     remove_folder(folder);
 }
 
@@ -317,11 +363,15 @@ static void fused_kernels_link_for_a_real_gpu(void)
 const test fusion_tests[] = {
     TEST(small_tasks_become_one_group, 1, BOTH),
     TEST(small_tasks_become_one_group, 2, BOTH),
+    TEST(a_graph_that_is_run_once_is_fused_when_that_repeats, 1, BOTH),
+    TEST(deeper_ghosts_leave_a_sum_its_bits, 1, BOTH),
+    TEST(deeper_ghosts_leave_a_sum_its_bits, 2, BOTH),
     TEST(temporaries_within_a_group_take_no_arrays, 1, BOTH),
     TEST(a_neighbour_gets_one_message_for_a_group, 2, BOTH),
     TEST(trials_keep_the_bits_and_are_remembered, 1, BOTH),
     TEST(trials_keep_the_bits_and_are_remembered, 2, CPU),
     TEST(a_kernel_is_linked_again_only_if_its_entry_is_damaged, 1, GPU),
+    TEST(the_cache_drops_only_its_own_oldest_entry, 1, CPU),
     TEST(what_fusion_lacks_is_said_once, 1, GPU),
     TEST(what_fusion_lacks_is_said_once, 2, GPU),
     TEST(the_profile_shows_groups_and_why_a_task_is_in_none, 1, BOTH),

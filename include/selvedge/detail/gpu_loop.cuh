@@ -9,7 +9,7 @@
 #include <selvedge/detail/scatter_argument.h>
 
 /* clang-format off */
-#define SLV_BODY_SPECIFIERS_ static __device__ __forceinline__
+#define SLV_BODY_SPECIFIERS_ static __device__ __forceinline__ SLV_MAY_IDLE_ /* in a particle kernel's IR */
 
 #define SLV_EACH_POINT_ _Pragma("unroll") for (int slv_p_ = 0; slv_p_ < Rows * Planes; slv_p_++)
 #define SLV_EACH_COMPONENT_(n) _Pragma("unroll") for (int slv_c_ = 0; slv_c_ < (n); slv_c_++)
