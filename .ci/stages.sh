@@ -70,10 +70,11 @@ stage_test() {
 }
 
 # sanitized NAME SANITIZERS [CMAKE_OPTION...]
-# Warnings are not errors here, since sanitizers make gcc raise false ones.
+# Warnings are not errors here, since sanitizers make gcc raise false ones. Kernels would take more
+# than twice as long to compile with -O1.
 sanitized() {
     export PROPERTY_CASES=6 # the test stage runs the full number
-    configure_cpu "$1" -DSELVEDGE_SANITIZE="$2" -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-O1 \
+    configure_cpu "$1" -DSELVEDGE_SANITIZE="$2" -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-Og \
         "${@:3}"
     build "$out/$1" all
 }
@@ -83,10 +84,13 @@ stage_asan() {
     sanitized asan address,undefined \
         -DCMAKE_EXE_LINKER_FLAGS="-fsanitize=address $out/mpi_leaks.o $(mpicc --showme:link)"
     export UBSAN_OPTIONS=print_stacktrace=1
-    run_tests asan -E files.faults
+    local damaging='files\.(faults|output)'
+    # These are long runs of code that shorter tests reach too.
+    local long='combinations|convergence|readers|memory|answers'
+    run_tests asan -E "$damaging|$long"
     # Only the slow unwinder sees far enough into HDF5 to match the suppression.
     LSAN_OPTIONS=suppressions=$PWD/.ci/lsan.supp:fast_unwind_on_malloc=0 \
-        run_tests asan -R files.faults
+        run_tests asan -R "$damaging"
 }
 
 stage_tsan() {

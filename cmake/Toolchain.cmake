@@ -54,7 +54,7 @@ if(SELVEDGE_WERROR)
 endif()
 if(SELVEDGE_SANITIZE)
   list(APPEND c_flags -fsanitize=${SELVEDGE_SANITIZE} -fno-sanitize-recover=all
-    -fno-omit-frame-pointer -g)
+    -fno-omit-frame-pointer -g1)
   add_link_options(-fsanitize=${SELVEDGE_SANITIZE})
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_flags}>")

@@ -29,10 +29,11 @@ slv_var_stats measure(slv_var *var)
 
 double first_value(slv_var *var)
 {
-    double value = 0;
-    slv_var_read(var, (slv_box){.hi = {1, 1, 1}}, &value);
+    double values[3] = {0};
+    assert_true(var->components <= SLV_LENGTH(values));
+    slv_var_read(var, (slv_box){.hi = {1, 1, 1}}, values);
     assert_fine(var->grid->rt);
-    return value;
+    return *values;
 }
 
 slv_status do_nothing(const slv_patch *patch)
