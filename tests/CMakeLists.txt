@@ -42,5 +42,6 @@ if(SELVEDGE_HAS_CUDA)
   set(plain_copy "(run_unlisted|run_listedIL13slv_copy_kind0)[^\n]*\n +")
   set(registers "${plain_copy}[^\n]*\n[^\n]*Used ")
   set_tests_properties(library.copy_registers PROPERTIES PASS_REGULAR_EXPRESSION "${registers}"
+    ENVIRONMENT NVCC_APPEND_FLAGS= # CI turns off optimisation there
     FAIL_REGULAR_EXPRESSION "${plain_copy}[0-9][0-9][0-9]+ bytes stack;${registers}[0-9][0-9][0-9]")
 endif()
