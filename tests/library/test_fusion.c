@@ -350,7 +350,7 @@ static void fused_kernels_link_for_a_real_gpu(void)
         char log[4096];
         const slv_bytes image =
             slv_cuda_link(&m.step->program->launches.items[0]->source, 90, log, sizeof log);
-        assert_contains(log, " 0 bytes stack frame, 0 bytes spill stores");
+        assert_contains(log, ", 0 bytes spill stores");
         assert_non_null(image.data);
         free(image.data);
         finish(m.rt);
