@@ -26,11 +26,15 @@ function(selvedge_add_kernels target)
     get_filename_component(path "${file}" ABSOLUTE)
     set(source SOURCE "${path}" TARGET_DIRECTORY ${target})
     target_sources(${target} PRIVATE "${path}")
-    set_property(${source} APPEND PROPERTY COMPILE_OPTIONS
-      ${SELVEDGE_KERNEL_FLAGS} ${SELVEDGE_CPU_FLAGS} $<$<NOT:$<CONFIG:Debug>>:-O3>
-      $<${clang}:-Wno-pass-failed> $<${gcc}:--param=max-tree-if-conversion-phi-args=16>
-      $<${clang_14}:-mllvm> $<${clang_14}:-capture-tracking-max-uses-to-explore=500>
-      -Wfatal-errors) # or a misspelt type is an error in each copy of the loop
+    # Targets of one directory share a file's options, and clang refuses to get -mllvm's twice.
+    get_property(options ${source} PROPERTY COMPILE_OPTIONS)
+    if(NOT options MATCHES capture-tracking)
+      set_property(${source} APPEND PROPERTY COMPILE_OPTIONS
+        ${SELVEDGE_KERNEL_FLAGS} ${SELVEDGE_CPU_FLAGS} $<$<NOT:$<CONFIG:Debug>>:-O3>
+        $<${clang}:-Wno-pass-failed> $<${gcc}:--param=max-tree-if-conversion-phi-args=16>
+        $<${clang_14}:-mllvm> $<${clang_14}:-capture-tracking-max-uses-to-explore=500>
+        -Wfatal-errors) # or a misspelt type is an error in each copy of the loop
+    endif()
     if(NOT CMAKE_C_COMPILER_LOADED)
       set_property(${source} PROPERTY LANGUAGE CXX) # or a .c file is left out in silence
     endif()
