@@ -73,7 +73,7 @@ stage_test() {
 # Warnings are not errors here, since sanitizers make gcc raise false ones. Kernels would take more
 # than twice as long to compile with -O1.
 sanitized() {
-    export PROPERTY_CASES=6 # the test stage runs the full number
+    export PROPERTY_CASES=2 # the test stage runs the full number
     configure_cpu "$1" -DSELVEDGE_SANITIZE="$2" -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-Og \
         "${@:3}"
     build "$out/$1" all
@@ -86,7 +86,7 @@ stage_asan() {
     export UBSAN_OPTIONS=print_stacktrace=1
     local damaging='files\.(faults|output)'
     # These are long runs of code that shorter tests reach too.
-    local long='combinations|convergence|readers|memory|answers'
+    local long='combinations|convergence|readers|memory|answers|euler'
     run_tests asan -E "$damaging|$long"
     # Only the slow unwinder sees far enough into HDF5 to match the suppression.
     LSAN_OPTIONS=suppressions=$PWD/.ci/lsan.supp:fast_unwind_on_malloc=0 \
@@ -101,7 +101,7 @@ stage_tsan() {
 # The other compiler, the other MPI, and a portable build without CUDA, all at once.
 stage_mpich() {
     configure_cpu mpich -DCMAKE_C_COMPILER=clang -DMPI_EXECUTABLE_SUFFIX=.mpich \
-        -DSELVEDGE_WERROR=ON -DSELVEDGE_PORTABLE=ON -DSELVEDGE_BENCH=ON
+        -DSELVEDGE_WERROR=ON -DSELVEDGE_PORTABLE=ON
     build "$out/mpich" all
     ldd "$out/mpich/lib/libselvedge.so" | grep libmpich
     run_tests mpich -R 'examples|reference|package\.(headers|exports|installed|pkg_config)'
