@@ -90,6 +90,15 @@ static void wake_all(slv_workers *team)
     pthread_mutex_unlock(&team->lock);
 }
 
+/* A thief may have looked at `pinned` before the present plan began. Its job then goes back. */
+static void run_or_return(slv_workers *team, int me, slv_ticket ticket, bool waited)
+{
+    if (ticket.home != me && atomic_load(&team->pinned))
+        slv_workers_offer(team, ticket.home, ticket.place / 64, UINT64_C(1) << ticket.place % 64);
+    else
+        team->run(team->context, ticket, me, waited);
+}
+
 static void *work(void *argument)
 {
     const worker *me = argument;
@@ -104,7 +113,7 @@ static void *work(void *argument)
         const bool found =
             tired ? find_or_sleep(team, me->index, &ticket) : find(team, me->index, turns, &ticket);
         if (found)
-            team->run(team->context, ticket, me->index, waited);
+            run_or_return(team, me->index, ticket, waited);
         waited = !found;
         if (found || tired)
             turns = 0;
