@@ -106,11 +106,11 @@ static void finish_like_unfused(const mixture *m)
     finish(plain.rt);
 }
 
-/* Any grid is too large for a core's cache then, so that fusion pays on the CPU too. */
+/* Any grid is too large for the caches then, so that fusion pays on the CPU too. */
 static mixture start_with_cache(const char *folder)
 {
     slv_runtime *rt = start_formatted("--cache %s", folder);
-    rt->placement.least.own = 1;
+    rt->placement.least.own = rt->placement.least.shared = 1;
     return make_mixture(rt);
 }
 

@@ -230,7 +230,10 @@ static void fuse_loop(fuser *f, slv_op *loop)
         why_not = judge(f->c, loop, fused);
     f->c->program->unfused_cost += cost_of(loop->body);
     if (!why_not && fused.count < loop->body.count) {
-        f->c->program->saved_cost += cost_of(loop->body) - cost_of(fused);
+        /* Traffic that stays in the CPU's cache costs little, so only a trial can show a gain. */
+        if (f->c->rt->device ||
+            memory_of(f->c, loop, loop->body) > f->c->rt->placement.least.shared)
+            f->c->program->saved_cost += cost_of(loop->body) - cost_of(fused);
         loop->body = fused;
     }
     SLV_FOR_EACH (op, loop->body) {
