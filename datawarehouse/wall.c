@@ -148,6 +148,15 @@ bool slv_walls_vary(const slv_var *var)
     return false;
 }
 
+bool slv_has_ambiguous_walls(const slv_var *var)
+{
+    const bool *periodic = var->grid->info.periodic;
+    for (int side = 0; side < SLV_EVERY_WALL; side++)
+        if (var->walls[side] && var->walls[side]->kernel)
+            return periodic[0] || periodic[1] || periodic[2];
+    return false;
+}
+
 slv_box slv_points_behind(const slv_var *var, slv_stencils stencils)
 {
     const slv_box all = slv_var_box(var);

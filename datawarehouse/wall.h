@@ -44,6 +44,10 @@ int slv_beyond_wall(const slv_var *var, slv_box points, slv_side side);
 /* Whether a wall's kernel reads a scalar, so that its ghosts may change in every pass. */
 bool slv_walls_vary(const slv_var *var);
 
+/* Whether it has a wall kernel and a periodic axis. In a tile that reaches across that axis, the
+ * kernel would need two indices for one ghost. */
+bool slv_has_ambiguous_walls(const slv_var *var);
+
 /* A box around the points of the domain that these reads need, or their ghosts are made from. */
 slv_box slv_points_behind(const slv_var *var, slv_stencils stencils);
 

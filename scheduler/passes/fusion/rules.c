@@ -32,25 +32,15 @@ static bool modifies(const slv_task *task, const slv_var *var)
     return false;
 }
 
-static bool has_wall_kernel(const slv_var *var)
-{
-    for (int side = 0; side < SLV_EVERY_WALL; side++)
-        if (var->walls[side] && var->walls[side]->kernel)
-            return true;
-    return false;
-}
-
 static const char *obstacle_in_read(const slv_task *task, const slv_use *read)
 {
-    const bool *periodic = task->grid->info.periodic;
     if (read->var->grid != task->grid)
         return "it reads another grid";
     if (read->access == SLV_READS_NEW && modifies(task, read->var))
         return "it reads a variable that it modifies";
     if (slv_max(read->ghosts[0], slv_max(read->ghosts[1], read->ghosts[2])) > MOST_GHOSTS)
         return "it reads more than 4 ghosts";
-    /* Across the periodic wall, the kernel would need two indices for one ghost. */
-    if (has_wall_kernel(read->var) && (periodic[0] || periodic[1] || periodic[2]))
+    if (slv_has_ambiguous_walls(read->var))
         return "it reads a variable with a wall kernel, on a grid with a periodic axis";
     return NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "datawarehouse/scatter_use.h"
 #include "datawarehouse/use.h"
+#include "datawarehouse/wall.h"
 #include "runtime/runtime.h"
 #include "scheduler/passes/skew/shape.h"
 
@@ -75,16 +76,6 @@ static bool needs_plain_tiles(slv_skewer *it, const slv_op *op, const slv_scalar
     return false;
 }
 
-/* Across a periodic wall, its kernel would need two indices for one ghost. */
-static bool has_ambiguous_walls(const slv_var *var)
-{
-    const bool *periodic = var->grid->info.periodic;
-    for (int side = 0; side < SLV_EVERY_WALL; side++)
-        if (var->walls[side] && var->walls[side]->kernel)
-            return periodic[0] || periodic[1] || periodic[2];
-    return false;
-}
-
 #define HAS_LOOP "it has an inner loop or a solve"
 
 static const char *obstacle_in_task(const slv_task *task)
@@ -101,7 +92,7 @@ static const char *obstacle_in_task(const slv_task *task)
         const slv_use *use = &task->desc.uses[n];
         if (use->var && use->var->grid != task->grid)
             return "reads another grid";
-        if (use->var && slv_use_reads(use) && has_ambiguous_walls(use->var))
+        if (use->var && slv_use_reads(use) && slv_has_ambiguous_walls(use->var))
             return "reads a variable with a wall kernel, on a grid with a periodic axis";
     }
     return NULL;
