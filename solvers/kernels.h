@@ -1,8 +1,9 @@
 /* The solvers' kernels, and their constants.
  *
- * A `uniform` kernel has one stencil for all points, and finds the walls in its input's ghosts. A
- * `varying` one wants ghosts of 0. It loads its stencil from a variable on nodes, whose components
- * are the conductances of the three faces below a point, and its mass. All coarse levels vary.
+ * A `uniform` kernel has one stencil for all points, and finds the walls in its input's ghosts. The
+ * others want ghosts of 0. A `coarse` one serves the other levels of a uniform system, and works
+ * out its stencil from the point's index. A `varying` one loads it from a variable on nodes, whose
+ * components are the conductances of the three faces below a point, and its mass.
  */
 #ifndef SLV_SOLVERS_KERNELS_H
 #define SLV_SOLVERS_KERNELS_H
@@ -48,6 +49,22 @@ typedef struct slv_float_lines {
     slv_float_line x, y, z;
 } slv_float_lines;
 
+/* A quantity at the first and the last unknown, at one beside either, and at the others. */
+typedef struct slv_float_ends {
+    float first, near, inner, last;
+} slv_float_ends;
+
+/* One axis of a coarser level of a uniform system. */
+typedef struct slv_coarse_line {
+    int first, last;
+    slv_float_ends width;
+    slv_float_ends low, high; /* the weights of the neighbours, per volume */
+} slv_coarse_line;
+
+typedef struct slv_coarse_lines {
+    slv_coarse_line x, y, z;
+} slv_coarse_lines;
+
 /* A level, and 1 / spacing^2 of the finest. */
 typedef struct slv_metric {
     slv_axes axes;
@@ -69,7 +86,7 @@ typedef struct slv_totals {
 } slv_totals;
 
 /* With s the right-hand side over the diagonal D, a sweep makes keep z + source s - relax A z / D.
- * With `residual`, it then multiplies by D. A last sweep also sums its product with D s. */
+ * With `residual`, it then multiplies by D. */
 typedef struct slv_sweep_weights {
     float keep, source, relax;
     int residual;
@@ -82,15 +99,16 @@ typedef struct slv_transfer {
 } slv_transfer;
 
 SLV_BEGIN_C
-extern const slv_kernel slv_gather_fields, slv_weigh, slv_find_faces, slv_coarsen_uniform,
-    slv_coarsen_varying;
+extern const slv_kernel slv_gather_fields, slv_weigh, slv_find_faces, slv_coarsen_varying;
 extern const slv_kernel slv_residual_uniform, slv_residual_varying, slv_survey_uniform,
     slv_survey_varying, slv_discard, slv_centre;
 extern const slv_kernel slv_review, slv_gauge, slv_watch_progress, slv_conclude;
-extern const slv_kernel slv_begin_uniform, slv_begin_varying, slv_direct, slv_energy_uniform,
-    slv_energy_varying, slv_advance_uniform, slv_advance_varying;
-extern const slv_kernel slv_sweep_uniform, slv_sweep_varying, slv_last_sweep_uniform,
-    slv_last_sweep_varying, slv_restrict_rows, slv_restrict, slv_prolong;
+extern const slv_kernel slv_begin_uniform, slv_begin_varying, slv_clear, slv_align, slv_direct,
+    slv_energy_uniform, slv_energy_varying, slv_advance_uniform, slv_advance_varying;
+extern const slv_kernel slv_sweep_uniform, slv_sweep_coarse, slv_sweep_varying,
+    slv_aligning_sweep_uniform, slv_aligning_sweep_varying, slv_directing_sweep_uniform,
+    slv_directing_sweep_varying;
+extern const slv_kernel slv_restrict_rows, slv_restrict_coarse, slv_restrict_varying, slv_prolong;
 SLV_END_C
 
 #endif

@@ -12,8 +12,9 @@ typedef struct level {
     slv_grid *grid;
     int64_t steps[3]; /* the width of a volume, in cells of the finest grid */
     slv_metric metric;
-    slv_var *coefficients; /* NULL on the finest level of a uniform system */
+    slv_var *coefficients; /* NULL in a uniform system */
     slv_var *scaled;       /* the right-hand side over the diagonal */
+    slv_var *z[2];         /* each sweep reads one and writes the other */
 } level;
 
 typedef struct coarsening {
@@ -65,57 +66,68 @@ static smoother smoother_for(const level *it, double lowest)
     return made;
 }
 
-static slv_var *level_var(const slv_cycle *c, const level *it, const char *name)
+/* The tasks cover the unknowns alone, which spares the GPU a column of nearly idle thread blocks.
+ * So their variables are cleared once, before the loop, and then modified. */
+static slv_var *cleared(const slv_cycle *c, slv_var *var, slv_name name)
 {
-    return slv_system_var(
-        c->system, it->grid,
-        (slv_var_desc){.name = name, .centering = c->system->centering, .type = SLV_FLOAT});
+    slv_system_add(c->system, c->system->graph,
+                   (slv_task_desc){.name = slv_name_of("clear %s", name.text).text,
+                                   .kernel = &slv_clear,
+                                   .uses = {slv_computes(var)}});
+    return var;
 }
 
-/* Adds the task with the level's kind of kernel, and the operator after its other uses. */
-static void add_with_operator(const slv_cycle *c, const level *it, slv_task_desc task,
-                              const slv_kernel *uniform, const slv_kernel *varying,
-                              slv_float_lines lines)
+static slv_var *float_var(const slv_cycle *c, slv_grid *grid, slv_name name)
 {
+    const slv_var_desc desc = {
+        .name = name.text, .centering = c->system->centering, .type = SLV_FLOAT};
+    return cleared(c,
+                   grid == c->system->grid ? slv_operand_var(c->system, name.text)
+                                           : slv_system_var(c->system, grid, desc),
+                   name);
+}
+
+static slv_var *other_than(const level *it, const slv_var *z)
+{
+    return it->z[z == it->z[0]];
+}
+
+/* One job, for each kind of level. */
+typedef struct kernels {
+    const slv_kernel *uniform, *coarse, *varying;
+} kernels;
+
+/* Adds the task with the level's kind of kernel, and the operator after its other uses. It covers
+ * the level's unknowns, unless it has a region. */
+static void add_with_operator(const slv_cycle *c, const level *it, slv_task_desc task, kernels of)
+{
+    const slv_coarse_lines lines = slv_coarse_lines_of(c->op, it->metric.axes);
     slv_use *use = task.uses;
     while (use->access != SLV_UNUSED)
         use++;
-    task.kernel = it->coefficients ? varying : uniform;
     if (it->coefficients) {
+        task.kernel = of.varying;
         use[0] = slv_reads_old(it->coefficients, 1);
-        use[1] = SLV_CONSTANT_OF(it->metric.axes);
     } else {
-        use[0] = SLV_CONSTANT_OF(lines);
+        task.kernel = it->number == 0 ? of.uniform : of.coarse;
+        use[0] = it->number == 0 ? SLV_CONSTANT_OF(c->op->float_lines) : SLV_CONSTANT_OF(lines);
         use[1] = slv_reads_scalar(c->op->mass_share);
         use[2] = slv_reads_scalar(c->op->flux_share);
     }
+    if (task.region.kind == SLV_EVERYWHERE)
+        task.region = slv_unknowns_of(it->metric.axes);
     slv_system_add(c->system, c->pass, task);
 }
 
-static slv_float_lines whole_volumes(slv_float_lines lines)
-{
-    slv_float_line *const each[] = {&lines.x, &lines.y, &lines.z};
-    for (int axis = 0; axis < 3; axis++) {
-        each[axis]->low_width = ceilf(each[axis]->low_width);
-        each[axis]->high_width = ceilf(each[axis]->high_width);
-    }
-    return lines;
-}
-
 static slv_var *add_sweep(const slv_cycle *c, const level *it, slv_name name, slv_var *z,
-                          slv_sweep_weights weights, bool last)
+                          slv_sweep_weights weights)
 {
-    const bool operand = it->number == 0 && !weights.residual;
-    slv_var *next = operand ? slv_operand_var(c->system, name.text) : level_var(c, it, name.text);
+    slv_var *next = other_than(it, z);
     add_with_operator(c, it,
                       (slv_task_desc){.name = name.text,
                                       .uses = {slv_reads_new(z, 1), slv_reads_new(it->scaled, 0),
-                                               SLV_CONSTANT_OF(weights), slv_computes(next),
-                                               last ? slv_reduces(c->alignment) : (slv_use){0}}},
-                      last ? &slv_last_sweep_uniform : &slv_sweep_uniform,
-                      last ? &slv_last_sweep_varying : &slv_sweep_varying,
-                      last || weights.residual ? c->op->float_lines
-                                               : whole_volumes(c->op->float_lines));
+                                               SLV_CONSTANT_OF(weights), slv_modifies(next)}},
+                      (kernels){&slv_sweep_uniform, &slv_sweep_coarse, &slv_sweep_varying});
     return next;
 }
 
@@ -134,17 +146,43 @@ static slv_var *smooth_down(const slv_cycle *c, const level *it, smoother by)
             weights.keep = by.weights[0];
             weights.relax *= by.weights[0];
         }
-        z = add_sweep(c, it, slv_name_of("down %d.%d", it->number, n), z, weights, false);
+        z = add_sweep(c, it, slv_name_of("down %d.%d", it->number, n), z, weights);
     }
     return z;
 }
 
+/* The last two sweeps of the whole cycle. */
+static void add_last_sweeps(const slv_cycle *c, const level *it, smoother by, slv_var *z)
+{
+    const slv_sweep_weights weights = jacobi(by.weights[1]);
+    const slv_sweep_weights last = jacobi(by.weights[0]);
+    slv_var *next = other_than(it, z);
+    add_with_operator(
+        c, it,
+        (slv_task_desc){.name = "up 0.1",
+                        .uses = {slv_reads_new(z, 1), slv_reads_new(it->scaled, 1),
+                                 SLV_CONSTANT_OF(weights), slv_modifies(next),
+                                 SLV_CONSTANT_OF(last), slv_reduces(c->alignment)}},
+        (kernels){&slv_aligning_sweep_uniform, .varying = &slv_aligning_sweep_varying});
+    add_with_operator(
+        c, it,
+        (slv_task_desc){.name = "up 0.0",
+                        .uses = {slv_reads_new(next, 1), slv_reads_new(it->scaled, 0),
+                                 SLV_CONSTANT_OF(last), slv_modifies(c->direction),
+                                 slv_reads_scalar(c->alignment), slv_reads_old_scalar(c->alignment),
+                                 slv_reads_scalar(c->passes)}},
+        (kernels){&slv_directing_sweep_uniform, .varying = &slv_directing_sweep_varying});
+}
+
 static slv_var *smooth_up(const slv_cycle *c, const level *it, smoother by, slv_var *z)
 {
-    for (int n = by.sweeps - 1; n >= 0; n--)
-        z = add_sweep(c, it, slv_name_of("up %d.%d", it->number, n), z, jacobi(by.weights[n]),
-                      it->number == 0 && n == 0);
-    return z;
+    const int last_sweeps = it->number == 0 ? 2 : 0;
+    for (int n = by.sweeps - 1; n >= last_sweeps; n--)
+        z = add_sweep(c, it, slv_name_of("up %d.%d", it->number, n), z, jacobi(by.weights[n]));
+    if (!last_sweeps)
+        return z;
+    add_last_sweeps(c, it, by, z);
+    return NULL;
 }
 
 static level level_below(const slv_cycle *c, const level *fine, const int halves[3])
@@ -157,28 +195,22 @@ static level level_below(const slv_cycle *c, const level *fine, const int halves
     }
     made.grid = slv_grid_create_coarser(fine->grid, ratio);
     made.metric = slv_metric_at(c->system, made.steps);
-    made.coefficients = slv_coefficients_var(
-        c->system, made.grid, slv_name_of("coefficients %d", made.number).text, SLV_FLOAT);
-    made.scaled = level_var(c, &made, slv_name_of("scaled %d", made.number).text);
+    if (c->system->varying)
+        made.coefficients = slv_coefficients_var(
+            c->system, made.grid, slv_name_of("coefficients %d", made.number).text, SLV_FLOAT);
+    made.scaled = float_var(c, made.grid, slv_name_of("scaled %d", made.number));
     return made;
 }
 
 static void add_coefficients(const slv_cycle *c, const level *fine, const level *coarse,
                              const slv_transfer *transfer)
 {
-    const slv_name name = slv_name_of("coarsen %d", coarse->number);
-    const slv_task_desc from_finer = {
-        .name = name.text,
-        .kernel = &slv_coarsen_varying,
-        .uses = {slv_with_corners(slv_reads_new(fine->coefficients, 1)), SLV_CONSTANT_OF(*transfer),
-                 slv_computes(coarse->coefficients)}};
-    const slv_task_desc from_geometry = {
-        .name = name.text,
-        .kernel = &slv_coarsen_uniform,
-        .uses = {SLV_CONSTANT_OF(coarse->metric), slv_reads_scalar(c->op->a),
-                 slv_reads_scalar(c->op->b), slv_reads_scalar(c->op->diagonal),
-                 slv_computes(coarse->coefficients)}};
-    slv_system_add(c->system, c->system->graph, c->system->varying ? from_finer : from_geometry);
+    slv_system_add(
+        c->system, c->system->graph,
+        (slv_task_desc){.name = slv_name_of("coarsen %d", coarse->number).text,
+                        .kernel = &slv_coarsen_varying,
+                        .uses = {slv_with_corners(slv_reads_new(fine->coefficients, 1)),
+                                 SLV_CONSTANT_OF(*transfer), slv_computes(coarse->coefficients)}});
 }
 
 static void add_restriction(const slv_cycle *c, slv_var *residual, const level *coarse,
@@ -189,26 +221,25 @@ static void add_restriction(const slv_cycle *c, slv_var *residual, const level *
     const bool nodes = c->system->centering == SLV_NODE;
     const slv_use read = slv_with_ghosts(slv_reads_new(residual, 0), nodes || !halves[0],
                                          nodes && halves[1], nodes && halves[2]);
-    slv_system_add(
-        c->system, c->pass,
-        (slv_task_desc){.name = slv_name_of("restrict %d", coarse->number).text,
-                        .kernel = &slv_restrict,
-                        .uses = {slv_with_corners(read), slv_reads_old(coarse->coefficients, 1),
-                                 SLV_CONSTANT_OF(*transfer), slv_computes(coarse->scaled)}});
+    add_with_operator(c, coarse,
+                      (slv_task_desc){.name = slv_name_of("restrict %d", coarse->number).text,
+                                      .uses = {slv_with_corners(read), SLV_CONSTANT_OF(*transfer),
+                                               slv_modifies(coarse->scaled)}},
+                      (kernels){.coarse = &slv_restrict_coarse, .varying = &slv_restrict_varying});
 }
 
 static void restrict_residual(const slv_cycle *c, const level *it, slv_var *z, float damping,
                               const level *coarse, slv_transfer transfer)
 {
     const slv_sweep_weights weights = {.source = damping, .relax = damping, .residual = 1};
-    add_restriction(c, add_sweep(c, it, slv_name_of("residual %d", it->number), z, weights, false),
-                    coarse, &transfer);
+    add_restriction(c, add_sweep(c, it, slv_name_of("residual %d", it->number), z, weights), coarse,
+                    &transfer);
 }
 
 static bool can_restrict_by_rows(const slv_cycle *c, const level *it, const int halves[3])
 {
     const slv_grid_info info = slv_grid_describe(it->grid);
-    bool can = !it->coefficients && info.dimensions > 1;
+    bool can = it->number == 0 && !it->coefficients && info.dimensions > 1;
     for (int axis = 1; axis < info.dimensions; axis++)
         can =
             can && halves[axis] && c->system->extents[axis].cells > 2; /* for the ghosts' mirrors */
@@ -220,29 +251,34 @@ static void restrict_by_rows(const slv_cycle *c, const level *it, slv_var *z, fl
                              const level *coarse, slv_transfer transfer)
 {
     const int nodes = c->system->centering == SLV_NODE;
-    slv_var *sums = slv_system_var(
-        c->system, slv_grid_create_coarser(it->grid, (const int[]){1, 2, 2}),
-        (slv_var_desc){.name = "rows", .centering = c->system->centering, .type = SLV_FLOAT});
+    slv_var *sums = float_var(c, slv_grid_create_coarser(it->grid, (const int[]){1, 2, 2}),
+                              slv_name_of("rows"));
+    const slv_axes axes = {it->metric.axes.x, coarse->metric.axes.y, coarse->metric.axes.z};
     const slv_task_desc task = {
         .name = "residual 0",
         .uses = {slv_with_corners(slv_with_ghosts(slv_reads_new(z, 0), 1, 1 + nodes, 1 + nodes)),
                  slv_with_corners(slv_with_ghosts(slv_reads_new(it->scaled, 0), 0, nodes, nodes)),
-                 SLV_CONSTANT_OF(damping), slv_computes(sums)}};
-    add_with_operator(c, it, task, &slv_restrict_rows, NULL, c->op->float_lines);
+                 SLV_CONSTANT_OF(damping), slv_modifies(sums)},
+        .region = slv_unknowns_of(axes)};
+    add_with_operator(c, it, task, (kernels){.uniform = &slv_restrict_rows});
     transfer.halves[1] = transfer.halves[2] = 0;
     add_restriction(c, sums, coarse, &transfer);
 }
 
-static slv_var *add_level(const slv_cycle *c, const level *it)
+/* Returns the correction, or NULL if that has gone into the direction already. */
+static slv_var *add_level(const slv_cycle *c, level *it)
 {
     const coarsening how = choose_coarsening(c->system, it);
     if (how.lowest == 0 || slv_failure(c->system->rt))
         return it->scaled; /* which solves for one unknown */
 
-    const level coarse = level_below(c, it, how.halves);
+    for (int n = 0; n < 2; n++)
+        it->z[n] = float_var(c, it->grid, slv_name_of("correction %d.%d", it->number, n));
+    level coarse = level_below(c, it, how.halves);
     const slv_transfer transfer = {
         it->metric.axes, coarse.metric.axes, {how.halves[0], how.halves[1], how.halves[2]}};
-    add_coefficients(c, it, &coarse, &transfer);
+    if (it->coefficients)
+        add_coefficients(c, it, &coarse, &transfer);
 
     const smoother by = smoother_for(it, how.lowest);
     slv_var *z = smooth_down(c, it, by);
@@ -270,23 +306,41 @@ static level finest_level(const slv_cycle *c)
     return made;
 }
 
-slv_var *slv_cycle_add(const slv_cycle *cycle)
+static void add_direction(const slv_cycle *c, slv_var *z)
 {
-    const level finest = finest_level(cycle);
-    slv_var *z = cycle->system->desc.method == SLV_CG ? cycle->scaled : add_level(cycle, &finest);
-    if (z != cycle->scaled)
-        return z;
-    return add_sweep(cycle, &finest, slv_name_of("align"), z, (slv_sweep_weights){.keep = 1}, true);
+    slv_system_add(c->system, c->pass,
+                   (slv_task_desc){.name = "align",
+                                   .kernel = &slv_align,
+                                   .uses = {slv_reads_new(c->residual, 0), slv_reads_new(z, 0),
+                                            SLV_CONSTANT_OF(c->op->lines),
+                                            slv_reads_scalar(c->scale), slv_reduces(c->alignment)},
+                                   .region = c->op->unknowns});
+    slv_system_add(
+        c->system, c->pass,
+        (slv_task_desc){.name = "direct",
+                        .kernel = &slv_direct,
+                        .uses = {slv_reads_new(z, 0), slv_modifies(c->direction),
+                                 slv_reads_scalar(c->alignment), slv_reads_old_scalar(c->alignment),
+                                 slv_reads_scalar(c->passes)},
+                        .region = c->op->unknowns});
 }
 
-slv_scalar *slv_energy_add(const slv_cycle *cycle, slv_var *direction)
+void slv_cycle_add(const slv_cycle *cycle)
+{
+    level finest = finest_level(cycle);
+    slv_var *z = cycle->system->desc.method == SLV_CG ? cycle->scaled : add_level(cycle, &finest);
+    if (z)
+        add_direction(cycle, z);
+}
+
+slv_scalar *slv_energy_add(const slv_cycle *cycle)
 {
     const level finest = finest_level(cycle);
     slv_scalar *energy = slv_system_sum(cycle->system, "energy");
-    add_with_operator(cycle, &finest,
-                      (slv_task_desc){.name = "energy",
-                                      .uses = {slv_reads_new(direction, 1), slv_reduces(energy)},
-                                      .region = cycle->op->unknowns},
-                      &slv_energy_uniform, &slv_energy_varying, cycle->op->float_lines);
+    add_with_operator(
+        cycle, &finest,
+        (slv_task_desc){.name = "energy",
+                        .uses = {slv_reads_new(cycle->direction, 1), slv_reduces(energy)}},
+        (kernels){&slv_energy_uniform, .varying = &slv_energy_varying});
     return energy;
 }

@@ -8,16 +8,19 @@ typedef struct slv_cycle {
     const slv_system *system;
     const slv_operator *op;
     slv_graph *pass;
-    slv_var *scaled;       /* the residual over the diagonal */
+    slv_var *residual;
+    slv_scalar *scale; /* of the residual, in all that is a float */
+    slv_var *scaled;   /* the residual over the diagonal */
+    slv_var *direction;
+    slv_scalar *passes;    /* 0 forgets the last direction */
     slv_scalar *alignment; /* gets the product of the residual and the correction */
 } slv_cycle;
 
-/* Adds a symmetric V-cycle from a zero guess to `pass`, and the tasks that find the coarse
- * coefficients to the caller's graph. With SLV_CG, the cycle only copies. Returns the correction.
- */
-slv_var *slv_cycle_add(const slv_cycle *cycle);
+/* Adds a symmetric V-cycle from a zero guess to `pass`, which turns the direction to its result,
+ * and what sets up the levels to the caller's graph. With SLV_CG, that result is `scaled`. */
+void slv_cycle_add(const slv_cycle *cycle);
 
-/* Adds a task for the product of `direction`, the operator and `direction`. */
-slv_scalar *slv_energy_add(const slv_cycle *cycle, slv_var *direction);
+/* Adds a task for the product of the direction, the operator and the direction. */
+slv_scalar *slv_energy_add(const slv_cycle *cycle);
 
 #endif

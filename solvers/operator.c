@@ -113,6 +113,36 @@ static slv_float_line float_line_of(const slv_extent *extent, double diagonal)
                             (float)weight};
 }
 
+static float per_width(slv_axis axis, double weight, int face, int i)
+{
+    const double width = slv_width(axis, i);
+    return width > 0 ? (float)(weight * slv_coupling(axis, face) / width) : 0;
+}
+
+static slv_coarse_line coarse_line_of(slv_axis axis, double weight)
+{
+    const int first = axis.first;
+    const int last = axis.last;
+    const float width = (float)axis.width.inner;
+    const float inner = (float)(weight * axis.between.inner / axis.width.inner);
+    return (slv_coarse_line){first,
+                             last,
+                             {(float)axis.width.first, width, width, (float)axis.width.last},
+                             .low = {per_width(axis, weight, first, first),
+                                     per_width(axis, weight, first + 1, first + 1), inner,
+                                     per_width(axis, weight, last, last)},
+                             .high = {per_width(axis, weight, first + 1, first),
+                                      per_width(axis, weight, last, last - 1), inner,
+                                      per_width(axis, weight, last + 1, last)}};
+}
+
+slv_coarse_lines slv_coarse_lines_of(const slv_operator *op, slv_axes axes)
+{
+    return (slv_coarse_lines){coarse_line_of(axes.x, op->float_lines.x.weight),
+                              coarse_line_of(axes.y, op->float_lines.y.weight),
+                              coarse_line_of(axes.z, op->float_lines.z.weight)};
+}
+
 typedef struct range {
     slv_scalar *least, *most;
 } range;

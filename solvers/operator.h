@@ -26,6 +26,9 @@ slv_operator slv_operator_add(const slv_system *system);
 /* The level whose volumes are so many cells wide on each axis. */
 slv_metric slv_metric_at(const slv_system *system, const int64_t steps[3]);
 
+/* The same for a uniform system's coarse kernels. */
+slv_coarse_lines slv_coarse_lines_of(const slv_operator *op, slv_axes axes);
+
 slv_region slv_unknowns_of(slv_axes axes);
 
 /* A variable of floats on the finest grid, with the walls that the operator's kernels want. */

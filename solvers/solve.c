@@ -220,18 +220,18 @@ static void add_pass(const stage *s, slv_scalar *relative_squared)
 {
     const slv_solver *solver = s->solver;
     const slv_system *system = &s->system;
-    const slv_cycle cycle = {system, &s->op, solver->pass, s->scaled,
+    const slv_cycle cycle = {system,
+                             &s->op,
+                             solver->pass,
+                             s->r,
+                             s->scale,
+                             s->scaled,
+                             s->direction,
+                             system->desc.method == SLV_MULTIGRID ? system->zero
+                                                                  : solver->iterations,
                              slv_system_sum(system, "alignment")};
-    slv_var *z = slv_cycle_add(&cycle);
-    slv_scalar *passes = system->desc.method == SLV_MULTIGRID ? system->zero : solver->iterations;
-    slv_system_add(system, solver->pass,
-                   (slv_task_desc){.name = "direct",
-                                   .kernel = &slv_direct,
-                                   .uses = {slv_reads_new(z, 0), slv_reads_scalar(cycle.alignment),
-                                            slv_reads_old_scalar(cycle.alignment),
-                                            slv_reads_scalar(passes), slv_modifies(s->direction)},
-                                   .region = s->op.unknowns});
-    slv_scalar *energy = slv_energy_add(&cycle, s->direction);
+    slv_cycle_add(&cycle);
+    slv_scalar *energy = slv_energy_add(&cycle);
     add_advance(s, &cycle, energy, relative_squared);
 }
 

@@ -65,16 +65,6 @@ SLV_KERNEL(slv_find_faces, SLV_IN(double, a_field), SLV_IN(double, b_field),
         rounded[n] = (float)(scale * exact[n]);
 }
 
-SLV_KERNEL(slv_coarsen_uniform, SLV_CONSTANT(slv_metric, metric), SLV_SCALAR(a), SLV_SCALAR(b),
-           SLV_SCALAR(diagonal), SLV_OUT_N(float, coarse, SLV_COEFFICIENTS))
-{
-    double geometry[SLV_COEFFICIENTS];
-    find_geometry(metric, INDICES, geometry);
-    const double scale = slv_ratio_or_zero(1, diagonal);
-    for (int n = 0; n < SLV_COEFFICIENTS; n++)
-        coarse[n] = (float)(scale * (n == SLV_MASS ? a : b) * geometry[n]);
-}
-
 /* The finer points that make up one coefficient, along one axis: a range of offsets. */
 typedef struct parts {
     int from, to;

@@ -3,11 +3,21 @@
  * same p, in double precision. */
 #include "solvers/kernels/row.h"
 
-/* With `pass` at 0, the last direction is forgotten. */
-SLV_KERNEL(slv_direct, SLV_IN(float, z), SLV_SCALAR(alignment), SLV_SCALAR(old_alignment),
-           SLV_SCALAR(pass), SLV_INOUT(float, p))
+SLV_KERNEL(slv_clear, SLV_OUT(float, z))
 {
-    *p = *z + (float)(pass > 0 ? slv_ratio_or_zero(alignment, old_alignment) : 0) * *p;
+    *z = 0;
+}
+
+SLV_KERNEL(slv_align, SLV_IN(double, r), SLV_IN(float, z), SLV_CONSTANT(slv_lines, lines),
+           SLV_SCALAR(scale), SLV_SUM(alignment))
+{
+    *alignment = slv_volume(lines, INDICES) * (scale * *r) * (double)*z;
+}
+
+SLV_KERNEL(slv_direct, SLV_IN(float, z), SLV_INOUT(float, p), SLV_SCALAR(alignment),
+           SLV_SCALAR(old_alignment), SLV_SCALAR(pass))
+{
+    *p = *z + slv_turn(alignment, old_alignment, pass) * *p;
 }
 
 /* `scaled` is the preconditioner's input: the residual over the diagonal, with a norm near 1 at

@@ -38,12 +38,10 @@ typedef struct residuals {
 #define SUMS SLV_SUM(r_squared), SLV_SUM(r_total), SLV_SUM(rhs_squared)
 #define SURVEY SUMS, SLV_SUM(u_total), SLV_SUM(u_squared), SLV_SUM(rhs_total)
 #define RESIDUAL SUMS, SLV_OUT(double, r), SLV_OUT(float, direction)
-#define STORE_SUMS(found)                                                                      \
-    const double volume =                                                                      \
-        AT_UNKNOWN(lines.x, width, SLV_INDEX(0)) *                                             \
-        (AT_UNKNOWN(lines.y, width, SLV_INDEX(1)) * AT_UNKNOWN(lines.z, width, SLV_INDEX(2))); \
-    *r_squared = (found).of_u * (found).of_u;                                                  \
-    *r_total = volume * (found).of_u;                                                          \
+#define STORE_SUMS(found)                             \
+    const double volume = slv_volume(lines, INDICES); \
+    *r_squared = (found).of_u * (found).of_u;         \
+    *r_total = volume * (found).of_u;                 \
     *rhs_squared = (found).of_zero * (found).of_zero
 #define STORE_SURVEY(found)                \
     STORE_SUMS(found);                     \

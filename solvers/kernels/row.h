@@ -50,6 +50,12 @@ typedef struct slv_row {
 #define AT_UNKNOWN(line, ends, i) slv_within((line).ends, (line).first, (line).last, i)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+SLV_FUNCTION double slv_volume(slv_lines lines, int i, int j, int k)
+{
+    return AT_UNKNOWN(lines.x, width, i) *
+           (AT_UNKNOWN(lines.y, width, j) * AT_UNKNOWN(lines.z, width, k));
+}
+
 SLV_FUNCTION double slv_inverse_volume(slv_lines lines, int i, int j, int k)
 {
     return AT_UNKNOWN(lines.x, inverse_width, i) *
@@ -59,6 +65,12 @@ SLV_FUNCTION double slv_inverse_volume(slv_lines lines, int i, int j, int k)
 SLV_FUNCTION double slv_ratio_or_zero(double dividend, double divisor)
 {
     return slv_choose(divisor != 0, dividend / divisor, 0);
+}
+
+/* The part of the last search direction that stays in the next. With `pass` at 0 it is none. */
+SLV_FUNCTION float slv_turn(double alignment, double old_alignment, double pass)
+{
+    return (float)(pass > 0 ? slv_ratio_or_zero(alignment, old_alignment) : 0);
 }
 
 #endif

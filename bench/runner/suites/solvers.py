@@ -75,6 +75,6 @@ def on_gpu(bench: Bench) -> Section:
     sweeps = results.ratio(solve("later", 256, device="gpu"), sweep)
     targets = [
         most_iterations(results, trials),
-        Target("A GPU solve at 256³", sweeps, 250, " sweeps"),
+        Target("A GPU solve at 256³", sweeps, 100, " sweeps"),
     ]
     return Section("Poisson on the GPU", solves_table(results, trials), targets)

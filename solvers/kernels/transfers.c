@@ -1,0 +1,77 @@
+/* From one level of the V-cycle to the next. */
+#include "solvers/kernels/float_row.h"
+
+/* 1 if a second fine volume belongs to coarse volume i. */
+SLV_FUNCTION float second_part(slv_axis fine, int halves, int i)
+{
+    return slv_choose_float(halves & (2 * i < fine.last), 1, 0);
+}
+
+SLV_FUNCTION float add_plane(SLV_IN_PARAMETER(float, fine), slv_transfer t, float x, float y, int k)
+{
+    const int j = t.halves[1];
+    return (SLV_AT(fine, 0, 0, k) + y * SLV_AT(fine, 0, j, k)) +
+           x * (SLV_AT(fine, 1, 0, k) + y * SLV_AT(fine, 1, j, k));
+}
+
+SLV_FUNCTION float add_volumes(SLV_IN_PARAMETER(float, fine), slv_transfer t, int i, int j, int k)
+{
+    const float x = second_part(t.fine.x, t.halves[0], i);
+    const float y = second_part(t.fine.y, t.halves[1], j);
+    const float z = second_part(t.fine.z, t.halves[2], k);
+    return add_plane(SLV_IN_ARGUMENT(fine), t, x, y, 0) +
+           z * add_plane(SLV_IN_ARGUMENT(fine), t, x, y, t.halves[2]);
+}
+
+#define RESTRICT SLV_IN_ACROSS(float, fine), SLV_CONSTANT(slv_transfer, t), SLV_INOUT(float, s)
+
+SLV_KERNEL(slv_restrict_coarse, RESTRICT, COARSE)
+{
+    const slv_float_row row = slv_coarse_row(lines, mass_share, flux_share, INDICES);
+    *s = slv_over_diagonal(add_volumes(SLV_IN_ARGUMENT(fine), t, INDICES),
+                           slv_coarse_volume(lines, INDICES) * DIAGONAL(row));
+}
+
+SLV_KERNEL(slv_restrict_varying, RESTRICT, VARYING)
+{
+    const slv_float_row row = STORED_ROW(c, 1.0F);
+    *s = slv_over_diagonal(add_volumes(SLV_IN_ARGUMENT(fine), t, INDICES), DIAGONAL(row));
+}
+
+SLV_FUNCTION float width_or_zero(slv_float_line line, int i)
+{
+    return slv_choose_float(i <= line.end, slv_width_at(line, i), 0);
+}
+
+/* The residual in fine row (2 row + j, 2 plane + k), times its widths along y and z. */
+SLV_FUNCTION float row_residual(SLV_IN_PARAMETER(float, z), SLV_IN_PARAMETER(float, s),
+                                slv_float_lines lines, double mass_share, double flux_share,
+                                int row, int plane, int j, int k)
+{
+    const float here = SLV_AT(z, 0, j, k);
+    const float along_x = 2 * here - (SLV_AT(z, -1, j, k) + SLV_AT(z, 1, j, k));
+    const float along_y = 2 * here - (SLV_AT(z, 0, j - 1, k) + SLV_AT(z, 0, j + 1, k));
+    const float along_z = 2 * here - (SLV_AT(z, 0, j, k - 1) + SLV_AT(z, 0, j, k + 1));
+    const float flux = (float)flux_share;
+    const float applied = ((float)mass_share * here + flux * lines.x.weight * along_x) +
+                          (flux * lines.y.weight * along_y + flux * lines.z.weight * along_z);
+    return width_or_zero(lines.y, 2 * row + j) * width_or_zero(lines.z, 2 * plane + k) *
+           (SLV_AT(s, 0, j, k) - applied);
+}
+
+#define ROW_RESIDUAL(j, k)                                                              \
+    row_residual(SLV_IN_ARGUMENT(z), SLV_IN_ARGUMENT(s), lines, mass_share, flux_share, \
+                 SLV_INDEX(1), SLV_INDEX(2), j, k)
+
+/* Sums the residuals of four rows without storing them, on a grid that is coarse along y and z. */
+SLV_KERNEL(slv_restrict_rows, SLV_IN_ACROSS(float, z), SLV_IN_ACROSS(float, s),
+           SLV_CONSTANT(float, damping), SLV_INOUT(float, sum), UNIFORM)
+{
+    *sum = damping * slv_width_at(lines.x, SLV_INDEX(0)) *
+           ((ROW_RESIDUAL(0, 0) + ROW_RESIDUAL(1, 0)) + (ROW_RESIDUAL(0, 1) + ROW_RESIDUAL(1, 1)));
+}
+
+SLV_KERNEL(slv_prolong, SLV_IN_ACROSS(float, coarse), SLV_INOUT(float, z))
+{
+    *z += *coarse;
+}
