@@ -19,6 +19,14 @@ bool slv_task_reduces(const slv_task *task, const slv_scalar *scalar)
     return false;
 }
 
+bool slv_task_modifies(const slv_task *task, const slv_var *var)
+{
+    for (int n = 0; n < task->use_count; n++)
+        if (task->desc.uses[n].var == var && slv_access_of(&task->desc.uses[n]) == SLV_MODIFIES)
+            return true;
+    return false;
+}
+
 /* A bit for each. */
 static unsigned staggers_written(const slv_task *task)
 {

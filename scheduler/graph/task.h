@@ -35,6 +35,9 @@ typedef struct slv_task {
 bool slv_task_has(const slv_task *task, slv_access access);
 bool slv_task_reduces(const slv_task *task, const slv_scalar *scalar);
 
+/* A scatter counts, unless it starts from zero. */
+bool slv_task_modifies(const slv_task *task, const slv_var *var);
+
 static inline bool slv_task_scatters(const slv_task *task)
 {
     return slv_task_has(task, SLV_SCATTERS);

@@ -185,14 +185,6 @@ static void require_value(assigner *all, const slv_task *task, const slv_var *va
         all->first_readers[var->id] = task;
 }
 
-static bool task_modifies(const slv_task *task, const slv_var *var)
-{
-    for (int n = 0; n < task->use_count; n++)
-        if (task->desc.uses[n].var == var && slv_access_of(&task->desc.uses[n]) == SLV_MODIFIES)
-            return true;
-    return false;
-}
-
 static slv_slot *take_snapshot(scope *s, const slv_op *op, const slv_binding *read)
 {
     /* A finer level interpolates from more than the task reads. */
@@ -222,7 +214,7 @@ static slv_binding read_binding(scope *s, const slv_op *op, const slv_task *task
         has_ghosts = has_ghosts || slv_width_of_stencils(read.stencils, axis) > 0;
     if (has_ghosts)
         read.halo = read.stencils;
-    if (!old && !op->group && task_modifies(task, var)) {
+    if (!old && !op->group && slv_task_modifies(task, var)) {
         read.slot = take_snapshot(s, op, &read);
     } else if (has_ghosts && !it->first_writer && !slv_walls_vary(var) && !var->grid->hierarchy) {
         slv_op *once = slv_add_op(c, &s->prologue,
