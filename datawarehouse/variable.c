@@ -185,6 +185,7 @@ void slv_scalar_set(slv_scalar *scalar, double value)
     if (!scalar)
         return;
     scalar->value = value;
+    scalar->fresh = true;
     if (scalar->rt->stepping)
         scalar->evolved = true;
     else

@@ -67,6 +67,8 @@ struct slv_scalar {
     bool over_substeps;
     bool internal;
     bool evolved;        /* a step or a callback has changed it */
+    bool fresh;          /* the latest callback has reduced or set it */
+    bool of_step;        /* the present run's step reduces it */
     double given;        /* the last value that the program set outside a run */
     int levels_heard;    /* of an adapted grid: those that its value takes into account */
     int levels_moved;    /* since then, a cell has gained or lost at most so many */

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -150,19 +151,18 @@ void slv_history_add(slv_history *history, int64_t step, const double *cells, co
     history->holds_last_row = true;
     for (int n = 0; n < history->column_count; n++) {
         const slv_scalar *scalar = history->columns[n];
-        history->last_row[n] = cells ? cells[cell_of[scalar->id]] : scalar->value;
+        const double value = cells ? cells[cell_of[scalar->id]] : scalar->value;
+        history->last_row[n] = n < CLOCK_COLUMNS || scalar->of_step ? value : NAN;
     }
 }
 
-void slv_history_amend(slv_history *history, int64_t step,
-                       bool (*stands)(const slv_scalar *scalar, const void *context),
-                       const void *context)
+void slv_history_amend(slv_history *history, int64_t step)
 {
     if (!history->holds_last_row || step != history->last_step)
         return;
     for (int n = CLOCK_COLUMNS; n < history->column_count; n++) {
         const slv_scalar *scalar = history->columns[n];
-        if (scalar->value != history->last_row[n] && !stands(scalar, context))
+        if (scalar->fresh && !scalar->of_step)
             history->last_row[n] = scalar->value;
     }
 }

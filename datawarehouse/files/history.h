@@ -32,13 +32,13 @@ typedef struct slv_history {
 void slv_history_open(slv_runtime *rt, slv_history *history, const char *folder, int64_t last_step);
 
 /* Adds a row, unless the step has one. A scalar's value is cells[cell_of[id]], or its own if
- * `cells` is NULL. It neither allocates nor waits for the disk. */
+ * `cells` is NULL. One that the step does not reduce is NaN. It neither allocates nor waits for the
+ * disk. */
 void slv_history_add(slv_history *history, int64_t step, const double *cells, const int *cell_of);
 
-/* Gives that step's row, if it has one, the scalars' own values, except where `stands` says so. */
-void slv_history_amend(slv_history *history, int64_t step,
-                       bool (*stands)(const slv_scalar *scalar, const void *context),
-                       const void *context);
+/* Puts what a callback has reduced into that step's row, if it has one. The step's own reductions
+ * stay as the step made them. */
+void slv_history_amend(slv_history *history, int64_t step);
 
 /* Waits until the rows are on the disk. */
 void slv_history_flush(slv_runtime *rt, slv_history *history);

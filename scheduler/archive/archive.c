@@ -296,21 +296,6 @@ void slv_archive_note(slv_archive *archive, const slv_program *program, int64_t 
         slv_history_add(&archive->history, step, slv_cells(program), program->cell_of);
 }
 
-static bool is_reduced_in(const slv_scalar *scalar, const void *graph)
-{
-    for (const slv_task *task = ((const slv_graph *)graph)->first; task; task = task->next)
-        if (task->inner ? is_reduced_in(scalar, task->inner) : slv_task_reduces(task, scalar))
-            return true;
-    return false;
-}
-
-/* The step's own reductions stay as the step made them. */
-void slv_archive_note_callback(slv_archive *archive, int64_t steps)
-{
-    slv_history_amend(&archive->history, archive->start.step + steps, is_reduced_in,
-                      archive->problem.step);
-}
-
 /* What a checkpoint leaves behind it must be on the disk first. */
 bool slv_archive_checkpoint(slv_archive *archive, int64_t steps)
 {
@@ -329,7 +314,7 @@ bool slv_archive_checkpoint(slv_archive *archive, int64_t steps)
 }
 
 bool slv_archive_write(slv_archive *archive, int64_t steps, slv_stop_reason reason,
-                       bool interrupted)
+                       bool interrupted, bool called_back)
 {
     slv_runtime *rt = archive->rt;
     const slv_files_desc *files = &archive->files;
@@ -351,6 +336,8 @@ bool slv_archive_write(slv_archive *archive, int64_t steps, slv_stop_reason reas
     schedule_times(archive);
     if (last && steps > 0 && archive->writes_output)
         slv_history_add(&archive->history, step, NULL, NULL);
+    if (called_back)
+        slv_history_amend(&archive->history, step);
     if (output_due || (last && !files->output_from_step_one))
         write_fields(archive, step);
     return steps > 0 && (checkpoint_due || rt->stopped_early) &&

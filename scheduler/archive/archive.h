@@ -58,14 +58,11 @@ double slv_archive_pause_time(const slv_archive *archive);
 /* Adds a row to the history, if one is wanted. It neither communicates nor waits. */
 void slv_archive_note(slv_archive *archive, const slv_program *program, int64_t steps);
 
-/* Puts what a callback has reduced into its step's row. */
-void slv_archive_note_callback(slv_archive *archive, int64_t steps);
-
 /* Writes what is due after a step, or at the end if there is a reason to stop. Returns whether
  * that included a checkpoint. `interrupted` is a stop by a signal or by --max-wall-time.
- * Collective if anything is due. */
+ * `called_back` says that the step had a callback. Collective if anything is due. */
 bool slv_archive_write(slv_archive *archive, int64_t steps, slv_stop_reason reason,
-                       bool interrupted);
+                       bool interrupted, bool called_back);
 
 /* Writes a checkpoint now, unless this step has one. Returns whether it did. Collective. */
 bool slv_archive_checkpoint(slv_archive *archive, int64_t steps);

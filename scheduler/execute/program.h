@@ -112,6 +112,7 @@ struct slv_program {
     /* Every scalar and clock has cells in this table. The host's copy is the master. */
     slv_array cells;
     int *cell_of;     /* by a scalar's id */
+    bool *reduces;    /* by the same: a pass gives it a new value */
     int substep_cell; /* which of its steps a level is making, within one of the level before */
     int first_saved;  /* as in slv_clock */
     int saved_count;

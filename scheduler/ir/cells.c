@@ -55,6 +55,7 @@ void slv_place_scalars(slv_compiler *c)
     slv_program *program = c->program;
     c->reducers = SLV_BY_ID(c, const slv_graph *);
     program->cell_of = SLV_NEW(c->arena, int, c->rt->subjects);
+    program->reduces = SLV_NEW(c->arena, bool, c->rt->subjects);
     place_reductions(c, c->graph);
     bool can_reject = false;
     for (const slv_scalar *scalar = c->rt->scalars; scalar; scalar = scalar->next) {

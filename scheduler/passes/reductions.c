@@ -63,7 +63,7 @@ static void count_terms(reducer *it, const slv_task *task)
     for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++) {
         if (use->access != SLV_REDUCES || --it->terms_left[use->scalar->id] > 0)
             continue;
-        it->complete[use->scalar->id] = true;
+        it->complete[use->scalar->id] = it->c->program->reduces[use->scalar->id] = true;
         SLV_APPEND(&it->c->scratch, it->next.scalars, use->scalar);
     }
 }

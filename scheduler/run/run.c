@@ -72,6 +72,7 @@ static void publish(run *r)
         const double value = slv_cells(program)[program->cell_of[scalar->id]];
         scalar->evolved = scalar->evolved || (stepping && value != scalar->value);
         scalar->value = value;
+        scalar->fresh = scalar->fresh || program->reduces[scalar->id];
     }
     r->result.steps = slv_clock_of(program, program->loop)->passes;
     r->result.time = slv_scalar_get(slv_time(r->rt));
@@ -123,6 +124,8 @@ static bool prepare(run *r)
     r->program->observer.context = r->archive;
     load_scalars(r->program);
     slv_set_clock(r->program, r->desc, r->result.steps);
+    for (slv_scalar *scalar = r->rt->scalars; scalar && r->archive; scalar = scalar->next)
+        scalar->of_step = r->program->reduces[scalar->id];
     if (r->archive)
         slv_prepare_injection(r->program);
     return slv_enter_loop(r->program, r->program->loop);
@@ -188,11 +191,11 @@ static void advance(run *r, int64_t pause_at)
 static bool call_back(run *r)
 {
     slv_runtime *rt = r->rt;
+    for (slv_scalar *scalar = rt->scalars; scalar && r->archive; scalar = scalar->next)
+        scalar->fresh = false;
     const slv_account *before = slv_busy_outside_plans(rt->ledger, SLV_IN_CALLBACK);
     const slv_status status = r->desc->callback(&r->result, r->desc->user);
     slv_back_to(rt->ledger, before);
-    if (r->archive)
-        slv_archive_note_callback(r->archive, r->result.steps);
     slv_allow_for_new_levels(r->hierarchy, r->graph, r->desc->dt.from);
     if (status != SLV_OK)
         slv_fail(rt, SLV_TASK_FAILED, "the callback returned %d on rank %d after step %" PRId64,
@@ -247,10 +250,11 @@ static bool was_interrupted(run *r)
 }
 
 /* False after a failure. */
-static bool write_files(run *r)
+static bool write_files(run *r, bool called_back)
 {
     const bool interrupted = was_interrupted(r);
-    if (slv_archive_write(r->archive, r->result.steps, r->result.stop_reason, interrupted) &&
+    if (slv_archive_write(r->archive, r->result.steps, r->result.stop_reason, interrupted,
+                          called_back) &&
         r->shows_progress) {
         slv_progress_end(&r->progress);
         printf("Saved the checkpoint of step %" PRId64 "\n", r->archive->last_checkpoint);
@@ -338,11 +342,12 @@ static void run_steps(run *r)
         advance(r, before + steps_to_pause(r));
         fine = r->result.stop_reason != SLV_STOP_FAILED;
         /* The callback goes first, so that a checkpoint holds what it changed. */
-        if (fine && r->result.steps - before == to_callback)
+        const bool calls_back = r->result.steps - before == to_callback;
+        if (fine && calls_back)
             fine = call_back(r);
         if (fine && r->archive) {
             const slv_account *outer = slv_busy_outside_plans(r->rt->ledger, SLV_IN_FILES);
-            fine = write_files(r);
+            fine = write_files(r, calls_back);
             slv_back_to(r->rt->ledger, outer);
         }
         fine = fine && !r->result.stop_reason && balance(r) && regrid_and_resume(r);

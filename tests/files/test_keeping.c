@@ -232,6 +232,8 @@ static slv_status run_the_graph(const slv_run_result *so_far, void *graph)
     return slv_run_once(graph);
 }
 
+static int64_t steps_between_calls;
+
 static void derive_in_a_callback(model *problem, slv_run_result *result)
 {
     slv_runtime *rt = problem->rt;
@@ -243,7 +245,8 @@ static void derive_in_a_callback(model *problem, slv_run_result *result)
                                  .uses = {slv_reads_scalar(slv_time(rt)),
                                           slv_computes(problem->vars[SOURCE]), slv_reduces(late)}});
     slv_run(problem->inner,
-            &(slv_run_desc){problem->run.init, 3, .dt.value = 0.5, .callback = run_the_graph,
+            &(slv_run_desc){problem->run.init, 3 * steps_between_calls, .dt.value = 0.5,
+                            .callback = run_the_graph, .callback_every = steps_between_calls,
                             .user = derive},
             result);
 }
@@ -260,6 +263,7 @@ static void load_what_was_derived(model *problem, slv_run_result *result)
 static void what_a_callback_computes_belongs_to_its_step(void **state)
 {
     (void)state;
+    steps_between_calls = 1;
     succeed((trial){2, "--output f --output-every 2", .program = derive_in_a_callback});
     char *history = read_file("f/history.csv");
     assert_contains(history, ",0.5\n2,1,0.5,");
@@ -267,6 +271,26 @@ static void what_a_callback_computes_belongs_to_its_step(void **state)
     assert_string_equal(strrchr(history, ','), ",1.5\n");
     free(history);
     assert_true(succeed((trial){.program = load_what_was_derived}).result.time == 1);
+}
+
+static void rows_between_callbacks_hold_none_of_their_results(void **state)
+{
+    (void)state;
+    steps_between_calls = 2;
+    succeed((trial){2, "--output f", .program = derive_in_a_callback});
+    char *history = read_file("f/history.csv");
+    assert_contains(history, ",nan\n2,1,0.5,");
+    assert_contains(history, ",1\n3,1.5,0.5,");
+    assert_contains(history, ",nan\n4,2,0.5,");
+    assert_contains(history, ",2\n5,2.5,0.5,");
+    free(history);
+
+    /* The last step has a row, though it is no multiple of the interval. */
+    succeed((trial){2, "--output g --history-every 5", .program = derive_in_a_callback});
+    history = read_file("g/history.csv");
+    assert_contains(history, ",nan\n6,3,0.5,");
+    assert_string_equal(strrchr(history, ','), ",3\n");
+    free(history);
 }
 
 /* What is in the file now is what a signal would leave. */
@@ -304,6 +328,7 @@ int test_keeping(void)
         FILE_TEST(file_flags_that_did_nothing_are_refused),
         FILE_TEST(a_field_too_many_is_refused),
         FILE_TEST(what_a_callback_computes_belongs_to_its_step),
+        FILE_TEST(rows_between_callbacks_hold_none_of_their_results),
         FILE_TEST(the_history_always_ends_with_a_whole_row),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
