@@ -11,6 +11,9 @@ SLV_BEGIN_C
 #define SLV_MAX_PATCHES_PER_LEVEL (1 << 22)
 #define SLV_MAX_FLAG_BUFFER 64
 
+/** A `buffer` of no cells, since 0 leaves it out. */
+#define SLV_NO_BUFFER (-1)
+
 /** A part of the domain that a level always covers. Axes that the grid lacks are ignored. */
 typedef struct slv_refined_region {
     int level; /**< from 1 */
@@ -38,7 +41,8 @@ typedef struct slv_adapt_desc {
     slv_var *flags;
 
     /** Cells around each flag that count as flagged too. By default, on each level, as many as a
-     *  feature can cross before the next regrid, at one cell in a step. */
+     *  feature can cross before the next regrid, at one cell in a step. For none, give
+     *  SLV_NO_BUFFER. */
     int buffer;
     int64_t every; /**< steps between regrids in slv_run; 4 by default */
 

@@ -2,9 +2,13 @@
 #ifndef SELVEDGE_RUN_H
 #define SELVEDGE_RUN_H
 
+#include <float.h>
 #include <selvedge/files.h>
 
 SLV_BEGIN_C
+
+/** A `max_growth` under which the time step never grows, since 0 is no limit. */
+#define SLV_NO_GROWTH DBL_MIN
 
 /** How long each step is. The rules apply in this order, and a limit of 0 is no limit.
  *  With neither `value` nor `from`, time stands still. */

@@ -74,8 +74,8 @@ static const char *fault_of(const slv_grid *grid, const slv_adapt_desc *desc)
         return "a run is under way; call it before or between runs";
     if (desc->levels < 1 || desc->levels > SLV_MAX_LEVELS)
         return "levels takes 1 to 12";
-    if (desc->buffer < 0 || desc->buffer > SLV_MAX_FLAG_BUFFER || desc->every < 0)
-        return "buffer takes 0 to 64, and every may not be negative";
+    if (desc->buffer < SLV_NO_BUFFER || desc->buffer > SLV_MAX_FLAG_BUFFER || desc->every < 0)
+        return "buffer takes SLV_NO_BUFFER or up to 64, and every may not be negative";
     if (desc->region_count < 0 || (desc->region_count > 0 && !desc->regions))
         return "region_count is negative, or the regions are NULL";
     if (!desc->flagging != !flags || (desc->flagging && desc->flagging->rt != grid->rt))
@@ -103,7 +103,7 @@ slv_status slv_grid_adapt(slv_grid *grid, const slv_adapt_desc *desc)
     if (fault)
         return slv_fail(rt, SLV_BAD_INPUT, "slv_grid_adapt: %s", fault);
     slv_adapt_desc resolved = *desc;
-    resolved.buffer = desc->buffer ? desc->buffer : LEAST_USUAL_BUFFER;
+    resolved.buffer = desc->buffer ? slv_max(desc->buffer, 0) : LEAST_USUAL_BUFFER;
     resolved.every = desc->every ? desc->every : USUAL_STEPS;
     if (desc->levels == 1 || resolve_ratios(grid, &resolved))
         return slv_failure(rt);

@@ -89,6 +89,9 @@ static void the_time_step_follows_its_rule(void)
         (slv_run_desc){.max_steps = 6,
                        .dt = {.value = 6, .max_growth = 1, .early_max = 1, .early_until = 1}},
         false, STEPS(1, 1, 2, 4, 6, 6));
+    check_steps((slv_run_desc){.max_steps = 3,
+                               .dt = {.value = 6, .max_growth = SLV_NO_GROWTH, .early_max = 1}},
+                false, STEPS(1, 1, 1));
 }
 
 static void a_run_lands_exactly_on_its_end(void)

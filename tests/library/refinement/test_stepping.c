@@ -154,6 +154,19 @@ static void the_default_buffer_holds_a_feature_until_the_next_regrid(void)
     }
 }
 
+static void a_buffer_may_have_no_cells(void)
+{
+    static const int buffers[] = {SLV_NO_BUFFER, 1, 0};
+    static const int cells[] = {4, 8, 20};
+    for (int n = 0; n < SLV_LENGTH(buffers); n++) {
+        slv_runtime *rt = start("");
+        slv_grid *grid = follow_moving_point(rt, (slv_adapt_desc){2, .buffer = buffers[n]});
+        slv_grid_regrid(grid);
+        assert_int_equal(slv_grid_describe_level(grid, 1).cell_count, cells[n]);
+        finish(rt);
+    }
+}
+
 /* Advection limits the step on the left, and diffusion, more tightly, on the right. */
 static double stable_step_at(const slv_geometry *geometry, int i)
 {
@@ -343,6 +356,7 @@ const test refined_stepping_tests[] = {
     TEST(the_time_step_allows_for_new_levels_however_they_came, 2, CPU),
     TEST(levels_that_move_keep_the_step_stable, 2, BOTH),
     TEST(the_default_buffer_holds_a_feature_until_the_next_regrid, 1, CPU),
+    TEST(a_buffer_may_have_no_cells, 1, CPU),
     TEST(a_run_within_a_callback_leaves_the_time_step_alone, 2, CPU),
     TEST(a_grid_cannot_be_adapted_during_a_run, 2, CPU),
     TEST(levels_subcycle_for_a_program_that_keeps_the_time_itself, 2, BOTH),
