@@ -138,8 +138,8 @@ static bool judge(const slv_problem *problem, const json_t *manifest, const char
                  and_more(&found.of_physics));
     if (found.unsure.count > 0)
         slv_tell(rt, "warning",
-                 "going on from %s, though %s%s. That is taken for padding, since the compiler did "
-                 "not tell the constant's layout",
+                 "going on from %s, though %s%s. That is taken for padding, since no member of "
+                 "the constant is known to lie there",
                  path, found.unsure.text, and_more(&found.unsure));
     const bool has_settings = json_object_get(manifest, "settings") != NULL;
     if (!has_settings)

@@ -3,6 +3,7 @@
 #include "scheduler/archive/problem.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,9 +22,18 @@ enum {
 #define NEAR_THE_LIBRARY (UINT64_C(1) << 36)
 
 #define POINTER_MARK '*'
+#define MEMBERS_MARK '/'
+
+/* Members are aligned to their size, so a word does not begin with padding. */
+static const union {
+    unsigned char bytes[WORD];
+    uint64_t bits;
+} first_byte = {{UCHAR_MAX}};
 
 typedef struct word {
     uint64_t bits;
+    uint64_t members; /* the bits that are surely no padding */
+    bool guessed;     /* the layout is unknown */
     bool pointer;
 } word;
 
@@ -40,37 +50,61 @@ static bool is_address(uint64_t bits)
     return mincore((void *)(uintptr_t)page, 1, &resident) == 0;
 }
 
-static word word_at(const slv_use *use, size_t offset)
+/* A bit-field has some bits of a byte, and a floating-point number all. */
+static uint64_t members_at(const slv_arg *arg, size_t offset)
+{
+    const unsigned char *ones = arg->samples[0];
+    const unsigned char *others = arg->samples[1];
+    unsigned char bytes[WORD];
+    for (size_t n = 0, at = offset % arg->size; n < WORD; n++, at = (at + 1) % arg->size)
+        bytes[n] = others[at] & ~ones[at] ? UCHAR_MAX : ones[at];
+    uint64_t members = 0;
+    memcpy(&members, bytes, sizeof members);
+    return members;
+}
+
+static bool has_samples(const slv_use *use, const slv_arg *arg)
+{
+    return !use->padding_is_zero && arg && arg->samples[0];
+}
+
+static word word_at(const slv_use *use, const slv_arg *arg, size_t offset)
 {
     const size_t left = use->constant_size - offset;
-    word found = {0};
+    word found = {.members = use->padding_is_zero    ? UINT64_MAX
+                             : has_samples(use, arg) ? members_at(arg, offset)
+                                                     : 0};
+    found.guessed = !found.members && !(has_samples(use, arg) && arg->size <= MOST_BYTES_LISTED);
     memcpy(&found.bits, (const char *)use->constant + offset, left < WORD ? left : WORD);
-    found.pointer =
-        !use->constant_number && use->constant_size % WORD == 0 && is_address(found.bits);
+    found.pointer = !use->constant_number && use->constant_size % WORD == 0 &&
+                    (found.guessed || found.members == UINT64_MAX) && is_address(found.bits);
+    if (found.guessed)
+        found.members = first_byte.bits;
     return found;
 }
 
-/* Members are aligned to their size, so a word does not begin with padding. */
-static uint64_t first_byte_of(uint64_t bits)
-{
-    unsigned char first = 0;
-    memcpy(&first, &bits, 1);
-    return first;
-}
-
-static word checksum_of(const slv_use *use)
+static word checksum_of(const slv_use *use, const slv_arg *arg, bool with_padding)
 {
     uLong crc = 0;
     for (size_t offset = 0; offset < use->constant_size; offset += WORD) {
-        const word each = word_at(use, offset);
-        uint64_t bits = each.pointer ? 0 : each.bits;
-        bits = use->padding_is_zero ? bits : first_byte_of(bits);
+        const word each = word_at(use, arg, offset);
+        const uint64_t bits = each.pointer   ? 0
+                              : with_padding ? each.bits
+                                             : each.bits & each.members;
         crc = crc32_z(crc, (const Bytef *)&bits, sizeof bits);
     }
-    return (word){crc, false};
+    return (word){crc, .members = with_padding ? 0 : UINT64_MAX};
 }
 
-json_t *slv_constant_record(const slv_use *use)
+static json_t *text_of(word it)
+{
+    if (it.guessed)
+        return json_sprintf("%016" PRIx64 "%.*s", it.bits, it.pointer, &(char){POINTER_MARK});
+    return json_sprintf("%016" PRIx64 "%.*s%c%" PRIx64, it.bits, it.pointer, &(char){POINTER_MARK},
+                        MEMBERS_MARK, it.members);
+}
+
+json_t *slv_constant_record(const slv_use *use, const slv_arg *arg)
 {
     double lone = NAN;
     if (use->constant_number == SLV_NUMBER_DOUBLE && use->constant_size == sizeof lone)
@@ -78,25 +112,44 @@ json_t *slv_constant_record(const slv_use *use)
     if (isfinite(lone))
         return json_real(lone);
     const bool listed = use->constant_size <= MOST_BYTES_LISTED;
+    const size_t count = listed                 ? (use->constant_size + WORD - 1) / WORD
+                         : use->padding_is_zero ? 1
+                                                : 2;
     json_t *words = json_array();
     bool whole = words != NULL;
-    for (size_t offset = 0; whole && offset < (listed ? use->constant_size : 1); offset += WORD) {
-        const word each = listed ? word_at(use, offset) : checksum_of(use);
-        whole =
-            json_array_append_new(words, json_sprintf("%016" PRIx64 "%.*s", each.bits, each.pointer,
-                                                      &(char){POINTER_MARK})) == 0;
-    }
-    json_t *record = whole ? json_pack("{sI sb sO}", "size", (json_int_t)use->constant_size,
-                                       "padding_is_zero", use->padding_is_zero, "words", words)
+    for (size_t n = 0; whole && n < count; n++)
+        whole = json_array_append_new(words, text_of(listed ? word_at(use, arg, n * WORD)
+                                                            : checksum_of(use, arg, n == 1))) == 0;
+    json_t *record = whole ? json_pack("{sI sb sb sO}", "size", (json_int_t)use->constant_size,
+                                       "padding_is_zero", use->padding_is_zero, "has_members",
+                                       has_samples(use, arg), "words", words)
                            : NULL;
     json_decref(words);
     return record;
 }
 
+static bool says(const json_t *record, const char *key)
+{
+    return json_is_true(json_object_get(record, key));
+}
+
+static size_t count_words(const json_t *record)
+{
+    return json_array_size(json_object_get(record, "words"));
+}
+
 static word word_in(const json_t *record, size_t index)
 {
     const char *text = json_string_value(json_array_get(json_object_get(record, "words"), index));
-    return text ? (word){strtoull(text, NULL, 16), strchr(text, POINTER_MARK) != NULL} : (word){0};
+    if (!text)
+        return (word){0};
+    const char *members = strchr(text, MEMBERS_MARK);
+    const bool guessed = !members && !says(record, "padding_is_zero");
+    return (word){strtoull(text, NULL, 16),
+                  members   ? strtoull(members + 1, NULL, 16)
+                  : guessed ? first_byte.bits
+                            : UINT64_MAX,
+                  guessed, .pointer = strchr(text, POINTER_MARK) != NULL};
 }
 
 static double as_double(uint64_t bits)
@@ -119,12 +172,24 @@ static bool is_round(uint64_t bits)
     return is_moderate(as_double(bits)) && strtod(text, NULL) == as_double(bits);
 }
 
-static slv_likeness compare_words(word saved, word present, bool without_padding)
+static slv_likeness compare_words(word saved, word present)
 {
     if (saved.bits == present.bits || (saved.pointer && present.pointer))
         return SLV_ALIKE;
-    return without_padding || first_byte_of(saved.bits) != first_byte_of(present.bits) ||
-                   (is_round(saved.bits) && is_round(present.bits))
+    const bool guessed = saved.guessed || present.guessed;
+    return (saved.bits ^ present.bits) & saved.members & present.members ||
+                   (guessed && is_round(saved.bits) && is_round(present.bits))
+               ? SLV_UNLIKE
+               : SLV_UNSURE;
+}
+
+/* The first is of the members, and the second of all bytes. */
+static slv_likeness compare_checksums(const json_t *saved, const json_t *present, size_t index)
+{
+    if (index >= count_words(saved) || word_in(saved, index).bits == word_in(present, index).bits)
+        return SLV_ALIKE;
+    return index == 0 && says(saved, "padding_is_zero") == says(present, "padding_is_zero") &&
+                   says(saved, "has_members") == says(present, "has_members")
                ? SLV_UNLIKE
                : SLV_UNSURE;
 }
@@ -147,11 +212,6 @@ static json_int_t size_of(const json_t *record)
     return json_integer_value(json_object_get(record, "size"));
 }
 
-static bool lacks_padding(const json_t *record)
-{
-    return json_is_true(json_object_get(record, "padding_is_zero"));
-}
-
 slv_comparison slv_compare_constants(const json_t *saved, const json_t *present)
 {
     const json_int_t size = size_of(present);
@@ -162,14 +222,12 @@ slv_comparison slv_compare_constants(const json_t *saved, const json_t *present)
         snprintf(found.present.text, sizeof found.present.text, "%lld bytes", size);
         return found;
     }
-    const bool table = size > MOST_BYTES_LISTED;
-    const bool exact = table || (lacks_padding(saved) && lacks_padding(present));
-    for (size_t n = 0; n < json_array_size(json_object_get(present, "words")); n++) {
+    for (size_t n = 0; n < count_words(present); n++) {
         const word there = word_in(saved, n);
         const word here = word_in(present, n);
-        const slv_likeness likeness = table && lacks_padding(saved) != lacks_padding(present)
-                                          ? SLV_UNSURE
-                                          : compare_words(there, here, exact);
+        const slv_likeness likeness = size > MOST_BYTES_LISTED
+                                          ? compare_checksums(saved, present, n)
+                                          : compare_words(there, here);
         const bool doubles =
             is_moderate(as_double(there.bits)) && is_moderate(as_double(here.bits));
         if (likeness > found.likeness)

@@ -6,6 +6,7 @@
 #include "runtime/base/failure.h"
 
 #include <jansson.h>
+#include <selvedge/detail/sweep.h>
 #include <selvedge/task.h>
 
 typedef enum slv_likeness {
@@ -20,8 +21,9 @@ typedef struct slv_comparison {
     slv_short_text present;
 } slv_comparison;
 
-/* A new object, or a number for one double. NULL is a lack of memory. */
-json_t *slv_constant_record(const slv_use *use);
+/* A new object, or a number for one double. NULL is a lack of memory. `arg` is the kernel's, or
+ * NULL for a patch function. */
+json_t *slv_constant_record(const slv_use *use, const slv_arg *arg);
 
 slv_comparison slv_compare_constants(const json_t *saved, const json_t *present);
 

@@ -35,13 +35,13 @@ static void describe_time_step(json_t *settings, slv_runtime *rt, const slv_dt_r
 }
 
 static void describe_constants(json_t *settings, slv_runtime *rt, const slv_use *uses, int count,
-                               const char *owner)
+                               const slv_arg *args, const char *owner)
 {
     for (int n = 0; n < count; n++)
         if (uses[n].access == SLV_READS_CONSTANT)
             slv_json_put(rt, settings,
                          slv_path_of(rt, "the constant in use %d of %s", n, owner).text,
-                         slv_constant_record(&uses[n]));
+                         slv_constant_record(&uses[n], args ? &args[n] : NULL));
 }
 
 /* The facts have the kinds and values of the walls of all but temporaries. */
@@ -62,7 +62,8 @@ static void describe_walls(json_t *settings, const slv_problem *problem, slv_var
                          ? json_sprintf("kernel %s", slv_escape(wall->kernel->name, "").text)
                          : json_string(slv_wall_text(wall).text));
         if (wall->kernel)
-            describe_constants(settings, rt, wall->uses, SLV_MAX_WALL_USES, key.text);
+            describe_constants(settings, rt, wall->uses, SLV_MAX_WALL_USES, wall->kernel->args + 2,
+                               key.text); /* after the mirror image and the ghost */
     }
 }
 
@@ -107,7 +108,8 @@ static void describe_graph(json_t *settings, const slv_problem *problem, const s
         const slv_path key = slv_path_of(rt, "task %d (\"%s\") of graph %s", ++count,
                                          slv_escape(task->desc.name, "").text, name.text);
         slv_json_put(rt, settings, key.text, work_of(rt, task));
-        describe_constants(settings, rt, task->desc.uses, task->use_count, key.text);
+        describe_constants(settings, rt, task->desc.uses, task->use_count,
+                           task->desc.kernel ? task->desc.kernel->args : NULL, key.text);
         for (int n = 0; n < task->use_count; n++)
             if (task->desc.uses[n].var && task->desc.uses[n].var->temporary &&
                 task->desc.uses[n].access == SLV_READS_NEW)

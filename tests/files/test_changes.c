@@ -165,6 +165,56 @@ static void padding_and_pointers_are_no_change(void **state)
     }
 }
 
+enum {
+    MIXTURES = 200 /* too many to list */
+};
+
+/* The first is a constant, and the others a table. */
+static mixture mixtures[MIXTURES];
+
+static void mix_with_padding(unsigned char padding)
+{
+    memset(mixtures, padding, sizeof mixtures);
+    for (mixture *it = mixtures; it < mixtures + MIXTURES; it++) {
+        it->tag = 0;
+        it->mode = 0;
+        it->third = 1.0 / 3;
+        it->sizes[0] = it->sizes[1] = 0;
+        it->weight = 0;
+    }
+}
+
+static void run_mixed(model *problem, slv_run_result *result)
+{
+    slv_var *mixed = slv_var_create(problem->grid, &(slv_var_desc){.name = "mixed"});
+    slv_graph_add(
+        problem->run.init,
+        &(slv_task_desc){.kernel = &set_from_mixtures,
+                         .uses = {slv_constant(mixtures, sizeof *mixtures),
+                                  slv_constant(mixtures + 1, sizeof mixtures - sizeof *mixtures),
+                                  slv_computes(mixed)}});
+    slv_run(problem->step, &problem->run, result);
+}
+
+static void every_member_of_a_kernels_constant_is_compared(void **state)
+{
+    (void)state;
+    mix_with_padding(0x55);
+    succeed((trial){.flags = SAVE, .steps = 1, .program = run_mixed});
+    const trial restart = {.flags = "--restart f", .steps = 2, .program = run_mixed};
+    for (int n = 0; n < 8; n++) {
+        mix_with_padding(0xaa);
+        mixture *changed = &mixtures[n < 4 ? 0 : MIXTURES - 1];
+        changed->mode = n % 4 == 0 ? 4 : 0;
+        changed->third *= n % 4 == 1 ? 2 : 1;
+        changed->sizes[1] = (short)(n % 4 == 2);
+        changed->weight = n % 4 == 3 ? 1 : 0;
+        assert_fails(restart, n < 4 ? "the constant in use 0" : "the constant in use 1");
+    }
+    mix_with_padding(0xaa);
+    succeed(restart);
+}
+
 static void changes_that_are_meant_take_effect(void **state)
 {
     (void)state;
@@ -322,6 +372,7 @@ int test_changes(void)
         FILE_TEST(other_loaded_values_are_refused),
         FILE_TEST(another_table_is_refused),
         FILE_TEST(padding_and_pointers_are_no_change),
+        FILE_TEST(every_member_of_a_kernels_constant_is_compared),
         FILE_TEST(changes_that_are_meant_take_effect),
         FILE_TEST(allowed_changes_keep_the_state),
         FILE_TEST(a_changed_problem_begins_with_the_safer_step),

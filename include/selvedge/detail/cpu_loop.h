@@ -76,15 +76,30 @@ template <int Axis> SLV_FUNCTION int slv_pinned_(const int &value)
 #define SLV_BODY_SPECIFIERS_ SLV_FUNCTION
 
 #define SLV_DESCRIBE_(kind, type, name, n) \
-    {#name, kind, SLV_TYPE_OF_(type), SLV_COMPONENTS_(n), SLV_NO_REDUCTION, sizeof(type), (n) < 0, SLV_NO_NUMBER},
+    {#name, kind, SLV_TYPE_OF_(type), SLV_COMPONENTS_(n), SLV_NO_REDUCTION, sizeof(type), (n) < 0, SLV_NO_NUMBER, {NULL, NULL}},
 
 #define SLV_DESCRIBE_IN(type, name, n)    SLV_DESCRIBE_(SLV_ARG_IN, type, name, n)
 #define SLV_DESCRIBE_OUT(type, name, n)   SLV_DESCRIBE_(SLV_ARG_OUT, type, name, n)
 #define SLV_DESCRIBE_INOUT(type, name, n) SLV_DESCRIBE_(SLV_ARG_INOUT, type, name, n)
-#define SLV_DESCRIBE_TERM(type, name, n)  {#name, SLV_ARG_TERM, SLV_DOUBLE, 1, n, sizeof(type), false, SLV_NO_NUMBER},
+#define SLV_DESCRIBE_TERM(type, name, n)  {#name, SLV_ARG_TERM, SLV_DOUBLE, 1, n, sizeof(type), false, SLV_NO_NUMBER, {NULL, NULL}},
 #define SLV_DESCRIBE_SCALAR(type, name, n) SLV_DESCRIBE_(SLV_ARG_SCALAR, type, name, n)
 #define SLV_DESCRIBE_CONSTANT(type, name, n) \
-    {#name, SLV_ARG_CONSTANT, SLV_DOUBLE, n, SLV_NO_REDUCTION, sizeof(type), false, SLV_NUMBER_BEHIND_((type *)NULL)},
+    {#name, SLV_ARG_CONSTANT, SLV_DOUBLE, n, SLV_NO_REDUCTION, sizeof(type), false, SLV_NUMBER_BEHIND_((type *)NULL), \
+     {SLV_SAMPLE_(type, -1LL), SLV_SAMPLE_(type, 0x5555555555555555LL)}},
+
+/* C lets clang take a list without braces for the members in turn, and drop the rest of it.
+ * clang-tidy would take minutes over such lists. */
+#if defined(__clang__) && !defined(__cplusplus) && !defined(__clang_analyzer__) && \
+    !__has_builtin(__builtin_clear_padding)
+#define SLV_4096_LISTS_(...) SLV_16_LISTS_(SLV_16_LISTS_(SLV_16_LISTS_(__VA_ARGS__)))
+#define SLV_16_LISTS_(...) SLV_4_LISTS_(SLV_4_LISTS_(__VA_ARGS__))
+#define SLV_4_LISTS_(...) __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__
+#define SLV_SAMPLE_(type, member)                                                        \
+    _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Weverything\"") \
+    (const type[1]){SLV_4096_LISTS_(member)} _Pragma("clang diagnostic pop")
+#else
+#define SLV_SAMPLE_(type, member) NULL
+#endif
 
 #if __has_builtin(__builtin_clear_padding)
 #define SLV_KNOWS_PADDING_ true

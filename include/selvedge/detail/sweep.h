@@ -8,7 +8,7 @@
 #include <selvedge/detail/guard.h>
 
 /* Kernels are compiled into users' programs, so any change to this file needs a new version. */
-#define SLV_KERNEL_VERSION 2
+#define SLV_KERNEL_VERSION 3
 
 /* The points that the CPU loop takes at once: a cache line of doubles. */
 #define SLV_LANES 8
@@ -32,6 +32,11 @@ typedef struct slv_arg {
     size_t size;             /* of a constant, or of an entry of a table */
     bool across;             /* of an input: it may lie on a finer or coarser grid */
     slv_number number;       /* of a constant */
+
+    /* Of a constant, if the compiler cannot clear padding: two values of its type, which show where
+     * its members lie. Each is -1 in the first, and has no zero byte in the second, even as a
+     * floating-point number. They hold 4,096 members, and of a union only the first. */
+    const void *samples[2];
 } slv_arg;
 
 /* The point of a grid that is 2^finer times finer from which point `index` reads it. */

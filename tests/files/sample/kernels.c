@@ -84,6 +84,12 @@ SLV_KERNEL(spoil, SLV_SCALAR(time), SLV_CONSTANT(double, poison), SLV_OUT_N(floa
     value[1] = time >= 4 && SLV_INDEX(0) == 11 && SLV_INDEX(1) == 6 ? (float)poison : 0;
 }
 
+SLV_KERNEL(set_from_mixtures, SLV_CONSTANT(mixture, one), SLV_TABLE(mixture, many),
+           SLV_OUT(double, value))
+{
+    *value = one.third + many[SLV_INDEX(0)].third;
+}
+
 SLV_KERNEL(set_from_table, SLV_TABLE(double, table), SLV_OUT(double, value))
 {
     *value = table[SLV_INDEX(0)];

@@ -12,9 +12,18 @@ typedef struct stirring {
     int count;
 } stirring;
 
+/* Only `tag`, `third` and `sizes` begin 8 aligned bytes. */
+typedef struct mixture {
+    char tag;
+    unsigned mode : 3;
+    double third;
+    short sizes[2];
+    float weight;
+} mixture;
+
 SLV_BEGIN_C
 extern const slv_kernel label_cells, label_points, label_places, diffuse, decay, flag_diamond,
-    set_to, stir, set_from_table, wall_at, copy_time, spoil;
+    set_to, stir, set_from_table, set_from_mixtures, wall_at, copy_time, spoil;
 SLV_END_C
 
 #endif
