@@ -7,7 +7,7 @@
 SLV_BEGIN_C
 
 typedef struct slv_patch {
-    slv_box box;   /**< the task's points in this patch; never empty */
+    slv_box box;   /**< the task's points in this patch; see slv_patch_box for when it is empty */
     slv_box cells; /**< all the patch's cells */
     int index[3];  /**< its place among the patches, and in per-patch variables; -1 if merged */
 
@@ -44,7 +44,8 @@ typedef slv_status slv_patch_function(const slv_patch *patch);
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /** The points of use number `use` that belong to this call, for a task that writes variables of
- *  several centerings. It may be empty. */
+ *  several centerings. It may be empty. So may `box`, but only if such a task reduces or scatters
+ *  on a refined grid. */
 SLV_API slv_box slv_patch_box(const slv_patch *patch, int use);
 
 /** Gives terms to the reduction of use number `use`, on the CPU. Unlike a value that the function

@@ -68,8 +68,8 @@ slv_part slv_part_beyond_wall(slv_emitter *e, const slv_box_pair *pair)
     const int *to_mirror = pair->to_source;
     *placing = *pair->to.placing;
     placing->mirror = to_mirror[0] + to_mirror[1] * placing->row + to_mirror[2] * placing->plane;
-    return (slv_part){
-        pair->to.block, pair->box, placing, {to_mirror[0], to_mirror[1], to_mirror[2]}};
+    return (slv_part){pair->to.block, pair->box, placing,
+                      .to_mirror = {to_mirror[0], to_mirror[1], to_mirror[2]}};
 }
 
 static void emit_wall_tile(slv_emitter *e, const slv_move *move, const slv_work *tile,

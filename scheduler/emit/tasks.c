@@ -258,8 +258,8 @@ static slv_body *add_sweep(job *it, const slv_work *tile, slv_view **views)
     return &sweep->body;
 }
 
-/* On a refined level, a function that is called for cells takes all the points around its block.
- * Those that another block owns land among the ghosts. */
+/* On a refined level, a function that is called for cells takes all the points around its block,
+ * unless it takes the orphans apart. Those that another block owns land among the ghosts. */
 static slv_call call_for(const job *it, const slv_part *part)
 {
     const slv_task *task = it->task;
@@ -270,15 +270,18 @@ static slv_call call_for(const job *it, const slv_part *part)
                      part->box,
                      slv_geometry_of(grid, task->stagger),
                      .stencils = it->stencils,
-                     .within = grid->hierarchy ? cells : grid->all_cells};
+                     .within = grid->hierarchy ? cells : grid->all_cells,
+                     .orphans = part->orphans};
+    const bool to_high_sides = grid->depth > 0 && (part->orphans || !slv_takes_orphans_apart(task));
+    const bool by_cells = slv_is_called_for_cells(task) && !part->orphans;
     for (int axis = 0; axis < 3; axis++) {
-        call.ends[axis] = grid->depth > 0             ? part->block->cells.hi[axis]
+        call.ends[axis] = to_high_sides               ? part->block->cells.hi[axis]
                           : slv_has_walls(grid, axis) ? grid->info.cells[axis]
                                                       : -1;
-        if (grid->hierarchy && slv_is_called_for_cells(task) && slv_staggered(task->stagger, axis))
+        if (grid->hierarchy && by_cells && slv_staggered(task->stagger, axis))
             call.region.hi[axis] += part->box.hi[axis] == call.ends[axis];
     }
-    if (slv_is_called_for_cells(task) && task->desc.region.kind != SLV_EVERYWHERE)
+    if (by_cells && task->desc.region.kind != SLV_EVERYWHERE)
         call.region = slv_box_intersect(call.region,
                                         slv_region_points(grid, task->stagger, task->desc.region));
     return call;

@@ -34,10 +34,12 @@ typedef struct caller {
 slv_box slv_points_of_call(const slv_call *call, unsigned stagger, slv_box cells)
 {
     const slv_task *task = call->task;
+    if (call->orphans && stagger != call->orphans)
+        return (slv_box){0};
     slv_box points = slv_box_intersect(cells, call->within);
     for (int axis = 0; axis < 3; axis++)
         points.hi[axis] += slv_staggered(stagger, axis) && points.hi[axis] == call->ends[axis];
-    if (stagger == task->stagger)
+    if (stagger == task->stagger || call->orphans)
         return slv_box_intersect(points, call->region);
     return task->desc.region.kind == SLV_EVERYWHERE
                ? points
@@ -150,6 +152,8 @@ static void move_to(slv_patch *patch, int axis, int index)
     patch->box.lo[axis] = slv_max(lo, call->region.lo[axis]);
     patch->box.hi[axis] =
         hi == call->ends[axis] ? call->region.hi[axis] : slv_min(hi, call->region.hi[axis]);
+    if (call->orphans && call->orphans != call->task->stagger)
+        patch->box.hi[axis] = patch->box.lo[axis];
 }
 
 static bool call_for_patches(caller *it, slv_box patches)

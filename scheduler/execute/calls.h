@@ -23,6 +23,7 @@ typedef struct slv_call {
      */
     slv_box within;
     int ends[3];
+    unsigned orphans; /* unless it is 0, the calls have only the points of this stagger */
 } slv_call;
 
 typedef struct slv_call_node {

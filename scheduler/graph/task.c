@@ -27,8 +27,7 @@ bool slv_task_modifies(const slv_task *task, const slv_var *var)
     return false;
 }
 
-/* A bit for each. */
-static unsigned staggers_written(const slv_task *task)
+unsigned slv_staggers_written(const slv_task *task)
 {
     unsigned staggers = 1U << task->stagger;
     for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
@@ -42,7 +41,7 @@ slv_stencils slv_stencils_of(slv_arena *arena, const slv_task *task, const slv_u
     slv_stencils stencils = {0};
     if (read->var->centering == SLV_PER_PATCH || task->collective)
         return stencils;
-    const unsigned staggers = staggers_written(task);
+    const unsigned staggers = slv_staggers_written(task);
     for (unsigned stagger = 0; staggers >> stagger; stagger++)
         if (staggers >> stagger & 1)
             SLV_APPEND(arena, stencils,
@@ -63,7 +62,13 @@ bool slv_takes_whole_patches(const slv_task *task)
 
 bool slv_is_called_for_cells(const slv_task *task)
 {
-    return staggers_written(task) != 1U << task->stagger || slv_takes_whole_patches(task);
+    return slv_staggers_written(task) != 1U << task->stagger || slv_takes_whole_patches(task);
+}
+
+bool slv_takes_orphans_apart(const slv_task *task)
+{
+    return slv_is_called_for_cells(task) && !slv_takes_whole_patches(task) &&
+           (slv_task_has(task, SLV_REDUCES) || slv_task_scatters(task));
 }
 
 const char *slv_why_unrepeatable(const slv_task *task)

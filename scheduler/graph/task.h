@@ -49,6 +49,9 @@ static inline bool slv_task_writes(const slv_task *task)
            slv_task_scatters(task);
 }
 
+/* A bit for each, and one for that of its own points. */
+unsigned slv_staggers_written(const slv_task *task);
+
 /* One for each centering that the task writes. */
 slv_stencils slv_stencils_of(slv_arena *arena, const slv_task *task, const slv_use *read);
 
@@ -57,6 +60,10 @@ bool slv_takes_whole_patches(const slv_task *task);
 
 /* Whether its calls are cut by cells and not by its own points, since it covers others too. */
 bool slv_is_called_for_cells(const slv_task *task);
+
+/* Whether such a task must get each point of a refined level once, and so has calls of their own
+ * for the orphans. */
+bool slv_takes_orphans_apart(const slv_task *task);
 
 /* Why a task cannot be computed twice, or NULL. */
 const char *slv_why_unrepeatable(const slv_task *task);

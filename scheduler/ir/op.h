@@ -69,6 +69,8 @@ typedef struct slv_part {
     /* Of ghosts that a wall's kernel fills. */
     const slv_placing *placing;
     int to_mirror[3];
+
+    unsigned orphans; /* their stagger, if it has only such, and the other parts are of cells */
 } slv_part;
 
 typedef SLV_LIST(slv_part) slv_parts;

@@ -44,6 +44,33 @@ static void choose_parts(slv_coupling *it, slv_op *op)
         op->uncounted = slv_both_parts(c, *level->covered[stagger], border);
 }
 
+/* No reduction counts them. */
+static void add_orphans(slv_compiler *c, slv_op *op)
+{
+    const unsigned staggers = slv_staggers_written(op->task);
+    for (unsigned stagger = 1; staggers >> stagger; stagger++) {
+        slv_parts orphans = {0};
+        for (int n = 0; (staggers >> stagger & 1) && n < op->grid->layout->own.count; n++) {
+            const slv_block *block = &op->grid->layout->own.items[n];
+            slv_add_parts(c, &orphans, block, slv_orphans_of(&c->scratch, block, stagger));
+        }
+        SLV_FOR_EACH (part, orphans)
+            part->orphans = stagger;
+        const slv_box region = slv_region_points(op->grid, stagger, op->task->desc.region);
+        op->uncounted = slv_both_parts(c, op->uncounted, slv_parts_within(c, orphans, region));
+    }
+}
+
+static void limit_to_region(slv_compiler *c, slv_op *op)
+{
+    const slv_task *task = op->task;
+    slv_box region = slv_region_points(op->grid, task->stagger, task->desc.region);
+    if (slv_is_called_for_cells(task))
+        region = slv_cells_under(op->grid, region);
+    op->parts = slv_parts_within(c, op->parts, region);
+    op->uncounted = slv_parts_within(c, op->uncounted, region);
+}
+
 void slv_cover_level(slv_coupling *it, slv_op *op)
 {
     const slv_task *task = op->task;
@@ -51,11 +78,8 @@ void slv_cover_level(slv_coupling *it, slv_op *op)
         op->parts = slv_interface_faces(it, op);
     else
         choose_parts(it, op);
-    if (task->desc.region.kind == SLV_EVERYWHERE)
-        return;
-    slv_box region = slv_region_points(op->grid, task->stagger, task->desc.region);
-    if (slv_is_called_for_cells(task))
-        region = slv_cells_under(op->grid, region);
-    op->parts = slv_parts_within(it->c, op->parts, region);
-    op->uncounted = slv_parts_within(it->c, op->uncounted, region);
+    if (task->desc.region.kind != SLV_EVERYWHERE)
+        limit_to_region(it->c, op);
+    if (slv_takes_orphans_apart(task))
+        add_orphans(it->c, op);
 }

@@ -223,8 +223,8 @@ static void add_function_uses(generator *g, const draft *in, task_plan *task)
             generate_write(g, in, task, among & on_mesh(s, task->mesh) & ~variable_bit(first));
     const subjects second = variable_bit(task->outputs[1].variable);
     task->per_patch = generate_read(g, in, per_patch);
-    /* A function that writes several centerings takes all the faces around each block. */
-    if (s->kind == REFINED && centering != SLV_CELL && (second & ~centred(s, centering)))
+    /* A function that writes a per-patch variable takes all the faces around each block. */
+    if (s->kind == REFINED && centering != SLV_CELL && (second & per_patch))
         task->terms = 0;
     if (s->kind == REFINED && (second & per_patch))
         task->terms &= ~1U; /* such a sum is refused */

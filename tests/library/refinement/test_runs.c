@@ -320,6 +320,57 @@ static void a_thousand_ranks_get_even_and_compact_parts_of_a_level(void)
     assert_true(highest * RANKS / total <= 1.1 && room < 4L * patches.count);
 }
 
+/* Its uses are some variables, which it raises by 1, and then a count of the points of each. */
+static slv_status count_points(const slv_patch *patch)
+{
+    const int count = *(const int *)patch->user;
+    for (int n = 0; n < count; n++) {
+        const slv_box box = n == 0 ? patch->box : slv_patch_box(patch, n);
+        SLV_FOR_BOX (box, i, j, k) {
+            SLV_ELEMENT(double, patch->views[n], i, j, k) += 1;
+            SLV_VALUE(double, patch->views[count + n]) += 1;
+        }
+    }
+    return SLV_OK;
+}
+
+static void a_function_of_several_centerings_counts_each_point_once(void)
+{
+    static const slv_centering centerings[] = {SLV_FACE_X, SLV_CELL, SLV_FACE_Y, SLV_NODE};
+    static const slv_refined_region ell[] = {{2, {0, 0.3}, {0.4, 1}}, {2, {0, 0.3}, {1, 0.45}}};
+    static const int one = 1;
+    static const int all = SLV_LENGTH(centerings);
+    for (int way = 0; way < 4; way++) {
+        slv_runtime *rt = start(way & 2 ? "--check" : "--threads 2");
+        slv_grid *grid = GRID(rt, .cells = {16, 16}, .patch = {4, 4}, .periodic = {way & 1});
+        ADAPT(grid, .levels = 3, .patch = 4, .regions = ell, .region_count = 2);
+        slv_graph *graph = slv_graph_create(rt, "count");
+        slv_task_desc together = {
+            .function = count_points, .user = (void *)&all, .any_box = way == 1};
+        slv_var *vars[2 * SLV_LENGTH(centerings)];
+        slv_scalar *counts[SLV_LENGTH(vars)];
+        for (int n = 0; n < SLV_LENGTH(vars); n++) {
+            const char name[] = {(char)('a' + n), '\0'};
+            give_numbers(vars[n] = VARIABLE(grid, name, centerings[n % all]));
+            counts[n] = SCALAR(rt, name, SLV_REDUCE_SUM);
+        }
+        for (int n = 0; n < all; n++) {
+            together.uses[n] = slv_modifies(vars[n]);
+            together.uses[all + n] = slv_reduces(counts[n]);
+            ADD(graph, .function = count_points, .user = (void *)&one,
+                .uses = {slv_modifies(vars[all + n]), slv_reduces(counts[all + n])});
+        }
+        slv_graph_add(graph, &together);
+        slv_run_once(graph);
+        assert_fine(rt);
+        for (int n = 0; n < all; n++) {
+            assert_exactly(slv_scalar_get(counts[n]), slv_scalar_get(counts[all + n]));
+            assert_true(measure(vars[n]).checksum == measure(vars[all + n]).checksum);
+        }
+        finish(rt);
+    }
+}
+
 static void bad_descriptors_are_refused(void)
 {
     slv_runtime *rt = start("");
@@ -410,6 +461,11 @@ static void unsupported_combinations_are_refused_by_name(void)
         .uses = {slv_computes(VARIABLE(grid, "nodes", SLV_NODE)), slv_computes(count),
                  slv_scatters(u, 0)});
     assert_unsupported(graph, "would scatter twice");
+    slv_var *kept = VARIABLE(grid, "kept");
+    slv_graph_conserve(slv_graph_create(rt, "flow"),
+                       &(slv_flux_desc){kept, {VARIABLE(grid, "flow", SLV_FACE_X)}, 1});
+    assert_unsupported(graph_using(rt, read, slv_from_zero(slv_scatters(kept, 1))),
+                       "beyond its patch into \"kept\", whose total");
     slv_grid *second = GRID(rt, .cells = {16, 16});
     ADAPT(second, .levels = 3, .regions = &corner, .region_count = 1);
     graph = graph_using(rt, read, slv_computes(other));
@@ -477,6 +533,7 @@ const test refined_run_tests[] = {
     TEST(every_level_is_balanced_and_keeps_its_bits, 2, BOTH),
     TEST(measured_costs_shrink_the_slow_part_of_a_level, 2, CPU),
     TEST(a_thousand_ranks_get_even_and_compact_parts_of_a_level, 1, CPU),
+    TEST(a_function_of_several_centerings_counts_each_point_once, 2, CPU),
     TEST(bad_descriptors_are_refused, 2, CPU),
     TEST(unsupported_combinations_are_refused_by_name, 2, CPU),
     TEST(particles_are_refused_by_name, 2, CPU),
