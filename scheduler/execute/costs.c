@@ -3,6 +3,7 @@
 #include "datawarehouse/mesh/family.h"
 #include "datawarehouse/particles/jobs.h"
 #include "runtime/runtime.h"
+#include "scheduler/execute/segment.h"
 #include "scheduler/graph/particle_task.h"
 
 /* What a cost is shared out by. */
@@ -42,12 +43,19 @@ static void spread_tile(const slv_body *body, const int64_t *earlier, double *co
 {
     const slv_task *task = body->task;
     const double seconds = body->node.seconds;
-    const bool by_patch = task->grid->patch_times && !task->desc.kernel && !task->desc.any_box;
+    const bool on_gpu = body->node.space == SLV_GPU;
+    const bool by_patch =
+        task->grid->patch_times && !on_gpu && !task->desc.kernel && !task->desc.any_box;
+    /* The calls of a wave are timed together, so each stands for its whole block. */
+    slv_box cells = body->cells;
+    SLV_FOR_EACH (block, task->grid->layout->own)
+        if (on_gpu && !task->desc.kernel && slv_box_overlaps(block->cells, cells))
+            cells = block->cells;
     const double even = by_patch ? 0 : SLV_EVEN_PART;
     if (even > 0)
-        spread(task->grid, body->cells, even * seconds, BY_CELLS, NULL, costs);
-    spread(task->grid, body->cells, (1 - even) * seconds, by_patch ? BY_CALLS : BY_EARLIER_COSTS,
-           earlier, costs);
+        spread(task->grid, cells, even * seconds, BY_CELLS, NULL, costs);
+    spread(task->grid, cells, (1 - even) * seconds, by_patch ? BY_CALLS : BY_EARLIER_COSTS, earlier,
+           costs);
 }
 
 double slv_cost_of_patch(slv_var *var, const slv_view *view, slv_box patch)
@@ -104,20 +112,30 @@ static void spread_over_particles(slv_particles *set, double cost, double *costs
 }
 
 /* Of the tasks on one set of particles, or on the grids themselves if `set` is NULL. */
+static double add_nodes(slv_nodes nodes, const slv_grid *root, const slv_particles *set,
+                        const int64_t *earlier, double *costs)
+{
+    double total = 0;
+    SLV_FOR_EACH (each, nodes) {
+        const slv_task *task = slv_task_of(*each);
+        if (!task || slv_root_of(task->grid) != root ||
+            (task->particles ? task->particles->set : NULL) != set)
+            continue;
+        total += (*each)->seconds;
+        if (costs && !set)
+            spread_tile((slv_body *)*each, earlier, costs);
+    }
+    return total;
+}
+
 static double add_tiles(const slv_program *program, const slv_grid *root, const slv_particles *set,
                         const int64_t *earlier, double *costs)
 {
     double total = 0;
     SLV_FOR_EACH (plan, program->plans) {
-        SLV_FOR_EACH (each, (*plan)->nodes) {
-            const slv_task *task = slv_task_of(*each);
-            if (!task || slv_root_of(task->grid) != root ||
-                (task->particles ? task->particles->set : NULL) != set)
-                continue;
-            total += (*each)->seconds;
-            if (costs && !set)
-                spread_tile((slv_body *)*each, earlier, costs);
-        }
+        total += add_nodes((*plan)->nodes, root, set, earlier, costs);
+        SLV_FOR_EACH (segment, (*plan)->segments)
+            total += add_nodes((*segment)->nodes, root, set, earlier, costs);
     }
     return total;
 }
@@ -135,12 +153,20 @@ double slv_measured_costs(const slv_program *program, const slv_grid *root, cons
     return total;
 }
 
+static void forget_times(slv_nodes nodes)
+{
+    SLV_FOR_EACH (node, nodes)
+        (*node)->seconds = 0;
+}
+
 void slv_forget_costs(const slv_program *program, const slv_grid *root)
 {
     if (root->patch_times)
         memset((void *)root->patch_times, 0,
                (size_t)root->info.patch_count * sizeof *root->patch_times);
-    SLV_FOR_EACH (plan, program->plans)
-        SLV_FOR_EACH (node, (*plan)->nodes)
-            (*node)->seconds = 0;
+    SLV_FOR_EACH (plan, program->plans) {
+        forget_times((*plan)->nodes);
+        SLV_FOR_EACH (segment, (*plan)->segments)
+            forget_times((*segment)->nodes);
+    }
 }

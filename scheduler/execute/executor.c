@@ -51,7 +51,7 @@ static void run_job(void *context, slv_ticket ticket, int worker, bool waited)
         node->kind->run(node, (slv_job){plan, .worker = worker});
     }
     if (plan->rt->times_tiles)
-        node->seconds += slv_seconds() - start;
+        node->seconds += (slv_seconds() - start) / plan->rt->placement.threads;
     if (ledger)
         slv_time_job_end(ledger, node, worker);
     release_successors(plan, node);
@@ -213,7 +213,8 @@ static void charge_plan(slv_ledger *ledger, const slv_plan *plan)
     double on_device = 0;
     SLV_FOR_EACH (segment, plan->segments)
         on_device += slv_charge_segment(ledger, *segment);
-    ledger->critical_path += fmax(on_device, plan->closing->path_seconds);
+    if (ledger)
+        ledger->critical_path += fmax(on_device, plan->closing->path_seconds);
 }
 
 bool slv_execute(slv_program *program, slv_plan *plan)
@@ -228,7 +229,7 @@ bool slv_execute(slv_program *program, slv_plan *plan)
     if (plan->may_stream)
         slv_streaming_review(&plan->streaming, slv_seconds() - start);
     slv_leave_plan(plan);
-    if (ledger && !slv_failure(plan->rt))
+    if (slv_times_device(plan->rt) && !slv_failure(plan->rt))
         charge_plan(ledger, plan);
 
     const double *statuses = slv_statuses_of((const slv_reduce_node *)plan->closing);

@@ -4,6 +4,7 @@
 #include "runtime/runtime.h"
 #include "scheduler/execute/calls.h"
 #include "scheduler/execute/costs.h"
+#include "scheduler/execute/segment.h"
 #include "scheduler/execute/sweep.h"
 
 #include <stdlib.h>
@@ -43,15 +44,40 @@ static double share_out(const slv_node *node, slv_dealt_patches own, bool evenly
     return sum;
 }
 
-static void add_time(const slv_node *node, slv_dealt_patches own)
+static bool is_on(const slv_node *node, const slv_grid *level)
 {
-    const double by_estimates = share_out(node, own, false, 0);
-    const double by_cells = share_out(node, own, true, 0);
+    return slv_task_of(node) && slv_task_of(node)->grid == level;
+}
+
+/* The nodes on the level pool their times. */
+static void add_time(slv_nodes nodes, const slv_grid *level, slv_dealt_patches own)
+{
+    double seconds = 0;
+    double by_estimates = 0;
+    double by_cells = 0;
+    SLV_FOR_EACH (node, nodes) {
+        if (!is_on(*node, level))
+            continue;
+        seconds += (*node)->seconds;
+        by_estimates += share_out(*node, own, false, 0);
+        by_cells += share_out(*node, own, true, 0);
+    }
     const double even = by_estimates > 0 ? SLV_EVEN_PART : 1;
-    if (by_cells > 0)
-        share_out(node, own, true, even * node->seconds / by_cells);
-    if (even < 1)
-        share_out(node, own, false, (1 - even) * node->seconds / by_estimates);
+    SLV_FOR_EACH (node, nodes) {
+        if (by_cells > 0 && is_on(*node, level))
+            share_out(*node, own, true, even * seconds / by_cells);
+        if (even < 1 && is_on(*node, level))
+            share_out(*node, own, false, (1 - even) * seconds / by_estimates);
+    }
+}
+
+/* The GPU runs the nodes of a segment side by side, so their own times say little. */
+static void add_times(const slv_plan *plan, const slv_grid *level, slv_dealt_patches own)
+{
+    SLV_FOR_EACH (node, plan->nodes)
+        add_time((slv_nodes){node, 1}, level, own);
+    SLV_FOR_EACH (segment, plan->segments)
+        add_time((*segment)->nodes, level, own);
 }
 
 /* For the caller to free. */
@@ -77,9 +103,7 @@ static slv_dealt_patches own_costs(const slv_program *program, const slv_grid *l
     }
     slv_sort_dealt(own);
     for (int n = 0; !given && n < program->plans.count; n++)
-        SLV_FOR_EACH (node, program->plans.items[n]->nodes)
-            if (slv_task_of(*node) && slv_task_of(*node)->grid == level)
-                add_time(*node, own);
+        add_times(program->plans.items[n], level, own);
     return own;
 }
 

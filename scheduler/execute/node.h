@@ -101,7 +101,7 @@ struct slv_node {
     slv_nodes predecessors; /* only with a ledger */
     double bytes_used;      /* for each particle, in a sweep over them */
     double path_seconds;
-    double seconds;
+    double seconds; /* of the rank, all of whose workers run at once */
 
     /* For the emitter. */
     float position; /* how far through a refined level it lies */

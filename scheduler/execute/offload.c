@@ -198,10 +198,34 @@ static void launch(slv_runtime *rt, stretch it, int64_t logged)
                                   stamps_in(segment, it.iterations) * sizeof(uint64_t));
 }
 
+static void release_stamps(slv_runtime *rt, slv_segment *segment)
+{
+    slv_pool_give_back(rt, segment->stamps);
+    slv_pool_give_back(rt, segment->log);
+    segment->stamps = segment->log = NULL;
+    for (int n = 0; n < SLV_INSTANCES; n++)
+        wipe(rt->device, &segment->instances[n]);
+}
+
+/* The balancer times only the runs that it balances, and a recording holds its stamps. */
+static void match_stamps(slv_runtime *rt, slv_segment *segment)
+{
+    if (slv_times_device(rt) == (segment->stamps != NULL))
+        return;
+    release_stamps(rt, segment);
+    if (!slv_times_device(rt))
+        return;
+    segment->stamps =
+        slv_pool_take(rt, SLV_GPU, stamps_in(segment, segment->most_iterations) * sizeof(uint64_t));
+    segment->log = slv_pool_take(rt, SLV_HOST,
+                                 stamps_in(segment, segment->logged_iterations) * sizeof(uint64_t));
+}
+
 static void start_launch(slv_node *node, slv_plan *plan)
 {
     slv_runtime *rt = plan->rt;
     slv_segment *segment = ((slv_launch_node *)node)->segment;
+    match_stamps(rt, segment);
     if (!slv_failure(rt))
         launch(rt, (stretch){.segment = segment, .iterations = 1}, 0);
     if (segment->event)
@@ -216,25 +240,15 @@ static bool test_launch(slv_node *node, slv_plan *plan)
 
 static void open_launch(slv_node *node, slv_program *program)
 {
-    slv_runtime *rt = program->rt;
-    slv_segment *segment = ((slv_launch_node *)node)->segment;
-    if (!rt->ledger)
-        return;
-    segment->stamps =
-        slv_pool_take(rt, SLV_GPU, stamps_in(segment, segment->most_iterations) * sizeof(uint64_t));
-    segment->log = slv_pool_take(rt, SLV_HOST,
-                                 stamps_in(segment, segment->logged_iterations) * sizeof(uint64_t));
+    match_stamps(program->rt, ((slv_launch_node *)node)->segment);
 }
 
 static void close_launch(slv_node *node, slv_runtime *rt)
 {
     slv_segment *segment = ((slv_launch_node *)node)->segment;
-    slv_pool_give_back(rt, segment->stamps);
-    slv_pool_give_back(rt, segment->log);
+    release_stamps(rt, segment);
     if (segment->event)
         rt->device->calls->destroy_event(rt->device, segment->event);
-    for (int n = 0; n < SLV_INSTANCES; n++)
-        wipe(rt->device, &segment->instances[n]);
 }
 
 const slv_node_kind slv_launch_node_kind = {sizeof(slv_launch_node), .start = start_launch,

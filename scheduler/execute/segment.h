@@ -33,7 +33,8 @@ typedef struct slv_segment {
     int most_iterations; /* in one recording */
     int last_folds;      /* this many nodes at the end fold results that no task reads */
 
-    /* With a ledger: each node's start and end in each iteration, on the device and on the host. */
+    /* If it is timed: each node's start and end in each iteration, on the device and on the host.
+     */
     uint64_t *stamps;
     uint64_t *log;
     int logged_iterations;

@@ -97,15 +97,18 @@ static double charge_wave(slv_ledger *ledger, slv_nodes wave, const uint64_t *st
     }
     first = first > *previous_end ? first : *previous_end;
     const double busy = last > first ? 1e-9 * (double)(last - first) : 0;
-    if (*previous_end)
+    if (ledger && *previous_end)
         ledger->launching->lanes[ledger->gpu_lane].seconds +=
             1e-9 * (double)(first - *previous_end);
     *previous_end = last > first ? last : first;
 
     for (int n = 0; n < wave.count; n++, stamps += 2) {
+        const double seconds = sum > 0 ? busy * (double)(stamps[1] - stamps[0]) / sum : 0;
+        wave.items[n]->seconds += seconds;
+        if (!ledger)
+            continue;
         slv_account *account = wave.items[n]->label->account;
-        account->lanes[ledger->gpu_lane].seconds +=
-            sum > 0 ? busy * (double)(stamps[1] - stamps[0]) / sum : 0;
+        account->lanes[ledger->gpu_lane].seconds += seconds;
         count_work(wave.items[n], ledger->gpu_lane);
         slv_add_slice(ledger, ledger->gpu_lane,
                       (slv_slice){account, host_time(ledger, stamps[0]),

@@ -1,4 +1,4 @@
-/* Charges the nodes of a plan to the ledger. Call these only if the runtime has one. */
+/* Charges the nodes of a plan to the ledger. Only the device's may be timed without one. */
 #ifndef SLV_SCHEDULER_EXECUTE_TIMING_H
 #define SLV_SCHEDULER_EXECUTE_TIMING_H
 
@@ -12,6 +12,11 @@ void slv_time_chore_end(slv_ledger *ledger, slv_node *node);
 
 /* One turn of the main thread's waiting, for a chore or, if that is NULL, for the other workers. */
 void slv_time_waiting(slv_ledger *ledger, const slv_node *chore);
+
+static inline bool slv_times_device(const slv_runtime *rt)
+{
+    return rt->ledger || rt->times_tiles;
+}
 
 /* Charges one run of some of a segment's nodes from its stamps, and returns the time that the
  * device was busy. `previous_end` is when the run before it ended, or 0, and is updated. */

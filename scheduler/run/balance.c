@@ -68,8 +68,6 @@ const char *slv_balance_fault(const slv_graph *graph, const slv_run_desc *desc)
     const slv_grid *root = root_to_balance(graph, &desc->balance);
     if (!root)
         return NULL;
-    if (!costs && graph->rt->device)
-        return "costs cannot be measured on a GPU, so balancing there needs balance.costs";
     const slv_hierarchy *hierarchy = slv_hierarchy_of(graph);
     if (hierarchy && costs && costs->grid->hierarchy != hierarchy)
         return "the costs of a refined grid must be a variable of that grid";

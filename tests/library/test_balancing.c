@@ -13,7 +13,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 static const slv_grid_desc cube = {.cells = {8, 8, 32}, .patch = {4, 4, 1}};
 
@@ -147,23 +146,27 @@ static slv_var *costs_with_quarter(const heat *h, double cost)
     return costs;
 }
 
-static slv_status end_after_a_move(const slv_run_result *so_far, void *going)
+typedef struct watch {
+    const slv_grid *grid;
+    slv_scalar *going;
+} watch;
+
+static slv_status end_after_a_move(const slv_run_result *so_far, void *user)
 {
-    slv_scalar_set(going, so_far->moves == 0);
+    slv_scalar_set(((watch *)user)->going, so_far->moves == 0);
     return SLV_OK;
 }
 
-/* However slow the machine is, in the end the move is worth its price. */
-static slv_run_result run_until_moved(slv_graph *step, slv_var *any, slv_balance_desc balance)
+/* However slow the machine is, in the end a move is worth its price. */
+static slv_run_result run_until(slv_step_callback *end, const heat *h, slv_balance_desc balance)
 {
-    slv_runtime *rt = any->grid->rt;
-    slv_scalar *going = SCALAR(rt, "going", .value = 1);
-    slv_scalar *gone = SCALAR(rt, "gone", SLV_REDUCE_SUM);
-    ADD(step, .kernel = &carry_total,
-        .uses = {slv_reads_old(any, 0), slv_reads_scalar(going), slv_reduces(gone)});
-    const slv_run_result result = RUN(step, .until = gone, .max_seconds = 60, .balance = balance,
-                                      .callback = end_after_a_move, .user = going);
-    assert_fine(rt);
+    watch it = {h->grid, SCALAR(h->rt, "going", .value = 1)};
+    slv_scalar *gone = SCALAR(h->rt, "gone", SLV_REDUCE_SUM);
+    ADD(h->step, .kernel = &carry_total,
+        .uses = {slv_reads_old(h->u, 0), slv_reads_scalar(it.going), slv_reduces(gone)});
+    const slv_run_result result = RUN(h->step, .until = gone, .max_seconds = 60, .balance = balance,
+                                      .callback = end, .user = &it);
+    assert_fine(h->rt);
     assert_int_equal(result.stop_reason, SLV_STOP_CONVERGED);
     assert_true(result.moves > 0);
     return result;
@@ -173,7 +176,7 @@ static void given_costs_even_out_and_change_no_bit(void)
 {
     const heat h = make_heat(start("--protect full"), &cube, 1);
     const slv_balance_desc balance = {.costs = costs_with_quarter(&h, 10)};
-    assert_exactly(run_until_moved(h.step, h.u, balance).imbalance, 88.0 / 52);
+    assert_exactly(run_until(end_after_a_move, &h, balance).imbalance, 88.0 / 52);
     const slv_run_result after = RUN(h.step, .max_steps = 45, .balance = balance);
     assert_int_equal(after.moves, 0);
     assert_true(after.imbalance >= 1 && after.imbalance < 1.1);
@@ -195,7 +198,7 @@ static void an_even_load_stays_where_it_is(void)
 static slv_status sleep_in_first_patch(const slv_patch *patch)
 {
     if (patch->index[2] < 8 && patch->index[0] + patch->index[1] == 0)
-        usleep(1000);
+        delay(patch, 1000);
     return SLV_OK;
 }
 
@@ -203,9 +206,43 @@ static void measured_costs_shrink_the_slow_share(void)
 {
     const heat h = make_heat(start("--balance-every 4"), &cube, 1);
     ADD(h.step, .function = sleep_in_first_patch, .uses = {slv_reads_old(h.u, 0)});
-    run_until_moved(h.step, h.u, (slv_balance_desc){0});
+    run_until(end_after_a_move, &h, (slv_balance_desc){0});
     assert_true(slv_box_volume(slv_share_of(h.grid, 2, 0)) < h.grid->info.patch_count / 2);
     assert_equals_serial_run(&h, 1);
+    finish(h.rt);
+}
+
+static slv_status end_once_shared(const slv_run_result *so_far, void *user)
+{
+    (void)so_far;
+    const watch *it = user;
+    const slv_box slow = {.hi = {1, 1, 8}};
+    const int64_t own = slv_box_volume(slv_box_intersect(slow, slv_share_of(it->grid, 2, 0)));
+    slv_scalar_set(it->going, own < 3 || own > 5);
+    return SLV_OK;
+}
+
+/* The device tells only a rank's time, so this takes several moves. */
+static void the_times_of_whole_launches_find_the_slow_patches(void)
+{
+    const heat h = make_heat(start("--balance-every 2"), &cube, 1);
+    ADD(h.step, .gpu_function = sleep_in_first_patch, .uses = {slv_reads_old(h.u, 0)});
+    run_until(end_once_shared, &h, (slv_balance_desc){0});
+    assert_equals_serial_run(&h, 1);
+    finish(h.rt);
+}
+
+static void a_run_is_measured_after_one_that_was_not(void)
+{
+    const heat h = make_heat(start(""), &cube, 1);
+    ADD(h.step, .function = sleep_in_first_patch, .gpu_function = sleep_in_first_patch,
+        .replayable = true, .uses = {slv_reads_old(h.u, 0)});
+    for (int n = 0; n < 4; n++) {
+        RUN(h.step, .max_steps = 6, .balance.every = n % 2 ? 100 : 0);
+        const double seconds = slv_measured_costs(h.step->program, h.grid, NULL, NULL);
+        assert_true(n % 2 ? seconds >= (here.rank == 0 ? 5e-3 : 1e-9) : seconds == 0);
+        slv_forget_costs(h.step->program, h.grid);
+    }
     finish(h.rt);
 }
 
@@ -273,10 +310,6 @@ static void what_cannot_be_balanced_is_refused(void)
     RUN(h.step, .max_steps = 9,
         .balance.costs = VARIABLE(GRID(h.rt, {1 << 23}, .patch = {1}), "fine"));
     assert_failure(h.rt, SLV_BAD_INPUT, "at most 4194304 patches");
-    if (here.device != CPU) {
-        RUN(h.step, .max_steps = 9, .balance.every = 2);
-        assert_failure(h.rt, SLV_BAD_INPUT, "cannot be measured on a GPU");
-    }
     slv_graph_add_collective(
         slv_graph_create(h.rt, "sum"),
         &(slv_collective_desc){SLV_COLLECTIVE_ALL_REDUCE, .reduction = SLV_REDUCE_SUM},
@@ -293,8 +326,10 @@ const test balancing_tests[] = {
     TEST(given_costs_even_out_and_change_no_bit, 2, BOTH),
     TEST(an_even_load_stays_where_it_is, 2, CPU),
     TEST(measured_costs_shrink_the_slow_share, 2, CPU),
+    TEST(the_times_of_whole_launches_find_the_slow_patches, 2, GPU),
+    TEST(a_run_is_measured_after_one_that_was_not, 2, BOTH),
     TEST(particles_move_with_their_patches, 4, BOTH),
-    TEST(the_cost_of_particles_is_where_they_are, 1, CPU),
+    TEST(the_cost_of_particles_is_where_they_are, 1, BOTH),
     TEST(a_run_that_moved_restarts, 3, CPU),
     TEST(what_cannot_be_balanced_is_refused, 2, BOTH),
     {0},

@@ -4,13 +4,13 @@
 #include "refinement/random_flags.h"
 #include "suites.h"
 #include "support/allocations.h"
+#include "support/balancing.h"
 #include "support/capture.h"
 #include "support/spy.h"
 #include "support/walk.h"
 
 #include <selvedge/profile.h>
 #include <string.h>
-#include <unistd.h>
 
 static const slv_refined_region corner = {2, {0, 0, 0}, {0.3, 0.3, 0.3}};
 static const flow_desc square = {{{24, 24}, .patch = {4, 4}}, .upwinding = 1, .swirls = true};
@@ -239,7 +239,7 @@ static slv_status sleep_in_a_corner(const slv_patch *patch)
 {
     const int *cells = patch->geometry->cells;
     if (cells[0] == 4 * square.grid.cells[0] && patch->cells.lo[1] < cells[1] / 4)
-        usleep(100);
+        delay(patch, 100);
     return SLV_OK;
 }
 
@@ -273,7 +273,8 @@ static void measured_costs_shrink_the_slow_part_of_a_level(void)
     slv_graph *step = slv_graph_create(rt, "step");
     slv_scalar *going = SCALAR(rt, "going", .value = 1);
     slv_scalar *gone = SCALAR(rt, "gone", SLV_REDUCE_SUM);
-    ADD(step, .function = sleep_in_a_corner, .uses = {slv_reads_old(u, 0)});
+    ADD(step, .function = sleep_in_a_corner, .gpu_function = sleep_in_a_corner,
+        .uses = {slv_reads_old(u, 0)});
     ADD(step, .kernel = &carry_total,
         .uses = {slv_reads_old(u, 0), slv_reads_scalar(going), slv_reduces(gone)});
     const slv_run_result ran = RUN(step, .until = gone, .max_seconds = 60, .dt.value = 1,
@@ -531,7 +532,7 @@ const test refined_run_tests[] = {
     TEST(a_mistake_is_found_with_its_level, 2, CPU),
     TEST(the_profile_tells_the_levels_apart, 2, BOTH),
     TEST(every_level_is_balanced_and_keeps_its_bits, 2, BOTH),
-    TEST(measured_costs_shrink_the_slow_part_of_a_level, 2, CPU),
+    TEST(measured_costs_shrink_the_slow_part_of_a_level, 2, BOTH),
     TEST(a_thousand_ranks_get_even_and_compact_parts_of_a_level, 1, CPU),
     TEST(a_function_of_several_centerings_counts_each_point_once, 2, CPU),
     TEST(bad_descriptors_are_refused, 2, CPU),

@@ -4,6 +4,9 @@
 #include "datawarehouse/mesh/partition.h"
 #include "scheduler/regrid/redistribute.h"
 #include "support/random.h"
+#include "support/streams.h"
+
+#include <unistd.h>
 
 void shuffle_shares(const slv_grid *grid, uint64_t seed)
 {
@@ -23,4 +26,12 @@ slv_status shuffle_after_step(const slv_run_result *so_far, void *grid)
 {
     shuffle_shares(grid, here.seed + (uint64_t)so_far->steps);
     return SLV_OK;
+}
+
+void delay(const slv_patch *patch, int microseconds)
+{
+    if (patch->stream)
+        enqueue_delay(patch->stream, microseconds);
+    else
+        usleep((useconds_t)microseconds);
 }
