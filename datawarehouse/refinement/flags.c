@@ -10,12 +10,21 @@ enum {
     RECENT_ROWS = 1024
 };
 
+/* A bit for each element of an array of flags, ghosts and padding included. */
+typedef struct bitmap {
+    slv_memory memory;
+    int64_t words;
+} bitmap;
+
 typedef struct search {
     const slv_hierarchy *hierarchy;
     slv_arena *arena;
     slv_patch_set found; /* each run's holder is its level */
     slv_patch_set *patches;
-    int buffer[3]; /* on the level that is being searched */
+
+    /* Of the level that is being searched. */
+    int buffer[3];
+    bitmap map;
 
     /* Neighbouring rows of cells ask for the same patches, which need not be listed again. */
     int recent[RECENT_ROWS];
@@ -48,26 +57,64 @@ static void add_flagged(search *it, const slv_grid *grid, slv_box cells)
     }
 }
 
-static bool any_in_chunk(const int *flags)
+/* It is made where the flags are, so that the GPU sends a 32nd of them. No data is a recorded
+ * failure. */
+static bitmap bitmap_of(slv_runtime *rt, const slv_array *flags)
 {
-    int any = 0;
-    for (int i = 0; i < SLV_LANES; i++)
-        any |= flags[i];
-    return any;
+    const int64_t elements = (int64_t)(flags->bytes / sizeof(int));
+    bitmap map = {.words = (elements + 31) / 32};
+    map.memory = slv_memory_allocate(rt, SLV_HOST, (size_t)map.words * sizeof(uint32_t), 0);
+    if (!map.memory.data || !flags->valid)
+        return map;
+    const slv_space space = flags->valid & slv_space_bit(SLV_HOST) ? SLV_HOST : SLV_GPU;
+    const slv_copy copy = {SLV_COPY_BITS,
+                           SLV_INT,
+                           .components = 1,
+                           .box_count = 1,
+                           .boxes = &(slv_copy_box){.extent = {(int)map.words, 1, 1}},
+                           .to = map.memory.data,
+                           .from = flags->memory[space].data,
+                           .from_component = elements};
+    if (space == SLV_HOST) {
+        slv_copy_on_host(&copy);
+        return map;
+    }
+    rt->device->calls->copy(rt->device, 0, &copy, 1, NULL);
+    rt->device->calls->wait(rt->device);
+    if (slv_device_status(rt))
+        slv_memory_free(rt, SLV_HOST, &map.memory);
+    return map;
 }
 
-static void search_row(search *it, const slv_grid *grid, const int *flags, slv_box row)
+/* The first bit from `at` on that is set, or that is clear. It may lie beyond the end. */
+static int64_t find_bit(const bitmap *map, int64_t at, bool set)
 {
-    const int width = slv_box_length(row, 0);
-    for (int i = 0; i < width; i++) {
-        while (i + SLV_LANES < width && !any_in_chunk(flags + i))
-            i += SLV_LANES;
-        if (!flags[i])
-            continue;
-        slv_box run = slv_box_at(row.lo[0] + i, row.lo[1], row.lo[2]);
-        for (; i + 1 < width && flags[i + 1]; i++)
-            run.hi[0]++;
-        add_flagged(it, grid, run);
+    const uint32_t *words = map->memory.data;
+    for (; at >> 5 < map->words; at = (at | 31) + 1) {
+        const uint32_t bits = (set ? words[at >> 5] : ~words[at >> 5]) >> (at & 31);
+        if (bits)
+            return at + __builtin_ctz(bits);
+    }
+    return at;
+}
+
+/* `*flag` is the first one after the rows that have been searched. */
+static void search_block(search *it, const slv_block *block, const slv_view *view, int64_t *flag)
+{
+    const slv_box cells = block->cells;
+    for (int k = cells.lo[2]; k < cells.hi[2]; k++) {
+        for (int j = cells.lo[1]; j < cells.hi[1]; j++) {
+            const int64_t row = slv_offset(view, 0, j, k);
+            if (*flag < row + cells.lo[0])
+                *flag = find_bit(&it->map, row + cells.lo[0], true);
+            while (*flag < row + cells.hi[0]) {
+                const int64_t gap = find_bit(&it->map, *flag, false);
+                const int hi = gap - row < cells.hi[0] ? (int)(gap - row) : cells.hi[0];
+                add_flagged(it, block->layout->grid,
+                            (slv_box){{(int)(*flag - row), j, k}, {hi, j + 1, k + 1}});
+                *flag = find_bit(&it->map, row + hi, true);
+            }
+        }
     }
 }
 
@@ -85,24 +132,28 @@ static void choose_buffer(search *it, const slv_grid *grid)
         it->buffer[axis] = (int)fmin(buffer, grid->info.cells[axis]);
 }
 
+static void search_level(search *it, const slv_var *flags)
+{
+    slv_runtime *rt = flags->grid->rt;
+    choose_buffer(it, flags->grid);
+    it->map = bitmap_of(rt, flags->field.arrays);
+    int64_t flag = INT64_MIN;
+    for (int n = 0; it->map.memory.data && n < flags->grid->layout->own.count; n++) {
+        const slv_block *block = &flags->grid->layout->own.items[n];
+        const slv_array array = slv_block_of(flags, block);
+        const slv_view view = slv_array_view(&array, SLV_HOST);
+        search_block(it, block, &view, &flag);
+    }
+    slv_memory_free(rt, SLV_HOST, &it->map.memory);
+}
+
 static void search_levels(void *context)
 {
     search *it = context;
     const slv_adapt_desc *desc = &it->hierarchy->desc;
-    for (slv_var *flags = desc->flags; flags && flags->finer; flags = slv_finer_with_value(flags)) {
-        if (!slv_var_bring_to_host(flags))
-            return;
-        choose_buffer(it, flags->grid);
-        SLV_FOR_EACH (block, flags->grid->layout->own) {
-            const slv_array array = slv_block_of(flags, block);
-            const slv_view view = slv_array_view(&array, SLV_HOST);
-            slv_box starts = block->cells;
-            starts.hi[0] = starts.lo[0] + 1;
-            SLV_FOR_BOX (starts, i, j, k)
-                search_row(it, flags->grid, &SLV_ELEMENT(int, view, i, j, k),
-                           (slv_box){{i, j, k}, {block->cells.hi[0], j + 1, k + 1}});
-        }
-    }
+    for (slv_var *flags = desc->flags; flags && flags->finer; flags = slv_finer_with_value(flags))
+        if (flags->grid->layout->own.count > 0)
+            search_level(it, flags);
 }
 
 static void sort_by_level(void *context)
@@ -118,6 +169,7 @@ slv_status slv_patches_over_flags(const slv_hierarchy *hierarchy, slv_arena *are
     slv_runtime *rt = hierarchy->grids[0]->rt;
     search it = {.hierarchy = hierarchy, .arena = arena, .patches = patches};
     slv_work_in(rt, arena, search_levels, &it, "for the flagged patches");
+    slv_memory_free(rt, SLV_HOST, &it.map.memory); /* if the search was cut short */
     if (slv_agree(rt))
         return slv_failure(rt);
     it.found.items = slv_gather_lists(rt, it.found.items, &it.found.count, sizeof(slv_patch_run));

@@ -92,6 +92,11 @@ static void sum(const slv_copy *copy)
     copy_as(copy, SLV_COPY_SUM, false);
 }
 
+static void pack_bits(const slv_copy *copy)
+{
+    copy_all(*copy, SLV_INT, SLV_COPY_BITS, false);
+}
+
 /* Doubles at ratio 2 get loops of their own, in which all the inner counts are constants. */
 SLV_FUNCTION bool halve_in(int axes, slv_copy copy, slv_copy_kind kind, int face_axis, bool adds)
 {
@@ -139,8 +144,8 @@ static void interpolate(const slv_copy *copy)
 
 void slv_copy_on_host(const slv_copy *copy)
 {
-    static void (*const by_kind[])(const slv_copy *) = {plain,     affine, fill,    blend,
-                                                        round_off, sum,    average, interpolate};
+    static void (*const by_kind[])(const slv_copy *) = {
+        plain, affine, fill, blend, round_off, sum, pack_bits, average, interpolate};
     by_kind[copy->kind](copy);
 }
 

@@ -13,6 +13,7 @@ typedef enum slv_copy_kind {
     SLV_COPY_BLEND,  /* the part factor * (*cell + offset) of the way from `from` to `later` */
     SLV_COPY_ROUND,  /* the multiple of factor that is nearest to `to` */
     SLV_COPY_SUM,    /* to + from, atomically. Unless factor is 0, a sum as large is a mishap */
+    SLV_COPY_BITS,   /* int n gets a bit for each int from 32 n on that is not 0 */
     SLV_COPY_RESTRICT,
     SLV_COPY_INTERPOLATE
 } slv_copy_kind;

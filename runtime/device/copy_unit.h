@@ -36,6 +36,18 @@ SLV_FUNCTION void slv_move_at(const slv_copy *copy, slv_type type, int64_t to, i
         ((int *)copy->to)[to] = ((const int *)copy->from)[from];
 }
 
+/* The source ends where its next component would start. */
+SLV_FUNCTION void slv_pack_bits_at(const slv_copy *copy, int64_t word)
+{
+    const int *from = (const int *)copy->from + 32 * word;
+    const int64_t left = copy->from_component - 32 * word;
+    const int count = left < 32 ? (int)left : 32;
+    uint32_t bits = 0;
+    for (int n = 0; n < count; n++)
+        bits |= (uint32_t)(from[n] != 0) << n;
+    ((uint32_t *)copy->to)[word] = bits;
+}
+
 SLV_FUNCTION double slv_value_for(const slv_copy *copy, const slv_copy_box *box, slv_type type,
                                   slv_copy_kind kind, int64_t to, int64_t from)
 {
@@ -67,6 +79,10 @@ SLV_FUNCTION void slv_copy_unit(const slv_copy *copy, const slv_copy_box *box, s
         return;
     }
     to += i + j * box->to.row + k * box->to.plane;
+    if (kind == SLV_COPY_BITS) {
+        slv_pack_bits_at(copy, to);
+        return;
+    }
     if (kind == SLV_COPY_PLAIN && !adds) {
         slv_move_at(copy, type, to, from);
         return;
