@@ -61,7 +61,6 @@ static void wait_for_queue(slv_device *device)
 static void clear(slv_device *device, void *memory, size_t bytes)
 {
     CHECK(device, cudaMemsetAsync(memory, 0, bytes, stream_of(device, 0)));
-    wait_for_queue(device); /* MPI may write here, and it does not follow the queue */
 }
 
 static void *allocate(slv_device *device, size_t bytes, bool pinned)

@@ -103,7 +103,7 @@ typedef struct slv_device_calls {
     /* Zeroed memory, or NULL. Pinned memory is the host's, but copies and folds reach it too. */
     void *(*allocate)(slv_device *device, size_t bytes, bool pinned);
     void (*release)(slv_device *device, void *memory, bool pinned);
-    void (*clear)(slv_device *device, void *memory, size_t bytes); /* it waits for that */
+    void (*clear)(slv_device *device, void *memory, size_t bytes); /* in queue 0 */
     size_t (*free_bytes)(slv_device *device);
 
     bool (*can_run)(slv_device *device, const slv_kernel *kernel);

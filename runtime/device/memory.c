@@ -71,14 +71,14 @@ void slv_memory_free(slv_runtime *rt, slv_space space, slv_memory *memory)
 
 slv_status slv_memory_check(slv_runtime *rt, const char *what, const double bytes[SLV_SPACES])
 {
-    double on_node = bytes[SLV_HOST];
+    /* Asking what is free takes long, and a regrid seldom needs more than it has just freed. */
+    const double *spare = rt->recycler.bytes;
+    double on_node = bytes[SLV_HOST] > spare[true] ? bytes[SLV_HOST] : 0;
     SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &on_node, 1, MPI_DOUBLE, MPI_SUM, rt->node));
     const double needed[] = {on_node, bytes[SLV_GPU]};
-    const double available[] = {on_node > 0 ? slv_host_bytes_free(rt) : 0,
-                                bytes[SLV_GPU] > 0
-                                    ? (double)rt->device->calls->free_bytes(rt->device) +
-                                          rt->recycler.device_bytes
-                                    : 0};
+    double available[] = {on_node > 0 ? slv_host_bytes_free(rt) : 0, spare[false]};
+    if (needed[SLV_GPU] > available[SLV_GPU])
+        available[SLV_GPU] += (double)rt->device->calls->free_bytes(rt->device);
     if (on_node > 0)
         rt->host_bytes_left = available[SLV_HOST] - on_node;
     slv_device_status(rt);
@@ -105,6 +105,8 @@ void *slv_pool_take(slv_runtime *rt, slv_space space, size_t bytes)
                                bytes, true};
         rt->pool.buffers = buffer;
         rt->pool.bytes[space] += buffer->memory.data ? bytes : 0;
+        if (space == SLV_GPU) /* MPI does not follow the queue in which it is cleared */
+            rt->device->calls->wait(rt->device);
     }
     buffer->in_use = true;
     return buffer->memory.data;

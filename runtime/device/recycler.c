@@ -21,7 +21,7 @@ static slv_spare unlink_spare(slv_recycler *recycler, slv_spare **link)
     const slv_spare spare = **link;
     free(*link);
     *link = spare.next;
-    recycler->device_bytes -= spare.pinned ? 0 : (double)spare.bytes;
+    recycler->bytes[spare.pinned] -= (double)spare.bytes;
     return spare;
 }
 
@@ -84,7 +84,7 @@ void slv_recycler_give(slv_recycler *recycler, slv_device *device, void *memory,
     }
     *spare = (slv_spare){recycler->spares, memory, bytes, pinned};
     recycler->spares = spare;
-    recycler->device_bytes += pinned ? 0 : (double)bytes;
+    recycler->bytes[pinned] += (double)bytes;
 }
 
 void slv_recycler_stop(slv_recycler *recycler, slv_device *device)

@@ -8,7 +8,7 @@
 typedef struct slv_recycler {
     bool on;
     struct slv_spare *spares;
-    double device_bytes; /* of those that are not pinned */
+    double bytes[2]; /* of those that are the device's, and of those that are pinned */
 } slv_recycler;
 
 /* As the device's own calls, but `bytes` may grow, and is then what was allocated. */

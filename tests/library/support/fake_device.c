@@ -66,10 +66,31 @@ static void release(slv_device *device, void *memory, bool pinned)
     fake_release(memory, pinned);
 }
 
+typedef struct queued_bytes {
+    void *to;
+    const void *from; /* NULL for zeros */
+    size_t bytes;
+} queued_bytes;
+
+static bool run_bytes(void *argument)
+{
+    const queued_bytes *it = argument;
+    if (it->from)
+        memcpy(fake_reach(it->to, true), fake_reach(it->from, true), it->bytes);
+    else
+        memset(fake_reach(it->to, false), 0, it->bytes);
+    return true;
+}
+
+static void copy_bytes(slv_device *device, int queue, void *to, const void *from, size_t bytes)
+{
+    const queued_bytes queued = {to, from, bytes};
+    fake_enqueue(stream(device, queue), run_bytes, &queued, sizeof queued);
+}
+
 static void clear(slv_device *device, void *memory, size_t bytes)
 {
-    fake_drain(queues_of(device));
-    memset(fake_reach(memory, false), 0, bytes);
+    copy_bytes(device, 0, memory, NULL, bytes);
 }
 
 static size_t free_bytes(slv_device *device)
@@ -324,25 +345,6 @@ static void enqueue_folds(slv_device *device, int queue, const slv_folds *folds)
     stamp_timed_work(device, queue, false);
     fake_enqueue(stream(device, queue), run_folds, folds, sizeof *folds);
     stamp_timed_work(device, queue, true);
-}
-
-typedef struct queued_bytes {
-    void *to;
-    const void *from;
-    size_t bytes;
-} queued_bytes;
-
-static bool run_bytes(void *argument)
-{
-    const queued_bytes *it = argument;
-    memcpy(fake_reach(it->to, true), fake_reach(it->from, true), it->bytes);
-    return true;
-}
-
-static void copy_bytes(slv_device *device, int queue, void *to, const void *from, size_t bytes)
-{
-    const queued_bytes queued = {to, from, bytes};
-    fake_enqueue(stream(device, queue), run_bytes, &queued, sizeof queued);
 }
 
 /* Those of a kernel with little arithmetic. */
