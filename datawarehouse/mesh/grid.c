@@ -133,13 +133,11 @@ int slv_uneven_patch_start(const slv_grid *grid, int axis, int patch)
     return (int)((int64_t)grid->info.cells[axis] * patch / grid->info.patches[axis]);
 }
 
-static int patch_holding(const slv_grid *grid, int axis, int cell)
+int slv_uneven_patch_holding(const slv_grid *grid, int axis, int cell)
 {
-    if (grid->patch_cells[axis])
-        return cell / grid->patch_cells[axis];
     if (grid->parent)
-        return patch_holding(grid->parent, axis,
-                             slv_anchor(cell, slv_finer_by(grid->parent, grid, axis)));
+        return slv_patch_holding(grid->parent, axis,
+                                 slv_anchor(cell, slv_finer_by(grid->parent, grid, axis)));
     return (int)((((int64_t)cell + 1) * grid->info.patches[axis] - 1) / grid->info.cells[axis]);
 }
 
@@ -148,46 +146,10 @@ slv_box slv_patches_under(const slv_grid *grid, slv_box cells)
     if (slv_box_empty(cells))
         return (slv_box){0};
     for (int axis = 0; axis < 3; axis++) {
-        cells.lo[axis] = patch_holding(grid, axis, cells.lo[axis]);
-        cells.hi[axis] = patch_holding(grid, axis, cells.hi[axis] - 1) + 1;
+        cells.lo[axis] = slv_patch_holding(grid, axis, cells.lo[axis]);
+        cells.hi[axis] = slv_patch_holding(grid, axis, cells.hi[axis] - 1) + 1;
     }
     return cells;
-}
-
-slv_box slv_inside_walls(const slv_grid *grid, unsigned stagger, slv_box points)
-{
-    const slv_box all = slv_all_points(grid, stagger);
-    for (int axis = 0; axis < 3; axis++) {
-        if (!grid->info.periodic[axis]) {
-            points.lo[axis] = slv_max(points.lo[axis], 0);
-            points.hi[axis] = slv_min(points.hi[axis], all.hi[axis]);
-        }
-    }
-    return points;
-}
-
-static int divide_down(int dividend, int divisor)
-{
-    return dividend / divisor - (dividend % divisor < 0);
-}
-
-slv_box slv_images_under(const slv_grid *grid, slv_box box)
-{
-    slv_box images = {{0, 0, 0}, {1, 1, 1}};
-    for (int axis = 0; axis < 3; axis++) {
-        if (grid->info.periodic[axis]) {
-            images.lo[axis] = divide_down(box.lo[axis], grid->info.cells[axis]);
-            images.hi[axis] = divide_down(box.hi[axis] - 1, grid->info.cells[axis]) + 1;
-        }
-    }
-    return images;
-}
-
-slv_box slv_patches_in_image(const slv_grid *grid, slv_box cells, int x, int y, int z)
-{
-    const int *period = grid->info.cells;
-    cells = slv_box_shift(cells, (int[3]){-x * period[0], -y * period[1], -z * period[2]});
-    return slv_patches_under(grid, slv_box_intersect(cells, grid->all_cells));
 }
 
 unsigned slv_stagger_of(const slv_grid *grid, slv_centering centering)

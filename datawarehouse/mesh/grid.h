@@ -61,6 +61,14 @@ static inline int slv_patch_start(const slv_grid *grid, int axis, int patch)
     return slv_uneven_patch_start(grid, axis, patch);
 }
 
+int slv_uneven_patch_holding(const slv_grid *grid, int axis, int cell);
+
+static inline int slv_patch_holding(const slv_grid *grid, int axis, int cell)
+{
+    return grid->patch_cells[axis] ? cell / grid->patch_cells[axis]
+                                   : slv_uneven_patch_holding(grid, axis, cell);
+}
+
 static inline int64_t slv_patch_number(const slv_grid *grid, int i, int j, int k)
 {
     return i + grid->info.patches[0] * (j + (int64_t)grid->info.patches[1] * k);
@@ -116,13 +124,51 @@ slv_box slv_cells_under(const slv_grid *grid, slv_box points);
 slv_box slv_patches_under(const slv_grid *grid, slv_box cells);
 
 /* The points that are not beyond a wall. */
-slv_box slv_inside_walls(const slv_grid *grid, unsigned stagger, slv_box points);
+static inline slv_box slv_inside_walls(const slv_grid *grid, unsigned stagger, slv_box points)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        if (!grid->info.periodic[axis]) {
+            points.lo[axis] = slv_max(points.lo[axis], 0);
+            points.hi[axis] =
+                slv_min(points.hi[axis], grid->info.cells[axis] + slv_staggered(stagger, axis));
+        }
+    }
+    return points;
+}
+
+static inline int slv_divide_down(int dividend, int divisor)
+{
+    return dividend / divisor - (dividend % divisor < 0);
+}
 
 /* Which repetitions of the domain a box touches; (0, 0, 0) is the domain itself. */
-slv_box slv_images_under(const slv_grid *grid, slv_box box);
+static inline slv_box slv_images_under(const slv_grid *grid, slv_box box)
+{
+    slv_box images = {{0, 0, 0}, {1, 1, 1}};
+    for (int axis = 0; axis < 3; axis++) {
+        if (grid->info.periodic[axis]) {
+            images.lo[axis] = slv_divide_down(box.lo[axis], grid->info.cells[axis]);
+            images.hi[axis] = slv_divide_down(box.hi[axis] - 1, grid->info.cells[axis]) + 1;
+        }
+    }
+    return images;
+}
 
 /* The patches that hold the cells which lie in one of those. */
-slv_box slv_patches_in_image(const slv_grid *grid, slv_box cells, int x, int y, int z);
+static inline slv_box slv_patches_in_image(const slv_grid *grid, slv_box cells, int x, int y, int z)
+{
+    const int image[3] = {x, y, z};
+    for (int axis = 0; axis < 3; axis++) {
+        const int period = grid->info.cells[axis];
+        const int lo = slv_max(cells.lo[axis] - image[axis] * period, 0);
+        const int hi = slv_min(cells.hi[axis] - image[axis] * period, period);
+        if (hi <= lo)
+            return (slv_box){0};
+        cells.lo[axis] = slv_patch_holding(grid, axis, lo);
+        cells.hi[axis] = slv_patch_holding(grid, axis, hi - 1) + 1;
+    }
+    return cells;
+}
 
 unsigned slv_stagger_of(const slv_grid *grid, slv_centering centering);
 slv_geometry slv_geometry_of(const slv_grid *grid, unsigned stagger);

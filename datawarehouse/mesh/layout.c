@@ -201,13 +201,15 @@ static void deal_patches(void *context)
         SLV_APPEND(&layout->arena, layout->patches, *run);
     list_blocks(it);
     layout->cells = SLV_NEW(&layout->arena, slv_box, layout->all.count);
+    slv_patch_set runs = {0};
     SLV_FOR_EACH (block, layout->all) {
         layout->cells[block->number] = block->cells;
-        slv_add_patches(&layout->arena, &layout->rows, block->patches, block->number);
+        slv_add_patches(&layout->arena, &runs, block->patches, block->number);
         if (slv_is_own(block) && layout->own.count++ == 0)
             layout->own.items = block;
     }
-    slv_sort_runs(layout->rows);
+    slv_sort_runs(runs);
+    layout->rows = slv_index_rows(&layout->arena, runs);
     place_own_blocks(layout);
 }
 
@@ -255,22 +257,21 @@ typedef struct search {
     slv_arena *arena;
     const slv_layout *layout;
     slv_box patches;
-    slv_contact contact;
+    int shift[3];
     slv_contacts found;
 } search;
 
-static void search_among(search *it, slv_blocks blocks)
+static inline void add_contact(search *it, const slv_block *block)
 {
-    SLV_FOR_EACH (block, blocks) {
-        it->contact.block = block;
-        if (slv_box_overlaps(block->patches, it->patches))
-            SLV_APPEND(it->arena, it->found, it->contact);
-    }
+    SLV_APPEND(it->arena, it->found,
+               (slv_contact){block, {it->shift[0], it->shift[1], it->shift[2]}});
 }
 
-static void search_own(search *it)
+static void search_among(search *it, slv_blocks blocks)
 {
-    search_among(it, it->layout->own);
+    SLV_FOR_EACH (block, blocks)
+        if (slv_box_overlaps(block->patches, it->patches))
+            add_contact(it, block);
 }
 
 static void search_shares(search *it)
@@ -288,13 +289,14 @@ static void search_rows(search *it)
     const slv_box patches = it->patches;
     for (int k = patches.lo[2]; k < patches.hi[2]; k++) {
         for (int j = patches.lo[1]; j < patches.hi[1]; j++) {
-            const slv_patch_set met = slv_runs_in(
-                it->layout->rows, (slv_patch_run){patches.lo[0], patches.hi[0], j, k, 0});
-            SLV_FOR_EACH (run, met) {
-                it->contact.block = &it->layout->all.items[run->holder];
-                const slv_box common = slv_box_intersect(it->contact.block->patches, patches);
-                if (common.lo[1] == j && common.lo[2] == k) /* so that each counts once */
-                    SLV_APPEND(it->arena, it->found, it->contact);
+            const slv_patch_set row = *slv_row_in(it->layout->rows, j, k);
+            for (int n = slv_first_run_from(row, patches.lo[0]);
+                 n < row.count && row.items[n].lo < patches.hi[0]; n++) {
+                const slv_block *block = &it->layout->all.items[row.items[n].holder];
+                /* Each counts in the first row that it is met in. */
+                if (j == slv_max(block->patches.lo[1], patches.lo[1]) &&
+                    k == slv_max(block->patches.lo[2], patches.lo[2]))
+                    add_contact(it, block);
             }
         }
     }
@@ -306,17 +308,21 @@ slv_contacts slv_blocks_for(slv_arena *arena, const slv_layout *layout, unsigned
     search it = {arena, .layout = layout};
     if (slv_box_empty(points))
         return it.found;
-    void (*const look)(search *) = layout->grid->depth > 0         ? search_rows
-                                   : reader && !slv_is_own(reader) ? search_own
-                                                                   : search_shares;
     for (int axis = 0; axis < 3; axis++)
         points.lo[axis] -= slv_staggered(stagger, axis);
     const int *period = layout->grid->info.cells;
     const slv_box images = slv_images_under(layout->grid, points);
     SLV_FOR_BOX (images, x, y, z) {
         it.patches = slv_patches_in_image(layout->grid, points, x, y, z);
-        it.contact = (slv_contact){.shift = {-x * period[0], -y * period[1], -z * period[2]}};
-        look(&it);
+        it.shift[0] = -x * period[0];
+        it.shift[1] = -y * period[1];
+        it.shift[2] = -z * period[2];
+        if (layout->grid->depth > 0)
+            search_rows(&it);
+        else if (layout->grid->rt->ranks == 1 || (reader && !slv_is_own(reader)))
+            search_among(&it, layout->own);
+        else
+            search_shares(&it);
     }
     return it.found;
 }

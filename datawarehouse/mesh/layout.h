@@ -56,7 +56,7 @@ struct slv_layout {
     slv_patch_set patches; /* tidy */
     slv_blocks all;        /* by rank */
     slv_box *cells;        /* theirs, for slv_grid_describe_level */
-    slv_patch_set rows;    /* theirs, sorted, each with its block as the holder */
+    slv_row_index rows;    /* theirs, each run with its block as the holder */
 };
 
 /* The layout that a whole grid's wishes call for, and that of some patches of a refined level.

@@ -88,6 +88,20 @@ slv_patch_set slv_runs_in(slv_patch_set set, slv_patch_run row)
     return (slv_patch_set){end > first ? set.items + first : NULL, end - first};
 }
 
+slv_row_index slv_index_rows(slv_arena *arena, slv_patch_set set)
+{
+    slv_row_index index = {.bits = 1};
+    while (1 << (index.bits - 1) < set.count)
+        index.bits++;
+    index.rows = SLV_NEW(arena, slv_patch_set, 1 << index.bits);
+    SLV_FOR_EACH (run, set) {
+        slv_patch_set *row = slv_row_in(index, run->j, run->k);
+        if (row->count++ == 0)
+            row->items = run;
+    }
+    return index;
+}
+
 /* Takes the runs of a row of boxes, if the set has each of them whole and nobody has taken it. */
 static bool take_rows(slv_patch_set set, bool *taken, slv_box rows)
 {

@@ -35,6 +35,38 @@ bool slv_same_patches(slv_patch_set tidy, slv_patch_set other);
 /* The runs of a sorted set that meet one row of patches. */
 slv_patch_set slv_runs_in(slv_patch_set set, slv_patch_run row);
 
+/* Finds the rows of a sorted set at once, by hashing. */
+typedef struct slv_row_index {
+    slv_patch_set *rows;
+    int bits; /* it has 2^bits places, of which half or more are empty */
+} slv_row_index;
+
+slv_row_index slv_index_rows(slv_arena *arena, slv_patch_set set);
+
+/* The place that has a row's runs, or else an empty one. */
+static inline slv_patch_set *slv_row_in(slv_row_index index, int j, int k)
+{
+    const uint32_t mask = (UINT32_C(1) << index.bits) - 1;
+    uint32_t at = ((uint32_t)j * 0x9E3779B1U + (uint32_t)k * 0x7FEB352DU) >> (32 - index.bits);
+    while (index.rows[at].items && (index.rows[at].items->j != j || index.rows[at].items->k != k))
+        at = (at + 1) & mask;
+    return &index.rows[at];
+}
+
+/* The first of a row's runs that ends after a patch, or the row's count. */
+static inline int slv_first_run_from(slv_patch_set row, int patch)
+{
+    int first = 0;
+    for (int beyond = row.count; first < beyond;) {
+        const int middle = first + (beyond - first) / 2;
+        if (row.items[middle].hi <= patch)
+            first = middle + 1;
+        else
+            beyond = middle;
+    }
+    return first;
+}
+
 /* Covers a tidy set exactly, with boxes that are as long as can be along x, then y, then z. */
 slv_boxes slv_merge_patches(slv_arena *arena, slv_patch_set set);
 

@@ -21,13 +21,6 @@ slv_transfer *slv_local_transfer(slv_arena *arena, const slv_grid *grid)
     return transfer;
 }
 
-void slv_add_pair(slv_arena *arena, slv_transfer *transfer, slv_box_pair pair)
-{
-    assert(transfer->crosses_ranks || pair.to.block->rank == pair.from.block->rank);
-    if (!slv_box_empty(pair.box) && (slv_is_own(pair.to.block) || slv_is_own(pair.from.block)))
-        SLV_APPEND(arena, transfer->pairs, pair);
-}
-
 slv_transfer *slv_reverse(slv_arena *arena, const slv_transfer *transfer)
 {
     assert(transfer->finer[0] == 0);

@@ -8,6 +8,8 @@
 
 #include "datawarehouse/mesh/ownership.h"
 
+#include <assert.h>
+
 /* Some storage of a block's: its own points and ghosts, or a box that it keeps in a buffer. */
 typedef struct slv_site {
     const slv_block *block;
@@ -41,7 +43,12 @@ slv_transfer *slv_transfer_between(slv_arena *arena, const slv_grid *to, const s
 slv_transfer *slv_local_transfer(slv_arena *arena, const slv_grid *grid);
 
 /* Skips a pair that is empty, or has no end on this rank. */
-void slv_add_pair(slv_arena *arena, slv_transfer *transfer, slv_box_pair pair);
+static inline void slv_add_pair(slv_arena *arena, slv_transfer *transfer, slv_box_pair pair)
+{
+    assert(transfer->crosses_ranks || pair.to.block->rank == pair.from.block->rank);
+    if (!slv_box_empty(pair.box) && (slv_is_own(pair.to.block) || slv_is_own(pair.from.block)))
+        SLV_APPEND(arena, transfer->pairs, pair);
+}
 
 /* From the targets back to the sources, at one resolution. */
 slv_transfer *slv_reverse(slv_arena *arena, const slv_transfer *transfer);

@@ -6,8 +6,7 @@
 #include <string.h>
 
 enum {
-    CHUNK_BYTES = 64 << 10,
-    FIRST_CAPACITY = 4
+    CHUNK_BYTES = 64 << 10
 };
 
 typedef struct slv_chunk {
@@ -35,31 +34,42 @@ bool slv_arena_try(slv_arena *arena, void (*work)(void *context), void *context)
     return true;
 }
 
-void *slv_arena_take(slv_arena *arena, size_t bytes, size_t alignment)
+/* A large piece is a chunk of its own, behind the one that is being filled. */
+static void *take(slv_arena *arena, size_t bytes, size_t alignment, bool zeroed)
 {
     slv_chunk *chunk = arena->chunks;
     if (!chunk || chunk->used + padding(chunk, alignment) + bytes > chunk->size) {
-        const size_t size = bytes + alignment > CHUNK_BYTES ? bytes + alignment : CHUNK_BYTES;
-        chunk = calloc(1, sizeof *chunk + size);
+        const bool is_large = chunk && bytes + alignment > CHUNK_BYTES / 4;
+        const size_t size =
+            is_large || bytes + alignment > CHUNK_BYTES ? bytes + alignment : CHUNK_BYTES;
+        slv_chunk **link = is_large ? &chunk->next : &arena->chunks;
+        chunk =
+            is_large && !zeroed ? malloc(sizeof *chunk + size) : calloc(1, sizeof *chunk + size);
         if (!chunk)
             longjmp(*arena->escape, 1);
-        chunk->size = size;
-        chunk->next = arena->chunks;
-        arena->chunks = chunk;
+        *chunk = (slv_chunk){*link, .size = size};
+        *link = chunk;
     }
     chunk->used += padding(chunk, alignment) + bytes;
     return chunk->bytes + chunk->used - bytes;
 }
 
-void *slv_arena_grow(slv_arena *arena, void *items, int count, size_t item_size)
+void *slv_arena_take(slv_arena *arena, size_t bytes, size_t alignment)
 {
-    /* Capacities are powers of two, so a list need not store its own. */
-    if (items && (count < FIRST_CAPACITY || (count & (count - 1)) != 0))
-        return items;
+    return take(arena, bytes, alignment, true);
+}
+
+void *slv_arena_take_unset(slv_arena *arena, size_t bytes, size_t alignment)
+{
+    return take(arena, bytes, alignment, false);
+}
+
+void *slv_arena_move(slv_arena *arena, void *items, int count, size_t item_size)
+{
     if (count > INT_MAX / 4)
         longjmp(*arena->escape, 1);
-    const size_t capacity = count < FIRST_CAPACITY ? FIRST_CAPACITY : 2 * (size_t)count;
-    void *grown = slv_arena_take(arena, capacity * item_size, _Alignof(max_align_t));
+    const size_t capacity = count < SLV_FIRST_CAPACITY ? SLV_FIRST_CAPACITY : 2 * (size_t)count;
+    void *grown = slv_arena_take_unset(arena, capacity * item_size, _Alignof(max_align_t));
     if (items)
         memcpy(grown, items, (size_t)count * item_size);
     return grown;

@@ -23,15 +23,31 @@ bool slv_arena_try(slv_arena *arena, void (*work)(void *context), void *context)
 
 /* `alignment` is a power of two. */
 void *slv_arena_take(slv_arena *arena, size_t bytes, size_t alignment);
+void *slv_arena_take_unset(slv_arena *arena, size_t bytes, size_t alignment); /* not zeroed */
 void slv_arena_free(slv_arena *arena);
 size_t slv_arena_bytes(const slv_arena *arena); /* that have been taken */
 
-/* Returns `items` with room for one more than `count`. */
-void *slv_arena_grow(slv_arena *arena, void *items, int count, size_t item_size);
+enum {
+    SLV_FIRST_CAPACITY = 4
+};
+
+/* Returns a copy of a full list, with more room. */
+void *slv_arena_move(slv_arena *arena, void *items, int count, size_t item_size);
+
+/* Returns `items` with room for one more than `count`. Capacities are powers of two, so a list need
+ * not store its own. */
+static inline void *slv_arena_grow(slv_arena *arena, void *items, int count, size_t item_size)
+{
+    const bool has_room = items && (count < SLV_FIRST_CAPACITY || (count & (count - 1)) != 0);
+    return has_room ? items : slv_arena_move(arena, items, count, item_size);
+}
 
 /* NOLINTBEGIN(bugprone-macro-parentheses,bugprone-sizeof-expression): these take any type */
 #define SLV_NEW(arena, type, count) \
     ((type *)slv_arena_take(arena, sizeof(type) * (size_t)(count), _Alignof(type)))
+
+#define SLV_NEW_UNSET(arena, type, count) \
+    ((type *)slv_arena_take_unset(arena, sizeof(type) * (size_t)(count), _Alignof(type)))
 
 #define SLV_LIST(type) \
     struct {           \

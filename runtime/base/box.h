@@ -54,7 +54,10 @@ static inline slv_box slv_box_intersect(slv_box a, slv_box b)
 
 static inline bool slv_box_overlaps(slv_box a, slv_box b)
 {
-    return !slv_box_empty(slv_box_intersect(a, b));
+    bool overlaps = true;
+    for (int axis = 0; axis < 3; axis++)
+        overlaps &= slv_max(a.lo[axis], b.lo[axis]) < slv_min(a.hi[axis], b.hi[axis]);
+    return overlaps;
 }
 
 static inline bool slv_box_contains(slv_box outer, slv_box inner)

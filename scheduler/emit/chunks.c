@@ -134,6 +134,15 @@ void slv_add_to_footprint(slv_emitter *e, slv_footprint *print, const slv_block 
             print->chunks, slv_chunks_under(slv_chunks_of(e, block->layout), block, box));
 }
 
+bool slv_take_whole_level(slv_emitter *e, slv_footprint *print, const slv_layout *layout,
+                          slv_space space)
+{
+    if (space != SLV_GPU || !layout->grid->hierarchy)
+        return false;
+    print->chunks = slv_span(0, slv_chunks_of(e, layout)->count);
+    return true;
+}
+
 void slv_touch_footprint(slv_emitter *e, slv_node *node, slv_buffer *buffer, slv_space space,
                          const slv_footprint *print, slv_zone zone, bool writes)
 {

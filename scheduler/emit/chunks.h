@@ -51,6 +51,11 @@ typedef enum slv_zone {
 void slv_add_to_footprint(slv_emitter *e, slv_footprint *print, const slv_block *block,
                           slv_box box);
 
+/* A launch on an adapted level counts as touching all its chunks. False if this is no such launch,
+ * and its boxes have to be added. */
+bool slv_take_whole_level(slv_emitter *e, slv_footprint *print, const slv_layout *layout,
+                          slv_space space);
+
 void slv_touch_footprint(slv_emitter *e, slv_node *node, slv_buffer *buffer, slv_space space,
                          const slv_footprint *print, slv_zone zone, bool writes);
 

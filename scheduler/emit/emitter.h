@@ -36,6 +36,7 @@ typedef struct slv_emitter {
     slv_buffer *constants;
     slv_buffer *uncounted[SLV_SPACES]; /* partial results that nothing folds */
     SLV_LIST(struct slv_chunks *) chunks;
+    SLV_LIST(struct slv_known_listing) listings;
     atomic_uint *stripes;      /* the locks of all scatters; NULL until one needs them */
     double private_bytes;      /* of their private copies */
     struct slv_sketch *sketch; /* NULL unless the graph is drawn */

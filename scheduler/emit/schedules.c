@@ -76,7 +76,7 @@ slv_schedule *slv_schedule_of(slv_emitter *e, slv_transfer *transfer)
     return transfer->emitted;
 }
 
-static slv_box source_of(const slv_box_pair *pair, slv_box box, const int finer[3])
+static inline slv_box source_of(const slv_box_pair *pair, slv_box box, const int finer[3])
 {
     box = slv_box_shift(box, pair->to_source);
     for (int axis = 0; axis < 3; axis++) {
@@ -87,22 +87,25 @@ static slv_box source_of(const slv_box_pair *pair, slv_box box, const int finer[
     return box;
 }
 
-static slv_box_end end_at(const slv_placing *at, const int point[3])
+static slv_box_end end_at(const slv_placing *at, int i, int j, int k)
 {
-    return (slv_box_end){at->origin + point[0] + point[1] * at->row + point[2] * at->plane, at->row,
-                         at->plane};
+    return (slv_box_end){at->origin + i + j * at->row + k * at->plane, at->row, at->plane};
 }
 
-slv_copy_box slv_copy_box_of(const slv_box_pair *pair, slv_box box, const int finer[3])
+void slv_set_copy_box(slv_copy_box *made, const slv_box_pair *pair, const slv_box *box,
+                      const int finer[3])
 {
-    const slv_box source = source_of(pair, box, finer);
-    slv_copy_box made = {end_at(pair->to.placing, box.lo), end_at(pair->from.placing, source.lo),
-                         .scale = pair->scale, .shift = pair->shift};
+    int from[3];
     for (int axis = 0; axis < 3; axis++) {
-        made.extent[axis] = slv_box_length(box, axis);
-        made.start[axis] = box.lo[axis] + pair->to_source[axis];
+        const int start = made->start[axis] = box->lo[axis] + pair->to_source[axis];
+        from[axis] = finer[axis] > 0 ? start * (1 << finer[axis]) : start >> -finer[axis];
+        made->extent[axis] = box->hi[axis] - box->lo[axis];
     }
-    return made;
+    made->to = end_at(pair->to.placing, box->lo[0], box->lo[1], box->lo[2]);
+    made->from = end_at(pair->from.placing, from[0], from[1], from[2]);
+    made->scale = pair->scale;
+    made->shift = pair->shift;
+    made->first_block = 0;
 }
 
 /* A table while it grows. Its entries are small, since a regrid makes many. */
@@ -139,58 +142,85 @@ static void add_by_chunk(slv_emitter *e, draft *drafts, const slv_chunks *chunks
                 slv_box_shift(slv_part_in_chunk(chunks, block, chunk, box), back));
 }
 
-static void enter_part(slv_emitter *e, slv_table *table, const slv_move *move,
-                       const pair_part *part)
+static const int *finer_for(const slv_move *move, const slv_box_pair *pair)
 {
     static const int same[3] = {0};
-    const slv_box_pair *pair = part->pair;
-    const int *finer = pair->from.block ? move->transfer->finer : same;
-    table->boxes[table->count++] = slv_copy_box_of(pair, part->box, finer);
-    if (move->var->centering == SLV_PER_PATCH)
-        return;
+    return pair->from.block ? move->transfer->finer : same;
+}
+
+static void add_to_footprints(slv_emitter *e, slv_table *table, const slv_move *move,
+                              const slv_box_pair *pair, slv_box box)
+{
+    const int *finer = finer_for(move, pair);
     const int slopes = finer[0] < 0;
     if (pair->to.block)
-        slv_add_to_footprint(e, &table->written, pair->to.block, part->box);
+        slv_add_to_footprint(e, &table->written, pair->to.block, box);
     if (pair->from.block)
         slv_add_to_footprint(
             e, &table->read, pair->from.block,
-            slv_box_grow(source_of(pair, part->box, finer), (int[3]){slopes, slopes, slopes}));
+            slv_box_grow(source_of(pair, box, finer), (int[3]){slopes, slopes, slopes}));
 }
 
-/* The hazards follow no single patch through a transfer. */
-static slv_table finish(slv_emitter *e, draft it, const slv_move *move, int chunk)
+/* False if they follow from the boxes. The hazards follow no single patch through a transfer. */
+static bool take_whole_footprints(slv_emitter *e, slv_table *table, const slv_move *move,
+                                  const slv_bundle *bundle, slv_space space)
 {
-    slv_table table = {SLV_NEW(e->arena, slv_copy_box, it.count), .chunk = chunk};
-    SLV_FOR_EACH (part, it)
-        enter_part(e, &table, move, part);
-    if (move->var->centering == SLV_PER_PATCH)
-        table.written.boxes = table.read.boxes = slv_one_box(e->scratch, SLV_ALL_INDICES);
-    return table;
+    if (move->var->centering == SLV_PER_PATCH) {
+        table->written.boxes = table->read.boxes = slv_one_box(e->scratch, SLV_ALL_INDICES);
+        return true;
+    }
+    const bool written =
+        !bundle->to || slv_take_whole_level(e, &table->written, bundle->to->layout, space);
+    const bool read =
+        !bundle->from || slv_take_whole_level(e, &table->read, bundle->from->layout, space);
+    return written && read;
 }
 
-slv_tables slv_tables_of(slv_emitter *e, const slv_move *move, slv_bundle *bundle, bool by_chunk)
+static void add_whole_table(slv_emitter *e, const slv_move *move, slv_bundle *bundle,
+                            slv_space space)
+{
+    const slv_block *block = bundle->to ? bundle->to : bundle->from;
+    const slv_box first =
+        slv_chunks_under(slv_chunks_of(e, block->layout), block, bundle->pairs.items[0]->box);
+    slv_table table = {SLV_NEW_UNSET(e->arena, slv_copy_box, bundle->pairs.count),
+                       .chunk = first.lo[0]};
+    const bool whole = take_whole_footprints(e, &table, move, bundle, space);
+    SLV_FOR_EACH (each, bundle->pairs) {
+        const slv_box_pair *pair = *each;
+        slv_set_copy_box(&table.boxes[table.count++], pair, &pair->box, finer_for(move, pair));
+        if (!whole)
+            add_to_footprints(e, &table, move, pair, pair->box);
+    }
+    SLV_APPEND(e->scratch, bundle->tables[false], table);
+}
+
+static void add_tables_by_chunk(slv_emitter *e, const slv_move *move, slv_bundle *bundle)
+{
+    const slv_chunks *chunks = slv_chunks_of(e, (bundle->to ? bundle->to : bundle->from)->layout);
+    draft *drafts = SLV_NEW(e->scratch, draft, chunks->count);
+    SLV_FOR_EACH (pair, bundle->pairs)
+        add_by_chunk(e, drafts, chunks, move, *pair);
+    for (int n = 0; n < chunks->count; n++) {
+        slv_table table = {SLV_NEW_UNSET(e->arena, slv_copy_box, drafts[n].count), .chunk = n};
+        SLV_FOR_EACH (part, drafts[n]) {
+            slv_set_copy_box(&table.boxes[table.count++], part->pair, &part->box,
+                             finer_for(move, part->pair));
+            add_to_footprints(e, &table, move, part->pair, part->box);
+        }
+        if (table.count > 0)
+            SLV_APPEND(e->scratch, bundle->tables[true], table);
+    }
+}
+
+slv_tables slv_tables_of(slv_emitter *e, const slv_move *move, slv_bundle *bundle, slv_space space,
+                         bool by_chunk)
 {
     by_chunk = by_chunk && move->var->centering != SLV_PER_PATCH;
-    slv_tables *tables = &bundle->tables[by_chunk];
-    if (tables->count > 0)
-        return *tables;
-    const slv_block *block = bundle->to ? bundle->to : bundle->from;
-    const slv_chunks *chunks = slv_chunks_of(e, block->layout);
-    const int count = by_chunk ? chunks->count : 1;
-    draft *drafts = SLV_NEW(e->scratch, draft, count);
-    SLV_FOR_EACH (pair, bundle->pairs) {
-        if (by_chunk)
-            add_by_chunk(e, drafts, chunks, move, *pair);
-        else
-            add_box(e, drafts, *pair, (*pair)->box);
-    }
-    for (int n = 0; n < count; n++) {
-        const int chunk =
-            by_chunk ? n : slv_chunks_under(chunks, block, bundle->pairs.items[0]->box).lo[0];
-        if (drafts[n].count > 0)
-            SLV_APPEND(e->scratch, *tables, finish(e, drafts[n], move, chunk));
-    }
-    return *tables;
+    if (bundle->tables[by_chunk].count == 0 && by_chunk)
+        add_tables_by_chunk(e, move, bundle);
+    else if (bundle->tables[by_chunk].count == 0)
+        add_whole_table(e, move, bundle, space);
+    return bundle->tables[by_chunk];
 }
 
 static void make_listing(slv_emitter *e, const slv_copy *copy, slv_table *table)
@@ -207,7 +237,7 @@ static void make_listing(slv_emitter *e, const slv_copy *copy, slv_table *table)
         listing->blocks +=
             (unsigned)((slv_units_in(copy, &table->boxes[n]) - 1) / listing->units + 1);
     }
-    int *box_of_block = SLV_NEW(e->arena, int, listing->blocks);
+    int *box_of_block = SLV_NEW_UNSET(e->arena, int, listing->blocks);
     for (unsigned block = 0, n = 0; block < listing->blocks; block++) {
         n += (int)n + 1 < table->count && table->boxes[n + 1].first_block == block;
         box_of_block[block] = (int)n;

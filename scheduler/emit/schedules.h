@@ -43,10 +43,12 @@ typedef struct slv_schedule {
 
 slv_schedule *slv_schedule_of(slv_emitter *e, slv_transfer *transfer);
 
-slv_tables slv_tables_of(slv_emitter *e, const slv_move *move, slv_bundle *bundle, bool by_chunk);
+slv_tables slv_tables_of(slv_emitter *e, const slv_move *move, slv_bundle *bundle, slv_space space,
+                         bool by_chunk);
 
 /* A box of a pair, as a copy takes it. `finer` is the transfer's. */
-slv_copy_box slv_copy_box_of(const slv_box_pair *pair, slv_box box, const int finer[3]);
+void slv_set_copy_box(slv_copy_box *made, const slv_box_pair *pair, const slv_box *box,
+                      const int finer[3]);
 
 /* Has a copy on the GPU find its table there. */
 void slv_list_table(slv_emitter *e, slv_node *node, slv_copy *copy, slv_table *table);

@@ -10,33 +10,60 @@ static unsigned blocks_for(slv_box box)
     return (unsigned)((slv_box_volume(box) - 1) / SLV_LISTED_POINTS + 1);
 }
 
-static void bind_listing(slv_emitter *e, slv_sweep_node *it)
+/* The listing of some parts, which all the sweeps over them share. */
+typedef struct slv_known_listing {
+    slv_parts parts;
+    unsigned blocks;
+    size_t offsets[2]; /* of its two arrays, among the program's constants */
+} slv_known_listing;
+
+static slv_known_listing make_listing(slv_emitter *e, slv_parts parts, const slv_piece *all)
 {
-    slv_sweep *sweep = &it->sweep;
-    for (int n = 0; n < sweep->piece_count; n++)
-        sweep->listing.blocks += blocks_for(sweep->pieces[n].box);
-    slv_listed_piece *pieces = SLV_NEW(e->arena, slv_listed_piece, sweep->piece_count);
-    int *piece_of_block = SLV_NEW(e->arena, int, sweep->listing.blocks);
+    slv_listed_piece *pieces = SLV_NEW_UNSET(e->arena, slv_listed_piece, parts.count);
     int64_t points = 0;
-    unsigned block = 0;
-    for (int n = 0; n < sweep->piece_count; n++) {
-        const slv_piece *piece = &sweep->pieces[n];
-        assert(piece->placing);
-        pieces[n] = (slv_listed_piece){piece->box, *piece->placing, points, block};
-        points += slv_box_volume(piece->box);
-        for (const unsigned end = block + blocks_for(piece->box); block < end; block++)
-            piece_of_block[block] = n;
+    unsigned blocks = 0;
+    for (int n = 0; n < parts.count; n++) {
+        assert(all[n].placing);
+        pieces[n] = (slv_listed_piece){all[n].box, *all[n].placing, points, blocks};
+        points += slv_box_volume(all[n].box);
+        blocks += blocks_for(all[n].box);
     }
-    slv_bind_constant(e, &it->body.node, (void *)&sweep->listing.pieces, pieces,
-                      (size_t)sweep->piece_count * sizeof *pieces);
-    slv_bind_constant(e, &it->body.node, (void *)&sweep->listing.piece_of_block, piece_of_block,
-                      block * sizeof *piece_of_block);
+    int *piece_of_block = SLV_NEW_UNSET(e->arena, int, blocks);
+    for (unsigned block = 0, n = 0; block < blocks; block++) {
+        n += (int)n + 1 < parts.count && pieces[n + 1].first_block == block;
+        piece_of_block[block] = (int)n;
+    }
+    slv_known_listing made = {parts, .blocks = blocks};
+    made.offsets[0] = slv_add_constant(e, pieces, (size_t)parts.count * sizeof *pieces);
+    made.offsets[1] = slv_add_constant(e, piece_of_block, blocks * sizeof *piece_of_block);
+    return made;
+}
+
+static slv_known_listing listing_of(slv_emitter *e, slv_parts parts, const slv_piece *pieces)
+{
+    SLV_FOR_EACH (known, e->listings)
+        if (known->parts.items == parts.items && known->parts.count == parts.count)
+            return *known;
+    const slv_known_listing made = make_listing(e, parts, pieces);
+    SLV_APPEND(e->scratch, e->listings, made);
+    return made;
+}
+
+static void bind_listing(slv_emitter *e, slv_sweep_node *it, slv_parts parts)
+{
+    slv_listing *listing = &it->sweep.listing;
+    slv_relocations *list = &it->body.node.relocations;
+    const slv_known_listing known = listing_of(e, parts, it->sweep.pieces);
+    listing->blocks = known.blocks;
+    slv_relocate(e, list, (void *)&listing->pieces, e->constants, SLV_GPU, known.offsets[0]);
+    slv_relocate(e, list, (void *)&listing->piece_of_block, e->constants, SLV_GPU,
+                 known.offsets[1]);
 }
 
 void slv_bind_pieces(slv_emitter *e, slv_sweep_node *it, slv_parts parts, slv_view *views,
                      bool placed)
 {
-    slv_piece *pieces = SLV_NEW(e->arena, slv_piece, parts.count);
+    slv_piece *pieces = SLV_NEW_UNSET(e->arena, slv_piece, parts.count);
     it->sweep.pieces = pieces;
     it->sweep.piece_count = parts.count;
     SLV_FOR_EACH (part, parts) {
@@ -45,7 +72,7 @@ void slv_bind_pieces(slv_emitter *e, slv_sweep_node *it, slv_parts parts, slv_vi
                                 .placing = placed ? placing : NULL};
     }
     if (it->body.node.space == SLV_GPU && parts.count > SLV_MOST_UNLISTED)
-        bind_listing(e, it);
+        bind_listing(e, it, parts);
     slv_bind_halted(e, &it->body.node, &it->sweep.halted);
 }
 
@@ -88,8 +115,10 @@ static void emit_wall_tile(slv_emitter *e, const slv_move *move, const slv_work 
     slv_bind_pieces(e, it, tile->parts, slv_bind_wall(e, node, move->wall, buffer), true);
 
     slv_footprint ghosts = {0};
-    slv_footprint mirrors = {0};
-    SLV_FOR_EACH (part, tile->parts) {
+    const bool whole = slv_take_whole_level(e, &ghosts, block->layout, space);
+    slv_footprint mirrors = ghosts;
+    for (int n = 0; !whole && n < tile->parts.count; n++) {
+        const slv_part *part = &tile->parts.items[n];
         slv_add_to_footprint(e, &ghosts, part->block, part->box);
         slv_add_to_footprint(e, &mirrors, part->block, slv_box_shift(part->box, part->to_mirror));
     }

@@ -94,11 +94,12 @@ static void touch_variables(const job *it, slv_node *node, slv_parts parts)
     slv_emitter *e = it->e;
     const bool by_chunk = it->op->grid->hierarchy != NULL;
     slv_footprint own = {0};
-    slv_footprint reach = {0};
+    const bool whole = slv_take_whole_level(e, &own, it->op->grid->layout, it->space);
+    slv_footprint reach = own;
     double points = 0;
     SLV_FOR_EACH (part, parts) {
         points += (double)slv_box_volume(part->box);
-        if (!by_chunk)
+        if (!by_chunk || whole)
             continue;
         slv_add_to_footprint(e, &own, part->block, part->box);
         slv_add_to_footprint(e, &reach, part->block,

@@ -150,9 +150,9 @@ static void bind_copy(slv_emitter *e, const slv_op *op, slv_node *node, slv_copy
         copy->from_component =
             slv_buffer_of(e, move->from, bundle->from->array)->array->strides.component;
         bind_source(e, op, node, it, &copy->from, move->from);
+        if (move->later)
+            bind_source(e, op, node, it, &copy->later, move->later);
     }
-    if (move->later)
-        bind_source(e, op, node, it, &copy->later, move->later);
     if (!bundle->to)
         return;
     const slv_space space = space_written(op, part);
@@ -224,7 +224,7 @@ static pieces list_pieces(slv_emitter *e, const slv_exchange *x, stage at, int p
         const slv_space space = mover_of(x->op, part);
         const bool by_chunk = space == SLV_HOST && points >= SLV_FEWEST_SHARED_POINTS;
         const int family = space == SLV_GPU ? (int)slv_family_of(copy_for(part).kind) : 0;
-        const slv_tables tables = slv_tables_of(e, part->move, part->bundle, by_chunk);
+        const slv_tables tables = slv_tables_of(e, part->move, part->bundle, space, by_chunk);
         SLV_FOR_EACH (table, tables)
             SLV_APPEND(e->scratch, all,
                        (piece){part, table, all.count, space, family,

@@ -145,7 +145,7 @@ static void bind_move(const tiler *it, slv_visit *visit, const slv_stage_piece *
     slv_slot *from = walls ? to->slot : op->bindings.count > 1 ? op->bindings.items[1].slot : NULL;
     slv_copy *copy = visit->copy = SLV_NEW(it->e->arena, slv_copy, 1);
     slv_copy_box *box = SLV_NEW(it->e->arena, slv_copy_box, 1);
-    *box = slv_copy_box_of(&pair, pair.box, (int[3]){0});
+    slv_set_copy_box(box, &pair, &pair.box, (int[3]){0});
     *copy = (slv_copy){walls  ? SLV_COPY_AFFINE
                        : from ? SLV_COPY_PLAIN
                               : SLV_COPY_FILL,

@@ -20,6 +20,7 @@ typedef struct slv_level {
     slv_parts *covered[SLV_STAGGERS]; /* the others, orphans included */
     slv_transfer *to_coarser[SLV_STAGGERS];
     slv_interface *interfaces[3];
+    slv_parts interface_faces[3]; /* with either neighbour */
 } slv_level;
 
 /* What the coarser level has interpolated for a border. */

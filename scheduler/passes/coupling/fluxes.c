@@ -69,7 +69,9 @@ slv_parts slv_interface_faces(const slv_coupling *it, const slv_op *op)
     slv_arena *arena = &it->c->scratch;
     slv_level *level = slv_level_of(it, op);
     const int axis = slv_face_axis(op->task->stagger);
-    slv_parts faces = {0};
+    slv_parts faces = level->interface_faces[axis];
+    if (faces.items)
+        return faces;
     if (level->coarser) {
         SLV_FOR_EACH (pair, interface_of(it, level, axis)->from_fine->pairs) {
             slv_box box = slv_cells_over(level->grid, level->coarser->grid, pair->box);
@@ -84,7 +86,7 @@ slv_parts slv_interface_faces(const slv_coupling *it, const slv_op *op)
                     arena, faces,
                     (slv_part){pair->from.block, .box = slv_box_shift(pair->box, pair->to_source)});
     }
-    return faces;
+    return level->interface_faces[axis] = faces;
 }
 
 void slv_clear_registers(const slv_coupling *it, slv_ops *ops, slv_level *fine)
