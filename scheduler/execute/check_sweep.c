@@ -193,6 +193,8 @@ bool slv_check_sweep(slv_sampler *sampler, const slv_sweep *sweep, bool ends_pas
     slv_fault fault = {0};
     if (grid_of(sampler)->rt->options.check)
         check_every_point(sampler, sweep, &fault);
+    else if (!slv_is_sampled(sampler->kernel))
+        sampler->calls_to_check.left = INT64_MAX;
     else if (sampler->first_spots ||
              slv_countdown_restart(&sampler->calls_to_check,
                                    slv_calls_between_checks(sweep, SLV_HOST)))
@@ -214,12 +216,14 @@ typedef struct survey {
 
 static void add_group_to_survey(survey *all, const slv_group_node *node)
 {
-    const int members = node->group->members.count;
+    int members = 0;
+    SLV_FOR_EACH (member, node->group->members)
+        members += slv_is_sampled(member->task->desc.kernel);
     const slv_sweep sweep = {.pieces = &(slv_piece){.box = node->body.cells}, .piece_count = 1};
     all->sweeps += members;
     all->checks_per_iteration += members / slv_calls_between_checks(&sweep, SLV_GPU);
     all->seed += node->tiles_to_check.seed;
-    all->has_first_pass = all->has_first_pass || node->first_spots;
+    all->has_first_pass = all->has_first_pass || (node->first_spots && members);
 }
 
 static void add_to_survey(survey *all, slv_nodes nodes)
@@ -232,7 +236,7 @@ static void add_to_survey(survey *all, slv_nodes nodes)
             add_to_survey(all, loop->body->nodes);
         if (group)
             add_group_to_survey(all, group);
-        if (!node)
+        if (!node || !slv_is_sampled(node->kernel))
             continue;
         all->sweeps++;
         all->checks_per_iteration += 1 / slv_calls_between_checks(&node->sweep, SLV_GPU);
@@ -259,6 +263,8 @@ bool slv_segment_is_due(slv_segment *segment, int iterations)
 
 void slv_check_on_device(slv_sampler *sampler, const slv_sweep *sweep, int queue)
 {
+    if (!slv_is_sampled(sampler->kernel))
+        return;
     const slv_runtime *rt = grid_of(sampler)->rt;
     slv_spot spots[SLV_MOST_SPOTS];
     slv_allowance allowances[SLV_MAX_USES];

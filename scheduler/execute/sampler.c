@@ -26,7 +26,7 @@ static const struct costs {
 
 static void count_task(const slv_task *task, void *count)
 {
-    *(int *)count += task->desc.kernel != NULL;
+    *(int *)count += task->desc.kernel && slv_is_sampled(task->desc.kernel);
 }
 
 int slv_first_spots_in(const slv_graph *graph)
