@@ -26,6 +26,7 @@ struct slv_var {
     const slv_wall_desc *walls[SLV_EVERY_WALL]; /* NULL for no condition */
     slv_var *stage_of;
     double stage_time;
+    slv_var *version_of; /* in a group of several passes: it holds what one pass makes of that */
 
     /* On an adapted grid. */
     slv_var *finer;      /* the same on the next level */

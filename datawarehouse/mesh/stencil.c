@@ -43,14 +43,13 @@ slv_box slv_reach_from(const slv_stencil *stencil, slv_box points)
 /* On a refined level, any point just above the cells may be an orphan that reads. */
 static slv_box readers_in(const slv_grid *grid, const slv_stencil *stencil, slv_box cells)
 {
-    if (grid->depth > 0)
-        return slv_points_around(stencil->stagger, cells);
-    slv_box points = slv_points_of(grid, stencil->stagger, cells);
+    slv_box points = grid->depth > 0 ? slv_points_around(stencil->stagger, cells)
+                                     : slv_points_of(grid, stencil->stagger, cells);
     for (int axis = 0; axis < 3 && !slv_box_empty(cells); axis++) {
         points.lo[axis] -= stencil->margin.below[axis];
         points.hi[axis] += stencil->margin.above[axis];
     }
-    return slv_box_intersect(points, stencil->region);
+    return grid->depth > 0 ? points : slv_box_intersect(points, stencil->region);
 }
 
 slv_box slv_stencil_bounds(const slv_grid *grid, const slv_stencil *stencil, slv_box cells)

@@ -4,6 +4,7 @@
 
 #include "runtime/base/arena.h"
 
+#include <assert.h>
 #include <limits.h>
 #include <selvedge/task.h>
 
@@ -19,6 +20,12 @@ static inline int slv_min(int a, int b)
 static inline int slv_max(int a, int b)
 {
     return a > b ? a : b;
+}
+
+static inline int slv_divide_up(int64_t count, int64_t size)
+{
+    assert(size > 0);
+    return (int)((count + size - 1) / size);
 }
 
 static inline int slv_clamp(int value, int least, int most)

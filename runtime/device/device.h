@@ -84,11 +84,18 @@ typedef struct slv_folds {
  *   THREAD, BLOCK, BRANCH        a thread's numbers
  *   BODY(name, n)                declares the body of kernels[n], which takes slv_point_args
  *   GLOBAL(pointer), INFINITE    a pointer to the device's memory, and HUGE_VAL
- *   merge, fold                  a minimum or maximum of two values, and of a thread block's */
+ *   merge, fold                  an slv_reduction of two values, and of a thread block's
+ *   PREFETCH(pointer)            asks for a value that will soon be read */
 typedef struct slv_source {
     const char *text;
     SLV_LIST(const slv_kernel *) kernels;
 } slv_source;
+
+/* As slv_merge. */
+#define SLV_SOURCE_MERGE                                      \
+    "FUNCTION double merge(int kind, double a, double b) {\n" \
+    "  return kind == 1 ? a + b : (kind == 3 ? b > a : b < a) || b != b ? b : a;\n}\n"
+_Static_assert(SLV_REDUCE_SUM == 1 && SLV_REDUCE_MAX == 3, "the source has these numbers");
 
 typedef struct slv_module slv_module;
 

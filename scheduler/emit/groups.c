@@ -6,6 +6,7 @@
 #include "scheduler/emit/source/source.h"
 #include "scheduler/emit/sweeps.h"
 #include "scheduler/emit/tasks.h"
+#include "scheduler/emit/tiles.h"
 
 /* A node takes several tiles. Several nodes for each worker leave something to steal. */
 enum {
@@ -14,8 +15,10 @@ enum {
     THINNEST = 8 /* times the margin, unless workers would be idle */
 };
 
-static slv_uses uses_of(const slv_member *member)
+/* Also turns to the scalars of the member's pass. */
+static slv_uses uses_of(slv_emitter *e, const slv_member *member)
 {
+    e->pass = &e->passes[member->pass];
     return (slv_uses){member->task->desc.uses, .count = member->task->use_count};
 }
 
@@ -27,7 +30,7 @@ static bool runs_wall_kernel(const slv_operand *operand, int side)
 static void prepare_scalars(slv_emitter *e, const slv_group *group, slv_space space)
 {
     SLV_FOR_EACH (member, group->members)
-        slv_prepare_scalars(e, uses_of(member), space);
+        slv_prepare_scalars(e, uses_of(e, member), space);
     SLV_FOR_EACH (operand, group->operands)
         for (int side = 0; side < SLV_EVERY_WALL; side++)
             if (runs_wall_kernel(operand, side))
@@ -56,7 +59,7 @@ static void bind_group(slv_emitter *e, const slv_op *op, slv_relocations *list, 
         member->callee = (slv_callee){SLV_NEW(e->arena, slv_view, member->task->use_count),
                                       slv_sampler_for(e, member->task)};
         member->callee.sampler.first_spots = 0;
-        slv_bind_values(e, list, member->callee.views, uses_of(member), space);
+        slv_bind_values(e, list, member->callee.views, uses_of(e, member), space);
     }
     for (int n = 0; n < group->operands.count; n++) {
         slv_operand *operand = &group->operands.items[n];
@@ -68,75 +71,127 @@ static void bind_group(slv_emitter *e, const slv_op *op, slv_relocations *list, 
         operand->array = slv_array_view(buffer->array, space);
         operand->array.strides = slv_strides_on(group->grid, operand->array.strides);
         operand->array.ahead = slv_lookahead(binding, operand->array.strides);
-        operand->array_box = buffer->array->box;
+        operand->storage = buffer->array;
         slv_relocate(e, list, (void *)&operand->array.data, buffer, space, 0);
     }
 }
 
-static void touch_array(slv_emitter *e, slv_group_node *it, const slv_binding *binding,
-                        const slv_operand *operand)
+static void touch_array(slv_emitter *e, slv_node *node, const slv_binding *binding,
+                        const slv_operand *operand, const slv_group_part *part)
 {
-    slv_node *node = &it->body.node;
-    const slv_grid *grid = it->group->grid;
     slv_buffer *buffer = slv_buffer_of(e, binding->slot, 0);
-    const slv_box points = slv_points_of(grid, binding->var->stagger, it->body.cells);
-    node->bytes_used += (double)slv_box_volume(points) * (double)slv_bytes_each(binding->var) *
-                        (operand->loaded + operand->stored);
+    const slv_box points = slv_points_of_tile(part->block, binding->var->stagger, part->cells);
     if (operand->loaded)
         slv_reads(e, node, buffer, node->space,
-                  slv_points_near(grid, it->body.cells, operand->offsets));
+                  slv_points_near(part->block, part->cells, operand->offsets));
     if (operand->stored)
         slv_writes(e, node, buffer, node->space,
                    slv_with_ghosts_beside(slv_box_intersect(points, operand->points),
-                                          slv_own_points(binding->var, grid->layout->own.items)));
+                                          slv_own_points(binding->var, part->block)));
 }
 
-static slv_group_node *add_node(slv_emitter *e, const slv_op *op, slv_box cells, slv_space space)
+static void touch_arrays(slv_emitter *e, const slv_op *op, slv_group_node *it)
+{
+    slv_node *node = &it->body.node;
+    const bool by_chunk = op->grid->hierarchy != NULL;
+    slv_footprint own = {0};
+    slv_footprint reach = {0};
+    double cells = 0;
+    SLV_FOR_EACH (part, it->parts) {
+        cells += (double)slv_box_volume(part->cells);
+        if (!by_chunk)
+            continue;
+        slv_add_to_footprint(e, &own, part->block, part->cells);
+        slv_add_to_footprint(e, &reach, part->block,
+                             slv_box_grow(part->cells, op->grid->layout->ghosts));
+    }
+    for (int n = 0; n < op->bindings.count; n++) {
+        const slv_binding *binding = &op->bindings.items[n];
+        const slv_operand *operand = &op->group->operands.items[n];
+        if (!binding->var)
+            continue;
+        node->bytes_used +=
+            cells * (double)slv_bytes_each(binding->var) * (operand->loaded + operand->stored);
+        if (by_chunk)
+            slv_touch_footprint(e, node, slv_buffer_of(e, binding->slot, 0), node->space,
+                                operand->stored ? &own : &reach, SLV_POINTS_AND_GHOSTS,
+                                operand->stored);
+        else
+            touch_array(e, node, binding, operand, it->parts.items);
+    }
+}
+
+static slv_group_node *add_node(slv_emitter *e, const slv_op *op, slv_group_parts parts, int home,
+                                slv_space space)
 {
     const slv_group *group = op->group;
-    const slv_block *block = op->grid->layout->own.items;
-    slv_group_node *it = SLV_ADD_NODE(
-        e, slv_group_node, space, slv_home_of_box(slv_chunks_of(e, block->layout), block, cells));
+    slv_group_node *it = SLV_ADD_NODE(e, slv_group_node, space, home);
     slv_node *node = &it->body.node;
     it->body.task = group->members.items->task;
-    it->body.cells = cells;
+    for (int n = 0; op->grid->depth == 0 && n < parts.count; n++)
+        it->body.cells = slv_box_around(it->body.cells, parts.items[n].cells);
     it->group = group;
+    it->parts = parts;
     it->first_spots = e->first_spots;
     it->tiles_to_check = slv_sampler_for(e, it->body.task).calls_to_check;
     SLV_FOR_EACH (member, group->members)
-        slv_touch_scalars(e, node, uses_of(member));
-    for (int n = 0; n < group->operands.count; n++) {
-        const slv_operand *operand = &group->operands.items[n];
-        if (op->bindings.items[n].var)
-            touch_array(e, it, &op->bindings.items[n], operand);
+        slv_touch_scalars(e, node, uses_of(e, member));
+    SLV_FOR_EACH (operand, group->operands)
         for (int side = 0; side < SLV_EVERY_WALL; side++)
             if (runs_wall_kernel(operand, side))
                 slv_touch_scalars(e, node, slv_uses_of_wall(operand->var->walls[side]));
-    }
+    touch_arrays(e, op, it);
     return it;
 }
 
-static void emit_on_device(slv_emitter *e, const slv_op *op, slv_box cells)
+static void bind_partials(slv_emitter *e, slv_node *node, double **target,
+                          slv_group_reduction reduction, int count)
+{
+    e->pass = &e->passes[reduction.pass];
+    slv_bind_partials(e, node, (void *)target,
+                      slv_take_partials(e, reduction.scalar, node->space, count), node->space);
+}
+
+static void add_parts(slv_emitter *e, slv_group_parts *to, slv_parts parts, bool counts)
+{
+    SLV_FOR_EACH (part, parts)
+        SLV_APPEND(e->arena, *to, (slv_group_part){part->block, part->box, counts});
+}
+
+static void emit_on_device(slv_emitter *e, const slv_op *op)
 {
     slv_group *group = op->group;
-    slv_group_node *it = add_node(e, op, cells, SLV_GPU);
+    const slv_block *block = op->grid->layout->own.items;
+    slv_group_parts parts = {0};
+    add_parts(e, &parts, op->parts, true);
+    add_parts(e, &parts, op->uncounted, false);
+    if (!op->grid->hierarchy)
+        SLV_APPEND(e->arena, parts, (slv_group_part){block, block->cells, true});
+    slv_group_node *it = add_node(e, op, parts, 0, SLV_GPU);
     slv_node *node = &it->body.node;
     slv_group_launch *launch = it->launch = SLV_NEW(e->arena, slv_group_launch, 1);
     bind_group(e, op, &node->relocations, SLV_GPU);
     slv_buffer *scratch = slv_buffer_like(
-        e, (slv_array){.bytes = slv_lay_out_scratch(e->c, group, cells, SLV_GPU)}, "scratch");
+        e, (slv_array){.bytes = slv_lay_out_scratch(e->c, group, op->grid->all_cells, SLV_GPU)},
+        "scratch");
     slv_relocate(e, &node->relocations, (void *)&launch->scratch, scratch, SLV_GPU, 0);
 
-    const slv_all_block_results all = slv_write_source(e->c, group, launch);
+    const slv_launch_plan plan = slv_plan_launch(e->c, group, parts);
+    const slv_all_block_results all = slv_write_source(e->c, group, &plan, launch);
     SLV_FOR_EACH (results, all)
-        slv_bind_partials(e, node, (void *)&(*results)->partials,
-                          slv_take_partials(e, (*results)->scalar, SLV_GPU, launch->shape.blocks),
-                          SLV_GPU);
+        bind_partials(e, node, &(*results)->partials, (*results)->reduction, plan.blocks);
     launch->shape.argument_bytes =
         sizeof *launch->arguments + (size_t)slv_max(launch->pointers.count, 1) * sizeof(void *);
-    launch->arguments = slv_arena_take(e->arena, launch->shape.argument_bytes, sizeof(void *));
-    memcpy(launch->arguments->first_cell, cells.lo, sizeof cells.lo);
-    slv_bind_halted(e, node, &launch->arguments->halted);
+    slv_group_arguments *arguments = launch->arguments =
+        slv_arena_take(e->arena, launch->shape.argument_bytes, sizeof(void *));
+    arguments->only = *plan.parts;
+    if (plan.part_of_block) {
+        slv_bind_constant(e, node, (void *)&arguments->parts, plan.parts,
+                          (size_t)parts.count * sizeof *plan.parts);
+        slv_bind_constant(e, node, (void *)&arguments->part_of_block, plan.part_of_block,
+                          (size_t)plan.blocks * sizeof *plan.part_of_block);
+    }
+    slv_bind_halted(e, node, &arguments->halted);
     SLV_APPEND(e->arena, e->program->launches, launch);
 }
 
@@ -160,26 +215,53 @@ static void count_parts(const slv_emitter *e, const slv_group *group, slv_box ce
     }
 }
 
-static void emit_on_host(slv_emitter *e, const slv_op *op, slv_box cells)
+static slv_tiles tiles_of_whole_grid(slv_emitter *e, const slv_op *op)
 {
-    slv_group *group = op->group;
-    slv_box parts = {0};
-    count_parts(e, group, cells, parts.hi);
-    slv_box largest = {0};
-    for (int axis = 0; axis < 3; axis++)
-        largest.hi[axis] = (slv_box_length(cells, axis) - 1) / parts.hi[axis] + 1;
-    bind_group(e, op, &e->draft.plan->relocations, SLV_HOST);
-    slv_reserve_scratch(e, SLV_HOST, slv_lay_out_scratch(e->c, group, largest, SLV_HOST));
-    SLV_FOR_BOX (parts, x, y, z) {
-        const slv_box slab = slv_box_slice(cells, 2, z, parts.hi[2]);
-        slv_group_node *it = add_node(
-            e, op, slv_box_slice(slv_box_slice(slab, 1, y, parts.hi[1]), 0, x, parts.hi[0]),
-            SLV_HOST);
-        it->partials = SLV_NEW(e->arena, double *, group->scalars.count);
-        for (int n = 0; n < group->scalars.count; n++)
-            slv_bind_partials(e, &it->body.node, (void *)&it->partials[n],
-                              slv_take_partials(e, group->scalars.items[n], SLV_HOST, 1), SLV_HOST);
+    const slv_block *block = op->grid->layout->own.items;
+    slv_box all = {0};
+    count_parts(e, op->group, block->cells, all.hi);
+    slv_tiles tiles = {0};
+    SLV_FOR_BOX (all, x, y, z) {
+        const slv_box slab = slv_box_slice(block->cells, 2, z, all.hi[2]);
+        slv_part *part = SLV_NEW(e->scratch, slv_part, 1);
+        *part = (slv_part){
+            block, .box = slv_box_slice(slv_box_slice(slab, 1, y, all.hi[1]), 0, x, all.hi[0])};
+        SLV_APPEND(
+            e->scratch, tiles,
+            (slv_work){{part, 1},
+                       .home = slv_home_of_box(slv_chunks_of(e, block->layout), block, part->box)});
     }
+    return tiles;
+}
+
+static void add_host_nodes(slv_emitter *e, const slv_op *op, slv_tiles tiles, bool counts,
+                           slv_box *largest)
+{
+    const slv_group *group = op->group;
+    SLV_FOR_EACH (tile, tiles) {
+        slv_group_parts parts = {0};
+        add_parts(e, &parts, tile->parts, counts);
+        SLV_FOR_EACH (part, parts)
+            for (int axis = 0; axis < 3; axis++)
+                largest->hi[axis] = slv_max(largest->hi[axis], slv_box_length(part->cells, axis));
+        slv_group_node *it = add_node(e, op, parts, tile->home, SLV_HOST);
+        slv_place_in_wavefront(e, &it->body.node, slv_chunks_of(e, op->grid->layout), tile->chunk);
+        it->partials = SLV_NEW(e->arena, double *, group->reductions.count);
+        for (int n = 0; n < group->reductions.count; n++)
+            bind_partials(e, &it->body.node, &it->partials[n], group->reductions.items[n], 1);
+    }
+}
+
+static void emit_on_host(slv_emitter *e, const slv_op *op)
+{
+    slv_box largest = {0};
+    bind_group(e, op, &e->draft.plan->relocations, SLV_HOST);
+    add_host_nodes(e, op,
+                   op->grid->hierarchy ? slv_tiles_by_chunk(e, op->parts, SLV_HOST, false)
+                                       : tiles_of_whole_grid(e, op),
+                   true, &largest);
+    add_host_nodes(e, op, slv_tiles_by_chunk(e, op->uncounted, SLV_HOST, false), false, &largest);
+    slv_reserve_scratch(e, SLV_HOST, slv_lay_out_scratch(e->c, op->group, largest, SLV_HOST));
 }
 
 static const char *list_members(slv_emitter *e, const slv_group *group)
@@ -195,10 +277,13 @@ void slv_emit_group(slv_emitter *e, const slv_op *op)
     const slv_blocks own = op->grid->layout->own;
     slv_claim_slots(e, op);
     slv_begin_label(e, SLV_DOING_TASKS, op->name);
-    slv_remark_on_label(e, list_members(e, op->group));
+    if (op->grid->depth == 0)
+        slv_remark_on_label(e, list_members(e, op->group));
     if (own.count == 0)
         return;
     const slv_space space = slv_space_of(op->where, own.items);
     prepare_scalars(e, op->group, space);
-    (space == SLV_GPU ? emit_on_device : emit_on_host)(e, op, own.items->cells);
+    const slv_tally_marks *marks = slv_mark_limits(e, op);
+    (space == SLV_GPU ? emit_on_device : emit_on_host)(e, op);
+    slv_scale_limits(e, op, marks);
 }

@@ -176,30 +176,11 @@ static void emit_sections(slv_emitter *e, slv_ops body)
         SLV_APPEND(e->arena, loop->sections, (slv_section){.plan = emit_plan(e, stretch, 1)});
 }
 
-/* Each pass has its own copy of the cells. The drawing is of one pass, so it leaves this out. */
-static void emit_temporal_block(slv_emitter *e, slv_ops ops)
+static void list_stand_ins(slv_emitter *e, const slv_skewing *skewing)
 {
-    const slv_op *const *skewed = (const slv_op *const *)ops.items;
-    while (!(*skewed)->skewing)
-        skewed++;
-    const slv_skewing *skewing = (*skewed)->skewing;
-    slv_temporal_block *block = e->loop->temporal_block = SLV_NEW(e->arena, slv_temporal_block, 1);
-    *block = (slv_temporal_block){.fewest_passes = skewing->fewest_passes,
-                                  .most_passes = skewing->passes,
-                                  .tables = SLV_NEW(e->arena, slv_array, skewing->passes),
-                                  .has_room = !skewing->can_be_undone};
-    slv_pass_state *const single = e->passes;
-    struct slv_sketch *const sketch = e->sketch;
-    e->sketch = NULL;
-    e->pass = e->passes = SLV_NEW(e->scratch, slv_pass_state, skewing->passes);
-    for (int pass = 0; pass < skewing->passes; pass++) {
-        block->tables[pass] = e->program->cells;
-        e->passes[pass] = (slv_pass_state){slv_buffer_new(e, &block->tables[pass], "scalars", true),
-                                           SLV_BY_ID(e->c, struct slv_tally *)};
-    }
-    block->plan = emit_plan(e, ops, skewing->passes);
-    e->pass = e->passes = single;
-    e->sketch = sketch;
+    slv_temporal_block *block = e->loop->temporal_block;
+    block->fewest_passes = skewing->fewest_passes;
+    block->has_room = !skewing->can_be_undone;
     for (int n = 0; n < skewing->kept.count && skewing->grid->layout->own.count > 0; n++) {
         const slv_kept_slot *kept = &skewing->kept.items[n];
         if (kept->from_pass < 0)
@@ -210,6 +191,36 @@ static void emit_temporal_block(slv_emitter *e, slv_ops ops)
             e->arena, block->stand_ins,
             (slv_stand_in){kept->slot->arrays[0], kept->stand_in->arrays[0], kept->from_pass});
     }
+}
+
+/* Each pass has its own copy of the cells. The drawing is of one pass, so it leaves this out. */
+static void emit_temporal_block(slv_emitter *e, const slv_op *loop)
+{
+    const int passes = loop->block_passes;
+    slv_temporal_block *block = e->loop->temporal_block = SLV_NEW(e->arena, slv_temporal_block, 1);
+    *block = (slv_temporal_block){.fewest_passes = passes,
+                                  .most_passes = passes,
+                                  .tables = SLV_NEW(e->arena, slv_array, passes),
+                                  .has_room = true};
+    slv_pass_state *const single = e->passes;
+    struct slv_sketch *const sketch = e->sketch;
+    e->sketch = NULL;
+    e->pass = e->passes = SLV_NEW(e->scratch, slv_pass_state, passes);
+    for (int pass = 0; pass < passes; pass++) {
+        block->tables[pass] = e->program->cells;
+        e->passes[pass] = (slv_pass_state){slv_buffer_new(e, &block->tables[pass], "scalars", true),
+                                           SLV_BY_ID(e->c, struct slv_tally *)};
+    }
+    block->plan = emit_plan(e, loop->temporal_block, passes);
+    e->pass = e->passes = single;
+    e->sketch = sketch;
+    int groups = 0;
+    SLV_FOR_EACH (op, loop->temporal_block) {
+        groups += (*op)->group != NULL;
+        if ((*op)->skewing)
+            list_stand_ins(e, (*op)->skewing);
+    }
+    block->at_once = groups ? passes / groups : 1;
 }
 
 static void list_swaps(slv_emitter *e, const slv_op *op)
@@ -238,7 +249,7 @@ void slv_emit_loop(slv_emitter *e, const slv_op *op)
     loop->undo = op->undo.count > 0 ? emit_plan(e, op->undo, 1) : NULL;
     e->in_prologue = false;
     if (op->temporal_block.count > 0)
-        emit_temporal_block(e, op->temporal_block);
+        emit_temporal_block(e, op);
     decide_residence(e, op);
     e->resident = loop->resident;
     emit_sections(e, op->body);

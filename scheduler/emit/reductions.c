@@ -109,30 +109,22 @@ void slv_rewind_tallies(slv_emitter *e, const slv_tally_marks *marks)
             resize((*tally)->partials[space], taken_at(marks, *tally, space));
 }
 
-static bool is_scaled(const slv_use *use)
+const slv_tally_marks *slv_mark_limits(slv_emitter *e, const slv_op *op)
 {
-    return use->access == SLV_REDUCES && use->scalar->subcycling_runs && !use->scalar->binned;
-}
-
-bool slv_limit_is_scaled(const slv_op *op)
-{
-    for (int n = 0; op->grid->depth > 0 && n < op->task->use_count; n++)
-        if (is_scaled(&op->task->desc.uses[n]))
-            return true;
-    return false;
+    SLV_FOR_EACH (effect, op->effects)
+        if (effect->access == SLV_REDUCES && op->grid->depth > 0)
+            return slv_mark_tallies(e);
+    return NULL;
 }
 
 void slv_scale_limits(slv_emitter *e, const slv_op *op, const slv_tally_marks *marks)
 {
-    const int finer = slv_finer_by(op->grid, op->grid->hierarchy->grids[0], 0);
-    const slv_use *uses = op->task->desc.uses;
-    for (int n = 0; n < op->task->use_count; n++) {
-        bool is_first = is_scaled(&uses[n]);
-        for (int earlier = 0; earlier < n; earlier++)
-            is_first =
-                is_first && !(is_scaled(&uses[earlier]) && uses[earlier].scalar == uses[n].scalar);
-        for (slv_space space = 0; is_first && space < SLV_SPACES; space++) {
-            slv_tally *tally = tally_of(e, uses[n].scalar);
+    for (int n = 0; marks && n < e->draft.tallies.count; n++) {
+        const slv_tally *tally = e->draft.tallies.items[n];
+        if (!tally->scalar->subcycling_runs || tally->scalar->binned)
+            continue;
+        const int finer = slv_finer_by(op->grid, op->grid->hierarchy->grids[0], 0);
+        for (slv_space space = 0; space < SLV_SPACES; space++) {
             const int first = taken_at(marks, tally, space);
             const int count = taken_from(tally->partials[space]) - first;
             if (count > 0)

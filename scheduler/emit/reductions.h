@@ -27,9 +27,9 @@ typedef struct slv_tally_marks slv_tally_marks;
 const slv_tally_marks *slv_mark_tallies(slv_emitter *e);
 void slv_rewind_tallies(slv_emitter *e, const slv_tally_marks *marks);
 
-/* A level that subcycles allows level 0 a longer step than its own. So the terms that a task has
- * given to a time step's limit since the marks are scaled up. */
-bool slv_limit_is_scaled(const slv_op *op);
+/* A level that subcycles allows level 0 a longer step than its own. So the terms that an op has
+ * given to a time step's limit since the marks are scaled up. They are NULL for an op with none. */
+const slv_tally_marks *slv_mark_limits(slv_emitter *e, const slv_op *op);
 void slv_scale_limits(slv_emitter *e, const slv_op *op, const slv_tally_marks *marks);
 
 void slv_emit_reduce(slv_emitter *e, const slv_op *op);

@@ -9,6 +9,7 @@
 #include "scheduler/emit/sweeps.h"
 #include "scheduler/execute/calls.h"
 #include "scheduler/execute/rows.h"
+#include "scheduler/ir/parts.h"
 
 #include <assert.h>
 
@@ -235,7 +236,10 @@ static slv_body *add_sweep(job *it, const slv_work *tile, slv_view **views)
     sweep->sampler = slv_sampler_for(e, task);
     sweep->sweep.geometry = slv_geometry_of(task->grid, task->stagger);
     sweep->sweep.binned = binned_uses(task);
-    slv_bind_pieces(e, sweep, tile->parts, *views, !it->by_block && task->grid->hierarchy);
+    const bool is_placed = !it->by_block && task->grid->hierarchy;
+    slv_bind_pieces(e, sweep,
+                    is_placed ? slv_parts_in_domain(e->c, tile->parts, task->stagger) : tile->parts,
+                    *views, is_placed);
     sweep->may_stream = may_stream(it);
     e->draft.plan->may_stream = e->draft.plan->may_stream || sweep->may_stream;
 
@@ -458,7 +462,7 @@ void slv_emit_task(slv_emitter *e, const slv_op *op, slv_exchange *ghosts)
     if (op->why_unfused && op->task->desc.kernel && op->grid->depth == 0)
         slv_remark_on_label(e, slv_phrase(e->c, "is not fused: %s", op->why_unfused));
     const slv_label *label = e->label;
-    const slv_tally_marks *marks = slv_limit_is_scaled(op) ? slv_mark_tallies(e) : NULL;
+    const slv_tally_marks *marks = slv_mark_limits(e, op);
     for (int array = 0; array < arrays; array++)
         emit_core(&jobs[array], cores[array]);
     if (ghosts)
@@ -466,8 +470,7 @@ void slv_emit_task(slv_emitter *e, const slv_op *op, slv_exchange *ghosts)
     e->label = label;
     for (int array = 0; array < arrays; array++)
         emit_rim(&jobs[array], cores[array]);
-    if (marks)
-        slv_scale_limits(e, op, marks);
+    slv_scale_limits(e, op, marks);
     for (int array = 0; op->mishaps && array < arrays; array++)
         slv_end_scatter(e, op, jobs[array].site, array);
 }

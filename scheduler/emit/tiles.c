@@ -98,11 +98,6 @@ static void add_tile(cutter *it, slv_boxes units)
     SLV_APPEND(it->e->scratch, it->tiles, tile);
 }
 
-static int divide_up(int count, int size)
-{
-    return (count + size - 1) / size;
-}
-
 static int tiles_wanted(const slv_runtime *rt, int64_t points, int64_t most)
 {
     const int workers = rt->placement.threads;
@@ -120,11 +115,12 @@ static void cut(cutter *it, slv_box box, int wanted, int strips, int shortest_ro
                          slv_box_length(box, 2)};
     int counts[3] = {1, strips, 1};
     const int first = it->chunks->slabs[it->block->index].axis;
-    const int along_first = divide_up(wanted, strips) * counts[first];
-    counts[first] = slv_min(
-        wanted < workers ? along_first : divide_up(along_first, workers) * workers, most[first]);
+    const int along_first = slv_divide_up(wanted, strips) * counts[first];
+    counts[first] =
+        slv_min(wanted < workers ? along_first : slv_divide_up(along_first, workers) * workers,
+                most[first]);
     for (int axis = 2; axis >= 0; axis--) {
-        const int missing = divide_up(wanted, counts[0] * counts[1] * counts[2]);
+        const int missing = slv_divide_up(wanted, (int64_t)counts[0] * counts[1] * counts[2]);
         counts[axis] = slv_min(counts[axis] * missing, most[axis]);
     }
     for (int x = 0; x < counts[0]; x++) {

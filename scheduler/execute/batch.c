@@ -5,6 +5,7 @@
 #include "scheduler/execute/executor.h"
 #include "scheduler/execute/offload.h"
 #include "scheduler/execute/scatter.h"
+#include "scheduler/execute/temporal_block.h"
 
 /* The host looks in on a resident loop this often, to show progress and to mind the wall time. */
 #define ROUND_SECONDS 0.05
@@ -59,6 +60,9 @@ static slv_batch plan_batch(const slv_program *program, const slv_loop *loop)
     double passes = loop->pass_seconds > 0 ? ROUND_SECONDS / loop->pass_seconds : FIRST_ROUND;
     if (guessed)
         passes = fmin(passes, guess_passes(loop, clock));
+    /* Where temporal blocks begin decides the last bits of sums, so no timing may move that. */
+    if (loop->temporal_block)
+        passes = loop->temporal_block->most_passes;
     if (program->rt->ledger)
         passes = fmin(passes, segment->logged_iterations);
     if (passes > segment->most_iterations)

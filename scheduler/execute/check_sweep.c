@@ -219,9 +219,11 @@ static void add_group_to_survey(survey *all, const slv_group_node *node)
     int members = 0;
     SLV_FOR_EACH (member, node->group->members)
         members += slv_is_sampled(member->task->desc.kernel);
-    const slv_sweep sweep = {.pieces = &(slv_piece){.box = node->body.cells}, .piece_count = 1};
+    double points = 0;
+    SLV_FOR_EACH (part, node->parts)
+        points += (double)slv_box_volume(part->cells);
     all->sweeps += members;
-    all->checks_per_iteration += members / slv_calls_between_checks(&sweep, SLV_GPU);
+    all->checks_per_iteration += members / slv_calls_between_checks_of(points, SLV_GPU);
     all->seed += node->tiles_to_check.seed;
     all->has_first_pass = all->has_first_pass || (node->first_spots && members);
 }

@@ -5,6 +5,7 @@
 #ifndef SLV_SCHEDULER_EXECUTE_GROUP_H
 #define SLV_SCHEDULER_EXECUTE_GROUP_H
 
+#include "datawarehouse/mesh/layout.h"
 #include "datawarehouse/use.h"
 #include "datawarehouse/wall.h"
 #include "scheduler/execute/sampler.h"
@@ -21,7 +22,8 @@ typedef struct slv_operand {
     bool old;
     bool loaded;  /* from its array, as it was before the group */
     bool stored;  /* to its array, at `points` */
-    bool cleared; /* it is 0 outside its writer's region */
+    bool cleared; /* it is 0 outside its writer's region, or else as operand `carried` */
+    int carried;  /* -1 if there is none */
     int first_member, last_member;
     int last_writer; /* -1 if there is none */
     slv_box points;
@@ -30,7 +32,7 @@ typedef struct slv_operand {
 
     /* The emitter's part. */
     slv_view array;
-    slv_box array_box;
+    const slv_array *storage; /* its shape */
     bool in_scratch;
     slv_view scratch; /* for a tile that starts at index 0 */
     size_t scratch_offset;
@@ -41,25 +43,42 @@ typedef struct slv_member {
     const slv_task *task;
     slv_box region;
     slv_box offsets; /* from a point of a tile to those at which it is evaluated */
-    int *subjects;   /* by use: an operand's number, or for a reduction its scalar's */
+    int beyond[3];   /* on an adapted grid: how far that goes past a block's last cell */
+    int *subjects;   /* by use: the number of an operand, or of a reduction */
+    int pass;        /* within a temporal block */
     bool is_first;   /* of members that do not depend on any earlier ones */
     slv_callee callee;
 } slv_member;
+
+typedef struct slv_group_reduction {
+    const slv_scalar *scalar;
+    int pass;
+} slv_group_reduction;
 
 typedef struct slv_group {
     const slv_grid *grid;
     SLV_LIST(slv_member) members;
     SLV_LIST(slv_operand) operands;
-    SLV_LIST(const slv_scalar *) scalars; /* minima and maxima, which a point may count in twice */
-    slv_box offsets;                      /* around those of all the members */
+    SLV_LIST(slv_group_reduction) reductions;
+    slv_box offsets; /* around those of all the members */
 
     /* On the GPU. */
     bool marches;      /* threads share their values, and do not evaluate them again */
+    bool is_light;     /* they need few registers for that */
     int shared_values; /* the most that one then hands to its neighbours */
     bool wraps;        /* it reads across periodic walls itself, so no ghosts are filled there */
 
     int tile[3]; /* the most cells that the scratch has room for */
 } slv_group;
+
+/* Some cells of a block. */
+typedef struct slv_group_part {
+    const slv_block *block;
+    slv_box cells;
+    bool counts; /* in the reductions */
+} slv_group_part;
+
+typedef SLV_LIST(slv_group_part) slv_group_parts;
 
 #define SLV_NO_OFFSET ((slv_box){.hi = {1, 1, 1}})
 
@@ -73,10 +92,35 @@ static inline slv_box slv_box_plus(slv_box points, slv_box offsets)
     return points;
 }
 
-/* The points of any centering that some offsets lead to from a tile. */
-static inline slv_box slv_points_near(const slv_grid *grid, slv_box cells, slv_box offsets)
+/* Those whose results a tile stores. On an adapted grid, a block takes all the points around it.
+ * Those that another block owns land among the ghosts. */
+static inline slv_box slv_points_of_tile(const slv_block *block, unsigned stagger, slv_box cells)
 {
-    return slv_box_plus(slv_points_of(grid, slv_stagger_of(grid, SLV_NODE), cells), offsets);
+    const slv_grid *grid = block->layout->grid;
+    if (!grid->hierarchy)
+        return slv_points_of(grid, stagger, cells);
+    for (int axis = 0; axis < 3; axis++)
+        cells.hi[axis] += slv_staggered(stagger, axis) && cells.hi[axis] == block->cells.hi[axis];
+    return cells;
+}
+
+/* The points of any centering that some offsets lead to from a tile. */
+static inline slv_box slv_points_near(const slv_block *block, slv_box cells, slv_box offsets)
+{
+    const unsigned nodes = slv_stagger_of(block->layout->grid, SLV_NODE);
+    return slv_box_plus(slv_points_of_tile(block, nodes, cells), offsets);
+}
+
+/* Any other member is evaluated only as far as its readers need it. */
+static inline bool slv_has_own_results(const slv_group *group, const slv_member *member)
+{
+    for (int n = 0; n < member->task->use_count; n++) {
+        const slv_use *use = &member->task->desc.uses[n];
+        if (use->access == SLV_REDUCES ||
+            (slv_use_writes(use) && group->operands.items[member->subjects[n]].stored))
+            return true;
+    }
+    return false;
 }
 
 static inline slv_stencil slv_member_stencil(const slv_task *task, const slv_use *use)

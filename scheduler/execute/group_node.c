@@ -3,7 +3,7 @@
 #include "scheduler/execute/group_tile.h"
 #include "scheduler/execute/program.h"
 
-/* Of the GPU's first pass, two of which are at the block's ends. A later check has one. */
+/* Of the GPU's first pass, two of which are at the level's ends. A later check has one. */
 enum {
     FIRST_CHECKED_TILES = 4
 };
@@ -13,56 +13,67 @@ static bool is_due(slv_group_node *it, slv_box cells)
     slv_countdown *countdown = &it->tiles_to_check;
     if (--countdown->left > 0 && !it->first_spots)
         return false;
-    const slv_sweep sweep = {.pieces = &(slv_piece){.box = cells}, .piece_count = 1};
-    return slv_countdown_restart(countdown, slv_calls_between_checks(&sweep, SLV_HOST)) ||
-           it->first_spots;
+    const double mean = slv_calls_between_checks_of((double)slv_box_volume(cells), SLV_HOST);
+    return slv_countdown_restart(countdown, mean) || it->first_spots;
 }
 
-static int count_tiles(const slv_group_node *it, int axis)
+static int count_tiles(const slv_group *group, slv_box cells, int axis)
 {
-    return (slv_box_length(it->body.cells, axis) - 1) / it->group->tile[axis] + 1;
+    return (slv_box_length(cells, axis) - 1) / group->tile[axis] + 1;
 }
 
 /* Rows are cut where their vectors end. */
-static slv_box tile_at(const slv_group_node *it, int x, int y, int z)
+static slv_box tile_at(const slv_group *group, slv_box whole, int x, int y, int z)
 {
-    slv_box cells = slv_box_slice(it->body.cells, 1, y, count_tiles(it, 1));
-    cells = slv_box_slice(cells, 2, z, count_tiles(it, 2));
-    cells.lo[0] += x * it->group->tile[0];
-    cells.hi[0] = slv_min(cells.hi[0], cells.lo[0] + it->group->tile[0]);
+    slv_box cells = slv_box_slice(whole, 1, y, count_tiles(group, whole, 1));
+    cells = slv_box_slice(cells, 2, z, count_tiles(group, whole, 2));
+    cells.lo[0] += x * group->tile[0];
+    cells.hi[0] = slv_min(cells.hi[0], cells.lo[0] + group->tile[0]);
     return cells;
 }
 
 static void run(slv_node *node, slv_job job)
 {
     slv_group_node *it = (slv_group_node *)node;
-    slv_group_tile tile = {it->group, .scratch = slv_scratch_of(job.plan->program, job.worker),
-                           .partials = it->partials, .first_spots = it->first_spots};
-    for (int n = 0; n < it->group->scalars.count; n++)
-        *it->partials[n] = slv_identity(it->group->scalars.items[n]->reduction);
-    const slv_box all = {.hi = {count_tiles(it, 0), count_tiles(it, 1), count_tiles(it, 2)}};
-    SLV_FOR_BOX (all, x, y, z) {
-        tile.cells = tile_at(it, x, y, z);
-        tile.checks = is_due(it, tile.cells);
-        tile.seed = it->tiles_to_check.seed;
-        if (!slv_run_group_tile(&tile))
-            return;
+    const slv_group *group = it->group;
+    slv_group_tile tile = {group, .scratch = slv_scratch_of(job.plan->program, job.worker),
+                           .first_spots = it->first_spots};
+    for (int n = 0; n < group->reductions.count; n++)
+        *it->partials[n] = slv_identity(group->reductions.items[n].scalar->reduction);
+    SLV_FOR_EACH (part, it->parts) {
+        slv_box all = {0};
+        for (int axis = 0; axis < 3; axis++)
+            all.hi[axis] = count_tiles(group, part->cells, axis);
+        tile.block = part->block;
+        tile.partials = part->counts ? it->partials : NULL;
+        SLV_FOR_BOX (all, x, y, z) {
+            tile.cells = tile_at(group, part->cells, x, y, z);
+            tile.checks = is_due(it, tile.cells);
+            tile.seed = it->tiles_to_check.seed;
+            if (!slv_run_group_tile(&tile))
+                return;
+        }
     }
     it->first_spots = 0;
 }
 
 static void check_on_device(slv_group_node *it, slv_queues at)
 {
-    const slv_box block = it->body.cells;
+    uint64_t *seed = &it->tiles_to_check.seed;
+    const uint64_t count = (uint64_t)it->parts.count;
     slv_group_tile tile = {it->group,         .scratch = it->launch->scratch,
                            .checks = true,    .device = at.rt->device,
                            .queue = at.first, .halted = it->launch->arguments->halted};
     for (int n = it->first_spots ? 0 : FIRST_CHECKED_TILES - 1; n < FIRST_CHECKED_TILES; n++) {
+        const slv_group_part *part =
+            &it->parts.items[n < 2 ? (uint64_t)n * (count - 1) : slv_draw(seed) % count];
+        tile.block = part->block;
         for (int axis = 0; axis < 3; axis++) {
-            const int room = slv_box_length(block, axis) - it->group->tile[axis];
-            const int drawn = (int)(slv_draw(&it->tiles_to_check.seed) % (uint64_t)(room + 1));
-            tile.cells.lo[axis] = block.lo[axis] + (n < 2 ? n * room : drawn);
-            tile.cells.hi[axis] = tile.cells.lo[axis] + it->group->tile[axis];
+            const int size = slv_min(it->group->tile[axis], slv_box_length(part->cells, axis));
+            const int room = slv_box_length(part->cells, axis) - size;
+            const int drawn = (int)(slv_draw(seed) % (uint64_t)(room + 1));
+            tile.cells.lo[axis] = part->cells.lo[axis] + (n < 2 ? n * room : drawn);
+            tile.cells.hi[axis] = tile.cells.lo[axis] + size;
         }
         slv_run_group_tile(&tile);
     }

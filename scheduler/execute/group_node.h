@@ -1,4 +1,4 @@
-/* The node that runs a fused group: on the CPU some of its tiles, and on the GPU all of a block, in
+/* The node that runs a fused group: on the CPU some of its tiles, and on the GPU all of a level, in
  * one launch of a kernel that was linked for it. */
 #ifndef SLV_SCHEDULER_EXECUTE_GROUP_NODE_H
 #define SLV_SCHEDULER_EXECUTE_GROUP_NODE_H
@@ -7,10 +7,28 @@
 #include "scheduler/execute/body.h"
 #include "scheduler/execute/group.h"
 
+/* A box of cells as a linked kernel sees it. Places are counted from its first cell. The kernel of
+ * a whole grid has all but that as literals, while a refined level's must outlast regrids. */
+#define SLV_LAUNCH_PART                                                                         \
+    int first[3], size[3]; /* of the points that are stored */                                  \
+    int room[3], last[3];  /* the end of the block's cells, and the last place in its arrays */ \
+    int tile[3], tiles[3],                                                                      \
+        width; /* of a march: a thread block's points, and its threads along x */               \
+    int first_block, counts, row;                                                               \
+    long long plane, origin, component;
+
+typedef struct slv_launch_part {
+    SLV_LAUNCH_PART
+} slv_launch_part;
+
 /* The linked kernel's one argument. */
+#define SLV_GROUP_ARGUMENTS                                                  \
+    slv_launch_part only;                                                    \
+    const slv_launch_part *parts; /* on an adapted grid, in place of that */ \
+    const int *part_of_block, *halted;
+
 typedef struct slv_group_arguments {
-    int first_cell[4];
-    const int *halted;
+    SLV_GROUP_ARGUMENTS
     void *pointers[];
 } slv_group_arguments;
 
@@ -26,9 +44,10 @@ typedef struct slv_group_launch {
 typedef struct slv_group_node {
     slv_body body;
     const slv_group *group;
+    slv_group_parts parts;
     int first_spots; /* as in slv_sampler */
     slv_countdown tiles_to_check;
-    double **partials;        /* on the CPU, by the group's scalars */
+    double **partials;        /* on the CPU, by the group's reductions */
     slv_group_launch *launch; /* on the GPU */
 } slv_group_node;
 

@@ -9,10 +9,15 @@ static slv_view shifted(slv_view view, const int shift[3])
     return view;
 }
 
+static slv_view array_of(const slv_group_tile *tile, const slv_operand *operand)
+{
+    return slv_placed(operand->array, &tile->block->placing, 1);
+}
+
 static slv_view view_of(const slv_group_tile *tile, const slv_operand *operand)
 {
     if (!operand->in_scratch)
-        return operand->array;
+        return array_of(tile, operand);
     const int *lo = tile->cells.lo;
     slv_view view = shifted(operand->scratch, (int[3]){-lo[0], -lo[1], -lo[2]});
     view.data = tile->scratch + operand->scratch_offset;
@@ -21,7 +26,7 @@ static slv_view view_of(const slv_group_tile *tile, const slv_operand *operand)
 
 static slv_box points_held(const slv_group_tile *tile, const slv_operand *operand)
 {
-    return slv_points_near(tile->group->grid, tile->cells, operand->offsets);
+    return slv_points_near(tile->block, tile->cells, operand->offsets);
 }
 
 /* An affine copy takes its scale and shift from `factor` and `offset`. */
@@ -59,13 +64,14 @@ static slv_box repeated(const slv_grid *grid, slv_box box)
     return box;
 }
 
-static void load(const slv_group_tile *tile, const slv_operand *operand)
+/* From the array of `source`, which may be the operand itself. */
+static void load(const slv_group_tile *tile, const slv_operand *operand, const slv_operand *source)
 {
     const slv_grid *grid = tile->group->grid;
     const int *period = grid->info.cells;
     const slv_box held = points_held(tile, operand);
     const slv_box images = tile->group->wraps ? slv_images_under(grid, held) : SLV_NO_OFFSET;
-    slv_box valid = operand->array_box;
+    slv_box valid = slv_block_in(source->storage, tile->block, false).box;
     for (int axis = 0; axis < 3; axis++) {
         if (tile->group->wraps && grid->info.periodic[axis]) {
             valid.lo[axis] = 0;
@@ -75,7 +81,7 @@ static void load(const slv_group_tile *tile, const slv_operand *operand)
     SLV_FOR_BOX (images, x, y, z) {
         const int there[3] = {x * period[0], y * period[1], z * period[2]};
         copy_box(tile, operand->var, (slv_copy){.kind = SLV_COPY_PLAIN}, view_of(tile, operand),
-                 shifted(operand->array, (int[3]){-there[0], -there[1], -there[2]}),
+                 shifted(array_of(tile, source), (int[3]){-there[0], -there[1], -there[2]}),
                  slv_box_intersect(held, slv_box_shift(valid, there)));
     }
 }
@@ -100,33 +106,59 @@ static bool call(const slv_group_tile *tile, const slv_callee *callee, slv_sweep
     return true;
 }
 
-/* `there` leads from the points of the domain to their images in the tile. */
-static bool call_member(const slv_group_tile *tile, const slv_member *member, slv_box box,
-                        const int there[3], int period)
+/* Some points of the domain, which a member is called for. */
+typedef struct image {
+    slv_box box;
+    int there[3]; /* from them to their images in the tile */
+    int period;   /* as in slv_sweep */
+} image;
+
+static bool call_member(const slv_group_tile *tile, const slv_member *member, image at, bool counts)
 {
     const slv_group *group = tile->group;
     const slv_task *task = member->task;
     const int uses = task->use_count;
     slv_view views[SLV_MAX_USES];
     double terms[SLV_MAX_USES];
+    if (slv_box_empty(at.box))
+        return true;
     for (int n = 0; n < uses; n++) {
         terms[n] = 0;
         views[n] = member->callee.views[n];
         if (task->desc.uses[n].var)
-            views[n] = shifted(view_of(tile, &group->operands.items[member->subjects[n]]), there);
+            views[n] =
+                shifted(view_of(tile, &group->operands.items[member->subjects[n]]), at.there);
         else if (task->desc.uses[n].access == SLV_REDUCES)
             views[n].data = tile->device ? (void *)tile->scratch : &terms[n];
     }
-    const slv_piece piece = {box, views, .aligned_i = tile->cells.lo[0] - there[0]};
-    slv_sweep sweep = {slv_geometry_of(task->grid, task->stagger), &piece, 1, .period = period};
+    const slv_piece piece = {at.box, views, .aligned_i = tile->cells.lo[0] - at.there[0]};
+    slv_sweep sweep = {slv_geometry_of(task->grid, task->stagger), &piece, 1, .period = at.period};
     if (!call(tile, &member->callee, &sweep))
         return false;
-    for (int n = 0; n < uses && !tile->device; n++) {
+    for (int n = 0; n < uses && counts; n++) {
         const slv_use *use = &task->desc.uses[n];
         if (use->access == SLV_REDUCES) {
             double *partial = tile->partials[member->subjects[n]];
             *partial = slv_merge(use->scalar->reduction, *partial, terms[n]);
         }
+    }
+    return true;
+}
+
+/* Only the tile's own points count in reductions. */
+static bool call_on_image(const slv_group_tile *tile, const slv_member *member, image at)
+{
+    if (!tile->partials || !slv_task_has(member->task, SLV_REDUCES))
+        return call_member(tile, member, at, false);
+    const slv_box own =
+        slv_box_shift(slv_points_of_tile(tile->block, member->task->stagger, tile->cells),
+                      (int[3]){-at.there[0], -at.there[1], -at.there[2]});
+    slv_box boxes[7] = {slv_box_intersect(at.box, own)};
+    const int count = 1 + slv_box_subtract(at.box, own, boxes + 1);
+    for (int n = 0; n < count; n++) {
+        at.box = boxes[n];
+        if (!call_member(tile, member, at, n == 0))
+            return false;
     }
     return true;
 }
@@ -137,7 +169,10 @@ static bool evaluate(const slv_group_tile *tile, const slv_member *member)
 {
     const slv_grid *grid = tile->group->grid;
     const int *period = grid->info.cells;
-    const slv_box wanted = slv_points_near(grid, tile->cells, member->offsets);
+    slv_box wanted = slv_points_near(tile->block, tile->cells, member->offsets);
+    for (int axis = 0; axis < 3 && grid->hierarchy; axis++)
+        wanted.hi[axis] =
+            slv_min(wanted.hi[axis], tile->block->cells.hi[axis] + member->beyond[axis]);
     slv_box images = slv_images_under(grid, wanted);
     slv_box region = member->region;
     const bool wraps_rows = !tile->checks && slv_box_length(images, 0) > 1 && images.lo[0] >= -1 &&
@@ -149,10 +184,11 @@ static bool evaluate(const slv_group_tile *tile, const slv_member *member)
         images.hi[0] = 1;
     }
     SLV_FOR_BOX (images, x, y, z) {
-        const int there[3] = {x * period[0], y * period[1], z * period[2]};
-        const slv_box box = slv_box_intersect(
-            region, slv_box_shift(wanted, (int[3]){-there[0], -there[1], -there[2]}));
-        if (!slv_box_empty(box) && !call_member(tile, member, box, there, wraps_rows * period[0]))
+        image at = {.there = {x * period[0], y * period[1], z * period[2]},
+                    .period = wraps_rows * period[0]};
+        at.box = slv_box_intersect(
+            region, slv_box_shift(wanted, (int[3]){-at.there[0], -at.there[1], -at.there[2]}));
+        if (!slv_box_empty(at.box) && !call_on_image(tile, member, at))
             return false;
     }
     return true;
@@ -204,6 +240,21 @@ static bool apply_walls(const slv_group_tile *tile, const slv_operand *operand)
     return true;
 }
 
+/* On an adapted grid, a tile's last points may be images across a periodic wall. */
+static void store(const slv_group_tile *tile, const slv_operand *operand)
+{
+    const slv_var *var = operand->var;
+    const int *period = var->grid->info.cells;
+    const slv_box own = slv_points_of_tile(tile->block, var->stagger, tile->cells);
+    const slv_box images = slv_images_under(var->grid, own);
+    SLV_FOR_BOX (images, x, y, z)
+        copy_box(tile, var, (slv_copy){.kind = SLV_COPY_PLAIN}, array_of(tile, operand),
+                 view_of(tile, operand),
+                 slv_box_intersect(
+                     own, slv_box_shift(operand->points,
+                                        (int[3]){x * period[0], y * period[1], z * period[2]})));
+}
+
 static bool finish_write(const slv_group_tile *tile, const slv_operand *operand, int member)
 {
     const slv_var *var = operand->var;
@@ -214,10 +265,7 @@ static bool finish_write(const slv_group_tile *tile, const slv_operand *operand,
     if (member != operand->last_writer || !operand->in_scratch)
         return true;
     if (operand->stored && !tile->device)
-        copy_box(tile, var, (slv_copy){.kind = SLV_COPY_PLAIN}, operand->array,
-                 view_of(tile, operand),
-                 slv_box_intersect(operand->points,
-                                   slv_points_of(var->grid, var->stagger, tile->cells)));
+        store(tile, operand);
     return apply_walls(tile, operand);
 }
 
@@ -230,8 +278,8 @@ static bool run_member(const slv_group_tile *tile, int number)
         const slv_operand *operand = uses[n].var ? &operands[member->subjects[n]] : NULL;
         if (!operand || !operand->in_scratch || operand->first_member != number)
             continue;
-        if (operand->loaded)
-            load(tile, operand);
+        if (operand->loaded || operand->carried >= 0)
+            load(tile, operand, operand->loaded ? operand : &operands[operand->carried]);
         else if (operand->cleared)
             fill(tile, operand, SLV_ALL_INDICES, 0);
     }

@@ -15,12 +15,13 @@ enum {
 
 typedef struct slv_group_tile {
     const slv_group *group;
+    const slv_block *block;
     slv_box cells;
     char *scratch;
     bool checks;
 
     /* On the CPU. */
-    double *const *partials; /* by the group's scalars */
+    double *const *partials; /* by the group's reductions; NULL if its terms do not count */
     int first_spots;         /* as in slv_sampler */
     uint64_t seed;
 

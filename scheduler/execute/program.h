@@ -30,7 +30,7 @@ struct slv_loop {
     SLV_LIST(slv_swap) swaps;    /* made after each pass */
     SLV_LIST(slv_loop *) nested; /* inner loops that are nodes of its plan, and not sections */
     struct slv_temporal_block
-        *temporal_block; /* NULL unless several passes can share skewed tiles */
+        *temporal_block; /* NULL unless several passes can share their tiles */
 
     int clock_cell;
     int first_reduction;
@@ -146,6 +146,7 @@ struct slv_program {
     double unfused_cost, saved_cost; /* estimated, of a pass of each loop */
     double unfused_bytes;            /* more, that its temporaries would take without it */
     bool awaits_repeats;             /* it would be fused if its graph were run often */
+    bool fuses_sum, has_march;
     bool has_temporal_block;
 
     /* For --protect and --skew-steps. A `why` is the first obstacle that the compiler met. */

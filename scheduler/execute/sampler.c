@@ -46,13 +46,18 @@ int64_t slv_spots_in(const slv_piece *piece)
     return range.end - range.first;
 }
 
+double slv_calls_between_checks_of(double points, slv_space space)
+{
+    return costs[space].wait / (costs[space].call + points);
+}
+
 double slv_calls_between_checks(const slv_sweep *sweep, slv_space space)
 {
-    const struct costs *cost = &costs[space];
-    double points = cost->call;
+    double points = 0;
     for (int n = 0; n < sweep->piece_count; n++)
         points += (double)slv_spots_in(&sweep->pieces[n]);
-    return cost->wait / (points * (sweep->pieces->swarm ? cost->particle : 1));
+    return slv_calls_between_checks_of(points, space) /
+           (sweep->pieces->swarm ? costs[space].particle : 1);
 }
 
 /* The finaliser of SplitMix64. */

@@ -43,6 +43,7 @@ int slv_first_spots_in(const slv_graph *graph);
 
 /* How many such calls take as long as should pass between two checks. */
 double slv_calls_between_checks(const slv_sweep *sweep, slv_space space);
+double slv_calls_between_checks_of(double points, slv_space space);
 
 /* The next of a sequence of random numbers. */
 uint64_t slv_draw(uint64_t *seed);

@@ -55,7 +55,7 @@ static int passes_wanted(const slv_program *program, const slv_loop *loop)
         temporal_block->nearly_converged = false;
         return 1;
     }
-    if (program->rt->options.skew.passes)
+    if (program->rt->options.skew.passes || temporal_block->at_once > 1)
         return temporal_block->most_passes;
     const double allowed =
         clock->max_passes ? (double)(clock->max_passes - clock->passes) : HUGE_VAL;
@@ -77,6 +77,7 @@ static int foresee(const slv_program *program, const slv_loop *loop, int wanted,
             clock->pause_at = pause_at;
             clock->until_cell = SLV_NO_CELL;
             clock->reduction_count = 0;
+            clock->log.rows = NULL;
         } else {
             slv_clock_tick(clock, cells);
         }
@@ -103,7 +104,7 @@ static void commit_arrays(const slv_loop *loop)
     SLV_FOR_EACH (stand_in, temporal_block->stand_ins)
         if (stand_in->from_pass < temporal_block->passes)
             slv_array_swap(stand_in->kept, stand_in->array);
-    if (temporal_block->passes % 2)
+    if (temporal_block->passes / temporal_block->at_once % 2)
         slv_swap_versions(loop);
 }
 
@@ -122,7 +123,7 @@ static void deliver(slv_program *program, const slv_loop *loop)
         temporal_block->made++;
         if (pass + 1 == temporal_block->passes || clock->halted != SLV_HALT_PAUSED)
             return;
-        if (!loop->repeat && program->observer.note)
+        if (!loop->repeat && program->observer.note && !clock->log.rows)
             program->observer.note(program->observer.context, program, clock->passes);
         clock->pause_at = clock->passes + 1;
         clock->halted = SLV_RUNNING;
@@ -178,7 +179,7 @@ bool slv_try_temporal_block(slv_program *program, const slv_loop *loop, int64_t 
         return false;
 
     const int standing = passes_that_stand(temporal_block, slv_clock_of(program, loop));
-    if (standing == 0)
+    if (standing == 0 || (standing < temporal_block->passes && temporal_block->at_once > 1))
         return true;
     if (standing < temporal_block->passes) {
         temporal_block->nearly_converged = true;

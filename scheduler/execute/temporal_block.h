@@ -1,5 +1,5 @@
-/* A temporal block makes several passes of a loop in one plan of skewed tiles. Afterwards the clock
- * ticks through them one by one, with each one's reductions. */
+/* A temporal block makes several passes of a loop in one plan, of skewed tiles or of fused groups.
+ * Afterwards the clock ticks through them one by one, with each one's reductions. */
 #ifndef SLV_SCHEDULER_EXECUTE_TEMPORAL_BLOCK_H
 #define SLV_SCHEDULER_EXECUTE_TEMPORAL_BLOCK_H
 
@@ -17,7 +17,9 @@ typedef struct slv_temporal_block {
     slv_plan *plan;
     int fewest_passes; /* that pay */
     int most_passes;
-    int passes;        /* of the present one */
+    int at_once; /* passes of a group, between two trades of old and new arrays; 1 if it is skewed
+                  */
+    int passes;  /* of the present one */
     slv_array *tables; /* each pass has its own copy of the program's cells */
     SLV_LIST(slv_stand_in) stand_ins;
     bool has_room; /* they have their memory */

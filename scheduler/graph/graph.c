@@ -1,6 +1,7 @@
 #include "scheduler/graph/graph.h"
 
 #include "datawarehouse/mesh/family.h"
+#include "datawarehouse/refinement/hierarchy.h"
 #include "datawarehouse/use.h"
 #include "datawarehouse/variable.h"
 #include "runtime/runtime.h"
@@ -86,6 +87,19 @@ bool slv_graph_conserves(const slv_graph *graph, const slv_var *var)
 {
     for (const slv_conservation *law = graph->conservations; law; law = law->next)
         if (law->desc.var == var)
+            return true;
+    return false;
+}
+
+bool slv_law_has_flux(const slv_conservation *law, const slv_var *var)
+{
+    return var->stagger && law->desc.fluxes[slv_face_axis(var->stagger)] == slv_users_var(var);
+}
+
+bool slv_is_flux(const slv_graph *graph, const slv_var *var)
+{
+    for (const slv_conservation *law = graph->conservations; law; law = law->next)
+        if (slv_law_has_flux(law, var))
             return true;
     return false;
 }

@@ -95,6 +95,10 @@ bool slv_graph_reduces(const slv_graph *graph, const slv_scalar *scalar);
 
 bool slv_graph_conserves(const slv_graph *graph, const slv_var *var);
 
+/* These take a variable of any level. */
+bool slv_law_has_flux(const slv_conservation *law, const slv_var *var);
+bool slv_is_flux(const slv_graph *graph, const slv_var *var);
+
 /* That of an adapted grid which the graph uses, or NULL. */
 struct slv_hierarchy *slv_hierarchy_of(const slv_graph *graph);
 

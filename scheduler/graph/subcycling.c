@@ -83,6 +83,14 @@ static bool reaches_border(slv_reach reach, const slv_var *var)
     return false;
 }
 
+bool slv_reads_border(const slv_subcycling *plan, const slv_task *task, const slv_var *var)
+{
+    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
+        if (use->var == var && slv_use_reads(use) && reaches_border(reach_of(plan, task, use), var))
+            return true;
+    return false;
+}
+
 static bool is_too_deep(slv_reach reach, const slv_grid *grid)
 {
     for (int axis = 0; axis < 3; axis++) {

@@ -26,6 +26,7 @@ slv_subcycling slv_plan_subcycling(slv_arena *arena, const slv_graph *graph);
 /* These take the tasks and variables of any level. */
 bool slv_computes_border(const slv_subcycling *plan, const slv_var *var);
 bool slv_runs_on_border(const slv_subcycling *plan, const slv_task *task);
+bool slv_reads_border(const slv_subcycling *plan, const slv_task *task, const slv_var *var);
 
 /* What a read by such a task reaches, from a block's cells. */
 slv_stencil slv_stencil_from_border(const slv_subcycling *plan, const slv_task *task,

@@ -19,6 +19,7 @@ typedef struct slv_compiler {
     slv_hierarchy *hierarchy;     /* of the graph's adapted grid, or NULL */
     const slv_graph **reducers;   /* by a scalar's id */
     struct slv_slot **home_slots; /* by a variable's id */
+    signed char *reaches_fields;  /* by a sum's id: 1, -1, or 0 until it is asked for */
     int slot_count;
     struct slv_known_halo **halos;
     struct slv_known_parts *parts;

@@ -108,10 +108,12 @@ struct slv_op {
     SLV_LIST(slv_effect) effects;
     SLV_LIST(slv_binding) bindings; /* of a task, one for each use */
 
-    /* Of a task or a copy on an adapted grid. A copy's parts are those beyond its blocks. */
+    /* Of a task, a group or a copy on an adapted grid. A copy's parts are those beyond its blocks.
+     */
     slv_parts parts;
     slv_parts uncounted; /* whose terms are left out of the reductions */
     const slv_op *on_coarser;
+    slv_op *on_finer;
     bool watches; /* it writes nothing, and waits for the finer levels' correction */
 
     slv_mishap *mishaps; /* of a task that scatters, by target */
@@ -139,7 +141,8 @@ struct slv_op {
     slv_ops prologue; /* sets up what a loop does not change, or saves what a body overwrites */
     slv_ops body;
     slv_ops undo;           /* after a rejected pass, or a fault */
-    slv_ops temporal_block; /* makes several passes at once */
+    slv_ops temporal_block; /* makes several passes at once: in skewed tiles, or in groups */
+    int block_passes;       /* so many */
     slv_loop *loop;
     slv_results results;
     bool *is_local; /* by id: a temporary that is born in each pass */
@@ -152,6 +155,11 @@ static inline slv_op *slv_add_op(slv_compiler *c, slv_ops *ops, slv_op op)
     slv_op *added = slv_new_op(c, op);
     SLV_APPEND(&c->scratch, *ops, added);
     return added;
+}
+
+static inline bool slv_runs_bodies(const slv_op *op)
+{
+    return op->kind == SLV_OP_TASK || op->kind == SLV_OP_FUSED;
 }
 
 static inline void slv_keep_op(slv_compiler *c, slv_ops *ops, slv_op *op)

@@ -47,21 +47,51 @@ slv_parts slv_both_parts(slv_compiler *c, slv_parts one, slv_parts other)
     return both;
 }
 
+/* An orphan there is point 0 by another name. */
+static bool is_on_periodic_wall(const slv_part *part, int axis)
+{
+    const slv_grid_info *info = &part->block->layout->grid->info;
+    return info->periodic[axis] && part->box.lo[axis] == info->cells[axis];
+}
+
 slv_parts slv_parts_within(slv_compiler *c, slv_parts parts, slv_box points)
 {
     slv_parts within = {SLV_NEW(&c->scratch, slv_part, parts.count), 0};
     SLV_FOR_EACH (each, parts) {
-        /* An orphan on a periodic wall is point 0 by another name. */
-        const slv_grid_info *info = &each->block->layout->grid->info;
         int shift[3];
         for (int axis = 0; axis < 3; axis++)
-            shift[axis] = info->periodic[axis] && each->box.lo[axis] == info->cells[axis]
-                              ? info->cells[axis]
-                              : 0;
+            shift[axis] = is_on_periodic_wall(each, axis) ? each->box.lo[axis] : 0;
         slv_part part = *each;
         part.box = slv_box_intersect(part.box, slv_box_shift(points, shift));
         if (!slv_box_empty(part.box))
             within.items[within.count++] = part;
+    }
+    return within;
+}
+
+slv_part slv_shifted_part(slv_compiler *c, slv_part part, const int shift[3])
+{
+    if (!(shift[0] | shift[1] | shift[2]))
+        return part;
+    slv_block *image = SLV_NEW(c->arena, slv_block, 1);
+    *image = *part.block;
+    image->cells = slv_box_shift(image->cells, shift);
+    slv_placing *placing = &image->placing;
+    placing->origin -= shift[0] + shift[1] * placing->row + shift[2] * placing->plane;
+    return (slv_part){image, .box = slv_box_shift(part.box, shift)};
+}
+
+slv_parts slv_parts_in_domain(slv_compiler *c, slv_parts parts, unsigned stagger)
+{
+    const slv_grid_info *info = &parts.items->block->layout->grid->info;
+    if (!stagger || !(info->periodic[0] || info->periodic[1] || info->periodic[2]))
+        return parts;
+    slv_parts within = {SLV_NEW(&c->scratch, slv_part, parts.count), 0};
+    SLV_FOR_EACH (part, parts) {
+        int shift[3];
+        for (int axis = 0; axis < 3; axis++)
+            shift[axis] = is_on_periodic_wall(part, axis) ? -info->cells[axis] : 0;
+        within.items[within.count++] = slv_shifted_part(c, *part, shift);
     }
     return within;
 }

@@ -19,4 +19,10 @@ slv_parts slv_parts_within(slv_compiler *c, slv_parts parts, slv_box points);
 /* Adds a part for each box. */
 void slv_add_parts(slv_compiler *c, slv_parts *parts, const slv_block *block, slv_boxes boxes);
 
+/* The same storage under other indices, across periodic walls. */
+slv_part slv_shifted_part(slv_compiler *c, slv_part part, const int shift[3]);
+
+/* Gives orphans on a high periodic wall the indices of the low one. There is at least one part. */
+slv_parts slv_parts_in_domain(slv_compiler *c, slv_parts parts, unsigned stagger);
+
 #endif

@@ -166,6 +166,7 @@ static void add_task(slv_compiler *c, slv_ops *ops, slv_op *op)
         finer->where = op->where;
         finer->watches = op->watches;
         finer->on_coarser = op;
+        op->on_finer = finer;
         slv_keep_op(c, ops, op = finer);
     }
 }

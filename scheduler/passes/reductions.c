@@ -15,7 +15,7 @@ typedef struct reducer {
 
 typedef void task_visitor(reducer *it, const slv_task *task);
 
-/* An op's own task, those of its group, or those of its stages in the present pass. */
+/* An op's own task, those of its group, or those of its stages. */
 static void visit_tasks(reducer *it, const slv_op *op, task_visitor *visit)
 {
     if (op->kind == SLV_OP_TASK)
@@ -24,7 +24,7 @@ static void visit_tasks(reducer *it, const slv_op *op, task_visitor *visit)
         visit(it, op->group->members.items[n].task);
     for (int n = 0; op->skewing && n < op->skewing->stages.count; n++) {
         const slv_stage *stage = &op->skewing->stages.items[n];
-        if (!stage->walls && stage->pass == it->next.pass)
+        if (!stage->walls)
             visit_tasks(it, stage->op, visit);
     }
 }
@@ -41,7 +41,7 @@ static void reduce_complete(reducer *it)
     }
     it->next.name = slv_phrase(it->c, "reduce %s", names);
     slv_add_op(it->c, &it->ops, it->next);
-    it->next = (slv_op){SLV_OP_REDUCE, .pass = it->next.pass};
+    it->next = (slv_op){.kind = SLV_OP_REDUCE};
 }
 
 static void expect_terms(reducer *it, const slv_task *task)
@@ -76,7 +76,6 @@ static bool has_substeps(const slv_op *op)
 /* A loop of substeps adds to the same scalars, so what comes before it is reduced by itself. */
 static slv_ops add_to_list(slv_compiler *c, slv_op *loop, slv_ops ops)
 {
-    (void)loop;
     reducer it = {c, .next = {.kind = SLV_OP_REDUCE}, .terms_left = SLV_BY_ID(c, int),
                   .complete = SLV_BY_ID(c, bool)};
     for (int at = 0, expected = 0; at < ops.count; at++) {
@@ -89,14 +88,12 @@ static slv_ops add_to_list(slv_compiler *c, slv_op *loop, slv_ops ops)
         visit_tasks(&it, op, serve_reads);
         slv_keep_op(c, &it.ops, op);
         visit_tasks(&it, op, count_terms);
-        while (op->skewing && it.next.pass + 1 < op->skewing->passes) {
-            reduce_complete(&it);
-            it.next.pass++;
-            visit_tasks(&it, op, expect_terms);
-            visit_tasks(&it, op, count_terms);
-        }
     }
+    /* In a temporal block no task waits for a reduction, and each pass has them all. */
+    const bool repeats = ops.items == loop->temporal_block.items && it.next.scalars.count > 0;
     reduce_complete(&it);
+    for (int pass = 1; repeats && pass < loop->block_passes; pass++)
+        slv_add_op(c, &it.ops, *it.ops.items[it.ops.count - 1])->pass = pass;
     return it.ops;
 }
 

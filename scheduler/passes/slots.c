@@ -284,6 +284,31 @@ static void bind_task(scope *s, slv_op *op)
     }
 }
 
+/* The groups of a temporal block take turns with each variable's two slots. They write all its
+ * points, walls included. */
+static void bind_temporal_block(const scope *s)
+{
+    bool is_odd = false;
+    SLV_FOR_EACH (op, s->loop->temporal_block) {
+        for (int n = 0; n < (*op)->bindings.count; n++) {
+            const slv_operand *operand = &(*op)->group->operands.items[n];
+            if (!operand->loaded && !operand->stored)
+                continue;
+            const slv_var *var = operand->stored ? operand->var->version_of : operand->var;
+            const life *it = &s->lives[var->id];
+            slv_binding *binding = &(*op)->bindings.items[n];
+            binding->var = var;
+            binding->slot = operand->stored != is_odd ? it->new_slot : it->old_slot;
+            binding->writes = operand->stored;
+            binding->discards = operand->stored && it->new_slot != it->old_slot;
+            for (int axis = 0; axis < 3; axis++)
+                if (slv_width_of_stencils(binding->stencils, axis) > 0)
+                    binding->halo = binding->stencils;
+        }
+        is_odd = !is_odd;
+    }
+}
+
 static void bind_loop(assigner *all, slv_op *loop, scope *outer);
 
 static void bind_op(scope *s, slv_op *op)
@@ -314,6 +339,7 @@ static void bind_loop(assigner *all, slv_op *loop, scope *outer)
             begin_lasting_life(&s, it);
     SLV_FOR_EACH (op, loop->body)
         bind_op(&s, *op);
+    bind_temporal_block(&s);
     SLV_FOR_EACH (result, loop->results)
         if (result->new_slot != result->old_slot)
             give_back(all, result->new_slot);

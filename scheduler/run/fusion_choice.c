@@ -87,17 +87,20 @@ static slv_fusion_kind remembered_choice(const slv_graph *graph)
     return (slv_fusion_kind)kind;
 }
 
-/* True if that is another than the estimate. A temporal block saves more traffic than a group can,
- * and changes the last bits of sums, so no timing may decide between those two. */
+/* True if that is another than the estimate. No timing may change the last bits of a sum. So a
+ * temporal block, which saves more traffic than other groups can, is taken without one. So are
+ * groups with a sum, if they plainly gain and repeat little work; otherwise the sum is left out. */
 static bool make_first_choice(slv_graph *graph, uint64_t fingerprint)
 {
     slv_fusion *it = &graph->fusion;
     const slv_fusion_kind estimated = it->kind;
-    const bool is_plain_gain =
-        graph->program->saved_cost >= PLAIN_GAIN * graph->program->unfused_cost;
+    const slv_program *program = graph->program;
+    const bool is_plain_gain = program->saved_cost >= PLAIN_GAIN * program->unfused_cost;
     it->stands = true;
     it->fingerprint = fingerprint;
-    if (graph->rt->options.fuse != SLV_FUSE_AUTO)
+    if (graph->rt->options.fuse != SLV_FUSE_AUTO ||
+        (graph->rt->device && program->has_temporal_block) ||
+        (program->fuses_sum && is_plain_gain && !program->has_march))
         return false;
     turn_off(graph, "its steps are skewed instead");
     if ((!graph->rt->device && slv_would_block_in_time(graph)) | slv_agree(graph->rt))
@@ -109,7 +112,7 @@ static bool make_first_choice(slv_graph *graph, uint64_t fingerprint)
     it->candidates[2] = estimated == SLV_FUSE_WIDE ? SLV_FUSE_NARROW : SLV_FUSE_WIDE;
     take(graph, remembered == SLV_FUSE_AUTO ? it->candidates[0] : remembered);
     graph->trials.under_way = remembered == SLV_FUSE_AUTO;
-    return it->kind != estimated;
+    return it->kind != estimated || program->fuses_sum;
 }
 
 /* False if any rank could not. */

@@ -44,7 +44,7 @@ function(add_suites name ranks label)
 endfunction()
 
 add_suites(property 5 threads property)
-add_suites(fusion 4 threads fused_property fusion)
+add_suites(fusion 4 threads fused_property fusion fused_levels fused_passes)
 add_suites(halos 4 "" halos resolutions loops balancing)
 add_suites(refined_property 5 threads refined_property)
 add_suites(refinement 3 "" refined_resampling refined_accuracy refined_afresh refined_stepping refined_runs)

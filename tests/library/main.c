@@ -14,6 +14,8 @@ int main(int argc, char **argv)
         {"split", split_tests},
         {"skewing", skewing_tests},
         {"fusion", fusion_tests},
+        {"fused_levels", fused_level_tests},
+        {"fused_passes", fused_pass_tests},
         {"fused_property", fused_property_tests},
         {"placement", placement_tests},
         {"layout", layout_tests},

@@ -18,6 +18,8 @@ extern const test collective_task_tests[];
 extern const test split_tests[];
 extern const test skewing_tests[];
 extern const test fusion_tests[];
+extern const test fused_level_tests[];
+extern const test fused_pass_tests[];
 extern const test fused_property_tests[];
 extern const test placement_tests[];
 extern const test layout_tests[];

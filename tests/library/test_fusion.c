@@ -51,7 +51,7 @@ static slv_var *make_field(slv_grid *grid, const char *stem, int species, bool t
 }
 
 /* With a radius, the second task reads ghosts of what the first has made. */
-static mixture make_wide_mixture(slv_runtime *rt, int radius)
+static mixture make_lone_mixture(slv_runtime *rt, int radius)
 {
     slv_grid *grid = GRID(rt, {12, 10, 24}, .patch = {12, 10, 12}, .periodic = {true, false, true});
     mixture m = {rt, slv_graph_create(rt, "step"),
@@ -76,6 +76,15 @@ static mixture make_wide_mixture(slv_runtime *rt, int radius)
         .uses = {slv_reads_new(m.species[0], 0), slv_reduces(m.total)});
     /* This keeps the steps from being skewed instead. */
     ADD(m.step, .function = do_nothing, .uses = {slv_reads_old(m.species[0], 0)});
+    return m;
+}
+
+/* Another graph reads the sum, so that must keep its bits. */
+static mixture make_wide_mixture(slv_runtime *rt, int radius)
+{
+    const mixture m = make_lone_mixture(rt, radius);
+    ADD(slv_graph_create(rt, "scale"), .kernel = &add_scalar,
+        .uses = {slv_modifies(m.species[0]), slv_reads_scalar(m.total)});
     return m;
 }
 
@@ -144,6 +153,27 @@ static void deeper_ghosts_leave_a_sum_its_bits(void)
     RUN(m.step, .max_steps = STEPS);
     assert_int_equal(m.step->program->group_count, 1);
     finish_like_unfused(&m);
+}
+
+static void a_sum_joins_a_group_only_where_no_timing_decides(void)
+{
+    const char *folder = make_folder("cache");
+    double totals[2];
+    for (int radius = 0; radius < 2; radius++) {
+        for (int fuses = 0; fuses < 2; fuses++) {
+            slv_runtime *rt =
+                start_formatted("--cache %s --fuse %s", folder, fuses ? "auto" : "off");
+            spy.registers = 20;
+            const mixture m = make_lone_mixture(rt, radius);
+            RUN(m.step, .max_steps = STEPS);
+            assert_false(m.step->program->fuses_sum && m.step->trials.under_way);
+            assert_true(m.step->program->fuses_sum || !fuses || radius > 0);
+            totals[fuses] = slv_scalar_get(m.total);
+            finish(rt);
+        }
+        assert_true(fabs(totals[1] - totals[0]) <= 1e-13 * totals[0]);
+    }
+    remove_folder(folder);
 }
 
 static double bytes_of_arrays(const char *flags)
@@ -305,7 +335,7 @@ static void a_mistake_within_a_group_is_found(void)
             .uses = {slv_reads_new(u, 1), slv_computes(v),
                      slv_constant(&slips[n].made, sizeof(slip))});
         RUN(graph, .max_steps = 2);
-        assert_int_equal(graph->program->group_count, 1);
+        assert_int_equal(graph->program->group_count, 1 + graph->program->has_temporal_block);
         assert_failure(rt, SLV_TASK_FAILED, "task \"sloppy\"", slips[n].words);
         finish(rt);
     }
@@ -366,6 +396,7 @@ const test fusion_tests[] = {
     TEST(a_graph_that_is_run_once_is_fused_when_that_repeats, 1, BOTH),
     TEST(deeper_ghosts_leave_a_sum_its_bits, 1, BOTH),
     TEST(deeper_ghosts_leave_a_sum_its_bits, 2, BOTH),
+    TEST(a_sum_joins_a_group_only_where_no_timing_decides, 1, GPU),
     TEST(temporaries_within_a_group_take_no_arrays, 1, BOTH),
     TEST(a_neighbour_gets_one_message_for_a_group, 2, BOTH),
     TEST(trials_keep_the_bits_and_are_remembered, 1, BOTH),

@@ -185,23 +185,23 @@ static bool execute(declared *d, int index)
 }
 
 /* Tiles of a few points, so that most points are near one's side. */
-static void choose_tiles(dice *shared, dice *own, scenario_kind kind, char *flags, size_t size)
+static void choose_tiles(dice *shared, dice *own, const scenario *s, char *flags, size_t size)
 {
     const int passes = roll(shared, 1, 5);
     const bool is_reproducible =
         one_in(shared, 4) && here.device == CPU; /* or no function may sum */
     const int sizes[] = {one_in(own, 2) ? roll(own, 1, 30) : 1000, roll(own, 1, 9),
                          roll(own, 1, 3)};
-    const int used = kind == SKEWABLE
+    const int used = !s->is_fusible
                          ? snprintf(flags, size, "--skew-steps %d", passes)
                          : snprintf(flags, size, "--fuse %s", passes > 2 ? "wide" : "narrow");
     snprintf(flags + used, size - (size_t)used, " --skew-tile %d,%d,%d %s", sizes[0], sizes[1],
              sizes[2], is_reproducible ? "--reproducible" : "");
 }
 
-static slv_runtime *start_at_random(dice *shared, dice *own, scenario_kind kind)
+static slv_runtime *start_at_random(dice *shared, dice *own, const scenario *s)
 {
-    const bool has_tiles = kind == SKEWABLE || kind == FUSIBLE;
+    const bool has_tiles = s->kind == SKEWABLE || s->is_fusible;
     const bool splits_messages = one_in(shared, 4);
     const bool is_timed = one_in(shared, 5);
     const bool is_checked = one_in(shared, here.device == CPU && !has_tiles ? 3 : 12);
@@ -211,7 +211,7 @@ static slv_runtime *start_at_random(dice *shared, dice *own, scenario_kind kind)
     const bool delegates = one_in(shared, 4);
     char tiles[96] = "";
     if (has_tiles) {
-        choose_tiles(shared, own, kind, tiles, sizeof tiles);
+        choose_tiles(shared, own, s, tiles, sizeof tiles);
         guard = one_in(shared, 10) ? guard : "";
     }
     char flags[288];
@@ -221,7 +221,7 @@ static slv_runtime *start_at_random(dice *shared, dice *own, scenario_kind kind)
     if (getenv("PROPERTY_VERBOSE"))
         fprintf(stderr, "rank %d: %s\n", here.rank, flags);
     slv_runtime *rt = lenient(start(flags));
-    if (kind == FUSIBLE) /* the GPU has a way for light kernels, and one for heavy ones */
+    if (s->is_fusible) /* the GPU has a way for light kernels, and one for heavy ones */
         spy.registers = one_in(shared, 4) ? 100 : 20;
     return rt;
 }
@@ -246,7 +246,7 @@ static bool check_scenario(const scenario *s)
     twists.streams = one_in(&shared, 2) && s->kind != REFINED;
     twists.rejects = one_in(&shared, 6) && can_reject(s);
     twists.moves_in_callbacks = one_in(&shared, 2) && s->kind == REFINED && here.ranks > 1;
-    declare_data(&d, s, start_at_random(&shared, &own, s->kind));
+    declare_data(&d, s, start_at_random(&shared, &own, s));
     assert_fine(d.rt);
     world expected;
     begin_world(&expected, s);
@@ -264,9 +264,10 @@ static bool check_scenario(const scenario *s)
         if (converges)
             compare(&d, run, &expected);
         const slv_graph *graph = d.graphs[s->runs[run].graph];
-        if (converges && s->kind == SKEWABLE)
-            count_skewing(graph, &seen.skewing);
-        seen.groups += converges && s->kind == FUSIBLE ? graph->program->group_count : 0;
+        if (!converges || !graph->program) /* a regrid frees it */
+            continue;
+        count_skewing(graph, &seen.skewing);
+        seen.groups += graph->program->group_count;
     }
     finish(d.rt);
     free_world(&expected);
@@ -274,10 +275,10 @@ static bool check_scenario(const scenario *s)
 }
 
 /* Loops that do not converge get a second try, with a fixed number of passes. */
-static void check_case(scenario_kind kind)
+static void check_case(scenario_kind kind, bool is_fusible)
 {
     static scenario s;
-    generate_scenario(&s, here.seed, kind);
+    generate_scenario(&s, here.seed, kind, is_fusible);
     if (check_scenario(&s))
         return;
     for (int graph = 0; graph < s.graph_count; graph++)
@@ -293,7 +294,7 @@ static int usual_cases(void)
 
 static void check_plain_case(void)
 {
-    check_case(UNIFORM);
+    check_case(UNIFORM, false);
 }
 
 static void random_programs_match_a_serial_evaluation(void)
@@ -303,7 +304,7 @@ static void random_programs_match_a_serial_evaluation(void)
 
 static void check_skewed_case(void)
 {
-    check_case(SKEWABLE);
+    check_case(SKEWABLE, false);
 }
 
 static void skewed_programs_match_a_serial_evaluation(void)
@@ -316,19 +317,22 @@ static void skewed_programs_match_a_serial_evaluation(void)
 
 static void check_fused_case(void)
 {
-    check_case(FUSIBLE);
+    check_case(here.seed % 3 ? UNIFORM : REFINED, true);
 }
 
 static void fused_programs_match_a_serial_evaluation(void)
 {
     seen.groups = 0;
+    seen.skewing = (skew_tally){0};
     for_each_seed(usual_cases(), check_fused_case);
+    if (here.device != CPU && here.ranks == 1 && !here.real_gpu && !getenv("PROPERTY_CASES"))
+        assert_true(seen.skewing.blocked_passes > 0);
     assert_true(seen.groups > 0 || getenv("PROPERTY_CASES"));
 }
 
 static void check_refined_case(void)
 {
-    check_case(REFINED);
+    check_case(REFINED, false);
 }
 
 static void refined_programs_match_a_serial_evaluation(void)

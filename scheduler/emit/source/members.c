@@ -27,8 +27,9 @@ static const char *is_needed(const evaluation *it, slv_box offsets)
         slv_words(w, "x%d%+d >= k0%+d && x%d%+d < k1%+d", w->along, it->at[w->along],
                   offsets.lo[w->along], w->along, it->at[w->along], offsets.hi[w->along] - 1);
     for (int axis = 0; axis < w->along; axis++)
-        tests = slv_words(w, "%s && t%d >= %d && t%d < n%d%+d", tests, axis, offsets.lo[axis], axis,
-                          axis, offsets.hi[axis] - 1);
+        tests = slv_words(w, "%s && t%d >= %d && t%d < n%d%+d", tests, axis,
+                          offsets.lo[axis] - it->at[axis], axis, axis,
+                          offsets.hi[axis] - 1 - it->at[axis]);
     return tests;
 }
 
@@ -44,10 +45,17 @@ static void begin_result(const evaluation *it, int use)
     if (w->along < 0)
         SLV_SAY(w, "%s %s[%d];\n", slv_type_name(write->var->type), result_of(it, use),
                 write->var->components);
-    for (int c = 0; c < write->var->components; c++)
-        SLV_SAY(w, "%s[%d] = %s;\n", result_of(it, use), c,
-                write->access == SLV_MODIFIES ? slv_input_at_point(w, it->member, use, it->at, c)
-                                              : "0");
+    const int carried = w->group->operands.items[it->member->subjects[use]].carried;
+    const char *in_region = slv_is_within(w, it->member->region, it->at);
+    for (int c = 0; c < write->var->components; c++) {
+        const char *value = "0";
+        if (write->access == SLV_MODIFIES)
+            value = slv_input_at_point(w, it->member, use, it->at, c);
+        else if (carried >= 0)
+            value = slv_words(w, "%s ? 0 : %s", in_region ? in_region : "0",
+                              slv_element_at(w, carried, it->at, c));
+        SLV_SAY(w, "%s[%d] = %s;\n", result_of(it, use), c, value);
+    }
 }
 
 static const char *argument_for(const evaluation *it, int n)
@@ -59,9 +67,20 @@ static const char *argument_for(const evaluation *it, int n)
                                    : slv_gather_input(w, it->member, n, it->at);
     if (use->access != SLV_REDUCES)
         return slv_words(w, "{%s}", slv_value_of_use(w, use, &it->member->callee.views[n]));
-    SLV_SAY(w, "double term%d = %s;\n", n,
-            use->scalar->reduction == SLV_REDUCE_MIN ? "INFINITE" : "-INFINITE");
+    SLV_SAY(w, "double term%d = %s;\n", n, slv_identity_of(use->scalar));
     return slv_words(w, "{&term%d}", n);
+}
+
+/* Whether the point is one of the tile's own, whose results are stored and whose terms count. */
+static const char *is_own(const evaluation *it)
+{
+    const unsigned stagger = it->member->task->stagger;
+    const int beyond[] = {slv_staggered(stagger, 0), slv_staggered(stagger, 1),
+                          slv_staggered(stagger, 2)};
+    if (it->w->along < 0 && (it->at[0] | it->at[1] | it->at[2]))
+        return NULL;
+    return slv_words(it->w, "%s && %s", is_needed(it, SLV_NO_OFFSET),
+                     slv_is_near_block(it->w, it->at, beyond));
 }
 
 static void call_body(const evaluation *it)
@@ -71,7 +90,8 @@ static void call_body(const evaluation *it)
     const char *in_region = slv_is_within(w, it->member->region, it->at);
     if (!in_region)
         return;
-    SLV_SAY(w, "if (%s && %s) {\n", is_needed(it, it->member->offsets), in_region);
+    SLV_SAY(w, "if (%s && %s && %s) {\n", is_needed(it, it->member->offsets), in_region,
+            slv_is_near_block(w, it->at, it->member->beyond));
     const char *arguments = "";
     for (int n = 0; n < task->use_count; n++)
         arguments = slv_words(w, "%s%s, ", arguments, argument_for(it, n));
@@ -79,12 +99,12 @@ static void call_body(const evaluation *it)
             slv_call_of(w, task->desc.kernel, task->stagger, it->at));
     for (int n = 0; n < task->use_count; n++) {
         const slv_use *use = &task->desc.uses[n];
-        if (use->access != SLV_REDUCES)
+        if (use->access != SLV_REDUCES || !is_own(it))
             continue;
         const char **total = &w->terms[it->member->subjects[n]];
         *total = *total ? *total : slv_words(w, "total%d", w->names++);
-        SLV_SAY(w, "%s = merge(%d, %s, term%d);\n", *total,
-                use->scalar->reduction == SLV_REDUCE_MAX, *total, n);
+        SLV_SAY(w, "if (%s && %s) %s = merge(%d, %s, term%d);\n", is_own(it),
+                SLV_OF_PART(w, counts), *total, (int)use->scalar->reduction, *total, n);
     }
     SLV_SAY(w, "}\n");
 }
@@ -104,8 +124,7 @@ static void store(const evaluation *it, int use, const slv_operand *operand)
     slv_writer *w = it->w;
     const char *within = slv_is_within(w, operand->points, it->at);
     for (int c = 0; within && c < operand->var->components; c++, w->stored_values++)
-        slv_say_in(w, &w->stores, "if (!halted && %s && %s) %s = %s[%d];\n",
-                   is_needed(it, SLV_NO_OFFSET), within,
+        slv_say_in(w, &w->stores, "if (!halted && %s && %s) %s = %s[%d];\n", is_own(it), within,
                    slv_element_at(w, it->member->subjects[use], it->at, c), result_of(it, use), c);
 }
 
@@ -113,17 +132,18 @@ static void evaluate(const evaluation *it)
 {
     slv_writer *w = it->w;
     const slv_member *member = it->member;
-    slv_fetch_inputs(w, member, it->at);
+    if (w->along < 0)
+        slv_load_inputs(w, member, it->at);
     for (int n = 0; n < member->task->use_count; n++)
         if (it->results[n])
             begin_result(it, n);
     call_body(it);
     for (int n = 0; n < member->task->use_count; n++) {
         const slv_operand *operand = &w->group->operands.items[member->subjects[n]];
-        if (it->results[n] && (operand->last_member > it->number || operand->cleared))
+        if (it->results[n] &&
+            (operand->last_member > it->number || operand->cleared || operand->var->version_of))
             pin_walls(it, n, operand->var);
-        if (it->results[n] && operand->stored && operand->last_writer == it->number &&
-            (w->along >= 0 || !(it->at[0] | it->at[1] | it->at[2])))
+        if (it->results[n] && operand->stored && operand->last_writer == it->number && is_own(it))
             store(it, n, operand);
     }
 }
@@ -149,8 +169,12 @@ void slv_write_member(slv_writer *w, int number)
     }
     slv_box offsets = w->along < 0 ? member->offsets : SLV_NO_OFFSET;
     if (w->along >= 0) {
+        offsets.hi[1] = w->plan->rows;
         offsets.hi[w->along] = member->offsets.hi[w->along];
         offsets.lo[w->along] = offsets.hi[w->along] - 1;
+        SLV_FOR_BOX (offsets, i, j, k)
+            slv_load_inputs(w, member, (int[3]){i, j, k});
+        slv_share_inputs(w, member, offsets.lo);
     }
     SLV_FOR_BOX (offsets, i, j, k)
         evaluate(&(evaluation){

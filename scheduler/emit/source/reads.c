@@ -43,18 +43,29 @@ static int age_of(const input *it, int offset)
     return age;
 }
 
-/* From a thread to the one whose column an offset lies in. */
-static int threads_away(const input *it, const int offset[3])
+/* The operand's offsets, from any of the thread's rows. */
+static slv_box places_of(const input *it)
 {
-    return offset[0] + (it->w->along == 1 ? 0 : offset[1] * it->w->width);
+    slv_box places = it->operand->offsets;
+    places.hi[1] += it->w->plan->rows - 1;
+    return places;
 }
 
-static const char *in_plane(const input *it, int offset, int component, int threads)
+/* Of a march: what the thread has made itself, in one of its rows. */
+static const char *in_register(const input *it, int offset, int row, int component)
 {
-    const slv_version *version = it->state->version;
-    const int plane = it->state->first_planes[offset - it->state->first_offset] + component;
-    return slv_words(it->w, "((%s *)PLANE(%d, %d))[THREAD%+d]", slv_type_name(version->var->type),
-                     it->w->exchanges - 1, plane, threads);
+    return slv_words(it->w, "v%d_%d[%d]", it->state->version->number,
+                     age_of(it, offset) * it->w->plan->rows + row, component);
+}
+
+/* The same for the thread that is so far away along x and y. */
+static const char *in_plane(const input *it, int offset, int row, int component, int x, int y)
+{
+    slv_writer *w = it->w;
+    const int first = it->state->first_planes[offset - it->state->first_offset];
+    return slv_words(w, "((%s *)PLANE(%d, %d))[THREAD%+d%+d * %s]",
+                     slv_type_name(it->operand->var->type), w->exchanges - 1,
+                     first + component * w->plan->rows + row, x, y, SLV_OF_PART(w, width));
 }
 
 static const char *value_at(const input *it, const int offset[3], int component)
@@ -63,14 +74,17 @@ static const char *value_at(const input *it, const int offset[3], int component)
     const slv_version *version = it->state->version;
     const int place[3] = {it->at[0] + offset[0], it->at[1] + offset[1], it->at[2] + offset[2]};
     if (!version)
-        return slv_words(w, "%s_%d_%d", it->state->pointer,
-                         slv_number_in(it->operand->offsets, place), component);
-    if (w->along >= 0 && threads_away(it, offset))
-        return in_plane(it, offset[w->along], component, threads_away(it, offset));
-    return slv_words(w, "v%d_%d[%d]", version->number,
-                     w->along >= 0 ? age_of(it, offset[w->along])
-                                   : slv_number_in(version->writer->offsets, place),
-                     component);
+        return slv_words(w, "%s_%d_%d", it->state->pointer, slv_number_in(places_of(it), place),
+                         component);
+    if (w->along < 0)
+        return slv_words(w, "v%d_%d[%d]", version->number,
+                         slv_number_in(version->writer->offsets, place), component);
+    const int rows = w->plan->rows;
+    const int y = w->along == 2 ? place[1] : 0;
+    const int row = (y % rows + rows) % rows;
+    return place[0] || y != row
+               ? in_plane(it, offset[w->along], row, component, place[0], (y - row) / rows)
+               : in_register(it, offset[w->along], row, component);
 }
 
 static void load(const input *it, const int offset[3])
@@ -78,8 +92,8 @@ static void load(const input *it, const int offset[3])
     slv_writer *w = it->w;
     const int place[3] = {it->at[0] + offset[0], it->at[1] + offset[1], it->at[2] + offset[2]};
     if (!it->state->loaded)
-        it->state->loaded = SLV_NEW(&w->c->scratch, bool, slv_box_volume(it->operand->offsets));
-    bool *loaded = &it->state->loaded[slv_number_in(it->operand->offsets, place)];
+        it->state->loaded = SLV_NEW(&w->c->scratch, bool, slv_box_volume(places_of(it)));
+    bool *loaded = &it->state->loaded[slv_number_in(places_of(it), place)];
     for (int c = 0; c < it->operand->var->components && !*loaded; c++) {
         const char *element = slv_element_at(w, it->number, place, c);
         SLV_SAY(w, "const %s %s = %s;\n", slv_type_name(it->operand->var->type),
@@ -107,25 +121,40 @@ static void share(const input *it, int offset, int *planes)
     if (*first >= 0)
         return;
     *first = *planes;
-    *planes += it->operand->var->components;
+    *planes += it->operand->var->components * w->plan->rows;
     for (int c = 0; c < it->operand->var->components; c++)
-        SLV_SAY(w, "%s = v%d_%d[%d];\n", in_plane(it, offset, c, 0), state->version->number,
-                age_of(it, offset), c);
+        for (int row = 0; row < w->plan->rows; row++)
+            SLV_SAY(w, "%s = %s;\n", in_plane(it, offset, row, c, 0, 0),
+                    in_register(it, offset, row, c));
 }
 
-void slv_fetch_inputs(slv_writer *w, const slv_member *member, const int at[3])
+static bool has_input(const slv_member *member, int use)
+{
+    return member->task->desc.uses[use].var && member->task->desc.uses[use].access != SLV_COMPUTES;
+}
+
+void slv_load_inputs(slv_writer *w, const slv_member *member, const int at[3])
+{
+    for (int use = 0; use < member->task->use_count; use++) {
+        if (!has_input(member, use))
+            continue;
+        const input it = input_of(w, member, use, at);
+        SLV_FOR_BOX (it.far, i, j, k)
+            if (!it.state->version && is_declared(&it, (int[3]){i, j, k}))
+                load(&it, (int[3]){i, j, k});
+    }
+}
+
+void slv_share_inputs(slv_writer *w, const slv_member *member, const int at[3])
 {
     int planes = 0;
     for (int use = 0; use < member->task->use_count; use++) {
-        const slv_use *declared = &member->task->desc.uses[use];
-        if (!declared->var || declared->access == SLV_COMPUTES)
+        if (!has_input(member, use))
             continue;
         const input it = input_of(w, member, use, at);
         SLV_FOR_BOX (it.far, i, j, k) {
             const int offset[3] = {i, j, k};
-            if (is_declared(&it, offset) && !it.state->version)
-                load(&it, offset);
-            else if (is_declared(&it, offset) && w->along >= 0 && threads_away(&it, offset))
+            if (it.state->version && is_declared(&it, offset) && (i || (w->along == 2 && j)))
                 share(&it, offset[w->along], &planes);
         }
     }

@@ -6,8 +6,11 @@
 
 /* These take the offset at which the member is evaluated. */
 
-/* Loads and exchanges what it reads. Every thread must run this. */
-void slv_fetch_inputs(slv_writer *w, const slv_member *member, const int at[3]);
+void slv_load_inputs(slv_writer *w, const slv_member *member, const int at[3]);
+
+/* In a march, hands what it reads to the other threads, for all rows. Every thread must run this.
+ */
+void slv_share_inputs(slv_writer *w, const slv_member *member, const int at[3]);
 
 /* A component of an input at the member's own point. */
 const char *slv_input_at_point(slv_writer *w, const slv_member *member, int use, const int at[3],

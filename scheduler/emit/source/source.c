@@ -2,31 +2,27 @@
 
 #include "scheduler/emit/source/members.h"
 
-#include <assert.h>
-#include <inttypes.h>
-
 enum {
     /* Fewer threads would leave some of the GPU idle, so independent members then get their own. */
     FEWEST_THREADS = 1 << 15,
     MOST_IN_BRANCH = 80, /* members; equal branches are compiled once */
-    POINT_THREADS = 128,
-
-    /* Of a march. */
-    NARROWEST_TILE = 16,
-    WIDEST_TILE = 34,
-    TILE_THREADS = 256,
-    LONGEST_MARCH = 64,
-    RESIDENT_THREADS = 132 * 2 * TILE_THREADS, /* on an H100 */
-    SHARED_DOUBLES = 5800 /* what a thread block may have without asking, less the folds' */
+    PLANES_AHEAD = 2     /* of a march, that are prefetched */
 };
+
+#define TEXT_OF(...) #__VA_ARGS__
+#define EXPANDED(...) TEXT_OF(__VA_ARGS__)
 
 static const char helpers[] =
     "typedef struct slv_point_arg { void *data; int row, plane, component; } slv_point_arg;\n"
     "typedef struct geometry { double lower[3], spacing[3], shift[3], per_spacing[3]; "
     "int cells[3]; } geometry;\n"
-    "FUNCTION int wrap(int x, int n) { return x < 0 ? x + n : x >= n ? x - n : x; }\n"
-    "FUNCTION int modulo(int x, int n) { return (x % n + n) % n; }\n"
-    "FUNCTION int clamp(int x, int a, int b) { return x < a ? a : x > b ? b : x; }\n";
+    "typedef struct slv_launch_part { " EXPANDED(
+        SLV_LAUNCH_PART) " } slv_launch_part;\n"
+                         "FUNCTION int wrap(int x, int n) { return x < 0 ? x + n : x >= n ? x - n "
+                         ": x; }\n"
+                         "FUNCTION int modulo(int x, int n) { return (x % n + n) % n; }\n"
+                         "FUNCTION int clamp(int x, int a, int b) { return x < a ? a : x > b ? b : "
+                         "x; }\n";
 
 /* Branches with the same text, which follow each other. */
 typedef struct family {
@@ -37,139 +33,95 @@ typedef struct family {
 
 typedef struct kernel {
     slv_writer w;
-    int size[3]; /* of the block's points */
-    int tile[3]; /* of a march: the points that a thread block stores */
-    int tiles[3];
     SLV_LIST(family) families;
     SLV_LIST(const char *) functions;
     slv_all_block_results results;
 } kernel;
 
-static int divide_up(int64_t count, int64_t size)
+static slv_box range_of_threads(const slv_writer *w)
 {
-    assert(size > 0);
-    return (int)((count + size - 1) / size);
-}
-
-static int count_components(const slv_group *group)
-{
-    int count = 0;
-    SLV_FOR_EACH (member, group->members)
-        count += member->is_first;
-    return count;
-}
-
-static void shape_points(kernel *k)
-{
-    slv_launch_shape *shape = &k->w.launch->shape;
-    shape->threads = POINT_THREADS;
-    shape->blocks = divide_up(slv_box_volume(k->w.range), POINT_THREADS);
-}
-
-/* Wide margins would take most of a small tile. Taller ones need more shared memory. */
-static bool wants_tall_tiles(const slv_group *group)
-{
-    return slv_box_length(group->offsets, 1) > 2 &&
-           group->shared_values * 2 * TILE_THREADS <= SHARED_DOUBLES;
-}
-
-/* A tile of so many threads across leaves out its margins. Returns how many cover a plane. */
-static int fit_tiles(kernel *k, int width)
-{
-    const int threads[] = {width, k->w.launch->shape.threads / width};
-    int count = 1;
-    for (int axis = 0; axis < 3; axis++) {
-        k->tile[axis] =
-            axis < k->w.along ? threads[axis] + 1 - slv_box_length(k->w.group->offsets, axis) : 1;
-        if (k->tile[axis] < 1)
-            return INT_MAX;
-        k->tiles[axis] = divide_up(k->size[axis], k->tile[axis]);
-        count *= axis < k->w.along ? k->tiles[axis] : 1;
-    }
-    return count;
-}
-
-/* A long march repeats few planes, but leaves more of the GPU idle in its last wave of blocks. */
-static int choose_length(const kernel *k, int64_t across, int run_up)
-{
-    const int at_once = RESIDENT_THREADS / k->w.launch->shape.threads;
-    int best = 1;
-    double least = HUGE_VAL;
-    for (int length = 1; length <= LONGEST_MARCH; length++) {
-        const int waves = divide_up(across * divide_up(k->size[k->w.along], length), at_once);
-        const double time = (waves + 0.25) * (length + 0.5 * run_up);
-        best = time < least ? length : best;
-        least = fmin(least, time);
-    }
-    return best;
-}
-
-static void shape_march(kernel *k)
-{
-    slv_writer *w = &k->w;
+    const slv_launch_part *part = w->plan->parts;
     const slv_box offsets = w->group->offsets;
-    slv_launch_shape *shape = &w->launch->shape;
-    const int along = w->along = w->group->grid->info.dimensions == 2 ? 1 : 2;
-    const bool is_flat = w->group->grid->info.dimensions < 3;
-    shape->threads = !is_flat && wants_tall_tiles(w->group) ? 2 * TILE_THREADS : TILE_THREADS;
-    w->width = is_flat ? shape->threads : WIDEST_TILE;
-    for (int width = WIDEST_TILE; !is_flat && width >= NARROWEST_TILE; width--)
-        if (fit_tiles(k, width) < fit_tiles(k, w->width))
-            w->width = width;
-    const int64_t across = (int64_t)fit_tiles(k, w->width) * count_components(w->group);
-    const int run_up = slv_box_length(offsets, along) - 1;
-    k->tile[along] = choose_length(k, across, run_up);
-    k->tiles[along] = divide_up(k->size[along], k->tile[along]);
-    shape->blocks = k->tiles[0] * k->tiles[1] * k->tiles[2];
-    for (int axis = 0; axis < along; axis++) {
-        const bool has_idle_row = axis == 1 && shape->threads % w->width;
-        w->range.lo[axis] = offsets.lo[axis];
-        w->range.hi[axis] = k->tiles[axis] * k->tile[axis] + offsets.hi[axis] - 1 + has_idle_row;
+    slv_box range = {0};
+    for (int axis = 0; axis < 3; axis++) {
+        range.hi[axis] =
+            w->is_listed ? w->group->grid->info.cells[axis] + slv_staggered(w->plan->staggers, axis)
+                         : part->size[axis];
+        if (axis == w->along)
+            range.lo[axis] = 1 - slv_box_length(offsets, axis);
+        if (axis >= w->along)
+            continue;
+        const int idle_rows = axis == 1 && w->plan->threads % part->width ? w->plan->rows : 0;
+        range.lo[axis] = offsets.lo[axis];
+        range.hi[axis] =
+            w->is_listed ? range.hi[axis] + w->plan->threads * w->plan->rows
+                         : part->tiles[axis] * part->tile[axis] + offsets.hi[axis] - 1 + idle_rows;
     }
-    w->range.lo[along] = -run_up;
+    return range;
 }
 
-static void frame_points(kernel *k, const char *body)
+static void frame_points(slv_writer *w, const char *body)
 {
-    slv_writer *w = &k->w;
-    const int64_t points = slv_box_volume(w->range);
-    const char *type = points > INT_MAX ? "unsigned long long" : "unsigned";
-    SLV_SAY(w, "const %s n = (%s)BLOCK * THREADS + THREAD;\nif (n < %" PRId64 ") {\n", type, type,
-            points);
-    SLV_SAY(w, "const int x0 = n %% %d, x1 = n / %d %% %d, x2 = n / %d / %d;\n%s}\n", k->size[0],
-            k->size[0], k->size[1], k->size[0], k->size[1], body);
+    const char *type = slv_box_volume(w->range) > INT_MAX ? "unsigned long long" : "unsigned";
+    const char *row = SLV_ALONG(w, size, 0);
+    const char *rows = SLV_ALONG(w, size, 1);
+    SLV_SAY(w, "const %s n = (%s)block * THREADS + THREAD;\nif (n < (%s)%s * %s * %s) {\n", type,
+            type, type, row, rows, SLV_ALONG(w, size, 2));
+    SLV_SAY(w, "const int x0 = n %% %s, x1 = n / %s %% %s, x2 = n / %s / %s;\n%s}\n", row, row,
+            rows, row, rows, body);
 }
 
-static void frame_march(kernel *k, const char *body)
+static void place_in_march(slv_writer *w)
 {
-    slv_writer *w = &k->w;
-    const int along = w->along;
-    for (int axis = 0, before = 1; axis < 3; before *= k->tiles[axis++]) {
-        const char *start =
-            slv_words(w, "BLOCK / %d %% %d * %d", before, k->tiles[axis], k->tile[axis]);
-        if (axis < along)
-            SLV_SAY(
-                w,
-                "const int t%d = THREAD %c %d%+d, x%d = %s + t%d, n%d = clamp(%d - %s, 0, %d);\n",
-                axis, axis ? '/' : '%', w->width, w->group->offsets.lo[axis], axis, start, axis,
-                axis, k->size[axis], start, k->tile[axis]);
-        else if (axis == along)
-            SLV_SAY(w, "const int k0 = %s, k1 = clamp(k0 + %d, 0, %d);\n", start, k->tile[axis],
-                    k->size[axis]);
+    const char *rest = "block";
+    for (int axis = 0; axis < 3; axis++) {
+        const char *tile = SLV_ALONG(w, tile, axis);
+        const char *size = SLV_ALONG(w, size, axis);
+        const char *start = slv_words(w, "%s %% %s * %s", rest, SLV_ALONG(w, tiles, axis), tile);
+        rest = slv_words(w, "%s / %s", rest, SLV_ALONG(w, tiles, axis));
+        if (axis < w->along)
+            SLV_SAY(w,
+                    "const int t%d = THREAD %c %s * %d%+d, x%d = %s + t%d, n%d = clamp(%s - %s, 0, "
+                    "%s);\n",
+                    axis, axis ? '/' : '%', SLV_OF_PART(w, width), axis ? w->plan->rows : 1,
+                    w->group->offsets.lo[axis], axis, start, axis, axis, size, start, tile);
+        else if (axis == w->along)
+            SLV_SAY(w, "const int k0 = %s, k1 = clamp(k0 + %s, 0, %s);\n", start, tile, size);
         else
             SLV_SAY(w, "const int x%d = 0;\n", axis);
     }
+}
+
+/* A thread's loads all wait for the same plane, so that should be on its way already. */
+static void prefetch(slv_writer *w)
+{
+    for (int n = 0; n < w->group->operands.count && w->group->is_light; n++) {
+        const slv_operand *operand = &w->group->operands.items[n];
+        int ahead[3] = {0};
+        ahead[w->along] = operand->offsets.hi[w->along] - 1 + PLANES_AHEAD;
+        for (int row = 0; w->operands[n].loaded && row < w->plan->rows; row++, ahead[1]++)
+            for (int c = 0; c < operand->var->components; c++)
+                SLV_SAY(w, "PREFETCH(&%s);\n", slv_element_at(w, n, ahead, c));
+    }
+}
+
+static void frame_march(slv_writer *w, const char *body)
+{
+    const int along = w->along;
+    const int rows = w->plan->rows;
+    place_in_march(w);
     SLV_FOR_EACH (each, w->versions)
-        for (int age = 0; age <= (*each)->oldest; age++)
+        for (int n = 0; n < ((*each)->oldest + 1) * rows; n++)
             SLV_SAY(w, "%s v%d_%d[%d] = {0};\n", slv_type_name((*each)->var->type), (*each)->number,
-                    age, (*each)->var->components);
+                    n, (*each)->var->components);
     SLV_SAY(w, "for (int x%d = k0%+d; x%d < k1; x%d++) {\n%s", along, w->range.lo[along], along,
             along, body);
+    prefetch(w);
     SLV_FOR_EACH (each, w->versions)
-        for (int age = (*each)->oldest; age > 0; age--)
+        for (int n = ((*each)->oldest + 1) * rows - 1; n >= rows; n--)
             for (int c = 0; c < (*each)->var->components; c++)
-                SLV_SAY(w, "v%d_%d[%d] = v%d_%d[%d];\n", (*each)->number, age, c, (*each)->number,
-                        age - 1, c);
+                SLV_SAY(w, "v%d_%d[%d] = v%d_%d[%d];\n", (*each)->number, n, c, (*each)->number,
+                        n - rows, c);
     SLV_SAY(w, "if (POOLS == 2 && %d) SYNC();\n}\n", w->exchanges % 2);
     w->most_exchanges = slv_max(w->most_exchanges, w->exchanges);
 }
@@ -179,19 +131,22 @@ static void frame_branch(kernel *k)
     slv_writer *w = &k->w;
     const char *body = slv_words_of(w, w->text);
     w->text = (slv_text){0};
-    for (int n = 0; n < w->group->scalars.count; n++)
+    const int count = w->group->reductions.count;
+    SLV_SAY(w, "const slv_launch_part m = *part;\nconst int block = BLOCK - %s;\n",
+            SLV_OF_PART(w, first_block));
+    for (int n = 0; n < count; n++)
         if (w->terms[n])
-            SLV_SAY(w, "double %s = %sINFINITE;\n", w->terms[n],
-                    w->group->scalars.items[n]->reduction == SLV_REDUCE_MAX ? "-" : "");
-    (w->along < 0 ? frame_points : frame_march)(k, body);
-    for (int n = 0; n < w->group->scalars.count; n++) {
+            SLV_SAY(w, "double %s = %s;\n", w->terms[n],
+                    slv_identity_of(w->group->reductions.items[n].scalar));
+    (w->along < 0 ? frame_points : frame_march)(w, body);
+    for (int n = 0; n < count; n++) {
         if (!w->terms[n])
             continue;
         slv_block_results *results = SLV_NEW(w->c->arena, slv_block_results, 1);
-        results->scalar = w->group->scalars.items[n];
+        results->reduction = w->group->reductions.items[n];
         SLV_APPEND(&w->c->scratch, k->results, results);
         SLV_SAY(w, "fold(%d, %s, (double *)%s + BLOCK, !halted);\n",
-                results->scalar->reduction == SLV_REDUCE_MAX, w->terms[n],
+                (int)results->reduction.scalar->reduction, w->terms[n],
                 slv_pointer_to(w, (void *const *)&results->partials));
     }
 }
@@ -204,7 +159,7 @@ static void add_branch(kernel *k, int first, int end)
     w->first_pointer = w->launch->pointers.count;
     w->names = w->exchanges = 0;
     w->operands = SLV_NEW(arena, slv_operand_state, w->group->operands.count);
-    w->terms = SLV_NEW(arena, const char *, w->group->scalars.count);
+    w->terms = SLV_NEW(arena, const char *, w->group->reductions.count);
     w->versions.items = NULL;
     w->versions.count = 0;
     for (int n = first; n < end; n++)
@@ -230,10 +185,10 @@ static void add_branch(kernel *k, int first, int end)
 static void add_branches(kernel *k)
 {
     const slv_group *group = k->w.group;
-    const int components = count_components(group);
-    const int wanted = slv_max(divide_up(FEWEST_THREADS, slv_box_volume(k->w.range)),
-                               divide_up(group->members.count, MOST_IN_BRANCH));
-    const int each = group->marches ? 1 : divide_up(components, wanted);
+    const int components = slv_count_components(group);
+    const int wanted = slv_max(slv_divide_up(FEWEST_THREADS, slv_box_volume(k->w.range)),
+                               slv_divide_up(group->members.count, MOST_IN_BRANCH));
+    const int each = group->marches ? 1 : slv_divide_up(components, wanted);
     for (int first = 0, end = 1, taken = 1; first < group->members.count; end++) {
         if (end < group->members.count && !(group->members.items[end].is_first && taken++ == each))
             continue;
@@ -258,7 +213,7 @@ static void write_declarations(slv_writer *w)
     const int threads = w->launch->shape.threads;
     const int planes = slv_max(w->most_planes, 1);
     /* With two pools, one barrier serves for both the last reads and the next writes. */
-    const int pools = w->most_exchanges > 1 && 2 * planes * threads <= SHARED_DOUBLES ? 2 : 1;
+    const int pools = w->most_exchanges > 1 && 2 * planes * threads <= SLV_SHARED_DOUBLES ? 2 : 1;
     SLV_SAY(w, "%senum { THREADS = %d, POOLS = %d };\n", helpers, threads, pools);
     if (w->most_planes > 0)
         SLV_SAY(
@@ -271,7 +226,7 @@ static void write_declarations(slv_writer *w)
             write_geometry(w, stagger);
     SLV_SAY(
         w,
-        "typedef struct arguments { int first[4]; const int *halted; void *p[%d]; } arguments;\n",
+        "typedef struct arguments { " EXPANDED(SLV_GROUP_ARGUMENTS) " void *p[%d]; } arguments;\n",
         slv_max(w->launch->pointers.count, 1));
 }
 
@@ -281,14 +236,17 @@ static void write_kernel(kernel *k)
     w->text = (slv_text){0};
     write_declarations(w);
     for (int n = 0; n < k->functions.count; n++)
-        SLV_SAY(w, "FUNCTION void branch%d(const int *first, int halted, void *const *p) {\n%s}\n",
+        SLV_SAY(w,
+                "FUNCTION void branch%d(const slv_launch_part *part, int halted, void *const *p) "
+                "{\n%s}\n",
                 n, k->functions.items[n]);
     SLV_SAY(w, "KERNEL(THREADS, %d) {\nBEGIN();\nconst int halted = a.halted ? *a.halted : 0;\n",
-            2 * TILE_THREADS / w->launch->shape.threads);
+            w->plan->blocks_per_processor);
+    SLV_SAY(w, "const slv_launch_part *part = %s;\n",
+            w->is_listed ? "a.parts + a.part_of_block[BLOCK]" : "&a.only");
     int before = 0;
     SLV_FOR_EACH (it, k->families) {
-        SLV_SAY(w,
-                "if (BRANCH < %d) branch%d(a.first, halted, a.p + %d + (BRANCH - %d) * %d);\nelse ",
+        SLV_SAY(w, "if (BRANCH < %d) branch%d(part, halted, a.p + %d + (BRANCH - %d) * %d);\nelse ",
                 before + it->count, it->function, it->first_pointer, before,
                 it->count > 1 ? it->pointers : 0);
         before += it->count;
@@ -298,30 +256,13 @@ static void write_kernel(kernel *k)
     w->launch->source.text = memcpy(text, w->text.items, (size_t)w->text.count);
 }
 
-/* Any other member is evaluated only as far as its readers need it. */
-static bool has_results_of_its_own(const slv_group *group, const slv_member *member)
-{
-    for (int n = 0; n < member->task->use_count; n++) {
-        const slv_use *use = &member->task->desc.uses[n];
-        if (use->access == SLV_REDUCES ||
-            (slv_use_writes(use) && group->operands.items[member->subjects[n]].stored))
-            return true;
-    }
-    return false;
-}
-
 slv_all_block_results slv_write_source(slv_compiler *c, const slv_group *group,
-                                       slv_group_launch *launch)
+                                       const slv_launch_plan *plan, slv_group_launch *launch)
 {
-    const slv_box cells = group->grid->layout->own.items->cells;
-    kernel k = {.w = {c, group, launch, cells, .along = -1}};
-    unsigned staggers = 0;
-    SLV_FOR_EACH (member, group->members)
-        staggers |= has_results_of_its_own(group, member) ? member->task->stagger : 0;
-    for (int axis = 0; axis < 3; axis++)
-        k.size[axis] = k.w.range.hi[axis] =
-            slv_box_length(slv_points_of(group->grid, staggers, cells), axis);
-    (group->marches ? shape_march : shape_points)(&k);
+    kernel k = {.w = {c, group, launch, plan, plan->part_of_block != NULL, .along = plan->along}};
+    k.w.range = range_of_threads(&k.w);
+    launch->shape.threads = plan->threads;
+    launch->shape.blocks = plan->blocks;
     add_branches(&k);
     write_kernel(&k);
     return k.results;

@@ -5,19 +5,18 @@
 #ifndef SLV_SCHEDULER_EMIT_SOURCE_SOURCE_H
 #define SLV_SCHEDULER_EMIT_SOURCE_SOURCE_H
 
-#include "scheduler/execute/group_node.h"
-#include "scheduler/ir/compiler.h"
+#include "scheduler/emit/source/launch.h"
 
 /* A partial result for each thread block, which the caller is to find memory for. */
 typedef struct slv_block_results {
-    const slv_scalar *scalar;
+    slv_group_reduction reduction;
     double *partials;
 } slv_block_results;
 
 typedef SLV_LIST(slv_block_results *) slv_all_block_results;
 
-/* Sets the launch's source, shape and pointers. The group's views have been laid out. */
+/* Sets the launch's source, shape and pointers. */
 slv_all_block_results slv_write_source(slv_compiler *c, const slv_group *group,
-                                       slv_group_launch *launch);
+                                       const slv_launch_plan *plan, slv_group_launch *launch);
 
 #endif

@@ -51,6 +51,24 @@ const char *slv_pointer_to(slv_writer *w, void *const *source)
     return slv_words(w, "GLOBAL(p[%d])", w->launch->pointers.count - 1 - w->first_pointer);
 }
 
+const char *slv_of_part(slv_writer *w, const char *field, int axis, int64_t value)
+{
+    if (!w->is_listed)
+        return slv_words(w, "%" PRId64, value);
+    return axis < 0 ? slv_words(w, "m.%s", field) : slv_words(w, "m.%s[%d]", field, axis);
+}
+
+const char *slv_is_near_block(slv_writer *w, const int offset[3], const int beyond[3])
+{
+    const char *tests = "1";
+    for (int axis = 0; w->is_listed && axis < w->group->grid->info.dimensions; axis++)
+        if (offset[axis] + slv_staggered(w->plan->staggers, axis) > beyond[axis] ||
+            (w->along >= 0 && slv_staggered(w->plan->staggers, axis)))
+            tests = slv_words(w, "%s && x%d%+d < m.room[%d]", tests, axis,
+                              offset[axis] - beyond[axis], axis);
+    return tests;
+}
+
 /* A coordinate, and the values that it can have. */
 typedef struct coordinate {
     const char *text;
@@ -72,14 +90,15 @@ static coordinate wrapped(slv_writer *w, coordinate it, int period)
                         period - 1};
 }
 
-/* The block's first cell is an argument, so that ranks with blocks of one shape share a source. */
+/* The first cell is an argument, so that ranks with blocks of one shape share a source. */
 static coordinate global_coordinate(slv_writer *w, int axis, int offset)
 {
     const slv_grid_info *info = &w->group->grid->info;
-    const int first = w->cells.lo[axis];
+    const slv_launch_part *part = w->plan->parts;
+    const int first = w->is_listed ? 0 : part->first[axis];
     coordinate it = local_coordinate(w, axis, offset);
-    if (slv_box_length(w->cells, axis) < info->cells[axis])
-        it = (coordinate){slv_words(w, "first[%d]+%s", axis, it.text), it.least + first,
+    if (w->is_listed ? axis < info->dimensions : part->room[axis] < info->cells[axis])
+        it = (coordinate){slv_words(w, "m.first[%d]+%s", axis, it.text), it.least + first,
                           it.most + first};
     return info->periodic[axis] ? wrapped(w, it, info->cells[axis]) : it;
 }
@@ -104,38 +123,37 @@ const char *slv_is_within(slv_writer *w, slv_box box, const int offset[3])
     return tests;
 }
 
-static const char *place_in_array(slv_writer *w, const slv_operand *operand, int axis, int offset)
+static const char *place_in_array(slv_writer *w, int axis, int offset)
 {
-    const slv_grid_info *info = &w->group->grid->info;
+    const slv_grid *grid = w->group->grid;
     const coordinate it = local_coordinate(w, axis, offset);
-    if (w->group->wraps && info->periodic[axis])
-        return wrapped(w, it, info->cells[axis]).text;
-    const int least = operand->array_box.lo[axis] - w->cells.lo[axis];
-    const int most = operand->array_box.hi[axis] - 1 - w->cells.lo[axis];
-    return it.least >= least && it.most <= most
+    if (w->group->wraps && grid->info.periodic[axis])
+        return wrapped(w, it, grid->info.cells[axis]).text;
+    const int ghosts = grid->layout->ghosts[axis];
+    const int last =
+        w->is_listed ? grid->info.cells[axis] - 1 + ghosts : w->plan->parts->last[axis];
+    return it.least >= -ghosts && it.most <= last
                ? it.text
-               : slv_words(w, "clamp(%s, %d, %d)", it.text, least, most);
+               : slv_words(w, "clamp(%s, %d, %s)", it.text, -ghosts, SLV_ALONG(w, last, axis));
 }
 
 const char *slv_element_at(slv_writer *w, int operand, const int offset[3], int component)
 {
     const slv_operand *it = &w->group->operands.items[operand];
     slv_operand_state *state = &w->operands[operand];
-    const slv_strides strides = it->array.strides;
     if (!state->pointer) {
         const char *type = slv_type_name(it->var->type);
-        const int *first = w->cells.lo;
         state->pointer = slv_words(w, "a%d", w->names++);
-        SLV_SAY(w, "%s *const %s = (%s *)%s + %" PRId64 ";\n", type, state->pointer, type,
-                slv_pointer_to(w, &it->array.data),
-                slv_offset(&it->array, first[0], first[1], first[2]));
+        SLV_SAY(w, "%s *const %s = (%s *)%s + %s;\n", type, state->pointer, type,
+                slv_pointer_to(w, &it->array.data), SLV_OF_PART(w, origin));
     }
-    const char *wide = strides.component * (it->var->components + 1) > INT_MAX ? "LL" : "";
-    return slv_words(w, "%s[%s + (%s) * %" PRId64 "%s + (%s) * %" PRId64 "%s + %" PRId64 "%s]",
-                     state->pointer, place_in_array(w, it, 0, offset[0]),
-                     place_in_array(w, it, 1, offset[1]), strides.row, wide,
-                     place_in_array(w, it, 2, offset[2]), strides.plane, wide,
-                     component * strides.component, wide);
+    const char *wide =
+        !w->is_listed && w->plan->parts->component * (it->var->components + 1) > INT_MAX ? "LL"
+                                                                                         : "";
+    return slv_words(w, "%s[%s + (%s) * %s%s + (%s) * %s%s + %d * %s%s]", state->pointer,
+                     place_in_array(w, 0, offset[0]), place_in_array(w, 1, offset[1]),
+                     SLV_OF_PART(w, row), wide, place_in_array(w, 2, offset[2]),
+                     SLV_OF_PART(w, plane), wide, component, SLV_OF_PART(w, component), wide);
 }
 
 const char *slv_value_of_use(slv_writer *w, const slv_use *use, slv_view *view)

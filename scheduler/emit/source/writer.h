@@ -1,7 +1,7 @@
 /* What the parts of the source's writer share.
  *
  * A kernel has branches, each with its own thread blocks and some independent members. A thread is
- * at (x0, x1, x2), counted from the block's first cell. If the group marches, it goes along the
+ * at (x0, x1, x2), counted from its part's first cell. If the group marches, it goes along the
  * grid's last axis, and evaluates each member as far ahead as later ones need it. */
 #ifndef SLV_SCHEDULER_EMIT_SOURCE_WRITER_H
 #define SLV_SCHEDULER_EMIT_SOURCE_WRITER_H
@@ -11,7 +11,7 @@
 typedef SLV_LIST(char) slv_text;
 
 /* What one member has made of one operand. It is v<number>_<n>, where n counts the member's offsets
- * or, in a march, the planes since it was made. */
+ * or, in a march, the thread's rows in each plane since it was made. */
 typedef struct slv_version {
     int number;
     const slv_var *var;
@@ -34,10 +34,10 @@ typedef struct slv_writer {
     slv_compiler *c;
     const slv_group *group;
     slv_group_launch *launch;
-    slv_box cells;     /* of the block */
-    slv_box range;     /* of the threads' coordinates */
-    int along;         /* the axis of a march, or -1 */
-    int width;         /* of a thread block in a march */
+    const slv_launch_plan *plan;
+    bool is_listed;    /* the kernel looks up its part, as `m`, and the text suits any */
+    slv_box range;     /* of the threads' coordinates; if it is listed, in a part like the domain */
+    int along;         /* as in the plan */
     unsigned staggers; /* a bit for each geometry that is used */
     int most_planes, most_exchanges;
 
@@ -47,7 +47,7 @@ typedef struct slv_writer {
     int stored_values;
     int first_pointer, names, exchanges;
     slv_operand_state *operands;
-    const char **terms; /* by the group's scalars: their names, if they are used */
+    const char **terms; /* by the group's reductions: their names, if they are used */
     SLV_LIST(slv_version *) versions;
 } slv_writer;
 
@@ -60,6 +60,14 @@ const char *slv_words(slv_writer *w, const char *format, ...) SLV_PRINTF(2);
 const char *slv_words_of(slv_writer *w, slv_text text);
 
 /* These return expressions. An offset is from the thread's place. */
+
+/* A field of the thread's slv_launch_part. */
+#define SLV_OF_PART(w, field) slv_of_part(w, #field, -1, (w)->plan->parts->field)
+#define SLV_ALONG(w, field, axis) slv_of_part(w, #field, axis, (w)->plan->parts->field[axis])
+const char *slv_of_part(slv_writer *w, const char *field, int axis, int64_t value);
+
+/* On an adapted grid, whether a point lies no more than `beyond` past the block's last cell. */
+const char *slv_is_near_block(slv_writer *w, const int offset[3], const int beyond[3]);
 
 /* The kernel's next pointer, which is to have the value found at `source`. */
 const char *slv_pointer_to(slv_writer *w, void *const *source);
@@ -75,6 +83,13 @@ const char *slv_value_of_use(slv_writer *w, const slv_use *use, slv_view *view);
 /* The start of a call, up to its list of arguments. */
 const char *slv_call_of(slv_writer *w, const slv_kernel *kernel, unsigned stagger,
                         const int offset[3]);
+
+static inline const char *slv_identity_of(const slv_scalar *scalar)
+{
+    return scalar->reduction == SLV_REDUCE_SUM   ? "0"
+           : scalar->reduction == SLV_REDUCE_MIN ? "INFINITE"
+                                                 : "-INFINITE";
+}
 
 /* A point's place in a box, x first. */
 static inline int slv_number_in(slv_box box, const int at[3])

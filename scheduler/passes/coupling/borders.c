@@ -1,6 +1,7 @@
 #include "scheduler/passes/coupling/borders.h"
 
 #include "scheduler/ir/halos.h"
+#include "scheduler/ir/parts.h"
 
 /* Any other version is as in slv_usage. */
 enum {
@@ -8,10 +9,16 @@ enum {
     AFTER_STEP = -2
 };
 
+/* A group's stencils take in the margins in which its members run. */
+static bool runs_on_border(const slv_coupling *it, const slv_op *op)
+{
+    return op->task && slv_runs_on_border(&it->subcycling, op->task);
+}
+
 static bool needs_border(const slv_coupling *it, const slv_op *op, const slv_binding *read)
 {
     return read->var && !read->writes && read->var->grid == op->grid &&
-           (read->halo.count > 0 || slv_runs_on_border(&it->subcycling, op->task));
+           (read->halo.count > 0 || runs_on_border(it, op));
 }
 
 /* A variable and its stages have one halo, so that any of them can stand in for another. */
@@ -34,7 +41,7 @@ void slv_note_reads(slv_coupling *it, const slv_op *op)
         if (!needs_border(it, op, read))
             continue;
         slv_stencils *stencils = stencils_of(it, read->var);
-        if (slv_runs_on_border(&it->subcycling, op->task))
+        if (runs_on_border(it, op))
             add_stencil(
                 it, stencils,
                 slv_stencil_from_border(&it->subcycling, op->task, &op->task->desc.uses[n]));
@@ -47,20 +54,6 @@ void slv_note_reads(slv_coupling *it, const slv_op *op)
 static const slv_halo *halo_of(const slv_coupling *it, const slv_var *var)
 {
     return slv_halo_of_reads(it->c, var, *stencils_of(it, var), (slv_boxes){0});
-}
-
-/* Across a periodic wall, a task must see the indices that the points have within the domain. */
-static slv_part part_of_border(slv_compiler *c, const slv_box_pair *pair)
-{
-    const int *shift = pair->to_source;
-    if (!(shift[0] | shift[1] | shift[2]))
-        return (slv_part){pair->to.block, .box = pair->box};
-    slv_block *image = SLV_NEW(c->arena, slv_block, 1);
-    *image = *pair->to.block;
-    image->cells = slv_box_shift(image->cells, shift);
-    slv_placing *placing = &image->placing;
-    placing->origin -= shift[0] + shift[1] * placing->row + shift[2] * placing->plane;
-    return (slv_part){image, .box = slv_box_shift(pair->box, shift)};
 }
 
 slv_parts slv_border_written_by(slv_coupling *it, const slv_op *op)
@@ -78,9 +71,13 @@ slv_parts slv_border_written_by(slv_coupling *it, const slv_op *op)
     if (stencils.count == 0)
         return parts;
     const slv_halo *halo = slv_halo_of_reads(it->c, written, stencils, (slv_boxes){0});
+    /* Across a periodic wall, a task must see the indices that the points have within the domain.
+     */
     SLV_FOR_EACH (pair, halo->to_border->pairs)
         if (slv_is_own(pair->to.block))
-            SLV_APPEND(&it->c->scratch, parts, part_of_border(it->c, pair));
+            SLV_APPEND(&it->c->scratch, parts,
+                       slv_shifted_part(it->c, (slv_part){pair->to.block, .box = pair->box},
+                                        pair->to_source));
     return parts;
 }
 
@@ -97,7 +94,8 @@ static supply supply_for(const slv_coupling *it, const slv_op *op, int use)
 {
     const slv_var *var = op->bindings.items[use].var;
     const slv_usage *usage = slv_usage_of(it, var);
-    const bool old = op->task->desc.uses[use].access == SLV_READS_OLD;
+    const bool old = op->group ? op->group->operands.items[use].old
+                               : op->task->desc.uses[use].access == SLV_READS_OLD;
     const slv_var *whole = old ? var : slv_var_on(slv_whole_of(var), var->grid->depth);
     if (!old && slv_computes_border(&it->subcycling, var))
         return (supply){0};
@@ -176,8 +174,8 @@ void slv_stock_for_blends(slv_coupling *it, slv_ops *ops, const slv_level *level
     slv_interpolations all = {0};
     SLV_FOR_EACH (each, it->ops) {
         const slv_op *op = *each;
-        for (int n = 0;
-             op->kind == SLV_OP_TASK && op->grid == level->grid && n < op->bindings.count; n++) {
+        for (int n = 0; slv_runs_bodies(op) && op->grid == level->grid && n < op->bindings.count;
+             n++) {
             const supply from =
                 needs_border(it, op, &op->bindings.items[n]) ? supply_for(it, op, n) : (supply){0};
             const slv_result_slots *slots =

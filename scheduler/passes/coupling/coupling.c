@@ -21,10 +21,10 @@ static void survey_op(slv_coupling *it, const slv_op *op)
     SLV_FOR_EACH (binding, op->bindings) {
         if (!binding->writes)
             continue;
-        slv_usage_of(it, binding->var)->writers += op->kind == SLV_OP_TASK;
+        slv_usage_of(it, binding->var)->writers += slv_runs_bodies(op);
         slv_usage_of(it, binding->var)->writes_left++;
     }
-    if (op->kind == SLV_OP_TASK && op->grid->depth > 0)
+    if (slv_runs_bodies(op) && op->grid->depth > 0)
         slv_note_reads(it, op);
 }
 
@@ -98,7 +98,7 @@ static void note_writes(slv_coupling *it, const slv_op *op)
             continue;
         slv_usage *usage = slv_usage_of(it, binding->var);
         usage->writes_left--;
-        if (op->kind != SLV_OP_TASK)
+        if (!slv_runs_bodies(op))
             continue;
         usage->version++;
         usage->slot = binding->slot;
@@ -116,7 +116,7 @@ static void couple_op(slv_coupling *it, slv_ops *ops, slv_ops *waiting, slv_op *
         return;
     }
     const slv_level *level = slv_level_of(it, op);
-    if (op->kind == SLV_OP_TASK) {
+    if (slv_runs_bodies(op)) {
         slv_cover_level(it, op);
         if (level->finer)
             slv_stock_for_task(it, ops, op);

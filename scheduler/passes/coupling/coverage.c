@@ -71,8 +71,26 @@ static void limit_to_region(slv_compiler *c, slv_op *op)
     op->uncounted = slv_parts_within(c, op->uncounted, region);
 }
 
+/* A group's parts are cells, whatever the centerings of its members. */
+static void choose_cells(slv_coupling *it, slv_op *op)
+{
+    slv_level *level = slv_level_of(it, op);
+    if (op->group->reductions.count == 0) {
+        op->parts = slv_own_parts(it->c, op->grid, 0);
+        return;
+    }
+    if (!level->bare[0])
+        split_by_cover(it->c, level, 0);
+    op->parts = *level->bare[0];
+    op->uncounted = *level->covered[0];
+}
+
 void slv_cover_level(slv_coupling *it, slv_op *op)
 {
+    if (op->group) {
+        choose_cells(it, op);
+        return;
+    }
     const slv_task *task = op->task;
     if (slv_is_only_for_interfaces(it, op))
         op->parts = slv_interface_faces(it, op);

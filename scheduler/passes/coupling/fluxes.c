@@ -37,19 +37,6 @@ static slv_slot **register_of(const slv_coupling *it, const slv_level *fine, con
     return &slv_usage_of(it, slv_var_on(var, fine->grid->depth))->flux_registers[axis];
 }
 
-static bool has_flux(const slv_conservation *law, const slv_var *var)
-{
-    return var->stagger && law->desc.fluxes[slv_face_axis(var->stagger)] == slv_users_var(var);
-}
-
-static bool is_flux(const slv_graph *graph, const slv_var *var)
-{
-    for (const slv_conservation *law = graph->conservations; law; law = law->next)
-        if (has_flux(law, var))
-            return true;
-    return false;
-}
-
 bool slv_is_only_for_interfaces(const slv_coupling *it, const slv_op *op)
 {
     const slv_task *task = op->task;
@@ -58,7 +45,7 @@ bool slv_is_only_for_interfaces(const slv_coupling *it, const slv_op *op)
             return false;
         if (slv_use_changes(use) &&
             (use->access != SLV_COMPUTES || !use->var->temporary ||
-             slv_usage_of(it, use->var)->is_read || !is_flux(it->graph, use->var)))
+             slv_usage_of(it, use->var)->is_read || !slv_is_flux(it->graph, use->var)))
             return false;
     }
     return task->desc.kernel && __builtin_popcount(task->stagger) == 1;
@@ -156,7 +143,7 @@ void slv_sum_fluxes(const slv_coupling *it, slv_ops *ops, const slv_op *op)
         if (!flux->writes || slv_usage_of(it, flux->var)->writes_left > 0)
             continue;
         for (const slv_conservation *law = it->graph->conservations; law; law = law->next)
-            if (has_flux(law, flux->var))
+            if (slv_law_has_flux(law, flux->var))
                 add_flux(it, &moves, slv_level_of(it, op), &law->desc, flux);
     }
     slv_add_transfer(it->c, ops, op->grid, op->where, "sum fluxes", moves);

@@ -2,11 +2,16 @@
 
 #include "scheduler/ir/effects.h"
 
+enum {
+    MOST_CARRIED_IF_LIGHT = 8
+};
+
 typedef struct builder {
     slv_compiler *c;
     slv_op *op;
     slv_group *group;
-    int *numbers; /* from 1, of the operands and the scalars */
+    int *numbers; /* from 1, of the operands */
+    int depth;    /* of its level */
 } builder;
 
 static int *number_of(const builder *b, int id, bool old)
@@ -14,14 +19,23 @@ static int *number_of(const builder *b, int id, bool old)
     return &b->numbers[2 * id + old];
 }
 
-static int number_scalar(const builder *b, const slv_scalar *scalar)
+static const slv_op *op_of(const builder *b, const slv_phased_op *kernel)
 {
-    int *number = number_of(b, scalar->id, false);
-    if (*number == 0) {
-        SLV_APPEND(b->c->arena, b->group->scalars, scalar);
-        *number = b->group->scalars.count;
-    }
-    return *number - 1;
+    const slv_op *op = kernel->op;
+    for (int depth = 0; depth < b->depth; depth++)
+        op = op->on_finer;
+    return op;
+}
+
+static int number_reduction(const builder *b, slv_group_reduction reduction)
+{
+    int n = b->group->reductions.count - 1;
+    while (n >= 0 && (b->group->reductions.items[n].scalar != reduction.scalar ||
+                      b->group->reductions.items[n].pass != reduction.pass))
+        n--;
+    if (n < 0)
+        SLV_APPEND(b->c->arena, b->group->reductions, reduction);
+    return n < 0 ? b->group->reductions.count - 1 : n;
 }
 
 static int number_operand(const builder *b, const slv_use *use)
@@ -31,24 +45,27 @@ static int number_operand(const builder *b, const slv_use *use)
     if (*number == 0) {
         SLV_APPEND(b->c->arena, b->group->operands,
                    (slv_operand){use->var, old, .loaded = use->access != SLV_COMPUTES,
-                                 .first_member = b->group->members.count, .last_writer = -1,
-                                 .offsets = SLV_NO_OFFSET});
+                                 .carried = -1, .first_member = b->group->members.count,
+                                 .last_writer = -1, .offsets = SLV_NO_OFFSET});
         SLV_APPEND(&b->c->scratch, b->op->bindings, (slv_binding){0});
         *number = b->group->operands.count;
     }
+    b->group->operands.items[*number - 1].last_member = b->group->members.count;
     return *number - 1;
 }
 
 /* What a member reads of an array, from all the points at which it is evaluated. */
 static slv_stencil stencil_on_array(const slv_group *group, const slv_member *member,
-                                    const slv_use *use)
+                                    const slv_use *use, bool is_everywhere)
 {
+    const bool is_adapted = group->grid->hierarchy != NULL;
     slv_stencil stencil = slv_member_stencil(member->task, use);
-    if (use->access == SLV_MODIFIES)
-        stencil.region = slv_var_box(use->var);
+    stencil.region = is_everywhere ? slv_var_box(use->var) : stencil.region;
+    stencil.stagger = is_adapted ? 0 : stencil.stagger;
     for (int axis = 0; axis < 3; axis++) {
         stencil.margin.below[axis] = -member->offsets.lo[axis];
-        stencil.margin.above[axis] = member->offsets.hi[axis] - 1;
+        stencil.margin.above[axis] =
+            is_adapted ? member->beyond[axis] : member->offsets.hi[axis] - 1;
         if (!group->grid->info.periodic[axis])
             continue;
         stencil.region.lo[axis] = INT_MIN;
@@ -60,8 +77,11 @@ static slv_stencil stencil_on_array(const slv_group *group, const slv_member *me
     return stencil;
 }
 
-static void add_read(const builder *b, const slv_member *member, const slv_use *use, int number)
+/* Returns the operand's number. */
+static int add_read(const builder *b, const slv_member *member, const slv_use *use,
+                    bool is_everywhere)
 {
+    const int number = number_operand(b, use);
     slv_operand *operand = &b->group->operands.items[number];
     const slv_stencil own = slv_member_stencil(member->task, use);
     operand->offsets =
@@ -71,43 +91,62 @@ static void add_read(const builder *b, const slv_member *member, const slv_use *
         for (slv_side side = 0; side < SLV_EVERY_WALL; side++)
             operand->depths[side] =
                 slv_max(operand->depths[side], slv_beyond_wall(use->var, read, side));
-        return;
+        return number;
     }
     slv_stencils *stencils = &b->op->bindings.items[number].stencils;
-    const slv_stencil stencil = stencil_on_array(b->group, member, use);
+    const slv_stencil stencil = stencil_on_array(b->group, member, use, is_everywhere);
     if (!slv_has_stencil(*stencils, &stencil))
         SLV_APPEND(&b->c->scratch, *stencils, stencil);
+    return number;
+}
+
+static void add_write(const builder *b, const slv_member *member, const slv_phased_op *kernel,
+                      int n)
+{
+    const slv_use *use = &member->task->desc.uses[n];
+    const bool clears = kernel->clears >> n & 1;
+    slv_var *whole = use->var->version_of;
+    const int carried =
+        clears && whole ? add_read(b, member, &(slv_use){SLV_READS_OLD, .var = whole}, true) : -1;
+    slv_operand *operand = &b->group->operands.items[member->subjects[n]];
+    operand->last_writer = b->group->members.count;
+    operand->offsets = slv_box_around(operand->offsets, member->offsets);
+    operand->stored = kernel->stores >> n & 1;
+    operand->cleared = operand->cleared || clears;
+    operand->carried = slv_max(operand->carried, carried);
+    operand->points =
+        use->access == SLV_COMPUTES && !operand->cleared ? member->region : slv_var_box(use->var);
 }
 
 static void add_member(const builder *b, slv_phased_op *kernel, bool is_first)
 {
     slv_group *group = b->group;
-    const slv_task *task = kernel->op->task;
-    slv_member member = {task, slv_region_points(task->grid, task->stagger, task->desc.region),
-                         kernel->offsets, SLV_NEW(b->c->arena, int, task->use_count),
+    const slv_task *task = op_of(b, kernel)->task;
+    slv_member member = {task,
+                         slv_region_points(task->grid, task->stagger, task->desc.region),
+                         kernel->offsets,
+                         .subjects = SLV_NEW(b->c->arena, int, task->use_count),
+                         .pass = kernel->op->pass,
                          .is_first = is_first};
+    memcpy(member.beyond, kernel->beyond, sizeof member.beyond);
     for (int n = 0; n < task->use_count; n++) {
         const slv_use *use = &task->desc.uses[n];
         if (use->access == SLV_REDUCES)
-            member.subjects[n] = number_scalar(b, use->scalar);
+            member.subjects[n] =
+                number_reduction(b, (slv_group_reduction){use->scalar, member.pass});
         if (!use->var)
             continue;
-        member.subjects[n] = number_operand(b, use);
-        if (use->access != SLV_COMPUTES)
-            add_read(b, &member, use, member.subjects[n]);
-        slv_operand *operand = &group->operands.items[member.subjects[n]];
-        operand->last_member = group->members.count;
-        if (!slv_use_writes(use))
-            continue;
-        operand->last_writer = group->members.count;
-        operand->offsets = slv_box_around(operand->offsets, member.offsets);
-        operand->stored = kernel->stores >> n & 1;
-        operand->cleared = operand->cleared || kernel->clears >> n & 1;
-        operand->points = use->access == SLV_COMPUTES && !operand->cleared ? member.region
-                                                                           : slv_var_box(use->var);
+        member.subjects[n] = use->access == SLV_COMPUTES
+                                 ? number_operand(b, use)
+                                 : add_read(b, &member, use, use->access == SLV_MODIFIES);
+        if (slv_use_writes(use))
+            add_write(b, &member, kernel, n);
     }
     group->offsets = slv_box_around(group->offsets, member.offsets);
-    group->shared_values = slv_max(group->shared_values, slv_leader_of(kernel)->component.shared);
+    const slv_component *whole = &slv_leader_of(kernel)->component;
+    group->shared_values = slv_max(group->shared_values, whole->shared);
+    group->is_light = (group->is_light || group->members.count == 0) && !whole->heavy &&
+                      whole->carried <= MOST_CARRIED_IF_LIGHT;
     SLV_APPEND(b->c->arena, group->members, member);
 }
 
@@ -122,26 +161,31 @@ static void add_effects(const builder *b, const slv_op *member)
     }
 }
 
-slv_op *slv_group_op(slv_compiler *c, slv_phased_ops kernels, int *numbers)
+static slv_op *group_on_level(const slv_fusible *list, slv_phased_ops kernels, int depth)
 {
-    const slv_op *first = kernels.items[0]->op;
-    slv_group *group = SLV_NEW(c->arena, slv_group, 1);
-    *group = (slv_group){first->grid, .offsets = SLV_NO_OFFSET,
-                         .marches = slv_leader_of(kernels.items[0])->component.marches,
-                         .wraps = first->where == SLV_ON_GPU && c->rt->ranks == 1};
-    builder b = {
-        c, slv_new_op(c, (slv_op){SLV_OP_FUSED, NULL, first->grid, first->where, .group = group}),
-        .group = group};
-    b.numbers = numbers;
+    slv_compiler *c = list->c;
+    builder b = {c, .group = SLV_NEW(c->arena, slv_group, 1), .numbers = list->numbers,
+                 .depth = depth};
+    const slv_op *first = op_of(&b, kernels.items[0]);
+    *b.group = (slv_group){first->grid, .offsets = SLV_NO_OFFSET,
+                           .marches = slv_leader_of(kernels.items[0])->component.marches,
+                           .wraps = first->where == SLV_ON_GPU && c->rt->ranks == 1 &&
+                                    !first->grid->hierarchy};
+    b.op = slv_new_op(c, (slv_op){SLV_OP_FUSED, NULL, first->grid, first->where, .group = b.group});
     for (int n = 0; n < kernels.count; n++)
         add_member(&b, kernels.items[n],
                    n == 0 ||
                        slv_leader_of(kernels.items[n]) != slv_leader_of(kernels.items[n - 1]));
     SLV_FOR_EACH (kernel, kernels)
-        add_effects(&b, (*kernel)->op);
-    SLV_FOR_EACH (operand, group->operands)
+        add_effects(&b, op_of(&b, *kernel));
+    SLV_FOR_EACH (operand, b.group->operands)
         *number_of(&b, operand->var->id, operand->old) = 0;
-    SLV_FOR_EACH (scalar, group->scalars)
-        *number_of(&b, (*scalar)->id, false) = 0;
+    if (first->on_finer)
+        b.op->on_finer = group_on_level(list, kernels, depth + 1);
     return b.op;
+}
+
+slv_op *slv_group_op(const slv_fusible *list, slv_phased_ops kernels)
+{
+    return group_on_level(list, kernels, 0);
 }

@@ -1,7 +1,6 @@
 #include "scheduler/passes/fusion/phases.h"
 
 #include "scheduler/ir/effects.h"
-#include "scheduler/passes/fusion/rules.h"
 
 enum {
     /* How many points more than a tile's a member may cover, along an axis. */
@@ -18,17 +17,19 @@ enum {
     MOST_SHARED = 22
 };
 
-typedef SLV_LIST(slv_phased_op *) phased_ops;
-
 /* What the ops after the present one do with a variable or a scalar. */
 typedef struct future {
-    phased_ops readers; /* before the next writer */
+    slv_phased_ops readers; /* before the next writer */
     slv_phased_op *writer;
     int last_phase; /* of any use of the new version */
     int computers;  /* in the whole pass */
 
     /* Of a scalar or a particle variable: the first phases with each kind of use. */
     int reading, reducing, modifying;
+
+    /* Of a conserved variable, by axis: the next flux that is added to its register. */
+    const slv_var *fluxes[3];
+    int flux_phases[3];
 } future;
 
 typedef struct dependence {
@@ -39,12 +40,14 @@ typedef struct dependence {
 
 typedef struct sorter {
     slv_compiler *c;
-    const slv_op *loop;
+    const slv_fusible *list;
     future *futures; /* by id */
+    int first_phase;
+    int barrier; /* the phase of the next op that nothing may pass */
 
     /* Of the present op, those that allow it into the later op's phase. */
     SLV_LIST(dependence) dependences;
-    phased_ops leaders;
+    slv_phased_ops leaders;
 } sorter;
 
 slv_phased_op *slv_leader_of(slv_phased_op *op)
@@ -63,11 +66,13 @@ static bool is_partial(const slv_task *task, const slv_var *var)
                              slv_var_box(var));
 }
 
-/* Whether a task's result is all there is to the variable: the rest is 0, or the task's input. */
+/* Whether a task's result is all there is to the variable: the rest is 0, the task's input, or
+ * as in the pass before. */
 static bool defines(const sorter *s, const slv_effect *write)
 {
     return write->access == SLV_MODIFIES || !is_partial(write->task, write->var) ||
-           (s->loop->is_local[write->subject] && s->futures[write->subject].computers == 1);
+           ((s->list->is_local[write->subject] || write->var->version_of) &&
+            s->futures[write->subject].computers == 1);
 }
 
 static bool computes(const slv_op *op, const slv_var *var)
@@ -105,8 +110,31 @@ static void depend_by_scalar(slv_phased_op *it, const slv_effect *effect, const 
         come_before(it, next->reducing);
 }
 
+/* Additions to a flux register keep their order. */
+static void visit_registers(sorter *s, slv_phased_op *it, const slv_var *flux, bool is_placed)
+{
+    for (const slv_conservation *law = s->list->graph->conservations; law; law = law->next) {
+        if (!flux->grid->hierarchy || !slv_law_has_flux(law, flux))
+            continue;
+        future *next = &s->futures[law->desc.var->id];
+        const int axis = slv_face_axis(flux->stagger);
+        if (next->fluxes[axis] && next->fluxes[axis] != flux && !is_placed)
+            come_before(it, next->flux_phases[axis]);
+        next->fluxes[axis] = is_placed ? flux : next->fluxes[axis];
+        next->flux_phases[axis] = slv_max(next->flux_phases[axis], is_placed ? it->phase : 0);
+    }
+}
+
+/* The levels are averaged down ahead of a loop, or of a task on another grid. */
+static bool is_barrier(const sorter *s, const slv_op *op)
+{
+    return s->c->hierarchy && !(op->grid && op->grid->hierarchy);
+}
+
 static void find_dependences(sorter *s, slv_phased_op *it)
 {
+    it->phase = !it->obstacle; /* the last phase is for other ops that nothing waits for */
+    come_before(it, is_barrier(s, it->op) ? s->first_phase : s->barrier);
     s->dependences.count = 0;
     SLV_FOR_EACH (effect, it->op->effects) {
         const future *next = &s->futures[effect->subject];
@@ -117,7 +145,10 @@ static void find_dependences(sorter *s, slv_phased_op *it)
         } else if (slv_effect_writes(effect)) {
             const bool is_whole = !it->obstacle && defines(s, effect);
             SLV_FOR_EACH (reader, next->readers)
-                depend(s, it, (dependence){*reader, effect->var, false}, is_whole);
+                depend(s, it, (dependence){*reader, effect->var, false},
+                       is_whole && !(*reader)->obstacle &&
+                           slv_margin_serves(s->list, (*reader)->op->task, effect->var));
+            visit_registers(s, it, effect->var, false);
             depend(s, it, (dependence){next->writer, effect->var, false},
                    is_whole && next->writer && !computes(next->writer->op, effect->var));
         }
@@ -164,7 +195,24 @@ static void add_leader(sorter *s, slv_component *whole, slv_phased_op *leader)
 
 static bool must_store(const sorter *s, const slv_effect *write, int phase)
 {
-    return !s->loop->is_local[write->subject] || s->futures[write->subject].last_phase < phase;
+    return !s->list->is_local[write->subject] || s->futures[write->subject].last_phase < phase ||
+           slv_feeds_register(s->list, write->var);
+}
+
+/* Such a task runs on other points of a level than its blocks'. */
+static const char *obstacle_in_results(const sorter *s, const slv_phased_op *it)
+{
+    SLV_FOR_EACH (write, it->op->effects) {
+        if (!write->var || !slv_effect_writes(write))
+            continue;
+        if (slv_computes_border(&s->list->subcycling, write->var) &&
+            (must_store(s, write, it->phase) || !defines(s, write)))
+            return "a task outside its group needs its results in the ghosts of a refined level";
+        if (slv_feeds_register(s->list, write->var) && write->var->temporary &&
+            s->futures[write->subject].last_phase == INT_MAX)
+            return "its fluxes are needed only where levels meet";
+    }
+    return NULL;
 }
 
 static int margin_of(slv_box offsets)
@@ -198,6 +246,14 @@ static bool fits(const sorter *s, const slv_component *whole, slv_box offsets)
            whole->carried <= MOST_CARRIED && whole->shared <= MOST_SHARED;
 }
 
+static void add_follower(sorter *s, slv_phased_op *it, const dependence *on)
+{
+    SLV_APPEND(&s->c->scratch, it->followers, on->later);
+    const slv_reach far = reads_of(on->later->op->task, on->var).far;
+    for (int axis = 0; axis < 3 && !on->overwrites; axis++)
+        it->beyond[axis] = slv_max(it->beyond[axis], on->later->beyond[axis] + far.above[axis]);
+}
+
 /* Joins the components of its phase that depend on it, if the whole is then allowed. */
 static bool join_followers(sorter *s, slv_phased_op *it)
 {
@@ -229,7 +285,7 @@ static bool join_followers(sorter *s, slv_phased_op *it)
 
     SLV_FOR_EACH (on, s->dependences)
         if (on->later->phase == it->phase)
-            SLV_APPEND(&s->c->scratch, it->followers, on->later);
+            add_follower(s, it, on);
     SLV_FOR_EACH (leader, s->leaders)
         (*leader)->leader = it;
     it->component = whole;
@@ -237,7 +293,8 @@ static bool join_followers(sorter *s, slv_phased_op *it)
     return true;
 }
 
-static void place_kernel(sorter *s, slv_phased_op *it)
+/* Returns what keeps it out of any group after all, or NULL. */
+static const char *place_kernel(sorter *s, slv_phased_op *it)
 {
     const slv_task *task = it->op->task;
     slv_device *device = s->c->rt->device;
@@ -246,7 +303,10 @@ static void place_kernel(sorter *s, slv_phased_op *it)
         1, task->use_count, SLV_NO_OFFSET,
         .heavy = it->op->where == SLV_ON_GPU &&
                  device->calls->count_registers(device, task->desc.kernel) > MOST_LIGHT_REGISTERS};
-    it->phase += !join_followers(s, it);
+    it->phase += obstacle_in_results(s, it) || !join_followers(s, it);
+    const char *obstacle = obstacle_in_results(s, it);
+    if (obstacle)
+        return obstacle;
     SLV_FOR_EACH (effect, it->op->effects) {
         for (int n = 0; effect->var && slv_effect_writes(effect) && n < task->use_count; n++) {
             if (task->desc.uses[n].var != effect->var || !slv_use_writes(&task->desc.uses[n]))
@@ -257,10 +317,15 @@ static void place_kernel(sorter *s, slv_phased_op *it)
                           << n;
         }
     }
+    for (int axis = 0; axis < 3 && it->stores; axis++)
+        it->beyond[axis] = slv_max(it->beyond[axis], slv_staggered(task->stagger, axis));
+    return NULL;
 }
 
 static void note_uses(sorter *s, slv_phased_op *it)
 {
+    s->first_phase = slv_max(s->first_phase, it->phase);
+    s->barrier = is_barrier(s, it->op) ? it->phase : s->barrier;
     SLV_FOR_EACH (effect, it->op->effects) {
         future *next = &s->futures[effect->subject];
         int *first = effect->access == SLV_REDUCES     ? &next->reducing
@@ -275,31 +340,32 @@ static void note_uses(sorter *s, slv_phased_op *it)
     }
     SLV_FOR_EACH (effect, it->op->effects) {
         if (effect->var && slv_effect_writes(effect)) {
-            s->futures[effect->subject].readers = (phased_ops){0};
+            s->futures[effect->subject].readers = (slv_phased_ops){0};
             s->futures[effect->subject].writer = it;
+            visit_registers(s, it, effect->var, true);
         }
     }
 }
 
-slv_phased_op *slv_find_phases(slv_compiler *c, const slv_op *loop)
+slv_phased_op *slv_find_phases(const slv_fusible *list)
 {
-    sorter s = {c, loop, .futures = SLV_BY_ID(c, future)};
-    for (int id = 0; id < c->rt->subjects; id++)
+    slv_compiler *c = list->c;
+    sorter s = {c, list, .futures = SLV_NEW(&c->scratch, future, list->subjects)};
+    for (int id = 0; id < list->subjects; id++)
         s.futures[id] =
             (future){.last_phase = INT_MAX, .reading = -1, .reducing = -1, .modifying = -1};
-    SLV_FOR_EACH (op, loop->body)
+    SLV_FOR_EACH (op, list->ops)
         SLV_FOR_EACH (effect, (*op)->effects)
             s.futures[effect->subject].computers += effect->access == SLV_COMPUTES;
 
-    slv_phased_op *all = SLV_NEW(&c->scratch, slv_phased_op, loop->body.count);
-    for (int n = loop->body.count - 1; n >= 0; n--) {
+    slv_phased_op *all = SLV_NEW(&c->scratch, slv_phased_op, list->ops.count);
+    for (int n = list->ops.count - 1; n >= 0; n--) {
         slv_phased_op *it = &all[n];
-        it->op = loop->body.items[n];
-        it->obstacle = slv_why_op_is_unfused(c, it->op);
-        it->phase = !it->obstacle; /* the last phase is for other ops that nothing waits for */
+        it->op = list->ops.items[n];
+        it->obstacle = slv_why_op_is_unfused(list, it->op);
         find_dependences(&s, it);
-        if (!it->obstacle)
-            place_kernel(&s, it);
+        if (!it->obstacle && (it->obstacle = place_kernel(&s, it)))
+            find_dependences(&s, it);
         note_uses(&s, it);
     }
     return all;

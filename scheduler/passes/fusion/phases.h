@@ -4,7 +4,7 @@
 #define SLV_SCHEDULER_PASSES_FUSION_PHASES_H
 
 #include "scheduler/execute/group.h"
-#include "scheduler/ir/op.h"
+#include "scheduler/passes/fusion/rules.h"
 
 /* What the kernels of a phase that depend on each other need together. */
 typedef struct slv_component {
@@ -26,6 +26,7 @@ typedef struct slv_phased_op {
     const char *obstacle; /* NULL if it can be fused */
     int phase;            /* counted from the last */
     slv_box offsets;      /* as in slv_member */
+    int beyond[3];        /* likewise */
     unsigned stores;      /* a bit for each use whose result must reach its array */
     unsigned clears;      /* and for each that is 0 outside the task's region */
     SLV_LIST(struct slv_phased_op *) followers; /* in its component */
@@ -34,8 +35,10 @@ typedef struct slv_phased_op {
     slv_component component;
 } slv_phased_op;
 
-/* One for each op of the body, in their order. */
-slv_phased_op *slv_find_phases(slv_compiler *c, const slv_op *loop);
+typedef SLV_LIST(slv_phased_op *) slv_phased_ops;
+
+/* One for each op, in their order. */
+slv_phased_op *slv_find_phases(const slv_fusible *list);
 
 slv_phased_op *slv_leader_of(slv_phased_op *op);
 

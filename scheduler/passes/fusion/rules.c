@@ -1,6 +1,7 @@
 #include "scheduler/passes/fusion/rules.h"
 
 #include "scheduler/execute/group.h"
+#include "scheduler/ir/reordering.h"
 
 /* On the GPU, a read becomes a local array with room for all its offsets. */
 enum {
@@ -17,26 +18,16 @@ const char *slv_why_graph_is_unfused(const slv_compiler *c)
         return "protected tasks run apart";
     if (options->faults.count)
         return "--inject-faults runs each task apart";
-    if (c->hierarchy)
-        return "its graph has a refined grid";
     if (options->device == SLV_DEVICE_HYBRID)
         return "--device hybrid runs each task apart";
     return c->graph->fusion.why_off;
-}
-
-static bool modifies(const slv_task *task, const slv_var *var)
-{
-    for (int n = 0; n < task->use_count; n++)
-        if (task->desc.uses[n].var == var && task->desc.uses[n].access == SLV_MODIFIES)
-            return true;
-    return false;
 }
 
 static const char *obstacle_in_read(const slv_task *task, const slv_use *read)
 {
     if (read->var->grid != task->grid)
         return "it reads another grid";
-    if (read->access == SLV_READS_NEW && modifies(task, read->var))
+    if (read->access == SLV_READS_NEW && slv_task_modifies(task, read->var))
         return "it reads a variable that it modifies";
     if (slv_max(read->ghosts[0], slv_max(read->ghosts[1], read->ghosts[2])) > MOST_GHOSTS)
         return "it reads more than 4 ghosts";
@@ -45,10 +36,29 @@ static const char *obstacle_in_read(const slv_task *task, const slv_use *read)
     return NULL;
 }
 
-static const char *obstacle_in_use(const slv_task *task, const slv_use *use)
+/* A group gives a sum other last bits. No choice by timing may do that, and a program that sees the
+ * sum after each step may well feed it to its fields. */
+static const char *obstacle_in_sum(const slv_fusible *it, const slv_task *task,
+                                   const slv_scalar *sum)
 {
+    slv_compiler *c = it->c;
+    if (sum->binned)
+        return "it makes a reproducible sum";
+    const bool is_forced = c->rt->options.fuse != SLV_FUSE_AUTO;
+    const bool may_join = is_forced || (c->rt->device && !c->graph->fusion.is_timed);
+    c->program->heeds_outlook = c->program->heeds_outlook || may_join;
+    return may_join && (is_forced || c->graph->outlook.takes_many_steps) &&
+                   !slv_needs_plain_tiles(c, task, it->until)
+               ? NULL
+               : "it makes a sum, whose last bits would change";
+}
+
+static const char *obstacle_in_use(const slv_fusible *it, const slv_task *task, const slv_use *use)
+{
+    if (use->access == SLV_REDUCES && task->stagger && task->grid->hierarchy)
+        return "it reduces over the faces or nodes of a refined grid";
     if (use->access == SLV_REDUCES && use->scalar->reduction == SLV_REDUCE_SUM)
-        return "it makes a sum, whose last bits would change";
+        return obstacle_in_sum(it, task, use->scalar);
     if (slv_use_scatters(use))
         return "it scatters";
     if (use->var && use->var->components > MOST_COMPONENTS)
@@ -66,15 +76,20 @@ static bool can_be_linked(slv_device *device, const slv_task *task)
     return can;
 }
 
-const char *slv_why_op_is_unfused(const slv_compiler *c, const slv_op *op)
+const char *slv_why_op_is_unfused(const slv_fusible *it, const slv_op *op)
 {
+    const slv_compiler *c = it->c;
     const slv_task *task = op->task;
     if (op->kind == SLV_OP_LOOP || task->collective || !task->desc.kernel)
         return "it is no kernel";
     if (task->particles)
         return "it runs over particles";
+    if (op->watches)
+        return "it waits for the finer levels";
+    if (c->hierarchy && !task->grid->hierarchy)
+        return "it runs beside a refined grid";
     for (int n = 0; n < task->use_count; n++) {
-        const char *obstacle = obstacle_in_use(task, &task->desc.uses[n]);
+        const char *obstacle = obstacle_in_use(it, task, &task->desc.uses[n]);
         if (obstacle)
             return obstacle;
     }
@@ -90,4 +105,15 @@ const char *slv_why_op_is_unfused(const slv_compiler *c, const slv_op *op)
         return "it was built without link-time IR";
     }
     return NULL;
+}
+
+bool slv_margin_serves(const slv_fusible *it, const slv_task *reader, const slv_var *var)
+{
+    return !var->grid->hierarchy || slv_computes_border(&it->subcycling, var) ||
+           !slv_reads_border(&it->subcycling, reader, var);
+}
+
+bool slv_feeds_register(const slv_fusible *it, const slv_var *var)
+{
+    return var->grid->hierarchy && slv_is_flux(it->graph, var);
 }

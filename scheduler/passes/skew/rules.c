@@ -12,70 +12,6 @@ bool slv_note_obstacle(const char **first, const char *why)
     return why != NULL;
 }
 
-const slv_scalar *slv_until_of(const slv_loop *loop)
-{
-    return loop->repeat ? loop->repeat->until : loop->graph->outlook.until;
-}
-
-static bool walls_read(const slv_var *var, const slv_scalar *scalar)
-{
-    for (int side = 0; side < SLV_EVERY_WALL; side++)
-        for (int n = 0; var->walls[side] && n < SLV_MAX_WALL_USES; n++)
-            if (var->walls[side]->uses[n].scalar == scalar)
-                return true;
-    return false;
-}
-
-static bool task_reads(const slv_task *task, const slv_scalar *scalar)
-{
-    for (int n = 0; n < task->use_count; n++) {
-        const slv_use *use = &task->desc.uses[n];
-        if (slv_use_reads(use) &&
-            (use->scalar == scalar || (use->var && walls_read(use->var, scalar))))
-            return true;
-    }
-    return false;
-}
-
-/* A task that only carries a sum on to itself passes its last bits to nothing else. */
-static bool only_reduces(const slv_task *task, const slv_scalar *scalar)
-{
-    for (int n = 0; n < task->use_count; n++) {
-        const slv_use *use = &task->desc.uses[n];
-        if (slv_use_writes(use) || (use->access == SLV_REDUCES && use->scalar != scalar))
-            return false;
-    }
-    return !task->particles;
-}
-
-static bool can_reach_fields(const slv_runtime *rt, const slv_scalar *sum)
-{
-    for (const slv_graph *graph = rt->graphs; graph; graph = graph->next) {
-        if (graph->outlook.dt_from == sum)
-            return true;
-        for (const slv_task *task = graph->first; task; task = task->next)
-            if (task->repeat.initial == sum || (task_reads(task, sum) && !only_reduces(task, sum)))
-                return true;
-    }
-    return sum->role == SLV_REJECTION;
-}
-
-/* Other tiles give a sum other last bits, which must neither reach a field nor decide `until`. */
-static bool needs_plain_tiles(slv_skewer *it, const slv_op *op, const slv_scalar *until)
-{
-    for (int n = 0; op->task && n < op->task->use_count; n++) {
-        const slv_scalar *sum = op->task->desc.uses[n].scalar;
-        if (op->task->desc.uses[n].access != SLV_REDUCES || sum->reduction != SLV_REDUCE_SUM ||
-            sum->binned)
-            continue;
-        if (!it->verdicts[sum->id])
-            it->verdicts[sum->id] = can_reach_fields(it->c->rt, sum) ? 1 : -1;
-        if (sum == until || it->verdicts[sum->id] > 0)
-            return true;
-    }
-    return false;
-}
-
 #define HAS_LOOP "it has an inner loop or a solve"
 
 static const char *obstacle_in_task(const slv_task *task)
@@ -116,7 +52,7 @@ static const char *obstacle_in_op(slv_skewer *it, const slv_op *op, const slv_op
         return op->bindings.items->var->centering == SLV_PER_PATCH ? "it has a per-patch variable"
                                                                    : NULL;
     const char *what = obstacle_in_task(op->task);
-    if (!what && needs_plain_tiles(it, op, until))
+    if (!what && slv_needs_plain_tiles(it->c, op->task, until))
         what = "makes a sum whose last bits matter, which only --reproducible keeps";
     return about_task(it->c, op, what);
 }
@@ -177,14 +113,6 @@ int slv_chain_length(slv_skewer *it, slv_ops ops, int most)
     return chain.count;
 }
 
-static bool reads_own_reduction(const slv_skewer *it, const slv_task *task)
-{
-    for (const slv_scalar *scalar = it->c->rt->scalars; scalar; scalar = scalar->next)
-        if (it->c->reducers[scalar->id] == it->loop->graph && task_reads(task, scalar))
-            return true;
-    return false;
-}
-
 int64_t slv_most_skewed_passes(slv_skewer *it, slv_ops body)
 {
     const slv_loop *loop = it->loop;
@@ -192,18 +120,10 @@ int64_t slv_most_skewed_passes(slv_skewer *it, slv_ops body)
     if (body.count == 0 || is_ruled_out(it, body.items[0], why) ||
         (!loop->repeat && !loop->graph->outlook.takes_many_steps))
         return 1;
-    if (loop->rejection_cell != SLV_NO_CELL || loop->alarm_count > 0) {
-        slv_note_obstacle(why, loop->alarm_count > 0
-                                   ? "it has a solve or a reduction with a `failure`"
-                                   : "its steps may be rejected");
+    if (slv_note_obstacle(why, slv_why_passes_go_singly(it->c, loop)))
         return 1;
-    }
-    SLV_FOR_EACH (op, body) {
-        const bool depends = (*op)->kind == SLV_OP_TASK && reads_own_reduction(it, (*op)->task);
-        if (slv_note_obstacle(why, obstacle_in_op(it, *op, body.items[0], NULL)) ||
-            slv_note_obstacle(
-                why, about_task(it->c, *op, depends ? "reads one of its reductions" : NULL)))
+    SLV_FOR_EACH (op, body)
+        if (slv_note_obstacle(why, obstacle_in_op(it, *op, body.items[0], NULL)))
             return 1;
-    }
     return loop->repeat && loop->repeat->max_passes ? loop->repeat->max_passes : INT64_MAX;
 }

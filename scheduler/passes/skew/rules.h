@@ -2,13 +2,13 @@
 #ifndef SLV_SCHEDULER_PASSES_SKEW_RULES_H
 #define SLV_SCHEDULER_PASSES_SKEW_RULES_H
 
-#include "scheduler/ir/op.h"
+#include "scheduler/ir/reordering.h"
 
 typedef struct slv_skewer {
     slv_compiler *c;
     const slv_loop *loop; /* the present one */
 
-    /* By id: what has been found of a sum, or of the grid whose newest variable it is. */
+    /* Whether a grid may outgrow the cache, by the id of its newest variable. 0 is unknown. */
     signed char *verdicts;
 } slv_skewer;
 
@@ -23,8 +23,5 @@ int slv_chain_length(slv_skewer *it, slv_ops ops, int most);
 
 /* The most passes of the present loop that can share tiles. */
 int64_t slv_most_skewed_passes(slv_skewer *it, slv_ops body);
-
-/* The reduction that may end a loop, or NULL. */
-const slv_scalar *slv_until_of(const slv_loop *loop);
 
 #endif

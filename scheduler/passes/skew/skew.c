@@ -106,6 +106,7 @@ static void add_temporal_block(slv_skewer *it, slv_op *loop)
                           best.passes ? NULL : SLV_TOO_LARGE_TO_SKEW))
         return;
     best.fewest_passes = fewest;
+    loop->block_passes = best.passes;
     program->has_temporal_block = true;
     program->has_inner_temporal_block = program->has_inner_temporal_block || it->loop->repeat;
     add_skewed_op(it->c, &loop->temporal_block, best);

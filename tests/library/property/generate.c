@@ -112,12 +112,13 @@ static read_plan generate_read(generator *g, const draft *in, subjects among)
     const scenario *s = g->s;
     dice *d = &g->dice;
     const subjects fresh = among & in->readable & in->so_far.produces & (scalar_bit(0) - 1);
-    const bool follows = s->kind == FUSIBLE && fresh && !one_in(d, 3); /* a producer */
+    const bool follows = s->is_fusible && fresh && !one_in(d, 3); /* a producer */
     read_plan read = {.variable = pick(g, follows ? fresh : among & in->readable)};
     read.old = !(in->own_temporaries & variable_bit(read.variable)) && !follows && one_in(d, 2);
-    if (read.variable == NONE || is_per_patch(s, read.variable) || one_in(d, 4))
+    if (read.variable == NONE || is_per_patch(s, read.variable) ||
+        one_in(d, s->is_fusible && s->kind == REFINED ? 2 : 4))
         return read;
-    const int wide_axis = roll(d, 0, s->kind == REFINED || s->kind == FUSIBLE ? 20 : 8);
+    const int wide_axis = roll(d, 0, s->kind == REFINED || s->is_fusible ? 20 : 8);
     read.corners = one_in(d, 2);
     for (int axis = 0; axis < 3; axis++) {
         read.ghosts[axis] = axis == wide_axis ? roll(d, 2, 6) : smaller(roll(d, 0, 3), 1);
@@ -165,7 +166,7 @@ static write_plan generate_write(generator *g, const draft *in, const task_plan 
     const subjects untouched = among & ~(in->so_far.reads_new | in->so_far.produces) &
                                (variable_bit(g->s->variable_count) - 1);
     const int variable =
-        pick(g, g->s->kind == FUSIBLE && untouched && !one_in(&g->dice, 4) ? untouched : among);
+        pick(g, g->s->is_fusible && untouched && !one_in(&g->dice, 4) ? untouched : among);
     if (variable == NONE)
         return (write_plan){NONE, false};
     const bool has_value = in->readable & variable_bit(variable);
@@ -247,7 +248,7 @@ static void shape_scatter(generator *g, task_plan *task)
     const scenario *s = g->s;
     dice *d = &g->dice;
     task->rounds = s->variables[task->outputs[0].variable].desc.type != SLV_INT &&
-                   (s->kind != UNIFORM || one_in(d, 2));
+                   (s->kind != UNIFORM || s->is_fusible || one_in(d, 2));
     for (int axis = 0; axis < 3 && !g->subcycles; axis++)
         task->scatter_ghosts[axis] = roll(d, 0, 2);
 }
@@ -262,7 +263,7 @@ static body_kind generate_body(generator *g)
 
 static void leave_out_most_sums(generator *g, task_plan *task)
 {
-    if (g->s->kind == FUSIBLE && task->body == KERNEL && task->outputs[0].variable != NONE &&
+    if (g->s->is_fusible && task->body == KERNEL && task->outputs[0].variable != NONE &&
         !one_in(&g->dice, 6))
         task->terms &= EXTREMES;
 }
@@ -276,7 +277,7 @@ static bool complete_task(generator *g, const draft *in, task_plan *task)
     const bool kernel = task->body == KERNEL || task->body == MOVE;
     const bool may_cross = !kernel && !g->subcycles && out.variable != NONE && !task->scatters;
     subjects usable = ~centred(s, SLV_PER_PATCH) & (may_cross ? ~0U : on_mesh(s, task->mesh));
-    if (s->kind == FUSIBLE && !one_in(d, 12))
+    if (s->is_fusible && !one_in(d, 12))
         usable &= ~variable_bit(out.variable);
     task->inputs[0] = generate_read(g, in, usable & (kernel ? kernel_variables(s, 0) : ~0U));
     task->inputs[1] = generate_read(
@@ -318,7 +319,7 @@ static bool invent_task(generator *g, const draft *in, task_plan *task)
     *task = plain_task(g, generate_body(g));
     task->mesh = s->cells[RELATIVE][0] && in->graph->task_count > 0 && one_in(d, 3) ? RELATIVE : 0;
     task->region = generate_region(g, s->cells[task->mesh]);
-    if (s->kind == FUSIBLE && one_in(d, 2))
+    if (s->is_fusible && one_in(d, 2))
         task->region = (slv_region){.kind = SLV_EVERYWHERE};
     if (one_in(d, s->kind == REFINED ? 6 : 16))
         return complete_task(g, in, task);
@@ -369,7 +370,7 @@ static bool generate_task(generator *g, draft *in, task_plan *task)
     if (disturbed) {
         echo_task(disturbed, task);
     } else if (after_a_writer && task[-1].inputs[0].variable != NONE &&
-               one_in(&g->dice, g->s->kind == FUSIBLE ? 20 : 6)) {
+               one_in(&g->dice, g->s->is_fusible ? 20 : 6)) {
         in->disturbed = &task[-1];
         disturb_input(g, in->disturbed, task);
     } else if (!invent_task(g, in, task)) {
@@ -478,16 +479,16 @@ static effects generate_graph(generator *g, subjects readable, int depth)
     scenario *s = g->s;
     draft in = {.index = s->graph_count, .graph = &s->graphs[s->graph_count], .readable = readable};
     s->graph_count++;
-    const int wanted = roll(&g->dice, s->kind == FUSIBLE ? 3 : 1,
+    const int wanted = roll(&g->dice, s->is_fusible ? 3 : 1,
                             depth          ? 3
                             : g->conserves ? 4
                                            : MOST_FREE_TASKS);
     for (int attempt = 0; attempt < ATTEMPTS && in.graph->task_count < wanted; attempt++) {
         task_plan *task = &in.graph->tasks[in.graph->task_count];
         if (depth < DEEPEST_LOOP && s->graph_count < MOST_GRAPHS - 1 && !g->subcycles &&
-            one_in(&g->dice, s->kind == REFINED   ? 8
-                             : s->kind == FUSIBLE ? 30
-                                                  : 12))
+            one_in(&g->dice, s->kind == REFINED ? 8
+                             : s->is_fusible    ? 30
+                                                : 12))
             generate_loop(g, &in, task, depth);
         else if (!generate_task(g, &in, task))
             continue;
@@ -536,13 +537,13 @@ static void generate_run(generator *g, run_plan *run)
     run->callback_every = one_in(d, 4) ? roll(d, 1, 3) : 0;
 }
 
-void generate_scenario(scenario *s, uint64_t seed, scenario_kind kind)
+void generate_scenario(scenario *s, uint64_t seed, scenario_kind kind, bool is_fusible)
 {
-    *s = (scenario){.kind = kind};
+    *s = (scenario){kind, .is_fusible = is_fusible};
     generator g = {.s = s, .dice = {seed}};
     dice *d = &g.dice;
     g.kernels_only = is_for_tiles(s) || one_in(d, 3);
-    g.subcycles = kind == REFINED && one_in(d, 2);
+    g.subcycles = kind == REFINED && (one_in(d, 2) || (is_fusible && one_in(d, 2)));
     g.conserves = kind == REFINED && one_in(d, 3);
     generate_data(&g);
     s->wall_scalar = one_in(d, 2) ? roll(d, PARAMETER, TIME) : reduction_of(1, 0);

@@ -136,7 +136,7 @@ static void generate_shape(generator *g, int index)
     variable_plan *made = &g->s->variables[index];
     slv_var_desc *desc = &made->desc;
     const bool plain = index == 0 || g->kernels_only;
-    desc->type = index == 0 || one_in(d, s->kind == FUSIBLE ? 2 : 3)
+    desc->type = index == 0 || one_in(d, s->is_fusible ? 2 : 3)
                      ? SLV_DOUBLE
                      : (slv_type)roll(d, SLV_DOUBLE, SLV_INT);
     desc->components =
@@ -146,7 +146,7 @@ static void generate_shape(generator *g, int index)
         made->mesh = RELATIVE;
     else if (!plain && one_in(d, 6))
         desc->centering = SLV_PER_PATCH;
-    desc->temporary = index > 0 && one_in(d, s->kind == FUSIBLE ? 2 : 3);
+    desc->temporary = index > 0 && one_in(d, s->is_fusible ? 2 : 3);
 
     if (s->kind != REFINED || !desc->temporary || !one_in(d, 3))
         return;
@@ -176,10 +176,10 @@ void generate_data(generator *g)
         scale_mesh(s, RELATIVE, 0, halves, 2);
     if (s->kind == REFINED)
         generate_levels(g, smaller(most_finer[s->dimensions - 1], has_relative ? 2 * halves : 16));
-    s->has_particles = s->kind == UNIFORM && one_in(d, 5);
+    s->has_particles = s->kind == UNIFORM && !s->is_fusible && one_in(d, 5);
 
     s->variable_count =
-        roll(d, g->conserves || s->kind == FUSIBLE ? 2 + s->dimensions : 2, MOST_VARIABLES);
+        roll(d, g->conserves || s->is_fusible ? 2 + s->dimensions : 2, MOST_VARIABLES);
     for (int index = 0; index < s->variable_count; index++) {
         s->variables[index].whole = index;
         if (!shape_for_conserving(g, index))

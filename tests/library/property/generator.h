@@ -20,7 +20,7 @@ void generate_data(generator *g);
 
 static inline bool is_for_tiles(const scenario *s)
 {
-    return s->kind == SKEWABLE || s->kind == FUSIBLE;
+    return s->kind == SKEWABLE || s->is_fusible;
 }
 
 static inline bool suits_kernels(const scenario *s, int variable)

@@ -38,7 +38,6 @@ enum {
 typedef enum scenario_kind {
     UNIFORM,
     SKEWABLE, /* nearly all is of the kinds that can share skewed tiles */
-    FUSIBLE,  /* and likewise for fused groups */
     REFINED
 } scenario_kind;
 
@@ -144,6 +143,7 @@ typedef struct refinement_plan {
 
 typedef struct scenario {
     scenario_kind kind;
+    bool is_fusible; /* nearly all is of the kinds that can be fused */
     slv_grid_desc grid;
     int dimensions;
     int cells[MESHES][3]; /* all 0 for a mesh that it lacks */
@@ -159,7 +159,7 @@ typedef struct scenario {
     int run_count;
 } scenario;
 
-void generate_scenario(scenario *s, uint64_t seed, scenario_kind kind);
+void generate_scenario(scenario *s, uint64_t seed, scenario_kind kind, bool is_fusible);
 void print_scenario(const scenario *s);
 
 static inline int reduction_of(int graph, int term)

@@ -463,7 +463,7 @@ static void a_level_is_read_with_all_its_faces(void)
         slv_var_read_level(u, level, (slv_box){{0, 9 * level}, {32 * level, 9 * level + 1}}, row);
         assert_fine(rt);
         for (int face = 8; face <= 32; face += face == 16 ? 8 : 1)
-            assert_exactly(row[(ptrdiff_t)level * (face % 32)], face + 9 * NUMBER_BASE);
+            assert_exactly(row[(ptrdiff_t)level * (face % 32)], face % 32 + 9 * NUMBER_BASE);
         assert_exactly(row[(ptrdiff_t)level * 18], 9 + 4 * NUMBER_BASE);
     }
     finish(rt);

@@ -38,12 +38,11 @@ static const char prelude[] =
     "#define KERNEL(threads, blocks) static void fused(arguments a); "
     "void run(const void *p, const void *a) { place = p; fused(*(const arguments *)a); } "
     "static void fused(arguments a)\n"
-    "static double merge(int most, double a, double b) {\n"
-    "  return (most ? b > a : b < a) || b != b ? b : a;\n}\n"
-    "static void fold(int most, double value, double *result, int wanted) {\n"
+    "#define PREFETCH(p) (void)*(const volatile char *)(p)\n" SLV_SOURCE_MERGE
+    "static void fold(int kind, double value, double *result, int wanted) {\n"
     "  static double all[512];\n"
     "  SYNC(); all[THREAD] = value; SYNC();\n"
-    "  for (int n = 1; THREAD == 0 && n < place->threads; n++) value = merge(most, value, "
+    "  for (int n = 1; THREAD == 0 && n < place->threads; n++) value = merge(kind, value, "
     "all[n]);\n"
     "  if (THREAD == 0 && wanted) *result = value;\n}\n";
 
@@ -199,6 +198,8 @@ static bool run_launch(void *argument)
     queued_launch *it = argument;
     slv_group_arguments *arguments = (slv_group_arguments *)(it + 1);
     arguments->halted = fake_reach(arguments->halted, false);
+    arguments->parts = fake_reach(arguments->parts, false);
+    arguments->part_of_block = fake_reach(arguments->part_of_block, false);
     for (size_t n = 0; n < (it->shape.argument_bytes - sizeof *arguments) / sizeof(void *); n++)
         arguments->pointers[n] = fake_reach(arguments->pointers[n], false);
     now.module = it->module;

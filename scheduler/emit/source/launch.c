@@ -1,0 +1,160 @@
+#include "scheduler/emit/source/launch.h"
+
+enum {
+    POINT_THREADS = 128,
+
+    /* Of a march. */
+    NARROWEST_TILE = 16,
+    WIDEST_TILE = 34,
+    TILE_THREADS = 256,
+    LIGHT_ROWS = 4,
+    LONGEST_MARCH = 64,
+    PROCESSORS = 132 /* of an H100 */
+};
+
+int slv_count_components(const slv_group *group)
+{
+    int count = 0;
+    SLV_FOR_EACH (member, group->members)
+        count += member->is_first;
+    return count;
+}
+
+static slv_launch_part describe(const slv_group *group, const slv_group_part *part,
+                                unsigned staggers)
+{
+    const slv_block *block = part->block;
+    const int *first = part->cells.lo;
+    const slv_operand *stored = group->operands.items;
+    while (stored + 1 < group->operands.items + group->operands.count && !stored->storage)
+        stored++;
+    const slv_view view = slv_placed((slv_view){0}, &block->placing, 1);
+    slv_launch_part it = {.counts = part->counts,
+                          .row = (int)view.strides.row,
+                          .plane = view.strides.plane,
+                          .origin = slv_offset(&view, first[0], first[1], first[2]),
+                          .component = stored ? stored->array.strides.component : 0};
+    const slv_box points = slv_points_of_tile(block, staggers, part->cells);
+    const slv_box all = slv_box_grow(
+        slv_points_of(group->grid, slv_stagger_of(group->grid, SLV_NODE), block->cells),
+        block->layout->ghosts);
+    for (int axis = 0; axis < 3; axis++) {
+        it.first[axis] = first[axis];
+        it.size[axis] = slv_box_length(points, axis);
+        it.room[axis] = block->cells.hi[axis] - first[axis];
+        it.last[axis] = all.hi[axis] - 1 - first[axis];
+    }
+    return it;
+}
+
+/* Wide margins would take most of a small tile. Light members leave the registers for several rows
+ * to a thread, which also spares shared memory some traffic. Other tiles grow by their threads. */
+static void choose_height(slv_launch_plan *plan, const slv_group *group)
+{
+    const int fitting = SLV_SHARED_DOUBLES / (slv_max(group->shared_values, 1) * TILE_THREADS);
+    const bool grows = slv_box_length(group->offsets, 1) > 2 && group->grid->depth == 0 &&
+                       group->grid->info.dimensions == 3;
+    plan->rows = grows && group->is_light && fitting >= LIGHT_ROWS ? LIGHT_ROWS : 1;
+    plan->threads = (grows && plan->rows == 1 && fitting >= 2 ? 2 : 1) * TILE_THREADS;
+    plan->blocks_per_processor = 2 * TILE_THREADS / plan->threads;
+}
+
+/* A tile of so many threads across leaves out its margins. Returns how many cover a plane. */
+static int fit_tiles(const slv_launch_plan *plan, const slv_group *group, slv_launch_part *part,
+                     int width)
+{
+    const int threads[] = {width, plan->threads / width * plan->rows, 1};
+    int count = 1;
+    part->width = width;
+    for (int axis = 0; axis < 3; axis++) {
+        part->tile[axis] =
+            axis < plan->along ? threads[axis] + 1 - slv_box_length(group->offsets, axis) : 1;
+        if (part->tile[axis] < 1)
+            return INT_MAX;
+        part->tiles[axis] = slv_divide_up(part->size[axis], part->tile[axis]);
+        count *= axis < plan->along ? part->tiles[axis] : 1;
+    }
+    return count;
+}
+
+/* In a small part, the narrowest tile that spans it leaves the fewest warps with work. */
+static void choose_width(const slv_launch_plan *plan, const slv_group *group, slv_launch_part *part)
+{
+    const int spanning = part->size[0] + slv_box_length(group->offsets, 0) - 1;
+    int best = group->grid->info.dimensions < 3 ? plan->threads : slv_min(spanning, WIDEST_TILE);
+    int fewest = fit_tiles(plan, group, part, best);
+    for (int width = best; group->grid->info.dimensions == 3 && width >= NARROWEST_TILE; width--) {
+        const int count = fit_tiles(plan, group, part, width);
+        best = count < fewest ? width : best;
+        fewest = slv_min(fewest, count);
+    }
+    fit_tiles(plan, group, part, best);
+}
+
+/* A long march repeats few planes, but leaves more of the GPU idle in its last wave of blocks. */
+static int choose_length(const slv_launch_plan *plan, const slv_group *group, int parts)
+{
+    const int along = plan->along;
+    const int run_up = slv_box_length(group->offsets, along) - 1;
+    const int at_once = PROCESSORS * plan->blocks_per_processor;
+    const int branches = slv_count_components(group);
+    int best = 1;
+    double least = HUGE_VAL;
+    for (int length = 1; length <= LONGEST_MARCH; length += parts > 1 ? length : 1) {
+        int64_t blocks = 0;
+        for (const slv_launch_part *part = plan->parts; part < plan->parts + parts; part++)
+            blocks += (int64_t)part->tiles[0] * (along > 1 ? part->tiles[1] : 1) *
+                      slv_divide_up(part->size[along], length);
+        const double time =
+            (slv_divide_up(blocks * branches, at_once) + 0.25) * (length + 0.5 * run_up);
+        best = time < least ? length : best;
+        least = fmin(least, time);
+    }
+    return best;
+}
+
+static void plan_march(slv_launch_plan *plan, const slv_group *group, int parts)
+{
+    const int dimensions = group->grid->info.dimensions;
+    const int along = plan->along = dimensions == 2 ? 1 : 2;
+    choose_height(plan, group);
+    for (int n = 0; n < parts; n++)
+        choose_width(plan, group, &plan->parts[n]);
+    const int length = choose_length(plan, group, parts);
+    for (slv_launch_part *part = plan->parts; part < plan->parts + parts; part++) {
+        part->tile[along] = length;
+        part->tiles[along] = slv_divide_up(part->size[along], length);
+    }
+}
+
+static int count_blocks(const slv_launch_plan *plan, const slv_launch_part *part)
+{
+    if (plan->along >= 0)
+        return part->tiles[0] * part->tiles[1] * part->tiles[2];
+    return slv_divide_up((int64_t)part->size[0] * part->size[1] * part->size[2], plan->threads);
+}
+
+slv_launch_plan slv_plan_launch(slv_compiler *c, const slv_group *group, slv_group_parts parts)
+{
+    slv_launch_plan plan = {POINT_THREADS, .blocks_per_processor = 2 * TILE_THREADS / POINT_THREADS,
+                            .along = -1, .rows = 1,
+                            .parts = SLV_NEW(c->arena, slv_launch_part, parts.count)};
+    SLV_FOR_EACH (member, group->members)
+        plan.staggers |= slv_has_own_results(group, member) ? member->task->stagger : 0;
+    for (int n = 0; n < parts.count; n++)
+        plan.parts[n] = describe(group, &parts.items[n], plan.staggers);
+    if (group->marches)
+        plan_march(&plan, group, parts.count);
+    for (int n = 0; n < parts.count; n++) {
+        plan.parts[n].first_block = plan.blocks;
+        plan.blocks += count_blocks(&plan, &plan.parts[n]);
+    }
+    if (!group->grid->hierarchy)
+        return plan;
+    plan.part_of_block = SLV_NEW(c->arena, int, plan.blocks);
+    for (int n = 0, block = 0; block < plan.blocks; block++) {
+        n += n + 1 < parts.count && block == plan.parts[n + 1].first_block;
+        plan.part_of_block[block] = n;
+    }
+    return plan;
+}

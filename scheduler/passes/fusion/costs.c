@@ -1,0 +1,56 @@
+#include "scheduler/passes/fusion/costs.h"
+
+static double points_on_a_rank(const slv_grid *grid)
+{
+    return (double)grid->info.cell_count / grid->rt->ranks;
+}
+
+double slv_bytes_on_a_rank(const slv_var *var)
+{
+    return (double)slv_bytes_each(var) *
+           (var->centering == SLV_PER_PATCH ? 0 : points_on_a_rank(var->grid));
+}
+
+double slv_traffic_of_ops(slv_ops ops)
+{
+    double bytes = 0;
+    SLV_FOR_EACH (each, ops) {
+        const slv_op *op = *each;
+        bytes += op->where == SLV_ON_GPU ? SLV_LAUNCH_BYTES : 0;
+        for (int n = 0; op->group && n < op->group->operands.count; n++) {
+            const slv_operand *operand = &op->group->operands.items[n];
+            bytes += (operand->loaded + operand->stored) * slv_bytes_on_a_rank(operand->var);
+        }
+        SLV_FOR_EACH (effect, op->effects)
+            if (effect->var && !op->group)
+                bytes += (1 + (effect->access == SLV_MODIFIES)) * slv_bytes_on_a_rank(effect->var);
+    }
+    return bytes;
+}
+
+double slv_memory_of_ops(const slv_fusible *list, slv_ops ops)
+{
+    slv_compiler *c = list->c;
+    int *uses_left = SLV_BY_ID(c, int);
+    bool *born = SLV_BY_ID(c, bool);
+    double live = 0;
+    SLV_FOR_EACH (op, ops)
+        SLV_FOR_EACH (effect, (*op)->effects)
+            if (effect->var && uses_left[effect->subject]++ == 0 &&
+                !list->is_local[effect->subject])
+                live += 2 * slv_bytes_on_a_rank(effect->var);
+    double most = live;
+    SLV_FOR_EACH (op, ops) {
+        double dying = 0;
+        SLV_FOR_EACH (effect, (*op)->effects) {
+            if (!effect->var || !list->is_local[effect->subject])
+                continue;
+            live += born[effect->subject] ? 0 : slv_bytes_on_a_rank(effect->var);
+            born[effect->subject] = true;
+            dying += --uses_left[effect->subject] ? 0 : slv_bytes_on_a_rank(effect->var);
+        }
+        most = fmax(most, live);
+        live -= dying;
+    }
+    return most;
+}

@@ -1,0 +1,146 @@
+#include "scheduler/passes/fusion/unrolling.h"
+
+#include "scheduler/ir/effects.h"
+#include "scheduler/ir/reordering.h"
+#include "scheduler/passes/fusion/costs.h"
+#include "scheduler/passes/fusion/packing.h"
+
+/* Less than this stays in a GPU's cache, or gives its marches too few tiles. */
+#define FEWEST_BYTES 128e6
+
+/* The host waits once for each temporal block, so that takes about two milliseconds. */
+#define BLOCK_BYTES 8e9
+
+enum {
+    MOST_PASSES = 3, /* of a group; more spend too much of a tile on its margins */
+    MOST_TASKS = 64,
+    FEWEST_GROUPS = 2,
+    MOST_GROUPS = 8
+};
+
+typedef struct unroller {
+    const slv_fusible *body;
+    slv_fusible list;
+    bool *is_local;
+    slv_var **before, **now; /* by id: the versions that the last pass wrote, and that this does */
+} unroller;
+
+static slv_var *new_version(unroller *u, slv_var *var, bool is_result)
+{
+    slv_var *version = SLV_NEW(u->list.c->arena, slv_var, 1);
+    const bool lasts = !u->body->is_local[var->id];
+    *version = *var;
+    version->id = u->list.subjects++;
+    version->version_of = lasts ? var : NULL;
+    u->is_local[version->id] = !(lasts && is_result);
+    return version;
+}
+
+static void add_task(unroller *u, const slv_op *op, int pass, bool is_last)
+{
+    slv_compiler *c = u->list.c;
+    slv_task *task = SLV_NEW(c->arena, slv_task, 1);
+    *task = *op->task;
+    for (slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++) {
+        if (!use->var)
+            continue;
+        const int id = use->var->id;
+        if (use->access == SLV_COMPUTES && !u->now[id])
+            u->now[id] = new_version(u, use->var, is_last);
+        if (use->access != SLV_READS_OLD) {
+            use->var = u->now[id];
+        } else if (u->before[id]) {
+            use->var = u->before[id];
+            use->access = SLV_READS_NEW;
+        }
+    }
+    slv_op *copy = slv_task_op(c, task);
+    copy->where = op->where;
+    copy->pass = pass;
+    slv_keep_op(c, &u->list.ops, copy);
+}
+
+/* NULL unless these passes fit in one group. */
+static slv_op *group_of_passes(const slv_fusible *body, int first, int count)
+{
+    slv_compiler *c = body->c;
+    const int ids = body->subjects + count * body->ops.count * SLV_MAX_USES;
+    unroller u = {
+        body,
+        {c, body->graph, .subjects = body->subjects, .numbers = SLV_NEW(&c->scratch, int, 2 * ids)},
+        SLV_NEW(&c->scratch, bool, ids),
+        .now = SLV_BY_ID(c, slv_var *)};
+    u.list.is_local = u.is_local;
+    for (int pass = 0; pass < count; pass++) {
+        u.before = u.now;
+        u.now = SLV_BY_ID(c, slv_var *);
+        SLV_FOR_EACH (op, body->ops)
+            add_task(&u, *op, first + pass, pass + 1 == count);
+    }
+    const slv_ops fused = slv_pack_into_groups(&u.list);
+    if (fused.count != 1 || !fused.items[0]->group)
+        return NULL;
+    fused.items[0]->effects.count = 0; /* later passes do not know the versions */
+    return fused.items[0];
+}
+
+/* Each variable that a pass writes must be the work of one task, and of those that then modify the
+ * same points. A version has one set of ghosts for two passes, so its walls may not change. */
+static bool can_be_unrolled(const slv_fusible *body)
+{
+    const slv_effect **computed = SLV_BY_ID(body->c, const slv_effect *);
+    SLV_FOR_EACH (op, body->ops) {
+        if ((*op)->kind != SLV_OP_TASK || (*op)->where != SLV_ON_GPU)
+            return false;
+        SLV_FOR_EACH (effect, (*op)->effects) {
+            const slv_effect **first = &computed[effect->subject];
+            if (!effect->var)
+                continue;
+            if (effect->access == SLV_COMPUTES && !*first)
+                *first = effect;
+            if (slv_walls_vary(effect->var) || (effect->access != SLV_READS_OLD && !*first) ||
+                (slv_effect_writes(effect) && !slv_box_contains((*first)->points, effect->points)))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool may_gain(const slv_fusible *body, const slv_loop *loop, bool is_forced)
+{
+    slv_compiler *c = body->c;
+    if (!c->rt->device || c->hierarchy || c->graph->fusion.is_timed || body->ops.count == 0 ||
+        body->ops.count > MOST_TASKS || !can_be_unrolled(body) ||
+        (!is_forced && slv_traffic_of_ops(body->ops) < FEWEST_BYTES * body->ops.count))
+        return false;
+    c->program->heeds_outlook = true;
+    const slv_outlook *outlook = &loop->graph->outlook;
+    return (loop->repeat || outlook->takes_many_steps) && !slv_why_passes_go_singly(c, loop) &&
+           !(outlook->dt_from && c->reducers[outlook->dt_from->id] == loop->graph);
+}
+
+/* A loop that may converge must be able to go back, and only the first group leaves its inputs. */
+static int count_groups(const slv_fusible *body, const slv_loop *loop, int passes, bool is_forced)
+{
+    const double for_time = is_forced ? 0 : BLOCK_BYTES / (passes * slv_traffic_of_ops(body->ops));
+    const int wanted = body->until ? 1 : (int)fmin(fmax(for_time, FEWEST_GROUPS), MOST_GROUPS);
+    const int64_t most = loop->repeat ? loop->repeat->max_passes : 0;
+    return most > 0 && most / passes < wanted ? (int)(most / passes) : wanted;
+}
+
+bool slv_fuse_passes(const slv_fusible *body, slv_op *loop)
+{
+    const bool is_forced = body->c->rt->options.fuse != SLV_FUSE_AUTO;
+    if (!may_gain(body, loop->loop, is_forced))
+        return false;
+    for (int passes = MOST_PASSES; passes > 1 && loop->temporal_block.count == 0; passes--) {
+        for (int n = 0; n < count_groups(body, loop->loop, passes, is_forced); n++) {
+            slv_op *group = group_of_passes(body, n * passes, passes);
+            if (!group)
+                break;
+            slv_keep_op(body->c, &loop->temporal_block, group);
+            loop->block_passes += passes;
+        }
+    }
+    return loop->temporal_block.count > 0;
+}
