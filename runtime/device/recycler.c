@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Levels grow a little from one regrid to the next. */
 enum {
     HEADROOM_PARTS = 8,
-    FEWEST_BYTES = 64 << 10
+    FEWEST_BYTES = 64 << 10,
+    MOST_PINNED_HEADROOM = 8 << 20
 };
 
 typedef struct slv_spare {
@@ -43,10 +43,23 @@ static slv_spare **best_fit(slv_recycler *recycler, size_t bytes, bool pinned)
     for (slv_spare **link = &recycler->spares; *link; link = &(*link)->next) {
         const slv_spare *spare = *link;
         if (spare->pinned == pinned && spare->bytes >= bytes &&
-            spare->bytes <= 2 * (bytes + FEWEST_BYTES) && (!best || spare->bytes < (*best)->bytes))
+            spare->bytes <= 3 * (bytes + FEWEST_BYTES) && (!best || spare->bytes < (*best)->bytes))
             best = link;
     }
     return best;
+}
+
+/* Levels grow from one regrid to the next. An array has room to double while that leaves most of
+ * the device free. */
+static size_t with_headroom(slv_recycler *recycler, slv_device *device, size_t bytes, bool pinned)
+{
+    bool plenty = bytes <= MOST_PINNED_HEADROOM;
+    if (!pinned) {
+        const double available = (double)device->calls->free_bytes(device);
+        recycler->most_free = fmax(recycler->most_free, available);
+        plenty = available - 2 * (double)bytes > 0.75 * recycler->most_free;
+    }
+    return bytes + (plenty ? bytes : bytes / HEADROOM_PARTS) + FEWEST_BYTES;
 }
 
 void *slv_recycler_take(slv_recycler *recycler, slv_device *device, size_t *bytes, bool pinned)
@@ -63,9 +76,9 @@ void *slv_recycler_take(slv_recycler *recycler, slv_device *device, size_t *byte
         *bytes = spare.bytes;
         return spare.memory;
     }
-    const size_t roomy = *bytes + *bytes / HEADROOM_PARTS + FEWEST_BYTES;
     release_between(recycler, device, *bytes - *bytes / 4, *bytes); /* they have been outgrown */
-    void *memory = recycler->on ? device->calls->allocate(device, roomy, pinned) : NULL;
+    const size_t roomy = recycler->on ? with_headroom(recycler, device, *bytes, pinned) : 0;
+    void *memory = roomy ? device->calls->allocate(device, roomy, pinned) : NULL;
     if (memory) {
         *bytes = roomy;
         return memory;

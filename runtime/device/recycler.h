@@ -8,7 +8,8 @@
 typedef struct slv_recycler {
     bool on;
     struct slv_spare *spares;
-    double bytes[2]; /* of those that are the device's, and of those that are pinned */
+    double bytes[2];  /* of those that are the device's, and of those that are pinned */
+    double most_free; /* that the device has been seen to have */
 } slv_recycler;
 
 /* As the device's own calls, but `bytes` may grow, and is then what was allocated. */
