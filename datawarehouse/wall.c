@@ -102,6 +102,8 @@ slv_wall_layers slv_wall_layers_of(slv_arena *arena, const slv_var *var, slv_box
     const slv_box all = slv_var_box(var);
     SLV_FOR_EACH (each, ghosts) {
         slv_box box = *each;
+        if (box.lo[axis] >= 0 && box.hi[axis] <= all.hi[axis])
+            continue;
         for (int later = axis + 1; later < 3; later++) {
             if (slv_has_walls(var->grid, later)) {
                 box.lo[later] = slv_max(box.lo[later], 0);

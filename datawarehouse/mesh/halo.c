@@ -2,6 +2,42 @@
 
 #include "datawarehouse/mesh/family.h"
 
+#include <string.h>
+
+enum {
+    REMEMBERED_SHAPES = 61
+};
+
+/* The ghosts of a block whose first cell is at the origin. */
+typedef struct shape {
+    slv_box cells, points;
+    slv_boxes ghosts;
+} shape;
+
+/* A refined level has many blocks of each shape, and their ghosts differ only by a shift. */
+static slv_boxes ghosts_of(slv_arena *arena, const slv_halo_desc *desc, shape *shapes,
+                           slv_box cells)
+{
+    const slv_grid *grid = desc->layout->grid;
+    if (grid->depth == 0)
+        return slv_ghosts_of(arena, grid, desc->stagger, desc->stencils, cells);
+    const int back[3] = {-cells.lo[0], -cells.lo[1], -cells.lo[2]};
+    const shape wanted = {slv_box_shift(cells, back),
+                          .points = slv_box_shift(slv_points_of(grid, desc->stagger, cells), back)};
+    const int *size = wanted.points.hi;
+    shape *known = &shapes[(size[0] + 7U * size[1] + 23U * size[2]) % REMEMBERED_SHAPES];
+    if (memcmp(known, &wanted, offsetof(shape, ghosts)) != 0) {
+        *known = wanted;
+        known->ghosts = slv_ghosts_of(arena, grid, desc->stagger, desc->stencils, cells);
+        SLV_FOR_EACH (box, known->ghosts)
+            *box = slv_box_shift(*box, back);
+    }
+    slv_boxes ghosts = {0};
+    SLV_FOR_EACH (box, known->ghosts)
+        SLV_APPEND(arena, ghosts, slv_box_shift(*box, cells.lo));
+    return ghosts;
+}
+
 /* Returns the ghosts that have no owner. */
 static slv_boxes fill_site(slv_arena *arena, slv_halo *halo, const slv_halo_desc *desc,
                            slv_site site, slv_boxes ghosts)
@@ -42,9 +78,9 @@ slv_halo slv_halo_of(slv_arena *arena, const slv_halo_desc *desc)
         reach[axis] = slv_width_of_stencils(desc->stencils, axis) + (grid->depth > 0);
     const slv_block_list blocks = slv_blocks_in_reach(
         arena, desc->layout, (const slv_layout *[]){desc->layout, desc->coarser, NULL}, reach);
+    shape shapes[REMEMBERED_SHAPES] = {0};
     SLV_FOR_EACH (block, blocks) {
-        slv_boxes ghosts =
-            slv_ghosts_of(arena, grid, desc->stagger, desc->stencils, (*block)->cells);
+        slv_boxes ghosts = ghosts_of(arena, desc, shapes, (*block)->cells);
         SLV_FOR_EACH (box, desc->unwanted)
             slv_boxes_remove(arena, &ghosts, *box);
         const slv_boxes border = fill_site(arena, &halo, desc, slv_site_of(*block), ghosts);

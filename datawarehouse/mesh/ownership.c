@@ -2,19 +2,6 @@
 
 #include "datawarehouse/mesh/family.h"
 
-slv_box slv_claim_of(const slv_block *block, unsigned stagger, unsigned claim)
-{
-    slv_box points = block->cells;
-    if (claim == 0)
-        return slv_points_of(block->layout->grid, stagger, points);
-    if (claim & ~stagger)
-        return (slv_box){0};
-    for (int axis = 0; axis < 3; axis++)
-        if (slv_staggered(claim, axis))
-            points.lo[axis] = points.hi[axis]++;
-    return points;
-}
-
 slv_boxes slv_orphans_of(slv_arena *arena, const slv_block *block, unsigned stagger)
 {
     slv_boxes orphans = {0};

@@ -10,7 +10,18 @@
 
 /* The points that a block owns unless an earlier claim takes them. A claim has a bit for each axis
  * on which they lie just above its cells; it is a subset of the stagger. */
-slv_box slv_claim_of(const slv_block *block, unsigned stagger, unsigned claim);
+static inline slv_box slv_claim_of(const slv_block *block, unsigned stagger, unsigned claim)
+{
+    slv_box points = block->cells;
+    if (claim == 0)
+        return slv_points_of(block->layout->grid, stagger, points);
+    if (claim & ~stagger)
+        return (slv_box){0};
+    for (int axis = 0; axis < 3; axis++)
+        if (slv_staggered(claim, axis))
+            points.lo[axis] = points.hi[axis]++;
+    return points;
+}
 
 /* There are none on cells, or on a whole grid. */
 slv_boxes slv_orphans_of(slv_arena *arena, const slv_block *block, unsigned stagger);

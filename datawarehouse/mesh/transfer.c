@@ -100,18 +100,22 @@ void slv_take_from_owners(slv_arena *arena, slv_transfer *transfer, slv_site to,
     const slv_contacts near =
         slv_blocks_for(arena, source, stagger, slv_bounds_of(*points), to.block);
     for (unsigned claim = 0; claim <= (refined ? stagger : 0); claim++) {
-        for (int n = 0; n < near.count && !(claim & ~stagger); n++) {
+        for (int n = 0; n < near.count && points->count > 0 && !(claim & ~stagger); n++) {
             const slv_contact *owner = &near.items[n];
             const int *shift = owner->shift;
             const slv_box held =
                 slv_seen_through(owner, slv_claim_of(owner->block, stagger, claim));
-            for (int box = 0; box < points->count && !is_in_place(to, owner); box++)
-                slv_add_pair(arena, transfer,
-                             (slv_box_pair){to, slv_site_of(owner->block),
-                                            slv_box_intersect(points->items[box], held),
-                                            .to_source = {shift[0], shift[1], shift[2]}});
-            if (refined)
-                slv_boxes_remove(arena, points, held);
+            for (int box = points->count - 1; box >= 0; box--) {
+                if (!slv_box_overlaps(points->items[box], held))
+                    continue;
+                if (!is_in_place(to, owner))
+                    slv_add_pair(arena, transfer,
+                                 (slv_box_pair){to, slv_site_of(owner->block),
+                                                slv_box_intersect(points->items[box], held),
+                                                .to_source = {shift[0], shift[1], shift[2]}});
+                if (refined)
+                    slv_boxes_cut(arena, points, box, &held);
+            }
         }
     }
 }

@@ -119,6 +119,10 @@ void slv_boxes_add(slv_arena *arena, slv_boxes *boxes, slv_box box);
 void slv_boxes_remove(slv_arena *arena, slv_boxes *boxes, slv_box hole);
 slv_boxes slv_one_box(slv_arena *arena, slv_box box);
 
+/* Cuts a hole in one box that it overlaps. Only that and later ones change, so a loop over the list
+ * goes backwards. */
+void slv_boxes_cut(slv_arena *arena, slv_boxes *boxes, int n, const slv_box *hole);
+
 /* The smallest box around them all. */
 slv_box slv_bounds_of(slv_boxes boxes);
 

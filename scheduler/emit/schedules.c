@@ -238,10 +238,9 @@ static void make_listing(slv_emitter *e, const slv_copy *copy, slv_table *table)
             (unsigned)((slv_units_in(copy, &table->boxes[n]) - 1) / listing->units + 1);
     }
     int *box_of_block = SLV_NEW_UNSET(e->arena, int, listing->blocks);
-    for (unsigned block = 0, n = 0; block < listing->blocks; block++) {
-        n += (int)n + 1 < table->count && table->boxes[n + 1].first_block == block;
-        box_of_block[block] = (int)n;
-    }
+    for (int n = table->count - 1, block = (int)listing->blocks; n >= 0; n--)
+        for (const int first = (int)table->boxes[n].first_block; block > first;)
+            box_of_block[--block] = n;
     table->offsets[0] =
         slv_add_constant(e, table->boxes, (size_t)table->count * sizeof *table->boxes);
     table->offsets[1] = slv_add_constant(e, box_of_block, listing->blocks * sizeof *box_of_block);

@@ -29,10 +29,10 @@ static slv_known_listing make_listing(slv_emitter *e, slv_parts parts, const slv
         blocks += blocks_for(all[n].box);
     }
     int *piece_of_block = SLV_NEW_UNSET(e->arena, int, blocks);
-    for (unsigned block = 0, n = 0; block < blocks; block++) {
-        n += (int)n + 1 < parts.count && pieces[n + 1].first_block == block;
-        piece_of_block[block] = (int)n;
-    }
+    for (int n = 0; n < parts.count; n++)
+        for (unsigned block = pieces[n].first_block, end = block + blocks_for(all[n].box);
+             block < end; block++)
+            piece_of_block[block] = n;
     slv_known_listing made = {parts, .blocks = blocks};
     made.offsets[0] = slv_add_constant(e, pieces, (size_t)parts.count * sizeof *pieces);
     made.offsets[1] = slv_add_constant(e, piece_of_block, blocks * sizeof *piece_of_block);
