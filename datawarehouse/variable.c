@@ -98,8 +98,10 @@ slv_var_info slv_var_describe(const slv_var *var)
                                   .stage_time = var->stage_time,
                                   .allows_not_finite = var->allows_not_finite},
                          .grid = var->grid};
-    for (int side = 0; side < SLV_EVERY_WALL; side++)
+    for (int side = 0; side < SLV_EVERY_WALL; side++) {
         info.walls[side] = var->walls[side] ? var->walls[side]->kind : SLV_NO_CONDITION;
+        info.wall_coefficients[side] = var->walls[side] ? var->walls[side]->coefficient : 0;
+    }
     return info;
 }
 

@@ -50,10 +50,16 @@ slv_status slv_var_set_wall(slv_var *var, slv_side side, const slv_wall_desc *de
     slv_runtime *rt = var->grid->rt;
     if (slv_failure(rt) || !slv_given(rt, desc, "slv_var_set_wall", "descriptor"))
         return slv_failure(rt);
-    if (side > SLV_EVERY_WALL || desc->kind > SLV_NEVER_READ || !isfinite(desc->value))
+    if (side > SLV_EVERY_WALL || desc->kind > SLV_ROBIN || !isfinite(desc->value))
         return slv_fail(rt, SLV_BAD_INPUT,
                         "a wall of \"%s\": side %d, kind %d or value %g is invalid", var->name,
                         (int)side, (int)desc->kind, desc->value);
+    if (!isfinite(desc->coefficient) || desc->coefficient < 0 ||
+        (desc->coefficient != 0 && desc->kind != SLV_ROBIN && desc->kind != SLV_WALL_KERNEL))
+        return slv_fail(rt, SLV_BAD_INPUT,
+                        "a wall of \"%s\" has the coefficient %g; that must be finite and not "
+                        "negative, and is for Robin walls",
+                        var->name, desc->coefficient);
     if (var->centering == SLV_PER_PATCH || var->particles)
         return slv_fail(rt, SLV_BAD_INPUT, "\"%s\" has a value per %s, and so no walls", var->name,
                         var->particles ? "particle" : "patch");
@@ -91,8 +97,10 @@ slv_wall_layer slv_wall_layer_at(const slv_var *var, slv_box ghosts, slv_side si
     layer.ghosts.hi[axis] = layer.ghosts.lo[axis] + 1;
     layer.to_mirror[axis] = side % 2 ? -distance : distance;
     const bool dirichlet = layer.wall->kind == SLV_DIRICHLET;
-    layer.scale = dirichlet ? -1 : 1;
-    layer.shift = layer.wall->value * (dirichlet ? 2 : distance * var->grid->info.spacing[axis]);
+    const double length = distance * var->grid->info.spacing[axis];
+    const double leak = layer.wall->coefficient * length / 2;
+    layer.scale = dirichlet ? -1 : (1 - leak) / (1 + leak);
+    layer.shift = layer.wall->value * (dirichlet ? 2 : length / (1 + leak));
     return layer;
 }
 

@@ -14,6 +14,7 @@ typedef struct slv_extent {
     bool nodes;
     bool periodic;
     bool dirichlet[2]; /* at the low and the high wall; otherwise Neumann */
+    double robin[2];   /* the coefficient of such a wall, which to the geometry is Neumann */
     double spacing;
 } slv_extent;
 

@@ -18,7 +18,8 @@ enum {
 /* Finds what a wall sets, from the values beyond, at and before the last unknown. */
 typedef struct slv_wall_reading {
     double beyond, at, before;
-    double per_b;         /* at a Neumann wall, from that to a source; otherwise 0 */
+    double per_b;         /* at a Neumann or Robin wall, from that to a source; otherwise 0 */
+    double leak;          /* what a Robin wall adds to a, over b */
     double extrapolation; /* of b to the wall, in cells */
     int closed;           /* not periodic */
 } slv_wall_reading;
@@ -36,6 +37,8 @@ typedef struct slv_line {
 
 typedef struct slv_lines {
     slv_line x, y, z;
+    double volume; /* of a cell, in those of level 0; the widths along x include it */
+    int refined;   /* the grid has several levels */
 } slv_lines;
 
 /* The same for a uniform V-cycle, where the weights are scaled to make the diagonal 1. */
@@ -75,7 +78,7 @@ typedef struct slv_metric {
 typedef struct slv_factors {
     double a, b;
     double diagonal;  /* of the interior, for a = 0 and b = 1 */
-    int64_t anchored; /* a wall is Dirichlet */
+    int64_t anchored; /* by a wall */
     int a_varies, b_varies;
 } slv_factors;
 
@@ -83,6 +86,7 @@ typedef struct slv_totals {
     double volume;
     double points;
     double slack; /* the mean of a right-hand side that counts as 0, over its root mean square */
+    double stiffness; /* the largest diagonal on any level is at most so many times level 0's */
 } slv_totals;
 
 /* With s the right-hand side over the diagonal D, a sweep makes keep z + source s - relax A z / D.
@@ -98,17 +102,34 @@ typedef struct slv_transfer {
     int halves[3]; /* 1 on the axes that are coarsened, and otherwise 0 */
 } slv_transfer;
 
+/* A level of a refined grid. */
+typedef struct slv_step_up {
+    float depth; /* its number, plus 1 */
+    int ratio;
+} slv_step_up;
+
+/* Its faces across one axis. */
+typedef struct slv_crossing {
+    int axis;
+    int ratio;
+    int reach[3]; /* the other fine faces on a coarse one, along each axis */
+    double volume;
+} slv_crossing;
+
 SLV_BEGIN_C
 extern const slv_kernel slv_gather_fields, slv_weigh, slv_find_faces, slv_coarsen_varying;
 extern const slv_kernel slv_residual_uniform, slv_residual_varying, slv_survey_uniform,
-    slv_survey_varying, slv_discard, slv_centre;
+    slv_survey_varying, slv_find_leaks, slv_discard, slv_centre;
 extern const slv_kernel slv_review, slv_gauge, slv_watch_progress, slv_conclude;
-extern const slv_kernel slv_begin_uniform, slv_begin_varying, slv_clear, slv_align, slv_direct,
+extern const slv_kernel slv_begin_uniform, slv_begin_varying, slv_fill, slv_align, slv_direct,
     slv_energy_uniform, slv_energy_varying, slv_advance_uniform, slv_advance_varying;
 extern const slv_kernel slv_sweep_uniform, slv_sweep_coarse, slv_sweep_varying,
     slv_aligning_sweep_uniform, slv_aligning_sweep_varying, slv_directing_sweep_uniform,
     slv_directing_sweep_varying;
 extern const slv_kernel slv_restrict_rows, slv_restrict_coarse, slv_restrict_varying, slv_prolong;
+extern const slv_kernel slv_mind_levels, slv_find_conductance, slv_solution_flux,
+    slv_direction_flux, slv_lengthen_flux, slv_correction_flux, slv_energy_exact,
+    slv_divide_by_diagonal, slv_no_inflow;
 SLV_END_C
 
 #endif

@@ -3,18 +3,20 @@
 #include <math.h>
 
 enum {
-    MOST_SWEEPS = 3
+    MOST_SWEEPS = 6
 };
 
 /* The levels follow from the cells and the spacings alone, so every layout has the same. */
 typedef struct level {
-    int number;
+    int number; /* 0 on the solution's grid, and then counting its coarsenings */
+    int depth;  /* which level of that grid, if it is refined */
     slv_grid *grid;
     int64_t steps[3]; /* the width of a volume, in cells of the finest grid */
     slv_metric metric;
     slv_var *coefficients; /* NULL in a uniform system */
     slv_var *scaled;       /* the right-hand side over the diagonal */
     slv_var *z[2];         /* each sweep reads one and writes the other */
+    slv_var *border;       /* the correction of the level before, once there is one */
 } level;
 
 typedef struct coarsening {
@@ -54,15 +56,21 @@ typedef struct smoother {
 /* A third sweep costs little on a coarse level, and pays on stretched cells. The roots are written
  * out because libm's cosine differs between machines. The eigenvalues reach 2, but a slightly
  * narrower interval and some damping on the finest level save an iteration in ten. */
-static smoother smoother_for(const level *it, double lowest)
+static smoother smoother_for(double lowest, bool finest)
 {
-    const double roots[][MOST_SWEEPS] = {{sqrt(0.5), -sqrt(0.5)}, {sqrt(0.75), 0, -sqrt(0.75)}};
-    const bool finest = it->number == 0;
-    const double low = finest ? 1.3 * lowest : lowest;
-    const double high = 1.9;
-    smoother made = {.sweeps = finest && lowest > 0.3 ? 2 : 3, .damping = finest ? 0.9F : 1};
+    const double roots[][MOST_SWEEPS] = {[2] = {sqrt(0.5), -sqrt(0.5)},
+                                         [3] = {sqrt(0.75), 0, -sqrt(0.75)},
+                                         [6] = {(sqrt(6) + sqrt(2)) / 4, (sqrt(2) - sqrt(6)) / 4,
+                                                sqrt(0.5), -sqrt(0.5), (sqrt(6) - sqrt(2)) / 4,
+                                                -(sqrt(6) + sqrt(2)) / 4}};
+    smoother made = {.sweeps = lowest < 0.19            ? 6
+                               : finest && lowest > 0.3 ? 2
+                                                        : 3,
+                     .damping = finest ? 0.9F : 1};
+    const double low = finest ? 1.3 * lowest : fmax(lowest, 0.05);
+    const double high = made.sweeps > 3 ? 2 : 1.9;
     for (int n = 0; n < made.sweeps; n++)
-        made.weights[n] = (float)(2 / (high + low + (high - low) * roots[made.sweeps - 2][n]));
+        made.weights[n] = (float)(2 / (high + low + (high - low) * roots[made.sweeps][n]));
     return made;
 }
 
@@ -70,10 +78,15 @@ static smoother smoother_for(const level *it, double lowest)
  * So their variables are cleared once, before the loop, and then modified. */
 static slv_var *cleared(const slv_cycle *c, slv_var *var, slv_name name)
 {
-    slv_system_add(c->system, c->system->graph,
-                   (slv_task_desc){.name = slv_name_of("clear %s", name.text).text,
-                                   .kernel = &slv_clear,
-                                   .uses = {slv_computes(var)}});
+    const float zero = 0;
+    const slv_name verb = slv_name_of("clear %s", name.text);
+    const slv_task_desc task = {
+        .name = verb.text, .kernel = &slv_fill, .uses = {SLV_CONSTANT_OF(zero), slv_computes(var)}};
+    if (slv_var_describe(var).grid != c->system->grid)
+        slv_system_add(c->system, c->system->graph, task);
+    else
+        for (int depth = 0; depth < c->system->levels; depth++)
+            slv_system_add_on(c->system, c->system->graph, depth, task);
     return var;
 }
 
@@ -90,6 +103,14 @@ static slv_var *float_var(const slv_cycle *c, slv_grid *grid, slv_name name)
 static slv_var *other_than(const level *it, const slv_var *z)
 {
     return it->z[z == it->z[0]];
+}
+
+static void add_task(const slv_cycle *c, const level *it, slv_task_desc task)
+{
+    if (it->number == 0)
+        slv_system_add_on(c->system, c->pass, it->depth, task);
+    else
+        slv_system_add(c->system, c->pass, task);
 }
 
 /* One job, for each kind of level. */
@@ -116,18 +137,21 @@ static void add_with_operator(const slv_cycle *c, const level *it, slv_task_desc
     }
     if (task.region.kind == SLV_EVERYWHERE)
         task.region = slv_unknowns_of(it->metric.axes);
-    slv_system_add(c->system, c->pass, task);
+    add_task(c, it, task);
 }
 
 static slv_var *add_sweep(const slv_cycle *c, const level *it, slv_name name, slv_var *z,
                           slv_sweep_weights weights)
 {
     slv_var *next = other_than(it, z);
-    add_with_operator(c, it,
-                      (slv_task_desc){.name = name.text,
-                                      .uses = {slv_reads_new(z, 1), slv_reads_new(it->scaled, 0),
-                                               SLV_CONSTANT_OF(weights), slv_modifies(next)}},
-                      (kernels){&slv_sweep_uniform, &slv_sweep_coarse, &slv_sweep_varying});
+    const slv_use read = slv_reads_new(z, 1);
+    add_with_operator(
+        c, it,
+        (slv_task_desc){.name = name.text,
+                        .uses = {it->border ? slv_with_border(read, it->border) : read,
+                                 slv_reads_new(it->scaled, 0), SLV_CONSTANT_OF(weights),
+                                 slv_modifies(next)}},
+        (kernels){&slv_sweep_uniform, &slv_sweep_coarse, &slv_sweep_varying});
     return next;
 }
 
@@ -176,13 +200,19 @@ static void add_last_sweeps(const slv_cycle *c, const level *it, smoother by, sl
 
 static slv_var *smooth_up(const slv_cycle *c, const level *it, smoother by, slv_var *z)
 {
-    const int last_sweeps = it->number == 0 ? 2 : 0;
+    const int last_sweeps = it->number == 0 && c->system->levels == 1 ? 2 : 0;
     for (int n = by.sweeps - 1; n >= last_sweeps; n--)
         z = add_sweep(c, it, slv_name_of("up %d.%d", it->number, n), z, jacobi(by.weights[n]));
     if (!last_sweeps)
         return z;
     add_last_sweeps(c, it, by, z);
     return NULL;
+}
+
+static void add_corrections(const slv_cycle *c, level *it)
+{
+    for (int n = 0; n < 2; n++)
+        it->z[n] = float_var(c, it->grid, slv_name_of("correction %d.%d", it->number, n));
 }
 
 static level level_below(const slv_cycle *c, const level *fine, const int halves[3])
@@ -194,7 +224,7 @@ static level level_below(const slv_cycle *c, const level *fine, const int halves
         made.steps[axis] = fine->steps[axis] * ratio[axis];
     }
     made.grid = slv_grid_create_coarser(fine->grid, ratio);
-    made.metric = slv_metric_at(c->system, made.steps);
+    made.metric = slv_metric_at(c->system, 0, made.steps);
     if (c->system->varying)
         made.coefficients = slv_coefficients_var(
             c->system, made.grid, slv_name_of("coefficients %d", made.number).text, SLV_FLOAT);
@@ -272,15 +302,15 @@ static slv_var *add_level(const slv_cycle *c, level *it)
     if (how.lowest == 0 || slv_failure(c->system->rt))
         return it->scaled; /* which solves for one unknown */
 
-    for (int n = 0; n < 2; n++)
-        it->z[n] = float_var(c, it->grid, slv_name_of("correction %d.%d", it->number, n));
+    if (!it->z[0])
+        add_corrections(c, it);
     level coarse = level_below(c, it, how.halves);
     const slv_transfer transfer = {
         it->metric.axes, coarse.metric.axes, {how.halves[0], how.halves[1], how.halves[2]}};
     if (it->coefficients)
         add_coefficients(c, it, &coarse, &transfer);
 
-    const smoother by = smoother_for(it, how.lowest);
+    const smoother by = smoother_for(how.lowest, it->number == 0 && c->system->levels == 1);
     slv_var *z = smooth_down(c, it, by);
     if (can_restrict_by_rows(c, it, how.halves))
         restrict_by_rows(c, it, z, by.damping, &coarse, transfer);
@@ -288,11 +318,11 @@ static slv_var *add_level(const slv_cycle *c, level *it)
         restrict_residual(c, it, z, by.damping, &coarse, transfer);
     slv_var *correction = add_level(c, &coarse);
 
-    slv_system_add(c->system, c->pass,
-                   (slv_task_desc){.name = slv_name_of("prolong %d", it->number).text,
-                                   .kernel = &slv_prolong,
-                                   .uses = {slv_reads_new(correction, 0), slv_modifies(z)},
-                                   .region = slv_unknowns_of(it->metric.axes)});
+    add_task(c, it,
+             (slv_task_desc){.name = slv_name_of("prolong %d", it->number).text,
+                             .kernel = &slv_prolong,
+                             .uses = {slv_reads_new(correction, 0), slv_modifies(z)},
+                             .region = slv_unknowns_of(it->metric.axes)});
     return smooth_up(c, it, by, z);
 }
 
@@ -302,21 +332,89 @@ static level finest_level(const slv_cycle *c)
                   .steps = {1, 1, 1},
                   .coefficients = c->op->rounded,
                   .scaled = c->scaled};
-    made.metric = slv_metric_at(c->system, made.steps);
+    made.metric = slv_metric_at(c->system, 0, made.steps);
     return made;
 }
 
-static void add_direction(const slv_cycle *c, slv_var *z)
+/* Refinement cannot leave out a weakly coupled axis, so the smoother has to make up for that. */
+static double lowest_on_level(const slv_system *system, int depth)
 {
-    slv_system_add(c->system, c->pass,
-                   (slv_task_desc){.name = "align",
-                                   .kernel = &slv_align,
-                                   .uses = {slv_reads_new(c->residual, 0), slv_reads_new(z, 0),
-                                            SLV_CONSTANT_OF(c->op->lines),
-                                            slv_reads_scalar(c->scale), slv_reduces(c->alignment)},
-                                   .region = c->op->unknowns});
-    slv_system_add(
+    double weakest = HUGE_VAL;
+    double total = 0;
+    for (int axis = 0; axis < system->dimensions; axis++) {
+        const double spacing = system->extents[axis].spacing;
+        weakest = fmin(weakest, 1 / (spacing * spacing));
+        total += 1 / (spacing * spacing);
+    }
+    return fmin(weakest / total, 0.5) * (slv_ratio_of(system, depth) == 2 ? 1 : 1 - sqrt(0.5));
+}
+
+/* Gives the level before this one's residual: in the cells that it covers, and through the faces
+ * of those beside it. */
+static void restrict_to_level(const slv_cycle *c, const level *it, slv_var *z, float damping)
+{
+    const slv_sweep_weights weights = {.source = damping, .relax = damping, .residual = 1};
+    slv_var *residual = add_sweep(c, it, slv_name_of("residual 0"), z, weights);
+    slv_system_transfer(c->system, c->pass,
+                        (slv_transfer_desc){"restrict",
+                                            SLV_AVERAGE_DOWN,
+                                            it->depth,
+                                            {slv_reads_new(residual, 0)},
+                                            .to = c->scaled});
+    const slv_faces fluxes =
+        slv_faces_named(c->system, slv_name_of("flux of correction %d", it->depth).text, SLV_FLOAT);
+    const slv_flux_task task = {"flux",
+                                &slv_correction_flux,
+                                c->op->conductances,
+                                fluxes,
+                                {slv_reads_scalar(c->op->diagonal), SLV_CONSTANT_OF(damping)}};
+    slv_fluxes_add(c->system, c->pass, it->depth, slv_reads_new(z, 0), &task);
+    slv_reflux_add(c->system, c->pass, it->depth, fluxes, c->scaled, false);
+}
+
+/* The cycle from one level of the solution's grid down. Each is smoothed while the cells around it
+ * stay as they are. `results` gets each level's correction, as from add_level. */
+static void add_refined_level(const slv_cycle *c, level it, slv_var **results)
+{
+    const bool cycles = c->system->desc.method != SLV_CG;
+    level coarse = it;
+    coarse.depth--;
+    results[it.depth] = c->scaled;
+    if (c->system->levels > 1)
+        add_with_operator(c, &it,
+                          (slv_task_desc){.name = "scale", .uses = {slv_modifies(c->scaled)}},
+                          (kernels){.varying = &slv_divide_by_diagonal});
+    if (it.depth == 0 || !cycles) {
+        if (cycles)
+            results[0] = add_level(c, &it);
+        else if (it.depth > 0)
+            add_refined_level(c, coarse, results);
+        return;
+    }
+    const smoother by = smoother_for(lowest_on_level(c->system, it.depth), false);
+    slv_var *z = smooth_down(c, &it, by);
+    restrict_to_level(c, &it, z, by.damping);
+    add_refined_level(c, coarse, results);
+    it.border = results[coarse.depth];
+    slv_system_transfer(
         c->system, c->pass,
+        (slv_transfer_desc){
+            "prolong", SLV_ADD_COARSER, it.depth, {slv_reads_new(it.border, 0)}, .to = z});
+    results[it.depth] = smooth_up(c, &it, by, z);
+}
+
+static void add_direction(const slv_cycle *c, int depth, slv_var *z)
+{
+    const slv_lines lines = slv_lines_on(c->system, depth);
+    slv_system_add_on(c->system, c->pass, depth,
+                      (slv_task_desc){.name = "align",
+                                      .kernel = &slv_align,
+                                      .uses = {slv_reads_new(c->residual, 0), slv_reads_new(z, 0),
+                                               SLV_CONSTANT_OF(lines), slv_reads_scalar(c->scale),
+                                               slv_reduces(c->alignment)},
+                                      .region = c->op->unknowns});
+    slv_system_add_on(
+        c->system, c->pass, depth,
         (slv_task_desc){.name = "direct",
                         .kernel = &slv_direct,
                         .uses = {slv_reads_new(z, 0), slv_modifies(c->direction),
@@ -327,10 +425,15 @@ static void add_direction(const slv_cycle *c, slv_var *z)
 
 void slv_cycle_add(const slv_cycle *cycle)
 {
+    const slv_system *system = cycle->system;
+    slv_var *results[SLV_MAX_LEVELS] = {0};
     level finest = finest_level(cycle);
-    slv_var *z = cycle->system->desc.method == SLV_CG ? cycle->scaled : add_level(cycle, &finest);
-    if (z)
-        add_direction(cycle, z);
+    finest.depth = system->levels - 1;
+    if (finest.depth > 0 && system->desc.method != SLV_CG)
+        add_corrections(cycle, &finest);
+    add_refined_level(cycle, finest, results);
+    for (int depth = 0; depth < system->levels && results[depth]; depth++)
+        add_direction(cycle, depth, results[depth]);
 }
 
 slv_scalar *slv_energy_add(const slv_cycle *cycle)

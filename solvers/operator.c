@@ -7,9 +7,10 @@ static double inverse_square(double value)
     return 1 / (value * value);
 }
 
-slv_metric slv_metric_at(const slv_system *system, const int64_t steps[3])
+slv_metric slv_metric_at(const slv_system *system, int level, const int64_t steps[3])
 {
-    const slv_extent *extents = system->extents;
+    const slv_extent extents[3] = {slv_extent_on(system, level, 0), slv_extent_on(system, level, 1),
+                                   slv_extent_on(system, level, 2)};
     return (slv_metric){{slv_axis_at(&extents[0], steps[0]), slv_axis_at(&extents[1], steps[1]),
                          slv_axis_at(&extents[2], steps[2])},
                         inverse_square(extents[0].spacing),
@@ -56,9 +57,12 @@ static slv_wall_reading reading_of(const slv_extent *extent, int high)
     if (extent->dirichlet[high])
         return extent->nodes ? (slv_wall_reading){.beyond = 1, .closed = true}
                              : (slv_wall_reading){.beyond = 0.5, .at = 0.5, .closed = true};
-    return (slv_wall_reading){.beyond = 1,
-                              .at = extent->nodes ? 0 : -1,
-                              .before = extent->nodes ? -1 : 0,
+    const double leak = extent->robin[high] * extent->spacing;
+    return (slv_wall_reading){.beyond = extent->nodes ? 1 + leak : 1,
+                              .at = extent->nodes ? 0 : (leak / 2 - 1) / (leak / 2 + 1),
+                              .before = extent->nodes ? leak - 1 : 0,
+                              .leak = inverse_square(extent->spacing) * leak *
+                                      (extent->nodes ? 2 : 1 / (1 + leak / 2)),
                               .per_b = inverse_square(extent->spacing),
                               .extrapolation = extent->nodes || extent->cells < 3 ? 0 : 0.5,
                               .closed = true};
@@ -94,6 +98,20 @@ static slv_line line_of(const slv_extent *extent)
     else
         add_reading(extent, 1, &line.above.first, &line.at.first, &line.below.first);
     return line;
+}
+
+slv_lines slv_lines_on(const slv_system *system, int level)
+{
+    slv_lines lines = {.volume = slv_volume_on(system, level), .refined = system->levels > 1};
+    slv_line *const each[] = {&lines.x, &lines.y, &lines.z};
+    for (int axis = 0; axis < 3; axis++) {
+        const slv_extent extent = slv_extent_on(system, level, axis);
+        *each[axis] = line_of(&extent);
+    }
+    const slv_ends width = lines.x.width;
+    lines.x.width = (slv_ends){lines.volume * width.first, lines.volume * width.inner,
+                               lines.volume * width.last};
+    return lines;
 }
 
 /* An axis with one unknown adds only what its walls do, however thin it is. */
@@ -187,48 +205,80 @@ static void add_weighing(const slv_system *system, slv_operator *op, slv_factors
                         .region = slv_one_point()});
 }
 
-static void add_faces(const slv_system *system, slv_operator *op, slv_factors factors, range a,
-                      range b)
+/* Returns a's field. */
+static slv_var *add_fields(const slv_system *system, slv_operator *op, slv_factors factors, range a,
+                           range b)
 {
     const slv_solve_desc *desc = &system->desc;
     slv_var *a_field = slv_system_var(system, system->grid,
                                       (slv_var_desc){.name = "a", .centering = system->centering});
     op->b_field = slv_system_var(system, system->grid,
                                  (slv_var_desc){.name = "b", .centering = system->centering});
-    slv_system_add(
-        system, system->graph,
-        (slv_task_desc){.name = "gather",
-                        .kernel = &slv_gather_fields,
-                        .uses = {factors.a_varies ? desc->a.field : desc->b.field,
-                                 factors.b_varies ? desc->b.field : desc->a.field,
-                                 SLV_CONSTANT_OF(factors), slv_computes(a_field),
-                                 slv_computes(op->b_field), slv_reduces(a.least),
-                                 slv_reduces(a.most), slv_reduces(b.least), slv_reduces(b.most)}});
+    for (int level = 0; level < system->levels; level++)
+        slv_system_add_on(system, system->graph, level,
+                          (slv_task_desc){.name = "gather",
+                                          .kernel = &slv_gather_fields,
+                                          .uses = {factors.a_varies ? desc->a.field : desc->rhs,
+                                                   factors.b_varies ? desc->b.field : desc->rhs,
+                                                   SLV_CONSTANT_OF(factors), slv_computes(a_field),
+                                                   slv_computes(op->b_field), slv_reduces(a.least),
+                                                   slv_reduces(a.most), slv_reduces(b.least),
+                                                   slv_reduces(b.most)}});
+    if (factors.a_varies)
+        slv_average_add(system, a_field);
+    if (factors.b_varies)
+        slv_average_add(system, op->b_field);
+    return a_field;
+}
 
-    const slv_metric metric = slv_metric_at(system, finest);
+static slv_var *add_leaks(const slv_system *system, const slv_operator *op)
+{
+    slv_var *leaks = slv_system_var(
+        system, system->grid, (slv_var_desc){.name = "leaks", .centering = system->centering});
+    for (int level = 0; level < system->levels; level++) {
+        const slv_lines lines = slv_lines_on(system, level);
+        slv_system_add_on(
+            system, system->graph, level,
+            (slv_task_desc){.name = "leaks",
+                            .kernel = &slv_find_leaks,
+                            .uses = {slv_read_across(level, slv_reads_new(op->b_field, 2)),
+                                     SLV_CONSTANT_OF(lines), slv_computes(leaks)}});
+    }
+    return leaks;
+}
+
+static void add_faces(const slv_system *system, slv_operator *op, slv_var *a_field)
+{
+    slv_var *leaks = system->leaks ? add_leaks(system, op) : a_field;
+    const double has_leaks = system->leaks;
     op->exact = slv_coefficients_var(system, system->grid, "coefficients", SLV_DOUBLE);
     op->rounded = slv_coefficients_var(system, system->grid, "coefficients 0", SLV_FLOAT);
-    slv_system_add(
-        system, system->graph,
-        (slv_task_desc){.name = "faces",
-                        .kernel = &slv_find_faces,
-                        .uses = {slv_reads_new(a_field, 0), slv_reads_new(op->b_field, 1),
-                                 SLV_CONSTANT_OF(metric), slv_reads_scalar(op->a),
-                                 slv_reads_scalar(op->b), slv_reads_scalar(op->diagonal),
-                                 slv_computes(op->exact), slv_computes(op->rounded)}});
+    for (int level = 0; level < system->levels; level++) {
+        const slv_metric metric = slv_metric_at(system, level, finest);
+        slv_system_add_on(
+            system, system->graph, level,
+            (slv_task_desc){.name = "faces",
+                            .kernel = &slv_find_faces,
+                            .uses = {slv_reads_new(a_field, 0),
+                                     slv_read_across(level, slv_reads_new(op->b_field, 1)),
+                                     slv_reads_new(leaks, 0), SLV_CONSTANT_OF(has_leaks),
+                                     SLV_CONSTANT_OF(metric), slv_reads_scalar(op->a),
+                                     slv_reads_scalar(op->b), slv_reads_scalar(op->diagonal),
+                                     slv_computes(op->exact), slv_computes(op->rounded)}});
+    }
+    if (system->levels > 1)
+        op->conductances = slv_interfaces_add(system, op->b_field, op->b, op->exact, op->rounded);
 }
 
 slv_operator slv_operator_add(const slv_system *system)
 {
     const slv_extent *extents = system->extents;
-    const slv_lines lines = {line_of(&extents[0]), line_of(&extents[1]), line_of(&extents[2])};
     const double diagonal =
         diagonal_of(&extents[0]) + diagonal_of(&extents[1]) + diagonal_of(&extents[2]);
-    slv_operator op = {.lines = lines,
-                       .float_lines = {float_line_of(&extents[0], diagonal),
+    slv_operator op = {.float_lines = {float_line_of(&extents[0], diagonal),
                                        float_line_of(&extents[1], diagonal),
                                        float_line_of(&extents[2], diagonal)},
-                       .unknowns = slv_unknowns_of(slv_metric_at(system, finest).axes)};
+                       .unknowns = slv_unknowns_of(slv_metric_at(system, 0, finest).axes)};
 
     const slv_factors factors = {.a = system->a,
                                  .b = system->b,
@@ -240,6 +290,6 @@ slv_operator slv_operator_add(const slv_system *system)
     const range b = range_named(system, "least b", "most b");
     add_weighing(system, &op, factors, a, b);
     if (system->varying)
-        add_faces(system, &op, factors, a, b);
+        add_faces(system, &op, add_fields(system, &op, factors, a, b));
     return op;
 }

@@ -2,10 +2,9 @@
 #ifndef SLV_SOLVERS_OPERATOR_H
 #define SLV_SOLVERS_OPERATOR_H
 
-#include "solvers/system.h"
+#include "solvers/interface.h"
 
 typedef struct slv_operator {
-    slv_lines lines;
     slv_float_lines float_lines;
     slv_region unknowns;
 
@@ -18,13 +17,16 @@ typedef struct slv_operator {
     /* NULL unless the system is varying. */
     slv_var *b_field;
     slv_var *exact, *rounded;
+    slv_faces conductances; /* between levels */
 } slv_operator;
 
 /* Adds its tasks to the caller's graph. */
 slv_operator slv_operator_add(const slv_system *system);
 
-/* The level whose volumes are so many cells wide on each axis. */
-slv_metric slv_metric_at(const slv_system *system, const int64_t steps[3]);
+slv_lines slv_lines_on(const slv_system *system, int level);
+
+/* For volumes that are so many of a level's cells wide on each axis. */
+slv_metric slv_metric_at(const slv_system *system, int level, const int64_t steps[3]);
 
 /* The same for a uniform system's coarse kernels. */
 slv_coarse_lines slv_coarse_lines_of(const slv_operator *op, slv_axes axes);

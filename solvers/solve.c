@@ -14,6 +14,8 @@ enum {
 static const double balanced_within = 1e-6;
 
 struct slv_solver {
+    slv_system system;
+    int64_t earlier_iterations; /* from before the grid was adapted */
     slv_graph *pass;
     slv_scalar *iterations;
     slv_scalar *residual;
@@ -43,7 +45,10 @@ typedef struct stage {
 
 static slv_totals totals_of(const slv_system *system, slv_region unknowns)
 {
-    slv_totals totals = {1, 1, system->desc.remove_mean ? HUGE_VAL : balanced_within};
+    const double ratio =
+        system->extents[0].spacing / slv_extent_on(system, system->levels - 1, 0).spacing;
+    slv_totals totals = {1, 1, system->desc.remove_mean ? HUGE_VAL : balanced_within,
+                         ratio * ratio};
     for (int axis = 0; axis < 3; axis++) {
         totals.volume *= system->extents[axis].cells;
         totals.points *= unknowns.box.hi[axis] - unknowns.box.lo[axis];
@@ -51,41 +56,77 @@ static slv_totals totals_of(const slv_system *system, slv_region unknowns)
     return totals;
 }
 
-/* With `stores` it computes r and the direction, and otherwise it is a survey. */
-static sums add_residual(const stage *s, const char *which, slv_scalar *mean, bool stores)
+static void add_on_levels(const stage *s, slv_task_desc task)
+{
+    for (int level = 0; level < s->system.levels; level++)
+        slv_system_add_on(&s->system, s->system.graph, level, task);
+}
+
+/* Returns a read of what the solution makes flow into each cell from other levels. */
+static slv_use add_inflow(const stage *s, const char *which)
 {
     const slv_system *system = &s->system;
-    const slv_operator *op = &s->op;
+    const slv_name name = slv_name_of("%sinflow", which);
+    slv_var *inflow = slv_system_var(system, system->grid, (slv_var_desc){.name = name.text});
+    const slv_flux_task task = {name.text, &slv_solution_flux, s->op.conductances,
+                                .fluxes = slv_faces_named(system, name.text, SLV_DOUBLE)};
+    const slv_use u = slv_with_corners(slv_reads_new(system->desc.solution, 0));
+    add_on_levels(s, (slv_task_desc){.name = name.text,
+                                     .kernel = &slv_no_inflow,
+                                     .uses = {slv_computes(inflow)}});
+    for (int level = 1; level < system->levels; level++) {
+        slv_fluxes_add(system, system->graph, level, slv_read_across(level, u), &task);
+        slv_reflux_add(system, system->graph, level, task.fluxes, inflow, true);
+    }
+    return slv_reads_new(inflow, 0);
+}
+
+static sums sums_named(const slv_system *system, const char *which, bool of_survey)
+{
     sums made = {.r_squared = slv_system_sum(system, slv_name_of("%sr squared", which).text),
                  .r_total = slv_system_sum(system, slv_name_of("%sr total", which).text),
                  .rhs_squared = slv_system_sum(system, slv_name_of("%srhs squared", which).text)};
-    const slv_name name = slv_name_of("%sresidual", which);
-    slv_task_desc task = {.name = name.text,
-                          .uses = {slv_reads_new(system->desc.solution, 1), system->desc.rhs,
-                                   SLV_CONSTANT_OF(op->lines), slv_reads_scalar(op->b),
-                                   slv_reads_scalar(mean)},
-                          .region = op->unknowns};
-    slv_use *use = &task.uses[5];
-    *use++ = op->exact ? slv_reads_new(op->exact, 1) : slv_reads_scalar(op->a);
-    if (op->exact)
-        *use++ = slv_reads_new(op->b_field, 2);
-    *use++ = slv_reduces(made.r_squared);
-    *use++ = slv_reduces(made.r_total);
-    *use++ = slv_reduces(made.rhs_squared);
-    if (stores) {
-        task.kernel = op->exact ? &slv_residual_varying : &slv_residual_uniform;
-        use[0] = slv_computes(s->r);
-        use[1] = slv_computes(s->direction);
-    } else {
-        task.kernel = op->exact ? &slv_survey_varying : &slv_survey_uniform;
+    if (of_survey) {
         made.u_total = slv_system_sum(system, slv_name_of("%stotal", which).text);
         made.u_squared = slv_system_sum(system, slv_name_of("%ssquared", which).text);
         made.rhs_total = slv_system_sum(system, slv_name_of("%srhs total", which).text);
-        use[0] = slv_reduces(made.u_total);
-        use[1] = slv_reduces(made.u_squared);
-        use[2] = slv_reduces(made.rhs_total);
     }
-    slv_system_add(system, system->graph, task);
+    return made;
+}
+
+/* With `stores` it computes r and the direction, and otherwise it is a survey. */
+static sums add_residual(const stage *s, const char *which, slv_scalar *mean, bool stores)
+{
+    static const slv_kernel *const kernels[2][2] = {{&slv_survey_uniform, &slv_survey_varying},
+                                                    {&slv_residual_uniform, &slv_residual_varying}};
+    const slv_system *system = &s->system;
+    const slv_operator *op = &s->op;
+    const sums made = sums_named(system, which, !stores);
+    const slv_use inflow = system->levels > 1 ? add_inflow(s, which) : system->desc.rhs;
+    const slv_name name = slv_name_of("%sresidual", which);
+    for (int level = 0; level < system->levels; level++) {
+        const slv_lines lines = slv_lines_on(system, level);
+        slv_task_desc task = {
+            .name = name.text,
+            .kernel = kernels[stores][system->varying],
+            .uses = {slv_read_across(level, slv_reads_new(system->desc.solution, 1)),
+                     system->desc.rhs, SLV_CONSTANT_OF(lines), slv_reads_scalar(op->b),
+                     slv_reads_scalar(mean)},
+            .region = op->unknowns};
+        slv_use *use = &task.uses[5];
+        *use++ = system->varying ? slv_reads_new(op->exact, 1) : slv_reads_scalar(op->a);
+        if (system->varying) {
+            *use++ = slv_read_across(level, slv_reads_new(op->b_field, 2));
+            *use++ = inflow;
+        }
+        *use++ = slv_reduces(made.r_squared);
+        *use++ = slv_reduces(made.r_total);
+        *use++ = slv_reduces(made.rhs_squared);
+        use[0] = stores ? slv_computes(s->r) : slv_reduces(made.u_total);
+        use[1] = stores ? slv_computes(s->direction) : slv_reduces(made.u_squared);
+        use[2] = stores ? (slv_use){0} : slv_reduces(made.rhs_total);
+        slv_system_add_on(system, system->graph, level, task);
+    }
     return made;
 }
 
@@ -109,12 +150,11 @@ static void add_review(stage *s)
                      slv_reads_scalar(guess.u_total), slv_reads_scalar(s->op.floating),
                      slv_reduces(discard), slv_reduces(s->source_mean), slv_reduces(s->imbalance)},
             .region = slv_one_point()});
-    slv_system_add(
-        system, system->graph,
-        (slv_task_desc){.name = "discard",
-                        .kernel = &slv_discard,
-                        .uses = {slv_modifies(system->desc.solution), slv_reads_scalar(discard)},
-                        .region = s->op.unknowns});
+    add_on_levels(
+        s, (slv_task_desc){.name = "discard",
+                           .kernel = &slv_discard,
+                           .uses = {slv_modifies(system->desc.solution), slv_reads_scalar(discard)},
+                           .region = s->op.unknowns});
 }
 
 static void add_gauge(stage *s)
@@ -151,38 +191,86 @@ static slv_scalar *add_beginning(stage *s)
     const slv_operator *op = &s->op;
     slv_scalar *initial = slv_system_sum(&s->system, "first relative residual squared");
     s->scaled = slv_operand_var(&s->system, "scaled");
-    slv_task_desc task = {.name = "begin",
-                          .kernel = &slv_begin_uniform,
-                          .uses = {slv_reads_scalar(s->mean), slv_reads_scalar(s->scale),
-                                   slv_reads_scalar(s->solver->weight), slv_modifies(s->r),
-                                   slv_computes(s->scaled), slv_reduces(initial)}};
-    if (op->exact) {
-        task.kernel = &slv_begin_varying;
-        task.uses[6] = SLV_CONSTANT_OF(op->lines);
-        task.uses[7] = slv_reads_new(op->exact, 1);
-        task.uses[8] = slv_reads_scalar(op->diagonal);
+    for (int level = 0; level < s->system.levels; level++) {
+        const slv_lines lines = slv_lines_on(&s->system, level);
+        slv_task_desc task = {.name = "begin",
+                              .kernel = &slv_begin_uniform,
+                              .uses = {slv_reads_scalar(s->mean), slv_reads_scalar(s->scale),
+                                       slv_reads_scalar(s->solver->weight), slv_modifies(s->r),
+                                       slv_computes(s->scaled), slv_reduces(initial)}};
+        if (op->exact) {
+            task.kernel = &slv_begin_varying;
+            task.uses[6] = SLV_CONSTANT_OF(lines);
+            task.uses[7] = slv_reads_new(op->exact, 1);
+            task.uses[8] = slv_reads_scalar(op->diagonal);
+        }
+        slv_system_add_on(&s->system, s->system.graph, level, task);
     }
-    slv_system_add(&s->system, s->system.graph, task);
     return initial;
 }
 
-static void add_advance(const stage *s, const slv_cycle *cycle, slv_scalar *energy,
+/* On a refined grid the V-cycle has another operator, so this takes the exact one. It leaves the
+ * direction's fluxes at the interfaces. */
+static slv_scalar *add_composite_energy(const stage *s, slv_faces fluxes)
+{
+    const slv_system *system = &s->system;
+    slv_scalar *energy = slv_system_sum(system, "energy");
+    const slv_use diagonal = slv_reads_scalar(s->op.diagonal);
+    const slv_flux_task task = {
+        "energy", &slv_direction_flux, s->op.conductances, fluxes, {diagonal, slv_reduces(energy)}};
+    for (int level = 0; level < system->levels; level++) {
+        const double volume = slv_volume_on(system, level);
+        const slv_use p = slv_read_across(level, slv_reads_new(s->direction, 1));
+        slv_system_add_on(
+            system, s->solver->pass, level,
+            (slv_task_desc){.name = "energy",
+                            .kernel = &slv_energy_exact,
+                            .uses = {p, slv_reads_old(s->op.exact, 1), SLV_CONSTANT_OF(volume),
+                                     diagonal, slv_reduces(energy)}});
+        if (level > 0)
+            slv_fluxes_add(system, s->solver->pass, level, slv_with_corners(p), &task);
+    }
+    return energy;
+}
+
+/* Changes the residual by what the step makes flow between the levels. */
+static void add_step_across(const stage *s, const slv_cycle *cycle, slv_scalar *energy,
+                            slv_faces fluxes)
+{
+    const slv_system *system = &s->system;
+    for (int level = 1; level < system->levels; level++) {
+        for (int axis = 0; axis < system->dimensions; axis++)
+            slv_system_add_on(
+                system, cycle->pass, level,
+                (slv_task_desc){.name = slv_name_of("advance %c", "xyz"[axis]).text,
+                                .kernel = &slv_lengthen_flux,
+                                .uses = {slv_modifies(fluxes.along[axis]),
+                                         slv_reads_scalar(cycle->alignment),
+                                         slv_reads_scalar(energy), slv_reads_scalar(s->scale),
+                                         slv_reads_scalar(s->op.diagonal)},
+                                .region = slv_at_interface(level)});
+        slv_reflux_add(system, cycle->pass, level, fluxes, s->r, true);
+    }
+}
+
+static void add_advance(const stage *s, const slv_cycle *cycle, int level, slv_scalar *energy,
                         slv_scalar *relative_squared)
 {
     const slv_operator *op = &s->op;
-    slv_system_add(
-        &s->system, cycle->pass,
-        (slv_task_desc){.name = "advance",
-                        .kernel = op->exact ? &slv_advance_varying : &slv_advance_uniform,
-                        .uses = {slv_reads_new(s->direction, 1), SLV_CONSTANT_OF(op->lines),
-                                 slv_reads_scalar(cycle->alignment), slv_reads_scalar(energy),
-                                 slv_reads_scalar(s->scale), slv_reads_scalar(op->diagonal),
-                                 slv_reads_scalar(s->solver->weight),
-                                 slv_modifies(s->system.desc.solution), slv_modifies(s->r),
-                                 slv_modifies(s->scaled), slv_reduces(relative_squared),
-                                 op->exact ? slv_reads_old(op->exact, 1) : slv_reads_scalar(op->a),
-                                 op->exact ? (slv_use){0} : slv_reads_scalar(op->b)},
-                        .region = op->unknowns});
+    const slv_lines lines = slv_lines_on(&s->system, level);
+    slv_system_add_on(
+        &s->system, cycle->pass, level,
+        (slv_task_desc){
+            .name = "advance",
+            .kernel = op->exact ? &slv_advance_varying : &slv_advance_uniform,
+            .uses = {slv_read_across(level, slv_reads_new(s->direction, 1)), SLV_CONSTANT_OF(lines),
+                     slv_reads_scalar(cycle->alignment), slv_reads_scalar(energy),
+                     slv_reads_scalar(s->scale), slv_reads_scalar(op->diagonal),
+                     slv_reads_scalar(s->solver->weight), slv_modifies(s->system.desc.solution),
+                     slv_modifies(s->r), slv_modifies(s->scaled), slv_reduces(relative_squared),
+                     op->exact ? slv_reads_old(op->exact, 1) : slv_reads_scalar(op->a),
+                     op->exact ? (slv_use){0} : slv_reads_scalar(op->b)},
+            .region = op->unknowns});
 }
 
 /* How many passes may go by without a new least residual. Solves that succeed take up to 10 with a
@@ -231,8 +319,12 @@ static void add_pass(const stage *s, slv_scalar *relative_squared)
                                                                   : solver->iterations,
                              slv_system_sum(system, "alignment")};
     slv_cycle_add(&cycle);
-    slv_scalar *energy = slv_energy_add(&cycle);
-    add_advance(s, &cycle, energy, relative_squared);
+    const slv_faces fluxes = slv_faces_named(system, "flux of the direction", SLV_DOUBLE);
+    slv_scalar *energy =
+        system->levels > 1 ? add_composite_energy(s, fluxes) : slv_energy_add(&cycle);
+    add_step_across(s, &cycle, energy, fluxes);
+    for (int level = 0; level < system->levels; level++)
+        add_advance(s, &cycle, level, energy, relative_squared);
 }
 
 static void add_iteration(stage *s)
@@ -242,7 +334,7 @@ static void add_iteration(stage *s)
     const slv_solve_desc *desc = &system->desc;
     slv_scalar *initial = add_beginning(s);
 
-    solver->pass = slv_graph_create(system->rt, slv_name_of("%s iteration", desc->name).text);
+    solver->pass = slv_graph_create(system->rt, slv_system_name(system, "iteration").text);
     solver->iterations = slv_system_scalar(system, (slv_scalar_desc){.name = "iterations"});
     slv_scalar *until = slv_system_sum(system, "relative residual squared");
     add_watch(s, until);
@@ -280,33 +372,46 @@ static void add_conclusion(const stage *s)
     const slv_coefficient *a = &system->desc.a;
     if (system->anchored || (system->a != 0 && !a->scalar && !a->field.var))
         return;
-    slv_system_add(system, system->graph,
-                   (slv_task_desc){
-                       .name = "centre",
-                       .kernel = &slv_centre,
-                       .uses = {slv_modifies(system->desc.solution), SLV_CONSTANT_OF(s->totals),
-                                slv_reads_scalar(last.u_total), slv_reads_scalar(s->op.floating)}});
+    add_on_levels(s,
+                  (slv_task_desc){
+                      .name = "centre",
+                      .kernel = &slv_centre,
+                      .uses = {slv_modifies(system->desc.solution), SLV_CONSTANT_OF(s->totals),
+                               slv_reads_scalar(last.u_total), slv_reads_scalar(s->op.floating)}});
 }
 
-slv_solver *slv_graph_solve(slv_graph *graph, const slv_solve_desc *desc)
+static void add_solve(slv_graph *graph, void *user)
 {
-    stage s = {0};
-    if (!slv_system_init(&s.system, graph, desc))
-        return NULL;
-    s.solver = slv_allocate(s.system.rt, sizeof *s.solver);
-    if (!s.solver)
-        return NULL;
-    s.solver->residual = slv_scalar_create(
-        s.system.rt, &(slv_scalar_desc){.name = slv_name_of("%s residual", s.system.desc.name).text,
-                                        .reduction = SLV_REDUCE_MAX,
-                                        .value = NAN});
+    slv_solver *solver = user;
+    stage s = {solver->system, .solver = solver};
+    if (!slv_system_open(&s.system))
+        return;
+    if (!solver->residual)
+        solver->residual = slv_scalar_create(
+            slv_graph_runtime(graph),
+            &(slv_scalar_desc){.name = slv_name_of("%s residual", s.system.desc.name).text,
+                               .reduction = SLV_REDUCE_MAX,
+                               .value = NAN});
+    solver->earlier_iterations += slv_graph_passes(solver->pass);
     s.op = slv_operator_add(&s.system);
     s.totals = totals_of(&s.system, s.op.unknowns);
     add_review(&s);
     add_gauge(&s);
     add_iteration(&s);
     add_conclusion(&s);
-    return slv_failure(s.system.rt) ? NULL : s.solver;
+    slv_average_add(&s.system, s.system.desc.solution);
+}
+
+slv_solver *slv_graph_solve(slv_graph *graph, const slv_solve_desc *desc)
+{
+    slv_system system;
+    if (!slv_system_init(&system, graph, desc))
+        return NULL;
+    slv_solver *solver = slv_allocate(system.rt, sizeof *solver);
+    if (!solver)
+        return NULL;
+    *solver = (slv_solver){.system = system};
+    return slv_graph_add_stage(graph, system.grid, add_solve, solver) ? NULL : solver;
 }
 
 slv_solve_result slv_solver_result(const slv_solver *solver)
@@ -314,7 +419,8 @@ slv_solve_result slv_solver_result(const slv_solver *solver)
     if (!solver)
         return (slv_solve_result){.residual = NAN};
     return (slv_solve_result){(int64_t)slv_scalar_get(solver->iterations),
-                              slv_graph_passes(solver->pass), slv_scalar_get(solver->residual)};
+                              solver->earlier_iterations + slv_graph_passes(solver->pass),
+                              slv_scalar_get(solver->residual)};
 }
 
 slv_scalar *slv_solver_residual(const slv_solver *solver)

@@ -64,26 +64,28 @@ static double resolve_a(slv_system *system)
         system, (slv_diffusivity){product ? a->factor : &a->value, a->scalar, a->field}, "a");
 }
 
-static bool is_dirichlet(const slv_system *system, slv_var_info solution, int side)
+static slv_wall_kind condition_at(const slv_system *system, slv_var_info solution, int side)
 {
     slv_wall_kind kind = solution.walls[side];
     const char wall[] = {"xyz"[side / 2], "-+"[side % 2], '\0'};
     if (kind == SLV_WALL_KERNEL)
         kind = system->desc.kernel_walls[side];
-    if (kind != SLV_DIRICHLET && kind != SLV_NEUMANN)
+    if (kind != SLV_DIRICHLET && kind != SLV_NEUMANN && kind != SLV_ROBIN)
         refuse(system,
                solution.walls[side] == SLV_WALL_KERNEL
                    ? "the wall %s of \"%s\" has a kernel, so kernel_walls must say whether that "
-                     "is SLV_DIRICHLET or SLV_NEUMANN"
-                   : "the wall %s of \"%s\" needs a Dirichlet or Neumann condition; set one first, "
+                     "is SLV_DIRICHLET, SLV_NEUMANN or SLV_ROBIN"
+                   : "the wall %s of \"%s\" needs a Dirichlet, Neumann or Robin condition; set one "
+                     "first, "
                      "with slv_var_set_wall",
                wall, solution.desc.name);
-    return kind == SLV_DIRICHLET;
+    return kind;
 }
 
 static void find_extents(slv_system *system, slv_var_info solution)
 {
     const slv_grid_info grid = slv_grid_describe(system->grid);
+    system->dimensions = grid.dimensions;
     for (int axis = 0; axis < 3; axis++) {
         slv_extent *extent = &system->extents[axis];
         const bool absent = axis >= grid.dimensions;
@@ -92,8 +94,12 @@ static void find_extents(slv_system *system, slv_var_info solution)
                                .periodic = absent || grid.periodic[axis],
                                .spacing = absent ? 1 : grid.spacing[axis]};
         for (int high = 0; high < 2 && !extent->periodic; high++) {
-            extent->dirichlet[high] = is_dirichlet(system, solution, 2 * axis + high);
-            system->anchored = system->anchored || extent->dirichlet[high];
+            const slv_wall_kind kind = condition_at(system, solution, 2 * axis + high);
+            extent->dirichlet[high] = kind == SLV_DIRICHLET;
+            extent->robin[high] =
+                kind == SLV_ROBIN ? solution.wall_coefficients[2 * axis + high] : 0;
+            system->leaks = system->leaks || extent->robin[high] > 0;
+            system->anchored = system->anchored || extent->dirichlet[high] || system->leaks;
         }
         if (extent->nodes && extent->cells == 1 && extent->dirichlet[0] && extent->dirichlet[1])
             refuse(system, "no node lies between the two Dirichlet walls along %c", "xyz"[axis]);
@@ -137,6 +143,19 @@ bool slv_system_init(slv_system *system, slv_graph *graph, const slv_solve_desc 
     system->b = resolve_product(system, desc->b, "b");
     resolve_limits(system);
     find_extents(system, solution);
+    char *name = slv_failure(rt) ? NULL : slv_allocate(rt, LONGEST_NAME + 1);
+    if (name)
+        system->desc.name = memcpy(name, system->desc.name, strlen(system->desc.name) + 1);
+    return name != NULL;
+}
+
+bool slv_system_open(slv_system *system)
+{
+    slv_runtime *rt = system->rt;
+    system->levels = slv_grid_describe(system->grid).levels;
+    system->varying = system->varying || system->leaks || system->levels > 1;
+    if (system->levels > 1 && system->centering != SLV_CELL)
+        refuse(system, "on a refined grid the solution must be on cells");
     if (slv_failure(rt))
         return false;
     system->zero = slv_system_scalar(system, (slv_scalar_desc){.name = "zero"});
@@ -159,9 +178,14 @@ slv_name slv_name_of(const char *format, ...)
     return name;
 }
 
+slv_name slv_system_name(const slv_system *system, const char *name)
+{
+    return slv_name_of("%s%s %s", system->desc.name, system->levels > 1 ? " composite" : "", name);
+}
+
 slv_var *slv_system_var(const slv_system *system, slv_grid *grid, slv_var_desc desc)
 {
-    const slv_name name = slv_name_of("%s %s", system->desc.name, desc.name);
+    const slv_name name = slv_system_name(system, desc.name);
     desc.name = name.text;
     desc.temporary = true;
     slv_var *var = slv_var_create(grid, &desc);
@@ -171,7 +195,7 @@ slv_var *slv_system_var(const slv_system *system, slv_grid *grid, slv_var_desc d
 
 slv_scalar *slv_system_scalar(const slv_system *system, slv_scalar_desc desc)
 {
-    const slv_name name = slv_name_of("%s %s", system->desc.name, desc.name);
+    const slv_name name = slv_system_name(system, desc.name);
     char failure[512];
     desc.name = name.text;
     desc.unlisted = true;
@@ -205,6 +229,50 @@ void slv_system_add(const slv_system *system, slv_graph *graph, slv_task_desc ta
     task.name = name.text;
     task.internal = task.kernel != &slv_weigh; /* whose constant holds a and b */
     slv_graph_add(graph, &task);
+}
+
+void slv_system_add_on(const slv_system *system, slv_graph *graph, int level, slv_task_desc task)
+{
+    for (slv_use *use = task.uses; use->access != SLV_UNUSED && level > 0; use++)
+        if (use->var && !use->own_border &&
+            (use->access == SLV_READS_OLD || use->access == SLV_READS_NEW))
+            *use = slv_with_border(*use, NULL);
+    task.region = slv_on_level(level, task.region);
+    slv_system_add(system, graph, task);
+}
+
+void slv_system_transfer(const slv_system *system, slv_graph *graph, slv_transfer_desc transfer)
+{
+    const slv_name name = slv_name_of("%s %s", system->desc.name, transfer.name);
+    transfer.name = name.text;
+    transfer.internal = true;
+    slv_graph_transfer(graph, &transfer);
+}
+
+slv_extent slv_extent_on(const slv_system *system, int level, int axis)
+{
+    const slv_grid_info grid = slv_grid_describe_level(system->grid, level).grid;
+    slv_extent extent = system->extents[axis];
+    if (axis < system->dimensions) {
+        extent.cells = grid.cells[axis];
+        extent.spacing = grid.spacing[axis];
+    }
+    return extent;
+}
+
+int slv_ratio_of(const slv_system *system, int level)
+{
+    return level > 0
+               ? slv_extent_on(system, level, 0).cells / slv_extent_on(system, level - 1, 0).cells
+               : 1;
+}
+
+double slv_volume_on(const slv_system *system, int level)
+{
+    double volume = 1;
+    for (int axis = 0; axis < 3; axis++)
+        volume *= (double)system->extents[axis].cells / slv_extent_on(system, level, axis).cells;
+    return volume;
 }
 
 slv_region slv_one_point(void)

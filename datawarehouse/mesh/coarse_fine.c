@@ -66,6 +66,28 @@ slv_interface slv_interface_of(slv_arena *arena, const slv_layout *fine, const s
     return it;
 }
 
+slv_transfer *slv_faces_to_cells(slv_arena *arena, const slv_layout *fine, const slv_layout *target,
+                                 slv_side side)
+{
+    const bool inside = target == fine;
+    int inwards[3] = {0};
+    int cell_to_face[3] = {0};
+    inwards[side / 2] = inside ? side % 2 ? -1 : 1 : 0;
+    cell_to_face[side / 2] = (side % 2 == 0) != inside;
+    slv_transfer *transfer = inside ? slv_local_transfer(arena, fine->grid)
+                                    : slv_transfer_between(arena, target->grid, fine->grid);
+    const slv_block_list blocks = blocks_touching(arena, fine, inside ? NULL : target, NULL);
+    SLV_FOR_EACH (block, blocks) {
+        const slv_boxes gaps = slv_gaps_beside(arena, *block, side);
+        SLV_FOR_EACH (gap, gaps)
+            slv_give_to_owners(
+                arena, transfer, slv_site_of(*block), target, 0,
+                slv_cells_over(target->grid, fine->grid, slv_box_shift(*gap, inwards)),
+                cell_to_face);
+    }
+    return transfer;
+}
+
 static slv_boxes edge_of(slv_arena *arena, const slv_block *block, unsigned stagger,
                          const slv_stencil *stencil)
 {

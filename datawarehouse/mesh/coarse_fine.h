@@ -21,6 +21,11 @@ typedef struct slv_interface {
 slv_interface slv_interface_of(slv_arena *arena, const slv_layout *fine, const slv_layout *coarse,
                                int axis);
 
+/* From the faces at which a level ends on one side, to the cells beside them: its own, or else
+ * those of the coarser level. */
+slv_transfer *slv_faces_to_cells(slv_arena *arena, const slv_layout *fine, const slv_layout *target,
+                                 slv_side side);
+
 /* To the fine points that a stencil would reach from points which the level lacks. */
 slv_transfer *slv_edge_from_coarser(slv_arena *arena, const slv_layout *fine,
                                     const slv_layout *coarse, unsigned stagger,

@@ -10,6 +10,17 @@ int slv_width_of_stencils(slv_stencils stencils, int axis)
     return width;
 }
 
+bool slv_reaches_border(slv_stencils stencils, unsigned stagger)
+{
+    SLV_FOR_EACH (stencil, stencils)
+        for (int axis = 0; axis < 3; axis++)
+            if (stencil->far.below[axis] > 0 ||
+                slv_staggered(stencil->stagger, axis) + stencil->far.above[axis] >
+                    slv_staggered(stagger, axis))
+                return true;
+    return false;
+}
+
 bool slv_has_stencil(slv_stencils stencils, const slv_stencil *stencil)
 {
     SLV_FOR_EACH (known, stencils)

@@ -33,6 +33,9 @@ static inline int slv_stencil_width(const slv_stencil *stencil, int axis)
 /* The farthest of any. */
 int slv_width_of_stencils(slv_stencils stencils, int axis);
 
+/* Whether they reach, in a variable of this stagger, beyond the points around a block's cells. */
+bool slv_reaches_border(slv_stencils stencils, unsigned stagger);
+
 bool slv_has_stencil(slv_stencils stencils, const slv_stencil *stencil);
 
 /* A box around all that is read for these points. */

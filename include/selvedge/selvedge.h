@@ -22,6 +22,7 @@
 #include <selvedge/files.h>
 #include <selvedge/graph.h>
 #include <selvedge/grid.h>
+#include <selvedge/levels.h>
 #include <selvedge/particles.h>
 #include <selvedge/patch.h>
 #include <selvedge/profile.h>

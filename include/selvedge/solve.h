@@ -38,14 +38,16 @@ typedef struct slv_diffusivity {
 
 /** Every variable is one double at each point of the solution. */
 typedef struct slv_solve_desc {
-    /** On cells or nodes. Its values are the first guess, and its walls the boundary conditions. */
+    /** On cells, or unless the grid is refined on nodes. Its values are the first guess, and its
+     * walls the boundary conditions. */
     slv_var *solution;
 
     slv_use rhs;       /**< f: slv_reads_old or slv_reads_new, with no ghosts */
     slv_coefficient a; /**< at least 0 */
     slv_diffusivity b; /**< above 0, or 0 everywhere if a is above 0 */
 
-    /** For each wall that has a kernel: SLV_DIRICHLET or SLV_NEUMANN, whichever the kernel sets. */
+    /** For each wall that has a kernel: SLV_DIRICHLET, SLV_NEUMANN or SLV_ROBIN, whichever it sets.
+     */
     slv_wall_kind kernel_walls[SLV_EVERY_WALL];
 
     /** With a = 0 and no Dirichlet wall, a solution exists only if the sources and the flux through
@@ -76,7 +78,7 @@ typedef struct slv_solve_result {
 } slv_solve_result;
 
 /** Adds a solve, which to the graph is a task that modifies the solution. Set the solution's walls
- *  first: their values may change later, but not their kinds. */
+ *  first: their values may change later, but not their kinds or coefficients. */
 SLV_API slv_solver *slv_graph_solve(slv_graph *graph, const slv_solve_desc *desc);
 
 SLV_API slv_solve_result slv_solver_result(const slv_solver *solver);

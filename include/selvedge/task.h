@@ -35,6 +35,8 @@ typedef struct slv_use {
     double resolution;
     slv_number constant_number;
     bool padding_is_zero; /* in the runtime's copy of a constant, which may have none */
+    bool own_border;
+    slv_var *border;
 } slv_use;
 
 /** Reads the variable as it was before this pass of the graph, up to `ghosts` points away along
@@ -111,7 +113,8 @@ typedef enum slv_region_kind {
     SLV_EVERYWHERE,
     SLV_INTERIOR,
     SLV_AT_WALL,
-    SLV_IN_BOX
+    SLV_IN_BOX,
+    SLV_AT_INTERFACE
 } slv_region_kind;
 
 /** The points that a task covers. Make it with the functions below. */
@@ -120,6 +123,8 @@ typedef struct slv_region {
     int layers[3]; /**< per axis */
     slv_side side;
     slv_box box;
+    bool one_level; /**< see slv_on_level */
+    int level;
 } slv_region;
 
 /** All but the `layers` points nearest each wall. A periodic axis has no walls. */

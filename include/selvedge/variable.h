@@ -58,6 +58,7 @@ typedef struct slv_var_info {
     slv_var_desc desc; /**< with every default resolved; the name lives until slv_finish */
     slv_grid *grid;
     slv_wall_kind walls[SLV_EVERY_WALL];
+    double wall_coefficients[SLV_EVERY_WALL];
 } slv_var_info;
 
 /** What was declared. All of it is zero for a NULL handle. */

@@ -26,7 +26,11 @@ typedef enum slv_wall_kind {
 
     SLV_ZERO_GHOSTS, /**< every ghost is 0, which costs nothing in a step */
 
-    SLV_NEVER_READ /**< tasks stop short of these ghosts by themselves, so they are not filled */
+    SLV_NEVER_READ, /**< tasks stop short of these ghosts by themselves, so they are not filled */
+
+    /** The outward derivative plus `coefficient` times the variable is `value`. Both are taken
+     *  between a ghost and its mirror image. */
+    SLV_ROBIN
 } slv_wall_kind;
 
 typedef struct slv_wall_desc {
@@ -37,6 +41,8 @@ typedef struct slv_wall_desc {
     /** Constants, and scalars as they were before the pass. The last place is there to notice one
      * too many. */
     slv_use uses[SLV_MAX_WALL_USES + 1];
+
+    double coefficient; /**< at least 0; of SLV_ROBIN, or of a kernel that sets such a condition */
 } slv_wall_desc;
 
 /** Sets the condition on one wall, or on every wall that the grid has. */

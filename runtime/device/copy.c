@@ -97,6 +97,14 @@ static void pack_bits(const slv_copy *copy)
     copy_all(*copy, SLV_INT, SLV_COPY_BITS, false);
 }
 
+static void repeat(const slv_copy *copy)
+{
+    if (copy->adds)
+        copy_as(copy, SLV_COPY_REPEAT, true);
+    else
+        copy_as(copy, SLV_COPY_REPEAT, false);
+}
+
 /* Doubles at ratio 2 get loops of their own, in which all the inner counts are constants. */
 SLV_FUNCTION bool halve_in(int axes, slv_copy copy, slv_copy_kind kind, int face_axis, bool adds)
 {
@@ -145,7 +153,7 @@ static void interpolate(const slv_copy *copy)
 void slv_copy_on_host(const slv_copy *copy)
 {
     static void (*const by_kind[])(const slv_copy *) = {
-        plain, affine, fill, blend, round_off, sum, pack_bits, average, interpolate};
+        plain, affine, fill, blend, round_off, sum, pack_bits, repeat, average, interpolate};
     by_kind[copy->kind](copy);
 }
 

@@ -14,6 +14,7 @@ typedef enum slv_copy_kind {
     SLV_COPY_ROUND,  /* the multiple of factor that is nearest to `to` */
     SLV_COPY_SUM,    /* to + from, atomically. Unless factor is 0, a sum as large is a mishap */
     SLV_COPY_BITS,   /* int n gets a bit for each int from 32 n on that is not 0 */
+    SLV_COPY_REPEAT, /* the coarser cell that a point lies in */
     SLV_COPY_RESTRICT,
     SLV_COPY_INTERPOLATE
 } slv_copy_kind;
@@ -72,8 +73,8 @@ enum {
     SLV_MOST_UNLISTED_BOXES = 48
 };
 
-/* The GPU makes copies in one launch only if they have the same family. Those that resample have
- * their own kind as that, and are always listed. */
+/* The GPU makes copies in one launch only if they have the same family. Those that average or
+ * interpolate have their own kind as that, and are always listed. */
 SLV_FUNCTION slv_copy_kind slv_family_of(slv_copy_kind kind)
 {
     return kind < SLV_COPY_RESTRICT ? SLV_COPY_PLAIN : kind;

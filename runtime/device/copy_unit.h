@@ -62,16 +62,25 @@ SLV_FUNCTION double slv_value_for(const slv_copy *copy, const slv_copy_box *box,
     return kind == SLV_COPY_AFFINE ? box->scale * value + box->shift : value;
 }
 
+/* From the first point that the box reads. */
+SLV_FUNCTION int64_t slv_source_along(const slv_copy *copy, const slv_copy_box *box,
+                                      slv_copy_kind kind, int axis, int unit)
+{
+    const int finer = copy->finer[axis];
+    if (kind == SLV_COPY_REPEAT)
+        return ((box->start[axis] + unit) >> finer) - (box->start[axis] >> finer);
+    return kind == SLV_COPY_RESTRICT ? (int64_t)unit << finer : unit;
+}
+
 /* `type`, `kind` and `adds` are the copy's, so that a caller can make them constants. */
 SLV_FUNCTION void slv_copy_unit(const slv_copy *copy, const slv_copy_box *box, slv_type type,
                                 slv_copy_kind kind, bool adds, double weight, int i, int j, int k,
                                 int c)
 {
-    const bool restricts = kind == SLV_COPY_RESTRICT;
     const int64_t from = box->from.first + c * copy->from_component +
-                         (restricts ? (int64_t)i << copy->finer[0] : i) +
-                         (restricts ? j << copy->finer[1] : j) * box->from.row +
-                         (restricts ? k << copy->finer[2] : k) * box->from.plane;
+                         slv_source_along(copy, box, kind, 0, i) +
+                         slv_source_along(copy, box, kind, 1, j) * box->from.row +
+                         slv_source_along(copy, box, kind, 2, k) * box->from.plane;
     int64_t to = box->to.first + c * copy->to_component;
     if (kind == SLV_COPY_INTERPOLATE) {
         const int unit[3] = {i, j, k};

@@ -90,12 +90,13 @@ slv_short_text slv_number_text(double value)
     return made;
 }
 
-static const char *const wall_kinds[] = {"none",   "Dirichlet",   "Neumann",
-                                         "kernel", "zero ghosts", "never read"};
+static const char *const wall_kinds[] = {"none",        "Dirichlet",  "Neumann", "kernel",
+                                         "zero ghosts", "never read", "Robin"};
 
 slv_short_text slv_wall_text(const slv_wall_desc *wall)
 {
-    const bool valued = wall->kind == SLV_DIRICHLET || wall->kind == SLV_NEUMANN;
+    const bool valued =
+        wall->kind == SLV_DIRICHLET || wall->kind == SLV_NEUMANN || wall->kind == SLV_ROBIN;
     slv_short_text made;
     snprintf(made.text, sizeof made.text, "%s%s%.32s", wall_kinds[wall->kind], valued ? " " : "",
              valued ? slv_number_text(wall->value).text : "");

@@ -54,9 +54,12 @@ static void describe_walls(json_t *settings, const slv_problem *problem, slv_var
             named.grid_number = each->grid_number;
     for (slv_side side = SLV_X_LOW; side < SLV_EVERY_WALL; side++) {
         const slv_wall_desc *wall = var->walls[side];
+        const slv_path key = slv_wall_key(&named, side);
+        if (wall && (wall->kind == SLV_ROBIN || wall->coefficient != 0))
+            slv_json_put(rt, settings, slv_path_of(rt, "the coefficient at %s", key.text).text,
+                         json_string(slv_number_text(wall->coefficient).text));
         if (!wall || !(wall->kernel || var->temporary))
             continue;
-        const slv_path key = slv_wall_key(&named, side);
         slv_json_put(rt, settings, slv_path_of(rt, "the condition at %s", key.text).text,
                      wall->kernel
                          ? json_sprintf("kernel %s", slv_escape(wall->kernel->name, "").text)
@@ -80,6 +83,8 @@ static slv_path region_text(slv_runtime *rt, slv_region region)
     case SLV_IN_BOX:
         return slv_path_of(rt, "from (%d, %d, %d) to (%d, %d, %d)", box.lo[0], box.lo[1], box.lo[2],
                            box.hi[0], box.hi[1], box.hi[2]);
+    case SLV_AT_INTERFACE:
+        return slv_path_of(rt, "at the interface");
     default:
         return slv_path_of(rt, "everywhere");
     }
@@ -92,9 +97,14 @@ static json_t *work_of(slv_runtime *rt, const slv_task *task)
         return task->repeat.until ? json_string("a loop that converges")
                                   : json_sprintf("%" PRId64 " passes", task->repeat.max_passes);
     const slv_kernel *kernel = task->desc.kernel;
-    return json_sprintf("%s%s %s", kernel ? "kernel " : "a function",
+    const slv_region region = task->desc.region;
+    return json_sprintf("%s%s %s%s",
+                        kernel            ? "kernel "
+                        : task->transfers ? "a transfer"
+                                          : "a function",
                         kernel ? slv_escape(kernel->name, "").text : "",
-                        region_text(rt, task->desc.region).text);
+                        region_text(rt, region).text,
+                        region.one_level ? slv_path_of(rt, " on level %d", region.level).text : "");
 }
 
 static void describe_graph(json_t *settings, const slv_problem *problem, const slv_graph *graph)

@@ -2,6 +2,7 @@
 #include "datawarehouse/refinement/hierarchy.h"
 #include "runtime/runtime.h"
 #include "scheduler/graph/graph.h"
+#include "scheduler/graph/level_task.h"
 
 enum {
     USUAL_RATIO = 2,
@@ -111,8 +112,10 @@ slv_status slv_grid_adapt(slv_grid *grid, const slv_adapt_desc *desc)
         if ((fault = fault_of_region(grid, &resolved, &desc->regions[n])))
             return slv_fail(rt, SLV_BAD_INPUT, "slv_grid_adapt: region %d %s", n, fault);
     slv_hierarchy *hierarchy = slv_hierarchy_create(grid, &resolved);
-    if (hierarchy)
+    if (hierarchy) {
         hierarchy->widens_buffer = !desc->buffer;
+        slv_add_stages_again(grid);
+    }
     return slv_failure(rt);
 }
 

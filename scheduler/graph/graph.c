@@ -5,6 +5,7 @@
 #include "datawarehouse/use.h"
 #include "datawarehouse/variable.h"
 #include "runtime/runtime.h"
+#include "scheduler/graph/level_task.h"
 #include "scheduler/graph/particle_task.h"
 
 #include <stdio.h>
@@ -133,8 +134,8 @@ slv_status slv_graph_append(slv_graph *graph, const slv_task *declared)
         return SLV_NO_MEMORY;
     *task = *declared;
     task->desc.name = name;
-    *(graph->last ? &graph->last->next : &graph->first) = task;
-    graph->last = task;
+    task->stage = graph->open_stage;
+    slv_link_task(graph, task);
     graph->task_count++;
     rt->declarations++;
     return SLV_OK;
@@ -212,7 +213,7 @@ static slv_status check_variable(slv_runtime *rt, const char *who, const slv_tas
 static slv_status check_region(slv_runtime *rt, const char *who, const slv_task *task)
 {
     const slv_region region = task->desc.region;
-    if (region.kind > SLV_IN_BOX || region.layers[0] < 0 || region.layers[1] < 0 ||
+    if (region.kind > SLV_AT_INTERFACE || region.layers[0] < 0 || region.layers[1] < 0 ||
         region.layers[2] < 0)
         return slv_fail(rt, SLV_BAD_INPUT, "%s: its region has an unknown kind or negative layers",
                         who);
@@ -264,7 +265,7 @@ slv_status slv_graph_add(slv_graph *graph, const slv_task_desc *task)
     for (int n = 0; n < declared.use_count; n++)
         if (declared.desc.uses[n].var && check_variable(rt, who, &declared, n))
             return SLV_BAD_INPUT;
-    if (check_region(rt, who, &declared))
+    if (check_region(rt, who, &declared) || slv_accept_level_task(rt, who, &declared))
         return SLV_BAD_INPUT;
     ask_for_ghosts(&declared);
     return slv_graph_append(graph, &declared);

@@ -62,6 +62,7 @@ struct slv_graph {
     slv_task *first;
     slv_task *last;
     int task_count;
+    const struct slv_declared_stage *open_stage; /* that is adding tasks now */
     slv_conservation *conservations;
 
     int64_t passes;
@@ -101,5 +102,13 @@ bool slv_is_flux(const slv_graph *graph, const slv_var *var);
 
 /* That of an adapted grid which the graph uses, or NULL. */
 struct slv_hierarchy *slv_hierarchy_of(const slv_graph *graph);
+
+/* Puts a task that the runtime owns at the end of the graph's list. */
+static inline void slv_link_task(slv_graph *graph, slv_task *task)
+{
+    task->next = NULL;
+    *(graph->last ? &graph->last->next : &graph->first) = task;
+    graph->last = task;
+}
 
 #endif

@@ -166,8 +166,8 @@ static const char *obstacle_on_border(slv_arena *arena, const slv_subcycling *pl
 static const char *obstacle_in_task(slv_arena *arena, const slv_task *task, const bool *reduced)
 {
     const char *name = task->desc.name;
-    if (task->inner)
-        return phrase(arena, "since it repeats graph \"%s\"", name);
+    if (task->desc.region.one_level && task->grid->hierarchy)
+        return phrase(arena, "since task \"%s\" runs on one level", name);
     for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++) {
         const slv_grid *grid = use->var ? use->var->grid : task->grid;
         if (use->scalar && use->access == SLV_READS_NEW && reduced[use->scalar->id])
@@ -186,6 +186,10 @@ static const char *obstacle_in_task(slv_arena *arena, const slv_task *task, cons
 
 static const char *obstacle_in_graph(slv_arena *arena, const slv_graph *graph)
 {
+    /* A loop says more to the user than the tasks around it, which may be a solver's. */
+    for (const slv_task *task = graph->first; task; task = task->next)
+        if (task->inner)
+            return phrase(arena, "since it repeats graph \"%s\"", task->desc.name);
     bool *reduced = SLV_NEW(arena, bool, graph->rt->subjects);
     for (const slv_task *task = graph->first; task; task = task->next)
         for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)

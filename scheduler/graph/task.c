@@ -39,7 +39,7 @@ unsigned slv_staggers_written(const slv_task *task)
 slv_stencils slv_stencils_of(slv_arena *arena, const slv_task *task, const slv_use *read)
 {
     slv_stencils stencils = {0};
-    if (read->var->centering == SLV_PER_PATCH || task->collective)
+    if (read->var->centering == SLV_PER_PATCH || slv_task_moves(task))
         return stencils;
     const unsigned staggers = slv_staggers_written(task);
     for (unsigned stagger = 0; staggers >> stagger; stagger++)

@@ -6,6 +6,7 @@
 
 #include <selvedge/collective.h>
 #include <selvedge/graph.h>
+#include <selvedge/levels.h>
 #include <stdatomic.h>
 
 /* A collective's two uses. */
@@ -23,6 +24,13 @@ typedef struct slv_task {
     unsigned stagger;                      /* of the task's points */
     const slv_collective_desc *collective; /* in place of a body; its two uses may differ in grid */
     const struct slv_particle_task *particles; /* NULL unless it runs over them */
+    const struct slv_declared_stage *stage;    /* that added it, or NULL */
+
+    /* In place of a body. Its first use is the target, and then come the sources. */
+    bool transfers;
+    slv_transfer_kind transfer;
+    unsigned coarser_uses; /* a bit for each that is on the level before the task's */
+
     bool told_unprotected;
     atomic_bool told_own_sum;
 
@@ -30,6 +38,12 @@ typedef struct slv_task {
     slv_graph *inner;
     slv_repeat_desc repeat;
 } slv_task;
+
+/* Whether the runtime moves its data, in place of calling a kernel or a function. */
+static inline bool slv_task_moves(const slv_task *task)
+{
+    return task->collective || task->transfers;
+}
 
 /* Whether any of its uses has this access. */
 bool slv_task_has(const slv_task *task, slv_access access);

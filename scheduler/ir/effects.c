@@ -72,6 +72,10 @@ slv_op *slv_task_op(slv_compiler *c, const slv_task *task)
         SLV_APPEND(&c->scratch, op->effects,
                    (slv_effect){use->var, use->var->id, use->var->name, slv_access_of(use),
                                 written_points(task, use), task});
+        if (use->border)
+            SLV_APPEND(&c->scratch, op->effects,
+                       (slv_effect){use->border, use->border->id, use->border->name, use->access,
+                                    .task = task});
         if (slv_use_reads(use))
             add_wall_effects(c, op, use->var);
     }
@@ -117,13 +121,20 @@ typedef struct production {
     SLV_LIST(const slv_effect *) computing;
 } production;
 
+static bool share_a_level(const slv_task *a, const slv_task *b)
+{
+    return !a->desc.region.one_level || !b->desc.region.one_level ||
+           a->desc.region.level == b->desc.region.level;
+}
+
 static void note_write(slv_compiler *c, production *it, const slv_effect *effect)
 {
     it->written = true;
     if (effect->access != SLV_COMPUTES)
         return;
     SLV_FOR_EACH (other, it->computing)
-        if (slv_box_overlaps(effect->points, (*other)->points))
+        if (slv_box_overlaps(effect->points, (*other)->points) &&
+            share_a_level(effect->task, (*other)->task))
             slv_refuse(c,
                        "tasks \"%s\" and \"%s\" both compute \"%s\" at the same points; "
                        "let one modify it, or give them separate regions",

@@ -59,6 +59,7 @@ typedef struct slv_binding {
     slv_stencils halo;
     slv_boxes unwanted;    /* need no filling after all */
     slv_moves from_border; /* on a refined level */
+    slv_slot *coarser;     /* that the border comes from, for a task on one level; or NULL */
 } slv_binding;
 
 /* Some points of one of this rank's blocks. */

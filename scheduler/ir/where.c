@@ -20,7 +20,7 @@ slv_where slv_where_of(slv_compiler *c, const slv_task *task)
 {
     slv_device *device = c->rt->device;
     const slv_task_desc *desc = &task->desc;
-    const bool bodiless = task->inner || task->collective;
+    const bool bodiless = task->inner || slv_task_moves(task);
     const bool on_cpu = desc->kernel || desc->function || bodiless;
     const slv_kernel *wall_kernel = device ? wall_kernel_bound_to_cpu(device, task) : NULL;
     const bool on_gpu = device && !desc->cpu_only && !wall_kernel &&

@@ -111,8 +111,9 @@ static void check_task(slv_compiler *c, const slv_op *op)
     slv_fingerprint(c, info->patches, sizeof info->patches);
     slv_fingerprint(c, info->periodic, sizeof info->periodic);
     slv_fingerprint(c, task->grid->patch_cells, sizeof task->grid->patch_cells);
-    if (!task->collective)
+    if (!slv_task_moves(task))
         check_protection(c, task);
+    slv_fingerprint(c, &task->desc.region.level, sizeof task->desc.region.level);
     if (task->particles)
         check_particles(c, task);
     for (int n = 0; n < task->use_count; n++)

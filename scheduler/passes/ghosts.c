@@ -114,13 +114,24 @@ static void widen(filler *f, const exchange *in, want *it, const slv_binding *re
         it->width[axis] = slv_max(it->width[axis], slv_width_of_stencils(read->halo, axis));
 }
 
+/* Tasks on one level may each take the border from somewhere else. */
+static bool wants_other_border(const want *filled, const slv_binding *read)
+{
+    const slv_moves has = filled->read.from_border;
+    return read->from_border.count > 0 &&
+           (has.count == 0 || has.items->from != read->from_border.items->from);
+}
+
 static void serve(filler *f, slv_ops *ops, slv_op *op, const slv_binding *read)
 {
     int ready = slv_max(f->plan_start, f->slots[slv_underlying_slot(read->slot)->id].written_at);
     struct filling *filled = &f->slots[read->slot->id].filled[op->where];
+    if (filled->exchange && filled->exchange->position > ready &&
+        wants_other_border(filled->want, read))
+        ready = f->position - 1;
     if (!filled->exchange || filled->exchange->position <= ready) {
         SLV_FOR_EACH (move, read->from_border)
-            ready = slv_max(ready, slv_max(f->slots[move->from->id].written_at,
+            ready = slv_max(ready, slv_max(move->from ? f->slots[move->from->id].written_at : 0,
                                            move->later ? f->slots[move->later->id].written_at : 0));
         exchange *joined = exchange_after(f, ops, op, ready);
         filled->exchange = joined;

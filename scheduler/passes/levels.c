@@ -29,7 +29,9 @@ static void check_flags(slv_compiler *c, const slv_use *use)
 
 static void check_ratio(slv_compiler *c, const slv_task *task, const slv_var *var)
 {
-    const slv_grid *finest = c->hierarchy->grids[c->hierarchy->desc.levels - 1];
+    const slv_region region = task->desc.region;
+    const slv_grid *finest =
+        c->hierarchy->grids[region.one_level ? region.level : c->hierarchy->desc.levels - 1];
     for (int axis = 0; axis < 3; axis++)
         if (slv_finer_by(finest, var->grid, axis) > SLV_MOST_FINER)
             refuse_task(
@@ -55,9 +57,6 @@ static void check_scatter(slv_compiler *c, const slv_task *task, const slv_use *
 
 static void check_support(slv_compiler *c, const slv_task *task)
 {
-    /* The library's own kernels are those of its solvers, which have level 0's spacing built in. */
-    if (task->grid->hierarchy && task->desc.kernel && !strncmp(task->desc.kernel->name, "slv_", 4))
-        refuse_task(c, task, "solvers are not supported on several levels");
     bool refined = task->grid->hierarchy != NULL;
     bool sums = false;
     bool has_points = false;
@@ -95,7 +94,8 @@ static void check_support(slv_compiler *c, const slv_task *task)
 static bool can_watch(const slv_compiler *c, const slv_op *op, bool *busy)
 {
     bool sees_result = false;
-    bool can_wait = op->kind == SLV_OP_TASK && op->grid->hierarchy;
+    bool can_wait =
+        op->kind == SLV_OP_TASK && op->grid->hierarchy && !op->task->desc.region.one_level;
     SLV_FOR_EACH (effect, op->effects) {
         if (effect->var && effect->access == SLV_READS_OLD)
             continue;
@@ -121,15 +121,30 @@ static slv_ops with_watchers_last(slv_compiler *c, slv_ops ops)
     return sorted;
 }
 
+/* Leaves `border` as the variable on the level before that the read's border comes from, if any. */
+static void find_border(slv_compiler *c, const slv_task *task, slv_use *read)
+{
+    const int depth = task->grid->depth;
+    const slv_var *source = read->own_border ? read->border : slv_users_var(read->var);
+    const bool needed =
+        depth > 0 && read->var->grid == task->grid &&
+        slv_reaches_border(slv_stencils_of(&c->scratch, task, read), read->var->stagger);
+    read->border = source && needed ? slv_var_on(source, depth - 1) : NULL;
+}
+
 /* A box covers the same part of the domain on every level. Layers are the level's own. */
 static const slv_task *task_on(slv_compiler *c, const slv_task *task, slv_grid *level)
 {
     slv_task *copy = SLV_NEW(c->arena, slv_task, 1);
     *copy = *task;
     copy->grid = level;
-    for (slv_use *use = copy->desc.uses; use < copy->desc.uses + copy->use_count; use++)
+    for (int n = 0; n < copy->use_count; n++) {
+        slv_use *use = &copy->desc.uses[n];
         if (use->var && use->var->grid == task->grid)
-            use->var = slv_var_on(use->var, level->depth);
+            use->var = slv_var_on(use->var, level->depth - (int)(task->coarser_uses >> n & 1));
+        if (use->var && slv_use_reads(use) && task->desc.region.one_level)
+            find_border(c, copy, use);
+    }
     if (task->desc.region.kind == SLV_IN_BOX)
         copy->desc.region.box = slv_cells_over(
             level, task->grid, slv_region_points(task->grid, task->stagger, task->desc.region));
@@ -145,7 +160,8 @@ static void read_all_levels(slv_compiler *c, slv_op *op)
     for (int n = 0; n < count; n++) {
         slv_effect effect = op->effects.items[n];
         if (!effect.var || effect.var->grid != c->hierarchy->grids[0] ||
-            effect.access != SLV_READS_NEW)
+            effect.access != SLV_READS_NEW ||
+            (effect.task->grid->hierarchy && effect.task->desc.region.one_level))
             continue;
         for (int level = 1; level < c->program->levels; level++) {
             effect.var = effect.var->finer;
@@ -155,19 +171,34 @@ static void read_all_levels(slv_compiler *c, slv_op *op)
     }
 }
 
+static slv_op *op_on(slv_compiler *c, const slv_op *op, int level)
+{
+    slv_op *made = slv_task_op(c, task_on(c, op->task, c->hierarchy->grids[level]));
+    made->where = op->where;
+    made->watches = op->watches;
+    return made;
+}
+
 static void add_task(slv_compiler *c, slv_ops *ops, slv_op *op)
 {
     const slv_task *task = op->task;
+    const slv_region region = task->desc.region;
     check_support(c, task);
+    if (task->grid->hierarchy && region.one_level) {
+        if (region.level < c->program->levels)
+            slv_keep_op(c, ops, op_on(c, op, region.level));
+        return;
+    }
+    slv_keep_op(c, ops, op);
     if (!task->grid->hierarchy)
         read_all_levels(c, op);
+    slv_op *coarser = op;
     for (int level = 1; task->grid->hierarchy && level < c->program->levels; level++) {
-        slv_op *finer = slv_task_op(c, task_on(c, task, c->hierarchy->grids[level]));
-        finer->where = op->where;
-        finer->watches = op->watches;
-        finer->on_coarser = op;
-        op->on_finer = finer;
-        slv_keep_op(c, ops, op = finer);
+        slv_op *finer = op_on(c, op, level);
+        finer->on_coarser = coarser;
+        coarser->on_finer = finer;
+        slv_keep_op(c, ops, finer);
+        coarser = finer;
     }
 }
 
@@ -182,9 +213,10 @@ static slv_ops repeat_tasks(slv_compiler *c, slv_op *loop, slv_ops ops)
     }
     ops = with_watchers_last(c, ops);
     SLV_FOR_EACH (op, ops) {
-        slv_keep_op(c, &repeated, *op);
         if ((*op)->kind == SLV_OP_TASK)
             add_task(c, &repeated, *op);
+        else
+            slv_keep_op(c, &repeated, *op);
     }
     /* Regions that are apart on level 0 may meet on another. */
     slv_check_producers(c, loop->loop->graph, repeated);

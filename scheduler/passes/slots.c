@@ -199,6 +199,15 @@ static slv_slot *take_snapshot(scope *s, const slv_op *op, const slv_binding *re
     return snapshot;
 }
 
+/* Whether levels supply each other for this read, which they do in each pass. */
+static bool shares_ghosts(const slv_task *task, const slv_binding *read)
+{
+    const slv_grid *grid = read->var->grid;
+    return grid->hierarchy &&
+           (!task->desc.region.one_level || grid != task->grid ||
+            (grid->depth > 0 && slv_reaches_border(read->stencils, read->var->stagger)));
+}
+
 /* `task` is named if there is nothing to read. */
 static slv_binding read_binding(scope *s, const slv_op *op, const slv_task *task,
                                 const slv_var *var, bool old, slv_stencils stencils)
@@ -207,7 +216,7 @@ static slv_binding read_binding(scope *s, const slv_op *op, const slv_task *task
     const life *it = &s->lives[var->id];
     require_value(s->all, task, var, old ? it->given : s->all->computed[var->id]);
     slv_binding read = {var, old ? it->old_slot : it->new_slot, .stencils = stencils};
-    bool has_ghosts = var->grid != op->grid && !task->collective;
+    bool has_ghosts = var->grid != op->grid && !slv_task_moves(task);
     if (has_ghosts)
         read.slot = slv_window_slot(c, read.slot, var, read.stencils, op->grid->layout, op->where);
     for (int axis = 0; axis < 3; axis++)
@@ -216,13 +225,22 @@ static slv_binding read_binding(scope *s, const slv_op *op, const slv_task *task
         read.halo = read.stencils;
     if (!old && !op->group && slv_task_modifies(task, var)) {
         read.slot = take_snapshot(s, op, &read);
-    } else if (has_ghosts && !it->first_writer && !slv_walls_vary(var) && !var->grid->hierarchy) {
+    } else if (has_ghosts && !it->first_writer && !slv_walls_vary(var) &&
+               !shares_ghosts(task, &read)) {
         slv_op *once = slv_add_op(c, &s->prologue,
                                   (slv_op){SLV_OP_GHOSTS, var->name, op->grid, .where = op->where});
         SLV_APPEND(&c->scratch, once->bindings, read);
         read.halo = (slv_stencils){0};
     }
     return read;
+}
+
+static slv_slot *border_slot(const scope *s, const slv_task *task, const slv_use *read)
+{
+    const life *it = &s->lives[read->border->id];
+    const bool old = read->access == SLV_READS_OLD;
+    require_value(s->all, task, it->var, old ? it->given : s->all->computed[it->var->id]);
+    return old ? it->old_slot : it->new_slot;
 }
 
 static void bind_uses(scope *s, slv_op *op)
@@ -238,6 +256,8 @@ static void bind_uses(scope *s, slv_op *op)
                                    slv_stencils_of(arena, task, use));
         else if (use->var)
             binding = write_binding(&s->lives[use->var->id]);
+        if (use->border && op->grid->depth > 0)
+            binding.coarser = border_slot(s, task, use);
         SLV_APPEND(arena, op->bindings, binding);
     }
 }

@@ -63,7 +63,7 @@ static void make_excerpt(void *context)
             return;
         if (!is_needed(it, task, wanted))
             continue;
-        if (task->particles || task->collective)
+        if (task->particles || task->collective || task->desc.region.one_level)
             return;
         slv_task *copy = *link = graph.last = SLV_NEW(&it->arena, slv_task, 1);
         *copy = *task;

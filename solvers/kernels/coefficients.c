@@ -33,12 +33,6 @@ SLV_KERNEL(slv_weigh, SLV_IN(double, anywhere), SLV_CONSTANT(slv_factors, factor
     *bad_b = *b == 0 ? least_mass <= 0 : fmin(*b * least_b, *b * most_b) <= 0;
 }
 
-/* Two resistances in series. Beyond a wall b is 0, and the other side counts alone. */
-SLV_FUNCTION double on_face(double b, double below)
-{
-    return slv_choose((b > 0) & (below > 0), 2 * b * (below / (b + below)), b + below);
-}
-
 /* The coefficients for a = 1 and b = 1. */
 SLV_FUNCTION void find_geometry(slv_metric metric, int i, int j, int k, double *geometry)
 {
@@ -51,15 +45,16 @@ SLV_FUNCTION void find_geometry(slv_metric metric, int i, int j, int k, double *
     geometry[SLV_MASS] = x * (y * z);
 }
 
-SLV_KERNEL(slv_find_faces, SLV_IN(double, a_field), SLV_IN(double, b_field),
-           SLV_CONSTANT(slv_metric, metric), SLV_SCALAR(a), SLV_SCALAR(b), SLV_SCALAR(diagonal),
-           SLV_OUT_N(double, exact, SLV_COEFFICIENTS), SLV_OUT_N(float, rounded, SLV_COEFFICIENTS))
+SLV_KERNEL(slv_find_faces, SLV_IN(double, a_field), SLV_IN(double, b_field), SLV_IN(double, leak),
+           SLV_CONSTANT(double, has_leaks), SLV_CONSTANT(slv_metric, metric), SLV_SCALAR(a),
+           SLV_SCALAR(b), SLV_SCALAR(diagonal), SLV_OUT_N(double, exact, SLV_COEFFICIENTS),
+           SLV_OUT_N(float, rounded, SLV_COEFFICIENTS))
 {
     find_geometry(metric, INDICES, exact);
-    exact[0] *= b * on_face(*b_field, SLV_AT(b_field, -1, 0, 0));
-    exact[1] *= b * on_face(*b_field, SLV_AT(b_field, 0, -1, 0));
-    exact[2] *= b * on_face(*b_field, SLV_AT(b_field, 0, 0, -1));
-    exact[SLV_MASS] *= a * *a_field;
+    exact[0] *= b * slv_on_face(*b_field, SLV_AT(b_field, -1, 0, 0));
+    exact[1] *= b * slv_on_face(*b_field, SLV_AT(b_field, 0, -1, 0));
+    exact[2] *= b * slv_on_face(*b_field, SLV_AT(b_field, 0, 0, -1));
+    exact[SLV_MASS] *= a * *a_field + b * has_leaks * *leak;
     const double scale = slv_ratio_or_zero(1, diagonal);
     for (int n = 0; n < SLV_COEFFICIENTS; n++)
         rounded[n] = (float)(scale * exact[n]);

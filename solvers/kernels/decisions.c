@@ -74,7 +74,7 @@ SLV_KERNEL(slv_conclude, SLV_IN(double, anywhere), SLV_CONSTANT(slv_totals, tota
            SLV_SCALAR(u_squared), SLV_SCALAR(floating), SLV_SCALAR(diagonal), SLV_SCALAR(unit),
            SLV_MAX(residual), SLV_MAX(shortfall))
 {
-    const double rounding = 1e-15 * diagonal * sqrt(u_squared) * sqrt(unit);
+    const double rounding = 1e-15 * totals.stiffness * diagonal * sqrt(u_squared) * sqrt(unit);
     *residual = sqrt(without_mean(r_squared, floating * r_total / totals.volume, totals) * unit);
     *shortfall = *residual > 10 * (tolerance + rounding) ? *residual : 0;
 }

@@ -3,9 +3,9 @@
  * same p, in double precision. */
 #include "solvers/kernels/row.h"
 
-SLV_KERNEL(slv_clear, SLV_OUT(float, z))
+SLV_KERNEL(slv_fill, SLV_CONSTANT(float, value), SLV_OUT(float, z))
 {
-    *z = 0;
+    *z = value;
 }
 
 SLV_KERNEL(slv_align, SLV_IN(double, r), SLV_IN(float, z), SLV_CONSTANT(slv_lines, lines),
@@ -30,6 +30,13 @@ SLV_KERNEL(slv_direct, SLV_IN(float, z), SLV_INOUT(float, p), SLV_SCALAR(alignme
         SLV_SCALAR(scale), SLV_SCALAR(diagonal), SLV_SCALAR(weight), SLV_INOUT(double, u),       \
         SLV_INOUT(double, r), SLV_INOUT(float, scaled), SLV_SUM(relative_squared)
 
+/* On a refined grid the V-cycle divides, once the finer levels have added their residuals. */
+SLV_FUNCTION float scaled_by(slv_row row, slv_lines lines, double scale, double diagonal, double r)
+{
+    return (float)slv_ratio_or_zero(scale * diagonal * r,
+                                    slv_choose(lines.refined, diagonal, DIAGONAL(row)));
+}
+
 /* These cover every point. Only a singular problem has a mean, and all its points are unknowns. */
 SLV_KERNEL(slv_begin_uniform, BEGIN)
 {
@@ -44,19 +51,14 @@ SLV_KERNEL(slv_begin_varying, BEGIN, SLV_CONSTANT(slv_lines, lines),
     const double per_volume = slv_inverse_volume(lines, INDICES);
     const slv_row row = STORED_ROW(c, per_volume);
     *r -= mean;
-    *scaled = (float)slv_ratio_or_zero(scale * diagonal * *r, DIAGONAL(row));
-    *relative_squared = weight * *r * *r;
-}
-
-SLV_FUNCTION double step_length(double alignment, double energy, double scale, double diagonal)
-{
-    return slv_ratio_or_zero(alignment, energy) * slv_ratio_or_zero(1, scale * diagonal);
+    *scaled = scaled_by(row, lines, scale, diagonal, *r);
+    *relative_squared = weight * lines.volume * *r * *r;
 }
 
 /* Sums of two floats are exact in doubles, so the quick curvature serves. */
 SLV_KERNEL(slv_advance_uniform, ADVANCE, SLV_SCALAR(a), SLV_SCALAR(b))
 {
-    const double length = step_length(alignment, energy, scale, diagonal);
+    const double length = slv_step_length(alignment, energy, scale, diagonal);
     *u += length * (double)*p;
     *r -= APPLY_UNIFORM(QUICK_CURVATURE, double, lines, length *a, length *b, p);
     *scaled = (float)(scale * *r);
@@ -67,9 +69,9 @@ SLV_KERNEL(slv_advance_varying, ADVANCE, SLV_IN_N(double, c, SLV_COEFFICIENTS))
 {
     const double per_volume = slv_inverse_volume(lines, INDICES);
     const slv_row row = STORED_ROW(c, per_volume);
-    const double length = step_length(alignment, energy, scale, diagonal);
+    const double length = slv_step_length(alignment, energy, scale, diagonal);
     *u += length * (double)*p;
     *r -= length * APPLY(double, row, p);
-    *scaled = (float)slv_ratio_or_zero(scale * diagonal * *r, DIAGONAL(row));
-    *relative_squared = weight * *r * *r;
+    *scaled = scaled_by(row, lines, scale, diagonal, *r);
+    *relative_squared = weight * lines.volume * *r * *r;
 }

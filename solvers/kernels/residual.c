@@ -28,6 +28,22 @@ SLV_FUNCTION double b_on_wall(SLV_IN_PARAMETER(double, b), int axis, int inwards
     return *b + wall.extrapolation * slv_choose(fabs(slope) < fabs(*b), slope, 0);
 }
 
+SLV_FUNCTION double leak_along(SLV_IN_PARAMETER(double, b), int axis, slv_line line, int i)
+{
+    return slv_choose(i == line.first, line.low_wall.leak, 0) *
+               b_on_wall(SLV_IN_ARGUMENT(b), axis, 1, line.low_wall) +
+           slv_choose(i == line.last, line.high_wall.leak, 0) *
+               b_on_wall(SLV_IN_ARGUMENT(b), axis, -1, line.high_wall);
+}
+
+/* What leaves through Robin walls grows with the point's own value, so it counts as a part of a. */
+SLV_KERNEL(slv_find_leaks, SLV_IN(double, b), SLV_CONSTANT(slv_lines, lines), SLV_OUT(double, leak))
+{
+    *leak = leak_along(SLV_IN_ARGUMENT(b), 0, lines.x, SLV_INDEX(0)) +
+            leak_along(SLV_IN_ARGUMENT(b), 1, lines.y, SLV_INDEX(1)) +
+            leak_along(SLV_IN_ARGUMENT(b), 2, lines.z, SLV_INDEX(2));
+}
+
 /* Of a point, both without `mean`. */
 typedef struct residuals {
     double of_zero; /* f and what the walls add to it */
@@ -38,15 +54,15 @@ typedef struct residuals {
 #define SUMS SLV_SUM(r_squared), SLV_SUM(r_total), SLV_SUM(rhs_squared)
 #define SURVEY SUMS, SLV_SUM(u_total), SLV_SUM(u_squared), SLV_SUM(rhs_total)
 #define RESIDUAL SUMS, SLV_OUT(double, r), SLV_OUT(float, direction)
-#define STORE_SUMS(found)                             \
-    const double volume = slv_volume(lines, INDICES); \
-    *r_squared = (found).of_u * (found).of_u;         \
-    *r_total = volume * (found).of_u;                 \
-    *rhs_squared = (found).of_zero * (found).of_zero
+#define STORE_SUMS(found)                                    \
+    const double volume = slv_volume(lines, INDICES);        \
+    *r_squared = lines.volume * (found).of_u * (found).of_u; \
+    *r_total = volume * (found).of_u;                        \
+    *rhs_squared = lines.volume * (found).of_zero * (found).of_zero
 #define STORE_SURVEY(found)                \
     STORE_SUMS(found);                     \
     *rhs_total = volume * (found).of_zero; \
-    *u_squared = *u * *u;                  \
+    *u_squared = lines.volume * *u * *u;   \
     *u_total = volume * *u
 #define STORE_RESIDUAL(found) \
     STORE_SUMS(found);        \
@@ -98,12 +114,12 @@ SLV_FUNCTION balance add_axis(balance sum, SLV_IN_PARAMETER(double, u),
 }
 
 SLV_FUNCTION residuals find_varying(SLV_IN_PARAMETER(double, u), SLV_IN_PARAMETER(double, c),
-                                    SLV_IN_PARAMETER(double, field), double f, slv_lines lines,
-                                    double b, int i, int j, int k)
+                                    SLV_IN_PARAMETER(double, field), double f, double inflow,
+                                    slv_lines lines, double b, int i, int j, int k)
 {
     const double per_volume = slv_inverse_volume(lines, i, j, k);
     const slv_row row = STORED_ROW(c, per_volume);
-    balance sum = {0, row.mass * *u};
+    balance sum = {0, row.mass * *u - slv_choose(lines.refined, inflow, 0)};
     sum = add_axis(sum, SLV_IN_ARGUMENT(u), SLV_IN_ARGUMENT(field), b, 0, lines.x, i, row);
     sum = add_axis(sum, SLV_IN_ARGUMENT(u), SLV_IN_ARGUMENT(field), b, 1, lines.y, j, row);
     sum = add_axis(sum, SLV_IN_ARGUMENT(u), SLV_IN_ARGUMENT(field), b, 2, lines.z, k, row);
@@ -111,19 +127,22 @@ SLV_FUNCTION residuals find_varying(SLV_IN_PARAMETER(double, u), SLV_IN_PARAMETE
     return found;
 }
 
-#define FIELDS SLV_IN_N(double, c, SLV_COEFFICIENTS), SLV_IN(double, field)
+/* `inflow` is what comes from other levels, if there are any. */
+#define FIELDS SLV_IN_N(double, c, SLV_COEFFICIENTS), SLV_IN(double, field), SLV_IN(double, inflow)
 
 SLV_KERNEL(slv_survey_varying, INPUTS, FIELDS, SURVEY)
 {
-    const residuals found = find_varying(SLV_IN_ARGUMENT(u), SLV_IN_ARGUMENT(c),
-                                         SLV_IN_ARGUMENT(field), *f - mean, lines, b, INDICES);
+    const residuals found =
+        find_varying(SLV_IN_ARGUMENT(u), SLV_IN_ARGUMENT(c), SLV_IN_ARGUMENT(field), *f - mean,
+                     *inflow, lines, b, INDICES);
     STORE_SURVEY(found);
 }
 
 SLV_KERNEL(slv_residual_varying, INPUTS, FIELDS, RESIDUAL)
 {
-    const residuals found = find_varying(SLV_IN_ARGUMENT(u), SLV_IN_ARGUMENT(c),
-                                         SLV_IN_ARGUMENT(field), *f - mean, lines, b, INDICES);
+    const residuals found =
+        find_varying(SLV_IN_ARGUMENT(u), SLV_IN_ARGUMENT(c), SLV_IN_ARGUMENT(field), *f - mean,
+                     *inflow, lines, b, INDICES);
     STORE_RESIDUAL(found);
 }
 

@@ -67,6 +67,17 @@ SLV_FUNCTION double slv_ratio_or_zero(double dividend, double divisor)
     return slv_choose(divisor != 0, dividend / divisor, 0);
 }
 
+/* Two resistances in series. Beyond a wall b is 0, and the other side counts alone. */
+SLV_FUNCTION double slv_on_face(double b, double below)
+{
+    return slv_choose((b > 0) & (below > 0), 2 * b * (below / (b + below)), b + below);
+}
+
+SLV_FUNCTION double slv_step_length(double alignment, double energy, double scale, double diagonal)
+{
+    return slv_ratio_or_zero(alignment, energy) * slv_ratio_or_zero(1, scale * diagonal);
+}
+
 /* The part of the last search direction that stays in the next. With `pass` at 0 it is none. */
 SLV_FUNCTION float slv_turn(double alignment, double old_alignment, double pass)
 {

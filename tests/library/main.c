@@ -37,6 +37,8 @@ int main(int argc, char **argv)
         {"refined_afresh", refined_afresh_tests},
         {"refined_resampling", refined_resampling_tests},
         {"refined_stepping", refined_stepping_tests},
+        {"refined_solves", refined_solve_tests},
+        {"single_levels", single_level_tests},
         {"refined_runs", refined_run_tests},
         {"scatter", scatter_tests},
         {"tree", tree_tests},

@@ -44,6 +44,8 @@ extern const test refined_afresh_tests[];
 extern const test refined_resampling_tests[];
 extern const test refined_stepping_tests[];
 extern const test refined_run_tests[];
+extern const test refined_solve_tests[];
+extern const test single_level_tests[];
 extern const test balancing_tests[];
 extern const test combination_tests[];
 extern const test scatter_tests[];

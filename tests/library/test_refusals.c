@@ -99,6 +99,10 @@ static void bad_walls(void)
     assert_refused("\"u\"", "number_points");
     WALL(VARIABLE(the.grid, "cost", .centering = SLV_PER_PATCH), SLV_X_LOW, SLV_NEUMANN);
     assert_refused("\"cost\"", "no walls");
+    WALL(the.u, SLV_X_LOW, SLV_ROBIN, .coefficient = -1);
+    assert_refused("\"u\"", "coefficient -1");
+    WALL(the.u, SLV_X_LOW, SLV_NEUMANN, .coefficient = 1);
+    assert_refused("\"u\"", "is for Robin walls");
 
     slv_graph *graph = new_graph();
     TASK(graph, "reach", slv_reads_old(the.u, 7));

@@ -143,19 +143,23 @@ static double varying_source(const double x[3])
 
 static void each_wall_is_second_order(void)
 {
-    const slv_wall_desc low[] = {{SLV_DIRICHLET, .value = 1}, {SLV_NEUMANN, .value = -1}};
-    const slv_wall_desc high[] = {{SLV_DIRICHLET, .value = exp(1)}, {SLV_NEUMANN, .value = exp(1)}};
-    for (int variant = 0; variant < 16; variant++) {
+    const slv_wall_desc low[] = {{SLV_DIRICHLET, .value = 1},
+                                 {SLV_NEUMANN, .value = -1},
+                                 {SLV_ROBIN, .value = 499, .coefficient = 500}};
+    const slv_wall_desc high[] = {{SLV_DIRICHLET, .value = exp(1)},
+                                  {SLV_NEUMANN, .value = exp(1)},
+                                  {SLV_ROBIN, .value = 3 * exp(1), .coefficient = 2}};
+    for (int variant = 0; variant < 36; variant++) {
         slv_runtime *rt = start("");
         double errors[2];
         for (int n = 0; n < 2; n++) {
             equation it = {.grid = {.cells = {24 << n, 19 << n}, .periodic = {false, true}},
                            .centering = variant & 1 ? SLV_NODE : SLV_CELL,
-                           .walls = {low[variant >> 1 & 1], high[variant >> 2 & 1]},
-                           .f = variant & 8 ? varying_source : uniform_source,
-                           .b = variant & 8 ? smooth_b : NULL,
+                           .walls = {low[variant / 4 % 3], high[variant / 12]},
+                           .f = variant & 2 ? varying_source : uniform_source,
+                           .b = variant & 2 ? smooth_b : NULL,
                            .desc = {.a.value = 3, .tolerance = 1e-11}};
-            solve(rt, &it);
+            assert_in_range(solve(rt, &it).iterations, 5, 15);
             errors[n] = distance_from(&it, between_walls);
         }
         const double order = log2(errors[0] / errors[1]);

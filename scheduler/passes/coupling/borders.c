@@ -129,17 +129,25 @@ static bool needs_kept_border(const slv_coupling *it, const slv_binding *write)
            !is_computed_everywhere(it->graph, slv_users_var(write->var));
 }
 
-static slv_border *border_of(const slv_coupling *it, const slv_var *var, int version)
+static slv_border *find_border(const slv_coupling *it, const slv_var *var, slv_border wanted)
 {
     slv_usage *usage = slv_usage_of(it, var);
-    for (int n = usage->borders.count - 1; n >= 0; n--)
-        if (usage->borders.items[n]->version == version)
-            return usage->borders.items[n];
+    for (int n = usage->borders.count - 1; n >= 0; n--) {
+        slv_border *known = usage->borders.items[n];
+        if (known->version == wanted.version && known->source == wanted.source &&
+            known->repeats == wanted.repeats)
+            return known;
+    }
     slv_border *made = SLV_NEW(&it->c->scratch, slv_border, 1);
-    made->version = version;
+    *made = wanted;
     made->buffer = slv_buffer_slot(it->c, var, var->grid->layout, halo_of(it, var)->border_points);
     SLV_APPEND(&it->c->scratch, usage->borders, made);
     return made;
+}
+
+static slv_border *border_of(const slv_coupling *it, const slv_var *var, int version)
+{
+    return find_border(it, var, (slv_border){.version = version});
 }
 
 /* `var` is the coarser level's. */
@@ -235,4 +243,40 @@ void slv_supply_borders(slv_coupling *it, slv_ops *ops, slv_op *op)
             binding->from_border = moves_from_border(it, binding, from);
     }
     slv_add_transfer(it->c, ops, op->grid, op->where, "keep the border", kept);
+}
+
+static slv_slot *fetch_border(const slv_coupling *it, slv_interpolations *all,
+                              const slv_binding *read, const slv_use *use)
+{
+    slv_border *border =
+        find_border(it, read->var,
+                    (slv_border){slv_usage_of(it, use->border)->version, .source = read->coarser,
+                                 .repeats = use->own_border});
+    const slv_move move = {use->border,      halo_of(it, read->var)->to_border,
+                           border->buffer,   read->coarser,
+                           .discards = true, .kind = SLV_COPY_REPEAT};
+    if (!border->stocked && border->repeats)
+        SLV_APPEND(&it->c->scratch, all->moves, move);
+    else if (!border->stocked)
+        slv_interpolate(it->c, all, move);
+    border->stocked = true;
+    return border->buffer;
+}
+
+void slv_fetch_borders(slv_coupling *it, slv_ops *ops, slv_op *op)
+{
+    slv_interpolations all = {0};
+    for (int n = 0; n < op->bindings.count && op->grid->depth > 0; n++) {
+        slv_binding *read = &op->bindings.items[n];
+        if (!needs_border(it, op, read) || !slv_reaches_border(read->stencils, read->var->stagger))
+            continue;
+        slv_slot *buffer =
+            read->coarser ? fetch_border(it, &all, read, &op->task->desc.uses[n]) : NULL;
+        read->halo = *stencils_of(it, read->var);
+        SLV_APPEND(&it->c->scratch, read->from_border,
+                   (slv_move){read->var, halo_of(it, read->var)->from_border, read->slot, buffer,
+                              .only_ghosts = true,
+                              .kind = buffer ? SLV_COPY_PLAIN : SLV_COPY_FILL});
+    }
+    slv_add_interpolations(it->c, ops, all, op->where, "interpolate ghosts");
 }

@@ -20,6 +20,9 @@ void slv_stock_for_blends(slv_coupling *it, slv_ops *ops, const slv_level *level
 /* Has a task on a refined level take its borders from the buffers. */
 void slv_supply_borders(slv_coupling *it, slv_ops *ops, slv_op *op);
 
+/* The same for a task on one level, for which the buffers are stocked here. */
+void slv_fetch_borders(slv_coupling *it, slv_ops *ops, slv_op *op);
+
 /* The part of the border that a task or a copy is to write itself; see subcycling.h. */
 slv_parts slv_border_written_by(slv_coupling *it, const slv_op *op);
 

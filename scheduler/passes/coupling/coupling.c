@@ -10,14 +10,21 @@
 #include "scheduler/passes/coupling/borders.h"
 #include "scheduler/passes/coupling/coverage.h"
 #include "scheduler/passes/coupling/fluxes.h"
+#include "scheduler/passes/coupling/moves.h"
 #include "scheduler/passes/coupling/totals.h"
 #include "scheduler/passes/passes.h"
 
 static void survey_op(slv_coupling *it, const slv_op *op)
 {
-    SLV_FOR_EACH (effect, op->effects)
-        if (effect->var && effect->access != SLV_COMPUTES)
-            slv_usage_of(it, effect->var)->is_read = true;
+    SLV_FOR_EACH (effect, op->effects) {
+        if (!effect->var)
+            continue;
+        slv_usage *usage = slv_usage_of(it, effect->var);
+        usage->is_read |= effect->access != SLV_COMPUTES;
+        usage->is_averaged |= slv_effect_writes(effect) && !effect->task->desc.region.one_level;
+        usage->only_at_interface |=
+            effect->access == SLV_COMPUTES && effect->task->desc.region.kind == SLV_AT_INTERFACE;
+    }
     SLV_FOR_EACH (binding, op->bindings) {
         if (!binding->writes)
             continue;
@@ -26,6 +33,21 @@ static void survey_op(slv_coupling *it, const slv_op *op)
     }
     if (slv_runs_bodies(op) && op->grid->depth > 0)
         slv_note_reads(it, op);
+}
+
+/* The other points of what is computed at the interface have no value. */
+static void check_reads(const slv_coupling *it, const slv_op *op)
+{
+    SLV_FOR_EACH (effect, op->effects) {
+        const slv_task *task = effect->task;
+        if (effect->var && slv_usage_of(it, effect->var)->only_at_interface &&
+            task->desc.region.kind != SLV_AT_INTERFACE &&
+            !(task->transfers && task->transfer == SLV_REFLUX))
+            slv_refuse(
+                it->c,
+                "task \"%s\" uses \"%s\", which is computed only at the interface of a level",
+                task->desc.name, effect->name);
+    }
 }
 
 static void survey(slv_coupling *it, const slv_op *loop)
@@ -37,18 +59,9 @@ static void survey(slv_coupling *it, const slv_op *loop)
         slv_usage_of(it, result->var)->result = result;
     SLV_FOR_EACH (op, loop->body)
         survey_op(it, *op);
+    SLV_FOR_EACH (op, loop->body)
+        check_reads(it, *op);
     slv_check_fluxes(it);
-}
-
-/* `var` is the coarser level's. */
-static void add_restriction(slv_coupling *it, slv_moves *moves, const slv_var *var, slv_slot *to,
-                            slv_slot *from)
-{
-    slv_transfer **transfer = &it->levels[var->grid->depth + 1].to_coarser[var->stagger];
-    if (!*transfer)
-        *transfer = slv_restriction(&it->c->scratch, from->layout, to->layout, var->stagger);
-    SLV_APPEND(&it->c->scratch, *moves,
-               (slv_move){var, *transfer, to, from, .kind = SLV_COPY_RESTRICT});
 }
 
 static bool is_averaged(const slv_var *var)
@@ -71,24 +84,26 @@ static void average_inputs(slv_coupling *it, slv_ops *ops, const slv_op *op)
             slv_usage *fine = slv_usage_of(it, var->finer);
             if (!fine->ahead)
                 continue;
-            add_restriction(it, &moves, var, coarse->slot, fine->slot);
+            SLV_APPEND(&it->c->scratch, moves, slv_averaging(it, var, coarse->slot, fine->slot));
             fine->ahead = false;
         }
         slv_add_transfer(it->c, ops, grid, slv_usual_where(it->c->rt), "average down", moves);
     }
 }
 
-/* Averaging changes a variable too, so that later borders are interpolated anew. All levels must
- * count alike, though another grid may read only level 0. */
+/* All levels must count alike, though another grid may read only level 0. */
+static void count_change(slv_coupling *it, const slv_var *var)
+{
+    for (var = slv_users_var(var); var; var = var->finer)
+        slv_usage_of(it, var)->version++;
+}
+
+/* Averaging changes a variable too, so that later borders are interpolated anew. */
 static void count_changes(slv_coupling *it, const slv_op *op)
 {
-    SLV_FOR_EACH (effect, op->effects) {
-        if (!effect->var || effect->var->grid != it->levels->grid ||
-            effect->access == SLV_READS_OLD)
-            continue;
-        for (const slv_var *var = effect->var; var; var = var->finer)
-            slv_usage_of(it, var)->version++;
-    }
+    SLV_FOR_EACH (effect, op->effects)
+        if (effect->var && effect->var->grid->hierarchy && effect->access != SLV_READS_OLD)
+            count_change(it, effect->var);
 }
 
 static void note_writes(slv_coupling *it, const slv_op *op)
@@ -106,6 +121,25 @@ static void note_writes(slv_coupling *it, const slv_op *op)
     }
 }
 
+/* The other levels do not run it, so it neither stocks a border nor is averaged. */
+static void couple_on_one_level(slv_coupling *it, slv_ops *ops, slv_op *op)
+{
+    if (op->task->transfers) {
+        slv_add_asked_transfer(it, ops, op);
+    } else {
+        slv_cover_level(it, op);
+        slv_fetch_borders(it, ops, op);
+        slv_keep_op(it->c, ops, op);
+    }
+    SLV_FOR_EACH (binding, op->bindings) {
+        if (!binding->writes)
+            continue;
+        slv_usage_of(it, binding->var)->writes_left--;
+        count_change(it, binding->var);
+    }
+    slv_sum_fluxes(it, ops, op);
+}
+
 /* A watcher goes to `waiting`, though its borders are stocked here. */
 static void couple_op(slv_coupling *it, slv_ops *ops, slv_ops *waiting, slv_op *op)
 {
@@ -113,6 +147,10 @@ static void couple_op(slv_coupling *it, slv_ops *ops, slv_ops *waiting, slv_op *
         average_inputs(it, ops, op);
         count_changes(it, op);
         slv_keep_op(it->c, ops, op);
+        return;
+    }
+    if (op->kind == SLV_OP_TASK && op->task->desc.region.one_level) {
+        couple_on_one_level(it, ops, op);
         return;
     }
     const slv_level *level = slv_level_of(it, op);
@@ -136,12 +174,13 @@ static void finish_level(slv_coupling *it, slv_ops *ops, slv_level *level, slv_o
     slv_moves moves = {0};
     for (const slv_var *var = level->grid->vars; var && level->finer; var = var->next) {
         const slv_result_slots *coarse = slv_usage_of(it, var)->result;
-        if (!coarse || !is_averaged(var))
+        if (!coarse || !slv_usage_of(it, var)->is_averaged || !is_averaged(var))
             continue;
         /* A loop of substeps has traded its slots by now. */
         const slv_result_slots *fine = slv_usage_of(it, var->finer)->result;
-        add_restriction(it, &moves, var, coarse->new_slot,
-                        it->subcycles ? fine->old_slot : fine->new_slot);
+        SLV_APPEND(&it->c->scratch, moves,
+                   slv_averaging(it, var, coarse->new_slot,
+                                 it->subcycles ? fine->old_slot : fine->new_slot));
     }
     if (level->finer)
         slv_correct_fluxes(it, ops, level->finer);

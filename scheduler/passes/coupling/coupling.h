@@ -19,6 +19,8 @@ typedef struct slv_level {
     slv_parts *bare[SLV_STAGGERS];    /* the points that count in reductions */
     slv_parts *covered[SLV_STAGGERS]; /* the others, orphans included */
     slv_transfer *to_coarser[SLV_STAGGERS];
+    slv_transfer *from_coarser;                /* to all cells */
+    slv_transfer *to_cells[2][SLV_EVERY_WALL]; /* from its interface, to those outside and inside */
     slv_interface *interfaces[3];
     slv_parts interface_faces[3]; /* with either neighbour */
 } slv_level;
@@ -28,14 +30,20 @@ typedef struct slv_border {
     int version;
     slv_slot *buffer;
     bool stocked;
+
+    /* For tasks on one level, which have `version` count the changes of this slot. */
+    const slv_slot *source;
+    bool repeats; /* its cells, and does not interpolate them */
 } slv_border;
 
 /* What a body does with a variable of one level. */
 typedef struct slv_usage {
     const slv_result_slots *result; /* NULL unless it writes the variable, and that lasts */
     bool is_read;
-    int writers;       /* tasks */
-    slv_stencils halo; /* of all its reads, and those of its Runge-Kutta stages */
+    bool is_averaged;       /* since a task on all levels writes it */
+    bool only_at_interface; /* has it been computed */
+    int writers;            /* tasks */
+    slv_stencils halo;      /* of all its reads, and those of its Runge-Kutta stages */
 
     /* At the present op. */
     int version;     /* how often tasks, loops and restrictions have changed it */

@@ -92,6 +92,10 @@ void slv_cover_level(slv_coupling *it, slv_op *op)
         return;
     }
     const slv_task *task = op->task;
+    if (task->desc.region.kind == SLV_AT_INTERFACE) {
+        op->parts = slv_outer_faces(it, op);
+        return;
+    }
     if (slv_is_only_for_interfaces(it, op))
         op->parts = slv_interface_faces(it, op);
     else

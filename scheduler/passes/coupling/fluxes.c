@@ -51,14 +51,12 @@ bool slv_is_only_for_interfaces(const slv_coupling *it, const slv_op *op)
     return task->desc.kernel && __builtin_popcount(task->stagger) == 1;
 }
 
-slv_parts slv_interface_faces(const slv_coupling *it, const slv_op *op)
+slv_parts slv_outer_faces(const slv_coupling *it, const slv_op *op)
 {
     slv_arena *arena = &it->c->scratch;
     slv_level *level = slv_level_of(it, op);
     const int axis = slv_face_axis(op->task->stagger);
-    slv_parts faces = level->interface_faces[axis];
-    if (faces.items)
-        return faces;
+    slv_parts faces = {0};
     if (level->coarser) {
         SLV_FOR_EACH (pair, interface_of(it, level, axis)->from_fine->pairs) {
             slv_box box = slv_cells_over(level->grid, level->coarser->grid, pair->box);
@@ -66,6 +64,17 @@ slv_parts slv_interface_faces(const slv_coupling *it, const slv_op *op)
             SLV_APPEND(arena, faces, (slv_part){pair->from.block, .box = box});
         }
     }
+    return faces;
+}
+
+slv_parts slv_interface_faces(const slv_coupling *it, const slv_op *op)
+{
+    slv_arena *arena = &it->c->scratch;
+    slv_level *level = slv_level_of(it, op);
+    const int axis = slv_face_axis(op->task->stagger);
+    if (level->interface_faces[axis].items)
+        return level->interface_faces[axis];
+    slv_parts faces = slv_outer_faces(it, op);
     if (level->finer) {
         SLV_FOR_EACH (pair, interface_of(it, level->finer, axis)->from_coarse->pairs)
             if (slv_is_own(pair->from.block))

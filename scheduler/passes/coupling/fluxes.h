@@ -12,6 +12,9 @@ void slv_check_fluxes(const slv_coupling *it);
 bool slv_is_only_for_interfaces(const slv_coupling *it, const slv_op *op);
 slv_parts slv_interface_faces(const slv_coupling *it, const slv_op *op);
 
+/* Those of them at which the task's own level ends. */
+slv_parts slv_outer_faces(const slv_coupling *it, const slv_op *op);
+
 /* These serve the registers between a level and the one before. */
 void slv_clear_registers(const slv_coupling *it, slv_ops *ops, slv_level *fine);
 void slv_correct_fluxes(const slv_coupling *it, slv_ops *ops, slv_level *fine);

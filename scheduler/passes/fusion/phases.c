@@ -125,10 +125,12 @@ static void visit_registers(sorter *s, slv_phased_op *it, const slv_var *flux, b
     }
 }
 
-/* The levels are averaged down ahead of a loop, or of a task on another grid. */
+/* The levels are averaged down ahead of a loop, or of a task on another grid. A task on one level
+ * has its effects there, where no other op of this list shows any. */
 static bool is_barrier(const sorter *s, const slv_op *op)
 {
-    return s->c->hierarchy && !(op->grid && op->grid->hierarchy);
+    return s->c->hierarchy &&
+           (!(op->grid && op->grid->hierarchy) || op->task->desc.region.one_level);
 }
 
 static void find_dependences(sorter *s, slv_phased_op *it)
@@ -327,7 +329,7 @@ static void note_uses(sorter *s, slv_phased_op *it)
     s->first_phase = slv_max(s->first_phase, it->phase);
     s->barrier = is_barrier(s, it->op) ? it->phase : s->barrier;
     SLV_FOR_EACH (effect, it->op->effects) {
-        future *next = &s->futures[effect->subject];
+        future *next = &s->futures[effect->var ? slv_users_var(effect->var)->id : effect->subject];
         int *first = effect->access == SLV_REDUCES     ? &next->reducing
                      : effect->access == SLV_READS_NEW ? &next->reading
                                                        : &next->modifying;

@@ -88,6 +88,8 @@ const char *slv_why_op_is_unfused(const slv_fusible *it, const slv_op *op)
         return "it waits for the finer levels";
     if (c->hierarchy && !task->grid->hierarchy)
         return "it runs beside a refined grid";
+    if (task->desc.region.one_level && task->grid->hierarchy)
+        return "it runs on one level";
     for (int n = 0; n < task->use_count; n++) {
         const char *obstacle = obstacle_in_use(it, task, &task->desc.uses[n]);
         if (obstacle)

@@ -75,7 +75,9 @@ static void declare_walls(const declared *d, int variable)
     const variable_plan *plan = &d->s->variables[variable];
     for (slv_side side = 0; side < SLV_EVERY_WALL; side++) {
         const wall_plan *wall = &plan->walls[side];
-        slv_wall_desc desc = {.kind = wall->kind, .value = wall->value / 4.0};
+        slv_wall_desc desc = {.kind = wall->kind,
+                              .value = wall->value / 4.0,
+                              .coefficient = wall->kind == SLV_ROBIN ? 3 : 0};
         const hash_key key = key_of(d->s, plan->mesh, wall->value);
         if (wall->kind == SLV_WALL_KERNEL) {
             desc.kernel = wall_kernels[plan->desc.type];

@@ -111,6 +111,8 @@ static void generate_walls(generator *g, int index)
             wall->kind = SLV_NEUMANN;
         value = alike ? value : roll(d, -40, 40);
         wall->value = value * (made->desc.type == SLV_INT ? 4 : 1);
+        if (wall->kind == SLV_NEUMANN && wall->value % 2 != 0)
+            wall->kind = SLV_ROBIN;
     }
 }
 

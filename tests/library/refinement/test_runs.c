@@ -447,13 +447,8 @@ static void unsupported_combinations_are_refused_by_name(void)
     give_numbers(u);
     const slv_use read = slv_reads_old(u, 0);
     slv_var *other = VARIABLE(grid, "other");
-    WALL(other, SLV_EVERY_WALL, SLV_DIRICHLET);
-    slv_graph *graph = slv_graph_create(rt, "graph");
-    slv_graph_solve(graph, &(slv_solve_desc){.solution = other, .rhs = read});
-    assert_unsupported(graph, "solvers");
-
     slv_var *count = VARIABLE(grid, "count", SLV_PER_PATCH);
-    graph = slv_graph_create(rt, "graph");
+    slv_graph *graph = slv_graph_create(rt, "graph");
     ADD(graph, .function = do_nothing,
         .uses = {read, slv_computes(count), slv_reduces(SCALAR(rt, "sum", SLV_REDUCE_SUM))});
     assert_unsupported(graph, "its sum would count covered points too");

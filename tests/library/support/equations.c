@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <selvedge/detail/sweep.h>
 
@@ -33,9 +34,11 @@ typedef struct filling {
 static slv_status fill_patch(const slv_patch *patch)
 {
     const filling *how = patch->views[1].data;
+    slv_grid_info level = how->info;
+    memcpy(level.spacing, patch->geometry->spacing, sizeof level.spacing);
     SLV_FOR_BOX (patch->box, i, j, k) {
         double x[3];
-        locate(&how->info, how->centering, (const int[]){i, j, k}, x);
+        locate(&level, how->centering, (const int[]){i, j, k}, x);
         SLV_ELEMENT(double, patch->views[0], i, j, k) = how->values ? how->values(x) : 0;
     }
     return SLV_OK;
@@ -61,6 +64,10 @@ static slv_var *filled(slv_grid *grid, const equation *it, const char *name, for
 void pose(slv_runtime *rt, equation *it)
 {
     slv_grid *grid = slv_grid_create(rt, &it->grid);
+    if (it->levels.levels > 1)
+        slv_grid_adapt(grid, &it->levels);
+    for (int level = 1; level < it->levels.levels; level++)
+        slv_grid_regrid(grid);
     assert_fine(rt);
     it->rt = rt;
     it->info = slv_grid_describe(grid);
@@ -204,16 +211,45 @@ double residual_by_loops(const equation *it)
     return left / residual_norm(&(field){it, u.box, NULL}, false);
 }
 
+static bool is_covered(const slv_level_info *finer, int ratio, int i, int j, int k)
+{
+    const slv_box first = slv_box_at(ratio * i, ratio * j, ratio * k);
+    for (int n = 0; n < finer->block_count; n++)
+        if (slv_box_contains(finer->blocks[n], first))
+            return true;
+    return false;
+}
+
+static double distance_in(const equation *it, formula *exact, int level, slv_box box)
+{
+    const slv_grid *grid = slv_var_describe(it->desc.solution).grid;
+    const slv_grid_info info = slv_grid_describe_level(grid, level).grid;
+    const slv_level_info finer = slv_grid_describe_level(grid, level + 1);
+    double *values = calloc((size_t)slv_box_volume(box) + 1, sizeof *values);
+    assert_int_equal(slv_var_read_level(it->desc.solution, level, box, values), SLV_OK);
+    double distance = 0;
+    const double *value = values;
+    SLV_FOR_BOX (box, i, j, k) {
+        double x[3];
+        locate(&info, it->centering, (const int[]){i, j, k}, x);
+        if (!is_covered(&finer, finer.grid.cells[0] / info.cells[0], i, j, k))
+            distance = slv_merge(SLV_REDUCE_MAX, distance, fabs(*value - exact(x)));
+        value++;
+    }
+    free(values);
+    return distance;
+}
+
 double distance_from(const equation *it, formula *exact)
 {
-    const field u = read_solution(it);
-    double distance = 0;
-    const double *value = u.values;
-    SLV_FOR_BOX (u.box, i, j, k) {
-        double x[3];
-        locate(&it->info, it->centering, (const int[]){i, j, k}, x);
-        distance = slv_merge(SLV_REDUCE_MAX, distance, fabs(*value++ - exact(x)));
+    double distance = distance_in(it, exact, 0, slv_var_box(it->desc.solution));
+    for (int level = 1; level < it->levels.levels; level++) {
+        const slv_level_info info =
+            slv_grid_describe_level(slv_var_describe(it->desc.solution).grid, level);
+        assert_true(info.block_count > 0);
+        for (int n = 0; n < info.block_count; n++)
+            distance =
+                slv_merge(SLV_REDUCE_MAX, distance, distance_in(it, exact, level, info.blocks[n]));
     }
-    free(u.values);
     return distance;
 }

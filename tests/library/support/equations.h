@@ -12,6 +12,7 @@ typedef struct equation {
     slv_wall_desc walls[SLV_EVERY_WALL]; /* Dirichlet where none is given */
     formula *f, *a, *b;                  /* a and b may be NULL */
     slv_solve_desc desc;                 /* without its variables */
+    slv_adapt_desc levels;               /* with fixed regions, if any */
 
     /* From `pose`. */
     slv_runtime *rt;
@@ -33,11 +34,11 @@ void pose(slv_runtime *rt, equation *it);
 /* Poses it, and solves it without a failure. */
 slv_solve_result solve(slv_runtime *rt, equation *it);
 
-/* By plain loops, relative to that of a zero guess. With `remove_mean`, without its mean. Neumann
- * walls must have the value 0 if b varies on cells. */
+/* By plain loops on one level, relative to that of a zero guess. With `remove_mean`, without its
+ * mean. Neumann walls must have the value 0 if b varies on cells. */
 double residual_by_loops(const equation *it);
 
-/* The largest distance of the solution from a formula. */
+/* The largest distance of the solution from a formula, at the points that no level covers. */
 double distance_from(const equation *it, formula *exact);
 
 #endif

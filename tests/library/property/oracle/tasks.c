@@ -154,6 +154,9 @@ static double beyond_wall(const evaluation *e, int input, const int point[3], in
         return rounded_to(type, 2 * value - mirror);
     if (wall->kind == SLV_NEUMANN)
         return rounded_to(type, mirror + value * distance);
+    const double leak = 3 * distance / 2;
+    if (wall->kind == SLV_ROBIN)
+        return rounded_to(type, (1 - leak) / (1 + leak) * mirror + value * (distance / (1 + leak)));
     const hash_key key = key_of(s, plan->mesh, wall->value);
     const uint64_t hash = first_hash(&key, s->cells[f->mesh][0], e->p->old_scalars[s->wall_scalar],
                                      point[0], point[1], point[2]);
