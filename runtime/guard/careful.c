@@ -1,14 +1,16 @@
 #include "runtime/guard/careful.h"
 
 #include "runtime/base/box.h"
+#include "runtime/host/workers.h"
 
 #include <selvedge/detail/binned.h>
 #include <selvedge/detail/cpu_vectors.h>
+#include <string.h>
 
-/* A tile's results stay in the first cache. */
 enum {
-    TILE_POINTS = 512,
-    MOST_TILE_POINTS = TILE_POINTS + 2 * SLV_LANES
+    TILE_POINTS = 1024, /* a few results for each stay in the first cache */
+    MOST_TILE_POINTS = TILE_POINTS + 2 * SLV_LANES,
+    ROWS_AHEAD = 6
 };
 
 /* A reduction so far, as the loop itself would hold it, or binned. */
@@ -96,38 +98,85 @@ static bool compute(void *context, const slv_tile *tile)
     return true;
 }
 
-static void merge_row(slv_reduction reduction, total *sum, const double *terms, int width, int head)
+/* Inlined for each reduction, so that the lanes stay in registers. */
+SLV_FUNCTION void merge_rows(slv_reduction reduction, total *sum, const double *terms, int count,
+                             int width, int head)
 {
-    if (width < SLV_LANES) {
-        for (int x = 0; x < width; x++)
-            sum->of_narrow_rows = slv_merge(reduction, sum->of_narrow_rows, terms[x]);
-        return;
-    }
+    for (int n = 0; width < SLV_LANES && n < count; n++)
+        sum->of_narrow_rows = slv_merge(reduction, sum->of_narrow_rows, terms[n]);
     const int tail = (width - head) % SLV_LANES;
-    if (head > 0)
-        slv_merge_lanes_(reduction, sum->lanes, terms, 0, head, false);
-    for (int x = head; x < width - tail; x += SLV_LANES)
-        slv_merge_lanes_(reduction, sum->lanes, terms + x, 0, SLV_LANES, false);
-    if (tail > 0)
-        slv_merge_lanes_(reduction, sum->lanes, terms + width - SLV_LANES, SLV_LANES - tail,
-                         SLV_LANES, false);
+    slv_vector_ lanes[SLV_VECTORS_];
+    memcpy(lanes, sum->lanes, sizeof lanes);
+    for (const double *row = terms; width >= SLV_LANES && row < terms + count; row += width) {
+        if (head > 0)
+            slv_merge_lanes_(reduction, lanes, row, 0, head, false);
+        for (int x = head; x < width - tail; x += SLV_LANES)
+            slv_merge_lanes_(reduction, lanes, row + x, 0, SLV_LANES, false);
+        if (tail > 0)
+            slv_merge_lanes_(reduction, lanes, row + width - SLV_LANES, SLV_LANES - tail, SLV_LANES,
+                             false);
+    }
+    memcpy(sum->lanes, lanes, sizeof lanes);
+}
+
+static void merge_terms(walk *it, int n)
+{
+    const slv_reduction reduction = it->kernel->args[n].reduction;
+    total *sum = &it->totals[n];
+    const double *terms = it->views[n].data;
+    const int count = (int)it->tile.points;
+    const int width = slv_box_length(it->piece.box, 0);
+    const int head = head_of(&it->piece, it->piece.box);
+    if (it->whole->binned >> n & 1)
+        slv_binned_add(&sum->binned, terms, count);
+    else if (reduction == SLV_REDUCE_SUM)
+        merge_rows(SLV_REDUCE_SUM, sum, terms, count, width, head);
+    else if (reduction == SLV_REDUCE_MIN)
+        merge_rows(SLV_REDUCE_MIN, sum, terms, count, width, head);
+    else
+        merge_rows(SLV_REDUCE_MAX, sum, terms, count, width, head);
+}
+
+/* Its whole cache lines are not read first. */
+static void stream_row(char *to, const char *from, size_t bytes)
+{
+    const size_t head = slv_padding((uintptr_t)to, SLV_CACHE_LINE);
+    size_t done = head < bytes ? head : bytes;
+    memcpy(to, from, done);
+    for (; done + SLV_CACHE_LINE <= bytes; done += SLV_CACHE_LINE)
+        slv_store_chunk_(to + done, from + done, SLV_CACHE_LINE, true, false);
+    memcpy(to + done, from + done, bytes - done);
+}
+
+/* The lines at the ends of a row have to be read, and are asked for early. */
+static void stream_result(const slv_result *result)
+{
+    const slv_box box = result->box;
+    const slv_view *home = &result->home;
+    const int64_t size = (int64_t)slv_type_size(result->type);
+    const int64_t bytes = slv_box_length(box, 0) * size;
+    const char *from = result->scratch.data;
+    for (int c = 0; c < result->components; c++) {
+        for (int j = box.lo[1]; j < box.hi[1]; j++, from += bytes) {
+            char *to = (char *)home->data + size * (slv_offset(home, box.lo[0], j, box.lo[2]) +
+                                                    c * home->strides.component);
+            __builtin_prefetch(to + ROWS_AHEAD * size * home->strides.row, 1);
+            __builtin_prefetch(to + ROWS_AHEAD * size * home->strides.row + bytes - 1, 1);
+            stream_row(to, from, (size_t)bytes);
+        }
+    }
 }
 
 static void keep_results(walk *it)
 {
-    const slv_box box = it->piece.box;
-    const int width = slv_box_length(box, 0);
-    slv_store_tile(&it->tile, NULL);
-    for (int n = 0; n < it->kernel->arg_count; n++) {
-        const slv_arg *arg = &it->kernel->args[n];
-        const double *terms = it->views[n].data;
-        if (it->whole->binned >> n & 1)
-            slv_binned_add(&it->totals[n].binned, terms, (int)it->tile.points);
-        else if (arg->kind == SLV_ARG_TERM)
-            for (int done = 0; done < it->tile.points; done += width)
-                merge_row(arg->reduction, &it->totals[n], terms + done, width,
-                          head_of(&it->piece, box));
-    }
+    if (!it->whole->streaming)
+        slv_store_tile(&it->tile, NULL);
+    for (int n = 0; it->whole->streaming && n < it->tile.result_count; n++)
+        if (it->tile.results[n].home.data)
+            stream_result(&it->tile.results[n]);
+    for (int n = 0; n < it->kernel->arg_count; n++)
+        if (it->kernel->args[n].kind == SLV_ARG_TERM)
+            merge_terms(it, n);
 }
 
 static void run_tile(walk *it, const slv_piece *piece, slv_box box)
@@ -198,6 +247,8 @@ void slv_sweep_carefully(const slv_kernel *kernel, const slv_sweep *sweep, slv_t
         for (slv_box tile = first_tile(piece); !slv_box_empty(tile); tile = tile_after(piece, tile))
             run_tile(&it, piece, tile);
     }
+    if (sweep->streaming)
+        slv_end_streaming_();
     if (!turns.is_twin)
         close_totals(&it);
     slv_turns_end(&it.turns);

@@ -1,9 +1,8 @@
 #include "runtime/guard/turns.h"
 
 #include "runtime/base/box.h"
+#include "runtime/guard/signature.h"
 #include "runtime/runtime.h"
-
-#include <string.h>
 
 void slv_tile_begin(slv_tile *tile, int64_t points)
 {
@@ -124,13 +123,9 @@ static uint64_t sign(const slv_tile *tile)
     uint64_t signature = 0;
     uint32_t position = 0;
     for (int n = 0; n < tile->result_count; n++) {
-        const char *words = tile->results[n].scratch.data;
-        const size_t bytes = bytes_of(&tile->results[n]);
-        for (size_t at = 0; at < bytes; at += sizeof(uint32_t)) {
-            uint32_t word;
-            memcpy(&word, words + at, sizeof word);
-            signature += slv_sign_word(word, position++);
-        }
+        const size_t count = bytes_of(&tile->results[n]) / sizeof(uint32_t);
+        signature += slv_sign_words(tile->results[n].scratch.data, count, position);
+        position += (uint32_t)count;
     }
     return signature;
 }

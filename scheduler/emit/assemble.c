@@ -221,6 +221,27 @@ static void finish_lane(slv_emitter *e, slv_lane *lane)
             lane->roots[place / 64] |= UINT64_C(1) << place % 64;
 }
 
+/* In program order, one worker would get through all its twins of another's tiles, and then wait
+ * for its own. So a twin goes just before the node that is as far along as its owner. */
+static void interleave_twins(slv_plan *plan, int workers)
+{
+    for (slv_lane *lane = plan->lanes; lane < plan->lanes + workers; lane++) {
+        int count = 0;
+        SLV_FOR_EACH (node, lane->nodes)
+            (*node)->position = SLV_NODE_AS(slv_twin_node, *node) ? 0 : (float)++count;
+    }
+    for (slv_lane *lane = plan->lanes; lane < plan->lanes + workers; lane++) {
+        SLV_FOR_EACH (node, lane->nodes) {
+            const slv_twin_node *twin = SLV_NODE_AS(slv_twin_node, *node);
+            if (twin)
+                (*node)->position = twin->owner->position - 1.5F;
+        }
+        sort_nodes(lane->nodes, compare_positions);
+        for (int place = 0; place < lane->nodes.count; place++)
+            lane->nodes.items[place]->ticket.place = place;
+    }
+}
+
 static void deal_tickets(slv_emitter *e)
 {
     slv_plan *plan = e->draft.plan;
@@ -235,6 +256,8 @@ static void deal_tickets(slv_emitter *e)
         atomic_init(&node->pending, node->dependencies);
         SLV_APPEND(e->scratch, lane->nodes, node);
     }
+    if (plan->has_twins)
+        interleave_twins(plan, workers);
     for (int worker = 0; worker < workers; worker++) {
         finish_lane(e, &plan->lanes[worker]);
         plan->longest_lane = slv_max(plan->longest_lane, plan->lanes[worker].nodes.count);

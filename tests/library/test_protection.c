@@ -1,5 +1,6 @@
 /* Injected faults change no bit of a protected run. The property test tries random graphs too.
  * PROTECTION_FAULTS sets how many faults each campaign injects. */
+#include "runtime/guard/signature.h"
 #include "scheduler/execute/program.h"
 #include "suites.h"
 #include "support/capture.h"
@@ -353,7 +354,36 @@ static void a_loop_of_single_runs_is_judged_by_its_step(void)
     }
 }
 
+static void vectors_sign_as_single_words_do(void)
+{
+    uint32_t words[100];
+    for (int n = 0; n < SLV_LENGTH(words); n++)
+        words[n] = (uint32_t)slv_scramble((uint64_t)n);
+    uint64_t signature = 0;
+    for (uint32_t count = 0; count < SLV_LENGTH(words); count++) {
+        assert_true(slv_sign_words(words, count, 7) == signature);
+        signature += slv_sign_word(words[count], 7 + count);
+    }
+}
+
+static void a_verified_tile_may_bypass_the_cache(void)
+{
+    slv_runtime *rt = start("--threads 2 --protect partial");
+    rt->placement.cache_bytes = 1;
+    const heat h = make_heat(rt, &(slv_grid_desc){.cells = {67, 20, 6}}, 1);
+    RUN(h.step, .max_steps = 1);
+    slv_plan *plan = h.step->program->loop->sections.items->plan;
+    assert_true(plan->may_stream);
+    plan->streaming = (slv_streaming){.on = true, .trial_start = INT64_MAX};
+    RUN(h.step, .max_steps = 1);
+    assert_true(h.step->program->loop->sections.items->plan == plan && plan->streaming.on);
+    assert_equals_serial_run(&h, 1);
+    finish(rt);
+}
+
 const test protection_tests[] = {
+    TEST(vectors_sign_as_single_words_do, 1, CPU),
+    TEST(a_verified_tile_may_bypass_the_cache, 1, CPU),
     TEST(clean_runs_raise_no_alarm, 1, BOTH),
     TEST(clean_runs_raise_no_alarm, 3, BOTH),
     TEST(single_faults_are_each_found_and_mended, 1, BOTH),

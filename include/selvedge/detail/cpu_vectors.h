@@ -88,28 +88,34 @@ SLV_FUNCTION double slv_fold_lanes_(slv_reduction reduction, const slv_vector_ *
     return value;
 }
 
-/* With `streaming`, the chunk is aligned and its cache line is not read first, where the CPU can.
- */
+/* The chunk is aligned, and its cache line is not read first. False if the CPU cannot do that. */
+SLV_FUNCTION bool slv_stream_chunk_(char *target, const char *source, size_t bytes, bool narrow)
+{
+    size_t done = 0;
+#if SLV_VECTOR_BYTES_ == 64
+    for (; done + 64 <= bytes; done += 64)
+        _mm512_stream_pd((double *)(target + done), (__m512d)slv_take_up_(source + done, narrow));
+#endif
+#if defined(__AVX__)
+    for (; done < bytes; done += 32)
+        _mm256_stream_pd((double *)(target + done),
+                         _mm256_loadu_pd((const double *)(source + done)));
+#elif defined(__SSE2__)
+    for (; done < bytes; done += 16)
+        _mm_stream_pd((double *)(target + done), _mm_loadu_pd((const double *)(source + done)));
+#endif
+    (void)target, (void)source, (void)narrow;
+    return done >= bytes;
+}
+
 SLV_FUNCTION void slv_store_chunk_(void *to, const void *from, size_t bytes, bool streaming,
                                    bool narrow)
 {
     char *const target = (char *)to;
     const char *const source = (const char *)from;
+    if (streaming && slv_stream_chunk_(target, source, bytes, narrow))
+        return;
     size_t done = 0;
-#if SLV_VECTOR_BYTES_ == 64
-    for (; streaming && done + 64 <= bytes; done += 64)
-        _mm512_stream_pd((double *)(target + done), (__m512d)slv_take_up_(source + done, narrow));
-#endif
-#if defined(__AVX__)
-    for (; streaming && done < bytes; done += 32)
-        _mm256_stream_pd((double *)(target + done),
-                         _mm256_loadu_pd((const double *)(source + done)));
-#elif defined(__SSE2__)
-    for (; streaming && done < bytes; done += 16)
-        _mm_stream_pd((double *)(target + done), _mm_loadu_pd((const double *)(source + done)));
-#else
-    (void)streaming;
-#endif
     for (; done + SLV_VECTOR_BYTES_ <= bytes; done += SLV_VECTOR_BYTES_) {
         const slv_vector_ piece = slv_take_up_(source + done, narrow);
         __builtin_memcpy(target + done, &piece, sizeof piece);
