@@ -1,8 +1,20 @@
-/* Binds variables to slots, and adds the copies that keep their meaning. */
+/* Binds variables to slots, and adds the copies that keep their meaning.
+ *
+ * An op's depth is the length of the longest chain of ops that ends with it. A slot whose last user
+ * is as deep as its next writer would make that writer wait, so small arrays get a new one. */
 #include "datawarehouse/use.h"
 #include "datawarehouse/wall.h"
 #include "scheduler/ir/effects.h"
 #include "scheduler/passes/passes.h"
+
+/* Tasks on more cells than these keep a device busy by themselves, so their order costs nothing. */
+enum {
+    CELLS_TO_FILL_A_GPU = 1 << 20,
+    CELLS_TO_FILL_A_WORKER = 8192
+};
+
+/* Of the slots that are made only to keep work apart. On the CPU, they must fit in the cache. */
+#define MOST_SPARE_GPU_BYTES 0x1p28
 
 /* What a pass of one loop does with one variable. */
 typedef struct life {
@@ -21,12 +33,27 @@ typedef struct life {
     bool discardable;   /* the next write need not keep what is in new_slot */
 } life;
 
+typedef struct free_slot {
+    slv_slot *slot;
+    int depth; /* of its last user */
+} free_slot;
+
+/* Of the ops that last wrote a variable or a scalar, and last used what they wrote. */
+typedef struct depths {
+    int written, used;
+} depths;
+
 /* What all the loops share. */
 typedef struct assigner {
     slv_compiler *c;
-    SLV_LIST(slv_slot *) free_slots;
+    SLV_LIST(free_slot) free_slots;
+    double spare_bytes;
+    int depth; /* of the present op */
+    int deepest;
+    int barrier; /* the depth of the last start or end of a loop */
 
     /* By id. */
+    depths *depths;
     bool *computed;
     const slv_task **first_readers; /* of a value from before the program */
 } assigner;
@@ -50,23 +77,88 @@ static bool same_shape(const slv_var *a, const slv_var *b)
            walls == slv_zero_walls(b) && (!walls || a->stagger == b->stagger);
 }
 
-/* The oldest that is free, or a new one. */
+/* The most bytes of spare slots that are worth having for tasks on so many cells of a rank. */
+static double spare_budget(const slv_runtime *rt, double cells)
+{
+    const slv_least *least = &rt->placement.least;
+    if (slv_usual_where(rt) == SLV_ON_GPU)
+        return cells < CELLS_TO_FILL_A_GPU ? MOST_SPARE_GPU_BYTES : 0;
+    return least->most_threads > 1 && cells < (double)CELLS_TO_FILL_A_WORKER * least->most_threads
+               ? least->shared
+               : 0;
+}
+
+/* All ranks must choose alike, so this goes by their mean. */
+static double cells_on_a_rank(const slv_grid *grid)
+{
+    const slv_grid *base = grid->hierarchy ? grid->hierarchy->grids[0] : grid;
+    return (double)slv_grid_describe_level(base, grid->depth).cell_count / grid->rt->ranks;
+}
+
+/* The oldest that is free by now. Or else a new one, if that is worth it, or the first to be free.
+ */
 static slv_slot *take_slot(assigner *all, const slv_var *var)
 {
-    slv_slot **best = NULL;
-    SLV_FOR_EACH (slot, all->free_slots)
-        if ((!best || (*slot)->id < (*best)->id) && same_shape((*slot)->like, var))
-            best = slot;
+    const double cells = cells_on_a_rank(var->grid);
+    const double budget = spare_budget(all->c->rt, cells);
+    free_slot *best = NULL;
+    int least_wait = 0;
+    SLV_FOR_EACH (each, all->free_slots) {
+        const int wait = budget > 0 ? slv_max(each->depth + 1 - all->depth, 0) : 0;
+        if ((!best || wait < least_wait ||
+             (wait == least_wait && each->slot->id < best->slot->id)) &&
+            same_shape(each->slot->like, var)) {
+            best = each;
+            least_wait = wait;
+        }
+    }
+    const double spare_bytes = all->spare_bytes + cells * (double)slv_bytes_each(var);
+    if (least_wait > 0 && spare_bytes <= budget) {
+        all->spare_bytes = spare_bytes;
+        best = NULL;
+    }
     if (!best)
         return slv_new_slot(all->c, var);
-    slv_slot *taken = *best;
+    slv_slot *taken = best->slot;
     *best = all->free_slots.items[--all->free_slots.count];
+    all->depth += least_wait;
     return taken;
 }
 
-static void give_back(assigner *all, slv_slot *slot)
+static void give_back(assigner *all, slv_slot *slot, int depth)
 {
-    SLV_APPEND(&all->c->scratch, all->free_slots, slot);
+    SLV_APPEND(&all->c->scratch, all->free_slots, (free_slot){slot, depth});
+}
+
+static void find_depth(assigner *all, const slv_op *op)
+{
+    int before = all->barrier;
+    SLV_FOR_EACH (effect, op->effects) {
+        const depths *last = &all->depths[effect->subject];
+        if (effect->access == SLV_READS_NEW || slv_effect_writes(effect))
+            before = slv_max(before, effect->access == SLV_MODIFIES ? last->used : last->written);
+    }
+    all->depth = before + 1;
+}
+
+static void note_depth(assigner *all, const slv_op *op)
+{
+    all->deepest = slv_max(all->deepest, all->depth);
+    SLV_FOR_EACH (effect, op->effects) {
+        depths *last = &all->depths[effect->subject];
+        if (effect->access == SLV_READS_OLD)
+            continue;
+        last->used = slv_max(last->used, all->depth);
+        if (effect->access != SLV_READS_NEW)
+            last->written = slv_max(last->written, all->depth);
+    }
+}
+
+/* Nothing overlaps a loop's passes. */
+static void add_barrier(assigner *all)
+{
+    all->barrier = all->deepest;
+    all->depth = all->barrier + 1;
 }
 
 static void note_effect(scope *s, const slv_op *op, const slv_effect *effect)
@@ -284,16 +376,18 @@ static void bind_operands(scope *s, slv_op *op)
 static void bind_task(scope *s, slv_op *op)
 {
     slv_compiler *c = s->c;
+    find_depth(s->all, op);
     SLV_FOR_EACH (effect, op->effects)
         if (effect->var && !s->lives[effect->subject].new_slot)
             begin_local_life(s, &s->lives[effect->subject], op->where);
     (op->group ? bind_operands : bind_uses)(s, op);
     slv_keep_op(c, &s->body, op);
+    note_depth(s->all, op);
     SLV_FOR_EACH (binding, op->bindings) {
         const life *it = binding->var ? &s->lives[binding->var->id] : NULL;
         if (it && !binding->slot->source && binding->slot != it->old_slot &&
             binding->slot != it->new_slot)
-            give_back(s->all, binding->slot); /* a snapshot */
+            give_back(s->all, binding->slot, s->all->depth); /* a snapshot */
     }
     SLV_FOR_EACH (effect, op->effects) {
         if (!effect->var || !slv_effect_writes(effect))
@@ -340,7 +434,7 @@ static void bind_op(scope *s, slv_op *op)
     SLV_FOR_EACH (effect, op->effects) {
         life *it = &s->lives[effect->subject];
         if (it->local && it->last_user == op) {
-            give_back(s->all, it->new_slot);
+            give_back(s->all, it->new_slot, s->all->depths[effect->subject].used);
             it->last_user = NULL;
         }
     }
@@ -350,6 +444,7 @@ static void bind_loop(assigner *all, slv_op *loop, scope *outer)
 {
     slv_compiler *c = all->c;
     scope s = {all, c, loop, outer, .lives = SLV_BY_ID(c, life)};
+    add_barrier(all);
     SLV_FOR_EACH (op, loop->body)
         SLV_FOR_EACH (effect, (*op)->effects)
             if (effect->var)
@@ -360,9 +455,10 @@ static void bind_loop(assigner *all, slv_op *loop, scope *outer)
     SLV_FOR_EACH (op, loop->body)
         bind_op(&s, *op);
     bind_temporal_block(&s);
+    add_barrier(all);
     SLV_FOR_EACH (result, loop->results)
         if (result->new_slot != result->old_slot)
-            give_back(all, result->new_slot);
+            give_back(all, result->new_slot, all->barrier);
 
     loop->body = s.body;
     if (!outer) {
@@ -377,7 +473,7 @@ static void bind_loop(assigner *all, slv_op *loop, scope *outer)
 
 void slv_assign_slots(slv_compiler *c, slv_op *root)
 {
-    assigner all = {c, .computed = SLV_BY_ID(c, bool),
+    assigner all = {c, .depths = SLV_BY_ID(c, depths), .computed = SLV_BY_ID(c, bool),
                     .first_readers = SLV_BY_ID(c, const slv_task *)};
     bind_loop(&all, root, NULL);
     SLV_FOR_EACH (each, c->program->variables) {

@@ -242,6 +242,40 @@ static void temporaries_take_turns_in_two_buffers(void)
     finish(rt);
 }
 
+/* Each of ten pairs of tasks hands on a temporary, and needs nothing of the others. */
+static int arrays_for_pairs(slv_runtime *rt, int side)
+{
+    slv_grid *grid = GRID(rt, .cells = {side, side, side});
+    slv_graph *pairs = slv_graph_create(rt, "pairs");
+    slv_var *result = NULL;
+    for (char name[] = "a"; *name < 'a' + 20; ++*name) {
+        slv_var *passing = VARIABLE(grid, name, .temporary = true);
+        ++*name;
+        ADD(pairs, .kernel = &number_points, .uses = {slv_computes(passing)});
+        ADD(pairs, .kernel = &add_one,
+            .uses = {slv_reads_new(passing, 0), slv_computes(result = VARIABLE(grid, name))});
+    }
+    RUN(pairs, .max_steps = 2);
+    assert_exactly(first_value(result), 1);
+    const int arrays = arrays_of_size(pairs, sizeof(double) * (size_t)(side * side * side)) - 10;
+    finish(rt);
+    return arrays;
+}
+
+static void independent_small_tasks_share_no_temporary(void)
+{
+    slv_runtime *rt = start("--threads 2 --fuse off");
+    rt->placement.least.shared = 1 << 20;
+    assert_int_equal(arrays_for_pairs(rt, 16), 10);
+    if (here.device != CPU)
+        return;
+    rt = start("--threads 2 --fuse off");
+    rt->placement.least.shared = 3 * sizeof(double) * 16 * 16 * 16;
+    assert_int_equal(arrays_for_pairs(rt, 16), 1 + 3);
+    assert_int_equal(arrays_for_pairs(start("--threads 2 --fuse off"), 32), 1);
+    assert_int_equal(arrays_for_pairs(start("--fuse off"), 16), 1);
+}
+
 enum {
     PATCHES_TO_STEAL = 8
 };
@@ -304,6 +338,7 @@ const test economy_tests[] = {
     TEST(one_message_goes_to_each_neighbour, 4, CPU),
     TEST(interior_work_does_not_wait_for_a_message, 2, CPU | EVERY_GPU),
     TEST(temporaries_take_turns_in_two_buffers, 1, BOTH),
+    TEST(independent_small_tasks_share_no_temporary, 1, BOTH),
     TEST(a_blocked_worker_has_its_work_stolen, 1, CPU),
     TEST(a_function_that_takes_any_box_gets_merged_patches, 1, BOTH),
     {0},
