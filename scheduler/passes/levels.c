@@ -1,6 +1,5 @@
 /* Repeats each task on an adapted grid for each of its levels, coarsest first. */
 #include "datawarehouse/mesh/family.h"
-#include "datawarehouse/scatter_use.h"
 #include "datawarehouse/use.h"
 #include "scheduler/ir/effects.h"
 #include "scheduler/passes/passes.h"
@@ -39,22 +38,6 @@ static void check_ratio(slv_compiler *c, const slv_task *task, const slv_var *va
                 slv_phrase(c, "the finest level is over 4 times finer than \"%s\"", var->name));
 }
 
-/* Each level makes its own updates across an edge, and nothing tells how much they moved. */
-static void check_scatter(slv_compiler *c, const slv_task *task, const slv_use *use)
-{
-    if (!use->var->grid->hierarchy || !slv_use_scatters(use) ||
-        !slv_scatter_crosses_cells(use, task->stagger))
-        return;
-    for (const slv_graph *graph = c->rt->graphs; graph; graph = graph->next)
-        if (slv_graph_conserves(graph, use->var))
-            refuse_task(c, task,
-                        slv_phrase(c,
-                                   "it scatters beyond its patch into \"%s\", whose total "
-                                   "slv_graph_conserve is to keep, and would not where a level "
-                                   "ends; move that by fluxes",
-                                   use->var->name));
-}
-
 static void check_support(slv_compiler *c, const slv_task *task)
 {
     bool refined = task->grid->hierarchy != NULL;
@@ -69,7 +52,6 @@ static void check_support(slv_compiler *c, const slv_task *task)
             refuse_task(c, task, "a graph may have only one");
         if (task->grid->hierarchy && !hierarchy && !task->collective)
             check_ratio(c, task, use->var);
-        check_scatter(c, task, use);
         check_flags(c, use);
         refined = refined || hierarchy;
         has_points = has_points || use->var->centering != SLV_PER_PATCH;

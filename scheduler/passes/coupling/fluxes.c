@@ -1,6 +1,7 @@
 #include "scheduler/passes/coupling/fluxes.h"
 
 #include "datawarehouse/mesh/family.h"
+#include "datawarehouse/scatter_use.h"
 #include "datawarehouse/use.h"
 
 static void require_written(const slv_coupling *it, const slv_flux_desc *flux, const slv_var *var)
@@ -10,8 +11,24 @@ static void require_written(const slv_coupling *it, const slv_flux_desc *flux, c
                    it->graph->name, flux->var->name, var->name);
 }
 
+/* Each level makes its own updates across an edge, and nothing tells how much they moved. */
+static void check_scatters(const slv_task *task, void *coupling)
+{
+    const slv_coupling *it = coupling;
+    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
+        if (slv_use_scatters(use) && use->var->grid->hierarchy &&
+            slv_graph_conserves(it->graph, use->var) &&
+            slv_scatter_crosses_cells(use, task->stagger))
+            slv_refuse(it->c,
+                       "graph \"%s\" conserves \"%s\", but task \"%s\" scatters into it beyond its "
+                       "own patch, which changes the total where a level ends; move it by fluxes",
+                       it->graph->name, use->var->name, task->desc.name);
+}
+
 void slv_check_fluxes(const slv_coupling *it)
 {
+    if (it->graph->conservations)
+        slv_visit_tasks(it->graph, check_scatters, (void *)it);
     for (const slv_conservation *law = it->graph->conservations; law; law = law->next) {
         require_written(it, &law->desc, law->desc.var);
         for (int axis = 0; axis < 3; axis++)

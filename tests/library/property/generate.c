@@ -422,6 +422,17 @@ static int write_last(generator *g, draft *in, subjects among)
     return NONE;
 }
 
+/* By a graph, or the loops within it, which are the graphs after it so far. */
+static bool is_scattered_into(const scenario *s, int first_graph, int variable)
+{
+    for (const graph_plan *graph = &s->graphs[first_graph]; graph < s->graphs + s->graph_count;
+         graph++)
+        for (const task_plan *task = graph->tasks; task < graph->tasks + graph->task_count; task++)
+            if (task->scatters && task->outputs[0].variable == variable)
+                return true;
+    return false;
+}
+
 static void generate_laws(generator *g, draft *in)
 {
     const scenario *s = g->s;
@@ -437,7 +448,7 @@ static void generate_laws(generator *g, draft *in)
         }
         graph->law_count += unused != before;
     }
-    if (write_last(g, in, variable_bit(1)) == NONE)
+    if (write_last(g, in, variable_bit(1)) == NONE || is_scattered_into(s, in->index, 1))
         graph->law_count = 0;
 }
 
