@@ -4,6 +4,6 @@ if(NOT TARGET Selvedge::selvedge)
   find_package(Selvedge 0.1 REQUIRED)
 endif()
 
-add_executable(projection projection.c)
+add_executable(projection projection.c ghia.c)
 selvedge_add_kernels(projection kernels.c)
 target_link_libraries(projection PRIVATE Selvedge::selvedge)

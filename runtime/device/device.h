@@ -13,6 +13,7 @@
 #include "runtime/device/particle_job.h"
 #include "runtime/host/cache.h"
 
+#include <assert.h>
 #include <selvedge/detail/binned.h>
 #include <selvedge/detail/sweep.h>
 
@@ -95,7 +96,7 @@ typedef struct slv_source {
 #define SLV_SOURCE_MERGE                                      \
     "FUNCTION double merge(int kind, double a, double b) {\n" \
     "  return kind == 1 ? a + b : (kind == 3 ? b > a : b < a) || b != b ? b : a;\n}\n"
-_Static_assert(SLV_REDUCE_SUM == 1 && SLV_REDUCE_MAX == 3, "the source has these numbers");
+static_assert(SLV_REDUCE_SUM == 1 && SLV_REDUCE_MAX == 3, "the source has these numbers");
 
 typedef struct slv_module slv_module;
 

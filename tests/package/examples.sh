@@ -11,6 +11,9 @@ for ranks in 1 2; do
     # exp(-2 nu t) = 0.905, and the points nearest the peak have 0.999 of it
     expect_output "top speed 0.904" "$MPIEXEC" -n $ranks "$BUILD/bin/projection"
 done
+expect_output "top speed 0.904" "$MPIEXEC" -n 2 "$BUILD/bin/projection" --cells 32 --levels 3
+# Within 0.02 of the table, where the base grid alone is off by 0.066.
+expect_output "Ghia's table 0.01" "$BUILD/bin/projection" --threads 1 --cavity --cells 36 --levels 2
 
 # dam_break RANKS BOUND FLAG... prints the checksum of a run that keeps the basin's volume of 1.5,
 # and whose error against Stoker's solution is below the bound.
