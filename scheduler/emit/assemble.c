@@ -168,6 +168,7 @@ static slv_node *begin_segment(slv_emitter *e, bool replayable)
     slv_launch_node *it = SLV_ADD_NODE(e, slv_launch_node, SLV_HOST, SLV_MAIN_THREAD);
     it->segment = SLV_NEW(e->arena, slv_segment, 1);
     it->segment->replayable = replayable;
+    it->segment->in_substeps = e->loop->substeps > 0;
     SLV_APPEND(e->arena, e->draft.plan->segments, it->segment);
     return &it->node;
 }

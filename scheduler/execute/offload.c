@@ -162,6 +162,13 @@ static slv_instance *find_instance(slv_device *device, stretch it)
     return NULL;
 }
 
+static void record(slv_runtime *rt, slv_instance *instance, stretch it)
+{
+    rt->device->calls->begin_recording(rt->device);
+    enqueue(rt, it);
+    instance->recording = rt->device->calls->end_recording(rt->device);
+}
+
 /* `logged` iterations of this batch have gone before. */
 static void launch(slv_runtime *rt, stretch it, int64_t logged)
 {
@@ -169,7 +176,8 @@ static void launch(slv_runtime *rt, stretch it, int64_t logged)
     slv_segment *segment = it.segment;
     /* A recording would repeat its faults. */
     const bool injected = __atomic_load_n(&rt->faults.pending, __ATOMIC_RELAXED) > 0;
-    slv_instance *instance = segment->replayable && !injected ? find_instance(device, it) : NULL;
+    const bool can_replay = segment->replayable && !injected;
+    slv_instance *instance = can_replay ? find_instance(device, it) : NULL;
     it.checks = slv_segment_is_due(segment, it.iterations);
     if (segment->after_loop) /* only a recording can hold a loop */
         instance = it.checks  ? wipe(device, segment->instances)
@@ -177,11 +185,8 @@ static void launch(slv_runtime *rt, stretch it, int64_t logged)
                               : find_instance(device, it);
     else if (it.checks)
         instance = NULL;
-    if (instance && !instance->recording) {
-        device->calls->begin_recording(device);
-        enqueue(rt, it);
-        instance->recording = device->calls->end_recording(device);
-    }
+    if (instance && !instance->recording)
+        record(rt, instance, it);
     slv_report_finding(rt);
     if (slv_device_status(rt) || slv_failure(rt))
         return;
@@ -196,6 +201,9 @@ static void launch(slv_runtime *rt, stretch it, int64_t logged)
         device->calls->copy_bytes(device, 0, segment->log + stamps_in(segment, logged),
                                   segment->stamps,
                                   stamps_in(segment, it.iterations) * sizeof(uint64_t));
+    /* Each regrid brings new segments, and the device would stand idle while they are recorded. */
+    if (!instance && can_replay && segment->in_substeps && !it.checks && !slv_failure(rt))
+        record(rt, find_instance(device, it), it);
 }
 
 static void release_stamps(slv_runtime *rt, slv_segment *segment)

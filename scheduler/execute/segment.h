@@ -22,6 +22,7 @@ typedef struct slv_instance {
 typedef struct slv_segment {
     slv_nodes nodes; /* by wave */
     bool replayable;
+    bool in_substeps; /* so it will run again, and is recorded while its first run goes on */
     slv_event *event; /* NULL if no host node waits for it */
     SLV_LIST(void *const *) bases;
     slv_instance instances[SLV_INSTANCES]; /* the first is for a run with checks, used only once */
