@@ -22,7 +22,8 @@ static void merge_levels(void *context)
     slv_grid *const *grids = it->hierarchy->grids;
     SLV_APPEND(&it->made.arena, it->made.patches[0], slv_all_patches(grids[0]));
     for (int level = 1; level < slv_levels_in_use(it->hierarchy); level++)
-        it->made.patches[level] = slv_merge_patches(&it->made.arena, grids[level]->layout->patches);
+        it->made.patches[level] =
+            slv_merge_patches(&it->made.arena, grids[level]->layout->patches).boxes;
 }
 
 slv_level_boxes slv_boxes_of_levels(const slv_hierarchy *hierarchy)

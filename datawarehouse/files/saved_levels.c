@@ -97,7 +97,7 @@ static const char *take_boxes(reading *it, int level)
             return "are out of order";
         if ((count += slv_box_volume(*box)) > SLV_MAX_PATCHES_PER_LEVEL)
             return "hold more patches than a level may have";
-        slv_add_patches(&it->arena, &it->patches[level], *box, 0);
+        slv_add_patches(&it->arena, &it->patches[level], *box);
     }
     slv_tidy_patches(&it->patches[level]);
     if (slv_count_patches(it->patches[level]) != count)

@@ -3,31 +3,18 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Along one axis first, and then as rows lie in memory. */
-static int compare_along(const void *one, const void *other, void *first_axis)
+static int compare_in_memory(const void *one, const void *other)
 {
     const int *a = ((const slv_dealt_patch *)one)->at;
     const int *b = ((const slv_dealt_patch *)other)->at;
-    int axis = *(const int *)first_axis;
-    for (int next = 2; next >= 0 && a[axis] == b[axis]; next--)
-        axis = next;
+    const int axis = a[2] != b[2] ? 2 : a[1] != b[1];
     return (a[axis] > b[axis]) - (a[axis] < b[axis]);
-}
-
-static void sort_along(slv_dealt_patches patches, int axis)
-{
-    if (patches.count > 1)
-        qsort_r(patches.items, (size_t)patches.count, sizeof *patches.items, compare_along, &axis);
 }
 
 void slv_sort_dealt(slv_dealt_patches patches)
 {
-    sort_along(patches, 2);
-}
-
-static int compare_in_memory(const void *one, const void *other)
-{
-    return compare_along(one, other, &(int){2});
+    if (patches.count > 1)
+        qsort(patches.items, (size_t)patches.count, sizeof *patches.items, compare_in_memory);
 }
 
 slv_dealt_patch *slv_find_dealt(slv_dealt_patches patches, int i, int j, int k)
@@ -38,47 +25,127 @@ slv_dealt_patch *slv_find_dealt(slv_dealt_patches patches, int i, int j, int k)
                          sizeof *patches.items, compare_in_memory);
 }
 
-/* A cut across the rows shortens them, so x must be twice as long as the others to be cut. */
-static int axis_to_cut(slv_dealt_patches patches)
+static void add_run(slv_deal *deal, slv_patch_run run)
 {
-    slv_box bounds = {0};
-    SLV_FOR_EACH (patch, patches)
-        bounds = slv_box_around(bounds, slv_box_at(patch->at[0], patch->at[1], patch->at[2]));
+    if (run.hi == run.lo)
+        return;
+    deal->patches.items[deal->patches.count++] = run;
+    deal->bounds = slv_box_around(deal->bounds, slv_box_of_run(run));
+    deal->count += run.hi - run.lo;
+}
+
+static const double *sum_costs(slv_arena *arena, const slv_deal *all, slv_dealt_patches costs)
+{
+    double mean = 0;
+    SLV_FOR_EACH (known, costs)
+        mean += known->cost / costs.count;
+    double *before = SLV_NEW(arena, double, all->count + 1);
+    SLV_FOR_EACH (run, all->patches) {
+        for (int i = run->lo, n = run->holder; i < run->hi; i++, n++) {
+            const slv_dealt_patch *known = slv_find_dealt(costs, i, run->j, run->k);
+            before[n + 1] = before[n] + (known ? known->cost : mean);
+        }
+    }
+    return before;
+}
+
+slv_deal slv_deal_of(slv_arena *arena, slv_patch_set tidy, slv_dealt_patches costs, int ranks)
+{
+    slv_deal all = {{SLV_NEW_UNSET(arena, slv_patch_run, tidy.count), 0}, .ranks = ranks};
+    SLV_FOR_EACH (run, tidy)
+        add_run(&all, (slv_patch_run){run->lo, run->hi, run->j, run->k, all.count});
+    all.costs_before = costs.count > 0 ? sum_costs(arena, &all, costs) : NULL;
+    return all;
+}
+
+/* Of so many patches, from the one with a number on. */
+static double cost_of(const slv_deal *deal, int number, int count)
+{
+    const double *before = deal->costs_before;
+    return before ? before[number + count] - before[number] : count;
+}
+
+/* How many of a run's patches lie before a plane. */
+static int count_before(const slv_patch_run *run, int axis, int plane)
+{
+    if (axis == 0)
+        return slv_clamp(plane, run->lo, run->hi) - run->lo;
+    return (axis == 1 ? run->j : run->k) < plane ? run->hi - run->lo : 0;
+}
+
+static double cost_before(const slv_deal *deal, int axis, int plane)
+{
+    double cost = 0;
+    SLV_FOR_EACH (run, deal->patches)
+        cost += cost_of(deal, run->holder, count_before(run, axis, plane));
+    return cost;
+}
+
+static double total_cost(const slv_deal *deal)
+{
+    return cost_before(deal, 0, INT_MAX);
+}
+
+/* A cut across the rows shortens them, so x must be twice as long as the others to be cut. */
+static int axis_to_cut(slv_box bounds)
+{
     const int axis = slv_box_length(bounds, 1) > slv_box_length(bounds, 2) ? 1 : 2;
     return slv_box_length(bounds, 0) > 2 * slv_box_length(bounds, axis) ? 0 : axis;
 }
 
-/* How many of the first patches come nearest to this part of the cost, or of their number if they
- * cost nothing. */
-static int count_up_to(slv_dealt_patches patches, double part)
+/* The last one that has at most a cost before it. */
+static int plane_to_cut(const slv_deal *deal, int axis, double cost)
 {
-    double left = 0;
-    SLV_FOR_EACH (patch, patches)
-        left += part * patch->cost;
-    if (left == 0)
-        return (int)(part * patches.count);
-    int count = 0;
-    for (; count < patches.count && patches.items[count].cost <= 2 * left; count++)
-        left -= patches.items[count].cost;
-    return count;
-}
-
-static void deal_among(slv_dealt_patches patches, int first_rank, int ranks)
-{
-    if (ranks == 1 || patches.count <= 1) {
-        SLV_FOR_EACH (patch, patches)
-            patch->rank = first_rank;
-        return;
+    int plane = deal->bounds.lo[axis];
+    for (int beyond = deal->bounds.hi[axis]; beyond - plane > 1;) {
+        const int middle = plane + (beyond - plane) / 2;
+        if (cost_before(deal, axis, middle) <= cost)
+            plane = middle;
+        else
+            beyond = middle;
     }
-    sort_along(patches, axis_to_cut(patches));
-    const int low_ranks = ranks / 2;
-    const int low = count_up_to(patches, (double)low_ranks / ranks);
-    deal_among((slv_dealt_patches){patches.items, low}, first_rank, low_ranks);
-    deal_among((slv_dealt_patches){patches.items + low, patches.count - low},
-               first_rank + low_ranks, ranks - low_ranks);
+    return plane;
 }
 
-void slv_deal(slv_dealt_patches patches, int ranks)
+/* The low half gets whole planes, and then of one more the first patches in memory, while that
+ * brings it nearer to its part. Patches that all cost nothing are counted instead. */
+void slv_halve(slv_arena *arena, const slv_deal *deal, slv_deal halves[2])
 {
-    deal_among(patches, 0, ranks);
+    slv_deal priced = *deal;
+    priced.costs_before = total_cost(deal) > 0 ? deal->costs_before : NULL;
+    const int low_ranks = deal->ranks / 2;
+    const int axis = axis_to_cut(deal->bounds);
+    double left = total_cost(&priced) * low_ranks / deal->ranks;
+    const int plane = plane_to_cut(&priced, axis, left);
+    left -= cost_before(&priced, axis, plane);
+    for (int high = 0; high < 2; high++)
+        halves[high] = (slv_deal){{SLV_NEW_UNSET(arena, slv_patch_run, deal->patches.count), 0},
+                                  deal->costs_before,
+                                  .first_rank = deal->first_rank + high * low_ranks,
+                                  .ranks = high ? deal->ranks - low_ranks : low_ranks};
+    bool is_full = false;
+    SLV_FOR_EACH (run, deal->patches) {
+        int low = count_before(run, axis, plane);
+        while (!is_full && low < count_before(run, axis, plane + 1)) {
+            const double cost = cost_of(&priced, run->holder + low, 1);
+            is_full = cost > 2 * left;
+            left -= cost;
+            low += !is_full;
+        }
+        add_run(&halves[0], (slv_patch_run){run->lo, run->lo + low, run->j, run->k, run->holder});
+        add_run(&halves[1],
+                (slv_patch_run){run->lo + low, run->hi, run->j, run->k, run->holder + low});
+    }
+    halves[0].earlier = deal->earlier;
+    halves[1].earlier = deal->earlier + halves[0].count;
+}
+
+double slv_dearest_share(slv_arena *arena, const slv_deal *deal)
+{
+    if (slv_is_one_share(deal))
+        return total_cost(deal);
+    slv_deal halves[2];
+    slv_halve(arena, deal, halves);
+    const double low = slv_dearest_share(arena, &halves[0]);
+    return fmax(low, slv_dearest_share(arena, &halves[1]));
 }

@@ -1,5 +1,7 @@
 #include "datawarehouse/mesh/layout.h"
 
+#include "datawarehouse/mesh/directory.h"
+
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
@@ -135,7 +137,6 @@ bool slv_same_arrays(const slv_layout *one, const slv_layout *other)
 
 typedef struct making {
     slv_layout *layout;
-    slv_arena scratch;
     slv_patch_set patches;
     slv_dealt_patches costs;
 } making;
@@ -153,63 +154,14 @@ static void divide_grid(void *context)
     place_own_blocks(layout);
 }
 
-static slv_dealt_patches priced_patches(making *it)
-{
-    double mean = it->costs.count ? 0 : 1;
-    SLV_FOR_EACH (known, it->costs)
-        mean += known->cost / it->costs.count;
-    slv_dealt_patches all = {SLV_NEW(&it->scratch, slv_dealt_patch, slv_count_patches(it->patches)),
-                             0};
-    SLV_FOR_EACH (run, it->patches) {
-        for (int i = run->lo; i < run->hi; i++) {
-            const slv_dealt_patch *known = slv_find_dealt(it->costs, i, run->j, run->k);
-            all.items[all.count++] =
-                (slv_dealt_patch){{i, run->j, run->k}, .cost = known ? known->cost : mean};
-        }
-    }
-    return all;
-}
-
-static void list_blocks(making *it)
-{
-    slv_layout *layout = it->layout;
-    const slv_runtime *rt = layout->grid->rt;
-    const slv_dealt_patches all = priced_patches(it);
-    slv_deal(all, rt->ranks);
-    for (int n = 0; n < all.count;) {
-        const int rank = all.items[n].rank;
-        slv_patch_set share = {0};
-        for (; n < all.count && all.items[n].rank == rank; n++) {
-            const int *at = all.items[n].at;
-            slv_add_patches(&it->scratch, &share, slv_box_at(at[0], at[1], at[2]), 0);
-        }
-        slv_tidy_patches(&share);
-        const slv_boxes merged = slv_merge_patches(&it->scratch, share);
-        SLV_FOR_EACH (box, merged)
-            add_block(&layout->arena, &layout->all,
-                      (slv_block){layout, *box, .rank = rank, .number = layout->all.count,
-                                  .space = rt->device ? SLV_GPU : SLV_HOST});
-    }
-}
-
 static void deal_patches(void *context)
 {
-    making *it = context;
+    const making *it = context;
     slv_layout *layout = it->layout;
-    it->scratch.escape = layout->arena.escape;
+    layout->patches.items = SLV_NEW_UNSET(&layout->arena, slv_patch_run, it->patches.count);
     SLV_FOR_EACH (run, it->patches)
-        SLV_APPEND(&layout->arena, layout->patches, *run);
-    list_blocks(it);
-    layout->cells = SLV_NEW(&layout->arena, slv_box, layout->all.count);
-    slv_patch_set runs = {0};
-    SLV_FOR_EACH (block, layout->all) {
-        layout->cells[block->number] = block->cells;
-        slv_add_patches(&layout->arena, &runs, block->patches, block->number);
-        if (slv_is_own(block) && layout->own.count++ == 0)
-            layout->own.items = block;
-    }
-    slv_sort_runs(runs);
-    layout->rows = slv_index_rows(&layout->arena, runs);
+        layout->patches.items[layout->patches.count++] = *run;
+    slv_begin_directory(layout, it->costs);
     place_own_blocks(layout);
 }
 
@@ -219,10 +171,8 @@ static slv_layout *make(slv_layout blank, void (*work)(void *context), making it
     if (!(it.layout = slv_calloc(grid->rt, 1, sizeof *it.layout)))
         return NULL;
     *it.layout = blank;
-    const bool made = !slv_work_in(grid->rt, &it.layout->arena, work, &it,
-                                   "for the patches of level %d", grid->depth);
-    slv_arena_free(&it.scratch);
-    if (made)
+    if (!slv_work_in(grid->rt, &it.layout->arena, work, &it, "for the patches of level %d",
+                     grid->depth))
         return it.layout;
     slv_layout_free(it.layout);
     return NULL;
@@ -261,17 +211,12 @@ typedef struct search {
     slv_contacts found;
 } search;
 
-static inline void add_contact(search *it, const slv_block *block)
-{
-    SLV_APPEND(it->arena, it->found,
-               (slv_contact){block, {it->shift[0], it->shift[1], it->shift[2]}});
-}
-
 static void search_among(search *it, slv_blocks blocks)
 {
     SLV_FOR_EACH (block, blocks)
         if (slv_box_overlaps(block->patches, it->patches))
-            add_contact(it, block);
+            SLV_APPEND(it->arena, it->found,
+                       (slv_contact){block, {it->shift[0], it->shift[1], it->shift[2]}});
 }
 
 static void search_shares(search *it)
@@ -282,24 +227,6 @@ static void search_shares(search *it)
         search_among(it, share->rank == layout->grid->rt->rank
                              ? layout->own
                              : blocks_of_share(it->arena, layout, *share));
-}
-
-static void search_rows(search *it)
-{
-    const slv_box patches = it->patches;
-    for (int k = patches.lo[2]; k < patches.hi[2]; k++) {
-        for (int j = patches.lo[1]; j < patches.hi[1]; j++) {
-            const slv_patch_set row = *slv_row_in(it->layout->rows, j, k);
-            for (int n = slv_first_run_from(row, patches.lo[0]);
-                 n < row.count && row.items[n].lo < patches.hi[0]; n++) {
-                const slv_block *block = &it->layout->all.items[row.items[n].holder];
-                /* Each counts in the first row that it is met in. */
-                if (j == slv_max(block->patches.lo[1], patches.lo[1]) &&
-                    k == slv_max(block->patches.lo[2], patches.lo[2]))
-                    add_contact(it, block);
-            }
-        }
-    }
 }
 
 slv_contacts slv_blocks_for(slv_arena *arena, const slv_layout *layout, unsigned stagger,
@@ -318,7 +245,7 @@ slv_contacts slv_blocks_for(slv_arena *arena, const slv_layout *layout, unsigned
         it.shift[1] = -y * period[1];
         it.shift[2] = -z * period[2];
         if (layout->grid->depth > 0)
-            search_rows(&it);
+            slv_search_directory(arena, layout, it.patches, it.shift, &it.found);
         else if (layout->grid->rt->ranks == 1 || (reader && !slv_is_own(reader)))
             search_among(&it, layout->own);
         else

@@ -2,7 +2,7 @@
  *
  * A block is a box of patches that is stored in one piece, with ghosts around it. A whole grid has
  * one block for each rank and device, and those are computed when they are asked for. A refined
- * level lists its blocks on every rank. A layout never changes; a level gets a new one. */
+ * level finds them in a directory. A layout never changes; a level gets a new one. */
 #ifndef SLV_DATAWAREHOUSE_MESH_LAYOUT_H
 #define SLV_DATAWAREHOUSE_MESH_LAYOUT_H
 
@@ -17,6 +17,7 @@ enum {
 };
 
 typedef struct slv_layout slv_layout;
+typedef struct slv_directory slv_directory;
 
 typedef struct slv_block {
     const slv_layout *layout;
@@ -34,6 +35,7 @@ typedef struct slv_block {
 } slv_block;
 
 typedef SLV_LIST(slv_block) slv_blocks;
+typedef SLV_LIST(const slv_block *) slv_block_list;
 
 struct slv_layout {
     slv_arena arena;
@@ -54,9 +56,7 @@ struct slv_layout {
 
     /* Of a refined level. */
     slv_patch_set patches; /* tidy */
-    slv_blocks all;        /* by rank */
-    slv_box *cells;        /* theirs, for slv_grid_describe_level */
-    slv_row_index rows;    /* theirs, each run with its block as the holder */
+    slv_directory *directory;
 };
 
 /* The layout that a whole grid's wishes call for, and that of some patches of a refined level.

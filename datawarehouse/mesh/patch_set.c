@@ -3,11 +3,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-void slv_add_patches(slv_arena *arena, slv_patch_set *set, slv_box patches, int holder)
+enum {
+    NOBODY = -1
+};
+
+void slv_add_patches(slv_arena *arena, slv_patch_set *set, slv_box patches)
 {
     for (int k = patches.lo[2]; k < patches.hi[2] && !slv_box_empty(patches); k++)
         for (int j = patches.lo[1]; j < patches.hi[1]; j++)
-            SLV_APPEND(arena, *set, (slv_patch_run){patches.lo[0], patches.hi[0], j, k, holder});
+            SLV_APPEND(arena, *set, (slv_patch_run){patches.lo[0], patches.hi[0], j, k, 0});
 }
 
 void slv_add_patches_under(slv_arena *arena, slv_patch_set *set, const slv_grid *grid,
@@ -15,7 +19,7 @@ void slv_add_patches_under(slv_arena *arena, slv_patch_set *set, const slv_grid 
 {
     const slv_box images = slv_images_under(grid, cells);
     SLV_FOR_BOX (images, x, y, z)
-        slv_add_patches(arena, set, slv_patches_in_image(grid, cells, x, y, z), 0);
+        slv_add_patches(arena, set, slv_patches_in_image(grid, cells, x, y, z));
 }
 
 static int compare(int a, int b)
@@ -35,15 +39,10 @@ static int compare_runs(const void *one, const void *other)
     return compare_rows(a, b) ? compare_rows(a, b) : compare(a->lo, b->lo);
 }
 
-void slv_sort_runs(slv_patch_set set)
-{
-    if (set.count > 1)
-        qsort(set.items, (size_t)set.count, sizeof *set.items, compare_runs);
-}
-
 void slv_tidy_patches(slv_patch_set *set)
 {
-    slv_sort_runs(*set);
+    if (set->count > 1)
+        qsort(set->items, (size_t)set->count, sizeof *set->items, compare_runs);
     int kept = 0;
     SLV_FOR_EACH (run, *set) {
         slv_patch_run *last = &set->items[slv_max(kept - 1, 0)];
@@ -88,7 +87,7 @@ slv_patch_set slv_runs_in(slv_patch_set set, slv_patch_run row)
     return (slv_patch_set){end > first ? set.items + first : NULL, end - first};
 }
 
-slv_row_index slv_index_rows(slv_arena *arena, slv_patch_set set)
+static slv_row_index index_rows(slv_arena *arena, slv_patch_set set)
 {
     slv_row_index index = {.bits = 1};
     while (1 << (index.bits - 1) < set.count)
@@ -102,33 +101,38 @@ slv_row_index slv_index_rows(slv_arena *arena, slv_patch_set set)
     return index;
 }
 
-/* Takes the runs of a row of boxes, if the set has each of them whole and nobody has taken it. */
-static bool take_rows(slv_patch_set set, bool *taken, slv_box rows)
+/* Takes the runs of a row of boxes, if the set has each of them whole and nobody holds it. */
+static bool take_rows(slv_row_index index, slv_box rows, int holder)
 {
     for (int taking = 0; taking < 2; taking++) {
         for (int j = rows.lo[1]; j < rows.hi[1]; j++) {
-            const slv_patch_run *run =
-                slv_runs_in(set, (slv_patch_run){rows.lo[0], rows.hi[0], j, rows.lo[2], 0}).items;
-            if (!run || run->lo != rows.lo[0] || run->hi != rows.hi[0] || taken[run - set.items])
+            const slv_patch_set row = *slv_row_in(index, j, rows.lo[2]);
+            const int n = slv_first_run_from(row, rows.lo[0]);
+            if (n == row.count || row.items[n].lo != rows.lo[0] || row.items[n].hi != rows.hi[0] ||
+                row.items[n].holder != NOBODY)
                 return false;
-            taken[run - set.items] = taking;
+            row.items[n].holder = taking ? holder : NOBODY;
         }
     }
     return true;
 }
 
-slv_boxes slv_merge_patches(slv_arena *arena, slv_patch_set set)
+slv_merged slv_merge_patches(slv_arena *arena, slv_patch_set tidy)
 {
+    slv_patch_set set = {SLV_NEW_UNSET(arena, slv_patch_run, tidy.count), 0};
+    SLV_FOR_EACH (run, tidy)
+        set.items[set.count++] = (slv_patch_run){run->lo, run->hi, run->j, run->k, NOBODY};
+    const slv_row_index index = index_rows(arena, set);
     slv_boxes merged = {0};
-    bool *taken = SLV_NEW(arena, bool, set.count);
-    for (int n = 0; n < set.count; n++) {
-        if (taken[n])
+    SLV_FOR_EACH (run, set) {
+        if (run->holder != NOBODY)
             continue;
-        slv_box box = slv_box_of_run(set.items[n]);
+        run->holder = merged.count;
+        slv_box box = slv_box_of_run(*run);
         for (int axis = 1; axis < 3; axis++)
-            while (take_rows(set, taken, slv_box_beside(box, (slv_side)(2 * axis + 1))))
+            while (take_rows(index, slv_box_beside(box, (slv_side)(2 * axis + 1)), merged.count))
                 box.hi[axis]++;
         SLV_APPEND(arena, merged, box);
     }
-    return merged;
+    return (slv_merged){merged, index};
 }

@@ -19,14 +19,12 @@ static inline slv_box slv_box_of_run(slv_patch_run run)
 
 /* These leave the set out of order. The cells may jut out of the domain, or across periodic walls.
  */
-void slv_add_patches(slv_arena *arena, slv_patch_set *set, slv_box patches, int holder);
+void slv_add_patches(slv_arena *arena, slv_patch_set *set, slv_box patches);
 void slv_add_patches_under(slv_arena *arena, slv_patch_set *set, const slv_grid *grid,
                            slv_box cells);
 
-/* By z, y and then x. */
-void slv_sort_runs(slv_patch_set set);
-
-/* Sorts the runs, and joins those that overlap or touch. Equal sets then have equal runs. */
+/* Sorts the runs by z, y and then x, and joins those that overlap or touch. Equal sets then have
+ * equal runs. */
 void slv_tidy_patches(slv_patch_set *set);
 
 int64_t slv_count_patches(slv_patch_set set);
@@ -40,8 +38,6 @@ typedef struct slv_row_index {
     slv_patch_set *rows;
     int bits; /* it has 2^bits places, of which half or more are empty */
 } slv_row_index;
-
-slv_row_index slv_index_rows(slv_arena *arena, slv_patch_set set);
 
 /* The place that has a row's runs, or else an empty one. */
 static inline slv_patch_set *slv_row_in(slv_row_index index, int j, int k)
@@ -67,7 +63,12 @@ static inline int slv_first_run_from(slv_patch_set row, int patch)
     return first;
 }
 
-/* Covers a tidy set exactly, with boxes that are as long as can be along x, then y, then z. */
-slv_boxes slv_merge_patches(slv_arena *arena, slv_patch_set set);
+/* Boxes that cover a tidy set exactly, and are as long as can be along x, then y, then z. */
+typedef struct slv_merged {
+    slv_boxes boxes;
+    slv_row_index rows; /* each run's holder is the number of its box */
+} slv_merged;
+
+slv_merged slv_merge_patches(slv_arena *arena, slv_patch_set tidy);
 
 #endif

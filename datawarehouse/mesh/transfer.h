@@ -56,8 +56,6 @@ slv_transfer *slv_reverse(slv_arena *arena, const slv_transfer *transfer);
 /* Room for a box in a buffer of which this rank has used so much. */
 slv_site slv_site_in_buffer(slv_arena *arena, const slv_block *block, slv_box box, int64_t *used);
 
-typedef SLV_LIST(const slv_block *) slv_block_list;
-
 /* This rank's blocks of a layout, and the others within `reach` cells of its blocks in any of the
  * `sources`, in order. That list ends with NULL. */
 slv_block_list slv_blocks_in_reach(slv_arena *arena, const slv_layout *layout,

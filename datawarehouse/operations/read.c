@@ -1,5 +1,6 @@
 #include "datawarehouse/operations/read.h"
 
+#include "datawarehouse/mesh/directory.h"
 #include "datawarehouse/mesh/family.h"
 #include "datawarehouse/particles/gather.h"
 #include "datawarehouse/refinement/hierarchy.h"
@@ -59,7 +60,9 @@ static void copy_orphans(void *context)
     const slv_var *var = it->source;
     const slv_grid *grid = var->grid;
     const int *period = grid->info.cells;
-    SLV_FOR_EACH (block, grid->layout->all) {
+    const slv_block_list all = slv_all_blocks_of(grid->layout).blocks;
+    SLV_FOR_EACH (each, all) {
+        const slv_block *block = *each;
         const slv_boxes orphans = slv_orphans_of(&it->arena, block, var->stagger);
         SLV_FOR_EACH (box, orphans) {
             slv_array array = slv_is_own(block) ? slv_block_of(var, block) : (slv_array){0};

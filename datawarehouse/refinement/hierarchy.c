@@ -1,5 +1,6 @@
 #include "datawarehouse/refinement/hierarchy.h"
 
+#include "datawarehouse/mesh/directory.h"
 #include "datawarehouse/mesh/family.h"
 #include "datawarehouse/wall.h"
 #include "runtime/runtime.h"
@@ -75,7 +76,7 @@ const slv_layout *slv_finer_layout(const slv_grid *level)
     if (!hierarchy || level->depth + 1 == hierarchy->desc.levels)
         return NULL;
     const slv_layout *layout = hierarchy->grids[level->depth + 1]->layout;
-    return layout->all.count > 0 ? layout : NULL;
+    return layout->patches.count > 0 ? layout : NULL;
 }
 
 int slv_levels_in_use(const slv_hierarchy *hierarchy)
@@ -180,11 +181,12 @@ slv_level_info slv_grid_describe_level(const slv_grid *grid, int level)
         return (slv_level_info){grid->info, grid->info.cell_count, grid->info.patch_count,
                                 &grid->all_cells, 1};
     const slv_grid *fine = grid->hierarchy->grids[level];
+    const slv_all_blocks all = slv_all_blocks_of(fine->layout);
     slv_level_info info = {.grid = fine->info};
-    for (int n = 0; n < fine->layout->all.count; n++) {
-        info.cell_count += slv_box_volume(fine->layout->cells[n]);
-        info.patch_count += slv_box_volume(fine->layout->all.items[n].patches);
-        info.blocks = fine->layout->cells;
+    for (int n = 0; n < all.blocks.count; n++) {
+        info.cell_count += slv_box_volume(all.cells[n]);
+        info.patch_count += slv_box_volume(all.blocks.items[n]->patches);
+        info.blocks = all.cells;
         info.block_count++;
     }
     return info;

@@ -106,8 +106,9 @@ static bool has_patches(const slv_layout *layout, slv_box patches)
 
 static bool lies_within(const slv_layout *inner, const slv_layout *outer)
 {
-    for (int n = 0; n < inner->all.count; n++) {
-        const slv_box cells = slv_cells_over(outer->grid, inner->grid, inner->cells[n]);
+    SLV_FOR_EACH (run, inner->patches) {
+        const slv_box cells = slv_cells_over(outer->grid, inner->grid,
+                                             slv_cells_of(inner->grid, slv_box_of_run(*run)));
         if (!has_patches(outer, slv_patches_under(outer->grid, cells)))
             return false;
     }

@@ -129,6 +129,21 @@ static double highest_cost(slv_dealt_patches patches)
     return highest;
 }
 
+typedef struct proposal {
+    const slv_grid *level;
+    slv_arena arena;
+    double highest_cost;
+} proposal;
+
+static void deal_anew(void *context)
+{
+    proposal *it = context;
+    const slv_grid *level = it->level;
+    const slv_deal deal = slv_deal_of(&it->arena, level->layout->patches,
+                                      level->hierarchy->costs[level->depth], level->rt->ranks);
+    it->highest_cost = slv_dearest_share(&it->arena, &deal);
+}
+
 double slv_reprice_level(const slv_program *program, const slv_grid *level, slv_var *given)
 {
     slv_dealt_patches own = own_costs(program, level, given);
@@ -140,8 +155,9 @@ double slv_reprice_level(const slv_program *program, const slv_grid *level, slv_
     free(kept->items);
     *kept = (slv_dealt_patches){all, own.count};
     const double present = highest_cost(*kept);
-    slv_deal(*kept, level->rt->ranks);
-    const double proposed = highest_cost(*kept);
     slv_sort_dealt(*kept);
-    return present > 0 ? proposed / present : 1;
+    proposal it = {level, .highest_cost = present};
+    slv_work_in(level->rt, &it.arena, deal_anew, &it, "to deal out level %d", level->depth);
+    slv_arena_free(&it.arena);
+    return present > 0 ? it.highest_cost / present : 1;
 }

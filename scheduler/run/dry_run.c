@@ -94,7 +94,7 @@ static void print_levels(const slv_hierarchy *hierarchy)
         SLV_FOR_EACH (block, layout->own)
             cells += slv_box_volume(block->cells);
         printf("  level %d: %" PRId64 " cells, in %d of its %d blocks\n", level, cells,
-               layout->own.count, layout->all.count);
+               layout->own.count, slv_grid_describe_level(hierarchy->grids[0], level).block_count);
     }
     if (hierarchy->desc.flagging)
         printf("  levels over flagged cells, which only a run can tell, come on top of all this\n");

@@ -1,5 +1,7 @@
 /* --dry-run, against what the same ranks then really do. */
+#include "datawarehouse/refinement/hierarchy.h"
 #include "scheduler/run/demand.h"
+#include "scheduler/run/prepare.h"
 #include "suites.h"
 #include "support/capture.h"
 #include "support/models.h"
@@ -144,6 +146,22 @@ static void mistakes_are_still_told(void)
     assert_contains(finish_capturing(rt, stderr, 1), "no graph that has run computes it");
 }
 
+static void a_rank_works_out_only_the_blocks_near_its_own(void)
+{
+    static const slv_grid_desc cube = {.cells = {256, 256, 256}};
+    const slv_refined_region half = {1, .upper = {0.5, 1, 1}};
+    begin_capture(stdout);
+    const heat h = make_heat(start_dry(2048, 1000, ""), &cube, 1);
+    end_capture();
+    slv_grid_adapt(h.grid, &(slv_adapt_desc){2, .regions = &half, .region_count = 1});
+    assert_int_equal(slv_program_compile(h.step), SLV_OK);
+    const slv_layout *layout = slv_finer_layout(h.grid);
+    const size_t planned = slv_arena_bytes(&layout->arena);
+    assert_int_equal(slv_grid_describe_level(h.grid, 1).block_count, 2048);
+    assert_true(planned < slv_arena_bytes(&layout->arena) / 4);
+    assert_int_equal(slv_finish(h.rt), 0);
+}
+
 static void a_dry_run_deals_out_fixed_levels(void)
 {
     static const slv_grid_desc square = {.cells = {64, 64}};
@@ -195,6 +213,7 @@ const test dry_run_tests[] = {
     TEST(a_job_too_large_for_this_machine_is_sized, 1, CPU),
     TEST(a_dry_run_ends_where_values_would_matter, 1, CPU),
     TEST(mistakes_are_still_told, 2, CPU),
+    TEST(a_rank_works_out_only_the_blocks_near_its_own, 1, CPU),
     TEST(a_dry_run_deals_out_fixed_levels, 1, CPU),
     TEST(a_dry_run_counts_the_messages_of_all_substeps, 3, BOTH),
     {0},

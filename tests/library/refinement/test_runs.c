@@ -102,6 +102,17 @@ static void one_launch_covers_the_blocks_of_a_level(void)
     finish(rt);
 }
 
+static void the_flags_stay_on_the_gpu(void)
+{
+    slv_runtime *rt = start("");
+    slv_grid *grid = GRID(rt, .cells = {32, 32, 32});
+    adapt_at_random(rt, grid, (slv_adapt_desc){.levels = 2}, 1, 40);
+    slv_grid_regrid(grid);
+    assert_true(slv_grid_describe_level(grid, 1).block_count > 20);
+    assert_true(spy.counts.transferred_bytes < 32L * 32 * 32);
+    finish(rt);
+}
+
 static void faults_are_mended_on_every_level(void)
 {
     static const char *const flags[] = {"", "--protect partial --inject-faults 60",
@@ -285,6 +296,24 @@ static void measured_costs_shrink_the_slow_part_of_a_level(void)
     finish(rt);
 }
 
+/* Adds each rank's patches to its cost and its bounds. */
+static void deal_out(slv_arena *arena, const slv_deal *deal, slv_dealt_patches patches,
+                     double *costs, slv_box *bounds)
+{
+    if (!slv_is_one_share(deal)) {
+        slv_deal halves[2];
+        slv_halve(arena, deal, halves);
+        deal_out(arena, &halves[0], patches, costs, bounds);
+        deal_out(arena, &halves[1], patches, costs, bounds);
+        return;
+    }
+    SLV_FOR_EACH (run, deal->patches) {
+        bounds[deal->first_rank] = slv_box_around(bounds[deal->first_rank], slv_box_of_run(*run));
+        for (int i = run->lo; i < run->hi; i++)
+            costs[deal->first_rank] += slv_find_dealt(patches, i, run->j, run->k)->cost;
+    }
+}
+
 static void a_thousand_ranks_get_even_and_compact_parts_of_a_level(void)
 {
     enum {
@@ -295,6 +324,8 @@ static void a_thousand_ranks_get_even_and_compact_parts_of_a_level(void)
     static double costs[RANKS];
     static slv_box bounds[RANKS];
     slv_dealt_patches patches = {shell, 0};
+    slv_arena arena = {0};
+    slv_patch_set set = {0};
     double total = 0;
     const slv_box all = {.hi = {SIDE, SIDE, SIDE}};
     SLV_FOR_BOX (all, i, j, k) {
@@ -303,19 +334,21 @@ static void a_thousand_ranks_get_even_and_compact_parts_of_a_level(void)
             continue;
         shell[patches.count] = (slv_dealt_patch){{i, j, k}, .cost = i < 32 && j < 32 ? 10 : 1};
         total += shell[patches.count++].cost;
+        slv_add_patches(&arena, &set, slv_box_at(i, j, k));
     }
-    slv_deal(patches, RANKS);
-    SLV_FOR_EACH (patch, patches) {
-        costs[patch->rank] += patch->cost;
-        bounds[patch->rank] = slv_box_around(bounds[patch->rank],
-                                             slv_box_at(patch->at[0], patch->at[1], patch->at[2]));
-    }
+    slv_tidy_patches(&set);
+    const slv_deal deal = slv_deal_of(&arena, set, patches, RANKS);
+    deal_out(&arena, &deal, patches, costs, bounds);
     double highest = 0;
+    double dealt = 0;
     int64_t room = 0;
     for (int rank = 0; rank < RANKS; rank++) {
         highest = fmax(highest, costs[rank]);
         room += slv_box_volume(bounds[rank]);
+        dealt += costs[rank];
     }
+    assert_true(dealt == total && slv_dearest_share(&arena, &deal) == highest);
+    slv_arena_free(&arena);
     print_message("%d patches: imbalance %.3f, in %.1f times their room\n", patches.count,
                   highest * RANKS / total, (double)room / patches.count);
     assert_true(highest * RANKS / total <= 1.1 && room < 4L * patches.count);
@@ -524,6 +557,7 @@ const test refined_run_tests[] = {
     TEST(steps_between_regrids_allocate_nothing, 2, BOTH),
     TEST(regrids_use_the_same_device_memory_again, 1, GPU),
     TEST(one_launch_covers_the_blocks_of_a_level, 1, GPU),
+    TEST(the_flags_stay_on_the_gpu, 1, GPU),
     TEST(faults_are_mended_on_every_level, 1, BOTH),
     TEST(faults_are_mended_on_every_level, 2, CPU),
     TEST(one_substep_rejects_the_step_of_all_levels, 2, BOTH),
