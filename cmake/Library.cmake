@@ -8,6 +8,19 @@ else()
   list(APPEND sources gpu/no_gpu.c)
 endif()
 
+# gpu/cuda_link.c embeds the link-time IR that protected groups call.
+if(SELVEDGE_HAS_CUDA)
+  set(trial_ir ${PROJECT_BINARY_DIR}/trial.ir)
+  _selvedge_nvcc_flags(nvcc_flags)
+  add_custom_command(OUTPUT ${trial_ir} DEPENDS gpu/cuda_trial.cu DEPFILE ${trial_ir}.d
+    COMMAND ${SELVEDGE_NVCC} ${nvcc_flags} ${SELVEDGE_IR_FLAGS} -std=c++17
+      -I${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/gpu/cuda_trial.cu
+      -MD -MF ${trial_ir}.d -o ${trial_ir}
+    VERBATIM)
+  set_source_files_properties(gpu/cuda_link.c PROPERTIES
+    OBJECT_DEPENDS ${trial_ir} COMPILE_DEFINITIONS SLV_TRIAL_IR="${trial_ir}")
+endif()
+
 file(GLOB solvers CONFIGURE_DEPENDS solvers/*.c)
 
 # An archive, since an object library cannot pass on what nvcc makes of kernels.

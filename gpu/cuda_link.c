@@ -12,6 +12,10 @@
 #include <nvJitLink.h>
 #include <nvrtc.h>
 
+__asm__(".pushsection .rodata\n.balign 16\nslv_trial_ir:\n.incbin \"" SLV_TRIAL_IR "\"\n"
+        "slv_trial_ir_end:\n.popsection");
+extern __attribute__((visibility("hidden"))) const char slv_trial_ir[], slv_trial_ir_end[];
+
 static const char prelude[] =
     "#define FUNCTION static __device__ __forceinline__\n"
     "#define CONSTANT static __device__ const\n"
@@ -23,6 +27,9 @@ static const char prelude[] =
     "#define INFINITE __longlong_as_double(0x7ff0000000000000)\n"
     "#define BODY(name, n) extern \"C\" __device__ void name(const void *, int, int, int, "
     "const void *);\n"
+    "extern \"C\" __device__ void slv_open_trial(void *, const void *, float), "
+    "slv_sign(void *, const void *, int), slv_strike(void *, void *, int, long long, int);\n"
+    "extern \"C\" __device__ int slv_begin_turn(void *), slv_end_turn(void *);\n"
     "#define KERNEL(threads, blocks) extern \"C\" __global__ void "
     "__launch_bounds__(threads, blocks) fused(const __grid_constant__ arguments a)\n"
     "FUNCTION void *GLOBAL(void *p) { __builtin_assume(__isGlobal(p)); return p; }\n"
@@ -31,9 +38,6 @@ static const char prelude[] =
     "#if __CUDA_ARCH__ >= 900\n"
     "  asm volatile(\"griddepcontrol.wait; griddepcontrol.launch_dependents;\" ::: \"memory\");\n"
     "#endif\n"
-    "}\n"
-    "FUNCTION void PREFETCH(const void *p) {\n"
-    "  asm volatile(\"prefetch.global.L2 [%0];\" ::\"l\"(__cvta_generic_to_global(p)));\n"
     "}\n" SLV_SOURCE_MERGE
     "FUNCTION void fold(int kind, double value, double *result, int wanted) {\n"
     "  __shared__ double of_warp[32];\n"
@@ -50,7 +54,8 @@ static const char prelude[] =
 
 unsigned slv_cuda_link_version(void)
 {
-    return libdeflate_crc32(CUDART_VERSION, prelude, sizeof prelude);
+    return libdeflate_crc32(libdeflate_crc32(CUDART_VERSION, prelude, sizeof prelude), slv_trial_ir,
+                            (size_t)(slv_trial_ir_end - slv_trial_ir));
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declared names */
@@ -156,7 +161,9 @@ static bool add_kernels(const job *it, nvJitLinkHandle link, const slv_source *s
                                  (size_t)(gpu->ir_end - gpu->ir), (*kernel)->name))
             return false;
     }
-    return true;
+    return !source->is_protected ||
+           !it->nvJitLinkAddData(link, NVJITLINK_INPUT_FATBIN, slv_trial_ir,
+                                 (size_t)(slv_trial_ir_end - slv_trial_ir), "trial");
 }
 
 /* With a source, the input is IR, and the result is PTX. Without, that becomes machine code. */

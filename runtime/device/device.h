@@ -86,10 +86,17 @@ typedef struct slv_folds {
  *   BODY(name, n)                declares the body of kernels[n], which takes slv_point_args
  *   GLOBAL(pointer), INFINITE    a pointer to the device's memory, and HUGE_VAL
  *   merge, fold                  an slv_reduction of two values, and of a thread block's
- *   PREFETCH(pointer)            asks for a value that will soon be read */
+ *
+ * If it is protected, a thread block takes turns as in detail/guard.h. These all get 64 bytes:
+ *
+ *   slv_open_trial               with the slv_guard, and the thread block's part of the GPU
+ *   slv_begin_turn               returns the thread whose points are to be computed
+ *   slv_strike, slv_sign         take a result; the first with its point and its number there
+ *   slv_end_turn                 is a barrier, and returns 0 if there is another turn */
 typedef struct slv_source {
     const char *text;
     SLV_LIST(const slv_kernel *) kernels;
+    bool is_protected;
 } slv_source;
 
 /* As slv_merge. */

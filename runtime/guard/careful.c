@@ -29,6 +29,7 @@ typedef struct walk {
     slv_piece piece;
     slv_view views[SLV_MAX_USES];
     slv_tile tile;
+    slv_result results[SLV_MAX_USES];
     total totals[SLV_MAX_USES];
 } walk;
 
@@ -233,6 +234,7 @@ void slv_sweep_carefully(const slv_kernel *kernel, const slv_sweep *sweep, slv_t
     it.sweep.streaming = false;
     it.sweep.binned = 0;
     it.sweep.keeps_terms = true;
+    it.tile.results = it.results;
     it.tile.compute = compute;
     it.tile.context = &it;
     open_totals(&it);

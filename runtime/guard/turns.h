@@ -42,7 +42,7 @@ typedef struct slv_tile {
     int64_t points;
     size_t scratch_used;
     int result_count;
-    slv_result results[SLV_MAX_USES];
+    slv_result *results;
 
     /* Fills the results. False ends the tile. */
     bool (*compute)(void *context, const struct slv_tile *tile);

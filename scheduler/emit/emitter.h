@@ -47,7 +47,7 @@ typedef struct slv_emitter {
     /* Where the next node goes. */
     slv_loop *loop;
     bool resident;
-    bool in_prologue;
+    bool spared_faults; /* injected faults strike only the plans of a single pass */
     slv_draft draft;
     slv_pass_state *passes;
     slv_pass_state *pass;

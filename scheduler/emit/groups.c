@@ -1,6 +1,7 @@
 #include "scheduler/emit/groups.h"
 
 #include "scheduler/emit/arguments.h"
+#include "scheduler/emit/guards.h"
 #include "scheduler/emit/reductions.h"
 #include "scheduler/emit/scratch.h"
 #include "scheduler/emit/source/source.h"
@@ -192,6 +193,7 @@ static void emit_on_device(slv_emitter *e, const slv_op *op)
                           (size_t)plan.blocks * sizeof *plan.part_of_block);
     }
     slv_bind_halted(e, node, &arguments->halted);
+    slv_guard_body(e, &it->body, NULL);
     SLV_APPEND(e->arena, e->program->launches, launch);
 }
 
@@ -234,34 +236,55 @@ static slv_tiles tiles_of_whole_grid(slv_emitter *e, const slv_op *op)
     return tiles;
 }
 
-static void add_host_nodes(slv_emitter *e, const slv_op *op, slv_tiles tiles, bool counts,
-                           slv_box *largest)
+static void add_host_nodes(slv_emitter *e, const slv_op *op, slv_tiles tiles, bool counts)
 {
     const slv_group *group = op->group;
     SLV_FOR_EACH (tile, tiles) {
         slv_group_parts parts = {0};
         add_parts(e, &parts, tile->parts, counts);
-        SLV_FOR_EACH (part, parts)
-            for (int axis = 0; axis < 3; axis++)
-                largest->hi[axis] = slv_max(largest->hi[axis], slv_box_length(part->cells, axis));
+        slv_twin_node *twin = slv_add_twin(e, group->members.items->task, SLV_HOST, tile->home);
         slv_group_node *it = add_node(e, op, parts, tile->home, SLV_HOST);
-        slv_place_in_wavefront(e, &it->body.node, slv_chunks_of(e, op->grid->layout), tile->chunk);
+        slv_node *node = &it->body.node;
+        slv_place_in_wavefront(e, node, slv_chunks_of(e, op->grid->layout), tile->chunk);
         it->partials = SLV_NEW(e->arena, double *, group->reductions.count);
         for (int n = 0; n < group->reductions.count; n++)
-            bind_partials(e, &it->body.node, &it->partials[n], group->reductions.items[n], 1);
+            bind_partials(e, node, &it->partials[n], group->reductions.items[n], 1);
+        slv_bind_halted(e, node, &it->halted);
+        slv_guard_body(e, &it->body, twin);
     }
 }
 
 static void emit_on_host(slv_emitter *e, const slv_op *op)
 {
+    const slv_tiles tiles[] = {op->grid->hierarchy
+                                   ? slv_tiles_by_chunk(e, op->parts, SLV_HOST, false)
+                                   : tiles_of_whole_grid(e, op),
+                               slv_tiles_by_chunk(e, op->uncounted, SLV_HOST, false)};
     slv_box largest = {0};
+    for (int n = 0; n < SLV_LENGTH(tiles); n++)
+        SLV_FOR_EACH (tile, tiles[n])
+            SLV_FOR_EACH (part, tile->parts)
+                for (int axis = 0; axis < 3; axis++)
+                    largest.hi[axis] = slv_max(largest.hi[axis], slv_box_length(part->box, axis));
     bind_group(e, op, &e->draft.plan->relocations, SLV_HOST);
-    add_host_nodes(e, op,
-                   op->grid->hierarchy ? slv_tiles_by_chunk(e, op->parts, SLV_HOST, false)
-                                       : tiles_of_whole_grid(e, op),
-                   true, &largest);
-    add_host_nodes(e, op, slv_tiles_by_chunk(e, op->uncounted, SLV_HOST, false), false, &largest);
     slv_reserve_scratch(e, SLV_HOST, slv_lay_out_scratch(e->c, op->group, largest, SLV_HOST));
+    for (int n = 0; n < SLV_LENGTH(tiles); n++)
+        add_host_nodes(e, op, tiles[n], n == 0);
+}
+
+/* A region of --protect full is emitted twice, and each time binds views of its own. */
+static const slv_op *with_own_group(slv_emitter *e, const slv_op *op)
+{
+    slv_op *copy = slv_new_op(e->c, *op);
+    slv_group *group = copy->group = SLV_NEW(e->arena, slv_group, 1);
+    *group = *op->group;
+    group->members.items = SLV_NEW(e->arena, slv_member, group->members.count);
+    group->operands.items = SLV_NEW(e->arena, slv_operand, group->operands.count);
+    for (int n = 0; n < group->members.count; n++)
+        group->members.items[n] = op->group->members.items[n];
+    for (int n = 0; n < group->operands.count; n++)
+        group->operands.items[n] = op->group->operands.items[n];
+    return copy;
 }
 
 static const char *list_members(slv_emitter *e, const slv_group *group)
@@ -284,6 +307,6 @@ void slv_emit_group(slv_emitter *e, const slv_op *op)
     const slv_space space = slv_space_of(op->where, own.items);
     prepare_scalars(e, op->group, space);
     const slv_tally_marks *marks = slv_mark_limits(e, op);
-    (space == SLV_GPU ? emit_on_device : emit_on_host)(e, op);
+    (space == SLV_GPU ? emit_on_device : emit_on_host)(e, e->redo ? with_own_group(e, op) : op);
     slv_scale_limits(e, op, marks);
 }

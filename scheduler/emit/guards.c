@@ -3,6 +3,7 @@
 #include "datawarehouse/use.h"
 #include "runtime/guard/careful.h"
 #include "scheduler/emit/regions.h"
+#include "scheduler/execute/group_node.h"
 #include "scheduler/execute/guarded_call.h"
 #include "scheduler/execute/sweep.h"
 
@@ -58,6 +59,18 @@ static extent extent_of_calls(const slv_call *call)
     return size;
 }
 
+static extent extent_of_group(const slv_group_node *it)
+{
+    extent size = {0};
+    SLV_FOR_EACH (part, it->parts) {
+        size.points += slv_box_volume(part->cells);
+        size.tiles += slv_box_volume(slv_tiles_in(it->group, part->cells));
+    }
+    SLV_FOR_EACH (operand, it->group->operands)
+        size.values += slv_can_be_struck(operand) ? operand->var->components : 0;
+    return size;
+}
+
 static void pair(slv_emitter *e, slv_body *owner, slv_twin_node *twin, int64_t tiles)
 {
     twin->owner = &owner->node;
@@ -76,23 +89,28 @@ void slv_guard_body(slv_emitter *e, slv_body *body, slv_twin_node *twin)
     if (!protects(e, task) && !gets_faults)
         return;
     slv_sweep_node *sweep = SLV_NODE_AS(slv_sweep_node, &body->node);
-    const extent size =
-        sweep ? extent_of_sweep(sweep) : extent_of_calls(&((slv_call_node *)body)->call);
+    const slv_group_node *group = SLV_NODE_AS(slv_group_node, &body->node);
+    const extent size = sweep   ? extent_of_sweep(sweep)
+                        : group ? extent_of_group(group)
+                                : extent_of_calls(&((slv_call_node *)body)->call);
     slv_reserve_scratch(e, space, size.scratch);
 
     slv_guarded *guarded = body->guarded = SLV_NEW(e->arena, slv_guarded, 1);
     *guarded = (slv_guarded){.program = e->program, .space = space, .points = size.points};
     slv_guard *guard = &guarded->guard;
     guard->end_try = protects(e, task) ? SLV_MOST_TRIES : 0;
-    guard->task = task ? task->desc.name : ((slv_sweep_node *)body)->kernel->name;
+    guard->task = group  ? body->node.label->name
+                  : task ? task->desc.name
+                         : ((slv_sweep_node *)body)->kernel->name;
     guard->injections.values = size.values;
     guard->injections.tries = (int)e->rt->options.faults.tries;
-    slv_require(e->c, slv_guard_open(e->rt, guard, sweep ? space : SLV_HOST) ? guard : NULL);
+    slv_require(e->c,
+                slv_guard_open(e->rt, guard, sweep || group ? space : SLV_HOST) ? guard : NULL);
     if (sweep)
         sweep->sweep.guard = guard;
 
     const bool repeats = slv_join_region(e, body);
-    if (gets_faults && !repeats && !e->in_prologue && size.values > 0)
+    if (gets_faults && !repeats && !e->spared_faults && size.values > 0)
         SLV_APPEND(e->arena, e->program->targets, guarded);
     if (twin)
         pair(e, body, twin, size.tiles);

@@ -9,7 +9,7 @@
  * `task` is NULL for a wall kernel. */
 slv_twin_node *slv_add_twin(slv_emitter *e, const slv_task *task, slv_space space, int owners_home);
 
-/* Call this last, on a sweep or on calls. `twin` may be NULL. */
+/* Call this last, on a sweep, on calls or on a group. `twin` may be NULL. */
 void slv_guard_body(slv_emitter *e, slv_body *body, slv_twin_node *twin);
 
 #endif

@@ -211,7 +211,9 @@ static void emit_temporal_block(slv_emitter *e, const slv_op *loop)
         e->passes[pass] = (slv_pass_state){slv_buffer_new(e, &block->tables[pass], "scalars", true),
                                            SLV_BY_ID(e->c, struct slv_tally *)};
     }
+    e->spared_faults = true;
     block->plan = emit_plan(e, loop->temporal_block, passes);
+    e->spared_faults = false;
     e->pass = e->passes = single;
     e->sketch = sketch;
     int groups = 0;
@@ -244,10 +246,10 @@ void slv_emit_loop(slv_emitter *e, const slv_op *op)
     slv_loop *loop = e->loop = op->loop;
     list_swaps(e, op);
     e->resident = false;
-    e->in_prologue = true;
+    e->spared_faults = true;
     loop->prologue = op->prologue.count > 0 ? emit_plan(e, op->prologue, 1) : NULL;
     loop->undo = op->undo.count > 0 ? emit_plan(e, op->undo, 1) : NULL;
-    e->in_prologue = false;
+    e->spared_faults = false;
     if (op->temporal_block.count > 0)
         emit_temporal_block(e, op);
     decide_residence(e, op);

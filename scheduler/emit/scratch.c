@@ -1,6 +1,6 @@
 #include "scheduler/emit/scratch.h"
 
-#include "scheduler/execute/group_tile.h"
+#include "scheduler/execute/guarded_group.h"
 
 /* Of a core's own cache, for the values that are live in a tile. */
 #define CACHE_PART 0.75
@@ -94,13 +94,16 @@ size_t slv_lay_out_scratch(slv_compiler *c, slv_group *group, slv_box cells, slv
     const int *given = c->rt->options.skew.tile;
     SLV_FOR_EACH (operand, group->operands)
         operand->in_scratch =
-            space == SLV_GPU || (operand->last_writer >= 0 &&
-                                 (!operand->stored || slv_box_volume(operand->offsets) > 1));
+            space == SLV_GPU ||
+            (operand->last_writer >= 0 &&
+             (!operand->stored || group->is_protected || slv_box_volume(operand->offsets) > 1));
     for (int axis = 0; axis < 3; axis++)
         group->tile[axis] = slv_min(slv_box_length(cells, axis), space == SLV_GPU ? CHECKED_CELLS
                                                                  : given[0]       ? given[axis]
                                                                                   : INT_MAX);
     if (space == SLV_HOST && !given[0])
         fit_to_cache(c, group);
-    return assign_places(c, group);
+    group->scratch_bytes = assign_places(c, group);
+    return group->scratch_bytes +
+           (group->is_protected && space == SLV_HOST ? slv_guarded_tile_bytes(group) : 0);
 }

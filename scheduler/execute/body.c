@@ -11,13 +11,13 @@ void slv_run_rare_body(slv_body *body, slv_job job, slv_body_function *function)
     assert(!body->scatter || !body->guarded); /* an update cannot be taken back */
     if (body->scatter) {
         slv_open_targets(body->scatter, job.worker);
-        function(body, job.plan, NULL);
+        function(body, job, NULL);
         slv_close_targets(body->scatter, job.worker);
         return;
     }
     slv_turns turns = slv_turns_of(body->guarded, job.worker);
     turns.is_twin = job.as_twin;
-    function(body, job.plan, &turns);
+    function(body, job, &turns);
     if (!job.as_twin)
         slv_spend_faults(body->guarded);
     slv_notice_stuck_tile(job.plan->rt);

@@ -31,7 +31,7 @@ static inline const slv_task *slv_task_of(const slv_node *node)
 }
 
 /* `turns` is NULL unless the body is guarded. */
-typedef void slv_body_function(slv_body *body, slv_plan *plan, slv_turns *turns);
+typedef void slv_body_function(slv_body *body, slv_job job, slv_turns *turns);
 
 void slv_run_rare_body(slv_body *body, slv_job job, slv_body_function *function);
 
@@ -41,7 +41,7 @@ static inline void slv_run_body(slv_body *body, slv_job job, slv_body_function *
     if (body->scatter || body->guarded)
         slv_run_rare_body(body, job, function);
     else
-        function(body, job.plan, NULL);
+        function(body, job, NULL);
 }
 
 /* Signs the tiles of another body, on another thread. */

@@ -224,9 +224,9 @@ static slv_status call_timed(const slv_patch *patch)
     return status;
 }
 
-static void call_on_host(slv_body *body, slv_plan *plan, slv_turns *turns)
+static void call_on_host(slv_body *body, slv_job job, slv_turns *turns)
 {
-    (void)plan;
+    (void)job;
     slv_call *call = &((slv_call_node *)body)->call;
     caller it;
     const bool timed = call->task->grid->patch_times && !call->task->desc.any_box;

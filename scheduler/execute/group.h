@@ -68,7 +68,10 @@ typedef struct slv_group {
     int shared_values; /* the most that one then hands to its neighbours */
     bool wraps;        /* it reads across periodic walls itself, so no ghosts are filled there */
 
-    int tile[3]; /* the most cells that the scratch has room for */
+    bool is_protected;
+
+    int tile[3];          /* the most cells that the scratch has room for */
+    size_t scratch_bytes; /* of the operands. A protected tile's results follow them */
 } slv_group;
 
 /* Some cells of a block. */
@@ -109,6 +112,21 @@ static inline slv_box slv_points_near(const slv_block *block, slv_box cells, slv
 {
     const unsigned nodes = slv_stagger_of(block->layout->grid, SLV_NODE);
     return slv_box_plus(slv_points_of_tile(block, nodes, cells), offsets);
+}
+
+/* Injected faults strike the values that every cell stores. */
+static inline bool slv_can_be_struck(const slv_operand *operand)
+{
+    return operand->stored && slv_box_contains(operand->points, operand->var->grid->all_cells);
+}
+
+/* How many there are along each axis, on the CPU. */
+static inline slv_box slv_tiles_in(const slv_group *group, slv_box cells)
+{
+    slv_box tiles = {0};
+    for (int axis = 0; axis < 3; axis++)
+        tiles.hi[axis] = slv_divide_up(slv_box_length(cells, axis), group->tile[axis]);
+    return tiles;
 }
 
 /* Any other member is evaluated only as far as its readers need it. */

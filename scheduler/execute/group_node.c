@@ -1,6 +1,7 @@
 #include "scheduler/execute/group_node.h"
 
-#include "scheduler/execute/group_tile.h"
+#include "scheduler/execute/guarded_group.h"
+#include "scheduler/execute/injection.h"
 #include "scheduler/execute/program.h"
 
 /* Of the GPU's first pass, two of which are at the level's ends. A later check has one. */
@@ -17,44 +18,52 @@ static bool is_due(slv_group_node *it, slv_box cells)
     return slv_countdown_restart(countdown, mean) || it->first_spots;
 }
 
-static int count_tiles(const slv_group *group, slv_box cells, int axis)
-{
-    return (slv_box_length(cells, axis) - 1) / group->tile[axis] + 1;
-}
-
 /* Rows are cut where their vectors end. */
-static slv_box tile_at(const slv_group *group, slv_box whole, int x, int y, int z)
+static slv_box tile_at(const slv_group *group, slv_box whole, slv_box all, const int at[3])
 {
-    slv_box cells = slv_box_slice(whole, 1, y, count_tiles(group, whole, 1));
-    cells = slv_box_slice(cells, 2, z, count_tiles(group, whole, 2));
-    cells.lo[0] += x * group->tile[0];
+    slv_box cells = slv_box_slice(slv_box_slice(whole, 1, at[1], all.hi[1]), 2, at[2], all.hi[2]);
+    cells.lo[0] += at[0] * group->tile[0];
     cells.hi[0] = slv_min(cells.hi[0], cells.lo[0] + group->tile[0]);
     return cells;
 }
 
-static void run(slv_node *node, slv_job job)
+static bool run_tiles(slv_group_node *it, slv_group_tile tile, slv_turns *turns)
 {
-    slv_group_node *it = (slv_group_node *)node;
-    const slv_group *group = it->group;
-    slv_group_tile tile = {group, .scratch = slv_scratch_of(job.plan->program, job.worker),
-                           .first_spots = it->first_spots};
-    for (int n = 0; n < group->reductions.count; n++)
-        *it->partials[n] = slv_identity(group->reductions.items[n].scalar->reduction);
+    const bool is_twin = turns && turns->is_twin;
     SLV_FOR_EACH (part, it->parts) {
-        slv_box all = {0};
-        for (int axis = 0; axis < 3; axis++)
-            all.hi[axis] = count_tiles(group, part->cells, axis);
+        const slv_box all = slv_tiles_in(it->group, part->cells);
         tile.block = part->block;
         tile.partials = part->counts ? it->partials : NULL;
         SLV_FOR_BOX (all, x, y, z) {
-            tile.cells = tile_at(group, part->cells, x, y, z);
-            tile.checks = is_due(it, tile.cells);
+            tile.cells = tile_at(it->group, part->cells, all, (int[3]){x, y, z});
+            tile.checks = !is_twin && is_due(it, tile.cells);
             tile.seed = it->tiles_to_check.seed;
-            if (!slv_run_group_tile(&tile))
-                return;
+            if (!(turns ? slv_run_guarded_tile(tile, turns) : slv_run_group_tile(&tile)))
+                return false;
         }
     }
-    it->first_spots = 0;
+    return !is_twin;
+}
+
+static void run_on_host(slv_body *body, slv_job job, slv_turns *turns)
+{
+    slv_group_node *it = (slv_group_node *)body;
+    const slv_group *group = it->group;
+    if (it->halted && *it->halted)
+        return;
+    for (int n = 0; n < group->reductions.count; n++)
+        *it->partials[n] = slv_identity(group->reductions.items[n].scalar->reduction);
+    const slv_group_tile tile = {group, .scratch = slv_scratch_of(job.plan->program, job.worker),
+                                 .first_spots = it->first_spots};
+    if (run_tiles(it, tile, turns))
+        it->first_spots = 0;
+    if (turns)
+        slv_turns_end(turns);
+}
+
+static void run(slv_node *node, slv_job job)
+{
+    slv_run_body((slv_body *)node, job, run_on_host);
 }
 
 static void check_on_device(slv_group_node *it, slv_queues at)
@@ -88,8 +97,12 @@ static void enqueue(slv_node *node, slv_queues at)
         check_on_device(it, at);
     for (int n = 0; n < launch->pointers.count; n++)
         launch->arguments->pointers[n] = *launch->pointers.items[n];
+    if (it->body.guarded)
+        launch->arguments->guard = it->body.guarded->guard;
     at.rt->device->calls->launch(at.rt->device, at.first, launch->module, launch->shape,
                                  launch->arguments);
+    if (it->body.guarded)
+        slv_spend_faults(it->body.guarded);
 }
 
 const slv_node_kind slv_group_node_kind = {sizeof(slv_group_node), .is_body = true, .run = run,

@@ -15,7 +15,8 @@
     int tile[3], tiles[3],                                                                      \
         width; /* of a march: a thread block's points, and its threads along x */               \
     int first_block, counts, row;                                                               \
-    long long plane, origin, component;
+    long long plane, origin, component;                                                         \
+    long long first_cell; /* those of the earlier parts, for injected faults */
 
 typedef struct slv_launch_part {
     SLV_LAUNCH_PART
@@ -25,7 +26,8 @@ typedef struct slv_launch_part {
 #define SLV_GROUP_ARGUMENTS                                                  \
     slv_launch_part only;                                                    \
     const slv_launch_part *parts; /* on an adapted grid, in place of that */ \
-    const int *part_of_block, *halted;
+    const int *part_of_block, *halted;                                       \
+    slv_guard guard;
 
 typedef struct slv_group_arguments {
     SLV_GROUP_ARGUMENTS
@@ -47,6 +49,7 @@ typedef struct slv_group_node {
     slv_group_parts parts;
     int first_spots; /* as in slv_sampler */
     slv_countdown tiles_to_check;
+    const int *halted;        /* on the CPU, in the second run of a region */
     double **partials;        /* on the CPU, by the group's reductions */
     slv_group_launch *launch; /* on the GPU */
 } slv_group_node;

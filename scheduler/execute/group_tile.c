@@ -9,7 +9,7 @@ static slv_view shifted(slv_view view, const int shift[3])
     return view;
 }
 
-static slv_view array_of(const slv_group_tile *tile, const slv_operand *operand)
+slv_view slv_array_of_tile(const slv_group_tile *tile, const slv_operand *operand)
 {
     return slv_placed(operand->array, &tile->block->placing, 1);
 }
@@ -17,7 +17,7 @@ static slv_view array_of(const slv_group_tile *tile, const slv_operand *operand)
 static slv_view view_of(const slv_group_tile *tile, const slv_operand *operand)
 {
     if (!operand->in_scratch)
-        return array_of(tile, operand);
+        return slv_array_of_tile(tile, operand);
     const int *lo = tile->cells.lo;
     slv_view view = shifted(operand->scratch, (int[3]){-lo[0], -lo[1], -lo[2]});
     view.data = tile->scratch + operand->scratch_offset;
@@ -80,9 +80,10 @@ static void load(const slv_group_tile *tile, const slv_operand *operand, const s
     }
     SLV_FOR_BOX (images, x, y, z) {
         const int there[3] = {x * period[0], y * period[1], z * period[2]};
-        copy_box(tile, operand->var, (slv_copy){.kind = SLV_COPY_PLAIN}, view_of(tile, operand),
-                 shifted(array_of(tile, source), (int[3]){-there[0], -there[1], -there[2]}),
-                 slv_box_intersect(held, slv_box_shift(valid, there)));
+        copy_box(
+            tile, operand->var, (slv_copy){.kind = SLV_COPY_PLAIN}, view_of(tile, operand),
+            shifted(slv_array_of_tile(tile, source), (int[3]){-there[0], -there[1], -there[2]}),
+            slv_box_intersect(held, slv_box_shift(valid, there)));
     }
 }
 
@@ -241,18 +242,28 @@ static bool apply_walls(const slv_group_tile *tile, const slv_operand *operand)
 }
 
 /* On an adapted grid, a tile's last points may be images across a periodic wall. */
+slv_stored_boxes slv_stored_by(const slv_group_tile *tile, const slv_operand *operand)
+{
+    const int *period = operand->var->grid->info.cells;
+    const slv_box own = slv_points_of_tile(tile->block, operand->var->stagger, tile->cells);
+    const slv_box images = slv_images_under(operand->var->grid, own);
+    slv_stored_boxes boxes = {0};
+    SLV_FOR_BOX (images, x, y, z) {
+        const int there[3] = {x * period[0], y * period[1], z * period[2]};
+        boxes.items[boxes.count++] = slv_box_intersect(own, slv_box_shift(operand->points, there));
+    }
+    return boxes;
+}
+
 static void store(const slv_group_tile *tile, const slv_operand *operand)
 {
-    const slv_var *var = operand->var;
-    const int *period = var->grid->info.cells;
-    const slv_box own = slv_points_of_tile(tile->block, var->stagger, tile->cells);
-    const slv_box images = slv_images_under(var->grid, own);
-    SLV_FOR_BOX (images, x, y, z)
-        copy_box(tile, var, (slv_copy){.kind = SLV_COPY_PLAIN}, array_of(tile, operand),
-                 view_of(tile, operand),
-                 slv_box_intersect(
-                     own, slv_box_shift(operand->points,
-                                        (int[3]){x * period[0], y * period[1], z * period[2]})));
+    const slv_stored_boxes boxes = slv_stored_by(tile, operand);
+    const ptrdiff_t number = operand - tile->group->operands.items;
+    for (int n = 0; n < boxes.count; n++)
+        copy_box(tile, operand->var, (slv_copy){.kind = SLV_COPY_PLAIN},
+                 tile->outputs ? tile->outputs[number * SLV_MOST_IMAGES + n]
+                               : slv_array_of_tile(tile, operand),
+                 view_of(tile, operand), boxes.items[n]);
 }
 
 static bool finish_write(const slv_group_tile *tile, const slv_operand *operand, int member)

@@ -13,6 +13,10 @@ enum {
     SLV_TILE_TERM_BYTES = 16 << 10
 };
 
+enum {
+    SLV_MOST_IMAGES = 8
+};
+
 typedef struct slv_group_tile {
     const slv_group *group;
     const slv_block *block;
@@ -24,12 +28,23 @@ typedef struct slv_group_tile {
     double *const *partials; /* by the group's reductions; NULL if its terms do not count */
     int first_spots;         /* as in slv_sampler */
     uint64_t seed;
+    const slv_view *outputs; /* by operand and image, in place of the arrays; may be NULL */
 
     /* On the GPU. */
     slv_device *device;
     int queue;
     const int *halted;
 } slv_group_tile;
+
+/* The points of an operand that the tile stores, in each image of the domain that it touches. */
+typedef struct slv_stored_boxes {
+    slv_box items[SLV_MOST_IMAGES];
+    int count;
+} slv_stored_boxes;
+
+slv_stored_boxes slv_stored_by(const slv_group_tile *tile, const slv_operand *operand);
+
+slv_view slv_array_of_tile(const slv_group_tile *tile, const slv_operand *operand);
 
 /* False after a recorded failure. */
 bool slv_run_group_tile(const slv_group_tile *tile);

@@ -91,7 +91,11 @@ slv_status slv_call_guarded(slv_turns *turns, slv_patch_function *function, cons
     attempt it = {.function = function, .device = device, .patch = *patch};
     it.patch.views = it.views;
     it.patch.stream = device ? device->calls->stream(device, 0) : NULL;
-    slv_tile tile = {.points = slv_box_volume(patch->box), .compute = compute, .context = &it};
+    slv_result results[SLV_MAX_USES];
+    slv_tile tile = {.points = slv_box_volume(patch->box),
+                     .results = results,
+                     .compute = compute,
+                     .context = &it};
     const slv_task *task = patch->call->task;
     for (int n = 0; n < task->use_count; n++) {
         const slv_use *use = &task->desc.uses[n];

@@ -4,10 +4,10 @@
 #include "scheduler/execute/check.h"
 #include "scheduler/execute/injection.h"
 
-static void sweep_on_host(slv_body *body, slv_plan *plan, slv_turns *turns)
+static void sweep_on_host(slv_body *body, slv_job job, slv_turns *turns)
 {
     slv_sweep_node *it = (slv_sweep_node *)body;
-    it->sweep.streaming = it->may_stream && plan->streaming.on;
+    it->sweep.streaming = it->may_stream && job.plan->streaming.on;
     if ((it->sweep.halted && *it->sweep.halted) ||
         (slv_check_is_near(&it->sampler) && !slv_check_sweep(&it->sampler, &it->sweep, true)))
         return;

@@ -21,7 +21,8 @@ typedef struct former {
 
 static bool is_protected_kernel(const slv_op *op)
 {
-    return op->kind == SLV_OP_TASK && op->task->desc.kernel && slv_is_protected(op->task);
+    return op->group ||
+           (op->kind == SLV_OP_TASK && op->task->desc.kernel && slv_is_protected(op->task));
 }
 
 /* Results must not leave the region: for another rank, device or level, or in a reduction. */

@@ -53,6 +53,7 @@ static slv_var *make_field(slv_grid *grid, const char *stem, int species, bool t
 /* With a radius, the second task reads ghosts of what the first has made. */
 static mixture make_lone_mixture(slv_runtime *rt, int radius)
 {
+    spy.registers = 20; /* or a real GPU would keep the kernels apart */
     slv_grid *grid = GRID(rt, {12, 10, 24}, .patch = {12, 10, 12}, .periodic = {true, false, true});
     mixture m = {rt, slv_graph_create(rt, "step"),
                  .change = SCALAR(rt, "change", .reduction = SLV_REDUCE_MAX),
@@ -163,7 +164,6 @@ static void a_sum_joins_a_group_only_where_no_timing_decides(void)
         for (int fuses = 0; fuses < 2; fuses++) {
             slv_runtime *rt =
                 start_formatted("--cache %s --fuse %s", folder, fuses ? "auto" : "off");
-            spy.registers = 20;
             const mixture m = make_lone_mixture(rt, radius);
             RUN(m.step, .max_steps = STEPS);
             assert_false(m.step->program->fuses_sum && m.step->trials.under_way);
@@ -174,6 +174,31 @@ static void a_sum_joins_a_group_only_where_no_timing_decides(void)
         assert_true(fabs(totals[1] - totals[0]) <= 1e-13 * totals[0]);
     }
     remove_folder(folder);
+}
+
+static void a_protected_group_mends_its_faults(void)
+{
+    for (int radius = 0; radius < 2; radius++) {
+        slv_runtime *rt = start_formatted("--fuse wide --threads 2 --protect %s --inject-faults %d",
+                                          radius ? "partial" : "full", STEPS);
+        const mixture m = make_wide_mixture(lenient(rt), radius);
+        RUN(m.step, .max_steps = STEPS);
+        assert_int_equal(m.step->program->group_count, 1);
+        const slv_faults faults = slv_faults_get(rt);
+        assert_int_equal(faults.injected, STEPS);
+        assert_int_equal(faults.detected, STEPS);
+        assert_int_equal(faults.recovered, STEPS);
+        finish_like_unfused(&m);
+    }
+}
+
+static void a_group_that_never_agrees_ends_the_run(void)
+{
+    const mixture m = make_mixture(
+        lenient(start("--fuse wide --protect partial --inject-faults 50 --fault-tries 8")));
+    slv_run(m.step, &(slv_run_desc){.max_steps = 1}, NULL);
+    assert_failure(m.rt, SLV_DEVICE_FAILED, "in each of 8 tries");
+    finish(m.rt);
 }
 
 static double bytes_of_arrays(const char *flags)
@@ -373,8 +398,11 @@ static void divisions_keep_their_bits(void)
 static void fused_kernels_link_for_a_real_gpu(void)
 {
 #ifdef TESTS_HAVE_CUDA
-    for (int radius = 0; radius < 2; radius++) {
-        const mixture m = make_wide_mixture(start("--fuse wide"), radius);
+    for (int n = 0; n < 3; n++) {
+        const mixture m = make_wide_mixture(
+            lenient(
+                start(n == 2 ? "--fuse wide --protect partial --inject-faults 1" : "--fuse wide")),
+            n % 2);
         RUN(m.step, .max_steps = 2);
         assert_int_equal(m.step->program->launches.count, 1);
         char log[4096];
@@ -397,6 +425,9 @@ const test fusion_tests[] = {
     TEST(deeper_ghosts_leave_a_sum_its_bits, 1, BOTH),
     TEST(deeper_ghosts_leave_a_sum_its_bits, 2, BOTH),
     TEST(a_sum_joins_a_group_only_where_no_timing_decides, 1, GPU),
+    TEST(a_protected_group_mends_its_faults, 1, BOTH),
+    TEST(a_protected_group_mends_its_faults, 2, CPU),
+    TEST(a_group_that_never_agrees_ends_the_run, 1, BOTH),
     TEST(temporaries_within_a_group_take_no_arrays, 1, BOTH),
     TEST(a_neighbour_gets_one_message_for_a_group, 2, BOTH),
     TEST(trials_keep_the_bits_and_are_remembered, 1, BOTH),

@@ -212,7 +212,7 @@ static slv_runtime *start_at_random(dice *shared, dice *own, const scenario *s)
     char tiles[96] = "";
     if (has_tiles) {
         choose_tiles(shared, own, s, tiles, sizeof tiles);
-        guard = one_in(shared, 10) ? guard : "";
+        guard = one_in(shared, s->is_fusible ? 2 : 10) ? guard : "";
     }
     char flags[288];
     snprintf(flags, sizeof flags, "--threads %d %s %s %s %s %s %s", roll(own, 1, 4), guard, tiles,

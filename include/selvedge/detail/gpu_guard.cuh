@@ -18,9 +18,10 @@ constexpr unsigned timed_blocks = 32;
 class trial
 {
   public:
-    /* `share` is the part of the GPU that one warp has. */
-    __device__ __forceinline__ trial(const slv_guard &guard, float share)
-        : guard(guard), share(share), turn(2 * guard.first_try + (guard.end_try == 0))
+    /* `share` is the part of the GPU that one tile has. A fused group's is a whole thread block. */
+    __device__ __forceinline__ trial(const slv_guard &guard, float share, bool is_block = false)
+        : guard(guard), share(share), is_block(is_block),
+          turn(2 * guard.first_try + (guard.end_try == 0))
     {
         if (guard.first_try > 0 && blockIdx.x == 0)
             count(SLV_COUNT_RECOMPUTED, gridDim.x);
@@ -43,7 +44,8 @@ class trial
             twins = __shfl_xor_sync(~0U, signature, twin_lanes);
             return false;
         }
-        verified = !verifies() || __all_sync(~0U, signature == twins);
+        verified = !verifies() || (is_block ? __syncthreads_and(signature == twins)
+                                            : __all_sync(~0U, signature == twins));
         if (verified)
             return true;
         count(SLV_COUNT_DETECTED, 1);
@@ -71,9 +73,11 @@ class trial
         return guard.end_try > 0;
     }
 
-    __device__ __forceinline__ slv_injection injection_at(int64_t point) const
+    __device__ __forceinline__ slv_injection injection_at(int64_t point, int only_value = -1) const
     {
-        const slv_injection injection = slv_injection_at(&guard, point, turn);
+        slv_injection injection = slv_injection_at(&guard, point, turn);
+        if (only_value >= 0 && injection.value != only_value)
+            injection.value = -1;
         if (injection.value >= 0)
             atomicAdd(&guard.counts[SLV_COUNT_INJECTED], 1ULL);
         return injection;
@@ -84,7 +88,7 @@ class trial
   private:
     __device__ __forceinline__ void count(slv_count what, unsigned long long amount) const
     {
-        if (threadIdx.x % warp_threads == 0)
+        if ((is_block ? threadIdx.x : threadIdx.x % warp_threads) == 0)
             atomicAdd(&guard.counts[what], amount);
     }
 
@@ -109,6 +113,7 @@ class trial
 
     const slv_guard &guard;
     const float share;
+    const bool is_block;
     int turn;
     unsigned began = 0;
     uint64_t twins = 0;

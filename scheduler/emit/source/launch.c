@@ -96,7 +96,6 @@ static int choose_length(const slv_launch_plan *plan, const slv_group *group, in
 {
     const int along = plan->along;
     const int run_up = slv_box_length(group->offsets, along) - 1;
-    const int at_once = PROCESSORS * plan->blocks_per_processor;
     const int branches = slv_count_components(group);
     int best = 1;
     double least = HUGE_VAL;
@@ -106,7 +105,9 @@ static int choose_length(const slv_launch_plan *plan, const slv_group *group, in
             blocks += (int64_t)part->tiles[0] * (along > 1 ? part->tiles[1] : 1) *
                       slv_divide_up(part->size[along], length);
         const double time =
-            (slv_divide_up(blocks * branches, at_once) + 0.25) * (length + 0.5 * run_up);
+            (slv_divide_up(blocks * branches, (int64_t)PROCESSORS * plan->blocks_per_processor) +
+             0.25) *
+            (length + 0.5 * run_up);
         best = time < least ? length : best;
         least = fmin(least, time);
     }
@@ -147,10 +148,15 @@ slv_launch_plan slv_plan_launch(slv_compiler *c, const slv_group *group, slv_gro
         plan_march(&plan, group, parts.count);
     for (int n = 0; n < parts.count; n++) {
         plan.parts[n].first_block = plan.blocks;
+        plan.parts[n].first_cell =
+            n ? plan.parts[n - 1].first_cell + slv_box_volume(parts.items[n - 1].cells) : 0;
         plan.blocks += count_blocks(&plan, &plan.parts[n]);
     }
-    if (!group->grid->hierarchy)
+    plan.blocks_at_once = PROCESSORS * plan.blocks_per_processor;
+    if (!group->grid->hierarchy) {
+        plan.blocks_at_once = slv_min(plan.blocks_at_once, plan.blocks);
         return plan;
+    }
     plan.part_of_block = SLV_NEW(c->arena, int, plan.blocks);
     for (int n = 0, block = 0; block < plan.blocks; block++) {
         n += n + 1 < parts.count && block == plan.parts[n + 1].first_block;

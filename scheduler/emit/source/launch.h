@@ -12,9 +12,10 @@ enum {
 typedef struct slv_launch_plan {
     int threads, blocks;
     int blocks_per_processor; /* that the registers must allow */
-    int along;                /* the axis of a march, or -1 */
-    int rows;                 /* along y, that each thread of a march takes */
-    unsigned staggers;        /* of the members that have results of their own */
+    int blocks_at_once;
+    int along;         /* the axis of a march, or -1 */
+    int rows;          /* along y, that each thread of a march takes */
+    unsigned staggers; /* of the members that have results of their own */
     slv_launch_part *parts;
     int *part_of_block; /* NULL on a whole grid */
 } slv_launch_plan;

@@ -119,13 +119,42 @@ static void pin_walls(const evaluation *it, int use, const slv_var *var)
     }
 }
 
+/* Flips a bit of `value` if a fault is aimed at it. Cells are numbered in the order of their rows.
+ */
+static const char *strike(const evaluation *it, const slv_operand *operand, int component)
+{
+    slv_writer *w = it->w;
+    if (!w->c->rt->options.faults.count || !slv_can_be_struck(operand))
+        return "";
+    int number = component;
+    for (const slv_operand *earlier = w->group->operands.items; earlier < operand; earlier++)
+        number += slv_can_be_struck(earlier) ? earlier->var->components : 0;
+    const char *cell = "0LL";
+    const char *is_cell = "1";
+    for (int axis = 2; axis >= 0; axis--) {
+        const char *cells =
+            slv_words(w, "clamp(%s, 0, %s)", SLV_ALONG(w, size, axis), SLV_ALONG(w, room, axis));
+        cell = slv_words(w, "(%s) * %s + x%d%+d", cell, cells, axis, it->at[axis]);
+        is_cell = slv_words(w, "%s && x%d%+d < %s", is_cell, axis, it->at[axis], cells);
+    }
+    return slv_words(w, "if (%s) slv_strike(trial, &value, sizeof value, %s + %s, %d); ", is_cell,
+                     SLV_OF_PART(w, first_cell), cell, number);
+}
+
 static void store(const evaluation *it, int use, const slv_operand *operand)
 {
     slv_writer *w = it->w;
     const char *within = slv_is_within(w, operand->points, it->at);
-    for (int c = 0; within && c < operand->var->components; c++, w->stored_values++)
-        slv_say_in(w, &w->stores, "if (!halted && %s && %s) %s = %s[%d];\n", is_own(it), within,
-                   slv_element_at(w, it->member->subjects[use], it->at, c), result_of(it, use), c);
+    for (int c = 0; within && c < operand->var->components; c++, w->stored_values++) {
+        const char *element = slv_element_at(w, it->member->subjects[use], it->at, c);
+        slv_say_in(w, &w->stores, "if (!halted && %s && %s) { %s value = %s[%d]; ", is_own(it),
+                   within, slv_type_name(operand->var->type), result_of(it, use), c);
+        if (w->group->is_protected)
+            slv_say_in(w, &w->stores,
+                       "%sslv_sign(trial, &value, sizeof value); if (thread == THREAD) ",
+                       strike(it, operand, c));
+        slv_say_in(w, &w->stores, "%s = value; }\n", element);
+    }
 }
 
 static void evaluate(const evaluation *it)

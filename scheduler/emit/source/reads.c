@@ -63,7 +63,7 @@ static const char *in_plane(const input *it, int offset, int row, int component,
 {
     slv_writer *w = it->w;
     const int first = it->state->first_planes[offset - it->state->first_offset];
-    return slv_words(w, "((%s *)PLANE(%d, %d))[THREAD%+d%+d * %s]",
+    return slv_words(w, "((%s *)PLANE(%d, %d))[thread%+d%+d * %s]",
                      slv_type_name(it->operand->var->type), w->exchanges - 1,
                      first + component * w->plan->rows + row, x, y, SLV_OF_PART(w, width));
 }

@@ -5,8 +5,7 @@
 enum {
     /* Fewer threads would leave some of the GPU idle, so independent members then get their own. */
     FEWEST_THREADS = 1 << 15,
-    MOST_IN_BRANCH = 80, /* members; equal branches are compiled once */
-    PLANES_AHEAD = 2     /* of a march, that are prefetched */
+    MOST_IN_BRANCH = 80 /* members; equal branches are compiled once */
 };
 
 #define TEXT_OF(...) #__VA_ARGS__
@@ -65,7 +64,7 @@ static void frame_points(slv_writer *w, const char *body)
     const char *type = slv_box_volume(w->range) > INT_MAX ? "unsigned long long" : "unsigned";
     const char *row = SLV_ALONG(w, size, 0);
     const char *rows = SLV_ALONG(w, size, 1);
-    SLV_SAY(w, "const %s n = (%s)block * THREADS + THREAD;\nif (n < (%s)%s * %s * %s) {\n", type,
+    SLV_SAY(w, "const %s n = (%s)block * THREADS + thread;\nif (n < (%s)%s * %s * %s) {\n", type,
             type, type, row, rows, SLV_ALONG(w, size, 2));
     SLV_SAY(w, "const int x0 = n %% %s, x1 = n / %s %% %s, x2 = n / %s / %s;\n%s}\n", row, row,
             rows, row, rows, body);
@@ -81,7 +80,7 @@ static void place_in_march(slv_writer *w)
         rest = slv_words(w, "%s / %s", rest, SLV_ALONG(w, tiles, axis));
         if (axis < w->along)
             SLV_SAY(w,
-                    "const int t%d = THREAD %c %s * %d%+d, x%d = %s + t%d, n%d = clamp(%s - %s, 0, "
+                    "const int t%d = thread %c %s * %d%+d, x%d = %s + t%d, n%d = clamp(%s - %s, 0, "
                     "%s);\n",
                     axis, axis ? '/' : '%', SLV_OF_PART(w, width), axis ? w->plan->rows : 1,
                     w->group->offsets.lo[axis], axis, start, axis, axis, size, start, tile);
@@ -89,19 +88,6 @@ static void place_in_march(slv_writer *w)
             SLV_SAY(w, "const int k0 = %s, k1 = clamp(k0 + %s, 0, %s);\n", start, tile, size);
         else
             SLV_SAY(w, "const int x%d = 0;\n", axis);
-    }
-}
-
-/* A thread's loads all wait for the same plane, so that should be on its way already. */
-static void prefetch(slv_writer *w)
-{
-    for (int n = 0; n < w->group->operands.count && w->group->is_light; n++) {
-        const slv_operand *operand = &w->group->operands.items[n];
-        int ahead[3] = {0};
-        ahead[w->along] = operand->offsets.hi[w->along] - 1 + PLANES_AHEAD;
-        for (int row = 0; w->operands[n].loaded && row < w->plan->rows; row++, ahead[1]++)
-            for (int c = 0; c < operand->var->components; c++)
-                SLV_SAY(w, "PREFETCH(&%s);\n", slv_element_at(w, n, ahead, c));
     }
 }
 
@@ -116,7 +102,6 @@ static void frame_march(slv_writer *w, const char *body)
                     n, (*each)->var->components);
     SLV_SAY(w, "for (int x%d = k0%+d; x%d < k1; x%d++) {\n%s", along, w->range.lo[along], along,
             along, body);
-    prefetch(w);
     SLV_FOR_EACH (each, w->versions)
         for (int n = ((*each)->oldest + 1) * rows - 1; n >= rows; n--)
             for (int c = 0; c < (*each)->var->components; c++)
@@ -124,6 +109,30 @@ static void frame_march(slv_writer *w, const char *body)
                         n - rows, c);
     SLV_SAY(w, "if (POOLS == 2 && %d) SYNC();\n}\n", w->exchanges % 2);
     w->most_exchanges = slv_max(w->most_exchanges, w->exchanges);
+}
+
+/* An unprotected group takes one turn. A protected one's owner stores its results as it goes, since
+ * nothing reads them before the last turn has ended. */
+static void frame_turns(slv_writer *w, const char *body)
+{
+    const slv_group *group = w->group;
+    if (group->is_protected)
+        SLV_SAY(
+            w,
+            "if (halted) return;\nlong long trial[8];\nslv_open_trial(trial, guard, 1.0f / %d);\n"
+            "do {\nconst int thread = slv_begin_turn(trial);\n",
+            w->plan->blocks_at_once);
+    else
+        SLV_SAY(w, "{\nconst int thread = THREAD;\n");
+    for (int n = 0; n < group->reductions.count; n++)
+        if (w->terms[n])
+            SLV_SAY(w, "%s = %s;\n", w->terms[n],
+                    slv_identity_of(group->reductions.items[n].scalar));
+    (w->along < 0 ? frame_points : frame_march)(w, body);
+    for (int n = 0; n < group->reductions.count && group->is_protected; n++)
+        if (w->terms[n])
+            SLV_SAY(w, "slv_sign(trial, &%s, 8);\n", w->terms[n]);
+    SLV_SAY(w, "}%s\n", group->is_protected ? " while (!slv_end_turn(trial));" : "");
 }
 
 static void frame_branch(kernel *k)
@@ -136,9 +145,8 @@ static void frame_branch(kernel *k)
             SLV_OF_PART(w, first_block));
     for (int n = 0; n < count; n++)
         if (w->terms[n])
-            SLV_SAY(w, "double %s = %s;\n", w->terms[n],
-                    slv_identity_of(w->group->reductions.items[n].scalar));
-    (w->along < 0 ? frame_points : frame_march)(w, body);
+            SLV_SAY(w, "double %s;\n", w->terms[n]);
+    frame_turns(w, body);
     for (int n = 0; n < count; n++) {
         if (!w->terms[n])
             continue;
@@ -224,6 +232,8 @@ static void write_declarations(slv_writer *w)
     for (unsigned stagger = 0; w->staggers >> stagger; stagger++)
         if (w->staggers >> stagger & 1)
             write_geometry(w, stagger);
+    SLV_SAY(w, "typedef struct slv_guard { long long words[%zu]; } slv_guard;\n",
+            sizeof(slv_guard) / 8);
     SLV_SAY(
         w,
         "typedef struct arguments { " EXPANDED(SLV_GROUP_ARGUMENTS) " void *p[%d]; } arguments;\n",
@@ -237,7 +247,8 @@ static void write_kernel(kernel *k)
     write_declarations(w);
     for (int n = 0; n < k->functions.count; n++)
         SLV_SAY(w,
-                "FUNCTION void branch%d(const slv_launch_part *part, int halted, void *const *p) "
+                "FUNCTION void branch%d(const slv_launch_part *part, const void *guard, int "
+                "halted, void *const *p) "
                 "{\n%s}\n",
                 n, k->functions.items[n]);
     SLV_SAY(w, "KERNEL(THREADS, %d) {\nBEGIN();\nconst int halted = a.halted ? *a.halted : 0;\n",
@@ -246,7 +257,9 @@ static void write_kernel(kernel *k)
             w->is_listed ? "a.parts + a.part_of_block[BLOCK]" : "&a.only");
     int before = 0;
     SLV_FOR_EACH (it, k->families) {
-        SLV_SAY(w, "if (BRANCH < %d) branch%d(part, halted, a.p + %d + (BRANCH - %d) * %d);\nelse ",
+        SLV_SAY(w,
+                "if (BRANCH < %d) branch%d(part, &a.guard, halted, a.p + %d + (BRANCH - %d) * "
+                "%d);\nelse ",
                 before + it->count, it->function, it->first_pointer, before,
                 it->count > 1 ? it->pointers : 0);
         before += it->count;
@@ -261,6 +274,7 @@ slv_all_block_results slv_write_source(slv_compiler *c, const slv_group *group,
 {
     kernel k = {.w = {c, group, launch, plan, plan->part_of_block != NULL, .along = plan->along}};
     k.w.range = range_of_threads(&k.w);
+    launch->source.is_protected = group->is_protected;
     launch->shape.threads = plan->threads;
     launch->shape.blocks = plan->blocks;
     add_branches(&k);

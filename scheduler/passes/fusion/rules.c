@@ -14,10 +14,8 @@ const char *slv_why_graph_is_unfused(const slv_compiler *c)
     const slv_options *options = &c->rt->options;
     if (options->check)
         return "--check runs each task apart";
-    if (options->protect || c->program->protects)
-        return "protected tasks run apart";
-    if (options->faults.count)
-        return "--inject-faults runs each task apart";
+    if (options->faults.count && (options->faults.task || !options->protect))
+        return "--inject-faults aims at tasks that run apart";
     if (options->device == SLV_DEVICE_HYBRID)
         return "--device hybrid runs each task apart";
     return c->graph->fusion.why_off;
@@ -84,6 +82,10 @@ const char *slv_why_op_is_unfused(const slv_fusible *it, const slv_op *op)
         return "it is no kernel";
     if (task->particles)
         return "it runs over particles";
+    if (c->program->protects && !slv_is_protected(task))
+        return "it is not protected, as other tasks are";
+    if (c->program->protects && slv_task_has(task, SLV_MODIFIES))
+        return "it works in place, so a protected group could not be computed twice";
     if (op->watches)
         return "it waits for the finer levels";
     if (c->hierarchy && !task->grid->hierarchy)

@@ -106,12 +106,32 @@ static bool can_be_unrolled(const slv_fusible *body)
     return true;
 }
 
+/* A protected group must leave its inputs as they are, so each result needs a second slot. */
+static bool reads_all_as_old(const slv_fusible *body)
+{
+    bool *is_read = SLV_BY_ID(body->c, bool);
+    for (int of_writes = 0; of_writes < 2; of_writes++) {
+        SLV_FOR_EACH (op, body->ops) {
+            SLV_FOR_EACH (effect, (*op)->effects) {
+                is_read[effect->subject] |= effect->access == SLV_READS_OLD;
+                if (of_writes && slv_effect_writes(effect) && !is_read[effect->subject] &&
+                    !body->is_local[effect->subject])
+                    return false;
+            }
+        }
+    }
+    return true;
+}
+
 static bool may_gain(const slv_fusible *body, const slv_loop *loop, bool is_forced)
 {
     slv_compiler *c = body->c;
     if (!c->rt->device || c->hierarchy || c->graph->fusion.is_timed || body->ops.count == 0 ||
         body->ops.count > MOST_TASKS || !can_be_unrolled(body) ||
         (!is_forced && slv_traffic_of_ops(body->ops) < FEWEST_BYTES * body->ops.count))
+        return false;
+    if (c->program->protects &&
+        (c->rt->options.protect == SLV_PROTECT_FULL || !reads_all_as_old(body)))
         return false;
     c->program->heeds_outlook = true;
     const slv_outlook *outlook = &loop->graph->outlook;

@@ -3,6 +3,7 @@
 #include "scheduler/execute/group_node.h"
 #include "support/fake_memory.h"
 #include "support/fake_queues.h"
+#include "support/fake_trial.h"
 
 #include <dlfcn.h>
 #include <spawn.h>
@@ -24,11 +25,17 @@ typedef struct thread_place {
     int thread, threads, block, branch;
     void (*sync)(void);
     void (*body)(int kernel, const void *geometry, int i, int j, int k, const void *args);
+    const struct fake_trial_calls *trial;
 } thread_place;
 
 static const char prelude[] =
     "const struct { int thread, threads, block, branch; void (*sync)(void);\n"
-    "  void (*body)(int, const void *, int, int, int, const void *); } *place;\n"
+    "  void (*body)(int, const void *, int, int, int, const void *);\n"
+    "  const struct { " FAKE_TRIAL_TEXT " } *trial; } *place;\n"
+    "#define slv_open_trial place->trial->open\n"
+    "#define slv_strike place->trial->strike\n#define slv_sign place->trial->sign\n"
+    "#define slv_end_turn(room) place->trial->end(room, SYNC)\n"
+    "#define slv_begin_turn(room) place->trial->begin(room, THREAD)\n"
     "#define FUNCTION static\n#define CONSTANT static const\n#define SHARED static\n"
     "#define THREAD place->thread\n#define BLOCK place->block\n#define BRANCH place->branch\n"
     "#define SYNC place->sync\n#define BEGIN()\n#define GLOBAL(p) p\n"
@@ -37,8 +44,7 @@ static const char prelude[] =
     "{ place->body(n, g, i, j, k, a); }\n"
     "#define KERNEL(threads, blocks) static void fused(arguments a); "
     "void run(const void *p, const void *a) { place = p; fused(*(const arguments *)a); } "
-    "static void fused(arguments a)\n"
-    "#define PREFETCH(p) (void)*(const volatile char *)(p)\n" SLV_SOURCE_MERGE
+    "static void fused(arguments a)\n" SLV_SOURCE_MERGE
     "static void fold(int kind, double value, double *result, int wanted) {\n"
     "  static double all[512];\n"
     "  SYNC(); all[THREAD] = value; SYNC();\n"
@@ -113,7 +119,8 @@ slv_module *fake_load(slv_device *device, const slv_source *source, slv_bytes im
         !(module->library = dlopen(path, RTLD_NOW)) || unlink(path))
         fake_misuse("a fused kernel cannot be loaded");
     *(void **)&module->run = dlsym(module->library, "run");
-    module->has_barriers = strstr(source->text, "SYNC") || strstr(source->text, "fold(");
+    module->has_barriers =
+        strstr(source->text, "SYNC") || strstr(source->text, "fold(") || source->is_protected;
     if (list_bytes > 0)
         memcpy((void *)module->kernels, (const void *)source->kernels.items, list_bytes);
     return module;
@@ -200,14 +207,17 @@ static bool run_launch(void *argument)
     arguments->halted = fake_reach(arguments->halted, false);
     arguments->parts = fake_reach(arguments->parts, false);
     arguments->part_of_block = fake_reach(arguments->part_of_block, false);
+    arguments->guard.counts = fake_reach(arguments->guard.counts, false);
+    arguments->guard.sound = fake_reach(arguments->guard.sound, false);
+    arguments->guard.stuck_task = fake_reach((void *)arguments->guard.stuck_task, true);
     for (size_t n = 0; n < (it->shape.argument_bytes - sizeof *arguments) / sizeof(void *); n++)
         arguments->pointers[n] = fake_reach(arguments->pointers[n], false);
     now.module = it->module;
     now.arguments = arguments;
     for (int branch = it->shape.branches - 1; branch >= 0; branch--) {
         for (int block = it->shape.blocks - 1; block >= 0; block--) {
-            now.place =
-                (thread_place){0, it->shape.threads, block, branch, wait_at_barrier, run_body};
+            now.place = (thread_place){0,        it->shape.threads, block, branch, wait_at_barrier,
+                                       run_body, &fake_trial};
             run_block();
         }
     }
