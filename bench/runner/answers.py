@@ -44,6 +44,10 @@ class Referee:
         elif case.problem in ("poisson", "flux", "lookup"):
             expected = self._first_answers.setdefault((case.problem, case.cells, 0), answer)
             tolerance = 1e-7
+        elif case.problem == "composite":
+            # The solvers treat the edge of a level differently, each to second order.
+            expected = self._first_answers.setdefault((case.problem, case.cells, 0), answer)
+            tolerance = 4 / case.cells**2
         else:
             return ""
         if math.isclose(answer, expected, rel_tol=tolerance):

@@ -46,6 +46,7 @@ CPU_SUITES: Suites = {
     "balance": balance.on_ranks,
     "hypre": solvers.against_hypre,
     "multigrid": solvers.growth,
+    "composite": solvers.against_mlmg,
     "barrier": collectives.barrier,
     "delay": collectives.delay,
     "montecarlo": particles.on_cpu,

@@ -1,4 +1,4 @@
-"""Multigrid to a relative residual of 1e-10, from a zero guess and with a random source."""
+"""Multigrid to a relative residual of 1e-10, from a zero guess."""
 
 from .. import contenders
 from ..report import Section, Target, table, with_range
@@ -54,6 +54,27 @@ def against_hypre(bench: Bench) -> Section:
     gain = least(results.microseconds(trial) for trial in theirs).over(results.microseconds(ours))
     target = Target("hypre's best / Selvedge, set-up and solve at 128³", gain, 3, at_least=True)
     return Section("Poisson against hypre", solves_table(results, trials), [target])
+
+
+def against_mlmg(bench: Bench) -> Section:
+    ours = contenders.selvedge("on levels", "composite_selvedge", threads=bench.cores, device="cpu")
+    theirs = Contender(
+        "AMReX MLMG", "composite_amrex", threads=bench.cores, environment=contenders.OPENMP
+    )
+    cases = [Case("composite", cells, 16) for cells in (64, 128)]
+    trials = [Trial(who, case) for case in cases for who in (ours, theirs)]
+    results = bench.measure(trials, alone=True)
+    targets = [
+        Target(
+            f"MLMG / Selvedge, 3 levels of {case.cells}³",
+            results.ratio(Trial(theirs, case), Trial(ours, case)),
+            2,
+            at_least=True,
+        )
+        for case in cases
+    ]
+    targets.append(most_iterations(results, [Trial(ours, case) for case in cases]))
+    return Section("Composite solves against MLMG", solves_table(results, trials), targets)
 
 
 def growth(bench: Bench) -> Section:
