@@ -11,7 +11,8 @@ typedef enum condition {
     WITH_RANKS,
     WITH_THREADS,
     WITH_PARTICLES,
-    WITH_GPU
+    WITH_GPU,
+    WITH_PROTECTION
 } condition;
 
 /* Each loss has a remedy that always applies. */
@@ -45,14 +46,20 @@ static const struct {
     {SLV_DOING_BALANCING, ALWAYS, "review the balance less often, or use larger patches"},
     {SLV_DOING_COMPILING, ALWAYS,
      "profile a longer run, and declare nothing between steps, since that compiles graphs again"},
+    {SLV_DOING_FILES, WITH_PROTECTION,
+     "profile a longer run, since a protected one begins with a copy of its state"},
     {SLV_DOING_FILES, ALWAYS, "write fewer fields, or write output and checkpoints less often"},
     {SLV_DOING_CALLBACKS, ALWAYS, "raise callback_every, or move the callback's work into tasks"},
 };
 
 void slv_advise(const slv_runtime *rt, slv_activity loss, char *text, size_t size)
 {
-    const bool holds[] = {true, rt->ranks > 1, rt->placement.threads > 1, rt->particles != NULL,
-                          rt->device != NULL};
+    const bool holds[] = {true,
+                          rt->ranks > 1,
+                          rt->placement.threads > 1,
+                          rt->particles != NULL,
+                          rt->device != NULL,
+                          rt->options.protect != 0};
     text[0] = '\0';
     for (int n = 0; n < SLV_LENGTH(remedies); n++) {
         const size_t used = strlen(text);

@@ -189,6 +189,13 @@ static void advice_suits_the_job(void)
         mentions += count_in(advice, "ranks");
     }
     assert_int_equal(mentions > 0, here.ranks > 1);
+    for (int protects = 0; protects < 2; protects++) {
+        char advice[256];
+        slv_runtime *other = start(protects ? "--protect partial" : "");
+        slv_advise(other, SLV_DOING_FILES, advice, sizeof advice);
+        assert_int_equal(count_in(advice, "a copy of its state"), protects);
+        finish(other);
+    }
     finish(rt);
 }
 
