@@ -51,6 +51,11 @@ static bool is_of_shape(const char *key, bool on_both_sides)
            (begins(key, "variable ") && (on_both_sides || strstr(key, "\" of particles \"")));
 }
 
+static bool is_optional(const char *key)
+{
+    return !strcmp(key, SLV_SEED_KEY) || begins(key, SLV_SUBJECT_KEY) || begins(key, SLV_FLUX_KEY);
+}
+
 static const char *text_of(const json_t *value, slv_short_text *room)
 {
     *room = slv_number_text(json_number_value(value));
@@ -72,7 +77,7 @@ static void compare(changes *found, const char *key, const json_t *saved, const 
     const double there = json_number_value(saved);
     const bool close = json_is_number(saved) && json_is_number(present) &&
                        fabs(json_number_value(present) - there) <= ROUNDING * fabs(there);
-    if (close || json_equal(saved, present) || (!(saved && present) && !strcmp(key, SLV_SEED_KEY)))
+    if (close || json_equal(saved, present) || (!(saved && present) && is_optional(key)))
         return;
     slv_short_text room[2];
     note(is_of_shape(key, saved && present) ? &found->of_shape : &found->of_physics, key,

@@ -107,10 +107,45 @@ static json_t *work_of(slv_runtime *rt, const slv_task *task)
                         region.one_level ? slv_path_of(rt, " on level %d", region.level).text : "");
 }
 
+static slv_path name_of(const slv_var *var)
+{
+    return slv_path_of(var->grid->rt, "\"%s\"", slv_escape(var->name, "").text);
+}
+
+/* The name of a temporary is no part of the problem. */
+static void describe_subjects(json_t *settings, slv_runtime *rt, const slv_task *task,
+                              const char *owner)
+{
+    for (int n = 0; n < task->use_count; n++) {
+        const slv_use *use = &task->desc.uses[n];
+        const char *age = use->access == SLV_READS_OLD ? "the old " : "";
+        if (use->var || (use->scalar && !use->scalar->internal))
+            slv_json_put(rt, settings, slv_path_of(rt, SLV_SUBJECT_KEY "%d of %s", n, owner).text,
+                         json_sprintf("%s%s", age,
+                                      !use->var             ? slv_scalar_key(use->scalar).text
+                                      : use->var->temporary ? "temporary"
+                                                            : name_of(use->var).text));
+    }
+}
+
+static void describe_fluxes(json_t *settings, const slv_graph *graph, const char *name)
+{
+    slv_runtime *rt = graph->rt;
+    int count = 0;
+    for (const slv_conservation *law = graph->conservations; law; law = law->next)
+        slv_json_put(rt, settings,
+                     slv_path_of(rt, SLV_FLUX_KEY "%d of graph %s", count++, name).text,
+                     json_sprintf("that of %s with the weight %s", name_of(law->desc.var).text,
+                                  slv_number_text(law->desc.weight).text));
+    slv_json_put(rt, settings, slv_path_of(rt, SLV_FLUX_KEY "count of graph %s", name).text,
+                 json_real(count));
+}
+
 static void describe_graph(json_t *settings, const slv_problem *problem, const slv_graph *graph)
 {
     slv_runtime *rt = problem->rt;
     const slv_path name = slv_graph_key(graph);
+    describe_fluxes(settings, graph, name.text);
     int count = 0;
     for (const slv_task *task = graph->first; task; task = task->next) {
         if (slv_is_internal(task))
@@ -118,6 +153,7 @@ static void describe_graph(json_t *settings, const slv_problem *problem, const s
         const slv_path key = slv_path_of(rt, "task %d (\"%s\") of graph %s", ++count,
                                          slv_escape(task->desc.name, "").text, name.text);
         slv_json_put(rt, settings, key.text, work_of(rt, task));
+        describe_subjects(settings, rt, task, key.text);
         describe_constants(settings, rt, task->desc.uses, task->use_count,
                            task->desc.kernel ? task->desc.kernel->args : NULL, key.text);
         for (int n = 0; n < task->use_count; n++)

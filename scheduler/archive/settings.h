@@ -1,5 +1,6 @@
 /* The numbers that a program gives its problem, apart from its limits and its layout: the rule for
- * the time step, the parameters, the tasks' constants and regions, and the values that it loads. */
+ * the time step, the parameters, the tasks' uses and regions, the fluxes, and the values that it
+ * loads. */
 #ifndef SLV_SCHEDULER_ARCHIVE_SETTINGS_H
 #define SLV_SCHEDULER_ARCHIVE_SETTINGS_H
 
@@ -7,6 +8,10 @@
 
 /* Left out of a job that injects faults, since it then chooses those. */
 #define SLV_SEED_KEY "--seed"
+
+/* The starts of keys that the checkpoints of 0.2.0 lack. */
+#define SLV_SUBJECT_KEY "the subject of use "
+#define SLV_FLUX_KEY "the flux "
 
 /* A new object, whose members are texts, numbers, and records of constants. */
 json_t *slv_problem_settings(const slv_problem *problem);

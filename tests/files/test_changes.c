@@ -119,6 +119,40 @@ static void other_physics_is_refused(void **state)
     assert_string_equal(succeed(stirred_by(rounded, "--restart f", 4)).errors, "");
 }
 
+static bool reads_the_source;
+static double flux_weight; /* 0 for no flux */
+
+static void run_rewired(model *problem, slv_run_result *result)
+{
+    slv_var *flux =
+        slv_var_create(problem->grid, &(slv_var_desc){"drift", .centering = SLV_FACE_X});
+    slv_graph_add(problem->step,
+                  &(slv_task_desc){
+                      .function = stir_nothing,
+                      .uses = {slv_reads_old(problem->vars[reads_the_source ? SOURCE : HEAT], 0)}});
+    if (flux_weight != 0)
+        slv_graph_conserve(problem->step,
+                           &(slv_flux_desc){problem->vars[HEAT], {flux}, flux_weight});
+    slv_run(problem->step, &problem->run, result);
+}
+
+static void other_variables_and_fluxes_are_refused(void **state)
+{
+    (void)state;
+    const trial restart = {.flags = "--restart f", .steps = 2, .program = run_rewired};
+    flux_weight = 1;
+    succeed((trial){.flags = SAVE, .steps = 1, .program = run_rewired});
+    reads_the_source = true;
+    assert_fails(restart, "is the old \"heat\" there, and the old \"source\" here");
+    reads_the_source = false;
+    flux_weight = 0.5;
+    assert_fails(restart, "with the weight 0.5 here");
+    flux_weight = 0;
+    assert_fails(restart, "the flux count of graph step/0 is 1 there, and 0 here");
+    flux_weight = 1;
+    succeed(restart);
+}
+
 static void other_loaded_values_are_refused(void **state)
 {
     (void)state;
@@ -371,6 +405,7 @@ int test_changes(void)
         FILE_TEST(other_physics_is_refused),
         FILE_TEST(other_loaded_values_are_refused),
         FILE_TEST(another_table_is_refused),
+        FILE_TEST(other_variables_and_fluxes_are_refused),
         FILE_TEST(padding_and_pointers_are_no_change),
         FILE_TEST(every_member_of_a_kernels_constant_is_compared),
         FILE_TEST(changes_that_are_meant_take_effect),
