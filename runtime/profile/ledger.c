@@ -22,7 +22,7 @@ slv_account *slv_account_for(slv_ledger *ledger, slv_activity activity, const ch
             return *end;
     name = slv_adopt_text(ledger->rt, name);
     slv_account *account = slv_adopt_aligned(
-        ledger->rt, sizeof *account + (size_t)(ledger->gpu_lane + 1) * sizeof(slv_amounts));
+        ledger->rt, sizeof *account + (size_t)(ledger->gpu_timeline + 1) * sizeof(slv_amounts));
     if (!name || !account)
         return NULL;
     account->name = name;
@@ -47,19 +47,19 @@ static void read_device_clock(slv_ledger *ledger)
     slv_pool_give_back(rt, stamp);
 }
 
-static int capacity_of(const slv_ledger *ledger, int lane)
+static int capacity_of(const slv_ledger *ledger, int timeline)
 {
-    return lane == ledger->gpu_lane ? MOST_SLICES : MOST_SLICES / ledger->gpu_lane;
+    return timeline == ledger->gpu_timeline ? MOST_SLICES : MOST_SLICES / ledger->gpu_timeline;
 }
 
 static void begin_trace(slv_ledger *ledger)
 {
     slv_runtime *rt = ledger->rt;
-    for (int lane = 0; lane < ledger->gpu_lane + (rt->device != NULL); lane++) {
-        const size_t bytes = (size_t)capacity_of(ledger, lane) * sizeof(slv_slice);
+    for (int timeline = 0; timeline < ledger->gpu_timeline + (rt->device != NULL); timeline++) {
+        const size_t bytes = (size_t)capacity_of(ledger, timeline) * sizeof(slv_slice);
         slv_slice *slices = slv_adopt(rt, bytes, NULL);
         /* Touched now, so that page faults do not show up in the trace. */
-        ledger->lanes[lane].slices = slices ? memset(slices, 0, bytes) : NULL;
+        ledger->timelines[timeline].slices = slices ? memset(slices, 0, bytes) : NULL;
     }
     slv_check_trace(rt);
 }
@@ -68,10 +68,10 @@ static slv_ledger *new_ledger(slv_runtime *rt)
 {
     const int workers = rt->placement.threads;
     slv_ledger *ledger = slv_adopt(rt, sizeof *ledger, NULL);
-    slv_ledger_lane *lanes = slv_adopt_aligned(rt, (size_t)(workers + 1) * sizeof *lanes);
-    if (!ledger || !lanes)
+    slv_timeline *timelines = slv_adopt_aligned(rt, (size_t)(workers + 1) * sizeof *timelines);
+    if (!ledger || !timelines)
         return NULL;
-    *ledger = (slv_ledger){.rt = rt, .gpu_lane = workers, .lanes = lanes};
+    *ledger = (slv_ledger){.rt = rt, .gpu_timeline = workers, .timelines = timelines};
     ledger->scheduling = slv_account_for(ledger, SLV_DOING_SCHEDULING, "scheduling");
     ledger->launching = slv_account_for(ledger, SLV_DOING_LAUNCHES, "launch");
     ledger->transferring = slv_account_for(ledger, SLV_DOING_TRANSFERS, "transfer");
@@ -138,7 +138,7 @@ void slv_ledger_close(slv_ledger *ledger)
     if (!ledger || --ledger->depth > 0)
         return;
     slv_charge(ledger, 0, ledger->scheduling, NULL);
-    ledger->wall += ledger->lanes[0].charged_until - ledger->opened_at;
+    ledger->wall += ledger->timelines[0].charged_until - ledger->opened_at;
     slv_announce(ledger, 0, ledger->errand, SLV_NO_PEER);
 }
 
@@ -160,7 +160,7 @@ const slv_account *slv_busy_outside_plans(slv_ledger *ledger, slv_errand errand)
     if (!ledger)
         return NULL;
     const slv_account *before =
-        ledger->depth > 0 ? atomic_load(&ledger->lanes[0].busy_with) : ledger->errand;
+        ledger->depth > 0 ? atomic_load(&ledger->timelines[0].busy_with) : ledger->errand;
     if (errand != SLV_IN_COMPILING || before != ledger->errands[SLV_IN_REGRID])
         turn_to(ledger, ledger->errands[errand]);
     return before;
@@ -174,9 +174,9 @@ void slv_back_to(slv_ledger *ledger, const slv_account *before)
     slv_beat(ledger, 0);
 }
 
-void slv_add_slice(slv_ledger *ledger, int lane, slv_slice slice)
+void slv_add_slice(slv_ledger *ledger, int timeline, slv_slice slice)
 {
-    slv_ledger_lane *it = &ledger->lanes[lane];
+    slv_timeline *it = &ledger->timelines[timeline];
     if (!it->slices)
         return;
     /* A wait is charged turn by turn, and is one slice. */
@@ -184,7 +184,7 @@ void slv_add_slice(slv_ledger *ledger, int lane, slv_slice slice)
     if (last && last->account == slice.account && last->end == slice.start &&
         last->track == slice.track && !last->flow.execution && !slice.flow.execution)
         last->end = slice.end;
-    else if (it->slice_count < capacity_of(ledger, lane))
+    else if (it->slice_count < capacity_of(ledger, timeline))
         it->slices[it->slice_count++] = slice;
     else
         it->dropped++;
@@ -192,11 +192,11 @@ void slv_add_slice(slv_ledger *ledger, int lane, slv_slice slice)
 
 double slv_charge(slv_ledger *ledger, int worker, slv_account *account, const slv_flow *flow)
 {
-    slv_ledger_lane *lane = &ledger->lanes[worker];
-    const double start = fmax(lane->charged_until, ledger->opened_at);
-    const double end = lane->charged_until = slv_seconds();
-    account->lanes[worker].seconds += end - start;
-    if (lane->slices && account != ledger->scheduling && account != ledger->idle)
+    slv_timeline *timeline = &ledger->timelines[worker];
+    const double start = fmax(timeline->charged_until, ledger->opened_at);
+    const double end = timeline->charged_until = slv_seconds();
+    account->timelines[worker].seconds += end - start;
+    if (timeline->slices && account != ledger->scheduling && account != ledger->idle)
         slv_add_slice(ledger, worker,
                       (slv_slice){account, start, end, worker, flow ? *flow : (slv_flow){0}});
     return end - start;

@@ -1,8 +1,8 @@
 /* Where the time goes. The profile, the trace and the stall report all read this ledger, and a
  * runtime that has none of them has no ledger.
  *
- * Each worker has a lane, and the GPU has the last. A worker charges the time since its previous
- * charge to an account, so none is lost or counted twice. */
+ * Each worker has a timeline, and the GPU has the last. A worker charges the time since its
+ * previous charge to an account, so none is lost or counted twice. */
 #ifndef SLV_RUNTIME_PROFILE_LEDGER_H
 #define SLV_RUNTIME_PROFILE_LEDGER_H
 
@@ -26,7 +26,7 @@ typedef struct slv_account {
     const char *remark; /* on a group, or on why a task is in none; may be NULL */
     slv_activity activity;
     struct slv_speculation_book *speculation; /* NULL unless it is a task that scatters */
-    slv_amounts lanes[];
+    slv_amounts timelines[];
 } slv_account;
 
 /* Both ends of a message can work this out, so the trace can join them. */
@@ -45,7 +45,7 @@ typedef struct slv_slice {
     slv_flow flow;
 } slv_slice;
 
-typedef struct slv_ledger_lane {
+typedef struct slv_timeline {
     _Alignas(SLV_CACHE_LINE) double charged_until;
     slv_slice *slices; /* NULL without --trace */
     int slice_count;
@@ -55,7 +55,7 @@ typedef struct slv_ledger_lane {
     _Atomic(const slv_account *) busy_with;
     atomic_int peer;
     atomic_uint beats;
-} slv_ledger_lane;
+} slv_timeline;
 
 /* What the main thread does between plans. */
 typedef enum slv_errand {
@@ -70,8 +70,8 @@ typedef enum slv_errand {
 
 typedef struct slv_ledger {
     slv_runtime *rt;
-    int gpu_lane;
-    slv_ledger_lane *lanes;
+    int gpu_timeline;
+    slv_timeline *timelines;
     slv_account *accounts; /* in the order of their opening */
     slv_account *scheduling;
     slv_account *launching;
@@ -87,7 +87,7 @@ typedef struct slv_ledger {
     double messages;
     double message_bytes;
 
-    /* Errands hold up the whole rank, so they are in no lane. */
+    /* Errands hold up the whole rank, so they are in no timeline. */
     const slv_account *errand; /* the one being timed, or NULL */
     double errand_began;       /* less `wall` */
     double errand_seconds[SLV_ACTIVITIES];
@@ -118,14 +118,14 @@ void slv_ledger_close(slv_ledger *ledger);
 /* Returns the seconds charged. `flow` may be NULL. */
 double slv_charge(slv_ledger *ledger, int worker, slv_account *account, const slv_flow *flow);
 
-void slv_add_slice(slv_ledger *ledger, int lane, slv_slice slice);
+void slv_add_slice(slv_ledger *ledger, int timeline, slv_slice slice);
 
 /* Tells the watchdog what a worker is running or waiting for; NULL for nothing. */
 static inline void slv_announce(slv_ledger *ledger, int worker, const slv_account *account,
                                 int peer)
 {
-    atomic_store_explicit(&ledger->lanes[worker].peer, peer, memory_order_relaxed);
-    atomic_store_explicit(&ledger->lanes[worker].busy_with, account, memory_order_release);
+    atomic_store_explicit(&ledger->timelines[worker].peer, peer, memory_order_relaxed);
+    atomic_store_explicit(&ledger->timelines[worker].busy_with, account, memory_order_release);
 }
 
 /* The same for the main thread's errands, which are also timed. They nest, and take a NULL ledger.
@@ -136,7 +136,7 @@ void slv_back_to(slv_ledger *ledger, const slv_account *before);
 /* Tells the watchdog that a worker has finished something. */
 static inline void slv_beat(slv_ledger *ledger, int worker)
 {
-    atomic_uint *beats = &ledger->lanes[worker].beats;
+    atomic_uint *beats = &ledger->timelines[worker].beats;
     atomic_store_explicit(beats, atomic_load_explicit(beats, memory_order_relaxed) + 1,
                           memory_order_relaxed);
 }

@@ -39,32 +39,32 @@ static double total_of(const slv_runtime *rt, double mine)
     return mine;
 }
 
-/* Adds a lane's seconds to `parts`, and returns their sum. */
-static double add_lane(const slv_ledger *ledger, int lane, double weight, double *parts)
+/* Adds a timeline's seconds to `parts`, and returns their sum. */
+static double add_timeline(const slv_ledger *ledger, int timeline, double weight, double *parts)
 {
     double sum = 0;
     for (const slv_account *account = ledger->accounts; account; account = account->next) {
-        parts[account->activity] += weight * account->lanes[lane].seconds;
-        sum += account->lanes[lane].seconds;
+        parts[account->activity] += weight * account->timelines[timeline].seconds;
+        sum += account->timelines[timeline].seconds;
     }
     return sum;
 }
 
 static void account_for_cpu(const slv_ledger *ledger, double *parts)
 {
-    const int workers = ledger->gpu_lane;
-    for (int lane = 0; lane < workers; lane++)
+    const int workers = ledger->gpu_timeline;
+    for (int timeline = 0; timeline < workers; timeline++)
         parts[SLV_DOING_NOTHING] +=
-            (ledger->wall - add_lane(ledger, lane, 1.0 / workers, parts)) / workers;
+            (ledger->wall - add_timeline(ledger, timeline, 1.0 / workers, parts)) / workers;
 }
 
 /* While the GPU has nothing queued it waits for the main thread, and that time is shared out as the
  * main thread's own overheads are. */
 static void account_for_gpu(const slv_ledger *ledger, double *parts)
 {
-    const double unqueued = ledger->wall - add_lane(ledger, ledger->gpu_lane, 1, parts);
+    const double unqueued = ledger->wall - add_timeline(ledger, ledger->gpu_timeline, 1, parts);
     double causes[SLV_ACTIVITIES] = {0};
-    double all_causes = add_lane(ledger, 0, 1, causes);
+    double all_causes = add_timeline(ledger, 0, 1, causes);
     all_causes -= causes[SLV_DOING_NOTHING];
     causes[SLV_DOING_NOTHING] = causes[SLV_DOING_TASKS];
     causes[SLV_DOING_TASKS] = 0;
@@ -96,11 +96,11 @@ static double account_for_rank(const slv_ledger *ledger, double *parts)
 static slv_task_profile profile_task(const slv_ledger *ledger, const slv_account *account)
 {
     slv_amounts sum = {0};
-    for (int lane = 0; lane <= ledger->gpu_lane; lane++) {
-        sum.seconds +=
-            account->lanes[lane].seconds / (lane == ledger->gpu_lane ? 1 : ledger->gpu_lane);
-        sum.calls += account->lanes[lane].calls;
-        sum.bytes += account->lanes[lane].bytes;
+    for (int timeline = 0; timeline <= ledger->gpu_timeline; timeline++) {
+        sum.seconds += account->timelines[timeline].seconds /
+                       (timeline == ledger->gpu_timeline ? 1 : ledger->gpu_timeline);
+        sum.calls += account->timelines[timeline].calls;
+        sum.bytes += account->timelines[timeline].bytes;
     }
     slv_task_profile task = {.name = account->name, .seconds = spread_of(ledger->rt, sum.seconds)};
     task.calls = (int64_t)total_of(ledger->rt, sum.calls);

@@ -13,44 +13,44 @@
 
 slv_speculation_book *slv_speculation_book_for(slv_ledger *ledger, const char *task)
 {
-    const int workers = ledger->gpu_lane;
+    const int workers = ledger->gpu_timeline;
     slv_account *account = slv_account_for(ledger, SLV_DOING_TASKS, task);
     if (!account || (!ledger->meters && !(ledger->meters = slv_meters_new(ledger->rt))))
         return NULL;
     if (!account->speculation)
         account->speculation =
             slv_adopt_aligned(ledger->rt, sizeof(slv_speculation_book) +
-                                              (size_t)workers * sizeof(slv_speculation_lane));
+                                              (size_t)workers * sizeof(slv_speculation_record));
     for (int worker = 0; account->speculation && worker < workers; worker++)
-        account->speculation->lanes[worker].meter = &ledger->meters[worker];
+        account->speculation->records[worker].meter = &ledger->meters[worker];
     return account->speculation;
 }
 
 /* Two readings in a row show what a reading itself costs. One before them warms its path. */
-slv_sample slv_begin_attempt(slv_speculation_lane *lane)
+slv_sample slv_begin_attempt(slv_speculation_record *record)
 {
     slv_sample sample = {0};
-    if ((lane->attempts[SLV_COMMITTED] + lane->attempts[SLV_ABORTED]) % ATTEMPTS_PER_SAMPLE)
+    if ((record->attempts[SLV_COMMITTED] + record->attempts[SLV_ABORTED]) % ATTEMPTS_PER_SAMPLE)
         return sample;
     sample.taken = true;
-    slv_meter_read(lane->meter);
-    sample.readings[0] = slv_meter_read(lane->meter);
-    sample.readings[1] = slv_meter_read(lane->meter);
+    slv_meter_read(record->meter);
+    sample.readings[0] = slv_meter_read(record->meter);
+    sample.readings[1] = slv_meter_read(record->meter);
     return sample;
 }
 
-void slv_end_attempt(slv_speculation_lane *lane, const slv_sample *sample, slv_outcome outcome)
+void slv_end_attempt(slv_speculation_record *record, const slv_sample *sample, slv_outcome outcome)
 {
-    lane->attempts[outcome]++;
+    record->attempts[outcome]++;
     if (!sample->taken)
         return;
-    slv_cost cost = slv_meter_read(lane->meter);
+    slv_cost cost = slv_meter_read(record->meter);
     if (cost.seconds - sample->readings[0].seconds > LONGEST_SAMPLE_SECONDS)
         return;
     slv_cost_add(&cost, -2, sample->readings[1]);
     slv_cost_add(&cost, 1, sample->readings[0]);
-    slv_cost_add(&lane->sampled[outcome], 1, cost);
-    lane->samples[outcome]++;
+    slv_cost_add(&record->sampled[outcome], 1, cost);
+    record->samples[outcome]++;
 }
 
 static bool is_at(const slv_place_count *place, const char *variable, const int point[3])
@@ -60,11 +60,12 @@ static bool is_at(const slv_place_count *place, const char *variable, const int 
 
 /* A new place takes over the entry with the fewest conflicts, and its count. So a place with more
  * than its share of them, 1 in SLV_PLACES_WATCHED, is never dropped. */
-void slv_count_conflict(slv_speculation_lane *lane, const char *variable, const int point[3])
+void slv_count_conflict(slv_speculation_record *record, const char *variable, const int point[3])
 {
-    lane->conflicts++;
-    slv_place_count *least = lane->places;
-    for (slv_place_count *each = lane->places; each < lane->places + SLV_PLACES_WATCHED; each++) {
+    record->conflicts++;
+    slv_place_count *least = record->places;
+    for (slv_place_count *each = record->places; each < record->places + SLV_PLACES_WATCHED;
+         each++) {
         if (is_at(each, variable, point)) {
             each->conflicts++;
             return;
@@ -80,7 +81,7 @@ static int64_t conflicts_at(const slv_speculation_book *book, int workers,
 {
     int64_t conflicts = 0;
     for (int worker = 0; worker < workers; worker++) {
-        const slv_place_count *places = book->lanes[worker].places;
+        const slv_place_count *places = book->records[worker].places;
         for (int n = 0; n < SLV_PLACES_WATCHED; n++)
             if (is_at(&places[n], place->variable, place->point))
                 conflicts += places[n].conflicts - places[n].inherited;
@@ -94,7 +95,7 @@ static slv_hot_spot next_hot_spot(const slv_speculation_book *book, int workers,
     slv_hot_spot best = {0};
     for (int n = 0; n < workers * SLV_PLACES_WATCHED; n++) {
         const slv_place_count *place =
-            &book->lanes[n / SLV_PLACES_WATCHED].places[n % SLV_PLACES_WATCHED];
+            &book->records[n / SLV_PLACES_WATCHED].places[n % SLV_PLACES_WATCHED];
         if (!place->variable)
             continue;
         slv_hot_spot spot = {.conflicts = conflicts_at(book, workers, place)};
@@ -114,7 +115,7 @@ static void find_hot_spots(const slv_ledger *ledger, slv_speculation_book *book)
 {
     for (int n = 0; n < SLV_HOT_SPOTS; n++) {
         slv_hot_spot *spot = &book->result.hot_spots[n];
-        *spot = next_hot_spot(book, ledger->gpu_lane, n);
+        *spot = next_hot_spot(book, ledger->gpu_timeline, n);
         struct {
             double conflicts;
             int rank;
@@ -138,22 +139,22 @@ typedef struct sums {
     double workers;
 } sums;
 
-static sums sum_lanes(const slv_ledger *ledger, const slv_speculation_book *book)
+static sums sum_records(const slv_ledger *ledger, const slv_speculation_book *book)
 {
-    sums all = {.workers = ledger->gpu_lane};
-    for (const slv_speculation_lane *lane = book->lanes; lane < book->lanes + ledger->gpu_lane;
-         lane++) {
-        slv_cost_add(&all.total, 1, lane->total);
+    sums all = {.workers = ledger->gpu_timeline};
+    for (const slv_speculation_record *record = book->records;
+         record < book->records + ledger->gpu_timeline; record++) {
+        slv_cost_add(&all.total, 1, record->total);
         for (int n = 0; n < SLV_OUTCOMES; n++) {
-            slv_cost_add(&all.sampled[n], 1, lane->sampled[n]);
-            all.samples[n] += (double)lane->samples[n];
-            all.attempts[n] += (double)lane->attempts[n];
+            slv_cost_add(&all.sampled[n], 1, record->sampled[n]);
+            all.samples[n] += (double)record->samples[n];
+            all.attempts[n] += (double)record->attempts[n];
         }
         for (int n = 0; n < SLV_STRATEGIES; n++)
-            all.passes[n] += (double)lane->passes[n];
-        all.updates += (double)lane->updates;
-        all.conflicts += (double)lane->conflicts;
-        all.fallbacks += (double)lane->fallbacks;
+            all.passes[n] += (double)record->passes[n];
+        all.updates += (double)record->updates;
+        all.conflicts += (double)record->conflicts;
+        all.fallbacks += (double)record->fallbacks;
     }
     SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &all, sizeof all / sizeof(double), MPI_DOUBLE, MPI_SUM,
                           ledger->rt->comm));
@@ -177,7 +178,7 @@ static slv_cost take_estimate(const sums *all, slv_outcome outcome, slv_cost *re
 static const char *why_not_counted(const slv_ledger *ledger, const sums *all)
 {
     int error = 0;
-    for (int worker = 0; worker < ledger->gpu_lane; worker++)
+    for (int worker = 0; worker < ledger->gpu_timeline; worker++)
         error = error ? error : ledger->meters[worker].error;
     SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &error, 1, MPI_INT, MPI_MAX, ledger->rt->comm));
     return all->total.seconds == 0 ? "the task did not run on the CPU"
@@ -188,7 +189,7 @@ static const char *why_not_counted(const slv_ledger *ledger, const sums *all)
 const slv_speculation *slv_speculation_of(const slv_ledger *ledger, slv_speculation_book *book,
                                           double seconds)
 {
-    const sums all = sum_lanes(ledger, book);
+    const sums all = sum_records(ledger, book);
     slv_strategy usual = SLV_BY_ATOMICS; /* the GPU's */
     for (slv_strategy each = 0; each < SLV_STRATEGIES; each++)
         usual = all.passes[each] > all.passes[usual] ? each : usual;

@@ -25,7 +25,7 @@ typedef struct slv_place_count {
 } slv_place_count;
 
 /* One worker's. */
-typedef struct slv_speculation_lane {
+typedef struct slv_speculation_record {
     _Alignas(SLV_CACHE_LINE) slv_meter *meter;
     slv_cost total;
     int64_t updates;
@@ -39,11 +39,11 @@ typedef struct slv_speculation_lane {
     slv_cost sampled[SLV_OUTCOMES];
 
     slv_place_count places[SLV_PLACES_WATCHED];
-} slv_speculation_lane;
+} slv_speculation_record;
 
 typedef struct slv_speculation_book {
     slv_speculation result;
-    slv_speculation_lane lanes[];
+    slv_speculation_record records[];
 } slv_speculation_book;
 
 /* The book of the tasks with this name. NULL is a recorded failure. */
@@ -55,11 +55,11 @@ typedef struct slv_sample {
     slv_cost readings[2];
 } slv_sample;
 
-slv_sample slv_begin_attempt(slv_speculation_lane *lane);
-void slv_end_attempt(slv_speculation_lane *lane, const slv_sample *sample, slv_outcome outcome);
+slv_sample slv_begin_attempt(slv_speculation_record *record);
+void slv_end_attempt(slv_speculation_record *record, const slv_sample *sample, slv_outcome outcome);
 
 /* `variable` lives as long as the runtime. */
-void slv_count_conflict(slv_speculation_lane *lane, const char *variable, const int point[3]);
+void slv_count_conflict(slv_speculation_record *record, const char *variable, const int point[3]);
 
 /* Sums up a book over the ranks, for a task that took `seconds`. Collective. */
 const slv_speculation *slv_speculation_of(const slv_ledger *ledger, slv_speculation_book *book,

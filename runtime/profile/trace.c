@@ -107,14 +107,14 @@ static void put_own_events(writer *w)
 {
     const slv_ledger *ledger = w->ledger;
     name_track(w, "process_name", 0, "rank", ledger->rt->rank);
-    for (int worker = 0; worker < ledger->gpu_lane; worker++)
+    for (int worker = 0; worker < ledger->gpu_timeline; worker++)
         name_track(w, "thread_name", worker, "worker", worker);
     int streams = 0;
-    for (int lane = 0; lane <= ledger->gpu_lane; lane++) {
-        for (int n = 0; n < ledger->lanes[lane].slice_count; n++) {
-            const slv_slice *slice = &ledger->lanes[lane].slices[n];
-            for (; ledger->gpu_lane + streams <= slice->track; streams++)
-                name_track(w, "thread_name", ledger->gpu_lane + streams, "GPU stream", streams);
+    for (int timeline = 0; timeline <= ledger->gpu_timeline; timeline++) {
+        for (int n = 0; n < ledger->timelines[timeline].slice_count; n++) {
+            const slv_slice *slice = &ledger->timelines[timeline].slices[n];
+            for (; ledger->gpu_timeline + streams <= slice->track; streams++)
+                name_track(w, "thread_name", ledger->gpu_timeline + streams, "GPU stream", streams);
             put_slice(w, slice);
         }
     }
@@ -150,8 +150,8 @@ void slv_write_trace(slv_ledger *ledger)
 {
     slv_runtime *rt = ledger->rt;
     int64_t dropped = 0;
-    for (int lane = 0; lane <= ledger->gpu_lane; lane++)
-        dropped += ledger->lanes[lane].dropped;
+    for (int timeline = 0; timeline <= ledger->gpu_timeline; timeline++)
+        dropped += ledger->timelines[timeline].dropped;
     SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &dropped, 1, MPI_INT64_T, MPI_SUM, rt->comm));
 
     const slv_report_desc report = report_of(rt);

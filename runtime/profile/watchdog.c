@@ -15,16 +15,16 @@ struct slv_watchdog {
 static unsigned count_beats(const slv_ledger *ledger)
 {
     unsigned beats = 0;
-    for (int worker = 0; worker < ledger->gpu_lane; worker++)
-        beats += atomic_load_explicit(&ledger->lanes[worker].beats, memory_order_relaxed);
+    for (int worker = 0; worker < ledger->gpu_timeline; worker++)
+        beats += atomic_load_explicit(&ledger->timelines[worker].beats, memory_order_relaxed);
     return beats;
 }
 
 static void report(const slv_ledger *ledger, double seconds)
 {
-    for (int worker = 0; worker < ledger->gpu_lane; worker++) {
-        const slv_account *account = atomic_load(&ledger->lanes[worker].busy_with);
-        const int peer = atomic_load(&ledger->lanes[worker].peer);
+    for (int worker = 0; worker < ledger->gpu_timeline; worker++) {
+        const slv_account *account = atomic_load(&ledger->timelines[worker].busy_with);
+        const int peer = atomic_load(&ledger->timelines[worker].peer);
         if (!account)
             continue;
         const slv_activity activity = account->activity;

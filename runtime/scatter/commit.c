@@ -120,7 +120,7 @@ static void back_off(int tries)
 
 /* Inlined twice, so that a run without the profile pays nothing for the record. */
 static inline __attribute__((always_inline)) void commit(slv_committer *it,
-                                                         slv_speculation_lane *record)
+                                                         slv_speculation_record *record)
 {
     for (int tries = 0; tries < SLV_MOST_ATTEMPTS; tries++) {
         const slv_sample sample = record ? slv_begin_attempt(record) : (slv_sample){0};

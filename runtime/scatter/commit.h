@@ -16,7 +16,7 @@ typedef struct slv_committer {
     slv_log log;          /* first, since that is all that a body hands back */
     atomic_uint *stripes; /* shared by the workers; each holds its owner's mark, or 0 */
     unsigned mark;
-    struct slv_speculation_lane *record; /* NULL without --profile */
+    struct slv_speculation_record *record; /* NULL without --profile */
 } slv_committer;
 
 /* Neighbouring cache lines have neighbouring stripes, so that workers which share no data share

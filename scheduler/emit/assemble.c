@@ -208,38 +208,40 @@ static void form_segments(slv_emitter *e)
         finish_segment(e, *segment);
 }
 
-static int words_for(const slv_lane *lane)
+static int words_for(const slv_worklist *worklist)
 {
-    return (lane->nodes.count + 63) / 64;
+    return (worklist->nodes.count + 63) / 64;
 }
 
-static void finish_lane(slv_emitter *e, slv_lane *lane)
+static void finish_worklist(slv_emitter *e, slv_worklist *worklist)
 {
-    KEEP(e, lane->nodes);
-    lane->roots = SLV_NEW(e->arena, uint64_t, words_for(lane));
-    for (int place = 0; place < lane->nodes.count; place++)
-        if (lane->nodes.items[place]->dependencies == 0)
-            lane->roots[place / 64] |= UINT64_C(1) << place % 64;
+    KEEP(e, worklist->nodes);
+    worklist->roots = SLV_NEW(e->arena, uint64_t, words_for(worklist));
+    for (int place = 0; place < worklist->nodes.count; place++)
+        if (worklist->nodes.items[place]->dependencies == 0)
+            worklist->roots[place / 64] |= UINT64_C(1) << place % 64;
 }
 
 /* In program order, one worker would get through all its twins of another's tiles, and then wait
  * for its own. So a twin goes just before the node that is as far along as its owner. */
 static void interleave_twins(slv_plan *plan, int workers)
 {
-    for (slv_lane *lane = plan->lanes; lane < plan->lanes + workers; lane++) {
+    for (slv_worklist *worklist = plan->worklists; worklist < plan->worklists + workers;
+         worklist++) {
         int count = 0;
-        SLV_FOR_EACH (node, lane->nodes)
+        SLV_FOR_EACH (node, worklist->nodes)
             (*node)->position = SLV_NODE_AS(slv_twin_node, *node) ? 0 : (float)++count;
     }
-    for (slv_lane *lane = plan->lanes; lane < plan->lanes + workers; lane++) {
-        SLV_FOR_EACH (node, lane->nodes) {
+    for (slv_worklist *worklist = plan->worklists; worklist < plan->worklists + workers;
+         worklist++) {
+        SLV_FOR_EACH (node, worklist->nodes) {
             const slv_twin_node *twin = SLV_NODE_AS(slv_twin_node, *node);
             if (twin)
                 (*node)->position = twin->owner->position - 1.5F;
         }
-        sort_nodes(lane->nodes, compare_positions);
-        for (int place = 0; place < lane->nodes.count; place++)
-            lane->nodes.items[place]->ticket.place = place;
+        sort_nodes(worklist->nodes, compare_positions);
+        for (int place = 0; place < worklist->nodes.count; place++)
+            worklist->nodes.items[place]->ticket.place = place;
     }
 }
 
@@ -247,26 +249,28 @@ static void deal_tickets(slv_emitter *e)
 {
     slv_plan *plan = e->draft.plan;
     const int workers = e->rt->placement.threads;
-    plan->lanes = SLV_NEW(e->arena, slv_lane, workers);
+    plan->worklists = SLV_NEW(e->arena, slv_worklist, workers);
     SLV_FOR_EACH (each, e->draft.nodes) {
         slv_node *node = *each;
-        slv_lane *lane =
-            node->ticket.home == SLV_MAIN_THREAD ? &plan->chores : &plan->lanes[node->ticket.home];
-        node->ticket.place = lane->nodes.count;
+        slv_worklist *worklist = node->ticket.home == SLV_MAIN_THREAD
+                                     ? &plan->chores
+                                     : &plan->worklists[node->ticket.home];
+        node->ticket.place = worklist->nodes.count;
         node->dependencies = node->predecessors.count;
         atomic_init(&node->pending, node->dependencies);
-        SLV_APPEND(e->scratch, lane->nodes, node);
+        SLV_APPEND(e->scratch, worklist->nodes, node);
     }
     if (plan->has_twins)
         interleave_twins(plan, workers);
     for (int worker = 0; worker < workers; worker++) {
-        finish_lane(e, &plan->lanes[worker]);
-        plan->longest_lane = slv_max(plan->longest_lane, plan->lanes[worker].nodes.count);
+        finish_worklist(e, &plan->worklists[worker]);
+        plan->longest_worklist =
+            slv_max(plan->longest_worklist, plan->worklists[worker].nodes.count);
     }
-    if (plan->longest_lane > SLV_MAX_PLACES)
+    if (plan->longest_worklist > SLV_MAX_PLACES)
         slv_refuse(e->c, "graph \"%s\" has more than %d tiles per worker; split it",
                    e->loop->graph->name, SLV_MAX_PLACES);
-    finish_lane(e, &plan->chores);
+    finish_worklist(e, &plan->chores);
     const size_t bytes = (size_t)words_for(&plan->chores) * sizeof(uint64_t);
     plan->ready_chores = slv_arena_take(e->arena, bytes + SLV_CACHE_LINE, SLV_CACHE_LINE);
     plan->started_chores = slv_arena_take(e->arena, bytes + SLV_CACHE_LINE, SLV_CACHE_LINE);

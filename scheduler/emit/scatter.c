@@ -11,7 +11,7 @@ static double bytes_of_copies(const slv_scatter_site *site)
 {
     double bytes = 0;
     SLV_FOR_EACH (target, site->targets)
-        bytes += (double)target->array->bytes * (site->lane_count - 1);
+        bytes += (double)target->array->bytes * (site->workspace_count - 1);
     return bytes;
 }
 
@@ -29,7 +29,7 @@ static unsigned candidates_for(const slv_emitter *e, const slv_scatter_site *sit
     const unsigned shared = 1U << SLV_BY_ATOMICS | 1U << SLV_BY_LOCKS | 1U << SLV_BY_TRANSACTIONS;
     if (e->rt->options.scatter != SLV_BY_TRIAL)
         return 1U << e->rt->options.scatter;
-    if (site->lane_count == 1)
+    if (site->workspace_count == 1)
         return private_copies;
     return has_room_for_copies(e, site) ? shared | private_copies : shared;
 }
@@ -38,8 +38,8 @@ static void make_copies(slv_emitter *e, slv_scatter_site *site)
 {
     e->private_bytes += bytes_of_copies(site);
     SLV_FOR_EACH (target, site->targets) {
-        target->copies = SLV_NEW(e->arena, slv_array, site->lane_count);
-        for (int worker = 1; worker < site->lane_count; worker++) {
+        target->copies = SLV_NEW(e->arena, slv_array, site->workspace_count);
+        for (int worker = 1; worker < site->workspace_count; worker++) {
             slv_array *copy = &target->copies[worker];
             *copy = *target->array;
             copy->memory[SLV_HOST] = copy->memory[SLV_GPU] = (slv_memory){0};
@@ -50,19 +50,19 @@ static void make_copies(slv_emitter *e, slv_scatter_site *site)
 
 static void equip_workers(slv_emitter *e, slv_scatter_site *site, slv_speculation_book *book)
 {
-    site->lane_count = e->rt->placement.threads;
-    site->lanes = SLV_NEW(e->arena, slv_scatter_lane, site->lane_count);
+    site->workspace_count = e->rt->placement.threads;
+    site->workspaces = SLV_NEW(e->arena, slv_scatter_workspace, site->workspace_count);
     const unsigned candidates = candidates_for(e, site);
     site->tuner = slv_tuner_among(candidates);
     /* A worker holds stripes only within a commit, so all tasks can share them. */
     if (!e->stripes && candidates & (1U << SLV_BY_LOCKS | 1U << SLV_BY_TRANSACTIONS))
         e->stripes = SLV_NEW(e->arena, atomic_uint, SLV_STRIPES);
-    for (int worker = 0; worker < site->lane_count; worker++) {
-        site->lanes[worker].committer.stripes = e->stripes;
-        site->lanes[worker].committer.mark = (unsigned)worker + 1;
-        site->lanes[worker].committer.record = book ? &book->lanes[worker] : NULL;
+    for (int worker = 0; worker < site->workspace_count; worker++) {
+        site->workspaces[worker].committer.stripes = e->stripes;
+        site->workspaces[worker].committer.mark = (unsigned)worker + 1;
+        site->workspaces[worker].committer.record = book ? &book->records[worker] : NULL;
     }
-    if (candidates & 1U << SLV_BY_PRIVATE_COPIES && site->lane_count > 1)
+    if (candidates & 1U << SLV_BY_PRIVATE_COPIES && site->workspace_count > 1)
         make_copies(e, site);
 }
 
@@ -142,14 +142,15 @@ void slv_bind_targets(slv_emitter *e, const slv_op *op, slv_scatter_site *site, 
 /* The workers share the merging of a whole grid's block by their slabs. */
 void slv_end_scatter(slv_emitter *e, const slv_op *op, slv_scatter_site *site, int array)
 {
-    if (!site->lanes)
+    if (!site->workspaces)
         return;
     slv_begin_label(e, SLV_DOING_HALOS, slv_phrase(e->c, "merge for %s", op->name));
     add_helper(e, op, (slv_scatter_node){{.kind = &slv_join_kind}, site, SLV_ALL_INDICES}, array);
     if (!site->targets.items->copies)
         return;
-    for (int worker = 1; worker < site->lane_count; worker++)
-        site->lanes[worker].dirty.items = SLV_NEW(e->arena, slv_dirty_patches, site->tile_count);
+    for (int worker = 1; worker < site->workspace_count; worker++)
+        site->workspaces[worker].dirty.items =
+            SLV_NEW(e->arena, slv_dirty_patches, site->tile_count);
     const slv_block *block = op->grid->layout->in_array[array].items;
     const slv_chunks *chunks = slv_chunks_of(e, block->layout);
     const int slabs = op->grid->hierarchy ? 1 : chunks->slabs[block->index].count;

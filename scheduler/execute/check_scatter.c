@@ -71,10 +71,11 @@ static bool holds(slv_box box, const int point[3])
 
 static void judge(slv_log *log, const slv_scatter *scatter, const int point[3], int component)
 {
-    const slv_scatter_lane *lane = (slv_scatter_lane *)log;
-    const slv_task *task = lane->tile->site->task;
-    const slv_use *use = slv_use_behind(lane->tile->site, (int)(scatter - lane->tile->rules));
-    const int *source = lane->rehearsal->point;
+    const slv_scatter_workspace *workspace = (slv_scatter_workspace *)log;
+    const slv_task *task = workspace->tile->site->task;
+    const slv_use *use =
+        slv_use_behind(workspace->tile->site, (int)(scatter - workspace->tile->rules));
+    const int *source = workspace->rehearsal->point;
     const slv_box cell = slv_cells_under(task->grid, slv_box_at(source[0], source[1], source[2]));
     if ((unsigned)component >= scatter->components ||
         !holds(slv_scatter_rules(use, task->stagger, cell, NULL).reach, point))
@@ -84,9 +85,9 @@ static void judge(slv_log *log, const slv_scatter *scatter, const int point[3], 
 
 void slv_rehearse_targets(const slv_scatter *rules, const slv_fault *fault)
 {
-    slv_scatter_lane *lane = (slv_scatter_lane *)rules->log;
-    lane->rehearsal = fault;
-    lane->committer.log.rehearse = fault ? judge : NULL;
+    slv_scatter_workspace *workspace = (slv_scatter_workspace *)rules->log;
+    workspace->rehearsal = fault;
+    workspace->committer.log.rehearse = fault ? judge : NULL;
 }
 
 /* Keeps what the worker has set. */

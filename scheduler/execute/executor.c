@@ -42,7 +42,7 @@ static void run_job(void *context, slv_ticket ticket, int worker, bool waited)
 {
     slv_plan *plan = context;
     slv_ledger *ledger = plan->rt->ledger;
-    slv_node *node = plan->lanes[ticket.home].nodes.items[ticket.place];
+    slv_node *node = plan->worklists[ticket.home].nodes.items[ticket.place];
     if (ledger)
         slv_time_start(ledger, node, worker, waited);
     const double start = plan->rt->times_tiles ? slv_seconds() : 0;
@@ -124,10 +124,10 @@ static void release_roots(slv_plan *plan)
                               memory_order_relaxed);
     /* The main thread's own go last, so that nobody steals them for want of work. */
     for (int worker = rt->placement.threads - 1; worker >= 0; worker--) {
-        const slv_lane *lane = &plan->lanes[worker];
-        for (int word = 0; 64 * word < lane->nodes.count; word++)
-            if (lane->roots[word])
-                slv_workers_offer(rt->workers, worker, word, lane->roots[word]);
+        const slv_worklist *worklist = &plan->worklists[worker];
+        for (int word = 0; 64 * word < worklist->nodes.count; word++)
+            if (worklist->roots[word])
+                slv_workers_offer(rt->workers, worker, word, worklist->roots[word]);
     }
 }
 
@@ -192,7 +192,7 @@ static void run_nodes(slv_plan *plan)
 {
     slv_workers *workers = plan->rt->workers;
     slv_ledger *ledger = plan->rt->ledger;
-    slv_workers_assign(workers, run_job, plan, plan->longest_lane, plan->has_twins);
+    slv_workers_assign(workers, run_job, plan, plan->longest_worklist, plan->has_twins);
     release_roots(plan);
     unsigned turns = 0;
     for (outcome chores; (chores = attend_to_chores(plan)) != ALL_DONE;) {

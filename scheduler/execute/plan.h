@@ -16,10 +16,10 @@ typedef struct slv_residence {
 } slv_residence;
 
 /* The nodes of one worker, or of the main thread, in program order. */
-typedef struct slv_lane {
+typedef struct slv_worklist {
     slv_nodes nodes;
     uint64_t *roots; /* a bit for each node without predecessors */
-} slv_lane;
+} slv_worklist;
 
 struct slv_plan {
     slv_runtime *rt;
@@ -31,9 +31,9 @@ struct slv_plan {
     SLV_LIST(struct slv_segment *) segments;
     SLV_LIST(struct slv_total *) reduced; /* those of the program's totals that it adds to */
 
-    slv_lane *lanes;
-    int longest_lane;
-    slv_lane chores; /* the main thread's */
+    slv_worklist *worklists;
+    int longest_worklist;
+    slv_worklist chores; /* the main thread's */
     _Atomic uint64_t *ready_chores;
     uint64_t *started_chores;
 

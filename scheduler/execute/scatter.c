@@ -11,23 +11,24 @@ static slv_strategy strategy_of(const slv_scatter_site *site)
 static void review_last_pass(slv_scatter_site *site)
 {
     slv_pass pass = {0};
-    for (slv_scatter_lane *lane = site->lanes; lane < site->lanes + site->lane_count; lane++) {
-        pass.seconds += lane->pass.seconds;
-        pass.merging += lane->pass.merging;
-        pass.updates += lane->pass.updates;
-        lane->pass = (slv_pass){0};
-        lane->dirty.count = 0;
+    for (slv_scatter_workspace *workspace = site->workspaces;
+         workspace < site->workspaces + site->workspace_count; workspace++) {
+        pass.seconds += workspace->pass.seconds;
+        pass.merging += workspace->pass.merging;
+        pass.updates += workspace->pass.updates;
+        workspace->pass = (slv_pass){0};
+        workspace->dirty.count = 0;
     }
     slv_tuner_review(&site->tuner, pass);
 }
 
 static void note_conflict(slv_log *log, const slv_scatter *scatter, const void *element)
 {
-    const slv_scatter_lane *lane = (slv_scatter_lane *)log;
-    const slv_scatter_site *site = lane->tile->site;
-    const int target = (int)(scatter - lane->tile->rules);
+    const slv_scatter_workspace *workspace = (slv_scatter_workspace *)log;
+    const slv_scatter_site *site = workspace->tile->site;
+    const int target = (int)(scatter - workspace->tile->rules);
     const slv_array block =
-        slv_block_in(site->targets.items[target].array, lane->tile->place.block, false);
+        slv_block_in(site->targets.items[target].array, workspace->tile->place.block, false);
     const slv_array *array = &block;
     const char *first = (char *)array->memory[SLV_HOST].data + slv_array_offset(array, array->box);
     const int64_t offset = ((const char *)element - first) / (int64_t)slv_type_size(array->type) %
@@ -36,17 +37,17 @@ static void note_conflict(slv_log *log, const slv_scatter *scatter, const void *
                           array->box.lo[1] +
                               (int)(offset % array->strides.plane / array->strides.row),
                           array->box.lo[2] + (int)(offset / array->strides.plane)};
-    slv_count_conflict(lane->committer.record, slv_use_behind(site, target)->var->name, point);
+    slv_count_conflict(workspace->committer.record, slv_use_behind(site, target)->var->name, point);
 }
 
 static void open_tile(slv_scatter_tile *tile, int worker)
 {
     const slv_scatter_site *site = tile->site;
     const slv_strategy strategy = strategy_of(site);
-    slv_scatter_lane *lane = &site->lanes[worker];
-    slv_log *log = &lane->committer.log;
-    lane->tile = tile;
-    log->clash = lane->committer.record ? note_conflict : NULL;
+    slv_scatter_workspace *workspace = &site->workspaces[worker];
+    slv_log *log = &workspace->committer.log;
+    workspace->tile = tile;
+    log->clash = workspace->committer.record ? note_conflict : NULL;
     log->commit = strategy == SLV_BY_LOCKS ? slv_commit_under_locks : slv_commit_as_transaction;
     for (int n = 0; n < site->targets.count; n++) {
         const slv_scatter_target *target = &site->targets.items[n];
@@ -62,9 +63,9 @@ static void open_tile(slv_scatter_tile *tile, int worker)
 }
 
 /* A worker's tiles mostly follow each other, and make one box. */
-static void mark_dirty(slv_scatter_lane *lane, slv_dirty_patches place)
+static void mark_dirty(slv_scatter_workspace *workspace, slv_dirty_patches place)
 {
-    SLV_FOR_EACH (known, lane->dirty) {
+    SLV_FOR_EACH (known, workspace->dirty) {
         const slv_box both = slv_box_around(known->patches, place.patches);
         if (known->block == place.block &&
             slv_box_volume(both) <=
@@ -73,22 +74,22 @@ static void mark_dirty(slv_scatter_lane *lane, slv_dirty_patches place)
             return;
         }
     }
-    lane->dirty.items[lane->dirty.count++] = place;
+    workspace->dirty.items[workspace->dirty.count++] = place;
 }
 
 static void close_tile(const slv_scatter_tile *tile, int worker)
 {
     const slv_scatter_site *site = tile->site;
-    slv_scatter_lane *lane = &site->lanes[worker];
+    slv_scatter_workspace *workspace = &site->workspaces[worker];
     slv_commit_(tile->rules);
     int64_t updates = 0;
     for (int n = 0; n < site->targets.count; n++)
         updates += tile->rules[n].updates;
-    lane->pass.updates += updates;
-    if (lane->committer.record)
-        lane->committer.record->updates += updates;
+    workspace->pass.updates += updates;
+    if (workspace->committer.record)
+        workspace->committer.record->updates += updates;
     if (updates > 0 && worker > 0 && strategy_of(site) == SLV_BY_PRIVATE_COPIES)
-        mark_dirty(lane, tile->place);
+        mark_dirty(workspace, tile->place);
 }
 
 /* Leaves the copy at 0, so it does no harm to merge a point twice. */
@@ -115,8 +116,8 @@ static void merge_box(const slv_scatter_site *site, int target, int worker, cons
 
 static void merge(const slv_scatter_site *site, slv_box within)
 {
-    for (int worker = 1; worker < site->lane_count; worker++) {
-        SLV_FOR_EACH (dirty, site->lanes[worker].dirty) {
+    for (int worker = 1; worker < site->workspace_count; worker++) {
+        SLV_FOR_EACH (dirty, site->workspaces[worker].dirty) {
             const slv_box cells = slv_cells_of(site->task->grid, dirty->patches);
             for (int n = 0; n < site->targets.count; n++) {
                 const slv_box reach =
@@ -130,7 +131,7 @@ static void merge(const slv_scatter_site *site, slv_box within)
 /* All is 0 if neither a trial nor the profile needs it. */
 static slv_cost take_reading(const slv_scatter_site *site, int worker)
 {
-    const slv_speculation_lane *record = site->lanes[worker].committer.record;
+    const slv_speculation_record *record = site->workspaces[worker].committer.record;
     if (record)
         return slv_meter_read(record->meter);
     return (slv_cost){.seconds = slv_tuner_has_choice(&site->tuner) ? slv_seconds() : 0};
@@ -140,31 +141,31 @@ static slv_cost cost_since(const slv_scatter_site *site, int worker, slv_cost st
 {
     slv_cost cost = take_reading(site, worker);
     slv_cost_add(&cost, -1, start);
-    site->lanes[worker].pass.seconds += cost.seconds;
+    site->workspaces[worker].pass.seconds += cost.seconds;
     return cost;
 }
 
 void slv_open_targets(slv_scatter_tile *tile, int worker)
 {
-    tile->site->lanes[worker].at_start = take_reading(tile->site, worker);
+    tile->site->workspaces[worker].at_start = take_reading(tile->site, worker);
     open_tile(tile, worker);
 }
 
 void slv_close_targets(slv_scatter_tile *tile, int worker)
 {
-    const slv_scatter_lane *lane = &tile->site->lanes[worker];
+    const slv_scatter_workspace *workspace = &tile->site->workspaces[worker];
     close_tile(tile, worker);
-    const slv_cost cost = cost_since(tile->site, worker, lane->at_start);
-    if (lane->committer.record)
-        slv_cost_add(&lane->committer.record->total, 1, cost);
+    const slv_cost cost = cost_since(tile->site, worker, workspace->at_start);
+    if (workspace->committer.record)
+        slv_cost_add(&workspace->committer.record->total, 1, cost);
 }
 
 static void run_gate(slv_node *node, slv_job job)
 {
     slv_scatter_site *site = ((slv_scatter_node *)node)->site;
     review_last_pass(site);
-    if (site->lanes[job.worker].committer.record)
-        site->lanes[job.worker].committer.record->passes[strategy_of(site)]++;
+    if (site->workspaces[job.worker].committer.record)
+        site->workspaces[job.worker].committer.record->passes[strategy_of(site)]++;
 }
 
 static void run_join(slv_node *node, slv_job job)
@@ -177,7 +178,8 @@ static void run_merge(slv_node *node, slv_job job)
     const slv_scatter_node *it = (slv_scatter_node *)node;
     const slv_cost start = take_reading(it->site, job.worker);
     merge(it->site, it->box);
-    it->site->lanes[job.worker].pass.merging += cost_since(it->site, job.worker, start).seconds;
+    it->site->workspaces[job.worker].pass.merging +=
+        cost_since(it->site, job.worker, start).seconds;
 }
 
 const slv_node_kind slv_gate_kind = {sizeof(slv_scatter_node), .run = run_gate};

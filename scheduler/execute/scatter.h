@@ -20,14 +20,14 @@ typedef struct slv_dirty_patches {
 } slv_dirty_patches;
 
 /* What one worker has done in the present pass. */
-typedef struct slv_scatter_lane {
+typedef struct slv_scatter_workspace {
     _Alignas(SLV_CACHE_LINE) slv_committer committer; /* first: see there */
     const struct slv_scatter_tile *tile;
     const slv_fault *rehearsal; /* says which point --check is at */
     slv_cost at_start;
     slv_pass pass;
     SLV_LIST(slv_dirty_patches) dirty; /* with room for every tile */
-} slv_scatter_lane;
+} slv_scatter_workspace;
 
 typedef struct slv_scatter_target {
     int use;
@@ -42,8 +42,8 @@ typedef struct slv_scatter_site {
     slv_mishap *mishaps; /* by target */
 
     /* On the CPU. */
-    slv_scatter_lane *lanes;
-    int lane_count;
+    slv_scatter_workspace *workspaces;
+    int workspace_count;
     int tile_count;
     slv_scatter_tuner tuner;
 } slv_scatter_site;

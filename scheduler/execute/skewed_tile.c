@@ -74,8 +74,8 @@ static void count_work(const slv_skewed_node *tile, int visits, int worker)
 {
     for (int n = 0; n < visits; n++) {
         const slv_visit *visit = tile->visits.items[n];
-        visit->account->lanes[worker].calls++;
-        visit->account->lanes[worker].bytes += visit->bytes_used;
+        visit->account->timelines[worker].calls++;
+        visit->account->timelines[worker].bytes += visit->bytes_used;
     }
 }
 
@@ -88,7 +88,7 @@ static void run(slv_node *node, slv_job job)
     int visits = tile->visits.count;
     while (tile->passes && visits > 0 && tile->visits.items[visits - 1]->pass >= *tile->passes)
         visits--;
-    stopwatch watch = {.whole = ledger ? &node->label->account->lanes[worker] : NULL};
+    stopwatch watch = {.whole = ledger ? &node->label->account->timelines[worker] : NULL};
     clear_results(tile);
     for (int front = tile->first_front; front < tile->end_front; front += tile->thickness) {
         for (int n = 0; n < visits; n++) {
@@ -99,7 +99,7 @@ static void run(slv_node *node, slv_job job)
             if (slice.lo[axis] >= slice.hi[axis])
                 continue;
             if (ledger)
-                switch_to(&watch, &visit->account->lanes[worker]);
+                switch_to(&watch, &visit->account->timelines[worker]);
             if (!visit->kernel)
                 copy_slice(visit, slice, axis);
             else if (!sweep_slice(visit, slice, axis))

@@ -13,9 +13,9 @@ static int peer_of(const slv_node *node)
     return message ? message->peer : SLV_NO_PEER;
 }
 
-static void count_work(const slv_node *node, int lane)
+static void count_work(const slv_node *node, int timeline)
 {
-    slv_amounts *amounts = &node->label->account->lanes[lane];
+    slv_amounts *amounts = &node->label->account->timelines[timeline];
     amounts->calls += (double)slv_calls_in(node);
     const slv_sweep_node *sweep = SLV_NODE_AS(slv_sweep_node, node);
     const slv_swarm *swarm = sweep ? sweep->sweep.pieces->swarm : NULL;
@@ -98,7 +98,7 @@ static double charge_wave(slv_ledger *ledger, slv_nodes wave, const uint64_t *st
     first = first > *previous_end ? first : *previous_end;
     const double busy = last > first ? 1e-9 * (double)(last - first) : 0;
     if (ledger && *previous_end)
-        ledger->launching->lanes[ledger->gpu_lane].seconds +=
+        ledger->launching->timelines[ledger->gpu_timeline].seconds +=
             1e-9 * (double)(first - *previous_end);
     *previous_end = last > first ? last : first;
 
@@ -108,12 +108,12 @@ static double charge_wave(slv_ledger *ledger, slv_nodes wave, const uint64_t *st
         if (!ledger)
             continue;
         slv_account *account = wave.items[n]->label->account;
-        account->lanes[ledger->gpu_lane].seconds += seconds;
-        count_work(wave.items[n], ledger->gpu_lane);
-        slv_add_slice(ledger, ledger->gpu_lane,
+        account->timelines[ledger->gpu_timeline].seconds += seconds;
+        count_work(wave.items[n], ledger->gpu_timeline);
+        slv_add_slice(ledger, ledger->gpu_timeline,
                       (slv_slice){account, host_time(ledger, stamps[0]),
                                   host_time(ledger, stamps[1]),
-                                  .track = ledger->gpu_lane + n % SLV_QUEUES});
+                                  .track = ledger->gpu_timeline + n % SLV_QUEUES});
     }
     return busy;
 }

@@ -50,7 +50,7 @@ static void a_transaction_commits_at_once_or_falls_back(void)
     static atomic_uint stripes[SLV_STRIPES];
     for (int relents_after = 0; relents_after <= 3; relents_after += 3) {
         slv_meter meter = {.opened = true, .error = 1};
-        slv_speculation_lane record = {.meter = &meter};
+        slv_speculation_record record = {.meter = &meter};
         standoff it = {{.stripes = stripes, .mark = 1, .record = &record},
                        .relents_after = relents_after};
         slv_log *log = &it.committer.log;
