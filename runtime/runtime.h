@@ -31,7 +31,7 @@ struct slv_runtime {
     bool started; /* slv_start got to its end */
     bool started_mpi;
     MPI_Comm comm;
-    MPI_Comm node; /* the ranks that share this one's memory */
+    MPI_Comm machine; /* the ranks that share this one's memory */
     int rank;
     int ranks;
     bool dry; /* those two are of a job that is not running, and `comm` has one rank */

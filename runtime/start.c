@@ -23,7 +23,7 @@ static slv_status join_mpi(slv_runtime *rt, const MPI_Comm *comm)
     SLV_MPI(MPI_Comm_set_errhandler(rt->comm, MPI_ERRORS_RETURN));
     SLV_MPI(MPI_Comm_rank(rt->comm, &rt->rank));
     SLV_MPI(MPI_Comm_size(rt->comm, &rt->ranks));
-    SLV_MPI(MPI_Comm_split_type(rt->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &rt->node));
+    SLV_MPI(MPI_Comm_split_type(rt->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &rt->machine));
     return SLV_OK;
 }
 
@@ -62,7 +62,7 @@ slv_runtime *slv_start_with(const slv_runtime_desc *desc, const slv_driver *driv
     slv_runtime *rt = calloc(1, sizeof *rt);
     if (!rt)
         return NULL;
-    rt->comm = rt->node = MPI_COMM_NULL;
+    rt->comm = rt->machine = MPI_COMM_NULL;
     rt->ranks = 1;
     rt->started_at = slv_seconds();
     if (desc->stop_on_signal)
@@ -81,7 +81,7 @@ slv_runtime *slv_start_with(const slv_runtime_desc *desc, const slv_driver *driv
     if (gpus)
         open_gpu(rt, driver);
     rt->workers = slv_workers_start(rt);
-    slv_network_start(rt, rt->node, slv_path_to(rt->placement.topology, rt->placement.allowed));
+    slv_network_start(rt, rt->machine, slv_path_to(rt->placement.topology, rt->placement.allowed));
     slv_ledger_start(rt);
     rt->started = slv_agree(rt) == SLV_OK;
     rt->dry = rt->options.dry_ranks > 0;
@@ -145,7 +145,7 @@ int slv_finish(slv_runtime *rt)
     if (rt->comm != MPI_COMM_NULL) {
         /* A launcher may kill every rank once one has failed, so the message goes out first. */
         SLV_MPI(MPI_Barrier(rt->comm));
-        SLV_MPI(MPI_Comm_free(&rt->node));
+        SLV_MPI(MPI_Comm_free(&rt->machine));
         SLV_MPI(MPI_Comm_free(&rt->comm));
     }
     const bool ended = !rt->started_mpi || MPI_Finalize() == MPI_SUCCESS;

@@ -232,9 +232,9 @@ slv_status slv_hdf_commit(slv_hdf *file)
 {
     slv_runtime *rt = file->rt;
     close_together(file);
-    int rank_on_node = 0;
-    SLV_MPI(MPI_Comm_rank(rt->node, &rank_on_node));
-    if (!slv_agree(rt) && rank_on_node == 0)
+    int rank_on_machine = 0;
+    SLV_MPI(MPI_Comm_rank(rt->machine, &rank_on_machine));
+    if (!slv_agree(rt) && rank_on_machine == 0)
         slv_disk_sync(rt, file->partial.text);
     if (!slv_agree(rt) && rt->rank == 0)
         slv_disk_rename(rt, file->partial.text, file->path.text);

@@ -74,7 +74,7 @@ typedef struct builder {
     const slv_allreduce *all;
     const slv_junction *leaf; /* of this rank */
     const slv_junction *top;
-    board of_node;
+    board of_machine;
     board of_threads;
 
     /* A copy of the leaf's part, if the only member fills the leaf and then reads it at the top.
@@ -123,7 +123,7 @@ static void plan_ascent(const builder *b, member *it, const slv_junction *seat, 
     const size_t bytes = b->all->bytes;
     const slv_junction *all_threads = seat ? add_stops(b, it, b->of_threads, seat, NULL) : NULL;
     for (int parity = 0; parity < PARITIES; parity++) {
-        char *of_rank = slot_of(b->of_node, b->leaf, parity)->parts;
+        char *of_rank = slot_of(b->of_machine, b->leaf, parity)->parts;
         if (b->kept)
             slv_append_copy(b->arena, &it->entry[parity], b->kept, term, bytes);
         slv_append_copy(b->arena, &it->entry[parity],
@@ -132,20 +132,22 @@ static void plan_ascent(const builder *b, member *it, const slv_junction *seat, 
             slv_append_copy(b->arena, &it->stops.items[it->stops.count - 1].operations[parity],
                             of_rank, slot_of(b->of_threads, all_threads, parity)->parts, bytes);
     }
-    const slv_junction *summit = add_stops(b, it, b->of_node, b->leaf, b->top);
+    const slv_junction *summit = add_stops(b, it, b->of_machine, b->leaf, b->top);
     for (int parity = 0; parity < PARITIES; parity++)
-        it->summit[parity] = slot_of(b->of_node, summit, parity);
+        it->summit[parity] = slot_of(b->of_machine, summit, parity);
 }
 
-/* Plans the merging of the slots below the top, and returns where that leaves the node's parts. */
+/* Plans the merging of the slots below the top, and returns where that leaves the machine's parts.
+ */
 static char *plan_top(const builder *b, gate gates[PARITIES])
 {
-    char *stack = slv_arena_take(b->arena, (size_t)b->top->room * b->of_node.unit, SLV_ALIGNMENT);
+    char *stack =
+        slv_arena_take(b->arena, (size_t)b->top->room * b->of_machine.unit, SLV_ALIGNMENT);
     for (int parity = 0; parity < PARITIES; parity++) {
         SLV_FOR_EACH (child, b->top->children)
             if (!b->kept || *child != b->leaf)
-                SLV_APPEND(b->arena, gates[parity].slots, slot_of(b->of_node, *child, parity));
-        add_junction(b, &gates[parity].operations, b->of_node, b->top, parity, stack);
+                SLV_APPEND(b->arena, gates[parity].slots, slot_of(b->of_machine, *child, parity));
+        add_junction(b, &gates[parity].operations, b->of_machine, b->top, parity, stack);
     }
     return stack;
 }
@@ -154,7 +156,7 @@ static void plan_exit(const builder *b, member *it, bool relayed, char *value)
 {
     const char *merged = relayed ? NULL : plan_top(b, it->exit);
     for (int parity = 0; parity < PARITIES; parity++) {
-        const slot *release = slot_of(b->of_node, b->top, parity);
+        const slot *release = slot_of(b->of_machine, b->top, parity);
         if (relayed)
             SLV_APPEND(b->arena, it->exit[parity].slots, release);
         slv_append_copy(b->arena, &it->exit[parity].operations, value,
@@ -164,7 +166,7 @@ static void plan_exit(const builder *b, member *it, bool relayed, char *value)
 
 static board private_board(const builder *b, int units)
 {
-    const size_t unit = b->of_node.unit;
+    const size_t unit = b->of_machine.unit;
     return (board){slv_arena_take(b->arena, (size_t)units * unit, SLV_ALIGNMENT), unit};
 }
 
@@ -206,28 +208,29 @@ static void plan_members(builder *b, slv_climb *climb, bool relayed)
     }
 }
 
-/* False if the tree is not wanted, or has no room. This rank is then a node to itself. */
-static bool join_node(builder *b, slv_climb *climb)
+/* False if the tree is not wanted, or has no room. This rank is then a machine to itself. */
+static bool join_machine(builder *b, slv_climb *climb)
 {
     slv_network *network = climb->network;
     if (network->shape == SLV_SHAPE_DOUBLING ||
-        !slv_claim_window(network, &climb->claim, (size_t)network->most_units * b->of_node.unit)) {
+        !slv_claim_window(network, &climb->claim,
+                          (size_t)network->most_units * b->of_machine.unit)) {
         slv_junction *leaf = slv_leaf(b->arena, climb->rt->rank, climb->rt->ranks, NULL);
         slv_junction *top = slv_join(b->arena, (slv_junctions){&leaf, 1});
         b->leaf = leaf;
         b->top = top;
-        b->of_node = private_board(b, slv_count_units(top, 0));
+        b->of_machine = private_board(b, slv_count_units(top, 0));
         return false;
     }
     b->leaf = network->leaf;
     b->top = network->top;
     if (!network->shared) {
-        b->of_node = private_board(b, network->most_units);
+        b->of_machine = private_board(b, network->most_units);
         return true;
     }
-    b->of_node.start = network->shared + climb->claim.offset;
+    b->of_machine.start = network->shared + climb->claim.offset;
     if (b->top->owner == climb->rt->rank)
-        memset(b->of_node.start, 0, climb->claim.bytes);
+        memset(b->of_machine.start, 0, climb->claim.bytes);
     return true;
 }
 
@@ -244,20 +247,20 @@ void slv_allreduce_open(slv_runtime *rt, slv_arena *arena, slv_allreduce *all, s
     climb->network = rt->network;
     climb->rounds = (slv_rounds){rt, arena, channel, .merger = all->merger};
     const size_t lines = (sizeof(slot) + all->bytes + SLV_ALIGNMENT - 1) / SLV_ALIGNMENT;
-    builder b = {arena, all, .of_node.unit = lines * SLV_ALIGNMENT};
-    const bool by_tree = join_node(&b, climb);
-    const bool relayed = by_tree ? !climb->network->one_node : rt->ranks > 1;
+    builder b = {arena, all, .of_machine.unit = lines * SLV_ALIGNMENT};
+    const bool by_tree = join_machine(&b, climb);
+    const bool relayed = by_tree ? !climb->network->one_machine : rt->ranks > 1;
     plan_members(&b, climb, relayed);
 
     climb->leads = relayed && b.top->owner == rt->rank;
     if (!climb->leads)
         return;
     char *parts = plan_top(&b, climb->intake);
-    climb->result = by_tree
-                        ? slv_relay_by_tree(&climb->rounds, climb->network->node, parts, all->bytes)
-                        : slv_relay_by_doubling(&climb->rounds, parts, all->bytes);
+    climb->result =
+        by_tree ? slv_relay_by_tree(&climb->rounds, climb->network->machine, parts, all->bytes)
+                : slv_relay_by_doubling(&climb->rounds, parts, all->bytes);
     for (int parity = 0; parity < PARITIES; parity++)
-        climb->release[parity] = slot_of(b.of_node, b.top, parity);
+        climb->release[parity] = slot_of(b.of_machine, b.top, parity);
 }
 
 void slv_allreduce_close(slv_allreduce *all)

@@ -1,9 +1,9 @@
 /* A small all-reduce that never blocks or allocates. With no bytes it is a barrier.
  *
- * Arrivals climb a tree of threads, and then one of the node's ranks. Whoever is last at a junction
- * merges it and climbs on, so nobody waits on the way up. On one node, everybody then merges the
- * slots below the top. Otherwise the leader does, relays that to the other nodes, and releases its
- * own. tests/model/tree.pml is a model of this.
+ * Arrivals climb a tree of threads, and then one of the machine's ranks. Whoever is last at a
+ * junction merges it and climbs on, so nobody waits on the way up. On one machine, everybody then
+ * merges the slots below the top. Otherwise the leader does, relays that to the other machines, and
+ * releases its own. tests/model/tree.pml is a model of this.
  *
  * Where MPI's own all-reduce is faster, those that are started in turn go to it; see delegate.h.
  * Only MPI itself may then allocate.
@@ -40,7 +40,7 @@ void slv_allreduce_close(slv_allreduce *all);
 void slv_allreduce_arrive(slv_allreduce *all, int thread);
 bool slv_allreduce_released(slv_allreduce *all, int thread);
 
-/* Moves the messages along. Only the main thread may, and until it does, other nodes wait. */
+/* Moves the messages along. Only the main thread may, and until it does, other machines wait. */
 void slv_allreduce_relay(slv_allreduce *all);
 
 /* For the main thread, when it alone takes part. */

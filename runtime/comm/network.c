@@ -11,7 +11,7 @@ enum {
     WINDOW_BYTES_PER_RANK = 128 << 10
 };
 
-/* What each rank tells the others of its node. */
+/* What each rank tells the others of its machine. */
 typedef struct neighbour {
     int rank;
     slv_place_path path;
@@ -32,7 +32,7 @@ static void release_network(void *object)
     slv_arena_free(&network->arena);
 }
 
-static void grow_node_tree(slv_runtime *rt, slv_network *network, const census *found)
+static void grow_machine_tree(slv_runtime *rt, slv_network *network, const census *found)
 {
     slv_arena *arena = &network->arena;
     slv_junctions leaves = {0};
@@ -47,46 +47,47 @@ static void grow_node_tree(slv_runtime *rt, slv_network *network, const census *
     network->most_units = slv_count_units(network->top, 0);
 }
 
-/* A node is one leaf, so that the tree's size follows the nodes and not the ranks. Its leader is
- * its first rank, whose entry in `leaders` becomes the node's number. */
+/* A machine is one leaf, so that the tree's size follows the machines and not the ranks. Its leader
+ * is its first rank, whose entry in `leaders` becomes the machine's number. */
 static void grow_leaders_tree(slv_runtime *rt, slv_network *network, int *leaders)
 {
     slv_arena *arena = &network->arena;
-    slv_junctions nodes = {0};
+    slv_junctions machines = {0};
     for (int rank = 0; rank < rt->ranks; rank++) {
-        if (leaders[rank] < rank && nodes.items) {
-            slv_add_member(arena, nodes.items[leaders[leaders[rank]]], rank, rt->ranks);
+        if (leaders[rank] < rank && machines.items) {
+            slv_add_member(arena, machines.items[leaders[leaders[rank]]], rank, rt->ranks);
             continue;
         }
-        slv_junction *node = slv_leaf(arena, rank, rt->ranks, NULL);
-        leaders[rank] = nodes.count;
-        SLV_APPEND(arena, nodes, node);
+        slv_junction *machine = slv_leaf(arena, rank, rt->ranks, NULL);
+        leaders[rank] = machines.count;
+        SLV_APPEND(arena, machines, machine);
         if (rank == rt->rank)
-            network->node = node;
+            network->machine = machine;
     }
-    slv_grow_tree(arena, nodes, network->radix);
+    slv_grow_tree(arena, machines, network->radix);
 }
 
 static void grow_trees(void *context)
 {
     const census *found = context;
     slv_runtime *rt = found->rt;
-    grow_node_tree(rt, rt->network, found);
-    if (!rt->network->one_node && rt->network->top->owner == rt->rank)
+    grow_machine_tree(rt, rt->network, found);
+    if (!rt->network->one_machine && rt->network->top->owner == rt->rank)
         grow_leaders_tree(rt, rt->network, found->leaders);
 }
 
-static slv_status survey(slv_runtime *rt, slv_network *network, MPI_Comm node, slv_place_path path)
+static slv_status survey(slv_runtime *rt, slv_network *network, MPI_Comm machine,
+                         slv_place_path path)
 {
     census found = {.rt = rt};
-    SLV_MPI(MPI_Comm_size(node, &found.count));
-    network->one_node = found.count == rt->ranks;
+    SLV_MPI(MPI_Comm_size(machine, &found.count));
+    network->one_machine = found.count == rt->ranks;
     found.neighbours = slv_calloc(rt, (size_t)found.count, sizeof *found.neighbours);
     found.leaders = slv_calloc(rt, (size_t)rt->ranks, sizeof *found.leaders);
     if (!slv_agree(rt)) {
         const neighbour me = {rt->rank, path};
-        SLV_MPI(
-            MPI_Allgather(&me, sizeof me, MPI_BYTE, found.neighbours, sizeof me, MPI_BYTE, node));
+        SLV_MPI(MPI_Allgather(&me, sizeof me, MPI_BYTE, found.neighbours, sizeof me, MPI_BYTE,
+                              machine));
         SLV_MPI(MPI_Allgather(&found.neighbours->rank, 1, MPI_INT, found.leaders, 1, MPI_INT,
                               rt->comm));
         slv_work_in(rt, &network->arena, grow_trees, &found, "for its tree");
@@ -96,12 +97,12 @@ static slv_status survey(slv_runtime *rt, slv_network *network, MPI_Comm node, s
     return slv_agree(rt);
 }
 
-/* Every node's window has one size, so that all run out of room together. False if this MPI, as it
- * is set up, cannot share memory. */
-static bool open_window(slv_runtime *rt, slv_network *network, MPI_Comm node)
+/* Every machine's window has one size, so that all run out of room together. False if this MPI, as
+ * it is set up, cannot share memory. */
+static bool open_window(slv_runtime *rt, slv_network *network, MPI_Comm machine)
 {
     int ranks_here = 0;
-    SLV_MPI(MPI_Comm_size(node, &ranks_here));
+    SLV_MPI(MPI_Comm_size(machine, &ranks_here));
     /* A window is a file, and passing `ulimit -f` would kill the process. MPI adds a little. */
     struct rlimit file_size = {0};
     const bool limited = ranks_here > 1 && getrlimit(RLIMIT_FSIZE, &file_size) == 0 &&
@@ -116,7 +117,7 @@ static bool open_window(slv_runtime *rt, slv_network *network, MPI_Comm node)
     MPI_Aint size =
         network->top->owner == rt->rank ? (MPI_Aint)(network->shared_bytes + SLV_ALIGNMENT) : 0;
     char *start = NULL;
-    int fine = ranks_here == 1 || MPI_Win_allocate_shared(size, 1, MPI_INFO_NULL, node, &start,
+    int fine = ranks_here == 1 || MPI_Win_allocate_shared(size, 1, MPI_INFO_NULL, machine, &start,
                                                           &network->window) == MPI_SUCCESS;
     if (fine && ranks_here > 1) {
         int unit = 0;
@@ -128,14 +129,14 @@ static bool open_window(slv_runtime *rt, slv_network *network, MPI_Comm node)
     return fine;
 }
 
-slv_status slv_network_start(slv_runtime *rt, MPI_Comm node, slv_place_path path)
+slv_status slv_network_start(slv_runtime *rt, MPI_Comm machine, slv_place_path path)
 {
     slv_network *network = slv_failure(rt) ? NULL : slv_adopt(rt, sizeof *network, release_network);
     if (slv_agree(rt) || !network)
         return slv_failure(rt);
     rt->network = network;
 
-    /* The environment may differ between nodes. */
+    /* The environment may differ between machines. */
     int agreed[] = {rt->options.tree_shape, (int)rt->options.tree_radix, rt->placement.crowded};
     SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, agreed, 3, MPI_INT, MPI_MAX, rt->comm));
     const slv_shape asked = (slv_shape)agreed[0];
@@ -148,10 +149,10 @@ slv_status slv_network_start(slv_runtime *rt, MPI_Comm node, slv_place_path path
     if (network->shape == SLV_SHAPE_DOUBLING)
         return SLV_OK;
 
-    node = network->shape == SLV_SHAPE_FLAT ? MPI_COMM_SELF : node;
-    if (survey(rt, network, node, path))
+    machine = network->shape == SLV_SHAPE_FLAT ? MPI_COMM_SELF : machine;
+    if (survey(rt, network, machine, path))
         return slv_failure(rt);
-    if (!open_window(rt, network, node)) {
+    if (!open_window(rt, network, machine)) {
         network->shape = SLV_SHAPE_DOUBLING;
         if (asked)
             slv_fail(rt, SLV_SYSTEM_FAILED,

@@ -1,5 +1,5 @@
-/* The ranks as barriers and small all-reduces see them: a tree on each node, in memory that its
- * ranks share, and a tree of the nodes' leaders. */
+/* The ranks as barriers and small all-reduces see them: a tree on each machine, in memory that its
+ * ranks share, and a tree of the machines' leaders. */
 #ifndef SLV_RUNTIME_COMM_NETWORK_H
 #define SLV_RUNTIME_COMM_NETWORK_H
 
@@ -10,9 +10,9 @@
 /* In the order of --tree-shape. */
 typedef enum slv_shape {
     SLV_SHAPE_AUTO,
-    SLV_SHAPE_MACHINE,  /* caches and packages, then nodes */
-    SLV_SHAPE_NODES,    /* nodes, whatever is in them */
-    SLV_SHAPE_FLAT,     /* each rank counts as a node */
+    SLV_SHAPE_MACHINE,  /* caches and packages, then machines */
+    SLV_SHAPE_NODES,    /* machines, whatever is in them */
+    SLV_SHAPE_FLAT,     /* each rank counts as a machine */
     SLV_SHAPE_DOUBLING, /* no tree, but recursive doubling */
     SLV_SHAPE_MPI       /* the library's all-reduce where it can serve, and otherwise doubling */
 } slv_shape;
@@ -31,21 +31,22 @@ typedef struct slv_network {
     int radix;
 
     /* The rest is unused under doubling. */
-    slv_junction *leaf; /* this rank, in its node's tree */
-    slv_junction *top;  /* of that tree, whose owner is the node's leader */
-    slv_junction *node; /* this node, in the leaders' tree; NULL unless it leads one of several */
-    bool one_node;
-    int most_units; /* in any node's tree */
+    slv_junction *leaf; /* this rank, in its machine's tree */
+    slv_junction *top;  /* of that tree, whose owner is the machine's leader */
+    slv_junction
+        *machine; /* this machine, in the leaders' tree; NULL unless it leads one of several */
+    bool one_machine;
+    int most_units; /* in any machine's tree */
 
     MPI_Win window;
-    char *shared; /* NULL if this rank has its node to itself */
+    char *shared; /* NULL if this rank has its machine to itself */
     size_t shared_bytes;
     slv_claim *claims; /* by offset */
 } slv_network;
 
-/* Sets rt->network, which lasts as long as the runtime. `node` holds the ranks that count as this
- * one's node, and `path` is where on it this rank runs. Collective. */
-slv_status slv_network_start(slv_runtime *rt, MPI_Comm node, slv_place_path path);
+/* Sets rt->network, which lasts as long as the runtime. `machine` holds the ranks that count as
+ * this one's machine, and `path` is where on it this rank runs. Collective. */
+slv_status slv_network_start(slv_runtime *rt, MPI_Comm machine, slv_place_path path);
 
 /* False if the window has no room. Ranks that claim and yield alike get the same answers. */
 bool slv_claim_window(slv_network *network, slv_claim *claim, size_t bytes);

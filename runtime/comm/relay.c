@@ -28,10 +28,10 @@ static char *collect_siblings(slv_rounds *rounds, const slv_junction *mine, char
     return merged;
 }
 
-char *slv_relay_by_tree(slv_rounds *rounds, const slv_junction *node, char *parts, size_t bytes)
+char *slv_relay_by_tree(slv_rounds *rounds, const slv_junction *machine, char *parts, size_t bytes)
 {
-    const slv_junction *highest = node;
-    for (; highest->parent->parent && highest->parent->owner == node->owner;
+    const slv_junction *highest = machine;
+    for (; highest->parent->parent && highest->parent->owner == machine->owner;
          highest = highest->parent)
         parts = collect_siblings(rounds, highest, parts, bytes);
 
@@ -47,7 +47,7 @@ char *slv_relay_by_tree(slv_rounds *rounds, const slv_junction *node, char *part
 
     /* The largest branches have the farthest to go, so they are told first. */
     slv_add_round(rounds);
-    for (; highest != node; highest = highest->children.items[0])
+    for (; highest != machine; highest = highest->children.items[0])
         for (int n = 1; n < highest->children.count; n++)
             slv_add_send(rounds, result, bytes, highest->children.items[n]->owner);
     return result;

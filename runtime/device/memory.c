@@ -73,14 +73,14 @@ slv_status slv_memory_check(slv_runtime *rt, const char *what, const double byte
 {
     /* Asking what is free takes long, and a regrid seldom needs more than it has just freed. */
     const double *spare = rt->recycler.bytes;
-    double on_node = bytes[SLV_HOST] > spare[true] ? bytes[SLV_HOST] : 0;
-    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &on_node, 1, MPI_DOUBLE, MPI_SUM, rt->node));
-    const double needed[] = {on_node, bytes[SLV_GPU]};
-    double available[] = {on_node > 0 ? slv_host_bytes_free(rt) : 0, spare[false]};
+    double on_machine = bytes[SLV_HOST] > spare[true] ? bytes[SLV_HOST] : 0;
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &on_machine, 1, MPI_DOUBLE, MPI_SUM, rt->machine));
+    const double needed[] = {on_machine, bytes[SLV_GPU]};
+    double available[] = {on_machine > 0 ? slv_host_bytes_free(rt) : 0, spare[false]};
     if (needed[SLV_GPU] > available[SLV_GPU])
         available[SLV_GPU] += (double)rt->device->calls->free_bytes(rt->device);
-    if (on_node > 0)
-        rt->host_bytes_left = available[SLV_HOST] - on_node;
+    if (on_machine > 0)
+        rt->host_bytes_left = available[SLV_HOST] - on_machine;
     slv_device_status(rt);
     for (int space = 0; space < SLV_SPACES; space++)
         if (needed[space] > available[space])

@@ -104,13 +104,13 @@ static bool load_topology(slv_placement *placement, bool with_cards)
     return true;
 }
 
-/* Every rank on the node has `ranks` allocated. */
+/* Every rank on the machine has `ranks` allocated. */
 static bool gather_bindings(slv_runtime *rt, unsigned long *masks, hwloc_cpuset_t *ranks, int count)
 {
     unsigned long mine[MASK_WORDS];
     bool fine = hwloc_bitmap_to_ulongs(rt->placement.allowed, MASK_WORDS, mine) == 0;
     SLV_MPI(MPI_Allgather(mine, MASK_WORDS, MPI_UNSIGNED_LONG, masks, MASK_WORDS, MPI_UNSIGNED_LONG,
-                          rt->node));
+                          rt->machine));
     for (int rank = 0; rank < count && fine; rank++, masks += MASK_WORDS) {
         ranks[rank] = hwloc_bitmap_alloc();
         fine = ranks[rank] && hwloc_bitmap_from_ulongs(ranks[rank], MASK_WORDS, masks) == 0;
@@ -131,14 +131,14 @@ static void warn_of_narrow_binding(const slv_runtime *rt)
                  placement->threads);
 }
 
-static void agree_on_least(slv_runtime *rt, int ranks_on_node)
+static void agree_on_least(slv_runtime *rt, int ranks_on_machine)
 {
     slv_placement *placement = &rt->placement;
     const double own = (double)placement->cache_bytes;
     double shared = 0;
     for (hwloc_obj_t cache = NULL;
          (cache = hwloc_get_next_obj_by_type(placement->topology, HWLOC_OBJ_L3CACHE, cache));)
-        shared += (double)cache->attr->cache.size / ranks_on_node;
+        shared += (double)cache->attr->cache.size / ranks_on_machine;
     double least[] = {own, fmax(shared, own * placement->threads), -placement->threads};
     SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, least, SLV_LENGTH(least), MPI_DOUBLE, MPI_MIN, rt->comm));
     placement->least = (slv_least){least[0], least[1], (int)-least[2]};
@@ -149,8 +149,8 @@ slv_status slv_place(slv_runtime *rt, const slv_driver *driver, int gpu_count)
     slv_placement *placement = &rt->placement;
     int me = 0;
     int count = 0;
-    SLV_MPI(MPI_Comm_rank(rt->node, &me));
-    SLV_MPI(MPI_Comm_size(rt->node, &count));
+    SLV_MPI(MPI_Comm_rank(rt->machine, &me));
+    SLV_MPI(MPI_Comm_size(rt->machine, &count));
     if (!load_topology(placement, gpu_count > 1))
         slv_fail(rt, SLV_SYSTEM_FAILED, "hwloc cannot read this machine: %s", strerror(errno));
     unsigned long *masks = slv_calloc(rt, (size_t)count, MASK_WORDS * sizeof *masks);

@@ -9,7 +9,7 @@
 /* What every rank of the job has at least, for choices in which all must agree. */
 typedef struct slv_least {
     double own;    /* bytes of a core's own cache */
-    double shared; /* bytes of the last level, for each rank on the node */
+    double shared; /* bytes of the last level, for each rank on the machine */
     int most_threads;
 } slv_least;
 
@@ -32,8 +32,8 @@ void slv_placement_free(slv_placement *placement);
 void slv_pin_thread(const slv_placement *placement, int worker);
 void slv_unpin_thread(const slv_placement *placement);
 
-/* The rest of a placement whose topology is loaded, for rank `me` of those on a node. `threads` is
- * 0 for the default. False if memory ran out. */
+/* The rest of a placement whose topology is loaded, for rank `me` of those on a machine. `threads`
+ * is 0 for the default. False if memory ran out. */
 bool slv_share_cores(slv_placement *placement, const hwloc_cpuset_t *ranks, int rank_count, int me,
                      int threads);
 

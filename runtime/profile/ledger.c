@@ -110,7 +110,7 @@ void slv_ledger_start(slv_runtime *rt)
     /* Ranks on one machine share a clock; machines are as close as they leave a barrier. */
     SLV_MPI(MPI_Barrier(rt->comm));
     rt->ledger->epoch = slv_seconds();
-    SLV_MPI(MPI_Bcast(&rt->ledger->epoch, 1, MPI_DOUBLE, 0, rt->node));
+    SLV_MPI(MPI_Bcast(&rt->ledger->epoch, 1, MPI_DOUBLE, 0, rt->machine));
     if (options->stall_seconds > 0)
         rt->ledger->watchdog = slv_watchdog_start(rt->ledger);
 }

@@ -18,7 +18,7 @@ static double bytes_of_copies(const slv_scatter_site *site)
 static bool has_room_for_copies(const slv_emitter *e, const slv_scatter_site *site)
 {
     int sharers = 1;
-    SLV_MPI(MPI_Comm_size(e->rt->node, &sharers));
+    SLV_MPI(MPI_Comm_size(e->rt->machine, &sharers));
     return (e->private_bytes + bytes_of_copies(site)) * sharers <=
            SHARE_FOR_COPIES * slv_host_bytes_free(e->rt);
 }

@@ -143,7 +143,7 @@ double slv_spare_bytes_of(const slv_temporal_block *temporal_block)
 static bool find_room(slv_runtime *rt, slv_temporal_block *temporal_block)
 {
     double on_node = slv_spare_bytes_of(temporal_block);
-    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &on_node, 1, MPI_DOUBLE, MPI_SUM, rt->node));
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &on_node, 1, MPI_DOUBLE, MPI_SUM, rt->machine));
     /* Arrays that later tasks write still count as free. */
     int found = on_node <= PART_FOR_STAND_INS * fmin(slv_host_bytes_free(rt), rt->host_bytes_left);
     for (int n = 0; n < temporal_block->stand_ins.count && found; n++) {

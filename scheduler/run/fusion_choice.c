@@ -151,7 +151,7 @@ static bool has_room_for_trials(const slv_graph *graph)
 {
     slv_runtime *rt = graph->rt;
     int sharers = 1;
-    SLV_MPI(MPI_Comm_size(rt->node, &sharers));
+    SLV_MPI(MPI_Comm_size(rt->machine, &sharers));
     const double free_bytes =
         rt->device ? (double)rt->device->calls->free_bytes(rt->device) : slv_host_bytes_free(rt);
     int fits = graph->program->unfused_bytes * sharers <= PART_FOR_TRIAL * free_bytes;

@@ -165,7 +165,7 @@ static slv_status join_the_barrier(const slv_patch *patch)
 
 static void a_collective_moves_on_while_tasks_run(void)
 {
-    slv_runtime *rt = start_on((cluster){"--tree-shape nodes", .ranks_per_node = 2});
+    slv_runtime *rt = start_on((cluster){"--tree-shape nodes", .ranks_per_machine = 2});
     slv_collective *barrier = CREATE(rt, .threads = 1);
     slv_graph *graph = slv_graph_create(rt, "meet");
     ADD(graph, .function = join_the_barrier, .user = barrier,
@@ -201,7 +201,7 @@ static void a_wait_within_a_task_keeps_the_halos_going(void)
 
 static void a_failed_rank_ends_the_waits_and_the_collective_survives(void)
 {
-    const buffers it = take_buffers(start_on((cluster){"", .ranks_per_node = 2}));
+    const buffers it = take_buffers(start_on((cluster){"", .ranks_per_machine = 2}));
     for (slv_collective_kind kind = 0; kind <= SLV_COLLECTIVE_ALL_REDUCE; kind++) {
         const slv_collective_desc desc = describe(&it, kind, kind % 2 ? LONG_BLOCK : 1, 0);
         slv_collective *collective = slv_collective_create(it.rt, &desc);

@@ -19,9 +19,9 @@ enum {
 };
 
 static const cluster clusters[] = {
-    {"--tree-shape doubling", .ranks_per_node = 0},
-    {"--tree-shape mpi", .ranks_per_node = 0},
-    {"--tree-shape flat --tree-radix 2", .ranks_per_node = 0},
+    {"--tree-shape doubling", .ranks_per_machine = 0},
+    {"--tree-shape mpi", .ranks_per_machine = 0},
+    {"--tree-shape flat --tree-radix 2", .ranks_per_machine = 0},
     {"--tree-shape machine --tree-radix 2", .topology = "pack:2 l3:2 core:2 pu:2"},
     {"--tree-shape machine --tree-radix 3", 3, .topology = "pack:2 core:3 pu:1"},
     {"--tree-shape nodes --tree-radix 2", 2, .round_robin = true},
@@ -272,14 +272,14 @@ static int64_t messages_of_a_barrier(cluster pretended)
 static void only_leaders_send_and_as_many_messages_as_the_model_says(void)
 {
     assert_int_equal(messages_of_a_barrier((cluster){.flags = "--tree-shape machine"}), 0);
-    assert_int_equal(messages_of_a_barrier((cluster){"--tree-shape nodes", .ranks_per_node = 3}),
+    assert_int_equal(messages_of_a_barrier((cluster){"--tree-shape nodes", .ranks_per_machine = 3}),
                      2 * 4 + 2);
     assert_int_equal(messages_of_a_barrier((cluster){.flags = "--tree-shape flat"}), 2 * 12 + 12);
     assert_int_equal(messages_of_a_barrier((cluster){.flags = "--tree-shape doubling"}), 16 * 4);
 }
 
 /* It hangs if a rank that has arrived must do more for the others to leave. */
-static void on_one_node_a_rank_that_has_arrived_holds_nobody_up(void)
+static void on_one_machine_a_rank_that_has_arrived_holds_nobody_up(void)
 {
     slv_runtime *rt = start("--tree-shape machine --tree-radix 2");
     slv_collective *barrier = slv_collective_create(rt, &(slv_collective_desc){0});
@@ -413,7 +413,7 @@ const test tree_tests[] = {
     TEST(each_value_has_its_own_reduction_and_keeps_a_nan, 2, CPU),
     TEST(each_value_has_its_own_reduction_and_keeps_a_nan, 5, CPU),
     TEST(the_tree_follows_the_machine, 4, CPU),
-    TEST(on_one_node_a_rank_that_has_arrived_holds_nobody_up, 5, CPU),
+    TEST(on_one_machine_a_rank_that_has_arrived_holds_nobody_up, 5, CPU),
     TEST(reductions_that_are_ready_together_share_a_message, 2, BOTH),
     TEST(the_fastest_candidate_on_the_slowest_rank_carries_a_step, 2, CPU),
     TEST(reductions_that_mpi_carries_start_in_one_order, 3, BOTH),

@@ -1,4 +1,4 @@
-/* Spreads the ranks of a test over nodes and processors that are not there. */
+/* Spreads the ranks of a test over machines and processors that are not there. */
 #ifndef TESTS_SUPPORT_PRETEND_H
 #define TESTS_SUPPORT_PRETEND_H
 
@@ -6,9 +6,9 @@
 
 typedef struct cluster {
     const char *flags;
-    int ranks_per_node;   /* 0 for all on one */
-    bool round_robin;     /* neighbouring ranks are on different nodes */
-    const char *topology; /* of a node, in hwloc's synthetic form; ranks are strewn over it */
+    int ranks_per_machine; /* 0 for all on one */
+    bool round_robin;      /* neighbouring ranks are on different machines */
+    const char *topology;  /* of a machine, in hwloc's synthetic form; ranks are strewn over it */
 } cluster;
 
 /* As start does. */
