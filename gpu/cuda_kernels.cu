@@ -138,17 +138,17 @@ __device__ void pick_last_pass(const slv_fold &fold, int passes, double *result)
 }
 
 /* One thread ticks the clock, in a chain of dependent accesses. In global memory that would take
- * longer than a small step, so it works on a copy of the cells in shared memory. */
+ * longer than a small step, so it works on a copy of the entries in shared memory. */
 template <int Threads>
 __global__ __launch_bounds__(Threads) void run_folds(const __grid_constant__ fold_list all)
 {
-    extern __shared__ double cells[];
+    extern __shared__ double entries[];
     __shared__ double results[SLV_MAX_FOLDS];
     slv_gpu::follow_previous_launch();
     const bool halted = all.halted && *all.halted;
     slv_gpu::stamp_start(all.starts && all.passes == 1 ? all.stamps : nullptr);
-    for (int n = threadIdx.x; n < all.cell_count; n += Threads)
-        cells[n] = all.cells[n];
+    for (int n = threadIdx.x; n < all.entry_count; n += Threads)
+        entries[n] = all.entries[n];
     for (int f = 0; f < all.count; f++) {
         if (all.passes > 1 && all.folds[f].count > 0)
             pick_last_pass(all.folds[f], all.passes, &results[f]);
@@ -164,15 +164,15 @@ __global__ __launch_bounds__(Threads) void run_folds(const __grid_constant__ fol
         for (int f = 0; f < all.count; f++) {
             double *result = all.folds[f].result;
             if (!all.folds[f].keeps_bins)
-                *(all.clock ? &cells[result - all.cells] : result) = results[f] + 0.0;
+                *(all.clock ? &entries[result - all.entries] : result) = results[f] + 0.0;
         }
         if (all.clock)
-            slv_clock_tick_times((slv_clock *)&cells[(double *)all.clock - all.cells], cells,
+            slv_clock_tick_times((slv_clock *)&entries[(double *)all.clock - all.entries], entries,
                                  all.passes);
     }
     __syncthreads();
-    for (int n = threadIdx.x; n < all.cell_count; n += Threads)
-        all.cells[n] = cells[n];
+    for (int n = threadIdx.x; n < all.entry_count; n += Threads)
+        all.entries[n] = entries[n];
     slv_gpu::stamp_end(all.stamps);
 }
 
@@ -186,7 +186,7 @@ template <int Threads> cudaError_t launch_folds(cudaStream_t stream, const fold_
     if (error != cudaSuccess)
         return error;
     return slv_gpu::launch_overlapped(run_folds<Threads>, 1, Threads,
-                                      all.cell_count * sizeof(double), stream, all);
+                                      all.entry_count * sizeof(double), stream, all);
 }
 
 __global__ void write_stamp(uint64_t *stamp)

@@ -1,7 +1,7 @@
 #include "scheduler/compile.h"
 
 #include "scheduler/emit/emit.h"
-#include "scheduler/ir/cells.h"
+#include "scheduler/ir/entries.h"
 #include "scheduler/ir/print.h"
 #include "scheduler/passes/passes.h"
 

@@ -139,7 +139,7 @@ void slv_history_open(slv_runtime *rt, slv_history *history, const char *folder,
     slv_history_flush(rt, history);
 }
 
-void slv_history_add(slv_history *history, int64_t step, const double *cells, const int *cell_of)
+void slv_history_add(slv_history *history, int64_t step, const double *entries, const int *entry_of)
 {
     if (!history->file || step <= history->last_step)
         return;
@@ -151,7 +151,7 @@ void slv_history_add(slv_history *history, int64_t step, const double *cells, co
     history->holds_last_row = true;
     for (int n = 0; n < history->column_count; n++) {
         const slv_scalar *scalar = history->columns[n];
-        const double value = cells ? cells[cell_of[scalar->id]] : scalar->value;
+        const double value = entries ? entries[entry_of[scalar->id]] : scalar->value;
         history->last_row[n] = n < CLOCK_COLUMNS || scalar->of_step ? value : NAN;
     }
 }

@@ -31,10 +31,11 @@ typedef struct slv_history {
 /* Takes up the folder's history, if it has one, without the rows after `last_step`. */
 void slv_history_open(slv_runtime *rt, slv_history *history, const char *folder, int64_t last_step);
 
-/* Adds a row, unless the step has one. A scalar's value is cells[cell_of[id]], or its own if
- * `cells` is NULL. One that the step does not reduce is NaN. It neither allocates nor waits for the
- * disk. */
-void slv_history_add(slv_history *history, int64_t step, const double *cells, const int *cell_of);
+/* Adds a row, unless the step has one. A scalar's value is entries[entry_of[id]], or its own if
+ * `entries` is NULL. One that the step does not reduce is NaN. It neither allocates nor waits for
+ * the disk. */
+void slv_history_add(slv_history *history, int64_t step, const double *entries,
+                     const int *entry_of);
 
 /* Puts what a callback has reduced into that step's row, if it has one. The step's own reductions
  * stay as the step made them. */

@@ -10,7 +10,7 @@ typedef enum slv_copy_kind {
     SLV_COPY_PLAIN,
     SLV_COPY_AFFINE, /* the box's scale * from + its shift */
     SLV_COPY_FILL,   /* offset */
-    SLV_COPY_BLEND,  /* the part factor * (*cell + offset) of the way from `from` to `later` */
+    SLV_COPY_BLEND,  /* the part factor * (*entry + offset) of the way from `from` to `later` */
     SLV_COPY_ROUND,  /* the multiple of factor that is nearest to `to` */
     SLV_COPY_SUM,    /* to + from, atomically. Unless factor is 0, a sum as large is a mishap */
     SLV_COPY_BITS,   /* int n gets a bit for each int from 32 n on that is not 0 */
@@ -53,10 +53,10 @@ typedef struct slv_copy {
     const void *later;
     int64_t to_component, from_component;
 
-    /* `to` grows by factor * the value, times *cell if that is given; or by a blend's step. */
+    /* `to` grows by factor * the value, times *entry if that is given; or by a blend's step. */
     bool adds;
     double factor, offset;
-    const double *cell;
+    const double *entry;
     slv_mishap *mishap;
 
     /* Between levels. */

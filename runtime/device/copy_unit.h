@@ -8,8 +8,8 @@
 SLV_FUNCTION double slv_weight_of(const slv_copy *copy)
 {
     if (copy->kind == SLV_COPY_BLEND)
-        return copy->factor * ((copy->cell ? *copy->cell : 0) + copy->offset);
-    return copy->cell ? copy->factor * *copy->cell : copy->factor;
+        return copy->factor * ((copy->entry ? *copy->entry : 0) + copy->offset);
+    return copy->entry ? copy->factor * *copy->entry : copy->factor;
 }
 
 /* Several additions of one launch may meet in a point. */

@@ -20,7 +20,7 @@
 enum {
     SLV_QUEUES = 16,
     SLV_MAX_FOLDS = 16,
-    SLV_MAX_CLOCK_CELLS = 4096
+    SLV_MAX_CLOCK_ENTRIES = 4096
 };
 
 typedef struct slv_device slv_device;
@@ -71,10 +71,10 @@ typedef struct slv_folds {
     int passes;
 
     /* If given, the clock ticks afterwards, once for each pass. It and the results lie within these
-     * cells. */
+     * entries. */
     slv_clock *clock;
-    double *cells;
-    int cell_count;
+    double *entries;
+    int entry_count;
 } slv_folds;
 
 /* A kernel to be linked at run time. The text is C, to which the device adds:

@@ -293,7 +293,7 @@ void slv_archive_note(slv_archive *archive, const slv_program *program, int64_t 
     if (archive->uncut_after >= 0 && step > archive->uncut_after && !archive->replays)
         cut_later_steps(archive);
     if (archive->writes_output && steps > 0 && (!every || step % every == 0))
-        slv_history_add(&archive->history, step, slv_cells(program), program->cell_of);
+        slv_history_add(&archive->history, step, slv_entries(program), program->entry_of);
 }
 
 /* What a checkpoint leaves behind it must be on the disk first. */

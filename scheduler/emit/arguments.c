@@ -2,7 +2,7 @@
 
 #include "datawarehouse/use.h"
 #include "scheduler/emit/regions.h"
-#include "scheduler/ir/cells.h"
+#include "scheduler/ir/entries.h"
 
 /* The nodes that share a constant follow each other, so it is looked for only among the latest. */
 enum {
@@ -18,7 +18,7 @@ void slv_prepare_scalars(slv_emitter *e, slv_uses uses, slv_space space)
 {
     SLV_FOR_EACH (use, uses)
         if (reads_scalar(use))
-            slv_will_read(e, e->pass->cells, space);
+            slv_will_read(e, e->pass->entries, space);
 }
 
 size_t slv_add_constant(slv_emitter *e, const void *data, size_t size)
@@ -45,10 +45,10 @@ void slv_bind_constant(slv_emitter *e, slv_node *node, void *target, const void 
                  slv_add_constant(e, data, size));
 }
 
-static int cell_for(const slv_emitter *e, slv_uses uses, const slv_use *use)
+static int entry_for(const slv_emitter *e, slv_uses uses, const slv_use *use)
 {
-    return slv_cell_of(e->c, e->loop->graph, use->scalar,
-                       uses.of_wall || use->access == SLV_READS_OLD);
+    return slv_entry_of(e->c, e->loop->graph, use->scalar,
+                        uses.of_wall || use->access == SLV_READS_OLD);
 }
 
 void slv_bind_values(slv_emitter *e, slv_relocations *list, slv_view *views, slv_uses uses,
@@ -63,32 +63,32 @@ void slv_bind_values(slv_emitter *e, slv_relocations *list, slv_view *views, slv
             continue;
         if (use->scalar->role != SLV_USERS || e->c->reducers[use->scalar->id] == e->loop->graph)
             e->loop->reads_clock = true;
-        slv_relocate(e, list, target, e->pass->cells, space,
-                     (size_t)cell_for(e, uses, use) * sizeof(double));
+        slv_relocate(e, list, target, e->pass->entries, space,
+                     (size_t)entry_for(e, uses, use) * sizeof(double));
     }
 }
 
-/* On the host, nothing but a reduction changes a cell within a plan. */
+/* On the host, nothing but a reduction changes an entry within a plan. */
 void slv_touch_scalars(slv_emitter *e, slv_node *node, slv_uses uses)
 {
     SLV_FOR_EACH (use, uses)
         if (reads_scalar(use) && (node->space == SLV_GPU || e->c->reducers[use->scalar->id]))
-            slv_reads(e, node, e->pass->cells, node->space, slv_span(cell_for(e, uses, use), 1));
+            slv_reads(e, node, e->pass->entries, node->space, slv_span(entry_for(e, uses, use), 1));
 }
 
-void slv_bind_cell(slv_emitter *e, slv_node *node, void *target, int cell)
+void slv_bind_entry(slv_emitter *e, slv_node *node, void *target, int entry)
 {
     e->loop->reads_clock = true;
-    slv_relocate(e, &node->relocations, target, e->pass->cells, node->space,
-                 (size_t)cell * sizeof(double));
-    slv_reads(e, node, e->pass->cells, node->space, slv_span(cell, 1));
+    slv_relocate(e, &node->relocations, target, e->pass->entries, node->space,
+                 (size_t)entry * sizeof(double));
+    slv_reads(e, node, e->pass->entries, node->space, slv_span(entry, 1));
 }
 
 void slv_bind_halted(slv_emitter *e, slv_node *node, const int **halted)
 {
     if (!slv_bind_verdict(e, node, halted) && e->resident)
-        slv_relocate(e, &node->relocations, (void *)halted, e->pass->cells, SLV_GPU,
-                     (size_t)e->loop->clock_cell * sizeof(double) + offsetof(slv_clock, halted));
+        slv_relocate(e, &node->relocations, (void *)halted, e->pass->entries, SLV_GPU,
+                     (size_t)e->loop->clock_entry * sizeof(double) + offsetof(slv_clock, halted));
 }
 
 static slv_sampler started(slv_emitter *e, slv_sampler sampler)

@@ -27,8 +27,8 @@ void slv_bind_values(slv_emitter *e, slv_relocations *list, slv_view *views, slv
 /* Orders a node after the reductions that it reads. */
 void slv_touch_scalars(slv_emitter *e, slv_node *node, slv_uses uses);
 
-/* Has the pointer at `target` lie at one of the program's cells, which the node reads. */
-void slv_bind_cell(slv_emitter *e, slv_node *node, void *target, int cell);
+/* Has the pointer at `target` lie at one of the program's entries, which the node reads. */
+void slv_bind_entry(slv_emitter *e, slv_node *node, void *target, int entry);
 
 /* Lets a resident loop's clock halt a node, or a region's verdict. */
 void slv_bind_halted(slv_emitter *e, slv_node *node, const int **halted);

@@ -282,7 +282,7 @@ static void list_residences(slv_emitter *e, int passes)
         slv_buffer *buffer = *each;
         bool is_table = false;
         for (int pass = 0; pass < passes; pass++)
-            is_table = is_table || buffer == e->passes[pass].cells;
+            is_table = is_table || buffer == e->passes[pass].entries;
         if (!is_table && buffer->valid)
             SLV_APPEND(e->arena, e->draft.plan->residences,
                        (slv_residence){buffer->array, buffer->valid_before,

@@ -41,10 +41,10 @@ void slv_emit(slv_compiler *c, slv_op *root, FILE *drawing)
     slv_program *program = c->program;
     slv_emitter e = {c,        c->rt,       program,
                      c->arena, &c->scratch, .first_spots = slv_first_spots_in(c->graph)};
-    slv_pass_state pass = {slv_buffer_new(&e, &program->cells, "scalars", true),
+    slv_pass_state pass = {slv_buffer_new(&e, &program->entries, "scalars", true),
                            SLV_BY_ID(c, struct slv_tally *)};
     e.pass = e.passes = &pass;
-    pass.cells->spaces = slv_space_bit(SLV_HOST);
+    pass.entries->spaces = slv_space_bit(SLV_HOST);
     e.constants = slv_buffer_new(&e, &program->constants, "constants", true);
     if (drawing)
         slv_sketch_begin(&e);

@@ -9,7 +9,7 @@ typedef SLV_LIST(slv_buffer *) slv_buffers;
 
 /* The scalars and reductions of one pass. A temporal block has several. */
 typedef struct slv_pass_state {
-    slv_buffer *cells;
+    slv_buffer *entries;
     struct slv_tally **tallies; /* by a scalar's id */
 } slv_pass_state;
 

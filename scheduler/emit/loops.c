@@ -55,8 +55,10 @@ static void emit_nested_loop(slv_emitter *e, const slv_op *op)
     slv_begin_label(e, SLV_DOING_TASKS, slv_phrase(e->c, "repeat %s", inner->graph->name));
     slv_loop_node *it = SLV_ADD_NODE(e, slv_loop_node, SLV_GPU, 0);
     it->body = slv_only_segment(inner);
-    it->clocks = (slv_clocks){.inner_cell = inner->clock_cell, .outer_cell = e->loop->clock_cell};
-    slv_relocate(e, &it->node.relocations, (void *)&it->clocks.cells, e->pass->cells, SLV_GPU, 0);
+    it->clocks =
+        (slv_clocks){.inner_entry = inner->clock_entry, .outer_entry = e->loop->clock_entry};
+    slv_relocate(e, &it->node.relocations, (void *)&it->clocks.entries, e->pass->entries, SLV_GPU,
+                 0);
     SLV_FOR_EACH (residence, plan->residences)
         (residence->after ? slv_writes : slv_reads)(e, &it->node, residence->buffer, SLV_GPU,
                                                     SLV_ALL_INDICES);
@@ -88,7 +90,7 @@ static slv_plan *emit_plan(slv_emitter *e, slv_ops ops, int passes)
     *plan = (slv_plan){.rt = e->rt, .program = e->program};
     e->draft = (slv_draft){.plan = plan};
     for (int pass = 0; pass < passes; pass++)
-        slv_will_write(e, e->passes[pass].cells, e->resident ? SLV_GPU : SLV_HOST, true);
+        slv_will_write(e, e->passes[pass].entries, e->resident ? SLV_GPU : SLV_HOST, true);
     const bool ends_in_reduction = ops.count > 0 && ops.items[ops.count - 1]->kind == SLV_OP_REDUCE;
     ops.count -= ends_in_reduction;
     slv_emit_ops(e, ops);
@@ -193,7 +195,7 @@ static void list_stand_ins(slv_emitter *e, const slv_skewing *skewing)
     }
 }
 
-/* Each pass has its own copy of the cells. The drawing is of one pass, so it leaves this out. */
+/* Each pass has its own copy of the entries. The drawing is of one pass, so it leaves this out. */
 static void emit_temporal_block(slv_emitter *e, const slv_op *loop)
 {
     const int passes = loop->block_passes;
@@ -207,7 +209,7 @@ static void emit_temporal_block(slv_emitter *e, const slv_op *loop)
     e->sketch = NULL;
     e->pass = e->passes = SLV_NEW(e->scratch, slv_pass_state, passes);
     for (int pass = 0; pass < passes; pass++) {
-        block->tables[pass] = e->program->cells;
+        block->tables[pass] = e->program->entries;
         e->passes[pass] = (slv_pass_state){slv_buffer_new(e, &block->tables[pass], "scalars", true),
                                            SLV_BY_ID(e->c, struct slv_tally *)};
     }

@@ -143,7 +143,7 @@ static void bind_fold(slv_emitter *e, slv_node *node, slv_fold *fold, const slv_
     *fold = (slv_fold){.reduction = tally->scalar->reduction,
                        .count = count / slv_partial_width(tally->scalar->binned),
                        .binned = tally->scalar->binned,
-                       .keeps_bins = tally->scalar->binned && result.buffer != e->pass->cells};
+                       .keeps_bins = tally->scalar->binned && result.buffer != e->pass->entries};
     if (count > 0) {
         slv_relocate(e, &node->relocations, (void *)&fold->partials, partials, node->space, 0);
         slv_reads(e, node, partials, node->space, slv_span(0, count));
@@ -151,9 +151,9 @@ static void bind_fold(slv_emitter *e, slv_node *node, slv_fold *fold, const slv_
     slv_bind_partials(e, node, (void *)&fold->result, result, result_space);
 }
 
-static slv_partials cell_for(const slv_emitter *e, const slv_scalar *scalar)
+static slv_partials entry_for(const slv_emitter *e, const slv_scalar *scalar)
 {
-    return (slv_partials){e->pass->cells, slv_span(e->program->cell_of[scalar->id], 1)};
+    return (slv_partials){e->pass->entries, slv_span(e->program->entry_of[scalar->id], 1)};
 }
 
 static slv_fold_node *add_fold_node(slv_emitter *e)
@@ -164,7 +164,7 @@ static slv_fold_node *add_fold_node(slv_emitter *e)
     return it;
 }
 
-/* A resident loop's results go straight to their cells. Others become one more partial result on
+/* A resident loop's results go straight to their entries. Others become one more partial result on
  * the host. Returns the last node, or NULL. */
 static slv_fold_node *fold_on_device(slv_emitter *e, const slv_op *op)
 {
@@ -176,7 +176,7 @@ static slv_fold_node *fold_on_device(slv_emitter *e, const slv_op *op)
         if (!it || it->folds.count == SLV_MAX_FOLDS)
             it = add_fold_node(e);
         bind_fold(e, &it->node, &it->folds.folds[it->folds.count++], tally,
-                  e->resident ? cell_for(e, *scalar) : slv_take_partials(e, *scalar, SLV_HOST, 1),
+                  e->resident ? entry_for(e, *scalar) : slv_take_partials(e, *scalar, SLV_HOST, 1),
                   e->resident ? SLV_GPU : SLV_HOST);
     }
     return it;
@@ -187,7 +187,7 @@ static slv_node *reduce_on_host(slv_emitter *e, const slv_op *op, bool with_stat
     int doubles = with_statuses ? SLV_STATUSES : 0;
     SLV_FOR_EACH (scalar, op->scalars)
         doubles += slv_partial_width((*scalar)->binned);
-    slv_will_write(e, e->pass->cells, SLV_HOST, true);
+    slv_will_write(e, e->pass->entries, SLV_HOST, true);
     slv_reduce_node *it = SLV_ADD_NODE(e, slv_reduce_node, SLV_HOST, SLV_MAIN_THREAD);
     it->folds = SLV_NEW(e->arena, slv_fold, op->scalars.count);
     it->with_statuses = with_statuses;
@@ -200,8 +200,8 @@ static slv_node *reduce_on_host(slv_emitter *e, const slv_op *op, bool with_stat
     if (it->all.in_turn && e->draft.last_reduce)
         slv_add_edge(e, e->draft.last_reduce, &it->node);
     SLV_FOR_EACH (scalar, op->scalars)
-        bind_fold(e, &it->node, &it->folds[it->count++], tally_of(e, *scalar), cell_for(e, *scalar),
-                  SLV_HOST);
+        bind_fold(e, &it->node, &it->folds[it->count++], tally_of(e, *scalar),
+                  entry_for(e, *scalar), SLV_HOST);
     return e->draft.last_reduce = &it->node;
 }
 
@@ -240,9 +240,9 @@ slv_node *slv_emit_closing(slv_emitter *e, const slv_op *op)
     }
     slv_fold_node *it = node ? (slv_fold_node *)node : add_fold_node(e);
     slv_relocations *list = &it->node.relocations;
-    it->folds.cell_count = e->program->cells.box.hi[0];
-    slv_relocate(e, list, (void *)&it->folds.cells, e->pass->cells, SLV_GPU, 0);
-    slv_relocate(e, list, (void *)&it->folds.clock, e->pass->cells, SLV_GPU,
-                 (size_t)e->loop->clock_cell * sizeof(double));
+    it->folds.entry_count = e->program->entries.box.hi[0];
+    slv_relocate(e, list, (void *)&it->folds.entries, e->pass->entries, SLV_GPU, 0);
+    slv_relocate(e, list, (void *)&it->folds.clock, e->pass->entries, SLV_GPU,
+                 (size_t)e->loop->clock_entry * sizeof(double));
     return &it->node;
 }

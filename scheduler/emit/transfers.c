@@ -142,8 +142,8 @@ static void bind_copy(slv_emitter *e, const slv_op *op, slv_node *node, slv_copy
     copy->boxes = it->table->boxes;
     copy->box_count = it->table->count;
     copy->from_component = copy->to_component = part->points;
-    if (move->cell && bundle->to)
-        slv_bind_cell(e, node, (void *)&copy->cell, *move->cell);
+    if (move->entry && bundle->to)
+        slv_bind_entry(e, node, (void *)&copy->entry, *move->entry);
     if (part->envelope)
         bind_message(e, node, bundle->to ? (void *)&copy->from : (void *)&copy->to, part);
     if (move->from && bundle->from) {
@@ -170,8 +170,8 @@ static void emit_node(slv_emitter *e, const slv_op *op, pieces all)
     int boxes = 0;
     SLV_FOR_EACH (it, all) {
         boxes += it->table->count;
-        if (it->part->move->cell)
-            slv_will_read(e, e->pass->cells, first->space);
+        if (it->part->move->entry)
+            slv_will_read(e, e->pass->entries, first->space);
     }
     slv_copy_node *made = SLV_ADD_NODE(e, slv_copy_node, first->space,
                                        slv_home_of_chunk(first->chunks, first->table->chunk));

@@ -17,25 +17,26 @@ enum {
 
 static bool depends_on_results(const slv_clock *clock)
 {
-    return clock->until_cell != SLV_NO_CELL || clock->rejection_cell != SLV_NO_CELL ||
-           (clock->from_cell != SLV_NO_CELL && (clock->end_time != 0 || clock->pause_time != 0));
+    return clock->until_entry != SLV_NO_ENTRY || clock->rejection_entry != SLV_NO_ENTRY ||
+           (clock->from_entry != SLV_NO_ENTRY && (clock->end_time != 0 || clock->pause_time != 0));
 }
 
-/* Runs a copy of the clock ahead, with only the time and the time step for cells. */
-static int64_t passes_ahead(slv_clock clock, const double *cells, int64_t most)
+/* Runs a copy of the clock ahead, with only the time and the time step for entries. */
+static int64_t passes_ahead(slv_clock clock, const double *entries, int64_t most)
 {
-    if (clock.dt_cell == SLV_NO_CELL || clock.from_cell != SLV_NO_CELL)
+    if (clock.dt_entry == SLV_NO_ENTRY || clock.from_entry != SLV_NO_ENTRY)
         return most;
-    double own_cells[] = {cells[clock.time_cell], cells[clock.dt_cell], cells[clock.cut_cell]};
+    double own_entries[] = {entries[clock.time_entry], entries[clock.dt_entry],
+                            entries[clock.cut_entry]};
     const int64_t first = clock.passes;
-    clock.time_cell = 0;
-    clock.dt_cell = 1;
-    clock.cut_cell = 2;
+    clock.time_entry = 0;
+    clock.dt_entry = 1;
+    clock.cut_entry = 2;
     clock.reduction_count = clock.alarm_count = 0;
     clock.log.rows = NULL;
     clock.pause_at = first + most;
     while (!clock.halted)
-        slv_clock_tick(&clock, own_cells);
+        slv_clock_tick(&clock, own_entries);
     return clock.passes - first;
 }
 
@@ -71,23 +72,24 @@ static slv_batch plan_batch(const slv_program *program, const slv_loop *loop)
     if (clock->max_passes > 0)
         passes = fmin(passes, (double)(clock->max_passes - clock->passes));
     const int64_t whole = (int64_t)fmax(passes, 1);
-    return (slv_batch){loop, guessed ? whole : passes_ahead(*clock, slv_cells(program), whole),
-                       .certain = !guessed && clock->from_cell == SLV_NO_CELL && !clock->log.rows};
+    return (slv_batch){loop, guessed ? whole : passes_ahead(*clock, slv_entries(program), whole),
+                       .certain =
+                           !guessed && clock->from_entry == SLV_NO_ENTRY && !clock->log.rows};
 }
 
 static void launch_and_wait(slv_program *program, slv_batch batch)
 {
     slv_device *device = program->rt->device;
     slv_ledger *ledger = program->rt->ledger;
-    void *on_host = program->cells.memory[SLV_HOST].data;
-    void *on_device = program->cells.memory[SLV_GPU].data;
+    void *on_host = program->entries.memory[SLV_HOST].data;
+    void *on_device = program->entries.memory[SLV_GPU].data;
     if (ledger) {
         slv_charge(ledger, 0, ledger->scheduling, NULL);
         slv_announce(ledger, 0, ledger->launching, SLV_NO_PEER);
     }
-    device->calls->copy_bytes(device, 0, on_device, on_host, program->cells.bytes);
+    device->calls->copy_bytes(device, 0, on_device, on_host, program->entries.bytes);
     slv_launch_batch(program->rt, batch);
-    device->calls->copy_bytes(device, 0, on_host, on_device, program->cells.bytes);
+    device->calls->copy_bytes(device, 0, on_host, on_device, program->entries.bytes);
     if (ledger)
         slv_charge(ledger, 0, ledger->launching, NULL);
     device->calls->wait(device);

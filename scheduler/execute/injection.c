@@ -18,8 +18,8 @@ void slv_prepare_injection(slv_program *program)
     slv_aim *aim = &program->aim;
     const slv_clock *clock = slv_clock_of(program, program->loop);
     *aim = (slv_aim){.first_fault = rt->faults.aimed, .first_pass = clock->passes};
-    if (clock->time_cell != SLV_NO_CELL)
-        aim->first_time = slv_cells(program)[clock->time_cell];
+    if (clock->time_entry != SLV_NO_ENTRY)
+        aim->first_time = slv_entries(program)[clock->time_entry];
     int64_t mine = 0;
     SLV_FOR_EACH (target, program->targets)
         mine += weight_of(program, *target);
@@ -42,24 +42,24 @@ static double progress(slv_program *program, int64_t faults)
 {
     slv_aim *aim = &program->aim;
     const slv_clock *clock = slv_clock_of(program, program->loop);
-    const double *cells = slv_cells(program);
+    const double *entries = slv_entries(program);
     const double steps = (double)(clock->passes + 1 - aim->first_pass);
     double part = 0;
     if (clock->max_passes > 0)
         part = steps / (double)(clock->max_passes - aim->first_pass);
     if (clock->end_time != 0)
-        part = fmax(part,
-                    (cells[clock->time_cell] + slv_clock_next_dt(clock, cells) - aim->first_time) /
-                            (clock->end_time - aim->first_time) +
-                        1e-9);
-    if (clock->until_cell == SLV_NO_CELL)
+        part = fmax(part, (entries[clock->time_entry] + slv_clock_next_dt(clock, entries) -
+                           aim->first_time) /
+                                  (clock->end_time - aim->first_time) +
+                              1e-9);
+    if (clock->until_entry == SLV_NO_ENTRY)
         return clock->max_passes > 0 || clock->end_time != 0 ? part : steps / (double)faults;
     if (has_inner_loop(program->loop))
         return 1;
     if (steps == 2)
-        aim->first_until = cells[clock->until_cell];
+        aim->first_until = entries[clock->until_entry];
     if (steps > 2)
-        part = fmax(part, 2 * log(aim->first_until / cells[clock->until_cell]) /
+        part = fmax(part, 2 * log(aim->first_until / entries[clock->until_entry]) /
                               log(aim->first_until / clock->below));
     return fmax(part, steps / (double)faults);
 }

@@ -16,14 +16,14 @@ slv_clock slv_plain_clock(const slv_loop *loop)
         .first_reduction = loop->first_reduction,
         .reduction_count = loop->reduction_count,
         .alarm_count = loop->alarm_count,
-        .rejection_cell = loop->rejection_cell,
-        .initial_cell = SLV_NO_CELL,
-        .counter_cell = SLV_NO_CELL,
-        .until_cell = SLV_NO_CELL,
-        .time_cell = SLV_NO_CELL,
-        .dt_cell = SLV_NO_CELL,
-        .cut_cell = SLV_NO_CELL,
-        .from_cell = SLV_NO_CELL,
+        .rejection_entry = loop->rejection_entry,
+        .initial_entry = SLV_NO_ENTRY,
+        .counter_entry = SLV_NO_ENTRY,
+        .until_entry = SLV_NO_ENTRY,
+        .time_entry = SLV_NO_ENTRY,
+        .dt_entry = SLV_NO_ENTRY,
+        .cut_entry = SLV_NO_ENTRY,
+        .from_entry = SLV_NO_ENTRY,
     };
 }
 
@@ -35,9 +35,9 @@ bool slv_enter_loop(slv_program *program, const slv_loop *loop)
     return fine;
 }
 
-int slv_cell_or_none(const slv_program *program, const slv_scalar *scalar)
+int slv_entry_or_none(const slv_program *program, const slv_scalar *scalar)
 {
-    return scalar ? program->cell_of[scalar->id] : SLV_NO_CELL;
+    return scalar ? program->entry_of[scalar->id] : SLV_NO_ENTRY;
 }
 
 static slv_clock *set_inner_clock(const slv_program *program, const slv_loop *loop)
@@ -47,9 +47,9 @@ static slv_clock *set_inner_clock(const slv_program *program, const slv_loop *lo
     *clock = slv_plain_clock(loop);
     clock->max_passes = repeat->max_passes;
     clock->below = repeat->below;
-    clock->until_cell = slv_cell_or_none(program, repeat->until);
-    clock->initial_cell = slv_cell_or_none(program, repeat->initial);
-    clock->counter_cell = slv_cell_or_none(program, repeat->counter);
+    clock->until_entry = slv_entry_or_none(program, repeat->until);
+    clock->initial_entry = slv_entry_or_none(program, repeat->initial);
+    clock->counter_entry = slv_entry_or_none(program, repeat->counter);
     clock->history_room = repeat->history;
     return clock;
 }
@@ -67,7 +67,7 @@ static bool judge_halt(slv_program *program, const slv_loop *loop);
 static bool run_inner_loop(slv_program *program, slv_loop *loop)
 {
     slv_clock *clock = set_inner_clock(program, loop);
-    slv_clock_enter(clock, slv_cells(program));
+    slv_clock_enter(clock, slv_entries(program));
     bool fine = judge_halt(program, loop);
     while (fine && clock->halted <= SLV_HALT_PAUSED)
         fine = slv_run_round(program, loop, INT64_MAX);
@@ -130,7 +130,7 @@ static bool run_pass_from_host(slv_program *program, const slv_loop *loop)
     if (!slv_run_pass(program, loop))
         return false;
     slv_clock *clock = slv_clock_of(program, loop);
-    slv_clock_tick(clock, slv_cells(program));
+    slv_clock_tick(clock, slv_entries(program));
     if (clock->halted != SLV_HALT_REJECTED)
         slv_swap_versions(loop);
     return true;
@@ -155,13 +155,13 @@ static bool run_passes_on_device(slv_program *program, slv_loop *loop)
 static bool undo_rejected_pass(slv_program *program, slv_loop *loop)
 {
     slv_clock *clock = slv_clock_of(program, loop);
-    double *cells = slv_cells(program);
+    double *entries = slv_entries(program);
     if (loop->undo && !slv_execute(program, loop->undo))
         return false;
-    memcpy(cells, cells + clock->first_saved, (size_t)clock->saved_count * sizeof *cells);
+    memcpy(entries, entries + clock->first_saved, (size_t)clock->saved_count * sizeof *entries);
     loop->graph->rejections++;
     clock->halted = SLV_HALT_PAUSED;
-    const double dt = clock->dt_cell == SLV_NO_CELL ? 0 : cells[clock->dt_cell];
+    const double dt = clock->dt_entry == SLV_NO_ENTRY ? 0 : entries[clock->dt_entry];
     clock->retry_dt = fmax(dt / 2, clock->min);
     if (++loop->retries <= SLV_MAX_RETRIES && clock->retry_dt < dt)
         return true;
@@ -179,7 +179,7 @@ static void report_nan(slv_program *program, const slv_loop *loop)
     const slv_scalar *culprit = NULL;
     for (const slv_scalar *scalar = program->rt->scalars; scalar; scalar = scalar->next)
         if (slv_graph_reduces(loop->graph, scalar) &&
-            isnan(slv_cells(program)[program->cell_of[scalar->id]]))
+            isnan(slv_entries(program)[program->entry_of[scalar->id]]))
             culprit = scalar;
 
     /* What the graph only reads is the likelier cause, so that is searched first. */
@@ -198,23 +198,24 @@ static void report_nan(slv_program *program, const slv_loop *loop)
 
 static void report_alarm(slv_program *program, const slv_loop *loop)
 {
-    const int cell = slv_raised_alarm(slv_clock_of(program, loop), slv_cells(program));
+    const int entry = slv_raised_alarm(slv_clock_of(program, loop), slv_entries(program));
     const slv_scalar *scalar = program->rt->scalars;
-    while (program->cell_of[scalar->id] != cell)
+    while (program->entry_of[scalar->id] != entry)
         scalar = scalar->next;
     slv_fail(program->rt, SLV_BAD_INPUT, "%s (\"%s\" is %g)", scalar->failure, scalar->name,
-             slv_cells(program)[cell]);
+             slv_entries(program)[entry]);
 }
 
 static void report_bad_dt(slv_program *program, const slv_loop *loop)
 {
     const slv_clock *clock = slv_clock_of(program, loop);
-    const double *cells = slv_cells(program);
-    const bool never_set = loop->graph->passes == 0 && clock->from_cell != SLV_NO_CELL;
+    const double *entries = slv_entries(program);
+    const bool never_set = loop->graph->passes == 0 && clock->from_entry != SLV_NO_ENTRY;
     slv_fail(program->rt, SLV_NOT_FINITE,
              "the time step is %g at time %.17g, after %" PRId64
              " steps of graph \"%s\"; it must be finite, and large enough to advance the time%s",
-             cells[clock->dt_cell], cells[clock->time_cell], loop->graph->passes, loop->graph->name,
+             entries[clock->dt_entry], entries[clock->time_entry], loop->graph->passes,
+             loop->graph->name,
              never_set ? "; init must reduce the scalar in dt.from, or the program must set it"
                        : "");
 }
@@ -223,7 +224,7 @@ static void report_bad_dt(slv_program *program, const slv_loop *loop)
 static bool judge_halt(slv_program *program, const slv_loop *loop)
 {
     const slv_clock *clock = slv_clock_of(program, loop);
-    const double *cells = slv_cells(program);
+    const double *entries = slv_entries(program);
     if (clock->halted == SLV_HALT_NAN)
         report_nan(program, loop);
     else if (clock->halted == SLV_HALT_ALARM)
@@ -235,7 +236,7 @@ static bool judge_halt(slv_program *program, const slv_loop *loop)
                  "graph \"%s\" did not converge: after %" PRId64
                  " passes \"%s\" is %g, not at most %g",
                  loop->graph->name, clock->passes, loop->repeat->until->name,
-                 cells[clock->until_cell], clock->below);
+                 entries[clock->until_entry], clock->below);
     else if (clock->halted != SLV_HALT_INNER_FAILED)
         return true;
     SLV_FOR_EACH (inner, loop->nested)
@@ -250,7 +251,7 @@ static bool run_round(slv_program *program, slv_loop *loop, int64_t pause_at)
     const int64_t before = clock->passes;
     clock->pause_at = loop->resident || pause_at <= before ? pause_at : before + 1;
     clock->halted = SLV_RUNNING;
-    slv_clock_begin_pass(clock, slv_cells(program));
+    slv_clock_begin_pass(clock, slv_entries(program));
     if (!clock->halted && !slv_try_temporal_block(program, loop, pause_at))
         return false;
     if (!clock->halted &&

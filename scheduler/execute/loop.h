@@ -7,8 +7,8 @@
 /* A clock for this loop with no limits and no time. */
 slv_clock slv_plain_clock(const slv_loop *loop);
 
-/* SLV_NO_CELL for NULL. */
-int slv_cell_or_none(const slv_program *program, const slv_scalar *scalar);
+/* SLV_NO_ENTRY for NULL. */
+int slv_entry_or_none(const slv_program *program, const slv_scalar *scalar);
 
 /* These return false on every rank after a failure on any. */
 

@@ -17,7 +17,7 @@ bool slv_migrate(const slv_program *program, const slv_migration *migration)
         return !slv_particles_redistribute(
             work, migration->of_newborn ? work->set->newborn.first : 0, migration->after);
     slv_births births = migration->births;
-    if (migration->count_cell != SLV_NO_CELL)
-        births.in_all = &slv_cells(program)[migration->count_cell];
+    if (migration->count_entry != SLV_NO_ENTRY)
+        births.in_all = &slv_entries(program)[migration->count_entry];
     return !slv_particles_bear(work, &births);
 }

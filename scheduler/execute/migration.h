@@ -17,7 +17,7 @@ typedef struct slv_migration {
     slv_particle_work work;
 
     slv_births births;
-    int count_cell; /* of births from a scalar, or SLV_NO_CELL */
+    int count_entry; /* of births from a scalar, or SLV_NO_ENTRY */
 
     const char *after;
     bool of_newborn; /* the others are on their ranks already */

@@ -60,14 +60,14 @@ void slv_program_open(slv_program *program)
         slv_array_bring(rt, constants, SLV_GPU);
 }
 
-/* A run that is paused still reads its cells. */
+/* A run that is paused still reads its entries. */
 void slv_outdate_programs(slv_runtime *rt)
 {
     rt->declarations++;
     for (const slv_graph *graph = rt->graphs; graph; graph = graph->next)
         for (int n = 0; graph->program && n < graph->program->reservations.count; n++) {
             const slv_reservation *reservation = &graph->program->reservations.items[n];
-            if (reservation->owned && reservation->array != &graph->program->cells)
+            if (reservation->owned && reservation->array != &graph->program->entries)
                 slv_array_free(rt, reservation->array);
         }
 }

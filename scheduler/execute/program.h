@@ -32,11 +32,11 @@ struct slv_loop {
     struct slv_temporal_block
         *temporal_block; /* NULL unless several passes can share their tiles */
 
-    int clock_cell;
+    int clock_entry;
     int first_reduction;
     int reduction_count;
-    int alarm_count;    /* the first so many have a `failure` */
-    int rejection_cell; /* SLV_NO_CELL unless a task can reject a pass */
+    int alarm_count;     /* the first so many have a `failure` */
+    int rejection_entry; /* SLV_NO_ENTRY unless a task can reject a pass */
 
     /* A pass is one segment, and the device ticks the clock: it needs nothing from the host. */
     bool resident;
@@ -109,12 +109,12 @@ struct slv_program {
     slv_loop *loop;
     SLV_LIST(slv_plan *) plans;
 
-    /* Every scalar and clock has cells in this table. The host's copy is the master. */
-    slv_array cells;
-    int *cell_of;     /* by a scalar's id */
-    bool *reduces;    /* by the same: a pass gives it a new value */
-    int substep_cell; /* which of its steps a level is making, within one of the level before */
-    int first_saved;  /* as in slv_clock */
+    /* Every scalar and clock has entries in this table. The host's copy is the master. */
+    slv_array entries;
+    int *entry_of;     /* by a scalar's id */
+    bool *reduces;     /* by the same: a pass gives it a new value */
+    int substep_entry; /* which of its steps a level is making, within one of the level before */
+    int first_saved;   /* as in slv_clock */
     int saved_count;
 
     /* On an adapted grid. */
@@ -214,14 +214,14 @@ static inline char *slv_scratch_of(const slv_program *program, int worker)
            (size_t)worker * parts[SLV_HOST];
 }
 
-static inline double *slv_cells(const slv_program *program)
+static inline double *slv_entries(const slv_program *program)
 {
-    return program->cells.memory[SLV_HOST].data;
+    return program->entries.memory[SLV_HOST].data;
 }
 
 static inline slv_clock *slv_clock_of(const slv_program *program, const slv_loop *loop)
 {
-    return (slv_clock *)(slv_cells(program) + loop->clock_cell);
+    return (slv_clock *)(slv_entries(program) + loop->clock_entry);
 }
 
 #endif

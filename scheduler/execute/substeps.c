@@ -2,23 +2,23 @@
 
 #include "datawarehouse/variable.h"
 
-static double *cell_of(const slv_program *program, const slv_scalar *scalar)
+static double *entry_of(const slv_program *program, const slv_scalar *scalar)
 {
-    return &slv_cells(program)[program->cell_of[scalar->id]];
+    return &slv_entries(program)[program->entry_of[scalar->id]];
 }
 
 slv_substep slv_present_substep(const slv_program *program)
 {
     return (slv_substep){
-        *cell_of(program, slv_time(program->rt)), *cell_of(program, slv_dt(program->rt)),
-        (int)slv_cells(program)[program->substep_cell], program->has_more_substeps};
+        *entry_of(program, slv_time(program->rt)), *entry_of(program, slv_dt(program->rt)),
+        (int)slv_entries(program)[program->substep_entry], program->has_more_substeps};
 }
 
 void slv_enter_substep(slv_program *program, slv_substep substep)
 {
-    *cell_of(program, slv_time(program->rt)) = substep.time;
-    *cell_of(program, slv_dt(program->rt)) = substep.dt;
-    slv_cells(program)[program->substep_cell] = substep.number;
+    *entry_of(program, slv_time(program->rt)) = substep.time;
+    *entry_of(program, slv_dt(program->rt)) = substep.dt;
+    slv_entries(program)[program->substep_entry] = substep.number;
     program->has_more_substeps = substep.has_more;
 }
 
@@ -35,14 +35,14 @@ void slv_add_to_totals(slv_program *program, const slv_plan *plan)
         const slv_scalar *scalar = total->scalar;
         if (scalar->reduction != SLV_REDUCE_SUM || scalar->over_substeps ||
             !program->has_more_substeps)
-            total->value = slv_merge(scalar->reduction, total->value, *cell_of(program, scalar));
+            total->value = slv_merge(scalar->reduction, total->value, *entry_of(program, scalar));
     }
 }
 
 void slv_publish_totals(slv_program *program)
 {
     SLV_FOR_EACH (total, program->totals)
-        *cell_of(program, total->scalar) = total->value;
+        *entry_of(program, total->scalar) = total->value;
 }
 
 bool slv_step_is_rejected(const slv_program *program)

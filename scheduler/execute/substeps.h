@@ -4,10 +4,10 @@
 
 #include "scheduler/execute/program.h"
 
-/* The step that the cells now describe. */
+/* The step that the entries now describe. */
 slv_substep slv_present_substep(const slv_program *program);
 
-/* Makes the cells describe another. */
+/* Makes the entries describe another. */
 void slv_enter_substep(slv_program *program, slv_substep substep);
 
 /* Part `number` of a step that is cut into `count`. */

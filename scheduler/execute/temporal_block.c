@@ -28,9 +28,9 @@ static double *table_of(const slv_temporal_block *temporal_block, int pass)
 
 /* The passes that are expected not to end the loop, if its reduction goes on falling as it has. */
 static double passes_before_convergence(slv_temporal_block *temporal_block, const slv_clock *clock,
-                                        const double *cells)
+                                        const double *entries)
 {
-    const double value = cells[clock->until_cell];
+    const double value = entries[clock->until_entry];
     const double earlier = temporal_block->seen_value;
     const int64_t passes =
         temporal_block->seen_after > 0 ? clock->passes - temporal_block->seen_after : 0;
@@ -45,12 +45,13 @@ static int passes_wanted(const slv_program *program, const slv_loop *loop)
 {
     slv_temporal_block *temporal_block = loop->temporal_block;
     const slv_clock *clock = slv_clock_of(program, loop);
-    const int reduction = clock->from_cell - loop->first_reduction;
-    if (clock->from_cell != SLV_NO_CELL && reduction >= 0 && reduction < 2 * loop->reduction_count)
+    const int reduction = clock->from_entry - loop->first_reduction;
+    if (clock->from_entry != SLV_NO_ENTRY && reduction >= 0 &&
+        reduction < 2 * loop->reduction_count)
         return 1;
-    if (clock->until_cell == SLV_NO_CELL)
+    if (clock->until_entry == SLV_NO_ENTRY)
         return temporal_block->most_passes;
-    const double expected = passes_before_convergence(temporal_block, clock, slv_cells(program));
+    const double expected = passes_before_convergence(temporal_block, clock, slv_entries(program));
     if (temporal_block->nearly_converged) {
         temporal_block->nearly_converged = false;
         return 1;
@@ -69,21 +70,22 @@ static int passes_wanted(const slv_program *program, const slv_loop *loop)
 /* Fills each pass's table by running a copy of the clock ahead. Returns how far that got. */
 static int foresee(const slv_program *program, const slv_loop *loop, int wanted, int64_t pause_at)
 {
-    const double *before = slv_cells(program);
+    const double *before = slv_entries(program);
     for (int pass = 0; pass < wanted; pass++) {
-        double *cells = memcpy(table_of(loop->temporal_block, pass), before, program->cells.bytes);
-        slv_clock *clock = (slv_clock *)&cells[loop->clock_cell];
+        double *entries =
+            memcpy(table_of(loop->temporal_block, pass), before, program->entries.bytes);
+        slv_clock *clock = (slv_clock *)&entries[loop->clock_entry];
         if (pass == 0) {
             clock->pause_at = pause_at;
-            clock->until_cell = SLV_NO_CELL;
+            clock->until_entry = SLV_NO_ENTRY;
             clock->reduction_count = 0;
             clock->log.rows = NULL;
         } else {
-            slv_clock_tick(clock, cells);
+            slv_clock_tick(clock, entries);
         }
         if (clock->halted)
             return pass;
-        before = cells;
+        before = entries;
     }
     return wanted;
 }
@@ -91,8 +93,8 @@ static int foresee(const slv_program *program, const slv_loop *loop, int wanted,
 /* A pass that may end the loop is left to the plain plan, whose sums decide. */
 static int passes_that_stand(const slv_temporal_block *temporal_block, const slv_clock *clock)
 {
-    for (int pass = 0; clock->until_cell != SLV_NO_CELL && pass < temporal_block->passes; pass++)
-        if (!(table_of(temporal_block, pass)[clock->until_cell] >
+    for (int pass = 0; clock->until_entry != SLV_NO_ENTRY && pass < temporal_block->passes; pass++)
+        if (!(table_of(temporal_block, pass)[clock->until_entry] >
               clock->below + ROUNDING * fabs(clock->below)))
             return pass;
     return temporal_block->passes;
@@ -112,14 +114,14 @@ static void deliver(slv_program *program, const slv_loop *loop)
 {
     slv_temporal_block *temporal_block = loop->temporal_block;
     slv_clock *clock = slv_clock_of(program, loop);
-    double *cells = slv_cells(program);
+    double *entries = slv_entries(program);
     for (int pass = 0;; pass++) {
         for (int n = 0; n < loop->reduction_count; n++) {
-            const int cell = loop->first_reduction + 2 * n;
-            cells[cell] = table_of(temporal_block, pass)[cell];
+            const int entry = loop->first_reduction + 2 * n;
+            entries[entry] = table_of(temporal_block, pass)[entry];
         }
         clock->pause_at = clock->passes + 1;
-        slv_clock_tick(clock, cells);
+        slv_clock_tick(clock, entries);
         temporal_block->made++;
         if (pass + 1 == temporal_block->passes || clock->halted != SLV_HALT_PAUSED)
             return;
@@ -127,7 +129,7 @@ static void deliver(slv_program *program, const slv_loop *loop)
             program->observer.note(program->observer.context, program, clock->passes);
         clock->pause_at = clock->passes + 1;
         clock->halted = SLV_RUNNING;
-        slv_clock_begin_pass(clock, cells);
+        slv_clock_begin_pass(clock, entries);
     }
 }
 

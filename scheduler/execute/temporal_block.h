@@ -20,7 +20,7 @@ typedef struct slv_temporal_block {
     int at_once; /* passes of a group, between two trades of old and new arrays; 1 if it is skewed
                   */
     int passes;  /* of the present one */
-    slv_array *tables; /* each pass has its own copy of the program's cells */
+    slv_array *tables; /* each pass has its own copy of the program's entries */
     SLV_LIST(slv_stand_in) stand_ins;
     bool has_room; /* they have their memory */
 

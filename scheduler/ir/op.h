@@ -38,7 +38,7 @@ typedef struct slv_move {
     slv_copy_kind kind;
     bool adds;
     double factor, offset;
-    const int *cell; /* its number, or NULL */
+    const int *entry; /* its number, or NULL */
     slv_mishap *mishap;
 
     const slv_wall_desc *wall; /* whose kernel runs in place of a copy, or NULL */

@@ -71,7 +71,7 @@ const char *slv_why_passes_go_singly(slv_compiler *c, const slv_loop *loop)
 {
     if (loop->alarm_count > 0)
         return "it has a solve or a reduction with a `failure`";
-    if (loop->rejection_cell != SLV_NO_CELL)
+    if (loop->rejection_entry != SLV_NO_ENTRY)
         return "its steps may be rejected";
     for (const slv_scalar *scalar = c->rt->scalars; scalar; scalar = scalar->next)
         for (const slv_task *task = loop->graph->first;

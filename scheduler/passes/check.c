@@ -89,7 +89,7 @@ static void check_particles(slv_compiler *c, const slv_task *task)
     bool changes = over->bears;
     for (int n = 0; n < task->use_count; n++)
         changes = changes || slv_use_writes(&over->uses[n]);
-    if (changes && c->program->loop->rejection_cell != SLV_NO_CELL)
+    if (changes && c->program->loop->rejection_entry != SLV_NO_ENTRY)
         slv_refuse(c,
                    "graph \"%s\" can reject a step, but what task \"%s\" does to particles "
                    "\"%s\" cannot be undone",

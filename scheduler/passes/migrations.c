@@ -1,6 +1,6 @@
 /* Adds the births and moves of particles. A plan's sizes are fixed, so each of these ends one. */
 #include "scheduler/graph/particle_task.h"
-#include "scheduler/ir/cells.h"
+#include "scheduler/ir/entries.h"
 #include "scheduler/passes/passes.h"
 
 static slv_migration *add_migration(slv_compiler *c, slv_ops *ops, const slv_op *op,
@@ -32,9 +32,9 @@ static void add_births(slv_compiler *c, slv_ops *ops, const slv_op *loop, const 
     migration->births = (slv_births){.task = task->desc.name,
                                      .name = use->var ? use->var->name : use->scalar->name,
                                      .of_parents = task->particles->uses[last].var};
-    migration->count_cell =
-        use->scalar ? slv_cell_of(c, loop->loop->graph, use->scalar, use->access == SLV_READS_OLD)
-                    : SLV_NO_CELL;
+    migration->count_entry =
+        use->scalar ? slv_entry_of(c, loop->loop->graph, use->scalar, use->access == SLV_READS_OLD)
+                    : SLV_NO_ENTRY;
     if (op->bindings.items[last].var && op->grid->layout->own.count > 0)
         migration->births.in_cells = op->bindings.items[last].slot->arrays[0];
 }

@@ -1,7 +1,7 @@
 /* Sorts a graph's tasks into an order that keeps their meaning, and is otherwise as they were
  * added. */
-#include "scheduler/ir/cells.h"
 #include "scheduler/ir/effects.h"
+#include "scheduler/ir/entries.h"
 #include "scheduler/passes/passes.h"
 
 typedef struct mention {

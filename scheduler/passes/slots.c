@@ -242,7 +242,7 @@ static void begin_lasting_life(scope *s, life *it)
     const slv_boxes every_pass = boxes_within(c, it->uncomputed, it->modified);
     c->program->feeds_back = c->program->feeds_back || it->read_old || every_pass.count > 0;
     /* A pass that may be rejected must leave the old data as it is. */
-    if (it->read_old || s->loop->loop->rejection_cell != SLV_NO_CELL)
+    if (it->read_old || s->loop->loop->rejection_entry != SLV_NO_ENTRY)
         it->new_slot = take_slot(s->all, it->var);
     SLV_APPEND(&c->scratch, s->loop->results,
                (slv_result_slots){it->var, it->old_slot, it->new_slot});

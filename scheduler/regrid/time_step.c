@@ -92,10 +92,10 @@ static double run_for_limit(slv_graph *graph, const slv_scalar *limit)
     if (program) {
         for (const slv_scalar *scalar = rt->scalars; scalar; scalar = scalar->next)
             for (int old = 0; old <= slv_graph_reduces(graph, scalar); old++)
-                slv_cells(program)[program->cell_of[scalar->id] + old] = scalar->value;
+                slv_entries(program)[program->entry_of[scalar->id] + old] = scalar->value;
         slv_ledger_open(rt->ledger);
         if (slv_enter_loop(program, program->loop) && slv_run_pass(program, program->loop))
-            value = slv_cells(program)[program->cell_of[limit->id]];
+            value = slv_entries(program)[program->entry_of[limit->id]];
         slv_ledger_close(rt->ledger);
     }
     slv_program_free(program);

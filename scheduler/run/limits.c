@@ -50,16 +50,16 @@ void slv_set_clock(const slv_program *program, const slv_run_desc *desc, int64_t
     *clock = slv_plain_clock(program->loop);
     clock->passes = steps;
     clock->max_passes = desc->max_steps;
-    clock->until_cell = slv_cell_or_none(program, desc->until);
+    clock->until_entry = slv_entry_or_none(program, desc->until);
     clock->below = desc->below;
     clock->saved_count = program->saved_count;
     clock->first_saved = program->first_saved;
     if (!slv_is_timed(desc))
         return;
-    clock->time_cell = program->cell_of[slv_time(program->rt)->id];
-    clock->dt_cell = program->cell_of[slv_dt(program->rt)->id];
-    clock->cut_cell = program->cell_of[slv_dt_cut(program->rt)->id];
-    clock->from_cell = slv_cell_or_none(program, dt->from);
+    clock->time_entry = program->entry_of[slv_time(program->rt)->id];
+    clock->dt_entry = program->entry_of[slv_dt(program->rt)->id];
+    clock->cut_entry = program->entry_of[slv_dt_cut(program->rt)->id];
+    clock->from_entry = slv_entry_or_none(program, dt->from);
     clock->end_time = desc->end_time;
     clock->land_on_end = dt->land_on_end;
     clock->strict_end = dt->strict_end;

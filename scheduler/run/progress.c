@@ -36,18 +36,18 @@ slv_progress slv_progress_begin(int64_t first_step, double start_time)
 
 /* Until the nearest limit; infinity if there is no telling. */
 static double seconds_left(const slv_progress *progress, const slv_clock *clock,
-                           const double *cells, double seconds)
+                           const double *entries, double seconds)
 {
     double left = HUGE_VAL;
     if (clock->max_passes > 0)
         left = seconds * (double)(clock->max_passes - clock->passes) /
                (double)(clock->passes - progress->first_step);
     if (clock->end_time != 0) {
-        const double time = cells[clock->time_cell];
+        const double time = entries[clock->time_entry];
         left = fmin(left, seconds * (clock->end_time - time) / (time - progress->start_time));
     }
-    if (clock->until_cell != SLV_NO_CELL) {
-        const double value = cells[clock->until_cell];
+    if (clock->until_entry != SLV_NO_ENTRY) {
+        const double value = entries[clock->until_entry];
         if (value < progress->last_value && clock->below > 0 && value > 0)
             left = fmin(left, (seconds - progress->last_seconds) * log(value / clock->below) /
                                   log(progress->last_value / value));
@@ -55,23 +55,23 @@ static double seconds_left(const slv_progress *progress, const slv_clock *clock,
     return fmax(left, 0);
 }
 
-void slv_progress_show(slv_progress *progress, const slv_clock *clock, const double *cells,
+void slv_progress_show(slv_progress *progress, const slv_clock *clock, const double *entries,
                        const char *until_name, double seconds)
 {
     const bool due = seconds >= progress->next_at;
     if (!due && progress->last_seconds > 0)
         return;
-    const bool converging = clock->until_cell != SLV_NO_CELL;
+    const bool converging = clock->until_entry != SLV_NO_ENTRY;
     if (due) {
-        const double left = seconds_left(progress, clock, cells, seconds);
+        const double left = seconds_left(progress, clock, entries, seconds);
         const double done = seconds / (seconds + left);
         if (progress->on_terminal)
             printf("\r\033[K[%-*.*s] ", BAR_WIDTH, (int)(done * BAR_WIDTH), "####################");
         printf("%2d%%, step %" PRId64, (int)(100 * done), clock->passes);
         if (converging)
-            printf(", %s %.3g", until_name, cells[clock->until_cell]);
-        else if (clock->dt_cell != SLV_NO_CELL)
-            printf(", time %.6g", cells[clock->time_cell]);
+            printf(", %s %.3g", until_name, entries[clock->until_entry]);
+        else if (clock->dt_entry != SLV_NO_ENTRY)
+            printf(", time %.6g", entries[clock->time_entry]);
         if (left < 1e9)
             printf(", %d:%02d:%02d left", (int)left / 3600, (int)left / 60 % 60, (int)left % 60);
         fputs(progress->on_terminal ? "" : "\n", stdout);
@@ -80,7 +80,7 @@ void slv_progress_show(slv_progress *progress, const slv_clock *clock, const dou
         progress->next_at = seconds + (progress->on_terminal ? BAR_SECONDS : LINE_SECONDS);
     }
     progress->last_seconds = seconds;
-    progress->last_value = converging ? cells[clock->until_cell] : 0;
+    progress->last_value = converging ? entries[clock->until_entry] : 0;
 }
 
 void slv_progress_end(const slv_progress *progress)

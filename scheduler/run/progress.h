@@ -17,7 +17,7 @@ typedef struct slv_progress {
 } slv_progress;
 
 slv_progress slv_progress_begin(int64_t first_step, double start_time);
-void slv_progress_show(slv_progress *progress, const slv_clock *clock, const double *cells,
+void slv_progress_show(slv_progress *progress, const slv_clock *clock, const double *entries,
                        const char *until_name, double seconds);
 void slv_progress_end(const slv_progress *progress);
 

@@ -60,7 +60,7 @@ const char *slv_stop_reason_name(slv_stop_reason reason)
 static void load_scalars(const slv_program *program)
 {
     for (const slv_scalar *scalar = program->rt->scalars; scalar; scalar = scalar->next)
-        slv_cells(program)[program->cell_of[scalar->id]] = scalar->value;
+        slv_entries(program)[program->entry_of[scalar->id]] = scalar->value;
 }
 
 /* Makes what has been computed so far visible through the API. */
@@ -69,7 +69,7 @@ static void publish(run *r)
     const slv_program *program = r->program;
     const bool stepping = r->rt->stepping;
     for (slv_scalar *scalar = r->rt->scalars; scalar; scalar = scalar->next) {
-        const double value = slv_cells(program)[program->cell_of[scalar->id]];
+        const double value = slv_entries(program)[program->entry_of[scalar->id]];
         scalar->evolved = scalar->evolved || (stepping && value != scalar->value);
         scalar->value = value;
         scalar->fresh = scalar->fresh || program->reduces[scalar->id];
@@ -154,7 +154,7 @@ static slv_stop_reason stop_reason_of(const run *r)
 
 static bool is_pause_time(const slv_program *program, const slv_clock *clock)
 {
-    return clock->pause_time != 0 && slv_cells(program)[clock->time_cell] >= clock->pause_time;
+    return clock->pause_time != 0 && slv_entries(program)[clock->time_entry] >= clock->pause_time;
 }
 
 static void advance(run *r, int64_t pause_at)
@@ -175,7 +175,7 @@ static void advance(run *r, int64_t pause_at)
         if (r->archive && r->result.stop_reason != SLV_STOP_FAILED && clock->retry_dt == 0)
             slv_archive_note(r->archive, program, clock->passes);
         if (r->shows_progress && !r->result.stop_reason)
-            slv_progress_show(&r->progress, clock, slv_cells(program),
+            slv_progress_show(&r->progress, clock, slv_entries(program),
                               desc->until ? desc->until->name : "", slv_seconds() - r->began);
     }
     const double seconds = slv_seconds() - start;

@@ -208,7 +208,7 @@ static slv_moves moves_from_border(const slv_coupling *it, const slv_binding *re
         move.from = border_of(it, from.var, BEFORE_STEP)->buffer;
         move.later = border_of(it, from.var, AFTER_STEP)->buffer;
         move.factor = 1.0 / slv_ratio_to_coarser(read->var->grid);
-        move.cell = &c->program->substep_cell;
+        move.entry = &c->program->substep_entry;
         move.offset = from.time;
     }
     SLV_APPEND(&c->scratch, moves, move);
@@ -217,7 +217,7 @@ static slv_moves moves_from_border(const slv_coupling *it, const slv_binding *re
     move.phase = 1;
     move.adds = true;
     move.later = buffer;
-    move.cell = NULL;
+    move.entry = NULL;
     move.offset = 1;
     SLV_APPEND(&c->scratch, moves, move);
     return moves;

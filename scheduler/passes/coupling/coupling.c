@@ -212,7 +212,7 @@ static slv_op *substeps_of(slv_compiler *c, const slv_op *root, const slv_grid *
                            slv_ops body)
 {
     slv_loop *loop = SLV_NEW(c->arena, slv_loop, 1);
-    *loop = (slv_loop){root->loop->graph, .substeps = count, .rejection_cell = SLV_NO_CELL};
+    *loop = (slv_loop){root->loop->graph, .substeps = count, .rejection_entry = SLV_NO_ENTRY};
     slv_op *op =
         slv_new_op(c, (slv_op){SLV_OP_LOOP, level ? slv_name_on(c, level, "substeps") : "substeps",
                                .body = body, .loop = loop});
@@ -254,7 +254,7 @@ static void hand_over_results(slv_compiler *c, slv_op *root, int least_depth)
     SLV_FOR_EACH (result, root->results) {
         if (result->var->grid->depth < least_depth) {
             SLV_APPEND(&c->scratch, kept, *result);
-        } else if (root->loop->rejection_cell != SLV_NO_CELL) {
+        } else if (root->loop->rejection_entry != SLV_NO_ENTRY) {
             slv_slot *saved = slv_new_slot(c, result->var);
             slv_op copy = {.name = "save",
                            .where = slv_usual_where(c->rt),

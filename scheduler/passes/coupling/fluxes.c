@@ -145,7 +145,7 @@ static void add_flux(const slv_coupling *it, slv_moves *moves, slv_level *level,
     const int axis = slv_face_axis(flux->var->stagger);
     const double weight = weight_of(it->graph, law, axis);
     slv_move move = {flux->var, .from = flux->slot, .adds = true,
-                     .cell = &it->c->program->cell_of[slv_dt(it->c->rt)->id]};
+                     .entry = &it->c->program->entry_of[slv_dt(it->c->rt)->id]};
     if (level->coarser) {
         move.transfer = interface_of(it, level, axis)->from_fine;
         move.to = *register_of(it, level, law->var, axis);

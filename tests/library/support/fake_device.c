@@ -292,7 +292,7 @@ static bool run_copies(void *argument)
         copy->to = fake_reach(copy->to, true);
         copy->from = fake_reach(copy->from, true);
         copy->later = fake_reach(copy->later, false);
-        copy->cell = fake_reach(copy->cell, false);
+        copy->entry = fake_reach(copy->entry, false);
         slv_copy_on_host(copy);
     }
     return true;
@@ -335,7 +335,7 @@ static bool run_folds(void *argument)
         *(double *)fake_reach(fold->result, true) = result + 0.0;
     }
     if (all->clock)
-        slv_clock_tick_times(fake_reach(all->clock, false), fake_reach(all->cells, false),
+        slv_clock_tick_times(fake_reach(all->clock, false), fake_reach(all->entries, false),
                              all->passes);
     return true;
 }

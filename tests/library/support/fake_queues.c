@@ -255,7 +255,7 @@ typedef struct queued_loop {
 static bool run_loop(void *argument)
 {
     queued_loop *loop = argument;
-    loop->clocks.cells = fake_reach(loop->clocks.cells, false);
+    loop->clocks.entries = fake_reach(loop->clocks.entries, false);
     bool fine = true;
     for (bool first = true; fine && slv_clocks_go_on(loop->clocks, first); first = false) {
         for (const operation *each = loop->body->recorded.first; each && fine; each = each->next) {

@@ -1,28 +1,28 @@
-#include "scheduler/ir/cells.h"
+#include "scheduler/ir/entries.h"
 
-int slv_cell_of(const slv_compiler *c, const slv_graph *graph, const slv_scalar *scalar, bool old)
+int slv_entry_of(const slv_compiler *c, const slv_graph *graph, const slv_scalar *scalar, bool old)
 {
-    return c->program->cell_of[scalar->id] + (old && c->reducers[scalar->id] == graph);
+    return c->program->entry_of[scalar->id] + (old && c->reducers[scalar->id] == graph);
 }
 
-static int cell_count(const slv_compiler *c)
+static int entry_count(const slv_compiler *c)
 {
-    return c->program->cells.box.hi[0];
+    return c->program->entries.box.hi[0];
 }
 
-static int take_cells(slv_compiler *c, int count)
+static int take_entries(slv_compiler *c, int count)
 {
-    const int first = cell_count(c);
-    if (first + count > SLV_MAX_CLOCK_CELLS)
+    const int first = entry_count(c);
+    if (first + count > SLV_MAX_CLOCK_ENTRIES)
         slv_refuse(
             c,
             "the graph has too many loops: their state, with their histories, is limited to %d KiB",
-            (int)(SLV_MAX_CLOCK_CELLS * sizeof(double) / 1024));
-    c->program->cells = slv_array_packed(SLV_DOUBLE, 1, slv_span(0, first + count));
+            (int)(SLV_MAX_CLOCK_ENTRIES * sizeof(double) / 1024));
+    c->program->entries = slv_array_packed(SLV_DOUBLE, 1, slv_span(0, first + count));
     return first;
 }
 
-/* A graph's reductions get neighbouring pairs of cells, which is how its clock finds them. */
+/* A graph's reductions get neighbouring pairs of entries, which is how its clock finds them. */
 static void place_own_reductions(slv_compiler *c, const slv_graph *graph, bool alarms)
 {
     for (const slv_task *task = graph->first; task; task = task->next) {
@@ -36,7 +36,7 @@ static void place_own_reductions(slv_compiler *c, const slv_graph *graph, bool a
                     c, "\"%s\" is reduced both in graph \"%s\" and by task \"%s\" of graph \"%s\"",
                     scalar->name, c->reducers[scalar->id]->name, task->desc.name, graph->name);
             c->reducers[scalar->id] = graph;
-            c->program->cell_of[scalar->id] = take_cells(c, 2);
+            c->program->entry_of[scalar->id] = take_entries(c, 2);
         }
     }
 }
@@ -54,19 +54,19 @@ void slv_place_scalars(slv_compiler *c)
 {
     slv_program *program = c->program;
     c->reducers = SLV_BY_ID(c, const slv_graph *);
-    program->cell_of = SLV_NEW(c->arena, int, c->rt->subjects);
+    program->entry_of = SLV_NEW(c->arena, int, c->rt->subjects);
     program->reduces = SLV_NEW(c->arena, bool, c->rt->subjects);
     place_reductions(c, c->graph);
     bool can_reject = false;
     for (const slv_scalar *scalar = c->rt->scalars; scalar; scalar = scalar->next) {
         can_reject = can_reject || (scalar->role == SLV_REJECTION && c->reducers[scalar->id]);
         if (!c->reducers[scalar->id])
-            program->cell_of[scalar->id] = take_cells(c, 1);
+            program->entry_of[scalar->id] = take_entries(c, 1);
     }
     /* A rejected pass puts back every scalar, since inner loops change them too. */
-    program->saved_count = can_reject ? cell_count(c) : 0;
-    program->first_saved = take_cells(c, program->saved_count);
-    program->substep_cell = take_cells(c, 1);
+    program->saved_count = can_reject ? entry_count(c) : 0;
+    program->first_saved = take_entries(c, program->saved_count);
+    program->substep_entry = take_entries(c, 1);
 }
 
 slv_loop *slv_new_loop(slv_compiler *c, slv_graph *graph, const slv_repeat_desc *repeat)
@@ -76,16 +76,16 @@ slv_loop *slv_new_loop(slv_compiler *c, slv_graph *graph, const slv_repeat_desc 
             c, "graph \"%s\" is repeated until \"%s\" is small, but none of its tasks reduces that",
             graph->name, repeat->until->name);
     slv_loop *loop = SLV_NEW(c->arena, slv_loop, 1);
-    const int clock = take_cells(c, SLV_CLOCK_CELLS + (repeat ? repeat->history : 0));
+    const int clock = take_entries(c, SLV_CLOCK_ENTRIES + (repeat ? repeat->history : 0));
     *loop = (slv_loop){.graph = graph,
                        .repeat = repeat,
-                       .clock_cell = clock,
-                       .rejection_cell = SLV_NO_CELL,
+                       .clock_entry = clock,
+                       .rejection_entry = SLV_NO_ENTRY,
                        .first_reduction = clock};
     for (const slv_scalar *scalar = c->rt->scalars; scalar; scalar = scalar->next) {
         if (c->reducers[scalar->id] != graph)
             continue;
-        loop->first_reduction = slv_min(loop->first_reduction, c->program->cell_of[scalar->id]);
+        loop->first_reduction = slv_min(loop->first_reduction, c->program->entry_of[scalar->id]);
         loop->reduction_count++;
         loop->alarm_count += scalar->failure != NULL;
         if (scalar->role == SLV_REJECTION && repeat)
@@ -93,7 +93,7 @@ slv_loop *slv_new_loop(slv_compiler *c, slv_graph *graph, const slv_repeat_desc 
                        "graph \"%s\" is repeated inside another, so its tasks cannot reject a step",
                        graph->name);
         if (scalar->role == SLV_REJECTION)
-            loop->rejection_cell = c->program->cell_of[scalar->id];
+            loop->rejection_entry = c->program->entry_of[scalar->id];
     }
     loop->reads_clock = loop->alarm_count > 0 || (repeat && repeat->counter);
     return loop;
