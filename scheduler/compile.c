@@ -7,10 +7,10 @@
 
 #include <stdlib.h>
 
-static const struct pass {
+static const struct compiler_pass {
     const char *name;
     void (*run)(slv_compiler *c, slv_op *root);
-} passes[] = {
+} compiler_passes[] = {
     {"order", slv_order_tasks},         {"check", slv_check_tasks},
     {"levels", slv_add_levels},         {"fusion", slv_fuse_kernels},
     {"slots", slv_assign_slots},        {"coupling", slv_couple_levels},
@@ -35,10 +35,10 @@ typedef struct compilation {
 static void run_passes(compilation *it, slv_op *root)
 {
     slv_compiler *c = &it->c;
-    for (int n = 0; n < SLV_LENGTH(passes); n++) {
-        passes[n].run(c, root);
+    for (int n = 0; n < SLV_LENGTH(compiler_passes); n++) {
+        compiler_passes[n].run(c, root);
         if (it->drawing && c->rt->options.graph_ops)
-            slv_draw_ops(it->drawing, root, n, passes[n].name);
+            slv_draw_ops(it->drawing, root, n, compiler_passes[n].name);
     }
 }
 

@@ -137,18 +137,18 @@ slv_old_levels slv_levels_read(const slv_hdf *file, slv_saved_vars vars, const s
     slv_runtime *rt = file->rt;
     reading it = {file, first->var->grid->hierarchy, .grid_number = first->grid_number};
     slv_work_in(rt, &it.arena, read_patches, &it, "for the patches in %s", file->path.text);
-    slv_old_levels stash = {0};
+    slv_old_levels old = {0};
     if (!slv_agree(rt))
-        stash = slv_old_levels_of_patches(it.hierarchy, it.patches);
+        old = slv_old_levels_of_patches(it.hierarchy, it.patches);
     if (!slv_agree(rt)) {
-        slv_old_levels_swap(&stash);
+        slv_old_levels_swap(&old);
         SLV_FOR_EACH (each, vars)
             if (each->grid_number == first->grid_number)
                 read_on_levels(&it, each);
-        slv_old_levels_swap(&stash);
+        slv_old_levels_swap(&old);
     }
     for (int level = 0; level < SLV_MAX_LEVELS; level++)
         free(it.boxes[level].items);
     slv_arena_free(&it.arena);
-    return stash;
+    return old;
 }

@@ -1,4 +1,4 @@
-/* What the passes and the emitter share while one graph is compiled.
+/* What the compiler passes and the emitter share while one graph is compiled.
  *
  * All memory comes from two arenas, so a refusal or a lack of memory simply jumps out. */
 #ifndef SLV_SCHEDULER_IR_COMPILER_H

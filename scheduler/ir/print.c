@@ -70,13 +70,13 @@ static void print_op(FILE *file, const slv_op *op, int depth)
     print_list(file, "or several passes at once", op->temporal_block, depth + 1);
 }
 
-void slv_draw_ops(FILE *file, const slv_op *root, int pass, const char *pass_name)
+void slv_draw_ops(FILE *file, const slv_op *root, int place, const char *compiler_pass)
 {
     const int graph = slv_number_of_graph(root->loop->graph);
     fprintf(file, "g%d_%d [shape=box, fillcolor=white, fontname=monospace, label=\"after %s:\\l",
-            graph, pass, pass_name);
+            graph, place, compiler_pass);
     print_op(file, root, 0);
     fputs("\"];\n", file);
-    if (pass > 0)
-        fprintf(file, "g%d_%d -> g%d_%d;\n", graph, pass - 1, graph, pass);
+    if (place > 0)
+        fprintf(file, "g%d_%d -> g%d_%d;\n", graph, place - 1, graph, place);
 }

@@ -11,9 +11,9 @@ static inline bool slv_is_drawing(const slv_runtime *rt)
     return rt->options.graph_file && (rt->rank == 0 || rt->dry);
 }
 
-/* The ops after a pass, with an arrow from those after the one before. There is a line for each op,
- * indented by its depth. A slot is shown as its variable's name and its own number. */
-void slv_draw_ops(FILE *file, const slv_op *root, int pass, const char *pass_name);
+/* The ops after a compiler pass, with an arrow from those after the one before. There is a line for
+ * each op, indented by its depth. A slot is shown as its variable's name and its own number. */
+void slv_draw_ops(FILE *file, const slv_op *root, int place, const char *compiler_pass);
 
 /* Writes text for a label, in which Graphviz gives meaning to quotes, backslashes and entities. */
 void slv_put_label_text(FILE *file, const char *text);
