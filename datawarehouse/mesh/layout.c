@@ -159,8 +159,10 @@ static void deal_patches(void *context)
     const making *it = context;
     slv_layout *layout = it->layout;
     layout->patches.items = SLV_NEW_UNSET(&layout->arena, slv_patch_run, it->patches.count);
-    SLV_FOR_EACH (run, it->patches)
+    SLV_FOR_EACH (run, it->patches) {
         layout->patches.items[layout->patches.count++] = *run;
+        layout->cell_count += slv_box_volume(slv_cells_of(layout->grid, slv_box_of_run(*run)));
+    }
     slv_begin_directory(layout, it->costs);
     place_own_blocks(layout);
 }
@@ -183,6 +185,7 @@ slv_layout *slv_layout_of_grid(const slv_grid *grid, slv_division division)
     assert(grid->depth == 0);
     slv_layout blank = wished_for(grid);
     blank.division = division;
+    blank.cell_count = grid->info.cell_count;
     return make(blank, divide_grid, (making){0});
 }
 

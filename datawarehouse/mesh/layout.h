@@ -40,6 +40,7 @@ typedef SLV_LIST(const slv_block *) slv_block_list;
 struct slv_layout {
     slv_arena arena;
     const slv_grid *grid;
+    int64_t cell_count; /* on all the ranks */
     int ghosts[3];
     int borrowers; /* each of which frees it too */
 

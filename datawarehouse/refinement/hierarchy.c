@@ -182,9 +182,8 @@ slv_level_info slv_grid_describe_level(const slv_grid *grid, int level)
                                 &grid->all_cells, 1};
     const slv_grid *fine = grid->hierarchy->grids[level];
     const slv_all_blocks all = slv_all_blocks_of(fine->layout);
-    slv_level_info info = {.grid = fine->info};
+    slv_level_info info = {.grid = fine->info, .cell_count = fine->layout->cell_count};
     for (int n = 0; n < all.blocks.count; n++) {
-        info.cell_count += slv_box_volume(all.cells[n]);
         info.patch_count += slv_box_volume(all.blocks.items[n]->patches);
         info.blocks = all.cells;
         info.block_count++;

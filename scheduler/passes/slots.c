@@ -91,8 +91,7 @@ static double spare_budget(const slv_runtime *rt, double cells)
 /* All ranks must choose alike, so this goes by their mean. */
 static double cells_on_a_rank(const slv_grid *grid)
 {
-    const slv_grid *base = grid->hierarchy ? grid->hierarchy->grids[0] : grid;
-    return (double)slv_grid_describe_level(base, grid->depth).cell_count / grid->rt->ranks;
+    return (double)grid->layout->cell_count / grid->rt->ranks;
 }
 
 /* The oldest that is free by now. Or else a new one, if that is worth it, or the first to be free.
