@@ -121,8 +121,8 @@ extern const slv_kernel slv_gather_fields, slv_weigh, slv_find_faces, slv_coarse
 extern const slv_kernel slv_residual_uniform, slv_residual_varying, slv_survey_uniform,
     slv_survey_varying, slv_find_leaks, slv_discard, slv_centre;
 extern const slv_kernel slv_review, slv_gauge, slv_watch_progress, slv_conclude;
-extern const slv_kernel slv_begin_uniform, slv_begin_varying, slv_fill, slv_align, slv_direct,
-    slv_energy_uniform, slv_energy_varying, slv_advance_uniform, slv_advance_varying;
+extern const slv_kernel slv_begin_uniform, slv_begin_varying, slv_fill, slv_clear_both, slv_align,
+    slv_direct, slv_energy_uniform, slv_energy_varying, slv_advance_uniform, slv_advance_varying;
 extern const slv_kernel slv_sweep_uniform, slv_sweep_coarse, slv_sweep_varying,
     slv_aligning_sweep_uniform, slv_aligning_sweep_varying, slv_directing_sweep_uniform,
     slv_directing_sweep_varying;

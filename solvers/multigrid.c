@@ -74,30 +74,12 @@ static smoother smoother_for(double lowest, bool finest)
     return made;
 }
 
-/* The tasks cover the unknowns alone, which spares the GPU a column of nearly idle thread blocks.
- * So their variables are cleared once, before the loop, and then modified. */
-static slv_var *cleared(const slv_cycle *c, slv_var *var, slv_name name)
-{
-    const float zero = 0;
-    const slv_name verb = slv_name_of("clear %s", name.text);
-    const slv_task_desc task = {
-        .name = verb.text, .kernel = &slv_fill, .uses = {SLV_CONSTANT_OF(zero), slv_computes(var)}};
-    if (slv_var_describe(var).grid != c->system->grid)
-        slv_system_add(c->system, c->system->graph, task);
-    else
-        for (int depth = 0; depth < c->system->levels; depth++)
-            slv_system_add_on(c->system, c->system->graph, depth, task);
-    return var;
-}
-
 static slv_var *float_var(const slv_cycle *c, slv_grid *grid, slv_name name)
 {
     const slv_var_desc desc = {
         .name = name.text, .centering = c->system->centering, .type = SLV_FLOAT};
-    return cleared(c,
-                   grid == c->system->grid ? slv_operand_var(c->system, name.text)
-                                           : slv_system_var(c->system, grid, desc),
-                   name);
+    return grid == c->system->grid ? slv_operand_var(c->system, name.text)
+                                   : slv_system_var(c->system, grid, desc);
 }
 
 static slv_var *other_than(const level *it, const slv_var *z)
@@ -209,10 +191,20 @@ static slv_var *smooth_up(const slv_cycle *c, const level *it, smoother by, slv_
     return NULL;
 }
 
+/* Sweeps cover the unknowns alone, which spares the GPU a column of nearly idle thread blocks. So
+ * their variables are cleared once, before the loop, and then modified. */
 static void add_corrections(const slv_cycle *c, level *it)
 {
     for (int n = 0; n < 2; n++)
         it->z[n] = float_var(c, it->grid, slv_name_of("correction %d.%d", it->number, n));
+    const slv_name name = slv_name_of("clear %d", it->number);
+    const slv_task_desc task = {.name = name.text,
+                                .kernel = &slv_clear_both,
+                                .uses = {slv_computes(it->z[0]), slv_computes(it->z[1])}};
+    if (it->number > 0)
+        slv_system_add(c->system, c->system->graph, task);
+    for (int depth = 0; depth < c->system->levels && it->number == 0; depth++)
+        slv_system_add_on(c->system, c->system->graph, depth, task);
 }
 
 static level level_below(const slv_cycle *c, const level *fine, const int halves[3])
@@ -254,7 +246,8 @@ static void add_restriction(const slv_cycle *c, slv_var *residual, const level *
     add_with_operator(c, coarse,
                       (slv_task_desc){.name = slv_name_of("restrict %d", coarse->number).text,
                                       .uses = {slv_with_corners(read), SLV_CONSTANT_OF(*transfer),
-                                               slv_modifies(coarse->scaled)}},
+                                               slv_computes(coarse->scaled)},
+                                      .region = slv_interior(0)},
                       (kernels){.coarse = &slv_restrict_coarse, .varying = &slv_restrict_varying});
 }
 
@@ -283,6 +276,11 @@ static void restrict_by_rows(const slv_cycle *c, const level *it, slv_var *z, fl
     const int nodes = c->system->centering == SLV_NODE;
     slv_var *sums = float_var(c, slv_grid_create_coarser(it->grid, (const int[]){1, 2, 2}),
                               slv_name_of("rows"));
+    const float zero = 0;
+    slv_system_add(c->system, c->system->graph,
+                   (slv_task_desc){.name = "clear rows",
+                                   .kernel = &slv_fill,
+                                   .uses = {SLV_CONSTANT_OF(zero), slv_computes(sums)}});
     const slv_axes axes = {it->metric.axes.x, coarse->metric.axes.y, coarse->metric.axes.z};
     const slv_task_desc task = {
         .name = "residual 0",

@@ -94,7 +94,7 @@ static sums sums_named(const slv_system *system, const char *which, bool of_surv
     return made;
 }
 
-/* With `stores` it computes r and the direction, and otherwise it is a survey. */
+/* With `stores` it computes r, and otherwise it is a survey. */
 static sums add_residual(const stage *s, const char *which, slv_scalar *mean, bool stores)
 {
     static const slv_kernel *const kernels[2][2] = {{&slv_survey_uniform, &slv_survey_varying},
@@ -123,7 +123,7 @@ static sums add_residual(const stage *s, const char *which, slv_scalar *mean, bo
         *use++ = slv_reduces(made.r_total);
         *use++ = slv_reduces(made.rhs_squared);
         use[0] = stores ? slv_computes(s->r) : slv_reduces(made.u_total);
-        use[1] = stores ? slv_computes(s->direction) : slv_reduces(made.u_squared);
+        use[1] = stores ? (slv_use){0} : slv_reduces(made.u_squared);
         use[2] = stores ? (slv_use){0} : slv_reduces(made.rhs_total);
         slv_system_add_on(system, system->graph, level, task);
     }
@@ -197,12 +197,13 @@ static slv_scalar *add_beginning(stage *s)
                               .kernel = &slv_begin_uniform,
                               .uses = {slv_reads_scalar(s->mean), slv_reads_scalar(s->scale),
                                        slv_reads_scalar(s->solver->weight), slv_modifies(s->r),
-                                       slv_computes(s->scaled), slv_reduces(initial)}};
+                                       slv_computes(s->scaled), slv_computes(s->direction),
+                                       slv_reduces(initial)}};
         if (op->exact) {
             task.kernel = &slv_begin_varying;
-            task.uses[6] = SLV_CONSTANT_OF(lines);
-            task.uses[7] = slv_reads_new(op->exact, 1);
-            task.uses[8] = slv_reads_scalar(op->diagonal);
+            task.uses[7] = SLV_CONSTANT_OF(lines);
+            task.uses[8] = slv_reads_new(op->exact, 1);
+            task.uses[9] = slv_reads_scalar(op->diagonal);
         }
         slv_system_add_on(&s->system, s->system.graph, level, task);
     }

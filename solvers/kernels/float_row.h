@@ -1,4 +1,4 @@
-/* One row of a level's operator, in floats. The V-cycle's tasks cover the unknowns alone, and its
+/* One row of a level's operator, in floats. The V-cycle's sweeps cover the unknowns alone, and its
  * variables are 0 at all other points. */
 #ifndef SLV_SOLVERS_KERNELS_FLOAT_ROW_H
 #define SLV_SOLVERS_KERNELS_FLOAT_ROW_H

@@ -8,6 +8,11 @@ SLV_KERNEL(slv_fill, SLV_CONSTANT(float, value), SLV_OUT(float, z))
     *z = value;
 }
 
+SLV_KERNEL(slv_clear_both, SLV_OUT(float, one), SLV_OUT(float, other))
+{
+    *one = *other = 0;
+}
+
 SLV_KERNEL(slv_align, SLV_IN(double, r), SLV_IN(float, z), SLV_CONSTANT(slv_lines, lines),
            SLV_SCALAR(scale), SLV_SUM(alignment))
 {
@@ -24,7 +29,7 @@ SLV_KERNEL(slv_direct, SLV_IN(float, z), SLV_INOUT(float, p), SLV_SCALAR(alignme
  * first. The alignment and the energy are in its units. */
 #define BEGIN                                                                      \
     SLV_SCALAR(mean), SLV_SCALAR(scale), SLV_SCALAR(weight), SLV_INOUT(double, r), \
-        SLV_OUT(float, scaled), SLV_SUM(relative_squared)
+        SLV_OUT(float, scaled), SLV_OUT(float, p), SLV_SUM(relative_squared)
 #define ADVANCE                                                                                  \
     SLV_IN(float, p), SLV_CONSTANT(slv_lines, lines), SLV_SCALAR(alignment), SLV_SCALAR(energy), \
         SLV_SCALAR(scale), SLV_SCALAR(diagonal), SLV_SCALAR(weight), SLV_INOUT(double, u),       \
@@ -41,6 +46,7 @@ SLV_FUNCTION float scaled_by(slv_row row, slv_lines lines, double scale, double 
 SLV_KERNEL(slv_begin_uniform, BEGIN)
 {
     *r -= mean;
+    *p = 0;
     *scaled = (float)(scale * *r);
     *relative_squared = weight * *r * *r;
 }
@@ -51,6 +57,7 @@ SLV_KERNEL(slv_begin_varying, BEGIN, SLV_CONSTANT(slv_lines, lines),
     const double per_volume = slv_inverse_volume(lines, INDICES);
     const slv_row row = STORED_ROW(c, per_volume);
     *r -= mean;
+    *p = 0;
     *scaled = scaled_by(row, lines, scale, diagonal, *r);
     *relative_squared = weight * lines.volume * *r * *r;
 }

@@ -50,10 +50,10 @@ typedef struct residuals {
     double of_u;
 } residuals;
 
-/* A survey only sums. A residual kernel also stores r, and starts the direction at 0. */
+/* A survey only sums. A residual kernel also stores r. */
 #define SUMS SLV_SUM(r_squared), SLV_SUM(r_total), SLV_SUM(rhs_squared)
 #define SURVEY SUMS, SLV_SUM(u_total), SLV_SUM(u_squared), SLV_SUM(rhs_total)
-#define RESIDUAL SUMS, SLV_OUT(double, r), SLV_OUT(float, direction)
+#define RESIDUAL SUMS, SLV_OUT(double, r)
 #define STORE_SUMS(found)                                    \
     const double volume = slv_volume(lines, INDICES);        \
     *r_squared = lines.volume * (found).of_u * (found).of_u; \
@@ -66,8 +66,7 @@ typedef struct residuals {
     *u_total = volume * *u
 #define STORE_RESIDUAL(found) \
     STORE_SUMS(found);        \
-    *r = (found).of_u;        \
-    *direction = 0
+    *r = (found).of_u
 
 #define INPUTS                                                                           \
     SLV_IN(double, u), SLV_IN(double, f), SLV_CONSTANT(slv_lines, lines), SLV_SCALAR(b), \

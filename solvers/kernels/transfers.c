@@ -23,19 +23,29 @@ SLV_FUNCTION float add_volumes(SLV_IN_PARAMETER(float, fine), slv_transfer t, in
            z * add_plane(SLV_IN_ARGUMENT(fine), t, x, y, t.halves[2]);
 }
 
-#define RESTRICT SLV_IN_ACROSS(float, fine), SLV_CONSTANT(slv_transfer, t), SLV_INOUT(float, s)
+SLV_FUNCTION int within(slv_axis axis, int i)
+{
+    return (i >= axis.first) & (i <= axis.last);
+}
+
+/* These cover every point, so that their result needs no clearing. */
+#define RESTRICT SLV_IN_ACROSS(float, fine), SLV_CONSTANT(slv_transfer, t), SLV_OUT(float, s)
+#define RESTRICTED(diagonal)                                                                      \
+    slv_choose_float(within(t.coarse.x, SLV_INDEX(0)) & within(t.coarse.y, SLV_INDEX(1)) &        \
+                         within(t.coarse.z, SLV_INDEX(2)),                                        \
+                     slv_over_diagonal(add_volumes(SLV_IN_ARGUMENT(fine), t, INDICES), diagonal), \
+                     0)
 
 SLV_KERNEL(slv_restrict_coarse, RESTRICT, COARSE)
 {
     const slv_float_row row = slv_coarse_row(lines, mass_share, flux_share, INDICES);
-    *s = slv_over_diagonal(add_volumes(SLV_IN_ARGUMENT(fine), t, INDICES),
-                           slv_coarse_volume(lines, INDICES) * DIAGONAL(row));
+    *s = RESTRICTED(slv_coarse_volume(lines, INDICES) * DIAGONAL(row));
 }
 
 SLV_KERNEL(slv_restrict_varying, RESTRICT, VARYING)
 {
     const slv_float_row row = STORED_ROW(c, 1.0F);
-    *s = slv_over_diagonal(add_volumes(SLV_IN_ARGUMENT(fine), t, INDICES), DIAGONAL(row));
+    *s = RESTRICTED(DIAGONAL(row));
 }
 
 SLV_FUNCTION float width_or_zero(slv_float_line line, int i)
