@@ -18,7 +18,9 @@ enum {
 typedef enum problem_kind {
     SOD,
     SEDOV,
-    BLAST
+    BLAST,
+    SPHERE,
+    JEANS
 } problem_kind;
 
 typedef struct ideal_gas {
@@ -36,6 +38,15 @@ typedef struct initial_state {
     problem_kind kind;
 } initial_state;
 
+/* The potential has the Laplacian `strength` times the density above `background`. */
+typedef struct gravity_law {
+    double strength; /* 4 pi G */
+    double background;
+} gravity_law;
+
+/* The relative size of the Jeans mode at the start. It is small enough to grow linearly. */
+#define JEANS_AMPLITUDE 1e-6
+
 /* Entry n of an exact solution is the density from n to n + 1 widths from the centre. The last
  * holds beyond that too. */
 #define PROFILE_ENTRIES 8192
@@ -43,6 +54,8 @@ typedef struct initial_state {
 SLV_BEGIN_C
 extern const slv_kernel set_state, find_primitives, find_flux, update_1d, update_2d, update_3d,
     limit_step, reflect, flag_jumps, add_totals, compare_density;
+extern const slv_kernel set_sphere, set_jeans_mode, clear_potential, find_source, pull,
+    far_from_sphere, compare_potential, measure_mode;
 SLV_END_C
 
 #endif

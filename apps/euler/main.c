@@ -8,7 +8,9 @@ static const char usage[] =
     "\n"
     "    sod     a shock tube along x\n"
     "    sedov   a point explosion in the corner between the low walls\n"
-    "    blast   a ball at 100 times the pressure, in a periodic box";
+    "    blast   a ball at 100 times the pressure, in a periodic box\n"
+    "    sphere  an eighth of a uniform sphere, which falls in under its own gravity\n"
+    "    jeans   a wave along x that gravity makes grow, in a periodic box";
 
 int main(int argc, char **argv)
 {
@@ -21,7 +23,8 @@ int main(int argc, char **argv)
         .shape_grid = shape_domain,
         .user = &flags,
         .flags = {
-            {"problem", "sod|sedov|blast", "what to solve (sod)", .choice = &flags.problem},
+            {"problem", "sod|sedov|blast|sphere|jeans", "what to solve (sod)",
+             .choice = &flags.problem},
             {"dims", "N", "use the first N axes (3); last axes of one cell are dropped too",
              .integer = &flags.dimensions, .min = 1, .max = 3},
             {"end-time", "T", "the simulated time to reach (0.2; for sedov, 0.4)",
@@ -31,7 +34,7 @@ int main(int argc, char **argv)
             {"initial", "FILE:FIELD", "start from a field of an output file, or an HDF5 dataset",
              .text = &flags.initial},
             LEVEL_FLAGS(flags.levels,
-                        "refine at relative jumps above X (sod 0.01, sedov 0.25, blast 0.1)"),
+                        "refine at relative jumps above X (by the problem; sod 0.01)"),
         }};
 
     app_state app;

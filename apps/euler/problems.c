@@ -17,17 +17,21 @@ static const struct problem {
     [SOD] = {"sod", 1.4, 0.2, 0.01, {0, 0.5, 1, 1, 0.125, 0.1, SOD}},
     [SEDOV] = {"sedov", 1.4, 0.4, 0.25, {0, 0, 1, 0, 1, 1e-5, SEDOV}},
     [BLAST] = {"blast", 5.0 / 3, 0.2, 0.1, {0.5, 0.1, 1, 10, 1, 0.1, BLAST}},
+    [SPHERE] = {"sphere", 5.0 / 3, 0.2, 0.1, {0, 0.5, 1, 0.01, 0.01, 0.01, SPHERE}},
+    [JEANS] = {"jeans", 5.0 / 3, 0.2, JEANS_AMPLITUDE / 20, {0, 0, 1, 0.6, 1, 0.6, JEANS}},
 };
 
 void shape_domain(slv_runtime *rt, void *user, slv_grid_desc *grid)
 {
-    (void)rt;
     const euler_flags *flags = user;
     int dimensions = flags->dimensions ? (int)flags->dimensions : 3;
     while (dimensions > 1 && grid->cells[dimensions - 1] == 1)
         dimensions--;
+    if (flags->problem == SPHERE && dimensions < 3)
+        slv_fail(rt, SLV_BAD_INPUT, "--problem sphere needs three dimensions");
     for (int axis = 0; axis < 3; axis++) {
-        grid->periodic[axis] = flags->problem == BLAST && axis < dimensions;
+        grid->periodic[axis] =
+            (flags->problem == BLAST || flags->problem == JEANS) && axis < dimensions;
         if (axis >= dimensions)
             grid->cells[axis] = grid->patch[axis] = 0;
     }
@@ -70,7 +74,9 @@ static void add_up(slv_graph *graph, slv_use u, totals sums)
 static slv_graph *init_graph(const flow *gas_flow, const initial_state *start, totals first)
 {
     slv_graph *init = slv_graph_create(gas_flow->rt, "init");
-    if (start)
+    if (start && gas_flow->phi)
+        add_gravitating_start(init, gas_flow, start);
+    else if (start)
         slv_graph_add(init,
                       &(slv_task_desc){.kernel = &set_state,
                                        .uses = {slv_constant(&gas_flow->gas, sizeof gas_flow->gas),
@@ -91,8 +97,9 @@ static void report_drifts(const flow *gas_flow, totals first, summary *record)
         return;
     summary_result(record, "mass_drift",
                    fabs(slv_scalar_get(last.mass) / slv_scalar_get(first.mass) - 1));
-    summary_result(record, "energy_drift",
-                   fabs(slv_scalar_get(last.energy) / slv_scalar_get(first.energy) - 1));
+    if (!gas_flow->phi)
+        summary_result(record, "energy_drift",
+                       fabs(slv_scalar_get(last.energy) / slv_scalar_get(first.energy) - 1));
 }
 
 /* Nothing is reported once the shock has met a wall. */
@@ -133,10 +140,13 @@ void solve_problem(app_state *app, const euler_flags *flags)
     summary_setting(app->summary, "gamma", posed->gamma);
     summary_setting(app->summary, "cfl", cfl);
 
-    const flow gas_flow = declare_flow(app->rt, app->grid, posed->gamma);
+    flow gas_flow = declare_flow(app->rt, app->grid, posed->gamma);
     initial_state start = posed->start;
     if (start.kind == SEDOV)
         size_explosion(&gas_flow, flags->levels.count, &start);
+
+    if (start.kind == SPHERE || start.kind == JEANS)
+        declare_gravity(&gas_flow, &start);
 
     /* The time step counts sound on every axis, and a shock moves along only one. */
     const feature shocks = {
@@ -160,10 +170,21 @@ void solve_problem(app_state *app, const euler_flags *flags)
         .end_time = end_time,
         .dt = {.from = gas_flow.stable_dt, .factor = cfl, .land_on_end = end_time > 0},
     };
+    const slv_scalar *potential_error =
+        gas_flow.phi
+            ? add_first_potential(run.init, &gas_flow,
+                                  (flags->initial ? slv_reads_old : slv_reads_new)(gas_flow.u, 0),
+                                  &start)
+            : NULL;
     if (!app_run_levels(app, &flags->levels, step_graph(&gas_flow), run))
         return;
     report_drifts(&gas_flow, first, app->summary);
-    if (start.kind != BLAST && !flags->initial && app->result.time > 0)
+    const bool has_exact = !flags->initial && app->result.time > 0;
+    if (has_exact && (start.kind == SOD || start.kind == SEDOV))
         report_error(&gas_flow, &start, app->result.time, app->summary);
+    if (has_exact && start.kind == JEANS)
+        report_growth(&gas_flow, app->result.time, app->summary);
+    if (has_exact && potential_error)
+        summary_result(app->summary, "potential_error", slv_scalar_get(potential_error));
     summary_field(app->summary, "u", gas_flow.u);
 }

@@ -103,6 +103,11 @@ static void add_stage(slv_graph *step, const flow *gas_flow, int stage, slv_use 
                                             slv_reads_old_scalar(slv_dt(gas_flow->rt)),
                                             slv_constant(&share, sizeof share), slv_computes(next),
                                             fluxes[0], fluxes[1], fluxes[2]}});
+    if (gas_flow->phi) {
+        add_pull(step, gas_flow, from,
+                 (stage == 1 ? slv_reads_old : slv_reads_new)(gas_flow->phi, 1), share, next);
+        add_potential(step, gas_flow, slv_reads_new(next, 0), name_in_stage("phi", stage).text);
+    }
 }
 
 slv_graph *step_graph(const flow *gas_flow)

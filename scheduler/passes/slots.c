@@ -239,7 +239,8 @@ static void begin_lasting_life(scope *s, life *it)
     const slv_where where = it->first_writer->where;
     pin_walls(c, once, where, it->var, it->old_slot, it->uncomputed);
     const slv_boxes every_pass = boxes_within(c, it->uncomputed, it->modified);
-    c->program->feeds_back = c->program->feeds_back || it->read_old || every_pass.count > 0;
+    if (!s->outer) /* to which an inner loop is a task that modifies */
+        c->program->feeds_back = c->program->feeds_back || it->read_old || every_pass.count > 0;
     /* A pass that may be rejected must leave the old data as it is. */
     if (it->read_old || s->loop->loop->rejection_entry != SLV_NO_ENTRY)
         it->new_slot = take_slot(s->all, it->var);

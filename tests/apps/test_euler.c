@@ -155,6 +155,45 @@ static void a_run_goes_on_from_its_files(void **state)
     assert_int_equal(summary_checksum("u"), uniform);
 }
 
+static double gravity_result(int ranks, const char *flags, const char *result)
+{
+    char *command = text_of("euler --no-output %s", flags);
+    run_app(ranks, command);
+    free(command);
+    assert_true(summary_number("mass_drift") < 1e-14);
+    return summary_number(result);
+}
+
+static void the_potential_of_a_sphere_converges(void **state)
+{
+    (void)state;
+    const double coarse =
+        gravity_result(1, "--problem sphere --steps 1 --cells 24", "potential_error");
+    const double fine =
+        gravity_result(1, "--problem sphere --steps 1 --cells 48", "potential_error");
+    assert_true(fine < coarse / 3 && fine < 5e-4);
+    assert_true(gravity_result(2,
+                               "--problem sphere --steps 1 --cells 24 --levels 2 --refined-patch 4",
+                               "potential_error") < coarse / 1.5);
+}
+
+static void a_jeans_mode_grows_at_its_rate(void **state)
+{
+    (void)state;
+    const double coarse =
+        gravity_result(1, "--problem jeans --dims 1 --cells 32", "growth_rate") / (2 * M_PI) - 1;
+    const double fine =
+        gravity_result(1, "--problem jeans --dims 1 --cells 64", "growth_rate") / (2 * M_PI) - 1;
+    assert_true(fabs(fine) < fabs(coarse) / 3 && fabs(fine) < 2e-3);
+    assert_within(gravity_result(2,
+                                 "--problem jeans --dims 2 --cells 64,8,1 --refine-above 3e-7 "
+                                 "--levels 2 --refined-patch 4",
+                                 "growth_rate") /
+                      (2 * M_PI),
+                  1, 2e-3);
+    assert_true(summary_number("level_cells.1") > 0);
+}
+
 int main(int argc, char **argv)
 {
     if (!choose_device(argc, argv))
@@ -163,6 +202,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(the_exact_solutions_have_their_known_values),
         cmocka_unit_test(sod_converges),
         cmocka_unit_test(sedov_converges),
+        cmocka_unit_test(the_potential_of_a_sphere_converges),
+        cmocka_unit_test(a_jeans_mode_grows_at_its_rate),
         cmocka_unit_test(the_axes_are_alike),
         cmocka_unit_test(there_is_no_error_once_the_shock_meets_a_wall),
         cmocka_unit_test(layout_and_device_change_no_bit),
