@@ -6,6 +6,7 @@ from ..rounds import Bench
 from ..trials import Case, Contender, Estimate, Results, Trial, jacobi
 
 MODES = ("partial", "full")
+UNSKEWED: tuple[str, ...] = ("--skew", "off")
 SPARSE = 20  # steps per fault in the runs that stand for fault-free ones
 
 # An app's flags, its steps at 256³, and the tasks that faults are aimed at.
@@ -30,6 +31,7 @@ def flag_costs(
 def guarded_jacobi(bench: Bench, device: str, sizes: tuple[int, ...], limit: float) -> Section:
     kernel = contenders.jacobi_on_threads("kernel", "kernel", bench.cores, device)
     flags = [("--reproducible",), *(("--protect", mode) for mode in MODES)]
+    flags += [UNSKEWED] if device == "cpu" else []
     results, baselines = flag_costs(bench, kernel, sizes, flags)
 
     def trial(cells: int, *words: str) -> Trial:
@@ -37,6 +39,9 @@ def guarded_jacobi(bench: Bench, device: str, sizes: tuple[int, ...], limit: flo
 
     cost = results.ratio(trial(256, "--reproducible"), trial(256))
     targets = [Target(f"Reproducible / plain Jacobi at 256³, {device.upper()}", cost, limit)]
+    if device == "cpu":
+        cost = results.ratio(trial(256, "--protect", "partial"), trial(256, *UNSKEWED))
+        targets.append(Target("Protected / unskewed Jacobi at 256³, CPU", cost, 2.3))
     for cells in sizes if device == "gpu" else ():
         partial, full = (trial(cells, "--protect", mode) for mode in MODES)
         targets += [
