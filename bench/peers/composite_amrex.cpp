@@ -25,7 +25,9 @@ void fill(amrex::MultiFab &f, double spacing)
 {
     for (amrex::MFIter box(f); box.isValid(); ++box) {
         const amrex::Array4<double> values = f.array(box);
-        amrex::ParallelFor(box.validbox(), [=](int i, int j, int k) { values(i, j, k) = -composite_source(spacing, i, j, k); });
+        amrex::ParallelFor(box.validbox(), [=](int i, int j, int k) {
+            values(i, j, k) = -composite_source(spacing, i, j, k);
+        });
     }
 }
 
@@ -36,8 +38,10 @@ hierarchy pose(int cells, int longest_box)
         const int whole = cells << level;
         const int first = (whole - cells) / 2;
         made.geometries.emplace_back(amrex::Box(amrex::IntVect(0), amrex::IntVect(whole - 1)),
-                                     amrex::RealBox(0, 0, 0, 1, 1, 1), 0, amrex::Array<int, 3>{0, 0, 0});
-        made.boxes.emplace_back(amrex::Box(amrex::IntVect(first), amrex::IntVect(first + cells - 1)));
+                                     amrex::RealBox(0, 0, 0, 1, 1, 1), 0,
+                                     amrex::Array<int, 3>{0, 0, 0});
+        made.boxes.emplace_back(
+            amrex::Box(amrex::IntVect(first), amrex::IntVect(first + cells - 1)));
         made.boxes.back().maxSize(longest_box);
         made.owners.emplace_back(made.boxes.back());
         made.u.emplace_back(made.boxes.back(), made.owners.back(), 1, 1);
@@ -64,7 +68,8 @@ bench_result solve(int cells, int longest_box)
         for (amrex::MultiFab &u : it.u)
             u.setVal(0);
         const double start = bench_now();
-        solver.solve(amrex::GetVecOfPtrs(it.u), amrex::GetVecOfConstPtrs(it.f), COMPOSITE_TOLERANCE, 0);
+        solver.solve(amrex::GetVecOfPtrs(it.u), amrex::GetVecOfConstPtrs(it.f), COMPOSITE_TOLERANCE,
+                     0);
         result.seconds_per_step = std::min(result.seconds_per_step, bench_now() - start);
     }
     result.steps = solver.getNumIters();
