@@ -32,6 +32,7 @@ static const char prelude[] =
     "extern \"C\" __device__ int slv_begin_turn(void *), slv_end_turn(void *);\n"
     "#define KERNEL(threads, blocks) extern \"C\" __global__ void "
     "__launch_bounds__(threads, blocks) fused(const __grid_constant__ arguments a)\n"
+    "FUNCTION unsigned KEPT(unsigned v) { asm(\"\" : \"+r\"(v)); return v; }\n"
     "FUNCTION void *GLOBAL(void *p) { __builtin_assume(__isGlobal(p)); return p; }\n"
     /* As in slv_gpu::follow_previous_launch. */
     "FUNCTION void BEGIN() {\n"

@@ -85,6 +85,7 @@ typedef struct slv_folds {
  *   THREAD, BLOCK, BRANCH        a thread's numbers
  *   BODY(name, n)                declares the body of kernels[n], which takes slv_point_args
  *   GLOBAL(pointer), INFINITE    a pointer to the device's memory, and HUGE_VAL
+ *   KEPT(bits)                   the same, which the compiler is not to work out again
  *   merge, fold                  an slv_reduction of two values, and of a thread block's
  *
  * If it is protected, a thread block takes turns as in detail/guard.h. These all get 64 bytes:

@@ -64,7 +64,7 @@ typedef struct slv_group {
 
     /* On the GPU. */
     bool marches;      /* threads share their values, and do not evaluate them again */
-    bool is_light;     /* they need few registers for that */
+    int rows;          /* along y, that each of them takes */
     int shared_values; /* the most that one then hands to its neighbours */
     bool wraps;        /* it reads across periodic walls itself, so no ghosts are filled there */
 
@@ -112,6 +112,15 @@ static inline slv_box slv_points_near(const slv_block *block, slv_box cells, slv
 {
     const unsigned nodes = slv_stagger_of(block->layout->grid, SLV_NODE);
     return slv_box_plus(slv_points_of_tile(block, nodes, cells), offsets);
+}
+
+/* The sets of members that have nothing to do with each other. */
+static inline int slv_count_components(const slv_group *group)
+{
+    int count = 1;
+    for (int n = 1; n < group->members.count; n++)
+        count += group->members.items[n].is_first;
+    return count;
 }
 
 /* Injected faults strike the values that every cell stores. */

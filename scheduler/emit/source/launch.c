@@ -7,18 +7,10 @@ enum {
     NARROWEST_TILE = 16,
     WIDEST_TILE = 34,
     TILE_THREADS = 256,
-    LIGHT_ROWS = 4,
+    WARP = 32,
     LONGEST_MARCH = 64,
     PROCESSORS = 132 /* of an H100 */
 };
-
-int slv_count_components(const slv_group *group)
-{
-    int count = 0;
-    SLV_FOR_EACH (member, group->members)
-        count += member->is_first;
-    return count;
-}
 
 static slv_launch_part describe(const slv_group *group, const slv_group_part *part,
                                 unsigned staggers)
@@ -47,23 +39,19 @@ static slv_launch_part describe(const slv_group *group, const slv_group_part *pa
     return it;
 }
 
-/* Wide margins would take most of a small tile. Light members leave the registers for several rows
- * to a thread, which also spares shared memory some traffic. Other tiles grow by their threads. */
-static void choose_height(slv_launch_plan *plan, const slv_group *group)
+/* Wide margins would take most of a small tile. Taller ones need more shared memory. */
+static bool wants_more_threads(const slv_group *group)
 {
-    const int fitting = SLV_SHARED_DOUBLES / (slv_max(group->shared_values, 1) * TILE_THREADS);
-    const bool grows = slv_box_length(group->offsets, 1) > 2 && group->grid->depth == 0 &&
-                       group->grid->info.dimensions == 3;
-    plan->rows = grows && group->is_light && fitting >= LIGHT_ROWS ? LIGHT_ROWS : 1;
-    plan->threads = (grows && plan->rows == 1 && fitting >= 2 ? 2 : 1) * TILE_THREADS;
-    plan->blocks_per_processor = 2 * TILE_THREADS / plan->threads;
+    return slv_box_length(group->offsets, 1) > 2 && group->rows == 1 && group->grid->depth == 0 &&
+           group->grid->info.dimensions == 3 &&
+           group->shared_values * 2 * TILE_THREADS <= SLV_SHARED_DOUBLES;
 }
 
 /* A tile of so many threads across leaves out its margins. Returns how many cover a plane. */
 static int fit_tiles(const slv_launch_plan *plan, const slv_group *group, slv_launch_part *part,
                      int width)
 {
-    const int threads[] = {width, plan->threads / width * plan->rows, 1};
+    const int threads[] = {width, plan->threads / width * group->rows, 1};
     int count = 1;
     part->width = width;
     for (int axis = 0; axis < 3; axis++) {
@@ -77,13 +65,15 @@ static int fit_tiles(const slv_launch_plan *plan, const slv_group *group, slv_la
     return count;
 }
 
-/* In a small part, the narrowest tile that spans it leaves the fewest warps with work. */
+/* In a small part, the narrowest tile that spans it leaves the fewest warps with work. Threads with
+ * several rows are fastest if all of a warp's have the same. */
 static void choose_width(const slv_launch_plan *plan, const slv_group *group, slv_launch_part *part)
 {
     const int spanning = part->size[0] + slv_box_length(group->offsets, 0) - 1;
-    int best = group->grid->info.dimensions < 3 ? plan->threads : slv_min(spanning, WIDEST_TILE);
+    const bool is_flat = group->grid->info.dimensions < 3;
+    int best = is_flat ? plan->threads : group->rows > 1 ? WARP : slv_min(spanning, WIDEST_TILE);
     int fewest = fit_tiles(plan, group, part, best);
-    for (int width = best; group->grid->info.dimensions == 3 && width >= NARROWEST_TILE; width--) {
+    for (int width = best; !is_flat && group->rows == 1 && width >= NARROWEST_TILE; width--) {
         const int count = fit_tiles(plan, group, part, width);
         best = count < fewest ? width : best;
         fewest = slv_min(fewest, count);
@@ -91,7 +81,8 @@ static void choose_width(const slv_launch_plan *plan, const slv_group *group, sl
     fit_tiles(plan, group, part, best);
 }
 
-/* A long march repeats few planes, but leaves more of the GPU idle in its last wave of blocks. */
+/* A long march repeats few planes, but leaves more of the GPU idle in its last wave of blocks.
+ * Threads of several rows also begin by waiting for their columns. */
 static int choose_length(const slv_launch_plan *plan, const slv_group *group, int parts)
 {
     const int along = plan->along;
@@ -107,7 +98,7 @@ static int choose_length(const slv_launch_plan *plan, const slv_group *group, in
         const double time =
             (slv_divide_up(blocks * branches, (int64_t)PROCESSORS * plan->blocks_per_processor) +
              0.25) *
-            (length + 0.5 * run_up);
+            (length + (group->rows > 1 ? 1.5 : 0.5) * run_up);
         best = time < least ? length : best;
         least = fmin(least, time);
     }
@@ -118,7 +109,8 @@ static void plan_march(slv_launch_plan *plan, const slv_group *group, int parts)
 {
     const int dimensions = group->grid->info.dimensions;
     const int along = plan->along = dimensions == 2 ? 1 : 2;
-    choose_height(plan, group);
+    plan->threads = wants_more_threads(group) ? 2 * TILE_THREADS : TILE_THREADS;
+    plan->blocks_per_processor = 2 * TILE_THREADS / plan->threads;
     for (int n = 0; n < parts; n++)
         choose_width(plan, group, &plan->parts[n]);
     const int length = choose_length(plan, group, parts);
@@ -138,8 +130,7 @@ static int count_blocks(const slv_launch_plan *plan, const slv_launch_part *part
 slv_launch_plan slv_plan_launch(slv_compiler *c, const slv_group *group, slv_group_parts parts)
 {
     slv_launch_plan plan = {POINT_THREADS, .blocks_per_processor = 2 * TILE_THREADS / POINT_THREADS,
-                            .along = -1, .rows = 1,
-                            .parts = SLV_NEW(c->arena, slv_launch_part, parts.count)};
+                            .along = -1, .parts = SLV_NEW(c->arena, slv_launch_part, parts.count)};
     SLV_FOR_EACH (member, group->members)
         plan.staggers |= slv_has_own_results(group, member) ? member->task->stagger : 0;
     for (int n = 0; n < parts.count; n++)

@@ -14,14 +14,10 @@ typedef struct slv_launch_plan {
     int blocks_per_processor; /* that the registers must allow */
     int blocks_at_once;
     int along;         /* the axis of a march, or -1 */
-    int rows;          /* along y, that each thread of a march takes */
     unsigned staggers; /* of the members that have results of their own */
     slv_launch_part *parts;
     int *part_of_block; /* NULL on a whole grid */
 } slv_launch_plan;
-
-/* The members that do not depend on earlier ones. */
-int slv_count_components(const slv_group *group);
 
 /* The group's views have been laid out. The lists last as long as the program. */
 slv_launch_plan slv_plan_launch(slv_compiler *c, const slv_group *group, slv_group_parts parts);

@@ -38,22 +38,40 @@ static const char *result_of(const evaluation *it, int use)
     return slv_words(it->w, "v%d_%d", it->results[use]->number, it->instance);
 }
 
+/* The use by which a member reads what the pass before left of a variable, or -1. */
+static int earlier_version_in(const slv_task *task, const slv_var *whole)
+{
+    for (int n = 0; n < task->use_count; n++) {
+        const slv_use *use = &task->desc.uses[n];
+        if (use->var && slv_use_reads(use) && (use->var == whole || use->var->version_of == whole))
+            return n;
+    }
+    return -1;
+}
+
+/* Of a result, before the body has run, and so also outside the task's region. */
+static const char *first_value(const evaluation *it, int use, int component)
+{
+    slv_writer *w = it->w;
+    const slv_member *member = it->member;
+    const slv_operand *operand = &w->group->operands.items[member->subjects[use]];
+    if (member->task->desc.uses[use].access == SLV_MODIFIES)
+        return slv_input_at_point(w, member, use, it->at, component);
+    if (operand->carried < 0)
+        return "0";
+    const int read = earlier_version_in(member->task, operand->var->version_of);
+    return read >= 0 ? slv_input_at_point(w, member, read, it->at, component)
+                     : slv_element_at(w, operand->carried, it->at, component);
+}
+
 static void begin_result(const evaluation *it, int use)
 {
     slv_writer *w = it->w;
-    const slv_use *write = &it->member->task->desc.uses[use];
+    const slv_var *var = it->member->task->desc.uses[use].var;
     if (w->along < 0)
-        SLV_SAY(w, "%s %s[%d];\n", slv_type_name(write->var->type), result_of(it, use),
-                write->var->components);
-    const int carried = w->group->operands.items[it->member->subjects[use]].carried;
-    const char *in_region = slv_is_within(w, it->member->region, it->at);
-    for (int c = 0; c < write->var->components; c++) {
-        const char *value = "0";
-        if (write->access == SLV_MODIFIES)
-            value = slv_input_at_point(w, it->member, use, it->at, c);
-        else if (carried >= 0)
-            value = slv_words(w, "%s ? 0 : %s", in_region ? in_region : "0",
-                              slv_element_at(w, carried, it->at, c));
+        SLV_SAY(w, "%s %s[%d];\n", slv_type_name(var->type), result_of(it, use), var->components);
+    for (int c = 0; c < var->components; c++) {
+        const char *value = first_value(it, use, c);
         SLV_SAY(w, "%s[%d] = %s;\n", result_of(it, use), c, value);
     }
 }
@@ -83,15 +101,22 @@ static const char *is_own(const evaluation *it)
                      slv_is_near_block(it->w, it->at, beyond));
 }
 
-static void call_body(const evaluation *it)
+/* NULL for never. */
+static const char *is_called(const evaluation *it)
+{
+    const char *in_region = slv_is_within(it->w, it->member->region, it->at);
+    return in_region ? slv_words(it->w, "%s && %s && %s", is_needed(it, it->member->offsets),
+                                 in_region, slv_is_near_block(it->w, it->at, it->member->beyond))
+                     : NULL;
+}
+
+static void call_body(const evaluation *it, const char *test)
 {
     slv_writer *w = it->w;
     const slv_task *task = it->member->task;
-    const char *in_region = slv_is_within(w, it->member->region, it->at);
-    if (!in_region)
+    if (!test)
         return;
-    SLV_SAY(w, "if (%s && %s && %s) {\n", is_needed(it, it->member->offsets), in_region,
-            slv_is_near_block(w, it->at, it->member->beyond));
+    SLV_SAY(w, "if (%s) {\n", slv_test_of(w, "%s", test));
     const char *arguments = "";
     for (int n = 0; n < task->use_count; n++)
         arguments = slv_words(w, "%s%s, ", arguments, argument_for(it, n));
@@ -103,8 +128,9 @@ static void call_body(const evaluation *it)
             continue;
         const char **total = &w->terms[it->member->subjects[n]];
         *total = *total ? *total : slv_words(w, "total%d", w->names++);
-        SLV_SAY(w, "if (%s && %s) %s = merge(%d, %s, term%d);\n", is_own(it),
-                SLV_OF_PART(w, counts), *total, (int)use->scalar->reduction, *total, n);
+        SLV_SAY(w, "if (%s) %s = merge(%d, %s, term%d);\n",
+                slv_test_of(w, "%s && %s", is_own(it), SLV_OF_PART(w, counts)), *total,
+                (int)use->scalar->reduction, *total, n);
     }
     SLV_SAY(w, "}\n");
 }
@@ -114,8 +140,8 @@ static void pin_walls(const evaluation *it, int use, const slv_var *var)
     for (slv_side side = 0; side < SLV_EVERY_WALL; side++) {
         const char *on_wall = slv_is_within(it->w, slv_pinned_points(var, side), it->at);
         for (int c = 0; on_wall && c < var->components; c++)
-            SLV_SAY(it->w, "if (%s) %s[%d] = (%s)%a;\n", on_wall, result_of(it, use), c,
-                    slv_type_name(var->type), var->walls[side]->value);
+            SLV_SAY(it->w, "if (%s) %s[%d] = (%s)%a;\n", slv_test_of(it->w, "%s", on_wall),
+                    result_of(it, use), c, slv_type_name(var->type), var->walls[side]->value);
     }
 }
 
@@ -147,8 +173,9 @@ static void store(const evaluation *it, int use, const slv_operand *operand)
     const char *within = slv_is_within(w, operand->points, it->at);
     for (int c = 0; within && c < operand->var->components; c++, w->stored_values++) {
         const char *element = slv_element_at(w, it->member->subjects[use], it->at, c);
-        slv_say_in(w, &w->stores, "if (!halted && %s && %s) { %s value = %s[%d]; ", is_own(it),
-                   within, slv_type_name(operand->var->type), result_of(it, use), c);
+        slv_say_in(w, &w->stores, "if (%s) { %s value = %s[%d]; ",
+                   slv_test_of(w, "!halted && %s && %s", is_own(it), within),
+                   slv_type_name(operand->var->type), result_of(it, use), c);
         if (w->group->is_protected)
             slv_say_in(w, &w->stores,
                        "%sslv_sign(trial, &value, sizeof value); if (thread == THREAD) ",
@@ -157,24 +184,65 @@ static void store(const evaluation *it, int use, const slv_operand *operand)
     }
 }
 
-static void evaluate(const evaluation *it)
+static void begin_results(const evaluation *it)
 {
-    slv_writer *w = it->w;
-    const slv_member *member = it->member;
-    if (w->along < 0)
-        slv_load_inputs(w, member, it->at);
-    for (int n = 0; n < member->task->use_count; n++)
+    for (int n = 0; n < it->member->task->use_count; n++)
         if (it->results[n])
             begin_result(it, n);
-    call_body(it);
-    for (int n = 0; n < member->task->use_count; n++) {
-        const slv_operand *operand = &w->group->operands.items[member->subjects[n]];
-        if (it->results[n] &&
-            (operand->last_member > it->number || operand->cleared || operand->var->version_of))
+}
+
+static void end_results(const evaluation *it)
+{
+    for (int n = 0; n < it->member->task->use_count; n++) {
+        if (!it->results[n])
+            continue;
+        const slv_operand *operand = &it->w->group->operands.items[it->member->subjects[n]];
+        if (operand->last_member > it->number || operand->cleared || operand->var->version_of)
             pin_walls(it, n, operand->var);
-        if (it->results[n] && operand->stored && operand->last_writer == it->number && is_own(it))
+        if (operand->stored && operand->last_writer == it->number && is_own(it))
             store(it, n, operand);
     }
+}
+
+static void evaluate_at_offsets(evaluation it)
+{
+    SLV_FOR_BOX (it.member->offsets, i, j, k) {
+        memcpy(it.at, (int[3]){i, j, k}, sizeof it.at);
+        it.instance = slv_number_in(it.member->offsets, it.at);
+        slv_load_inputs(it.w, it.member, it.at);
+        begin_results(&it);
+        call_body(&it, is_called(&it));
+        end_results(&it);
+    }
+}
+
+/* With one test for all of a thread's rows, their arithmetic can overlap. */
+static void evaluate_in_march(evaluation first)
+{
+    slv_writer *w = first.w;
+    const int rows = w->group->rows;
+    evaluation *all = SLV_NEW(&w->c->scratch, evaluation, rows);
+    const char *all_called = rows > 1 ? "1" : NULL;
+    for (int row = 0; row < rows; row++) {
+        all[row] = first;
+        all[row].instance = all[row].at[1] = row;
+        all[row].at[w->along] = first.member->offsets.hi[w->along] - 1;
+        slv_load_inputs(w, first.member, all[row].at);
+        const char *test = all_called ? is_called(&all[row]) : NULL;
+        all_called = test ? slv_words(w, "%s && %s", all_called, test) : NULL;
+    }
+    slv_share_inputs(w, first.member, all->at);
+    for (int row = 0; row < rows; row++)
+        begin_results(&all[row]);
+    SLV_SAY(w, "if (%s) {\n", all_called ? slv_test_of(w, "%s", all_called) : "0");
+    for (int row = 0; row < rows && all_called; row++)
+        call_body(&all[row], "1");
+    SLV_SAY(w, "} else {\n");
+    for (int row = 0; row < rows; row++)
+        call_body(&all[row], is_called(&all[row]));
+    SLV_SAY(w, "}\n");
+    for (int row = 0; row < rows; row++)
+        end_results(&all[row]);
 }
 
 void slv_write_stores(slv_writer *w)
@@ -196,18 +264,8 @@ void slv_write_member(slv_writer *w, int number)
         *results[n] = (slv_version){w->names++, task->desc.uses[n].var, .writer = member};
         SLV_APPEND(&w->c->scratch, w->versions, results[n]);
     }
-    slv_box offsets = w->along < 0 ? member->offsets : SLV_NO_OFFSET;
-    if (w->along >= 0) {
-        offsets.hi[1] = w->plan->rows;
-        offsets.hi[w->along] = member->offsets.hi[w->along];
-        offsets.lo[w->along] = offsets.hi[w->along] - 1;
-        SLV_FOR_BOX (offsets, i, j, k)
-            slv_load_inputs(w, member, (int[3]){i, j, k});
-        slv_share_inputs(w, member, offsets.lo);
-    }
-    SLV_FOR_BOX (offsets, i, j, k)
-        evaluate(&(evaluation){
-            w, member, number, {i, j, k}, slv_number_in(offsets, (int[3]){i, j, k}), results});
+    (w->along < 0 ? evaluate_at_offsets
+                  : evaluate_in_march)((evaluation){w, member, number, .results = results});
     for (int n = 0; n < task->use_count; n++)
         if (results[n])
             w->operands[member->subjects[n]].version = results[n];

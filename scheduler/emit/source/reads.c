@@ -43,19 +43,26 @@ static int age_of(const input *it, int offset)
     return age;
 }
 
-/* The operand's offsets, from any of the thread's rows. */
-static slv_box places_of(const input *it)
+/* The operand's offsets from any of the thread's rows, and the plane after those. */
+static slv_box places_of(const slv_writer *w, int operand)
 {
-    slv_box places = it->operand->offsets;
-    places.hi[1] += it->w->plan->rows - 1;
+    slv_box places = w->group->operands.items[operand].offsets;
+    places.hi[1] += w->group->rows - 1;
+    places.hi[2]++;
     return places;
+}
+
+static const char *loaded_value(slv_writer *w, int operand, const int place[3], int component)
+{
+    return slv_words(w, "%s_%d_%d", w->operands[operand].pointer,
+                     slv_number_in(places_of(w, operand), place), component);
 }
 
 /* Of a march: what the thread has made itself, in one of its rows. */
 static const char *in_register(const input *it, int offset, int row, int component)
 {
     return slv_words(it->w, "v%d_%d[%d]", it->state->version->number,
-                     age_of(it, offset) * it->w->plan->rows + row, component);
+                     age_of(it, offset) * it->w->group->rows + row, component);
 }
 
 /* The same for the thread that is so far away along x and y. */
@@ -65,7 +72,7 @@ static const char *in_plane(const input *it, int offset, int row, int component,
     const int first = it->state->first_planes[offset - it->state->first_offset];
     return slv_words(w, "((%s *)PLANE(%d, %d))[thread%+d%+d * %s]",
                      slv_type_name(it->operand->var->type), w->exchanges - 1,
-                     first + component * w->plan->rows + row, x, y, SLV_OF_PART(w, width));
+                     first + component * w->group->rows + row, x, y, SLV_OF_PART(w, width));
 }
 
 static const char *value_at(const input *it, const int offset[3], int component)
@@ -74,12 +81,11 @@ static const char *value_at(const input *it, const int offset[3], int component)
     const slv_version *version = it->state->version;
     const int place[3] = {it->at[0] + offset[0], it->at[1] + offset[1], it->at[2] + offset[2]};
     if (!version)
-        return slv_words(w, "%s_%d_%d", it->state->pointer, slv_number_in(places_of(it), place),
-                         component);
+        return loaded_value(w, it->number, place, component);
     if (w->along < 0)
         return slv_words(w, "v%d_%d[%d]", version->number,
                          slv_number_in(version->writer->offsets, place), component);
-    const int rows = w->plan->rows;
+    const int rows = w->group->rows;
     const int y = w->along == 2 ? place[1] : 0;
     const int row = (y % rows + rows) % rows;
     return place[0] || y != row
@@ -92,14 +98,42 @@ static void load(const input *it, const int offset[3])
     slv_writer *w = it->w;
     const int place[3] = {it->at[0] + offset[0], it->at[1] + offset[1], it->at[2] + offset[2]};
     if (!it->state->loaded)
-        it->state->loaded = SLV_NEW(&w->c->scratch, bool, slv_box_volume(places_of(it)));
-    bool *loaded = &it->state->loaded[slv_number_in(places_of(it), place)];
+        it->state->loaded = SLV_NEW(&w->c->scratch, bool, slv_box_volume(places_of(w, it->number)));
+    bool *loaded = &it->state->loaded[slv_number_in(places_of(w, it->number), place)];
     for (int c = 0; c < it->operand->var->components && !*loaded; c++) {
         const char *element = slv_element_at(w, it->number, place, c);
-        SLV_SAY(w, "const %s %s = %s;\n", slv_type_name(it->operand->var->type),
-                value_at(it, offset, c), element);
+        if (w->group->rows > 1 && place[0] == 0 && place[1] >= 0 && place[1] < w->group->rows)
+            it->state->column =
+                slv_box_around(it->state->column, slv_box_at(0, place[1], place[2]));
+        else
+            SLV_SAY(w, "const %s %s = %s;\n", slv_type_name(it->operand->var->type),
+                    value_at(it, offset, c), element);
     }
     *loaded = true;
+}
+
+static void carry_value(slv_writer *w, slv_column_step step, int operand, const int at[3], int c)
+{
+    const bool is_ahead = at[2] == w->operands[operand].column.hi[2];
+    const char *name = loaded_value(w, operand, at, c);
+    if (step == SLV_DECLARE_COLUMNS)
+        SLV_SAY(w, "%s %s;\n", slv_type_name(w->group->operands.items[operand].var->type), name);
+    else if (step == SLV_SHIFT_COLUMNS ? !is_ahead : is_ahead == (step == SLV_LOAD_AHEAD))
+        SLV_SAY(w, "%s = %s;\n", name,
+                step == SLV_SHIFT_COLUMNS
+                    ? loaded_value(w, operand, (int[3]){0, at[1], at[2] + 1}, c)
+                    : slv_element_at(w, operand, at, c));
+}
+
+void slv_carry_columns(slv_writer *w, slv_column_step step)
+{
+    for (int n = 0; n < w->group->operands.count; n++) {
+        slv_box column = w->operands[n].column;
+        column.hi[2] += !slv_box_empty(column);
+        SLV_FOR_BOX (column, i, j, k)
+            for (int c = 0; c < w->group->operands.items[n].var->components; c++)
+                carry_value(w, step, n, (int[3]){i, j, k}, c);
+    }
 }
 
 /* Puts the thread's values at one offset along the march where its neighbours can read them. */
@@ -121,9 +155,9 @@ static void share(const input *it, int offset, int *planes)
     if (*first >= 0)
         return;
     *first = *planes;
-    *planes += it->operand->var->components * w->plan->rows;
+    *planes += it->operand->var->components * w->group->rows;
     for (int c = 0; c < it->operand->var->components; c++)
-        for (int row = 0; row < w->plan->rows; row++)
+        for (int row = 0; row < w->group->rows; row++)
             SLV_SAY(w, "%s = %s;\n", in_plane(it, offset, row, c, 0, 0),
                     in_register(it, offset, row, c));
 }
@@ -223,7 +257,7 @@ static void apply_layer(const input *it, int name, slv_side side, int depth)
             (slv_mirrors(it->operand->var, side) &&
              !is_declared(it, (int[3]){i + to[0], j + to[1], k + to[2]})))
             continue;
-        SLV_SAY(it->w, "if (%s) {\n", is_ghost);
+        SLV_SAY(it->w, "if (%s) {\n", slv_test_of(it->w, "%s", is_ghost));
         make_ghost(it, name, side, &layer, offset);
         SLV_SAY(it->w, "}\n");
     }

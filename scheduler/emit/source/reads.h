@@ -4,6 +4,16 @@
 
 #include "scheduler/emit/source/writer.h"
 
+/* A thread of several rows loads each value of its own columns once, a plane before it needs it. */
+typedef enum slv_column_step {
+    SLV_DECLARE_COLUMNS,
+    SLV_LOAD_COLUMNS, /* for the first plane */
+    SLV_LOAD_AHEAD,
+    SLV_SHIFT_COLUMNS
+} slv_column_step;
+
+void slv_carry_columns(slv_writer *w, slv_column_step step);
+
 /* These take the offset at which the member is evaluated. */
 
 void slv_load_inputs(slv_writer *w, const slv_member *member, const int at[3]);

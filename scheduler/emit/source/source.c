@@ -1,6 +1,7 @@
 #include "scheduler/emit/source/source.h"
 
 #include "scheduler/emit/source/members.h"
+#include "scheduler/emit/source/reads.h"
 
 enum {
     /* Fewer threads would leave some of the GPU idle, so independent members then get their own. */
@@ -50,10 +51,10 @@ static slv_box range_of_threads(const slv_writer *w)
             range.lo[axis] = 1 - slv_box_length(offsets, axis);
         if (axis >= w->along)
             continue;
-        const int idle_rows = axis == 1 && w->plan->threads % part->width ? w->plan->rows : 0;
+        const int idle_rows = axis == 1 && w->plan->threads % part->width ? w->group->rows : 0;
         range.lo[axis] = offsets.lo[axis];
         range.hi[axis] =
-            w->is_listed ? range.hi[axis] + w->plan->threads * w->plan->rows
+            w->is_listed ? range.hi[axis] + w->plan->threads * w->group->rows
                          : part->tiles[axis] * part->tile[axis] + offsets.hi[axis] - 1 + idle_rows;
     }
     return range;
@@ -82,7 +83,7 @@ static void place_in_march(slv_writer *w)
             SLV_SAY(w,
                     "const int t%d = thread %c %s * %d%+d, x%d = %s + t%d, n%d = clamp(%s - %s, 0, "
                     "%s);\n",
-                    axis, axis ? '/' : '%', SLV_OF_PART(w, width), axis ? w->plan->rows : 1,
+                    axis, axis ? '/' : '%', SLV_OF_PART(w, width), axis ? w->group->rows : 1,
                     w->group->offsets.lo[axis], axis, start, axis, axis, size, start, tile);
         else if (axis == w->along)
             SLV_SAY(w, "const int k0 = %s, k1 = clamp(k0 + %s, 0, %s);\n", start, tile, size);
@@ -91,17 +92,40 @@ static void place_in_march(slv_writer *w)
     }
 }
 
+static void make_fixed_tests(slv_writer *w)
+{
+    for (int n = 0; n < w->fixed_tests.count; n++) {
+        if (n % 32 == 0)
+            SLV_SAY(w, "unsigned passed%d = 0;\n", n / 32);
+        SLV_SAY(w, "passed%d = KEPT(passed%d | (unsigned)(%s) << %d);\n", n / 32, n / 32,
+                w->fixed_tests.items[n], n % 32);
+    }
+}
+
 static void frame_march(slv_writer *w, const char *body)
 {
     const int along = w->along;
-    const int rows = w->plan->rows;
+    const int rows = w->group->rows;
     place_in_march(w);
+    make_fixed_tests(w);
     SLV_FOR_EACH (each, w->versions)
         for (int n = 0; n < ((*each)->oldest + 1) * rows; n++)
             SLV_SAY(w, "%s v%d_%d[%d] = {0};\n", slv_type_name((*each)->var->type), (*each)->number,
                     n, (*each)->var->components);
-    SLV_SAY(w, "for (int x%d = k0%+d; x%d < k1; x%d++) {\n%s", along, w->range.lo[along], along,
-            along, body);
+    SLV_SAY(w, "int x%d = k0%+d;\n", along, w->range.lo[along]);
+    slv_carry_columns(w, SLV_DECLARE_COLUMNS);
+    slv_carry_columns(w, SLV_LOAD_COLUMNS);
+
+    /* So that values need not move from register to register. */
+    int planes = 1;
+    SLV_FOR_EACH (each, w->versions)
+        planes = slv_max(planes, (*each)->oldest + 1);
+    if (rows > 1)
+        SLV_SAY(w, "_Pragma(\"unroll %d\")\n", planes);
+    SLV_SAY(w, "for (; x%d < k1; x%d++) {\n%.*s", along, along, w->after_first, body);
+    slv_carry_columns(w, SLV_LOAD_AHEAD);
+    SLV_SAY(w, "%s", body + w->after_first);
+    slv_carry_columns(w, SLV_SHIFT_COLUMNS);
     SLV_FOR_EACH (each, w->versions)
         for (int n = ((*each)->oldest + 1) * rows - 1; n >= rows; n--)
             for (int c = 0; c < (*each)->var->components; c++)
@@ -143,6 +167,7 @@ static void frame_branch(kernel *k)
     const int count = w->group->reductions.count;
     SLV_SAY(w, "const slv_launch_part m = *part;\nconst int block = BLOCK - %s;\n",
             SLV_OF_PART(w, first_block));
+    SLV_SAY(w, "%s", slv_words_of(w, w->pointers));
     for (int n = 0; n < count; n++)
         if (w->terms[n])
             SLV_SAY(w, "double %s;\n", w->terms[n]);
@@ -163,15 +188,17 @@ static void add_branch(kernel *k, int first, int end)
 {
     slv_writer *w = &k->w;
     slv_arena *arena = &w->c->scratch;
-    w->text = (slv_text){0};
+    w->text = w->pointers = (slv_text){0};
     w->first_pointer = w->launch->pointers.count;
     w->names = w->exchanges = 0;
     w->operands = SLV_NEW(arena, slv_operand_state, w->group->operands.count);
     w->terms = SLV_NEW(arena, const char *, w->group->reductions.count);
     w->versions.items = NULL;
-    w->versions.count = 0;
-    for (int n = first; n < end; n++)
+    w->versions.count = w->fixed_tests.count = 0;
+    for (int n = first; n < end; n++) {
         slv_write_member(w, n);
+        w->after_first = n == first ? w->text.count : w->after_first;
+    }
     slv_write_stores(w);
     frame_branch(k);
 

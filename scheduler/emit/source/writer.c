@@ -123,6 +123,29 @@ const char *slv_is_within(slv_writer *w, slv_box box, const int offset[3])
     return tests;
 }
 
+const char *slv_test_of(slv_writer *w, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    char *rest = words_from(w, format, values);
+    va_end(values);
+    if (w->group->rows == 1 || strcmp(rest, "1") == 0)
+        return rest;
+    const char *tests[] = {"1", "1"}; /* fixed, and changing */
+    const char *place = slv_words(w, "x%d", w->along);
+    for (char *test = NULL; (test = strsep(&rest, "&"));) {
+        const bool changes = strstr(test, place) != NULL;
+        if (*test)
+            tests[changes] = slv_words(w, "%s && %s", tests[changes], test);
+    }
+    int n = 0;
+    while (n < w->fixed_tests.count && strcmp(w->fixed_tests.items[n], tests[0]) != 0)
+        n++;
+    if (n == w->fixed_tests.count)
+        SLV_APPEND(&w->c->scratch, w->fixed_tests, tests[0]);
+    return slv_words(w, "KEPT(%s ? passed%d : 0) & 1U << %d", tests[1], n / 32, n % 32);
+}
+
 static const char *place_in_array(slv_writer *w, int axis, int offset)
 {
     const slv_grid *grid = w->group->grid;
@@ -144,8 +167,8 @@ const char *slv_element_at(slv_writer *w, int operand, const int offset[3], int 
     if (!state->pointer) {
         const char *type = slv_type_name(it->var->type);
         state->pointer = slv_words(w, "a%d", w->names++);
-        SLV_SAY(w, "%s *const %s = (%s *)%s + %s;\n", type, state->pointer, type,
-                slv_pointer_to(w, &it->array.data), SLV_OF_PART(w, origin));
+        slv_say_in(w, &w->pointers, "%s *const %s = (%s *)%s + %s;\n", type, state->pointer, type,
+                   slv_pointer_to(w, &it->array.data), SLV_OF_PART(w, origin));
     }
     const char *wide =
         !w->is_listed && w->plan->parts->component * (it->var->components + 1) > INT_MAX ? "LL"

@@ -23,6 +23,7 @@ typedef struct slv_operand_state {
     const char *pointer; /* its name, once it is declared */
     bool *loaded;        /* by offset */
     slv_version *version;
+    slv_box column; /* the offsets whose loads a thread of several rows carries along */
 
     /* The planes of shared memory in which a member finds it, by the offset along the march. */
     const slv_member *shared_by;
@@ -42,13 +43,16 @@ typedef struct slv_writer {
     int most_planes, most_exchanges;
 
     /* Of the present branch. Its names count from 0, so that branches can turn out the same. */
+    slv_text pointers; /* their declarations */
     slv_text text;
+    int after_first; /* the length of that, once its first member was written */
     slv_text stores; /* that are put off, so that loads need not wait for them */
     int stored_values;
     int first_pointer, names, exchanges;
     slv_operand_state *operands;
     const char **terms; /* by the group's reductions: their names, if they are used */
     SLV_LIST(slv_version *) versions;
+    SLV_LIST(const char *) fixed_tests; /* that a march makes once, into the bits of `passed` */
 } slv_writer;
 
 /* Appends to a text, or to the branch's. */
@@ -73,6 +77,10 @@ const char *slv_is_near_block(slv_writer *w, const int offset[3], const int beyo
 const char *slv_pointer_to(slv_writer *w, void *const *source);
 const char *slv_index_at(slv_writer *w, int axis, int offset); /* within the domain, if periodic */
 const char *slv_is_within(slv_writer *w, slv_box box, const int offset[3]); /* NULL for never */
+
+/* Takes tests that are joined by " && ". In a light march they would outnumber the arithmetic, so
+ * those that do not change along it are made before its loop. */
+const char *slv_test_of(slv_writer *w, const char *format, ...) SLV_PRINTF(2);
 
 /* An operand's element. It is one of the array's even if the offset leads beyond that. */
 const char *slv_element_at(slv_writer *w, int operand, const int offset[3], int component);

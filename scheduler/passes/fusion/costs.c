@@ -11,6 +11,14 @@ double slv_bytes_on_a_rank(const slv_var *var)
            (var->centering == SLV_PER_PATCH ? 0 : points_on_a_rank(var->grid));
 }
 
+static double part_covered(const slv_task *task)
+{
+    if (!task->grid)
+        return 1;
+    const slv_box points = slv_region_points(task->grid, task->stagger, task->desc.region);
+    return fmin((double)slv_box_volume(points) / (double)task->grid->info.cell_count, 1);
+}
+
 double slv_traffic_of_ops(slv_ops ops)
 {
     double bytes = 0;
@@ -23,7 +31,8 @@ double slv_traffic_of_ops(slv_ops ops)
         }
         SLV_FOR_EACH (effect, op->effects)
             if (effect->var && !op->group)
-                bytes += (1 + (effect->access == SLV_MODIFIES)) * slv_bytes_on_a_rank(effect->var);
+                bytes += (1 + (effect->access == SLV_MODIFIES)) * slv_bytes_on_a_rank(effect->var) *
+                         part_covered(effect->task);
     }
     return bytes;
 }

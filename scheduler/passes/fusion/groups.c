@@ -2,8 +2,10 @@
 
 #include "scheduler/ir/effects.h"
 
+/* A thread of a march has the registers for so many rows, with so many values in each. */
 enum {
-    MOST_CARRIED_IF_LIGHT = 8
+    ROWS = 3,
+    MOST_VALUES = 14
 };
 
 typedef struct builder {
@@ -143,10 +145,7 @@ static void add_member(const builder *b, slv_phased_op *kernel, bool is_first)
             add_write(b, &member, kernel, n);
     }
     group->offsets = slv_box_around(group->offsets, member.offsets);
-    const slv_component *whole = &slv_leader_of(kernel)->component;
-    group->shared_values = slv_max(group->shared_values, whole->shared);
-    group->is_light = (group->is_light || group->members.count == 0) && !whole->heavy &&
-                      whole->carried <= MOST_CARRIED_IF_LIGHT;
+    group->shared_values = slv_max(group->shared_values, slv_leader_of(kernel)->component.shared);
     SLV_APPEND(b->c->arena, group->members, member);
 }
 
@@ -159,6 +158,24 @@ static void add_effects(const builder *b, const slv_op *member)
         if (!operand || operand->loaded || operand->stored)
             SLV_APPEND(&b->c->scratch, b->op->effects, *effect);
     }
+}
+
+/* Wide margins would take most of a tile that had one row to a thread. A thread keeps three planes
+ * of an operand that is read along the march, and loads one more ahead of time. */
+static int choose_rows(const slv_group *group, slv_phased_ops kernels)
+{
+    int values = 0;
+    SLV_FOR_EACH (kernel, kernels)
+        if (slv_leader_of(*kernel)->component.heavy)
+            return 1;
+    SLV_FOR_EACH (operand, group->operands)
+        values += operand->var->components * (slv_min(slv_box_length(operand->offsets, 2), 3) -
+                                              operand->stored + operand->loaded);
+    return group->marches && slv_box_length(group->offsets, 1) > 2 && !group->grid->hierarchy &&
+                   group->grid->info.dimensions == 3 &&
+                   values <= MOST_VALUES * slv_count_components(group)
+               ? ROWS
+               : 1;
 }
 
 static slv_op *group_on_level(const slv_fusible *list, slv_phased_ops kernels, int depth)
@@ -176,6 +193,7 @@ static slv_op *group_on_level(const slv_fusible *list, slv_phased_ops kernels, i
         add_member(&b, kernels.items[n],
                    n == 0 ||
                        slv_leader_of(kernels.items[n]) != slv_leader_of(kernels.items[n - 1]));
+    b.group->rows = choose_rows(b.group, kernels);
     SLV_FOR_EACH (kernel, kernels)
         add_effects(&b, op_of(&b, *kernel));
     SLV_FOR_EACH (operand, b.group->operands)

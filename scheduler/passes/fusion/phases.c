@@ -11,6 +11,9 @@ enum {
     MOST_EVALUATIONS = 2,
     MOST_LIGHT_REGISTERS = 56,
 
+    /* A read of more ghosts marks a scheme of high order, which costs too much in a margin. */
+    WIDEST_LIGHT_READ = 2,
+
     /* What fits in the registers and the shared memory of threads that march. */
     MOST_MARCHING = 32,
     MOST_CARRIED = 40,
@@ -271,6 +274,9 @@ static bool join_followers(sorter *s, slv_phased_op *it)
             continue;
         const slv_stencil reads = reads_of(on->later->op->task, on->var);
         const slv_box far = slv_offsets_in(reads.far);
+        if (margin_of(far) > WIDEST_LIGHT_READ && s->c->rt->options.fuse == SLV_FUSE_AUTO &&
+            it->op->where == SLV_ON_GPU)
+            return false;
         offsets = slv_box_around(offsets, slv_box_plus(on->later->offsets, far));
         if (last_axis == 0 || slv_box_volume(far) > slv_box_length(far, last_axis))
             whole.shared +=

@@ -60,7 +60,7 @@ static void add_task(unroller *u, const slv_op *op, int pass, bool is_last)
     slv_keep_op(c, &u->list.ops, copy);
 }
 
-/* NULL unless these passes fit in one group. */
+/* NULL unless these passes fit in one group. A march gains only with several rows to a thread. */
 static slv_op *group_of_passes(const slv_fusible *body, int first, int count)
 {
     slv_compiler *c = body->c;
@@ -79,6 +79,9 @@ static slv_op *group_of_passes(const slv_fusible *body, int first, int count)
     }
     const slv_ops fused = slv_pack_into_groups(&u.list);
     if (fused.count != 1 || !fused.items[0]->group)
+        return NULL;
+    const slv_group *group = fused.items[0]->group;
+    if (group->marches && group->rows == 1 && c->rt->options.fuse == SLV_FUSE_AUTO)
         return NULL;
     fused.items[0]->effects.count = 0; /* later passes do not know the versions */
     return fused.items[0];
@@ -131,7 +134,7 @@ static bool may_gain(const slv_fusible *body, const slv_loop *loop, bool is_forc
         (!is_forced && slv_traffic_of_ops(body->ops) < FEWEST_BYTES * body->ops.count))
         return false;
     if (c->program->protects &&
-        (c->rt->options.protect == SLV_PROTECT_FULL || !reads_all_as_old(body)))
+        (!is_forced || c->rt->options.protect == SLV_PROTECT_FULL || !reads_all_as_old(body)))
         return false;
     c->program->heeds_outlook = true;
     const slv_outlook *outlook = &loop->graph->outlook;
