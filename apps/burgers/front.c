@@ -1,4 +1,4 @@
-/* The built-in problem: a viscous front that crosses the cube. A step is three sweeps. */
+/* The built-in problem: a viscous front that crosses the cube. A step is three stages. */
 #include <math.h>
 #include <stdio.h>
 
@@ -54,28 +54,29 @@ static slv_graph *init_graph(const front *problem, bool loaded)
     return init;
 }
 
-/* The sweeps keep their fluxes to themselves. These tasks run only on the faces between levels. */
-static void add_fluxes(slv_graph *step, const front *problem, int number, slv_use neighbours)
+static slv_use two_along(slv_use read, int axis)
 {
-    slv_flux_desc conserved = {.var = problem->u, .weight = stages[number].weight};
-    for (int axis = 0; axis < 3; axis++) {
-        char name[32];
-        snprintf(name, sizeof name, "%c flux %d", "xyz"[axis], number + 1);
-        conserved.fluxes[axis] = slv_var_create(
-            slv_var_describe(problem->u).grid,
-            &(slv_var_desc){.name = name, .centering = SLV_FACE_X + axis, .temporary = true});
-        slv_graph_add(
-            step, &(slv_task_desc){.name = name,
-                                   .kernel = &flux_across,
-                                   .uses = {slv_with_ghosts(neighbours, 2 * (axis == 0),
-                                                            2 * (axis == 1), 2 * (axis == 2)),
-                                            scheme_of(problem), slv_constant(&axis, sizeof axis),
-                                            slv_computes(conserved.fluxes[axis])}});
-    }
-    slv_graph_conserve(step, &conserved);
+    return slv_with_ghosts(read, 2 * (axis == 0), 2 * (axis == 1), 2 * (axis == 2));
 }
 
-/* Adds the sweep that takes v to next. Past the walls, v is the exact solution at its time. */
+/* Checkpoints of one level list only the stages. */
+static slv_var *add_flux(slv_graph *step, const front *problem, int number, slv_use v, int axis)
+{
+    char name[32];
+    snprintf(name, sizeof name, "%c flux %d", "xyz"[axis], number + 1);
+    slv_var *flux = slv_var_create(
+        slv_var_describe(problem->u).grid,
+        &(slv_var_desc){.name = name, .centering = SLV_FACE_X + axis, .temporary = true});
+    slv_graph_add(step,
+                  &(slv_task_desc){.name = name,
+                                   .kernel = &flux_across,
+                                   .internal = !problem->refined,
+                                   .uses = {two_along(v, axis), scheme_of(problem),
+                                            slv_constant(&axis, sizeof axis), slv_computes(flux)}});
+    return flux;
+}
+
+/* Adds the tasks that take v to next. Past the walls, v is the exact solution at its time. */
 static void add_stage(slv_graph *step, const front *problem, int number, slv_var *v, slv_var *next)
 {
     static const char *const names[STAGES] = {"stage 1", "stage 2", "stage 3"};
@@ -87,18 +88,44 @@ static void add_stage(slv_graph *step, const front *problem, int number, slv_var
                                       .kernel = &front_at_wall,
                                       .uses = {time, dt, scheme_of(problem), stage}});
 
-    const bool limits = number == STAGES - 1 && !problem->refined;
-    const slv_use neighbours = number == 0 ? slv_reads_old(v, 2) : slv_reads_new(v, 2);
-    const slv_use next_dt = limits ? slv_reduces(problem->stable_dt) : (slv_use){0};
-    const slv_task_desc sweep = {
-        .name = names[number],
-        .kernel = limits ? &last_stage : &early_stage,
-        .uses = {slv_reads_old(problem->u, 0), neighbours, dt, scheme_of(problem), stage,
-                 slv_computes(next), slv_reduces(problem->inflow), next_dt},
-    };
+    const slv_use from = number == 0 ? slv_reads_old(v, 0) : slv_reads_new(v, 0);
+    slv_flux_desc conserved = {.var = problem->u, .weight = stages[number].weight};
+    for (int axis = 0; axis < 3; axis++)
+        conserved.fluxes[axis] = add_flux(step, problem, number, from, axis);
     if (problem->refined)
-        add_fluxes(step, problem, number, neighbours);
-    slv_graph_add(step, &sweep);
+        slv_graph_conserve(step, &conserved);
+
+    const bool limits = number == STAGES - 1 && !problem->refined;
+    const slv_use next_dt = limits ? slv_reduces(problem->stable_dt) : (slv_use){0};
+    slv_graph_add(
+        step,
+        &(slv_task_desc){
+            .name = names[number],
+            .kernel = limits ? &last_stage : &early_stage,
+            .uses = {slv_reads_old(problem->u, 0), from, dt, scheme_of(problem), stage,
+                     slv_reads_new(conserved.fluxes[0], 0), slv_reads_new(conserved.fluxes[1], 0),
+                     slv_reads_new(conserved.fluxes[2], 0), slv_computes(next), next_dt}});
+}
+
+static void add_inflow(slv_graph *step, const front *problem, slv_var *u1, slv_var *u2,
+                       slv_side side)
+{
+    const int axis = (int)side / 2;
+    const int high = (int)side % 2;
+    char name[32];
+    snprintf(name, sizeof name, "inflow at %s", slv_side_name(side));
+    slv_graph_add(
+        step,
+        &(slv_task_desc){
+            .name = name,
+            .kernel = &count_inflow,
+            .internal = true,
+            .uses = {two_along(slv_reads_old(problem->u, 0), axis),
+                     two_along(slv_reads_new(u1, 0), axis), two_along(slv_reads_new(u2, 0), axis),
+                     slv_reads_old_scalar(slv_dt(problem->rt)), scheme_of(problem),
+                     slv_constant(stages, sizeof stages), slv_constant(&axis, sizeof axis),
+                     slv_constant(&high, sizeof high), slv_reduces(problem->inflow)},
+            .region = slv_at_wall(side, 1)});
 }
 
 static slv_var *stage_var(const front *problem, const char *name, int number)
@@ -119,6 +146,8 @@ static slv_graph *step_graph(const front *problem)
     add_stage(step, problem, 0, problem->u, u1);
     add_stage(step, problem, 1, u1, u2);
     add_stage(step, problem, 2, u2, problem->u);
+    for (slv_side side = SLV_X_LOW; side < SLV_EVERY_WALL; side++)
+        add_inflow(step, problem, u1, u2, side);
     /* A task that changes nothing can run again after a regrid, which keeps the next step long.
      * It poses no other problem than last_stage does, so checkpoints need not list it. */
     if (problem->refined)

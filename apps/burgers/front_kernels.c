@@ -3,7 +3,7 @@
 
 #include "burgers/front_kernels.h"
 
-/* Unlike fmin and fmax, these vectorise. */
+/* Unlike fmin and fmax, these are one instruction. */
 SLV_FUNCTION double lesser(double a, double b)
 {
     return a < b ? a : b;
@@ -50,9 +50,11 @@ SLV_FUNCTION double limited_rise(double below, double above)
     return sign * lesser(central, lesser(fabs(below), fabs(above)));
 }
 
-/* The flux through the face between u[1] and u[2]. */
-SLV_FUNCTION double face_flux(const double u[4], double conductance)
+/* The flux through the low face of the cell that is `at` cells along the axis. */
+SLV_FUNCTION double face_flux(SLV_IN_PARAMETER(double, v), int axis, int at, double conductance)
 {
+    const double u[4] = {SLV_ALONG(v, axis, at - 2), SLV_ALONG(v, axis, at - 1),
+                         SLV_ALONG(v, axis, at), SLV_ALONG(v, axis, at + 1)};
     const double jump = u[2] - u[1];
     const double left = u[1] + limited_rise(u[1] - u[0], jump);
     const double right = u[2] - limited_rise(jump, u[3] - u[2]);
@@ -61,69 +63,50 @@ SLV_FUNCTION double face_flux(const double u[4], double conductance)
     return advection - conductance * jump;
 }
 
-/* How fast a cell's u changes, and how much of that comes through walls. */
-typedef struct cell_rates {
-    double total;
-    double through_walls;
-} cell_rates;
-
-/* Both cells of a face work out its flux, to the same bits. That saves three arrays. */
-SLV_FUNCTION void add_fluxes(cell_rates *rates, const front_scheme *scheme, double per_width,
-                             int index, int cells, const double u[5])
+SLV_KERNEL(flux_across, SLV_IN(double, v), SLV_CONSTANT(front_scheme, scheme),
+           SLV_CONSTANT(int, axis), SLV_OUT(double, flux))
 {
-    const double conductance = scheme->viscosity * per_width;
-    const double in = face_flux(u, conductance) * per_width;
-    const double out = face_flux(u + 1, conductance) * per_width;
-    rates->total += in - out;
-    rates->through_walls += (index == 0 ? in : 0) - (index == cells - 1 ? out : 0);
+    *flux = face_flux(SLV_IN_ARGUMENT(v), axis, 0, scheme.viscosity * SLV_PER_SPACING(axis));
 }
 
-/* A macro, since only a kernel's own body can reach a variable's neighbours. */
-#define ADD_FLUXES(rates, scheme, v, axis)                                                        \
-    do {                                                                                          \
-        const double line[5] = {SLV_ALONG(v, axis, -2), SLV_ALONG(v, axis, -1), *(v),             \
-                                SLV_ALONG(v, axis, 1), SLV_ALONG(v, axis, 2)};                    \
-        add_fluxes(rates, scheme, SLV_PER_SPACING(axis), SLV_INDEX(axis), SLV_CELLS(axis), line); \
-    } while (0)
+/* How fast u rises through a cell's two faces on an axis. */
+#define GAIN(flux, axis) \
+    (*(flux)*SLV_PER_SPACING(axis) - SLV_ALONG(flux, axis, 1) * SLV_PER_SPACING(axis))
 
-SLV_KERNEL(early_stage, SLV_IN(double, u), SLV_IN(double, v), SLV_SCALAR(dt),
-           SLV_CONSTANT(front_scheme, scheme), SLV_CONSTANT(runge_kutta_stage, stage),
-           SLV_OUT(double, next), SLV_SUM(inflow))
+/* `scheme` is there for restarts, which compare each constant by its place. */
+#define STAGE                                                                                 \
+    SLV_IN(double, u), SLV_IN(double, v), SLV_SCALAR(dt), SLV_CONSTANT(front_scheme, scheme), \
+        SLV_CONSTANT(runge_kutta_stage, stage), SLV_IN(double, x), SLV_IN(double, y),         \
+        SLV_IN(double, z), SLV_OUT(double, next)
+
+SLV_KERNEL(early_stage, STAGE)
 {
-    cell_rates rates = {0, 0};
-    ADD_FLUXES(&rates, &scheme, v, 0);
-    ADD_FLUXES(&rates, &scheme, v, 1);
-    ADD_FLUXES(&rates, &scheme, v, 2);
-    *next = *u + stage.share * (*v + dt * rates.total - *u);
-    *inflow = stage.weight * dt * VOLUME * rates.through_walls;
+    *next = *u + stage.share * (*v + dt * (GAIN(x, 0) + GAIN(y, 1) + GAIN(z, 2)) - *u);
 }
 
 /* The same, and it finds the next time step without another sweep. */
-SLV_KERNEL(last_stage, SLV_IN(double, u), SLV_IN(double, v), SLV_SCALAR(dt),
-           SLV_CONSTANT(front_scheme, scheme), SLV_CONSTANT(runge_kutta_stage, stage),
-           SLV_OUT(double, next), SLV_SUM(inflow), SLV_MIN(stable_dt))
+SLV_KERNEL(last_stage, STAGE, SLV_MIN(stable_dt))
 {
-    cell_rates rates = {0, 0};
-    ADD_FLUXES(&rates, &scheme, v, 0);
-    ADD_FLUXES(&rates, &scheme, v, 1);
-    ADD_FLUXES(&rates, &scheme, v, 2);
-    *next = *u + stage.share * (*v + dt * rates.total - *u);
-    *inflow = stage.weight * dt * VOLUME * rates.through_walls;
+    *next = *u + stage.share * (*v + dt * (GAIN(x, 0) + GAIN(y, 1) + GAIN(z, 2)) - *u);
     *stable_dt = LONGEST_STEP(&scheme, *next);
+}
+
+/* What a whole step lets into a cell at a wall. A sum is never fused, so if it read the fluxes,
+ * they would need whole arrays for the sake of six planes. */
+SLV_KERNEL(count_inflow, SLV_IN(double, u), SLV_IN(double, u1), SLV_IN(double, u2), SLV_SCALAR(dt),
+           SLV_CONSTANT(front_scheme, scheme), SLV_TABLE(runge_kutta_stage, stages),
+           SLV_CONSTANT(int, axis), SLV_CONSTANT(int, high), SLV_SUM(inflow))
+{
+    const double conductance = scheme.viscosity * SLV_PER_SPACING(axis);
+    const double flux = stages[0].weight * face_flux(SLV_IN_ARGUMENT(u), axis, high, conductance) +
+                        stages[1].weight * face_flux(SLV_IN_ARGUMENT(u1), axis, high, conductance) +
+                        stages[2].weight * face_flux(SLV_IN_ARGUMENT(u2), axis, high, conductance);
+    *inflow = (high ? -dt : dt) * VOLUME * SLV_PER_SPACING(axis) * flux;
 }
 
 SLV_KERNEL(limit_step, SLV_CONSTANT(front_scheme, scheme), SLV_IN(double, u), SLV_MIN(stable_dt))
 {
     *stable_dt = LONGEST_STEP(&scheme, *u);
-}
-
-/* What a stage takes a face's flux to be, for the faces where two levels meet. */
-SLV_KERNEL(flux_across, SLV_IN(double, v), SLV_CONSTANT(front_scheme, scheme),
-           SLV_CONSTANT(int, axis), SLV_OUT(double, flux))
-{
-    const double line[4] = {SLV_ALONG(v, axis, -2), SLV_ALONG(v, axis, -1), *v,
-                            SLV_ALONG(v, axis, 1)};
-    *flux = face_flux(line, scheme.viscosity * SLV_PER_SPACING(axis));
 }
 
 SLV_KERNEL(flag_jumps, SLV_IN(double, u), SLV_CONSTANT(double, most), SLV_OUT(int, flag))

@@ -18,7 +18,7 @@ typedef struct runge_kutta_stage {
 
 SLV_BEGIN_C
 extern const slv_kernel set_front, measure_start, front_at_wall, early_stage, last_stage,
-    limit_step, carry_over, audit, flux_across, flag_jumps;
+    count_inflow, limit_step, carry_over, audit, flux_across, flag_jumps;
 SLV_END_C
 
 #endif
