@@ -1,4 +1,5 @@
 /* Groups of several passes on the GPU change nothing that a program can see. */
+#include "scheduler/execute/group_node.h"
 #include "scheduler/execute/temporal_block.h"
 #include "suites.h"
 #include "support/capture.h"
@@ -101,6 +102,18 @@ static void points_that_are_only_modified_keep_passes_apart(void)
     assert_same(&fused, &plain);
 }
 
+/* The grid takes several tiles along each axis. */
+static void threads_of_several_rows_apply_the_walls(void)
+{
+    const heat h = make_heat(start_light("wide"), &(slv_grid_desc){.cells = {33, 23, 9}}, 1);
+    RUN(h.step, .max_steps = 7);
+    const slv_temporal_block *block = h.step->program->loop->temporal_block;
+    assert_int_equal(block->made, 6);
+    assert_contains(h.step->program->launches.items[0]->source.text, "KEPT");
+    assert_equals_serial_run(&h, 1);
+    finish(h.rt);
+}
+
 /* `size` is an inexact sum, which falls by half in each pass. */
 static outcome run_until(const char *fuse, double below, int64_t most_passes, bool is_inner)
 {
@@ -144,6 +157,7 @@ const test fused_pass_tests[] = {
     TEST(every_step_has_its_time_and_its_row, 1, GPU),
     TEST(every_step_has_its_time_and_its_row, 2, GPU),
     TEST(points_that_are_only_modified_keep_passes_apart, 1, GPU),
+    TEST(threads_of_several_rows_apply_the_walls, 1, GPU),
     TEST(a_loop_stops_at_the_same_pass, 1, GPU),
     {0},
 };

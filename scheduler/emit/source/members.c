@@ -14,6 +14,7 @@ typedef struct evaluation {
     int at[3];
     int instance;                /* in the names of its results */
     slv_version *const *results; /* by use */
+    bool is_inside;              /* it is known to read nothing beyond a wall */
 } evaluation;
 
 /* In a march, whether the thread's tile needs these offsets at the thread's place. t0 and t1 are
@@ -82,7 +83,7 @@ static const char *argument_for(const evaluation *it, int n)
     const slv_use *use = &it->member->task->desc.uses[n];
     if (use->var)
         return slv_use_writes(use) ? slv_words(w, "{%s}", result_of(it, n))
-                                   : slv_gather_input(w, it->member, n, it->at);
+                                   : slv_gather_input(w, it->member, n, it->at, !it->is_inside);
     if (use->access != SLV_REDUCES)
         return slv_words(w, "{%s}", slv_value_of_use(w, use, &it->member->callee.views[n]));
     SLV_SAY(w, "double term%d = %s;\n", n, slv_identity_of(use->scalar));
@@ -101,10 +102,27 @@ static const char *is_own(const evaluation *it)
                      slv_is_near_block(it->w, it->at, beyond));
 }
 
+/* The points of its region from which a member reads no ghosts that the group must make. */
+static slv_box inside_of(const slv_group *group, const slv_member *member)
+{
+    slv_box box = member->region;
+    for (int n = 0; n < member->task->use_count; n++) {
+        const slv_use *use = &member->task->desc.uses[n];
+        for (int axis = 0; use->var && slv_use_reads(use) && axis < 3; axis++) {
+            const int *depths =
+                &group->operands.items[member->subjects[n]].depths[2 * (size_t)axis];
+            box.lo[axis] = slv_max(box.lo[axis], member->region.lo[axis] + depths[0]);
+            box.hi[axis] = slv_min(box.hi[axis], member->region.hi[axis] - depths[1]);
+        }
+    }
+    return box;
+}
+
 /* NULL for never. */
 static const char *is_called(const evaluation *it)
 {
-    const char *in_region = slv_is_within(it->w, it->member->region, it->at);
+    const char *in_region = slv_is_within(
+        it->w, it->is_inside ? inside_of(it->w->group, it->member) : it->member->region, it->at);
     return in_region ? slv_words(it->w, "%s && %s && %s", is_needed(it, it->member->offsets),
                                  in_region, slv_is_near_block(it->w, it->at, it->member->beyond))
                      : NULL;
@@ -216,7 +234,7 @@ static void evaluate_at_offsets(evaluation it)
     }
 }
 
-/* With one test for all of a thread's rows, their arithmetic can overlap. */
+/* With one test for all of a thread's rows, and no walls, their arithmetic can overlap. */
 static void evaluate_in_march(evaluation first)
 {
     slv_writer *w = first.w;
@@ -225,6 +243,7 @@ static void evaluate_in_march(evaluation first)
     const char *all_called = rows > 1 ? "1" : NULL;
     for (int row = 0; row < rows; row++) {
         all[row] = first;
+        all[row].is_inside = true;
         all[row].instance = all[row].at[1] = row;
         all[row].at[w->along] = first.member->offsets.hi[w->along] - 1;
         slv_load_inputs(w, first.member, all[row].at);
@@ -238,8 +257,10 @@ static void evaluate_in_march(evaluation first)
     for (int row = 0; row < rows && all_called; row++)
         call_body(&all[row], "1");
     SLV_SAY(w, "} else {\n");
-    for (int row = 0; row < rows; row++)
+    for (int row = 0; row < rows; row++) {
+        all[row].is_inside = false;
         call_body(&all[row], is_called(&all[row]));
+    }
     SLV_SAY(w, "}\n");
     for (int row = 0; row < rows; row++)
         end_results(&all[row]);

@@ -263,7 +263,8 @@ static void apply_layer(const input *it, int name, slv_side side, int depth)
     }
 }
 
-const char *slv_gather_input(slv_writer *w, const slv_member *member, int use, const int at[3])
+const char *slv_gather_input(slv_writer *w, const slv_member *member, int use, const int at[3],
+                             bool has_walls)
 {
     const input it = input_of(w, member, use, at);
     const slv_var *var = it.operand->var;
@@ -276,7 +277,7 @@ const char *slv_gather_input(slv_writer *w, const slv_member *member, int use, c
             SLV_SAY(w, "in%d[%d] = %s;\n", name, slv_number_in(it.far, offset) + c * volume,
                     value_at(&it, offset, c));
     }
-    for (slv_side side = 0; side < SLV_EVERY_WALL && it.state->version; side++)
+    for (slv_side side = 0; side < SLV_EVERY_WALL && it.state->version && has_walls; side++)
         for (int depth = 1; depth <= it.operand->depths[side]; depth++)
             apply_layer(&it, name, side, depth);
     const int row = slv_box_length(it.far, 0);

@@ -26,7 +26,8 @@ void slv_share_inputs(slv_writer *w, const slv_member *member, const int at[3]);
 const char *slv_input_at_point(slv_writer *w, const slv_member *member, int use, const int at[3],
                                int component);
 
-/* Fills a local array with what a use reads, walls applied. Returns the body's argument. */
-const char *slv_gather_input(slv_writer *w, const slv_member *member, int use, const int at[3]);
+/* Fills a local array with what a use reads, and applies any walls. Returns the body's argument. */
+const char *slv_gather_input(slv_writer *w, const slv_member *member, int use, const int at[3],
+                             bool has_walls);
 
 #endif

@@ -2,10 +2,12 @@
 
 #include "scheduler/ir/effects.h"
 
-/* A thread of a march has the registers for so many rows, with so many values in each. */
+/* A thread of a march has the registers for so many rows, with so many values in each. If it
+ * shared more of them, as for a stencil with corners, shared memory would limit it instead. */
 enum {
     ROWS = 3,
-    MOST_VALUES = 14
+    MOST_VALUES = 14,
+    MOST_SHARED_VALUES = 2
 };
 
 typedef struct builder {
@@ -173,6 +175,7 @@ static int choose_rows(const slv_group *group, slv_phased_ops kernels)
                                               operand->stored + operand->loaded);
     return group->marches && slv_box_length(group->offsets, 1) > 2 && !group->grid->hierarchy &&
                    group->grid->info.dimensions == 3 &&
+                   group->shared_values <= MOST_SHARED_VALUES &&
                    values <= MOST_VALUES * slv_count_components(group)
                ? ROWS
                : 1;

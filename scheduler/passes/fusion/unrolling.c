@@ -129,8 +129,8 @@ static bool reads_all_as_old(const slv_fusible *body)
 static bool may_gain(const slv_fusible *body, const slv_loop *loop, bool is_forced)
 {
     slv_compiler *c = body->c;
-    if (!c->rt->device || c->hierarchy || c->graph->fusion.is_timed || body->ops.count == 0 ||
-        body->ops.count > MOST_TASKS || !can_be_unrolled(body) ||
+    if (!c->rt->device || c->hierarchy || body->ops.count == 0 || body->ops.count > MOST_TASKS ||
+        !can_be_unrolled(body) ||
         (!is_forced && slv_traffic_of_ops(body->ops) < FEWEST_BYTES * body->ops.count))
         return false;
     if (c->program->protects &&
