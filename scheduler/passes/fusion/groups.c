@@ -3,7 +3,7 @@
 #include "scheduler/ir/effects.h"
 
 /* A thread of a march has the registers for so many rows, with so many values in each. If it
- * shared more of them, as for a stencil with corners, shared memory would limit it instead. */
+ * shared more of them, shared memory would limit it instead. */
 enum {
     ROWS = 3,
     MOST_VALUES = 14,
@@ -162,13 +162,21 @@ static void add_effects(const builder *b, const slv_op *member)
     }
 }
 
+static bool reads_corners(const slv_task *task)
+{
+    for (int n = 0; n < task->use_count; n++)
+        if (task->desc.uses[n].corners)
+            return true;
+    return false;
+}
+
 /* Wide margins would take most of a tile that had one row to a thread. A thread keeps three planes
  * of an operand that is read along the march, and loads one more ahead of time. */
 static int choose_rows(const slv_group *group, slv_phased_ops kernels)
 {
     int values = 0;
     SLV_FOR_EACH (kernel, kernels)
-        if (slv_leader_of(*kernel)->component.heavy)
+        if (slv_leader_of(*kernel)->component.heavy || reads_corners((*kernel)->op->task))
             return 1;
     SLV_FOR_EACH (operand, group->operands)
         values += operand->var->components * (slv_min(slv_box_length(operand->offsets, 2), 3) -
