@@ -244,26 +244,61 @@ json_t *slv_problem_facts(const slv_problem *problem)
     return facts;
 }
 
-static bool names_an_internal_task(const slv_graph *graph, const char *text)
+static bool names_a_task(const slv_graph *graph, const char *text, bool internal)
 {
     for (const slv_task *task = graph->first; task && text; task = task->next)
-        if ((slv_is_internal(task) && strcmp(task_text(graph->rt, task).text, text) == 0) ||
-            (task->inner && names_an_internal_task(task->inner, text)))
+        if ((slv_is_internal(task) == internal &&
+             strcmp(task_text(graph->rt, task).text, text) == 0) ||
+            (task->inner && names_a_task(task->inner, text, internal)))
             return true;
     return false;
+}
+
+/* A solver's own tasks and scalars change from release to release. But their names all begin as
+ * that of its one task that is not internal does. */
+static bool names_part_of_a_solve(const slv_graph *graph, const char *text)
+{
+    const char *name = text ? strchr(text, '"') : NULL;
+    for (const slv_task *task = graph->first; task && name; task = task->next) {
+        if (task->inner && names_part_of_a_solve(task->inner, text))
+            return true;
+        if (task->inner || !task->desc.kernel || strcmp(task->desc.kernel->name, "slv_weigh") != 0)
+            continue;
+        const slv_path own = task_text(graph->rt, task);
+        if (strncmp(name, own.text, strlen(own.text) - strlen("weigh\"")) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool is_internal_scalar(const slv_problem *problem, const char *key)
+{
+    for (const slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next)
+        if (strcmp(slv_scalar_key(scalar).text, key) == 0)
+            return scalar->internal;
+    return strncmp(key, "scalar ", strlen("scalar ")) == 0 &&
+           names_part_of_a_solve(problem->step, key);
+}
+
+static bool is_internal_task(const slv_graph *step, const char *text)
+{
+    return names_a_task(step, text, true) ||
+           (names_part_of_a_solve(step, text) && !names_a_task(step, text, false));
 }
 
 void slv_drop_internal_facts(const slv_problem *problem, json_t *facts)
 {
     slv_runtime *rt = problem->rt;
-    for (const slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next)
-        if (scalar->internal)
-            json_object_del(facts, slv_scalar_key(scalar).text);
+    const char *key = NULL;
+    json_t *value = NULL;
+    void *next = NULL;
+    json_object_foreach_safe(facts, next, key, value) if (is_internal_scalar(problem, key))
+        json_object_del(facts, key);
     json_t *task = NULL;
     for (int number = 1, kept = 0;
          (task = json_incref(json_object_get(facts, task_key(rt, number).text))); number++) {
         json_object_del(facts, task_key(rt, number).text);
-        if (names_an_internal_task(problem->step, json_string_value(task)))
+        if (is_internal_task(problem->step, json_string_value(task)))
             json_decref(task);
         else
             slv_json_put(rt, facts, task_key(rt, ++kept).text, task);

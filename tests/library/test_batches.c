@@ -43,7 +43,7 @@ typedef struct pair {
 static pair make_pair(int total_count)
 {
     const slv_runtime_desc on_cpu = {.threads = 1, .device = SLV_DEVICE_CPU, .comm = &here.comm};
-    return (pair){make_counter(start(""), total_count),
+    return (pair){make_counter(start("--fuse off"), total_count),
                   make_counter(slv_start(&on_cpu), total_count)};
 }
 
