@@ -24,7 +24,8 @@ static void sort_nodes(slv_nodes nodes, int (*compare)(const void *, const void 
 {
     for (int n = 0; n < nodes.count; n++)
         nodes.items[n]->ticket.place = n;
-    qsort((void *)nodes.items, (size_t)nodes.count, sizeof(slv_node *), compare);
+    if (nodes.count > 1)
+        qsort((void *)nodes.items, (size_t)nodes.count, sizeof(slv_node *), compare);
 }
 
 static int compare_positions(const void *one, const void *other)

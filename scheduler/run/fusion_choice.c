@@ -88,21 +88,18 @@ static slv_fusion_kind remembered_choice(const slv_graph *graph)
 }
 
 /* True if that is another than the estimate. No timing may change the last bits of a sum. So skewed
- * steps, which save more traffic than a group can, are taken without one. So is a group with a sum,
- * if it makes several passes, or plainly gains and repeats little work. Any other sum stays apart.
- */
+ * steps, which save more traffic than a group can, are taken without one. So are groups with a sum,
+ * if they plainly gain and repeat little work. Any other sum stays apart. */
 static bool make_first_choice(slv_graph *graph, uint64_t fingerprint)
 {
     slv_fusion *it = &graph->fusion;
     const slv_fusion_kind estimated = it->kind;
     const slv_program *program = graph->program;
-    const bool fuses_passes = graph->rt->device && program->has_temporal_block;
-    const bool is_plain_gain =
-        fuses_passes || program->saved_cost >= PLAIN_GAIN * program->unfused_cost;
+    const bool is_plain_gain = program->saved_cost >= PLAIN_GAIN * program->unfused_cost;
     it->stands = true;
     it->fingerprint = fingerprint;
     if (graph->rt->options.fuse != SLV_FUSE_AUTO ||
-        (program->fuses_sum && (fuses_passes || (is_plain_gain && !program->has_march))))
+        (program->fuses_sum && is_plain_gain && !program->has_march))
         return false;
     turn_off(graph, "its steps are skewed instead");
     if ((!graph->rt->device && slv_would_block_in_time(graph)) | slv_agree(graph->rt))

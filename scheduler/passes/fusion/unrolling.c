@@ -126,15 +126,27 @@ static bool reads_all_as_old(const slv_fusible *body)
     return true;
 }
 
+/* Only a trial can show whether several passes at once gain, and none may change a sum's bits. */
+static bool is_worth_a_trial(const slv_fusible *body)
+{
+    SLV_FOR_EACH (op, body->ops) {
+        const slv_task *task = (*op)->task;
+        for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
+            if (use->access == SLV_REDUCES && use->scalar->reduction == SLV_REDUCE_SUM)
+                return false;
+    }
+    return !body->c->program->protects &&
+           slv_traffic_of_ops(body->ops) >= FEWEST_BYTES * body->ops.count;
+}
+
 static bool may_gain(const slv_fusible *body, const slv_loop *loop, bool is_forced)
 {
     slv_compiler *c = body->c;
     if (!c->rt->device || c->hierarchy || body->ops.count == 0 || body->ops.count > MOST_TASKS ||
-        !can_be_unrolled(body) ||
-        (!is_forced && slv_traffic_of_ops(body->ops) < FEWEST_BYTES * body->ops.count))
+        !can_be_unrolled(body) || !(is_forced || is_worth_a_trial(body)))
         return false;
     if (c->program->protects &&
-        (!is_forced || c->rt->options.protect == SLV_PROTECT_FULL || !reads_all_as_old(body)))
+        (c->rt->options.protect == SLV_PROTECT_FULL || !reads_all_as_old(body)))
         return false;
     c->program->heeds_outlook = true;
     const slv_outlook *outlook = &loop->graph->outlook;
@@ -143,9 +155,10 @@ static bool may_gain(const slv_fusible *body, const slv_loop *loop, bool is_forc
 }
 
 /* A loop that may converge must be able to go back, and only the first group leaves its inputs. */
-static int count_groups(const slv_fusible *body, const slv_loop *loop, int passes, bool is_forced)
+static int count_groups(const slv_fusible *body, const slv_loop *loop, int passes)
 {
-    const double for_time = is_forced ? 0 : BLOCK_BYTES / (passes * slv_traffic_of_ops(body->ops));
+    const double bytes = slv_traffic_of_ops(body->ops);
+    const double for_time = bytes < FEWEST_BYTES ? 0 : BLOCK_BYTES / (passes * bytes);
     const int wanted = body->until ? 1 : (int)fmin(fmax(for_time, FEWEST_GROUPS), MOST_GROUPS);
     const int64_t most = loop->repeat ? loop->repeat->max_passes : 0;
     return most > 0 && most / passes < wanted ? (int)(most / passes) : wanted;
@@ -157,7 +170,7 @@ bool slv_fuse_passes(const slv_fusible *body, slv_op *loop)
     if (!may_gain(body, loop->loop, is_forced))
         return false;
     for (int passes = MOST_PASSES; passes > 1 && loop->temporal_block.count == 0; passes--) {
-        for (int n = 0; n < count_groups(body, loop->loop, passes, is_forced); n++) {
+        for (int n = 0; n < count_groups(body, loop->loop, passes); n++) {
             slv_op *group = group_of_passes(body, n * passes, passes);
             if (!group)
                 break;
