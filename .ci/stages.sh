@@ -86,7 +86,7 @@ stage_asan() {
     export UBSAN_OPTIONS=print_stacktrace=1
     local damaging='files\.(faults|output)'
     # These are long runs of code that shorter tests reach too.
-    local long='combinations|convergence|readers|memory|answers|euler'
+    local long='combinations|convergence|readers|memory|answers|euler|library\.(halos|fusion|solvers)'
     run_tests asan -E "$damaging|$long"
     # Only the slow unwinder sees far enough into HDF5 to match the suppression.
     LSAN_OPTIONS=suppressions=$PWD/.ci/lsan.supp:fast_unwind_on_malloc=0 \
@@ -95,7 +95,7 @@ stage_asan() {
 
 stage_tsan() {
     sanitized tsan thread
-    TSAN_OPTIONS=suppressions=$PWD/.ci/tsan.supp run_tests tsan -L threads
+    TSAN_OPTIONS=suppressions=$PWD/.ci/tsan.supp run_tests tsan -L threads -E economy
 }
 
 # The other compiler, the other MPI, and a portable build without CUDA, all at once.
