@@ -4,9 +4,9 @@
 #include "datawarehouse/particles/jobs.h"
 #include "scheduler/execute/costs.h"
 #include "scheduler/run/balance.h"
-#include "suites.h"
 #include "support/balancing.h"
 #include "support/folder.h"
+#include "support/harness.h"
 #include "support/models.h"
 #include "support/random.h"
 #include "support/walk.h"
@@ -319,7 +319,7 @@ static void what_cannot_be_balanced_is_refused(void)
     finish(h.rt);
 }
 
-const test balancing_tests[] = {
+SUITE(balancing) = {
     TEST(any_costs_give_shares_that_cover_the_grid, 1, CPU),
     TEST(a_thousand_ranks_end_within_a_tenth_of_the_mean, 1, CPU),
     TEST(a_move_must_repay_itself, 1, CPU),

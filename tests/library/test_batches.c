@@ -1,6 +1,6 @@
 /* The GPU goes through many passes alone and folds their reductions at once. The CPU, which takes
  * one at a time, says what must come out. */
-#include "suites.h"
+#include "support/harness.h"
 #include "support/models.h"
 #include "support/spy.h"
 
@@ -113,7 +113,7 @@ static void a_nan_in_one_pass_of_many_is_not_lost(void)
     }
 }
 
-const test batch_tests[] = {
+SUITE(batches) = {
     TEST(any_number_of_steps_gives_the_same, 1, GPU),
     TEST(any_end_time_gives_the_same, 1, GPU),
     TEST(more_reductions_than_one_fold_takes_give_the_same, 1, GPU),

@@ -1,6 +1,6 @@
 /* --check names each kind of mistake in a task's body. The property test shows that it finds none
  * where there is none. */
-#include "suites.h"
+#include "support/harness.h"
 #include "support/models.h"
 
 static struct {
@@ -164,7 +164,7 @@ static void mistakes_with_narrow_types(void)
     finish(the.rt);
 }
 
-const test check_tests[] = {
+SUITE(check) = {
     TEST(mistakes_of_a_kernel, 1, BOTH),
     TEST(mistakes_of_a_kernel, 3, CPU),
     TEST(mistakes_of_a_wall_kernel, 2, CPU),

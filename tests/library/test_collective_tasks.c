@@ -2,9 +2,9 @@
 #include "datawarehouse/field.h"
 #include "runtime/collectives/patterns.h"
 #include "scheduler/execute/program.h"
-#include "suites.h"
 #include "support/capture.h"
 #include "support/folder.h"
+#include "support/harness.h"
 #include "support/models.h"
 
 #define SHIP(graph, from, to, ...) \
@@ -287,7 +287,7 @@ static void a_reader_on_a_coarser_grid_waits_for_it(void)
     finish(rt);
 }
 
-const test collective_task_tests[] = {
+SUITE(collective_tasks) = {
     TEST(every_kind_is_ordered_by_its_uses, 1, BOTH),
     TEST(every_kind_is_ordered_by_its_uses, 3, CPU | EVERY_GPU),
     TEST(a_collective_is_checked_profiled_and_drawn, 2, BOTH),

@@ -1,7 +1,7 @@
 /* Collectives that a program starts itself, on its own buffers. */
 #include "runtime/collectives/patterns.h"
-#include "suites.h"
 #include "support/allocations.h"
+#include "support/harness.h"
 #include "support/models.h"
 #include "support/pretend.h"
 
@@ -305,7 +305,7 @@ static void misuse_is_refused_by_name(void)
     finish(rt);
 }
 
-const test collective_tests[] = {
+SUITE(collectives) = {
     TEST(every_kind_delivers_its_blocks, 1, CPU | EVERY_GPU),
     TEST(every_kind_delivers_its_blocks, 3, EVERY_GPU),
     TEST(every_kind_delivers_its_blocks, 4, CPU),

@@ -3,9 +3,9 @@
 #include "combination_kernels.h"
 #include "property/kernels.h"
 #include "scheduler/execute/program.h"
-#include "suites.h"
 #include "support/capture.h"
 #include "support/folder.h"
+#include "support/harness.h"
 #include "support/models.h"
 #include "support/spy.h"
 
@@ -439,7 +439,7 @@ static void each_cell_works_or_is_refused_by_name(void)
     }
 }
 
-const test combination_tests[] = {
+SUITE(combinations) = {
     TEST(each_cell_works_or_is_refused_by_name, 2, CPU | GPU | HYBRID),
     {0},
 };

@@ -1,6 +1,6 @@
 /* --graph writes what Graphviz can read. */
-#include "suites.h"
 #include "support/capture.h"
+#include "support/harness.h"
 #include "support/models.h"
 
 #include <stdlib.h>
@@ -110,7 +110,7 @@ static void ops_are_drawn_after_each_pass(void)
     assert_start_fails(start("--graph-ops"), SLV_BAD_INPUT, "--graph-ops needs --graph");
 }
 
-const test drawing_tests[] = {
+SUITE(drawing) = {
     TEST(ops_are_drawn_after_each_pass, 1, CPU),
     TEST(the_drawing_shows_tasks_messages_and_loops, 2, BOTH),
     TEST(a_drawing_that_cannot_be_written_is_a_failure, 2, CPU),

@@ -2,8 +2,8 @@
 #include "datawarehouse/refinement/hierarchy.h"
 #include "scheduler/run/demand.h"
 #include "scheduler/run/prepare.h"
-#include "suites.h"
 #include "support/capture.h"
+#include "support/harness.h"
 #include "support/models.h"
 #include "support/traffic.h"
 
@@ -207,7 +207,7 @@ static void a_dry_run_counts_the_messages_of_all_substeps(void)
     finish(h.rt);
 }
 
-const test dry_run_tests[] = {
+SUITE(dry_run) = {
     TEST(a_dry_run_foretells_the_real_one, 3, CPU | EVERY_GPU),
     TEST(a_ranks_plan_does_not_grow_with_the_job, 1, CPU),
     TEST(a_job_too_large_for_this_machine_is_sized, 1, CPU),

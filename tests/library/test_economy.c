@@ -1,8 +1,8 @@
 /* What makes steps cheap, counted and not timed. */
 #include "scheduler/execute/program.h"
-#include "suites.h"
 #include "support/allocations.h"
 #include "support/capture.h"
+#include "support/harness.h"
 #include "support/models.h"
 #include "support/spy.h"
 #include "support/traffic.h"
@@ -321,7 +321,7 @@ static void a_function_that_takes_any_box_gets_merged_patches(void)
     finish(rt);
 }
 
-const test economy_tests[] = {
+SUITE(economy) = {
     TEST(steady_steps_allocate_nothing, 1, BOTH),
     TEST(steady_steps_allocate_nothing, 2, CPU | EVERY_GPU),
     TEST(watched_steps_allocate_nothing, 1, BOTH),

@@ -1,7 +1,7 @@
 /* A failure anywhere ends every rank, with one message that names the cause. */
 #include "scheduler/graph/graph.h"
-#include "suites.h"
 #include "support/capture.h"
+#include "support/harness.h"
 #include "support/models.h"
 #include "support/spy.h"
 #include "support/streams.h"
@@ -197,7 +197,7 @@ static void a_device_that_fills_up_unseen_is_reported(void)
     check_full_device(true, "cannot allocate");
 }
 
-const test failure_tests[] = {
+SUITE(failures) = {
     TEST(a_maximum_does_not_hide_a_nan, 1, BOTH),
     TEST(a_maximum_does_not_hide_a_nan, 3, BOTH),
     TEST(a_task_fails_on_one_rank, 2, CPU | EVERY_GPU),
@@ -255,7 +255,7 @@ static void fault_with_direct_messages(void)
 }
 
 /* A real GPU is lost to the process after each of these. */
-const test device_fault_tests[] = {
+SUITE(device_faults) = {
     TEST(fault_in_a_resident_loop, 1, GPU),
     TEST(fault_with_staged_messages, 2, STAGED),
     TEST(fault_with_direct_messages, 2, DIRECT),

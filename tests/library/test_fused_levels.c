@@ -1,7 +1,7 @@
 /* Groups on a refined grid give the bits of the plain tasks. */
 #include "refinement/flow.h"
 #include "scheduler/execute/program.h"
-#include "suites.h"
+#include "support/harness.h"
 #include "support/spy.h"
 
 /* It ends at a high periodic wall, and lies against another wall. */
@@ -95,7 +95,7 @@ static void margins_stand_in_for_a_computed_border(void)
     assert_true(fused.bytes < plain.bytes || here.device != CPU);
 }
 
-const test fused_level_tests[] = {
+SUITE(fused_levels) = {
     TEST(fluxes_within_a_group_reach_their_registers, 1, BOTH),
     TEST(fluxes_within_a_group_reach_their_registers, 3, CPU),
     TEST(margins_stand_in_for_a_computed_border, 1, BOTH),

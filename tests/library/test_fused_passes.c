@@ -1,9 +1,9 @@
 /* Groups of several passes on the GPU change nothing that a program can see. */
 #include "scheduler/execute/group_node.h"
 #include "scheduler/execute/temporal_block.h"
-#include "suites.h"
 #include "support/capture.h"
 #include "support/folder.h"
+#include "support/harness.h"
 #include "support/models.h"
 #include "support/skewing.h"
 #include "support/spy.h"
@@ -153,7 +153,7 @@ static void a_loop_stops_at_the_same_pass(void)
     }
 }
 
-const test fused_pass_tests[] = {
+SUITE(fused_passes) = {
     TEST(every_step_has_its_time_and_its_row, 1, GPU),
     TEST(every_step_has_its_time_and_its_row, 2, GPU),
     TEST(points_that_are_only_modified_keep_passes_apart, 1, GPU),

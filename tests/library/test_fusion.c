@@ -4,9 +4,9 @@
 #include "mistake_kernels.h"
 #include "scheduler/execute/group_node.h"
 #include "scheduler/execute/program.h"
-#include "suites.h"
 #include "support/capture.h"
 #include "support/folder.h"
+#include "support/harness.h"
 #include "support/models.h"
 #include "support/spy.h"
 #include "support/traffic.h"
@@ -418,7 +418,7 @@ static void fused_kernels_link_for_a_real_gpu(void)
 #endif
 }
 
-const test fusion_tests[] = {
+SUITE(fusion) = {
     TEST(small_tasks_become_one_group, 1, BOTH),
     TEST(small_tasks_become_one_group, 2, BOTH),
     TEST(a_graph_that_is_run_once_is_fused_when_that_repeats, 1, BOTH),

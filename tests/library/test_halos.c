@@ -1,7 +1,7 @@
 /* Layouts and messages that have broken the halos of other runtimes. */
 #include "datawarehouse/variable.h"
 #include "runtime/comm/message.h"
-#include "suites.h"
+#include "support/harness.h"
 #include "support/models.h"
 #include "support/spy.h"
 #include "support/traffic.h"
@@ -176,7 +176,7 @@ static void a_message_may_arrive_during_a_slow_kernel(void)
     check_with_delay(&spy.sweep_delay_microseconds);
 }
 
-const test halo_tests[] = {
+SUITE(halos) = {
     TEST(tags_do_not_grow_with_patches, 2, CPU),
     TEST(tags_do_not_grow_with_steps, 2, CPU),
     TEST(periodic_corners_hold_their_wrapped_index, 4, CPU | EVERY_GPU),

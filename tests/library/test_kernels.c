@@ -2,7 +2,7 @@
 #include "form_kernels.h"
 #include "mistake_kernels.h"
 #include "runtime/base/box.h"
-#include "suites.h"
+#include "support/harness.h"
 #include "support/models.h"
 #include "support/skewing.h"
 #include "support/walk.h"
@@ -431,7 +431,7 @@ static void a_random_kernel_is_not_blamed(void)
     finish(the.rt);
 }
 
-const test kernel_tests[] = {
+SUITE(kernels) = {
     TEST(an_index_is_a_component, 1, BOTH),
     TEST(a_particle_indexes_its_cells_components, 1, BOTH),
     TEST(math_on_floats_has_one_checksum, 1, BOTH),

@@ -1,6 +1,6 @@
 /* Grids, and how their patches are dealt to the ranks. */
 #include "datawarehouse/mesh/shares.h"
-#include "suites.h"
+#include "support/harness.h"
 #include "support/models.h"
 #include "support/random.h"
 
@@ -148,7 +148,7 @@ static void statistics_follow_their_definition(void)
     finish(rt);
 }
 
-const test layout_tests[] = {
+SUITE(layout) = {
     TEST(shares_have_no_gap_or_overlap, 1, CPU),
     TEST(shares_are_balanced, 1, CPU),
     TEST(no_rank_idles_while_another_has_two_patches, 1, CPU),

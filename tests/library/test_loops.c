@@ -1,5 +1,5 @@
 /* Inner loops: their first test, counter and history, and that the GPU runs them on its own. */
-#include "suites.h"
+#include "support/harness.h"
 #include "support/models.h"
 #include "support/spy.h"
 
@@ -177,7 +177,7 @@ static void bad_loops_are_refused(void)
     finish(rt);
 }
 
-const test loop_tests[] = {
+SUITE(loops) = {
     TEST(loops_count_and_remember_their_passes, 1, BOTH),
     TEST(loops_count_and_remember_their_passes, 3, BOTH),
     TEST(the_host_does_not_wait_for_inner_loops, 1, GPU),

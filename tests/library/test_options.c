@@ -1,7 +1,7 @@
 /* Flags, the environment, and the choice of a device. */
 #include "runtime/start.h"
-#include "suites.h"
 #include "support/capture.h"
+#include "support/harness.h"
 #include "support/models.h"
 
 #include <stdlib.h>
@@ -223,7 +223,7 @@ static void messages_are_staged_where_they_must_be(void)
                        "this MPI does not take GPU memory");
 }
 
-const test option_tests[] = {
+SUITE(options) = {
     TEST(flags_reach_their_targets, 1, CPU),
     TEST(a_programs_flag_takes_the_place_of_the_runtimes, 1, CPU),
     TEST(bad_flags_are_named, 2, CPU),

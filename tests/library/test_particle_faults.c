@@ -1,6 +1,6 @@
 /* No particle is lost in silence, what has no meaning is refused, and the tools see particles. */
-#include "suites.h"
 #include "support/capture.h"
+#include "support/harness.h"
 #include "support/models.h"
 #include "support/spy.h"
 #include "support/walk.h"
@@ -221,7 +221,7 @@ static void the_profile_and_the_drawing_show_particles(void)
     end_capture();
 }
 
-const test particle_fault_tests[] = {
+SUITE(particle_faults) = {
     TEST(a_lost_particle_fails_the_run, 3, BOTH),
     TEST(any_finite_position_comes_back_through_a_periodic_wall, 2, BOTH),
     TEST(impossible_births_are_refused, 2, BOTH),

@@ -1,8 +1,8 @@
 /* Particles are born, move, meet the grid and die as plain integer arithmetic says they must. */
 #include "datawarehouse/mesh/shares.h"
 #include "datawarehouse/particles/set.h"
-#include "suites.h"
 #include "support/allocations.h"
+#include "support/harness.h"
 #include "support/models.h"
 #include "support/random.h"
 #include "support/spy.h"
@@ -287,7 +287,7 @@ static void on_one_rank_they_stay_where_they_are(void)
     finish(rt);
 }
 
-const test particle_tests[] = {
+SUITE(particles) = {
     TEST(random_walks_end_where_they_must, 1, BOTH),
     TEST(random_walks_end_where_they_must, 4, CPU | DIRECT | HYBRID),
     TEST(a_loop_goes_on_until_none_is_left, 3, BOTH),

@@ -1,8 +1,8 @@
 /* Cores and GPUs are shared out, on machines that hwloc makes up. */
 #include "runtime/host/free_memory.h"
-#include "suites.h"
 #include "support/capture.h"
 #include "support/folder.h"
+#include "support/harness.h"
 #include "support/models.h"
 
 #include <sched.h>
@@ -162,7 +162,7 @@ static void free_memory_is_the_least_of_the_machine_and_its_control_groups(void)
     remove_folder(machine);
 }
 
-const test placement_tests[] = {
+SUITE(placement) = {
     TEST(free_memory_is_the_least_of_the_machine_and_its_control_groups, 1, CPU),
     TEST(unbound_ranks_divide_the_cores, 1, CPU),
     TEST(a_bound_rank_stays_in_its_own_cores, 1, CPU),

@@ -1,8 +1,8 @@
 /* --profile and --stall-report. Times are checked only for what must hold on any machine. */
 #include "refinement/random_flags.h"
 #include "runtime/profile/advice.h"
-#include "suites.h"
 #include "support/capture.h"
+#include "support/harness.h"
 #include "support/models.h"
 #include "support/streams.h"
 
@@ -252,7 +252,7 @@ static void a_stall_between_steps_is_reported(void)
     assert_int_equal(exit_status, 0);
 }
 
-const test profile_tests[] = {
+SUITE(profile) = {
     TEST(a_profile_counts_messages_and_bytes_exactly, 1, BOTH),
     TEST(a_profile_counts_messages_and_bytes_exactly, 3, CPU | EVERY_GPU),
     TEST(a_slow_cpu_task_shows_under_its_name, 1, BOTH),

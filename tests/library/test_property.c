@@ -5,8 +5,8 @@
 #include "property/kernels.h"
 #include "property/levels.h"
 #include "scheduler/run/prepare.h"
-#include "suites.h"
 #include "support/balancing.h"
+#include "support/harness.h"
 #include "support/models.h"
 #include "support/random.h"
 #include "support/seeds.h"
@@ -350,7 +350,7 @@ static void rare_refined_programs_match_too(void)
     }
 }
 
-const test property_tests[] = {
+SUITE(property) = {
     TEST(random_programs_match_a_serial_evaluation, 1, CPU | GPU | HYBRID),
     TEST(random_programs_match_a_serial_evaluation, 2, EVERY_DEVICE),
     TEST(random_programs_match_a_serial_evaluation, 3, EVERY_DEVICE),
@@ -368,7 +368,7 @@ const test property_tests[] = {
     {0},
 };
 
-const test fused_property_tests[] = {
+SUITE(fused_property) = {
     TEST(fused_programs_match_a_serial_evaluation, 1, BOTH),
     TEST(fused_programs_match_a_serial_evaluation, 2, CPU | EVERY_GPU),
     TEST(fused_programs_match_a_serial_evaluation, 3, CPU),

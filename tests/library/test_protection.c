@@ -2,8 +2,8 @@
  * PROTECTION_FAULTS sets how many faults each campaign injects. */
 #include "runtime/guard/signature.h"
 #include "scheduler/execute/program.h"
-#include "suites.h"
 #include "support/capture.h"
+#include "support/harness.h"
 #include "support/models.h"
 #include "support/spy.h"
 
@@ -381,7 +381,7 @@ static void a_verified_tile_may_bypass_the_cache(void)
     finish(rt);
 }
 
-const test protection_tests[] = {
+SUITE(protection) = {
     TEST(vectors_sign_as_single_words_do, 1, CPU),
     TEST(a_verified_tile_may_bypass_the_cache, 1, CPU),
     TEST(clean_runs_raise_no_alarm, 1, BOTH),

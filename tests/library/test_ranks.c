@@ -1,5 +1,5 @@
 /* Life inside a program that uses MPI itself. */
-#include "suites.h"
+#include "support/harness.h"
 #include "support/models.h"
 
 static const slv_grid_desc cube = {{8, 8, 8}, .patch = {2, 2, 2}};
@@ -65,7 +65,7 @@ static void two_runtimes_share_nothing(void)
     finish(other.rt);
 }
 
-const test rank_tests[] = {
+SUITE(ranks) = {
     TEST(groups_of_ranks_run_side_by_side, 5, CPU),
     TEST(the_callers_mpi_is_left_alone, 2, CPU),
     TEST(two_runtimes_share_nothing, 2, CPU),

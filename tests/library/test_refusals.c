@@ -1,5 +1,5 @@
 /* Each bad declaration is refused with the names that the user needs to find it. */
-#include "suites.h"
+#include "support/harness.h"
 #include "support/models.h"
 #include "support/spy.h"
 
@@ -351,7 +351,7 @@ static void a_wall_kernel_that_was_not_built_for_the_gpu(void)
     finish(the.rt);
 }
 
-const test refusal_tests[] = {
+SUITE(refusals) = {
     TEST(bad_grids, 1, CPU),
     TEST(bad_variables_and_scalars, 1, CPU),
     TEST(bad_walls, 2, CPU),

@@ -1,5 +1,5 @@
 /* A rejected step leaves no trace. The property test tries this on random graphs too. */
-#include "suites.h"
+#include "support/harness.h"
 #include "support/models.h"
 
 /* `u` is updated in place, and `total` is a running sum of it. */
@@ -124,7 +124,7 @@ static void retries_have_limits(void)
     finish(never.rt);
 }
 
-const test rejection_tests[] = {
+SUITE(rejection) = {
     TEST(only_accepted_steps_count, 1, BOTH | HYBRID),
     TEST(only_accepted_steps_count, 3, BOTH),
     TEST(a_step_grows_back_until_it_is_rejected_again, 1, BOTH | HYBRID),

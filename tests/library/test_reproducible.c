@@ -1,7 +1,7 @@
 /* A reproducible sum has the same bits however its terms are grouped, and is accurate. */
 #include "datawarehouse/variable.h"
-#include "suites.h"
 #include "support/capture.h"
+#include "support/harness.h"
 #include "support/models.h"
 #include "support/random.h"
 
@@ -208,7 +208,7 @@ static void a_sum_that_cannot_be_reproducible_says_so(void)
     finish(rt);
 }
 
-const test reproducible_tests[] = {
+SUITE(reproducible) = {
     TEST(any_order_gives_the_same_bits, 1, CPU),
     TEST(the_error_is_within_its_bound, 1, CPU),
     TEST(extremes_come_through, 1, CPU),

@@ -1,7 +1,7 @@
 /* A protected run that cannot go on leaves a checkpoint of its last good state. */
-#include "suites.h"
 #include "support/capture.h"
 #include "support/folder.h"
+#include "support/harness.h"
 #include "support/models.h"
 #include "support/streams.h"
 
@@ -152,7 +152,7 @@ static void a_rescued_run_has_the_walls_of_its_step(void)
     remove_folder(folder);
 }
 
-const test rescue_tests[] = {
+SUITE(rescue) = {
     TEST(a_stuck_tile_ends_restartable, 1, BOTH),
     TEST(a_stuck_tile_ends_restartable, 3, BOTH),
     TEST(a_rescued_run_has_the_walls_of_its_step, 2, CPU),
@@ -160,7 +160,7 @@ const test rescue_tests[] = {
 };
 
 /* A real GPU is lost to the process after each of these. */
-const test dead_gpu_tests[] = {
+SUITE(dead_gpu) = {
     TEST(a_dead_gpu_ends_restartable, 2, GPU),
     TEST(without_protection_the_last_checkpoint_serves, 1, GPU),
     TEST(a_checkpoint_that_failed_is_not_offered, 2, GPU),

@@ -3,9 +3,9 @@
 #include "datawarehouse/mesh/shares.h"
 #include "datawarehouse/variable.h"
 #include "resolution_kernels.h"
-#include "suites.h"
 #include "support/balancing.h"
 #include "support/folder.h"
+#include "support/harness.h"
 #include "support/models.h"
 #include "support/random.h"
 #include "support/spy.h"
@@ -398,7 +398,7 @@ static void mistakes_are_named(void)
     finish(rt);
 }
 
-const test resolution_tests[] = {
+SUITE(resolutions) = {
     TEST(random_reads_match_a_serial_evaluation, 1, CPU | GPU | HYBRID),
     TEST(random_reads_match_a_serial_evaluation, 3, CPU | DIRECT),
     TEST(random_reads_match_a_serial_evaluation, 4, CPU | STAGED | HYBRID),

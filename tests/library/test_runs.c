@@ -1,5 +1,5 @@
 /* Time steps, limits, callbacks and inner loops. */
-#include "suites.h"
+#include "support/harness.h"
 #include "support/models.h"
 
 enum {
@@ -314,7 +314,7 @@ static void an_output_sees_a_modified_variable_once(void)
     }
 }
 
-const test run_tests[] = {
+SUITE(runs) = {
     TEST(an_output_sees_a_modified_variable_once, 1, BOTH),
     TEST(the_time_step_follows_its_rule, 1, BOTH),
     TEST(the_time_step_follows_its_rule, 2, BOTH),

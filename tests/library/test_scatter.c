@@ -1,8 +1,8 @@
 /* Scatters against a serial sum, on random grids, and the updates that must end a run. */
 #include "datawarehouse/variable.h"
-#include "suites.h"
 #include "support/allocations.h"
 #include "support/capture.h"
+#include "support/harness.h"
 #include "support/scatter_scene.h"
 
 static void random_scatters_equal_the_serial_sum(void)
@@ -238,7 +238,7 @@ static void a_task_that_only_reads_across_runs_on_its_target(void)
     finish(rt);
 }
 
-const test scatter_tests[] = {
+SUITE(scatter) = {
     TEST(a_task_that_only_reads_across_runs_on_its_target, 2, BOTH),
     TEST(random_scatters_equal_the_serial_sum, 1, BOTH | HYBRID),
     TEST(random_scatters_equal_the_serial_sum, 3, EVERY_DEVICE),

@@ -5,11 +5,11 @@
 #include "scheduler/passes/skew/rules.h"
 #include "scheduler/run/modes.h"
 #include "scheduler/run/prepare.h"
-#include "suites.h"
 #include "support/allocations.h"
 #include "support/balancing.h"
 #include "support/capture.h"
 #include "support/folder.h"
+#include "support/harness.h"
 #include "support/models.h"
 #include "support/skewing.h"
 
@@ -523,7 +523,7 @@ static void a_program_that_never_temporal_blocks_fails_at_its_end(void)
     assert_contains(finish_capturing(h.rt, stderr, 1), "one step at a time");
 }
 
-const test skewing_tests[] = {
+SUITE(skewing) = {
     TEST(grids_that_outgrow_the_cache_are_skewed_unasked, 1, CPU),
     TEST(grids_that_outgrow_the_cache_are_skewed_unasked, 2, CPU),
     TEST(long_rows_temporal_block_through_the_shared_cache, 1, CPU),

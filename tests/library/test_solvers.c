@@ -1,8 +1,8 @@
 /* What the solvers compute. SELVEDGE_EQUATIONS=N tries N random equations. */
 #include <math.h>
 
-#include "suites.h"
 #include "support/equations.h"
+#include "support/harness.h"
 #include "support/random.h"
 
 #define TAU 6.283185307179586
@@ -300,7 +300,7 @@ static void long_and_thin_grids_are_solved(void)
     finish(rt);
 }
 
-const test solver_tests[] = {
+SUITE(solvers) = {
     TEST(random_equations_are_solved, 1, BOTH),
     TEST(random_equations_are_solved_on_ranks, 3, EVERY_DEVICE),
     TEST(random_equations_pass_the_checker, 1, CPU),

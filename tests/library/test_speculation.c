@@ -1,8 +1,8 @@
 /* Transactions that meet, the trial among the strategies, and what the profile says of both. */
 #include "runtime/profile/speculation.h"
 #include "runtime/scatter/commit.h"
-#include "suites.h"
 #include "support/capture.h"
+#include "support/harness.h"
 #include "support/scatter_scene.h"
 
 #include <linux/perf_event.h>
@@ -214,7 +214,7 @@ static void the_profile_names_the_most_contended_places(void)
                            "                  \"rho\" at (23, 2, 1), 74 times\n");
 }
 
-const test speculation_tests[] = {
+SUITE(speculation) = {
     TEST(a_transaction_commits_at_once_or_falls_back, 1, CPU),
     TEST(auto_finds_the_best_strategy_and_follows_it, 1, CPU),
     TEST(auto_spares_short_runs_the_trial_unless_merging_is_costly, 1, CPU),

@@ -1,7 +1,7 @@
 /* --device hybrid moves the grid between the devices while it runs. */
 #include "datawarehouse/field.h"
 #include "scheduler/graph/graph.h"
-#include "suites.h"
+#include "support/harness.h"
 #include "support/models.h"
 
 static void run_through_the_trials(double first_cpu_part)
@@ -40,7 +40,7 @@ static void another_graph_ends_a_trial_that_was_left_unfinished(void)
     finish(h.rt);
 }
 
-const test split_tests[] = {
+SUITE(split) = {
     TEST(trials_of_the_split_leave_the_bits_alone, 1, HYBRID),
     TEST(ranks_may_begin_with_different_splits, 2, HYBRID),
     TEST(another_graph_ends_a_trial_that_was_left_unfinished, 1, HYBRID),

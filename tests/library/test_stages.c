@@ -1,8 +1,8 @@
 /* A solve as a stage of a graph: its guesses, its reports and its failures. */
 #include <math.h>
 
-#include "suites.h"
 #include "support/equations.h"
+#include "support/harness.h"
 #include "support/spy.h"
 
 #define PI 3.141592653589793
@@ -347,7 +347,7 @@ static void a_bad_descriptor_is_refused(void)
     finish(rt);
 }
 
-const test stage_tests[] = {
+SUITE(stages) = {
     TEST(the_last_solution_is_the_guess, 2, BOTH),
     TEST(no_source_gives_zero, 1, BOTH),
     TEST(a_solution_may_decay_for_ever, 1, BOTH),

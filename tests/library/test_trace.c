@@ -1,6 +1,6 @@
 /* --trace writes a timeline that viewers can read. */
-#include "suites.h"
 #include "support/capture.h"
+#include "support/harness.h"
 #include "support/models.h"
 
 #include <jansson.h>
@@ -193,7 +193,7 @@ static void a_trace_that_cannot_be_written_is_refused_at_the_start(void)
                        "--trace: cannot write no-such-folder/trace.json: No such file");
 }
 
-const test trace_tests[] = {
+SUITE(trace) = {
     TEST(a_trace_has_every_rank_track_and_message, 1, BOTH),
     TEST(a_trace_has_every_rank_track_and_message, 3, BOTH),
     TEST(a_run_that_failed_leaves_a_trace, 2, CPU),

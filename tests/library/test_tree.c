@@ -4,7 +4,7 @@
 #include "runtime/comm/tuning.h"
 #include "scheduler/execute/program.h"
 #include "scheduler/execute/reduce.h"
-#include "suites.h"
+#include "support/harness.h"
 #include "support/models.h"
 #include "support/pretend.h"
 #include "support/random.h"
@@ -401,7 +401,7 @@ static void partial_results_are_combined_on_the_gpu(void)
     finish(rt);
 }
 
-const test tree_tests[] = {
+SUITE(tree) = {
     TEST(nobody_leaves_early_and_any_shape_gives_the_same_bits, 3, CPU),
     TEST(nobody_leaves_early_and_any_shape_gives_the_same_bits, 5, CPU),
     TEST(nobody_leaves_early_in_100000_rounds, 2, CPU),
@@ -421,7 +421,7 @@ const test tree_tests[] = {
     {0},
 };
 
-const test wide_tree_tests[] = {
+SUITE(wide_tree) = {
     TEST(nobody_leaves_early_and_any_shape_gives_the_same_bits, 11, CPU),
     TEST(nobody_leaves_early_and_any_shape_gives_the_same_bits, 16, CPU),
     TEST(a_payload_of_any_size_is_merged_in_one_order, 13, CPU),

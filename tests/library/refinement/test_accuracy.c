@@ -4,7 +4,7 @@
 #include "refinement/random_flags.h"
 #include "runtime/device/copy.h"
 #include "scheduler/graph/graph.h"
-#include "suites.h"
+#include "support/harness.h"
 #include "support/random.h"
 #include "support/seeds.h"
 
@@ -469,7 +469,7 @@ static void a_level_is_read_with_all_its_faces(void)
     finish(rt);
 }
 
-const test refined_accuracy_tests[] = {
+SUITE(refined_accuracy) = {
     TEST(ghosts_of_a_linear_field_are_exact_in_space_and_time, 1, CPU),
     TEST(ghosts_of_a_linear_field_are_exact_in_space_and_time, 3, BOTH),
     TEST(levels_over_the_whole_domain_equal_the_fine_grid, 1, BOTH),

@@ -3,8 +3,8 @@
 #include "refinement/kernels.h"
 #include "refinement/random_flags.h"
 #include "scheduler/execute/program.h"
-#include "suites.h"
 #include "support/capture.h"
+#include "support/harness.h"
 #include "support/random.h"
 #include "support/seeds.h"
 
@@ -211,7 +211,7 @@ static void split_methods_lose_no_accuracy_on_levels(void)
     }
 }
 
-const test refined_afresh_tests[] = {
+SUITE(refined_afresh) = {
     TEST(computed_ghosts_are_those_of_the_uniform_fine_grid, 1, BOTH),
     TEST(computed_ghosts_are_those_of_the_uniform_fine_grid, 3, BOTH),
     TEST(split_methods_lose_no_accuracy_on_levels, 1, CPU),

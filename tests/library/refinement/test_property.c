@@ -2,8 +2,8 @@
  * the mass is conserved, and every bit is that of a run on one CPU thread. */
 #include "refinement/flow.h"
 #include "refinement/random_flags.h"
-#include "suites.h"
 #include "support/balancing.h"
+#include "support/harness.h"
 #include "support/random.h"
 #include "support/seeds.h"
 
@@ -121,7 +121,7 @@ static void random_levels_nest_conserve_and_keep_their_bits(void)
     for_each_seed(here.ranks == 1 ? CASES_ON_ONE_RANK : CASES_ON_MANY_RANKS, check_case);
 }
 
-const test refined_property_tests[] = {
+SUITE(refined_property) = {
     TEST(random_levels_nest_conserve_and_keep_their_bits, 1, BOTH),
     TEST(random_levels_nest_conserve_and_keep_their_bits, 2, CPU | EVERY_GPU),
     TEST(random_levels_nest_conserve_and_keep_their_bits, 3, CPU | DIRECT),

@@ -1,7 +1,7 @@
 /* What interpolation and averaging keep, around one coarse point. */
 #include "runtime/base/box.h"
 #include "runtime/device/copy.h"
-#include "suites.h"
+#include "support/harness.h"
 #include "support/random.h"
 
 enum {
@@ -188,7 +188,7 @@ static void a_mirror_image_gets_the_same_bits(void)
     }
 }
 
-const test refined_resampling_tests[] = {
+SUITE(refined_resampling) = {
     TEST(interpolation_conserves_and_keeps_the_sign_exactly, 1, CPU),
     TEST(fractions_keep_their_sum_and_their_bounds, 1, CPU),
     TEST(a_rough_component_does_not_flatten_a_smooth_one, 1, CPU),

@@ -2,10 +2,10 @@
 #include "datawarehouse/refinement/hierarchy.h"
 #include "refinement/flow.h"
 #include "refinement/random_flags.h"
-#include "suites.h"
 #include "support/allocations.h"
 #include "support/balancing.h"
 #include "support/capture.h"
+#include "support/harness.h"
 #include "support/spy.h"
 #include "support/walk.h"
 
@@ -551,7 +551,7 @@ static void a_regrid_without_memory_fails_on_every_rank_and_keeps_level_0(void)
     finish(it->rt);
 }
 
-const test refined_run_tests[] = {
+SUITE(refined_runs) = {
     TEST(memory_follows_the_patches_and_not_the_finest_grid, 2, CPU),
     TEST(a_deeper_stencil_later_keeps_the_values_and_nests_again, 2, BOTH),
     TEST(steps_between_regrids_allocate_nothing, 2, BOTH),

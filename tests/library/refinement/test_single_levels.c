@@ -1,6 +1,6 @@
 /* Tasks and transfers on single levels, on a line of 16 cells whose cells 4 to 7 are refined. */
 #include "runtime/base/box.h"
-#include "suites.h"
+#include "support/harness.h"
 #include "support/models.h"
 
 #define TRANSFER(graph, ...) slv_graph_transfer(graph, &(slv_transfer_desc){.kind = __VA_ARGS__})
@@ -177,7 +177,7 @@ static void mistakes_on_single_levels_are_refused(void)
     finish(it.rt);
 }
 
-const test single_level_tests[] = {
+SUITE(single_levels) = {
     TEST(each_read_has_its_own_border, 3, BOTH),
     TEST(transfers_move_what_they_say, 3, CPU | EVERY_GPU),
     TEST(a_stage_is_added_again_in_its_place, 1, CPU),

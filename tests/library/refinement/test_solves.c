@@ -4,8 +4,8 @@
 #include "refinement/random_flags.h"
 #include "scheduler/execute/program.h"
 #include "scheduler/graph/graph.h"
-#include "suites.h"
 #include "support/equations.h"
+#include "support/harness.h"
 
 #define TAU 6.283185307179586
 
@@ -233,7 +233,7 @@ static void nodes_are_refused_on_levels(void)
     finish(rt);
 }
 
-const test refined_solve_tests[] = {
+SUITE(refined_solves) = {
     TEST(levels_are_second_order_in_few_iterations, 1, CPU),
     TEST(a_steady_flux_is_exact, 2, CPU),
     TEST(a_singular_solution_on_levels_has_no_mean, 1, CPU),

@@ -2,7 +2,7 @@
 #include "datawarehouse/variable.h"
 #include "refinement/flow.h"
 #include "refinement/random_flags.h"
-#include "suites.h"
+#include "support/harness.h"
 
 static const slv_refined_region corner = {2, {0, 0, 0}, {0.3, 0.3, 0.3}};
 
@@ -350,7 +350,7 @@ static void new_levels_take_their_first_values_from_init_if_it_can_run_again(voi
     }
 }
 
-const test refined_stepping_tests[] = {
+SUITE(refined_stepping) = {
     TEST(reductions_skip_covered_cells_and_know_of_substeps, 3, CPU),
     TEST(new_levels_take_their_first_values_from_init_if_it_can_run_again, 2, BOTH),
     TEST(the_time_step_allows_for_new_levels_however_they_came, 2, CPU),

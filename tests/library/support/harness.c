@@ -210,7 +210,15 @@ static int run_under_mpi(test_run *runs, size_t count)
     return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-int run_suites(int argc, char **argv, const suite *suites, int count)
+static const suite *suites;
+
+void add_suite(suite *added)
+{
+    added->next = suites;
+    suites = added;
+}
+
+int main(int argc, char **argv)
 {
     static test_run runs[MOST_RUNS];
     here.real_gpu = is_given(argc, argv, "--gpu");
@@ -220,14 +228,14 @@ int run_suites(int argc, char **argv, const suite *suites, int count)
         return SKIPPED;
     }
     size_t chosen = 0;
-    for (int n = 0; n < count; n++)
-        chosen += choose_runs(argc, argv, &suites[n], runs + chosen);
+    for (const suite *each = suites; each; each = each->next)
+        chosen += choose_runs(argc, argv, each, runs + chosen);
     if (chosen > 0)
         return run_under_mpi(runs, chosen);
     fprintf(stderr,
             "usage: [mpirun -n N] %s [--gpu] [--single-rank] SUITE|TEST...\nsuites:", argv[0]);
-    for (int n = 0; n < count; n++)
-        fprintf(stderr, " %s", suites[n].name);
+    for (const suite *each = suites; each; each = each->next)
+        fprintf(stderr, " %s", each->name);
     fputc('\n', stderr);
     return EXIT_FAILURE;
 }

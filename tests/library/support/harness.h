@@ -40,9 +40,20 @@ typedef struct test {
 typedef struct suite {
     const char *name;
     const test *tests;
+    const struct suite *next;
 } suite;
 
-int run_suites(int argc, char **argv, const suite *suites, int count);
+void add_suite(suite *added);
+
+/* Begins a table of tests, which the command line selects by `name`. */
+#define SUITE(name)                                                   \
+    extern const test name##_suite[];                                 \
+    __attribute__((constructor)) static void add_##name##_suite(void) \
+    {                                                                 \
+        static suite it = {#name, name##_suite, NULL};                \
+        add_suite(&it);                                               \
+    }                                                                 \
+    const test name##_suite[]
 
 /* Where the present test runs. */
 typedef struct test_place {
