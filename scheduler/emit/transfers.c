@@ -1,18 +1,13 @@
 #include "scheduler/emit/transfers.h"
 
 #include "scheduler/emit/arguments.h"
+#include "scheduler/emit/messages.h"
 #include "scheduler/emit/schedules.h"
 #include "scheduler/emit/sweeps.h"
 #include "scheduler/execute/copies.h"
 
 #include <assert.h>
 #include <stdlib.h>
-
-/* A message, and the nodes that pack it. */
-typedef struct slv_envelope {
-    slv_message_node *message;
-    slv_nodes packers;
-} slv_envelope;
 
 /* One move's bundle. */
 typedef struct slv_bundle_move {
@@ -108,17 +103,6 @@ static slv_copy copy_for(const slv_bundle_move *part)
     return copy_of_move(&move);
 }
 
-static void bind_message(slv_emitter *e, slv_node *node, void *target, const slv_bundle_move *part)
-{
-    slv_message_node *message = part->envelope->message;
-    SLV_APPEND(e->scratch, node->relocations,
-               (slv_relocation){target, &message->buffer, part->offset});
-    if (message->direction == SLV_RECEIVE)
-        slv_add_dependence(e, &message->node, node, part->move->var->name, false);
-    else
-        SLV_APPEND(e->scratch, part->envelope->packers, node);
-}
-
 static void bind_source(slv_emitter *e, const slv_op *op, slv_node *node, const piece *it,
                         const void **target, slv_slot *slot)
 {
@@ -145,7 +129,8 @@ static void bind_copy(slv_emitter *e, const slv_op *op, slv_node *node, slv_copy
     if (move->entry && bundle->to)
         slv_bind_entry(e, node, (void *)&copy->entry, *move->entry);
     if (part->envelope)
-        bind_message(e, node, bundle->to ? (void *)&copy->from : (void *)&copy->to, part);
+        slv_bind_message(e, node, bundle->to ? (void *)&copy->from : (void *)&copy->to,
+                         part->envelope, part->offset, move->var->name);
     if (move->from && bundle->from) {
         copy->from_component =
             slv_buffer_of(e, move->from, bundle->from->array)->array->strides.component;
@@ -267,24 +252,6 @@ static void emit_stage(slv_emitter *e, const slv_exchange *x, stage at, int phas
     }
 }
 
-static slv_envelope *envelope_for(slv_emitter *e, slv_exchange *x, slv_direction direction,
-                                  int rank)
-{
-    SLV_FOR_EACH (known, x->envelopes[direction])
-        if ((*known)->message->peer == rank)
-            return *known;
-    slv_message_node *message =
-        (slv_message_node *)slv_new_node(e, &slv_message_node_kind, SLV_HOST, SLV_MAIN_THREAD);
-    message->direction = direction;
-    message->peer = rank;
-    message->tag = x->tag;
-    message->space = e->rt->direct_messages ? SLV_GPU : SLV_HOST;
-    slv_envelope *made = SLV_NEW(e->scratch, slv_envelope, 1);
-    made->message = message;
-    SLV_APPEND(e->scratch, x->envelopes[direction], made);
-    return made;
-}
-
 /* Gives a move one part of the message to or from each peer, and parts for its bundles there. A
  * message lies in the GPU's memory only if all that it is packed from, or into, does. */
 static void add_remote_parts(slv_emitter *e, slv_exchange *x, const slv_move *move,
@@ -295,7 +262,7 @@ static void add_remote_parts(slv_emitter *e, slv_exchange *x, const slv_move *mo
     slv_bundle_move *parts = SLV_NEW(e->scratch, slv_bundle_move, count);
     for (int n = 0; n < count; n++) {
         const slv_peer peer = schedule->peers[direction].items[n];
-        slv_envelope *envelope = envelope_for(e, x, direction, peer.rank);
+        slv_envelope *envelope = slv_envelope_for(e, x, direction, peer.rank);
         size_t *bytes = &envelope->message->bytes;
         parts[n] = (slv_bundle_move){move,     NULL,   slv_max(move->phase, x->op->unpack_phase),
                                      envelope, *bytes, peer.points};
@@ -344,17 +311,6 @@ static void claim_slot(slv_emitter *e, const slv_op *op, const slv_move *move, s
     }
 }
 
-static void add_messages(slv_emitter *e, const slv_exchange *x, slv_direction direction)
-{
-    naming name = {SLV_DOING_MESSAGES, .verb = direction == SLV_SEND ? "send" : "receive"};
-    SLV_FOR_EACH (envelope, x->envelopes[direction]) {
-        use_label(e, x->op, &name);
-        slv_node *node = slv_add_node(e, &(*envelope)->message->node);
-        SLV_FOR_EACH (packer, (*envelope)->packers)
-            slv_add_dependence(e, *packer, node, x->op->contents, false);
-    }
-}
-
 static naming own_name(const slv_op *op)
 {
     return (naming){.activity = op->task ? SLV_DOING_PACKING : SLV_DOING_HALOS};
@@ -371,10 +327,11 @@ slv_exchange slv_begin_exchange(slv_emitter *e, const slv_op *op)
         add_parts(e, &x, move);
     }
     emit_stage(e, &x, PACKING, 0, &(naming){SLV_DOING_PACKING, .verb = "pack"});
-    add_messages(e, &x, SLV_SEND);
+    slv_emit_sends(e, &x);
     naming name = own_name(op);
     for (int phase = 0; phase < op->unpack_phase; phase++)
         emit_stage(e, &x, COPYING, phase, &name);
+    slv_emit_device_messages(e, &x);
     return x;
 }
 
@@ -385,7 +342,7 @@ void slv_end_exchange(slv_emitter *e, slv_exchange *exchange)
     naming unpacking = {SLV_DOING_PACKING, .verb = "unpack"};
     if (op->kind == SLV_OP_GHOSTS)
         name.verb = "rim ghosts of";
-    add_messages(e, exchange, SLV_RECEIVE);
+    slv_emit_receives(e, exchange);
     for (int phase = op->unpack_phase; phase < exchange->end_phase; phase++) {
         emit_stage(e, exchange, COPYING, phase, &name);
         emit_stage(e, exchange, UNPACKING, phase, &unpacking);
