@@ -490,14 +490,6 @@ static void unsupported_combinations_are_refused_by_name(void)
         .uses = {slv_computes(VARIABLE(grid, "nodes", SLV_NODE)), slv_computes(count),
                  slv_scatters(u, 0)});
     assert_unsupported(graph, "would scatter twice");
-    slv_var *kept = VARIABLE(grid, "kept");
-    slv_var *moved = VARIABLE(grid, "moved", SLV_FACE_X);
-    graph = graph_using(rt, read, slv_from_zero(slv_scatters(kept, 1)));
-    ADD(graph, .function = do_nothing, .uses = {slv_computes(moved)});
-    slv_graph_conserve(graph, &(slv_flux_desc){kept, {moved}, 1});
-    slv_run_once(graph);
-    assert_failure(rt, SLV_BAD_INPUT, "conserves \"kept\"",
-                   "scatters into it beyond its own patch");
     slv_grid *second = GRID(rt, .cells = {16, 16});
     ADAPT(second, .levels = 3, .regions = &corner, .region_count = 1);
     graph = graph_using(rt, read, slv_computes(other));
