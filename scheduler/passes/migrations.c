@@ -1,4 +1,5 @@
 /* Adds the births and moves of particles. A plan's sizes are fixed, so each of these ends one. */
+#include "datawarehouse/use.h"
 #include "scheduler/graph/particle_task.h"
 #include "scheduler/ir/entries.h"
 #include "scheduler/passes/passes.h"
@@ -57,6 +58,14 @@ static bool moves_particles(const slv_task *task)
            slv_particle_task_writes(task, slv_particles_position(set));
 }
 
+static bool changes_particles(const slv_task *task)
+{
+    bool changes = task->particles->bears;
+    for (int n = 0; n < task->use_count; n++)
+        changes = changes || slv_use_writes(&task->particles->uses[n]);
+    return changes;
+}
+
 static slv_ops add_to_list(slv_compiler *c, slv_op *loop, slv_ops ops)
 {
     slv_ops all = {0};
@@ -69,6 +78,12 @@ static slv_ops add_to_list(slv_compiler *c, slv_op *loop, slv_ops ops)
             add_migration(c, &all, mover, SLV_MOVES);
             mover = NULL;
         }
+        if (over_particles && changes_particles(op->task) &&
+            c->program->loop->rejection_entry != SLV_NO_ENTRY)
+            slv_refuse(c,
+                       "graph \"%s\" can reject a step, but what task \"%s\" does to particles "
+                       "\"%s\" cannot be undone",
+                       c->graph->name, op->task->desc.name, op->task->particles->set->name);
         if (over_particles && op->task->particles->bears)
             add_births(c, &all, loop, op);
         else if (over_particles && changes_device(all, op))
