@@ -1,9 +1,21 @@
 # The library. Its objects are a target of their own, so that tests can reach what is not exported.
 
+set(SELVEDGE_NCCL AUTO CACHE STRING "Let GPUs talk through NCCL: ON, OFF, or AUTO to do so if it is found")
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS runtime/*.c datawarehouse/*.c scheduler/*.c)
 if(SELVEDGE_HAS_CUDA)
   list(APPEND sources gpu/cuda_device.c gpu/cuda_kernels.cu gpu/cuda_particles.cu
     gpu/cuda_copy.cu gpu/cuda_link.c gpu/division.c)
+  set(nccl_hints ${CUDAToolkit_LIBRARY_ROOT} ${CUDAToolkit_TARGET_DIR} ENV NCCL_ROOT ENV NCCL_HOME)
+  find_path(SELVEDGE_NCCL_INCLUDE_DIR nccl.h HINTS ${nccl_hints} PATH_SUFFIXES include)
+  find_library(SELVEDGE_NCCL_LIBRARY nccl HINTS ${nccl_hints} PATH_SUFFIXES lib64 lib)
+  if(SELVEDGE_NCCL AND SELVEDGE_NCCL_INCLUDE_DIR AND SELVEDGE_NCCL_LIBRARY)
+    message(STATUS "Found NCCL: ${SELVEDGE_NCCL_LIBRARY}")
+    set(nccl_library ${SELVEDGE_NCCL_LIBRARY})
+    list(APPEND sources gpu/cuda_nccl.c)
+  elseif(SELVEDGE_NCCL AND NOT SELVEDGE_NCCL STREQUAL AUTO)
+    message(FATAL_ERROR "SELVEDGE_NCCL is on, but NCCL was not found; set NCCL_ROOT")
+  endif()
 else()
   list(APPEND sources gpu/no_gpu.c)
 endif()
@@ -30,6 +42,7 @@ add_library(selvedge_kernels STATIC)
 selvedge_add_kernels(selvedge_kernels ${kernels})
 set_target_properties(selvedge_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(selvedge_kernels PRIVATE ${PROJECT_SOURCE_DIR} include)
+target_compile_definitions(selvedge_kernels PRIVATE SLV_OF_LIBRARY_=true)
 target_link_libraries(selvedge_kernels INTERFACE $<$<BOOL:${SELVEDGE_HAS_CUDA}>:stdc++>)
 
 add_library(selvedge_objects OBJECT ${sources} ${solvers})
@@ -41,6 +54,12 @@ target_link_libraries(selvedge_objects PUBLIC selvedge_kernels
   MPI::MPI_C parallel_hdf5 PkgConfig::hwloc PkgConfig::jansson PkgConfig::deflate ZLIB::ZLIB
   Threads::Threads m ${CMAKE_DL_LIBS}
   $<$<BOOL:${SELVEDGE_HAS_CUDA}>:CUDA::cudart>)
+
+if(nccl_library)
+  target_compile_definitions(selvedge_objects PUBLIC SLV_HAS_NCCL)
+  target_include_directories(selvedge_objects SYSTEM PRIVATE ${SELVEDGE_NCCL_INCLUDE_DIR})
+  target_link_libraries(selvedge_objects PUBLIC ${nccl_library})
+endif()
 
 # Kernels launch on the library's streams, so both must use the one shared CUDA runtime.
 set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)

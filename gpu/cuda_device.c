@@ -1,6 +1,7 @@
 /* The device interface on CUDA: queues are streams, and recordings are graphs. */
 #include "gpu/cuda_kernels.h"
 #include "gpu/cuda_link.h"
+#include "gpu/cuda_nccl.h"
 
 #include <mpi.h>
 #ifdef OPEN_MPI
@@ -11,10 +12,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* CUDA 13 dropped the suffixes of the versions that take edges. */
 #if CUDART_VERSION < 13000
-#define cudaStreamGetCaptureInfo cudaStreamGetCaptureInfo_v3
-#define cudaStreamUpdateCaptureDependencies cudaStreamUpdateCaptureDependencies_v2
-#define cudaGraphAddNode cudaGraphAddNode_v2
+#define GET_CAPTURE_INFO cudaStreamGetCaptureInfo_v3
+#define UPDATE_CAPTURE_DEPENDENCIES cudaStreamUpdateCaptureDependencies_v2
+#define ADD_GRAPH_NODE cudaGraphAddNode_v2
+#else
+#define GET_CAPTURE_INFO cudaStreamGetCaptureInfo
+#define UPDATE_CAPTURE_DEPENDENCIES cudaStreamUpdateCaptureDependencies
+#define ADD_GRAPH_NODE cudaGraphAddNode
 #endif
 
 typedef struct cuda_device {
@@ -25,6 +31,7 @@ typedef struct cuda_device {
     cudaEvent_t handover;
     uint64_t *next_stamps;
     int architecture; /* such as 90 */
+    slv_nccl *nccl;   /* NULL unless it is connected */
 } cuda_device;
 
 #define CHECK(device, call) check_result(device, call, #call)
@@ -43,9 +50,40 @@ static cudaStream_t stream_of(slv_device *device, int queue)
     return cuda->streams[queue + (cuda->in_loop ? SLV_QUEUES : 0)];
 }
 
+#ifdef SLV_HAS_NCCL
+static bool connect_to_job(slv_device *device, const slv_job_name *name, int rank, int ranks,
+                           char *why_not, size_t size)
+{
+    cuda_device *cuda = (cuda_device *)device;
+    cuda->nccl = slv_nccl_open(device, name, rank, ranks, why_not, size);
+    return cuda->nccl != NULL;
+}
+
+static void exchange(slv_device *device, int queue, const slv_device_message *messages, int count)
+{
+    slv_nccl_exchange(((cuda_device *)device)->nccl, stream_of(device, queue), messages, count);
+}
+
+static void add_words(slv_device *device, int queue, void *to, const void *from, size_t words)
+{
+    slv_nccl_add_words(((cuda_device *)device)->nccl, stream_of(device, queue), to, from, words);
+}
+#define IF_CONNECTED(device, call)       \
+    if (((cuda_device *)(device))->nccl) \
+    call(((cuda_device *)(device))->nccl)
+
+static void disconnect(slv_device *device)
+{
+    IF_CONNECTED(device, slv_nccl_abort);
+}
+#else
+#define IF_CONNECTED(device, call) (void)(device)
+#endif
+
 static void close_device(slv_device *device)
 {
     cuda_device *cuda = (cuda_device *)device;
+    IF_CONNECTED(device, slv_nccl_close);
     for (int queue = 0; queue < 2 * SLV_QUEUES && cuda->streams[queue]; queue++)
         CHECK(device, cudaStreamDestroy(cuda->streams[queue]));
     if (cuda->handover)
@@ -55,6 +93,12 @@ static void close_device(slv_device *device)
 
 static void wait_for_queue(slv_device *device)
 {
+    while (device->attend && cudaStreamQuery(stream_of(device, 0)) == cudaErrorNotReady) {
+        if (device->failure[0])
+            return;
+        device->attend(device->attendant);
+        IF_CONNECTED(device, slv_nccl_watch);
+    }
     CHECK(device, cudaStreamSynchronize(stream_of(device, 0)));
 }
 
@@ -289,11 +333,10 @@ static cudaGraph_t add_while_node(slv_device *device, cudaStream_t outer, slv_cl
     const cudaGraphNode_t *before = NULL;
     const cudaGraphEdgeData *edges = NULL;
     size_t count = 0;
-    if (!CHECK(device, cudaStreamGetCaptureInfo(outer, &status, NULL, &graph, NULL, NULL, NULL)) ||
+    if (!CHECK(device, GET_CAPTURE_INFO(outer, &status, NULL, &graph, NULL, NULL, NULL)) ||
         !CHECK(device, cudaGraphConditionalHandleCreate(loop, graph, 0, 0)) ||
         !CHECK(device, slv_cuda_steer(outer, *loop, clocks, true)) ||
-        !CHECK(device,
-               cudaStreamGetCaptureInfo(outer, &status, NULL, NULL, &before, &edges, &count)))
+        !CHECK(device, GET_CAPTURE_INFO(outer, &status, NULL, NULL, &before, &edges, &count)))
         return NULL;
     struct cudaGraphNodeParams node_kind;
     memset(&node_kind, 0, sizeof node_kind);
@@ -302,9 +345,9 @@ static cudaGraph_t add_while_node(slv_device *device, cudaStream_t outer, slv_cl
     node_kind.conditional.type = cudaGraphCondTypeWhile;
     node_kind.conditional.size = 1;
     cudaGraphNode_t node = NULL;
-    if (!CHECK(device, cudaGraphAddNode(&node, graph, before, edges, count, &node_kind)) ||
-        !CHECK(device, cudaStreamUpdateCaptureDependencies(outer, &node, NULL, 1,
-                                                           cudaStreamSetCaptureDependencies)))
+    if (!CHECK(device, ADD_GRAPH_NODE(&node, graph, before, edges, count, &node_kind)) ||
+        !CHECK(device, UPDATE_CAPTURE_DEPENDENCIES(outer, &node, NULL, 1,
+                                                   cudaStreamSetCaptureDependencies)))
         return NULL;
     return node_kind.conditional.phGraph_out[0];
 }
@@ -361,8 +404,10 @@ static void mark(slv_device *device, slv_event *event)
 static bool reached(slv_device *device, slv_event *event)
 {
     const cudaError_t state = cudaEventQuery((cudaEvent_t)event);
-    if (state == cudaErrorNotReady)
-        return false;
+    if (state == cudaErrorNotReady) {
+        IF_CONNECTED(device, slv_nccl_watch);
+        return device->attend && device->failure[0]; /* its peers may never send */
+    }
     check_result(device, state, "a task");
     return true;
 }
@@ -370,6 +415,21 @@ static bool reached(slv_device *device, slv_event *event)
 static void destroy_event(slv_device *device, slv_event *event)
 {
     CHECK(device, cudaEventDestroy((cudaEvent_t)event));
+}
+
+/* Open MPI before 5 says only how it was built, and not whether the transport in use can. */
+static void ask_mpi(slv_device *device)
+{
+#if defined(MPIX_GPU_SUPPORT_CUDA)
+    int supported = 0;
+    device->mpi_aware =
+        MPIX_GPU_query_support(MPIX_GPU_SUPPORT_CUDA, &supported) == MPI_SUCCESS && supported;
+#elif defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
+    device->mpi_aware = MPIX_Query_cuda_support() == 1;
+    device->mpi_may_be_unaware = OMPI_MAJOR_VERSION < 5;
+#else
+    device->mpi_aware = false;
+#endif
 }
 
 static const slv_device_calls cuda_calls = {
@@ -386,6 +446,14 @@ static const slv_device_calls cuda_calls = {
     .fold = run_folds,
     .particles = run_particle_job,
     .copy_bytes = copy_bytes,
+    .ask_mpi = ask_mpi,
+#ifdef SLV_HAS_NCCL
+    .name_job = slv_nccl_name_job,
+    .connect = connect_to_job,
+    .exchange = exchange,
+    .add_words = add_words,
+    .disconnect = disconnect,
+#endif
     .can_link = can_link,
     .count_registers = count_registers,
     .link = link_source,
@@ -411,17 +479,18 @@ static const slv_device_calls cuda_calls = {
     .wait = wait_for_queue,
 };
 
-static bool mpi_takes_device_memory(void)
-{
-#if (defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)
-    return MPIX_Query_cuda_support() == 1;
-#else
-    return false;
-#endif
-}
-
 static int count_devices(const char **why_none)
 {
+    /* Any driver of the same major version runs what nvcc made for its card. */
+    static char too_old[160];
+    int driver = 0;
+    if (cudaDriverGetVersion(&driver) == cudaSuccess && driver / 1000 < CUDART_VERSION / 1000) {
+        snprintf(too_old, sizeof too_old,
+                 "the driver supports CUDA %d.%d, and this build needs one for CUDA %d.0 or later",
+                 driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
+        *why_none = driver ? too_old : "no NVIDIA driver is installed";
+        return 0;
+    }
     int count = 0;
     const cudaError_t error = cudaGetDeviceCount(&count);
     if (error == cudaSuccess && count > 0)
@@ -451,7 +520,6 @@ static slv_device *open_device(int index, const char **why_not)
         return NULL;
     }
     cuda->base.calls = &cuda_calls;
-    cuda->base.mpi_aware = mpi_takes_device_memory();
     snprintf(cuda->base.name, sizeof cuda->base.name, "%s", properties.name);
     cuda->architecture = 10 * properties.major + properties.minor;
     snprintf(cuda->base.linker, sizeof cuda->base.linker, "CUDA %d, sm_%d, %x", CUDART_VERSION,

@@ -71,9 +71,20 @@ __device__ void fold_bins(const slv_fold &fold, const slv_binned *partials, doub
 {
     const slv_binned &total = add_bins<Threads>(partials, fold.count, stride_of(fold));
     if (threadIdx.x == 0 && fold.keeps_bins)
-        *(slv_binned *)fold.result = total;
+        *(slv_binned *)result = total;
     else if (threadIdx.x == 0)
         *result = slv_binned_value(total);
+}
+
+template <int Threads>
+__device__ void fold_ranks(const slv_fold &fold, double *values, double *result)
+{
+    for (int span = 0, more = 1; more; span = span ? 2 * span : 1) {
+        more = slv_merge_ranks(fold.reduction, values, (int)fold.count, span, threadIdx.x, Threads);
+        __syncthreads();
+    }
+    if (threadIdx.x == 0)
+        *result = *values;
 }
 
 template <int Threads>
@@ -81,17 +92,14 @@ __device__ void fold_partials(const slv_fold &fold, const double *partials, doub
 {
     if (fold.binned)
         fold_bins<Threads>(fold, (const slv_binned *)partials, result);
+    else if (fold.of_ranks)
+        fold_ranks<Threads>(fold, const_cast<double *>(partials), result);
     else if (fold.reduction == SLV_REDUCE_SUM)
         fold_as<SLV_REDUCE_SUM, Threads>(partials, fold.count, result);
     else if (fold.reduction == SLV_REDUCE_MIN)
         fold_as<SLV_REDUCE_MIN, Threads>(partials, fold.count, result);
     else
         fold_as<SLV_REDUCE_MAX, Threads>(partials, fold.count, result);
-}
-
-__device__ int64_t doubles_in(const slv_fold &fold)
-{
-    return fold.count * slv_partial_width(fold.binned);
 }
 
 struct fold_list : slv_folds {
@@ -107,34 +115,38 @@ __global__ __launch_bounds__(block_threads) void fold_runs(const __grid_constant
     const int64_t first = (int64_t)blockIdx.x * run_of_bins;
     if (stride_of(fold) == 1 || first >= fold.count)
         return;
-    slv_binned *run = (slv_binned *)fold.partials + blockIdx.z * fold.count + first;
+    slv_binned *run =
+        (slv_binned *)(fold.partials + blockIdx.z * slv_doubles_in_pass(&fold)) + first;
     const slv_binned &total =
         add_bins<block_threads>(run, min(fold.count - first, (int64_t)run_of_bins), 1);
     if (threadIdx.x == 0)
         *run = total;
 }
 
-/* A block for each pass and reduction leaves the result in place of the first partial. */
+/* A block for each pass and reduction leaves the result in place of the first partial, unless it is
+ * to be kept. */
 template <int Threads>
 __global__ __launch_bounds__(Threads) void fold_each_pass(const __grid_constant__ fold_list all)
 {
     slv_gpu::follow_previous_launch();
     slv_gpu::stamp_start(all.starts ? all.stamps : nullptr);
-    if (blockIdx.y >= all.count || all.folds[blockIdx.y].count == 0)
+    if (blockIdx.y >= all.count || (all.folds[blockIdx.y].count == 0 && !all.keeps_passes))
         return;
     const slv_fold &fold = all.folds[blockIdx.y];
-    double *partials = const_cast<double *>(fold.partials) + blockIdx.x * doubles_in(fold);
-    fold_partials<Threads>(fold, partials, partials);
+    double *partials =
+        const_cast<double *>(fold.partials) + blockIdx.x * slv_doubles_in_pass(&fold);
+    fold_partials<Threads>(fold, partials,
+                           all.keeps_passes ? fold.result + blockIdx.x * fold.stride : partials);
 }
 
 __device__ void pick_last_pass(const slv_fold &fold, int passes, double *result)
 {
     bool any_nan = false;
     for (int pass = threadIdx.x; pass < passes; pass += blockDim.x)
-        any_nan = any_nan || isnan(fold.partials[pass * doubles_in(fold)]);
+        any_nan = any_nan || isnan(fold.partials[pass * slv_doubles_in_pass(&fold)]);
     any_nan = __syncthreads_or(any_nan);
     if (threadIdx.x == 0)
-        *result = any_nan ? NAN : fold.partials[(passes - 1) * doubles_in(fold)];
+        *result = any_nan ? NAN : fold.partials[(passes - 1) * slv_doubles_in_pass(&fold)];
 }
 
 /* One thread ticks the clock, in a chain of dependent accesses. In global memory that would take
@@ -153,7 +165,8 @@ __global__ __launch_bounds__(Threads) void run_folds(const __grid_constant__ fol
         if (all.passes > 1 && all.folds[f].count > 0)
             pick_last_pass(all.folds[f], all.passes, &results[f]);
         else
-            fold_partials<Threads>(all.folds[f], all.folds[f].partials, &results[f]);
+            fold_partials<Threads>(all.folds[f], all.folds[f].partials,
+                                   all.folds[f].keeps_bins ? all.folds[f].result : &results[f]);
         __syncthreads();
     }
     if (halted)
@@ -161,14 +174,18 @@ __global__ __launch_bounds__(Threads) void run_folds(const __grid_constant__ fol
 
     __syncthreads();
     if (threadIdx.x == 0) {
+        slv_clock *clock =
+            all.clock ? (slv_clock *)&entries[(double *)all.clock - all.entries] : nullptr;
+        const bool logs = clock && clock->log.rows;
+        if (logs)
+            slv_log_earlier_passes(&all, clock, entries);
         for (int f = 0; f < all.count; f++) {
             double *result = all.folds[f].result;
             if (!all.folds[f].keeps_bins)
                 *(all.clock ? &entries[result - all.entries] : result) = results[f] + 0.0;
         }
-        if (all.clock)
-            slv_clock_tick_times((slv_clock *)&entries[(double *)all.clock - all.entries], entries,
-                                 all.passes);
+        if (clock)
+            slv_clock_tick_times(clock, entries, logs ? 1 : all.passes);
     }
     __syncthreads();
     for (int n = threadIdx.x; n < all.entry_count; n += Threads)
@@ -179,11 +196,11 @@ __global__ __launch_bounds__(Threads) void run_folds(const __grid_constant__ fol
 template <int Threads> cudaError_t launch_folds(cudaStream_t stream, const fold_list &all)
 {
     cudaError_t error = cudaSuccess;
-    if (all.passes > 1)
+    if (all.passes > 1 || all.keeps_passes)
         error = slv_gpu::launch_overlapped(fold_each_pass<Threads>,
                                            dim3(all.passes, std::max(all.count, 1)), Threads, 0,
                                            stream, all);
-    if (error != cudaSuccess)
+    if (error != cudaSuccess || all.keeps_passes)
         return error;
     return slv_gpu::launch_overlapped(run_folds<Threads>, 1, Threads,
                                       all.entry_count * sizeof(double), stream, all);

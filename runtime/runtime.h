@@ -48,6 +48,7 @@ struct slv_runtime {
     slv_pool pool;
     slv_recycler recycler;
     struct slv_network *network;
+    struct slv_links *links;           /* NULL unless the GPUs send to each other by themselves */
     struct slv_request_list *requests; /* NULL before the first slv_collective_create */
     slv_fault_record faults;
     struct slv_ledger *ledger; /* NULL unless time is being watched */
@@ -85,6 +86,11 @@ void slv_free_adopted(slv_runtime *rt);
 /* An all-reduce of one value between plans. Ranks that have yet to get here may be waiting for one
  * of the program's own collectives, so those move meanwhile. */
 void slv_meet(slv_runtime *rt, void *value, MPI_Datatype type, MPI_Op operation);
+
+/* The same for several values. `attend` is called while it waits, and is NULL on all ranks or none.
+ */
+void slv_meet_while(slv_runtime *rt, void *values, int count, MPI_Datatype type, MPI_Op operation,
+                    void (*attend)(void *context), void *context);
 
 double slv_seconds(void);
 

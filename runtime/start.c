@@ -1,6 +1,7 @@
 #include "runtime/start.h"
 
 #include "runtime/collectives/request_list.h"
+#include "runtime/comm/links.h"
 #include "runtime/comm/network.h"
 #include "runtime/host/signals.h"
 #include "runtime/profile/ledger.h"
@@ -50,9 +51,13 @@ static void open_gpu(slv_runtime *rt, const slv_driver *driver)
                  rt->placement.gpu, why_not);
         return;
     }
+    if (rt->options.gpu_messages != SLV_MESSAGES_STAGED && rt->device->calls->ask_mpi)
+        rt->device->calls->ask_mpi(rt->device);
     if (rt->options.gpu_messages == SLV_MESSAGES_DIRECT && !rt->device->mpi_aware)
         slv_fail(rt, SLV_BAD_INPUT, "--gpu-messages direct: this MPI does not take GPU memory");
-    rt->direct_messages = rt->device->mpi_aware && rt->options.gpu_messages != SLV_MESSAGES_STAGED;
+    rt->direct_messages = rt->options.gpu_messages == SLV_MESSAGES_DIRECT ||
+                          (rt->options.gpu_messages != SLV_MESSAGES_STAGED &&
+                           rt->device->mpi_aware && !rt->device->mpi_may_be_unaware);
 }
 
 slv_runtime *slv_start_with(const slv_runtime_desc *desc, const slv_driver *driver)
@@ -80,6 +85,7 @@ slv_runtime *slv_start_with(const slv_runtime_desc *desc, const slv_driver *driv
         return rt;
     if (gpus)
         open_gpu(rt, driver);
+    slv_links_start(rt);
     rt->workers = slv_workers_start(rt);
     slv_network_start(rt, rt->machine, slv_path_to(rt->placement.topology, rt->placement.allowed));
     slv_ledger_start(rt);

@@ -8,7 +8,8 @@
 slv_transfer *slv_transfer_between(slv_arena *arena, const slv_grid *to, const slv_grid *from)
 {
     slv_transfer *transfer = SLV_NEW(arena, slv_transfer, 1);
-    *transfer = (slv_transfer){.source = from, .crosses_ranks = to->rt->ranks > 1};
+    *transfer = (slv_transfer){.source = from,
+                               .crosses_ranks = to->rt->ranks > 1 || to->rt->options.loopback};
     for (int axis = 0; axis < 3; axis++)
         transfer->finer[axis] = slv_finer_by(from, to, axis);
     return transfer;
@@ -93,6 +94,27 @@ static bool is_in_place(slv_site to, const slv_contact *from)
            !(from->shift[0] | from->shift[1] | from->shift[2]);
 }
 
+static slv_site over_loopback(slv_arena *arena, slv_site site)
+{
+    slv_block *block = SLV_NEW(arena, slv_block, 1);
+    *block = *site.block;
+    block->rank = SLV_LOOPBACK;
+    return (slv_site){block, site.placing};
+}
+
+static void add_owner_pair(slv_arena *arena, slv_transfer *transfer, slv_box_pair pair)
+{
+    const int *shift = pair.to_source;
+    if (transfer->source->rt->options.loopback && pair.to.block == pair.from.block &&
+        slv_is_own(pair.to.block) && (shift[0] || shift[1] || shift[2])) {
+        slv_box_pair sent = pair;
+        sent.to = over_loopback(arena, pair.to);
+        slv_add_pair(arena, transfer, sent);
+        pair.from = over_loopback(arena, pair.from);
+    }
+    slv_add_pair(arena, transfer, pair);
+}
+
 void slv_take_from_owners(slv_arena *arena, slv_transfer *transfer, slv_site to,
                           const slv_layout *source, unsigned stagger, slv_boxes *points)
 {
@@ -109,10 +131,10 @@ void slv_take_from_owners(slv_arena *arena, slv_transfer *transfer, slv_site to,
                 if (!slv_box_overlaps(points->items[box], held))
                     continue;
                 if (!is_in_place(to, owner))
-                    slv_add_pair(arena, transfer,
-                                 (slv_box_pair){to, slv_site_of(owner->block),
-                                                slv_box_intersect(points->items[box], held),
-                                                .to_source = {shift[0], shift[1], shift[2]}});
+                    add_owner_pair(arena, transfer,
+                                   (slv_box_pair){to, slv_site_of(owner->block),
+                                                  slv_box_intersect(points->items[box], held),
+                                                  .to_source = {shift[0], shift[1], shift[2]}});
                 if (refined)
                     slv_boxes_cut(arena, points, box, &held);
             }

@@ -10,6 +10,9 @@
 
 #include <assert.h>
 
+/* For --loopback: the rank of a block that is this rank's, but is to be reached by a message. */
+#define SLV_LOOPBACK (-2)
+
 /* Some storage of a block's: its own points and ghosts, or a box that it keeps in a buffer. */
 typedef struct slv_site {
     const slv_block *block;

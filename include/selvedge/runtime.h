@@ -60,7 +60,7 @@ typedef struct slv_runtime_info {
     int threads;
     const char *device;       /**< "cpu", "gpu" or "hybrid" */
     const char *gpu_name;     /**< "" without one */
-    const char *gpu_messages; /**< "direct" or "staged"; "" without a GPU */
+    const char *gpu_messages; /**< "nccl", "direct" or "staged"; "" without a GPU */
     const char *protect;      /**< "off", "partial" or "full" */
     bool reproducible;
     int64_t seed;     /**< of --seed, for the program's own random numbers too */

@@ -3,20 +3,29 @@
 
 #include <sched.h>
 
-void slv_meet(slv_runtime *rt, void *value, MPI_Datatype type, MPI_Op operation)
+void slv_meet_while(slv_runtime *rt, void *values, int count, MPI_Datatype type, MPI_Op operation,
+                    void (*attend)(void *context), void *context)
 {
-    if (!rt->agreement.poll) {
-        SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, value, 1, type, operation, rt->comm));
+    if (!rt->agreement.poll && !attend) {
+        SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, values, count, type, operation, rt->comm));
         return;
     }
     MPI_Request request = MPI_REQUEST_NULL;
-    SLV_MPI(MPI_Iallreduce(MPI_IN_PLACE, value, 1, type, operation, rt->comm, &request));
+    SLV_MPI(MPI_Iallreduce(MPI_IN_PLACE, values, count, type, operation, rt->comm, &request));
     for (int done = 0; !done;) {
-        rt->agreement.poll(rt);
+        if (rt->agreement.poll)
+            rt->agreement.poll(rt);
+        if (attend)
+            attend(context);
         SLV_MPI(MPI_Test(&request, &done, MPI_STATUS_IGNORE));
         if (!done && rt->placement.crowded)
             sched_yield();
     }
+}
+
+void slv_meet(slv_runtime *rt, void *value, MPI_Datatype type, MPI_Op operation)
+{
+    slv_meet_while(rt, value, 1, type, operation, NULL, NULL);
 }
 
 /* The lowest that has a failure of its own, or the number of ranks. */

@@ -86,7 +86,7 @@ slv_runtime_info slv_runtime_describe(const slv_runtime *rt)
     if (rt->device) {
         info.device = rt->options.device == SLV_DEVICE_HYBRID ? "hybrid" : "gpu";
         info.gpu_name = rt->device->name;
-        info.gpu_messages = rt->direct_messages ? "direct" : "staged";
+        info.gpu_messages = rt->links ? "nccl" : rt->direct_messages ? "direct" : "staged";
     }
     return info;
 }

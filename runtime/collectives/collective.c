@@ -119,16 +119,6 @@ slv_status slv_collective_start(slv_collective *collective)
     return slv_failure(rt);
 }
 
-static void heed_notice(slv_request_list *requests)
-{
-    if (!atomic_load(&requests->notice.raised) || slv_failure(requests->rt))
-        return;
-    const slv_notice_news news = requests->notice.news;
-    atomic_store(&requests->rt->failure.hearsay, true);
-    slv_fail(requests->rt, (slv_status)news.status, "rank %d has failed; slv_agree tells why",
-             news.rank);
-}
-
 static bool is_over(slv_collective *member, bool is_main)
 {
     slv_request_list *requests = member->whole->requests;
@@ -138,7 +128,7 @@ static bool is_over(slv_collective *member, bool is_main)
         requests->attend_to_plan(requests->plan_context);
     if (is_main && member->whole->request.event)
         slv_device_status(requests->rt);
-    heed_notice(requests);
+    slv_notice_heed(&requests->notice);
     return slv_failure(requests->rt) || slv_member_done(member);
 }
 

@@ -45,7 +45,7 @@ void slv_request_list_advance(slv_request_list *requests)
         advance(whole);
     if (!requests->caught_up &&
         (++requests->polls % POLLS_BETWEEN_LISTENS == 0 || slv_failure(requests->rt)))
-        slv_notice_listen(&requests->notice);
+        slv_notice_listen(&requests->notice, slv_failure(requests->rt));
 }
 
 static void poll_requests(slv_runtime *rt)
@@ -83,7 +83,7 @@ static void catch_up_with_all(slv_request_list *requests)
         return;
     requests->caught_up = true;
     if (requests->rt->failure.agreed)
-        slv_notice_reset(&requests->notice);
+        slv_notice_reset(&requests->notice, slv_failure(requests->rt));
     for (slv_listed_request *whole = requests->first; whole; whole = whole->next)
         catch_up(whole);
 }

@@ -7,8 +7,8 @@
 #ifndef SLV_RUNTIME_COLLECTIVES_REQUEST_LIST_H
 #define SLV_RUNTIME_COLLECTIVES_REQUEST_LIST_H
 
-#include "runtime/collectives/notice.h"
 #include "runtime/collectives/request.h"
+#include "runtime/comm/notice.h"
 #include "runtime/device/memory.h"
 
 #include <pthread.h>

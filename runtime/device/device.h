@@ -35,12 +35,41 @@ typedef struct slv_fold {
     double *result;
     bool binned;     /* the partial results are slv_binned */
     bool keeps_bins; /* and so is the result */
+
+    /* There is a partial result for each rank, and they merge in the order of comm/tree.h. */
+    bool of_ranks;
+    int64_t stride; /* in doubles, between the passes' partials if so, and else between results */
 } slv_fold;
 
 /* In doubles. */
 SLV_FUNCTION int slv_partial_width(bool binned)
 {
     return binned ? sizeof(slv_binned) / sizeof(double) : 1;
+}
+
+/* From one pass's partial results to the next's, in doubles. */
+SLV_FUNCTION int64_t slv_doubles_in_pass(const slv_fold *fold)
+{
+    return fold->of_ranks ? fold->stride : fold->count * slv_partial_width(fold->binned);
+}
+
+/* One level of the ranks' tree, in place, shared among threads. `span` is 0 for the lowest, and
+ * then 1, 2, 4 and so on while this returns true. The result ends up first. */
+SLV_FUNCTION bool slv_merge_ranks(slv_reduction reduction, double *values, int ranks, int span,
+                                  int thread, int threads)
+{
+    int power = 1;
+    while (power <= ranks / 2)
+        power *= 2;
+    const int extra = ranks - power;
+    const int step = span ? 2 * span : 1;
+    for (int part = thread * step; part < (span ? power : extra); part += threads * step) {
+        const int other = part + span;
+        const int left = part + (part < extra ? part : extra);
+        const int right = span ? other + (other < extra ? other : extra) : left + 1;
+        values[left] = slv_merge(reduction, values[left], values[right]);
+    }
+    return step < power;
 }
 
 static inline slv_binned slv_fold_bins_on_host(const slv_fold *fold)
@@ -69,6 +98,7 @@ typedef struct slv_folds {
     /* Above 1, the partials of that many passes follow each other, and may be overwritten. A result
      * is that of the last pass, or NaN if any is. */
     int passes;
+    bool keeps_passes; /* each has a result of its own, which is on its way to the other ranks */
 
     /* If given, the clock ticks afterwards, once for each pass. It and the results lie within these
      * entries. */
@@ -76,6 +106,34 @@ typedef struct slv_folds {
     double *entries;
     int entry_count;
 } slv_folds;
+
+/* Counts and logs all passes but the last, whose results are in place of their first partials.
+ * `entries` may be a copy of the folds'. */
+SLV_FUNCTION void slv_log_earlier_passes(const slv_folds *all, slv_clock *clock, double *entries)
+{
+    for (int pass = 0; pass < all->passes - 1; pass++) {
+        for (const slv_fold *fold = all->folds; fold < all->folds + all->count; fold++)
+            entries[fold->result - all->entries] =
+                fold->partials[pass * slv_doubles_in_pass(fold)] + 0.0;
+        slv_clock_count_pass(clock, entries);
+        slv_clock_log_pass(clock, entries);
+        if (clock->dt_entry != SLV_NO_ENTRY)
+            slv_clock_choose_dt(clock, entries);
+    }
+}
+
+/* What the GPUs of one job know each other by. */
+typedef struct slv_job_name {
+    char bytes[128];
+} slv_job_name;
+
+/* Those between two ranks are matched in order, and have no tags. */
+typedef struct slv_device_message {
+    void *buffer;
+    size_t bytes;
+    int peer;
+    bool is_sent;
+} slv_device_message;
 
 /* A kernel to be linked at run time. The text is C, to which the device adds:
  *
@@ -138,6 +196,23 @@ typedef struct slv_device_calls {
     void (*particles)(slv_device *device, int queue, const slv_particle_job *job);
     void (*copy_bytes)(slv_device *device, int queue, void *to, const void *from, size_t bytes);
 
+    /* Sets `mpi_aware`. NULL if that is known from the start. */
+    void (*ask_mpi)(slv_device *device);
+
+    /* Links to the other ranks' devices; all NULL in a build without them. One rank names the job,
+     * and then all connect. These two may fail without harm to the device, and then say why. */
+    bool (*name_job)(slv_job_name *name, char *why_not, size_t size);
+    bool (*connect)(slv_device *device, const slv_job_name *name, int rank, int ranks,
+                    char *why_not, size_t size);
+
+    /* The ranks enqueue these in one order, and each must follow the last, whatever its queue. They
+     * heed no `halted`, and cannot be in a loop. The second adds up all ranks' 64-bit integers. */
+    void (*exchange)(slv_device *device, int queue, const slv_device_message *messages, int count);
+    void (*add_words)(slv_device *device, int queue, void *to, const void *from, size_t words);
+
+    /* Ends those that wait for a peer, and all later ones do nothing. It does not block. */
+    void (*disconnect)(slv_device *device);
+
     /* For fusion. `link` and `load` may fail without harm to the device, and then say why. */
     bool (*can_link)(slv_device *device, const slv_kernel *kernel);
     int (*count_registers)(slv_device *device, const slv_kernel *kernel);
@@ -187,9 +262,14 @@ typedef struct slv_device_calls {
 struct slv_device {
     const slv_device_calls *calls;
     char name[256];
-    char linker[64];   /* all but the source that a linked image depends on */
-    bool mpi_aware;    /* MPI takes its memory */
-    char failure[256]; /* "" while all is well */
+    char linker[64];         /* all but the source that a linked image depends on */
+    bool mpi_aware;          /* MPI says that it takes its memory */
+    bool mpi_may_be_unaware; /* but it would say so too where it does not */
+    char failure[256];       /* "" while all is well */
+
+    /* Unless it is NULL, `wait` keeps calling this, which may disconnect. */
+    void (*attend)(void *attendant);
+    void *attendant;
 };
 
 typedef struct slv_driver {

@@ -54,7 +54,7 @@ void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc)
         .threads = desc->threads,
         .device = (int)desc->device,
         .max_message_bytes = 1 << 30,
-        .faults.tries = 1,
+        .faults.count = -1,
         .stop_on_signal = desc->stop_on_signal,
     };
     if (desc->threads < 0 || desc->threads > SLV_MAX_THREADS || desc->device > SLV_DEVICE_HYBRID)
@@ -67,9 +67,11 @@ void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc)
          .integer = &options->threads, .min = 1, .max = SLV_MAX_THREADS},
         {"device", "auto|cpu|gpu|hybrid", "where tasks run (default: the GPU, if there is one)",
          .choice = &options->device},
-        {"gpu-messages", "auto|direct|staged",
-         "whether MPI gets GPU memory or pinned copies (default: direct if it can)",
+        {"gpu-messages", "auto|direct|staged|nccl",
+         "by MPI from GPU memory or pinned copies, or by NCCL (default: direct if it can)",
          .choice = &options->gpu_messages},
+        {"loopback", NULL, "a rank sends its own periodic halos as messages too, to time those",
+         .on = &options->loopback},
         {"max-message-bytes", "N", "longer messages are split (default: 1 GiB)",
          .integer = &options->max_message_bytes, .min = 64, .max = 1 << 30},
         {"scatter", "auto|private|atomic|lock|transaction",
@@ -160,6 +162,16 @@ void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc)
 
     if (options->graph_ops && !options->graph_file)
         slv_fail(rt, SLV_BAD_INPUT, "--graph-ops needs --graph FILE");
+    if ((options->faults.task || options->faults.tries) && options->faults.count < 0)
+        slv_fail(rt, SLV_BAD_INPUT, "--fault-%s needs --inject-faults N",
+                 options->faults.task ? "task" : "tries");
+    if (files->allow_changes && !files->restart)
+        slv_fail(rt, SLV_BAD_INPUT, "--allow-changes needs --restart");
+    options->faults.count = options->faults.count < 0 ? 0 : options->faults.count;
+    options->faults.tries = options->faults.tries ? options->faults.tries : 1;
+    /* One rank has no other messages for NCCL to carry. */
+    if (options->gpu_messages == SLV_MESSAGES_NCCL && rt->ranks == 1 && !options->dry_ranks)
+        options->loopback = true;
     if (options->trial_seconds > 0)
         options->graph_file = options->trace_file = NULL;
     check_dry_run(rt);

@@ -11,7 +11,8 @@ enum {
 enum {
     SLV_MESSAGES_AUTO,
     SLV_MESSAGES_DIRECT,
-    SLV_MESSAGES_STAGED
+    SLV_MESSAGES_STAGED,
+    SLV_MESSAGES_NCCL
 };
 
 enum {
@@ -65,6 +66,8 @@ typedef struct slv_file_options {
     const char *restart;
     bool allow_changes;
     double max_wall_time;
+    int64_t compression;
+    const char *io_hints;
 } slv_file_options;
 
 typedef struct slv_options {
@@ -72,6 +75,7 @@ typedef struct slv_options {
     int64_t threads; /* 0 for this rank's share of the cores */
     int device;      /* an slv_device_choice */
     int gpu_messages;
+    bool loopback;
     int scatter; /* an slv_strategy */
     int fuse;    /* an slv_fusion_kind */
     const char *cache;

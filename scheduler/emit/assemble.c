@@ -2,6 +2,7 @@
 
 #include "scheduler/emit/hazards.h"
 #include "scheduler/execute/calls.h"
+#include "scheduler/execute/messages.h"
 #include "scheduler/execute/reduce.h"
 #include "scheduler/execute/segment.h"
 
@@ -83,18 +84,21 @@ static void join_segment(slv_emitter *e, slv_node *node, slv_node *launch)
 {
     slv_segment *segment = segment_of(launch);
     node->launch = launch;
-    node->wave = segment->after_loop;
+    /* An exchange between GPUs starts a wave, which the work that it overlaps then joins. */
+    if (node->kind == &slv_exchange_node_kind)
+        segment->first_wave = segment->end_wave;
+    node->wave = segment->first_wave;
     /* An inner loop is a wave of its own. */
     const slv_loop_node *loop = SLV_NODE_AS(slv_loop_node, node);
     if (loop) {
         node->wave = segment->nodes.count;
-        segment->after_loop = node->wave + 1;
+        segment->first_wave = segment->after_loop = node->wave + 1;
         SLV_FOR_EACH (base, loop->body->bases)
             SLV_APPEND(e->scratch, segment->bases, *base);
     }
     /* If no task of a resident loop needs its reductions, those of many passes can be folded at
      * once. Such folds come last, beyond any wave that the nodes before them can have. */
-    if (e->resident && node->kind == &slv_fold_node_kind && !e->loop->reads_clock)
+    if (e->resident && slv_is_fold(node) && !e->loop->reads_clock)
         node->wave = segment->nodes.count - segment->last_folds++;
     SLV_FOR_EACH (before, node->predecessors) {
         if ((*before)->launch == launch)
@@ -102,6 +106,7 @@ static void join_segment(slv_emitter *e, slv_node *node, slv_node *launch)
         else /* the device runs segments in the order of their launches */
             slv_add_edge(e, (*before)->launch ? (*before)->launch : *before, launch);
     }
+    segment->end_wave = slv_max(segment->end_wave, node->wave + 1);
     SLV_FOR_EACH (relocation, node->relocations)
         SLV_APPEND(e->scratch, segment->bases, relocation->base);
     SLV_APPEND(e->scratch, segment->nodes, node);
@@ -170,6 +175,10 @@ static slv_node *begin_segment(slv_emitter *e, bool replayable)
     it->segment = SLV_NEW(e->arena, slv_segment, 1);
     it->segment->replayable = replayable;
     it->segment->in_substeps = e->loop->substeps > 0;
+    /* A segment that waits for a peer holds up those behind it, so none may go early. */
+    if (e->rt->links && e->draft.last_launch)
+        slv_add_edge(e, e->draft.last_launch, &it->node);
+    e->draft.last_launch = &it->node;
     SLV_APPEND(e->arena, e->draft.plan->segments, it->segment);
     return &it->node;
 }

@@ -20,6 +20,8 @@ typedef struct slv_draft {
     slv_buffers buffers; /* that it touches */
     SLV_LIST(struct slv_tally *) tallies;
     slv_node *last_reduce;
+    slv_node *last_on_links;
+    slv_node *last_launch;
     int next_tag;
     bool has_wavefront;
 } slv_draft;

@@ -103,15 +103,20 @@ static slv_plan *emit_plan(slv_emitter *e, slv_ops ops, int passes)
 }
 
 /* Arrays that trade memory would end where only the device knows. The profile needs room for the
- * times of each pass, and a recorded pass would repeat its injected faults. */
+ * times of each pass, and a recorded pass would repeat its injected faults. CUDA allows nothing
+ * of NCCL's in a loop. */
 static bool can_nest(const slv_runtime *rt, const slv_loop *inner)
 {
     return inner->resident && inner->swaps.count == 0 && inner->nested.count == 0 &&
-           slv_only_segment(inner)->replayable && !rt->ledger && rt->options.faults.count == 0;
+           slv_only_segment(inner)->replayable && !rt->ledger && rt->options.faults.count == 0 &&
+           !rt->links;
 }
 
+/* A rank without blocks must come to the same answer as the others. */
 static bool is_on_gpu(const slv_op *op, const slv_layout *layout)
 {
+    if (op->where != SLV_ON_EITHER)
+        return op->where == SLV_ON_GPU;
     for (int array = 0; array < layout->array_count; array++)
         if (slv_space_of(op->where, layout->in_array[array].items) != SLV_GPU)
             return false;
@@ -139,10 +144,13 @@ static void decide_residence(const slv_emitter *e, const slv_op *op)
 {
     slv_loop *loop = op->loop;
     loop->haltable = true;
-    loop->resident = e->rt->device && e->rt->ranks == 1 && op->body.count > 0 && !loop->substeps &&
-                     !e->program->runs_once;
+    loop->resident = e->rt->device &&
+                     (e->rt->links || (e->rt->ranks == 1 && !e->rt->options.loopback)) &&
+                     op->body.count > 0 && !loop->substeps && !e->program->runs_once;
     for (int n = 0; n < op->body.count && loop->resident; n++)
         loop->resident = can_reside(e->rt, op->body.items[n], loop);
+    if (loop->resident && e->rt->links)
+        loop->entries_before = SLV_NEW(e->arena, double, e->program->entries.box.hi[0]);
 }
 
 static slv_migration *emit_migration(slv_emitter *e, const slv_op *op)

@@ -24,4 +24,7 @@ void slv_emit_sends(slv_emitter *e, const slv_exchange *x);
 void slv_emit_device_messages(slv_emitter *e, const slv_exchange *x);
 void slv_emit_receives(slv_emitter *e, const slv_exchange *x);
 
+/* Puts a node that uses the links after the last such, since all ranks need the same order. */
+void slv_queue_on_links(slv_emitter *e, slv_node *node);
+
 #endif

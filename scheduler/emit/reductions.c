@@ -3,7 +3,7 @@
 #include "datawarehouse/mesh/family.h"
 #include "runtime/comm/network.h"
 #include "scheduler/emit/arguments.h"
-#include "scheduler/emit/transfers.h"
+#include "scheduler/emit/messages.h"
 #include "scheduler/execute/reduce.h"
 #include "scheduler/execute/segment.h"
 
@@ -182,8 +182,63 @@ static slv_fold_node *fold_on_device(slv_emitter *e, const slv_op *op)
     return it;
 }
 
+static slv_buffer *table_for(slv_emitter *e, int words)
+{
+    const int passes = e->loop->reads_clock ? 1 : SLV_MOST_ITERATIONS;
+    return slv_buffer_like(e, slv_array_packed(SLV_DOUBLE, passes, slv_span(0, words)),
+                           "the ranks' results");
+}
+
+static slv_fold_node *add_linked_folds(slv_emitter *e, const slv_scalar *const *scalars, int count)
+{
+    const slv_runtime *rt = e->rt;
+    int words = 0;
+    for (int n = 0; n < count; n++)
+        words += rt->ranks * slv_partial_width(scalars[n]->binned);
+    slv_buffer *table = table_for(e, words);
+    slv_buffer *gathered = table_for(e, words);
+    slv_linked_fold_node *it = SLV_ADD_NODE(e, slv_linked_fold_node, SLV_GPU, 0);
+    slv_node *node = &it->of_ranks.node;
+    slv_folds *all = &it->of_ranks.folds;
+    all->passes = 1;
+    all->count = it->own.count = count;
+    it->own.keeps_passes = true;
+    it->words = (size_t)words;
+    slv_queue_on_links(e, node);
+    slv_bind_halted(e, node, &all->halted);
+    slv_relocate(e, &node->relocations, (void *)&it->table, table, SLV_GPU, 0);
+    slv_relocate(e, &node->relocations, (void *)&it->gathered, gathered, SLV_GPU, 0);
+    for (int n = 0, first = 0; n < count; n++) {
+        const slv_scalar *scalar = scalars[n];
+        const int width = slv_partial_width(scalar->binned);
+        bind_fold(e, node, &it->own.folds[n], tally_of(e, scalar),
+                  (slv_partials){table, slv_span(first + rt->rank * width, width)}, SLV_GPU);
+        it->own.folds[n].stride = words;
+        slv_fold *fold = &all->folds[n];
+        *fold = (slv_fold){scalar->reduction, rt->ranks, .binned = scalar->binned, .of_ranks = true,
+                           .stride = words};
+        slv_relocate(e, &node->relocations, (void *)&fold->partials, gathered, SLV_GPU,
+                     (size_t)first * sizeof(double));
+        slv_bind_partials(e, node, (void *)&fold->result, entry_for(e, scalar), SLV_GPU);
+        first += rt->ranks * width;
+    }
+    return &it->of_ranks;
+}
+
+/* The same for a resident loop on linked devices. */
+static slv_fold_node *fold_across_ranks(slv_emitter *e, const slv_op *op)
+{
+    slv_fold_node *it = NULL;
+    for (int first = 0; first < op->scalars.count; first += SLV_MAX_FOLDS)
+        it = add_linked_folds(e, op->scalars.items + first,
+                              slv_min(SLV_MAX_FOLDS, op->scalars.count - first));
+    return it;
+}
+
 static slv_node *reduce_on_host(slv_emitter *e, const slv_op *op, bool with_statuses)
 {
+    if (op->scalars.count == 0 && !e->draft.last_reduce && e->rt->ranks > 1)
+        return &SLV_ADD_NODE(e, slv_end_node, SLV_HOST, SLV_MAIN_THREAD)->node;
     int doubles = with_statuses ? SLV_STATUSES : 0;
     SLV_FOR_EACH (scalar, op->scalars)
         doubles += slv_partial_width((*scalar)->binned);
@@ -209,7 +264,8 @@ static slv_node *emit_reduce(slv_emitter *e, const slv_op *op, bool closing)
 {
     e->pass = &e->passes[op->pass];
     slv_begin_label(e, SLV_DOING_REDUCTIONS, op->name);
-    slv_fold_node *last_folds = fold_on_device(e, op);
+    slv_fold_node *last_folds =
+        e->resident && e->rt->links ? fold_across_ranks(e, op) : fold_on_device(e, op);
     slv_node *node = e->resident ? (slv_node *)last_folds : reduce_on_host(e, op, closing);
     SLV_FOR_EACH (scalar, op->scalars) {
         e->pass->tallies[(*scalar)->id] = NULL;

@@ -4,8 +4,9 @@
 #include "scheduler/execute/check.h"
 #include "scheduler/execute/executor.h"
 #include "scheduler/execute/offload.h"
-#include "scheduler/execute/scatter.h"
+#include "scheduler/execute/status.h"
 #include "scheduler/execute/temporal_block.h"
+#include "scheduler/execute/timing.h"
 
 /* The host looks in on a resident loop this often, to show progress and to mind the wall time. */
 #define ROUND_SECONDS 0.05
@@ -52,6 +53,17 @@ static double guess_passes(const slv_loop *loop, const slv_clock *clock)
     return fmax(balanced, clock->passes == 0 ? (double)loop->likely_passes / 2 : 0);
 }
 
+/* Ranks differ in their nodes, but must cut a batch into the same recordings. */
+static void agree_on_stretches(slv_runtime *rt, slv_segment *segment)
+{
+    int least[] = {segment->most_iterations, segment->logged_iterations, segment->last_folds};
+    slv_meet_in_program(rt, least, SLV_LENGTH(least), MPI_INT, MPI_MIN);
+    segment->most_iterations = least[0];
+    segment->logged_iterations = least[1];
+    segment->last_folds = least[2];
+    segment->is_agreed = true;
+}
+
 /* The clock has begun the batch's first pass. */
 static slv_batch plan_batch(const slv_program *program, const slv_loop *loop)
 {
@@ -64,7 +76,7 @@ static slv_batch plan_batch(const slv_program *program, const slv_loop *loop)
     /* Where temporal blocks begin decides the last bits of sums, so no timing may move that. */
     if (loop->temporal_block)
         passes = loop->temporal_block->most_passes;
-    if (program->rt->ledger)
+    if (slv_times_device(program->rt))
         passes = fmin(passes, segment->logged_iterations);
     if (passes > segment->most_iterations)
         passes -= fmod(passes, segment->most_iterations);
@@ -72,9 +84,11 @@ static slv_batch plan_batch(const slv_program *program, const slv_loop *loop)
     if (clock->max_passes > 0)
         passes = fmin(passes, (double)(clock->max_passes - clock->passes));
     const int64_t whole = (int64_t)fmax(passes, 1);
+    /* So that no pass waits for the other ranks only to fill a row of the history. */
+    const bool logs_later = program->rt->links && loop->reduction_count <= SLV_MAX_FOLDS;
     return (slv_batch){loop, guessed ? whole : passes_ahead(*clock, slv_entries(program), whole),
-                       .certain =
-                           !guessed && clock->from_entry == SLV_NO_ENTRY && !clock->log.rows};
+                       .certain = !guessed && clock->from_entry == SLV_NO_ENTRY &&
+                                  (!clock->log.rows || logs_later)};
 }
 
 static void launch_and_wait(slv_program *program, slv_batch batch)
@@ -105,18 +119,25 @@ bool slv_run_batch(slv_program *program, slv_loop *loop)
     const slv_plan *plan = loop->sections.items->plan;
     slv_clock *clock = slv_clock_of(program, loop);
     const int64_t before = clock->passes;
+    if (rt->links && !slv_only_segment(loop)->is_agreed)
+        agree_on_stretches(rt, slv_only_segment(loop));
+    if (rt->links)
+        memcpy(loop->entries_before, slv_entries(program), program->entries.bytes);
     const slv_batch batch = plan_batch(program, loop);
     clock->pause_at = before + batch.passes;
     slv_enter_plan(plan);
-    if (slv_failure(rt))
+    if (slv_failure(rt) && !rt->links)
         return false;
     const double start = slv_seconds();
     launch_and_wait(program, batch);
     slv_report_finding(rt);
-    slv_report_mishaps(program);
-    if (slv_device_status(rt) || slv_failure(rt))
+    double seconds = slv_seconds() - start;
+    if (!slv_share_statuses(program, &seconds)) {
+        if (rt->links) /* the ranks' clocks have parted */
+            memcpy(slv_entries(program), loop->entries_before, program->entries.bytes);
         return false;
-    loop->pass_seconds = (slv_seconds() - start) / (double)batch.passes;
+    }
+    loop->pass_seconds = seconds / (double)batch.passes;
 
     /* After two passes, every array that the loop writes has had its turn. */
     const int64_t made = clock->passes - before;
@@ -128,8 +149,9 @@ bool slv_run_batch(slv_program *program, slv_loop *loop)
     }
     if (unfinished)
         slv_leave_plan(plan);
+    const double busy =
+        slv_times_device(rt) ? slv_charge_batch(rt->ledger, batch, made + unfinished) : 0;
     if (rt->ledger)
-        rt->ledger->critical_path += slv_charge_batch(rt->ledger, batch, made + unfinished);
-    program->stop_agreed = slv_stop_is_wanted(program);
+        rt->ledger->critical_path += busy;
     return true;
 }

@@ -1,6 +1,7 @@
 #include "scheduler/execute/executor.h"
 
 #include "runtime/collectives/request_list.h"
+#include "runtime/comm/links.h"
 #include "scheduler/execute/messages.h"
 #include "scheduler/execute/offload.h"
 #include "scheduler/execute/reduce.h"
@@ -198,6 +199,8 @@ static void run_nodes(slv_plan *plan)
     for (outcome chores; (chores = attend_to_chores(plan)) != ALL_DONE;) {
         if (plan->rt->requests)
             slv_request_list_advance(plan->rt->requests);
+        if (plan->rt->links)
+            slv_links_attend(plan->rt);
         if (chores == SOME_DONE || help_workers(plan, turns)) {
             turns = 0;
             continue;
@@ -232,7 +235,9 @@ bool slv_execute(slv_program *program, slv_plan *plan)
     if (slv_times_device(plan->rt) && !slv_failure(plan->rt))
         charge_plan(ledger, plan);
 
-    const double *statuses = slv_statuses_of((const slv_reduce_node *)plan->closing);
-    program->stop_agreed = program->stop_agreed || statuses[SLV_STATUS_STOP] != 0;
-    return statuses[SLV_STATUS_FAILED] == 0;
+    const slv_reduce_node *reduce = SLV_NODE_AS(slv_reduce_node, plan->closing);
+    if (reduce)
+        return slv_heed_statuses(program, slv_statuses_of(reduce));
+    slv_defer_statuses(program, plan->closing->label->account);
+    return true;
 }

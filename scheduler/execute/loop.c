@@ -5,6 +5,7 @@
 #include "scheduler/execute/batch.h"
 #include "scheduler/execute/executor.h"
 #include "scheduler/execute/migration.h"
+#include "scheduler/execute/status.h"
 #include "scheduler/execute/substeps.h"
 #include "scheduler/execute/temporal_block.h"
 
@@ -30,7 +31,9 @@ slv_clock slv_plain_clock(const slv_loop *loop)
 bool slv_enter_loop(slv_program *program, const slv_loop *loop)
 {
     slv_ledger_open(program->rt->ledger);
-    const bool fine = !loop->prologue || slv_execute(program, loop->prologue);
+    const bool fine =
+        !loop->prologue || (slv_execute(program, loop->prologue) && slv_catch_up(program));
+    program->unshared.most_plans = 0;
     slv_ledger_close(program->rt->ledger);
     return fine;
 }
@@ -96,7 +99,7 @@ static bool run_substeps(slv_program *program, const slv_loop *loop)
 static bool run_section(slv_program *program, const slv_section *section)
 {
     if (section->migration)
-        return slv_migrate(program, section->migration);
+        return slv_catch_up(program) && slv_migrate(program, section->migration);
     if (section->loop)
         return section->loop->substeps ? run_substeps(program, section->loop)
                                        : run_inner_loop(program, section->loop);
@@ -115,7 +118,7 @@ static bool run_sections(slv_program *program, const slv_loop *loop)
     return true;
 }
 
-bool slv_run_pass(slv_program *program, const slv_loop *loop)
+static bool run_pass(slv_program *program, const slv_loop *loop)
 {
     if (loop->repeat || program->totals.count == 0)
         return run_sections(program, loop);
@@ -125,9 +128,14 @@ bool slv_run_pass(slv_program *program, const slv_loop *loop)
     return fine;
 }
 
+bool slv_run_pass(slv_program *program, const slv_loop *loop)
+{
+    return run_pass(program, loop) && slv_catch_up(program);
+}
+
 static bool run_pass_from_host(slv_program *program, const slv_loop *loop)
 {
-    if (!slv_run_pass(program, loop))
+    if (!run_pass(program, loop))
         return false;
     slv_clock *clock = slv_clock_of(program, loop);
     slv_clock_tick(clock, slv_entries(program));
@@ -156,7 +164,7 @@ static bool undo_rejected_pass(slv_program *program, slv_loop *loop)
 {
     slv_clock *clock = slv_clock_of(program, loop);
     double *entries = slv_entries(program);
-    if (loop->undo && !slv_execute(program, loop->undo))
+    if (loop->undo && !(slv_execute(program, loop->undo) && slv_catch_up(program)))
         return false;
     memcpy(entries, entries + clock->first_saved, (size_t)clock->saved_count * sizeof *entries);
     loop->graph->rejections++;
@@ -245,6 +253,16 @@ static bool judge_halt(slv_program *program, const slv_loop *loop)
     return false;
 }
 
+/* Whether anything may come after this round but more passes, which a failed rank can join. */
+static bool may_leave(const slv_program *program, const slv_loop *loop, int64_t pause_at)
+{
+    const slv_clock *clock = slv_clock_of(program, loop);
+    if (loop->repeat)
+        return clock->halted >= SLV_HALT_NAN || slv_clock_ran_out(clock);
+    return clock->halted != SLV_HALT_PAUSED || clock->passes >= pause_at || program->stop_agreed ||
+           (clock->pause_time != 0 && slv_entries(program)[clock->time_entry] >= clock->pause_time);
+}
+
 static bool run_round(slv_program *program, slv_loop *loop, int64_t pause_at)
 {
     slv_clock *clock = slv_clock_of(program, loop);
@@ -256,6 +274,9 @@ static bool run_round(slv_program *program, slv_loop *loop, int64_t pause_at)
         return false;
     if (!clock->halted &&
         !(loop->resident ? run_passes_on_device(program, loop) : run_pass_from_host(program, loop)))
+        return false;
+    if ((may_leave(program, loop, pause_at) || slv_statuses_are_due(program)) &&
+        !slv_catch_up(program))
         return false;
     loop->graph->passes += clock->passes - before;
     loop->retries = clock->passes > before ? 0 : loop->retries;

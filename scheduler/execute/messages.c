@@ -34,6 +34,34 @@ const slv_node_kind slv_message_node_kind = {sizeof(slv_message_node), .start = 
                                              .test = test_message, .open = open_message,
                                              .close = close_message};
 
+static void open_exchange(slv_node *node, slv_program *program)
+{
+    const slv_exchange_node *it = (slv_exchange_node *)node;
+    for (int n = 0; n < it->count; n++) {
+        slv_message_node *message = it->messages[n];
+        message->buffer = slv_pool_take(program->rt, SLV_GPU, message->bytes);
+        it->for_device[n] = (slv_device_message){message->buffer, message->bytes, message->peer,
+                                                 message->direction == SLV_SEND};
+    }
+}
+
+static void close_exchange(slv_node *node, slv_runtime *rt)
+{
+    const slv_exchange_node *it = (slv_exchange_node *)node;
+    for (int n = 0; n < it->count; n++)
+        slv_pool_give_back(rt, it->messages[n]->buffer);
+}
+
+static void enqueue_exchange(slv_node *node, slv_queues at)
+{
+    const slv_exchange_node *it = (slv_exchange_node *)node;
+    at.rt->device->calls->exchange(at.rt->device, at.first, it->for_device, it->count);
+}
+
+const slv_node_kind slv_exchange_node_kind = {sizeof(slv_exchange_node),
+                                              .enqueue = enqueue_exchange, .uses_links = true,
+                                              .open = open_exchange, .close = close_exchange};
+
 static void open_collective(slv_node *node, slv_program *program)
 {
     slv_runtime *rt = program->rt;

@@ -1,4 +1,5 @@
-/* The nodes that talk to other ranks, apart from reductions: a message, and a collective. */
+/* The nodes that talk to other ranks, apart from reductions: a message, the messages of an
+ * exchange between GPUs, and a collective. */
 #ifndef SLV_SCHEDULER_EXECUTE_MESSAGES_H
 #define SLV_SCHEDULER_EXECUTE_MESSAGES_H
 
@@ -18,6 +19,14 @@ typedef struct slv_message_node {
     slv_message message;
 } slv_message_node;
 
+/* The device sends and receives these together. They are in no plan themselves. */
+typedef struct slv_exchange_node {
+    slv_node node;
+    slv_message_node **messages;
+    slv_device_message *for_device;
+    int count;
+} slv_exchange_node;
+
 /* A collective, with the buffers that its variables are packed into and unpacked from. */
 typedef struct slv_collective_call {
     slv_request request;
@@ -36,6 +45,6 @@ typedef struct slv_collective_node {
     slv_collective_call *call;
 } slv_collective_node;
 
-extern const slv_node_kind slv_message_node_kind, slv_collective_node_kind;
+extern const slv_node_kind slv_message_node_kind, slv_exchange_node_kind, slv_collective_node_kind;
 
 #endif

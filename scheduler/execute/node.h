@@ -77,6 +77,7 @@ typedef struct slv_node_kind {
     /* On the device. */
     void (*enqueue)(slv_node *node, slv_queues at);
     bool stamps_itself; /* it takes the device's time_next */
+    bool uses_links;    /* other ranks' devices wait for it, so a failed rank enqueues it too */
 
     /* These get what it needs beyond the program's arrays, and give that back. `close` is called
      * even if `open` was not. */

@@ -1,5 +1,6 @@
 #include "scheduler/execute/offload.h"
 
+#include "runtime/comm/links.h"
 #include "runtime/runtime.h"
 #include "scheduler/execute/calls.h"
 #include "scheduler/execute/check.h"
@@ -52,20 +53,46 @@ static void enqueue_node(slv_node *node, slv_queues at)
 static void stamp_wave(slv_device *device, slv_nodes wave, uint64_t *stamps)
 {
     for (int n = 0; stamps && n < wave.count; n++)
-        if (!wave.items[n]->kind->stamps_itself)
+        if (!wave.items[n]->kind->stamps_itself && !wave.items[n]->kind->uses_links)
             device->calls->stamp(device, 0, &stamps[2 * (ptrdiff_t)n]);
+}
+
+/* A wave has at most one node that uses the links. That goes first, so that it finds room on the
+ * device, and in a queue of its own, so that no task's time includes its wait. Returns that queue,
+ * or -1. */
+static int enqueue_on_links(slv_runtime *rt, slv_nodes wave, uint64_t *stamps)
+{
+    slv_device *device = rt->device;
+    int n = 0;
+    while (n < wave.count && !wave.items[n]->kind->uses_links)
+        n++;
+    if (n == wave.count)
+        return -1;
+    const int queue = wave.count > 1 ? SLV_QUEUES - 1 : 0;
+    if (queue > 0)
+        device->calls->order(device, 0, queue);
+    if (stamps)
+        device->calls->stamp(device, queue, &stamps[2 * (ptrdiff_t)n]);
+    enqueue_node(wave.items[n], (slv_queues){rt, queue, .count = 1});
+    if (stamps)
+        device->calls->stamp(device, queue, &stamps[2 * (ptrdiff_t)n + 1]);
+    return queue;
 }
 
 static void enqueue_wave(slv_runtime *rt, slv_nodes wave, uint64_t *stamps, bool checks)
 {
     slv_device *device = rt->device;
-    int64_t launches = slv_calls_in_all(wave);
-    const int queues = launches < SLV_QUEUES ? slv_max((int)launches, 1) : SLV_QUEUES;
+    const int link_queue = enqueue_on_links(rt, wave, stamps);
+    const int most_queues = link_queue > 0 ? link_queue : SLV_QUEUES;
+    int64_t launches = slv_calls_in_all(wave) - (link_queue >= 0);
+    const int queues = launches < most_queues ? slv_max((int)launches, 1) : most_queues;
     stamp_wave(device, wave, stamps);
     for (int queue = 1; queue < queues; queue++)
         device->calls->order(device, 0, queue);
     launches = 0;
     for (int n = 0; n < wave.count; n++) {
+        if (wave.items[n]->kind->uses_links)
+            continue;
         if (stamps && wave.items[n]->kind->stamps_itself)
             device->calls->time_next(device, &stamps[2 * (ptrdiff_t)n]);
         enqueue_node(wave.items[n], (slv_queues){rt, (int)(launches % queues), queues, checks});
@@ -74,6 +101,8 @@ static void enqueue_wave(slv_runtime *rt, slv_nodes wave, uint64_t *stamps, bool
     for (int queue = 1; queue < queues; queue++)
         device->calls->order(device, queue, 0);
     stamp_wave(device, wave, stamps ? stamps + 1 : NULL);
+    if (link_queue > 0)
+        device->calls->order(device, link_queue, 0);
 }
 
 static void enqueue_nodes(slv_runtime *rt, slv_nodes nodes, uint64_t *stamps, bool checks)
@@ -83,6 +112,9 @@ static void enqueue_nodes(slv_runtime *rt, slv_nodes nodes, uint64_t *stamps, bo
         enqueue_wave(rt, wave, stamps, checks);
         stamps = stamps ? stamps + 2 * (ptrdiff_t)wave.count : NULL;
     }
+    SLV_FOR_EACH (node, nodes)
+        if ((*node)->kind->uses_links)
+            enqueue_node(*node, (slv_queues){rt, .count = 1});
 }
 
 static size_t stamps_in(const slv_segment *segment, int64_t iterations)
@@ -185,11 +217,14 @@ static void launch(slv_runtime *rt, stretch it, int64_t logged)
                               : find_instance(device, it);
     else if (it.checks)
         instance = NULL;
-    if (instance && !instance->recording)
+    if (instance && !instance->recording && !slv_failure(rt))
         record(rt, instance, it);
     slv_report_finding(rt);
-    if (slv_device_status(rt) || slv_failure(rt))
+    if (slv_device_status(rt) || slv_failure(rt)) {
+        if (rt->links) /* only what the other ranks wait for */
+            enqueue(rt, it);
         return;
+    }
     device->calls->annotate(device,
                             it.loop ? it.loop->graph->name : segment->nodes.items[0]->label->name);
     if (instance)
@@ -234,7 +269,7 @@ static void start_launch(slv_node *node, slv_plan *plan)
     slv_runtime *rt = plan->rt;
     slv_segment *segment = ((slv_launch_node *)node)->segment;
     match_stamps(rt, segment);
-    if (!slv_failure(rt))
+    if (!slv_failure(rt) || rt->links)
         launch(rt, (stretch){.segment = segment, .iterations = 1}, 0);
     if (segment->event)
         rt->device->calls->mark(rt->device, segment->event);
@@ -248,13 +283,20 @@ static bool test_launch(slv_node *node, slv_plan *plan)
 
 static void open_launch(slv_node *node, slv_program *program)
 {
-    match_stamps(program->rt, ((slv_launch_node *)node)->segment);
+    slv_segment *segment = ((slv_launch_node *)node)->segment;
+    match_stamps(program->rt, segment);
+    SLV_FOR_EACH (each, segment->nodes)
+        if ((*each)->kind->uses_links && (*each)->kind->open)
+            (*each)->kind->open(*each, program);
 }
 
 static void close_launch(slv_node *node, slv_runtime *rt)
 {
     slv_segment *segment = ((slv_launch_node *)node)->segment;
     release_stamps(rt, segment);
+    SLV_FOR_EACH (each, segment->nodes)
+        if ((*each)->kind->uses_links && (*each)->kind->close)
+            (*each)->kind->close(*each, rt);
     if (segment->event)
         rt->device->calls->destroy_event(rt->device, segment->event);
 }
@@ -294,9 +336,11 @@ static stretch next_stretch(slv_batch batch, int64_t done)
 
 void slv_launch_batch(slv_runtime *rt, slv_batch batch)
 {
+    match_stamps(rt, slv_only_segment(batch.loop));
     for (int64_t done = 0; done < batch.passes;) {
         const stretch next = next_stretch(batch, done);
         launch(rt, next, done);
+        slv_links_attend(rt);
         if (next.iterations == 1)
             slv_swap_versions(batch.loop);
         done += next.iterations;

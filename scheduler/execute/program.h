@@ -45,7 +45,8 @@ struct slv_loop {
     bool haltable;         /* a halted clock stops all its work, so extra passes may be queued */
     int64_t likely_passes; /* as many as the last time */
     double pass_seconds;
-    int retries; /* of the present step */
+    double *entries_before; /* a batch, if that runs on linked devices */
+    int retries;            /* of the present step */
 };
 
 typedef struct slv_reservation {
@@ -168,6 +169,13 @@ struct slv_program {
         const void *context;
     } stop;
     bool stop_agreed;
+
+    /* The plans that have run since the ranks last shared their statuses. */
+    struct {
+        int64_t plans, most_plans;
+        double since;
+        slv_account *account; /* of the last one's closing node */
+    } unshared;
 };
 
 /* Gives a new program its messages and events, unless its arrays would not fit. Collective. */

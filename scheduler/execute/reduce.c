@@ -1,7 +1,6 @@
 #include "scheduler/execute/reduce.h"
 
 #include "scheduler/execute/program.h"
-#include "scheduler/execute/scatter.h"
 
 void slv_merge_reductions(const void *context, void *into, const void *from, size_t bytes)
 {
@@ -32,12 +31,8 @@ static void start_reduce(slv_node *node, slv_plan *plan)
             *value = slv_fold_on_host(fold);
         value += slv_partial_width(fold->binned);
     }
-    if (reduce->with_statuses) {
-        slv_device_status(plan->rt);
-        slv_report_mishaps(plan->program);
-        value[SLV_STATUS_FAILED] = slv_failure(plan->rt) != SLV_OK;
-        value[SLV_STATUS_STOP] = slv_stop_is_wanted(plan->program);
-    }
+    if (reduce->with_statuses)
+        slv_find_statuses(plan->program, value);
     slv_allreduce_start(&reduce->all);
 }
 
@@ -81,3 +76,25 @@ static void enqueue_folds(slv_node *node, slv_queues at)
 
 const slv_node_kind slv_fold_node_kind = {sizeof(slv_fold_node), .enqueue = enqueue_folds,
                                           .stamps_itself = true};
+
+static void enqueue_linked_folds(slv_node *node, slv_queues at)
+{
+    slv_linked_fold_node *it = (slv_linked_fold_node *)node;
+    slv_device *device = at.rt->device;
+    it->own.passes = it->of_ranks.folds.passes;
+    device->calls->fold(device, at.first, &it->own);
+    device->calls->add_words(device, at.first, it->gathered, it->table,
+                             it->words * (size_t)it->own.passes);
+    enqueue_folds(node, at);
+}
+
+const slv_node_kind slv_linked_fold_node_kind = {
+    sizeof(slv_linked_fold_node), .enqueue = enqueue_linked_folds, .uses_links = true};
+
+static bool test_end(slv_node *node, slv_plan *plan)
+{
+    (void)node, (void)plan;
+    return true;
+}
+
+const slv_node_kind slv_end_node_kind = {sizeof(slv_end_node), .test = test_end};

@@ -30,6 +30,7 @@ typedef struct slv_segment {
     slv_countdown iterations_to_check;
 
     /* Of a resident loop. */
+    bool is_agreed;      /* the ranks have made the last two and `logged_iterations` alike */
     int after_loop;      /* the wave after that of its last inner loop, or 0 */
     int most_iterations; /* in one recording */
     int last_folds;      /* this many nodes at the end fold results that no task reads */
@@ -40,7 +41,9 @@ typedef struct slv_segment {
     uint64_t *log;
     int logged_iterations;
 
-    slv_node *arrival; /* the emitter's */
+    /* The emitter's. */
+    slv_node *arrival;
+    int first_wave, end_wave; /* the first that a new node may join, and one past the last */
 } slv_segment;
 
 /* Hands a segment to the device. */

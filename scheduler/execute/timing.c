@@ -81,35 +81,54 @@ static double host_time(const slv_ledger *ledger, uint64_t stamp)
     return ledger->device_to_host + 1e-9 * (double)(int64_t)(stamp - ledger->device_epoch);
 }
 
-/* The nodes of a wave run side by side, and share its time as their own times do. */
+static void count_messages(slv_ledger *ledger, const slv_exchange_node *exchange)
+{
+    for (int n = 0; exchange && n < exchange->count; n++) {
+        const slv_device_message *message = &exchange->for_device[n];
+        ledger->messages += message->is_sent;
+        ledger->message_bytes += message->is_sent ? (double)message->bytes : 0;
+    }
+}
+
+/* The nodes of a wave run side by side, and share its time as their own times do. One that waits
+ * for other ranks gets only the time after the others have ended. */
 static double charge_wave(slv_ledger *ledger, slv_nodes wave, const uint64_t *stamps,
                           uint64_t *previous_end)
 {
     uint64_t first = UINT64_MAX;
     uint64_t last = 0;
+    uint64_t last_work = 0;
     double sum = 0;
-    for (const uint64_t *pair = stamps; pair < stamps + 2 * (ptrdiff_t)wave.count; pair += 2) {
+    for (int n = 0; n < wave.count; n++) {
+        const uint64_t *pair = stamps + 2 * (ptrdiff_t)n;
         if (pair[1] < pair[0])
             return 0; /* the device halted or failed before it got here */
         first = pair[0] < first ? pair[0] : first;
         last = pair[1] > last ? pair[1] : last;
+        if (wave.items[n]->kind->uses_links)
+            continue;
+        last_work = pair[1] > last_work ? pair[1] : last_work;
         sum += (double)(pair[1] - pair[0]);
     }
     first = first > *previous_end ? first : *previous_end;
     const double busy = last > first ? 1e-9 * (double)(last - first) : 0;
+    const double work = last_work > first ? 1e-9 * (double)(last_work - first) : 0;
     if (ledger && *previous_end)
         ledger->launching->timelines[ledger->gpu_timeline].seconds +=
             1e-9 * (double)(first - *previous_end);
     *previous_end = last > first ? last : first;
 
     for (int n = 0; n < wave.count; n++, stamps += 2) {
-        const double seconds = sum > 0 ? busy * (double)(stamps[1] - stamps[0]) / sum : 0;
+        const double seconds = wave.items[n]->kind->uses_links ? busy - work
+                               : sum > 0 ? work * (double)(stamps[1] - stamps[0]) / sum
+                                         : 0;
         wave.items[n]->seconds += seconds;
         if (!ledger)
             continue;
         slv_account *account = wave.items[n]->label->account;
         account->timelines[ledger->gpu_timeline].seconds += seconds;
         count_work(wave.items[n], ledger->gpu_timeline);
+        count_messages(ledger, SLV_NODE_AS(slv_exchange_node, wave.items[n]));
         slv_add_slice(ledger, ledger->gpu_timeline,
                       (slv_slice){account, host_time(ledger, stamps[0]),
                                   host_time(ledger, stamps[1]),

@@ -52,8 +52,10 @@ bool slv_run_logged_round(slv_program *program, int64_t pause_at)
         return slv_run_round(program, program->loop, pause_at);
     clock->log = log_for(program);
     double *rows = slv_pool_take(program->rt, SLV_HOST, LOG_ENTRIES * sizeof *rows);
-    if (!rows)
+    if (program->rt->links ? slv_agree(program->rt) : !rows) {
+        slv_pool_give_back(program->rt, rows);
         return false;
+    }
     clock->log.rows = rows;
     const int64_t full_at = before + LOG_ENTRIES / slv_max(slv_log_width(clock), 1) - 1;
     const bool fine =

@@ -173,11 +173,10 @@ static void one_message_goes_to_each_neighbour(void)
     traffic = (traffic_counts){0};
     RUN(step, .max_steps = 10);
 
-    /* Two ranks are each other's neighbours on both sides. The pass ends in an all-reduce. */
+    /* Two ranks are each other's neighbours on both sides. There is no all-reduce. */
     const int neighbours = here.ranks == 2 ? 1 : 2;
-    const int reduction_rounds = here.ranks / 2;
-    assert_int_equal(traffic.sends_opened, neighbours + reduction_rounds);
-    assert_int_equal(traffic.starts, 10 * 2 * (neighbours + reduction_rounds));
+    assert_int_equal(traffic.sends_opened, neighbours);
+    assert_int_equal(traffic.starts, 10 * 2 * neighbours);
     finish(rt);
 }
 

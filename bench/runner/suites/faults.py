@@ -68,7 +68,7 @@ def app_trial(app: str, cells: int, mode: str, per_step: float = 0, task: str = 
     contender = Contender(app, app, flags=("--device", "gpu", *flags), is_app=True)
     words = ["--protect", mode]
     words += ["--inject-faults", str(round(per_step * steps))] if per_step else []
-    words += ["--fault-task", task] if task else []
+    words += ["--fault-task", task] if task and per_step else []
     return Trial(contenders.with_flags(contender, *words), Case("none", cells, 16, steps=steps))
 
 

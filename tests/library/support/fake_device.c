@@ -5,6 +5,7 @@
 #include "runtime/runtime.h"
 #include "scheduler/execute/check.h"
 #include "support/fake_linker.h"
+#include "support/fake_links.h"
 #include "support/fake_memory.h"
 #include "support/fake_particles.h"
 #include "support/fake_queues.h"
@@ -45,6 +46,7 @@ static void check(slv_device *device)
 static void close_device(slv_device *device)
 {
     fake_queues_stop(queues_of(device));
+    fake_close_links();
     if (fake_holds_memory())
         fake_misuse("it is closed with memory still allocated");
     free(device);
@@ -315,28 +317,49 @@ static void enqueue_copies(slv_device *device, int queue, const slv_copy *copies
     stamp_timed_work(device, queue, true);
 }
 
+static double fold_pass(slv_fold fold, int pass, double *kept)
+{
+    if (fold.count > 0)
+        fold.partials += pass * slv_doubles_in_pass(&fold);
+    if (fold.keeps_bins)
+        *(slv_binned *)kept = slv_fold_bins_on_host(&fold);
+    if (!fold.of_ranks || fold.binned)
+        return slv_fold_on_host(&fold);
+    for (int span = 0;
+         slv_merge_ranks(fold.reduction, (double *)fold.partials, (int)fold.count, span, 0, 1);)
+        span = span ? 2 * span : 1;
+    return *fold.partials;
+}
+
 static bool run_folds(void *argument)
 {
     slv_folds *all = argument;
     if (is_halted(all->halted))
         return true;
-    for (slv_fold *fold = all->folds; fold < all->folds + all->count; fold++) {
+    double results[SLV_MAX_FOLDS] = {0};
+    for (int n = 0; n < all->count; n++) {
+        slv_fold *fold = &all->folds[n];
         fold->partials = fake_reach(fold->partials, true);
-        if (fold->keeps_bins) {
-            *(slv_binned *)fake_reach(fold->result, true) = slv_fold_bins_on_host(fold);
-            continue;
+        fold->result = fake_reach(fold->result, true);
+        for (int pass = 0; pass < all->passes; pass++) {
+            double *kept = fold->result + (all->keeps_passes ? pass * fold->stride : 0);
+            const double value = fold_pass(*fold, pass, kept);
+            results[n] = isnan(results[n]) ? results[n] : value;
+            if (all->keeps_passes && !fold->keeps_bins)
+                *kept = value;
+            else if (all->passes > 1 && fold->count > 0)
+                ((double *)fold->partials)[pass * slv_doubles_in_pass(fold)] = value;
         }
-        double result = 0;
-        for (int pass = 0; pass < all->passes && !isnan(result); pass++) {
-            result = slv_fold_on_host(fold);
-            fold->partials =
-                fold->count ? fold->partials + fold->count * slv_partial_width(fold->binned) : NULL;
-        }
-        *(double *)fake_reach(fold->result, true) = result + 0.0;
     }
-    if (all->clock)
-        slv_clock_tick_times(fake_reach(all->clock, false), fake_reach(all->entries, false),
-                             all->passes);
+    slv_clock *clock = fake_reach(all->clock, false);
+    all->entries = fake_reach(all->entries, false);
+    if (clock && clock->log.rows)
+        slv_log_earlier_passes(all, clock, all->entries);
+    for (int n = 0; n < all->count && !all->keeps_passes; n++)
+        if (!all->folds[n].keeps_bins)
+            *all->folds[n].result = results[n] + 0.0;
+    if (clock)
+        slv_clock_tick_times(clock, all->entries, clock->log.rows ? 1 : all->passes);
     return true;
 }
 
@@ -432,7 +455,10 @@ static void destroy_event(slv_device *device, slv_event *event)
 
 static void wait_for_queue(slv_device *device)
 {
-    fake_wait_for(queues_of(device), fake_present_end(queues_of(device)));
+    const uint64_t end = fake_present_end(queues_of(device));
+    while (device->attend && !fake_reached(queues_of(device), end))
+        device->attend(device->attendant);
+    fake_wait_for(queues_of(device), end);
     check(device);
 }
 
@@ -450,6 +476,11 @@ static const slv_device_calls fake_calls = {
     .fold = enqueue_folds,
     .particles = fake_enqueue_particles,
     .copy_bytes = copy_bytes,
+    .name_job = fake_name_job,
+    .connect = fake_connect,
+    .exchange = fake_exchange,
+    .add_words = fake_add_words,
+    .disconnect = fake_disconnect,
     .can_link = can_run,
     .count_registers = count_registers,
     .link = fake_link,

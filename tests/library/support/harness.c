@@ -59,7 +59,9 @@ slv_runtime_desc command_line(const char *program, const char *arguments)
 slv_runtime *start(const char *flags)
 {
     slv_runtime_desc desc = command_line(
-        here.device == STAGED ? "test --threads 1 --gpu-messages staged" : "test --threads 1",
+        here.device == STAGED ? "test --threads 1 --gpu-messages staged"
+        : here.device == NCCL && !strstr(flags, "--device") ? "test --threads 1 --gpu-messages nccl"
+                                                            : "test --threads 1",
         flags);
     desc.device = here.device == CPU      ? SLV_DEVICE_CPU
                   : here.device == HYBRID ? SLV_DEVICE_HYBRID
@@ -154,6 +156,10 @@ static void run_on_its_ranks(void **state)
     here.ranks = run->test->ranks;
     here.device = run->device;
     here.seed = 0;
+#ifndef SLV_HAS_NCCL
+    if (here.real_gpu && here.device == NCCL)
+        skip();
+#endif
     if (size < here.ranks)
         fail_msg("this needs %d ranks; start more, or give --single-rank", here.ranks);
     MPI_Comm_split(MPI_COMM_WORLD, here.rank < here.ranks ? 0 : MPI_UNDEFINED, 0, &here.comm);
@@ -171,15 +177,19 @@ static bool is_given(int argc, char **argv, const char *word)
 
 static size_t choose_runs(int argc, char **argv, const suite *from, test_run *runs)
 {
-    static const char *const devices[] = {"cpu", "staged", "direct", "hybrid"};
+    static const char *const devices[] = {"cpu", "staged", "direct", "hybrid", "nccl"};
+    const bool only_nccl = is_given(argc, argv, "--nccl");
     const bool single_rank = is_given(argc, argv, "--single-rank");
     size_t count = 0;
     for (const test *each = from->tests; each->name; each++) {
         if (!(is_given(argc, argv, from->name) || is_given(argc, argv, each->name)) ||
             (single_rank && each->ranks > 1))
             continue;
+        unsigned wanted = each->devices;
+        if (only_nccl)
+            wanted = wanted & STAGED && each->ranks > 1 ? NCCL : 0;
         for (int n = here.real_gpu ? 1 : 0; n < SLV_LENGTH(devices); n++) {
-            if (!(each->devices >> n & 1))
+            if (!(wanted >> n & 1))
                 continue;
             test_run *run = &runs[count++];
             *run = (test_run){.test = each, .device = (test_device)(1 << n)};
@@ -203,6 +213,11 @@ static int run_under_mpi(test_run *runs, size_t count)
     MPI_Comm_rank(MPI_COMM_WORLD, &here.rank);
     if (here.rank > 0 && !freopen("/dev/null", "w", stdout))
         return EXIT_FAILURE;
+    /* NCCL lets ranks share a card only if it takes them for different hosts. */
+    char host[32];
+    snprintf(host, sizeof host, "rank-%d", here.rank);
+    setenv("NCCL_HOSTID", host, 0);
+    setenv("NCCL_SOCKET_IFNAME", "lo", 0);
     /* A rank that went on to the next test would leave the others waiting. */
     setenv("CMOCKA_TEST_ABORT", "1", 1);
     const int failed = _cmocka_run_group_tests("library", tests, count, NULL, NULL);
@@ -232,8 +247,9 @@ int main(int argc, char **argv)
         chosen += choose_runs(argc, argv, each, runs + chosen);
     if (chosen > 0)
         return run_under_mpi(runs, chosen);
-    fprintf(stderr,
-            "usage: [mpirun -n N] %s [--gpu] [--single-rank] SUITE|TEST...\nsuites:", argv[0]);
+    fprintf(
+        stderr,
+        "usage: [mpirun -n N] %s [--gpu] [--nccl] [--single-rank] SUITE|TEST...\nsuites:", argv[0]);
     for (const suite *each = suites; each; each = each->next)
         fprintf(stderr, " %s", each->name);
     fputc('\n', stderr);

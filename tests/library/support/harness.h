@@ -19,6 +19,7 @@ typedef enum test_device {
     STAGED = 2, /* a GPU whose messages go through the host */
     DIRECT = 4, /* a GPU with a CUDA-aware MPI; on a real one, with the MPI that there is */
     HYBRID = 8,
+    NCCL = 16, /* GPUs that send to each other. --nccl runs the tests for STAGED on these */
 
     GPU = STAGED,
     BOTH = CPU | GPU,

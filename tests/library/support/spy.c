@@ -124,6 +124,12 @@ static void copy_bytes(slv_device *device, int queue, void *to, const void *from
     actual->copy_bytes(device, queue, to, from, bytes);
 }
 
+static void exchange(slv_device *device, int queue, const slv_device_message *messages, int count)
+{
+    spy.counts.exchanges++;
+    actual->exchange(device, queue, messages, count);
+}
+
 static void begin_recording(slv_device *device)
 {
     spy.counts.recordings++;
@@ -167,6 +173,7 @@ slv_device *spy_on(slv_device *device)
     spying.copy = enqueue_copies;
     spying.fold = enqueue_folds;
     spying.copy_bytes = copy_bytes;
+    spying.exchange = exchange;
     spying.begin_recording = begin_recording;
     spying.replay = replay;
     spying.mark = mark;

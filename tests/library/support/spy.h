@@ -14,6 +14,7 @@ typedef struct spy_counts {
     int64_t transfers;
     int64_t transferred_bytes;
     int64_t folds_of_many_passes;
+    int64_t exchanges; /* between devices */
     int64_t recordings;
     int64_t replays;
     int64_t waits; /* of the host for the device, by an event or otherwise */

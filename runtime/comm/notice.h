@@ -1,7 +1,7 @@
-/* Tells every rank that one has failed, so that none waits for a collective that it will never
+/* Tells every rank that one has failed, so that none waits for what it will never
  * start. The news floods a binary tree of the ranks: each sends it once to each neighbour. */
-#ifndef SLV_RUNTIME_COLLECTIVES_NOTICE_H
-#define SLV_RUNTIME_COLLECTIVES_NOTICE_H
+#ifndef SLV_RUNTIME_COMM_NOTICE_H
+#define SLV_RUNTIME_COMM_NOTICE_H
 
 #include "runtime/comm/message.h"
 
@@ -26,10 +26,13 @@ typedef struct slv_notice {
     MPI_Request sends[SLV_NOTICE_NEIGHBOURS];
 } slv_notice;
 
-/* Sends the notice if this rank has failed or has been told that another has. */
-void slv_notice_listen(slv_notice *notice);
+/* Sends the notice if `own` is a failure, or if this rank has been told of another's. */
+void slv_notice_listen(slv_notice *notice, slv_status own);
+
+/* Makes a notice that has come a failure of this rank. Any thread may. */
+void slv_notice_heed(const slv_notice *notice);
 
 /* After an agreed failure: ends the notice's messages, and makes it ready again. Collective. */
-void slv_notice_reset(slv_notice *notice);
+void slv_notice_reset(slv_notice *notice, slv_status agreed);
 
 #endif

@@ -1,4 +1,4 @@
-#include "runtime/collectives/notice.h"
+#include "runtime/comm/notice.h"
 
 #include "runtime/runtime.h"
 
@@ -24,20 +24,27 @@ static void spread(slv_notice *notice, slv_notice_news news)
                               &notice->sends[notice->sent++]));
 }
 
-void slv_notice_listen(slv_notice *notice)
+void slv_notice_listen(slv_notice *notice, slv_status own)
 {
     int told = 0; /* probing also moves this rank's own sends along */
     SLV_MPI(MPI_Iprobe(MPI_ANY_SOURCE, notice->channel.tag, notice->channel.comm, &told,
                        MPI_STATUS_IGNORE));
-    const slv_status status = slv_failure(notice->rt);
-    if (!atomic_load(&notice->raised) && (status || told))
-        spread(notice,
-               status ? (slv_notice_news){(int)status, notice->rt->rank} : receive_news(notice));
+    if (!atomic_load(&notice->raised) && (own || told))
+        spread(notice, own ? (slv_notice_news){(int)own, notice->rt->rank} : receive_news(notice));
 }
 
-void slv_notice_reset(slv_notice *notice)
+void slv_notice_heed(const slv_notice *notice)
 {
-    slv_notice_listen(notice);
+    if (!atomic_load(&notice->raised) || slv_failure(notice->rt))
+        return;
+    atomic_store(&notice->rt->failure.hearsay, true);
+    slv_fail(notice->rt, (slv_status)notice->news.status, "rank %d has failed; slv_agree tells why",
+             notice->news.rank);
+}
+
+void slv_notice_reset(slv_notice *notice, slv_status agreed)
+{
+    slv_notice_listen(notice, agreed);
     while (notice->heard < notice->sent)
         receive_news(notice);
     for (int n = 0; n < notice->sent; n++)
