@@ -172,7 +172,11 @@ static slv_bytes link_once(const job *it, slv_bytes input, const slv_source *sou
 {
     char architecture[32];
     snprintf(architecture, sizeof architecture, "-arch=sm_%d", it->architecture);
-    const char *options[] = {architecture, "-O3", "-fma=0", source ? "-lto" : "-verbose",
+    const char *options[] = {architecture,
+                             "-O3",
+                             "-fma=0",
+                             "-no-cache",
+                             source ? "-lto" : "-verbose",
                              source ? "-ptx" : "-Xptxas=-v"};
     nvJitLinkHandle link = NULL;
     size_t size = 0;
@@ -204,7 +208,7 @@ slv_bytes slv_cuda_link(const slv_source *source, int architecture, char *log, s
     snprintf(log, log_size, "NVRTC or nvJitLink failed, and did not say why");
     const slv_bytes ir = find_functions(&it) ? compile(&it, source->text) : (slv_bytes){0};
     const slv_bytes ptx = ir.data ? link_once(&it, ir, source) : ir;
-    const slv_bytes faster = ptx.data ? slv_shortcut_divisions(ptx.data) : ptx;
+    const slv_bytes faster = ptx.data ? slv_overlap_divisions(ptx.data) : ptx;
     const slv_bytes image = faster.data ? link_once(&it, faster, NULL) : faster;
     free(ir.data);
     free(ptx.data);

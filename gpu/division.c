@@ -1,47 +1,148 @@
 #include "gpu/division.h"
 
+#include "runtime/base/arena.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* If x is 0, and y's upper half shows that it is finite and not 0, then x * y is the quotient with
- * its sign. The division then gets y / y, which is quick. A branch around it would cost registers.
- */
-#define SHORTCUT                                                     \
-    "{ .reg .pred zero; .reg .f64 x, y, top; .reg .b32 low, high;\n" \
-    "mov.f64 x, %s; mov.f64 y, %s; mov.b64 {low, high}, y;\n"        \
-    "and.b32 high, high, 0x7fffffff; sub.u32 high, high, 1;\n"       \
-    "setp.eq.f64 zero, x, 0d0000000000000000;\n"                     \
-    "setp.lt.and.u32 zero, high, 0x7fefffff, zero;\n"                \
-    "selp.f64 top, y, x, zero; div.rn.f64 %s, top, y; @zero mul.rn.f64 %s, x, y; }\n"
+/* Operands stay in registers until their branch, so it must come soon. */
+enum {
+    MOST_DIVISIONS = 5,
+    MOST_LINES = 100,
+    NAME_SIZE = 64
+};
 
-static void put_line(FILE *to, const char *line, size_t length)
+/* The arithmetic and the test are those that ptxas makes of div.rn.f64. The first quotient lends
+ * its sign, which a 0 would lose. Divisions by one number share the part before `first`. */
+#define QUICK_DIVISION                                                                         \
+    "{ .reg .pred fine, zero; .reg .f64 x, y, r, e, q, first; .reg .b32 low, x1, y1, q1, t;\n" \
+    "mov.f64 x, %s; mov.f64 y, %s; mov.b64 {low, y1}, y; neg.f64 y, y;\n"                      \
+    "mov.b64 r, {0, y1}; rcp.approx.ftz.f64 r, r; mov.b64 {low, t}, r; mov.b64 r, {1, t};\n"   \
+    "fma.rn.f64 e, y, r, 1.0; fma.rn.f64 e, e, e, e; fma.rn.f64 r, r, e, r;\n"                 \
+    "fma.rn.f64 e, y, r, 1.0; fma.rn.f64 r, r, e, r;\n"                                        \
+    "mul.rn.f64 first, x, r; fma.rn.f64 e, y, first, x; fma.rn.f64 q, r, e, first;\n"          \
+    "copysign.f64 %s, first, q; mov.b64 {low, q1}, q; mov.b64 {low, x1}, x;\n"                 \
+    "fma.rn.f32 q1, 0f00000000, y1, q1; abs.f32 t, q1; setp.gt.f32 fine, t, 0f00100000;\n"     \
+    "abs.f32 t, x1; setp.geu.and.f32 fine, t, 0f03600000, fine;\n"                             \
+    "or.b32 t, x1, q1; and.b32 t, t, 0x7fffffff; or.b32 t, t, low; setp.eq.b32 zero, t, 0;\n"  \
+    "or.pred fine, fine, zero; and.pred all_fine, all_fine, fine; }\n"
+
+typedef SLV_LIST(const char *) lines;
+
+typedef struct rewriter {
+    slv_arena arena;
+    const char *ptx;
+    FILE *to;
+    lines divisions; /* whose branch is still to come */
+    lines delayed;   /* until after that, since they depend on those */
+    int lines_since; /* the first of them */
+    bool is_inline;  /* a program's own PTX may name its registers in any way */
+} rewriter;
+
+static bool has_opcode(const char *line, const char *opcodes)
 {
-    char text[256] = "";
-    char quotient[64];
-    char numerator[64];
-    char divisor[64];
-    memcpy(text, line, length < sizeof text ? length : 0);
-    if (sscanf(text, " div.rn.f64 %63[^,], %63[^,], %63[^;];", quotient, numerator, divisor) == 3 &&
-        *numerator == '%')
-        fprintf(to, SHORTCUT, numerator, divisor, quotient, quotient);
-    else
-        fprintf(to, "%.*s\n", (int)length, line);
+    char word[NAME_SIZE];
+    line += strspn(line, " \t");
+    snprintf(word, sizeof word, " %.*s ", (int)strcspn(line, ". \t"), line);
+    return strstr(opcodes, word) && !strstr(line, ".cc");
 }
 
-slv_bytes slv_shortcut_divisions(const char *ptx)
+/* Whether `other` names a register that `line` writes. Those come before its first comma, or in
+ * braces. A store's address counts too, which does no harm. */
+static bool writes_any_of(const char *line, const char *other)
+{
+    const char *brace = strchr(line, '}');
+    const char *end = brace ? brace : line + strcspn(line, ",");
+    for (const char *name = strchr(line, '%'); name && name < end; name = strchr(name + 1, '%')) {
+        const size_t length = strcspn(name, ",;|}]+ \t");
+        for (const char *at = strchr(other, '%'); at; at = strchr(at + 1, '%'))
+            if (strcspn(at, ",;|}]+ \t") == length && strncmp(at, name, length) == 0)
+                return true;
+    }
+    return false;
+}
+
+static bool depends_on(const char *line, lines earlier)
+{
+    SLV_FOR_EACH (other, earlier)
+        if (writes_any_of(*other, line) || writes_any_of(line, *other))
+            return true;
+    return false;
+}
+
+static void take_line(rewriter *it, const char *line);
+
+/* The delayed lines may hold further divisions. */
+static void put_branch(rewriter *it)
+{
+    const lines delayed = it->delayed;
+    fputs("@all_fine bra divided;\n", it->to);
+    SLV_FOR_EACH (line, it->divisions)
+        fprintf(it->to, "%s\n", *line);
+    fputs("divided: }\n", it->to);
+    it->divisions = it->delayed = (lines){0};
+    it->lines_since = 0;
+    SLV_FOR_EACH (line, delayed)
+        take_line(it, *line);
+}
+
+static bool put_division(rewriter *it, const char *line)
+{
+    char quotient[NAME_SIZE];
+    char x[NAME_SIZE];
+    char y[NAME_SIZE];
+    if (it->is_inline ||
+        sscanf(line, " div.rn.f64 %63[^,], %63[^,], %63[^;];", quotient, x, y) != 3 ||
+        strcmp(quotient, x) == 0 || strcmp(quotient, y) == 0)
+        return false;
+    if (it->divisions.count == 0)
+        fputs("{ .reg .pred all_fine; mov.pred all_fine, -1;\n", it->to);
+    fprintf(it->to, QUICK_DIVISION, x, y, quotient);
+    SLV_APPEND(&it->arena, it->divisions, line);
+    return true;
+}
+
+/* Only arithmetic is delayed, and only past other arithmetic, loads and stores. */
+static void take_line(rewriter *it, const char *line)
+{
+    const bool is_arithmetic =
+        has_opcode(line, " abs add and copysign cvt cvta div fma mad max min "
+                         "mov mul neg not or rcp selp setp shl shr sqrt sub "
+                         "xor ");
+    const bool waits = depends_on(line, it->divisions) || depends_on(line, it->delayed);
+    while (it->divisions.count > 0 && !is_arithmetic && (waits || !has_opcode(line, " ld st ")))
+        put_branch(it);
+    if (is_arithmetic && waits)
+        SLV_APPEND(&it->arena, it->delayed, line);
+    else if (!put_division(it, line))
+        fprintf(it->to, "%s\n", line);
+    it->lines_since += it->divisions.count > 0;
+    if (it->divisions.count == MOST_DIVISIONS || it->lines_since == MOST_LINES)
+        put_branch(it);
+}
+
+static void rewrite(void *context)
+{
+    rewriter *it = context;
+    const size_t size = strlen(it->ptx) + 1;
+    char *rest = memcpy(SLV_NEW(&it->arena, char, size), it->ptx, size);
+    for (const char *line = NULL; (line = strsep(&rest, "\n"));) {
+        take_line(it, line);
+        if (strstr(line, " inline asm"))
+            it->is_inline = strstr(line, "begin") != NULL;
+    }
+}
+
+slv_bytes slv_overlap_divisions(const char *ptx)
 {
     slv_bytes made = {0};
-    FILE *to = open_memstream(&made.data, &made.size);
-    if (!to)
+    rewriter it = {.ptx = ptx, .to = open_memstream(&made.data, &made.size)};
+    if (!it.to)
         return made;
-    for (const char *line = ptx; *line;) {
-        const size_t length = strcspn(line, "\n");
-        put_line(to, line, length);
-        line += length + (line[length] != '\0');
-    }
-    const bool failed = ferror(to);
-    if (fclose(to) == 0 && !failed)
+    const bool failed = !slv_arena_try(&it.arena, rewrite, &it) || ferror(it.to);
+    slv_arena_free(&it.arena);
+    if (fclose(it.to) == 0 && !failed)
         return (slv_bytes){made.data, made.size + 1};
     free(made.data);
     return (slv_bytes){0};

@@ -12,9 +12,9 @@ SLV_KERNEL(take_extremes, SLV_TABLE(pair_of_numbers, pairs), SLV_OUT_N(double, f
     found[3] = fmaxf(pair.first, (float)pair.second);
 }
 
-SLV_KERNEL(divide_all, SLV_TABLE(double, numbers), SLV_OUT(double, quotient))
+SLV_KERNEL(divide_all, SLV_TABLE(double, numbers), SLV_OUT_N(double, quotients, QUOTIENTS))
 {
-    *quotient = numbers[SLV_INDEX(0)] / numbers[SLV_INDEX(1)];
+    divide_in_all_ways(numbers[SLV_INDEX(0)], numbers[SLV_INDEX(1)], quotients);
 }
 
 SLV_KERNEL(turn_to_axis, SLV_IN_N(double, place, 3), SLV_OUT_N(double, turned, 3),

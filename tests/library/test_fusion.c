@@ -8,6 +8,7 @@
 #include "support/folder.h"
 #include "support/harness.h"
 #include "support/models.h"
+#include "support/random.h"
 #include "support/spy.h"
 #include "support/traffic.h"
 
@@ -366,30 +367,45 @@ static void a_mistake_within_a_group_is_found(void)
     }
 }
 
-/* A linked kernel has a shortcut for a numerator of 0. */
+/* Of any size or near 1, and at times with a mantissa of nearly all ones, which is the hardest. */
+static double random_number(dice *d)
+{
+    const double low = one_in(d, 4) ? (1 << 26) - roll(d, 1, 2) : roll(d, 0, (1 << 26) - 1);
+    const double high = one_in(d, 3) ? (1 << 26) - 1 : roll(d, 0, (1 << 26) - 1);
+    const int exponent = one_in(d, 3) ? roll(d, -1074, 1023) : roll(d, -9, 9);
+    return ldexp((one_in(d, 2) ? 1 : -1) * (1 + ldexp(high, -26) + ldexp(low, -52)), exponent);
+}
+
+/* A linked kernel has its own code for them. */
 static void divisions_keep_their_bits(void)
 {
-    static const double numbers[] = {0.0,         -0.0,     1,         -3,
-                                     DBL_MAX,     -DBL_MIN, 0x1p-1040, DBL_TRUE_MIN,
-                                     (double)NAN, HUGE_VAL, -HUGE_VAL};
     enum {
-        COUNT = SLV_LENGTH(numbers)
+        SPECIAL = 12,
+        COUNT = 300
     };
+    static double numbers[COUNT] = {0.0,          -0.0,        1,        -3,
+                                    DBL_MAX,      -DBL_MAX,    -DBL_MIN, 0x1p-1040,
+                                    DBL_TRUE_MIN, (double)NAN, HUGE_VAL, -HUGE_VAL};
+    dice d = {1};
+    for (int n = SPECIAL; n < COUNT; n++)
+        numbers[n] = random_number(&d);
     slv_runtime *rt = start("--fuse wide");
     slv_grid *grid = GRID(rt, .cells = {COUNT, COUNT});
-    slv_var *quotients = VARIABLE(grid, "quotients");
+    slv_var *quotients = VARIABLE(grid, "quotients", .components = QUOTIENTS);
     slv_graph *graph = slv_graph_create(rt, "graph");
     ADD(graph, .kernel = &number_points, .uses = {slv_computes(VARIABLE(grid, "beside"))});
     ADD(graph, .kernel = &divide_all,
         .uses = {slv_constant(numbers, sizeof numbers), slv_computes(quotients)});
     slv_run_once(graph);
     assert_int_equal(spy.counts.launches, 1);
-    double found[COUNT * COUNT];
+    static double found[QUOTIENTS][COUNT * COUNT];
     slv_var_read(quotients, (slv_box){.hi = {COUNT, COUNT, 1}}, found);
     for (int n = 0; n < COUNT * COUNT; n++) {
-        const double wanted = numbers[n % COUNT] / numbers[n / COUNT];
-        if (!isnan(wanted) || !isnan(found[n]))
-            assert_memory_equal(&found[n], &wanted, sizeof wanted);
+        double wanted[QUOTIENTS];
+        divide_in_all_ways(numbers[n % COUNT], numbers[n / COUNT], wanted);
+        for (int c = 0; c < QUOTIENTS; c++)
+            if (!isnan(wanted[c]) || !isnan(found[c][n]))
+                assert_memory_equal(&found[c][n], &wanted[c], sizeof *wanted);
     }
     finish(rt);
 }
