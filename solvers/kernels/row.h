@@ -78,10 +78,11 @@ SLV_FUNCTION double slv_step_length(double alignment, double energy, double scal
     return slv_ratio_or_zero(alignment, energy) * slv_ratio_or_zero(1, scale * diagonal);
 }
 
-/* The part of the last search direction that stays in the next. With `pass` at 0 it is none. */
+/* The part of the last search direction that stays in the next. With `pass` at 0 it is none. Behind
+ * a branch, the GPU would divide again for each of a thread's points. */
 SLV_FUNCTION float slv_turn(double alignment, double old_alignment, double pass)
 {
-    return (float)(pass > 0 ? slv_ratio_or_zero(alignment, old_alignment) : 0);
+    return (float)slv_choose(pass > 0, slv_ratio_or_zero(alignment, old_alignment), 0);
 }
 
 #endif
