@@ -17,9 +17,8 @@ static const char *judge(const slv_fusible *list, const slv_op *loop, slv_ops fu
 {
     slv_compiler *c = list->c;
     const slv_least *least = &c->rt->placement.least;
-    const double plain = slv_traffic_of_ops(list->ops);
-    const double saved = plain - slv_traffic_of_ops(fused);
-    if (saved < LEAST_PART_SAVED * plain ||
+    const double saved = list->traffic - slv_traffic_of_ops(fused);
+    if (saved < LEAST_PART_SAVED * list->traffic ||
         saved < (c->rt->device ? FEWEST_LAUNCHES_SAVED * SLV_LAUNCH_BYTES
                                : least->own * least->most_threads))
         return "its loop would gain too little";
@@ -51,7 +50,6 @@ static void adopt_group(slv_compiler *c, slv_op *op, const char *name)
     }
     SLV_FOR_EACH (it, group->reductions)
         c->program->fuses_sum = c->program->fuses_sum || it->scalar->reduction == SLV_REDUCE_SUM;
-    c->program->has_march = c->program->has_march || group->marches;
     int depth[3] = {0};
     SLV_FOR_EACH (binding, op->bindings)
         for (int axis = 0; axis < 3; axis++)
@@ -70,7 +68,6 @@ static void fuse_body(const slv_fusible *list, slv_op *loop, const char *why_not
     const slv_ops fused = why_not ? list->ops : slv_pack_into_groups(list);
     if (fused.count < list->ops.count && !is_forced)
         why_not = judge(list, loop, fused);
-    c->program->unfused_cost += slv_traffic_of_ops(list->ops);
     if (why_not || fused.count == list->ops.count) {
         SLV_FOR_EACH (op, list->ops)
             (*op)->why_unfused = (*op)->why_unfused ? (*op)->why_unfused : why_not;
@@ -78,9 +75,11 @@ static void fuse_body(const slv_fusible *list, slv_op *loop, const char *why_not
     }
     loop->body = (slv_ops){0};
     SLV_FOR_EACH (op, fused) {
-        if ((*op)->group)
+        if ((*op)->group) {
             adopt_group(c, *op,
                         slv_phrase(c, "%s: group %d", c->graph->name, ++c->program->group_count));
+            c->program->has_march = c->program->has_march || (*op)->group->marches;
+        }
         for (slv_op *level = *op; level; level = level->on_finer)
             slv_keep_op(c, &loop->body, level);
     }
@@ -99,16 +98,23 @@ static void fuse_loop(slv_fusible list, slv_op *loop)
         if (!(*op)->on_coarser)
             slv_keep_op(c, &list.ops, *op);
     const char *why_not = slv_why_graph_is_unfused(c);
+    slv_program *program = c->program;
+    const double saved_before = program->saved_cost;
+    list.traffic = slv_traffic_of_ops(list.ops);
+    program->unfused_cost += list.traffic;
     if (list.ops.count > 1)
         fuse_body(&list, loop, why_not);
     if (why_not || !slv_fuse_passes(&list, loop))
         return;
+    program->saved_cost = fmax(program->saved_cost,
+                               saved_before + list.traffic -
+                                   slv_traffic_of_ops(loop->temporal_block) / loop->block_passes);
     const char *name =
-        slv_phrase(c, "%s: group %d, of %d passes", c->graph->name, ++c->program->group_count,
+        slv_phrase(c, "%s: group %d, of %d passes", c->graph->name, ++program->group_count,
                    loop->block_passes / loop->temporal_block.count);
     SLV_FOR_EACH (op, loop->temporal_block)
         adopt_group(c, *op, name);
-    c->program->has_temporal_block = true;
+    program->has_temporal_block = true;
 }
 
 void slv_fuse_kernels(slv_compiler *c, slv_op *root)

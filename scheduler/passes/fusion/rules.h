@@ -10,6 +10,7 @@ typedef struct slv_fusible {
     slv_compiler *c;
     const slv_graph *graph;
     slv_ops ops;
+    double traffic;       /* of those, as from slv_traffic_of_ops */
     int subjects;         /* the ids of what they use are less */
     const bool *is_local; /* as in slv_op */
     const slv_scalar *until;

@@ -113,37 +113,28 @@ static bool can_be_unrolled(const slv_fusible *body)
 static bool reads_all_as_old(const slv_fusible *body)
 {
     bool *is_read = SLV_BY_ID(body->c, bool);
-    for (int of_writes = 0; of_writes < 2; of_writes++) {
-        SLV_FOR_EACH (op, body->ops) {
-            SLV_FOR_EACH (effect, (*op)->effects) {
-                is_read[effect->subject] |= effect->access == SLV_READS_OLD;
-                if (of_writes && slv_effect_writes(effect) && !is_read[effect->subject] &&
-                    !body->is_local[effect->subject])
-                    return false;
-            }
-        }
-    }
+    SLV_FOR_EACH (op, body->ops)
+        SLV_FOR_EACH (effect, (*op)->effects)
+            is_read[effect->subject] |= effect->access == SLV_READS_OLD;
+    SLV_FOR_EACH (op, body->ops)
+        SLV_FOR_EACH (effect, (*op)->effects)
+            if (slv_effect_writes(effect) && !is_read[effect->subject] &&
+                !body->is_local[effect->subject])
+                return false;
     return true;
 }
 
-/* Only a trial can show whether several passes at once gain, and none may change a sum's bits. */
-static bool is_worth_a_trial(const slv_fusible *body)
+/* A protected group is computed twice, which costs more than its passes save. */
+static bool is_bound_by_memory(const slv_fusible *body)
 {
-    SLV_FOR_EACH (op, body->ops) {
-        const slv_task *task = (*op)->task;
-        for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
-            if (use->access == SLV_REDUCES && use->scalar->reduction == SLV_REDUCE_SUM)
-                return false;
-    }
-    return !body->c->program->protects &&
-           slv_traffic_of_ops(body->ops) >= FEWEST_BYTES * body->ops.count;
+    return !body->c->program->protects && body->traffic >= FEWEST_BYTES * body->ops.count;
 }
 
 static bool may_gain(const slv_fusible *body, const slv_loop *loop, bool is_forced)
 {
     slv_compiler *c = body->c;
     if (!c->rt->device || c->hierarchy || body->ops.count == 0 || body->ops.count > MOST_TASKS ||
-        !can_be_unrolled(body) || !(is_forced || is_worth_a_trial(body)))
+        !can_be_unrolled(body) || !(is_forced || is_bound_by_memory(body)))
         return false;
     if (c->program->protects &&
         (c->rt->options.protect == SLV_PROTECT_FULL || !reads_all_as_old(body)))
@@ -157,8 +148,8 @@ static bool may_gain(const slv_fusible *body, const slv_loop *loop, bool is_forc
 /* A loop that may converge must be able to go back, and only the first group leaves its inputs. */
 static int count_groups(const slv_fusible *body, const slv_loop *loop, int passes)
 {
-    const double bytes = slv_traffic_of_ops(body->ops);
-    const double for_time = bytes < FEWEST_BYTES ? 0 : BLOCK_BYTES / (passes * bytes);
+    const double for_time =
+        body->traffic < FEWEST_BYTES ? 0 : BLOCK_BYTES / (passes * body->traffic);
     const int wanted = body->until ? 1 : (int)fmin(fmax(for_time, FEWEST_GROUPS), MOST_GROUPS);
     const int64_t most = loop->repeat ? loop->repeat->max_passes : 0;
     return most > 0 && most / passes < wanted ? (int)(most / passes) : wanted;
