@@ -16,10 +16,17 @@ enum {
     THINNEST = 8 /* times the margin, unless workers would be idle */
 };
 
+static const slv_kernel *wall_kernel_of(const slv_member *member)
+{
+    return member->copy && member->copy->layer.wall ? member->copy->layer.wall->kernel : NULL;
+}
+
 /* Also turns to the scalars of the member's pass. */
 static slv_uses uses_of(slv_emitter *e, const slv_member *member)
 {
     e->pass = &e->passes[member->pass];
+    if (member->copy)
+        return wall_kernel_of(member) ? slv_uses_of_wall(member->copy->layer.wall) : (slv_uses){0};
     return (slv_uses){member->task->desc.uses, .count = member->task->use_count};
 }
 
@@ -38,34 +45,46 @@ static void prepare_scalars(slv_emitter *e, const slv_group *group, slv_space sp
                 slv_prepare_scalars(e, slv_uses_of_wall(operand->var->walls[side]), space);
 }
 
-static void bind_walls(slv_emitter *e, slv_relocations *list, slv_operand *operand, slv_space space)
+static slv_callee bind_wall(slv_emitter *e, slv_relocations *list, const slv_var *var,
+                            const slv_wall_desc *wall, slv_space space)
 {
-    for (int side = 0; side < SLV_EVERY_WALL; side++) {
-        const slv_wall_desc *wall = operand->var->walls[side];
-        if (!runs_wall_kernel(operand, side))
-            continue;
-        slv_callee *callee = operand->walls[side] = SLV_NEW(e->arena, slv_callee, 1);
-        *callee = (slv_callee){SLV_NEW(e->arena, slv_view, wall->kernel->arg_count),
-                               slv_sampler_for_wall(e, operand->var, wall)};
-        callee->sampler.first_spots = 0;
-        slv_bind_values(e, list, callee->views + 2, slv_uses_of_wall(wall), space);
-    }
+    slv_callee callee = {SLV_NEW(e->arena, slv_view, wall->kernel->arg_count),
+                         slv_sampler_for_wall(e, var, wall)};
+    callee.sampler.first_spots = 0;
+    slv_bind_values(e, list, callee.views + 2, slv_uses_of_wall(wall), space);
+    return callee;
 }
 
-/* All the nodes share these views. */
-static void bind_group(slv_emitter *e, const slv_op *op, slv_relocations *list, slv_space space)
+static void bind_member(slv_emitter *e, slv_relocations *list, const slv_group *group,
+                        slv_member *member, slv_space space)
 {
-    slv_group *group = op->group;
-    SLV_FOR_EACH (member, group->members) {
-        member->callee = (slv_callee){SLV_NEW(e->arena, slv_view, member->task->use_count),
-                                      slv_sampler_for(e, member->task)};
-        member->callee.sampler.first_spots = 0;
-        slv_bind_values(e, list, member->callee.views, uses_of(e, member), space);
-    }
+    const slv_uses uses = uses_of(e, member);
+    if (wall_kernel_of(member))
+        member->callee = bind_wall(e, list, group->operands.items[*member->subjects].var,
+                                   member->copy->layer.wall, space);
+    if (!member->task)
+        return;
+    member->callee =
+        (slv_callee){SLV_NEW(e->arena, slv_view, uses.count), slv_sampler_for(e, member->task)};
+    member->callee.sampler.first_spots = 0;
+    slv_bind_values(e, list, member->callee.views, uses, space);
+}
+
+void slv_bind_group(slv_emitter *e, slv_group *group, const slv_binding *bindings,
+                    slv_relocations *list, slv_space space)
+{
+    SLV_FOR_EACH (member, group->members)
+        bind_member(e, list, group, member, space);
     for (int n = 0; n < group->operands.count; n++) {
         slv_operand *operand = &group->operands.items[n];
-        const slv_binding *binding = &op->bindings.items[n];
-        bind_walls(e, list, operand, space);
+        const slv_binding *binding = &bindings[n];
+        for (int side = 0; side < SLV_EVERY_WALL; side++) {
+            if (!runs_wall_kernel(operand, side))
+                continue;
+            operand->walls[side] = SLV_NEW(e->arena, slv_callee, 1);
+            *operand->walls[side] =
+                bind_wall(e, list, operand->var, operand->var->walls[side], space);
+        }
         if (!binding->var)
             continue;
         slv_buffer *buffer = slv_buffer_of(e, binding->slot, 0);
@@ -122,35 +141,46 @@ static void touch_arrays(slv_emitter *e, const slv_op *op, slv_group_node *it)
     }
 }
 
-static slv_group_node *add_node(slv_emitter *e, const slv_op *op, slv_group_parts parts, int home,
-                                slv_space space)
-{
-    const slv_group *group = op->group;
-    slv_group_node *it = SLV_ADD_NODE(e, slv_group_node, space, home);
-    slv_node *node = &it->body.node;
-    it->body.task = group->members.items->task;
-    for (int n = 0; op->grid->depth == 0 && n < parts.count; n++)
-        it->body.cells = slv_box_around(it->body.cells, parts.items[n].cells);
-    it->group = group;
-    it->parts = parts;
-    it->first_spots = e->first_spots;
-    it->tiles_to_check = slv_sampler_for(e, it->body.task).calls_to_check;
-    SLV_FOR_EACH (member, group->members)
-        slv_touch_scalars(e, node, uses_of(e, member));
-    SLV_FOR_EACH (operand, group->operands)
-        for (int side = 0; side < SLV_EVERY_WALL; side++)
-            if (runs_wall_kernel(operand, side))
-                slv_touch_scalars(e, node, slv_uses_of_wall(operand->var->walls[side]));
-    touch_arrays(e, op, it);
-    return it;
-}
-
 static void bind_partials(slv_emitter *e, slv_node *node, double **target,
                           slv_group_reduction reduction, int count)
 {
     e->pass = &e->passes[reduction.pass];
     slv_bind_partials(e, node, (void *)target,
                       slv_take_partials(e, reduction.scalar, node->space, count), node->space);
+}
+
+slv_group_node *slv_add_group_node(slv_emitter *e, const slv_group *group, slv_group_parts parts,
+                                   int home, slv_space space)
+{
+    slv_group_node *it = SLV_ADD_NODE(e, slv_group_node, space, home);
+    slv_node *node = &it->body.node;
+    it->group = group;
+    it->parts = parts;
+    it->first_spots = e->first_spots;
+    SLV_FOR_EACH (member, group->members) {
+        it->body.task = it->body.task ? it->body.task : member->task;
+        slv_touch_scalars(e, node, uses_of(e, member));
+    }
+    if (it->body.task)
+        it->tiles_to_check = slv_sampler_for(e, it->body.task).calls_to_check;
+    SLV_FOR_EACH (operand, group->operands)
+        for (int side = 0; side < SLV_EVERY_WALL; side++)
+            if (runs_wall_kernel(operand, side))
+                slv_touch_scalars(e, node, slv_uses_of_wall(operand->var->walls[side]));
+    it->partials = SLV_NEW(e->arena, double *, group->reductions.count);
+    for (int n = 0; space == SLV_HOST && n < group->reductions.count; n++)
+        bind_partials(e, node, &it->partials[n], group->reductions.items[n], 1);
+    return it;
+}
+
+static slv_group_node *add_node(slv_emitter *e, const slv_op *op, slv_group_parts parts, int home,
+                                slv_space space)
+{
+    slv_group_node *it = slv_add_group_node(e, op->group, parts, home, space);
+    for (int n = 0; op->grid->depth == 0 && n < parts.count; n++)
+        it->body.cells = slv_box_around(it->body.cells, parts.items[n].cells);
+    touch_arrays(e, op, it);
+    return it;
 }
 
 static void add_parts(slv_emitter *e, slv_group_parts *to, slv_parts parts, bool counts)
@@ -171,7 +201,7 @@ static void emit_on_device(slv_emitter *e, const slv_op *op)
     slv_group_node *it = add_node(e, op, parts, 0, SLV_GPU);
     slv_node *node = &it->body.node;
     slv_group_launch *launch = it->launch = SLV_NEW(e->arena, slv_group_launch, 1);
-    bind_group(e, op, &node->relocations, SLV_GPU);
+    slv_bind_group(e, group, op->bindings.items, &node->relocations, SLV_GPU);
     slv_buffer *scratch = slv_buffer_like(
         e, (slv_array){.bytes = slv_lay_out_scratch(e->c, group, op->grid->all_cells, SLV_GPU)},
         "scratch");
@@ -246,9 +276,6 @@ static void add_host_nodes(slv_emitter *e, const slv_op *op, slv_tiles tiles, bo
         slv_group_node *it = add_node(e, op, parts, tile->home, SLV_HOST);
         slv_node *node = &it->body.node;
         slv_place_in_wavefront(e, node, slv_chunks_of(e, op->grid->layout), tile->chunk);
-        it->partials = SLV_NEW(e->arena, double *, group->reductions.count);
-        for (int n = 0; n < group->reductions.count; n++)
-            bind_partials(e, node, &it->partials[n], group->reductions.items[n], 1);
         slv_bind_halted(e, node, &it->halted);
         slv_guard_body(e, &it->body, twin);
     }
@@ -266,7 +293,7 @@ static void emit_on_host(slv_emitter *e, const slv_op *op)
             SLV_FOR_EACH (part, tile->parts)
                 for (int axis = 0; axis < 3; axis++)
                     largest.hi[axis] = slv_max(largest.hi[axis], slv_box_length(part->box, axis));
-    bind_group(e, op, &e->draft.plan->relocations, SLV_HOST);
+    slv_bind_group(e, op->group, op->bindings.items, &e->draft.plan->relocations, SLV_HOST);
     slv_reserve_scratch(e, SLV_HOST, slv_lay_out_scratch(e->c, op->group, largest, SLV_HOST));
     for (int n = 0; n < SLV_LENGTH(tiles); n++)
         add_host_nodes(e, op, tiles[n], n == 0);

@@ -1,7 +1,9 @@
-/* A fused group: kernels that run as one, so that what they hand to each other needs no array.
+/* A group: kernels that run as one, tile by tile. Each point gets the bits that it would get from
+ * the plain tasks.
  *
- * A member whose results are read with ghosts is also evaluated at those, around each tile. So no
- * tile waits for another, and each point gets the bits that it would get from the plain tasks. */
+ * A member that reads ghosts of another's results finds them in one of two ways. In a fused group
+ * the writer is also evaluated around each tile, so that its results need no array. In a skewed
+ * group the reader lags behind the writer, so that nothing is computed twice. */
 #ifndef SLV_SCHEDULER_EXECUTE_GROUP_H
 #define SLV_SCHEDULER_EXECUTE_GROUP_H
 
@@ -39,8 +41,16 @@ typedef struct slv_operand {
     slv_callee *walls[SLV_EVERY_WALL]; /* NULL unless the group runs a wall's kernel */
 } slv_operand;
 
+/* What a member without a task writes into its first subject: a layer of ghosts if that has a wall,
+ * or else its second subject, or `value` if that is -1. */
+typedef struct slv_member_copy {
+    slv_wall_layer layer;
+    int to_place[3]; /* from ghosts beyond walls to their mirror images, whose tiles fill them */
+    double value;
+} slv_member_copy;
+
 typedef struct slv_member {
-    const slv_task *task;
+    const slv_task *task; /* NULL for a copy, which only a skewed group has */
     slv_box region;
     slv_box offsets; /* from a point of a tile to those at which it is evaluated */
     int beyond[3];   /* on an adapted grid: how far that goes past a block's last cell */
@@ -48,6 +58,13 @@ typedef struct slv_member {
     int pass;        /* within a temporal block */
     bool is_first;   /* of members that do not depend on any earlier ones */
     slv_callee callee;
+
+    /* In a skewed group. */
+    int lag[3];
+    int64_t ahead; /* it prefetches this much further than its operands' views say */
+    slv_member_copy *copy;
+    const char *name;
+    struct slv_account *account; /* NULL without a ledger */
 } slv_member;
 
 typedef struct slv_group_reduction {
@@ -70,9 +87,21 @@ typedef struct slv_group {
 
     bool is_protected;
 
-    int tile[3];          /* the most cells that the scratch has room for */
+    int tile[3];          /* the most cells that a member takes at a time */
     size_t scratch_bytes; /* of the operands. A protected tile's results follow them */
 } slv_group;
+
+/* A reduction's place in the group's list, to which it is added if it is new. */
+static inline int slv_number_reduction(slv_arena *arena, slv_group *group, slv_group_reduction it)
+{
+    int n = group->reductions.count - 1;
+    while (n >= 0 && (group->reductions.items[n].scalar != it.scalar ||
+                      group->reductions.items[n].pass != it.pass))
+        n--;
+    if (n < 0)
+        SLV_APPEND(arena, group->reductions, it);
+    return n < 0 ? group->reductions.count - 1 : n;
+}
 
 /* Some cells of a block. */
 typedef struct slv_group_part {
@@ -82,6 +111,9 @@ typedef struct slv_group_part {
 } slv_group_part;
 
 typedef SLV_LIST(slv_group_part) slv_group_parts;
+
+/* Beyond any index, yet safe to add to. */
+#define SLV_FAR (3 << 29)
 
 #define SLV_NO_OFFSET ((slv_box){.hi = {1, 1, 1}})
 
@@ -112,6 +144,16 @@ static inline slv_box slv_points_near(const slv_block *block, slv_box cells, slv
 {
     const unsigned nodes = slv_stagger_of(block->layout->grid, SLV_NODE);
     return slv_box_plus(slv_points_of_tile(block, nodes, cells), offsets);
+}
+
+/* The box with its images across periodic walls. */
+static inline slv_box slv_with_images(const slv_grid *grid, slv_box box)
+{
+    for (int axis = 0; axis < 3 && !slv_box_empty(box); axis++) {
+        box.lo[axis] = grid->info.periodic[axis] ? -SLV_FAR : box.lo[axis];
+        box.hi[axis] = grid->info.periodic[axis] ? SLV_FAR : box.hi[axis];
+    }
+    return box;
 }
 
 /* The sets of members that have nothing to do with each other. */

@@ -1,8 +1,11 @@
 #include "scheduler/execute/group_node.h"
 
+#include "runtime/runtime.h"
 #include "scheduler/execute/guarded_group.h"
 #include "scheduler/execute/injection.h"
 #include "scheduler/execute/program.h"
+
+#include <selvedge/detail/binned.h>
 
 /* Of the GPU's first pass, two of which are at the level's ends. A later check has one. */
 enum {
@@ -45,17 +48,83 @@ static bool run_tiles(slv_group_node *it, slv_group_tile tile, slv_turns *turns)
     return !is_twin;
 }
 
+/* The node is charged as a whole when it ends. This moves the time of its members to their own
+ * accounts, and reads the clock only when the account changes. */
+typedef struct stopwatch {
+    slv_amounts *whole;
+    slv_amounts *running;
+    double since;
+} stopwatch;
+
+static void switch_to(stopwatch *watch, slv_amounts *next)
+{
+    if (next == watch->running)
+        return;
+    const double now = slv_seconds();
+    if (watch->running) {
+        watch->running->seconds += now - watch->since;
+        watch->whole->seconds -= now - watch->since;
+    }
+    watch->running = next;
+    watch->since = now;
+}
+
+static bool move_front(slv_group_node *it, slv_group_tile tile, int worker)
+{
+    const slv_skewed_tile *skewed = it->skewed;
+    const int *size = it->group->tile;
+    const int axis = it->group->grid->info.dimensions - 1;
+    const bool is_timed = it->group->members.items->account != NULL;
+    stopwatch watch = {.whole = is_timed ? &it->body.node.label->account->timelines[worker] : NULL};
+    tile.block = it->parts.items->block;
+    tile.cells = tile.block->cells;
+    tile.partials = it->partials;
+    for (int front = skewed->first_front; front < skewed->end_front; front += size[axis]) {
+        const bool checks = is_due(it, (slv_box){.hi = {size[0], size[1], size[2]}});
+        tile.seed = it->tiles_to_check.seed;
+        SLV_FOR_EACH (visit, skewed->visits) {
+            const slv_member *member = visit->member;
+            slv_box slice = visit->box;
+            slice.lo[axis] = slv_max(slice.lo[axis], front - visit->delay);
+            slice.hi[axis] = slv_min(slice.hi[axis], front - visit->delay + size[axis]);
+            if (slice.lo[axis] >= slice.hi[axis] ||
+                (skewed->passes && member->pass >= *skewed->passes))
+                continue;
+            if (is_timed) {
+                switch_to(&watch, &member->account->timelines[worker]);
+                watch.running->calls += slice.lo[axis] == visit->box.lo[axis];
+                watch.running->bytes += visit->bytes_per_layer * slv_box_length(slice, axis);
+            }
+            tile.checks = checks && !(it->first_spots && member->pass > 0);
+            if (!slv_run_member(&tile, member, slice))
+                return false;
+        }
+    }
+    switch_to(&watch, NULL);
+    return true;
+}
+
+static void clear_partials(const slv_group_node *it)
+{
+    for (int n = 0; n < it->group->reductions.count; n++) {
+        const slv_scalar *scalar = it->group->reductions.items[n].scalar;
+        if (scalar->binned)
+            *(slv_binned *)it->partials[n] = (slv_binned){0};
+        else
+            *it->partials[n] = slv_identity(scalar->reduction);
+    }
+}
+
 static void run_on_host(slv_body *body, slv_job job, slv_turns *turns)
 {
     slv_group_node *it = (slv_group_node *)body;
     const slv_group *group = it->group;
     if (it->halted && *it->halted)
         return;
-    for (int n = 0; n < group->reductions.count; n++)
-        *it->partials[n] = slv_identity(group->reductions.items[n].scalar->reduction);
+    clear_partials(it);
     const slv_group_tile tile = {group, .scratch = slv_scratch_of(job.plan->program, job.worker),
                                  .first_spots = it->first_spots};
-    if (run_tiles(it, tile, turns))
+    if (it->skewed ? move_front(it, tile, job.worker) : run_tiles(it, tile, turns))
         it->first_spots = 0;
     if (turns)
         slv_turns_end(turns);

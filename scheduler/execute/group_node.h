@@ -1,5 +1,5 @@
-/* The node that runs a fused group: on the CPU some of its tiles, and on the GPU all of a level, in
- * one launch of a kernel that was linked for it. */
+/* The node that runs a group: on the CPU some of its tiles, and on the GPU all of a level, in one
+ * launch of a kernel that was linked for it. */
 #ifndef SLV_SCHEDULER_EXECUTE_GROUP_NODE_H
 #define SLV_SCHEDULER_EXECUTE_GROUP_NODE_H
 
@@ -43,11 +43,27 @@ typedef struct slv_group_launch {
     char *scratch; /* for the checks */
 } slv_group_launch;
 
+/* A member that reaches into a skewed tile. */
+typedef struct slv_visit {
+    const slv_member *member;
+    slv_box box; /* around its points there */
+    int delay;   /* a point is due when the front is this far past its index */
+    double bytes_per_layer;
+} slv_visit;
+
+/* A front moves through it along the grid's last axis, and each member follows at its lag. */
+typedef struct slv_skewed_tile {
+    SLV_LIST(slv_visit) visits;
+    const int *passes; /* how many to make this time; NULL for all */
+    int first_front, end_front;
+} slv_skewed_tile;
+
 typedef struct slv_group_node {
     slv_body body;
     const slv_group *group;
     slv_group_parts parts;
-    int first_spots; /* as in slv_sampler */
+    const slv_skewed_tile *skewed; /* within its one part; NULL unless the group is skewed */
+    int first_spots;               /* as in slv_sampler */
     slv_countdown tiles_to_check;
     const int *halted;        /* on the CPU, in the second run of a region */
     double **partials;        /* on the CPU, by the group's reductions */

@@ -2,6 +2,8 @@
 
 #include "scheduler/execute/check.h"
 
+#include <selvedge/detail/binned.h>
+
 /* A view in which point p is what p + shift was. */
 static slv_view shifted(slv_view view, const int shift[3])
 {
@@ -52,16 +54,6 @@ static void fill(const slv_group_tile *tile, const slv_operand *operand, slv_box
     const slv_view view = view_of(tile, operand);
     copy_box(tile, operand->var, (slv_copy){SLV_COPY_FILL, .offset = value}, view, view,
              slv_box_intersect(box, points_held(tile, operand)));
-}
-
-/* The box with its images across periodic walls. */
-static slv_box repeated(const slv_grid *grid, slv_box box)
-{
-    for (int axis = 0; axis < 3 && !slv_box_empty(box); axis++) {
-        box.lo[axis] = grid->info.periodic[axis] ? INT_MIN : box.lo[axis];
-        box.hi[axis] = grid->info.periodic[axis] ? INT_MAX : box.hi[axis];
-    }
-    return box;
 }
 
 /* From the array of `source`, which may be the operand itself. */
@@ -120,35 +112,60 @@ static bool call_member(const slv_group_tile *tile, const slv_member *member, im
     const slv_task *task = member->task;
     const int uses = task->use_count;
     slv_view views[SLV_MAX_USES];
-    double terms[SLV_MAX_USES];
+    union {
+        double plain;
+        slv_binned binned;
+    } terms[SLV_MAX_USES];
+    unsigned binned = 0;
     if (slv_box_empty(at.box))
         return true;
     for (int n = 0; n < uses; n++) {
-        terms[n] = 0;
-        views[n] = member->callee.views[n];
-        if (task->desc.uses[n].var)
+        const slv_use *use = &task->desc.uses[n];
+        if (use->var) {
             views[n] =
                 shifted(view_of(tile, &group->operands.items[member->subjects[n]]), at.there);
-        else if (task->desc.uses[n].access == SLV_REDUCES)
+            views[n].ahead += member->ahead;
+            continue;
+        }
+        views[n] = member->callee.views[n];
+        if (use->access == SLV_REDUCES) {
             views[n].data = tile->device ? (void *)tile->scratch : &terms[n];
+            binned |= (unsigned)(counts && use->scalar->binned) << n;
+        }
     }
     const slv_piece piece = {at.box, views, .aligned_i = tile->cells.lo[0] - at.there[0]};
-    slv_sweep sweep = {slv_geometry_of(task->grid, task->stagger), &piece, 1, .period = at.period};
+    slv_sweep sweep = {slv_geometry_of(task->grid, task->stagger), &piece, 1, .binned = binned,
+                       .period = at.period};
     if (!call(tile, &member->callee, &sweep))
         return false;
     for (int n = 0; n < uses && counts; n++) {
         const slv_use *use = &task->desc.uses[n];
-        if (use->access == SLV_REDUCES) {
-            double *partial = tile->partials[member->subjects[n]];
-            *partial = slv_merge(use->scalar->reduction, *partial, terms[n]);
-        }
+        double *partial = use->access == SLV_REDUCES ? tile->partials[member->subjects[n]] : NULL;
+        if (partial && use->scalar->binned)
+            slv_binned_merge((slv_binned *)partial, terms[n].binned);
+        else if (partial)
+            *partial = slv_merge(use->scalar->reduction, *partial, terms[n].plain);
     }
+    return true;
+}
+
+static bool copy_image(const slv_group_tile *tile, const slv_member *member, image at)
+{
+    const slv_operand *operands = tile->group->operands.items;
+    const slv_operand *to = &operands[member->subjects[0]];
+    const bool fills = member->subjects[1] < 0;
+    copy_box(tile, to->var,
+             (slv_copy){fills ? SLV_COPY_FILL : SLV_COPY_PLAIN, .offset = member->copy->value},
+             view_of(tile, to), view_of(tile, fills ? to : &operands[member->subjects[1]]),
+             slv_box_shift(at.box, at.there));
     return true;
 }
 
 /* Only the tile's own points count in reductions. */
 static bool call_on_image(const slv_group_tile *tile, const slv_member *member, image at)
 {
+    if (member->copy)
+        return copy_image(tile, member, at);
     if (!tile->partials || !slv_task_has(member->task, SLV_REDUCES))
         return call_member(tile, member, at, false);
     const slv_box own =
@@ -166,18 +183,20 @@ static bool call_on_image(const slv_group_tile *tile, const slv_member *member, 
 
 /* Across a periodic wall, a kernel sees the indices that the points have within the domain. The
  * CPU's loop can wrap those along its rows, which spares it rows of one point. */
-static bool evaluate(const slv_group_tile *tile, const slv_member *member)
+static bool evaluate(const slv_group_tile *tile, const slv_member *member, slv_box within)
 {
     const slv_grid *grid = tile->group->grid;
     const int *period = grid->info.cells;
-    slv_box wanted = slv_points_near(tile->block, tile->cells, member->offsets);
+    slv_box wanted =
+        slv_box_intersect(slv_points_near(tile->block, tile->cells, member->offsets), within);
     for (int axis = 0; axis < 3 && grid->hierarchy; axis++)
         wanted.hi[axis] =
             slv_min(wanted.hi[axis], tile->block->cells.hi[axis] + member->beyond[axis]);
     slv_box images = slv_images_under(grid, wanted);
     slv_box region = member->region;
-    const bool wraps_rows = !tile->checks && slv_box_length(images, 0) > 1 && images.lo[0] >= -1 &&
-                            images.hi[0] <= 2 && slv_box_length(region, 0) == period[0];
+    const bool wraps_rows = member->task && !tile->checks && slv_box_length(images, 0) > 1 &&
+                            images.lo[0] >= -1 && images.hi[0] <= 2 &&
+                            slv_box_length(region, 0) == period[0];
     if (wraps_rows) {
         region.lo[0] = wanted.lo[0];
         region.hi[0] = wanted.hi[0];
@@ -195,43 +214,49 @@ static bool evaluate(const slv_group_tile *tile, const slv_member *member)
     return true;
 }
 
-static bool apply_layer(const slv_group_tile *tile, const slv_operand *operand, slv_side side,
-                        slv_wall_layer layer)
+/* `callee` is for the wall's kernel, if it has one. */
+static bool apply_layer(const slv_group_tile *tile, const slv_operand *operand,
+                        slv_wall_layer layer, const slv_callee *callee)
 {
     const slv_var *var = operand->var;
     const slv_view view = view_of(tile, operand);
     const slv_view mirrors = shifted(view, layer.to_mirror);
-    const slv_box held = points_held(tile, operand);
-    const slv_box ghosts = slv_box_intersect(layer.ghosts, held);
-    if (!slv_mirrors(var, side)) {
-        fill(tile, operand, ghosts, 0);
-    } else if (slv_box_empty(ghosts) ||
-               !slv_box_contains(held, slv_box_shift(ghosts, layer.to_mirror))) {
-        return true; /* no point of this tile reads them */
-    } else if (!layer.wall->kernel) {
+    if (!layer.wall->kernel) {
         copy_box(tile, var,
                  (slv_copy){SLV_COPY_AFFINE, .factor = layer.scale, .offset = layer.shift}, view,
-                 mirrors, ghosts);
-    } else {
-        slv_view views[SLV_MAX_USES] = {mirrors, view};
-        for (int n = 2; n < layer.wall->kernel->arg_count; n++)
-            views[n] = operand->walls[side]->views[n];
-        const slv_piece piece = {ghosts, views, .aligned_i = tile->cells.lo[0]};
-        return call(
-            tile, operand->walls[side],
-            &(slv_sweep){slv_geometry_of(var->grid, var->stagger), &piece, .piece_count = 1});
+                 mirrors, layer.ghosts);
+        return true;
     }
+    slv_view views[SLV_MAX_USES] = {mirrors, view};
+    for (int n = 2; n < layer.wall->kernel->arg_count; n++)
+        views[n] = callee->views[n];
+    const slv_piece piece = {layer.ghosts, views, .aligned_i = tile->cells.lo[0]};
+    return call(tile, callee,
+                &(slv_sweep){slv_geometry_of(var->grid, var->stagger), &piece, .piece_count = 1});
+}
+
+/* No point of the tile reads a ghost whose mirror image it does not hold. */
+static bool apply_in_scratch(const slv_group_tile *tile, const slv_operand *operand, slv_side side,
+                             slv_wall_layer layer)
+{
+    const slv_box held = points_held(tile, operand);
+    layer.ghosts = slv_box_intersect(layer.ghosts, held);
+    if (!slv_mirrors(operand->var, side))
+        fill(tile, operand, layer.ghosts, 0);
+    else if (!slv_box_empty(layer.ghosts) &&
+             slv_box_contains(held, slv_box_shift(layer.ghosts, layer.to_mirror)))
+        return apply_layer(tile, operand, layer, operand->walls[side]);
     return true;
 }
 
 /* A wall takes in the ghosts beyond those of earlier axes. */
 static bool apply_walls(const slv_group_tile *tile, const slv_operand *operand)
 {
-    slv_box box = repeated(operand->var->grid, slv_var_box(operand->var));
+    slv_box box = slv_with_images(operand->var->grid, slv_var_box(operand->var));
     for (slv_side side = 0; side < SLV_EVERY_WALL; side++) {
         for (int depth = 1; depth <= operand->depths[side]; depth++)
-            if (!apply_layer(tile, operand, side,
-                             slv_wall_layer_at(operand->var, box, side, depth)))
+            if (!apply_in_scratch(tile, operand, side,
+                                  slv_wall_layer_at(operand->var, box, side, depth)))
                 return false;
         if (side % 2)
             box.hi[side / 2] += operand->depths[side];
@@ -271,7 +296,7 @@ static bool finish_write(const slv_group_tile *tile, const slv_operand *operand,
     const slv_var *var = operand->var;
     for (slv_side side = 0; side < SLV_EVERY_WALL && var->stagger; side++)
         if (var->walls[side] && (operand->in_scratch || operand->last_member > member))
-            fill(tile, operand, repeated(var->grid, slv_pinned_points(var, side)),
+            fill(tile, operand, slv_with_images(var->grid, slv_pinned_points(var, side)),
                  var->walls[side]->value);
     if (member != operand->last_writer || !operand->in_scratch)
         return true;
@@ -280,9 +305,9 @@ static bool finish_write(const slv_group_tile *tile, const slv_operand *operand,
     return apply_walls(tile, operand);
 }
 
-static bool run_member(const slv_group_tile *tile, int number)
+static bool run_kernel(const slv_group_tile *tile, const slv_member *member, slv_box within)
 {
-    const slv_member *member = &tile->group->members.items[number];
+    const int number = (int)(member - tile->group->members.items);
     const slv_use *uses = member->task->desc.uses;
     const slv_operand *operands = tile->group->operands.items;
     for (int n = 0; n < member->task->use_count; n++) {
@@ -294,17 +319,29 @@ static bool run_member(const slv_group_tile *tile, int number)
         else if (operand->cleared)
             fill(tile, operand, SLV_ALL_INDICES, 0);
     }
-    bool fine = evaluate(tile, member);
+    bool fine = evaluate(tile, member, within);
     for (int n = 0; n < member->task->use_count && fine; n++)
         if (slv_use_writes(&uses[n]))
             fine = finish_write(tile, &operands[member->subjects[n]], number);
     return fine;
 }
 
+bool slv_run_member(const slv_group_tile *tile, const slv_member *member, slv_box within)
+{
+    if (member->task)
+        return run_kernel(tile, member, within);
+    slv_wall_layer layer = member->copy->layer;
+    if (!layer.wall)
+        return evaluate(tile, member, within);
+    layer.ghosts = slv_box_intersect(member->region, within);
+    return apply_layer(tile, &tile->group->operands.items[*member->subjects], layer,
+                       &member->callee);
+}
+
 bool slv_run_group_tile(const slv_group_tile *tile)
 {
-    for (int n = 0; n < tile->group->members.count; n++)
-        if (!run_member(tile, n))
+    SLV_FOR_EACH (member, tile->group->members)
+        if (!slv_run_member(tile, member, SLV_ALL_INDICES))
             return false;
     return true;
 }

@@ -1,5 +1,5 @@
-/* Runs a fused group on one tile, member by member, with the kernels' own loops. What the members
- * hand to each other lies in scratch memory.
+/* Runs a group on one tile, member by member, with the kernels' own loops. What the members hand to
+ * each other lies in scratch memory, or in arrays.
  *
  * This is how the CPU runs a group. The GPU does it only to check the kernels, and stores nothing.
  */
@@ -20,7 +20,7 @@ enum {
 typedef struct slv_group_tile {
     const slv_group *group;
     const slv_block *block;
-    slv_box cells;
+    slv_box cells; /* in a skewed group, all of the block's */
     char *scratch;
     bool checks;
 
@@ -48,5 +48,8 @@ slv_view slv_array_of_tile(const slv_group_tile *tile, const slv_operand *operan
 
 /* False after a recorded failure. */
 bool slv_run_group_tile(const slv_group_tile *tile);
+
+/* The same for one member, on those of its points that lie in a box. */
+bool slv_run_member(const slv_group_tile *tile, const slv_member *member, slv_box within);
 
 #endif

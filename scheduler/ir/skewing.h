@@ -2,15 +2,12 @@
  *
  * Each op becomes a stage. It runs `lag` points behind the front of a tile, so that what it reads
  * has been written and is not yet overwritten. It also covers a `margin` around the block, so that
- * later stages find their ghosts. All but the pieces are the same on every rank. */
+ * later stages find their ghosts. All but the group are the same on every rank. */
 #ifndef SLV_SCHEDULER_IR_SKEWING_H
 #define SLV_SCHEDULER_IR_SKEWING_H
 
 #include "datawarehouse/wall.h"
 #include "scheduler/ir/op.h"
-
-/* Beyond any index, yet safe to add to. */
-#define SLV_FAR (3 << 29)
 
 typedef struct slv_stage {
     const slv_op *op;
@@ -38,18 +35,6 @@ typedef struct slv_track {
     int depth[3];
 } slv_track;
 
-/* A box of a stage that one call can cover on this rank. */
-typedef struct slv_stage_piece {
-    const slv_stage *stage;
-    slv_box box;     /* in the arrays */
-    int to_index[3]; /* from an image across periodic walls to the points that it stands for */
-    int to_place[3]; /* from ghosts beyond a wall to their mirror images, whose tiles fill them */
-    bool own;        /* only the block's own points count in reductions */
-    slv_wall_layer layer;
-} slv_stage_piece;
-
-typedef SLV_LIST(slv_stage_piece) slv_stage_pieces;
-
 typedef struct slv_tile_shape {
     int size[3]; /* of what a stage covers at one place of the front */
     int length;  /* how far the front moves in one tile */
@@ -76,7 +61,8 @@ typedef struct slv_skewing {
     int depth[3]; /* the farthest from the block that any stage reaches */
 
     slv_tile_shape shape;
-    slv_stage_pieces pieces; /* in an order in which they can run */
+    slv_group *group;      /* what the stages do on this rank; NULL if it has no block */
+    slv_binding *bindings; /* of its operands */
 
     /* Of a temporal block. */
     int fewest_passes; /* that pay */

@@ -1,6 +1,5 @@
 /* Skewed tiles change nothing that a program can see. The property test covers their geometry. */
 #include "runtime/base/box.h"
-#include "scheduler/execute/skewed_tile.h"
 #include "scheduler/execute/temporal_block.h"
 #include "scheduler/passes/skew/rules.h"
 #include "scheduler/run/modes.h"
@@ -295,7 +294,7 @@ static void a_tile_follows_only_its_neighbours_however_many_there_are(void)
     const slv_nodes nodes = h.step->program->loop->temporal_block->plan->nodes;
     assert_true(nodes.count > 3000);
     SLV_FOR_EACH (node, nodes)
-        assert_true((*node)->kind != &slv_skewed_node_kind || (*node)->dependencies <= 8);
+        assert_true(!is_skewed_tile(*node) || (*node)->dependencies <= 8);
     assert_equals_serial_run(&h, 1);
     finish(h.rt);
 }

@@ -31,17 +31,6 @@ static const slv_op *op_of(const builder *b, const slv_phased_op *kernel)
     return op;
 }
 
-static int number_reduction(const builder *b, slv_group_reduction reduction)
-{
-    int n = b->group->reductions.count - 1;
-    while (n >= 0 && (b->group->reductions.items[n].scalar != reduction.scalar ||
-                      b->group->reductions.items[n].pass != reduction.pass))
-        n--;
-    if (n < 0)
-        SLV_APPEND(b->c->arena, b->group->reductions, reduction);
-    return n < 0 ? b->group->reductions.count - 1 : n;
-}
-
 static int number_operand(const builder *b, const slv_use *use)
 {
     const bool old = use->access == SLV_READS_OLD;
@@ -136,8 +125,8 @@ static void add_member(const builder *b, slv_phased_op *kernel, bool is_first)
     for (int n = 0; n < task->use_count; n++) {
         const slv_use *use = &task->desc.uses[n];
         if (use->access == SLV_REDUCES)
-            member.subjects[n] =
-                number_reduction(b, (slv_group_reduction){use->scalar, member.pass});
+            member.subjects[n] = slv_number_reduction(
+                b->c->arena, group, (slv_group_reduction){use->scalar, member.pass});
         if (!use->var)
             continue;
         member.subjects[n] = use->access == SLV_COMPUTES

@@ -41,7 +41,7 @@ static const char *obstacle_in_sum(const slv_fusible *it, const slv_task *task,
 {
     slv_compiler *c = it->c;
     if (sum->binned)
-        return "it makes a reproducible sum";
+        return c->rt->device || c->program->protects ? "it makes a reproducible sum" : NULL;
     const bool is_forced = c->rt->options.fuse != SLV_FUSE_AUTO;
     const bool may_join = is_forced || (c->rt->device && !c->graph->fusion.is_timed);
     c->program->heeds_outlook = c->program->heeds_outlook || may_join;

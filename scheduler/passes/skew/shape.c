@@ -24,7 +24,7 @@ enum {
     USUAL_POINTS = 4096,    /* of one call */
     LAGS_PER_TILE = 8,
     FRONTS_PER_TILE = 16,
-    MOST_VISITS = 1 << 19, /* of stages to a rank's tiles; the plan then takes about a gigabyte */
+    MOST_VISITS = 1 << 19, /* of stages to a rank's tiles; more take too long to plan */
     COST_ACROSS_ROWS = 4   /* of a point in a margin along x, which is too short for vectors */
 };
 

@@ -1,6 +1,6 @@
 /* Lets neighbouring ops of a pass share their tiles, and gives a loop a temporal block. */
 #include "scheduler/passes/passes.h"
-#include "scheduler/passes/skew/pieces.h"
+#include "scheduler/passes/skew/members.h"
 #include "scheduler/passes/skew/rules.h"
 #include "scheduler/passes/skew/shape.h"
 #include "scheduler/passes/skew/unroll.h"
@@ -40,7 +40,7 @@ static void add_skewed_op(slv_compiler *c, slv_ops *ops, slv_skewing planned)
     slv_fingerprint(c, facts, sizeof facts);
     slv_ask_for_deep_ghosts(c, skewing->grid, skewing->depth);
     if (skewing->grid->layout->own.count > 0)
-        skewing->pieces = slv_pieces_of(c, skewing);
+        slv_group_stages(c, skewing);
     slv_op *op = slv_add_op(
         c, ops,
         (slv_op){SLV_OP_SKEWED, "skewed tiles", skewing->grid, SLV_ON_CPU, .skewing = skewing});

@@ -10,17 +10,6 @@ typedef struct wake {
     SLV_LIST(const slv_stage *) wall_stages; /* since it was last written */
 } wake;
 
-slv_box slv_with_images(const slv_grid *grid, slv_box box)
-{
-    for (int axis = 0; axis < 3 && !slv_box_empty(box); axis++) {
-        if (grid->info.periodic[axis]) {
-            box.lo[axis] = -SLV_FAR;
-            box.hi[axis] = SLV_FAR;
-        }
-    }
-    return box;
-}
-
 static int64_t volume_of(slv_boxes boxes)
 {
     int64_t points = 0;

@@ -7,7 +7,4 @@
 /* `passes` has the ops of each pass. They are kernels and copies, on one grid. */
 slv_skewing slv_skew(slv_compiler *c, const slv_ops *passes, int count);
 
-/* The box with its images across periodic walls. */
-slv_box slv_with_images(const slv_grid *grid, slv_box box);
-
 #endif

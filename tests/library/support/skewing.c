@@ -1,7 +1,12 @@
 #include "support/skewing.h"
 
-#include "scheduler/execute/skewed_tile.h"
+#include "scheduler/execute/group_node.h"
 #include "scheduler/execute/temporal_block.h"
+
+bool is_skewed_tile(const slv_node *node)
+{
+    return node->kind == &slv_group_node_kind && ((const slv_group_node *)node)->skewed;
+}
 
 static void count_in_loop(const slv_loop *loop, skew_tally *tally)
 {
@@ -10,7 +15,7 @@ static void count_in_loop(const slv_loop *loop, skew_tally *tally)
         if (stage->loop)
             count_in_loop(stage->loop, tally);
         for (int n = 0; stage->plan && n < stage->plan->nodes.count; n++)
-            tally->chain_tiles += stage->plan->nodes.items[n]->kind == &slv_skewed_node_kind;
+            tally->chain_tiles += is_skewed_tile(stage->plan->nodes.items[n]);
     }
 }
 
