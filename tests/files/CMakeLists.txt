@@ -6,7 +6,8 @@ selvedge_add_kernels(files_sample sample/kernels.c)
 target_link_libraries(files_sample PRIVATE Selvedge::selvedge)
 
 # One launch serves every rank count, through communicators. The exports are bad_disk.c's.
-add_executable(test_files main.c test_devices.c test_faults.c test_levels.c test_load.c
+add_executable(test_files main.c test_devices.c test_faults.c test_load.c
+  test_level_output.c test_level_restart.c
   test_memory.c test_output.c test_particles.c test_restart.c test_stops.c test_changes.c
   test_keeping.c support/bad_disk.c
   support/trial.c sample/model.c ../library/support/walk.c)
@@ -37,12 +38,12 @@ endfunction()
 set(launch ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG})
 add_files_test(output ${launch} 6 $<TARGET_FILE:test_files> output)
 add_files_test(restart ${launch} 6 $<TARGET_FILE:test_files> restart)
-add_files_test(levels ${launch} 4 $<TARGET_FILE:test_files> levels)
+add_files_test(level_restart ${launch} 4 $<TARGET_FILE:test_files> level_restart)
 add_files_test(particles ${launch} 5 $<TARGET_FILE:test_files> particles)
 foreach(suite memory changes keeping)
   add_files_test(${suite} ${launch} 2 $<TARGET_FILE:test_files> ${suite})
 endforeach()
-foreach(suite load stops faults)
+foreach(suite load stops faults level_output)
   add_files_test(${suite} ${launch} 3 $<TARGET_FILE:test_files> ${suite})
 endforeach()
 add_files_test(dead_disk ${CMAKE_COMMAND} -E env SLV_OVERWRITE=1

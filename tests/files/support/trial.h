@@ -20,6 +20,14 @@ typedef struct trial {
     void (*program)(model *problem, slv_run_result *result);
 } trial;
 
+static inline trial with(trial given, int ranks, const char *flags, int64_t steps)
+{
+    given.ranks = ranks;
+    given.flags = flags;
+    given.steps = steps;
+    return given;
+}
+
 typedef struct outcome {
     int exit_status;
     slv_run_result result; /* without its folder */
@@ -70,7 +78,8 @@ int test_restart(void);
 int test_changes(void);
 int test_keeping(void);
 int test_particles(void);
-int test_levels(void);
+int test_level_restart(void);
+int test_level_output(void);
 int test_stops(void);
 int test_faults(void);
 int test_memory(void);

@@ -1,10 +1,9 @@
-/* The files of a refined grid. test_readers.py looks at what they hold. */
+/* Checkpoints of a refined grid, and restarts from them. */
 #include "sample/kernels.h"
 #include "support/fake_queues.h"
 #include "support/trial.h"
 
 #include <hdf5.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,14 +13,6 @@
 #define ALL_FILES "--overwrite --output-every 12 --checkpoint-every 12"
 
 static const trial three_levels = {.grid.cells = {22, 13, 9}, .levels.levels = 3};
-
-static trial with(trial given, int ranks, const char *flags, int64_t steps)
-{
-    given.ranks = ranks;
-    given.flags = flags;
-    given.steps = steps;
-    return given;
-}
 
 /* The files also hold the covered points and the orphans, which the digest leaves out. */
 static void assert_goes_on_alike(trial given, int ranks, int64_t saved, uint64_t unbroken)
@@ -61,20 +52,6 @@ static void any_layout_goes_on_to_the_same_bits(void **state)
     };
     for (size_t n = 0; n < COUNT(problems); n++)
         check_restarts(problems[n]);
-}
-
-/* The cuts between the ranks then run through the rows of the file's one box. */
-static void large_boxes_go_in_slabs(void **state)
-{
-    (void)state;
-    static const slv_refined_region most = {1, {0.1, 0, 0}, {1, 1, 1}};
-    const trial given = {.grid = {.cells = {600, 6, 8}, .patch = {100, 6, 8}},
-                         .levels = {2, .regions = &most, .region_count = 1}};
-    const uint64_t saved = succeed(with(given, 1, "--output a " ALL_FILES, 1)).digest;
-    succeed(with(given, 3, "--output b " ALL_FILES, 1));
-    assert_same_file("a/step_000001.vtkhdf", "b/step_000001.vtkhdf");
-    assert_same_file("a/checkpoints/step_000001.h5", "b/checkpoints/step_000001.h5");
-    assert_int_equal(succeed(with(given, 2, "--restart a --no-output", 1)).digest, saved);
 }
 
 static slv_status do_nothing(const slv_patch *patch)
@@ -358,57 +335,6 @@ static void a_restart_knows_which_levels_a_time_step_allows_for(void **state)
     assert_int_equal(succeed(with(given, 2, "--restart f --no-output", 3)).digest, unbroken);
 }
 
-static uint64_t digest_of_base_level(const model *of)
-{
-    uint64_t digest = 0;
-    for (int n = 0; n < MODEL_VARS; n++) {
-        double values[2 * 14 * 8 * 6] = {0};
-        slv_var_read(of->vars[n], slv_var_box(of->vars[n]), values);
-        digest = 31 * digest + crc32_z(0, (const Bytef *)values, sizeof values);
-    }
-    return digest;
-}
-
-static void load_own_output(model *problem, slv_run_result *result)
-{
-    slv_run(problem->step, &problem->run, result);
-    const uint64_t written = digest_of_base_level(problem);
-    slv_run_once(problem->run.init);
-    for (int n = 0; n < MODEL_VARS; n++)
-        slv_var_load(problem->vars[n], "f/step_000002.vtkhdf", NULL);
-    if (digest_of_base_level(problem) != written)
-        slv_fail(problem->rt, SLV_TASK_FAILED, "level 0 is not as it was written");
-}
-
-static void load_heat_only(model *problem, slv_run_result *result)
-{
-    slv_run(problem->step, &problem->run, result);
-    slv_var_load(problem->vars[HEAT], "f/step_000002.vtkhdf", NULL);
-}
-
-static void load_other_faces(model *problem, slv_run_result *result)
-{
-    slv_run(problem->step, &problem->run, result);
-    slv_var_load(problem->vars[FLUX], "f/step_000002.vtkhdf", "potential");
-}
-
-static void output_gives_starting_values_from_level_0(void **state)
-{
-    (void)state;
-    trial given = {3,
-                   "--output f",
-                   2,
-                   .grid.periodic = {true},
-                   .levels.levels = 2,
-                   .program = load_own_output};
-    succeed(given);
-    succeed((trial){2, "--no-output", 1, .program = load_heat_only});
-    assert_fails((trial){2, "--no-output", 1, .grid.cells = {7, 13, 5}, .program = load_heat_only},
-                 "has 13 cells along x, but the grid of \"heat\" has 7");
-    assert_fails((trial){1, "--no-output", 1, .program = load_other_faces},
-                 "lacks the centering of \"flux\", which is \"face x\"");
-}
-
 static int64_t steps_made;
 
 static slv_status count_steps(const slv_run_result *so_far, void *unused)
@@ -459,122 +385,6 @@ static void a_dead_gpu_leaves_a_checkpoint_of_all_levels(void **state)
     assert_in_range(found.result.first_step, 1, 9);
     assert_int_equal(found.digest, unbroken);
     assert_same_file("whole/step_000012.vtkhdf", "f/step_000012.vtkhdf");
-}
-
-enum {
-    PARTS = 2
-};
-
-/* Its uses are a variable of one double, and one of some floats. */
-static slv_status set_slopes(const slv_patch *patch)
-{
-    SLV_FOR_BOX (patch->box, i, j, k) {
-        const double x = slv_position(patch->geometry, 0, i);
-        SLV_ELEMENT(double, patch->views[0], i, j, k) = x;
-        float *parts = &SLV_ELEMENT(float, patch->views[1], i, j, k);
-        for (int c = 0; c < PARTS; c++)
-            parts[c * patch->views[1].strides.component] = (float)((c + 2) * x);
-    }
-    return SLV_OK;
-}
-
-/* Its uses are the fluxes of those two. The levels disagree, so the correction is large. */
-static slv_status set_fluxes(const slv_patch *patch)
-{
-    SLV_FOR_BOX (patch->box, i, j, k) {
-        const int cells = patch->geometry->cells[0];
-        const double flux = i > 0 && i < cells ? cells : 0;
-        SLV_ELEMENT(double, patch->views[0], i, j, k) = flux;
-        float *parts = &SLV_ELEMENT(float, patch->views[1], i, j, k);
-        for (int c = 0; c < PARTS; c++)
-            parts[c * patch->views[1].strides.component] = (float)flux;
-    }
-    return SLV_OK;
-}
-
-/* Its uses are the two variables, their fluxes, dt, and the first one's sum. */
-static slv_status apply_fluxes(const slv_patch *patch)
-{
-    const slv_view *views = patch->views;
-    const double *width = patch->geometry->spacing;
-    SLV_FOR_BOX (patch->box, i, j, k) {
-        const double *flux = &SLV_ELEMENT(double, views[2], i, j, k);
-        const double loss = SLV_VALUE(double, views[4]) / width[0] * (flux[1] - flux[0]);
-        const double mass = SLV_ELEMENT(double, views[0], i, j, k) -= loss;
-        slv_patch_reduce(patch, 5, &(double){mass * width[0] * width[1]}, 1);
-        float *parts = &SLV_ELEMENT(float, views[1], i, j, k);
-        for (int c = 0; c < PARTS; c++)
-            parts[c * views[1].strides.component] -= (float)loss;
-    }
-    return SLV_OK;
-}
-
-static void conserve_two_variables(model *problem, slv_run_result *result)
-{
-    static const slv_refined_region side = {2, {1.2, 0.2}, {2, 0.5}};
-    slv_runtime *rt = problem->rt;
-    slv_run_once(problem->run.init); /* for the digest */
-    slv_grid *grid = slv_grid_create(rt, &(slv_grid_desc){{16, 8}, {4, 4}, .upper = {2, 3}});
-    slv_grid_adapt(grid, &(slv_adapt_desc){3, .patch = 4, .regions = &side, .region_count = 1});
-    const slv_var_desc descs[] = {
-        {.name = "rho"},
-        {"parts", .type = SLV_FLOAT, .components = PARTS},
-        {"rho flux", SLV_FACE_X, .temporary = true},
-        {"parts flux", SLV_FACE_X, .type = SLV_FLOAT, .components = PARTS, .temporary = true}};
-    slv_var *vars[COUNT(descs)];
-    for (size_t n = 0; n < COUNT(descs); n++)
-        vars[n] = slv_var_create(grid, &descs[n]);
-    slv_scalar *early = slv_scalar_create(
-        rt, &(slv_scalar_desc){"early", .reduction = SLV_REDUCE_SUM, .reproducible = true});
-    slv_graph *init = slv_graph_create(rt, "slopes");
-    slv_graph *step = slv_graph_create(rt, "drift");
-    slv_graph_add(init, &(slv_task_desc){.function = set_slopes,
-                                         .repeatable = true,
-                                         .uses = {slv_computes(vars[0]), slv_computes(vars[1])}});
-    slv_graph_add(step, &(slv_task_desc){.function = set_fluxes,
-                                         .repeatable = true,
-                                         .uses = {slv_computes(vars[2]), slv_computes(vars[3])}});
-    slv_graph_add(step,
-                  &(slv_task_desc){.function = apply_fluxes,
-                                   .repeatable = true,
-                                   .uses = {slv_modifies(vars[0]), slv_modifies(vars[1]),
-                                            slv_reads_new(vars[2], 0), slv_reads_new(vars[3], 0),
-                                            slv_reads_scalar(slv_dt(rt)), slv_reduces(early)}});
-    for (int n = 0; n < 2; n++)
-        slv_graph_conserve(step, &(slv_flux_desc){.var = vars[n], .fluxes = {vars[2 + n]}});
-    slv_run(step,
-            &(slv_run_desc){.init = init,
-                            .max_steps = problem->run.max_steps,
-                            .dt.value = 1e-3,
-                            .files.no_fields = true},
-            result);
-}
-
-static void the_history_has_the_true_totals(void **state)
-{
-    (void)state;
-    const trial given = {.driver = &fake_driver, .program = conserve_two_variables};
-    succeed(with(given, 1, "--output a --device cpu", 4));
-    size_t size = 0;
-    char *text = read_bytes("a/history.csv", &size);
-    text[size] = 0;
-    assert_contains(text, ",early,total of rho,total of parts[0],total of parts[1]\n");
-    int rows = 0;
-    for (char *end = strchr(text, '\n'); end[1]; rows++) {
-        double last[2 + PARTS] = {0};
-        do {
-            memmove(last, last + 1, sizeof last - sizeof *last);
-            last[1 + PARTS] = strtod(end + 1, &end);
-        } while (*end == ',');
-        assert_true(fabs(last[0] - 6) > 1e-3 && fabs(last[1] - 6) < 1e-14);
-        assert_true(fabs(last[2] - 12) < 1e-5 && fabs(last[3] - 18) < 1e-5);
-    }
-    assert_int_equal(rows, 4);
-    free(text);
-
-    succeed(with(given, 3, "--output b --device gpu --checkpoint-every 2 --check", 2));
-    succeed(with(given, 2, "--restart b --device cpu --threads 2 --protect partial", 4));
-    assert_same_file("a/history.csv", "b/history.csv");
 }
 
 /* files_sample wrote it, and printed the digest. That outlasts changes to how levels interpolate.
@@ -629,20 +439,17 @@ static void nodes_and_patches_of_level_0_alone_reach_the_others(void **state)
     assert_int_equal(succeed(with(given, 3, "--restart old --output new", 3)).result.first_step, 2);
 }
 
-int test_levels(void)
+int test_level_restart(void)
 {
     const struct CMUnitTest tests[] = {
         FILE_TEST(any_layout_goes_on_to_the_same_bits),
         FILE_TEST(a_restart_knows_which_levels_a_time_step_allows_for),
-        FILE_TEST(large_boxes_go_in_slabs),
         FILE_TEST(a_variable_that_was_just_loaded_is_saved),
         FILE_TEST(other_levels_are_refused),
         FILE_TEST(damaged_levels_give_way_to_the_checkpoint_before),
         FILE_TEST(a_damaged_checkpoint_changes_no_level),
-        FILE_TEST(output_gives_starting_values_from_level_0),
         FILE_TEST(a_dead_gpu_leaves_a_checkpoint_of_all_levels),
         FILE_TEST(levels_are_nested_as_if_init_had_run),
-        FILE_TEST(the_history_has_the_true_totals),
         FILE_TEST(version_2_is_read_for_good),
         FILE_TEST(nodes_and_patches_go_on_to_the_same_bits),
         FILE_TEST(nodes_and_patches_of_level_0_alone_reach_the_others),
