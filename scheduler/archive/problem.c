@@ -262,10 +262,11 @@ static bool names_part_of_a_solve(const slv_graph *graph, const char *text)
     for (const slv_task *task = graph->first; task && name; task = task->next) {
         if (task->inner && names_part_of_a_solve(task->inner, text))
             return true;
-        if (task->inner || !task->desc.kernel || strcmp(task->desc.kernel->name, "slv_weigh") != 0)
+        if (!task->desc.kernel || !task->desc.kernel->of_library || task->desc.internal)
             continue;
         const slv_path own = task_text(graph->rt, task);
-        if (strncmp(name, own.text, strlen(own.text) - strlen("weigh\"")) == 0)
+        const char *last_word = strrchr(own.text, ' ');
+        if (last_word && strncmp(name, own.text, (size_t)(last_word + 1 - own.text)) == 0)
             return true;
     }
     return false;

@@ -35,7 +35,7 @@ typedef struct slv_sampler {
 /* The tests cover the library's own kernels, and a solve has hundreds of first passes. */
 static inline bool slv_is_sampled(const slv_kernel *kernel)
 {
-    return strncmp(kernel->name, "slv_", 4) != 0;
+    return !kernel->of_library;
 }
 
 /* For each of the graph's kernels. It is 0 if they have had their first pass in another program. */

@@ -24,6 +24,11 @@ SLV_KERNEL(slip_up, SLV_IN_N(double, u, 2), SLV_OUT_N(double, v, 2),
 SLV_PARTICLE_KERNEL(slip_a_particle, SLV_IN_N(double, x, 3), SLV_OUT_N(float, v, 2),
                     SLV_CONSTANT(slip, made)){SLIP(float, x, v)}
 
+SLV_KERNEL(slv_lookalike, SLV_IN_N(double, u, 2), SLV_OUT_N(double, v, 2))
+{
+    v[0] = u[0];
+}
+
 SLV_KERNEL(scatter_index, SLV_IN_N(double, u, 2), SLV_SCATTER(double, v), SLV_CONSTANT(slip, made))
 {
     slv_add(v, SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2), u[made.index]);

@@ -28,6 +28,7 @@ typedef struct slip {
 SLV_BEGIN_C
 
 /* Their uses are in the order of the comments. A pair has 2 components. */
+extern const slv_kernel slv_lookalike;    /* in pair, out pair, of which it leaves one */
 extern const slv_kernel slip_up;          /* in pair, out pair, constant slip */
 extern const slv_kernel slip_a_particle;  /* position, out float pair, constant slip */
 extern const slv_kernel scatter_index;    /* in pair, scatter, constant slip */

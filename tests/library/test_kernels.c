@@ -278,6 +278,8 @@ static void mistakes_are_found_by_default(void)
     RUN_TASK(.kernel = &slip_up, .uses = {slv_reads_old(the.u, 1), slv_computes(the.v),
                                           SLIP(READS_AT, .offset = {1, 1})});
     assert_found("component 1 of \"u\" at offset (1, 1, 0)", "slv_with_corners");
+    RUN_TASK(.kernel = &slv_lookalike, .uses = {slv_reads_old(the.u, 0), slv_computes(the.v)});
+    assert_found("task \"slv_lookalike\"", "leaves component 1 of");
 
     /* A step may be rejected for it. */
     RUN_TASK(.kernel = &slip_up,

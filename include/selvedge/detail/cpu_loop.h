@@ -115,6 +115,10 @@ template <int Axis> SLV_FUNCTION int slv_pinned_(const int &value)
 #define SLV_CLEAR_TERM(type, name, n)
 #define SLV_CLEAR_SCALAR(type, name, n)
 
+#ifndef SLV_OF_LIBRARY_
+#define SLV_OF_LIBRARY_ false
+#endif
+
 /* Follows a kernel's arguments and its loop. */
 #define SLV_DEFINE_KERNEL_(name, over_particles, ...)                                            \
     static SLV_CHECK_(name, __VA_ARGS__)                                                         \
@@ -128,7 +132,7 @@ template <int Axis> SLV_FUNCTION int slv_pinned_(const int &value)
     SLV_C_LINKAGE_ const slv_kernel name;                                                        \
     const slv_kernel name = {SLV_KERNEL_VERSION, #name, name##_args_, SLV_COUNT_(__VA_ARGS__),   \
                              name##_cpu_loop_, name##_check_, name##_clear_padding_,             \
-                             SLV_GPU_LOOP_OF_(name), over_particles};
+                             SLV_GPU_LOOP_OF_(name), over_particles, SLV_OF_LIBRARY_};
 
 #define SLV_OPEN_IN(type, name, n)
 #define SLV_OPEN_OUT(type, name, n)

@@ -8,7 +8,7 @@
 #include <selvedge/detail/guard.h>
 
 /* Kernels are compiled into users' programs, so any change to this file needs a new version. */
-#define SLV_KERNEL_VERSION 3
+#define SLV_KERNEL_VERSION 4
 
 /* The points that the CPU loop takes at once: a cache line of doubles. */
 #define SLV_LANES 8
@@ -64,14 +64,14 @@ typedef struct slv_rows {
 /* Where a block of a refined level lies in its arrays, which all have one shape. */
 typedef struct slv_placing {
     int64_t origin, row, plane;
-    int64_t mirror; /* of a wall kernel: from a ghost to what its first argument reads */
+    int64_t mirror; /* of a wall kernel: from a ghost, which is argument 1, to its mirror image */
 } slv_placing;
 
 /* `placing` may be NULL. */
 SLV_FUNCTION slv_view slv_placed(slv_view view, const slv_placing *placing, int arg)
 {
     if (placing) {
-        view.origin = placing->origin + (arg == 0 ? placing->mirror : 0);
+        view.origin = placing->origin + (arg != 1 ? placing->mirror : 0);
         view.strides.row = placing->row;
         view.strides.plane = placing->plane;
     }
@@ -226,6 +226,7 @@ struct slv_kernel {
     bool (*clear_padding)(int arg, void *constant);
     const slv_gpu_loop *gpu; /* NULL unless it was built for the GPU */
     bool over_particles;
+    bool of_library; /* it was built as a part of Selvedge itself */
 };
 
 SLV_FUNCTION double slv_identity(slv_reduction reduction)
