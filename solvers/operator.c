@@ -174,6 +174,7 @@ static range range_named(const slv_system *system, const char *least, const char
         slv_system_max(system, most)};
 }
 
+/* A restart compares no other task of a solve, so this one names all the equation's variables. */
 static void add_weighing(const slv_system *system, slv_operator *op, slv_factors factors, range a,
                          range b)
 {
@@ -191,18 +192,20 @@ static void add_weighing(const slv_system *system, slv_operator *op, slv_factors
                                  "or scalar is 0 and a is above 0");
     slv_system_add(
         system, system->graph,
-        (slv_task_desc){.name = "weigh",
-                        .kernel = &slv_weigh,
-                        .uses = {desc->rhs, SLV_CONSTANT_OF(factors),
-                                 slv_reads_scalar(desc->a.scalar ? desc->a.scalar : system->one),
-                                 slv_reads_scalar(desc->b.scalar ? desc->b.scalar : system->one),
-                                 slv_reads_scalar(a.least), slv_reads_scalar(a.most),
-                                 slv_reads_scalar(b.least), slv_reads_scalar(b.most),
-                                 slv_reduces(op->a), slv_reduces(op->b), slv_reduces(op->diagonal),
-                                 slv_reduces(op->mass_share), slv_reduces(op->flux_share),
-                                 slv_reduces(op->floating), slv_reduces(op->bad_a),
-                                 slv_reduces(op->bad_b)},
-                        .region = slv_one_point()});
+        (slv_task_desc){
+            .name = "weigh",
+            .kernel = &slv_weigh,
+            .uses = {desc->rhs, SLV_CONSTANT_OF(factors),
+                     slv_reads_scalar(desc->a.scalar ? desc->a.scalar : system->one),
+                     slv_reads_scalar(desc->b.scalar ? desc->b.scalar : system->one),
+                     slv_reads_scalar(a.least), slv_reads_scalar(a.most), slv_reads_scalar(b.least),
+                     slv_reads_scalar(b.most), slv_reduces(op->a), slv_reduces(op->b),
+                     slv_reduces(op->diagonal), slv_reduces(op->mass_share),
+                     slv_reduces(op->flux_share), slv_reduces(op->floating), slv_reduces(op->bad_a),
+                     slv_reduces(op->bad_b), factors.a_varies ? desc->a.field : desc->rhs,
+                     factors.b_varies ? desc->b.field : desc->rhs,
+                     slv_reads_new(desc->solution, 0)},
+            .region = slv_one_point()});
 }
 
 /* Returns a's field. */

@@ -53,7 +53,8 @@ static bool is_of_shape(const char *key, bool on_both_sides)
 
 static bool is_optional(const char *key)
 {
-    return !strcmp(key, SLV_SEED_KEY) || begins(key, SLV_SUBJECT_KEY) || begins(key, SLV_FLUX_KEY);
+    return !strcmp(key, SLV_SEED_KEY) || begins(key, SLV_SUBJECT_KEY) ||
+           begins(key, SLV_SOURCE_KEY) || begins(key, SLV_FLUX_KEY);
 }
 
 static const char *text_of(const json_t *value, slv_short_text *room)

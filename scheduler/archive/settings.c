@@ -1,11 +1,13 @@
 #include "scheduler/archive/settings.h"
 
 #include "datawarehouse/files/names.h"
+#include "datawarehouse/use.h"
 #include "runtime/runtime.h"
 #include "scheduler/archive/constants.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 /* JSON has no infinities. */
 static json_t *number_of(double value)
@@ -112,19 +114,52 @@ static slv_path name_of(const slv_var *var)
     return slv_path_of(var->grid->rt, "\"%s\"", slv_escape(var->name, "").text);
 }
 
-/* The name of a temporary is no part of the problem. */
-static void describe_subjects(json_t *settings, slv_runtime *rt, const slv_task *task,
-                              const char *owner)
+/* A temporary's name is no part of the problem, so it is known by a use that computes it. */
+typedef struct source {
+    int task; /* from 1; 0 if only internal tasks compute it, or those of another graph */
+    int use;
+} source;
+
+/* By id, from malloc. NULL is a recorded failure. */
+static source *find_sources(const slv_graph *graph)
+{
+    source *sources = slv_calloc(graph->rt, (size_t)graph->rt->subjects + 1, sizeof *sources);
+    int number = 0;
+    for (const slv_task *task = graph->first; task && sources; task = task->next) {
+        if (slv_is_internal(task))
+            continue;
+        number++;
+        for (int n = 0; n < task->use_count; n++) {
+            const slv_use *use = &task->desc.uses[n];
+            if (slv_access_of(use) == SLV_COMPUTES && use->var->temporary)
+                sources[use->var->id] = (source){number, n};
+        }
+    }
+    return sources;
+}
+
+static slv_path subject_of(slv_runtime *rt, const slv_use *use)
+{
+    if (use->scalar && use->scalar->internal)
+        return slv_path_of(rt, "an internal scalar");
+    return slv_path_of(rt, "%s%s", use->access == SLV_READS_OLD ? "the old " : "",
+                       use->scalar           ? slv_scalar_key(use->scalar).text
+                       : use->var->temporary ? "temporary"
+                                             : name_of(use->var).text);
+}
+
+static void describe_subjects(json_t *settings, slv_runtime *rt, const source *sources,
+                              const slv_task *task, const char *owner)
 {
     for (int n = 0; n < task->use_count; n++) {
         const slv_use *use = &task->desc.uses[n];
-        const char *age = use->access == SLV_READS_OLD ? "the old " : "";
-        if (use->var || (use->scalar && !use->scalar->internal))
+        if (use->var || use->scalar)
             slv_json_put(rt, settings, slv_path_of(rt, SLV_SUBJECT_KEY "%d of %s", n, owner).text,
-                         json_sprintf("%s%s", age,
-                                      !use->var             ? slv_scalar_key(use->scalar).text
-                                      : use->var->temporary ? "temporary"
-                                                            : name_of(use->var).text));
+                         json_string(subject_of(rt, use).text));
+        const source from = use->var && slv_use_reads(use) ? sources[use->var->id] : (source){0};
+        if (from.task)
+            slv_json_put(rt, settings, slv_path_of(rt, SLV_SOURCE_KEY "%d of %s", n, owner).text,
+                         json_sprintf("use %d of task %d", from.use, from.task));
     }
 }
 
@@ -146,14 +181,15 @@ static void describe_graph(json_t *settings, const slv_problem *problem, const s
     slv_runtime *rt = problem->rt;
     const slv_path name = slv_graph_key(graph);
     describe_fluxes(settings, graph, name.text);
+    source *sources = find_sources(graph);
     int count = 0;
-    for (const slv_task *task = graph->first; task; task = task->next) {
+    for (const slv_task *task = graph->first; task && sources; task = task->next) {
         if (slv_is_internal(task))
             continue;
         const slv_path key = slv_path_of(rt, "task %d (\"%s\") of graph %s", ++count,
                                          slv_escape(task->desc.name, "").text, name.text);
         slv_json_put(rt, settings, key.text, work_of(rt, task));
-        describe_subjects(settings, rt, task, key.text);
+        describe_subjects(settings, rt, sources, task, key.text);
         describe_constants(settings, rt, task->desc.uses, task->use_count,
                            task->desc.kernel ? task->desc.kernel->args : NULL, key.text);
         for (int n = 0; n < task->use_count; n++)
@@ -161,6 +197,7 @@ static void describe_graph(json_t *settings, const slv_problem *problem, const s
                 task->desc.uses[n].access == SLV_READS_NEW)
                 describe_walls(settings, problem, task->desc.uses[n].var);
     }
+    free(sources);
 }
 
 json_t *slv_problem_settings(const slv_problem *problem)

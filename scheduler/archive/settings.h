@@ -11,6 +11,7 @@
 
 /* The starts of keys that the checkpoints of 0.2.0 lack. */
 #define SLV_SUBJECT_KEY "the subject of use "
+#define SLV_SOURCE_KEY "the source of the temporary in use "
 #define SLV_FLUX_KEY "the flux "
 
 /* A new object, whose members are texts, numbers, and records of constants. */

@@ -18,7 +18,8 @@ SLV_KERNEL(slv_weigh, SLV_IN(double, anywhere), SLV_CONSTANT(slv_factors, factor
            SLV_SCALAR(a_scalar), SLV_SCALAR(b_scalar), SLV_SCALAR(least_a), SLV_SCALAR(most_a),
            SLV_SCALAR(least_b), SLV_SCALAR(most_b), SLV_MAX(a), SLV_MAX(b), SLV_MAX(diagonal),
            SLV_MAX(mass_share), SLV_MAX(flux_share), SLV_MAX(floating), SLV_MAX(bad_a),
-           SLV_MAX(bad_b))
+           SLV_MAX(bad_b), SLV_IN(double, a_field), SLV_IN(double, b_field),
+           SLV_IN(double, solution))
 {
     *a = factors.a * a_scalar;
     *b = factors.b * b_scalar;

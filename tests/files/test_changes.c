@@ -153,6 +153,62 @@ static void other_variables_and_fluxes_are_refused(void **state)
     succeed(restart);
 }
 
+/* Which of some variables with the same values a solve takes. The last two are temporaries. */
+typedef struct equation {
+    int solution, a, b;
+    bool with_dt;
+} equation;
+
+static equation posed;
+
+static void run_with_a_solve(model *problem, slv_run_result *result)
+{
+    static const char *const names[] = {"p", "q", "r", "s", "t", "u"};
+    const double one = 1;
+    slv_var *vars[COUNT(names)];
+    slv_use reads[COUNT(names)];
+    for (size_t n = 0; n < COUNT(names); n++) {
+        vars[n] = slv_var_create(problem->grid, &(slv_var_desc){names[n], .temporary = n >= 4});
+        reads[n] = (n >= 4 ? slv_reads_new : slv_reads_old)(vars[n], 0);
+        slv_var_set_wall(vars[n], SLV_EVERY_WALL, &(slv_wall_desc){.kind = SLV_NEUMANN});
+        slv_graph_add(
+            n >= 4 ? problem->step : problem->run.init,
+            &(slv_task_desc){.kernel = &set_to,
+                             .uses = {slv_constant(&one, sizeof one), slv_computes(vars[n])}});
+    }
+    slv_graph_solve(problem->step,
+                    &(slv_solve_desc){vars[posed.solution], slv_reads_old(problem->vars[SOURCE], 0),
+                                      .a.field = reads[posed.a], .b.field = reads[posed.b],
+                                      .b.scalar = posed.with_dt ? slv_dt(problem->rt) : NULL,
+                                      .name = "solve"});
+    slv_run(problem->step, &problem->run, result);
+}
+
+static void another_equation_is_refused(void **state)
+{
+    (void)state;
+    static const struct {
+        equation posed;
+        const char *words;
+    } cases[] = {
+        {{0, 3, 4, false}, "is the old \"r\" there, and the old \"s\" here"},
+        {{0, 2, 3, false}, "is temporary there, and the old \"s\" here"},
+        {{0, 2, 5, false}, "the source of the temporary in use 17"},
+        {{1, 2, 4, false}, "is \"p\" there, and \"q\" here"},
+        {{0, 2, 4, true}, "is an internal scalar there"},
+    };
+    const equation first = {0, 2, 4, false};
+    const trial restart = {.flags = "--restart f", .steps = 2, .program = run_with_a_solve};
+    posed = first;
+    succeed((trial){.flags = SAVE, .steps = 1, .program = run_with_a_solve});
+    for (size_t n = 0; n < COUNT(cases); n++) {
+        posed = cases[n].posed;
+        assert_fails(restart, cases[n].words);
+    }
+    posed = first;
+    assert_string_equal(succeed(restart).errors, "");
+}
+
 static void other_loaded_values_are_refused(void **state)
 {
     (void)state;
@@ -404,6 +460,7 @@ int test_changes(void)
     const struct CMUnitTest tests[] = {
         FILE_TEST(other_physics_is_refused),
         FILE_TEST(other_loaded_values_are_refused),
+        FILE_TEST(another_equation_is_refused),
         FILE_TEST(another_table_is_refused),
         FILE_TEST(other_variables_and_fluxes_are_refused),
         FILE_TEST(padding_and_pointers_are_no_change),
