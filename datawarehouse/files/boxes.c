@@ -34,6 +34,33 @@ slv_level_boxes slv_boxes_of_levels(const slv_hierarchy *hierarchy)
     return it.made;
 }
 
+static bool starts_before(slv_box one, slv_box other)
+{
+    int axis = 2;
+    while (axis > 0 && one.lo[axis] == other.lo[axis])
+        axis--;
+    return one.lo[axis] < other.lo[axis];
+}
+
+const char *slv_patches_of_boxes(slv_arena *arena, const slv_grid *level, slv_boxes boxes,
+                                 slv_patch_set *patches)
+{
+    const slv_box all = slv_all_patches(level);
+    int64_t count = 0;
+    SLV_FOR_EACH (box, boxes) {
+        for (int axis = 0; axis < 3; axis++)
+            if (box->lo[axis] < 0 || box->lo[axis] >= box->hi[axis] || box->hi[axis] > all.hi[axis])
+                return "are empty, or outside the domain";
+        if (box > boxes.items && !starts_before(box[-1], *box))
+            return "are out of order";
+        if ((count += slv_box_volume(*box)) > SLV_MAX_PATCHES_PER_LEVEL)
+            return "hold more patches than a level may have";
+        slv_add_patches(arena, patches, *box);
+    }
+    slv_tidy_patches(patches);
+    return slv_count_patches(*patches) == count ? NULL : "overlap";
+}
+
 static int64_t crc_of(const void *rows, int count)
 {
     return count ? libdeflate_crc32(0, rows, (size_t)count * sizeof(slv_box)) : 0;

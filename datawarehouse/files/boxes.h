@@ -14,6 +14,10 @@ typedef struct slv_level_boxes {
  * file. The caller frees the arena. May record a failure. */
 slv_level_boxes slv_boxes_of_levels(const slv_hierarchy *hierarchy);
 
+/* The reverse, for one level's boxes from a file. Returns what is wrong with them, or NULL. */
+const char *slv_patches_of_boxes(slv_arena *arena, const slv_grid *level, slv_boxes boxes,
+                                 slv_patch_set *patches);
+
 /* A dataset with a row of six ints for each box. Every rank gives the same rows. Collective. */
 void slv_box_rows_write(const slv_hdf *file, hid_t group, const char *name, const void *rows,
                         int count, slv_dataset_form form);

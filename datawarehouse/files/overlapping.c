@@ -3,6 +3,7 @@
 #include "datawarehouse/files/boxes.h"
 #include "datawarehouse/files/image.h"
 #include "datawarehouse/files/names.h"
+#include "datawarehouse/mesh/family.h"
 #include "runtime/runtime.h"
 
 #include <stdlib.h>
@@ -11,9 +12,6 @@ enum {
     OBJECTS_PER_LEVEL = 8,
     VTK_HIDDEN_CELL = 32
 };
-
-/* The first and the last cell on each axis. */
-typedef int amr_box[3][2];
 
 /* VTK reads only levels that have three axes, and crashes unless each lies within the one before.
  * So on an axis that the grid lacks, all levels have the same one cell. */
@@ -25,7 +23,7 @@ static void describe_level(const slv_hdf *file, hid_t group, const slv_grid *gri
         spacing[axis] = axis < grid->info.dimensions ? grid->info.spacing[axis] : thickness;
     slv_hdf_put(file, group, "Spacing", H5T_NATIVE_DOUBLE, 3, spacing);
 
-    amr_box *rows = slv_calloc(file->rt, (size_t)boxes.count, sizeof *rows);
+    slv_amr_box *rows = slv_calloc(file->rt, (size_t)boxes.count, sizeof *rows);
     for (int n = 0; rows && n < boxes.count; n++) {
         const slv_box cells = slv_cells_of(grid, boxes.items[n]);
         for (int axis = 0; axis < 3; axis++) {
@@ -52,16 +50,14 @@ static int64_t cells_to_mark(const slv_grid *grid, slv_boxes boxes)
 static void mark_row(const slv_grid *grid, slv_box row, int64_t start, slv_range own, char *marks)
 {
     const slv_grid *finer = grid->hierarchy->grids[grid->depth + 1];
-    const int ratio = slv_ratio_to_coarser(finer);
-    const int j = row.lo[1] * ratio;
-    const slv_box over =
-        slv_patches_under(finer, (slv_box){{row.lo[0] * ratio, j}, {row.hi[0] * ratio, j + 1, 1}});
+    const slv_box over = slv_patches_under(finer, slv_cells_over(finer, grid, row));
     const slv_patch_set runs = slv_runs_in(
         finer->layout->patches, (slv_patch_run){over.lo[0], over.hi[0], over.lo[1], 0, 0});
     SLV_FOR_EACH (run, runs) {
-        const slv_box cells = slv_cells_of(finer, slv_box_of_run(*run));
-        const int end = slv_min(cells.hi[0] / ratio, row.hi[0]);
-        for (int i = slv_max(cells.lo[0] / ratio, row.lo[0]); i < end; i++) {
+        const slv_box cells =
+            slv_cells_over(grid, finer, slv_cells_of(finer, slv_box_of_run(*run)));
+        const int end = slv_min(cells.hi[0], row.hi[0]);
+        for (int i = slv_max(cells.lo[0], row.lo[0]); i < end; i++) {
             const int64_t at = start + i - row.lo[0];
             if (at >= own.first && at < own.end)
                 marks[at - own.first] = VTK_HIDDEN_CELL;
@@ -156,7 +152,7 @@ slv_status slv_overlapping_write(const char *path, slv_vars fields, int64_t step
     slv_level_boxes boxes = slv_boxes_of_levels(grid->hierarchy);
     int64_t bytes = 0;
     for (int level = 0; level < levels; level++)
-        bytes += boxes.patches[level].count * (int64_t)sizeof(amr_box) +
+        bytes += boxes.patches[level].count * (int64_t)sizeof(slv_amr_box) +
                  cells_to_mark(grid->hierarchy->grids[level], boxes.patches[level]);
     int datasets = 0;
     SLV_FOR_EACH (var, fields) {
@@ -184,7 +180,7 @@ slv_status slv_overlapping_write(const char *path, slv_vars fields, int64_t step
 void slv_check_base_level(const slv_hdf *file, const slv_var *var)
 {
     int count = 0;
-    amr_box *rows =
+    slv_amr_box *rows =
         slv_box_rows_read(file, SLV_BASE_LEVEL_GROUP "/AMRBox", &count, SLV_DATASET_PLAIN);
     if (rows && count != 1)
         slv_fail(file->rt, SLV_BAD_INPUT, "level 0 of %s has %d boxes, but only one can be loaded",

@@ -61,14 +61,6 @@ typedef struct reading {
     slv_patch_set patches[SLV_MAX_LEVELS];
 } reading;
 
-static bool starts_before(slv_box one, slv_box other)
-{
-    int axis = 2;
-    while (axis > 0 && one.lo[axis] == other.lo[axis])
-        axis--;
-    return one.lo[axis] < other.lo[axis];
-}
-
 /* A restart adds the margins that its own ghosts need, so a level need only lie over the last. */
 static bool is_nested(reading *it, int level)
 {
@@ -84,36 +76,21 @@ static bool is_nested(reading *it, int level)
     return slv_same_patches(both, it->patches[level - 1]);
 }
 
-/* Turns a level's boxes into its patches. Returns what is wrong with them, or NULL. */
-static const char *take_boxes(reading *it, int level)
-{
-    const slv_box all = slv_all_patches(it->hierarchy->grids[level]);
-    int64_t count = 0;
-    SLV_FOR_EACH (box, it->boxes[level]) {
-        for (int axis = 0; axis < 3; axis++)
-            if (box->lo[axis] < 0 || box->lo[axis] >= box->hi[axis] || box->hi[axis] > all.hi[axis])
-                return "are empty, or outside the domain";
-        if (box > it->boxes[level].items && !starts_before(box[-1], *box))
-            return "are out of order";
-        if ((count += slv_box_volume(*box)) > SLV_MAX_PATCHES_PER_LEVEL)
-            return "hold more patches than a level may have";
-        slv_add_patches(&it->arena, &it->patches[level], *box);
-    }
-    slv_tidy_patches(&it->patches[level]);
-    if (slv_count_patches(it->patches[level]) != count)
-        return "overlap";
-    return level == 1 || is_nested(it, level) ? NULL : "are not nested in the level before";
-}
-
 static void read_patches(void *context)
 {
     reading *it = context;
     slv_runtime *rt = it->file->rt;
     for (int level = 1; level < it->hierarchy->desc.levels && !slv_failure(rt); level++) {
+        const slv_path group = slv_path_of(rt, LEVEL_GROUP, it->grid_number, level);
+        if (slv_hdf_check(it->file, H5Lexists(it->file->id, group.text, H5P_DEFAULT)) <= 0)
+            return; /* the first job had fewer levels */
         const slv_path path = slv_path_of(rt, LEVEL_GROUP "/" BOXES, it->grid_number, level);
         it->boxes[level].items =
             slv_box_rows_read(it->file, path.text, &it->boxes[level].count, SLV_DATASET_CHECKED);
-        const char *fault = take_boxes(it, level);
+        const char *fault = slv_patches_of_boxes(&it->arena, it->hierarchy->grids[level],
+                                                 it->boxes[level], &it->patches[level]);
+        if (!fault && level > 1 && !is_nested(it, level))
+            fault = "are not nested in the level before";
         if (fault)
             slv_fail(rt, SLV_SYSTEM_FAILED, "cannot read %s: the boxes of level %d %s",
                      it->file->path.text, level, fault);

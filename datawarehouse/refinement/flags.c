@@ -18,6 +18,7 @@ typedef struct bitmap {
 
 typedef struct search {
     const slv_hierarchy *hierarchy;
+    int64_t step;
     slv_arena *arena;
     slv_patch_set found; /* each run's holder is its level */
     slv_patch_set *patches;
@@ -124,12 +125,15 @@ static void choose_buffer(search *it, const slv_grid *grid)
 {
     const slv_hierarchy *hierarchy = it->hierarchy;
     const slv_adapt_desc *desc = &hierarchy->desc;
-    const double crossed =
-        desc->lock_step ? ceil((double)desc->every / desc->ratios[grid->depth])
-                        : ldexp((double)desc->every, slv_finer_by(grid, hierarchy->grids[0], 0));
-    const double buffer = hierarchy->widens_buffer ? fmax(crossed, desc->buffer) : desc->buffer;
-    for (int axis = 0; axis < 3; axis++)
+    double steps = (double)desc->level_every[grid->depth];
+    for (int n = 0; n < grid->depth && !desc->lock_step; n++)
+        steps *= desc->ratios[n];
+    for (int axis = 0; axis < 3; axis++) {
+        const double crossed =
+            desc->lock_step ? ceil(steps / desc->axis_ratios[grid->depth][axis]) : steps;
+        const double buffer = hierarchy->widens_buffer ? fmax(crossed, desc->buffer) : desc->buffer;
         it->buffer[axis] = (int)fmin(buffer, grid->info.cells[axis]);
+    }
 }
 
 static void search_level(search *it, const slv_var *flags)
@@ -152,7 +156,8 @@ static void search_levels(void *context)
     search *it = context;
     const slv_adapt_desc *desc = &it->hierarchy->desc;
     for (slv_var *flags = desc->flags; flags && flags->finer; flags = slv_finer_with_value(flags))
-        if (flags->grid->layout->own.count > 0)
+        if (flags->grid->layout->own.count > 0 &&
+            slv_level_is_due(it->hierarchy, flags->grid->depth + 1, it->step))
             search_level(it, flags);
 }
 
@@ -161,13 +166,16 @@ static void sort_by_level(void *context)
     const search *it = context;
     SLV_FOR_EACH (run, it->found)
         SLV_APPEND(it->arena, it->patches[run->holder], *run);
+    for (int level = 1; level < it->hierarchy->desc.levels; level++)
+        if (!slv_level_is_due(it->hierarchy, level, it->step))
+            slv_add_present_patches(it->arena, it->hierarchy, level, it->patches);
 }
 
-slv_status slv_patches_over_flags(const slv_hierarchy *hierarchy, slv_arena *arena,
+slv_status slv_patches_over_flags(const slv_hierarchy *hierarchy, int64_t step, slv_arena *arena,
                                   slv_patch_set *patches)
 {
     slv_runtime *rt = hierarchy->grids[0]->rt;
-    search it = {.hierarchy = hierarchy, .arena = arena, .patches = patches};
+    search it = {.hierarchy = hierarchy, .step = step, .arena = arena, .patches = patches};
     slv_work_in(rt, arena, search_levels, &it, "for the flagged patches");
     slv_memory_free(rt, SLV_HOST, &it.map.memory); /* if the search was cut short */
     if (slv_agree(rt))

@@ -18,12 +18,12 @@ static void release(void *object)
         free(hierarchy->costs[level].items);
 }
 
-static slv_grid *finer_grid(const slv_grid *coarser, int ratio, int patch)
+static slv_grid *finer_grid(const slv_grid *coarser, const int ratios[3], int patch)
 {
     const slv_grid_info *info = &coarser->info;
     slv_grid_desc desc = {0};
     for (int axis = 0; axis < 3; axis++) {
-        desc.cells[axis] = axis < info->dimensions ? info->cells[axis] * ratio : 0;
+        desc.cells[axis] = axis < info->dimensions ? info->cells[axis] * ratios[axis] : 0;
         desc.patch[axis] = patch;
         desc.periodic[axis] = info->periodic[axis];
         desc.lower[axis] = info->lower[axis];
@@ -34,7 +34,7 @@ static slv_grid *finer_grid(const slv_grid *coarser, int ratio, int patch)
         return NULL;
     grid->depth = coarser->depth + 1;
     for (int axis = 0; axis < 3; axis++)
-        grid->fineness[axis] = coarser->fineness[axis] + (axis < info->dimensions ? ratio / 2 : 0);
+        grid->fineness[axis] = coarser->fineness[axis] + ratios[axis] / 2;
     return slv_lay_out(grid) ? grid : NULL;
 }
 
@@ -43,7 +43,7 @@ slv_hierarchy *slv_hierarchy_create(slv_grid *base, const slv_adapt_desc *desc)
     slv_runtime *rt = base->rt;
     slv_grid *grids[SLV_MAX_LEVELS] = {base};
     for (int level = 1; level < desc->levels; level++) {
-        grids[level] = finer_grid(grids[level - 1], desc->ratios[level - 1], desc->patch);
+        grids[level] = finer_grid(grids[level - 1], desc->axis_ratios[level - 1], desc->patch);
         if (!grids[level])
             return NULL;
     }
@@ -155,6 +155,13 @@ void slv_visit_points(const slv_var *var, bool bare, slv_point_visitor *visit, v
     slv_arena_free(&it.arena);
 }
 
+void slv_add_present_patches(slv_arena *arena, const slv_hierarchy *hierarchy, int level,
+                             slv_patch_set *patches)
+{
+    SLV_FOR_EACH (run, hierarchy->grids[level]->layout->patches)
+        SLV_APPEND(arena, patches[level], *run);
+}
+
 /* The ghosts of a level, and the slopes that they are interpolated with, find all their cells on
  * the level before. */
 void slv_nest(slv_arena *arena, const slv_hierarchy *hierarchy, slv_patch_set *patches)
@@ -191,10 +198,14 @@ slv_level_info slv_grid_describe_level(const slv_grid *grid, int level)
     return info;
 }
 
-slv_box slv_cells_of_region(const slv_grid_info *base, int scale, const slv_refined_region *region)
+slv_box slv_cells_of_region(const slv_grid_info *base, const slv_adapt_desc *desc,
+                            const slv_refined_region *region)
 {
     slv_box cells = slv_box_at(0, 0, 0);
     for (int axis = 0; axis < base->dimensions; axis++) {
+        double scale = 1;
+        for (int n = 0; n < region->level; n++)
+            scale *= desc->axis_ratios[n][axis];
         const double end = (double)base->cells[axis] * scale;
         const double lo = (region->lower[axis] - base->lower[axis]) / base->spacing[axis] * scale;
         const double hi = (region->upper[axis] - base->lower[axis]) / base->spacing[axis] * scale;

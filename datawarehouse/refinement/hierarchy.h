@@ -29,6 +29,7 @@ int slv_levels_in_use(const slv_hierarchy *hierarchy);
 /* The next level's layout, or NULL if that has no patches. */
 const slv_layout *slv_finer_layout(const slv_grid *level);
 
+/* The largest along any axis, and so its substeps. */
 static inline int slv_ratio_to_coarser(const slv_grid *level)
 {
     return level->hierarchy->desc.ratios[level->depth - 1];
@@ -80,10 +81,15 @@ typedef void slv_point_visitor(const slv_var *var, const slv_array *array, slv_b
                                void *context);
 void slv_visit_points(const slv_var *var, bool bare, slv_point_visitor *visit, void *context);
 
+/* To that level's set among `patches`. */
+void slv_add_present_patches(slv_arena *arena, const slv_hierarchy *hierarchy, int level,
+                             slv_patch_set *patches);
+
 /* Adds to each level's patches what the next needs around it, and tidies them. */
 void slv_nest(slv_arena *arena, const slv_hierarchy *hierarchy, slv_patch_set *patches);
 
 /* The cells of its level that a fixed region overlaps. */
-slv_box slv_cells_of_region(const slv_grid_info *base, int scale, const slv_refined_region *region);
+slv_box slv_cells_of_region(const slv_grid_info *base, const slv_adapt_desc *desc,
+                            const slv_refined_region *region);
 
 #endif

@@ -48,13 +48,22 @@ typedef struct slv_adapt_desc {
 
     const slv_refined_region *regions;
     int region_count;
+
+    /** In place of `ratios`, where it is not 0: a level's ratio along each axis, which is 1, 2 or
+     *  4. A 0 with no entry in `ratios` repeats that axis's ratio before it. A level that subcycles
+     *  takes as many steps as its largest ratio. */
+    int axis_ratios[SLV_MAX_LEVELS - 1][3];
+
+    /** In place of `every`, where it is not 0: the steps of level 0 between the regrids of each
+     *  level from 1. In between it changes only to make room for a finer one. */
+    int64_t level_every[SLV_MAX_LEVELS - 1];
 } slv_adapt_desc;
 
 /** Gives the grid finer levels, at any time before or between runs, but only once. With one level
  *  it changes nothing. */
 SLV_API slv_status slv_grid_adapt(slv_grid *grid, const slv_adapt_desc *desc);
 
-/** Runs the flagging graph and moves the levels to its flags, as slv_run does by itself. It adds
+/** Runs the flagging graph and moves all levels to its flags, as slv_run does by itself. It adds
  *  at most one level. Collective. */
 SLV_API slv_status slv_grid_regrid(slv_grid *grid);
 

@@ -49,9 +49,9 @@ typedef struct slv_files_desc {
 
 /** Gives the variable the values of a field in an output file, or of any numeric HDF5 dataset of
  *  its shape: z, y, x and components, where lengths of 1 may be left out. `field` is a variable's
- *  name or a dataset's path; NULL is this variable's name. A refined grid's file gives its level 0.
- *  A value that the variable cannot hold is refused, and so is a field of another domain.
- *  Collective. */
+ *  name or a dataset's path; NULL is this variable's name. An adapted grid takes in the file's
+ * levels, and any other its level 0. A value that the variable cannot hold is refused, and so is a
+ * field of another domain. Collective. */
 SLV_API slv_status slv_var_load(slv_var *var, const char *file, const char *field);
 
 SLV_END_C

@@ -2,6 +2,7 @@
 
 #include "runtime/runtime.h"
 #include "scheduler/archive/constants.h"
+#include "scheduler/archive/level_facts.h"
 #include "scheduler/archive/settings.h"
 
 #include <math.h>
@@ -21,8 +22,7 @@ typedef struct differences {
 } differences;
 
 typedef struct changes {
-    differences of_shape; /* the saved arrays would not fit */
-    differences of_physics;
+    differences of_resolution, of_physics, of_shape; /* as in slv_change */
     differences unsure;
 } changes;
 
@@ -45,10 +45,14 @@ static bool begins(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-static bool is_of_shape(const char *key, bool on_both_sides)
+static slv_change kind_of(const char *key, const json_t *saved, const json_t *present)
 {
-    return begins(key, "axis ") || begins(key, "the refinement ") ||
-           (begins(key, "variable ") && (on_both_sides || strstr(key, "\" of particles \"")));
+    if (slv_is_fact_of_levels(key))
+        return slv_change_of_levels(key, json_string_value(saved), json_string_value(present));
+    const bool of_shape =
+        begins(key, "axis ") ||
+        (begins(key, "variable ") && ((saved && present) || strstr(key, "\" of particles \"")));
+    return of_shape ? SLV_OF_SHAPE : SLV_OF_PHYSICS;
 }
 
 static bool is_optional(const char *key)
@@ -81,8 +85,9 @@ static void compare(changes *found, const char *key, const json_t *saved, const 
     if (close || json_equal(saved, present) || (!(saved && present) && is_optional(key)))
         return;
     slv_short_text room[2];
-    note(is_of_shape(key, saved && present) ? &found->of_shape : &found->of_physics, key,
-         text_of(saved, &room[0]), text_of(present, &room[1]));
+    differences *const lists[] = {&found->of_resolution, &found->of_physics, &found->of_shape};
+    note(lists[kind_of(key, saved, present)], key, text_of(saved, &room[0]),
+         text_of(present, &room[1]));
 }
 
 /* Lets go of `present`. */
@@ -139,6 +144,9 @@ static bool judge(const slv_problem *problem, const json_t *manifest, const char
     if (slv_failure(rt))
         return false;
 
+    if (found.of_resolution.count > 0)
+        slv_tell(rt, "note", "going on from %s with other refinement: %s%s", path,
+                 found.of_resolution.text, and_more(&found.of_resolution));
     if (found.of_physics.count > 0)
         slv_tell(rt, "note", "going on from %s with changes: %s%s", path, found.of_physics.text,
                  and_more(&found.of_physics));

@@ -2,10 +2,9 @@
 
 #include "datawarehouse/files/names.h"
 #include "datawarehouse/particles/set.h"
-#include "datawarehouse/refinement/hierarchy.h"
 #include "runtime/runtime.h"
+#include "scheduler/archive/level_facts.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -115,37 +114,6 @@ static void describe_grid(json_t *facts, const slv_grid *grid, const char *name)
                                   info->periodic[axis] ? ", periodic" : ""));
 }
 
-static void describe_region(json_t *facts, const slv_grid *grid, const char *name, int number)
-{
-    const slv_refined_region *region = &grid->hierarchy->desc.regions[number];
-    for (int axis = 0; axis < grid->info.dimensions; axis++)
-        slv_json_put(
-            grid->rt, facts,
-            slv_path_of(grid->rt, "axis %c of region %d of %s", "xyz"[axis], number, name).text,
-            json_sprintf("level %d from %s to %s", region->level,
-                         slv_number_text(region->lower[axis]).text,
-                         slv_number_text(region->upper[axis]).text));
-}
-
-static void describe_levels(json_t *facts, const slv_grid *grid, const char *name)
-{
-    slv_runtime *rt = grid->rt;
-    const slv_adapt_desc *desc = &grid->hierarchy->desc;
-    char ratios[2 * SLV_MAX_LEVELS] = "";
-    for (int n = 0, used = 0; n < desc->levels - 1; n++)
-        used += snprintf(ratios + used, sizeof ratios - (size_t)used, " %d", desc->ratios[n]);
-    slv_json_put(rt, facts, slv_path_of(rt, "the refinement of %s", name).text,
-                 json_sprintf("%d levels %s, with ratios%s and patches of %d", desc->levels,
-                              desc->lock_step ? "in lock step" : "that subcycle", ratios,
-                              desc->patch));
-    if (desc->flagging)
-        slv_json_put(
-            rt, facts, slv_path_of(rt, "the regridding of %s", name).text,
-            json_sprintf("every %" PRId64 " steps with a buffer of %d", desc->every, desc->buffer));
-    for (int n = 0; n < desc->region_count; n++)
-        describe_region(facts, grid, name, n);
-}
-
 static void describe_variable(json_t *facts, const slv_saved_var *saved, const json_t *first_facts)
 {
     static const char *const places[] = {"cells",   "nodes",   "x faces",
@@ -230,7 +198,7 @@ json_t *slv_problem_facts(const slv_problem *problem)
         const slv_path name = slv_path_of(rt, "grid %d", each->grid_number);
         describe_grid(facts, each->var->grid, name.text);
         if (slv_opens_levels(problem->vars, n))
-            describe_levels(facts, each->var->grid, name.text);
+            slv_describe_levels(facts, each->var->grid, name.text);
         describe_variable(facts, each, problem->first_facts);
     }
     for (const slv_particles *set = problem->vars.particles; set; set = set->next)

@@ -219,12 +219,11 @@ static int levels_to_load(const slv_saved_var *saved, const json_t *variables, c
     const slv_var *var = saved->var;
     if (!is_to_be_loaded(saved, variables, path))
         return 0;
-    if (!var->grid->hierarchy)
-        return 1;
-    const json_int_t levels = json_integer_value(
-        json_object_get(json_object_get(variables, slv_var_key(saved).text), "levels"));
-    if (levels >= 1 && levels <= var->grid->info.levels)
-        return (int)levels;
+    const json_t *count =
+        json_object_get(json_object_get(variables, slv_var_key(saved).text), "levels");
+    const json_int_t levels = count ? json_integer_value(count) : 1;
+    if (levels >= 1 && levels <= SLV_MAX_LEVELS)
+        return slv_min((int)levels, var->grid->info.levels);
     slv_fail(var->grid->rt, SLV_SYSTEM_FAILED, "cannot read %s: it has \"%s\" on %lld levels", path,
              var->name, (long long)levels);
     return 0;

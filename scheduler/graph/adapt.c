@@ -14,34 +14,59 @@ enum {
 /* Beyond this, points cannot be counted in 64 bits. */
 #define MOST_CELLS 1e15
 
-static slv_status resolve_ratios(const slv_grid *grid, slv_adapt_desc *desc)
+/* Leaves `ratios[n]` as the largest of the level's. */
+static slv_status resolve_level(const slv_grid *grid, slv_adapt_desc *desc, int n)
+{
+    const int common = desc->ratios[n];
+    if (common != 0 && common != 2 && common != 4)
+        return slv_fail(grid->rt, SLV_BAD_INPUT,
+                        "slv_grid_adapt: the ratio of level %d is %d; it takes 2 or 4", n + 1,
+                        common);
+    int largest = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        int *ratio = &desc->axis_ratios[n][axis];
+        const int usual = common ? common : n > 0 ? desc->axis_ratios[n - 1][axis] : USUAL_RATIO;
+        *ratio = axis >= grid->info.dimensions ? 1 : *ratio ? *ratio : usual;
+        if (*ratio != 1 && *ratio != 2 && *ratio != 4)
+            return slv_fail(grid->rt, SLV_BAD_INPUT,
+                            "slv_grid_adapt: the ratio of level %d along %c is %d; it takes 1, 2 "
+                            "or 4",
+                            n + 1, "xyz"[axis], *ratio);
+        largest = slv_max(largest, *ratio);
+    }
+    desc->ratios[n] = largest;
+    if (largest == 1)
+        return slv_fail(grid->rt, SLV_BAD_INPUT,
+                        "slv_grid_adapt: level %d has the ratio 1 along every axis", n + 1);
+    if (desc->patch < largest || desc->patch > LONGEST_PATCH || desc->patch % largest != 0)
+        return slv_fail(grid->rt, SLV_BAD_INPUT,
+                        "slv_grid_adapt: patch is %d; it takes a multiple of the ratio, %d, up "
+                        "to %d",
+                        desc->patch, largest, LONGEST_PATCH);
+    if (desc->level_every[n] < 0)
+        return slv_fail(grid->rt, SLV_BAD_INPUT,
+                        "slv_grid_adapt: level_every of level %d is negative", n + 1);
+    desc->level_every[n] = desc->level_every[n] ? desc->level_every[n] : desc->every;
+    return SLV_OK;
+}
+
+static slv_status resolve_levels(const slv_grid *grid, slv_adapt_desc *desc)
 {
     static const int usual_patches[] = {32, 16, 8};
     const slv_grid_info *info = &grid->info;
     desc->patch = desc->patch ? desc->patch : usual_patches[info->dimensions - 1];
-    const int longest = slv_max(info->cells[0], slv_max(info->cells[1], info->cells[2]));
-    double scale = 1;
-    for (int n = 0; n < desc->levels - 1; n++) {
-        int *ratio = &desc->ratios[n];
-        *ratio = *ratio ? *ratio : n > 0 ? ratio[-1] : USUAL_RATIO;
-        if (*ratio != 2 && *ratio != 4)
-            return slv_fail(grid->rt, SLV_BAD_INPUT,
-                            "slv_grid_adapt: the ratio of level %d is %d; it takes 2 or 4", n + 1,
-                            *ratio);
-        if (desc->patch < *ratio || desc->patch > LONGEST_PATCH || desc->patch % *ratio != 0)
-            return slv_fail(grid->rt, SLV_BAD_INPUT,
-                            "slv_grid_adapt: patch is %d; it takes a multiple of the ratio, %d, up "
-                            "to %d",
-                            desc->patch, *ratio, LONGEST_PATCH);
-        scale *= *ratio;
-        if (scale * longest > SLV_MAX_CELLS_PER_AXIS ||
-            pow(scale, info->dimensions) * (double)info->cell_count > MOST_CELLS)
+    double cells[3] = {info->cells[0], info->cells[1], info->cells[2]};
+    for (int n = 0; n < desc->levels - 1 && !resolve_level(grid, desc, n); n++) {
+        for (int axis = 0; axis < 3; axis++)
+            cells[axis] *= desc->axis_ratios[n][axis];
+        if (fmax(cells[0], fmax(cells[1], cells[2])) > SLV_MAX_CELLS_PER_AXIS ||
+            cells[0] * cells[1] * cells[2] > MOST_CELLS)
             return slv_fail(grid->rt, SLV_BAD_INPUT,
                             "slv_grid_adapt: level %d is too fine; over the whole domain it may "
                             "have %d cells on an axis, and %g in all",
                             n + 1, SLV_MAX_CELLS_PER_AXIS, MOST_CELLS);
     }
-    return SLV_OK;
+    return slv_failure(grid->rt);
 }
 
 static const char *fault_of_region(const slv_grid *grid, const slv_adapt_desc *desc,
@@ -52,10 +77,7 @@ static const char *fault_of_region(const slv_grid *grid, const slv_adapt_desc *d
     for (int axis = 0; axis < grid->info.dimensions; axis++)
         if (!(region->lower[axis] < region->upper[axis]))
             return "needs each of its upper bounds above the lower";
-    int scale = 1;
-    for (int n = 0; n < region->level; n++)
-        scale *= desc->ratios[n];
-    const slv_box cells = slv_cells_of_region(&grid->info, scale, region);
+    const slv_box cells = slv_cells_of_region(&grid->info, desc, region);
     if (slv_box_empty(cells))
         return "lies outside the domain";
     double patches = 1;
@@ -106,7 +128,7 @@ slv_status slv_grid_adapt(slv_grid *grid, const slv_adapt_desc *desc)
     slv_adapt_desc resolved = *desc;
     resolved.buffer = desc->buffer ? slv_max(desc->buffer, 0) : LEAST_USUAL_BUFFER;
     resolved.every = desc->every ? desc->every : USUAL_STEPS;
-    if (desc->levels == 1 || resolve_ratios(grid, &resolved))
+    if (desc->levels == 1 || resolve_levels(grid, &resolved))
         return slv_failure(rt);
     for (int n = 0; n < desc->region_count; n++)
         if ((fault = fault_of_region(grid, &resolved, &desc->regions[n])))

@@ -1,6 +1,5 @@
 #include "scheduler/regrid/rearrange.h"
 
-#include "datawarehouse/mesh/family.h"
 #include "datawarehouse/refinement/old_levels.h"
 #include "runtime/runtime.h"
 #include "scheduler/execute/program.h"
@@ -48,9 +47,8 @@ static void complete(void *context)
     for (int n = 0; n < desc->region_count; n++) {
         const slv_refined_region *region = &desc->regions[n];
         const slv_grid *grid = it->hierarchy->grids[region->level];
-        slv_add_patches_under(
-            it->arena, &it->patches[region->level], grid,
-            slv_cells_of_region(&base->info, 1 << slv_finer_by(grid, base, 0), region));
+        slv_add_patches_under(it->arena, &it->patches[region->level], grid,
+                              slv_cells_of_region(&base->info, desc, region));
     }
     slv_nest(it->arena, it->hierarchy, it->patches);
 }
@@ -82,17 +80,14 @@ slv_status slv_rearrange(slv_hierarchy *hierarchy, slv_arena *arena, slv_patch_s
     return same ? SLV_OK : lay_out_levels(hierarchy, patches);
 }
 
-static void keep_present_patches(void *context)
+static void keep_patches(void *context)
 {
     const wish *it = context;
-    for (int level = 1; level < it->hierarchy->desc.levels; level++) {
-        const slv_layout *layout = it->hierarchy->grids[level]->layout;
-        for (int n = 0; n < layout->patches.count; n++)
-            SLV_APPEND(it->arena, it->patches[level], layout->patches.items[n]);
-    }
+    for (int level = 1; level < it->hierarchy->desc.levels; level++)
+        slv_add_present_patches(it->arena, it->hierarchy, level, it->patches);
 }
 
-slv_status slv_refit_levels(slv_hierarchy *hierarchy)
+slv_status slv_grow_levels(slv_hierarchy *hierarchy, slv_arena *arena, slv_patch_set *patches)
 {
     slv_grid *base = hierarchy->grids[0];
     slv_refit(base);
@@ -100,12 +95,17 @@ slv_status slv_refit_levels(slv_hierarchy *hierarchy)
     hierarchy->stale =
         hierarchy->stale || memcmp(hierarchy->grids[1]->layout->ghosts, base->layout->ghosts,
                                    sizeof base->layout->ghosts) != 0;
-    if (slv_agree(base->rt) || !hierarchy->stale)
-        return slv_failure(base->rt);
-    slv_arena arena = {0};
-    slv_patch_set patches[SLV_MAX_LEVELS] = {0};
-    if (!work_on(&(wish){hierarchy, &arena, patches}, keep_present_patches))
-        slv_rearrange(hierarchy, &arena, patches);
-    slv_arena_free(&arena);
+    if (!slv_agree(base->rt) && (hierarchy->stale || patches[1].count > 0) &&
+        !work_on(&(wish){hierarchy, arena, patches}, keep_patches))
+        slv_rearrange(hierarchy, arena, patches);
     return slv_failure(base->rt);
+}
+
+slv_status slv_refit_levels(slv_hierarchy *hierarchy)
+{
+    slv_arena arena = {0};
+    const slv_status status =
+        slv_grow_levels(hierarchy, &arena, (slv_patch_set[SLV_MAX_LEVELS]){0});
+    slv_arena_free(&arena);
+    return status;
 }

@@ -12,4 +12,7 @@ slv_status slv_rearrange(slv_hierarchy *hierarchy, slv_arena *arena, slv_patch_s
 /* Takes up what has been declared or loaded since the levels were last laid out. Collective. */
 slv_status slv_refit_levels(slv_hierarchy *hierarchy);
 
+/* The same, and the levels take in these patches too, which are nested. Collective. */
+slv_status slv_grow_levels(slv_hierarchy *hierarchy, slv_arena *arena, slv_patch_set *patches);
+
 #endif

@@ -15,7 +15,7 @@ static void drop_flags(slv_var *flags)
     }
 }
 
-static slv_status follow_flags(slv_hierarchy *hierarchy)
+static slv_status follow_flags(slv_hierarchy *hierarchy, int64_t step)
 {
     slv_runtime *rt = hierarchy->grids[0]->rt;
     if (!hierarchy->desc.flagging || rt->dry)
@@ -30,7 +30,7 @@ static slv_status follow_flags(slv_hierarchy *hierarchy)
     }
     slv_arena arena = {0};
     slv_patch_set patches[SLV_MAX_LEVELS] = {0};
-    const slv_status found = slv_patches_over_flags(hierarchy, &arena, patches);
+    const slv_status found = slv_patches_over_flags(hierarchy, step, &arena, patches);
     drop_flags(hierarchy->desc.flags);
     if (found == SLV_OK)
         slv_rearrange(hierarchy, &arena, patches);
@@ -38,11 +38,11 @@ static slv_status follow_flags(slv_hierarchy *hierarchy)
     return slv_failure(rt);
 }
 
-slv_status slv_regrid(slv_hierarchy *hierarchy)
+slv_status slv_regrid(slv_hierarchy *hierarchy, int64_t step)
 {
     slv_ledger *ledger = hierarchy->grids[0]->rt->ledger;
     const slv_account *before = slv_busy_outside_plans(ledger, SLV_IN_REGRID);
-    const slv_status status = follow_flags(hierarchy);
+    const slv_status status = follow_flags(hierarchy, step);
     slv_back_to(ledger, before);
     return status;
 }
@@ -53,7 +53,7 @@ slv_status slv_grid_regrid(slv_grid *grid)
         return SLV_BAD_INPUT;
     if (slv_agree(grid->rt) || !grid->hierarchy)
         return slv_failure(grid->rt);
-    return slv_regrid(grid->hierarchy);
+    return slv_regrid(grid->hierarchy, 0);
 }
 
 /* Whether it runs on the levels alone, and gives the same result a second time. */
@@ -69,7 +69,7 @@ slv_status slv_regrid_at_start(slv_hierarchy *hierarchy, slv_graph *init)
     /* One round more than there are levels to add, so that the last has flags from exact values. */
     for (int round = 0; hierarchy->desc.flagging && round < hierarchy->desc.levels && !status;
          round++) {
-        status = slv_regrid(hierarchy);
+        status = slv_regrid(hierarchy, 0);
         if (runs_again && !status)
             status = slv_run_once(init);
     }
@@ -78,7 +78,10 @@ slv_status slv_regrid_at_start(slv_hierarchy *hierarchy, slv_graph *init)
 
 int64_t slv_steps_to_regrid(const slv_hierarchy *hierarchy, int64_t step)
 {
-    return hierarchy && hierarchy->desc.flagging
-               ? hierarchy->desc.every - step % hierarchy->desc.every
-               : INT64_MAX;
+    int64_t least = INT64_MAX;
+    for (int n = 0; hierarchy && hierarchy->desc.flagging && n < hierarchy->desc.levels - 1; n++) {
+        const int64_t every = hierarchy->desc.level_every[n];
+        least = every - step % every < least ? every - step % every : least;
+    }
+    return least;
 }

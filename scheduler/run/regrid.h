@@ -6,8 +6,8 @@
 
 #include <selvedge/run.h>
 
-/* Returns an agreed status. Collective. */
-slv_status slv_regrid(slv_hierarchy *hierarchy);
+/* Moves those that are due after this step, or all for 0. Returns an agreed status. Collective. */
+slv_status slv_regrid(slv_hierarchy *hierarchy, int64_t step);
 
 /* Builds the levels for a run whose `init` has run. Where that can be done again, each new level
  * gets its values from it, and not from the level before. */

@@ -285,7 +285,7 @@ static bool regrid_and_resume(run *r)
         return resume(r);
     const slv_account *outer = slv_busy_outside_plans(r->rt->ledger, SLV_IN_REGRID);
     const double start = slv_seconds();
-    bool fine = !slv_regrid(r->hierarchy);
+    bool fine = !slv_regrid(r->hierarchy, r->result.steps);
     slv_allow_for_new_levels(r->hierarchy, r->graph, r->desc->dt.from);
     fine = fine && resume(r);
     const double seconds = slv_seconds() - start;

@@ -73,6 +73,110 @@ static void output_gives_starting_values_from_level_0(void **state)
                  "lacks the centering of \"flux\", which is \"face x\"");
 }
 
+/* Of each variable, with every point of a level that is covered or is not there. */
+static uint64_t digest_of_level(const model *of, int level)
+{
+    uint64_t digest = 0;
+    const slv_grid_info grid = slv_grid_describe_level(of->grid, level).grid;
+    const slv_box all = {.hi = {grid.cells[0], grid.cells[1], grid.cells[2]}};
+    const size_t size = 2 * sizeof(double) * (size_t)grid.cell_count;
+    void *values = calloc(size, 1);
+    assert_non_null(values);
+    for (int n = 0; n < MODEL_VARS; n++) {
+        slv_var_read_level(of->vars[n], level, all, values);
+        digest = 31 * digest + crc32_z(0, values, size);
+    }
+    free(values);
+    return digest;
+}
+
+static void load_all(model *problem, slv_run_result *result)
+{
+    (void)result;
+    for (int n = 0; n < MODEL_VARS; n++)
+        slv_var_load(problem->vars[n], "f/step_000006.vtkhdf", NULL);
+}
+
+/* These report a digest as the run's `regrids`, and the heat's sum as its `imbalance`. */
+static void survey(const model *problem, slv_run_result *result)
+{
+    slv_var_stats stats = {0};
+    slv_var_measure(problem->vars[HEAT], &stats);
+    result->imbalance = stats.sum;
+    result->regrids = (int64_t)(digest_of_level(problem, 1) + digest_of_level(problem, 2));
+}
+
+static void run_and_survey(model *problem, slv_run_result *result)
+{
+    slv_run(problem->step, &problem->run, result);
+    survey(problem, result);
+}
+
+static void load_and_survey(model *problem, slv_run_result *result)
+{
+    load_all(problem, result);
+    survey(problem, result);
+}
+
+static void load_and_run(model *problem, slv_run_result *result)
+{
+    load_all(problem, result);
+    slv_run(problem->step, &(slv_run_desc){.max_steps = 5, .dt.value = 1e-3}, result);
+}
+
+static void a_load_keeps_all_levels(void **state)
+{
+    (void)state;
+    const trial problems[] = {
+        {.grid = {{12, 7, 5}, .periodic = {true}}, .levels.levels = 3},
+        {.grid.cells = {31, 18}, .levels = {3, .ratios = {4, 2}, .patch = 8}},
+    };
+    for (size_t n = 0; n < COUNT(problems); n++) {
+        trial given = problems[n];
+        given.driver = &fake_driver;
+        given.program = run_and_survey;
+        const slv_run_result saved = succeed(with(given, 2, "--output f --overwrite", 6)).result;
+        given.program = load_and_survey;
+        assert_int_equal(succeed(with(given, 3, "", 1)).result.regrids, saved.regrids);
+        assert_int_equal(succeed(with(given, 1, "--device gpu", 1)).result.regrids, saved.regrids);
+        given.levels.patch = 4;
+        given.levels.levels = 4;
+        assert_int_equal(succeed(with(given, 2, "", 1)).result.regrids, saved.regrids);
+        given.levels.patch = 12;
+        const double sum = succeed(with(given, 3, "", 1)).result.imbalance;
+        assert_true(fabs(sum / saved.imbalance - 1) < 1e-14);
+        given.levels.levels = 3;
+        given.program = load_and_run;
+        assert_int_equal(succeed(with(given, 1, "", 1)).digest,
+                         succeed(with(given, 3, "--device gpu", 1)).digest);
+        given.program = load_all;
+        given.levels.ratios[1] = 4;
+        assert_contains(succeed(given).errors, "only its averages on level 1 are loaded");
+    }
+}
+
+static void load_kept_levels(model *problem, slv_run_result *result)
+{
+    static const char *const files[] = {KEPT_OUTPUT "/stacked_levels.vtkhdf",
+                                        KEPT_OUTPUT "/flat_levels.vtkhdf"};
+    slv_run_once(problem->run.init);
+    for (size_t n = 0; n < COUNT(files); n++) {
+        double last = 0;
+        slv_var_load(problem->vars[HEAT], files[n], NULL);
+        slv_var_read_level(problem->vars[HEAT], 2, (slv_box){{51, 27}, {52, 28}}, &last);
+        result->imbalance += last;
+    }
+}
+
+/* A cell holds i + 100 j. */
+static void the_levels_of_kept_output_load(void **state)
+{
+    (void)state;
+    const trial given = {2, .grid = {{13, 7}, .lower = {-1, 2}, .upper = {1, 5}},
+                         .levels.levels = 3, .program = load_kept_levels};
+    assert_true(succeed(given).result.imbalance == 2 * (51 + 100 * 27));
+}
+
 enum {
     PARTS = 2
 };
@@ -194,6 +298,8 @@ int test_level_output(void)
     const struct CMUnitTest tests[] = {
         FILE_TEST(large_boxes_go_in_slabs),
         FILE_TEST(output_gives_starting_values_from_level_0),
+        FILE_TEST(a_load_keeps_all_levels),
+        FILE_TEST(the_levels_of_kept_output_load),
         FILE_TEST(the_history_has_the_true_totals),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

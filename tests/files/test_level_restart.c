@@ -4,6 +4,7 @@
 #include "support/trial.h"
 
 #include <hdf5.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -46,7 +47,8 @@ static void any_layout_goes_on_to_the_same_bits(void **state)
     const trial problems[] = {
         three_levels,
         {.grid = {{22, 13, 9}, .periodic = {true, false, true}}, .levels = {3, .lock_step = true}},
-        {.grid = {{31, 18}, .periodic = {true, true}}, .levels = {3, .ratios = {4, 2}}},
+        {.grid = {{31, 18}, .periodic = {true, true}},
+         .levels = {3, .ratios = {4, 2}, .level_every = {4, 3}}},
         {.grid = {{40}, .periodic = {true}}, .levels = {4, .patch = 2}},
         {.grid.periodic = {true, true, true}, .levels = {4, .regions = &corner, .region_count = 1}},
     };
@@ -171,37 +173,104 @@ static void a_variable_that_was_just_loaded_is_saved(void **state)
     assert_true(H5Fclose(file) >= 0);
 }
 
-static void other_levels_are_refused(void **state)
+static void levels_that_would_not_fit_are_refused(void **state)
 {
     (void)state;
-    static const slv_refined_region regions[] = {{1, {0}, {0.5, 1, 1}}, {1, {0}, {0.25, 1, 1}}};
     static const struct {
         slv_adapt_desc levels;
         const char *words;
     } cases[] = {
-        {{.levels = 1}, "is a checkpoint of another problem"},
-        {{.levels = 3},
+        {{3, .ratios = {4}},
          "the refinement of grid 0 is 2 levels that subcycle, with ratios 2 and patches "
-         "of 4 there, and 3 levels that subcycle, with ratios 2 2 and patches of 4 here"},
-        {{2, .ratios = {4}}, "with ratios 4 and patches of 4 here"},
+         "of 4 there, and 3 levels that subcycle, with ratios 4 4 and patches of 4 here"},
+        {{2, .axis_ratios = {{2, 1}}}, "with ratios 2x1x2 and patches of 4 here"},
         {{2, .patch = 8}, "patches of 8 here"},
-        {{2, .lock_step = true}, "2 levels in lock step"},
-        {{2, .every = 3}, "and every 3 steps with a buffer of 1 here"},
-        {{2, .buffer = 2}, "a buffer of 2 here"},
-        {{2, .regions = regions, .region_count = 1}, "region 0 of grid 0 is absent there"},
     };
     succeed((trial){1, "--output f --checkpoint-every 1", 1, .levels.levels = 2});
     for (size_t n = 0; n < COUNT(cases); n++)
-        assert_fails((trial){2, "--restart f", .levels = cases[n].levels}, cases[n].words);
+        assert_fails((trial){2, "--restart f --allow-changes", .levels = cases[n].levels},
+                     cases[n].words);
+    assert_fails((trial){2, "--restart f", .levels = {2, .lock_step = true}},
+                 "2 levels in lock step");
     assert_listing("f/checkpoints", "step_000001.h5");
+}
 
-    trial fixed = {1, "--output g --checkpoint-every 1", 1,
-                   .levels = {2, .regions = regions, .region_count = 1}};
-    succeed(fixed);
-    fixed.levels.regions++;
-    assert_fails(with(fixed, 1, "--restart g", 2), "to 0.5 there, and level 1 from 0 to 0.25 here");
-    succeed((trial){1, "--output h --checkpoint-every 1", .steps = 1});
-    assert_fails(with(fixed, 1, "--restart h", 2), "the refinement of grid 0 is absent there");
+/* Reports the levels with cells as the run's `regrids`, and the heat's sum as its `imbalance`. */
+static void run_and_survey(model *problem, slv_run_result *result)
+{
+    slv_var_stats stats = {0};
+    slv_run(problem->step, &problem->run, result);
+    slv_var_measure(problem->vars[HEAT], &stats);
+    result->imbalance = stats.sum;
+    for (result->regrids = 0;
+         slv_grid_describe_level(problem->grid, (int)result->regrids).cell_count > 0;)
+        result->regrids++;
+}
+
+static void a_restart_may_refine_otherwise(void **state)
+{
+    (void)state;
+    trial given = {.grid.cells = {31, 18}, .levels.levels = 3, .program = run_and_survey};
+    const outcome saved = succeed(with(given, 2, "--output f --checkpoint-every 6", 6));
+    const slv_adapt_desc others[] = {
+        {3, .buffer = 3}, {3, .every = 3}, {3, .level_every = {6, 2}}, {.levels = 4}};
+    for (size_t n = 0; n < COUNT(others); n++) {
+        given.levels = others[n];
+        const outcome loaded = succeed(with(given, 3, "--restart f --output g --overwrite", 6));
+        assert_contains(loaded.errors, "with other refinement");
+        assert_int_equal(loaded.digest, saved.digest);
+        const outcome later = succeed(with(given, 1, "--restart f --output g --overwrite", 9));
+        assert_int_equal(later.result.regrids, others[n].levels);
+    }
+
+    given.levels = (slv_adapt_desc){.levels = 2};
+    assert_fails(with(given, 1, "--restart f", 6), "or --allow-changes if this is meant");
+    const outcome fewer = succeed(with(given, 3, "--restart f --output h --allow-changes", 6));
+    assert_int_equal(fewer.result.regrids, 2);
+    assert_true(fabs(fewer.result.imbalance / saved.result.imbalance - 1) < 1e-14);
+    succeed(with(given, 2, "--restart f --output i --allow-changes", 9));
+}
+
+static const slv_refined_region *fixed_region;
+
+/* Reports the sum of a variable as the run's `imbalance`, and the cells of level 1 as `regrids`. */
+static void run_in_a_region(model *problem, slv_run_result *result)
+{
+    slv_runtime *rt = problem->rt;
+    slv_run_once(problem->run.init); /* for the digest */
+    slv_grid *grid = slv_grid_create(rt, &(slv_grid_desc){{16, 8}, .patch = {2, 2}});
+    slv_var *u = slv_var_create(grid, &(slv_var_desc){.name = "u"});
+    if (fixed_region)
+        slv_grid_adapt(
+            grid, &(slv_adapt_desc){2, .patch = 2, .regions = fixed_region, .region_count = 1});
+    slv_graph *init = slv_graph_create(rt, "label");
+    slv_graph *step = slv_graph_create(rt, "keep");
+    slv_graph_add(init, &(slv_task_desc){.kernel = &label_points, .uses = {slv_computes(u)}});
+    slv_graph_add(step, &(slv_task_desc){.function = do_nothing, .uses = {slv_modifies(u)}});
+    slv_run(step, &(slv_run_desc){.init = init, .max_steps = problem->run.max_steps}, result);
+    slv_var_stats stats = {0};
+    slv_var_measure(u, &stats);
+    result->imbalance = stats.sum;
+    result->regrids = slv_grid_describe_level(grid, 1).cell_count;
+}
+
+static void a_uniform_run_may_go_on_refined_and_back(void **state)
+{
+    (void)state;
+    static const slv_refined_region regions[] = {{1, {0}, {0.5, 1}}, {1, {0}, {0.25, 1}}};
+    const trial given = {.grid.cells = {2}, .program = run_in_a_region};
+    fixed_region = NULL;
+    const double sum =
+        succeed(with(given, 1, "--output f --checkpoint-every 1", 1)).result.imbalance;
+    fixed_region = regions;
+    const outcome refined = succeed(with(given, 2, "--restart f", 2));
+    assert_int_equal(refined.result.regrids, 16 * 16);
+    assert_true(refined.result.imbalance == sum);
+    fixed_region++;
+    assert_fails(with(given, 1, "--restart f", 3), "to 0.5 there, and level 1 from 0 to 0.25 here");
+    fixed_region = NULL;
+    assert_fails(with(given, 1, "--restart f", 3), "patches of 2 there, and absent here");
+    assert_true(succeed(with(given, 3, "--restart f --allow-changes", 3)).result.imbalance == sum);
 }
 
 typedef struct forgery {
@@ -445,7 +514,9 @@ int test_level_restart(void)
         FILE_TEST(any_layout_goes_on_to_the_same_bits),
         FILE_TEST(a_restart_knows_which_levels_a_time_step_allows_for),
         FILE_TEST(a_variable_that_was_just_loaded_is_saved),
-        FILE_TEST(other_levels_are_refused),
+        FILE_TEST(levels_that_would_not_fit_are_refused),
+        FILE_TEST(a_restart_may_refine_otherwise),
+        FILE_TEST(a_uniform_run_may_go_on_refined_and_back),
         FILE_TEST(damaged_levels_give_way_to_the_checkpoint_before),
         FILE_TEST(a_damaged_checkpoint_changes_no_level),
         FILE_TEST(a_dead_gpu_leaves_a_checkpoint_of_all_levels),

@@ -1,0 +1,110 @@
+/* When levels move, and where they lie if their ratios differ by axis. */
+#include "runtime/base/box.h"
+#include "support/harness.h"
+#include "support/models.h"
+
+enum {
+    STEPS = 12
+};
+
+/* Its uses are the time, and the flags. They are 1 at a point that moves along x. */
+static slv_status flag_a_point(const slv_patch *patch)
+{
+    const int *cells = patch->geometry->cells;
+    const double x = 0.2 + SLV_VALUE(double, patch->views[0]);
+    SLV_FOR_BOX (patch->box, i, j, k)
+        SLV_ELEMENT(int, patch->views[1], i, j, k) = i == (int)(x * cells[0]) && j == cells[1] / 2;
+    return SLV_OK;
+}
+
+typedef struct track {
+    slv_grid *grid;
+    slv_box bounds[STEPS + 1][3]; /* of each level, as it made each step */
+    int64_t regrids;
+} track;
+
+static slv_status note_levels(const slv_run_result *so_far, void *user)
+{
+    track *it = user;
+    for (int level = 1; level < 3; level++) {
+        const slv_level_info info = slv_grid_describe_level(it->grid, level);
+        slv_box *bounds = &it->bounds[so_far->steps][level];
+        for (int n = 0; n < info.block_count; n++)
+            *bounds = slv_box_around(*bounds, info.blocks[n]);
+    }
+    return SLV_OK;
+}
+
+/* The point crosses a quarter of a cell of level 0 in a step. */
+static track follow_the_point(slv_adapt_desc desc)
+{
+    slv_runtime *rt = start("");
+    track it = {.grid = GRID(rt, .cells = {64, 32})};
+    slv_var *u = VARIABLE(it.grid, "u");
+    desc.levels = 3;
+    desc.patch = 2;
+    desc.flags = VARIABLE(it.grid, "flags", .type = SLV_INT);
+    desc.flagging = slv_graph_create(rt, "flag");
+    ADD(desc.flagging, .function = flag_a_point,
+        .uses = {slv_reads_scalar(slv_time(rt)), slv_computes(desc.flags)});
+    slv_grid_adapt(it.grid, &desc);
+    give_numbers(u);
+    slv_graph *step = slv_graph_create(rt, "step");
+    ADD(step, .function = do_nothing, .uses = {slv_modifies(u)});
+    it.regrids =
+        RUN(step, .max_steps = STEPS, .dt.value = 1.0 / 256, .callback = note_levels, .user = &it)
+            .regrids;
+    finish(rt);
+    return it;
+}
+
+static void each_level_regrids_at_its_own_pace(void)
+{
+    const track it = follow_the_point((slv_adapt_desc){.every = 2, .level_every = {9}});
+    assert_int_equal(it.regrids, 5 + 1);
+    for (int step = 1; step < STEPS; step++) {
+        const slv_box *before = it.bounds[step];
+        const slv_box *after = it.bounds[step + 1];
+        assert_int_equal(after[1].lo[0] != before[1].lo[0], step == 9);
+        assert_int_equal(after[2].lo[0] != before[2].lo[0], step % 2 == 0);
+        assert_int_equal(slv_box_length(after[1], 1), 2 * (1 + 2 * 9));
+        assert_int_equal(slv_box_length(after[2], 1), 2 * (1 + 2 * 4));
+    }
+}
+
+static void a_level_that_waits_makes_room_for_a_finer_one(void)
+{
+    const track it = follow_the_point((slv_adapt_desc){.buffer = 1, .level_every = {99, 1}});
+    const slv_box *last = it.bounds[STEPS];
+    assert_int_equal(last[1].lo[0], it.bounds[1][1].lo[0]);
+    assert_true(last[2].lo[0] > it.bounds[1][2].lo[0] && 2 * last[1].hi[0] > last[2].hi[0]);
+}
+
+static void levels_follow_the_ratio_of_each_axis(void)
+{
+    slv_runtime *rt = start("");
+    slv_grid *grid = GRID(rt, .cells = {16, 16, 16});
+    const slv_refined_region region = {3, {0.25, 0.5, 0}, {0.5, 0.75, 0.25}};
+    ADAPT(grid, .levels = 4, .ratios = {0, 0, 2}, .axis_ratios = {{4, 1}, {0, 2}, {1}}, .patch = 4,
+          .regions = &region, .region_count = 1);
+    slv_grid_regrid(grid);
+    const slv_level_info info = slv_grid_describe_level(grid, 3);
+    assert_memory_equal(info.grid.cells, ((int[]){256, 64, 128}), sizeof info.grid.cells);
+    assert_int_equal(info.cell_count, 64 * 16 * 32);
+
+    ADAPT(GRID(rt, .cells = {8, 8}), .levels = 2, .axis_ratios = {{1, 1, 2}}, .regions = &region,
+          .region_count = 1);
+    assert_failure(rt, SLV_BAD_INPUT, "level 1 has the ratio 1 along every axis");
+    ADAPT(GRID(rt, .cells = {8, 8}), .levels = 2, .axis_ratios = {{2, 3}}, .regions = &region,
+          .region_count = 1);
+    assert_failure(rt, SLV_BAD_INPUT, "the ratio of level 1 along y is 3");
+    finish(rt);
+}
+
+SUITE(regridding) = {
+    TEST(each_level_regrids_at_its_own_pace, 1, BOTH),
+    TEST(each_level_regrids_at_its_own_pace, 3, CPU),
+    TEST(a_level_that_waits_makes_room_for_a_finer_one, 2, CPU),
+    TEST(levels_follow_the_ratio_of_each_axis, 2, CPU),
+    {0},
+};
