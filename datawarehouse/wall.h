@@ -12,22 +12,39 @@ static inline bool slv_mirrors(const slv_var *var, slv_side side)
     return wall && wall->kind != SLV_ZERO_GHOSTS && wall->kind != SLV_NEVER_READ;
 }
 
+static inline bool slv_wall_has_value(const slv_wall_desc *wall)
+{
+    return wall &&
+           (wall->kind == SLV_DIRICHLET || wall->kind == SLV_NEUMANN || wall->kind == SLV_ROBIN);
+}
+
 /* A bit for each wall with SLV_ZERO_GHOSTS. Arrays start as zeros, and nothing ever writes there.
  */
 unsigned slv_zero_walls(const slv_var *var);
 
-/* One layer of ghosts beyond a wall. */
+/* Whether the wall's kernel reads variables, beyond its mirror image. */
+bool slv_wall_reads(const slv_wall_desc *wall);
+
+/* A bit for each such wall of a variable. */
+unsigned slv_reading_walls(const slv_var *var);
+
+/* One layer of ghosts beyond a wall, in some neighbouring components that it treats alike. */
 typedef struct slv_wall_layer {
     const slv_wall_desc *wall;
     slv_box ghosts;
     int to_mirror[3];
     double scale; /* unless the wall has a kernel: ghost = scale * mirror + shift */
     double shift;
+    int component; /* the first */
+    int components;
 } slv_wall_layer;
 
 typedef SLV_LIST(slv_wall_layer) slv_wall_layers;
 
-/* The layer at a depth from 1, over the extent that `ghosts` has along the other axes. */
+/* The layer at a depth from 1, over the extent that `ghosts` has along the other axes. It has as
+ * many components as it can, from `component` on. */
+slv_wall_layer slv_wall_layer_from(const slv_var *var, slv_box ghosts, slv_side side, int depth,
+                                   int component);
 slv_wall_layer slv_wall_layer_at(const slv_var *var, slv_box ghosts, slv_side side, int depth);
 
 /* The layers that the walls of one axis fill among these ghosts. Their mirror images are in the
@@ -35,7 +52,15 @@ slv_wall_layer slv_wall_layer_at(const slv_var *var, slv_box ghosts, slv_side si
 slv_wall_layers slv_wall_layers_of(slv_arena *arena, const slv_var *var, slv_boxes ghosts,
                                    int axis);
 
-/* The points on a Dirichlet wall that take its value; those on a later wall do not. */
+/* The points on a wall that take a value, in as many components as have the same. Those that a
+ * later wall sets are left out. */
+typedef struct slv_pin {
+    slv_box points; /* may be empty */
+    double value;
+    int components;
+} slv_pin;
+
+slv_pin slv_pin_from(const slv_var *var, slv_side side, int component);
 slv_box slv_pinned_points(const slv_var *var, slv_side side);
 
 /* How far points reach beyond a wall; 0 or less if they do not. */

@@ -116,4 +116,18 @@
 #define SLV_PER_SPACING(axis) (slv_geometry_->per_spacing[axis])
 #define SLV_CELLS(axis) (slv_geometry_->cells[axis])
 
+/** In the kernel of a wall across `axis`: the side that it is on, as -1 or 1, and how far beyond it
+ *  this ghost lies, from 1. */
+#define SLV_OUTWARD(axis) (SLV_INDEX(axis) < 0 ? -1 : 1)
+#define SLV_DEPTH(axis)                     \
+    (SLV_INDEX(axis) < 0 ? -SLV_INDEX(axis) \
+                         : SLV_INDEX(axis) + 1 - SLV_CELLS(axis) - SLV_ON_WALL_(axis))
+#define SLV_ON_WALL_(axis) (slv_geometry_->shift[axis] == 0)
+
+/** There too: one of the wall's reads, at the point that is `n` further in than the grid's last.
+ *  That takes n ghosts. */
+#define SLV_INSIDE(name, axis, n) SLV_INSIDE_N(name, axis, n, 0)
+#define SLV_INSIDE_N(name, axis, n, c) \
+    SLV_ALONG_N(name, axis, SLV_OUTWARD(axis) * (SLV_DEPTH(axis) - 1 + SLV_ON_WALL_(axis) - (n)), c)
+
 #endif

@@ -1,4 +1,4 @@
-/* Boundary conditions: what a task finds when it reads past a wall. */
+/* Boundary conditions: what a task finds when it reads past a wall. docs/walls.md has examples. */
 #ifndef SELVEDGE_WALL_H
 #define SELVEDGE_WALL_H
 
@@ -20,8 +20,8 @@ typedef enum slv_wall_kind {
     /** The outward derivative is `value`: a ghost is mirror + value * their distance. */
     SLV_NEUMANN,
 
-    /** `kernel` runs at each ghost. Its arguments are an SLV_IN, which is the mirror image at
-     *  offset (0, 0, 0), an SLV_OUT, which is the ghost, and then `uses`. */
+    /** `kernel` runs at each ghost. Its arguments are an SLV_IN, which is the mirror image and
+     *  has no neighbours, an SLV_OUT, which is the ghost, and then `uses`. */
     SLV_WALL_KERNEL,
 
     SLV_ZERO_GHOSTS, /**< every ghost is 0, which costs nothing in a step */
@@ -30,7 +30,11 @@ typedef enum slv_wall_kind {
 
     /** The outward derivative plus `coefficient` times the variable is `value`. Both are taken
      *  between a ghost and its mirror image. */
-    SLV_ROBIN
+    SLV_ROBIN,
+
+    /** A ghost is its mirror image, with the opposite sign in each component that `directions`
+     *  reflects. Those are 0 on the nodes and faces that lie on the wall. */
+    SLV_SYMMETRY
 } slv_wall_kind;
 
 typedef struct slv_wall_desc {
@@ -38,11 +42,21 @@ typedef struct slv_wall_desc {
     double value; /**< for every component */
     const slv_kernel *kernel;
 
-    /** Constants, and scalars as they were before the pass. The last place is there to notice one
-     * too many. */
+    /** Constants, scalars as they were before the pass, and reads of variables with the grid and
+     *  centering of this one, which may be among them. Such a read lies at the mirror image. It
+     *  reaches from there to the wall, and as far as its ghosts at any other point of the grid. It
+     * is old or new as the task's own reads are. The last place is there to notice one too many. */
     slv_use uses[SLV_MAX_WALL_USES + 1];
 
     double coefficient; /**< at least 0; of SLV_ROBIN, or of a kernel that sets such a condition */
+
+    const double *values; /**< in place of `value`: one for each component, which are copied */
+
+    /** Of SLV_SYMMETRY: a letter for each component, such as "-xyz-" for density, momentum and
+     *  energy. x, y and z are parts of a vector, X, Y and Z those of an axial one such as a
+     * magnetic field, and - is a scalar. One component is by default a scalar, or on faces normal
+     * to them. */
+    const char *directions;
 } slv_wall_desc;
 
 /** Sets the condition on one wall, or on every wall that the grid has. */

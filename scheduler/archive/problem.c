@@ -2,12 +2,14 @@
 
 #include "datawarehouse/files/names.h"
 #include "datawarehouse/particles/set.h"
+#include "datawarehouse/wall.h"
 #include "runtime/runtime.h"
 #include "scheduler/archive/level_facts.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
 
 static void add_grid(slv_saved_vars *vars, const slv_grid *grid)
 {
@@ -90,15 +92,27 @@ slv_short_text slv_number_text(double value)
 }
 
 static const char *const wall_kinds[] = {"none",        "Dirichlet",  "Neumann", "kernel",
-                                         "zero ghosts", "never read", "Robin"};
+                                         "zero ghosts", "never read", "Robin",   "symmetry"};
 
-slv_short_text slv_wall_text(const slv_wall_desc *wall)
+/* A checksum stands for what would not fit. */
+slv_short_text slv_wall_text(const slv_var *var, slv_side side)
 {
-    const bool valued =
-        wall->kind == SLV_DIRICHLET || wall->kind == SLV_NEUMANN || wall->kind == SLV_ROBIN;
+    const slv_wall_desc *wall = var->walls[side];
+    const int count = wall->values || wall->directions ? var->components : slv_wall_has_value(wall);
     slv_short_text made;
-    snprintf(made.text, sizeof made.text, "%s%s%.32s", wall_kinds[wall->kind], valued ? " " : "",
-             valued ? slv_number_text(wall->value).text : "");
+    size_t used = (size_t)snprintf(made.text, sizeof made.text, "%s", wall_kinds[wall->kind]);
+    uLong crc = 0;
+    for (int c = 0; c < count; c++) {
+        const slv_short_text word =
+            wall->directions ? (slv_short_text){{wall->directions[c]}}
+                             : slv_number_text(wall->values ? wall->values[c] : wall->value);
+        crc = crc32_z(crc, (const Bytef *)word.text, strlen(word.text) + 1);
+        if (used < sizeof made.text)
+            used += (size_t)snprintf(made.text + used, sizeof made.text - used, " %s", word.text);
+    }
+    if (used >= sizeof made.text)
+        snprintf(made.text, sizeof made.text, "%s with the checksum %08lx", wall_kinds[wall->kind],
+                 crc);
     return made;
 }
 
@@ -117,7 +131,7 @@ static void describe_grid(json_t *facts, const slv_grid *grid, const char *name)
 static void describe_variable(json_t *facts, const slv_saved_var *saved, const json_t *first_facts)
 {
     static const char *const places[] = {"cells",   "nodes",   "x faces",
-                                         "y faces", "z faces", "patches"};
+                                         "y faces", "z faces", [SLV_PER_PATCH] = "patches"};
     const slv_var *var = saved->var;
     slv_runtime *rt = var->grid->rt;
     const slv_path key = slv_var_key(saved);
@@ -133,7 +147,7 @@ static void describe_variable(json_t *facts, const slv_saved_var *saved, const j
             json_string_value(json_object_get(first_facts, slv_wall_key(saved, side).text));
         const bool same_kind = first && strncmp(first, kind, strlen(kind)) == 0;
         slv_json_put(rt, facts, slv_wall_key(saved, side).text,
-                     json_string(same_kind ? first : slv_wall_text(wall).text));
+                     json_string(same_kind ? first : slv_wall_text(var, side).text));
     }
 }
 

@@ -35,7 +35,7 @@ slv_path slv_graph_key(const slv_graph *graph);
 
 /* With every digit that counts, and a decimal point in any locale. */
 slv_short_text slv_number_text(double value);
-slv_short_text slv_wall_text(const slv_wall_desc *wall);
+slv_short_text slv_wall_text(const slv_var *var, slv_side side);
 
 /* A loop is if all its tasks are. */
 bool slv_is_internal(const slv_task *task);

@@ -46,6 +46,21 @@ static void describe_constants(json_t *settings, slv_runtime *rt, const slv_use 
                          slv_constant_record(&uses[n], args ? &args[n] : NULL));
 }
 
+static slv_path name_of(const slv_var *var)
+{
+    return slv_path_of(var->grid->rt, "\"%s\"", slv_escape(var->name, "").text);
+}
+
+static slv_path subject_of(slv_runtime *rt, const slv_use *use)
+{
+    if (use->scalar && use->scalar->internal)
+        return slv_path_of(rt, "an internal scalar");
+    return slv_path_of(rt, "%s%s", use->access == SLV_READS_OLD ? "the old " : "",
+                       use->scalar           ? slv_scalar_key(use->scalar).text
+                       : use->var->temporary ? "temporary"
+                                             : name_of(use->var).text);
+}
+
 /* The facts have the kinds and values of the walls of all but temporaries. */
 static void describe_walls(json_t *settings, const slv_problem *problem, slv_var *var)
 {
@@ -65,10 +80,15 @@ static void describe_walls(json_t *settings, const slv_problem *problem, slv_var
         slv_json_put(rt, settings, slv_path_of(rt, "the condition at %s", key.text).text,
                      wall->kernel
                          ? json_sprintf("kernel %s", slv_escape(wall->kernel->name, "").text)
-                         : json_string(slv_wall_text(wall).text));
+                         : json_string(slv_wall_text(var, side).text));
         if (wall->kernel)
             describe_constants(settings, rt, wall->uses, SLV_MAX_WALL_USES, wall->kernel->args + 2,
                                key.text); /* after the mirror image and the ghost */
+        for (int n = 0; wall->kernel && n < SLV_MAX_WALL_USES; n++)
+            if (wall->uses[n].var || wall->uses[n].scalar)
+                slv_json_put(rt, settings,
+                             slv_path_of(rt, SLV_SUBJECT_KEY "%d of %s", n, key.text).text,
+                             json_string(subject_of(rt, &wall->uses[n]).text));
     }
 }
 
@@ -109,11 +129,6 @@ static json_t *work_of(slv_runtime *rt, const slv_task *task)
                         region.one_level ? slv_path_of(rt, " on level %d", region.level).text : "");
 }
 
-static slv_path name_of(const slv_var *var)
-{
-    return slv_path_of(var->grid->rt, "\"%s\"", slv_escape(var->name, "").text);
-}
-
 /* A temporary's name is no part of the problem, so it is known by a use that computes it. */
 typedef struct source {
     int task; /* from 1; 0 if only internal tasks compute it, or those of another graph */
@@ -138,20 +153,10 @@ static source *find_sources(const slv_graph *graph)
     return sources;
 }
 
-static slv_path subject_of(slv_runtime *rt, const slv_use *use)
-{
-    if (use->scalar && use->scalar->internal)
-        return slv_path_of(rt, "an internal scalar");
-    return slv_path_of(rt, "%s%s", use->access == SLV_READS_OLD ? "the old " : "",
-                       use->scalar           ? slv_scalar_key(use->scalar).text
-                       : use->var->temporary ? "temporary"
-                                             : name_of(use->var).text);
-}
-
 static void describe_subjects(json_t *settings, slv_runtime *rt, const source *sources,
                               const slv_task *task, const char *owner)
 {
-    for (int n = 0; n < task->use_count; n++) {
+    for (int n = 0; n < task->use_count - task->wall_reads; n++) {
         const slv_use *use = &task->desc.uses[n];
         if (use->var || use->scalar)
             slv_json_put(rt, settings, slv_path_of(rt, SLV_SUBJECT_KEY "%d of %s", n, owner).text,
@@ -192,7 +197,7 @@ static void describe_graph(json_t *settings, const slv_problem *problem, const s
         describe_subjects(settings, rt, sources, task, key.text);
         describe_constants(settings, rt, task->desc.uses, task->use_count,
                            task->desc.kernel ? task->desc.kernel->args : NULL, key.text);
-        for (int n = 0; n < task->use_count; n++)
+        for (int n = 0; n < task->use_count - task->wall_reads; n++)
             if (task->desc.uses[n].var && task->desc.uses[n].var->temporary &&
                 task->desc.uses[n].access == SLV_READS_NEW)
                 describe_walls(settings, problem, task->desc.uses[n].var);

@@ -1,6 +1,7 @@
 #include "scheduler/archive/state.h"
 
 #include "datawarehouse/refinement/hierarchy.h"
+#include "datawarehouse/wall.h"
 #include "runtime/runtime.h"
 #include "scheduler/archive/changes.h"
 #include "scheduler/archive/file_settings.h"
@@ -56,6 +57,18 @@ static json_t *entry_of(const slv_problem *problem, const slv_var *var)
     return entry;
 }
 
+static json_t *bits_of_wall(const slv_var *var, const slv_wall_desc *wall)
+{
+    if (!wall->values)
+        return bits_of(wall->value);
+    json_t *list = json_array();
+    for (int c = 0; c < var->components; c++)
+        if (json_array_append_new(list, bits_of(wall->values[c])) != 0)
+            slv_fail(var->grid->rt, SLV_NO_MEMORY,
+                     "there is no memory for a checkpoint's manifest");
+    return list;
+}
+
 /* A callback may set these, so they are state like the scalars. */
 static json_t *wall_values_of(const slv_problem *problem)
 {
@@ -64,23 +77,38 @@ static json_t *wall_values_of(const slv_problem *problem)
         for (slv_side side = SLV_X_LOW; side < SLV_EVERY_WALL; side++)
             if (each->var->walls[side])
                 slv_json_put(problem->rt, values, slv_wall_key(each, side).text,
-                             bits_of(each->var->walls[side]->value));
+                             bits_of_wall(each->var, each->var->walls[side]));
     return values;
+}
+
+static void load_wall(slv_var *var, slv_side side, const json_t *saved)
+{
+    slv_wall_desc wall = *var->walls[side];
+    json_t *present = bits_of_wall(var, &wall);
+    const bool same = json_equal(saved, present);
+    json_decref(present);
+    if (same)
+        return;
+    double values[SLV_MAX_COMPONENTS];
+    for (int c = 0; c < var->components; c++) {
+        const char *bits =
+            json_string_value(json_is_array(saved) ? json_array_get(saved, c) : saved);
+        values[c] = bits ? value_of(bits) : NAN;
+    }
+    wall.values = json_is_array(saved) ? values : NULL;
+    wall.value = wall.values ? 0 : values[0];
+    slv_var_set_wall(var, side, &wall);
 }
 
 static void load_wall_values(const slv_problem *problem, const json_t *values, const json_t *spared)
 {
     SLV_FOR_EACH (each, problem->vars) {
         for (slv_side side = SLV_X_LOW; side < SLV_EVERY_WALL; side++) {
-            const char *bits =
-                json_string_value(json_object_get(values, slv_wall_key(each, side).text));
-            if (!bits || !each->var->walls[side] ||
-                each->var->walls[side]->value == value_of(bits) ||
-                json_object_get(spared, slv_wall_key(each, side).text))
-                continue;
-            slv_wall_desc wall = *each->var->walls[side];
-            wall.value = value_of(bits);
-            slv_var_set_wall(each->var, side, &wall);
+            const slv_path key = slv_wall_key(each, side);
+            const json_t *saved = json_object_get(values, key.text);
+            if (saved && slv_wall_has_value(each->var->walls[side]) &&
+                !json_object_get(spared, key.text))
+                load_wall(each->var, side, saved);
         }
     }
 }
@@ -116,7 +144,7 @@ static json_t *inputs_of(const slv_problem *problem)
             const slv_wall_desc *wall = each->var->walls[side];
             const slv_path key = slv_wall_key(each, side);
             const char *first = json_string_value(json_object_get(problem->first_facts, key.text));
-            if (wall && first && strcmp(first, slv_wall_text(wall).text) == 0)
+            if (wall && first && strcmp(first, slv_wall_text(each->var, side).text) == 0)
                 slv_json_put(rt, inputs, key.text, json_true());
         }
     }

@@ -106,5 +106,5 @@ slv_sampler slv_sampler_for(slv_emitter *e, const slv_task *task)
 
 slv_sampler slv_sampler_for_wall(slv_emitter *e, const slv_var *var, const slv_wall_desc *wall)
 {
-    return started(e, (slv_sampler){.kernel = wall->kernel, .wall_of = var});
+    return started(e, (slv_sampler){.kernel = wall->kernel, .wall_of = var, .wall = wall});
 }

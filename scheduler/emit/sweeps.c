@@ -99,12 +99,39 @@ slv_part slv_part_beyond_wall(slv_emitter *e, const slv_box_pair *pair)
                       .to_mirror = {to_mirror[0], to_mirror[1], to_mirror[2]}};
 }
 
+/* Each is read from the mirror images to the wall, and as far around those as it declares. */
+static void bind_inputs(slv_emitter *e, slv_node *node, slv_view *views, const slv_move *move,
+                        slv_parts parts)
+{
+    const slv_block *block = parts.items->block;
+    for (int n = 0; move->inputs && n < SLV_MAX_WALL_USES; n++) {
+        if (!move->inputs[n])
+            continue;
+        slv_buffer *buffer = slv_buffer_of(e, move->inputs[n], block->array);
+        views[2 + n] = slv_array_view(buffer->array, node->space);
+        slv_relocate(e, &node->relocations, (void *)&views[2 + n].data, buffer, node->space, 0);
+        slv_footprint read = {0};
+        const bool whole = slv_take_whole_level(e, &read, block->layout, node->space);
+        for (const slv_part *part = parts.items; !whole && part < parts.items + parts.count;
+             part++) {
+            const slv_box span =
+                slv_box_around(part->box, slv_box_shift(part->box, part->to_mirror));
+            slv_add_to_footprint(e, &read, part->block,
+                                 slv_box_grow(span, move->wall->uses[n].ghosts));
+        }
+        slv_touch_footprint(e, node, buffer, node->space, &read, SLV_POINTS_AND_GHOSTS, false);
+    }
+}
+
 static void emit_wall_tile(slv_emitter *e, const slv_move *move, const slv_work *tile,
                            slv_space space)
 {
     const slv_block *block = tile->parts.items->block;
     slv_buffer *buffer = slv_buffer_of(e, move->to, block->array);
     slv_prepare_scalars(e, slv_uses_of_wall(move->wall), space);
+    for (int n = 0; move->inputs && n < SLV_MAX_WALL_USES; n++)
+        if (move->inputs[n])
+            slv_will_read(e, slv_buffer_of(e, move->inputs[n], block->array), space);
     slv_twin_node *twin = slv_add_twin(e, NULL, space, tile->home);
     slv_sweep_node *it = SLV_ADD_NODE(e, slv_sweep_node, space, tile->home);
     slv_node *node = &it->body.node;
@@ -112,7 +139,10 @@ static void emit_wall_tile(slv_emitter *e, const slv_move *move, const slv_work 
     it->kernel = move->wall->kernel;
     it->sampler = slv_sampler_for_wall(e, move->var, move->wall);
     it->sweep.geometry = slv_geometry_of(move->var->grid, move->var->stagger);
-    slv_bind_pieces(e, it, tile->parts, slv_bind_wall(e, node, move->wall, buffer), true);
+    slv_view *views = slv_bind_wall(e, node, move->wall, buffer);
+    bind_inputs(e, node, views, move, tile->parts);
+    slv_bind_pieces(e, it, tile->parts, views, true);
+    memcpy(it->sampler.to_mirror, tile->parts.items->to_mirror, sizeof it->sampler.to_mirror);
 
     slv_footprint ghosts = {0};
     const bool whole = slv_take_whole_level(e, &ghosts, block->layout, space);

@@ -64,11 +64,47 @@ static slv_allowance allowance_of(const slv_task *task, int arg)
     return may;
 }
 
-static void list_allowances(const slv_sampler *sampler, slv_allowance *allowances)
+/* A wall reads within the grid, and at an edge as far out as its mirror images lie. */
+static slv_allowance allowance_of_wall(const slv_sampler *sampler, const slv_use *read,
+                                       slv_box ghosts)
 {
-    const slv_kernel *kernel = sampler->kernel;
-    for (int arg = 0; arg < kernel->arg_count; arg++)
-        allowances[arg] = allowance_of(sampler->task, arg);
+    const slv_var *var = sampler->wall_of;
+    const slv_box all = slv_box_around(slv_var_box(var), slv_box_shift(ghosts, sampler->to_mirror));
+    slv_allowance may = allowance_of(NULL, 0);
+    for (int side = 0; side < SLV_EVERY_WALL; side++) {
+        const int axis = side / 2;
+        const int high = side % 2;
+        const int to_mirror = sampler->to_mirror[axis];
+        const int to_wall = (high ? -to_mirror : to_mirror) / 2;
+        may.far[high][axis] = may.near[high][axis] =
+            (unsigned char)(axis < var->grid->info.dimensions ? slv_max(read->ghosts[axis], to_wall)
+                                                              : SLV_MAX_GHOSTS);
+        if (slv_has_walls(var->grid, axis))
+            (high ? may.readable.hi : may.readable.lo)[axis] =
+                (high ? all.hi : all.lo)[axis] - to_mirror;
+    }
+    return may;
+}
+
+/* NULL unless the argument is a wall's read of a variable, beyond the mirror image. */
+static const slv_use *read_of_wall(const slv_sampler *sampler, int arg)
+{
+    return sampler->wall && arg >= 2 && sampler->wall->uses[arg - 2].var
+               ? &sampler->wall->uses[arg - 2]
+               : NULL;
+}
+
+static void list_allowances(const slv_sampler *sampler, const slv_sweep *sweep,
+                            slv_allowance *allowances)
+{
+    slv_box ghosts = {0};
+    for (int n = 0; sampler->wall && n < sweep->piece_count; n++)
+        ghosts = slv_box_around(ghosts, sweep->pieces[n].box);
+    for (int arg = 0; arg < sampler->kernel->arg_count; arg++) {
+        const slv_use *read = read_of_wall(sampler, arg);
+        allowances[arg] =
+            read ? allowance_of_wall(sampler, read, ghosts) : allowance_of(sampler->task, arg);
+    }
 }
 
 static const char *why_unreadable(const slv_task *task, slv_fault_kind kind)
@@ -76,7 +112,7 @@ static const char *why_unreadable(const slv_task *task, slv_fault_kind kind)
     if (kind == SLV_FAULT_COMPONENT)
         return "but there is no such component";
     if (kind == SLV_FAULT_BEYOND_WALL)
-        return "beyond a wall that is SLV_NEVER_READ";
+        return task ? "beyond a wall that is SLV_NEVER_READ" : "outside the grid";
     if (kind == SLV_FAULT_CORNER)
         return "an edge or corner, which needs slv_with_corners";
     bool led_by_input = task && task->stagger;
@@ -92,7 +128,8 @@ static void report(const slv_sampler *sampler, const slv_fault *fault)
 {
     const slv_kernel *kernel = sampler->kernel;
     const slv_task *task = sampler->task;
-    const slv_use *use = task ? slv_declared_use(task, fault->arg) : NULL;
+    const slv_use *use =
+        task ? slv_declared_use(task, fault->arg) : read_of_wall(sampler, fault->arg);
     const slv_var *var = use ? use->var : sampler->wall_of;
     const slv_arg *arg = &kernel->args[fault->arg];
     char what[SLV_MESSAGE_SIZE / 4];
@@ -152,7 +189,7 @@ static void check_every_point(const slv_sampler *sampler, const slv_sweep *sweep
 {
     const slv_kernel *kernel = sampler->kernel;
     slv_allowance allowances[SLV_MAX_USES];
-    list_allowances(sampler, allowances);
+    list_allowances(sampler, sweep, allowances);
     rehearse_scatters(kernel, sweep, fault);
     for (const slv_piece *piece = sweep->pieces; piece < sweep->pieces + sweep->piece_count;
          piece++) {
@@ -173,7 +210,7 @@ static void check_spots(slv_sampler *sampler, const slv_sweep *sweep, slv_fault 
     slv_allowance allowances[SLV_MAX_USES];
     const int count = slv_choose_spots(sampler, sweep, SLV_HOST, spots);
     if (count > 0)
-        list_allowances(sampler, allowances);
+        list_allowances(sampler, sweep, allowances);
     for (int n = 0; n < count && !fault->kind; n++) {
         slv_check_spot(kernel, sweep, allowances, &spots[n], fault);
         if (fault->kind == SLV_FAULT_NAN)
@@ -270,7 +307,7 @@ void slv_check_on_device(slv_sampler *sampler, const slv_sweep *sweep, int queue
     const slv_runtime *rt = grid_of(sampler)->rt;
     slv_spot spots[SLV_MOST_SPOTS];
     slv_allowance allowances[SLV_MAX_USES];
-    list_allowances(sampler, allowances);
+    list_allowances(sampler, sweep, allowances);
     const int count = slv_choose_spots(sampler, sweep, SLV_GPU, spots);
     rt->device->calls->spot_check(
         rt->device, queue, sampler->kernel,

@@ -11,6 +11,7 @@
 #include "scheduler/graph/graph.h"
 
 #include <selvedge/detail/sweep.h>
+#include <selvedge/wall.h>
 #include <string.h>
 
 enum {
@@ -29,7 +30,9 @@ typedef struct slv_sampler {
     const slv_kernel *kernel;
     const slv_task *task; /* NULL for a wall kernel */
     const slv_var *wall_of;
-    int first_spots; /* over all of the task's points; 0 once the first pass is checked */
+    const slv_wall_desc *wall;
+    int to_mirror[3]; /* of all its ghosts, if the wall reads variables */
+    int first_spots;  /* over all of the task's points; 0 once the first pass is checked */
 } slv_sampler;
 
 /* The tests cover the library's own kernels, and a solve has hundreds of first passes. */

@@ -109,6 +109,8 @@ static const char *fault_of(const slv_subcycling *plan, const slv_task *task, co
         return "is no kernel";
     if (slv_task_scatters(task))
         return "scatters";
+    if (task->wall_reads > 0)
+        return "reads beyond a wall whose kernel reads variables";
     for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++) {
         if (use != write && (use->access == SLV_MODIFIES ||
                              (write->access == SLV_MODIFIES && use->var == write->var)))

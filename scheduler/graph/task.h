@@ -20,6 +20,7 @@ typedef struct slv_task {
     struct slv_task *next;
     slv_task_desc desc;
     int use_count;
+    int wall_reads; /* so many uses, at the end, are not its own: see wall_reads.h */
     slv_grid *grid;
     unsigned stagger;                      /* of the task's points */
     const slv_collective_desc *collective; /* in place of a body; its two uses may differ in grid */

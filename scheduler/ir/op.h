@@ -40,8 +40,15 @@ typedef struct slv_move {
     double factor, offset;
     const int *entry; /* its number, or NULL */
     slv_mishap *mishap;
+    slv_slot *extra;
+    const double *measures;
+    int side;
+
+    int component;  /* the first that is moved */
+    int components; /* 0 for all. Only a move within blocks may have fewer */
 
     const slv_wall_desc *wall; /* whose kernel runs in place of a copy, or NULL */
+    slv_slot *const *inputs;   /* by the wall's use; NULL unless that reads variables */
 } slv_move;
 
 typedef SLV_LIST(slv_move) slv_moves;
@@ -50,7 +57,8 @@ typedef SLV_LIST(slv_move) slv_moves;
 typedef struct slv_binding {
     const slv_var *var; /* NULL for a scalar or a constant */
     slv_slot *slot;
-    int component; /* the one that a task sees as the first */
+    int component;  /* the one that a task sees as the first, or that a copy starts with */
+    int components; /* of a copy; 0 for all */
     bool writes;
     bool discards;         /* nothing that the slot held is needed again */
     slv_stencils stencils; /* of a read; several if the task writes several centerings */

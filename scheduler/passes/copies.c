@@ -22,7 +22,8 @@ static void lower_copy(slv_compiler *c, slv_op *op)
     }
     SLV_APPEND(&c->scratch, op->moves,
                (slv_move){var, transfer, to->slot, from, .discards = to->discards,
-                          .kind = from ? SLV_COPY_PLAIN : SLV_COPY_FILL, .offset = op->value});
+                          .kind = from ? SLV_COPY_PLAIN : SLV_COPY_FILL, .offset = op->value,
+                          .component = to->component, .components = to->components});
 }
 
 static slv_ops lower_all(slv_compiler *c, slv_op *loop, slv_ops ops)

@@ -2,6 +2,7 @@
  * written, so that later tasks need no messages of their own. */
 #include "datawarehouse/wall.h"
 #include "scheduler/ir/halos.h"
+#include "scheduler/ir/reading_walls.h"
 #include "scheduler/passes/passes.h"
 
 enum {
@@ -69,10 +70,11 @@ static exchange *new_exchange(filler *f, slv_ops *ops, slv_op *reader)
     exchange *made = SLV_NEW(&f->c->scratch, exchange, 1);
     made->reader = reader;
     made->position = f->position;
-    made->op = slv_add_op(f->c, ops,
-                          (slv_op){SLV_OP_GHOSTS, .grid = reader->grid, .where = reader->where,
-                                   .unpack_phase = UNPACKING,
-                                   .overlaps_next = reader->kind == SLV_OP_TASK});
+    made->op = slv_add_op(
+        f->c, ops,
+        (slv_op){SLV_OP_GHOSTS, .grid = reader->grid, .where = reader->where,
+                 .unpack_phase = UNPACKING,
+                 .overlaps_next = reader->kind == SLV_OP_TASK && !reader->task->wall_reads});
     SLV_APPEND(&f->c->scratch, f->all, made);
     return made;
 }
@@ -228,18 +230,22 @@ static int phase_of_wall(const slv_var *var, const slv_box_pair *pair, int axis,
 
 /* `moves` has those of this variable's walls so far. */
 static void add_wall_pair(slv_compiler *c, slv_moves *moves, const slv_binding *read,
-                          const slv_wall_desc *kernel, int phase, slv_box_pair pair)
+                          const slv_wall_layer *layer, int phase, slv_box_pair pair)
 {
     if (slv_box_empty(pair.box))
         return;
+    const slv_wall_desc *kernel = layer->wall->kernel ? layer->wall : NULL;
     int n = 0;
-    while (n < moves->count && (moves->items[n].wall != kernel || moves->items[n].phase != phase))
+    while (n < moves->count && (moves->items[n].wall != kernel || moves->items[n].phase != phase ||
+                                moves->items[n].component != layer->component ||
+                                moves->items[n].components != layer->components))
         n++;
     if (n == moves->count)
         SLV_APPEND(&c->scratch, *moves,
                    (slv_move){read->var, slv_local_transfer(&c->scratch, read->var->grid),
                               read->slot, read->slot, .only_ghosts = true, .phase = phase,
-                              .kind = SLV_COPY_AFFINE, .wall = kernel});
+                              .kind = SLV_COPY_AFFINE, .component = layer->component,
+                              .components = layer->components, .wall = kernel});
     slv_add_pair(&c->scratch, moves->items[n].transfer, pair);
 }
 
@@ -253,7 +259,7 @@ static void add_layer(slv_compiler *c, slv_moves *moves, const slv_binding *read
         const slv_box_pair pair = {site,         site,
                                    boxes[n],     {to_mirror[0], to_mirror[1], to_mirror[2]},
                                    layer->scale, layer->shift};
-        add_wall_pair(c, moves, read, layer->wall->kernel ? layer->wall : NULL,
+        add_wall_pair(c, moves, read, layer,
                       phase_of_wall(read->var, &pair, axis, n ? LATE_WALLS : EARLY_WALLS), pair);
     }
 }
@@ -263,9 +269,9 @@ static slv_moves plan_walls(slv_compiler *c, const slv_binding *read, const slv_
 {
     slv_moves moves = {0};
     SLV_FOR_EACH (at, halo->at_walls) {
+        const slv_boxes ghosts = slv_short_of_reading_walls(&c->scratch, read->var, at->ghosts);
         for (int axis = 0; axis < 3; axis++) {
-            const slv_wall_layers layers =
-                slv_wall_layers_of(&c->scratch, read->var, at->ghosts, axis);
+            const slv_wall_layers layers = slv_wall_layers_of(&c->scratch, read->var, ghosts, axis);
             SLV_FOR_EACH (layer, layers)
                 add_layer(c, &moves, read, at->site, layer, axis, quiet[at->site.block->array]);
         }
@@ -368,6 +374,8 @@ static slv_ops fill_in_list(slv_compiler *c, slv_op *loop, slv_ops ops)
         for (int n = 0; op->kind != SLV_OP_SKEWED && n < op->bindings.count; n++)
             if (op->bindings.items[n].halo.count > 0)
                 serve(&f, &filled, op, &op->bindings.items[n]);
+        if (op->kind == SLV_OP_TASK && op->task->wall_reads > 0)
+            slv_add_reading_walls(c, &filled, op);
         if (op->kind != SLV_OP_GHOSTS)
             slv_keep_op(c, &filled, op);
         note_writes(&f, op);

@@ -203,16 +203,19 @@ static slv_binding write_binding(life *it)
 static void pin_walls(slv_compiler *c, slv_ops *ops, slv_where where, const slv_var *var,
                       slv_slot *slot, slv_boxes within)
 {
-    for (slv_side side = 0; side < SLV_EVERY_WALL; side++) {
-        slv_box pinned = slv_pinned_points(var, side);
-        const slv_boxes points = boxes_within(c, (slv_boxes){&pinned, 1}, within);
-        if (points.count)
-            slv_add_copy(c, ops,
-                         (slv_op){.name = slv_phrase(c, "pin wall %s of", slv_side_name(side)),
-                                  .where = where,
-                                  .points = points,
-                                  .value = var->walls[side]->value},
-                         (slv_binding){.var = var, .slot = slot}, NULL);
+    for (slv_side side = 0; side < SLV_EVERY_WALL && var->stagger; side++) {
+        for (int first = 0; first < var->components;) {
+            slv_pin pin = slv_pin_from(var, side, first);
+            const slv_boxes points = boxes_within(c, (slv_boxes){&pin.points, 1}, within);
+            if (points.count)
+                slv_add_copy(c, ops,
+                             (slv_op){.name = slv_phrase(c, "pin wall %s of", slv_side_name(side)),
+                                      .where = where,
+                                      .points = points,
+                                      .value = pin.value},
+                             (slv_binding){var, slot, first, .components = pin.components}, NULL);
+            first += pin.components;
+        }
     }
 }
 

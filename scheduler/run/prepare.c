@@ -2,6 +2,7 @@
 
 #include "scheduler/compile.h"
 #include "scheduler/graph/subcycling.h"
+#include "scheduler/graph/wall_reads.h"
 #include "scheduler/regrid/rearrange.h"
 #include "scheduler/run/drawings.h"
 #include "scheduler/run/fusion_choice.h"
@@ -74,8 +75,10 @@ slv_status slv_program_compile(slv_graph *graph)
     graph->program = NULL;
     hold_program(graph);
     /* The ghosts decide how levels are nested, and a restart does not run `init`. */
-    for (const slv_graph *each = rt->graphs; each; each = each->next)
+    for (slv_graph *each = rt->graphs; each; each = each->next) {
+        slv_add_wall_reads(each);
         slv_ask_for_room_on_levels(each);
+    }
     slv_visit_tasks(graph, refit_grids, NULL);
     slv_hierarchy *hierarchy = slv_hierarchy_of(graph);
     if (hierarchy && slv_refit_levels(hierarchy))

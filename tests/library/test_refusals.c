@@ -94,7 +94,7 @@ static void bad_walls(void)
     WALL(the.u, SLV_X_LOW, SLV_WALL_KERNEL);
     assert_refused("\"u\"", "SLV_WALL_KERNEL and a kernel");
     WALL(the.u, SLV_X_LOW, SLV_WALL_KERNEL, .kernel = &halve, .uses = {slv_reduces(the.total)});
-    assert_refused("\"u\"", "only read scalars and constants");
+    assert_refused("\"u\"", "only read variables, scalars and constants");
     WALL(the.u, SLV_X_LOW, SLV_WALL_KERNEL, .kernel = &number_points);
     assert_refused("\"u\"", "number_points");
     WALL(VARIABLE(the.grid, "cost", .centering = SLV_PER_PATCH), SLV_X_LOW, SLV_NEUMANN);
