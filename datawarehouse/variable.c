@@ -11,6 +11,13 @@ const char *slv_type_name(slv_type type)
     return type == SLV_DOUBLE ? "double" : type == SLV_FLOAT ? "float" : "int";
 }
 
+const char *slv_centering_name(slv_centering centering)
+{
+    static const char *const names[] = {"cells",   "nodes",   "x faces", "y faces", "z faces",
+                                        "x edges", "y edges", "z edges", "patches"};
+    return names[centering];
+}
+
 static void release_var(void *object)
 {
     slv_var *var = object;
@@ -31,7 +38,7 @@ static slv_status check_var(slv_grid *grid, const slv_var_desc *desc)
     if (desc->centering > SLV_PER_PATCH || desc->type > SLV_INT)
         return slv_fail(rt, SLV_BAD_INPUT, "variable \"%s\": unknown centering %d or type %d",
                         desc->name, (int)desc->centering, (int)desc->type);
-    if (desc->centering != SLV_PER_PATCH && (int)desc->centering - SLV_FACE_X >= dimensions)
+    if (desc->centering <= SLV_FACE_Z && (int)desc->centering - SLV_FACE_X >= dimensions)
         return slv_fail(rt, SLV_BAD_INPUT, "variable \"%s\": a %d-D grid has no %c faces",
                         desc->name, dimensions, "xyz"[desc->centering - SLV_FACE_X]);
     if (desc->components < 0 || desc->components > SLV_MAX_COMPONENTS)

@@ -4,6 +4,7 @@
 
 #include "datawarehouse/field.h"
 
+#include <selvedge/coarse_fine.h>
 #include <selvedge/wall.h>
 
 enum {
@@ -32,6 +33,11 @@ struct slv_var {
     slv_var *finer;      /* the same on the next level */
     slv_var *base;       /* on a finer level: the user's variable */
     slv_scalar **totals; /* for the history, by component; NULL unless it is conserved */
+
+    /* Of a user's variable; each may be NULL. */
+    const slv_interpolation_desc *interpolation;
+    const slv_admissible_desc *admissible;
+    slv_var *face_field[3]; /* that it is a part of, and whose divergence is kept */
 
     /* For checkpoints. */
     bool allows_not_finite;
@@ -83,6 +89,12 @@ slv_scalar *slv_dt_cut(slv_runtime *rt);
 slv_scalar *slv_add_scalar(slv_runtime *rt, const slv_scalar_desc *desc, slv_scalar_role role);
 
 const char *slv_type_name(slv_type type);
+const char *slv_centering_name(slv_centering centering); /* such as "x faces" */
+
+static inline bool slv_is_on_edges(const slv_var *var)
+{
+    return var->centering >= SLV_EDGE_X && var->centering <= SLV_EDGE_Z;
+}
 
 /* Of one point, or one particle. */
 static inline size_t slv_bytes_each(const slv_var *var)

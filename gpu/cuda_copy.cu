@@ -1,6 +1,6 @@
 /* Makes copies on the GPU: a few boxes that go with the launch, or any number from a listing. */
 #include "gpu/cuda_kernels.h"
-#include "runtime/device/copy_unit.h"
+#include "runtime/device/copy_any.h"
 
 #include <selvedge/detail/gpu_block.cuh>
 
@@ -54,8 +54,11 @@ __device__ void copy_units(const slv_copy &copy, const slv_copy_box &box, span u
         /* Division is far cheaper in 32 bits. */
         const int3 at = n <= INT32_MAX ? place_of<uint32_t>((uint32_t)n, width, rows)
                                        : place_of<int64_t>(n, width, rows);
-        slv_copy_unit(&copy, &box, copy.type, Kind, copy.adds, weight, at.x, at.y, at.z,
-                      (int)blockIdx.z);
+        if constexpr (Kind == SLV_COPY_RESTRICT_ANY)
+            slv_copy_any_unit(&copy, &box, at.x, at.y, at.z, (int)blockIdx.z);
+        else
+            slv_copy_unit(&copy, &box, copy.type, Kind, copy.adds, weight, at.x, at.y, at.z,
+                          (int)blockIdx.z);
     }
 }
 
@@ -142,11 +145,12 @@ cudaError_t launch_listed(cudaStream_t stream, launch_head head, const slv_copy 
         grid.z = std::max(grid.z, (unsigned)slv_units_at_a_point(&copies[n]));
     }
     const slv_copy_kind family = slv_family_of(copies->kind);
-    return slv_gpu::launch_overlapped(family == SLV_COPY_PLAIN ? run_listed<SLV_COPY_PLAIN, Copies>
-                                      : family == SLV_COPY_RESTRICT
-                                          ? run_listed<SLV_COPY_RESTRICT, Copies>
-                                          : run_listed<SLV_COPY_INTERPOLATE, Copies>,
-                                      grid, threads, 0, stream, all);
+    const auto kernel = family == SLV_COPY_PLAIN      ? run_listed<SLV_COPY_PLAIN, Copies>
+                        : family == SLV_COPY_RESTRICT ? run_listed<SLV_COPY_RESTRICT, Copies>
+                        : family == SLV_COPY_INTERPOLATE
+                            ? run_listed<SLV_COPY_INTERPOLATE, Copies>
+                            : run_listed<SLV_COPY_RESTRICT_ANY, Copies>;
+    return slv_gpu::launch_overlapped(kernel, grid, threads, 0, stream, all);
 }
 
 int count_boxes(const slv_copy *copies, int count)

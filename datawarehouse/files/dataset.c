@@ -17,7 +17,8 @@ enum {
     BYTES_PER_SYNC = 1 << 23
 };
 
-static const char *const centerings[] = {"cell", "node", "face x", "face y", "face z", "patch"};
+static const char *const centerings[] = {"cell",   "node",   "face x", "face y", "face z",
+                                         "edge x", "edge y", "edge z", "patch"};
 
 typedef struct shape {
     int rank;

@@ -7,7 +7,7 @@
 typedef enum slv_data_place {
     SLV_ON_NODES,
     SLV_ON_CELLS,
-    SLV_ON_FACES,
+    SLV_ON_FACES, /* or on edges */
     SLV_PLACES
 } slv_data_place;
 

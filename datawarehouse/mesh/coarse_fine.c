@@ -12,6 +12,15 @@ static slv_block_list blocks_touching(slv_arena *arena, const slv_layout *layout
     return slv_blocks_in_reach(arena, layout, sources, (int[3]){1, 1, 1});
 }
 
+/* A coarse face, edge or node is under a fine one only if they coincide. */
+static slv_box points_under(const slv_grid *coarse, const slv_grid *fine, slv_box points)
+{
+    slv_box under = slv_cells_over(coarse, fine, points);
+    for (int axis = 0; axis < 3; axis++)
+        under.lo[axis] = slv_scale_border(points.lo[axis], slv_finer_by(coarse, fine, axis));
+    return under;
+}
+
 slv_transfer *slv_restriction(slv_arena *arena, const slv_layout *fine, const slv_layout *coarse,
                               unsigned stagger)
 {
@@ -19,50 +28,171 @@ slv_transfer *slv_restriction(slv_arena *arena, const slv_layout *fine, const sl
     const slv_block_list blocks = blocks_touching(arena, fine, coarse, NULL);
     SLV_FOR_EACH (block, blocks) {
         const slv_boxes own = slv_points_of_block(arena, *block, stagger);
-        SLV_FOR_EACH (box, own) {
-            /* A coarse face or node is under a fine one only if they coincide. */
-            slv_box under = slv_cells_over(coarse->grid, fine->grid, *box);
-            for (int axis = 0; axis < 3; axis++)
-                under.lo[axis] = slv_scale_border(box->lo[axis], -transfer->finer[axis]);
-            slv_give_to_owners(arena, transfer, slv_site_of(*block), coarse, stagger, under,
-                               in_place);
-        }
+        SLV_FOR_EACH (box, own)
+            slv_give_to_owners(arena, transfer, slv_site_of(*block), coarse, stagger,
+                               points_under(coarse->grid, fine->grid, *box), in_place);
     }
     return transfer;
 }
 
-static void add_to_interface(slv_arena *arena, slv_interface *it, const slv_block *block,
-                             const slv_layout *coarse, slv_side side, slv_box gap)
+/* One side of a fine block, while an interface is planned. */
+typedef struct block_side {
+    slv_arena *arena;
+    slv_interface *interface;
+    const slv_layout *coarse;
+    unsigned stagger;
+    int depth;
+    const slv_block *block;
+    slv_side side;
+} block_side;
+
+static slv_box moved_along(slv_box box, int axis, int by)
 {
-    int cell_to_face[3] = {0};
-    cell_to_face[side / 2] = side % 2 == 0;
-    const slv_box cells = slv_cells_over(coarse->grid, block->layout->grid, gap);
-    const slv_box faces = slv_box_shift(cells, cell_to_face);
-    const slv_site sums = slv_site_in_buffer(arena, block, faces, &it->points);
-    slv_add_pair(arena, it->from_fine, (slv_box_pair){sums, slv_site_of(block), .box = faces});
-    slv_boxes open = {0};
-    SLV_APPEND(arena, open, faces);
-    slv_take_from_owners(arena, it->from_coarse, sums, coarse, 1U << side / 2, &open);
-    slv_give_to_owners(arena, it->to_cells[side % 2], sums, coarse, 0, cells, cell_to_face);
+    box.lo[axis] += by;
+    box.hi[axis] += by;
+    return box;
+}
+
+/* The same storage, in which index i is what i + by was. */
+static slv_site site_moved_along(slv_arena *arena, slv_site site, int axis, int by)
+{
+    slv_placing *placing = SLV_NEW(arena, slv_placing, 1);
+    *placing = *site.placing;
+    placing->origin += by * (axis == 0 ? 1 : axis == 1 ? placing->row : placing->plane);
+    return (slv_site){site.block, placing};
+}
+
+typedef struct counted_box {
+    slv_box box;
+    int count;
+} counted_box;
+
+typedef SLV_LIST(counted_box) counted_boxes;
+
+static void count_within(slv_arena *arena, counted_boxes *all, slv_box region)
+{
+    for (int n = all->count - 1; n >= 0; n--) {
+        const counted_box whole = all->items[n];
+        if (!slv_box_overlaps(whole.box, region))
+            continue;
+        slv_box rest[6];
+        const int parts = slv_box_subtract(whole.box, region, rest);
+        all->items[n] = (counted_box){slv_box_intersect(whole.box, region), whole.count + 1};
+        for (int part = 0; part < parts; part++)
+            SLV_APPEND(arena, *all, (counted_box){rest[part], whole.count});
+    }
+}
+
+/* Splits some coarse cells on the block's side by how many of their neighbours are covered. */
+static counted_boxes count_faces(const block_side *it, slv_box cells)
+{
+    const slv_grid *fine = it->block->layout->grid;
+    const slv_grid *coarse = it->coarse->grid;
+    counted_boxes all = {0};
+    SLV_APPEND(it->arena, all, (counted_box){cells, 1});
+    const slv_box around = slv_box_grow(slv_cells_over(fine, coarse, cells), (int[3]){1, 1, 1});
+    const slv_contacts near =
+        slv_blocks_at(it->arena, it->block->layout, 0, slv_inside_walls(fine, 0, around));
+    SLV_FOR_EACH (other, near) {
+        const slv_box covered =
+            slv_cells_over(coarse, fine, slv_seen_through(other, other->block->cells));
+        for (slv_side side = 0; (int)side < 2 * fine->info.dimensions; side++)
+            if (side != it->side)
+                count_within(it->arena, &all, slv_box_beside(covered, side));
+    }
+    return all;
+}
+
+static void plan_limits(const block_side *it, slv_site sums, slv_box cells)
+{
+    slv_arena *arena = it->arena;
+    const int axis = (int)it->side / 2;
+    const bool high = it->side % 2;
+    slv_boxes open = slv_one_box(arena, cells);
+    slv_take_from_owners(arena, it->interface->from_outside,
+                         site_moved_along(arena, sums, axis, !high), it->coarse, 0, &open);
+    if (!slv_is_own(it->block))
+        return;
+    const slv_site from = site_moved_along(arena, sums, axis, high);
+    const counted_boxes all = count_faces(it, cells);
+    SLV_FOR_EACH (each, all) {
+        slv_box inside = slv_cells_over(it->block->layout->grid, it->coarse->grid, each->box);
+        inside.lo[axis] = high ? it->block->cells.hi[axis] - it->depth : it->block->cells.lo[axis];
+        inside.hi[axis] = inside.lo[axis] + it->depth;
+        slv_add_pair(arena, it->interface->to_inside[high],
+                     (slv_box_pair){slv_site_of(it->block), from, inside, .scale = each->count});
+    }
+}
+
+/* `fluxes` are fine points that the block owns. */
+static void add_to_interface(const block_side *it, slv_box fluxes)
+{
+    slv_arena *arena = it->arena;
+    slv_interface *made = it->interface;
+    const int axis = (int)it->side / 2;
+    fluxes = points_under(it->coarse->grid, it->block->layout->grid, fluxes);
+    if (slv_box_empty(fluxes))
+        return;
+    const slv_site sums = slv_site_in_buffer(arena, it->block, fluxes, &made->points);
+    slv_add_pair(arena, made->from_fine,
+                 (slv_box_pair){sums, slv_site_of(it->block), .box = fluxes});
+    slv_boxes open = slv_one_box(arena, fluxes);
+    slv_take_from_owners(arena, made->from_coarse, sums, it->coarse, it->stagger | 1U << axis,
+                         &open);
+    int to_flux[3] = {0};
+    to_flux[axis] = it->side % 2 == 0;
+    const slv_box outside = moved_along(fluxes, axis, -to_flux[axis]);
+    slv_give_to_owners(arena, made->to_outside[it->side % 2], sums, it->coarse, it->stagger,
+                       outside, to_flux);
+    if (it->stagger == 0)
+        plan_limits(it, sums, outside);
+}
+
+/* An edge may lie at two gaps, and at two blocks, but must count once. Some that are added correct
+ * only a covered face, which then takes the finer average anyway. */
+static void add_side(const block_side *it)
+{
+    const int axis = (int)it->side / 2;
+    const slv_boxes gaps = slv_gaps_beside(it->arena, it->block, it->side);
+    slv_boxes edges = {0};
+    SLV_FOR_EACH (gap, gaps) {
+        const slv_box fluxes = moved_along(*gap, axis, it->side % 2 == 0);
+        if (it->stagger == 0)
+            add_to_interface(it, fluxes);
+        else
+            slv_boxes_add(it->arena, &edges, slv_points_around(it->stagger, fluxes));
+    }
+    if (edges.count == 0)
+        return;
+    const slv_boxes own = slv_points_of_block(it->arena, it->block, it->stagger | 1U << axis);
+    SLV_FOR_EACH (box, edges)
+        SLV_FOR_EACH (owned, own)
+            if (slv_box_overlaps(*box, *owned))
+                add_to_interface(it, slv_box_intersect(*box, *owned));
+}
+
+static slv_transfer *within_blocks(slv_arena *arena, const slv_grid *to, const slv_grid *from)
+{
+    slv_transfer *transfer = slv_transfer_between(arena, to, from);
+    transfer->crosses_ranks = false;
+    return transfer;
 }
 
 slv_interface slv_interface_of(slv_arena *arena, const slv_layout *fine, const slv_layout *coarse,
-                               int axis)
+                               unsigned stagger, int axis, int depth)
 {
     const slv_grid *grid = coarse->grid;
-    slv_interface it = {slv_transfer_between(arena, grid, fine->grid),
-                        slv_transfer_between(arena, grid, grid),
-                        .to_cells = {slv_transfer_between(arena, grid, grid),
-                                     slv_transfer_between(arena, grid, grid)}};
-    it.from_fine->crosses_ranks = false;
-    const slv_block_list blocks = blocks_touching(arena, fine, coarse, NULL);
-    SLV_FOR_EACH (block, blocks) {
-        for (slv_side side = (slv_side)(2 * axis); (int)side <= 2 * axis + 1; side++) {
-            const slv_boxes gaps = slv_gaps_beside(arena, *block, side);
-            SLV_FOR_EACH (gap, gaps)
-                add_to_interface(arena, &it, *block, coarse, side, *gap);
-        }
+    slv_interface it = {.from_fine = within_blocks(arena, grid, fine->grid),
+                        .from_coarse = slv_transfer_between(arena, grid, grid),
+                        .from_outside = slv_transfer_between(arena, grid, grid)};
+    for (int high = 0; high < 2; high++) {
+        it.to_outside[high] = slv_transfer_between(arena, grid, grid);
+        it.to_inside[high] = within_blocks(arena, fine->grid, grid);
     }
+    const slv_block_list blocks = blocks_touching(arena, fine, coarse, NULL);
+    SLV_FOR_EACH (block, blocks)
+        for (slv_side side = (slv_side)(2 * axis); (int)side <= 2 * axis + 1; side++)
+            add_side(&(block_side){arena, &it, coarse, stagger, depth, *block, side});
     return it;
 }
 

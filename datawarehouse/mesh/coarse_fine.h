@@ -9,17 +9,22 @@
 slv_transfer *slv_restriction(slv_arena *arena, const slv_layout *fine, const slv_layout *coarse,
                               unsigned stagger);
 
-/* The faces across one axis at which a level ends. The fine blocks keep a flux register for them,
- * at the coarse resolution. */
+/* Where a level ends along one axis, the fluxes of a variable: faces for one on cells, and edges
+ * for one on faces. The fine blocks keep a flux register for them, at the coarse resolution. */
 typedef struct slv_interface {
     slv_transfer *from_fine;
     slv_transfer *from_coarse;
-    slv_transfer *to_cells[2]; /* beyond the level's low and high sides */
+    slv_transfer *to_outside[2]; /* the coarse points beyond the level's low and high sides */
     int64_t points;
+
+    /* On cells, for limiting the correction. */
+    slv_transfer *from_outside; /* to the register's places */
+    slv_transfer *to_inside[2]; /* a pair's scale is the number of such faces of its coarse cells */
 } slv_interface;
 
+/* `stagger` is the variable's. The inside is so many fine cells deep, within one coarse cell. */
 slv_interface slv_interface_of(slv_arena *arena, const slv_layout *fine, const slv_layout *coarse,
-                               int axis);
+                               unsigned stagger, int axis, int depth);
 
 /* From the faces at which a level ends on one side, to the cells beside them: its own, or else
  * those of the coarser level. */

@@ -155,7 +155,8 @@ slv_box slv_patches_under(const slv_grid *grid, slv_box cells)
 unsigned slv_stagger_of(const slv_grid *grid, slv_centering centering)
 {
     static const unsigned staggers[SLV_PER_PATCH + 1] = {
-        [SLV_NODE] = 7, [SLV_FACE_X] = 1, [SLV_FACE_Y] = 2, [SLV_FACE_Z] = 4};
+        [SLV_NODE] = 7,   [SLV_FACE_X] = 1, [SLV_FACE_Y] = 2, [SLV_FACE_Z] = 4,
+        [SLV_EDGE_X] = 6, [SLV_EDGE_Y] = 5, [SLV_EDGE_Z] = 3};
     return staggers[centering] & ((1U << grid->info.dimensions) - 1);
 }
 

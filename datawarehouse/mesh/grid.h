@@ -48,6 +48,8 @@ struct slv_grid {
     /* Of each level of an adapted grid; the warehouse's. */
     struct slv_hierarchy *hierarchy;
     int depth; /* the level's number */
+
+    struct slv_metric *metric; /* NULL if all cells are alike, and on a finer level */
 };
 
 int slv_uneven_patch_start(const slv_grid *grid, int axis, int patch);

@@ -16,6 +16,7 @@
 #define SELVEDGE_SELVEDGE_H
 
 #include <selvedge/adapt.h>
+#include <selvedge/coarse_fine.h>
 #include <selvedge/collective.h>
 #include <selvedge/core.h>
 #include <selvedge/faults.h>

@@ -6,14 +6,17 @@
 
 SLV_BEGIN_C
 
-/** Where a variable lives. Node or face i is on the low side of cell i. So an axis of N cells has
- *  N + 1 of them, or N if it is periodic. */
+/** Where a variable lives. Node, face or edge i is on the low side of cell i. So an axis of N cells
+ *  has N + 1 of them, or N if it is periodic. */
 typedef enum slv_centering {
     SLV_CELL,
     SLV_NODE,
     SLV_FACE_X,
     SLV_FACE_Y,
     SLV_FACE_Z,
+    SLV_EDGE_X, /**< along x, and so between cells on the other axes, if the grid has them */
+    SLV_EDGE_Y,
+    SLV_EDGE_Z,
     SLV_PER_PATCH /**< one value for each patch of each level; for patch functions only */
 } slv_centering;
 

@@ -105,15 +105,26 @@ static void repeat(const slv_copy *copy)
         copy_as(copy, SLV_COPY_REPEAT, false);
 }
 
+static void to_first(const slv_copy *copy)
+{
+    copy_all(*copy, SLV_INT, SLV_COPY_TO_FIRST, copy->adds);
+}
+
+static void count(const slv_copy *copy)
+{
+    copy_all(*copy, SLV_INT, SLV_COPY_COUNT, copy->adds);
+}
+
 /* Doubles at ratio 2 get loops of their own, in which all the inner counts are constants. */
 SLV_FUNCTION bool halve_in(int axes, slv_copy copy, slv_copy_kind kind, int face_axis, bool adds)
 {
+    const unsigned char stagger = face_axis < 0 ? 0 : (unsigned char)(1 << face_axis);
     if (copy.type != SLV_DOUBLE || copy.finer[1] != 1 || copy.finer[2] != (axes == 3) ||
-        face_axis >= axes || copy.face_axis != face_axis || copy.adds != adds || copy.on_nodes)
+        face_axis >= axes || copy.stagger != stagger || copy.adds != adds)
         return false;
     copy.finer[0] = copy.finer[1] = 1;
     copy.finer[2] = axes == 3;
-    copy.face_axis = face_axis;
+    copy.stagger = stagger;
     copy_all(copy, SLV_DOUBLE, kind, adds);
     return true;
 }
@@ -152,9 +163,10 @@ static void interpolate(const slv_copy *copy)
 
 void slv_copy_on_host(const slv_copy *copy)
 {
-    static void (*const by_kind[])(const slv_copy *) = {
-        plain, affine, fill, blend, round_off, sum, pack_bits, repeat, average, interpolate};
-    by_kind[copy->kind](copy);
+    static void (*const by_kind[])(const slv_copy *) = {plain,     affine, fill,      blend,
+                                                        round_off, sum,    pack_bits, repeat,
+                                                        to_first,  count,  average,   interpolate};
+    (copy->kind < SLV_COPY_RESTRICT_ANY ? by_kind[copy->kind] : slv_copy_any_on_host)(copy);
 }
 
 static slv_box_end end_in(const slv_view *view, slv_box box)

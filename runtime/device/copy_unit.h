@@ -48,6 +48,23 @@ SLV_FUNCTION void slv_pack_bits_at(const slv_copy *copy, int64_t word)
     ((uint32_t *)copy->to)[word] = bits;
 }
 
+SLV_FUNCTION double slv_count_at(const slv_copy *copy, const slv_copy_box *box, int64_t from)
+{
+    double sum = 0;
+    for (int k = 0; k < 1 << copy->finer[2]; k++)
+        for (int j = 0; j < 1 << copy->finer[1]; j++)
+            for (int i = 0; i < 1 << copy->finer[0]; i++)
+                sum +=
+                    ((const int *)copy->from)[from + i + j * box->from.row + k * box->from.plane];
+    return sum > INT32_MAX ? INT32_MAX : sum < INT32_MIN ? INT32_MIN : sum;
+}
+
+/* How far a unit lies into its coarser cell. */
+SLV_FUNCTION int slv_child_along(const slv_copy *copy, const slv_copy_box *box, int axis, int unit)
+{
+    return (box->start[axis] + unit) & ((1 << copy->finer[axis]) - 1);
+}
+
 SLV_FUNCTION double slv_value_for(const slv_copy *copy, const slv_copy_box *box, slv_type type,
                                   slv_copy_kind kind, int64_t to, int64_t from)
 {
@@ -58,6 +75,8 @@ SLV_FUNCTION double slv_value_for(const slv_copy *copy, const slv_copy_box *box,
         return rint(slv_load(type, copy->to, to) / copy->factor) * copy->factor + 0.0;
     if (kind == SLV_COPY_RESTRICT)
         return slv_average_at(copy, box, type, from);
+    if (kind == SLV_COPY_COUNT)
+        return slv_count_at(copy, box, from);
     const double value = slv_load(type, copy->from, from);
     return kind == SLV_COPY_AFFINE ? box->scale * value + box->shift : value;
 }
@@ -67,9 +86,17 @@ SLV_FUNCTION int64_t slv_source_along(const slv_copy *copy, const slv_copy_box *
                                       slv_copy_kind kind, int axis, int unit)
 {
     const int finer = copy->finer[axis];
-    if (kind == SLV_COPY_REPEAT)
+    if (kind == SLV_COPY_REPEAT || kind == SLV_COPY_TO_FIRST)
         return ((box->start[axis] + unit) >> finer) - (box->start[axis] >> finer);
-    return kind == SLV_COPY_RESTRICT ? (int64_t)unit << finer : unit;
+    return kind == SLV_COPY_RESTRICT || kind == SLV_COPY_COUNT ? (int64_t)unit << finer : unit;
+}
+
+/* The value is rounded first, as it would be in a message. */
+SLV_FUNCTION double slv_added_at(const slv_copy *copy, slv_type type, int64_t to, double weight,
+                                 double value)
+{
+    return slv_load(type, copy->to, to) +
+           weight * (type == SLV_FLOAT ? (double)(float)value : value);
 }
 
 /* `type`, `kind` and `adds` are the copy's, so that a caller can make them constants. */
@@ -97,14 +124,16 @@ SLV_FUNCTION void slv_copy_unit(const slv_copy *copy, const slv_copy_box *box, s
         return;
     }
     double value = slv_value_for(copy, box, type, kind, to, from);
+    if (kind == SLV_COPY_TO_FIRST &&
+        (slv_child_along(copy, box, 0, i) | slv_child_along(copy, box, 1, j) |
+         slv_child_along(copy, box, 2, k)))
+        value = 0;
     if (kind == SLV_COPY_BLEND) {
         const double change = slv_load(type, copy->later, from) - value;
         value = adds ? change : value + weight * change;
     }
-    /* Rounded first, as it would be in a message. */
     if (adds)
-        value = slv_load(type, copy->to, to) +
-                weight * (type == SLV_FLOAT ? (double)(float)value : value);
+        value = slv_added_at(copy, type, to, weight, value);
     if (kind == SLV_COPY_SUM)
         slv_sum_at(copy, type, to, value);
     else

@@ -11,6 +11,17 @@ SLV_FUNCTION double slv_width_of(int ratio)
     return ratio == 1 ? 1 : ratio == 2 ? 0.5 : 0.25;
 }
 
+/* Of a copy on cells, which gives -1, or on faces. */
+SLV_FUNCTION int slv_face_of(const slv_copy *copy)
+{
+    return copy->stagger ? copy->stagger >> 1 : -1;
+}
+
+SLV_FUNCTION int64_t slv_step_along(const slv_box_end *end, int axis)
+{
+    return axis == 0 ? 1 : axis == 1 ? end->row : end->plane;
+}
+
 /* The mean of two points along each of `axes` steps. Opposite corners are added first, so that a
  * mirror image gets the same bits, and a constant stays exactly what it is. */
 SLV_FUNCTION double slv_mean_of_corners(const double v[8], int axes)
@@ -46,14 +57,14 @@ SLV_FUNCTION double slv_mean_at(const slv_copy *copy, slv_type type, int64_t fro
     return slv_mean_of_corners(corners, axes);
 }
 
-/* An int is no amount, so it takes the first alone, and a node the one at its place. Constant
- * counts keep the corners in registers. */
+/* An int is no amount, so it takes the first alone. Constant counts keep the corners in
+ * registers. */
 SLV_FUNCTION double slv_average_at(const slv_copy *copy, const slv_copy_box *box, slv_type type,
                                    int64_t from)
 {
-    const int face = copy->face_axis;
+    const int face = slv_face_of(copy);
     const int axes = 1 + (copy->finer[1] > 0) + (copy->finer[2] > 0) - (face >= 0);
-    if (type == SLV_INT || axes == 0 || copy->on_nodes)
+    if (type == SLV_INT || axes == 0)
         return slv_load(type, copy->from, from);
     const int64_t steps[3] = {face == 0 ? box->from.row : 1,
                               face == 0 || face == 1 ? box->from.plane : box->from.row,
@@ -79,6 +90,8 @@ typedef struct slv_parent {
     slv_type type;
     int64_t from;
     int index[3];
+    double steepest;
+    double centroid[3]; /* from its middle, in its widths */
 } slv_parent;
 
 /* Its value and those beside it. A neighbour that does not count repeats the point. */
@@ -90,15 +103,21 @@ typedef struct slv_line {
 SLV_FUNCTION bool slv_has_slope(const slv_parent *it, int axis)
 {
     const slv_copy *copy = it->copy;
-    return it->type != SLV_INT && copy->finer[axis] && axis != copy->face_axis &&
-           copy->walled[axis] != 1;
+    return it->type != SLV_INT && copy->finer[axis] && !(copy->stagger >> axis & 1) &&
+           copy->walled[axis] != 1 && copy->kind != SLV_COPY_CONSTANT;
+}
+
+/* Of a finer point from the centroid. */
+SLV_FUNCTION double slv_farthest_along(const slv_parent *it, int axis)
+{
+    return (0.5 - 0.5 * slv_width_of(1 << it->copy->finer[axis])) + fabs(it->centroid[axis]);
 }
 
 SLV_FUNCTION slv_line slv_line_at(const slv_parent *it, int c, int axis)
 {
     const slv_copy *copy = it->copy;
     const int64_t from = it->from + c * copy->from_component;
-    const int64_t step = axis == 0 ? 1 : axis == 1 ? it->box->from.row : it->box->from.plane;
+    const int64_t step = slv_step_along(&it->box->from, axis);
     const int cells = copy->walled[axis];
     const bool first = cells && it->index[axis] == 0;
     const bool last = cells && it->index[axis] == cells - 1;
@@ -121,8 +140,7 @@ SLV_FUNCTION void slv_keep_sign(slv_ramp *ramp, const slv_parent *it, int c)
     double swing = 0;
     for (int axis = 0; axis < 3; axis++)
         if (slv_has_slope(it, axis))
-            swing +=
-                fabs(ramp->slopes[axis]) * (0.5 - 0.5 * slv_width_of(1 << it->copy->finer[axis]));
+            swing += fabs(ramp->slopes[axis]) * slv_farthest_along(it, axis);
     const double margin = 1e-300; /* near underflow, rounding is not relative */
     const double room = 0.999 * fabs(ramp->value) - margin;
     if (swing <= room || swing == 0)
@@ -153,7 +171,7 @@ SLV_FUNCTION slv_ramp slv_limited_ramp(const slv_parent *it, int c)
         ramp.slopes[axis] =
             line.one_sided
                 ? line.above - line.below
-                : slv_limited_slope(line.here - line.below, line.above - line.here, copy->steepest);
+                : slv_limited_slope(line.here - line.below, line.above - line.here, it->steepest);
     }
     slv_keep_sign(&ramp, it, c);
     return ramp;
@@ -273,7 +291,7 @@ typedef struct slv_children {
 /* The entry for the axis of the faces. It is 0 on cells, and for ints. */
 SLV_FUNCTION int slv_along_faces(const slv_copy *copy, slv_type type, const int entries[3])
 {
-    const int face = type == SLV_INT ? -1 : copy->face_axis;
+    const int face = type == SLV_INT ? -1 : slv_face_of(copy);
     return face == 0 ? entries[0] : face == 1 ? entries[1] : face == 2 ? entries[2] : 0;
 }
 
@@ -303,61 +321,31 @@ SLV_FUNCTION void slv_write_children(const slv_parent *it, const slv_children *a
     }
 }
 
-/* Multilinear, from the coarse node at or below a child. An int takes that one alone. */
-SLV_FUNCTION double slv_value_at_node(const slv_parent *it, int c, const int child[3])
+/* The parent that is a unit of a box, and its children there. */
+SLV_FUNCTION slv_parent slv_parent_at(const slv_copy *copy, const slv_copy_box *box, slv_type type,
+                                      int64_t from, const int unit[3], slv_children *all)
 {
-    const int64_t from = it->from + c * it->copy->from_component;
-    if (it->type == SLV_INT)
-        return slv_load(it->type, it->copy->from, from);
-    const int64_t steps[3] = {child[0] > 0, child[1] > 0 ? it->box->from.row : 0,
-                              child[2] > 0 ? it->box->from.plane : 0};
-    double v[8];
-    for (int n = 0; n < 8; n++)
-        v[n] = slv_load(it->type, it->copy->from, from + slv_corner_at(steps, n));
-    for (int axis = 0; axis < 3; axis++)
-        for (int n = 0; n < 8 && child[axis] > 0; n += 2 << axis)
-            v[n] = slv_between(v[n], v[n + (1 << axis)],
-                               child[axis] * slv_width_of(1 << it->copy->finer[axis]));
-    return v[0];
-}
-
-SLV_FUNCTION void slv_write_nodes(const slv_parent *it, const slv_children *all, int64_t to, int c)
-{
-    for (int k = all->lo[2]; k < all->hi[2]; k++) {
-        for (int j = all->lo[1]; j < all->hi[1]; j++) {
-            for (int i = all->lo[0]; i < all->hi[0]; i++) {
-                const int child[3] = {i - all->base[0], j - all->base[1], k - all->base[2]};
-                slv_store_as(it->type, it->copy->to,
-                             to + i + j * it->box->to.row + k * it->box->to.plane,
-                             slv_value_at_node(it, c, child));
-            }
-        }
+    slv_parent it = {copy, box, type, from, {0, 0, 0}, copy->steepest, {0, 0, 0}};
+    for (int axis = 0; axis < 3; axis++) {
+        const int ratio = 1 << copy->finer[axis];
+        it.index[axis] = (box->start[axis] >> copy->finer[axis]) + unit[axis];
+        const int base = all->base[axis] = it.index[axis] * ratio - box->start[axis];
+        all->lo[axis] = base > 0 ? base : 0;
+        all->hi[axis] = base + ratio < box->extent[axis] ? base + ratio : box->extent[axis];
     }
+    return it;
 }
 
 /* Writes all the components of the box's points under one coarse point. */
 SLV_FUNCTION void slv_interpolate_at(const slv_copy *copy, const slv_copy_box *box, slv_type type,
                                      int64_t to, int64_t from, const int unit[3])
 {
-    const int face = copy->face_axis;
-    slv_parent near = {copy, box, type, from, {0, 0, 0}};
     slv_children all;
-    for (int axis = 0; axis < 3; axis++) {
-        const int ratio = 1 << copy->finer[axis];
-        near.index[axis] = (box->start[axis] >> copy->finer[axis]) + unit[axis];
-        const int base = all.base[axis] = near.index[axis] * ratio - box->start[axis];
-        all.lo[axis] = base > 0 ? base : 0;
-        all.hi[axis] = base + ratio < box->extent[axis] ? base + ratio : box->extent[axis];
-    }
-    if (copy->on_nodes) {
-        for (int c = 0; c < copy->components; c++)
-            slv_write_nodes(&near, &all, to + c * copy->to_component, c);
-        return;
-    }
+    const slv_parent near = slv_parent_at(copy, box, type, from, unit, &all);
     const bool has_next =
         slv_along_faces(copy, type, all.hi) > slv_along_faces(copy, type, all.base) + 1;
     slv_parent next = near;
-    next.from += face == 0 ? 1 : face == 1 ? box->from.row : box->from.plane;
+    next.from += slv_step_along(&box->from, slv_face_of(copy));
     const slv_flattening of_near = slv_flattening_at(&near);
     const slv_flattening of_next = has_next ? slv_flattening_at(&next) : of_near;
     for (int c = 0; c < copy->components; c++) {

@@ -131,7 +131,7 @@ static void add_by_chunk(slv_emitter *e, draft *drafts, const slv_chunks *chunks
     const slv_block *block = pair->to.block ? pair->to.block : pair->from.block;
     const slv_box box = pair->to.block ? pair->box : source_of(pair, pair->box, finer);
     const slv_box span = slv_chunks_under(chunks, block, box);
-    if (!pair->to.block && finer[0] != 0) {
+    if (!pair->to.block && (finer[0] | finer[1] | finer[2])) {
         add_box(e, &drafts[span.lo[0]], pair, pair->box);
         return;
     }
@@ -152,13 +152,14 @@ static void add_to_footprints(slv_emitter *e, slv_table *table, const slv_move *
                               const slv_box_pair *pair, slv_box box)
 {
     const int *finer = finer_for(move, pair);
-    const int slopes = finer[0] < 0;
+    /* For slopes, or for the other points of a coarser cell. */
+    const int margin = move->kind == SLV_COPY_CHOOSE ? 3 : (finer[0] | finer[1] | finer[2]) < 0;
     if (pair->to.block)
         slv_add_to_footprint(e, &table->written, pair->to.block, box);
     if (pair->from.block)
         slv_add_to_footprint(
             e, &table->read, pair->from.block,
-            slv_box_grow(source_of(pair, box, finer), (int[3]){slopes, slopes, slopes}));
+            slv_box_grow(source_of(pair, box, finer), (int[3]){margin, margin, margin}));
 }
 
 /* False if they follow from the boxes. The hazards follow no single patch through a transfer. */
@@ -223,37 +224,43 @@ slv_tables slv_tables_of(slv_emitter *e, const slv_move *move, slv_bundle *bundl
     return bundle->tables[by_chunk];
 }
 
-static void make_listing(slv_emitter *e, const slv_copy *copy, slv_table *table)
+/* Copies that count their units in different ways may share a table, so each has its own boxes. */
+static void make_listing(slv_emitter *e, const slv_copy *copy, const slv_table *shared,
+                         slv_table_listing *made)
 {
-    slv_copy_listing *listing = &table->listing;
+    slv_copy_listing *listing = &made->listing;
+    slv_table table = *shared;
+    if (shared->listings[0].listing.blocks || shared->listings[1].listing.blocks)
+        table.boxes = memcpy(SLV_NEW_UNSET(e->arena, slv_copy_box, table.count), table.boxes,
+                             (size_t)table.count * sizeof *table.boxes);
     int64_t units = 0;
-    for (int n = 0; n < table->count; n++)
-        units += slv_units_in(copy, &table->boxes[n]);
+    for (int n = 0; n < table.count; n++)
+        units += slv_units_in(copy, &table.boxes[n]);
     listing->units =
         SLV_COPY_THREADS * (int)fmin(1 + (double)units / SLV_COPY_THREADS / USUAL_THREAD_BLOCKS,
                                      MOST_UNITS_PER_THREAD);
-    for (int n = 0; n < table->count; n++) {
-        table->boxes[n].first_block = listing->blocks;
+    for (int n = 0; n < table.count; n++) {
+        table.boxes[n].first_block = listing->blocks;
         listing->blocks +=
-            (unsigned)((slv_units_in(copy, &table->boxes[n]) - 1) / listing->units + 1);
+            (unsigned)((slv_units_in(copy, &table.boxes[n]) - 1) / listing->units + 1);
     }
     int *box_of_block = SLV_NEW_UNSET(e->arena, int, listing->blocks);
-    for (int n = table->count - 1, block = (int)listing->blocks; n >= 0; n--)
-        for (const int first = (int)table->boxes[n].first_block; block > first;)
+    for (int n = table.count - 1, block = (int)listing->blocks; n >= 0; n--)
+        for (const int first = (int)table.boxes[n].first_block; block > first;)
             box_of_block[--block] = n;
-    table->offsets[0] =
-        slv_add_constant(e, table->boxes, (size_t)table->count * sizeof *table->boxes);
-    table->offsets[1] = slv_add_constant(e, box_of_block, listing->blocks * sizeof *box_of_block);
+    made->offsets[0] = slv_add_constant(e, table.boxes, (size_t)table.count * sizeof *table.boxes);
+    made->offsets[1] = slv_add_constant(e, box_of_block, listing->blocks * sizeof *box_of_block);
 }
 
 void slv_list_table(slv_emitter *e, slv_node *node, slv_copy *copy, slv_table *table)
 {
     assert(node->space == SLV_GPU);
-    if (table->listing.blocks == 0)
-        make_listing(e, copy, table);
-    copy->listing = table->listing;
+    slv_table_listing *listed = &table->listings[slv_goes_by_parents(copy->kind)];
+    if (listed->listing.blocks == 0)
+        make_listing(e, copy, table, listed);
+    copy->listing = listed->listing;
     slv_relocate(e, &node->relocations, (void *)&copy->listing.boxes, e->constants, SLV_GPU,
-                 table->offsets[0]);
+                 listed->offsets[0]);
     slv_relocate(e, &node->relocations, (void *)&copy->listing.box_of_block, e->constants, SLV_GPU,
-                 table->offsets[1]);
+                 listed->offsets[1]);
 }

@@ -5,6 +5,12 @@
 
 #include "scheduler/emit/chunks.h"
 
+/* For the GPU, once a table has been listed in its memory. */
+typedef struct slv_table_listing {
+    slv_copy_listing listing;
+    size_t offsets[2]; /* of the listing's two arrays, among the program's constants */
+} slv_table_listing;
+
 /* The boxes of one copy. */
 typedef struct slv_table {
     slv_copy_box *boxes;
@@ -12,10 +18,7 @@ typedef struct slv_table {
     int chunk;
     slv_footprint written;
     slv_footprint read;
-
-    /* For the GPU, once it has been listed in its memory. */
-    slv_copy_listing listing;
-    size_t offsets[2]; /* of the listing's two arrays, among the program's constants */
+    slv_table_listing listings[2]; /* by slv_goes_by_parents */
 } slv_table;
 
 typedef SLV_LIST(slv_table) slv_tables;

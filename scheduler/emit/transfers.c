@@ -1,5 +1,7 @@
 #include "scheduler/emit/transfers.h"
 
+#include "datawarehouse/coarse_fine_rules.h"
+#include "datawarehouse/mesh/family.h"
 #include "scheduler/emit/arguments.h"
 #include "scheduler/emit/messages.h"
 #include "scheduler/emit/schedules.h"
@@ -70,25 +72,80 @@ static slv_space mover_of(const slv_op *op, const slv_bundle_move *part)
     return part->move->from && space_read(op, part) == SLV_GPU ? SLV_GPU : space_written(op, part);
 }
 
+/* Whether a copy can take the loops that are tuned for the usual averages and interpolations. */
+static bool is_usual(const slv_copy *copy, const slv_move *move)
+{
+    bool usual = !move->measures && __builtin_popcount(copy->stagger) <= 1;
+    for (int axis = 1; axis < move->var->grid->info.dimensions; axis++)
+        usual = usual && copy->finer[axis] == copy->finer[0];
+    return usual;
+}
+
 static slv_copy copy_of_move(const slv_move *move)
 {
     const slv_grid *source = move->transfer->source;
     const slv_var *var = move->var;
     slv_copy copy = {move->kind,
                      var->type,
-                     var->components,
+                     move->components ? move->components : var->components,
                      .adds = move->adds,
                      .factor = move->factor,
                      .offset = move->offset,
                      .mishap = move->mishap,
-                     .on_nodes = var->centering == SLV_NODE,
-                     .face_axis = var->centering == SLV_NODE ? -1 : slv_face_axis(var->stagger)};
+                     .stagger = (unsigned char)var->stagger,
+                     .centering = (unsigned char)var->centering,
+                     .side = (unsigned char)move->side};
+    /* These stay on their level, but work within the cells of the one before. */
+    const bool within_parents =
+        move->kind == SLV_COPY_CHOOSE || move->kind == SLV_COPY_KEEP_DIVERGENCE;
     for (int axis = 0; axis < 3; axis++) {
-        copy.finer[axis] = abs(move->transfer->finer[axis]);
+        copy.finer[axis] = within_parents ? slv_finer_by(source, slv_coarser_level(source), axis)
+                                          : abs(move->transfer->finer[axis]);
         copy.walled[axis] = slv_has_walls(source, axis) ? source->info.cells[axis] : 0;
     }
-    copy.steepest = slv_steepest_slope(copy.finer, copy.face_axis);
+    copy.steepest = slv_steepest_slope(copy.finer, copy.stagger);
+    if (copy.kind == SLV_COPY_RESTRICT && !is_usual(&copy, move))
+        copy.kind = SLV_COPY_RESTRICT_ANY;
+    if (copy.kind == SLV_COPY_INTERPOLATE && !is_usual(&copy, move))
+        copy.kind = SLV_COPY_INTERPOLATE_ANY;
     return copy;
+}
+
+/* Such a move touches more than its boxes, or its slots' boxes do not lie in line. It is not cut
+ * into chunks, and counts as touching them all. */
+static bool takes_whole_level(const slv_move *move)
+{
+    return move->kind == SLV_COPY_KEEP_DIVERGENCE || move->kind >= SLV_COPY_TRY_LIMITS ||
+           (move->kind == SLV_COPY_CONSTANT &&
+            slv_interpolation_of(move->var) == SLV_INTERPOLATION_KERNEL);
+}
+
+static bool writes_source(const slv_move *move, const slv_slot *slot)
+{
+    return (move->kind == SLV_COPY_LIMIT && slot == move->from) ||
+           (move->kind == SLV_COPY_TRY_LIMITS && slot == move->extra);
+}
+
+static slv_footprint footprint_in(slv_emitter *e, const slv_move *move, const slv_slot *slot,
+                                  slv_footprint of_boxes)
+{
+    return takes_whole_level(move)
+               ? (slv_footprint){.chunks = slv_span(0, slv_chunks_of(e, slot->layout)->count)}
+               : of_boxes;
+}
+
+/* The program keeps one copy of a level's. */
+static void bind_measures(slv_emitter *e, slv_node *node, slv_copy *copy, const double *measures)
+{
+    SLV_FOR_EACH (known, e->program->constant_copies) {
+        if (known->data == measures) {
+            slv_relocate(e, &node->relocations, (void *)&copy->measures, e->constants, node->space,
+                         known->offset);
+            return;
+        }
+    }
+    slv_bind_constant(e, node, (void *)&copy->measures, measures,
+                      (size_t)measures[0] * sizeof *measures);
 }
 
 /* The sender resamples, and the receiver adds. */
@@ -103,6 +160,13 @@ static slv_copy copy_for(const slv_bundle_move *part)
     return copy_of_move(&move);
 }
 
+/* Before the first component that is moved. */
+static size_t bytes_skipped(const slv_move *move, const slv_buffer *buffer)
+{
+    return (size_t)(move->component * buffer->array->strides.component) *
+           slv_type_size(move->var->type);
+}
+
 static void bind_source(slv_emitter *e, const slv_op *op, slv_node *node, const piece *it,
                         const void **target, slv_slot *slot)
 {
@@ -111,9 +175,12 @@ static void bind_source(slv_emitter *e, const slv_op *op, slv_node *node, const 
                               kind == SLV_COPY_SUM || !it->part->move->only_ghosts;
     const slv_space space = space_read(op, it->part);
     slv_buffer *buffer = slv_buffer_of(e, slot, it->part->bundle->from->array);
-    slv_relocate(e, &node->relocations, (void *)target, buffer, space, 0);
-    slv_touch_footprint(e, node, buffer, space, &it->table->read,
-                        reads_ghosts ? SLV_POINTS_AND_GHOSTS : SLV_POINTS, false);
+    slv_relocate(e, &node->relocations, (void *)target, buffer, space,
+                 bytes_skipped(it->part->move, buffer));
+    const slv_footprint read = footprint_in(e, it->part->move, slot, it->table->read);
+    slv_touch_footprint(e, node, buffer, space, &read,
+                        reads_ghosts ? SLV_POINTS_AND_GHOSTS : SLV_POINTS,
+                        writes_source(it->part->move, slot));
 }
 
 static void bind_copy(slv_emitter *e, const slv_op *op, slv_node *node, slv_copy *copy,
@@ -137,14 +204,20 @@ static void bind_copy(slv_emitter *e, const slv_op *op, slv_node *node, slv_copy
         bind_source(e, op, node, it, &copy->from, move->from);
         if (move->later)
             bind_source(e, op, node, it, &copy->later, move->later);
+        if (move->extra)
+            bind_source(e, op, node, it, (const void **)&copy->extra, move->extra);
+        if (move->measures)
+            bind_measures(e, node, copy, move->measures);
     }
     if (!bundle->to)
         return;
     const slv_space space = space_written(op, part);
     slv_buffer *buffer = slv_buffer_of(e, move->to, bundle->to->array);
     copy->to_component = buffer->array->strides.component;
-    slv_relocate(e, &node->relocations, (void *)&copy->to, buffer, space, 0);
-    slv_touch_footprint(e, node, buffer, space, &it->table->written,
+    slv_relocate(e, &node->relocations, (void *)&copy->to, buffer, space,
+                 bytes_skipped(move, buffer));
+    const slv_footprint written = footprint_in(e, move, move->to, it->table->written);
+    slv_touch_footprint(e, node, buffer, space, &written,
                         move->only_ghosts && !move->to->source ? SLV_GHOSTS : SLV_POINTS_AND_GHOSTS,
                         true);
 }
@@ -207,7 +280,8 @@ static pieces list_pieces(slv_emitter *e, const slv_exchange *x, stage at, int p
             continue;
         const slv_block *block = part->bundle->to ? part->bundle->to : part->bundle->from;
         const slv_space space = mover_of(x->op, part);
-        const bool by_chunk = space == SLV_HOST && points >= SLV_FEWEST_SHARED_POINTS;
+        const bool by_chunk = space == SLV_HOST && points >= SLV_FEWEST_SHARED_POINTS &&
+                              !takes_whole_level(part->move);
         const int family = space == SLV_GPU ? (int)slv_family_of(copy_for(part).kind) : 0;
         const slv_tables tables = slv_tables_of(e, part->move, part->bundle, space, by_chunk);
         SLV_FOR_EACH (table, tables)
@@ -321,8 +395,9 @@ slv_exchange slv_begin_exchange(slv_emitter *e, const slv_op *op)
     slv_exchange x = {op, slv_op_sends(op) ? slv_take_tag(e) : 0,
                       .end_phase = op->unpack_phase + 1};
     SLV_FOR_EACH (move, op->moves) {
-        claim_slot(e, op, move, move->from, false);
+        claim_slot(e, op, move, move->from, writes_source(move, move->from));
         claim_slot(e, op, move, move->later, false);
+        claim_slot(e, op, move, move->extra, writes_source(move, move->extra));
         claim_slot(e, op, move, move->to, true);
         add_parts(e, &x, move);
     }

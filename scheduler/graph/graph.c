@@ -94,7 +94,8 @@ bool slv_graph_conserves(const slv_graph *graph, const slv_var *var)
 
 bool slv_law_has_flux(const slv_conservation *law, const slv_var *var)
 {
-    return var->stagger && law->desc.fluxes[slv_face_axis(var->stagger)] == slv_users_var(var);
+    const int axis = slv_face_axis(var->stagger & ~law->desc.var->stagger);
+    return axis >= 0 && law->desc.fluxes[axis] == slv_users_var(var);
 }
 
 bool slv_is_flux(const slv_graph *graph, const slv_var *var)

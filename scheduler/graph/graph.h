@@ -11,6 +11,7 @@ enum {
     SLV_MAX_TASKS = 10000
 };
 
+/* A variable on faces has fluxes on edges: along each axis, on those that bound its faces there. */
 typedef struct slv_conservation {
     struct slv_conservation *next;
     slv_flux_desc desc;

@@ -51,32 +51,3 @@ const slv_halo *slv_halo_of_reads(slv_compiler *c, const slv_var *var, slv_stenc
     return slv_halo_for(c, (slv_halo_desc){var->grid->layout, var->stagger, stencils, unwanted,
                                            coarser ? coarser->layout : NULL});
 }
-
-void slv_interpolate(slv_compiler *c, slv_interpolations *all, slv_move move)
-{
-    const slv_layout *coarse = move.from->layout;
-    const unsigned stagger = move.var->stagger;
-    slv_stencil *stencil = SLV_NEW(&c->scratch, slv_stencil, 1);
-    stencil->region = SLV_ALL_INDICES;
-    for (int axis = 0; axis < coarse->grid->info.dimensions; axis++) {
-        stencil->near.above[axis] = slv_staggered(stagger, axis);
-        stencil->far.below[axis] = !slv_staggered(stagger, axis);
-        stencil->far.above[axis] = 1;
-    }
-    const slv_halo *halo =
-        slv_halo_for(c, (slv_halo_desc){coarse, stagger, .stencils = {stencil, 1}});
-    SLV_APPEND(&c->scratch, all->slopes,
-               (slv_move){move.var, halo->from_owners, move.from, move.from, .only_ghosts = true});
-    move.kind = SLV_COPY_INTERPOLATE;
-    SLV_APPEND(&c->scratch, all->moves, move);
-}
-
-void slv_add_interpolations(slv_compiler *c, slv_ops *ops, slv_interpolations all, slv_where where,
-                            const char *name)
-{
-    if (all.moves.count == 0)
-        return;
-    const slv_move *first = all.moves.items;
-    slv_add_transfer(c, ops, first->from->layout->grid, where, "ghosts for slopes", all.slopes);
-    slv_add_transfer(c, ops, first->to->layout->grid, where, name, all.moves);
-}

@@ -6,6 +6,7 @@
 #include "scheduler/compile.h"
 #include "scheduler/execute/loop.h"
 #include "scheduler/ir/halos.h"
+#include "scheduler/ir/interpolation.h"
 
 #include <stdlib.h>
 
@@ -15,6 +16,7 @@ typedef struct level {
     const slv_grid *grid;
     slv_refill refills[2][SLV_PER_PATCH + 1]; /* without old values and with them, by centering */
     slv_interpolations all;
+    const slv_old_field *first, *end;
 } level;
 
 static slv_refill refill_for(level *it, const slv_var *var, const slv_layout *old)
@@ -50,18 +52,96 @@ static void add_moves(level *it, slv_old_field *old)
     SLV_APPEND(&c->scratch, it->all.moves, move);
 }
 
+/* The first part of a face field that is on its way, or the first that has no old values. */
+static const slv_old_field *least_known_of(const level *it, const slv_var *part)
+{
+    const slv_old_field *found = NULL;
+    for (const slv_old_field *old = it->first; old < it->end; old++)
+        if (old->var->base->face_field[0] == part->face_field[0] &&
+            (!found || (found->has_value && !old->has_value)))
+            found = old;
+    return found;
+}
+
+static slv_transfer *within_new_cells(const level *it, const slv_layout *old)
+{
+    slv_arena *arena = &it->c->scratch;
+    slv_transfer *transfer = slv_local_transfer(arena, it->grid);
+    SLV_FOR_EACH (block, it->grid->layout->own) {
+        slv_boxes cells = slv_one_box(arena, block->cells);
+        const slv_contacts former =
+            old ? slv_blocks_at(arena, old, 0, block->cells) : (slv_contacts){0};
+        SLV_FOR_EACH (other, former)
+            slv_boxes_remove(arena, &cells, other->block->cells);
+        SLV_FOR_EACH (box, cells)
+            slv_add_pair(arena, transfer,
+                         (slv_box_pair){slv_site_of(block), slv_site_of(block), *box,
+                                        .scale = it->grid->info.dimensions});
+    }
+    return transfer;
+}
+
+/* Fills the faces on the high sides of the blocks. */
+static slv_move closing_move(slv_compiler *c, slv_var *var)
+{
+    slv_stencil *stencil = SLV_NEW(&c->scratch, slv_stencil, 1);
+    stencil->region = SLV_ALL_INDICES;
+    stencil->far.above[slv_face_axis(var->stagger)] = 1;
+    stencil->near = stencil->far;
+    const slv_halo *halo =
+        slv_halo_for(c, (slv_halo_desc){var->grid->layout, var->stagger, .stencils = {stencil, 1}});
+    slv_slot *slot = slv_home_slot(c, var);
+    return (slv_move){var, halo->from_owners, slot, slot, .only_ghosts = true};
+}
+
+/* The faces around each new coarse cell have their values by now, old or interpolated. Those
+ * within it follow from them. */
+static void keep_divergence(const level *it, slv_ops *ops, const slv_old_field *old)
+{
+    slv_var *const *field = old->var->base->face_field;
+    slv_compiler *c = it->c;
+    const slv_grid_info *info = &it->grid->info;
+    slv_slot *slots[3] = {0};
+    slv_moves closing = {0};
+    for (int axis = 0; axis < info->dimensions; axis++) {
+        if (!slv_keeps_values(field[axis]))
+            return;
+        SLV_APPEND(&c->scratch, closing, closing_move(c, slv_var_on(field[axis], it->grid->depth)));
+        slots[axis] = closing.items[axis].to;
+    }
+    slv_transfer *transfer = within_new_cells(it, old->has_value ? old->layout : NULL);
+    slv_moves moves = {0};
+    for (int axis = 0; axis < info->dimensions; axis++) {
+        const int next = (axis + 1) % 3;
+        const int last = (axis + 2) % 3;
+        SLV_APPEND(&c->scratch, moves,
+                   (slv_move){closing.items[axis].var, transfer, slots[axis],
+                              slots[next < info->dimensions ? next : axis],
+                              slots[last < info->dimensions ? last : axis],
+                              .kind = SLV_COPY_KEEP_DIVERGENCE,
+                              .factor = info->spacing[axis] / info->spacing[next],
+                              .offset = info->spacing[axis] / info->spacing[last],
+                              .measures = slv_measures_for(c, it->grid), .side = 2 * axis});
+    }
+    slv_add_transfer(c, ops, it->grid, slv_usual_where(c->rt), "faces around the blocks", closing);
+    slv_add_transfer(c, ops, it->grid, slv_usual_where(c->rt), "keep the divergence", moves);
+}
+
 static void build_ops(slv_compiler *c, slv_op *root, void *context)
 {
     const slv_old_fields *fields = context;
     const slv_where where = slv_usual_where(c->rt);
     for (int n = 0; n < fields->count;) {
-        level it = {c, .grid = fields->items[n].var->grid};
+        level it = {c, fields->items[n].var->grid, .first = &fields->items[n]};
         for (; n < fields->count && fields->items[n].var->grid == it.grid; n++)
             if (slv_keeps_values(fields->items[n].var))
                 add_moves(&it, &fields->items[n]);
-        slv_add_transfer(c, &root->prologue, slv_coarser_level(it.grid), where, "ghosts for slopes",
-                         it.all.slopes);
-        slv_add_transfer(c, &root->prologue, it.grid, where, c->graph->name, it.all.moves);
+        it.end = &fields->items[n];
+        slv_add_interpolations(c, &root->prologue, it.all, where, c->graph->name);
+        for (const slv_old_field *old = it.first; old < it.end; old++)
+            if (old->var->base && old->var->base->face_field[0] &&
+                old == least_known_of(&it, old->var->base))
+                keep_divergence(&it, &root->prologue, old);
     }
 }
 

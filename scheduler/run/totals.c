@@ -41,7 +41,7 @@ static slv_var *next_to_declare(const slv_grid *base, int after_id)
     slv_var *found = NULL;
     for (slv_var *var = base->vars; var && var->id > after_id; var = var->next)
         for (const slv_graph *graph = base->rt->graphs; graph && !var->totals; graph = graph->next)
-            found = slv_graph_conserves(graph, var) ? var : found;
+            found = var->centering == SLV_CELL && slv_graph_conserves(graph, var) ? var : found;
     return found;
 }
 

@@ -1,6 +1,7 @@
 #include "scheduler/passes/coupling/borders.h"
 
 #include "scheduler/ir/halos.h"
+#include "scheduler/ir/interpolation.h"
 #include "scheduler/ir/parts.h"
 
 /* Any other version is as in slv_usage. */

@@ -10,6 +10,7 @@
 #include "scheduler/passes/coupling/borders.h"
 #include "scheduler/passes/coupling/coverage.h"
 #include "scheduler/passes/coupling/fluxes.h"
+#include "scheduler/passes/coupling/limits.h"
 #include "scheduler/passes/coupling/moves.h"
 #include "scheduler/passes/coupling/totals.h"
 #include "scheduler/passes/passes.h"
@@ -185,6 +186,10 @@ static void finish_level(slv_coupling *it, slv_ops *ops, slv_level *level, slv_o
     if (level->finer)
         slv_correct_fluxes(it, ops, level->finer);
     slv_add_transfer(it->c, ops, level->grid, slv_usual_where(it->c->rt), "average down", moves);
+    if (level->coarser && !it->subcycles)
+        slv_fetch_outside(it, ops, level);
+    if (level->coarser)
+        slv_limit_corrections(it, ops, level);
     SLV_FOR_EACH (op, waiting)
         slv_keep_op(it->c, ops, *op);
 }
@@ -238,6 +243,7 @@ static slv_ops subcycle(slv_coupling *it, const slv_op *root, slv_level *level)
     if (level->finer) {
         const slv_grid *finer = level->finer->grid;
         slv_stock_for_blends(it, &ops, level, true);
+        slv_fetch_outside(it, &ops, level->finer);
         slv_keep_op(c, &ops,
                     substeps_of(c, root, finer, slv_ratio_to_coarser(finer),
                                 subcycle(it, root, level->finer)));
@@ -275,7 +281,9 @@ static void hand_over_results(slv_compiler *c, slv_op *root, int least_depth)
 static void take_finest_substeps(slv_compiler *c, slv_op *root, const char *why)
 {
     const int levels = c->program->levels;
-    const int count = 1 << slv_finer_by(c->hierarchy->grids[levels - 1], c->hierarchy->grids[0], 0);
+    int count = 1;
+    for (int depth = 1; depth < levels; depth++)
+        count *= slv_ratio_to_coarser(c->hierarchy->grids[depth]);
     if (c->rt->rank == 0 && c->hierarchy->told_of_substeps != c->graph)
         slv_tell(c->rt, "note", "in graph \"%s\" all levels take the finest one's substeps, %s",
                  c->graph->name, why);

@@ -21,8 +21,8 @@ typedef struct slv_level {
     slv_transfer *to_coarser[SLV_STAGGERS];
     slv_transfer *from_coarser;                /* to all cells */
     slv_transfer *to_cells[2][SLV_EVERY_WALL]; /* from its interface, to those outside and inside */
-    slv_interface *interfaces[3];
-    slv_parts interface_faces[3]; /* with either neighbour */
+    slv_interface *interfaces[SLV_STAGGERS][3]; /* by that of the conserved variable */
+    slv_parts interface_faces[3];               /* with either neighbour */
 } slv_level;
 
 /* What the coarser level has interpolated for a border. */
@@ -53,6 +53,7 @@ typedef struct slv_usage {
 
     SLV_LIST(slv_border *) borders;
     slv_slot *flux_registers[3];
+    slv_slot *outside[3]; /* the coarser cells that those will correct */
 } slv_usage;
 
 typedef struct slv_coupling {

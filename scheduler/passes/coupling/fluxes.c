@@ -1,8 +1,8 @@
 #include "scheduler/passes/coupling/fluxes.h"
 
 #include "datawarehouse/mesh/family.h"
-#include "datawarehouse/scatter_use.h"
 #include "datawarehouse/use.h"
+#include "scheduler/ir/interpolation.h"
 
 static void require_written(const slv_coupling *it, const slv_flux_desc *flux, const slv_var *var)
 {
@@ -11,24 +11,8 @@ static void require_written(const slv_coupling *it, const slv_flux_desc *flux, c
                    it->graph->name, flux->var->name, var->name);
 }
 
-/* Each level makes its own updates across an edge, and nothing tells how much they moved. */
-static void check_scatters(const slv_task *task, void *coupling)
-{
-    const slv_coupling *it = coupling;
-    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
-        if (slv_use_scatters(use) && use->var->grid->hierarchy &&
-            slv_graph_conserves(it->graph, use->var) &&
-            slv_scatter_crosses_cells(use, task->stagger))
-            slv_refuse(it->c,
-                       "graph \"%s\" conserves \"%s\", but task \"%s\" scatters into it beyond its "
-                       "own patch, which changes the total where a level ends; move it by fluxes",
-                       it->graph->name, use->var->name, task->desc.name);
-}
-
 void slv_check_fluxes(const slv_coupling *it)
 {
-    if (it->graph->conservations)
-        slv_visit_tasks(it->graph, check_scatters, (void *)it);
     for (const slv_conservation *law = it->graph->conservations; law; law = law->next) {
         require_written(it, &law->desc, law->desc.var);
         for (int axis = 0; axis < 3; axis++)
@@ -36,15 +20,26 @@ void slv_check_fluxes(const slv_coupling *it)
     }
 }
 
-static const slv_interface *interface_of(const slv_coupling *it, slv_level *fine, int axis)
+/* Limiting changes no cell that the next level may cover, and that is at least 2 cells away. */
+const slv_interface *slv_interface_at(const slv_coupling *it, slv_level *fine, unsigned stagger,
+                                      int axis)
 {
-    if (!fine->interfaces[axis]) {
+    slv_interface **known = &fine->interfaces[stagger][axis];
+    if (!*known) {
         slv_arena *arena = &it->c->scratch;
-        fine->interfaces[axis] = SLV_NEW(arena, slv_interface, 1);
-        *fine->interfaces[axis] =
-            slv_interface_of(arena, fine->grid->layout, fine->coarser->grid->layout, axis);
+        const slv_grid *coarse = fine->coarser->grid;
+        const int ratio = 1 << slv_finer_by(fine->grid, coarse, axis);
+        *known = SLV_NEW(arena, slv_interface, 1);
+        **known = slv_interface_of(arena, fine->grid->layout, coarse->layout, stagger, axis,
+                                   fine->finer ? slv_min(ratio, 2) : ratio);
     }
-    return fine->interfaces[axis];
+    return *known;
+}
+
+double slv_factor_of_correction(const slv_grid *coarse, slv_side side)
+{
+    const bool has_metric = coarse->hierarchy->grids[0]->metric != NULL;
+    return (side % 2 ? 1 : -1) / (has_metric ? 1 : coarse->info.spacing[side / 2]);
 }
 
 /* `var` is the user's. */
@@ -75,7 +70,7 @@ slv_parts slv_outer_faces(const slv_coupling *it, const slv_op *op)
     const int axis = slv_face_axis(op->task->stagger);
     slv_parts faces = {0};
     if (level->coarser) {
-        SLV_FOR_EACH (pair, interface_of(it, level, axis)->from_fine->pairs) {
+        SLV_FOR_EACH (pair, slv_interface_at(it, level, 0, axis)->from_fine->pairs) {
             slv_box box = slv_cells_over(level->grid, level->coarser->grid, pair->box);
             box.hi[axis] = box.lo[axis] + 1;
             SLV_APPEND(arena, faces, (slv_part){pair->from.block, .box = box});
@@ -93,7 +88,7 @@ slv_parts slv_interface_faces(const slv_coupling *it, const slv_op *op)
         return level->interface_faces[axis];
     slv_parts faces = slv_outer_faces(it, op);
     if (level->finer) {
-        SLV_FOR_EACH (pair, interface_of(it, level->finer, axis)->from_coarse->pairs)
+        SLV_FOR_EACH (pair, slv_interface_at(it, level->finer, 0, axis)->from_coarse->pairs)
             if (slv_is_own(pair->from.block))
                 SLV_APPEND(
                     arena, faces,
@@ -111,7 +106,7 @@ void slv_clear_registers(const slv_coupling *it, slv_ops *ops, slv_level *fine)
             slv_slot **sums = register_of(it, fine, var, axis);
             if (!law->desc.fluxes[axis] || *sums)
                 continue;
-            const slv_interface *faces = interface_of(it, fine, axis);
+            const slv_interface *faces = slv_interface_at(it, fine, var->stagger, axis);
             *sums = slv_buffer_slot(it->c, var, fine->grid->layout, faces->points);
             SLV_APPEND(
                 &it->c->scratch, moves,
@@ -142,21 +137,26 @@ static void add_in_turn(const slv_coupling *it, slv_moves *moves, slv_move move)
 static void add_flux(const slv_coupling *it, slv_moves *moves, slv_level *level,
                      const slv_flux_desc *law, const slv_binding *flux)
 {
-    const int axis = slv_face_axis(flux->var->stagger);
-    const double weight = weight_of(it->graph, law, axis);
+    const unsigned stagger = law->var->stagger;
+    const int axis = slv_face_axis(flux->var->stagger & ~stagger);
+    /* In a curl, the derivative along the axis before that of the faces has the other sign. */
+    const bool opposes = slv_staggered(stagger, (axis + 1) % 3);
+    const double weight = (opposes ? -1 : 1) * weight_of(it->graph, law, axis);
     slv_move move = {flux->var, .from = flux->slot, .adds = true,
                      .entry = &it->c->program->entry_of[slv_dt(it->c->rt)->id]};
     if (level->coarser) {
-        move.transfer = interface_of(it, level, axis)->from_fine;
+        move.transfer = slv_interface_at(it, level, stagger, axis)->from_fine;
         move.to = *register_of(it, level, law->var, axis);
         move.kind = SLV_COPY_RESTRICT;
+        move.measures = slv_measures_for(it->c, level->grid);
         move.factor = weight;
         add_in_turn(it, moves, move);
     }
     if (level->finer) {
-        move.transfer = interface_of(it, level->finer, axis)->from_coarse;
+        move.transfer = slv_interface_at(it, level->finer, stagger, axis)->from_coarse;
         move.to = *register_of(it, level->finer, law->var, axis);
         move.kind = SLV_COPY_PLAIN;
+        move.measures = NULL;
         move.factor = -weight;
         add_in_turn(it, moves, move);
     }
@@ -183,12 +183,17 @@ void slv_correct_fluxes(const slv_coupling *it, slv_ops *ops, slv_level *fine)
         for (int side = 0; side < SLV_EVERY_WALL; side++) {
             const int axis = side / 2;
             slv_slot *sums = var->finer ? slv_usage_of(it, var->finer)->flux_registers[axis] : NULL;
-            if (sums)
-                SLV_APPEND(&it->c->scratch, moves,
-                           (slv_move){var, interface_of(it, fine, axis)->to_cells[side % 2],
-                                      slv_usage_of(it, var)->result->new_slot, sums, .phase = side,
-                                      .adds = true,
-                                      .factor = (side % 2 ? 1 : -1) / grid->info.spacing[axis]});
+            if (!sums)
+                continue;
+            const double *measures = slv_measures_for(it->c, grid);
+            SLV_APPEND(
+                &it->c->scratch, moves,
+                (slv_move){var,
+                           slv_interface_at(it, fine, var->stagger, axis)->to_outside[side % 2],
+                           slv_usage_of(it, var)->result->new_slot, sums, .phase = side,
+                           .kind = measures ? SLV_COPY_SCALE : SLV_COPY_PLAIN, .adds = true,
+                           .factor = slv_factor_of_correction(grid, (slv_side)side),
+                           .measures = measures, .side = side});
         }
     }
     slv_add_transfer(it->c, ops, grid, slv_usual_where(it->c->rt), "correct fluxes", moves);

@@ -1,11 +1,18 @@
 #include "scheduler/passes/coupling/moves.h"
 
+#include "scheduler/ir/interpolation.h"
+
 slv_move slv_averaging(const slv_coupling *it, const slv_var *var, slv_slot *to, slv_slot *from)
 {
     slv_transfer **transfer = &it->levels[var->grid->depth + 1].to_coarser[var->stagger];
     if (!*transfer)
         *transfer = slv_restriction(&it->c->scratch, from->layout, to->layout, var->stagger);
-    return (slv_move){var, *transfer, to, from, .kind = SLV_COPY_RESTRICT};
+    return (slv_move){var,
+                      *transfer,
+                      to,
+                      from,
+                      .kind = SLV_COPY_RESTRICT,
+                      .measures = slv_measures_for(it->c, from->layout->grid)};
 }
 
 static slv_move adding(const slv_coupling *it, slv_level *level, const slv_binding *to,
@@ -55,5 +62,8 @@ void slv_add_asked_transfer(const slv_coupling *it, slv_ops *ops, const slv_op *
         for (int side = 0; side < sides; side++)
             SLV_APPEND(arena, moves, refluxing(it, level, to, &from[side / 2], (slv_side)side));
     }
+    /* A method that asks for its transfers has its own idea of what its variables hold. */
+    SLV_FOR_EACH (move, moves)
+        move->measures = NULL;
     slv_add_transfer(it->c, ops, op->bindings.items->var->grid, op->where, op->name, moves);
 }

@@ -44,15 +44,17 @@ double spacing_of(const scenario *s, int mesh, int axis)
     return (s->grid.upper[axis] - s->grid.lower[axis]) / s->cells[mesh][axis];
 }
 
+/* Particles stay at the centres of the finest cells. */
 slv_geometry domain_of(const scenario *s)
 {
+    const int finest = s->kind == REFINED ? s->refinement.desc.levels - 1 : 0;
     slv_geometry domain;
     memset(&domain, 0, sizeof domain);
     for (int axis = 0; axis < s->dimensions; axis++) {
         domain.lower[axis] = s->grid.lower[axis];
-        domain.spacing[axis] = spacing_of(s, 0, axis);
+        domain.spacing[axis] = spacing_of(s, finest, axis);
         domain.shift[axis] = 0.5;
-        domain.cells[axis] = s->cells[0][axis];
+        domain.cells[axis] = s->cells[finest][axis];
     }
     return domain;
 }

@@ -146,7 +146,9 @@ SLV_PARTICLE_KERNEL(bear_particles, GIVEN, PARTICLE, SLV_IN(double, number))
 
 SLV_PARTICLE_KERNEL(move_particles, ARGUMENTS(double, SLV_SCATTER_N), SLV_SUM(sum), PARTICLE)
 {
-    const int cell[3] = {POINT};
+    int cell[3] = {0, 0, 0};
+    for (int axis = 0; axis < 3 && domain.cells[axis]; axis++)
+        cell[axis] = (int)((position[axis] - domain.lower[axis]) / domain.spacing[axis]);
     const uint64_t hash = mix(HASH(double), *charge);
     scatter_from(hash, &given, out, SLV_DOUBLE, 1, POINT);
     *sum = term_of(hash, 0);

@@ -370,8 +370,8 @@ static void interpolation_conserves_and_makes_no_new_extrema(void)
         const slv_copy_box box = {{0, 2, 4}, {13, 3, 9}, {2, 2, 2}, .start = {2, 2, 2}};
         slv_copy_on_host(&(slv_copy){SLV_COPY_INTERPOLATE, SLV_DOUBLE, 1, .to = fine,
                                      .from = coarse, .boxes = &box, .box_count = 1,
-                                     .finer = {1, 1, 1}, .face_axis = -1,
-                                     .steepest = slv_steepest_slope((int[3]){1, 1, 1}, -1)});
+                                     .finer = {1, 1, 1},
+                                     .steepest = slv_steepest_slope((int[3]){1, 1, 1}, 0)});
         double sum = 0;
         for (int n = 0; n < 8; n++) {
             assert_true(fine[n] >= -1e-15 && fine[n] <= 1 + 1e-15);

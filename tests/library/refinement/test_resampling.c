@@ -40,11 +40,11 @@ static slv_copy copy_in(const scene *it, slv_copy_kind kind, const slv_copy_box 
                      PARTS,
                      .boxes = box,
                      .box_count = 1,
-                     .face_axis = it->face_axis,
+                     .stagger = it->face_axis < 0 ? 0 : (unsigned char)(1 << it->face_axis),
                      .walled = {SIDE, SIDE, SIDE}};
     for (int axis = 0; axis < it->axes; axis++)
         copy.finer[axis] = it->finer;
-    copy.steepest = slv_steepest_slope(copy.finer, copy.face_axis);
+    copy.steepest = slv_steepest_slope(copy.finer, copy.stagger);
     return copy;
 }
 

@@ -75,8 +75,8 @@ static void end_pass(pass *p)
     for (int mesh = 0; mesh < MESHES; mesh++) {
         for (int variable = 0; variable < MOST_VARIABLES; variable++) {
             free_field(&p->old[mesh][variable]);
-            if (mesh != RELATIVE)
-                free_field(&p->corrections[mesh][variable]);
+            for (int side = 0; side < SLV_EVERY_WALL && mesh != RELATIVE; side++)
+                free_field(&p->corrections[mesh][variable][side]);
         }
         for (int number = 0; number < MOST_TASKS; number++)
             for (int input = 0; input < INPUTS; input++)
@@ -150,6 +150,8 @@ static void finish_level(const step *in, pass *p, int level)
         correct_fluxes(p, level);
         average_down(in->w, level, written & ~local_to(s, p->graph));
     }
+    if (level > 0 && (p->coarser == p || p->substep + 1 == ratio_to_coarser(s, level, 0)))
+        limit_corrections(p, level);
     for (int number = 0; number < graph->task_count; number++) {
         if (!is_watcher(s, in->graph, p->graph, number))
             continue;

@@ -22,7 +22,7 @@ typedef struct pass {
 
     double old_scalars[SCALARS];
     field old[MESHES][MOST_VARIABLES];
-    field corrections[MOST_LEVELS][MOST_VARIABLES];
+    field corrections[MOST_LEVELS][MOST_VARIABLES][SLV_EVERY_WALL]; /* by the finer level's side */
 
     /* As each task found them. Points that a level lacks are filled in when they are read. */
     double scalars_read[MOST_TASKS];
@@ -34,6 +34,7 @@ void run_task(pass *p, int mesh, int number);
 
 /* Adds a level's fluxes to the corrections of that level and of the one before. */
 void count_fluxes(pass *p, int level);
+void limit_corrections(const pass *p, int level); /* of the one before */
 void correct_fluxes(const pass *p, int level);
 
 #endif
