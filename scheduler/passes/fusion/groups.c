@@ -184,10 +184,11 @@ static slv_op *group_on_level(const slv_fusible *list, slv_phased_ops kernels, i
     builder b = {c, .group = SLV_NEW(c->arena, slv_group, 1), .numbers = list->numbers,
                  .depth = depth};
     const slv_op *first = op_of(&b, kernels.items[0]);
-    *b.group = (slv_group){
-        first->grid, .offsets = SLV_NO_OFFSET, .is_protected = c->program->protects,
-        .marches = slv_leader_of(kernels.items[0])->component.marches,
-        .wraps = first->where == SLV_ON_GPU && c->rt->ranks == 1 && !first->grid->hierarchy};
+    *b.group =
+        (slv_group){first->grid, .offsets = SLV_NO_OFFSET, .is_protected = c->program->protects,
+                    .marches = slv_leader_of(kernels.items[0])->component.marches,
+                    .wraps = first->where == SLV_ON_GPU && c->rt->ranks == 1 &&
+                             !c->rt->options.loopback && !first->grid->hierarchy};
     b.op = slv_new_op(c, (slv_op){SLV_OP_FUSED, NULL, first->grid, first->where, .group = b.group});
     for (int n = 0; n < kernels.count; n++)
         add_member(&b, kernels.items[n],
