@@ -6,6 +6,7 @@
 #include "scheduler/emit/groups.h"
 #include "scheduler/emit/tasks.h"
 #include "scheduler/execute/temporal_block.h"
+#include "scheduler/execute/tile_call.h"
 
 /* A side of a tile. For a member it lies at `at + lean * lag`. */
 typedef struct tile_side {
@@ -62,14 +63,12 @@ static void note_copy(extent *extents, const slv_visit *visit)
 static void note_kernel(extent *extents, slv_visit *visit)
 {
     const slv_task *task = visit->member->task;
-    const double layer = (double)slv_box_volume(visit->box) /
-                         slv_box_length(visit->box, task->grid->info.dimensions - 1);
     for (int n = 0; n < task->use_count; n++) {
         const slv_use *use = &task->desc.uses[n];
         if (!use->var)
             continue;
         extent *so_far = &extents[visit->member->subjects[n]];
-        visit->bytes_per_layer += layer * slv_bytes_per_point(use);
+        visit->bytes_used += (double)slv_box_volume(visit->box) * slv_bytes_per_point(use);
         if (slv_use_writes(use))
             extend(&so_far->written, visit->box);
         else
@@ -90,6 +89,15 @@ static void touch_arrays(slv_emitter *e, const slv_skewing *skewing, slv_node *n
     }
 }
 
+/* A member is called on each image of the domain, and apart on the boxes around the block's own. */
+static size_t bytes_of_calls(const slv_group *group, const slv_visit *visit)
+{
+    const slv_task *task = visit->member->task;
+    const size_t boxes = task && slv_task_has(task, SLV_REDUCES) ? 7 : 1;
+    return (size_t)slv_box_volume(slv_images_under(group->grid, visit->box)) * boxes *
+           slv_tile_call_bytes(task ? task->use_count : 2 + SLV_MAX_WALL_USES);
+}
+
 /* Adds nothing if no member reaches into the outline. */
 static void emit_tile(slv_emitter *e, const slv_skewing *skewing, const tile_outline *outline,
                       int home)
@@ -104,6 +112,7 @@ static void emit_tile(slv_emitter *e, const slv_skewing *skewing, const tile_out
                           .first_front = SLV_FAR,
                           .end_front = -SLV_FAR};
     slv_box points = {0};
+    size_t bytes = 0;
     SLV_FOR_EACH (member, group->members) {
         slv_visit visit = visit_to(group, member, outline);
         if (slv_box_empty(visit.box))
@@ -118,9 +127,11 @@ static void emit_tile(slv_emitter *e, const slv_skewing *skewing, const tile_out
         tile->first_front = slv_min(tile->first_front, visit.box.lo[along] + visit.delay);
         tile->end_front = slv_max(tile->end_front, visit.box.hi[along] + visit.delay);
         SLV_APPEND(e->arena, tile->visits, visit);
+        bytes += bytes_of_calls(group, &visit);
     }
     if (tile->visits.count == 0)
         return;
+    slv_reserve_scratch(e, SLV_HOST, slv_scratch_for(bytes));
     slv_group_parts parts = {0};
     SLV_APPEND(e->arena, parts, (slv_group_part){block, block->cells, true});
     slv_group_node *it = slv_add_group_node(e, group, parts, home, SLV_HOST);

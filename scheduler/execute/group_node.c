@@ -4,6 +4,7 @@
 #include "scheduler/execute/guarded_group.h"
 #include "scheduler/execute/injection.h"
 #include "scheduler/execute/program.h"
+#include "scheduler/execute/tile_call.h"
 
 #include <selvedge/detail/binned.h>
 
@@ -69,34 +70,50 @@ static void switch_to(stopwatch *watch, slv_amounts *next)
     watch->since = now;
 }
 
-static bool move_front(slv_group_node *it, slv_group_tile tile, int worker)
+static const slv_tile_call *list_calls(const slv_group_node *it, slv_group_tile tile, int worker)
 {
-    const slv_skewed_tile *skewed = it->skewed;
-    const int *size = it->group->tile;
-    const int axis = it->group->grid->info.dimensions - 1;
-    const bool is_timed = it->group->members.items->account != NULL;
-    stopwatch watch = {.whole = is_timed ? &it->body.node.label->account->timelines[worker] : NULL};
+    slv_tile_call *first = NULL;
+    slv_tile_calls list = {&first, .room = tile.scratch};
+    tile.list = &list;
     tile.block = it->parts.items->block;
     tile.cells = tile.block->cells;
     tile.partials = it->partials;
-    for (int front = skewed->first_front; front < skewed->end_front; front += size[axis]) {
-        const bool checks = is_due(it, (slv_box){.hi = {size[0], size[1], size[2]}});
+    tile.checks = true; /* as any slice may be */
+    SLV_FOR_EACH (visit, it->skewed->visits) {
+        const slv_member *member = list.member = visit->member;
+        list.delay = visit->delay;
+        if (it->skewed->passes && member->pass >= *it->skewed->passes)
+            break;
+        slv_run_member(&tile, member, visit->box);
+        if (member->account) {
+            member->account->timelines[worker].calls++;
+            member->account->timelines[worker].bytes += visit->bytes_used;
+        }
+    }
+    return first;
+}
+
+static bool move_front(slv_group_node *it, slv_group_tile tile, int worker)
+{
+    const slv_tile_call *calls = list_calls(it, tile, worker);
+    const int *size = it->group->tile;
+    const int axis = it->group->grid->info.dimensions - 1;
+    const int thickness = size[axis];
+    const slv_box slice = {.hi = {size[0], size[1], size[2]}};
+    const bool is_timed = it->group->members.items->account != NULL;
+    stopwatch watch = {.whole = is_timed ? &it->body.node.label->account->timelines[worker] : NULL};
+    for (int front = it->skewed->first_front; front < it->skewed->end_front; front += thickness) {
+        const bool checks = is_due(it, slice);
         tile.seed = it->tiles_to_check.seed;
-        SLV_FOR_EACH (visit, skewed->visits) {
-            const slv_member *member = visit->member;
-            slv_box slice = visit->box;
-            slice.lo[axis] = slv_max(slice.lo[axis], front - visit->delay);
-            slice.hi[axis] = slv_min(slice.hi[axis], front - visit->delay + size[axis]);
-            if (slice.lo[axis] >= slice.hi[axis] ||
-                (skewed->passes && member->pass >= *skewed->passes))
+        for (const slv_tile_call *call = calls; call; call = call->next) {
+            const int first = slv_max(call->piece.box.lo[axis], front - call->delay);
+            const int end = slv_min(call->piece.box.hi[axis], front - call->delay + thickness);
+            if (first >= end)
                 continue;
-            if (is_timed) {
-                switch_to(&watch, &member->account->timelines[worker]);
-                watch.running->calls += slice.lo[axis] == visit->box.lo[axis];
-                watch.running->bytes += visit->bytes_per_layer * slv_box_length(slice, axis);
-            }
-            tile.checks = checks && !(it->first_spots && member->pass > 0);
-            if (!slv_run_member(&tile, member, slice))
+            if (is_timed)
+                switch_to(&watch, &call->member->account->timelines[worker]);
+            tile.checks = checks && !(it->first_spots && call->member->pass > 0);
+            if (!slv_make_slice(&tile, call, axis, first, end))
                 return false;
         }
     }

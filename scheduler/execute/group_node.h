@@ -48,7 +48,7 @@ typedef struct slv_visit {
     const slv_member *member;
     slv_box box; /* around its points there */
     int delay;   /* a point is due when the front is this far past its index */
-    double bytes_per_layer;
+    double bytes_used;
 } slv_visit;
 
 /* A front moves through it along the grid's last axis, and each member follows at its lag. */

@@ -1,8 +1,6 @@
 #include "scheduler/execute/group_tile.h"
 
-#include "scheduler/execute/check.h"
-
-#include <selvedge/detail/binned.h>
+#include "scheduler/execute/tile_call.h"
 
 /* A view in which point p is what p + shift was. */
 static slv_view shifted(slv_view view, const int shift[3])
@@ -37,16 +35,13 @@ static void copy_box(const slv_group_tile *tile, const slv_var *var, slv_copy co
 {
     if (slv_box_empty(box))
         return;
-    slv_copy_box room;
-    copy.type = var->type;
-    copy.components = var->components;
-    slv_copy_between(&copy, &room, &to, &from, box);
-    room.scale = copy.factor;
-    room.shift = copy.offset;
-    if (tile->device)
-        tile->device->calls->copy(tile->device, tile->queue, &copy, 1, tile->halted);
-    else
-        slv_copy_on_host(&copy);
+    slv_tile_call call = {.piece.box = box, .copy = copy};
+    call.copy.type = var->type;
+    call.copy.components = var->components;
+    slv_copy_between(&call.copy, &call.copied, &to, &from, box);
+    call.copied.scale = copy.factor;
+    call.copied.shift = copy.offset;
+    slv_submit_call(tile, &call);
 }
 
 static void fill(const slv_group_tile *tile, const slv_operand *operand, slv_box box, double value)
@@ -79,26 +74,6 @@ static void load(const slv_group_tile *tile, const slv_operand *operand, const s
     }
 }
 
-static bool call(const slv_group_tile *tile, const slv_callee *callee, slv_sweep *sweep)
-{
-    const slv_kernel *kernel = callee->sampler.kernel;
-    if (tile->device) {
-        sweep->halted = tile->halted;
-        slv_check_on_device((slv_sampler *)&callee->sampler, sweep, tile->queue);
-        tile->device->calls->sweep(tile->device, tile->queue, kernel, sweep);
-        return true;
-    }
-    if (tile->checks) {
-        slv_sampler own = callee->sampler;
-        own.first_spots = tile->first_spots;
-        own.calls_to_check = (slv_countdown){.seed = tile->seed, .started = true};
-        if (!slv_check_sweep(&own, sweep, false))
-            return false;
-    }
-    kernel->cpu(sweep);
-    return true;
-}
-
 /* Some points of the domain, which a member is called for. */
 typedef struct image {
     slv_box box;
@@ -112,41 +87,28 @@ static bool call_member(const slv_group_tile *tile, const slv_member *member, im
     const slv_task *task = member->task;
     const int uses = task->use_count;
     slv_view views[SLV_MAX_USES];
-    union {
-        double plain;
-        slv_binned binned;
-    } terms[SLV_MAX_USES];
-    unsigned binned = 0;
+    slv_tile_term terms[SLV_MAX_USES];
     if (slv_box_empty(at.box))
         return true;
+    slv_tile_call call = {&member->callee,
+                          {at.box, views, .aligned_i = tile->cells.lo[0] - at.there[0]},
+                          .sweep = {slv_geometry_of(task->grid, task->stagger), .piece_count = 1,
+                                    .period = at.period},
+                          .terms.items = terms,
+                          .delay = at.there[group->grid->info.dimensions - 1]};
     for (int n = 0; n < uses; n++) {
         const slv_use *use = &task->desc.uses[n];
-        if (use->var) {
-            views[n] =
-                shifted(view_of(tile, &group->operands.items[member->subjects[n]]), at.there);
-            views[n].ahead += member->ahead;
+        const int subject = member->subjects[n];
+        views[n] = use->var ? shifted(view_of(tile, &group->operands.items[subject]), at.there)
+                            : member->callee.views[n];
+        views[n].ahead += member->ahead;
+        if (use->access != SLV_REDUCES)
             continue;
-        }
-        views[n] = member->callee.views[n];
-        if (use->access == SLV_REDUCES) {
-            views[n].data = tile->device ? (void *)tile->scratch : &terms[n];
-            binned |= (unsigned)(counts && use->scalar->binned) << n;
-        }
+        terms[call.terms.count++] =
+            (slv_tile_term){n, use->scalar->reduction, counts ? tile->partials[subject] : NULL};
+        call.sweep.binned |= (unsigned)(counts && use->scalar->binned) << n;
     }
-    const slv_piece piece = {at.box, views, .aligned_i = tile->cells.lo[0] - at.there[0]};
-    slv_sweep sweep = {slv_geometry_of(task->grid, task->stagger), &piece, 1, .binned = binned,
-                       .period = at.period};
-    if (!call(tile, &member->callee, &sweep))
-        return false;
-    for (int n = 0; n < uses && counts; n++) {
-        const slv_use *use = &task->desc.uses[n];
-        double *partial = use->access == SLV_REDUCES ? tile->partials[member->subjects[n]] : NULL;
-        if (partial && use->scalar->binned)
-            slv_binned_merge((slv_binned *)partial, terms[n].binned);
-        else if (partial)
-            *partial = slv_merge(use->scalar->reduction, *partial, terms[n].plain);
-    }
-    return true;
+    return slv_submit_call(tile, &call);
 }
 
 static bool copy_image(const slv_group_tile *tile, const slv_member *member, image at)
@@ -230,9 +192,10 @@ static bool apply_layer(const slv_group_tile *tile, const slv_operand *operand,
     slv_view views[SLV_MAX_USES] = {mirrors, view};
     for (int n = 2; n < layer.wall->kernel->arg_count; n++)
         views[n] = callee->views[n];
-    const slv_piece piece = {layer.ghosts, views, .aligned_i = tile->cells.lo[0]};
-    return call(tile, callee,
-                &(slv_sweep){slv_geometry_of(var->grid, var->stagger), &piece, .piece_count = 1});
+    slv_tile_call call = {callee,
+                          {layer.ghosts, views, .aligned_i = tile->cells.lo[0]},
+                          .sweep = {slv_geometry_of(var->grid, var->stagger), .piece_count = 1}};
+    return slv_submit_call(tile, &call);
 }
 
 /* No point of the tile reads a ghost whose mirror image it does not hold. */

@@ -28,7 +28,8 @@ typedef struct slv_group_tile {
     double *const *partials; /* by the group's reductions; NULL if its terms do not count */
     int first_spots;         /* as in slv_sampler */
     uint64_t seed;
-    const slv_view *outputs; /* by operand and image, in place of the arrays; may be NULL */
+    const slv_view *outputs;     /* by operand and image, in place of the arrays; may be NULL */
+    struct slv_tile_calls *list; /* unless it is NULL, gets the calls, and none is made */
 
     /* On the GPU. */
     slv_device *device;
