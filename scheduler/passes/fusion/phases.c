@@ -120,7 +120,7 @@ static void visit_registers(sorter *s, slv_phased_op *it, const slv_var *flux, b
         if (!flux->grid->hierarchy || !slv_law_has_flux(law, flux))
             continue;
         future *next = &s->futures[law->desc.var->id];
-        const int axis = slv_face_axis(flux->stagger);
+        const int axis = slv_face_axis(flux->stagger & ~law->desc.var->stagger);
         if (next->fluxes[axis] && next->fluxes[axis] != flux && !is_placed)
             come_before(it, next->flux_phases[axis]);
         next->fluxes[axis] = is_placed ? flux : next->fluxes[axis];
