@@ -33,7 +33,7 @@ static bool has_dataset(const slv_hdf *file, const char *path)
 
 static whereabouts find_field(const slv_hdf *file, const slv_var *var, const char *field)
 {
-    static const char *const words[SLV_PLACES] = {"nodes", "cells", "faces"};
+    static const char *const words[SLV_PLACES] = {"nodes", "cells", "faces or edges"};
     slv_runtime *rt = file->rt;
     if (has_dataset(file, field))
         return (whereabouts){.path = slv_path_of(rt, "%s", field)};

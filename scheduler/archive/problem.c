@@ -130,14 +130,12 @@ static void describe_grid(json_t *facts, const slv_grid *grid, const char *name)
 
 static void describe_variable(json_t *facts, const slv_saved_var *saved, const json_t *first_facts)
 {
-    static const char *const places[] = {"cells",   "nodes",   "x faces",
-                                         "y faces", "z faces", [SLV_PER_PATCH] = "patches"};
     const slv_var *var = saved->var;
     slv_runtime *rt = var->grid->rt;
     const slv_path key = slv_var_key(saved);
     slv_json_put(rt, facts, key.text,
                  json_sprintf("%d %s on %s", var->components, slv_type_name(var->type),
-                              places[var->centering]));
+                              slv_centering_name(var->centering)));
     for (slv_side side = SLV_X_LOW; side < SLV_EVERY_WALL; side++) {
         const slv_wall_desc *wall = var->walls[side];
         if (!wall)
