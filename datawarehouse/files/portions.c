@@ -26,11 +26,14 @@ slv_portions slv_portions_in_grid(slv_arena *arena, const slv_var *var, bool clo
     }
     /* The repeated points come first, so that a reader is left with the originals. */
     const int *period = var->grid->info.cells;
-    const slv_box own = slv_points_in_patches(var, var->grid->layout->share);
+    const slv_box shares[] = {var->grid->layout->share, var->grid->layout->second_share};
     slv_portions portions = {0};
     SLV_FOR_BOX (images, x, y, z) {
         const int shift[3] = {x * period[0], y * period[1], z * period[2]};
-        add_portion(arena, &portions, (slv_portion){own, .frame = slv_box_shift(frame, shift)});
+        for (int n = 0; n < SLV_LENGTH(shares); n++)
+            add_portion(arena, &portions,
+                        (slv_portion){slv_points_in_patches(var, shares[n]),
+                                      .frame = slv_box_shift(frame, shift)});
     }
     return portions;
 }

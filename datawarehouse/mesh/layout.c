@@ -66,7 +66,7 @@ static void place_own_blocks(slv_layout *layout)
 {
     SLV_FOR_EACH (block, layout->own) {
         block->index = (int)(block - layout->own.items);
-        if (block->index == 0 || block[-1].space != block->space)
+        if (block->index == 0 || layout->grid->depth == 0)
             layout->in_array[layout->array_count++].items = block;
         assert(layout->array_count <= SLV_MAX_ARRAYS);
         block->array = layout->array_count - 1;
@@ -96,9 +96,9 @@ static slv_blocks blocks_of_share(slv_arena *arena, const slv_layout *layout, sl
     int axis = 2;
     while (axis > 0 && slv_box_length(share.patches, axis) < 2)
         axis--;
-    slv_block on_gpu = {layout, share.patches, .rank = share.rank, .number = 2 * share.rank,
+    slv_block on_gpu = {layout, share.patches, .rank = share.rank, .number = 2 * share.number,
                         .space = SLV_GPU};
-    slv_block on_cpu = {layout, share.patches, .rank = share.rank, .number = 2 * share.rank + 1,
+    slv_block on_cpu = {layout, share.patches, .rank = share.rank, .number = 2 * share.number + 1,
                         .space = SLV_HOST};
     on_gpu.patches.lo[axis] += (int)lround(layout->cpu_part * slv_box_length(share.patches, axis));
     on_cpu.patches.hi[axis] = on_gpu.patches.lo[axis];
@@ -146,11 +146,23 @@ static void divide_grid(void *context)
     slv_layout *layout = ((making *)context)->layout;
     slv_division *division = &layout->division;
     const int rank = layout->grid->rt->rank;
+    const int leaves = slv_leaves_of(*division);
     if (division->cuts)
-        division->cuts = memcpy(SLV_NEW(&layout->arena, slv_cut, division->ranks), division->cuts,
-                                (size_t)(division->ranks - 1) * sizeof(slv_cut));
-    layout->share = slv_share_in(layout->grid, *division, rank);
-    layout->own = blocks_of_share(&layout->arena, layout, (slv_share){rank, layout->share});
+        division->cuts = memcpy(SLV_NEW(&layout->arena, slv_cut, leaves), division->cuts,
+                                (size_t)(leaves - 1) * sizeof(slv_cut));
+    const slv_shares shares =
+        slv_is_paired(*division)
+            ? slv_shares_in(&layout->arena, layout->grid, *division, slv_all_patches(layout->grid))
+            : (slv_shares){&(slv_share){rank, slv_share_in(layout->grid, *division, rank), rank},
+                           1};
+    SLV_FOR_EACH (share, shares) {
+        if (share->rank != rank)
+            continue;
+        *(slv_box_empty(layout->share) ? &layout->share : &layout->second_share) = share->patches;
+        const slv_blocks blocks = blocks_of_share(&layout->arena, layout, *share);
+        SLV_FOR_EACH (block, blocks)
+            SLV_APPEND(&layout->arena, layout->own, *block);
+    }
     place_own_blocks(layout);
 }
 
@@ -214,10 +226,11 @@ typedef struct search {
     slv_contacts found;
 } search;
 
-static void search_among(search *it, slv_blocks blocks)
+static void search_among(search *it, slv_blocks blocks, slv_box within)
 {
     SLV_FOR_EACH (block, blocks)
-        if (slv_box_overlaps(block->patches, it->patches))
+        if (slv_box_overlaps(block->patches, it->patches) &&
+            slv_box_contains(within, block->patches))
             SLV_APPEND(it->arena, it->found,
                        (slv_contact){block, {it->shift[0], it->shift[1], it->shift[2]}});
 }
@@ -227,9 +240,11 @@ static void search_shares(search *it)
     const slv_layout *layout = it->layout;
     const slv_shares shares = slv_shares_in(it->arena, layout->grid, layout->division, it->patches);
     SLV_FOR_EACH (share, shares)
-        search_among(it, share->rank == layout->grid->rt->rank
-                             ? layout->own
-                             : blocks_of_share(it->arena, layout, *share));
+        search_among(it,
+                     share->rank == layout->grid->rt->rank
+                         ? layout->own
+                         : blocks_of_share(it->arena, layout, *share),
+                     share->patches);
 }
 
 slv_contacts slv_blocks_for(slv_arena *arena, const slv_layout *layout, unsigned stagger,
@@ -250,7 +265,7 @@ slv_contacts slv_blocks_for(slv_arena *arena, const slv_layout *layout, unsigned
         if (layout->grid->depth > 0)
             slv_search_directory(arena, layout, it.patches, it.shift, &it.found);
         else if (layout->grid->rt->ranks == 1 || (reader && !slv_is_own(reader)))
-            search_among(&it, layout->own);
+            search_among(&it, layout->own, SLV_ALL_INDICES);
         else
             search_shares(&it);
     }

@@ -1,7 +1,7 @@
 /* A level's blocks, their owners, and where this rank's blocks lie in its arrays.
  *
  * A block is a box of patches that is stored in one piece, with ghosts around it. A whole grid has
- * one block for each rank and device, and those are computed when they are asked for. A refined
+ * one block for each share and device, and those are computed when they are asked for. A refined
  * level finds them in a directory. A layout never changes; a level gets a new one. */
 #ifndef SLV_DATAWAREHOUSE_MESH_LAYOUT_H
 #define SLV_DATAWAREHOUSE_MESH_LAYOUT_H
@@ -11,7 +11,7 @@
 #include "datawarehouse/mesh/shares.h"
 #include "runtime/runtime.h"
 
-/* A rank keeps the blocks of one device in one array. */
+/* On a whole grid each block has an array, and on a refined level they all have one. */
 enum {
     SLV_MAX_ARRAYS = 2
 };
@@ -52,8 +52,9 @@ struct slv_layout {
 
     /* Of a whole grid. */
     slv_division division;
-    slv_box share;   /* this rank's patches */
-    double cpu_part; /* of each share, the rest being the GPU's */
+    slv_box share;        /* this rank's patches */
+    slv_box second_share; /* empty unless shares are paired */
+    double cpu_part;      /* of each share, the rest being the GPU's */
 
     /* Of a refined level. */
     slv_patch_set patches; /* tidy */

@@ -17,10 +17,14 @@ slv_cost_table slv_tabulate_costs(slv_arena *arena, const slv_grid *grid, const 
 
 int64_t slv_cost_of(const slv_cost_table *table, slv_box patches);
 
-/* That of the costliest share. */
+/* That of the costliest rank. */
 int64_t slv_highest_cost(slv_arena *arena, const slv_cost_table *table, slv_division layout);
 
 /* It depends on nothing but its arguments, so every rank finds the same. */
 slv_division slv_partition(slv_arena *arena, const slv_cost_table *table, int ranks);
+
+/* Paired shares whose highest cost is below `to_beat`, or else no cuts. It is as repeatable. */
+slv_division slv_partition_in_pairs(slv_arena *arena, const slv_cost_table *table, int ranks,
+                                    int64_t to_beat);
 
 #endif

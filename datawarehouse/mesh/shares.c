@@ -11,14 +11,19 @@ typedef struct team {
     int first_rank;
     int ranks;
     const slv_cut *cuts;
+    int owner; /* of its first leaf */
 } team;
 
 static void apply(team whole, slv_cut cut, team halves[2])
 {
-    halves[0] =
-        (team){whole.patches, whole.first_rank, cut.low_ranks, whole.cuts ? whole.cuts + 1 : NULL};
-    halves[1] = (team){whole.patches, whole.first_rank + cut.low_ranks, whole.ranks - cut.low_ranks,
-                       whole.cuts ? whole.cuts + cut.low_ranks : NULL};
+    halves[0] = halves[1] = whole;
+    halves[0].ranks = cut.low_ranks;
+    halves[1].ranks -= cut.low_ranks;
+    halves[1].first_rank += cut.low_ranks;
+    for (int high = 0; high < 2; high++) {
+        halves[high].cuts = whole.cuts ? whole.cuts + (high ? cut.low_ranks : 1) : NULL;
+        halves[high].owner = cut.leaves ? cut.owners[high] : halves[high].first_rank;
+    }
     halves[0].patches.hi[cut.axis] = halves[1].patches.lo[cut.axis] = cut.at;
 }
 
@@ -42,7 +47,7 @@ static double cut_along(const slv_grid *grid, team whole, int axis, slv_cut *mad
 
     const double low_part = (double)(slv_patch_start(grid, axis, cut) - cells.lo[axis]) / length;
     const int low_ranks = slv_clamp((int)lround(low_part * whole.ranks), 1, whole.ranks - 1);
-    *made = (slv_cut){axis, cut, low_ranks};
+    *made = (slv_cut){axis, cut, .low_ranks = low_ranks};
 
     const double load = fmax(low_part / low_ranks, (1 - low_part) / (whole.ranks - low_ranks));
     return load + cost_per_face[axis] / length / whole.ranks;
@@ -103,7 +108,8 @@ static bool halve(const slv_grid *root, team whole, team halves[2])
 /* A team divides the root's patches, whichever grid of a family is asked for. */
 static team all_ranks(const slv_grid *grid, slv_division layout)
 {
-    return (team){slv_all_patches(slv_root_of(grid)), 0, layout.ranks, layout.cuts};
+    return (team){slv_all_patches(slv_root_of(grid)), 0, slv_leaves_of(layout), layout.cuts,
+                  slv_is_paired(layout) ? layout.cuts->owners[0] : 0};
 }
 
 static slv_box cells_of_team(const slv_grid *grid, team whole)
@@ -139,7 +145,7 @@ static void collect(slv_arena *arena, const slv_grid *grid, team whole, slv_box 
     if (!slv_box_overlaps(theirs, patches))
         return;
     if (!divide(grid, whole, halves)) {
-        SLV_APPEND(arena, *found, (slv_share){whole.first_rank, theirs});
+        SLV_APPEND(arena, *found, (slv_share){whole.owner, theirs, whole.first_rank});
         return;
     }
     collect(arena, grid, halves[0], patches, found);
@@ -159,16 +165,22 @@ slv_division slv_division_of(const slv_grid *grid, int ranks)
     return (slv_division){ranks, slv_root_of(grid)->cuts};
 }
 
+bool slv_has_paired_shares(const slv_grid *grid)
+{
+    return slv_is_paired(slv_division_of(grid, grid->rt->ranks));
+}
+
 void slv_reserve_cuts(slv_grid *root)
 {
     if (!root->room_for_cuts)
-        root->room_for_cuts = slv_adopt(root->rt, (size_t)root->rt->ranks * sizeof(slv_cut), NULL);
+        root->room_for_cuts =
+            slv_adopt(root->rt, 2 * (size_t)root->rt->ranks * sizeof(slv_cut), NULL);
 }
 
 void slv_adopt_division(slv_grid *root, slv_division layout)
 {
     root->cuts = layout.cuts ? root->room_for_cuts : NULL;
-    for (int n = 0; layout.cuts && n < layout.ranks - 1; n++)
+    for (int n = 0; layout.cuts && n < slv_leaves_of(layout) - 1; n++)
         root->room_for_cuts[n] = layout.cuts[n];
 }
 

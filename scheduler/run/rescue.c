@@ -12,7 +12,7 @@
 #define FEWEST_SECONDS 0.1
 
 typedef struct slv_kept_var {
-    slv_array array;       /* without memory if it had no value */
+    slv_array arrays[2];   /* by share; without memory if it had no value */
     slv_old_levels levels; /* an adapted grid's go with its first variable */
     const slv_wall_desc *walls[SLV_EVERY_WALL];
 } slv_kept_var;
@@ -24,7 +24,25 @@ static void bring_levels_to_host(const slv_grid *grid)
             slv_var_bring_to_host(slv_var_on(var, level));
 }
 
-/* The copy spans the rank's whole share, so it outlives a new split between the devices. */
+/* The copy spans a whole share, so it outlives a new split between the devices. */
+static void make_room(slv_array *array, const slv_var *var, slv_box share)
+{
+    const slv_box box = slv_points_in_patches(var, share);
+    if (array->memory[SLV_HOST].data && slv_box_contains(array->box, box))
+        return;
+    free(array->memory[SLV_HOST].data);
+    *array = slv_array_packed(var->type, var->components, box);
+    array->memory[SLV_HOST].data = slv_calloc(var->grid->rt, 1, array->bytes);
+}
+
+static void drop_values(slv_kept_var *kept)
+{
+    for (int n = 0; n < SLV_LENGTH(kept->arrays); n++) {
+        free(kept->arrays[n].memory[SLV_HOST].data);
+        kept->arrays[n].memory[SLV_HOST].data = NULL;
+    }
+}
+
 static bool allocate(slv_rescue *rescue, const slv_problem *problem)
 {
     slv_runtime *rt = problem->rt;
@@ -39,25 +57,22 @@ static bool allocate(slv_rescue *rescue, const slv_problem *problem)
         rescue->counts = slv_calloc(rt, 2 * graphs, sizeof *rescue->counts);
     for (int n = 0; n < problem->vars.count && !slv_failure(rt); n++) {
         slv_var *var = problem->vars.items[n].var;
-        slv_array *array = &rescue->vars[n].array;
         if (slv_opens_levels(problem->vars, n))
             bring_levels_to_host(var->grid);
         if (!var->has_value || !slv_var_bring_to_host(var))
             continue;
-        const slv_box box = slv_points_in_patches(var, var->grid->layout->share);
-        if (array->memory[SLV_HOST].data && slv_box_contains(array->box, box))
-            continue;
-        free(array->memory[SLV_HOST].data);
-        *array = slv_array_packed(var->type, var->components, box);
-        array->memory[SLV_HOST].data = slv_calloc(rt, 1, array->bytes);
+        make_room(&rescue->vars[n].arrays[0], var, var->grid->layout->share);
+        make_room(&rescue->vars[n].arrays[1], var, var->grid->layout->second_share);
     }
     return slv_agree(rt) == SLV_OK;
 }
 
-static void copy_variable(slv_var *var, slv_array *kept, bool back)
+static void copy_variable(slv_var *var, slv_array *shares, bool back)
 {
     const slv_blocks blocks = var->grid->layout->own;
-    for (int n = 0; kept->memory[SLV_HOST].data && n < blocks.count; n++) {
+    for (int n = 0; shares->memory[SLV_HOST].data && n < blocks.count; n++) {
+        slv_array *kept =
+            &shares[!slv_box_contains(var->grid->layout->share, blocks.items[n].patches)];
         slv_array *array = &var->field.arrays[blocks.items[n].array];
         if (back && !slv_array_reserve(var->grid->rt, array, SLV_HOST))
             return;
@@ -87,14 +102,11 @@ static void copy_state(const slv_rescue *rescue, const slv_problem *problem, boo
 {
     for (int n = 0; n < problem->vars.count; n++) {
         slv_var *var = problem->vars.items[n].var;
-        slv_memory *kept = &rescue->vars[n].array.memory[SLV_HOST];
-        if (!back && !var->has_value) { /* flags lose theirs */
-            free(kept->data);
-            kept->data = NULL;
-        }
-        copy_variable(var, &rescue->vars[n].array, back);
+        if (!back && !var->has_value) /* flags lose theirs */
+            drop_values(&rescue->vars[n]);
+        copy_variable(var, rescue->vars[n].arrays, back);
         copy_walls(var, rescue->vars[n].walls, back);
-        var->has_value = kept->data != NULL;
+        var->has_value = rescue->vars[n].arrays->memory[SLV_HOST].data != NULL;
     }
     for (slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next) {
         slv_scalar *kept = &rescue->scalars[scalar->id];
@@ -167,7 +179,7 @@ void slv_rescue_run(const slv_rescue *rescue, slv_archive *archive)
 void slv_rescue_free(slv_rescue *rescue, const slv_archive *archive)
 {
     for (int n = 0; rescue->vars && n < archive->problem.vars.count; n++) {
-        free(rescue->vars[n].array.memory[SLV_HOST].data);
+        drop_values(&rescue->vars[n]);
         slv_old_levels_free(&rescue->vars[n].levels);
     }
     free(rescue->vars);
