@@ -31,6 +31,7 @@ void solve_uintah_problem(app_state *app, const burgers_flags *flags)
     app_refuse_flag(app, flags->levels.refined_patch > 0, "--refined-patch");
     app_refuse_flag(app, flags->levels.regrid_every > 0, "--regrid-every");
     app_refuse_flag(app, flags->levels.lock_step, "--lock-step");
+    app_refuse_flag(app, flags->levels.fixed, "--fixed");
     app_require_interior(app);
 
     slv_var *u = slv_var_create(app->grid, &(slv_var_desc){.name = "u", .centering = SLV_NODE});

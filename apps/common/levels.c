@@ -10,29 +10,27 @@ static int64_t regrid_every(const level_flags *given)
     return given->regrid_every ? given->regrid_every : DEFAULT_REGRID_EVERY;
 }
 
-void app_refine(app_state *app, const level_flags *given, const feature *followed)
+static void refine_middle(app_state *app, const level_flags *given, slv_adapt_desc levels)
 {
-    static const int default_patches[] = {32, 16, 8};
-    summary_setting_count(app->summary, "levels", given->count ? given->count : 1);
-    if (given->count < 2) {
-        if (given->refine_above > 0 || given->refined_patch || given->regrid_every ||
-            given->lock_step)
-            slv_fail(app->rt, SLV_BAD_INPUT,
-                     "--refine-above, --refined-patch, --regrid-every and --lock-step need "
-                     "--levels 2 or more");
-        return;
-    }
+    if (given->refine_above > 0 || given->regrid_every)
+        slv_fail(app->rt, SLV_BAD_INPUT, "--fixed takes no --refine-above or --regrid-every");
+    const slv_grid_info grid = slv_grid_describe(app->grid);
+    const double quarter = (grid.upper[0] - grid.lower[0]) / 4;
+    const slv_refined_region middle = {levels.levels - 1,
+                                       {grid.lower[0] + quarter, grid.lower[1], grid.lower[2]},
+                                       {grid.upper[0] - quarter, grid.upper[1], grid.upper[2]}};
+    levels.regions = &middle;
+    levels.region_count = 1;
+    slv_grid_adapt(app->grid, &levels);
+    summary_setting_word(app->summary, "refined", "middle");
+}
+
+static void follow(app_state *app, const level_flags *given, const feature *followed,
+                   slv_adapt_desc levels)
+{
     const double most = given->refine_above > 0 ? given->refine_above : followed->refine_above;
-    slv_adapt_desc levels = {
-        .levels = (int)given->count,
-        .patch = given->refined_patch
-                     ? (int)given->refined_patch
-                     : default_patches[slv_grid_describe(app->grid).dimensions - 1],
-        .lock_step = given->lock_step,
-        .flagging = slv_graph_create(app->rt, "flag"),
-        .flags = slv_var_create(app->grid, &(slv_var_desc){.name = "flags", .type = SLV_INT}),
-        .every = regrid_every(given),
-    };
+    levels.flagging = slv_graph_create(app->rt, "flag");
+    levels.flags = slv_var_create(app->grid, &(slv_var_desc){.name = "flags", .type = SLV_INT});
     slv_graph_add(
         levels.flagging,
         &(slv_task_desc){.kernel = followed->flagger,
@@ -45,8 +43,34 @@ void app_refine(app_state *app, const level_flags *given, const feature *followe
     levels.buffer =
         (int)fmin(ceil(steps * followed->cfl / followed->steps_per_cell), SLV_MAX_FLAG_BUFFER);
     slv_grid_adapt(app->grid, &levels);
-
     summary_setting(app->summary, "refine_above", most);
+}
+
+void app_refine(app_state *app, const level_flags *given, const feature *followed)
+{
+    static const int default_patches[] = {32, 16, 8};
+    summary_setting_count(app->summary, "levels", given->count ? given->count : 1);
+    if (given->count < 2) {
+        if (given->refine_above > 0 || given->refined_patch || given->regrid_every ||
+            given->lock_step || given->fixed)
+            slv_fail(
+                app->rt, SLV_BAD_INPUT,
+                "--refine-above, --refined-patch, --regrid-every, --fixed and --lock-step need "
+                "--levels 2 or more");
+        return;
+    }
+    slv_adapt_desc levels = {
+        .levels = (int)given->count,
+        .patch = given->refined_patch
+                     ? (int)given->refined_patch
+                     : default_patches[slv_grid_describe(app->grid).dimensions - 1],
+        .lock_step = given->lock_step,
+        .every = regrid_every(given),
+    };
+    if (given->fixed)
+        refine_middle(app, given, levels);
+    else
+        follow(app, given, followed, levels);
     summary_setting_count(app->summary, "refined_patch", levels.patch);
     summary_setting_count(app->summary, "regrid_every", levels.every);
     summary_setting_word(app->summary, "stepping", given->lock_step ? "lock_step" : "subcycle");

@@ -11,6 +11,7 @@ typedef struct level_flags {
     int64_t refined_patch;
     int64_t regrid_every;
     bool lock_step;
+    bool fixed;
 } level_flags;
 
 /* Their rows in a table of flags. */
@@ -23,6 +24,8 @@ typedef struct level_flags {
      .integer = &(given).refined_patch, .min = 2, .max = 4096},                            \
     {"regrid-every", "N", "steps of the base grid between regrids (4)",                    \
      .integer = &(given).regrid_every, .min = 1, .max = 100},                              \
+    {"fixed", NULL, "refine the middle half along x, and nothing else",                    \
+     .on = &(given).fixed},                                                                \
     {"lock-step", NULL, "all levels take the finest one's time step", .on = &(given).lock_step}
 /* clang-format on */
 

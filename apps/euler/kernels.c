@@ -26,15 +26,27 @@ SLV_FUNCTION double sound_speed(const ideal_gas *gas, const primitives *w)
     return sqrt(gas->gamma * w->pressure / w->density);
 }
 
+/* Before it is kept above LEAST_PRESSURE. */
+SLV_FUNCTION double raw_pressure(const ideal_gas *gas, const double u[COMPONENTS])
+{
+    const double volume = 1 / u[DENSITY];
+    return (gas->gamma - 1) * (u[ENERGY] - volume * square_of(u + MOMENTUM) / 2);
+}
+
 SLV_FUNCTION primitives primitives_of(const ideal_gas *gas, const double u[COMPONENTS])
 {
     const double volume = 1 / u[DENSITY];
-    const double heat = u[ENERGY] - volume * square_of(u + MOMENTUM) / 2;
     const primitives w = {
         u[DENSITY],
         {u[MOMENTUM] * volume, u[MOMENTUM + 1] * volume, u[MOMENTUM + 2] * volume},
-        fmax((gas->gamma - 1) * heat, LEAST_PRESSURE)};
+        fmax(raw_pressure(gas, u), LEAST_PRESSURE)};
     return w;
+}
+
+SLV_KERNEL(is_physical, SLV_IN_N(double, u, COMPONENTS), SLV_OUT(int, admissible),
+           SLV_CONSTANT(ideal_gas, gas))
+{
+    *admissible = u[DENSITY] > 0 && raw_pressure(&gas, u) > LEAST_PRESSURE;
 }
 
 SLV_KERNEL(find_primitives, SLV_IN_N(double, u, COMPONENTS), SLV_CONSTANT(ideal_gas, gas),
@@ -213,6 +225,12 @@ SLV_KERNEL(add_totals, SLV_IN_N(double, u, COMPONENTS), SLV_SUM(mass), SLV_SUM(e
 {
     *mass = VOLUME * u[DENSITY];
     *energy = VOLUME * u[ENERGY];
+}
+
+SLV_KERNEL(find_least_pressure, SLV_IN_N(double, u, COMPONENTS), SLV_CONSTANT(ideal_gas, gas),
+           SLV_MIN(pressure))
+{
+    *pressure = raw_pressure(&gas, u);
 }
 
 SLV_KERNEL(compare_density, SLV_IN_N(double, u, COMPONENTS), SLV_CONSTANT(ideal_gas, gas),

@@ -53,7 +53,7 @@ typedef struct gravity_law {
 
 SLV_BEGIN_C
 extern const slv_kernel set_state, find_primitives, find_flux, update_1d, update_2d, update_3d,
-    limit_step, reflect, flag_jumps, add_totals, compare_density;
+    limit_step, reflect, flag_jumps, is_physical, add_totals, find_least_pressure, compare_density;
 extern const slv_kernel set_sphere, set_jeans_mode, clear_potential, find_source, pull,
     far_from_sphere, compare_potential, measure_mode;
 SLV_END_C

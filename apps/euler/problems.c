@@ -93,8 +93,17 @@ static void report_drifts(const flow *gas_flow, totals first, summary *record)
     const totals last = {exact_sum(gas_flow->rt, "mass"), exact_sum(gas_flow->rt, "energy")};
     slv_graph *graph = slv_graph_create(gas_flow->rt, "totals");
     add_up(graph, slv_reads_old(gas_flow->u, 0), last);
+    slv_scalar *least = slv_scalar_create(
+        gas_flow->rt, &(slv_scalar_desc){
+                          .name = "least pressure", .reduction = SLV_REDUCE_MIN, .unlisted = true});
+    slv_graph_add(graph,
+                  &(slv_task_desc){.kernel = &find_least_pressure,
+                                   .uses = {slv_reads_old(gas_flow->u, 0),
+                                            slv_constant(&gas_flow->gas, sizeof gas_flow->gas),
+                                            slv_reduces(least)}});
     if (slv_run_once(graph))
         return;
+    summary_result(record, "least_pressure", slv_scalar_get(least));
     summary_result(record, "mass_drift",
                    fabs(slv_scalar_get(last.mass) / slv_scalar_get(first.mass) - 1));
     if (!gas_flow->phi)
@@ -143,7 +152,7 @@ void solve_problem(app_state *app, const euler_flags *flags)
     flow gas_flow = declare_flow(app->rt, app->grid, posed->gamma);
     initial_state start = posed->start;
     if (start.kind == SEDOV)
-        size_explosion(&gas_flow, flags->levels.count, &start);
+        size_explosion(&gas_flow, flags->levels.fixed ? 1 : flags->levels.count, &start);
 
     if (start.kind == SPHERE || start.kind == JEANS)
         declare_gravity(&gas_flow, &start);

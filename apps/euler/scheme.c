@@ -38,7 +38,7 @@ static slv_var *create_state(slv_grid *grid, slv_var_desc desc)
 flow declare_flow(slv_runtime *rt, slv_grid *grid, double gamma)
 {
     const int dimensions = slv_grid_describe(grid).dimensions;
-    return (flow){
+    const flow made = {
         .rt = rt,
         .grid = grid,
         .gas = {gamma, 1 / (gamma - 1), {1, dimensions > 1, dimensions > 2}},
@@ -46,6 +46,8 @@ flow declare_flow(slv_runtime *rt, slv_grid *grid, double gamma)
         .stable_dt = slv_scalar_create(
             rt, &(slv_scalar_desc){.name = "stable dt", .reduction = SLV_REDUCE_MIN}),
     };
+    slv_var_set_admissible(made.u, &(slv_admissible_desc){&is_physical, {gas_of(&made)}});
+    return made;
 }
 
 void add_step_limit(slv_graph *graph, const flow *gas_flow, slv_use u)

@@ -88,6 +88,15 @@ static void sedov_converges(void **state)
     assert_true(error_of("--problem sedov --cells 24 --threads 2") < 0.11);
 }
 
+static void a_blast_enters_a_finer_level(void **state)
+{
+    (void)state;
+    run_euler(
+        2, "--problem sedov --dims 2 --cells 16 --levels 3 --refined-patch 4 --fixed --steps 22");
+    assert_true(summary_number("level_cells.2") == 32 * 64);
+    assert_true(summary_number("least_pressure") > 0);
+}
+
 static void the_axes_are_alike(void **state)
 {
     (void)state;
@@ -204,6 +213,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(sedov_converges),
         cmocka_unit_test(the_potential_of_a_sphere_converges),
         cmocka_unit_test(a_jeans_mode_grows_at_its_rate),
+        cmocka_unit_test(a_blast_enters_a_finer_level),
         cmocka_unit_test(the_axes_are_alike),
         cmocka_unit_test(there_is_no_error_once_the_shock_meets_a_wall),
         cmocka_unit_test(layout_and_device_change_no_bit),
