@@ -54,7 +54,9 @@ __device__ void copy_units(const slv_copy &copy, const slv_copy_box &box, span u
         /* Division is far cheaper in 32 bits. */
         const int3 at = n <= INT32_MAX ? place_of<uint32_t>((uint32_t)n, width, rows)
                                        : place_of<int64_t>(n, width, rows);
-        if constexpr (Kind == SLV_COPY_RESTRICT_ANY)
+        if constexpr (Kind == SLV_COPY_LIMIT)
+            slv_limit_unit(&copy, &box, at.x, at.y, at.z);
+        else if constexpr (Kind == SLV_COPY_RESTRICT_ANY)
             slv_copy_any_unit(&copy, &box, at.x, at.y, at.z, (int)blockIdx.z);
         else
             slv_copy_unit(&copy, &box, copy.type, Kind, copy.adds, weight, at.x, at.y, at.z,
@@ -145,11 +147,15 @@ cudaError_t launch_listed(cudaStream_t stream, launch_head head, const slv_copy 
         grid.z = std::max(grid.z, (unsigned)slv_units_at_a_point(&copies[n]));
     }
     const slv_copy_kind family = slv_family_of(copies->kind);
-    const auto kernel = family == SLV_COPY_PLAIN      ? run_listed<SLV_COPY_PLAIN, Copies>
-                        : family == SLV_COPY_RESTRICT ? run_listed<SLV_COPY_RESTRICT, Copies>
-                        : family == SLV_COPY_INTERPOLATE
-                            ? run_listed<SLV_COPY_INTERPOLATE, Copies>
-                            : run_listed<SLV_COPY_RESTRICT_ANY, Copies>;
+    /* Every conserved variable has limits, so those get a loop without the rest of their family. */
+    const bool limits = std::all_of(copies, copies + count, [](const slv_copy &copy) {
+        return copy.kind >= SLV_COPY_TRY_LIMITS;
+    });
+    const auto kernel = family == SLV_COPY_PLAIN         ? run_listed<SLV_COPY_PLAIN, Copies>
+                        : family == SLV_COPY_RESTRICT    ? run_listed<SLV_COPY_RESTRICT, Copies>
+                        : family == SLV_COPY_INTERPOLATE ? run_listed<SLV_COPY_INTERPOLATE, Copies>
+                        : limits                         ? run_listed<SLV_COPY_LIMIT, Copies>
+                                 : run_listed<SLV_COPY_RESTRICT_ANY, Copies>;
     return slv_gpu::launch_overlapped(kernel, grid, threads, 0, stream, all);
 }
 

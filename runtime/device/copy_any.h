@@ -60,14 +60,13 @@ SLV_FUNCTION void slv_copy_any_unit(const slv_copy *copy, const slv_copy_box *bo
     const int unit[3] = {i, j, k};
     if (copy->kind == SLV_COPY_KEEP_DIVERGENCE) {
         slv_keep_divergence_at(copy, box, unit, c);
+    } else if (copy->kind >= SLV_COPY_TRY_LIMITS) {
+        slv_limit_unit(copy, box, i, j, k);
     } else if (slv_goes_by_parents(copy->kind)) {
         slv_children all;
         const slv_parent parent =
             slv_parent_at(copy, box, copy->type, slv_place_in(box->from, i, j, k), unit, &all);
-        if (copy->kind >= SLV_COPY_TRY_LIMITS)
-            slv_limit_at(&parent, &all);
-        else
-            slv_interpolate_any_at(parent, &all);
+        slv_interpolate_any_at(parent, &all);
     } else {
         const int64_t to = slv_place_in(box->to, i, j, k) + c * copy->to_component;
         const double value = slv_any_value_at(copy, box, unit, c);

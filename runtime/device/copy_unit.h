@@ -48,15 +48,21 @@ SLV_FUNCTION void slv_pack_bits_at(const slv_copy *copy, int64_t word)
     ((uint32_t *)copy->to)[word] = bits;
 }
 
+/* In one loop, which the GPU does not unroll at the cost of every plain copy's registers. */
 SLV_FUNCTION double slv_count_at(const slv_copy *copy, const slv_copy_box *box, int64_t from)
 {
-    double sum = 0;
-    for (int k = 0; k < 1 << copy->finer[2]; k++)
-        for (int j = 0; j < 1 << copy->finer[1]; j++)
-            for (int i = 0; i < 1 << copy->finer[0]; i++)
-                sum +=
-                    ((const int *)copy->from)[from + i + j * box->from.row + k * box->from.plane];
-    return sum > INT32_MAX ? INT32_MAX : sum < INT32_MIN ? INT32_MIN : sum;
+    const int in_plane = copy->finer[0] + copy->finer[1];
+    int64_t sum = 0;
+#ifdef __CUDA_ARCH__
+#pragma unroll 1
+#endif
+    for (int n = 0; n < 1 << (in_plane + copy->finer[2]); n++) {
+        const int i = n & ((1 << copy->finer[0]) - 1);
+        const int j = (n & ((1 << in_plane) - 1)) >> copy->finer[0];
+        sum += ((const int *)
+                    copy->from)[from + i + j * box->from.row + (n >> in_plane) * box->from.plane];
+    }
+    return (double)(sum > INT32_MAX ? INT32_MAX : sum < INT32_MIN ? INT32_MIN : sum);
 }
 
 /* How far a unit lies into its coarser cell. */

@@ -226,12 +226,16 @@ SLV_FUNCTION bool slv_limit_waits(const slv_copy *copy)
     return copy->kind == SLV_COPY_LIMIT && copy->entry && *copy->entry != copy->offset;
 }
 
-SLV_FUNCTION void slv_limit_at(const slv_parent *inner, const slv_children *all)
+/* A unit is the coarse cell under the fine ones. */
+SLV_FUNCTION void slv_limit_unit(const slv_copy *copy, const slv_copy_box *box, int i, int j, int k)
 {
-    const slv_copy *copy = inner->copy;
     if (slv_limit_waits(copy))
         return;
-    const slv_interface_face it = slv_interface_face_at(inner, all);
+    const int unit[3] = {i, j, k};
+    slv_children all;
+    const slv_parent inner =
+        slv_parent_at(copy, box, copy->type, slv_place_in(box->from, i, j, k), unit, &all);
+    const slv_interface_face it = slv_interface_face_at(&inner, &all);
     if (copy->kind == SLV_COPY_TRY_LIMITS)
         slv_try_limits(&it);
     else if (copy->extra)
