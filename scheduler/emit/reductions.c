@@ -1,6 +1,6 @@
 #include "scheduler/emit/reductions.h"
 
-#include "datawarehouse/mesh/family.h"
+#include "datawarehouse/refinement/hierarchy.h"
 #include "runtime/comm/network.h"
 #include "scheduler/emit/arguments.h"
 #include "scheduler/emit/messages.h"
@@ -123,12 +123,14 @@ void slv_scale_limits(slv_emitter *e, const slv_op *op, const slv_tally_marks *m
         const slv_tally *tally = e->draft.tallies.items[n];
         if (!tally->scalar->subcycling_runs || tally->scalar->binned)
             continue;
-        const int finer = slv_finer_by(op->grid, op->grid->hierarchy->grids[0], 0);
+        double substeps = 1;
+        for (const slv_grid *level = op->grid; level->depth > 0; level = slv_coarser_level(level))
+            substeps *= slv_ratio_to_coarser(level);
         for (slv_space space = 0; space < SLV_SPACES; space++) {
             const int first = taken_at(marks, tally, space);
             const int count = taken_from(tally->partials[space]) - first;
             if (count > 0)
-                slv_emit_span(e, (slv_copy){SLV_COPY_AFFINE, .factor = ldexp(1, finer)},
+                slv_emit_span(e, (slv_copy){SLV_COPY_AFFINE, .factor = substeps},
                               tally->partials[space], space, slv_span(first, count), 0);
         }
     }

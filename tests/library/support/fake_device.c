@@ -294,6 +294,8 @@ static bool run_copies(void *argument)
         copy->to = fake_reach(copy->to, true);
         copy->from = fake_reach(copy->from, true);
         copy->later = fake_reach(copy->later, false);
+        copy->extra = fake_reach(copy->extra, false);
+        copy->measures = fake_reach(copy->measures, false);
         copy->entry = fake_reach(copy->entry, false);
         slv_copy_on_host(copy);
     }
