@@ -42,7 +42,7 @@ typedef struct slv_operand {
 } slv_operand;
 
 /* What a member without a task writes into its first subject: a layer of ghosts if that has a wall,
- * or else its second subject, or `value` if that is -1. */
+ * or else its second subject, or `value` if that is -1. A fill takes the layer's components. */
 typedef struct slv_member_copy {
     slv_wall_layer layer;
     int to_place[3]; /* from ghosts beyond walls to their mirror images, whose tiles fill them */

@@ -29,7 +29,7 @@ static slv_box points_held(const slv_group_tile *tile, const slv_operand *operan
     return slv_points_near(tile->block, tile->cells, operand->offsets);
 }
 
-/* An affine copy takes its scale and shift from `factor` and `offset`. */
+/* An affine copy takes its scale and shift from `factor` and `offset`. No components are all. */
 static void copy_box(const slv_group_tile *tile, const slv_var *var, slv_copy copy, slv_view to,
                      slv_view from, slv_box box)
 {
@@ -37,18 +37,25 @@ static void copy_box(const slv_group_tile *tile, const slv_var *var, slv_copy co
         return;
     slv_tile_call call = {.piece.box = box, .copy = copy};
     call.copy.type = var->type;
-    call.copy.components = var->components;
+    call.copy.components = copy.components ? copy.components : var->components;
     slv_copy_between(&call.copy, &call.copied, &to, &from, box);
     call.copied.scale = copy.factor;
     call.copied.shift = copy.offset;
     slv_submit_call(tile, &call);
 }
 
-static void fill(const slv_group_tile *tile, const slv_operand *operand, slv_box box, double value)
+static slv_view from_component(slv_view view, int component)
 {
-    const slv_view view = view_of(tile, operand);
-    copy_box(tile, operand->var, (slv_copy){SLV_COPY_FILL, .offset = value}, view, view,
-             slv_box_intersect(box, points_held(tile, operand)));
+    view.origin += component * view.strides.component;
+    return view;
+}
+
+static void fill(const slv_group_tile *tile, const slv_operand *operand, int component, slv_pin pin)
+{
+    const slv_view view = from_component(view_of(tile, operand), component);
+    copy_box(tile, operand->var,
+             (slv_copy){SLV_COPY_FILL, .components = pin.components, .offset = pin.value}, view,
+             view, slv_box_intersect(pin.points, points_held(tile, operand)));
 }
 
 /* From the array of `source`, which may be the operand itself. */
@@ -115,10 +122,13 @@ static bool copy_image(const slv_group_tile *tile, const slv_member *member, ima
 {
     const slv_operand *operands = tile->group->operands.items;
     const slv_operand *to = &operands[member->subjects[0]];
+    const slv_wall_layer *layer = &member->copy->layer;
     const bool fills = member->subjects[1] < 0;
     copy_box(tile, to->var,
-             (slv_copy){fills ? SLV_COPY_FILL : SLV_COPY_PLAIN, .offset = member->copy->value},
-             view_of(tile, to), view_of(tile, fills ? to : &operands[member->subjects[1]]),
+             (slv_copy){fills ? SLV_COPY_FILL : SLV_COPY_PLAIN, .components = layer->components,
+                        .offset = member->copy->value},
+             from_component(view_of(tile, to), layer->component),
+             view_of(tile, fills ? to : &operands[member->subjects[1]]),
              slv_box_shift(at.box, at.there));
     return true;
 }
@@ -181,12 +191,13 @@ static bool apply_layer(const slv_group_tile *tile, const slv_operand *operand,
                         slv_wall_layer layer, const slv_callee *callee)
 {
     const slv_var *var = operand->var;
-    const slv_view view = view_of(tile, operand);
+    const slv_view view = from_component(view_of(tile, operand), layer.component);
     const slv_view mirrors = shifted(view, layer.to_mirror);
     if (!layer.wall->kernel) {
         copy_box(tile, var,
-                 (slv_copy){SLV_COPY_AFFINE, .factor = layer.scale, .offset = layer.shift}, view,
-                 mirrors, layer.ghosts);
+                 (slv_copy){SLV_COPY_AFFINE, .components = layer.components, .factor = layer.scale,
+                            .offset = layer.shift},
+                 view, mirrors, layer.ghosts);
         return true;
     }
     slv_view views[SLV_MAX_USES] = {mirrors, view};
@@ -205,7 +216,7 @@ static bool apply_in_scratch(const slv_group_tile *tile, const slv_operand *oper
     const slv_box held = points_held(tile, operand);
     layer.ghosts = slv_box_intersect(layer.ghosts, held);
     if (!slv_mirrors(operand->var, side))
-        fill(tile, operand, layer.ghosts, 0);
+        fill(tile, operand, 0, (slv_pin){.points = layer.ghosts});
     else if (!slv_box_empty(layer.ghosts) &&
              slv_box_contains(held, slv_box_shift(layer.ghosts, layer.to_mirror)))
         return apply_layer(tile, operand, layer, operand->walls[side]);
@@ -217,10 +228,14 @@ static bool apply_walls(const slv_group_tile *tile, const slv_operand *operand)
 {
     slv_box box = slv_with_images(operand->var->grid, slv_var_box(operand->var));
     for (slv_side side = 0; side < SLV_EVERY_WALL; side++) {
-        for (int depth = 1; depth <= operand->depths[side]; depth++)
-            if (!apply_in_scratch(tile, operand, side,
-                                  slv_wall_layer_at(operand->var, box, side, depth)))
-                return false;
+        for (int depth = 1; depth <= operand->depths[side]; depth++) {
+            for (int c = 0; c < operand->var->components;) {
+                const slv_wall_layer layer = slv_wall_layer_from(operand->var, box, side, depth, c);
+                if (!apply_in_scratch(tile, operand, side, layer))
+                    return false;
+                c += layer.components;
+            }
+        }
         if (side % 2)
             box.hi[side / 2] += operand->depths[side];
         else
@@ -257,10 +272,15 @@ static void store(const slv_group_tile *tile, const slv_operand *operand)
 static bool finish_write(const slv_group_tile *tile, const slv_operand *operand, int member)
 {
     const slv_var *var = operand->var;
-    for (slv_side side = 0; side < SLV_EVERY_WALL && var->stagger; side++)
-        if (var->walls[side] && (operand->in_scratch || operand->last_member > member))
-            fill(tile, operand, slv_with_images(var->grid, slv_pinned_points(var, side)),
-                 var->walls[side]->value);
+    const bool pins = var->stagger && (operand->in_scratch || operand->last_member > member);
+    for (slv_side side = 0; side < SLV_EVERY_WALL && pins; side++) {
+        for (int c = 0; var->walls[side] && c < var->components;) {
+            slv_pin pin = slv_pin_from(var, side, c);
+            pin.points = slv_with_images(var->grid, pin.points);
+            fill(tile, operand, c, pin);
+            c += pin.components;
+        }
+    }
     if (member != operand->last_writer || !operand->in_scratch)
         return true;
     if (operand->stored && !tile->device)
@@ -280,7 +300,7 @@ static bool run_kernel(const slv_group_tile *tile, const slv_member *member, slv
         if (operand->loaded || operand->carried >= 0)
             load(tile, operand, operand->loaded ? operand : &operands[operand->carried]);
         else if (operand->cleared)
-            fill(tile, operand, SLV_ALL_INDICES, 0);
+            fill(tile, operand, 0, (slv_pin){.points = SLV_ALL_INDICES});
     }
     bool fine = evaluate(tile, member, within);
     for (int n = 0; n < member->task->use_count && fine; n++)

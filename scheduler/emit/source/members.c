@@ -155,11 +155,14 @@ static void call_body(const evaluation *it, const char *test)
 
 static void pin_walls(const evaluation *it, int use, const slv_var *var)
 {
-    for (slv_side side = 0; side < SLV_EVERY_WALL; side++) {
-        const char *on_wall = slv_is_within(it->w, slv_pinned_points(var, side), it->at);
-        for (int c = 0; on_wall && c < var->components; c++)
-            SLV_SAY(it->w, "if (%s) %s[%d] = (%s)%a;\n", slv_test_of(it->w, "%s", on_wall),
-                    result_of(it, use), c, slv_type_name(var->type), var->walls[side]->value);
+    for (slv_side side = 0; side < SLV_EVERY_WALL && var->stagger; side++) {
+        for (int c = 0; c < var->components; c++) {
+            const slv_pin pin = slv_pin_from(var, side, c);
+            const char *on_wall = slv_is_within(it->w, pin.points, it->at);
+            if (on_wall)
+                SLV_SAY(it->w, "if (%s) %s[%d] = (%s)%a;\n", slv_test_of(it->w, "%s", on_wall),
+                        result_of(it, use), c, slv_type_name(var->type), pin.value);
+        }
     }
 }
 

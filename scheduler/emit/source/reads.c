@@ -230,7 +230,7 @@ static void make_ghost(const input *it, int name, slv_side side, const slv_wall_
                 slv_call_of(w, wall->kernel, var->stagger,
                             (int[3]){at[0] + offset[0], at[1] + offset[1], at[2] + offset[2]}));
     }
-    for (int c = 0; c < var->components; c++)
+    for (int c = layer->component; c < layer->component + layer->components; c++)
         SLV_SAY(w, "in%d[%d] = %s;\n", name, ghost + c * volume,
                 wall->kernel ? slv_words(w, "ghost[%d]", c)
                 : !slv_mirrors(var, side)
@@ -243,7 +243,8 @@ static void make_ghost(const input *it, int name, slv_side side, const slv_wall_
  */
 static void apply_layer(const input *it, int name, slv_side side, int depth)
 {
-    const slv_wall_layer layer = slv_wall_layer_at(it->operand->var, SLV_ALL_INDICES, side, depth);
+    const slv_var *var = it->operand->var;
+    const slv_wall_layer layer = slv_wall_layer_from(var, SLV_ALL_INDICES, side, depth, 0);
     const int axis = (int)side / 2;
     const int *at = it->at;
     const int *to = layer.to_mirror;
@@ -258,7 +259,11 @@ static void apply_layer(const input *it, int name, slv_side side, int depth)
              !is_declared(it, (int[3]){i + to[0], j + to[1], k + to[2]})))
             continue;
         SLV_SAY(it->w, "if (%s) {\n", slv_test_of(it->w, "%s", is_ghost));
-        make_ghost(it, name, side, &layer, offset);
+        for (int c = 0; c < var->components;) {
+            const slv_wall_layer some = slv_wall_layer_from(var, SLV_ALL_INDICES, side, depth, c);
+            make_ghost(it, name, side, &some, offset);
+            c += some.components;
+        }
         SLV_SAY(it->w, "}\n");
     }
 }

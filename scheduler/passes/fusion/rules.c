@@ -82,6 +82,10 @@ const char *slv_why_op_is_unfused(const slv_fusible *it, const slv_op *op)
         return "it is no kernel";
     if (task->particles)
         return "it runs over particles";
+    if (slv_has_paired_shares(task->grid))
+        return "balancing has given some ranks two boxes";
+    if (task->wall_reads > 0)
+        return "it reads beyond a wall whose kernel reads variables";
     if (c->program->protects && !slv_is_protected(task))
         return "it is not protected, as other tasks are";
     if (c->program->protects && slv_task_has(task, SLV_MODIFIES))

@@ -51,10 +51,12 @@ static void add_member(builder *b, slv_member member, slv_member_copy copy)
 static void add_op(builder *b, const slv_stage *stage)
 {
     slv_member member = member_for(b, stage);
+    const slv_binding *to = stage->op->bindings.items;
+    const slv_wall_layer some = {.component = to->component, .components = to->components};
     const slv_boxes points = slv_points_of_op(b->c, stage->op);
     SLV_FOR_EACH (box, points) {
         member.region = *box;
-        add_member(b, member, (slv_member_copy){.value = stage->op->value});
+        add_member(b, member, (slv_member_copy){some, .value = stage->op->value});
     }
 }
 

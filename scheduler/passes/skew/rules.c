@@ -24,6 +24,8 @@ static const char *obstacle_in_task(const slv_task *task)
         return "scatters";
     if (!task->desc.kernel)
         return "is a patch function";
+    if (task->wall_reads > 0)
+        return "reads beyond a wall whose kernel reads variables";
     for (int n = 0; n < task->use_count; n++) {
         const slv_use *use = &task->desc.uses[n];
         if (use->var && use->var->grid != task->grid)
@@ -48,6 +50,8 @@ static const char *obstacle_in_op(slv_skewer *it, const slv_op *op, const slv_op
         return op->group ? "its tasks are fused" : HAS_LOOP;
     if (op->grid != first->grid)
         return "its tasks are on several grids";
+    if (slv_has_paired_shares(op->grid))
+        return "balancing has given some ranks two boxes";
     if (op->kind == SLV_OP_COPY)
         return op->bindings.items->var->centering == SLV_PER_PATCH ? "it has a per-patch variable"
                                                                    : NULL;
