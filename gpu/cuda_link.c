@@ -21,8 +21,10 @@ static const char prelude[] =
     "#define CONSTANT static __device__ const\n"
     "#define SHARED static __shared__\n"
     "#define THREAD ((int)threadIdx.x)\n"
-    "#define BLOCK ((int)blockIdx.x)\n"
-    "#define BRANCH ((int)blockIdx.y)\n"
+    /* The branches for the same points follow each other, and find their inputs in the cache. */
+    "#define ORDINAL (BRANCHES > 1 ? blockIdx.y * gridDim.x + blockIdx.x : blockIdx.x)\n"
+    "#define BLOCK ((int)(ORDINAL / BRANCHES))\n"
+    "#define BRANCH ((int)(ORDINAL % BRANCHES))\n"
     "#define SYNC() __syncthreads()\n"
     "#define INFINITE __longlong_as_double(0x7ff0000000000000)\n"
     "#define BODY(name, n) extern \"C\" __device__ void name(const void *, int, int, int, "

@@ -6,7 +6,7 @@
 enum {
     /* Fewer threads would leave some of the GPU idle, so independent members then get their own. */
     FEWEST_THREADS = 1 << 15,
-    MOST_IN_BRANCH = 80 /* members; equal branches are compiled once */
+    MOST_IN_BRANCH = 40 /* members; equal branches are compiled once */
 };
 
 #define TEXT_OF(...) #__VA_ARGS__
@@ -249,7 +249,8 @@ static void write_declarations(slv_writer *w)
     const int planes = slv_max(w->most_planes, 1);
     /* With two pools, one barrier serves for both the last reads and the next writes. */
     const int pools = w->most_exchanges > 1 && 2 * planes * threads <= SLV_SHARED_DOUBLES ? 2 : 1;
-    SLV_SAY(w, "%senum { THREADS = %d, POOLS = %d };\n", helpers, threads, pools);
+    SLV_SAY(w, "%senum { THREADS = %d, BRANCHES = %d, POOLS = %d };\n", helpers, threads,
+            w->launch->shape.branches, pools);
     if (w->most_planes > 0)
         SLV_SAY(
             w, "SHARED double pool[POOLS][%d][THREADS];\n#define PLANE(n, i) pool[n %% POOLS][i]\n",
