@@ -69,24 +69,24 @@ stage_test() {
     BUILD_DIR=$out/test scripts/demo
 }
 
-# sanitized NAME SANITIZERS [CMAKE_OPTION...]
+# sanitized NAME SANITIZERS TARGET [CMAKE_OPTION...]
 # Warnings are not errors here, since sanitizers make gcc raise false ones. Kernels would take more
 # than twice as long to compile with -O1.
 sanitized() {
     export PROPERTY_CASES=2 # the test stage runs the full number
     configure_cpu "$1" -DSELVEDGE_SANITIZE="$2" -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-Og \
-        "${@:3}"
-    build "$out/$1" all
+        "${@:4}"
+    build "$out/$1" "$3"
 }
 
 stage_asan() {
     mpicc -D_GNU_SOURCE -O1 -Wall -Wextra -Werror -c .ci/ignore_mpi_leaks.c -o "$out/mpi_leaks.o"
-    sanitized asan address,undefined \
+    sanitized asan address,undefined all \
         -DCMAKE_EXE_LINKER_FLAGS="-fsanitize=address $out/mpi_leaks.o $(mpicc --showme:link)"
     export UBSAN_OPTIONS=print_stacktrace=1
     local damaging='files\.(faults|output)'
     # These are long runs of code that shorter tests reach too.
-    local long='combinations|convergence|readers|memory|answers|euler|library\.(halos|fusion|solvers)'
+    local long='combinations|convergence|readers|memory|answers|euler|library\.(halos|fusion|solvers|over_nccl|wide)'
     run_tests asan -E "$damaging|$long"
     # Only the slow unwinder sees far enough into HDF5 to match the suppression.
     LSAN_OPTIONS=suppressions=$PWD/.ci/lsan.supp:fast_unwind_on_malloc=0 \
@@ -94,14 +94,15 @@ stage_asan() {
 }
 
 stage_tsan() {
-    sanitized tsan thread
+    sanitized tsan thread test_library
     TSAN_OPTIONS=suppressions=$PWD/.ci/tsan.supp run_tests tsan -L threads -E economy
 }
 
-# The other compiler, the other MPI, and a portable build without CUDA, all at once.
+# The other compiler, the other MPI, and a portable build without CUDA, all at once. Only kernels are
+# optimised, which halves its time.
 stage_mpich() {
     configure_cpu mpich -DCMAKE_C_COMPILER=clang -DMPI_EXECUTABLE_SUFFIX=.mpich \
-        -DSELVEDGE_WERROR=ON -DSELVEDGE_PORTABLE=ON
+        -DSELVEDGE_WERROR=ON -DSELVEDGE_PORTABLE=ON -DCMAKE_C_FLAGS_RELEASE=-DNDEBUG
     build "$out/mpich" all
     ldd "$out/mpich/lib/libselvedge.so" | grep libmpich
     run_tests mpich -R 'examples|reference|files\.changes|package\.(headers|exports|installed|pkg_config)'

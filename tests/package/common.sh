@@ -36,7 +36,7 @@ install_to() {
     mv "$scratch/staged" "$1"
 }
 
-# check_outside PROGRAM ON|OFF, where the last says whether its kernel is built for the GPU too.
+# check_outside PROGRAM ON|OFF [slow]: whether its kernel is built for the GPU too, and not optimised.
 check_outside() {
-    expect_output "sum 2016, unfused, optimised, GPU code $2" "$MPIEXEC" -n 2 "$1"
+    expect_output "sum 2016, unfused, ${3:-optimised}, GPU code $2" "$MPIEXEC" -n 2 "$1"
 }
