@@ -68,16 +68,6 @@ slv_box slv_scatter_reach(const slv_use *use, unsigned stagger, slv_box cells)
                             reach_with_images(use, stagger, cells));
 }
 
-bool slv_scatter_crosses_cells(const slv_use *use, unsigned stagger)
-{
-    const slv_reach reach = slv_scatter_stencil(use, stagger).far;
-    for (int axis = 0; axis < 3; axis++)
-        if (reach.above[axis] > 0 || reach.below[axis] + slv_staggered(use->var->stagger, axis) >
-                                         slv_staggered(stagger, axis))
-            return true;
-    return false;
-}
-
 double slv_scatter_limit(const slv_use *use)
 {
     if (use->var->type == SLV_INT)

@@ -15,9 +15,6 @@ slv_stencil slv_scatter_stencil(const slv_use *use, unsigned stagger);
 /* The points that bodies in the patches under these cells can change. */
 slv_box slv_scatter_reach(const slv_use *use, unsigned stagger, slv_box cells);
 
-/* Whether a point gets terms from any but those of its own cell, and the faces around that. */
-bool slv_scatter_crosses_cells(const slv_use *use, unsigned stagger);
-
 /* The size from which sums are no longer exact; 0 if they never are. */
 double slv_scatter_limit(const slv_use *use);
 

@@ -215,9 +215,13 @@ void slv_particles_take(slv_saved_particles *saved)
             set->all.end = saved->count;
             set->capacity = saved->capacity;
             set->totals = saved->totals;
+        }
+        /* A refined grid has yet to get its levels. The next program brings them to their homes. */
+        if (taken && set->grid->hierarchy)
+            rt->declarations++;
+        else if (taken)
             slv_particles_redistribute(&(slv_particle_work){.set = set, .space = SLV_HOST}, 0,
                                        "the restart");
-        }
         next = saved->next;
         free(saved);
     }

@@ -28,18 +28,42 @@ static int64_t share_numbers(const slv_particles *set, const slv_births *births,
     return llroundl(count * ((long double)(before + own) / cells)) - job->sources.first_number;
 }
 
+static slv_sources cells_as_sources(const slv_particle_work *work, const slv_births *births)
+{
+    slv_runtime *rt = work->set->grid->rt;
+    const slv_source_box *boxes = births->in_cells.boxes.items;
+    const int count = births->in_cells.boxes.count;
+    const size_t bytes = (size_t)count * sizeof *boxes;
+    if (count == 0 || !slv_array_bring(rt, births->in_cells.counts, work->space))
+        return (slv_sources){0};
+    slv_sources sources = {boxes[count - 1].first + slv_box_volume(boxes[count - 1].cells),
+                           births->in_cells.counts->memory[work->space].data, .boxes = boxes, count,
+                           slv_geometry_of(births->in_cells.level, 0)};
+    if (work->space == SLV_HOST)
+        return sources;
+    void *pinned = slv_scratch_take(rt, &work->set->sources[SLV_HOST], SLV_HOST, bytes);
+    void *on_device = slv_scratch_take(rt, &work->set->sources[SLV_GPU], SLV_GPU, bytes);
+    if (pinned && on_device)
+        rt->device->calls->copy_bytes(rt->device, 0, on_device, memcpy(pinned, boxes, bytes),
+                                      bytes);
+    sources.boxes = on_device;
+    return sources;
+}
+
+static const int *counts_of_parents(const slv_particle_work *work, const slv_births *births)
+{
+    return (const int *)slv_value_at(births->of_parents, work->space, 0);
+}
+
 static int64_t list_sources(const slv_particle_work *work, const slv_births *births,
                             slv_particle_job *job)
 {
     slv_runtime *rt = work->set->grid->rt;
     slv_particles *parents = births->of_parents ? births->of_parents->particles : NULL;
-    slv_array *counts = parents ? slv_values_of(births->of_parents) : births->in_cells;
-    if (!counts || !(parents ? slv_particles_bring(parents, work->space)
-                             : slv_array_bring(rt, counts, work->space)))
-        return 0;
-    job->sources =
-        (slv_sources){.count = parents ? parents->all.end : slv_box_volume(job->domain.own),
-                      .births = slv_array_view(counts, work->space)};
+    if (!parents)
+        job->sources = cells_as_sources(work, births);
+    else if (slv_particles_bring(parents, work->space))
+        job->sources = (slv_sources){parents->all.end, .births = counts_of_parents(work, births)};
     job->kind = SLV_COUNT_BIRTHS;
     job->range = (slv_range){0, job->sources.count};
     const slv_chunk_tally sums = slv_run_tally(work, job);
@@ -70,6 +94,9 @@ static void inherit(const slv_particle_work *work, const slv_particles *parents,
                 job->columns[n].inherited = slv_values_of(theirs)->memory[work->space].data;
         }
     }
+    if (parents->grid->hierarchy)
+        job->columns[job->column_count - 1].inherited =
+            slv_values_of(slv_homes_of(parents))->memory[work->space].data;
 }
 
 slv_status slv_particles_bear(const slv_particle_work *work, const slv_births *births)
@@ -88,12 +115,14 @@ slv_status slv_particles_bear(const slv_particle_work *work, const slv_births *b
         return slv_failure(rt);
 
     job.kind = SLV_BEAR;
-    job.range = set->newborn = (slv_range){set->all.end, set->all.end + born};
-    set->all.end += born;
+    job.range = (slv_range){set->all.end, set->all.end + born};
+    if (!births->in_cells.level || births->in_cells.level->depth == 0)
+        set->newborn.first = job.range.first;
+    set->all.end = set->newborn.end = job.range.end;
     slv_aim_job(work, &job);
     if (births->of_parents) {
         /* Parents in the same set may have moved to larger arrays. */
-        job.sources.births = slv_array_view(slv_values_of(births->of_parents), work->space);
+        job.sources.births = counts_of_parents(work, births);
         inherit(work, births->of_parents->particles, &job);
     }
     slv_run_job(work, &job);

@@ -11,11 +11,16 @@ typedef struct slv_births {
 
     /* One of the three. */
     const double *in_all;
-    slv_array *in_cells; /* this rank's; NULL also if it has none */
     slv_var *of_parents;
+    struct {
+        const slv_grid *level;
+        slv_array *counts; /* this rank's; NULL if it has none */
+        SLV_LIST(slv_source_box) boxes;
+    } in_cells;
 } slv_births;
 
-/* Returns an agreed status. Collective. */
+/* Those of a finer level join the newborn of the coarser ones. Returns an agreed status.
+ * Collective. */
 slv_status slv_particles_bear(const slv_particle_work *work, const slv_births *births);
 
 #endif

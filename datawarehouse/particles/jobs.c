@@ -1,5 +1,6 @@
 #include "datawarehouse/particles/jobs.h"
 
+#include "datawarehouse/particles/homes.h"
 #include "runtime/runtime.h"
 
 enum {
@@ -23,10 +24,9 @@ void slv_charge_work(const slv_particle_work *work, slv_account *account)
 }
 
 /* Cells grow with the coordinates, so if both corners are safe, so is all between them. */
-static void find_safe_box(slv_domain *domain)
+static void find_safe_box(slv_domain *domain, const slv_geometry *at)
 {
     static const double rim = 0x1p-16;
-    const slv_geometry *at = &domain->geometry;
     bool safe = true;
     for (int axis = 0; axis < 3; axis++) {
         const bool absent = axis >= domain->dimensions;
@@ -45,22 +45,25 @@ static void find_safe_box(slv_domain *domain)
 slv_domain slv_domain_of(const slv_grid *grid)
 {
     slv_domain domain = {.dimensions = grid->info.dimensions,
-                         .own = slv_cells_of(grid, grid->layout->share),
-                         .geometry = slv_geometry_of(grid, 0)};
-    domain.locator = slv_locator_of(&domain.geometry, slv_all_points(grid, 0));
+                         .own = slv_cells_of(grid, grid->layout->share)};
+    const slv_geometry geometry = slv_geometry_of(grid, 0);
+    domain.locator = slv_locator_of(&geometry, slv_all_points(grid, 0));
     for (int axis = 0; axis < 3; axis++) {
         domain.upper[axis] = grid->info.upper[axis];
         domain.periodic[axis] = grid->info.periodic[axis];
     }
-    find_safe_box(&domain);
+    find_safe_box(&domain, &geometry);
+    if (grid->hierarchy) /* each particle needs its home */
+        domain.safe_to[0] = (double)NAN;
     return domain;
 }
 
 void slv_aim_job(const slv_particle_work *work, slv_particle_job *job)
 {
-    const slv_particles *set = work->set;
-    job->column_count = set->var_count;
-    for (int n = 0; n < set->var_count; n++)
+    slv_particles *set = work->set;
+    job->domain.map = slv_map_of_levels(set, work->space);
+    job->column_count = slv_column_count(set);
+    for (int n = 0; n < job->column_count; n++)
         job->columns[n] =
             (slv_column){.values = slv_values_of(set->vars[n])->memory[work->space].data,
                          .words = (int)(slv_bytes_each(set->vars[n]) / sizeof(slv_word))};

@@ -1,6 +1,7 @@
 #include "datawarehouse/particles/migrate.h"
 
 #include "datawarehouse/mesh/shares.h"
+#include "datawarehouse/particles/homes.h"
 #include "runtime/comm/message.h"
 #include "runtime/runtime.h"
 
@@ -9,6 +10,10 @@
 /* No plan is running, and MPI keeps a later plan's messages behind these. */
 enum {
     TAG = SLV_MAX_TAG
+};
+
+enum {
+    QUERIES_AT_ONCE = 1024 /* before their memory is freed */
 };
 
 typedef struct owner {
@@ -42,6 +47,7 @@ typedef struct migration {
     slv_range left;
     int64_t emigrants;
     slv_arena arena;
+    slv_arena queries; /* of the finer levels */
     mail out;
     mail in;
     SLV_LIST(slv_message) messages;
@@ -53,7 +59,7 @@ bool slv_particles_copy(const slv_particle_work *work, slv_space to, slv_range r
     slv_runtime *rt = set->grid->rt;
     if (work->space == SLV_HOST || range.first == range.end)
         return true;
-    for (int n = 0; n < set->var_count; n++) {
+    for (int n = 0; n < slv_column_count(set); n++) {
         slv_var *var = set->vars[n];
         if (!slv_array_reserve(rt, slv_values_of(var), SLV_HOST))
             return false;
@@ -67,6 +73,9 @@ bool slv_particles_copy(const slv_particle_work *work, slv_space to, slv_range r
 
 static int owner_of(migration *m, owners *all, const double *position)
 {
+    const int on_finer_level = slv_owner_on_finer_levels(&m->queries, m->set->grid, position);
+    if (on_finer_level >= 0)
+        return on_finer_level;
     slv_box cell;
     for (int axis = 0; axis < 3; axis++) {
         cell.lo[axis] = slv_locate(&all->locator, axis, position[axis]);
@@ -102,12 +111,15 @@ static int64_t find_routes(migration *m, slv_range left, route *routes)
     int *fates = (int *)slv_value_at(m->set->vars[SLV_ALIVE_VAR], SLV_HOST, 0);
     const double *positions = (double *)slv_value_at(m->set->vars[SLV_POSITION_VAR], SLV_HOST, 0);
     owners known = {.locator = slv_domain_of(m->set->grid).locator};
+    m->queries.escape = m->arena.escape;
     int64_t count = 0;
     for (int64_t particle = left.first; particle < left.end; particle++) {
         routes[count].particle = particle;
         count += fates[particle] == SLV_EMIGRATES;
     }
     for (route *each = routes; each < routes + count; each++) {
+        if ((each - routes) % QUERIES_AT_ONCE == 0)
+            slv_arena_free(&m->queries);
         fates[each->particle] = SLV_STAYS;
         each->rank = owner_of(m, &known, positions + 3 * each->particle);
         each->place = m->out.counts[each->rank]++;
@@ -124,7 +136,7 @@ static void pack(migration *m, slv_range left, int64_t emigrants)
     if (!make_envelopes(m, &m->out, &set->outbox))
         return;
     int64_t words_before = 0;
-    for (int n = 0; n < set->var_count; n++) {
+    for (int n = 0; n < slv_column_count(set); n++) {
         const slv_word *values = (const slv_word *)slv_value_at(set->vars[n], SLV_HOST, 0);
         const int64_t words = (int64_t)(slv_bytes_each(set->vars[n]) / sizeof *values);
         for (const route *each = routes; each < routes + count; each++) {
@@ -142,7 +154,7 @@ static void unpack(migration *m)
 {
     slv_particles *set = m->set;
     const slv_range arrived = {set->all.end, set->all.end + m->in.total};
-    for (int n = 0; n < set->var_count && m->in.total > 0; n++) {
+    for (int n = 0; n < slv_column_count(set) && m->in.total > 0; n++) {
         if (!slv_array_reserve(m->rt, slv_values_of(set->vars[n]), SLV_HOST))
             return;
         char *to = slv_value_at(set->vars[n], SLV_HOST, arrived.first);
@@ -154,6 +166,7 @@ static void unpack(migration *m)
             m->in.starts[rank] += bytes;
         }
     }
+    slv_find_homes(set, arrived);
     if (slv_particles_copy(m->work, SLV_GPU, arrived))
         set->all.end = arrived.end;
 }
@@ -226,6 +239,7 @@ slv_status slv_particles_migrate(const slv_particle_work *work, slv_range left, 
     }
     SLV_FOR_EACH (message, m.messages)
         slv_message_close(message);
+    slv_arena_free(&m.queries);
     slv_arena_free(&m.arena);
     slv_charge_work(work, work->working);
     return slv_agree(m.rt);

@@ -3,6 +3,16 @@
 #include "datawarehouse/particles/migrate.h"
 #include "runtime/runtime.h"
 
+#include <stdio.h>
+#include <string.h>
+
+/* What the ranks add up, after the count of each fate. */
+enum {
+    LOST = SLV_FATES,
+    FAILED,
+    SUMS
+};
+
 /* It moves only as many as leave. Those that are still wanted end up behind those that stay. */
 static void close_gaps(const slv_particle_work *work, slv_particle_job *job, int64_t staying)
 {
@@ -23,23 +33,31 @@ static void close_gaps(const slv_particle_work *work, slv_particle_job *job, int
     slv_run_job(work, job);
 }
 
-static void report_lost(const slv_particle_work *work, slv_range left, slv_fate fate,
-                        const char *after)
+static void note_loss(const slv_particle_work *work, slv_range left, slv_fate fate,
+                      const char *after)
 {
     slv_particles *set = work->set;
-    if (!slv_particles_copy(work, SLV_HOST, left))
+    if (set->loss || !slv_particles_copy(work, SLV_HOST, left))
         return;
     int64_t lost = left.first;
     while (*(const int *)slv_value_at(set->vars[SLV_ALIVE_VAR], SLV_HOST, lost) != (int)fate)
         lost++;
     const double *at = (const double *)slv_value_at(set->vars[SLV_POSITION_VAR], SLV_HOST, lost);
-    slv_fail(set->grid->rt, fate == SLV_NOWHERE ? SLV_NOT_FINITE : SLV_TASK_FAILED,
+    set->loss = fate == SLV_NOWHERE ? SLV_NOT_FINITE : SLV_TASK_FAILED;
+    snprintf(set->loss_message, sizeof set->loss_message,
              "after %s, number %.17g of particles \"%s\" is at (%.17g, %.17g, %.17g), %s", after,
              *(const double *)slv_value_at(set->vars[SLV_NUMBER_VAR], SLV_HOST, lost), set->name,
              at[0], at[1], at[2],
              fate == SLV_NOWHERE
                  ? "which is not finite"
                  : "beyond a wall; turn it back, end its life, or declare them with may_escape");
+}
+
+void slv_report_loss(slv_particles *set)
+{
+    if (set->loss)
+        slv_fail(set->grid->rt, set->loss, "%s", set->loss_message);
+    set->loss = SLV_OK;
 }
 
 slv_status slv_particles_redistribute(const slv_particle_work *work, int64_t first,
@@ -58,25 +76,30 @@ slv_status slv_particles_redistribute(const slv_particle_work *work, int64_t fir
         close_gaps(work, &job, fates.of[SLV_STAYS]);
     }
     const slv_range left = {first + fates.of[SLV_STAYS], set->all.end};
-    if (!slv_failure(rt) && fates.of[SLV_NOWHERE])
-        report_lost(work, left, SLV_NOWHERE, after);
-    if (!slv_failure(rt) && fates.of[SLV_ESCAPED] && !set->may_escape)
-        report_lost(work, left, SLV_ESCAPED, after);
+    const int64_t beyond_walls = set->may_escape ? 0 : fates.of[SLV_ESCAPED];
+    if (!work->may_be_undone)
+        set->loss = SLV_OK;
+    if (!slv_failure(rt) && (fates.of[SLV_NOWHERE] || beyond_walls))
+        note_loss(work, left, fates.of[SLV_NOWHERE] ? SLV_NOWHERE : SLV_ESCAPED, after);
+    if (!work->may_be_undone)
+        slv_report_loss(set);
     slv_charge_work(work, work->working);
 
-    const int64_t emigrants = fates.of[SLV_EMIGRATES];
-    fates.of[SLV_NOWHERE] = slv_failure(rt) != SLV_OK;
-    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, fates.of, SLV_FATES, MPI_INT64_T, MPI_SUM, rt->comm));
+    int64_t sums[SUMS] = {
+        [LOST] = fates.of[SLV_NOWHERE] + beyond_walls, [FAILED] = slv_failure(rt) != SLV_OK};
+    memcpy(sums, fates.of, sizeof fates.of);
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, sums, SUMS, MPI_INT64_T, MPI_SUM, rt->comm));
     slv_charge_work(work, work->waiting);
     set->all.end = left.first;
-    if (fates.of[SLV_NOWHERE] ||
-        (fates.of[SLV_EMIGRATES] && slv_particles_migrate(work, left, emigrants))) {
+    if (sums[FAILED] ||
+        (sums[SLV_EMIGRATES] && slv_particles_migrate(work, left, fates.of[SLV_EMIGRATES]))) {
         SLV_MPI(
             MPI_Allreduce(&set->all.end, &set->totals.count, 1, MPI_INT64_T, MPI_SUM, rt->comm));
         return slv_agree(rt);
     }
-    set->totals.died += fates.of[SLV_DIED];
-    set->totals.escaped += fates.of[SLV_ESCAPED];
-    set->totals.count -= fates.of[SLV_DIED] + fates.of[SLV_ESCAPED];
+    set->lost += sums[LOST];
+    set->totals.died += sums[SLV_DIED];
+    set->totals.escaped += set->may_escape ? sums[SLV_ESCAPED] : 0;
+    set->totals.count -= sums[SLV_DIED] + sums[SLV_ESCAPED] + sums[SLV_NOWHERE];
     return SLV_OK;
 }

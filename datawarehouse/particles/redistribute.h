@@ -10,4 +10,7 @@
 slv_status slv_particles_redistribute(const slv_particle_work *work, int64_t first,
                                       const char *after);
 
+/* Makes a particle that this rank lost, in a step that might have been undone, a failure. */
+void slv_report_loss(slv_particles *set);
+
 #endif

@@ -15,10 +15,15 @@ static void release_set(void *object)
 {
     slv_particles *set = object;
     slv_runtime *rt = set->grid->rt;
-    for (int n = 0; n < set->var_count; n++)
+    for (int n = 0; n <= set->var_count && set->vars[n]; n++)
         slv_array_free(rt, slv_values_of(set->vars[n]));
-    for (slv_space space = 0; space < SLV_SPACES; space++)
+    slv_array_free(rt, &set->mapped_patches);
+    for (slv_space space = 0; space < SLV_SPACES; space++) {
         slv_memory_free(rt, space, &set->lists[space].memory);
+        slv_memory_free(rt, space, &set->sources[space].memory);
+        for (int n = 0; n < SLV_OCCASIONS; n++)
+            slv_memory_free(rt, space, &set->backups[n].values[space].memory);
+    }
     slv_memory_free(rt, SLV_HOST, &set->tallies.memory);
     slv_memory_free(rt, SLV_HOST, &set->outbox.memory);
     slv_memory_free(rt, SLV_HOST, &set->inbox.memory);
@@ -41,6 +46,26 @@ static slv_status check_name(slv_runtime *rt, const char *name)
     return SLV_OK;
 }
 
+static slv_var *new_column(slv_particles *set, const slv_var_desc *desc)
+{
+    slv_runtime *rt = set->grid->rt;
+    const char *name = slv_adopt_text(rt, desc->name);
+    slv_var *var = name ? slv_adopt(rt, sizeof *var, NULL) : NULL;
+    if (!var)
+        return NULL;
+    *var = (slv_var){.grid = set->grid,
+                     .particles = set,
+                     .particle_count = &set->totals.count,
+                     .id = rt->subjects++,
+                     .name = name,
+                     .type = desc->type,
+                     .allows_not_finite = desc->allows_not_finite,
+                     .components = desc->components ? desc->components : 1,
+                     .has_value = true};
+    *slv_values_of(var) = slv_particle_array(var, set->capacity);
+    return var;
+}
+
 slv_particles *slv_particles_create(slv_grid *grid, const slv_particles_desc *desc)
 {
     slv_runtime *rt = grid ? grid->rt : NULL;
@@ -52,6 +77,7 @@ slv_particles *slv_particles_create(slv_grid *grid, const slv_particles_desc *de
     if (!set)
         return NULL;
     *set = (slv_particles){grid, rt->particles, name, desc->may_escape, .capacity = FIRST_CAPACITY};
+    set->vars[0] = new_column(set, &(slv_var_desc){.name = "homes", .type = SLV_INT});
     slv_particles_add_var(set, &(slv_var_desc){.name = "position", .components = 3});
     slv_particles_add_var(set, &(slv_var_desc){.name = "alive", .type = SLV_INT});
     if (!slv_particles_add_var(set, &(slv_var_desc){.name = "number"}))
@@ -85,20 +111,10 @@ slv_var *slv_particles_add_var(slv_particles *particles, const slv_var_desc *des
                  named ? desc->name : "", particles->name, fault);
         return NULL;
     }
-    const char *name = slv_adopt_text(rt, desc->name);
-    slv_var *var = name ? slv_adopt(rt, sizeof *var, NULL) : NULL;
+    slv_var *var = new_column(particles, desc);
     if (!var)
         return NULL;
-    *var = (slv_var){.grid = particles->grid,
-                     .particles = particles,
-                     .particle_count = &particles->totals.count,
-                     .id = rt->subjects++,
-                     .name = name,
-                     .type = desc->type,
-                     .allows_not_finite = desc->allows_not_finite,
-                     .components = desc->components ? desc->components : 1,
-                     .has_value = true};
-    *slv_values_of(var) = slv_particle_array(var, particles->capacity);
+    particles->vars[particles->var_count + 1] = slv_homes_of(particles);
     return particles->vars[particles->var_count++] = var;
 }
 
@@ -125,7 +141,7 @@ slv_particles_info slv_particles_describe(const slv_particles *particles)
 size_t slv_particle_bytes(const slv_particles *set)
 {
     size_t bytes = 0;
-    for (int n = 0; n < set->var_count; n++)
+    for (int n = 0; n < slv_column_count(set); n++)
         bytes += slv_bytes_each(set->vars[n]);
     return bytes;
 }
@@ -150,8 +166,15 @@ int64_t slv_count_on_earlier_ranks(slv_runtime *rt, int64_t own)
 
 bool slv_particles_bring(slv_particles *set, slv_space space)
 {
+    /* They lag behind only until the grid is refined, or after a restart, and are found anew. */
+    slv_array *homes = slv_values_of(slv_homes_of(set));
+    const slv_array fitting = slv_particle_array(slv_homes_of(set), set->capacity);
+    if (homes->bytes < fitting.bytes) {
+        slv_array_free(set->grid->rt, homes);
+        *homes = fitting;
+    }
     bool brought = true;
-    for (int n = 0; n < set->var_count && brought; n++)
+    for (int n = 0; n < slv_column_count(set) && brought; n++)
         brought = slv_array_bring(set->grid->rt, slv_values_of(set->vars[n]), space);
     return brought;
 }
@@ -160,7 +183,7 @@ bool slv_particles_claim(slv_particles *set, slv_space space)
 {
     if (!slv_particles_bring(set, space))
         return false;
-    for (int n = 0; n < set->var_count; n++)
+    for (int n = 0; n < slv_column_count(set); n++)
         slv_values_of(set->vars[n])->valid = slv_space_bit(space);
     return true;
 }
@@ -208,7 +231,7 @@ slv_status slv_particles_make_room(slv_particles *set, slv_space space, int64_t 
     if (slv_memory_check(rt, what, bytes))
         return slv_failure(rt);
     bool grown = true;
-    for (int n = 0; n < set->var_count && grown; n++)
+    for (int n = 0; n < slv_column_count(set) && grown; n++)
         grown = grow(set->vars[n], space, capacity);
     set->capacity = grown ? capacity : set->capacity;
     return slv_agree(rt);

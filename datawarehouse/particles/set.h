@@ -1,9 +1,10 @@
-/* A set of particles. Each rank has those that lie in its share, in one array for each variable:
- * which patch a particle is in follows from its position, and is stored nowhere. */
+/* A set of particles. Each rank has those that lie in its blocks, on all levels, in one array for
+ * each variable. Which patch a particle is in follows from its position, and is stored nowhere. */
 #ifndef SLV_DATAWAREHOUSE_PARTICLES_SET_H
 #define SLV_DATAWAREHOUSE_PARTICLES_SET_H
 
 #include "datawarehouse/variable.h"
+#include "runtime/base/failure.h"
 #include "runtime/device/particle_job.h"
 
 /* Memory that only grows, and whose contents last for one operation. */
@@ -12,12 +13,27 @@ typedef struct slv_scratch {
     size_t bytes;
 } slv_scratch;
 
+typedef enum slv_occasion {
+    SLV_BEFORE_STEP,
+    SLV_BEFORE_INIT,
+    SLV_OCCASIONS
+} slv_occasion;
+
+/* What a set was, for undo.h. */
+typedef struct slv_particle_backup {
+    slv_scratch values[SLV_SPACES];
+    slv_space space;
+    uint64_t only; /* a bit for each variable that it has, or 0 if it has all the columns */
+    int64_t count;
+    slv_particles_info totals;
+} slv_particle_backup;
+
 struct slv_particles {
     slv_grid *grid;
     slv_particles *next; /* in the runtime */
     const char *name;
     bool may_escape;
-    slv_var *vars[SLV_MAX_PARTICLE_VARS];
+    slv_var *vars[SLV_MOST_COLUMNS]; /* the homes follow the user's variables */
     int var_count;
 
     slv_range all;     /* of this rank, from 0 */
@@ -29,7 +45,31 @@ struct slv_particles {
     slv_scratch tallies; /* on the host, as are the next two */
     slv_scratch outbox;
     slv_scratch inbox;
+    slv_scratch sources[SLV_SPACES];
+
+    /* On a refined grid. */
+    slv_level_map map;
+    slv_array mapped_patches;
+    uint64_t mapped_at; /* the runtime's count of declarations */
+
+    slv_particle_backup backups[SLV_OCCASIONS];
+
+    /* In a step that may yet be rejected: how many were lost, and this rank's word on its own. */
+    int64_t lost;
+    slv_status loss;
+    char loss_message[SLV_MESSAGE_SIZE];
 };
+
+/* The arrays that have a value for each particle: its variables, and on a refined grid its home. */
+static inline int slv_column_count(const slv_particles *set)
+{
+    return set->var_count + (set->grid->hierarchy != NULL);
+}
+
+static inline slv_var *slv_homes_of(const slv_particles *set)
+{
+    return set->vars[set->var_count];
+}
 
 static inline slv_array *slv_values_of(slv_var *var)
 {
@@ -42,7 +82,7 @@ static inline char *slv_value_at(slv_var *var, slv_space space, int64_t particle
     return (char *)slv_values_of(var)->memory[space].data + (size_t)particle * slv_bytes_each(var);
 }
 
-/* Of one particle, in all its variables. */
+/* Of one particle, in all its columns. */
 size_t slv_particle_bytes(const slv_particles *set);
 
 /* The array, without memory, that holds a variable for this many particles. */

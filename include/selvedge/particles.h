@@ -36,7 +36,8 @@ SLV_API slv_particles *slv_particles_create(slv_grid *grid, const slv_particles_
 SLV_API slv_var *slv_particles_add_var(slv_particles *particles, const slv_var_desc *desc);
 
 /** "position": 3 doubles. After a task writes it, each particle goes to the rank that owns its
- *  place, however far that is. Coordinates on axes that the grid lacks are only carried along. */
+ *  place, on the finest level there, however far that is. Coordinates on axes that the grid lacks
+ *  are only carried along. */
 SLV_API slv_var *slv_particles_position(const slv_particles *particles);
 
 /** "alive": an int that is 1. A particle dies at the end of the task that sets it to 0. */

@@ -7,7 +7,8 @@
  *     }
  *
  * The runtime keeps the updates apart as --scatter says, and sums those in a halo back to its
- * owner. On a refined grid each level scatters by itself; docs/scatter.md has the rules.
+ * owner. On a refined grid it also hands those that cross a level's edge to the other level.
+ * docs/scatter.md has the rules.
  */
 #ifndef SELVEDGE_SCATTER_H
 #define SELVEDGE_SCATTER_H
@@ -58,6 +59,16 @@ SLV_FUNCTION void slv_add_n(slv_target target, int i, int j, int k, int componen
 SLV_FUNCTION void slv_add(slv_target target, int i, int j, int k, double term)
 {
     slv_add_n(target, i, j, k, 0, term);
+}
+
+/** Adds `terms[c]` to component c of one point, for each c below `count`. It gives the same result
+ *  as so many calls of slv_add_n, and is faster. */
+SLV_FUNCTION void slv_add_all(slv_target target, int i, int j, int k, const double *terms,
+                              int count)
+{
+    slv_scatter_all_(target.data, target.scatter,
+                     target.type < 0 ? target.scatter->type : (slv_type)target.type, i, j, k, terms,
+                     count);
 }
 
 /** Ends a transaction: the body's updates, to all its targets, since the last. A kernel's loop does

@@ -7,11 +7,13 @@
 #ifndef SLV_RUNTIME_DEVICE_PARTICLE_JOB_H
 #define SLV_RUNTIME_DEVICE_PARTICLE_JOB_H
 
+#include <selvedge/adapt.h>
 #include <selvedge/detail/swarm.h>
 #include <selvedge/particles.h>
 
 enum {
-    SLV_CHUNK = 2048
+    SLV_CHUNK = 2048,
+    SLV_MOST_COLUMNS = SLV_MAX_PARTICLE_VARS + 1
 };
 
 /* The variables that every set has. */
@@ -55,24 +57,54 @@ typedef struct slv_column {
     int words;                 /* of one particle */
 } slv_column;
 
+typedef struct slv_mapped_patch {
+    int level; /* 0 for an empty place */
+    int at[3];
+    int home; /* SLV_NO_HOME for another rank's */
+} slv_mapped_patch;
+
+/* Finds a position's home on a refined grid, by hashing. It has this rank's patches on the finer
+ * levels, and those of others that lie over its blocks. */
+typedef struct slv_level_map {
+    int levels; /* 0 on a grid that is not refined */
+    int bits;   /* it has 2^bits places, of which half or more are empty */
+    const slv_mapped_patch *patches;
+    slv_locator finest;
+    signed char coarser[SLV_MAX_LEVELS][3]; /* each level than the finest, as a power of two */
+    int patch_cells[SLV_MAX_LEVELS][3];
+} slv_level_map;
+
 typedef struct slv_domain {
     slv_locator locator; /* of the whole grid */
     double upper[3];
     bool periodic[3];
     int dimensions;
-    slv_box own; /* this rank's cells */
-    slv_geometry geometry;
+    slv_box own; /* this rank's cells, on level 0 */
+    slv_level_map map;
 
     /* Corners of a box in which any particle stays. It leaves out a thin rim, or may be empty. */
     double safe_from[3];
     double safe_to[3];
 } slv_domain;
 
+/* Cells of one block that give birth. */
+typedef struct slv_source_box {
+    slv_box cells;
+    slv_placing placing;
+    int64_t first; /* the cells in the boxes before it */
+    int home;
+} slv_source_box;
+
 /* What gives birth: cells or parents, each with a count, or else nothing at all. */
 typedef struct slv_sources {
     int64_t count;
-    slv_view births;      /* ints; no row stride for parents, and no data for neither */
+    const int *births;    /* NULL for neither */
     int64_t first_number; /* with neither */
+
+    /* Of cells. */
+    const slv_source_box *boxes;
+    int box_count;
+    slv_geometry geometry;
 } slv_sources;
 
 typedef struct slv_particle_job {
@@ -89,7 +121,7 @@ typedef struct slv_particle_job {
     slv_domain domain;
     slv_sources sources;
     int column_count;
-    slv_column columns[SLV_MAX_PARTICLE_VARS];
+    slv_column columns[SLV_MOST_COLUMNS]; /* on a refined grid, the homes are last */
 } slv_particle_job;
 
 SLV_FUNCTION int64_t slv_chunks_in(slv_range range)
@@ -113,6 +145,48 @@ SLV_FUNCTION int *slv_fates_in(const slv_particle_job *job)
 SLV_FUNCTION double *slv_position_in(const slv_particle_job *job, int64_t particle)
 {
     return (double *)job->columns[SLV_POSITION_VAR].values + 3 * particle;
+}
+
+SLV_FUNCTION int *slv_homes_in(const slv_particle_job *job)
+{
+    return (int *)job->columns[job->column_count - 1].values;
+}
+
+/* The place that has a patch, or else an empty one. */
+SLV_FUNCTION uint32_t slv_place_in_map(const slv_level_map *map, int level, const int at[3])
+{
+    const uint32_t hash = (uint32_t)at[0] * 0x9E3779B1U + (uint32_t)at[1] * 0x7FEB352DU +
+                          (uint32_t)at[2] * 0x846CA68BU + (uint32_t)level * 0x2C1B3C6DU;
+    for (uint32_t place = hash >> (32 - map->bits);;
+         place = (place + 1) & ((UINT32_C(1) << map->bits) - 1)) {
+        const slv_mapped_patch *it = &map->patches[place];
+        if (it->level == 0 ||
+            (it->level == level && it->at[0] == at[0] && it->at[1] == at[1] && it->at[2] == at[2]))
+            return place;
+    }
+}
+
+/* Of a position within the walls of a refined grid. */
+SLV_FUNCTION int slv_home_at(const slv_domain *domain, const double *position)
+{
+    const slv_level_map *map = &domain->map;
+    int cell[3];
+    for (int axis = 0; axis < 3; axis++)
+        cell[axis] = slv_locate(&map->finest, axis, position[axis]);
+    for (int level = map->levels - 1; level > 0; level--) {
+        int at[3];
+        for (int axis = 0; axis < 3; axis++)
+            at[axis] = (cell[axis] >> map->coarser[level][axis]) / map->patch_cells[level][axis];
+        const slv_mapped_patch *found = &map->patches[slv_place_in_map(map, level, at)];
+        if (found->level)
+            return found->home;
+    }
+    bool own = true;
+    for (int axis = 0; axis < 3; axis++) {
+        const int coarsest = cell[axis] >> map->coarser[0][axis];
+        own &= (coarsest >= domain->own.lo[axis]) & (coarsest < domain->own.hi[axis]);
+    }
+    return own ? 0 : SLV_NO_HOME;
 }
 
 /* fmod is exact, and so the same on both devices, but it is slow. */
@@ -160,29 +234,39 @@ SLV_FUNCTION bool slv_plainly_stays(const slv_particle_job *job, int64_t particl
 SLV_FUNCTION slv_fate slv_judge(const slv_particle_job *job, int64_t particle)
 {
     int *const noted = &slv_fates_in(job)[particle];
-    const slv_fate fate =
-        *noted ? slv_fate_at(&job->domain, slv_position_in(job, particle)) : SLV_DIED;
+    double *const position = slv_position_in(job, particle);
+    slv_fate fate = *noted ? slv_fate_at(&job->domain, position) : SLV_DIED;
+    if (job->domain.map.levels && (fate == SLV_STAYS || fate == SLV_EMIGRATES)) {
+        const int home = slv_homes_in(job)[particle] = slv_home_at(&job->domain, position);
+        fate = home == SLV_NO_HOME ? SLV_EMIGRATES : SLV_STAYS;
+    }
     *noted = (int)fate;
     return fate;
 }
 
-SLV_FUNCTION void slv_source_cell(const slv_domain *domain, int64_t source, int cell[3])
+/* Returns the box that the cell is in. */
+SLV_FUNCTION const slv_source_box *slv_source_cell(const slv_sources *sources, int64_t source,
+                                                   int cell[3])
 {
+    const slv_source_box *box = sources->boxes;
+    for (int left = sources->box_count; left > 1; left -= left / 2)
+        box += box[left / 2].first <= source ? left / 2 : 0;
+    source -= box->first;
     for (int axis = 0; axis < 3; axis++) {
-        const int length = domain->own.hi[axis] - domain->own.lo[axis];
-        cell[axis] = domain->own.lo[axis] + (int)(source % length);
+        const int length = box->cells.hi[axis] - box->cells.lo[axis];
+        cell[axis] = box->cells.lo[axis] + (int)(source % length);
         source /= length;
     }
+    return box;
 }
 
 SLV_FUNCTION int slv_births_of(const slv_particle_job *job, int64_t source)
 {
-    const slv_view *births = &job->sources.births;
-    if (!births->strides.row)
-        return ((const int *)births->data)[source];
+    if (!job->sources.boxes)
+        return job->sources.births[source];
     int cell[3];
-    slv_source_cell(&job->domain, source, cell);
-    return ((const int *)births->data)[slv_offset(births, cell[0], cell[1], cell[2])];
+    const slv_placing at = slv_source_cell(&job->sources, source, cell)->placing;
+    return job->sources.births[at.origin + cell[0] + cell[1] * at.row + cell[2] * at.plane];
 }
 
 SLV_FUNCTION void slv_count_births(const slv_particle_job *job, int64_t source,
@@ -214,8 +298,8 @@ SLV_FUNCTION void slv_bear(const slv_particle_job *job, int64_t particle)
 {
     const slv_sources *sources = &job->sources;
     const int64_t birth = particle - job->range.first;
-    const int64_t source = sources->births.data ? slv_source_of(job, birth) : 0;
-    for (int n = 0; sources->births.data && n < job->column_count; n++) {
+    const int64_t source = sources->births ? slv_source_of(job, birth) : 0;
+    for (int n = 0; sources->births && n < job->column_count; n++) {
         const slv_column column = job->columns[n];
         for (int word = 0; column.inherited && word < column.words; word++)
             column.values[particle * column.words + word] =
@@ -223,14 +307,15 @@ SLV_FUNCTION void slv_bear(const slv_particle_job *job, int64_t particle)
     }
     slv_fates_in(job)[particle] = SLV_STAYS;
     ((double *)job->columns[SLV_NUMBER_VAR].values)[particle] =
-        (double)(sources->births.data ? birth - job->list[source] : birth + sources->first_number);
-    if (!sources->births.strides.row)
+        (double)(sources->births ? birth - job->list[source] : birth + sources->first_number);
+    if (!sources->boxes)
         return;
     int cell[3];
-    slv_source_cell(&job->domain, source, cell);
+    const int home = slv_source_cell(sources, source, cell)->home;
+    if (job->domain.map.levels)
+        slv_homes_in(job)[particle] = home;
     for (int axis = 0; axis < 3 && axis < job->domain.dimensions; axis++)
-        slv_position_in(job, particle)[axis] =
-            slv_position(&job->domain.geometry, axis, cell[axis]);
+        slv_position_in(job, particle)[axis] = slv_position(&sources->geometry, axis, cell[axis]);
 }
 
 SLV_FUNCTION void slv_fill_gap(const slv_particle_job *job, int64_t gap, int64_t filler)

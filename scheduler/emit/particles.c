@@ -1,6 +1,7 @@
 #include "scheduler/emit/particles.h"
 
 #include "datawarehouse/use.h"
+#include "scheduler/emit/arguments.h"
 #include "scheduler/emit/tasks.h"
 #include "scheduler/graph/particle_task.h"
 
@@ -24,7 +25,21 @@ static slv_buffer *buffer_of(slv_emitter *e, slv_var *var)
     return slv_buffer_of(e, *slot, 0);
 }
 
-void slv_claim_particles(slv_emitter *e, const slv_task *task, slv_space space)
+/* Those born of a scalar have no home yet, and their task runs on level 0 alone. */
+static bool goes_by_homes(const slv_task *task)
+{
+    return task->grid->hierarchy && !task->desc.births.scalar;
+}
+
+static size_t add_placings(slv_emitter *e, slv_blocks blocks)
+{
+    slv_placing *placings = SLV_NEW_UNSET(e->arena, slv_placing, blocks.count);
+    SLV_FOR_EACH (block, blocks)
+        placings[block->index] = block->placing;
+    return slv_add_constant(e, placings, (size_t)blocks.count * sizeof *placings);
+}
+
+size_t slv_claim_particles(slv_emitter *e, const slv_task *task, slv_space space)
 {
     const slv_particle_task *over = task->particles;
     slv_will_read(e, buffer_of(e, slv_particles_position(over->set)), space);
@@ -34,6 +49,10 @@ void slv_claim_particles(slv_emitter *e, const slv_task *task, slv_space space)
         else if (use->var)
             slv_will_read(e, buffer_of(e, use->var), space);
     }
+    if (!goes_by_homes(task))
+        return 0;
+    slv_will_read(e, buffer_of(e, slv_homes_of(over->set)), space);
+    return add_placings(e, task->grid->layout->own);
 }
 
 /* All the tasks of a plan cut the particles alike, so a part depends only on its like. */
@@ -44,7 +63,7 @@ static void bind(slv_emitter *e, slv_node *node, void *target, slv_var *var, boo
     slv_relocate(e, &node->relocations, target, buffer, node->space, 0);
 }
 
-void slv_bind_particles(slv_emitter *e, slv_sweep_node *it, int part)
+void slv_bind_particles(slv_emitter *e, slv_sweep_node *it, int part, size_t placings)
 {
     slv_node *node = &it->body.node;
     const slv_particle_task *over = it->body.task->particles;
@@ -55,6 +74,12 @@ void slv_bind_particles(slv_emitter *e, slv_sweep_node *it, int part)
                          .parts = slv_particle_parts(e, node->space)};
     piece->swarm = swarm;
     bind(e, node, (void *)&swarm->position, slv_particles_position(over->set), false, part);
+    if (goes_by_homes(it->body.task)) {
+        swarm->homes.level = it->body.task->grid->depth;
+        bind(e, node, (void *)&swarm->homes.of, slv_homes_of(over->set), false, part);
+        slv_relocate(e, &node->relocations, (void *)&swarm->homes.placings, e->constants,
+                     node->space, placings);
+    }
     node->unrecordable = true; /* their number changes */
     node->bytes_used = 0;
     for (int n = 0; n < it->kernel->arg_count; n++) {

@@ -1,5 +1,6 @@
 #include "scheduler/emit/scatter.h"
 
+#include "datawarehouse/mesh/level_edge.h"
 #include "datawarehouse/use.h"
 #include "runtime/host/free_memory.h"
 #include "scheduler/emit/arguments.h"
@@ -102,41 +103,97 @@ slv_scatter_site *slv_begin_scatter(slv_emitter *e, const slv_op *op, int array)
     return site;
 }
 
+static slv_scatter rules_in(const slv_scatter_site *site, int target, const slv_block *block,
+                            slv_box cells)
+{
+    const slv_array array = slv_block_in(site->targets.items[target].array, block, false);
+    slv_scatter rules = slv_scatter_rules(slv_use_behind(site, target), site->task->stagger, cells,
+                                          &site->mishaps[target]);
+    rules.origin = array.origin;
+    rules.strides = array.strides;
+    return rules;
+}
+
+static const slv_scatter *rules_by_block(slv_emitter *e, slv_scatter_site *site, int target)
+{
+    const slv_blocks blocks = site->task->grid->layout->own;
+    slv_scatter **table = &site->targets.items[target].by_block;
+    if (*table)
+        return *table;
+    *table = SLV_NEW_UNSET(e->arena, slv_scatter, blocks.count);
+    SLV_FOR_EACH (block, blocks) {
+        (*table)[block->index] = rules_in(site, target, block, block->cells);
+        (*table)[block->index].by_block = *table;
+    }
+    return *table;
+}
+
+/* A point scatters on the finest level that has it. The pass has cut the parts along that line. A
+ * function that is called for cells leaves the orphans to the coarser cells above them. */
+static bool leaves_updates_out(slv_emitter *e, const slv_op *op, const slv_part *part)
+{
+    if (part->orphans || !op->on_finer)
+        return part->orphans != 0;
+    const int *first = part->box.lo;
+    return slv_split_by_finer(e->scratch, op->grid, op->on_finer->grid->layout,
+                              slv_is_called_for_cells(op->task) ? 0 : op->task->stagger,
+                              slv_box_at(first[0], first[1], first[2]))
+               .bare.count == 0;
+}
+
+/* Between the gate and the join, which write, tiles are as free as readers are. Without a block,
+ * it reaches all the level. */
+static void touch_reach(slv_emitter *e, slv_body *body, slv_buffer *buffer, const slv_use *use,
+                        const slv_block *block)
+{
+    slv_footprint reach = {0};
+    if (block)
+        slv_add_to_footprint(e, &reach, block,
+                             slv_scatter_reach(use, body->task->stagger, body->cells));
+    else
+        reach.chunks = slv_span(0, slv_chunks_of(e, use->var->grid->layout)->count);
+    slv_touch_footprint(e, &body->node, buffer, body->node.space, &reach, SLV_POINTS_AND_GHOSTS,
+                        body->node.space == SLV_GPU);
+}
+
 void slv_bind_targets(slv_emitter *e, const slv_op *op, slv_scatter_site *site, slv_body *body,
-                      slv_view *views, const slv_block *block)
+                      slv_view *views, const slv_part *part)
 {
     slv_node *node = &body->node;
     const bool on_host = node->space == SLV_HOST;
+    const slv_block *block = part->block;
+    const bool by_block = op->task->particles && op->grid->hierarchy;
+    const bool leaves_out = !by_block && leaves_updates_out(e, op, part);
     /* Each tile counts its updates here, so none may share a cache line with another's. */
     slv_scatter *rules = slv_arena_take(
         e->arena, (size_t)site->targets.count * sizeof *rules + SLV_CACHE_LINE, SLV_CACHE_LINE);
     for (int n = 0; n < site->targets.count; n++) {
         const slv_scatter_target *target = &site->targets.items[n];
-        const slv_use *use = slv_use_behind(site, n);
         const slv_array array = slv_block_in(target->array, block, false);
         slv_buffer *buffer = buffer_of(e, op, target, block->array);
         slv_view *view = &views[target->use];
         *view = slv_array_view(&array, node->space);
         slv_relocate(e, &node->relocations, (void *)&view->data, buffer, node->space, 0);
-        rules[n] = slv_scatter_rules(use, site->task->stagger, body->cells, &site->mishaps[n]);
-        rules[n].origin = view->origin;
-        rules[n].strides = view->strides;
+        rules[n] = by_block ? *rules_by_block(e, site, n) : rules_in(site, n, block, body->cells);
+        if (leaves_out) {
+            rules[n].original = &rules[n];
+            rules[n].extent[0] = 0;
+        }
         if (on_host)
             view->scatter = &rules[n];
         else
-            slv_bind_constant(e, node, (void *)&view->scatter, &rules[n], sizeof rules[n]);
-        /* Between the gate and the join, which write, tiles are as free as readers are. */
-        slv_footprint reach = {0};
-        slv_add_to_footprint(e, &reach, block,
-                             slv_scatter_reach(use, site->task->stagger, body->cells));
-        slv_touch_footprint(e, node, buffer, node->space, &reach, SLV_POINTS_AND_GHOSTS, !on_host);
+            slv_bind_constant(e, node, (void *)&view->scatter,
+                              by_block ? target->by_block : &rules[n],
+                              (size_t)(by_block ? op->grid->layout->own.count : 1) * sizeof *rules);
+        touch_reach(e, body, buffer, slv_use_behind(site, n), by_block ? NULL : block);
     }
     if (!on_host)
         return;
     site->tile_count++;
     body->scatter = SLV_NEW(e->arena, slv_scatter_tile, 1);
-    *body->scatter =
-        (slv_scatter_tile){site, {block, slv_patches_under(op->grid, body->cells)}, views, rules};
+    *body->scatter = (slv_scatter_tile){site, .views = views, rules};
+    if (!by_block)
+        body->scatter->place = (slv_dirty_patches){block, slv_patches_under(op->grid, body->cells)};
 }
 
 /* The workers share the merging of a whole grid's block by their slabs. */

@@ -176,7 +176,8 @@ static slv_view *bind_views(const job *it, slv_relocations *list, const slv_bloc
 /* The CPU's tiles share their views, unless each needs something of its own in them. */
 static slv_view *views_for(job *it, slv_node *node, const slv_block *block)
 {
-    if (it->by_block || it->space == SLV_GPU || slv_task_has(it->task, SLV_REDUCES))
+    if (it->by_block || it->space == SLV_GPU || it->task->particles ||
+        slv_task_has(it->task, SLV_REDUCES))
         return bind_views(it, &node->relocations, it->by_block ? block : NULL);
     if (!it->shared_views)
         it->shared_views = bind_views(it, &it->e->draft.plan->relocations, NULL);
@@ -334,9 +335,10 @@ static slv_body *emit_tile(job *it, const slv_work *tile)
         body->cells = slv_box_around(body->cells, cells_of_part(&tile->parts.items[n]));
     slv_place_in_wavefront(e, &body->node, slv_chunks_of(e, block->layout), tile->chunk);
     slv_touch_scalars(e, &body->node, it->uses);
-    touch_variables(it, &body->node, tile->parts);
+    touch_variables(it, &body->node,
+                    it->task->particles ? slv_own_parts(e->c, it->op->grid, 0) : tile->parts);
     if (it->site)
-        slv_bind_targets(e, it->op, it->site, body, views, block);
+        slv_bind_targets(e, it->op, it->site, body, views, tile->parts.items);
     slv_guard_body(e, body, twin);
     return body;
 }
@@ -354,17 +356,19 @@ static void emit_tiles(job *it, slv_tiles tiles)
     }
 }
 
-/* Each node has particles all over the block, so none can start before the rim is ready. */
+/* Each node has particles all over the blocks, so none can start before the rim is ready. */
 static void emit_particles(job *it, const slv_block *block)
 {
     slv_emitter *e = it->e;
     const int count = slv_particle_parts(e, it->space);
     slv_part whole = {block, .box = block->cells};
+    SLV_FOR_EACH (other, it->op->grid->layout->own)
+        whole.box = slv_box_around(whole.box, other->cells);
     slv_prepare_scalars(e, it->uses, it->space);
-    slv_claim_particles(e, it->task, it->space);
+    const size_t placings = slv_claim_particles(e, it->task, it->space);
     for (int n = 0; n < count; n++) {
         const slv_work tile = {{&whole, 1}, .home = n * e->rt->placement.threads / count};
-        slv_bind_particles(e, (slv_sweep_node *)emit_tile(it, &tile), n);
+        slv_bind_particles(e, (slv_sweep_node *)emit_tile(it, &tile), n, placings);
     }
 }
 
@@ -439,7 +443,8 @@ static job job_for(slv_emitter *e, const slv_op *op, int array)
               array,
               slv_space_of(op->where, op->grid->layout->in_array[array].items),
               {task->desc.uses, .count = task->use_count},
-              .by_block = !task->desc.kernel || task->particles || op->mishaps,
+              .by_block =
+                  task->particles ? !op->grid->hierarchy : !task->desc.kernel || op->mishaps,
               .stencils = stencils_to_check(e, op)};
     SLV_FOR_EACH (binding, op->bindings)
         it.by_block = it.by_block || (binding->var && binding->slot->source);

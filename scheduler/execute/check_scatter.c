@@ -97,6 +97,8 @@ void slv_narrow_target(const slv_patch *patch, int use)
     const slv_scatter narrow =
         slv_scatter_rules(&task->desc.uses[use], task->stagger, patch->cells, NULL);
     slv_scatter *rules = patch->views[use].scatter;
+    if (rules->original) /* its updates are left out */
+        return;
     rules->reach = narrow.reach;
     memcpy(rules->lo, narrow.lo, sizeof narrow.lo);
     memcpy(rules->extent, narrow.extent, sizeof narrow.extent);

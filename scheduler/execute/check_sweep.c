@@ -171,8 +171,8 @@ void slv_check_spot(const slv_kernel *kernel, const slv_sweep *sweep,
     memcpy(probe.point, spot->point, sizeof probe.point);
     if (piece->swarm) {
         const slv_locator locator = slv_locator_of(&sweep->geometry, piece->box);
-        slv_locate_probe(&probe, &locator, piece->swarm->position);
-        probe.own_uses = piece->swarm->own_uses;
+        if (!slv_probe_particle(&probe, &locator, piece->swarm))
+            return;
     }
     kernel->check(&probe, fault);
 }

@@ -1,7 +1,7 @@
 #include "scheduler/execute/costs.h"
 
 #include "datawarehouse/mesh/family.h"
-#include "datawarehouse/particles/jobs.h"
+#include "datawarehouse/particles/set.h"
 #include "runtime/runtime.h"
 #include "scheduler/execute/segment.h"
 #include "scheduler/graph/particle_task.h"
@@ -94,20 +94,38 @@ double slv_given_costs(slv_var *var, double *costs)
     return total;
 }
 
-static void spread_over_particles(slv_particles *set, double cost, double *costs)
+typedef struct patch_costs {
+    const slv_grid *root;
+    double *costs;
+} patch_costs;
+
+static void add_to_patch(void *context, slv_box patch, double cost)
 {
-    const slv_grid *root = slv_root_of(set->grid);
-    const slv_locator locator = slv_domain_of(root).locator;
-    if (!slv_particles_bring(set, SLV_HOST))
+    const patch_costs *it = context;
+    it->costs[slv_patch_number(it->root, patch.lo[0], patch.lo[1], patch.lo[2])] += cost;
+}
+
+void slv_spread_over_particles(slv_particles *set, const slv_grid *level, double cost,
+                               slv_cost_taker *take, void *context)
+{
+    if (!(cost > 0) || !slv_particles_bring(set, SLV_HOST))
         return;
+    const slv_geometry geometry = slv_geometry_of(level, 0);
+    const slv_locator locator = slv_locator_of(&geometry, level->all_cells);
+    const slv_homes homes = {
+        set->grid->hierarchy ? (int *)slv_value_at(slv_homes_of(set), SLV_HOST, 0) : NULL,
+        .level = level->depth};
+    int64_t count = 0;
+    for (int64_t particle = 0; particle < set->all.end; particle++)
+        count += slv_block_of_particle(&homes, particle) >= 0;
     for (int64_t particle = 0; particle < set->all.end; particle++) {
         const double *at =
             (const double *)slv_value_at(set->vars[SLV_POSITION_VAR], SLV_HOST, particle);
-        const slv_box patch = slv_patches_under(root, slv_box_at(slv_locate(&locator, 0, at[0]),
-                                                                 slv_locate(&locator, 1, at[1]),
-                                                                 slv_locate(&locator, 2, at[2])));
-        costs[slv_patch_number(root, patch.lo[0], patch.lo[1], patch.lo[2])] +=
-            cost / (double)set->all.end;
+        const slv_box cell =
+            slv_box_at(slv_locate(&locator, 0, at[0]), slv_locate(&locator, 1, at[1]),
+                       slv_locate(&locator, 2, at[2]));
+        if (slv_block_of_particle(&homes, particle) >= 0)
+            take(context, slv_patches_under(level, cell), cost / (double)count);
     }
 }
 
@@ -146,8 +164,9 @@ double slv_measured_costs(const slv_program *program, const slv_grid *root, cons
     double total = add_tiles(program, root, NULL, earlier, costs);
     for (slv_particles *set = program->rt->particles; set; set = set->next) {
         const double seconds = add_tiles(program, root, set, NULL, NULL);
-        if (costs && seconds > 0)
-            spread_over_particles(set, seconds, costs);
+        if (costs)
+            slv_spread_over_particles(set, root, seconds, add_to_patch,
+                                      &(patch_costs){root, costs});
         total += seconds;
     }
     return total;

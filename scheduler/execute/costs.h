@@ -23,4 +23,10 @@ double slv_measured_costs(const slv_program *program, const slv_grid *root, cons
 
 void slv_forget_costs(const slv_program *program, const slv_grid *root);
 
+/* Shares a cost equally among this rank's particles on a level, and hands each one's part to `take`
+ * with the patch that it is in. May record a failure. */
+typedef void slv_cost_taker(void *context, slv_box patch, double cost);
+void slv_spread_over_particles(struct slv_particles *set, const slv_grid *level, double cost,
+                               slv_cost_taker *take, void *context);
+
 #endif

@@ -6,6 +6,7 @@
 #include "scheduler/execute/costs.h"
 #include "scheduler/execute/segment.h"
 #include "scheduler/execute/sweep.h"
+#include "scheduler/graph/particle_task.h"
 
 #include <stdlib.h>
 
@@ -46,7 +47,7 @@ static double share_out(const slv_node *node, slv_dealt_patches own, bool evenly
 
 static bool is_on(const slv_node *node, const slv_grid *level)
 {
-    return slv_task_of(node) && slv_task_of(node)->grid == level;
+    return slv_task_of(node) && slv_task_of(node)->grid == level && !slv_task_of(node)->particles;
 }
 
 /* The nodes on the level pool their times. */
@@ -80,6 +81,38 @@ static void add_times(const slv_plan *plan, const slv_grid *level, slv_dealt_pat
         add_time((*segment)->nodes, level, own);
 }
 
+static double time_of_particles(slv_nodes nodes, const slv_grid *level, const slv_particles *set)
+{
+    double seconds = 0;
+    SLV_FOR_EACH (node, nodes) {
+        const slv_task *task = slv_task_of(*node);
+        if (task && task->grid == level && task->particles && task->particles->set == set)
+            seconds += (*node)->seconds;
+    }
+    return seconds;
+}
+
+static void add_to_patch(void *own, slv_box at, double cost)
+{
+    slv_dealt_patch *patch =
+        slv_find_dealt(*(slv_dealt_patches *)own, at.lo[0], at.lo[1], at.lo[2]);
+    if (patch)
+        patch->cost += cost;
+}
+
+static void add_particles(const slv_program *program, const slv_grid *level, slv_dealt_patches own)
+{
+    for (slv_particles *set = program->rt->particles; set; set = set->next) {
+        double seconds = 0;
+        SLV_FOR_EACH (plan, program->plans) {
+            seconds += time_of_particles((*plan)->nodes, level, set);
+            SLV_FOR_EACH (segment, (*plan)->segments)
+                seconds += time_of_particles((*segment)->nodes, level, set);
+        }
+        slv_spread_over_particles(set, level, seconds, add_to_patch, &own);
+    }
+}
+
 /* For the caller to free. */
 static slv_dealt_patches own_costs(const slv_program *program, const slv_grid *level,
                                    slv_var *given)
@@ -104,6 +137,8 @@ static slv_dealt_patches own_costs(const slv_program *program, const slv_grid *l
     slv_sort_dealt(own);
     for (int n = 0; !given && n < program->plans.count; n++)
         add_times(program->plans.items[n], level, own);
+    if (!given)
+        add_particles(program, level, own);
     return own;
 }
 

@@ -1,23 +1,65 @@
 #include "scheduler/execute/migration.h"
 
 #include "datawarehouse/particles/redistribute.h"
+#include "datawarehouse/particles/undo.h"
 #include "runtime/runtime.h"
+#include "scheduler/execute/substeps.h"
+
+static bool bear(const slv_program *program, const slv_migration *migration)
+{
+    slv_births births = migration->births;
+    if (migration->count_entry != SLV_NO_ENTRY)
+        births.in_all = &slv_entries(program)[migration->count_entry];
+    return !slv_particles_bear(&migration->work, &births);
+}
+
+static bool is_rejected(const slv_program *program)
+{
+    return program->totals.count > 0 ? slv_step_is_rejected(program)
+                                     : !(slv_entries(program)[program->loop->rejection_entry] <= 0);
+}
+
+/* A rank that fails here says so in its next plan. */
+static bool back_up(const slv_migration *migration)
+{
+    const slv_particle_work *work = &migration->work;
+    work->set->lost = 0;
+    work->set->loss = SLV_OK;
+    slv_particles_back_up(work->set, SLV_BEFORE_STEP, work->space, migration->only);
+    slv_charge_work(work, work->working);
+    return true;
+}
+
+static bool keep_or_roll_back(const slv_program *program, const slv_particle_work *work)
+{
+    if (is_rejected(program))
+        slv_particles_roll_back(work->set, SLV_BEFORE_STEP);
+    else if (work->set->lost > 0)
+        slv_report_loss(work->set);
+    else
+        return true;
+    slv_charge_work(work, work->working);
+    return !slv_agree(program->rt);
+}
 
 bool slv_migrate(const slv_program *program, const slv_migration *migration)
 {
     slv_ledger *ledger = program->rt->ledger;
     const slv_particle_work *work = &migration->work;
-    if (migration->kind == SLV_CHANGE_OF_DEVICE)
+    if (migration->kind == SLV_CHANGE_OF_DEVICE || (migration->is_done && *migration->is_done))
         return true;
     if (ledger) {
         slv_charge(ledger, 0, ledger->scheduling, NULL);
         slv_announce(ledger, 0, work->waiting, SLV_NO_PEER);
     }
-    if (migration->kind == SLV_MOVES)
-        return !slv_particles_redistribute(
-            work, migration->of_newborn ? work->set->newborn.first : 0, migration->after);
-    slv_births births = migration->births;
-    if (migration->count_entry != SLV_NO_ENTRY)
-        births.in_all = &slv_entries(program)[migration->count_entry];
-    return !slv_particles_bear(work, &births);
+    if (migration->kind == SLV_BIRTHS)
+        return bear(program, migration);
+    if (migration->kind == SLV_BACKUP)
+        return back_up(migration);
+    if (migration->kind == SLV_ROLLBACK)
+        return keep_or_roll_back(program, work);
+    if (migration->is_done)
+        *migration->is_done = true;
+    return !slv_particles_redistribute(work, migration->of_newborn ? work->set->newborn.first : 0,
+                                       migration->after);
 }

@@ -8,7 +8,12 @@
 typedef enum slv_migration_kind {
     SLV_BIRTHS,
     SLV_MOVES,
-    SLV_CHANGE_OF_DEVICE /* only ends a plan: a transfer within one would need a fixed size */
+    SLV_CHANGE_OF_DEVICE, /* only ends a plan: a transfer within one would need a fixed size */
+    SLV_NEW_LEVELS,       /* moves, in a program's first pass */
+
+    /* These open and close a pass that may be rejected. */
+    SLV_BACKUP,
+    SLV_ROLLBACK
 } slv_migration_kind;
 
 typedef struct slv_migration {
@@ -21,6 +26,8 @@ typedef struct slv_migration {
 
     const char *after;
     bool of_newborn; /* the others are on their ranks already */
+    bool *is_done;   /* for new levels */
+    uint64_t only;   /* of a backup: see undo.h */
 } slv_migration;
 
 /* False if any rank failed. Collective. */

@@ -27,16 +27,17 @@ static void note_conflict(slv_log *log, const slv_scatter *scatter, const void *
     const slv_scatter_workspace *workspace = (slv_scatter_workspace *)log;
     const slv_scatter_site *site = workspace->tile->site;
     const int target = (int)(scatter - workspace->tile->rules);
-    const slv_array block =
-        slv_block_in(site->targets.items[target].array, workspace->tile->place.block, false);
-    const slv_array *array = &block;
-    const char *first = (char *)array->memory[SLV_HOST].data + slv_array_offset(array, array->box);
-    const int64_t offset = ((const char *)element - first) / (int64_t)slv_type_size(array->type) %
-                           array->strides.component;
-    const int point[3] = {array->box.lo[0] + (int)(offset % array->strides.row),
-                          array->box.lo[1] +
-                              (int)(offset % array->strides.plane / array->strides.row),
-                          array->box.lo[2] + (int)(offset / array->strides.plane)};
+    const slv_array *array = site->targets.items[target].array;
+    const slv_strides strides = scatter->strides;
+    const int *lo = scatter->lo;
+    const int64_t first = scatter->origin + lo[0] + lo[1] * strides.row + lo[2] * strides.plane;
+    const int64_t offset = (((const char *)element - (char *)array->memory[SLV_HOST].data) /
+                                (int64_t)slv_type_size(array->type) -
+                            first) %
+                           strides.component;
+    const int point[3] = {lo[0] + (int)(offset % strides.row),
+                          lo[1] + (int)(offset % strides.plane / strides.row),
+                          lo[2] + (int)(offset / strides.plane)};
     slv_count_conflict(workspace->committer.record, slv_use_behind(site, target)->var->name, point);
 }
 
@@ -114,16 +115,26 @@ static void merge_box(const slv_scatter_site *site, int target, int worker, cons
     }
 }
 
+static void merge_patches(const slv_scatter_site *site, int worker, const slv_block *block,
+                          slv_box patches, slv_box within)
+{
+    const slv_box cells = slv_cells_of(site->task->grid, patches);
+    for (int n = 0; n < site->targets.count; n++) {
+        const slv_box reach =
+            slv_scatter_reach(slv_use_behind(site, n), site->task->stagger, cells);
+        merge_box(site, n, worker, block, slv_box_intersect(reach, within));
+    }
+}
+
 static void merge(const slv_scatter_site *site, slv_box within)
 {
     for (int worker = 1; worker < site->workspace_count; worker++) {
         SLV_FOR_EACH (dirty, site->workspaces[worker].dirty) {
-            const slv_box cells = slv_cells_of(site->task->grid, dirty->patches);
-            for (int n = 0; n < site->targets.count; n++) {
-                const slv_box reach =
-                    slv_scatter_reach(slv_use_behind(site, n), site->task->stagger, cells);
-                merge_box(site, n, worker, dirty->block, slv_box_intersect(reach, within));
-            }
+            if (dirty->block)
+                merge_patches(site, worker, dirty->block, dirty->patches, within);
+            else
+                SLV_FOR_EACH (block, site->task->grid->layout->own)
+                    merge_patches(site, worker, block, block->patches, within);
         }
     }
 }

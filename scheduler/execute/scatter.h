@@ -15,7 +15,7 @@
 
 /* Patches whose reach a worker has added to in its private copies. */
 typedef struct slv_dirty_patches {
-    const slv_block *block;
+    const slv_block *block; /* NULL for all the patches of all the level's */
     slv_box patches;
 } slv_dirty_patches;
 
@@ -33,6 +33,7 @@ typedef struct slv_scatter_target {
     int use;
     slv_array *array;
     slv_array *copies; /* by worker, but worker 0 has the array itself; NULL if there are none */
+    slv_scatter *by_block; /* the rules for particles on a refined grid */
 } slv_scatter_target;
 
 /* A task on one array of its level. */

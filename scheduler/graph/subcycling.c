@@ -1,6 +1,6 @@
 #include "scheduler/graph/subcycling.h"
 
-#include "datawarehouse/scatter_use.h"
+#include "datawarehouse/use.h"
 #include "scheduler/graph/evolving.h"
 
 #include <stdio.h>
@@ -107,8 +107,6 @@ static const char *fault_of(const slv_subcycling *plan, const slv_task *task, co
 {
     if (!task->desc.kernel)
         return "is no kernel";
-    if (slv_task_scatters(task))
-        return "scatters";
     if (task->wall_reads > 0)
         return "reads beyond a wall whose kernel reads variables";
     for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++) {
@@ -170,6 +168,8 @@ static const char *obstacle_in_task(slv_arena *arena, const slv_task *task, cons
     const char *name = task->desc.name;
     if (task->desc.region.one_level && task->grid->hierarchy)
         return phrase(arena, "since task \"%s\" runs on one level", name);
+    if (task->particles && task->grid->hierarchy)
+        return phrase(arena, "since task \"%s\" runs over particles", name);
     for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++) {
         const slv_grid *grid = use->var ? use->var->grid : task->grid;
         if (use->scalar && use->access == SLV_READS_NEW && reduced[use->scalar->id])
@@ -178,10 +178,8 @@ static const char *obstacle_in_task(slv_arena *arena, const slv_task *task, cons
         if (grid != task->grid && (grid->hierarchy || task->grid->hierarchy))
             return phrase(arena, "since task \"%s\" reads \"%s\" on another grid", name,
                           use->var->name);
-        if (use->var && slv_use_scatters(use) && grid->hierarchy &&
-            slv_scatter_crosses_cells(use, task->stagger))
-            return phrase(arena, "since task \"%s\" scatters into \"%s\" beyond its own patch",
-                          name, use->var->name);
+        if (use->var && slv_use_scatters(use) && grid->hierarchy)
+            return phrase(arena, "since task \"%s\" scatters into \"%s\"", name, use->var->name);
     }
     return NULL;
 }

@@ -29,10 +29,12 @@ static void add_wall_effects(slv_compiler *c, slv_op *op, const slv_var *var)
             add_scalar_effect(c, op, var->walls[side]->uses[n].scalar, SLV_READS_OLD);
 }
 
+/* Each level has particles of its own, which count as one point. */
 static void add_particle_effect(slv_compiler *c, slv_op *op, const slv_var *var, slv_access access)
 {
-    SLV_APPEND(&c->scratch, op->effects,
-               (slv_effect){NULL, var->id, var->name, access, slv_box_at(0, 0, 0), op->task});
+    SLV_APPEND(
+        &c->scratch, op->effects,
+        (slv_effect){NULL, var->id, var->name, access, slv_span(op->grid->depth, 1), op->task});
 }
 
 /* Births and deaths modify `alive`, which every task reads unless it says otherwise. A birth
@@ -43,7 +45,7 @@ static void add_particle_effects(slv_compiler *c, slv_op *op)
     const slv_particle_task *over = task->particles;
     const slv_var *alive = slv_particles_alive(over->set);
     const slv_var *position = slv_particles_position(over->set);
-    for (int n = over->bears ? task->use_count - 1 : 0; n < task->use_count; n++) {
+    for (int n = over->bears ? task->desc.kernel->arg_count : 0; n < task->use_count; n++) {
         const slv_use *use = &over->uses[n];
         if (use->var)
             add_particle_effect(c, op, use->var,

@@ -87,14 +87,6 @@ static void check_protection(slv_compiler *c, const slv_task *task)
 static void check_particles(slv_compiler *c, const slv_task *task)
 {
     const slv_particle_task *over = task->particles;
-    bool changes = over->bears;
-    for (int n = 0; n < task->use_count; n++)
-        changes = changes || slv_use_writes(&over->uses[n]);
-    if (changes && c->program->loop->rejection_entry != SLV_NO_ENTRY)
-        slv_refuse(c,
-                   "graph \"%s\" can reject a step, but what task \"%s\" does to particles "
-                   "\"%s\" cannot be undone",
-                   c->graph->name, task->desc.name, over->set->name);
     slv_fingerprint(c, &over->set->may_escape, sizeof over->set->may_escape);
     for (int n = 0; n < over->set->var_count; n++) {
         const slv_var *var = over->set->vars[n];

@@ -1,6 +1,7 @@
 /* Repeats each task on an adapted grid for each of its levels, coarsest first. */
 #include "datawarehouse/mesh/family.h"
 #include "datawarehouse/use.h"
+#include "scheduler/graph/particle_task.h"
 #include "scheduler/ir/effects.h"
 #include "scheduler/passes/passes.h"
 
@@ -38,6 +39,14 @@ static void check_ratio(slv_compiler *c, const slv_task *task, const slv_var *va
                 slv_phrase(c, "the finest level is over 4 times finer than \"%s\"", var->name));
 }
 
+static bool changes_particles(const slv_task *task)
+{
+    bool changes = task->particles->bears;
+    for (int n = 0; n < task->use_count; n++)
+        changes = changes || slv_use_writes(&task->particles->uses[n]);
+    return changes;
+}
+
 static void check_support(slv_compiler *c, const slv_task *task)
 {
     bool refined = task->grid->hierarchy != NULL;
@@ -56,19 +65,22 @@ static void check_support(slv_compiler *c, const slv_task *task)
         refined = refined || hierarchy;
         has_points = has_points || use->var->centering != SLV_PER_PATCH;
     }
-    if (refined && (task->particles || task->collective))
-        refuse_task(c, task,
-                    task->particles ? "particles are not supported on several levels"
-                                    : "collective tasks are not supported on several levels");
+    if (refined && task->collective)
+        refuse_task(c, task, "collective tasks are not supported on several levels");
+    if (task->particles && c->graph == c->hierarchy->desc.flagging && changes_particles(task))
+        slv_refuse(
+            c,
+            "the flagging graph \"%s\" changes particles \"%s\"; it may write only the flags "
+            "and temporaries",
+            c->graph->name, task->particles->set->name);
     if (task->grid->hierarchy && sums && has_points && slv_takes_whole_patches(task))
         refuse_task(c, task,
                     "it writes a per-patch variable, so its sum would count covered points too; "
                     "make the sum in another task");
-    if (task->grid->hierarchy && task->stagger && slv_task_scatters(task) &&
-        slv_takes_whole_patches(task))
+    if (task->grid->hierarchy && slv_task_scatters(task) && slv_takes_whole_patches(task))
         refuse_task(c, task,
                     "it also writes a per-patch variable, so it would scatter twice from "
-                    "the points between blocks; scatter in another task");
+                    "covered points; scatter in another task");
 }
 
 /* Whether an op only reads and reduces what the pass leaves of a lasting variable. `busy` is by id,
@@ -174,8 +186,10 @@ static void add_task(slv_compiler *c, slv_ops *ops, slv_op *op)
     slv_keep_op(c, ops, op);
     if (!task->grid->hierarchy)
         read_all_levels(c, op);
+    /* Particles that are born of a scalar are on no level yet. */
+    const bool repeats = task->grid->hierarchy && !task->desc.births.scalar;
     slv_op *coarser = op;
-    for (int level = 1; task->grid->hierarchy && level < c->program->levels; level++) {
+    for (int level = 1; repeats && level < c->program->levels; level++) {
         slv_op *finer = op_on(c, op, level);
         finer->on_coarser = coarser;
         coarser->on_finer = finer;
@@ -205,13 +219,26 @@ static slv_ops repeat_tasks(slv_compiler *c, slv_op *loop, slv_ops ops)
     return repeated;
 }
 
+static void note_particles(const slv_task *task, void *found)
+{
+    *(bool *)found = *(bool *)found || task->particles;
+}
+
+/* No level follows the last, so that needs no flags. But only it can tell of its particles. */
+static bool skips_last_level(const slv_compiler *c)
+{
+    bool has_particles = false;
+    slv_visit_tasks(c->graph, note_particles, &has_particles);
+    return c->graph == c->hierarchy->desc.flagging && !has_particles;
+}
+
 void slv_add_levels(slv_compiler *c, slv_op *root)
 {
     if (!c->hierarchy)
         return;
     const slv_adapt_desc *desc = &c->hierarchy->desc;
     c->program->levels =
-        slv_min(slv_levels_in_use(c->hierarchy), desc->levels - (c->graph == desc->flagging));
+        slv_min(slv_levels_in_use(c->hierarchy), desc->levels - skips_last_level(c));
     slv_rewrite_lists(c, root, repeat_tasks);
     slv_summarise_loop(c, root);
 }

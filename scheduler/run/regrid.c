@@ -1,5 +1,6 @@
 #include "scheduler/run/regrid.h"
 
+#include "datawarehouse/particles/undo.h"
 #include "datawarehouse/refinement/flags.h"
 #include "runtime/profile/ledger.h"
 #include "runtime/runtime.h"
@@ -70,8 +71,10 @@ slv_status slv_regrid_at_start(slv_hierarchy *hierarchy, slv_graph *init)
     for (int round = 0; hierarchy->desc.flagging && round < hierarchy->desc.levels && !status;
          round++) {
         status = slv_regrid(hierarchy, 0);
-        if (runs_again && !status)
+        if (runs_again && !status) {
+            slv_undo_init_of_particles(init->rt);
             status = slv_run_once(init);
+        }
     }
     return status;
 }

@@ -1,4 +1,5 @@
 /* The time-step loop. */
+#include "datawarehouse/particles/undo.h"
 #include "datawarehouse/variable.h"
 #include "runtime/host/signals.h"
 #include "runtime/runtime.h"
@@ -382,13 +383,17 @@ static void run_from_start_or_checkpoint(run *r)
     r->result.steps = r->result.first_step;
     if (r->result.first_step)
         refuse_earlier_end(r);
+    const bool refines_at_start = r->hierarchy && !r->result.first_step;
+    if (refines_at_start && r->desc->init)
+        slv_keep_particles_before_init(rt);
     if (r->desc->init && !r->result.first_step) {
         slv_run_result of_init;
         run_graph(r->desc->init, &(slv_run_desc){.max_steps = 1}, false, &of_init);
         r->result.compile_seconds = of_init.compile_seconds;
     }
-    if (r->hierarchy && !r->result.first_step && !slv_agree(rt))
+    if (refines_at_start && !slv_agree(rt))
         slv_regrid_at_start(r->hierarchy, r->desc->init);
+    slv_accept_init_of_particles(rt);
     slv_allow_for_new_levels(r->hierarchy, r->graph, r->desc->dt.from);
     r->result.time = slv_scalar_get(slv_time(rt));
     if (rt->run_depth++ == 0)

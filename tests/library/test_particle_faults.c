@@ -172,12 +172,6 @@ static void meaningless_tasks_are_refused(void)
         .uses = {number, NO_OFFSET, slv_scatters(field, 0)});
     assert_failure(rt, SLV_BAD_INPUT, "no region");
 
-    give_numbers(field);
-    ADD(w.step, .kernel = &find_extremes,
-        .uses = {slv_reads_old(field, 0), slv_reduces(SCALAR(rt, "least", SLV_REDUCE_MIN)),
-                 slv_reduces(slv_rejection(rt))});
-    slv_run_once(w.step);
-    assert_failure(rt, SLV_BAD_INPUT, "\"walk_wander\"", "cannot be undone");
     finish(rt);
 }
 

@@ -127,8 +127,7 @@ static void add_rejection(const declared *d, slv_graph *graph)
                  slv_reduces(slv_rejection(d->rt))});
 }
 
-/* Particles are not undone, a loop may not converge in the longer step, and slv_run_once has no
- * step to shorten. */
+/* A loop may not converge in the longer step, and slv_run_once has no step to shorten. */
 static bool can_reject(const scenario *s)
 {
     for (const graph_plan *graph = s->graphs; graph < s->graphs + s->graph_count; graph++)
@@ -138,7 +137,7 @@ static bool can_reject(const scenario *s)
     for (int run = 0; run < s->run_count; run++)
         if (s->runs[run].once)
             return false;
-    return !s->has_particles;
+    return true;
 }
 
 static void force_streaming(slv_graph *graph)

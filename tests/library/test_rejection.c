@@ -1,6 +1,9 @@
 /* A rejected step leaves no trace. The property test tries this on random graphs too. */
+#include "refinement/deposit_kernels.h"
+#include "support/allocations.h"
 #include "support/harness.h"
 #include "support/models.h"
+#include "support/walk.h"
 
 /* `u` is updated in place, and `total` is a running sum of it. */
 typedef struct stepper {
@@ -124,7 +127,80 @@ static void retries_have_limits(void)
     finish(never.rt);
 }
 
+static walk make_spoilt_walk(int levels, walk_rule rule, double longest_step)
+{
+    static const slv_refined_region middle = {1, {0, 0}, {1, 1}};
+    const walk w = make_walk(start("--threads 2"),
+                             (slv_grid_desc){{12, 12}, .patch = {3, 3}, .periodic = {true, true}},
+                             rule, 3000, false);
+    ADAPT(w.grid, .levels = levels, .patch = 4, .regions = &middle, .region_count = 1);
+    ADD(w.step, .kernel = &spoil_long_steps,
+        .uses = {slv_reads_scalar(slv_dt(w.rt)), slv_constant(&longest_step, sizeof longest_step),
+                 slv_modifies(w.position), slv_reduces(slv_rejection(w.rt))});
+    return w;
+}
+
+/* The steps that are rejected lose particles, and on two levels end after their first substep. */
+static void moves_births_and_deaths_are_undone(void)
+{
+    for (int levels = 1; levels <= 2; levels++) {
+        const walk w =
+            make_spoilt_walk(levels, (walk_rule){.reach = 40, .death_odds = 6}, 0.3 / levels);
+        slv_particles *young = slv_particles_create(w.grid, &(slv_particles_desc){.name = "young"});
+        ADD(w.step, .kernel = &note_cell,
+            .births = slv_reads_new(slv_particles_alive(w.walkers), 0),
+            .uses = {slv_reads_new(slv_particles_number(young), 0),
+                     slv_computes(slv_particles_add_var(young, &(slv_var_desc){.name = "seen"}))});
+        RUN(w.step, .init = w.birth, .max_steps = 2, .dt.value = 1);
+        assert_int_equal(slv_graph_rejections(w.step), 2 * 2);
+        assert_walk_is_right(&w, 2 * levels);
+        int64_t born = 0;
+        for (int number = 0; number < 3000; number++)
+            for (int age = 1; age <= 2 * levels; age++)
+                born += !walker_after(&w, number, age).died;
+        assert_int_equal(slv_particles_describe(young).born, born);
+        assert_int_equal(slv_particles_describe(young).count, born);
+        finish(w.rt);
+    }
+}
+
+static void values_of_particles_are_undone_without_allocating(void)
+{
+    static const double longest_step = 0.3;
+    const walk w = make_walk(start(""), (slv_grid_desc){.cells = {4}}, (walk_rule){0}, 100, false);
+    slv_var *older = slv_particles_add_var(w.walkers, &(slv_var_desc){.name = "older"});
+    slv_graph *step = slv_graph_create(w.rt, "step");
+    ADD(step, .kernel = &note_cell, .uses = {slv_reads_old(w.seen, 0), slv_computes(older)});
+    ADD(step, .kernel = &note_cell, .uses = {slv_reads_new(older, 0), slv_computes(w.seen)});
+    ADD(step, .kernel = &reject_long_steps,
+        .uses = {slv_computes(VARIABLE(w.grid, "scratch", .temporary = true)),
+                 slv_reads_scalar(slv_dt(w.rt)), slv_constant(&longest_step, sizeof longest_step),
+                 slv_reduces(slv_rejection(w.rt))});
+    RUN(step, .init = w.birth, .max_steps = 3, .dt.value = 1);
+    int64_t allocations = count_allocations();
+    RUN(step, .max_steps = 1, .dt.value = 1);
+    const int64_t of_a_run = count_allocations() - allocations;
+    allocations = count_allocations();
+    RUN(step, .max_steps = 4, .dt.value = 1);
+    assert_int_equal(count_allocations() - allocations, of_a_run);
+    assert_exactly(measure(w.seen).sum, 100 * 8 * 0.5);
+    finish(w.rt);
+}
+
+static void a_particle_that_an_accepted_step_loses_fails_the_run(void)
+{
+    const walk w = make_spoilt_walk(1, (walk_rule){.spoils = true, .spoilt = NAN}, 0.3);
+    slv_run(w.step, &(slv_run_desc){.init = w.birth, .max_steps = 2, .dt.value = 1}, NULL);
+    assert_failure(w.rt, SLV_NOT_FINITE, "after task \"walk_wander\", number 7 of");
+    assert_int_equal(slv_graph_rejections(w.step), 2);
+    finish(w.rt);
+}
+
 SUITE(rejection) = {
+    TEST(moves_births_and_deaths_are_undone, 1, BOTH),
+    TEST(moves_births_and_deaths_are_undone, 3, BOTH),
+    TEST(values_of_particles_are_undone_without_allocating, 1, BOTH),
+    TEST(a_particle_that_an_accepted_step_loses_fails_the_run, 3, BOTH),
     TEST(only_accepted_steps_count, 1, BOTH | HYBRID),
     TEST(only_accepted_steps_count, 3, BOTH),
     TEST(a_step_grows_back_until_it_is_rejected_again, 1, BOTH | HYBRID),

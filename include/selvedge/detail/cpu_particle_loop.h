@@ -31,7 +31,7 @@
         const unsigned slv_own_uses_ SLV_MAY_IDLE_ = slv_piece_->swarm->own_uses;                \
         const unsigned slv_binned_uses_ SLV_MAY_IDLE_ = slv_sweep_->binned;                      \
         const slv_range slv_range_ = slv_range_of(slv_piece_->swarm);                            \
-        SLV_EACH_(SLV_FETCH, __VA_ARGS__)                                                        \
+        const slv_homes slv_homes_ = slv_piece_->swarm->homes;                                   \
         SLV_EACH_(SLV_BEGIN, __VA_ARGS__)                                                        \
         for (int64_t slv_particle_ = slv_range_.first; slv_particle_ < slv_range_.end;           \
              slv_particle_++) {                                                                  \

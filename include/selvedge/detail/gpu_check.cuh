@@ -19,15 +19,14 @@ struct spot {
 /* Spots that share their views. Like a sweep's table, it is passed by value. */
 template <int Args> struct check_table {
     static constexpr int capacity =
-        (3600 - Args * (sizeof(slv_view) + sizeof(slv_allowance))) / sizeof(spot);
+        (3520 - Args * (sizeof(slv_view) + sizeof(slv_allowance))) / sizeof(spot);
 
     slv_geometry geometry;
     const int *halted;
     slv_finding *finding;
     const void *subject;
     slv_locator locator;
-    const double *positions; /* NULL unless it is over particles */
-    unsigned own_uses;
+    slv_swarm swarm; /* without positions unless it is over particles */
     slv_view views[Args];
     slv_allowance allowances[Args];
     spot spots[capacity];
@@ -49,16 +48,13 @@ report(slv_finding *finding, const void *subject, const slv_fault &fault)
 template <int Args> __device__ __forceinline__ slv_probe probe_of(const check_table<Args> &all)
 {
     const spot &mine = all.spots[threadIdx.x];
-    slv_probe probe = {&all.geometry,
-                       all.allowances,
-                       all.views,
-                       mine.placed ? &mine.placing : nullptr,
-                       {mine.point[0], mine.point[1], mine.point[2]},
-                       mine.particle,
-                       all.own_uses};
-    if (all.positions)
-        slv_locate_probe(&probe, &all.locator, all.positions);
-    return probe;
+    return {&all.geometry,
+            all.allowances,
+            all.views,
+            mine.placed ? &mine.placing : nullptr,
+            {mine.point[0], mine.point[1], mine.point[2]},
+            mine.particle,
+            0};
 }
 
 template <int Args, void (*Kernel)(check_table<Args>)>
@@ -75,8 +71,7 @@ int launch_check(const slv_spot_check *check, void *stream)
         }
         if (piece->swarm) {
             all.locator = slv_locator_of(&all.geometry, piece->box);
-            all.positions = piece->swarm->position;
-            all.own_uses = piece->swarm->own_uses;
+            all.swarm = *piece->swarm;
         }
         int threads = 0;
         for (; n < check->count && threads < all.capacity; n++) {
@@ -105,7 +100,10 @@ int launch_check(const slv_spot_check *check, void *stream)
         slv_gpu::follow_previous_launch();                                                       \
         if (slv_all_.halted && *slv_all_.halted)                                                 \
             return;                                                                              \
-        const slv_probe slv_mine_ = slv_gpu::probe_of(slv_all_);                                 \
+        slv_probe slv_mine_ = slv_gpu::probe_of(slv_all_);                                       \
+        if (slv_all_.swarm.position &&                                                           \
+            !slv_probe_particle(&slv_mine_, &slv_all_.locator, &slv_all_.swarm))                 \
+            return;                                                                              \
         slv_fault slv_found_ = {};                                                               \
         name##_check_(&slv_mine_, &slv_found_);                                                  \
         slv_gpu::report(slv_all_.finding, slv_all_.subject, slv_found_);                         \

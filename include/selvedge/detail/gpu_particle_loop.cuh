@@ -16,6 +16,7 @@ template <int Args> struct swarm_table {
     slv_locator locator;
     slv_range range;
     const double *position;
+    slv_homes homes;
     uint64_t *stamps;
     unsigned own_uses;
     unsigned binned;
@@ -54,13 +55,10 @@ template <int Args, void (*Kernel)(swarm_table<Args>)>
 int launch_particles(const slv_sweep *sweep, void *stream, uint64_t *stamps)
 {
     const slv_piece &piece = *sweep->pieces;
-    swarm_table<Args> all = {sweep->geometry,
-                             slv_locator_of(&sweep->geometry, piece.box),
-                             slv_range_of(piece.swarm),
-                             piece.swarm->position,
-                             stamps,
-                             piece.swarm->own_uses,
-                             sweep->binned};
+    swarm_table<Args> all = {sweep->geometry,           slv_locator_of(&sweep->geometry, piece.box),
+                             slv_range_of(piece.swarm), piece.swarm->position,
+                             piece.swarm->homes,        stamps,
+                             piece.swarm->own_uses,     sweep->binned};
     for (int arg = 0; arg < Args; arg++)
         all.views[arg] = piece.views[arg];
     return launch_overlapped(Kernel, particle_blocks, block_threads, 0, (cudaStream_t)stream, all);
@@ -93,6 +91,7 @@ int launch_particles(const slv_sweep *sweep, void *stream, uint64_t *stamps)
         enum { SLV_EACH_(SLV_NUMBER, __VA_ARGS__) };                                             \
         const slv_geometry &slv_geometry_ = slv_all_.geometry;                                   \
         const slv_locator &slv_locator_ = slv_all_.locator;                                      \
+        const slv_homes &slv_homes_ = slv_all_.homes;                                            \
         const slv_view *const slv_views_ = slv_all_.views;                                       \
         const slv_placing *const slv_placing_ SLV_MAY_IDLE_ = nullptr;                           \
         const double *const slv_position_ = slv_all_.position;                                   \
@@ -100,7 +99,6 @@ int launch_particles(const slv_sweep *sweep, void *stream, uint64_t *stamps)
         const unsigned slv_binned_uses_ SLV_MAY_IDLE_ = slv_all_.binned;                         \
         slv_gpu::follow_previous_launch();                                                       \
         slv_gpu::stamp_start(slv_all_.stamps);                                                   \
-        SLV_EACH_(SLV_FETCH, __VA_ARGS__)                                                        \
         SLV_EACH_(SLV_BEGIN, __VA_ARGS__)                                                        \
         for (int64_t slv_particle_ =                                                             \
                  slv_all_.range.first + blockIdx.x * slv_gpu::block_threads + threadIdx.x;       \

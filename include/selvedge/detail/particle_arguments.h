@@ -16,20 +16,22 @@ SLV_COLD_ void slv_bin_term_(slv_binned *sum, double term)
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and declared names */
 #define SLV_IS_BINNED_(name, n) ((n) == SLV_REDUCE_SUM && (slv_binned_uses_ >> name##_number_ & 1))
 
-#define SLV_BEGIN_IN(type, name, n)
-#define SLV_BEGIN_OUT(type, name, n)
-#define SLV_BEGIN_INOUT(type, name, n)
+#define SLV_BEGIN_IN(type, name, n) const slv_view name##_whole_ = slv_views_[name##_number_];
+#define SLV_BEGIN_OUT   SLV_FETCH_OUT
+#define SLV_BEGIN_INOUT SLV_FETCH_OUT
 #define SLV_BEGIN_TERM(type, name, n)           \
     double name##_partial_ = slv_identity(n);   \
     slv_binned name##_bins_;                    \
     if (SLV_IS_BINNED_(name, n)) memset(&name##_bins_, 0, sizeof name##_bins_);
-#define SLV_BEGIN_SCALAR(type, name, n)
-#define SLV_BEGIN_CONSTANT(type, name, n)
-#define SLV_BEGIN_SCATTER(type, name, n)
+#define SLV_BEGIN_SCALAR   SLV_FETCH_SCALAR
+#define SLV_BEGIN_CONSTANT SLV_FETCH_CONSTANT
+#define SLV_BEGIN_SCATTER  SLV_BEGIN_IN
 
 /* Only the task says whether an input is the particle's own or its cell's. */
 #define SLV_OF_PARTICLE_(type, name, n) ((type *)name##_view_.data + slv_particle_ * (n))
 #define SLV_TAKE_IN(type, name, n)                                                       \
+    const slv_view name##_view_ = slv_placed(name##_whole_, slv_home_, 1);               \
+    const slv_steps_across name##_steps_ = slv_steps_in_(&name##_view_, n);              \
     SLV_COPY_POINT_(type, name, n, slv_own_uses_ >> name##_number_ & 1                   \
         ? SLV_OF_PARTICLE_(type, name, n)                                                \
         : (const type *)name##_view_.data + slv_offset(&name##_view_, slv_i_, slv_j_, slv_k_))
@@ -41,7 +43,11 @@ SLV_COLD_ void slv_bin_term_(slv_binned *sum, double term)
 #define SLV_TAKE_TERM(type, name, n) double name##_local_[1] = {slv_identity(n)};
 #define SLV_TAKE_SCALAR(type, name, n)
 #define SLV_TAKE_CONSTANT(type, name, n)
-#define SLV_TAKE_SCATTER(type, name, n)
+#define SLV_TAKE_SCATTER(type, name, n)                                                  \
+    const slv_target name##_target_ = {                                                  \
+        name##_whole_.data,                                                              \
+        slv_home_ ? slv_rules_in_block_(name##_whole_.scatter, slv_block_) : name##_whole_.scatter, \
+        SLV_TYPE_OF_(type)};
 
 #define SLV_HAND_IN                 SLV_PASS_IN
 #define SLV_HAND_OUT(type, name, n) , name##_local_
@@ -61,8 +67,13 @@ SLV_COLD_ void slv_bin_term_(slv_binned *sum, double term)
 #define SLV_RETURN_CONSTANT(type, name, n)
 #define SLV_RETURN_SCATTER SLV_COMMIT_SCATTER
 
-/* Finds the cell of slv_particle_, and takes up its values. */
+/* Finds the cell of slv_particle_, and takes up its values. It skips one of another level. */
 #define SLV_TAKE_PARTICLE_(...)                                                            \
+    const int slv_block_ = slv_block_of_particle(&slv_homes_, slv_particle_);              \
+    if (slv_block_ < 0)                                                                    \
+        continue;                                                                          \
+    const slv_placing *const slv_home_ SLV_MAY_IDLE_ =                                     \
+        slv_homes_.of ? slv_homes_.placings + slv_block_ : NULL;                           \
     const int slv_i_ = slv_locate(&slv_locator_, 0, slv_position_[3 * slv_particle_]);     \
     const int slv_j_ = slv_locate(&slv_locator_, 1, slv_position_[3 * slv_particle_ + 1]); \
     const int slv_k_ = slv_locate(&slv_locator_, 2, slv_position_[3 * slv_particle_ + 2]); \

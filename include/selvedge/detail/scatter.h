@@ -75,10 +75,31 @@ typedef struct slv_scatter {
     int between[3]; /* 1 if the walls lie between points, and 0 if on them */
     slv_mishap *mishap;
 
-    /* A check adds through a copy with no extent, which only signs the updates. */
+    /* A copy with no extent only signs the updates. A check adds through one, and so does a point
+     * that a finer level covers. */
     const struct slv_scatter *original;
     uint64_t signature;
+
+    /* For particles on a refined grid: the rules in each of the level's blocks. The GPU is given
+     * that table itself. */
+    const struct slv_scatter *by_block;
 } slv_scatter;
+
+/* A tile on the CPU keeps its own mode and counts, so it takes over only where the block lies. */
+SLV_FUNCTION slv_scatter *slv_rules_in_block_(slv_scatter *rules, int block)
+{
+#ifdef __CUDA_ARCH__
+    return rules + block;
+#else
+    const slv_scatter *const local = &rules->by_block[block];
+    memcpy(rules->lo, local->lo, sizeof rules->lo);
+    memcpy(rules->extent, local->extent, sizeof rules->extent);
+    rules->origin = local->origin;
+    rules->strides = local->strides;
+    rules->reach = local->reach;
+    return rules;
+#endif
+}
 
 SLV_FUNCTION uint64_t slv_sign_(uint64_t signature, double value)
 {
@@ -250,26 +271,45 @@ SLV_FUNCTION void slv_make_update_(slv_scatter *scatter, slv_type type, void *el
 #endif
 }
 
+/* For a target with a limit. False if the term is too large, which is a mishap. */
+SLV_FUNCTION bool slv_round_term_(const slv_scatter *scatter, slv_type type, int i, int j, int k,
+                                  int component, double *term)
+{
+    const double given = *term;
+    if (type == SLV_INT)
+        *term = rint(given);
+    else if (scatter->resolution != 0)
+        *term = rint(given * scatter->inverse) * scatter->resolution;
+    if (SLV_RARELY_(!(fabs(*term) < scatter->limit))) {
+        slv_note_mishap_(scatter->mishap, SLV_BAD_TERM, i, j, k, component, given);
+        return false;
+    }
+    return true;
+}
+
+SLV_FUNCTION bool slv_is_stray_(const slv_scatter *scatter, int i, int j, int k, int component)
+{
+    return (unsigned)i - (unsigned)scatter->lo[0] >= scatter->extent[0] ||
+           (unsigned)j - (unsigned)scatter->lo[1] >= scatter->extent[1] ||
+           (unsigned)k - (unsigned)scatter->lo[2] >= scatter->extent[2] ||
+           (component != 0 && (unsigned)component >= scatter->components);
+}
+
+SLV_FUNCTION void *slv_element_at_(void *data, const slv_scatter *scatter, slv_type type,
+                                   int64_t offset)
+{
+    const int64_t size = type == SLV_DOUBLE ? sizeof(double) : sizeof(float);
+    return (char *)data + (scatter->origin + offset) * size;
+}
+
 SLV_FUNCTION void slv_scatter_(void *data, slv_scatter *scatter, slv_type type, int i, int j, int k,
                                int component, double term)
 {
     const bool limited = type == SLV_INT || scatter->limited;
-    if (limited) {
-        const double given = term;
-        if (type == SLV_INT)
-            term = rint(term);
-        else if (scatter->resolution != 0)
-            term = rint(term * scatter->inverse) * scatter->resolution;
-        if (SLV_RARELY_(!(fabs(term) < scatter->limit))) {
-            slv_note_mishap_(scatter->mishap, SLV_BAD_TERM, i, j, k, component, given);
-            return;
-        }
-    }
+    if (limited && !slv_round_term_(scatter, type, i, j, k, component, &term))
+        return;
     int64_t offset = 0;
-    if (SLV_RARELY_((unsigned)i - (unsigned)scatter->lo[0] >= scatter->extent[0] ||
-                    (unsigned)j - (unsigned)scatter->lo[1] >= scatter->extent[1] ||
-                    (unsigned)k - (unsigned)scatter->lo[2] >= scatter->extent[2] ||
-                    (component != 0 && (unsigned)component >= scatter->components))) {
+    if (SLV_RARELY_(slv_is_stray_(scatter, i, j, k, component))) {
         offset = slv_place_stray_(scatter, i, j, k, component, term);
         if (offset == INT64_MIN)
             return;
@@ -277,9 +317,42 @@ SLV_FUNCTION void slv_scatter_(void *data, slv_scatter *scatter, slv_type type, 
         offset = i + j * scatter->strides.row + k * scatter->strides.plane +
                  component * scatter->strides.component;
     }
-    const int64_t size = type == SLV_DOUBLE ? sizeof(double) : sizeof(float);
-    slv_make_update_(scatter, type, (char *)data + (scatter->origin + offset) * size, term,
-                     limited);
+    slv_make_update_(scatter, type, slv_element_at_(data, scatter, type, offset), term, limited);
+}
+
+SLV_COLD_ void slv_scatter_stray_(void *data, slv_scatter *scatter, slv_type type, int i, int j,
+                                  int k, int component, double term)
+{
+    slv_scatter_(data, scatter, type, i, j, k, component, term);
+}
+
+/* One test of the reach, and on the CPU one of the mode, serves all the components. */
+SLV_FUNCTION void slv_scatter_all_(void *data, slv_scatter *scatter, slv_type type, int i, int j,
+                                   int k, const double *terms, int count)
+{
+    if (SLV_RARELY_(slv_is_stray_(scatter, i, j, k, count - 1))) {
+        for (int c = 0; c < count; c++)
+            slv_scatter_stray_(data, scatter, type, i, j, k, c, terms[c]);
+        return;
+    }
+    const bool limited = type == SLV_INT || scatter->limited;
+    const int64_t step =
+        scatter->strides.component * (int64_t)(type == SLV_DOUBLE ? sizeof(double) : sizeof(float));
+    char *const first = (char *)slv_element_at_(
+        data, scatter, type, i + j * scatter->strides.row + k * scatter->strides.plane);
+#ifndef __CUDA_ARCH__
+    if (!limited && scatter->mode == SLV_ADD_PLAINLY) {
+        scatter->updates += count;
+        for (int c = 0; c < count; c++)
+            slv_add_plainly_(type, first + c * step, terms[c]);
+        return;
+    }
+#endif
+    for (int c = 0; c < count; c++) {
+        double term = terms[c];
+        if (!limited || slv_round_term_(scatter, type, i, j, k, c, &term))
+            slv_make_update_(scatter, type, first + c * step, term, limited);
+    }
 }
 
 #endif

@@ -9,14 +9,35 @@ typedef struct slv_range {
     int64_t end;
 } slv_range;
 
-/* The particles of a piece, whose box holds all their cells. In a particle variable, each
- * particle's components follow each other. */
+/* On a refined grid a particle's home is its block, on the finest level over it. That is the level
+ * in these low bits of an int, and above them the block's index among the rank's own. */
+#define SLV_LEVEL_BITS 4
+#define SLV_NO_HOME (-1)
+
+typedef struct slv_homes {
+    const int *of;               /* by particle; NULL if the piece has them all, in one block */
+    const slv_placing *placings; /* by block */
+    int level;
+} slv_homes;
+
+/* -1 if the particle is on another level. */
+SLV_FUNCTION int slv_block_of_particle(const slv_homes *homes, int64_t particle)
+{
+    if (!homes->of)
+        return 0;
+    const int home = homes->of[particle];
+    return (home & ((1 << SLV_LEVEL_BITS) - 1)) == homes->level ? home >> SLV_LEVEL_BITS : -1;
+}
+
+/* The particles of a piece, whose box holds the cells of all that are on its level. In a particle
+ * variable, each particle's components follow each other. */
 typedef struct slv_swarm {
     const slv_range *all; /* on the host, and read as the sweep starts: it changes between passes */
     int part;             /* which of `parts` nearly equal ones this is */
     int parts;
     const double *position;
     unsigned own_uses; /* a bit for each argument that is a particle variable */
+    slv_homes homes;
 } slv_swarm;
 
 /* Parts meet between cache lines. */
@@ -61,11 +82,18 @@ SLV_FUNCTION int slv_locate(const slv_locator *locator, int axis, double coordin
     return (int)(cell < locator->last[axis] ? cell : locator->last[axis]);
 }
 
-SLV_FUNCTION void slv_locate_probe(slv_probe *probe, const slv_locator *locator,
-                                   const double *positions)
+/* Gives a probe its particle's cell and block. False if that is on another level. */
+SLV_FUNCTION bool slv_probe_particle(slv_probe *probe, const slv_locator *locator,
+                                     const slv_swarm *swarm)
 {
+    const int block = slv_block_of_particle(&swarm->homes, probe->particle);
+    if (block < 0)
+        return false;
     for (int axis = 0; axis < 3; axis++)
-        probe->point[axis] = slv_locate(locator, axis, positions[3 * probe->particle + axis]);
+        probe->point[axis] = slv_locate(locator, axis, swarm->position[3 * probe->particle + axis]);
+    probe->placing = swarm->homes.of ? &swarm->homes.placings[block] : NULL;
+    probe->own_uses = swarm->own_uses;
+    return true;
 }
 
 #endif

@@ -323,7 +323,7 @@ static bool invent_task(generator *g, const draft *in, task_plan *task)
         task->region = (slv_region){.kind = SLV_EVERYWHERE};
     if (one_in(d, s->kind == REFINED ? 6 : 16))
         return complete_task(g, in, task);
-    task->scatters = one_in(d, is_for_tiles(s) ? 60 : g->subcycles ? 16 : 8);
+    task->scatters = one_in(d, is_for_tiles(s) || g->subcycles ? 60 : 8);
     const subjects usable =
         task->body == KERNEL ? kernel_variables(s, NONE) : ~centred(s, SLV_PER_PATCH);
     task->outputs[0] = generate_write(g, in, task, usable & on_mesh(s, task->mesh));
@@ -422,17 +422,6 @@ static int write_last(generator *g, draft *in, subjects among)
     return NONE;
 }
 
-/* By a graph, or the loops within it, which are the graphs after it so far. */
-static bool is_scattered_into(const scenario *s, int first_graph, int variable)
-{
-    for (const graph_plan *graph = &s->graphs[first_graph]; graph < s->graphs + s->graph_count;
-         graph++)
-        for (const task_plan *task = graph->tasks; task < graph->tasks + graph->task_count; task++)
-            if (task->scatters && task->outputs[0].variable == variable)
-                return true;
-    return false;
-}
-
 static void generate_laws(generator *g, draft *in)
 {
     const scenario *s = g->s;
@@ -448,7 +437,7 @@ static void generate_laws(generator *g, draft *in)
         }
         graph->law_count += unused != before;
     }
-    if (write_last(g, in, variable_bit(1)) == NONE || is_scattered_into(s, in->index, 1))
+    if (write_last(g, in, variable_bit(1)) == NONE)
         graph->law_count = 0;
 }
 

@@ -178,7 +178,11 @@ void generate_data(generator *g)
         scale_mesh(s, RELATIVE, 0, halves, 2);
     if (s->kind == REFINED)
         generate_levels(g, smaller(most_finer[s->dimensions - 1], has_relative ? 2 * halves : 16));
-    s->has_particles = s->kind == UNIFORM && !s->is_fusible && one_in(d, 5);
+    /* A refined case rolls dice of its own, so that the seeds of rare programs keep their meaning.
+     */
+    dice own = *d;
+    s->has_particles = s->kind != SKEWABLE && !s->is_fusible && !g->subcycles &&
+                       one_in(s->kind == REFINED ? &own : d, 5);
 
     s->variable_count =
         roll(d, g->conserves || s->is_fusible ? 2 + s->dimensions : 2, MOST_VARIABLES);

@@ -512,16 +512,6 @@ static void unsupported_combinations_are_refused_by_name(void)
     finish(rt);
 }
 
-static void particles_are_refused_by_name(void)
-{
-    const walk w =
-        make_walk(start(""), (slv_grid_desc){.cells = {8, 8}}, (walk_rule){.reach = 1}, 10, false);
-    ADAPT(w.grid, .levels = 2, .regions = &(slv_refined_region){1, {-9, -9}, {9, 9}},
-          .region_count = 1);
-    assert_unsupported(w.step, "particles");
-    finish(w.rt);
-}
-
 static void hybrid_runs_are_refused_by_name(void)
 {
     slv_runtime *rt = start("");
@@ -561,7 +551,6 @@ SUITE(refined_runs) = {
     TEST(a_function_of_several_centerings_counts_each_point_once, 2, CPU),
     TEST(bad_descriptors_are_refused, 2, CPU),
     TEST(unsupported_combinations_are_refused_by_name, 2, CPU),
-    TEST(particles_are_refused_by_name, 2, CPU),
     TEST(hybrid_runs_are_refused_by_name, 1, HYBRID),
     TEST(a_regrid_without_memory_fails_on_every_rank_and_keeps_level_0, 2, GPU),
     {0},

@@ -14,6 +14,8 @@ const slv_swarm *fake_reach_swarm(fake_swarm *kept)
         return NULL;
     kept->swarm.all = &kept->all;
     kept->swarm.position = fake_reach(kept->swarm.position, false);
+    kept->swarm.homes.of = fake_reach(kept->swarm.homes.of, false);
+    kept->swarm.homes.placings = fake_reach(kept->swarm.homes.placings, false);
     return &kept->swarm;
 }
 
@@ -24,7 +26,9 @@ static bool run_job(void *argument)
     job->tallies = fake_reach(job->tallies, true);
     job->before = fake_reach(job->before, true);
     job->list = fake_reach(job->list, false);
-    job->sources.births.data = fake_reach(job->sources.births.data, false);
+    job->sources.births = fake_reach(job->sources.births, false);
+    job->sources.boxes = fake_reach(job->sources.boxes, false);
+    job->domain.map.patches = fake_reach(job->domain.map.patches, false);
     for (slv_column *column = job->columns; column < job->columns + job->column_count; column++) {
         column->values = fake_reach(column->values, false);
         column->inherited = fake_reach(column->inherited, false);

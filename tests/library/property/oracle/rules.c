@@ -132,16 +132,6 @@ bool is_watcher(const scenario *s, int root, int graph, int number)
     return false;
 }
 
-/* Whether a point that a level lacks could add into one that it has. */
-static bool scatters_across_cells(const scenario *s, const task_plan *task)
-{
-    const slv_box targets = recipe_of(s, task, 0).targets;
-    for (int axis = 0; axis < 3 && task->scatters; axis++)
-        if (targets.hi[axis] > 1)
-            return true;
-    return false;
-}
-
 static bool needs_lock_step(const scenario *s, int graph, const task_plan *task)
 {
     if (task->body == LOOP || reads_own_reduction(s, graph, task))
@@ -149,7 +139,7 @@ static bool needs_lock_step(const scenario *s, int graph, const task_plan *task)
     for (const read_plan *read = task->inputs; read < task->inputs + 2; read++)
         if (read->variable != NONE && s->variables[read->variable].mesh != task->mesh)
             return true;
-    return task->mesh == 0 && scatters_across_cells(s, task);
+    return task->mesh == 0 && (task->scatters || task->body == BIRTH);
 }
 
 /* The variables that are computed afresh on the ghosts too. */
@@ -189,7 +179,7 @@ static bool note_task(const scenario *s, borders *all, const task_plan *task)
     const variable_set written = written_by(s, task);
     const bool in_place =
         task->outputs[0].modifies && (written & (read_by(task, true) | read_by(task, false)));
-    if ((written & all->computed) && (task->body != KERNEL || task->scatters || in_place))
+    if ((written & all->computed) && (task->body != KERNEL || in_place))
         return false;
     for (int output = 0; output < 1 + (task->outputs[1].variable != NONE); output++)
         for (const read_plan *read = task->inputs; read < task->inputs + 2; read++)

@@ -11,13 +11,14 @@ typedef struct evaluation {
     const task_plan *task;
     int output;
     recipe given;
+    field spilt; /* the updates of a scatter that land beyond its level's edge */
 } evaluation;
 
 static evaluation evaluation_of(pass *p, int mesh, int number, int output)
 {
     const scenario *s = p->w->s;
     const task_plan *task = &s->graphs[p->graph].tasks[number];
-    return (evaluation){p, s, mesh, number, task, output, recipe_of(s, task, output)};
+    return (evaluation){p, s, mesh, number, task, output, .given = recipe_of(s, task, output)};
 }
 
 static field *input_of(const evaluation *e, int input)
@@ -274,6 +275,31 @@ static const field *output_of(const evaluation *e, int mesh)
     return &e->p->w->fields[mesh][e->task->outputs[e->output].variable];
 }
 
+/* A face or a node stands for the cell above it, or at a high wall for the one below. */
+static bool stands_for_own_cell(const evaluation *e, int mesh, const int point[3])
+{
+    int cell[3];
+    for (int axis = 0; axis < 3; axis++)
+        cell[axis] =
+            has_walls(e->s, axis) ? smaller(point[axis], e->s->cells[mesh][axis] - 1) : point[axis];
+    return has_cell(e->p->w, mesh, cell);
+}
+
+static bool has_finer_level(const evaluation *e)
+{
+    return e->mesh != RELATIVE && e->mesh + 1 < e->p->w->levels;
+}
+
+static bool finer_level_has(const evaluation *e, int variable, const int point[3])
+{
+    if (!has_finer_level(e))
+        return false;
+    int child[3];
+    for (int axis = 0; axis < 3; axis++)
+        child[axis] = point[axis] * ratio_to_coarser(e->s, e->mesh + 1, axis);
+    return has_point(&e->p->w->fields[e->mesh + 1][variable], child);
+}
+
 static void scatter(const evaluation *e, uint64_t hash, const int from[3])
 {
     const field *f = output_of(e, e->mesh);
@@ -282,53 +308,127 @@ static void scatter(const evaluation *e, uint64_t hash, const int from[3])
         for (int axis = 0; axis < 3; axis++)
             while (has_walls(e->s, axis) && (it.at[axis] < 0 || it.at[axis] >= f->box.hi[axis]))
                 it.at[axis] = mirror_image(f, axis, it.at[axis]);
-        *element(f, it.at, it.component) += it.term; /* where the level lacks it, NaN stays */
+        *element(stands_for_own_cell(e, e->mesh, it.at) ? f : &e->spilt, it.at, it.component) +=
+            it.term;
     }
 }
 
-static void begin_scatter(const evaluation *e)
+static void begin_scatter(evaluation *e)
 {
     const field *f = output_of(e, e->mesh);
-    for (int n = volume_of(f->box) * desc_of(f)->components - 1; n >= 0; n--) {
-        double *value = &f->values[n];
-        if (!e->task->outputs[0].modifies && !isnan(*value))
-            *value = 0;
-        else if (e->task->rounds)
-            *value = rint(*value / RESOLUTION) * RESOLUTION + 0.0;
+    e->spilt = copy_of(f);
+    SLV_FOR_BOX (f->box, i, j, k) {
+        const int point[3] = {i, j, k};
+        const bool keeps = e->task->outputs[0].modifies &&
+                           (e->mesh == RELATIVE || counts(e->p->w, e->mesh, point));
+        for (int c = 0; c < desc_of(f)->components; c++) {
+            double *value = element(f, point, c);
+            *element(&e->spilt, point, c) = 0;
+            if (!keeps && !isnan(*value))
+                *value = 0;
+            else if (e->task->rounds)
+                *value = rint(*value / RESOLUTION) * RESOLUTION + 0.0;
+        }
     }
 }
 
-/* Whether a point that the level lacks could have added into this one. */
-static bool misses_terms(const evaluation *e, const int point[3])
+/* The points of the next level that stand for cells within this point's. */
+static slv_box children_of(const field *coarse, const int point[3])
 {
-    const field *sources = &e->p->w->fields[e->mesh][leader_of(e->task, 0)];
-    SLV_FOR_BOX (e->given.targets, di, dj, dk) {
-        const int from[3] = {point[0] - di, point[1] - dj, point[2] - dk};
-        bool exists = true;
-        for (int axis = 0; axis < 3; axis++)
-            exists = exists && (!has_walls(e->s, axis) ||
-                                (from[axis] >= 0 && from[axis] < sources->box.hi[axis]));
-        if (exists && !has_point(sources, from))
-            return true;
+    slv_box children;
+    for (int axis = 0; axis < 3; axis++) {
+        const int ratio = ratio_to_coarser(coarse->s, coarse->mesh + 1, axis);
+        children.lo[axis] = point[axis] * ratio;
+        children.hi[axis] = children.lo[axis] + ratio;
     }
-    return false;
+    return children;
 }
 
-static void finish_output(const evaluation *e)
+static double sum_in(const field *f, slv_box box, int c)
 {
-    const field *f = output_of(e, e->mesh);
-    const bool has_edge = e->task->scatters && e->mesh > 0 && e->mesh != RELATIVE;
+    double sum = 0;
+    box = common_part(box, f->box);
+    SLV_FOR_BOX (box, i, j, k)
+        sum += *element(f, (int[3]){i, j, k}, c);
+    return sum;
+}
+
+/* Ints are counts, and other values densities. Orphans end with the coarse value. */
+static void trade_under(const evaluation *e, const int point[3], int c)
+{
+    const field *coarse = output_of(e, e->mesh - 1);
+    const field *fine = output_of(e, e->mesh);
+    const slv_type type = desc_of(fine)->type;
+    const slv_box all = children_of(coarse, point);
+    const slv_box children = common_part(all, fine->box);
+    const double share = type == SLV_INT ? 1 : 1.0 / volume_of(all);
+    double *parent = element(coarse, point, c);
+    *parent = rounded_to(type, *parent + share * sum_in(&e->spilt, children, c));
+    const bool covered = stands_for_own_cell(e, e->mesh, children.lo);
+    double gift = type == SLV_INT ? *parent : *parent * volume_of(all) / volume_of(children);
+    SLV_FOR_BOX (children, i, j, k) {
+        double *child = element(fine, (int[3]){i, j, k}, c);
+        if (!isnan(*child))
+            *child = covered ? rounded_to(type, *child + gift) : *parent;
+        gift = type == SLV_INT ? 0 : gift;
+    }
+}
+
+static void trade_with_coarser(const evaluation *e)
+{
+    const field *coarse = output_of(e, e->mesh - 1);
+    SLV_FOR_BOX (coarse->box, i, j, k) {
+        const int point[3] = {i, j, k};
+        for (int c = 0; has_point(coarse, point) && c < desc_of(coarse)->components; c++)
+            trade_under(e, point, c);
+    }
+}
+
+static void count_down(const evaluation *e, int level)
+{
+    const field *coarse = output_of(e, level);
+    SLV_FOR_BOX (coarse->box, i, j, k) {
+        const int cell[3] = {i, j, k};
+        for (int c = 0; is_covered(e->p->w, level, cell) && c < desc_of(coarse)->components; c++)
+            *element(coarse, cell, c) =
+                sum_in(output_of(e, level + 1), children_of(coarse, cell), c);
+    }
+}
+
+static void pin_output(const evaluation *e, int mesh)
+{
+    const field *f = output_of(e, mesh);
     SLV_FOR_BOX (f->box, i, j, k) {
         const int point[3] = {i, j, k};
         if (!has_point(f, point))
             continue;
         double values[MOST_COMPONENTS];
         get_point(f, point, values);
-        if (has_edge && misses_terms(e, point))
-            interpolate(output_of(e, e->mesh - 1), point, values);
         pin(f, point, values);
         set_point(f, point, values);
     }
+}
+
+/* The result is whole once the finest level has made its updates. */
+static void finish_scatter(evaluation *e)
+{
+    const int variable = e->task->outputs[0].variable;
+    const int first = e->mesh == RELATIVE ? RELATIVE : 0;
+    const bool on_cells = !is_staggered(e->s, variable, 0) && !is_staggered(e->s, variable, 1) &&
+                          !is_staggered(e->s, variable, 2);
+    if (e->mesh > first)
+        trade_with_coarser(e);
+    free_field(&e->spilt);
+    if (has_finer_level(e))
+        return;
+    for (int level = e->mesh - 1; level >= first; level--) {
+        if (on_cells && e->s->variables[variable].desc.type == SLV_INT)
+            count_down(e, level);
+        else
+            average_down(e->p->w, level, variable_bit(variable));
+    }
+    for (int mesh = first; mesh <= e->mesh; mesh++)
+        pin_output(e, mesh);
 }
 
 static void run_on_points(const evaluation *e)
@@ -345,7 +445,7 @@ static void run_on_points(const evaluation *e)
         const uint64_t hash = writes ? compute_point(e, point, values) : hash_at(e, point);
         if (writes)
             set_point(leader, point, values);
-        if (e->task->scatters)
+        if (e->task->scatters && !finer_level_has(e, leader->variable, point))
             scatter(e, hash, point);
         if (gives_terms(e, point))
             contribute(e, hash);
@@ -355,11 +455,15 @@ static void run_on_points(const evaluation *e)
 /* Counts those that die or escape. */
 static void keep_particle(world *w, particle_state it)
 {
-    const bool stays = it.alive && has_cell(w, 0, it.cell);
+    const slv_geometry domain = domain_of(w->s);
+    bool stays = it.alive;
+    for (int axis = 0; axis < w->s->dimensions; axis++) {
+        const int inside = wrapped(it.cell[axis], domain.cells[axis]);
+        stays = stays && (inside == it.cell[axis] || !has_walls(w->s, axis));
+        it.cell[axis] = inside;
+    }
     w->census.died += !it.alive;
     w->census.escaped += it.alive && !stays;
-    for (int axis = 0; axis < 3; axis++)
-        it.cell[axis] = wrapped(it.cell[axis], w->s->cells[0][axis]);
     if (stays)
         w->particles[w->census.count++] = it;
 }
@@ -368,6 +472,8 @@ static void bear_particles(const evaluation *e)
 {
     world *w = e->p->w;
     const slv_geometry domain = domain_of(e->s);
+    if (e->mesh > 0)
+        return;
     particle_state *more =
         realloc(w->particles, (size_t)(w->census.count + BORN_AT_ONCE) * sizeof *more);
     if (!more)
@@ -378,18 +484,38 @@ static void bear_particles(const evaluation *e)
         keep_particle(w, particle_after(hash_at(e, (int[3]){number}), &domain, NULL));
 }
 
+/* The finest level over a particle, and its cell there. */
+static int home_of(const world *w, const particle_state *it, int cell[3])
+{
+    const slv_geometry domain = domain_of(w->s);
+    for (int level = 0;; level++) {
+        for (int axis = 0; axis < 3; axis++)
+            cell[axis] = it->cell[axis] / larger(domain.cells[axis] / w->s->cells[level][axis], 1);
+        if (!is_covered(w, level, cell))
+            return level;
+    }
+}
+
+/* They move once all levels have run. */
 static void move_particles(const evaluation *e)
 {
     world *w = e->p->w;
     const slv_geometry domain = domain_of(e->s);
     const int64_t count = w->census.count;
-    w->census.count = 0;
+    w->census.count = has_finer_level(e) ? count : 0;
     for (int64_t n = 0; n < count; n++) {
         const particle_state it = w->particles[n];
-        const uint64_t hash = mix(hash_at(e, it.cell), it.charge);
-        scatter(e, hash, it.cell);
-        contribute(e, hash);
-        keep_particle(w, particle_after(hash, &domain, it.cell));
+        int cell[3];
+        const evaluation at_home = evaluation_of(e->p, home_of(w, &it, cell), e->number, 0);
+        if (at_home.mesh > e->mesh)
+            continue;
+        const uint64_t hash = mix(hash_at(&at_home, cell), it.charge);
+        if (at_home.mesh == e->mesh) {
+            scatter(e, hash, cell);
+            contribute(e, hash);
+        }
+        if (!has_finer_level(e))
+            keep_particle(w, particle_after(hash, &domain, it.cell));
     }
 }
 
@@ -397,13 +523,15 @@ void run_task(pass *p, int mesh, int number)
 {
     const task_plan *task = &p->w->s->graphs[p->graph].tasks[number];
     for (int output = 0; output < 1 + (task->outputs[1].variable != NONE); output++) {
-        const evaluation e = evaluation_of(p, mesh, number, output);
+        evaluation e = evaluation_of(p, mesh, number, output);
         if (task->scatters)
             begin_scatter(&e);
         (task->body == BIRTH  ? bear_particles
          : task->body == MOVE ? move_particles
                               : run_on_points)(&e);
-        if (task->outputs[output].variable != NONE)
-            finish_output(&e);
+        if (task->scatters)
+            finish_scatter(&e);
+        else if (task->outputs[output].variable != NONE)
+            pin_output(&e, mesh);
     }
 }
