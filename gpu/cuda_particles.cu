@@ -8,38 +8,45 @@ namespace
 
 using slv_gpu::warp_threads;
 
-constexpr int threads = 256;
-constexpr int warps = threads / warp_threads;
+/* With few chunks a job is all latency, so each then takes fewer rounds of more threads. */
+constexpr int usual_threads = 256;
+constexpr int most_threads = 1024;
+constexpr unsigned few_chunks = 512;
+
+/* The sum over the warp's lanes up to this one, and with it. */
+__device__ int64_t sum_through(int64_t value)
+{
+    for (unsigned step = 1; step < warp_threads; step *= 2) {
+        const int64_t below = __shfl_up_sync(~0U, value, step);
+        value += threadIdx.x % warp_threads >= step ? below : 0;
+    }
+    return value;
+}
 
 /* The sum over the block's threads before this one, and in `total` over all. */
 __device__ int64_t sum_before(int64_t value, int64_t *total)
 {
-    __shared__ int64_t of_warp[warps];
-    const int lane = threadIdx.x % warp_threads, warp = threadIdx.x / warp_threads;
-    int64_t through = value;
-    for (int step = 1; step < warp_threads; step *= 2) {
-        const int64_t below = __shfl_up_sync(~0U, through, step);
-        through += lane >= step ? below : 0;
-    }
+    __shared__ int64_t of_warp[most_threads / warp_threads];
+    const unsigned lane = threadIdx.x % warp_threads, warp = threadIdx.x / warp_threads;
+    const int64_t through = sum_through(value);
     __syncthreads();
     if (lane == warp_threads - 1)
         of_warp[warp] = through;
     __syncthreads();
-    *total = 0;
-    for (int other = 0; other < warps; other++) {
-        through += other < warp ? of_warp[other] : 0;
-        *total += of_warp[other];
-    }
-    return through - value;
+    const int64_t own = lane < blockDim.x / warp_threads ? of_warp[lane] : 0;
+    const int64_t through_warps = sum_through(own);
+    *total = __shfl_sync(~0U, through_warps, warp_threads - 1);
+    return __shfl_sync(~0U, through_warps - own, warp) + through - value;
 }
 
 template <slv_particle_job_kind Kind>
-__global__ void __launch_bounds__(threads) tally(const __grid_constant__ slv_particle_job job)
+__global__ void __launch_bounds__(most_threads) tally(const __grid_constant__ slv_particle_job job)
 {
+    slv_gpu::follow_previous_launch();
     const int64_t chunk = job.first_chunk + blockIdx.x;
     const slv_range range = slv_chunk_of(&job, chunk);
     slv_chunk_tally own = {};
-    for (int64_t element = range.first + threadIdx.x; element < range.end; element += threads) {
+    for (int64_t element = range.first + threadIdx.x; element < range.end; element += blockDim.x) {
         if (Kind == SLV_COUNT_BIRTHS) {
             slv_count_births(&job, element, &own);
             continue;
@@ -61,18 +68,19 @@ __global__ void __launch_bounds__(threads) tally(const __grid_constant__ slv_par
 }
 
 template <slv_particle_job_kind Kind>
-__global__ void __launch_bounds__(threads) act(const __grid_constant__ slv_particle_job job)
+__global__ void __launch_bounds__(most_threads) act(const __grid_constant__ slv_particle_job job)
 {
+    slv_gpu::follow_previous_launch();
     const int64_t chunk = job.first_chunk + blockIdx.x;
     const slv_range range = slv_chunk_of(&job, chunk);
     __shared__ int64_t before_chunk;
     if (threadIdx.x == 0)
         before_chunk = Kind == SLV_BEAR ? 0 : job.before[chunk];
     for (int n = 0; Kind == SLV_BEAR && n < job.column_count; n++)
-        slv_clear_column(job.columns[n], range, (int)threadIdx.x, threads);
+        slv_clear_column(job.columns[n], range, (int)threadIdx.x, (int)blockDim.x);
     __syncthreads();
     int64_t before_round = before_chunk;
-    for (int64_t first = range.first; first < range.end; first += threads) {
+    for (int64_t first = range.first; first < range.end; first += blockDim.x) {
         const int64_t element = first + threadIdx.x;
         const int weight = element < range.end ? slv_job_weight(&job, Kind, element) : 0;
         int64_t total = 0;
@@ -91,6 +99,7 @@ cudaError_t slv_cuda_particles(cudaStream_t stream, const slv_particle_job *job)
         tally<SLV_JUDGE>,   tally<SLV_COUNT_BIRTHS>, act<SLV_LIST_FILLERS>,
         act<SLV_FILL_GAPS>, act<SLV_LIST_SOURCES>,   act<SLV_BEAR>};
     const unsigned blocks = (unsigned)(slv_chunks_in(job->range) - job->first_chunk);
-    kernels[job->kind]<<<blocks, threads, 0, stream>>>(*job);
-    return cudaGetLastError();
+    return slv_gpu::launch_overlapped(kernels[job->kind], blocks,
+                                      blocks <= few_chunks ? most_threads : usual_threads, 0,
+                                      stream, *job);
 }
