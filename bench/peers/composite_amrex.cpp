@@ -5,10 +5,10 @@
 #include <AMReX.H>
 #include <AMReX_MLMG.H>
 #include <AMReX_MLPoisson.H>
-#include <AMReX_ParmParse.H>
 
 #include "common/composite.h"
 #include "common/measure.h"
+#include "peers/amrex_main.h"
 
 namespace
 {
@@ -88,13 +88,5 @@ void run(const bench_case *given)
 
 int main(int argc, char **argv)
 {
-    int name_only = 1;
-    char **words = argv;
-    amrex::Initialize(name_only, words, true, MPI_COMM_WORLD, [] {
-        amrex::ParmParse("amrex").add("verbose", 0);
-        amrex::ParmParse("tiny_profiler").add("enabled", 0);
-    });
-    bench_each_case(argc, argv, run);
-    amrex::Finalize();
-    return 0;
+    return bench_under_amrex(argc, argv, run);
 }

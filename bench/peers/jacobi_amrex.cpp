@@ -8,10 +8,10 @@
 
 #include <AMReX.H>
 #include <AMReX_MultiFab.H>
-#include <AMReX_ParmParse.H>
 
 #include "common/jacobi.h"
 #include "common/measure.h"
+#include "peers/amrex_main.h"
 
 namespace
 {
@@ -99,13 +99,5 @@ void run(const bench_case *given)
 
 int main(int argc, char **argv)
 {
-    int name_only = 1;
-    char **words = argv;
-    amrex::Initialize(name_only, words, true, MPI_COMM_WORLD, [] {
-        amrex::ParmParse("amrex").add("verbose", 0);
-        amrex::ParmParse("tiny_profiler").add("enabled", 0);
-    });
-    bench_each_case(argc, argv, run);
-    amrex::Finalize();
-    return 0;
+    return bench_under_amrex(argc, argv, run);
 }
