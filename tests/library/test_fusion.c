@@ -177,6 +177,26 @@ static void a_sum_joins_a_group_only_where_no_timing_decides(void)
     remove_folder(folder);
 }
 
+static void a_reproducible_sum_joins_a_group_on_the_cpu(void)
+{
+    const mixture m = make_mixture(start("--fuse wide --reproducible --skew-tile 12,3,5"));
+    RUN(m.step, .max_steps = STEPS);
+    const slv_plan *plan = m.step->program->loop->sections.items->plan;
+    int sums = 0;
+    SLV_FOR_EACH (node, plan->nodes) {
+        const slv_group_node *it = SLV_NODE_AS(slv_group_node, *node);
+        for (int n = 0; it && n < it->group->reductions.count; n++)
+            sums += it->group->reductions.items[n].scalar == m.total;
+    }
+    assert_true(sums > 0);
+    const outcome fused = outcome_of(&m);
+    finish(m.rt);
+    const mixture plain = make_mixture(start("--fuse off --reproducible"));
+    RUN(plain.step, .max_steps = STEPS);
+    assert_exactly(fused.total, outcome_of(&plain).total);
+    finish(plain.rt);
+}
+
 static void a_protected_group_mends_its_faults(void)
 {
     for (int radius = 0; radius < 2; radius++) {
@@ -224,6 +244,34 @@ static void a_neighbour_gets_one_message_for_a_group(void)
     RUN(m.step, .max_steps = STEPS);
     assert_int_equal(traffic.starts - before, 2 * STEPS); /* a send and a receive */
     finish_like_unfused(&m);
+}
+
+static void a_graph_within_the_cache_begins_fused_to_save_messages(void)
+{
+    const char *folder = make_folder("cache");
+    slv_runtime *rt = start_formatted("--cache %s --tree-shape mpi", folder);
+    rt->placement.least.own = 1;
+    slv_grid *grid = GRID(rt, {8, 8, 16}, .patch = {8, 8, 8}, .periodic = {true, false, true});
+    slv_graph *step = slv_graph_create(rt, "step");
+    for (int n = 0; n < SPECIES; n++) {
+        char name[] = {(char)('a' + n), '\0'};
+        slv_var *u = make_field(grid, "u", n, false);
+        slv_var *const chain[] = {
+            u, VARIABLE(grid, name, .centering = SLV_FACE_Z, .temporary = true),
+            make_field(grid, "b", n, true), make_field(grid, "c", n, true), u};
+        give_numbers(u);
+        for (int link = 1; link < SLV_LENGTH(chain); link++)
+            ADD(step, .kernel = &add_one,
+                .uses = {(link == 1 ? slv_reads_old : slv_reads_new)(chain[link - 1], 0),
+                         slv_computes(chain[link])});
+    }
+    RUN(step, .max_steps = 2);
+    const int64_t before = traffic.starts;
+    RUN(step, .max_steps = STEPS);
+    assert_int_equal(step->program->group_count, here.ranks > 1);
+    assert_int_equal(traffic.starts - before, (here.ranks - 1) * 2 * STEPS);
+    finish(rt);
+    remove_folder(folder);
 }
 
 static void trials_keep_the_bits_and_are_remembered(void)
@@ -454,6 +502,9 @@ SUITE(fusion) = {
     TEST(what_fusion_lacks_is_said_once, 2, GPU),
     TEST(the_profile_shows_groups_and_why_a_task_is_in_none, 1, BOTH),
     TEST(a_mistake_within_a_group_is_found, 1, BOTH),
+    TEST(a_graph_within_the_cache_begins_fused_to_save_messages, 1, CPU),
+    TEST(a_graph_within_the_cache_begins_fused_to_save_messages, 2, CPU),
+    TEST(a_reproducible_sum_joins_a_group_on_the_cpu, 2, CPU),
     TEST(divisions_keep_their_bits, 1, GPU),
     TEST(fused_kernels_link_for_a_real_gpu, 1, GPU),
     {0},

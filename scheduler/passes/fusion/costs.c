@@ -63,3 +63,20 @@ double slv_memory_of_ops(const slv_fusible *list, slv_ops ops)
     }
     return most;
 }
+
+/* Members that depend on each other would need one, if any of them has a margin. */
+int slv_exchanges_saved_by(slv_ops ops)
+{
+    int count = 0;
+    SLV_FOR_EACH (op, ops) {
+        bool is_counted = false;
+        for (int n = 0; (*op)->group && n < (*op)->group->members.count; n++) {
+            const slv_member *member = &(*op)->group->members.items[n];
+            const bool has_margin = slv_box_volume(member->offsets) > 1;
+            is_counted = is_counted && !member->is_first;
+            count += has_margin && !is_counted;
+            is_counted = is_counted || has_margin;
+        }
+    }
+    return count;
+}

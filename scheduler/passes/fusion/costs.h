@@ -14,4 +14,7 @@ double slv_traffic_of_ops(slv_ops ops);
 /* Not traffic, but the most that is live at once, if these ops stood in for the list's. */
 double slv_memory_of_ops(const slv_fusible *list, slv_ops ops);
 
+/* About how many exchanges of ghosts the groups among them make needless, on several ranks. */
+int slv_exchanges_saved_by(slv_ops ops);
+
 #endif

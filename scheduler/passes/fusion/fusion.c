@@ -8,6 +8,7 @@
 /* Less gain is not worth linking kernels for, or the risk that the estimate is wrong. */
 #define LEAST_PART_SAVED 0.25
 #define FEWEST_LAUNCHES_SAVED 8
+#define FEWEST_EXCHANGES_SAVED 4
 
 /* Phases run many tasks side by side, whose temporaries then all need memory at once. */
 #define MOST_EXTRA_MEMORY 0.25
@@ -31,9 +32,11 @@ static const char *judge(const slv_fusible *list, const slv_op *loop, slv_ops fu
         c->program->awaits_repeats = true;
         return "its graph is not run often";
     }
+    const bool saves_messages =
+        c->rt->ranks > 1 && slv_exchanges_saved_by(fused) >= FEWEST_EXCHANGES_SAVED;
     /* Traffic that stays in the CPU's cache costs little, and the small blocks of refined levels
      * have wide margins for their size. There only a trial can show a gain. */
-    if (!c->hierarchy && (c->rt->device || memory > least->shared))
+    if (!c->hierarchy && (c->rt->device || memory > least->shared || saves_messages))
         c->program->saved_cost += saved;
     return NULL;
 }
