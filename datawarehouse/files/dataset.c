@@ -2,19 +2,24 @@
 
 #include "datawarehouse/files/finite.h"
 #include "datawarehouse/files/names.h"
-#include "datawarehouse/files/slabs.h"
+#include "datawarehouse/files/two_phase.h"
 #include "datawarehouse/refinement/hierarchy.h"
 #include "runtime/runtime.h"
+#include "runtime/settings/io_hints.h"
 
+#include <libdeflate.h> /* the same CRC as zlib, many times faster, but it cannot combine two */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <zlib.h>
 
 enum {
     COMPONENT_AXIS = 3,
     POINT_AXIS = 4,
     NO_AXIS = 5,
-    BYTES_PER_SYNC = 1 << 23
+    BYTES_PER_SYNC = 1 << 23,
+    SLAB_BYTES = 1 << 22,       /* several stripes of a parallel file system */
+    CACHED_SLAB_BYTES = 1 << 19 /* stays in the cache between its packing, checksum and write */
 };
 
 static const char *const centerings[] = {"cell",   "node",   "face x", "face y", "face z",
@@ -32,12 +37,13 @@ typedef struct transfer {
     const slv_boxes *boxes;
     slv_dataset_form form;
     slv_arena arena;
-    slv_portions portions;
-    int64_t bytes; /* of the dataset */
+    slv_two_phase job;
+    const char *path; /* of a dataset that is read */
+    bool compresses;
     shape shape;
     hid_t dataset;
     hid_t space;
-    void *buffer;
+    int64_t unsynced;  /* bytes */
     long double *wide; /* a slab as it was read, if its numbers may not fit the variable's type */
     uint32_t crc;      /* this rank's part */
 } transfer;
@@ -78,93 +84,121 @@ int64_t slv_dataset_bytes(const slv_var *var, const slv_boxes *boxes, slv_datase
     return bytes;
 }
 
-/* Selects a slab in the file, and returns the space of the buffer that holds it. */
-static hid_t select_slab(const transfer *t, slv_portion slab)
+static void cut_into_slabs(transfer *t)
+{
+    const slv_runtime *rt = t->file->rt;
+    int64_t lengths[H5S_MAX_RANK];
+    for (int n = 0; n < t->shape.rank; n++)
+        lengths[n] = t->shape.axes[n] == COMPONENT_AXIS ? 1 : (int64_t)t->shape.lengths[n];
+    const int64_t bytes = slv_io_hint(
+        rt, "cb_buffer_size", rt->ranks > 1 || t->compresses ? SLAB_BYTES : CACHED_SLAB_BYTES);
+    t->job.slabs = slv_slabs_of(lengths, t->shape.rank, bytes / (int64_t)slv_bytes_each(t->var));
+}
+
+/* The lengths of a slab of so many points, along the dataset's dimensions. */
+static void measure_slab(const transfer *t, int64_t points, hsize_t *lengths)
+{
+    const slv_slabs *slabs = &t->job.slabs;
+    for (int n = 0; n < t->shape.rank; n++)
+        lengths[n] = n > slabs->dimension || t->shape.axes[n] == COMPONENT_AXIS
+                         ? t->shape.lengths[n]
+                     : n == slabs->dimension ? (hsize_t)(points / slabs->layer_points)
+                                             : 1;
+}
+
+/* Selects some points in the file, and returns the space of the buffer that holds them. */
+static hid_t select_slab(const transfer *t, slv_range span)
 {
     hsize_t start[H5S_MAX_RANK] = {0};
-    hsize_t stride[H5S_MAX_RANK];
-    hsize_t count[H5S_MAX_RANK];
-    hsize_t block[H5S_MAX_RANK];
     hsize_t lengths[H5S_MAX_RANK] = {0};
-    for (int n = 0; n < t->shape.rank; n++) {
-        const int axis = t->shape.axes[n];
-        stride[n] = count[n] = 1;
-        block[n] = t->shape.lengths[n];
-        if (axis < COMPONENT_AXIS) {
-            start[n] = (hsize_t)(slab.points.lo[axis] - slab.frame.lo[axis]);
-            block[n] = (hsize_t)slv_box_length(slab.points, axis);
-        } else if (axis == POINT_AXIS) {
-            start[n] = (hsize_t)slv_slab_start(slab);
-            stride[n] = (hsize_t)slv_box_length(slab.frame, 0);
-            block[n] = (hsize_t)slv_box_length(slab.points, 0);
-            count[n] = (hsize_t)slv_box_volume(slab.points) / block[n];
-        }
-        lengths[n] = count[n] * block[n];
-    }
-    if (t->shape.rank > 0)
+    measure_slab(t, span.end - span.first, lengths);
+    hsize_t place = (hsize_t)span.first * (hsize_t)t->var->components;
+    for (int n = t->shape.rank - 1; n >= 0; place /= t->shape.lengths[n--])
+        start[n] = place % t->shape.lengths[n];
+    const hid_t memory = slv_hdf_check(t->file, H5Screate_simple(t->shape.rank, lengths, NULL));
+    if (span.end == 0) {
+        slv_hdf_check(t->file, H5Sselect_none(t->space));
+        slv_hdf_check(t->file, H5Sselect_none(memory));
+    } else if (t->shape.rank > 0) {
         slv_hdf_check(t->file,
-                      H5Sselect_hyperslab(t->space, H5S_SELECT_SET, start, stride, count, block));
-    return slv_hdf_check(t->file, H5Screate_simple(t->shape.rank, lengths, NULL));
+                      H5Sselect_hyperslab(t->space, H5S_SELECT_SET, start, NULL, lengths, NULL));
+    }
+    return memory;
 }
 
-static void add_to_crc(transfer *t, slv_portion slab)
+/* A CRC is linear: each slab adds its own, advanced over the bytes that follow it. */
+static void add_to_crc(transfer *t, slv_range span, const void *values)
 {
-    if (t->form == SLV_DATASET_CHECKED)
-        t->crc ^= slv_slab_crc(t->var, slab, t->buffer, t->bytes);
+    const int64_t size = (int64_t)slv_bytes_each(t->var);
+    const int64_t end = slv_span_of_slab(&t->job.slabs, t->job.slabs.count - 1).end;
+    if (t->form == SLV_DATASET_CHECKED && span.end > 0)
+        t->crc ^= (uint32_t)crc32_combine(
+            libdeflate_crc32(0, values, (size_t)((span.end - span.first) * size)), 0,
+            (end - span.end) * size);
 }
 
-/* The ranks write independently, since a collective write may report success to a rank whose values
- * another one failed to write. */
-static void write_points(transfer *t)
+static void write_slab(void *context, int64_t slab, void *values)
 {
-    size_t unsynced = 0;
-    SLV_FOR_EACH (portion, t->portions) {
-        const slv_slabs slabs = slv_slabs_of(t->var, *portion);
-        for (int64_t n = 0; n < slabs.count && !slv_failure(t->file->rt); n++) {
-            const slv_portion slab = slv_slab_at(&slabs, n);
-            slv_slab_pack(t->var, slab, t->buffer);
-            slv_note_not_finite(t->var, t->buffer, slv_box_volume(slab.points));
-            add_to_crc(t, slab);
-            const hid_t memory = select_slab(t, slab);
-            slv_hdf_check(t->file, H5Dwrite(t->dataset, slv_hdf_type_of(t->var), memory, t->space,
-                                            H5P_DEFAULT, t->buffer));
-            slv_hdf_release(t->file, memory);
-            if ((unsynced += slabs.most_bytes) >= BYTES_PER_SYNC) {
-                slv_hdf_start_sync(t->file);
-                unsynced = 0;
-            }
-        }
+    transfer *t = context;
+    if (slab < 0 && !t->compresses)
+        return;
+    const slv_range span = slab < 0 ? (slv_range){0} : slv_span_of_slab(&t->job.slabs, slab);
+    slv_note_not_finite(t->var, values, span.end - span.first);
+    add_to_crc(t, span, values);
+    const hid_t memory = select_slab(t, span);
+    const hid_t type = slv_hdf_type_of(t->var);
+    if (t->compresses)
+        slv_hdf_write_chunks(t->file, t->dataset, type, memory, t->space, values);
+    else
+        slv_hdf_check(t->file, H5Dwrite(t->dataset, type, memory, t->space, H5P_DEFAULT, values));
+    slv_hdf_release(t->file, memory);
+    if ((t->unsynced += (span.end - span.first) * (int64_t)slv_bytes_each(t->var)) >=
+        BYTES_PER_SYNC) {
+        slv_hdf_start_sync(t->file);
+        t->unsynced = 0;
+    }
+}
+
+/* A file may repeat the first points of periodic axes. A reader wants the originals. */
+static void fit_portions_to_file(transfer *t)
+{
+    const slv_portions all = t->job.portions;
+    t->job.portions.count = 0;
+    SLV_FOR_EACH (portion, all) {
+        const int *origin = portion->frame.lo;
+        if (!portion->block && (origin[0] || origin[1] || origin[2]))
+            continue;
+        for (int n = 0; n < t->shape.rank; n++)
+            if (t->shape.axes[n] < COMPONENT_AXIS)
+                portion->frame.hi[t->shape.axes[n]] = (int)t->shape.lengths[n];
+        all.items[t->job.portions.count++] = *portion;
     }
 }
 
 static void find_portions(void *context)
 {
     transfer *t = context;
-    t->portions = t->boxes ? slv_portions_in_boxes(&t->arena, t->var, *t->boxes)
-                           : slv_portions_in_grid(&t->arena, t->var, t->form == SLV_DATASET_CLOSED);
+    t->job.portions = t->boxes
+                          ? slv_portions_in_boxes(&t->arena, t->var, *t->boxes)
+                          : slv_portions_in_grid(&t->arena, t->var, t->form == SLV_DATASET_CLOSED);
+    if (t->job.into)
+        fit_portions_to_file(t);
 }
 
-/* Returns the most bytes of a slab. */
-static size_t prepare_slabs(transfer *t)
+static void move_points(transfer *t, void (*access)(void *context, int64_t slab, void *values))
 {
-    slv_runtime *rt = t->file->rt;
-    slv_work_in(rt, &t->arena, find_portions, t, "to place \"%s\" in %s", t->var->name,
+    slv_work_in(t->file->rt, &t->arena, find_portions, t, "to place \"%s\" in %s", t->var->name,
                 t->file->path.text);
-    size_t most = 1;
-    SLV_FOR_EACH (portion, t->portions) {
-        const size_t bytes = slv_slabs_of(t->var, *portion).most_bytes;
-        most = bytes > most ? bytes : most;
-    }
-    t->buffer = slv_calloc(rt, most, 1);
-    t->bytes = slv_dataset_bytes(t->var, t->boxes, t->form);
-    return most;
+    t->job.var = t->var;
+    t->job.access = access;
+    t->job.context = t;
+    slv_move_in_two_phases(&t->job);
 }
 
 static slv_status end_transfer(transfer *t)
 {
     slv_hdf_release(t->file, t->space);
     slv_hdf_release(t->file, t->dataset);
-    free(t->buffer);
     free(t->wide);
     slv_arena_free(&t->arena);
     return slv_agree(t->file->rt);
@@ -177,17 +211,20 @@ slv_status slv_dataset_write(const slv_hdf *file, hid_t group, slv_var *var, con
     if (slv_agree(rt))
         return slv_failure(rt);
     transfer t = {file, var, boxes, form, .shape = shape_of(var, boxes, form)};
-    t.dataset = slv_hdf_add_dataset(file, group, slv_dataset_name(var->name).text,
-                                    slv_hdf_type_of(var), t.shape.rank, t.shape.lengths);
+    t.compresses = rt->options.files.compression > 0;
+    cut_into_slabs(&t);
+    hsize_t chunk[H5S_MAX_RANK];
+    measure_slab(&t, slv_most_points(&t.job.slabs), chunk);
+    t.dataset =
+        slv_hdf_add_chunked(file, group, slv_dataset_name(var->name).text, slv_hdf_type_of(var),
+                            t.shape.rank, t.shape.lengths, t.compresses ? chunk : NULL);
+    if (rt->failure.agreed)
+        return end_transfer(&t);
     slv_hdf_put_text(file, t.dataset, "centering", centerings[var->centering]);
     t.space = slv_hdf_check(file, H5Dget_space(t.dataset));
-    prepare_slabs(&t);
     slv_var_bring_to_host(var);
-    if (slv_agree(rt))
-        return end_transfer(&t);
-
-    write_points(&t);
-    if (form == SLV_DATASET_CHECKED)
+    move_points(&t, write_slab);
+    if (form == SLV_DATASET_CHECKED && !slv_agree(rt))
         slv_hdf_put_crc(file, t.dataset, t.crc);
     return end_transfer(&t);
 }
@@ -260,51 +297,48 @@ static bool may_overflow(const transfer *t)
 }
 
 /* HDF5 would put the nearest int, or an infinity, in place of a number that is too large. */
-static void narrow(const transfer *t, const char *path, int64_t count)
+static void narrow(const transfer *t, void *values, int64_t count)
 {
     const slv_type type = t->var->type;
     for (int64_t n = 0; n < count; n++) {
         const long double value = t->wide[n];
         bool fits = value >= INT_MIN && value <= INT_MAX;
         if (type == SLV_INT)
-            ((int *)t->buffer)[n] = fits ? (int)value : 0;
+            ((int *)values)[n] = fits ? (int)value : 0;
         else if (type == SLV_FLOAT)
-            fits = isfinite(((float *)t->buffer)[n] = (float)value) || !isfinite(value);
+            fits = isfinite(((float *)values)[n] = (float)value) || !isfinite(value);
         else
-            fits = isfinite(((double *)t->buffer)[n] = (double)value) || !isfinite(value);
+            fits = isfinite(((double *)values)[n] = (double)value) || !isfinite(value);
         if (!fits) {
             slv_fail(t->file->rt, SLV_BAD_INPUT,
-                     "%s in %s holds %.12Lg, which is out of range for \"%s\", of type %s", path,
+                     "%s in %s holds %.12Lg, which is out of range for \"%s\", of type %s", t->path,
                      t->file->path.text, value, t->var->name, slv_type_name(type));
             return;
         }
     }
 }
 
-static void read_points(transfer *t, const char *path, slv_field *values)
+static void read_slab(void *context, int64_t slab, void *values)
 {
-    const hid_t type = t->wide ? H5T_NATIVE_LDOUBLE : slv_hdf_type_of(t->var);
-    SLV_FOR_EACH (portion, t->portions) {
-        const slv_slabs slabs = slv_slabs_of(t->var, *portion);
-        for (int64_t n = 0; n < slabs.count && !slv_failure(t->file->rt); n++) {
-            const slv_portion slab = slv_slab_at(&slabs, n);
-            const hid_t memory = select_slab(t, slab);
-            slv_hdf_check(t->file, H5Dread(t->dataset, type, memory, t->space, H5P_DEFAULT,
-                                           t->wide ? t->wide : t->buffer));
-            slv_hdf_release(t->file, memory);
-            if (t->wide)
-                narrow(t, path, slv_box_volume(slab.points) * t->var->components);
-            add_to_crc(t, slab);
-            slv_slab_unpack(t->var, values, slab, t->buffer);
-        }
-    }
+    transfer *t = context;
+    if (slab < 0)
+        return;
+    const slv_range span = slv_span_of_slab(&t->job.slabs, slab);
+    const hid_t memory = select_slab(t, span);
+    slv_hdf_check(t->file,
+                  H5Dread(t->dataset, t->wide ? H5T_NATIVE_LDOUBLE : slv_hdf_type_of(t->var),
+                          memory, t->space, H5P_DEFAULT, t->wide ? t->wide : values));
+    slv_hdf_release(t->file, memory);
+    if (t->wide)
+        narrow(t, values, (span.end - span.first) * t->var->components);
+    add_to_crc(t, span, values);
 }
 
 slv_status slv_dataset_read(const slv_hdf *file, const char *path, const slv_var *var,
                             const slv_boxes *boxes, slv_dataset_form form, slv_field *values)
 {
     slv_runtime *rt = file->rt;
-    transfer t = {file, var, boxes, .form = form};
+    transfer t = {file, var, boxes, form, .job.into = values, .path = path};
     t.dataset = slv_hdf_check(file, H5Dopen2(file->id, path, H5P_DEFAULT));
     t.space = slv_hdf_check(file, H5Dget_space(t.dataset));
     if (!slv_failure(rt))
@@ -318,11 +352,12 @@ slv_status slv_dataset_read(const slv_hdf *file, const char *path, const slv_var
         return end_transfer(&t);
     for (int array = 0; array < var->grid->layout->array_count; array++)
         slv_array_bring(rt, &values->arrays[array], SLV_HOST);
-    const size_t most_values = prepare_slabs(&t) / slv_type_size(var->type);
+    cut_into_slabs(&t);
     if (form != SLV_DATASET_CHECKED && may_overflow(&t))
-        t.wide = slv_calloc(rt, most_values + 1, sizeof *t.wide);
+        t.wide = slv_calloc(rt, (size_t)(slv_most_points(&t.job.slabs) * var->components),
+                            sizeof *t.wide);
 
-    read_points(&t, path, values);
+    move_points(&t, read_slab);
     if (form == SLV_DATASET_CHECKED)
         slv_hdf_check_crc(file, t.dataset, t.crc, slv_path_of(rt, "\"%.1000s\"", var->name).text);
     return end_transfer(&t);

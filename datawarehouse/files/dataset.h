@@ -1,5 +1,5 @@
-/* Moves a variable between its arrays and a dataset. Each rank moves its own points, a slab at a
- * time, so the memory needed does not grow with the grid.
+/* Moves a variable between its arrays and a dataset. That goes a slab at a time on each rank,
+ * so the memory needed does not grow with the grid.
  *
  * Without `boxes`, the dataset has z, y, x and components. With them it has points and components:
  * the points of each box of patches in turn, with those on all its sides. The boxes must cover the

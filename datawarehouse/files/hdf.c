@@ -2,6 +2,7 @@
 
 #include "runtime/host/deadline.h"
 #include "runtime/runtime.h"
+#include "runtime/settings/io_hints.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -161,11 +162,23 @@ static slv_path path_for_mpi(slv_hdf *file)
     return slv_path_of(file->rt, "/proc/self/fd/%d%s", file->folder, name);
 }
 
+/* Rank 0 writes a slab of every field, so a bad disk shows there before HDF5 closes the file. */
+static void leave_records_to_first_rank(const slv_hdf *file, hid_t access)
+{
+    H5AC_cache_config_t cache = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+    slv_hdf_check(file, H5Pget_mdc_config(access, &cache));
+    cache.metadata_write_strategy = H5AC_METADATA_WRITE_STRATEGY__PROCESS_0_ONLY;
+    slv_hdf_check(file, H5Pset_mdc_config(access, &cache));
+}
+
 static void create_together(slv_hdf *file)
 {
     const hid_t creation = timeless_properties(file, H5P_FILE_CREATE);
     const hid_t access = access_without_locks(file);
-    slv_hdf_check(file, H5Pset_fapl_mpio(access, file->rt->comm, MPI_INFO_NULL));
+    MPI_Info hints = slv_io_hints_for_mpi(file->rt);
+    slv_hdf_check(file, H5Pset_fapl_mpio(access, file->rt->comm, hints));
+    SLV_MPI(MPI_Info_free(&hints));
+    leave_records_to_first_rank(file, access);
     /* The oldest layout in which HDF5's own records have checksums. */
     slv_hdf_check(file, H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
     const slv_path path = path_for_mpi(file);
@@ -184,9 +197,10 @@ bool slv_hdf_create(slv_hdf *file, slv_runtime *rt, const char *path, int64_t by
     if (!slv_size_allowed(bytes))
         slv_disk_failed(rt, "write", path);
 
-    /* Creating the file empties it, so this only shows that HDF5 will be able to close it. */
-    if (rt->rank == 0 && !slv_failure(rt))
-        slv_disk_reserve(rt, file->partial.text, BYTES_PER_FILE, path);
+    /* This only shows that HDF5 will be able to close it. Hints on striping need a new file. */
+    if (rt->rank == 0 && !slv_failure(rt) &&
+        slv_disk_reserve(rt, file->partial.text, BYTES_PER_FILE, path))
+        unlink(file->partial.text);
     if (slv_agree(rt))
         return false;
     create_together(file);
@@ -252,17 +266,55 @@ hid_t slv_hdf_add_group(const slv_hdf *file, hid_t parent, const char *name)
     return group;
 }
 
-hid_t slv_hdf_add_dataset(const slv_hdf *file, hid_t parent, const char *name, hid_t type, int rank,
-                          const hsize_t *lengths)
+/* A rank whose write has failed may leave HDF5's call while the others wait for it there. */
+static void agree_after_collective_write(const slv_hdf *file)
+{
+    slv_runtime *rt = file->rt;
+    slv_deadline deadline = {0};
+    if (rt->ranks > 1 && slv_failure(rt))
+        slv_deadline_start(&deadline, rt, SECONDS_TO_CLOSE_AFTER_FAILURE, slv_failure_message(rt));
+    slv_agree(rt);
+    slv_deadline_stop(&deadline);
+}
+
+hid_t slv_hdf_add_chunked(const slv_hdf *file, hid_t parent, const char *name, hid_t type, int rank,
+                          const hsize_t *lengths, const hsize_t *chunk)
 {
     const hid_t creation = timeless_properties(file, H5P_DATASET_CREATE);
+    if (chunk) {
+        slv_hdf_check(file, H5Pset_chunk(creation, rank, chunk));
+        slv_hdf_check(file, H5Pset_shuffle(creation));
+        slv_hdf_check(file,
+                      H5Pset_deflate(creation, (unsigned)file->rt->options.files.compression));
+    }
     slv_hdf_check(file, H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
     const hid_t space = slv_hdf_check(file, H5Screate_simple(rank, lengths, NULL));
     const hid_t dataset = slv_hdf_check(
         file, H5Dcreate2(parent, name, type, space, H5P_DEFAULT, creation, H5P_DEFAULT));
     slv_hdf_release(file, space);
     slv_hdf_release(file, creation);
+    if (chunk)
+        agree_after_collective_write(file);
     return dataset;
+}
+
+hid_t slv_hdf_add_dataset(const slv_hdf *file, hid_t parent, const char *name, hid_t type, int rank,
+                          const hsize_t *lengths)
+{
+    return slv_hdf_add_chunked(file, parent, name, type, rank, lengths, NULL);
+}
+
+/* The ranks find room for their chunks together, but each writes its own, and so sees its errors.
+ */
+void slv_hdf_write_chunks(const slv_hdf *file, hid_t dataset, hid_t type, hid_t memory, hid_t space,
+                          const void *values)
+{
+    const hid_t transfer = slv_hdf_check(file, H5Pcreate(H5P_DATASET_XFER));
+    slv_hdf_check(file, H5Pset_dxpl_mpio(transfer, H5FD_MPIO_COLLECTIVE));
+    slv_hdf_check(file, H5Pset_dxpl_mpio_collective_opt(transfer, H5FD_MPIO_INDIVIDUAL_IO));
+    slv_hdf_check(file, H5Dwrite(dataset, type, memory, space, transfer, values ? values : ""));
+    slv_hdf_release(file, transfer);
+    agree_after_collective_write(file);
 }
 
 /* One of `from` and `to` is given. */

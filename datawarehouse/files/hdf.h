@@ -58,6 +58,13 @@ hid_t slv_hdf_add_group(const slv_hdf *file, hid_t parent, const char *name);
 hid_t slv_hdf_add_dataset(const slv_hdf *file, hid_t parent, const char *name, hid_t type, int rank,
                           const hsize_t *lengths);
 
+/* The same in chunks that --compress applies to, unless `chunk` is NULL. Each rank then writes one
+ * whole chunk at a time, or selects nothing. Collective, and after a failure that is agreed. */
+hid_t slv_hdf_add_chunked(const slv_hdf *file, hid_t parent, const char *name, hid_t type, int rank,
+                          const hsize_t *lengths, const hsize_t *chunk);
+void slv_hdf_write_chunks(const slv_hdf *file, hid_t dataset, hid_t type, hid_t memory, hid_t space,
+                          const void *values);
+
 /* Some rows of a dataset of one or two dimensions, on this rank alone. */
 void slv_hdf_write_rows(const slv_hdf *file, hid_t dataset, hid_t type, slv_range rows,
                         const void *values);

@@ -1,29 +1,42 @@
-/* A portion in slabs of bounded size, and those in the order of a file: components fastest, then x,
- * y and z. */
+/* A dataset in the order of its file: components fastest, then x, y and z. It is cut into slabs of
+ * bounded size, and a portion into rows. Places in it count points. */
 #ifndef SLV_DATAWAREHOUSE_FILES_SLABS_H
 #define SLV_DATAWAREHOUSE_FILES_SLABS_H
 
 #include "datawarehouse/files/portions.h"
 
+#include <selvedge/detail/swarm.h>
+
+/* A slab has some layers across one dimension, all of the faster ones, and 1 of the slower. */
 typedef struct slv_slabs {
-    slv_portion whole;
-    int lengths[3];
+    int dimension;
+    int64_t length; /* of that */
+    int64_t layers;
+    int64_t layer_points;
     int64_t count;
-    size_t most_bytes;
 } slv_slabs;
 
-slv_slabs slv_slabs_of(const slv_var *var, slv_portion portion);
+/* `lengths` has the slowest dimension first, and 1 for that of components. */
+slv_slabs slv_slabs_of(const int64_t *lengths, int dimensions, int64_t most_points);
 
-/* A part of the portion that `slabs` were made for. */
-slv_portion slv_slab_at(const slv_slabs *slabs, int64_t index);
+static inline int64_t slv_most_points(const slv_slabs *slabs)
+{
+    return slabs->layers * slabs->layer_points;
+}
 
-/* How many points of the dataset come before the slab's first. */
-int64_t slv_slab_start(slv_portion slab);
+slv_range slv_span_of_slab(const slv_slabs *slabs, int64_t slab);
+int64_t slv_slab_with(const slv_slabs *slabs, int64_t place);
 
-void slv_slab_pack(const slv_var *var, slv_portion slab, void *buffer);
-void slv_slab_unpack(const slv_var *var, slv_field *field, slv_portion slab, void *buffer);
+/* The place of a portion's first point. */
+int64_t slv_start_of(const slv_portion *portion);
 
-/* The exclusive or of this over all slabs is zlib's CRC-32 of the dataset, which has `bytes`. */
-uint32_t slv_slab_crc(const slv_var *var, slv_portion slab, const void *buffer, int64_t bytes);
+int64_t slv_count_rows(const slv_portion *portion);
+slv_portion slv_row_of(const slv_portion *portion, int64_t row);
+
+/* The first with a point at this place or a later one. */
+int64_t slv_first_row_past(const slv_portion *portion, int64_t place);
+
+void slv_pack_row(const slv_var *var, slv_portion row, void *buffer);
+void slv_unpack_row(const slv_var *var, slv_field *field, slv_portion row, void *buffer);
 
 #endif

@@ -3,6 +3,7 @@
 #include "runtime/base/arena.h"
 #include "runtime/runtime.h"
 #include "runtime/settings/flags.h"
+#include "runtime/settings/io_hints.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -133,6 +134,10 @@ void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc)
         {"no-output", NULL, "write no files but checkpoints that a flag or a signal asks for",
          .on = &files->no_output},
         {"overwrite", NULL, "replace an earlier run's files", .on = &files->overwrite},
+        {"compress", "LEVEL", "compress the fields in output and checkpoints, from 1 (fast) to 9",
+         .integer = &files->compression, .min = 1, .max = 9},
+        {"io-hints", "KEY=VALUE,...", "for MPI-IO, such as striping_factor=16,cb_nodes=64",
+         .text = &files->io_hints},
         {"checkpoint-every", "N", "write a checkpoint every N steps and at the end",
          .integer = &files->checkpoint_every, .min = 1},
         {"checkpoints-kept", "N", "how many of the newest to keep (default: 3)",
@@ -174,6 +179,7 @@ void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc)
         options->loopback = true;
     if (options->trial_seconds > 0)
         options->graph_file = options->trace_file = NULL;
+    slv_check_io_hints(rt);
     check_dry_run(rt);
     if (slv_failure(rt) || !(help || version))
         return;
@@ -195,6 +201,7 @@ const char *slv_flag_for_runs(const slv_file_options *files)
                  {files->output_every > 0, "--output-every"},
                  {files->history_every > 0, "--history-every"},
                  {files->output && !files->no_output, "--output"},
+                 {files->compression > 0, "--compress"},
                  {files->checkpoints_kept > 0, "--checkpoints-kept"}};
     for (int n = 0; n < SLV_LENGTH(flags); n++)
         if (flags[n].given)

@@ -144,8 +144,11 @@ static void a_later_format_is_refused(void **state)
     assert_fails((trial){.ranks = 2, .flags = "--restart f"}, "has format version 3");
 }
 
+/* With such small slabs, every rank writes some. */
 static const trial saving_more = {
-    .ranks = 3, .flags = "--restart f --no-output --checkpoint-every 3 --checkpoints-kept 1"};
+    .ranks = 3,
+    .flags = "--restart f --no-output --checkpoint-every 3 --checkpoints-kept 1 "
+             "--io-hints cb_buffer_size=1000"};
 
 static void assert_nothing_lost(uint64_t unbroken)
 {
@@ -240,6 +243,7 @@ int test_faults(void)
 static void a_dead_disk_hangs_no_rank(void **state)
 {
     (void)state;
+    setenv("SLV_IO_HINTS", "cb_buffer_size=1000", 1); /* so that rank 1 has slabs to write */
     slv_runtime *rt = slv_start(&(slv_runtime_desc){.threads = 1, .device = SLV_DEVICE_CPU});
     model problem;
     model_declare(&problem, rt, &(slv_grid_desc){.cells = {8, 8, 8}, .patch = {4, 4, 4}});

@@ -96,6 +96,70 @@ static void files_do_not_depend_on_the_layout(void **state)
     assert_same_file("1/history.csv", "idle/history.csv");
 }
 
+static void slabs_of_any_size_give_the_same_files(void **state)
+{
+    (void)state;
+    const slv_grid_desc grid = {{13, 7, 5}, .patch = {3, 4, 5}, .periodic = {true, false, true}};
+    const uint64_t digest =
+        succeed((trial){.flags = "--output whole", .steps = 2, .grid = grid}).digest;
+    static const char *const hints[] = {"cb_buffer_size=40", "cb_buffer_size=300,cb_nodes=2",
+                                        "cb_buffer_size=2000,striping_factor=2"};
+    for (size_t n = 0; n < COUNT(hints); n++) {
+        char *saving =
+            text_of("--output f --overwrite --checkpoint-every 1 --io-hints %s", hints[n]);
+        char *loading =
+            text_of("--restart f/checkpoints/step_000001.h5 --no-output --io-hints %s", hints[n]);
+        succeed((trial){5, saving, 2, .grid = grid});
+        assert_same_file("whole/step_000002.vtkhdf", "f/step_000002.vtkhdf");
+        assert_int_equal(succeed((trial){3, loading, 2, .grid = grid}).digest, digest);
+        free(saving);
+        free(loading);
+    }
+}
+
+static void a_grid_cut_along_x_is_written_in_few_pieces(void **state)
+{
+    (void)state;
+    writes_made = 0;
+    succeed((trial){6, "--output f", 1, .grid = {{24, 16, 16}, .patch = {4, 16, 16}}});
+    MPI_Allreduce(MPI_IN_PLACE, &writes_made, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    assert_in_range(writes_made, 1, 100); /* each field has 1,536 parts of rows */
+}
+
+static size_t size_of(const char *path)
+{
+    size_t size = 0;
+    free(read_bytes(path, &size));
+    return size;
+}
+
+static void compressed_files_are_smaller_and_restart_the_same(void **state)
+{
+    (void)state;
+    const slv_grid_desc grid = {{24, 20, 11}, .patch = {8, 8, 8}};
+    const uint64_t digest =
+        succeed((trial){1, "--output plain --checkpoint-every 1", 2, .grid = grid}).digest;
+    succeed((trial){1, "--output 1 --checkpoint-every 1 --compress 6", 1, .grid = grid});
+    succeed((trial){5,
+                    "--output 5 --checkpoint-every 1 --compress 1 --io-hints cb_buffer_size=16000",
+                    1, .grid = grid});
+    assert_true(size_of("1/checkpoints/step_000001.h5") <
+                size_of("plain/checkpoints/step_000001.h5"));
+    assert_int_equal(succeed((trial){2, "--restart 1 --no-output", 2, .grid = grid}).digest,
+                     digest);
+    assert_int_equal(succeed((trial){3, "--restart 5 --no-output", 2, .grid = grid}).digest,
+                     digest);
+
+    trial refined = {3,
+                     "--output r --checkpoint-every 2 --compress 1 --io-hints cb_buffer_size=999",
+                     4, .grid.cells = {12, 8}, .levels = {2, .every = 1}};
+    const uint64_t unbroken = succeed(refined).digest;
+    refined.ranks = 2;
+    refined.flags =
+        "--restart r/checkpoints/step_000002.h5 --no-output --io-hints cb_buffer_size=99";
+    assert_int_equal(succeed(refined).digest, unbroken);
+}
+
 static void an_earlier_run_is_kept_unless_overwrite_is_given(void **state)
 {
     (void)state;
@@ -351,6 +415,9 @@ int test_output(void)
         FILE_TEST(intervals_of_time_forgive_rounding),
         FILE_TEST(steps_can_be_counted_as_uintah_does),
         FILE_TEST(files_do_not_depend_on_the_layout),
+        FILE_TEST(slabs_of_any_size_give_the_same_files),
+        FILE_TEST(a_grid_cut_along_x_is_written_in_few_pieces),
+        FILE_TEST(compressed_files_are_smaller_and_restart_the_same),
         FILE_TEST(an_earlier_run_is_kept_unless_overwrite_is_given),
         FILE_TEST(two_runs_never_share_a_folder),
         FILE_TEST(the_lock_is_on_a_file_and_dies_with_its_job),

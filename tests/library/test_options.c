@@ -92,6 +92,13 @@ static void bad_flags_are_named(void)
         {"--scheme rk", "--scheme takes euler|rk3, not \"rk\""},
         {"--threads 0", "--threads takes"},
         {"--device tpu", "--device takes auto|cpu|gpu|hybrid"},
+        {"--fault-task x", "--fault-task needs --inject-faults"},
+        {"--fault-tries 1", "--fault-tries needs --inject-faults"},
+        {"--allow-changes", "--allow-changes needs --restart"},
+        {"--compress 10", "--compress takes"},
+        {"--io-hints a=1,b", "--io-hints takes KEY=VALUE"},
+        {"--io-hints a=1,", "--io-hints takes KEY=VALUE"},
+        {"--io-hints cb_nodes=0", "cb_nodes takes a whole number"},
         {"a b", "unexpected argument \"b\""},
     };
     for (int n = 0; n < SLV_LENGTH(cases); n++) {

@@ -37,8 +37,11 @@ static bool injections(disk_fault fault, int file, int error)
     return length > ending && strcmp(name + length - ending, wanted) == 0;
 }
 
+int writes_made;
+
 static bool write_fails(int file)
 {
+    writes_made += injections(present_fault, file, errno);
     if (!injections(DISK_FAILS_WRITE, file, EIO))
         return injections(DISK_DEAD, file, EIO);
     present_fault = DISK_FINE;

@@ -16,6 +16,9 @@ typedef enum disk_fault {
     DISK_NO_LOCKS    /* on any file */
 } disk_fault;
 
+/* By this rank, to files that are not yet whole. */
+extern int writes_made;
+
 void set_disk_fault(disk_fault fault);
 
 /* Makes root, too, obey the permissions of files. */
