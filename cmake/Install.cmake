@@ -66,4 +66,9 @@ if(SELVEDGE_MPI_IS_OPEN_MPI)
 else()
   set(CPACK_DEBIAN_PACKAGE_DEPENDS mpich)
 endif()
+if(NOT SELVEDGE_PORTABLE) # it would crash on another machine's CPU
+  set(CPACK_PROJECT_CONFIG_FILE ${PROJECT_BINARY_DIR}/package/refusal.cmake)
+  file(WRITE ${CPACK_PROJECT_CONFIG_FILE}
+    "message(FATAL_ERROR \"A .deb needs a build with -DSELVEDGE_PORTABLE=ON\")\n")
+endif()
 include(CPack)

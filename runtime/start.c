@@ -28,6 +28,23 @@ static slv_status join_mpi(slv_runtime *rt, const MPI_Comm *comm)
     return SLV_OK;
 }
 
+static void check_thread_level(slv_runtime *rt)
+{
+    int level = 0;
+    int is_main = 0;
+    SLV_MPI(MPI_Query_thread(&level));
+    SLV_MPI(MPI_Is_thread_main(&is_main));
+    if (level < MPI_THREAD_FUNNELED && rt->placement.threads > 1)
+        slv_fail(rt, SLV_SYSTEM_FAILED,
+                 "MPI was started for a single thread, but this rank has %d; call MPI_Init_thread "
+                 "with MPI_THREAD_FUNNELED, or give --threads 1",
+                 rt->placement.threads);
+    if (level < MPI_THREAD_SERIALIZED && !is_main)
+        slv_fail(
+            rt, SLV_SYSTEM_FAILED,
+            "slv_start: only the thread that started MPI may call it, below MPI_THREAD_SERIALIZED");
+}
+
 /* Ranks must agree on the device, since it shapes their exchanges. */
 static int count_gpus(slv_runtime *rt, const slv_driver *driver)
 {
@@ -83,6 +100,7 @@ slv_runtime *slv_start_with(const slv_runtime_desc *desc, const slv_driver *driv
     const int gpus = count_gpus(rt, driver);
     if (slv_agree(rt) || slv_place(rt, driver, gpus))
         return rt;
+    check_thread_level(rt);
     if (gpus)
         open_gpu(rt, driver);
     slv_links_start(rt);

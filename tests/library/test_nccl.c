@@ -312,9 +312,10 @@ SUITE(nccl_faults) = {
     {0},
 };
 
+/* Names of their own keep these out when one of the tests above is asked for. */
 SUITE(wide_nccl) = {
-    TEST(steps_run_without_the_host, 8, NCCL),
-    TEST(sums_have_the_bits_that_mpi_gives, 7, NCCL),
-    TEST(a_dead_gpu_frees_its_peers_from_a_batch, 8, NCCL),
+    {"steps_on_many_gpus", steps_run_without_the_host, 8, NCCL},
+    {"sums_on_many_gpus", sums_have_the_bits_that_mpi_gives, 7, NCCL},
+    {"one_of_many_gpus_dies", a_dead_gpu_frees_its_peers_from_a_batch, 8, NCCL},
     {0},
 };
