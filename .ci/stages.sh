@@ -105,5 +105,5 @@ stage_mpich() {
         -DSELVEDGE_WERROR=ON -DSELVEDGE_PORTABLE=ON -DCMAKE_C_FLAGS_RELEASE=-DNDEBUG
     build "$out/mpich" all
     ldd "$out/mpich/lib/libselvedge.so" | grep libmpich
-    run_tests mpich -R 'examples|reference|files\.changes|package\.(headers|exports|installed|pkg_config)'
+    run_tests mpich -R 'examples|reference|files\.changes|package\.(headers|exports|installed|pkg_config|deb)'
 }
