@@ -210,11 +210,6 @@ slv_wall_layer slv_wall_layer_from(const slv_var *var, slv_box ghosts, slv_side 
     return layer;
 }
 
-slv_wall_layer slv_wall_layer_at(const slv_var *var, slv_box ghosts, slv_side side, int depth)
-{
-    return slv_wall_layer_from(var, ghosts, side, depth, 0);
-}
-
 static void add_layers(slv_arena *arena, slv_wall_layers *layers, const slv_var *var, slv_box box,
                        slv_side side)
 {
@@ -270,11 +265,6 @@ slv_pin slv_pin_from(const slv_var *var, slv_side side, int component)
             pin.components = slv_min(pin.components, count_alike(var, later, component));
     }
     return pin;
-}
-
-slv_box slv_pinned_points(const slv_var *var, slv_side side)
-{
-    return slv_pin_from(var, side, 0).points;
 }
 
 bool slv_walls_vary(const slv_var *var)

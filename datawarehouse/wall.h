@@ -45,7 +45,6 @@ typedef SLV_LIST(slv_wall_layer) slv_wall_layers;
  * many components as it can, from `component` on. */
 slv_wall_layer slv_wall_layer_from(const slv_var *var, slv_box ghosts, slv_side side, int depth,
                                    int component);
-slv_wall_layer slv_wall_layer_at(const slv_var *var, slv_box ghosts, slv_side side, int depth);
 
 /* The layers that the walls of one axis fill among these ghosts. Their mirror images are in the
  * domain, or beyond the walls of earlier axes only. */
@@ -61,7 +60,6 @@ typedef struct slv_pin {
 } slv_pin;
 
 slv_pin slv_pin_from(const slv_var *var, slv_side side, int component);
-slv_box slv_pinned_points(const slv_var *var, slv_side side);
 
 /* How far points reach beyond a wall; 0 or less if they do not. */
 int slv_beyond_wall(const slv_var *var, slv_box points, slv_side side);

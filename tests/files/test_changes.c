@@ -2,6 +2,7 @@
 #include "sample/kernels.h"
 #include "support/trial.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -382,6 +383,54 @@ static void a_wall_may_be_changed_on_purpose(void **state)
     assert_int_equal(found.digest, succeed((trial){.program = warm_the_walls_later}).digest);
 }
 
+static double inflow[3];
+
+static slv_status raise_inflow(const slv_run_result *so_far, void *flow)
+{
+    return slv_var_set_wall(
+        flow, SLV_X_LOW,
+        &(slv_wall_desc){SLV_DIRICHLET, .values = (double[]){1, 2, (double)so_far->steps}});
+}
+
+/* Its uses are the flow, and the sum of its last component's ghosts at the low wall. */
+static slv_status add_up_inflow(const slv_patch *patch)
+{
+    const slv_view flow = patch->views[0];
+    SLV_FOR_BOX (patch->box, i, j, k) {
+        const float *last = &SLV_ELEMENT(float, flow, i, j, k) + 2 * flow.strides.component;
+        slv_patch_reduce(patch, 1, &(double){i == 0 ? last[0] + last[-1] : 0}, 1);
+    }
+    return SLV_OK;
+}
+
+/* Reports twice the value that the last step found on the wall as the run's `imbalance`. */
+static void run_with_inflow(model *problem, slv_run_result *result)
+{
+    slv_var *flow = problem->vars[FLOW];
+    slv_scalar *most =
+        slv_scalar_create(problem->rt, &(slv_scalar_desc){"most", .reduction = SLV_REDUCE_MAX});
+    slv_var_set_wall(flow, SLV_EVERY_WALL, &(slv_wall_desc){SLV_SYMMETRY, .directions = "xyz"});
+    slv_var_set_wall(flow, SLV_X_LOW, &(slv_wall_desc){SLV_DIRICHLET, .values = inflow});
+    slv_graph_add(problem->step,
+                  &(slv_task_desc){.function = add_up_inflow,
+                                   .uses = {slv_reads_old(flow, 1), slv_reduces(most)}});
+    problem->run.callback = raise_inflow;
+    problem->run.user = flow;
+    slv_run(problem->step, &problem->run, result);
+    result->imbalance = round(slv_scalar_get(most));
+}
+
+static void each_components_wall_value_is_compared_and_kept(void **state)
+{
+    (void)state;
+    const trial restart = {.flags = "--restart f", .steps = 5, .program = run_with_inflow};
+    succeed((trial){.flags = SAVE, .steps = 4, .program = run_with_inflow});
+    inflow[1] = 0.5;
+    assert_fails(restart, "is Dirichlet 0 0 0 there, and Dirichlet 0 0.5 0 here");
+    inflow[1] = 0;
+    assert_true(succeed(restart).result.imbalance == 2 * 3);
+}
+
 typedef enum late_kind {
     LATE_VARIABLE,
     LATE_PARAMETER,
@@ -469,6 +518,7 @@ int test_changes(void)
         FILE_TEST(allowed_changes_keep_the_state),
         FILE_TEST(a_changed_problem_begins_with_the_safer_step),
         FILE_TEST(a_wall_may_be_changed_on_purpose),
+        FILE_TEST(each_components_wall_value_is_compared_and_kept),
         FILE_TEST(state_from_a_callback_is_not_lost_in_silence),
         FILE_TEST(saved_settings_are_read_for_good),
     };
