@@ -56,6 +56,14 @@ static bool has_collective(const slv_grid *root)
     return false;
 }
 
+bool slv_needs_one_box(const slv_grid *root)
+{
+    for (const slv_grid *grid = root; grid; grid = grid->next_relative)
+        if (grid->hierarchy || grid->wishes.undivided)
+            return true;
+    return root->rt->options.device == SLV_DEVICE_HYBRID || has_collective(root);
+}
+
 const char *slv_balance_fault(const slv_graph *graph, const slv_run_desc *desc)
 {
     const slv_var *costs = desc->balance.costs;
@@ -192,6 +200,7 @@ static bool weigh_loads(const slv_balancer *b, const slv_program *program, loads
 
 typedef struct proposal {
     const slv_balancer *balancer;
+    bool may_pair;
     slv_arena arena;
     slv_division division;
     double part; /* its highest cost, of the present one */
@@ -204,8 +213,17 @@ static void search(void *context)
     const int ranks = b->root->rt->ranks;
     const slv_cost_table table = slv_tabulate_costs(&made->arena, b->root, b->costs);
     made->division = slv_partition(&made->arena, &table, ranks);
-    made->part = (double)slv_highest_cost(&made->arena, &table, made->division) /
-                 (double)slv_highest_cost(&made->arena, &table, slv_division_of(b->root, ranks));
+    double highest = (double)slv_highest_cost(&made->arena, &table, made->division);
+    const slv_division paired = made->may_pair
+                                    ? slv_partition_in_pairs(&made->arena, &table, ranks,
+                                                             (int64_t)((1 - LEAST_GAIN) * highest))
+                                    : (slv_division){0};
+    if (paired.cuts) {
+        made->division = paired;
+        highest = (double)slv_highest_cost(&made->arena, &table, paired);
+    }
+    made->part =
+        highest / (double)slv_highest_cost(&made->arena, &table, slv_division_of(b->root, ranks));
 }
 
 static void propose(const slv_balancer *b, proposal *made)
@@ -229,7 +247,10 @@ static bool search_and_move(slv_balancer *b, const slv_program *program, slv_pro
                             const loads *all)
 {
     const double start = slv_seconds();
-    proposal best = {.part = 1};
+    /* Fused and skewed tiles need one box, and may well gain more than pairs would. */
+    const bool shares_tiles =
+        program->group_count || program->has_chain || program->has_temporal_block;
+    proposal best = {.may_pair = !shares_tiles && !slv_needs_one_box(b->root), .part = 1};
     if (all->total[0] > 0 && gather_costs(b, program, all->total[0]))
         propose(b, &best);
     double highest = fmin(best.part, 1) * all->highest[0];

@@ -26,6 +26,9 @@ typedef struct slv_balancer {
 /* Why a run cannot be balanced as it asks, or NULL. */
 const char *slv_balance_fault(const slv_graph *graph, const slv_run_desc *desc);
 
+/* Whether anything that has been declared on a family rules out paired shares. */
+bool slv_needs_one_box(const slv_grid *root);
+
 /* The steps between reviews, or 0 if the run is not balanced. */
 int64_t slv_balance_interval(const slv_graph *graph, const slv_balance_desc *desc);
 

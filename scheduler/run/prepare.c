@@ -1,9 +1,12 @@
 #include "scheduler/run/prepare.h"
 
+#include "datawarehouse/mesh/family.h"
 #include "scheduler/compile.h"
 #include "scheduler/graph/subcycling.h"
 #include "scheduler/graph/wall_reads.h"
 #include "scheduler/regrid/rearrange.h"
+#include "scheduler/regrid/redistribute.h"
+#include "scheduler/run/balance.h"
 #include "scheduler/run/drawings.h"
 #include "scheduler/run/fusion_choice.h"
 
@@ -15,6 +18,23 @@ static void refit_grids(const slv_task *task, void *unused)
     for (int n = 0; n < task->use_count; n++)
         if (task->desc.uses[n].var && task->desc.uses[n].var->grid != task->grid)
             slv_refit(task->desc.uses[n].var->grid);
+}
+
+/* What needs one box a rank may be declared after balancing has paired the shares. */
+static void unpair(const slv_grid *grid)
+{
+    slv_grid *root = (slv_grid *)slv_root_of(grid);
+    if (slv_has_paired_shares(root) && slv_needs_one_box(root) && !slv_agree(root->rt))
+        slv_change_shares(root, (slv_division){root->rt->ranks, NULL});
+}
+
+static void unpair_grids(const slv_task *task, void *unused)
+{
+    (void)unused;
+    unpair(task->grid);
+    for (int n = 0; n < task->use_count && task->collective; n++)
+        if (task->desc.uses[n].var)
+            unpair(task->desc.uses[n].var->grid);
 }
 
 static slv_status check_inputs(const slv_program *program)
@@ -74,6 +94,7 @@ slv_status slv_program_compile(slv_graph *graph)
     slv_program_free(graph->program);
     graph->program = NULL;
     hold_program(graph);
+    slv_visit_tasks(graph, unpair_grids, NULL);
     /* The ghosts decide how levels are nested, and a restart does not run `init`. */
     for (slv_graph *each = rt->graphs; each; each = each->next) {
         slv_add_wall_reads(each);

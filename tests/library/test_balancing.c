@@ -22,12 +22,14 @@ static int64_t check_layout(slv_arena *arena, const slv_cost_table *table, slv_d
     const slv_grid *grid = table->grid;
     const slv_shares shares = slv_shares_in(arena, grid, layout, slv_all_patches(grid));
     int64_t patches = 0;
+    int *boxes = SLV_NEW(arena, int, layout.ranks);
     SLV_FOR_EACH (share, shares) {
-        const slv_box own = slv_share_in(grid, layout, share->rank);
+        const slv_box own = slv_share_in(grid, layout, share->number);
         assert_memory_equal(&own, &share->patches, sizeof own);
         assert_true(share->rank < layout.ranks && slv_box_contains(slv_all_patches(grid), own));
+        assert_true(++boxes[share->rank] <= 1 + slv_is_paired(layout));
         for (const slv_share *other = shares.items; other < share; other++)
-            assert_false(other->rank >= share->rank || slv_box_overlaps(other->patches, own));
+            assert_false(other->number >= share->number || slv_box_overlaps(other->patches, own));
         patches += slv_box_volume(own);
     }
     assert_int_equal(patches, grid->info.patch_count);
@@ -53,6 +55,8 @@ static void any_costs_give_shares_that_cover_the_grid(void)
         const int ranks = roll(&d, 1, 12);
         const int64_t highest = check_layout(&arena, &table, slv_partition(&arena, &table, ranks));
         assert_true(highest <= 2 * (total / ranks + table.highest));
+        const slv_division paired = slv_partition_in_pairs(&arena, &table, ranks, highest);
+        assert_true(!paired.cuts || check_layout(&arena, &table, paired) < highest);
         slv_arena_free(&arena);
     }
     finish(rt);
@@ -91,17 +95,24 @@ static void check_many_ranks(slv_runtime *rt, int n, int pattern)
     const slv_cost_table table = slv_tabulate_costs(&arena, grid, costs);
     const double mean = (double)slv_cost_of(&table, all) / ranks;
     const double start = slv_seconds();
-    const slv_division layout = slv_partition(&arena, &table, ranks);
+    const slv_division boxes = slv_partition(&arena, &table, ranks);
+    const int64_t of_boxes = slv_highest_cost(&arena, &table, boxes);
+    const slv_division paired = slv_partition_in_pairs(&arena, &table, ranks, of_boxes * 19 / 20);
+    const slv_division layout = paired.cuts ? paired : boxes;
     const double seconds = slv_seconds() - start;
     const double imbalance = (double)check_layout(&arena, &table, layout) / mean;
+    const int leaves = slv_leaves_of(layout);
     double surface = 0;
-    for (int rank = 0; rank < ranks; rank++)
-        surface += relative_surface(slv_share_in(grid, layout, rank)) / ranks;
-    printf("%d^3 patches, %s: imbalance %.3f, from %.3f; surface %.2f; %.2f s\n", n, names[pattern],
-           imbalance, (double)slv_highest_cost(&arena, &table, (slv_division){ranks, NULL}) / mean,
-           surface, seconds);
+    for (int leaf = 0; leaf < leaves; leaf++)
+        surface += relative_surface(slv_share_in(grid, layout, leaf)) / leaves;
+    printf(
+        "%d^3 patches, %s: imbalance %.3f in %d boxes, %.3f in one each, from %.3f; surface %.2f; "
+        "%.2f s\n",
+        n, names[pattern], imbalance, leaves, (double)of_boxes / mean,
+        (double)slv_highest_cost(&arena, &table, (slv_division){ranks, NULL}) / mean, surface,
+        seconds);
     assert_true(surface < 1.6);
-    assert_true(n < 32 || imbalance <= 1.1);
+    assert_true(imbalance <= 1.1);
     slv_arena_free(&arena);
 }
 
@@ -111,6 +122,8 @@ static void a_thousand_ranks_end_within_a_tenth_of_the_mean(void)
     slv_runtime *rt = start("");
     if (!getenv("BALANCING_TABLE"))
         check_many_ranks(rt, 48, 2);
+    for (int pattern = 0; pattern < 4 && !getenv("BALANCING_TABLE"); pattern++)
+        check_many_ranks(rt, 16, pattern);
     for (int n = 0; getenv("BALANCING_TABLE") && n < 4 * SLV_LENGTH(sizes); n++)
         check_many_ranks(rt, sizes[n / 4], n % 4);
     finish(rt);
@@ -182,6 +195,46 @@ static void given_costs_even_out_and_change_no_bit(void)
     assert_true(after.imbalance >= 1 && after.imbalance < 1.1);
     assert_equals_serial_run(&h, 1);
     finish(h.rt);
+}
+
+/* Of its 8 patches, 2 cost 10. One box for each of 2 ranks gives 10 and 16, at best. */
+static const slv_grid_desc stack = {.cells = {6, 5, 16}, .patch = {6, 5, 2}};
+
+static slv_status set_stack_costs(const slv_patch *patch)
+{
+    SLV_ELEMENT(int, patch->views[0], 0, 0, patch->index[2]) = patch->index[2] < 2 ? 10 : 1;
+    return SLV_OK;
+}
+
+static void two_boxes_even_out_what_one_cannot(void)
+{
+    const char *folder = make_folder("pairs");
+    const heat h = make_heat(
+        start_formatted("--protect partial --checkpoint-every 999999 --output %s", folder), &stack,
+        2);
+    const slv_balance_desc balance = {4, VARIABLE(h.grid, "cost", SLV_PER_PATCH, SLV_INT)};
+    slv_graph *init = slv_graph_create(h.rt, "costs");
+    ADD(init, .function = set_stack_costs, .repeatable = true,
+        .uses = {slv_computes(balance.costs)});
+    slv_run_once(init);
+    run_until(end_after_a_move, &h, balance);
+    assert_exactly(RUN(h.step, .max_steps = 9, .balance = balance).imbalance, 1);
+    assert_int_equal(h.grid->layout->own.count, 2);
+    assert_equals_serial_run(&h, 2);
+
+    const uint64_t checksum = measure(h.u).checksum;
+    char file[PATH_MAX];
+    snprintf(file, sizeof file, "%s/step_%06d.vtkhdf", folder, (int)slv_graph_passes(h.step));
+    slv_var *copy = VARIABLE(h.grid, "copy");
+    slv_var_load(copy, file, "u");
+    assert_true(measure(copy).checksum == checksum);
+
+    slv_particles_create(h.grid, &(slv_particles_desc){.name = "dust"});
+    slv_run_once(h.step);
+    assert_int_equal(h.grid->layout->own.count, 1);
+    assert_equals_serial_run(&h, 2);
+    finish(h.rt);
+    remove_folder(folder);
 }
 
 static void an_even_load_stays_where_it_is(void)
@@ -324,6 +377,7 @@ SUITE(balancing) = {
     TEST(a_thousand_ranks_end_within_a_tenth_of_the_mean, 1, CPU),
     TEST(a_move_must_repay_itself, 1, CPU),
     TEST(given_costs_even_out_and_change_no_bit, 2, BOTH),
+    TEST(two_boxes_even_out_what_one_cannot, 2, BOTH),
     TEST(an_even_load_stays_where_it_is, 2, CPU),
     TEST(measured_costs_shrink_the_slow_share, 2, CPU),
     TEST(the_times_of_whole_launches_find_the_slow_patches, 2, GPU),

@@ -3,6 +3,7 @@
 #include "datawarehouse/mesh/family.h"
 #include "datawarehouse/mesh/partition.h"
 #include "scheduler/regrid/redistribute.h"
+#include "scheduler/run/balance.h"
 #include "support/random.h"
 #include "support/streams.h"
 
@@ -17,7 +18,13 @@ void shuffle_shares(const slv_grid *grid, uint64_t seed)
     for (int64_t n = 0; n < root->info.patch_count; n++)
         costs[n] = (INT64_C(1) << roll(&d, 0, 12)) - 1;
     const slv_cost_table table = slv_tabulate_costs(&arena, root, costs);
-    slv_change_shares(root, slv_partition(&arena, &table, here.ranks));
+    const slv_runtime *rt = root->rt;
+    const bool pairs = one_in(&d, 2) && !slv_needs_one_box(root) && !rt->options.skew.passes &&
+                       rt->options.fuse != SLV_FUSE_WIDE && rt->options.fuse != SLV_FUSE_NARROW;
+    const slv_division boxes = slv_partition(&arena, &table, here.ranks);
+    const slv_division paired = slv_partition_in_pairs(
+        &arena, &table, here.ranks, pairs ? slv_highest_cost(&arena, &table, boxes) : 0);
+    slv_change_shares(root, paired.cuts ? paired : boxes);
     slv_arena_free(&arena);
     assert_fine(root->rt);
 }
