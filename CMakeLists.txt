@@ -43,6 +43,11 @@ if(NOT PROJECT_IS_TOP_LEVEL)
 endif()
 
 add_subdirectory(apps)
+
+# What is not installed can leave its kernels to the driver to compile.
+if(quickest_architecture)
+  set(CMAKE_CUDA_ARCHITECTURES ${quickest_architecture})
+endif()
 add_subdirectory(examples)
 if(SELVEDGE_TESTS)
   enable_testing()
@@ -52,4 +57,5 @@ endif()
 if(SELVEDGE_BENCH)
   add_subdirectory(bench)
 endif()
+unset(CMAKE_CUDA_ARCHITECTURES)
 include(cmake/Install.cmake)

@@ -10,6 +10,8 @@ quietly() {
 
 # configure SOURCE BUILD [CMAKE_OPTION...]
 configure() {
+    # Without a GPU to run on, PTX will do, and takes a fraction of the time of every generation.
+    nvidia-smi -L >/dev/null 2>&1 || local -x CUDAARCHS=${CUDAARCHS:-75-virtual}
     quietly cmake -S "$1" -B "$2" "${@:3}"
 }
 
