@@ -45,6 +45,12 @@ static bool is_speaker(const app_state *app)
     return !app->flags.quiet && slv_runtime_describe(app->rt).rank == 0;
 }
 
+static bool read_input(app_state *app, const app_desc *desc)
+{
+    return desc->component ? ups_read_own(app->input, desc->component, desc->user, &app->ups)
+                           : ups_read(app->input, app->name, &app->ups);
+}
+
 bool app_start(app_state *app, int argc, char **argv, const app_desc *desc)
 {
     *app = (app_state){.name = desc->name};
@@ -52,7 +58,7 @@ bool app_start(app_state *app, int argc, char **argv, const app_desc *desc)
     if (slv_failure(app->rt))
         return false;
 
-    if (app->input && !ups_read(app->input, app->name, &app->ups))
+    if (app->input && !read_input(app, desc))
         slv_fail(app->rt, SLV_BAD_INPUT, "%s", app->ups.refusal);
     if (slv_agree(app->rt))
         return false;

@@ -21,7 +21,9 @@ typedef struct app_desc {
     int default_cells; /* on each axis of the built-in problem */
     int default_patch; /* for those cells; 0 leaves it to the library */
 
-    /* May change the built-in problem's grid, once the flags are read. */
+    const ups_own_component *component; /* reads the input into `user`, if the app brings its own */
+
+    /* May change the grid of the built-in problem or of `component`, once the flags are read. */
     void (*shape_grid)(slv_runtime *rt, void *user, slv_grid_desc *grid);
     void *user;
 } app_desc;

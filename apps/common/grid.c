@@ -54,7 +54,7 @@ void app_make_grid(app_state *app, const app_desc *desc)
     if (app->ups.patches_per_rank && !grid.patch[0])
         cut_into((int64_t)app->ups.patches_per_rank * slv_runtime_describe(app->rt).ranks, &grid);
 
-    if (desc->shape_grid && !app->input)
+    if (desc->shape_grid && (!app->input || desc->component))
         desc->shape_grid(app->rt, desc->user, &grid);
     if (slv_agree(app->rt))
         return;

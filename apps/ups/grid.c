@@ -23,9 +23,8 @@ static void read_extent(const ups_node *box, slv_grid_desc *grid)
     }
 }
 
-static void count_cells(const ups_node *spacing, slv_grid_desc *grid)
+static void count_cells(const ups_node *spacing, slv_grid_desc *grid, double widths[3])
 {
-    double widths[3];
     ups_reals(spacing, UPS_POSITIVE, widths);
     for (int axis = 0; axis < 3 && widths[axis] > 0; axis++) {
         const double cells = (grid->upper[axis] - grid->lower[axis]) / widths[axis];
@@ -48,7 +47,7 @@ static void read_cells(const ups_node *level, const ups_node *box, ups_problem *
     if (resolution)
         ups_integers(resolution, 1, SLV_MAX_CELLS_PER_AXIS, problem->grid.cells);
     else if (spacing)
-        count_cells(spacing, &problem->grid);
+        count_cells(spacing, &problem->grid, problem->spacing);
     else
         ups_refuse(box, "has no resolution, and <Level> has no spacing");
     ups_place(resolution ? resolution : spacing, problem->grid_place);
@@ -96,8 +95,7 @@ static double read_wall_value(const ups_node *face)
     return ups_real(ups_required(condition, "value"), UPS_ANY_SIGN);
 }
 
-/* Returns SLV_EVERY_WALL if the face names no side. */
-static int read_side(const ups_node *face)
+int ups_read_side(const ups_node *face)
 {
     const ups_node *name = ups_required(face, "side");
     for (int side = 0; name && side < SLV_EVERY_WALL; side++)
@@ -112,7 +110,7 @@ void ups_read_walls(const ups_node *grid, ups_problem *problem)
     const ups_node *conditions = ups_optional(grid, "BoundaryConditions");
     const ups_node *faces[SLV_EVERY_WALL] = {0};
     for (const ups_node *face = NULL; (face = ups_next(conditions, "Face", face));) {
-        const int side = read_side(face);
+        const int side = ups_read_side(face);
         if (side == SLV_EVERY_WALL)
             return;
         if (faces[side])

@@ -11,6 +11,8 @@
 
 typedef struct loader {
     char *refusal;
+    const ups_rule *rules;
+    bool component_only;
     const char *path; /* of the file that is being copied */
     int depth;
     int includes;
@@ -80,6 +82,18 @@ static void refuse_unlisted(const ups_node *node, const char *list)
                    *list ? "" : (node->is_attribute ? "no attributes" : "no elements"), list);
 }
 
+void ups_allow_only(const ups_node *block, const char *list)
+{
+    for (const ups_node *each = block ? block->first_child : NULL; each; each = each->next)
+        if (!each->is_attribute && strcmp(each->name, "include") != 0)
+            refuse_unlisted(each, list);
+}
+
+static const ups_rule *rule_of(const loader *in, const ups_node *node)
+{
+    return ups_rule_for(in->rules, node->parent ? node->parent->name : NULL, node->name);
+}
+
 static void copy_attributes(const loader *in, ups_node *node, const xmlNode *from, const char *list)
 {
     for (const xmlAttr *each = from->properties; each && !in->refusal[0]; each = each->next) {
@@ -96,18 +110,19 @@ static void copy_attributes(const loader *in, ups_node *node, const xmlNode *fro
     }
 }
 
-/* The schema and the limit on includes bound this recursion. */
+/* The parser's limit on depth and the limit on includes bound this recursion. */
 static void copy_children(loader *in, ups_node *node, const xmlNode *from);
 
 static void copy_element(loader *in, ups_node *node, const xmlNode *from)
 {
-    const ups_rule *rule = ups_rule_for(node->name);
-    if (rule->content == UPS_UNREAD)
+    const ups_rule *rule = rule_of(in, node);
+    node->is_unread = rule->content == UPS_UNREAD;
+    if (node->is_unread)
         return;
     copy_attributes(in, node, from, rule->attributes);
     copy_children(in, node, from);
     trim_text(node);
-    if (rule->content == UPS_ELEMENTS && node->text_length > 0)
+    if (rule->content != UPS_VALUE && node->text_length > 0)
         ups_refuse_value(node, "is stray text");
 }
 
@@ -160,18 +175,20 @@ static void copy_children(loader *in, ups_node *node, const xmlNode *from)
             return;
         const bool is_include =
             strcmp(child->name, "include") == 0 && strcmp(node->name, "include") != 0;
-        if (!is_include)
-            refuse_unlisted(child, ups_rule_for(node->name)->elements);
+        if (in->component_only && !is_include && strcmp(child->name, "SimulationComponent") != 0)
+            continue;
+        const ups_rule *rule = rule_of(in, node);
+        if (!is_include && rule->content != UPS_UNCHECKED_ELEMENTS)
+            refuse_unlisted(child, rule->elements);
         copy_element(in, child, each);
         if (is_include)
             follow_include(in, child);
     }
 }
 
-ups_node *ups_load(const char *path, char refusal[UPS_TEXT_SIZE])
+static ups_node *load(loader in)
 {
-    loader in = {.refusal = refusal, .path = path};
-    xmlDoc *document = ups_parse_xml(path, &in.total_bytes, refusal);
+    xmlDoc *document = ups_parse_xml(in.path, &in.total_bytes, in.refusal);
     if (!document)
         return NULL;
 
@@ -183,8 +200,20 @@ ups_node *ups_load(const char *path, char refusal[UPS_TEXT_SIZE])
         copy_element(&in, root, from);
     xmlFreeDoc(document);
 
-    if (!refusal[0])
+    if (!in.refusal[0])
         return root;
     ups_free(root);
     return NULL;
 }
+
+/* NOLINTBEGIN(readability-non-const-parameter): the loader writes the refusal */
+ups_node *ups_load(const char *path, const ups_rule *rules, char refusal[UPS_TEXT_SIZE])
+{
+    return load((loader){.refusal = refusal, .rules = rules, .path = path});
+}
+
+ups_node *ups_load_component(const char *path, char refusal[UPS_TEXT_SIZE])
+{
+    return load((loader){.refusal = refusal, .component_only = true, .path = path});
+}
+/* NOLINTEND(readability-non-const-parameter) */

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "ups/shapes.h"
+
 static const ups_rule rules[] = {
     {UPS_ROOT, UPS_ELEMENTS, "",
      "SimulationComponent, Grid, Time, Poisson, Burger, DataArchiver, Meta, PhysicalConstants, "
@@ -23,19 +25,41 @@ static const ups_rule rules[] = {
      "filebase, outputTimestepInterval, outputInterval, save, checkpoint"},
     {"save", UPS_ELEMENTS, "label", ""},
     {"checkpoint", UPS_ELEMENTS, "cycle, timestepInterval, interval", ""},
+    {"box", UPS_ELEMENTS, "label, name", "min, max"},
+    {"sphere", UPS_ELEMENTS, "label, name", "origin, center, radius"},
+    {"cylinder", UPS_ELEMENTS, "label, name", "bottom, top, radius"},
+    {"ellipsoid", UPS_ELEMENTS, "label, name", "origin, rx, ry, rz, v1, v2, v3"},
+    {"union", UPS_ELEMENTS, "label, name", UPS_SHAPE_NAMES},
+    {"difference", UPS_ELEMENTS, "label, name", UPS_SHAPE_NAMES},
+    {"intersection", UPS_ELEMENTS, "label, name", UPS_SHAPE_NAMES},
     {"Meta", UPS_UNREAD, "", ""},
     {"PhysicalConstants", UPS_UNREAD, "", ""},
     {"Scheduler", UPS_UNREAD, "", ""},
     {"LoadBalancer", UPS_UNREAD, "", ""},
+    {0},
 };
 
-const ups_rule *ups_rule_for(const char *element)
+static const ups_rule *find(const ups_rule *rule, const char *parent, const char *element)
+{
+    for (; rule && rule->name; rule++) {
+        const char *slash = strchr(rule->name, '/');
+        const size_t length = slash ? (size_t)(slash - rule->name) : 0;
+        if (slash &&
+            (!parent || strlen(parent) != length || memcmp(parent, rule->name, length) != 0))
+            continue;
+        if (strcmp(slash ? slash + 1 : rule->name, element) == 0)
+            return rule;
+    }
+    return NULL;
+}
+
+const ups_rule *ups_rule_for(const ups_rule *own, const char *parent, const char *element)
 {
     static const ups_rule any_other = {"", UPS_VALUE, "", ""};
-    for (size_t n = 0; n < sizeof rules / sizeof *rules; n++)
-        if (strcmp(rules[n].name, element) == 0)
-            return &rules[n];
-    return &any_other;
+    const ups_rule *rule = find(own, parent, element);
+    if (!rule)
+        rule = find(rules, parent, element);
+    return rule ? rule : &any_other;
 }
 
 bool ups_list_has(const char *list, const char *name)

@@ -6,6 +6,7 @@
 #ifndef APPS_UPS_TREE_H
 #define APPS_UPS_TREE_H
 
+#include "ups/schema.h"
 #include "ups/ups.h"
 
 #define UPS_BLANKS " \t\r\n"
@@ -16,7 +17,8 @@ typedef struct ups_node {
     char *file;
     long line;
     bool is_attribute;
-    char *text; /* never NULL, and without blanks at its ends */
+    bool is_unread; /* a block whose contents were passed over */
+    char *text;     /* never NULL, and without blanks at its ends */
     size_t text_length;
 
     char *refusal; /* the whole tree's, of UPS_TEXT_SIZE bytes */
@@ -26,8 +28,12 @@ typedef struct ups_node {
     struct ups_node *next;
 } ups_node;
 
-/* Returns the root, or NULL with the reason in `refusal`. */
-ups_node *ups_load(const char *path, char refusal[UPS_TEXT_SIZE]);
+/* Returns the root, or NULL with the reason in `refusal`. `rules` are a component's own, or NULL.
+ */
+ups_node *ups_load(const char *path, const ups_rule *rules, char refusal[UPS_TEXT_SIZE]);
+
+/* The same, passing over every block but <SimulationComponent>, which decides the rules. */
+ups_node *ups_load_component(const char *path, char refusal[UPS_TEXT_SIZE]);
 
 void ups_free(ups_node *node);
 
@@ -39,6 +45,9 @@ const ups_node *ups_required(const ups_node *parent, const char *name);
 
 /* The child of this name that follows `previous`, or the first if that is NULL. */
 const ups_node *ups_next(const ups_node *parent, const char *name, const ups_node *previous);
+
+/* Refuses any element of a UPS_UNCHECKED_ELEMENTS block that is not in the list. */
+void ups_allow_only(const ups_node *block, const char *list);
 
 /* Refuses `second` if `first` is there too. */
 void ups_exclusive(const ups_node *first, const ups_node *second);

@@ -21,12 +21,15 @@ static const component components[] = {
     {UPS_POISSON1, "poisson1", "poisson", "phi, residual"},
     {UPS_POISSON2, "poisson2", "poisson", "phi, residual"},
     {UPS_BURGER, "burger", "burgers", "u"},
+    {UPS_OWN_COMPONENT, "mpm", "mpm", ""},
 };
 
-static const component *read_component(const ups_node *root, const char *app_name)
+static const component *find_component(const ups_node *type, const char *app_name,
+                                       const component *own)
 {
-    const ups_node *type = ups_required(ups_required(root, "SimulationComponent"), "type");
-    for (size_t n = 0; type && n < sizeof components / sizeof *components; n++) {
+    if (own && strcasecmp(type->text, own->name) == 0)
+        return own;
+    for (size_t n = 0; n < sizeof components / sizeof *components; n++) {
         if (strcasecmp(type->text, components[n].name) != 0)
             continue;
         if (strcmp(app_name, components[n].app_name) != 0)
@@ -34,8 +37,20 @@ static const component *read_component(const ups_node *root, const char *app_nam
                              app_name);
         return &components[n];
     }
-    ups_refuse_value(type, "is not supported; the components are poisson1, poisson2 and burger");
+    ups_refuse_value(type, "is not supported; the components are %s",
+                     own ? own->name : "poisson1, poisson2, burger and mpm");
     return NULL;
+}
+
+/* This comes first, or another component's file would be refused for one of its blocks. */
+static const component *choose_component(const char *path, const char *app_name,
+                                         const component *own, char refusal[UPS_TEXT_SIZE])
+{
+    ups_node *root = ups_load_component(path, refusal);
+    const ups_node *type = ups_required(ups_required(root, "SimulationComponent"), "type");
+    const component *chosen = type ? find_component(type, app_name, own) : NULL;
+    ups_free(root);
+    return refusal[0] ? NULL : chosen;
 }
 
 static void read_time(const ups_node *time, ups_problem *problem)
@@ -78,7 +93,7 @@ static void read_checkpoint(const ups_node *checkpoint, ups_archive *archive)
     archive->checkpoints_kept = (int)ups_integer(ups_optional(checkpoint, "cycle"), 0, INT_MAX);
 }
 
-static void read_archive(const ups_node *archiver, const component *saver, ups_archive *archive)
+static void read_archive(const ups_node *archiver, ups_archive *archive)
 {
     const ups_node *filebase = ups_required(archiver, "filebase");
     if (filebase && filebase->text_length > 0 && filebase->text_length < UPS_TEXT_SIZE)
@@ -89,7 +104,10 @@ static void read_archive(const ups_node *archiver, const component *saver, ups_a
     const ups_node *steps = ups_optional(archiver, "outputTimestepInterval");
     archive->output = read_interval(steps, ups_optional(archiver, "outputInterval"));
     read_checkpoint(ups_optional(archiver, "checkpoint"), archive);
+}
 
+static void read_saves(const ups_node *archiver, const component *saver, ups_archive *archive)
+{
     for (const ups_node *save = NULL; (save = ups_next(archiver, "save", save));) {
         const ups_node *label = ups_required(save, "label");
         if (!label || !ups_list_has(saver->labels, label->text))
@@ -102,10 +120,28 @@ static void read_archive(const ups_node *archiver, const component *saver, ups_a
     }
 }
 
+void ups_note_unread(ups_problem *problem, const char *what)
+{
+    if (!ups_list_has(problem->unread, what))
+        ups_append(problem->unread, "%s%s", problem->unread[0] ? ", " : "", what);
+}
+
 static void note_unread(const ups_node *block, ups_problem *problem)
 {
-    if (block)
-        ups_append(problem->unread, "%s<%s>", problem->unread[0] ? ", " : "", block->name);
+    if (!block)
+        return;
+    char element[UPS_TEXT_SIZE] = "";
+    ups_append(element, "<%s>", block->name);
+    ups_note_unread(problem, element);
+}
+
+static void note_unread_within(const ups_node *parent, ups_problem *problem)
+{
+    for (const ups_node *each = parent ? parent->first_child : NULL; each; each = each->next) {
+        if (each->is_unread)
+            note_unread(ups_optional(parent, each->name), problem);
+        note_unread_within(each, problem);
+    }
 }
 
 static void read_physics(const ups_node *root, const ups_node *grid, ups_problem *problem)
@@ -122,24 +158,42 @@ static void read_physics(const ups_node *root, const ups_node *grid, ups_problem
     }
 }
 
+/* Loads the file and reads what all components share. The caller frees the tree. */
+static ups_node *read_common(const char *path, const component *chosen, const ups_rule *rules,
+                             ups_problem *problem)
+{
+    ups_node *root = ups_load(path, rules, problem->refusal);
+    problem->component = chosen->id;
+    problem->component_name = chosen->name;
+    note_unread_within(root, problem);
+    ups_read_level(ups_required(ups_required(root, "Grid"), "Level"), problem);
+    read_time(ups_required(root, "Time"), problem);
+    read_archive(ups_optional(root, "DataArchiver"), &problem->archive);
+    return root;
+}
+
 bool ups_read(const char *path, const char *app_name, ups_problem *problem)
 {
     *problem = (ups_problem){0};
-    ups_node *root = ups_load(path, problem->refusal);
-    const component *chosen = root ? read_component(root, app_name) : NULL;
-    if (chosen) {
-        problem->component = chosen->id;
-        problem->component_name = chosen->name;
-        for (const ups_node *block = root->first_child; block; block = block->next)
-            if (ups_rule_for(block->name)->content == UPS_UNREAD)
-                note_unread(ups_optional(root, block->name), problem);
+    const component *chosen = choose_component(path, app_name, NULL, problem->refusal);
+    if (!chosen)
+        return false;
+    ups_node *root = read_common(path, chosen, NULL, problem);
+    read_physics(root, ups_required(root, "Grid"), problem);
+    read_saves(ups_optional(root, "DataArchiver"), chosen, &problem->archive);
+    ups_free(root);
+    return !problem->refusal[0];
+}
 
-        const ups_node *grid = ups_required(root, "Grid");
-        ups_read_level(ups_required(grid, "Level"), problem);
-        read_time(ups_required(root, "Time"), problem);
-        read_physics(root, grid, problem);
-        read_archive(ups_optional(root, "DataArchiver"), chosen, &problem->archive);
-    }
+bool ups_read_own(const char *path, const ups_own_component *own, void *user, ups_problem *problem)
+{
+    *problem = (ups_problem){0};
+    const component wanted = {UPS_OWN_COMPONENT, own->name, own->name, ""};
+    if (!choose_component(path, own->name, &wanted, problem->refusal))
+        return false;
+    ups_node *root = read_common(path, &wanted, own->rules, problem);
+    if (!problem->refusal[0])
+        own->read(root, problem, user);
     ups_free(root);
     return !problem->refusal[0];
 }

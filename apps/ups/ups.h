@@ -14,7 +14,8 @@
 typedef enum ups_component {
     UPS_POISSON1,
     UPS_POISSON2,
-    UPS_BURGER
+    UPS_BURGER,
+    UPS_OWN_COMPONENT
 } ups_component;
 
 typedef struct ups_archive {
@@ -31,6 +32,7 @@ typedef struct ups_problem {
     const char *component_name;
 
     slv_grid_desc grid;
+    double spacing[3];                  /* zeros unless the file gives it */
     int patches_per_rank;               /* from autoPatch, in place of grid.patches */
     double wall_values[SLV_EVERY_WALL]; /* Poisson's, by slv_side */
 
@@ -49,5 +51,24 @@ typedef struct ups_problem {
 
 /* Reads a file for the app "poisson" or "burgers". */
 bool ups_read(const char *path, const char *app_name, ups_problem *problem);
+
+struct ups_node;
+struct ups_rule;
+
+/* A component that a program brings along. */
+typedef struct ups_own_component {
+    const char *name; /* the type of <SimulationComponent> */
+    const struct ups_rule *rules;
+
+    /* Reads all but <Level>, <Time>, and the names and intervals of <DataArchiver>, which are in
+     * `problem` by then. It is not called after a refusal. */
+    void (*read)(const struct ups_node *root, ups_problem *problem, void *user);
+} ups_own_component;
+
+/* Reads a file for that component, and refuses any other by name. */
+bool ups_read_own(const char *path, const ups_own_component *own, void *user, ups_problem *problem);
+
+/* Adds to the list of what was passed over, unless it is there. */
+void ups_note_unread(ups_problem *problem, const char *what);
 
 #endif

@@ -102,3 +102,20 @@ void ups_integers(const ups_node *node, int min, int max, int values[3])
     if (!good)
         ups_refuse_value(node, "must be [x, y, z], with whole numbers from %d to %d", min, max);
 }
+
+void ups_indices(const ups_node *node, int count, bool listed[])
+{
+    if (!node)
+        return;
+    const char *text = node->text;
+    bool good = take_mark(&text, '[');
+    for (bool more = good; more; more = good && take_mark(&text, ',')) {
+        double value = 0;
+        good = take_number(&text, &value) && is_integer(value, 0, count - 1);
+        if (good)
+            listed[(int)value] = true;
+    }
+    if (!good || !take_mark(&text, ']') || *text)
+        ups_refuse_value(node, "must be a list such as [0, 1], of whole numbers from 0 to %d",
+                         count - 1);
+}
