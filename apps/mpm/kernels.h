@@ -1,0 +1,87 @@
+/* The kernels of the material point method, and their constants.
+ *
+ * A restart compares constants byte by byte, so these structs have no padding. */
+#ifndef APPS_MPM_KERNELS_H
+#define APPS_MPM_KERNELS_H
+
+#include "mpm/model.h"
+
+SLV_BEGIN_C
+
+/* Uintah adds this to each node's mass, so that an empty node needs no test. */
+#define EMPTY_MASS 1e-200
+
+/* The problem's own cells. With gimp, the grid has an extra cell beyond each wall. */
+typedef struct lattice {
+    double lower[3];
+    double spacing[3];
+    int cells[3];
+    int extra[3]; /* on each side */
+    int periodic[3];
+    int gimp;
+} lattice;
+
+/* A <geom_object>. */
+typedef struct body {
+    int shape;         /* its first solid */
+    int resolution[3]; /* particles in a cell, along each axis */
+    double velocity[3];
+    double temperature;
+    double color;
+    double wave_speed;
+} body;
+
+/* What a material's particles are born from. */
+typedef struct filling {
+    lattice mesh;
+    int64_t body_count;
+    double density;
+    double most_in_a_cell;
+} filling;
+
+typedef struct material_law {
+    int model;
+    int viscous;
+    int64_t least_subcycles;
+    double given[MAX_PARAMETERS];
+    double density;
+    double viscosity_factors[2];
+    double least_mass; /* of a particle that is kept */
+} material_law;
+
+typedef struct body_forces {
+    double gravity[3];
+    double damping;
+    double least_mass; /* of a node that feels stress and damping */
+    double yielding;   /* 1, or 0 for a material whose stress exerts no force */
+} body_forces;
+
+/* One material's walls, by slv_side. */
+typedef struct wall_set {
+    lattice mesh;
+    int symmetry[6];
+    int mirrored[6]; /* its extra nodes are mirror images */
+    int moves[6];    /* it has a velocity */
+    double velocity[6][3];
+} wall_set;
+
+/* How a material follows the master of a specified contact. */
+typedef struct guidance {
+    double stop_time;
+    double velocity_after_stop[3];
+    int along[4]; /* three axes, and the struct's padding */
+} guidance;
+
+typedef struct friction {
+    double coefficient;
+    double colinear; /* 1 if a normal takes in the other materials' surfaces, or else 0 */
+} friction;
+
+extern const slv_kernel count_particles, place_particles, project_particles, project_surface,
+    project_heat, conduct_heat, advance_particles;
+extern const slv_kernel find_velocity, accelerate, apply_walls, clear_mixture, add_to_mixture,
+    share_velocity, follow_master, rub;
+
+SLV_END_C
+
+#endif
