@@ -1,7 +1,7 @@
 pkg_check_modules(libxml2 REQUIRED IMPORTED_TARGET libxml-2.0)
 
 add_library(selvedge_ups STATIC
-  ups/grid.c ups/load.c ups/schema.c ups/tree.c ups/ups.c ups/values.c ups/xml.c)
+  ups/grid.c ups/load.c ups/schema.c ups/shapes.c ups/tree.c ups/ups.c ups/values.c ups/xml.c)
 target_include_directories(selvedge_ups PUBLIC .)
 target_link_libraries(selvedge_ups PUBLIC Selvedge::selvedge PRIVATE PkgConfig::libxml2)
 
@@ -26,3 +26,8 @@ add_executable(montecarlo montecarlo/main.c)
 selvedge_add_kernels(montecarlo montecarlo/kernels.c)
 target_include_directories(montecarlo SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(montecarlo PRIVATE selvedge_app)
+
+add_executable(mpm mpm/main.c mpm/contact.c mpm/input.c mpm/input_materials.c mpm/output.c
+  mpm/scheme.c)
+selvedge_add_kernels(mpm mpm/node_kernels.c mpm/particle_kernels.c)
+target_link_libraries(mpm PRIVATE selvedge_app)
