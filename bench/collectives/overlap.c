@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "collectives/by_nccl.h"
 #include "collectives/timeline.h"
 
 enum {
@@ -12,9 +13,7 @@ enum {
 };
 
 enum {
-    BY_MPI,
-    BY_SELVEDGE,
-    BY_BOTH
+    BY_BOTH = BY_NCCL + 1 /* MPI and Selvedge */
 };
 
 enum {
@@ -58,7 +57,8 @@ static slv_runtime *start_runtime(int argc, char **argv, settings *asked)
     const slv_flag flags[] = {
         {"collective", "barrier|broadcast|gather|scatter|all-gather|all-to-all|all-reduce|every",
          "which to time (default: every)", .choice = &asked->collective},
-        {"by", "mpi|selvedge|both", "whose (default: both)", .choice = &asked->by},
+        {"by", "mpi|selvedge|nccl|both", "whose (default: both MPI and Selvedge)",
+         .choice = &asked->by},
         {"buffers", "host|device", "where the data is (default: host)",
          .choice = &asked->on_device},
         {"min-bytes", "N", "the first block (default: 1)", .integer = &asked->min_bytes, .min = 1,
@@ -145,22 +145,21 @@ static void begin_report(session *s)
            "pure us", "overall", "compute", "start", "test", "wait", "overlap");
 }
 
-static void measure_row(session *s, int kind, int bytes, bool by_mpi)
+static void measure_row(session *s, int kind, int bytes, contender by)
 {
-    subject it = {(slv_collective_kind)kind, kind_names[kind], bytes, s->asked.on_device,
-                  .by_mpi = by_mpi};
+    subject it = {(slv_collective_kind)kind, kind_names[kind], bytes, s->asked.on_device, .by = by};
     subject_open(&it, s->rt);
     const timeline t = time_overlap(&it, &s->between, 1e-3 * (double)s->asked.milliseconds);
     subject_close(&it);
     if (ranks_mine() != 0)
         return;
-    const char *by = by_mpi ? "mpi" : "selvedge";
-    printf("%-10s %-8s %10d %10.2f %10.2f %10.2f %10.2f %10.2f %10.2f %7.0f%%\n", it.name, by,
+    const char *whose = name_of_contender(by);
+    printf("%-10s %-8s %10d %10.2f %10.2f %10.2f %10.2f %10.2f %10.2f %7.0f%%\n", it.name, whose,
            bytes, 1e6 * t.pure, 1e6 * t.overall, 1e6 * t.compute, 1e6 * t.start, 1e6 * t.test,
            1e6 * t.wait, 100 * overlap_of(t));
     if (s->csv)
         fprintf(s->csv, "%s,%s,%s,%d,%.3f,%.3f,%.3f,%.3f,%.3f,%.3f,%.4f\n", s->conditions, it.name,
-                by, bytes, 1e6 * t.pure, 1e6 * t.overall, 1e6 * t.compute, 1e6 * t.start,
+                whose, bytes, 1e6 * t.pure, 1e6 * t.overall, 1e6 * t.compute, 1e6 * t.start,
                 1e6 * t.test, 1e6 * t.wait, overlap_of(t));
     /* The library under test may crash in the next row. */
     if (fflush(NULL))
@@ -170,9 +169,13 @@ static void measure_row(session *s, int kind, int bytes, bool by_mpi)
 static void measure_kind(session *s, int kind)
 {
     const settings *asked = &s->asked;
-    const char *why_not = asked->by == BY_SELVEDGE ? NULL : why_not_by_mpi(s, kind);
+    const char *why_not =
+        asked->by == BY_MPI || asked->by == BY_BOTH ? why_not_by_mpi(s, kind) : NULL;
+    if (asked->by == BY_NCCL && kind == SLV_COLLECTIVE_BARRIER)
+        why_not = "it has none";
     if (why_not && ranks_mine() == 0)
-        printf("%-10s mpi      skipped: %s\n", kind_names[kind], why_not);
+        printf("%-10s %-8s skipped: %s\n", kind_names[kind], asked->by == BY_NCCL ? "nccl" : "mpi",
+               why_not);
     for (int64_t size = asked->min_bytes; size <= asked->max_bytes; size *= asked->factor) {
         const int bytes = kind == SLV_COLLECTIVE_BARRIER      ? 0
                           : kind == SLV_COLLECTIVE_ALL_REDUCE ? (int)(size - size % sizeof(int))
@@ -180,9 +183,9 @@ static void measure_kind(session *s, int kind)
         if (bytes == 0 && kind == SLV_COLLECTIVE_ALL_REDUCE)
             continue;
         if (asked->by != BY_SELVEDGE && !why_not)
-            measure_row(s, kind, bytes, true);
-        if (asked->by != BY_MPI)
-            measure_row(s, kind, bytes, false);
+            measure_row(s, kind, bytes, asked->by == BY_NCCL ? BY_NCCL : BY_MPI);
+        if (asked->by == BY_SELVEDGE || asked->by == BY_BOTH)
+            measure_row(s, kind, bytes, BY_SELVEDGE);
         if (kind == SLV_COLLECTIVE_BARRIER)
             return;
     }
@@ -199,9 +202,13 @@ static void measure(session *s)
                         .copy = (copy_direction)asked->copy,
                         .copy_bytes = asked->copy_bytes};
     work_open(&s->between);
+    if (asked->by == BY_NCCL)
+        nccl_open();
     for (int kind = 0; kind < KINDS; kind++)
         if (asked->collective == EVERY_KIND || asked->collective == kind)
             measure_kind(s, kind);
+    if (asked->by == BY_NCCL)
+        nccl_close();
     work_close(&s->between);
 }
 
@@ -222,6 +229,8 @@ int main(int argc, char **argv)
         slv_fail(
             s.rt, SLV_BAD_INPUT,
             "--buffers device, --compute gpu or both, and --copy need a GPU, and none is in use");
+    if (s.asked.by == BY_NCCL && !s.asked.on_device)
+        slv_fail(s.rt, SLV_BAD_INPUT, "--by nccl needs --buffers device");
     if (s.asked.min_bytes > s.asked.max_bytes)
         slv_fail(s.rt, SLV_BAD_INPUT, "--min-bytes %d is above --max-bytes %d",
                  (int)s.asked.min_bytes, (int)s.asked.max_bytes);

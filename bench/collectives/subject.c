@@ -3,12 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "collectives/by_nccl.h"
 #include "collectives/card.h"
 #include "common/memory.h"
-
-enum {
-    ROOT = 0
-};
 
 static bool deals(const subject *it)
 {
@@ -52,11 +49,11 @@ void subject_open(subject *it, slv_runtime *rt)
     it->receive =
         it->kind == SLV_COLLECTIVE_BROADCAST ? it->send : allocate(it, length(it, collects(it)));
     it->mirror = bench_allocate(length(it, deals(it) || collects(it)) + 1, 1);
-    if (it->by_mpi)
+    if (it->by != BY_SELVEDGE)
         return;
     it->ours = slv_collective_create(
         rt, &(slv_collective_desc){.kind = it->kind,
-                                   .root = ROOT,
+                                   .root = SUBJECT_ROOT,
                                    .reduction = it->kind == SLV_COLLECTIVE_ALL_REDUCE
                                                     ? SLV_REDUCE_SUM
                                                     : SLV_NO_REDUCTION,
@@ -126,7 +123,7 @@ static bool blocks_are_right(const subject *it)
     const unsigned char *found = it->mirror;
     for (int block = 0; block < (collects(it) ? ranks_count() : 1); block++)
         for (size_t n = 0; n < (size_t)it->bytes; n++)
-            if (*found++ != sent_by(it, collects(it) ? block : ROOT, first + n))
+            if (*found++ != sent_by(it, collects(it) ? block : SUBJECT_ROOT, first + n))
                 return false;
     return true;
 }
@@ -134,11 +131,11 @@ static bool blocks_are_right(const subject *it)
 void subject_verify(subject *it)
 {
     check_ours(it);
-    if (it->kind == SLV_COLLECTIVE_GATHER && ranks_mine() != ROOT)
+    if (it->kind == SLV_COLLECTIVE_GATHER && ranks_mine() != SUBJECT_ROOT)
         return;
     copy(it, it->mirror, it->receive, length(it, collects(it)));
     if (!(it->kind == SLV_COLLECTIVE_ALL_REDUCE ? sums_are_right(it) : blocks_are_right(it)))
-        bench_die("%s's %s of %d bytes left wrong data on rank %d", it->by_mpi ? "MPI" : "Selvedge",
+        bench_die("%s's %s of %d bytes left wrong data on rank %d", name_of_contender(it->by),
                   it->name, it->bytes, ranks_mine());
 }
 
@@ -153,11 +150,13 @@ static int start_by_mpi(subject *it)
     case SLV_COLLECTIVE_BARRIER:
         return MPI_Ibarrier(all, request);
     case SLV_COLLECTIVE_BROADCAST:
-        return MPI_Ibcast(send, bytes, MPI_BYTE, ROOT, all, request);
+        return MPI_Ibcast(send, bytes, MPI_BYTE, SUBJECT_ROOT, all, request);
     case SLV_COLLECTIVE_GATHER:
-        return MPI_Igather(send, bytes, MPI_BYTE, receive, bytes, MPI_BYTE, ROOT, all, request);
+        return MPI_Igather(send, bytes, MPI_BYTE, receive, bytes, MPI_BYTE, SUBJECT_ROOT, all,
+                           request);
     case SLV_COLLECTIVE_SCATTER:
-        return MPI_Iscatter(send, bytes, MPI_BYTE, receive, bytes, MPI_BYTE, ROOT, all, request);
+        return MPI_Iscatter(send, bytes, MPI_BYTE, receive, bytes, MPI_BYTE, SUBJECT_ROOT, all,
+                            request);
     case SLV_COLLECTIVE_ALL_GATHER:
         return MPI_Iallgather(send, bytes, MPI_BYTE, receive, bytes, MPI_BYTE, all, request);
     case SLV_COLLECTIVE_ALL_TO_ALL:
@@ -170,8 +169,10 @@ static int start_by_mpi(subject *it)
 
 void subject_start(subject *it)
 {
-    if (it->by_mpi)
+    if (it->by == BY_MPI)
         CHECK_MPI(start_by_mpi(it));
+    else if (it->by == BY_NCCL)
+        nccl_start(it);
     else
         slv_collective_start(it->ours);
 }
@@ -179,16 +180,20 @@ void subject_start(subject *it)
 void subject_test(subject *it)
 {
     int done = 0;
-    if (it->by_mpi)
+    if (it->by == BY_MPI)
         CHECK_MPI(MPI_Test(&it->request, &done, MPI_STATUS_IGNORE));
+    else if (it->by == BY_NCCL)
+        nccl_test();
     else
         slv_collective_test(it->ours);
 }
 
 void subject_wait(subject *it)
 {
-    if (it->by_mpi)
+    if (it->by == BY_MPI)
         CHECK_MPI(MPI_Wait(&it->request, MPI_STATUS_IGNORE));
+    else if (it->by == BY_NCCL)
+        nccl_wait();
     else
         slv_collective_wait(it->ours);
 }

@@ -1,4 +1,4 @@
-/* One collective at one size, by MPI or by Selvedge, with data that can be verified. */
+/* One collective at one size, by MPI, Selvedge or NCCL, with data that can be verified. */
 #ifndef BENCH_SUBJECT_H
 #define BENCH_SUBJECT_H
 
@@ -6,12 +6,28 @@
 
 #include "common/ranks.h"
 
+enum {
+    SUBJECT_ROOT = 0
+};
+
+/* In the order of --by. */
+typedef enum contender {
+    BY_MPI,
+    BY_SELVEDGE,
+    BY_NCCL
+} contender;
+
+static inline const char *name_of_contender(contender by)
+{
+    return by == BY_MPI ? "mpi" : by == BY_NCCL ? "nccl" : "selvedge";
+}
+
 typedef struct subject {
     slv_collective_kind kind;
     const char *name;
     int bytes; /* of a block; an all-reduce adds ints */
     bool on_gpu;
-    bool by_mpi;
+    contender by;
 
     unsigned char *send;
     unsigned char *receive; /* the same, in a broadcast */

@@ -31,13 +31,21 @@ TRANSPORTS = {
     ),
 }
 
+# Of one H200: microseconds for a step by its cells, and what NCCL's halos to itself added at 128³.
+GPU_SWEEPS = {128**3: 17.8, 256**3: 101.0, 512**3: 812.0}
+GPU_EXCHANGE = 11.0
+GPU_COUNTS = (8, 64, 512, 4096)
+GPU_CELLS = 256
+# Assumed, and not measured: microseconds for a hop, and bytes in a microsecond.
+GPU_LINKS = {"fast links": (3.0, 200e3), "slow links": (15.0, 12.5e3)}
+
 Cells = tuple[int, ...]
 
 
-def weak_cells(ranks: int) -> Cells:
+def weak_cells(ranks: int, each: int = RANK_CELLS) -> Cells:
     """Doubles the axes in turn."""
     doublings = ranks.bit_length() - 1
-    return tuple(RANK_CELLS << (doublings + 2 - axis) // 3 for axis in range(3))
+    return tuple(each << (doublings + 2 - axis) // 3 for axis in range(3))
 
 
 def dry_run(problem: str, ranks: int, cells: Cells, rank: int = 0) -> Trial:
@@ -144,6 +152,33 @@ def measure_costs(bench: Bench) -> tuple[dict[int, float], dict[str, Wire], dict
     )
 
 
+def gpu_table(bench: Bench) -> str:
+    """An exchange runs beside the interior. The residual's all-reduce follows it in every step."""
+
+    def row(ranks: int, cells: Cells, ideal: float) -> list[str]:
+        trial = in_the_middle(bench, "Jacobi", ranks, cells)
+        results = bench.measure([trial], rounds=1)
+        sweep = sweep_time(GPU_SWEEPS, results.value(trial, "cells").median)
+        sent = results.value(trial, "sent_bytes").median
+        times = [
+            GPU_EXCHANGE + max(sweep, hop + sent / rate) + hop * math.ceil(math.log2(ranks))
+            for hop, rate in GPU_LINKS.values()
+        ]
+        return [f"{number(time)}; {ideal / time:.0%}" for time in times]
+
+    whole = sweep_time(GPU_SWEEPS, (2 * STRONG_CELLS) ** 3)
+    rows = [
+        [
+            f"{n:,}",
+            *row(n, weak_cells(n, GPU_CELLS), sweep_time(GPU_SWEEPS, GPU_CELLS**3)),
+            *row(n, (2 * STRONG_CELLS,) * 3, whole / n),
+        ]
+        for n in GPU_COUNTS
+    ]
+    kinds = [f"{kind}, {name}" for kind in ("Weak", "Strong") for name in GPU_LINKS]
+    return table(["GPUs", *kinds], rows)
+
+
 def model(bench: Bench) -> Section:
     sweeps, wires, real_steps = measure_costs(bench)
 
@@ -178,5 +213,7 @@ def model(bench: Bench) -> Section:
         f"A model, not a measurement. Weak is {RANK_CELLS}³ cells a rank, and strong is "
         f"{STRONG_CELLS}³ in all. A cell is µs for a step; then the efficiency against one core.",
         table(["Ranks", *kinds], [[f"{n:,}", *row(n, True), *row(n, False)] for n in RANK_COUNTS]),
+        f"The same for GPUs under NCCL, with {GPU_CELLS}³ cells each or {2 * STRONG_CELLS}³ in all.",
+        gpu_table(bench),
     ]
     return Section("A model of Jacobi's scaling", "\n\n".join(parts))
