@@ -222,17 +222,28 @@ static slv_status match_kernel(slv_runtime *rt, const char *who, const slv_kerne
     return SLV_OK;
 }
 
+/* gcc 12 clears some members along with the padding, so kernels get the bytes as they were given,
+ * and a second copy is cleared for restarts. */
 static bool keep_constant(slv_runtime *rt, const slv_kernel *kernel, slv_use *use, int n)
 {
-    void *copy = slv_adopt(rt, use->constant_size, NULL);
+    const size_t size = use->constant_size;
+    use->padding_is_zero = use->constant_number || (kernel && kernel->args[n].number);
+    const bool clears = kernel && !use->padding_is_zero;
+    char *copy = slv_adopt(rt, (1 + clears) * size, NULL);
     if (!copy)
         return false;
-    use->constant = memcpy(copy, use->constant, use->constant_size);
-    use->padding_is_zero = use->constant_number || (kernel && kernel->args[n].number);
-    if (kernel && !use->padding_is_zero)
-        for (size_t entry = 0; entry < use->constant_size; entry += kernel->args[n].size)
-            use->padding_is_zero = kernel->clear_padding(n, (char *)copy + entry);
+    use->constant = memcpy(copy, use->constant, size);
+    if (clears)
+        memcpy(copy + size, copy, size);
+    for (size_t entry = size; clears && entry < 2 * size; entry += kernel->args[n].size)
+        use->padding_is_zero = kernel->clear_padding(n, copy + entry);
     return true;
+}
+
+const char *slv_bytes_to_compare(const slv_use *constant, const slv_arg *arg)
+{
+    const bool has_second = arg && !arg->number && !constant->constant_number;
+    return (const char *)constant->constant + (has_second ? constant->constant_size : 0);
 }
 
 slv_status slv_accept_uses(slv_runtime *rt, const char *who, const slv_kernel *kernel,

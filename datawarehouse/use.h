@@ -46,4 +46,8 @@ int slv_count_uses(const slv_use *uses, int capacity);
 slv_status slv_accept_uses(slv_runtime *rt, const char *who, const slv_kernel *kernel,
                            slv_use *uses, int count);
 
+/* Of an accepted constant: those of which `padding_is_zero` speaks. `arg` is NULL without a kernel.
+ */
+const char *slv_bytes_to_compare(const slv_use *constant, const slv_arg *arg);
+
 #endif

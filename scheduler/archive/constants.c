@@ -1,5 +1,6 @@
 #include "scheduler/archive/constants.h"
 
+#include "datawarehouse/use.h"
 #include "scheduler/archive/problem.h"
 
 #include <inttypes.h>
@@ -75,7 +76,7 @@ static word word_at(const slv_use *use, const slv_arg *arg, size_t offset)
                              : has_samples(use, arg) ? members_at(arg, offset)
                                                      : 0};
     found.guessed = !found.members && !(has_samples(use, arg) && arg->size <= MOST_BYTES_LISTED);
-    memcpy(&found.bits, (const char *)use->constant + offset, left < WORD ? left : WORD);
+    memcpy(&found.bits, slv_bytes_to_compare(use, arg) + offset, left < WORD ? left : WORD);
     found.pointer = !use->constant_number && use->constant_size % WORD == 0 &&
                     (found.guessed || found.members == UINT64_MAX) && is_address(found.bits);
     if (found.guessed)

@@ -29,6 +29,11 @@ SLV_KERNEL(slv_lookalike, SLV_IN_N(double, u, 2), SLV_OUT_N(double, v, 2))
     v[0] = u[0];
 }
 
+SLV_KERNEL(read_nested, SLV_CONSTANT(nested_constant, nested), SLV_OUT(double, found))
+{
+    *found = nested.many[0].numbers[0];
+}
+
 SLV_KERNEL(scatter_index, SLV_IN_N(double, u, 2), SLV_SCATTER(double, v), SLV_CONSTANT(slip, made))
 {
     slv_add(v, SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2), u[made.index]);

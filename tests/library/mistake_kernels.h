@@ -25,7 +25,18 @@ typedef struct slip {
 
 #define MATH_RESULTS 6
 
+/* gcc 12 takes some of its members for padding. */
+typedef struct nested_constant {
+    struct {
+        int numbers[21];
+        bool flag;
+    } many[2];
+    bool last;
+    int after;
+} nested_constant;
+
 SLV_BEGIN_C
+extern const slv_kernel read_nested; /* constant nested_constant, out */
 
 /* Their uses are in the order of the comments. A pair has 2 components. */
 extern const slv_kernel slv_lookalike;    /* in pair, out pair, of which it leaves one */

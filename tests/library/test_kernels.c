@@ -166,6 +166,17 @@ static void an_axis_may_be_a_constant(void)
     }
 }
 
+static void a_constant_arrives_as_it_was_given(void)
+{
+    the.rt = start("");
+    slv_var *found = VARIABLE(GRID(the.rt, .cells = {4}), "found");
+    const nested_constant nested = {.many[0].numbers[0] = -1};
+    RUN_TASK(.kernel = &read_nested,
+             .uses = {slv_constant(&nested, sizeof nested), slv_computes(found)});
+    assert_exactly(first_value(found), -1);
+    finish(the.rt);
+}
+
 static void a_table_has_any_length(void)
 {
     static large_constant squares;
@@ -439,6 +450,7 @@ SUITE(kernels) = {
     TEST(math_on_floats_has_one_checksum, 1, BOTH),
     TEST(fmin_and_fmax_skip_nans_and_order_zeros, 1, BOTH),
     TEST(an_axis_may_be_a_constant, 1, BOTH),
+    TEST(a_constant_arrives_as_it_was_given, 1, BOTH),
     TEST(a_table_has_any_length, 2, BOTH),
     TEST(a_constant_must_have_its_kernels_type, 1, CPU),
     TEST(one_use_too_many_is_refused, 1, CPU),
