@@ -25,13 +25,29 @@ slv_dealt_patch *slv_find_dealt(slv_dealt_patches patches, int i, int j, int k)
                          sizeof *patches.items, compare_in_memory);
 }
 
-static void add_run(slv_deal *deal, slv_patch_run run)
+static inline void add_run(slv_deal *deal, slv_patch_run run)
 {
-    if (run.hi == run.lo)
+    deal->patches.items[deal->patches.count] = run;
+    deal->patches.count += run.hi > run.lo;
+}
+
+static void measure(slv_deal *deal)
+{
+    const slv_patch_set runs = deal->patches;
+    if (runs.count == 0)
         return;
-    deal->patches.items[deal->patches.count++] = run;
-    deal->bounds = slv_box_around(deal->bounds, slv_box_of_run(run));
-    deal->count += run.hi - run.lo;
+    slv_box bounds = slv_box_of_run(runs.items[0]);
+    bounds.hi[2] = runs.items[runs.count - 1].k + 1;
+    int count = 0;
+    for (const slv_patch_run *run = runs.items; run < runs.items + runs.count; run++) {
+        bounds.lo[0] = slv_min(bounds.lo[0], run->lo);
+        bounds.hi[0] = slv_max(bounds.hi[0], run->hi);
+        bounds.lo[1] = slv_min(bounds.lo[1], run->j);
+        bounds.hi[1] = slv_max(bounds.hi[1], run->j + 1);
+        count += run->hi - run->lo;
+    }
+    deal->bounds = bounds;
+    deal->count = count;
 }
 
 static const double *sum_costs(slv_arena *arena, const slv_deal *all, slv_dealt_patches costs)
@@ -52,8 +68,12 @@ static const double *sum_costs(slv_arena *arena, const slv_deal *all, slv_dealt_
 slv_deal slv_deal_of(slv_arena *arena, slv_patch_set tidy, slv_dealt_patches costs, int ranks)
 {
     slv_deal all = {{SLV_NEW_UNSET(arena, slv_patch_run, tidy.count), 0}, .ranks = ranks};
-    SLV_FOR_EACH (run, tidy)
-        add_run(&all, (slv_patch_run){run->lo, run->hi, run->j, run->k, all.count});
+    int number = 0;
+    SLV_FOR_EACH (run, tidy) {
+        add_run(&all, (slv_patch_run){run->lo, run->hi, run->j, run->k, number});
+        number += run->hi - run->lo;
+    }
+    measure(&all);
     all.costs_before = costs.count > 0 ? sum_costs(arena, &all, costs) : NULL;
     return all;
 }
@@ -83,7 +103,7 @@ static double cost_before(const slv_deal *deal, int axis, int plane)
 
 static double total_cost(const slv_deal *deal)
 {
-    return cost_before(deal, 0, INT_MAX);
+    return deal->costs_before ? cost_before(deal, 0, INT_MAX) : deal->count;
 }
 
 /* A cut across the rows shortens them, so x must be twice as long as the others to be cut. */
@@ -93,17 +113,22 @@ static int axis_to_cut(slv_box bounds)
     return slv_box_length(bounds, 0) > 2 * slv_box_length(bounds, axis) ? 0 : axis;
 }
 
-/* The last one that has at most a cost before it. */
-static int plane_to_cut(const slv_deal *deal, int axis, double cost)
+/* The last one that has at most `*cost` before it, which is taken off that. A level is often about
+ * as thick everywhere, so the planes where it would then be are tried first. */
+static int plane_to_cut(const slv_deal *deal, int axis, double total, double *cost)
 {
     int plane = deal->bounds.lo[axis];
-    for (int beyond = deal->bounds.hi[axis]; beyond - plane > 1;) {
-        const int middle = plane + (beyond - plane) / 2;
-        if (cost_before(deal, axis, middle) <= cost)
-            plane = middle;
-        else
-            beyond = middle;
+    int beyond = deal->bounds.hi[axis];
+    const int guess = plane + (int)(*cost / total * (beyond - plane));
+    double before = 0;
+    for (int tries = 0; beyond - plane > 1; tries++) {
+        const int tried = tries < 2 ? slv_clamp(guess + tries, plane + 1, beyond - 1)
+                                    : plane + (beyond - plane) / 2;
+        const double there = cost_before(deal, axis, tried);
+        *(there <= *cost ? &plane : &beyond) = tried;
+        before = there <= *cost ? there : before;
     }
+    *cost -= before;
     return plane;
 }
 
@@ -115,9 +140,9 @@ void slv_halve(slv_arena *arena, const slv_deal *deal, slv_deal halves[2])
     priced.costs_before = total_cost(deal) > 0 ? deal->costs_before : NULL;
     const int low_ranks = deal->ranks / 2;
     const int axis = axis_to_cut(deal->bounds);
-    double left = total_cost(&priced) * low_ranks / deal->ranks;
-    const int plane = plane_to_cut(&priced, axis, left);
-    left -= cost_before(&priced, axis, plane);
+    const double total = total_cost(&priced);
+    double left = total * low_ranks / deal->ranks;
+    const int plane = plane_to_cut(&priced, axis, total, &left);
     for (int high = 0; high < 2; high++)
         halves[high] = (slv_deal){{SLV_NEW_UNSET(arena, slv_patch_run, deal->patches.count), 0},
                                   deal->costs_before,
@@ -136,6 +161,8 @@ void slv_halve(slv_arena *arena, const slv_deal *deal, slv_deal halves[2])
         add_run(&halves[1],
                 (slv_patch_run){run->lo + low, run->hi, run->j, run->k, run->holder + low});
     }
+    measure(&halves[0]);
+    measure(&halves[1]);
     halves[0].earlier = deal->earlier;
     halves[1].earlier = deal->earlier + halves[0].count;
 }

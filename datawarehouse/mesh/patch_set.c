@@ -41,7 +41,10 @@ static int compare_runs(const void *one, const void *other)
 
 void slv_tidy_patches(slv_patch_set *set)
 {
-    if (set->count > 1)
+    int sorted = 1;
+    while (sorted < set->count && compare_runs(&set->items[sorted - 1], &set->items[sorted]) <= 0)
+        sorted++;
+    if (sorted < set->count)
         qsort(set->items, (size_t)set->count, sizeof *set->items, compare_runs);
     int kept = 0;
     SLV_FOR_EACH (run, *set) {

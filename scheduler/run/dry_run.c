@@ -93,8 +93,8 @@ static void print_levels(const slv_hierarchy *hierarchy)
         int64_t cells = 0;
         SLV_FOR_EACH (block, layout->own)
             cells += slv_box_volume(block->cells);
-        printf("  level %d: %" PRId64 " cells, in %d of its %d blocks\n", level, cells,
-               layout->own.count, slv_grid_describe_level(hierarchy->grids[0], level).block_count);
+        printf("  level %d: %" PRId64 " of its %" PRId64 " cells, in %d blocks\n", level, cells,
+               layout->cell_count, layout->own.count);
     }
     if (hierarchy->desc.flagging)
         printf("  levels over flagged cells, which only a run can tell, come on top of all this\n");
