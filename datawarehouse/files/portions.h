@@ -28,8 +28,7 @@ slv_box slv_frame_around(const slv_var *var, slv_box patches);
 /* The one frame is the whole grid. If `closed`, it repeats the first points of periodic axes. */
 slv_portions slv_portions_in_grid(slv_arena *arena, const slv_var *var, bool closed);
 
-/* There is a frame around each box of patches, and those cover the variable's level. A portion's
- * rows are evenly spaced in its frame. */
+/* There is a frame around each box of patches, and those cover the variable's level. */
 slv_portions slv_portions_in_boxes(slv_arena *arena, const slv_var *var, slv_boxes boxes);
 
 #endif

@@ -213,7 +213,7 @@ def model(bench: Bench) -> Section:
         f"A model, not a measurement. Weak is {RANK_CELLS}³ cells a rank, and strong is "
         f"{STRONG_CELLS}³ in all. A cell is µs for a step; then the efficiency against one core.",
         table(["Ranks", *kinds], [[f"{n:,}", *row(n, True), *row(n, False)] for n in RANK_COUNTS]),
-        f"The same for GPUs under NCCL, with {GPU_CELLS}³ cells each or {2 * STRONG_CELLS}³ in all.",
+        f"For GPUs under NCCL, with {GPU_CELLS}³ cells each or {2 * STRONG_CELLS}³ in all.",
         gpu_table(bench),
     ]
     return Section("A model of Jacobi's scaling", "\n\n".join(parts))
