@@ -11,6 +11,14 @@ SLV_BEGIN_C
 /* Uintah adds this to each node's mass, so that an empty node needs no test. */
 #define EMPTY_MASS 1e-200
 
+/* Marks a large helper that few points call. A grid kernel's loops would copy it many times, and
+ * once vectorised, would run it at every point. */
+#ifdef __CUDACC__
+#define OUT_OF_LINE static __host__ __device__ __attribute__((noinline))
+#else
+#define OUT_OF_LINE static __attribute__((noinline))
+#endif
+
 /* The problem's own cells. With gimp, the grid has an extra cell beyond each wall. */
 typedef struct lattice {
     double lower[3];
@@ -74,7 +82,7 @@ typedef struct guidance {
 
 typedef struct friction {
     double coefficient;
-    double colinear; /* 1 if a normal takes in the other materials' surfaces, or else 0 */
+    int64_t colinear; /* a normal takes in the other materials' surfaces */
 } friction;
 
 extern const slv_kernel count_particles, place_particles, project_particles, project_surface,

@@ -52,26 +52,27 @@ SLV_FUNCTION int moving_wall_at(const wall_set *walls, int i, int j, int k)
 #define AT_IMAGE(name, from, c) \
     SLV_AT_N(name, (from).offset[0], (from).offset[1], (from).offset[2], c)
 
-SLV_KERNEL(find_velocity, SLV_TABLE(wall_set, walls), SLV_IN(double, mass),
-           SLV_IN_N(double, momentum_and_force, 6), SLV_OUT_N(double, velocity, 3))
+/* `sums` has the momentum, the force and the mass. */
+SLV_KERNEL(find_velocity, SLV_TABLE(wall_set, walls), SLV_IN_N(double, sums, 7),
+           SLV_OUT(double, mass), SLV_OUT_N(double, velocity, 3))
 {
     const image from = image_of(walls, SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2));
-    const double there = AT_IMAGE(mass, from, 0) + EMPTY_MASS;
+    const double there = AT_IMAGE(sums, from, 6) + EMPTY_MASS;
     for (int c = 0; c < 3; c++)
-        velocity[c] = from.sign[c] * AT_IMAGE(momentum_and_force, from, c) / there;
+        velocity[c] = from.sign[c] * AT_IMAGE(sums, from, c) / there;
+    *mass = sums[6];
 }
 
 /* What this leaves on mirrored nodes is never read. */
 SLV_KERNEL(accelerate, SLV_TABLE(wall_set, walls), SLV_CONSTANT(body_forces, forces),
-           SLV_SCALAR(dt), SLV_IN(double, mass), SLV_IN_N(double, momentum_and_force, 6),
-           SLV_IN_N(double, velocity, 3), SLV_OUT_N(double, trial, 3))
+           SLV_SCALAR(dt), SLV_IN_N(double, sums, 7), SLV_IN_N(double, velocity, 3),
+           SLV_OUT_N(double, trial, 3))
 {
     const image from = image_of(walls, SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2));
-    const double own = *mass + EMPTY_MASS;
+    const double own = sums[6] + EMPTY_MASS;
     const double per_mass = forces.yielding / own;
     for (int c = 0; c < 3; c++) {
-        const double felt =
-            from.sign[c] * momentum_and_force[3 + c] * per_mass - forces.damping * velocity[c];
+        const double felt = from.sign[c] * sums[3 + c] * per_mass - forces.damping * velocity[c];
         trial[c] = velocity[c] + ((own > forces.least_mass ? felt : 0) + forces.gravity[c]) * dt;
     }
 }
@@ -139,43 +140,63 @@ SLV_FUNCTION void stop_approach(const double relative[3], const double normal[3]
             slides && fabs(approach) <= NEGLIGIBLE ? 0 : -normal[c] * approach - sliding[c] * grip;
 }
 
+/* One material at a node that it shares with others. */
+typedef struct touch {
+    double mass;
+    double others; /* the mass of the rest of the mixture */
+    double outward[3];
+    double others_outward[3]; /* a mean over all other materials, by mass */
+    double relative[3];       /* its velocity less the mixture's */
+    symmetric stress;
+} touch;
+
 /* Frictional contact by Bardenhagen's method. It acts where a material approaches the mixture or is
- * pressed against it. `surfaces` is the mixture of `outward` over all materials. */
+ * pressed against it. */
+OUT_OF_LINE void find_change(const wall_set *walls, friction law, double dt, int i, int j, int k,
+                             const touch *here, double change[3])
+{
+    const image from = image_of(walls, i, j, k);
+    double normal[3];
+    for (int c = 0; c < 3; c++) {
+        normal[c] = from.sign[c] * (law.colinear ? (here->outward[c] - here->others_outward[c]) / 2
+                                                 : here->outward[c]);
+        change[c] = 0;
+    }
+    const double length = sqrt(dot(normal, normal));
+    for (int c = 0; c < 3; c++)
+        normal[c] /= length > 1e-15 ? length : 1;
+    double traction[3];
+    apply(here->stress, normal, traction);
+    if (dot(traction, normal) >= -1e-12 && dot(here->relative, normal) <= 0)
+        return;
+    stop_approach(here->relative, normal, law.coefficient, change);
+
+    /* Neither side may be moved by more than half a cell in the step. */
+    double cells = 0;
+    for (int c = 0; c < 3; c++)
+        cells = fmax(cells, fabs(change[c]) / walls->mesh.spacing[c] * dt);
+    const double moved = cells * fmax(1.0, here->mass / here->others);
+    for (int c = 0; cells > NEGLIGIBLE && moved > 0.5 && c < 3; c++)
+        change[c] *= 0.5 / moved;
+}
+
+/* `surfaces` is the mixture of `outward` over all materials. */
 SLV_KERNEL(rub, SLV_TABLE(wall_set, walls), SLV_CONSTANT(friction, law), SLV_SCALAR(dt),
            SLV_IN(double, mass), SLV_IN_N(double, outward, 3), SLV_IN_N(double, stress, 6),
            SLV_IN_N(double, surfaces, 4), SLV_IN_N(double, mixture, 4),
            SLV_INOUT_N(double, velocity, 3))
 {
     const double own = *mass + EMPTY_MASS;
-    const double others = mixture[3] - own;
-    if (others <= NEGLIGIBLE || own <= NEGLIGIBLE * mixture[3])
+    if (own <= NEGLIGIBLE * mixture[3] || mixture[3] - own <= NEGLIGIBLE)
         return;
-
-    const image from = image_of(walls, SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2));
-    const double per_others = law.colinear / (surfaces[3] - own);
-    double normal[3];
-    double relative[3];
+    touch here = {own, mixture[3] - own, {0}, {0}, {0}, symmetric_of(stress)};
     for (int c = 0; c < 3; c++) {
-        normal[c] = from.sign[c] * (1 - law.colinear / 2) *
-                    (outward[c] - (surfaces[c] - outward[c] * own) * per_others);
-        relative[c] = velocity[c] - mixture[c] / mixture[3];
+        here.outward[c] = outward[c];
+        here.others_outward[c] = (surfaces[c] - outward[c] * own) / (surfaces[3] - own);
+        here.relative[c] = velocity[c] - mixture[c] / mixture[3];
     }
-    const double length = sqrt(dot(normal, normal));
-    for (int c = 0; c < 3; c++)
-        normal[c] /= length > 1e-15 ? length : 1;
-    double traction[3];
-    apply(symmetric_of(stress), normal, traction);
-    if (dot(traction, normal) >= -1e-12 && dot(relative, normal) <= 0)
-        return;
-
-    /* Neither side may be moved by more than half a cell in the step. */
     double change[3];
-    stop_approach(relative, normal, law.coefficient, change);
-    double cells = 0;
+    find_change(walls, law, dt, SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2), &here, change);
     for (int c = 0; c < 3; c++)
-        cells = fmax(cells, fabs(change[c]) * SLV_PER_SPACING(c) * dt);
-    const double moved = cells * fmax(1.0, own / others);
-    const double allowed = cells > NEGLIGIBLE && moved > 0.5 ? 0.5 / moved : 1;
-    for (int c = 0; c < 3; c++)
-        velocity[c] += change[c] * allowed;
+        velocity[c] += change[c];
 }

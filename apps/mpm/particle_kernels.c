@@ -12,8 +12,8 @@
 
 /* Goes through the places of a cell that the bodies fill, up to number `wanted`. Returns how many
  * it passed, and leaves the last in `x` and `filler`. */
-SLV_FUNCTION int walk_cell(const filling *plan, const body *bodies, const ups_solid *solids,
-                           const int index[3], int wanted, double x[3], const body **filler)
+OUT_OF_LINE int walk_cell(const filling *plan, const body *bodies, const ups_solid *solids,
+                          const int index[3], int wanted, double x[3], const body **filler)
 {
     const lattice *mesh = &plan->mesh;
     int passed = 0;
@@ -86,24 +86,35 @@ SLV_PARTICLE_KERNEL(place_particles, SLV_TABLE(filling, plan), SLV_TABLE(body, b
     *stable_dt = crossing_time(mesh, filler->wave_speed, velocity);
 }
 
+/* `sums` gets the momentum, the force and the mass. */
 SLV_PARTICLE_KERNEL(project_particles, SLV_CONSTANT(lattice, mesh), SLV_IN_N(double, x, 3),
                     SLV_IN_N(double, size, 3), SLV_IN(double, mass), SLV_IN(double, volume),
                     SLV_IN_N(double, velocity, 3), SLV_IN_N(double, stress, 6),
-                    SLV_IN(double, viscosity), SLV_SCATTER(double, node_mass),
-                    SLV_SCATTER_N(double, momentum_and_force, 6))
+                    SLV_IN(double, viscosity), SLV_SCATTER_N(double, sums, 7))
 {
     footprint reach;
     weigh(&mesh, x, size, &reach);
+    const axis_weights *along = &reach.along[0];
     const double own_mass = *mass;
-    const symmetric load = scaled(plus_identity(symmetric_of(stress), -*viscosity), -*volume);
-    FOR_NODES (reach, a, b, c) {
-        const node_weight node = weight_at(&reach, a, b, c);
-        double terms[6];
-        for (int axis = 0; axis < 3; axis++)
-            terms[axis] = velocity[axis] * own_mass * node.value;
-        apply(load, node.gradient, terms + 3);
-        slv_add(node_mass, node.i, node.j, node.k, own_mass * node.value);
-        slv_add_all(momentum_and_force, node.i, node.j, node.k, terms, 6);
+    const tensor load = in_full(scaled(plus_identity(symmetric_of(stress), -*viscosity), -*volume));
+    FOR_ROWS (reach, b, c) {
+        const node_weight row = row_at(&reach, b, c);
+        double force_by_slope[3];
+        double force_by_value[3];
+        for (int i = 0; i < 3; i++) {
+            force_by_slope[i] = load.at[i] * row.value;
+            force_by_value[i] = load.at[3 + i] * row.gradient[1] + load.at[6 + i] * row.gradient[2];
+        }
+        FOR_NODES_OF_ROW (reach, a) {
+            double terms[7];
+            terms[6] = own_mass * row.value * along->value[a];
+            for (int i = 0; i < 3; i++) {
+                terms[i] = velocity[i] * terms[6];
+                terms[3 + i] =
+                    force_by_slope[i] * along->slope[a] + force_by_value[i] * along->value[a];
+            }
+            slv_add_all(sums, row.i + a, row.j, row.k, terms, 7);
+        }
     }
 }
 
@@ -219,14 +230,24 @@ SLV_PARTICLE_KERNEL(advance_particles, SLV_CONSTANT(lattice, mesh), SLV_TABLE(ma
     double drift[3] = {0};
     double acceleration[3] = {0};
     tensor gradient = {{0}};
-    FOR_NODES (reach, a, b, c) {
-        const node_weight node = weight_at(&reach, a, b, c);
-        for (int i = 0; i < 3; i++) {
-            const double speed = AT_NODE(node_velocity, node, i);
-            drift[i] += speed * node.value;
-            acceleration[i] += AT_NODE(node_acceleration, node, i) * node.value;
-            for (int j = 0; j < 3; j++)
-                gradient.at[3 * i + j] += speed * node.gradient[j];
+    FOR_ROWS (reach, b, c) {
+        node_weight row = row_at(&reach, b, c);
+        double sums[3][3] = {{0}}; /* the velocity, its slope along x, and the acceleration */
+        FOR_NODES_OF_ROW (reach, a) {
+            for (int i = 0; i < 3; i++) {
+                const double speed = AT_NODE(node_velocity, row, i);
+                sums[0][i] += speed * reach.along[0].value[a];
+                sums[1][i] += speed * reach.along[0].slope[a];
+                sums[2][i] += AT_NODE(node_acceleration, row, i) * reach.along[0].value[a];
+            }
+            row.i++;
+        }
+        for (ptrdiff_t i = 0; i < 3; i++) {
+            drift[i] += sums[0][i] * row.value;
+            acceleration[i] += sums[2][i] * row.value;
+            gradient.at[3 * i] += sums[1][i] * row.value;
+            gradient.at[3 * i + 1] += sums[0][i] * row.gradient[1];
+            gradient.at[3 * i + 2] += sums[0][i] * row.gradient[2];
         }
     }
 

@@ -74,7 +74,7 @@ static void declare_fields(scheme *it, int m)
     const bool *saves = it->problem->materials[m].saves;
     node_fields *g = &it->nodes[m];
     g->mass = node_var(it, "mass", m, 1, saves[G_MASS]);
-    g->momentum_and_force = node_var(it, "momentum_and_force", m, 6, false);
+    g->sums = node_var(it, "sums", m, 7, false);
     g->velocity = node_var(it, "velocity", m, 3, saves[G_VELOCITY]);
     g->trial = node_var(it, "trial_velocity", m, 3, false);
     g->velocity_star = node_var(it, "velocity_star", m, 3, saves[G_VELOCITY_STAR]);
@@ -150,13 +150,12 @@ static void add_projection(const scheme *it, int m)
                                  slv_reads_old(p->size, 0), slv_reads_old(p->mass, 0),
                                  slv_reads_old(p->volume, 0), slv_reads_old(p->velocity, 0),
                                  slv_reads_old(p->stress, 0), slv_reads_old(p->viscosity, 0),
-                                 deposits(g->mass), deposits(g->momentum_and_force)}});
+                                 deposits(g->sums)}});
     add_for_material(
         it->step, "find_velocity", m,
         (slv_task_desc){.kernel = &find_velocity,
-                        .uses = {slv_constant(walls, sizeof *walls), reads_images(g->mass, walls),
-                                 reads_images(g->momentum_and_force, walls),
-                                 slv_computes(g->velocity)}});
+                        .uses = {slv_constant(walls, sizeof *walls), reads_images(g->sums, walls),
+                                 slv_computes(g->mass), slv_computes(g->velocity)}});
 }
 
 static void add_conduction(const scheme *it, int m)
@@ -197,8 +196,7 @@ static void add_forces(const scheme *it, int m)
         (slv_task_desc){.kernel = &accelerate,
                         .uses = {slv_constant(&stuff->walls, sizeof stuff->walls),
                                  slv_constant(&forces, sizeof forces),
-                                 slv_reads_scalar(slv_dt(it->rt)), slv_reads_new(g->mass, 0),
-                                 slv_reads_new(g->momentum_and_force, 0),
+                                 slv_reads_scalar(slv_dt(it->rt)), slv_reads_new(g->sums, 0),
                                  slv_reads_new(g->velocity, 0), slv_computes(g->trial)}});
 }
 

@@ -16,7 +16,8 @@ typedef struct particle_fields {
 } particle_fields;
 
 typedef struct node_fields {
-    slv_var *mass, *momentum_and_force;
+    slv_var *sums; /* of the momentum, the force and the mass */
+    slv_var *mass;
     slv_var *velocity;      /* that the particles bring */
     slv_var *trial;         /* after the forces */
     slv_var *velocity_star; /* after the walls */

@@ -72,19 +72,29 @@ typedef struct node_weight {
     double gradient[3];
 } node_weight;
 
+/* The first node of a row along x, with the factors that the whole row shares. */
+SLV_FUNCTION node_weight row_at(const footprint *reach, int b, int c)
+{
+    const axis_weights *y = &reach->along[1];
+    const axis_weights *z = &reach->along[2];
+    const node_weight made = {reach->along[0].first,
+                              y->first + b,
+                              z->first + c,
+                              y->value[b] * z->value[c],
+                              {0, y->slope[b] * z->value[c], y->value[b] * z->slope[c]}};
+    return made;
+}
+
 SLV_FUNCTION node_weight weight_at(const footprint *reach, int a, int b, int c)
 {
     const axis_weights *x = &reach->along[0];
-    const axis_weights *y = &reach->along[1];
-    const axis_weights *z = &reach->along[2];
-    const double across = y->value[b] * z->value[c];
-    const node_weight made = {x->first + a,
-                              y->first + b,
-                              z->first + c,
-                              x->value[a] * across,
-                              {x->slope[a] * across, x->value[a] * (y->slope[b] * z->value[c]),
-                               x->value[a] * (y->value[b] * z->slope[c])}};
-    return made;
+    node_weight node = row_at(reach, b, c);
+    node.i += a;
+    node.gradient[0] = node.value * x->slope[a];
+    node.gradient[1] *= x->value[a];
+    node.gradient[2] *= x->value[a];
+    node.value *= x->value[a];
+    return node;
 }
 
 /* Unrolled, a loop of scatters takes many times as long to compile. */
@@ -95,10 +105,13 @@ SLV_FUNCTION node_weight weight_at(const footprint *reach, int a, int b, int c)
 #endif
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declared names */
-#define FOR_NODES(reach, a, b, c)                               \
-    ROLLED for (int c = 0; c < (reach).along[2].count; c++)     \
-        ROLLED for (int b = 0; b < (reach).along[1].count; b++) \
-            ROLLED for (int a = 0; a < (reach).along[0].count; a++)
+#define FOR_ROWS(reach, b, c)                               \
+    ROLLED for (int c = 0; c < (reach).along[2].count; c++) \
+        ROLLED for (int b = 0; b < (reach).along[1].count; b++)
+#define FOR_NODES_OF_ROW(reach, a) ROLLED for (int a = 0; a < (reach).along[0].count; a++)
+#define FOR_NODES(reach, a, b, c) \
+    FOR_ROWS (reach, b, c)        \
+        FOR_NODES_OF_ROW (reach, a)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif
