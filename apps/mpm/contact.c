@@ -55,8 +55,12 @@ void add_surfaces(scheme *it)
 static slv_task_desc following(const scheme *it, const contact *meeting, const guidance *guide,
                                slv_var *leader, slv_var *velocity)
 {
+    static const waypoint none;
+    const slv_use path =
+        meeting->path ? slv_constant(meeting->path, (size_t)guide->waypoint_count * sizeof none)
+                      : slv_constant(&none, sizeof none);
     return (slv_task_desc){.kernel = &follow_master,
-                           .uses = {slv_constant(guide, sizeof *guide),
+                           .uses = {slv_constant(guide, sizeof *guide), path,
                                     slv_reads_scalar(slv_time(it->rt)),
                                     slv_reads_new(it->nodes[meeting->master].mass, 0),
                                     slv_reads_new(leader, 0), slv_modifies(velocity)},
@@ -89,10 +93,10 @@ static void add_specified(const scheme *it, const contact *meeting, const char *
                           bool before_forces, slv_var *const *velocities)
 {
     for (int m = 0; m < it->problem->material_count; m++) {
-        /* The master changes only when it stops, and after the forces it does so on all axes. */
+        /* The master changes only by a stop or a path, and after the forces on all axes. */
         const bool is_master = m == meeting->master;
         guidance guide = meeting->guide;
-        if (!velocities[m] || (is_master && guide.stop_time == DBL_MAX))
+        if (!velocities[m] || (is_master && guide.stop_time == DBL_MAX && !meeting->path))
             continue;
         if (is_master && !before_forces)
             guide.along[0] = guide.along[1] = guide.along[2] = 1;

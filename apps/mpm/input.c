@@ -25,6 +25,7 @@ static const ups_rule rules[] = {
      "artificial_viscosity_coeff1, artificial_viscosity_coeff2, artificial_viscosity_heating, "
      "DoExplicitHeatConduction, minimum_particle_mass, minimum_mass_for_acc, "
      "minimum_subcycles_for_F, computeColinearNormals, withColor, "
+     "dynamic, solver, convergence_criteria_disp, convergence_criteria_energy, "
      "boundary_traction_faces, " SWITCHES_THAT_MUST_BE_OFF},
     {"PhysicalConstants", UPS_ELEMENTS, "", "gravity, reference_pressure"},
     {"material", UPS_ELEMENTS, "name",
@@ -34,7 +35,7 @@ static const ups_rule rules[] = {
     {"geom_object", UPS_ELEMENTS, "", "res, velocity, temperature, color, " UPS_SHAPE_NAMES},
     {"contact", UPS_ELEMENTS, "",
      "type, materials, mu, master_material, direction, stop_time, velocity_after_stop, "
-     "OneOrTwoStep, volume_constraint, normal_only, vel_fields"},
+     "filename, OneOrTwoStep, volume_constraint, normal_only, vel_fields"},
     {"DataArchiver", UPS_ELEMENTS, "",
      "filebase, outputTimestepInterval, outputInterval, save, checkpoint, compression, "
      "outputInitTimestep, outputLastTimestep, outputDoubleAsFloat"},
@@ -42,6 +43,10 @@ static const ups_rule rules[] = {
     {"DataAnalysis", UPS_UNREAD, "", ""},
     {"boundary_traction_faces", UPS_UNREAD, "", ""},
     {"artificial_viscosity_heating", UPS_UNREAD, "", ""}, /* none of these models has it */
+    {"dynamic", UPS_UNREAD, "", ""},                      /* these four are for implicit steps */
+    {"solver", UPS_UNREAD, "", ""},
+    {"convergence_criteria_disp", UPS_UNREAD, "", ""},
+    {"convergence_criteria_energy", UPS_UNREAD, "", ""},
     {"reference_pressure", UPS_UNREAD, "", ""},
     {"compression", UPS_UNREAD, "", ""},
     {"outputInitTimestep", UPS_UNREAD, "", ""},

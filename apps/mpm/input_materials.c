@@ -1,7 +1,10 @@
 /* Reads an input file's materials and their contacts. */
+#include <errno.h>
 #include <float.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "mpm/models.h"
 #include "mpm/problem.h"
@@ -124,6 +127,51 @@ static void read_material(const ups_node *block, bool conducts, ups_shapes *shap
         made->conductance = conductivity / specific_heat;
 }
 
+/* Returns how many waypoints there are, or -1 if the text is anything else. */
+static int parse_path(const char *text, waypoint *path)
+{
+    int count = 0;
+    for (; text[strspn(text, UPS_BLANKS)]; count++) {
+        double row[4];
+        for (int n = 0; n < 4; n++) {
+            char *end = NULL;
+            row[n] = strtod(text, &end);
+            if (end == text || !isfinite(row[n]))
+                return -1;
+            text = end;
+        }
+        if (count > 0 && row[0] <= path[count - 1].time)
+            return -1;
+        path[count] = (waypoint){row[0], {row[1], row[2], row[3]}};
+    }
+    return count;
+}
+
+/* As in Uintah, the name counts from the working folder. */
+static void read_path(const ups_node *name, contact *made)
+{
+    struct stat about;
+    if (stat(name->text, &about) != 0 || !S_ISREG(about.st_mode) ||
+        about.st_size > UPS_MAX_TOTAL_BYTES) {
+        ups_refuse_value(name, "must be a file of at most %d MiB", UPS_MAX_TOTAL_BYTES >> 20);
+        return;
+    }
+    const size_t size = (size_t)about.st_size;
+    char *text = calloc(size + 1, 1);
+    made->path = calloc(size / 4 + 1, sizeof *made->path);
+    FILE *file = text && made->path ? fopen(name->text, "r") : NULL;
+    if (file && fread(text, 1, size, file) == size)
+        made->guide.waypoint_count = parse_path(text, made->path);
+    else
+        ups_refuse_value(name, "cannot be read: %s", strerror(errno));
+    if (made->guide.waypoint_count < 2)
+        ups_refuse_value(name,
+                         "must hold two or more rows of time, vx, vy and vz, at rising times");
+    if (file)
+        fclose(file);
+    free(text);
+}
+
 static void read_guidance(const ups_node *block, int material_count, contact *made)
 {
     made->master = (int)ups_integer(ups_optional(block, "master_material"), 0, material_count - 1);
@@ -136,6 +184,9 @@ static void read_guidance(const ups_node *block, int material_count, contact *ma
     ups_reals(ups_optional(block, "velocity_after_stop"), UPS_ANY_SIGN,
               made->guide.velocity_after_stop);
     require_false(ups_optional(block, "normal_only"));
+    const ups_node *file = ups_optional(block, "filename");
+    if (file && file->text[0])
+        read_path(file, made);
 }
 
 static void read_contact(const ups_node *block, bool colinear, mpm_problem *problem)
@@ -194,4 +245,14 @@ void read_materials(const ups_node *root, const material_law *common, mpm_proble
         ups_refuse(all, "has no material");
     for (const ups_node *block = NULL; (block = ups_next(all, "contact", block));)
         read_contact(block, colinear, problem);
+}
+
+void free_problem(mpm_problem *problem)
+{
+    for (int m = 0; m < problem->material_count; m++) {
+        free(problem->materials[m].bodies);
+        free(problem->materials[m].solids);
+    }
+    for (int n = 0; n < problem->contact_count; n++)
+        free(problem->contacts[n].path);
 }

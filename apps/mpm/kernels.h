@@ -77,8 +77,14 @@ typedef struct wall_set {
 typedef struct guidance {
     double stop_time;
     double velocity_after_stop[3];
-    int along[4]; /* three axes, and the struct's padding */
+    int along[3];
+    int waypoint_count; /* with none, the master moves by its own velocity */
 } guidance;
+
+typedef struct waypoint {
+    double time;
+    double velocity[3];
+} waypoint;
 
 typedef struct friction {
     double coefficient;

@@ -68,8 +68,12 @@ static slv_run_desc set_up_spheres(app_state *app, mpm_problem *problem)
     for (int n = 0; n < 2; n++) {
         const double centre = n ? 0.68 : 0.32;
         const double speed = n ? -3 : 3;
-        rubber->solids[n] = (ups_solid){UPS_SPHERE, UPS_INSIDE, UPS_OUTSIDE,
-                                        .origin = {centre, centre, centre}, .radius = 0.27};
+        rubber->solids[n] = (ups_solid){UPS_SPHERE,
+                                        UPS_INSIDE,
+                                        UPS_OUTSIDE,
+                                        .origin = {centre, centre, centre},
+                                        .end = {centre, centre, centre},
+                                        .radius = 0.27};
         rubber->bodies[n] = (body){.shape = n,
                                    .resolution = {2, 2, 2},
                                    .velocity = {speed, speed, speed},
@@ -114,9 +118,6 @@ int main(int argc, char **argv)
                            .user = &all.problem};
     if (app_start(&all.app, argc, argv, &desc))
         run(&all.app, &all.problem, &all.scheme);
-    for (int m = 0; m < all.problem.material_count; m++) {
-        free(all.problem.materials[m].bodies);
-        free(all.problem.materials[m].solids);
-    }
+    free_problem(&all.problem);
     return app_finish(&all.app);
 }

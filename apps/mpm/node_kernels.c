@@ -113,14 +113,34 @@ SLV_KERNEL(share_velocity, SLV_IN_N(double, mixture, 4), SLV_INOUT_N(double, vel
         velocity[c] = mixture[c] / mixture[3];
 }
 
-SLV_KERNEL(follow_master, SLV_CONSTANT(guidance, guide), SLV_SCALAR(time),
-           SLV_IN(double, master_mass), SLV_IN_N(double, master_velocity, 3),
+/* Linear between the waypoints, and constant beyond them. */
+OUT_OF_LINE double speed_on_path(const waypoint *path, int count, double time, int axis)
+{
+    const waypoint *before = path;
+    const waypoint *after = path + count - 1;
+    while (after - before > 1) {
+        const waypoint *middle = before + (after - before) / 2;
+        before = middle->time < time ? middle : before;
+        after = middle->time < time ? after : middle;
+    }
+    const double part = fmin(fmax((time - before->time) / (after->time - before->time), 0.0), 1.0);
+    return part * after->velocity[axis] + (1 - part) * before->velocity[axis];
+}
+
+SLV_KERNEL(follow_master, SLV_CONSTANT(guidance, guide), SLV_TABLE(waypoint, path),
+           SLV_SCALAR(time), SLV_IN(double, master_mass), SLV_IN_N(double, master_velocity, 3),
            SLV_INOUT_N(double, velocity, 3))
 {
-    const bool stopped = time > guide.stop_time;
-    for (int c = 0; c < 3; c++)
-        if (*master_mass > NEGLIGIBLE && guide.along[c])
-            velocity[c] = stopped ? guide.velocity_after_stop[c] : master_velocity[c];
+    for (int c = 0; c < 3; c++) {
+        if (*master_mass <= NEGLIGIBLE || !guide.along[c])
+            continue;
+        if (time > guide.stop_time)
+            velocity[c] = guide.velocity_after_stop[c];
+        else if (guide.waypoint_count > 0)
+            velocity[c] = speed_on_path(path, guide.waypoint_count, time, c);
+        else
+            velocity[c] = master_velocity[c];
+    }
 }
 
 /* The change of a relative velocity that stops it along the normal, with Coulomb's friction. */

@@ -16,23 +16,25 @@ OUT_OF_LINE int walk_cell(const filling *plan, const body *bodies, const ups_sol
                           const int index[3], int wanted, double x[3], const body **filler)
 {
     const lattice *mesh = &plan->mesh;
+    double low[3];
+    double high[3];
+    for (int axis = 0; axis < 3; axis++) {
+        low[axis] = mesh->lower[axis] + mesh->spacing[axis] * (index[axis] - mesh->extra[axis]);
+        high[axis] = low[axis] + mesh->spacing[axis];
+    }
     int passed = 0;
     for (const body *each = bodies; each < bodies + plan->body_count; each++) {
         const int *counts = each->resolution;
-        double corner[3];
-        double gap[3];
-        for (int axis = 0; axis < 3; axis++) {
-            gap[axis] = mesh->spacing[axis] / counts[axis];
-            corner[axis] = mesh->lower[axis] +
-                           mesh->spacing[axis] * (index[axis] - mesh->extra[axis]) + gap[axis] / 2;
-        }
+        const int shape = ups_shape_within(solids, each->shape, low, high);
         *filler = each;
-        for (int n = 0; n < counts[0] * counts[1] * counts[2]; n++) {
+        for (int n = 0; shape != UPS_OUTSIDE && n < counts[0] * counts[1] * counts[2]; n++) {
             const int place[3] = {n % counts[0], n / counts[0] % counts[1],
                                   n / (counts[0] * counts[1])};
-            for (int axis = 0; axis < 3; axis++)
-                x[axis] = corner[axis] + gap[axis] * place[axis];
-            if (ups_shape_contains(solids, each->shape, x) && passed++ == wanted)
+            for (int axis = 0; axis < 3; axis++) {
+                const double gap = mesh->spacing[axis] / counts[axis];
+                x[axis] = low[axis] + gap / 2 + gap * place[axis];
+            }
+            if (ups_shape_contains(solids, shape, x) && passed++ == wanted)
                 return passed;
         }
     }

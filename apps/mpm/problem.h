@@ -51,6 +51,7 @@ typedef struct contact {
     bool before_forces; /* it also acts on the velocities that the particles bring */
     int master;
     guidance guide;
+    waypoint *path;
     friction law;
 } contact;
 
@@ -66,6 +67,8 @@ typedef struct mpm_problem {
 /* Its `user` is an mpm_problem of zeros. It sets all but the mesh's extent, which flags can change.
  */
 extern const ups_own_component mpm_component;
+
+void free_problem(mpm_problem *problem);
 
 /* Reads <MaterialProperties>. `common` has what <MPM> says of all materials. */
 void read_materials(const ups_node *root, const material_law *common, mpm_problem *problem);

@@ -23,9 +23,9 @@ typedef struct ups_solid {
     int64_t kind;
     int if_inside; /* the next solid to test, UPS_INSIDE or UPS_OUTSIDE */
     int if_outside;
-    double origin[3]; /* a box's low corner, a cylinder's bottom, or the centre */
-    double end[3];    /* a box's high corner, or a cylinder's top */
-    double radius;
+    double origin[3];  /* a box's low corner, a cylinder's bottom, or the centre */
+    double end[3];     /* a box's high corner, a cylinder's top, or the centre again */
+    double radius;     /* the solid reaches no further than this from the box between those two */
     double form[3][3]; /* an ellipsoid holds the offsets d with d . form d <= 1 */
 } ups_solid;
 
@@ -67,6 +67,29 @@ SLV_FUNCTION bool ups_shape_contains(const ups_solid *solids, int shape, const d
         shape = ups_solid_contains(&solids[shape], x) ? solids[shape].if_inside
                                                       : solids[shape].if_outside;
     return shape == UPS_INSIDE;
+}
+
+SLV_FUNCTION bool ups_solid_is_far(const ups_solid *solid, const double low[3],
+                                   const double high[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        const double below = low[axis] - solid->radius;
+        const double above = high[axis] + solid->radius;
+        if ((solid->origin[axis] < below && solid->end[axis] < below) ||
+            (solid->origin[axis] > above && solid->end[axis] > above))
+            return true;
+    }
+    return false;
+}
+
+/* The same shape for the points well within a box, less the first solids if they are far from it.
+ */
+SLV_FUNCTION int ups_shape_within(const ups_solid *solids, int shape, const double low[3],
+                                  const double high[3])
+{
+    while (shape >= 0 && ups_solid_is_far(&solids[shape], low, high))
+        shape = solids[shape].if_outside;
+    return shape;
 }
 
 #endif

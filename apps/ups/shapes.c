@@ -38,6 +38,7 @@ static void read_sphere(const ups_node *node, ups_solid *solid)
     const ups_node *center = ups_optional(node, "center");
     ups_exclusive(center, ups_optional(node, "origin"));
     ups_reals(center ? center : ups_required(node, "origin"), UPS_ANY_SIGN, solid->origin);
+    memcpy(solid->end, solid->origin, sizeof solid->end);
     solid->radius = ups_real(ups_required(node, "radius"), UPS_POSITIVE);
 }
 
@@ -59,6 +60,7 @@ static void read_ellipsoid(const ups_node *node, ups_solid *solid)
     static const char *const radius_names[] = {"rx", "ry", "rz"};
     solid->kind = UPS_ELLIPSOID;
     ups_reals(ups_required(node, "origin"), UPS_ANY_SIGN, solid->origin);
+    memcpy(solid->end, solid->origin, sizeof solid->end);
     const bool skewed = ups_optional(node, "v1") != NULL;
     double axes[3][3] = {{0}};
     for (int n = 0; n < 3; n++) {
@@ -68,6 +70,7 @@ static void read_ellipsoid(const ups_node *node, ups_solid *solid)
         else
             axes[n][n] = ups_real(axis, UPS_POSITIVE);
         const double square = ups_dot(axes[n], axes[n]);
+        solid->radius = fmax(solid->radius, sqrt(square));
         if (square == 0)
             ups_refuse_value(axis, "has no length");
         for (int earlier = 0; earlier < n; earlier++)

@@ -108,14 +108,15 @@ void ups_indices(const ups_node *node, int count, bool listed[])
     if (!node)
         return;
     const char *text = node->text;
-    bool good = take_mark(&text, '[');
-    for (bool more = good; more; more = good && take_mark(&text, ',')) {
+    const bool in_brackets = take_mark(&text, '[');
+    bool good = true;
+    for (bool more = true; more; more = good && take_mark(&text, ',')) {
         double value = 0;
         good = take_number(&text, &value) && is_integer(value, 0, count - 1);
         if (good)
             listed[(int)value] = true;
     }
-    if (!good || !take_mark(&text, ']') || *text)
+    if (!good || take_mark(&text, ']') != in_brackets || *text)
         ups_refuse_value(node, "must be a list such as [0, 1], of whole numbers from 0 to %d",
                          count - 1);
 }

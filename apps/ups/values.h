@@ -20,7 +20,8 @@ bool ups_boolean(const ups_node *node);
 void ups_reals(const ups_node *node, ups_sign sign, double values[3]);
 void ups_integers(const ups_node *node, int min, int max, int values[3]);
 
-/* Reads a list such as "[0, 2]" of numbers below `count`, and sets their places in `listed`. */
+/* Reads a list such as "[0, 2]" or "0", of numbers below `count`, and sets their places in
+ * `listed`. */
 void ups_indices(const ups_node *node, int count, bool listed[]);
 
 #endif

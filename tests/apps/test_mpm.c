@@ -74,7 +74,7 @@ static void a_gas_that_conducts_well_is_evenly_warm(void **state)
     assert_bar_momentum(1 - exp(-0.5), 0.01);
 }
 
-/* A piston of next to no mass pushes the bar at a steady speed, and so with a steady force. */
+/* A piston of next to no mass pushes the bar with a force that is equal to its speed. */
 static void a_master_drives_another_material_until_it_stops(void **state)
 {
     (void)state;
@@ -91,6 +91,11 @@ static void a_master_drives_another_material_until_it_stops(void **state)
                "<direction>[1,0,0]</direction><stop_time>0.25</stop_time></contact>");
     run_app(1, "mpm in.ups");
     assert_bar_momentum(0.25, 0.01);
+
+    write_file("path", "0 0 0 0\n0.1 -0.001 0 0\n0.2 -0.003 0 0\n");
+    edit_input("<stop_time>", "<filename>path</filename><stop_time>");
+    run_app(1, "mpm in.ups");
+    assert_bar_momentum(0.05 + 0.2 + 0.15, 0.01);
 }
 
 /* Of the exact solution, over a unit of area, for a pressure and a density of 1 against 0.5. */

@@ -1,6 +1,5 @@
 /* What mpm reads from an input file, and what it refuses. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "mpm/problem.h"
@@ -15,10 +14,7 @@ static ups_problem ups;
 
 static bool read_edited(const char *from, const char *to)
 {
-    for (int m = 0; m < problem.material_count; m++) {
-        free(problem.materials[m].bodies);
-        free(problem.materials[m].solids);
-    }
+    free_problem(&problem);
     memset(&problem, 0, sizeof problem);
     use_input("bar");
     edit_input(from, to);
@@ -33,7 +29,12 @@ static double volume_in_unit_cube(const material *stuff)
         const int index[3] = {n % side, n / side % side, n / side / side};
         const double x[3] = {(index[0] + 0.5) / side, (index[1] + 0.5) / side,
                              (index[2] + 0.5) / side};
-        inside += ups_shape_contains(stuff->solids, stuff->bodies[0].shape, x);
+        const double low[3] = {x[0] - 0.01, x[1] - 0.01, x[2] - 0.01};
+        const double high[3] = {x[0] + 0.01, x[1] + 0.01, x[2] + 0.01};
+        const int nearby = ups_shape_within(stuff->solids, stuff->bodies[0].shape, low, high);
+        const bool is_inside = ups_shape_contains(stuff->solids, stuff->bodies[0].shape, x);
+        assert_int_equal(ups_shape_contains(stuff->solids, nearby, x), is_inside);
+        inside += is_inside;
     }
     return inside / pow(side, 3);
 }
@@ -101,6 +102,9 @@ static void what_would_change_the_result_is_refused(void **state)
          "</material><contact><type>rigid</type><master_material>1</master_material></contact>",
          "<master_material> \"1\" must be a whole number from 0 to 0"},
         {"\"Symmetric\"", "\"Temperature\"", "<BCType> label=\"Temperature\" is not supported"},
+        {"</material>",
+         "</material><contact><type>rigid</type><filename>in.ups</filename></contact>",
+         "<filename> \"in.ups\" must hold two or more rows"},
         {BOX, "<tri/>", "23: <tri> is misspelt or not"},
         {BOX, "", "22: <geom_object> has no shape"},
         {BOX, "<union label='all'><union label='all'/></union>",
