@@ -2,7 +2,9 @@
 #ifndef APPS_UPS_SCHEMA_H
 #define APPS_UPS_SCHEMA_H
 
-#include <stdbool.h>
+#include <selvedge/core.h>
+
+SLV_BEGIN_C
 
 #define UPS_ROOT "Uintah_specification"
 
@@ -25,5 +27,7 @@ typedef struct ups_rule {
 const ups_rule *ups_rule_for(const ups_rule *own, const char *parent, const char *element);
 
 bool ups_list_has(const char *list, const char *name);
+
+SLV_END_C
 
 #endif

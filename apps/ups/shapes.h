@@ -5,6 +5,8 @@
 #include "ups/shape.h"
 #include "ups/tree.h"
 
+SLV_BEGIN_C
+
 #define UPS_SHAPE_NAMES "box, sphere, cylinder, ellipsoid, union, difference, intersection"
 
 /* Labels that are used within each other could otherwise exhaust the memory or the stack. */
@@ -28,5 +30,7 @@ typedef struct ups_shapes {
 int ups_read_shape(const ups_node *parent, ups_shapes *shapes);
 
 void ups_free_shapes(ups_shapes *shapes);
+
+SLV_END_C
 
 #endif

@@ -9,6 +9,8 @@
 #include "ups/schema.h"
 #include "ups/ups.h"
 
+SLV_BEGIN_C
+
 #define UPS_BLANKS " \t\r\n"
 
 /* An element or an attribute. */
@@ -63,5 +65,7 @@ void ups_refuse_value(const ups_node *node, const char *format, ...) SLV_PRINTF(
 
 /* Adds to a text, and cuts what does not fit. */
 void ups_append(char text[UPS_TEXT_SIZE], const char *format, ...) SLV_PRINTF(2);
+
+SLV_END_C
 
 #endif

@@ -4,6 +4,8 @@
 
 #include <selvedge/selvedge.h>
 
+SLV_BEGIN_C
+
 #define UPS_MAX_FILE_BYTES (1 << 20)
 #define UPS_MAX_TOTAL_BYTES (4 << 20)
 #define UPS_MAX_INCLUDE_DEPTH 16
@@ -70,5 +72,7 @@ bool ups_read_own(const char *path, const ups_own_component *own, void *user, up
 
 /* Adds to the list of what was passed over, unless it is there. */
 void ups_note_unread(ups_problem *problem, const char *what);
+
+SLV_END_C
 
 #endif

@@ -4,6 +4,8 @@
 
 #include "ups/tree.h"
 
+SLV_BEGIN_C
+
 typedef enum ups_sign {
     UPS_ANY_SIGN,
     UPS_NOT_NEGATIVE,
@@ -23,5 +25,7 @@ void ups_integers(const ups_node *node, int min, int max, int values[3]);
 /* Reads a list such as "[0, 2]" or "0", of numbers below `count`, and sets their places in
  * `listed`. */
 void ups_indices(const ups_node *node, int count, bool listed[]);
+
+SLV_END_C
 
 #endif

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.21)
+project(dye C)
+find_package(Selvedge REQUIRED)
+add_executable(dye dye.c)
+target_link_libraries(dye PRIVATE Selvedge::ups)
