@@ -42,8 +42,9 @@ SLV_FUNCTION int moving_wall_at(const wall_set *walls, int i, int j, int k)
         within &= (at[axis] >= 0) & (at[axis] <= last[axis]);
     int side = -1;
     for (int axis = 0; axis < 3; axis++) {
-        side = walls->moves[2 * axis] & (at[axis] < within) ? 2 * axis : side;
-        side = walls->moves[2 * axis + 1] & (at[axis] > last[axis] - within) ? 2 * axis + 1 : side;
+        side = (walls->moves[2 * axis] & (at[axis] < within)) ? 2 * axis : side;
+        side =
+            (walls->moves[2 * axis + 1] & (at[axis] > last[axis] - within)) ? 2 * axis + 1 : side;
     }
     return side;
 }

@@ -35,8 +35,8 @@ static void each_model_has_its_wave_speed(void **state)
     static const char *const models[] = {
         "'hypo_elastic'><K>0.6</K><G>0.3</G>",
         "'water'><bulk_modulus>0.25</bulk_modulus><gamma>4</gamma><viscosity>0</viscosity>",
-        "'comp_mooney_rivlin'><he_constant_1>0.1</he_constant_1>"
-        "<he_constant_2>0.025</he_constant_2><he_PR>0.333333333</he_PR>",
+        ("'comp_mooney_rivlin'><he_constant_1>0.1</he_constant_1>"
+         "<he_constant_2>0.025</he_constant_2><he_PR>0.333333333</he_PR>"),
     };
     for (size_t n = 0; n < COUNT(models); n++) {
         use_input("bar");
