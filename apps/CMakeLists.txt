@@ -17,8 +17,9 @@ add_executable(burgers burgers/main.c burgers/front.c burgers/uintah.c)
 selvedge_add_kernels(burgers burgers/front_kernels.c burgers/uintah_kernels.c)
 target_link_libraries(burgers PRIVATE selvedge_app)
 
-add_executable(euler euler/main.c euler/exact.c euler/gravity.c euler/problems.c euler/scheme.c)
-selvedge_add_kernels(euler euler/kernels.c euler/gravity_kernels.c)
+add_executable(euler euler/main.c euler/exact.c euler/gravity.c euler/problems.c euler/scheme.c
+  euler/tracers.c)
+selvedge_add_kernels(euler euler/kernels.c euler/gravity_kernels.c euler/tracer_kernels.c)
 target_link_libraries(euler PRIVATE selvedge_app)
 
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)

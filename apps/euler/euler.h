@@ -12,6 +12,7 @@ typedef struct euler_flags {
     double end_time;
     double cfl;
     const char *initial;
+    int64_t tracers;
     level_flags levels;
 } euler_flags;
 

@@ -33,6 +33,8 @@ int main(int argc, char **argv)
              .positive = true},
             {"initial", "FILE:FIELD", "start from a field of an output file, or an HDF5 dataset",
              .text = &flags.initial},
+            {"tracers", "N", "carry a lattice of tracer particles, with N along each axis",
+             .integer = &flags.tracers, .min = 1, .max = 200000},
             LEVEL_FLAGS(flags.levels,
                         "refine at relative jumps above X (by the problem; sod 0.01)"),
         }};

@@ -3,6 +3,7 @@
 
 #include "euler/euler.h"
 #include "euler/exact.h"
+#include "euler/tracers.h"
 
 #define DEFAULT_CFL 0.8
 #define SEDOV_CELLS 4 /* of the finest level, in the radius of the start */
@@ -185,8 +186,11 @@ void solve_problem(app_state *app, const euler_flags *flags)
                                   (flags->initial ? slv_reads_old : slv_reads_new)(gas_flow.u, 0),
                                   &start)
             : NULL;
-    if (!app_run_levels(app, &flags->levels, step_graph(&gas_flow), run))
+    slv_graph *step = step_graph(&gas_flow);
+    slv_particles *tracers = add_tracers(&gas_flow, flags->tracers, run.init, step);
+    if (!app_run_levels(app, &flags->levels, step, run))
         return;
+    report_tracers(tracers, app->summary);
     report_drifts(&gas_flow, first, app->summary);
     const bool has_exact = !flags->initial && app->result.time > 0;
     if (has_exact && (start.kind == SOD || start.kind == SEDOV))

@@ -8,7 +8,7 @@ target_compile_definitions(app_test_support PRIVATE
   MPIEXEC_RANKS_FLAG="${MPIEXEC_NUMPROC_FLAG}")
 
 foreach(name reader includes reference convergence time_loop uintah_faults bad_input reports
-    archive solvers montecarlo euler mpm mpm_input)
+    archive solvers montecarlo euler mpm mpm_input tracers)
   add_executable(test_apps_${name} test_${name}.c)
   set_target_properties(test_apps_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY .)
   target_link_libraries(test_apps_${name} PRIVATE app_test_support selvedge_ups)
@@ -20,6 +20,8 @@ target_sources(test_apps_euler PRIVATE ${PROJECT_SOURCE_DIR}/apps/euler/exact.c)
 add_dependencies(test_apps_mpm mpm)
 target_sources(test_apps_mpm_input PRIVATE
   ${PROJECT_SOURCE_DIR}/apps/mpm/input.c ${PROJECT_SOURCE_DIR}/apps/mpm/input_materials.c)
+target_sources(test_apps_tracers PRIVATE ${PROJECT_SOURCE_DIR}/apps/euler/exact.c)
+target_link_libraries(test_apps_tracers PRIVATE parallel_hdf5)
 
 find_package(Python3 3.10 COMPONENTS Interpreter)
 if(Python3_FOUND)
@@ -28,7 +30,7 @@ if(Python3_FOUND)
   set_tests_properties(apps.tune PROPERTIES ENVIRONMENT "${launcher_environment}" TIMEOUT 300)
 endif()
 
-foreach(name reference convergence solvers montecarlo euler mpm)
+foreach(name reference convergence solvers montecarlo euler mpm tracers)
   add_test(NAME apps.${name}.gpu COMMAND test_apps_${name} gpu)
   set_tests_properties(apps.${name}.gpu PROPERTIES
     ENVIRONMENT "${launcher_environment}" TIMEOUT 300 LABELS gpu
