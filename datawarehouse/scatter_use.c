@@ -1,6 +1,7 @@
 #include "datawarehouse/scatter_use.h"
 
 #include "datawarehouse/use.h"
+#include "datawarehouse/wall.h"
 #include "runtime/runtime.h"
 
 #include <float.h>
@@ -68,6 +69,12 @@ slv_box slv_scatter_reach(const slv_use *use, unsigned stagger, slv_box cells)
                             reach_with_images(use, stagger, cells));
 }
 
+bool slv_changes_sign(const slv_var *var, slv_side side, int component)
+{
+    return var->walls[side] && var->walls[side]->kind == SLV_SYMMETRY &&
+           slv_wall_layer_from(var, slv_var_box(var), side, 1, component).scale < 0;
+}
+
 double slv_scatter_limit(const slv_use *use)
 {
     if (use->var->type == SLV_INT)
@@ -100,5 +107,8 @@ slv_scatter slv_scatter_rules(const slv_use *use, unsigned stagger, slv_box cell
         rules.period[axis] = slv_has_walls(grid, axis) ? 2 * grid->info.cells[axis] : 0;
         rules.between[axis] = !slv_staggered(var->stagger, axis);
     }
+    for (slv_side side = 0; side < SLV_EVERY_WALL; side++)
+        for (int c = 0; c < slv_min(var->components, SLV_MOST_REFLECTED); c++)
+            rules.reflected[side] |= (uint64_t)slv_changes_sign(var, side, c) << c;
     return rules;
 }

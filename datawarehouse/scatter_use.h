@@ -15,6 +15,9 @@ slv_stencil slv_scatter_stencil(const slv_use *use, unsigned stagger);
 /* The points that bodies in the patches under these cells can change. */
 slv_box slv_scatter_reach(const slv_use *use, unsigned stagger, slv_box cells);
 
+/* Whether an update of a component does so on its way to its mirror image in a wall. */
+bool slv_changes_sign(const slv_var *var, slv_side side, int component);
+
 /* The size from which sums are no longer exact; 0 if they never are. */
 double slv_scatter_limit(const slv_use *use);
 

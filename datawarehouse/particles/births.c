@@ -106,7 +106,9 @@ slv_status slv_particles_bear(const slv_particle_work *work, const slv_births *b
     slv_particle_job job = {.domain = slv_domain_of(set->grid)};
     int64_t born = 0;
     slv_particles_claim(set, work->space);
-    if (births->in_all)
+    if (births->on_this_rank)
+        job.sources.first_number = slv_count_on_earlier_ranks(rt, born = *births->on_this_rank);
+    else if (births->in_all)
         born = share_numbers(set, births, &job);
     else if (!slv_failure(rt))
         born = list_sources(work, births, &job);

@@ -9,7 +9,8 @@ typedef struct slv_births {
     const char *task;
     const char *name; /* of the scalar or variable that says so */
 
-    /* One of the three. */
+    /* One of the four. */
+    const int64_t *on_this_rank;
     const double *in_all;
     slv_var *of_parents;
     struct {

@@ -49,6 +49,7 @@ slv_domain slv_domain_of(const slv_grid *grid)
     const slv_geometry geometry = slv_geometry_of(grid, 0);
     domain.locator = slv_locator_of(&geometry, slv_all_points(grid, 0));
     for (int axis = 0; axis < 3; axis++) {
+        domain.lower[axis] = grid->info.lower[axis];
         domain.upper[axis] = grid->info.upper[axis];
         domain.periodic[axis] = grid->info.periodic[axis];
     }
@@ -58,15 +59,38 @@ slv_domain slv_domain_of(const slv_grid *grid)
     return domain;
 }
 
+/* The slack keeps a particle inside that lies on such a wall but for rounding. */
+static void move_walls_in(slv_domain *domain, const slv_particles *set)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        if (set->extra_cells[axis] == 0)
+            continue;
+        const double margin = (set->extra_cells[axis] - 1e-9) * set->grid->info.spacing[axis];
+        domain->lower[axis] += margin;
+        domain->upper[axis] -= margin;
+        domain->safe_from[axis] = fmax(domain->safe_from[axis], domain->lower[axis]);
+        if (domain->safe_to[axis] > domain->upper[axis]) /* a NaN must stay */
+            domain->safe_to[axis] = domain->upper[axis];
+    }
+}
+
 void slv_aim_job(const slv_particle_work *work, slv_particle_job *job)
 {
     slv_particles *set = work->set;
+    move_walls_in(&job->domain, set);
     job->domain.map = slv_map_of_levels(set, work->space);
     job->column_count = slv_column_count(set);
     for (int n = 0; n < job->column_count; n++)
         job->columns[n] =
             (slv_column){.values = slv_values_of(set->vars[n])->memory[work->space].data,
                          .words = (int)(slv_bytes_each(set->vars[n]) / sizeof(slv_word))};
+    for (int n = set->var_count; n < job->column_count; n++) {
+        if (set->vars[n] != work->old_position)
+            continue;
+        const slv_column position = job->columns[SLV_POSITION_VAR];
+        job->columns[SLV_POSITION_VAR] = job->columns[n];
+        job->columns[n] = position;
+    }
 }
 
 static void run_part(void *context, slv_ticket ticket, int worker, bool waited)

@@ -9,9 +9,10 @@
 typedef struct slv_particle_work {
     slv_particles *set;
     slv_space space;
-    slv_account *working; /* these are NULL without a ledger */
-    slv_account *waiting; /* for other ranks */
-    bool may_be_undone;   /* so a lost particle is no failure yet */
+    slv_account *working;        /* these are NULL without a ledger */
+    slv_account *waiting;        /* for other ranks */
+    bool may_be_undone;          /* so a lost particle is no failure yet */
+    const slv_var *old_position; /* unless it is NULL, they stay where this says */
 } slv_particle_work;
 
 /* The main thread's time since its last charge goes to `account`, which may be NULL. */
@@ -19,7 +20,7 @@ void slv_charge_work(const slv_particle_work *work, slv_account *account);
 
 slv_domain slv_domain_of(const slv_grid *grid);
 
-/* Aims a job at the set's arrays and its levels, as they are now. May record a failure. */
+/* Aims a job at the set's arrays, walls and levels, as they are now. May record a failure. */
 void slv_aim_job(const slv_particle_work *work, slv_particle_job *job);
 
 /* Runs a job that tallies, prepares it for those that follow, and returns the sums. They are zeros

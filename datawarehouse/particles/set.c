@@ -15,8 +15,6 @@ static void release_set(void *object)
 {
     slv_particles *set = object;
     slv_runtime *rt = set->grid->rt;
-    for (int n = 0; n <= set->var_count && set->vars[n]; n++)
-        slv_array_free(rt, slv_values_of(set->vars[n]));
     slv_array_free(rt, &set->mapped_patches);
     for (slv_space space = 0; space < SLV_SPACES; space++) {
         slv_memory_free(rt, space, &set->lists[space].memory);
@@ -46,11 +44,17 @@ static slv_status check_name(slv_runtime *rt, const char *name)
     return SLV_OK;
 }
 
+static void release_column(void *object)
+{
+    slv_var *var = object;
+    slv_array_free(var->grid->rt, slv_values_of(var));
+}
+
 static slv_var *new_column(slv_particles *set, const slv_var_desc *desc)
 {
     slv_runtime *rt = set->grid->rt;
     const char *name = slv_adopt_text(rt, desc->name);
-    slv_var *var = name ? slv_adopt(rt, sizeof *var, NULL) : NULL;
+    slv_var *var = name ? slv_adopt(rt, sizeof *var, release_column) : NULL;
     if (!var)
         return NULL;
     *var = (slv_var){.grid = set->grid,
@@ -66,17 +70,39 @@ static slv_var *new_column(slv_particles *set, const slv_var_desc *desc)
     return var;
 }
 
+slv_var *slv_particles_new_copy(const slv_var *var)
+{
+    return new_column(var->particles,
+                      &(slv_var_desc){var->name, .type = var->type, .components = var->components});
+}
+
+static slv_status check_extra_cells(const slv_grid *grid, const slv_particles_desc *desc)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        const int64_t extra = desc->extra_cells[axis];
+        if (extra < 0 ||
+            (extra > 0 && !(slv_has_walls(grid, axis) && 2 * extra < grid->info.cells[axis])))
+            return slv_fail(
+                grid->rt, SLV_BAD_INPUT,
+                "particles \"%s\" cannot have %d extra cells along %c; that takes an axis "
+                "with walls, and more than twice as many cells",
+                desc->name, desc->extra_cells[axis], "xyz"[axis]);
+    }
+    return SLV_OK;
+}
+
 slv_particles *slv_particles_create(slv_grid *grid, const slv_particles_desc *desc)
 {
     slv_runtime *rt = grid ? grid->rt : NULL;
     if (!grid || slv_failure(rt) || !slv_given(rt, desc, "slv_particles_create", "descriptor") ||
-        check_name(rt, desc->name) || !slv_lay_out(grid))
+        check_name(rt, desc->name) || check_extra_cells(grid, desc) || !slv_lay_out(grid))
         return NULL;
     const char *name = slv_adopt_text(rt, desc->name);
     slv_particles *set = name ? slv_adopt(rt, sizeof *set, release_set) : NULL;
     if (!set)
         return NULL;
     *set = (slv_particles){grid, rt->particles, name, desc->may_escape, .capacity = FIRST_CAPACITY};
+    memcpy(set->extra_cells, desc->extra_cells, sizeof set->extra_cells);
     set->vars[0] = new_column(set, &(slv_var_desc){.name = "homes", .type = SLV_INT});
     slv_particles_add_var(set, &(slv_var_desc){.name = "position", .components = 3});
     slv_particles_add_var(set, &(slv_var_desc){.name = "alive", .type = SLV_INT});
@@ -115,6 +141,7 @@ slv_var *slv_particles_add_var(slv_particles *particles, const slv_var_desc *des
     if (!var)
         return NULL;
     particles->vars[particles->var_count + 1] = slv_homes_of(particles);
+    particles->old_count = 0; /* a failed pass may have left some */
     return particles->vars[particles->var_count++] = var;
 }
 
@@ -166,12 +193,14 @@ int64_t slv_count_on_earlier_ranks(slv_runtime *rt, int64_t own)
 
 bool slv_particles_bring(slv_particles *set, slv_space space)
 {
-    /* They lag behind only until the grid is refined, or after a restart, and are found anew. */
-    slv_array *homes = slv_values_of(slv_homes_of(set));
-    const slv_array fitting = slv_particle_array(slv_homes_of(set), set->capacity);
-    if (homes->bytes < fitting.bytes) {
-        slv_array_free(set->grid->rt, homes);
-        *homes = fitting;
+    /* The runtime's own columns lag behind while they are not in use, and are then filled anew. */
+    for (int n = set->var_count; n <= set->var_count + set->old_count; n++) {
+        slv_array *values = slv_values_of(set->vars[n]);
+        const slv_array fitting = slv_particle_array(set->vars[n], set->capacity);
+        if (values->bytes >= fitting.bytes)
+            continue;
+        slv_array_free(set->grid->rt, values);
+        *values = fitting;
     }
     bool brought = true;
     for (int n = 0; n < slv_column_count(set) && brought; n++)

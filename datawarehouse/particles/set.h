@@ -33,8 +33,10 @@ struct slv_particles {
     slv_particles *next; /* in the runtime */
     const char *name;
     bool may_escape;
-    slv_var *vars[SLV_MOST_COLUMNS]; /* the homes follow the user's variables */
+    int extra_cells[3];
+    slv_var *vars[SLV_MOST_COLUMNS]; /* the user's, then old values, and the homes */
     int var_count;
+    int old_count; /* only within a pass */
 
     slv_range all;     /* of this rank, from 0 */
     slv_range newborn; /* those of the latest birth, until they are redistributed */
@@ -60,15 +62,16 @@ struct slv_particles {
     char loss_message[SLV_MESSAGE_SIZE];
 };
 
-/* The arrays that have a value for each particle: its variables, and on a refined grid its home. */
+/* The arrays that have a value for each particle: its variables, the old values that it carries
+ * along, and on a refined grid its home. */
 static inline int slv_column_count(const slv_particles *set)
 {
-    return set->var_count + (set->grid->hierarchy != NULL);
+    return set->var_count + set->old_count + (set->grid->hierarchy != NULL);
 }
 
 static inline slv_var *slv_homes_of(const slv_particles *set)
 {
-    return set->vars[set->var_count];
+    return set->vars[set->var_count + set->old_count];
 }
 
 static inline slv_array *slv_values_of(slv_var *var)
@@ -84,6 +87,9 @@ static inline char *slv_value_at(slv_var *var, slv_space space, int64_t particle
 
 /* Of one particle, in all its columns. */
 size_t slv_particle_bytes(const slv_particles *set);
+
+/* A variable like this one, for its old values. It is no column yet. NULL is a recorded failure. */
+slv_var *slv_particles_new_copy(const slv_var *var);
 
 /* The array, without memory, that holds a variable for this many particles. */
 slv_array slv_particle_array(const slv_var *var, int64_t capacity);

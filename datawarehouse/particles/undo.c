@@ -10,6 +10,65 @@ static size_t bytes_kept(const slv_particles *set, const slv_particle_backup *ba
     return kept ? (size_t)backup->count * slv_bytes_each(set->vars[column]) : 0;
 }
 
+static void copy_within(slv_runtime *rt, slv_space space, void *to, const void *from, size_t bytes)
+{
+    if (bytes > 0 && space == SLV_GPU)
+        rt->device->calls->copy_bytes(rt->device, 0, to, from, bytes);
+    else if (bytes > 0)
+        memcpy(to, from, bytes);
+}
+
+static void await_copies(slv_runtime *rt, slv_space space)
+{
+    if (space == SLV_GPU)
+        rt->device->calls->wait(rt->device);
+    slv_device_status(rt);
+}
+
+void slv_drop_old_values(slv_var *copy)
+{
+    slv_particles *set = copy->particles;
+    slv_var **old = set->vars + set->var_count;
+    for (int n = 0; n < set->old_count; n++) {
+        if (old[n] != copy)
+            continue;
+        set->old_count--;
+        old[n] = old[set->old_count];
+        old[set->old_count] = old[set->old_count + 1];
+    }
+}
+
+/* A pass that failed may have left some. */
+static void drop_all_old_values(slv_particles *set)
+{
+    set->vars[set->var_count] = slv_homes_of(set);
+    set->old_count = 0;
+}
+
+void slv_keep_old_values(slv_var *var, slv_var *copy, slv_space space)
+{
+    slv_particles *set = var->particles;
+    slv_runtime *rt = set->grid->rt;
+    slv_drop_old_values(copy);
+    const int column = set->var_count + set->old_count;
+    if (column == SLV_MAX_PARTICLE_VARS) {
+        slv_fail(rt, SLV_BAD_INPUT,
+                 "particles \"%s\" need a copy of the old \"%s\", but have 64 variables and copies",
+                 set->name, var->name);
+        return;
+    }
+    set->vars[column + 1] = set->vars[column];
+    set->vars[column] = copy;
+    set->old_count++;
+
+    slv_values_of(copy)->valid = 0;
+    if (!slv_particles_bring(set, space))
+        return;
+    copy_within(rt, space, slv_value_at(copy, space, 0), slv_value_at(var, space, 0),
+                (size_t)set->all.end * slv_bytes_each(var));
+    await_copies(rt, space);
+}
+
 /* A set's arrays never shrink, so they have room for what it had before. */
 static void copy_columns(slv_particles *set, const slv_particle_backup *backup, bool to_backup)
 {
@@ -18,22 +77,17 @@ static void copy_columns(slv_particles *set, const slv_particle_backup *backup, 
     for (int n = 0; n < slv_column_count(set); n++) {
         const size_t bytes = bytes_kept(set, backup, n);
         char *live = slv_value_at(set->vars[n], backup->space, 0);
-        if (bytes > 0 && backup->space == SLV_GPU)
-            rt->device->calls->copy_bytes(rt->device, 0, to_backup ? kept : live,
-                                          to_backup ? live : kept, bytes);
-        else if (bytes > 0)
-            memcpy(to_backup ? kept : live, to_backup ? live : kept, bytes);
+        copy_within(rt, backup->space, to_backup ? kept : live, to_backup ? live : kept, bytes);
         kept += bytes;
     }
-    if (backup->space == SLV_GPU)
-        rt->device->calls->wait(rt->device);
-    slv_device_status(rt);
+    await_copies(rt, backup->space);
 }
 
 void slv_particles_back_up(slv_particles *set, slv_occasion occasion, slv_space space,
                            uint64_t only)
 {
     slv_particle_backup *backup = &set->backups[occasion];
+    drop_all_old_values(set);
     backup->space = space;
     backup->only = only;
     backup->count = set->all.end;

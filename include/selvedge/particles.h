@@ -18,6 +18,10 @@ typedef struct slv_particles_desc {
     /** A particle beyond a wall is removed, and counted as escaped. Without this it is a failure,
      *  as a position that is not finite always is. */
     bool may_escape;
+
+    /** For the particles, the walls of each axis lie so many cells inside the grid's. The cells
+     *  between are there for their shape functions to reach. */
+    int extra_cells[3];
 } slv_particles_desc;
 
 /** On all ranks. `born` is the sum of the other three. */
@@ -28,7 +32,8 @@ typedef struct slv_particles_info {
     int64_t escaped;
 } slv_particles_info;
 
-/** Declares a set of particles. It is empty until a task with `births` has run. */
+/** Declares a set of particles. It is empty until a task with `births` has run, or
+ *  slv_particles_add or slv_particles_load fills it. */
 SLV_API slv_particles *slv_particles_create(slv_grid *grid, const slv_particles_desc *desc);
 
 /** Declares a variable with a value for each particle, which is 0 until a task sets it. It has no
@@ -46,6 +51,27 @@ SLV_API slv_var *slv_particles_alive(const slv_particles *particles);
 /** "number": a double. At birth it counts from 0 among those born of one scalar, cell or parent, in
  *  the same way on any layout. */
 SLV_API slv_var *slv_particles_number(const slv_particles *particles);
+
+/** A variable's values for some particles, in its own type. Each particle's components follow each
+ *  other. */
+typedef struct slv_particle_values {
+    slv_var *var;
+    const void *values;
+} slv_particle_values;
+
+/** Gives birth to `count` particles from this rank's arrays, which may be none, and sends each to
+ *  its owner. The list must have the position, and ends with an entry of zeros. Unless it has them
+ *  too, `number` counts from 0 through the ranks in turn, and the other variables are 0. After a
+ *  failure the set is as it was. Collective. */
+SLV_API slv_status slv_particles_add(slv_particles *particles, int64_t count,
+                                     const slv_particle_values *list);
+
+/** The same from an HDF5 group that has a dataset "position", and any others that are named as
+ *  variables are, with a row for each particle. If `group` is NULL, the file is one of particles
+ *  that a run wrote, or a checkpoint with a set of this name, or has the datasets at its root.
+ *  Collective. */
+SLV_API slv_status slv_particles_load(slv_particles *particles, const char *file,
+                                      const char *group);
 
 /** The counts so far, which every rank knows. */
 SLV_API slv_particles_info slv_particles_describe(const slv_particles *particles);

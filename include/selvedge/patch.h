@@ -20,6 +20,12 @@ typedef struct slv_patch {
     void *user;
     void *stream;                /**< a cudaStream_t, for a GPU patch function */
     const struct slv_call *call; /**< the runtime's */
+
+    /** Of a function over particles: those of this call, by their places in the views, and the cell
+     *  that holds each. They all lie in `cells`, which is then a box of merged patches. */
+    int particle_count;
+    const int64_t *particles;
+    const int (*particle_cells)[3];
 } slv_patch;
 
 /** Anything but SLV_OK ends the run on every rank. */
@@ -31,6 +37,9 @@ typedef slv_status slv_patch_function(const slv_patch *patch);
 /** The same for one component. */
 #define SLV_COMPONENT(type, view, i, j, k, c) \
     (((type *)(view).data)[slv_offset(&(view), i, j, k) + (c) * (view).strides.component])
+
+/** A pointer to the components of a particle variable, for one of `particles`. */
+#define SLV_PARTICLE(type, view, particle) ((type *)(view).data + (particle) * (view).strides.row)
 
 /** The scalar, constant or reduction behind a view. */
 #define SLV_VALUE(type, view) (*(type *)(view).data)

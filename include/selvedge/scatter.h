@@ -47,8 +47,8 @@ SLV_FUNCTION slv_target slv_target_of(slv_view view)
 }
 
 /** Adds to one component of the point with these global indices. They are not wrapped: -1 is a
- *  ghost like any other. An update beyond a wall goes to its mirror image. One that is out of reach
- *  ends the run. */
+ *  ghost like any other. An update beyond a wall goes to its mirror image, with the opposite sign
+ * if an SLV_SYMMETRY reflects its component. One that is out of reach ends the run. */
 SLV_FUNCTION void slv_add_n(slv_target target, int i, int j, int k, int component, double term)
 {
     slv_scatter_(target.data, target.scatter,

@@ -76,6 +76,7 @@ typedef struct slv_level_map {
 
 typedef struct slv_domain {
     slv_locator locator; /* of the whole grid */
+    double lower[3];     /* the particles' walls */
     double upper[3];
     bool periodic[3];
     int dimensions;
@@ -206,7 +207,7 @@ SLV_FUNCTION slv_fate slv_fate_at(const slv_domain *domain, double *position)
     bool inside = true;
     bool own = true;
     for (int axis = 0; axis < 3 && axis < domain->dimensions; axis++) {
-        const double lower = domain->locator.lower[axis];
+        const double lower = domain->lower[axis];
         const double upper = domain->upper[axis];
         double at = position[axis];
         const bool usable = isfinite(at);

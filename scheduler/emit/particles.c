@@ -3,6 +3,7 @@
 #include "datawarehouse/use.h"
 #include "scheduler/emit/arguments.h"
 #include "scheduler/emit/tasks.h"
+#include "scheduler/execute/calls.h"
 #include "scheduler/graph/particle_task.h"
 
 /* Particles may differ in their work, so there is something to steal. */
@@ -42,7 +43,7 @@ static size_t add_placings(slv_emitter *e, slv_blocks blocks)
 size_t slv_claim_particles(slv_emitter *e, const slv_task *task, slv_space space)
 {
     const slv_particle_task *over = task->particles;
-    slv_will_read(e, buffer_of(e, slv_particles_position(over->set)), space);
+    slv_will_read(e, buffer_of(e, over->position), space);
     for (const slv_use *use = over->uses; use < over->uses + task->desc.kernel->arg_count; use++) {
         if (use->var && slv_use_writes(use))
             slv_will_write(e, buffer_of(e, use->var), space, false);
@@ -73,21 +74,25 @@ void slv_bind_particles(slv_emitter *e, slv_sweep_node *it, int part, size_t pla
                          .part = part,
                          .parts = slv_particle_parts(e, node->space)};
     piece->swarm = swarm;
-    bind(e, node, (void *)&swarm->position, slv_particles_position(over->set), false, part);
+    bind(e, node, (void *)&swarm->position, over->position, false, part);
     if (goes_by_homes(it->body.task)) {
         swarm->homes.level = it->body.task->grid->depth;
         bind(e, node, (void *)&swarm->homes.of, slv_homes_of(over->set), false, part);
         slv_relocate(e, &node->relocations, (void *)&swarm->homes.placings, e->constants,
                      node->space, placings);
     }
+    if (it->body.task->desc.function)
+        it->kernel = &slv_calls_over_particles;
     node->unrecordable = true; /* their number changes */
     node->bytes_used = 0;
-    for (int n = 0; n < it->kernel->arg_count; n++) {
+    for (int n = 0; n < it->body.task->desc.kernel->arg_count; n++) {
         const slv_use *use = &over->uses[n];
         if (!use->var)
             continue;
         swarm->own_uses |= 1U << n;
         piece->views[n] = slv_array_view(slv_values_of(use->var), node->space);
+        if (it->body.task->desc.function)
+            piece->views[n].strides.row = use->var->components;
         bind(e, node, (void *)&piece->views[n].data, use->var, slv_use_writes(use), part);
         node->bytes_used += slv_bytes_per_point(use);
     }

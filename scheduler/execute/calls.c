@@ -5,8 +5,15 @@
 #include "scheduler/execute/check.h"
 #include "scheduler/execute/guarded_call.h"
 #include "scheduler/execute/injection.h"
+#include "scheduler/execute/sweep.h"
 
+#include <selvedge/detail/scatter.h>
+#include <selvedge/detail/swarm.h>
 #include <stdio.h>
+
+enum {
+    PARTICLES_AT_ONCE = 256
+};
 
 /* The reductions of one node's calls. */
 typedef struct terms {
@@ -24,6 +31,7 @@ typedef struct caller {
     /* On the host. */
     slv_call_term latest[SLV_MAX_USES];
     slv_call_term totals[SLV_MAX_USES];
+    double *partials[SLV_MAX_USES];
 
     /* On the device. */
     slv_device *device;
@@ -224,6 +232,27 @@ static slv_status call_timed(const slv_patch *patch)
     return status;
 }
 
+/* On the host, the views of the reductions point into the caller meanwhile. */
+static void open_terms(caller *it)
+{
+    for (int n = 0; n < it->terms.count; n++) {
+        it->partials[n] = it->terms.views[n]->data;
+        it->terms.views[n]->data = &it->latest[n];
+        begin_term(it->terms.scalars[n], &it->totals[n]);
+    }
+}
+
+static void close_terms(const caller *it)
+{
+    for (int n = 0; n < it->terms.count; n++) {
+        if (it->terms.scalars[n]->binned)
+            *(slv_binned *)it->partials[n] = it->totals[n].binned;
+        else
+            *it->partials[n] = it->totals[n].value;
+        it->terms.views[n]->data = it->partials[n];
+    }
+}
+
 static void call_on_host(slv_body *body, slv_job job, slv_turns *turns)
 {
     (void)job;
@@ -231,22 +260,78 @@ static void call_on_host(slv_body *body, slv_job job, slv_turns *turns)
     caller it;
     const bool timed = call->task->grid->patch_times && !call->task->desc.any_box;
     prepare(&it, call, timed ? call_timed : function_on_host(call), NULL);
-    const int count = it.terms.count;
-    double *partials[SLV_MAX_USES];
-    for (int n = 0; n < count; n++) {
-        partials[n] = it.terms.views[n]->data;
-        it.terms.views[n]->data = &it.latest[n];
-        begin_term(it.terms.scalars[n], &it.totals[n]);
-    }
+    open_terms(&it);
     call_all(&it, turns);
-    for (int n = 0; n < count; n++) {
-        if (it.terms.scalars[n]->binned)
-            *(slv_binned *)partials[n] = it.totals[n].binned;
-        else
-            *partials[n] = it.totals[n].value;
-        it.terms.views[n]->data = partials[n];
+    close_terms(&it);
+}
+
+static void aim_at_block(caller *it, const slv_piece *piece, int index)
+{
+    const slv_task *task = it->patch.call->task;
+    const slv_block *block = &task->grid->layout->own.items[index];
+    it->patch.box = it->patch.cells = block->cells;
+    for (int n = 0; piece->swarm->homes.of && n < task->use_count; n++) {
+        slv_view *view = &piece->views[n];
+        if (task->desc.uses[n].var)
+            *view = slv_placed(*view, &block->placing, 1);
+        if (view->scatter)
+            slv_rules_in_block_(view->scatter, index);
     }
 }
+
+/* Makes a call for the particles that are in the first one's block. Returns how many others are
+ * left in the list, which after a failure is -1. */
+static int call_for_block(caller *it, const slv_piece *piece, int64_t *waiting, int count)
+{
+    const slv_swarm *swarm = piece->swarm;
+    const slv_locator locator = slv_locator_of(it->patch.geometry, piece->box);
+    const int block = slv_block_of_particle(&swarm->homes, waiting[0]);
+    int64_t taken[PARTICLES_AT_ONCE];
+    int cells[PARTICLES_AT_ONCE][3];
+    int left = 0;
+    for (int n = 0; n < count; n++) {
+        if (slv_block_of_particle(&swarm->homes, waiting[n]) != block) {
+            waiting[left++] = waiting[n];
+            continue;
+        }
+        taken[n - left] = waiting[n];
+        for (int axis = 0; axis < 3; axis++)
+            cells[n - left][axis] =
+                slv_locate(&locator, axis, swarm->position[3 * waiting[n] + axis]);
+    }
+    aim_at_block(it, piece, block);
+    it->patch.particle_count = count - left;
+    it->patch.particles = taken;
+    it->patch.particle_cells = (const int(*)[3])cells;
+    const bool fine = call_once(it);
+    it->patch.particles = NULL;
+    it->patch.particle_cells = NULL;
+    return fine ? left : -1;
+}
+
+static void call_for_particles(const slv_sweep *sweep)
+{
+    const slv_sweep_node *node =
+        (const slv_sweep_node *)((const char *)sweep - offsetof(slv_sweep_node, sweep));
+    const slv_piece *piece = sweep->pieces;
+    slv_call call = {node->body.task, .geometry = sweep->geometry, piece->views};
+    caller it;
+    prepare(&it, &call, call.task->desc.function, NULL);
+    it.turns = NULL;
+    open_terms(&it);
+    int64_t waiting[PARTICLES_AT_ONCE];
+    int count = 0;
+    for (slv_range rest = slv_range_of(piece->swarm);
+         count > 0 || (count == 0 && rest.first < rest.end);) {
+        for (; count < PARTICLES_AT_ONCE && rest.first < rest.end; rest.first++)
+            if (slv_block_of_particle(&piece->swarm->homes, rest.first) >= 0)
+                waiting[count++] = rest.first;
+        count = count ? call_for_block(&it, piece, waiting, count) : 0;
+    }
+    close_terms(&it);
+}
+
+const slv_kernel slv_calls_over_particles = {.cpu = call_for_particles};
 
 static void run(slv_node *node, slv_job job)
 {

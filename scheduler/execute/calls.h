@@ -33,6 +33,9 @@ typedef struct slv_call_node {
 
 extern const slv_node_kind slv_call_node_kind;
 
+/* In a sweep node, it takes the place of the kernel of a patch function over particles. */
+extern const slv_kernel slv_calls_over_particles;
+
 static inline int64_t slv_count_calls(const slv_call *call)
 {
     return call->task->desc.any_box ? 1 : slv_box_volume(call->units);

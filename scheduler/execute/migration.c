@@ -19,7 +19,14 @@ static bool is_rejected(const slv_program *program)
                                      : !(slv_entries(program)[program->loop->rejection_entry] <= 0);
 }
 
-/* A rank that fails here says so in its next plan. */
+/* A rank that fails in this or the next says so in its next plan. */
+static bool keep_old(const slv_migration *migration)
+{
+    slv_keep_old_values(migration->var, migration->copy, migration->work.space);
+    slv_charge_work(&migration->work, migration->work.working);
+    return true;
+}
+
 static bool back_up(const slv_migration *migration)
 {
     const slv_particle_work *work = &migration->work;
@@ -46,7 +53,10 @@ bool slv_migrate(const slv_program *program, const slv_migration *migration)
 {
     slv_ledger *ledger = program->rt->ledger;
     const slv_particle_work *work = &migration->work;
-    if (migration->kind == SLV_CHANGE_OF_DEVICE || (migration->is_done && *migration->is_done))
+    if (migration->kind == SLV_DROP_OLD)
+        slv_drop_old_values(migration->copy);
+    if (migration->kind == SLV_DROP_OLD || migration->kind == SLV_CHANGE_OF_DEVICE ||
+        (migration->is_done && *migration->is_done))
         return true;
     if (ledger) {
         slv_charge(ledger, 0, ledger->scheduling, NULL);
@@ -54,6 +64,8 @@ bool slv_migrate(const slv_program *program, const slv_migration *migration)
     }
     if (migration->kind == SLV_BIRTHS)
         return bear(program, migration);
+    if (migration->kind == SLV_KEEP_OLD)
+        return keep_old(migration);
     if (migration->kind == SLV_BACKUP)
         return back_up(migration);
     if (migration->kind == SLV_ROLLBACK)

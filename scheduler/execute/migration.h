@@ -11,6 +11,10 @@ typedef enum slv_migration_kind {
     SLV_CHANGE_OF_DEVICE, /* only ends a plan: a transfer within one would need a fixed size */
     SLV_NEW_LEVELS,       /* moves, in a program's first pass */
 
+    /* These enclose the tasks from a variable's first writer to the last that reads it as old. */
+    SLV_KEEP_OLD,
+    SLV_DROP_OLD,
+
     /* These open and close a pass that may be rejected. */
     SLV_BACKUP,
     SLV_ROLLBACK
@@ -25,9 +29,10 @@ typedef struct slv_migration {
     int count_entry; /* of births from a scalar, or SLV_NO_ENTRY */
 
     const char *after;
-    bool of_newborn; /* the others are on their ranks already */
-    bool *is_done;   /* for new levels */
-    uint64_t only;   /* of a backup: see undo.h */
+    bool of_newborn;     /* the others are on their ranks already */
+    bool *is_done;       /* for new levels */
+    uint64_t only;       /* of a backup: see undo.h */
+    slv_var *var, *copy; /* of old values */
 } slv_migration;
 
 /* False if any rank failed. Collective. */

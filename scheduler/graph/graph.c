@@ -255,7 +255,8 @@ slv_status slv_graph_add(slv_graph *graph, const slv_task_desc *task)
     if (!task->kernel == !(task->function || task->gpu_function))
         return slv_fail(rt, SLV_BAD_INPUT, "%s needs a kernel or patch functions, and not both",
                         who);
-    if (slv_accept_uses(rt, who, task->kernel, declared.desc.uses, declared.use_count) ||
+    if (slv_wrap_particle_function(rt, who, &declared) ||
+        slv_accept_uses(rt, who, declared.desc.kernel, declared.desc.uses, declared.use_count) ||
         slv_accept_particle_task(rt, who, &declared))
         return slv_failure(rt);
     const slv_var *leader = leading_variable(&declared);

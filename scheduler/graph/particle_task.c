@@ -95,12 +95,73 @@ static slv_status accept_births(slv_runtime *rt, const char *who, slv_task *task
     return SLV_OK;
 }
 
+static slv_arg argument_for(const slv_use *use)
+{
+    if (use->var)
+        return (slv_arg){use->var->name,
+                         slv_use_reads(use)            ? SLV_ARG_IN
+                         : slv_use_scatters(use)       ? SLV_ARG_SCATTER
+                         : use->access == SLV_COMPUTES ? SLV_ARG_OUT
+                                                       : SLV_ARG_INOUT,
+                         use->var->type, use->var->components,
+                         .size = slv_type_size(use->var->type)};
+    if (use->scalar && use->access == SLV_REDUCES)
+        return (slv_arg){use->scalar->name, SLV_ARG_TERM, .reduction = use->scalar->reduction};
+    return (slv_arg){"", use->scalar ? SLV_ARG_SCALAR : SLV_ARG_CONSTANT, .components = 1,
+                     .size = use->constant_size};
+}
+
+static void check_nothing(const slv_probe *probe, slv_fault *fault)
+{
+    (void)probe, (void)fault;
+}
+
+static bool know_no_padding(int arg, void *constant)
+{
+    (void)arg, (void)constant;
+    return false;
+}
+
+slv_status slv_wrap_particle_function(slv_runtime *rt, const char *who, slv_task *task)
+{
+    bool over_particles = false;
+    for (int n = 0; n < task->use_count && !task->desc.kernel; n++)
+        over_particles = over_particles || is_per_particle(&task->desc.uses[n]);
+    if (!over_particles)
+        return SLV_OK;
+    if (task->desc.gpu_function)
+        return slv_fail(rt, SLV_BAD_INPUT,
+                        "%s runs over particles, which on the GPU only an SLV_PARTICLE_KERNEL can",
+                        who);
+    struct {
+        slv_kernel kernel;
+        slv_arg args[SLV_MAX_USES];
+    } *made = slv_adopt(rt, sizeof *made, NULL);
+    if (!made)
+        return SLV_NO_MEMORY;
+    for (int n = 0; n < task->use_count; n++) {
+        const slv_var *var = task->desc.uses[n].var;
+        if (var && var->centering == SLV_PER_PATCH)
+            return slv_fail(rt, SLV_BAD_INPUT,
+                            "%s runs over particles, and so cannot use the per-patch \"%s\"", who,
+                            var->name);
+        made->args[n] = argument_for(&task->desc.uses[n]);
+    }
+    made->kernel = (slv_kernel){
+        SLV_KERNEL_VERSION,    "a patch function",     made->args,
+        task->use_count,       .check = check_nothing, .clear_padding = know_no_padding,
+        .over_particles = true};
+    task->desc.kernel = &made->kernel;
+    task->desc.cpu_only = true;
+    return SLV_OK;
+}
+
 slv_status slv_accept_particle_task(slv_runtime *rt, const char *who, slv_task *task)
 {
     if (!task->desc.kernel || !task->desc.kernel->over_particles)
         return task->desc.births.access == SLV_UNUSED
                    ? SLV_OK
-                   : slv_fail(rt, SLV_BAD_INPUT, "%s has births, which need an SLV_PARTICLE_KERNEL",
+                   : slv_fail(rt, SLV_BAD_INPUT, "%s has births, which need a task over particles",
                               who);
     slv_particle_task *over = slv_adopt(rt, sizeof *over, NULL);
     if (!over)
@@ -114,11 +175,15 @@ slv_status slv_accept_particle_task(slv_runtime *rt, const char *who, slv_task *
         if (fault)
             return slv_fail(rt, SLV_BAD_INPUT, "%s: use %d (\"%s\") %s", who, n, use->var->name,
                             fault);
+        if (is_per_particle(use) && use->access == SLV_READS_OLD &&
+            !(over->copies[n] = slv_particles_new_copy(use->var)))
+            return slv_failure(rt);
         set_aside(task, over, n);
     }
     if (!over->set)
         return slv_fail(rt, SLV_BAD_INPUT,
                         "%s uses no particle variable, so it has no particles to run over", who);
+    over->position = slv_particles_position(over->set);
     if (task->desc.region.kind != SLV_EVERYWHERE)
         return slv_fail(rt, SLV_BAD_INPUT, "%s runs over particles, and so takes no region", who);
     return task->desc.births.access == SLV_UNUSED ? SLV_OK : accept_births(rt, who, task, over);

@@ -9,10 +9,16 @@
 typedef struct slv_particle_task {
     slv_particles *set;
     slv_use uses[SLV_MAX_USES];
+    slv_var *copies[SLV_MAX_USES]; /* for each read of old values, in case a writer precedes it */
+    slv_var *position;             /* that gives its point: the set's, or such a copy */
 
     /* It runs over the newborn. After its kernel's uses comes one that says how many. */
     bool bears;
 } slv_particle_task;
+
+/* Gives a patch function that uses a particle variable a kernel, whose loop is to call it. To the
+ * compiler it is then a task like any other over particles. */
+slv_status slv_wrap_particle_function(slv_runtime *rt, const char *who, slv_task *task);
 
 /* Sets task->particles if its kernel is over particles. */
 slv_status slv_accept_particle_task(slv_runtime *rt, const char *who, slv_task *task);

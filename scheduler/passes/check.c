@@ -39,6 +39,14 @@ static void check_scatter(slv_compiler *c, const slv_task *task, const slv_use *
                    "--reproducible: task \"%s\" scatters into \"%s\", whose sums would depend "
                    "on the order of the updates; declare a resolution with slv_with_resolution",
                    task->desc.name, use->var->name);
+    for (slv_side side = 0; side < SLV_EVERY_WALL; side++)
+        for (int n = SLV_MOST_REFLECTED; n < use->var->components; n++)
+            if (slv_changes_sign(use->var, side, n))
+                slv_refuse(
+                    c,
+                    "task \"%s\" scatters into \"%s\", whose component %d changes its sign at a "
+                    "wall; only the first 64 can",
+                    task->desc.name, use->var->name, n);
     const slv_stencil stencil = slv_scatter_stencil(use, task->stagger);
     slv_fingerprint(c, &stencil, sizeof stencil);
     slv_fingerprint(c, &use->resolution, sizeof use->resolution);
@@ -88,6 +96,7 @@ static void check_particles(slv_compiler *c, const slv_task *task)
 {
     const slv_particle_task *over = task->particles;
     slv_fingerprint(c, &over->set->may_escape, sizeof over->set->may_escape);
+    slv_fingerprint(c, over->set->extra_cells, sizeof over->set->extra_cells);
     for (int n = 0; n < over->set->var_count; n++) {
         const slv_var *var = over->set->vars[n];
         const int facts[] = {var->id, (int)var->type, var->components, over->bears,

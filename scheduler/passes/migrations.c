@@ -4,6 +4,7 @@
 #include "datawarehouse/particles/homes.h"
 #include "datawarehouse/use.h"
 #include "scheduler/graph/particle_task.h"
+#include "scheduler/ir/effects.h"
 #include "scheduler/ir/entries.h"
 #include "scheduler/passes/passes.h"
 
@@ -15,8 +16,8 @@ static bool may_reject(const slv_compiler *c)
 static slv_migration *add_migration(slv_compiler *c, slv_ops *ops, const slv_op *op,
                                     slv_migration_kind kind)
 {
-    static const char *const verbs[] = {"bear",  "move",    "hand over",
-                                        "place", "back up", "roll back"};
+    static const char *const verbs[] = {"bear",     "move",     "hand over", "place",
+                                        "keep old", "drop old", "back up",   "roll back"};
     const slv_task *task = op->task;
     slv_particles *set = task->particles->set;
     const slv_blocks blocks = set->grid->layout->own;
@@ -90,6 +91,123 @@ static bool moves_particles(const slv_task *task)
            slv_particle_task_writes(task, slv_particles_position(set));
 }
 
+/* What completes a task, such as adding up its scatters, needs no plan of its own. */
+static bool completes_task(const slv_op *op)
+{
+    return op->kind == SLV_OP_COPY || op->kind == SLV_OP_TRANSFER;
+}
+
+static bool has_effect_on(const slv_op *op, const slv_var *var, bool writing)
+{
+    SLV_FOR_EACH (effect, op->effects)
+        if (effect->subject == var->id && (!writing || slv_effect_writes(effect)))
+            return true;
+    return false;
+}
+
+/* The use's number, or -1. A birth reads only the newborn, which have no older values. */
+static int old_read_of(const slv_op *op, const slv_var *var)
+{
+    const slv_particle_task *over = op->kind == SLV_OP_TASK ? op->task->particles : NULL;
+    for (int n = 0; over && n < op->task->use_count; n++)
+        if (over->uses[n].var == var && over->copies[n] && !over->bears)
+            return n;
+    return -1;
+}
+
+static void read_copy(slv_compiler *c, slv_op *op, const slv_var *var, slv_var *copy)
+{
+    slv_task *task = SLV_NEW(c->arena, slv_task, 1);
+    slv_particle_task *over = SLV_NEW(c->arena, slv_particle_task, 1);
+    *task = *op->task;
+    *over = *task->particles;
+    for (int n = 0; n < task->use_count; n++)
+        if (over->uses[n].var == var && over->copies[n])
+            over->uses[n].var = copy;
+    over->position = over->position == var ? copy : over->position;
+    task->particles = over;
+    op->task = task;
+}
+
+/* A task that reads the old position finds the grid around that, so until it has run the particles
+ * stay on their ranks and levels. Only the dead leave. */
+static void hold_back(slv_compiler *c, slv_op *op, const slv_op *reader, slv_var *old_position)
+{
+    const slv_particles *set = old_position->particles;
+    if (!op->task)
+        return;
+    const slv_particle_task *over = op->task->particles;
+    const bool of_set = over && over->set == set;
+    if (of_set && op->kind == SLV_OP_MIGRATE && op->migration->kind == SLV_MOVES) {
+        op->migration->work.old_position = old_position;
+        if (!slv_particle_task_writes(op->task, slv_particles_alive(set)))
+            op->migration->kind = SLV_CHANGE_OF_DEVICE;
+        return;
+    }
+    const bool needs_moves = of_set && op->kind == SLV_OP_TASK
+                                 ? over->bears || (slv_particle_task_meets_grid(op->task) &&
+                                                   over->position != old_position)
+                                 : has_effect_on(op, slv_particles_alive(set), false);
+    if (needs_moves)
+        slv_refuse(
+            c,
+            "task \"%s\" reads the old position of particles \"%s\", so they move only after "
+            "it; but \"%s\", which needs them at their new places, comes before it",
+            reader->task->desc.name, set->name, op->task->desc.name);
+}
+
+/* From a variable's first writer to the last task after that which reads it as old. */
+typedef struct stretch {
+    int first;
+    int first_done; /* on all levels */
+    int last;       /* 0 if there is no such task */
+} stretch;
+
+static stretch find_late_reads(slv_ops ops, const slv_var *var)
+{
+    stretch it = {0};
+    while (it.first < ops.count && !has_effect_on(ops.items[it.first], var, true))
+        it.first++;
+    it.first_done = it.first;
+    while (it.first_done < ops.count && (ops.items[it.first_done]->on_finer ||
+                                         !has_effect_on(ops.items[it.first_done], var, true)))
+        it.first_done++;
+    for (int n = it.first_done + 1; n < ops.count; n++)
+        it.last = old_read_of(ops.items[n], var) >= 0 ? n : it.last;
+    return it;
+}
+
+static slv_ops keep_old_values(slv_compiler *c, slv_ops ops, slv_var *var)
+{
+    const stretch it = find_late_reads(ops, var);
+    if (it.last == 0 || !ops.items)
+        return ops;
+    const slv_op *reader = ops.items[it.last];
+    slv_var *copy = reader->task->particles->copies[old_read_of(reader, var)];
+    const bool holds_back = var == slv_particles_position(var->particles);
+    slv_ops all = {0};
+    int n = 0;
+    for (; n <= it.last || (n < ops.count && completes_task(ops.items[n])); n++) {
+        slv_op *op = ops.items[n];
+        if (n == it.first) {
+            slv_migration *keeping = add_migration(c, &all, reader, SLV_KEEP_OLD);
+            keeping->var = var;
+            keeping->copy = copy;
+        }
+        if (n > it.first_done && old_read_of(op, var) >= 0)
+            read_copy(c, op, var, copy);
+        if (holds_back && (n > it.first_done || (n == it.first && op->kind == SLV_OP_LOOP)))
+            hold_back(c, op, reader, copy);
+        slv_keep_op(c, &all, op);
+    }
+    add_migration(c, &all, reader, SLV_DROP_OLD)->copy = copy;
+    if (holds_back && !moves_particles(reader->task))
+        add_migration(c, &all, ops.items[it.first], SLV_MOVES);
+    for (; n < ops.count; n++)
+        slv_keep_op(c, &all, ops.items[n]);
+    return all;
+}
+
 static slv_ops add_to_list(slv_compiler *c, slv_op *loop, slv_ops ops)
 {
     slv_ops all = {0};
@@ -97,8 +215,7 @@ static slv_ops add_to_list(slv_compiler *c, slv_op *loop, slv_ops ops)
     SLV_FOR_EACH (each, ops) {
         slv_op *op = *each;
         const bool over_particles = op->kind == SLV_OP_TASK && op->task->particles;
-        /* What completes a task, such as adding up its scatters, needs no plan of its own. */
-        if (mover && op->kind != SLV_OP_COPY && op->kind != SLV_OP_TRANSFER) {
+        if (mover && !completes_task(op)) {
             add_migration(c, &all, mover, SLV_MOVES);
             mover = NULL;
         }
@@ -112,6 +229,9 @@ static slv_ops add_to_list(slv_compiler *c, slv_op *loop, slv_ops ops)
     }
     if (mover)
         add_migration(c, &all, mover, SLV_MOVES);
+    for (slv_particles *set = c->rt->particles; set; set = set->next)
+        for (int n = 0; n < set->var_count; n++)
+            all = keep_old_values(c, all, set->vars[n]);
     return all;
 }
 

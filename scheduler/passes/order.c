@@ -1,5 +1,6 @@
 /* Sorts a graph's tasks into an order that keeps their meaning, and is otherwise as they were
  * added. */
+#include "scheduler/graph/particle_task.h"
 #include "scheduler/ir/effects.h"
 #include "scheduler/ir/entries.h"
 #include "scheduler/passes/passes.h"
@@ -31,6 +32,7 @@ typedef struct sorter {
     subject *subjects;
     progress *progress;
     mention *waits_for; /* of an op being visited */
+    mention late_read;  /* of a particle variable's old value, which cannot precede its writer */
 } sorter;
 
 static const char *name_of(const sorter *s, int op)
@@ -52,13 +54,30 @@ _Noreturn static void refuse_cycle(const sorter *s, int start)
                chain);
 }
 
+/* A copy of the old values can break a cycle: see the migrations pass. */
+static void break_cycle(sorter *s, int start)
+{
+    int op = start;
+    do {
+        const mention next = s->waits_for[op];
+        if (next.effect->access == SLV_READS_OLD && !next.effect->var && next.effect->task) {
+            s->late_read = next;
+            return;
+        }
+        op = next.op;
+    } while (op != start);
+    refuse_cycle(s, start);
+}
+
 static void visit(sorter *s, int op);
 
 static void wait_for(sorter *s, int op, mention other)
 {
+    if (s->late_read.effect)
+        return;
     s->waits_for[op] = other;
     if (s->progress[other.op] == VISITING)
-        refuse_cycle(s, other.op);
+        break_cycle(s, other.op);
     if (s->progress[other.op] == UNSEEN)
         visit(s, other.op);
 }
@@ -111,6 +130,18 @@ static void visit(sorter *s, int op)
     slv_keep_op(s->c, &s->sorted, s->added.items[op]);
 }
 
+/* The migrations pass finds such a read by its place, so later passes must keep the set's tasks in
+ * order. */
+static void fix_order(slv_compiler *c, slv_ops ops, const slv_particles *set)
+{
+    const slv_var *homes = slv_homes_of(set);
+    SLV_FOR_EACH (op, ops)
+        if ((*op)->task->particles && (*op)->task->particles->set == set)
+            SLV_APPEND(
+                &c->scratch, (*op)->effects,
+                (slv_effect){NULL, homes->id, homes->name, SLV_MODIFIES, .task = (*op)->task});
+}
+
 static slv_ops sort(slv_compiler *c, const slv_graph *graph, slv_ops added)
 {
     sorter s = {c,
@@ -130,7 +161,13 @@ static slv_ops sort(slv_compiler *c, const slv_graph *graph, slv_ops added)
     for (int op = 0; op < added.count; op++)
         if (s.progress[op] == UNSEEN)
             visit(&s, op);
-    return s.sorted;
+    if (!s.late_read.effect)
+        return s.sorted;
+    slv_op *reader = added.items[s.late_read.op];
+    *(slv_effect *)s.late_read.effect = reader->effects.items[--reader->effects.count];
+    const slv_ops sorted = sort(c, graph, added);
+    fix_order(c, sorted, reader->task->particles->set);
+    return sorted;
 }
 
 void slv_order_tasks(slv_compiler *c, slv_op *root)

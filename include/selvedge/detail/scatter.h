@@ -12,6 +12,9 @@
 /* A longer transaction is cut. */
 #define SLV_LOG_LENGTH 256
 
+/* Only so many components can change their signs at a wall. */
+#define SLV_MOST_REFLECTED 64
+
 #define SLV_RARELY_(condition) __builtin_expect(!!(condition), 0)
 
 typedef enum slv_add_mode {
@@ -71,8 +74,9 @@ typedef struct slv_scatter {
     double inverse;
 
     slv_box reach;
-    int period[3];  /* of the mirror images; 0 on an axis without walls */
-    int between[3]; /* 1 if the walls lie between points, and 0 if on them */
+    int period[3];         /* of the mirror images; 0 on an axis without walls */
+    int between[3];        /* 1 if the walls lie between points, and 0 if on them */
+    uint64_t reflected[6]; /* by side: a bit for each component that changes its sign there */
     slv_mishap *mishap;
 
     /* A copy with no extent only signs the updates. A check adds through one, and so does a point
@@ -143,6 +147,22 @@ SLV_FUNCTION int slv_mirror_(const slv_scatter *scatter, int axis, int index)
     return (int)(2 * place + scatter->between[axis] > period
                      ? period - scatter->between[axis] - place
                      : place);
+}
+
+/* 1 or -1. Beyond a thin grid, an update is mirrored in its two walls by turns. */
+SLV_COLD_ double slv_sign_of_stray_(const slv_scatter *scatter, int i, int j, int k, int component)
+{
+    const int at[3] = {i, j, k};
+    uint64_t changes = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        const int cells = scatter->period[axis] / 2;
+        const int high = at[axis] > 0;
+        const int beyond = high ? at[axis] - cells + scatter->between[axis] : -at[axis];
+        const int turns = cells && beyond > 0 ? (beyond - 1) / cells + 1 : 0;
+        changes ^= (turns + 1) / 2 % 2 ? scatter->reflected[2 * axis + high] : 0;
+        changes ^= turns / 2 % 2 ? scatter->reflected[2 * axis + !high] : 0;
+    }
+    return component < SLV_MOST_REFLECTED && changes >> component & 1 ? -1 : 1;
 }
 
 /* The element for an update outside the plain box, counted from that of point (0, 0, 0), or
@@ -313,6 +333,7 @@ SLV_FUNCTION void slv_scatter_(void *data, slv_scatter *scatter, slv_type type, 
         offset = slv_place_stray_(scatter, i, j, k, component, term);
         if (offset == INT64_MIN)
             return;
+        term *= slv_sign_of_stray_(scatter, i, j, k, component);
     } else {
         offset = i + j * scatter->strides.row + k * scatter->strides.plane +
                  component * scatter->strides.component;

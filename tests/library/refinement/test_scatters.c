@@ -117,7 +117,7 @@ static void a_scatter_of_fluxes_leaves_no_mark(void)
 SUITE(refined_scatters) = {
     TEST(updates_across_an_edge_keep_the_total, 1, CPU),
     TEST(updates_across_an_edge_keep_the_total, 3, BOTH),
-    TEST(the_total_heeds_the_volumes_of_a_metric, 2, CPU),
+    TEST(the_total_heeds_the_volumes_of_a_metric, 2, BOTH),
     TEST(a_scatter_of_fluxes_leaves_no_mark, 2, BOTH),
     {0},
 };

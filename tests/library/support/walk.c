@@ -32,7 +32,8 @@ walk make_walk(slv_runtime *rt, slv_grid_desc grid, walk_rule rule, int count, b
         grid.upper[axis] = WALK_LOWER + WALK_STEP * rule.extent[axis];
     }
     walk made = {rt, slv_grid_create(rt, &grid), rule, .walkers = NULL};
-    made.walkers = slv_particles_create(made.grid, &(slv_particles_desc){"walkers", may_escape});
+    made.walkers =
+        slv_particles_create(made.grid, &(slv_particles_desc){"walkers", .may_escape = may_escape});
     made.position = slv_particles_position(made.walkers);
     made.number = slv_particles_number(made.walkers);
     made.age = slv_particles_add_var(made.walkers, &(slv_var_desc){.name = "age", .type = SLV_INT});
