@@ -51,7 +51,8 @@ static inline int64_t count_particle_blocks(const slv_sweep *)
     return particle_blocks;
 }
 
-template <int Args, void (*Kernel)(swarm_table<Args>)>
+/* Finding each particle's block takes registers, so a uniform grid has a kernel that does not. */
+template <int Args, void (*Uniform)(swarm_table<Args>), void (*Refined)(swarm_table<Args>)>
 int launch_particles(const slv_sweep *sweep, void *stream, uint64_t *stamps)
 {
     const slv_piece &piece = *sweep->pieces;
@@ -61,7 +62,8 @@ int launch_particles(const slv_sweep *sweep, void *stream, uint64_t *stamps)
                              piece.swarm->own_uses,     sweep->binned};
     for (int arg = 0; arg < Args; arg++)
         all.views[arg] = piece.views[arg];
-    return launch_overlapped(Kernel, particle_blocks, block_threads, 0, (cudaStream_t)stream, all);
+    return launch_overlapped(all.homes.of ? Refined : Uniform, particle_blocks, block_threads, 0,
+                             (cudaStream_t)stream, all);
 }
 
 } // namespace slv_gpu
@@ -85,13 +87,14 @@ int launch_particles(const slv_sweep *sweep, void *stream, uint64_t *stamps)
 #define SLV_PARTICLE_LOOP_(name, ...)
 #else
 #define SLV_PARTICLE_LOOP_(name, ...)                                                            \
+    template <bool slv_refined_>                                                                 \
     static __global__ void __launch_bounds__(slv_gpu::block_threads) name##_on_gpu_(             \
         const __grid_constant__ slv_gpu::swarm_table<SLV_COUNT_(__VA_ARGS__)> slv_all_)          \
     {                                                                                            \
         enum { SLV_EACH_(SLV_NUMBER, __VA_ARGS__) };                                             \
         const slv_geometry &slv_geometry_ = slv_all_.geometry;                                   \
         const slv_locator &slv_locator_ = slv_all_.locator;                                      \
-        const slv_homes &slv_homes_ = slv_all_.homes;                                            \
+        const slv_homes slv_homes_ = slv_refined_ ? slv_all_.homes : slv_homes{};                \
         const slv_view *const slv_views_ = slv_all_.views;                                       \
         const slv_placing *const slv_placing_ SLV_MAY_IDLE_ = nullptr;                           \
         const double *const slv_position_ = slv_all_.position;                                   \
@@ -114,7 +117,8 @@ int launch_particles(const slv_sweep *sweep, void *stream, uint64_t *stamps)
     SLV_GPU_CHECK_(name, __VA_ARGS__)                                                            \
     extern "C" const slv_gpu_loop name##_gpu_loop_ = {                                           \
         slv_gpu::count_particle_blocks,                                                          \
-        slv_gpu::launch_particles<SLV_COUNT_(__VA_ARGS__), name##_on_gpu_>,                      \
+        slv_gpu::launch_particles<SLV_COUNT_(__VA_ARGS__), name##_on_gpu_<false>,                \
+                                  name##_on_gpu_<true>>,                                         \
         slv_gpu::launch_check<SLV_COUNT_(__VA_ARGS__), name##_check_on_gpu_>, nullptr, nullptr, nullptr};
 #endif
 /* clang-format on */
