@@ -61,9 +61,7 @@ void app_refine(app_state *app, const level_flags *given, const feature *followe
     }
     slv_adapt_desc levels = {
         .levels = (int)given->count,
-        .patch = given->refined_patch
-                     ? (int)given->refined_patch
-                     : default_patches[slv_grid_describe(app->grid).dimensions - 1],
+        .patch = (int)given->refined_patch,
         .lock_step = given->lock_step,
         .every = regrid_every(given),
     };
@@ -71,7 +69,9 @@ void app_refine(app_state *app, const level_flags *given, const feature *followe
         refine_middle(app, given, levels);
     else
         follow(app, given, followed, levels);
-    summary_setting_count(app->summary, "refined_patch", levels.patch);
+    summary_setting_count(
+        app->summary, "refined_patch",
+        levels.patch ? levels.patch : default_patches[slv_grid_describe(app->grid).dimensions - 1]);
     summary_setting_count(app->summary, "regrid_every", levels.every);
     summary_setting_word(app->summary, "stepping", given->lock_step ? "lock_step" : "subcycle");
 }

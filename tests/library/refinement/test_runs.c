@@ -89,7 +89,7 @@ static void one_launch_covers_the_blocks_of_a_level(void)
     slv_runtime *rt = start("");
     slv_grid *grid = GRID(rt, .cells = {32, 32, 32});
     slv_var *u = VARIABLE(grid, "u");
-    adapt_at_random(rt, grid, (slv_adapt_desc){.levels = 2}, 1, 40);
+    adapt_at_random(rt, grid, (slv_adapt_desc){.levels = 2, .patch = 8}, 1, 40);
     slv_grid_regrid(grid);
     assert_true(slv_grid_describe_level(grid, 1).block_count > 20);
     const int64_t before = spy.counts.sweeps;
