@@ -1,9 +1,4 @@
-pkg_check_modules(libxml2 REQUIRED IMPORTED_TARGET libxml-2.0)
-
-add_library(selvedge_ups STATIC
-  ups/grid.c ups/load.c ups/schema.c ups/shapes.c ups/tree.c ups/ups.c ups/values.c ups/xml.c)
-target_include_directories(selvedge_ups PUBLIC .)
-target_link_libraries(selvedge_ups PUBLIC Selvedge::selvedge PRIVATE PkgConfig::libxml2)
+add_subdirectory(ups)
 
 add_library(selvedge_app STATIC common/app.c common/grid.c common/levels.c common/summary.c)
 target_link_libraries(selvedge_app PUBLIC selvedge_ups PRIVATE PkgConfig::jansson)
