@@ -61,7 +61,7 @@ add_suites(tools 3 threads profile trace check kernels)
 add_suites(skewing 3 threads skewing)
 add_suites(scatter 4 threads scatter speculation)
 add_suites(solvers 3 "" solvers stages refined_solves single_levels)
-add_suites(particles 4 threads particles particle_faults)
+add_suites(particles 4 threads particles particle_faults particle_tasks particle_import)
 add_suites(combinations 2 "" combinations)
 add_suites(setup 3 "" placement layout options refusals dry_run drawing)
 
