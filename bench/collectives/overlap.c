@@ -94,7 +94,7 @@ static const char *why_not_by_mpi(const session *s, int kind)
     if (!s->asked.on_device || kind == SLV_COLLECTIVE_BARRIER)
         return NULL;
     if (strcmp(slv_runtime_describe(s->rt).gpu_messages, "direct") != 0)
-        return "this MPI is not given device memory";
+        return "it needs --gpu-messages direct";
     if (kind == SLV_COLLECTIVE_ALL_REDUCE && (s->asked.by != BY_MPI || s->asked.collective != kind))
         return "on device memory it crashes some libraries; try --by mpi --collective all-reduce";
     return NULL;

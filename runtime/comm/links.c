@@ -133,7 +133,9 @@ void slv_links_start(slv_runtime *rt)
     const bool asked = rt->options.gpu_messages == SLV_MESSAGES_NCCL;
     if (asked && obstacle)
         slv_fail(rt, SLV_BAD_INPUT, "--gpu-messages nccl: %s", obstacle);
-    int wanted = !obstacle && !rt->options.dry_ranks && asked;
+    const bool can_serve = rt->options.gpu_messages == SLV_MESSAGES_AUTO && rt->ranks > 1 &&
+                           !rt->placement.shares_gpus;
+    int wanted = !obstacle && !rt->options.dry_ranks && (asked || can_serve);
     slv_links *links = wanted ? slv_adopt(rt, sizeof *links, release_links) : NULL;
     SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &wanted, 1, MPI_INT, MPI_LAND, rt->comm));
     if (asked && !wanted && !rt->options.dry_ranks)

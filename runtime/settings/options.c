@@ -69,7 +69,7 @@ void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc)
         {"device", "auto|cpu|gpu|hybrid", "where tasks run (default: the GPU, if there is one)",
          .choice = &options->device},
         {"gpu-messages", "auto|direct|staged|nccl",
-         "by MPI from GPU memory or pinned copies, or by NCCL (default: direct if it can)",
+         "by MPI from GPU memory or pinned copies, or by NCCL (default: nccl, else direct)",
          .choice = &options->gpu_messages},
         {"loopback", NULL, "a rank sends its own periodic halos as messages too, to time those",
          .on = &options->loopback},

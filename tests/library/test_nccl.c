@@ -1,6 +1,8 @@
 /* GPUs that send their halos and reductions to each other, and plans without an all-reduce. */
+#include "runtime/start.h"
 #include "scheduler/execute/program.h"
 #include "support/capture.h"
+#include "support/fake_links.h"
 #include "support/folder.h"
 #include "support/harness.h"
 #include "support/models.h"
@@ -193,6 +195,63 @@ static void hybrid_runs_refuse_it(void)
                        "the run has no GPU");
 }
 
+static bool card_of_its_own(int index, char *address, int size)
+{
+    return snprintf(address, (size_t)size, "0000:7%d:0%d.0", here.rank, index) > 0;
+}
+
+static bool connect_all_but_last(slv_device *device, const slv_job_name *name, int rank, int ranks,
+                                 char *why_not, size_t size)
+{
+    const bool connected = fake_connect(device, name, rank, ranks, why_not, size);
+    snprintf(why_not, size, "the cable is out");
+    return connected && rank < ranks - 1;
+}
+
+static slv_device *open_without_cable(int index, const char **why_not)
+{
+    static slv_device_calls calls;
+    slv_device *device = test_driver.open(index, why_not);
+    calls = *device->calls;
+    calls.connect = connect_all_but_last;
+    device->calls = &calls;
+    return device;
+}
+
+static slv_runtime *start_on(const slv_driver *driver, const char *flags)
+{
+    const slv_runtime_desc desc = command_line("test --threads 1 --device gpu", flags);
+    return slv_start_with(&desc, driver);
+}
+
+static void assert_default(const slv_driver *driver, const char *flags, const char *messages)
+{
+    const heat h = make_heat(start_on(driver, flags), &cube, 1);
+    assert_string_equal(slv_runtime_describe(h.rt).gpu_messages, messages);
+    RUN(h.step, .max_steps = 3);
+    assert_equals_serial_run(&h, 1);
+    finish(h.rt);
+}
+
+static void it_is_the_default_where_it_can_serve(void)
+{
+    if (here.real_gpu) /* one card cannot pose as two */
+        skip();
+    slv_driver driver = test_driver;
+    assert_default(&driver, "", "staged");
+    driver.pci_address = card_of_its_own;
+    assert_default(&driver, "", "nccl");
+    assert_default(&driver, "--device hybrid", "staged");
+
+    driver.open = open_without_cable;
+    begin_capture(stderr);
+    assert_default(&driver, "", "staged");
+    assert_int_equal(count_in(end_capture(), "NCCL cannot start: the cable is out"),
+                     here.rank == 0);
+    assert_start_fails(start_on(&driver, "--gpu-messages nccl"), SLV_DEVICE_FAILED,
+                       "the cable is out");
+}
+
 static void halos_can_loop_back_through_mpi(void)
 {
     const heat h = make_heat(start("--loopback"), &cube, 2);
@@ -266,6 +325,7 @@ SUITE(nccl) = {
     TEST(a_cpu_task_has_its_halos_by_mpi, 2, NCCL),
     TEST(a_rank_that_fails_still_sends, 3, NCCL),
     TEST(every_rank_stops_after_the_same_step, 2, NCCL),
+    TEST(it_is_the_default_where_it_can_serve, 2, NCCL),
     TEST(hybrid_runs_refuse_it, 1, NCCL),
     TEST(halos_can_loop_back_through_mpi, 1, BOTH),
     TEST(halos_can_loop_back_through_mpi, 2, CPU),
