@@ -4,8 +4,9 @@ set(SELVEDGE_NCCL AUTO CACHE STRING "Let GPUs talk through NCCL: ON, OFF, or AUT
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS runtime/*.c datawarehouse/*.c scheduler/*.c)
 if(SELVEDGE_HAS_CUDA)
-  list(APPEND sources gpu/cuda_device.c gpu/cuda_kernels.cu gpu/cuda_particles.cu
-    gpu/cuda_copy.cu gpu/cuda_link.c gpu/division.c)
+  file(GLOB cuda_sources CONFIGURE_DEPENDS gpu/*.cu)
+  list(FILTER cuda_sources EXCLUDE REGEX "/cuda_trial\\.cu$") # which becomes IR, below
+  list(APPEND sources ${cuda_sources} gpu/cuda_device.c gpu/cuda_link.c gpu/division.c)
   set(nccl_hints ${CUDAToolkit_LIBRARY_ROOT} ${CUDAToolkit_TARGET_DIR} ENV NCCL_ROOT ENV NCCL_HOME)
   find_path(SELVEDGE_NCCL_INCLUDE_DIR nccl.h HINTS ${nccl_hints} PATH_SUFFIXES include)
   find_library(SELVEDGE_NCCL_LIBRARY nccl HINTS ${nccl_hints} PATH_SUFFIXES lib64 lib)
