@@ -14,9 +14,10 @@ slv_faces slv_faces_named(const slv_system *system, const char *name, slv_type t
 
 static slv_crossing crossing_of(const slv_system *system, int level, int axis)
 {
-    slv_crossing made = {axis, slv_ratio_of(system, level), .volume = slv_volume_on(system, level)};
+    slv_crossing made = {axis, slv_ratio_of(system, level, axis),
+                         .volume = slv_volume_on(system, level)};
     for (int other = 0; other < system->dimensions; other++)
-        made.reach[other] = other == axis ? 0 : made.ratio - 1;
+        made.reach[other] = other == axis ? 0 : slv_ratio_of(system, level, other) - 1;
     return made;
 }
 
@@ -57,7 +58,9 @@ slv_faces slv_interfaces_add(const slv_system *system, slv_var *b_field, slv_sca
     const slv_faces conductances = slv_faces_named(system, "conductance", SLV_DOUBLE);
     slv_var *depth = add_depth(system);
     for (int level = 0; level < system->levels; level++) {
-        const slv_step_up step = {(float)level + 1, slv_ratio_of(system, level)};
+        slv_step_up step = {.depth = (float)level + 1};
+        for (int axis = 0; axis < 3; axis++)
+            step.ratios[axis] = slv_ratio_of(system, level, axis);
         const slv_use field = slv_read_across(level, slv_reads_new(b_field, 1));
         slv_system_add_on(
             system, system->graph, level,

@@ -105,7 +105,7 @@ typedef struct slv_transfer {
 /* A level of a refined grid. */
 typedef struct slv_step_up {
     float depth; /* its number, plus 1 */
-    int ratio;
+    int ratios[3];
 } slv_step_up;
 
 /* Its faces across one axis. */

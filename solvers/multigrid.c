@@ -339,12 +339,16 @@ static double lowest_on_level(const slv_system *system, int depth)
 {
     double weakest = HUGE_VAL;
     double total = 0;
+    bool halves = true;
     for (int axis = 0; axis < system->dimensions; axis++) {
-        const double spacing = system->extents[axis].spacing;
-        weakest = fmin(weakest, 1 / (spacing * spacing));
+        const double spacing = slv_extent_on(system, depth, axis).spacing;
+        const int ratio = slv_ratio_of(system, depth, axis);
+        if (ratio > 1)
+            weakest = fmin(weakest, 1 / (spacing * spacing));
+        halves = halves && ratio <= 2;
         total += 1 / (spacing * spacing);
     }
-    return fmin(weakest / total, 0.5) * (slv_ratio_of(system, depth) == 2 ? 1 : 1 - sqrt(0.5));
+    return fmin(weakest / total, 0.5) * (halves ? 1 : 1 - sqrt(0.5));
 }
 
 /* Gives the level before this one's residual: in the cells that it covers, and through the faces

@@ -45,8 +45,10 @@ typedef struct stage {
 
 static slv_totals totals_of(const slv_system *system, slv_region unknowns)
 {
-    const double ratio =
-        system->extents[0].spacing / slv_extent_on(system, system->levels - 1, 0).spacing;
+    double ratio = 1;
+    for (int axis = 0; axis < system->dimensions; axis++)
+        ratio = fmax(ratio, system->extents[axis].spacing /
+                                slv_extent_on(system, system->levels - 1, axis).spacing);
     slv_totals totals = {1, 1, system->desc.remove_mean ? HUGE_VAL : balanced_within,
                          ratio * ratio};
     for (int axis = 0; axis < 3; axis++) {

@@ -260,11 +260,11 @@ slv_extent slv_extent_on(const slv_system *system, int level, int axis)
     return extent;
 }
 
-int slv_ratio_of(const slv_system *system, int level)
+int slv_ratio_of(const slv_system *system, int level, int axis)
 {
-    return level > 0
-               ? slv_extent_on(system, level, 0).cells / slv_extent_on(system, level - 1, 0).cells
-               : 1;
+    return level > 0 ? slv_extent_on(system, level, axis).cells /
+                           slv_extent_on(system, level - 1, axis).cells
+                     : 1;
 }
 
 double slv_volume_on(const slv_system *system, int level)

@@ -59,7 +59,7 @@ void slv_system_transfer(const slv_system *system, slv_graph *graph, slv_transfe
 slv_extent slv_extent_on(const slv_system *system, int level, int axis);
 
 /* To the level before, or 1 for level 0. */
-int slv_ratio_of(const slv_system *system, int level);
+int slv_ratio_of(const slv_system *system, int level, int axis);
 
 /* Of a level's cell, in those of level 0. */
 double slv_volume_on(const slv_system *system, int level);

@@ -24,7 +24,7 @@ SLV_KERNEL(slv_mind_levels, SLV_IN(float, depth), SLV_IN(double, b),
     for (int axis = 0; axis < 3; axis++) {
         const int above = *depth > 0;
         const double factor = across_levels(slv_choose(above, *b, below[axis]),
-                                            slv_choose(above, below[axis], *b), level.ratio);
+                                            slv_choose(above, below[axis], *b), level.ratios[axis]);
         rounded[axis] *= slv_choose_float(above & (depths[axis] > 0), 1, (float)factor);
         exact[axis] =
             slv_choose((*depth == level.depth) & (depths[axis] == level.depth), exact[axis], 0);

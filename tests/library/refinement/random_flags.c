@@ -82,11 +82,13 @@ static void assert_has(const map *it, slv_box cells, const char *why)
             fail_msg("seed %d: a level lacks cell (%d, %d, %d), %s", (int)here.seed, i, j, k, why);
 }
 
-static slv_box around(const map *it, slv_box box, int reach, int scale)
+/* The cells of `to` under those within reach of a cell of `from`. */
+static slv_box around(const map *to, const map *from, slv_box box, const int reach[3])
 {
-    for (int axis = 0; axis < it->grid.dimensions; axis++) {
-        box.lo[axis] = (box.lo[axis] - reach) * scale;
-        box.hi[axis] = (box.hi[axis] + reach) * scale;
+    for (int axis = 0; axis < to->grid.dimensions; axis++) {
+        const int scale = to->grid.cells[axis] / from->grid.cells[axis];
+        box.lo[axis] = (box.lo[axis] - reach[axis]) * scale;
+        box.hi[axis] = (box.hi[axis] + reach[axis]) * scale;
     }
     return box;
 }
@@ -119,19 +121,22 @@ void regrid_and_check(const random_flags *flags, int ghosts)
         const map *flagged = &before[level - 1];
         const map coarse = map_of(flags->grid, level - 1);
         const map fine = map_of(flags->grid, level);
-        const int ratio = fine.grid.cells[0] / coarse.grid.cells[0];
         const int *cells = coarse.grid.cells;
+        const int buffer[3] = {flags->desc.buffer, flags->desc.buffer, flags->desc.buffer};
+        int room[3];
+        for (int axis = 0; axis < 3; axis++)
+            room[axis] = slv_divide_up(ghosts, fine.grid.cells[axis] / cells[axis]) + 1;
         const slv_box all = {.hi = {cells[0], cells[1], cells[2]}};
         SLV_FOR_BOX (all, i, j, k) {
             const slv_box cell = slv_box_at(i, j, k);
-            const slv_box children = around(&fine, cell, 0, ratio);
+            const slv_box children = around(&fine, &coarse, cell, (int[3]){0});
             if (*cell_in(flagged, i, j, k) &&
                 is_flagged(flags, cells, slv_scalar_get(slv_time(rt)), i, j, k))
-                assert_has(&fine, around(&fine, cell, flags->desc.buffer, ratio), "near a flag");
+                assert_has(&fine, around(&fine, &coarse, cell, buffer), "near a flag");
             if (!*cell_in(&fine, children.lo[0], children.lo[1], children.lo[2]))
                 continue;
             assert_has(&fine, children, "though it has its sibling");
-            assert_has(&coarse, around(&coarse, cell, (ghosts + ratio - 1) / ratio + 1, 1),
+            assert_has(&coarse, around(&coarse, &coarse, cell, room),
                        "which the next level needs around it");
         }
         check_regions(flags, &fine, level);

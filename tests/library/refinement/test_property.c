@@ -48,6 +48,12 @@ static void adapt(dice *d, program *p)
         desc.ratios[n] = may_be_4 && p->finest < 4 && one_in(d, 3) ? 4 : 2;
         desc.patch = desc.ratios[n] > desc.patch ? desc.ratios[n] : desc.patch;
         p->finest *= desc.ratios[n];
+        if (one_in(d, 3)) {
+            for (int axis = 0; axis < dimensions; axis++)
+                desc.axis_ratios[n][axis] = 1 << roll(d, 0, desc.ratios[n] / 2);
+            desc.axis_ratios[n][roll(d, 0, dimensions - 1)] = desc.ratios[n];
+            desc.ratios[n] = 0;
+        }
     }
     desc.patch *= roll(d, 1, 3);
     p->region.level = roll(d, 1, desc.levels - 1);

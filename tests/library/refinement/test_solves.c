@@ -103,6 +103,36 @@ static void levels_are_second_order_in_few_iterations(void)
     }
 }
 
+static void ratios_may_differ_by_axis(void)
+{
+    static const int ratios[][3] = {{2, 1}, {1, 2}, {2, 4}, {1, 2, 2}};
+    for (int n = 0; n < SLV_LENGTH(ratios); n++) {
+        slv_runtime *rt = start("");
+        dimensions = ratios[n][2] ? 3 : 2;
+        double errors[2];
+        for (int finer = 0; finer < 2; finer++) {
+            const int cells = (dimensions == 2 ? 32 : 16) << finer;
+            slv_refined_region room[4];
+            equation it = {.grid = {.cells = {cells, cells, dimensions > 2 ? cells : 0},
+                                    .periodic = {false, true, dimensions > 2}},
+                           .walls = {{SLV_DIRICHLET, .value = 1}, {SLV_NEUMANN, .value = exp(1)}},
+                           .f = varying_source,
+                           .b = smooth_b,
+                           .desc = {.a.value = 3, .tolerance = 1e-10},
+                           .levels = nested(room, n < 2 ? 3 : 2, 0, 0.5)};
+            for (int level = 1; level < it.levels.levels; level++)
+                memcpy(it.levels.axis_ratios[level - 1], ratios[n], sizeof ratios[n]);
+            const slv_solve_result result = solve(rt, &it);
+            assert_in_range(result.iterations, 5, 15);
+            errors[finer] = distance_from(&it, between_walls);
+        }
+        const double order = log2(errors[0] / errors[1]);
+        if (!(order > 1.85 && order < 2.3))
+            fail_msg("case %d has order %g", n, order);
+        finish(rt);
+    }
+}
+
 static double nothing(const double x[3])
 {
     return 0 * x[0];
@@ -235,6 +265,7 @@ static void nodes_are_refused_on_levels(void)
 
 SUITE(refined_solves) = {
     TEST(levels_are_second_order_in_few_iterations, 1, CPU),
+    TEST(ratios_may_differ_by_axis, 2, CPU),
     TEST(a_steady_flux_is_exact, 2, CPU),
     TEST(a_singular_solution_on_levels_has_no_mean, 1, CPU),
     TEST(moving_levels_keep_the_total_and_the_bits, 3, CPU | DIRECT),

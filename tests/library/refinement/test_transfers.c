@@ -132,6 +132,8 @@ static const trial shapes[] = {
     {{{10, 8, 9}, {4, 4, 4}, .periodic = {true, true, true}}, .levels = {2, .patch = 4}},
     {{{16, 12}, {8, 8}, .periodic = {true, true}}, .levels = {2, {4}, .patch = 8}},
     {{{16, 12}, {8, 8}, .periodic = {true, true}}, .levels = {3, {4, 2}, .patch = 4}},
+    {{{16, 16}, {8, 8}, .periodic = {true, true}},
+     .levels = {3, .patch = 4, .axis_ratios = {{1, 2}, {4, 2}}}},
 };
 
 static void refluxing_keeps_the_sign_and_the_total(void)
@@ -155,7 +157,7 @@ static void limited_fractions_keep_their_sum(void)
 static void no_state_leaves_the_admissible_set(void)
 {
     static const char *const flags[] = {
-        "", "--threads 2", "--check", "--protect full", "--fuse wide", ""};
+        "", "--threads 2", "--check", "--protect full", "--fuse wide", "", ""};
     for (int n = 0; n < SLV_LENGTH(shapes); n++) {
         trial in = shapes[n];
         in.start = CONE;
@@ -248,6 +250,8 @@ static void each_kind_of_interpolation_has_its_order(void)
         assert_true(error_of(SLV_QUADRATIC, levels) < 1e-13);
         assert_true(linear > 1e-3 && linear < error_of(SLV_PIECEWISE_CONSTANT, levels) / 5);
     }
+    assert_true(error_of(SLV_QUADRATIC,
+                         (slv_adapt_desc){2, .patch = 4, .axis_ratios = {{1, 4, 2}}}) < 1e-13);
 }
 
 enum {
