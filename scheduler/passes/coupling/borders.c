@@ -91,12 +91,17 @@ typedef struct supply {
     double time; /* within the level's own step */
 } supply;
 
+static bool reads_old(const slv_op *op, int use)
+{
+    return op->group ? op->group->operands.items[use].old
+                     : op->task->desc.uses[use].access == SLV_READS_OLD;
+}
+
 static supply supply_for(const slv_coupling *it, const slv_op *op, int use)
 {
     const slv_var *var = op->bindings.items[use].var;
     const slv_usage *usage = slv_usage_of(it, var);
-    const bool old = op->group ? op->group->operands.items[use].old
-                               : op->task->desc.uses[use].access == SLV_READS_OLD;
+    const bool old = reads_old(op, use);
     const slv_var *whole = old ? var : slv_var_on(slv_whole_of(var), var->grid->depth);
     if (!old && slv_computes_border(&it->subcycling, var))
         return (supply){0};
@@ -121,13 +126,16 @@ static bool is_computed_everywhere(const slv_graph *graph, const slv_var *var)
 }
 
 /* Points that no task computes keep their values. On a computed border, the coarser level supplies
- * those ahead of the first write. */
-static bool needs_kept_border(const slv_coupling *it, const slv_binding *write)
+ * those ahead of the first write, or of a read that comes before it. */
+static bool needs_kept_border(const slv_coupling *it, const slv_op *op, int use)
 {
-    return write->writes && !write->var->temporary &&
-           slv_computes_border(&it->subcycling, write->var) &&
-           slv_usage_of(it, write->var)->version == 0 &&
-           !is_computed_everywhere(it->graph, slv_users_var(write->var));
+    const slv_binding *binding = &op->bindings.items[use];
+    const slv_var *var = binding->var;
+    if (!binding->writes && (!needs_border(it, op, binding) || reads_old(op, use)))
+        return false;
+    const slv_usage *usage = slv_usage_of(it, var);
+    return usage->result && slv_computes_border(&it->subcycling, var) && usage->version == 0 &&
+           !is_computed_everywhere(it->graph, slv_users_var(var));
 }
 
 static slv_border *find_border(const slv_coupling *it, const slv_var *var, slv_border wanted)
@@ -168,7 +176,7 @@ void slv_stock_for_task(slv_coupling *it, slv_ops *ops, const slv_op *op)
     slv_interpolations all = {0};
     for (int n = 0; n < op->bindings.count; n++) {
         const slv_binding *binding = &op->bindings.items[n];
-        if (needs_kept_border(it, binding))
+        if (needs_kept_border(it, op, n))
             stock(it, &all, binding->var, BEFORE_STEP,
                   slv_usage_of(it, binding->var)->result->old_slot);
         const supply from = needs_border(it, op, binding) ? supply_for(it, op, n) : (supply){0};
@@ -229,7 +237,8 @@ void slv_supply_borders(slv_coupling *it, slv_ops *ops, slv_op *op)
     slv_moves kept = {0};
     for (int n = 0; n < op->bindings.count; n++) {
         slv_binding *binding = &op->bindings.items[n];
-        if (needs_kept_border(it, binding)) {
+        if (needs_kept_border(it, op, n) && !slv_usage_of(it, binding->var)->has_kept_border) {
+            slv_usage_of(it, binding->var)->has_kept_border = true;
             SLV_APPEND(&it->c->scratch, kept,
                        (slv_move){binding->var, halo_of(it, binding->var)->from_border,
                                   binding->slot, border_of(it, binding->var, BEFORE_STEP)->buffer,

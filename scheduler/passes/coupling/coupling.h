@@ -50,6 +50,7 @@ typedef struct slv_usage {
     int writes_left; /* by tasks and copies */
     slv_slot *slot;  /* that was last written */
     bool ahead;      /* of the coarser level, which has yet to take its average */
+    bool has_kept_border;
 
     SLV_LIST(slv_border *) borders;
     slv_slot *flux_registers[3];
