@@ -218,45 +218,6 @@ slv_transfer *slv_faces_to_cells(slv_arena *arena, const slv_layout *fine, const
     return transfer;
 }
 
-static slv_boxes edge_of(slv_arena *arena, const slv_block *block, unsigned stagger,
-                         const slv_stencil *stencil)
-{
-    int width[3];
-    for (int axis = 0; axis < 3; axis++)
-        width[axis] = slv_stencil_width(stencil, axis);
-    const slv_box around =
-        slv_inside_walls(block->layout->grid, stencil->stagger,
-                         slv_box_grow(slv_points_around(stagger, block->cells), width));
-    slv_boxes lacking = {0};
-    slv_boxes_add(arena, &lacking, around);
-    const slv_contacts near = slv_blocks_at(arena, block->layout, stencil->stagger, around);
-    SLV_FOR_EACH (other, near)
-        slv_boxes_remove(
-            arena, &lacking,
-            slv_seen_through(other, slv_points_around(stencil->stagger, other->block->cells)));
-
-    slv_boxes edge = {0};
-    const slv_boxes own = slv_points_of_block(arena, block, stagger);
-    SLV_FOR_EACH (gap, lacking)
-        SLV_FOR_EACH (box, own)
-            slv_boxes_add(arena, &edge, slv_box_intersect(*box, slv_reach_from(stencil, *gap)));
-    return edge;
-}
-
-slv_transfer *slv_edge_from_coarser(slv_arena *arena, const slv_layout *fine,
-                                    const slv_layout *coarse, unsigned stagger,
-                                    const slv_stencil *stencil)
-{
-    slv_transfer *transfer = slv_transfer_between(arena, fine->grid, coarse->grid);
-    const slv_block_list blocks = blocks_touching(arena, fine, coarse, NULL);
-    SLV_FOR_EACH (block, blocks) {
-        const slv_boxes edge = edge_of(arena, *block, stagger, stencil);
-        SLV_FOR_EACH (box, edge)
-            slv_take_from_coarser(arena, transfer, slv_site_of(*block), coarse, stagger, *box);
-    }
-    return transfer;
-}
-
 slv_refill slv_refill_of(slv_arena *arena, const slv_layout *layout, const slv_layout *old,
                          const slv_layout *coarser, unsigned stagger)
 {

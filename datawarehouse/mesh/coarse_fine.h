@@ -2,7 +2,6 @@
 #ifndef SLV_DATAWAREHOUSE_MESH_COARSE_FINE_H
 #define SLV_DATAWAREHOUSE_MESH_COARSE_FINE_H
 
-#include "datawarehouse/mesh/stencil.h"
 #include "datawarehouse/mesh/transfer.h"
 
 /* To the coarse points under the fine ones. */
@@ -30,11 +29,6 @@ slv_interface slv_interface_of(slv_arena *arena, const slv_layout *fine, const s
  * those of the coarser level. */
 slv_transfer *slv_faces_to_cells(slv_arena *arena, const slv_layout *fine, const slv_layout *target,
                                  slv_side side);
-
-/* To the fine points that a stencil would reach from points which the level lacks. */
-slv_transfer *slv_edge_from_coarser(slv_arena *arena, const slv_layout *fine,
-                                    const slv_layout *coarse, unsigned stagger,
-                                    const slv_stencil *stencil);
 
 /* Fills a new layout from the old one, and the rest from the coarser level. Either may be NULL. */
 typedef struct slv_refill {

@@ -2,7 +2,7 @@
 #ifndef SLV_SCHEDULER_IR_HALOS_H
 #define SLV_SCHEDULER_IR_HALOS_H
 
-#include "scheduler/ir/interpolation.h"
+#include "scheduler/ir/op.h"
 
 const slv_halo *slv_halo_for(slv_compiler *c, slv_halo_desc desc);
 

@@ -15,6 +15,7 @@
 #endif
 
 enum {
+    MOST_LEVELS = 4,
     TERMS = 3,  /* a sum, a minimum and a maximum */
     UPDATES = 3 /* that a point scatters */
 };
@@ -32,8 +33,9 @@ typedef struct reach {
 /* A body tells its level by the cells along x. */
 typedef struct hash_key {
     int salt;
-    int cells;      /* along x, on level 0 */
-    int periods[3]; /* 0 unless indices are wrapped before they are hashed */
+    int cells;                  /* along x, on level 0 */
+    int wraps[3];               /* its indices, before it hashes them */
+    int levels[MOST_LEVELS][3]; /* their cells */
 } hash_key;
 
 typedef struct recipe {
@@ -60,12 +62,21 @@ SLV_FUNCTION int wrapped(int index, int period)
     return period ? (index % period + period) % period : index;
 }
 
+/* Of the level that has so many along x. */
+SLV_FUNCTION int cells_along(const hash_key *key, int cells, int axis)
+{
+    int level = 0;
+    while (level + 1 < MOST_LEVELS && key->levels[level][0] != cells)
+        level++;
+    return key->levels[level][axis];
+}
+
 OUT_OF_LINE uint64_t first_hash(const hash_key *key, int cells, double scalar, int i, int j, int k)
 {
     const int at[3] = {i, j, k};
     uint64_t hash = mix(mix((uint64_t)key->salt, scalar), cells);
     for (int axis = 0; axis < 3; axis++)
-        hash = mix(hash, wrapped(at[axis], key->periods[axis] * (cells / key->cells)));
+        hash = mix(hash, wrapped(at[axis], key->wraps[axis] ? cells_along(key, cells, axis) : 0));
     return hash;
 }
 
@@ -97,11 +108,12 @@ OUT_OF_LINE reach reach_at(const recipe *given, int input, int cells, int at[3])
 {
     reach r = given->reaches[input];
     for (int axis = 0; axis < 3 && r.cells[axis]; axis++) {
-        const int finer = r.cells[0] / cells;
+        const int own = cells_along(&given->key, cells, axis);
+        const int finer = r.cells[axis] / own;
         if (!r.across) {
-            r.readable.hi[axis] += (cells / given->key.cells - 1) * r.cells[axis];
+            r.readable.hi[axis] += own - r.cells[axis];
         } else if (finer == 0) {
-            at[axis] /= cells / r.cells[0];
+            at[axis] /= own / r.cells[axis];
         } else {
             at[axis] *= finer;
             r.offsets.hi[axis] += r.from_cells[axis] ? finer - 1 : 0;

@@ -541,6 +541,7 @@ void generate_scenario(scenario *s, uint64_t seed, scenario_kind kind, bool is_f
 {
     *s = (scenario){kind, .is_fusible = is_fusible};
     generator g = {.s = s, .dice = {seed}};
+    g.is_uneven = seed % 4 == 2;
     dice *d = &g.dice;
     g.kernels_only = is_for_tiles(s) || one_in(d, 3);
     g.subcycles = kind == REFINED && (one_in(d, 2) || (is_fusible && one_in(d, 2)));

@@ -79,6 +79,12 @@ static void generate_levels(generator *g, int most)
     do {
         const int ratio = desc->ratios[desc->levels - 1] = most >= 4 && one_in(d, 4) ? 4 : 2;
         scale_mesh(s, desc->levels, desc->levels - 1, ratio, 1);
+        /* The oracle tells the levels and their substeps by x, so that has the largest ratio. */
+        for (int axis = 1; axis < s->dimensions && g->is_uneven; axis++) {
+            const int own = one_in(d, 2) ? ratio >> roll(d, 1, ratio / 2) : ratio;
+            desc->axis_ratios[desc->levels - 1][axis] = own;
+            s->cells[desc->levels][axis] = s->cells[desc->levels - 1][axis] * own;
+        }
         desc->patch = larger(desc->patch, ratio);
         most /= ratio;
     } while (++desc->levels < wanted && most > 1);
@@ -99,7 +105,8 @@ static void generate_walls(generator *g, int index)
     const bool *periodic = s->grid.periodic;
     const bool hinders = is_for_tiles(s) && (periodic[0] || periodic[1] || periodic[2]);
     /* New nodes between two walls' values would be off both until a task pins them. */
-    const bool alike = s->kind == REFINED && made->desc.centering == SLV_NODE;
+    const bool alike = s->kind == REFINED &&
+                       (made->desc.centering == SLV_NODE || made->desc.centering >= SLV_EDGE_X);
     int value = roll(d, -40, 40);
     for (int side = 0; side < SLV_EVERY_WALL && !is_per_patch(s, index); side++) {
         wall_plan *wall = &made->walls[side];
@@ -144,6 +151,8 @@ static void generate_shape(generator *g, int index)
     desc->components =
         !plain && one_in(d, 6) ? roll(d, 1, MOST_COMPONENTS) : COMPONENTS_OF(desc->type);
     desc->centering = (slv_centering)roll(d, SLV_CELL, SLV_NODE + s->dimensions);
+    if (g->is_uneven && one_in(d, 3))
+        desc->centering = (slv_centering)roll(d, SLV_EDGE_X, SLV_EDGE_Z);
     if (index > 0 && s->cells[RELATIVE][0] && one_in(d, 2))
         made->mesh = RELATIVE;
     else if (!plain && one_in(d, 6))

@@ -12,6 +12,7 @@ typedef struct generator {
     bool kernels_only;    /* so that loops stay on the GPU */
     bool subcycles;       /* most graphs are to allow that */
     bool conserves;       /* it has variables that suit slv_graph_conserve */
+    bool is_uneven;       /* it may have edges, and ratios that differ by axis */
     variable_set claimed; /* temporaries that some graph computes */
 } generator;
 

@@ -31,6 +31,8 @@ bool is_staggered(const scenario *s, int variable, int axis)
 {
     const slv_centering centering =
         variable == NONE ? SLV_CELL : s->variables[variable].desc.centering;
+    if (centering >= SLV_EDGE_X && centering <= SLV_EDGE_Z)
+        return axis < s->dimensions && (int)centering != SLV_EDGE_X + axis;
     return axis < s->dimensions && (centering == SLV_NODE || (int)centering == SLV_FACE_X + axis);
 }
 
@@ -87,10 +89,10 @@ slv_box points_of(const scenario *s, int mesh, int variable)
 slv_box points_in_region(const scenario *s, int mesh, int variable, slv_region region)
 {
     const slv_box all = points_of(s, mesh, variable);
-    const int scale = mesh == RELATIVE ? 1 : s->cells[mesh][0] / s->cells[0][0];
     slv_box box = all;
     for (int axis = 0; axis < s->dimensions; axis++) {
         const int layers = region.layers[axis];
+        const int scale = mesh == RELATIVE ? 1 : s->cells[mesh][axis] / s->cells[0][axis];
         if (region.kind == SLV_IN_BOX) {
             box.lo[axis] = region.box.lo[axis] * scale;
             box.hi[axis] = region.box.hi[axis] * scale;
@@ -147,7 +149,8 @@ hash_key key_of(const scenario *s, int mesh, int salt)
 {
     hash_key key = {salt, .cells = s->cells[mesh][0]};
     for (int axis = 0; axis < s->dimensions && s->kind == REFINED; axis++)
-        key.periods[axis] = s->grid.periodic[axis] ? s->cells[mesh][axis] : 0;
+        key.wraps[axis] = s->grid.periodic[axis];
+    memcpy(key.levels, &s->cells[mesh], mesh == 0 ? sizeof key.levels : sizeof *key.levels);
     return key;
 }
 

@@ -40,11 +40,12 @@ static void print_task(const scenario *s, const task_plan *task)
 static void print_refinement(const scenario *s)
 {
     const refinement_plan *plan = &s->refinement;
-    fprintf(stderr, "from run %d, %s, patch %d, %d spots, %d regions, every %d; cells along x:",
-            plan->first_run, plan->desc.lock_step ? "lock step" : "substeps", plan->desc.patch,
-            plan->spot_count, plan->desc.region_count, (int)plan->desc.every);
+    fprintf(stderr,
+            "from run %d, %s, patch %d, %d spots, %d regions, every %d; cells:", plan->first_run,
+            plan->desc.lock_step ? "lock step" : "substeps", plan->desc.patch, plan->spot_count,
+            plan->desc.region_count, (int)plan->desc.every);
     for (int level = 0; level < plan->desc.levels; level++)
-        fprintf(stderr, " %d", s->cells[level][0]);
+        fprintf(stderr, " %dx%dx%d", s->cells[level][0], s->cells[level][1], s->cells[level][2]);
     fprintf(stderr, "%s\n", s->sums_over_substeps ? "; sums over substeps" : "");
 }
 

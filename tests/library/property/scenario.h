@@ -17,7 +17,6 @@ enum {
     MOST_SPOTS = 3,
 
     /* A mesh is a level of the grid, by its number, or the grid's relative. */
-    MOST_LEVELS = 4,
     RELATIVE = MOST_LEVELS,
     MESHES,
 

@@ -2,6 +2,7 @@
 #include "refinement/random_flags.h"
 #include "refinement/transfer_kernels.h"
 #include "runtime/base/box.h"
+#include "support/folder.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +12,7 @@ typedef struct trial {
     slv_adapt_desc levels;
     bool cylindrical;
     const char *flags;
+    int steps; /* 5 by default */
 } trial;
 
 typedef struct field {
@@ -18,8 +20,9 @@ typedef struct field {
     slv_grid *grid;
     int dimensions;
     bool cylindrical;
-    slv_var *cells; /* zeros */
+    slv_var *cells; /* leads a task that writes nothing */
     slv_var *faces[3];
+    slv_var *potential[3];
     slv_scalar *divergence, *size;
     double worst; /* of their ratio */
 } field;
@@ -60,10 +63,10 @@ static void add_curl(slv_graph *graph, const field *it, slv_var *const edges[3],
                  slv_constant(&rule, sizeof rule), slv_computes(curl)});
 }
 
-static slv_graph *first_curl(const field *it)
+static slv_graph *first_curl(field *it)
 {
     slv_graph *init = slv_graph_create(it->rt, "init");
-    slv_var *potential[3] = {0};
+    slv_var **potential = it->potential;
     for (setting_on_axis rule = {it->dimensions == 2 ? 2 : 0, .cylindrical = it->cylindrical};
          rule.axis < 3; rule.axis++) {
         potential[rule.axis] =
@@ -142,15 +145,17 @@ static uint64_t run_trial(slv_runtime *rt, trial in)
     in.levels.every = 2;
     in.levels.buffer = SLV_NO_BUFFER;
     adapt_at_random(rt, it.grid, in.levels, 3, 10);
-    RUN(step, .max_steps = 5, .dt = {0.01}, .callback = note_divergence, .callback_every = 1,
-        .user = &it);
+    RUN(step, .max_steps = in.steps ? in.steps : 5, .dt = {0.01}, .callback = note_divergence,
+        .callback_every = 1, .user = &it);
     assert_fine(rt);
     if (!(it.worst > 0 && it.worst < 1e-12))
         fail_msg("on %d x %d x %d cells the divergence reaches %g", in.grid.cells[0],
                  in.grid.cells[1], in.grid.cells[2], it.worst);
     uint64_t checksum = 0;
-    for (int axis = 0; axis < it.dimensions; axis++)
-        checksum = 3 * checksum + measure(it.faces[axis]).checksum;
+    for (int n = 0; n < 6; n++) {
+        slv_var *var = n < 3 ? it.faces[n] : it.potential[n - 3];
+        checksum = 3 * checksum + (var ? measure(var).checksum : 0);
+    }
     finish(rt);
     return checksum;
 }
@@ -166,12 +171,48 @@ static void the_divergence_stays_zero_through_substeps_and_regrids(void)
         {{{6, 7, 8}, {4, 4, 4}, .periodic = {true, false, true}}, {3, .patch = 4}, .flags = ""},
         {{{6, 5, 4}, {4, 4, 4}, .periodic = {false, true}}, {2, {4}, .patch = 4}, .flags = ""},
         {{{8, 6, 6}, {4, 4, 4}, .periodic = {true}}, {2, .patch = 4}, .flags = "--fuse wide"},
-        {{{12, 12}, {4, 4}, .periodic = {false, true}}, {3, .patch = 4}, true, ""},
-        {{{6, 5, 6}, {4, 4, 4}, .periodic = {false, false, true}}, {2, .patch = 2}, true, ""},
+        {{{12, 12}, {4, 4}, .periodic = {false, true}}, {3, .patch = 4}, true, .flags = ""},
+        {{{6, 5, 6}, {4, 4, 4}, .periodic = {false, false, true}},
+         {2, .patch = 2},
+         true,
+         .flags = ""},
+        {{{8, 5, 6}, {4, 4, 4}, .periodic = {true}},
+         {3, .patch = 4, .axis_ratios = {{1, 2, 4}, {2, 1, 1}}},
+         .flags = ""},
     };
     for (int n = 0; n < SLV_LENGTH(trials); n++)
         assert_int_equal(run_trial(start(trials[n].flags), trials[n]),
                          run_trial(start_alone(), trials[n]));
+}
+
+static void edges_go_through_output_and_restart(void)
+{
+    const char *folder = make_folder("edges");
+    trial in = {{{6, 5, 7}, {4, 4, 4}, .periodic = {true}}, .levels = {2, .patch = 4}};
+    const uint64_t straight = run_trial(start_alone(), in);
+    in.steps = 3;
+    run_trial(start_formatted("--output %s/run --checkpoint-every 3", folder), in);
+    in.steps = 5;
+    assert_int_equal(run_trial(start_formatted("--restart %s/run", folder), in), straight);
+
+    slv_runtime *rt = start("");
+    field it = declare_field(rt, &in.grid, false);
+    slv_run_once(first_curl(&it));
+    char path[512];
+    snprintf(path, sizeof path, "%s/plain", folder);
+    slv_graph *step = slv_graph_create(rt, "step");
+    slv_var *stage[3] = {0};
+    add_stage(step, &it, stage);
+    add_stage(step, &it, stage);
+    RUN(step, .max_steps = 1, .dt = {0.01}, .files.folder = path);
+    snprintf(path, sizeof path, "%s/plain/step_000001.vtkhdf", folder);
+    slv_var *loaded = VARIABLE(it.grid, "loaded", SLV_EDGE_Y);
+    slv_var_load(loaded, path, "potential y");
+    assert_int_equal(measure(loaded).checksum, measure(it.potential[1]).checksum);
+    slv_var_load(loaded, path, "potential z");
+    assert_failure(rt, SLV_BAD_INPUT, "\"loaded\"");
+    finish(rt);
+    remove_folder(folder);
 }
 
 static void refine_all(slv_grid *grid, int ratio)
@@ -254,6 +295,7 @@ static void wrong_fields_are_refused(void)
 
 SUITE(refined_edges) = {
     TEST(the_divergence_stays_zero_through_substeps_and_regrids, 3, BOTH),
+    TEST(edges_go_through_output_and_restart, 2, CPU),
     TEST(linear_fields_are_interpolated_exactly, 2, BOTH),
     TEST(wrong_fields_are_refused, 1, CPU),
     {0},

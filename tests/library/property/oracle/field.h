@@ -37,4 +37,7 @@ void pin(const field *f, const int point[3], double *values);
 void interpolate(const field *coarse, const int point[3], double *values);
 void average(const field *fine, const int point[3], double *values);
 
+/* By halves, along z, then y, then x. */
+double mean_in(const field *f, slv_box box, int c);
+
 #endif

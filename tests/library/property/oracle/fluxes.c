@@ -76,19 +76,6 @@ typedef struct meeting {
     double part; /* of the way to the mean, that keeps the sign */
 } meeting;
 
-/* By halves, along z, then y, then x. */
-static double mean_in(const field *f, slv_box box, int c)
-{
-    int axis = 2;
-    while (axis >= 0 && box.hi[axis] - box.lo[axis] == 1)
-        axis--;
-    if (axis < 0)
-        return *element(f, box.lo, c);
-    slv_box high = box;
-    box.hi[axis] = high.lo[axis] = (box.lo[axis] + box.hi[axis]) / 2;
-    return (mean_in(f, box, c) + mean_in(f, high, c)) / 2;
-}
-
 static meeting meeting_of(const field *fine, slv_box inside, int c, double before, double change,
                           double weight)
 {

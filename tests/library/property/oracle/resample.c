@@ -26,9 +26,15 @@ static double coarse_value(const field *f, const int point[3], int axis, int ste
     abort();
 }
 
+/* How many of a level's points share a coarser one, along an axis. */
+static int siblings_along(const field *f, int level, int axis)
+{
+    return is_staggered(f->s, f->variable, axis) ? 1 : ratio_to_coarser(f->s, level, axis);
+}
+
 static bool is_sloped(const field *f, int axis)
 {
-    return axis < f->s->dimensions && !is_staggered(f->s, f->variable, axis);
+    return siblings_along(f, f->mesh + 1, axis) > 1;
 }
 
 /* How far the outermost children are from their parent's centre, along an axis. */
@@ -171,7 +177,9 @@ static double mean_from(const field *f, const int first[3], int width, int c)
         return *element(f, first, c);
     double v[8] = {0};
     int count = 0;
-    const slv_box corners = {.hi = {1 + is_sloped(f, 0), 1 + is_sloped(f, 1), 1 + is_sloped(f, 2)}};
+    slv_box corners = {0};
+    for (int axis = 0; axis < 3; axis++)
+        corners.hi[axis] = 1 + (siblings_along(f, f->mesh, axis) > 1);
     SLV_FOR_BOX (corners, x, y, z) {
         const int half = width / 2;
         const int corner[3] = {first[0] + x * half, first[1] + y * half, first[2] + z * half};
@@ -182,12 +190,30 @@ static double mean_from(const field *f, const int first[3], int width, int c)
     return count == 4 ? ((v[0] + v[3]) + (v[1] + v[2])) / 4 : count == 2 ? (v[0] + v[1]) / 2 : v[0];
 }
 
+double mean_in(const field *f, slv_box box, int c)
+{
+    int axis = 2;
+    while (axis >= 0 && box.hi[axis] - box.lo[axis] == 1)
+        axis--;
+    if (axis < 0)
+        return *element(f, box.lo, c);
+    slv_box high = box;
+    box.hi[axis] = high.lo[axis] = (box.lo[axis] + box.hi[axis]) / 2;
+    return (mean_in(f, box, c) + mean_in(f, high, c)) / 2;
+}
+
 void average(const field *fine, const int point[3], double *values)
 {
-    int first[3];
-    for (int axis = 0; axis < 3; axis++)
-        first[axis] = point[axis] * ratio_to_coarser(fine->s, fine->mesh, axis);
-    const int width = desc_of(fine)->type == SLV_INT ? 1 : ratio_to_coarser(fine->s, fine->mesh, 0);
+    const int width = ratio_to_coarser(fine->s, fine->mesh, 0);
+    const bool is_int = desc_of(fine)->type == SLV_INT;
+    bool by_corners = !is_int;
+    slv_box under;
+    for (int axis = 0; axis < 3; axis++) {
+        const int ratio = ratio_to_coarser(fine->s, fine->mesh, axis);
+        by_corners = by_corners && (ratio == width || axis >= fine->s->dimensions);
+        under.lo[axis] = point[axis] * ratio;
+        under.hi[axis] = under.lo[axis] + (is_int ? 1 : siblings_along(fine, fine->mesh, axis));
+    }
     for (int c = 0; c < desc_of(fine)->components; c++)
-        values[c] = mean_from(fine, first, width, c);
+        values[c] = by_corners ? mean_from(fine, under.lo, width, c) : mean_in(fine, under, c);
 }
