@@ -24,7 +24,6 @@ slv_portions slv_portions_in_grid(slv_arena *arena, const slv_var *var, bool clo
         frame.hi[axis] += closed && slv_wraps(var, axis);
         images.lo[axis] -= closed && slv_wraps(var, axis);
     }
-    /* The repeated points come first, so that a reader is left with the originals. */
     const int *period = var->grid->info.cells;
     const slv_box shares[] = {var->grid->layout->share, var->grid->layout->second_share};
     slv_portions portions = {0};
@@ -82,17 +81,5 @@ static slv_portions portions_of_share(slv_arena *arena, const slv_var *var, slv_
 
 slv_portions slv_portions_in_boxes(slv_arena *arena, const slv_var *var, slv_boxes boxes)
 {
-    const slv_portions whole =
-        (var->grid->depth == 0 ? portions_of_share : portions_of_blocks)(arena, var, boxes);
-    slv_portions even = {0};
-    SLV_FOR_EACH (portion, whole) {
-        const bool spans = slv_box_length(portion->points, 1) == slv_box_length(portion->frame, 1);
-        const int count = spans ? 1 : slv_box_length(portion->points, 2);
-        for (int n = 0; n < count; n++) {
-            slv_portion planes = *portion;
-            planes.points = slv_box_slice(portion->points, 2, n, count);
-            SLV_APPEND(arena, even, planes);
-        }
-    }
-    return even;
+    return (var->grid->depth == 0 ? portions_of_share : portions_of_blocks)(arena, var, boxes);
 }
