@@ -34,3 +34,16 @@ for case in "3.2e-3 --cells 64" "1.25e-3 --cells 256" "1.25e-3 --cells 64 --leve
     shared=$(dam_break 2 "${words[@]}")
     [[ $alone == "$shared" ]] || fail "${words[*]:1} has checksum $alone on 1 rank and $shared on 2"
 done
+
+# vortex RANKS prints the checksum of a run that keeps the mass of 25 / (36 pi), and gets no divergence.
+vortex() {
+    local output pattern='mass ([0-9.]+), kinetic energy ([0-9.]+), divergence ([0-9.e-]+), checksum ([0-9a-f]+)$'
+    output=$("$MPIEXEC" -n "$1" "$BUILD/bin/mhd" --cells 16 --levels 3) || fail "mhd exited with $?"
+    [[ $output =~ $pattern ]] || fail "mhd printed '$output'"
+    awk "BEGIN { exit !((${BASH_REMATCH[1]} - 0.221048532072077)^2 < 1e-26 && ${BASH_REMATCH[3]} < 1e-12) }" ||
+        fail "mhd printed '$output'; the mass must stay, and the divergence be below 1e-12"
+    echo "${BASH_REMATCH[4]}"
+}
+alone=$(vortex 1)
+shared=$(vortex 2)
+[[ $alone == "$shared" ]] || fail "mhd has checksum $alone on 1 rank and $shared on 2"
