@@ -222,8 +222,8 @@ static slv_status match_kernel(slv_runtime *rt, const char *who, const slv_kerne
     return SLV_OK;
 }
 
-/* gcc 12 clears some members along with the padding, so kernels get the bytes as they were given,
- * and a second copy is cleared for restarts. */
+/* Kernels get the bytes as they were given, so that no result hangs on what a compiler takes for
+ * padding. A second copy is cleared for restarts. */
 static bool keep_constant(slv_runtime *rt, const slv_kernel *kernel, slv_use *use, int n)
 {
     const size_t size = use->constant_size;

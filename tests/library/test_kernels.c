@@ -7,7 +7,9 @@
 #include "support/skewing.h"
 #include "support/walk.h"
 
+#include <limits.h>
 #include <selvedge/kernel.h>
+#include <stddef.h>
 
 static struct {
     slv_runtime *rt;
@@ -175,6 +177,21 @@ static void a_constant_arrives_as_it_was_given(void)
              .uses = {slv_constant(&nested, sizeof nested), slv_computes(found)});
     assert_exactly(first_value(found), -1);
     finish(the.rt);
+}
+
+/* A restart compares what is left. */
+static void only_the_padding_of_a_constant_is_cleared(void)
+{
+    nested_constant nested;
+    memset(&nested, UCHAR_MAX, sizeof nested);
+    const bool cleared = read_nested.clear_padding(0, &nested);
+    const unsigned char *bytes = (const unsigned char *)&nested;
+    for (size_t n = 0; n < sizeof nested; n++) {
+        const bool padding = n < sizeof nested.many
+                                 ? n % sizeof nested.many[0] > sizeof nested.many[0].numbers
+                                 : n > sizeof nested.many && n < offsetof(nested_constant, after);
+        assert_int_equal(bytes[n], cleared && padding ? 0 : UCHAR_MAX);
+    }
 }
 
 static void a_table_has_any_length(void)
@@ -451,6 +468,7 @@ SUITE(kernels) = {
     TEST(fmin_and_fmax_skip_nans_and_order_zeros, 1, BOTH),
     TEST(an_axis_may_be_a_constant, 1, BOTH),
     TEST(a_constant_arrives_as_it_was_given, 1, BOTH),
+    TEST(only_the_padding_of_a_constant_is_cleared, 1, CPU),
     TEST(a_table_has_any_length, 2, BOTH),
     TEST(a_constant_must_have_its_kernels_type, 1, CPU),
     TEST(one_use_too_many_is_refused, 1, CPU),

@@ -101,11 +101,18 @@ template <int Axis> SLV_FUNCTION int slv_pinned_(const int &value)
 #define SLV_SAMPLE_(type, member) NULL
 #endif
 
+/* After a long array of padded structs, gcc 12 clears members in place of padding,
+ * but not within a union. There it unrolls the array, which would take long to optimize. */
 #if __has_builtin(__builtin_clear_padding)
 #define SLV_KNOWS_PADDING_ true
-#define SLV_CLEAR_CONSTANT(type, name, n) \
-    if (slv_arg_ == name##_number_) __builtin_clear_padding((type *)slv_constant_);
+#define SLV_UNOPTIMIZED_ __attribute__((optimize("O0")))
+#define SLV_CLEAR_CONSTANT(type, name, n)                     \
+    if (slv_arg_ == name##_number_) {                         \
+        typedef union { type slv_member_; } slv_whole_;       \
+        __builtin_clear_padding((slv_whole_ *)slv_constant_); \
+    }
 #else
+#define SLV_UNOPTIMIZED_
 #define SLV_KNOWS_PADDING_ false
 #define SLV_CLEAR_CONSTANT(type, name, n)
 #endif
@@ -122,6 +129,7 @@ template <int Axis> SLV_FUNCTION int slv_pinned_(const int &value)
 /* Follows a kernel's arguments and its loop. */
 #define SLV_DEFINE_KERNEL_(name, over_particles, ...)                                            \
     static SLV_CHECK_(name, __VA_ARGS__)                                                         \
+    SLV_UNOPTIMIZED_                                                                             \
     static bool name##_clear_padding_(int slv_arg_ SLV_MAY_IDLE_, void *slv_constant_ SLV_MAY_IDLE_) \
     {                                                                                            \
         enum { SLV_EACH_(SLV_NUMBER, __VA_ARGS__) };                                             \
