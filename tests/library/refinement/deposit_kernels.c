@@ -76,7 +76,7 @@ SLV_PARTICLE_KERNEL(deposit_cloud, SLV_IN_N(double, position, 3), SLV_IN(double,
     for (int corner = 0; corner < 1 << rule.dimensions; corner++) {
         int at[] = {POINT};
         double weight = 1 / VOLUME;
-        for (int axis = 0; axis < rule.dimensions; axis++) {
+        for (int axis = 0; axis < 3 && axis < rule.dimensions; axis++) {
             const double offset = (position[axis] - SLV_POSITION(axis)) / SLV_SPACING(axis) +
                                   0.5 * rule.staggered[axis];
             const int far = corner >> axis & 1;

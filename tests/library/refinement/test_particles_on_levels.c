@@ -1,6 +1,8 @@
 /* Particles belong to the finest level over them, whatever becomes of the levels. */
+#include "datawarehouse/particles/set.h"
 #include "datawarehouse/refinement/hierarchy.h"
 #include "refinement/deposit_kernels.h"
+#include "scheduler/execute/level_costs.h"
 #include "support/balancing.h"
 #include "support/folder.h"
 #include "support/harness.h"
@@ -149,6 +151,66 @@ static void deposits_keep_their_mass_and_their_bits(void)
                      deposit(alone, SLV_CELL, STEPS));
 }
 
+/* Level 1 covers cells 4 to 11 of 16, in patches of 4. */
+static slv_particles *particles_on_a_line(slv_runtime *rt, int count, double first, double step)
+{
+    static const slv_refined_region middle = {1, {0.25}, {0.75}};
+    slv_grid *grid = GRID(rt, {16}, .patch = {4}, .periodic = {true});
+    ADAPT(grid, .levels = 2, .patch = 4, .regions = &middle, .region_count = 1);
+    slv_particles *set = slv_particles_create(grid, &(slv_particles_desc){.name = "line"});
+    double positions[64][3] = {0};
+    for (int n = 0; n < count; n++)
+        positions[n][0] = first + n * step;
+    slv_particles_add(set, here.rank ? 0 : count,
+                      (slv_particle_values[]){{slv_particles_position(set), positions}, {0}});
+    return set;
+}
+
+static slv_graph *graph_depositing(slv_particles *set, slv_var *density)
+{
+    const cloud_rule rule = {1, .staggered = {density->centering == SLV_NODE}};
+    slv_graph *graph = slv_graph_create(set->grid->rt, "deposit");
+    ADD(graph, .kernel = &deposit_cloud,
+        .uses = {slv_reads_old(slv_particles_position(set), 0),
+                 slv_reads_old(slv_particles_number(set), 0), slv_constant(&rule, sizeof rule),
+                 slv_from_zero(slv_scatters(density, 1))});
+    return graph;
+}
+
+/* The figures are those of docs/scatter.md. */
+static void uniform_particles_leave_the_documented_mark(void)
+{
+    static const double expected[][6] = {{1, 1, 15.0 / 16, 15.0 / 16, 1, 9.0 / 8},
+                                         {1, 1, 1, 1, 1, 1.5}};
+    for (slv_centering centering = SLV_CELL; centering <= SLV_NODE; centering++) {
+        slv_runtime *rt = start("");
+        slv_particles *set = particles_on_a_line(rt, 64, 1.0 / 128, 1.0 / 64);
+        slv_var *density = VARIABLE(set->grid, "density", centering, .components = 2);
+        slv_run_once(graph_depositing(set, density));
+        double found[2][8];
+        slv_var_read_level(density, 1, slv_span(4, 8), found);
+        assert_fine(rt);
+        for (int n = 0; n < 8; n++)
+            assert_exactly(found[0][n] / 64, n < 6 ? expected[centering][n] : 1);
+        finish(rt);
+    }
+}
+
+static void a_patch_costs_what_its_particles_do(void)
+{
+    slv_runtime *rt = start("");
+    slv_particles *set = particles_on_a_line(rt, 60, 0.51, 0.001);
+    slv_graph *graph = graph_depositing(set, VARIABLE(set->grid, "density", .components = 2));
+    RUN(graph, .max_steps = 1, .balance.every = 100);
+    assert_fine(rt);
+    const slv_hierarchy *hierarchy = set->grid->hierarchy;
+    slv_reprice_level(graph->program, hierarchy->grids[1], NULL);
+    assert_int_equal(hierarchy->costs[1].count, 4);
+    SLV_FOR_EACH (patch, hierarchy->costs[1])
+        assert_int_equal(patch->cost > 0, patch == slv_find_dealt(hierarchy->costs[1], 4, 0, 0));
+    finish(rt);
+}
+
 static void a_restart_on_other_ranks_gives_the_same_bits(void)
 {
     const char *folder = make_folder("particles_on_levels");
@@ -216,6 +278,8 @@ SUITE(refined_particles) = {
     TEST(particles_move_through_regrids_and_balancing, 3, CPU | DIRECT),
     TEST(flags_see_the_particles_of_the_last_level, 2, BOTH),
     TEST(deposits_keep_their_mass_and_their_bits, 3, BOTH),
+    TEST(uniform_particles_leave_the_documented_mark, 2, CPU),
+    TEST(a_patch_costs_what_its_particles_do, 2, CPU),
     TEST(a_restart_on_other_ranks_gives_the_same_bits, 3, BOTH),
     TEST(cells_and_parents_give_birth_on_the_finest_level, 3, BOTH),
     {0},
