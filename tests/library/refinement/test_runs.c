@@ -106,7 +106,7 @@ static void the_flags_stay_on_the_gpu(void)
 {
     slv_runtime *rt = start("");
     slv_grid *grid = GRID(rt, .cells = {32, 32, 32});
-    adapt_at_random(rt, grid, (slv_adapt_desc){.levels = 2}, 1, 40);
+    adapt_at_random(rt, grid, (slv_adapt_desc){.levels = 2, .patch = 8}, 1, 40);
     slv_grid_regrid(grid);
     assert_true(slv_grid_describe_level(grid, 1).block_count > 20);
     assert_true(spy.counts.transferred_bytes < 32L * 32 * 32);
