@@ -510,6 +510,8 @@ static slv_device *open_device(int index, const char **why_not)
     struct cudaDeviceProp properties;
     cudaError_t error = cuda ? cudaSetDevice(index) : cudaErrorMemoryAllocation;
     error = error ? error : cudaGetDeviceProperties(&properties, index);
+    error = error ? error : slv_cuda_load_folds();
+    error = error ? error : slv_cuda_load_copies();
     error = error ? error : cudaEventCreateWithFlags(&cuda->handover, cudaEventDisableTiming);
     for (int queue = 0; queue < SLV_QUEUES && !error; queue++)
         error = cudaStreamCreateWithFlags(&cuda->streams[queue], cudaStreamNonBlocking);

@@ -218,6 +218,18 @@ __global__ void steer(cudaGraphConditionalHandle loop, slv_clocks clocks, bool e
 
 } // namespace
 
+cudaError_t slv_cuda_load_folds(void)
+{
+    const void *const kernels[] = {
+        (const void *)fold_each_pass<block_threads>, (const void *)fold_each_pass<1024>,
+        (const void *)run_folds<block_threads>, (const void *)run_folds<1024>};
+    cudaFuncAttributes attributes;
+    for (const void *kernel : kernels)
+        if (const cudaError_t error = cudaFuncGetAttributes(&attributes, kernel))
+            return error;
+    return cudaSuccess;
+}
+
 cudaError_t slv_cuda_fold(cudaStream_t stream, const slv_folds *folds, uint64_t *stamps)
 {
     int64_t most_left = 0, most_runs = 0;

@@ -7,6 +7,10 @@
 #include <cuda_runtime_api.h>
 
 SLV_BEGIN_C
+/* CUDA would load a kernel at its first launch, within a step and perhaps beside NCCL's. */
+cudaError_t slv_cuda_load_copies(void);
+cudaError_t slv_cuda_load_folds(void);
+
 cudaError_t slv_cuda_copy(cudaStream_t stream, const slv_copy *copies, int count, const int *halted,
                           uint64_t *stamps);
 cudaError_t slv_cuda_fold(cudaStream_t stream, const slv_folds *folds, uint64_t *stamps);

@@ -30,9 +30,13 @@ static bool pci_address(int index, char *address, int size)
 
 static slv_device *open_device(int index, const char **why_not)
 {
-    return spy_on(here.real_gpu ? slv_gpu_driver.open(index, why_not)
-                                : fake_device_open(here.seed * 8 + (uint64_t)here.rank,
-                                                   here.device == DIRECT));
+    slv_device *device =
+        spy_on(here.real_gpu
+                   ? slv_gpu_driver.open(index, why_not)
+                   : fake_device_open(here.seed * 8 + (uint64_t)here.rank, here.device == DIRECT));
+    if (here.device != NCCL) /* which a machine with several cards would choose */
+        spy_hide_links();
+    return device;
 }
 
 const slv_driver test_driver = {count_devices, pci_address, open_device};

@@ -181,3 +181,8 @@ slv_device *spy_on(slv_device *device)
     device->calls = &spying;
     return device;
 }
+
+void spy_hide_links(void)
+{
+    spying.connect = NULL;
+}

@@ -41,4 +41,7 @@ extern spy_state spy;
 /* Starts afresh on a device that has just been opened, which may be NULL. */
 slv_device *spy_on(slv_device *device);
 
+/* As in a build without NCCL. */
+void spy_hide_links(void);
+
 #endif
