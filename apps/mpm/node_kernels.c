@@ -210,11 +210,18 @@ SLV_KERNEL(rub, SLV_TABLE(wall_set, walls), SLV_CONSTANT(friction, law), SLV_SCA
     const double own = *mass + EMPTY_MASS;
     if (own <= NEGLIGIBLE * mixture[3] || mixture[3] - own <= NEGLIGIBLE)
         return;
-    touch here = {own, mixture[3] - own, {0}, {0}, {0}, symmetric_of(stress)};
+
+    /* Unlike an index, SLV_AT_N loads nothing at the many nodes that have returned. */
+    touch here;
+    here.mass = own;
+    here.others = mixture[3] - own;
+    for (int c = 0; c < 6; c++)
+        here.stress.at[c] = SLV_AT_N(stress, 0, 0, 0, c);
+    const double rest = SLV_AT_N(surfaces, 0, 0, 0, 3) - own;
     for (int c = 0; c < 3; c++) {
-        here.outward[c] = outward[c];
-        here.others_outward[c] = (surfaces[c] - outward[c] * own) / (surfaces[3] - own);
-        here.relative[c] = velocity[c] - mixture[c] / mixture[3];
+        here.outward[c] = SLV_AT_N(outward, 0, 0, 0, c);
+        here.others_outward[c] = (SLV_AT_N(surfaces, 0, 0, 0, c) - here.outward[c] * own) / rest;
+        here.relative[c] = velocity[c] - SLV_AT_N(mixture, 0, 0, 0, c) / mixture[3];
     }
     double change[3];
     find_change(walls, law, dt, SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2), &here, change);
