@@ -38,7 +38,7 @@ done
 # vortex RANKS prints the checksum of a run that keeps the mass of 25 / (36 pi), and gets no divergence.
 vortex() {
     local output pattern='mass ([0-9.]+), kinetic energy ([0-9.]+), divergence ([0-9.e-]+), checksum ([0-9a-f]+)$'
-    output=$("$MPIEXEC" -n "$1" "$BUILD/bin/mhd" --cells 16 --levels 3) || fail "mhd exited with $?"
+    output=$("$MPIEXEC" -n "$1" "$BUILD/bin/mhd" --cells 32 --levels 3) || fail "mhd exited with $?"
     [[ $output =~ $pattern ]] || fail "mhd printed '$output'"
     awk "BEGIN { exit !((${BASH_REMATCH[1]} - 0.221048532072077)^2 < 1e-26 && ${BASH_REMATCH[3]} < 1e-12) }" ||
         fail "mhd printed '$output'; the mass must stay, and the divergence be below 1e-12"
