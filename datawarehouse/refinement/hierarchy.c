@@ -2,6 +2,7 @@
 
 #include "datawarehouse/mesh/directory.h"
 #include "datawarehouse/mesh/family.h"
+#include "datawarehouse/refinement/rounding.h"
 #include "datawarehouse/wall.h"
 #include "runtime/runtime.h"
 
@@ -164,15 +165,20 @@ void slv_add_present_patches(slv_arena *arena, const slv_hierarchy *hierarchy, i
 
 /* The ghosts of a level, and the slopes that they are interpolated with, find all their cells on
  * the level before. */
-void slv_nest(slv_arena *arena, const slv_hierarchy *hierarchy, slv_patch_set *patches)
+void slv_nest(slv_arena *arena, const slv_hierarchy *hierarchy, slv_patch_set *patches,
+              unsigned flagged)
 {
     const int *ghosts = hierarchy->grids[0]->layout->ghosts;
     for (int level = hierarchy->desc.levels - 1; level > 0; level--) {
         const slv_grid *fine = hierarchy->grids[level];
         const slv_grid *coarse = hierarchy->grids[level - 1];
         slv_tidy_patches(&patches[level]);
-        for (int n = 0; level > 1 && n < patches[level].count; n++) {
-            const slv_box cells = slv_cells_of(fine, slv_box_of_run(patches[level].items[n]));
+        if (hierarchy->rounds_levels && flagged >> level & 1)
+            slv_round_patches(arena, fine, &patches[level]);
+        const slv_boxes blocks =
+            level > 1 ? slv_merge_patches(arena, patches[level]).boxes : (slv_boxes){0};
+        SLV_FOR_EACH (block, blocks) {
+            const slv_box cells = slv_cells_of(fine, *block);
             const slv_box under = slv_cells_over(coarse, fine, slv_box_grow(cells, ghosts));
             slv_add_patches_under(arena, &patches[level - 1], coarse,
                                   slv_box_grow(under, (int[3]){1, 1, 1}));

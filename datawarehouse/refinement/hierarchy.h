@@ -11,6 +11,7 @@
 typedef struct slv_hierarchy {
     slv_adapt_desc desc; /* with every default resolved */
     bool widens_buffer;  /* none was given, so the descriptor's is only the least */
+    bool rounds_levels;  /* no size of patch was given: see rounding.h */
     slv_grid *grids[SLV_MAX_LEVELS];
 
     /* What each level's patches cost at the balancer's last review, sorted; from malloc. */
@@ -85,8 +86,10 @@ void slv_visit_points(const slv_var *var, bool bare, slv_point_visitor *visit, v
 void slv_add_present_patches(slv_arena *arena, const slv_hierarchy *hierarchy, int level,
                              slv_patch_set *patches);
 
-/* Adds to each level's patches what the next needs around it, and tidies them. */
-void slv_nest(slv_arena *arena, const slv_hierarchy *hierarchy, slv_patch_set *patches);
+/* Adds to each level's patches what the next needs around it, and tidies them. `flagged` has a bit
+ * for each level whose patches come from new flags, and so may be rounded out. */
+void slv_nest(slv_arena *arena, const slv_hierarchy *hierarchy, slv_patch_set *patches,
+              unsigned flagged);
 
 /* The cells of its level that a fixed region overlaps. */
 slv_box slv_cells_of_region(const slv_grid_info *base, const slv_adapt_desc *desc,

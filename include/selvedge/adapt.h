@@ -28,7 +28,8 @@ typedef struct slv_adapt_desc {
     int ratios[SLV_MAX_LEVELS - 1];
 
     /** Cells along each side of a refined patch: a multiple of the ratios. By default 8, or 16 in
-     *  2-D and 32 in 1-D. */
+     *  2-D and 32 in 1-D, and a regrid then rounds a level out to cubes of 2 or 4 patches a side if
+     *  fewer, thicker blocks are estimated to be faster. */
     int patch;
 
     /** Every level takes the same time step. By default a level takes `ratio` steps in each step of

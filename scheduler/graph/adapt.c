@@ -136,6 +136,7 @@ slv_status slv_grid_adapt(slv_grid *grid, const slv_adapt_desc *desc)
     slv_hierarchy *hierarchy = slv_hierarchy_create(grid, &resolved);
     if (hierarchy) {
         hierarchy->widens_buffer = !desc->buffer;
+        hierarchy->rounds_levels = !desc->patch;
         slv_add_stages_again(grid);
     }
     return slv_failure(rt);

@@ -37,6 +37,7 @@ typedef struct wish {
     const slv_hierarchy *hierarchy;
     slv_arena *arena;
     slv_patch_set *patches;
+    unsigned flagged;
 } wish;
 
 static void complete(void *context)
@@ -50,7 +51,7 @@ static void complete(void *context)
         slv_add_patches_under(it->arena, &it->patches[region->level], grid,
                               slv_cells_of_region(&base->info, desc, region));
     }
-    slv_nest(it->arena, it->hierarchy, it->patches);
+    slv_nest(it->arena, it->hierarchy, it->patches, it->flagged);
 }
 
 static slv_status work_on(wish *it, void (*work)(void *context))
@@ -60,10 +61,11 @@ static slv_status work_on(wish *it, void (*work)(void *context))
     return slv_agree(rt);
 }
 
-slv_status slv_rearrange(slv_hierarchy *hierarchy, slv_arena *arena, slv_patch_set *patches)
+slv_status slv_rearrange(slv_hierarchy *hierarchy, slv_arena *arena, slv_patch_set *patches,
+                         unsigned flagged)
 {
     slv_runtime *rt = hierarchy->grids[0]->rt;
-    if (work_on(&(wish){hierarchy, arena, patches}, complete))
+    if (work_on(&(wish){hierarchy, arena, patches, flagged}, complete))
         return slv_failure(rt);
     bool same = !hierarchy->stale;
     for (int level = 1; level < hierarchy->desc.levels; level++) {
@@ -96,8 +98,8 @@ slv_status slv_grow_levels(slv_hierarchy *hierarchy, slv_arena *arena, slv_patch
         hierarchy->stale || memcmp(hierarchy->grids[1]->layout->ghosts, base->layout->ghosts,
                                    sizeof base->layout->ghosts) != 0;
     if (!slv_agree(base->rt) && (hierarchy->stale || patches[1].count > 0) &&
-        !work_on(&(wish){hierarchy, arena, patches}, keep_patches))
-        slv_rearrange(hierarchy, arena, patches);
+        !work_on(&(wish){hierarchy, arena, patches, 0}, keep_patches))
+        slv_rearrange(hierarchy, arena, patches, 0);
     return slv_failure(base->rt);
 }
 

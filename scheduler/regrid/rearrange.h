@@ -5,9 +5,10 @@
 #include "datawarehouse/refinement/hierarchy.h"
 
 /* `patches` has a set for each level, in the arena. The fixed regions are added, and then what
- * nesting needs. Unless that changes nothing, every compiled graph is outdated. Returns an agreed
- * status. Collective. */
-slv_status slv_rearrange(slv_hierarchy *hierarchy, slv_arena *arena, slv_patch_set *patches);
+ * nesting needs; `flagged` is as for that. Unless that changes nothing, every compiled graph is
+ * outdated. Returns an agreed status. Collective. */
+slv_status slv_rearrange(slv_hierarchy *hierarchy, slv_arena *arena, slv_patch_set *patches,
+                         unsigned flagged);
 
 /* Takes up what has been declared or loaded since the levels were last laid out. Collective. */
 slv_status slv_refit_levels(slv_hierarchy *hierarchy);

@@ -33,8 +33,11 @@ static slv_status follow_flags(slv_hierarchy *hierarchy, int64_t step)
     slv_patch_set patches[SLV_MAX_LEVELS] = {0};
     const slv_status found = slv_patches_over_flags(hierarchy, step, &arena, patches);
     drop_flags(hierarchy->desc.flags);
+    unsigned due = 0;
+    for (int level = 1; level < hierarchy->desc.levels; level++)
+        due |= (unsigned)slv_level_is_due(hierarchy, level, step) << level;
     if (found == SLV_OK)
-        slv_rearrange(hierarchy, &arena, patches);
+        slv_rearrange(hierarchy, &arena, patches, due);
     slv_arena_free(&arena);
     return slv_failure(rt);
 }

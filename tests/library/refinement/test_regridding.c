@@ -101,10 +101,57 @@ static void levels_follow_the_ratio_of_each_axis(void)
     finish(rt);
 }
 
+/* Its use is the flags. They are 1 within an octahedron about the middle. */
+static slv_status flag_an_octahedron(const slv_patch *patch)
+{
+    SLV_FOR_BOX (patch->box, i, j, k) {
+        const double from_middle = fabs(i - 23.5) + fabs(j - 23.5) + fabs(k - 23.5);
+        SLV_ELEMENT(int, patch->views[0], i, j, k) = from_middle < 28;
+    }
+    return SLV_OK;
+}
+
+static slv_grid *refine_an_octahedron(slv_runtime *rt, const char *name, int patch)
+{
+    slv_grid *grid = GRID(rt, .cells = {48, 48, 48});
+    slv_var *flags = VARIABLE(grid, "flags", .type = SLV_INT);
+    slv_graph *flagging = slv_graph_create(rt, name);
+    ADD(flagging, .function = flag_an_octahedron, .uses = {slv_computes(flags)});
+    ADAPT(grid, .levels = 2, .patch = patch, .flagging = flagging, .flags = flags, .buffer = 1);
+    slv_grid_regrid(grid);
+    return grid;
+}
+
+static bool covers(slv_level_info level, int i, int j, int k)
+{
+    for (int n = 0; n < level.block_count; n++)
+        if (slv_box_contains(level.blocks[n], slv_box_at(i, j, k)))
+            return true;
+    return false;
+}
+
+static void a_slanted_level_is_rounded_out_and_keeps_its_symmetry(void)
+{
+    slv_runtime *rt = start("");
+    const slv_level_info exact = slv_grid_describe_level(refine_an_octahedron(rt, "exact", 8), 1);
+    const slv_level_info rounded =
+        slv_grid_describe_level(refine_an_octahedron(rt, "rounded", 0), 1);
+    assert_true(2 * rounded.block_count < exact.block_count);
+    assert_true(rounded.cell_count < 2 * exact.cell_count);
+    SLV_FOR_BOX (((slv_box){.hi = {12, 12, 12}}), i, j, k) {
+        const bool has = covers(rounded, 8 * i, 8 * j, 8 * k);
+        assert_true(has || !covers(exact, 8 * i, 8 * j, 8 * k));
+        assert_true(has == covers(rounded, 95 - 8 * i, 8 * j, 8 * k));
+        assert_true(has == covers(rounded, 8 * j, 8 * k, 8 * i));
+    }
+    finish(rt);
+}
+
 SUITE(regridding) = {
     TEST(each_level_regrids_at_its_own_pace, 1, BOTH),
     TEST(each_level_regrids_at_its_own_pace, 3, CPU),
     TEST(a_level_that_waits_makes_room_for_a_finer_one, 2, CPU),
     TEST(levels_follow_the_ratio_of_each_axis, 2, CPU),
+    TEST(a_slanted_level_is_rounded_out_and_keeps_its_symmetry, 1, CPU),
     {0},
 };
