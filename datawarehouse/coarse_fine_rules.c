@@ -146,7 +146,9 @@ slv_status slv_faces_keep_divergence(slv_var *const faces[3])
     if (!any)
         return SLV_BAD_INPUT;
     slv_runtime *rt = any->grid->rt;
-    if (slv_failure(rt) || !slv_given(rt, faces[0], "slv_faces_keep_divergence", "x faces"))
+    if (slv_failure(rt))
         return slv_failure(rt);
+    if (!faces[0])
+        return slv_fail(rt, SLV_BAD_INPUT, "slv_faces_keep_divergence: the x faces are NULL");
     return slv_declare_face_field(faces, "slv_faces_keep_divergence");
 }

@@ -57,7 +57,7 @@ static const slv_old_field *least_known_of(const level *it, const slv_var *part)
 {
     const slv_old_field *found = NULL;
     for (const slv_old_field *old = it->first; old < it->end; old++)
-        if (old->var->base->face_field[0] == part->face_field[0] &&
+        if (slv_users_var(old->var)->face_field[0] == part->face_field[0] &&
             (!found || (found->has_value && !old->has_value)))
             found = old;
     return found;
