@@ -238,7 +238,7 @@ static void spread(const slv_cost_table *table, slv_box box, const slv_cut *foun
         cuts->axis = SLV_NO_AXIS;
         return;
     }
-    slv_cut cut = {.low_ranks = 1};
+    slv_cut cut;
     if (boxes == 1) {
         choice choices[CHOICES];
         list_choices(&(search){table, (double)cost, NULL}, box, cost, choices);

@@ -58,10 +58,10 @@ static bool has_collective(const slv_grid *root)
 
 bool slv_needs_one_box(const slv_grid *root)
 {
+    bool needs = root->rt->options.device == SLV_DEVICE_HYBRID || has_collective(root);
     for (const slv_grid *grid = root; grid; grid = grid->next_relative)
-        if (grid->hierarchy || grid->wishes.undivided)
-            return true;
-    return root->rt->options.device == SLV_DEVICE_HYBRID || has_collective(root);
+        needs |= grid->hierarchy || grid->wishes.undivided;
+    return needs;
 }
 
 const char *slv_balance_fault(const slv_graph *graph, const slv_run_desc *desc)
