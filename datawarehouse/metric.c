@@ -77,6 +77,18 @@ static double factor_at(const slv_metric *metric, const slv_grid *level, slv_cen
                             metric->user);
 }
 
+double slv_moment_of_metric(const slv_grid *grid)
+{
+    double moment = 0;
+    for (int axis = 0; axis < grid->info.dimensions; axis++)
+        for (slv_centering element = 0; (int)element < SLV_FACE_X + grid->info.dimensions;
+             element++)
+            for (int n = 0; element != SLV_NODE && n < grid->info.cells[axis]; n++)
+                moment += (n + 1.0) * (1 + axis + 3 * (int)element) *
+                          factor_at(grid->metric, grid, element, axis, n, 1);
+    return moment;
+}
+
 static void fail_at(const slv_grid *level, slv_centering element, int axis, int index, double value,
                     const char *why)
 {

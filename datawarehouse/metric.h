@@ -8,4 +8,7 @@
  * if the grid has no metric, or after a recorded failure. */
 const double *slv_measures_of(const slv_grid *level);
 
+/* A number that tells one metric from another, to within rounding. The grid has one. */
+double slv_moment_of_metric(const slv_grid *grid);
+
 #endif

@@ -1,6 +1,8 @@
 #include "scheduler/archive/settings.h"
 
 #include "datawarehouse/files/names.h"
+#include "datawarehouse/metric.h"
+#include "datawarehouse/particles/set.h"
 #include "datawarehouse/use.h"
 #include "runtime/runtime.h"
 #include "scheduler/archive/constants.h"
@@ -90,6 +92,51 @@ static void describe_walls(json_t *settings, const slv_problem *problem, slv_var
                              slv_path_of(rt, SLV_SUBJECT_KEY "%d of %s", n, key.text).text,
                              json_string(subject_of(rt, &wall->uses[n]).text));
     }
+}
+
+/* `uses` are the kernel's last arguments. */
+static void describe_rule(json_t *settings, slv_runtime *rt, slv_path key, const slv_kernel *kernel,
+                          const slv_use *uses)
+{
+    int count = 0;
+    while (uses[count].access != SLV_UNUSED)
+        count++;
+    slv_json_put(rt, settings, key.text,
+                 json_sprintf("kernel %s", slv_escape(kernel->name, "").text));
+    describe_constants(settings, rt, uses, count, kernel->args + kernel->arg_count - count,
+                       key.text);
+}
+
+/* How it goes between levels, unless that is the default. */
+static void describe_transfers(json_t *settings, const slv_saved_var *saved)
+{
+    const slv_var *var = saved->var;
+    slv_runtime *rt = var->grid->rt;
+    const slv_interpolation_desc *given = var->interpolation;
+    const slv_path key = slv_path_of(rt, "the interpolation of %s", slv_var_key(saved).text);
+    if (given && given->kind == SLV_INTERPOLATION_KERNEL)
+        describe_rule(settings, rt, key, given->kernel, given->uses);
+    else if (given && given->kind != SLV_LIMITED_LINEAR)
+        slv_json_put(rt, settings, key.text,
+                     json_string(given->kind == SLV_QUADRATIC ? "quadratic" : "constant"));
+    if (var->admissible)
+        describe_rule(settings, rt,
+                      slv_path_of(rt, "what is admissible for %s", slv_var_key(saved).text),
+                      var->admissible->kernel, var->admissible->uses);
+    if (var->face_field[0])
+        slv_json_put(rt, settings,
+                     slv_path_of(rt, "the divergence of %s", slv_var_key(saved).text).text,
+                     json_string("kept"));
+}
+
+static void describe_extra_cells(json_t *settings, const slv_particles *set)
+{
+    slv_runtime *rt = set->grid->rt;
+    const int *extra = set->extra_cells;
+    if (extra[0] || extra[1] || extra[2])
+        slv_json_put(rt, settings,
+                     slv_path_of(rt, "extra_cells of particles \"%s\"", set->name).text,
+                     json_sprintf("%d, %d, %d", extra[0], extra[1], extra[2]));
 }
 
 static slv_path region_text(slv_runtime *rt, slv_region region)
@@ -221,11 +268,19 @@ json_t *slv_problem_settings(const slv_problem *problem)
         describe_graph(settings, problem, graph);
     SLV_FOR_EACH (each, problem->vars) {
         describe_walls(settings, problem, each->var);
+        describe_transfers(settings, each);
+        if (each->var->grid->metric)
+            slv_json_put(
+                rt, settings,
+                slv_path_of(rt, "the moment of the metric of grid %d", each->grid_number).text,
+                number_of(slv_moment_of_metric(each->var->grid)));
         if (each->var->loaded)
             slv_json_put(
                 rt, settings,
                 slv_path_of(rt, "what is loaded into %s", slv_var_key(each).text).text,
                 json_sprintf("data with the checksum %016" PRIx64, each->var->loaded_checksum));
     }
+    for (const slv_particles *set = problem->vars.particles; set; set = set->next)
+        describe_extra_cells(settings, set);
     return settings;
 }

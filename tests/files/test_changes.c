@@ -154,6 +154,43 @@ static void other_variables_and_fluxes_are_refused(void **state)
     succeed(restart);
 }
 
+typedef struct rules {
+    slv_interpolation interpolation;
+    slv_metric_function *metric;
+    int extra_cells;
+} rules;
+
+static rules ruled;
+
+static void run_with_rules(model *problem, slv_run_result *result)
+{
+    slv_var_set_interpolation(problem->vars[HEAT],
+                              &(slv_interpolation_desc){.kind = ruled.interpolation});
+    if (ruled.metric)
+        slv_grid_set_metric(problem->grid, ruled.metric, NULL);
+    slv_grid *line = slv_grid_create(problem->rt, &(slv_grid_desc){.cells = {8}});
+    slv_particles_create(line, &(slv_particles_desc){"dust", .extra_cells = {ruled.extra_cells}});
+    slv_run(problem->step, &problem->run, result);
+}
+
+static void other_transfers_and_extra_cells_are_refused(void **state)
+{
+    (void)state;
+    const trial restart = {.flags = "--restart f", .steps = 2, .program = run_with_rules};
+    const rules first = ruled = (rules){SLV_QUADRATIC, slv_cylindrical, 1};
+    succeed((trial){.flags = SAVE, .steps = 1, .program = run_with_rules});
+    ruled.interpolation = SLV_LIMITED_LINEAR;
+    assert_fails(restart, "is quadratic there, and absent here");
+    ruled = first;
+    ruled.metric = slv_spherical;
+    assert_fails(restart, "the metric of grid 0");
+    ruled = first;
+    ruled.extra_cells = 2;
+    assert_fails(restart, "is 1, 0, 0 there, and 2, 0, 0 here");
+    ruled = first;
+    succeed(restart);
+}
+
 /* Which of some variables with the same values a solve takes. The last two are temporaries. */
 typedef struct equation {
     int solution, a, b;
@@ -512,6 +549,7 @@ int test_changes(void)
         FILE_TEST(another_equation_is_refused),
         FILE_TEST(another_table_is_refused),
         FILE_TEST(other_variables_and_fluxes_are_refused),
+        FILE_TEST(other_transfers_and_extra_cells_are_refused),
         FILE_TEST(padding_and_pointers_are_no_change),
         FILE_TEST(every_member_of_a_kernels_constant_is_compared),
         FILE_TEST(changes_that_are_meant_take_effect),
