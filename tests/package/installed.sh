@@ -21,3 +21,8 @@ done
 "$CMAKE" -S "$prefix/share/doc/Selvedge/examples/heat" -B heat -DCMAKE_PREFIX_PATH="$prefix"
 "$CMAKE" --build heat
 expect_output "peak 0.552" heat/heat
+
+# A component of a user's own, on the installed reader.
+"$CMAKE" -S "$SOURCE/tests/apps/own_component" -B dye -DCMAKE_PREFIX_PATH="$prefix"
+"$CMAKE" --build dye
+expect_output "8 cells, diffusivity 0.5, origin dyed 1" dye/dye "$SOURCE/tests/apps/own_component/dye.ups"
