@@ -166,7 +166,8 @@ static void measure_row(session *s, int kind, int bytes, contender by)
         bench_die("cannot write the results: %s", strerror(errno));
 }
 
-static void measure_kind(session *s, int kind)
+/* Says so if the contender other than Selvedge cannot make this collective. */
+static bool skips_peer(session *s, int kind)
 {
     const settings *asked = &s->asked;
     const char *why_not =
@@ -176,13 +177,20 @@ static void measure_kind(session *s, int kind)
     if (why_not && ranks_mine() == 0)
         printf("%-10s %-8s skipped: %s\n", kind_names[kind], asked->by == BY_NCCL ? "nccl" : "mpi",
                why_not);
+    return why_not != NULL;
+}
+
+static void measure_kind(session *s, int kind)
+{
+    const settings *asked = &s->asked;
+    const bool has_peer = !skips_peer(s, kind) && asked->by != BY_SELVEDGE;
     for (int64_t size = asked->min_bytes; size <= asked->max_bytes; size *= asked->factor) {
         const int bytes = kind == SLV_COLLECTIVE_BARRIER      ? 0
                           : kind == SLV_COLLECTIVE_ALL_REDUCE ? (int)(size - size % sizeof(int))
                                                               : (int)size;
         if (bytes == 0 && kind == SLV_COLLECTIVE_ALL_REDUCE)
             continue;
-        if (asked->by != BY_SELVEDGE && !why_not)
+        if (has_peer)
             measure_row(s, kind, bytes, asked->by == BY_NCCL ? BY_NCCL : BY_MPI);
         if (asked->by == BY_SELVEDGE || asked->by == BY_BOTH)
             measure_row(s, kind, bytes, BY_SELVEDGE);

@@ -46,6 +46,18 @@ static void check_dry_run(slv_runtime *rt)
     options->faults.count = 0;
 }
 
+static void refuse_lone_flags(slv_runtime *rt)
+{
+    const slv_options *options = &rt->options;
+    if (options->graph_ops && !options->graph_file)
+        slv_fail(rt, SLV_BAD_INPUT, "--graph-ops needs --graph FILE");
+    if ((options->faults.task || options->faults.tries) && options->faults.count < 0)
+        slv_fail(rt, SLV_BAD_INPUT, "--fault-%s needs --inject-faults N",
+                 options->faults.task ? "task" : "tries");
+    if (options->files.allow_changes && !options->files.restart)
+        slv_fail(rt, SLV_BAD_INPUT, "--allow-changes needs --restart");
+}
+
 void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc)
 {
     slv_options *options = &rt->options;
@@ -165,13 +177,7 @@ void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc)
         slv_flags_from_command_line(rt, desc, tables,
                                     (int)(sizeof tables / sizeof(const slv_flag *)));
 
-    if (options->graph_ops && !options->graph_file)
-        slv_fail(rt, SLV_BAD_INPUT, "--graph-ops needs --graph FILE");
-    if ((options->faults.task || options->faults.tries) && options->faults.count < 0)
-        slv_fail(rt, SLV_BAD_INPUT, "--fault-%s needs --inject-faults N",
-                 options->faults.task ? "task" : "tries");
-    if (files->allow_changes && !files->restart)
-        slv_fail(rt, SLV_BAD_INPUT, "--allow-changes needs --restart");
+    refuse_lone_flags(rt);
     options->faults.count = options->faults.count < 0 ? 0 : options->faults.count;
     options->faults.tries = options->faults.tries ? options->faults.tries : 1;
     /* One rank has no other messages for NCCL to carry. */

@@ -145,7 +145,7 @@ static uint64_t run_trial(slv_runtime *rt, trial in)
     in.levels.every = 2;
     in.levels.buffer = SLV_NO_BUFFER;
     adapt_at_random(rt, it.grid, in.levels, 3, 10);
-    RUN(step, .max_steps = in.steps ? in.steps : 5, .dt = {0.01}, .callback = note_divergence,
+    RUN(step, .max_steps = in.steps ? in.steps : 5, .dt.value = 0.01, .callback = note_divergence,
         .callback_every = 1, .user = &it);
     assert_fine(rt);
     if (!(it.worst > 0 && it.worst < 1e-12))
@@ -204,7 +204,7 @@ static void edges_go_through_output_and_restart(void)
     slv_var *stage[3] = {0};
     add_stage(step, &it, stage);
     add_stage(step, &it, stage);
-    RUN(step, .max_steps = 1, .dt = {0.01}, .files.folder = path);
+    RUN(step, .max_steps = 1, .dt.value = 0.01, .files.folder = path);
     snprintf(path, sizeof path, "%s/plain/step_000001.vtkhdf", folder);
     slv_var *loaded = VARIABLE(it.grid, "loaded", SLV_EDGE_Y);
     slv_var_load(loaded, path, "potential y");
@@ -229,7 +229,7 @@ static void assert_is_smooth(slv_var *var, int axis, const bool between_cells[3]
     slv_box all = {0};
     for (int along = 0; along < 3; along++)
         all.hi[along] = fine.cells[along] + between_cells[along];
-    double *values = calloc((size_t)slv_box_volume(all), sizeof *values);
+    double *values = calloc((size_t)slv_box_volume(all) + 1, sizeof *values);
     assert_int_equal(slv_var_read_level(var, 1, all, values), SLV_OK);
     const double *value = values;
     SLV_FOR_BOX (all, i, j, k) {

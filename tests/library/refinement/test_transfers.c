@@ -107,7 +107,7 @@ static outcome run_trial(slv_runtime *rt, trial in)
     in.levels.every = 2;
     in.levels.buffer = SLV_NO_BUFFER;
     adapt_at_random(rt, grid, in.levels, 5, 10);
-    RUN(upwind_step(rt, u, &in, &it), .max_steps = 4, .dt = {in.levels.lock_step ? 0.25 : 1},
+    RUN(upwind_step(rt, u, &in, &it), .max_steps = 4, .dt.value = in.levels.lock_step ? 0.25 : 1,
         .callback = note_step, .callback_every = 1, .user = &it);
     assert_fine(rt);
     it.so_far.checksum = measure(u).checksum;
@@ -195,7 +195,8 @@ static double *values_on(slv_var *var, int level)
 {
     const slv_var_info info = slv_var_describe(var);
     const slv_box all = all_cells_of(info.grid, level);
-    double *values = calloc((size_t)(slv_box_volume(all) * info.desc.components), sizeof *values);
+    double *values =
+        calloc((size_t)(slv_box_volume(all) * info.desc.components) + 1, sizeof *values);
     assert_int_equal(slv_var_read_level(var, level, all, values), SLV_OK);
     return values;
 }
