@@ -201,8 +201,13 @@ static void a_gpu_that_cannot_be_opened_is_reported(void)
 static slv_device *open_with_plain_mpi(int index, const char **why_not)
 {
     slv_device *device = test_driver.open(index, why_not);
-    if (device)
-        device->mpi_aware = false;
+    if (!device)
+        return NULL;
+    static slv_device_calls calls;
+    calls = *device->calls;
+    calls.ask_mpi = NULL;
+    device->calls = &calls;
+    device->mpi_aware = false;
     return device;
 }
 

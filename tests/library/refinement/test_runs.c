@@ -221,28 +221,42 @@ static slv_status waste_time(const slv_patch *patch)
     return SLV_OK;
 }
 
-static void every_level_is_balanced_and_keeps_its_bits(void)
+typedef enum cost_source {
+    NO_COSTS,
+    GIVEN_COSTS,
+    MEASURED_COSTS
+} cost_source;
+
+static uint64_t run_balanced(cost_source source, int64_t steps, slv_run_result *ran)
 {
     static const slv_refined_region strip = {2, {0.2, 0}, {0.5, 1}};
-    uint64_t checksums[3];
-    for (int way = 0; way < 3 - (here.device != CPU); way++) {
-        flow *it = make_flow(start(""), &(flow_desc){{{32, 32}, .patch = {2, 2}}, .upwinding = 1});
-        slv_var *costs = VARIABLE(it->grid, "costs");
-        ADD(it->init, .function = set_costs, .uses = {slv_computes(costs)});
-        ADD(it->step, .function = waste_time, .uses = {slv_reads_old(costs, 0)});
-        ADAPT(it->grid, .levels = 3, .patch = 4, .regions = &strip, .region_count = 1);
-        const slv_run_result ran =
-            RUN(it->step, .init = it->init, .max_steps = 60, .dt.value = step_for(it, 1),
-                .balance = {way ? 5 : 0, way == 1 ? costs : NULL});
-        assert_fine(it->rt);
-        if (way == 1)
-            assert_true(ran.moves == 1 && ran.imbalance < 1.05);
-        if (way == 2) /* it decides by the clock */
-            assert_true(ran.imbalance >= 1);
-        checksums[way] = measure(it->u).checksum;
-        assert_true(checksums[way] == checksums[0]);
-        finish(it->rt);
-    }
+    flow *it = make_flow(start(""), &(flow_desc){{{32, 32}, .patch = {2, 2}}, .upwinding = 1});
+    slv_var *costs = VARIABLE(it->grid, "costs");
+    ADD(it->init, .function = set_costs, .uses = {slv_computes(costs)});
+    ADD(it->step, .function = waste_time, .uses = {slv_reads_old(costs, 0)});
+    ADAPT(it->grid, .levels = 3, .patch = 4, .regions = &strip, .region_count = 1);
+    *ran = RUN(it->step, .init = it->init, .max_steps = steps, .dt.value = step_for(it, 1),
+               .balance = {source == NO_COSTS ? 0 : 5, source == GIVEN_COSTS ? costs : NULL});
+    assert_fine(it->rt);
+    const uint64_t checksum = measure(it->u).checksum;
+    finish(it->rt);
+    return checksum;
+}
+
+/* A move waits until it repays its compiling, which takes more steps on a busy machine. */
+static void every_level_is_balanced_and_keeps_its_bits(void)
+{
+    slv_run_result ran;
+    int64_t steps = 60;
+    uint64_t checksum = run_balanced(GIVEN_COSTS, steps, &ran);
+    while (ran.imbalance >= 1.05 && steps < 900)
+        checksum = run_balanced(GIVEN_COSTS, steps *= 4, &ran);
+    assert_true(ran.moves == 1 && ran.imbalance < 1.05);
+    assert_true(run_balanced(NO_COSTS, steps, &ran) == checksum);
+    if (here.device != CPU)
+        return;
+    assert_true(run_balanced(MEASURED_COSTS, steps, &ran) == checksum);
+    assert_true(ran.imbalance >= 1);
 }
 
 /* Only on the finest level, and there in the lowest quarter of the domain. */
