@@ -87,6 +87,46 @@ static void components_behave_as_variables_of_their_own(void)
     }
 }
 
+static slv_status label_patch(const slv_patch *patch)
+{
+    for (int c = 0; c < 3; c++)
+        SLV_FOR_BOX (patch->box, i, j, k)
+            SLV_COMPONENT(double, patch->views[0], i, j, k, c) = 1 + i + j * j + c;
+    return SLV_OK;
+}
+
+/* The patch function stays outside the tiles, and the copies that pin its values join them. */
+static uint64_t blur_labels(const char *flags)
+{
+    slv_runtime *rt = start(flags);
+    slv_grid *grid = GRID(rt, {4, 24}, .patch = {4, 4});
+    slv_graph *step = slv_graph_create(rt, "step");
+    slv_var *last = NULL;
+    for (char name[] = "a"; *name <= 'c'; ++*name) {
+        slv_var *next = VARIABLE(grid, name, SLV_NODE, .components = 3);
+        WALL(next, SLV_EVERY_WALL, SLV_SYMMETRY, .directions = "xX-");
+        if (last)
+            ADD(step, .kernel = &blur_three,
+                .uses = {slv_with_corners(slv_reads_new(last, 1)), slv_computes(next)});
+        else
+            ADD(step, .function = label_patch, .uses = {slv_computes(next)});
+        last = next;
+    }
+    RUN(step, .max_steps = 2);
+    skew_tally tally = {0};
+    count_skewing(step, &tally);
+    assert_true(!strstr(flags, "skew-steps") || tally.chain_tiles > 0);
+    const uint64_t checksum = measure(last).checksum;
+    finish(rt);
+    return checksum;
+}
+
+static void tiles_get_the_components_that_a_wall_leaves_free(void)
+{
+    const uint64_t plain = blur_labels("--fuse off --skew off");
+    assert_int_equal(blur_labels("--fuse off --skew-steps 1"), plain);
+}
+
 static void a_symmetry_knows_the_direction_of_faces(void)
 {
     slv_runtime *rt = start("");
@@ -236,6 +276,7 @@ static void what_a_wall_cannot_have_is_refused(void)
 SUITE(walls) = {
     TEST(components_behave_as_variables_of_their_own, 1, BOTH),
     TEST(components_behave_as_variables_of_their_own, 3, CPU),
+    TEST(tiles_get_the_components_that_a_wall_leaves_free, 3, CPU),
     TEST(a_symmetry_knows_the_direction_of_faces, 1, CPU),
     TEST(extrapolation_continues_a_ramp_beyond_edges_and_corners, 1, BOTH),
     TEST(extrapolation_continues_a_ramp_beyond_edges_and_corners, 3, BOTH),

@@ -182,7 +182,10 @@ static void find_margin(slv_compiler *c, slv_skewing *skewing, slv_stage *stage)
         if (!binding->var)
             continue;
         slv_track *track = &tracks[slv_track_number(skewing, binding->slot)];
-        if (binding->writes && (!op->task || op->task->desc.uses[n].access == SLV_COMPUTES))
+        const bool sets_all =
+            op->task ? op->task->desc.uses[n].access == SLV_COMPUTES
+                     : !binding->components || binding->components == binding->var->components;
+        if (binding->writes && sets_all)
             meet_needs(c, track, binding, points);
         else
             add_needs(c, track, binding, stage, points);
