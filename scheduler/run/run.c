@@ -384,7 +384,8 @@ static void run_from_start_or_checkpoint(run *r)
     if (r->result.first_step)
         refuse_earlier_end(r);
     const bool refines_at_start = r->hierarchy && !r->result.first_step;
-    if (refines_at_start && r->desc->init)
+    const bool may_undo_init = refines_at_start && r->desc->init;
+    if (may_undo_init)
         slv_keep_particles_before_init(rt);
     if (r->desc->init && !r->result.first_step) {
         slv_run_result of_init;
@@ -393,7 +394,8 @@ static void run_from_start_or_checkpoint(run *r)
     }
     if (refines_at_start && !slv_agree(rt))
         slv_regrid_at_start(r->hierarchy, r->desc->init);
-    slv_accept_init_of_particles(rt);
+    if (may_undo_init)
+        slv_accept_init_of_particles(rt);
     slv_allow_for_new_levels(r->hierarchy, r->graph, r->desc->dt.from);
     r->result.time = slv_scalar_get(slv_time(rt));
     if (rt->run_depth++ == 0)

@@ -111,6 +111,18 @@ static void flags_see_the_particles_of_the_last_level(void)
     finish(w.rt);
 }
 
+static void particles_from_before_init_outlast_its_rounds(void)
+{
+    const walk w = make_walk(start(""), plane, (walk_rule){.reach = 12}, 3, false);
+    follow_walkers(&w, 2);
+    slv_run_once(w.birth);
+    slv_graph *init = slv_graph_create(w.rt, "init");
+    ADD(init, .kernel = &number_points, .uses = {slv_computes(VARIABLE(w.grid, "field"))});
+    RUN(w.step, .init = init, .max_steps = 2);
+    assert_walk_is_right(&w, 2);
+    finish(w.rt);
+}
+
 /* Returns the checksum of the density. */
 static uint64_t deposit(slv_runtime *rt, slv_centering centering, int steps)
 {
@@ -277,6 +289,7 @@ SUITE(refined_particles) = {
     TEST(particles_move_through_regrids_and_balancing, 1, BOTH),
     TEST(particles_move_through_regrids_and_balancing, 3, CPU | DIRECT),
     TEST(flags_see_the_particles_of_the_last_level, 2, BOTH),
+    TEST(particles_from_before_init_outlast_its_rounds, 2, BOTH),
     TEST(deposits_keep_their_mass_and_their_bits, 3, BOTH),
     TEST(uniform_particles_leave_the_documented_mark, 2, CPU),
     TEST(a_patch_costs_what_its_particles_do, 2, CPU),
