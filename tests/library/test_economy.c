@@ -268,7 +268,7 @@ static void independent_small_tasks_share_no_temporary(void)
     assert_int_equal(arrays_for_pairs(rt, 16), 10);
     if (here.device != CPU)
         return;
-    rt = start("--threads 2 --fuse off");
+    rt = start("--threads 2 --fuse off --skew off"); /* tiles would add an array of scratch */
     rt->placement.least.shared = 3 * sizeof(double) * 16 * 16 * 16;
     assert_int_equal(arrays_for_pairs(rt, 16), 1 + 3);
     assert_int_equal(arrays_for_pairs(start("--threads 2 --fuse off"), 32), 1);

@@ -10,8 +10,8 @@ nm -D --defined-only "$BUILD/lib/libselvedge.so" | awk '{print $3}' | sort >expo
 
 # declared_as MARK: the functions whose declaration starts with MARK.
 declared_as() {
-    cat "${headers[@]}" | grep -vE '^(#| *\*)' | tr '\n' ' ' | grep -oE "$1 [^(;]*\(" |
-        grep -oE '\w+\($' | tr -d '('
+    cat "${headers[@]}" | grep -vE '^(#| *\*)' | tr '\n' ' ' | grep -oE "$1 [^(;]*[(;]" |
+        grep -oE '\w+[(;]$' | tr -d '(;'
 }
 declared_as SLV_API | sort >declared
 diff declared exported || fail "the declared (<) and the exported (>) functions differ"
