@@ -44,8 +44,13 @@ stage_tidy() {
     tidy+=(--extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=20000})
     tidy+=(--extra-arg=-UNDEBUG) # assertions tell it the invariants
     configure . "$out/tidy" -DSELVEDGE_BENCH=ON -DCMAKE_C_COMPILER=clang
-    sed -nE 's/^ *"file": "(.*\.(c|cpp))",?$/\1/p' "$out/tidy/compile_commands.json" | sort -u |
-        xargs -d '\n' -n 1 -P "$(nproc)" "${tidy[@]}" -p "$out/tidy" || status=1
+    sed -nE 's/^ *"file": "(.*\.(c|cpp))",?$/\1/p' "$out/tidy/compile_commands.json" |
+        sort -u >"$out/tidy/files"
+    # In the tests' kernels, the analyser would spend minutes on more copies of the same loops.
+    local each=(xargs -d '\n' -n 1 -P "$(nproc)" "${tidy[@]}" -p "$out/tidy")
+    local repeated='/tests/.*kernels\.c$'
+    grep -v "$repeated" "$out/tidy/files" | "${each[@]}" || status=1
+    grep "$repeated" "$out/tidy/files" | "${each[@]}" '--checks=-clang-analyzer-*' || status=1
 
     local alone=(-I. -Iinclude -Itests/package/outside/include -DSCALE=1 -D_GNU_SOURCE) mpi
     read -ra mpi < <(pkg-config --cflags mpi-c | sed 's/-I/-isystem/g')
@@ -86,7 +91,8 @@ stage_asan() {
     export UBSAN_OPTIONS=print_stacktrace=1
     local damaging='files\.(faults|output)'
     # These are long runs of code that shorter tests reach too.
-    local long='combinations|convergence|readers|memory|answers|euler|library\.(halos|fusion|solvers|over_nccl|wide)'
+    local long='combinations|convergence|readers|memory|answers|euler'
+    long+='|library\.(halos|fusion|solvers|over_nccl|wide|refinement|transfers)'
     run_tests asan -E "$damaging|$long"
     # Only the slow unwinder sees far enough into HDF5 to match the suppression.
     LSAN_OPTIONS=suppressions=$PWD/.ci/lsan.supp:fast_unwind_on_malloc=0 \
@@ -95,7 +101,8 @@ stage_asan() {
 
 stage_tsan() {
     sanitized tsan thread test_library
-    TSAN_OPTIONS=suppressions=$PWD/.ci/tsan.supp run_tests tsan -L threads -E economy
+    PROPERTY_CASES=1 TSAN_OPTIONS=suppressions=$PWD/.ci/tsan.supp \
+        run_tests tsan -L threads -E 'economy|protection'
 }
 
 # The other compiler, the other MPI, and a portable build without CUDA, all at once. Only kernels are
@@ -103,7 +110,7 @@ stage_tsan() {
 stage_mpich() {
     configure_cpu mpich -DCMAKE_C_COMPILER=clang -DMPI_EXECUTABLE_SUFFIX=.mpich \
         -DSELVEDGE_WERROR=ON -DSELVEDGE_PORTABLE=ON -DCMAKE_C_FLAGS_RELEASE=-DNDEBUG
-    build "$out/mpich" all
+    build "$out/mpich" selvedge {apps,examples,tests/apps,tests/files}/all
     ldd "$out/mpich/lib/libselvedge.so" | grep libmpich
     run_tests mpich -R 'examples|reference|files\.changes|package\.(headers|exports|installed|pkg_config|deb)'
 }

@@ -34,6 +34,10 @@ function(selvedge_add_kernels target)
         $<${clang}:-Wno-pass-failed> $<${gcc}:--param=max-tree-if-conversion-phi-args=16>
         $<${clang_14}:-mllvm> $<${clang_14}:-capture-tracking-max-uses-to-explore=500>
         -Wfatal-errors) # or a misspelt type is an error in each copy of the loop
+      if(SELVEDGE_SANITIZE) # these double the time to compile, and ASan still checks addresses
+        set_property(${source} APPEND PROPERTY COMPILE_OPTIONS
+          -fno-sanitize=null,alignment,pointer-overflow,object-size)
+      endif()
     endif()
     if(NOT CMAKE_C_COMPILER_LOADED)
       set_property(${source} PROPERTY LANGUAGE CXX) # or a .c file is left out in silence
