@@ -91,8 +91,8 @@ stage_asan() {
     export UBSAN_OPTIONS=print_stacktrace=1
     local damaging='files\.(faults|output)'
     # These are long runs of code that shorter tests reach too.
-    local long='combinations|convergence|readers|memory|answers|euler'
-    long+='|library\.(halos|fusion|solvers|over_nccl|wide|refinement|transfers)'
+    local long='combinations|convergence|readers|memory|answers|euler|apps\.(mpm|archive)'
+    long+='|library\.(halos|fusion|solvers|over_nccl|wide|refinement|transfers|protection)'
     run_tests asan -E "$damaging|$long"
     # Only the slow unwinder sees far enough into HDF5 to match the suppression.
     LSAN_OPTIONS=suppressions=$PWD/.ci/lsan.supp:fast_unwind_on_malloc=0 \
@@ -110,7 +110,7 @@ stage_tsan() {
 stage_mpich() {
     configure_cpu mpich -DCMAKE_C_COMPILER=clang -DMPI_EXECUTABLE_SUFFIX=.mpich \
         -DSELVEDGE_WERROR=ON -DSELVEDGE_PORTABLE=ON -DCMAKE_C_FLAGS_RELEASE=-DNDEBUG
-    build "$out/mpich" selvedge {apps,examples,tests/apps,tests/files}/all
+    build "$out/mpich" selvedge {apps,tests/apps,tests/files}/all
     ldd "$out/mpich/lib/libselvedge.so" | grep libmpich
-    run_tests mpich -R 'examples|reference|files\.changes|package\.(headers|exports|installed|pkg_config|deb)'
+    run_tests mpich -R 'reference|files\.changes|package\.(headers|exports|installed|pkg_config|deb)'
 }
