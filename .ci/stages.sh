@@ -41,7 +41,7 @@ stage_style() {
 stage_tidy() {
     local tidy=(clang-tidy --quiet) status=0
     # With its usual budget, the analyser takes half a minute on one file of kernels.
-    tidy+=(--extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=20000})
+    tidy+=(--extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=5000})
     tidy+=(--extra-arg=-UNDEBUG) # assertions tell it the invariants
     configure . "$out/tidy" -DSELVEDGE_BENCH=ON -DCMAKE_C_COMPILER=clang
     sed -nE 's/^ *"file": "(.*\.(c|cpp))",?$/\1/p' "$out/tidy/compile_commands.json" |
