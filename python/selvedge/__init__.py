@@ -1,0 +1,1 @@
+"""Selvedge, a task runtime for PDE codes on structured grids."""
