@@ -1,4 +1,4 @@
-/* Reads Uintah input files. docs/apps.md lists the elements. */
+/* Reads Uintah input files. docs/reference/ups.md lists the elements. */
 #ifndef APPS_UPS_UPS_H
 #define APPS_UPS_UPS_H
 

@@ -1,4 +1,4 @@
-/* How much of a non-blocking collective's time computation can hide. See docs/collectives.md. */
+/* How much of a non-blocking collective's time computation can hide. See bench/README.md. */
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>

@@ -1,5 +1,6 @@
-/* Adaptive mesh refinement. Every graph on an adapted grid runs on all of its levels, and the
- * runtime moves the data between them. docs/refinement.md has the rules. */
+/** @file
+ * Adaptive mesh refinement. Every graph on an adapted grid runs on all of its levels, and the
+ * runtime moves the data between them. docs/guides/refinement.md has the rules. */
 #ifndef SELVEDGE_ADAPT_H
 #define SELVEDGE_ADAPT_H
 
@@ -7,8 +8,11 @@
 
 SLV_BEGIN_C
 
+/** The most levels of a grid, level 0 included. */
 #define SLV_MAX_LEVELS 12
+/** The most patches of a refined level. */
 #define SLV_MAX_PATCHES_PER_LEVEL (1 << 22)
+/** The widest `buffer`, in cells. */
 #define SLV_MAX_FLAG_BUFFER 64
 
 /** A `buffer` of no cells, since 0 leaves it out. */
@@ -16,11 +20,12 @@ SLV_BEGIN_C
 
 /** A part of the domain that a level always covers. Axes that the grid lacks are ignored. */
 typedef struct slv_refined_region {
-    int level; /**< from 1 */
-    double lower[3];
-    double upper[3];
+    int level;       /**< from 1 */
+    double lower[3]; /**< the coordinates of one corner */
+    double upper[3]; /**< and those of the opposite one */
 } slv_refined_region;
 
+/** Which levels a grid has, and when they move. */
 typedef struct slv_adapt_desc {
     int levels; /**< the grid itself, which is level 0, included */
 
@@ -39,7 +44,7 @@ typedef struct slv_adapt_desc {
     /** A graph that computes `flags`, a variable on cells, and otherwise only temporaries. Where a
      *  flag is not 0, the next level covers the cell. Without these, only `regions` are refined. */
     slv_graph *flagging;
-    slv_var *flags;
+    slv_var *flags; /**< ints, which no other graph may use */
 
     /** Cells around each flag that count as flagged too. By default, on each level, as many as a
      *  feature can cross before the next regrid, at one cell in a step. For none, give
@@ -47,8 +52,8 @@ typedef struct slv_adapt_desc {
     int buffer;
     int64_t every; /**< steps between regrids in slv_run; 4 by default */
 
-    const slv_refined_region *regions;
-    int region_count;
+    const slv_refined_region *regions; /**< are refined whatever the flags say */
+    int region_count;                  /**< the length of `regions` */
 
     /** In place of `ratios`, where it is not 0: a level's ratio along each axis, which is 1, 2 or
      *  4. A 0 with no entry in `ratios` repeats that axis's ratio before it. A level that subcycles
@@ -82,14 +87,15 @@ typedef struct slv_flux_desc {
  * flux that one kernel computes and no task reads is computed only where levels meet. */
 SLV_API slv_status slv_graph_conserve(slv_graph *graph, const slv_flux_desc *desc);
 
+/** What slv_grid_describe_level gives. */
 typedef struct slv_level_info {
-    slv_grid_info grid; /**< as if the level covered the whole domain */
-    int64_t cell_count; /**< that it does cover */
-    int64_t patch_count;
+    slv_grid_info grid;  /**< as if the level covered the whole domain */
+    int64_t cell_count;  /**< that it does cover */
+    int64_t patch_count; /**< on all ranks */
 
     /** Its cells, in merged patches, on all ranks. They last until the levels next change. */
     const slv_box *blocks;
-    int block_count;
+    int block_count; /**< the length of `blocks` */
 } slv_level_info;
 
 /** A level as it is now. All of it is zero if the grid has no such level. */

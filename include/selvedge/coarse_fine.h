@@ -1,4 +1,5 @@
-/* How variables go between the levels of a refined grid. docs/transfers.md has the rules. */
+/** @file
+ * How variables go between the levels of a refined grid. docs/guides/transfers.md has the rules. */
 #ifndef SELVEDGE_COARSE_FINE_H
 #define SELVEDGE_COARSE_FINE_H
 
@@ -6,12 +7,14 @@
 
 SLV_BEGIN_C
 
+/** The most constants of a kernel for interpolation or for admissible states. */
 #define SLV_MAX_RULE_USES 6
 
+/** How fine points are made from coarse ones. */
 typedef enum slv_interpolation {
-    SLV_LIMITED_LINEAR, /**< second order; it keeps the sign, and makes no new extrema */
-    SLV_PIECEWISE_CONSTANT,
-    SLV_QUADRATIC, /**< third order and not limited; on cells */
+    SLV_LIMITED_LINEAR,     /**< second order; it keeps the sign, and makes no new extrema */
+    SLV_PIECEWISE_CONSTANT, /**< first order */
+    SLV_QUADRATIC,          /**< third order and not limited; on cells */
 
     /** `kernel` runs at each fine cell. Its arguments are an SLV_IN, an SLV_OUT, an
      *  SLV_TABLE(int, ratio) with an entry for each axis, and then `uses`. The input has in each
@@ -20,9 +23,10 @@ typedef enum slv_interpolation {
     SLV_INTERPOLATION_KERNEL
 } slv_interpolation;
 
+/** The argument of slv_var_set_interpolation. */
 typedef struct slv_interpolation_desc {
-    slv_interpolation kind;
-    const slv_kernel *kernel;
+    slv_interpolation kind;   /**< SLV_LIMITED_LINEAR by default */
+    const slv_kernel *kernel; /**< of SLV_INTERPOLATION_KERNEL */
 
     /** Constants. The last place is there to notice one too many. */
     slv_use uses[SLV_MAX_RULE_USES + 1];
@@ -32,6 +36,7 @@ typedef struct slv_interpolation_desc {
  *  variable's stages too. */
 SLV_API slv_status slv_var_set_interpolation(slv_var *var, const slv_interpolation_desc *desc);
 
+/** The argument of slv_var_set_admissible. */
 typedef struct slv_admissible_desc {
     /** Its arguments are an SLV_IN with a state, an SLV_OUT(int) that is 0 unless the state is
      *  admissible, and then `uses`. The state has no neighbours and no position. Any mean of

@@ -1,4 +1,5 @@
-/* Barriers and other collectives that do not block: on buffers, or as tasks of a graph. */
+/** @file
+ * Barriers and other collectives that do not block: on buffers, or as tasks of a graph. */
 #ifndef SELVEDGE_COLLECTIVE_H
 #define SELVEDGE_COLLECTIVE_H
 
@@ -6,8 +7,10 @@
 
 SLV_BEGIN_C
 
+/** The longest block of a collective. */
 #define SLV_MAX_BLOCK_BYTES ((size_t)1 << 36)
 
+/** A collective that can be started any number of times. */
 typedef struct slv_collective slv_collective;
 
 /** A buffer holds one block, or one for each rank in the order of the ranks. */
@@ -21,20 +24,22 @@ typedef enum slv_collective_kind {
     SLV_COLLECTIVE_ALL_REDUCE  /**< every rank gets the blocks, merged element by element */
 } slv_collective_kind;
 
+/** A task needs only `kind`, `root` and `reduction`. */
 typedef struct slv_collective_desc {
-    slv_collective_kind kind;
-    int root;
-    slv_reduction reduction; /**< of an all-reduce */
+    slv_collective_kind kind; /**< a barrier by default */
+    int root;                 /**< the rank at the centre of a broadcast, gather or scatter */
+    slv_reduction reduction;  /**< of an all-reduce */
 
     /* The rest is for slv_collective_create. */
     size_t bytes;  /**< of a block */
     slv_type type; /**< of an all-reduce's elements */
 
-    /** These must last until slv_collective_free or slv_finish, after a failure too. One that this
-     *  rank has no use for may be NULL. A broadcast or an all-reduce may use one for both. */
+    /** Both buffers must last until slv_collective_free or slv_finish, after a failure too. One
+     * that this rank has no use for may be NULL. A broadcast or an all-reduce may use one for both.
+     */
     const void *send;
-    void *receive;
-    bool on_gpu; /**< both are memory of this rank's GPU */
+    void *receive; /**< gets the result */
+    bool on_gpu;   /**< both are memory of this rank's GPU */
 
     /** How many threads of each rank take part in a barrier, or an all-reduce on the host. Each has
      *  a block of both buffers, and a handle from slv_collective_member. */

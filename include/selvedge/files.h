@@ -1,5 +1,6 @@
-/* Output, checkpoints, and starting values from files. docs/output.md and docs/restart.md give the
- * formats, and the flags that override what is set here. */
+/** @file
+ * Output, checkpoints, and starting values from files. docs/guides/output.md and
+ * docs/guides/restart.md give the flags that override what is set here. */
 #ifndef SELVEDGE_FILES_H
 #define SELVEDGE_FILES_H
 
@@ -7,7 +8,9 @@
 
 SLV_BEGIN_C
 
+/** The most variables that `fields` can list. */
 #define SLV_MAX_OUTPUT_FIELDS 32
+/** How many checkpoints stay, unless the program or a flag says otherwise. */
 #define SLV_DEFAULT_CHECKPOINTS_KEPT 3
 
 /** What slv_finish returns after a run that stopped early and left a checkpoint. */
@@ -15,8 +18,8 @@ SLV_BEGIN_C
 
 /** Something is due after each step that reaches a multiple of either. 0 is never. */
 typedef struct slv_interval {
-    int64_t steps;
-    double time; /**< simulated */
+    int64_t steps; /**< counted from the start */
+    double time;   /**< simulated */
 } slv_interval;
 
 /** What a run writes. With all of it zero and no flag, that is nothing. */
@@ -31,9 +34,10 @@ typedef struct slv_files_desc {
      *  neither at the start nor at the end. */
     bool output_from_step_one;
 
-    /** The default is each variable with a value. Each grid's go to a file of their own. */
-    slv_var *fields[SLV_MAX_OUTPUT_FIELDS + 1]; /**< the last stays NULL, or the run is refused */
-    bool no_fields;                             /**< writes only the history and checkpoints */
+    /** The default is each variable with a value. Each grid's go to a file of their own. The last
+     *  place stays NULL, or the run is refused. */
+    slv_var *fields[SLV_MAX_OUTPUT_FIELDS + 1];
+    bool no_fields; /**< writes only the history and checkpoints */
 
     /** Steps between the history's rows; 1 by default. If it is given, each row makes the host wait
      *  for the GPU. */

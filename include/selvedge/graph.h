@@ -1,4 +1,5 @@
-/* Task graphs. Their edges come from what the tasks declare. */
+/** @file
+ * Task graphs. Their edges come from what the tasks declare. */
 #ifndef SELVEDGE_GRAPH_H
 #define SELVEDGE_GRAPH_H
 
@@ -6,9 +7,12 @@
 
 SLV_BEGIN_C
 
+/** The default `max_passes` of a loop with `until`. */
 #define SLV_DEFAULT_MAX_PASSES 1000000
+/** The most that a loop's `history` may be. */
 #define SLV_MAX_HISTORY 1000
 
+/** When an inner loop ends. */
 typedef struct slv_repeat_desc {
     slv_scalar *until; /**< a reduction of the inner graph */
     double below;      /**< the loop ends after the first pass that leaves until <= below */

@@ -1,4 +1,5 @@
-/* Structured grids and their patches. */
+/** @file
+ * Structured grids and their patches. */
 #ifndef SELVEDGE_GRID_H
 #define SELVEDGE_GRID_H
 
@@ -6,31 +7,36 @@
 
 SLV_BEGIN_C
 
+/** The most cells along one axis. */
 #define SLV_MAX_CELLS_PER_AXIS 1000000000
 
+/** A grid of 1 to 3 axes. Only `cells` is required. */
 typedef struct slv_grid_desc {
     int cells[3]; /**< trailing zeros make a 2-D or 1-D grid */
 
-    /** Give at most one of these. The default patch is 16^3, 64^2 or 4096 cells. */
-    int patch[3];   /**< cells per patch; the last patch on an axis takes what is left */
-    int patches[3]; /**< patches per axis: patch p of P starts at cell floor(cells * p / P) */
+    /** Cells per patch; the last patch on an axis takes what is left. The default is 16^3, 64^2 or
+     *  4096 cells. */
+    int patch[3];
+    /** In place of `patch`, patches per axis: patch p of P starts at cell floor(cells * p / P). */
+    int patches[3];
 
-    bool periodic[3];
-    double lower[3];
-    double upper[3]; /**< the unit cube, if lower and upper are all zero */
+    bool periodic[3]; /**< an axis that is not has a wall at each end */
+    double lower[3];  /**< the coordinates of one corner */
+    double upper[3];  /**< of the opposite one; the unit cube, if both are all zero */
 } slv_grid_desc;
 
+/** What slv_grid_describe gives. */
 typedef struct slv_grid_info {
-    int dimensions;
-    int cells[3]; /**< 1 on the axes that the grid lacks, as is `patches` */
-    int patches[3];
-    int64_t cell_count;
-    int64_t patch_count;
-    bool periodic[3];
-    double lower[3];
-    double upper[3];
-    double spacing[3];
-    int levels; /**< 1 unless it has been adapted */
+    int dimensions;      /**< 1, 2 or 3 */
+    int cells[3];        /**< 1 on the axes that the grid lacks, as is `patches` */
+    int patches[3];      /**< along each axis */
+    int64_t cell_count;  /**< of the whole grid */
+    int64_t patch_count; /**< on all ranks */
+    bool periodic[3];    /**< as declared */
+    double lower[3];     /**< the coordinates of one corner */
+    double upper[3];     /**< and those of the opposite one */
+    double spacing[3];   /**< the width of a cell */
+    int levels;          /**< 1 unless it has been adapted */
 } slv_grid_info;
 
 /** Makes a grid and shares its patches among the ranks. It takes no memory until a graph runs. */

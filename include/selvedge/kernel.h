@@ -1,4 +1,5 @@
-/* Kernels: task bodies that say what happens at one point.
+/** @file
+ * Kernels: task bodies that say what happens at one point.
  *
  *     SLV_KERNEL(smooth, SLV_IN(double, u), SLV_OUT(double, next), SLV_MAX(change))
  *     {
@@ -10,9 +11,9 @@
  * the CPU and, as CUDA C++, for the GPU. Host code declares one as `extern const slv_kernel
  * smooth;` and lists a task's uses in the order of its arguments.
  *
- * On both devices, the functions of <math.h> and abs follow their arguments' types as they do in
+ * On both devices, the functions of math.h and abs follow their arguments' types as they do in
  * C++: sqrt of a float is a float, and abs of a double is a double. In fmin and fmax a NaN loses to
- * a number, and -0 is less than +0. docs/kernels.md says how to make kernels fast.
+ * a number, and -0 is less than +0. docs/guides/kernels.md says how to make kernels fast.
  */
 #ifndef SELVEDGE_KERNEL_H
 #define SELVEDGE_KERNEL_H
@@ -50,24 +51,30 @@
 /** A variable that is modified. `*name` holds its value at this point. */
 #define SLV_INOUT(type, name) (_INOUT, type, name, 1)
 
-/** The same for a variable with `n` components, which are `name[0]` to `name[n - 1]`. */
+/** An SLV_IN with `n` components, which are `name[0]` to `name[n - 1]`. */
 #define SLV_IN_N(type, name, n) (_IN, type, name, n)
+/** An SLV_OUT with `n` components. */
 #define SLV_OUT_N(type, name, n) (_OUT, type, name, n)
+/** An SLV_INOUT with `n` components. */
 #define SLV_INOUT_N(type, name, n) (_INOUT, type, name, n)
 
 /** An input that may lie on a finer or coarser grid. For point i of the task, `*name` is point
  *  ratio * i of a finer variable, and point i / ratio of a coarser one. Offsets and ghosts count
  *  the variable's own points from there, and a cell also reaches the finer cells under it. */
 #define SLV_IN_ACROSS(type, name) (_IN, type, name, -1)
+/** The same with `n` components. */
 #define SLV_IN_ACROSS_N(type, name, n) (_IN, type, name, -(n))
 
 /** A variable that is scattered into. `name` is an slv_target, for slv_add. */
 #define SLV_SCATTER(type, name) (_SCATTER, type, name, 1)
+/** The same with `n` components. */
 #define SLV_SCATTER_N(type, name, n) (_SCATTER, type, name, n)
 
-/** A reduction. Assign this point's term to the double `*name`, or leave it alone for none. */
+/** A sum. Assign this point's term to the double `*name`, or leave it alone for none. */
 #define SLV_SUM(name) (_TERM, double, name, SLV_REDUCE_SUM)
+/** The same for a minimum. */
 #define SLV_MIN(name) (_TERM, double, name, SLV_REDUCE_MIN)
+/** The same for a maximum. */
 #define SLV_MAX(name) (_TERM, double, name, SLV_REDUCE_MAX)
 
 /** A scalar that is read. `name` is a double. */
@@ -91,6 +98,7 @@
 
 /** An input `steps` points away along axis 0, 1 or 2. */
 #define SLV_ALONG(name, axis, steps) SLV_ALONG_N(name, axis, steps, 0)
+/** The same for one component. */
 #define SLV_ALONG_N(name, axis, steps, c) \
     SLV_AT_N(name, ((axis) == 0) * (steps), ((axis) == 1) * (steps), ((axis) == 2) * (steps), c)
 
@@ -103,22 +111,25 @@
     const type *const name SLV_MAY_IDLE_, const type *const name##_point_ SLV_MAY_IDLE_, \
         const slv_steps_across name##_steps_ SLV_MAY_IDLE_,                              \
         const slv_watch *const name##_watch_ SLV_MAY_IDLE_
+/** The argument for an SLV_IN_PARAMETER. */
 #define SLV_IN_ARGUMENT(name) name, name##_point_, name##_steps_, name##_watch_
 
-/** This point's global index, its coordinate, and the width of a cell, along an axis. These and
- *  the next two work only in a kernel's own body, so pass their values to a helper. */
+/** This point's global index along an axis. It and the next four are those of the point's level,
+ *  and work only in a kernel's own body, so pass their values to a helper. */
 #define SLV_INDEX(axis) ((axis) == 0 ? slv_i_ : (axis) == 1 ? slv_j_ : slv_k_)
+/** This point's coordinate. */
 #define SLV_POSITION(axis) slv_position(slv_geometry_, axis, SLV_INDEX(axis))
+/** The width of a cell. */
 #define SLV_SPACING(axis) (slv_geometry_->spacing[axis])
 
-/** 1 / SLV_SPACING without a division, and the cells between the walls. On a refined grid, all of
- *  these are those of the point's level. */
+/** 1 / SLV_SPACING, without a division. */
 #define SLV_PER_SPACING(axis) (slv_geometry_->per_spacing[axis])
+/** The number of cells between the walls. */
 #define SLV_CELLS(axis) (slv_geometry_->cells[axis])
 
-/** In the kernel of a wall across `axis`: the side that it is on, as -1 or 1, and how far beyond it
- *  this ghost lies, from 1. */
+/** In the kernel of a wall across `axis`: the side that it is on, as -1 or 1. */
 #define SLV_OUTWARD(axis) (SLV_INDEX(axis) < 0 ? -1 : 1)
+/** There too: how far beyond the wall this ghost lies, from 1. */
 #define SLV_DEPTH(axis)                     \
     (SLV_INDEX(axis) < 0 ? -SLV_INDEX(axis) \
                          : SLV_INDEX(axis) + 1 - SLV_CELLS(axis) - SLV_ON_WALL_(axis))
@@ -127,6 +138,7 @@
 /** There too: one of the wall's reads, at the point that is `n` further in than the grid's last.
  *  That takes n ghosts. */
 #define SLV_INSIDE(name, axis, n) SLV_INSIDE_N(name, axis, n, 0)
+/** The same for one component. */
 #define SLV_INSIDE_N(name, axis, n, c) \
     SLV_ALONG_N(name, axis, SLV_OUTWARD(axis) * (SLV_DEPTH(axis) - 1 + SLV_ON_WALL_(axis) - (n)), c)
 

@@ -1,5 +1,6 @@
-/* Tasks and transfers on single levels of a refined grid, for methods that go from level to level
- * in an order of their own, as multigrid does. docs/refinement.md has the rules. */
+/** @file
+ * Tasks and transfers on single levels of a refined grid, for methods that go from level to level
+ * in an order of their own, as multigrid does. docs/guides/refinement.md has the rules. */
 #ifndef SELVEDGE_LEVELS_H
 #define SELVEDGE_LEVELS_H
 
@@ -19,6 +20,7 @@ SLV_API slv_region slv_at_interface(int level);
  *  `coarser` that it lies in, or is 0 if that is NULL. */
 SLV_API slv_use slv_with_border(slv_use read, slv_var *coarser);
 
+/** What a transfer does. */
 typedef enum slv_transfer_kind {
     SLV_AVERAGE_DOWN, /**< covered points of `to`, on the level before, take the mean of `from` */
     SLV_ADD_COARSER,  /**< each cell of `to` grows by the cell of `from` on the level before */
@@ -29,14 +31,15 @@ typedef enum slv_transfer_kind {
     SLV_REFLUX
 } slv_transfer_kind;
 
+/** The argument of slv_graph_transfer. */
 typedef struct slv_transfer_desc {
-    const char *name;
-    slv_transfer_kind kind;
-    int level; /**< the finer of the two */
+    const char *name;       /**< for messages and the profile */
+    slv_transfer_kind kind; /**< SLV_AVERAGE_DOWN by default */
+    int level;              /**< the finer of the two */
 
     /** slv_reads_old or slv_reads_new, with no ghosts. Only SLV_REFLUX takes more than one. */
     slv_use from[3];
-    slv_var *to;
+    slv_var *to; /**< is modified */
 
     bool both_sides; /**< SLV_REFLUX changes the level's own cells at the interface too */
     bool internal;   /**< as for a task */
@@ -46,6 +49,7 @@ typedef struct slv_transfer_desc {
  */
 SLV_API slv_status slv_graph_transfer(slv_graph *graph, const slv_transfer_desc *desc);
 
+/** Adds tasks to the graph, for the levels that the grid may have. */
 typedef void slv_stage_function(slv_graph *graph, void *user);
 
 /** Calls `add`, which adds tasks that depend on the grid's levels. If the grid is adapted later,

@@ -1,4 +1,6 @@
-/* Particles, and the variables that have a value for each. docs/particles.md is their manual. */
+/** @file
+ * Particles, and the variables that have a value for each. docs/guides/particles.md is their
+ * manual. */
 #ifndef SELVEDGE_PARTICLES_H
 #define SELVEDGE_PARTICLES_H
 
@@ -9,8 +11,10 @@ SLV_BEGIN_C
 /** Of one set of particles, its own three included. */
 #define SLV_MAX_PARTICLE_VARS 64
 
+/** A set of particles on a grid. */
 typedef struct slv_particles slv_particles;
 
+/** The argument of slv_particles_create. */
 typedef struct slv_particles_desc {
     /** Required, and unique. It names files: at most 64 letters, digits, '_' and '-'. */
     const char *name;
@@ -26,10 +30,10 @@ typedef struct slv_particles_desc {
 
 /** On all ranks. `born` is the sum of the other three. */
 typedef struct slv_particles_info {
-    int64_t count;
-    int64_t born;
-    int64_t died;
-    int64_t escaped;
+    int64_t count;   /**< that there are now */
+    int64_t born;    /**< so far */
+    int64_t died;    /**< were removed since a task set "alive" to 0 */
+    int64_t escaped; /**< were removed beyond a wall */
 } slv_particles_info;
 
 /** Declares a set of particles. It is empty until a task with `births` has run, or
@@ -55,8 +59,8 @@ SLV_API slv_var *slv_particles_number(const slv_particles *particles);
 /** A variable's values for some particles, in its own type. Each particle's components follow each
  *  other. */
 typedef struct slv_particle_values {
-    slv_var *var;
-    const void *values;
+    slv_var *var;       /**< one of the set's */
+    const void *values; /**< `count` times its components */
 } slv_particle_values;
 
 /** Gives birth to `count` particles from this rank's arrays, which may be none, and sends each to

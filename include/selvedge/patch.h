@@ -1,4 +1,5 @@
-/* Patch functions: task bodies that run their own loops. */
+/** @file
+ * Patch functions: task bodies that run their own loops. */
 #ifndef SELVEDGE_PATCH_H
 #define SELVEDGE_PATCH_H
 
@@ -6,6 +7,7 @@
 
 SLV_BEGIN_C
 
+/** What a patch function is called with. */
 typedef struct slv_patch {
     slv_box box;   /**< the task's points in this patch; see slv_patch_box for when it is empty */
     slv_box cells; /**< all the patch's cells */
@@ -16,19 +18,19 @@ typedef struct slv_patch {
      *  For a GPU patch function all of these are in device memory. */
     const slv_view *views;
 
-    const slv_geometry *geometry;
-    void *user;
-    void *stream;                /**< a cudaStream_t, for a GPU patch function */
-    const struct slv_call *call; /**< the runtime's */
+    const slv_geometry *geometry; /**< for slv_position, and the spacing */
+    void *user;                   /**< the task's */
+    void *stream;                 /**< a cudaStream_t, for a GPU patch function */
+    const struct slv_call *call;  /**< the runtime's */
 
-    /** Of a function over particles: those of this call, by their places in the views, and the cell
-     *  that holds each. They all lie in `cells`, which is then a box of merged patches. */
+    /** Of a function over particles: how many this call has.
+     *  They all lie in `cells`, which is then a box of merged patches. */
     int particle_count;
-    const int64_t *particles;
-    const int (*particle_cells)[3];
+    const int64_t *particles;       /**< their places in the views, for SLV_PARTICLE */
+    const int (*particle_cells)[3]; /**< the cell that holds each */
 } slv_patch;
 
-/** Anything but SLV_OK ends the run on every rank. */
+/** A task's body that runs its own loops. Anything but SLV_OK ends the run on every rank. */
 typedef slv_status slv_patch_function(const slv_patch *patch);
 
 /** The element at point (i, j, k) of a view, to read or to assign. */

@@ -1,4 +1,5 @@
-/* The figures behind --profile. */
+/** @file
+ * The figures behind --profile. */
 #ifndef SELVEDGE_PROFILE_H
 #define SELVEDGE_PROFILE_H
 
@@ -6,36 +7,37 @@
 
 SLV_BEGIN_C
 
+/** The rows of the profile. */
 typedef enum slv_activity {
-    SLV_DOING_TASKS,
-    SLV_DOING_SCHEDULING,
-    SLV_DOING_HALOS, /**< copies within a rank and between levels, and boundary conditions */
-    SLV_DOING_PACKING,
-    SLV_DOING_MESSAGES, /**< starting them and waiting for them */
-    SLV_DOING_REDUCTIONS,
-    SLV_DOING_TRANSFERS, /**< between the host and the GPU */
-    SLV_DOING_LAUNCHES,
-    SLV_DOING_NOTHING,
+    SLV_DOING_TASKS,      /**< their bodies */
+    SLV_DOING_SCHEDULING, /**< finding the next piece of work */
+    SLV_DOING_HALOS,      /**< copies within a rank and between levels, and boundary conditions */
+    SLV_DOING_PACKING,    /**< and unpacking messages */
+    SLV_DOING_MESSAGES,   /**< starting them and waiting for them */
+    SLV_DOING_REDUCTIONS, /**< combining them, and waiting for the slowest rank */
+    SLV_DOING_TRANSFERS,  /**< between the host and the GPU */
+    SLV_DOING_LAUNCHES,   /**< enqueuing work, and the gaps between the GPU's kernels */
+    SLV_DOING_NOTHING,    /**< waiting for other workers */
 
     /* Between steps. Graphs that these run count as above. */
     SLV_DOING_REGRIDS,   /**< and compiling after them */
     SLV_DOING_BALANCING, /**< choosing the ranks' shares, and moving patches */
     SLV_DOING_COMPILING, /**< and allocating */
-    SLV_DOING_FILES,
-    SLV_DOING_CALLBACKS,
-    SLV_ACTIVITIES
+    SLV_DOING_FILES,     /**< output, the history and checkpoints */
+    SLV_DOING_CALLBACKS, /**< those of a run */
+    SLV_ACTIVITIES       /**< how many there are */
 } slv_activity;
 
 /** Seconds, over the ranks. */
 typedef struct slv_spread {
-    double min;
-    double mean;
-    double max;
+    double min;  /**< of the rank with least */
+    double mean; /**< of all */
+    double max;  /**< of the rank with most */
 } slv_spread;
 
 /** Tasks of one name count together. */
 typedef struct slv_task_profile {
-    const char *name;
+    const char *name;   /**< the task's */
     int64_t calls;      /**< of its body on all ranks: tiles, patches or launches */
     slv_spread seconds; /**< the mean over a rank's workers, plus the GPU's own time */
 
@@ -45,17 +47,18 @@ typedef struct slv_task_profile {
     const slv_speculation *speculation; /**< NULL unless it scatters */
 } slv_task_profile;
 
+/** What slv_profile_get gives. */
 typedef struct slv_profile {
     slv_spread wall;                  /**< spent in slv_run, slv_run_once and regrids */
     slv_spread parts[SLV_ACTIVITIES]; /**< on each rank, they add up to its wall time */
     slv_spread critical_path;         /**< the longest chain of dependent work within a rank */
 
     const slv_task_profile *tasks; /**< valid until the next call */
-    int task_count;
+    int task_count;                /**< the length of `tasks` */
 
-    int64_t messages; /**< halo messages that all ranks sent */
-    int64_t message_bytes;
-    int64_t pool_bytes; /**< of message buffers, on the rank that has most */
+    int64_t messages;      /**< halo messages that all ranks sent */
+    int64_t message_bytes; /**< in those */
+    int64_t pool_bytes;    /**< of message buffers, on the rank that has most */
 
     slv_activity largest_loss; /**< the largest part that is not the tasks */
     const char *advice;        /**< what to try about it */

@@ -1,4 +1,5 @@
-/* A report of the program's own, such as a summary, under the rules that --trace and --graph keep:
+/** @file
+ * A report of the program's own, such as a summary, under the rules that --trace and --graph keep:
  * it replaces only an earlier report of its kind, and not even that if the run was refused. */
 #ifndef SELVEDGE_REPORT_H
 #define SELVEDGE_REPORT_H
@@ -8,8 +9,9 @@
 
 SLV_BEGIN_C
 
+/** A file that the program writes, and how to know an earlier one. */
 typedef struct slv_report_desc {
-    const char *path;
+    const char *path; /**< of the file */
     const char *flag; /**< that gave the path, such as "--summary"; messages begin with it */
 
     /** How each report of this kind begins, within 256 bytes. It is a shell pattern, in which *

@@ -1,4 +1,5 @@
-/* Running graphs: once, or step after step. */
+/** @file
+ * Running graphs: once, or step after step. */
 #ifndef SELVEDGE_RUN_H
 #define SELVEDGE_RUN_H
 
@@ -13,14 +14,14 @@ SLV_BEGIN_C
 /** How long each step is. The rules apply in this order, and a limit of 0 is no limit.
  *  With neither `value` nor `from`, time stands still. */
 typedef struct slv_dt_rule {
-    double value;
-    slv_scalar *from;  /**< in place of `value`: a scalar, as the last step or `init` left it */
-    double factor;     /**< multiplies either; 1 by default */
-    double max_growth; /**< at most (1 + max_growth) times the step before, had that not landed */
-    double min;        /**< raised to this */
-    double max;        /**< cut to this */
-    double early_max;  /**< cut to this while the time is at most early_until */
-    double early_until;
+    double value;       /**< a fixed length */
+    slv_scalar *from;   /**< in place of `value`: a scalar, as the last step or `init` left it */
+    double factor;      /**< multiplies either; 1 by default */
+    double max_growth;  /**< at most (1 + max_growth) times the step before, had that not landed */
+    double min;         /**< raised to this */
+    double max;         /**< cut to this */
+    double early_max;   /**< cut to this while the time is at most early_until */
+    double early_until; /**< a simulated time */
 
     /** Cut so as not to pass end_time. If that would leave a last step of under a thousandth of
      * this one, the two share what is left. */
@@ -31,6 +32,7 @@ typedef struct slv_dt_rule {
     bool strict_end;
 } slv_dt_rule;
 
+/** The most patches of a grid that is balanced. */
 #define SLV_MAX_BALANCED_PATCHES (1 << 22)
 
 /** Moves patches between the ranks when that should save time. Either field turns it on. */
@@ -42,24 +44,26 @@ typedef struct slv_balance_desc {
     slv_var *costs;
 } slv_balance_desc;
 
+/** Why a run ended. */
 typedef enum slv_stop_reason {
-    SLV_NOT_STOPPED,
-    SLV_STOP_CONVERGED,
-    SLV_STOP_END_TIME,
-    SLV_STOP_MAX_STEPS,
-    SLV_STOP_WALL_TIME,
-    SLV_STOP_SIGNAL,
-    SLV_STOP_FAILED
+    SLV_NOT_STOPPED,    /**< it goes on, as a callback sees it */
+    SLV_STOP_CONVERGED, /**< `until` fell to `below` */
+    SLV_STOP_END_TIME,  /**< it reached `end_time` */
+    SLV_STOP_MAX_STEPS, /**< it made `max_steps` */
+    SLV_STOP_WALL_TIME, /**< `max_seconds` or --max-wall-time passed */
+    SLV_STOP_SIGNAL,    /**< SIGUSR1 or SIGTERM came */
+    SLV_STOP_FAILED     /**< see slv_failure */
 } slv_stop_reason;
 
+/** What a run has done. */
 typedef struct slv_run_result {
-    int64_t steps;      /**< of this run, those before a restart included */
-    int64_t first_step; /**< the step that a restart went on from, or 0 */
-    double time;
-    slv_stop_reason stop_reason;
-    double seconds;         /**< wall time in the steps, without `init`, callbacks and files */
-    double compile_seconds; /**< wall time to build the plans, that of `init` included */
-    const char *folder;     /**< where its files are, or NULL; it lives until slv_finish */
+    int64_t steps;               /**< of this run, those before a restart included */
+    int64_t first_step;          /**< the step that a restart went on from, or 0 */
+    double time;                 /**< simulated */
+    slv_stop_reason stop_reason; /**< why it ended */
+    double seconds;              /**< wall time in the steps, without `init`, callbacks and files */
+    double compile_seconds;      /**< wall time to build the plans, that of `init` included */
+    const char *folder;          /**< where its files are, or NULL; it lives until slv_finish */
 
     int64_t regrids;       /**< of an adapted grid, whether or not its patches changed */
     double regrid_seconds; /**< the part of `seconds` in them, and in compiling after them */
@@ -69,7 +73,7 @@ typedef struct slv_run_result {
 
     /** The descriptor's, with the flags applied. */
     slv_files_desc files;
-    double max_seconds;
+    double max_seconds; /**< likewise */
 
     /** It was cut short, and --restart goes on from its checkpoint. Later calls of slv_run make no
      *  steps and return SLV_STOPPED, and slv_finish returns SLV_EXIT_RESTARTABLE. */
@@ -84,19 +88,19 @@ typedef slv_status slv_step_callback(const slv_run_result *so_far, void *user);
 typedef struct slv_run_desc {
     slv_graph *init; /**< is run once, before the first step; a restart skips it */
 
-    int64_t max_steps;
+    int64_t max_steps;  /**< counted from the start, before any restart */
     double end_time;    /**< no step starts at or after this time */
     slv_scalar *until;  /**< a reduction of the graph */
     double below;       /**< the run ends after the first step that leaves until <= below */
     double max_seconds; /**< of wall time; a run that writes files then stops early */
 
-    slv_dt_rule dt;
-    slv_files_desc files;
-    slv_balance_desc balance;
+    slv_dt_rule dt;           /**< the length of each step */
+    slv_files_desc files;     /**< output and checkpoints */
+    slv_balance_desc balance; /**< off by default */
 
-    slv_step_callback *callback;
+    slv_step_callback *callback; /**< is called between steps */
     int64_t callback_every; /**< steps; 1 by default. Each call makes the host wait for the GPU */
-    void *user;
+    void *user;             /**< for the callback */
 
     /** Shows progress and the time left on standard output: a bar on a terminal, and otherwise
      *  a line every ten seconds. */

@@ -1,4 +1,5 @@
-/* Scatter updates: many points, on many threads, add into the same elements.
+/** @file
+ * Scatter updates: many points, on many threads, add into the same elements.
  *
  *     SLV_KERNEL(deposit, SLV_IN(double, mass), SLV_SCATTER(double, density))
  *     {
@@ -8,7 +9,7 @@
  *
  * The runtime keeps the updates apart as --scatter says, and sums those in a halo back to its
  * owner. On a refined grid it also hands those that cross a level's edge to the other level.
- * docs/scatter.md has the rules.
+ * docs/guides/scatter.md has the rules.
  */
 #ifndef SELVEDGE_SCATTER_H
 #define SELVEDGE_SCATTER_H
@@ -34,9 +35,11 @@ SLV_END_C
 
 /** What a body adds into. Pass it by value. */
 typedef struct slv_target {
+    /** @cond */
     void *data;
     slv_scatter *scatter;
     int type; /* an slv_type if the compiler knows it, or else -1 */
+    /** @endcond */
 } slv_target;
 
 /** The target behind a patch function's view. A kernel's SLV_SCATTER argument is one already. */
@@ -56,6 +59,7 @@ SLV_FUNCTION void slv_add_n(slv_target target, int i, int j, int k, int componen
                  term);
 }
 
+/** The same for a variable of one component. */
 SLV_FUNCTION void slv_add(slv_target target, int i, int j, int k, double term)
 {
     slv_add_n(target, i, j, k, 0, term);

@@ -1,4 +1,5 @@
-/* Solving a u - div(b grad u) = f as a stage of a graph. docs/solvers.md has the method. */
+/** @file
+ * Solving a u - div(b grad u) = f as a stage of a graph. docs/guides/solvers.md has the method. */
 #ifndef SELVEDGE_SOLVE_H
 #define SELVEDGE_SOLVE_H
 
@@ -6,12 +7,17 @@
 
 SLV_BEGIN_C
 
+/** The default `tolerance`. */
 #define SLV_DEFAULT_TOLERANCE 1e-8
+/** The least `tolerance` that may be given. */
 #define SLV_LEAST_TOLERANCE 1e-15
+/** The default `max_iterations`. */
 #define SLV_DEFAULT_MAX_ITERATIONS 10000
 
+/** A solve in a graph, which keeps the results of its latest run. */
 typedef struct slv_solver slv_solver;
 
+/** How a solve iterates. */
 typedef enum slv_solve_method {
     SLV_MULTIGRID_CG, /**< conjugate gradients, with a V-cycle as the preconditioner */
     SLV_MULTIGRID,    /**< V-cycles alone */
@@ -20,8 +26,8 @@ typedef enum slv_solve_method {
 
 /** a: a `value` alone, or else the product of the other parts that are given. */
 typedef struct slv_coefficient {
-    double value;
-    slv_scalar *scalar;
+    double value;         /**< a constant */
+    slv_scalar *scalar;   /**< a factor that may change from step to step */
     slv_use field;        /**< slv_reads_old or slv_reads_new, with no ghosts */
     const double *factor; /**< see slv_diffusivity */
 } slv_coefficient;
@@ -54,7 +60,7 @@ typedef struct slv_solve_desc {
      *  the walls add up to 0. This takes any excess from f evenly, where it would be a failure. */
     bool remove_mean;
 
-    slv_solve_method method;
+    slv_solve_method method; /**< SLV_MULTIGRID_CG by default */
 
     /** The residual's norm over that of a zero guess. A solve also cuts the residual of its own
      *  guess by 100 times this, so that a small change to a large solution is not lost. */
@@ -69,7 +75,7 @@ typedef struct slv_solve_desc {
 
 /** Of the latest solve. */
 typedef struct slv_solve_result {
-    int64_t iterations;
+    int64_t iterations;     /**< 0 if the guess was good enough */
     int64_t all_iterations; /**< of every solve so far */
 
     /** Relative, and worked out afresh from the solution. It is far above the tolerance only if
@@ -81,6 +87,7 @@ typedef struct slv_solve_result {
  *  first: their values may change later, but not their kinds or coefficients. */
 SLV_API slv_solver *slv_graph_solve(slv_graph *graph, const slv_solve_desc *desc);
 
+/** The iterations and the residual of the latest solve. */
 SLV_API slv_solve_result slv_solver_result(const slv_solver *solver);
 
 /** The result's `residual`, for tasks to read and runs to stop on. */

@@ -1,32 +1,36 @@
-/* What --profile finds out about a task that scatters. */
+/** @file
+ * What --profile finds out about a task that scatters. */
 #ifndef SELVEDGE_SPECULATION_H
 #define SELVEDGE_SPECULATION_H
 
 #include <selvedge/core.h>
 
+/** How many contended points are reported. */
 #define SLV_HOT_SPOTS 3
 
+/** What a part of a task took. */
 typedef struct slv_cost {
     double seconds; /**< a part of the task's mean */
 
     /** On all the CPU's workers, in user mode. NaN if they could not be counted. */
     double cycles;
-    double cache_misses;
+    double cache_misses; /**< likewise */
 } slv_cost;
 
+/** A point at which updates met. */
 typedef struct slv_hot_spot {
-    char variable[64];
-    int point[3];
+    char variable[64]; /**< its name */
+    int point[3];      /**< its global indices */
     int64_t conflicts; /**< at least this many; 0 if the entry is unused */
 } slv_hot_spot;
 
 /** Counts are over all ranks, and leave out the GPU. */
 typedef struct slv_speculation {
     const char *strategy; /**< the choice of --scatter that ran the most passes */
-    int64_t updates;
+    int64_t updates;      /**< that the body made */
     int64_t conflicts; /**< aborts, waits for a lock, and atomic updates that had to be repeated */
-    int64_t commits;
-    int64_t aborts;
+    int64_t commits;   /**< of transactions */
+    int64_t aborts;    /**< attempts that found a lock taken */
     int64_t fallbacks; /**< transactions that gave up, and waited for their locks */
 
     slv_cost successful;         /**< attempts that committed */

@@ -1,4 +1,5 @@
-/* Declaring a task: its body, what it uses, and where it runs. */
+/** @file
+ * Declaring a task: its body, what it uses, and where it runs. */
 #ifndef SELVEDGE_TASK_H
 #define SELVEDGE_TASK_H
 
@@ -8,9 +9,12 @@
 
 SLV_BEGIN_C
 
+/** The most uses of a task. */
 #define SLV_MAX_USES 32
+/** The widest reach of a read or a scatter, in points. */
 #define SLV_MAX_GHOSTS 64
 
+/** @cond */
 typedef enum slv_access {
     SLV_UNUSED,
     SLV_READS_OLD,
@@ -21,9 +25,11 @@ typedef enum slv_access {
     SLV_REDUCES,
     SLV_READS_CONSTANT
 } slv_access;
+/** @endcond */
 
 /** One argument of a task's body. Make it with the functions below. Uses are numbered from 0. */
 typedef struct slv_use {
+    /** @cond */
     slv_access access;
     slv_var *var;
     slv_scalar *scalar;
@@ -37,6 +43,7 @@ typedef struct slv_use {
     bool padding_is_zero; /* in the runtime's copy of a constant, which may have none */
     bool own_border;
     slv_var *border;
+    /** @endcond */
 } slv_use;
 
 /** Reads the variable as it was before this pass of the graph, up to `ghosts` points away along
@@ -78,6 +85,7 @@ SLV_API slv_use slv_reads_old_scalar(slv_scalar *scalar);
  *  kernel declares. */
 SLV_API slv_use slv_constant(const void *data, size_t size);
 
+/** @cond */
 static inline slv_use slv_with_number_(slv_use constant, slv_number number)
 {
     constant.constant_number = number;
@@ -95,20 +103,23 @@ extern "C++" template <typename Type> slv_use slv_constant(const Type *data, siz
     slv_with_number_(slv_constant(__VA_ARGS__), \
                      SLV_NUMBER_BEHIND_(__builtin_choose_expr(1, __VA_ARGS__)))
 #endif
+/** @endcond */
 
+/** The walls of a grid. */
 typedef enum slv_side {
-    SLV_X_LOW,
-    SLV_X_HIGH,
-    SLV_Y_LOW,
-    SLV_Y_HIGH,
-    SLV_Z_LOW,
-    SLV_Z_HIGH,
+    SLV_X_LOW,     /**< x- */
+    SLV_X_HIGH,    /**< x+ */
+    SLV_Y_LOW,     /**< y- */
+    SLV_Y_HIGH,    /**< y+ */
+    SLV_Z_LOW,     /**< z- */
+    SLV_Z_HIGH,    /**< z+ */
     SLV_EVERY_WALL /**< for slv_var_set_wall */
 } slv_side;
 
 /** "x-" to "z+", or else "all". */
 SLV_API const char *slv_side_name(slv_side side);
 
+/** @cond */
 typedef enum slv_region_kind {
     SLV_EVERYWHERE,
     SLV_INTERIOR,
@@ -116,15 +127,18 @@ typedef enum slv_region_kind {
     SLV_IN_BOX,
     SLV_AT_INTERFACE
 } slv_region_kind;
+/** @endcond */
 
 /** The points that a task covers. Make it with the functions below. */
 typedef struct slv_region {
+    /** @cond */
     slv_region_kind kind;
     int layers[3]; /**< per axis */
     slv_side side;
     slv_box box;
     bool one_level; /**< see slv_on_level */
     int level;
+    /** @endcond */
 } slv_region;
 
 /** All but the `layers` points nearest each wall. A periodic axis has no walls. */
@@ -142,14 +156,14 @@ SLV_API slv_region slv_in_box(slv_box box);
 typedef struct slv_task_desc {
     const char *name; /**< the kernel's by default */
 
-    const slv_kernel *kernel;
+    const slv_kernel *kernel;         /**< runs on either device */
     slv_patch_function *function;     /**< called on worker threads, for many patches at once */
     slv_patch_function *gpu_function; /**< gets device memory, and enqueues on patch->stream */
     void *user;                       /**< for the patch functions */
 
     /** In the order of the body's arguments. The last place is there to notice one too many. */
     slv_use uses[SLV_MAX_USES + 1];
-    slv_region region;
+    slv_region region; /**< all the points by default */
 
     /** For an SLV_PARTICLE_KERNEL: a read of a scalar, or of an int on cells or on particles. That
      *  many particles are born in all, in each cell or of each parent, and the kernel runs over

@@ -1,4 +1,6 @@
-/* Boundary conditions: what a task finds when it reads past a wall. docs/walls.md has examples. */
+/** @file
+ * Boundary conditions: what a task finds when it reads past a wall. docs/guides/walls.md has
+ * examples. */
 #ifndef SELVEDGE_WALL_H
 #define SELVEDGE_WALL_H
 
@@ -6,6 +8,7 @@
 
 SLV_BEGIN_C
 
+/** The most `uses` of a wall's kernel. */
 #define SLV_MAX_WALL_USES 6
 
 /** Each ghost is made from its mirror image in the wall. Walls are applied along x, then y, then
@@ -37,10 +40,11 @@ typedef enum slv_wall_kind {
     SLV_SYMMETRY
 } slv_wall_kind;
 
+/** The condition on a wall. */
 typedef struct slv_wall_desc {
-    slv_wall_kind kind;
-    double value; /**< for every component */
-    const slv_kernel *kernel;
+    slv_wall_kind kind;       /**< says which of the other fields count */
+    double value;             /**< for every component */
+    const slv_kernel *kernel; /**< of SLV_WALL_KERNEL */
 
     /** Constants, scalars as they were before the pass, and reads of variables with the grid and
      *  centering of this one, which may be among them. Such a read lies at the mirror image. It

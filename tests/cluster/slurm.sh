@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs the job scripts of docs/cluster.md under a Slurm of one node, in a network namespace of its
-# own. It needs root, two cores, and Debian's slurmctld, slurmd and slurm-client.
+# Runs the job scripts of docs/guides/cluster.md under a Slurm of one host, in a network namespace
+# of its own. It needs root, two cores, and Debian's slurmctld, slurmd and slurm-client.
 [ -n "${HAS_OWN_NETWORK:-}" ] || HAS_OWN_NETWORK=1 exec unshare --net --uts "$0" "$@"
 # shellcheck source=tests/cluster/common.sh
 . "$(dirname "$0")/common.sh"
@@ -58,7 +58,7 @@ is_in_state() {
 }
 
 awk '/^#!\/bin\/bash/ { file = "job" ++count ".sh" } /^```/ { file = "" } file { print >file }' \
-    "$source_folder/docs/cluster.md"
+    "$source_folder/docs/guides/cluster.md"
 sed -Ei 's/--nodes=4 --ntasks-per-node=4 --cpus-per-task=[0-9]+/--nodes=1 --ntasks-per-node=2 --cpus-per-task=1/
     s/ --gpus-per-node=4| --device gpu//
     s/--time=12:00:00 --signal=USR1@300/--time=1:00 --signal=USR1@59/

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The library exports just the functions that the headers declare, and none that was released has
-# gone. docs/api.md names each of them and each public macro.
+# gone. The manual names no other.
 # shellcheck source=tests/package/common.sh
 . "$(dirname "$0")/common.sh"
 
@@ -21,13 +21,6 @@ recorded=$SOURCE/tests/package/symbols.txt
     fail "the above are no longer exported, which breaks users' programs"
 ! sort "$recorded" | comm -13 - exported | grep . || fail "add the above to $recorded"
 
-{
-    cat declared
-    declared_as SLV_FUNCTION
-    sed -nE 's/^#define (SLV_\w*[A-Z0-9])\b.*/\1/p' "${headers[@]}"
-} | sort -u >public
-grep -oE '\b(slv|SLV)_\w+' "$SOURCE/docs/api.md" | sort -u >documented
-! comm -23 public documented | grep . || fail "docs/api.md does not name the above"
-
-grep -ohE '\b(slv|SLV)_\w+' "${headers[@]}" | sort -u >known
-! grep '^slv_' documented | comm -23 - known | grep . || fail "docs/api.md names the above, in vain"
+grep -ohE '\bslv_\w+' "${headers[@]}" | sort -u >known
+grep -ohE '\bslv_\w+' "$SOURCE"/README.md "$SOURCE"/docs/{start,guides,reference}/*.md | sort -u >named
+! comm -23 named known | grep . || fail "the manual names the above, and no public header does"

@@ -23,5 +23,5 @@ while IFS= read -r line; do
         checked=$((checked + 1))
     fi
     previous=$line
-done <"$SOURCE/docs/tutorial.md"
+done <"$SOURCE/docs/start/tutorial.md"
 ((checked > 0)) || fail "the tutorial has no listing"

@@ -189,7 +189,7 @@ static slv_graph *graph_depositing(slv_particles *set, slv_var *density)
     return graph;
 }
 
-/* The figures are those of docs/scatter.md. */
+/* The figures are those of docs/guides/scatter.md. */
 static void uniform_particles_leave_the_documented_mark(void)
 {
     static const double expected[][6] = {{1, 1, 15.0 / 16, 15.0 / 16, 1, 9.0 / 8},

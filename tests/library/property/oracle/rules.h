@@ -1,4 +1,4 @@
-/* What docs/refinement.md concludes from a graph's declarations. */
+/* What docs/guides/refinement.md concludes from a graph's declarations. */
 #ifndef TESTS_PROPERTY_ORACLE_RULES_H
 #define TESTS_PROPERTY_ORACLE_RULES_H
 
