@@ -43,6 +43,7 @@ stage_tidy() {
     # With its usual budget, the analyser takes half a minute on one file of kernels.
     tidy+=(--extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=5000})
     tidy+=(--extra-arg=-UNDEBUG) # assertions tell it the invariants
+    tidy+=(--extra-arg=-DSLV_COMPACT_LOOPS_) # tests/library/kernels.c has the other loops
     configure . "$out/tidy" -DSELVEDGE_BENCH=ON -DCMAKE_C_COMPILER=clang
     sed -nE 's/^ *"file": "(.*\.(c|cpp))",?$/\1/p' "$out/tidy/compile_commands.json" |
         sort -u >"$out/tidy/files"

@@ -30,7 +30,7 @@ function(selvedge_add_kernels target)
     get_property(options ${source} PROPERTY COMPILE_OPTIONS)
     if(NOT options MATCHES capture-tracking)
       set_property(${source} APPEND PROPERTY COMPILE_OPTIONS
-        ${SELVEDGE_KERNEL_FLAGS} ${SELVEDGE_CPU_FLAGS} $<$<NOT:$<CONFIG:Debug>>:-O3>
+        ${SELVEDGE_KERNEL_FLAGS} ${SELVEDGE_CPU_FLAGS} $<IF:$<CONFIG:Debug>,-DSLV_COMPACT_LOOPS_,-O3>
         $<${clang}:-Wno-pass-failed> $<${gcc}:--param=max-tree-if-conversion-phi-args=16>
         $<${clang_14}:-mllvm> $<${clang_14}:-capture-tracking-max-uses-to-explore=500>
         -Wfatal-errors) # or a misspelt type is an error in each copy of the loop

@@ -1,3 +1,6 @@
+/* So that the sanitizers and the linter see the loops of a release build too. */
+#undef SLV_COMPACT_LOOPS_
+
 #include "kernels.h"
 
 #include <selvedge/kernel.h>
