@@ -59,6 +59,7 @@ struct slv_runtime {
 
     double started_at; /* by slv_seconds */
     bool catches_signals;
+    atomic_bool interrupted; /* see slv_interrupt */
     bool restarted;
     slv_stop_reason stopped_early;
     bool stop_overdue;           /* a signal or the time limit came as a run ended by itself */
@@ -68,8 +69,10 @@ struct slv_runtime {
     slv_scalar *scalars;
     slv_graph *graphs;
     struct slv_particles *particles;
-    int subjects;     /* variables and scalars, which are numbered together */
-    uint64_t kernels; /* that tasks and walls have been given */
+    struct slv_diagnostic *diagnostics; /* the oldest first */
+    struct slv_changes *changes;        /* NULL until slv_var_blocks is first asked to write */
+    int subjects;                       /* variables and scalars, which are numbered together */
+    uint64_t kernels;                   /* that tasks and walls have been given */
     uint64_t runs;
     int run_depth;         /* a callback may run graphs too */
     bool stepping;         /* a call of slv_run is past its `init`, so what changes now is state */

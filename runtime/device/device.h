@@ -26,6 +26,7 @@ enum {
 typedef struct slv_device slv_device;
 typedef struct slv_event slv_event;
 typedef struct slv_recording slv_recording;
+typedef struct slv_bin_job slv_bin_job;
 
 /* Merges partial results, in an order that is the same every time. */
 typedef struct slv_fold {
@@ -194,6 +195,7 @@ typedef struct slv_device_calls {
                  const int *halted);
     void (*fold)(slv_device *device, int queue, const slv_folds *folds);
     void (*particles)(slv_device *device, int queue, const slv_particle_job *job);
+    void (*fill_bins)(slv_device *device, int queue, const slv_bin_job *job);
     void (*copy_bytes)(slv_device *device, int queue, void *to, const void *from, size_t bytes);
 
     /* Sets `mpi_aware`. NULL if that is known from the start. */

@@ -299,7 +299,7 @@ static const slv_var *unsaved_variable(const slv_problem *problem, const slv_gra
     for (const slv_task *task = graph->first; task; task = task->next) {
         for (int n = 0; n < task->use_count; n++) {
             const slv_var *var = task->desc.uses[n].var;
-            if (var && var->has_value && var->evolved && !is_saved(problem, var))
+            if (var && !var->temporary && var->has_value && var->evolved && !is_saved(problem, var))
                 return var;
         }
     }

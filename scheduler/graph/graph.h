@@ -66,6 +66,9 @@ struct slv_graph {
     const struct slv_declared_stage *open_stage; /* that is adding tasks now */
     slv_conservation *conservations;
 
+    /* Temporaries whose values are to outlast a pass, for the output. */
+    SLV_LIST(slv_var *) saved;
+
     int64_t passes;
     int64_t rejections;
     int64_t reviews;          /* of --protect and --skew-steps: one for each run */

@@ -97,6 +97,14 @@ static bool *find_locals(slv_compiler *c, slv_ops body)
     return is_local;
 }
 
+bool slv_is_saved(const slv_compiler *c, const slv_var *var)
+{
+    SLV_FOR_EACH (saved, c->graph->saved)
+        if (*saved == var || *saved == var->base)
+            return true;
+    return false;
+}
+
 void slv_summarise_loop(slv_compiler *c, slv_op *loop)
 {
     const slv_repeat_desc *repeat = loop->loop->repeat;

@@ -19,4 +19,7 @@ void slv_summarise_loop(slv_compiler *c, slv_op *loop);
 /* Refuses two tasks that compute the same points, and a read of new values that none makes. */
 void slv_check_producers(slv_compiler *c, const slv_graph *graph, slv_ops ops);
 
+/* Whether it is a temporary, of any level, whose values are to outlast the pass. */
+bool slv_is_saved(const slv_compiler *c, const slv_var *var);
+
 #endif

@@ -264,7 +264,8 @@ static void begin_lasting_life(scope *s, life *it)
 
 static void begin_local_life(scope *s, life *it, slv_where where)
 {
-    it->old_slot = it->new_slot = take_slot(s->all, it->var);
+    const bool saved = !s->outer && slv_is_saved(s->c, it->var);
+    it->old_slot = it->new_slot = saved ? slv_home_slot(s->c, it->var) : take_slot(s->all, it->var);
     it->discardable = true;
     if (it->uncomputed.count == 0)
         return;
@@ -436,7 +437,7 @@ static void bind_op(scope *s, slv_op *op)
         bind_task(s, op);
     SLV_FOR_EACH (effect, op->effects) {
         life *it = &s->lives[effect->subject];
-        if (it->local && it->last_user == op) {
+        if (it->local && it->last_user == op && it->new_slot->owned) {
             give_back(s->all, it->new_slot, s->all->depths[effect->subject].used);
             it->last_user = NULL;
         }

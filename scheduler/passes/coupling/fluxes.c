@@ -2,6 +2,7 @@
 
 #include "datawarehouse/mesh/family.h"
 #include "datawarehouse/use.h"
+#include "scheduler/ir/effects.h"
 #include "scheduler/ir/interpolation.h"
 
 static void require_written(const slv_coupling *it, const slv_flux_desc *flux, const slv_var *var)
@@ -56,7 +57,7 @@ bool slv_is_only_for_interfaces(const slv_coupling *it, const slv_op *op)
         if (use->access == SLV_REDUCES)
             return false;
         if (slv_use_changes(use) &&
-            (use->access != SLV_COMPUTES || !use->var->temporary ||
+            (use->access != SLV_COMPUTES || !use->var->temporary || slv_is_saved(it->c, use->var) ||
              slv_usage_of(it, use->var)->is_read || !slv_is_flux(it->graph, use->var)))
             return false;
     }

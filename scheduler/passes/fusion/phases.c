@@ -201,7 +201,7 @@ static void add_leader(sorter *s, slv_component *whole, slv_phased_op *leader)
 static bool must_store(const sorter *s, const slv_effect *write, int phase)
 {
     return !s->list->is_local[write->subject] || s->futures[write->subject].last_phase < phase ||
-           slv_feeds_register(s->list, write->var);
+           slv_feeds_register(s->list, write->var) || slv_is_saved(s->list->c, write->var);
 }
 
 /* Such a task runs on other points of a level than its blocks'. */

@@ -136,6 +136,8 @@ static bool may_gain(const slv_fusible *body, const slv_loop *loop, bool is_forc
     if (!c->rt->device || c->hierarchy || body->ops.count == 0 || body->ops.count > MOST_TASKS ||
         !can_be_unrolled(body) || !(is_forced || is_bound_by_memory(body)))
         return false;
+    if (loop->graph->saved.count > 0) /* the groups would not store those */
+        return false;
     if (c->program->protects &&
         (c->rt->options.protect == SLV_PROTECT_FULL || !reads_all_as_old(body)))
         return false;
