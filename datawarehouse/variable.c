@@ -4,6 +4,7 @@
 
 #include <search.h>
 #include <selvedge/particles.h>
+#include <stdio.h>
 #include <string.h>
 
 const char *slv_type_name(slv_type type)
@@ -29,7 +30,55 @@ static int compare_names(const void *one, const void *other)
     return strcmp(one, other);
 }
 
-static slv_status check_var(slv_grid *grid, const slv_var_desc *desc)
+/* Counts no further than one past the limit. */
+static int count_names(slv_runtime *rt, const slv_var_desc *desc)
+{
+    const char *const *names = desc->component_names;
+    int count = 0;
+    for (; count <= SLV_MAX_COMPONENTS && names[count]; count++) {
+        if (!names[count][0])
+            slv_fail(rt, SLV_BAD_INPUT, "variable \"%s\": the name of component %d is empty",
+                     desc->name, count);
+        for (int earlier = 0; earlier < count; earlier++)
+            if (strcmp(names[earlier], names[count]) == 0)
+                slv_fail(rt, SLV_BAD_INPUT,
+                         "variable \"%s\": components %d and %d are both named \"%s\"", desc->name,
+                         earlier, count, names[count]);
+    }
+    return count;
+}
+
+bool slv_resolve_components(slv_runtime *rt, slv_var_desc *desc)
+{
+    const int named = desc->component_names ? count_names(rt, desc) : 1;
+    desc->components = desc->components ? desc->components : named;
+    if (desc->components < 1 || desc->components > SLV_MAX_COMPONENTS)
+        slv_fail(rt, SLV_BAD_INPUT, "variable \"%s\": %d components; it takes 1 to %d", desc->name,
+                 desc->components, SLV_MAX_COMPONENTS);
+    if (desc->component_names && named != desc->components)
+        slv_fail(rt, SLV_BAD_INPUT, "variable \"%s\" has %d components, but names for %d",
+                 desc->name, desc->components, named);
+    if (desc->component_names && !slv_failure(rt)) {
+        const char **copies = (const char **)slv_adopt(rt, (named + 1U) * sizeof(char *), NULL);
+        for (int n = 0; copies && n < named; n++)
+            copies[n] = slv_adopt_text(rt, desc->component_names[n]);
+        desc->component_names = copies;
+    }
+    return !slv_failure(rt);
+}
+
+slv_component_text slv_component_label(const slv_var *var, int component)
+{
+    slv_component_text made;
+    if (var->component_names)
+        snprintf(made.text, sizeof made.text, "%s[%s]", var->name, var->component_names[component]);
+    else
+        snprintf(made.text, sizeof made.text, var->components > 1 ? "%s[%d]" : "%s", var->name,
+                 component);
+    return made;
+}
+
+static slv_status resolve_var(slv_grid *grid, slv_var_desc *desc)
 {
     slv_runtime *rt = grid->rt;
     const int dimensions = grid->info.dimensions;
@@ -41,13 +90,12 @@ static slv_status check_var(slv_grid *grid, const slv_var_desc *desc)
     if (desc->centering <= SLV_FACE_Z && (int)desc->centering - SLV_FACE_X >= dimensions)
         return slv_fail(rt, SLV_BAD_INPUT, "variable \"%s\": a %d-D grid has no %c faces",
                         desc->name, dimensions, "xyz"[desc->centering - SLV_FACE_X]);
-    if (desc->components < 0 || desc->components > SLV_MAX_COMPONENTS)
-        return slv_fail(rt, SLV_BAD_INPUT, "variable \"%s\": %d components; it takes 1 to %d",
-                        desc->name, desc->components, SLV_MAX_COMPONENTS);
+    if (!slv_resolve_components(rt, desc))
+        return slv_failure(rt);
     const slv_var *whole = desc->stage_of;
     if (whole && (whole->grid != grid || whole->particles || whole->stage_of ||
                   whole->centering != desc->centering || whole->type != desc->type ||
-                  whole->components != slv_max(desc->components, 1)))
+                  whole->components != desc->components))
         return slv_fail(rt, SLV_BAD_INPUT,
                         "variable \"%s\" is a stage of \"%s\", so that must have its grid, "
                         "centering, type and components, and be no stage itself",
@@ -66,7 +114,8 @@ slv_var *slv_var_create(slv_grid *grid, const slv_var_desc *desc)
     if (!grid || slv_failure(grid->rt) ||
         !slv_given(grid->rt, desc, "slv_var_create", "descriptor"))
         return NULL;
-    if (!slv_lay_out(grid) || check_var(grid, desc))
+    slv_var_desc resolved = *desc;
+    if (!slv_lay_out(grid) || resolve_var(grid, &resolved))
         return NULL;
     const char *name = slv_adopt_text(grid->rt, desc->name);
     if (name && !tsearch(name, &grid->names, compare_names))
@@ -82,7 +131,8 @@ slv_var *slv_var_create(slv_grid *grid, const slv_var_desc *desc)
         .centering = desc->centering,
         .stagger = slv_stagger_of(grid, desc->centering),
         .type = desc->type,
-        .components = desc->components ? desc->components : 1,
+        .components = resolved.components,
+        .component_names = resolved.component_names,
         .temporary = desc->temporary,
         .stage_of = desc->stage_of,
         .stage_time = desc->stage_time,
@@ -103,7 +153,8 @@ slv_var_info slv_var_describe(const slv_var *var)
                                   .temporary = var->temporary,
                                   .stage_of = var->stage_of,
                                   .stage_time = var->stage_time,
-                                  .allows_not_finite = var->allows_not_finite},
+                                  .allows_not_finite = var->allows_not_finite,
+                                  .component_names = var->component_names},
                          .grid = var->grid};
     for (int side = 0; side < SLV_EVERY_WALL; side++) {
         info.walls[side] = var->walls[side] ? var->walls[side]->kind : SLV_NO_CONDITION;

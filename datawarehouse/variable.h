@@ -23,6 +23,7 @@ struct slv_var {
     unsigned stagger;
     slv_type type;
     int components;
+    const char *const *component_names; /* NULL if they have none */
     bool temporary;
     const slv_wall_desc *walls[SLV_EVERY_WALL]; /* NULL for no condition */
     slv_var *stage_of;
@@ -87,6 +88,17 @@ slv_scalar *slv_dt_cut(slv_runtime *rt);
 
 /* The descriptor is not checked. NULL is a recorded failure. */
 slv_scalar *slv_add_scalar(slv_runtime *rt, const slv_scalar_desc *desc, slv_scalar_role role);
+
+/* Fills in the count of components, and puts the runtime's copies in place of their names. False is
+ * a recorded failure. */
+bool slv_resolve_components(slv_runtime *rt, slv_var_desc *desc);
+
+typedef struct slv_component_text {
+    char text[SLV_MESSAGE_SIZE];
+} slv_component_text;
+
+/* Such as "u[density]", or "u[0]" without names. Just "u" if it has only one, without a name. */
+slv_component_text slv_component_label(const slv_var *var, int component);
 
 const char *slv_type_name(slv_type type);
 const char *slv_centering_name(slv_centering centering); /* such as "x faces" */

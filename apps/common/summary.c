@@ -145,13 +145,26 @@ void summary_result_list(summary *record, const char *name, const double *values
     put(record, record->results, name, list);
 }
 
+static json_t *describe_stats(slv_var_stats stats)
+{
+    return json_pack("{so sf sf so}", "sum", real_or_null(stats.sum), "min", stats.min, "max",
+                     stats.max, "checksum", json_sprintf("%016" PRIx64, stats.checksum));
+}
+
 void summary_field(summary *record, const char *name, slv_var *var)
 {
     slv_var_stats stats;
-    if (slv_var_measure(var, &stats) == SLV_OK)
-        put(record, record->fields, name,
-            json_pack("{so sf sf so}", "sum", real_or_null(stats.sum), "min", stats.min, "max",
-                      stats.max, "checksum", json_sprintf("%016" PRIx64, stats.checksum)));
+    if (slv_var_measure(var, &stats))
+        return;
+    json_t *field = describe_stats(stats);
+    const char *const *names = slv_var_describe(var).desc.component_names;
+    if (names) {
+        json_t *components = json_object();
+        for (int n = 0; names[n] && slv_var_measure_component(var, n, &stats) == SLV_OK; n++)
+            put(record, components, names[n], describe_stats(stats));
+        put(record, field, "components", components);
+    }
+    put(record, record->fields, name, field);
 }
 
 static json_t *describe_spread(slv_spread spread)

@@ -37,12 +37,14 @@ static slv_var *create_state(slv_grid *grid, slv_var_desc desc)
 
 flow declare_flow(slv_runtime *rt, slv_grid *grid, double gamma)
 {
+    static const char *const conserved[] = {"density",    "momentum_x", "momentum_y",
+                                            "momentum_z", "energy",     NULL};
     const int dimensions = slv_grid_describe(grid).dimensions;
     const flow made = {
         .rt = rt,
         .grid = grid,
         .gas = {gamma, 1 / (gamma - 1), {1, dimensions > 1, dimensions > 2}},
-        .u = create_state(grid, (slv_var_desc){.name = "u"}),
+        .u = create_state(grid, (slv_var_desc){.name = "u", .component_names = conserved}),
         .stable_dt = slv_scalar_create(
             rt, &(slv_scalar_desc){.name = "stable dt", .reduction = SLV_REDUCE_MIN}),
     };

@@ -18,10 +18,11 @@ slv_particles *add_tracers(const flow *gas_flow, int64_t per_axis, slv_graph *in
     slv_particles *tracers =
         slv_particles_create(gas_flow->grid, &(slv_particles_desc){.name = "tracers"});
     slv_var *x = slv_particles_position(tracers);
+    const char *const *axes = slv_var_describe(x).desc.component_names;
     slv_var *start =
-        slv_particles_add_var(tracers, &(slv_var_desc){.name = "start", .components = 3});
-    slv_var *velocity =
-        slv_particles_add_var(tracers, &(slv_var_desc){.name = "velocity", .components = 3});
+        slv_particles_add_var(tracers, &(slv_var_desc){.name = "start", .component_names = axes});
+    slv_var *velocity = slv_particles_add_var(
+        tracers, &(slv_var_desc){.name = "velocity", .component_names = axes});
     slv_scalar *count = slv_scalar_create(
         gas_flow->rt,
         &(slv_scalar_desc){"tracers", .value = pow((double)per_axis, grid.dimensions)});

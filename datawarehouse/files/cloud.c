@@ -1,6 +1,7 @@
 #include "datawarehouse/files/cloud.h"
 
 #include "datawarehouse/files/columns.h"
+#include "datawarehouse/files/component_names.h"
 #include "datawarehouse/files/image.h"
 #include "datawarehouse/files/names.h"
 #include "runtime/runtime.h"
@@ -81,9 +82,12 @@ slv_status slv_cloud_write(const char *path, slv_particles *set, slv_vars listed
     slv_runtime *rt = set->grid->rt;
     cloud it = {.rows = slv_own_rows_of(set)};
     size_t bytes_each = 1 + 2 * sizeof(int64_t) + slv_bytes_each(slv_particles_position(set));
-    SLV_FOR_EACH (var, listed)
+    int64_t bytes_of_names = 0;
+    SLV_FOR_EACH (var, listed) {
         bytes_each += is_point_data(set, *var) ? slv_bytes_each(*var) : 0;
-    if (!slv_hdf_create(&it.file, rt, path, it.rows.total * (int64_t)bytes_each,
+        bytes_of_names += slv_component_names_bytes(*var);
+    }
+    if (!slv_hdf_create(&it.file, rt, path, it.rows.total * (int64_t)bytes_each + bytes_of_names,
                         set->var_count + DATASETS_OF_CELLS))
         return slv_hdf_commit(&it.file);
 

@@ -1,5 +1,6 @@
 #include "datawarehouse/files/columns.h"
 
+#include "datawarehouse/files/component_names.h"
 #include "datawarehouse/files/finite.h"
 #include "datawarehouse/files/names.h"
 #include "datawarehouse/particles/redistribute.h"
@@ -44,6 +45,8 @@ slv_status slv_column_write(const slv_hdf *file, hid_t group, const char *name, 
     const hsize_t lengths[] = {(hsize_t)rows.total, (hsize_t)var->components};
     const hid_t dataset = slv_hdf_add_dataset(file, group, name, slv_hdf_type_of(var),
                                               var->components > 1 ? 2 : 1, lengths);
+    if (form != SLV_DATASET_CHECKED)
+        slv_component_names_write(file, dataset, var);
     slv_array_bring(rt, slv_values_of(var), SLV_HOST);
     if (!slv_agree(rt)) {
         const char *values = slv_value_at(var, SLV_HOST, 0);

@@ -1,5 +1,6 @@
 #include "datawarehouse/files/dataset.h"
 
+#include "datawarehouse/files/component_names.h"
 #include "datawarehouse/files/finite.h"
 #include "datawarehouse/files/names.h"
 #include "datawarehouse/files/two_phase.h"
@@ -81,7 +82,7 @@ int64_t slv_dataset_bytes(const slv_var *var, const slv_boxes *boxes, slv_datase
     int64_t bytes = (int64_t)slv_type_size(var->type);
     for (int n = 0; n < whole.rank; n++)
         bytes *= (int64_t)whole.lengths[n];
-    return bytes;
+    return bytes + slv_component_names_bytes(var);
 }
 
 static void cut_into_slabs(transfer *t)
@@ -221,6 +222,8 @@ slv_status slv_dataset_write(const slv_hdf *file, hid_t group, slv_var *var, con
     if (rt->failure.agreed)
         return end_transfer(&t);
     slv_hdf_put_text(file, t.dataset, "centering", centerings[var->centering]);
+    if (form != SLV_DATASET_CHECKED)
+        slv_component_names_write(file, t.dataset, var);
     t.space = slv_hdf_check(file, H5Dget_space(t.dataset));
     slv_var_bring_to_host(var);
     move_points(&t, write_slab);
@@ -283,6 +286,8 @@ static void check_fit(transfer *t, const char *path)
         slv_fail(file->rt, misfit, "%s in %s has the shape %s, but \"%s\" has %s (x last%s)", path,
                  file->path.text, shape_text(&t->shape).text, t->var->name,
                  shape_text(&wanted).text, t->var->components > 1 ? " but for components" : "");
+    if (t->form == SLV_DATASET_FIELD)
+        slv_component_names_check(file, t->dataset, path, t->var);
 }
 
 static bool may_overflow(const transfer *t)

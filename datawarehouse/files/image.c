@@ -29,8 +29,11 @@ hid_t slv_begin_vtkhdf(const slv_hdf *file, const slv_grid_info *grid, const cha
     static const int version[] = {1, 0};
     slv_hdf_put(file, file->id, "step", H5T_NATIVE_INT64, 1, &step);
     slv_hdf_put(file, file->id, "time", H5T_NATIVE_DOUBLE, 1, &time);
-    if (grid)
+    if (grid) {
+        const int periodic[] = {grid->periodic[0], grid->periodic[1], grid->periodic[2]};
         slv_hdf_put(file, file->id, "dimensions", H5T_NATIVE_INT, 1, &grid->dimensions);
+        slv_hdf_put(file, file->id, "periodic", H5T_NATIVE_INT, 3, periodic);
+    }
     const hid_t group = slv_hdf_add_group(file, file->id, "VTKHDF");
     slv_hdf_put(file, group, "Version", H5T_NATIVE_INT, 2, version);
     slv_hdf_put_text(file, group, "Type", type);

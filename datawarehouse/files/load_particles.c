@@ -1,4 +1,5 @@
 /* New particles from a file of particles, a checkpoint, or any group of datasets. */
+#include "datawarehouse/files/component_names.h"
 #include "datawarehouse/files/names.h"
 #include "datawarehouse/files/storage.h"
 #include "datawarehouse/particles/import.h"
@@ -66,6 +67,7 @@ static table open_table(const source *it, const char *path, const slv_var *var)
         slv_fail(file->rt, SLV_BAD_INPUT,
                  "\"%s\" in %s must have a row for each particle, with %d values for \"%s\"", path,
                  file->path.text, var->components, var->name);
+    slv_component_names_check(file, dataset, path, var);
     return (table){dataset, (int64_t)lengths[0], (int)lengths[1]};
 }
 

@@ -9,6 +9,7 @@
 #include <string.h>
 
 typedef struct survey {
+    slv_range components;
     double weight; /* of a point in the sum */
     int64_t count;
     slv_binned sum;
@@ -45,15 +46,17 @@ static bool note_value(survey *found, double value, uint64_t bits, int64_t posit
 static void survey_box(const slv_var *var, const slv_array *array, slv_box own, void *context)
 {
     survey *found = context;
-    found->count += slv_box_volume(own) * var->components;
+    const slv_range some = found->components;
+    found->count += slv_box_volume(own) * (some.end - some.first);
     const slv_view view = slv_array_view(array, SLV_HOST);
     const slv_array whole = slv_array_packed(var->type, var->components, slv_var_box(var));
     const slv_view positions = slv_array_view(&whole, SLV_HOST);
     double batch[512];
     int batched = 0;
-    for (int c = 0; c < var->components; c++) {
+    for (int64_t c = some.first; c < some.end; c++) {
         SLV_FOR_BOX (own, i, j, k) {
-            const int64_t position = slv_offset(&positions, i, j, k) + c * whole.strides.component;
+            const int64_t position =
+                slv_offset(&positions, i, j, k) + (c - some.first) * whole.strides.component;
             uint64_t bits = 0;
             const double value =
                 value_at(array, slv_offset(&view, i, j, k) + c * view.strides.component, &bits);
@@ -72,20 +75,24 @@ static void survey_box(const slv_var *var, const slv_array *array, slv_box own, 
 /* Their order depends on the layout, so a value's position is only its component. */
 static void survey_particles(const slv_var *var, survey *found)
 {
-    found->count = var->particles->all.end * var->components;
-    for (int64_t n = 0; n < var->particles->all.end * var->components; n++) {
-        uint64_t bits = 0;
-        const double value = value_at(&var->field.arrays[0], n, &bits);
-        if (!note_value(found, value, bits, n % var->components))
-            return;
-        slv_binned_add(&found->sum, &value, 1);
+    const slv_range some = found->components;
+    found->count = var->particles->all.end * (some.end - some.first);
+    for (int64_t n = 0; n < var->particles->all.end; n++) {
+        for (int64_t c = some.first; c < some.end; c++) {
+            uint64_t bits = 0;
+            const double value = value_at(&var->field.arrays[0], n * var->components + c, &bits);
+            if (!note_value(found, value, bits, c - some.first))
+                return;
+            slv_binned_add(&found->sum, &value, 1);
+        }
     }
 }
 
 /* A rank that could not bring the variable to the host takes part, but adds nothing. */
-static survey survey_all(const slv_var *var, bool on_host)
+static survey survey_all(const slv_var *var, slv_range components, bool on_host)
 {
-    survey found = {.weight = 1, .min = HUGE_VAL, .max = -HUGE_VAL, .first_not_finite = INT64_MAX};
+    survey found = {components, .weight = 1, .min = HUGE_VAL, .max = -HUGE_VAL,
+                    .first_not_finite = INT64_MAX};
     for (int axis = 0; var->base && axis < 3; axis++)
         found.weight = ldexp(found.weight, slv_finer_by(var->base->grid, var->grid, axis));
     if (on_host && var->particles)
@@ -106,8 +113,14 @@ static survey survey_all(const slv_var *var, bool on_host)
     return found;
 }
 
-static bool word_place(const slv_var *var, int64_t position, char *where, size_t size)
+static slv_range all_components(const slv_var *var)
 {
+    return (slv_range){0, var->components};
+}
+
+static bool word_place(const slv_var *var, survey found, char *where, size_t size)
+{
+    int64_t position = found.first_not_finite;
     if (position == INT64_MAX)
         return false;
     if (var->particles)
@@ -119,9 +132,13 @@ static bool word_place(const slv_var *var, int64_t position, char *where, size_t
         index[axis] = (int)(position % all.hi[axis]);
         position /= all.hi[axis];
     }
-    char component[32] = "";
-    if (var->components > 1)
-        snprintf(component, sizeof component, " in component %d", (int)position);
+    const int number = (int)(found.components.first + position);
+    char component[128] = "";
+    if (var->component_names)
+        snprintf(component, sizeof component, " in component \"%.100s\"",
+                 var->component_names[number]);
+    else if (var->components > 1)
+        snprintf(component, sizeof component, " in component %d", number);
     char level[32] = "";
     if (var->grid->hierarchy)
         snprintf(level, sizeof level, " of level %d", var->grid->depth);
@@ -132,7 +149,7 @@ static bool word_place(const slv_var *var, int64_t position, char *where, size_t
 
 bool slv_var_find_not_finite(slv_var *var, char *where, size_t size)
 {
-    return word_place(var, survey_all(var, slv_var_bring_to_host(var)).first_not_finite, where,
+    return word_place(var, survey_all(var, all_components(var), slv_var_bring_to_host(var)), where,
                       size);
 }
 
@@ -143,22 +160,21 @@ void slv_var_note_load(slv_var *var)
         return;
     }
     var->loaded = true;
-    var->loaded_checksum = survey_all(var, true).checksum;
+    var->loaded_checksum = survey_all(var, all_components(var), true).checksum;
 }
 
-slv_status slv_var_measure(slv_var *var, slv_var_stats *stats)
+static slv_status measure(slv_var *var, slv_range components, slv_var_stats *stats,
+                          const char *call)
 {
-    if (!var)
-        return SLV_BAD_INPUT;
     slv_runtime *rt = var->grid->rt;
-    slv_given(rt, stats, "slv_var_measure", "place for the statistics");
+    slv_given(rt, stats, call, "place for the statistics");
     if (slv_prepare_to_look_at(var) || !stats)
         return slv_failure(rt);
     survey all = {.min = HUGE_VAL, .max = -HUGE_VAL};
     for (const slv_var *on_level = var; on_level; on_level = slv_finer_with_value(on_level)) {
-        const survey found = survey_all(on_level, true);
+        const survey found = survey_all(on_level, components, true);
         char where[SLV_MESSAGE_SIZE];
-        if (word_place(on_level, found.first_not_finite, where, sizeof where))
+        if (word_place(on_level, found, where, sizeof where))
             return slv_fail(rt, SLV_NOT_FINITE, "%s", where);
         all.count += found.count;
         slv_binned_merge(&all.sum, found.sum);
@@ -170,4 +186,20 @@ slv_status slv_var_measure(slv_var *var, slv_var_stats *stats)
     *stats = (slv_var_stats){all.count, slv_binned_value(all.sum), all.min + 0.0, all.max + 0.0,
                              all.checksum};
     return slv_agree(rt);
+}
+
+slv_status slv_var_measure(slv_var *var, slv_var_stats *stats)
+{
+    return var ? measure(var, all_components(var), stats, __func__) : SLV_BAD_INPUT;
+}
+
+slv_status slv_var_measure_component(slv_var *var, int component, slv_var_stats *stats)
+{
+    if (!var)
+        return SLV_BAD_INPUT;
+    if (component < 0 || component >= var->components)
+        slv_fail(var->grid->rt, SLV_BAD_INPUT,
+                 "cannot measure component %d of \"%s\", whose components are 0 to %d", component,
+                 var->name, var->components - 1);
+    return measure(var, (slv_range){component, component + INT64_C(1)}, stats, __func__);
 }

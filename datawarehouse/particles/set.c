@@ -53,7 +53,9 @@ static void release_column(void *object)
 static slv_var *new_column(slv_particles *set, const slv_var_desc *desc)
 {
     slv_runtime *rt = set->grid->rt;
-    const char *name = slv_adopt_text(rt, desc->name);
+    slv_var_desc resolved = *desc;
+    const char *name =
+        slv_resolve_components(rt, &resolved) ? slv_adopt_text(rt, desc->name) : NULL;
     slv_var *var = name ? slv_adopt(rt, sizeof *var, release_column) : NULL;
     if (!var)
         return NULL;
@@ -64,7 +66,8 @@ static slv_var *new_column(slv_particles *set, const slv_var_desc *desc)
                      .name = name,
                      .type = desc->type,
                      .allows_not_finite = desc->allows_not_finite,
-                     .components = desc->components ? desc->components : 1,
+                     .components = resolved.components,
+                     .component_names = resolved.component_names,
                      .has_value = true};
     *slv_values_of(var) = slv_particle_array(var, set->capacity);
     return var;
@@ -104,7 +107,8 @@ slv_particles *slv_particles_create(slv_grid *grid, const slv_particles_desc *de
     *set = (slv_particles){grid, rt->particles, name, desc->may_escape, .capacity = FIRST_CAPACITY};
     memcpy(set->extra_cells, desc->extra_cells, sizeof set->extra_cells);
     set->vars[0] = new_column(set, &(slv_var_desc){.name = "homes", .type = SLV_INT});
-    slv_particles_add_var(set, &(slv_var_desc){.name = "position", .components = 3});
+    static const char *const axes[] = {"x", "y", "z", NULL};
+    slv_particles_add_var(set, &(slv_var_desc){.name = "position", .component_names = axes});
     slv_particles_add_var(set, &(slv_var_desc){.name = "alive", .type = SLV_INT});
     if (!slv_particles_add_var(set, &(slv_var_desc){.name = "number"}))
         return NULL;

@@ -195,9 +195,7 @@ SLV_KERNEL(flag_jumps, SLV_IN_N(double, u, CONSERVED), SLV_OUT(int, flag))
     *flag = jump > 0.3 * u[DENSITY];
 }
 
-SLV_KERNEL(add_up, SLV_IN_N(double, u, CONSERVED), SLV_SUM(mass), SLV_SUM(kinetic))
+SLV_KERNEL(add_up, SLV_IN_N(double, u, CONSERVED), SLV_SUM(kinetic))
 {
-    const double area = SLV_SPACING(0) * SLV_SPACING(1);
-    *mass = area * u[DENSITY];
-    *kinetic = area * (u[ENERGY] - energy_at_rest(u));
+    *kinetic = SLV_SPACING(0) * SLV_SPACING(1) * (u[ENERGY] - energy_at_rest(u));
 }

@@ -9,6 +9,7 @@ extern const slv_kernel set_potential, set_field, set_gas, is_physical, find_pri
     find_emf, advance_gas, advance_field, survey, flag_jumps, add_up;
 
 enum {
+    DENSITY = 0,
     CONSERVED = 4,
     PRIMITIVE = 6
 };
@@ -44,9 +45,10 @@ static slv_var *first_stage_of(const vortex *it, slv_var *var)
 
 static vortex create_vortex(slv_runtime *rt, int cells)
 {
+    static const char *const names[] = {"density", "momentum_x", "momentum_y", "energy", NULL};
     const slv_grid_desc square = {.cells = {cells, cells}, .periodic = {true, true}};
     vortex it = {.rt = rt, .grid = slv_grid_create(rt, &square)};
-    it.now.u = slv_var_create(it.grid, &(slv_var_desc){.name = "u", .components = CONSERVED});
+    it.now.u = slv_var_create(it.grid, &(slv_var_desc){.name = "u", .component_names = names});
     it.now.b[0] = slv_var_create(it.grid, &(slv_var_desc){.name = "bx", .centering = SLV_FACE_X});
     it.now.b[1] = slv_var_create(it.grid, &(slv_var_desc){.name = "by", .centering = SLV_FACE_Y});
     slv_var_set_admissible(it.now.u, &(slv_admissible_desc){.kernel = &is_physical});
@@ -171,22 +173,23 @@ static void refine(const vortex *it, int levels)
 
 static void report(const vortex *it)
 {
-    slv_scalar *mass =
-        slv_scalar_create(it->rt, &(slv_scalar_desc){.name = "mass", .reduction = SLV_REDUCE_SUM});
     slv_scalar *kinetic = slv_scalar_create(
         it->rt, &(slv_scalar_desc){.name = "kinetic", .reduction = SLV_REDUCE_SUM});
     slv_graph *totals = slv_graph_create(it->rt, "totals");
-    slv_graph_add(totals, &(slv_task_desc){.kernel = &add_up,
-                                           .uses = {slv_reads_old(it->now.u, 0), slv_reduces(mass),
-                                                    slv_reduces(kinetic)}});
+    slv_graph_add(totals,
+                  &(slv_task_desc){.kernel = &add_up,
+                                   .uses = {slv_reads_old(it->now.u, 0), slv_reduces(kinetic)}});
     slv_run_once(totals);
     slv_var_stats u;
-    if (slv_var_measure(it->now.u, &u) == SLV_OK && slv_runtime_describe(it->rt).rank == 0)
+    slv_var_stats density;
+    slv_var_measure(it->now.u, &u);
+    if (slv_var_measure_component(it->now.u, DENSITY, &density) == SLV_OK &&
+        slv_runtime_describe(it->rt).rank == 0)
         printf("%" PRId64
                " cells, mass %.14f, kinetic energy %.5f, divergence %.1e, checksum %016" PRIx64
                "\n",
-               u.count / CONSERVED, slv_scalar_get(mass), slv_scalar_get(kinetic),
-               slv_scalar_get(it->divergence), u.checksum);
+               density.count, density.sum / (double)slv_grid_describe(it->grid).cell_count,
+               slv_scalar_get(kinetic), slv_scalar_get(it->divergence), u.checksum);
 }
 
 int main(int argc, char **argv)

@@ -24,9 +24,8 @@ static void declare_totals_of(slv_var *var)
     slv_scalar **totals =
         (slv_scalar **)slv_adopt(rt, (size_t)var->components * sizeof(slv_scalar *), NULL);
     for (int n = 0; totals && n < var->components; n++) {
-        char name[SLV_MESSAGE_SIZE];
-        snprintf(name, sizeof name, var->components > 1 ? "total of %s[%d]" : "total of %s",
-                 var->name, n);
+        char name[sizeof "total of " + sizeof(slv_component_text)];
+        snprintf(name, sizeof name, "total of %s", slv_component_label(var, n).text);
         totals[n] = slv_add_scalar(
             rt,
             &(slv_scalar_desc){name, SLV_REDUCE_SUM, NAN, .reproducible = true, .internal = true},

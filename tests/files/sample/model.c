@@ -37,10 +37,11 @@ void model_declare(model *made, slv_runtime *rt, const slv_grid_desc *grid)
 void model_declare_on_levels(model *made, slv_runtime *rt, const slv_grid_desc *grid,
                              slv_adapt_desc levels)
 {
+    static const char *const winds[] = {"east", "north", "up", NULL};
     slv_var_desc descs[MODEL_VARS] = {
         {.name = "heat"},
         {.name = "source"},
-        {.name = "flow", .type = SLV_FLOAT, .components = 3},
+        {.name = "flow", .type = SLV_FLOAT, .component_names = winds},
         {.name = "age", .type = SLV_INT},
         {.name = "potential", .centering = SLV_NODE},
         {.name = "flux", .centering = SLV_FACE_X},
