@@ -1,0 +1,52 @@
+# The order of the pages on the site.
+root: README
+subtrees:
+  - caption: Getting started
+    entries:
+      - file: docs/start/install
+      - file: docs/start/tutorial
+      - file: docs/start/amrex
+      - file: docs/start/uintah
+  - caption: Guides
+    entries:
+      - file: docs/guides/tasks
+      - file: docs/guides/kernels
+      - file: docs/guides/walls
+      - file: docs/guides/runs
+      - file: docs/guides/solvers
+      - file: docs/guides/refinement
+      - file: docs/guides/transfers
+      - file: docs/guides/resolutions
+      - file: docs/guides/particles
+      - file: docs/guides/scatter
+      - file: docs/guides/collectives
+      - file: docs/guides/output
+      - file: docs/guides/restart
+      - file: docs/guides/checking
+      - file: docs/guides/reproducible
+      - file: docs/guides/resilience
+      - file: docs/guides/profiling
+      - file: docs/guides/fusion
+      - file: docs/guides/cluster
+      - file: docs/guides/balancing
+  - caption: Reference
+    entries:
+      - file: docs/reference/api
+        entries:
+          - glob: include/selvedge/*
+      - file: docs/reference/flags
+      - file: docs/reference/combinations
+      - file: docs/reference/formats
+      - file: docs/reference/apps
+      - file: docs/reference/mpm
+      - file: docs/reference/ups
+      - file: docs/reference/performance
+      - file: docs/reference/glossary
+      - file: CHANGELOG
+  - caption: Internals
+    entries:
+      - file: docs/internals/architecture
+      - file: docs/internals/groups
+      - file: docs/internals/methods
+      - file: bench/README
+      - file: CONTRIBUTING
