@@ -1,4 +1,4 @@
-/* Reads an input file's switches, walls and saved labels. docs/mpm.md lists the elements. */
+/* Reads an input file's switches, walls and saved labels. docs/reference/mpm.md lists the elements. */
 #include <stdlib.h>
 #include <string.h>
 
