@@ -53,7 +53,7 @@ target_include_directories(selvedge_objects PUBLIC ${PROJECT_SOURCE_DIR} include
 target_compile_options(selvedge_objects PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false>)
 target_link_libraries(selvedge_objects PUBLIC selvedge_kernels
   MPI::MPI_C parallel_hdf5 PkgConfig::hwloc PkgConfig::jansson PkgConfig::deflate ZLIB::ZLIB
-  Threads::Threads m ${CMAKE_DL_LIBS}
+  PkgConfig::yaml Threads::Threads m ${CMAKE_DL_LIBS}
   $<$<BOOL:${SELVEDGE_HAS_CUDA}>:CUDA::cudart>)
 
 if(nccl_library)

@@ -2,8 +2,6 @@
 #include "burgers/burgers.h"
 
 static const char usage[] =
-    "usage: [mpirun -n N] burgers [input.ups] [flags]\n"
-    "\n"
     "Runs a Uintah input file whose component is burger. Without a file, solves\n"
     "\n"
     "    du/dt + (d/dx + d/dy + d/dz) u^2/2 = viscosity laplacian(u)   in the unit cube\n"
@@ -27,7 +25,7 @@ int main(int argc, char **argv)
             {"viscosity", "X", "sets the width of the front (0.02)", .real = &flags.viscosity,
              .max = 1000, .positive = true},
             {"initial", "FILE:FIELD", "start from a field of an output file, or an HDF5 dataset",
-             .text = &flags.initial},
+             .text = &flags.initial, .reads_file = true},
             LEVEL_FLAGS(flags.levels, "refine where u changes by more than X in a cell (0.01)"),
         }};
 

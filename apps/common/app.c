@@ -18,7 +18,8 @@ static void start_runtime(app_state *app, int argc, char **argv, const app_desc 
          .max = SLV_MAX_CELLS_PER_AXIS},
         {"steps", "N", "run N steps, in place of the problem's own end", .integer = &given->steps,
          .min = 1},
-        {"summary", "FILE", "write the settings and results as JSON", .text = &given->summary},
+        {"summary", "FILE", "write the settings and results as JSON", .text = &given->summary,
+         .unsaved = true},
         {"quiet", NULL, "print only warnings and failures", .on = &given->quiet},
     };
     enum {

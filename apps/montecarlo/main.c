@@ -14,8 +14,6 @@
 #define LONGEST_MEAN_FREE_PATH 1e30
 
 static const char usage[] =
-    "usage: [mpirun -n N] montecarlo [flags]\n"
-    "\n"
     "Sends a beam of particles along x into the unit cube, which is periodic in y and z. They "
     "fly,\n"
     "scatter isotropically, and are absorbed or escape, until none is left. Collisions are "

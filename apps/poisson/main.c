@@ -2,8 +2,6 @@
 #include "poisson/poisson.h"
 
 static const char usage[] =
-    "usage: [mpirun -n N] poisson [input.ups] [flags]\n"
-    "\n"
     "Runs a Uintah input file whose component is poisson1 or poisson2. Without a file, solves\n"
     "\n"
     "    -laplacian(phi) = f   in the unit cube, with phi = 0 on the walls,\n"
@@ -11,7 +9,7 @@ static const char usage[] =
     "on 48^3 cells. The source f is such that phi = (x - x^4) (y - y^4) (z - z^4).\n"
     "--rhs and --bc replace the source and the walls, as in\n"
     "\n"
-    "    poisson --cells 64 --rhs data.h5:f --bc x-=neumann:0 --bc x+=dirichlet:1 --bc y=periodic";
+    "    --cells 64 --rhs data.h5:f --bc x-=neumann:0 --bc x+=dirichlet:1 --bc y=periodic";
 
 int main(int argc, char **argv)
 {
@@ -30,7 +28,8 @@ int main(int argc, char **argv)
              .real = &flags.tolerance},
             {"max-iterations", "N", "fail if a solve needs more (10000; for jacobi, 1000000)",
              .integer = &flags.max_iterations, .min = 1},
-            {"rhs", "FILE:FIELD", "f, from an HDF5 file; or the word random", .text = &flags.rhs},
+            {"rhs", "FILE:FIELD", "f, from an HDF5 file; or the word random", .text = &flags.rhs,
+             .reads_file = true},
             {"bc", "WALL=KIND[:X]", "x- to z+, x, y, z or all; dirichlet, neumann or periodic",
              .text = flags.bc, .repeats = MOST_WALL_FLAGS},
             {"centering", "cell|node", "where phi and f lie (node)", .choice = &flags.centering},

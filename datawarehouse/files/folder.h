@@ -4,6 +4,8 @@
 
 #include "datawarehouse/files/disk.h"
 
+#define SLV_SETTINGS_STEM "used_settings"
+
 typedef enum slv_folder_claim {
     SLV_FOLDER_NEXT_FREE, /* NAME, or else NAME.001 and so on */
     SLV_FOLDER_AS_GIVEN,  /* refused if it holds a run's files */

@@ -1,4 +1,5 @@
-/* Starting and ending the runtime, command-line flags, and failures. */
+/** @file
+ * Starting and ending the runtime, command-line flags, and failures. */
 #ifndef SELVEDGE_RUNTIME_H
 #define SELVEDGE_RUNTIME_H
 
@@ -6,9 +7,10 @@
 
 SLV_BEGIN_C
 
+/** Where tasks run. */
 typedef enum slv_device_choice {
-    SLV_DEVICE_AUTO, /**< the GPU if every rank has one */
-    SLV_DEVICE_CPU,
+    SLV_DEVICE_AUTO,  /**< the GPU if every rank has one */
+    SLV_DEVICE_CPU,   /**< the CPU's threads alone */
     SLV_DEVICE_GPU,   /**< fails without one */
     SLV_DEVICE_HYBRID /**< the GPU and the CPU threads share the patches, by measured speed */
 } slv_device_choice;
@@ -17,32 +19,41 @@ typedef enum slv_device_choice {
 typedef struct slv_flag {
     const char *name;  /**< without the dashes; NULL ends a table */
     const char *value; /**< stands for the value in --help; for a choice, "one|two|three" */
-    const char *help;
+    const char *help;  /**< its line in --help */
 
-    bool *on; /**< takes no value */
-    int64_t *integer;
-    int *triple; /**< three ints, given as N or N,N,N */
-    double *real;
-    int *choice; /**< the word's position in `value` */
-    const char **text;
+    bool *on;          /**< needs no value, and --NAME=off clears it */
+    int64_t *integer;  /**< a whole number, which may be written as 1e6 */
+    int *triple;       /**< three ints, given as N or N,N,N */
+    double *real;      /**< any number */
+    int *choice;       /**< the word's position in `value` */
+    const char **text; /**< any word */
 
     double min;    /**< the least that a number may be */
     double max;    /**< the most; 0 is no limit */
     bool positive; /**< refuses 0 itself */
     int repeats;   /**< `text` is an array of so many NULLs, and each use takes the next */
+
+    /** `text` is FILE or FILE:PART, which the program reads. A run that is repeated from its
+     *  used_settings.yaml then finds that file from any folder, as it does the operand's. */
+    bool reads_file;
+    bool unsaved; /**< keeps it out of used_settings.yaml, as suits a file that the run writes */
 } slv_flag;
 
+/** The argument of slv_start. */
 typedef struct slv_runtime_desc {
     /** The command line, if the runtime is to parse it. It must outlive the runtime. */
     int argc;
-    char **argv;
+    char **argv;           /**< its words */
     const slv_flag *flags; /**< beside the runtime's own, or in place of one with that name */
     const char **operand;  /**< receives the one word that is no flag; NULL refuses such a word */
-    const char *usage;     /**< what --help prints above the flags */
 
-    /** Defaults, which SLV_THREADS and SLV_DEVICE override, and then --threads and --device. */
+    /** What --help prints above the flags. Unless it starts with "usage:", such a line goes before
+     *  it, with the name that the program was called by. */
+    const char *usage;
+
+    /** Defaults, which SLV_THREADS and SLV_DEVICE override, then --config's file, then flags. */
     int threads;
-    slv_device_choice device;
+    slv_device_choice device; /**< likewise, with SLV_DEVICE and --device */
 
     /** SIGUSR1 and SIGTERM end a run after its present step or temporal block, with a checkpoint.
      *  Without this or --stop-on-signal, they do so only in a run that is asked for checkpoints,
@@ -55,15 +66,15 @@ typedef struct slv_runtime_desc {
 
 /** What is running, with every default resolved. */
 typedef struct slv_runtime_info {
-    int rank;
-    int ranks;
-    int threads;
+    int rank;                 /**< this one, from 0 */
+    int ranks;                /**< in the job */
+    int threads;              /**< of this rank */
     const char *device;       /**< "cpu", "gpu" or "hybrid" */
     const char *gpu_name;     /**< "" without one */
     const char *gpu_messages; /**< "nccl", "direct" or "staged"; "" without a GPU */
     const char *protect;      /**< "off", "partial" or "full" */
-    bool reproducible;
-    int64_t seed;     /**< of --seed, for the program's own random numbers too */
+    bool reproducible;        /**< under --reproducible */
+    int64_t seed;             /**< of --seed, for the program's own random numbers too */
     bool rehearsal;   /**< under --trial or --dry-run, a program should write no files either */
     const char *skew; /**< "auto" or "off" */
 } slv_runtime_info;

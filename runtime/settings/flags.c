@@ -1,6 +1,6 @@
 #include "runtime/settings/flags.h"
 
-#include "runtime/base/failure.h"
+#include "runtime/runtime.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -12,10 +12,10 @@
 #include <string.h>
 
 enum {
-    MAX_FLAGS = 256,
     OPERAND = 1,
     FIRST_FLAG = 256,
-    HELP_COLUMN = 28
+    HELP_COLUMN = 28,
+    LONGEST_NAME = 63 /* that is suggested, or read from the environment */
 };
 
 static bool in_range(const slv_flag *flag, double value)
@@ -55,12 +55,13 @@ static bool set_triple(const slv_flag *flag, const char *text)
     int count = 0;
     do {
         int64_t value = 0;
-        text = scan_integer(flag, text + (count > 0), &value);
-        if (!text || value > INT_MAX || value < INT_MIN)
+        text = scan_integer(flag, text + (count > 0 && *text == ','), &value);
+        if (!text || !strchr(", \t", *text) || value > INT_MAX || value < INT_MIN)
             return false;
         for (int axis = count++; axis < 3; axis++)
             values[axis] = (int)value;
-    } while (*text == ',' && count < 3);
+        text += strspn(text, " \t");
+    } while (*text && count < 3);
     if (*text || count == 2)
         return false;
     memcpy(flag->triple, values, sizeof values);
@@ -101,7 +102,9 @@ static const char **next_text(const slv_flag *flag)
 static bool set(const slv_flag *flag, const char *text)
 {
     if (flag->on) {
-        const int word = text ? find_word("0|1|off|on|no|yes|false|true", text) : 1;
+        const int word = find_word("0|1|off|on|no|yes|false|true|Off|On|No|Yes|False|True|"
+                                   "OFF|ON|NO|YES|FALSE|TRUE",
+                                   text);
         *flag->on = word < 0 ? *flag->on : word % 2 == 1;
         return word >= 0;
     }
@@ -122,6 +125,17 @@ static bool set(const slv_flag *flag, const char *text)
     return flag->real && set_real(flag, text);
 }
 
+/* Why a value that looks right may be wrong. */
+static const char *hint_for(const slv_flag *flag, const char *text)
+{
+    for (const char *letter = text; *letter; letter++)
+        if (!isascii(*letter))
+            return "; it has a character that is not ASCII, such as a typographic dash or space";
+    if (strchr(text, ',') && (flag->real || flag->integer))
+        return "; write numbers without commas, as in 0.5 or 1e6";
+    return "";
+}
+
 static void set_or_refuse(slv_runtime *rt, const slv_flag *flag, const char *source,
                           const char *text)
 {
@@ -138,125 +152,189 @@ static void set_or_refuse(slv_runtime *rt, const slv_flag *flag, const char *sou
         snprintf(range, sizeof range, " above 0");
     else if (isfinite(flag->min) && (flag->integer || flag->triple || flag->real))
         snprintf(range, sizeof range, " of at least %.15g", flag->min);
-    const char *kind = flag->on        ? "0 or 1"
+    const char *kind = flag->on        ? "on or off"
                        : flag->integer ? "a whole number"
                        : flag->triple  ? "N or N,N,N in whole numbers"
                        : flag->real    ? "a number"
                                        : flag->value;
-    slv_fail(rt, SLV_BAD_INPUT, "%s takes %s%s, not \"%s\"", source, kind, range, text);
+    slv_fail(rt, SLV_BAD_INPUT, "%s takes %s%s, not \"%.200s\"%s", source, kind ? kind : "a value",
+             range, text, hint_for(flag, text));
 }
 
-void slv_flags_from_environment(slv_runtime *rt, const slv_flag *flags)
+void slv_settings_apply(slv_runtime *rt, const slv_settings *settings)
 {
-    for (const slv_flag *flag = flags; flag->name; flag++) {
-        char name[64];
+    for (const slv_setting *it = settings->first; it && !slv_failure(rt); it = it->next) {
+        if (it->flag->text && it->flag->repeats > 0 &&
+            it == slv_setting_of(settings->first, it->flag))
+            memset((void *)it->flag->text, 0, (size_t)it->flag->repeats * sizeof(char *));
+        set_or_refuse(rt, it->flag, it->source, it->text);
+    }
+}
+
+void slv_settings_add(slv_runtime *rt, slv_settings *to, const slv_flag *flag, const char *text,
+                      const char *source)
+{
+    source = slv_adopt_text(rt, source);
+    slv_setting *added = source && text ? slv_adopt(rt, sizeof *added, NULL) : NULL;
+    if (!added)
+        return;
+    *added = (slv_setting){NULL, flag, text, source};
+    *(to->last ? &to->last->next : &to->first) = added;
+    to->last = added;
+}
+
+const slv_setting *slv_setting_of(const slv_setting *from, const slv_flag *flag)
+{
+    while (from && from->flag != flag)
+        from = from->next;
+    return from;
+}
+
+void slv_settings_from_environment(slv_runtime *rt, const slv_flag *table, slv_settings *to)
+{
+    for (const slv_flag *flag = table; flag && flag->name; flag++) {
+        char name[LONGEST_NAME + 1];
         snprintf(name, sizeof name, "SLV_%s", flag->name);
         for (char *letter = name; *letter; letter++)
             *letter = (char)(*letter == '-' ? '_' : toupper((unsigned char)*letter));
         const char *text = getenv(name);
         if (text && *text)
-            set_or_refuse(rt, flag, name, text);
+            slv_settings_add(rt, to, flag, text, name);
     }
 }
 
-typedef struct flag_set {
-    const slv_flag *flags[MAX_FLAGS];
-    struct option options[MAX_FLAGS + 1];
-    int count;
-} flag_set;
-
-static const slv_flag *find_flag(const slv_flag *flags, const char *name)
+const slv_flag *slv_flag_in_table(const slv_flag *table, const char *name)
 {
-    for (const slv_flag *flag = flags; flag && flag->name; flag++)
+    for (const slv_flag *flag = table; flag && flag->name; flag++)
         if (strcmp(flag->name, name) == 0)
             return flag;
     return NULL;
 }
 
-/* The program's own flag wins, so that a later release can add any name. */
-static void add_flag(slv_runtime *rt, flag_set *known, const slv_flag *table, const slv_flag *flag,
-                     const slv_flag *programs)
+const slv_flag *slv_flag_in_set(const slv_flag_set *known, const char *name)
 {
-    if (find_flag(table, flag->name) != flag)
-        slv_fail(rt, SLV_BAD_INPUT, "the flag --%s is declared twice", flag->name);
-    if (table != programs && find_flag(programs, flag->name))
-        return;
-    if (known->count == MAX_FLAGS) {
-        slv_fail(rt, SLV_BAD_INPUT, "more than %d flags are declared", MAX_FLAGS);
-        return;
-    }
-    known->options[known->count] = (struct option){
-        flag->name, flag->on ? no_argument : required_argument, NULL, FIRST_FLAG + known->count};
-    known->flags[known->count++] = flag;
+    for (int n = 0; n < known->count; n++)
+        if (strcmp(known->flags[n]->name, name) == 0)
+            return known->flags[n];
+    return NULL;
 }
 
-static void take_operand(slv_runtime *rt, const slv_runtime_desc *desc, const char *word,
-                         int *taken)
+void slv_flags_add(slv_runtime *rt, slv_flag_set *known, const slv_flag *table)
 {
-    if (desc->operand && (*taken)++ == 0)
-        *desc->operand = word;
+    for (const slv_flag *flag = table; flag && flag->name; flag++) {
+        if (slv_flag_in_table(table, flag->name) != flag)
+            slv_fail(rt, SLV_BAD_INPUT, "the flag --%s is declared twice", flag->name);
+        else if (known->count == SLV_MAX_FLAGS)
+            slv_fail(rt, SLV_BAD_INPUT, "more than %d flags are declared", SLV_MAX_FLAGS);
+        else if (!slv_flag_in_set(known, flag->name))
+            known->flags[known->count++] = flag;
+    }
+}
+
+static int least(int one, int other)
+{
+    return one < other ? one : other;
+}
+
+/* Levenshtein's, without regard to case, between the first LONGEST_NAME letters of each. */
+static int edit_distance(const char *one, const char *other)
+{
+    const int length = (int)strnlen(other, LONGEST_NAME);
+    int row[LONGEST_NAME + 1] = {0};
+    for (int j = 0; j <= length; j++)
+        row[j] = j;
+    for (int i = 0; i < LONGEST_NAME && one[i]; i++)
+        for (int j = 1, diagonal = row[0]++; j <= length; j++) {
+            const int changed = diagonal + (strncasecmp(&one[i], &other[j - 1], 1) != 0);
+            diagonal = row[j];
+            row[j] = least(changed, 1 + least(row[j], row[j - 1]));
+        }
+    return row[length];
+}
+
+void slv_refuse_unknown_flag(slv_runtime *rt, const slv_flag_set *known, const char *place,
+                             const char *dashes, const char *name)
+{
+    const char *nearest = NULL;
+    int shortest = (int)strnlen(name, LONGEST_NAME) / 4 + 2;
+    for (int n = 0; n < known->count; n++) {
+        const int distance = edit_distance(name, known->flags[n]->name);
+        nearest = distance < shortest ? known->flags[n]->name : nearest;
+        shortest = least(distance, shortest);
+    }
+    const char *kind = *place ? "key" : "flag";
+    if (nearest)
+        slv_fail(rt, SLV_BAD_INPUT, "%sunknown %s %s%.200s; did you mean %s%s?", place, kind,
+                 dashes, name, *place ? "" : "--", nearest);
+    else
+        slv_fail(rt, SLV_BAD_INPUT, "%sunknown %s %s%.200s; see --help-all", place, kind, dashes,
+                 name);
+}
+
+static void take_operand(slv_runtime *rt, const slv_flag_set *known, const char *word,
+                         slv_settings *to)
+{
+    if (known->operand && !slv_setting_of(to->first, known->operand))
+        slv_settings_add(rt, to, known->operand, word, "the argument");
     else
         slv_fail(rt, SLV_BAD_INPUT, "unexpected argument \"%s\"; see --help", word);
 }
 
 /* `word` is the flag as it was typed, and `found` what getopt made of it. */
-static void take_flag(slv_runtime *rt, const flag_set *known, const char *word, int found)
+static void take_flag(slv_runtime *rt, const slv_flag_set *known, const char *word, int found,
+                      slv_settings *to)
 {
     const int code = found >= FIRST_FLAG ? found : optopt;
     const slv_flag *flag = code >= FIRST_FLAG ? known->flags[code - FIRST_FLAG] : NULL;
-    char name[64];
+    char name[LONGEST_NAME + 3];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
+    const bool is_long = name[1] == '-';
     /* An abbreviation would stop working when a later release adds a flag. */
     if (!flag || strcmp(name + 2, flag->name) != 0)
-        slv_fail(rt, SLV_BAD_INPUT, "unknown flag %s; see --help", name);
+        slv_refuse_unknown_flag(rt, known, "", is_long ? "--" : "-", name + 1 + is_long);
     else if (found < FIRST_FLAG ||
              (flag->text && !strchr(word, '=') && strncmp(optarg, "--", 2) == 0))
-        slv_fail(rt, SLV_BAD_INPUT, "%s %s", name, flag->on ? "takes no value" : "needs a value");
+        slv_fail(rt, SLV_BAD_INPUT, "%s needs a value", name);
     else
-        set_or_refuse(rt, flag, name, flag->on ? NULL : optarg);
+        slv_settings_add(rt, to, flag, optarg ? optarg : "on", name);
 }
 
-static void ask_for_help(slv_runtime *rt, const flag_set *known)
+void slv_settings_from_command_line(slv_runtime *rt, const slv_runtime_desc *desc,
+                                    const slv_flag_set *known, slv_settings *to)
 {
+    struct option options[SLV_MAX_FLAGS + 1] = {0};
     for (int n = 0; n < known->count; n++)
-        if (strcmp(known->flags[n]->name, "help") == 0 && known->flags[n]->on)
-            set_or_refuse(rt, known->flags[n], "-h", NULL);
-}
+        options[n] = (struct option){known->flags[n]->name,
+                                     known->flags[n]->on ? optional_argument : required_argument,
+                                     NULL, FIRST_FLAG + n};
+    const slv_flag *help = slv_flag_in_set(known, "help");
 
-void slv_flags_from_command_line(slv_runtime *rt, const slv_runtime_desc *desc,
-                                 const slv_flag *const *tables, int table_count)
-{
-    flag_set known = {0};
-    for (int table = 0; table < table_count; table++)
-        for (const slv_flag *flag = tables[table]; flag && flag->name; flag++)
-            add_flag(rt, &known, tables[table], flag, desc->flags);
-
-    int operands = 0;
     int next = 1;
     optind = 0;
     for (; !slv_failure(rt); next = optind) {
-        const int found = getopt_long(desc->argc, desc->argv, "-:", known.options, NULL);
+        const int found = getopt_long(desc->argc, desc->argv, "-:", options, NULL);
         if (found == -1)
             break;
         if (found == OPERAND)
-            take_operand(rt, desc, optarg, &operands);
-        else if (strcmp(desc->argv[next], "-h") == 0)
-            ask_for_help(rt, &known);
+            take_operand(rt, known, optarg, to);
+        else if (strcmp(desc->argv[next], "-h") == 0 && help && help->on)
+            slv_settings_add(rt, to, help, "on", "-h");
         else
-            take_flag(rt, &known, desc->argv[next], found);
+            take_flag(rt, known, desc->argv[next], found, to);
     }
     for (next = optind; next < desc->argc && !slv_failure(rt); next++)
-        take_operand(rt, desc, desc->argv[next], &operands);
+        take_operand(rt, known, desc->argv[next], to);
     optind = 0;
 }
 
-void slv_flags_print(const slv_flag *flags, const slv_flag *but)
+void slv_flags_print(const slv_flag_set *known, const slv_flag *table)
 {
-    for (const slv_flag *flag = flags; flag && flag->name; flag++) {
-        if (find_flag(but, flag->name))
+    for (const slv_flag *flag = table; flag && flag->name; flag++) {
+        if (slv_flag_in_set(known, flag->name) != flag)
             continue;
-        int column = printf("  --%s %s", flag->name, flag->value ? flag->value : "");
-        if (column >= HELP_COLUMN) {
+        int column = printf("  --%s%s%s", flag->name, flag->value ? " " : "",
+                            flag->value ? flag->value : "");
+        if (column + 2 > HELP_COLUMN) {
             printf("\n");
             column = 0;
         }

@@ -1,4 +1,4 @@
-/* The runtime's own settings, from the descriptor, the environment and the command line. */
+/* The runtime's own settings, from the descriptor, the environment, files and the command line. */
 #ifndef SLV_RUNTIME_SETTINGS_OPTIONS_H
 #define SLV_RUNTIME_SETTINGS_OPTIONS_H
 
@@ -54,10 +54,20 @@ typedef struct slv_skew_options {
     int tile[3];
 } slv_skew_options;
 
+enum {
+    SLV_MAX_PROBE_FLAGS = 16,
+    SLV_MAX_SLICE_FLAGS = 8
+};
+
 /* Zero means not given. */
 typedef struct slv_file_options {
     const char *output;
     int64_t output_every;
+    const char *fields;
+    const char *probes[SLV_MAX_PROBE_FLAGS];
+    const char *slices[SLV_MAX_SLICE_FLAGS];
+    int coarsen[3];
+    int64_t extract_every;
     int64_t history_every;
     bool no_output;
     bool overwrite;
@@ -72,8 +82,9 @@ typedef struct slv_file_options {
 
 typedef struct slv_options {
     const char *program;
-    int64_t threads; /* 0 for this rank's share of the cores */
-    int device;      /* an slv_device_choice */
+    const struct slv_config_record *record; /* of what was given, for slv_config_text */
+    int64_t threads;                        /* 0 for this rank's share of the cores */
+    int device;                             /* an slv_device_choice */
     int gpu_messages;
     bool loopback;
     int scatter; /* an slv_strategy */
@@ -101,7 +112,7 @@ typedef struct slv_options {
     bool stop_on_signal;
 } slv_options;
 
-/* Fills rt->options and the targets of the program's flags, or records a failure. */
+/* Fills rt->options and the targets of the program's flags, or records a failure. Collective. */
 void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc);
 
 /* A flag that was given and that only slv_run heeds, such as "--output"; or NULL. */

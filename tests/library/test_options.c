@@ -74,10 +74,13 @@ static void bad_flags_are_named(void)
     static const char *const cases[][2] = {
         {"--speed 3", "unknown flag --speed"},
         {"--ste 3", "unknown flag --ste"},
+        {"--stesp 3", "unknown flag --stesp; did you mean --steps?"},
+        {"--cells 1-2-3", "--cells takes"},
+        {"--cells 1,2,3,", "--cells takes"},
         {"-x", "unknown flag -x"},
         {"--steps", "--steps needs a value"},
         {"--report --quiet", "--report needs a value"},
-        {"--quiet=1", "--quiet takes no value"},
+        {"--quiet=2", "--quiet takes on or off, not \"2\""},
         {"--steps 101", "--steps takes a whole number from 1 to 100, not \"101\""},
         {"--steps 2.5", "--steps takes a whole number"},
         {"--steps 1e3", "--steps takes a whole number from 1 to 100, not \"1e3\""},
@@ -164,6 +167,21 @@ static void help_and_version_are_printed_once(void)
                         here.rank == 0 ? "program (Selvedge) " SLV_VERSION "\n" : "");
 }
 
+static void help_has_the_called_name_and_hides_the_tuning_flags(void)
+{
+    slv_runtime_desc desc = command_line("bin/selvedge-thing", "--help");
+    desc.flags = flags;
+    desc.usage = "Does a thing.";
+    begin_capture(stdout);
+    assert_int_equal(slv_finish(slv_start_with(&desc, &no_gpu)), 0);
+    const char *help = end_capture();
+    assert_contains(help, "usage: [mpirun -n N] selvedge-thing [flags]\n\nDoes a thing.\n\n"
+                          "Flags:\n  --quiet ");
+    assert_contains(help, "\nOutput:\n  --output DIR ");
+    assert_int_equal(count_in(help, "--tree-radix"), 0);
+    assert_int_equal(count_in(answer_to("--help-all --config absent"), "--tree-radix N"), 1);
+}
+
 static int count_on_first_rank(const char **why_none)
 {
     return here.rank == 0 ? 1 : count_none(why_none);
@@ -241,6 +259,7 @@ SUITE(options) = {
     TEST(bad_flags_are_named, 2, CPU),
     TEST(flags_override_the_environment_and_that_the_program, 2, CPU),
     TEST(help_and_version_are_printed_once, 2, CPU),
+    TEST(help_has_the_called_name_and_hides_the_tuning_flags, 1, CPU),
     TEST(the_gpu_is_used_only_if_every_rank_has_one, 2, GPU),
     TEST(a_gpu_that_cannot_be_opened_is_reported, 2, GPU),
     TEST(messages_are_staged_where_they_must_be, 2, DIRECT),
