@@ -458,6 +458,31 @@ static void divisions_keep_their_bits(void)
     finish(rt);
 }
 
+/* The time to link grows faster than the source does. */
+static void alike_chains_share_their_code(void)
+{
+    slv_runtime *rt = start("--fuse wide");
+    spy.registers = 20;
+    slv_grid *grid = GRID(rt, {16, 16, 16}, .patch = {16, 16, 16});
+    slv_graph *step = slv_graph_create(rt, "step");
+    slv_var *u = NULL;
+    for (int n = 0; n < 17; n++) {
+        u = make_field(grid, "u", n, false);
+        slv_var *a = make_field(grid, "a", n, true);
+        give_numbers(u);
+        ADD(step, .kernel = &add_one, .uses = {slv_reads_old(u, 0), slv_computes(n ? a : u)});
+        if (n > 0)
+            ADD(step, .kernel = &add_one, .uses = {slv_reads_new(a, 0), slv_computes(u)});
+    }
+    const slv_var_stats before = measure(u);
+    slv_run_once(step);
+    assert_true(measure(u).sum == before.sum + 2.0 * (double)before.count);
+    const slv_group_launch *launch = step->program->launches.items[0];
+    assert_int_equal(launch->shape.branches, 9);
+    assert_null(strstr(launch->source.text, "branch2"));
+    finish(rt);
+}
+
 /* This needs CUDA's libraries, but no GPU. */
 static void fused_kernels_link_for_a_real_gpu(void)
 {
@@ -493,6 +518,7 @@ SUITE(fusion) = {
     TEST(a_protected_group_mends_its_faults, 2, CPU),
     TEST(a_group_that_never_agrees_ends_the_run, 1, BOTH),
     TEST(temporaries_within_a_group_take_no_arrays, 1, BOTH),
+    TEST(alike_chains_share_their_code, 1, GPU),
     TEST(a_neighbour_gets_one_message_for_a_group, 2, BOTH),
     TEST(trials_keep_the_bits_and_are_remembered, 1, BOTH),
     TEST(trials_keep_the_bits_and_are_remembered, 2, CPU),

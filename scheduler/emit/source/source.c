@@ -216,20 +216,44 @@ static void add_branch(kernel *k, int first, int end)
     w->launch->shape.branches++;
 }
 
-/* Members in one branch share their loads, and what they compute alike. */
+static int end_of_component(const slv_group *group, int first)
+{
+    int end = first + 1;
+    while (end < group->members.count && !group->members.items[end].is_first)
+        end++;
+    return end;
+}
+
+/* Whether the component that begins here is repeated, kernel by kernel, over so many members. */
+static bool repeats_over(const slv_group *group, int first, int count)
+{
+    const slv_member *it = &group->members.items[first];
+    const int size = end_of_component(group, first) - first;
+    if (first + count > group->members.count)
+        return false;
+    for (int n = size; n < count; n++)
+        if (it[n].task->desc.kernel != it[n - size].task->desc.kernel ||
+            it[n].is_first != it[n - size].is_first)
+            return false;
+    return true;
+}
+
+/* Members in one branch share their loads, and what they compute alike. A long run of alike
+ * components starts a branch, so that all its branches come out the same. */
 static void add_branches(kernel *k)
 {
     const slv_group *group = k->w.group;
-    const int components = slv_count_components(group);
+    const int count = group->members.count;
     const int wanted = slv_max(slv_divide_up(FEWEST_THREADS, slv_box_volume(k->w.range)),
-                               slv_divide_up(group->members.count, MOST_IN_BRANCH));
-    const int each = group->marches ? 1 : slv_divide_up(components, wanted);
-    for (int first = 0, end = 1, taken = 1; first < group->members.count; end++) {
-        if (end < group->members.count && !(group->members.items[end].is_first && taken++ == each))
-            continue;
+                               slv_divide_up(count, MOST_IN_BRANCH));
+    const int most = group->marches ? 1 : slv_divide_up(count, wanted);
+    for (int first = 0, end = 0; first < count; first = end) {
+        const bool is_run = repeats_over(group, first, most);
+        do
+            end = end_of_component(group, end);
+        while (end < count && end_of_component(group, end) - first <= most &&
+               (is_run || !repeats_over(group, end, 2 * most)));
         add_branch(k, first, end);
-        first = end;
-        taken = 1;
     }
 }
 
