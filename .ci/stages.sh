@@ -36,6 +36,10 @@ stage_style() {
     return $status
 }
 
+stage_site() {
+    BUILD_DIR=$out/site scripts/site
+}
+
 # All the C and C++ that this machine can build. clang-tidy 14 cannot parse the CUDA C++ of CUDA 13,
 # but it can the C that calls the CUDA runtime.
 stage_tidy() {

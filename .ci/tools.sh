@@ -34,7 +34,7 @@ install_tools() {
     if [[ " $* " == *" mpich "* ]]; then
         install_mpich_beside
     fi
-    use_python "$PWD/build-python" h5py matplotlib numpy vtk mypy ruff
+    use_test_python "$PWD/build-python" mypy ruff
 
     # ParaView 6.0 ships this VTK, which is older than pip's newest.
     export PARAVIEW_VTK=$PWD/build-python/vtk-9.5.2

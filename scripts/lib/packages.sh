@@ -52,6 +52,7 @@ need_build_tools() {
     need libjansson-dev pkg-config --exists jansson
     need libxml2-dev pkg-config --exists libxml-2.0
     need zlib1g-dev pkg-config --exists zlib
+    need libyaml-dev pkg-config --exists yaml-0.1
     need libdeflate-dev pkg-config --exists libdeflate
     need librandom123-dev cc -include Random123/philox.h -E -x c /dev/null
     need python3-venv python3 -c 'import ensurepip'
@@ -59,6 +60,7 @@ need_build_tools() {
 
 need_test_tools() {
     need libcmocka-dev pkg-config --exists cmocka
+    need gfortran hash "${FC:-gfortran}"
     need graphviz hash dot
     need git hash git
     need spin hash spin
@@ -102,5 +104,11 @@ use_python() {
     export VIRTUAL_ENV=$folder PATH=$folder/bin:$PATH
     has_python_modules "$@" && return
     echo "Installing with pip, into $folder: $*"
-    python3 -m pip install --quiet --disable-pip-version-check "$@"
+    python3 -m pip install --quiet --disable-pip-version-check --no-compile "$@"
+}
+
+# use_test_python FOLDER [MODULE...]: the same, with all that the tests import.
+use_test_python() {
+    use_python "$@" h5py ipykernel matplotlib mpi4py nbclient numpy pycparser pytest \
+        scikit_build_core vtk xarray yt
 }
