@@ -114,6 +114,10 @@ SLV_API slv_status slv_run(slv_graph *graph, const slv_run_desc *desc, slv_run_r
 /** Runs one pass of the graph and leaves the time and the files alone. Collective. */
 SLV_API slv_status slv_run_once(slv_graph *graph);
 
+/** While this is on, on any rank, slv_run takes its present step for its last, and ends with
+ *  SLV_STOP_SIGNAL. Later runs go on as usual. Any thread or a signal handler may call it. */
+SLV_API void slv_interrupt(slv_runtime *rt, bool on);
+
 /** "converged", "end_time", "max_steps", "wall_time", "signal", "failed" or "not_stopped". */
 SLV_API const char *slv_stop_reason_name(slv_stop_reason reason);
 

@@ -4,6 +4,7 @@
 #include "runtime/host/free_memory.h"
 #include "runtime/runtime.h"
 
+#include <selvedge/blocks.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -18,6 +19,13 @@ typedef struct slv_pooled {
     size_t bytes;
     bool in_use;
 } slv_pooled;
+
+struct slv_hold {
+    atomic_int holders; /* the runtime is one */
+    slv_memory memory;
+    slv_space space;
+    slv_hold *next;
+};
 
 static size_t start_in_page(size_t bytes, size_t page_offset)
 {
@@ -39,8 +47,56 @@ slv_memory slv_memory_try(size_t bytes, size_t page_offset)
     return (slv_memory){start + page_offset, .base = base};
 }
 
+static void give_back(slv_runtime *rt, slv_space space, const slv_memory *memory)
+{
+    if (memory->from_device && memory->base)
+        slv_recycler_give(&rt->recycler, rt->device, memory->base, memory->device_bytes,
+                          space == SLV_HOST);
+    else
+        free(memory->base);
+}
+
+/* Any thread may release a hold, but only this one may call the device. */
+static void free_released(slv_runtime *rt)
+{
+    for (slv_hold **link = &rt->pool.kept; *link;) {
+        slv_hold *hold = *link;
+        if (atomic_load(&hold->holders) > 1) {
+            link = &hold->next;
+            continue;
+        }
+        *link = hold->next;
+        give_back(rt, hold->space, &hold->memory);
+        free(hold);
+    }
+}
+
+slv_hold *slv_memory_hold(slv_runtime *rt, slv_space space, slv_memory *memory)
+{
+    if (!memory->hold) {
+        slv_hold *hold = slv_calloc(rt, 1, sizeof *hold);
+        if (!hold)
+            return NULL;
+        *hold = (slv_hold){1, *memory, .space = space};
+        memory->hold = hold;
+    }
+    atomic_fetch_add(&memory->hold->holders, 1);
+    return memory->hold;
+}
+
+/* The last holder outlives the runtime, and so the device. */
+void slv_hold_release(slv_hold *hold)
+{
+    if (!hold || atomic_fetch_sub(&hold->holders, 1) > 1)
+        return;
+    if (!hold->memory.from_device)
+        free(hold->memory.base);
+    free(hold);
+}
+
 slv_memory slv_memory_allocate(slv_runtime *rt, slv_space space, size_t bytes, size_t page_offset)
 {
+    free_released(rt);
     page_offset = space == SLV_HOST ? start_in_page(bytes, page_offset) : 0;
     slv_memory memory = {0};
     /* A dead GPU pins nothing, but the state must still be saved. */
@@ -61,11 +117,13 @@ slv_memory slv_memory_allocate(slv_runtime *rt, slv_space space, size_t bytes, s
 
 void slv_memory_free(slv_runtime *rt, slv_space space, slv_memory *memory)
 {
-    if (memory->from_device && memory->base)
-        slv_recycler_give(&rt->recycler, rt->device, memory->base, memory->device_bytes,
-                          space == SLV_HOST);
-    else
-        free(memory->base);
+    if (memory->hold) {
+        memory->hold->next = rt->pool.kept;
+        rt->pool.kept = memory->hold;
+        free_released(rt);
+    } else {
+        give_back(rt, space, memory);
+    }
     *memory = (slv_memory){0};
 }
 
@@ -126,6 +184,12 @@ void slv_pool_free(slv_runtime *rt)
         slv_memory_free(rt, rt->pool.buffers->space, &rt->pool.buffers->memory);
         free(rt->pool.buffers);
         rt->pool.buffers = next;
+    }
+    free_released(rt);
+    while (rt->pool.kept) {
+        slv_hold *hold = rt->pool.kept;
+        rt->pool.kept = hold->next;
+        slv_hold_release(hold);
     }
 }
 

@@ -20,17 +20,22 @@ typedef struct slv_memory {
     void *base;
     bool from_device;
     size_t device_bytes;
+    struct slv_hold *hold; /* NULL unless the program has ever held it */
 } slv_memory;
 
 typedef struct slv_pool {
     struct slv_pooled *buffers;
     size_t bytes[SLV_SPACES];
+    struct slv_hold *kept; /* memory that has been freed, but that the program still held */
 } slv_pool;
 
 /* Host memory is pinned when a GPU is in use. It starts `page_offset` bytes into a page, which is a
  * multiple of SLV_ALIGNMENT. No data is a recorded failure. */
 slv_memory slv_memory_allocate(slv_runtime *rt, slv_space space, size_t bytes, size_t page_offset);
 void slv_memory_free(slv_runtime *rt, slv_space space, slv_memory *memory);
+
+/* Puts off its freeing until slv_hold_release. NULL is a recorded failure. */
+struct slv_hold *slv_memory_hold(slv_runtime *rt, slv_space space, slv_memory *memory);
 
 /* Host memory in a run without a GPU, for what can do without it. No data is no failure. */
 slv_memory slv_memory_try(size_t bytes, size_t page_offset);

@@ -23,6 +23,7 @@
 #include "scheduler/run/totals.h"
 
 #include <inttypes.h>
+#include <selvedge/blocks.h>
 #include <selvedge/run.h>
 #include <stdio.h>
 
@@ -103,7 +104,8 @@ static bool out_of_wall_time(const run *r)
 static bool wants_to_stop(const void *context)
 {
     const run *r = context;
-    return (r->archive && slv_signal_arrived(r->rt)) || out_of_wall_time(r) ||
+    return (r->archive && (slv_signal_arrived(r->rt) || atomic_load(&r->rt->interrupted))) ||
+           out_of_wall_time(r) ||
            (r->desc->max_seconds > 0 && slv_seconds() - r->began >= r->desc->max_seconds);
 }
 
@@ -201,7 +203,7 @@ static bool call_back(run *r)
     if (status != SLV_OK)
         slv_fail(rt, SLV_TASK_FAILED, "the callback returned %d on rank %d after step %" PRId64,
                  (int)status, rt->rank, r->result.steps);
-    return slv_agree(rt) == SLV_OK;
+    return slv_take_changes(rt) == SLV_OK;
 }
 
 /* Takes up what changed during a pause. False after a failure. */
@@ -239,13 +241,14 @@ static bool was_interrupted(run *r)
 {
     if (!r->result.stop_reason || !r->program->stop_agreed)
         return false;
-    int causes[] = {slv_signal_arrived(r->rt), out_of_wall_time(r)};
-    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, causes, 2, MPI_INT, MPI_LOR, r->rt->comm));
+    int causes[] = {slv_signal_arrived(r->rt), out_of_wall_time(r),
+                    atomic_load(&r->rt->interrupted)};
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, causes, SLV_LENGTH(causes), MPI_INT, MPI_LOR, r->rt->comm));
     if (r->result.stop_reason != SLV_STOP_WALL_TIME) {
         r->rt->stop_overdue = (causes[0] || causes[1]) && !r->archive->replays;
         return false;
     }
-    if (causes[0])
+    if (causes[0] || causes[2])
         r->result.stop_reason = SLV_STOP_SIGNAL;
     return causes[0] || causes[1];
 }
@@ -465,7 +468,7 @@ static slv_status run_graph(slv_graph *graph, const slv_run_desc *desc, bool wit
         slv_fail(rt, SLV_BAD_INPUT, "cannot run graph \"%s\": %s", graph->name, fault);
     if (slv_time(rt))
         slv_dt(rt);
-    if (slv_agree(rt) || fault)
+    if (slv_take_changes(rt) || fault)
         return slv_failure(rt);
     slv_expect_run(graph, desc);
     if (rt->dry)
@@ -515,6 +518,12 @@ slv_status slv_run(slv_graph *graph, const slv_run_desc *desc, slv_run_result *r
 {
     slv_run_result unwanted;
     return run_graph(graph, desc, true, result ? result : &unwanted);
+}
+
+void slv_interrupt(slv_runtime *rt, bool on)
+{
+    if (rt)
+        atomic_store(&rt->interrupted, on);
 }
 
 /* slv_finish refuses such flags, but that may be hours away. */
