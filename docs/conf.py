@@ -20,6 +20,7 @@ breathe_projects = {project: f"{os.environ['SITE']}/work/xml"}
 breathe_default_project = project
 breathe_domain_by_extension = {"h": "c"}
 breathe_show_include = False
+breathe_show_define_initializer = True
 
 html_theme = "furo"
 html_title = project
