@@ -30,6 +30,7 @@ add_subdirectory(files)
 add_subdirectory(model)
 add_subdirectory(fuzz)
 add_subdirectory(endurance)
+add_subdirectory(python)
 
 add_test(NAME library.calls COMMAND_EXPAND_LISTS
   COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-calls $<TARGET_OBJECTS:selvedge_objects>)

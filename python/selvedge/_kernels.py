@@ -1,0 +1,137 @@
+"""Kernels, which are C source in a string or a file, and are compiled on first use."""
+
+from __future__ import annotations
+
+import ctypes
+import linecache
+import os
+import sys
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from . import _c
+from ._compiler import Library, Source, library_of
+from ._errors import BadInput
+from ._values import CONVERTERS, Conversion, hint, items_of
+
+
+def _place_of(text: str) -> tuple[str, int]:
+    """The file and line where the caller has the text, which may have been formatted since."""
+    caller = sys._getframe(2)
+    file = caller.f_code.co_filename
+    places: dict[str, list[int]] = {}
+    for number, line in enumerate(linecache.getlines(file), 1):
+        places.setdefault(line.strip(), []).append(number)
+    starts = Counter(
+        number - offset
+        for offset, line in enumerate(text.splitlines())
+        if len(line.strip()) > 1
+        for number in places.get(line.strip(), ())
+    )
+    if starts:
+        return file, max(1, max(starts, key=lambda n: (starts[n], -abs(n - caller.f_lineno))))
+    return (file, caller.f_lineno) if "\n" not in text else ("<kernels>", 1)
+
+
+@cache
+def _renamed(address: int, name: str) -> Any:
+    kernel = _c.slv_kernel.from_buffer_copy(_c.slv_kernel.from_address(address))
+    kernel.name = name.encode()
+    return kernel
+
+
+class Kernels:
+    """Kernels in C, as for SLV_KERNEL. Each is an attribute: Kernels(source).diffuse.
+
+    source: Their text. It need not include <selvedge/kernel.h>.
+    file: A file of them, in place of `source`.
+    defines: Macros, such as {"GAMMA": 1.4}.
+    include: Folders to search for headers.
+    """
+
+    def __init__(
+        self,
+        source: str | None = None,
+        *,
+        file: str | os.PathLike[str] | None = None,
+        defines: Mapping[str, object] | None = None,
+        include: Sequence[str | os.PathLike[str]] = (),
+    ) -> None:
+        if (source is None) == (file is None):
+            raise TypeError("Kernels takes either source or file")
+        if file is not None:
+            path = Path(file).absolute()
+            source, name, line = os.fsdecode(path.read_bytes()).removeprefix("\ufeff"), str(path), 1
+        elif not isinstance(source, str) or source.endswith(".c"):
+            raise TypeError("source must be the kernels' text; give a path as file=")
+        else:
+            name, line = _place_of(source)
+        flags = [f"-I{Path(folder).absolute()}" for folder in items_of(include, "include")]
+        flags += [f"-I{Path(name).absolute().parent}"] * ('"' in source and Path(name).is_file())
+        macros = "".join(
+            f"#define {key} {int(value) if isinstance(value, bool) else value}\n"
+            for key, value in (defines or {}).items()
+        )
+        self._source = Source(macros, source, name, line, tuple(flags))
+        self._libraries: dict[tuple[bool, str], Library] = {}
+
+    def __getattr__(self, name: str) -> Kernel:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return Kernel(self, name)
+
+    def __repr__(self) -> str:
+        return f"<Kernels at {self._source.file}:{self._source.line}>"
+
+    def _library(self, for_gpu: bool, suffix: str = "") -> Library:
+        """The suffix goes into the names by which the GPU's fused kernels call the bodies."""
+        key = (for_gpu, suffix * for_gpu)
+        if key not in self._libraries:
+            names = sorted(self._library(for_gpu).kernels) if key[1] else []
+            renames = [f"-D{name}_at_point_={name}{suffix}_at_point_" for name in names]
+            source = replace(self._source, flags=(*self._source.flags, *renames))
+            self._libraries[key] = library_of(source, for_gpu)
+        return self._libraries[key]
+
+
+class Kernel:
+    """One of some Kernels, for Graph.add or a wall."""
+
+    def __init__(self, kernels: Kernels, name: str) -> None:
+        self._kernels, self.name = kernels, name
+
+    def __repr__(self) -> str:
+        return f"<Kernel {self.name!r}>"
+
+    def _load(self, it: Conversion) -> Any:
+        runtime, kernels = it.runtime, self._kernels
+        assert runtime
+        library = kernels._library(runtime._has_gpu)
+        if self.name not in library.kernels:
+            place = f"{kernels._source.file}:{kernels._source.line}"
+            choices = hint(self.name, sorted(library.kernels))
+            raise BadInput(f"{place}: there is no kernel {self.name!r}; {choices}")
+
+        # C's linker would refuse two kernels of one name, and so would that of fused kernels.
+        known = runtime._kernel_sources
+        if library.loaded._handle not in known:
+            clashes = any(names & library.kernels for names, _ in known.values())
+            known[library.loaded._handle] = (library.kernels, f"_{len(known) + 1}" * clashes)
+        suffix = known[library.loaded._handle][1]
+        found = _c.slv_kernel.in_dll(kernels._library(runtime._has_gpu, suffix).loaded, self.name)
+        if suffix:
+            found = _renamed(ctypes.addressof(found), self.name + suffix)
+        return ctypes.pointer(found)
+
+
+def _kernel_to_c(kernel: Any, it: Conversion) -> Any:
+    if not isinstance(kernel, Kernel):
+        raise TypeError(f"must be one of some Kernels, not {type(kernel).__name__}")
+    return kernel._load(it)
+
+
+CONVERTERS[ctypes.POINTER(_c.slv_kernel)] = _kernel_to_c

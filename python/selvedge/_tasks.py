@@ -1,0 +1,333 @@
+"""Tasks: how plain values become a kernel's uses, and patch functions in Python."""
+
+from __future__ import annotations
+
+import ctypes
+import gc
+import math
+import threading
+import traceback
+import weakref
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _api, _c
+from ._arrays import Indices, Memory, coordinates_of
+from ._calls import LOCAL, call
+from ._errors import BadInput
+from ._kernels import Kernel
+from ._library import address_of
+from ._runtime import TASK_FAILED, Runtime
+from ._values import ADJUSTERS, CONVERTERS, Conversion, Handle, Use, hint, items_of, refusal, to_c
+from ._variables import Grid, Scalar, Var
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+Argument = Use | Var | Scalar | ArrayLike | ctypes.Structure
+
+# What a bare variable or scalar means, by the kind of the kernel's argument.
+MEANINGS: dict[tuple[type, str], Callable[[Any], Use]] = {
+    (Var, "in"): _api.reads_new,
+    (Var, "out"): _api.computes,
+    (Var, "inout"): _api.modifies,
+    (Var, "scatter"): _api.scatters,
+    (Scalar, "term"): _api.reduces,
+    (Scalar, "scalar"): _api.reads_scalar,
+}
+WRITES = ("computes", "modifies")
+NUMBERS = {"double": "f8", "float": "f4", "int": "i4", "long": "i8"}
+
+
+def _use_to_c(use: Any, it: Conversion) -> Any:
+    if isinstance(use, Var | Scalar):
+        use = _api.reads_new(use) if isinstance(use, Var) else _api.reads_scalar(use)
+    if not isinstance(use, Use):
+        raise TypeError(f"must be a variable, a scalar or a use of one, not {type(use).__name__}")
+    for each in use._kept:
+        if isinstance(each, Handle):
+            it.meet(each)
+        else:
+            it.kept.append(each)
+    return use._struct
+
+
+def _constant(value: Any, parameter: Any, what: str) -> Use:
+    """A number gets the type that the kernel declares, and a struct goes as its bytes."""
+    number = parameter.number.word
+    array = np.asarray(bytearray(value) if isinstance(value, ctypes.Structure | bytes) else value)
+    if number in NUMBERS:
+        wanted = np.dtype(NUMBERS[number])
+        if array.dtype.kind not in ("biuf" if wanted.kind == "f" else "biu"):
+            raise refusal(what, f"of the type {number}", value)
+        converted = array.astype(wanted)
+        unsigned = converted.view(f"u{wanted.itemsize}")
+        if wanted.kind == "i" and not np.all((converted == array) | (unsigned == array)):
+            raise BadInput(f"{what} is out of the range of the type {number}")
+        array = converted
+    elif (
+        not isinstance(value, np.ndarray | np.generic | ctypes.Structure | bytes | bool)
+        or array.dtype.hasobject
+    ):
+        raise refusal(what, "a ctypes.Structure or a NumPy array, laid out as in C", value)
+    data = array.tobytes()
+    use = _c.slv_constant(data, len(data))
+    use.constant_number = parameter.number
+    return Use(use, [data])
+
+
+def _use_for(value: Any, parameter: Any, kernel: Kernel) -> Use:
+    kind, what = parameter.kind.word, f"{parameter.name.decode()!r} of kernel {kernel.name!r}"
+    if isinstance(value, Use):
+        return value
+    if (type(value), kind) in MEANINGS:
+        return MEANINGS[type(value), kind](value)
+    if kind == "constant" and not isinstance(value, Handle):
+        return _constant(value, parameter, what)
+    wanted = (
+        "plain data"
+        if kind == "constant"
+        else "a Scalar"
+        if (Scalar, kind) in MEANINGS
+        else "a Var"
+    )
+    raise refusal(what, wanted, value)
+
+
+def _fit_uses(supplied: int) -> Callable[[dict[str, Any], Conversion], None]:
+    """The runtime supplies so many of the kernel's first arguments itself."""
+
+    def adjust(given: dict[str, Any], it: Conversion) -> None:
+        kernel = given.get("kernel")
+        if not isinstance(kernel, Kernel):
+            return
+        compiled = kernel._load(it).contents
+        parameters = compiled.args[supplied : compiled.arg_count]
+        uses = items_of(given.get("uses", ()), "uses")
+        if len(uses) != len(parameters):
+            names = ", ".join(each.name.decode() for each in parameters)
+            raise TypeError(
+                f"kernel {kernel.name!r} takes {len(parameters)} uses ({names}), not {len(uses)}"
+            )
+        given["uses"] = [_use_for(*pair, kernel) for pair in zip(uses, parameters, strict=True)]
+
+    return adjust
+
+
+def _adjust_wall(given: dict[str, Any], it: Conversion) -> None:
+    assert isinstance(it.parent, Var)
+    if "values" in given and np.shape(given["values"]) != (it.parent.components,):
+        raise BadInput(f"values needs a number for each of {it.parent.components} components")
+    _fit_uses(2)(given, it)
+
+
+CONVERTERS[_c.slv_use] = _use_to_c
+ADJUSTERS[_c.slv_task_desc] = _fit_uses(0)
+ADJUSTERS[_c.slv_wall_desc] = _adjust_wall
+ADJUSTERS[_c.slv_admissible_desc] = _fit_uses(2)
+ADJUSTERS[_c.slv_interpolation_desc] = _fit_uses(3)
+
+
+@dataclass(frozen=True)
+class Patch:
+    """Where one call of a patch function is.
+
+    lo, hi: The task's points have global indices from lo up to, but not including, hi.
+    index: Its place among the patches, or -1 on each axis if they are merged.
+    spacing: The width of a cell on its level.
+    particle_cells: Of a function over particles: a row for each, with the cell that holds it.
+    """
+
+    lo: Indices
+    hi: Indices
+    index: Indices
+    spacing: tuple[float, ...]
+    particle_cells: NDArray[np.int32] | None
+    _geometry: Any
+
+    @property
+    def coordinates(self) -> tuple[NDArray[np.float64], ...]:
+        """An array for each axis. They broadcast against each other, as those of numpy.ogrid do."""
+        return coordinates_of(self._geometry, self.lo, self.hi)
+
+
+class Reducer:
+    """What a patch function gets for a reduction."""
+
+    def __init__(self, patch: Any, number: int) -> None:
+        self._patch, self._number = patch, number
+
+    def reduce(self, terms: ArrayLike) -> None:
+        """Contributes a number, or all those of an array."""
+        values = np.asarray(terms, np.float64).ravel("K")
+        data = values.ctypes.data_as(ctypes.POINTER(ctypes.c_double))
+        _c.slv_patch_reduce(self._patch, self._number, data, values.size)
+
+
+def _reach_of(use: Any, var: Var, grid: Grid, patch: Patch) -> tuple[Indices, Indices]:
+    """The box around all that a read may reach from the patch's points: see slv_reads_old."""
+    lo, hi = [], []
+    for axis, (start, end) in enumerate(zip(patch.lo, patch.hi, strict=True)):
+        is_between = patch._geometry.shift[axis] == 0
+        lean, finer = is_between - var._stagger[axis], 0
+        if var.grid is not grid:
+            level = round(math.log2(grid.info.spacing[axis] / patch.spacing[axis]))
+            finer = var.grid._fineness[axis] - grid._fineness[axis] - level
+        further = max(use.ghosts[axis] - 1, 0) if lean else use.ghosts[axis]
+        first, last = (math.floor(index * 2**finer) for index in (start, end - 1))
+        last += (1 << finer) - 1 if finer > 0 and not is_between else 0
+        lo.append(first - (lean > 0) - further)
+        hi.append(last + (lean < 0) + further + 1 if end > start else lo[-1])
+    return tuple(lo), tuple(hi)
+
+
+class PatchCall:
+    """The arguments of one call of a patch function."""
+
+    def __init__(self, pointer: Any, grid: Grid, axes: int) -> None:
+        found = self.found = pointer.contents
+        self.pointer, self.grid = pointer, grid
+        self.memories: list[weakref.ref[Memory]] = []
+        self.copies: list[tuple[NDArray[Any], NDArray[Any]]] = []  # to be written back
+        cells = None
+        if found.particles:
+            count = found.particle_count
+            self.rows = np.array(found.particles[:count])
+            cells = np.ctypeslib.as_array(found.particle_cells, (count,))[:, :axes].copy()
+        geometry = _c.slv_geometry.from_buffer_copy(found.geometry.contents)
+        facts = (found.box.lo, found.box.hi, found.index, geometry.spacing)
+        lo, hi, index, spacing = (tuple(each[:axes]) for each in facts)
+        self.patch = Patch(lo, hi, index, spacing, cells, geometry)
+
+    def array(self, var: Var, view: Any, lo: Indices, hi: Indices, writes: bool) -> NDArray[Any]:
+        memory = Memory(var, view, lo, hi)
+        self.memories.append(weakref.ref(memory))
+        return memory.array(writes)
+
+    def of_particles(self, var: Var, view: Any, writes: bool) -> NDArray[Any]:
+        """They follow each other, except where a refined grid's blocks are mixed."""
+        first = int(self.rows.min())
+        whole = self.array(var, view, (first,), (int(self.rows.max()) + 1,), writes)
+        if np.all(np.diff(self.rows) == 1):
+            return whole
+        copy: NDArray[Any] = whole[self.rows - first]
+        copy.flags.writeable = writes
+        self.copies += [(whole, copy)] * writes
+        return copy
+
+    def argument(self, number: int, use: Any, var: Var | None) -> Any:
+        view, access = self.found.views[number], use.access.word
+        if access == "reduces":
+            self.memories.append(weakref.ref(reducer := Reducer(self.pointer, number)))  # type: ignore[arg-type]
+            return reducer
+        if not var:
+            return ctypes.c_double.from_address(view.data).value
+        writes = access in WRITES
+        if var._of_particles:
+            return self.of_particles(var, view, writes)
+        if not writes and var._centering != "per_patch":
+            return self.array(var, view, *_reach_of(use, var, self.grid, self.patch), False)
+        box, axes = _c.slv_patch_box(self.pointer, number), var._dimensions
+        return self.array(var, view, tuple(box.lo[:axes]), tuple(box.hi[:axes]), writes)
+
+    def end(self) -> None:
+        while self.copies:
+            whole, copy = self.copies.pop()
+            whole[self.rows - self.rows.min()] = copy
+            del whole
+        if any(each() for each in self.memories):
+            gc.collect()
+        if any(each() for each in self.memories):
+            raise BadInput(
+                "a patch function has kept an argument, which lasts only for the call; keep a copy"
+            )
+
+
+def _patch_function(
+    function: Callable[..., object],
+    runtime: Runtime,
+    uses: Sequence[Any],
+    variables: Sequence[Var | None],
+) -> Any:
+    used = [(var, use.access.word) for var, use in zip(variables, uses, strict=True) if var]
+    if not used:
+        raise BadInput("the task uses no variable, so it has no grid to run on")
+    # See slv_task_desc for whose points a task covers.
+    leader, _ = min(
+        used, key=lambda each: (each[0]._centering == "per_patch", each[1] not in WRITES)
+    )
+    grid, axes = leader.grid, leader._dimensions
+
+    def run(pointer: Any) -> int:
+        is_own_thread = threading.get_ident() == runtime._thread
+        if is_own_thread:
+            runtime._in_patch = True
+        try:
+            it = PatchCall(pointer, grid, axes)
+            function(it.patch, *map(it.argument, range(len(uses)), uses, variables))
+            it.end()
+            return 0
+        except BaseException as error:
+            traceback.clear_frames(error.__traceback__)  # a debugger would find the arrays there
+            runtime._keep_exception(error, None)
+            words = traceback.format_exception_only(error)[-1].strip().encode(errors="replace")
+            _c.slv_patch_fail(pointer, b"%s", ctypes.c_char_p(words))
+            return TASK_FAILED
+        finally:
+            if is_own_thread:
+                runtime._in_patch = False
+
+    runtime._kept.append(_c.slv_patch_function(run))
+    return runtime._kept[-1]
+
+
+class Graph(_api.GraphCalls, of=_c.slv_graph):
+    """Tasks, whose order follows from what they use."""
+
+    def add(
+        self,
+        body: Kernel | Callable[..., object],
+        *uses: Argument,
+        **options: Unpack[_api.TaskOptions],
+    ) -> None:
+        """Adds a task. The uses are in the order of the body's arguments.
+
+        For a kernel, a bare variable or scalar does what the kernel's argument says, and is read as
+        new and without ghosts. Numbers and arrays are constants.
+
+        A Python function gets a Patch, and then an array, a float or a Reducer for each use. An
+        array that is read has its ghosts around it. A bare variable or scalar is read as new.
+
+        The options are those of TaskOptions.
+        """
+        given: dict[str, Any] = dict(options)
+        for name in given.keys() - _api.TaskOptions.__annotations__.keys():
+            raise TypeError(f"{name} is unknown; {hint(name, _api.TaskOptions.__annotations__)}")
+        if isinstance(body, Kernel):
+            call(_c.slv_graph_add, LOCAL, self, {"kernel": body, "uses": uses, **given})
+            return
+        if not callable(body):
+            raise refusal("a task's body", "a kernel or a function", body)
+        it = Conversion()
+        it.meet(self)
+        structs = [to_c(_c.slv_use, use, f"use {n}", it) for n, use in enumerate(uses)]
+        if any(each.access.word == "scatters" for each in structs):
+            raise BadInput("a Python function cannot scatter; a kernel can")
+        handles = [self._runtime._handles.get(address_of(each.var)) for each in structs]
+        variables = [each if isinstance(each, Var) else None for each in handles]
+        # Each call costs as much as thousands of points, so patches are merged where they may be.
+        merges = not any(
+            var._of_particles or var._centering == "per_patch" for var in variables if var
+        )
+        given = {
+            "name": getattr(body, "__name__", None),
+            "any_box": merges,
+            **given,
+            "uses": structs,
+        }
+        given["function"] = _patch_function(body, self._runtime, structs, variables)
+        call(_c.slv_graph_add, LOCAL, self, given)
