@@ -31,6 +31,7 @@ stage_style() {
     { sources '*.sh' && scripts_for bash; } | xargs shellcheck || status=1
     python3 -m ruff check "${python[@]}" || status=1
     python3 -m ruff format --check "${python[@]}" || status=1
+    python3 python/generate python/selvedge || status=1 # mypy reads the binding
     printf '%s\n' "${python[@]}" | grep -v '^tests/' | xargs python3 -m mypy || status=1
     scripts/check-layers || status=1
     return $status
