@@ -66,6 +66,12 @@ slv_status slv_grid_set_metric(slv_grid *grid, slv_metric_function *metric, void
     return SLV_OK;
 }
 
+void slv_share_metric(slv_grid *grid, const slv_grid *like)
+{
+    if (like->metric && !grid->metric)
+        slv_grid_set_metric(grid, like->metric->function, like->metric->user);
+}
+
 /* Of the element that starts at a point, and has so many cells if it has any extent. */
 static double factor_at(const slv_metric *metric, const slv_grid *level, slv_centering element,
                         int axis, int index, int cells)

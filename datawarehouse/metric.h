@@ -8,6 +8,9 @@
  * if the grid has no metric, or after a recorded failure. */
 const double *slv_measures_of(const slv_grid *level);
 
+/* Gives a grid without tasks the metric of another, if that has one. May record a failure. */
+void slv_share_metric(slv_grid *grid, const slv_grid *like);
+
 /* A number that tells one metric from another, to within rounding. The grid has one. */
 double slv_moment_of_metric(const slv_grid *grid);
 

@@ -286,6 +286,11 @@ static void run_particle_job(slv_device *device, int queue, const slv_particle_j
     CHECK(device, slv_cuda_particles(stream_of(device, queue), job));
 }
 
+static void fill_bins(slv_device *device, int queue, const slv_bin_job *job)
+{
+    CHECK(device, slv_cuda_fill_bins(stream_of(device, queue), job));
+}
+
 static void copy_bytes(slv_device *device, int queue, void *to, const void *from, size_t bytes)
 {
     CHECK(device, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_of(device, queue)));
@@ -445,6 +450,7 @@ static const slv_device_calls cuda_calls = {
     .copy = run_copies,
     .fold = run_folds,
     .particles = run_particle_job,
+    .fill_bins = fill_bins,
     .copy_bytes = copy_bytes,
     .ask_mpi = ask_mpi,
 #ifdef SLV_HAS_NCCL

@@ -15,6 +15,7 @@ cudaError_t slv_cuda_copy(cudaStream_t stream, const slv_copy *copies, int count
                           uint64_t *stamps);
 cudaError_t slv_cuda_fold(cudaStream_t stream, const slv_folds *folds, uint64_t *stamps);
 cudaError_t slv_cuda_particles(cudaStream_t stream, const slv_particle_job *job);
+cudaError_t slv_cuda_fill_bins(cudaStream_t stream, const slv_bin_job *job);
 cudaError_t slv_cuda_stamp(cudaStream_t stream, uint64_t *stamp);
 cudaError_t slv_cuda_steer(cudaStream_t stream, cudaGraphConditionalHandle loop, slv_clocks clocks,
                            bool entering);

@@ -6,6 +6,7 @@
 #include "euler/tracers.h"
 
 #define DEFAULT_CFL 0.8
+#define MOST_SHELLS 4096
 #define SEDOV_CELLS 4 /* of the finest level, in the radius of the start */
 
 static const struct problem {
@@ -138,6 +139,21 @@ static void report_error(const flow *gas_flow, const initial_state *start, doubl
         summary_result(record, "error_l1", slv_scalar_get(error));
 }
 
+/* Writes bins.radial.csv with the fields, in shells as thick as the finest cells. */
+static void add_radial_profile(const flow *gas_flow, const initial_state *start)
+{
+    const int finest = slv_grid_describe(gas_flow->grid).levels - 1;
+    const int cells = slv_grid_describe_level(gas_flow->grid, finest).grid.cells[0];
+    const double reach = 1 - start->centre;
+    slv_bins_create(gas_flow->grid,
+                    &(slv_bins_desc){.name = "radial",
+                                     .by = SLV_BY_RADIUS,
+                                     .center = {start->centre, start->centre, start->centre},
+                                     .count = (int)fmin(ceil(cells * reach), MOST_SHELLS),
+                                     .upper = reach,
+                                     .fields = {gas_flow->u}});
+}
+
 void solve_problem(app_state *app, const euler_flags *flags)
 {
     const struct problem *posed = &problems[flags->problem];
@@ -171,6 +187,8 @@ void solve_problem(app_state *app, const euler_flags *flags)
     app_refine(app, &flags->levels, &shocks);
     if (flags->initial)
         app_load(app, gas_flow.u, flags->initial);
+    if (start.kind != SOD && start.kind != JEANS)
+        add_radial_profile(&gas_flow, &start);
 
     const totals first = {exact_sum(app->rt, "first mass"), exact_sum(app->rt, "first energy")};
     const slv_run_desc run = {

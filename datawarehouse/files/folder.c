@@ -15,13 +15,17 @@
 #define LOCK_NAME ".lock"
 
 /* Patterns, for FNM_EXTMATCH. */
-#define ANY_LABEL "@(" SLV_GRID_LABEL "+([0-9])|" SLV_CLOUD_LABEL "+([!.]))"
+#define ANY_LABEL                                                              \
+    "@(" SLV_GRID_LABEL "+([0-9])|" SLV_CLOUD_LABEL "+([!.])|" SLV_SLICE_LABEL \
+    "?*|" SLV_COARSE_LABEL "?*)"
 #define ANY_INDEX "@(" SLV_SERIES_NAME "|" ANY_LABEL SLV_SERIES_ENDING ")"
+#define ANY_TABLE "@(" SLV_HISTORY_NAME "|" SLV_BINS_LABEL "?*" SLV_CSV_ENDING ")"
 
 static bool is_partial(const char *name)
 {
     return fnmatch("step_*.[0-9]*" SLV_PARTIAL_ENDING "*", name, 0) == 0 ||
-           fnmatch(ANY_INDEX ".[0-9]*" SLV_PARTIAL_ENDING, name, FNM_EXTMATCH) == 0;
+           fnmatch("@(" ANY_INDEX "|" ANY_TABLE ").[0-9]*" SLV_PARTIAL_ENDING, name,
+                   FNM_EXTMATCH) == 0;
 }
 
 static bool is_result(const char *name, bool among_checkpoints)
@@ -29,7 +33,8 @@ static bool is_result(const char *name, bool among_checkpoints)
     if (among_checkpoints)
         return slv_step_of_name(name, SLV_CHECKPOINT_ENDING) >= 0 ||
                slv_step_of_name(name, SLV_DAMAGED_ENDING) >= 0;
-    return strcmp(name, SLV_HISTORY_NAME) == 0 || slv_step_of_name(name, SLV_IMAGE_ENDING) >= 0 ||
+    return fnmatch(ANY_TABLE, name, FNM_EXTMATCH) == 0 ||
+           slv_step_of_name(name, SLV_IMAGE_ENDING) >= 0 ||
            fnmatch("step_+([0-9])." ANY_LABEL SLV_IMAGE_ENDING, name, FNM_EXTMATCH) == 0 ||
            fnmatch(ANY_INDEX, name, FNM_EXTMATCH) == 0;
 }

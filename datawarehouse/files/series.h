@@ -15,6 +15,11 @@
 #define SLV_GRID_LABEL "grid"
 #define SLV_CLOUD_LABEL "particles."
 
+/* These come before the name of a diagnostic. Bins have a CSV file in place of a series. */
+#define SLV_SLICE_LABEL "slice."
+#define SLV_COARSE_LABEL "coarse."
+#define SLV_BINS_LABEL "bins."
+
 /* One index, and through `next` the folder's others. */
 typedef struct slv_series {
     json_t *files; /* NULL unless it is open */

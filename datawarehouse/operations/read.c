@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-slv_status slv_prepare_to_look_at(slv_var *var)
+void slv_require_value(const slv_var *var)
 {
     slv_runtime *rt = var->grid->rt;
     if (!var->has_value)
@@ -18,10 +18,25 @@ slv_status slv_prepare_to_look_at(slv_var *var)
         slv_tell(rt, "note", "--dry-run ends where the program looks at \"%s\"", var->name);
         slv_fail(rt, SLV_ANSWERED, "--dry-run is over");
     }
+}
+
+slv_status slv_prepare_to_look_at(slv_var *var)
+{
+    slv_runtime *rt = var->grid->rt;
+    slv_require_value(var);
     for (slv_var *on_level = var; on_level && !slv_failure(rt);
          on_level = slv_finer_with_value(on_level))
         slv_var_bring_to_host(on_level);
     return slv_agree(rt);
+}
+
+void slv_combine_bits(const slv_runtime *rt, void *values, size_t bytes)
+{
+    const size_t most = (size_t)rt->options.max_message_bytes;
+    for (size_t done = 0; done < bytes; done += most)
+        SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, (char *)values + done,
+                              (int)(bytes - done < most ? bytes - done : most), MPI_BYTE, MPI_BOR,
+                              rt->comm));
 }
 
 typedef struct reading {
@@ -136,12 +151,7 @@ slv_status slv_var_read_level(slv_var *var, int level, slv_box box, void *values
     else if (!per_patch)
         copy_levels(var, grid, wanted);
 
-    /* Each point has one owner, and is all zero bits on the other ranks. */
-    const size_t most = (size_t)rt->options.max_message_bytes;
-    for (size_t done = 0; done < wanted.bytes; done += most)
-        SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, (char *)values + done,
-                              (int)(wanted.bytes - done < most ? wanted.bytes - done : most),
-                              MPI_BYTE, MPI_BOR, rt->comm));
+    slv_combine_bits(rt, values, wanted.bytes);
     return slv_agree(rt);
 }
 

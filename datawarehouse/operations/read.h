@@ -4,6 +4,13 @@
 
 #include "datawarehouse/variable.h"
 
+/* Records a failure if it has none, and ends a dry run. */
+void slv_require_value(const slv_var *var);
+
+/* Gives every rank the values of all. Each has one owner, and is all zero bits on the other ranks.
+ * Collective. */
+void slv_combine_bits(const slv_runtime *rt, void *values, size_t bytes);
+
 /* Brings all its levels to the host, if it has a value. Returns an agreed status. Collective. */
 slv_status slv_prepare_to_look_at(slv_var *var);
 

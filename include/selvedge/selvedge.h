@@ -16,9 +16,11 @@
 #define SELVEDGE_SELVEDGE_H
 
 #include <selvedge/adapt.h>
+#include <selvedge/blocks.h>
 #include <selvedge/coarse_fine.h>
 #include <selvedge/collective.h>
 #include <selvedge/core.h>
+#include <selvedge/diagnostics.h>
 #include <selvedge/faults.h>
 #include <selvedge/files.h>
 #include <selvedge/graph.h>

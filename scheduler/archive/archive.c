@@ -3,14 +3,13 @@
 #include "datawarehouse/files/finite.h"
 #include "runtime/host/signals.h"
 #include "runtime/runtime.h"
+#include "scheduler/archive/diagnostics.h"
 #include "scheduler/archive/file_settings.h"
 #include "scheduler/archive/snapshot.h"
+#include "scheduler/diagnostics/flags.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-/* Ten steps of 0.1 end a rounding short of 1, and still count as reaching it. */
-#define TIME_SLACK 1e-9
 
 static const char *fault_of_fields(const slv_runtime *rt, slv_var *const *fields)
 {
@@ -19,8 +18,8 @@ static const char *fault_of_fields(const slv_runtime *rt, slv_var *const *fields
     for (int n = 0; n < SLV_MAX_OUTPUT_FIELDS && fields[n]; n++) {
         if (fields[n]->grid->rt != rt)
             return "files.fields holds a variable of another runtime";
-        if (fields[n]->temporary || fields[n]->centering == SLV_PER_PATCH)
-            return "files.fields holds a temporary, or a variable with a value for each patch";
+        if (fields[n]->centering == SLV_PER_PATCH)
+            return "files.fields holds a variable with a value for each patch";
         for (int earlier = 0; earlier < n; earlier++)
             if (fields[earlier] == fields[n])
                 return "files.fields holds a variable twice";
@@ -40,7 +39,8 @@ const char *slv_files_fault(const slv_runtime *rt, const slv_files_desc *files, 
     return fault_of_fields(rt, files->fields);
 }
 
-static void close_folder(void *object)
+/* The diagnostics close their own files. */
+static void release(void *object)
 {
     slv_archive *archive = object;
     slv_history_close(&archive->history);
@@ -53,7 +53,13 @@ static void apply_flags(slv_archive *archive)
     const slv_file_options *flags = &archive->rt->options.files;
     slv_files_desc *files = &archive->files;
     *files = slv_apply_file_flags(&archive->problem.files, flags);
-    archive->writes_output = slv_writes_output(files, flags);
+    slv_apply_field_flag(archive->rt, files->fields);
+    archive->writes_output = slv_writes_output(files, flags) ||
+                             (slv_declares_diagnostics(archive->rt) && !flags->no_output);
+    if (flags->no_output && (flags->fields || slv_asks_for_diagnostics(flags)))
+        slv_fail(archive->rt, SLV_BAD_INPUT,
+                 "--no-output leaves nothing for --output-fields, --probe, --slice or --coarsen");
+    slv_save_temporaries(archive);
     if (!archive->writes_output || files->no_fields)
         files->output = (slv_interval){0};
 }
@@ -92,7 +98,7 @@ slv_archive *slv_archive_begin(slv_graph *graph, const slv_run_desc *run,
     slv_runtime *rt = graph->rt;
     if (rt->archive && rt->archive->in_run)
         return NULL;
-    if (!rt->archive && (rt->archive = slv_adopt(rt, sizeof *rt->archive, close_folder)))
+    if (!rt->archive && (rt->archive = slv_adopt(rt, sizeof *rt->archive, release)))
         *rt->archive = (slv_archive){.rt = rt, .uncut_after = -1};
     slv_archive *archive = rt->archive;
     if (archive) {
@@ -129,7 +135,8 @@ static slv_status open_folder(slv_archive *archive)
     if (archive->folder.path && (!asked || strcmp(asked, archive->asked_folder) == 0))
         return SLV_OK;
 
-    close_folder(archive);
+    slv_close_tables(archive);
+    release(archive);
     archive->last_output = -1;
     archive->asked_folder =
         slv_adopt_text(rt, asked ? asked : slv_path_of(rt, "%s.out", rt->options.program).text);
@@ -149,10 +156,7 @@ static void open_index(slv_archive *archive, int64_t step)
 static void open_records(slv_archive *archive, int64_t step)
 {
     open_index(archive, step);
-    if (archive->history.file)
-        return;
-    slv_history_close(&archive->history);
-    slv_history_open(archive->rt, &archive->history, archive->folder.path, step);
+    slv_open_tables(archive, step);
 }
 
 /* The restart has made a step, so what the folder has of later ones is outdated. The other ranks
@@ -197,26 +201,17 @@ static void write_fields(slv_archive *archive, int64_t step)
     if (!archive->writes_output || archive->files.no_fields || step == archive->last_output ||
         (archive->uncut_after >= 0 && !may_write_uncut(archive)))
         return;
-    slv_history_flush(archive->rt, &archive->history);
+    slv_flush_tables(archive);
     if (slv_snapshot_write(archive, step))
         archive->last_output = step;
     slv_refuse_not_finite(archive->rt, archive->problem.vars, step);
 }
 
-/* It follows from the time alone, so a restart keeps to the unbroken run's schedule. */
-static double next_multiple(double time, double interval)
-{
-    if (interval == 0 || isinf(interval))
-        return HUGE_VAL;
-    const double next = (floor(time / interval + TIME_SLACK) + 1 - TIME_SLACK) * interval;
-    return next > time && isfinite(next) ? next : nextafter(time, HUGE_VAL);
-}
-
 static void schedule_times(slv_archive *archive)
 {
     const double time = slv_scalar_get(slv_time(archive->rt));
-    archive->output_time = next_multiple(time, archive->files.output.time);
-    archive->checkpoint_time = next_multiple(time, archive->files.checkpoint.time);
+    archive->output_time = slv_next_multiple(time, archive->files.output.time);
+    archive->checkpoint_time = slv_next_multiple(time, archive->files.checkpoint.time);
 }
 
 slv_status slv_archive_start(slv_archive *archive, int64_t steps, bool timed)
@@ -230,12 +225,13 @@ slv_status slv_archive_start(slv_archive *archive, int64_t steps, bool timed)
         archive->writes_output = false;
     }
     schedule_times(archive);
+    slv_start_diagnostics(archive);
     const bool wants_checkpoints =
         slv_is_set(files->checkpoint) || rt->options.files.max_wall_time > 0;
     /* A folder that cannot be written is better found now than at the time limit. */
     const bool will_write =
         archive->writes_output || wants_checkpoints || archive->resumed_step >= 0;
-    if (archive->replays || !will_write || open_folder(archive))
+    if (archive->replays || !will_write || slv_agree(rt) || open_folder(archive))
         return slv_failure(rt);
     if (wants_checkpoints && !rt->catches_signals) {
         archive->catches_signals = true;
@@ -245,25 +241,23 @@ slv_status slv_archive_start(slv_archive *archive, int64_t steps, bool timed)
     const int64_t step = archive->start.step + steps;
     if (archive->writes_output && archive->uncut_after < 0 && rt->rank == 0)
         open_records(archive, step);
-    if (!slv_agree(rt) && slv_is_set(files->output) && !files->output_from_step_one &&
-        archive->resumed_step < 0)
+    if (slv_agree(rt) || archive->resumed_step >= 0)
+        return slv_failure(rt);
+    const bool output_due = slv_is_set(files->output) && !files->output_from_step_one;
+    slv_write_diagnostics(archive, step, SLV_AT_START, output_due);
+    if (output_due)
         write_fields(archive, step);
     return slv_failure(rt);
-}
-
-static int64_t steps_to_multiple(int64_t step, int64_t every)
-{
-    return every > 0 ? every - step % every : INT64_MAX;
 }
 
 static int64_t steps_to_output(const slv_archive *archive, int64_t step)
 {
     const slv_files_desc *files = &archive->files;
     if (!files->output_from_step_one)
-        return steps_to_multiple(step, files->output.steps);
+        return slv_steps_to_multiple(step, files->output.steps);
     return step == 0 && slv_is_set(files->output)
                ? 1
-               : steps_to_multiple(step - 1, files->output.steps);
+               : slv_steps_to_multiple(step - 1, files->output.steps);
 }
 
 static int64_t fewer(int64_t one, int64_t other)
@@ -275,14 +269,15 @@ int64_t slv_archive_steps_left(const slv_archive *archive, int64_t steps)
 {
     const int64_t step = archive->start.step + steps;
     const int64_t history_every = archive->writes_output ? archive->files.history_every : 0;
-    return fewer(steps_to_output(archive, step),
-                 fewer(steps_to_multiple(step, archive->files.checkpoint.steps),
-                       steps_to_multiple(step, history_every)));
+    return fewer(fewer(steps_to_output(archive, step), slv_steps_to_diagnostics(archive, step)),
+                 fewer(slv_steps_to_multiple(step, archive->files.checkpoint.steps),
+                       slv_steps_to_multiple(step, history_every)));
 }
 
 double slv_archive_pause_time(const slv_archive *archive)
 {
-    const double time = fmin(archive->output_time, archive->checkpoint_time);
+    const double time = fmin(fmin(archive->output_time, archive->checkpoint_time),
+                             slv_time_of_diagnostics(archive));
     return isinf(time) ? 0 : time;
 }
 
@@ -304,7 +299,7 @@ bool slv_archive_checkpoint(slv_archive *archive, int64_t steps)
     if (archive->replays || step == archive->last_checkpoint || slv_agree(rt) ||
         open_folder(archive))
         return false;
-    slv_history_flush(rt, &archive->history);
+    slv_flush_tables(archive);
     if (slv_agree(rt) || slv_state_save(&archive->problem, archive->folder.path,
                                         (slv_moment){archive->start.run, step, archive->start.step},
                                         archive->files.checkpoints_kept))
@@ -330,7 +325,7 @@ bool slv_archive_write(slv_archive *archive, int64_t steps, slv_stop_reason reas
     const bool last = reason && !rt->stopped_early;
     const bool output_due =
         steps > 0 && (steps_to_output(archive, step - 1) == 1 || time >= archive->output_time);
-    const bool checkpoint_due = steps_to_multiple(step - 1, files->checkpoint.steps) == 1 ||
+    const bool checkpoint_due = slv_steps_to_multiple(step - 1, files->checkpoint.steps) == 1 ||
                                 time >= archive->checkpoint_time ||
                                 (last && slv_is_set(files->checkpoint));
     schedule_times(archive);
@@ -338,7 +333,9 @@ bool slv_archive_write(slv_archive *archive, int64_t steps, slv_stop_reason reas
         slv_history_add(&archive->history, step, NULL, NULL);
     if (called_back)
         slv_history_amend(&archive->history, step);
-    if (output_due || (last && !files->output_from_step_one))
+    const bool fields_due = output_due || (last && !files->output_from_step_one);
+    slv_write_diagnostics(archive, step, last ? SLV_AT_END : SLV_AFTER_STEP, fields_due);
+    if (fields_due)
         write_fields(archive, step);
     return steps > 0 && (checkpoint_due || rt->stopped_early) &&
            slv_archive_checkpoint(archive, steps);
@@ -346,7 +343,7 @@ bool slv_archive_write(slv_archive *archive, int64_t steps, slv_stop_reason reas
 
 void slv_archive_end(slv_archive *archive, int64_t steps)
 {
-    slv_history_flush(archive->rt, &archive->history);
+    slv_flush_tables(archive);
     slv_problem_free(&archive->problem);
     /* A signal that came too late for this run is kept for the next. */
     if (archive->catches_signals && !slv_signal_arrived(archive->rt))

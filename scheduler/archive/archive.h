@@ -24,6 +24,7 @@ typedef struct slv_archive {
     const char *asked_folder;
     slv_folder folder;
     slv_history history;
+    const struct slv_diagnostic *newest_probe; /* that has columns in the history */
     slv_series series;
     int64_t last_output;
 

@@ -12,6 +12,18 @@ static inline bool slv_is_set(slv_interval interval)
     return interval.steps > 0 || interval.time > 0;
 }
 
+static inline int64_t slv_steps_to_multiple(int64_t step, int64_t every)
+{
+    return every > 0 ? every - step % every : INT64_MAX;
+}
+
+/* When something is next due. That follows from the time alone, so a restart keeps to the unbroken
+ * run's schedule. */
+double slv_next_multiple(double time, double interval);
+
+/* Whether --probe, --slice or --coarsen is given. */
+bool slv_asks_for_diagnostics(const slv_file_options *flags);
+
 /* Whether a run writes fields and a history. `files` has the flags applied. */
 bool slv_writes_output(const slv_files_desc *files, const slv_file_options *flags);
 
@@ -21,6 +33,6 @@ slv_files_desc slv_apply_file_flags(const slv_files_desc *desc, const slv_file_o
 json_t *slv_file_settings_of(const slv_files_desc *desc, const slv_file_options *flags);
 
 /* Gives the saved value to each setting that is left out. */
-void slv_inherit_file_settings(slv_files_desc *desc, slv_file_options *flags, const json_t *saved);
+void slv_inherit_file_settings(slv_runtime *rt, slv_files_desc *desc, const json_t *saved);
 
 #endif

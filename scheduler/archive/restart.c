@@ -53,7 +53,7 @@ static void inherit(const slv_restart *restart, slv_problem *problem, const json
 {
     slv_runtime *rt = problem->rt;
     slv_file_options *flags = &rt->options.files;
-    slv_inherit_file_settings(&problem->files, flags, saved);
+    slv_inherit_file_settings(rt, &problem->files, saved);
     if (saved || !restart->folder || flags->checkpoints_kept || problem->files.checkpoints_kept)
         return;
     const int64_t count = slv_checkpoints_before(rt, restart->folder, INT64_MAX).count;

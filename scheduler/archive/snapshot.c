@@ -5,6 +5,7 @@
 #include "datawarehouse/files/overlapping.h"
 #include "datawarehouse/particles/set.h"
 #include "runtime/runtime.h"
+#include "scheduler/diagnostics/extracts.h"
 #include "scheduler/regrid/rearrange.h"
 
 #include <stdlib.h>
@@ -24,11 +25,15 @@ static bool can_be_written(const slv_var *var)
 
 /* Puts the grid under the id of its first variable that can be written. That gives the grids an
  * order that a restart has too, and leaves out those of solvers, which hold only temporaries. */
-static void note_grid(const slv_grid *grid, const slv_grid **by_id)
+static void note_grid(const slv_grid *grid, const slv_grid **by_id, bool is_listed)
 {
     int first = INT_MAX;
-    for (const slv_var *var = grid->vars; var; var = var->next)
-        first = can_be_written(var) ? slv_min(first, var->id) : first;
+    int oldest = INT_MAX;
+    for (const slv_var *var = grid->vars; var; var = var->next) {
+        first = can_be_written(var) ? var->id : first;
+        oldest = var->id;
+    }
+    first = first == INT_MAX && is_listed ? oldest : first;
     if (first < INT_MAX)
         by_id[first] = grid;
 }
@@ -39,30 +44,50 @@ static void find_grids(const slv_archive *archive, const slv_grid **by_id)
         for (const slv_task *task = graph->first; task; task = task->next)
             for (int n = 0; n < task->use_count; n++)
                 if (task->desc.uses[n].var)
-                    note_grid(task->desc.uses[n].var->grid, by_id);
+                    note_grid(task->desc.uses[n].var->grid, by_id, false);
     for (int n = 0; n < SLV_MAX_OUTPUT_FIELDS && archive->files.fields[n]; n++)
-        note_grid(archive->files.fields[n]->grid, by_id);
+        note_grid(archive->files.fields[n]->grid, by_id, true);
 }
 
-/* Those of some particles, or of the grid if `set` is NULL. Before the first step, some fields may
- * have no value yet. */
+const slv_grid *slv_main_grid(const slv_archive *archive)
+{
+    const slv_var *first_listed = archive->files.fields[0];
+    return first_listed ? first_listed->grid : first_grid(archive->problem.step);
+}
+
+/* Those of some particles, or of the grid if `set` is NULL. */
 static slv_vars choose_variables(const slv_archive *archive, const slv_grid *grid,
                                  const slv_particles *set, slv_var **room)
 {
     slv_var *const *listed = archive->files.fields;
     slv_vars chosen = {.items = room};
     for (int n = 0; n < SLV_MAX_OUTPUT_FIELDS && listed[n]; n++)
-        if (listed[n]->has_value && listed[n]->grid == grid && listed[n]->particles == set)
+        if (listed[n]->grid == grid && listed[n]->particles == set)
             room[chosen.count++] = listed[n];
     if (listed[0] || !grid)
         return chosen;
     for (slv_var *var = set ? NULL : grid->vars; var; var = var->next)
-        if (var->has_value && can_be_written(var))
+        if (can_be_written(var))
             room[chosen.count++] = var;
     for (int n = 0; set && n < set->var_count; n++)
         if (n != SLV_ALIVE_VAR)
             room[chosen.count++] = set->vars[n];
     return chosen;
+}
+
+slv_vars slv_output_fields(const slv_archive *archive, const slv_grid *grid, slv_var **room)
+{
+    return choose_variables(archive, grid, NULL, room);
+}
+
+/* Before the first step, some fields may have no value yet. `room` may be where they are. */
+static slv_vars with_values(slv_vars vars, slv_var **room)
+{
+    slv_vars kept = {.items = room};
+    SLV_FOR_EACH (var, vars)
+        if ((*var)->has_value)
+            room[kept.count++] = *var;
+    return kept;
 }
 
 static slv_status write_fields(const char *path, slv_vars fields, int64_t step, double time)
@@ -77,6 +102,7 @@ static slv_status write_fields(const char *path, slv_vars fields, int64_t step, 
 /* Returns whether there was anything to write. */
 static bool write_file(slv_archive *archive, const char *label, slv_vars vars, int64_t step)
 {
+    vars = with_values(vars, vars.items);
     if (vars.count == 0)
         return false;
     slv_runtime *rt = archive->rt;
@@ -94,9 +120,7 @@ static bool write_file(slv_archive *archive, const char *label, slv_vars vars, i
 static bool write_files(slv_archive *archive, const slv_grid **by_id, slv_var **room, int64_t step)
 {
     slv_runtime *rt = archive->rt;
-    const slv_var *first_listed = archive->files.fields[0];
-    const slv_grid *main_grid =
-        first_listed ? first_listed->grid : first_grid(archive->problem.step);
+    const slv_grid *main_grid = slv_main_grid(archive);
     const int ids = rt->subjects;
     find_grids(archive, by_id);
     bool wrote = write_file(archive, NULL, choose_variables(archive, main_grid, NULL, room), step);
@@ -119,4 +143,20 @@ bool slv_snapshot_write(slv_archive *archive, int64_t step)
     free((void *)by_id);
     free((void *)room);
     return !slv_agree(rt) && wrote;
+}
+
+void slv_snapshot_extract(slv_archive *archive, slv_diagnostic *extract, int64_t step)
+{
+    slv_runtime *rt = archive->rt;
+    slv_var **room = (slv_var **)slv_calloc(rt, (size_t)rt->subjects, sizeof(slv_var *));
+    if (!slv_agree(rt) && room) {
+        const slv_vars vars =
+            with_values(extract->fields.count ? extract->fields
+                                              : slv_output_fields(archive, extract->grid, room),
+                        room);
+        if (vars.count > 0 && !slv_extract(extract, vars))
+            write_file(archive, extract->label, vars, step);
+    }
+    free((void *)room);
+    slv_agree(rt);
 }

@@ -1,6 +1,7 @@
 #include "support/fake_device.h"
 
 #include "runtime/base/box.h"
+#include "runtime/device/bin_job.h"
 #include "runtime/guard/careful.h"
 #include "runtime/runtime.h"
 #include "scheduler/execute/check.h"
@@ -319,6 +320,26 @@ static void enqueue_copies(slv_device *device, int queue, const slv_copy *copies
     stamp_timed_work(device, queue, true);
 }
 
+static bool run_bin_job(void *argument)
+{
+    slv_bin_job *job = argument;
+    job->tiles = fake_reach(job->tiles, false);
+    job->values.data = fake_reach(job->values.data, false);
+    job->key.data = fake_reach(job->key.data, false);
+    job->weight.data = fake_reach(job->weight.data, false);
+    job->measures = fake_reach(job->measures, false);
+    job->edges = fake_reach(job->edges, false);
+    job->sums = fake_reach(job->sums, false);
+    for (int n = job->tile_count; n-- > 0;)
+        slv_fill_bins_on_host(job, &job->tiles[n]);
+    return true;
+}
+
+static void enqueue_bin_job(slv_device *device, int queue, const slv_bin_job *job)
+{
+    fake_enqueue(stream(device, queue), run_bin_job, job, sizeof *job);
+}
+
 static double fold_pass(slv_fold fold, int pass, double *kept)
 {
     if (fold.count > 0)
@@ -477,6 +498,7 @@ static const slv_device_calls fake_calls = {
     .copy = enqueue_copies,
     .fold = enqueue_folds,
     .particles = fake_enqueue_particles,
+    .fill_bins = enqueue_bin_job,
     .copy_bytes = copy_bytes,
     .name_job = fake_name_job,
     .connect = fake_connect,
