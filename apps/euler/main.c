@@ -2,8 +2,6 @@
 #include "euler/euler.h"
 
 static const char usage[] =
-    "usage: [mpirun -n N] euler [flags]\n"
-    "\n"
     "Solves the Euler equations of an ideal gas in the unit cube, on 64^3 cells:\n"
     "\n"
     "    sod     a shock tube along x\n"
@@ -32,7 +30,7 @@ int main(int argc, char **argv)
             {"cfl", "X", "the CFL number, at most 1 (0.8)", .real = &flags.cfl, .max = 1,
              .positive = true},
             {"initial", "FILE:FIELD", "start from a field of an output file, or an HDF5 dataset",
-             .text = &flags.initial},
+             .text = &flags.initial, .reads_file = true},
             {"tracers", "N", "carry a lattice of tracer particles, with N along each axis",
              .integer = &flags.tracers, .min = 1, .max = 200000},
             LEVEL_FLAGS(flags.levels,

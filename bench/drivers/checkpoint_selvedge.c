@@ -102,7 +102,8 @@ static void remove_files(const char *folder, int last_step)
 {
     char checkpoint[64];
     snprintf(checkpoint, sizeof checkpoint, "checkpoints/step_%06d.h5", last_step);
-    const char *const names[] = {checkpoint, "checkpoints", "history.csv", ""};
+    const char *const names[] = {checkpoint, "checkpoints", "history.csv", "used_settings.yaml",
+                                 ""};
     for (size_t n = 0; n < sizeof names / sizeof *names; n++) {
         char path[4096];
         snprintf(path, sizeof path, "%s/%s", folder, names[n]);

@@ -24,6 +24,7 @@
 static bool is_partial(const char *name)
 {
     return fnmatch("step_*.[0-9]*" SLV_PARTIAL_ENDING "*", name, 0) == 0 ||
+           fnmatch(SLV_SETTINGS_STEM ".yaml.[0-9]*" SLV_PARTIAL_ENDING, name, 0) == 0 ||
            fnmatch("@(" ANY_INDEX "|" ANY_TABLE ").[0-9]*" SLV_PARTIAL_ENDING, name,
                    FNM_EXTMATCH) == 0;
 }
@@ -36,6 +37,7 @@ static bool is_result(const char *name, bool among_checkpoints)
     return fnmatch(ANY_TABLE, name, FNM_EXTMATCH) == 0 ||
            slv_step_of_name(name, SLV_IMAGE_ENDING) >= 0 ||
            fnmatch("step_+([0-9])." ANY_LABEL SLV_IMAGE_ENDING, name, FNM_EXTMATCH) == 0 ||
+           fnmatch(SLV_SETTINGS_STEM ".until_+([0-9]).yaml", name, FNM_EXTMATCH) == 0 ||
            fnmatch(ANY_INDEX, name, FNM_EXTMATCH) == 0;
 }
 

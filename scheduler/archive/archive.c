@@ -6,6 +6,7 @@
 #include "scheduler/archive/diagnostics.h"
 #include "scheduler/archive/file_settings.h"
 #include "scheduler/archive/snapshot.h"
+#include "scheduler/archive/used_settings.h"
 #include "scheduler/diagnostics/flags.h"
 
 #include <inttypes.h>
@@ -142,7 +143,9 @@ static slv_status open_folder(slv_archive *archive)
         slv_adopt_text(rt, asked ? asked : slv_path_of(rt, "%s.out", rt->options.program).text);
     if (!slv_agree(rt))
         slv_folder_open(rt, &archive->folder, archive->asked_folder, claim_for(archive));
-    return slv_failure(rt);
+    if (!slv_failure(rt) && rt->rank == 0 && archive->uncut_after < 0)
+        slv_save_settings(rt, archive->folder.path, -1);
+    return slv_agree(rt);
 }
 
 /* For rank 0. The index is cut when it next grows. */
@@ -168,6 +171,7 @@ static void cut_later_steps(slv_archive *archive)
     if (archive->rt->rank != 0)
         return;
     slv_checkpoints_drop_after(archive->rt, archive->folder.path, step, !archive->restart.file);
+    slv_save_settings(archive->rt, archive->folder.path, step);
     if (archive->writes_output)
         open_records(archive, step);
 }

@@ -187,7 +187,8 @@ static void a_full_disk_leaves_the_series_whole(void **state)
     set_disk_fault(DISK_FULL);
     assert_fails((trial){.ranks = 2, .flags = "--restart f"}, "No space left on device");
     set_disk_fault(DISK_FINE);
-    assert_listing("f", "checkpoints fields.vtkhdf.series history.csv step_000003.vtkhdf");
+    assert_listing(
+        "f", "checkpoints fields.vtkhdf.series history.csv step_000003.vtkhdf used_settings.yaml");
     char *after = read_file("f/fields.vtkhdf.series");
     assert_string_equal(before, after);
     free(before);

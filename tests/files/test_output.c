@@ -54,7 +54,7 @@ static void fields_come_at_the_start_at_intervals_and_at_the_end(void **state)
                     .files = {.folder = "unused", .output.steps = 1}});
     assert_listing(".", "a");
     assert_listing("a/b", RECORDS " step_000000.vtkhdf step_000005.vtkhdf step_000010.vtkhdf "
-                                  "step_000012.vtkhdf");
+                                  "step_000012.vtkhdf used_settings.yaml");
     assert_series("a/b/fields.vtkhdf.series", (int[]){0, 5, 10, 12}, 4);
     assert_rows("a/b/history.csv", (int[]){5, 10, 12}, 3);
 }
@@ -167,11 +167,11 @@ static void an_earlier_run_is_kept_unless_overwrite_is_given(void **state)
         succeed((trial){.steps = steps, .files = {.folder = "f", .checkpoint.steps = 1}});
     assert_listing(".", "f f.001 f.002");
     assert_fails((trial){.ranks = 2, .flags = "--output f"}, "f holds an earlier run");
-    assert_listing("f", "checkpoints " RECORDS " step_000001.vtkhdf");
+    assert_listing("f", "checkpoints " RECORDS " step_000001.vtkhdf used_settings.yaml");
 
     write_bytes("f/notes.txt", "mine", 4);
     succeed((trial){.steps = 2, .flags = "--overwrite", .files.folder = "f"});
-    assert_listing("f", "checkpoints " RECORDS " notes.txt step_000002.vtkhdf");
+    assert_listing("f", "checkpoints " RECORDS " notes.txt step_000002.vtkhdf used_settings.yaml");
     assert_listing("f/checkpoints", "");
     assert_rows("f/history.csv", (int[]){1, 2}, 2);
 }
@@ -197,7 +197,7 @@ static void two_runs_never_share_a_folder(void **state)
     (void)state;
     const outcome found = succeed((trial){.files.folder = "f", .program = start_a_candidate});
     assert_contains(found.errors, "another run is writing to f");
-    assert_listing("f", RECORDS " step_000012.vtkhdf");
+    assert_listing("f", RECORDS " step_000012.vtkhdf used_settings.yaml");
 }
 
 /* It is the kind of lock that NFS and Lustre share between nodes. */
@@ -210,11 +210,11 @@ static void the_lock_is_on_a_file_and_dies_with_its_job(void **state)
     if (world_rank() == 0)
         assert_int_equal(fcntl(held, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}), 0);
     assert_fails((trial){.flags = "--output f --overwrite"}, "another run is writing to f");
-    assert_listing("f", ".lock " RECORDS " step_000001.vtkhdf");
+    assert_listing("f", ".lock " RECORDS " step_000001.vtkhdf used_settings.yaml");
     if (world_rank() == 0)
         close(held);
     succeed((trial){.flags = "--output f --overwrite", .steps = 2});
-    assert_listing("f", RECORDS " step_000002.vtkhdf");
+    assert_listing("f", RECORDS " step_000002.vtkhdf used_settings.yaml");
 }
 
 static void a_file_system_without_locks_will_do(void **state)
@@ -340,8 +340,10 @@ static void each_grid_has_files_of_its_own(void **state)
 {
     (void)state;
     succeed((trial){.ranks = 2, .flags = "--output f", .steps = 1, .program = add_grids});
-    assert_listing("f", "fields.vtkhdf.series grid1.vtkhdf.series grid2.vtkhdf.series history.csv "
-                        "step_000001.grid1.vtkhdf step_000001.grid2.vtkhdf step_000001.vtkhdf");
+    assert_listing(
+        "f",
+        "fields.vtkhdf.series grid1.vtkhdf.series grid2.vtkhdf.series history.csv "
+        "step_000001.grid1.vtkhdf step_000001.grid2.vtkhdf step_000001.vtkhdf used_settings.yaml");
     assert_ends_with("f/step_000001.grid1.vtkhdf", "VTKHDF/CellData/mean", 7 * 4 * 5, 40306);
     assert_ends_with("f/step_000001.grid2.vtkhdf", "VTKHDF/CellData/depth", 5, 4);
     char *index = read_file("f/grid2.vtkhdf.series");
@@ -352,7 +354,7 @@ static void each_grid_has_files_of_its_own(void **state)
     succeed((trial){.flags = "--output f --overwrite", .steps = 2, .program = add_grids});
     lists_fields = false;
     assert_listing("f", "fields.vtkhdf.series grid2.vtkhdf.series history.csv "
-                        "step_000002.grid2.vtkhdf step_000002.vtkhdf");
+                        "step_000002.grid2.vtkhdf step_000002.vtkhdf used_settings.yaml");
     assert_ends_with("f/step_000002.vtkhdf", "VTKHDF/CellData/depth", 5, 4);
     assert_ends_with("f/step_000002.grid2.vtkhdf", "VTKHDF/CellData/mean", 7 * 4 * 5, 40306);
 }
@@ -389,7 +391,7 @@ static void any_path_will_do(void **state)
     (void)state;
     char *folder = text_of("a: b%%s/%0200d/%0200d", 0, 0);
     succeed((trial){.ranks = 2, .files.folder = folder});
-    assert_listing(folder, RECORDS " step_000012.vtkhdf");
+    assert_listing(folder, RECORDS " step_000012.vtkhdf used_settings.yaml");
     free(folder);
 }
 

@@ -96,7 +96,7 @@ static void each_set_has_a_series_of_its_own(void **state)
     lists_age = false;
     assert_listing("whole", "history.csv particles.walkers.vtkhdf.series "
                             "step_000001.particles.walkers.vtkhdf "
-                            "step_000002.particles.walkers.copy.vtkhdf");
+                            "step_000002.particles.walkers.copy.vtkhdf used_settings.yaml");
 }
 
 int test_particles(void)
