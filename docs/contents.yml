@@ -13,6 +13,7 @@ subtrees:
       - file: docs/guides/kernels
       - file: docs/guides/walls
       - file: docs/guides/runs
+      - file: docs/guides/python
       - file: docs/guides/solvers
       - file: docs/guides/refinement
       - file: docs/guides/transfers
@@ -21,6 +22,7 @@ subtrees:
       - file: docs/guides/scatter
       - file: docs/guides/collectives
       - file: docs/guides/output
+      - file: docs/guides/diagnostics
       - file: docs/guides/restart
       - file: docs/guides/checking
       - file: docs/guides/reproducible
