@@ -7,8 +7,10 @@ include(GNUInstallDirs)
 set_target_properties(selvedge PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS selvedge EXPORT Selvedge INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/selvedge TYPE INCLUDE)
-install(FILES CHANGELOG.md LICENSE TYPE DOC)
-install(DIRECTORY docs examples TYPE DOC)
+install(FILES README.md CHANGELOG.md CITATION.cff CONTRIBUTING.md LICENSE TYPE DOC)
+install(FILES bench/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/bench)
+install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN *.md PATTERN *.png)
+install(DIRECTORY examples TYPE DOC)
 
 # install(TARGETS) cannot rename, so the apps are linked with a search path that suits both trees.
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
@@ -21,8 +23,7 @@ foreach(app IN LISTS app_targets)
     install(PROGRAMS $<TARGET_FILE:${app}> TYPE BIN RENAME selvedge-${app})
   endif()
 endforeach()
-install(PROGRAMS scripts/plot TYPE BIN RENAME selvedge-plot)
-install(PROGRAMS scripts/tune TYPE BIN RENAME selvedge-tune)
+include(${CMAKE_CURRENT_LIST_DIR}/Tools.cmake)
 
 # The CMake package.
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Selvedge)

@@ -57,8 +57,10 @@ set_tests_properties(files.devices.gpu PROPERTIES LABELS gpu)
 
 find_package(Python3 3.10 COMPONENTS Interpreter)
 if(Python3_FOUND)
-  add_files_test(readers ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/test_readers.py
-    $<TARGET_FILE:files_sample> $<TARGET_FILE_DIR:poisson> ${launch})
+  foreach(name readers open)
+    add_files_test(${name} ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py
+      $<TARGET_FILE:files_sample> $<TARGET_FILE_DIR:poisson> ${launch})
+  endforeach()
 else()
   message(STATUS "Python was not found, so no test reads the output with VTK")
 endif()

@@ -8,7 +8,6 @@ PARAVIEW_VTK may name a folder with a second VTK, of a version that ParaView shi
 import hashlib
 import json
 import os
-import runpy
 import subprocess
 import sys
 import tempfile
@@ -17,6 +16,9 @@ import zlib
 from pathlib import Path
 from typing import Any
 
+ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(ROOT / "python"))
+
 try:
     import h5py
     import numpy as np
@@ -24,11 +26,12 @@ try:
     from matplotlib.image import imread
     from vtkmodules.util import numpy_support
     from vtkmodules.vtkIOHDF import vtkHDFReader
+
+    from selvedge import plot
 except ImportError as missing:
     print(f"skipped: {missing}; pip install vtk h5py matplotlib")
     sys.exit(77)
 
-ROOT = Path(__file__).resolve().parents[2]
 SAMPLE, APPS, *LAUNCHER = sys.argv[1:5]
 CELLS = (13, 7, 5)
 
@@ -270,6 +273,9 @@ class Readers(unittest.TestCase):
         self.assertEqual((vertex.GetCellType(), vertex.GetPointId(0)), (1, len(points) - 1))
         same = np.testing.assert_array_equal
         same(values_of(cloud.GetPointData(), "number"), np.floor(points[:, 2] * 100000))
+        cut = plot.read_particles([folder / first["name"]], "position[x]", "x")
+        same(cut.points, points[np.argsort(points[:, 0]), ::-1])
+        plot.draw(cut, {}, None).savefig(folder / "a.png")
 
         # Each is about to be absorbed where it is, and the beam thins out as exp(-3 x).
         tally = values_of(read_with_vtk(folder / "step_000001.vtkhdf").GetCellData(), "absorptions")
@@ -300,12 +306,11 @@ class Readers(unittest.TestCase):
         same(level["flux"], shown["FaceData/flux"])
 
     def test_plot_draws_the_levels_and_their_patches(self) -> None:
-        plot = runpy.run_path(str(ROOT / "scripts/plot"))
         for dimensions in (1, 2, 3):
             folder = self.sample(1, "--levels", "3", "--dimensions", str(dimensions))
             for normal in "xyz" if dimensions == 3 else "z":
                 index = CELLS["xyz".index(normal)] * 4 // 5
-                cut = plot["read_slice"](folder / "step_000000.vtkhdf", "age", normal, index)
+                cut = plot.read_slice(folder / "step_000000.vtkhdf", "age", normal, index)
                 self.assertEqual({block.level for block in cut.blocks}, {0, 1, 2})
                 for block in (block for block in cut.blocks if block.level == 2):
                     expected = 100 ** "xyz".index(normal) * (4 * index + 2) * (dimensions == 3)
@@ -315,8 +320,8 @@ class Readers(unittest.TestCase):
                         expected = np.add.outer(expected, 100**axis * np.rint(cells))
                     np.testing.assert_array_equal(-block.values, expected)
                     np.testing.assert_allclose(block.borders[0][:-1], block.edges[0][:-1:4])
-            cut = plot["read_slice"](folder / "step_000002.vtkhdf", "flux", "x", 10)
-            plot["draw"](cut, {}, None).savefig(folder / "a.png")
+            cut = plot.read_slice(folder / "step_000002.vtkhdf", "flux", "x", 10)
+            plot.draw(cut, {}, None).savefig(folder / "a.png")
             red, green, blue = imread(folder / "a.png")[..., :3].T
             self.assertGreater(np.count_nonzero((red > green + 0.25) & (red > blue + 0.1)), 100)
 
@@ -330,8 +335,15 @@ class Readers(unittest.TestCase):
         refusal = subprocess.run([*command, "--field", "salt"], capture_output=True, text=True)
         self.assertIn('there is no field "salt"', refusal.stderr)
 
+    def test_plot_draws_one_component(self) -> None:
+        path = self.sample(1) / "step_000000.vtkhdf"
+        for name in ("north", "flow[north]", "flow[1]"):
+            cut = plot.read_slice(path, name, "z", 0)
+            self.assertEqual(cut.title, "flow[north] at z = 3.4, step 0")
+            np.testing.assert_array_equal(cut.blocks[0].values.ravel(), labels([13, 7]) + 0.25)
+
     def test_plot_replaces_only_a_plot(self) -> None:
-        check = runpy.run_path(str(ROOT / "scripts/plot"))["check_picture"]
+        check = plot.check_picture
         with tempfile.TemporaryDirectory() as folder:
             for name in ("a.png", "a.pdf", "a.svgz", "a.jpg"):
                 path = Path(folder, name)
@@ -342,9 +354,8 @@ class Readers(unittest.TestCase):
             self.assertRaisesRegex(ValueError, "a.png is another", check, Path(folder, "a"))
 
     def test_plot_reads_every_kept_output(self) -> None:
-        read_slice = runpy.run_path(str(ROOT / "scripts/plot"))["read_slice"]
         for name, levels in [("image", 1), ("stacked_levels", 3), ("flat_levels", 3)]:
-            cut = read_slice(ROOT / f"tests/files/kept_output/{name}.vtkhdf", "age", "z", None)
+            cut = plot.read_slice(ROOT / f"tests/files/kept_output/{name}.vtkhdf", "age", "z", None)
             self.assertEqual({block.level for block in cut.blocks}, set(range(levels)))
             finest = cut.blocks[-1]
             ys, xs = finest.edges

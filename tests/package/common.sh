@@ -40,3 +40,14 @@ install_to() {
 check_outside() {
     expect_output "sum 2016, unfused, ${3:-optimised}, GPU code $2" "$MPIEXEC" -n 2 "$1"
 }
+
+# check_tools BIN: the Python tools find their modules, and leave nothing beside them.
+check_tools() {
+    hash python3 || return 0
+    expect_output "--launcher" "$1/selvedge-tune" --help
+    if python3 -c 'import h5py, matplotlib'; then
+        "$1/selvedge-plot" "$SOURCE/tests/files/kept_output/beam" -o beam.png
+        [[ -s beam.png ]] || fail "selvedge-plot drew nothing"
+    fi
+    [[ ! $(find "$1/.." -name __pycache__) ]] || fail "the tools wrote into the prefix"
+}

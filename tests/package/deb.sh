@@ -18,3 +18,4 @@ expect_output ./usr/include/selvedge/selvedge.h dpkg-deb --contents selvedge_*.d
 dpkg-deb --extract selvedge_*.deb root
 expect_output "(Selvedge) $(dpkg-deb --field selvedge_*.deb Version)" \
     root/usr/bin/selvedge-poisson --version
+check_tools root/usr/bin

@@ -10,6 +10,7 @@ for app in poisson burgers euler; do
     expect_output "2 ranks" "$MPIEXEC" -n 2 "$prefix/bin/selvedge-$app" --cells 16 --steps 2
     expect_output "$prefix/" ldd "$prefix/bin/selvedge-$app"
 done
+check_tools "$prefix/bin"
 
 for language in C CXX; do
     "$CMAKE" -S "$outside" -B $language -DLANGUAGE=$language -DCMAKE_PREFIX_PATH="$prefix"

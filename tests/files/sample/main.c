@@ -14,6 +14,7 @@ int main(int argc, char **argv)
     int64_t dimensions = 3;
     int64_t levels = 1;
     int64_t ratio = 2;
+    slv_adapt_desc adapt = {0};
     bool periodic = false;
     bool nodes_only = false;
     bool places = false;
@@ -24,6 +25,7 @@ int main(int argc, char **argv)
         {"dimensions", "N", "axes to keep", .integer = &dimensions, .min = 1, .max = 3},
         {"levels", "N", "levels of refinement", .integer = &levels, .min = 1, .max = 4},
         {"ratio", "N", "of each level to the one before", .integer = &ratio, .min = 2, .max = 4},
+        {"axis-ratios", "N,N,N", "of level 1", .triple = adapt.axis_ratios[0], .min = 1},
         {"periodic", NULL, "no walls", .on = &periodic},
         {"nodes-only", NULL, "write only the potential", .on = &nodes_only},
         {"places", NULL, "add a variable on nodes that tells where they are", .on = &places},
@@ -40,8 +42,9 @@ int main(int argc, char **argv)
     }
 
     model problem;
-    model_declare_on_levels(&problem, rt, &grid,
-                            (slv_adapt_desc){(int)levels, .ratios = {(int)ratio}});
+    adapt.levels = (int)levels;
+    adapt.ratios[0] = (int)ratio;
+    model_declare_on_levels(&problem, rt, &grid, adapt);
     if (places) {
         slv_var *place =
             slv_var_create(problem.grid, &(slv_var_desc){"place", SLV_NODE, .components = 3});
