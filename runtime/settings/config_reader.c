@@ -287,6 +287,8 @@ static int load(slv_runtime *rt, const char *path, char *bytes)
     const size_t size = file ? fread(bytes, 1, SLV_MOST_CONFIG_BYTES + 1, file) : 0;
     if (!file || ferror(file))
         slv_fail(rt, SLV_BAD_INPUT, "--config: cannot read %s: %s", path, strerror(errno));
+    else if (size == 0) /* as a failed script or copy leaves it */
+        slv_fail(rt, SLV_BAD_INPUT, "--config: %s is empty", path);
     else if (size > SLV_MOST_CONFIG_BYTES)
         slv_fail(rt, SLV_BAD_INPUT, "--config: %s is larger than 1 MiB", path);
     if (file)

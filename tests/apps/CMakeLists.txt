@@ -8,7 +8,7 @@ target_compile_definitions(app_test_support PRIVATE
   MPIEXEC_RANKS_FLAG="${MPIEXEC_NUMPROC_FLAG}")
 
 foreach(name reader includes reference convergence time_loop uintah_faults bad_input reports
-    archive solvers montecarlo euler mpm mpm_input tracers)
+    archive config solvers montecarlo euler mpm mpm_input tracers)
   add_executable(test_apps_${name} test_${name}.c)
   set_target_properties(test_apps_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY .)
   target_link_libraries(test_apps_${name} PRIVATE app_test_support selvedge_ups)
@@ -18,6 +18,8 @@ foreach(name reader includes reference convergence time_loop uintah_faults bad_i
 endforeach()
 target_sources(test_apps_euler PRIVATE ${PROJECT_SOURCE_DIR}/apps/euler/exact.c)
 add_dependencies(test_apps_mpm mpm)
+add_dependencies(test_apps_config mpm)
+target_compile_definitions(test_apps_config PRIVATE SAMPLES="${PROJECT_SOURCE_DIR}/examples/inputs")
 target_sources(test_apps_mpm_input PRIVATE
   ${PROJECT_SOURCE_DIR}/apps/mpm/input.c ${PROJECT_SOURCE_DIR}/apps/mpm/input_materials.c)
 target_sources(test_apps_tracers PRIVATE ${PROJECT_SOURCE_DIR}/apps/euler/exact.c)

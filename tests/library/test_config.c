@@ -131,6 +131,7 @@ static void mistakes_are_named_with_their_lines(void)
          "in.yaml:2: invalid leading UTF-8 octet; save the file as plain text in UTF-8"},
         {"steps: 3\n---\nquiet: 1", "in.yaml:3: a second YAML document"},
         {"<Uintah_specification>", "looks like XML"},
+        {"", "in.yaml is empty"},
         {"config: other.yaml", "cannot name another"},
         {"allow-changes: true", "--allow-changes needs --restart"},
     };
