@@ -4,7 +4,10 @@ project(Selvedge VERSION 0.2.0 LANGUAGES C
 
 include(CheckCCompilerFlag)
 include(CheckLanguage)
+include(cmake/SelvedgeFortran.cmake)
 include(cmake/SelvedgeKernels.cmake)
+set(SELVEDGE_FORTRAN_MODULE ${PROJECT_SOURCE_DIR}/include/selvedge/selvedge.f90
+  CACHE INTERNAL "What selvedge_add_fortran compiles")
 
 set(SELVEDGE_CUDA AUTO CACHE STRING "Build for NVIDIA GPUs: ON, OFF, or AUTO to do so if nvcc is found")
 option(SELVEDGE_PORTABLE "Build for any CPU and GPU of this kind, not only this machine's" OFF)
@@ -48,6 +51,10 @@ add_subdirectory(apps)
 # What is not installed can leave its kernels to the driver to compile.
 if(quickest_architecture)
   set(CMAKE_CUDA_ARCHITECTURES ${quickest_architecture})
+endif()
+check_language(Fortran)
+if(NOT CMAKE_Fortran_COMPILER)
+  message(STATUS "No Fortran compiler was found, so the Fortran example and its tests are left out")
 endif()
 add_subdirectory(examples)
 if(SELVEDGE_TESTS)

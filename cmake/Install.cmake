@@ -31,7 +31,8 @@ get_filename_component(cuda_root "${CUDAToolkit_BIN_DIR}" DIRECTORY)
 configure_file(cmake/SelvedgeConfig.cmake.in package/SelvedgeConfig.cmake @ONLY)
 write_basic_package_version_file(package/SelvedgeConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(EXPORT Selvedge NAMESPACE Selvedge:: FILE SelvedgeTargets.cmake DESTINATION ${package_dir})
-install(FILES cmake/SelvedgeKernels.cmake ${PROJECT_BINARY_DIR}/package/SelvedgeConfig.cmake
+install(FILES cmake/SelvedgeFortran.cmake cmake/SelvedgeKernels.cmake
+  ${PROJECT_BINARY_DIR}/package/SelvedgeConfig.cmake
   ${PROJECT_BINARY_DIR}/package/SelvedgeConfigVersion.cmake DESTINATION ${package_dir})
 
 # selvedge.pc.

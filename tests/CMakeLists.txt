@@ -31,6 +31,9 @@ add_subdirectory(model)
 add_subdirectory(fuzz)
 add_subdirectory(endurance)
 add_subdirectory(python)
+if(CMAKE_Fortran_COMPILER)
+  add_subdirectory(fortran)
+endif()
 
 add_test(NAME library.calls COMMAND_EXPAND_LISTS
   COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-calls $<TARGET_OBJECTS:selvedge_objects>)
