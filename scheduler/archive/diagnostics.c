@@ -100,18 +100,18 @@ static void apply_flags(const slv_archive *archive)
 {
     slv_runtime *rt = archive->rt;
     slv_grid *grid = (slv_grid *)slv_main_grid(archive);
-    if (!grid) {
-        slv_fail(rt, SLV_BAD_INPUT, "--probe, --slice and --coarsen need a step with a grid");
-        return;
-    }
     slv_var **room = (slv_var **)slv_calloc(rt, (size_t)rt->subjects, sizeof(slv_var *));
     const slv_vars all = room ? slv_output_fields(archive, grid, room) : (slv_vars){0};
     slv_vars fields = {room, 0};
     SLV_FOR_EACH (var, all)
         if (will_have_value(archive->problem.step, *var))
             room[fields.count++] = *var;
-    if (room)
+    if (fields.count > 0)
         slv_apply_diagnostic_flags(grid, fields);
+    else
+        slv_fail(rt, SLV_BAD_INPUT,
+                 "--probe, --slice and --coarsen need a field of the main grid in the output; "
+                 "name one with --output-fields");
     free((void *)room);
 }
 
@@ -221,14 +221,26 @@ static const slv_var *input_without_value(const slv_diagnostic *it)
 /* Before the first step, some fields may have no value yet. */
 static void write_file(slv_archive *archive, slv_diagnostic *it, int64_t step)
 {
-    if (it->kind == SLV_EXTRACT_KIND)
-        slv_snapshot_extract(archive, it, step);
-    else if (input_without_value(it))
+    if (it->kind == SLV_EXTRACT_KIND ? !slv_snapshot_extract(archive, it, step)
+                                     : input_without_value(it) != NULL)
         return;
-    else
+    if (it->kind == SLV_BINS_KIND)
         slv_bins_write((slv_bins *)it, step,
                        archive->timed ? slv_scalar_get(slv_time(archive->rt)) : (double)step);
     it->last_step = step;
+}
+
+static void warn_of_lack(const slv_diagnostic *it, bool was_due, int64_t step)
+{
+    const slv_runtime *rt = it->grid->rt;
+    if (rt->rank != 0 || slv_failure(rt) || !is_written(it))
+        return;
+    const slv_var *lacking = input_without_value(it);
+    if (lacking)
+        slv_tell(rt, "warning", "%s lacks \"%s\", which has no value", it->title, lacking->name);
+    else if (it->label && was_due && it->last_step != step)
+        slv_tell(rt, "warning", "%s is not written, since its grid has no fields in the output",
+                 it->title);
 }
 
 void slv_write_diagnostics(slv_archive *archive, int64_t step, slv_occasion occasion,
@@ -253,10 +265,7 @@ void slv_write_diagnostics(slv_archive *archive, int64_t step, slv_occasion occa
         } else if (due && it->label && step != it->last_step) {
             write_file(archive, it, step);
         }
-        const slv_var *lacking =
-            occasion == SLV_AT_END && is_written(it) ? input_without_value(it) : NULL;
-        if (lacking && rt->rank == 0 && !lacking->temporary)
-            slv_tell(rt, "warning", "%s reads \"%s\", which no graph has computed", it->title,
-                     lacking->name);
+        if (occasion == SLV_AT_END)
+            warn_of_lack(it, due, step);
     }
 }

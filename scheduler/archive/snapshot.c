@@ -145,18 +145,19 @@ bool slv_snapshot_write(slv_archive *archive, int64_t step)
     return !slv_agree(rt) && wrote;
 }
 
-void slv_snapshot_extract(slv_archive *archive, slv_diagnostic *extract, int64_t step)
+bool slv_snapshot_extract(slv_archive *archive, slv_diagnostic *extract, int64_t step)
 {
     slv_runtime *rt = archive->rt;
     slv_var **room = (slv_var **)slv_calloc(rt, (size_t)rt->subjects, sizeof(slv_var *));
+    bool wrote = false;
     if (!slv_agree(rt) && room) {
         const slv_vars vars =
             with_values(extract->fields.count ? extract->fields
                                               : slv_output_fields(archive, extract->grid, room),
                         room);
-        if (vars.count > 0 && !slv_extract(extract, vars))
-            write_file(archive, extract->label, vars, step);
+        wrote = vars.count > 0 && !slv_extract(extract, vars) &&
+                write_file(archive, extract->label, vars, step);
     }
     free((void *)room);
-    slv_agree(rt);
+    return !slv_agree(rt) && wrote;
 }

@@ -7,8 +7,9 @@
 /* Returns whether it wrote any, and none failed. Collective. */
 bool slv_snapshot_write(slv_archive *archive, int64_t step);
 
-/* Writes a slice or coarsened fields to a series of their own. Collective. */
-void slv_snapshot_extract(slv_archive *archive, struct slv_diagnostic *extract, int64_t step);
+/* Writes a slice or coarsened fields to a series of their own. Returns whether any had a value.
+ * Collective. */
+bool slv_snapshot_extract(slv_archive *archive, struct slv_diagnostic *extract, int64_t step);
 
 /* The one whose files have no label. It may be NULL. */
 const slv_grid *slv_main_grid(const slv_archive *archive);

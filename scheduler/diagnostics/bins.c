@@ -19,6 +19,22 @@ static bool lacks_component(const slv_var *var, int component)
     return component < 0 || component >= (var ? var->components : 1);
 }
 
+static const char *fault_of_edges(const slv_bins_desc *desc)
+{
+    const bool ranged = desc->lower != 0 || desc->upper != 0;
+    if (desc->edges || desc->edge_count)
+        return !desc->edges || desc->edge_count < 2 ? "it needs at least two edges"
+               : ranged || desc->count || desc->logarithmic
+                   ? "give either the edges, or a count and a range"
+                   : NULL;
+    if (desc->logarithmic && !(desc->lower > 0))
+        return "logarithmic bins need a lower end above 0";
+    if ((ranged || desc->key) &&
+        !(desc->upper > desc->lower && isfinite(desc->upper - desc->lower)))
+        return "lower and upper must be finite, and upper above lower";
+    return NULL;
+}
+
 static const char *fault_of(const slv_grid *grid, const slv_bins_desc *desc, slv_vars fields)
 {
     const slv_var *leader = desc->key ? desc->key : desc->weight;
@@ -41,18 +57,7 @@ static const char *fault_of(const slv_grid *grid, const slv_bins_desc *desc, slv
         return "with a key or a weight, all the variables need one centering";
     if (!(isfinite(desc->center[0]) && isfinite(desc->center[1]) && isfinite(desc->center[2])))
         return "the center is not finite";
-    const bool ranged = desc->lower != 0 || desc->upper != 0;
-    if (desc->edges || desc->edge_count)
-        return !desc->edges || desc->edge_count < 2 ? "it needs at least two edges"
-               : ranged || desc->count || desc->logarithmic
-                   ? "give either the edges, or a count and a range"
-                   : NULL;
-    if (desc->logarithmic && !(desc->lower > 0))
-        return "logarithmic bins need a lower end above 0";
-    if ((ranged || desc->key) &&
-        !(desc->upper > desc->lower && isfinite(desc->upper - desc->lower)))
-        return "lower and upper must be finite, and upper above lower";
-    return NULL;
+    return fault_of_edges(desc);
 }
 
 /* Gives a profile the domain's range, and bins as wide as the narrowest side of a cell. */
@@ -124,7 +129,7 @@ static void release(void *object)
 
 slv_bins *slv_bins_create(slv_grid *grid, const slv_bins_desc *given)
 {
-    if (!slv_may_declare(grid, given, TITLE, given && given->name))
+    if (!slv_may_declare(grid, given, TITLE, given && given->name) || !given)
         return NULL;
     slv_runtime *rt = grid->rt;
     const slv_vars fields = slv_listed_fields(rt, given->fields, TITLE);

@@ -53,7 +53,7 @@ static void check(slv_grid *grid, const slv_diagnostic_desc *desc)
     SLV_FOR_EACH (var, desc->fields) {
         check_var(grid, *var, desc->title);
         for (slv_var *const *earlier = desc->fields.items; earlier < var; earlier++)
-            if (*earlier == *var)
+            if (*var && *earlier == *var)
                 slv_fail(grid->rt, SLV_BAD_INPUT, "%s: \"%s\" is listed twice", desc->title,
                          (*var)->name);
     }

@@ -115,7 +115,8 @@ slv_diagnostic *slv_declare_coarsened(slv_grid *grid, const slv_coarsened_desc *
     if (alike)
         name.text[strcspn(name.text, "x")] = '\0';
     extract made = {.axis = -1};
-    for (const slv_grid *fine = grid; !slv_failure(rt) && (ratio[0] | ratio[1] | ratio[2]) > 1;)
+    for (const slv_grid *fine = grid;
+         fine && !slv_failure(rt) && (ratio[0] | ratio[1] | ratio[2]) > 1;)
         fine = made.grids[made.stages++] = coarser_than(fine, ratio);
     extract *it = add_extract(grid,
                               (slv_diagnostic_desc){.title = title,
@@ -307,7 +308,7 @@ static void build_coarsening(slv_compiler *c, slv_op *root, void *context)
             add_coarsening(c, moves, stage ? counterpart_on(grids[stage - 1], *var) : *var,
                            counterpart_on(grids[stage], *var));
         for (int n = 0; n < SLV_LENGTH(moves); n++)
-            slv_add_transfer(c, &root->prologue, moves[n].items->var->grid, slv_usual_where(c->rt),
+            slv_add_transfer(c, &root->prologue, grids[stage], slv_usual_where(c->rt),
                              c->graph->name, moves[n]);
     }
 }

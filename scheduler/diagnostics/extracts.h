@@ -13,6 +13,6 @@ slv_diagnostic *slv_declare_coarsened(slv_grid *grid, const slv_coarsened_desc *
 
 /* Replaces each of some variables, which have values, by its extract. Returns an agreed status.
  * Collective. */
-slv_status slv_extract(slv_diagnostic *extract, slv_vars vars);
+slv_status slv_extract(slv_diagnostic *subject, slv_vars vars);
 
 #endif

@@ -203,6 +203,31 @@ static void a_jeans_mode_grows_at_its_rate(void **state)
     assert_true(summary_number("level_cells.1") > 0);
 }
 
+static void the_radial_profile_peaks_behind_the_shock(void **state)
+{
+    (void)state;
+    allow_files();
+    run_euler(1, "--problem sedov --dims 2 --cells 32 --levels 2 --end-time 0.2 --output shells");
+    static density_profile exact;
+    solve_point_explosion(1.4, 2, 0.2, &exact);
+    char *table = read_file("shells/bins.radial.csv");
+    assert_contains(table, "step,time,lower,upper,weight,u[density],");
+    double mass = 0;
+    double peak = 0;
+    double peak_radius = 0;
+    for (char *at = strchr(table, '\n'); at[1]; at = strchr(at, '\n')) {
+        double row[6];
+        for (size_t n = 0; n < COUNT(row); n++)
+            row[n] = strtod(at + 1, &at);
+        mass += row[4] > 0 ? row[4] * row[5] : 0;
+        peak_radius = row[5] > peak ? row[3] : peak_radius;
+        peak = fmax(peak, row[5]);
+    }
+    free(table);
+    assert_within(mass, 1, 1e-13);
+    assert_within(peak_radius, exact.shock, 2.0 / 64);
+}
+
 int main(int argc, char **argv)
 {
     if (!choose_device(argc, argv))
@@ -219,6 +244,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(layout_and_device_change_no_bit),
         cmocka_unit_test(zone_cycles_count_substeps_and_no_covered_cells),
         cmocka_unit_test(a_run_goes_on_from_its_files),
+        cmocka_unit_test(the_radial_profile_peaks_behind_the_shock),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
 }

@@ -146,8 +146,9 @@ static void rows_follow_regrids_and_balancing(void)
 
 static void a_restart_neither_doubles_nor_loses_rows(void)
 {
-    static const char flags[] = "--reproducible --probe 0,0.2:1,0.6:3 --slice y=0.5 --coarsen 4 "
-                                "--extract-every 2 --output-fields u,half --checkpoint-every 4";
+    static const char flags[] =
+        "--reproducible --probe 0,0.2:1,0.6:3 --slice y=0.5 --coarsen 4 "
+        "--extract-every 2 --output-fields u,half --checkpoint-every 4 --compress 1";
     folder = make_folder("restart");
     flow *it = make_moving_flow(start_formatted("--output %s/whole %s", folder, flags));
     run_flow(it, 10, NULL, NULL);
@@ -158,7 +159,7 @@ static void a_restart_neither_doubles_nor_loses_rows(void)
     finish(it->rt);
     assert_true(here.rank > 0 || unlink(path_of("parts/checkpoints/step_000007.h5")) == 0);
     MPI_Barrier(here.comm);
-    it = make_moving_flow(start_formatted("--reproducible --restart %s/parts", folder));
+    it = make_moving_flow(start_formatted("--reproducible --restart %s/parts --check", folder));
     run_flow(it, 10, NULL, NULL);
     finish(it->rt);
 
@@ -406,6 +407,23 @@ static void a_restart_between_two_runs_keeps_each_step_once(void)
     remove_folder(folder);
 }
 
+static void what_cannot_be_written_is_told(void)
+{
+    folder = make_folder("told");
+    const heat h =
+        make_heat(start_formatted("--output %s", folder), &(slv_grid_desc){.cells = {4, 4, 4}}, 1);
+    slv_probes_create(h.grid, &(slv_probes_desc){.fields = {h.u, VARIABLE(h.grid, "unset")}});
+    slv_grid_output_slice(GRID(h.rt, .cells = {4}), &(slv_slice_desc){.name = "bare"});
+    begin_capture(stderr);
+    RUN(h.step, .max_steps = 1);
+    const char *told = end_capture();
+    assert_contains(told, "lacks \"unset\"");
+    assert_contains(told, "slice.bare is not written");
+    finish(h.rt);
+    assert_count("history.csv", ",nan\n", 1);
+    remove_folder(folder);
+}
+
 SUITE(diagnostic_runs) = {
     TEST(rows_follow_regrids_and_balancing, 3, BOTH),
     TEST(a_restart_neither_doubles_nor_loses_rows, 2, BOTH),
@@ -414,6 +432,7 @@ SUITE(diagnostic_runs) = {
     TEST(probes_allocate_nothing_and_fields_stay_on_the_gpu, 1, BOTH),
     TEST(saved_temporaries_survive_fusion_and_skewing, 1, BOTH),
     TEST(saving_a_stage_or_a_flux_changes_no_bit_on_levels, 2, BOTH),
+    TEST(what_cannot_be_written_is_told, 1, CPU),
     TEST(bad_flags_are_refused_before_the_first_step, 2, CPU),
     {0},
 };

@@ -19,7 +19,7 @@ static double place_of_cell(const slv_bins_desc *desc, const slv_grid_info *leve
                             const int cell[3])
 {
     double squares = 0;
-    for (int axis = 0; axis < level->dimensions; axis++) {
+    for (int axis = 0; axis < slv_min(level->dimensions, 3); axis++) {
         const double position = level->lower[axis] + (cell[axis] + 0.5) * level->spacing[axis];
         if ((int)desc->by == SLV_BY_X + axis)
             return position;
@@ -201,7 +201,7 @@ static double interpolate_on(const level_values *all, const double at[3], int c,
         int index[3] = {x, y, z};
         int cell[3] = {0};
         double weight = 1;
-        for (int axis = 0; axis < info->dimensions; axis++) {
+        for (int axis = 0; axis < slv_min(info->dimensions, 3); axis++) {
             double place =
                 (at[axis] - info->lower[axis]) / info->spacing[axis] - 0.5 * !all->stagger[axis];
             place = info->periodic[axis] ? place : fmin(fmax(place, 0), all->points.hi[axis] - 1);
@@ -222,7 +222,7 @@ static double interpolate_on(const level_values *all, const double at[3], int c,
 static void check_probe(const mixed *it, const slv_probes_desc *desc, const double *found)
 {
     for (slv_var *const *var = desc->fields; *var; var++) {
-        level_values levels[3];
+        level_values levels[SLV_MAX_LEVELS] = {0};
         for (int level = 0; level < it->info.levels; level++)
             levels[level] = read_level(*var, level);
         for (int n = 0; n < (*var)->components * desc->points; n++) {
@@ -286,7 +286,7 @@ static level_values load_extract(const mixed *it, slv_grid *grid, const char *la
 static slv_grid_desc domain_of(const slv_grid_info *info)
 {
     slv_grid_desc desc = {0};
-    for (int axis = 0; axis < info->dimensions; axis++) {
+    for (int axis = 0; axis < slv_min(info->dimensions, 3); axis++) {
         desc.cells[axis] = info->cells[axis];
         desc.periodic[axis] = info->periodic[axis];
         desc.lower[axis] = info->lower[axis];
@@ -353,7 +353,7 @@ static uint64_t check_coarsened(const mixed *it, const slv_coarsened_desc *coars
 {
     slv_grid_desc desc = domain_of(&it->info);
     int ratio[3] = {1, 1, 1};
-    for (int axis = 0; axis < it->info.dimensions; axis++)
+    for (int axis = 0; axis < slv_min(it->info.dimensions, 3); axis++)
         desc.cells[axis] /= ratio[axis] = coarsened->ratio[axis];
     slv_grid *grid = slv_grid_create(it->rt, &desc);
     char label[64];
@@ -481,7 +481,7 @@ SUITE(diagnostics) = {
     TEST(bins_agree_with_plain_loops, 3, BOTH | HYBRID),
     TEST(nothing_is_lost_beyond_the_edges, 2, BOTH),
     TEST(probes_interpolate_on_the_finest_level, 3, BOTH | HYBRID),
-    TEST(slices_and_coarsened_fields_agree_with_the_whole, 3, EVERY_DEVICE),
+    TEST(slices_and_coarsened_fields_agree_with_the_whole, 3, EVERY_DEVICE | NCCL),
     TEST(bad_declarations_are_refused, 1, CPU),
     {0},
 };

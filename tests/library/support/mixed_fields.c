@@ -98,7 +98,7 @@ level_values read_level(slv_var *var, int level)
             all.level.grid.cells[axis] + (all.stagger[axis] && !all.level.grid.periodic[axis]);
     }
     const int64_t count = slv_box_volume(all.points) * var->components;
-    all.values = malloc((size_t)count * sizeof(double));
+    all.values = calloc((size_t)count + 1, sizeof(double));
     assert_non_null(all.values);
     slv_var_read_level(var, level, all.points, all.values);
     assert_fine(var->grid->rt);
