@@ -64,7 +64,7 @@ add_suites(solvers 3 "" solvers stages refined_solves single_levels)
 add_suites(particles 4 threads particles particle_faults particle_tasks particle_import)
 add_suites(combinations 2 "" combinations)
 add_suites(diagnostics 3 threads diagnostics diagnostic_runs)
-add_suites(setup 3 "" placement layout options config refusals dry_run drawing)
+add_suites(setup 3 "" components placement layout options config refusals dry_run drawing)
 
 add_library_test(wide_tree 16 "" wide_tree)
 add_library_test(wide_nccl 8 "" wide_nccl)
