@@ -159,12 +159,13 @@ static void finish_segment(slv_emitter *e, slv_segment *segment)
     }
     keep_distinct_bases(e, segment);
     const int64_t launches = slv_calls_in_all(segment->nodes);
-    segment->most_iterations = e->resident && !segment->after_loop ? SLV_MOST_ITERATIONS : 1;
+    segment->most_iterations = e->loop->resident && !segment->after_loop ? SLV_MOST_ITERATIONS : 1;
     while (segment->most_iterations > 2 &&
            segment->most_iterations * launches > LAUNCHES_PER_RECORDING)
         segment->most_iterations /= 2;
     segment->logged_iterations =
-        e->resident ? slv_max(segment->most_iterations, LOGGED_NODES / segment->nodes.count) : 1;
+        e->loop->resident ? slv_max(segment->most_iterations, LOGGED_NODES / segment->nodes.count)
+                          : 1;
     for (int n = 0; n < SLV_INSTANCES; n++)
         segment->instances[n].addresses = SLV_NEW(e->arena, void *, segment->bases.count);
 }

@@ -48,7 +48,7 @@ typedef struct slv_emitter {
 
     /* Where the next node goes. */
     slv_loop *loop;
-    bool resident;
+    bool resident;      /* the plan is one segment, and has no node of the host */
     bool spared_faults; /* injected faults strike only the plans of a single pass */
     slv_draft draft;
     slv_pass_state *passes;

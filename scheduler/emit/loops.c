@@ -7,6 +7,7 @@
 #include "scheduler/emit/regions.h"
 #include "scheduler/emit/skewed.h"
 #include "scheduler/emit/tasks.h"
+#include "scheduler/execute/run_ahead.h"
 #include "scheduler/execute/segment.h"
 #include "scheduler/execute/temporal_block.h"
 
@@ -140,13 +141,29 @@ static bool can_reside(const slv_runtime *rt, const slv_op *op, slv_loop *loop)
     return resides && task->desc.replayable && !slv_is_guarded(task);
 }
 
+static bool needs_no_mpi(const slv_emitter *e)
+{
+    return e->rt->device && (e->rt->links || (e->rt->ranks == 1 && !e->rt->options.loopback)) &&
+           !e->program->runs_once;
+}
+
+/* Whether all that a loop and its substeps do is the device's work. */
+static bool can_run_ahead(const slv_runtime *rt, const slv_op *loop)
+{
+    SLV_FOR_EACH (each, loop->body) {
+        const slv_op *op = *each;
+        if (op->kind == SLV_OP_LOOP ? !op->loop->substeps || !can_run_ahead(rt, op)
+                                    : !can_reside(rt, op, loop->loop))
+            return false;
+    }
+    return true;
+}
+
 static void decide_residence(const slv_emitter *e, const slv_op *op)
 {
     slv_loop *loop = op->loop;
     loop->haltable = true;
-    loop->resident = e->rt->device &&
-                     (e->rt->links || (e->rt->ranks == 1 && !e->rt->options.loopback)) &&
-                     op->body.count > 0 && !loop->substeps && !e->program->runs_once;
+    loop->resident = needs_no_mpi(e) && op->body.count > 0 && !loop->substeps;
     for (int n = 0; n < op->body.count && loop->resident; n++)
         loop->resident = can_reside(e->rt, op->body.items[n], loop);
     if (loop->resident && e->rt->links)
@@ -248,8 +265,19 @@ static void list_swaps(slv_emitter *e, const slv_op *op)
     }
 }
 
+static bool has_substeps(const slv_op *loop)
+{
+    SLV_FOR_EACH (op, loop->body)
+        if ((*op)->kind == SLV_OP_LOOP && (*op)->loop->substeps)
+            return true;
+    return false;
+}
+
 void slv_emit_loop(slv_emitter *e, const slv_op *op)
 {
+    if (op->loop == e->program->loop && has_substeps(op) && needs_no_mpi(e) &&
+        can_run_ahead(e->rt, op))
+        e->program->ahead = SLV_NEW(e->arena, slv_run_ahead, 1);
     SLV_FOR_EACH (inner, op->body)
         if ((*inner)->kind == SLV_OP_LOOP)
             slv_emit_loop(e, *inner);
@@ -263,6 +291,7 @@ void slv_emit_loop(slv_emitter *e, const slv_op *op)
     if (op->temporal_block.count > 0)
         emit_temporal_block(e, op);
     decide_residence(e, op);
-    e->resident = loop->resident;
+    e->resident = loop->resident || e->program->ahead;
+    loop->reads_clock = loop->reads_clock || e->program->ahead;
     emit_sections(e, op->body);
 }

@@ -297,6 +297,8 @@ slv_node *slv_emit_closing(slv_emitter *e, const slv_op *op)
         SLV_APPEND(e->arena, e->loop->partials, partials);
     }
     slv_fold_node *it = node ? (slv_fold_node *)node : add_fold_node(e);
+    if (!e->loop->resident) /* the host ticks the clock */
+        return &it->node;
     slv_relocations *list = &it->node.relocations;
     it->folds.entry_count = e->program->entries.box.hi[0];
     slv_relocate(e, list, (void *)&it->folds.entries, e->pass->entries, SLV_GPU, 0);

@@ -1,7 +1,6 @@
 #include "scheduler/execute/batch.h"
 
 #include "runtime/runtime.h"
-#include "scheduler/execute/check.h"
 #include "scheduler/execute/executor.h"
 #include "scheduler/execute/offload.h"
 #include "scheduler/execute/status.h"
@@ -94,23 +93,14 @@ static slv_batch plan_batch(const slv_program *program, const slv_loop *loop)
 static void launch_and_wait(slv_program *program, slv_batch batch)
 {
     slv_device *device = program->rt->device;
-    slv_ledger *ledger = program->rt->ledger;
     void *on_host = program->entries.memory[SLV_HOST].data;
     void *on_device = program->entries.memory[SLV_GPU].data;
-    if (ledger) {
-        slv_charge(ledger, 0, ledger->scheduling, NULL);
-        slv_announce(ledger, 0, ledger->launching, SLV_NO_PEER);
-    }
+    slv_begin_launches(program->rt->ledger);
     device->calls->copy_bytes(device, 0, on_device, on_host, program->entries.bytes);
     slv_launch_batch(program->rt, batch);
     device->calls->copy_bytes(device, 0, on_host, on_device, program->entries.bytes);
-    if (ledger)
-        slv_charge(ledger, 0, ledger->launching, NULL);
-    device->calls->wait(device);
-    if (ledger) {
-        slv_charge(ledger, 0, ledger->idle, NULL);
-        slv_beat(ledger, 0);
-    }
+    slv_end_launches(program->rt->ledger);
+    slv_wait_for_launches(program->rt);
 }
 
 bool slv_run_batch(slv_program *program, slv_loop *loop)
@@ -130,7 +120,6 @@ bool slv_run_batch(slv_program *program, slv_loop *loop)
         return false;
     const double start = slv_seconds();
     launch_and_wait(program, batch);
-    slv_report_finding(rt);
     double seconds = slv_seconds() - start;
     if (!slv_share_statuses(program, &seconds)) {
         if (rt->links) /* the ranks' clocks have parted */

@@ -5,6 +5,7 @@
 #include "scheduler/execute/batch.h"
 #include "scheduler/execute/executor.h"
 #include "scheduler/execute/migration.h"
+#include "scheduler/execute/run_ahead.h"
 #include "scheduler/execute/status.h"
 #include "scheduler/execute/substeps.h"
 #include "scheduler/execute/temporal_block.h"
@@ -103,10 +104,12 @@ static bool run_section(slv_program *program, const slv_section *section)
     if (section->loop)
         return section->loop->substeps ? run_substeps(program, section->loop)
                                        : run_inner_loop(program, section->loop);
+    if (program->ahead)
+        return slv_enqueue_plan(program, section->plan);
     if (!slv_execute(program, section->plan))
         return false;
     if (section->plan->reduced.count > 0)
-        slv_add_to_totals(program, section->plan);
+        slv_add_to_totals(program, section->plan, slv_entries(program), program->has_more_substeps);
     return true;
 }
 
@@ -120,10 +123,11 @@ static bool run_sections(slv_program *program, const slv_loop *loop)
 
 static bool run_pass(slv_program *program, const slv_loop *loop)
 {
-    if (loop->repeat || program->totals.count == 0)
+    if (loop->repeat || (program->totals.count == 0 && !program->ahead))
         return run_sections(program, loop);
     slv_clear_totals(program);
-    const bool fine = run_sections(program, loop);
+    const bool fine =
+        run_sections(program, loop) && (!program->ahead || slv_wait_for_plans(program));
     slv_publish_totals(program);
     return fine;
 }

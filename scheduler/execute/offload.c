@@ -264,13 +264,18 @@ static void match_stamps(slv_runtime *rt, slv_segment *segment)
                                  stamps_in(segment, segment->logged_iterations) * sizeof(uint64_t));
 }
 
+void slv_launch_segment(slv_runtime *rt, slv_segment *segment)
+{
+    match_stamps(rt, segment);
+    if (!slv_failure(rt) || rt->links)
+        launch(rt, (stretch){.segment = segment, .iterations = 1}, 0);
+}
+
 static void start_launch(slv_node *node, slv_plan *plan)
 {
     slv_runtime *rt = plan->rt;
     slv_segment *segment = ((slv_launch_node *)node)->segment;
-    match_stamps(rt, segment);
-    if (!slv_failure(rt) || rt->links)
-        launch(rt, (stretch){.segment = segment, .iterations = 1}, 0);
+    slv_launch_segment(rt, segment);
     if (segment->event)
         rt->device->calls->mark(rt->device, segment->event);
 }
@@ -347,6 +352,30 @@ void slv_launch_batch(slv_runtime *rt, slv_batch batch)
     }
     if (batch.passes % 2)
         slv_swap_versions(batch.loop);
+}
+
+void slv_begin_launches(slv_ledger *ledger)
+{
+    if (!ledger)
+        return;
+    slv_charge(ledger, 0, ledger->scheduling, NULL);
+    slv_announce(ledger, 0, ledger->launching, SLV_NO_PEER);
+}
+
+void slv_end_launches(slv_ledger *ledger)
+{
+    if (ledger)
+        slv_charge(ledger, 0, ledger->launching, NULL);
+}
+
+void slv_wait_for_launches(slv_runtime *rt)
+{
+    rt->device->calls->wait(rt->device);
+    if (rt->ledger) {
+        slv_charge(rt->ledger, 0, rt->ledger->idle, NULL);
+        slv_beat(rt->ledger, 0);
+    }
+    slv_report_finding(rt);
 }
 
 double slv_charge_batch(slv_ledger *ledger, slv_batch batch, int64_t made)

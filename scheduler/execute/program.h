@@ -124,6 +124,7 @@ struct slv_program {
     SLV_LIST(slv_total) totals;
     SLV_LIST(slv_limit) limits;
     bool has_more_substeps;
+    struct slv_run_ahead *ahead; /* NULL unless the device needs no host between substeps */
 
     slv_array constants;
     SLV_LIST(slv_constant_copy) constant_copies;

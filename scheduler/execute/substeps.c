@@ -28,14 +28,15 @@ void slv_clear_totals(slv_program *program)
         total->value = slv_identity(total->scalar->reduction);
 }
 
-void slv_add_to_totals(slv_program *program, const slv_plan *plan)
+void slv_add_to_totals(const slv_program *program, const slv_plan *plan, const double *entries,
+                       bool has_more_substeps)
 {
     SLV_FOR_EACH (each, plan->reduced) {
         slv_total *total = *each;
         const slv_scalar *scalar = total->scalar;
-        if (scalar->reduction != SLV_REDUCE_SUM || scalar->over_substeps ||
-            !program->has_more_substeps)
-            total->value = slv_merge(scalar->reduction, total->value, *entry_of(program, scalar));
+        if (scalar->reduction != SLV_REDUCE_SUM || scalar->over_substeps || !has_more_substeps)
+            total->value =
+                slv_merge(scalar->reduction, total->value, entries[program->entry_of[scalar->id]]);
     }
 }
 

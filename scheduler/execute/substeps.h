@@ -19,7 +19,8 @@ static inline slv_substep slv_part_of_step(slv_substep step, int number, int cou
 
 /* Call these before a step, after each of its plans, and at its end. */
 void slv_clear_totals(slv_program *program);
-void slv_add_to_totals(slv_program *program, const slv_plan *plan);
+void slv_add_to_totals(const slv_program *program, const slv_plan *plan, const double *entries,
+                       bool has_more_substeps);
 void slv_publish_totals(slv_program *program);
 
 /* Whether a level has rejected the step by now. All ranks agree. */

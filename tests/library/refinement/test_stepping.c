@@ -3,6 +3,7 @@
 #include "refinement/flow.h"
 #include "refinement/random_flags.h"
 #include "support/harness.h"
+#include "support/spy.h"
 
 static const slv_refined_region corner = {2, {0, 0, 0}, {0.3, 0.3, 0.3}};
 
@@ -350,7 +351,51 @@ static void new_levels_take_their_first_values_from_init_if_it_can_run_again(voi
     }
 }
 
+typedef struct subcycled {
+    uint64_t checksum;
+    double mass;
+    int64_t waits; /* in the last step */
+} subcycled;
+
+static subcycled subcycle(const char *flags, int levels)
+{
+    flow *it = make_flow(start(flags), &(flow_desc){.grid = {{32}, .periodic = {true}}});
+    const slv_refined_region middle = {levels - 1, {0.45}, {0.55, 1, 1}};
+    slv_grid_adapt(it->grid,
+                   &(slv_adapt_desc){levels, .patch = 4, .regions = &middle, .region_count = 1});
+    const slv_dt_rule dt = {.value = step_for(it, 1)};
+    RUN(it->step, .init = it->init, .max_steps = 2, .dt = dt);
+    spy.counts.waits = 0;
+    RUN(it->step, .max_steps = 1, .dt = dt);
+    const int64_t waits = spy.counts.waits;
+    const subcycled found = {measure(it->u).checksum, slv_scalar_get(it->mass), waits};
+    finish(it->rt);
+    return found;
+}
+
+static void substeps_run_without_the_host(void)
+{
+    const subcycled two = subcycle("--fuse off", 2);
+    const subcycled four = subcycle("--fuse off", 4);
+    const subcycled by_mpi = subcycle("--fuse off --gpu-messages staged --loopback", 4);
+    assert_int_equal(four.waits, two.waits);
+    assert_true(by_mpi.waits > four.waits + 10);
+    assert_true(four.checksum == by_mpi.checksum);
+    assert_exactly(four.mass, by_mpi.mass);
+}
+
+/* Their plans are more than the host enqueues at once. */
+static void many_substeps_keep_their_bits(void)
+{
+    const subcycled ahead = subcycle("--fuse off", 7);
+    const subcycled by_mpi = subcycle("--fuse off --gpu-messages staged --loopback", 7);
+    assert_true(ahead.checksum == by_mpi.checksum);
+    assert_exactly(ahead.mass, by_mpi.mass);
+}
+
 SUITE(refined_stepping) = {
+    TEST(substeps_run_without_the_host, 2, NCCL),
+    TEST(many_substeps_keep_their_bits, 1, NCCL),
     TEST(reductions_skip_covered_cells_and_know_of_substeps, 3, CPU),
     TEST(new_levels_take_their_first_values_from_init_if_it_can_run_again, 2, BOTH),
     TEST(the_time_step_allows_for_new_levels_however_they_came, 2, CPU),
