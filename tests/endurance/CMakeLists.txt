@@ -1,9 +1,7 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_executable(test_endurance test_endurance.c ../files/sample/model.c)
-selvedge_add_kernels(test_endurance ../files/sample/kernels.c)
-target_include_directories(test_endurance PRIVATE ../files)
-target_link_libraries(test_endurance PRIVATE selvedge_objects PkgConfig::cmocka)
+target_link_libraries(test_endurance PRIVATE sample_kernels selvedge_objects PkgConfig::cmocka)
 
 # A sanitizer's own records grow. The GPU's free memory is only this program's if it runs alone.
 if(NOT SELVEDGE_SANITIZE)

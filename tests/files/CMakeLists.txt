@@ -1,9 +1,15 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 include_directories(.)
 
+# Four programs share these. A value that the fuzzer forges may overflow in them, which is no fault
+# of the reader's.
+add_library(sample_kernels STATIC)
+selvedge_add_kernels(sample_kernels sample/kernels.c ../library/support/walk_kernels.c)
+target_include_directories(sample_kernels PUBLIC . ../library PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_compile_options(sample_kernels PRIVATE -fwrapv)
+
 add_executable(files_sample sample/main.c sample/model.c)
-selvedge_add_kernels(files_sample sample/kernels.c)
-target_link_libraries(files_sample PRIVATE Selvedge::selvedge)
+target_link_libraries(files_sample PRIVATE sample_kernels Selvedge::selvedge)
 
 # One launch serves every rank count, through communicators. The exports are bad_disk.c's.
 add_executable(test_files main.c test_devices.c test_faults.c test_load.c
@@ -11,15 +17,13 @@ add_executable(test_files main.c test_devices.c test_faults.c test_load.c
   test_memory.c test_output.c test_particles.c test_restart.c test_stops.c test_changes.c
   test_keeping.c support/bad_disk.c
   support/trial.c sample/model.c ../library/support/walk.c)
-selvedge_add_kernels(test_files sample/kernels.c ../library/support/walk_kernels.c)
-target_include_directories(test_files PRIVATE ../library)
 set_target_properties(test_files PROPERTIES ENABLE_EXPORTS ON)
 target_compile_definitions(test_files PRIVATE VERSION_1="${CMAKE_CURRENT_SOURCE_DIR}/version_1"
   VERSION_2="${CMAKE_CURRENT_SOURCE_DIR}/version_2"
   LEVEL_0_ONLY="${CMAKE_CURRENT_SOURCE_DIR}/level_0_only"
   WITH_SETTINGS="${CMAKE_CURRENT_SOURCE_DIR}/with_settings"
   KEPT_OUTPUT="${CMAKE_CURRENT_SOURCE_DIR}/kept_output")
-target_link_libraries(test_files PRIVATE fake_device selvedge_objects app_test_support)
+target_link_libraries(test_files PRIVATE sample_kernels fake_device selvedge_objects app_test_support)
 target_link_options(test_files PRIVATE LINKER:--wrap=calloc)
 
 add_executable(test_files_kills test_kills.c)

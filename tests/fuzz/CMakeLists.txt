@@ -19,8 +19,4 @@ target_link_options(fuzz_ups PRIVATE LINKER:--wrap=open)
 
 add_fuzz_target(checkpoint)
 target_sources(fuzz_checkpoint PRIVATE forgery.c ../files/sample/model.c ../library/support/walk.c)
-# A forged value may overflow in the program's own kernel, which is no fault of the reader's.
-set_property(SOURCE ../files/sample/kernels.c PROPERTY COMPILE_OPTIONS -fwrapv)
-selvedge_add_kernels(fuzz_checkpoint ../files/sample/kernels.c ../library/support/walk_kernels.c)
-target_include_directories(fuzz_checkpoint PRIVATE ../files ../library)
-target_link_libraries(fuzz_checkpoint PRIVATE selvedge_objects PkgConfig::cmocka)
+target_link_libraries(fuzz_checkpoint PRIVATE sample_kernels selvedge_objects PkgConfig::cmocka)
