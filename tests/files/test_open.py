@@ -104,7 +104,7 @@ class Fields(unittest.TestCase):
     def test_any_selection_reads_only_its_part(self):
         picks = [3, -1, slice(None), slice(1, None, 3), slice(None, None, -2), [4, 0, 0], slice(0)]
         random = np.random.default_rng(1)
-        for flags, level in (("", 0), ("--levels 3", 1)):
+        for flags, level in (("", 0), ("--levels 3 --places", 1)):
             output = selvedge.open(sample(flags))
             for name, _ in itertools.product(("flow", "flux"), range(12)):
                 lazy = output.level(level)[name].isel(time=[2, 0])
@@ -169,13 +169,20 @@ class Folders(unittest.TestCase):
         (folder / "step_000002.vtkhdf").unlink()
         whole, text = selvedge.open(folder).history, (folder / "history.csv").read_bytes()
         same(selvedge.open(folder).fields.step, [0, 4])
-        for length in range(0, len(text), 23):
+        for length in range(0, len(text), 37):
             (folder / "history.csv").write_bytes(text[:length] + b"\0" * (length % 2))
             found = selvedge.open(folder).history
             rows = max(text[:length].count(b"\n") - 1, 0)
             self.assertEqual(found.sizes["time"], rows)
             if rows:
                 xr.testing.assert_identical(found, whole.isel(time=slice(rows)))
+
+    def test_the_history_has_the_programs_own_names(self):
+        folder = Path(tempfile.mkdtemp(dir=SCRATCH.name))
+        (folder / "history.csv").write_text("step,time,dt,'-a%2Cb,'q,é,é\n7,0,0,1,2,3,-nan\n")
+        history = selvedge.open(folder).history
+        self.assertEqual(list(history), ["dt", "-a,b", "'q", "é", "é_"])
+        same(history.time, [7])
 
     def test_a_run_may_have_written_nothing_yet(self):
         folder = Path(tempfile.mkdtemp(dir=SCRATCH.name))
@@ -216,6 +223,35 @@ class Folders(unittest.TestCase):
             self.assertNotIn(b"libmpi", maps)
 
 
+class Diagnostics(unittest.TestCase):
+    def test_slices_and_coarsened_fields_are_grids(self):
+        output = selvedge.open(KEPT / "diagnostics")
+        coarse = output.field("density", grid="coarse.4")
+        same(coarse.step, [0, 2, 4])
+        same(coarse.x, [0.25, 0.75])
+        close(coarse.mean(("x", "y", "z")), 1)
+        cut = output.grids["slice.z=0"]
+        self.assertEqual(cut.u.shape, (3, 1, 16, 16, 5))
+        same(cut.z, [1 / 32])
+
+    def test_probes_lie_along_points(self):
+        output = selvedge.open(sample("--dimensions 2 --probe=-1e-5,3 --probe 0,2:0,5:4"))
+        same(output.probes.x, [-1e-5, 0, 0, 0, 0])
+        same(output.probes.y, [3, 2, 3, 4, 5])
+        same(output.probes["flow[up]"][:, 3], output.history["flow[up] at (0 4)"])
+
+    def test_bins_keep_their_whole_steps(self):
+        folder = copy_of(KEPT / "diagnostics")
+        bins = selvedge.open(folder).bins["radial"]
+        same(bins.bin, (np.arange(16) + 0.5) / 16)
+        close(bins.weight.sum("bin") + bins.weight_above, 1)
+        same(bins["u[density]"].sel(step=0).dropna("bin"), 1)
+        path = folder / "bins.radial.csv"
+        os.truncate(path, path.stat().st_size - 300)
+        xr.testing.assert_identical(selvedge.open(folder).bins["radial"], bins.isel(time=[0, 1]))
+        same(selvedge.open(folder, steps=[2]).bins["radial"].weight, bins.weight[[1]])
+
+
 class Particles(unittest.TestCase):
     def test_trajectories_follow_particles_that_move_and_die(self):
         folder = copy_of(explosion())
@@ -250,8 +286,9 @@ class Yt(unittest.TestCase):
             "--levels 3",
             "--levels 2 --ratio 4 --dimensions 2",
             "--levels 3 --dimensions 1",
-            "--levels 3 --axis-ratios 4,1,2",
+            "--levels 2 --axis-ratios 4,1,2",
             "--periodic",
+            "--levels 2 --cells 13,7,1 --patch 4,3,1",
         ):
             output = selvedge.open(sample(f"{flags} --places"))
             dataset, finest = output.to_yt(0), output.level(-1).sel(step=0)

@@ -66,6 +66,7 @@ class Output:
             kind = self._sets if label.startswith(PARTICLES) else self._grids
             if files:
                 kind[label.removeprefix(PARTICLES)] = files
+        self._steps = steps
         self._snapshots: dict[str, list[Snapshot]] = {}
 
     @property
@@ -137,7 +138,9 @@ class Output:
     def bins(self) -> Mapping[str, xr.Dataset]:
         """Each histogram, planar average and radial profile by its name."""
         paths = {it.stem.removeprefix(BINS): it for it in sorted(self.path.glob(f"{BINS}*.csv"))}
-        return _OnDemand("bins", paths, lambda name: tables.of_bins(read_table(paths[name])))
+        return _OnDemand(
+            "bins", paths, lambda name: tables.of_bins(read_table(paths[name]), self._steps)
+        )
 
     def to_yt(self, step: int | None = None, *, grid: str = MAIN, **options: Any) -> "YtDataset":
         """All levels of one step, by default the last. The main grid comes with the particles.
@@ -157,7 +160,7 @@ class Output:
         return self._latest_for_yt
 
     def __repr__(self) -> str:
-        lines = [f"<selvedge.Output {self.path}>"]
+        lines = [f"<Output of {self.path}>"]
         for label, files in self._grids.items():
             last = Snapshot(choose_step(files, None))
             cells = " x ".join(map(str, reversed(last.levels[0].cells)))
@@ -186,6 +189,6 @@ def _span(files: dict[int, Path]) -> str:
 def open(path: str | os.PathLike[str], *, steps: Container[int] | None = None) -> Output:
     """Opens a run's output folder, or one of its .vtkhdf files. The run may still be going.
 
-    `steps`, such as `range(0, 1000, 100)`, leaves out the fields and particles of all others.
+    `steps`, such as `range(0, 1000, 100)`, leaves out the fields, particles and bins of all others.
     """
     return Output(path, steps)

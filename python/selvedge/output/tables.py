@@ -1,6 +1,7 @@
 """The history, its probes and the files of bins as xarray Datasets."""
 
 import re
+from collections.abc import Container
 
 import numpy as np
 import xarray as xr
@@ -37,19 +38,22 @@ def of_probes(history: xr.Dataset) -> xr.Dataset:
     return made
 
 
-def of_bins(table: Table) -> xr.Dataset:
+def of_bins(table: Table, steps: Container[int] | None) -> xr.Dataset:
     """A job that runs, or was killed, may be in the middle of a step's rows."""
+    if steps is not None:
+        wanted = [step for step in np.unique(table["step"]) if int(step) in steps]
+        table = {name: column[np.isin(table["step"], wanted)] for name, column in table.items()}
     ends = np.flatnonzero(np.isnan(table.get("lower", np.empty(0)))) + 1
     if len(ends) == 0:
         return over_time([], [])
     if np.any(np.diff(ends) != ends[0]):
-        raise ValueError("the number of bins changes during the run")
+        raise ValueError("the number of bins changes during the run; choose `steps`")
     rows = {name: column[: ends[-1]].reshape(len(ends), -1) for name, column in table.items()}
     made = over_time(rows.pop("step")[:, 0], rows.pop("time")[:, 0])
     inside = slice(-len(OUTSIDE))
     lower, upper = rows.pop("lower")[:, inside], rows.pop("upper")[:, inside]
     if np.any(lower != lower[0]) or np.any(upper != upper[0]):
-        raise ValueError("the edges of the bins change during the run")
+        raise ValueError("the edges of the bins change during the run; choose `steps`")
     made = made.assign_coords(
         bin=(lower[0] + upper[0]) / 2, lower=("bin", lower[0]), upper=("bin", upper[0])
     )

@@ -8,7 +8,7 @@ others has its values repeated.
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, partial
-from typing import Any
+from typing import Any, cast
 
 import h5py
 import numpy as np
@@ -185,5 +185,7 @@ def load(snapshot: Snapshot, clouds: dict[str, Cloud], options: dict[str, Any]) 
         "parameters": {"step": snapshot.step},
         "dataset_name": snapshot.path.stem,
     }
-    make: Callable[..., Dataset] = load_amr_grids
-    return make(data, cells, **usual | options)
+    make: Callable[..., Any] = load_amr_grids
+    made = make(data, cells, **usual | options)
+    made.dimensionality = len(snapshot.axes)  # yt takes an axis of one cell for a missing one
+    return cast(Dataset, made)
