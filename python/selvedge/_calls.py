@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from . import _c
+from ._errors import Error
 from ._library import library
 from ._values import CONVERTERS, Conversion, Handle, from_c, hint, to_c
 
@@ -20,6 +21,8 @@ FACT, LOCAL, COLLECTIVE = range(3)
 # In place of an argument: what the function fills in, and how much room there is for it.
 FILLED, CAPACITY = object(), object()
 FIRST_CAPACITY = 1024
+
+OWN_PACKAGES = (__package__, "concurrent.futures")
 
 # These last only for the call, and Ctrl-C ends them.
 RUNS = ("slv_run", "slv_run_once")
@@ -36,6 +39,18 @@ def argument_to_c(kind: Any, value: Any, what: str, it: Conversion) -> Any:
 
 def call(function: Any, manner: int, *given: Any) -> Any:
     """Converts the arguments and the result, and raises the runtime's failure."""
+    try:
+        return _call(function, manner, given)
+    except (Error, TypeError) as error:
+        # The way through the binding says nothing of the mistake, unless it led back to the user.
+        trace = error.__traceback__
+        while trace and trace.tb_frame.f_globals.get("__package__") in OWN_PACKAGES:
+            trace = trace.tb_next
+        error.__traceback__ = trace
+        raise
+
+
+def _call(function: Any, manner: int, given: tuple[Any, ...]) -> Any:
     it = Conversion(parent=given[0] if given and isinstance(given[0], Handle) else None)
     has_capacity = any(value is CAPACITY for value in given)
     filled: Any = None

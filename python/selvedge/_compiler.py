@@ -39,7 +39,7 @@ class Source:
 
     def whole(self) -> bytes:
         place = f"#line {self.line} {json.dumps(self.file, ensure_ascii=False)}"
-        return os.fsencode(f"{self.macros}#include <selvedge/kernel.h>\n{place}\n{self.text}\n")
+        return os.fsencode(f"#include <selvedge/kernel.h>\n{self.macros}{place}\n{self.text}\n")
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,19 @@ def _commands(source: Source, for_gpu: bool) -> tuple[list[list[list[str]]], lis
     return chains, [*link, "gpu.o", *libraries, *TOOLCHAIN["cuda_libs"]]
 
 
-def _run(commands: list[list[str]], folder: Path) -> str:
+def _tidied(said: str, source: Source) -> str:
+    """Leaves out the way through the library's macros, and quotes lines that are in no file."""
+    own = re.escape(str(FOLDER))
+    noise = rf"(In file included| +) from .*|{own}.*: note: .*(\n +\d* \|.*)*|compilation termin.*"
+    said = re.sub(rf"^({noise})\n", "", said, flags=re.M).strip()
+    place = re.search(rf"^{re.escape(source.file)}[:(](\d+)", said, re.M)
+    if place and not Path(source.file).exists():
+        quoted = source.text.split("\n")[int(place[1]) - source.line :][:1]
+        said += "".join(f"\n{place[1]:>5} | {line}" for line in quoted)
+    return said
+
+
+def _run(commands: list[list[str]], folder: Path, source: Source) -> str:
     """Returns the warnings."""
     said = ""
     for command in commands:
@@ -108,7 +120,7 @@ def _run(commands: list[list[str]], folder: Path) -> str:
                 f"kernels need the compiler {command[0]}: {error.strerror}"
             ) from None
         if done.returncode:
-            raise CompileError(f"{command[0]} failed:\n{done.stdout.strip()}")
+            raise CompileError(f"{command[0]} refuses the kernels\n{_tidied(done.stdout, source)}")
         said += done.stdout
     return said
 
@@ -118,8 +130,8 @@ def _build(source: Source, for_gpu: bool, folder: Path) -> list[str]:
     (folder / "kernels.c").write_bytes(source.whole())
     chains, link = _commands(source, for_gpu)
     with ThreadPoolExecutor() as pool:
-        said = list(pool.map(_run, chains, [folder] * len(chains)))
-    sys.stderr.write(said[0] + _run([link], folder))
+        said = list(pool.map(lambda chain: _run(chain, folder, source), chains))
+    sys.stderr.write(said[0] + _run([link], folder, source))
     rules = " ".join(each.read_text().partition(":")[2] for each in folder.glob("*.d"))
     words = re.findall(r"(?:\\.|[^\s\\])+", rules)
     names = {re.sub(r"\\(.)", r"\1", word).replace("$$", "$") for word in words}

@@ -20,21 +20,17 @@ from ._values import CONVERTERS, Conversion, hint, items_of
 
 
 def _place_of(text: str) -> tuple[str, int]:
-    """The file and line where the caller has the text, which may have been formatted since."""
+    """The file and line where the caller has the text, if it is there but for some
+    formatting."""
     caller = sys._getframe(2)
     file = caller.f_code.co_filename
     places: dict[str, list[int]] = {}
     for number, line in enumerate(linecache.getlines(file), 1):
         places.setdefault(line.strip(), []).append(number)
-    starts = Counter(
-        number - offset
-        for offset, line in enumerate(text.splitlines())
-        if len(line.strip()) > 1
-        for number in places.get(line.strip(), ())
-    )
-    if starts:
-        return file, max(1, max(starts, key=lambda n: (starts[n], -abs(n - caller.f_lineno))))
-    return (file, caller.f_lineno) if "\n" not in text else ("<kernels>", 1)
+    lines = {n: line.strip() for n, line in enumerate(text.split("\n")) if len(line.strip()) > 2}
+    starts = Counter(number - n for n, line in lines.items() for number in places.get(line, ()))
+    start = max(starts, key=lambda n: (starts[n], -abs(n - caller.f_lineno)), default=0)
+    return (file, start) if start > 0 and 2 * starts[start] >= len(lines) else ("<kernels>", 1)
 
 
 @cache

@@ -7,7 +7,6 @@ import ctypes
 import os
 import sys
 import threading
-import traceback
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -29,6 +28,7 @@ if TYPE_CHECKING:
 
 MPI_THREAD_FUNNELED = 1
 TASK_FAILED = _c.slv_status.words.index("task_failed")
+ENDED = "has ended before the others"
 
 _open_runtimes: list[Runtime] = []
 
@@ -46,7 +46,7 @@ def _end_process(ends_mpi: bool) -> None:
         status = _open_runtimes[-1]._finish(error) or status
     if ends_mpi and not _mpi_says("MPI_Finalized"):
         library.MPI_Finalize()
-    if status and not error:
+    if status and (error is None or status != 1):
         # Python has chosen its exit status by now, and only a later call of exit can change it.
         libc = ctypes.CDLL(None)
         libc["__cxa_atexit"](libc.exit, ctypes.c_void_p(status), None)
@@ -79,8 +79,9 @@ def _address_of_comm(comm: MPI.Intracomm) -> int:
     return int(mpi._addressof(comm))
 
 
-def _words_of(error: BaseException) -> bytes:
-    return traceback.format_exception_only(error)[-1].strip().encode(errors="replace")
+def words_of(error: BaseException) -> bytes:
+    first_line = str(error).partition("\n")[0]
+    return f"{type(error).__name__}: {first_line}".removesuffix(": ").encode(errors="replace")
 
 
 class Runtime(RuntimeCalls, of=_c.slv_runtime):
@@ -192,10 +193,17 @@ class Runtime(RuntimeCalls, of=_c.slv_runtime):
         if self._depth:
             raise BadInput("a runtime cannot be closed in its own callback")
         self._take_back_blocks()
+        words = b"" if error is None else b"rank %d raised %s" % (self.rank, words_of(error))
         if error is None:
             self._clear_failure()
-        else:
-            self._fail(b"rank %d raised %s" % (self.rank, _words_of(error)))
+        # sys.exit on one rank looks like any other end. So each rank ends with a failure, which is
+        # forgotten unless some rank was not ending too.
+        self._fail(words or b"rank %d %s" % (self.rank, ENDED.encode()))
+        _c.slv_agree(self._pointer)
+        if self._failure()[1].split(" ", 2)[2:] == [ENDED]:
+            _c.slv_failure_clear(self._pointer)
+            if words:
+                self._fail(words)
         return self._finish_quietly()
 
     def _check_caller(self) -> None:
@@ -231,7 +239,7 @@ class Runtime(RuntimeCalls, of=_c.slv_runtime):
         """It ends the call that is under way, and is raised from that."""
         self._exceptions.append(error)
         if where:
-            self._fail(b"%s raised on rank %d: %s" % (where.encode(), self.rank, _words_of(error)))
+            self._fail(b"%s raised on rank %d: %s" % (where.encode(), self.rank, words_of(error)))
 
     def _interrupt(self) -> None:
         self._interrupts += 1

@@ -21,7 +21,7 @@ from ._calls import LOCAL, call
 from ._errors import BadInput
 from ._kernels import Kernel
 from ._library import address_of
-from ._runtime import TASK_FAILED, Runtime
+from ._runtime import TASK_FAILED, Runtime, words_of
 from ._values import ADJUSTERS, CONVERTERS, Conversion, Handle, Use, hint, items_of, refusal, to_c
 from ._variables import Grid, Scalar, Var
 
@@ -43,7 +43,16 @@ WRITES = ("computes", "modifies")
 NUMBERS = {"double": "f8", "float": "f4", "int": "i4", "long": "i8"}
 
 
+@dataclass(frozen=True)
+class Plain:
+    """The value of a constant whose type only the kernel will tell."""
+
+    value: Any
+
+
 def _use_to_c(use: Any, it: Conversion) -> Any:
+    if not it.parent and not isinstance(use, Handle | Use):
+        use = Use(_c.slv_constant(None, 0), [Plain(use)])
     if isinstance(use, Var | Scalar):
         use = _api.reads_new(use) if isinstance(use, Var) else _api.reads_scalar(use)
     if not isinstance(use, Use):
@@ -56,7 +65,7 @@ def _use_to_c(use: Any, it: Conversion) -> Any:
     return use._struct
 
 
-def _constant(value: Any, parameter: Any, what: str) -> Use:
+def _constant(value: Any, parameter: Any, what: str, like: Any) -> Use:
     """A number gets the type that the kernel declares, and a struct goes as its bytes."""
     number = parameter.number.word
     array = np.asarray(bytearray(value) if isinstance(value, ctypes.Structure | bytes) else value)
@@ -75,7 +84,8 @@ def _constant(value: Any, parameter: Any, what: str) -> Use:
     ):
         raise refusal(what, "a ctypes.Structure or a NumPy array, laid out as in C", value)
     data = array.tobytes()
-    use = _c.slv_constant(data, len(data))
+    use = _c.slv_use.from_buffer_copy(like)
+    use.constant, use.constant_size = address_of(data), len(data)
     use.constant_number = parameter.number
     return Use(use, [data])
 
@@ -83,11 +93,12 @@ def _constant(value: Any, parameter: Any, what: str) -> Use:
 def _use_for(value: Any, parameter: Any, kernel: Kernel) -> Use:
     kind, what = parameter.kind.word, f"{parameter.name.decode()!r} of kernel {kernel.name!r}"
     if isinstance(value, Use):
-        return value
+        plain = next((each for each in value._kept if isinstance(each, Plain)), None)
+        return _constant(plain.value, parameter, what, value._struct) if plain else value
     if (type(value), kind) in MEANINGS:
         return MEANINGS[type(value), kind](value)
     if kind == "constant" and not isinstance(value, Handle):
-        return _constant(value, parameter, what)
+        return _constant(value, parameter, what, _c.slv_constant(None, 0))
     wanted = (
         "plain data"
         if kind == "constant"
@@ -274,8 +285,7 @@ def _patch_function(
         except BaseException as error:
             traceback.clear_frames(error.__traceback__)  # a debugger would find the arrays there
             runtime._keep_exception(error, None)
-            words = traceback.format_exception_only(error)[-1].strip().encode(errors="replace")
-            _c.slv_patch_fail(pointer, b"%s", ctypes.c_char_p(words))
+            _c.slv_patch_fail(pointer, b"%s", ctypes.c_char_p(words_of(error)))
             return TASK_FAILED
         finally:
             if is_own_thread:
@@ -312,7 +322,7 @@ class Graph(_api.GraphCalls, of=_c.slv_graph):
             return
         if not callable(body):
             raise refusal("a task's body", "a kernel or a function", body)
-        it = Conversion()
+        it = Conversion(parent=self)
         it.meet(self)
         structs = [to_c(_c.slv_use, use, f"use {n}", it) for n, use in enumerate(uses)]
         if any(each.access.word == "scatters" for each in structs):

@@ -43,6 +43,9 @@ class Handle:
     def __init__(self) -> None:
         raise TypeError(f"a {type(self).__name__} comes from a method, such as Runtime.grid")
 
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of Selvedge>"
+
     def __reduce__(self) -> Any:
         raise TypeError(f"a {type(self).__name__} belongs to its runtime, and cannot be copied")
 

@@ -53,9 +53,20 @@ with sv.Runtime(comm=pair, threads=1) as rt:
     u.write(1)
     assert u.measure().sum == 48
 
-# An exception outside the library ends the ranks that wait in it.
+# An exception outside the library, or a plain exit, ends the ranks that wait in it.
+try:
+    with sv.Runtime(threads=1) as rt:
+        if rt.rank == 2:
+            raise RuntimeError("it gives up")
+        rt.agree()
+except sv.TaskFailed as error:
+    assert str(error) == "rank 2 raised RuntimeError: it gives up"
+except RuntimeError:
+    assert world.rank == 2
+
+world.Barrier()
 rt = sv.Runtime(threads=1)
-if rt.rank == 2:
+if rt.rank == 1:
     print("all is well so far", flush=True)
-    raise RuntimeError("the last rank gives up")
+    sys.exit()
 rt.agree()

@@ -157,6 +157,19 @@ def test_a_metric_and_a_stage_may_be_python(rt):
     assert means == [pytest.approx((1 / 64 + 3 * 3 / 64) / 4)] * 2
 
 
+def test_bins_probes_and_named_components(rt):
+    grid = rt.grid((4, 2))
+    v = grid.var("v", component_names=["up", "down"])
+    v.write(lambda x, y: np.stack([x + 0 * y, -x + 0 * y], axis=-1))
+    assert v.info.desc.component_names == ("up", "down") and v.measure_component(1).max == -0.125
+    bins = grid.bins(key=v, edges=np.array([0, 0.25, 1]), fields=[v]).measure()
+    assert bins.weights[:2].tolist() == [0.25, 0.75]
+    assert bins.means.reshape(-1, bins.columns)[1].tolist() == [0.625, -0.625]
+    line = grid.probes((0.25, 0.5), to=(0.75, 0.5), points=1025, fields=[v]).measure()
+    np.testing.assert_allclose(line[:1025], np.linspace(0.25, 0.75, 1025))
+    assert len(line) == 2050
+
+
 def test_the_profile_is_a_record():
     with sv.Runtime(["--profile"]) as rt:
         graph = rt.graph("g")

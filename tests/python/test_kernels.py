@@ -88,6 +88,9 @@ def test_a_compile_error_names_the_line_of_the_python_file(rt):
     kernels = sv.Kernels(source)
     with pytest.raises(sv.CompileError, match=rf"{re.escape(__file__)}:{line + 4}:.*speed"):
         rt.graph("g").add(kernels.slip, rt.grid((4,)).var("u"))
+    joined = sv.Kernels("\n".join(["", "SLV_KERNEL(slip, SLV_OUT(doubel, u)) {}"]))
+    with pytest.raises(sv.CompileError, match=r"(?s)<kernels>:2:.*2 \| SLV_KERNEL\(slip"):
+        rt.graph("g").add(joined.slip, rt.grid((4,)).var("u"))
 
 
 def test_the_cache_follows_headers_and_mends_itself(tmp_path, monkeypatch):

@@ -45,7 +45,7 @@ def test_several_ranks():
     script = Path(__file__).with_name("on_ranks.py")
     done = python(script, "7", ranks=3, env={"XDG_CACHE_HOME": str(Path("cache").absolute())})
     assert "all is well so far" in done.stdout, done.stderr
-    assert "TaskFailed: rank 2 raised RuntimeError: the last rank gives up" in done.stderr
+    assert "TaskFailed: rank 1 has ended before the others" in done.stderr
     assert done.returncode == 1
 
 
