@@ -30,7 +30,7 @@ def _place_of(text: str) -> tuple[str, int]:
     lines = {n: line.strip() for n, line in enumerate(text.split("\n")) if len(line.strip()) > 2}
     starts = Counter(number - n for n, line in lines.items() for number in places.get(line, ()))
     start = max(starts, key=lambda n: (starts[n], -abs(n - caller.f_lineno)), default=0)
-    return (file, start) if start > 0 and 2 * starts[start] >= len(lines) else ("<kernels>", 1)
+    return (file, start) if start > 0 and 2 * starts[start] > len(lines) else ("<kernels>", 1)
 
 
 @cache

@@ -83,6 +83,7 @@ def test_a_compile_error_names_the_line_of_the_python_file(rt):
         SLV_KERNEL(slip, SLV_OUT(double, u))
         {{
             *u = {1 + 1} * speed;
+            *u += 1;
         }}
     """
     kernels = sv.Kernels(source)
