@@ -14,6 +14,7 @@ subtrees:
       - file: docs/guides/walls
       - file: docs/guides/runs
       - file: docs/guides/python
+      - file: docs/guides/fortran
       - file: docs/guides/solvers
       - file: docs/guides/refinement
       - file: docs/guides/transfers
@@ -21,8 +22,10 @@ subtrees:
       - file: docs/guides/particles
       - file: docs/guides/scatter
       - file: docs/guides/collectives
+      - file: docs/guides/config
       - file: docs/guides/output
       - file: docs/guides/diagnostics
+      - file: docs/guides/analysis
       - file: docs/guides/restart
       - file: docs/guides/checking
       - file: docs/guides/reproducible
