@@ -347,7 +347,14 @@ template <int Axis> SLV_FUNCTION int slv_pinned_(const int &value)
     (n) && SLV_NUMBER_BEHIND_((type *)NULL) == SLV_NUMBER_INT ? (int)name##_number_ :
 #define SLV_GIVEN_AXIS_ slv_hidden_(*(const unsigned *)slv_views_[slv_axis_use_].data)
 
-#define SLV_ROW_FOR_AXIS_(name, ...)                                                             \
+#define SLV_POINTS_OF_AXIS_(name, ...)                                                           \
+    if (slv_given_axis_ == 0) SLV_EACH_POINT_(name, 0, __VA_ARGS__)                              \
+    else if (slv_given_axis_ == 1) SLV_EACH_POINT_(name, 1, __VA_ARGS__)                         \
+    else SLV_EACH_POINT_(name, 2, __VA_ARGS__)
+#define SLV_POINTS_(name, ...) SLV_EACH_POINT_(name, -1, __VA_ARGS__)
+
+/* The chunks of SLV_ROW_, with one copy of `points` for the whole and the partial ones. */
+#define SLV_COMPACT_ROW_(name, points, ...)                                                      \
     SLV_EACH_(SLV_AIM, __VA_ARGS__)                                                              \
     SLV_EACH_(SLV_BLUR, __VA_ARGS__)                                                             \
     for (int slv_done_ = 0, slv_next_ = slv_head_ ? slv_head_ : SLV_LANES; slv_done_ < slv_width_;\
@@ -356,9 +363,7 @@ template <int Axis> SLV_FUNCTION int slv_pinned_(const int &value)
         const int slv_first_ = slv_done_ - slv_x_;                                               \
         const int slv_end_ = slv_next_ > slv_width_ ? SLV_LANES : slv_next_ - slv_x_;            \
         SLV_OPEN_CHUNK_(SLV_LANES, __VA_ARGS__)                                                  \
-        if (slv_given_axis_ == 0) SLV_EACH_POINT_(name, 0, __VA_ARGS__)                          \
-        else if (slv_given_axis_ == 1) SLV_EACH_POINT_(name, 1, __VA_ARGS__)                     \
-        else SLV_EACH_POINT_(name, 2, __VA_ARGS__)                                               \
+        points(name, __VA_ARGS__)                                                                \
         if (slv_end_ - slv_first_ == SLV_LANES) { SLV_EACH_(SLV_FLUSH, __VA_ARGS__) }            \
         else { SLV_EACH_(SLV_FLUSH_SOME, __VA_ARGS__) }                                          \
     }
@@ -371,7 +376,28 @@ template <int Axis> SLV_FUNCTION int slv_pinned_(const int &value)
         for (int slv_j_ = slv_piece_.box.lo[1]; slv_j_ < slv_piece_.box.hi[1];           \
              slv_j_++, slv_row_start_ += slv_width_)
 
-/* Each way of storing has a loop of its own, since a branch in a chunk costs a tenth of its time. */
+/* Each way of storing has a loop of its own, since a branch in a chunk costs a tenth of its time.
+ * Debug builds get one, with the same bits, and compile in half the time. */
+#if defined(__OPTIMIZE__) && !defined(SLV_COMPACT_LOOPS_)
+#define SLV_ROWS_(name, ...)                                                                     \
+    if (slv_axis_use_ >= 0 && SLV_GIVEN_AXIS_ < 3) {                                             \
+        const unsigned slv_given_axis_ = SLV_GIVEN_AXIS_;                                        \
+        SLV_EACH_ROW_(slv_sweep_->streaming, true) {                                             \
+            SLV_COMPACT_ROW_(name, SLV_POINTS_OF_AXIS_, __VA_ARGS__)                             \
+        }                                                                                        \
+    } else if (slv_has_kind_(name##_args_, SLV_COUNT_(__VA_ARGS__), SLV_ARG_TERM) &&             \
+               (slv_sweep_->keeps_terms || slv_sweep_->binned)) {                                \
+        SLV_EACH_ROW_(slv_sweep_->streaming, true) { SLV_ROW_(name, SLV_NO_PAIRS_, __VA_ARGS__) }\
+    } else if (!SLV_HAS_NARROW_(__VA_ARGS__) && slv_sweep_->streaming) {                         \
+        SLV_EACH_ROW_(true, false) { SLV_ROW_(name, SLV_NO_PAIRS_, __VA_ARGS__) }                \
+    } else {                                                                                     \
+        SLV_EACH_ROW_(false, false) { SLV_ROW_(name, SLV_PAIRS_, __VA_ARGS__) }                  \
+    }
+#else
+#define SLV_ROWS_(name, ...) \
+    SLV_EACH_ROW_(slv_sweep_->streaming, true) { SLV_COMPACT_ROW_(name, SLV_POINTS_, __VA_ARGS__) }
+#endif
+
 #define SLV_PIECE_(name, ...)                                                                    \
     if (SLV_SCATTERS_(__VA_ARGS__) || slv_width_ < SLV_LANES) {                                  \
         enum { slv_axis_ = -1 };                                                                 \
@@ -382,16 +408,8 @@ template <int Axis> SLV_FUNCTION int slv_pinned_(const int &value)
                 SLV_POINT_(name, SLV_STORE, __VA_ARGS__)                                         \
             }                                                                                    \
         }                                                                                        \
-    } else if (slv_axis_use_ >= 0 && SLV_GIVEN_AXIS_ < 3) {                                      \
-        const unsigned slv_given_axis_ = SLV_GIVEN_AXIS_;                                        \
-        SLV_EACH_ROW_(slv_sweep_->streaming, true) { SLV_ROW_FOR_AXIS_(name, __VA_ARGS__) }      \
-    } else if (slv_has_kind_(name##_args_, SLV_COUNT_(__VA_ARGS__), SLV_ARG_TERM) &&             \
-               (slv_sweep_->keeps_terms || slv_sweep_->binned)) {                                \
-        SLV_EACH_ROW_(slv_sweep_->streaming, true) { SLV_ROW_(name, SLV_NO_PAIRS_, __VA_ARGS__) }\
-    } else if (!SLV_HAS_NARROW_(__VA_ARGS__) && slv_sweep_->streaming) {                         \
-        SLV_EACH_ROW_(true, false) { SLV_ROW_(name, SLV_NO_PAIRS_, __VA_ARGS__) }                \
     } else {                                                                                     \
-        SLV_EACH_ROW_(false, false) { SLV_ROW_(name, SLV_PAIRS_, __VA_ARGS__) }                  \
+        SLV_ROWS_(name, __VA_ARGS__)                                                             \
     }
 
 #define SLV_LOOP_(name, ...)                                                                     \
@@ -412,7 +430,7 @@ template <int Axis> SLV_FUNCTION int slv_pinned_(const int &value)
             const int slv_i_ = slv_piece_.box.lo[0];                                             \
             const int slv_width_ = slv_piece_.box.hi[0] - slv_i_;                                \
             const int slv_head_ = (slv_piece_.aligned_i - slv_i_) & (SLV_LANES - 1);             \
-            const int slv_tail_ = (slv_width_ - slv_head_) & (SLV_LANES - 1);                    \
+            const int slv_tail_ SLV_MAY_IDLE_ = (slv_width_ - slv_head_) & (SLV_LANES - 1);      \
             SLV_EACH_(SLV_FETCH, __VA_ARGS__)                                                    \
             SLV_PIECE_(name, __VA_ARGS__)                                                        \
         }                                                                                        \
