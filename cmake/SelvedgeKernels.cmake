@@ -1,7 +1,8 @@
-# selvedge_add_kernels(<target> <file>...)
+# selvedge_add_kernels(<target> [CPU_ONLY] <file>...)
 #
 # Adds files of SLV_KERNELs to an executable or a static or shared library of this directory. They
-# are built for the CPU, and for the GPU too if Selvedge was built with CUDA.
+# are built for the CPU, and for the GPU too if Selvedge was built with CUDA. With CPU_ONLY they
+# never are, so their bodies may call any C or C++, and their tasks always run on the CPU.
 #
 # nvcc is run directly and not through CMake's CUDA language. That builds a file in one language
 # only, and would have to be enabled at the top of the caller's project, out of our reach.
@@ -15,6 +16,7 @@ set(SELVEDGE_IR_FLAGS -DSLV_MAKING_IR -rdc=true -gencode=arch=compute_75,code=lt
   CACHE INTERNAL "What makes nvcc turn kernels into the IR that fusion links")
 
 function(selvedge_add_kernels target)
+  cmake_parse_arguments(given CPU_ONLY "" "" ${ARGN})
   # Clang would warn of every body that cannot be vectorised, such as one that calls sin.
   set(clang $<OR:$<COMPILE_LANG_AND_ID:C,Clang>,$<COMPILE_LANG_AND_ID:CXX,Clang>>)
   # GCC would give up on a body with more than four returns.
@@ -22,7 +24,7 @@ function(selvedge_add_kernels target)
   # Clang 14 would test in each chunk whether its own stack overlaps a variable.
   set(version $<IF:$<COMPILE_LANGUAGE:C>,$<C_COMPILER_VERSION>,$<CXX_COMPILER_VERSION>>)
   set(clang_14 $<AND:${clang},$<VERSION_GREATER:${version},13>,$<VERSION_LESS:${version},15>>)
-  foreach(file IN LISTS ARGN)
+  foreach(file IN LISTS given_UNPARSED_ARGUMENTS)
     get_filename_component(path "${file}" ABSOLUTE)
     set(source SOURCE "${path}" TARGET_DIRECTORY ${target})
     target_sources(${target} PRIVATE "${path}")
@@ -42,7 +44,7 @@ function(selvedge_add_kernels target)
     if(NOT CMAKE_C_COMPILER_LOADED)
       set_property(${source} PROPERTY LANGUAGE CXX) # or a .c file is left out in silence
     endif()
-    if(SELVEDGE_HAS_CUDA)
+    if(SELVEDGE_HAS_CUDA AND NOT given_CPU_ONLY)
       set_property(${source} APPEND PROPERTY COMPILE_DEFINITIONS SLV_KERNELS_ON_GPU)
       _selvedge_add_gpu_object(${target} "${path}")
     endif()

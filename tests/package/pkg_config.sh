@@ -15,7 +15,8 @@ kernels=$outside/kernels/kernels.c
 "$CC" "${cflags[@]}" "${kernel_cflags[@]}" -c "$kernels" -o cpu.o
 "$CC" "${cflags[@]}" "$outside/main.c" cpu.o "${libs[@]}" -o in_c
 check_outside ./in_c OFF
-"${CXX:-c++}" -std=c++20 "${cflags[@]}" "$outside/main.cpp" cpu.o "${libs[@]}" -o in_cxx
+"${CXX:-c++}" -std=c++20 "${cflags[@]}" "$outside/main.cpp" "$outside/host_kernels.cpp" cpu.o \
+    "${libs[@]}" -o in_cxx
 check_outside ./in_cxx OFF
 
 if [[ $HAS_CUDA == ON ]]; then

@@ -13,4 +13,7 @@ endif()
 
 add_subdirectory(kernels)
 add_executable(outside $<IF:$<STREQUAL:${LANGUAGE},C>,main.c,main.cpp>)
+if(LANGUAGE STREQUAL CXX)
+  selvedge_add_kernels(outside CPU_ONLY host_kernels.cpp)
+endif()
 target_link_libraries(outside PRIVATE kernels)

@@ -3,6 +3,8 @@
 
 #include <selvedge/selvedge.h>
 
+extern "C" const slv_kernel count_odd;
+
 int main(int argc, char **argv)
 {
     const slv_runtime_desc runtime_desc{.argc = argc, .argv = argv};
@@ -19,10 +21,15 @@ int main(int argc, char **argv)
         .uses = {slv_constant(&x, sizeof x), slv_computes(u), slv_reduces(rounding)}};
     slv_graph *graph = slv_graph_create(rt, "outside");
     slv_graph_add(graph, &task);
+    const slv_scalar_desc odd_desc{.name = "odd", .reduction = SLV_REDUCE_SUM};
+    slv_scalar *odd = slv_scalar_create(rt, &odd_desc);
+    const slv_task_desc on_host{.kernel = &count_odd,
+                                .uses = {slv_reads_new(u, 0), slv_reduces(odd)}};
+    slv_graph_add(graph, &on_host);
     slv_run_once(graph);
 
     slv_var_stats stats{};
-    if (slv_var_measure(u, &stats) == SLV_OK)
+    if (slv_var_measure(u, &stats) == SLV_OK && slv_scalar_get(odd) == 32)
         report(stats.sum, slv_scalar_get(rounding));
     return slv_finish(rt);
 }
