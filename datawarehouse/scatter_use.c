@@ -1,5 +1,6 @@
 #include "datawarehouse/scatter_use.h"
 
+#include "datawarehouse/family_use.h"
 #include "datawarehouse/use.h"
 #include "datawarehouse/wall.h"
 #include "runtime/runtime.h"
@@ -88,7 +89,7 @@ slv_scatter slv_scatter_rules(const slv_use *use, unsigned stagger, slv_box cell
     const slv_var *var = use->var;
     const slv_grid *grid = var->grid;
     slv_scatter rules = {
-        .components = (unsigned)var->components,
+        .components = (unsigned)slv_size_of_member(use),
         .type = var->type,
         .mode = SLV_ADD_ATOMICALLY,
         .limit = slv_scatter_limit(use),
@@ -108,7 +109,7 @@ slv_scatter slv_scatter_rules(const slv_use *use, unsigned stagger, slv_box cell
         rules.between[axis] = !slv_staggered(var->stagger, axis);
     }
     for (slv_side side = 0; side < SLV_EVERY_WALL; side++)
-        for (int c = 0; c < slv_min(var->components, SLV_MOST_REFLECTED); c++)
+        for (int c = 0; c < slv_min((int)rules.components, SLV_MOST_REFLECTED); c++)
             rules.reflected[side] |= (uint64_t)slv_changes_sign(var, side, c) << c;
     return rules;
 }

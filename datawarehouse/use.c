@@ -1,5 +1,6 @@
 #include "datawarehouse/use.h"
 
+#include "datawarehouse/family_use.h"
 #include "datawarehouse/mesh/family.h"
 #include "datawarehouse/scatter_use.h"
 #include "datawarehouse/variable.h"
@@ -143,19 +144,23 @@ static slv_arg argument_for(const slv_use *use, const slv_arg *declared)
     if (use->access == SLV_READS_CONSTANT && is_table(declared) &&
         use->constant_size % declared->size == 0)
         return *declared;
+    const int components = use->var ? (int)slv_size_of_member(use) : 0;
+    const bool fits =
+        declared->varies && (!declared->components || components <= declared->components);
     if (use->var)
         return (slv_arg){.kind = slv_use_reads(use)            ? SLV_ARG_IN
                                  : slv_use_scatters(use)       ? SLV_ARG_SCATTER
                                  : use->access == SLV_COMPUTES ? SLV_ARG_OUT
                                                                : SLV_ARG_INOUT,
                          .type = use->var->type,
-                         .components = use->var->components,
-                         .size = slv_type_size(use->var->type)};
+                         .components = fits ? declared->components : components,
+                         .size = slv_type_size(use->var->type),
+                         .varies = fits};
     if (use->access == SLV_REDUCES)
         return (slv_arg){.kind = SLV_ARG_TERM, .reduction = use->scalar->reduction};
     return (slv_arg){.kind = use->scalar ? SLV_ARG_SCALAR : SLV_ARG_CONSTANT,
                      .components = 1,
-                     .size = use->constant_size};
+                     .size = slv_size_of_member(use)};
 }
 
 /* Two arguments match if they are spelt alike. */
@@ -173,6 +178,11 @@ static void spell(const slv_arg *arg, char text[DESCRIPTION_SIZE])
         snprintf(text, DESCRIPTION_SIZE, "SLV_TABLE with entries of %zu bytes", arg->size);
     else if (arg->kind == SLV_ARG_CONSTANT)
         snprintf(text, DESCRIPTION_SIZE, "SLV_CONSTANT of %zu bytes", arg->size);
+    else if (arg->varies && arg->components == 0)
+        snprintf(text, DESCRIPTION_SIZE, "%s_ANY(%s)", variables[arg->kind], type);
+    else if (arg->varies)
+        snprintf(text, DESCRIPTION_SIZE, "%s_UP_TO(%s, %d)", variables[arg->kind], type,
+                 arg->components);
     else if (arg->components == 1)
         snprintf(text, DESCRIPTION_SIZE, "%s(%s)", variables[arg->kind], type);
     else
@@ -185,10 +195,9 @@ static const char *subject_name(const slv_use *use)
     return use->var ? use->var->name : use->scalar ? use->scalar->name : "constant";
 }
 
-static slv_status match_kernel(slv_runtime *rt, const char *who, const slv_kernel *kernel,
-                               const slv_use *uses, int count)
+static slv_status check_kernel(slv_runtime *rt, const char *who, const slv_kernel *kernel,
+                               int count)
 {
-    static const char *const numbers[] = {"", "a double", "a float", "an int", "a long"};
     if (kernel->version != SLV_KERNEL_VERSION)
         return slv_fail(
             rt, SLV_BAD_INPUT,
@@ -197,6 +206,13 @@ static slv_status match_kernel(slv_runtime *rt, const char *who, const slv_kerne
     if (kernel->arg_count != count)
         return slv_fail(rt, SLV_BAD_INPUT, "%s: kernel %s has %d arguments, but gets %d uses", who,
                         kernel->name, kernel->arg_count, count);
+    return SLV_OK;
+}
+
+static slv_status match_kernel(slv_runtime *rt, const char *who, const slv_kernel *kernel,
+                               const slv_use *uses, int count)
+{
+    static const char *const numbers[] = {"", "a double", "a float", "an int", "a long"};
     for (int n = 0; n < count; n++) {
         const slv_arg wanted = argument_for(&uses[n], &kernel->args[n]);
         char declared[DESCRIPTION_SIZE];
@@ -260,7 +276,9 @@ slv_status slv_accept_uses(slv_runtime *rt, const char *who, const slv_kernel *k
         if (fault)
             return slv_fail(rt, SLV_BAD_INPUT, "%s: use %d %s", who, n, fault);
     }
-    if (kernel && match_kernel(rt, who, kernel, uses, count))
+    if ((kernel && check_kernel(rt, who, kernel, count)) ||
+        slv_count_members(rt, who, kernel, uses, count) ||
+        (kernel && match_kernel(rt, who, kernel, uses, count)))
         return SLV_BAD_INPUT;
     rt->kernels += kernel != NULL;
     for (int n = 0; n < count; n++)

@@ -1,5 +1,6 @@
 /* The runtime's jobs on particles, with a thread block for each chunk. */
 #include "gpu/cuda_kernels.h"
+#include "gpu/cuda_sort.cuh"
 
 #include <selvedge/detail/gpu_block.cuh>
 
@@ -51,6 +52,10 @@ __global__ void __launch_bounds__(most_threads) tally(const __grid_constant__ sl
             slv_count_births(&job, element, &own);
             continue;
         }
+        if (Kind == SLV_COUNT_DISORDER) {
+            own.of[SLV_STAYS] += slv_is_misplaced(&job, element);
+            continue;
+        }
         const int fate = slv_plainly_stays(&job, element) ? SLV_STAYS : slv_judge(&job, element);
         for (int each = 0; each < SLV_FATES; each++)
             own.of[each] += each == fate;
@@ -91,15 +96,27 @@ __global__ void __launch_bounds__(most_threads) act(const __grid_constant__ slv_
     }
 }
 
+__global__ void __launch_bounds__(most_threads)
+    help_sort(const __grid_constant__ slv_particle_job job)
+{
+    slv_gpu::follow_previous_launch();
+    const slv_range range = slv_chunk_of(&job, blockIdx.x);
+    for (int64_t particle = range.first + threadIdx.x; particle < range.end; particle += blockDim.x)
+        slv_help_sort(&job, particle);
+}
+
 } // namespace
 
 cudaError_t slv_cuda_particles(cudaStream_t stream, const slv_particle_job *job)
 {
     static void (*const kernels[])(slv_particle_job) = {
-        tally<SLV_JUDGE>,   tally<SLV_COUNT_BIRTHS>, act<SLV_LIST_FILLERS>,
-        act<SLV_FILL_GAPS>, act<SLV_LIST_SOURCES>,   act<SLV_BEAR>};
+        tally<SLV_JUDGE>,         tally<SLV_COUNT_BIRTHS>, act<SLV_LIST_FILLERS>,
+        act<SLV_FILL_GAPS>,       act<SLV_LIST_SOURCES>,   act<SLV_BEAR>,
+        tally<SLV_COUNT_DISORDER>};
+    if (job->kind == SLV_SORT_KEYS)
+        return slv_cuda_sort_keys(stream, job);
     const unsigned blocks = (unsigned)(slv_chunks_in(job->range) - job->first_chunk);
-    return slv_gpu::launch_overlapped(kernels[job->kind], blocks,
-                                      blocks <= few_chunks ? most_threads : usual_threads, 0,
-                                      stream, *job);
+    return slv_gpu::launch_overlapped(job->kind >= SLV_LIST_KEYS ? help_sort : kernels[job->kind],
+                                      blocks, blocks <= few_chunks ? most_threads : usual_threads,
+                                      0, stream, *job);
 }

@@ -39,8 +39,10 @@ void slv_array_set_apart(slv_array *array);
 
 static inline slv_view slv_array_view(const slv_array *array, slv_space space)
 {
-    return (slv_view){
-        .data = array->memory[space].data, .origin = array->origin, .strides = array->strides};
+    return (slv_view){.data = array->memory[space].data,
+                      .origin = array->origin,
+                      .strides = array->strides,
+                      .components = (short)array->components};
 }
 
 /* Where a box starts, in bytes from the start of the array. */

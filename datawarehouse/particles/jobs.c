@@ -79,6 +79,7 @@ void slv_aim_job(const slv_particle_work *work, slv_particle_job *job)
     slv_particles *set = work->set;
     move_walls_in(&job->domain, set);
     job->domain.map = slv_map_of_levels(set, work->space);
+    job->members = set->members;
     job->column_count = slv_column_count(set);
     for (int n = 0; n < job->column_count; n++)
         job->columns[n] =
@@ -133,7 +134,8 @@ void slv_run_job(const slv_particle_work *work, const slv_particle_job *job)
         rt->device->calls->particles(rt->device, 0, job);
         if (work->working)
             rt->device->calls->wait(rt->device);
-    } else if (rt->placement.threads > 1 && chunks.end - chunks.first >= FEWEST_SHARED_CHUNKS) {
+    } else if (rt->placement.threads > 1 && job->kind != SLV_SORT_KEYS &&
+               chunks.end - chunks.first >= FEWEST_SHARED_CHUNKS) {
         share_out(work, job);
     } else {
         slv_particle_job_on_host(job, chunks);

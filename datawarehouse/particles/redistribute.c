@@ -43,11 +43,21 @@ static void note_loss(const slv_particle_work *work, slv_range left, slv_fate fa
     while (*(const int *)slv_value_at(set->vars[SLV_ALIVE_VAR], SLV_HOST, lost) != (int)fate)
         lost++;
     const double *at = (const double *)slv_value_at(set->vars[SLV_POSITION_VAR], SLV_HOST, lost);
+    const double number = *(const double *)slv_value_at(set->vars[SLV_NUMBER_VAR], SLV_HOST, lost);
+    const int member =
+        set->members ? *(const int *)slv_value_at(set->vars[SLV_MEMBER_VAR], SLV_HOST, lost) : 0;
+    if (set->members && (member < 0 || member >= set->members)) {
+        set->loss = SLV_TASK_FAILED;
+        snprintf(
+            set->loss_message, sizeof set->loss_message,
+            "after %s, number %.17g of particles \"%s\" is of member %d, but they have 0 to %d",
+            after, number, set->name, member, set->members - 1);
+        return;
+    }
     set->loss = fate == SLV_NOWHERE ? SLV_NOT_FINITE : SLV_TASK_FAILED;
     snprintf(set->loss_message, sizeof set->loss_message,
              "after %s, number %.17g of particles \"%s\" is at (%.17g, %.17g, %.17g), %s", after,
-             *(const double *)slv_value_at(set->vars[SLV_NUMBER_VAR], SLV_HOST, lost), set->name,
-             at[0], at[1], at[2],
+             number, set->name, at[0], at[1], at[2],
              fate == SLV_NOWHERE
                  ? "which is not finite"
                  : "beyond a wall; turn it back, end its life, or declare them with may_escape");

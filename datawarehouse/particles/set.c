@@ -110,7 +110,14 @@ slv_particles *slv_particles_create(slv_grid *grid, const slv_particles_desc *de
     static const char *const axes[] = {"x", "y", "z", NULL};
     slv_particles_add_var(set, &(slv_var_desc){.name = "position", .component_names = axes});
     slv_particles_add_var(set, &(slv_var_desc){.name = "alive", .type = SLV_INT});
-    if (!slv_particles_add_var(set, &(slv_var_desc){.name = "number"}))
+    slv_particles_add_var(set, &(slv_var_desc){.name = "number"});
+    set->members = desc->members;
+    if (desc->members < 0 || desc->members > SLV_MAX_COMPONENTS)
+        slv_fail(rt, SLV_BAD_INPUT, "particles \"%s\" cannot have %d members; the most is %d", name,
+                 desc->members, SLV_MAX_COMPONENTS);
+    if (desc->members)
+        slv_particles_add_var(set, &(slv_var_desc){.name = "member", .type = SLV_INT});
+    if (slv_failure(rt))
         return NULL;
     grid->wishes.undivided = true;
     return rt->particles = set;
@@ -162,6 +169,11 @@ slv_var *slv_particles_alive(const slv_particles *particles)
 slv_var *slv_particles_number(const slv_particles *particles)
 {
     return particles ? particles->vars[SLV_NUMBER_VAR] : NULL;
+}
+
+slv_var *slv_particles_member(const slv_particles *particles)
+{
+    return particles && particles->members ? particles->vars[SLV_MEMBER_VAR] : NULL;
 }
 
 slv_particles_info slv_particles_describe(const slv_particles *particles)

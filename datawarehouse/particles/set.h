@@ -34,6 +34,7 @@ struct slv_particles {
     const char *name;
     bool may_escape;
     int extra_cells[3];
+    int members;                     /* 0 unless it is a family */
     slv_var *vars[SLV_MOST_COLUMNS]; /* the user's, then old values, and the homes */
     int var_count;
     int old_count; /* only within a pass */

@@ -99,6 +99,7 @@ typedef struct slv_view {
     /** @cond */
     int64_t ahead; /* from a point to data that a sweep will soon need first; for prefetching */
     signed char finer[3];
+    short components; /* for a kernel that takes any number */
     union {
         struct slv_rows *rows;
         struct slv_scatter *scatter;

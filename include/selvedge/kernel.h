@@ -70,6 +70,22 @@
 /** The same with `n` components. */
 #define SLV_SCATTER_N(type, name, n) (_SCATTER, type, name, n)
 
+/** An input with any number of components, such as a family. SLV_AT_N reads them, and `*name` is
+ *  only the first. */
+#define SLV_IN_ANY(type, name) (_IN, type, name, SLV_ANY_)
+/** The same for a variable that is scattered into. */
+#define SLV_SCATTER_ANY(type, name) (_SCATTER, type, name, SLV_ANY_)
+
+/** An input with 1 to `most` components, as an array. Each point has room for `most`. */
+#define SLV_IN_UP_TO(type, name, most) (_IN, type, name, SLV_ANY_ + (most))
+/** The same for a variable that is computed. */
+#define SLV_OUT_UP_TO(type, name, most) (_OUT, type, name, SLV_ANY_ + (most))
+/** The same for a variable that is modified. */
+#define SLV_INOUT_UP_TO(type, name, most) (_INOUT, type, name, SLV_ANY_ + (most))
+
+/** How many components a variable has that is read, written or scattered into. */
+#define SLV_COUNT(name) name##_count_
+
 /** A sum. Assign this point's term to the double `*name`, or leave it alone for none. */
 #define SLV_SUM(name) (_TERM, double, name, SLV_REDUCE_SUM)
 /** The same for a minimum. */
@@ -110,9 +126,9 @@
 #define SLV_IN_PARAMETER(type, name)                                                     \
     const type *const name SLV_MAY_IDLE_, const type *const name##_point_ SLV_MAY_IDLE_, \
         const slv_steps_across name##_steps_ SLV_MAY_IDLE_,                              \
-        const slv_watch *const name##_watch_ SLV_MAY_IDLE_
+        const slv_watch *const name##_watch_ SLV_MAY_IDLE_, SLV_COUNT_PARAMETER_(name)
 /** The argument for an SLV_IN_PARAMETER. */
-#define SLV_IN_ARGUMENT(name) name, name##_point_, name##_steps_, name##_watch_
+#define SLV_IN_ARGUMENT(name) name, name##_point_, name##_steps_, name##_watch_, name##_count_
 
 /** This point's global index along an axis. It and the next four are those of the point's level,
  *  and work only in a kernel's own body, so pass their values to a helper. */

@@ -26,6 +26,9 @@ typedef struct slv_particles_desc {
     /** For the particles, the walls of each axis lie so many cells inside the grid's. The cells
      *  between are there for their shape functions to reach. */
     int extra_cells[3];
+
+    /** Makes it a family of so many members, such as materials: see slv_particles_member. */
+    int members;
 } slv_particles_desc;
 
 /** On all ranks. `born` is the sum of the other three. */
@@ -55,6 +58,11 @@ SLV_API slv_var *slv_particles_alive(const slv_particles *particles);
 /** "number": a double. At birth it counts from 0 among those born of one scalar, cell or parent, in
  *  the same way on any layout. */
 SLV_API slv_var *slv_particles_number(const slv_particles *particles);
+
+/** "member": an int that says to which member of a family each particle belongs, and so what it
+ *  gets of a use with slv_each. It is 0 until a task sets it, and any value outside 0 to members -
+ * 1 is a failure. NULL if the set is no family. */
+SLV_API slv_var *slv_particles_member(const slv_particles *particles);
 
 /** A variable's values for some particles, in its own type. Each particle's components follow each
  *  other. */

@@ -38,14 +38,16 @@ typedef struct slv_target {
     /** @cond */
     void *data;
     slv_scatter *scatter;
-    int type; /* an slv_type if the compiler knows it, or else -1 */
+    int type;           /* an slv_type if the compiler knows it, or else -1 */
+    int number;         /* of its argument */
+    slv_record *record; /* takes its updates while they are being verified */
     /** @endcond */
 } slv_target;
 
 /** The target behind a patch function's view. A kernel's SLV_SCATTER argument is one already. */
 SLV_FUNCTION slv_target slv_target_of(slv_view view)
 {
-    const slv_target target = {view.data, view.scatter, -1};
+    const slv_target target = {view.data, view.scatter, -1, 0, NULL};
     return target;
 }
 
@@ -54,9 +56,12 @@ SLV_FUNCTION slv_target slv_target_of(slv_view view)
  * if an SLV_SYMMETRY reflects its component. One that is out of reach ends the run. */
 SLV_FUNCTION void slv_add_n(slv_target target, int i, int j, int k, int component, double term)
 {
-    slv_scatter_(target.data, target.scatter,
-                 target.type < 0 ? target.scatter->type : (slv_type)target.type, i, j, k, component,
-                 term);
+    if (SLV_RARELY_(target.record))
+        slv_record_update_(target.record, target.number, i, j, k, component, term);
+    else
+        slv_scatter_(target.data, target.scatter,
+                     target.type < 0 ? target.scatter->type : (slv_type)target.type, i, j, k,
+                     component, term);
 }
 
 /** The same for a variable of one component. */
@@ -65,14 +70,45 @@ SLV_FUNCTION void slv_add(slv_target target, int i, int j, int k, double term)
     slv_add_n(target, i, j, k, 0, term);
 }
 
-/** Adds `terms[c]` to component c of one point, for each c below `count`. It gives the same result
- *  as so many calls of slv_add_n, and is faster. */
+/** Adds `terms[c]` to component c of one point, for each c below `count`. It does what so many
+ *  calls of slv_add_n do, and is faster. On the GPU, threads that add to one point at once first
+ *  sum their terms among themselves. */
 SLV_FUNCTION void slv_add_all(slv_target target, int i, int j, int k, const double *terms,
                               int count)
 {
+    if (SLV_RARELY_(target.record)) {
+        for (int c = 0; c < count; c++)
+            slv_record_update_(target.record, target.number, i, j, k, c, terms[c]);
+        return;
+    }
     slv_scatter_all_(target.data, target.scatter,
                      target.type < 0 ? target.scatter->type : (slv_type)target.type, i, j, k, terms,
                      count);
+}
+
+/** @cond */
+SLV_COLD_ void slv_add_out_of_line_(slv_target target, int i, int j, int k, int c, double term)
+{
+    slv_add_n(target, i, j, k, c, term);
+}
+/** @endcond */
+
+/** Adds `terms[c * width + a]` to component c of point (i + a, j, k), for each c below `count` and
+ *  a below `width`. With the CPU's private copies, and if both numbers are constants, that is
+ *  faster than slv_add_all for each point. On the GPU it is slower. */
+SLV_FUNCTION void slv_add_row(slv_target target, int i, int j, int k, const double *terms,
+                              int count, int width)
+{
+    const slv_type type = target.type < 0 ? target.scatter->type : (slv_type)target.type;
+    if (!target.record &&
+        slv_add_row_plainly_(target.data, target.scatter, type, i, j, k, terms, count, width))
+        return;
+    /* Only unrolled loops index the terms, so that they can stay in registers. */
+    SLV_UNROLL_(8)
+    for (int c = 0; c < count; c++)
+        SLV_UNROLL_(4)
+        for (int a = 0; a < width; a++)
+            slv_add_out_of_line_(target, i + a, j, k, c, terms[c * width + a]);
 }
 
 /** Ends a transaction: the body's updates, to all its targets, since the last. A kernel's loop does

@@ -43,6 +43,7 @@ typedef struct slv_use {
     bool padding_is_zero; /* in the runtime's copy of a constant, which may have none */
     bool own_border;
     slv_var *border;
+    int members; /* 0 without slv_each. Once the task is added, how many there are */
     /** @endcond */
 } slv_use;
 
@@ -63,6 +64,14 @@ SLV_API slv_use slv_with_ghosts(slv_use read, int x, int y, int z);
 
 /** The same read, reaching edges and corners too. */
 SLV_API slv_use slv_with_corners(slv_use read);
+
+/** The same use of a family, of which the kernel gets one member at a time. A family is a variable
+ *  whose components are those of its members, one after another, or a constant that is an array
+ *  with an entry for each. The kernel's argument says how large a member is.
+ *
+ *  On the grid, the task is repeated for each member in turn. A particle gets the member that
+ *  slv_particles_member says. All such uses of a task must have equally many members. */
+SLV_API slv_use slv_each(slv_use use);
 
 /** Writes every point of the task's region. Several tasks may compute regions that do not overlap;
  *  points that none computes keep their old values. */

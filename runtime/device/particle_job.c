@@ -15,6 +15,9 @@ static void tally_chunk(const slv_particle_job *job, int64_t chunk)
         tally.of[SLV_STAYS] = range.end - range.first - count;
         for (int n = 0; n < count; n++)
             tally.of[slv_judge(job, range.first + unsure[n])]++;
+    } else if (job->kind == SLV_COUNT_DISORDER) {
+        for (int64_t particle = range.first; particle < range.end; particle++)
+            tally.of[SLV_STAYS] += slv_is_misplaced(job, particle);
     } else {
         for (int64_t source = range.first; source < range.end; source++)
             slv_count_births(job, source, &tally);
@@ -52,12 +55,46 @@ static void act_on_all(const slv_particle_job *job, int64_t chunk)
     }
 }
 
+/* A radix sort, by an even number of digits, so that it ends in the first halves of the lists. */
+static void sort_keys(const slv_sorting *it, int64_t count)
+{
+    enum {
+        BITS = 8,
+        DIGITS = 1 << BITS
+    };
+    for (int round = 0; round * BITS < it->key_bits || round % 2; round++) {
+        const int64_t from = round % 2 * count;
+        int64_t next[DIGITS + 1] = {count - from};
+        for (int64_t n = from; n < from + count; n++)
+            next[1 + (it->keys[n] >> round * BITS) % DIGITS]++;
+        for (int digit = 0; digit < DIGITS; digit++)
+            next[digit + 1] += next[digit];
+        for (int64_t n = from; n < from + count; n++) {
+            const int64_t to = next[(it->keys[n] >> round * BITS) % DIGITS]++;
+            it->keys[to] = it->keys[n];
+            it->order[to] = it->order[n];
+        }
+    }
+}
+
+static void help_sort(const slv_particle_job *job, int64_t chunk)
+{
+    const slv_range range = slv_chunk_of(job, chunk);
+    if (job->kind != SLV_SORT_KEYS)
+        for (int64_t particle = range.first; particle < range.end; particle++)
+            slv_help_sort(job, particle);
+    else if (chunk == 0)
+        sort_keys(&job->sorting, job->range.end);
+}
+
 void slv_particle_job_on_host(const slv_particle_job *job, slv_range chunks)
 {
     const slv_particle_job own = *job; /* which no store can alias */
     for (int64_t chunk = chunks.first; chunk < chunks.end; chunk++) {
-        if (own.kind == SLV_JUDGE || own.kind == SLV_COUNT_BIRTHS)
+        if (own.kind == SLV_JUDGE || own.kind == SLV_COUNT_BIRTHS || own.kind == SLV_COUNT_DISORDER)
             tally_chunk(&own, chunk);
+        else if (own.kind >= SLV_LIST_KEYS)
+            help_sort(&own, chunk);
         else if (own.kind == SLV_LIST_SOURCES || own.kind == SLV_BEAR)
             act_on_all(&own, chunk);
         else if (own.kind == SLV_LIST_FILLERS || own.tallies[chunk].of[SLV_STAYS] < SLV_CHUNK)

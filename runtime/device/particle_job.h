@@ -1,4 +1,5 @@
-/* The runtime's own work on particles: finding those that leave, closing the gaps, and births.
+/* The runtime's own work on particles: finding those that leave, closing the gaps, births and
+ * sorting.
  *
  * A job goes through a range in chunks, in any order or all at once. One that tallies leaves a few
  * counts for each chunk. The host adds those up, and the next job then knows for each element the
@@ -13,6 +14,7 @@
 
 enum {
     SLV_CHUNK = 2048,
+    SLV_WORDS_AT_ONCE = 4, /* of each particle, which fit where its keys were */
     SLV_MOST_COLUMNS = SLV_MAX_PARTICLE_VARS + 1
 };
 
@@ -20,7 +22,8 @@ enum {
 enum {
     SLV_POSITION_VAR,
     SLV_ALIVE_VAR,
-    SLV_NUMBER_VAR
+    SLV_NUMBER_VAR,
+    SLV_MEMBER_VAR /* of a family alone */
 };
 
 /* Judging leaves these in `alive`. */
@@ -29,12 +32,12 @@ typedef enum slv_fate {
     SLV_STAYS,
     SLV_EMIGRATES,
     SLV_ESCAPED,
-    SLV_NOWHERE, /* its position is not finite */
+    SLV_NOWHERE, /* its position is not finite, or its member does not exist */
     SLV_FATES
 } slv_fate;
 
 /* A chunk's count for each fate. Of sources, the births count as staying, and each negative count
- * as nowhere. */
+ * as nowhere. Of disorder, the misplaced count as staying. */
 typedef struct slv_chunk_tally {
     int64_t of[SLV_FATES];
 } slv_chunk_tally;
@@ -45,7 +48,13 @@ typedef enum slv_particle_job_kind {
     SLV_LIST_FILLERS, /* lists those that stay but lie beyond the new end, the last one first */
     SLV_FILL_GAPS,    /* moves each to a gap; what was there goes to its place, if it is wanted */
     SLV_LIST_SOURCES, /* lists the births before each source */
-    SLV_BEAR          /* gives the newborn their first values */
+    SLV_BEAR,         /* gives the newborn their first values */
+
+    SLV_COUNT_DISORDER, /* tallies those that belong before their predecessors */
+    SLV_LIST_KEYS,
+    SLV_SORT_KEYS,       /* all at once, and not by chunks. Equal keys keep their order */
+    SLV_GATHER_IN_ORDER, /* some words of one column, to where the keys were */
+    SLV_PUT_BACK
 } slv_particle_job_kind;
 
 /* Values of any type are moved as these. */
@@ -108,6 +117,16 @@ typedef struct slv_sources {
     slv_geometry geometry;
 } slv_sources;
 
+/* Both lists have room for the particles twice. The spare bytes follow the second. */
+typedef struct slv_sorting {
+    uint64_t *keys;
+    uint32_t *order;
+    size_t spare_bytes;
+    int key_bits;
+    int column;
+    int first_word;
+} slv_sorting;
+
 typedef struct slv_particle_job {
     slv_particle_job_kind kind;
     slv_range range; /* of particles or of sources */
@@ -121,6 +140,8 @@ typedef struct slv_particle_job {
     bool may_escape;
     slv_domain domain;
     slv_sources sources;
+    slv_sorting sorting;
+    int members;
     int column_count;
     slv_column columns[SLV_MOST_COLUMNS]; /* on a refined grid, the homes are last */
 } slv_particle_job;
@@ -151,6 +172,16 @@ SLV_FUNCTION double *slv_position_in(const slv_particle_job *job, int64_t partic
 SLV_FUNCTION int *slv_homes_in(const slv_particle_job *job)
 {
     return (int *)job->columns[job->column_count - 1].values;
+}
+
+SLV_FUNCTION int slv_member_in(const slv_particle_job *job, int64_t particle)
+{
+    return job->members ? (int)job->columns[SLV_MEMBER_VAR].values[particle] : 0;
+}
+
+SLV_FUNCTION bool slv_lacks_member(const slv_particle_job *job, int64_t particle)
+{
+    return job->members && (unsigned)slv_member_in(job, particle) >= (unsigned)job->members;
 }
 
 /* The place that has a patch, or else an empty one. */
@@ -225,7 +256,7 @@ SLV_FUNCTION slv_fate slv_fate_at(const slv_domain *domain, double *position)
 SLV_FUNCTION bool slv_plainly_stays(const slv_particle_job *job, int64_t particle)
 {
     const double *position = slv_position_in(job, particle);
-    int stays = slv_fates_in(job)[particle] == SLV_STAYS;
+    int stays = slv_fates_in(job)[particle] == SLV_STAYS && !slv_lacks_member(job, particle);
     for (int axis = 0; axis < 3; axis++)
         stays &= (position[axis] >= job->domain.safe_from[axis]) &
                  (position[axis] <= job->domain.safe_to[axis]);
@@ -236,7 +267,9 @@ SLV_FUNCTION slv_fate slv_judge(const slv_particle_job *job, int64_t particle)
 {
     int *const noted = &slv_fates_in(job)[particle];
     double *const position = slv_position_in(job, particle);
-    slv_fate fate = *noted ? slv_fate_at(&job->domain, position) : SLV_DIED;
+    slv_fate fate = !*noted                           ? SLV_DIED
+                    : slv_lacks_member(job, particle) ? SLV_NOWHERE
+                                                      : slv_fate_at(&job->domain, position);
     if (job->domain.map.levels && (fate == SLV_STAYS || fate == SLV_EMIGRATES)) {
         const int home = slv_homes_in(job)[particle] = slv_home_at(&job->domain, position);
         fate = home == SLV_NO_HOME ? SLV_EMIGRATES : SLV_STAYS;
@@ -334,6 +367,44 @@ SLV_FUNCTION void slv_fill_gap(const slv_particle_job *job, int64_t gap, int64_t
             to[word] = moved;
         }
     }
+}
+
+SLV_FUNCTION const slv_locator *slv_finest_locator(const slv_domain *domain)
+{
+    return domain->map.levels ? &domain->map.finest : &domain->locator;
+}
+
+SLV_FUNCTION uint64_t slv_key_of(const slv_particle_job *job, int64_t particle)
+{
+    const slv_locator *locator = slv_finest_locator(&job->domain);
+    uint64_t key = (uint64_t)slv_member_in(job, particle);
+    for (int axis = 2; axis >= 0; axis--)
+        key = key * (uint64_t)(locator->last[axis] + 1) +
+              (uint64_t)slv_locate(locator, axis, slv_position_in(job, particle)[axis]);
+    return key;
+}
+
+SLV_FUNCTION bool slv_is_misplaced(const slv_particle_job *job, int64_t particle)
+{
+    return particle > 0 && slv_key_of(job, particle) < slv_key_of(job, particle - 1);
+}
+
+/* One particle's share of listing the keys, gathering or putting back. */
+SLV_FUNCTION void slv_help_sort(const slv_particle_job *job, int64_t particle)
+{
+    const slv_sorting *it = &job->sorting;
+    if (job->kind == SLV_LIST_KEYS) {
+        it->keys[particle] = slv_key_of(job, particle);
+        it->order[particle] = (uint32_t)particle;
+        return;
+    }
+    const slv_column column = job->columns[it->column];
+    const bool gathers = job->kind == SLV_GATHER_IN_ORDER;
+    slv_word *const kept = (slv_word *)it->keys + particle * SLV_WORDS_AT_ONCE;
+    slv_word *const own =
+        column.values + (gathers ? it->order[particle] : particle) * column.words + it->first_word;
+    for (int word = 0; word < SLV_WORDS_AT_ONCE && it->first_word + word < column.words; word++)
+        (gathers ? kept : own)[word] = (gathers ? own : kept)[word];
 }
 
 /* The two parts of a job that does not tally, for one element. */

@@ -2,6 +2,7 @@
 
 #include "runtime/base/box.h"
 #include "runtime/host/workers.h"
+#include "runtime/runtime.h"
 
 #include <selvedge/detail/binned.h>
 #include <selvedge/detail/cpu_vectors.h>
@@ -120,13 +121,22 @@ SLV_FUNCTION void merge_rows(slv_reduction reduction, total *sum, const double *
     memcpy(sum->lanes, lanes, sizeof lanes);
 }
 
+/* The loop then takes one point at a time, as it does in narrow rows. */
+static bool has_no_lanes(const slv_kernel *kernel)
+{
+    for (const slv_arg *arg = kernel->args; arg < kernel->args + kernel->arg_count; arg++)
+        if (is_output(arg) && arg->varies)
+            return true;
+    return false;
+}
+
 static void merge_terms(walk *it, int n)
 {
     const slv_reduction reduction = it->kernel->args[n].reduction;
     total *sum = &it->totals[n];
     const double *terms = it->views[n].data;
     const int count = (int)it->tile.points;
-    const int width = slv_box_length(it->piece.box, 0);
+    const int width = has_no_lanes(it->kernel) ? 1 : slv_box_length(it->piece.box, 0);
     const int head = head_of(&it->piece, it->piece.box);
     if (it->whole->binned >> n & 1)
         slv_binned_add(&sum->binned, terms, count);
@@ -190,9 +200,10 @@ static void run_tile(walk *it, const slv_piece *piece, slv_box box)
             it->views[n].data = slv_tile_terms(&it->tile, &it->turns, (int)it->tile.points,
                                                (size_t)it->tile.points * sizeof(double));
         else if (is_output(arg))
-            it->views[n] = slv_tile_output(&it->tile, &it->turns,
-                                           slv_placed(piece->views[n], piece->placing, n), box,
-                                           arg->type, arg->components, arg->kind == SLV_ARG_INOUT);
+            it->views[n] = slv_tile_output(
+                &it->tile, &it->turns, slv_placed(piece->views[n], piece->placing, n), box,
+                arg->type, arg->varies ? piece->views[n].components : arg->components,
+                arg->kind == SLV_ARG_INOUT);
     }
     if (slv_take_turns(&it->turns, &it->tile))
         keep_results(it);
@@ -221,8 +232,25 @@ static void close_totals(const walk *it)
     }
 }
 
+/* Its two runs of each point are not timed apart, so half of the time counts as detection. */
+static void sweep_point_by_point(const slv_kernel *kernel, slv_sweep sweep, slv_turns turns)
+{
+    slv_guard guard = *sweep.guard;
+    guard.injections.first -= turns.points_done;
+    turns.guard = sweep.guard = &guard;
+    const double start = slv_seconds();
+    kernel->cpu(&sweep);
+    if (guard.end_try > 0)
+        turns.counts[SLV_COUNT_DETECTING] = (unsigned long long)(0.5e12 * (slv_seconds() - start));
+    slv_turns_end(&turns);
+}
+
 void slv_sweep_carefully(const slv_kernel *kernel, const slv_sweep *sweep, slv_turns turns)
 {
+    if (slv_verifies_each_point(kernel)) {
+        sweep_point_by_point(kernel, *sweep, turns);
+        return;
+    }
     walk it; /* clearing it would take longer than a small tile */
     it.kernel = kernel;
     it.whole = sweep;

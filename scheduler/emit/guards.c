@@ -6,6 +6,7 @@
 #include "scheduler/execute/group_node.h"
 #include "scheduler/execute/guarded_call.h"
 #include "scheduler/execute/sweep.h"
+#include "scheduler/graph/particle_task.h"
 
 static bool protects(const slv_emitter *e, const slv_task *task)
 {
@@ -15,7 +16,8 @@ static bool protects(const slv_emitter *e, const slv_task *task)
 slv_twin_node *slv_add_twin(slv_emitter *e, const slv_task *task, slv_space space, int owners_home)
 {
     const int workers = e->rt->placement.threads;
-    if (!protects(e, task) || space == SLV_GPU || workers == 1)
+    if (!protects(e, task) || space == SLV_GPU || workers == 1 ||
+        (task && task->desc.kernel && slv_verifies_each_point(task->desc.kernel)))
         return NULL;
     e->draft.plan->has_twins = true;
     return SLV_ADD_NODE(e, slv_twin_node, SLV_HOST, slv_twin_of(owners_home, workers));
@@ -29,6 +31,13 @@ typedef struct extent {
     size_t scratch;
 } extent;
 
+/* A particle variable gets its view later. */
+static int components_of(const slv_sweep_node *it, int arg)
+{
+    return it->body.task ? slv_declared_use(it->body.task, arg)->var->components
+                         : it->sweep.pieces->views[arg].components;
+}
+
 static extent extent_of_sweep(const slv_sweep_node *it)
 {
     extent size = {0};
@@ -37,9 +46,10 @@ static extent extent_of_sweep(const slv_sweep_node *it)
     for (int n = 0; n < it->kernel->arg_count; n++) {
         const slv_arg *arg = &it->kernel->args[n];
         if (arg->kind == SLV_ARG_OUT || arg->kind == SLV_ARG_INOUT || arg->kind == SLV_ARG_TERM)
-            size.values += arg->components;
+            size.values += arg->varies ? components_of(it, n) : arg->components;
     }
-    if (it->body.node.space == SLV_HOST) {
+    size.values += it->body.task && slv_task_scatters(it->body.task);
+    if (it->body.node.space == SLV_HOST && !slv_verifies_each_point(it->kernel)) {
         size.tiles = slv_careful_tiles(&it->sweep);
         size.scratch = slv_careful_scratch(it->kernel);
     }
@@ -108,6 +118,8 @@ void slv_guard_body(slv_emitter *e, slv_body *body, slv_twin_node *twin)
                 slv_guard_open(e->rt, guard, sweep || group ? space : SLV_HOST) ? guard : NULL);
     if (sweep)
         sweep->sweep.guard = guard;
+    if (sweep && sweep->kernel->over_particles)
+        guarded->of_particles = &sweep->sweep;
 
     const bool repeats = slv_join_region(e, body);
     if (gets_faults && !repeats && !e->spared_faults && size.values > 0)

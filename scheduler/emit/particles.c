@@ -44,6 +44,8 @@ size_t slv_claim_particles(slv_emitter *e, const slv_task *task, slv_space space
 {
     const slv_particle_task *over = task->particles;
     slv_will_read(e, buffer_of(e, over->position), space);
+    if (over->member)
+        slv_will_read(e, buffer_of(e, over->member), space);
     for (const slv_use *use = over->uses; use < over->uses + task->desc.kernel->arg_count; use++) {
         if (use->var && slv_use_writes(use))
             slv_will_write(e, buffer_of(e, use->var), space, false);
@@ -75,6 +77,8 @@ void slv_bind_particles(slv_emitter *e, slv_sweep_node *it, int part, size_t pla
                          .parts = slv_particle_parts(e, node->space)};
     piece->swarm = swarm;
     bind(e, node, (void *)&swarm->position, over->position, false, part);
+    if (over->member)
+        bind(e, node, (void *)&swarm->member, over->member, false, part);
     if (goes_by_homes(it->body.task)) {
         swarm->homes.level = it->body.task->grid->depth;
         bind(e, node, (void *)&swarm->homes.of, slv_homes_of(over->set), false, part);
@@ -87,6 +91,7 @@ void slv_bind_particles(slv_emitter *e, slv_sweep_node *it, int part, size_t pla
     node->bytes_used = 0;
     for (int n = 0; n < it->body.task->desc.kernel->arg_count; n++) {
         const slv_use *use = &over->uses[n];
+        swarm->member_uses |= (unsigned)(it->body.task->desc.uses[n].members > 0) << n;
         if (!use->var)
             continue;
         swarm->own_uses |= 1U << n;

@@ -157,7 +157,7 @@ static void touch_reach(slv_emitter *e, slv_body *body, slv_buffer *buffer, cons
 }
 
 void slv_bind_targets(slv_emitter *e, const slv_op *op, slv_scatter_site *site, slv_body *body,
-                      slv_view *views, const slv_part *part)
+                      slv_view *views, const slv_part *part, int member)
 {
     slv_node *node = &body->node;
     const bool on_host = node->space == SLV_HOST;
@@ -175,6 +175,8 @@ void slv_bind_targets(slv_emitter *e, const slv_op *op, slv_scatter_site *site, 
         *view = slv_array_view(&array, node->space);
         slv_relocate(e, &node->relocations, (void *)&view->data, buffer, node->space, 0);
         rules[n] = by_block ? *rules_by_block(e, site, n) : rules_in(site, n, block, body->cells);
+        if (slv_use_behind(site, n)->members)
+            rules[n].origin += (int64_t)member * rules[n].components * rules[n].strides.component;
         if (leaves_out) {
             rules[n].original = &rules[n];
             rules[n].extent[0] = 0;

@@ -12,6 +12,6 @@ void slv_end_scatter(slv_emitter *e, const slv_op *op, slv_scatter_site *site, i
 
 /* Fills in the views of the scatter uses, for a body that has its cells. */
 void slv_bind_targets(slv_emitter *e, const slv_op *op, slv_scatter_site *site, slv_body *body,
-                      slv_view *views, const slv_part *part);
+                      slv_view *views, const slv_part *part, int member);
 
 #endif

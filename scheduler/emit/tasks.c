@@ -1,5 +1,6 @@
 #include "scheduler/emit/tasks.h"
 
+#include "datawarehouse/family_use.h"
 #include "datawarehouse/use.h"
 #include "scheduler/emit/arguments.h"
 #include "scheduler/emit/guards.h"
@@ -27,6 +28,7 @@ typedef struct job {
     slv_uses uses;
     bool by_block;  /* its views are those of one block, so a node takes no other's points */
     bool uncounted; /* its terms are left out of the reductions */
+    int member;     /* of a task that is repeated over a family */
     slv_view *shared_views;
     slv_scatter_site *site;
     const slv_stencils *stencils; /* as in slv_call */
@@ -112,8 +114,8 @@ static void touch_variables(const job *it, slv_node *node, slv_parts parts)
         if (!binding->var || slv_use_scatters(use))
             continue;
         const bool per_patch = binding->var->centering == SLV_PER_PATCH;
-        node->bytes_used +=
-            slv_bytes_per_point(use) * (per_patch ? (double)slv_calls_in(node) : points);
+        node->bytes_used += slv_bytes_per_point(use) / slv_max(use->members, 1) *
+                            (per_patch ? (double)slv_calls_in(node) : points);
         if (by_chunk && !per_patch && !binding->slot->source)
             slv_touch_footprint(
                 e, node, buffer_of(it, binding), it->space, binding->halo.count ? &reach : &own,
@@ -160,16 +162,23 @@ static slv_view *bind_views(const job *it, slv_relocations *list, const slv_bloc
 {
     slv_emitter *e = it->e;
     slv_view *views = SLV_NEW(e->arena, slv_view, it->uses.count);
+    slv_use uses[SLV_MAX_USES];
     for (int n = 0; n < it->uses.count; n++) {
         const slv_binding *binding = &it->op->bindings.items[n];
-        if (!binding->var || slv_use_scatters(&it->uses.items[n]))
+        slv_use *use = memcpy(&uses[n], &it->uses.items[n], sizeof *use);
+        const size_t skipped = use->members ? (size_t)it->member * slv_size_of_member(use) : 0;
+        if (use->constant && use->members && !it->task->particles) {
+            use->constant_size = slv_size_of_member(use);
+            use->constant = (const char *)use->constant + skipped;
+        }
+        if (!binding->var || slv_use_scatters(use))
             continue;
         views[n] = view_of(it, binding, block);
         slv_relocate(e, list, (void *)&views[n].data, buffer_of(it, binding), it->space,
-                     (size_t)(binding->component * views[n].strides.component) *
+                     ((size_t)binding->component + skipped) * (size_t)views[n].strides.component *
                          slv_type_size(binding->var->type));
     }
-    slv_bind_values(e, list, views, it->uses, it->space);
+    slv_bind_values(e, list, views, (slv_uses){uses, .count = it->uses.count}, it->space);
     return views;
 }
 
@@ -177,7 +186,7 @@ static slv_view *bind_views(const job *it, slv_relocations *list, const slv_bloc
 static slv_view *views_for(job *it, slv_node *node, const slv_block *block)
 {
     if (it->by_block || it->space == SLV_GPU || it->task->particles ||
-        slv_task_has(it->task, SLV_REDUCES))
+        slv_task_has(it->task, SLV_REDUCES) || it->member > 0)
         return bind_views(it, &node->relocations, it->by_block ? block : NULL);
     if (!it->shared_views)
         it->shared_views = bind_views(it, &it->e->draft.plan->relocations, NULL);
@@ -338,7 +347,7 @@ static slv_body *emit_tile(job *it, const slv_work *tile)
     touch_variables(it, &body->node,
                     it->task->particles ? slv_own_parts(e->c, it->op->grid, 0) : tile->parts);
     if (it->site)
-        slv_bind_targets(e, it->op, it->site, body, views, tile->parts.items);
+        slv_bind_targets(e, it->op, it->site, body, views, tile->parts.items, it->member);
     slv_guard_body(e, body, twin);
     return body;
 }
@@ -349,10 +358,12 @@ static void emit_tiles(job *it, slv_tiles tiles)
         slv_prepare_scalars(it->e, it->uses, it->space);
     const bool by_part = !it->task->desc.kernel || (it->by_block && it->op->grid->hierarchy);
     SLV_FOR_EACH (tile, tiles) {
-        for (int n = 0; by_part && n < tile->parts.count; n++)
-            emit_tile(it, &(slv_work){{&tile->parts.items[n], 1}, tile->home, tile->chunk});
-        if (!by_part)
-            emit_tile(it, tile);
+        for (it->member = 0; it->member < slv_repeats_of(it->task); it->member++) {
+            for (int n = 0; by_part && n < tile->parts.count; n++)
+                emit_tile(it, &(slv_work){{&tile->parts.items[n], 1}, tile->home, tile->chunk});
+            if (!by_part)
+                emit_tile(it, tile);
+        }
     }
 }
 

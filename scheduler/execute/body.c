@@ -4,20 +4,19 @@
 #include "scheduler/execute/injection.h"
 #include "scheduler/execute/scatter.h"
 
-#include <assert.h>
-
 void slv_run_rare_body(slv_body *body, slv_job job, slv_body_function *function)
 {
-    assert(!body->scatter || !body->guarded); /* an update cannot be taken back */
-    if (body->scatter) {
-        slv_open_targets(body->scatter, job.worker);
-        function(body, job, NULL);
-        slv_close_targets(body->scatter, job.worker);
-        return;
-    }
-    slv_turns turns = slv_turns_of(body->guarded, job.worker);
+    slv_turns turns = body->guarded ? slv_turns_of(body->guarded, job.worker) : (slv_turns){0};
     turns.is_twin = job.as_twin;
-    function(body, job, &turns);
+    if (body->guarded)
+        slv_fit_faults_to_particles(body->guarded);
+    if (body->scatter)
+        slv_open_targets(body->scatter, job.worker);
+    function(body, job, body->guarded ? &turns : NULL);
+    if (body->scatter)
+        slv_close_targets(body->scatter, job.worker);
+    if (!body->guarded)
+        return;
     if (!job.as_twin)
         slv_spend_faults(body->guarded);
     slv_notice_stuck_tile(job.plan->rt);

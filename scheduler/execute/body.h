@@ -6,12 +6,15 @@
 #include "scheduler/execute/plan.h"
 #include "scheduler/graph/graph.h"
 
+#include <selvedge/detail/sweep.h>
+
 /* Of a node whose tiles are verified, or get injected faults. */
 typedef struct slv_guarded {
     slv_guard guard;
     const slv_program *program;
     slv_space space;
     int64_t points;
+    const slv_sweep *of_particles;  /* or NULL. Its points are then counted before each step */
     uint64_t *signatures;           /* one for each tile, if the node has a twin */
     struct slv_guarded *second_run; /* in a region of --protect full */
 } slv_guarded;

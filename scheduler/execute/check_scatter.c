@@ -1,6 +1,7 @@
 /* Puts into words the updates that went wrong, and holds each to its own patch under --check. */
 #include "scheduler/execute/scatter.h"
 
+#include "datawarehouse/family_use.h"
 #include "runtime/runtime.h"
 #include "scheduler/execute/calls.h"
 #include "scheduler/execute/check.h"
@@ -20,7 +21,7 @@ static slv_short_text where_in(const slv_use *use, const int point[3], int compo
 
 static const char *why_stray(const slv_use *use, int component)
 {
-    return component < 0 || component >= use->var->components
+    return component < 0 || component >= (int)slv_size_of_member(use)
                ? "but there is no such component"
                : "outside its patch and the ghosts that it declares";
 }

@@ -134,7 +134,7 @@ static void report(const slv_sampler *sampler, const slv_fault *fault)
     const slv_arg *arg = &kernel->args[fault->arg];
     char what[SLV_MESSAGE_SIZE / 4];
     const bool whole = fault->kind == SLV_FAULT_INDEX || fault->kind == SLV_FAULT_READS_OUTPUT ||
-                       (fault->component == 0 && arg->components == 1);
+                       (fault->component == 0 && arg->components == 1 && !arg->varies);
     const int length =
         whole ? 0 : snprintf(what, sizeof what, "component %d of ", fault->component);
     snprintf(what + length, sizeof what - (size_t)length, "\"%s\"",
@@ -151,11 +151,15 @@ static void report(const slv_sampler *sampler, const slv_fault *fault)
                        "slv_modifies",
                        fault->kind == SLV_FAULT_UNWRITTEN ? "leaves" : "uses", what,
                        fault->kind == SLV_FAULT_UNWRITTEN ? "unwritten" : "before it assigns it");
+    else if (fault->kind == SLV_FAULT_INDEX && arg->components == 0)
+        slv_check_fail(grid, name, at, "indexes %s, an SLV_IN_ANY; SLV_AT_N reads its components",
+                       what);
     else if (fault->kind == SLV_FAULT_INDEX)
         slv_check_fail(grid, name, at,
                        "indexes %s outside %s[0] to %s[%d], which are its components; SLV_AT "
                        "reads neighbours",
-                       what, arg->name, arg->name, arg->components - 1);
+                       what, arg->name, arg->name,
+                       (arg->varies && var ? var->components : arg->components) - 1);
     else
         slv_check_fail(grid, name, at, "reads %s at offset (%d, %d, %d), %s", what,
                        fault->offset[0], fault->offset[1], fault->offset[2],

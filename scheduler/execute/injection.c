@@ -1,6 +1,7 @@
 #include "scheduler/execute/injection.h"
 
 #include "runtime/runtime.h"
+#include "scheduler/execute/sampler.h"
 
 #include <string.h>
 
@@ -8,6 +9,20 @@ static int64_t weight_of(const slv_program *program, const slv_guarded *target)
 {
     const char *only = program->rt->options.faults.task;
     return !only || strcmp(only, target->guard.task) == 0 ? target->points : 0;
+}
+
+static void count_points(slv_program *program)
+{
+    slv_aim *aim = &program->aim;
+    int64_t mine = 0;
+    SLV_FOR_EACH (target, program->targets) {
+        if ((*target)->of_particles)
+            (*target)->points = slv_spots_in((*target)->of_particles->pieces);
+        mine += weight_of(program, *target);
+    }
+    SLV_MPI(MPI_Scan(&mine, &aim->points_before, 1, MPI_INT64_T, MPI_SUM, program->rt->comm));
+    SLV_MPI(MPI_Allreduce(&mine, &aim->points, 1, MPI_INT64_T, MPI_SUM, program->rt->comm));
+    aim->points_before -= mine;
 }
 
 void slv_prepare_injection(slv_program *program)
@@ -20,12 +35,7 @@ void slv_prepare_injection(slv_program *program)
     *aim = (slv_aim){.first_fault = rt->faults.aimed, .first_pass = clock->passes};
     if (clock->time_entry != SLV_NO_ENTRY)
         aim->first_time = slv_entries(program)[clock->time_entry];
-    int64_t mine = 0;
-    SLV_FOR_EACH (target, program->targets)
-        mine += weight_of(program, *target);
-    SLV_MPI(MPI_Scan(&mine, &aim->points_before, 1, MPI_INT64_T, MPI_SUM, rt->comm));
-    SLV_MPI(MPI_Allreduce(&mine, &aim->points, 1, MPI_INT64_T, MPI_SUM, rt->comm));
-    aim->points_before -= mine;
+    count_points(program);
 }
 
 static bool has_inner_loop(const slv_loop *loop)
@@ -65,19 +75,25 @@ static double progress(slv_program *program, int64_t faults)
 }
 
 /* Spreads a node's faults evenly over its points. */
-static void add_injection(slv_runtime *rt, slv_guarded *target, uint64_t seed)
+static void spread(slv_guarded *target)
 {
     slv_injections *injections = &target->guard.injections;
-    if (injections->count == target->points)
-        return;
-    rt->faults.pending += injections->count++ == 0 ? 1 + (target->second_run != NULL) : 0;
-    injections->seed = seed;
     injections->window_log2 = 0;
     while (injections->count > 1 &&
            (int64_t)injections->count << (injections->window_log2 + 1) <= target->points)
         injections->window_log2++;
     const int64_t slack = target->points - ((int64_t)injections->count << injections->window_log2);
-    injections->first = (int64_t)(slv_scramble(seed) % (uint64_t)(slack + 1));
+    injections->first = (int64_t)(slv_scramble(injections->seed) % (uint64_t)(slack + 1));
+}
+
+static void add_injection(slv_runtime *rt, slv_guarded *target, uint64_t seed)
+{
+    slv_injections *injections = &target->guard.injections;
+    if (injections->count >= target->points)
+        return;
+    rt->faults.pending += injections->count++ == 0 ? 1 + (target->second_run != NULL) : 0;
+    injections->seed = seed;
+    spread(target);
     if (target->second_run)
         target->second_run->guard.injections = *injections;
 }
@@ -100,8 +116,12 @@ bool slv_aim_faults(slv_program *program)
 {
     slv_runtime *rt = program->rt;
     const slv_aim *aim = &program->aim;
-    if (rt->faults.aimed >= rt->options.faults.count || aim->points == 0)
+    if (rt->faults.aimed >= rt->options.faults.count)
         return false;
+    if (rt->particles)
+        count_points(program);
+    if (aim->points == 0)
+        return rt->particles != NULL; /* a step may yet bear some */
     const int64_t faults = rt->options.faults.count - aim->first_fault;
     const double due = progress(program, faults) * (double)faults;
 
@@ -118,9 +138,23 @@ bool slv_aim_faults(slv_program *program)
     return true;
 }
 
+void slv_fit_faults_to_particles(slv_guarded *guarded)
+{
+    slv_injections *injections = &guarded->guard.injections;
+    if (!guarded->of_particles || injections->count == 0)
+        return;
+    guarded->points = slv_spots_in(guarded->of_particles->pieces);
+    if (guarded->points == 0)
+        return;
+    injections->count =
+        injections->count < guarded->points ? injections->count : (int)guarded->points;
+    spread(guarded);
+}
+
+/* Those of a node that found no particles wait for its next run. */
 void slv_spend_faults(slv_guarded *guarded)
 {
-    if (guarded->guard.injections.count == 0)
+    if (guarded->guard.injections.count == 0 || guarded->points == 0)
         return;
     guarded->guard.injections.count = 0;
     __atomic_fetch_sub(&guarded->program->rt->faults.pending, 1, __ATOMIC_RELAXED);

@@ -1,6 +1,7 @@
 #include "scheduler/execute/migration.h"
 
 #include "datawarehouse/particles/redistribute.h"
+#include "datawarehouse/particles/sort.h"
 #include "datawarehouse/particles/undo.h"
 #include "runtime/runtime.h"
 #include "scheduler/execute/substeps.h"
@@ -19,7 +20,14 @@ static bool is_rejected(const slv_program *program)
                                      : !(slv_entries(program)[program->loop->rejection_entry] <= 0);
 }
 
-/* A rank that fails in this or the next says so in its next plan. */
+/* A rank that fails in this or the next two says so in its next plan. */
+static bool sort(const slv_program *program, const slv_particle_work *work)
+{
+    slv_keep_particles_ordered(work, program->loop->graph->passes);
+    slv_charge_work(work, work->working);
+    return true;
+}
+
 static bool keep_old(const slv_migration *migration)
 {
     slv_keep_old_values(migration->var, migration->copy, migration->work.space);
@@ -64,6 +72,8 @@ bool slv_migrate(const slv_program *program, const slv_migration *migration)
     }
     if (migration->kind == SLV_BIRTHS)
         return bear(program, migration);
+    if (migration->kind == SLV_SORTING)
+        return sort(program, work);
     if (migration->kind == SLV_KEEP_OLD)
         return keep_old(migration);
     if (migration->kind == SLV_BACKUP)

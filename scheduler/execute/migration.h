@@ -17,7 +17,9 @@ typedef enum slv_migration_kind {
 
     /* These open and close a pass that may be rejected. */
     SLV_BACKUP,
-    SLV_ROLLBACK
+    SLV_ROLLBACK,
+
+    SLV_SORTING /* before a pass, if it is due */
 } slv_migration_kind;
 
 typedef struct slv_migration {

@@ -27,6 +27,8 @@ static void enqueue(slv_node *node, slv_queues at)
     slv_sweep_node *it = (slv_sweep_node *)node;
     if (at.checks)
         slv_check_on_device(&it->sampler, &it->sweep, at.first);
+    if (it->body.guarded)
+        slv_fit_faults_to_particles(it->body.guarded);
     at.rt->device->calls->sweep(at.rt->device, at.first, it->kernel, &it->sweep);
     if (it->body.guarded)
         slv_spend_faults(it->body.guarded);

@@ -1,5 +1,6 @@
 #include "scheduler/graph/particle_task.h"
 
+#include "datawarehouse/family_use.h"
 #include "datawarehouse/use.h"
 #include "runtime/runtime.h"
 
@@ -95,6 +96,27 @@ static slv_status accept_births(slv_runtime *rt, const char *who, slv_task *task
     return SLV_OK;
 }
 
+/* Unless the kernel takes the member itself, a last use orders the task after those that set it. */
+static slv_status accept_members(slv_runtime *rt, const char *who, slv_task *task,
+                                 slv_particle_task *over)
+{
+    const int members = slv_members_in(task->desc.uses, task->use_count);
+    if (members == 0)
+        return SLV_OK;
+    if (members != over->set->members)
+        return slv_fail(rt, SLV_BAD_INPUT,
+                        "%s takes one of %d members, but particles \"%s\" were declared with %d",
+                        who, members, over->set->name, over->set->members);
+    over->member = slv_particles_member(over->set);
+    if (over->bears || slv_particle_task_uses(task, over->member))
+        return SLV_OK;
+    if (task->use_count == SLV_MAX_USES)
+        return slv_fail(rt, SLV_BAD_INPUT, "%s has 32 uses, and the particles' member is one more",
+                        who);
+    over->uses[task->use_count++] = slv_reads_new(over->member, 0);
+    return SLV_OK;
+}
+
 static slv_arg argument_for(const slv_use *use)
 {
     if (use->var)
@@ -141,6 +163,8 @@ slv_status slv_wrap_particle_function(slv_runtime *rt, const char *who, slv_task
         return SLV_NO_MEMORY;
     for (int n = 0; n < task->use_count; n++) {
         const slv_var *var = task->desc.uses[n].var;
+        if (task->desc.uses[n].members)
+            return slv_count_members(rt, who, NULL, task->desc.uses, task->use_count);
         if (var && var->centering == SLV_PER_PATCH)
             return slv_fail(rt, SLV_BAD_INPUT,
                             "%s runs over particles, and so cannot use the per-patch \"%s\"", who,
@@ -186,5 +210,7 @@ slv_status slv_accept_particle_task(slv_runtime *rt, const char *who, slv_task *
     over->position = slv_particles_position(over->set);
     if (task->desc.region.kind != SLV_EVERYWHERE)
         return slv_fail(rt, SLV_BAD_INPUT, "%s runs over particles, and so takes no region", who);
-    return task->desc.births.access == SLV_UNUSED ? SLV_OK : accept_births(rt, who, task, over);
+    if (task->desc.births.access != SLV_UNUSED && accept_births(rt, who, task, over))
+        return slv_failure(rt);
+    return accept_members(rt, who, task, over);
 }

@@ -11,6 +11,7 @@ typedef struct slv_particle_task {
     slv_use uses[SLV_MAX_USES];
     slv_var *copies[SLV_MAX_USES]; /* for each read of old values, in case a writer precedes it */
     slv_var *position;             /* that gives its point: the set's, or such a copy */
+    slv_var *member;               /* likewise; NULL unless a use has slv_each */
 
     /* It runs over the newborn. After its kernel's uses comes one that says how many. */
     bool bears;

@@ -1,5 +1,6 @@
 #include "scheduler/graph/task.h"
 
+#include "datawarehouse/family_use.h"
 #include "datawarehouse/use.h"
 #include "datawarehouse/variable.h"
 
@@ -25,6 +26,11 @@ bool slv_task_modifies(const slv_task *task, const slv_var *var)
         if (task->desc.uses[n].var == var && slv_access_of(&task->desc.uses[n]) == SLV_MODIFIES)
             return true;
     return false;
+}
+
+int slv_repeats_of(const slv_task *task)
+{
+    return task->particles ? 1 : slv_max(slv_members_in(task->desc.uses, task->use_count), 1);
 }
 
 unsigned slv_staggers_written(const slv_task *task)
@@ -73,12 +79,12 @@ bool slv_takes_orphans_apart(const slv_task *task)
 
 const char *slv_why_unrepeatable(const slv_task *task)
 {
+    if (!task->desc.function && !task->desc.gpu_function)
+        return task->desc.kernel ? NULL : "it has no body";
     if (task->particles)
-        return "it runs over particles";
+        return "its patch function runs over particles";
     if (slv_task_scatters(task))
-        return "it scatters, and an update cannot be taken back";
-    if (task->desc.kernel)
-        return NULL;
+        return "its patch function scatters, and an update cannot be taken back";
     if (!task->desc.repeatable)
         return "its patch function is not declared repeatable";
     return task->grid->rt->options.check ? "--check runs its patch function" : NULL;

@@ -64,6 +64,9 @@ static inline bool slv_task_writes(const slv_task *task)
            slv_task_scatters(task);
 }
 
+/* How often a task on the grid runs: once, or for each member of a family. */
+int slv_repeats_of(const slv_task *task);
+
 /* A bit for each, and one for that of its own points. */
 unsigned slv_staggers_written(const slv_task *task);
 

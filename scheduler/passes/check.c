@@ -1,4 +1,5 @@
 /* Chooses each task's device, refuses what cannot run, and notes what all ranks must agree on. */
+#include "datawarehouse/family_use.h"
 #include "datawarehouse/mesh/family.h"
 #include "datawarehouse/scatter_use.h"
 #include "datawarehouse/use.h"
@@ -39,14 +40,15 @@ static void check_scatter(slv_compiler *c, const slv_task *task, const slv_use *
                    "--reproducible: task \"%s\" scatters into \"%s\", whose sums would depend "
                    "on the order of the updates; declare a resolution with slv_with_resolution",
                    task->desc.name, use->var->name);
+    const int each = (int)slv_size_of_member(use);
     for (slv_side side = 0; side < SLV_EVERY_WALL; side++)
-        for (int n = SLV_MOST_REFLECTED; n < use->var->components; n++)
-            if (slv_changes_sign(use->var, side, n))
-                slv_refuse(
-                    c,
-                    "task \"%s\" scatters into \"%s\", whose component %d changes its sign at a "
-                    "wall; only the first 64 can",
-                    task->desc.name, use->var->name, n);
+        for (int n = slv_min(each, SLV_MOST_REFLECTED); n < use->var->components; n++)
+            if (slv_changes_sign(use->var, side, n) !=
+                (n >= each && slv_changes_sign(use->var, side, n % each)))
+                slv_refuse(c, "task \"%s\" scatters into \"%s\", whose component %d %s",
+                           task->desc.name, use->var->name, n,
+                           n < each ? "changes its sign at a wall; only the first 64 can"
+                                    : "is not reflected at a wall as that of the first member is");
     const slv_stencil stencil = slv_scatter_stencil(use, task->stagger);
     slv_fingerprint(c, &stencil, sizeof stencil);
     slv_fingerprint(c, &use->resolution, sizeof use->resolution);
@@ -56,7 +58,9 @@ static void check_scatter(slv_compiler *c, const slv_task *task, const slv_use *
 static void check_use(slv_compiler *c, const slv_op *op, const slv_use *use)
 {
     const slv_var *var = use->var;
-    const int facts[] = {(int)op->where, (int)use->access,
+    const int facts[] = {(int)op->where,
+                         (int)use->access,
+                         use->members,
                          var           ? var->id
                          : use->scalar ? use->scalar->id
                                        : 0,

@@ -16,8 +16,8 @@ static bool may_reject(const slv_compiler *c)
 static slv_migration *add_migration(slv_compiler *c, slv_ops *ops, const slv_op *op,
                                     slv_migration_kind kind)
 {
-    static const char *const verbs[] = {"bear",     "move",     "hand over", "place",
-                                        "keep old", "drop old", "back up",   "roll back"};
+    static const char *const verbs[] = {"bear",     "move",    "hand over", "place", "keep old",
+                                        "drop old", "back up", "roll back", "sort"};
     const slv_task *task = op->task;
     slv_particles *set = task->particles->set;
     const slv_blocks blocks = set->grid->layout->own;
@@ -84,10 +84,18 @@ static bool changes_device(slv_ops earlier, const slv_op *op)
     return false;
 }
 
+/* A particle of no member must leave before a kernel takes it. */
+static bool may_remove_particles(const slv_task *task)
+{
+    const slv_particles *set = task->particles->set;
+    return slv_particle_task_writes(task, slv_particles_alive(set)) ||
+           (set->members && slv_particle_task_writes(task, slv_particles_member(set)));
+}
+
 static bool moves_particles(const slv_task *task)
 {
     const slv_particles *set = task->particles->set;
-    return task->particles->bears || slv_particle_task_writes(task, slv_particles_alive(set)) ||
+    return task->particles->bears || may_remove_particles(task) ||
            slv_particle_task_writes(task, slv_particles_position(set));
 }
 
@@ -125,6 +133,7 @@ static void read_copy(slv_compiler *c, slv_op *op, const slv_var *var, slv_var *
         if (over->uses[n].var == var && over->copies[n])
             over->uses[n].var = copy;
     over->position = over->position == var ? copy : over->position;
+    over->member = over->member == var ? copy : over->member;
     task->particles = over;
     op->task = task;
 }
@@ -140,7 +149,7 @@ static void hold_back(slv_compiler *c, slv_op *op, const slv_op *reader, slv_var
     const bool of_set = over && over->set == set;
     if (of_set && op->kind == SLV_OP_MIGRATE && op->migration->kind == SLV_MOVES) {
         op->migration->work.old_position = old_position;
-        if (!slv_particle_task_writes(op->task, slv_particles_alive(set)))
+        if (!may_remove_particles(op->task))
             op->migration->kind = SLV_CHANGE_OF_DEVICE;
         return;
     }
@@ -239,6 +248,7 @@ static slv_ops add_to_list(slv_compiler *c, slv_op *loop, slv_ops ops)
 typedef struct handling {
     const slv_op *first;
     bool moves;
+    bool meets_grid;
     uint64_t written; /* a bit for each variable */
 } handling;
 
@@ -251,6 +261,7 @@ static void survey(slv_ops ops, const slv_particles *set, handling *it)
             continue;
         it->first = it->first ? it->first : op;
         it->moves = it->moves || moves_particles(op->task);
+        it->meets_grid = it->meets_grid || slv_particle_task_meets_grid(op->task);
         for (int n = 0; n < set->var_count; n++)
             it->written |= (uint64_t)slv_particle_task_writes(op->task, set->vars[n]) << n;
     }
@@ -266,6 +277,8 @@ static void enclose_pass(slv_compiler *c, slv_op *root)
         survey(root->body, set, &it);
         if (it.first && set->grid->hierarchy)
             add_migration(c, &body, it.first, SLV_NEW_LEVELS)->is_done = SLV_NEW(c->arena, bool, 1);
+        if (it.first && it.moves && it.meets_grid)
+            add_migration(c, &body, it.first, SLV_SORTING);
         if (!it.first || !may_reject(c) || !(it.moves || it.written))
             continue;
         add_migration(c, &body, it.first, SLV_BACKUP)->only = it.moves ? 0 : it.written;

@@ -2,6 +2,8 @@
  * second one follows only after a fault, from the values that the region began with. */
 #include "scheduler/passes/passes.h"
 
+#include <selvedge/detail/sweep.h>
+
 /* What a region does with a slot. */
 typedef struct usage {
     const slv_op *region; /* that the rest is about */
@@ -19,10 +21,16 @@ typedef struct former {
     int taken;
 } former;
 
+static bool has_protected_kernel(const slv_op *op)
+{
+    return op->kind == SLV_OP_TASK && op->task->desc.kernel && slv_is_protected(op->task);
+}
+
+/* A kernel that is verified point by point cannot be undone, so each point is its own region. */
 static bool is_protected_kernel(const slv_op *op)
 {
     return op->group ||
-           (op->kind == SLV_OP_TASK && op->task->desc.kernel && slv_is_protected(op->task));
+           (has_protected_kernel(op) && !slv_verifies_each_point(op->task->desc.kernel));
 }
 
 /* Results must not leave the region: for another rank, device or level, or in a reduction. */
@@ -117,6 +125,7 @@ static void form_in_loop(former *all, slv_op *loop)
         if ((*op)->kind == SLV_OP_LOOP)
             form_in_loop(all, *op);
         if (!is_protected_kernel(*op)) {
+            c->program->has_region = c->program->has_region || has_protected_kernel(*op);
             slv_keep_op(c, &grouped, *op++);
             continue;
         }

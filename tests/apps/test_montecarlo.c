@@ -70,6 +70,20 @@ static double collisions_in_slab(double thickness, double albedo)
     return total;
 }
 
+static void protection_leaves_the_tallies_of_a_clean_run(void **state)
+{
+    (void)state;
+    run_app(1, "montecarlo --particles 20000 --cells 8 --steps 5");
+    const uint64_t clean = summary_checksum("collisions");
+    const double escaped = summary_number("particles.escaped");
+    run_app(
+        2,
+        "montecarlo --particles 20000 --cells 8 --steps 5 --protect partial --inject-faults 100");
+    assert_true(summary_number("faults.recovered") > 50);
+    assert_true(summary_checksum("collisions") == clean);
+    assert_true(summary_number("particles.escaped") == escaped);
+}
+
 static void scattering_gives_one_right_answer_anywhere(void **state)
 {
     (void)state;
@@ -98,6 +112,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_pure_absorber_lets_an_exponential_through),
         cmocka_unit_test(too_many_particles_are_refused),
+        cmocka_unit_test(protection_leaves_the_tallies_of_a_clean_run),
         cmocka_unit_test(scattering_gives_one_right_answer_anywhere),
     };
     if (!choose_device(argc, argv))

@@ -186,7 +186,8 @@ static void extra_cells_lie_beyond_the_particles_walls(void)
     static const int offset = -1;
     slv_runtime *rt = start("");
     slv_grid *grid = GRID(rt, {14}, .patch = {4}, .lower = {-0.2}, .upper = {1.2});
-    slv_particles *set = slv_particles_create(grid, &(slv_particles_desc){"solid", true, {2}});
+    slv_particles *set =
+        slv_particles_create(grid, &(slv_particles_desc){"solid", true, .extra_cells = {2}});
     slv_particles_add(set, here.rank ? 0 : 4,
                       (slv_particle_values[]){{slv_particles_position(set), positions}, {0}});
     assert_int_equal(slv_particles_describe(set).count, 2);

@@ -174,9 +174,10 @@ static void reproducible_and_protect_apply_or_say_why_not(void)
     s.steps = 2;
     s.how.unit = 0.1;
     s.resolution = 0x1p-12;
+    s.by_function = true;
     begin_shared_capture(stderr);
     play(rt, s);
-    assert_contains(end_capture(), "task \"spray\" is not protected: it scatters");
+    assert_contains(end_capture(), "task \"spray\" is not protected: its patch function scatters");
 
     const slv_use use = slv_from_zero(slv_scatters(row_of_16(rt, SLV_DOUBLE), 1));
     fire(use, (shot){0}, false);
@@ -185,7 +186,7 @@ static void reproducible_and_protect_apply_or_say_why_not(void)
     ADD(graph, "tally", .function = do_nothing, .repeatable = true, .protect = true,
         .uses = {slv_with_resolution(use, 1)});
     slv_run_once(graph);
-    assert_failure(rt, SLV_BAD_INPUT, "\"tally\" cannot be protected: it scatters");
+    assert_failure(rt, SLV_BAD_INPUT, "\"tally\" cannot be protected: its patch function scatters");
     finish(rt);
 }
 

@@ -144,18 +144,38 @@ template <typename Type> struct slv_read_only_<Type, true> {
 #define SLV_TYPE_OF_(type) \
     ((int)((type)0.5 * 2) == 0 ? SLV_INT : sizeof(type) == sizeof(float) ? SLV_FLOAT : SLV_DOUBLE)
 
-/* The `n` of an input is negative if it may lie on another grid. */
-#define SLV_COMPONENTS_(n) ((n) < 0 ? -(n) : (n))
+/* The `n` of an input is negative if it may lie on another grid. That of a variable whose number
+ * of components varies is SLV_ANY_ plus the most that it may have, if there is a most. */
+#define SLV_ANY_ 65536
+#define SLV_VARIES_(n) ((n) >= SLV_ANY_)
+#define SLV_FIXED_(n) ((n) < 0 ? -(n) : SLV_VARIES_(n) ? 0 : (n))
+
+/* The room in a copy of a point, the components that a variable has, and those that are copied. */
+#define SLV_COMPONENTS_(n) ((n) > SLV_ANY_ ? (n) - SLV_ANY_ : (n) == SLV_ANY_ ? 1 : SLV_FIXED_(n))
+#define SLV_COUNT_IN_(view, n) (SLV_VARIES_(n) ? (int)(view).components : SLV_FIXED_(n))
+#define SLV_FOR_COPIED_(name, n, statement)                                           \
+    SLV_EACH_COMPONENT_(SLV_FIXED_(n)) { statement; }                                 \
+    for (int slv_c_ = 0; (n) > SLV_ANY_ && slv_c_ < name##_view_.components; slv_c_++) { statement; }
+
+/* A constant: whether any of the arguments is an output whose number of components varies. */
+#define SLV_RESULTS_VARY_(...) (0 SLV_EACH_(SLV_OR_VARIES, __VA_ARGS__))
+#define SLV_OR_VARIES_IN(type, name, n)
+#define SLV_OR_VARIES_OUT(type, name, n) + SLV_VARIES_(n)
+#define SLV_OR_VARIES_INOUT SLV_OR_VARIES_OUT
+#define SLV_OR_VARIES_TERM(type, name, n)
+#define SLV_OR_VARIES_SCALAR(type, name, n)
+#define SLV_OR_VARIES_CONSTANT(type, name, n)
+#define SLV_OR_VARIES_SCATTER(type, name, n)
 
 /* An input's components lie far apart, so the body gets a copy of its point's, which it can index.
  * Those that it does not use are never loaded. */
 #define SLV_COPY_POINT_(type, name, n, point)                \
     const type *const name##_point_ = point;                 \
     type name##_copy_[SLV_COMPONENTS_(n)];                   \
-    SLV_EACH_COMPONENT_(SLV_COMPONENTS_(n))                  \
-        name##_copy_[slv_c_] = name##_point_[slv_c_ * name##_steps_.strides.component];
+    SLV_FOR_COPIED_(name, n, name##_copy_[slv_c_] = name##_point_[slv_c_ * name##_steps_.strides.component])
 #define SLV_PASS_IN(type, name, n) \
-    , SLV_COMPONENTS_(n) > 1 ? name##_copy_ : name##_point_, name##_point_, name##_steps_, NULL
+    , SLV_COMPONENTS_(n) > 1 ? name##_copy_ : name##_point_, name##_point_, name##_steps_, NULL, \
+    SLV_COUNT_IN_(name##_view_, n)
 
 /* How the body holds a constant, and what that is given the bytes. The `n` of a table is 0. */
 #define SLV_HELD_1_(type) SLV_READ_ONLY_(type)
@@ -164,9 +184,10 @@ template <typename Type> struct slv_read_only_<Type, true> {
 #define SLV_HOLD_0_(type, bytes) (const type *)bytes
 
 /* The body's parameters. */
+#define SLV_COUNT_PARAMETER_(name)            const int name##_count_ SLV_MAY_IDLE_
 #define SLV_PARAMETER_IN(type, name, n)       , SLV_IN_PARAMETER(type, name)
-#define SLV_PARAMETER_OUT(type, name, n)      , type *const name
-#define SLV_PARAMETER_INOUT(type, name, n)    , type *const name
+#define SLV_PARAMETER_OUT(type, name, n)      , type *const name, SLV_COUNT_PARAMETER_(name)
+#define SLV_PARAMETER_INOUT                   SLV_PARAMETER_OUT
 #define SLV_PARAMETER_TERM(type, name, n)     , type *const name
 #define SLV_PARAMETER_SCALAR(type, name, n)   , const type name SLV_MAY_IDLE_
 #define SLV_PARAMETER_CONSTANT(type, name, n) , SLV_HELD_##n##_(type) name SLV_MAY_IDLE_

@@ -20,6 +20,7 @@ typedef struct slv_operand_ {
     slv_type type;
     void *copy;        /* of component 0, or of a scatter's rules */
     const void *point; /* in the variable */
+    int copied;        /* the components in the copy */
     double identity;   /* of a term */
     slv_steps_across steps;
     slv_watch watch;
@@ -72,7 +73,7 @@ SLV_FUNCTION bool slv_has_margins_(const slv_operand_ *it)
     return it->kind <= SLV_ARG_INOUT || it->kind == SLV_ARG_TERM;
 }
 
-/* `n` is as in the argument's tuple. `room` has the margins too. */
+/* `n` is as in the argument's tuple, or of a constant its size. `room` has the margins too. */
 SLV_OUT_OF_LINE_ void slv_add_operand_(slv_checker_ *checker, slv_arg_kind kind, slv_type type,
                                        int n, void *room)
 {
@@ -80,16 +81,21 @@ SLV_OUT_OF_LINE_ void slv_add_operand_(slv_checker_ *checker, slv_arg_kind kind,
     const int arg = checker->count++;
     const slv_view view = slv_placed(probe->views[arg], probe->placing, arg);
     const int64_t size = type == SLV_DOUBLE ? sizeof(double) : sizeof(float);
-    const slv_watch watch = {checker->fault, &probe->allowances[arg], arg,
-                             kind == SLV_ARG_TERM ? 1 : SLV_COMPONENTS_(n)};
-    slv_operand_ it = {kind, type, room, view.data, 0, slv_steps_in_(&view, 1), watch};
+    const int count = kind >= SLV_ARG_TERM ? 1 : SLV_COUNT_IN_(view, n);
+    const int64_t skipped = probe->member_uses >> arg & 1 ? (int64_t)probe->member * n : 0;
+    const slv_watch watch = {checker->fault, &probe->allowances[arg], arg, count};
+    slv_operand_ it = {
+        kind, type, room, view.data, n == SLV_ANY_ ? 1 : count, 0, slv_steps_in_(&view, 1), watch};
+    if (kind == SLV_ARG_CONSTANT)
+        it.point = (const char *)view.data + skipped;
     if (slv_has_margins_(&it))
         it.copy = (char *)room + SLV_MARGIN_ * size;
     if (kind <= SLV_ARG_INOUT)
         it.point = (const char *)view.data +
-                   size * (probe->own_uses >> arg & 1 ? probe->particle * n
+                   size * (probe->own_uses >> arg & 1 ? probe->particle * count
                                                       : slv_aim_(&view, n, probe->point[0],
-                                                                 probe->point[1], probe->point[2]));
+                                                                 probe->point[1], probe->point[2]) +
+                                                            skipped * view.strides.component);
     if (kind == SLV_ARG_TERM)
         it.identity = slv_identity((slv_reduction)n);
     if (kind == SLV_ARG_SCATTER) {
@@ -105,7 +111,7 @@ SLV_OUT_OF_LINE_ void slv_add_operand_(slv_checker_ *checker, slv_arg_kind kind,
 SLV_FUNCTION void slv_lay_out_(const slv_checker_ *checker, int arg)
 {
     const slv_operand_ *it = &checker->operands[arg];
-    const int count = it->watch.components;
+    const int count = it->copied;
     if (it->kind == SLV_ARG_SCATTER)
         ((slv_scatter *)it->copy)->signature = 0;
     if (!slv_has_margins_(it))
@@ -139,7 +145,7 @@ SLV_FUNCTION uint64_t slv_sign_results_(const slv_checker_ *checker)
     uint64_t signature = 0;
     for (int arg = 0; arg < checker->count; arg++) {
         const slv_operand_ *it = &checker->operands[arg];
-        const int count = it->watch.components;
+        const int count = it->copied;
         if (it->kind == SLV_ARG_SCATTER)
             signature = 3 * signature + ((const slv_scatter *)it->copy)->signature;
         if (!slv_is_result_(it))
@@ -160,7 +166,7 @@ SLV_FUNCTION void slv_look_for_nan_(const slv_checker_ *checker)
 {
     for (int arg = 0; arg < checker->count; arg++) {
         const slv_operand_ *it = &checker->operands[arg];
-        for (int c = 0; slv_is_result_(it) && c < it->watch.components; c++)
+        for (int c = 0; slv_is_result_(it) && c < it->copied; c++)
             if (isnan(slv_value_in_(it->copy, it->type, c)))
                 slv_note_fault_(checker->fault, SLV_FAULT_NAN, arg, c);
     }
@@ -172,7 +178,7 @@ SLV_FUNCTION void slv_blame_suspect_(const slv_checker_ *checker)
     const slv_operand_ *it = &checker->operands[arg];
     if (checker->suspect % 2 == 0)
         slv_note_fault_(checker->fault, SLV_FAULT_INDEX, arg, 0);
-    for (int c = 0; c < it->watch.components; c++)
+    for (int c = 0; c < it->copied; c++)
         if (slv_value_in_(it->copy, it->type, c) == slv_filler_(checker, checker->suspect))
             slv_note_fault_(checker->fault, SLV_FAULT_UNWRITTEN, arg, c);
     slv_note_fault_(checker->fault, SLV_FAULT_READS_OUTPUT, arg, 0);
@@ -226,26 +232,28 @@ SLV_OUT_OF_LINE_ bool slv_needs_run_(slv_checker_ *checker)
     type name##_room_[(components) + 2 * SLV_MARGIN_];      \
     slv_add_operand_(&slv_checker_state_, kind, SLV_TYPE_OF_(type), n, name##_room_);
 #define SLV_ROOM_IN(type, name, n)    SLV_ROOM_(SLV_ARG_IN, type, name, SLV_COMPONENTS_(n), n)
-#define SLV_ROOM_OUT(type, name, n)   SLV_ROOM_(SLV_ARG_OUT, type, name, n, n)
-#define SLV_ROOM_INOUT(type, name, n) SLV_ROOM_(SLV_ARG_INOUT, type, name, n, n)
+#define SLV_ROOM_OUT(type, name, n)   SLV_ROOM_(SLV_ARG_OUT, type, name, SLV_COMPONENTS_(n), n)
+#define SLV_ROOM_INOUT(type, name, n) SLV_ROOM_(SLV_ARG_INOUT, type, name, SLV_COMPONENTS_(n), n)
 #define SLV_ROOM_TERM(type, name, n)  SLV_ROOM_(SLV_ARG_TERM, type, name, 1, n)
 #define SLV_ROOM_SCALAR(type, name, n) \
     slv_add_operand_(&slv_checker_state_, SLV_ARG_SCALAR, SLV_DOUBLE, n, NULL);
-#define SLV_ROOM_CONSTANT SLV_ROOM_SCALAR
+#define SLV_ROOM_CONSTANT(type, name, n) \
+    slv_add_operand_(&slv_checker_state_, SLV_ARG_CONSTANT, SLV_DOUBLE, (int)sizeof(type), NULL);
 #define SLV_ROOM_SCATTER(type, name, n)                                          \
     slv_scatter name##_rules_;                                                   \
-    const slv_target name##_target_ = {NULL, &name##_rules_, SLV_TYPE_OF_(type)}; \
+    const slv_target name##_target_ = {NULL, &name##_rules_, SLV_TYPE_OF_(type), 0, NULL}; \
     slv_add_operand_(&slv_checker_state_, SLV_ARG_SCATTER, SLV_TYPE_OF_(type), n, &name##_rules_);
 
+#define SLV_SHOW_COUNT_(name, n) , SLV_COUNT_IN_(slv_operands_[name##_number_].watch, n)
 #define SLV_SHOW_IN(type, name, n)                                                   \
     , name##_room_ + SLV_MARGIN_, (const type *)slv_operands_[name##_number_].point, \
-    slv_operands_[name##_number_].steps, &slv_operands_[name##_number_].watch
-#define SLV_SHOW_OUT(type, name, n)     , name##_room_ + SLV_MARGIN_
+    slv_operands_[name##_number_].steps, &slv_operands_[name##_number_].watch SLV_SHOW_COUNT_(name, n)
+#define SLV_SHOW_OUT(type, name, n)     , name##_room_ + SLV_MARGIN_ SLV_SHOW_COUNT_(name, n)
 #define SLV_SHOW_INOUT                  SLV_SHOW_OUT
-#define SLV_SHOW_TERM                   SLV_SHOW_OUT
+#define SLV_SHOW_TERM(type, name, n)    , name##_room_ + SLV_MARGIN_
 #define SLV_SHOW_SCALAR(type, name, n)  , *(const type *)slv_operands_[name##_number_].point
 #define SLV_SHOW_CONSTANT(type, name, n) , SLV_HOLD_##n##_(type, slv_operands_[name##_number_].point)
-#define SLV_SHOW_SCATTER(type, name, n) , name##_target_
+#define SLV_SHOW_SCATTER(type, name, n) , name##_target_ SLV_SHOW_COUNT_(name, n)
 
 #define SLV_CHECK_(name, ...)                                                                    \
     void name##_check_(const slv_probe *slv_probe_, slv_fault *slv_fault_)                       \

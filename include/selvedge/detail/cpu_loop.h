@@ -76,16 +76,17 @@ template <int Axis> SLV_FUNCTION int slv_pinned_(const int &value)
 #define SLV_BODY_SPECIFIERS_ SLV_FUNCTION
 
 #define SLV_DESCRIBE_(kind, type, name, n) \
-    {#name, kind, SLV_TYPE_OF_(type), SLV_COMPONENTS_(n), SLV_NO_REDUCTION, sizeof(type), (n) < 0, SLV_NO_NUMBER, {NULL, NULL}},
+    {#name, kind, SLV_TYPE_OF_(type), (n) == SLV_ANY_ ? 0 : SLV_COMPONENTS_(n), SLV_NO_REDUCTION, sizeof(type), \
+     (n) < 0, SLV_NO_NUMBER, {NULL, NULL}, SLV_VARIES_(n)},
 
 #define SLV_DESCRIBE_IN(type, name, n)    SLV_DESCRIBE_(SLV_ARG_IN, type, name, n)
 #define SLV_DESCRIBE_OUT(type, name, n)   SLV_DESCRIBE_(SLV_ARG_OUT, type, name, n)
 #define SLV_DESCRIBE_INOUT(type, name, n) SLV_DESCRIBE_(SLV_ARG_INOUT, type, name, n)
-#define SLV_DESCRIBE_TERM(type, name, n)  {#name, SLV_ARG_TERM, SLV_DOUBLE, 1, n, sizeof(type), false, SLV_NO_NUMBER, {NULL, NULL}},
+#define SLV_DESCRIBE_TERM(type, name, n)  {#name, SLV_ARG_TERM, SLV_DOUBLE, 1, n, sizeof(type), false, SLV_NO_NUMBER, {NULL, NULL}, false},
 #define SLV_DESCRIBE_SCALAR(type, name, n) SLV_DESCRIBE_(SLV_ARG_SCALAR, type, name, n)
 #define SLV_DESCRIBE_CONSTANT(type, name, n) \
     {#name, SLV_ARG_CONSTANT, SLV_DOUBLE, n, SLV_NO_REDUCTION, sizeof(type), false, SLV_NUMBER_BEHIND_((type *)NULL), \
-     {SLV_SAMPLE_(type, -1LL), SLV_SAMPLE_(type, 0x5555555555555555LL)}},
+     {SLV_SAMPLE_(type, -1LL), SLV_SAMPLE_(type, 0x5555555555555555LL)}, false},
 
 /* C lets clang take a list without braces for the members in turn, and drop the rest of it.
  * clang-tidy would take minutes over such lists. */
@@ -173,14 +174,14 @@ template <int Axis> SLV_FUNCTION int slv_pinned_(const int &value)
 #define SLV_BLUR_CONSTANT(type, name, n)
 
 #define SLV_STAGE_IN(type, name, n)
-#define SLV_STAGE_OUT(type, name, n) type name##_chunk_[n][slv_lanes_];
+#define SLV_STAGE_OUT(type, name, n) type name##_chunk_[SLV_COMPONENTS_(n)][slv_lanes_];
 #define SLV_STAGE_INOUT SLV_STAGE_OUT
 #define SLV_STAGE_TERM(type, name, n) double name##_chunk_[slv_lanes_];
 #define SLV_STAGE_SCALAR(type, name, n)
 #define SLV_STAGE_CONSTANT(type, name, n)
 
 #define SLV_PREFETCH_IN(type, name, n) \
-    SLV_EACH_COMPONENT_(n) {                                                                \
+    SLV_EACH_COMPONENT_(SLV_VARIES_(n) ? 0 : (n)) {                                         \
         __builtin_prefetch(SLV_IN_CHUNK_(name, slv_c_) + name##_view_.ahead, 0, 2);         \
         if (slv_lanes_ * sizeof(type) > SLV_LANES * sizeof(double))                         \
             __builtin_prefetch(SLV_IN_CHUNK_(name, slv_c_) + name##_view_.ahead + SLV_LANES, 0, 2); \
@@ -192,17 +193,17 @@ template <int Axis> SLV_FUNCTION int slv_pinned_(const int &value)
 #define SLV_PREFETCH_CONSTANT(type, name, n)
 
 #define SLV_LOAD_IN(type, name, n) SLV_COPY_POINT_(type, name, n, SLV_IN_CHUNK_(name, 0) + slv_lane_)
-#define SLV_LOAD_OUT(type, name, n) type name##_local_[n] = {0};
+#define SLV_LOAD_OUT(type, name, n) type name##_local_[SLV_COMPONENTS_(n)] = {0};
 #define SLV_LOAD_INOUT(type, name, n) \
-    type name##_local_[n];            \
-    SLV_EACH_COMPONENT_(n) name##_local_[slv_c_] = SLV_IN_CHUNK_(name, slv_c_)[slv_lane_];
+    type name##_local_[SLV_COMPONENTS_(n)]; \
+    SLV_FOR_COPIED_(name, n, name##_local_[slv_c_] = SLV_IN_CHUNK_(name, slv_c_)[slv_lane_])
 #define SLV_LOAD_TERM(type, name, n) double name##_local_[1] = {slv_identity(n)};
 #define SLV_LOAD_SCALAR(type, name, n)
 #define SLV_LOAD_CONSTANT(type, name, n)
 
-#define SLV_PASS_OUT(type, name, n)    , name##_local_
+#define SLV_PASS_OUT(type, name, n)    , name##_local_, SLV_COUNT_IN_(name##_view_, n)
 #define SLV_PASS_INOUT                 SLV_PASS_OUT
-#define SLV_PASS_TERM                  SLV_PASS_OUT
+#define SLV_PASS_TERM(type, name, n)   , name##_local_
 #define SLV_PASS_SCALAR(type, name, n) , name##_value_
 #define SLV_PASS_CONSTANT(type, name, n) \
     , SLV_PINNED_(((int)name##_number_ == (int)slv_axis_use_ ? (int)slv_axis_ : -1), name##_value_)
@@ -210,7 +211,7 @@ template <int Axis> SLV_FUNCTION int slv_pinned_(const int &value)
 /* In a row too short for a chunk, a point's results go straight to their places. */
 #define SLV_STORE_IN(type, name, n)
 #define SLV_STORE_OUT(type, name, n) \
-    SLV_EACH_COMPONENT_(n) *SLV_IN_CHUNK_(name, slv_c_) = name##_local_[slv_c_];
+    SLV_FOR_COPIED_(name, n, *SLV_IN_CHUNK_(name, slv_c_) = name##_local_[slv_c_])
 #define SLV_STORE_INOUT SLV_STORE_OUT
 #define SLV_STORE_TERM(type, name, n)                                    \
     if (slv_keeping_) name##_result_[slv_row_start_ + slv_x_] = *name##_local_; \
@@ -221,14 +222,14 @@ template <int Axis> SLV_FUNCTION int slv_pinned_(const int &value)
 
 #define SLV_KEEP_IN(type, name, n)
 #define SLV_KEEP_OUT(type, name, n) \
-    SLV_EACH_COMPONENT_(n) name##_chunk_[slv_c_][slv_lane_] = name##_local_[slv_c_];
+    SLV_EACH_COMPONENT_(SLV_FIXED_(n)) name##_chunk_[slv_c_][slv_lane_] = name##_local_[slv_c_];
 #define SLV_KEEP_INOUT SLV_KEEP_OUT
 #define SLV_KEEP_TERM(type, name, n) name##_chunk_[slv_lane_] = *name##_local_;
 #define SLV_KEEP_SCALAR(type, name, n)
 #define SLV_KEEP_CONSTANT(type, name, n)
 
 #define SLV_FLUSH_(name, n, streaming)                                           \
-    SLV_EACH_COMPONENT_(n) slv_store_chunk_(SLV_IN_CHUNK_(name, slv_c_), name##_chunk_[slv_c_], \
+    SLV_EACH_COMPONENT_(SLV_FIXED_(n)) slv_store_chunk_(SLV_IN_CHUNK_(name, slv_c_), name##_chunk_[slv_c_], \
                                             sizeof *name##_chunk_, streaming, slv_narrow_);
 #define SLV_FLUSH_IN(type, name, n)
 #define SLV_FLUSH_OUT(type, name, n) SLV_FLUSH_(name, n, slv_streaming_)
@@ -249,7 +250,7 @@ template <int Axis> SLV_FUNCTION int slv_pinned_(const int &value)
 #define SLV_ROWS_AHEAD_ 6
 #define SLV_FLUSH_SOME_IN(type, name, n)
 #define SLV_FLUSH_SOME_INOUT(type, name, n)                                                       \
-    SLV_EACH_COMPONENT_(n) {                                                                      \
+    SLV_EACH_COMPONENT_(SLV_FIXED_(n)) {                                                          \
         type *const slv_to_ = SLV_IN_CHUNK_(name, slv_c_);                                        \
         __builtin_prefetch(slv_to_ + slv_first_ + SLV_ROWS_AHEAD_ * name##_view_.strides.row, 1); \
         _Pragma("GCC unroll 8") for (int slv_lane_ = 0; slv_lane_ < SLV_LANES; slv_lane_++)       \
@@ -274,17 +275,17 @@ template <int Axis> SLV_FUNCTION int slv_pinned_(const int &value)
 #define SLV_CLOSE_CONSTANT(type, name, n)
 
 /* One point: lane slv_lane_ of the chunk at slv_x_. */
-#define SLV_POINT_(name, keep, ...)                                                              \
+#define SLV_POINT_(name, ...)                                                                    \
     SLV_EACH_(SLV_LOAD, __VA_ARGS__)                                                             \
     name##_body_(&slv_geometry_, slv_wrap_(slv_i_ + slv_x_ + (int)slv_lane_, slv_period_),       \
-                 slv_j_, slv_k_ SLV_EACH_(SLV_PASS, __VA_ARGS__));                                              \
-    SLV_EACH_(keep, __VA_ARGS__)
+                 slv_j_, slv_k_ SLV_EACH_(SLV_PASS, __VA_ARGS__));
 
 #define SLV_EACH_POINT_(name, axis, ...)                                                         \
     {                                                                                            \
         enum { slv_axis_ = axis };                                                               \
         SLV_EACH_LANE_ {                                                                         \
-            SLV_POINT_(name, SLV_KEEP, __VA_ARGS__)                                              \
+            SLV_POINT_(name, __VA_ARGS__)                                                        \
+            SLV_EACH_(SLV_KEEP, __VA_ARGS__)                                                     \
         }                                                                                        \
     }
 
@@ -399,13 +400,19 @@ template <int Axis> SLV_FUNCTION int slv_pinned_(const int &value)
 #endif
 
 #define SLV_PIECE_(name, ...)                                                                    \
-    if (SLV_SCATTERS_(__VA_ARGS__) || slv_width_ < SLV_LANES) {                                  \
+    if (SLV_SCATTERS_(__VA_ARGS__) || SLV_RESULTS_VARY_(__VA_ARGS__) || slv_width_ < SLV_LANES) {\
         enum { slv_axis_ = -1 };                                                                 \
         SLV_EACH_ROW_(false, true) {                                                             \
             SLV_EACH_(SLV_AIM, __VA_ARGS__)                                                      \
             SLV_EACH_(SLV_BLUR, __VA_ARGS__)                                                     \
             for (int slv_x_ = 0, slv_lane_ = 0; slv_x_ < slv_width_; slv_x_++) {                 \
-                SLV_POINT_(name, SLV_STORE, __VA_ARGS__)                                         \
+                SLV_ATTEMPTS_(slv_guard_, slv_points_done_++) {                                  \
+                    SLV_EACH_(SLV_DIVERT, __VA_ARGS__)                                           \
+                    SLV_POINT_(name, __VA_ARGS__)                                                \
+                    SLV_VERIFY_(__VA_ARGS__)                                                     \
+                    SLV_EACH_(SLV_STORE, __VA_ARGS__)                                            \
+                    break;                                                                       \
+                }                                                                                \
             }                                                                                    \
         }                                                                                        \
     } else {                                                                                     \
@@ -422,6 +429,9 @@ template <int Axis> SLV_FUNCTION int slv_pinned_(const int &value)
             slv_has_kind_(name##_args_, SLV_COUNT_(__VA_ARGS__), SLV_ARG_INOUT);                 \
         const slv_geometry slv_geometry_ = slv_sweep_->geometry;                                 \
         const int slv_period_ = slv_sweep_->period;                                              \
+        const slv_guard *const slv_guard_ =                                                      \
+            SLV_SCATTERS_(__VA_ARGS__) && slv_guard_is_active(slv_sweep_->guard) ? slv_sweep_->guard : NULL; \
+        int64_t slv_points_done_ = 0;                                                            \
         SLV_EACH_(SLV_OPEN, __VA_ARGS__)                                                         \
         for (int slv_p_ = 0; slv_p_ < slv_sweep_->piece_count; slv_p_++) {                       \
             const slv_piece slv_piece_ = slv_sweep_->pieces[slv_p_];                             \

@@ -32,12 +32,14 @@
         const unsigned slv_binned_uses_ SLV_MAY_IDLE_ = slv_sweep_->binned;                      \
         const slv_range slv_range_ = slv_range_of(slv_piece_->swarm);                            \
         const slv_homes slv_homes_ = slv_piece_->swarm->homes;                                   \
+        const int *const slv_members_ = slv_piece_->swarm->member;                               \
+        const unsigned slv_member_uses_ SLV_MAY_IDLE_ = slv_piece_->swarm->member_uses;          \
+        const slv_guard *const slv_guard_ =                                                      \
+            slv_guard_is_active(slv_sweep_->guard) ? slv_sweep_->guard : NULL;                   \
         SLV_EACH_(SLV_BEGIN, __VA_ARGS__)                                                        \
         for (int64_t slv_particle_ = slv_range_.first; slv_particle_ < slv_range_.end;           \
              slv_particle_++) {                                                                  \
-            SLV_TAKE_PARTICLE_(__VA_ARGS__)                                                      \
-            SLV_CALL_FOR_PARTICLE_(name, __VA_ARGS__)                                            \
-            SLV_EACH_(SLV_RETURN, __VA_ARGS__)                                                   \
+            SLV_RUN_PARTICLE_(name, __VA_ARGS__)                                                 \
         }                                                                                        \
         SLV_EACH_(SLV_END, __VA_ARGS__)                                                          \
     }                                                                                            \

@@ -53,8 +53,7 @@ template <int Args> __device__ __forceinline__ slv_probe probe_of(const check_ta
             all.views,
             mine.placed ? &mine.placing : nullptr,
             {mine.point[0], mine.point[1], mine.point[2]},
-            mine.particle,
-            0};
+            mine.particle};
 }
 
 template <int Args, void (*Kernel)(check_table<Args>)>

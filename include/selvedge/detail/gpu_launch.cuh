@@ -215,6 +215,15 @@ __device__ __forceinline__ place part_of(place at, tile shape, int part)
             at.inside};
 }
 
+template <typename Piece>
+__device__ __forceinline__ int64_t number_of_point(const Piece &mine, place at)
+{
+    const slv_box &box = mine.box;
+    const int64_t row = box.hi[0] - box.lo[0], plane = row * (box.hi[1] - box.lo[1]);
+    return mine.first_point + (at.i - box.lo[0]) + (at.j - box.lo[1]) * row +
+           (at.k - box.lo[2]) * plane;
+}
+
 /* Strikes the thread's own points, of which `own` has a bit for each. */
 template <int Rows, int Planes, typename Piece, typename Visit>
 __device__ __forceinline__ void inject(const trial &test, const slv_injections &injections,
@@ -222,8 +231,7 @@ __device__ __forceinline__ void inject(const trial &test, const slv_injections &
 {
     const slv_box &box = mine.box;
     const int64_t row = box.hi[0] - box.lo[0], plane = row * (box.hi[1] - box.lo[1]);
-    const int64_t first = mine.first_point + (at.i - box.lo[0]) + (at.j - box.lo[1]) * row +
-                          (at.k - box.lo[2]) * plane;
+    const int64_t first = number_of_point(mine, at);
     if (!slv_injections_within(&injections, first,
                                first + (Rows - 1) * row + (Planes - 1) * plane + 1))
         return;
@@ -292,6 +300,8 @@ template <typename Loop> struct launcher {
             if (sweep->listing.blocks)
                 return {one_point, Loop::template kernel<1, 1, true>(),
                         Loop::template careful<1, 1, true>()};
+        }
+        if constexpr (!Loop::scatters && !Loop::results_vary) {
             choice small = choice_of<small_tile, half_tile>();
             if constexpr ((int)Loop::result_bytes <= most_large_bytes) {
                 choice large = choice_of<large_tile, large_tile>();

@@ -24,7 +24,7 @@
     (const type *)name##_view_.data + slv_aim_(&name##_view_, -1, slv_i_, slv_j_ + slv_p_ % Rows, slv_k_ + slv_p_ / Rows)
 
 #define SLV_OPEN_IN(type, name, n)
-#define SLV_OPEN_OUT(type, name, n) type name##_local_[Rows * Planes][n] = {};
+#define SLV_OPEN_OUT(type, name, n) type name##_local_[Rows * Planes][SLV_COMPONENTS_(n)] = {};
 #define SLV_OPEN_INOUT SLV_OPEN_OUT
 #define SLV_OPEN_TERM(type, name, n) \
     double name##_local_[Rows * Planes][1] = {}, name##_partial_ SLV_MAY_IDLE_ = slv_identity(n);
@@ -35,14 +35,14 @@
     SLV_COPY_POINT_(type, name, n, (n) > 0 ? &SLV_IN_TILE_(name, 0) : SLV_ANCHOR_(type, name))
 #define SLV_LOAD_OUT(type, name, n)
 #define SLV_LOAD_INOUT(type, name, n) \
-    SLV_EACH_COMPONENT_(n) name##_local_[slv_p_][slv_c_] = SLV_IN_TILE_(name, slv_c_);
+    SLV_FOR_COPIED_(name, n, name##_local_[slv_p_][slv_c_] = SLV_IN_TILE_(name, slv_c_))
 #define SLV_LOAD_TERM(type, name, n) name##_local_[slv_p_][0] = slv_identity(n);
 #define SLV_LOAD_SCALAR(type, name, n)
 #define SLV_LOAD_CONSTANT(type, name, n)
 
-#define SLV_PASS_OUT(type, name, n)    , name##_local_[slv_p_]
+#define SLV_PASS_OUT(type, name, n)    , name##_local_[slv_p_], SLV_COUNT_IN_(name##_view_, n)
 #define SLV_PASS_INOUT                 SLV_PASS_OUT
-#define SLV_PASS_TERM(type, name, n)   SLV_PASS_OUT(type, name, n)
+#define SLV_PASS_TERM(type, name, n)   , name##_local_[slv_p_]
 #define SLV_PASS_SCALAR(type, name, n) , name##_value_
 #define SLV_PASS_CONSTANT              SLV_PASS_SCALAR
 
@@ -56,7 +56,11 @@
 
 #define SLV_STORE_IN(type, name, n)
 #define SLV_STORE_OUT(type, name, n) \
-    slv_gpu::store_tile<Rows>(name##_at_, name##_view_.strides, name##_local_, slv_stored_);
+    if constexpr (!SLV_VARIES_(n)) {                                                          \
+        slv_gpu::store_tile<Rows>(name##_at_, name##_view_.strides, name##_local_, slv_stored_); \
+    } else if (slv_stored_) {                                                                 \
+        SLV_FOR_COPIED_(name, n, name##_at_[slv_c_ * name##_view_.strides.component] = name##_local_[0][slv_c_]) \
+    }
 #define SLV_STORE_INOUT SLV_STORE_OUT
 #define SLV_STORE_TERM(type, name, n)
 #define SLV_STORE_SCALAR(type, name, n)
@@ -112,7 +116,7 @@
 #define SLV_OR_SUMS_CONSTANT(type, name, n)
 
 #define SLV_WEIGH_IN(type, name, n)
-#define SLV_WEIGH_OUT(type, name, n) + (n) * sizeof(type)
+#define SLV_WEIGH_OUT(type, name, n) + SLV_COMPONENTS_(n) * sizeof(type)
 #define SLV_WEIGH_INOUT SLV_WEIGH_OUT
 #define SLV_WEIGH_TERM(type, name, n) + sizeof(type)
 #define SLV_WEIGH_SCALAR(type, name, n)
@@ -137,9 +141,11 @@
                  slv_k_ + slv_p_ / Rows SLV_EACH_(SLV_PASS, __VA_ARGS__));
 
 /* Computes a part until it is verified. The turns are a real loop, with a different thread's points
- * in each, so no compiler can merge them. */
+ * in each, so no compiler can merge them. A kernel that scatters is verified point by point. */
 #define SLV_CAREFUL_PART_(name, ...)                                                             \
-    slv_gpu::trial slv_trial_(slv_all_.guard, slv_all_.warp_share);                              \
+    const slv_guard slv_no_guard_ = {};                                                          \
+    constexpr bool slv_scatters_ = SLV_SCATTERS_(__VA_ARGS__);                                   \
+    slv_gpu::trial slv_trial_(slv_scatters_ ? slv_no_guard_ : slv_all_.guard, slv_all_.warp_share); \
     _Pragma("unroll 1") for (;;) {                                                               \
         const slv_gpu::place slv_at_ = slv_gpu::part_of<Rows, Planes>(                           \
             slv_gpu::find_place(slv_piece_, slv_shape_, slv_trial_.begin()), slv_shape_,         \
@@ -158,13 +164,22 @@
                 SLV_EACH_(SLV_PREFETCH, __VA_ARGS__)                                             \
             }                                                                                    \
         }                                                                                        \
-        if (slv_at_.inside || !SLV_SCATTERS_(__VA_ARGS__)) {                                     \
+        if constexpr (!slv_scatters_) {                                                          \
             SLV_EACH_POINT_ {                                                                    \
                 SLV_POINT_(name, __VA_ARGS__)                                                    \
             }                                                                                    \
+        } else if (slv_at_.inside) {                                                             \
+            constexpr int slv_p_ = 0;                                                            \
+            SLV_ATTEMPTS_(slv_guard_is_active(&slv_all_.guard) ? &slv_all_.guard : nullptr,      \
+                          slv_gpu::number_of_point(slv_piece_, slv_at_)) {                       \
+                SLV_EACH_(SLV_DIVERT, __VA_ARGS__)                                               \
+                SLV_POINT_(name, __VA_ARGS__)                                                    \
+                SLV_VERIFY_(__VA_ARGS__)                                                         \
+                break;                                                                           \
+            }                                                                                    \
         }                                                                                        \
         const auto slv_visit_ = [&](auto &slv_visitor_) { SLV_EACH_(SLV_VISIT, __VA_ARGS__) };   \
-        if (slv_all_.guard.injections.count)                                                        \
+        if (!slv_scatters_ && slv_all_.guard.injections.count)                                   \
             slv_gpu::inject<Rows, Planes>(slv_trial_, slv_all_.guard.injections, slv_piece_,        \
                                           slv_at_, slv_own_, slv_visit_);                        \
         /* Another thread may be modifying the points that this one repeats. */                  \
@@ -242,6 +257,7 @@
         static constexpr int args = SLV_COUNT_(__VA_ARGS__);                                     \
         enum { result_bytes = 0 SLV_EACH_(SLV_WEIGH, __VA_ARGS__) };                             \
         static constexpr bool scatters = SLV_SCATTERS_(__VA_ARGS__);                             \
+        static constexpr bool results_vary = SLV_RESULTS_VARY_(__VA_ARGS__);                     \
         enum { sums = false SLV_EACH_(SLV_OR_SUMS, __VA_ARGS__) };                               \
         template <int Rows, int Planes, bool Listed = false, bool Binned = false>                \
         static auto kernel()                                                                     \

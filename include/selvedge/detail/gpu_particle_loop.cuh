@@ -20,6 +20,9 @@ template <int Args> struct swarm_table {
     uint64_t *stamps;
     unsigned own_uses;
     unsigned binned;
+    const int *member;
+    unsigned member_uses;
+    slv_guard guard;
     slv_view views[Args];
 };
 
@@ -51,19 +54,27 @@ static inline int64_t count_particle_blocks(const slv_sweep *)
     return particle_blocks;
 }
 
-/* Finding each particle's block takes registers, so a uniform grid has a kernel that does not. */
-template <int Args, void (*Uniform)(swarm_table<Args>), void (*Refined)(swarm_table<Args>)>
+/* Finding each particle's block, and verifying it, take registers. The plain kernel does neither.
+ */
+template <int Args, void (*Plain)(swarm_table<Args>), void (*General)(swarm_table<Args>)>
 int launch_particles(const slv_sweep *sweep, void *stream, uint64_t *stamps)
 {
     const slv_piece &piece = *sweep->pieces;
-    swarm_table<Args> all = {sweep->geometry,           slv_locator_of(&sweep->geometry, piece.box),
-                             slv_range_of(piece.swarm), piece.swarm->position,
-                             piece.swarm->homes,        stamps,
-                             piece.swarm->own_uses,     sweep->binned};
+    swarm_table<Args> all = {sweep->geometry,
+                             slv_locator_of(&sweep->geometry, piece.box),
+                             slv_range_of(piece.swarm),
+                             piece.swarm->position,
+                             piece.swarm->homes,
+                             stamps,
+                             piece.swarm->own_uses,
+                             sweep->binned,
+                             piece.swarm->member,
+                             piece.swarm->member_uses,
+                             sweep->guard ? *sweep->guard : slv_guard{}};
     for (int arg = 0; arg < Args; arg++)
         all.views[arg] = piece.views[arg];
-    return launch_overlapped(all.homes.of ? Refined : Uniform, particle_blocks, block_threads, 0,
-                             (cudaStream_t)stream, all);
+    return launch_overlapped(all.homes.of || slv_guard_is_active(sweep->guard) ? General : Plain,
+                             particle_blocks, block_threads, 0, (cudaStream_t)stream, all);
 }
 
 } // namespace slv_gpu
@@ -87,19 +98,24 @@ int launch_particles(const slv_sweep *sweep, void *stream, uint64_t *stamps)
 #define SLV_PARTICLE_LOOP_(name, ...)
 #else
 #define SLV_PARTICLE_LOOP_(name, ...)                                                            \
-    template <bool slv_refined_>                                                                 \
+    template <bool slv_plain_>                                                                   \
     static __global__ void __launch_bounds__(slv_gpu::block_threads) name##_on_gpu_(             \
         const __grid_constant__ slv_gpu::swarm_table<SLV_COUNT_(__VA_ARGS__)> slv_all_)          \
     {                                                                                            \
         enum { SLV_EACH_(SLV_NUMBER, __VA_ARGS__) };                                             \
         const slv_geometry &slv_geometry_ = slv_all_.geometry;                                   \
         const slv_locator &slv_locator_ = slv_all_.locator;                                      \
-        const slv_homes slv_homes_ = slv_refined_ ? slv_all_.homes : slv_homes{};                \
+        const slv_homes slv_homes_ = slv_plain_ ? slv_homes{} : slv_all_.homes;                  \
         const slv_view *const slv_views_ = slv_all_.views;                                       \
         const slv_placing *const slv_placing_ SLV_MAY_IDLE_ = nullptr;                           \
         const double *const slv_position_ = slv_all_.position;                                   \
         const unsigned slv_own_uses_ SLV_MAY_IDLE_ = slv_all_.own_uses;                          \
         const unsigned slv_binned_uses_ SLV_MAY_IDLE_ = slv_all_.binned;                         \
+        const int *const slv_members_ = slv_all_.member;                                         \
+        const unsigned slv_member_uses_ SLV_MAY_IDLE_ = slv_all_.member_uses;                    \
+        const slv_range &slv_range_ = slv_all_.range;                                            \
+        const slv_guard *const slv_guard_ =                                                      \
+            !slv_plain_ && slv_guard_is_active(&slv_all_.guard) ? &slv_all_.guard : nullptr;     \
         slv_gpu::follow_previous_launch();                                                       \
         slv_gpu::stamp_start(slv_all_.stamps);                                                   \
         SLV_EACH_(SLV_BEGIN, __VA_ARGS__)                                                        \
@@ -107,9 +123,7 @@ int launch_particles(const slv_sweep *sweep, void *stream, uint64_t *stamps)
                  slv_all_.range.first + blockIdx.x * slv_gpu::block_threads + threadIdx.x;       \
              slv_particle_ < slv_all_.range.end;                                                 \
              slv_particle_ += slv_gpu::particle_blocks * slv_gpu::block_threads) {               \
-            SLV_TAKE_PARTICLE_(__VA_ARGS__)                                                      \
-            SLV_CALL_FOR_PARTICLE_(name, __VA_ARGS__)                                            \
-            SLV_EACH_(SLV_RETURN, __VA_ARGS__)                                                   \
+            SLV_RUN_PARTICLE_(name, __VA_ARGS__)                                                 \
         }                                                                                        \
         SLV_EACH_(SLV_END, __VA_ARGS__)                                                          \
         slv_gpu::stamp_end(slv_all_.stamps);                                                     \
@@ -117,8 +131,8 @@ int launch_particles(const slv_sweep *sweep, void *stream, uint64_t *stamps)
     SLV_GPU_CHECK_(name, __VA_ARGS__)                                                            \
     extern "C" const slv_gpu_loop name##_gpu_loop_ = {                                           \
         slv_gpu::count_particle_blocks,                                                          \
-        slv_gpu::launch_particles<SLV_COUNT_(__VA_ARGS__), name##_on_gpu_<false>,                \
-                                  name##_on_gpu_<true>>,                                         \
+        slv_gpu::launch_particles<SLV_COUNT_(__VA_ARGS__), name##_on_gpu_<true>,                 \
+                                  name##_on_gpu_<false>>,                                        \
         slv_gpu::launch_check<SLV_COUNT_(__VA_ARGS__), name##_check_on_gpu_>, nullptr, nullptr, nullptr};
 #endif
 /* clang-format on */

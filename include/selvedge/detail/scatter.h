@@ -17,6 +17,13 @@
 
 #define SLV_RARELY_(condition) __builtin_expect(!!(condition), 0)
 
+#if defined(__CUDACC__) || !defined(__OPTIMIZE__)
+#define SLV_UNROLL_(times)
+#else
+#define SLV_UNROLL_(times) SLV_SAY_PRAGMA_(GCC unroll times)
+#define SLV_SAY_PRAGMA_(text) _Pragma(#text)
+#endif
+
 typedef enum slv_add_mode {
     SLV_ADD_ATOMICALLY,
     SLV_ADD_PLAINLY, /* no other thread has this array */
@@ -55,6 +62,26 @@ typedef struct slv_log {
                      int component);
     slv_update updates[SLV_LOG_LENGTH];
 } slv_log;
+
+/* A GPU's thread holds its record in local memory, which is set aside for every thread. */
+#ifdef __CUDACC__
+#define SLV_RECORD_LENGTH 64
+#else
+#define SLV_RECORD_LENGTH 256
+#endif
+
+typedef struct slv_recorded_update {
+    int i, j, k;
+    short target, component;
+    double term;
+} slv_recorded_update;
+
+/* A part of one point's updates, which wait to be verified: see attempts.h. */
+typedef struct slv_record {
+    int count; /* of all that the body has asked for */
+    int first; /* that is held */
+    slv_recorded_update updates[SLV_RECORD_LENGTH];
+} slv_record;
 
 /* What one tile or launch may do to one target. */
 typedef struct slv_scatter {
@@ -136,6 +163,16 @@ SLV_COLD_ void slv_note_mishap_(slv_mishap *mishap, int kind, int i, int j, int 
     mishap->point[2] = k;
     mishap->component = component;
     mishap->term = term;
+}
+
+SLV_COLD_ void slv_record_update_(slv_record *record, int target, int i, int j, int k,
+                                  int component, double term)
+{
+    const unsigned place = (unsigned)(record->count++ - record->first);
+    const slv_recorded_update update = {
+        i, j, k, (short)target, (short)((unsigned)component > INT16_MAX ? -1 : component), term};
+    if (place < SLV_RECORD_LENGTH)
+        record->updates[place] = update;
 }
 
 SLV_FUNCTION int slv_mirror_(const slv_scatter *scatter, int axis, int index)
@@ -222,6 +259,38 @@ static __device__ __forceinline__ double slv_add_on_gpu_(slv_type type, void *el
     if (type == SLV_FLOAT)
         return atomicAdd((float *)element, (float)term) + (float)term;
     return atomicAdd((int *)element, (int)term) + term;
+}
+
+/* Atomics on one address wait for each other, so the warp's lanes that are at the same point sum
+ * their terms first. Each adds that of the next such lane, and then looks twice as far. */
+static __device__ __forceinline__ void slv_add_as_warp_(slv_type type, char *first, int64_t step,
+                                                        const double *terms, int count)
+{
+    constexpr int at_once = 8;
+    unsigned below;
+    asm("mov.u32 %0, %%lanemask_lt;" : "=r"(below));
+    const unsigned lanes = __match_any_sync(__activemask(), count);
+    const unsigned peers = __match_any_sync(lanes, (unsigned long long)first);
+    for (int done = 0; done < count; done += at_once) {
+        double sums[at_once];
+#pragma unroll
+        for (int c = 0; c < at_once; c++)
+            sums[c] = done + c < count ? terms[done + c] : 0;
+        for (int next = __ffs(peers & ~(2 * below + 1)) - 1; __any_sync(lanes, next >= 0);) {
+#pragma unroll
+            for (int c = 0; c < at_once && done + c < count; c++) {
+                const double other = __shfl_sync(lanes, sums[c], next);
+                if (next >= 0)
+                    sums[c] += other;
+            }
+            const int further = __shfl_sync(lanes, next, next);
+            next = next >= 0 ? further : next;
+        }
+#pragma unroll
+        for (int c = 0; c < at_once && done + c < count; c++)
+            if (!(peers & below))
+                slv_add_on_gpu_(type, first + (done + c) * step, sums[c]);
+    }
 }
 #endif
 
@@ -361,7 +430,10 @@ SLV_FUNCTION void slv_scatter_all_(void *data, slv_scatter *scatter, slv_type ty
         scatter->strides.component * (int64_t)(type == SLV_DOUBLE ? sizeof(double) : sizeof(float));
     char *const first = (char *)slv_element_at_(
         data, scatter, type, i + j * scatter->strides.row + k * scatter->strides.plane);
-#ifndef __CUDA_ARCH__
+#ifdef __CUDA_ARCH__
+    if (!limited)
+        return slv_add_as_warp_(type, first, step, terms, count);
+#else
     if (!limited && scatter->mode == SLV_ADD_PLAINLY) {
         scatter->updates += count;
         for (int c = 0; c < count; c++)
@@ -374,6 +446,24 @@ SLV_FUNCTION void slv_scatter_all_(void *data, slv_scatter *scatter, slv_type ty
         if (!limited || slv_round_term_(scatter, type, i, j, k, c, &term))
             slv_make_update_(scatter, type, first + c * step, term, limited);
     }
+}
+
+/* False, having added nothing, unless the whole row takes plain additions of doubles. */
+SLV_FUNCTION bool slv_add_row_plainly_(void *data, slv_scatter *scatter, slv_type type, int i,
+                                       int j, int k, const double *terms, int count, int width)
+{
+    if (type != SLV_DOUBLE || scatter->limited || scatter->mode != SLV_ADD_PLAINLY ||
+        slv_is_stray_(scatter, i, j, k, count - 1) ||
+        slv_is_stray_(scatter, i + width - 1, j, k, 0))
+        return false;
+    const int64_t step = scatter->strides.component;
+    double *row = (double *)slv_element_at_(
+        data, scatter, type, i + j * scatter->strides.row + k * scatter->strides.plane);
+    scatter->updates += (int64_t)count * width;
+    for (int c = 0; c < count; c++, row += step, terms += width)
+        for (int a = 0; a < width; a++)
+            row[a] += terms[a];
+    return true;
 }
 
 #endif

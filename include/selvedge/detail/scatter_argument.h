@@ -1,12 +1,11 @@
 /* What the loops of SLV_KERNEL do with an SLV_SCATTER argument. Not for direct use.
  *
- * An update cannot be taken back, so such a kernel's body runs exactly once for each point: in the
- * CPU loop's scalar path, and in the GPU loop's tile of one point. */
+ * An update cannot be taken back, so such a kernel never repeats a point to fill a chunk or a tile.
+ * It takes the CPU loop's scalar path, and the GPU loop's tile of one point. */
 #ifndef SELVEDGE_DETAIL_SCATTER_ARGUMENT_H
 #define SELVEDGE_DETAIL_SCATTER_ARGUMENT_H
 
-#include <selvedge/detail/arguments.h>
-#include <selvedge/scatter.h>
+#include <selvedge/detail/attempts.h>
 
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and declared names */
@@ -21,13 +20,13 @@
 #define SLV_OR_SCATTERS_CONSTANT(type, name, n)
 #define SLV_OR_SCATTERS_SCATTER(type, name, n) + 1
 
-#define SLV_PARAMETER_SCATTER(type, name, n) , const slv_target name
+#define SLV_PARAMETER_SCATTER(type, name, n) , const slv_target name, SLV_COUNT_PARAMETER_(name)
 #define SLV_NUMBER_SCATTER(type, name, n)    name##_number_,
 #define SLV_DESCRIBE_SCATTER(type, name, n)  SLV_DESCRIBE_(SLV_ARG_SCATTER, type, name, n)
 #define SLV_FETCH_SCATTER(type, name, n) \
-    const slv_target name##_target_ = {slv_views_[name##_number_].data, \
-                                       slv_views_[name##_number_].scatter, SLV_TYPE_OF_(type)};
-#define SLV_PASS_SCATTER(type, name, n)      , name##_target_
+    slv_target name##_target_ = {slv_views_[name##_number_].data, slv_views_[name##_number_].scatter, \
+                                 SLV_TYPE_OF_(type), name##_number_, NULL};
+#define SLV_PASS_SCATTER(type, name, n)      , name##_target_, SLV_COUNT_IN_(slv_views_[name##_number_], n)
 #define SLV_COMMIT_SCATTER(type, name, n)    slv_commit(name##_target_);
 #define SLV_STORE_SCATTER                    SLV_COMMIT_SCATTER
 

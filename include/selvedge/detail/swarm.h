@@ -38,6 +38,8 @@ typedef struct slv_swarm {
     const double *position;
     unsigned own_uses; /* a bit for each argument that is a particle variable */
     slv_homes homes;
+    const int *member;    /* by particle; NULL unless the next is set */
+    unsigned member_uses; /* a bit for each argument of which a particle gets its own member */
 } slv_swarm;
 
 /* Parts meet between cache lines. */
@@ -93,6 +95,8 @@ SLV_FUNCTION bool slv_probe_particle(slv_probe *probe, const slv_locator *locato
         probe->point[axis] = slv_locate(locator, axis, swarm->position[3 * probe->particle + axis]);
     probe->placing = swarm->homes.of ? &swarm->homes.placings[block] : NULL;
     probe->own_uses = swarm->own_uses;
+    probe->member_uses = swarm->member_uses;
+    probe->member = swarm->member ? swarm->member[probe->particle] : 0;
     return true;
 }
 

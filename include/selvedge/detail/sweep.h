@@ -37,6 +37,8 @@ typedef struct slv_arg {
      * its members lie. Each is -1 in the first, and has no zero byte in the second, even as a
      * floating-point number. They hold 4,096 members, and of a union only the first. */
     const void *samples[2];
+
+    bool varies; /* of a variable: `components` is the most that it may have, or 0 for any */
 } slv_arg;
 
 /* The point of a grid that is 2^finer times finer from which point `index` reads it. */
@@ -115,7 +117,7 @@ typedef struct slv_sweep {
     const int *halted; /* on the GPU: if it points to non-zero, the sweep stores nothing */
 
     unsigned binned;        /* a bit for each argument whose partial results are slv_binned */
-    const slv_guard *guard; /* may be NULL. The CPU's loop leaves it to the runtime */
+    const slv_guard *guard; /* may be NULL. The CPU's loop heeds it only as attempts.h says */
 
     /* On the CPU: each reduction gets the terms of one piece's points, one after another, in place
      * of a partial result. */
@@ -177,7 +179,9 @@ typedef struct slv_probe {
     const slv_placing *placing;
     int point[3];
     int64_t particle;
-    unsigned own_uses; /* as in slv_swarm */
+    unsigned own_uses; /* as in slv_swarm, like the next */
+    unsigned member_uses;
+    int member;
 } slv_probe;
 
 /* The first fault that the GPU has found. It lies in pinned memory, and `subject` is set last. */
@@ -201,6 +205,7 @@ typedef struct slv_spot_check {
 typedef struct slv_point_arg {
     void *data;
     int row, plane, component;
+    int components;
 } slv_point_arg;
 
 /* `launch` and `check` return a cudaError_t. */
@@ -228,6 +233,15 @@ struct slv_kernel {
     bool over_particles;
     bool of_library; /* it was built as a part of Selvedge itself */
 };
+
+/* Whether its own loop verifies it, and not the runtime's tiles. */
+static inline bool slv_verifies_each_point(const slv_kernel *kernel)
+{
+    bool does = kernel->over_particles;
+    for (int n = 0; n < kernel->arg_count; n++)
+        does = does || kernel->args[n].kind == SLV_ARG_SCATTER;
+    return does;
+}
 
 SLV_FUNCTION double slv_identity(slv_reduction reduction)
 {

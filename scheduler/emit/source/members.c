@@ -82,8 +82,9 @@ static const char *argument_for(const evaluation *it, int n)
     slv_writer *w = it->w;
     const slv_use *use = &it->member->task->desc.uses[n];
     if (use->var)
-        return slv_use_writes(use) ? slv_words(w, "{%s}", result_of(it, n))
-                                   : slv_gather_input(w, it->member, n, it->at, !it->is_inside);
+        return slv_use_writes(use)
+                   ? slv_words(w, "{%s, 0, 0, 0, %d}", result_of(it, n), use->var->components)
+                   : slv_gather_input(w, it->member, n, it->at, !it->is_inside);
     if (use->access != SLV_REDUCES)
         return slv_words(w, "{%s}", slv_value_of_use(w, use, &it->member->callee.views[n]));
     SLV_SAY(w, "double term%d = %s;\n", n, slv_identity_of(use->scalar));

@@ -225,8 +225,10 @@ static void make_ghost(const input *it, int name, slv_side side, const slv_wall_
                 slv_value_of_use(w, &wall->uses[n - 2], &it->operand->walls[side]->views[n]));
         const int *at = it->at;
         SLV_SAY(w, "%s ghost[%d] = {0};\n", type, var->components);
-        SLV_SAY(w, "const slv_point_arg args[] = {{&in%d[%d], 0, 0, %d}, {ghost}%s};\n%sargs);\n",
-                name, mirror, volume, values,
+        SLV_SAY(w,
+                "const slv_point_arg args[] = {{&in%d[%d], 0, 0, %d, %d}, {ghost, 0, 0, 0, "
+                "%d}%s};\n%sargs);\n",
+                name, mirror, volume, var->components, var->components, values,
                 slv_call_of(w, wall->kernel, var->stagger,
                             (int[3]){at[0] + offset[0], at[1] + offset[1], at[2] + offset[2]}));
     }
@@ -288,6 +290,6 @@ const char *slv_gather_input(slv_writer *w, const slv_member *member, int use, c
     const int row = slv_box_length(it.far, 0);
     const slv_strides strides =
         slv_strides_on(var->grid, (slv_strides){row, (int64_t)row * slv_box_length(it.far, 1), 0});
-    return slv_words(w, "{&in%d[%d], %d, %d, %d}", name, slv_number_in(it.far, (int[3]){0}),
-                     (int)strides.row, (int)strides.plane, volume);
+    return slv_words(w, "{&in%d[%d], %d, %d, %d, %d}", name, slv_number_in(it.far, (int[3]){0}),
+                     (int)strides.row, (int)strides.plane, volume, var->components);
 }

@@ -13,7 +13,8 @@ enum {
 #define EXPANDED(...) TEXT_OF(__VA_ARGS__)
 
 static const char helpers[] =
-    "typedef struct slv_point_arg { void *data; int row, plane, component; } slv_point_arg;\n"
+    "typedef struct slv_point_arg { void *data; int row, plane, component, components; } "
+    "slv_point_arg;\n"
     "typedef struct geometry { double lower[3], spacing[3], shift[3], per_spacing[3]; "
     "int cells[3]; } geometry;\n"
     "typedef struct slv_launch_part { " EXPANDED(

@@ -82,6 +82,8 @@ const char *slv_why_op_is_unfused(const slv_fusible *it, const slv_op *op)
         return "it is no kernel";
     if (task->particles)
         return "it runs over particles";
+    if (slv_repeats_of(task) > 1)
+        return "it is repeated over a family";
     if (slv_has_paired_shares(task->grid))
         return "balancing has given some ranks two boxes";
     if (task->wall_reads > 0)

@@ -20,6 +20,8 @@ static const char *obstacle_in_task(const slv_task *task)
         return "is a collective";
     if (task->particles)
         return "runs over particles";
+    if (slv_repeats_of(task) > 1)
+        return "is repeated over a family";
     if (slv_task_scatters(task))
         return "scatters";
     if (!task->desc.kernel)

@@ -18,7 +18,7 @@ SLV_FUNCTION operand operand_at(const void *point, slv_strides strides, const sl
                                 slv_type type)
 {
     const operand made = {
-        {(void *)point, 0, strides, 0, {0}, {NULL}}, type, COMPONENTS_OF(type), watch};
+        {(void *)point, 0, strides, 0, {0}, 0, {NULL}}, type, COMPONENTS_OF(type), watch};
     return made;
 }
 

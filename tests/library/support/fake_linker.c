@@ -1,6 +1,7 @@
 #include "support/fake_linker.h"
 
 #include "scheduler/execute/group_node.h"
+#include "support/fake_fibers.h"
 #include "support/fake_memory.h"
 #include "support/fake_queues.h"
 #include "support/fake_trial.h"
@@ -12,13 +13,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
-#include <ucontext.h>
 #include <unistd.h>
-
-enum {
-    MOST_THREADS = 512,
-    STACK_BYTES = 256 << 10
-};
 
 /* What a kernel knows of the thread that runs it. The prelude declares the same. */
 typedef struct thread_place {
@@ -137,9 +132,7 @@ static struct {
     const slv_module *module;
     const void *arguments;
     thread_place place;
-    ucontext_t scheduler, threads[MOST_THREADS];
     int ended;
-    _Alignas(SLV_ALIGNMENT) char stacks[MOST_THREADS][STACK_BYTES];
 } now;
 
 static void run_body(int number, const void *geometry, int i, int j, int k, const void *args)
@@ -150,15 +143,11 @@ static void run_body(int number, const void *geometry, int i, int j, int k, cons
     for (int n = 0; n < kernel->arg_count; n++) {
         views[n] = (slv_view){given[n].data, .strides = {given[n].row, given[n].plane,
                                                          slv_max(given[n].component, 1)}};
+        views[n].components = (short)given[n].components;
         views[n].origin = -slv_offset(&views[n], i, j, k);
     }
     const slv_piece piece = {slv_box_at(i, j, k), .views = views};
     kernel->cpu(&(slv_sweep){*(const slv_geometry *)geometry, &piece, .piece_count = 1});
-}
-
-static void wait_at_barrier(void)
-{
-    swapcontext(&now.threads[now.place.thread], &now.scheduler);
 }
 
 static void run_thread(void)
@@ -167,26 +156,15 @@ static void run_thread(void)
     now.ended++;
 }
 
-static void begin_thread(int thread)
-{
-    ucontext_t *context = &now.threads[thread];
-    getcontext(context);
-    context->uc_stack = (stack_t){now.stacks[thread], .ss_size = STACK_BYTES};
-    context->uc_link = &now.scheduler;
-    makecontext(context, run_thread, 0);
-}
-
 /* Every other block takes its threads backwards, to show up a barrier that is missing. */
 static void run_block(void)
 {
     const int threads = now.place.threads;
-    for (int n = 0; n < threads && now.module->has_barriers; n++)
-        begin_thread(n);
     for (now.ended = 0; now.ended == 0;) {
         for (int n = 0; n < threads; n++) {
             now.place.thread = now.place.block % 2 ? threads - 1 - n : n;
             if (now.module->has_barriers)
-                swapcontext(&now.scheduler, &now.threads[now.place.thread]);
+                fake_resume_fiber(now.place.thread, run_thread);
             else
                 run_thread();
         }
@@ -216,8 +194,8 @@ static bool run_launch(void *argument)
     now.arguments = arguments;
     for (int branch = it->shape.branches - 1; branch >= 0; branch--) {
         for (int block = it->shape.blocks - 1; block >= 0; block--) {
-            now.place = (thread_place){0,        it->shape.threads, block, branch, wait_at_barrier,
-                                       run_body, &fake_trial};
+            now.place = (thread_place){0,          it->shape.threads, block,      branch,
+                                       fake_yield, run_body,          &fake_trial};
             run_block();
         }
     }

@@ -14,6 +14,7 @@ const slv_swarm *fake_reach_swarm(fake_swarm *kept)
         return NULL;
     kept->swarm.all = &kept->all;
     kept->swarm.position = fake_reach(kept->swarm.position, false);
+    kept->swarm.member = fake_reach(kept->swarm.member, false);
     kept->swarm.homes.of = fake_reach(kept->swarm.homes.of, false);
     kept->swarm.homes.placings = fake_reach(kept->swarm.homes.placings, false);
     return &kept->swarm;
@@ -26,6 +27,8 @@ static bool run_job(void *argument)
     job->tallies = fake_reach(job->tallies, true);
     job->before = fake_reach(job->before, true);
     job->list = fake_reach(job->list, false);
+    job->sorting.keys = fake_reach(job->sorting.keys, false);
+    job->sorting.order = fake_reach(job->sorting.order, false);
     job->sources.births = fake_reach(job->sources.births, false);
     job->sources.boxes = fake_reach(job->sources.boxes, false);
     job->domain.map.patches = fake_reach(job->domain.map.patches, false);
