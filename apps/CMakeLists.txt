@@ -23,7 +23,7 @@ selvedge_add_kernels(montecarlo montecarlo/kernels.c)
 target_include_directories(montecarlo SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(montecarlo PRIVATE selvedge_app)
 
-add_executable(mpm mpm/main.c mpm/contact.c mpm/input.c mpm/input_materials.c mpm/output.c
-  mpm/scheme.c)
+add_executable(mpm mpm/main.c mpm/contact.c mpm/deposits.c mpm/input.c mpm/input_materials.c
+  mpm/output.c mpm/scheme.c)
 selvedge_add_kernels(mpm mpm/node_kernels.c mpm/particle_kernels.c)
 target_link_libraries(mpm PRIVATE selvedge_app)

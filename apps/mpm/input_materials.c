@@ -206,7 +206,8 @@ static void read_contact(const ups_node *block, bool colinear, mpm_problem *prob
         read_guidance(block, problem->material_count, made);
     } else if (strcmp(type->text, "friction_bard") == 0) {
         made->kind = FRICTION;
-        made->law = (friction){ups_real(ups_required(block, "mu"), UPS_NOT_NEGATIVE), colinear};
+        made->law =
+            (friction){ups_real(ups_required(block, "mu"), UPS_NOT_NEGATIVE), .colinear = colinear};
     } else {
         ups_refuse_value(type, "is not supported; the contacts are null, single_velocity, rigid, "
                                "specified and friction_bard");

@@ -19,10 +19,27 @@ SLV_BEGIN_C
 #define OUT_OF_LINE static __attribute__((noinline))
 #endif
 
+/* For a short loop that would keep a body from being vectorised, or an array out of registers. */
+#ifdef __CUDACC__
+#define UNROLLED _Pragma("unroll")
+#else
+#define UNROLLED _Pragma("GCC unroll 7")
+#endif
+
+/* The components of a material's sums, after its momentum. */
+enum {
+    SUM_OF_MASS = 3,
+    SUM_OF_FORCE = 4
+};
+
+#define MOST_TARGETS 3 /* of one kernel */
+
 /* The problem's own cells. With gimp, the grid has an extra cell beyond each wall. */
 typedef struct lattice {
     double lower[3];
     double spacing[3];
+    double per_spacing[3];
+    double empty_mass; /* EMPTY_MASS, or the least that a sum of fixed resolution can hold */
     int cells[3];
     int extra[3]; /* on each side */
     int periodic[3];
@@ -42,7 +59,8 @@ typedef struct body {
 /* What a material's particles are born from. */
 typedef struct filling {
     lattice mesh;
-    int64_t body_count;
+    int material;
+    int body_count;
     double density;
     double most_in_a_cell;
 } filling;
@@ -88,13 +106,24 @@ typedef struct waypoint {
 
 typedef struct friction {
     double coefficient;
-    int64_t colinear; /* a normal takes in the other materials' surfaces */
+    int colinear; /* a normal takes in the other materials' surfaces */
+    int material; /* that it acts on, or -1 */
 } friction;
 
-extern const slv_kernel count_particles, place_particles, project_particles, project_surface,
+/* Whether a contact acts on a material. It is no int, for which a kernel would be compiled thrice.
+ */
+typedef int64_t involvement;
+
+/* Under --reproducible, a scatter may add only what those of a coarser resolution have rounded off.
+ * These are their resolutions for each target, or 0. */
+typedef struct coarser_sums {
+    double resolution[MOST_TARGETS];
+} coarser_sums;
+
+extern const slv_kernel count_particles, place_particles, project_particles, project_with_surface,
     project_heat, conduct_heat, advance_particles;
-extern const slv_kernel find_velocity, accelerate, apply_walls, clear_mixture, add_to_mixture,
-    share_velocity, follow_master, rub;
+extern const slv_kernel find_velocity, accelerate, apply_walls, find_acceleration, add_finer_sums,
+    mix, share_velocity, follow_master, rub;
 
 SLV_END_C
 

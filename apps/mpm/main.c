@@ -5,8 +5,6 @@
 #include "mpm/scheme.h"
 
 static const char usage[] =
-    "usage: [mpirun -n N] mpm [input.ups] [flags]\n"
-    "\n"
     "Runs a Uintah input file whose component is mpm, by the explicit material point method.\n"
     "Without a file, two elastic spheres collide in the unit cube, on 32^3 cells.";
 
@@ -53,13 +51,14 @@ static void fit_walls(const lattice *mesh, wall_set *walls)
 static slv_run_desc set_up_spheres(app_state *app, mpm_problem *problem)
 {
     material *rubber = &problem->materials[problem->material_count++];
-    *rubber = (material){.law = {.model = MODEL_comp_neo_hook,
-                                 .given = {1e6, 3e5},
-                                 .density = 1000,
-                                 .least_subcycles = 1},
-                         .bodies = calloc(2, sizeof(body)),
-                         .solids = calloc(2, sizeof(ups_solid)),
-                         .saves = {[P_VELOCITY] = true, [P_STRESS] = true, [P_COLOR] = true}};
+    *rubber = (material){
+        .law = {.model = MODEL_comp_neo_hook,
+                .given = {1e6, 3e5},
+                .density = 1000,
+                .least_subcycles = 1},
+        .bodies = calloc(2, sizeof(body)),
+        .solids = calloc(2, sizeof(ups_solid)),
+        .saves = {[P_VELOCITY] = true, [P_STRESS] = true, [P_COLOR] = true, [P_ID] = true}};
     if (!rubber->bodies || !rubber->solids) {
         slv_fail(app->rt, SLV_NO_MEMORY, "there is no memory for two spheres");
         return (slv_run_desc){0};
@@ -93,12 +92,15 @@ static void run(app_state *app, mpm_problem *problem, scheme *it)
     for (int axis = 0; axis < 3; axis++)
         if (app->ups.spacing[axis] > 0 && !app->flags.cells[axis])
             problem->mesh.spacing[axis] = app->ups.spacing[axis];
+    for (int axis = 0; axis < 3; axis++)
+        problem->mesh.per_spacing[axis] = 1 / problem->mesh.spacing[axis];
+    *it = (scheme){.problem = problem, .rt = app->rt, .grid = app->grid};
+    problem->mesh.empty_mass = choose_resolutions(it);
     for (int m = 0; m < problem->material_count; m++)
         fit_walls(&problem->mesh, &problem->materials[m].walls);
     summary_setting_count(app->summary, "materials", problem->material_count);
     summary_setting_word(app->summary, "interpolator", problem->mesh.gimp ? "gimp" : "linear");
 
-    *it = (scheme){.problem = problem, .rt = app->rt, .grid = app->grid};
     declare_scheme(it);
     run.init = it->start;
     run.dt.from = it->stable_dt;

@@ -51,6 +51,19 @@ typedef struct material_point {
     bool removed;
 } material_point;
 
+/* The power -2/3, which takes the change of volume out of a squared stretch. Near 1, two of
+ * Newton's steps from a series give all the bits, in a third of libm's time. */
+SLV_FUNCTION double isochoric_factor(double jacobian)
+{
+    const double change = jacobian - 1;
+    double root = 1 + change * (change * (2.0 / 9) - 1.0 / 3);
+    for (int step = 0; step < 2; step++)
+        root += root * (1.0 / 3) * (1 - jacobian * root * (root * root));
+    if (!(fabs(change) < 0.05))
+        root = 1 / cbrt(jacobian);
+    return root * root;
+}
+
 /* The artificial viscosity of von Neumann and Richtmyer, with a linear term. */
 SLV_FUNCTION double viscous_pressure(const material_point *point, double bulk_modulus)
 {

@@ -31,8 +31,15 @@ SLV_FUNCTION image image_of(const wall_set *walls, int i, int j, int k)
     return made;
 }
 
-/* The wall that sets a node's velocity, or -1. At an edge the later wall decides. */
-SLV_FUNCTION int moving_wall_at(const wall_set *walls, int i, int j, int k)
+SLV_FUNCTION bool is_clear_of_walls(const lattice *mesh, int i, int j, int k)
+{
+    return (unsigned)(k - mesh->extra[2] - 1) < (unsigned)(mesh->cells[2] - 1) &&
+           (unsigned)(j - mesh->extra[1] - 1) < (unsigned)(mesh->cells[1] - 1) &&
+           (unsigned)(i - mesh->extra[0] - 1) < (unsigned)(mesh->cells[0] - 1);
+}
+
+/* Gives a node the velocity of a wall that sets it. At an edge the later wall decides. */
+SLV_FUNCTION void move_with_walls(const wall_set *walls, int i, int j, int k, double velocity[3])
 {
     const int at[3] = {i - walls->mesh.extra[0], j - walls->mesh.extra[1],
                        k - walls->mesh.extra[2]};
@@ -40,28 +47,35 @@ SLV_FUNCTION int moving_wall_at(const wall_set *walls, int i, int j, int k)
     int within = 1;
     for (int axis = 0; axis < 3; axis++)
         within &= (at[axis] >= 0) & (at[axis] <= last[axis]);
-    int side = -1;
-    for (int axis = 0; axis < 3; axis++) {
-        side = (walls->moves[2 * axis] & (at[axis] < within)) ? 2 * axis : side;
-        side =
-            (walls->moves[2 * axis + 1] & (at[axis] > last[axis] - within)) ? 2 * axis + 1 : side;
+    UNROLLED for (int side = 0; side < 6; side++)
+    {
+        const int inside = side % 2 ? last[side / 2] - at[side / 2] : at[side / 2];
+        const int moved = walls->moves[side] & (inside < within);
+        for (int c = 0; c < 3; c++) {
+            const double given = walls->velocity[side][c];
+            velocity[c] = moved ? given : velocity[c];
+        }
     }
-    return side;
 }
 /* NOLINTEND(bugprone-implicit-widening-of-multiplication-result) */
 
+#define AT_HOME(name, c) SLV_AT_N(name, 0, 0, 0, c)
 #define AT_IMAGE(name, from, c) \
     SLV_AT_N(name, (from).offset[0], (from).offset[1], (from).offset[2], c)
 
-/* `sums` has the momentum, the force and the mass. */
+SLV_KERNEL(add_finer_sums, SLV_IN(double, finer), SLV_IN(double, finest), SLV_INOUT(double, sum))
+{
+    *sum += *finer + *finest;
+}
+
 SLV_KERNEL(find_velocity, SLV_TABLE(wall_set, walls), SLV_IN_N(double, sums, 7),
            SLV_OUT(double, mass), SLV_OUT_N(double, velocity, 3))
 {
     const image from = image_of(walls, SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2));
-    const double there = AT_IMAGE(sums, from, 6) + EMPTY_MASS;
+    const double per_mass = 1 / (AT_IMAGE(sums, from, SUM_OF_MASS) + walls->mesh.empty_mass);
     for (int c = 0; c < 3; c++)
-        velocity[c] = from.sign[c] * AT_IMAGE(sums, from, c) / there;
-    *mass = sums[6];
+        velocity[c] = from.sign[c] * AT_IMAGE(sums, from, c) * per_mass;
+    *mass = sums[SUM_OF_MASS];
 }
 
 /* What this leaves on mirrored nodes is never read. */
@@ -70,48 +84,61 @@ SLV_KERNEL(accelerate, SLV_TABLE(wall_set, walls), SLV_CONSTANT(body_forces, for
            SLV_OUT_N(double, trial, 3))
 {
     const image from = image_of(walls, SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2));
-    const double own = sums[6] + EMPTY_MASS;
+    const double own = sums[SUM_OF_MASS] + walls->mesh.empty_mass;
     const double per_mass = forces.yielding / own;
     for (int c = 0; c < 3; c++) {
-        const double felt = from.sign[c] * sums[3 + c] * per_mass - forces.damping * velocity[c];
+        const double felt =
+            from.sign[c] * sums[SUM_OF_FORCE + c] * per_mass - forces.damping * velocity[c];
         trial[c] = velocity[c] + ((own > forces.least_mass ? felt : 0) + forces.gravity[c]) * dt;
     }
 }
 
-SLV_KERNEL(apply_walls, SLV_TABLE(wall_set, walls), SLV_SCALAR(dt), SLV_IN_N(double, velocity, 3),
-           SLV_IN_N(double, trial, 3), SLV_OUT_N(double, velocity_star, 3),
-           SLV_OUT_N(double, acceleration, 3))
+SLV_KERNEL(apply_walls, SLV_TABLE(wall_set, walls), SLV_IN_N(double, trial, 3),
+           SLV_OUT_N(double, velocity_star, 3))
 {
+    if (is_clear_of_walls(&walls->mesh, SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2))) {
+        for (int c = 0; c < 3; c++)
+            velocity_star[c] = trial[c];
+        return;
+    }
     const image from = image_of(walls, SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2));
-    const int side = moving_wall_at(walls, SLV_INDEX(0) + from.offset[0],
-                                    SLV_INDEX(1) + from.offset[1], SLV_INDEX(2) + from.offset[2]);
-    const double per_dt = 1 / dt;
-    for (int c = 0; c < 3; c++) {
-        velocity_star[c] =
-            from.sign[c] * (side < 0 ? AT_IMAGE(trial, from, c) : walls->velocity[side][c]);
-        acceleration[c] = (velocity_star[c] - velocity[c]) * per_dt;
+    for (int c = 0; c < 3; c++)
+        velocity_star[c] = AT_IMAGE(trial, from, c);
+    move_with_walls(walls, SLV_INDEX(0) + from.offset[0], SLV_INDEX(1) + from.offset[1],
+                    SLV_INDEX(2) + from.offset[2], velocity_star);
+    for (int c = 0; c < 3; c++)
+        velocity_star[c] *= from.sign[c];
+}
+
+/* For the output alone. */
+SLV_KERNEL(find_acceleration, SLV_SCALAR(dt), SLV_IN(double, before), SLV_IN(double, after),
+           SLV_OUT(double, acceleration))
+{
+    *acceleration = (*after - *before) / dt;
+}
+
+/* A mixture sums a vector times the mass over several materials, and then the mass. Most materials
+ * are absent from most nodes, and their vectors are not even loaded. */
+SLV_KERNEL(mix, SLV_TABLE(involvement, involved), SLV_IN_ANY(double, masses),
+           SLV_IN_ANY(double, vectors), SLV_OUT_N(double, mixture, 4))
+{
+    mixture[0] = mixture[1] = mixture[2] = 0;
+    mixture[3] = EMPTY_MASS;
+    for (int m = 0; m < SLV_COUNT(masses); m++) {
+        const double mass = AT_HOME(masses, m);
+        if (mass == 0 || !involved[m])
+            continue;
+        for (int c = 0; c < 3; c++)
+            mixture[c] += AT_HOME(vectors, 3 * m + c) * mass;
+        mixture[3] += mass;
     }
 }
 
-/* A mixture sums a vector times the mass over several materials, and then the mass. */
-SLV_KERNEL(clear_mixture, SLV_OUT_N(double, mixture, 4))
-{
-    mixture[0] = mixture[1] = mixture[2] = mixture[3] = 0;
-}
-
-SLV_KERNEL(add_to_mixture, SLV_IN(double, mass), SLV_IN_N(double, vector, 3),
-           SLV_INOUT_N(double, mixture, 4))
-{
-    const double own = *mass + EMPTY_MASS;
-    for (int c = 0; c < 3; c++)
-        mixture[c] += vector[c] * own;
-    mixture[3] += own;
-}
-
-SLV_KERNEL(share_velocity, SLV_IN_N(double, mixture, 4), SLV_INOUT_N(double, velocity, 3))
+SLV_KERNEL(share_velocity, SLV_CONSTANT(involvement, involved), SLV_IN_N(double, mixture, 4),
+           SLV_INOUT_N(double, velocity, 3))
 {
     for (int c = 0; c < 3; c++)
-        velocity[c] = mixture[c] / mixture[3];
+        velocity[c] = involved && mixture[3] > EMPTY_MASS ? mixture[c] / mixture[3] : velocity[c];
 }
 
 /* Linear between the waypoints, and constant beyond them. */
@@ -129,18 +156,18 @@ OUT_OF_LINE double speed_on_path(const waypoint *path, int count, double time, i
 }
 
 SLV_KERNEL(follow_master, SLV_CONSTANT(guidance, guide), SLV_TABLE(waypoint, path),
-           SLV_SCALAR(time), SLV_IN(double, master_mass), SLV_IN_N(double, master_velocity, 3),
-           SLV_INOUT_N(double, velocity, 3))
+           SLV_CONSTANT(int64_t, master), SLV_SCALAR(time), SLV_IN_ANY(double, masses),
+           SLV_IN_ANY(double, velocities), SLV_INOUT_N(double, velocity, 3))
 {
     for (int c = 0; c < 3; c++) {
-        if (*master_mass <= NEGLIGIBLE || !guide.along[c])
+        if (!guide.along[c] || AT_HOME(masses, (int)master) <= NEGLIGIBLE)
             continue;
         if (time > guide.stop_time)
             velocity[c] = guide.velocity_after_stop[c];
         else if (guide.waypoint_count > 0)
             velocity[c] = speed_on_path(path, guide.waypoint_count, time, c);
         else
-            velocity[c] = master_velocity[c];
+            velocity[c] = AT_HOME(velocities, 3 * (int)master + c);
     }
 }
 
@@ -201,27 +228,30 @@ OUT_OF_LINE void find_change(const wall_set *walls, friction law, double dt, int
         change[c] *= 0.5 / moved;
 }
 
-/* `surfaces` is the mixture of `outward` over all materials. */
-SLV_KERNEL(rub, SLV_TABLE(wall_set, walls), SLV_CONSTANT(friction, law), SLV_SCALAR(dt),
-           SLV_IN(double, mass), SLV_IN_N(double, outward, 3), SLV_IN_N(double, stress, 6),
-           SLV_IN_N(double, surfaces, 4), SLV_IN_N(double, mixture, 4),
+/* `surfaces` is the mixture of `outwards` over all materials. Few nodes get past the first test, so
+ * what only they read is taken as SLV_IN_ANY, which is not prefetched. */
+SLV_KERNEL(rub, SLV_CONSTANT(friction, law), SLV_TABLE(wall_set, walls), SLV_SCALAR(dt),
+           SLV_IN(double, mass), SLV_IN_ANY(double, outwards), SLV_IN_ANY(double, stresses),
+           SLV_IN_ANY(double, surfaces), SLV_IN_ANY(double, mixture),
            SLV_INOUT_N(double, velocity, 3))
 {
-    const double own = *mass + EMPTY_MASS;
-    if (own <= NEGLIGIBLE * mixture[3] || mixture[3] - own <= NEGLIGIBLE)
+    const double own = *mass;
+    if (own == 0 || law.material < 0)
+        return;
+    const double all = AT_HOME(mixture, 3);
+    if (own <= NEGLIGIBLE * all || all - own <= NEGLIGIBLE)
         return;
 
-    /* Unlike an index, SLV_AT_N loads nothing at the many nodes that have returned. */
     touch here;
     here.mass = own;
-    here.others = mixture[3] - own;
+    here.others = all - own;
     for (int c = 0; c < 6; c++)
-        here.stress.at[c] = SLV_AT_N(stress, 0, 0, 0, c);
-    const double rest = SLV_AT_N(surfaces, 0, 0, 0, 3) - own;
+        here.stress.at[c] = AT_HOME(stresses, 6 * law.material + c);
+    const double rest = AT_HOME(surfaces, 3) - own;
     for (int c = 0; c < 3; c++) {
-        here.outward[c] = SLV_AT_N(outward, 0, 0, 0, c);
-        here.others_outward[c] = (SLV_AT_N(surfaces, 0, 0, 0, c) - here.outward[c] * own) / rest;
-        here.relative[c] = velocity[c] - SLV_AT_N(mixture, 0, 0, 0, c) / mixture[3];
+        here.outward[c] = AT_HOME(outwards, 3 * law.material + c);
+        here.others_outward[c] = (AT_HOME(surfaces, c) - here.outward[c] * own) / rest;
+        here.relative[c] = velocity[c] - AT_HOME(mixture, c) / all;
     }
     double change[3];
     find_change(walls, law, dt, SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2), &here, change);

@@ -44,12 +44,12 @@ OUT_OF_LINE int walk_cell(const filling *plan, const body *bodies, const ups_sol
 /* The time in which a wave that the particle carries crosses a cell. */
 SLV_FUNCTION double crossing_time(const lattice *mesh, double wave_speed, const double velocity[3])
 {
-    double least = 1e10;
+    double most = 1e-10;
     for (int axis = 0; axis < 3; axis++) {
-        const double time = mesh->spacing[axis] / (wave_speed + fabs(velocity[axis]));
-        least = time < least ? time : least; /* as in Uintah, a speed that is NaN sets no limit */
+        const double rate = (wave_speed + fabs(velocity[axis])) * mesh->per_spacing[axis];
+        most = rate > most ? rate : most; /* as in Uintah, a speed that is NaN sets no limit */
     }
-    return least;
+    return 1 / most;
 }
 
 SLV_KERNEL(count_particles, SLV_TABLE(filling, plan), SLV_TABLE(body, bodies),
@@ -66,7 +66,7 @@ SLV_PARTICLE_KERNEL(place_particles, SLV_TABLE(filling, plan), SLV_TABLE(body, b
                     SLV_INOUT_N(double, x, 3), SLV_OUT_N(double, size, 3), SLV_OUT(double, mass),
                     SLV_OUT(double, volume), SLV_OUT_N(double, velocity, 3),
                     SLV_OUT_N(double, deformation, 9), SLV_OUT(double, temperature),
-                    SLV_OUT(double, color), SLV_MIN(stable_dt))
+                    SLV_OUT(double, color), SLV_OUT(int, material), SLV_MIN(stable_dt))
 {
     const lattice *mesh = &plan->mesh;
     const int index[3] = {SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2)};
@@ -85,71 +85,142 @@ SLV_PARTICLE_KERNEL(place_particles, SLV_TABLE(filling, plan), SLV_TABLE(body, b
     *mass = plan->density * *volume;
     *temperature = filler->temperature;
     *color = filler->color;
+    *material = plan->material;
     *stable_dt = crossing_time(mesh, filler->wave_speed, velocity);
 }
 
-/* `sums` gets the momentum, the force and the mass. */
-SLV_PARTICLE_KERNEL(project_particles, SLV_CONSTANT(lattice, mesh), SLV_IN_N(double, x, 3),
-                    SLV_IN_N(double, size, 3), SLV_IN(double, mass), SLV_IN(double, volume),
-                    SLV_IN_N(double, velocity, 3), SLV_IN_N(double, stress, 6),
-                    SLV_IN(double, viscosity), SLV_SCATTER_N(double, sums, 7))
+/* What a particle adds along a row of nodes. Each component is a multiple of the weight along x,
+ * and each of the last `sloped` also has one of its slope. */
+typedef struct row_terms {
+    const double *by_value;
+    int count;
+    const double *by_slope;
+    int sloped;
+} row_terms;
+
+/* From the row's node number `first`. */
+SLV_FUNCTION void deposit_some(slv_target target, const axis_weights *along, node_weight row,
+                               row_terms given, int first, int width, double coarser)
+{
+    const int plain = given.count - given.sloped;
+    double terms[7 * 3];
+    UNROLLED for (int c = 0; c < given.count; c++)
+    {
+        UNROLLED for (int a = 0; a < width; a++)
+        {
+            double term = given.by_value[c] * one_of(along->value, first + a);
+            if (c >= plain)
+                term += given.by_slope[c - plain] * one_of(along->slope, first + a);
+            terms[c * width + a] = term;
+        }
+    }
+    for (int c = 0; coarser != 0 && c < given.count; c++)
+        terms[c] -= rint(terms[c] / coarser) * coarser;
+    if (width == 1)
+        slv_add_all(target, row.i + first, row.j, row.k, terms, given.count);
+    else
+        slv_add_row(target, row.i, row.j, row.k, terms, given.count, width);
+}
+
+SLV_FUNCTION void deposit(slv_target target, const axis_weights *along, node_weight row,
+                          row_terms given, double coarser)
+{
+#ifndef __CUDA_ARCH__
+    if (coarser == 0) {
+        if (along->count == 2)
+            deposit_some(target, along, row, given, 0, 2, 0);
+        else
+            deposit_some(target, along, row, given, 0, 3, 0);
+        return;
+    }
+#endif
+    FOR_AXIS(*along, a) deposit_some(target, along, row, given, a, 1, coarser);
+}
+
+/* Minus the stress times the volume. */
+SLV_FUNCTION tensor load_of(const double stress[6], double viscosity, double volume)
+{
+    return in_full(scaled(plus_identity(symmetric_of(stress), -viscosity), -volume));
+}
+
+/* The momentum, the mass and the force. */
+SLV_FUNCTION void deposit_motion(slv_target sums, const axis_weights *along, node_weight row,
+                                 double mass, const double velocity[3], const tensor *load,
+                                 double coarser)
+{
+    double by_value[7];
+    double by_slope[3];
+    by_value[SUM_OF_MASS] = mass * row.value;
+    for (int i = 0; i < 3; i++) {
+        by_value[i] = velocity[i] * by_value[SUM_OF_MASS];
+        by_value[SUM_OF_FORCE + i] =
+            load->at[3 + i] * row.gradient[1] + load->at[6 + i] * row.gradient[2];
+        by_slope[i] = load->at[i] * row.value;
+    }
+    const row_terms terms = {by_value, 7, by_slope, 3};
+    deposit(sums, along, row, terms, coarser);
+}
+
+SLV_PARTICLE_KERNEL(project_particles, SLV_CONSTANT(coarser_sums, coarser),
+                    SLV_CONSTANT(lattice, mesh), SLV_IN_N(double, x, 3), SLV_IN_N(double, size, 3),
+                    SLV_IN(double, mass), SLV_IN(double, volume), SLV_IN_N(double, velocity, 3),
+                    SLV_IN_N(double, stress, 6), SLV_IN(double, viscosity),
+                    SLV_SCATTER_N(double, sums, 7))
 {
     footprint reach;
     weigh(&mesh, x, size, &reach);
-    const axis_weights *along = &reach.along[0];
     const double own_mass = *mass;
-    const tensor load = in_full(scaled(plus_identity(symmetric_of(stress), -*viscosity), -*volume));
+    const tensor load = load_of(stress, *viscosity, *volume);
     FOR_ROWS (reach, b, c) {
         const node_weight row = row_at(&reach, b, c);
-        double force_by_slope[3];
-        double force_by_value[3];
-        for (int i = 0; i < 3; i++) {
-            force_by_slope[i] = load.at[i] * row.value;
-            force_by_value[i] = load.at[3 + i] * row.gradient[1] + load.at[6 + i] * row.gradient[2];
-        }
-        FOR_NODES_OF_ROW (reach, a) {
-            double terms[7];
-            terms[6] = own_mass * row.value * along->value[a];
-            for (int i = 0; i < 3; i++) {
-                terms[i] = velocity[i] * terms[6];
-                terms[3 + i] =
-                    force_by_slope[i] * along->slope[a] + force_by_value[i] * along->value[a];
-            }
-            slv_add_all(sums, row.i + a, row.j, row.k, terms, 7);
-        }
+        deposit_motion(sums, &reach.along[0], row, own_mass, velocity, &load,
+                       coarser.resolution[0]);
     }
 }
 
-/* For friction. `outward` is minus the gradient of the mass. */
-SLV_PARTICLE_KERNEL(project_surface, SLV_CONSTANT(lattice, mesh), SLV_IN_N(double, x, 3),
-                    SLV_IN_N(double, size, 3), SLV_IN(double, mass), SLV_IN_N(double, stress, 6),
-                    SLV_SCATTER_N(double, outward, 3), SLV_SCATTER_N(double, node_stress, 6))
+/* The same with what friction needs too. `outward` is minus the gradient of the mass. */
+SLV_PARTICLE_KERNEL(project_with_surface, SLV_CONSTANT(coarser_sums, coarser),
+                    SLV_CONSTANT(lattice, mesh), SLV_IN_N(double, x, 3), SLV_IN_N(double, size, 3),
+                    SLV_IN(double, mass), SLV_IN(double, volume), SLV_IN_N(double, velocity, 3),
+                    SLV_IN_N(double, stress, 6), SLV_IN(double, viscosity),
+                    SLV_SCATTER_N(double, sums, 7), SLV_SCATTER_N(double, outward, 3),
+                    SLV_SCATTER_N(double, node_stress, 6))
 {
     footprint reach;
     weigh(&mesh, x, size, &reach);
-    FOR_NODES (reach, a, b, c) {
-        const node_weight node = weight_at(&reach, a, b, c);
-        const double slope[3] = {*mass * node.gradient[0], *mass * node.gradient[1],
-                                 *mass * node.gradient[2]};
-        const symmetric share = scaled(symmetric_of(stress), node.value);
-        slv_add_all(outward, node.i, node.j, node.k, slope, 3);
-        slv_add_all(node_stress, node.i, node.j, node.k, share.at, 6);
+    const double own_mass = *mass;
+    const tensor load = load_of(stress, *viscosity, *volume);
+    FOR_ROWS (reach, b, c) {
+        const node_weight row = row_at(&reach, b, c);
+        deposit_motion(sums, &reach.along[0], row, own_mass, velocity, &load,
+                       coarser.resolution[0]);
+        const double by_value[3] = {0, own_mass * row.gradient[1], own_mass * row.gradient[2]};
+        const double by_slope[3] = {own_mass * row.value, 0, 0};
+        const row_terms slope = {by_value, 3, by_slope, 3};
+        deposit(outward, &reach.along[0], row, slope, coarser.resolution[1]);
+        const symmetric share = scaled(symmetric_of(stress), row.value);
+        const row_terms shares = {share.at, 6, NULL, 0};
+        deposit(node_stress, &reach.along[0], row, shares, coarser.resolution[2]);
     }
 }
 
 /* `heat` gets the mass times the temperature, and its rate of change. */
-SLV_PARTICLE_KERNEL(project_heat, SLV_CONSTANT(lattice, mesh), SLV_CONSTANT(double, conductance),
-                    SLV_IN_N(double, x, 3), SLV_IN_N(double, size, 3), SLV_IN(double, mass),
-                    SLV_IN(double, volume), SLV_IN(double, temperature),
-                    SLV_IN_N(double, gradient, 3), SLV_SCATTER_N(double, heat, 2))
+SLV_PARTICLE_KERNEL(project_heat, SLV_CONSTANT(coarser_sums, coarser), SLV_CONSTANT(lattice, mesh),
+                    SLV_TABLE(double, conductance), SLV_IN_N(double, x, 3),
+                    SLV_IN_N(double, size, 3), SLV_IN(double, mass), SLV_IN(double, volume),
+                    SLV_IN(double, temperature), SLV_IN_N(double, gradient, 3),
+                    SLV_SCATTER_N(double, heat, 2))
 {
     footprint reach;
     weigh(&mesh, x, size, &reach);
-    FOR_NODES (reach, a, b, c) {
-        const node_weight node = weight_at(&reach, a, b, c);
-        const double terms[2] = {*temperature * *mass * node.value,
-                                 -conductance * *volume * dot(node.gradient, gradient)};
-        slv_add_all(heat, node.i, node.j, node.k, terms, 2);
+    const double flow = -*conductance * *volume;
+    FOR_ROWS (reach, b, c) {
+        const node_weight row = row_at(&reach, b, c);
+        const double by_value[2] = {*temperature * *mass * row.value,
+                                    flow * dot(row.gradient, gradient)};
+        const double by_slope = flow * gradient[0] * row.value;
+        const row_terms terms = {by_value, 2, &by_slope, 1};
+        deposit(heat, &reach.along[0], row, terms, coarser.resolution[0]);
     }
 }
 
@@ -163,7 +234,7 @@ SLV_PARTICLE_KERNEL(conduct_heat, SLV_CONSTANT(lattice, mesh), SLV_SCALAR(dt),
     *warming = gradient[0] = gradient[1] = gradient[2] = 0;
     FOR_NODES (reach, a, b, c) {
         const node_weight node = weight_at(&reach, a, b, c);
-        const double per_mass = 1 / (AT_NODE(node_mass, node, 0) + EMPTY_MASS);
+        const double per_mass = 1 / (AT_NODE(node_mass, node, 0) + mesh.empty_mass);
         const double change = AT_NODE(heat, node, 1) * per_mass * dt;
         const double temperature = AT_NODE(heat, node, 0) * per_mass + change;
         *warming += change * node.value;
@@ -179,12 +250,16 @@ SLV_FUNCTION void deform(const material_law *law, tensor gradient, tensor before
     double square = 0;
     for (int n = 0; n < 9; n++)
         square += gradient.at[n] * gradient.at[n];
-    const double wanted = 2 * floor(sqrt(square) * point->dt);
-    const int parts = wanted > (double)law->least_subcycles ? (int)fmin(wanted, 10000)
-                                                            : (int)law->least_subcycles;
+    int parts = (int)law->least_subcycles;
+    double dt = point->dt;
+    if (__builtin_expect(parts > 1 || square * dt * dt > 0.99, 0)) {
+        const double wanted = 2 * floor(sqrt(square) * dt);
+        parts = wanted > parts ? (int)fmin(wanted, 10000) : parts;
+        dt /= parts;
+    }
     tensor part;
     for (int n = 0; n < 9; n++)
-        part.at[n] = (n % 4 == 0) + gradient.at[n] * (point->dt / parts);
+        part.at[n] = (n % 4 == 0) + gradient.at[n] * dt;
     point->increment = part;
     ROLLED for (int n = 1; n < parts; n++) point->increment = product(part, point->increment);
 
@@ -215,8 +290,8 @@ SLV_FUNCTION bool has_left(const lattice *mesh, const double x[3])
 }
 
 SLV_PARTICLE_KERNEL(advance_particles, SLV_CONSTANT(lattice, mesh), SLV_TABLE(material_law, law),
-                    SLV_SCALAR(dt), SLV_IN_N(double, node_velocity, 3),
-                    SLV_IN_N(double, node_acceleration, 3), SLV_IN_N(double, size, 3),
+                    SLV_SCALAR(dt), SLV_IN_N(double, velocity_star, 3),
+                    SLV_IN_N(double, node_velocity, 3), SLV_IN_N(double, size, 3),
                     SLV_IN(double, mass), SLV_IN(double, warming), SLV_INOUT_N(double, x, 3),
                     SLV_INOUT_N(double, velocity, 3), SLV_INOUT_N(double, deformation, 9),
                     SLV_INOUT(double, volume), SLV_INOUT_N(double, stress, 6),
@@ -230,23 +305,23 @@ SLV_PARTICLE_KERNEL(advance_particles, SLV_CONSTANT(lattice, mesh), SLV_TABLE(ma
     footprint reach;
     weigh(&mesh, x, size, &reach);
     double drift[3] = {0};
-    double acceleration[3] = {0};
+    double old_drift[3] = {0}; /* before the forces */
     tensor gradient = {{0}};
     FOR_ROWS (reach, b, c) {
         node_weight row = row_at(&reach, b, c);
-        double sums[3][3] = {{0}}; /* the velocity, its slope along x, and the acceleration */
-        FOR_NODES_OF_ROW (reach, a) {
-            for (int i = 0; i < 3; i++) {
-                const double speed = AT_NODE(node_velocity, row, i);
+        double sums[3][3] = {{0}}; /* the velocity, its slope along x, and the old velocity */
+        for (int a = 0; a < 3; a++) {
+            for (int i = 0; i < 3 && (a < 2 || reach.along[0].count == 3); i++) {
+                const double speed = AT_NODE(velocity_star, row, i);
                 sums[0][i] += speed * reach.along[0].value[a];
                 sums[1][i] += speed * reach.along[0].slope[a];
-                sums[2][i] += AT_NODE(node_acceleration, row, i) * reach.along[0].value[a];
+                sums[2][i] += AT_NODE(node_velocity, row, i) * reach.along[0].value[a];
             }
             row.i++;
         }
         for (ptrdiff_t i = 0; i < 3; i++) {
             drift[i] += sums[0][i] * row.value;
-            acceleration[i] += sums[2][i] * row.value;
+            old_drift[i] += sums[2][i] * row.value;
             gradient.at[3 * i] += sums[1][i] * row.value;
             gradient.at[3 * i + 1] += sums[0][i] * row.gradient[1];
             gradient.at[3 * i + 2] += sums[0][i] * row.gradient[2];
@@ -271,7 +346,7 @@ SLV_PARTICLE_KERNEL(advance_particles, SLV_CONSTANT(lattice, mesh), SLV_TABLE(ma
     *stable_dt = crossing_time(&mesh, point.wave_speed, velocity); /* the old one, as in Uintah */
     for (int axis = 0; axis < 3; axis++) {
         x[axis] += drift[axis] * dt;
-        velocity[axis] += acceleration[axis] * dt;
+        velocity[axis] += drift[axis] - old_drift[axis];
     }
     for (int n = 0; n < 9; n++)
         deformation[n] = point.deformation.at[n];

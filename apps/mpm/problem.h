@@ -6,7 +6,8 @@
 #include "ups/shapes.h"
 #include "ups/values.h"
 
-#define MAX_MATERIALS 256
+/* Each has 7 of a variable's 1,024 components. */
+#define MAX_MATERIALS 146
 #define MAX_CONTACTS 256
 
 /* What <save> can name, besides the totals. */

@@ -1,4 +1,5 @@
-/* The method as tasks. Each material has its own particles and nodal fields, and its own tasks. */
+/* The method as tasks. The particles, and each field on the nodes, are families with a member for
+ * each material. */
 #ifndef APPS_MPM_SCHEME_H
 #define APPS_MPM_SCHEME_H
 
@@ -16,13 +17,13 @@ typedef struct particle_fields {
 } particle_fields;
 
 typedef struct node_fields {
-    slv_var *sums; /* of the momentum, the force and the mass */
+    slv_var *sums; /* of the momentum, the mass and the force */
     slv_var *mass;
-    slv_var *velocity;      /* that the particles bring */
-    slv_var *trial;         /* after the forces */
-    slv_var *velocity_star; /* after the walls */
-    slv_var *acceleration;
-    slv_var *outward, *stress; /* for friction alone */
+    slv_var *velocity;                    /* that the particles bring */
+    slv_var *trial;                       /* after the forces */
+    slv_var *velocity_star;               /* after the walls */
+    slv_var *acceleration;                /* NULL unless it is saved */
+    slv_var *outward, *stress, *surfaces; /* for friction alone */
 } node_fields;
 
 typedef enum total {
@@ -43,10 +44,21 @@ typedef struct scheme {
     slv_scalar *stable_dt;
     slv_scalar *inverted;
     slv_scalar *totals[TOTAL_COUNT];
-    slv_var *surfaces; /* for friction alone */
-    particle_fields particles[MAX_MATERIALS];
-    node_fields nodes[MAX_MATERIALS];
+    particle_fields particles;
+    node_fields nodes;
+
+    /* For slv_each. */
+    wall_set walls[MAX_MATERIALS];
+    material_law laws[MAX_MATERIALS];
+
+    /* Under --reproducible, the coarsest for sums that grow with the mass, and for stress. */
+    double resolution;
+    double stress_resolution;
 } scheme;
+
+/* The constant that gives each material its entry of an array. */
+#define FOR_EACH_MATERIAL(it, array) \
+    slv_each(slv_constant(array, (size_t)(it)->problem->material_count * sizeof *(array)))
 
 /* Fills in all that follows `grid`. */
 void declare_scheme(scheme *it);
@@ -57,20 +69,25 @@ typedef struct numbered_name {
 } numbered_name;
 numbered_name numbered(const char *stem, int number);
 
-/* Declares the variable STEM_NUMBER on the nodes. */
-slv_var *node_var(const scheme *it, const char *stem, int number, int components, bool kept);
+/* Declares a temporary on the nodes. */
+slv_var *node_var(const scheme *it, const char *name, int components);
 
-/* A particle's scatter into the nodes that it reaches. */
+/* deposits.c. Returns the mass that stands for none. */
+double choose_resolutions(scheme *it);
+
+/* A material's own part of the nodes that its particle reaches. */
 slv_use deposits(slv_var *var);
 
-/* Adds a task that is named after its kernel and a material. */
-void add_for_material(slv_graph *graph, const char *stem, int m, slv_task_desc task);
+/* Adds a task whose first use is left to this function, and whose last are deposits. */
+void add_deposits(const scheme *it, slv_task_desc task);
 
 /* contact.c: what friction needs to know of the particles, and the contacts themselves. */
+bool has_friction(const mpm_problem *problem);
 void add_surfaces(scheme *it);
 void add_contacts(const scheme *it, bool before_forces);
 
 /* output.c */
+bool is_saved(const scheme *it, saved_label label);
 void choose_fields(const scheme *it, slv_files_desc *files);
 void report_totals(app_state *app, const scheme *it);
 

@@ -179,6 +179,24 @@ static void the_spheres_collide_alike_after_a_restart_on_other_ranks(void **stat
     assert_summary_near("totals.strain_energy", strain, 1e-6);
 }
 
+/* The incline has two materials, with friction. */
+static void neither_layouts_nor_faults_change_a_reproducible_run(void **state)
+{
+    (void)state;
+    use_input("incline");
+    run_app(1, "mpm in.ups --steps 8");
+    const double rounded = summary_number("totals.kinetic_energy");
+    run_app(1, "mpm in.ups --steps 8 --reproducible");
+    assert_summary_near("totals.kinetic_energy", rounded, 1e-10);
+    const double kinetic = summary_number("totals.kinetic_energy");
+    const double strain = summary_number("totals.strain_energy");
+    run_app(2,
+            "mpm in.ups --steps 8 --reproducible --threads 2 --protect partial --inject-faults 60");
+    assert_true(summary_number("faults.recovered") > 30);
+    assert_true(summary_number("totals.kinetic_energy") == kinetic);
+    assert_true(summary_number("totals.strain_energy") == strain);
+}
+
 static void a_crushed_particle_ends_the_run(void **state)
 {
     (void)state;
@@ -199,6 +217,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_shock_tube_has_the_exact_energy),
         cmocka_unit_test(a_sphere_slips_down_an_incline),
         cmocka_unit_test(particles_cross_a_periodic_wall_and_leave_by_a_free_one),
+        cmocka_unit_test(neither_layouts_nor_faults_change_a_reproducible_run),
         cmocka_unit_test(a_crushed_particle_ends_the_run),
         cmocka_unit_test(the_spheres_collide_alike_after_a_restart_on_other_ranks),
     };

@@ -34,9 +34,8 @@ SLV_FUNCTION void respond_to_stretch(const double *given, symmetric b, material_
 
 SLV_FUNCTION void comp_neo_hook_respond(const double *given, material_point *point)
 {
-    const double stretch = cbrt(point->jacobian);
     const symmetric b = times_transpose(point->deformation, point->deformation);
-    respond_to_stretch(given, scaled(b, 1 / (stretch * stretch)), point);
+    respond_to_stretch(given, scaled(b, isochoric_factor(point->jacobian)), point);
 }
 
 #endif

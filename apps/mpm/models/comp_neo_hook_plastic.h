@@ -26,9 +26,8 @@ SLV_FUNCTION void comp_neo_hook_plastic_respond(const double *given, material_po
     const double radius = root_two_thirds * (given[2] + hardening * (given[4] + point->history[6]));
 
     const tensor old_b = in_full(plus_identity(symmetric_of(point->history), 1));
-    const double stretch = cbrt(point->jacobian / point->old_jacobian);
     symmetric b = scaled(times_transpose(product(point->increment, old_b), point->increment),
-                         1 / (stretch * stretch));
+                         isochoric_factor(point->jacobian / point->old_jacobian));
 
     const symmetric distortion = deviator(b);
     const double trial = shear * sqrt(contraction(distortion, distortion));
