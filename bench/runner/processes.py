@@ -100,8 +100,12 @@ class Launcher:
             return [], ending.failure
         summary = json.loads(path.read_text())
         sample = {key: value for key, value in summary.items() if isinstance(value, int | float)}
-        field = next(iter(summary["fields"].values()))
-        sample |= {"answer": field["sum"], "checksum": parse_value("checksum", field["checksum"])}
+        if "totals" in summary:
+            sample["particles"] = summary["totals"]["particles"]
+        else:
+            field = next(iter(summary["fields"].values()))
+            sample["answer"] = field["sum"]
+            sample["checksum"] = parse_value("checksum", field["checksum"])
         return [sample | {"peak_bytes": ending.peak_bytes}], ""
 
     def _execute(self, contender: Contender, words: list[str]) -> Ending:
