@@ -21,6 +21,6 @@ recorded=$SOURCE/tests/package/symbols.txt
     fail "the above are no longer exported, which breaks users' programs"
 ! sort "$recorded" | comm -13 - exported | grep . || fail "add the above to $recorded"
 
-grep -ohE '\bslv_\w+' "${headers[@]}" | sort -u >known
+grep -ohE '\bslv_\w+' "${headers[@]}" "$SOURCE"/include/selvedge/*.f90 | sort -u >known
 grep -ohE '\bslv_\w+' "$SOURCE"/README.md "$SOURCE"/docs/{start,guides,reference}/*.md | sort -u >named
 ! comm -23 named known | grep . || fail "the manual names the above, and no public header does"
