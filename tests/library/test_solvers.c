@@ -117,28 +117,14 @@ static double smooth_b(const double x[3])
     return exp(x[0]) * (2 + cos(TAU * x[1]));
 }
 
-static double source_for(formula *b, const double x[3])
-{
-    const double h = 1e-4;
-    double f = 3 * between_walls(x);
-    for (int side = 0; side < 4; side++) {
-        double face[3] = {x[0], x[1], 0};
-        double next[3] = {x[0], x[1], 0};
-        face[side / 2] += side % 2 ? h / 2 : -h / 2;
-        next[side / 2] += side % 2 ? h : -h;
-        f += (b ? b(face) : 1) * (between_walls(x) - between_walls(next)) / (h * h);
-    }
-    return f;
-}
-
 static double uniform_source(const double x[3])
 {
-    return source_for(NULL, x);
+    return 3 * between_walls(x) + diffusion_of(between_walls, NULL, 2, x);
 }
 
 static double varying_source(const double x[3])
 {
-    return source_for(smooth_b, x);
+    return 3 * between_walls(x) + diffusion_of(between_walls, smooth_b, 2, x);
 }
 
 static void each_wall_is_second_order(void)

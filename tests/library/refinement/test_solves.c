@@ -37,28 +37,14 @@ static double smooth_b(const double x[3])
 
 static int dimensions;
 
-static double source_for(formula *b, const double x[3])
-{
-    const double h = 1e-4;
-    double f = 3 * between_walls(x);
-    for (int side = 0; side < 2 * dimensions; side++) {
-        double face[3] = {x[0], x[1], x[2]};
-        double next[3] = {x[0], x[1], x[2]};
-        face[side / 2] += side % 2 ? h / 2 : -h / 2;
-        next[side / 2] += side % 2 ? h : -h;
-        f += (b ? b(face) : 1) * (between_walls(x) - between_walls(next)) / (h * h);
-    }
-    return f;
-}
-
 static double uniform_source(const double x[3])
 {
-    return source_for(NULL, x);
+    return 3 * between_walls(x) + diffusion_of(between_walls, NULL, dimensions, x);
 }
 
 static double varying_source(const double x[3])
 {
-    return source_for(smooth_b, x);
+    return 3 * between_walls(x) + diffusion_of(between_walls, smooth_b, dimensions, x);
 }
 
 static void levels_are_second_order_in_few_iterations(void)

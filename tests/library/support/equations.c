@@ -44,6 +44,20 @@ static slv_status fill_patch(const slv_patch *patch)
     return SLV_OK;
 }
 
+double diffusion_of(formula *u, formula *b, int dimensions, const double x[3])
+{
+    const double h = 1e-4;
+    double sum = 0;
+    for (int side = 0; side < 2 * dimensions; side++) {
+        double face[3] = {x[0], x[1], x[2]};
+        double next[3] = {x[0], x[1], x[2]};
+        face[side / 2] += side % 2 ? h / 2 : -h / 2;
+        next[side / 2] += side % 2 ? h : -h;
+        sum += (b ? b(face) : 1) * (u(x) - u(next)) / (h * h);
+    }
+    return sum;
+}
+
 void fill(slv_var *var, formula *values)
 {
     const slv_var_info info = slv_var_describe(var);

@@ -25,6 +25,9 @@ typedef struct equation {
 /* From -1 to 1, and unrelated at any two points. */
 double noise(const double x[3]);
 
+/* -div(b grad u), by fine differences. NULL is a b of 1. */
+double diffusion_of(formula *u, formula *b, int dimensions, const double x[3]);
+
 /* Gives the variable the formula's values. */
 void fill(slv_var *var, formula *values);
 
