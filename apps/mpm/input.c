@@ -1,4 +1,5 @@
-/* Reads an input file's switches, walls and saved labels. docs/reference/mpm.md lists the elements. */
+/* Reads an input file's switches, walls and saved labels. docs/reference/mpm.md lists the elements.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -168,17 +169,10 @@ static void read_face(const ups_node *face, int side, mpm_problem *problem)
 
 static void read_walls(const ups_node *conditions, mpm_problem *problem)
 {
-    const ups_node *faces[SLV_EVERY_WALL] = {0};
-    for (const ups_node *face = NULL; (face = ups_next(conditions, "Face", face));) {
-        const int side = ups_read_side(face);
-        if (side == SLV_EVERY_WALL)
-            return;
-        if (faces[side])
-            ups_refuse(face, "for the wall %s appears twice; the first is at %s:%ld",
-                       slv_side_name(side), faces[side]->file, faces[side]->line);
-        faces[side] = face;
-        read_face(face, side, problem);
-    }
+    const ups_node *faces[SLV_EVERY_WALL];
+    ups_find_faces(conditions, faces);
+    for (int side = 0; side < SLV_EVERY_WALL; side++)
+        read_face(faces[side], side, problem);
 }
 
 static void read_save(const ups_node *save, ups_problem *ups, mpm_problem *problem)

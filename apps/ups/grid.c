@@ -95,7 +95,8 @@ static double read_wall_value(const ups_node *face)
     return ups_real(ups_required(condition, "value"), UPS_ANY_SIGN);
 }
 
-int ups_read_side(const ups_node *face)
+/* SLV_EVERY_WALL if it is refused. */
+static int read_side(const ups_node *face)
 {
     const ups_node *name = ups_required(face, "side");
     for (int side = 0; name && side < SLV_EVERY_WALL; side++)
@@ -105,20 +106,28 @@ int ups_read_side(const ups_node *face)
     return SLV_EVERY_WALL;
 }
 
-void ups_read_walls(const ups_node *grid, ups_problem *problem)
+void ups_find_faces(const ups_node *conditions, const ups_node *faces[SLV_EVERY_WALL])
 {
-    const ups_node *conditions = ups_optional(grid, "BoundaryConditions");
-    const ups_node *faces[SLV_EVERY_WALL] = {0};
+    for (int side = 0; side < SLV_EVERY_WALL; side++)
+        faces[side] = NULL;
     for (const ups_node *face = NULL; (face = ups_next(conditions, "Face", face));) {
-        const int side = ups_read_side(face);
+        const int side = read_side(face);
         if (side == SLV_EVERY_WALL)
             return;
         if (faces[side])
             ups_refuse(face, "for the wall %s appears twice; the first is at %s:%ld",
                        slv_side_name(side), faces[side]->file, faces[side]->line);
         faces[side] = face;
-        problem->wall_values[side] = read_wall_value(face);
     }
+}
+
+void ups_read_walls(const ups_node *grid, ups_problem *problem)
+{
+    const ups_node *conditions = ups_optional(grid, "BoundaryConditions");
+    const ups_node *faces[SLV_EVERY_WALL];
+    ups_find_faces(conditions, faces);
+    for (int side = 0; side < SLV_EVERY_WALL; side++)
+        problem->wall_values[side] = read_wall_value(faces[side]);
     for (int side = 0; side < SLV_EVERY_WALL; side++)
         if (!faces[side] && !problem->grid.periodic[side / 2])
             ups_refuse(conditions ? conditions : grid, "has no <Face> for the wall %s",

@@ -8,8 +8,8 @@ SLV_BEGIN_C
 
 void ups_read_level(const ups_node *level, ups_problem *problem);
 
-/* The slv_side of a <Face>, or SLV_EVERY_WALL if it is refused. */
-int ups_read_side(const ups_node *face);
+/* Gives each side its <Face> of a <BoundaryConditions>, or NULL. A second one is refused. */
+void ups_find_faces(const ups_node *conditions, const ups_node *faces[SLV_EVERY_WALL]);
 
 /* Poisson's walls. It needs to know from the level which axes are periodic. */
 void ups_read_walls(const ups_node *grid, ups_problem *problem);
