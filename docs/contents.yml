@@ -20,6 +20,7 @@ subtrees:
       - file: docs/guides/transfers
       - file: docs/guides/resolutions
       - file: docs/guides/particles
+      - file: docs/guides/families
       - file: docs/guides/scatter
       - file: docs/guides/collectives
       - file: docs/guides/config

@@ -18,7 +18,7 @@ target_link_libraries(test_library PRIVATE fake_device selvedge_objects PkgConfi
 target_link_options(test_library PRIVATE
   LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=posix_memalign)
 set_property(SOURCE test_combinations.c PROPERTY
-  COMPILE_DEFINITIONS COMBINATIONS="${PROJECT_SOURCE_DIR}/docs/combinations.md")
+  COMPILE_DEFINITIONS COMBINATIONS="${PROJECT_SOURCE_DIR}/docs/reference/combinations.md")
 find_program(GRAPHVIZ_DOT dot)
 if(GRAPHVIZ_DOT)
   set_property(SOURCE test_drawing.c PROPERTY COMPILE_DEFINITIONS GRAPHVIZ="${GRAPHVIZ_DOT}")

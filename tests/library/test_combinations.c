@@ -1,5 +1,5 @@
-/* Runs the table of docs/combinations.md. Each cell is run on each device, with and without levels,
- * and must be refused exactly if the table refuses some pair among all that. */
+/* Runs the table of docs/reference/combinations.md. Each cell is run on each device, with and
+ * without levels, and must be refused exactly if the table refuses some pair among all that. */
 #include "combination_kernels.h"
 #include "property/kernels.h"
 #include "scheduler/execute/program.h"
