@@ -14,6 +14,15 @@ constexpr int usual_threads = 256;
 constexpr int most_threads = 1024;
 constexpr unsigned few_chunks = 512;
 
+/* A chunk's counts of all the fates fit in one integer, which a block then adds up at once. */
+constexpr int count_bits = 12;
+static_assert(SLV_CHUNK < 1 << count_bits && SLV_FATES * count_bits < 64);
+
+__device__ int64_t one_of(int fate)
+{
+    return int64_t{1} << count_bits * fate;
+}
+
 /* The sum over the warp's lanes up to this one, and with it. */
 __device__ int64_t sum_through(int64_t value)
 {
@@ -46,27 +55,28 @@ __global__ void __launch_bounds__(most_threads) tally(const __grid_constant__ sl
     slv_gpu::follow_previous_launch();
     const int64_t chunk = job.first_chunk + blockIdx.x;
     const slv_range range = slv_chunk_of(&job, chunk);
-    slv_chunk_tally own = {};
+    slv_chunk_tally births = {};
+    int64_t counts = 0;
     for (int64_t element = range.first + threadIdx.x; element < range.end; element += blockDim.x) {
-        if (Kind == SLV_COUNT_BIRTHS) {
-            slv_count_births(&job, element, &own);
-            continue;
-        }
-        if (Kind == SLV_COUNT_DISORDER) {
-            own.of[SLV_STAYS] += slv_is_misplaced(&job, element);
-            continue;
-        }
-        const int fate = slv_plainly_stays(&job, element) ? SLV_STAYS : slv_judge(&job, element);
-        for (int each = 0; each < SLV_FATES; each++)
-            own.of[each] += each == fate;
+        if (Kind == SLV_COUNT_BIRTHS)
+            slv_count_births(&job, element, &births);
+        else if (Kind == SLV_COUNT_DISORDER)
+            counts += one_of(SLV_STAYS) * slv_is_misplaced(&job, element);
+        else
+            counts +=
+                one_of(slv_plainly_stays(&job, element) ? SLV_STAYS : slv_judge(&job, element));
     }
 
     /* One store by neighbouring threads crosses the bus once. */
-    int64_t stored = 0;
-    for (int fate = 0; fate < SLV_FATES; fate++) {
-        int64_t total;
-        sum_before(own.of[fate], &total);
-        stored = fate == threadIdx.x ? total : stored;
+    int64_t stored = 0, total;
+    if (Kind == SLV_COUNT_BIRTHS) {
+        for (int fate = 0; fate < SLV_FATES; fate++) {
+            sum_before(births.of[fate], &total);
+            stored = fate == threadIdx.x ? total : stored;
+        }
+    } else {
+        sum_before(counts, &total);
+        stored = total >> count_bits * (threadIdx.x % SLV_FATES) & ((1 << count_bits) - 1);
     }
     if (threadIdx.x < SLV_FATES)
         job.tallies[chunk].of[threadIdx.x] = stored;

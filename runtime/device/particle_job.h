@@ -59,6 +59,7 @@ typedef enum slv_particle_job_kind {
 
 /* Values of any type are moved as these. */
 typedef uint32_t slv_word __attribute__((may_alias));
+typedef uint64_t slv_word_pair __attribute__((may_alias));
 
 typedef struct slv_column {
     slv_word *values;
@@ -352,6 +353,26 @@ SLV_FUNCTION void slv_bear(const slv_particle_job *job, int64_t particle)
         slv_position_in(job, particle)[axis] = slv_position(&sources->geometry, axis, cell[axis]);
 }
 
+/* A GPU thread waits for each load that follows a store, so it takes few and wide ones. */
+SLV_FUNCTION void slv_move_words(slv_word *to, const slv_word *from, int words)
+{
+    slv_word_pair *const to_pairs = (slv_word_pair *)to;
+    const slv_word_pair *const from_pairs = (const slv_word_pair *)from;
+    if (words == 6) {
+        const uint64_t vector[] = {from_pairs[0], from_pairs[1], from_pairs[2]};
+        for (int n = 0; n < 3; n++)
+            to_pairs[n] = vector[n];
+    } else if (words == 1) {
+        *to = *from;
+    } else if (words % 2 == 0) {
+        for (int n = 0; n < words / 2; n++)
+            to_pairs[n] = from_pairs[n];
+    } else {
+        for (int n = 0; n < words; n++)
+            to[n] = from[n];
+    }
+}
+
 SLV_FUNCTION void slv_fill_gap(const slv_particle_job *job, int64_t gap, int64_t filler)
 {
     const int fate = slv_fates_in(job)[gap];
@@ -360,10 +381,11 @@ SLV_FUNCTION void slv_fill_gap(const slv_particle_job *job, int64_t gap, int64_t
         const int words = job->columns[n].words;
         slv_word *const to = job->columns[n].values + gap * words;
         slv_word *const from = job->columns[n].values + filler * words;
-        for (int word = 0; word < words; word++) {
+        if (!wanted)
+            slv_move_words(to, from, words);
+        for (int word = 0; wanted && word < words; word++) {
             const slv_word moved = from[word];
-            if (wanted)
-                from[word] = to[word];
+            from[word] = to[word];
             to[word] = moved;
         }
     }
