@@ -61,7 +61,7 @@ slv_status slv_count_members(slv_runtime *rt, const char *who, const slv_kernel 
                             n, use->members, (int)(first - uses), first->members);
     }
     for (int n = 0; first && !kernel->over_particles && n < count; n++)
-        if (uses[n].access == SLV_COMPUTES && !uses[n].members)
+        if (uses[n].var && uses[n].access == SLV_COMPUTES && !uses[n].members)
             return slv_fail(rt, SLV_BAD_INPUT,
                             "%s is repeated over a family, so each member would compute \"%s\" "
                             "again; give that use slv_each, or modify it",

@@ -8,6 +8,9 @@ static const double margins[] = {HUGE_VAL, 1.5, 1.25, 1.1, 1};
 
 #define COSTLY_MERGING 0.1
 
+/* Seconds of a worker for each update. An atomic addition alone takes longer. */
+#define UNBEATABLE 4e-9
+
 enum {
     OPENING_PASSES = 12,
     ROUNDS = sizeof margins / sizeof *margins,
@@ -90,6 +93,8 @@ void slv_tuner_review(slv_scatter_tuner *tuner, slv_pass pass)
     const slv_strategy present = tuner->next;
     const double cost = pass.seconds / (double)pass.updates;
     if (!tuner->left || tuner->round == 0) {
+        if (present == SLV_BY_PRIVATE_COPIES && cost < UNBEATABLE)
+            return;
         if (tuner->left ? !ends_opening(tuner, pass) : !is_time_for_trial(tuner))
             return;
         /* This pass counts too, so that a single disturbed one cannot unseat the holder. */

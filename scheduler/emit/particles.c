@@ -4,6 +4,7 @@
 #include "scheduler/emit/arguments.h"
 #include "scheduler/emit/tasks.h"
 #include "scheduler/execute/calls.h"
+#include "scheduler/execute/scatter.h"
 #include "scheduler/graph/particle_task.h"
 
 /* Particles may differ in their work, so there is something to steal. */
@@ -79,6 +80,8 @@ void slv_bind_particles(slv_emitter *e, slv_sweep_node *it, int part, size_t pla
     bind(e, node, (void *)&swarm->position, over->position, false, part);
     if (over->member)
         bind(e, node, (void *)&swarm->member, over->member, false, part);
+    if (over->member && it->body.scatter)
+        it->body.scatter->family = swarm;
     if (goes_by_homes(it->body.task)) {
         swarm->homes.level = it->body.task->grid->depth;
         bind(e, node, (void *)&swarm->homes.of, slv_homes_of(over->set), false, part);

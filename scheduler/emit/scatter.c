@@ -195,7 +195,8 @@ void slv_bind_targets(slv_emitter *e, const slv_op *op, slv_scatter_site *site, 
     body->scatter = SLV_NEW(e->arena, slv_scatter_tile, 1);
     *body->scatter = (slv_scatter_tile){site, .views = views, rules};
     if (!by_block)
-        body->scatter->place = (slv_dirty_patches){block, slv_patches_under(op->grid, body->cells)};
+        body->scatter->place =
+            (slv_dirty_patches){block, .patches = slv_patches_under(op->grid, body->cells)};
 }
 
 /* The workers share the merging of a whole grid's block by their slabs. */

@@ -2,6 +2,8 @@
 
 #include "runtime/runtime.h"
 
+#include <selvedge/detail/swarm.h>
+
 static slv_strategy strategy_of(const slv_scatter_site *site)
 {
     return site->tuner.next;
@@ -41,6 +43,21 @@ static void note_conflict(slv_log *log, const slv_scatter *scatter, const void *
     slv_count_conflict(workspace->committer.record, slv_use_behind(site, target)->var->name, point);
 }
 
+/* Particles are mostly in the order of their members, so a worker leaves the others' parts alone.
+ */
+static void find_members(slv_scatter_tile *tile)
+{
+    const slv_range range = slv_range_of(tile->family);
+    int first = INT_MAX;
+    int last = 0;
+    for (int64_t particle = range.first; particle < range.end; particle++) {
+        first = slv_min(first, tile->family->member[particle]);
+        last = slv_max(last, tile->family->member[particle]);
+    }
+    tile->place.first_member = first;
+    tile->place.end_member = last + 1;
+}
+
 static void open_tile(slv_scatter_tile *tile, int worker)
 {
     const slv_scatter_site *site = tile->site;
@@ -48,6 +65,8 @@ static void open_tile(slv_scatter_tile *tile, int worker)
     slv_scatter_workspace *workspace = &site->workspaces[worker];
     slv_log *log = &workspace->committer.log;
     workspace->tile = tile;
+    if (tile->family && worker > 0 && strategy == SLV_BY_PRIVATE_COPIES)
+        find_members(tile);
     log->clash = workspace->committer.record ? note_conflict : NULL;
     log->commit = strategy == SLV_BY_LOCKS ? slv_commit_under_locks : slv_commit_as_transaction;
     for (int n = 0; n < site->targets.count; n++) {
@@ -72,6 +91,8 @@ static void mark_dirty(slv_scatter_workspace *workspace, slv_dirty_patches place
             slv_box_volume(both) <=
                 slv_box_volume(known->patches) + slv_box_volume(place.patches)) {
             known->patches = both;
+            known->first_member = slv_min(known->first_member, place.first_member);
+            known->end_member = slv_max(known->end_member, place.end_member);
             return;
         }
     }
@@ -94,11 +115,17 @@ static void close_tile(const slv_scatter_tile *tile, int worker)
 }
 
 /* Leaves the copy at 0, so it does no harm to merge a point twice. */
-static void merge_box(const slv_scatter_site *site, int target, int worker, const slv_block *block,
+static void merge_box(const slv_scatter_site *site, int target, int worker, slv_dirty_patches place,
                       slv_box box)
 {
     const slv_scatter_target *it = &site->targets.items[target];
-    const slv_array array = slv_block_in(it->array, block, false);
+    slv_array array = slv_block_in(it->array, place.block, false);
+    const int members = slv_use_behind(site, target)->members;
+    if (members && place.end_member) {
+        const int each = array.components / members;
+        array.origin += (int64_t)place.first_member * each * array.strides.component;
+        array.components = (place.end_member - place.first_member) * each;
+    }
     const slv_view shared = slv_array_view(&array, SLV_HOST);
     slv_view private = shared;
     private.data = it->copies[worker].memory[SLV_HOST].data;
@@ -115,14 +142,14 @@ static void merge_box(const slv_scatter_site *site, int target, int worker, cons
     }
 }
 
-static void merge_patches(const slv_scatter_site *site, int worker, const slv_block *block,
-                          slv_box patches, slv_box within)
+static void merge_patches(const slv_scatter_site *site, int worker, slv_dirty_patches place,
+                          slv_box within)
 {
-    const slv_box cells = slv_cells_of(site->task->grid, patches);
+    const slv_box cells = slv_cells_of(site->task->grid, place.patches);
     for (int n = 0; n < site->targets.count; n++) {
         const slv_box reach =
             slv_scatter_reach(slv_use_behind(site, n), site->task->stagger, cells);
-        merge_box(site, n, worker, block, slv_box_intersect(reach, within));
+        merge_box(site, n, worker, place, slv_box_intersect(reach, within));
     }
 }
 
@@ -131,10 +158,13 @@ static void merge(const slv_scatter_site *site, slv_box within)
     for (int worker = 1; worker < site->workspace_count; worker++) {
         SLV_FOR_EACH (dirty, site->workspaces[worker].dirty) {
             if (dirty->block)
-                merge_patches(site, worker, dirty->block, dirty->patches, within);
+                merge_patches(site, worker, *dirty, within);
             else
                 SLV_FOR_EACH (block, site->task->grid->layout->own)
-                    merge_patches(site, worker, block, block->patches, within);
+                    merge_patches(site, worker,
+                                  (slv_dirty_patches){block, block->patches, dirty->first_member,
+                                                      dirty->end_member},
+                                  within);
         }
     }
 }

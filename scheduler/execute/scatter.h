@@ -17,6 +17,7 @@
 typedef struct slv_dirty_patches {
     const slv_block *block; /* NULL for all the patches of all the level's */
     slv_box patches;
+    int first_member, end_member; /* of a family of particles; otherwise both are 0 */
 } slv_dirty_patches;
 
 /* What one worker has done in the present pass. */
@@ -53,8 +54,9 @@ typedef struct slv_scatter_site {
 typedef struct slv_scatter_tile {
     slv_scatter_site *site;
     slv_dirty_patches place;
-    slv_view *views;    /* by use */
-    slv_scatter *rules; /* by target */
+    slv_view *views;                /* by use */
+    slv_scatter *rules;             /* by target */
+    const struct slv_swarm *family; /* the tile's particles, if each gets its own member */
 } slv_scatter_tile;
 
 /* A gate, a join, or the merge of the points in a box. */

@@ -118,6 +118,12 @@ static void auto_spares_short_runs_the_trial_unless_merging_is_costly(void)
     for (int pass = 0; pass < 3; pass++)
         slv_tuner_review(&other, (slv_pass){1, 0.5, 100});
     assert_int_equal(other.next, SLV_BY_ATOMICS);
+
+    tuner = slv_tuner_among((1U << SLV_STRATEGIES) - 2);
+    for (int pass = 0; pass < 100; pass++) {
+        slv_tuner_review(&tuner, (slv_pass){2, 0.5, 1000000000});
+        assert_int_equal(tuner.next, SLV_BY_PRIVATE_COPIES);
+    }
 }
 
 static const scene small = {
