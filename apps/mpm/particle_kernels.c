@@ -162,13 +162,13 @@ SLV_FUNCTION void deposit_motion(slv_target sums, const axis_weights *along, nod
 }
 
 SLV_PARTICLE_KERNEL(project_particles, SLV_CONSTANT(coarser_sums, coarser),
-                    SLV_CONSTANT(lattice, mesh), SLV_IN_N(double, x, 3), SLV_IN_N(double, size, 3),
+                    SLV_TABLE(lattice, mesh), SLV_IN_N(double, x, 3), SLV_IN_N(double, size, 3),
                     SLV_IN(double, mass), SLV_IN(double, volume), SLV_IN_N(double, velocity, 3),
                     SLV_IN_N(double, stress, 6), SLV_IN(double, viscosity),
                     SLV_SCATTER_N(double, sums, 7))
 {
     footprint reach;
-    weigh(&mesh, x, size, &reach);
+    weigh(mesh, x, size, &reach);
     const double own_mass = *mass;
     const tensor load = load_of(stress, *viscosity, *volume);
     FOR_ROWS (reach, b, c) {
@@ -180,14 +180,14 @@ SLV_PARTICLE_KERNEL(project_particles, SLV_CONSTANT(coarser_sums, coarser),
 
 /* The same with what friction needs too. `outward` is minus the gradient of the mass. */
 SLV_PARTICLE_KERNEL(project_with_surface, SLV_CONSTANT(coarser_sums, coarser),
-                    SLV_CONSTANT(lattice, mesh), SLV_IN_N(double, x, 3), SLV_IN_N(double, size, 3),
+                    SLV_TABLE(lattice, mesh), SLV_IN_N(double, x, 3), SLV_IN_N(double, size, 3),
                     SLV_IN(double, mass), SLV_IN(double, volume), SLV_IN_N(double, velocity, 3),
                     SLV_IN_N(double, stress, 6), SLV_IN(double, viscosity),
                     SLV_SCATTER_N(double, sums, 7), SLV_SCATTER_N(double, outward, 3),
                     SLV_SCATTER_N(double, node_stress, 6))
 {
     footprint reach;
-    weigh(&mesh, x, size, &reach);
+    weigh(mesh, x, size, &reach);
     const double own_mass = *mass;
     const tensor load = load_of(stress, *viscosity, *volume);
     FOR_ROWS (reach, b, c) {
@@ -205,14 +205,14 @@ SLV_PARTICLE_KERNEL(project_with_surface, SLV_CONSTANT(coarser_sums, coarser),
 }
 
 /* `heat` gets the mass times the temperature, and its rate of change. */
-SLV_PARTICLE_KERNEL(project_heat, SLV_CONSTANT(coarser_sums, coarser), SLV_CONSTANT(lattice, mesh),
+SLV_PARTICLE_KERNEL(project_heat, SLV_CONSTANT(coarser_sums, coarser), SLV_TABLE(lattice, mesh),
                     SLV_TABLE(double, conductance), SLV_IN_N(double, x, 3),
                     SLV_IN_N(double, size, 3), SLV_IN(double, mass), SLV_IN(double, volume),
                     SLV_IN(double, temperature), SLV_IN_N(double, gradient, 3),
                     SLV_SCATTER_N(double, heat, 2))
 {
     footprint reach;
-    weigh(&mesh, x, size, &reach);
+    weigh(mesh, x, size, &reach);
     const double flow = -*conductance * *volume;
     FOR_ROWS (reach, b, c) {
         const node_weight row = row_at(&reach, b, c);
@@ -224,17 +224,16 @@ SLV_PARTICLE_KERNEL(project_heat, SLV_CONSTANT(coarser_sums, coarser), SLV_CONST
     }
 }
 
-SLV_PARTICLE_KERNEL(conduct_heat, SLV_CONSTANT(lattice, mesh), SLV_SCALAR(dt),
-                    SLV_IN_N(double, x, 3), SLV_IN_N(double, size, 3), SLV_IN(double, node_mass),
-                    SLV_IN_N(double, heat, 2), SLV_OUT(double, warming),
-                    SLV_OUT_N(double, gradient, 3))
+SLV_PARTICLE_KERNEL(conduct_heat, SLV_TABLE(lattice, mesh), SLV_SCALAR(dt), SLV_IN_N(double, x, 3),
+                    SLV_IN_N(double, size, 3), SLV_IN(double, node_mass), SLV_IN_N(double, heat, 2),
+                    SLV_OUT(double, warming), SLV_OUT_N(double, gradient, 3))
 {
     footprint reach;
-    weigh(&mesh, x, size, &reach);
+    weigh(mesh, x, size, &reach);
     *warming = gradient[0] = gradient[1] = gradient[2] = 0;
     FOR_NODES (reach, a, b, c) {
         const node_weight node = weight_at(&reach, a, b, c);
-        const double per_mass = 1 / (AT_NODE(node_mass, node, 0) + mesh.empty_mass);
+        const double per_mass = 1 / (AT_NODE(node_mass, node, 0) + mesh->empty_mass);
         const double change = AT_NODE(heat, node, 1) * per_mass * dt;
         const double temperature = AT_NODE(heat, node, 0) * per_mass + change;
         *warming += change * node.value;
@@ -289,7 +288,7 @@ SLV_FUNCTION bool has_left(const lattice *mesh, const double x[3])
     return left;
 }
 
-SLV_PARTICLE_KERNEL(advance_particles, SLV_CONSTANT(lattice, mesh), SLV_TABLE(material_law, law),
+SLV_PARTICLE_KERNEL(advance_particles, SLV_TABLE(lattice, mesh), SLV_TABLE(material_law, law),
                     SLV_SCALAR(dt), SLV_IN_N(double, velocity_star, 3),
                     SLV_IN_N(double, node_velocity, 3), SLV_IN_N(double, size, 3),
                     SLV_IN(double, mass), SLV_IN(double, warming), SLV_INOUT_N(double, x, 3),
@@ -303,7 +302,7 @@ SLV_PARTICLE_KERNEL(advance_particles, SLV_CONSTANT(lattice, mesh), SLV_TABLE(ma
                     SLV_SUM(moment_z))
 {
     footprint reach;
-    weigh(&mesh, x, size, &reach);
+    weigh(mesh, x, size, &reach);
     double drift[3] = {0};
     double old_drift[3] = {0}; /* before the forces */
     tensor gradient = {{0}};
@@ -332,7 +331,7 @@ SLV_PARTICLE_KERNEL(advance_particles, SLV_CONSTANT(lattice, mesh), SLV_TABLE(ma
     memset(&point, 0, sizeof point);
     point.dt = dt;
     point.volume = *volume;
-    point.cell_width = (mesh.spacing[0] + mesh.spacing[1] + mesh.spacing[2]) / 3;
+    point.cell_width = (mesh->spacing[0] + mesh->spacing[1] + mesh->spacing[2]) / 3;
     point.viscous = law->viscous;
     point.viscosity_factors[0] = law->viscosity_factors[0];
     point.viscosity_factors[1] = law->viscosity_factors[1];
@@ -343,7 +342,7 @@ SLV_PARTICLE_KERNEL(advance_particles, SLV_CONSTANT(lattice, mesh), SLV_TABLE(ma
     deform(law, gradient, tensor_of(deformation), &point);
     respond(law, &point);
 
-    *stable_dt = crossing_time(&mesh, point.wave_speed, velocity); /* the old one, as in Uintah */
+    *stable_dt = crossing_time(mesh, point.wave_speed, velocity); /* the old one, as in Uintah */
     for (int axis = 0; axis < 3; axis++) {
         x[axis] += drift[axis] * dt;
         velocity[axis] += drift[axis] - old_drift[axis];
@@ -357,7 +356,7 @@ SLV_PARTICLE_KERNEL(advance_particles, SLV_CONSTANT(lattice, mesh), SLV_TABLE(ma
     *volume = point.volume;
     *viscosity = point.viscous_pressure;
     *temperature = point.temperature + *warming;
-    *alive = !(point.removed || *mass <= law->least_mass || *temperature < 0 || has_left(&mesh, x));
+    *alive = !(point.removed || *mass <= law->least_mass || *temperature < 0 || has_left(mesh, x));
 
     *inverted = point.inverted;
     *total_mass = *mass;

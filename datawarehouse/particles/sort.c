@@ -4,6 +4,7 @@
 
 enum {
     PASSES_BETWEEN_REVIEWS = 16,
+    FIRST_TRY = 64,
     FEWEST_SORTED = 4096 /* fewer stay in the cache, with their part of the grid */
 };
 
@@ -11,12 +12,13 @@ enum {
 #define TOLERATED_DISORDER (1.0 / 16)
 #define UTTER_DISORDER 0.4
 
-/* Particles in utter disorder may fly so far that no order lasts, so they are tried ever more
- * rarely. Only the pass decides that, so a restarted run sorts when the unbroken one would. */
+/* Particles in utter disorder may fly so far that no order lasts, or soon be gone, so they are
+ * tried late and ever more rarely. Only the pass decides that, so a restarted run sorts when the
+ * unbroken one would. */
 static bool is_worth_sorting(double disorder, int64_t passes)
 {
     return disorder > TOLERATED_DISORDER &&
-           (disorder < UTTER_DISORDER || (passes & (passes - 1)) == 0);
+           (disorder < UTTER_DISORDER || (passes >= FIRST_TRY && (passes & (passes - 1)) == 0));
 }
 
 static int bits_of_keys(const slv_particle_job *job)

@@ -71,8 +71,8 @@ SLV_FUNCTION void slv_add(slv_target target, int i, int j, int k, double term)
 }
 
 /** Adds `terms[c]` to component c of one point, for each c below `count`. It does what so many
- *  calls of slv_add_n do, and is faster. On the GPU, threads that add to one point at once first
- *  sum their terms among themselves. */
+ *  calls of slv_add_n do, and is faster. On the GPU, a kernel's threads that add to one point at
+ * once first sum their terms among themselves. */
 SLV_FUNCTION void slv_add_all(slv_target target, int i, int j, int k, const double *terms,
                               int count)
 {
@@ -83,7 +83,7 @@ SLV_FUNCTION void slv_add_all(slv_target target, int i, int j, int k, const doub
     }
     slv_scatter_all_(target.data, target.scatter,
                      target.type < 0 ? target.scatter->type : (slv_type)target.type, i, j, k, terms,
-                     count);
+                     count, target.type >= 0);
 }
 
 /** @cond */
@@ -105,10 +105,11 @@ SLV_FUNCTION void slv_add_row(slv_target target, int i, int j, int k, const doub
         return;
     /* Only unrolled loops index the terms, so that they can stay in registers. */
     SLV_UNROLL_(8)
-    for (int c = 0; c < count; c++)
+    for (int c = 0; c < count; c++) {
         SLV_UNROLL_(4)
         for (int a = 0; a < width; a++)
             slv_add_out_of_line_(target, i + a, j, k, c, terms[c * width + a]);
+    }
 }
 
 /** Ends a transaction: the body's updates, to all its targets, since the last. A kernel's loop does

@@ -43,10 +43,10 @@ static void particles_that_meet_the_grid_get_sorted(void)
 {
     slv_var *trail = NULL;
     const walk w = make_trail("--threads 2", (walk_rule){.reach = 1}, 9000 * here.ranks, &trail);
-    RUN(w.step, w.birth, .max_steps = 16);
+    RUN(w.step, w.birth, .max_steps = 64);
     assert_true(disorder_of(&w) > 0.4);
     RUN(w.step, .max_steps = 1);
-    assert_walk_is_right(&w, 17);
+    assert_walk_is_right(&w, 65);
     assert_true(disorder_of(&w) < 0.1);
     finish(w.rt);
 }

@@ -7,6 +7,8 @@
 
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and declared names */
+#define SLV_STORE_AS_WARP_(name, n) false
+
 #define SLV_END_IN(type, name, n)
 #define SLV_END_OUT(type, name, n)
 #define SLV_END_INOUT(type, name, n)

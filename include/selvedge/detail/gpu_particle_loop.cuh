@@ -11,6 +11,18 @@ namespace slv_gpu
 /* Each has a partial result in the plan, so their number cannot follow that of the particles. */
 constexpr int particle_blocks = 4096;
 
+static_assert(block_threads == SLV_STAGING_THREADS_);
+
+/* A kernel with so many arguments counts as large. */
+constexpr int many_args = 10;
+
+/* A large body would take so many registers that too few warps hide the waits for memory. These
+ * limit a thread to 128 and 168, and 0 leaves a small body to the compiler. */
+constexpr int particle_blocks_at_once(int args, bool scatters)
+{
+    return args < many_args ? 0 : scatters ? 4 : 3;
+}
+
 template <int Args> struct swarm_table {
     slv_geometry geometry;
     slv_locator locator;
@@ -49,6 +61,30 @@ template <int Slot> __device__ __noinline__ void fold_own_bins(slv_binned &own, 
         *result = total;
 }
 
+/* A particle's components follow each other, so a warp that stored one at a time would write each
+ * sector of memory in several parts. False if it stores nothing. `left` counts from this particle.
+ */
+template <typename Type, int Components>
+__device__ __forceinline__ bool store_as_warp(Type *own, const Type (&values)[Components],
+                                              int64_t left)
+{
+    const int lane = threadIdx.x % warp_threads;
+    if (Components == 1 || sizeof values > SLV_STAGED_ * sizeof(double) ||
+        left + lane < warp_threads)
+        return false;
+    Type *const stage = (Type *)slv_stage_of_warp_();
+    __syncwarp();
+#pragma unroll
+    for (int c = 0; c < Components; c++)
+        stage[lane * Components + c] = values[c];
+    __syncwarp();
+#pragma unroll
+    for (int c = 0; c < Components; c++)
+        own[c * warp_threads + lane - lane * Components] = stage[c * warp_threads + lane];
+    __syncwarp();
+    return true;
+}
+
 static inline int64_t count_particle_blocks(const slv_sweep *)
 {
     return particle_blocks;
@@ -80,6 +116,10 @@ int launch_particles(const slv_sweep *sweep, void *stream, uint64_t *stamps)
 } // namespace slv_gpu
 
 /* clang-format off */
+#define SLV_STORE_AS_WARP_(name, n) \
+    (slv_plain_ && sizeof slv_all_.views >= slv_gpu::many_args * sizeof(slv_view) && !SLV_VARIES_(n) && \
+     slv_gpu::store_as_warp(name##_at_, name##_local_, slv_range_.end - slv_particle_))
+
 #define SLV_END_IN(type, name, n)
 #define SLV_END_OUT(type, name, n)
 #define SLV_END_INOUT(type, name, n)
@@ -99,7 +139,9 @@ int launch_particles(const slv_sweep *sweep, void *stream, uint64_t *stamps)
 #else
 #define SLV_PARTICLE_LOOP_(name, ...)                                                            \
     template <bool slv_plain_>                                                                   \
-    static __global__ void __launch_bounds__(slv_gpu::block_threads) name##_on_gpu_(             \
+    static __global__ void __launch_bounds__(slv_gpu::block_threads,                             \
+        slv_gpu::particle_blocks_at_once(SLV_COUNT_(__VA_ARGS__), SLV_SCATTERS_(__VA_ARGS__)))   \
+    name##_on_gpu_(                                                                              \
         const __grid_constant__ slv_gpu::swarm_table<SLV_COUNT_(__VA_ARGS__)> slv_all_)          \
     {                                                                                            \
         enum { SLV_EACH_(SLV_NUMBER, __VA_ARGS__) };                                             \

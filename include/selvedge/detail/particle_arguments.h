@@ -67,7 +67,8 @@ SLV_COLD_ void slv_bin_term_(slv_binned *sum, double term)
 #define SLV_HAND_SCATTER            SLV_PASS_SCATTER
 
 #define SLV_RETURN_IN(type, name, n)
-#define SLV_RETURN_OUT(type, name, n) SLV_FOR_COPIED_(name, n, name##_at_[slv_c_] = name##_local_[slv_c_])
+#define SLV_RETURN_OUT(type, name, n) \
+    if (!SLV_STORE_AS_WARP_(name, n)) { SLV_FOR_COPIED_(name, n, name##_at_[slv_c_] = name##_local_[slv_c_]) }
 #define SLV_RETURN_INOUT SLV_RETURN_OUT
 #define SLV_RETURN_TERM(type, name, n)                                         \
     if (SLV_IS_BINNED_(name, n)) slv_bin_term_(&name##_bins_, *name##_local_); \
