@@ -47,6 +47,7 @@ class Kernels:
     file: A file of them, in place of `source`.
     defines: Macros, such as {"GAMMA": 1.4}.
     include: Folders to search for headers.
+    cpu_only: They are never built for the GPU, so their bodies may call any of the C library.
     """
 
     def __init__(
@@ -56,6 +57,7 @@ class Kernels:
         file: str | os.PathLike[str] | None = None,
         defines: Mapping[str, object] | None = None,
         include: Sequence[str | os.PathLike[str]] = (),
+        cpu_only: bool = False,
     ) -> None:
         if (source is None) == (file is None):
             raise TypeError("Kernels takes either source or file")
@@ -73,6 +75,7 @@ class Kernels:
             for key, value in (defines or {}).items()
         )
         self._source = Source(macros, source, name, line, tuple(flags))
+        self._cpu_only = cpu_only
         self._libraries: dict[tuple[bool, str], Library] = {}
 
     def __getattr__(self, name: str) -> Kernel:
@@ -85,6 +88,7 @@ class Kernels:
 
     def _library(self, for_gpu: bool, suffix: str = "") -> Library:
         """The suffix goes into the names by which the GPU's fused kernels call the bodies."""
+        for_gpu = for_gpu and not self._cpu_only
         key = (for_gpu, suffix * for_gpu)
         if key not in self._libraries:
             names = sorted(self._library(for_gpu).kernels) if key[1] else []

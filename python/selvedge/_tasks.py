@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import gc
-import math
 import threading
 import traceback
 import weakref
@@ -23,7 +22,7 @@ from ._kernels import Kernel
 from ._library import address_of
 from ._runtime import TASK_FAILED, Runtime, words_of
 from ._values import ADJUSTERS, CONVERTERS, Conversion, Handle, Use, hint, items_of, refusal, to_c
-from ._variables import Grid, Scalar, Var
+from ._variables import Scalar, Var
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -39,7 +38,6 @@ MEANINGS: dict[tuple[type, str], Callable[[Any], Use]] = {
     (Scalar, "term"): _api.reduces,
     (Scalar, "scalar"): _api.reads_scalar,
 }
-WRITES = ("computes", "modifies")
 NUMBERS = {"double": "f8", "float": "f4", "int": "i4", "long": "i8"}
 
 
@@ -179,29 +177,12 @@ class Reducer:
         _c.slv_patch_reduce(self._patch, self._number, data, values.size)
 
 
-def _reach_of(use: Any, var: Var, grid: Grid, patch: Patch) -> tuple[Indices, Indices]:
-    """The box around all that a read may reach from the patch's points: see slv_reads_old."""
-    lo, hi = [], []
-    for axis, (start, end) in enumerate(zip(patch.lo, patch.hi, strict=True)):
-        is_between = patch._geometry.shift[axis] == 0
-        lean, finer = is_between - var._stagger[axis], 0
-        if var.grid is not grid:
-            level = round(math.log2(grid.info.spacing[axis] / patch.spacing[axis]))
-            finer = var.grid._fineness[axis] - grid._fineness[axis] - level
-        further = max(use.ghosts[axis] - 1, 0) if lean else use.ghosts[axis]
-        first, last = (math.floor(index * 2**finer) for index in (start, end - 1))
-        last += (1 << finer) - 1 if finer > 0 and not is_between else 0
-        lo.append(first - (lean > 0) - further)
-        hi.append(last + (lean < 0) + further + 1 if end > start else lo[-1])
-    return tuple(lo), tuple(hi)
-
-
 class PatchCall:
     """The arguments of one call of a patch function."""
 
-    def __init__(self, pointer: Any, grid: Grid, axes: int) -> None:
+    def __init__(self, pointer: Any, axes: int) -> None:
         found = self.found = pointer.contents
-        self.pointer, self.grid = pointer, grid
+        self.pointer = pointer
         self.memories: list[weakref.ref[Memory]] = []
         self.copies: list[tuple[NDArray[Any], NDArray[Any]]] = []  # to be written back
         cells = None
@@ -230,6 +211,13 @@ class PatchCall:
         self.copies += [(whole, copy)] * writes
         return copy
 
+    def around_particles(self, use: Any, var: Var) -> tuple[Indices, Indices]:
+        """A cell's own nodes and faces count as its first ghosts: see slv_reads_old."""
+        between = np.array(var._stagger, int)
+        further = np.maximum(use.ghosts[: len(between)] - between, 0)
+        lo, hi = self.patch.lo - further, self.patch.hi + further + between
+        return tuple(lo.tolist()), tuple(hi.tolist())
+
     def argument(self, number: int, use: Any, var: Var | None) -> Any:
         view, access = self.found.views[number], use.access.word
         if access == "reduces":
@@ -237,12 +225,15 @@ class PatchCall:
             return reducer
         if not var:
             return ctypes.c_double.from_address(view.data).value
-        writes = access in WRITES
+        writes = access in ("computes", "modifies")
         if var._of_particles:
             return self.of_particles(var, view, writes)
-        if not writes and var._centering != "per_patch":
-            return self.array(var, view, *_reach_of(use, var, self.grid, self.patch), False)
-        box, axes = _c.slv_patch_box(self.pointer, number), var._dimensions
+        if self.found.particles:
+            return self.array(var, view, *self.around_particles(use, var), False)
+        reach = _c.slv_patch_array()
+        kind = _c.slv_type.words.index(var._type)
+        _c.slv_patch_get_array(self.pointer, number, 0, kind, reach)
+        box, axes = reach.box, var._dimensions
         return self.array(var, view, tuple(box.lo[:axes]), tuple(box.hi[:axes]), writes)
 
     def end(self) -> None:
@@ -264,21 +255,14 @@ def _patch_function(
     uses: Sequence[Any],
     variables: Sequence[Var | None],
 ) -> Any:
-    used = [(var, use.access.word) for var, use in zip(variables, uses, strict=True) if var]
-    if not used:
-        raise BadInput("the task uses no variable, so it has no grid to run on")
-    # See slv_task_desc for whose points a task covers.
-    leader, _ = min(
-        used, key=lambda each: (each[0]._centering == "per_patch", each[1] not in WRITES)
-    )
-    grid, axes = leader.grid, leader._dimensions
+    axes = next((var._dimensions for var in variables if var), 0)
 
     def run(pointer: Any) -> int:
         is_own_thread = threading.get_ident() == runtime._thread
         if is_own_thread:
             runtime._in_patch = True
         try:
-            it = PatchCall(pointer, grid, axes)
+            it = PatchCall(pointer, axes)
             function(it.patch, *map(it.argument, range(len(uses)), uses, variables))
             it.end()
             return 0

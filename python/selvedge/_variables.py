@@ -31,8 +31,6 @@ ADJUSTERS[_c.slv_grid_desc] = _spread_over_axes
 class Grid(_api.GridCalls, of=_c.slv_grid):
     """A structured grid, cut into patches."""
 
-    _fineness: Indices = (0, 0, 0)  # it is 2^fineness times finer than the first of its relatives
-
     def __repr__(self) -> str:
         if not self._runtime._pointer:
             return "<Grid of a closed runtime>"
@@ -40,18 +38,14 @@ class Grid(_api.GridCalls, of=_c.slv_grid):
 
     def coarser(self, ratio: Sequence[int] | int) -> Grid:
         """A grid over the same domain with cells / ratio, rounded up. A ratio is 1, 2 or 4."""
-        return self._relative(super().coarser, ratio, -1)
+        return super().coarser(self._on_each_axis(ratio))
 
     def finer(self, ratio: Sequence[int] | int) -> Grid:
         """The same with cells * ratio cells."""
-        return self._relative(super().finer, ratio, 1)
+        return super().finer(self._on_each_axis(ratio))
 
-    def _relative(self, make: Callable[[Any], Grid], ratio: Sequence[int] | int, sign: int) -> Grid:
-        ratios = list(ratio) if isinstance(ratio, Iterable) else [ratio] * self.info.dimensions
-        grid = make(ratios)
-        steps = [sign * (each // 2) for each in (*ratios, 1, 1, 1)]
-        grid._fineness = tuple(a + b for a, b in zip(self._fineness, steps, strict=False))
-        return grid
+    def _on_each_axis(self, ratio: Sequence[int] | int) -> list[int]:
+        return list(ratio) if isinstance(ratio, Iterable) else [ratio] * self.info.dimensions
 
 
 class Var(_api.VarCalls, of=_c.slv_var):
@@ -72,13 +66,17 @@ class Var(_api.VarCalls, of=_c.slv_var):
 
     @cached_property
     def dtype(self) -> np.dtype[Any]:
-        return DTYPES[self.info.desc.type]
+        return DTYPES[self._type]
 
     @cached_property
     def grid(self) -> Grid:
         grid = self.info.grid
         assert grid
         return grid
+
+    @cached_property
+    def _type(self) -> str:
+        return self.info.desc.type
 
     @cached_property
     def _centering(self) -> str:
@@ -278,7 +276,7 @@ class Particles(_api.ParticlesCalls, of=_c.slv_particles):
         arrays = {
             self.position: np.ascontiguousarray(np.pad(given, ((0, 0), (0, 3 - given.shape[1]))))
         }
-        handles = [self.alive, self.number, *self._runtime._handles.values()]
+        handles = [self.alive, self.number, self.member, *self._runtime._handles.values()]
         known = {
             each.name: each for each in handles if isinstance(each, Var) and each._parent is self
         }

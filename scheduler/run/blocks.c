@@ -218,7 +218,8 @@ static void run_empty_task(slv_var *var)
 static void take_particles(slv_var *var)
 {
     slv_particles *set = var->particles;
-    if (var != slv_particles_position(set) && var != slv_particles_alive(set))
+    if (var != slv_particles_position(set) && var != slv_particles_alive(set) &&
+        var != slv_particles_member(set))
         return;
     const slv_space space = var->grid->rt->device ? SLV_GPU : SLV_HOST;
     slv_particles_redistribute(&(slv_particle_work){set, .space = space}, 0,

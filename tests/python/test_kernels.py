@@ -39,6 +39,24 @@ def test_constants_get_the_types_that_the_kernel_declares(rt, kernels):
             graph.add(getattr(kernels, name), u)
 
 
+def test_families(rt, kernels):
+    grid = rt.grid((3,))
+    u, v = grid.var("u"), grid.var("v", components=2)
+    u.write([1, 0, 1])
+    graph = rt.graph("g")
+    offsets = sv.each([100, 200])
+    graph.add(kernels.look_up, u.old(), [5, 7], offsets, Line(0, 1), sv.each(sv.computes(v)))
+    graph.run_once()
+    assert v.read().tolist() == [[107, 207], [105, 205], [107, 207]]
+
+    dust = grid.particles("dust", members=2)
+    dust.add([0.1, 0.5], member=[1, 0])
+    assert sorted(dust.member.read()) == [0, 1]
+    dust.member.data[0] = 2
+    with pytest.raises(sv.Error, match="member 2"):
+        rt.take_changes()
+
+
 def test_a_wall_takes_a_kernel(rt, kernels):
     u = rt.grid((2,)).var("u")
     with pytest.raises(TypeError, match="long"):
