@@ -50,7 +50,7 @@ typedef enum slv_particle_job_kind {
     SLV_LIST_SOURCES, /* lists the births before each source */
     SLV_BEAR,         /* gives the newborn their first values */
 
-    SLV_COUNT_DISORDER, /* tallies those that belong before their predecessors */
+    SLV_COUNT_DISORDER, /* tallies those that belong well before their predecessors */
     SLV_LIST_KEYS,
     SLV_SORT_KEYS,       /* all at once, and not by chunks. Equal keys keep their order */
     SLV_GATHER_IN_ORDER, /* some words of one column, to where the keys were */
@@ -406,9 +406,18 @@ SLV_FUNCTION uint64_t slv_key_of(const slv_particle_job *job, int64_t particle)
     return key;
 }
 
+/* Particles that drift together change their order of cells, but stay as near to each other. */
 SLV_FUNCTION bool slv_is_misplaced(const slv_particle_job *job, int64_t particle)
 {
-    return particle > 0 && slv_key_of(job, particle) < slv_key_of(job, particle - 1);
+    if (particle == 0 || slv_key_of(job, particle) >= slv_key_of(job, particle - 1))
+        return false;
+    const double *own = slv_position_in(job, particle);
+    bool is_far = slv_member_in(job, particle) != slv_member_in(job, particle - 1);
+    for (int axis = 0; axis < 3 && axis < job->domain.dimensions; axis++)
+        is_far |= fabs(own[axis] - own[axis - 3]) *
+                      slv_finest_locator(&job->domain)->cells_per_length[axis] >
+                  1.5;
+    return is_far;
 }
 
 /* One particle's share of listing the keys, gathering or putting back. */
