@@ -23,6 +23,7 @@ function(selvedge_make_package folder python)
   file(GENERATE OUTPUT ${folder}/toolchain.json CONTENT "{
   \"library\": \"$<TARGET_SONAME_FILE_NAME:selvedge>\",
   \"cc\": \"${CMAKE_C_COMPILER}\",
+  \"nm\": \"${CMAKE_NM}\",
   \"cflags\": \"-std=gnu11;-O3;-DNDEBUG;-fPIC;-Werror=implicit-function-declaration;${cflags}\",
   \"nvcc\": \"${SELVEDGE_NVCC}\",
   \"nvccflags\": \"${nvccflags};-std=c++17\",

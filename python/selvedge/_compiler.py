@@ -1,8 +1,8 @@
 """Compiles kernels into a shared library, and keeps that in a cache which many ranks may share.
 
-An entry is a folder, named after the source, the commands and the CPU. It lists the headers that
-the source includes, and has a library that is named after their contents. Files appear there by
-renaming, so they are whole, and a lock only spares the other ranks the same work.
+An entry is a folder, named after the source, the commands and the CPU. It lists the kernels and
+the headers that the source includes, and has a library that is named after those headers' contents.
+Files appear there by renaming, so they are whole, and a lock only spares the other ranks the work.
 """
 
 import ctypes
@@ -48,10 +48,8 @@ class Library:
     kernels: frozenset[str]
 
 
-def _load(path: Path) -> Library:
-    """Each kernel's loop is in the table of symbols."""
-    names = re.findall(rb"(?<=\0)(\w+)_cpu_loop_\0", path.read_bytes())
-    return Library(ctypes.CDLL(str(path)), frozenset(map(os.fsdecode, names)))
+def _load(path: Path, kernels: list[str]) -> Library:
+    return Library(ctypes.CDLL(str(path)), frozenset(kernels))
 
 
 def _digest(*parts: object) -> str:
@@ -103,7 +101,7 @@ def _tidied(said: str, source: Source) -> str:
 
 
 def _run(commands: list[list[str]], folder: Path, source: Source) -> str:
-    """Returns the warnings."""
+    """Returns what they printed."""
     said = ""
     for command in commands:
         try:
@@ -148,7 +146,7 @@ def _find(entry: Path) -> Library | None:
         listing = json.loads((entry / "listing.json").read_text())
         path = _library_in(entry, listing["headers"])
         if _digest(path.read_bytes()) == listing["digest"]:
-            return _load(path)
+            return _load(path, listing["kernels"])
     return None
 
 
@@ -180,8 +178,14 @@ def _add(source: Source, for_gpu: bool, entry: Path) -> Library:
                 _publish(entry, scratch, "error.json", [uuid.uuid4().hex, str(failure)])
                 raise
             built, path = scratch / "kernels.so", _library_in(entry, headers)
-            library = _load(built)
-            listing = {"headers": headers, "digest": _digest(built.read_bytes())}
+            symbols = _run([[*TOOLCHAIN["nm"], "cpu.o"]], scratch, source)
+            kernels = re.findall(r" (\w+)_cpu_loop_$", symbols, re.M)
+            library = _load(built, kernels)
+            listing = {
+                "headers": headers,
+                "kernels": kernels,
+                "digest": _digest(built.read_bytes()),
+            }
             for outdated in entry.glob("*.so"):
                 outdated.unlink(missing_ok=True)
             built.replace(path)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import ctypes
 import linecache
 import os
@@ -31,6 +32,13 @@ def _place_of(text: str) -> tuple[str, int]:
     starts = Counter(number - n for n, line in lines.items() for number in places.get(line, ()))
     start = max(starts, key=lambda n: (starts[n], -abs(n - caller.f_lineno)), default=0)
     return (file, start) if start > 0 and 2 * starts[start] > len(lines) else ("<kernels>", 1)
+
+
+def _text_of(path: Path) -> str:
+    data = path.read_bytes()
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # as PowerShell writes
+        return data.decode("utf-16", "replace")
+    return os.fsdecode(data.removeprefix(codecs.BOM_UTF8))
 
 
 @cache
@@ -63,7 +71,7 @@ class Kernels:
             raise TypeError("Kernels takes either source or file")
         if file is not None:
             path = Path(file).absolute()
-            source, name, line = os.fsdecode(path.read_bytes()).removeprefix("\ufeff"), str(path), 1
+            source, name, line = _text_of(path), str(path), 1
         elif not isinstance(source, str) or source.endswith(".c"):
             raise TypeError("source must be the kernels' text; give a path as file=")
         else:

@@ -12,6 +12,12 @@ SLV_KERNEL(look_up, SLV_IN(double, u), SLV_TABLE(float, table), SLV_CONSTANT(dou
     *next = it.slope * table[it.first + (int)*u] + offset;
 }
 
+/* Its name ends with another's, so a linker keeps one string for both. */
+SLV_KERNEL(no_look_up, SLV_OUT(double, next))
+{
+    *next = 0;
+}
+
 SLV_KERNEL(step_out, SLV_IN(double, mirror), SLV_OUT(double, ghost), SLV_CONSTANT(long, by))
 {
     *ghost = *mirror + (double)by;

@@ -135,3 +135,14 @@ def test_the_cache_follows_headers_and_mends_itself(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", os.devnull)
     with pytest.warns(match="cannot be cached"):
         assert value(2) == (8, 4)
+
+
+def test_a_name_may_end_with_another(kernels):
+    assert {"look_up", "no_look_up"} <= kernels._library(False).kernels
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_that_was_saved_on_windows(encoding, tmp_path):
+    (tmp_path / "k.c").write_text("// \xb0C\nconst int value = \\\n5;", encoding, newline="\r\n")
+    library = sv.Kernels(file="k.c")._library(False)
+    assert ctypes.c_int.in_dll(library.loaded, "value").value == 5
