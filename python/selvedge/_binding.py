@@ -3,6 +3,7 @@
 from ._api import *  # noqa: F403
 from ._arrays import Block as Block
 from ._errors import *  # noqa: F403
+from ._flags import Flag as Flag
 from ._kernels import Kernel as Kernel
 from ._kernels import Kernels as Kernels
 from ._runtime import Runtime as Runtime

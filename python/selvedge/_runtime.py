@@ -7,16 +7,17 @@ import ctypes
 import os
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from types import TracebackType
+from types import SimpleNamespace, TracebackType
 from typing import TYPE_CHECKING, Any
 
 from . import _c
 from ._api import DeviceChoice, RuntimeCalls
 from ._calls import COLLECTIVE, FACT, RUNS
 from ._errors import BadInput, DeviceFailed, SystemFailed, error_for
+from ._flags import flag_to_c
 from ._interrupts import deferred_interrupts
 from ._library import address_of, library
 from ._values import Conversion, Handle, items_of, members_to_c, refusal
@@ -89,7 +90,9 @@ class Runtime(RuntimeCalls, of=_c.slv_runtime):
 
     It ends at close, at the end of a `with`, or else with the process.
 
-    flags: The runtime's flags, such as sys.argv[1:] or ["--profile"].
+    flags: The command line, such as sys.argv[1:] or ["--profile"].
+    settings: The program's own flags, by name: each is its default, or a Flag. They are listed by
+        --help, may be in --config's file, and are saved in used_settings.yaml.
     threads, device: Defaults, which SLV_THREADS, SLV_DEVICE and the flags override.
     comm: A communicator of mpi4py, in place of all ranks.
     stop_on_signal: SIGUSR1 and SIGTERM end a run with a checkpoint.
@@ -100,6 +103,7 @@ class Runtime(RuntimeCalls, of=_c.slv_runtime):
         self,
         flags: Sequence[str | os.PathLike[str]] = (),
         *,
+        settings: Mapping[str, object] | None = None,
         threads: int | None = None,
         device: DeviceChoice | None = None,
         comm: MPI.Intracomm | None = None,
@@ -111,6 +115,8 @@ class Runtime(RuntimeCalls, of=_c.slv_runtime):
         given = {"argc": len(argv), "argv": argv, "threads": threads, "device": device}
         given |= {"stop_on_signal": stop_on_signal, "usage": usage}
         it = Conversion()
+        own = {name: flag_to_c(name, each, it) for name, each in (settings or {}).items()}
+        given["flags"] = [flag for flag, _ in own.values()]
         desc = members_to_c(_c.slv_runtime_desc, given, "", it)
         desc.comm = None if comm is None else _address_of_comm(comm)
         _start_mpi()
@@ -134,9 +140,17 @@ class Runtime(RuntimeCalls, of=_c.slv_runtime):
         if status != "ok":
             self._finish_quietly()
             raise SystemExit(0) if status == "answered" else error_for(status, message)
+        self._settings = SimpleNamespace(
+            **{name.replace("-", "_"): value() for name, (_, value) in own.items()}
+        )
         self._has_gpu = self.info.device != "cpu"
         if self._has_gpu:
             library.cudaGetDevice(ctypes.byref(self._gpu))
+
+    @property
+    def settings(self) -> SimpleNamespace:
+        """The values of the program's own flags, as attributes."""
+        return self._settings
 
     @property
     def rank(self) -> int:
