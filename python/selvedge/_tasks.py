@@ -40,6 +40,9 @@ MEANINGS: dict[tuple[type, str], Callable[[Any], Use]] = {
 }
 NUMBERS = {"double": "f8", "float": "f4", "int": "i4", "long": "i8"}
 
+# By the size of an element: a NaN that no arithmetic makes. It fills what a function is to compute.
+UNWRITTEN = {4: np.uint32(0x7FF5_1D3B), 8: np.uint64(0x7FFD_51D3_B6A2_C947)}
+
 
 @dataclass(frozen=True)
 class Plain:
@@ -185,6 +188,7 @@ class PatchCall:
         self.pointer = pointer
         self.memories: list[weakref.ref[Memory]] = []
         self.copies: list[tuple[NDArray[Any], NDArray[Any]]] = []  # to be written back
+        self.computed: list[tuple[str, NDArray[Any]]] = []  # as bits, with the variable's name
         cells = None
         if found.particles:
             count = found.particle_count
@@ -227,16 +231,29 @@ class PatchCall:
             return ctypes.c_double.from_address(view.data).value
         writes = access in ("computes", "modifies")
         if var._of_particles:
-            return self.of_particles(var, view, writes)
-        if self.found.particles:
-            return self.array(var, view, *self.around_particles(use, var), False)
-        reach = _c.slv_patch_array()
-        kind = _c.slv_type.words.index(var._type)
-        _c.slv_patch_get_array(self.pointer, number, 0, kind, reach)
-        box, axes = reach.box, var._dimensions
-        return self.array(var, view, tuple(box.lo[:axes]), tuple(box.hi[:axes]), writes)
+            array = self.of_particles(var, view, writes)
+        elif self.found.particles:
+            array = self.array(var, view, *self.around_particles(use, var), False)
+        else:
+            reach = _c.slv_patch_array()
+            kind = _c.slv_type.words.index(var._type)
+            _c.slv_patch_get_array(self.pointer, number, 0, kind, reach)
+            box, axes = reach.box, var._dimensions
+            array = self.array(var, view, tuple(box.lo[:axes]), tuple(box.hi[:axes]), writes)
+        if access == "computes":
+            bits = array.view(f"u{array.itemsize}")
+            bits[...] = UNWRITTEN[array.itemsize]
+            self.computed.append((var.name, bits))
+        return array
 
     def end(self) -> None:
+        unwritten = [name for name, bits in self.computed if UNWRITTEN[bits.itemsize] in bits]
+        self.computed.clear()
+        if unwritten:
+            raise BadInput(
+                f"a patch function computes {unwritten[0]!r}, but has not set all of it; assign to "
+                "the array's elements, as in `array[...] = values`"
+            )
         while self.copies:
             whole, copy = self.copies.pop()
             whole[self.rows - self.rows.min()] = copy

@@ -46,6 +46,12 @@ class Handle:
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of Selvedge>"
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        """A misspelt name, as in `scalar.val = 2`, would otherwise do nothing."""
+        if name[0] != "_" and not isinstance(getattr(type(self), name, None), property):
+            raise AttributeError(f"a {type(self).__name__} has no {name!r} to set")
+        object.__setattr__(self, name, value)
+
     def __reduce__(self) -> Any:
         raise TypeError(f"a {type(self).__name__} belongs to its runtime, and cannot be copied")
 

@@ -25,7 +25,36 @@ def _spread_over_axes(given: dict[str, Any], it: Conversion) -> None:
             given[name] = [given[name]] * len(given["cells"])
 
 
+def _check_points(given: dict[str, Any], it: Conversion) -> None:
+    """A coordinate that is left out would be taken for 0."""
+    assert isinstance(it.parent, Grid)
+    axes = it.parent.info.dimensions
+    for name in given.keys() & {"at", "to", "center"}:
+        given[name] = items_of(given[name], name)
+        if len(given[name]) < axes:
+            raise BadInput(f"{name} needs a coordinate for each of the grid's {axes} axes")
+
+
 ADJUSTERS[_c.slv_grid_desc] = _spread_over_axes
+ADJUSTERS[_c.slv_probes_desc] = ADJUSTERS[_c.slv_bins_desc] = _check_points
+
+
+def _assign(target: NDArray[Any], values: Any, name: str) -> None:
+    """NumPy would cut off fractions, high bits, imaginary parts and masks, and make None a NaN."""
+    array = np.asarray(values)
+    if array.dtype.kind not in "biuf":
+        found = array.dtype.name if array.ndim else type(values).__name__
+        raise TypeError(f"the values of {name!r} must be real numbers, not {found}")
+    if np.ma.is_masked(values):
+        raise BadInput(f"some of the values of {name!r} are masked; give their filled()")
+    if target.dtype.kind == "i" and array.dtype != target.dtype:
+        with np.errstate(invalid="ignore"):
+            if not np.array_equal(array.astype(target.dtype), array):
+                raise BadInput(f"{name!r} holds ints of 32 bits, and a value is not one")
+    try:
+        target[...] = array
+    except ValueError as error:
+        raise BadInput(f"{name}: {error}") from None
 
 
 class Grid(_api.GridCalls, of=_c.slv_grid):
@@ -167,7 +196,7 @@ class Var(_api.VarCalls, of=_c.slv_var):
 
     @data.setter
     def data(self, values: ArrayLike) -> None:
-        self.data[...] = values
+        _assign(self.data, values, self.name)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return (
@@ -182,20 +211,45 @@ class Var(_api.VarCalls, of=_c.slv_var):
 
     def write(self, values: ArrayLike | Callable[..., ArrayLike]) -> None:
         """Sets all its values, on any ranks: to a number, to an array of its `shape`, or to a
-        function of arrays of the coordinates, such as lambda x, y: x * y."""
+        function of arrays of the coordinates, such as lambda x, y: x * y. For several components,
+        a function may return a tuple of them."""
         blocks = self.blocks()
         if callable(values):
             for block in blocks:
-                block.data[...] = values(*block.coordinates)
+                self._write_result(block.data, values(*block.coordinates))
             return
-        array, shape = np.asarray(values), self.shape
+        array, shape = np.asanyarray(values), self.shape
         is_uniform = array.ndim <= (self.components > 1)
         if not is_uniform and (self._of_particles or any(block.level for block in blocks)):
             raise BadInput(f"no one array has all the values of {self.name!r}; use its blocks()")
         if not is_uniform and array.shape != shape:
             raise BadInput(f"{self.name!r} has the shape {shape}, and the values {array.shape}")
         for block in blocks:
-            block.data[...] = array if is_uniform else array[block.slices]
+            _assign(block.data, values if is_uniform else array[block.slices], self.name)
+
+    def _write_result(self, data: NDArray[Any], result: Any) -> None:
+        parts = [(data, result)]
+        if self.components > 1 and isinstance(result, tuple | list):
+            if len(result) != self.components:
+                raise BadInput(f"{self.name!r} has {self.components} components, not {len(result)}")
+            parts = [(data[..., n], each) for n, each in enumerate(result)]
+        for target, values in parts:
+            # With fewer axes, NumPy would lay y along the components.
+            if np.ndim(values) not in (0, target.ndim):
+                shapes = f"the shape {np.shape(values)} for {target.shape}"
+                advice = "; return a tuple of the components" * (target.ndim > self._dimensions)
+                raise BadInput(f"the function for {self.name!r} gave {shapes}{advice}")
+            _assign(target, values, self.name)
+
+    def measure_component(self, component: int | str) -> _api.VarStats:
+        """Measures one component, given by its name or counted from 0. Collective."""
+        if isinstance(component, str):
+            names = [name for name in self.info.desc.component_names or () if name]
+            if component not in names:
+                advice = hint(component, names or map(str, range(self.components)))
+                raise BadInput(f"{self.name!r} has no component {component!r}; {advice}")
+            component = names.index(component)
+        return super().measure_component(component)
 
     def read(
         self, box: _api.Box | tuple[Indices, Indices] | None = None, *, level: int = 0
@@ -285,10 +339,7 @@ class Particles(_api.ParticlesCalls, of=_c.slv_particles):
                 raise TypeError(f"the particles have no variable {name!r}; {hint(name, known)}")
             var = known[name]
             arrays[var] = np.empty((count, *var.shape[1:]), var.dtype)
-            try:
-                np.copyto(arrays[var], value, "same_kind")
-            except (TypeError, ValueError) as error:
-                raise BadInput(f"{name}: {error}") from None
+            _assign(arrays[var], value, name)
         entries = [
             _c.slv_particle_values(var._pointer, each.ctypes.data) for var, each in arrays.items()
         ]

@@ -131,3 +131,40 @@ def test_a_restart_tells_other_starting_values(heat):
         run(2, 4, "--restart", "out")
     first_step, values = run(1, 4, "--restart", "out")
     assert first_step == 2 and np.array_equal(values, run(1, 4)[1])
+
+
+def test_values_that_would_change_are_refused(rt):
+    grid = rt.grid((4, 4))
+    u, n = grid.var("u"), grid.var("n", type="int")
+    dust = grid.particles("dust")
+    dust.var("tag", type="int")
+    for values in (None, lambda x, y: None, lambda x, y: 1j * x, np.ones((4, 4), complex)):
+        with pytest.raises(TypeError, match="real numbers"):
+            u.write(values)
+    with pytest.raises(sv.BadInput, match="masked"):
+        u.write(np.ma.masked_equal(np.eye(4), 1))
+    for value in (2.5, 2**33, np.nan):
+        for write in (
+            n.write,
+            lambda x: setattr(n, "data", x),
+            lambda x: dust.add([[0, 0]], tag=x),
+        ):
+            with pytest.raises(sv.BadInput, match="32 bits"):
+                write(value)
+    n.write(np.eye(4))
+    assert n.measure().sum == 4
+    with pytest.raises(AttributeError, match="'dat'"):
+        n.dat = 0
+    with pytest.raises(sv.BadInput, match="2 axes"):
+        grid.probes([0.5], fields=[n])
+
+
+def test_components_by_function_and_by_name(rt):
+    v = rt.grid((3, 3), upper=3).var("v", component_names=["a", "b", "c"])
+    v.write(lambda x, y: (x, 10 * y, 7))
+    assert v.read()[1, 2].tolist() == [1.5, 25, 7] and v.measure_component("b").max == 25
+    for function in (lambda x, y: x + y, lambda x, y: (x, y)):
+        with pytest.raises(sv.BadInput, match="components"):
+            v.write(function)
+    with pytest.raises(sv.BadInput, match="a, b, c"):
+        v.measure_component("d")

@@ -154,3 +154,14 @@ def test_ctrl_c_lets_a_python_function_finish_and_a_restart_go_on():
     steps = run(interrupts=True)
     assert 3 <= steps < 10**6
     assert run("--restart", "out", interrupts=False) == steps + 2
+
+
+@pytest.mark.parametrize("kind", ["double", "float", "int"])
+def test_a_function_must_set_all_that_it_computes(rt, kind):
+    grid = rt.grid((4, 4))
+    slips = [lambda patch, u: np.ones(u.shape), lambda patch, u: u[:, :-1].fill(1)]
+    for n, function in enumerate(slips):
+        graph = rt.graph(f"g{n}")
+        graph.add(function, sv.computes(grid.var(f"u{n}", type=kind)))
+        with pytest.raises(sv.BadInput, match=f"computes 'u{n}', but"):
+            graph.run_once()
