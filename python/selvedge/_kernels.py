@@ -17,7 +17,7 @@ from typing import Any
 from . import _c
 from ._compiler import Library, Source, library_of
 from ._errors import BadInput
-from ._values import CONVERTERS, Conversion, hint, items_of
+from ._values import ADJUSTERS, CONVERTERS, Conversion, hint, items_of, to_c
 
 
 def _place_of(text: str) -> tuple[str, int]:
@@ -78,10 +78,11 @@ class Kernels:
             name, line = _place_of(source)
         flags = [f"-I{Path(folder).absolute()}" for folder in items_of(include, "include")]
         flags += [f"-I{Path(name).absolute().parent}"] * ('"' in source and Path(name).is_file())
-        macros = "".join(
-            f"#define {key} {int(value) if isinstance(value, bool) else value}\n"
+        self._defines = {
+            key: int(value) if isinstance(value, bool) else value
             for key, value in (defines or {}).items()
-        )
+        }
+        macros = "".join(f"#define {key} {value}\n" for key, value in self._defines.items())
         self._source = Source(macros, source, name, line, tuple(flags))
         self._cpu_only = cpu_only
         self._libraries: dict[tuple[bool, str], Library] = {}
@@ -123,6 +124,7 @@ class Kernel:
             place = f"{kernels._source.file}:{kernels._source.line}"
             choices = hint(self.name, sorted(library.kernels))
             raise BadInput(f"{place}: there is no kernel {self.name!r}; {choices}")
+        runtime._defines |= {f"{key}={value}" for key, value in kernels._defines.items()}
 
         # C's linker would refuse two kernels of one name, and so would that of fused kernels.
         known = runtime._kernel_sources
@@ -142,4 +144,15 @@ def _kernel_to_c(kernel: Any, it: Conversion) -> Any:
     return kernel._load(it)
 
 
+def _add_defines_to_problem(given: dict[str, Any], it: Conversion) -> None:
+    """They are as much a part of it as constants are, so a restart must compare them."""
+    assert it.runtime
+    if it.runtime._defines:
+        files = given["files"] = to_c(_c.slv_files_desc, given.get("files"), "files", it)
+        defines = os.fsencode(f"defines: {', '.join(sorted(it.runtime._defines))}")
+        files.problem = b"; ".join(filter(None, [files.problem, defines]))
+        it.kept.append(files)
+
+
 CONVERTERS[ctypes.POINTER(_c.slv_kernel)] = _kernel_to_c
+ADJUSTERS[_c.slv_run_desc] = _add_defines_to_problem

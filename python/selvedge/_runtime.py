@@ -133,6 +133,7 @@ class Runtime(RuntimeCalls, of=_c.slv_runtime):
         self._interrupts = 0
         self._blocks: dict[tuple[Handle, bool, bool], list[Block]] = {}  # that are valid
         self._kernel_sources: dict[int, tuple[frozenset[str], str]] = {}  # see Kernel._load
+        self._defines: set[str] = set()  # of the kernels in use, as NAME=value
         self._gpu_is_lent = False
         self._gpu = ctypes.c_int()
         _open_runtimes.append(self)

@@ -146,3 +146,19 @@ def test_a_file_that_was_saved_on_windows(encoding, tmp_path):
     (tmp_path / "k.c").write_text("// \xb0C\nconst int value = \\\n5;", encoding, newline="\r\n")
     library = sv.Kernels(file="k.c")._library(False)
     assert ctypes.c_int.in_dll(library.loaded, "value").value == 5
+
+
+def test_a_restart_compares_the_defines():
+    def run(gamma, *flags):
+        kernels = sv.Kernels(
+            "SLV_KERNEL(put, SLV_OUT(double, u)) { *u = G; }", defines={"G": gamma}
+        )
+        with sv.Runtime(flags) as rt:
+            step = rt.graph("step")
+            step.add(kernels.put, rt.grid(4).var("u"))
+            return step.run(max_steps=2, files={"folder": "out", "checkpoint": 2}).first_step
+
+    run(1.4)
+    assert run(1.4, "--restart", "out") == 2
+    with pytest.raises(sv.BadInput, match=r"G=1\.4.*G=1\.5"):
+        run(1.5, "--restart", "out")
