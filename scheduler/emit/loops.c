@@ -147,12 +147,15 @@ static bool needs_no_mpi(const slv_emitter *e)
            !e->program->runs_once;
 }
 
-/* Whether all that a loop and its substeps do is the device's work. */
-static bool can_run_ahead(const slv_runtime *rt, const slv_op *loop)
+/* Whether all that a loop and its substeps do is the device's work. The host would learn of a
+ * rejection too late to spare a scatter the values that caused it. */
+static bool can_run_ahead(const slv_runtime *rt, const slv_op *loop, bool may_reject)
 {
     SLV_FOR_EACH (each, loop->body) {
         const slv_op *op = *each;
-        if (op->kind == SLV_OP_LOOP ? !op->loop->substeps || !can_run_ahead(rt, op)
+        if (may_reject && op->task && slv_task_scatters(op->task))
+            return false;
+        if (op->kind == SLV_OP_LOOP ? !op->loop->substeps || !can_run_ahead(rt, op, may_reject)
                                     : !can_reside(rt, op, loop->loop))
             return false;
     }
@@ -276,7 +279,7 @@ static bool has_substeps(const slv_op *loop)
 void slv_emit_loop(slv_emitter *e, const slv_op *op)
 {
     if (op->loop == e->program->loop && has_substeps(op) && needs_no_mpi(e) &&
-        can_run_ahead(e->rt, op))
+        can_run_ahead(e->rt, op, op->loop->rejection_entry != SLV_NO_ENTRY))
         e->program->ahead = SLV_NEW(e->arena, slv_run_ahead, 1);
     SLV_FOR_EACH (inner, op->body)
         if ((*inner)->kind == SLV_OP_LOOP)

@@ -1,6 +1,8 @@
 /* A rejected step leaves no trace. The property test tries this on random graphs too. */
+#include "combination_kernels.h"
 #include "refinement/deposit_kernels.h"
 #include "support/allocations.h"
+#include "support/capture.h"
 #include "support/harness.h"
 #include "support/models.h"
 #include "support/walk.h"
@@ -196,7 +198,40 @@ static void a_particle_that_an_accepted_step_loses_fails_the_run(void)
     finish(w.rt);
 }
 
+/* After a substep that is too long, `age` is more than the scatter can add exactly. */
+static void no_substep_scatters_after_a_rejection(void)
+{
+    slv_runtime *rt = start("");
+    slv_grid *grid = GRID(rt, .cells = {16, 16}, .patch = {4, 4}, .periodic = {true, true});
+    slv_var *age = VARIABLE(grid, "age");
+    slv_var *sum = VARIABLE(grid, "sum");
+    slv_graph *init = slv_graph_create(rt, "init");
+    slv_graph *step = slv_graph_create(rt, "step");
+    const slv_use rejects[] = {slv_reads_scalar(slv_dt(rt)),
+                               slv_constant(&(double){0.02}, sizeof(double))};
+    ADD(init, .kernel = &reject_long_steps,
+        .uses = {slv_computes(age), rejects[0], rejects[1],
+                 slv_reduces(SCALAR(rt, "unheeded", SLV_REDUCE_MAX))});
+    ADD(step, .kernel = &give_to_next_cell,
+        .uses = {slv_reads_old(age, 0),
+                 slv_with_resolution(slv_from_zero(slv_scatters(sum, 1)), 0x1p-55)});
+    ADD(step, .kernel = &add_scalar, .uses = {slv_modifies(age), rejects[0]});
+    ADD(step, .kernel = &reject_long_steps,
+        .uses = {slv_computes(VARIABLE(grid, "scratch", .temporary = true)), rejects[0], rejects[1],
+                 slv_reduces(slv_rejection(rt))});
+    ADAPT(grid, 2, .patch = 4, .region_count = 1,
+          .regions = &(slv_refined_region){1, {0.3, 0.3}, {0.6, 0.6}});
+    begin_capture(stderr);
+    RUN(step, init, 1, .dt.value = 1);
+    end_capture();
+    assert_fine(rt);
+    assert_int_equal(slv_graph_rejections(step), 5);
+    assert_exactly(measure(age).max, 1.0 / 32);
+    finish(rt);
+}
+
 SUITE(rejection) = {
+    TEST(no_substep_scatters_after_a_rejection, 1, BOTH),
     TEST(moves_births_and_deaths_are_undone, 1, BOTH),
     TEST(moves_births_and_deaths_are_undone, 3, BOTH),
     TEST(values_of_particles_are_undone_without_allocating, 1, BOTH),
