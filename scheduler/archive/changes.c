@@ -58,7 +58,8 @@ static slv_change kind_of(const char *key, const json_t *saved, const json_t *pr
 static bool is_optional(const char *key)
 {
     return !strcmp(key, SLV_SEED_KEY) || begins(key, SLV_SUBJECT_KEY) ||
-           begins(key, SLV_SOURCE_KEY) || begins(key, SLV_FLUX_KEY);
+           begins(key, SLV_SOURCE_KEY) || begins(key, SLV_FLUX_KEY) ||
+           begins(key, SLV_COMPONENT_KEY);
 }
 
 static const char *text_of(const json_t *value, slv_short_text *room)

@@ -129,9 +129,21 @@ static void describe_transfers(json_t *settings, const slv_saved_var *saved)
                      json_string("kept"));
 }
 
-static void describe_extra_cells(json_t *settings, const slv_particles *set)
+static void describe_components(json_t *settings, const slv_var *var, slv_path key)
+{
+    slv_runtime *rt = var->grid->rt;
+    for (int n = 0; var->component_names && n < var->components; n++)
+        slv_json_put(rt, settings, slv_path_of(rt, SLV_COMPONENT_KEY "%d of %s", n, key.text).text,
+                     json_sprintf("\"%s\"", slv_escape(var->component_names[n], "").text));
+}
+
+static void describe_particles(json_t *settings, const slv_particles *set)
 {
     slv_runtime *rt = set->grid->rt;
+    for (int n = 0; n < set->var_count; n++)
+        describe_components(
+            settings, set->vars[n],
+            slv_path_of(rt, "%s of particles \"%s\"", name_of(set->vars[n]).text, set->name));
     const int *extra = set->extra_cells;
     if (extra[0] || extra[1] || extra[2])
         slv_json_put(rt, settings,
@@ -269,6 +281,7 @@ json_t *slv_problem_settings(const slv_problem *problem)
     SLV_FOR_EACH (each, problem->vars) {
         describe_walls(settings, problem, each->var);
         describe_transfers(settings, each);
+        describe_components(settings, each->var, slv_var_key(each));
         if (each->var->grid->metric)
             slv_json_put(
                 rt, settings,
@@ -281,6 +294,6 @@ json_t *slv_problem_settings(const slv_problem *problem)
                 json_sprintf("data with the checksum %016" PRIx64, each->var->loaded_checksum));
     }
     for (const slv_particles *set = problem->vars.particles; set; set = set->next)
-        describe_extra_cells(settings, set);
+        describe_particles(settings, set);
     return settings;
 }

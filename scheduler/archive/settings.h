@@ -9,6 +9,9 @@
 /* Left out of a job that injects faults, since it then chooses those. */
 #define SLV_SEED_KEY "--seed"
 
+/* Compared only if both have it, so components may gain names. */
+#define SLV_COMPONENT_KEY "the name of component "
+
 /* The starts of keys that the checkpoints of 0.2.0 lack. */
 #define SLV_SUBJECT_KEY "the subject of use "
 #define SLV_SOURCE_KEY "the source of the temporary in use "

@@ -1,5 +1,6 @@
 /* The names of components, and measuring components one by one. */
 #include "datawarehouse/variable.h"
+#include "support/capture.h"
 #include "support/folder.h"
 #include "support/harness.h"
 #include "support/models.h"
@@ -155,7 +156,33 @@ static void a_load_compares_the_names(void)
     }
 }
 
+static void a_restart_compares_the_names(void)
+{
+    static const char *const names[][3] = {{"H2", "O2"}, {"O2", "H2"}};
+    static const struct {
+        const char *const *of_field, *const *of_particles;
+        const char *refusal;
+    } jobs[] = {{names[0], names[0], NULL},
+                {names[1], names[0], "component 0 of variable \"y\" of grid 0 is \"H2\" there"},
+                {names[0], names[1], "component 0 of \"y\" of particles \"dust\" is \"H2\" there"},
+                {NULL, names[0], NULL}};
+    const char *folder = make_folder("components");
+    for (int n = 0; n < SLV_LENGTH(jobs); n++) {
+        slv_runtime *rt = start_formatted(n ? "--restart %s" : "--output %s", folder);
+        slv_grid *grid = make_grid(rt, 1);
+        slv_var *y = VARIABLE(grid, "y", .components = 2, .component_names = jobs[n].of_field);
+        slv_particles_add_var(slv_particles_create(grid, &(slv_particles_desc){.name = "dust"}),
+                              &(slv_var_desc){"y", .component_names = jobs[n].of_particles});
+        RUN(filling(y, 8), .max_steps = n + 1, .files.checkpoint.steps = 1);
+        if (jobs[n].refusal)
+            assert_contains(slv_failure_message(rt), jobs[n].refusal);
+        finish_capturing(rt, stderr, jobs[n].refusal != NULL);
+    }
+    remove_folder(folder);
+}
+
 SUITE(components) = {
+    TEST(a_restart_compares_the_names, 1, CPU),
     TEST(names_are_copied_and_checked, 1, CPU),
     TEST(a_component_measures_as_a_variable_of_its_own, 2, CPU),
     TEST(components_of_particles_are_measured, 2, BOTH),
