@@ -218,18 +218,33 @@ static void schedule_times(slv_archive *archive)
     archive->checkpoint_time = slv_next_multiple(time, archive->files.checkpoint.time);
 }
 
-slv_status slv_archive_start(slv_archive *archive, int64_t steps, bool timed)
+void slv_archive_schedule(slv_archive *archive, bool timed)
 {
-    slv_runtime *rt = archive->rt;
-    slv_files_desc *files = &archive->files;
     archive->timed = timed;
-    archive->replays = archive->replays || rt->options.trial_seconds > 0;
+    archive->replays = archive->replays || archive->rt->options.trial_seconds > 0;
     if (archive->replays) {
-        *files = (slv_files_desc){0};
+        archive->files = (slv_files_desc){0};
         archive->writes_output = false;
     }
     schedule_times(archive);
     slv_start_diagnostics(archive);
+}
+
+const char *slv_archive_due_each_step(const slv_archive *archive)
+{
+    const slv_files_desc *files = &archive->files;
+    if (files->output.steps == 1 || files->checkpoint.steps == 1 ||
+        (archive->writes_output && files->history_every == 1))
+        return "a file is due after every step";
+    return slv_steps_to_diagnostics(archive, 0) == 1
+               ? "a probe or another diagnostic is due after every step"
+               : NULL;
+}
+
+slv_status slv_archive_start(slv_archive *archive, int64_t steps)
+{
+    slv_runtime *rt = archive->rt;
+    const slv_files_desc *files = &archive->files;
     const bool wants_checkpoints =
         slv_is_set(files->checkpoint) || rt->options.files.max_wall_time > 0;
     /* A folder that cannot be written is better found now than at the time limit. */

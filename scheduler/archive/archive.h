@@ -24,7 +24,8 @@ typedef struct slv_archive {
     const char *asked_folder;
     slv_folder folder;
     slv_history history;
-    const struct slv_diagnostic *newest_probe; /* that has columns in the history */
+    const slv_scalar *newest_scalar; /* when the history chose its columns */
+    const struct slv_diagnostic *newest_probe;
     slv_series series;
     int64_t last_output;
 
@@ -49,8 +50,15 @@ const char *slv_files_fault(const slv_runtime *rt, const slv_files_desc *files, 
 slv_archive *slv_archive_begin(slv_graph *graph, const slv_run_desc *run,
                                slv_status (*run_once)(slv_graph *), int64_t *first_step);
 
+/* Settles what is due when, once the step is compiled. It opens no file, and may record a failure.
+ */
+void slv_archive_schedule(slv_archive *archive, bool timed);
+
+/* What keeps the run from making several steps at once, or NULL. */
+const char *slv_archive_due_each_step(const slv_archive *archive);
+
 /* Opens the folder, and writes what is due before the first step. Collective. */
-slv_status slv_archive_start(slv_archive *archive, int64_t steps, bool timed);
+slv_status slv_archive_start(slv_archive *archive, int64_t steps);
 
 /* How far the run may go without slv_archive_write: some steps, and a time or 0. */
 int64_t slv_archive_steps_left(const slv_archive *archive, int64_t steps);

@@ -163,8 +163,10 @@ void slv_open_tables(slv_archive *archive, int64_t step)
             slv_bins_open_file((slv_bins *)it, archive->folder.path, step);
         newest_probe = it->kind == SLV_PROBE_KIND ? it : newest_probe;
     }
-    if (archive->history.csv.file && newest_probe == archive->newest_probe)
+    if (archive->history.csv.file && newest_probe == archive->newest_probe &&
+        rt->scalars == archive->newest_scalar)
         return;
+    archive->newest_scalar = rt->scalars;
     archive->newest_probe = newest_probe;
     slv_history_close(&archive->history);
     slv_csv_header header = slv_history_begin(rt, &archive->history);

@@ -96,7 +96,7 @@ static void lend_levels(void *context)
 
 static const char *fault_of(const slv_var *var, const slv_blocks_desc *desc)
 {
-    if (var->temporary)
+    if (var->temporary && (desc->writes || !var->has_value))
         return "it is a temporary";
     if (!var->has_value && !desc->writes)
         return "it has no value, since no graph that has run computes it";

@@ -3,12 +3,14 @@
 #include "datawarehouse/mesh/shares.h"
 #include "datawarehouse/refinement/hierarchy.h"
 #include "runtime/runtime.h"
+#include "scheduler/diagnostics/diagnostic.h"
 #include "scheduler/execute/temporal_block.h"
 #include "scheduler/graph/graph.h"
 #include "scheduler/run/demand.h"
 #include "scheduler/run/limits.h"
 #include "scheduler/run/modes.h"
 #include "scheduler/run/prepare.h"
+#include "scheduler/run/totals.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -153,16 +155,38 @@ static void rehearse(slv_graph *graph)
         slv_fail(rt, SLV_SYSTEM_FAILED, "--dry-run: cannot write to standard output");
 }
 
+static bool writes_extracts(const slv_archive *archive)
+{
+    const slv_diagnostic *it = archive->writes_output ? archive->rt->diagnostics : NULL;
+    while (it && it->kind != SLV_EXTRACT_KIND)
+        it = it->next;
+    return it != NULL;
+}
+
+static void review_files(slv_archive *archive, const slv_graph *step, const slv_run_desc *desc)
+{
+    slv_archive_schedule(archive, slv_is_timed(desc));
+    slv_review_modes(step->program, desc, archive);
+    if (!slv_failure(step->rt) && writes_extracts(archive))
+        printf("The arrays of slices and coarsened fields come on top of all this.\n");
+}
+
 slv_status slv_dry_run(slv_graph *graph, const slv_run_desc *desc, bool steps)
 {
     const bool again = graph->program != NULL;
+    /* The output may add to the step: saved temporaries, and the totals of conserved variables. */
+    slv_archive *archive = steps ? slv_archive_begin(graph, desc, NULL, &(int64_t){0}) : NULL;
+    if (archive && archive->writes_output && slv_hierarchy_of(graph))
+        slv_declare_totals(slv_hierarchy_of(graph));
     if (desc->init)
         rehearse(desc->init);
     graph->timed = slv_is_timed(desc);
     if (steps || !again)
         rehearse(graph);
-    if (steps && !slv_failure(graph->rt))
-        slv_review_modes(graph->program, desc, NULL);
+    if (archive && !slv_failure(graph->rt))
+        review_files(archive, graph, desc);
+    if (archive)
+        slv_archive_end(archive, 0);
     if (steps || again)
         slv_fail(graph->rt, SLV_ANSWERED, "--dry-run is over");
     return slv_agree(graph->rt);

@@ -88,15 +88,11 @@ static const char *why_no_temporal_block(const slv_program *program, const slv_r
         return NULL;
     if (slv_balance_interval(program->loop->graph, &desc->balance) == 1)
         return "its balance is reviewed after every step";
-    const slv_files_desc *files = &archive->files;
-    return files->output.steps == 1 || files->checkpoint.steps == 1 ||
-                   (archive->writes_output && files->history_every == 1)
-               ? "a file is due after every step"
-               : NULL;
+    return slv_archive_due_each_step(archive);
 }
 
 static void review_skewing(const slv_program *program, const slv_run_desc *desc,
-                           const slv_archive *archive, bool is_step)
+                           const slv_archive *archive)
 {
     slv_runtime *rt = program->rt;
     const char *why = NULL;
@@ -108,7 +104,7 @@ static void review_skewing(const slv_program *program, const slv_run_desc *desc,
         why = program->why_no_chain ? program->why_no_chain : "it has no two kernels to chain";
     /* A temporal block may be made in an inner loop, of a graph that runs only once. */
     rt->modes.skew.settled = rt->modes.skew.settled || !why;
-    judge(program, &rt->modes.skew, is_step && desc->max_steps != 1, "--skew-steps", why,
+    judge(program, &rt->modes.skew, archive && desc->max_steps != 1, "--skew-steps", why,
           program->has_chain ? "--skew-steps 1 chains its kernels" : "leave out the flag");
 }
 
@@ -120,10 +116,9 @@ bool slv_review_modes(const slv_program *program, const slv_run_desc *desc,
     if (rt->modes.lenient || !(skews || rt->options.protect))
         return true;
     program->loop->graph->reviews++;
-    const bool is_step = archive || rt->dry;
     if (rt->options.protect)
-        review_protection(program, is_step);
+        review_protection(program, archive != NULL);
     if (skews)
-        review_skewing(program, desc, archive, is_step);
+        review_skewing(program, desc, archive);
     return slv_agree(rt) == SLV_OK;
 }

@@ -319,7 +319,7 @@ static bool start_files(const run *r)
     if (!r->archive)
         return true;
     const slv_account *outer = slv_busy_outside_plans(r->rt->ledger, SLV_IN_FILES);
-    const bool fine = !slv_archive_start(r->archive, r->result.steps, slv_is_timed(r->desc));
+    const bool fine = !slv_archive_start(r->archive, r->result.steps);
     slv_back_to(r->rt->ledger, outer);
     return fine;
 }
@@ -329,7 +329,10 @@ static void run_steps(run *r)
     r->shows_progress = r->desc->show_progress && r->rt->rank == 0;
     if (r->shows_progress)
         r->progress = slv_progress_begin(r->result.first_step, r->result.time);
-    bool fine = prepare(r) && slv_review_modes(r->program, r->desc, r->archive) && start_files(r);
+    bool fine = prepare(r);
+    if (fine && r->archive)
+        slv_archive_schedule(r->archive, slv_is_timed(r->desc));
+    fine = fine && slv_review_modes(r->program, r->desc, r->archive) && start_files(r);
     if (fine && r->archive && !r->archive->replays)
         slv_reports_under_way(r->rt);
     if (had_converged(r))

@@ -336,6 +336,102 @@ static void saving_a_stage_or_a_flux_changes_no_bit_on_levels(void)
     remove_folder(folder);
 }
 
+/* Under the finer level, the coarse cells' own values would differ from the means. */
+static void saved_temporaries_are_averaged_down(void)
+{
+    folder = make_folder("averaged");
+    for (int lock_step = 0; lock_step < 2; lock_step++) {
+        flow *it =
+            make_flow(start_formatted("--output %s --overwrite --output-fields half", folder),
+                      &(flow_desc){.grid = {{16}, .periodic = {true}}, .upwinding = 1});
+        ADAPT(it->grid, 3, .patch = 4, .lock_step = lock_step, .region_count = 1,
+              .regions = &(slv_refined_region){2, {0.4}, {0.6, 1, 1}});
+        RUN(it->step, it->init, 2, .dt.value = step_for(it, 4));
+        slv_var *half = variable_named(it->grid, "half");
+        double coarse[CARRIED];
+        double fine[CARRIED][4];
+        slv_var_read_level(half, 0, (slv_box){{8}, {9, 1, 1}}, coarse);
+        slv_var_read_level(half, 2, (slv_box){{32}, {36, 1, 1}}, fine);
+        assert_true(slv_var_blocks(half, &(slv_blocks_desc){0}, NULL, 0) > 0);
+        assert_fine(it->rt);
+        assert_true(coarse[0] > 0);
+        assert_true(fabs(fine[0][0] + fine[0][1] + fine[0][2] + fine[0][3] - 4 * coarse[0]) <
+                    1e-14);
+        finish(it->rt);
+    }
+    remove_folder(folder);
+}
+
+static void a_later_run_adds_its_reductions_to_the_history(void)
+{
+    folder = make_folder("later");
+    const heat h =
+        make_heat(start_formatted("--output %s", folder), &(slv_grid_desc){.cells = {4, 4, 4}}, 1);
+    RUN(h.step, .max_steps = 1);
+    slv_scalar *late = SCALAR(h.rt, "late", SLV_REDUCE_SUM);
+    ADD(h.step, .kernel = &add_up, .uses = {slv_reads_new(h.u, 0), slv_reduces(late)});
+    RUN(h.step, .max_steps = 1);
+    const double value = slv_scalar_get(late);
+    finish(h.rt);
+    char *history = text_of("history.csv");
+    assert_true(isnan(number_in(history, 0, "late")));
+    assert_exactly(number_in(history, 1, "late"), value);
+    free(history);
+    remove_folder(folder);
+}
+
+static void skewing_is_refused_beside_what_is_due_after_every_step(void)
+{
+    static const char *const cases[] = {"--probe 0,0,0", "--slice z=0 --extract-every 1",
+                                        "--probe 0,0,0 --dry-run 1",
+                                        "--probe 0,0,0 --history-every 2"};
+    folder = make_folder("skewed");
+    for (int n = 0; n < SLV_LENGTH(cases); n++) {
+        begin_capture(stdout);
+        const heat h = make_heat(start_formatted("--output %s --skew-steps 2 %s", folder, cases[n]),
+                                 &(slv_grid_desc){.cells = {8, 8, 8}}, 1);
+        RUN(h.step, .max_steps = 4);
+        end_capture();
+        if (n + 1 < SLV_LENGTH(cases))
+            assert_failure(h.rt, SLV_BAD_INPUT, "--skew-steps", "diagnostic is due after every");
+        finish(h.rt);
+    }
+    remove_folder(folder);
+}
+
+/* Unless they are saved, its temporaries share their arrays. */
+static double bytes_of_dry_run(const char *flags, slv_status expected)
+{
+    slv_runtime *rt = start_formatted("--dry-run 1 --fuse off --output %s/out %s", folder, flags);
+    slv_grid *grid = GRID(rt, .cells = {256, 256});
+    slv_var *u = VARIABLE(grid, "u");
+    slv_graph *step = slv_graph_create(rt, "step");
+    u->has_value = true;
+    slv_use last = slv_reads_old(u, 0);
+    for (const char *names = "abc"; *names; names++) {
+        slv_var *next = VARIABLE(grid, names, .temporary = true);
+        ADD(step, .kernel = &add_one, .uses = {last, slv_computes(next)});
+        last = slv_reads_new(next, 0);
+    }
+    ADD(step, .kernel = &add_one, .uses = {last, slv_computes(u)});
+    begin_capture(stdout);
+    RUN(step, .max_steps = 2);
+    const double bytes = strtod(strchr(strstr(end_capture(), "host_bytes="), '=') + 1, NULL);
+    assert_int_equal(slv_failure(rt), expected);
+    finish_capturing(rt, stderr, expected != SLV_ANSWERED);
+    assert_int_not_equal(access(path_of("out"), F_OK), 0);
+    return bytes;
+}
+
+static void a_dry_run_counts_saved_temporaries_and_judges_the_flags(void)
+{
+    folder = make_folder("dry");
+    assert_true(bytes_of_dry_run("--output-fields abc", SLV_ANSWERED) >=
+                bytes_of_dry_run("--coarsen 2", SLV_ANSWERED) + sizeof(double[256][256]));
+    bytes_of_dry_run("--probe 2,0", SLV_BAD_INPUT);
+    remove_folder(folder);
+}
+
 static void bad_flags_are_refused_before_the_first_step(void)
 {
     static const char *const cases[][2] = {
@@ -432,6 +528,10 @@ SUITE(diagnostic_runs) = {
     TEST(probes_allocate_nothing_and_fields_stay_on_the_gpu, 1, BOTH),
     TEST(saved_temporaries_survive_fusion_and_skewing, 1, BOTH),
     TEST(saving_a_stage_or_a_flux_changes_no_bit_on_levels, 2, BOTH),
+    TEST(saved_temporaries_are_averaged_down, 2, BOTH),
+    TEST(a_later_run_adds_its_reductions_to_the_history, 2, CPU),
+    TEST(skewing_is_refused_beside_what_is_due_after_every_step, 1, CPU),
+    TEST(a_dry_run_counts_saved_temporaries_and_judges_the_flags, 1, CPU),
     TEST(what_cannot_be_written_is_told, 1, CPU),
     TEST(bad_flags_are_refused_before_the_first_step, 2, CPU),
     {0},

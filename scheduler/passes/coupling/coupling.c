@@ -169,6 +169,20 @@ static void couple_op(slv_coupling *it, slv_ops *ops, slv_ops *waiting, slv_op *
     slv_sum_fluxes(it, ops, op);
 }
 
+/* For the output alone, so it follows every task that reads them. */
+static void average_saved_temporaries(slv_coupling *it, slv_ops *ops, const slv_level *level)
+{
+    slv_compiler *c = it->c;
+    if (!level->finer || it->graph != c->graph)
+        return;
+    slv_moves moves = {0};
+    for (slv_var *var = level->grid->vars; var; var = var->next)
+        if (slv_is_saved(c, var))
+            SLV_APPEND(&c->scratch, moves,
+                       slv_averaging(it, var, slv_home_slot(c, var), slv_home_slot(c, var->finer)));
+    slv_add_transfer(c, ops, level->grid, slv_usual_where(c->rt), "average down", moves);
+}
+
 /* Corrects a level once the next has caught up, and then lets its watchers run. */
 static void finish_level(slv_coupling *it, slv_ops *ops, slv_level *level, slv_ops waiting)
 {
@@ -192,6 +206,7 @@ static void finish_level(slv_coupling *it, slv_ops *ops, slv_level *level, slv_o
         slv_limit_corrections(it, ops, level);
     SLV_FOR_EACH (op, waiting)
         slv_keep_op(it->c, ops, *op);
+    average_saved_temporaries(it, ops, level);
 }
 
 static void couple_in_lock_step(slv_coupling it, slv_op *loop)
