@@ -170,15 +170,15 @@ void slv_check_spot(const slv_kernel *kernel, const slv_sweep *sweep,
                     const slv_allowance *allowances, const slv_spot *spot, slv_fault *fault)
 {
     const slv_piece *piece = spot->piece;
-    slv_probe probe = {&sweep->geometry, allowances, piece->views, piece->placing,
-                       .particle = spot->particle};
-    memcpy(probe.point, spot->point, sizeof probe.point);
+    slv_inspection inspection = {&sweep->geometry, allowances, piece->views, piece->placing,
+                                 .particle = spot->particle};
+    memcpy(inspection.point, spot->point, sizeof inspection.point);
     if (piece->swarm) {
         const slv_locator locator = slv_locator_of(&sweep->geometry, piece->box);
-        if (!slv_probe_particle(&probe, &locator, piece->swarm))
+        if (!slv_inspect_particle(&inspection, &locator, piece->swarm))
             return;
     }
-    kernel->check(&probe, fault);
+    kernel->check(&inspection, fault);
 }
 
 static void rehearse_scatters(const slv_kernel *kernel, const slv_sweep *sweep,

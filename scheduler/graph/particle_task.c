@@ -133,9 +133,9 @@ static slv_arg argument_for(const slv_use *use)
                      .size = use->constant_size};
 }
 
-static void check_nothing(const slv_probe *probe, slv_fault *fault)
+static void check_nothing(const slv_inspection *inspection, slv_fault *fault)
 {
-    (void)probe, (void)fault;
+    (void)inspection, (void)fault;
 }
 
 static bool know_no_padding(int arg, void *constant)

@@ -28,7 +28,7 @@ typedef struct slv_operand_ {
 
 /* Filler lies in slots: slot 2 n is the margins of operand n, and the next its first values. */
 typedef struct slv_checker_ {
-    const slv_probe *probe;
+    const slv_inspection *inspection;
     slv_fault *fault;
     slv_operand_ *operands;
     int count;
@@ -77,13 +77,14 @@ SLV_FUNCTION bool slv_has_margins_(const slv_operand_ *it)
 SLV_OUT_OF_LINE_ void slv_add_operand_(slv_checker_ *checker, slv_arg_kind kind, slv_type type,
                                        int n, void *room)
 {
-    const slv_probe *probe = checker->probe;
+    const slv_inspection *inspection = checker->inspection;
     const int arg = checker->count++;
-    const slv_view view = slv_placed(probe->views[arg], probe->placing, arg);
+    const slv_view view = slv_placed(inspection->views[arg], inspection->placing, arg);
     const int64_t size = type == SLV_DOUBLE ? sizeof(double) : sizeof(float);
     const int count = kind >= SLV_ARG_TERM ? 1 : SLV_COUNT_IN_(view, n);
-    const int64_t skipped = probe->member_uses >> arg & 1 ? (int64_t)probe->member * n : 0;
-    const slv_watch watch = {checker->fault, &probe->allowances[arg], arg, count};
+    const int64_t skipped =
+        inspection->member_uses >> arg & 1 ? (int64_t)inspection->member * n : 0;
+    const slv_watch watch = {checker->fault, &inspection->allowances[arg], arg, count};
     slv_operand_ it = {
         kind, type, room, view.data, n == SLV_ANY_ ? 1 : count, 0, slv_steps_in_(&view, 1), watch};
     if (kind == SLV_ARG_CONSTANT)
@@ -92,10 +93,11 @@ SLV_OUT_OF_LINE_ void slv_add_operand_(slv_checker_ *checker, slv_arg_kind kind,
         it.copy = (char *)room + SLV_MARGIN_ * size;
     if (kind <= SLV_ARG_INOUT)
         it.point = (const char *)view.data +
-                   size * (probe->own_uses >> arg & 1 ? probe->particle * count
-                                                      : slv_aim_(&view, n, probe->point[0],
-                                                                 probe->point[1], probe->point[2]) +
-                                                            skipped * view.strides.component);
+                   size * (inspection->own_uses >> arg & 1
+                               ? inspection->particle * count
+                               : slv_aim_(&view, n, inspection->point[0], inspection->point[1],
+                                          inspection->point[2]) +
+                                     skipped * view.strides.component);
     if (kind == SLV_ARG_TERM)
         it.identity = slv_identity((slv_reduction)n);
     if (kind == SLV_ARG_SCATTER) {
@@ -256,16 +258,16 @@ SLV_OUT_OF_LINE_ bool slv_needs_run_(slv_checker_ *checker)
 #define SLV_SHOW_SCATTER(type, name, n) , name##_target_ SLV_SHOW_COUNT_(name, n)
 
 #define SLV_CHECK_(name, ...)                                                                    \
-    void name##_check_(const slv_probe *slv_probe_, slv_fault *slv_fault_)                       \
+    void name##_check_(const slv_inspection *slv_inspection_, slv_fault *slv_fault_)             \
     {                                                                                            \
         enum { SLV_EACH_(SLV_NUMBER, __VA_ARGS__) };                                             \
         slv_operand_ slv_operands_[SLV_COUNT_(__VA_ARGS__)];                                     \
-        slv_checker_ slv_checker_state_ = {slv_probe_, slv_fault_, slv_operands_, 0, 0, 0, -1, 0, 0}; \
-        const int *const slv_at_ = slv_probe_->point;                                            \
+        slv_checker_ slv_checker_state_ = {slv_inspection_, slv_fault_, slv_operands_, 0, 0, 0, -1, 0, 0}; \
+        const int *const slv_at_ = slv_inspection_->point;                                       \
         memcpy(slv_fault_->point, slv_at_, sizeof slv_fault_->point);                            \
         SLV_EACH_(SLV_ROOM, __VA_ARGS__)                                                         \
         while (slv_needs_run_(&slv_checker_state_))                                              \
-            name##_body_(slv_probe_->geometry, slv_at_[0], slv_at_[1], slv_at_[2]                \
+            name##_body_(slv_inspection_->geometry, slv_at_[0], slv_at_[1], slv_at_[2]           \
                          SLV_EACH_(SLV_SHOW, __VA_ARGS__));                                      \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */

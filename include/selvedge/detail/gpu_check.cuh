@@ -45,7 +45,8 @@ report(slv_finding *finding, const void *subject, const slv_fault &fault)
     __threadfence_system();
 }
 
-template <int Args> __device__ __forceinline__ slv_probe probe_of(const check_table<Args> &all)
+template <int Args>
+__device__ __forceinline__ slv_inspection inspection_of(const check_table<Args> &all)
 {
     const spot &mine = all.spots[threadIdx.x];
     return {&all.geometry,
@@ -99,9 +100,9 @@ int launch_check(const slv_spot_check *check, void *stream)
         slv_gpu::follow_previous_launch();                                                       \
         if (slv_all_.halted && *slv_all_.halted)                                                 \
             return;                                                                              \
-        slv_probe slv_mine_ = slv_gpu::probe_of(slv_all_);                                       \
+        slv_inspection slv_mine_ = slv_gpu::inspection_of(slv_all_);                             \
         if (slv_all_.swarm.position &&                                                           \
-            !slv_probe_particle(&slv_mine_, &slv_all_.locator, &slv_all_.swarm))                 \
+            !slv_inspect_particle(&slv_mine_, &slv_all_.locator, &slv_all_.swarm))               \
             return;                                                                              \
         slv_fault slv_found_ = {};                                                               \
         name##_check_(&slv_mine_, &slv_found_);                                                  \

@@ -84,19 +84,20 @@ SLV_FUNCTION int slv_locate(const slv_locator *locator, int axis, double coordin
     return (int)(cell < locator->last[axis] ? cell : locator->last[axis]);
 }
 
-/* Gives a probe its particle's cell and block. False if that is on another level. */
-SLV_FUNCTION bool slv_probe_particle(slv_probe *probe, const slv_locator *locator,
-                                     const slv_swarm *swarm)
+/* Gives an inspection its particle's cell and block. False if that is on another level. */
+SLV_FUNCTION bool slv_inspect_particle(slv_inspection *inspection, const slv_locator *locator,
+                                       const slv_swarm *swarm)
 {
-    const int block = slv_block_of_particle(&swarm->homes, probe->particle);
+    const int block = slv_block_of_particle(&swarm->homes, inspection->particle);
     if (block < 0)
         return false;
     for (int axis = 0; axis < 3; axis++)
-        probe->point[axis] = slv_locate(locator, axis, swarm->position[3 * probe->particle + axis]);
-    probe->placing = swarm->homes.of ? &swarm->homes.placings[block] : NULL;
-    probe->own_uses = swarm->own_uses;
-    probe->member_uses = swarm->member_uses;
-    probe->member = swarm->member ? swarm->member[probe->particle] : 0;
+        inspection->point[axis] =
+            slv_locate(locator, axis, swarm->position[3 * inspection->particle + axis]);
+    inspection->placing = swarm->homes.of ? &swarm->homes.placings[block] : NULL;
+    inspection->own_uses = swarm->own_uses;
+    inspection->member_uses = swarm->member_uses;
+    inspection->member = swarm->member ? swarm->member[inspection->particle] : 0;
     return true;
 }
 

@@ -172,7 +172,7 @@ typedef struct slv_spot {
 } slv_spot;
 
 /* All that the check of one spot needs. A particle's point is its cell. */
-typedef struct slv_probe {
+typedef struct slv_inspection {
     const slv_geometry *geometry;
     const slv_allowance *allowances; /* by argument */
     const slv_view *views;
@@ -182,7 +182,7 @@ typedef struct slv_probe {
     unsigned own_uses; /* as in slv_swarm, like the next */
     unsigned member_uses;
     int member;
-} slv_probe;
+} slv_inspection;
 
 /* The first fault that the GPU has found. It lies in pinned memory, and `subject` is set last. */
 typedef struct slv_finding {
@@ -226,7 +226,7 @@ struct slv_kernel {
     const slv_arg *args;
     int arg_count;
     void (*cpu)(const slv_sweep *sweep);
-    void (*check)(const slv_probe *probe, slv_fault *fault);
+    void (*check)(const slv_inspection *inspection, slv_fault *fault);
     /* Zeroes the padding of a constant. False if the compiler cannot tell where that is. */
     bool (*clear_padding)(int arg, void *constant);
     const slv_gpu_loop *gpu; /* NULL unless it was built for the GPU */
