@@ -28,6 +28,8 @@ typedef enum feature {
     SOLVERS,
     PARTICLES,
     COLLECTIVES,
+    FAMILIES,
+    SAVED,
     REJECTION,
     LEVELS,
 
@@ -168,6 +170,21 @@ static void add_collective(model *m)
         slv_reads_new(m->u, 0), slv_computes(m->result));
 }
 
+static void add_family(model *m)
+{
+    m->result = VARIABLE(m->grid, "species", .components = 3);
+    ADD(m->init, .kernel = &number_points, .uses = {slv_each(slv_computes(m->result))});
+    ADD(m->step, .kernel = &add_one,
+        .uses = {slv_each(slv_reads_old(m->result, 0)), slv_each(slv_computes(m->result))});
+}
+
+static void add_saved_temporary(model *m)
+{
+    m->result = VARIABLE(m->grid, "saved", .temporary = true);
+    ADD(m->step, .kernel = &add_one, .uses = {slv_reads_new(m->u, 0), slv_computes(m->result)});
+    slv_bins_create(m->grid, &(slv_bins_desc){.by = SLV_BY_X, .fields = {m->result}});
+}
+
 static void add_rejection(model *m)
 {
     static const double most = 0.6 * CELLS;
@@ -200,6 +217,8 @@ static const struct {
     [SOLVERS] = {"Solvers", {"solve"}, .add = add_solver},
     [PARTICLES] = {"Particles", {"particles"}, .add = add_particles},
     [COLLECTIVES] = {"Collective", {"collective"}, .add = add_collective},
+    [FAMILIES] = {"family", {"family"}, .add = add_family},
+    [SAVED] = {"Saved temporaries", .add = add_saved_temporary},
     [REJECTION] = {"Rejected", {"reject"}, .add = add_rejection},
     [LEVELS] = {"Refined", {"refined", "several levels"}, .add = add_levels},
     [ON_GPU] = {"GPU", .words = {"GPU", "--device"}},
