@@ -83,7 +83,7 @@ SLV_FUNCTION void slv_add_all(slv_target target, int i, int j, int k, const doub
     }
     slv_scatter_all_(target.data, target.scatter,
                      target.type < 0 ? target.scatter->type : (slv_type)target.type, i, j, k, terms,
-                     count, target.type >= 0);
+                     count);
 }
 
 /** @cond */

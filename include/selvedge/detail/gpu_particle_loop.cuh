@@ -11,16 +11,23 @@ namespace slv_gpu
 /* Each has a partial result in the plan, so their number cannot follow that of the particles. */
 constexpr int particle_blocks = 4096;
 
-static_assert(block_threads == SLV_STAGING_THREADS_);
-
 /* A kernel with so many arguments counts as large. */
 constexpr int many_args = 10;
 
-/* A large body would take so many registers that too few warps hide the waits for memory. These
- * limit a thread to 128 and 168, and 0 leaves a small body to the compiler. */
+/* A large body would take so many registers that too few warps hide the waits for memory. Three
+ * blocks limit a thread to 168, and 0 leaves it to the compiler. */
 constexpr int particle_blocks_at_once(int args, bool scatters)
 {
-    return args < many_args ? 0 : scatters ? 4 : 3;
+    return args < many_args || scatters ? 0 : 3;
+}
+
+/* Shared memory with room for so many doubles for each of the warp's threads. */
+constexpr int staged_doubles = 9;
+
+static __device__ __forceinline__ double *stage_of_warp()
+{
+    __shared__ double stage[block_threads * staged_doubles];
+    return stage + threadIdx.x / warp_threads * warp_threads * staged_doubles;
 }
 
 template <int Args> struct swarm_table {
@@ -69,10 +76,10 @@ __device__ __forceinline__ bool store_as_warp(Type *own, const Type (&values)[Co
                                               int64_t left)
 {
     const int lane = threadIdx.x % warp_threads;
-    if (Components == 1 || sizeof values > SLV_STAGED_ * sizeof(double) ||
+    if (Components == 1 || sizeof values > staged_doubles * sizeof(double) ||
         left + lane < warp_threads)
         return false;
-    Type *const stage = (Type *)slv_stage_of_warp_();
+    Type *const stage = (Type *)stage_of_warp();
     __syncwarp();
 #pragma unroll
     for (int c = 0; c < Components; c++)

@@ -261,67 +261,36 @@ static __device__ __forceinline__ double slv_add_on_gpu_(slv_type type, void *el
     return atomicAdd((int *)element, (int)term) + term;
 }
 
-/* In a kernel's loop, each thread has a row of shared memory. An odd length spreads the rows over
- * the banks. In slv_add_as_warp_ it holds the thread's terms, its address and its group. */
-#define SLV_STAGED_ 9
-#define SLV_STAGED_TERMS_ 7
-#define SLV_STAGING_THREADS_ 128
-
-static __device__ __forceinline__ double *slv_stage_of_warp_()
-{
-    __shared__ double stage[SLV_STAGING_THREADS_ * SLV_STAGED_];
-    return stage + threadIdx.x / 32 * 32 * SLV_STAGED_;
-}
-
-/* Atomics on one address wait for each other, so the lanes that are at the same point make a group.
- * Each component of each group goes to one lane, which sums its terms and makes one update. False,
- * having added nothing, if there is nothing to gain. */
-static __device__ __forceinline__ bool slv_add_as_warp_(slv_type type, char *first, int64_t step,
+/* Atomics on one address wait for each other, so the warp's lanes that are at the same point sum
+ * their terms first. Each adds that of the next such lane, and then looks twice as far. */
+static __device__ __forceinline__ void slv_add_as_warp_(slv_type type, char *first, int64_t step,
                                                         const double *terms, int count)
 {
-    const unsigned lane = threadIdx.x % 32;
-    const unsigned below = (1U << lane) - 1;
-    const unsigned lanes = __activemask();
-    int alike = 0;
-    __match_all_sync(lanes, (unsigned long long)step << 8 | count << 2 | type, &alike);
+    constexpr int at_once = 8;
+    unsigned below;
+    asm("mov.u32 %0, %%lanemask_lt;" : "=r"(below));
+    const unsigned lanes = __match_any_sync(__activemask(), count);
     const unsigned peers = __match_any_sync(lanes, (unsigned long long)first);
-    const unsigned leaders = __ballot_sync(lanes, !(peers & below));
-    if (!alike || leaders == lanes)
-        return false;
-
-    /* Lanes that have diverged from these may be here too, so each writes only its own row. */
-    double *const stage = slv_stage_of_warp_();
-    double *const own = stage + lane * SLV_STAGED_;
+    for (int done = 0; done < count; done += at_once) {
+        double sums[at_once];
 #pragma unroll
-    for (int c = 0; c < SLV_STAGED_TERMS_; c++)
-        if (c < count)
-            own[c] = terms[c];
-    if (!(peers & below)) {
-        own[SLV_STAGED_TERMS_] = __longlong_as_double((long long)first);
-        own[SLV_STAGED_TERMS_ + 1] = __longlong_as_double(peers);
-    }
-    __syncwarp(lanes);
-    unsigned left = leaders;
-    unsigned passed = 0;
-#pragma unroll 1
-    for (unsigned n = __popc(lanes & below); n < __popc(leaders) * count; n += __popc(lanes)) {
-#pragma unroll 1
-        for (; passed < n / count; passed++)
-            left &= left - 1;
-        const double *const group = stage + (__ffs(left) - 1) * SLV_STAGED_ + SLV_STAGED_TERMS_;
-        const unsigned members = (unsigned)__double_as_longlong(group[1]);
-        const unsigned c = n % count;
-        double sums[4] = {};
+        for (int c = 0; c < at_once; c++)
+            sums[c] = done + c < count ? terms[done + c] : 0;
+        for (int next = __ffs(peers & ~(2 * below + 1)) - 1; __any_sync(lanes, next >= 0);) {
 #pragma unroll
-        for (int other = 0; other < 32; other++)
-            if (members >> other & 1)
-                sums[other % 4] += stage[other * SLV_STAGED_ + c];
-        char *const element = (char *)__double_as_longlong(group[0]) + c * step;
-        __builtin_assume(__isGlobal(element));
-        slv_add_on_gpu_(type, element, (sums[0] + sums[1]) + (sums[2] + sums[3]));
+            for (int c = 0; c < at_once && done + c < count; c++) {
+                const double other = __shfl_sync(lanes, sums[c], next);
+                if (next >= 0)
+                    sums[c] += other;
+            }
+            const int further = __shfl_sync(lanes, next, next);
+            next = next >= 0 ? further : next;
+        }
+#pragma unroll
+        for (int c = 0; c < at_once && done + c < count; c++)
+            if (!(peers & below))
+                slv_add_on_gpu_(type, first + (done + c) * step, sums[c]);
     }
-    __syncwarp(lanes);
-    return true;
 }
 #endif
 
@@ -449,7 +418,7 @@ SLV_COLD_ void slv_scatter_stray_(void *data, slv_scatter *scatter, slv_type typ
 
 /* One test of the reach, and on the CPU one of the mode, serves all the components. */
 SLV_FUNCTION void slv_scatter_all_(void *data, slv_scatter *scatter, slv_type type, int i, int j,
-                                   int k, const double *terms, int count, bool in_kernel)
+                                   int k, const double *terms, int count)
 {
     if (SLV_RARELY_(slv_is_stray_(scatter, i, j, k, count - 1))) {
         for (int c = 0; c < count; c++)
@@ -462,17 +431,9 @@ SLV_FUNCTION void slv_scatter_all_(void *data, slv_scatter *scatter, slv_type ty
     char *const first = (char *)slv_element_at_(
         data, scatter, type, i + j * scatter->strides.row + k * scatter->strides.plane);
 #ifdef __CUDA_ARCH__
-    if (in_kernel && !limited) {
-        for (int done = 0; done < count; done += SLV_STAGED_TERMS_) {
-            const int some = min(count - done, SLV_STAGED_TERMS_);
-            if (!slv_add_as_warp_(type, first + done * step, step, terms + done, some))
-                for (int c = done; c < done + some; c++)
-                    slv_add_on_gpu_(type, first + c * step, terms[c]);
-        }
-        return;
-    }
+    if (!limited)
+        return slv_add_as_warp_(type, first, step, terms, count);
 #else
-    (void)in_kernel;
     if (!limited && scatter->mode == SLV_ADD_PLAINLY) {
         scatter->updates += count;
         for (int c = 0; c < count; c++)
