@@ -68,6 +68,7 @@ struct slv_runtime {
     struct slv_owned *owned;
     slv_scalar *scalars;
     slv_graph *graphs;
+    struct slv_grid *grids; /* the newest first */
     struct slv_particles *particles;
     struct slv_diagnostic *diagnostics; /* the oldest first */
     struct slv_changes *changes;        /* NULL until slv_var_blocks is first asked to write */

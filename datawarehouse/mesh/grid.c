@@ -85,6 +85,8 @@ slv_grid *slv_grid_create(slv_runtime *rt, const slv_grid_desc *desc)
     if (!grid)
         return NULL;
     grid->rt = rt;
+    grid->next = rt->grids;
+    rt->grids = grid;
     return resolve(grid, desc) ? NULL : grid;
 }
 

@@ -22,6 +22,7 @@ typedef struct slv_wishes {
 
 struct slv_grid {
     slv_runtime *rt;
+    slv_grid *next;
     slv_grid_info info;
     slv_box all_cells;
     int patch_cells[3];     /* 0 where patches differ in size, the last aside */

@@ -7,6 +7,7 @@
 #include "scheduler/graph/graph.h"
 #include "scheduler/regrid/rearrange.h"
 
+#include <assert.h>
 #include <limits.h>
 #include <selvedge/blocks.h>
 
@@ -150,35 +151,18 @@ slv_hold *slv_var_hold(slv_var *var, const slv_block_view *block)
     return NULL;
 }
 
-typedef struct search {
-    int id;
-    slv_var *found;
-} search;
-
-static void search_grid(search *it, const slv_grid *grid)
-{
-    for (slv_var *var = grid->vars; var; var = var->next)
-        it->found = var->id == it->id ? var : it->found;
-}
-
-static void search_task(const slv_task *task, void *context)
-{
-    search *it = context;
-    for (int n = 0; n < task->use_count && !it->found; n++)
-        if (task->desc.uses[n].var)
-            search_grid(it, task->desc.uses[n].var->grid);
-}
-
-/* A rank that did not write it knows only its number. NULL while no task uses its grid. */
+/* A rank that did not write it knows only its number. */
 static slv_var *find_variable(const slv_runtime *rt, int id)
 {
-    search it = {.id = id};
-    for (const slv_graph *graph = rt->graphs; graph && !it.found; graph = graph->next)
-        slv_visit_tasks(graph, search_task, &it);
+    for (const slv_grid *grid = rt->grids; grid; grid = grid->next)
+        for (slv_var *var = grid->vars; var; var = var->next)
+            if (var->id == id)
+                return var;
     for (const slv_particles *set = rt->particles; set; set = set->next)
         for (int n = 0; n < set->var_count; n++)
-            it.found = set->vars[n]->id == id ? set->vars[n] : it.found;
-    return it.found;
+            if (set->vars[n]->id == id)
+                return set->vars[n];
+    return NULL;
 }
 
 static slv_status do_nothing(const slv_patch *patch)
@@ -278,8 +262,7 @@ slv_status slv_take_changes(slv_runtime *rt)
     for (int next = 0, id = -1; !slv_agree(rt) && (next = next_change(rt, id)) != INT_MAX;) {
         id = next / 2;
         slv_var *var = find_variable(rt, id);
-        if (!var)
-            continue;
+        assert(var);
         forget_change(rt->changes, var);
         take_change(var, next % 2 == 0);
         rt->runs++; /* so a run that is paused fills its ghosts and second slots anew */

@@ -148,6 +148,17 @@ static void one_rank_may_write_alone_and_walls_keep_their_values(void)
     finish(rt);
 }
 
+static void one_rank_may_write_where_no_task_runs(void)
+{
+    slv_runtime *rt = start("");
+    slv_var *u = VARIABLE(GRID(rt, {8}, .patches = {2}), "u", SLV_CELL);
+    if (here.rank == 0)
+        write_blocks(rt, u, here.device != CPU, level_and_one);
+    slv_take_changes(rt);
+    assert_exactly(measure(u).sum, 4);
+    finish(rt);
+}
+
 static void finer_levels_are_interpolated_at_first_and_averaged_later(void)
 {
     const slv_centering centerings[] = {SLV_CELL, SLV_FACE_X};
@@ -255,6 +266,7 @@ SUITE(blocks) = {
     TEST(a_run_goes_on_from_what_its_callback_wrote, 1, BOTH),
     TEST(a_run_goes_on_from_what_its_callback_wrote, 2, BOTH),
     TEST(one_rank_may_write_alone_and_walls_keep_their_values, 2, BOTH),
+    TEST(one_rank_may_write_where_no_task_runs, 2, BOTH),
     TEST(finer_levels_are_interpolated_at_first_and_averaged_later, 2, BOTH),
     TEST(particles_go_where_the_program_put_them, 2, BOTH),
     TEST(held_memory_outlives_its_variable, 1, BOTH),
