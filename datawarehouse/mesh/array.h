@@ -42,7 +42,7 @@ static inline slv_view slv_array_view(const slv_array *array, slv_space space)
     return (slv_view){.data = array->memory[space].data,
                       .origin = array->origin,
                       .strides = array->strides,
-                      .components = (short)array->components};
+                      .components = array->components};
 }
 
 /* Where a box starts, in bytes from the start of the array. */

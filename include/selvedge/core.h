@@ -98,8 +98,8 @@ typedef struct slv_view {
     /* The rest is the runtime's. */
     /** @cond */
     int64_t ahead; /* from a point to data that a sweep will soon need first; for prefetching */
-    signed char finer[3];
-    short components; /* for a kernel that takes any number */
+    signed char finer[4]; /* one is spare: with a gap here, nvcc makes slower loops */
+    int components;       /* for a kernel that takes any number */
     union {
         struct slv_rows *rows;
         struct slv_scatter *scatter;

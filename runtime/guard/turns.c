@@ -29,7 +29,7 @@ static slv_result *add_result(slv_tile *tile, const slv_turns *turns, slv_box bo
     *result = (slv_result){
         .scratch = {.data = turns->scratch + tile->scratch_used,
                     .strides = {row, row * slv_box_length(box, 1), slv_box_volume(box)},
-                    .components = (short)components},
+                    .components = components},
         .box = box,
         .type = type,
         .components = components,

@@ -21,7 +21,7 @@ static slv_view view_of(const slv_group_tile *tile, const slv_operand *operand)
     const int *lo = tile->cells.lo;
     slv_view view = shifted(operand->scratch, (int[3]){-lo[0], -lo[1], -lo[2]});
     view.data = tile->scratch + operand->scratch_offset;
-    view.components = (short)operand->var->components;
+    view.components = operand->var->components;
     return view;
 }
 

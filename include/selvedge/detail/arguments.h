@@ -152,7 +152,7 @@ template <typename Type> struct slv_read_only_<Type, true> {
 
 /* The room in a copy of a point, the components that a variable has, and those that are copied. */
 #define SLV_COMPONENTS_(n) ((n) > SLV_ANY_ ? (n) - SLV_ANY_ : (n) == SLV_ANY_ ? 1 : SLV_FIXED_(n))
-#define SLV_COUNT_IN_(view, n) (SLV_VARIES_(n) ? (int)(view).components : SLV_FIXED_(n))
+#define SLV_COUNT_IN_(view, n) (SLV_VARIES_(n) ? (view).components : SLV_FIXED_(n))
 #define SLV_FOR_COPIED_(name, n, statement)                                           \
     SLV_EACH_COMPONENT_(SLV_FIXED_(n)) { statement; }                                 \
     for (int slv_c_ = 0; (n) > SLV_ANY_ && slv_c_ < name##_view_.components; slv_c_++) { statement; }

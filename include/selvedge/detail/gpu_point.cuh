@@ -46,7 +46,7 @@ extern "C" __attribute__((visibility("hidden"))) const char slv_ir_[], slv_ir_en
             const slv_point_arg slv_arg_ = ((const slv_point_arg *)slv_args_)[slv_c_];           \
             slv_views_[slv_c_].data = slv_arg_.data;                                             \
             slv_views_[slv_c_].strides = {slv_arg_.row, slv_arg_.plane, slv_arg_.component};     \
-            slv_views_[slv_c_].components = (short)slv_arg_.components;                          \
+            slv_views_[slv_c_].components = slv_arg_.components;                                 \
         }                                                                                        \
         SLV_EACH_(SLV_FETCH, __VA_ARGS__)                                                        \
         SLV_EACH_(SLV_POINT_VIEW, __VA_ARGS__)                                                   \

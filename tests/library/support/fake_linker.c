@@ -143,7 +143,7 @@ static void run_body(int number, const void *geometry, int i, int j, int k, cons
     for (int n = 0; n < kernel->arg_count; n++) {
         views[n] = (slv_view){given[n].data, .strides = {given[n].row, given[n].plane,
                                                          slv_max(given[n].component, 1)}};
-        views[n].components = (short)given[n].components;
+        views[n].components = given[n].components;
         views[n].origin = -slv_offset(&views[n], i, j, k);
     }
     const slv_piece piece = {slv_box_at(i, j, k), .views = views};
