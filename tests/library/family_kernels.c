@@ -15,8 +15,8 @@ SLV_KERNEL(mix_species, SLV_IN_ANY(double, species), SLV_CONSTANT(species_slip, 
            SLV_OUT(double, mixture))
 {
     *mixture = sum_to_the_right(SLV_IN_ARGUMENT(species));
-    if (slip.reads_past_the_last)
-        *mixture += SLV_AT_N(species, 0, 0, 0, SLV_COUNT(species));
+    if (slip.reads_past_the_last) /* a GPU sweeps on after its check, so nothing is loaded */
+        (void)&SLV_AT_N(species, 0, 0, 0, SLV_COUNT(species));
     *mixture += slip.index ? species[slip.index] : 0;
 }
 
