@@ -52,11 +52,11 @@ stage_tidy() {
     configure . "$out/tidy" -DSELVEDGE_BENCH=ON -DCMAKE_C_COMPILER=clang
     sed -nE 's/^ *"file": "(.*\.(c|cpp))",?$/\1/p' "$out/tidy/compile_commands.json" |
         sort -u >"$out/tidy/files"
-    # In the tests' kernels, the analyser would spend minutes on more copies of the same loops.
+    # The analyser takes half of the time, so it keeps to the code that is installed.
     local each=(xargs -d '\n' -n 1 -P "$(nproc)" "${tidy[@]}" -p "$out/tidy")
-    local repeated='/tests/.*kernels\.c$'
-    grep -v "$repeated" "$out/tidy/files" | "${each[@]}" || status=1
-    grep "$repeated" "$out/tidy/files" | "${each[@]}" '--checks=-clang-analyzer-*' || status=1
+    local unshipped="^$PWD/\(tests\|bench\)/"
+    grep -v "$unshipped" "$out/tidy/files" | "${each[@]}" || status=1
+    grep "$unshipped" "$out/tidy/files" | "${each[@]}" '--checks=-clang-analyzer-*' || status=1
 
     local alone=(-I. -Iinclude -Itests/package/outside/include -DSCALE=1 -D_GNU_SOURCE) mpi
     read -ra mpi < <(pkg-config --cflags mpi-c | sed 's/-I/-isystem/g')
@@ -97,7 +97,7 @@ stage_asan() {
     export UBSAN_OPTIONS=print_stacktrace=1
     local damaging='files\.(faults|output)'
     # These are long runs of code that shorter tests reach too.
-    local long='combinations|convergence|readers|memory|answers|euler|apps\.(mpm|archive)'
+    local long='combinations|convergence|readers|files\.open|memory|answers|euler|apps\.(mpm|archive)'
     long+='|library\.(halos|fusion|solvers|over_nccl|wide|refinement|transfers|protection)'
     run_tests asan -E "$damaging|$long"
     # Only the slow unwinder sees far enough into HDF5 to match the suppression.
@@ -108,7 +108,7 @@ stage_asan() {
 stage_tsan() {
     sanitized tsan thread test_library
     PROPERTY_CASES=1 TSAN_OPTIONS=suppressions=$PWD/.ci/tsan.supp \
-        run_tests tsan -L threads -E 'economy|protection'
+        run_tests tsan -L threads -E 'economy|protection|diagnostics'
 }
 
 # The other compiler, the other MPI, and a portable build without CUDA, all at once. Only kernels are

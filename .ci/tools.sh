@@ -34,6 +34,9 @@ install_tools() {
     if [[ " $* " == *" mpich "* ]]; then
         install_mpich_beside
     fi
+}
+
+use_ci_python() {
     use_test_python "$PWD/build-python" mypy ruff
 
     # ParaView 6.0 ships this VTK, which is older than pip's newest.

@@ -47,6 +47,7 @@ add_files_test(particles ${launch} 5 $<TARGET_FILE:test_files> particles)
 foreach(suite memory changes keeping)
   add_files_test(${suite} ${launch} 2 $<TARGET_FILE:test_files> ${suite})
 endforeach()
+set_tests_properties(files.memory PROPERTIES RUN_SERIAL ON) # four times slower beside another
 foreach(suite load stops faults level_output)
   add_files_test(${suite} ${launch} 3 $<TARGET_FILE:test_files> ${suite})
 endforeach()

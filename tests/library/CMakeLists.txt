@@ -64,6 +64,7 @@ add_suites(solvers 3 "" solvers stages refined_solves single_levels)
 add_suites(particles 4 threads particles particle_faults particle_tasks particle_import)
 add_suites(families 3 threads families particle_care)
 add_suites(combinations 2 "" combinations)
+set_tests_properties(library.combinations PROPERTIES RUN_SERIAL ON) # four times slower beside another
 add_suites(diagnostics 3 threads diagnostics diagnostic_runs)
 add_suites(setup 3 "" components placement layout options config refusals dry_run drawing)
 

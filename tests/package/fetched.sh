@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# fetched.sh C|CXX ON|OFF Debug|None: an outside project builds through FetchContent, with or without
-# CUDA. Neither build type optimises the library, which saves time, but the second must the kernels.
+# An outside project that enables only C++ builds through FetchContent. Its build type does not
+# optimise the library, which saves time, but the kernels must be optimised all the same.
 # shellcheck source=tests/package/common.sh
 . "$(dirname "$0")/common.sh"
 
@@ -15,8 +15,9 @@ git -C selvedge -c user.name=test -c user.email=test@localhost -c commit.gpgsign
     commit -qm "The library"
 
 # The oldest GPU takes the paths in the headers that other builds leave out.
-"$CMAKE" -S "$outside" -B build -DLANGUAGE="$1" -DURL="file://$scratch/selvedge" \
-    -DCMAKE_BUILD_TYPE="$3" -DCMAKE_CUDA_ARCHITECTURES=75-virtual \
-    -DSELVEDGE_CUDA="$2" -DMPI_C_COMPILER="$MPICC" ${NVCC:+-DCMAKE_CUDA_COMPILER="$NVCC"}
+"$CMAKE" -S "$outside" -B build -DLANGUAGE=CXX -DURL="file://$scratch/selvedge" \
+    -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-DSLV_COMPACT_LOOPS_ \
+    -DCMAKE_CUDA_ARCHITECTURES=75-virtual -DSELVEDGE_CUDA="$HAS_CUDA" \
+    -DMPI_C_COMPILER="$MPICC" ${NVCC:+-DCMAKE_CUDA_COMPILER="$NVCC"}
 "$CMAKE" --build build --parallel "$(nproc)"
-check_outside build/outside "$2" "$([[ $3 == Debug ]] && echo slow || echo optimised)"
+check_outside build/outside "$HAS_CUDA"

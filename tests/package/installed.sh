@@ -17,6 +17,9 @@ for language in C CXX; do
     "$CMAKE" --build $language
     check_outside $language/outside "$HAS_CUDA"
 done
+"$CMAKE" -S "$outside" -B C -DCMAKE_BUILD_TYPE=Debug
+"$CMAKE" --build C
+check_outside C/outside "$HAS_CUDA" slow
 
 # As the tutorial has it.
 "$CMAKE" -S "$prefix/share/doc/Selvedge/examples/heat" -B heat -DCMAKE_PREFIX_PATH="$prefix"
