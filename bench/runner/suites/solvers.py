@@ -89,13 +89,14 @@ def growth(bench: Bench) -> Section:
 
 
 def on_gpu(bench: Bench) -> Section:
-    sweep = Trial(contenders.jacobi_on_threads("kernel", "kernel", 1, "gpu"), jacobi(256, 16))
+    kernel = contenders.jacobi_on_threads("kernel", "kernel", 1, "gpu")
+    sweep = Trial(contenders.with_flags(kernel, "--fuse", "off"), jacobi(256, 16))
     trials = [solve("later", cells, device="gpu") for cells in SIZES]
     trials += [solve(variant, 256, device="gpu") for variant in ("first", "varying")]
     results = bench.measure([sweep, *trials])
     sweeps = results.ratio(solve("later", 256, device="gpu"), sweep)
     targets = [
         most_iterations(results, trials),
-        Target("A GPU solve at 256³", sweeps, 100, " sweeps"),
+        Target("A GPU solve at 256³", sweeps, 100, " unfused sweeps"),
     ]
     return Section("Poisson on the GPU", solves_table(results, trials), targets)

@@ -215,13 +215,19 @@ __device__ __forceinline__ place part_of(place at, tile shape, int part)
             at.inside};
 }
 
+/* A point's number among those of its sweep, and how that grows along y and z. */
+struct numbering {
+    int64_t first, row, plane;
+};
+
 template <typename Piece>
-__device__ __forceinline__ int64_t number_of_point(const Piece &mine, place at)
+__device__ __forceinline__ numbering number_from(const Piece &mine, const place &at)
 {
     const slv_box &box = mine.box;
     const int64_t row = box.hi[0] - box.lo[0], plane = row * (box.hi[1] - box.lo[1]);
-    return mine.first_point + (at.i - box.lo[0]) + (at.j - box.lo[1]) * row +
-           (at.k - box.lo[2]) * plane;
+    return {mine.first_point + (at.i - box.lo[0]) + (at.j - box.lo[1]) * row +
+                (at.k - box.lo[2]) * plane,
+            row, plane};
 }
 
 /* Strikes the thread's own points, of which `own` has a bit for each. */
@@ -229,9 +235,7 @@ template <int Rows, int Planes, typename Piece, typename Visit>
 __device__ __forceinline__ void inject(const trial &test, const slv_injections &injections,
                                        const Piece &mine, place at, unsigned own, Visit visit)
 {
-    const slv_box &box = mine.box;
-    const int64_t row = box.hi[0] - box.lo[0], plane = row * (box.hi[1] - box.lo[1]);
-    const int64_t first = number_of_point(mine, at);
+    const auto [first, row, plane] = number_from(mine, at);
     if (!slv_injections_within(&injections, first,
                                first + (Rows - 1) * row + (Planes - 1) * plane + 1))
         return;

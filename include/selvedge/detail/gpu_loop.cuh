@@ -171,7 +171,7 @@
         } else if (slv_at_.inside) {                                                             \
             constexpr int slv_p_ = 0;                                                            \
             SLV_ATTEMPTS_(slv_guard_is_active(&slv_all_.guard) ? &slv_all_.guard : nullptr,      \
-                          slv_gpu::number_of_point(slv_piece_, slv_at_)) {                       \
+                          slv_gpu::number_from(slv_piece_, slv_at_).first) {                     \
                 SLV_EACH_(SLV_DIVERT, __VA_ARGS__)                                               \
                 SLV_POINT_(name, __VA_ARGS__)                                                    \
                 SLV_VERIFY_(__VA_ARGS__)                                                         \
