@@ -30,6 +30,8 @@ def flag_costs(
 
 def guarded_jacobi(bench: Bench, device: str, sizes: tuple[int, ...], limit: float) -> Section:
     kernel = contenders.jacobi_on_threads("kernel", "kernel", bench.cores, device)
+    if device == "gpu":  # only the plain run could take several steps at once
+        kernel = contenders.with_flags(kernel, "--fuse", "off")
     flags = [("--reproducible",), *(("--protect", mode) for mode in MODES)]
     flags += [UNSKEWED] if device == "cpu" else []
     results, baselines = flag_costs(bench, kernel, sizes, flags)
@@ -46,7 +48,7 @@ def guarded_jacobi(bench: Bench, device: str, sizes: tuple[int, ...], limit: flo
         partial, full = (trial(cells, "--protect", mode) for mode in MODES)
         targets += [
             Target(
-                f"Protected / plain Jacobi at {cells}³", results.ratio(partial, trial(cells)), 1.45
+                f"Protected / plain Jacobi at {cells}³", results.ratio(partial, trial(cells)), 1.2
             ),
             Target(f"Jacobi, partial / full at {cells}³", results.ratio(partial, full), 1.03),
         ]
