@@ -122,7 +122,7 @@ static void merge_term(const slv_patch *patch, const slv_scalar *scalar, slv_cal
                  task->desc.name, scalar->name);
 }
 
-static bool call_once(caller *it)
+SLV_FUNCTION bool call_once(caller *it)
 {
     const terms *all = &it->terms;
     if (it->device)
@@ -148,7 +148,7 @@ static bool call_once(caller *it)
 }
 
 /* Moves the patch along one axis, which is all that changes from one call to the next. */
-static void move_to(slv_patch *patch, int axis, int index)
+SLV_FUNCTION void move_to(slv_patch *patch, int axis, int index, bool is_empty)
 {
     const slv_call *call = patch->call;
     const slv_grid *grid = call->task->grid;
@@ -160,24 +160,33 @@ static void move_to(slv_patch *patch, int axis, int index)
     patch->box.lo[axis] = slv_max(lo, call->region.lo[axis]);
     patch->box.hi[axis] =
         hi == call->ends[axis] ? call->region.hi[axis] : slv_min(hi, call->region.hi[axis]);
-    if (call->orphans && call->orphans != call->task->stagger)
+    if (is_empty)
         patch->box.hi[axis] = patch->box.lo[axis];
 }
 
-static bool call_for_patches(caller *it, slv_box patches)
+SLV_FUNCTION bool call_for_each(caller *it, slv_box patches, bool is_empty)
 {
     for (int z = patches.lo[2]; z < patches.hi[2]; z++) {
-        move_to(&it->patch, 2, z);
+        move_to(&it->patch, 2, z, is_empty);
         for (int y = patches.lo[1]; y < patches.hi[1]; y++) {
-            move_to(&it->patch, 1, y);
+            move_to(&it->patch, 1, y, is_empty);
             for (int x = patches.lo[0]; x < patches.hi[0]; x++) {
-                move_to(&it->patch, 0, x);
+                move_to(&it->patch, 0, x, is_empty);
                 if (!call_once(it))
                     return false;
             }
         }
     }
     return true;
+}
+
+/* The rare case has a loop of its own, so that the usual one tests nothing for it. */
+static bool call_for_patches(caller *it, slv_box patches)
+{
+    const slv_call *call = it->patch.call;
+    return call->orphans && call->orphans != call->task->stagger
+               ? call_for_each(it, patches, true)
+               : call_for_each(it, patches, false);
 }
 
 static bool call_for_cells(caller *it, slv_box cells)
