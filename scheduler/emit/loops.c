@@ -271,7 +271,7 @@ static void list_swaps(slv_emitter *e, const slv_op *op)
 static bool has_substeps(const slv_op *loop)
 {
     SLV_FOR_EACH (op, loop->body)
-        if ((*op)->kind == SLV_OP_LOOP && (*op)->loop->substeps)
+        if (slv_is_loop_of_substeps(*op))
             return true;
     return false;
 }

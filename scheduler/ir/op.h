@@ -193,4 +193,9 @@ slv_boxes slv_points_of_op(slv_compiler *c, const slv_op *op);
 typedef slv_ops slv_rewrite(slv_compiler *c, slv_op *loop, slv_ops ops);
 void slv_rewrite_lists(slv_compiler *c, slv_op *loop, slv_rewrite *rewrite);
 
+static inline bool slv_is_loop_of_substeps(const slv_op *op)
+{
+    return op->kind == SLV_OP_LOOP && op->loop->substeps > 0;
+}
+
 #endif

@@ -68,11 +68,6 @@ static void count_terms(reducer *it, const slv_task *task)
     }
 }
 
-static bool has_substeps(const slv_op *op)
-{
-    return op->kind == SLV_OP_LOOP && op->loop->substeps > 0;
-}
-
 /* A loop of substeps adds to the same scalars, so what comes before it is reduced by itself. */
 static slv_ops add_to_list(slv_compiler *c, slv_op *loop, slv_ops ops)
 {
@@ -81,7 +76,7 @@ static slv_ops add_to_list(slv_compiler *c, slv_op *loop, slv_ops ops)
     for (int at = 0, expected = 0; at < ops.count; at++) {
         slv_op *op = ops.items[at];
         for (expected = slv_max(expected, at);
-             expected < ops.count && !has_substeps(ops.items[expected]); expected++)
+             expected < ops.count && !slv_is_loop_of_substeps(ops.items[expected]); expected++)
             visit_tasks(&it, ops.items[expected], expect_terms);
         if (op->kind == SLV_OP_LOOP || op->kind == SLV_OP_MIGRATE)
             reduce_complete(&it);
