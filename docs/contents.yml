@@ -7,7 +7,7 @@ subtrees:
       - file: docs/start/tutorial
       - file: docs/start/amrex
       - file: docs/start/uintah
-  - caption: Guides
+  - caption: Writing a program
     entries:
       - file: docs/guides/tasks
       - file: docs/guides/kernels
@@ -15,26 +15,29 @@ subtrees:
       - file: docs/guides/runs
       - file: docs/guides/python
       - file: docs/guides/fortran
-      - file: docs/guides/solvers
-      - file: docs/guides/refinement
-      - file: docs/guides/transfers
-      - file: docs/guides/resolutions
-      - file: docs/guides/particles
-      - file: docs/guides/families
-      - file: docs/guides/scatter
-      - file: docs/guides/collectives
+  - caption: Running it
+    entries:
       - file: docs/guides/config
+      - file: docs/guides/checking
       - file: docs/guides/output
       - file: docs/guides/diagnostics
       - file: docs/guides/analysis
       - file: docs/guides/restart
-      - file: docs/guides/checking
-      - file: docs/guides/reproducible
-      - file: docs/guides/resilience
+  - caption: Further methods
+    entries:
+      - file: docs/guides/solvers
+      - file: docs/guides/refinement
+      - file: docs/guides/transfers
+      - file: docs/guides/particles
+      - file: docs/guides/scatter
+      - file: docs/guides/families
+      - file: docs/guides/collectives
+  - caption: Large runs
+    entries:
       - file: docs/guides/profiling
       - file: docs/guides/fusion
       - file: docs/guides/cluster
-      - file: docs/guides/balancing
+      - file: docs/guides/resilience
   - caption: Reference
     entries:
       - file: docs/reference/api
@@ -52,7 +55,6 @@ subtrees:
   - caption: Internals
     entries:
       - file: docs/internals/architecture
-      - file: docs/internals/groups
       - file: docs/internals/methods
       - file: bench/README
       - file: CONTRIBUTING
