@@ -42,6 +42,16 @@ static void note_cpu_part(const slv_task *task, void *is_split)
     *(int *)is_split |= task->grid->wishes.cpu_part > 0;
 }
 
+void slv_split_find(slv_graph *graph)
+{
+    if (!is_hybrid(graph->rt))
+        return;
+    int is_split = false;
+    slv_visit_tasks(graph, note_cpu_part, &is_split);
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &is_split, 1, MPI_INT, MPI_LOR, graph->rt->comm));
+    graph->is_split = is_split;
+}
+
 void slv_split_take_over(slv_graph *graph)
 {
     if (!is_hybrid(graph->rt))
@@ -52,10 +62,8 @@ void slv_split_take_over(slv_graph *graph)
     if (graph->trials.ended > 0)
         return;
     /* Another graph may have split the grid. Two choices would move the data at every change. */
-    int is_split = false;
-    slv_visit_tasks(graph, note_cpu_part, &is_split);
-    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &is_split, 1, MPI_INT, MPI_LOR, graph->rt->comm));
-    graph->trials.under_way = !is_split;
+    slv_split_find(graph);
+    graph->trials.under_way = !graph->is_split;
 }
 
 void slv_split_review(slv_graph *graph, int64_t steps, double seconds)

@@ -13,6 +13,9 @@ enum {
     SLV_TRYING_BOTH
 };
 
+/* Sets the graph's `is_split`. Collective. */
+void slv_split_find(slv_graph *graph);
+
 /* Begins the graph's trials, and ends those of any other that stopped in the middle of them.
  * Collective. */
 void slv_split_take_over(slv_graph *graph);

@@ -82,6 +82,7 @@ struct slv_graph {
     slv_outlook outlook;
     struct slv_program *program; /* NULL until it is run */
     bool has_been_compiled;
+    bool is_split; /* under --device hybrid, the CPU has a part of one of its grids */
     char *drawing;
 };
 

@@ -34,7 +34,7 @@ slv_where slv_where_of(slv_compiler *c, const slv_task *task)
         slv_refuse(c, "task \"%s\" has only a gpu_function, but is to run on the CPU", desc->name);
     if (on_cpu && c->rt->options.check)
         return SLV_ON_CPU;
-    if (on_cpu && on_gpu && c->rt->options.device == SLV_DEVICE_HYBRID)
+    if (on_cpu && on_gpu && c->graph->is_split)
         return SLV_ON_EITHER;
     return on_gpu ? SLV_ON_GPU : SLV_ON_CPU;
 }

@@ -28,10 +28,16 @@ enum {
     MOST_LINKS = 8
 };
 
+/* Its trials are for the split between the devices. */
+static bool is_hybrid(const slv_graph *graph)
+{
+    return graph->rt->options.device == SLV_DEVICE_HYBRID;
+}
+
 static void turn_off(slv_graph *graph, const char *why)
 {
     graph->fusion.why_off = why;
-    graph->trials.under_way = false;
+    graph->trials.under_way = graph->trials.under_way && is_hybrid(graph);
 }
 
 static void take(slv_graph *graph, slv_fusion_kind kind)
@@ -56,7 +62,7 @@ void slv_choose_fusion(slv_graph *graph)
     if (it->stands && it->kernels == graph->rt->kernels)
         return;
     *it = (slv_fusion){.kernels = graph->rt->kernels, .links = it->links};
-    if (options->device != SLV_DEVICE_HYBRID)
+    if (!is_hybrid(graph))
         graph->trials = (slv_step_trials){0};
     take(graph, options->fuse == SLV_FUSE_AUTO ? estimate(graph) : (slv_fusion_kind)options->fuse);
     if (options->fuse == SLV_FUSE_OFF)
@@ -101,6 +107,10 @@ static bool make_first_choice(slv_graph *graph, uint64_t fingerprint)
     if (graph->rt->options.fuse != SLV_FUSE_AUTO ||
         (program->fuses_sum && is_plain_gain && !program->has_march))
         return false;
+    if (is_hybrid(graph)) {
+        take(graph, is_plain_gain ? estimated : SLV_FUSE_OFF);
+        return !is_plain_gain;
+    }
     turn_off(graph, "its steps are skewed instead");
     if ((!graph->rt->device && slv_would_block_in_time(graph)) | slv_agree(graph->rt))
         return true;

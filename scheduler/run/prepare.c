@@ -2,6 +2,7 @@
 
 #include "datawarehouse/mesh/family.h"
 #include "scheduler/compile.h"
+#include "scheduler/execute/split.h"
 #include "scheduler/graph/subcycling.h"
 #include "scheduler/graph/wall_reads.h"
 #include "scheduler/regrid/rearrange.h"
@@ -105,6 +106,7 @@ slv_status slv_program_compile(slv_graph *graph)
     if (hierarchy && slv_refit_levels(hierarchy))
         return slv_failure(rt);
     uint64_t fingerprint = 0;
+    slv_split_find(graph);
     slv_choose_fusion(graph);
     do {
         if (compile_with_room(graph, &fingerprint) || !graph->program)

@@ -136,6 +136,32 @@ static void small_tasks_become_one_group(void)
     remove_folder(folder);
 }
 
+static void a_hybrid_run_is_fused_while_the_gpu_has_it_all(void)
+{
+    const mixture m = make_mixture(start(""));
+    int parts_tried = 0;
+    do {
+        const bool is_split = m.species[0]->grid->wishes.cpu_part > 0;
+        const int ended = m.step->trials.ended;
+        RUN(m.step, .max_steps = 2);
+        if (m.step->trials.ended == ended)
+            assert_int_equal(m.step->program->group_count, !is_split);
+        parts_tried += is_split;
+    } while (m.step->trials.under_way && !slv_failure(m.rt));
+    assert_true(parts_tried > 0);
+    const outcome found = outcome_of(&m);
+    const int64_t steps = slv_graph_passes(m.step);
+    finish(m.rt);
+
+    /* That flag must not end the trials of the split. */
+    const mixture plain = make_mixture(start("--fuse off"));
+    RUN(plain.step, .max_steps = 1);
+    assert_true(plain.step->trials.under_way);
+    RUN(plain.step, .max_steps = steps - 1);
+    assert_int_equal(outcome_of(&plain).checksum, found.checksum);
+    finish(plain.rt);
+}
+
 static void a_graph_that_is_run_once_is_fused_when_that_repeats(void)
 {
     const char *folder = make_folder("cache");
@@ -510,6 +536,7 @@ static void fused_kernels_link_for_a_real_gpu(void)
 SUITE(fusion) = {
     TEST(small_tasks_become_one_group, 1, BOTH),
     TEST(small_tasks_become_one_group, 2, BOTH),
+    TEST(a_hybrid_run_is_fused_while_the_gpu_has_it_all, 1, HYBRID),
     TEST(a_graph_that_is_run_once_is_fused_when_that_repeats, 1, BOTH),
     TEST(deeper_ghosts_leave_a_sum_its_bits, 1, BOTH),
     TEST(deeper_ghosts_leave_a_sum_its_bits, 2, BOTH),

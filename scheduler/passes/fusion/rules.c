@@ -16,8 +16,8 @@ const char *slv_why_graph_is_unfused(const slv_compiler *c)
         return "--check runs each task apart";
     if (options->faults.count && (options->faults.task || !options->protect))
         return "--inject-faults aims at tasks that run apart";
-    if (options->device == SLV_DEVICE_HYBRID)
-        return "--device hybrid runs each task apart";
+    if (c->graph->is_split)
+        return "--device hybrid has given the CPU a part of the grid";
     return c->graph->fusion.why_off;
 }
 
