@@ -46,7 +46,6 @@ static void compile(compilation *it)
 {
     slv_compiler *c = &it->c;
     slv_graph *graph = c->graph;
-    c->hierarchy = slv_hierarchy_of(graph);
     c->home_slots = SLV_BY_ID(c, slv_slot *);
     slv_place_scalars(c);
     c->program->loop = slv_new_loop(c, graph, NULL);
@@ -76,6 +75,10 @@ static slv_program *compile_with(compilation *it, slv_graph *graph, bool runs_on
         return NULL;
     *program = (slv_program){rt, .declarations = rt->declarations, .runs_once = runs_once};
     it->c = (slv_compiler){rt, graph, program, .arena = &program->arena};
+    /* Fresh pages would be a quarter of a regrid's time. */
+    slv_hierarchy *hierarchy = it->c.hierarchy = slv_hierarchy_of(graph);
+    if (hierarchy)
+        it->c.scratch = hierarchy->scratch;
     const bool draws = slv_is_drawing(rt) && it->emits && !runs_once;
     if (draws) {
         free(graph->drawing);
@@ -84,7 +87,9 @@ static slv_program *compile_with(compilation *it, slv_graph *graph, bool runs_on
     }
     bool compiled = (it->drawing || !draws) && try_compiling(it);
     compiled = (!it->drawing || fclose(it->drawing) == 0) && compiled;
-    slv_arena_free(&it->c.scratch);
+    (hierarchy ? slv_arena_empty : slv_arena_free)(&it->c.scratch);
+    if (hierarchy)
+        hierarchy->scratch = it->c.scratch;
     program->arena.escape = NULL;
     if (compiled)
         return program;

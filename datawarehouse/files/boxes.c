@@ -57,7 +57,7 @@ const char *slv_patches_of_boxes(slv_arena *arena, const slv_grid *level, slv_bo
             return "hold more patches than a level may have";
         slv_add_patches(arena, patches, *box);
     }
-    slv_tidy_patches(patches);
+    slv_tidy_patches(arena, patches);
     return slv_count_patches(*patches) == count ? NULL : "overlap";
 }
 

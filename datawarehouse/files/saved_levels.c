@@ -72,7 +72,7 @@ static bool is_nested(reading *it, int level)
     SLV_FOR_EACH (box, it->boxes[level])
         slv_add_patches_under(&it->arena, &both, coarse,
                               slv_cells_over(coarse, fine, slv_cells_of(fine, *box)));
-    slv_tidy_patches(&both);
+    slv_tidy_patches(&it->arena, &both);
     return slv_same_patches(both, it->patches[level - 1]);
 }
 

@@ -1,6 +1,5 @@
 #include "datawarehouse/mesh/patch_set.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -32,20 +31,35 @@ static int compare_rows(const slv_patch_run *a, const slv_patch_run *b)
     return a->k != b->k ? compare(a->k, b->k) : compare(a->j, b->j);
 }
 
-static int compare_runs(const void *one, const void *other)
+static unsigned key_of(const slv_patch_run *run, int axis)
 {
-    const slv_patch_run *a = one;
-    const slv_patch_run *b = other;
-    return compare_rows(a, b) ? compare_rows(a, b) : compare(a->lo, b->lo);
+    return (unsigned)(axis == 0 ? run->lo : axis == 1 ? run->j : run->k);
 }
 
-void slv_tidy_patches(slv_patch_set *set)
+/* A radix sort, by the bytes that any run has. With qsort it would be a tenth of a regrid. */
+static void sort_runs(slv_arena *arena, slv_patch_set set)
 {
-    int sorted = 1;
-    while (sorted < set->count && compare_runs(&set->items[sorted - 1], &set->items[sorted]) <= 0)
-        sorted++;
-    if (sorted < set->count)
-        qsort(set->items, (size_t)set->count, sizeof *set->items, compare_runs);
+    slv_patch_run *sorted = SLV_NEW_UNSET(arena, slv_patch_run, set.count);
+    for (int axis = 0; axis < 3; axis++) {
+        unsigned bits = 0;
+        SLV_FOR_EACH (run, set)
+            bits |= key_of(run, axis);
+        for (int shift = 0; bits; shift += 8, bits >>= 8) {
+            int starts[257] = {0};
+            SLV_FOR_EACH (run, set)
+                starts[(key_of(run, axis) >> shift & 255) + 1]++;
+            for (int digit = 1; digit < 256; digit++)
+                starts[digit] += starts[digit - 1];
+            SLV_FOR_EACH (run, set)
+                sorted[starts[key_of(run, axis) >> shift & 255]++] = *run;
+            memcpy(set.items, sorted, (size_t)set.count * sizeof *sorted);
+        }
+    }
+}
+
+void slv_tidy_patches(slv_arena *arena, slv_patch_set *set)
+{
+    sort_runs(arena, *set);
     int kept = 0;
     SLV_FOR_EACH (run, *set) {
         slv_patch_run *last = &set->items[slv_max(kept - 1, 0)];

@@ -25,7 +25,7 @@ void slv_add_patches_under(slv_arena *arena, slv_patch_set *set, const slv_grid 
 
 /* Sorts the runs by z, y and then x, and joins those that overlap or touch. Equal sets then have
  * equal runs. */
-void slv_tidy_patches(slv_patch_set *set);
+void slv_tidy_patches(slv_arena *arena, slv_patch_set *set);
 
 int64_t slv_count_patches(slv_patch_set set);
 bool slv_same_patches(slv_patch_set tidy, slv_patch_set other);

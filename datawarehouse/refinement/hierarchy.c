@@ -17,6 +17,7 @@ static void release(void *object)
     slv_hierarchy *hierarchy = object;
     for (int level = 0; level < SLV_MAX_LEVELS && hierarchy->grids[level]; level++)
         free(hierarchy->costs[level].items);
+    slv_arena_free(&hierarchy->scratch);
 }
 
 static slv_grid *finer_grid(const slv_grid *coarser, const int ratios[3], int patch)
@@ -172,7 +173,7 @@ void slv_nest(slv_arena *arena, const slv_hierarchy *hierarchy, slv_patch_set *p
     for (int level = hierarchy->desc.levels - 1; level > 0; level--) {
         const slv_grid *fine = hierarchy->grids[level];
         const slv_grid *coarse = hierarchy->grids[level - 1];
-        slv_tidy_patches(&patches[level]);
+        slv_tidy_patches(arena, &patches[level]);
         if (hierarchy->rounds_levels && flagged >> level & 1)
             slv_round_patches(arena, fine, &patches[level]);
         const slv_boxes blocks =

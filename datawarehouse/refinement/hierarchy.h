@@ -19,6 +19,10 @@ typedef struct slv_hierarchy {
 
     bool stale; /* the finer levels must be laid out and filled anew before a graph runs */
     const slv_graph *told_of_substeps; /* the last whose coarser levels were said to take more */
+
+    /* The compiler's, which runs again after each regrid. */
+    slv_arena scratch;
+    struct slv_kept_source *kept_sources;
 } slv_hierarchy;
 
 /* `desc` has been checked. The finer levels start without patches. NULL is a recorded failure. */

@@ -44,7 +44,7 @@ static slv_patch_set cubes_over(slv_arena *arena, slv_boxes blocks, int across)
         }
         slv_add_patches(arena, &cubes, box);
     }
-    slv_tidy_patches(&cubes);
+    slv_tidy_patches(arena, &cubes);
     return cubes;
 }
 
@@ -77,7 +77,7 @@ void slv_round_patches(slv_arena *arena, const slv_grid *level, slv_patch_set *t
     slv_patch_set rounded = {0};
     SLV_FOR_EACH (box, best)
         slv_add_patches(arena, &rounded, *box);
-    slv_tidy_patches(&rounded);
+    slv_tidy_patches(arena, &rounded);
     if (slv_count_patches(rounded) <= SLV_MAX_PATCHES_PER_LEVEL)
         *tidy = rounded;
 }

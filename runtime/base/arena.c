@@ -5,8 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Chunks grow fast, so that the last is most of an arena. */
 enum {
-    CHUNK_BYTES = 64 << 10
+    FIRST_CHUNK_BYTES = 64 << 10,
+    GROWTH = 4,
+    MOST_CHUNK_BYTES = 16 << 20,
+    LARGE_BYTES = 1 << 20
 };
 
 typedef struct slv_chunk {
@@ -35,33 +39,40 @@ bool slv_arena_try(slv_arena *arena, void (*work)(void *context), void *context)
 }
 
 /* A large piece is a chunk of its own, behind the one that is being filled. */
-static void *take(slv_arena *arena, size_t bytes, size_t alignment, bool zeroed)
+static slv_chunk *add_chunk(slv_arena *arena, size_t bytes, bool zeroed)
 {
-    slv_chunk *chunk = arena->chunks;
-    if (!chunk || chunk->used + padding(chunk, alignment) + bytes > chunk->size) {
-        const bool is_large = chunk && bytes + alignment > CHUNK_BYTES / 4;
-        const size_t size =
-            is_large || bytes + alignment > CHUNK_BYTES ? bytes + alignment : CHUNK_BYTES;
-        slv_chunk **link = is_large ? &chunk->next : &arena->chunks;
-        chunk =
-            is_large && !zeroed ? malloc(sizeof *chunk + size) : calloc(1, sizeof *chunk + size);
-        if (!chunk)
-            longjmp(*arena->escape, 1);
-        *chunk = (slv_chunk){*link, .size = size};
-        *link = chunk;
-    }
+    const bool is_large = bytes > LARGE_BYTES;
+    slv_chunk **link = is_large && arena->chunks ? &arena->chunks->next : &arena->chunks;
+    size_t size = arena->chunks ? GROWTH * arena->chunks->size : FIRST_CHUNK_BYTES;
+    size = size > MOST_CHUNK_BYTES ? MOST_CHUNK_BYTES : size;
+    size = is_large || bytes > size ? bytes : size;
+    slv_chunk *chunk = zeroed ? calloc(1, sizeof *chunk + size) : malloc(sizeof *chunk + size);
+    if (!chunk)
+        longjmp(*arena->escape, 1);
+    *chunk = (slv_chunk){*link, .size = size};
+    return *link = chunk;
+}
+
+static void *take_from(slv_chunk *chunk, size_t bytes, size_t alignment)
+{
     chunk->used += padding(chunk, alignment) + bytes;
     return chunk->bytes + chunk->used - bytes;
 }
 
-void *slv_arena_take(slv_arena *arena, size_t bytes, size_t alignment)
-{
-    return take(arena, bytes, alignment, true);
-}
-
 void *slv_arena_take_unset(slv_arena *arena, size_t bytes, size_t alignment)
 {
-    return take(arena, bytes, alignment, false);
+    slv_chunk *chunk = arena->chunks;
+    if (!chunk || chunk->used + padding(chunk, alignment) + bytes > chunk->size)
+        chunk = add_chunk(arena, bytes + alignment, false);
+    return take_from(chunk, bytes, alignment);
+}
+
+/* calloc leaves a large piece untouched, and much of it may stay so. */
+void *slv_arena_take(slv_arena *arena, size_t bytes, size_t alignment)
+{
+    if (bytes > LARGE_BYTES)
+        return take_from(add_chunk(arena, bytes + alignment, true), bytes, alignment);
+    return memset(slv_arena_take_unset(arena, bytes, alignment), 0, bytes);
 }
 
 void *slv_arena_move(slv_arena *arena, void *items, int count, size_t item_size)
@@ -82,6 +93,15 @@ void slv_arena_free(slv_arena *arena)
         free(arena->chunks);
         arena->chunks = next;
     }
+}
+
+void slv_arena_empty(slv_arena *arena)
+{
+    slv_chunk *kept = arena->chunks;
+    if (!kept)
+        return;
+    slv_arena_free(&(slv_arena){.chunks = kept->next});
+    *kept = (slv_chunk){.size = kept->size};
 }
 
 size_t slv_arena_bytes(const slv_arena *arena)

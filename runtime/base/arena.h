@@ -25,6 +25,7 @@ bool slv_arena_try(slv_arena *arena, void (*work)(void *context), void *context)
 void *slv_arena_take(slv_arena *arena, size_t bytes, size_t alignment);
 void *slv_arena_take_unset(slv_arena *arena, size_t bytes, size_t alignment); /* not zeroed */
 void slv_arena_free(slv_arena *arena);
+void slv_arena_empty(slv_arena *arena); /* but keeps some room, whose pages are then at hand */
 size_t slv_arena_bytes(const slv_arena *arena); /* that have been taken */
 
 enum {

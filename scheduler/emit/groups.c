@@ -2,9 +2,9 @@
 
 #include "scheduler/emit/arguments.h"
 #include "scheduler/emit/guards.h"
+#include "scheduler/emit/kept_source.h"
 #include "scheduler/emit/reductions.h"
 #include "scheduler/emit/scratch.h"
-#include "scheduler/emit/source/source.h"
 #include "scheduler/emit/sweeps.h"
 #include "scheduler/emit/tasks.h"
 #include "scheduler/emit/tiles.h"
@@ -208,7 +208,7 @@ static void emit_on_device(slv_emitter *e, const slv_op *op)
     slv_relocate(e, &node->relocations, (void *)&launch->scratch, scratch, SLV_GPU, 0);
 
     const slv_launch_plan plan = slv_plan_launch(e->c, group, parts);
-    const slv_all_block_results all = slv_write_source(e->c, group, &plan, launch);
+    const slv_all_block_results all = slv_source_for(e->c, group, &plan, launch);
     SLV_FOR_EACH (results, all)
         bind_partials(e, node, &(*results)->partials, (*results)->reduction, plan.blocks);
     launch->shape.argument_bytes =

@@ -350,7 +350,7 @@ static void a_thousand_ranks_get_even_and_compact_parts_of_a_level(void)
         total += shell[patches.count++].cost;
         slv_add_patches(&arena, &set, slv_box_at(i, j, k));
     }
-    slv_tidy_patches(&set);
+    slv_tidy_patches(&arena, &set);
     const slv_deal deal = slv_deal_of(&arena, set, patches, RANKS);
     deal_out(&arena, &deal, patches, costs, bounds);
     double highest = 0;
