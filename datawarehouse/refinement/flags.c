@@ -10,12 +10,6 @@ enum {
     RECENT_ROWS = 1024
 };
 
-/* A bit for each element of an array of flags, ghosts and padding included. */
-typedef struct bitmap {
-    slv_memory memory;
-    int64_t words;
-} bitmap;
-
 typedef struct search {
     const slv_hierarchy *hierarchy;
     int64_t step;
@@ -25,7 +19,7 @@ typedef struct search {
 
     /* Of the level that is being searched. */
     int buffer[3];
-    bitmap map;
+    slv_memory map; /* a bit for each element of its flags, ghosts and padding included */
 
     /* Neighbouring rows of cells ask for the same patches, which need not be listed again. */
     int recent[RECENT_ROWS];
@@ -60,20 +54,20 @@ static void add_flagged(search *it, const slv_grid *grid, slv_box cells)
 
 /* It is made where the flags are, so that the GPU sends a 32nd of them. No data is a recorded
  * failure. */
-static bitmap bitmap_of(slv_runtime *rt, const slv_array *flags)
+static slv_memory bitmap_of(slv_runtime *rt, const slv_array *flags)
 {
     const int64_t elements = (int64_t)(flags->bytes / sizeof(int));
-    bitmap map = {.words = (elements + 31) / 32};
-    map.memory = slv_memory_allocate(rt, SLV_HOST, (size_t)map.words * sizeof(uint32_t), 0);
-    if (!map.memory.data || !flags->valid)
+    const int64_t words = (elements + 31) / 32;
+    slv_memory map = slv_memory_allocate(rt, SLV_HOST, (size_t)(words + 1) * sizeof(uint32_t), 0);
+    if (!map.data || !flags->valid)
         return map;
     const slv_space space = flags->valid & slv_space_bit(SLV_HOST) ? SLV_HOST : SLV_GPU;
     const slv_copy copy = {SLV_COPY_BITS,
                            SLV_INT,
                            .components = 1,
                            .box_count = 1,
-                           .boxes = &(slv_copy_box){.extent = {(int)map.words, 1, 1}},
-                           .to = map.memory.data,
+                           .boxes = &(slv_copy_box){.extent = {(int)words, 1, 1}},
+                           .to = map.data,
                            .from = flags->memory[space].data,
                            .from_component = elements};
     if (space == SLV_HOST) {
@@ -83,38 +77,61 @@ static bitmap bitmap_of(slv_runtime *rt, const slv_array *flags)
     rt->device->calls->copy(rt->device, 0, &copy, 1, NULL);
     rt->device->calls->wait(rt->device);
     if (slv_device_status(rt))
-        slv_memory_free(rt, SLV_HOST, &map.memory);
+        slv_memory_free(rt, SLV_HOST, &map);
     return map;
 }
 
-/* The first bit from `at` on that is set, or that is clear. It may lie beyond the end. */
-static int64_t find_bit(const bitmap *map, int64_t at, bool set)
+/* Those of up to 32 cells along x from the box's first, each set if it is in any of its rows. */
+static uint32_t flags_in(const uint32_t *words, const slv_view *view, slv_box cells)
 {
-    const uint32_t *words = map->memory.data;
-    for (; at >> 5 < map->words; at = (at | 31) + 1) {
-        const uint32_t bits = (set ? words[at >> 5] : ~words[at >> 5]) >> (at & 31);
-        if (bits)
-            return at + __builtin_ctz(bits);
+    uint32_t any = 0;
+    for (int k = cells.lo[2]; k < cells.hi[2]; k++) {
+        int64_t at = slv_offset(view, cells.lo[0], cells.lo[1], k);
+        for (int j = cells.lo[1]; j < cells.hi[1]; j++, at += view->strides.row) {
+            const uint32_t *pair = &words[at >> 5];
+            any |= (uint32_t)((pair[0] | (uint64_t)pair[1] << 32) >> (at & 31));
+        }
     }
-    return at;
+    return any & UINT32_MAX >> slv_max(32 - slv_box_length(cells, 0), 0);
 }
 
-/* `*flag` is the first one after the rows that have been searched. */
-static void search_block(search *it, const slv_block *block, const slv_view *view, int64_t *flag)
+/* The rows all ask for the same rows of patches. */
+static void search_rows(search *it, const slv_grid *grid, const slv_view *view, slv_box rows)
 {
+    for (; rows.lo[0] < rows.hi[0]; rows.lo[0] += 32) {
+        for (uint64_t bits = flags_in(it->map.data, view, rows); bits;) {
+            slv_box run = rows;
+            run.lo[0] += __builtin_ctzll(bits);
+            const uint64_t carried = bits + (bits & -bits);
+            run.hi[0] = rows.lo[0] + __builtin_ctzll(carried);
+            add_flagged(it, grid, run);
+            bits &= carried;
+        }
+    }
+}
+
+/* How many layers from this one on have buffers that begin in one patch, and end in one. Beyond the
+ * domain each counts alone, since the last patch may be short. */
+static int layers_alike(const search *it, const slv_grid *grid, int axis, int layer)
+{
+    const slv_grid *finer = it->hierarchy->grids[grid->depth + 1];
+    const int patch = finer->patch_cells[axis] >> slv_finer_by(finer, grid, axis);
+    const int first = layer - it->buffer[axis];
+    const int last = layer + it->buffer[axis];
+    if (patch == 0 || first < 0 || last >= grid->info.cells[axis])
+        return 1;
+    return slv_min(patch - slv_max(first % patch, last % patch), grid->info.cells[axis] - last);
+}
+
+static void search_block(search *it, const slv_block *block, const slv_view *view)
+{
+    const slv_grid *grid = block->layout->grid;
     const slv_box cells = block->cells;
-    for (int k = cells.lo[2]; k < cells.hi[2]; k++) {
-        for (int j = cells.lo[1]; j < cells.hi[1]; j++) {
-            const int64_t row = slv_offset(view, 0, j, k);
-            if (*flag < row + cells.lo[0])
-                *flag = find_bit(&it->map, row + cells.lo[0], true);
-            while (*flag < row + cells.hi[0]) {
-                const int64_t gap = find_bit(&it->map, *flag, false);
-                const int hi = gap - row < cells.hi[0] ? (int)(gap - row) : cells.hi[0];
-                add_flagged(it, block->layout->grid,
-                            (slv_box){{(int)(*flag - row), j, k}, {hi, j + 1, k + 1}});
-                *flag = find_bit(&it->map, row + hi, true);
-            }
+    for (slv_box rows = cells; rows.lo[2] < cells.hi[2]; rows.lo[2] = rows.hi[2]) {
+        rows.hi[2] = slv_min(rows.lo[2] + layers_alike(it, grid, 2, rows.lo[2]), cells.hi[2]);
+        for (rows.lo[1] = cells.lo[1]; rows.lo[1] < cells.hi[1]; rows.lo[1] = rows.hi[1]) {
+            rows.hi[1] = slv_min(rows.lo[1] + layers_alike(it, grid, 1, rows.lo[1]), cells.hi[1]);
+            search_rows(it, grid, view, rows);
         }
     }
 }
@@ -141,14 +158,13 @@ static void search_level(search *it, const slv_var *flags)
     slv_runtime *rt = flags->grid->rt;
     choose_buffer(it, flags->grid);
     it->map = bitmap_of(rt, flags->field.arrays);
-    int64_t flag = INT64_MIN;
-    for (int n = 0; it->map.memory.data && n < flags->grid->layout->own.count; n++) {
+    for (int n = 0; it->map.data && n < flags->grid->layout->own.count; n++) {
         const slv_block *block = &flags->grid->layout->own.items[n];
         const slv_array array = slv_block_of(flags, block);
         const slv_view view = slv_array_view(&array, SLV_HOST);
-        search_block(it, block, &view, &flag);
+        search_block(it, block, &view);
     }
-    slv_memory_free(rt, SLV_HOST, &it->map.memory);
+    slv_memory_free(rt, SLV_HOST, &it->map);
 }
 
 static void search_levels(void *context)
@@ -177,7 +193,7 @@ slv_status slv_patches_over_flags(const slv_hierarchy *hierarchy, int64_t step, 
     slv_runtime *rt = hierarchy->grids[0]->rt;
     search it = {.hierarchy = hierarchy, .step = step, .arena = arena, .patches = patches};
     slv_work_in(rt, arena, search_levels, &it, "for the flagged patches");
-    slv_memory_free(rt, SLV_HOST, &it.map.memory); /* if the search was cut short */
+    slv_memory_free(rt, SLV_HOST, &it.map); /* if the search was cut short */
     if (slv_agree(rt))
         return slv_failure(rt);
     it.found.items = slv_gather_lists(rt, it.found.items, &it.found.count, sizeof(slv_patch_run));
