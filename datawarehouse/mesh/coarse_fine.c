@@ -83,6 +83,20 @@ static void count_within(slv_arena *arena, counted_boxes *all, slv_box region)
     }
 }
 
+/* The side of a box that some cells outside it share faces with, or else SLV_EVERY_WALL. */
+static slv_side side_facing(slv_box box, slv_box cells)
+{
+    int apart = 0;
+    int side = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        const bool below = cells.hi[axis] <= box.lo[axis];
+        const bool above = cells.lo[axis] >= box.hi[axis];
+        apart += below || above;
+        side += below || above ? 2 * axis + above : 0;
+    }
+    return apart == 1 ? (slv_side)side : SLV_EVERY_WALL;
+}
+
 /* Splits some coarse cells on the block's side by how many of their neighbours are covered. */
 static counted_boxes count_faces(const block_side *it, slv_box cells)
 {
@@ -96,9 +110,9 @@ static counted_boxes count_faces(const block_side *it, slv_box cells)
     SLV_FOR_EACH (other, near) {
         const slv_box covered =
             slv_cells_over(coarse, fine, slv_seen_through(other, other->block->cells));
-        for (slv_side side = 0; (int)side < 2 * fine->info.dimensions; side++)
-            if (side != it->side)
-                count_within(it->arena, &all, slv_box_beside(covered, side));
+        const slv_side side = side_facing(covered, cells);
+        if (side != SLV_EVERY_WALL && side != it->side)
+            count_within(it->arena, &all, slv_box_beside(covered, side));
     }
     return all;
 }
@@ -108,11 +122,6 @@ static void plan_limits(const block_side *it, slv_site sums, slv_box cells)
     slv_arena *arena = it->arena;
     const int axis = (int)it->side / 2;
     const bool high = it->side % 2;
-    slv_boxes open = slv_one_box(arena, cells);
-    slv_take_from_owners(arena, it->interface->from_outside,
-                         site_moved_along(arena, sums, axis, !high), it->coarse, 0, &open);
-    if (!slv_is_own(it->block))
-        return;
     const slv_site from = site_moved_along(arena, sums, axis, high);
     const counted_boxes all = count_faces(it, cells);
     SLV_FOR_EACH (each, all) {
@@ -144,7 +153,7 @@ static void add_to_interface(const block_side *it, slv_box fluxes)
     const slv_box outside = moved_along(fluxes, axis, -to_flux[axis]);
     slv_give_to_owners(arena, made->to_outside[it->side % 2], sums, it->coarse, it->stagger,
                        outside, to_flux);
-    if (it->stagger == 0)
+    if (it->stagger == 0 && slv_is_own(it->block))
         plan_limits(it, sums, outside);
 }
 
@@ -193,6 +202,8 @@ slv_interface slv_interface_of(slv_arena *arena, const slv_layout *fine, const s
     SLV_FOR_EACH (block, blocks)
         for (slv_side side = (slv_side)(2 * axis); (int)side <= 2 * axis + 1; side++)
             add_side(&(block_side){arena, &it, coarse, stagger, depth, *block, side});
+    for (int high = 0; high < 2 && stagger == 0; high++)
+        slv_add_reverse(arena, it.from_outside, it.to_outside[high]);
     return it;
 }
 

@@ -22,10 +22,9 @@ slv_transfer *slv_local_transfer(slv_arena *arena, const slv_grid *grid)
     return transfer;
 }
 
-slv_transfer *slv_reverse(slv_arena *arena, const slv_transfer *transfer)
+slv_transfer *slv_add_reverse(slv_arena *arena, slv_transfer *reverse, const slv_transfer *transfer)
 {
     assert(transfer->finer[0] == 0);
-    slv_transfer *reverse = slv_transfer_between(arena, transfer->source, transfer->source);
     SLV_FOR_EACH (pair, transfer->pairs) {
         const int *shift = pair->to_source;
         slv_add_pair(arena, reverse,
@@ -33,6 +32,12 @@ slv_transfer *slv_reverse(slv_arena *arena, const slv_transfer *transfer)
                                     .to_source = {-shift[0], -shift[1], -shift[2]}});
     }
     return reverse;
+}
+
+slv_transfer *slv_reverse(slv_arena *arena, const slv_transfer *transfer)
+{
+    return slv_add_reverse(arena, slv_transfer_between(arena, transfer->source, transfer->source),
+                           transfer);
 }
 
 slv_site slv_site_in_buffer(slv_arena *arena, const slv_block *block, slv_box box, int64_t *used)

@@ -55,6 +55,8 @@ static inline void slv_add_pair(slv_arena *arena, slv_transfer *transfer, slv_bo
 
 /* From the targets back to the sources, at one resolution. */
 slv_transfer *slv_reverse(slv_arena *arena, const slv_transfer *transfer);
+slv_transfer *slv_add_reverse(slv_arena *arena, slv_transfer *reverse,
+                              const slv_transfer *transfer);
 
 /* Room for a box in a buffer of which this rank has used so much. */
 slv_site slv_site_in_buffer(slv_arena *arena, const slv_block *block, slv_box box, int64_t *used);

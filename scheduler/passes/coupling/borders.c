@@ -16,10 +16,13 @@ static bool runs_on_border(const slv_coupling *it, const slv_op *op)
     return op->task && slv_runs_on_border(&it->subcycling, op->task);
 }
 
+/* A task that reads only the faces of its cells finds them all on the level. */
 static bool needs_border(const slv_coupling *it, const slv_op *op, const slv_binding *read)
 {
-    return read->var && !read->writes && read->var->grid == op->grid &&
-           (read->halo.count > 0 || runs_on_border(it, op));
+    if (!read->var || read->writes || read->var->grid != op->grid)
+        return false;
+    return runs_on_border(it, op) ||
+           (op->group ? read->halo.count > 0 : slv_reaches_border(read->halo, read->var->stagger));
 }
 
 /* A variable and its stages have one halo, so that any of them can stand in for another. */
