@@ -51,7 +51,7 @@ static void give_back(slv_runtime *rt, slv_space space, const slv_memory *memory
 {
     if (memory->from_device && memory->base)
         slv_recycler_give(&rt->recycler, rt->device, memory->base, memory->device_bytes,
-                          space == SLV_HOST);
+                          memory->used_bytes, space == SLV_HOST);
     else
         free(memory->base);
 }
@@ -102,7 +102,7 @@ slv_memory slv_memory_allocate(slv_runtime *rt, slv_space space, size_t bytes, s
     /* A dead GPU pins nothing, but the state must still be saved. */
     if (rt->device && (space == SLV_GPU || !rt->device->failure[0])) {
         memory.from_device = true;
-        memory.device_bytes = bytes + page_offset;
+        memory.device_bytes = memory.used_bytes = bytes + page_offset;
         memory.base =
             slv_recycler_take(&rt->recycler, rt->device, &memory.device_bytes, space == SLV_HOST);
         memory.data = memory.base ? (char *)memory.base + page_offset : NULL;

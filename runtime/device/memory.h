@@ -19,8 +19,8 @@ typedef struct slv_memory {
     void *data; /* zeroed at first, and aligned to SLV_ALIGNMENT; NULL if not allocated */
     void *base;
     bool from_device;
-    size_t device_bytes;
-    struct slv_hold *hold; /* NULL unless the program has ever held it */
+    size_t device_bytes, used_bytes; /* of its allocation there */
+    struct slv_hold *hold;           /* NULL unless the program has ever held it */
 } slv_memory;
 
 typedef struct slv_pool {

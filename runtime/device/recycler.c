@@ -13,6 +13,7 @@ typedef struct slv_spare {
     struct slv_spare *next;
     void *memory;
     size_t bytes;
+    size_t used; /* the rest is 0 */
     bool pinned;
 } slv_spare;
 
@@ -69,9 +70,9 @@ void *slv_recycler_take(slv_recycler *recycler, slv_device *device, size_t *byte
         const slv_spare spare = unlink_spare(recycler, fit);
         if (pinned) {
             device->calls->wait(device); /* as a release does: queued work may still use it */
-            memset(spare.memory, 0, *bytes);
-        } else {
-            device->calls->clear(device, spare.memory, *bytes);
+            memset(spare.memory, 0, spare.used);
+        } else if (spare.used) {
+            device->calls->clear(device, spare.memory, spare.used);
         }
         *bytes = spare.bytes;
         return spare.memory;
@@ -88,16 +89,26 @@ void *slv_recycler_take(slv_recycler *recycler, slv_device *device, size_t *byte
 }
 
 void slv_recycler_give(slv_recycler *recycler, slv_device *device, void *memory, size_t bytes,
-                       bool pinned)
+                       size_t used, bool pinned)
 {
     slv_spare *spare = recycler->on && !device->failure[0] ? malloc(sizeof *spare) : NULL;
     if (!spare) {
         device->calls->release(device, memory, pinned);
         return;
     }
-    *spare = (slv_spare){recycler->spares, memory, bytes, pinned};
+    *spare = (slv_spare){recycler->spares, memory, bytes, used, pinned};
     recycler->spares = spare;
     recycler->bytes[pinned] += (double)bytes;
+}
+
+void slv_recycler_clear(slv_recycler *recycler, slv_device *device)
+{
+    for (slv_spare *spare = recycler->spares; spare; spare = spare->next) {
+        if (spare->pinned || !spare->used)
+            continue;
+        device->calls->clear(device, spare->memory, spare->used);
+        spare->used = 0;
+    }
 }
 
 void slv_recycler_stop(slv_recycler *recycler, slv_device *device)

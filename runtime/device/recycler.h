@@ -12,10 +12,14 @@ typedef struct slv_recycler {
     double most_free; /* that the device has been seen to have */
 } slv_recycler;
 
-/* As the device's own calls, but `bytes` may grow, and is then what was allocated. */
+/* As the device's own calls, but `bytes` may grow, and is then what was allocated. No more may
+ * be used than was asked for. */
 void *slv_recycler_take(slv_recycler *recycler, slv_device *device, size_t *bytes, bool pinned);
 void slv_recycler_give(slv_recycler *recycler, slv_device *device, void *memory, size_t bytes,
-                       bool pinned);
+                       size_t used, bool pinned);
+
+/* Has the device clear what it keeps there now, and not when that is taken. */
+void slv_recycler_clear(slv_recycler *recycler, slv_device *device);
 
 /* Frees all that it keeps, and keeps nothing more. */
 void slv_recycler_stop(slv_recycler *recycler, slv_device *device);

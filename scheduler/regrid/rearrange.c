@@ -30,6 +30,8 @@ static slv_status lay_out_levels(slv_hierarchy *hierarchy, const slv_patch_set *
             old->var->has_value = !hierarchy->stale && slv_keeps_values(old->var);
     }
     slv_old_levels_free(&other);
+    /* The device is idle while the graphs are compiled. */
+    slv_recycler_clear(&base->rt->recycler, base->rt->device);
     return slv_failure(base->rt);
 }
 

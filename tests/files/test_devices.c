@@ -180,13 +180,13 @@ static void recycled_memory_is_out_of_the_queue(void **state)
     uint64_t *stamp = slv_recycler_take(&recycler, device, &bytes, true);
     fake_enqueue(device->calls->stream(device, 0), dawdle, NULL, 0);
     device->calls->stamp(device, 0, stamp);
-    slv_recycler_give(&recycler, device, stamp, bytes, true);
+    slv_recycler_give(&recycler, device, stamp, bytes, sizeof *stamp, true);
 
     assert_ptr_equal(slv_recycler_take(&recycler, device, &bytes, true), stamp);
     device->calls->wait(device);
     assert_int_equal(*stamp, 0);
     slv_recycler_stop(&recycler, device);
-    slv_recycler_give(&recycler, device, stamp, bytes, true);
+    slv_recycler_give(&recycler, device, stamp, bytes, sizeof *stamp, true);
     device->calls->close(device);
 }
 
