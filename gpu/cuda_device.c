@@ -281,6 +281,16 @@ static void run_folds(slv_device *device, int queue, const slv_folds *folds)
     CHECK(device, slv_cuda_fold(stream_of(device, queue), folds, take_stamps(device)));
 }
 
+static void run_edits(slv_device *device, const slv_edits *edits)
+{
+    CHECK(device, slv_cuda_edit(stream_of(device, 0), edits));
+}
+
+static void run_merge(slv_device *device, int queue, const slv_block_merge *merge)
+{
+    CHECK(device, slv_cuda_merge(stream_of(device, queue), merge));
+}
+
 static void run_particle_job(slv_device *device, int queue, const slv_particle_job *job)
 {
     CHECK(device, slv_cuda_particles(stream_of(device, queue), job));
@@ -449,6 +459,8 @@ static const slv_device_calls cuda_calls = {
     .spot_check = run_spot_check,
     .copy = run_copies,
     .fold = run_folds,
+    .edit = run_edits,
+    .merge = run_merge,
     .particles = run_particle_job,
     .fill_bins = fill_bins,
     .copy_bytes = copy_bytes,

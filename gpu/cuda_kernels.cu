@@ -1,5 +1,7 @@
 #include "gpu/cuda_kernels.h"
 
+#include "runtime/device/edits.h"
+
 #include <selvedge/detail/gpu_binned.cuh>
 
 #include <algorithm>
@@ -113,7 +115,8 @@ __global__ __launch_bounds__(block_threads) void fold_runs(const __grid_constant
     slv_gpu::stamp_start(all.stamps);
     const slv_fold &fold = all.folds[blockIdx.y];
     const int64_t first = (int64_t)blockIdx.x * run_of_bins;
-    if (stride_of(fold) == 1 || first >= fold.count)
+    /* The partials of a halted pass may be folded when it goes on. */
+    if (stride_of(fold) == 1 || first >= fold.count || (all.halted && *all.halted))
         return;
     slv_binned *run =
         (slv_binned *)(fold.partials + blockIdx.z * slv_doubles_in_pass(&fold)) + first;
@@ -216,13 +219,34 @@ __global__ void steer(cudaGraphConditionalHandle loop, slv_clocks clocks, bool e
     cudaGraphSetConditional(loop, slv_clocks_go_on(clocks, entering));
 }
 
+__global__ void apply_edits(const __grid_constant__ slv_edits all)
+{
+    slv_apply_edits(&all);
+}
+
+__global__ __launch_bounds__(block_threads) void merge_blocks(slv_block_merge it)
+{
+    const int64_t n = (int64_t)blockIdx.x * block_threads + threadIdx.x;
+    if (n >= (int64_t)(it.bytes / slv_type_size(it.type)))
+        return;
+    if (it.type == SLV_INT && it.reduction == SLV_REDUCE_SUM)
+        ((unsigned *)it.into)[n] += ((const unsigned *)it.from)[n];
+    else
+        slv_store_as(
+            it.type, it.into, n,
+            slv_merge(it.reduction, slv_load(it.type, it.into, n), slv_load(it.type, it.from, n)));
+}
+
 } // namespace
 
 cudaError_t slv_cuda_load_folds(void)
 {
-    const void *const kernels[] = {
-        (const void *)fold_each_pass<block_threads>, (const void *)fold_each_pass<1024>,
-        (const void *)run_folds<block_threads>, (const void *)run_folds<1024>};
+    const void *const kernels[] = {(const void *)fold_each_pass<block_threads>,
+                                   (const void *)fold_each_pass<1024>,
+                                   (const void *)run_folds<block_threads>,
+                                   (const void *)run_folds<1024>,
+                                   (const void *)apply_edits,
+                                   (const void *)merge_blocks};
     cudaFuncAttributes attributes;
     for (const void *kernel : kernels)
         if (const cudaError_t error = cudaFuncGetAttributes(&attributes, kernel))
@@ -247,6 +271,20 @@ cudaError_t slv_cuda_fold(cudaStream_t stream, const slv_folds *folds, uint64_t 
         return error;
     return (most_left > many_partials ? launch_folds<1024> : launch_folds<block_threads>)(stream,
                                                                                           all);
+}
+
+cudaError_t slv_cuda_edit(cudaStream_t stream, const slv_edits *edits)
+{
+    apply_edits<<<1, 1, 0, stream>>>(*edits);
+    return cudaGetLastError();
+}
+
+cudaError_t slv_cuda_merge(cudaStream_t stream, const slv_block_merge *merge)
+{
+    const size_t count = merge->bytes / slv_type_size(merge->type);
+    const unsigned blocks = (unsigned)((count + block_threads - 1) / block_threads);
+    merge_blocks<<<blocks, block_threads, 0, stream>>>(*merge);
+    return cudaGetLastError();
 }
 
 cudaError_t slv_cuda_steer(cudaStream_t stream, cudaGraphConditionalHandle loop, slv_clocks clocks,

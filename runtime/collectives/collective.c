@@ -145,8 +145,15 @@ slv_status slv_collective_wait(slv_collective *collective)
     const bool is_main = on_main_thread(collective);
     slv_ledger *ledger = is_main ? rt->ledger : NULL;
     const slv_account *before = slv_busy_outside_plans(ledger, SLV_IN_AGREEMENT);
+    slv_request_list *requests = collective->whole->requests;
+    if (is_main)
+        requests->awaited = &collective->whole->request;
     for (unsigned turns = 0; !is_over(collective, is_main);)
         slv_workers_pause(rt->workers, &turns);
+    if (is_main)
+        requests->awaited = NULL;
+    if (is_main && slv_failure(rt)) /* other GPUs may be waiting for this one */
+        slv_request_list_advance(requests);
     slv_back_to(ledger, before);
     return slv_failure(rt);
 }

@@ -108,7 +108,7 @@ static void merge_from(reducer *it, int partner, range kept)
     char *result = (char *)it->desc->receive + kept.offset;
     const bool in_place = it->mine == it->desc->receive;
     if (in_place && !it->scratch) /* the first range is the longest */
-        it->scratch = slv_arena_take(it->rounds->arena, kept.bytes, SLV_ALIGNMENT);
+        it->scratch = slv_take_scratch(it->rounds, kept.bytes);
     slv_add_receive(it->rounds, in_place ? it->scratch : result, kept.bytes, partner);
     slv_append_merge(it->rounds->arena, slv_after_round(it->rounds), result,
                      in_place ? it->scratch : it->mine + kept.offset, kept.bytes);
@@ -175,4 +175,16 @@ slv_operation slv_add_pattern(slv_rounds *rounds, const slv_collective_desc *des
                                                                   : add_direct(rounds, desc);
     own.bytes = own.into == own.from ? 0 : own.bytes;
     return own;
+}
+
+/* A rank's own block is one more message of the last round, which saves a launch. */
+void slv_plan_on_links(slv_runtime *rt, slv_arena *arena, slv_rounds *rounds,
+                       const slv_collective_desc *desc)
+{
+    *rounds =
+        (slv_rounds){rt, arena, .by_links = true, .type = desc->type, .reduction = desc->reduction};
+    slv_add_round(rounds);
+    const slv_operation own = slv_add_pattern(rounds, desc);
+    slv_add_send(rounds, own.from, own.bytes, rt->rank);
+    slv_add_receive(rounds, own.into, own.bytes, rt->rank);
 }

@@ -24,4 +24,8 @@ slv_status slv_check_pattern(slv_runtime *rt, const char *who, const slv_collect
  * must make meanwhile, which may have no bytes. */
 slv_operation slv_add_pattern(slv_rounds *rounds, const slv_collective_desc *desc);
 
+/* Makes the rounds of the whole collective on GPU memory, for slv_enqueue_rounds. */
+void slv_plan_on_links(slv_runtime *rt, slv_arena *arena, slv_rounds *rounds,
+                       const slv_collective_desc *desc);
+
 #endif

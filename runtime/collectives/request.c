@@ -116,6 +116,7 @@ bool slv_request_done(slv_request *request)
 void slv_request_close(slv_request *request)
 {
     slv_runtime *rt = request->rt;
+    slv_rounds_close(&request->on_links);
     if (!rt)
         return;
     slv_allreduce_close(&request->tree);

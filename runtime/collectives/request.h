@@ -9,6 +9,7 @@
 
 typedef enum slv_request_stage {
     SLV_REQUEST_IDLE,
+    SLV_REQUEST_VOTING, /* see vote.h */
     SLV_REQUEST_DOWNLOADING,
     SLV_REQUEST_EXCHANGING,
     SLV_REQUEST_UPLOADING
@@ -23,6 +24,7 @@ typedef struct slv_request {
     bool by_tree;
     slv_allreduce tree;
     slv_rounds rounds;
+    slv_rounds on_links; /* the same, if its owner has planned that */
 
     /* Any of these may have no bytes. */
     slv_operation download;

@@ -1,5 +1,6 @@
 #include "runtime/collectives/request_list.h"
 
+#include "runtime/comm/links.h"
 #include "runtime/runtime.h"
 
 #include <sched.h>
@@ -17,6 +18,8 @@ void slv_member_start(slv_collective *member)
     member->rounds++;
     if (request->desc.threads)
         slv_allreduce_arrive(&request->tree, member->thread);
+    else if (request->on_links.by_links)
+        request->stage = SLV_REQUEST_VOTING;
     else
         slv_request_start(request);
 }
@@ -41,11 +44,15 @@ static void advance(slv_listed_request *whole)
 
 void slv_request_list_advance(slv_request_list *requests)
 {
+    slv_runtime *rt = requests->rt;
+    slv_vote_advance(requests);
     for (slv_listed_request *whole = requests->first; whole; whole = whole->next)
         advance(whole);
-    if (!requests->caught_up &&
-        (++requests->polls % POLLS_BETWEEN_LISTENS == 0 || slv_failure(requests->rt)))
-        slv_notice_listen(&requests->notice, slv_failure(requests->rt));
+    if (requests->caught_up || (++requests->polls % POLLS_BETWEEN_LISTENS != 0 && !slv_failure(rt)))
+        return;
+    slv_notice_listen(&requests->notice, slv_failure(rt));
+    if (requests->vote.is_set_up && !rt->failure.agreed)
+        slv_links_attend(rt);
 }
 
 static void poll_requests(slv_runtime *rt)
@@ -64,6 +71,7 @@ static void catch_up(slv_listed_request *whole)
     whole->request.wary = false;
     for (bool behind = true; behind;) {
         behind = false;
+        slv_vote_advance(whole->requests);
         advance(whole);
         for (slv_collective *member = whole->members; member < end; member++) {
             if (slv_member_done(member) && member->rounds < most)
@@ -84,6 +92,8 @@ static void catch_up_with_all(slv_request_list *requests)
     requests->caught_up = true;
     if (requests->rt->failure.agreed)
         slv_notice_reset(&requests->notice, slv_failure(requests->rt));
+    if (requests->rt->failure.agreed && requests->vote.is_set_up)
+        slv_links_recover(requests->rt);
     for (slv_listed_request *whole = requests->first; whole; whole = whole->next)
         catch_up(whole);
 }
@@ -129,6 +139,8 @@ static void release_request_list(void *object)
         destroy(whole);
     }
     SLV_MPI(MPI_Comm_free(&requests->notice.channel.comm));
+    if (requests->vote.is_set_up)
+        SLV_MPI(MPI_Comm_free(&requests->vote.comm));
 }
 
 /* NULL is an agreed failure. */
@@ -149,6 +161,24 @@ static slv_request_list *request_list_of(slv_runtime *rt)
     return rt->requests = requests;
 }
 
+static bool may_use_links(const slv_listed_request *whole)
+{
+    return whole->request.event && whole->requests->rt->links && whole->tag < SLV_TAGS_IN_VOTE;
+}
+
+/* Some ranks may have their buffers on the host. Collective. */
+static void agree_on_links(slv_listed_request *whole)
+{
+    slv_runtime *rt = whole->requests->rt;
+    slv_vote *vote = &whole->requests->vote;
+    int on_all = whole->request.on_links.by_links;
+    slv_meet(rt, &on_all, MPI_INT, MPI_LAND);
+    whole->request.on_links.by_links = on_all;
+    if (on_all && !vote->is_set_up)
+        SLV_MPI(MPI_Comm_dup(rt->comm, &vote->comm));
+    vote->is_set_up = vote->is_set_up || on_all;
+}
+
 static void open_listed(void *context)
 {
     slv_listed_request *whole = context;
@@ -157,6 +187,9 @@ static void open_listed(void *context)
         whole->members[thread] = (slv_collective){whole, .thread = thread};
     slv_request_open(whole->requests->rt, &whole->arena, &whole->request,
                      (slv_channel){whole->requests->notice.channel.comm, whole->tag});
+    if (may_use_links(whole) && !slv_failure(whole->requests->rt))
+        slv_plan_on_links(whole->requests->rt, &whole->arena, &whole->request.on_links,
+                          &whole->request.desc);
 }
 
 slv_listed_request *slv_add_request(slv_runtime *rt, const slv_collective_desc *desc)
@@ -177,11 +210,14 @@ slv_listed_request *slv_add_request(slv_runtime *rt, const slv_collective_desc *
         slv_work_in(rt, &whole->arena, open_listed, whole, "for its %s",
                     slv_collective_name(desc->kind));
     }
-    if (!slv_agree(rt))
-        return *link = whole;
-    if (whole)
-        destroy(whole);
-    return NULL;
+    if (slv_agree(rt) || !whole) {
+        if (whole)
+            destroy(whole);
+        return NULL;
+    }
+    if (rt->links)
+        agree_on_links(whole);
+    return *link = whole;
 }
 
 void slv_remove_request(slv_listed_request *whole)

@@ -8,6 +8,7 @@
 #define SLV_RUNTIME_COLLECTIVES_REQUEST_LIST_H
 
 #include "runtime/collectives/request.h"
+#include "runtime/collectives/vote.h"
 #include "runtime/comm/notice.h"
 #include "runtime/device/memory.h"
 
@@ -38,6 +39,10 @@ typedef struct slv_request_list {
     slv_notice notice;         /* its communicator is the collectives' too */
     bool caught_up;            /* since the present failure */
     unsigned polls;
+
+    slv_vote vote;
+    const slv_request *awaited; /* by the main thread, or NULL */
+    int enqueuing;              /* above 0 while that thread may be in a GPU's patch function */
 
     /* While the main thread is in a task, where a wait must keep the plan's messages going. */
     void (*attend_to_plan)(void *context);

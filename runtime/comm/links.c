@@ -48,12 +48,17 @@ void slv_links_attend(slv_runtime *rt)
     }
 }
 
+bool slv_links_are_cut(const slv_runtime *rt)
+{
+    return rt->links->is_cut;
+}
+
 void slv_links_recover(slv_runtime *rt)
 {
     slv_links *links = rt->links;
     if (!links)
         return;
-    int any_dead = rt->device->failure[0] != '\0';
+    int any_dead = rt->device->failure[0] || atomic_load(&links->notice.raised);
     SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &any_dead, 1, MPI_INT, MPI_LOR, rt->comm));
     if (!any_dead)
         return;

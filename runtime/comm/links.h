@@ -13,6 +13,8 @@ void slv_links_start(slv_runtime *rt);
 /* Sends or hears the notice. A rank must call this while it waits within a program. */
 void slv_links_attend(slv_runtime *rt);
 
+bool slv_links_are_cut(const slv_runtime *rt);
+
 /* Once all ranks know that one has failed: ends the notice, if there is one. Collective. */
 void slv_links_recover(slv_runtime *rt);
 

@@ -1,5 +1,7 @@
 #include "runtime/comm/rounds.h"
 
+#include "runtime/runtime.h"
+
 void slv_add_round(slv_rounds *rounds)
 {
     SLV_APPEND(rounds->arena, rounds->list, (slv_round){0});
@@ -9,9 +11,13 @@ static void add_message(slv_rounds *rounds, slv_direction direction, void *buffe
                         int peer)
 {
     slv_round *round = &rounds->list.items[rounds->list.count - 1];
-    SLV_APPEND(rounds->arena, round->messages,
-               slv_message_open_on(rounds->rt, rounds->arena, direction, buffer, bytes, peer,
-                                   rounds->channel));
+    if (!rounds->by_links)
+        SLV_APPEND(rounds->arena, round->messages,
+                   slv_message_open_on(rounds->rt, rounds->arena, direction, buffer, bytes, peer,
+                                       rounds->channel));
+    else if (bytes > 0)
+        SLV_APPEND(rounds->arena, round->on_links,
+                   (slv_device_message){buffer, bytes, peer, direction == SLV_SEND});
 }
 
 void slv_add_send(slv_rounds *rounds, const void *buffer, size_t bytes, int peer)
@@ -22,6 +28,26 @@ void slv_add_send(slv_rounds *rounds, const void *buffer, size_t bytes, int peer
 void slv_add_receive(slv_rounds *rounds, void *buffer, size_t bytes, int peer)
 {
     add_message(rounds, SLV_RECEIVE, buffer, bytes, peer);
+}
+
+void *slv_take_scratch(slv_rounds *rounds, size_t bytes)
+{
+    if (!rounds->by_links || bytes == 0)
+        return slv_arena_take(rounds->arena, bytes, SLV_ALIGNMENT);
+    return rounds->scratch = slv_pool_take(rounds->rt, SLV_GPU, bytes);
+}
+
+void slv_enqueue_rounds(const slv_rounds *rounds, int queue)
+{
+    slv_device *device = rounds->rt->device;
+    SLV_FOR_EACH (round, rounds->list) {
+        if (round->on_links.count > 0)
+            device->calls->exchange(device, queue, round->on_links.items, round->on_links.count);
+        SLV_FOR_EACH (each, round->afterwards)
+            device->calls->merge(device, queue,
+                                 &(slv_block_merge){each->into, each->from, each->bytes,
+                                                    rounds->type, rounds->reduction});
+    }
 }
 
 static void start_round(slv_rounds *rounds, int round)
@@ -56,4 +82,6 @@ void slv_rounds_close(slv_rounds *rounds)
     SLV_FOR_EACH (round, rounds->list)
         SLV_FOR_EACH (message, round->messages)
             slv_message_close(message);
+    if (rounds->scratch)
+        slv_pool_give_back(rounds->rt, rounds->scratch);
 }

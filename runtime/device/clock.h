@@ -17,8 +17,9 @@
 
 typedef enum slv_halt {
     SLV_RUNNING,
-    SLV_HALT_PAUSED,   /* at `pause_at`, for the host */
-    SLV_HALT_REJECTED, /* the last pass does not count */
+    SLV_HALT_PAUSED,       /* at `pause_at`, for the host */
+    SLV_HALT_REJECTED,     /* the last pass does not count */
+    SLV_HALT_INNER_PAUSED, /* within a pass, since an inner loop needs the host */
     SLV_HALT_CONVERGED,
     SLV_HALT_END_TIME,
     SLV_HALT_MAX_PASSES,
@@ -62,6 +63,11 @@ typedef struct slv_clock {
     int history_room;
     int history_count;
     int64_t earlier_passes; /* before it was last entered */
+    int64_t most_passes;    /* that it made at any of those times */
+
+    /* Of a resident loop with sections: how far its pass has got, and which inner loop paused. */
+    int64_t position;
+    int paused_entry;
 
     /* Only a loop of time steps has a dt_entry. The rest is an slv_dt_rule. */
     int time_entry;
@@ -251,6 +257,7 @@ SLV_FUNCTION void slv_clock_enter(slv_clock *clock, double *entries)
 {
     clock->halted = SLV_RUNNING;
     clock->earlier_passes += clock->passes;
+    clock->most_passes = clock->passes > clock->most_passes ? clock->passes : clock->most_passes;
     clock->passes = 0;
     clock->history_count = 0;
     if (clock->counter_entry != SLV_NO_ENTRY)
@@ -261,9 +268,30 @@ SLV_FUNCTION void slv_clock_enter(slv_clock *clock, double *entries)
     }
 }
 
+/* The same, and begins its first pass. */
+SLV_FUNCTION void slv_clock_start(slv_clock *clock, double *entries, int64_t pause_at)
+{
+    slv_clock_enter(clock, entries);
+    clock->pause_at = pause_at;
+    if (!clock->halted)
+        slv_clock_begin_pass(clock, entries);
+}
+
 SLV_FUNCTION bool slv_clock_ran_out(const slv_clock *clock)
 {
     return clock->halted == SLV_HALT_MAX_PASSES && clock->until_entry != SLV_NO_ENTRY;
+}
+
+/* Of an inner loop. */
+SLV_FUNCTION bool slv_clock_has_failed(const slv_clock *clock)
+{
+    return clock->halted >= SLV_HALT_NAN || slv_clock_ran_out(clock);
+}
+
+SLV_FUNCTION bool slv_pass_is_unfinished(const slv_clock *clock)
+{
+    return clock->halted == SLV_HALT_REJECTED || clock->halted == SLV_HALT_INNER_PAUSED ||
+           clock->halted == SLV_HALT_INNER_FAILED;
 }
 
 /* A loop that the device repeats within a pass of another. */
@@ -282,15 +310,11 @@ SLV_FUNCTION bool slv_clocks_go_on(slv_clocks clocks, bool entering)
     slv_clock *outer = (slv_clock *)&clocks.entries[clocks.outer_entry];
     if (entering && outer->halted)
         return false;
-    if (entering && !clocks.resumes) {
-        slv_clock_enter(inner, clocks.entries);
-        inner->pause_at = INT64_MAX;
-        if (!inner->halted)
-            slv_clock_begin_pass(inner, clocks.entries);
-    }
+    if (entering && !clocks.resumes)
+        slv_clock_start(inner, clocks.entries, INT64_MAX);
     if (!inner->halted)
         return entering || !clocks.one_pass;
-    if (inner->halted >= SLV_HALT_NAN || slv_clock_ran_out(inner))
+    if (slv_clock_has_failed(inner))
         outer->halted = SLV_HALT_INNER_FAILED;
     return false;
 }

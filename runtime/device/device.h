@@ -27,6 +27,7 @@ typedef struct slv_device slv_device;
 typedef struct slv_event slv_event;
 typedef struct slv_recording slv_recording;
 typedef struct slv_bin_job slv_bin_job;
+typedef struct slv_edits slv_edits;
 
 /* Merges partial results, in an order that is the same every time. */
 typedef struct slv_fold {
@@ -136,6 +137,15 @@ typedef struct slv_device_message {
     bool is_sent;
 } slv_device_message;
 
+/* Merges one block into another element by element, with the bits of slv_merger_for. */
+typedef struct slv_block_merge {
+    void *into;
+    const void *from;
+    size_t bytes;
+    slv_type type;
+    slv_reduction reduction;
+} slv_block_merge;
+
 /* A kernel to be linked at run time. The text is C, to which the device adds:
  *
  *   FUNCTION, CONSTANT, SHARED   the storage of a function, a constant, and a thread block's array
@@ -194,6 +204,8 @@ typedef struct slv_device_calls {
     void (*copy)(slv_device *device, int queue, const slv_copy *copies, int count,
                  const int *halted);
     void (*fold)(slv_device *device, int queue, const slv_folds *folds);
+    void (*edit)(slv_device *device, const slv_edits *edits); /* in queue 0 */
+    void (*merge)(slv_device *device, int queue, const slv_block_merge *merge);
     void (*particles)(slv_device *device, int queue, const slv_particle_job *job);
     void (*fill_bins)(slv_device *device, int queue, const slv_bin_job *job);
     void (*copy_bytes)(slv_device *device, int queue, void *to, const void *from, size_t bytes);

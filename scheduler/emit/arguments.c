@@ -86,9 +86,10 @@ void slv_bind_entry(slv_emitter *e, slv_node *node, void *target, int entry)
 
 void slv_bind_halted(slv_emitter *e, slv_node *node, const int **halted)
 {
-    if (!slv_bind_verdict(e, node, halted) && e->resident && e->loop->resident)
+    if (!slv_bind_verdict(e, node, halted) && e->resident)
         slv_relocate(e, &node->relocations, (void *)halted, e->pass->entries, SLV_GPU,
-                     (size_t)e->loop->clock_entry * sizeof(double) + offsetof(slv_clock, halted));
+                     (size_t)slv_clocked_loop(e->program, e->loop)->clock_entry * sizeof(double) +
+                         offsetof(slv_clock, halted));
 }
 
 static slv_sampler started(slv_emitter *e, slv_sampler sampler)

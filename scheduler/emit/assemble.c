@@ -2,7 +2,6 @@
 
 #include "scheduler/emit/hazards.h"
 #include "scheduler/execute/calls.h"
-#include "scheduler/execute/messages.h"
 #include "scheduler/execute/reduce.h"
 #include "scheduler/execute/segment.h"
 
@@ -84,8 +83,8 @@ static void join_segment(slv_emitter *e, slv_node *node, slv_node *launch)
 {
     slv_segment *segment = segment_of(launch);
     node->launch = launch;
-    /* An exchange between GPUs starts a wave, which the work that it overlaps then joins. */
-    if (node->kind == &slv_exchange_node_kind)
+    /* Messages between GPUs start a wave, which the work that they overlap then joins. */
+    if (node->kind->uses_links && !slv_is_fold(node))
         segment->first_wave = segment->end_wave;
     node->wave = segment->first_wave;
     /* An inner loop is a wave of its own. */
@@ -158,14 +157,14 @@ static void finish_segment(slv_emitter *e, slv_segment *segment)
         (*node)->predecessors = (*node)->successors = (slv_nodes){0};
     }
     keep_distinct_bases(e, segment);
+    const bool repeats = e->resident && !e->loop->has_sections;
     const int64_t launches = slv_calls_in_all(segment->nodes);
-    segment->most_iterations = e->loop->resident && !segment->after_loop ? SLV_MOST_ITERATIONS : 1;
+    segment->most_iterations = repeats && !segment->after_loop ? SLV_MOST_ITERATIONS : 1;
     while (segment->most_iterations > 2 &&
            segment->most_iterations * launches > LAUNCHES_PER_RECORDING)
         segment->most_iterations /= 2;
     segment->logged_iterations =
-        e->loop->resident ? slv_max(segment->most_iterations, LOGGED_NODES / segment->nodes.count)
-                          : 1;
+        repeats ? slv_max(segment->most_iterations, LOGGED_NODES / segment->nodes.count) : 1;
     for (int n = 0; n < SLV_INSTANCES; n++)
         segment->instances[n].addresses = SLV_NEW(e->arena, void *, segment->bases.count);
 }

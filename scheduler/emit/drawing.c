@@ -138,7 +138,8 @@ static void draw_loop(pen *p, const slv_loop *loop)
     const slv_label *last = p->last;
     SLV_FOR_EACH (inner, loop->nested) {
         p->last = NULL;
-        draw_loop(p, *inner);
+        if (!(*inner)->is_section)
+            draw_loop(p, *inner);
     }
     p->last = last;
     draw_apart(p, loop->undo, "after a rejected pass");

@@ -4,6 +4,7 @@
 #include "scheduler/emit/hazards.h"
 #include "scheduler/emit/loops.h"
 #include "scheduler/execute/sampler.h"
+#include "scheduler/ir/entries.h"
 
 static void list_reservations(slv_emitter *e)
 {
@@ -22,23 +23,19 @@ static void list_reservations(slv_emitter *e)
                    (slv_reservation){(*each)->array, (*each)->spaces, (*each)->owned});
 }
 
-/* With substeps, several plans add to one reduction. */
-static void list_totals(slv_compiler *c)
+static void list_limits(slv_compiler *c)
 {
     slv_program *program = c->program;
-    const bool has_substeps =
-        program->levels > 0 && program->steps_of_level[program->levels - 1] > 1;
-    for (slv_scalar *scalar = c->rt->scalars; scalar; scalar = scalar->next) {
-        if (has_substeps && c->reducers[scalar->id] == c->graph)
-            SLV_APPEND(c->arena, program->totals, (slv_total){.scalar = scalar});
+    for (slv_scalar *scalar = c->rt->scalars; scalar; scalar = scalar->next)
         if (program->levels > 0 && c->reducers[scalar->id])
             SLV_APPEND(c->arena, program->limits, (slv_limit){scalar, scalar->subcycling_runs > 0});
-    }
 }
 
 void slv_emit(slv_compiler *c, slv_op *root, FILE *drawing)
 {
     slv_program *program = c->program;
+    if (program->levels > 0 && program->steps_of_level[program->levels - 1] > 1)
+        slv_place_substeps(c);
     slv_emitter e = {c,        c->rt,       program,
                      c->arena, &c->scratch, .first_spots = slv_first_spots_in(c->graph)};
     slv_pass_state pass = {slv_buffer_new(&e, &program->entries, "scalars", true),
@@ -48,7 +45,7 @@ void slv_emit(slv_compiler *c, slv_op *root, FILE *drawing)
     e.constants = slv_buffer_new(&e, &program->constants, "constants", true);
     if (drawing)
         slv_sketch_begin(&e);
-    list_totals(c);
+    list_limits(c);
     slv_emit_loop(&e, root);
     list_reservations(&e);
     if (drawing)

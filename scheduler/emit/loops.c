@@ -3,11 +3,11 @@
 #include "scheduler/emit/assemble.h"
 #include "scheduler/emit/drawing.h"
 #include "scheduler/emit/groups.h"
+#include "scheduler/emit/messages.h"
 #include "scheduler/emit/reductions.h"
 #include "scheduler/emit/regions.h"
 #include "scheduler/emit/skewed.h"
 #include "scheduler/emit/tasks.h"
-#include "scheduler/execute/run_ahead.h"
 #include "scheduler/execute/segment.h"
 #include "scheduler/execute/temporal_block.h"
 
@@ -27,10 +27,15 @@ static void emit_moves(slv_emitter *e, const slv_op *op)
 static void emit_collective(slv_emitter *e, const slv_op *op)
 {
     slv_collective_call *call = op->collective;
+    const bool by_links = slv_call_uses_links(e->rt, call);
     call->tag = slv_take_tag(e);
     slv_begin_label(e, SLV_DOING_MESSAGES, op->name);
-    slv_collective_node *it = SLV_ADD_NODE(e, slv_collective_node, SLV_HOST, SLV_MAIN_THREAD);
+    slv_collective_node *it = by_links
+                                  ? SLV_ADD_NODE(e, slv_linked_collective_node, SLV_GPU, 0)
+                                  : SLV_ADD_NODE(e, slv_collective_node, SLV_HOST, SLV_MAIN_THREAD);
     it->call = call;
+    if (by_links)
+        slv_queue_on_links(e, &it->node);
     for (int end = 0; end < SLV_ENDS; end++)
         if (call->bytes[end] > 0)
             (end == SLV_FROM ? slv_reads : slv_writes)(
@@ -44,8 +49,6 @@ static void emit_nested_loop(slv_emitter *e, const slv_op *op)
     slv_loop *inner = op->loop;
     const slv_plan *plan = inner->sections.items->plan;
     assert(e->resident);
-    e->loop->reads_clock = true;
-    SLV_APPEND(e->arena, e->loop->nested, inner);
     SLV_FOR_EACH (residence, plan->residences) {
         for (slv_space space = 0; space < SLV_SPACES; space++)
             if (residence->before & slv_space_bit(space))
@@ -56,8 +59,8 @@ static void emit_nested_loop(slv_emitter *e, const slv_op *op)
     slv_begin_label(e, SLV_DOING_TASKS, slv_phrase(e->c, "repeat %s", inner->graph->name));
     slv_loop_node *it = SLV_ADD_NODE(e, slv_loop_node, SLV_GPU, 0);
     it->body = slv_only_segment(inner);
-    it->clocks =
-        (slv_clocks){.inner_entry = inner->clock_entry, .outer_entry = e->loop->clock_entry};
+    it->clocks = (slv_clocks){.inner_entry = inner->clock_entry,
+                              .outer_entry = slv_clocked_loop(e->program, e->loop)->clock_entry};
     slv_relocate(e, &it->node.relocations, (void *)&it->clocks.entries, e->pass->entries, SLV_GPU,
                  0);
     SLV_FOR_EACH (residence, plan->residences)
@@ -104,13 +107,17 @@ static slv_plan *emit_plan(slv_emitter *e, slv_ops ops, int passes)
 }
 
 /* Arrays that trade memory would end where only the device knows. The profile needs room for the
- * times of each pass, and a recorded pass would repeat its injected faults. CUDA allows nothing
- * of NCCL's in a loop. */
-static bool can_nest(const slv_runtime *rt, const slv_loop *inner)
+ * times of each pass, and a recorded pass would repeat its injected faults. It goes by the ops,
+ * which a rank without blocks has too. */
+static bool can_nest(const slv_runtime *rt, const slv_op *op)
 {
-    return inner->resident && inner->swaps.count == 0 && inner->nested.count == 0 &&
-           slv_only_segment(inner)->replayable && !rt->ledger && rt->options.faults.count == 0 &&
-           !rt->links;
+    const slv_loop *inner = op->loop;
+    SLV_FOR_EACH (result, op->results)
+        if (result->old_slot != result->new_slot)
+            return false;
+    return inner->resident && inner->nested.count == 0 && !inner->temporal_block &&
+           (rt->links || slv_only_segment(inner)->replayable) && !rt->ledger &&
+           rt->options.faults.count == 0;
 }
 
 /* A rank without blocks must come to the same answer as the others. */
@@ -127,15 +134,17 @@ static bool is_on_gpu(const slv_op *op, const slv_layout *layout)
 /* Whether the device can make the op again and again without the host. */
 static bool can_reside(const slv_runtime *rt, const slv_op *op, slv_loop *loop)
 {
-    if (op->kind == SLV_OP_LOOP || op->kind == SLV_OP_REDUCE)
-        return !op->loop || can_nest(rt, op->loop);
-    bool resides = is_on_gpu(op, op->grid->layout);
+    if (op->kind == SLV_OP_COLLECTIVE)
+        return slv_call_uses_links(rt, op->collective);
+    if (op->kind == SLV_OP_REDUCE || (op->kind == SLV_OP_LOOP && !op->loop->substeps))
+        return !op->loop || can_nest(rt, op);
+    bool resides = op->kind == SLV_OP_LOOP || is_on_gpu(op, op->grid->layout);
     SLV_FOR_EACH (inner, op->body)
         resides = can_reside(rt, *inner, loop) && resides;
     SLV_FOR_EACH (move, op->moves)
         resides = resides && (!move->from || is_on_gpu(op, move->from->layout));
     const slv_task *task = op->task;
-    if (!task || task->desc.kernel)
+    if (!task || task->desc.kernel || task->collective)
         return resides && !(task && task->particles);
     loop->haltable = false;
     return resides && task->desc.replayable && !slv_is_guarded(task);
@@ -147,28 +156,51 @@ static bool needs_no_mpi(const slv_emitter *e)
            !e->program->runs_once;
 }
 
-/* Whether all that a loop and its substeps do is the device's work. The host would learn of a
- * rejection too late to spare a scatter the values that caused it. */
-static bool can_run_ahead(const slv_runtime *rt, const slv_op *loop, bool may_reject)
+/* Substeps on the device go on after a rejection, and these might fail on the values that caused
+ * it.
+ */
+static bool has_loop_or_scatter(slv_ops ops)
 {
-    SLV_FOR_EACH (each, loop->body) {
+    SLV_FOR_EACH (each, ops) {
         const slv_op *op = *each;
-        if (may_reject && op->task && slv_task_scatters(op->task))
-            return false;
-        if (op->kind == SLV_OP_LOOP ? !op->loop->substeps || !can_run_ahead(rt, op, may_reject)
-                                    : !can_reside(rt, op, loop->loop))
-            return false;
+        if ((op->kind == SLV_OP_LOOP && !op->loop->substeps) ||
+            (op->task && slv_task_scatters(op->task)) || has_loop_or_scatter(op->body))
+            return true;
     }
-    return true;
+    return false;
+}
+
+/* NCCL records events and host functions, which CUDA does not allow in a loop of a recording. */
+static void list_inner_loops(const slv_emitter *e, slv_loop *resident, slv_ops ops)
+{
+    SLV_FOR_EACH (each, ops) {
+        if ((*each)->kind != SLV_OP_LOOP)
+            continue;
+        slv_loop *inner = (*each)->loop;
+        inner->is_section = inner->substeps || e->rt->links;
+        if (inner->substeps) {
+            inner->resident = inner->has_sections = inner->reads_clock = true;
+            list_inner_loops(e, resident, (*each)->body);
+        } else {
+            SLV_APPEND(e->arena, resident->nested, inner);
+        }
+        resident->has_sections = resident->has_sections || inner->is_section;
+        resident->reads_clock = true;
+    }
 }
 
 static void decide_residence(const slv_emitter *e, const slv_op *op)
 {
     slv_loop *loop = op->loop;
+    const bool rejects_substeps =
+        loop->rejection_entry != SLV_NO_ENTRY && e->program->first_step_entry != 0;
     loop->haltable = true;
-    loop->resident = needs_no_mpi(e) && op->body.count > 0 && !loop->substeps;
+    loop->resident = needs_no_mpi(e) && op->body.count > 0 &&
+                     !(rejects_substeps && has_loop_or_scatter(op->body));
     for (int n = 0; n < op->body.count && loop->resident; n++)
         loop->resident = can_reside(e->rt, op->body.items[n], loop);
+    if (loop->resident)
+        list_inner_loops(e, loop, op->body);
     if (loop->resident && e->rt->links)
         loop->entries_before = SLV_NEW(e->arena, double, e->program->entries.box.hi[0]);
 }
@@ -191,7 +223,8 @@ static void emit_sections(slv_emitter *e, slv_ops body)
     slv_ops stretch = {body.items, 0};
     SLV_FOR_EACH (each, body) {
         const slv_op *op = *each;
-        if (op->kind != SLV_OP_MIGRATE && (op->kind != SLV_OP_LOOP || loop->resident)) {
+        if (op->kind != SLV_OP_MIGRATE &&
+            (op->kind != SLV_OP_LOOP || (loop->resident && !op->loop->is_section))) {
             stretch.count++;
             continue;
         }
@@ -268,22 +301,12 @@ static void list_swaps(slv_emitter *e, const slv_op *op)
     }
 }
 
-static bool has_substeps(const slv_op *loop)
+/* Of a loop, and first of its substeps. */
+static void emit_plans(slv_emitter *e, const slv_op *op)
 {
-    SLV_FOR_EACH (op, loop->body)
-        if (slv_is_loop_of_substeps(*op))
-            return true;
-    return false;
-}
-
-void slv_emit_loop(slv_emitter *e, const slv_op *op)
-{
-    if (op->loop == e->program->loop && has_substeps(op) && needs_no_mpi(e) &&
-        can_run_ahead(e->rt, op, op->loop->rejection_entry != SLV_NO_ENTRY))
-        e->program->ahead = SLV_NEW(e->arena, slv_run_ahead, 1);
     SLV_FOR_EACH (inner, op->body)
-        if ((*inner)->kind == SLV_OP_LOOP)
-            slv_emit_loop(e, *inner);
+        if (slv_is_loop_of_substeps(*inner))
+            emit_plans(e, *inner);
     slv_loop *loop = e->loop = op->loop;
     list_swaps(e, op);
     e->resident = false;
@@ -293,8 +316,20 @@ void slv_emit_loop(slv_emitter *e, const slv_op *op)
     e->spared_faults = false;
     if (op->temporal_block.count > 0)
         emit_temporal_block(e, op);
-    decide_residence(e, op);
-    e->resident = loop->resident || e->program->ahead;
-    loop->reads_clock = loop->reads_clock || e->program->ahead;
+    e->resident = loop->resident;
     emit_sections(e, op->body);
+}
+
+static void emit_inner_loops(slv_emitter *e, const slv_op *op)
+{
+    SLV_FOR_EACH (inner, op->body)
+        if ((*inner)->kind == SLV_OP_LOOP)
+            (slv_is_loop_of_substeps(*inner) ? emit_inner_loops : slv_emit_loop)(e, *inner);
+}
+
+void slv_emit_loop(slv_emitter *e, const slv_op *op)
+{
+    emit_inner_loops(e, op);
+    decide_residence(e, op);
+    emit_plans(e, op);
 }

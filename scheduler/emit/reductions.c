@@ -207,6 +207,7 @@ static slv_fold_node *add_linked_folds(slv_emitter *e, const slv_scalar *const *
     it->own.keeps_passes = true;
     it->words = (size_t)words;
     slv_queue_on_links(e, node);
+    slv_bind_halted(e, node, &it->own.halted);
     slv_bind_halted(e, node, &all->halted);
     slv_relocate(e, &node->relocations, (void *)&it->table, table, SLV_GPU, 0);
     slv_relocate(e, &node->relocations, (void *)&it->gathered, gathered, SLV_GPU, 0);
@@ -297,7 +298,7 @@ slv_node *slv_emit_closing(slv_emitter *e, const slv_op *op)
         SLV_APPEND(e->arena, e->loop->partials, partials);
     }
     slv_fold_node *it = node ? (slv_fold_node *)node : add_fold_node(e);
-    if (!e->loop->resident) /* the host ticks the clock */
+    if (e->loop->has_sections) /* the clock ticks after the last */
         return &it->node;
     slv_relocations *list = &it->node.relocations;
     it->folds.entry_count = e->program->entries.box.hi[0];

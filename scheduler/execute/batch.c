@@ -3,6 +3,7 @@
 #include "runtime/runtime.h"
 #include "scheduler/execute/executor.h"
 #include "scheduler/execute/offload.h"
+#include "scheduler/execute/sections.h"
 #include "scheduler/execute/status.h"
 #include "scheduler/execute/temporal_block.h"
 #include "scheduler/execute/timing.h"
@@ -55,6 +56,8 @@ static double guess_passes(const slv_loop *loop, const slv_clock *clock)
 /* Ranks differ in their nodes, but must cut a batch into the same recordings. */
 static void agree_on_stretches(slv_runtime *rt, slv_segment *segment)
 {
+    if (segment->is_agreed)
+        return;
     int least[] = {segment->most_iterations, segment->logged_iterations, segment->last_folds};
     slv_meet_in_program(rt, least, SLV_LENGTH(least), MPI_INT, MPI_MIN);
     segment->most_iterations = least[0];
@@ -63,22 +66,32 @@ static void agree_on_stretches(slv_runtime *rt, slv_segment *segment)
     segment->is_agreed = true;
 }
 
+/* Of a loop without sections: what its recordings and their times allow. */
+static double fit_to_segment(const slv_runtime *rt, const slv_loop *loop, double passes)
+{
+    const slv_segment *segment = slv_only_segment(loop);
+    /* Where temporal blocks begin decides the last bits of sums, so no timing may move that. */
+    if (loop->temporal_block)
+        passes = loop->temporal_block->most_passes;
+    if (slv_times_device(rt))
+        passes = fmin(passes, segment->logged_iterations);
+    return passes > segment->most_iterations ? passes - fmod(passes, segment->most_iterations)
+                                             : passes;
+}
+
 /* The clock has begun the batch's first pass. */
 static slv_batch plan_batch(const slv_program *program, const slv_loop *loop)
 {
     const slv_clock *clock = slv_clock_of(program, loop);
-    const slv_segment *segment = slv_only_segment(loop);
     const bool guessed = depends_on_results(clock);
-    double passes = loop->pass_seconds > 0 ? ROUND_SECONDS / loop->pass_seconds : FIRST_ROUND;
+    const double first_round = loop->has_sections ? 1 : FIRST_ROUND;
+    double passes = loop->pass_seconds > 0 ? ROUND_SECONDS / loop->pass_seconds : first_round;
     if (guessed)
         passes = fmin(passes, guess_passes(loop, clock));
-    /* Where temporal blocks begin decides the last bits of sums, so no timing may move that. */
-    if (loop->temporal_block)
-        passes = loop->temporal_block->most_passes;
-    if (slv_times_device(program->rt))
-        passes = fmin(passes, segment->logged_iterations);
-    if (passes > segment->most_iterations)
-        passes -= fmod(passes, segment->most_iterations);
+    if (loop->has_sections)
+        passes = slv_times_device(program->rt) ? 1 : fmin(passes, slv_passes_to_risk(loop));
+    else
+        passes = fit_to_segment(program->rt, loop, passes);
     passes = fmin(passes, (double)(clock->pause_at - clock->passes));
     if (clock->max_passes > 0)
         passes = fmin(passes, (double)(clock->max_passes - clock->passes));
@@ -90,51 +103,33 @@ static slv_batch plan_batch(const slv_program *program, const slv_loop *loop)
                                   (!clock->log.rows || logs_later)};
 }
 
-static void launch_and_wait(slv_program *program, slv_batch batch)
+/* Of a loop with sections, it returns the position at which the launches stopped. */
+static int64_t launch_and_wait(slv_program *program, slv_batch batch, int64_t first)
 {
     slv_device *device = program->rt->device;
     void *on_host = program->entries.memory[SLV_HOST].data;
     void *on_device = program->entries.memory[SLV_GPU].data;
+    int64_t end = 0;
     slv_begin_launches(program->rt->ledger);
     device->calls->copy_bytes(device, 0, on_device, on_host, program->entries.bytes);
-    slv_launch_batch(program->rt, batch);
+    if (batch.loop->has_sections)
+        end = slv_enqueue_sections(program, batch.loop, first, batch.passes);
+    else
+        slv_launch_batch(program->rt, batch);
     device->calls->copy_bytes(device, 0, on_host, on_device, program->entries.bytes);
     slv_end_launches(program->rt->ledger);
     slv_wait_for_launches(program->rt);
+    return end;
 }
 
-bool slv_run_batch(slv_program *program, slv_loop *loop)
+/* For a loop without sections, brings the arrays and the ledger to where the device halted. */
+static void follow_device(slv_runtime *rt, slv_batch batch, int64_t made, bool unfinished)
 {
-    slv_runtime *rt = program->rt;
-    const slv_plan *plan = loop->sections.items->plan;
-    slv_clock *clock = slv_clock_of(program, loop);
-    const int64_t before = clock->passes;
-    if (rt->links && !slv_only_segment(loop)->is_agreed)
-        agree_on_stretches(rt, slv_only_segment(loop));
-    if (rt->links)
-        memcpy(loop->entries_before, slv_entries(program), program->entries.bytes);
-    const slv_batch batch = plan_batch(program, loop);
-    clock->pause_at = before + batch.passes;
-    slv_enter_plan(plan);
-    if (slv_failure(rt) && !rt->links)
-        return false;
-    const double start = slv_seconds();
-    launch_and_wait(program, batch);
-    double seconds = slv_seconds() - start;
-    if (!slv_share_statuses(program, &seconds)) {
-        if (rt->links) /* the ranks' clocks have parted */
-            memcpy(slv_entries(program), loop->entries_before, program->entries.bytes);
-        return false;
-    }
-    loop->pass_seconds = seconds / (double)batch.passes;
-
+    const slv_plan *plan = batch.loop->sections.items->plan;
     /* After two passes, every array that the loop writes has had its turn. */
-    const int64_t made = clock->passes - before;
-    const bool unfinished =
-        clock->halted == SLV_HALT_REJECTED || clock->halted == SLV_HALT_INNER_FAILED;
     for (int64_t pass = 0; pass < (made < 2 ? made : 2 + made % 2); pass++) {
         slv_leave_plan(plan);
-        slv_swap_versions(loop);
+        slv_swap_versions(batch.loop);
     }
     if (unfinished)
         slv_leave_plan(plan);
@@ -142,5 +137,37 @@ bool slv_run_batch(slv_program *program, slv_loop *loop)
         slv_times_device(rt) ? slv_charge_batch(rt->ledger, batch, made + unfinished) : 0;
     if (rt->ledger)
         rt->ledger->critical_path += busy;
-    return true;
+}
+
+bool slv_run_batch(slv_program *program, slv_loop *loop, int64_t first)
+{
+    slv_runtime *rt = program->rt;
+    slv_clock *clock = slv_clock_of(program, loop);
+    const int64_t before = clock->passes;
+    if (rt->links) {
+        if (!loop->has_sections)
+            agree_on_stretches(rt, slv_only_segment(loop));
+        SLV_FOR_EACH (inner, loop->nested)
+            agree_on_stretches(rt, slv_only_segment(*inner));
+        memcpy(loop->entries_before, slv_entries(program), program->entries.bytes);
+    }
+    const slv_batch batch = plan_batch(program, loop);
+    clock->pause_at = before + batch.passes;
+    if (!loop->has_sections)
+        slv_enter_plan(loop->sections.items->plan);
+    if (slv_failure(rt) && !rt->links)
+        return false;
+    const double start = slv_seconds();
+    const int64_t end = launch_and_wait(program, batch, first);
+    double seconds = slv_seconds() - start;
+    const bool fine = slv_share_statuses(program, &seconds);
+    if (loop->has_sections)
+        slv_take_back_swaps(program, loop, fine ? slv_position_after_halt(clock) : first, end);
+    if (!fine && rt->links) /* the ranks' clocks have parted */
+        memcpy(slv_entries(program), loop->entries_before, program->entries.bytes);
+    if (fine && first == 0 && clock->halted != SLV_HALT_INNER_PAUSED)
+        loop->pass_seconds = seconds / (double)batch.passes;
+    if (fine && !loop->has_sections)
+        follow_device(rt, batch, clock->passes - before, slv_pass_is_unfinished(clock));
+    return fine;
 }

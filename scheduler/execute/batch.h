@@ -4,7 +4,8 @@
 
 #include "scheduler/execute/program.h"
 
-/* The clock has begun the first pass, and is halted afterwards. False is a failure. */
-bool slv_run_batch(slv_program *program, slv_loop *loop);
+/* The clock has begun the first pass, and is halted afterwards. False is a failure. `first` is 0,
+ * or the position at which a loop with sections goes on after an inner one has paused it. */
+bool slv_run_batch(slv_program *program, slv_loop *loop, int64_t first);
 
 #endif

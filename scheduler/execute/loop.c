@@ -5,7 +5,7 @@
 #include "scheduler/execute/batch.h"
 #include "scheduler/execute/executor.h"
 #include "scheduler/execute/migration.h"
-#include "scheduler/execute/run_ahead.h"
+#include "scheduler/execute/sections.h"
 #include "scheduler/execute/status.h"
 #include "scheduler/execute/substeps.h"
 #include "scheduler/execute/temporal_block.h"
@@ -49,6 +49,7 @@ static slv_clock *set_inner_clock(const slv_program *program, const slv_loop *lo
     const slv_repeat_desc *repeat = loop->repeat;
     slv_clock *clock = slv_clock_of(program, loop);
     *clock = slv_plain_clock(loop);
+    clock->halted = SLV_HALT_PAUSED; /* until it is entered */
     clock->max_passes = repeat->max_passes;
     clock->below = repeat->below;
     clock->until_entry = slv_entry_or_none(program, repeat->until);
@@ -68,10 +69,9 @@ static void publish_history(const slv_program *program, const slv_loop *loop)
 
 static bool judge_halt(slv_program *program, const slv_loop *loop);
 
-static bool run_inner_loop(slv_program *program, slv_loop *loop)
+static bool finish_inner_loop(slv_program *program, slv_loop *loop)
 {
-    slv_clock *clock = set_inner_clock(program, loop);
-    slv_clock_enter(clock, slv_entries(program));
+    const slv_clock *clock = slv_clock_of(program, loop);
     bool fine = judge_halt(program, loop);
     while (fine && clock->halted <= SLV_HALT_PAUSED)
         fine = slv_run_round(program, loop, INT64_MAX);
@@ -80,55 +80,53 @@ static bool run_inner_loop(slv_program *program, slv_loop *loop)
     return fine;
 }
 
-static bool run_sections(slv_program *program, const slv_loop *loop);
+static bool run_sections(slv_substep step, const slv_loop *loop);
 
 /* They end at a rejection, since a loop or a scatter might fail on the values that caused it. */
-static bool run_substeps(slv_program *program, const slv_loop *loop)
+static bool run_substeps(slv_substep step, const slv_loop *loop)
 {
-    const slv_substep step = slv_present_substep(program);
     bool fine = true;
-    for (int n = 0; n < loop->substeps && fine && !slv_step_is_rejected(program); n++) {
-        slv_enter_substep(program, slv_part_of_step(step, n, loop->substeps));
-        fine = run_sections(program, loop);
+    for (int n = 0; n < loop->substeps && fine && !slv_step_is_rejected(step.program); n++) {
+        slv_enter_part(step, n, loop->substeps);
+        fine = run_sections(slv_part_of_step(step, n, loop->substeps), loop);
         if (fine)
             slv_swap_versions(loop);
     }
-    slv_enter_substep(program, step);
+    slv_return_to(step);
     return fine;
 }
 
-static bool run_section(slv_program *program, const slv_section *section)
+static bool run_section(slv_substep step, const slv_section *section)
 {
+    slv_program *program = step.program;
     if (section->migration)
         return slv_catch_up(program) && slv_migrate(program, section->migration);
-    if (section->loop)
-        return section->loop->substeps ? run_substeps(program, section->loop)
-                                       : run_inner_loop(program, section->loop);
-    if (program->ahead)
-        return slv_enqueue_plan(program, section->plan);
+    if (section->loop && section->loop->substeps)
+        return run_substeps(step, section->loop);
+    if (section->loop) {
+        slv_clock_enter(set_inner_clock(program, section->loop), slv_entries(program));
+        return finish_inner_loop(program, section->loop);
+    }
     if (!slv_execute(program, section->plan))
         return false;
-    if (section->plan->reduced.count > 0)
-        slv_add_to_totals(program, section->plan, slv_entries(program), program->has_more_substeps);
+    slv_add_to_totals(step, section->plan);
     return true;
 }
 
-static bool run_sections(slv_program *program, const slv_loop *loop)
+static bool run_sections(slv_substep step, const slv_loop *loop)
 {
     SLV_FOR_EACH (section, loop->sections)
-        if (!run_section(program, section))
+        if (!run_section(step, section))
             return false;
     return true;
 }
 
 static bool run_pass(slv_program *program, const slv_loop *loop)
 {
-    if (loop->repeat || (program->totals.count == 0 && !program->ahead))
-        return run_sections(program, loop);
-    slv_clear_totals(program);
-    const bool fine =
-        run_sections(program, loop) && (!program->ahead || slv_wait_for_plans(program));
-    slv_publish_totals(program);
+    const slv_substep step = {.program = program};
+    slv_begin_step(step, loop);
+    const bool fine = run_sections(step, loop);
+    slv_end_step(step, loop);
     return fine;
 }
 
@@ -148,19 +146,44 @@ static bool run_pass_from_host(slv_program *program, const slv_loop *loop)
     return true;
 }
 
+/* Takes in what the inner loops did in a batch, and ends the one that has paused it, if any. */
+static bool review_inner_loops(slv_program *program, slv_loop *loop, int64_t passes)
+{
+    const slv_clock *outer = slv_clock_of(program, loop);
+    const bool is_paused = outer->halted == SLV_HALT_INNER_PAUSED;
+    loop->right_guesses = is_paused ? 0 : loop->right_guesses + passes;
+    bool fine = true;
+    SLV_FOR_EACH (each, loop->nested) {
+        slv_loop *inner = *each;
+        const slv_clock *clock = slv_clock_of(program, inner);
+        inner->graph->passes += clock->earlier_passes + clock->passes;
+        if (is_paused && outer->paused_entry == inner->clock_entry)
+            fine = finish_inner_loop(program, inner);
+        if (clock->halted == SLV_HALT_PAUSED) /* it has not run */
+            continue;
+        publish_history(program, inner);
+        slv_revise_guess(inner, clock, passes + is_paused);
+    }
+    return fine;
+}
+
 static bool run_passes_on_device(slv_program *program, slv_loop *loop)
 {
-    SLV_FOR_EACH (inner, loop->nested)
-        set_inner_clock(program, *inner);
-    if (!slv_run_batch(program, loop))
-        return false;
-    SLV_FOR_EACH (inner, loop->nested) {
-        const slv_clock *clock = slv_clock_of(program, *inner);
-        (*inner)->graph->passes += clock->earlier_passes + clock->passes;
-        if (clock->halted) /* so it has run */
-            publish_history(program, *inner);
+    slv_clock *clock = slv_clock_of(program, loop);
+    for (int64_t first = 0;; first = slv_position_after_halt(clock)) {
+        const int64_t before = clock->passes;
+        clock->halted = SLV_RUNNING;
+        SLV_FOR_EACH (inner, loop->nested)
+            set_inner_clock(program, *inner);
+        const bool fine = slv_run_batch(program, loop, first) &&
+                          review_inner_loops(program, loop, clock->passes - before);
+        if (fine && clock->halted == SLV_HALT_INNER_PAUSED)
+            continue;
+        /* A failure may have left the time of a substep. */
+        if (slv_pass_is_unfinished(clock) || (!fine && first > 0))
+            slv_end_step((slv_substep){.program = program}, loop);
+        return fine;
     }
-    return true;
 }
 
 /* A graph that can reject writes nothing in place, so only substeps overwrite its old data. */
@@ -262,7 +285,7 @@ static bool may_leave(const slv_program *program, const slv_loop *loop, int64_t 
 {
     const slv_clock *clock = slv_clock_of(program, loop);
     if (loop->repeat)
-        return clock->halted >= SLV_HALT_NAN || slv_clock_ran_out(clock);
+        return slv_clock_has_failed(clock);
     return clock->halted != SLV_HALT_PAUSED || clock->passes >= pause_at || program->stop_agreed ||
            (clock->pause_time != 0 && slv_entries(program)[clock->time_entry] >= clock->pause_time);
 }
@@ -276,9 +299,11 @@ static bool run_round(slv_program *program, slv_loop *loop, int64_t pause_at)
     slv_clock_begin_pass(clock, slv_entries(program));
     if (!clock->halted && !slv_try_temporal_block(program, loop, pause_at))
         return false;
-    if (!clock->halted &&
-        !(loop->resident ? run_passes_on_device(program, loop) : run_pass_from_host(program, loop)))
+    if (!clock->halted && !(loop->resident ? run_passes_on_device(program, loop)
+                                           : run_pass_from_host(program, loop))) {
+        loop->graph->passes += loop->has_sections ? clock->passes - before : 0;
         return false;
+    }
     if ((may_leave(program, loop, pause_at) || slv_statuses_are_due(program)) &&
         !slv_catch_up(program))
         return false;

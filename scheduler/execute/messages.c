@@ -71,7 +71,10 @@ static void open_collective(slv_node *node, slv_program *program)
             call->buffers[end] = slv_pool_take(rt, slv_space_of_call(call), call->bytes[end]);
     call->request.desc.send = call->buffers[SLV_FROM];
     call->request.desc.receive = call->buffers[SLV_TO];
-    slv_request_open(rt, &program->arena, &call->request, (slv_channel){rt->comm, call->tag});
+    if (slv_call_uses_links(rt, call))
+        slv_plan_on_links(rt, &program->arena, &call->request.on_links, &call->request.desc);
+    else
+        slv_request_open(rt, &program->arena, &call->request, (slv_channel){rt->comm, call->tag});
 }
 
 static void close_collective(slv_node *node, slv_runtime *rt)
@@ -97,3 +100,12 @@ static bool test_collective(slv_node *node, slv_plan *plan)
 const slv_node_kind slv_collective_node_kind = {sizeof(slv_collective_node),
                                                 .start = start_collective, .test = test_collective,
                                                 .open = open_collective, .close = close_collective};
+
+static void enqueue_collective(slv_node *node, slv_queues at)
+{
+    slv_enqueue_rounds(&((slv_collective_node *)node)->call->request.on_links, at.first);
+}
+
+const slv_node_kind slv_linked_collective_node_kind = {
+    sizeof(slv_linked_collective_node), .enqueue = enqueue_collective, .uses_links = true,
+    .open = open_collective, .close = close_collective};

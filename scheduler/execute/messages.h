@@ -40,11 +40,20 @@ static inline slv_space slv_space_of_call(const slv_collective_call *call)
     return call->request.desc.on_gpu ? SLV_GPU : SLV_HOST;
 }
 
+static inline bool slv_call_uses_links(const slv_runtime *rt, const slv_collective_call *call)
+{
+    return rt->links && call->request.desc.on_gpu;
+}
+
 typedef struct slv_collective_node {
     slv_node node;
     slv_collective_call *call;
 } slv_collective_node;
 
-extern const slv_node_kind slv_message_node_kind, slv_exchange_node_kind, slv_collective_node_kind;
+/* The same as the device's work. */
+typedef slv_collective_node slv_linked_collective_node;
+
+extern const slv_node_kind slv_message_node_kind, slv_exchange_node_kind, slv_collective_node_kind,
+    slv_linked_collective_node_kind;
 
 #endif

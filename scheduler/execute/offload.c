@@ -1,5 +1,6 @@
 #include "scheduler/execute/offload.h"
 
+#include "runtime/collectives/request_list.h"
 #include "runtime/comm/links.h"
 #include "runtime/runtime.h"
 #include "scheduler/execute/calls.h"
@@ -45,7 +46,11 @@ static void enqueue_node(slv_node *node, slv_queues at)
     slv_device *device = at.rt->device;
     slv_resolve(node->relocations);
     device->calls->annotate(device, node->label->name);
+    if (at.rt->requests)
+        at.rt->requests->enqueuing++;
     node->kind->enqueue(node, at);
+    if (at.rt->requests)
+        at.rt->requests->enqueuing--;
     device->calls->annotate(device, NULL);
 }
 

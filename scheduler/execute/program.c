@@ -1,8 +1,6 @@
 /* Gives a program its memory, messages and events, and takes them back. */
 #include "scheduler/execute/program.h"
 
-#include "scheduler/execute/run_ahead.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,9 +49,6 @@ void slv_program_open(slv_program *program)
         return;
     if (rt->device && !rt->finding.data)
         rt->finding = slv_memory_allocate(rt, SLV_HOST, sizeof(slv_finding), 0);
-    if (program->ahead)
-        program->ahead->rows =
-            slv_pool_take(rt, SLV_HOST, SLV_MOST_PLANS_AHEAD * program->entries.bytes);
     slv_work_in(rt, &program->arena, open_nodes, program, "for its messages");
 
     slv_array *constants = &program->constants;
@@ -85,8 +80,6 @@ void slv_program_free(slv_program *program)
         SLV_FOR_EACH (node, (*plan)->nodes)
             if ((*node)->kind->close)
                 (*node)->kind->close(*node, program->rt);
-    if (program->ahead)
-        slv_pool_give_back(program->rt, program->ahead->rows);
     SLV_FOR_EACH (scatter, program->scatters)
         slv_pool_give_back(program->rt, scatter->mishaps);
     SLV_FOR_EACH (reservation, program->reservations)

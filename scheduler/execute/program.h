@@ -28,7 +28,7 @@ struct slv_loop {
     SLV_LIST(slv_section) sections;
     slv_plan *undo;              /* after a rejected pass; may be NULL */
     SLV_LIST(slv_swap) swaps;    /* made after each pass */
-    SLV_LIST(slv_loop *) nested; /* inner loops that are nodes of its plan, and not sections */
+    SLV_LIST(slv_loop *) nested; /* if it is resident, its inner loops and those of its substeps */
     struct slv_temporal_block
         *temporal_block; /* NULL unless several passes can share their tiles */
 
@@ -38,15 +38,22 @@ struct slv_loop {
     int alarm_count;     /* the first so many have a `failure` */
     int rejection_entry; /* SLV_NO_ENTRY unless a task can reject a pass */
 
-    /* A pass is one segment, and the device ticks the clock: it needs nothing from the host. */
+    /* Each plan is one segment, and the device ticks the clock: a pass needs nothing from the host.
+     * A loop of substeps is resident if the loop around it is. */
     bool resident;
-    bool reads_clock; /* a task or the clock needs each pass's time or reductions at once */
+    bool has_sections; /* a pass of a resident loop is more than one plan; see sections.h */
+    bool reads_clock;  /* a task or the clock needs each pass's time or reductions at once */
     SLV_LIST(slv_array *) partials; /* on the device; they have room for many iterations */
     bool haltable;         /* a halted clock stops all its work, so extra passes may be queued */
     int64_t likely_passes; /* as many as the last time */
     double pass_seconds;
     double *entries_before; /* a batch, if that runs on linked devices */
     int retries;            /* of the present step */
+
+    /* Of an inner loop that is a section of a resident one, and of the latter. */
+    bool is_section, has_guess;
+    double guess;          /* of its passes */
+    int64_t right_guesses; /* passes since the host last had to end an inner loop */
 };
 
 typedef struct slv_reservation {
@@ -81,7 +88,7 @@ typedef struct slv_aim {
 /* A reduction over the levels that have run so far. */
 typedef struct slv_total {
     slv_scalar *scalar;
-    double value;
+    int entry;
 } slv_total;
 
 /* A reduction on an adapted grid, and whether it was compiled as the limit of subcycled steps. */
@@ -89,13 +96,6 @@ typedef struct slv_limit {
     slv_scalar *scalar;
     bool is_scaled;
 } slv_limit;
-
-typedef struct slv_substep {
-    double time;
-    double dt;
-    int number;    /* within the step of the coarser level */
-    bool has_more; /* follow it within the step of level 0 */
-} slv_substep;
 
 typedef struct slv_scattering {
     const slv_task *task;
@@ -123,8 +123,7 @@ struct slv_program {
     int steps_of_level[SLV_MAX_LEVELS]; /* in one pass */
     SLV_LIST(slv_total) totals;
     SLV_LIST(slv_limit) limits;
-    bool has_more_substeps;
-    struct slv_run_ahead *ahead; /* NULL unless the device needs no host between substeps */
+    int first_step_entry; /* of the step at each depth of substeps; 0 if there are none */
 
     slv_array constants;
     SLV_LIST(slv_constant_copy) constant_copies;
@@ -193,6 +192,12 @@ void slv_outdate_programs(slv_runtime *rt);
 static inline bool slv_stop_is_wanted(const slv_program *program)
 {
     return program->stop.wanted && program->stop.wanted(program->stop.context);
+}
+
+/* The loop whose clock halts the work of this one. */
+static inline slv_loop *slv_clocked_loop(const slv_program *program, slv_loop *loop)
+{
+    return loop->substeps ? program->loop : loop;
 }
 
 static inline slv_segment *slv_only_segment(const slv_loop *resident)

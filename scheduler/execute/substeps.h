@@ -2,26 +2,39 @@
 #ifndef SLV_SCHEDULER_EXECUTE_SUBSTEPS_H
 #define SLV_SCHEDULER_EXECUTE_SUBSTEPS_H
 
+#include "runtime/device/edits.h"
 #include "scheduler/execute/program.h"
 
-/* The step that the entries now describe. */
-slv_substep slv_present_substep(const slv_program *program);
+/* A step of level 0, or a substep within one, and whose entries it changes. */
+typedef struct slv_substep {
+    slv_program *program;
+    slv_edits *edits; /* that are yet to go to the device; NULL changes the host's at once */
+    int depth;        /* the loops of substeps around it */
+    bool has_more;    /* follow it within the step of level 0 */
+} slv_substep;
 
-/* Makes the entries describe another. */
-void slv_enter_substep(slv_program *program, slv_substep substep);
+void slv_edit_entries(slv_substep step, slv_edit edit);
+
+/* Hands the edits to the device. */
+void slv_enqueue_edits(slv_runtime *rt, slv_edits *edits);
 
 /* Part `number` of a step that is cut into `count`. */
 static inline slv_substep slv_part_of_step(slv_substep step, int number, int count)
 {
-    return (slv_substep){step.time + number * (step.dt / count), step.dt / count, number,
-                         step.has_more || number < count - 1};
+    step.depth++;
+    step.has_more = step.has_more || number < count - 1;
+    return step;
 }
 
-/* Call these before a step, after each of its plans, and at its end. */
-void slv_clear_totals(slv_program *program);
-void slv_add_to_totals(const slv_program *program, const slv_plan *plan, const double *entries,
-                       bool has_more_substeps);
-void slv_publish_totals(slv_program *program);
+/* These make the time and the time step those of a part, or again those of the step. */
+void slv_enter_part(slv_substep step, int number, int count);
+void slv_return_to(slv_substep step);
+
+/* Call these before a pass of a loop, after each of its plans, and at its end, however that came.
+ * They do nothing unless it has substeps. */
+void slv_begin_step(slv_substep step, const slv_loop *loop);
+void slv_add_to_totals(slv_substep step, const slv_plan *plan);
+void slv_end_step(slv_substep step, const slv_loop *loop);
 
 /* Whether a level has rejected the step by now. All ranks agree. */
 bool slv_step_is_rejected(const slv_program *program);

@@ -1,5 +1,7 @@
 #include "scheduler/ir/entries.h"
 
+#include "runtime/device/edits.h"
+
 int slv_entry_of(const slv_compiler *c, const slv_graph *graph, const slv_scalar *scalar, bool old)
 {
     return c->program->entry_of[scalar->id] + (old && c->reducers[scalar->id] == graph);
@@ -67,6 +69,15 @@ void slv_place_scalars(slv_compiler *c)
     program->saved_count = can_reject ? entry_count(c) : 0;
     program->first_saved = take_entries(c, program->saved_count);
     program->substep_entry = take_entries(c, 1);
+}
+
+void slv_place_substeps(slv_compiler *c)
+{
+    slv_program *program = c->program;
+    program->first_step_entry = take_entries(c, SLV_STEP_ENTRIES * program->levels);
+    for (slv_scalar *scalar = c->rt->scalars; scalar; scalar = scalar->next)
+        if (c->reducers[scalar->id] == c->graph)
+            SLV_APPEND(c->arena, program->totals, (slv_total){scalar, take_entries(c, 1)});
 }
 
 slv_loop *slv_new_loop(slv_compiler *c, slv_graph *graph, const slv_repeat_desc *repeat)

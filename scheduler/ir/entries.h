@@ -6,6 +6,9 @@
 
 void slv_place_scalars(slv_compiler *c);
 
+/* For a program with substeps: the steps' own entries, and the totals of the graph's reductions. */
+void slv_place_substeps(slv_compiler *c);
+
 /* With a clock. `repeat` is NULL for the outermost. */
 slv_loop *slv_new_loop(slv_compiler *c, slv_graph *graph, const slv_repeat_desc *repeat);
 

@@ -147,7 +147,7 @@ static slv_ops split_all(slv_compiler *c, slv_op *loop, slv_ops ops)
             op->collective = new_call(c, op->task);
             op->collective->request.desc.on_gpu =
                 from == SLV_ON_GPU && to == SLV_ON_GPU &&
-                slv_goes_direct(c->rt, op->task->collective->kind);
+                (c->rt->links || slv_goes_direct(c->rt, op->task->collective->kind));
             slv_keep_op(c, &split, packing_for(c, op, SLV_FROM, from));
             slv_op *unpacking = packing_for(c, op, SLV_TO, to);
             slv_keep_op(c, &waiting, unpacking);

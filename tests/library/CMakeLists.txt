@@ -69,12 +69,13 @@ add_suites(diagnostics 3 threads diagnostics diagnostic_runs)
 add_suites(setup 3 "" components placement layout options config refusals dry_run drawing)
 
 add_library_test(wide_tree 16 "" wide_tree)
-add_library_test(wide_nccl 8 "" wide_nccl)
+add_library_test(wide_nccl 8 "" wide_nccl wide_collectives)
 add_library_test(nccl_faults 3 threads nccl_faults)
 add_library_test(over_nccl 5 "" --nccl property refined_property failures rejection protection rescue
   dead_gpu solvers balancing)
 set_property(TEST library.over_nccl APPEND PROPERTY ENVIRONMENT PROPERTY_CASES=6)
-foreach(name a_dead_gpu_frees_its_peers_from_a_batch a_dead_gpu_frees_its_peers_from_a_plan)
+foreach(name a_dead_gpu_frees_its_peers_from_a_batch a_dead_gpu_frees_its_peers_from_a_plan
+    a_dead_gpu_frees_its_peers_from_a_collective)
   add_library_test(${name}.gpu 3 gpu --gpu ${name})
 endforeach()
 add_library_test(device_faults 2 threads device_faults dead_gpu)

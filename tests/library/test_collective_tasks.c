@@ -58,6 +58,7 @@ static void check_kind(slv_runtime *rt, slv_collective_kind kind, bool fills_on_
     slv_graph_add_collective(graph, &desc, slv_reads_new(sent, 0), slv_computes(received));
     ADD(graph, .kernel = &number_points, .cpu_only = fills_on_cpu, .uses = {slv_computes(sent)});
     RUN(graph, .max_steps = 3);
+    assert_true(!rt->links || rt->options.check || graph->program->loop->resident == !fills_on_cpu);
 
     double values[BLOCK * MOST_RANKS * MOST_RANKS];
     slv_var_read(result, slv_var_box(result), values);
@@ -288,12 +289,12 @@ static void a_reader_on_a_coarser_grid_waits_for_it(void)
 }
 
 SUITE(collective_tasks) = {
-    TEST(every_kind_is_ordered_by_its_uses, 1, BOTH),
-    TEST(every_kind_is_ordered_by_its_uses, 3, CPU | EVERY_GPU),
-    TEST(a_collective_is_checked_profiled_and_drawn, 2, BOTH),
-    TEST(protection_has_nothing_to_say_of_a_collective, 2, BOTH),
+    TEST(every_kind_is_ordered_by_its_uses, 1, BOTH | NCCL),
+    TEST(every_kind_is_ordered_by_its_uses, 3, CPU | EVERY_GPU | NCCL),
+    TEST(a_collective_is_checked_profiled_and_drawn, 2, BOTH | NCCL),
+    TEST(protection_has_nothing_to_say_of_a_collective, 2, BOTH | NCCL),
     TEST(a_run_with_a_collective_restarts, 2, CPU),
-    TEST(a_field_is_reduced_in_place_in_a_loop_and_read_with_ghosts, 2, EVERY_DEVICE),
+    TEST(a_field_is_reduced_in_place_in_a_loop_and_read_with_ghosts, 2, EVERY_DEVICE | NCCL),
     TEST(values_of_patches_are_gathered_on_a_grid_that_one_rank_holds, 2, BOTH),
     TEST(a_reader_on_a_coarser_grid_waits_for_it, 2, BOTH),
     TEST(other_tasks_run_meanwhile, 2, CPU | EVERY_GPU),

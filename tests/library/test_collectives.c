@@ -4,6 +4,8 @@
 #include "support/harness.h"
 #include "support/models.h"
 #include "support/pretend.h"
+#include "support/spy.h"
+#include "support/traffic.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -13,7 +15,7 @@
 #define CREATE(rt, ...) slv_collective_create(rt, &(slv_collective_desc){__VA_ARGS__})
 
 enum {
-    MOST_RANKS = 5,
+    MOST_RANKS = 8,
     LONG_BLOCK = 20001, /* ints; MPI sends that many only once the receiver is ready */
     CAPACITY = MOST_RANKS * LONG_BLOCK
 };
@@ -132,6 +134,71 @@ static void staging_reuses_its_buffers_and_is_skipped_where_mpi_can(void)
     assert_int_equal(it.rt->pool.bytes[SLV_HOST] - before,
                      it.rt->direct_messages ? 0 : 2 * sizeof(int) * 1000 * (size_t)here.ranks);
     finish(it.rt);
+}
+
+/* Terms of many sizes, whose sum depends on the order. */
+static void sum_on_gpu(const buffers *it, slv_type type, int count, bool tests, int *result)
+{
+    const int ints = count * (int)(slv_type_size(type) / sizeof(int));
+    for (int n = 0; n < count; n++)
+        slv_store_as(type, it->mirror, n, sin(n + 7 * here.rank) * (1 << (n + 5 * here.rank) % 20));
+    copy_ints(it->rt, it->send, it->mirror, ints);
+    slv_collective *sum = CREATE(it->rt, SLV_COLLECTIVE_ALL_REDUCE, .reduction = SLV_REDUCE_SUM,
+                                 (size_t)ints * sizeof(int), type, it->send, it->send, true);
+    spy.counts.exchanges = 0;
+    traffic = (traffic_counts){0};
+    slv_collective_start(sum);
+    if (tests && here.rank == here.ranks - 1)
+        slv_collective_test(sum);
+    assert_int_equal(slv_collective_wait(sum), SLV_OK);
+    assert_true(tests ? spy.counts.exchanges == 0 : spy.counts.exchanges && !traffic.starts);
+    copy_ints(it->rt, it->mirror, it->send, ints);
+    memcpy(result, it->mirror, (size_t)ints * sizeof(int));
+    slv_collective_free(sum);
+}
+
+static void sums_have_the_same_bits_by_nccl_and_by_mpi(void)
+{
+    static int by_nccl[4002];
+    static int by_mpi[4002];
+    const buffers it = take_buffers(start(""));
+    for (int n = 0; n < 4; n++) {
+        sum_on_gpu(&it, n % 2 ? SLV_FLOAT : SLV_DOUBLE, n < 2 ? 3 : 2001, false, by_nccl);
+        sum_on_gpu(&it, n % 2 ? SLV_FLOAT : SLV_DOUBLE, n < 2 ? 3 : 2001, true, by_mpi);
+        assert_memory_equal(by_nccl, by_mpi, sizeof by_mpi);
+    }
+    finish(it.rt);
+}
+
+/* In turn they all wait at once, all run steps first, and differ in that. */
+static void any_order_of_starts_and_steps_suits_nccl(void)
+{
+    const heat h = make_heat(start(""), &(slv_grid_desc){{4, 4, 8}, .patch = {4, 4, 1}}, 1);
+    const buffers it = take_buffers(h.rt);
+    slv_collective *both[2];
+    for (int n = 0; n < 2; n++)
+        both[n] = CREATE(h.rt, SLV_COLLECTIVE_ALL_REDUCE, .reduction = SLV_REDUCE_SUM + n,
+                         sizeof(int), SLV_INT, it.send, it.receive + n, true);
+    for (int round = 0; round < 3; round++) {
+        *it.mirror = here.rank + round;
+        copy_ints(h.rt, it.send, it.mirror, 1);
+        spy.counts.exchanges = 0;
+        for (int n = 0; n < 2; n++)
+            slv_collective_start(both[(here.rank + n) % 2]);
+        const bool steps_first = round == 1 || (round == 2 && here.rank == 0);
+        if (steps_first)
+            RUN(h.step, .max_steps = 2);
+        for (int n = 0; n < 2; n++)
+            slv_collective_wait(both[(here.rank + n) % 2]);
+        assert_true(round > 0 || spy.counts.exchanges > 0);
+        if (!steps_first)
+            RUN(h.step, .max_steps = 2);
+        copy_ints(h.rt, it.mirror, it.receive, 2);
+        assert_int_equal(it.mirror[0], here.ranks * (here.ranks - 1) / 2 + here.ranks * round);
+        assert_int_equal(it.mirror[1], round);
+    }
+    assert_equals_serial_run(&h, 1);
+    finish(h.rt);
 }
 
 static void floats_and_doubles_keep_their_extremes_and_nans(void)
@@ -306,18 +373,27 @@ static void misuse_is_refused_by_name(void)
 }
 
 SUITE(collectives) = {
-    TEST(every_kind_delivers_its_blocks, 1, CPU | EVERY_GPU),
-    TEST(every_kind_delivers_its_blocks, 3, EVERY_GPU),
+    TEST(every_kind_delivers_its_blocks, 1, CPU | EVERY_GPU | NCCL),
+    TEST(every_kind_delivers_its_blocks, 3, EVERY_GPU | NCCL),
     TEST(every_kind_delivers_its_blocks, 4, CPU),
     TEST(every_kind_delivers_its_blocks, 5, CPU),
     TEST(staging_reuses_its_buffers_and_is_skipped_where_mpi_can, 2, EVERY_GPU),
+    TEST(sums_have_the_same_bits_by_nccl_and_by_mpi, 3, NCCL),
+    TEST(any_order_of_starts_and_steps_suits_nccl, 2, NCCL),
     TEST(floats_and_doubles_keep_their_extremes_and_nans, 3, CPU),
     TEST(a_wait_within_a_task_keeps_the_halos_going, 2, CPU),
     TEST(a_collective_moves_on_while_tasks_run, 4, CPU),
     TEST(a_failed_rank_ends_the_waits_and_the_collective_survives, 5, CPU),
-    TEST(a_failed_rank_ends_the_waits_and_the_collective_survives, 2, EVERY_GPU),
+    TEST(a_failed_rank_ends_the_waits_and_the_collective_survives, 2, EVERY_GPU | NCCL),
     TEST(a_failed_rank_may_go_straight_to_the_finish, 4, CPU),
     TEST(a_failed_gpu_sends_no_stale_data, 2, STAGED),
     TEST(misuse_is_refused_by_name, 2, CPU),
+    {0},
+};
+
+SUITE(wide_collectives) = {
+    {"blocks_on_many_gpus", every_kind_delivers_its_blocks, 8, NCCL},
+    {"collective_sums_on_many_gpus", sums_have_the_same_bits_by_nccl_and_by_mpi, 7, NCCL},
+    {"any_order_on_many_gpus", any_order_of_starts_and_steps_suits_nccl, 8, NCCL},
     {0},
 };

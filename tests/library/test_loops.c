@@ -110,6 +110,55 @@ static void the_host_does_not_wait_for_inner_loops(void)
     finish(rt);
 }
 
+typedef struct outcome {
+    uint64_t heat, tally;
+    int64_t passes, waits;
+    double total;
+} outcome;
+
+/* The loops need one more pass every 37 steps. A sum has terms from both sides of them. */
+static outcome count_down_beside_heat(const char *flags, int steps)
+{
+    const heat h = make_heat(start(flags), &(slv_grid_desc){{4, 4, 4}, .patch = {4, 2, 2}}, 1);
+    slv_scalar *total = SCALAR(h.rt, "total", SLV_REDUCE_SUM);
+    ADD(h.step, .kernel = &add_up, .uses = {slv_reads_new(h.u, 0), slv_reduces(total)});
+    const countdown first = add_countdown(h.step, h.rt, (slv_repeat_desc){0});
+    const countdown second = add_countdown(h.step, h.rt, (slv_repeat_desc){.below = 0.5});
+    ADD(h.step, .kernel = &add_up, .uses = {slv_reads_new(second.tally, 0), slv_reduces(total)});
+    RUN(h.step, .max_steps = steps, .dt.value = 1.0 / 37);
+    const int64_t waits = spy.counts.waits;
+    const outcome found = {measure(h.u).checksum,
+                           measure(first.tally).checksum + measure(second.tally).checksum,
+                           slv_graph_passes(first.inner) + slv_graph_passes(second.inner), waits,
+                           slv_scalar_get(total)};
+    finish(h.rt);
+    return found;
+}
+
+static void a_loop_that_outgrows_its_guess_is_resumed(void)
+{
+    const int steps = here.real_gpu && here.ranks > 1 ? 21 : 80; /* ranks take turns on a card */
+    const outcome expected = count_down_beside_heat("--fuse off --gpu-messages staged", steps);
+    const outcome found = count_down_beside_heat("--fuse off", steps);
+    assert_true(found.heat == expected.heat && found.tally == expected.tally);
+    assert_int_equal(found.passes, expected.passes);
+    assert_exactly(found.total, expected.total);
+}
+
+static void steps_with_steady_loops_share_a_wait(void)
+{
+    slv_runtime *rt = start("--fuse off");
+    slv_graph *step = slv_graph_create(rt, "step");
+    const countdown c = add_countdown(step, rt, (slv_repeat_desc){0});
+    slv_scalar_set(slv_time(rt), 1.5);
+    RUN(step, .max_steps = 64, .dt.value = 1e-3);
+    spy.counts.waits = 0;
+    RUN(step, .max_steps = 40, .dt.value = 1e-3);
+    assert_in_range(spy.counts.waits, 1, 20);
+    assert_int_equal(slv_graph_passes(c.inner), 2 * 104);
+    finish(rt);
+}
+
 static void a_loop_that_runs_out_fails_its_step(void)
 {
     slv_runtime *rt = start("");
@@ -181,9 +230,13 @@ SUITE(loops) = {
     TEST(loops_count_and_remember_their_passes, 1, BOTH),
     TEST(loops_count_and_remember_their_passes, 3, BOTH),
     TEST(the_host_does_not_wait_for_inner_loops, 1, GPU),
+    TEST(loops_count_and_remember_their_passes, 1, NCCL),
+    TEST(a_loop_that_outgrows_its_guess_is_resumed, 1, NCCL),
+    TEST(a_loop_that_outgrows_its_guess_is_resumed, 3, NCCL),
+    TEST(steps_with_steady_loops_share_a_wait, 1, NCCL),
     TEST(a_loop_that_runs_out_fails_its_step, 1, BOTH),
-    TEST(a_loop_that_runs_out_fails_its_step, 2, CPU),
-    TEST(a_nan_is_never_convergence, 1, BOTH),
+    TEST(a_loop_that_runs_out_fails_its_step, 2, CPU | NCCL),
+    TEST(a_nan_is_never_convergence, 1, BOTH | NCCL),
     TEST(a_reduction_can_refuse_a_step, 1, BOTH),
     TEST(a_reduction_can_refuse_a_step, 2, CPU),
     TEST(bad_loops_are_refused, 1, CPU),

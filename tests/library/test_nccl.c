@@ -143,6 +143,45 @@ static void an_inner_loop_converges_on_the_same_pass(void)
     assert_true(checksums[1] == checksums[0]);
 }
 
+typedef struct solved {
+    uint64_t checksum;
+    slv_solve_result result;
+    int64_t waits; /* in the last step */
+} solved;
+
+/* Each step solves the same equation from the same guess. */
+static solved solve_in_steps(const char *flags)
+{
+    slv_runtime *rt = start(flags);
+    slv_grid *grid = GRID(rt, {4 * here.ranks, 4}, .patch = {4, 4}, .periodic = {false, true});
+    slv_var *f = VARIABLE(grid, "f");
+    slv_var *u = VARIABLE(grid, "u");
+    WALL(u, SLV_EVERY_WALL, SLV_DIRICHLET);
+    give_numbers(f);
+    slv_graph *step = slv_graph_create(rt, "step");
+    ADD(step, .kernel = &number_points, .uses = {slv_computes(u)});
+    const slv_solver *solver = slv_graph_solve(
+        step, &(slv_solve_desc){.solution = u, .rhs = slv_reads_old(f, 0), .tolerance = 1e-2});
+    slv_run_once(step);
+    spy.counts.waits = 0;
+    slv_run_once(step);
+    const int64_t waits = spy.counts.waits;
+    const solved found = {measure(u).checksum, slv_solver_result(solver), waits};
+    finish(rt);
+    return found;
+}
+
+static void a_solve_needs_no_wait_of_its_own(void)
+{
+    const solved expected = solve_in_steps("--fuse off --gpu-messages staged");
+    const solved found = solve_in_steps("--fuse off");
+    assert_true(found.checksum == expected.checksum && found.result.iterations > 1);
+    assert_int_equal(found.result.iterations, expected.result.iterations);
+    assert_exactly(found.result.residual, expected.result.residual);
+    /* The hosts stay with a solve that takes a second, as one may where ranks share processors. */
+    assert_true(found.waits == 1 || (here.real_gpu && here.ranks > 1) || here.ranks > 3);
+}
+
 static void a_cpu_task_has_its_halos_by_mpi(void)
 {
     const heat h = make_heat(start(""), &cube, 1);
@@ -175,6 +214,26 @@ static void a_rank_that_fails_still_sends(void)
     give_numbers(h.u);
     RUN(h.step, .max_steps = 7);
     assert_equals_serial_run(&h, 1);
+    finish(h.rt);
+}
+
+static void a_rank_that_fails_still_sends_in_inner_loops(void)
+{
+    const heat h = make_heat(start(""), &cube, 1);
+    slv_var *v = VARIABLE(h.grid, "v");
+    give_numbers(v);
+    slv_graph *inner = slv_graph_create(h.rt, "inner");
+    ADD(inner, .kernel = &blend,
+        .uses = {slv_reads_old(h.u, 1), slv_modifies(v),
+                 slv_reduces(SCALAR(h.rt, "trace", SLV_REDUCE_SUM))});
+    REPEAT(h.step, inner, .max_passes = 3);
+    bool armed = false;
+    ADD(h.step, .name = "doomed", .gpu_function = fail_on_last_rank, .user = &armed,
+        .replayable = true, .uses = {slv_reads_old(h.u, 1)});
+    RUN(h.step, .max_steps = 1);
+    armed = true;
+    assert_int_equal(RUN(h.step, .max_steps = 1000).steps, 0);
+    assert_failure(h.rt, SLV_TASK_FAILED, "\"doomed\"", "no way");
     finish(h.rt);
 }
 
@@ -322,8 +381,11 @@ SUITE(nccl) = {
     TEST(the_history_has_each_step_of_a_batch, 2, NCCL),
     TEST(any_number_of_ranks_merge_in_the_order_of_the_tree, 1, CPU),
     TEST(an_inner_loop_converges_on_the_same_pass, 3, NCCL),
+    TEST(a_solve_needs_no_wait_of_its_own, 1, NCCL),
+    TEST(a_solve_needs_no_wait_of_its_own, 2, NCCL),
     TEST(a_cpu_task_has_its_halos_by_mpi, 2, NCCL),
     TEST(a_rank_that_fails_still_sends, 3, NCCL),
+    TEST(a_rank_that_fails_still_sends_in_inner_loops, 2, NCCL),
     TEST(every_rank_stops_after_the_same_step, 2, NCCL),
     TEST(it_is_the_default_where_it_can_serve, 2, NCCL),
     TEST(hybrid_runs_refuse_it, 1, NCCL),
@@ -365,10 +427,29 @@ static void a_dead_gpu_frees_its_peers_from_a_plan(void)
     check_dead_gpu(false);
 }
 
+static void a_dead_gpu_frees_its_peers_from_a_collective(void)
+{
+    slv_runtime *rt = start("");
+    double *value = slv_pool_take(rt, SLV_GPU, sizeof *value);
+    slv_collective *sum = slv_collective_create(
+        rt, &(slv_collective_desc){SLV_COLLECTIVE_ALL_REDUCE, .reduction = SLV_REDUCE_SUM,
+                                   sizeof *value, .send = value, value, .on_gpu = true});
+    slv_collective_start(sum);
+    assert_int_equal(slv_collective_wait(sum), SLV_OK);
+    if (here.rank == here.ranks - 1)
+        enqueue_illegal_access(rt->device->calls->stream(rt->device, 0));
+    slv_collective_start(sum);
+    assert_int_equal(slv_collective_wait(sum), SLV_DEVICE_FAILED);
+    slv_agree(rt);
+    assert_contains(slv_failure_message(rt), "illegal memory access");
+    assert_int_equal(count_in(finish_capturing(rt, stderr, 1), "error: "), here.rank == 0);
+}
+
 /* A real GPU is lost to the process after each of these. */
 SUITE(nccl_faults) = {
     TEST(a_dead_gpu_frees_its_peers_from_a_batch, 3, NCCL),
     TEST(a_dead_gpu_frees_its_peers_from_a_plan, 3, NCCL),
+    TEST(a_dead_gpu_frees_its_peers_from_a_collective, 3, NCCL),
     {0},
 };
 
@@ -376,6 +457,7 @@ SUITE(nccl_faults) = {
 SUITE(wide_nccl) = {
     {"steps_on_many_gpus", steps_run_without_the_host, 8, NCCL},
     {"sums_on_many_gpus", sums_have_the_bits_that_mpi_gives, 7, NCCL},
+    {"solves_on_many_gpus", a_solve_needs_no_wait_of_its_own, 8, NCCL},
     {"one_of_many_gpus_dies", a_dead_gpu_frees_its_peers_from_a_batch, 8, NCCL},
     {0},
 };

@@ -2,6 +2,7 @@
 #include "datawarehouse/variable.h"
 #include "refinement/flow.h"
 #include "refinement/random_flags.h"
+#include "support/capture.h"
 #include "support/harness.h"
 #include "support/spy.h"
 
@@ -384,7 +385,19 @@ static void substeps_run_without_the_host(void)
     assert_exactly(four.mass, by_mpi.mass);
 }
 
-/* Their plans are more than the host enqueues at once. */
+static void subcycled_steps_share_a_wait(void)
+{
+    flow *it = make_flow(start("--fuse off"), &(flow_desc){.grid = {{16}, .periodic = {true}}});
+    const slv_refined_region middle = {1, {0.4}, {0.6, 1, 1}};
+    slv_grid_adapt(it->grid,
+                   &(slv_adapt_desc){2, .patch = 4, .regions = &middle, .region_count = 1});
+    RUN(it->step, .init = it->init, .max_steps = 4, .dt.value = step_for(it, 1));
+    spy.counts.waits = 0;
+    RUN(it->step, .max_steps = 24, .dt.value = step_for(it, 1));
+    assert_in_range(spy.counts.waits, 1, 20);
+    finish(it->rt);
+}
+
 static void many_substeps_keep_their_bits(void)
 {
     const subcycled ahead = subcycle("--fuse off", 7);
@@ -393,9 +406,48 @@ static void many_substeps_keep_their_bits(void)
     assert_exactly(ahead.mass, by_mpi.mass);
 }
 
+/* A loop makes all levels take the finest one's substeps. It counts down from the time. */
+static subcycled loop_in_substeps(const char *flags)
+{
+    flow *it = make_flow(start(flags), &(flow_desc){.grid = {{16}, .periodic = {true}}});
+    const slv_refined_region middle = {1, {0.4}, {0.6, 1, 1}};
+    slv_grid_adapt(it->grid,
+                   &(slv_adapt_desc){2, .patch = 4, .regions = &middle, .region_count = 1});
+    const double dt = step_for(it, 1);
+    slv_var *left = VARIABLE(it->grid, "left");
+    slv_scalar *most = SCALAR(it->rt, "most", SLV_REDUCE_MAX);
+    slv_graph *inner = slv_graph_create(it->rt, "count down");
+    ADD(inner, .kernel = &add_scalar,
+        .uses = {slv_modifies(left), slv_reads_scalar(SCALAR(it->rt, "less", .value = -1.3 * dt))});
+    ADD(inner, .kernel = &find_extremes,
+        .uses = {slv_reads_new(left, 0), slv_reduces(SCALAR(it->rt, "least", SLV_REDUCE_MIN)),
+                 slv_reduces(most)});
+    ADD(it->step, .kernel = &set_to_scalar,
+        .uses = {slv_computes(left), slv_reads_scalar(slv_time(it->rt))});
+    REPEAT(it->step, inner, .until = most, .max_passes = 4);
+    begin_capture(stderr);
+    const slv_run_result ran = RUN(it->step, .init = it->init, .max_steps = 9, .dt.value = dt);
+    end_capture();
+    assert_failure(it->rt, SLV_NOT_CONVERGED, "count down");
+    assert_int_equal(ran.steps, 5);
+    assert_true(fabs(ran.time / dt - 5) < 1e-9);
+    assert_int_equal(slv_graph_passes(inner), 31);
+    const subcycled found = {.checksum = measure(it->u).checksum + measure(left).checksum};
+    finish(it->rt);
+    return found;
+}
+
+static void loops_within_substeps_resume_and_fail_in_place(void)
+{
+    const subcycled by_mpi = loop_in_substeps("--fuse off --gpu-messages staged --loopback");
+    assert_true(loop_in_substeps("--fuse off").checksum == by_mpi.checksum);
+}
+
 SUITE(refined_stepping) = {
     TEST(substeps_run_without_the_host, 2, NCCL),
+    TEST(loops_within_substeps_resume_and_fail_in_place, 2, NCCL),
     TEST(many_substeps_keep_their_bits, 1, NCCL),
+    TEST(subcycled_steps_share_a_wait, 1, NCCL),
     TEST(reductions_skip_covered_cells_and_know_of_substeps, 3, CPU),
     TEST(new_levels_take_their_first_values_from_init_if_it_can_run_again, 2, BOTH),
     TEST(the_time_step_allows_for_new_levels_however_they_came, 2, CPU),

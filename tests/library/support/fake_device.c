@@ -1,7 +1,9 @@
 #include "support/fake_device.h"
 
 #include "runtime/base/box.h"
+#include "runtime/comm/merge.h"
 #include "runtime/device/bin_job.h"
+#include "runtime/device/edits.h"
 #include "runtime/guard/careful.h"
 #include "runtime/runtime.h"
 #include "scheduler/execute/check.h"
@@ -393,6 +395,33 @@ static void enqueue_folds(slv_device *device, int queue, const slv_folds *folds)
     stamp_timed_work(device, queue, true);
 }
 
+static bool run_edits(void *argument)
+{
+    slv_edits *all = argument;
+    all->entries = fake_reach(all->entries, false);
+    slv_apply_edits(all);
+    return true;
+}
+
+static void enqueue_edits(slv_device *device, const slv_edits *edits)
+{
+    fake_enqueue(stream(device, 0), run_edits, edits, sizeof *edits);
+}
+
+static bool run_merge(void *argument)
+{
+    const slv_block_merge *it = argument;
+    const slv_merger merger = slv_merger_for(it->type, it->reduction);
+    merger.function(merger.context, fake_reach(it->into, false), fake_reach(it->from, false),
+                    it->bytes);
+    return true;
+}
+
+static void enqueue_merge(slv_device *device, int queue, const slv_block_merge *merge)
+{
+    fake_enqueue(stream(device, queue), run_merge, merge, sizeof *merge);
+}
+
 /* Those of a kernel with little arithmetic. */
 static int count_registers(slv_device *device, const slv_kernel *kernel)
 {
@@ -497,6 +526,8 @@ static const slv_device_calls fake_calls = {
     .spot_check = enqueue_spot_check,
     .copy = enqueue_copies,
     .fold = enqueue_folds,
+    .edit = enqueue_edits,
+    .merge = enqueue_merge,
     .particles = fake_enqueue_particles,
     .fill_bins = enqueue_bin_job,
     .copy_bytes = copy_bytes,
