@@ -61,7 +61,10 @@ void slv_bind_values(slv_emitter *e, slv_relocations *list, slv_view *views, slv
                          offset_of_constant(e, use->constant, use->constant_size));
         if (!reads_scalar(use))
             continue;
-        if (use->scalar->role != SLV_USERS || e->c->reducers[use->scalar->id] == e->loop->graph)
+        if (use->scalar->role == SLV_DT)
+            e->loop->reads_dt = true;
+        else if (use->scalar->role != SLV_USERS ||
+                 e->c->reducers[use->scalar->id] == e->loop->graph)
             e->loop->reads_clock = true;
         slv_relocate(e, list, target, e->pass->entries, space,
                      (size_t)entry_for(e, uses, use) * sizeof(double));

@@ -7,6 +7,9 @@
 #include "scheduler/execute/reduce.h"
 #include "scheduler/execute/segment.h"
 
+/* Bytes of one pass. One with more is so long that it gains little by sharing a fold. */
+#define MOST_KEPT_PARTIALS (1 << 20)
+
 /* The partial results of one scalar, until they are reduced. */
 typedef struct slv_tally {
     const slv_scalar *scalar;
@@ -290,6 +293,9 @@ slv_node *slv_emit_closing(slv_emitter *e, const slv_op *op)
         emit_reduce(e, op ? op : &(slv_op){SLV_OP_REDUCE, .name = "end of pass"}, true);
     if (!e->resident)
         return node;
+    SLV_FOR_EACH (tally, e->draft.tallies)
+        if ((*tally)->partials[SLV_GPU]->array->bytes > MOST_KEPT_PARTIALS)
+            e->loop->reads_clock = true;
     SLV_FOR_EACH (tally, e->draft.tallies) {
         slv_array *partials = (*tally)->partials[SLV_GPU]->array;
         if (e->loop->reads_clock || partials->bytes == 0)

@@ -22,13 +22,14 @@ static bool depends_on_results(const slv_clock *clock)
            (clock->from_entry != SLV_NO_ENTRY && (clock->end_time != 0 || clock->pause_time != 0));
 }
 
-/* Runs a copy of the clock ahead, with only the time and the time step for entries. */
-static int64_t passes_ahead(slv_clock clock, const double *entries, int64_t most)
+/* Runs a copy of the clock ahead, with only the time and the time step for entries. With
+ * `same_dt`, it stops before a pass that has another time step. */
+static int64_t passes_ahead(slv_clock clock, const double *entries, int64_t most, bool same_dt)
 {
     if (clock.dt_entry == SLV_NO_ENTRY || clock.from_entry != SLV_NO_ENTRY)
         return most;
-    double own_entries[] = {entries[clock.time_entry], entries[clock.dt_entry],
-                            entries[clock.cut_entry]};
+    const double dt = entries[clock.dt_entry];
+    double own_entries[] = {entries[clock.time_entry], dt, entries[clock.cut_entry]};
     const int64_t first = clock.passes;
     clock.time_entry = 0;
     clock.dt_entry = 1;
@@ -36,7 +37,7 @@ static int64_t passes_ahead(slv_clock clock, const double *entries, int64_t most
     clock.reduction_count = clock.alarm_count = 0;
     clock.log.rows = NULL;
     clock.pause_at = first + most;
-    while (!clock.halted)
+    while (!clock.halted && !(same_dt && own_entries[clock.dt_entry] != dt))
         slv_clock_tick(&clock, own_entries);
     return clock.passes - first;
 }
@@ -54,15 +55,18 @@ static double guess_passes(const slv_loop *loop, const slv_clock *clock)
 }
 
 /* Ranks differ in their nodes, but must cut a batch into the same recordings. */
-static void agree_on_stretches(slv_runtime *rt, slv_segment *segment)
+static void agree_on_stretches(slv_runtime *rt, slv_loop *loop)
 {
+    slv_segment *segment = slv_only_segment(loop);
     if (segment->is_agreed)
         return;
-    int least[] = {segment->most_iterations, segment->logged_iterations, segment->last_folds};
+    int least[] = {segment->most_iterations, segment->logged_iterations, segment->last_folds,
+                   !loop->reads_dt};
     slv_meet_in_program(rt, least, SLV_LENGTH(least), MPI_INT, MPI_MIN);
     segment->most_iterations = least[0];
     segment->logged_iterations = least[1];
     segment->last_folds = least[2];
+    loop->reads_dt = !least[3];
     segment->is_agreed = true;
 }
 
@@ -98,9 +102,16 @@ static slv_batch plan_batch(const slv_program *program, const slv_loop *loop)
     const int64_t whole = (int64_t)fmax(passes, 1);
     /* So that no pass waits for the other ranks only to fill a row of the history. */
     const bool logs_later = program->rt->links && loop->reduction_count <= SLV_MAX_FOLDS;
-    return (slv_batch){loop, guessed ? whole : passes_ahead(*clock, slv_entries(program), whole),
-                       .certain = !guessed && clock->from_entry == SLV_NO_ENTRY &&
-                                  (!clock->log.rows || logs_later)};
+    if (guessed)
+        return (slv_batch){loop, whole, .certain = false};
+    const double *entries = slv_entries(program);
+    const int64_t all = passes_ahead(*clock, entries, whole, false);
+    const int64_t alike =
+        loop->reads_dt && !loop->has_sections ? passes_ahead(*clock, entries, all, true) : all;
+    /* A temporal block must begin where it always does. */
+    const bool certain = clock->from_entry == SLV_NO_ENTRY && (!clock->log.rows || logs_later) &&
+                         (alike == all || (alike >= SLV_MOST_ITERATIONS && !loop->temporal_block));
+    return (slv_batch){loop, certain ? alike : all, certain};
 }
 
 /* Of a loop with sections, it returns the position at which the launches stopped. */
@@ -146,9 +157,9 @@ bool slv_run_batch(slv_program *program, slv_loop *loop, int64_t first)
     const int64_t before = clock->passes;
     if (rt->links) {
         if (!loop->has_sections)
-            agree_on_stretches(rt, slv_only_segment(loop));
+            agree_on_stretches(rt, loop);
         SLV_FOR_EACH (inner, loop->nested)
-            agree_on_stretches(rt, slv_only_segment(*inner));
+            agree_on_stretches(rt, *inner);
         memcpy(loop->entries_before, slv_entries(program), program->entries.bytes);
     }
     const slv_batch batch = plan_batch(program, loop);

@@ -8,7 +8,7 @@
 typedef struct slv_batch {
     const slv_loop *loop;
     int64_t passes;
-    bool certain; /* only a NaN can halt the clock before the last */
+    bool certain; /* only a NaN can halt the clock before the last, and no task sees it tick */
 } slv_batch;
 
 /* It leaves the loop's arrays as it found them. */

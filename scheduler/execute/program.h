@@ -43,6 +43,7 @@ struct slv_loop {
     bool resident;
     bool has_sections; /* a pass of a resident loop is more than one plan; see sections.h */
     bool reads_clock;  /* a task or the clock needs each pass's time or reductions at once */
+    bool reads_dt;     /* likewise, in passes whose time step changes */
     SLV_LIST(slv_array *) partials; /* on the device; they have room for many iterations */
     bool haltable;         /* a halted clock stops all its work, so extra passes may be queued */
     int64_t likely_passes; /* as many as the last time */

@@ -75,9 +75,8 @@ static void any_number_of_steps_gives_the_same(void)
     finish_both(&both);
 }
 
-static void any_end_time_gives_the_same(void)
+static void run_to_many_ends(pair both)
 {
-    const pair both = make_pair(2);
     for (int n = 1; n <= 40; n++) {
         const double end = slv_scalar_get(slv_time(both.cpu.rt)) + 0.37 * n;
         const slv_dt_rule rule = {.value = 0.1,
@@ -88,6 +87,23 @@ static void any_end_time_gives_the_same(void)
         run_both(&both, (slv_run_desc){.end_time = end, .max_steps = n % 7 ? 0 : 50, .dt = rule});
     }
     finish_both(&both);
+}
+
+static void any_end_time_gives_the_same(void)
+{
+    run_to_many_ends(make_pair(2));
+}
+
+/* A second rank has no cells, and so does not read it. */
+static void a_task_gets_each_time_step(void)
+{
+    const pair both = make_pair(1);
+    for (int n = 0; n < 2; n++) {
+        const counter *c = n ? &both.gpu : &both.cpu;
+        ADD(c->step, .kernel = &add_scalar,
+            .uses = {slv_modifies(c->u), slv_reads_scalar(slv_dt(c->rt))});
+    }
+    run_to_many_ends(both);
 }
 
 static void more_reductions_than_one_fold_takes_give_the_same(void)
@@ -116,6 +132,8 @@ static void a_nan_in_one_pass_of_many_is_not_lost(void)
 SUITE(batches) = {
     TEST(any_number_of_steps_gives_the_same, 1, GPU),
     TEST(any_end_time_gives_the_same, 1, GPU),
+    TEST(a_task_gets_each_time_step, 1, GPU),
+    TEST(a_task_gets_each_time_step, 2, NCCL),
     TEST(more_reductions_than_one_fold_takes_give_the_same, 1, GPU),
     TEST(a_nan_in_one_pass_of_many_is_not_lost, 1, BOTH),
     {0},
