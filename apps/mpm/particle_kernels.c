@@ -6,7 +6,7 @@
 #include "mpm/weights.h"
 #include "ups/shape.h"
 
-/* A grid variable at a node_weight. */
+/* A grid variable at an slv_weight. */
 #define AT_NODE(name, node, c) \
     SLV_AT_N(name, (node).i - SLV_INDEX(0), (node).j - SLV_INDEX(1), (node).k - SLV_INDEX(2), c)
 
@@ -89,76 +89,34 @@ SLV_PARTICLE_KERNEL(place_particles, SLV_TABLE(filling, plan), SLV_TABLE(body, b
     *stable_dt = crossing_time(mesh, filler->wave_speed, velocity);
 }
 
-/* What a particle adds along a row of nodes. Each component is a multiple of the weight along x,
- * and each of the last `sloped` also has one of its slope. */
-typedef struct row_terms {
-    const double *by_value;
-    int count;
-    const double *by_slope;
-    int sloped;
-} row_terms;
-
-/* From the row's node number `first`. */
-SLV_FUNCTION void deposit_some(slv_target target, const axis_weights *along, node_weight row,
-                               row_terms given, int first, int width, double coarser)
+/* slv_deposit, or with a `coarser` resolution only what that has rounded off. */
+SLV_FUNCTION void deposit(slv_target target, const slv_axis_weights along[3], const double *amounts,
+                          int count, const double *vectors, int vector_count, double coarser)
 {
-    const int plain = given.count - given.sloped;
-    double terms[7 * 3];
-    UNROLLED for (int c = 0; c < given.count; c++)
-    {
-        UNROLLED for (int a = 0; a < width; a++)
-        {
-            double term = given.by_value[c] * one_of(along->value, first + a);
-            if (c >= plain)
-                term += given.by_slope[c - plain] * one_of(along->slope, first + a);
-            terms[c * width + a] = term;
-        }
-    }
-    for (int c = 0; coarser != 0 && c < given.count; c++)
-        terms[c] -= rint(terms[c] / coarser) * coarser;
-    if (width == 1)
-        slv_add_all(target, row.i + first, row.j, row.k, terms, given.count);
-    else
-        slv_add_row(target, row.i, row.j, row.k, terms, given.count, width);
-}
-
-SLV_FUNCTION void deposit(slv_target target, const axis_weights *along, node_weight row,
-                          row_terms given, double coarser)
-{
-#ifndef __CUDA_ARCH__
     if (coarser == 0) {
-        if (along->count == 2)
-            deposit_some(target, along, row, given, 0, 2, 0);
-        else
-            deposit_some(target, along, row, given, 0, 3, 0);
+        slv_deposit(target, along, amounts, count, vectors, vector_count);
         return;
     }
-#endif
-    FOR_AXIS(*along, a) deposit_some(target, along, row, given, a, 1, coarser);
-}
-
-/* Minus the stress times the volume. */
-SLV_FUNCTION tensor load_of(const double stress[6], double viscosity, double volume)
-{
-    return in_full(scaled(plus_identity(symmetric_of(stress), -viscosity), -volume));
+    FOR_NODES (along, a, b, c) {
+        const slv_weight node = slv_weight_at(along, a, b, c);
+        double terms[7];
+        UNROLLED for (int n = 0; n < count + vector_count; n++)
+        {
+            const double term = slv_deposit_term(node, n, amounts, count, vectors);
+            terms[n] = term - rint(term / coarser) * coarser;
+        }
+        slv_add_all(target, node.i, node.j, node.k, terms, count + vector_count);
+    }
 }
 
 /* The momentum, the mass and the force. */
-SLV_FUNCTION void deposit_motion(slv_target sums, const axis_weights *along, node_weight row,
-                                 double mass, const double velocity[3], const tensor *load,
-                                 double coarser)
+SLV_FUNCTION void deposit_motion(slv_target sums, const slv_axis_weights along[3], double mass,
+                                 double volume, const double velocity[3], const double stress[6],
+                                 double viscosity, double coarser)
 {
-    double by_value[7];
-    double by_slope[3];
-    by_value[SUM_OF_MASS] = mass * row.value;
-    for (int i = 0; i < 3; i++) {
-        by_value[i] = velocity[i] * by_value[SUM_OF_MASS];
-        by_value[SUM_OF_FORCE + i] =
-            load->at[3 + i] * row.gradient[1] + load->at[6 + i] * row.gradient[2];
-        by_slope[i] = load->at[i] * row.value;
-    }
-    const row_terms terms = {by_value, 7, by_slope, 3};
-    deposit(sums, along, row, terms, coarser);
+    const double amounts[4] = {mass * velocity[0], mass * velocity[1], mass * velocity[2], mass};
+    const tensor load = in_full(scaled(plus_identity(symmetric_of(stress), -viscosity), -volume));
+    deposit(sums, along, amounts, 4, load.at, 3, coarser);
 }
 
 SLV_PARTICLE_KERNEL(project_particles, SLV_CONSTANT(coarser_sums, coarser),
@@ -167,15 +125,10 @@ SLV_PARTICLE_KERNEL(project_particles, SLV_CONSTANT(coarser_sums, coarser),
                     SLV_IN_N(double, stress, 6), SLV_IN(double, viscosity),
                     SLV_SCATTER_N(double, sums, 7))
 {
-    footprint reach;
-    weigh(mesh, x, size, &reach);
-    const double own_mass = *mass;
-    const tensor load = load_of(stress, *viscosity, *volume);
-    FOR_ROWS (reach, b, c) {
-        const node_weight row = row_at(&reach, b, c);
-        deposit_motion(sums, &reach.along[0], row, own_mass, velocity, &load,
-                       coarser.resolution[0]);
-    }
+    slv_axis_weights along[3];
+    weigh(mesh, x, size, along);
+    deposit_motion(sums, along, *mass, *volume, velocity, stress, *viscosity,
+                   coarser.resolution[0]);
 }
 
 /* The same with what friction needs too. `outward` is minus the gradient of the mass. */
@@ -186,22 +139,13 @@ SLV_PARTICLE_KERNEL(project_with_surface, SLV_CONSTANT(coarser_sums, coarser),
                     SLV_SCATTER_N(double, sums, 7), SLV_SCATTER_N(double, outward, 3),
                     SLV_SCATTER_N(double, node_stress, 6))
 {
-    footprint reach;
-    weigh(mesh, x, size, &reach);
-    const double own_mass = *mass;
-    const tensor load = load_of(stress, *viscosity, *volume);
-    FOR_ROWS (reach, b, c) {
-        const node_weight row = row_at(&reach, b, c);
-        deposit_motion(sums, &reach.along[0], row, own_mass, velocity, &load,
-                       coarser.resolution[0]);
-        const double by_value[3] = {0, own_mass * row.gradient[1], own_mass * row.gradient[2]};
-        const double by_slope[3] = {own_mass * row.value, 0, 0};
-        const row_terms slope = {by_value, 3, by_slope, 3};
-        deposit(outward, &reach.along[0], row, slope, coarser.resolution[1]);
-        const symmetric share = scaled(symmetric_of(stress), row.value);
-        const row_terms shares = {share.at, 6, NULL, 0};
-        deposit(node_stress, &reach.along[0], row, shares, coarser.resolution[2]);
-    }
+    slv_axis_weights along[3];
+    weigh(mesh, x, size, along);
+    deposit_motion(sums, along, *mass, *volume, velocity, stress, *viscosity,
+                   coarser.resolution[0]);
+    const double by_mass[9] = {*mass, 0, 0, 0, *mass, 0, 0, 0, *mass};
+    deposit(outward, along, NULL, 0, by_mass, 3, coarser.resolution[1]);
+    deposit(node_stress, along, stress, 6, NULL, 0, coarser.resolution[2]);
 }
 
 /* `heat` gets the mass times the temperature, and its rate of change. */
@@ -211,28 +155,23 @@ SLV_PARTICLE_KERNEL(project_heat, SLV_CONSTANT(coarser_sums, coarser), SLV_TABLE
                     SLV_IN(double, temperature), SLV_IN_N(double, gradient, 3),
                     SLV_SCATTER_N(double, heat, 2))
 {
-    footprint reach;
-    weigh(mesh, x, size, &reach);
-    const double flow = -*conductance * *volume;
-    FOR_ROWS (reach, b, c) {
-        const node_weight row = row_at(&reach, b, c);
-        const double by_value[2] = {*temperature * *mass * row.value,
-                                    flow * dot(row.gradient, gradient)};
-        const double by_slope = flow * gradient[0] * row.value;
-        const row_terms terms = {by_value, 2, &by_slope, 1};
-        deposit(heat, &reach.along[0], row, terms, coarser.resolution[0]);
-    }
+    slv_axis_weights along[3];
+    weigh(mesh, x, size, along);
+    const double content = *temperature * *mass;
+    const double factor = -*conductance * *volume;
+    const double flow[3] = {factor * gradient[0], factor * gradient[1], factor * gradient[2]};
+    deposit(heat, along, &content, 1, flow, 1, coarser.resolution[0]);
 }
 
 SLV_PARTICLE_KERNEL(conduct_heat, SLV_TABLE(lattice, mesh), SLV_SCALAR(dt), SLV_IN_N(double, x, 3),
                     SLV_IN_N(double, size, 3), SLV_IN(double, node_mass), SLV_IN_N(double, heat, 2),
                     SLV_OUT(double, warming), SLV_OUT_N(double, gradient, 3))
 {
-    footprint reach;
-    weigh(mesh, x, size, &reach);
+    slv_axis_weights along[3];
+    weigh(mesh, x, size, along);
     *warming = gradient[0] = gradient[1] = gradient[2] = 0;
-    FOR_NODES (reach, a, b, c) {
-        const node_weight node = weight_at(&reach, a, b, c);
+    FOR_NODES (along, a, b, c) {
+        const slv_weight node = slv_weight_at(along, a, b, c);
         const double per_mass = 1 / (AT_NODE(node_mass, node, 0) + mesh->empty_mass);
         const double change = AT_NODE(heat, node, 1) * per_mass * dt;
         const double temperature = AT_NODE(heat, node, 0) * per_mass + change;
@@ -301,20 +240,20 @@ SLV_PARTICLE_KERNEL(advance_particles, SLV_TABLE(lattice, mesh), SLV_TABLE(mater
                     SLV_SUM(momentum_y), SLV_SUM(momentum_z), SLV_SUM(moment_x), SLV_SUM(moment_y),
                     SLV_SUM(moment_z))
 {
-    footprint reach;
-    weigh(mesh, x, size, &reach);
+    slv_axis_weights along[3];
+    weigh(mesh, x, size, along);
     double drift[3] = {0};
     double old_drift[3] = {0}; /* before the forces */
     tensor gradient = {{0}};
-    FOR_ROWS (reach, b, c) {
-        node_weight row = row_at(&reach, b, c);
+    FOR_ROWS (along, b, c) {
+        slv_weight row = row_at(along, b, c);
         double sums[3][3] = {{0}}; /* the velocity, its slope along x, and the old velocity */
         for (int a = 0; a < 3; a++) {
-            for (int i = 0; i < 3 && (a < 2 || reach.along[0].count == 3); i++) {
+            for (int i = 0; i < 3 && (a < 2 || along[0].count == 3); i++) {
                 const double speed = AT_NODE(velocity_star, row, i);
-                sums[0][i] += speed * reach.along[0].value[a];
-                sums[1][i] += speed * reach.along[0].slope[a];
-                sums[2][i] += AT_NODE(node_velocity, row, i) * reach.along[0].value[a];
+                sums[0][i] += speed * along[0].value[a];
+                sums[1][i] += speed * along[0].slope[a];
+                sums[2][i] += AT_NODE(node_velocity, row, i) * along[0].value[a];
             }
             row.i++;
         }

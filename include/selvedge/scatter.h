@@ -86,32 +86,6 @@ SLV_FUNCTION void slv_add_all(slv_target target, int i, int j, int k, const doub
                      count);
 }
 
-/** @cond */
-SLV_COLD_ void slv_add_out_of_line_(slv_target target, int i, int j, int k, int c, double term)
-{
-    slv_add_n(target, i, j, k, c, term);
-}
-/** @endcond */
-
-/** Adds `terms[c * width + a]` to component c of point (i + a, j, k), for each c below `count` and
- *  a below `width`. With the CPU's private copies, and if both numbers are constants, that is
- *  faster than slv_add_all for each point. On the GPU it is slower. */
-SLV_FUNCTION void slv_add_row(slv_target target, int i, int j, int k, const double *terms,
-                              int count, int width)
-{
-    const slv_type type = target.type < 0 ? target.scatter->type : (slv_type)target.type;
-    if (!target.record &&
-        slv_add_row_plainly_(target.data, target.scatter, type, i, j, k, terms, count, width))
-        return;
-    /* Only unrolled loops index the terms, so that they can stay in registers. */
-    SLV_UNROLL_(8)
-    for (int c = 0; c < count; c++) {
-        SLV_UNROLL_(4)
-        for (int a = 0; a < width; a++)
-            slv_add_out_of_line_(target, i + a, j, k, c, terms[c * width + a]);
-    }
-}
-
 /** Ends a transaction: the body's updates, to all its targets, since the last. A kernel's loop does
  *  this after each point. It can change the speed, but never the result. */
 SLV_FUNCTION void slv_commit(slv_target target)

@@ -35,6 +35,11 @@ static void report(const slv_task *task, const slv_use *use, const slv_mishap *m
     if (mishap->kind == SLV_OUT_OF_REACH)
         slv_fail(rt, SLV_TASK_FAILED, "task \"%s\" adds to \"%s\" %s, %s", task->desc.name, name,
                  where.text, why_stray(use, mishap->component));
+    else if (mishap->kind == SLV_BAD_WEIGHTS)
+        slv_fail(rt, SLV_TASK_FAILED,
+                 "task \"%s\" deposits on %d x %d x %d points of \"%s\", but each count of its "
+                 "weights must be 1, 2 or 3",
+                 task->desc.name, mishap->point[0], mishap->point[1], mishap->point[2], name);
     else if (mishap->kind == SLV_BAD_TERM && !isfinite(mishap->term))
         slv_fail(rt, SLV_NOT_FINITE, "task \"%s\" adds %s to \"%s\" %s", task->desc.name,
                  isnan(mishap->term) ? "NaN" : "infinity", name, where.text);

@@ -21,3 +21,14 @@ SLV_PARTICLE_KERNEL(throw_about, SLV_IN(double, number), SLV_CONSTANT(int, offse
     const double terms[] = {1 + *number, 2, 4};
     slv_add_all(target, SLV_INDEX(0) + offset, SLV_INDEX(1), 0, terms, 3);
 }
+
+SLV_PARTICLE_KERNEL(spread_about, SLV_IN(double, number), SLV_CONSTANT(int, widest),
+                    SLV_SCATTER_N(double, target, 3))
+{
+    slv_axis_weights along[3];
+    for (int axis = 0; axis < 3; axis++)
+        along[axis] = odd_weights((int)*number, axis, SLV_INDEX(axis), widest);
+    const double amounts[] = {1, *number};
+    const double vector[] = {2, -3, *number};
+    slv_deposit(target, along, amounts, 2, vector, 1);
+}

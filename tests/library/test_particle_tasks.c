@@ -206,11 +206,86 @@ static void extra_cells_lie_beyond_the_particles_walls(void)
     finish(rt);
 }
 
+enum {
+    EDGE = 6,
+    IN_A_CELL = 5,
+    SPREADERS = EDGE * EDGE * EDGE * IN_A_CELL
+};
+
+static int cell_of_spreader(int number, int axis)
+{
+    return number / IN_A_CELL / (axis == 0 ? 1 : axis == 1 ? EDGE : EDGE * EDGE) % EDGE;
+}
+
+/* The x axis is periodic, and the walls of the others are mirrors. */
+static void spread_serially(int number, double sums[3][EDGE][EDGE][EDGE])
+{
+    const slv_axis_weights x = odd_weights(number, 0, cell_of_spreader(number, 0), 3);
+    const slv_axis_weights y = odd_weights(number, 1, cell_of_spreader(number, 1), 3);
+    const slv_axis_weights z = odd_weights(number, 2, cell_of_spreader(number, 2), 3);
+    SLV_FOR_BOX (((slv_box){{0}, {x.count, y.count, z.count}}), a, b, c) {
+        const int i = (x.first + a + EDGE) % EDGE;
+        const int j = slv_clamp(y.first + b, 0, EDGE - 1);
+        const int k = slv_clamp(z.first + c, 0, EDGE - 1);
+        sums[0][k][j][i] += x.value[a] * y.value[b] * z.value[c];
+        sums[1][k][j][i] += number * x.value[a] * y.value[b] * z.value[c];
+        sums[2][k][j][i] += 2 * x.slope[a] * y.value[b] * z.value[c] -
+                            3 * x.value[a] * y.slope[b] * z.value[c] +
+                            number * x.value[a] * y.value[b] * z.slope[c];
+    }
+}
+
+static void spread(const char *flags, double resolution, int widest)
+{
+    static double positions[SPREADERS][3];
+    double expected[2][3][EDGE][EDGE][EDGE] = {0};
+    int members[SPREADERS];
+    for (int n = 0; n < SPREADERS; n++) {
+        for (int axis = 0; axis < 3; axis++)
+            positions[n][axis] = cell_of_spreader(n, axis) + 0.5;
+        members[n] = n % 50 < 7;
+        spread_serially(n, expected[members[n]]);
+    }
+    slv_runtime *rt = start(flags);
+    slv_grid *grid = GRID(rt, {EDGE, EDGE, EDGE}, .patch = {3, 3, 3}, .upper = {EDGE, EDGE, EDGE},
+                          .periodic = {true});
+    slv_particles *set = slv_particles_create(grid, &(slv_particles_desc){"dust", .members = 2});
+    slv_particles_add(set, here.rank ? 0 : SPREADERS,
+                      (slv_particle_values[]){{slv_particles_position(set), positions},
+                                              {slv_particles_member(set), members},
+                                              {0}});
+    slv_var *target = VARIABLE(grid, "target", .components = 6);
+    const slv_use scatter = slv_each(slv_from_zero(slv_scatters(target, 1)));
+    slv_graph *graph = slv_graph_create(rt, "spread");
+    ADD(graph, .kernel = &spread_about,
+        .uses = {slv_reads_old(slv_particles_number(set), 0), slv_constant(&widest, sizeof widest),
+                 resolution != 0 ? slv_with_resolution(scatter, resolution) : scatter});
+    RUN(graph, .max_steps = 2);
+    if (widest > 3) {
+        assert_failure(rt, SLV_TASK_FAILED, "each count of its weights must be 1, 2 or 3");
+    } else {
+        double found[sizeof expected / sizeof(double)];
+        assert_int_equal(slv_var_read(target, slv_var_box(target), found), SLV_OK);
+        assert_memory_equal(found, expected, sizeof found);
+    }
+    finish(rt);
+}
+
+static void a_deposit_reaches_all_its_points(void)
+{
+    spread("--threads 2 --scatter private", 0, 3);
+    spread("--threads 2 --scatter transaction", 0, 3);
+    spread("--protect partial --inject-faults 10", 0, 3);
+    spread("--reproducible", 0.25, 3);
+    spread("", 0, 4);
+}
+
 SUITE(particle_tasks) = {
     TEST(the_old_position_is_read_beside_new_values, 3, BOTH),
     TEST(old_values_move_with_their_particles, 3, BOTH),
     TEST(a_patch_function_runs_over_particles, 3, BOTH),
     TEST(a_symmetry_wall_turns_the_normal_component_round, 2, BOTH),
     TEST(extra_cells_lie_beyond_the_particles_walls, 2, BOTH),
+    TEST(a_deposit_reaches_all_its_points, 2, BOTH),
     {0},
 };

@@ -34,7 +34,8 @@ typedef enum slv_mishap_kind {
     SLV_NO_MISHAP,
     SLV_OUT_OF_REACH,
     SLV_BAD_TERM,
-    SLV_SUM_TOO_LARGE
+    SLV_SUM_TOO_LARGE,
+    SLV_BAD_WEIGHTS /* its point holds their counts */
 } slv_mishap_kind;
 
 /* The first update of a target that went wrong. It lies in memory that the GPU reaches too. */
@@ -446,24 +447,6 @@ SLV_FUNCTION void slv_scatter_all_(void *data, slv_scatter *scatter, slv_type ty
         if (!limited || slv_round_term_(scatter, type, i, j, k, c, &term))
             slv_make_update_(scatter, type, first + c * step, term, limited);
     }
-}
-
-/* False, having added nothing, unless the whole row takes plain additions of doubles. */
-SLV_FUNCTION bool slv_add_row_plainly_(void *data, slv_scatter *scatter, slv_type type, int i,
-                                       int j, int k, const double *terms, int count, int width)
-{
-    if (type != SLV_DOUBLE || scatter->limited || scatter->mode != SLV_ADD_PLAINLY ||
-        slv_is_stray_(scatter, i, j, k, count - 1) ||
-        slv_is_stray_(scatter, i + width - 1, j, k, 0))
-        return false;
-    const int64_t step = scatter->strides.component;
-    double *row = (double *)slv_element_at_(
-        data, scatter, type, i + j * scatter->strides.row + k * scatter->strides.plane);
-    scatter->updates += (int64_t)count * width;
-    for (int c = 0; c < count; c++, row += step, terms += width)
-        for (int a = 0; a < width; a++)
-            row[a] += terms[a];
-    return true;
 }
 
 #endif
