@@ -4,7 +4,7 @@
 
 static slv_region own_nodes(const scheme *it)
 {
-    return slv_interior(it->problem->mesh.gimp);
+    return where_needed(it, slv_interior(it->problem->mesh.gimp));
 }
 
 static slv_var *add_mixture(const scheme *it, const char *name, const involvement *involved,
@@ -16,7 +16,8 @@ static slv_var *add_mixture(const scheme *it, const char *name, const involvemen
         it->step,
         &(slv_task_desc){name, &mix,
                          .uses = {slv_constant(involved, bytes), slv_reads_new(it->nodes.mass, 0),
-                                  slv_reads_new(vectors, 0), slv_computes(mixture)}});
+                                  slv_reads_new(vectors, 0), slv_computes(mixture)},
+                         .region = where_needed(it, (slv_region){0})});
     return mixture;
 }
 

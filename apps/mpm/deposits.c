@@ -58,6 +58,7 @@ static numbered_name name_of_part(const char *whole, int part)
 
 void add_deposits(const scheme *it, slv_task_desc task)
 {
+    task.region = where_needed(it, (slv_region){0});
     slv_use *targets = task.uses + 1;
     while (targets->access != SLV_SCATTERS)
         targets++;

@@ -122,8 +122,8 @@ typedef struct coarser_sums {
 
 extern const slv_kernel count_particles, place_particles, project_particles, project_with_surface,
     project_heat, conduct_heat, advance_particles;
-extern const slv_kernel find_velocity, accelerate, apply_walls, find_acceleration, add_finer_sums,
-    mix, share_velocity, follow_master, rub;
+extern const slv_kernel clear_mass, find_velocity, accelerate, apply_walls, find_acceleration,
+    add_finer_sums, mix, share_velocity, follow_master, rub;
 
 SLV_END_C
 

@@ -68,8 +68,13 @@ SLV_KERNEL(add_finer_sums, SLV_IN(double, finer), SLV_IN(double, finest), SLV_IN
     *sum += *finer + *finest;
 }
 
+SLV_KERNEL(clear_mass, SLV_OUT(double, mass))
+{
+    *mass = 0;
+}
+
 SLV_KERNEL(find_velocity, SLV_TABLE(wall_set, walls), SLV_IN_N(double, sums, 7),
-           SLV_OUT(double, mass), SLV_OUT_N(double, velocity, 3))
+           SLV_INOUT(double, mass), SLV_OUT_N(double, velocity, 3))
 {
     const image from = image_of(walls, SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2));
     const double per_mass = 1 / (AT_IMAGE(sums, from, SUM_OF_MASS) + walls->mesh.empty_mass);

@@ -22,6 +22,13 @@ slv_var *node_var(const scheme *it, const char *name, int components)
     return on_nodes(it, (slv_var_desc){name, .components = components, .temporary = true});
 }
 
+slv_region where_needed(const scheme *it, slv_region nodes)
+{
+    if (is_saved(it, G_VELOCITY) || is_saved(it, G_VELOCITY_STAR) || is_saved(it, G_ACCELERATION))
+        return nodes;
+    return slv_near_particles(nodes, it->particles.set, PARTICLE_REACH);
+}
+
 static const char *const axes[] = {"x", "y", "z", NULL};
 
 /* A family that the output may have. Its components are named after their materials' numbers. */
@@ -181,11 +188,14 @@ static void add_projection(const scheme *it)
                                           deposits(g->sums),
                                           g->outward ? deposits(g->outward) : (slv_use){0},
                                           g->stress ? deposits(g->stress) : (slv_use){0}}});
+    slv_graph_add(it->step, &(slv_task_desc){.kernel = &clear_mass,
+                                             .uses = {slv_each(slv_computes(g->mass))}});
     slv_graph_add(it->step, &(slv_task_desc){.kernel = &find_velocity,
                                              .uses = {FOR_EACH_MATERIAL(it, it->walls),
                                                       reads_images(it, g->sums),
-                                                      slv_each(slv_computes(g->mass)),
-                                                      slv_each(slv_computes(g->velocity))}});
+                                                      slv_each(slv_modifies(g->mass)),
+                                                      slv_each(slv_computes(g->velocity))},
+                                             .region = where_needed(it, (slv_region){0})});
 }
 
 static void add_conduction(const scheme *it)
@@ -237,7 +247,8 @@ static void add_forces(const scheme *it)
             .kernel = &accelerate,
             .uses = {FOR_EACH_MATERIAL(it, it->walls), FOR_EACH_MATERIAL(it, forces),
                      slv_reads_scalar(slv_dt(it->rt)), slv_each(slv_reads_new(g->sums, 0)),
-                     slv_each(slv_reads_new(g->velocity, 0)), slv_each(slv_computes(g->trial))}});
+                     slv_each(slv_reads_new(g->velocity, 0)), slv_each(slv_computes(g->trial))},
+            .region = where_needed(it, (slv_region){0})});
 }
 
 static void add_advance(const scheme *it)
@@ -249,7 +260,8 @@ static void add_advance(const scheme *it)
     slv_graph_add(it->step, &(slv_task_desc){.kernel = &apply_walls,
                                              .uses = {FOR_EACH_MATERIAL(it, it->walls),
                                                       reads_images(it, g->trial),
-                                                      slv_each(slv_computes(g->velocity_star))}});
+                                                      slv_each(slv_computes(g->velocity_star))},
+                                             .region = where_needed(it, (slv_region){0})});
     if (g->acceleration)
         slv_graph_add(it->step,
                       &(slv_task_desc){.kernel = &find_acceleration,

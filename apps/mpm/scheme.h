@@ -72,6 +72,10 @@ numbered_name numbered(const char *stem, int number);
 /* Declares a temporary on the nodes. */
 slv_var *node_var(const scheme *it, const char *name, int components);
 
+/* The same nodes, of which a material may skip those that its particles are far from. Only its mass
+ * is then known there, which is 0. */
+slv_region where_needed(const scheme *it, slv_region nodes);
+
 /* deposits.c. Returns the mass that stands for none. */
 double choose_resolutions(scheme *it);
 

@@ -117,6 +117,9 @@ slv_particles *slv_particles_create(slv_grid *grid, const slv_particles_desc *de
                  desc->members, SLV_MAX_COMPONENTS);
     if (desc->members)
         slv_particles_add_var(set, &(slv_var_desc){.name = "member", .type = SLV_INT});
+    if (!slv_failure(rt))
+        set->bounds =
+            slv_adopt(rt, (size_t)slv_max(set->members, 1) * sizeof(int[SLV_BOUNDS]), NULL);
     if (slv_failure(rt))
         return NULL;
     grid->wishes.undivided = true;

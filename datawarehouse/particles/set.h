@@ -43,6 +43,7 @@ struct slv_particles {
     slv_range newborn; /* those of the latest birth, until they are redistributed */
     int64_t capacity;
     slv_particles_info totals;
+    int *bounds; /* see bounds.h, and for their layout SLV_BOUNDS */
 
     slv_scratch lists[SLV_SPACES];
     slv_scratch tallies; /* on the host, as are the next two */

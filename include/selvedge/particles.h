@@ -4,6 +4,7 @@
 #ifndef SELVEDGE_PARTICLES_H
 #define SELVEDGE_PARTICLES_H
 
+#include <selvedge/task.h>
 #include <selvedge/variable.h>
 
 SLV_BEGIN_C
@@ -84,6 +85,13 @@ SLV_API slv_status slv_particles_add(slv_particles *particles, int64_t count,
  *  Collective. */
 SLV_API slv_status slv_particles_load(slv_particles *particles, const char *file,
                                       const char *group);
+
+/** The same region, of which the runtime may skip the points that lie more than `ghosts` from every
+ *  cell that holds a particle as the pass starts. With slv_each, only the member's own particles
+ *  count. What the task computes, which must be temporaries, is unspecified at those points. On a
+ *  task over these particles, the same holds for its scatters from zero. docs/guides/families.md
+ *  has the rules. */
+SLV_API slv_region slv_near_particles(slv_region region, slv_particles *particles, int ghosts);
 
 /** The counts so far, which every rank knows. */
 SLV_API slv_particles_info slv_particles_describe(const slv_particles *particles);

@@ -147,6 +147,8 @@ typedef struct slv_region {
     slv_box box;
     bool one_level; /**< see slv_on_level */
     int level;
+    struct slv_particles *particles; /**< see slv_near_particles */
+    int ghosts;
     /** @endcond */
 } slv_region;
 

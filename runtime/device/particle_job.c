@@ -55,6 +55,39 @@ static void act_on_all(const slv_particle_job *job, int64_t chunk)
     }
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the exchange writes it */
+static void lower_to(int *bound, int value)
+{
+    int seen = __atomic_load_n(bound, __ATOMIC_RELAXED);
+    while (value < seen && !__atomic_compare_exchange_n(bound, &seen, value, true, __ATOMIC_RELAXED,
+                                                        __ATOMIC_RELAXED))
+        continue;
+}
+
+/* Particles of one member mostly follow each other. */
+static void bound_chunk(const slv_particle_job *job, int64_t chunk)
+{
+    const slv_range range = slv_chunk_of(job, chunk);
+    for (int64_t particle = range.first; particle < range.end;) {
+        const int member = slv_member_in(job, particle);
+        const bool exists = !slv_lacks_member(job, particle);
+        double least[3] = {HUGE_VAL, HUGE_VAL, HUGE_VAL};
+        double greatest[3] = {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
+        for (; particle < range.end && slv_member_in(job, particle) == member; particle++) {
+            const double *position = slv_position_in(job, particle);
+            for (int axis = 0; axis < 3; axis++) {
+                least[axis] = least[axis] < position[axis] ? least[axis] : position[axis];
+                greatest[axis] = greatest[axis] > position[axis] ? greatest[axis] : position[axis];
+            }
+        }
+        for (int axis = 0; exists && axis < 3; axis++) {
+            int *bounds = job->bounds + (ptrdiff_t)SLV_BOUNDS * member + axis;
+            lower_to(bounds, slv_locate(&job->domain.locator, axis, least[axis]));
+            lower_to(bounds + 3, -slv_locate(&job->domain.locator, axis, greatest[axis]));
+        }
+    }
+}
+
 /* A radix sort, by an even number of digits, so that it ends in the first halves of the lists. */
 static void sort_keys(const slv_sorting *it, int64_t count)
 {
@@ -93,6 +126,8 @@ void slv_particle_job_on_host(const slv_particle_job *job, slv_range chunks)
     for (int64_t chunk = chunks.first; chunk < chunks.end; chunk++) {
         if (own.kind == SLV_JUDGE || own.kind == SLV_COUNT_BIRTHS || own.kind == SLV_COUNT_DISORDER)
             tally_chunk(&own, chunk);
+        else if (own.kind == SLV_BOUND)
+            bound_chunk(&own, chunk);
         else if (own.kind >= SLV_LIST_KEYS)
             help_sort(&own, chunk);
         else if (own.kind == SLV_LIST_SOURCES || own.kind == SLV_BEAR)

@@ -3,7 +3,7 @@
  *
  * A job goes through a range in chunks, in any order or all at once. One that tallies leaves a few
  * counts for each chunk. The host adds those up, and the next job then knows for each element the
- * weight of all before it. So nothing is atomic, and both devices put particles in the same order.
+ * weight of all before it. So both devices put particles in the same order.
  */
 #ifndef SLV_RUNTIME_DEVICE_PARTICLE_JOB_H
 #define SLV_RUNTIME_DEVICE_PARTICLE_JOB_H
@@ -15,6 +15,7 @@
 enum {
     SLV_CHUNK = 2048,
     SLV_WORDS_AT_ONCE = 4, /* of each particle, which fit where its keys were */
+    SLV_BOUNDS = 6, /* ints of a member: its least cell on each axis, then minus its greatest */
     SLV_MOST_COLUMNS = SLV_MAX_PARTICLE_VARS + 1
 };
 
@@ -49,6 +50,7 @@ typedef enum slv_particle_job_kind {
     SLV_FILL_GAPS,    /* moves each to a gap; what was there goes to its place, if it is wanted */
     SLV_LIST_SOURCES, /* lists the births before each source */
     SLV_BEAR,         /* gives the newborn their first values */
+    SLV_BOUND,        /* lowers the members' bounds, on the host alone */
 
     SLV_COUNT_DISORDER, /* tallies those that belong well before their predecessors */
     SLV_LIST_KEYS,
@@ -136,6 +138,7 @@ typedef struct slv_particle_job {
     slv_chunk_tally *tallies; /* by chunk, in pinned memory, as is the next */
     const int64_t *before;
     int64_t *list;
+    int *bounds;
 
     int64_t staying; /* in the whole range that was judged */
     bool may_escape;

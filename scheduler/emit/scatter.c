@@ -4,6 +4,7 @@
 #include "datawarehouse/use.h"
 #include "runtime/host/free_memory.h"
 #include "scheduler/emit/arguments.h"
+#include "scheduler/graph/near_task.h"
 
 /* Private copies that nobody asked for take at most this part of the free memory. */
 #define SHARE_FOR_COPIES 0.25
@@ -84,6 +85,20 @@ static void add_helper(slv_emitter *e, const slv_op *op, slv_scatter_node helper
         slv_writes(e, &it->node, buffer_of(e, op, target, array), SLV_HOST, it->box);
 }
 
+/* The workers share a whole grid's block by their slabs. */
+static void add_helpers_by_slab(slv_emitter *e, const slv_op *op, const slv_node_kind *kind,
+                                slv_scatter_site *site, int array)
+{
+    const slv_block *block = op->grid->layout->in_array[array].items;
+    const slv_chunks *chunks = slv_chunks_of(e, block->layout);
+    const int slabs = op->grid->hierarchy ? 1 : chunks->slabs[block->index].count;
+    for (int n = 0; n < slabs; n++) {
+        const slv_box box =
+            slabs > 1 ? slv_part_in_chunk(chunks, block, n, SLV_ALL_INDICES) : SLV_ALL_INDICES;
+        add_helper(e, op, (slv_scatter_node){{.kind = kind, .ticket.home = n}, site, box}, array);
+    }
+}
+
 slv_scatter_site *slv_begin_scatter(slv_emitter *e, const slv_op *op, int array)
 {
     slv_scatter_site *site = SLV_NEW(e->arena, slv_scatter_site, 1);
@@ -99,6 +114,8 @@ slv_scatter_site *slv_begin_scatter(slv_emitter *e, const slv_op *op, int array)
         return site;
     equip_workers(e, site, book);
     slv_begin_label(e, SLV_DOING_HALOS, slv_phrase(e->c, "clear for %s", op->name));
+    if (slv_skips_far_points(op->task))
+        add_helpers_by_slab(e, op, &slv_clear_kind, site, array);
     add_helper(e, op, (slv_scatter_node){{.kind = &slv_gate_kind}, site, SLV_ALL_INDICES}, array);
     return site;
 }
@@ -199,7 +216,6 @@ void slv_bind_targets(slv_emitter *e, const slv_op *op, slv_scatter_site *site, 
             (slv_dirty_patches){block, .patches = slv_patches_under(op->grid, body->cells)};
 }
 
-/* The workers share the merging of a whole grid's block by their slabs. */
 void slv_end_scatter(slv_emitter *e, const slv_op *op, slv_scatter_site *site, int array)
 {
     if (!site->workspaces)
@@ -211,15 +227,5 @@ void slv_end_scatter(slv_emitter *e, const slv_op *op, slv_scatter_site *site, i
     for (int worker = 1; worker < site->workspace_count; worker++)
         site->workspaces[worker].dirty.items =
             SLV_NEW(e->arena, slv_dirty_patches, site->tile_count);
-    const slv_block *block = op->grid->layout->in_array[array].items;
-    const slv_chunks *chunks = slv_chunks_of(e, block->layout);
-    const int slabs = op->grid->hierarchy ? 1 : chunks->slabs[block->index].count;
-    for (int n = 0; n < slabs; n++)
-        add_helper(e, op,
-                   (slv_scatter_node){{.kind = &slv_merge_kind, .ticket.home = n},
-                                      site,
-                                      slabs > 1
-                                          ? slv_part_in_chunk(chunks, block, n, SLV_ALL_INDICES)
-                                          : SLV_ALL_INDICES},
-                   array);
+    add_helpers_by_slab(e, op, &slv_merge_kind, site, array);
 }

@@ -1,6 +1,7 @@
 #include "scheduler/emit/tasks.h"
 
 #include "datawarehouse/family_use.h"
+#include "datawarehouse/particles/bounds.h"
 #include "datawarehouse/use.h"
 #include "scheduler/emit/arguments.h"
 #include "scheduler/emit/guards.h"
@@ -10,6 +11,7 @@
 #include "scheduler/emit/sweeps.h"
 #include "scheduler/execute/calls.h"
 #include "scheduler/execute/rows.h"
+#include "scheduler/graph/near_task.h"
 #include "scheduler/ir/parts.h"
 
 #include <assert.h>
@@ -250,7 +252,9 @@ static slv_body *add_sweep(job *it, const slv_work *tile, slv_view **views)
     slv_bind_pieces(e, sweep,
                     is_placed ? slv_parts_in_domain(e->c, tile->parts, task->stagger) : tile->parts,
                     *views, is_placed);
-    sweep->may_stream = may_stream(it);
+    sweep->skips_far_points = !task->particles && slv_skips_far_points(task);
+    sweep->member = slv_repeats_of(task) > 1 ? it->member : SLV_ALL_MEMBERS;
+    sweep->may_stream = !sweep->skips_far_points && may_stream(it);
     e->draft.plan->may_stream = e->draft.plan->may_stream || sweep->may_stream;
 
     slv_box around = {0};

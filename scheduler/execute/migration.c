@@ -1,5 +1,6 @@
 #include "scheduler/execute/migration.h"
 
+#include "datawarehouse/particles/bounds.h"
 #include "datawarehouse/particles/redistribute.h"
 #include "datawarehouse/particles/sort.h"
 #include "datawarehouse/particles/undo.h"
@@ -74,6 +75,10 @@ bool slv_migrate(const slv_program *program, const slv_migration *migration)
         return bear(program, migration);
     if (migration->kind == SLV_SORTING)
         return sort(program, work);
+    if (migration->kind == SLV_BOUNDING) {
+        slv_bound_particles(work);
+        return true;
+    }
     if (migration->kind == SLV_KEEP_OLD)
         return keep_old(migration);
     if (migration->kind == SLV_BACKUP)

@@ -19,7 +19,8 @@ typedef enum slv_migration_kind {
     SLV_BACKUP,
     SLV_ROLLBACK,
 
-    SLV_SORTING /* before a pass, if it is due */
+    SLV_SORTING, /* before a pass, if it is due */
+    SLV_BOUNDING /* before a pass with tasks that skip points far from the particles */
 } slv_migration_kind;
 
 typedef struct slv_migration {

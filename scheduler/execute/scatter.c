@@ -1,8 +1,12 @@
 #include "scheduler/execute/scatter.h"
 
+#include "datawarehouse/mesh/ownership.h"
+#include "datawarehouse/particles/bounds.h"
 #include "runtime/runtime.h"
+#include "scheduler/graph/near_task.h"
 
 #include <selvedge/detail/swarm.h>
+#include <string.h>
 
 static slv_strategy strategy_of(const slv_scatter_site *site)
 {
@@ -114,31 +118,67 @@ static void close_tile(const slv_scatter_tile *tile, int worker)
         mark_dirty(workspace, tile->place);
 }
 
-/* Leaves the copy at 0, so it does no harm to merge a point twice. */
+/* The components of a target from `first` to `end`, in one block. */
+static slv_array part_of(const slv_scatter_target *target, const slv_block *block, int first,
+                         int end)
+{
+    slv_array array = slv_block_in(target->array, block, false);
+    array.origin += (int64_t)first * array.strides.component;
+    array.components = end - first;
+    return array;
+}
+
+static void clear_box(const slv_array *array, const slv_view *view, slv_box box)
+{
+    slv_copy clear = {SLV_COPY_FILL, array->type, .components = array->components};
+    slv_copy_box room;
+    if (!slv_box_empty(box))
+        slv_copy_on_host(slv_copy_between(&clear, &room, view, view, box));
+}
+
+static bool is_row_zero(const slv_view *view, slv_type type, slv_box plane, int j)
+{
+    const size_t size = slv_type_size(type);
+    const char *row =
+        (const char *)view->data + slv_offset(view, plane.lo[0], j, plane.lo[2]) * (int64_t)size;
+    return *row == 0 && memcmp(row, row + 1, (size_t)slv_box_length(plane, 0) * size - 1) == 0;
+}
+
+static slv_box rows_in_use(const slv_view *view, slv_type type, slv_box plane)
+{
+    while (plane.lo[1] < plane.hi[1] && is_row_zero(view, type, plane, plane.lo[1]))
+        plane.lo[1]++;
+    while (plane.lo[1] < plane.hi[1] && is_row_zero(view, type, plane, plane.hi[1] - 1))
+        plane.hi[1]--;
+    return plane;
+}
+
+/* Leaves the copy at 0, so it does no harm to merge a point twice. What is still 0 is only read,
+ * and so takes no memory. */
 static void merge_box(const slv_scatter_site *site, int target, int worker, slv_dirty_patches place,
                       slv_box box)
 {
     const slv_scatter_target *it = &site->targets.items[target];
-    slv_array array = slv_block_in(it->array, place.block, false);
-    const int members = slv_use_behind(site, target)->members;
-    if (members && place.end_member) {
-        const int each = array.components / members;
-        array.origin += (int64_t)place.first_member * each * array.strides.component;
-        array.components = (place.end_member - place.first_member) * each;
-    }
-    const slv_view shared = slv_array_view(&array, SLV_HOST);
-    slv_view private = shared;
-    private.data = it->copies[worker].memory[SLV_HOST].data;
-    slv_copy sum = {SLV_COPY_SUM, array.type, array.components,
-                    .factor = slv_scatter_limit(slv_use_behind(site, target)),
-                    .mishap = &site->mishaps[target]};
-    slv_copy clear = {SLV_COPY_FILL, array.type, .components = array.components};
-    slv_copy_box room;
-    /* Plane by plane, so that each is cleared while it is still in the cache. */
-    for (int n = 0; !slv_box_empty(box) && n < slv_box_length(box, 2); n++) {
-        const slv_box plane = slv_box_slice(box, 2, n, slv_box_length(box, 2));
-        slv_copy_on_host(slv_copy_between(&sum, &room, &shared, &private, plane));
-        slv_copy_on_host(slv_copy_between(&clear, &room, &private, &private, plane));
+    const slv_use *use = slv_use_behind(site, target);
+    const bool by_member = use->members && place.end_member;
+    const int each = by_member ? it->array->components / use->members : 0;
+    const int end = by_member ? place.end_member * each : it->array->components;
+    for (int c = place.first_member * each; c < end && !slv_box_empty(box); c++) {
+        const slv_array array = part_of(it, place.block, c, c + 1);
+        const slv_view shared = slv_array_view(&array, SLV_HOST);
+        slv_view private = shared;
+        private.data = it->copies[worker].memory[SLV_HOST].data;
+        slv_copy sum = {SLV_COPY_SUM, array.type, 1, .factor = slv_scatter_limit(use),
+                        .mishap = &site->mishaps[target]};
+        slv_copy_box room;
+        /* Plane by plane, so that each is added and cleared while it is in the cache. */
+        for (int n = 0; n < slv_box_length(box, 2); n++) {
+            const slv_box rows =
+                rows_in_use(&private, array.type, slv_box_slice(box, 2, n, slv_box_length(box, 2)));
+            if (!slv_box_empty(rows))
+                slv_copy_on_host(slv_copy_between(&sum, &room, &shared, &private, rows));
+            clear_box(&array, &private, rows);
+        }
     }
 }
 
@@ -201,6 +241,35 @@ void slv_close_targets(slv_scatter_tile *tile, int worker)
         slv_cost_add(&workspace->committer.record->total, 1, cost);
 }
 
+/* The transfer before it has cleared the ghosts. */
+static void clear_near_particles(const slv_scatter_site *site, int target, slv_box within)
+{
+    const slv_use *use = slv_use_behind(site, target);
+    const slv_region *region = &site->task->desc.region;
+    const int members = slv_max(use->members, 1);
+    const int each = use->var->components / members;
+    SLV_FOR_EACH (block, site->task->grid->layout->own) {
+        const slv_box own = slv_box_intersect(slv_claim_of(block, use->var->stagger, 0), within);
+        for (int n = 0; n < members; n++) {
+            const slv_array array =
+                part_of(&site->targets.items[target], block, n * each, (n + 1) * each);
+            const slv_view view = slv_array_view(&array, SLV_HOST);
+            const slv_box near =
+                slv_box_near(region->particles, use->members ? n : SLV_ALL_MEMBERS, region->ghosts);
+            clear_box(&array, &view, slv_box_intersect(own, near));
+        }
+    }
+}
+
+static void run_clear(slv_node *node, slv_job job)
+{
+    (void)job;
+    const slv_scatter_node *it = (slv_scatter_node *)node;
+    for (int n = 0; n < it->site->targets.count; n++)
+        if (slv_clears_only_near(it->site->task, slv_use_behind(it->site, n)))
+            clear_near_particles(it->site, n, it->box);
+}
+
 static void run_gate(slv_node *node, slv_job job)
 {
     slv_scatter_site *site = ((slv_scatter_node *)node)->site;
@@ -223,6 +292,7 @@ static void run_merge(slv_node *node, slv_job job)
         cost_since(it->site, job.worker, start).seconds;
 }
 
+const slv_node_kind slv_clear_kind = {sizeof(slv_scatter_node), .run = run_clear};
 const slv_node_kind slv_gate_kind = {sizeof(slv_scatter_node), .run = run_gate};
 const slv_node_kind slv_join_kind = {sizeof(slv_scatter_node), .run = run_join};
 const slv_node_kind slv_merge_kind = {sizeof(slv_scatter_node), .run = run_merge};

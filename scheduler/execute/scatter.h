@@ -59,14 +59,14 @@ typedef struct slv_scatter_tile {
     const struct slv_swarm *family; /* the tile's particles, if each gets its own member */
 } slv_scatter_tile;
 
-/* A gate, a join, or the merge of the points in a box. */
+/* A gate, a join, or the clearing or the merge of the points in a box. */
 typedef struct slv_scatter_node {
     slv_node node;
     slv_scatter_site *site;
     slv_box box;
 } slv_scatter_node;
 
-extern const slv_node_kind slv_gate_kind, slv_join_kind, slv_merge_kind;
+extern const slv_node_kind slv_clear_kind, slv_gate_kind, slv_join_kind, slv_merge_kind;
 
 static inline const slv_use *slv_use_behind(const slv_scatter_site *site, int target)
 {

@@ -1,8 +1,24 @@
 #include "scheduler/execute/sweep.h"
 
+#include "datawarehouse/particles/bounds.h"
 #include "runtime/guard/careful.h"
 #include "scheduler/execute/check.h"
 #include "scheduler/execute/injection.h"
+
+static void sweep_near_particles(const slv_sweep_node *it)
+{
+    const slv_region *region = &it->body.task->desc.region;
+    const slv_box near = slv_box_near(region->particles, it->member, region->ghosts);
+    for (int n = 0; n < it->sweep.piece_count; n++) {
+        slv_piece piece = it->sweep.pieces[n];
+        piece.box = slv_box_intersect(piece.box, near);
+        slv_sweep sweep = it->sweep;
+        sweep.pieces = &piece;
+        sweep.piece_count = 1;
+        if (!slv_box_empty(piece.box))
+            it->kernel->cpu(&sweep);
+    }
+}
 
 static void sweep_on_host(slv_body *body, slv_job job, slv_turns *turns)
 {
@@ -13,6 +29,8 @@ static void sweep_on_host(slv_body *body, slv_job job, slv_turns *turns)
         return;
     if (turns && slv_guard_is_active(turns->guard))
         slv_sweep_carefully(it->kernel, &it->sweep, *turns);
+    else if (it->skips_far_points)
+        sweep_near_particles(it);
     else
         it->kernel->cpu(&it->sweep);
 }

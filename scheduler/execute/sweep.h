@@ -11,6 +11,8 @@ typedef struct slv_sweep_node {
     slv_sweep sweep;
     slv_sampler sampler;
     bool may_stream;
+    bool skips_far_points; /* from the particles of `member` */
+    int member;
 } slv_sweep_node;
 
 extern const slv_node_kind slv_sweep_node_kind;

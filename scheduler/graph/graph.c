@@ -6,6 +6,7 @@
 #include "datawarehouse/variable.h"
 #include "runtime/runtime.h"
 #include "scheduler/graph/level_task.h"
+#include "scheduler/graph/near_task.h"
 #include "scheduler/graph/particle_task.h"
 
 #include <stdio.h>
@@ -267,7 +268,8 @@ slv_status slv_graph_add(slv_graph *graph, const slv_task_desc *task)
     for (int n = 0; n < declared.use_count; n++)
         if (declared.desc.uses[n].var && check_variable(rt, who, &declared, n))
             return SLV_BAD_INPUT;
-    if (check_region(rt, who, &declared) || slv_accept_level_task(rt, who, &declared))
+    if (check_region(rt, who, &declared) || slv_accept_level_task(rt, who, &declared) ||
+        slv_accept_near_task(rt, who, &declared))
         return SLV_BAD_INPUT;
     ask_for_ghosts(&declared);
     return slv_graph_append(graph, &declared);

@@ -4,6 +4,7 @@
 #include "datawarehouse/scatter_use.h"
 #include "datawarehouse/use.h"
 #include "datawarehouse/wall.h"
+#include "scheduler/graph/near_task.h"
 #include "scheduler/graph/particle_task.h"
 #include "scheduler/ir/where.h"
 #include "scheduler/passes/passes.h"
@@ -120,6 +121,8 @@ static void check_task(slv_compiler *c, const slv_op *op)
     if (!slv_task_moves(task))
         check_protection(c, task);
     slv_fingerprint(c, &task->desc.region.level, sizeof task->desc.region.level);
+    const int nearness = slv_skips_far_points(task) ? task->desc.region.ghosts : -1;
+    slv_fingerprint(c, &nearness, sizeof nearness);
     if (task->particles)
         check_particles(c, task);
     for (int n = 0; n < task->use_count; n++)

@@ -3,6 +3,7 @@
 #include "datawarehouse/mesh/level_edge.h"
 #include "datawarehouse/particles/homes.h"
 #include "datawarehouse/use.h"
+#include "scheduler/graph/near_task.h"
 #include "scheduler/graph/particle_task.h"
 #include "scheduler/ir/effects.h"
 #include "scheduler/ir/entries.h"
@@ -17,9 +18,9 @@ static slv_migration *add_migration(slv_compiler *c, slv_ops *ops, const slv_op 
                                     slv_migration_kind kind)
 {
     static const char *const verbs[] = {"bear",     "move",    "hand over", "place", "keep old",
-                                        "drop old", "back up", "roll back", "sort"};
+                                        "drop old", "back up", "roll back", "sort",  "bound"};
     const slv_task *task = op->task;
-    slv_particles *set = task->particles->set;
+    slv_particles *set = kind == SLV_BOUNDING ? task->desc.region.particles : task->particles->set;
     const slv_blocks blocks = set->grid->layout->own;
     slv_migration *migration = SLV_NEW(c->arena, slv_migration, 1);
     *migration = (slv_migration){
@@ -247,6 +248,7 @@ static slv_ops add_to_list(slv_compiler *c, slv_op *loop, slv_ops ops)
 /* What a whole pass does with one set. */
 typedef struct handling {
     const slv_op *first;
+    const slv_op *skips; /* a task that runs only near them */
     bool moves;
     bool meets_grid;
     uint64_t written; /* a bit for each variable */
@@ -257,6 +259,9 @@ static void survey(slv_ops ops, const slv_particles *set, handling *it)
     SLV_FOR_EACH (each, ops) {
         const slv_op *op = *each;
         survey(op->body, set, it);
+        if (op->kind == SLV_OP_TASK && op->task->desc.region.particles == set &&
+            slv_skips_far_points(op->task))
+            it->skips = op;
         if (op->kind != SLV_OP_TASK || !op->task->particles || op->task->particles->set != set)
             continue;
         it->first = it->first ? it->first : op;
@@ -279,6 +284,8 @@ static void enclose_pass(slv_compiler *c, slv_op *root)
             add_migration(c, &body, it.first, SLV_NEW_LEVELS)->is_done = SLV_NEW(c->arena, bool, 1);
         if (it.first && it.moves && it.meets_grid)
             add_migration(c, &body, it.first, SLV_SORTING);
+        if (it.skips)
+            add_migration(c, &body, it.skips, SLV_BOUNDING);
         if (!it.first || !may_reject(c) || !(it.moves || it.written))
             continue;
         add_migration(c, &body, it.first, SLV_BACKUP)->only = it.moves ? 0 : it.written;

@@ -9,6 +9,7 @@
 #include "datawarehouse/mesh/level_edge.h"
 #include "datawarehouse/scatter_use.h"
 #include "datawarehouse/use.h"
+#include "scheduler/graph/near_task.h"
 #include "scheduler/ir/halos.h"
 #include "scheduler/ir/interpolation.h"
 #include "scheduler/passes/passes.h"
@@ -49,10 +50,10 @@ static void plan_first_values(slv_compiler *c, slv_moves *moves, const slv_op *o
         slv_boxes zeros =
             slv_one_box(arena, slv_scatter_reach(use, op->task->stagger, block->cells));
         slv_cover cells = {0};
-        if (!use->from_zero) {
+        if (!use->from_zero || slv_clears_only_near(op->task, use))
             slv_boxes_remove(arena, &zeros, slv_claim_of(block, stagger, 0));
+        if (!use->from_zero)
             cells = slv_split_by_finer(arena, op->grid, finer_layout(op), 0, block->cells);
-        }
         SLV_FOR_EACH (box, zeros)
             add_pair(c, cleared, block, *box);
         SLV_FOR_EACH (box, cells.covered)

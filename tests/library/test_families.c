@@ -312,6 +312,98 @@ static void each_particle_gets_its_own_member(void)
         weigh_members("--check", 3);
 }
 
+/* Member 0 lies on two ranks, member 1 beside the periodic wall, and member 2 has no particles. */
+static void run_near_members(const char *flags, bool skips)
+{
+    enum {
+        SIDE = 16,
+        COUNT = 4
+    };
+    static const double places[COUNT][3] = {{4.5, 3.5}, {9.5, 9.5}, {9.5, 9.5}, {0.5, 12.5}};
+    static const int members[COUNT] = {0, 0, 0, 1};
+    static const slv_box near[3] = {{{3, 2, 0}, {11, 11, 1}}, {{0, 11, 0}, {SIDE, 14, 1}}};
+    slv_runtime *rt = start(flags);
+    slv_grid *grid =
+        GRID(rt, {SIDE, SIDE}, .patch = {4, 4}, .upper = {SIDE, SIDE}, .periodic = {true});
+    slv_particles *set = slv_particles_create(grid, &(slv_particles_desc){"dust", .members = 3});
+    slv_var *seen = slv_particles_add_var(set, &(slv_var_desc){.name = "seen"});
+    slv_particles_add(set, here.rank == 0 ? COUNT : 0,
+                      (slv_particle_values[]){{slv_particles_position(set), places},
+                                              {slv_particles_member(set), members},
+                                              {0}});
+    slv_var *sums = VARIABLE(grid, "sums", .components = 3, .temporary = true);
+    slv_var *raised = VARIABLE(grid, "raised", .components = 3, .temporary = true);
+    slv_var *visits = VARIABLE(grid, "visits", .components = 3);
+    slv_scalar *one = SCALAR(rt, "one");
+    slv_scalar_set(one, 1);
+    WALL(raised, SLV_EVERY_WALL, SLV_NEVER_READ);
+    const slv_region region = slv_near_particles((slv_region){0}, set, 1);
+    const slv_use to_the_left = slv_constant(&(walk_offset){{-1}}, sizeof(walk_offset));
+    slv_graph *init = slv_graph_create(rt, "init");
+    slv_graph *step = slv_graph_create(rt, "step");
+    ADD(init, .kernel = &number_points, .uses = {slv_each(slv_computes(visits))});
+    ADD(step, .kernel = &walk_deposit, .region = region,
+        .uses = {slv_reads_old(slv_particles_number(set), 0), to_the_left,
+                 slv_each(slv_from_zero(slv_scatters(sums, 1)))});
+    ADD(step, .kernel = &add_one, .region = region,
+        .uses = {slv_each(slv_reads_new(sums, 0)), slv_each(slv_computes(raised))});
+    ADD(step, .kernel = &walk_sample,
+        .uses = {slv_each(slv_reads_new(raised, 1)), to_the_left, slv_computes(seen),
+                 slv_reduces(SCALAR(rt, "total", SLV_REDUCE_SUM))});
+    ADD(step, .kernel = &add_scalar, .region = region,
+        .uses = {slv_each(slv_modifies(visits)), slv_reads_scalar(one)});
+    double before[3][SIDE][SIDE];
+    double after[3][SIDE][SIDE];
+    slv_run_once(init);
+    assert_int_equal(slv_var_read(visits, slv_var_box(visits), before), SLV_OK);
+    RUN(step, .max_steps = 3);
+    assert_int_equal(slv_var_read(visits, slv_var_box(visits), after), SLV_OK);
+    SLV_FOR_BOX (((slv_box){{0}, {SIDE, SIDE, 3}}), i, j, m)
+        assert_int_equal(lrint(after[m][j][i] - before[m][j][i]),
+                         !skips || slv_box_contains(near[m], slv_box_at(i, j, 0)) ? 3 : 0);
+    double *numbers = read_particles(slv_particles_number(set));
+    double *values = read_particles(seen);
+    for (int n = 0; n < COUNT; n++)
+        assert_exactly(values[n], numbers[n] == 0 ? 1 : 4);
+    free(values);
+    free(numbers);
+    finish(rt);
+}
+
+static void tasks_skip_the_points_that_are_far_from_their_members(void)
+{
+    run_near_members("--threads 2", here.device == CPU);
+    run_near_members("--protect partial", false);
+}
+
+static void tasks_that_cannot_skip_points_are_refused(void)
+{
+    slv_runtime *rt = start("");
+    slv_grid *grid = GRID(rt, .cells = {8});
+    slv_particles *set = slv_particles_create(grid, &(slv_particles_desc){"dust", .members = 3});
+    slv_graph *graph = slv_graph_create(rt, "step");
+    slv_var *lasting = VARIABLE(grid, "lasting");
+    slv_var *passing = VARIABLE(grid, "passing", .temporary = true);
+    slv_var *pair = VARIABLE(grid, "pair", .components = 2, .temporary = true);
+    const slv_use read = slv_reads_old(lasting, 0);
+    const slv_region region = slv_near_particles((slv_region){0}, set, 1);
+    ADD(graph, .kernel = &add_one, .uses = {read, slv_computes(lasting)}, .region = region);
+    assert_failure(rt, SLV_BAD_INPUT, "near particles \"dust\"", "only temporaries");
+    ADD(graph, .kernel = &add_one, .uses = {read, slv_each(slv_computes(pair))}, .region = region);
+    assert_failure(rt, SLV_BAD_INPUT, "as many members");
+    ADD(graph, .function = do_nothing, .uses = {slv_computes(passing)}, .region = region);
+    assert_failure(rt, SLV_BAD_INPUT, "needs a kernel");
+    ADD(graph, .kernel = &halve, .region = region,
+        .uses = {read, slv_computes(passing), slv_reduces(SCALAR(rt, "most", SLV_REDUCE_MAX))});
+    assert_failure(rt, SLV_BAD_INPUT, "must not reduce");
+    ADD(graph, .kernel = &walk_deposit, .region = region,
+        .uses = {slv_reads_old(slv_particles_number(set), 0),
+                 slv_constant(&(walk_offset){{0}}, sizeof(walk_offset)),
+                 slv_from_zero(slv_scatters(passing, 2))});
+    assert_failure(rt, SLV_BAD_INPUT, "as many ghosts");
+    finish(rt);
+}
+
 SUITE(families) = {
     TEST(a_mixture_of_a_hundred_species_is_one_task, 2, BOTH),
     TEST(kernels_for_any_number_of_components_are_fused, 1, BOTH),
@@ -320,5 +412,7 @@ SUITE(families) = {
     TEST(a_task_is_repeated_over_the_members, 2, BOTH),
     TEST(uses_that_are_no_families_are_refused, 1, CPU),
     TEST(each_particle_gets_its_own_member, 3, BOTH),
+    TEST(tasks_skip_the_points_that_are_far_from_their_members, 2, BOTH),
+    TEST(tasks_that_cannot_skip_points_are_refused, 1, CPU),
     {0},
 };

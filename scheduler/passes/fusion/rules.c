@@ -1,6 +1,7 @@
 #include "scheduler/passes/fusion/rules.h"
 
 #include "scheduler/execute/group.h"
+#include "scheduler/graph/near_task.h"
 #include "scheduler/ir/reordering.h"
 
 /* On the GPU, a read becomes a local array with room for all its offsets. */
@@ -84,6 +85,8 @@ const char *slv_why_op_is_unfused(const slv_fusible *it, const slv_op *op)
         return "it runs over particles";
     if (slv_repeats_of(task) > 1)
         return "it is repeated over a family";
+    if (slv_skips_far_points(task))
+        return "it runs only near particles";
     if (slv_has_paired_shares(task->grid))
         return "balancing has given some ranks two boxes";
     if (task->wall_reads > 0)

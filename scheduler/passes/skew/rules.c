@@ -4,6 +4,7 @@
 #include "datawarehouse/use.h"
 #include "datawarehouse/wall.h"
 #include "runtime/runtime.h"
+#include "scheduler/graph/near_task.h"
 #include "scheduler/passes/skew/shape.h"
 
 bool slv_note_obstacle(const char **first, const char *why)
@@ -22,6 +23,8 @@ static const char *obstacle_in_task(const slv_task *task)
         return "runs over particles";
     if (slv_repeats_of(task) > 1)
         return "is repeated over a family";
+    if (slv_skips_far_points(task))
+        return "runs only near particles";
     if (slv_task_scatters(task))
         return "scatters";
     if (!task->desc.kernel)
