@@ -201,6 +201,34 @@ static void any_order_of_starts_and_steps_suits_nccl(void)
     finish(h.rt);
 }
 
+static slv_status start_and_wait(const slv_patch *patch)
+{
+    slv_collective_start(patch->user);
+    return slv_collective_wait(patch->user);
+}
+
+/* The ranks may have enqueued different parts of the step by then, so these must keep off NCCL. */
+static void tasks_may_wait_for_gpu_memory_beside_nccl(void)
+{
+    const heat h =
+        make_heat(start(""), &(slv_grid_desc){{4, 4, 4 * here.ranks}, .patch = {4, 4, 4}}, 1);
+    const buffers it = take_buffers(h.rt);
+    const slv_collective_desc desc = describe(&it, SLV_COLLECTIVE_ALL_GATHER, 1, 0);
+    slv_collective *gather = slv_collective_create(h.rt, &desc);
+    slv_graph *graph = slv_graph_create(h.rt, "gather");
+    ADD(graph, .function = start_and_wait, .gpu_function = start_and_wait, .user = gather,
+        .uses = {slv_computes(VARIABLE(h.grid, "v"))});
+    spy.counts.exchanges = 0;
+    RUN(graph, .max_steps = 2);
+    assert_int_equal(spy.counts.exchanges, 0);
+    ADD(h.step, .function = start_and_wait, .user = gather,
+        .uses = {slv_computes(VARIABLE(h.grid, "w"))});
+    RUN(h.step, .max_steps = 5);
+    assert_equals_serial_run(&h, 1);
+    check_round(&it, &desc, gather, 0);
+    finish(h.rt);
+}
+
 static void floats_and_doubles_keep_their_extremes_and_nans(void)
 {
     static float floats[2000];
@@ -380,6 +408,7 @@ SUITE(collectives) = {
     TEST(staging_reuses_its_buffers_and_is_skipped_where_mpi_can, 2, EVERY_GPU),
     TEST(sums_have_the_same_bits_by_nccl_and_by_mpi, 3, NCCL),
     TEST(any_order_of_starts_and_steps_suits_nccl, 2, NCCL),
+    TEST(tasks_may_wait_for_gpu_memory_beside_nccl, 2, NCCL),
     TEST(floats_and_doubles_keep_their_extremes_and_nans, 3, CPU),
     TEST(a_wait_within_a_task_keeps_the_halos_going, 2, CPU),
     TEST(a_collective_moves_on_while_tasks_run, 4, CPU),
