@@ -81,14 +81,17 @@ sed -i 's/--checkpoint-every 10000/--checkpoint-every 1000000000 --steps "$(cat 
 echo 1000000000 >steps
 job=$(sbatch --parsable job3.sh)
 await "the first step" test -s run/history.csv
-scancel --signal=KILL "$job"
-await "the end of the killed job" is_in_state "$job" 'CANCELLED|FAILED'
+# With KILL, Slurm would send TERM first, on which the app saves a checkpoint.
+scancel --signal=ALRM "$job"
+await "the end of the killed job" is_in_state "$job" FAILED
+! compgen -G 'run/checkpoints/step_*.h5' || fail "the killed job left a checkpoint"
 
 job=$(sbatch --parsable job3.sh)
 await "the requeue" eval "scontrol show job $job | grep Restarts=1"
 await "the wait in the queue" is_in_state "$job" PENDING
 stopped=$(grep -oP 'stopped early \(signal\) after step \K[0-9]+' "slurm-$job.out")
 echo $((stopped + 5)) >steps
+sleep 2 # Slurm refuses a start within the second in which it revoked the last
 scontrol update JobId="$job" StartTime=now
 await "the end of the requeued job" is_in_state "$job" 'COMPLETED|FAILED'
 is_in_state "$job" COMPLETED >/dev/null || fail "the requeued job failed"
