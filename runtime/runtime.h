@@ -22,10 +22,13 @@ struct slv_runtime {
     slv_failure_record failure;
     slv_options options;
 
-    /* How the layers above take part in slv_agree. Either may be NULL. */
+    /* How the layers above take part in slv_agree. */
     struct {
-        void (*poll)(slv_runtime *rt); /* keeps the program's own collectives going meanwhile */
-        int (*timed)(slv_runtime *rt, int (*wait)(slv_runtime *rt)); /* for the profile */
+        /* Keeps the program's own collectives going meanwhile; NULL if there are none. */
+        void (*poll)(slv_runtime *rt);
+        void (*catch_up)(slv_runtime *rt); /* ends their rounds, after an agreed failure */
+        /* Finds the least of each value, and tells the ledger; NULL without one. */
+        void (*meet_timed)(slv_runtime *rt, int64_t *values, int count);
     } agreement;
 
     bool started; /* slv_start got to its end */

@@ -1,5 +1,6 @@
 #include "runtime/start.h"
 
+#include "runtime/base/agree.h"
 #include "runtime/collectives/request_list.h"
 #include "runtime/comm/links.h"
 #include "runtime/comm/network.h"
@@ -77,6 +78,11 @@ static void open_gpu(slv_runtime *rt, const slv_driver *driver)
                            rt->device->mpi_aware && !rt->device->mpi_may_be_unaware);
 }
 
+static void catch_up(slv_runtime *rt)
+{
+    slv_request_list_catch_up(rt->requests);
+}
+
 slv_runtime *slv_start_with(const slv_runtime_desc *desc, const slv_driver *driver)
 {
     static const slv_runtime_desc defaults = {0};
@@ -86,6 +92,7 @@ slv_runtime *slv_start_with(const slv_runtime_desc *desc, const slv_driver *driv
         return NULL;
     rt->comm = rt->machine = MPI_COMM_NULL;
     rt->ranks = 1;
+    rt->agreement.catch_up = catch_up;
     rt->started_at = slv_seconds();
     if (desc->stop_on_signal)
         slv_signals_catch(rt); /* starting MPI can take seconds */
@@ -123,8 +130,7 @@ slv_runtime *slv_start(const slv_runtime_desc *desc)
 
 void slv_failure_clear(slv_runtime *rt)
 {
-    slv_agree(rt);
-    if (!rt || !rt->started)
+    if (!rt || !slv_all_ranks_call(rt, __func__) || !rt->started)
         return;
     slv_request_list_recover(rt->requests);
     atomic_store(&rt->failure.status, SLV_OK);
@@ -135,29 +141,30 @@ void slv_failure_clear(slv_runtime *rt)
 
 int slv_finish(slv_runtime *rt)
 {
-    slv_agree(rt);
-    slv_request_list_catch_up(rt ? rt->requests : NULL);
-    if (rt)
-        slv_refuse_unused_file_flags(rt);
-    if (rt && rt->options.files.restart && !rt->restarted && !rt->stopped_early)
+    if (!rt) {
+        slv_tell(rt, "error", "%s", slv_failure_message(rt));
+        return EXIT_FAILURE;
+    }
+    /* Other ranks may try to go on after a failure. They cannot without this one, and so end too.
+     */
+    while (!slv_all_ranks_call(rt, __func__))
+        continue;
+    slv_refuse_unused_file_flags(rt);
+    if (rt->options.files.restart && !rt->restarted && !rt->stopped_early)
         slv_fail(rt, SLV_BAD_INPUT,
                  "--restart: the program never came to the run that made the checkpoint in %s",
                  rt->options.files.restart);
     slv_ledger_finish(rt);
-    if (rt) {
-        slv_reports_finish(rt);
-        slv_trial_finish(rt);
-    }
+    slv_reports_finish(rt);
+    slv_trial_finish(rt);
     if (!slv_failure(rt))
         slv_refuse_unused_modes(rt);
     if (!slv_failure(rt))
         slv_warn_of_unused_faults(rt);
     const slv_status status = slv_agree(rt);
     const bool failed = status != SLV_OK && status != SLV_ANSWERED;
-    if (failed && (!rt || rt->rank == 0 || rt->dry))
+    if (failed && (rt->rank == 0 || rt->dry))
         slv_tell(rt, "error", "%s", slv_failure_message(rt));
-    if (!rt)
-        return EXIT_FAILURE;
 
     slv_workers_stop(rt->workers);
     slv_free_adopted(rt);

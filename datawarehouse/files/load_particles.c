@@ -125,7 +125,7 @@ slv_status slv_particles_load(slv_particles *particles, const char *file, const 
         return SLV_BAD_INPUT;
     slv_runtime *rt = particles->grid->rt;
     slv_given(rt, file, "slv_particles_load", "file");
-    if (slv_agree(rt) || !file || rt->dry)
+    if (slv_agree_on(rt, __func__, particles->name) || !file || rt->dry)
         return slv_failure(rt);
     source it = {0};
     if (slv_hdf_open(&it.file, rt, file))

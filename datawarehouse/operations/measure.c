@@ -168,7 +168,9 @@ static slv_status measure(slv_var *var, slv_range components, slv_var_stats *sta
 {
     slv_runtime *rt = var->grid->rt;
     slv_given(rt, stats, call, "place for the statistics");
-    if (slv_prepare_to_look_at(var) || !stats)
+    if (slv_prepare_to_look_at(
+            var, (slv_public_call){call, var->name, &components, sizeof components}) ||
+        !stats)
         return slv_failure(rt);
     survey all = {.min = HUGE_VAL, .max = -HUGE_VAL};
     for (const slv_var *on_level = var; on_level; on_level = slv_finer_with_value(on_level)) {

@@ -20,14 +20,14 @@ void slv_require_value(const slv_var *var)
     }
 }
 
-slv_status slv_prepare_to_look_at(slv_var *var)
+slv_status slv_prepare_to_look_at(slv_var *var, slv_public_call call)
 {
     slv_runtime *rt = var->grid->rt;
     slv_require_value(var);
     for (slv_var *on_level = var; on_level && !slv_failure(rt);
          on_level = slv_finer_with_value(on_level))
         slv_var_bring_to_host(on_level);
-    return slv_agree(rt);
+    return slv_begin_call(rt, call);
 }
 
 void slv_combine_bits(const slv_runtime *rt, void *values, size_t bytes)
@@ -139,7 +139,13 @@ slv_status slv_var_read_level(slv_var *var, int level, slv_box box, void *values
             rt, SLV_BAD_INPUT,
             "slv_var_read: the box from (%d, %d, %d) up to (%d, %d, %d) is empty or outside \"%s\"",
             box.lo[0], box.lo[1], box.lo[2], box.hi[0], box.hi[1], box.hi[2], var->name);
-    if (slv_prepare_to_look_at(var) || !values)
+    const struct {
+        int level;
+        slv_box box;
+    } asked = {level, box};
+    if (slv_prepare_to_look_at(
+            var, (slv_public_call){"slv_var_read", var->name, &asked, sizeof asked}) ||
+        !values)
         return slv_failure(rt);
 
     slv_array wanted = slv_array_packed(var->type, var->components, box);

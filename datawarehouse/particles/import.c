@@ -61,5 +61,6 @@ slv_status slv_particles_add(slv_particles *particles, int64_t count,
     if (fault)
         slv_fail(particles->grid->rt, SLV_BAD_INPUT, "cannot add to particles \"%s\": %s",
                  particles->name, fault);
+    slv_agree_on(particles->grid->rt, __func__, particles->name);
     return slv_particles_import(particles, count, copy_arrays, list, "slv_particles_add");
 }

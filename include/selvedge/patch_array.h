@@ -25,6 +25,11 @@ typedef struct slv_patch_array {
 SLV_API slv_status slv_patch_get_array(const slv_patch *patch, int use, int component,
                                        slv_type type, slv_patch_array *array);
 
+/** Does slv_add_all and slv_commit for each of `count` points, in the scatter of use number `use`,
+ *  on the CPU. `points` has three indices for each, and `terms` a term for each component. */
+SLV_API slv_status slv_patch_add(const slv_patch *patch, int use, const int *points,
+                                 const double *terms, int64_t count);
+
 SLV_END_C
 
 #endif

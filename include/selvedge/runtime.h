@@ -75,8 +75,9 @@ typedef struct slv_runtime_info {
     const char *protect;      /**< "off", "partial" or "full" */
     bool reproducible;        /**< under --reproducible */
     int64_t seed;             /**< of --seed, for the program's own random numbers too */
-    bool rehearsal;   /**< under --trial or --dry-run, a program should write no files either */
-    const char *skew; /**< "auto" or "off" */
+    bool rehearsal;    /**< under --trial or --dry-run, a program should write no files either */
+    const char *skew;  /**< "auto" or "off" */
+    const char *cache; /**< the folder of --cache, or its default; "" if there is none */
 } slv_runtime_info;
 
 /** Starts a runtime, and MPI unless the caller has (with MPI_THREAD_FUNNELED or more).
@@ -102,6 +103,11 @@ SLV_API slv_status slv_fail(slv_runtime *rt, slv_status status, const char *form
 /** Makes a failure on any rank the failure of all, and returns it. Collective. */
 SLV_API slv_status slv_agree(slv_runtime *rt);
 
+/** The same, as the start of a collective call of a library on top of this one. It fails, and names
+ *  the calls, unless every rank gives the same `call` and `subject`. The subject is the name of
+ * what the call works on, or NULL. Every collective call of Selvedge starts so. Collective. */
+SLV_API slv_status slv_agree_on(slv_runtime *rt, const char *call, const char *subject);
+
 /** The failure that this rank knows of, or SLV_OK. */
 SLV_API slv_status slv_failure(const slv_runtime *rt);
 
@@ -110,7 +116,8 @@ SLV_API const char *slv_failure_message(const slv_runtime *rt);
 
 /** Forgets the failure, so that the program can go on or report it in its own words. Variables
  *  that a failed run was writing hold unspecified values, and so may any after SLV_NO_MEMORY or
- *  SLV_DEVICE_FAILED. A failure of slv_start cannot be forgotten. Collective. */
+ *  SLV_DEVICE_FAILED. A failure of slv_start cannot be forgotten, nor can any once a rank has
+ *  called slv_finish. Collective. */
 SLV_API void slv_failure_clear(slv_runtime *rt);
 
 SLV_END_C

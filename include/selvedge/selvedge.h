@@ -5,7 +5,7 @@
  * - Handles are opaque and belong to the runtime; slv_finish frees them all.
  * - In a descriptor, zero means the default. Descriptors and their strings are copied.
  * - Every rank makes the same calls in the same order, from one thread. Calls marked
- *   "collective" communicate.
+ *   "collective" communicate, and fail if the ranks are in different ones.
  * - The first failure sticks to the runtime. Later calls do nothing and return a failure or
  *   NULL, and they accept the NULL handles that result. So a program may check nothing but the
  *   value of slv_finish, which prints the message. Collective calls fail on every rank or none.

@@ -22,8 +22,9 @@ EXTENDED = {
 
 # What Python does in its own way, or leaves to mpi4py and to exceptions.
 UNBOUND = re.compile(
-    r"slv_(start|finish|allocate|fail|failure\w*|interrupt|constant|graph_add|particles_add|"
-    r"scalar_[gs]et|var_(read|read_level|blocks|hold)|(hold|patch|collective|report)_\w+|\w+_name)"
+    r"slv_(start|finish|allocate|agree_on|fail|failure\w*|interrupt|constant|graph_add|"
+    r"particles_add|scalar_[gs]et|var_(read|read_level|blocks|hold)|"
+    r"(hold|patch|collective|report)_\w+|\w+_name)"
 )
 UNBOUND_HANDLES = ("slv_hold", "slv_collective")
 UNBOUND_MEMBERS = {

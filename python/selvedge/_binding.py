@@ -10,6 +10,7 @@ from ._runtime import Runtime as Runtime
 from ._tasks import Graph as Graph
 from ._tasks import Patch as Patch
 from ._tasks import Reducer as Reducer
+from ._tasks import Target as Target
 from ._values import Use as Use
 from ._variables import Grid as Grid
 from ._variables import Particles as Particles

@@ -57,7 +57,7 @@ def _digest(*parts: object) -> str:
 
 
 def _cpu() -> tuple[str, list[str]]:
-    """What -march=native goes by, since the hosts that share a cache may differ."""
+    """What -march=native goes by, since the machines that share a cache may differ."""
     with Path("/proc/cpuinfo").open() as facts:
         first = facts.read(1 << 14).partition("\n\n")[0]
     return platform.machine(), re.findall(r"^(?:flags|Features|CPU part|cpu\s+:).*", first, re.M)
@@ -195,21 +195,20 @@ def _add(source: Source, for_gpu: bool, entry: Path) -> Library:
 
 def _make_room(cache: Path) -> None:
     with suppress(OSError):
-        entries = sorted(cache.glob("?" * 32), key=lambda each: each.stat().st_mtime)
+        entries = sorted(cache.glob("[0-9a-f]" * 32), key=lambda each: each.stat().st_mtime)
         for entry in entries[:-MOST_ENTRIES]:
             shutil.rmtree(entry)
 
 
-def library_of(source: Source, for_gpu: bool) -> Library:
-    cache = (
-        Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser().absolute()
-        / "selvedge"
-        / "kernels"
-    )
+def library_of(source: Source, for_gpu: bool, folder: str) -> Library:
+    """`folder` is that of --cache, or "" if there is none."""
+    cache = Path(folder).absolute() / "kernels"
     entry = cache / _digest(source.macros, source.text, _commands(source, for_gpu), _cpu())
-    if library := _find(entry):
-        return library
     try:
+        if not folder:
+            raise FileNotFoundError("there is no home folder")
+        if library := _find(entry):
+            return library
         cache.parent.mkdir(0o700, parents=True, exist_ok=True)
         entry.mkdir(parents=True, exist_ok=True)
         _make_room(cache)
@@ -217,7 +216,7 @@ def library_of(source: Source, for_gpu: bool) -> Library:
     except OSError as error:
         warnings.warn(
             f"kernels cannot be cached ({error}), so each run compiles them; "
-            "XDG_CACHE_HOME names another folder",
+            "--cache DIR names another folder",
             stacklevel=2,
         )
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:

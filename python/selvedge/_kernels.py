@@ -12,12 +12,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import _c
 from ._compiler import Library, Source, library_of
 from ._errors import BadInput
 from ._values import ADJUSTERS, CONVERTERS, Conversion, hint, items_of, to_c
+
+if TYPE_CHECKING:
+    from ._runtime import Runtime
 
 
 def _place_of(text: str) -> tuple[str, int]:
@@ -95,15 +98,15 @@ class Kernels:
     def __repr__(self) -> str:
         return f"<Kernels at {self._source.file}:{self._source.line}>"
 
-    def _library(self, for_gpu: bool, suffix: str = "") -> Library:
+    def _library(self, runtime: Runtime, suffix: str = "") -> Library:
         """The suffix goes into the names by which the GPU's fused kernels call the bodies."""
-        for_gpu = for_gpu and not self._cpu_only
+        for_gpu = runtime._has_gpu and not self._cpu_only
         key = (for_gpu, suffix * for_gpu)
         if key not in self._libraries:
-            names = sorted(self._library(for_gpu).kernels) if key[1] else []
+            names = sorted(self._library(runtime).kernels) if key[1] else []
             renames = [f"-D{name}_at_point_={name}{suffix}_at_point_" for name in names]
             source = replace(self._source, flags=(*self._source.flags, *renames))
-            self._libraries[key] = library_of(source, for_gpu)
+            self._libraries[key] = library_of(source, for_gpu, runtime.info.cache or "")
         return self._libraries[key]
 
 
@@ -119,7 +122,7 @@ class Kernel:
     def _load(self, it: Conversion) -> Any:
         runtime, kernels = it.runtime, self._kernels
         assert runtime
-        library = kernels._library(runtime._has_gpu)
+        library = kernels._library(runtime)
         if self.name not in library.kernels:
             place = f"{kernels._source.file}:{kernels._source.line}"
             choices = hint(self.name, sorted(library.kernels))
@@ -132,7 +135,7 @@ class Kernel:
             clashes = any(names & library.kernels for names, _ in known.values())
             known[library.loaded._handle] = (library.kernels, f"_{len(known) + 1}" * clashes)
         suffix = known[library.loaded._handle][1]
-        found = _c.slv_kernel.in_dll(kernels._library(runtime._has_gpu, suffix).loaded, self.name)
+        found = _c.slv_kernel.in_dll(kernels._library(runtime, suffix).loaded, self.name)
         if suffix:
             found = _renamed(ctypes.addressof(found), self.name + suffix)
         return ctypes.pointer(found)

@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 
 MPI_THREAD_FUNNELED = 1
 TASK_FAILED = _c.slv_status.words.index("task_failed")
-ENDED = "has ended before the others"
 
 _open_runtimes: list[Runtime] = []
 
@@ -208,17 +207,10 @@ class Runtime(RuntimeCalls, of=_c.slv_runtime):
         if self._depth:
             raise BadInput("a runtime cannot be closed in its own callback")
         self._take_back_blocks()
-        words = b"" if error is None else b"rank %d raised %s" % (self.rank, words_of(error))
         if error is None:
             self._clear_failure()
-        # sys.exit on one rank looks like any other end. So each rank ends with a failure, which is
-        # forgotten unless some rank was not ending too.
-        self._fail(words or b"rank %d %s" % (self.rank, ENDED.encode()))
-        _c.slv_agree(self._pointer)
-        if self._failure()[1].split(" ", 2)[2:] == [ENDED]:
-            _c.slv_failure_clear(self._pointer)
-            if words:
-                self._fail(words)
+        else:
+            self._fail(b"rank %d raised %s" % (self.rank, words_of(error)))
         return self._finish_quietly()
 
     def _check_caller(self) -> None:
@@ -288,6 +280,7 @@ class Runtime(RuntimeCalls, of=_c.slv_runtime):
         try:
             if function.__name__ not in RUNS:
                 if manner == COLLECTIVE:
+                    _c.slv_agree_on(self._pointer, function.__name__.encode(), None)
                     _c.slv_take_changes(self._pointer)
                 result = function(*arguments)
             else:

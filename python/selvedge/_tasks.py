@@ -7,7 +7,7 @@ import gc
 import threading
 import traceback
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +22,7 @@ from ._kernels import Kernel
 from ._library import address_of
 from ._runtime import TASK_FAILED, Runtime, words_of
 from ._values import ADJUSTERS, CONVERTERS, Conversion, Handle, Use, hint, items_of, refusal, to_c
-from ._variables import Scalar, Var
+from ._variables import Scalar, Var, assign
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -180,13 +180,40 @@ class Reducer:
         _c.slv_patch_reduce(self._patch, self._number, data, values.size)
 
 
+class Target:
+    """What a patch function gets for a scatter."""
+
+    def __init__(self, patch: Any, number: int, var: Var) -> None:
+        self._patch, self._number, self._var = patch, number, var
+
+    def add(self, indices: Iterable[ArrayLike], terms: ArrayLike) -> None:
+        """Adds terms to points, as numpy.add.at does. `indices` has their global indices along each
+        axis, which are not wrapped. Components come last in `terms`, if there are several."""
+        var, along = self._var, np.broadcast_arrays(*indices)
+        if len(along) != var._dimensions or any(each.dtype.kind not in "iu" for each in along):
+            raise BadInput(f"{var.name!r} needs integer indices along {var._dimensions} axes")
+        shape = along[0].shape
+        points = np.zeros((*shape, 3), np.intc)
+        for axis, each in enumerate(along):
+            assign(points[..., axis], each, "indices")
+        values = np.empty(shape + (var.components,) * (var.components > 1))
+        assign(values, terms, var.name)
+        _c.slv_patch_add(
+            self._patch,
+            self._number,
+            points.ctypes.data_as(ctypes.POINTER(ctypes.c_int)),
+            values.ctypes.data_as(ctypes.POINTER(ctypes.c_double)),
+            along[0].size,
+        )
+
+
 class PatchCall:
     """The arguments of one call of a patch function."""
 
     def __init__(self, pointer: Any, axes: int) -> None:
         found = self.found = pointer.contents
         self.pointer = pointer
-        self.memories: list[weakref.ref[Memory]] = []
+        self.lent: list[weakref.ref[Any]] = []  # what lasts only for the call
         self.copies: list[tuple[NDArray[Any], NDArray[Any]]] = []  # to be written back
         self.computed: list[tuple[str, NDArray[Any]]] = []  # as bits, with the variable's name
         cells = None
@@ -201,7 +228,7 @@ class PatchCall:
 
     def array(self, var: Var, view: Any, lo: Indices, hi: Indices, writes: bool) -> NDArray[Any]:
         memory = Memory(var, view, lo, hi)
-        self.memories.append(weakref.ref(memory))
+        self.lent.append(weakref.ref(memory))
         return memory.array(writes)
 
     def of_particles(self, var: Var, view: Any, writes: bool) -> NDArray[Any]:
@@ -224,9 +251,10 @@ class PatchCall:
 
     def argument(self, number: int, use: Any, var: Var | None) -> Any:
         view, access = self.found.views[number], use.access.word
-        if access == "reduces":
-            self.memories.append(weakref.ref(reducer := Reducer(self.pointer, number)))  # type: ignore[arg-type]
-            return reducer
+        if access in ("reduces", "scatters"):
+            taker = Target(self.pointer, number, var) if var else Reducer(self.pointer, number)
+            self.lent.append(weakref.ref(taker))
+            return taker
         if not var:
             return ctypes.c_double.from_address(view.data).value
         writes = access in ("computes", "modifies")
@@ -258,9 +286,9 @@ class PatchCall:
             whole, copy = self.copies.pop()
             whole[self.rows - self.rows.min()] = copy
             del whole
-        if any(each() for each in self.memories):
+        if any(each() for each in self.lent):
             gc.collect()
-        if any(each() for each in self.memories):
+        if any(each() for each in self.lent):
             raise BadInput(
                 "a patch function has kept an argument, which lasts only for the call; keep a copy"
             )
@@ -310,8 +338,9 @@ class Graph(_api.GraphCalls, of=_c.slv_graph):
         For a kernel, a bare variable or scalar does what the kernel's argument says, and is read as
         new and without ghosts. Numbers and arrays are constants.
 
-        A Python function gets a Patch, and then an array, a float or a Reducer for each use. An
-        array that is read has its ghosts around it. A bare variable or scalar is read as new.
+        A Python function gets a Patch, and then an array, a float, a Reducer or a Target for each
+        use. An array that is read has its ghosts around it. A bare variable or scalar is read as
+        new.
 
         The options are those of TaskOptions.
         """
@@ -326,8 +355,6 @@ class Graph(_api.GraphCalls, of=_c.slv_graph):
         it = Conversion(parent=self)
         it.meet(self)
         structs = [to_c(_c.slv_use, use, f"use {n}", it) for n, use in enumerate(uses)]
-        if any(each.access.word == "scatters" for each in structs):
-            raise BadInput("a Python function cannot scatter; a kernel can")
         handles = [self._runtime._handles.get(address_of(each.var)) for each in structs]
         variables = [each if isinstance(each, Var) else None for each in handles]
         # Each call costs as much as thousands of points, so patches are merged where they may be.

@@ -39,7 +39,7 @@ ADJUSTERS[_c.slv_grid_desc] = _spread_over_axes
 ADJUSTERS[_c.slv_probes_desc] = ADJUSTERS[_c.slv_bins_desc] = _check_points
 
 
-def _assign(target: NDArray[Any], values: Any, name: str) -> None:
+def assign(target: NDArray[Any], values: Any, name: str) -> None:
     """NumPy would cut off fractions, high bits, imaginary parts and masks, and make None a NaN."""
     array = np.asarray(values)
     if array.dtype.kind not in "biuf":
@@ -196,7 +196,7 @@ class Var(_api.VarCalls, of=_c.slv_var):
 
     @data.setter
     def data(self, values: ArrayLike) -> None:
-        _assign(self.data, values, self.name)
+        assign(self.data, values, self.name)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return (
@@ -225,7 +225,7 @@ class Var(_api.VarCalls, of=_c.slv_var):
         if not is_uniform and array.shape != shape:
             raise BadInput(f"{self.name!r} has the shape {shape}, and the values {array.shape}")
         for block in blocks:
-            _assign(block.data, values if is_uniform else array[block.slices], self.name)
+            assign(block.data, values if is_uniform else array[block.slices], self.name)
 
     def _write_result(self, data: NDArray[Any], result: Any) -> None:
         parts = [(data, result)]
@@ -239,7 +239,7 @@ class Var(_api.VarCalls, of=_c.slv_var):
                 shapes = f"the shape {np.shape(values)} for {target.shape}"
                 advice = "; return a tuple of the components" * (target.ndim > self._dimensions)
                 raise BadInput(f"the function for {self.name!r} gave {shapes}{advice}")
-            _assign(target, values, self.name)
+            assign(target, values, self.name)
 
     def measure_component(self, component: int | str) -> _api.VarStats:
         """Measures one component, given by its name or counted from 0. Collective."""
@@ -256,6 +256,7 @@ class Var(_api.VarCalls, of=_c.slv_var):
     ) -> NDArray[Any]:
         """Copies all its values, or a box (lo, hi) of them, to every rank. Points that a level
         lacks get the value of the finest point over them. Collective."""
+        call(_c.slv_agree_on, LOCAL, self._runtime, "slv_var_read", self.name)
         self._runtime.take_changes()
         axes = 1 if self._of_particles else self._dimensions
         lo, hi = (box.lo, box.hi) if isinstance(box, _api.Box) else box or self._whole(level)
@@ -339,7 +340,7 @@ class Particles(_api.ParticlesCalls, of=_c.slv_particles):
                 raise TypeError(f"the particles have no variable {name!r}; {hint(name, known)}")
             var = known[name]
             arrays[var] = np.empty((count, *var.shape[1:]), var.dtype)
-            _assign(arrays[var], value, name)
+            assign(arrays[var], value, name)
         entries = [
             _c.slv_particle_values(var._pointer, each.ctypes.data) for var, each in arrays.items()
         ]

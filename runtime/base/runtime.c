@@ -72,7 +72,8 @@ slv_runtime_info slv_runtime_describe(const slv_runtime *rt)
                              .gpu_name = "",
                              .gpu_messages = "",
                              .protect = "off",
-                             .skew = "auto"};
+                             .skew = "auto",
+                             .cache = ""};
     if (!rt)
         return info;
     info.rank = rt->rank;
@@ -81,6 +82,7 @@ slv_runtime_info slv_runtime_describe(const slv_runtime *rt)
     info.protect = protections[rt->options.protect];
     info.reproducible = rt->options.reproducible;
     info.skew = rt->options.skew.off ? "off" : "auto";
+    info.cache = rt->options.cache ? rt->options.cache : "";
     info.seed = rt->options.seed;
     info.rehearsal = rt->options.trial_seconds > 0 || rt->dry;
     if (rt->device) {

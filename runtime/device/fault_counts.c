@@ -1,5 +1,6 @@
 #include "runtime/device/fault_counts.h"
 
+#include "runtime/base/agree.h"
 #include "runtime/runtime.h"
 
 #include <inttypes.h>
@@ -63,9 +64,8 @@ void slv_warn_of_unused_faults(const slv_runtime *rt)
 
 slv_faults slv_faults_get(slv_runtime *rt)
 {
-    if (!rt || !rt->started)
+    if (!rt || !rt->started || !slv_all_ranks_call(rt, __func__))
         return (slv_faults){0};
-    slv_agree(rt); /* another rank may be waiting for a collective that this one gave up */
     struct slv_fault_board *board = rt->faults.board;
     if (board && rt->device && !rt->device->failure[0]) {
         rt->device->calls->copy_bytes(rt->device, 0, board->counts[SLV_GPU], rt->faults.on_device,

@@ -22,12 +22,9 @@ enum {
 /* False if there is no folder, or the path is too long. */
 static bool find_path(const slv_runtime *rt, const char *name, char path[PATH_MAX])
 {
-    const char *given = rt->options.cache;
-    const char *caches = getenv("XDG_CACHE_HOME");
-    const char *start = given ? given : caches && *caches ? caches : getenv("HOME");
-    const char *rest = given ? "" : start == caches ? "/selvedge" : "/.cache/selvedge";
+    const char *folder = rt->options.cache;
     errno = ENOENT;
-    return start && snprintf(path, PATH_MAX, "%s%s/%s", start, rest, name) < PATH_MAX;
+    return folder && snprintf(path, PATH_MAX, "%s/%s", folder, name) < PATH_MAX;
 }
 
 static bool find_entry(const slv_runtime *rt, const char *key, char path[PATH_MAX])

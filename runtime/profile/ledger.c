@@ -89,12 +89,11 @@ static slv_ledger *new_ledger(slv_runtime *rt)
     return ledger;
 }
 
-static int time_agreement(slv_runtime *rt, int (*wait)(slv_runtime *rt))
+static void meet_timed(slv_runtime *rt, int64_t *values, int count)
 {
     const slv_account *before = slv_busy_outside_plans(rt->ledger, SLV_IN_AGREEMENT);
-    const int result = wait(rt);
+    slv_meet_while(rt, values, count, MPI_INT64_T, MPI_MIN, NULL, NULL);
     slv_back_to(rt->ledger, before);
-    return result;
 }
 
 void slv_ledger_start(slv_runtime *rt)
@@ -106,7 +105,7 @@ void slv_ledger_start(slv_runtime *rt)
     if (slv_agree(rt))
         return;
     rt->ledger = ledger;
-    rt->agreement.timed = time_agreement;
+    rt->agreement.meet_timed = meet_timed;
     /* Ranks on one machine share a clock; machines are as close as they leave a barrier. */
     SLV_MPI(MPI_Barrier(rt->comm));
     rt->ledger->epoch = slv_seconds();
@@ -117,7 +116,7 @@ void slv_ledger_start(slv_runtime *rt)
 
 void slv_ledger_finish(slv_runtime *rt)
 {
-    slv_ledger *ledger = rt ? rt->ledger : NULL;
+    slv_ledger *ledger = rt->ledger;
     if (!ledger)
         return;
     slv_watchdog_stop(ledger->watchdog);

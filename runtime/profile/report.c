@@ -138,7 +138,8 @@ bool slv_profile_get(slv_runtime *rt, slv_profile *profile)
     if (!slv_given(rt, profile, "slv_profile_get", "place for the profile"))
         return false;
     *profile = (slv_profile){.advice = ""};
-    if (!rt || !rt->options.profile || slv_agree(rt) || !profile_tasks(rt->ledger, profile))
+    if (!rt || !rt->options.profile || slv_agree_on(rt, __func__, NULL) ||
+        !profile_tasks(rt->ledger, profile))
         return false;
     slv_ledger *ledger = rt->ledger;
     double parts[SLV_ACTIVITIES];

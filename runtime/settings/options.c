@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -280,6 +281,18 @@ static void read_runtime_flags(slv_runtime *rt, const slv_runtime_desc *desc)
     read_flags(rt, desc, groups, configs);
 }
 
+/* NULL if the environment names no folder. */
+static const char *default_cache(slv_runtime *rt)
+{
+    const char *caches = getenv("XDG_CACHE_HOME");
+    const char *start = caches && *caches ? caches : getenv("HOME");
+    if (!start)
+        return NULL;
+    char folder[2 * PATH_MAX];
+    snprintf(folder, sizeof folder, "%s%s/selvedge", start, start == caches ? "" : "/.cache");
+    return slv_adopt_text(rt, folder);
+}
+
 void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc)
 {
     slv_options *options = &rt->options;
@@ -288,6 +301,7 @@ void slv_options_parse(slv_runtime *rt, const slv_runtime_desc *desc)
         .program = strrchr(path, '/') ? strrchr(path, '/') + 1 : path,
         .threads = desc->threads,
         .device = (int)desc->device,
+        .cache = default_cache(rt),
         .max_message_bytes = 1 << 30,
         .faults.count = -1,
         .stop_on_signal = desc->stop_on_signal,

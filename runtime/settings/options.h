@@ -87,9 +87,9 @@ typedef struct slv_options {
     int device;                             /* an slv_device_choice */
     int gpu_messages;
     bool loopback;
-    int scatter; /* an slv_strategy */
-    int fuse;    /* an slv_fusion_kind */
-    const char *cache;
+    int scatter;       /* an slv_strategy */
+    int fuse;          /* an slv_fusion_kind */
+    const char *cache; /* NULL if there is no folder for it */
     slv_skew_options skew;
     int64_t max_message_bytes;
     int tree_shape; /* an slv_shape */

@@ -171,7 +171,7 @@ slv_bins *slv_bins_create(slv_grid *grid, const slv_bins_desc *given)
 
 slv_bins_result slv_bins_measure(slv_bins *bins)
 {
-    if (!bins || slv_require_inputs(&bins->base))
+    if (!bins || slv_require_inputs(&bins->base, __func__))
         return (slv_bins_result){0};
     const int count = bins->desc.count;
     const int rows = count + SLV_EXTRA_BINS;

@@ -97,11 +97,14 @@ void *slv_declare_diagnostic(slv_grid *grid, const slv_diagnostic_desc *desc, si
     return *link = it;
 }
 
-slv_status slv_require_inputs(const slv_diagnostic *it)
+slv_status slv_require_inputs(const slv_diagnostic *it, const char *call)
 {
     SLV_FOR_EACH (var, it->inputs)
         slv_require_value(*var);
-    return slv_agree(it->grid->rt);
+    int older = 0;
+    for (const slv_diagnostic *other = it->grid->rt->diagnostics; other != it; other = other->next)
+        older++;
+    return slv_begin_call(it->grid->rt, (slv_public_call){call, it->label, &older, sizeof older});
 }
 
 void slv_check_position(const slv_grid *grid, int axis, double position, const char *title)

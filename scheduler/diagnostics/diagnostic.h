@@ -55,8 +55,9 @@ slv_vars slv_listed_fields(slv_runtime *rt, slv_var *const *fields, const char *
 void *slv_declare_diagnostic(slv_grid *grid, const slv_diagnostic_desc *desc, size_t size,
                              void (*release)(void *object));
 
-/* Records a failure unless all its inputs have values. Returns an agreed status. Collective. */
-slv_status slv_require_inputs(const slv_diagnostic *it);
+/* Records a failure unless all its inputs have values, and begins the public call. Returns an
+ * agreed status. Collective. */
+slv_status slv_require_inputs(const slv_diagnostic *it, const char *call);
 
 /* Records a failure unless the position lies in the domain. */
 void slv_check_position(const slv_grid *grid, int axis, double position, const char *title);

@@ -281,7 +281,7 @@ int slv_probes_measure(slv_probes *probe, double *values, int capacity)
     slv_runtime *rt = probe->base.grid->rt;
     if (capacity > 0)
         slv_given(rt, values, "slv_probes_measure", "place for the values");
-    if (slv_require_inputs(&probe->base))
+    if (slv_require_inputs(&probe->base, __func__))
         return 0;
     const int count = slv_probes_sample(probe, values, capacity);
     return slv_agree(rt) ? 0 : count;

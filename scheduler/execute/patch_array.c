@@ -1,8 +1,9 @@
-/* The bounds of what a call of a patch function may touch. */
+/* A patch function's views for other languages: their bounds, and scatters into them. */
 #include "datawarehouse/use.h"
 #include "scheduler/execute/calls.h"
 
 #include <selvedge/patch_array.h>
+#include <selvedge/scatter.h>
 
 /* A task that writes several centerings reads from the points of each. */
 static slv_box reach_of(const slv_patch *patch, const slv_use *read)
@@ -71,5 +72,21 @@ slv_status slv_patch_get_array(const slv_patch *patch, int n, int component, slv
                               slv_type_name(type));
     const int count = (int)(size / slv_type_size(type));
     *array = (slv_patch_array){patch->views[n].data, {.hi = {count, 1, 1}}, count, 1};
+    return SLV_OK;
+}
+
+slv_status slv_patch_add(const slv_patch *patch, int use, const int *points, const double *terms,
+                         int64_t count)
+{
+    const slv_task *task = patch->call->task;
+    if (use < 0 || use >= task->use_count || !slv_use_scatters(&task->desc.uses[use]) ||
+        patch->stream)
+        return slv_patch_fail(patch, "slv_patch_add: use %d is not a scatter on the CPU", use);
+    const slv_target target = slv_target_of(patch->views[use]);
+    const int components = task->desc.uses[use].var->components;
+    for (int64_t n = 0; n < count; n++, points += 3, terms += components) {
+        slv_add_all(target, points[0], points[1], points[2], terms, components);
+        slv_commit(target);
+    }
     return SLV_OK;
 }

@@ -37,7 +37,7 @@ slv_status slv_var_load(slv_var *var, const char *file, const char *field)
     if (var->particles)
         slv_fail(rt, SLV_BAD_INPUT, "\"%s\" has a value for each particle, and cannot be loaded",
                  var->name);
-    if (slv_agree(rt) || !file)
+    if (slv_agree_on(rt, __func__, var->name) || !file)
         return slv_failure(rt);
     if (rt->dry) {
         var->has_value = true;

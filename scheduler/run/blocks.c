@@ -1,4 +1,5 @@
-/* Lends a variable's memory to the program, and catches up with what that wrote. */
+#include "scheduler/run/blocks.h"
+
 #include "datawarehouse/particles/redistribute.h"
 #include "datawarehouse/refinement/hierarchy.h"
 #include "runtime/runtime.h"
@@ -257,15 +258,22 @@ static void forget_change(slv_changes *changes, const slv_var *var)
             changes->list.items[n] = changes->list.items[--changes->list.count];
 }
 
-slv_status slv_take_changes(slv_runtime *rt)
+slv_status slv_take_changes_for(slv_runtime *rt, slv_public_call call)
 {
-    for (int next = 0, id = -1; !slv_agree(rt) && (next = next_change(rt, id)) != INT_MAX;) {
+    slv_status status = slv_begin_call(rt, call);
+    for (int next = 0, id = -1; !status && (next = next_change(rt, id)) != INT_MAX;) {
         id = next / 2;
         slv_var *var = find_variable(rt, id);
         assert(var);
         forget_change(rt->changes, var);
         take_change(var, next % 2 == 0);
         rt->runs++; /* so a run that is paused fills its ghosts and second slots anew */
+        status = slv_agree(rt);
     }
-    return slv_failure(rt);
+    return status;
+}
+
+slv_status slv_take_changes(slv_runtime *rt)
+{
+    return slv_take_changes_for(rt, (slv_public_call){.name = __func__});
 }

@@ -55,7 +55,7 @@ slv_status slv_grid_regrid(slv_grid *grid)
 {
     if (!grid)
         return SLV_BAD_INPUT;
-    if (slv_agree(grid->rt) || !grid->hierarchy)
+    if (slv_agree_on(grid->rt, __func__, NULL) || !grid->hierarchy)
         return slv_failure(grid->rt);
     return slv_regrid(grid->hierarchy, 0);
 }

@@ -11,6 +11,7 @@
 #include "scheduler/graph/graph.h"
 #include "scheduler/regrid/time_step.h"
 #include "scheduler/run/balance.h"
+#include "scheduler/run/blocks.h"
 #include "scheduler/run/dry_run.h"
 #include "scheduler/run/fusion_choice.h"
 #include "scheduler/run/limits.h"
@@ -23,7 +24,6 @@
 #include "scheduler/run/totals.h"
 
 #include <inttypes.h>
-#include <selvedge/blocks.h>
 #include <selvedge/run.h>
 #include <stdio.h>
 
@@ -203,7 +203,9 @@ static bool call_back(run *r)
     if (status != SLV_OK)
         slv_fail(rt, SLV_TASK_FAILED, "the callback returned %d on rank %d after step %" PRId64,
                  (int)status, rt->rank, r->result.steps);
-    return slv_take_changes(rt) == SLV_OK;
+    const slv_public_call back = {"nothing more in the callback of slv_run",
+                                  .subject = r->graph->name};
+    return slv_take_changes_for(rt, back) == SLV_OK;
 }
 
 /* Takes up what changed during a pause. False after a failure. */
@@ -458,6 +460,28 @@ static void tell_how_to_go_on(const run *r)
                  r->result.folder ? r->result.folder : r->rt->options.files.restart);
 }
 
+/* Ranks that would pause or end after different steps would wait for each other for ever. */
+static slv_status begin_call(const slv_graph *graph, const slv_run_desc *desc, bool with_files)
+{
+    const slv_files_desc *files = &desc->files;
+    const double pace[] = {(double)desc->max_steps,
+                           desc->end_time,
+                           desc->until ? desc->below : HUGE_VAL,
+                           slv_is_timed(desc),
+                           desc->init != NULL,
+                           desc->callback ? fmax((double)desc->callback_every, 1) : 0,
+                           (double)desc->balance.every,
+                           files->folder != NULL,
+                           (double)files->history_every,
+                           (double)files->output.steps,
+                           files->output.time,
+                           (double)files->checkpoint.steps,
+                           files->checkpoint.time};
+    return slv_take_changes_for(
+        graph->rt,
+        (slv_public_call){with_files ? "slv_run" : "slv_run_once", graph->name, pace, sizeof pace});
+}
+
 static slv_status run_graph(slv_graph *graph, const slv_run_desc *desc, bool with_files,
                             slv_run_result *result)
 {
@@ -471,7 +495,9 @@ static slv_status run_graph(slv_graph *graph, const slv_run_desc *desc, bool wit
         slv_fail(rt, SLV_BAD_INPUT, "cannot run graph \"%s\": %s", graph->name, fault);
     if (slv_time(rt))
         slv_dt(rt);
-    if (slv_take_changes(rt) || fault)
+    if (fault)
+        return slv_agree(rt);
+    if (begin_call(graph, desc, with_files))
         return slv_failure(rt);
     slv_expect_run(graph, desc);
     if (rt->dry)

@@ -1,4 +1,5 @@
 /* Life inside a program that uses MPI itself. */
+#include "runtime/base/box.h"
 #include "support/harness.h"
 #include "support/models.h"
 
@@ -65,7 +66,128 @@ static void two_runtimes_share_nothing(void)
     finish(other.rt);
 }
 
+enum {
+    CALLS = 13
+};
+
+static const char *const call_names[CALLS] = {"slv_var_read on \"u\"",
+                                              "slv_var_measure on \"u\"",
+                                              "slv_var_measure_component on \"u\"",
+                                              "slv_var_load on \"u\"",
+                                              "slv_run on \"step\"",
+                                              "slv_run_once on \"step\"",
+                                              "slv_take_changes",
+                                              "slv_grid_regrid",
+                                              "slv_profile_get",
+                                              "slv_faults_get",
+                                              "slv_agree",
+                                              "slv_failure_clear",
+                                              "slv_particles_add on \"dust\""};
+
+static void make_call(const heat *h, slv_particles *dust, int number)
+{
+    switch (number) {
+    case 0:
+        slv_var_read(h->u, slv_box_at(0, 0, 0), &(double){0});
+        break;
+    case 1:
+        slv_var_measure(h->u, &(slv_var_stats){0});
+        break;
+    case 2:
+        slv_var_measure_component(h->u, 0, &(slv_var_stats){0});
+        break;
+    case 3:
+        slv_var_load(h->u, "no such file", NULL);
+        break;
+    case 4:
+        RUN(h->step, .max_steps = 1);
+        break;
+    case 5:
+        slv_run_once(h->step);
+        break;
+    case 6:
+        slv_take_changes(h->rt);
+        break;
+    case 7:
+        slv_grid_regrid(h->grid);
+        break;
+    case 8:
+        slv_profile_get(h->rt, &(slv_profile){0});
+        break;
+    case 9:
+        slv_faults_get(h->rt);
+        break;
+    case 10:
+        slv_agree(h->rt);
+        break;
+    case 11:
+        slv_failure_clear(h->rt);
+        break;
+    default:
+        slv_particles_add(dust, 0, NULL);
+    }
+}
+
+static void different_collective_calls_are_named(void)
+{
+    const heat h = make_heat(start("--profile"), &cube, 1);
+    slv_particles *dust = slv_particles_create(h.grid, &(slv_particles_desc){.name = "dust"});
+    for (int number = 0; number < CALLS; number++) {
+        /* These two wait for each other even after the failure. */
+        const bool waits = number == 9 || number == 11;
+        if (here.rank == 1)
+            make_call(&h, dust, number);
+        else
+            slv_agree_on(h.rt, "a call of the program's", "v");
+        if (here.rank != 1 && waits)
+            make_call(&h, dust, 9 + 11 - number);
+        assert_failure(h.rt, SLV_BAD_INPUT,
+                       "rank 0 calls a call of the program's on \"v\", but rank 1 calls ",
+                       call_names[number]);
+    }
+    RUN(h.step, .max_steps = 2);
+    assert_equals_serial_run(&h, 1);
+    slv_fail(h.rt, SLV_ANSWERED, "so that no profile is printed");
+    assert_int_equal(slv_finish(h.rt), 0);
+}
+
+static slv_status measure_on_one_rank(const slv_run_result *so_far, void *var)
+{
+    (void)so_far;
+    return here.rank == 0 ? slv_var_measure(var, &(slv_var_stats){0}) : SLV_OK;
+}
+
+static void different_arguments_and_callbacks_are_refused(void)
+{
+    const heat h = make_heat(start(""), &cube, 1);
+    slv_var_read(h.u, slv_box_at(here.rank, 0, 0), &(double){0});
+    assert_failure(h.rt, SLV_BAD_INPUT, "call slv_var_read on \"u\" with different arguments");
+    RUN(h.step, .max_steps = 2 + here.rank);
+    assert_failure(h.rt, SLV_BAD_INPUT, "call slv_run on \"step\" with different arguments");
+    RUN(h.step, .max_steps = 2, .callback = here.rank ? NULL : measure_on_one_rank, .user = h.u);
+    assert_failure(h.rt, SLV_BAD_INPUT, "call slv_run on \"step\" with different arguments");
+    RUN(h.step, .max_steps = 2, .callback = measure_on_one_rank, .user = h.u);
+    assert_failure(h.rt, SLV_BAD_INPUT, "rank 0 calls slv_var_measure on \"u\"",
+                   "rank 1 calls nothing more in the callback");
+    finish(h.rt);
+}
+
+static void no_rank_goes_on_once_another_has_ended(void)
+{
+    const heat h = make_heat(start(""), &cube, 1);
+    slv_collective_create(h.rt, &(slv_collective_desc){.kind = SLV_COLLECTIVE_BARRIER});
+    for (int tries = 0; here.rank == 0 && tries < 2; tries++) {
+        assert_int_equal(slv_var_measure(h.u, &(slv_var_stats){0}), SLV_BAD_INPUT);
+        slv_faults_get(h.rt);
+        assert_failure(h.rt, SLV_BAD_INPUT, "slv_var_measure", "but rank 1 calls slv_finish");
+    }
+    assert_int_equal(slv_finish(h.rt), 1);
+}
+
 SUITE(ranks) = {
+    TEST(different_collective_calls_are_named, 3, CPU),
+    TEST(different_arguments_and_callbacks_are_refused, 2, CPU),
+    TEST(no_rank_goes_on_once_another_has_ended, 3, CPU),
     TEST(groups_of_ranks_run_side_by_side, 5, CPU),
     TEST(the_callers_mpi_is_left_alone, 2, CPU),
     TEST(two_runtimes_share_nothing, 2, CPU),

@@ -4,6 +4,7 @@ import ctypes
 import sys
 
 import numpy as np
+import pytest
 from mpi4py import MPI
 
 import selvedge as sv
@@ -13,7 +14,8 @@ world = MPI.COMM_WORLD
 
 builds, build = [], _compiler._build
 _compiler._build = lambda *given: builds.append(1) or build(*given)
-library = sv.Kernels(f"const int fresh = {sys.argv[1]};")._library(False).loaded
+with sv.Runtime(threads=1) as rt:
+    library = sv.Kernels(f"const int fresh = {sys.argv[1]};", cpu_only=True)._library(rt).loaded
 assert ctypes.c_int.in_dll(library, "fresh").value == int(sys.argv[1])
 assert world.allreduce(len(builds)) == 1
 
@@ -63,6 +65,23 @@ except sv.TaskFailed as error:
     assert str(error) == "rank 2 raised RuntimeError: it gives up"
 except RuntimeError:
     assert world.rank == 2
+
+# So does a call that only some ranks make. All can go on from that, unless one has ended.
+with sv.Runtime(threads=1) as rt:
+    u = rt.grid((6,), patch=2).var("u")
+    u.write(1)
+    with pytest.raises(
+        sv.BadInput, match='0 calls slv_var_read on "u", but rank 1 calls slv_var_m'
+    ):
+        u.read() if rt.rank == 0 else u.measure()
+    assert u.read().sum() == 6
+
+with pytest.raises(SystemExit, match="1"), sv.Runtime(threads=1) as rt:
+    u = rt.grid((6,), patch=2).var("u")
+    u.write(1)
+    for _ in range(2 * (rt.rank == 0)):
+        with pytest.raises(sv.BadInput, match="slv_var_read.* but rank 1 calls slv_finish"):
+            u.read()
 
 world.Barrier()
 rt = sv.Runtime(threads=1)

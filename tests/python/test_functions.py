@@ -165,3 +165,43 @@ def test_a_function_must_set_all_that_it_computes(rt, kind):
         graph.add(function, sv.computes(grid.var(f"u{n}", type=kind)))
         with pytest.raises(sv.BadInput, match=f"computes 'u{n}', but"):
             graph.run_once()
+
+
+@pytest.mark.parametrize("flags", [[], ["--check"], ["--scatter", "transaction"]])
+def test_a_function_scatters_from_cells_and_from_particles(flags):
+    def spread(patch, u, sums):
+        i, j = np.ix_(*map(np.arange, patch.lo, patch.hi))
+        sums.add((i - 1, j), np.stack([u, 2 * u], -1))
+        sums.add((i, j + 1), [0.5, 0])
+
+    def deposit(patch, mass, sums):
+        sums.add(patch.particle_cells.T, mass[:, None])
+
+    with sv.Runtime(flags, threads=2) as rt:
+        grid = rt.grid((8, 4), patch=2, periodic=True)
+        u, sums = grid.var("u"), grid.var("sums", components=2)
+        start = np.arange(32.0).reshape(8, 4)
+        u.write(start)
+        dust = grid.particles("dust")
+        mass = dust.var("mass")
+        dust.add([[0.01, 0.01], [0.02, 0.02], [0.9, 0.6]], mass=[100, 200, 400])
+        graph = rt.graph("g")
+        graph.add(spread, u.old(), sv.from_zero(sv.scatters(sums, 1)))
+        graph.add(deposit, mass.old(), sv.scatters(sums))
+        graph.run_once()
+        expected = np.roll(start, -1, 0)[..., None] * [1, 2] + [0.5, 0]
+        expected[0, 0] += 300
+        expected[7, 2] += 400
+        assert np.array_equal(sums.read(), expected)
+
+
+@pytest.mark.parametrize(
+    ("indices", "words"),
+    [([9], "outside its patch"), ([2**32], "32 bits"), ([0.5], "integer"), ([0, 0], "1 axes")],
+)
+def test_a_scatter_to_no_point_in_reach_is_refused(rt, indices, words):
+    graph = rt.graph("g")
+    sums = sv.from_zero(sv.scatters(rt.grid((4,), periodic=True).var("sums")))
+    graph.add(lambda patch, target: target.add(indices, 1), sums)
+    with pytest.raises(sv.Error, match=words):
+        graph.run_once()

@@ -120,9 +120,10 @@ def test_the_cache_follows_headers_and_mends_itself(tmp_path, monkeypatch):
     builds, build = [], _compiler._build
     monkeypatch.setattr(_compiler, "_build", lambda *given: builds.append(1) or build(*given))
 
-    def value(scale=1):
+    def value(scale=1, *flags):
         kernels = sv.Kernels(file=folder / "kernels.c", defines={"SCALE": scale})
-        return ctypes.c_int.in_dll(kernels._library(False).loaded, "value").value, len(builds)
+        with sv.Runtime(["--device=cpu", *flags]) as rt:
+            return ctypes.c_int.in_dll(kernels._library(rt).loaded, "value").value, len(builds)
 
     (folder / "value.h").write_text("#define VALUE 3")
     assert value() == value() == (3, 1)
@@ -135,16 +136,17 @@ def test_the_cache_follows_headers_and_mends_itself(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", os.devnull)
     with pytest.warns(match="cannot be cached"):
         assert value(2) == (8, 4)
+    assert value(1, "--cache", "cache/selvedge") == (4, 4)
 
 
-def test_a_name_may_end_with_another(kernels):
-    assert {"look_up", "no_look_up"} <= kernels._library(False).kernels
+def test_a_name_may_end_with_another(rt, kernels):
+    assert {"look_up", "no_look_up"} <= kernels._library(rt).kernels
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_a_file_that_was_saved_on_windows(encoding, tmp_path):
+def test_a_file_that_was_saved_on_windows(rt, encoding, tmp_path):
     (tmp_path / "k.c").write_text("// \xb0C\nconst int value = \\\n5;", encoding, newline="\r\n")
-    library = sv.Kernels(file="k.c")._library(False)
+    library = sv.Kernels(file="k.c", cpu_only=True)._library(rt)
     assert ctypes.c_int.in_dll(library.loaded, "value").value == 5
 
 

@@ -45,7 +45,7 @@ def test_several_ranks():
     script = Path(__file__).with_name("on_ranks.py")
     done = python(script, "7", ranks=3, env={"XDG_CACHE_HOME": str(Path("cache").absolute())})
     assert "all is well so far" in done.stdout, done.stderr
-    assert "TaskFailed: rank 1 has ended before the others" in done.stderr
+    assert "BadInput: rank 0 calls slv_agree, but rank 1 calls slv_finish" in done.stderr
     assert done.returncode == 1
 
 
