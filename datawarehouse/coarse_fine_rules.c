@@ -6,10 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 
-enum {
-    MOST_OWN_USES = 3
-};
-
 /* The kernel's arguments are `count` of the library's own, and then the user's constants. */
 static slv_status accept_kernel(const slv_var *var, const char *rule, const slv_kernel *kernel,
                                 const slv_use *own, int count, slv_use *constants)
@@ -17,21 +13,10 @@ static slv_status accept_kernel(const slv_var *var, const char *rule, const slv_
     slv_runtime *rt = var->grid->rt;
     char who[SLV_MESSAGE_SIZE / 4];
     snprintf(who, sizeof who, "the %s of \"%s\"", rule, var->name);
-    if (kernel->over_particles)
-        return slv_fail(rt, SLV_BAD_INPUT, "%s: its kernel is one over particles", who);
-    const int given = slv_count_uses(constants, SLV_MAX_RULE_USES + 1);
-    if (given > SLV_MAX_RULE_USES)
-        return slv_fail(rt, SLV_BAD_INPUT, "%s has more than %d uses, which is the limit", who,
-                        SLV_MAX_RULE_USES);
-    for (int n = 0; n < given; n++)
+    for (int n = 0; n < slv_count_uses(constants, SLV_MAX_RULE_USES); n++)
         if (constants[n].access != SLV_READS_CONSTANT)
             return slv_fail(rt, SLV_BAD_INPUT, "%s: its uses may only be constants", who);
-    slv_use all[MOST_OWN_USES + SLV_MAX_RULE_USES];
-    memcpy(all, own, (size_t)count * sizeof *all);
-    memcpy(all + count, constants, (size_t)given * sizeof *all);
-    const slv_status status = slv_accept_uses(rt, who, kernel, all, count + given);
-    memcpy(constants, all + count, (size_t)given * sizeof *all);
-    return status;
+    return slv_accept_last_uses(rt, who, kernel, own, count, constants, SLV_MAX_RULE_USES);
 }
 
 static const char *fault_of_var(const slv_var *var)
@@ -69,8 +54,8 @@ slv_status slv_var_set_interpolation(slv_var *var, const slv_interpolation_desc 
         return SLV_NO_MEMORY;
     *kept = *desc;
     const int ratios[3] = {0};
-    const slv_use own[MOST_OWN_USES] = {slv_reads_new(var, 0), slv_computes(var),
-                                        slv_constant(ratios, sizeof ratios)};
+    const slv_use own[] = {slv_reads_new(var, 0), slv_computes(var),
+                           slv_constant(ratios, sizeof ratios)};
     if (kept->kernel &&
         accept_kernel(var, "interpolation", kept->kernel, own, SLV_LENGTH(own), kept->uses))
         return slv_failure(rt);

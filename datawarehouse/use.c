@@ -138,29 +138,40 @@ static bool is_table(const slv_arg *arg)
     return arg->kind == SLV_ARG_CONSTANT && arg->components == 0;
 }
 
-/* The kernel argument that a use calls for. A table takes any number of whole entries. */
-static slv_arg argument_for(const slv_use *use, const slv_arg *declared)
+static const char *subject_name(const slv_use *use)
+{
+    return use->var ? use->var->name : use->scalar ? use->scalar->name : "constant";
+}
+
+slv_arg slv_argument_for(const slv_use *use)
+{
+    const char *name = subject_name(use);
+    if (use->var)
+        return (slv_arg){name,
+                         slv_use_reads(use)            ? SLV_ARG_IN
+                         : slv_use_scatters(use)       ? SLV_ARG_SCATTER
+                         : use->access == SLV_COMPUTES ? SLV_ARG_OUT
+                                                       : SLV_ARG_INOUT,
+                         use->var->type, (int)slv_size_of_member(use),
+                         .size = slv_type_size(use->var->type)};
+    if (use->scalar && use->access == SLV_REDUCES)
+        return (slv_arg){name, SLV_ARG_TERM, .reduction = use->scalar->reduction};
+    return (slv_arg){name, use->scalar ? SLV_ARG_SCALAR : SLV_ARG_CONSTANT, .components = 1,
+                     .size = slv_size_of_member(use)};
+}
+
+/* The same, in the form that the kernel has declared if that takes the use too. A table takes any
+ * number of whole entries. */
+static slv_arg argument_like(const slv_arg *declared, const slv_use *use)
 {
     if (use->access == SLV_READS_CONSTANT && is_table(declared) &&
         use->constant_size % declared->size == 0)
         return *declared;
-    const int components = use->var ? (int)slv_size_of_member(use) : 0;
-    const bool fits =
-        declared->varies && (!declared->components || components <= declared->components);
-    if (use->var)
-        return (slv_arg){.kind = slv_use_reads(use)            ? SLV_ARG_IN
-                                 : slv_use_scatters(use)       ? SLV_ARG_SCATTER
-                                 : use->access == SLV_COMPUTES ? SLV_ARG_OUT
-                                                               : SLV_ARG_INOUT,
-                         .type = use->var->type,
-                         .components = fits ? declared->components : components,
-                         .size = slv_type_size(use->var->type),
-                         .varies = fits};
-    if (use->access == SLV_REDUCES)
-        return (slv_arg){.kind = SLV_ARG_TERM, .reduction = use->scalar->reduction};
-    return (slv_arg){.kind = use->scalar ? SLV_ARG_SCALAR : SLV_ARG_CONSTANT,
-                     .components = 1,
-                     .size = slv_size_of_member(use)};
+    slv_arg arg = slv_argument_for(use);
+    arg.varies = use->var && declared->varies &&
+                 (!declared->components || arg.components <= declared->components);
+    arg.components = arg.varies ? declared->components : arg.components;
+    return arg;
 }
 
 /* Two arguments match if they are spelt alike. */
@@ -190,11 +201,6 @@ static void spell(const slv_arg *arg, char text[DESCRIPTION_SIZE])
                  arg->components);
 }
 
-static const char *subject_name(const slv_use *use)
-{
-    return use->var ? use->var->name : use->scalar ? use->scalar->name : "constant";
-}
-
 static slv_status check_kernel(slv_runtime *rt, const char *who, const slv_kernel *kernel,
                                int count)
 {
@@ -214,7 +220,7 @@ static slv_status match_kernel(slv_runtime *rt, const char *who, const slv_kerne
 {
     static const char *const numbers[] = {"", "a double", "a float", "an int", "a long"};
     for (int n = 0; n < count; n++) {
-        const slv_arg wanted = argument_for(&uses[n], &kernel->args[n]);
+        const slv_arg wanted = argument_like(&kernel->args[n], &uses[n]);
         char declared[DESCRIPTION_SIZE];
         char needed[DESCRIPTION_SIZE];
         spell(&kernel->args[n], declared);
@@ -285,4 +291,22 @@ slv_status slv_accept_uses(slv_runtime *rt, const char *who, const slv_kernel *k
         if (uses[n].access == SLV_READS_CONSTANT && !keep_constant(rt, kernel, &uses[n], n))
             return SLV_NO_MEMORY;
     return SLV_OK;
+}
+
+slv_status slv_accept_last_uses(slv_runtime *rt, const char *who, const slv_kernel *kernel,
+                                const slv_use *first, int first_count, slv_use *last, int most)
+{
+    assert(first_count + most <= SLV_MAX_USES);
+    if (kernel->over_particles)
+        return slv_fail(rt, SLV_BAD_INPUT, "%s: its kernel is one over particles", who);
+    const int given = slv_count_uses(last, most + 1);
+    if (given > most)
+        return slv_fail(rt, SLV_BAD_INPUT, "%s has more than %d uses, which is the limit", who,
+                        most);
+    slv_use all[SLV_MAX_USES];
+    memcpy(all, first, (size_t)first_count * sizeof *all);
+    memcpy(all + first_count, last, (size_t)given * sizeof *all);
+    const slv_status status = slv_accept_uses(rt, who, kernel, all, first_count + given);
+    memcpy(last, all + first_count, (size_t)given * sizeof *all);
+    return status;
 }

@@ -46,6 +46,14 @@ int slv_count_uses(const slv_use *uses, int capacity);
 slv_status slv_accept_uses(slv_runtime *rt, const char *who, const slv_kernel *kernel,
                            slv_use *uses, int count);
 
+/* The same for the kernel of a wall or a rule, whose `first` uses the library supplies. `last` has
+ * room for one more than the `most` that the program may give. */
+slv_status slv_accept_last_uses(slv_runtime *rt, const char *who, const slv_kernel *kernel,
+                                const slv_use *first, int first_count, slv_use *last, int most);
+
+/* The kernel argument that a use calls for. */
+slv_arg slv_argument_for(const slv_use *use);
+
 /* Of an accepted constant: those of which `padding_is_zero` speaks. `arg` is NULL without a kernel.
  */
 const char *slv_bytes_to_compare(const slv_use *constant, const slv_arg *arg);

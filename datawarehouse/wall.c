@@ -23,22 +23,12 @@ static slv_status accept_kernel(slv_var *var, slv_wall_desc *wall, const char *w
                         who);
     if (!wall->kernel)
         return SLV_OK;
-    if (wall->kernel->over_particles)
-        return slv_fail(rt, SLV_BAD_INPUT, "%s: its kernel is one over particles", who);
-
-    if (wall->uses[SLV_MAX_WALL_USES].access != SLV_UNUSED)
-        return slv_fail(rt, SLV_BAD_INPUT, "%s has more than %d uses, which is the limit", who,
-                        SLV_MAX_WALL_USES);
-
-    slv_use all[2 + SLV_LENGTH(wall->uses)] = {slv_reads_new(var, 0), slv_computes(var)};
-    memcpy(&all[2], wall->uses, sizeof wall->uses);
-    const int count = slv_count_uses(all, SLV_LENGTH(all));
-    for (int n = 2; n < count; n++)
-        if (fault_of_use(var, &all[n]))
-            return slv_fail(rt, SLV_BAD_INPUT, "%s: %s", who, fault_of_use(var, &all[n]));
-    const slv_status status = slv_accept_uses(rt, who, wall->kernel, all, count);
-    memcpy(wall->uses, &all[2], sizeof wall->uses);
-    return status;
+    for (int n = 0; n < SLV_MAX_WALL_USES; n++)
+        if (fault_of_use(var, &wall->uses[n]))
+            return slv_fail(rt, SLV_BAD_INPUT, "%s: %s", who, fault_of_use(var, &wall->uses[n]));
+    const slv_use own[] = {slv_reads_new(var, 0), slv_computes(var)};
+    return slv_accept_last_uses(rt, who, wall->kernel, own, SLV_LENGTH(own), wall->uses,
+                                SLV_MAX_WALL_USES);
 }
 
 static slv_status accept_values(const slv_var *var, slv_wall_desc *wall, const char *who)

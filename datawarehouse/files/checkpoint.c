@@ -11,7 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <zlib.h>
 
 #define GRID_GROUP "grid%d"
 
@@ -111,7 +110,7 @@ static void write_manifest(const slv_hdf *file, int64_t version, const char *tex
     slv_hdf_put(file, file->id, "selvedge_checkpoint_version", H5T_NATIVE_INT64, 1, &version);
     const hid_t dataset =
         slv_hdf_add_dataset(file, file->id, "manifest", H5T_NATIVE_UCHAR, 1, &length);
-    slv_hdf_put_crc(file, dataset, text ? (uint32_t)crc32_z(0, (const Bytef *)text, length) : 0);
+    slv_hdf_put_crc(file, dataset, slv_crc_part(text, text ? (int64_t)length : 0, 0));
     if (text)
         slv_hdf_check(file,
                       H5Dwrite(dataset, H5T_NATIVE_UCHAR, H5S_ALL, H5S_ALL, H5P_DEFAULT, text));
@@ -184,7 +183,7 @@ static json_t *read_manifest(const slv_hdf *file)
     if (text &&
         slv_hdf_check(
             file, H5Dread(dataset, H5T_NATIVE_UCHAR, H5S_ALL, H5S_ALL, H5P_DEFAULT, text)) >= 0 &&
-        (int64_t)crc32_z(0, (const Bytef *)text, (size_t)length) == crc)
+        slv_crc_part(text, length, 0) == crc)
         manifest = json_loadb(text, (size_t)length, 0, NULL);
     if (!manifest)
         slv_fail(rt, SLV_SYSTEM_FAILED, "cannot read %s: the manifest's checksum or form is wrong",

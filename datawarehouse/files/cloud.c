@@ -30,11 +30,9 @@ static void write_sequence(const cloud *it, const char *name, hid_t type, int64_
         return;
     const hid_t dataset =
         slv_hdf_add_dataset(&it->file, it->group, name, type, 1, (hsize_t[]){length});
-    const slv_range all = {0, length};
-    const int64_t end = slv_start_of_part(all, rt->rank + 1, rt->ranks);
-    for (int64_t row = slv_start_of_part(all, rt->rank, rt->ranks); row < end && !slv_failure(rt);
-         row += ROWS_AT_ONCE) {
-        const int64_t count = end - row < ROWS_AT_ONCE ? end - row : ROWS_AT_ONCE;
+    const slv_range own = slv_hdf_own_rows(&it->file, length);
+    for (int64_t row = own.first; row < own.end && !slv_failure(rt); row += ROWS_AT_ONCE) {
+        const int64_t count = own.end - row < ROWS_AT_ONCE ? own.end - row : ROWS_AT_ONCE;
         for (int64_t n = 0; n < count; n++) {
             if (type == H5T_NATIVE_UCHAR)
                 ((unsigned char *)it->buffer)[n] = (unsigned char)(first + (row + n) * step);

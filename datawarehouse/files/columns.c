@@ -6,9 +6,7 @@
 #include "datawarehouse/particles/redistribute.h"
 #include "runtime/runtime.h"
 
-#include <libdeflate.h>
 #include <stdlib.h>
-#include <zlib.h>
 
 #define SET_GROUP "/particles/%s"
 
@@ -27,13 +25,11 @@ slv_own_rows slv_own_rows_of(const slv_particles *set)
     return (slv_own_rows){{first, first + set->all.end}, set->totals.count};
 }
 
-/* This rank's part of zlib's CRC-32 of the whole dataset, which is linear. */
 static uint32_t crc_of(const slv_var *var, slv_own_rows rows, const void *values)
 {
     const int64_t bytes = (int64_t)slv_bytes_each(var);
-    const size_t own_bytes = (size_t)((rows.own.end - rows.own.first) * bytes);
-    return (uint32_t)crc32_combine(values ? libdeflate_crc32(0, values, own_bytes) : 0, 0,
-                                   (rows.total - rows.own.end) * bytes);
+    return slv_crc_part(values, values ? (rows.own.end - rows.own.first) * bytes : 0,
+                        (rows.total - rows.own.end) * bytes);
 }
 
 slv_status slv_column_write(const slv_hdf *file, hid_t group, const char *name, slv_var *var,
@@ -121,9 +117,7 @@ static hid_t open_rows(const slv_hdf *file, hid_t group, const char *name, int64
 static slv_own_rows choose_rows(const slv_hdf *file, hid_t group, int64_t total)
 {
     slv_runtime *rt = file->rt;
-    const slv_range all = {0, total};
-    slv_range own = {slv_start_of_part(all, rt->rank, rt->ranks),
-                     slv_start_of_part(all, rt->rank + 1, rt->ranks)};
+    slv_range own = slv_hdf_own_rows(file, total);
     if (slv_hdf_get(file, group, "ranks") == rt->ranks) {
         const hid_t starts = open_rows(file, group, "ranks.rows", rt->ranks, 2);
         slv_hdf_read_rows(file, starts, H5T_NATIVE_INT64, (slv_range){rt->rank, rt->rank + 1},

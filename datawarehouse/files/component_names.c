@@ -26,14 +26,6 @@ int64_t slv_component_names_bytes(const slv_var *var)
     return (int64_t)longest_name(var) * var->components;
 }
 
-static hid_t text_type(const slv_hdf *file, size_t width)
-{
-    const hid_t type = slv_hdf_check(file, H5Tcopy(H5T_C_S1));
-    slv_hdf_check(file, H5Tset_size(type, width));
-    slv_hdf_check(file, H5Tset_strpad(type, H5T_STR_NULLPAD));
-    return type;
-}
-
 void slv_component_names_write(const slv_hdf *file, hid_t dataset, const slv_var *var)
 {
     const size_t width = longest_name(var);
@@ -45,7 +37,7 @@ void slv_component_names_write(const slv_hdf *file, hid_t dataset, const slv_var
         memcpy(texts + n * width, name.text, strlen(name.text));
     }
     if (!slv_agree(file->rt)) {
-        const hid_t type = text_type(file, width);
+        const hid_t type = slv_hdf_text_type(file, width);
         slv_hdf_put(file, dataset, attribute_name, type, var->components, texts);
         slv_hdf_release(file, type);
     }
@@ -57,12 +49,10 @@ void slv_component_names_check(const slv_hdf *file, hid_t dataset, const char *p
 {
     if (!var->component_names || H5Aexists(dataset, attribute_name) <= 0)
         return;
-    const hid_t attribute = slv_hdf_check(file, H5Aopen(dataset, attribute_name, H5P_DEFAULT));
-    const hid_t space = slv_hdf_check(file, H5Aget_space(attribute));
-    const hid_t type = text_type(file, sizeof(slv_name));
+    const hid_t type = slv_hdf_text_type(file, sizeof(slv_name));
     slv_name *found = slv_calloc(file->rt, (size_t)var->components, sizeof *found);
-    const bool read = found && H5Sget_simple_extent_npoints(space) == var->components &&
-                      slv_hdf_check(file, H5Aread(attribute, type, found)) >= 0;
+    const bool read =
+        found && slv_hdf_read(file, dataset, ".", attribute_name, type, var->components, found);
     for (int n = 0; read && n < var->components && !slv_failure(file->rt); n++)
         if (strcmp(found[n].text, name_in_file(var, n).text) != 0)
             slv_fail(
@@ -72,6 +62,4 @@ void slv_component_names_check(const slv_hdf *file, hid_t dataset, const char *p
                 n, path, file->path.text, found[n].text, var->name, var->component_names[n]);
     free(found);
     slv_hdf_release(file, type);
-    slv_hdf_release(file, space);
-    slv_hdf_release(file, attribute);
 }

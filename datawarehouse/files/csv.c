@@ -135,8 +135,7 @@ void slv_csv_open(slv_runtime *rt, slv_csv *csv, const char *path, slv_csv_heade
                   int64_t last_step)
 {
     *csv = (slv_csv){.path = slv_path_of(rt, "%s", path), .last_step = -1};
-    csv->plain_numbers = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (csv->plain_numbers && !slv_failure(rt))
+    if (!slv_failure(rt))
         csv->file = fopen(path, "a+e");
     if (csv->file && take_up(rt, csv, header, last_step) && !ferror(csv->file))
         add_columns(rt, csv, header);
@@ -180,7 +179,7 @@ SLV_PRINTF(2) static void append(slv_csv *csv, const char *format, ...)
 
 void slv_csv_add(slv_csv *csv, int64_t step, const double *row)
 {
-    locale_t programs = uselocale(csv->plain_numbers);
+    locale_t programs = uselocale(slv_plain_locale());
     append(csv, "%" PRId64, step);
     for (int n = 0; n < csv->column_count; n++)
         append(csv, ",%.17g", csv->sources[n] < 0 ? (double)NAN : row[csv->sources[n]]);
@@ -206,8 +205,6 @@ void slv_csv_close(slv_csv *csv)
 {
     if (csv->file)
         fclose(csv->file); /* each run ends with a flush, which reports any failure */
-    if (csv->plain_numbers)
-        freelocale(csv->plain_numbers);
     free(csv->sources);
     free(csv->text);
     *csv = (slv_csv){0};

@@ -4,7 +4,6 @@
 
 #include "datawarehouse/files/disk.h"
 
-#include <locale.h>
 #include <stdio.h>
 
 #define SLV_CSV_ENDING ".csv"
@@ -23,8 +22,7 @@ void slv_csv_add_column(slv_runtime *rt, slv_csv_header *header, const char *nam
 typedef struct slv_csv {
     FILE *file; /* NULL unless it is open */
     slv_path path;
-    locale_t plain_numbers; /* the program's own locale may have a decimal comma */
-    int *sources;           /* for each of the file's columns, its place in a row, or -1 */
+    int *sources; /* for each of the file's columns, its place in a row, or -1 */
     int column_count;
     int64_t last_step; /* of the rows that were kept; -1 for none */
 

@@ -8,11 +8,8 @@
 #include "runtime/runtime.h"
 #include "runtime/settings/io_hints.h"
 
-#include <libdeflate.h> /* the same CRC as zlib, many times faster, but it cannot combine two */
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <zlib.h>
 
 enum {
     COMPONENT_AXIS = 3,
@@ -32,7 +29,8 @@ typedef struct shape {
     int axes[H5S_MAX_RANK]; /* what each of the dataset's dimensions runs along */
 } shape;
 
-typedef struct transfer {
+/* The writing or reading of one dataset. */
+typedef struct dataset_access {
     const slv_hdf *file;
     const slv_var *var;
     const slv_boxes *boxes;
@@ -47,7 +45,7 @@ typedef struct transfer {
     int64_t unsynced;  /* bytes */
     long double *wide; /* a slab as it was read, if its numbers may not fit the variable's type */
     uint32_t crc;      /* this rank's part */
-} transfer;
+} dataset_access;
 
 hid_t slv_hdf_type_of(const slv_var *var)
 {
@@ -85,124 +83,123 @@ int64_t slv_dataset_bytes(const slv_var *var, const slv_boxes *boxes, slv_datase
     return bytes + slv_component_names_bytes(var);
 }
 
-static void cut_into_slabs(transfer *t)
+static void cut_into_slabs(dataset_access *it)
 {
-    const slv_runtime *rt = t->file->rt;
+    const slv_runtime *rt = it->file->rt;
     int64_t lengths[H5S_MAX_RANK];
-    for (int n = 0; n < t->shape.rank; n++)
-        lengths[n] = t->shape.axes[n] == COMPONENT_AXIS ? 1 : (int64_t)t->shape.lengths[n];
+    for (int n = 0; n < it->shape.rank; n++)
+        lengths[n] = it->shape.axes[n] == COMPONENT_AXIS ? 1 : (int64_t)it->shape.lengths[n];
     const int64_t bytes = slv_io_hint(
-        rt, "cb_buffer_size", rt->ranks > 1 || t->compresses ? SLAB_BYTES : CACHED_SLAB_BYTES);
-    t->job.slabs = slv_slabs_of(lengths, t->shape.rank, bytes / (int64_t)slv_bytes_each(t->var));
+        rt, "cb_buffer_size", rt->ranks > 1 || it->compresses ? SLAB_BYTES : CACHED_SLAB_BYTES);
+    it->job.slabs = slv_slabs_of(lengths, it->shape.rank, bytes / (int64_t)slv_bytes_each(it->var));
 }
 
 /* The lengths of a slab of so many points, along the dataset's dimensions. */
-static void measure_slab(const transfer *t, int64_t points, hsize_t *lengths)
+static void measure_slab(const dataset_access *it, int64_t points, hsize_t *lengths)
 {
-    const slv_slabs *slabs = &t->job.slabs;
-    for (int n = 0; n < t->shape.rank; n++)
-        lengths[n] = n > slabs->dimension || t->shape.axes[n] == COMPONENT_AXIS
-                         ? t->shape.lengths[n]
+    const slv_slabs *slabs = &it->job.slabs;
+    for (int n = 0; n < it->shape.rank; n++)
+        lengths[n] = n > slabs->dimension || it->shape.axes[n] == COMPONENT_AXIS
+                         ? it->shape.lengths[n]
                      : n == slabs->dimension ? (hsize_t)(points / slabs->layer_points)
                                              : 1;
 }
 
 /* Selects some points in the file, and returns the space of the buffer that holds them. */
-static hid_t select_slab(const transfer *t, slv_range span)
+static hid_t select_slab(const dataset_access *it, slv_range span)
 {
     hsize_t start[H5S_MAX_RANK] = {0};
     hsize_t lengths[H5S_MAX_RANK] = {0};
-    measure_slab(t, span.end - span.first, lengths);
-    hsize_t place = (hsize_t)span.first * (hsize_t)t->var->components;
-    for (int n = t->shape.rank - 1; n >= 0; place /= t->shape.lengths[n--])
-        start[n] = place % t->shape.lengths[n];
-    const hid_t memory = slv_hdf_check(t->file, H5Screate_simple(t->shape.rank, lengths, NULL));
+    measure_slab(it, span.end - span.first, lengths);
+    hsize_t place = (hsize_t)span.first * (hsize_t)it->var->components;
+    for (int n = it->shape.rank - 1; n >= 0; place /= it->shape.lengths[n--])
+        start[n] = place % it->shape.lengths[n];
+    const hid_t memory = slv_hdf_check(it->file, H5Screate_simple(it->shape.rank, lengths, NULL));
     if (span.end == 0) {
-        slv_hdf_check(t->file, H5Sselect_none(t->space));
-        slv_hdf_check(t->file, H5Sselect_none(memory));
-    } else if (t->shape.rank > 0) {
-        slv_hdf_check(t->file,
-                      H5Sselect_hyperslab(t->space, H5S_SELECT_SET, start, NULL, lengths, NULL));
+        slv_hdf_check(it->file, H5Sselect_none(it->space));
+        slv_hdf_check(it->file, H5Sselect_none(memory));
+    } else if (it->shape.rank > 0) {
+        slv_hdf_check(it->file,
+                      H5Sselect_hyperslab(it->space, H5S_SELECT_SET, start, NULL, lengths, NULL));
     }
     return memory;
 }
 
-/* A CRC is linear: each slab adds its own, advanced over the bytes that follow it. */
-static void add_to_crc(transfer *t, slv_range span, const void *values)
+static void add_to_crc(dataset_access *it, slv_range span, const void *values)
 {
-    const int64_t size = (int64_t)slv_bytes_each(t->var);
-    const int64_t end = slv_span_of_slab(&t->job.slabs, t->job.slabs.count - 1).end;
-    if (t->form == SLV_DATASET_CHECKED && span.end > 0)
-        t->crc ^= (uint32_t)crc32_combine(
-            libdeflate_crc32(0, values, (size_t)((span.end - span.first) * size)), 0,
-            (end - span.end) * size);
+    const int64_t size = (int64_t)slv_bytes_each(it->var);
+    const int64_t end = slv_span_of_slab(&it->job.slabs, it->job.slabs.count - 1).end;
+    if (it->form == SLV_DATASET_CHECKED && span.end > 0)
+        it->crc ^= slv_crc_part(values, (span.end - span.first) * size, (end - span.end) * size);
 }
 
 static void write_slab(void *context, int64_t slab, void *values)
 {
-    transfer *t = context;
-    if (slab < 0 && !t->compresses)
+    dataset_access *it = context;
+    if (slab < 0 && !it->compresses)
         return;
-    const slv_range span = slab < 0 ? (slv_range){0} : slv_span_of_slab(&t->job.slabs, slab);
-    slv_note_not_finite(t->var, values, span.end - span.first);
-    add_to_crc(t, span, values);
-    const hid_t memory = select_slab(t, span);
-    const hid_t type = slv_hdf_type_of(t->var);
-    if (t->compresses)
-        slv_hdf_write_chunks(t->file, t->dataset, type, memory, t->space, values);
+    const slv_range span = slab < 0 ? (slv_range){0} : slv_span_of_slab(&it->job.slabs, slab);
+    slv_note_not_finite(it->var, values, span.end - span.first);
+    add_to_crc(it, span, values);
+    const hid_t memory = select_slab(it, span);
+    const hid_t type = slv_hdf_type_of(it->var);
+    if (it->compresses)
+        slv_hdf_write_chunks(it->file, it->dataset, type, memory, it->space, values);
     else
-        slv_hdf_check(t->file, H5Dwrite(t->dataset, type, memory, t->space, H5P_DEFAULT, values));
-    slv_hdf_release(t->file, memory);
-    if ((t->unsynced += (span.end - span.first) * (int64_t)slv_bytes_each(t->var)) >=
+        slv_hdf_check(it->file,
+                      H5Dwrite(it->dataset, type, memory, it->space, H5P_DEFAULT, values));
+    slv_hdf_release(it->file, memory);
+    if ((it->unsynced += (span.end - span.first) * (int64_t)slv_bytes_each(it->var)) >=
         BYTES_PER_SYNC) {
-        slv_hdf_start_sync(t->file);
-        t->unsynced = 0;
+        slv_hdf_start_sync(it->file);
+        it->unsynced = 0;
     }
 }
 
 /* A file may repeat the first points of periodic axes. A reader wants the originals. */
-static void fit_portions_to_file(transfer *t)
+static void fit_portions_to_file(dataset_access *it)
 {
-    const slv_portions all = t->job.portions;
-    t->job.portions.count = 0;
+    const slv_portions all = it->job.portions;
+    it->job.portions.count = 0;
     SLV_FOR_EACH (portion, all) {
         const int *origin = portion->frame.lo;
         if (!portion->block && (origin[0] || origin[1] || origin[2]))
             continue;
-        for (int n = 0; n < t->shape.rank; n++)
-            if (t->shape.axes[n] < COMPONENT_AXIS)
-                portion->frame.hi[t->shape.axes[n]] = (int)t->shape.lengths[n];
-        all.items[t->job.portions.count++] = *portion;
+        for (int n = 0; n < it->shape.rank; n++)
+            if (it->shape.axes[n] < COMPONENT_AXIS)
+                portion->frame.hi[it->shape.axes[n]] = (int)it->shape.lengths[n];
+        all.items[it->job.portions.count++] = *portion;
     }
 }
 
 static void find_portions(void *context)
 {
-    transfer *t = context;
-    t->job.portions = t->boxes
-                          ? slv_portions_in_boxes(&t->arena, t->var, *t->boxes)
-                          : slv_portions_in_grid(&t->arena, t->var, t->form == SLV_DATASET_CLOSED);
-    if (t->job.into)
-        fit_portions_to_file(t);
+    dataset_access *it = context;
+    it->job.portions =
+        it->boxes ? slv_portions_in_boxes(&it->arena, it->var, *it->boxes)
+                  : slv_portions_in_grid(&it->arena, it->var, it->form == SLV_DATASET_CLOSED);
+    if (it->job.into)
+        fit_portions_to_file(it);
 }
 
-static void move_points(transfer *t, void (*access)(void *context, int64_t slab, void *values))
+static void move_points(dataset_access *it,
+                        void (*access)(void *context, int64_t slab, void *values))
 {
-    slv_work_in(t->file->rt, &t->arena, find_portions, t, "to place \"%s\" in %s", t->var->name,
-                t->file->path.text);
-    t->job.var = t->var;
-    t->job.access = access;
-    t->job.context = t;
-    slv_move_in_two_phases(&t->job);
+    slv_work_in(it->file->rt, &it->arena, find_portions, it, "to place \"%s\" in %s", it->var->name,
+                it->file->path.text);
+    it->job.var = it->var;
+    it->job.access = access;
+    it->job.context = it;
+    slv_move_in_two_phases(&it->job);
 }
 
-static slv_status end_transfer(transfer *t)
+static slv_status end_access(dataset_access *it)
 {
-    slv_hdf_release(t->file, t->space);
-    slv_hdf_release(t->file, t->dataset);
-    free(t->wide);
-    slv_arena_free(&t->arena);
-    return slv_agree(t->file->rt);
+    slv_hdf_release(it->file, it->space);
+    slv_hdf_release(it->file, it->dataset);
+    free(it->wide);
+    slv_arena_free(&it->arena);
+    return slv_agree(it->file->rt);
 }
 
 slv_status slv_dataset_write(const slv_hdf *file, hid_t group, slv_var *var, const slv_boxes *boxes,
@@ -211,25 +208,25 @@ slv_status slv_dataset_write(const slv_hdf *file, hid_t group, slv_var *var, con
     slv_runtime *rt = file->rt;
     if (slv_agree(rt))
         return slv_failure(rt);
-    transfer t = {file, var, boxes, form, .shape = shape_of(var, boxes, form)};
-    t.compresses = rt->options.files.compression > 0;
-    cut_into_slabs(&t);
+    dataset_access it = {file, var, boxes, form, .shape = shape_of(var, boxes, form)};
+    it.compresses = rt->options.files.compression > 0;
+    cut_into_slabs(&it);
     hsize_t chunk[H5S_MAX_RANK];
-    measure_slab(&t, slv_most_points(&t.job.slabs), chunk);
-    t.dataset =
+    measure_slab(&it, slv_most_points(&it.job.slabs), chunk);
+    it.dataset =
         slv_hdf_add_chunked(file, group, slv_dataset_name(var->name).text, slv_hdf_type_of(var),
-                            t.shape.rank, t.shape.lengths, t.compresses ? chunk : NULL);
+                            it.shape.rank, it.shape.lengths, it.compresses ? chunk : NULL);
     if (rt->failure.agreed)
-        return end_transfer(&t);
-    slv_hdf_put_text(file, t.dataset, "centering", centerings[var->centering]);
+        return end_access(&it);
+    slv_hdf_put_text(file, it.dataset, "centering", centerings[var->centering]);
     if (form != SLV_DATASET_CHECKED)
-        slv_component_names_write(file, t.dataset, var);
-    t.space = slv_hdf_check(file, H5Dget_space(t.dataset));
+        slv_component_names_write(file, it.dataset, var);
+    it.space = slv_hdf_check(file, H5Dget_space(it.dataset));
     slv_var_bring_to_host(var);
-    move_points(&t, write_slab);
+    move_points(&it, write_slab);
     if (form == SLV_DATASET_CHECKED && !slv_agree(rt))
-        slv_hdf_put_crc(file, t.dataset, t.crc);
-    return end_transfer(&t);
+        slv_hdf_put_crc(file, it.dataset, it.crc);
+    return end_access(&it);
 }
 
 /* Pairs the dataset's dimensions from `n` on with the variable's axes from `next` on, passing over
@@ -252,61 +249,61 @@ static bool match_axes(const slv_var *var, const shape *wanted, int next, shape 
 
 static slv_short_text shape_text(const shape *of)
 {
-    slv_short_text made = {"1"};
-    size_t used = 0;
-    for (int n = 0; n < of->rank && used < sizeof made.text; n++)
-        used += (size_t)snprintf(made.text + used, sizeof made.text - used, "%s%llu",
-                                 n ? " x " : "", (unsigned long long)of->lengths[n]);
-    return made;
+    slv_short_text made = {""};
+    for (int n = 0; n < of->rank; n++)
+        slv_append_text(made.text, sizeof made.text, "%s%llu", n ? " x " : "",
+                        (unsigned long long)of->lengths[n]);
+    return of->rank > 0 ? made : (slv_short_text){"1"};
 }
 
-static void check_fit(transfer *t, const char *path)
+static void check_fit(dataset_access *it, const char *path)
 {
-    const slv_hdf *file = t->file;
+    const slv_hdf *file = it->file;
     /* A checkpoint has been found to be of this problem, so only damage can make it a misfit. */
-    const slv_status misfit = t->form == SLV_DATASET_CHECKED ? SLV_SYSTEM_FAILED : SLV_BAD_INPUT;
-    const char *centering = centerings[t->var->centering];
+    const slv_status misfit = it->form == SLV_DATASET_CHECKED ? SLV_SYSTEM_FAILED : SLV_BAD_INPUT;
+    const char *centering = centerings[it->var->centering];
     const bool of_output =
-        t->boxes || (t->form == SLV_DATASET_FIELD && H5Aexists(t->dataset, "centering") > 0);
-    if (of_output && !slv_hdf_text_is(file, t->dataset, "centering", centering))
+        it->boxes || (it->form == SLV_DATASET_FIELD && H5Aexists(it->dataset, "centering") > 0);
+    if (of_output && !slv_hdf_text_is(file, it->dataset, "centering", centering))
         slv_fail(file->rt, misfit, "%s in %s lacks the centering of \"%s\", which is \"%s\"", path,
-                 file->path.text, t->var->name, centering);
+                 file->path.text, it->var->name, centering);
 
-    const hid_t type = slv_hdf_check(file, H5Dget_type(t->dataset));
+    const hid_t type = slv_hdf_check(file, H5Dget_type(it->dataset));
     const H5T_class_t kind = H5Tget_class(type);
     slv_hdf_release(file, type);
-    if (kind != H5T_INTEGER && (kind != H5T_FLOAT || t->var->type == SLV_INT))
+    if (kind != H5T_INTEGER && (kind != H5T_FLOAT || it->var->type == SLV_INT))
         slv_fail(file->rt, misfit, "%s in %s does not hold %s, as \"%s\" does", path,
-                 file->path.text, t->var->type == SLV_INT ? "integers" : "numbers", t->var->name);
+                 file->path.text, it->var->type == SLV_INT ? "integers" : "numbers", it->var->name);
 
-    t->shape.rank =
-        (int)slv_hdf_check(file, H5Sget_simple_extent_dims(t->space, t->shape.lengths, NULL));
-    const shape wanted = shape_of(t->var, t->boxes, SLV_DATASET_PLAIN);
-    if (!match_axes(t->var, &wanted, 0, &t->shape, 0) || H5Sget_simple_extent_npoints(t->space) < 1)
+    it->shape.rank =
+        (int)slv_hdf_check(file, H5Sget_simple_extent_dims(it->space, it->shape.lengths, NULL));
+    const shape wanted = shape_of(it->var, it->boxes, SLV_DATASET_PLAIN);
+    if (!match_axes(it->var, &wanted, 0, &it->shape, 0) ||
+        H5Sget_simple_extent_npoints(it->space) < 1)
         slv_fail(file->rt, misfit, "%s in %s has the shape %s, but \"%s\" has %s (x last%s)", path,
-                 file->path.text, shape_text(&t->shape).text, t->var->name,
-                 shape_text(&wanted).text, t->var->components > 1 ? " but for components" : "");
-    if (t->form == SLV_DATASET_FIELD)
-        slv_component_names_check(file, t->dataset, path, t->var);
+                 file->path.text, shape_text(&it->shape).text, it->var->name,
+                 shape_text(&wanted).text, it->var->components > 1 ? " but for components" : "");
+    if (it->form == SLV_DATASET_FIELD)
+        slv_component_names_check(file, it->dataset, path, it->var);
 }
 
-static bool may_overflow(const transfer *t)
+static bool may_overflow(const dataset_access *it)
 {
-    const hid_t type = slv_hdf_check(t->file, H5Dget_type(t->dataset));
+    const hid_t type = slv_hdf_check(it->file, H5Dget_type(it->dataset));
     const size_t size = H5Tget_size(type);
     const bool integers = H5Tget_class(type) == H5T_INTEGER;
     const bool has_no_sign = integers && H5Tget_sign(type) == H5T_SGN_NONE;
-    slv_hdf_release(t->file, type);
-    return integers == (t->var->type == SLV_INT) &&
-           size + has_no_sign > slv_type_size(t->var->type);
+    slv_hdf_release(it->file, type);
+    return integers == (it->var->type == SLV_INT) &&
+           size + has_no_sign > slv_type_size(it->var->type);
 }
 
 /* HDF5 would put the nearest int, or an infinity, in place of a number that is too large. */
-static void narrow(const transfer *t, void *values, int64_t count)
+static void narrow(const dataset_access *it, void *values, int64_t count)
 {
-    const slv_type type = t->var->type;
+    const slv_type type = it->var->type;
     for (int64_t n = 0; n < count; n++) {
-        const long double value = t->wide[n];
+        const long double value = it->wide[n];
         bool fits = value >= INT_MIN && value <= INT_MAX;
         if (type == SLV_INT)
             ((int *)values)[n] = fits ? (int)value : 0;
@@ -315,9 +312,9 @@ static void narrow(const transfer *t, void *values, int64_t count)
         else
             fits = isfinite(((double *)values)[n] = (double)value) || !isfinite(value);
         if (!fits) {
-            slv_fail(t->file->rt, SLV_BAD_INPUT,
-                     "%s in %s holds %.12Lg, which is out of range for \"%s\", of type %s", t->path,
-                     t->file->path.text, value, t->var->name, slv_type_name(type));
+            slv_fail(it->file->rt, SLV_BAD_INPUT,
+                     "%s in %s holds %.12Lg, which is out of range for \"%s\", of type %s",
+                     it->path, it->file->path.text, value, it->var->name, slv_type_name(type));
             return;
         }
     }
@@ -325,47 +322,47 @@ static void narrow(const transfer *t, void *values, int64_t count)
 
 static void read_slab(void *context, int64_t slab, void *values)
 {
-    transfer *t = context;
+    dataset_access *it = context;
     if (slab < 0)
         return;
-    const slv_range span = slv_span_of_slab(&t->job.slabs, slab);
-    const hid_t memory = select_slab(t, span);
-    slv_hdf_check(t->file,
-                  H5Dread(t->dataset, t->wide ? H5T_NATIVE_LDOUBLE : slv_hdf_type_of(t->var),
-                          memory, t->space, H5P_DEFAULT, t->wide ? t->wide : values));
-    slv_hdf_release(t->file, memory);
-    if (t->wide)
-        narrow(t, values, (span.end - span.first) * t->var->components);
-    add_to_crc(t, span, values);
+    const slv_range span = slv_span_of_slab(&it->job.slabs, slab);
+    const hid_t memory = select_slab(it, span);
+    slv_hdf_check(it->file,
+                  H5Dread(it->dataset, it->wide ? H5T_NATIVE_LDOUBLE : slv_hdf_type_of(it->var),
+                          memory, it->space, H5P_DEFAULT, it->wide ? it->wide : values));
+    slv_hdf_release(it->file, memory);
+    if (it->wide)
+        narrow(it, values, (span.end - span.first) * it->var->components);
+    add_to_crc(it, span, values);
 }
 
 slv_status slv_dataset_read(const slv_hdf *file, const char *path, const slv_var *var,
                             const slv_boxes *boxes, slv_dataset_form form, slv_field *values)
 {
     slv_runtime *rt = file->rt;
-    transfer t = {file, var, boxes, form, .job.into = values, .path = path};
-    t.dataset = slv_hdf_check(file, H5Dopen2(file->id, path, H5P_DEFAULT));
-    t.space = slv_hdf_check(file, H5Dget_space(t.dataset));
+    dataset_access it = {file, var, boxes, form, .job.into = values, .path = path};
+    it.dataset = slv_hdf_check(file, H5Dopen2(file->id, path, H5P_DEFAULT));
+    it.space = slv_hdf_check(file, H5Dget_space(it.dataset));
     if (!slv_failure(rt))
-        check_fit(&t, path);
+        check_fit(&it, path);
 
     *values = slv_field_in(var->grid->layout, var);
     double bytes[SLV_SPACES] = {0};
     for (int array = 0; array < var->grid->layout->array_count; array++)
         bytes[SLV_HOST] += (double)values->arrays[array].bytes;
     if (slv_agree(rt) || slv_memory_check(rt, path, bytes))
-        return end_transfer(&t);
+        return end_access(&it);
     for (int array = 0; array < var->grid->layout->array_count; array++)
         slv_array_bring(rt, &values->arrays[array], SLV_HOST);
-    cut_into_slabs(&t);
-    if (form != SLV_DATASET_CHECKED && may_overflow(&t))
-        t.wide = slv_calloc(rt, (size_t)(slv_most_points(&t.job.slabs) * var->components),
-                            sizeof *t.wide);
+    cut_into_slabs(&it);
+    if (form != SLV_DATASET_CHECKED && may_overflow(&it))
+        it.wide = slv_calloc(rt, (size_t)(slv_most_points(&it.job.slabs) * var->components),
+                             sizeof *it.wide);
 
-    move_points(&t, read_slab);
+    move_points(&it, read_slab);
     if (form == SLV_DATASET_CHECKED)
-        slv_hdf_check_crc(file, t.dataset, t.crc, slv_path_of(rt, "\"%.1000s\"", var->name).text);
-    return end_transfer(&t);
+        slv_hdf_check_crc(file, it.dataset, it.crc, slv_path_of(rt, "\"%.1000s\"", var->name).text);
+    return end_access(&it);
 }
 
 void slv_var_take(slv_var *var, slv_field *values)

@@ -37,7 +37,7 @@ slv_path slv_step_path(slv_runtime *rt, const char *folder, int64_t step, const 
 
 int64_t slv_step_of_name(const char *name, const char *ending)
 {
-    if (strncmp(name, STEP_PREFIX, strlen(STEP_PREFIX)) != 0)
+    if (!slv_starts_with(name, STEP_PREFIX))
         return -1;
     const char *number = name + strlen(STEP_PREFIX);
     const size_t digits = strspn(number, "0123456789");

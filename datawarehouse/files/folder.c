@@ -94,8 +94,8 @@ static bool has_name(int file, const char *path)
     return fstat(file, &opened) != 0 || (stat(path, &named) == 0 && named.st_ino == opened.st_ino);
 }
 
-/* Network file systems share a lock between nodes only if it is on a regular file that is open for
- * writing, and some only if it comes from fcntl. */
+/* Network file systems share a lock between machines only if it is on a regular file that is open
+ * for writing, and some only if it comes from fcntl. */
 static void lock(slv_runtime *rt, slv_folder *folder, const char *path)
 {
     const char *name = slv_adopt_text(rt, slv_path_of(rt, "%s/" LOCK_NAME, path).text);

@@ -6,12 +6,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libdeflate.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 /* More than HDF5's own records need. It cuts the file to its true length when it closes it. */
 enum {
@@ -317,6 +319,14 @@ void slv_hdf_write_chunks(const slv_hdf *file, hid_t dataset, hid_t type, hid_t 
     agree_after_collective_write(file);
 }
 
+slv_range slv_hdf_own_rows(const slv_hdf *file, int64_t rows)
+{
+    const slv_runtime *rt = file->rt;
+    const slv_range all = {0, rows};
+    return (slv_range){slv_start_of_part(all, rt->rank, rt->ranks),
+                       slv_start_of_part(all, rt->rank + 1, rt->ranks)};
+}
+
 /* One of `from` and `to` is given. */
 static void move_rows(const slv_hdf *file, hid_t dataset, hid_t type, slv_range rows,
                       const char *from, char *to)
@@ -363,13 +373,25 @@ void slv_hdf_put(const slv_hdf *file, hid_t object, const char *name, hid_t type
     slv_hdf_release(file, space);
 }
 
-void slv_hdf_put_text(const slv_hdf *file, hid_t object, const char *name, const char *text)
+hid_t slv_hdf_text_type(const slv_hdf *file, size_t width)
 {
     const hid_t type = slv_hdf_check(file, H5Tcopy(H5T_C_S1));
-    slv_hdf_check(file, H5Tset_size(type, strlen(text)));
+    slv_hdf_check(file, H5Tset_size(type, width));
     slv_hdf_check(file, H5Tset_strpad(type, H5T_STR_NULLPAD));
+    return type;
+}
+
+void slv_hdf_put_text(const slv_hdf *file, hid_t object, const char *name, const char *text)
+{
+    const hid_t type = slv_hdf_text_type(file, strlen(text));
     slv_hdf_put(file, object, name, type, 1, text);
     slv_hdf_release(file, type);
+}
+
+/* A CRC is linear. libdeflate is the faster, but only zlib can advance one over bytes unseen. */
+uint32_t slv_crc_part(const void *values, int64_t bytes, int64_t bytes_after)
+{
+    return (uint32_t)crc32_combine(libdeflate_crc32(0, values, (size_t)bytes), 0, bytes_after);
 }
 
 static int64_t whole_crc(const slv_hdf *file, uint32_t part)
@@ -392,33 +414,34 @@ void slv_hdf_check_crc(const slv_hdf *file, hid_t dataset, uint32_t own_part, co
                  file->path.text, what);
 }
 
+bool slv_hdf_read(const slv_hdf *file, hid_t start, const char *path, const char *name, hid_t type,
+                  int count, void *values)
+{
+    const hid_t attribute =
+        slv_hdf_check(file, H5Aopen_by_name(start, path, name, H5P_DEFAULT, H5P_DEFAULT));
+    const hid_t space = slv_hdf_check(file, H5Aget_space(attribute));
+    const bool got = H5Sget_simple_extent_npoints(space) == count &&
+                     slv_hdf_check(file, H5Aread(attribute, type, values)) >= 0;
+    slv_hdf_release(file, space);
+    slv_hdf_release(file, attribute);
+    return got;
+}
+
 int64_t slv_hdf_get(const slv_hdf *file, hid_t object, const char *name)
 {
     int64_t value = 0;
-    const hid_t attribute = slv_hdf_check(file, H5Aopen(object, name, H5P_DEFAULT));
-    const hid_t space = slv_hdf_check(file, H5Aget_space(attribute));
-    if (H5Sget_simple_extent_npoints(space) == 1)
-        slv_hdf_check(file, H5Aread(attribute, H5T_NATIVE_INT64, &value));
-    else
+    if (!slv_hdf_read(file, object, ".", name, H5T_NATIVE_INT64, 1, &value))
         slv_fail(file->rt, SLV_SYSTEM_FAILED, "cannot read %s: \"%s\" is not one number",
                  file->path.text, name);
-    slv_hdf_release(file, space);
-    slv_hdf_release(file, attribute);
     return value;
 }
 
 bool slv_hdf_text_is(const slv_hdf *file, hid_t object, const char *name, const char *text)
 {
     slv_short_text found = {""};
-    const hid_t attribute = slv_hdf_check(file, H5Aopen(object, name, H5P_DEFAULT));
-    const hid_t space = slv_hdf_check(file, H5Aget_space(attribute));
-    const hid_t type = slv_hdf_check(file, H5Tcopy(H5T_C_S1));
-    if (slv_hdf_check(file, H5Tset_size(type, sizeof found.text - 1)) >= 0 &&
-        H5Sget_simple_extent_npoints(space) == 1)
-        slv_hdf_check(file, H5Aread(attribute, type, found.text));
+    const hid_t type = slv_hdf_text_type(file, sizeof found.text - 1);
+    slv_hdf_read(file, object, ".", name, type, 1, found.text);
     slv_hdf_release(file, type);
-    slv_hdf_release(file, space);
-    slv_hdf_release(file, attribute);
     return strcmp(found.text, text) == 0;
 }
 

@@ -65,6 +65,9 @@ hid_t slv_hdf_add_chunked(const slv_hdf *file, hid_t parent, const char *name, h
 void slv_hdf_write_chunks(const slv_hdf *file, hid_t dataset, hid_t type, hid_t memory, hid_t space,
                           const void *values);
 
+/* This rank's, when all divide so many rows among them evenly. */
+slv_range slv_hdf_own_rows(const slv_hdf *file, int64_t rows);
+
 /* Some rows of a dataset of one or two dimensions, on this rank alone. */
 void slv_hdf_write_rows(const slv_hdf *file, hid_t dataset, hid_t type, slv_range rows,
                         const void *values);
@@ -76,10 +79,21 @@ void slv_hdf_put(const slv_hdf *file, hid_t object, const char *name, hid_t type
                  const void *values);
 void slv_hdf_put_text(const slv_hdf *file, hid_t object, const char *name, const char *text);
 
+/* What some bytes add to the CRC-32 of a dataset in which so many others follow them. */
+uint32_t slv_crc_part(const void *values, int64_t bytes, int64_t bytes_after);
+
 /* A dataset's checksum, which is the exclusive or of the ranks' parts. The second records a failure
  * if that of `what` is wrong. Collective. */
 void slv_hdf_put_crc(const slv_hdf *file, hid_t dataset, uint32_t own_part);
 void slv_hdf_check_crc(const slv_hdf *file, hid_t dataset, uint32_t own_part, const char *what);
+
+/* The type of a text of up to so many bytes. The caller releases it. */
+hid_t slv_hdf_text_type(const slv_hdf *file, size_t width);
+
+/* Reads an attribute of the object at `path` from `start`. False, with `values` left alone, unless
+ * it has `count` elements. One that is missing is a recorded failure. */
+bool slv_hdf_read(const slv_hdf *file, hid_t start, const char *path, const char *name, hid_t type,
+                  int count, void *values);
 
 /* Reads an attribute that is one integer. */
 int64_t slv_hdf_get(const slv_hdf *file, hid_t object, const char *name);

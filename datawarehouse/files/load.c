@@ -60,16 +60,8 @@ static whereabouts find_field(const slv_hdf *file, const slv_var *var, const cha
 static bool get_numbers(const slv_hdf *file, const char *group, const char *name, int count,
                         double *values)
 {
-    if (H5Aexists_by_name(file->id, group, name, H5P_DEFAULT) <= 0)
-        return false;
-    const hid_t attribute =
-        slv_hdf_check(file, H5Aopen_by_name(file->id, group, name, H5P_DEFAULT, H5P_DEFAULT));
-    const hid_t space = slv_hdf_check(file, H5Aget_space(attribute));
-    const bool got = H5Sget_simple_extent_npoints(space) == count &&
-                     slv_hdf_check(file, H5Aread(attribute, H5T_NATIVE_DOUBLE, values)) >= 0;
-    slv_hdf_release(file, space);
-    slv_hdf_release(file, attribute);
-    return got;
+    return H5Aexists_by_name(file->id, group, name, H5P_DEFAULT) > 0 &&
+           slv_hdf_read(file, file->id, group, name, H5T_NATIVE_DOUBLE, count, values);
 }
 
 /* The file is known to have the grid's cells. */

@@ -133,9 +133,8 @@ slv_status slv_particles_load(slv_particles *particles, const char *file, const 
     if (!slv_failure(rt)) {
         const table positions =
             open_table(&it, it.positions.text, slv_particles_position(particles));
-        const slv_range all = {0, it.total = slv_failure(rt) ? 0 : positions.rows};
-        it.rows = (slv_range){slv_start_of_part(all, rt->rank, rt->ranks),
-                              slv_start_of_part(all, rt->rank + 1, rt->ranks)};
+        it.total = slv_failure(rt) ? 0 : positions.rows;
+        it.rows = slv_hdf_own_rows(&it.file, it.total);
         slv_hdf_release(&it.file, positions.dataset);
     }
     slv_particles_import(particles, it.rows.end - it.rows.first, read_variables, &it,

@@ -1,9 +1,9 @@
 #include "datawarehouse/files/names.h"
 
 #include <jansson.h>
+#include <libdeflate.h>
 #include <stdio.h>
 #include <string.h>
-#include <zlib.h>
 
 enum {
     ROOM_FOR_ENDING = 20
@@ -27,8 +27,7 @@ slv_name slv_escape(const char *words, const char *unsafe)
         const bool within_character = utf8 && (byte & 0xC0) == 0x80;
         const size_t room = sizeof name.text - used;
         if (room < ROOM_FOR_ENDING && !within_character) {
-            snprintf(name.text + used, room, "~%08lx",
-                     crc32_z(0, (const Bytef *)words, strlen(words)));
+            snprintf(name.text + used, room, "~%08x", libdeflate_crc32(0, words, strlen(words)));
             break;
         }
         const bool plain =

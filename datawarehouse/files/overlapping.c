@@ -69,11 +69,10 @@ static void hide_covered_cells(const slv_hdf *file, hid_t group, const slv_grid 
                                slv_boxes boxes)
 {
     slv_runtime *rt = file->rt;
-    const slv_range all = {0, cells_to_mark(grid, boxes)};
-    if (all.end == 0 || slv_agree(rt))
+    const int64_t total = cells_to_mark(grid, boxes);
+    if (total == 0 || slv_agree(rt))
         return;
-    const slv_range own = {slv_start_of_part(all, rt->rank, rt->ranks),
-                           slv_start_of_part(all, rt->rank + 1, rt->ranks)};
+    const slv_range own = slv_hdf_own_rows(file, total);
     char *marks = slv_calloc(rt, (size_t)(own.end - own.first) + 1, 1);
     const bool any_covered = marks && slv_finer_layout(grid);
     int64_t start = 0;
@@ -85,7 +84,7 @@ static void hide_covered_cells(const slv_hdf *file, hid_t group, const slv_grid 
                 mark_row(grid, slv_box_slice(cells, 1, n, rows), start, own, marks);
     }
     const hid_t dataset = slv_hdf_add_dataset(file, group, "vtkGhostType", H5T_NATIVE_UCHAR, 1,
-                                              (hsize_t[]){(hsize_t)all.end});
+                                              (hsize_t[]){(hsize_t)total});
     slv_hdf_write_rows(file, dataset, H5T_NATIVE_UCHAR, own, marks);
     slv_hdf_release(file, dataset);
     free(marks);

@@ -68,7 +68,7 @@ static bool find_source(slv_runtime *rt, slv_path holder, const char *name, slv_
     const char *variable = getenv("HDF5_VDS_PREFIX");
     slv_path prefixes = slv_path_of(rt, "%s", variable ? variable : "");
     for (char *rest = prefixes.text, *prefix; (prefix = strsep(&rest, ":"));) {
-        const bool relative = strncmp(prefix, origin, strlen(origin)) == 0;
+        const bool relative = slv_starts_with(prefix, origin);
         const slv_path folder = slv_path_of(rt, "%s%s", relative ? beside : "",
                                             prefix + (relative ? strlen(origin) : 0));
         if (prefix[0] && is_in(rt, folder.text, name, found))

@@ -98,14 +98,9 @@ static slv_grid *derive(slv_grid *parent, const int ratio[3], int sign, const ch
     if (!parent || slv_failure(parent->rt) || !slv_given(parent->rt, ratio, function, "ratio"))
         return NULL;
     slv_runtime *rt = parent->rt;
-    slv_grid_desc desc = {0};
+    slv_grid_desc desc = slv_desc_like(parent);
     int finer[3] = {0};
-    for (int axis = 0; axis < 3; axis++) {
-        desc.periodic[axis] = parent->info.periodic[axis];
-        desc.lower[axis] = parent->info.lower[axis];
-        desc.upper[axis] = parent->info.upper[axis];
-        if (axis >= parent->info.dimensions)
-            continue;
+    for (int axis = 0; axis < parent->info.dimensions; axis++) {
         const int cells = parent->info.cells[axis];
         if (ratio[axis] < 0 || ratio[axis] == 3 || ratio[axis] > 4)
             slv_fail(rt, SLV_BAD_INPUT, "%s: the ratio along %c is %d; it takes 1, 2 or 4",

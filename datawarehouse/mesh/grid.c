@@ -95,6 +95,18 @@ slv_grid_info slv_grid_describe(const slv_grid *grid)
     return grid ? grid->info : (slv_grid_info){0};
 }
 
+slv_grid_desc slv_desc_like(const slv_grid *grid)
+{
+    slv_grid_desc desc = {0};
+    for (int axis = 0; axis < 3; axis++) {
+        desc.cells[axis] = axis < grid->info.dimensions ? grid->info.cells[axis] : 0;
+        desc.periodic[axis] = grid->info.periodic[axis];
+        desc.lower[axis] = grid->info.lower[axis];
+        desc.upper[axis] = grid->info.upper[axis];
+    }
+    return desc;
+}
+
 slv_box slv_all_patches(const slv_grid *grid)
 {
     const int *patches = grid->info.patches;

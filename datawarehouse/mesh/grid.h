@@ -33,7 +33,7 @@ struct slv_grid {
     struct slv_layout *layout; /* NULL before the first variable */
     slv_wishes wishes;
 
-    struct slv_known_cut *known_cuts; /* shares.c's memory, which only the main thread uses */
+    struct slv_known_cut *known_cuts; /* a cache of shares.c; only the main thread uses it */
     struct slv_cut *room_for_cuts;
     const struct slv_cut *cuts; /* of a root whose shares have been balanced: see shares.h */
     slv_grid *next_relative;    /* from the root, these lead through its family */
@@ -46,7 +46,7 @@ struct slv_grid {
     int fineness[3];        /* it is 2^fineness times finer than its root */
     int64_t gathered_cells; /* ranks that have at most so many cells together leave them to one */
 
-    /* Of each level of an adapted grid; the warehouse's. */
+    /* Of each level of an adapted grid: see refinement/hierarchy.h. */
     struct slv_hierarchy *hierarchy;
     int depth; /* the level's number */
 
@@ -117,6 +117,9 @@ static inline slv_box slv_points_around(unsigned stagger, slv_box cells)
         cells.hi[axis] += slv_staggered(stagger, axis);
     return cells;
 }
+
+/* For another grid with the same domain and cells, and the default patches. */
+slv_grid_desc slv_desc_like(const slv_grid *grid);
 
 slv_box slv_all_patches(const slv_grid *grid);
 slv_box slv_all_points(const slv_grid *grid, unsigned stagger);

@@ -60,11 +60,11 @@ slv_cost_table slv_tabulate_costs(slv_arena *arena, const slv_grid *grid, const 
     return table;
 }
 
-int64_t slv_highest_cost(slv_arena *arena, const slv_cost_table *table, slv_division layout)
+int64_t slv_highest_cost(slv_arena *arena, const slv_cost_table *table, slv_division division)
 {
     const slv_shares shares =
-        slv_shares_in(arena, table->grid, layout, slv_all_patches(table->grid));
-    int64_t *costs = SLV_NEW(arena, int64_t, layout.ranks);
+        slv_shares_in(arena, table->grid, division, slv_all_patches(table->grid));
+    int64_t *costs = SLV_NEW(arena, int64_t, division.ranks);
     int64_t highest = 0;
     SLV_FOR_EACH (share, shares) {
         const int64_t cost = costs[share->rank] += slv_cost_of(table, share->patches);

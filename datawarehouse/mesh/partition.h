@@ -18,7 +18,7 @@ slv_cost_table slv_tabulate_costs(slv_arena *arena, const slv_grid *grid, const 
 int64_t slv_cost_of(const slv_cost_table *table, slv_box patches);
 
 /* That of the costliest rank. */
-int64_t slv_highest_cost(slv_arena *arena, const slv_cost_table *table, slv_division layout);
+int64_t slv_highest_cost(slv_arena *arena, const slv_cost_table *table, slv_division division);
 
 /* It depends on nothing but its arguments, so every rank finds the same. */
 slv_division slv_partition(slv_arena *arena, const slv_cost_table *table, int ranks);

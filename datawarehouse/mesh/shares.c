@@ -106,10 +106,10 @@ static bool halve(const slv_grid *root, team whole, team halves[2])
 }
 
 /* A team divides the root's patches, whichever grid of a family is asked for. */
-static team all_ranks(const slv_grid *grid, slv_division layout)
+static team all_ranks(const slv_grid *grid, slv_division division)
 {
-    return (team){slv_all_patches(slv_root_of(grid)), 0, slv_leaves_of(layout), layout.cuts,
-                  slv_is_paired(layout) ? layout.cuts->owners[0] : 0};
+    return (team){slv_all_patches(slv_root_of(grid)), 0, slv_leaves_of(division), division.cuts,
+                  slv_is_paired(division) ? division.cuts->owners[0] : 0};
 }
 
 static slv_box cells_of_team(const slv_grid *grid, team whole)
@@ -128,9 +128,9 @@ static bool divide(const slv_grid *grid, team whole, team halves[2])
            halve(slv_root_of(grid), whole, halves);
 }
 
-slv_box slv_share_in(const slv_grid *grid, slv_division layout, int rank)
+slv_box slv_share_in(const slv_grid *grid, slv_division division, int rank)
 {
-    team mine = all_ranks(grid, layout);
+    team mine = all_ranks(grid, division);
     team halves[2] = {0};
     while (divide(grid, mine, halves))
         mine = halves[rank >= halves[1].first_rank];
@@ -152,11 +152,11 @@ static void collect(slv_arena *arena, const slv_grid *grid, team whole, slv_box 
     collect(arena, grid, halves[1], patches, found);
 }
 
-slv_shares slv_shares_in(slv_arena *arena, const slv_grid *grid, slv_division layout,
+slv_shares slv_shares_in(slv_arena *arena, const slv_grid *grid, slv_division division,
                          slv_box patches)
 {
     slv_shares found = {0};
-    collect(arena, grid, all_ranks(grid, layout), patches, &found);
+    collect(arena, grid, all_ranks(grid, division), patches, &found);
     return found;
 }
 
@@ -177,11 +177,11 @@ void slv_reserve_cuts(slv_grid *root)
             slv_adopt(root->rt, 2 * (size_t)root->rt->ranks * sizeof(slv_cut), NULL);
 }
 
-void slv_adopt_division(slv_grid *root, slv_division layout)
+void slv_adopt_division(slv_grid *root, slv_division division)
 {
-    root->cuts = layout.cuts ? root->room_for_cuts : NULL;
-    for (int n = 0; layout.cuts && n < slv_leaves_of(layout) - 1; n++)
-        root->room_for_cuts[n] = layout.cuts[n];
+    root->cuts = division.cuts ? root->room_for_cuts : NULL;
+    for (int n = 0; division.cuts && n < slv_leaves_of(division) - 1; n++)
+        root->room_for_cuts[n] = division.cuts[n];
 }
 
 slv_box slv_share_of(const slv_grid *grid, int ranks, int rank)

@@ -56,11 +56,11 @@ slv_division slv_division_of(const slv_grid *grid, int ranks);
 /* A root keeps a copy of the cuts. Once room has been reserved, which may record a failure, nothing
  * can fail. */
 void slv_reserve_cuts(slv_grid *root);
-void slv_adopt_division(slv_grid *root, slv_division layout);
+void slv_adopt_division(slv_grid *root, slv_division division);
 
-/* The two queries below, for any layout. */
-slv_box slv_share_in(const slv_grid *grid, slv_division layout, int rank);
-slv_shares slv_shares_in(slv_arena *arena, const slv_grid *grid, slv_division layout,
+/* The two queries below, for any division. */
+slv_box slv_share_in(const slv_grid *grid, slv_division division, int rank);
+slv_shares slv_shares_in(slv_arena *arena, const slv_grid *grid, slv_division division,
                          slv_box patches);
 
 /* Empty for a rank that is left over. If shares are paired, `rank` is a leaf's number. */

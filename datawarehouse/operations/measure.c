@@ -120,19 +120,14 @@ static slv_range all_components(const slv_var *var)
 
 static bool word_place(const slv_var *var, survey found, char *where, size_t size)
 {
-    int64_t position = found.first_not_finite;
-    if (position == INT64_MAX)
+    if (found.first_not_finite == INT64_MAX)
         return false;
     if (var->particles)
         return snprintf(where, size, "\"%s\" is NaN or infinite for one of particles \"%s\"",
                         var->name, var->particles->name) > 0;
-    const slv_box all = slv_var_box(var);
     int index[3];
-    for (int axis = 0; axis < 3; axis++) {
-        index[axis] = (int)(position % all.hi[axis]);
-        position /= all.hi[axis];
-    }
-    const int number = (int)(found.components.first + position);
+    const int number = (int)(found.components.first +
+                             slv_point_of(slv_var_box(var), found.first_not_finite, index));
     char component[128] = "";
     if (var->component_names)
         snprintf(component, sizeof component, " in component \"%.100s\"",

@@ -132,6 +132,16 @@ static inline slv_box slv_box_at(int i, int j, int k)
     return (slv_box){{i, j, k}, {i + 1, j + 1, k + 1}};
 }
 
+/* A point by its number, counted x fastest. Returns how many whole boxes that number has passed. */
+static inline int64_t slv_point_of(slv_box box, int64_t number, int indices[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        indices[axis] = box.lo[axis] + (int)(number % slv_box_length(box, axis));
+        number /= slv_box_length(box, axis);
+    }
+    return number;
+}
+
 /* Some elements of an array that has one axis. */
 static inline slv_box slv_span(int first, int count)
 {

@@ -105,14 +105,3 @@ void slv_tell_of_lack(slv_runtime *rt, slv_lack lack, const char *format, ...)
         slv_tell(rt, "note", "%s", words);
     rt->lacks |= 1U << lack;
 }
-
-slv_short_text slv_bytes_text(double bytes)
-{
-    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-    size_t unit = 0;
-    for (; bytes >= 1000 && unit + 1 < sizeof units / sizeof *units; unit++)
-        bytes /= 1024;
-    slv_short_text made;
-    snprintf(made.text, sizeof made.text, "%.3g %s", bytes, units[unit]);
-    return made;
-}

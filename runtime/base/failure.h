@@ -3,6 +3,7 @@
 #define SLV_RUNTIME_BASE_FAILURE_H
 
 #include "runtime/base/arena.h"
+#include "runtime/base/text.h"
 
 #include <selvedge/runtime.h>
 #include <stdarg.h>
@@ -19,10 +20,6 @@ typedef struct slv_failure_record {
     bool restartable;    /* the run left a checkpoint to go on from */
     char message[SLV_MESSAGE_SIZE];
 } slv_failure_record;
-
-typedef struct slv_short_text {
-    char text[96];
-} slv_short_text;
 
 /* `prefix` goes before the formatted words. */
 slv_status slv_vfail(slv_runtime *rt, slv_status status, const char *prefix, const char *format,
@@ -55,8 +52,5 @@ typedef enum slv_lack {
 
 /* A note that rank 0 prints once for each lack. */
 void slv_tell_of_lack(slv_runtime *rt, slv_lack lack, const char *format, ...) SLV_PRINTF(3);
-
-/* Such as "1.5 GiB". */
-slv_short_text slv_bytes_text(double bytes);
 
 #endif

@@ -25,7 +25,7 @@ static line read_line(const slv_runtime *rt, const char *folder, const char *nam
     line found = {""};
     FILE *file = open_in(rt, folder, name);
     for (line each; file && !found.text[0] && fgets(each.text, sizeof each.text, file);)
-        if (strncmp(each.text, label, strlen(label)) == 0)
+        if (slv_starts_with(each.text, label))
             snprintf(found.text, sizeof found.text, "%s", each.text + strlen(label));
     if (file)
         fclose(file);

@@ -3,9 +3,6 @@
 #include "runtime/base/arena.h"
 #include "runtime/runtime.h"
 
-#include <stdio.h>
-#include <string.h>
-
 typedef enum condition {
     ALWAYS,
     WITH_RANKS,
@@ -61,9 +58,7 @@ void slv_advise(const slv_runtime *rt, slv_activity loss, char *text, size_t siz
                           rt->device != NULL,
                           rt->options.protect != 0};
     text[0] = '\0';
-    for (int n = 0; n < SLV_LENGTH(remedies); n++) {
-        const size_t used = strlen(text);
+    for (int n = 0; n < SLV_LENGTH(remedies); n++)
         if (remedies[n].loss == loss && holds[remedies[n].when])
-            snprintf(text + used, size - used, "%s%s", used ? "; " : "", remedies[n].text);
-    }
+            slv_append_text(text, size, "%s%s", text[0] ? "; " : "", remedies[n].text);
 }

@@ -92,7 +92,7 @@ static const char *fault_of_plain(const reader *r)
     if (*text == '~' || strchr(text, '$'))
         return "has a ~ or a $, which only a shell expands; write it out, or put it in quotes";
     for (int n = 0; n < SLV_LENGTH(quotes); n++)
-        if (strncmp(text, quotes[n], strlen(quotes[n])) == 0)
+        if (slv_starts_with(text, quotes[n]))
             return "is in typographic quotes; use plain ones (\")";
     return NULL;
 }
@@ -154,8 +154,7 @@ static void read_list(reader *r, const slv_flag *flag)
         else if (text && strlen(text) > 30)
             refuse(r, "%s takes whole numbers, not \"%.30s...\"", flag->name, text);
         else if (text)
-            snprintf(strchr(triple, 0), sizeof triple - strlen(triple), "%s%s",
-                     count > 1 ? "," : "", text);
+            slv_append_text(triple, sizeof triple, "%s%s", count > 1 ? "," : "", text);
     }
     if (count == 0)
         refuse(r, "%s needs a value", flag->name);

@@ -1,5 +1,6 @@
 #include "runtime/settings/flags.h"
 
+#include "runtime/base/box.h"
 #include "runtime/runtime.h"
 
 #include <ctype.h>
@@ -31,7 +32,7 @@ static const char *scan_integer(const slv_flag *flag, const char *text, int64_t 
     errno = 0;
     *value = strtoll(text, &end, 10);
     if (end != text && *end && strchr(".eE", *end)) {
-        const double real = strtod(text, &end);
+        const double real = slv_read_number(text, &end);
         if (real != trunc(real) || fabs(real) >= 0x1p53)
             return NULL;
         *value = (int64_t)real;
@@ -71,7 +72,7 @@ static bool set_triple(const slv_flag *flag, const char *text)
 static bool set_real(const slv_flag *flag, const char *text)
 {
     char *end = NULL;
-    const double value = strtod(text, &end);
+    const double value = slv_read_number(text, &end);
     if (end == text || *end || !isfinite(value) || !in_range(flag, value))
         return false;
     *flag->real = value;
@@ -231,11 +232,6 @@ void slv_flags_add(slv_runtime *rt, slv_flag_set *known, const slv_flag *table)
     }
 }
 
-static int least(int one, int other)
-{
-    return one < other ? one : other;
-}
-
 /* Levenshtein's, without regard to case, between the first LONGEST_NAME letters of each. */
 static int edit_distance(const char *one, const char *other)
 {
@@ -247,7 +243,7 @@ static int edit_distance(const char *one, const char *other)
         for (int j = 1, diagonal = row[0]++; j <= length; j++) {
             const int changed = diagonal + (strncasecmp(&one[i], &other[j - 1], 1) != 0);
             diagonal = row[j];
-            row[j] = least(changed, 1 + least(row[j], row[j - 1]));
+            row[j] = slv_min(changed, 1 + slv_min(row[j], row[j - 1]));
         }
     return row[length];
 }
@@ -260,7 +256,7 @@ void slv_refuse_unknown_flag(slv_runtime *rt, const slv_flag_set *known, const c
     for (int n = 0; n < known->count; n++) {
         const int distance = edit_distance(name, known->flags[n]->name);
         nearest = distance < shortest ? known->flags[n]->name : nearest;
-        shortest = least(distance, shortest);
+        shortest = slv_min(distance, shortest);
     }
     const char *kind = *place ? "key" : "flag";
     if (nearest)

@@ -53,7 +53,7 @@ static bool is_made_for_output(const slv_runtime *rt, const char *folder)
     char own[PATH_MAX];
     char output[PATH_MAX];
     return rt->options.files.output && spell_out(folder, own) &&
-           spell_out(rt->options.files.output, output) && strncmp(own, output, strlen(own)) == 0;
+           spell_out(rt->options.files.output, output) && slv_starts_with(output, own);
 }
 
 static target inspect_folder(slv_runtime *rt, const slv_report_desc *desc)

@@ -30,9 +30,8 @@ static void note(differences *found, const char *key, const char *saved, const c
 {
     if (++found->count > DIFFERENCES_SHOWN)
         return;
-    const size_t used = strlen(found->text);
-    snprintf(found->text + used, sizeof found->text - used, "%s%s is %s there, and %s here",
-             used ? "; " : "", key, saved, present);
+    slv_append_text(found->text, sizeof found->text, "%s%s is %s there, and %s here",
+                    found->text[0] ? "; " : "", key, saved, present);
 }
 
 static const char *and_more(const differences *found)
@@ -40,26 +39,21 @@ static const char *and_more(const differences *found)
     return found->count > DIFFERENCES_SHOWN ? "; and more" : "";
 }
 
-static bool begins(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static slv_change kind_of(const char *key, const json_t *saved, const json_t *present)
 {
     if (slv_is_fact_of_levels(key))
         return slv_change_of_levels(key, json_string_value(saved), json_string_value(present));
-    const bool of_shape =
-        begins(key, "axis ") ||
-        (begins(key, "variable ") && ((saved && present) || strstr(key, "\" of particles \"")));
+    const bool of_shape = slv_starts_with(key, "axis ") ||
+                          (slv_starts_with(key, "variable ") &&
+                           ((saved && present) || strstr(key, "\" of particles \"")));
     return of_shape ? SLV_OF_SHAPE : SLV_OF_PHYSICS;
 }
 
 static bool is_optional(const char *key)
 {
-    return !strcmp(key, SLV_SEED_KEY) || begins(key, SLV_SUBJECT_KEY) ||
-           begins(key, SLV_SOURCE_KEY) || begins(key, SLV_FLUX_KEY) ||
-           begins(key, SLV_COMPONENT_KEY);
+    return !strcmp(key, SLV_SEED_KEY) || slv_starts_with(key, SLV_SUBJECT_KEY) ||
+           slv_starts_with(key, SLV_SOURCE_KEY) || slv_starts_with(key, SLV_FLUX_KEY) ||
+           slv_starts_with(key, SLV_COMPONENT_KEY);
 }
 
 static const char *text_of(const json_t *value, slv_short_text *room)

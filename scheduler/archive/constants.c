@@ -1,9 +1,9 @@
 #include "scheduler/archive/constants.h"
 
 #include "datawarehouse/use.h"
-#include "scheduler/archive/problem.h"
 
 #include <inttypes.h>
+#include <libdeflate.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
@@ -11,7 +11,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <zlib.h>
 
 enum {
     WORD = sizeof(uint64_t),
@@ -86,13 +85,13 @@ static word word_at(const slv_use *use, const slv_arg *arg, size_t offset)
 
 static word checksum_of(const slv_use *use, const slv_arg *arg, bool with_padding)
 {
-    uLong crc = 0;
+    uint32_t crc = 0;
     for (size_t offset = 0; offset < use->constant_size; offset += WORD) {
         const word each = word_at(use, arg, offset);
         const uint64_t bits = each.pointer   ? 0
                               : with_padding ? each.bits
                                              : each.bits & each.members;
-        crc = crc32_z(crc, (const Bytef *)&bits, sizeof bits);
+        crc = libdeflate_crc32(crc, &bits, sizeof bits);
     }
     return (word){crc, .members = with_padding ? 0 : UINT64_MAX};
 }
@@ -168,9 +167,9 @@ static bool is_moderate(double value)
 /* Whether it is a double such as people type. Stray bytes hardly ever make one. */
 static bool is_round(uint64_t bits)
 {
-    char text[32];
-    snprintf(text, sizeof text, "%.*g", MOST_DIGITS_TYPED, as_double(bits));
-    return is_moderate(as_double(bits)) && strtod(text, NULL) == as_double(bits);
+    const double value = as_double(bits);
+    return is_moderate(value) &&
+           slv_read_number(slv_rounded_text(value, MOST_DIGITS_TYPED).text, NULL) == value;
 }
 
 static slv_likeness compare_words(word saved, word present)
@@ -200,11 +199,10 @@ static slv_short_text word_text(uint64_t bits, bool is_double, json_int_t size, 
     slv_short_text made = slv_number_text(as_double(bits));
     if (!is_double)
         snprintf(made.text, sizeof made.text, "0x%" PRIx64, bits);
-    const size_t used = strlen(made.text);
     if (size > MOST_BYTES_LISTED)
         snprintf(made.text, sizeof made.text, "a table with the checksum %08" PRIx64, bits);
     else if (size > WORD)
-        snprintf(made.text + used, sizeof made.text - used, " at byte %zu", index * WORD);
+        slv_append_text(made.text, sizeof made.text, " at byte %zu", index * WORD);
     return made;
 }
 

@@ -71,15 +71,11 @@ void slv_describe_levels(json_t *facts, const slv_grid *grid, const char *name)
         describe_region(facts, grid, name, n);
 }
 
-static bool begins(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 bool slv_is_fact_of_levels(const char *key)
 {
-    return begins(key, REFINEMENT) || begins(key, REGRIDDING) ||
-           (begins(key, "axis ") && strchr(key, ' ')[1] && begins(key + strlen("axis x"), REGION));
+    return slv_starts_with(key, REFINEMENT) || slv_starts_with(key, REGRIDDING) ||
+           (slv_starts_with(key, "axis ") && strchr(key, ' ')[1] &&
+            slv_starts_with(key + strlen("axis x"), REGION));
 }
 
 /* The parts of the text of REFINEMENT. */
@@ -109,9 +105,9 @@ static bool fit(refinement fewer, refinement more)
 /* Dropping a level loses its values, so a flag that was only forgotten must not do that. */
 slv_change slv_change_of_levels(const char *key, const char *saved, const char *present)
 {
-    if (!saved || (present && begins(key, REGRIDDING)))
+    if (!saved || (present && slv_starts_with(key, REGRIDDING)))
         return SLV_OF_RESOLUTION;
-    if (!present || !begins(key, REFINEMENT))
+    if (!present || !slv_starts_with(key, REFINEMENT))
         return SLV_OF_PHYSICS;
     const refinement there = parse(saved);
     const refinement here = parse(present);

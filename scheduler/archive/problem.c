@@ -6,10 +6,10 @@
 #include "runtime/runtime.h"
 #include "scheduler/archive/level_facts.h"
 
+#include <libdeflate.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 
 static void add_grid(slv_saved_vars *vars, const slv_grid *grid)
 {
@@ -77,20 +77,6 @@ void slv_json_put(slv_runtime *rt, json_t *object, const char *key, json_t *valu
         slv_fail(rt, SLV_NO_MEMORY, "there is no memory for a checkpoint's manifest");
 }
 
-slv_short_text slv_number_text(double value)
-{
-    slv_short_text made;
-    for (int digits = 15; digits <= 17; digits++) {
-        snprintf(made.text, sizeof made.text, "%.*g", digits, value + 0.0);
-        if (strtod(made.text, NULL) == value)
-            break;
-    }
-    char *comma = strchr(made.text, ',');
-    if (comma)
-        *comma = '.';
-    return made;
-}
-
 static const char *const wall_kinds[] = {"none",        "Dirichlet",  "Neumann", "kernel",
                                          "zero ghosts", "never read", "Robin",   "symmetry"};
 
@@ -99,19 +85,18 @@ slv_short_text slv_wall_text(const slv_var *var, slv_side side)
 {
     const slv_wall_desc *wall = var->walls[side];
     const int count = wall->values || wall->directions ? var->components : slv_wall_has_value(wall);
-    slv_short_text made;
-    size_t used = (size_t)snprintf(made.text, sizeof made.text, "%s", wall_kinds[wall->kind]);
-    uLong crc = 0;
+    slv_short_text made = {""};
+    bool fits = slv_append_text(made.text, sizeof made.text, "%s", wall_kinds[wall->kind]);
+    uint32_t crc = 0;
     for (int c = 0; c < count; c++) {
         const slv_short_text word =
             wall->directions ? (slv_short_text){{wall->directions[c]}}
                              : slv_number_text(wall->values ? wall->values[c] : wall->value);
-        crc = crc32_z(crc, (const Bytef *)word.text, strlen(word.text) + 1);
-        if (used < sizeof made.text)
-            used += (size_t)snprintf(made.text + used, sizeof made.text - used, " %s", word.text);
+        crc = libdeflate_crc32(crc, word.text, strlen(word.text) + 1);
+        fits = fits && slv_append_text(made.text, sizeof made.text, " %s", word.text);
     }
-    if (used >= sizeof made.text)
-        snprintf(made.text, sizeof made.text, "%s with the checksum %08lx", wall_kinds[wall->kind],
+    if (!fits)
+        snprintf(made.text, sizeof made.text, "%s with the checksum %08x", wall_kinds[wall->kind],
                  crc);
     return made;
 }
@@ -143,7 +128,7 @@ static void describe_variable(json_t *facts, const slv_saved_var *saved, const j
         const char *kind = wall_kinds[wall->kind];
         const char *first =
             json_string_value(json_object_get(first_facts, slv_wall_key(saved, side).text));
-        const bool same_kind = first && strncmp(first, kind, strlen(kind)) == 0;
+        const bool same_kind = first && slv_starts_with(first, kind);
         slv_json_put(rt, facts, slv_wall_key(saved, side).text,
                      json_string(same_kind ? first : slv_wall_text(var, side).text));
     }
@@ -257,8 +242,7 @@ static bool is_internal_scalar(const slv_problem *problem, const char *key)
     for (const slv_scalar *scalar = problem->scalars; scalar; scalar = scalar->next)
         if (strcmp(slv_scalar_key(scalar).text, key) == 0)
             return scalar->internal;
-    return strncmp(key, "scalar ", strlen("scalar ")) == 0 &&
-           names_part_of_a_solve(problem->step, key);
+    return slv_starts_with(key, "scalar ") && names_part_of_a_solve(problem->step, key);
 }
 
 static bool is_internal_task(const slv_graph *step, const char *text)

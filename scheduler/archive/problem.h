@@ -33,8 +33,6 @@ slv_path slv_wall_key(const slv_saved_var *saved, slv_side side);
 slv_path slv_scalar_key(const slv_scalar *scalar);
 slv_path slv_graph_key(const slv_graph *graph);
 
-/* With every digit that counts, and a decimal point in any locale. */
-slv_short_text slv_number_text(double value);
 slv_short_text slv_wall_text(const slv_var *var, slv_side side);
 
 /* A loop is if all its tasks are. */

@@ -12,7 +12,7 @@
 /* Compared only if both have it, so components may gain names. */
 #define SLV_COMPONENT_KEY "the name of component "
 
-/* The starts of keys that the checkpoints of 0.2.0 lack. */
+/* The starts of keys that some checkpoints lack, and that are compared only if both have them. */
 #define SLV_SUBJECT_KEY "the subject of use "
 #define SLV_SOURCE_KEY "the source of the temporary in use "
 #define SLV_FLUX_KEY "the flux "

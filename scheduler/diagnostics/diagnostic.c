@@ -115,13 +115,3 @@ void slv_check_position(const slv_grid *grid, int axis, double position, const c
         slv_fail(grid->rt, SLV_BAD_INPUT, "%s: %c = %g is outside the domain, from %g to %g", title,
                  "xyz"[axis], position, info -> lower[axis], info -> upper[axis]);
 }
-
-slv_short_text slv_position_text(double position)
-{
-    slv_short_text made;
-    snprintf(made.text, sizeof made.text, "%.12g", position + 0.0);
-    char *comma = strchr(made.text, ',');
-    if (comma)
-        *comma = '.';
-    return made;
-}

@@ -10,6 +10,9 @@
 /* Of a cell. A position that misses a point or a face by less has only been rounded. */
 #define SLV_POSITION_SLACK 1e-9
 
+/* Of a position in the name of a file or a column. */
+#define SLV_POSITION_DIGITS 12
+
 typedef enum slv_diagnostic_kind {
     SLV_BINS_KIND,
     SLV_PROBE_KIND,
@@ -61,8 +64,5 @@ slv_status slv_require_inputs(const slv_diagnostic *it, const char *call);
 
 /* Records a failure unless the position lies in the domain. */
 void slv_check_position(const slv_grid *grid, int axis, double position, const char *title);
-
-/* With 12 digits, and a decimal point in any locale. */
-slv_short_text slv_position_text(double position);
 
 #endif

@@ -30,23 +30,12 @@ typedef struct extract {
 
 static const int in_place[3] = {0};
 
-/* Over the same domain as `like`, but for the changes that the caller makes. */
-static slv_grid_desc desc_like(const slv_grid *like)
+static extract *add_extract(slv_grid *grid, const char *title, const char *prefix, const char *name,
+                            slv_var *const *fields, slv_interval every)
 {
-    slv_grid_desc desc = {0};
-    for (int axis = 0; axis < 3; axis++) {
-        desc.cells[axis] = axis < like->info.dimensions ? like->info.cells[axis] : 0;
-        desc.periodic[axis] = like->info.periodic[axis];
-        desc.lower[axis] = like->info.lower[axis];
-        desc.upper[axis] = like->info.upper[axis];
-    }
-    return desc;
-}
-
-static extract *add_extract(slv_grid *grid, slv_diagnostic_desc desc, slv_var *const *fields)
-{
-    desc.kind = SLV_EXTRACT_KIND;
-    desc.fields = slv_listed_fields(grid->rt, fields, desc.title);
+    const slv_diagnostic_desc desc = {
+        SLV_EXTRACT_KIND, title, prefix, name, slv_listed_fields(grid->rt, fields, title),
+        .every = every};
     return slv_declare_diagnostic(grid, &desc, sizeof(extract), NULL);
 }
 
@@ -61,13 +50,9 @@ slv_diagnostic *slv_declare_slice(slv_grid *grid, const slv_slice_desc *desc, co
     slv_check_position(grid, desc->axis, desc->position, title);
     slv_short_text name;
     snprintf(name.text, sizeof name.text, "%c=%.24s", "xyz"[desc->axis],
-             slv_position_text(desc->position).text);
-    extract *it = add_extract(grid,
-                              (slv_diagnostic_desc){.title = title,
-                                                    .prefix = SLV_SLICE_LABEL,
-                                                    .name = desc->name ? desc->name : name.text,
-                                                    .every = desc->every},
-                              desc->fields);
+             slv_rounded_text(desc->position, SLV_POSITION_DIGITS).text);
+    extract *it = add_extract(grid, title, SLV_SLICE_LABEL, desc->name ? desc->name : name.text,
+                              desc->fields, desc->every);
     if (!it)
         return NULL;
     *it = (extract){it->base, .stages = 1, .axis = desc->axis, .position = desc->position,
@@ -78,7 +63,7 @@ slv_diagnostic *slv_declare_slice(slv_grid *grid, const slv_slice_desc *desc, co
 /* NULL is a recorded failure. `ratio` is left with what is still to be done. */
 static slv_grid *coarser_than(const slv_grid *fine, int ratio[3])
 {
-    slv_grid_desc desc = desc_like(fine);
+    slv_grid_desc desc = slv_desc_like(fine);
     int by[3];
     for (int axis = 0; axis < 3; axis++) {
         by[axis] = slv_min(__builtin_ctz((unsigned)ratio[axis]), SLV_MOST_FINER);
@@ -107,8 +92,7 @@ slv_diagnostic *slv_declare_coarsened(slv_grid *grid, const slv_coarsened_desc *
                      "%d cells",
                      title, "xyz"[axis], by, grid -> info.cells[axis]);
         alike = alike && by == ratio[0];
-        const size_t used = strlen(name.text);
-        snprintf(name.text + used, sizeof name.text - used, axis ? "x%d" : "%d", by);
+        slv_append_text(name.text, sizeof name.text, axis ? "x%d" : "%d", by);
     }
     if (alike && ratio[0] == 1)
         slv_fail(rt, SLV_BAD_INPUT, "%s: no ratio is above 1", title);
@@ -118,12 +102,8 @@ slv_diagnostic *slv_declare_coarsened(slv_grid *grid, const slv_coarsened_desc *
     for (const slv_grid *fine = grid;
          fine && !slv_failure(rt) && (ratio[0] | ratio[1] | ratio[2]) > 1;)
         fine = made.grids[made.stages++] = coarser_than(fine, ratio);
-    extract *it = add_extract(grid,
-                              (slv_diagnostic_desc){.title = title,
-                                                    .prefix = SLV_COARSE_LABEL,
-                                                    .name = desc->name ? desc->name : name.text,
-                                                    .every = desc->every},
-                              desc->fields);
+    extract *it = add_extract(grid, title, SLV_COARSE_LABEL, desc->name ? desc->name : name.text,
+                              desc->fields, desc->every);
     if (!it)
         return NULL;
     made.base = it->base;
@@ -173,7 +153,7 @@ static void place_slice(extract *it)
     const double index = (it->position - info->lower[axis]) / info->spacing[axis];
     it->level = level;
     it->layer = slv_clamp((int)floor(index + SLV_POSITION_SLACK), 0, info->cells[axis] - 1);
-    slv_grid_desc desc = desc_like(level);
+    slv_grid_desc desc = slv_desc_like(level);
     desc.cells[axis] = 1;
     desc.periodic[axis] = false;
     desc.lower[axis] = info->lower[axis] + it->layer * info->spacing[axis];

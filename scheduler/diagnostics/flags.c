@@ -65,7 +65,7 @@ static const char *scan_numbers(const char *text, double *numbers, int count)
 {
     for (int n = 0; n < count; n++) {
         char *end = NULL;
-        numbers[n] = strtod(text, &end);
+        numbers[n] = slv_read_number(text, &end);
         if (end == text || (n + 1 < count && *end != ','))
             return NULL;
         text = end + (n + 1 < count);

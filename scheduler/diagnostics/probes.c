@@ -3,7 +3,6 @@
 #include "datawarehouse/operations/read.h"
 #include "datawarehouse/refinement/hierarchy.h"
 
-#include <stdio.h>
 
 #define TITLE "slv_probes_create"
 
@@ -97,12 +96,11 @@ static slv_short_text place_text(const slv_probes *probe, int place)
 {
     slv_short_text made = {" at ("};
     const int dimensions = probe->base.grid->info.dimensions;
-    for (int axis = 0; axis < dimensions; axis++) {
-        const size_t used = strlen(made.text);
-        snprintf(made.text + used, sizeof made.text - used, "%.24s%c",
-                 slv_position_text(coordinate_of(&probe->desc, place, axis)).text,
-                 axis + 1 < dimensions ? ' ' : ')');
-    }
+    for (int axis = 0; axis < dimensions; axis++)
+        slv_append_text(
+            made.text, sizeof made.text, "%s%c",
+            slv_rounded_text(coordinate_of(&probe->desc, place, axis), SLV_POSITION_DIGITS).text,
+            axis + 1 < dimensions ? ' ' : ')');
     return made;
 }
 

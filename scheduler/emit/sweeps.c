@@ -76,8 +76,9 @@ void slv_bind_pieces(slv_emitter *e, slv_sweep_node *it, slv_parts parts, slv_vi
     slv_bind_halted(e, &it->body.node, &it->sweep.halted);
 }
 
-slv_view *slv_bind_wall(slv_emitter *e, slv_node *node, const slv_wall_desc *wall,
-                        slv_buffer *buffer)
+/* Binds a wall's kernel to a buffer, in which it reads mirror images and writes ghosts. */
+static slv_view *bind_wall(slv_emitter *e, slv_node *node, const slv_wall_desc *wall,
+                           slv_buffer *buffer)
 {
     slv_view *views = SLV_NEW(e->arena, slv_view, wall->kernel->arg_count);
     for (int n = 0; n < 2; n++) {
@@ -89,7 +90,8 @@ slv_view *slv_bind_wall(slv_emitter *e, slv_node *node, const slv_wall_desc *wal
     return views;
 }
 
-slv_part slv_part_beyond_wall(slv_emitter *e, const slv_box_pair *pair)
+/* The part with a pair's ghosts, whose placing leads to their mirror images. */
+static slv_part part_beyond_wall(slv_emitter *e, const slv_box_pair *pair)
 {
     slv_placing *placing = SLV_NEW(e->arena, slv_placing, 1);
     const int *to_mirror = pair->to_source;
@@ -139,7 +141,7 @@ static void emit_wall_tile(slv_emitter *e, const slv_move *move, const slv_work 
     it->kernel = move->wall->kernel;
     it->sampler = slv_sampler_for_wall(e, move->var, move->wall);
     it->sweep.geometry = slv_geometry_of(move->var->grid, move->var->stagger);
-    slv_view *views = slv_bind_wall(e, node, move->wall, buffer);
+    slv_view *views = bind_wall(e, node, move->wall, buffer);
     bind_inputs(e, node, views, move, tile->parts);
     slv_bind_pieces(e, it, tile->parts, views, true);
     memcpy(it->sampler.to_mirror, tile->parts.items->to_mirror, sizeof it->sampler.to_mirror);
@@ -163,7 +165,7 @@ void slv_emit_wall_kernel(slv_emitter *e, const slv_op *op, const slv_move *move
         slv_parts parts = {0};
         SLV_FOR_EACH (pair, move->transfer->pairs)
             if (pair->to.block->array == array)
-                SLV_APPEND(e->scratch, parts, slv_part_beyond_wall(e, pair));
+                SLV_APPEND(e->scratch, parts, part_beyond_wall(e, pair));
         const slv_space space = slv_space_of(op->where, move->to->layout->in_array[array].items);
         const slv_tiles tiles = slv_tiles_by_chunk(e, parts, space, false);
         SLV_FOR_EACH (tile, tiles)

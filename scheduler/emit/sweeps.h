@@ -10,13 +10,6 @@
 void slv_bind_pieces(slv_emitter *e, slv_sweep_node *it, slv_parts parts, slv_view *views,
                      bool placed);
 
-/* Binds a wall's kernel to a buffer, in which it reads mirror images and writes ghosts. */
-slv_view *slv_bind_wall(slv_emitter *e, slv_node *node, const slv_wall_desc *wall,
-                        slv_buffer *buffer);
-
-/* The part with a pair's ghosts, whose placing leads to their mirror images. */
-slv_part slv_part_beyond_wall(slv_emitter *e, const slv_box_pair *pair);
-
 /* Emits a move that a wall's kernel makes. */
 void slv_emit_wall_kernel(slv_emitter *e, const slv_op *op, const slv_move *move);
 

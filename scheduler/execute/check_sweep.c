@@ -132,13 +132,12 @@ static void report(const slv_sampler *sampler, const slv_fault *fault)
         task ? slv_declared_use(task, fault->arg) : read_of_wall(sampler, fault->arg);
     const slv_var *var = use ? use->var : sampler->wall_of;
     const slv_arg *arg = &kernel->args[fault->arg];
-    char what[SLV_MESSAGE_SIZE / 4];
+    char what[SLV_MESSAGE_SIZE / 4] = "";
     const bool whole = fault->kind == SLV_FAULT_INDEX || fault->kind == SLV_FAULT_READS_OUTPUT ||
                        (fault->component == 0 && arg->components == 1 && !arg->varies);
-    const int length =
-        whole ? 0 : snprintf(what, sizeof what, "component %d of ", fault->component);
-    snprintf(what + length, sizeof what - (size_t)length, "\"%s\"",
-             use && !var ? use->scalar->name : var->name);
+    if (!whole)
+        slv_append_text(what, sizeof what, "component %d of ", fault->component);
+    slv_append_text(what, sizeof what, "\"%s\"", use && !var ? use->scalar->name : var->name);
 
     const slv_grid *grid = grid_of(sampler);
     const char *name = task ? task->desc.name : kernel->name;

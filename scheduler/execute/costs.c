@@ -158,12 +158,18 @@ static double add_tiles(const slv_program *program, const slv_grid *root, const 
     return total;
 }
 
+double slv_seconds_on_particles(const slv_program *program, const slv_grid *root,
+                                const slv_particles *set)
+{
+    return add_tiles(program, root, set, NULL, NULL);
+}
+
 double slv_measured_costs(const slv_program *program, const slv_grid *root, const int64_t *earlier,
                           double *costs)
 {
     double total = add_tiles(program, root, NULL, earlier, costs);
     for (slv_particles *set = program->rt->particles; set; set = set->next) {
-        const double seconds = add_tiles(program, root, set, NULL, NULL);
+        const double seconds = slv_seconds_on_particles(program, root, set);
         if (costs)
             slv_spread_over_particles(set, root, seconds, add_to_patch,
                                       &(patch_costs){root, costs});

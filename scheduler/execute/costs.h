@@ -29,4 +29,8 @@ typedef void slv_cost_taker(void *context, slv_box patch, double cost);
 void slv_spread_over_particles(struct slv_particles *set, const slv_grid *level, double cost,
                                slv_cost_taker *take, void *context);
 
+/* Of the tasks over a set's particles, on a root's family or on a refined level. */
+double slv_seconds_on_particles(const slv_program *program, const slv_grid *root,
+                                const struct slv_particles *set);
+
 #endif

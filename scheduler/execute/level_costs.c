@@ -81,36 +81,12 @@ static void add_times(const slv_plan *plan, const slv_grid *level, slv_dealt_pat
         add_time((*segment)->nodes, level, own);
 }
 
-static double time_of_particles(slv_nodes nodes, const slv_grid *level, const slv_particles *set)
-{
-    double seconds = 0;
-    SLV_FOR_EACH (node, nodes) {
-        const slv_task *task = slv_task_of(*node);
-        if (task && task->grid == level && task->particles && task->particles->set == set)
-            seconds += (*node)->seconds;
-    }
-    return seconds;
-}
-
 static void add_to_patch(void *own, slv_box at, double cost)
 {
     slv_dealt_patch *patch =
         slv_find_dealt(*(slv_dealt_patches *)own, at.lo[0], at.lo[1], at.lo[2]);
     if (patch)
         patch->cost += cost;
-}
-
-static void add_particles(const slv_program *program, const slv_grid *level, slv_dealt_patches own)
-{
-    for (slv_particles *set = program->rt->particles; set; set = set->next) {
-        double seconds = 0;
-        SLV_FOR_EACH (plan, program->plans) {
-            seconds += time_of_particles((*plan)->nodes, level, set);
-            SLV_FOR_EACH (segment, (*plan)->segments)
-                seconds += time_of_particles((*segment)->nodes, level, set);
-        }
-        slv_spread_over_particles(set, level, seconds, add_to_patch, &own);
-    }
 }
 
 /* For the caller to free. */
@@ -137,8 +113,9 @@ static slv_dealt_patches own_costs(const slv_program *program, const slv_grid *l
     slv_sort_dealt(own);
     for (int n = 0; !given && n < program->plans.count; n++)
         add_times(program->plans.items[n], level, own);
-    if (!given)
-        add_particles(program, level, own);
+    for (slv_particles *set = program->rt->particles; set && !given; set = set->next)
+        slv_spread_over_particles(set, level, slv_seconds_on_particles(program, level, set),
+                                  add_to_patch, &own);
     return own;
 }
 

@@ -82,21 +82,13 @@ bool slv_countdown_restart(slv_countdown *countdown, double mean)
     return ended;
 }
 
-static void point_of(slv_box box, int64_t number, int point[3])
-{
-    for (int axis = 0; axis < 3; axis++) {
-        point[axis] = box.lo[axis] + (int)(number % slv_box_length(box, axis));
-        number /= slv_box_length(box, axis);
-    }
-}
-
 slv_spot slv_spot_at(const slv_piece *piece, int64_t number)
 {
     slv_spot spot = {.piece = piece};
     if (piece->swarm)
         spot.particle = slv_range_of(piece->swarm).first + number;
     else
-        point_of(piece->box, number, spot.point);
+        slv_point_of(piece->box, number, spot.point);
     return spot;
 }
 
@@ -140,7 +132,7 @@ static int spread_over_points(const slv_sampler *sampler, const slv_piece *piece
         slv_spot spot = {.piece = piece};
         const int *at = spot.point;
         if (volume <= wanted || n < 2)
-            point_of(whole, volume <= wanted ? n : n * (volume - 1), spot.point);
+            slv_point_of(whole, volume <= wanted ? n : n * (volume - 1), spot.point);
         else
             draw_point(whole, &seed, spot.point);
         if (slv_box_contains(piece->box, slv_box_at(at[0], at[1], at[2])))

@@ -117,22 +117,6 @@ static slv_status accept_members(slv_runtime *rt, const char *who, slv_task *tas
     return SLV_OK;
 }
 
-static slv_arg argument_for(const slv_use *use)
-{
-    if (use->var)
-        return (slv_arg){use->var->name,
-                         slv_use_reads(use)            ? SLV_ARG_IN
-                         : slv_use_scatters(use)       ? SLV_ARG_SCATTER
-                         : use->access == SLV_COMPUTES ? SLV_ARG_OUT
-                                                       : SLV_ARG_INOUT,
-                         use->var->type, use->var->components,
-                         .size = slv_type_size(use->var->type)};
-    if (use->scalar && use->access == SLV_REDUCES)
-        return (slv_arg){use->scalar->name, SLV_ARG_TERM, .reduction = use->scalar->reduction};
-    return (slv_arg){"", use->scalar ? SLV_ARG_SCALAR : SLV_ARG_CONSTANT, .components = 1,
-                     .size = use->constant_size};
-}
-
 static void check_nothing(const slv_inspection *inspection, slv_fault *fault)
 {
     (void)inspection, (void)fault;
@@ -169,7 +153,7 @@ slv_status slv_wrap_particle_function(slv_runtime *rt, const char *who, slv_task
             return slv_fail(rt, SLV_BAD_INPUT,
                             "%s runs over particles, and so cannot use the per-patch \"%s\"", who,
                             var->name);
-        made->args[n] = argument_for(&task->desc.uses[n]);
+        made->args[n] = slv_argument_for(&task->desc.uses[n]);
     }
     made->kernel = (slv_kernel){
         SLV_KERNEL_VERSION,    "a patch function",     made->args,

@@ -3,7 +3,6 @@
 #include "datawarehouse/use.h"
 #include "scheduler/graph/evolving.h"
 
-#include <stdio.h>
 #include <string.h>
 
 /* Deeper ghosts would outweigh a patch, and cost more than shorter steps on the coarser levels. */
@@ -136,28 +135,17 @@ static bool note_reads(slv_subcycling *plan, const slv_task *task)
     return changed;
 }
 
-static const char *phrase(slv_arena *arena, const char *format, ...) SLV_PRINTF(2);
-
-static const char *phrase(slv_arena *arena, const char *format, ...)
-{
-    char *text = SLV_NEW(arena, char, SLV_MESSAGE_SIZE / 2);
-    va_list values;
-    va_start(values, format);
-    vsnprintf(text, SLV_MESSAGE_SIZE / 2, format, values);
-    va_end(values);
-    return text;
-}
-
 static const char *obstacle_on_border(slv_arena *arena, const slv_subcycling *plan,
                                       const slv_task *task)
 {
     for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++) {
         const char *reason = writes_border(plan, use) ? fault_of(plan, task, use) : NULL;
         if (reason)
-            return phrase(arena,
-                          "to stay second order: \"%s\" is computed afresh and read with ghosts, "
-                          "and task \"%s\" cannot compute those, since it %s",
-                          use->var->name, task->desc.name, reason);
+            return slv_text_in(
+                arena,
+                "to stay second order: \"%s\" is computed afresh and read with ghosts, "
+                "and task \"%s\" cannot compute those, since it %s",
+                use->var->name, task->desc.name, reason);
     }
     return NULL;
 }
@@ -167,19 +155,20 @@ static const char *obstacle_in_task(slv_arena *arena, const slv_task *task, cons
 {
     const char *name = task->desc.name;
     if (task->desc.region.one_level && task->grid->hierarchy)
-        return phrase(arena, "since task \"%s\" runs on one level", name);
+        return slv_text_in(arena, "since task \"%s\" runs on one level", name);
     if (task->particles && task->grid->hierarchy)
-        return phrase(arena, "since task \"%s\" runs over particles", name);
+        return slv_text_in(arena, "since task \"%s\" runs over particles", name);
     for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++) {
         const slv_grid *grid = use->var ? use->var->grid : task->grid;
         if (use->scalar && use->access == SLV_READS_NEW && reduced[use->scalar->id])
-            return phrase(arena, "since task \"%s\" reads \"%s\" in the pass that reduces it", name,
-                          use->scalar->name);
+            return slv_text_in(arena, "since task \"%s\" reads \"%s\" in the pass that reduces it",
+                               name, use->scalar->name);
         if (grid != task->grid && (grid->hierarchy || task->grid->hierarchy))
-            return phrase(arena, "since task \"%s\" reads \"%s\" on another grid", name,
-                          use->var->name);
+            return slv_text_in(arena, "since task \"%s\" reads \"%s\" on another grid", name,
+                               use->var->name);
         if (use->var && slv_use_scatters(use) && grid->hierarchy)
-            return phrase(arena, "since task \"%s\" scatters into \"%s\"", name, use->var->name);
+            return slv_text_in(arena, "since task \"%s\" scatters into \"%s\"", name,
+                               use->var->name);
     }
     return NULL;
 }
@@ -189,7 +178,7 @@ static const char *obstacle_in_graph(slv_arena *arena, const slv_graph *graph)
     /* A loop says more to the user than the tasks around it, which may be a solver's. */
     for (const slv_task *task = graph->first; task; task = task->next)
         if (task->inner)
-            return phrase(arena, "since it repeats graph \"%s\"", task->desc.name);
+            return slv_text_in(arena, "since it repeats graph \"%s\"", task->desc.name);
     bool *reduced = SLV_NEW(arena, bool, graph->rt->subjects);
     for (const slv_task *task = graph->first; task; task = task->next)
         for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)

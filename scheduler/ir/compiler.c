@@ -1,8 +1,5 @@
 #include "scheduler/ir/compiler.h"
 
-#include <stdio.h>
-#include <string.h>
-
 enum {
     NAMES_SHOWN = 3
 };
@@ -25,13 +22,11 @@ void *slv_require(slv_compiler *c, void *result)
 
 const char *slv_phrase(slv_compiler *c, const char *format, ...)
 {
-    char text[SLV_MESSAGE_SIZE];
     va_list values;
     va_start(values, format);
-    vsnprintf(text, sizeof text, format, values);
+    const char *text = slv_vtext_in(c->arena, format, values);
     va_end(values);
-    const size_t size = strlen(text) + 1;
-    return memcpy(SLV_NEW(c->arena, char, size), text, size);
+    return text;
 }
 
 const char *slv_list_name(slv_compiler *c, const char *list, int index, const char *name)

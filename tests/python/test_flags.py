@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import conftest
 import pytest
 
 import selvedge as sv
@@ -46,3 +47,20 @@ def test_help_and_mistakes(capfd):
     for default in (None, (1, 2), (1.5, 2, 3)):
         with pytest.raises(TypeError, match="default of 'size'"):
             sv.Runtime(settings={"size": default})
+
+
+def test_numbers_have_a_point_in_a_locale_with_a_comma():
+    Path("letters").write_text("CHARMAP\n<U002C> \\x2c\nEND CHARMAP\n")
+    Path("rules").write_text('LC_NUMERIC\ndecimal_point "<U002C>"\nEND LC_NUMERIC\n')
+    conftest.run("localedef", "--force", "--charmap=./letters", "--inputfile=./rules", "./comma")
+    code = """import locale, selvedge as sv
+locale.setlocale(locale.LC_NUMERIC, "comma")
+assert locale.localeconv()["decimal_point"] == ","
+rt = sv.Runtime(["--speed=1.5", "--probe=0.25,0.5", "--output=out"], settings={"speed": 1.0})
+step = rt.graph("step")
+step.add(lambda patch, u: u.fill(rt.settings.speed), sv.computes(rt.grid((4, 4)).var("u")))
+step.run(max_steps=1, dt=0.5)
+"""
+    done = conftest.python("-c", code, env={"LOCPATH": str(Path.cwd())})
+    assert done.returncode == 0, done.stderr
+    assert Path("out/history.csv").read_text() == "step,time,dt,u at (0.25 0.5)\n1,0.5,0.5,1.5\n"
