@@ -18,7 +18,7 @@ template <int Copies, int Boxes> struct unlisted : launch_head {
 };
 
 struct plain_loop {
-    static constexpr int registers = 40;
+    static constexpr int registers = 40, components = 1;
 
     /* The family's kinds follow each other. */
     template <slv_copy_kind Kind = SLV_COPY_PLAIN>
@@ -80,7 +80,7 @@ cudaError_t slv_cuda_copy(cudaStream_t stream, const slv_copy *copies, int count
                    ? launch_unlisted<few_copies, few_boxes>(stream, head, copies, count)
                    : launch_unlisted<SLV_MOST_UNLISTED_COPIES, SLV_MOST_UNLISTED_BOXES>(
                          stream, head, copies, count);
-    return slv_family_of(copies->kind) == SLV_COPY_PLAIN
+    return slv_family_of(copies->kind) == SLV_COPY_PLAIN && !suit_states(copies, count)
                ? launch_listed<plain_loop>(stream, head, copies, count)
                : launch_between_levels(stream, head, copies, count);
 }

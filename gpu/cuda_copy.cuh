@@ -63,6 +63,7 @@ __device__ void copy_units(const slv_copy &copy, const slv_copy_box &box, span u
 }
 
 /* A `Loop` has a function `run` for some units of a box, and the most `registers` that it may use.
+ * It takes so many `components` of each.
  * A copy waits for memory, so it is as fast as the threads that fit on the GPU are many. */
 template <typename Loop>
 __device__ void run(const launch_head &head, const slv_copy &copy, const slv_copy_box &box,
@@ -70,7 +71,8 @@ __device__ void run(const launch_head &head, const slv_copy &copy, const slv_cop
 {
     slv_gpu::follow_previous_launch();
     slv_gpu::stamp_start(head.starts ? head.stamps : nullptr);
-    if (!(head.halted && *head.halted) && (int)blockIdx.z < slv_units_at_a_point(&copy))
+    if (!(head.halted && *head.halted) &&
+        (int)blockIdx.z * Loop::components < slv_units_at_a_point(&copy))
         Loop::run(copy, box, units);
     slv_gpu::stamp_end(head.stamps);
 }
@@ -96,7 +98,7 @@ cudaError_t launch_some(cudaStream_t stream, launch_head head, const slv_copy *c
     for (int n = 0; n < count; n++) {
         all.copies[n] = copies[n];
         grid.x = std::max(grid.x, copies[n].listing.blocks);
-        grid.z = std::max(grid.z, (unsigned)slv_units_at_a_point(&copies[n]));
+        grid.z = std::max(grid.z, (slv_units_at_a_point(&copies[n]) - 1U) / Loop::components + 1);
     }
     return slv_gpu::launch_overlapped(run_listed<Loop, Copies>, grid, threads, 0, stream, all);
 }
@@ -115,7 +117,15 @@ cudaError_t launch_listed(cudaStream_t stream, launch_head head, const slv_copy 
     return error;
 }
 
-/* The usual averages, interpolations and limits; and the rest of the last family. */
+/* Whether they all move states of several doubles. */
+inline bool suit_states(const slv_copy *copies, int count)
+{
+    return std::all_of(copies, copies + count, [](const slv_copy &copy) {
+        return copy.kind <= SLV_COPY_BLEND && copy.type == SLV_DOUBLE && copy.components > 2;
+    });
+}
+
+/* Those, the usual averages, interpolations and limits; and the rest of the last family. */
 cudaError_t launch_between_levels(cudaStream_t stream, launch_head head, const slv_copy *copies,
                                   int count);
 cudaError_t launch_any(cudaStream_t stream, launch_head head, const slv_copy *copies, int count);

@@ -6,7 +6,7 @@ namespace slv_copies
 {
 
 struct any_loop {
-    static constexpr int registers = 128;
+    static constexpr int components = 1, registers = 128;
 
     static __device__ void run(const slv_copy &copy, const slv_copy_box &box, span units)
     {

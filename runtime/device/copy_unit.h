@@ -105,15 +105,31 @@ SLV_FUNCTION double slv_added_at(const slv_copy *copy, slv_type type, int64_t to
            weight * (type == SLV_FLOAT ? (double)(float)value : value);
 }
 
+SLV_FUNCTION int64_t slv_source_of_unit(const slv_copy *copy, const slv_copy_box *box,
+                                        slv_copy_kind kind, int i, int j, int k)
+{
+    return box->from.first + slv_source_along(copy, box, kind, 0, i) +
+           slv_source_along(copy, box, kind, 1, j) * box->from.row +
+           slv_source_along(copy, box, kind, 2, k) * box->from.plane;
+}
+
+/* What is to be stored at `to`, given the value for it. */
+SLV_FUNCTION double slv_result_for(const slv_copy *copy, slv_type type, slv_copy_kind kind,
+                                   bool adds, double weight, int64_t to, int64_t from, double value)
+{
+    if (kind == SLV_COPY_BLEND) {
+        const double change = slv_load(type, copy->later, from) - value;
+        value = adds ? change : value + weight * change;
+    }
+    return adds ? slv_added_at(copy, type, to, weight, value) : value;
+}
+
 /* `type`, `kind` and `adds` are the copy's, so that a caller can make them constants. */
 SLV_FUNCTION void slv_copy_unit(const slv_copy *copy, const slv_copy_box *box, slv_type type,
                                 slv_copy_kind kind, bool adds, double weight, int i, int j, int k,
                                 int c)
 {
-    const int64_t from = box->from.first + c * copy->from_component +
-                         slv_source_along(copy, box, kind, 0, i) +
-                         slv_source_along(copy, box, kind, 1, j) * box->from.row +
-                         slv_source_along(copy, box, kind, 2, k) * box->from.plane;
+    const int64_t from = slv_source_of_unit(copy, box, kind, i, j, k) + c * copy->from_component;
     int64_t to = box->to.first + c * copy->to_component;
     if (kind == SLV_COPY_INTERPOLATE) {
         const int unit[3] = {i, j, k};
@@ -134,12 +150,7 @@ SLV_FUNCTION void slv_copy_unit(const slv_copy *copy, const slv_copy_box *box, s
         (slv_child_along(copy, box, 0, i) | slv_child_along(copy, box, 1, j) |
          slv_child_along(copy, box, 2, k)))
         value = 0;
-    if (kind == SLV_COPY_BLEND) {
-        const double change = slv_load(type, copy->later, from) - value;
-        value = adds ? change : value + weight * change;
-    }
-    if (adds)
-        value = slv_added_at(copy, type, to, weight, value);
+    value = slv_result_for(copy, type, kind, adds, weight, to, from, value);
     if (kind == SLV_COPY_SUM)
         slv_sum_at(copy, type, to, value);
     else
