@@ -71,7 +71,9 @@ void slv_bind_pieces(slv_emitter *e, slv_sweep_node *it, slv_parts parts, slv_vi
         *pieces++ = (slv_piece){part->box, views, part->block->cells.lo[0],
                                 .placing = placed ? placing : NULL};
     }
-    if (it->body.node.space == SLV_GPU && parts.count > SLV_MOST_UNLISTED)
+    /* A level's walls are few points, which take least time with a thread for each. */
+    const bool is_thin = parts.items->placing && parts.items->block->layout->grid->hierarchy;
+    if (it->body.node.space == SLV_GPU && (parts.count > SLV_MOST_UNLISTED || (placed && is_thin)))
         bind_listing(e, it, parts);
     slv_bind_halted(e, &it->body.node, &it->sweep.halted);
 }

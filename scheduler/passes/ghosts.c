@@ -1,6 +1,7 @@
 /* Fills ghosts before they are read. A read joins the first exchange since its slot was last
  * written, so that later tasks need no messages of their own. */
 #include "datawarehouse/wall.h"
+#include "scheduler/execute/group.h"
 #include "scheduler/ir/halos.h"
 #include "scheduler/ir/reading_walls.h"
 #include "scheduler/passes/passes.h"
@@ -40,7 +41,8 @@ typedef struct queue {
 } queue;
 
 typedef struct slot_state {
-    int written_at; /* the position of the last op that wrote it; those start at 1 */
+    int written_at;           /* the position of the last op that wrote it; those start at 1 */
+    const slv_op *all_around; /* that op, if each block computed all the points around its cells */
     struct filling {
         const exchange *exchange;
         want *want;
@@ -154,14 +156,40 @@ static void serve_apart(filler *f, slv_ops *ops, slv_op *op)
     }
 }
 
+/* A group on a level does, and so leaves no ghosts to fill for a task that reads only those. */
+static bool writes_all_around(const slv_op *op, int n)
+{
+    const slv_var *var = op->bindings.items[n].var;
+    bool does = op->kind == SLV_OP_FUSED && op->grid->hierarchy &&
+                slv_box_contains(op->group->operands.items[n].points, slv_var_box(var));
+    for (int side = 0; side < SLV_EVERY_WALL; side++)
+        does = does && !var->walls[side];
+    return does;
+}
+
+static bool lacks_ghosts(const filler *f, const slv_op *op, const slv_binding *read)
+{
+    if (read->halo.count == 0)
+        return false;
+    const slot_state *slot = &f->slots[read->slot->id];
+    return !slot->all_around || slot->all_around->where != op->where || op->kind != SLV_OP_TASK ||
+           slot->written_at <= f->plan_start || slv_reaches_border(read->halo, read->var->stagger);
+}
+
+static void note_write(filler *f, const slv_slot *slot, const slv_op *all_around)
+{
+    f->slots[slot->id].written_at = f->position;
+    f->slots[slot->id].all_around = all_around;
+}
+
 static void note_writes(filler *f, const slv_op *op)
 {
-    SLV_FOR_EACH (binding, op->bindings)
-        if (binding->writes)
-            f->slots[binding->slot->id].written_at = f->position;
+    for (int n = 0; n < op->bindings.count; n++)
+        if (op->bindings.items[n].writes)
+            note_write(f, op->bindings.items[n].slot, writes_all_around(op, n) ? op : NULL);
     SLV_FOR_EACH (move, op->moves)
         if (!move->only_ghosts)
-            f->slots[move->to->id].written_at = f->position;
+            note_write(f, move->to, NULL);
     if (op->kind == SLV_OP_LOOP || op->kind == SLV_OP_MIGRATE)
         f->plan_start = f->position;
 }
@@ -372,7 +400,7 @@ static slv_ops fill_in_list(slv_compiler *c, slv_op *loop, slv_ops ops)
         if (op->kind == SLV_OP_SKEWED)
             serve_apart(&f, &filled, op);
         for (int n = 0; op->kind != SLV_OP_SKEWED && n < op->bindings.count; n++)
-            if (op->bindings.items[n].halo.count > 0)
+            if (lacks_ghosts(&f, op, &op->bindings.items[n]))
                 serve(&f, &filled, op, &op->bindings.items[n]);
         if (op->kind == SLV_OP_TASK && op->task->wall_reads > 0)
             slv_add_reading_walls(c, &filled, op);

@@ -183,7 +183,7 @@ void slv_stock_for_task(slv_coupling *it, slv_ops *ops, const slv_op *op)
             stock(it, &all, binding->var, BEFORE_STEP,
                   slv_usage_of(it, binding->var)->result->old_slot);
         const supply from = needs_border(it, op, binding) ? supply_for(it, op, n) : (supply){0};
-        if (from.var)
+        if (from.var && !(from.blended && from.version == BEFORE_STEP))
             stock(it, &all, from.var, from.version, binding->slot);
     }
     slv_add_interpolations(it->c, ops, all, op->where, "interpolate ghosts");
@@ -200,9 +200,11 @@ void slv_stock_for_blends(slv_coupling *it, slv_ops *ops, const slv_level *level
                 needs_border(it, op, &op->bindings.items[n]) ? supply_for(it, op, n) : (supply){0};
             const slv_result_slots *slots =
                 from.blended ? slv_usage_of(it, from.var)->result : NULL;
-            if (slots)
-                stock(it, &all, from.var, after ? AFTER_STEP : BEFORE_STEP,
-                      after ? slots->new_slot : slots->old_slot);
+            /* Old values that outlast the step share the launch of the new ones. */
+            if (slots && (after || slots->old_slot == slots->new_slot))
+                stock(it, &all, from.var, BEFORE_STEP, slots->old_slot);
+            if (slots && after)
+                stock(it, &all, from.var, AFTER_STEP, slots->new_slot);
         }
     }
     slv_add_interpolations(it->c, ops, all, slv_usual_where(it->c->rt), "interpolate ghosts");
