@@ -29,9 +29,9 @@ static bool is_worth_a_group(const packer *f, slv_phased_ops component)
     double bytes = 0;
     SLV_FOR_EACH (effect, op->effects)
         bytes += effect->var ? slv_bytes_on_a_rank(effect->var) : 0;
-    return component.count > 1 ||
-           (op->where == SLV_ON_GPU &&
-            (f->c->rt->options.fuse != SLV_FUSE_AUTO || bytes < 4 * SLV_LAUNCH_BYTES));
+    return component.count > 1 || (op->where == SLV_ON_GPU &&
+                                   (f->c->rt->options.fuse != SLV_FUSE_AUTO ||
+                                    slv_fuses_levels_on_gpu(f->c) || bytes < 4 * SLV_LAUNCH_BYTES));
 }
 
 typedef struct draft {

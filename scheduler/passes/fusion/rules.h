@@ -29,4 +29,11 @@ bool slv_margin_serves(const slv_fusible *it, const slv_task *reader, const slv_
 /* Whether a variable needs an array for the sake of a flux register. */
 bool slv_feeds_register(const slv_fusible *it, const slv_var *var);
 
+/* There a step has many more launches than tasks, and a task's own loop takes one point to a
+ * thread, as a group does. */
+static inline bool slv_fuses_levels_on_gpu(const slv_compiler *c)
+{
+    return c->hierarchy && c->rt->device;
+}
+
 #endif
