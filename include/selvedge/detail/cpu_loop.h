@@ -295,9 +295,9 @@ template <int Axis> SLV_FUNCTION int slv_pinned_(const int &value)
     SLV_EACH_(SLV_STAGE, __VA_ARGS__)                                                            \
     SLV_EACH_(SLV_PREFETCH, __VA_ARGS__)
 
-#define SLV_CHUNK_(name, lanes, flush, ...)                                                      \
+#define SLV_CHUNK_(name, lanes, axis, flush, ...)                                                \
     SLV_OPEN_CHUNK_(lanes, __VA_ARGS__)                                                          \
-    SLV_EACH_POINT_(name, -1, __VA_ARGS__)                                                       \
+    SLV_EACH_POINT_(name, axis, __VA_ARGS__)                                                     \
     SLV_EACH_(flush, __VA_ARGS__)
 
 #define SLV_NARROW_IN(type, name, n) || sizeof(type) < sizeof(double)
@@ -314,7 +314,7 @@ template <int Axis> SLV_FUNCTION int slv_pinned_(const int &value)
 #define SLV_PAIRS_(name, ...)                                                                    \
     if (SLV_HAS_NARROW_(__VA_ARGS__) && !((slv_i_ + slv_x_ - slv_piece_.aligned_i) & SLV_LANES)) { \
         for (; slv_x_ + SLV_LANES < slv_width_ - slv_tail_; slv_x_ += 2 * SLV_LANES) {           \
-            SLV_CHUNK_(name, 2 * SLV_LANES, SLV_FLUSH, __VA_ARGS__)                              \
+            SLV_CHUNK_(name, 2 * SLV_LANES, -1, SLV_FLUSH, __VA_ARGS__)                          \
         }                                                                                        \
         if (slv_x_ == slv_width_ - slv_tail_)                                                    \
             break;                                                                               \
@@ -325,20 +325,20 @@ template <int Axis> SLV_FUNCTION int slv_pinned_(const int &value)
     SLV_EACH_(SLV_BLUR, __VA_ARGS__)                                                             \
     if (slv_head_ > 0) {                                                                         \
         const int slv_x_ = 0, slv_first_ = 0, slv_end_ = slv_head_;                              \
-        SLV_CHUNK_(name, SLV_LANES, SLV_FLUSH_SOME, __VA_ARGS__)                                 \
+        SLV_CHUNK_(name, SLV_LANES, -1, SLV_FLUSH_SOME, __VA_ARGS__)                             \
     }                                                                                            \
     for (int slv_x_ = slv_head_; slv_x_ < slv_width_ - slv_tail_; slv_x_ += SLV_LANES) {         \
         pairs(name, __VA_ARGS__)                                                                 \
-        SLV_CHUNK_(name, SLV_LANES, SLV_FLUSH, __VA_ARGS__)                                      \
+        SLV_CHUNK_(name, SLV_LANES, -1, SLV_FLUSH, __VA_ARGS__)                                  \
     }                                                                                            \
     if (slv_tail_ > 0) {                                                                         \
         const int slv_x_ = slv_width_ - SLV_LANES;                                               \
         const int slv_first_ = SLV_LANES - slv_tail_, slv_end_ = SLV_LANES;                      \
-        SLV_CHUNK_(name, SLV_LANES, SLV_FLUSH_SOME, __VA_ARGS__)                                 \
+        SLV_CHUNK_(name, SLV_LANES, -1, SLV_FLUSH_SOME, __VA_ARGS__)                             \
     }
 
 /* An index such as flux[1 + axis] keeps a body from vectorising, unless the compiler knows it. So
- * a kernel whose first int constant is 0, 1 or 2 takes a row with a copy of the body for each. */
+ * a kernel whose first int constant is 0, 1 or 2 has a loop for each of those. */
 #define SLV_IF_AXIS_IN(type, name, n)
 #define SLV_IF_AXIS_OUT(type, name, n)
 #define SLV_IF_AXIS_INOUT(type, name, n)
@@ -348,23 +348,36 @@ template <int Axis> SLV_FUNCTION int slv_pinned_(const int &value)
     (n) && SLV_NUMBER_BEHIND_((type *)NULL) == SLV_NUMBER_INT ? (int)name##_number_ :
 #define SLV_GIVEN_AXIS_ slv_hidden_(*(const unsigned *)slv_views_[slv_axis_use_].data)
 
-#define SLV_POINTS_OF_AXIS_(name, ...)                                                           \
-    if (slv_given_axis_ == 0) SLV_EACH_POINT_(name, 0, __VA_ARGS__)                              \
-    else if (slv_given_axis_ == 1) SLV_EACH_POINT_(name, 1, __VA_ARGS__)                         \
-    else SLV_EACH_POINT_(name, 2, __VA_ARGS__)
-#define SLV_POINTS_(name, ...) SLV_EACH_POINT_(name, -1, __VA_ARGS__)
-
-/* The chunks of SLV_ROW_, with one copy of `points` for the whole and the partial ones. */
-#define SLV_COMPACT_ROW_(name, points, ...)                                                      \
+/* The chunks of SLV_ROW_, with one copy of the body for both ends. */
+#define SLV_LEAN_ROW_(name, axis, ...)                                                           \
     SLV_EACH_(SLV_AIM, __VA_ARGS__)                                                              \
     SLV_EACH_(SLV_BLUR, __VA_ARGS__)                                                             \
-    for (int slv_done_ = 0, slv_next_ = slv_head_ ? slv_head_ : SLV_LANES; slv_done_ < slv_width_;\
+    for (int slv_first_ = 0, slv_end_ = slv_head_;;                                              \
+         slv_first_ = SLV_LANES - slv_tail_, slv_end_ = SLV_LANES) {                             \
+        if (slv_end_ > 0) {                                                                      \
+            const int slv_x_ = slv_first_ ? slv_width_ - SLV_LANES : 0;                          \
+            SLV_CHUNK_(name, SLV_LANES, axis, SLV_FLUSH_SOME, __VA_ARGS__)                       \
+            if (slv_first_)                                                                      \
+                break;                                                                           \
+        }                                                                                        \
+        for (int slv_x_ = slv_head_; slv_x_ < slv_width_ - slv_tail_; slv_x_ += SLV_LANES) {     \
+            SLV_CHUNK_(name, SLV_LANES, axis, SLV_FLUSH, __VA_ARGS__)                            \
+        }                                                                                        \
+        if (slv_tail_ == 0)                                                                      \
+            break;                                                                               \
+    }
+
+/* The same with one copy for all. */
+#define SLV_COMPACT_ROW_(name, ...)                                                              \
+    SLV_EACH_(SLV_AIM, __VA_ARGS__)                                                              \
+    SLV_EACH_(SLV_BLUR, __VA_ARGS__)                                                             \
+    for (int slv_done_ = 0, slv_next_ = slv_head_ ? slv_head_ : SLV_LANES; slv_done_ < slv_width_; \
          slv_done_ = slv_next_, slv_next_ += SLV_LANES) {                                        \
         const int slv_x_ = slv_next_ > slv_width_ ? slv_width_ - SLV_LANES : slv_done_;          \
         const int slv_first_ = slv_done_ - slv_x_;                                               \
         const int slv_end_ = slv_next_ > slv_width_ ? SLV_LANES : slv_next_ - slv_x_;            \
         SLV_OPEN_CHUNK_(SLV_LANES, __VA_ARGS__)                                                  \
-        points(name, __VA_ARGS__)                                                                \
+        SLV_EACH_POINT_(name, -1, __VA_ARGS__)                                                   \
         if (slv_end_ - slv_first_ == SLV_LANES) { SLV_EACH_(SLV_FLUSH, __VA_ARGS__) }            \
         else { SLV_EACH_(SLV_FLUSH_SOME, __VA_ARGS__) }                                          \
     }
@@ -380,23 +393,29 @@ template <int Axis> SLV_FUNCTION int slv_pinned_(const int &value)
 /* Each way of storing has a loop of its own, since a branch in a chunk costs a tenth of its time.
  * Debug builds get one, with the same bits, and compile in half the time. */
 #if defined(__OPTIMIZE__) && !defined(SLV_COMPACT_LOOPS_)
+#define SLV_LEAN_ROWS_(name, axis, ...)                                                          \
+    SLV_EACH_ROW_(slv_sweep_->streaming, true) { SLV_LEAN_ROW_(name, axis, __VA_ARGS__) }
 #define SLV_ROWS_(name, ...)                                                                     \
-    if (slv_axis_use_ >= 0 && SLV_GIVEN_AXIS_ < 3) {                                             \
-        const unsigned slv_given_axis_ = SLV_GIVEN_AXIS_;                                        \
-        SLV_EACH_ROW_(slv_sweep_->streaming, true) {                                             \
-            SLV_COMPACT_ROW_(name, SLV_POINTS_OF_AXIS_, __VA_ARGS__)                             \
-        }                                                                                        \
-    } else if (slv_has_kind_(name##_args_, SLV_COUNT_(__VA_ARGS__), SLV_ARG_TERM) &&             \
-               (slv_sweep_->keeps_terms || slv_sweep_->binned)) {                                \
+    const bool slv_is_careful_ = slv_has_kind_(name##_args_, SLV_COUNT_(__VA_ARGS__), SLV_ARG_TERM) && \
+                                 (slv_sweep_->keeps_terms || slv_sweep_->binned);                \
+    if (slv_axis_use_ >= 0 && SLV_GIVEN_AXIS_ == 0) {                                            \
+        SLV_LEAN_ROWS_(name, 0, __VA_ARGS__)                                                     \
+    } else if (slv_axis_use_ >= 0 && SLV_GIVEN_AXIS_ == 1) {                                     \
+        SLV_LEAN_ROWS_(name, 1, __VA_ARGS__)                                                     \
+    } else if (slv_axis_use_ >= 0 && SLV_GIVEN_AXIS_ == 2) {                                     \
+        SLV_LEAN_ROWS_(name, 2, __VA_ARGS__)                                                     \
+    } else if (slv_axis_use_ >= 0 && (slv_is_careful_ || slv_sweep_->streaming)) {               \
+        SLV_LEAN_ROWS_(name, -1, __VA_ARGS__)                                                    \
+    } else if (slv_axis_use_ < 0 && slv_is_careful_) {                                           \
         SLV_EACH_ROW_(slv_sweep_->streaming, true) { SLV_ROW_(name, SLV_NO_PAIRS_, __VA_ARGS__) }\
-    } else if (!SLV_HAS_NARROW_(__VA_ARGS__) && slv_sweep_->streaming) {                         \
+    } else if (slv_axis_use_ < 0 && !SLV_HAS_NARROW_(__VA_ARGS__) && slv_sweep_->streaming) {    \
         SLV_EACH_ROW_(true, false) { SLV_ROW_(name, SLV_NO_PAIRS_, __VA_ARGS__) }                \
     } else {                                                                                     \
         SLV_EACH_ROW_(false, false) { SLV_ROW_(name, SLV_PAIRS_, __VA_ARGS__) }                  \
     }
 #else
 #define SLV_ROWS_(name, ...) \
-    SLV_EACH_ROW_(slv_sweep_->streaming, true) { SLV_COMPACT_ROW_(name, SLV_POINTS_, __VA_ARGS__) }
+    SLV_EACH_ROW_(slv_sweep_->streaming, true) { SLV_COMPACT_ROW_(name, __VA_ARGS__) }
 #endif
 
 #define SLV_PIECE_(name, ...)                                                                    \
