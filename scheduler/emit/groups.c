@@ -13,7 +13,7 @@
 enum {
     NODES_PER_WORKER = 4,
     FEWEST_POINTS = 2048,
-    THINNEST = 8 /* times the margin, unless workers would be idle */
+    THINNEST = 16 /* times the margin, unless workers would be idle */
 };
 
 static const slv_kernel *wall_kernel_of(const slv_member *member)
@@ -295,6 +295,7 @@ static void emit_on_host(slv_emitter *e, const slv_op *op)
                     largest.hi[axis] = slv_max(largest.hi[axis], slv_box_length(part->box, axis));
     slv_bind_group(e, op->group, op->bindings.items, &e->draft.plan->relocations, SLV_HOST);
     slv_reserve_scratch(e, SLV_HOST, slv_lay_out_scratch(e->c, op->group, largest, SLV_HOST));
+    e->draft.plan->may_stream = e->draft.plan->may_stream || op->group->may_stream;
     for (int n = 0; n < SLV_LENGTH(tiles); n++)
         add_host_nodes(e, op, tiles[n], n == 0);
 }

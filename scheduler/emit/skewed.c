@@ -3,10 +3,10 @@
  * no slab waits for another. That leaves a wedge between two slabs, which follows both. */
 #include "scheduler/emit/skewed.h"
 
+#include "scheduler/emit/fronts.h"
 #include "scheduler/emit/groups.h"
 #include "scheduler/emit/tasks.h"
 #include "scheduler/execute/temporal_block.h"
-#include "scheduler/execute/tile_call.h"
 
 /* A side of a tile. For a member it lies at `at + lean * lag`. */
 typedef struct tile_side {
@@ -89,15 +89,6 @@ static void touch_arrays(slv_emitter *e, const slv_skewing *skewing, slv_node *n
     }
 }
 
-/* A member is called on each image of the domain, and apart on the boxes around the block's own. */
-static size_t bytes_of_calls(const slv_group *group, const slv_visit *visit)
-{
-    const slv_task *task = visit->member->task;
-    const size_t boxes = task && slv_task_has(task, SLV_REDUCES) ? 7 : 1;
-    return (size_t)slv_box_volume(slv_images_under(group->grid, visit->box)) * boxes *
-           slv_tile_call_bytes(task ? task->use_count : 2 + SLV_MAX_WALL_USES);
-}
-
 /* Adds nothing if no member reaches into the outline. */
 static void emit_tile(slv_emitter *e, const slv_skewing *skewing, const tile_outline *outline,
                       int home)
@@ -127,7 +118,7 @@ static void emit_tile(slv_emitter *e, const slv_skewing *skewing, const tile_out
         tile->first_front = slv_min(tile->first_front, visit.box.lo[along] + visit.delay);
         tile->end_front = slv_max(tile->end_front, visit.box.hi[along] + visit.delay);
         SLV_APPEND(e->arena, tile->visits, visit);
-        bytes += bytes_of_calls(group, &visit);
+        bytes += slv_bytes_of_calls(group, member, visit.box);
     }
     if (tile->visits.count == 0)
         return;

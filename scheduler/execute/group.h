@@ -1,9 +1,10 @@
 /* A group: kernels that run as one, tile by tile. Each point gets the bits that it would get from
  * the plain tasks.
  *
- * A member that reads ghosts of another's results finds them in one of two ways. In a fused group
- * the writer is also evaluated around each tile, so that its results need no array. In a skewed
- * group the reader lags behind the writer, so that nothing is computed twice. */
+ * On the CPU a front moves through a tile, and a member that reads ghosts of another's results lags
+ * behind that one. At the tile's sides it finds them in one of two ways. In a fused group the
+ * writer is also evaluated around the tile, so that its results need no array. In a skewed group
+ * the tile leans on its neighbours, so that nothing is computed twice. */
 #ifndef SLV_SCHEDULER_EXECUTE_GROUP_H
 #define SLV_SCHEDULER_EXECUTE_GROUP_H
 
@@ -38,6 +39,9 @@ typedef struct slv_operand {
     bool in_scratch;
     slv_view scratch; /* for a tile that starts at index 0 */
     size_t scratch_offset;
+    int lag;                           /* as in slv_member, of its newest plane */
+    int kept;                          /* planes before that one, which members still need */
+    int reach[2];                      /* of the reads of it, along x and y */
     slv_callee *walls[SLV_EVERY_WALL]; /* NULL unless the group runs a wall's kernel */
 } slv_operand;
 
@@ -59,8 +63,9 @@ typedef struct slv_member {
     bool is_first;   /* of members that do not depend on any earlier ones */
     slv_callee callee;
 
+    int lag[3]; /* behind the CPU's front. In a fused group it is ahead, so this is at most 0 */
+
     /* In a skewed group. */
-    int lag[3];
     int64_t ahead; /* it prefetches this much further than its operands' views say */
     slv_member_copy *copy;
     const char *name;
@@ -86,6 +91,15 @@ typedef struct slv_group {
     bool wraps;        /* it reads across periodic walls itself, so no ghosts are filled there */
 
     bool is_protected;
+
+    /* On the CPU, in a fused group. */
+    bool spans[2]; /* each tile goes all around a periodic axis, so its margins there are copies */
+    bool may_stream;   /* its results may bypass the cache, if the plan finds that faster */
+    bool has_front;    /* a tile is as long as its part, and the scratch holds only a few planes */
+    int run_up;        /* the front starts so far before the tile */
+    int room;          /* it moves so far before the kept planes are shifted back */
+    size_t list_bytes; /* the most that its calls take, after the operands */
+    size_t first_kept; /* where the operands with such planes start in the scratch */
 
     int tile[3];          /* the most cells that a member takes at a time */
     size_t scratch_bytes; /* of the operands. A protected tile's results follow them */
@@ -171,12 +185,25 @@ static inline bool slv_can_be_struck(const slv_operand *operand)
     return operand->stored && slv_box_contains(operand->points, operand->var->grid->all_cells);
 }
 
+static inline int slv_front_axis(const slv_group *group)
+{
+    return group->grid->info.dimensions - 1;
+}
+
+/* In the scratch, counted from the tile's first, while the front is at its start. */
+static inline int slv_first_plane_of(const slv_group *group, const slv_operand *operand)
+{
+    return -group->run_up - operand->lag - operand->kept;
+}
+
 /* How many there are along each axis, on the CPU. */
 static inline slv_box slv_tiles_in(const slv_group *group, slv_box cells)
 {
     slv_box tiles = {0};
     for (int axis = 0; axis < 3; axis++)
         tiles.hi[axis] = slv_divide_up(slv_box_length(cells, axis), group->tile[axis]);
+    if (group->has_front)
+        tiles.hi[slv_front_axis(group)] = 1;
     return tiles;
 }
 

@@ -31,24 +31,6 @@ static slv_box tile_at(const slv_group *group, slv_box whole, slv_box all, const
     return cells;
 }
 
-static bool run_tiles(slv_group_node *it, slv_group_tile tile, slv_turns *turns)
-{
-    const bool is_twin = turns && turns->is_twin;
-    SLV_FOR_EACH (part, it->parts) {
-        const slv_box all = slv_tiles_in(it->group, part->cells);
-        tile.block = part->block;
-        tile.partials = part->counts ? it->partials : NULL;
-        SLV_FOR_BOX (all, x, y, z) {
-            tile.cells = tile_at(it->group, part->cells, all, (int[3]){x, y, z});
-            tile.checks = !is_twin && is_due(it, tile.cells);
-            tile.seed = it->tiles_to_check.seed;
-            if (!(turns ? slv_run_guarded_tile(tile, turns) : slv_run_group_tile(&tile)))
-                return false;
-        }
-    }
-    return !is_twin;
-}
-
 /* The node is charged as a whole when it ends. This moves the time of its members to their own
  * accounts, and reads the clock only when the account changes. */
 typedef struct stopwatch {
@@ -70,42 +52,50 @@ static void switch_to(stopwatch *watch, slv_amounts *next)
     watch->since = now;
 }
 
-static const slv_tile_call *list_calls(const slv_group_node *it, slv_group_tile tile, int worker)
+/* Where a front starts and ends, and the calls that follow it. */
+typedef struct course {
+    slv_tile_call *calls;
+    int first, end;
+} course;
+
+/* Operands with kept planes stay where they are in the scratch, until their room is used up. */
+static void shift_kept_planes(const slv_group_tile *tile)
 {
-    slv_tile_call *first = NULL;
-    slv_tile_calls list = {&first, .room = tile.scratch};
-    tile.list = &list;
-    tile.block = it->parts.items->block;
-    tile.cells = tile.block->cells;
-    tile.partials = it->partials;
-    tile.checks = true; /* as any slice may be */
-    SLV_FOR_EACH (visit, it->skewed->visits) {
-        const slv_member *member = list.member = visit->member;
-        list.delay = visit->delay;
-        if (it->skewed->passes && member->pass >= *it->skewed->passes)
-            break;
-        slv_run_member(&tile, member, visit->box);
-        if (member->account) {
-            member->account->timelines[worker].calls++;
-            member->account->timelines[worker].bytes += visit->bytes_used;
-        }
+    const slv_group *group = tile->group;
+    const int axis = slv_front_axis(group);
+    SLV_FOR_EACH (operand, group->operands) {
+        if (!operand->in_scratch || operand->kept == 0)
+            continue;
+        const slv_view *view = &operand->scratch;
+        const int64_t size = (int64_t)slv_type_size(operand->var->type);
+        const int64_t plane = size * (axis == 2 ? view->strides.plane : view->strides.row);
+        slv_box first = operand->offsets;
+        first.lo[axis] = slv_first_plane_of(group, operand);
+        char *to = tile->scratch + operand->scratch_offset +
+                   size * slv_offset(view, first.lo[0], first.lo[1], first.lo[2]);
+        for (int c = 0; c < operand->var->components; c++, to += size * view->strides.component)
+            memmove(to, to + group->room * plane, (size_t)(operand->kept * plane));
     }
-    return first;
 }
 
-static bool move_front(slv_group_node *it, slv_group_tile tile, int worker)
+static bool move_front(slv_group_node *it, slv_group_tile tile, course along, int worker)
 {
-    const slv_tile_call *calls = list_calls(it, tile, worker);
-    const int *size = it->group->tile;
-    const int axis = it->group->grid->info.dimensions - 1;
-    const int thickness = size[axis];
-    const slv_box slice = {.hi = {size[0], size[1], size[2]}};
-    const bool is_timed = it->group->members.items->account != NULL;
+    const slv_group *group = it->group;
+    const int axis = slv_front_axis(group);
+    const int thickness = group->tile[axis];
+    const slv_box slice = {.hi = {group->tile[0], group->tile[1], group->tile[2]}};
+    const bool is_timed = group->members.items->account != NULL;
     stopwatch watch = {.whole = is_timed ? &it->body.node.label->account->timelines[worker] : NULL};
-    for (int front = it->skewed->first_front; front < it->skewed->end_front; front += thickness) {
+    for (int front = along.first; front < along.end; front += thickness) {
         const bool checks = is_due(it, slice);
+        const bool follows = !it->skewed && front > along.first;
+        const int shifted = follows && (front - along.first) % group->room == 0 ? group->room : 0;
+        if (shifted)
+            shift_kept_planes(&tile);
         tile.seed = it->tiles_to_check.seed;
-        for (const slv_tile_call *call = calls; call; call = call->next) {
+        for (slv_tile_call *call = along.calls; call; call = call->next) {
+            if (follows)
+                slv_follow_scratch(&tile, call, thickness, shifted);
             const int first = slv_max(call->piece.box.lo[axis], front - call->delay);
             const int end = slv_min(call->piece.box.hi[axis], front - call->delay + thickness);
             if (first >= end)
@@ -119,6 +109,60 @@ static bool move_front(slv_group_node *it, slv_group_tile tile, int worker)
     }
     switch_to(&watch, NULL);
     return true;
+}
+
+static bool run_skewed_tile(slv_group_node *it, slv_group_tile tile, int worker)
+{
+    course along = {NULL, it->skewed->first_front, it->skewed->end_front};
+    slv_tile_calls list = {&along.calls, .room = tile.scratch};
+    tile.list = &list;
+    tile.block = it->parts.items->block;
+    tile.cells = tile.block->cells;
+    tile.partials = it->partials;
+    SLV_FOR_EACH (visit, it->skewed->visits) {
+        const slv_member *member = visit->member;
+        list.delay = visit->delay;
+        if (it->skewed->passes && member->pass >= *it->skewed->passes)
+            break;
+        slv_run_member(&tile, member, visit->box);
+        if (member->account) {
+            member->account->timelines[worker].calls++;
+            member->account->timelines[worker].bytes += visit->bytes_used;
+        }
+    }
+    return move_front(it, tile, along, worker);
+}
+
+static bool run_fused_tile(slv_group_node *it, slv_group_tile tile, int worker, slv_turns *turns)
+{
+    const slv_group *group = it->group;
+    if (!group->has_front) {
+        tile.checks = !(turns && turns->is_twin) && is_due(it, tile.cells);
+        tile.seed = it->tiles_to_check.seed;
+        return turns ? slv_run_guarded_tile(tile, turns) : slv_run_group_tile(&tile);
+    }
+    const int axis = slv_front_axis(group);
+    course along = {NULL, tile.cells.lo[axis] - group->run_up, tile.cells.hi[axis] + 1};
+    slv_tile_calls list = {&along.calls, .room = tile.scratch + group->scratch_bytes};
+    tile.list = &list;
+    slv_run_group_tile(&tile);
+    assert(list.room <= tile.scratch + group->scratch_bytes + group->list_bytes);
+    return move_front(it, tile, along, worker);
+}
+
+static bool run_fused_tiles(slv_group_node *it, slv_group_tile tile, int worker, slv_turns *turns)
+{
+    SLV_FOR_EACH (part, it->parts) {
+        const slv_box all = slv_tiles_in(it->group, part->cells);
+        tile.block = part->block;
+        tile.partials = part->counts ? it->partials : NULL;
+        SLV_FOR_BOX (all, x, y, z) {
+            tile.cells = tile_at(it->group, part->cells, all, (int[3]){x, y, z});
+            if (!run_fused_tile(it, tile, worker, turns))
+                return false;
+        }
+    }
+    return !(turns && turns->is_twin);
 }
 
 static void clear_partials(const slv_group_node *it)
@@ -140,8 +184,10 @@ static void run_on_host(slv_body *body, slv_job job, slv_turns *turns)
         return;
     clear_partials(it);
     const slv_group_tile tile = {group, .scratch = slv_scratch_of(job.plan->program, job.worker),
+                                 .streaming = group->may_stream && job.plan->streaming.on,
                                  .first_spots = it->first_spots};
-    if (it->skewed ? move_front(it, tile, job.worker) : run_tiles(it, tile, turns))
+    if (it->skewed ? run_skewed_tile(it, tile, job.worker)
+                   : run_fused_tiles(it, tile, job.worker, turns))
         it->first_spots = 0;
     if (turns)
         slv_turns_end(turns);

@@ -30,6 +30,13 @@ static slv_box points_held(const slv_group_tile *tile, const slv_operand *operan
     return slv_points_near(tile->block, tile->cells, operand->offsets);
 }
 
+/* For the calls that are listed from now on. */
+static void follow_front(const slv_group_tile *tile, int lag)
+{
+    if (tile->list)
+        tile->list->delay = lag;
+}
+
 /* An affine copy takes its scale and shift from `factor` and `offset`. No components are all. */
 static void copy_box(const slv_group_tile *tile, const slv_var *var, slv_copy copy, slv_view to,
                      slv_view from, slv_box box)
@@ -89,6 +96,16 @@ typedef struct image {
     int period;   /* as in slv_sweep */
 } image;
 
+/* Whether a result goes straight to its array, in aligned chunks, and no member reads it. */
+static bool can_stream(const slv_group *group, const slv_member *member, int use,
+                       const slv_piece *piece)
+{
+    const slv_operand *operand = &group->operands.items[member->subjects[use]];
+    const slv_view *view = &piece->views[use];
+    return !operand->in_scratch && operand->last_member == member - group->members.items &&
+           operand->storage->aligned && slv_offset(view, piece->aligned_i, 0, 0) % SLV_LANES == 0;
+}
+
 static bool call_member(const slv_group_tile *tile, const slv_member *member, image at, bool counts)
 {
     const slv_group *group = tile->group;
@@ -98,18 +115,22 @@ static bool call_member(const slv_group_tile *tile, const slv_member *member, im
     slv_tile_term terms[SLV_MAX_USES];
     if (slv_box_empty(at.box))
         return true;
-    slv_tile_call call = {&member->callee,
-                          {at.box, views, .aligned_i = tile->cells.lo[0] - at.there[0]},
-                          .sweep = {slv_geometry_of(task->grid, task->stagger), .piece_count = 1,
-                                    .period = at.period},
-                          .terms.items = terms,
-                          .delay = at.there[group->grid->info.dimensions - 1]};
+    slv_tile_call call = {
+        &member->callee,
+        {at.box, views, .aligned_i = tile->cells.lo[0] - at.there[0]},
+        .sweep = {slv_geometry_of(task->grid, task->stagger), .piece_count = 1,
+                  .streaming = tile->streaming && slv_task_has(task, SLV_COMPUTES),
+                  .period = at.period},
+        .terms.items = terms,
+        .delay = at.there[slv_front_axis(group)]};
     for (int n = 0; n < uses; n++) {
         const slv_use *use = &task->desc.uses[n];
         const int subject = member->subjects[n];
         views[n] = use->var ? shifted(view_of(tile, &group->operands.items[subject]), at.there)
                             : member->callee.views[n];
         views[n].ahead += member->ahead;
+        if (call.sweep.streaming && use->access == SLV_COMPUTES)
+            call.sweep.streaming = can_stream(group, member, n, &call.piece);
         if (use->access != SLV_REDUCES)
             continue;
         terms[call.terms.count++] =
@@ -165,9 +186,13 @@ static bool evaluate(const slv_group_tile *tile, const slv_member *member, slv_b
     for (int axis = 0; axis < 3 && grid->hierarchy; axis++)
         wanted.hi[axis] =
             slv_min(wanted.hi[axis], tile->block->cells.hi[axis] + member->beyond[axis]);
+    for (int axis = 0; axis < 2; axis++) {
+        wanted.lo[axis] = tile->group->spans[axis] ? 0 : wanted.lo[axis];
+        wanted.hi[axis] = tile->group->spans[axis] ? period[axis] : wanted.hi[axis];
+    }
     slv_box images = slv_images_under(grid, wanted);
     slv_box region = member->region;
-    const bool wraps_rows = member->task && !tile->checks && slv_box_length(images, 0) > 1 &&
+    const bool wraps_rows = member->task && !tile->device && slv_box_length(images, 0) > 1 &&
                             images.lo[0] >= -1 && images.hi[0] <= 2 &&
                             slv_box_length(region, 0) == period[0];
     if (wraps_rows) {
@@ -224,14 +249,36 @@ static bool apply_in_scratch(const slv_group_tile *tile, const slv_operand *oper
     return true;
 }
 
-/* A wall takes in the ghosts beyond those of earlier axes. */
+static void wrap_around(const slv_group_tile *tile, const slv_operand *operand)
+{
+    for (int side = 0; side < 4; side++) {
+        const int axis = side / 2;
+        if (!tile->group->spans[axis] || operand->reach[axis] == 0)
+            continue;
+        const int period = tile->group->grid->info.cells[axis];
+        int to_source[3] = {0};
+        to_source[axis] = side % 2 ? -period : period;
+        slv_box ghosts = SLV_ALL_INDICES;
+        ghosts.lo[axis] = side % 2 ? period : -operand->reach[axis];
+        ghosts.hi[axis] = ghosts.lo[axis] + operand->reach[axis];
+        const slv_view view = view_of(tile, operand);
+        copy_box(tile, operand->var, (slv_copy){.kind = SLV_COPY_PLAIN}, view,
+                 shifted(view, to_source), slv_box_intersect(ghosts, points_held(tile, operand)));
+    }
+}
+
+/* A wall takes in the ghosts beyond those of earlier axes. A ghost is due when the writer has
+ * reached both it and its mirror image. */
 static bool apply_walls(const slv_group_tile *tile, const slv_operand *operand)
 {
+    const int along = slv_front_axis(tile->group);
+    const int lag = tile->group->members.items[operand->last_writer].lag[along];
     slv_box box = slv_with_images(operand->var->grid, slv_var_box(operand->var));
     for (slv_side side = 0; side < SLV_EVERY_WALL; side++) {
         for (int depth = 1; depth <= operand->depths[side]; depth++) {
             for (int c = 0; c < operand->var->components;) {
                 const slv_wall_layer layer = slv_wall_layer_from(operand->var, box, side, depth, c);
+                follow_front(tile, lag + slv_max(layer.to_mirror[along], 0));
                 if (!apply_in_scratch(tile, operand, side, layer))
                     return false;
                 c += layer.components;
@@ -286,6 +333,7 @@ static bool finish_write(const slv_group_tile *tile, const slv_operand *operand,
         return true;
     if (operand->stored && !tile->device)
         store(tile, operand);
+    wrap_around(tile, operand);
     return apply_walls(tile, operand);
 }
 
@@ -298,20 +346,27 @@ static bool run_kernel(const slv_group_tile *tile, const slv_member *member, slv
         const slv_operand *operand = uses[n].var ? &operands[member->subjects[n]] : NULL;
         if (!operand || !operand->in_scratch || operand->first_member != number)
             continue;
+        follow_front(tile, operand->lag);
         if (operand->loaded || operand->carried >= 0)
             load(tile, operand, operand->loaded ? operand : &operands[operand->carried]);
         else if (operand->cleared)
             fill(tile, operand, 0, (slv_pin){.points = SLV_ALL_INDICES});
     }
+    const int lag = member->lag[slv_front_axis(tile->group)];
+    follow_front(tile, lag);
     bool fine = evaluate(tile, member, within);
-    for (int n = 0; n < member->task->use_count && fine; n++)
+    for (int n = 0; n < member->task->use_count && fine; n++) {
+        follow_front(tile, lag);
         if (slv_use_writes(&uses[n]))
             fine = finish_write(tile, &operands[member->subjects[n]], number);
+    }
     return fine;
 }
 
 bool slv_run_member(const slv_group_tile *tile, const slv_member *member, slv_box within)
 {
+    if (tile->list)
+        tile->list->member = member;
     if (member->task)
         return run_kernel(tile, member, within);
     slv_wall_layer layer = member->copy->layer;

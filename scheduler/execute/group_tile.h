@@ -25,6 +25,7 @@ typedef struct slv_group_tile {
     bool checks;
 
     /* On the CPU. */
+    bool streaming;
     double *const *partials; /* by the group's reductions; NULL if its terms do not count */
     int first_spots;         /* as in slv_sampler */
     uint64_t seed;

@@ -38,13 +38,19 @@ static void make_copy(const slv_group_tile *tile, slv_copy copy, const slv_copy_
         slv_copy_on_host(&copy);
 }
 
-static bool passes_check(const slv_group_tile *tile, const slv_callee *callee,
-                         const slv_sweep *sweep)
+/* The check does not wrap indices, so it leaves out the ends of rows that do. */
+static bool passes_check(const slv_group_tile *tile, const slv_callee *callee, slv_sweep sweep)
 {
+    slv_piece piece = *sweep.pieces;
+    sweep.pieces = &piece;
+    if (sweep.period) {
+        piece.box.lo[0] = slv_max(piece.box.lo[0], 0);
+        piece.box.hi[0] = slv_min(piece.box.hi[0], sweep.period);
+    }
     slv_sampler own = callee->sampler;
     own.first_spots = tile->first_spots;
     own.calls_to_check = (slv_countdown){.seed = tile->seed, .started = true};
-    return slv_check_sweep(&own, sweep, false);
+    return slv_box_empty(piece.box) || slv_check_sweep(&own, &sweep, false);
 }
 
 static bool make_sweep(const slv_group_tile *tile, const slv_tile_call *call,
@@ -64,7 +70,7 @@ static bool make_sweep(const slv_group_tile *tile, const slv_tile_call *call,
         tile->device->calls->sweep(tile->device, tile->queue, call->callee->sampler.kernel, &sweep);
         return true;
     }
-    if (tile->checks && !passes_check(tile, call->callee, &sweep))
+    if (tile->checks && !passes_check(tile, call->callee, sweep))
         return false;
     call->loop(&sweep);
     SLV_FOR_EACH (term, call->terms) {
@@ -92,6 +98,28 @@ bool slv_submit_call(const slv_group_tile *tile, slv_tile_call *call)
 static void skip(slv_box_end *end, int axis, int count)
 {
     end->first += count * (axis == 2 ? end->plane : axis == 1 ? end->row : 1);
+}
+
+static int planes_back(const slv_group_tile *tile, const void *data, int moved, int shifted)
+{
+    const uintptr_t offset = (uintptr_t)data - (uintptr_t)tile->scratch;
+    return offset < tile->group->first_kept      ? moved
+           : offset < tile->group->scratch_bytes ? shifted
+                                                 : 0;
+}
+
+void slv_follow_scratch(const slv_group_tile *tile, slv_tile_call *call, int moved, int shifted)
+{
+    const int axis = slv_front_axis(tile->group);
+    if (!call->callee) {
+        skip(&call->copied.to, axis, -planes_back(tile, call->copy.to, moved, shifted));
+        skip(&call->copied.from, axis, -planes_back(tile, call->copy.from, moved, shifted));
+        return;
+    }
+    slv_view *views = call->piece.views;
+    for (slv_view *it = views; it < views + call->callee->sampler.kernel->arg_count; it++)
+        it->origin -= planes_back(tile, it->data, moved, shifted) *
+                      (axis == 2 ? it->strides.plane : it->strides.row);
 }
 
 bool slv_make_slice(const slv_group_tile *tile, const slv_tile_call *call, int axis, int first,

@@ -1,7 +1,8 @@
 /* A call of a kernel's loop, or a copy, on one box of a group's tile.
  *
- * A fused tile makes each call as it finds it. A skewed tile lists them, and then makes a slice of
- * each at every place of its front. Slices are small, so a call holds all that it needs. */
+ * A tile with a front lists its calls, and then makes a slice of each at every place of the front.
+ * Slices are small, so a call holds all that it needs. Any other tile makes a call as it finds it.
+ */
 #ifndef SLV_SCHEDULER_EXECUTE_TILE_CALL_H
 #define SLV_SCHEDULER_EXECUTE_TILE_CALL_H
 
@@ -49,6 +50,10 @@ size_t slv_tile_call_bytes(int args);
 
 /* Lists it if the tile has a list, or else makes it. False after a recorded failure. */
 bool slv_submit_call(const slv_group_tile *tile, slv_tile_call *call);
+
+/* Points a listed call at the scratch once more, after the front has moved on by so many planes,
+ * and the kept planes have been shifted back by so many. */
+void slv_follow_scratch(const slv_group_tile *tile, slv_tile_call *call, int moved, int shifted);
 
 /* Makes a listed call for the indices from `first` to before `end` along an axis. */
 bool slv_make_slice(const slv_group_tile *tile, const slv_tile_call *call, int axis, int first,

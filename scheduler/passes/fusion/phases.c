@@ -241,11 +241,25 @@ static bool reads_what_is_stored(const sorter *s, const slv_phased_op *it, slv_b
     return false;
 }
 
-static bool fits(const sorter *s, const slv_component *whole, slv_box offsets)
+/* On the CPU, a wide margin costs more than reading an array that has to be written anyway. */
+static bool is_stored_anyway(const sorter *s, const slv_phased_op *it)
+{
+    if (it->op->where == SLV_ON_GPU || s->c->rt->options.fuse != SLV_FUSE_AUTO)
+        return false;
+    SLV_FOR_EACH (effect, it->op->effects)
+        if (effect->var && slv_effect_writes(effect) && must_store(s, effect, it->phase))
+            return true;
+    return false;
+}
+
+static bool fits(const sorter *s, const slv_phased_op *it, const slv_component *whole,
+                 slv_box offsets)
 {
     const int most =
-        whole->heavy || s->c->graph->fusion.kind == SLV_FUSE_NARROW ? NARROW_MARGIN : WIDE_MARGIN;
-    if (!whole->marches)
+        whole->heavy || s->c->graph->fusion.kind == SLV_FUSE_NARROW || is_stored_anyway(s, it)
+            ? NARROW_MARGIN
+            : WIDE_MARGIN;
+    if (!whole->marches || it->op->where != SLV_ON_GPU)
         return margin_of(offsets) <= most && whole->uses <= SLV_MOST_FUSED_USES;
     return margin_of(whole->offsets) <= most && whole->members <= MOST_MARCHING &&
            whole->carried <= MOST_CARRIED && whole->shared <= MOST_SHARED;
@@ -288,7 +302,7 @@ static bool join_followers(sorter *s, slv_phased_op *it)
     whole.offsets = slv_box_around(whole.offsets, offsets);
     whole.marches =
         whole.marches || slv_box_volume(offsets) > (it->component.heavy ? 1 : MOST_EVALUATIONS);
-    if (!fits(s, &whole, offsets) || reads_what_is_stored(s, it, offsets))
+    if (!fits(s, it, &whole, offsets) || reads_what_is_stored(s, it, offsets))
         return false;
 
     SLV_FOR_EACH (on, s->dependences)
