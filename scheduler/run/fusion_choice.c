@@ -55,7 +55,9 @@ static slv_fusion_kind estimate(const slv_graph *graph)
     const int64_t fewest = rt->device
                                ? FEWEST_FOR_WIDE
                                : (int64_t)FEWEST_FOR_THREAD * rt->placement.least.most_threads;
-    return grid && grid->info.cell_count / rt->ranks >= fewest ? SLV_FUSE_WIDE : SLV_FUSE_NARROW;
+    return grid && !slv_hierarchy_of(graph) && grid->info.cell_count / rt->ranks >= fewest
+               ? SLV_FUSE_WIDE
+               : SLV_FUSE_NARROW;
 }
 
 void slv_choose_fusion(slv_graph *graph)
@@ -119,8 +121,10 @@ static bool make_first_choice(slv_graph *graph, uint64_t fingerprint)
         return true;
     it->is_timed = true;
     const slv_fusion_kind remembered = remembered_choice(graph);
-    it->candidates[!is_plain_gain] = estimated;
-    it->candidates[is_plain_gain] = SLV_FUSE_OFF;
+    /* On levels, the GPU's narrow groups do not march, so they have little to lose. */
+    const bool begins_fused = is_plain_gain || (graph->rt->device && program->levels > 0);
+    it->candidates[!begins_fused] = estimated;
+    it->candidates[begins_fused] = SLV_FUSE_OFF;
     it->candidates[2] = estimated == SLV_FUSE_WIDE ? SLV_FUSE_NARROW : SLV_FUSE_WIDE;
     take(graph, remembered == SLV_FUSE_AUTO ? it->candidates[0] : remembered);
     graph->trials.under_way = remembered == SLV_FUSE_AUTO;

@@ -19,7 +19,7 @@ static const char *judge(const slv_fusible *list, const slv_op *loop, slv_ops fu
     slv_compiler *c = list->c;
     const slv_least *least = &c->rt->placement.least;
     const double saved = list->traffic - slv_traffic_of_ops(fused);
-    if (saved < LEAST_PART_SAVED * list->traffic ||
+    if ((saved < LEAST_PART_SAVED * list->traffic && !slv_fuses_levels_on_gpu(c)) ||
         saved < (c->rt->device ? FEWEST_LAUNCHES_SAVED * SLV_LAUNCH_BYTES
                                : least->own * least->most_threads))
         return "its loop would gain too little";
@@ -34,8 +34,8 @@ static const char *judge(const slv_fusible *list, const slv_op *loop, slv_ops fu
     }
     const bool saves_messages =
         c->rt->ranks > 1 && slv_exchanges_saved_by(fused) >= FEWEST_EXCHANGES_SAVED;
-    /* Traffic that stays in the CPU's cache costs little, and the small blocks of refined levels
-     * have wide margins for their size. There only a trial can show a gain. */
+    /* Traffic that stays in the CPU's cache costs little, and the estimate knows nothing of
+     * the blocks of refined levels. */
     if (!c->hierarchy && (c->rt->device || memory > least->shared || saves_messages))
         c->program->saved_cost += saved;
     return NULL;

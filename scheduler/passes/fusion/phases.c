@@ -261,6 +261,9 @@ static bool fits(const sorter *s, const slv_phased_op *it, const slv_component *
             : WIDE_MARGIN;
     if (!whole->marches || it->op->where != SLV_ON_GPU)
         return margin_of(offsets) <= most && whole->uses <= SLV_MOST_FUSED_USES;
+    /* The small blocks of levels leave much of a march idle, so only wide margins take one. */
+    if (slv_fuses_levels_on_gpu(s->c) && s->c->graph->fusion.kind == SLV_FUSE_NARROW)
+        return false;
     return margin_of(whole->offsets) <= most && whole->members <= MOST_MARCHING &&
            whole->carried <= MOST_CARRIED && whole->shared <= MOST_SHARED;
 }
