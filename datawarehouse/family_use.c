@@ -1,6 +1,5 @@
 #include "datawarehouse/family_use.h"
 
-#include "datawarehouse/use.h"
 #include "runtime/runtime.h"
 
 slv_use slv_each(slv_use use)

@@ -1,7 +1,5 @@
 #include "datawarehouse/files/slabs.h"
 
-#include "datawarehouse/refinement/hierarchy.h"
-
 #include <string.h>
 
 static int64_t parts_of(int64_t length, int64_t most)

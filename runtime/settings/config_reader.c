@@ -2,7 +2,6 @@
 #include "runtime/runtime.h"
 #include "runtime/settings/config.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>

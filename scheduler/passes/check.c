@@ -1,6 +1,5 @@
 /* Chooses each task's device, refuses what cannot run, and notes what all ranks must agree on. */
 #include "datawarehouse/family_use.h"
-#include "datawarehouse/mesh/family.h"
 #include "datawarehouse/scatter_use.h"
 #include "datawarehouse/use.h"
 #include "datawarehouse/wall.h"
@@ -129,13 +128,21 @@ static void check_task(slv_compiler *c, const slv_op *op)
         check_use(c, op, &task->desc.uses[n]);
 }
 
+static void fingerprint_limits(slv_compiler *c, const slv_repeat_desc *repeat)
+{
+    const double limits[] = {(double)repeat->max_passes, repeat->until ? repeat->below : HUGE_VAL};
+    slv_fingerprint(c, limits, sizeof limits);
+}
+
 void slv_check_tasks(slv_compiler *c, slv_op *root)
 {
     SLV_FOR_EACH (op, root->body) {
         (*op)->where = slv_where_of(c, (*op)->task);
-        if ((*op)->kind == SLV_OP_LOOP)
+        if ((*op)->kind == SLV_OP_LOOP) {
+            fingerprint_limits(c, &(*op)->task->repeat);
             slv_check_tasks(c, *op);
-        else
+        } else {
             check_task(c, *op);
+        }
     }
 }

@@ -172,6 +172,16 @@ static void different_arguments_and_callbacks_are_refused(void)
     finish(h.rt);
 }
 
+static void inner_loops_of_different_lengths_are_refused(void)
+{
+    const heat h = make_heat(start(""), &cube, 1);
+    slv_graph *outer = slv_graph_create(h.rt, "outer");
+    REPEAT(outer, h.step, .max_passes = 2 + here.rank);
+    slv_run_once(outer);
+    assert_failure(h.rt, SLV_BAD_INPUT, "\"outer\"", "not declared alike");
+    finish(h.rt);
+}
+
 static void no_rank_goes_on_once_another_has_ended(void)
 {
     const heat h = make_heat(start(""), &cube, 1);
@@ -187,6 +197,7 @@ static void no_rank_goes_on_once_another_has_ended(void)
 SUITE(ranks) = {
     TEST(different_collective_calls_are_named, 3, CPU),
     TEST(different_arguments_and_callbacks_are_refused, 2, CPU),
+    TEST(inner_loops_of_different_lengths_are_refused, 2, CPU),
     TEST(no_rank_goes_on_once_another_has_ended, 3, CPU),
     TEST(groups_of_ranks_run_side_by_side, 5, CPU),
     TEST(the_callers_mpi_is_left_alone, 2, CPU),
