@@ -67,7 +67,8 @@ void slv_plan_front(slv_compiler *c, slv_group *group)
     }
     SLV_FOR_EACH (member, group->members)
         group->run_up = slv_max(group->run_up, -member->lag[axis] - member->offsets.lo[axis]);
-    group->room = group->tile[axis] * slv_divide_up(PLANES_PER_KEPT * most_kept, group->tile[axis]);
+    group->room =
+        group->tile[axis] * slv_divide_up((int64_t)PLANES_PER_KEPT * most_kept, group->tile[axis]);
 }
 
 /* A member is called on each image of the domain, and apart on the boxes around the tile's own. */

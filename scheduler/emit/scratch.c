@@ -69,9 +69,10 @@ static void find_reaches(slv_group *group)
             if (!use->var || slv_use_writes(use))
                 continue;
             const slv_reach far = slv_member_stencil(member->task, use).far;
-            int *reach = group->operands.items[member->subjects[n]].reach;
+            slv_operand *it = &group->operands.items[member->subjects[n]];
             for (int axis = 0; axis < 2; axis++)
-                reach[axis] = slv_max(reach[axis], slv_max(far.below[axis], far.above[axis]));
+                it->reach[axis] =
+                    slv_max(it->reach[axis], slv_max(far.below[axis], far.above[axis]));
         }
     }
 }

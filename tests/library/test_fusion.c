@@ -223,6 +223,40 @@ static void a_reproducible_sum_joins_a_group_on_the_cpu(void)
     finish(plain.rt);
 }
 
+/* `copy` is made from `a` just before that is modified, ahead of the front, for a stencil. */
+static uint64_t run_with_overwriting(const char *flags, int groups)
+{
+    slv_runtime *rt = start(flags);
+    slv_grid *grid = GRID(rt, {16, 8, 11}, .periodic = {true, true, false});
+    slv_var *u = VARIABLE(grid, "u");
+    slv_var *copy = VARIABLE(grid, "copy");
+    slv_var *a = VARIABLE(grid, "a", .temporary = true);
+    slv_scalar *change = SCALAR(rt, "change", .reduction = SLV_REDUCE_MAX);
+    WALL(a, SLV_Z_LOW, SLV_DIRICHLET, .value = 3);
+    WALL(a, SLV_Z_HIGH, SLV_NEUMANN);
+    give_numbers(u);
+    const int radius = 2;
+    slv_graph *step = slv_graph_create(rt, "step");
+    ADD(step, .kernel = &add_one, .uses = {slv_reads_old(u, 0), slv_computes(a)});
+    ADD(step, .kernel = &add_one, .uses = {slv_reads_new(a, 0), slv_computes(copy)});
+    ADD(step, .kernel = &add_scalar, .uses = {slv_modifies(a), slv_reads_scalar(slv_dt(rt))});
+    ADD(step, .kernel = &diffuse,
+        .uses = {slv_reads_new(a, radius), slv_computes(u), slv_constant(&radius, sizeof radius),
+                 slv_reduces(change)});
+    RUN(step, .max_steps = STEPS, .dt.value = 0.5);
+    assert_int_equal(step->program->group_count, groups);
+    const uint64_t checksum = measure(u).checksum + measure(copy).checksum;
+    finish(rt);
+    return checksum;
+}
+
+static void a_front_reads_a_value_before_it_is_modified(void)
+{
+    const uint64_t plain = run_with_overwriting("--fuse off", 0);
+    assert_int_equal(run_with_overwriting("--fuse wide --skew-tile 16,8,1", 1), plain);
+    assert_int_equal(run_with_overwriting("--fuse wide --skew-tile 8,3,3", 1), plain);
+}
+
 static void a_protected_group_mends_its_faults(void)
 {
     for (int radius = 0; radius < 2; radius++) {
@@ -541,6 +575,7 @@ SUITE(fusion) = {
     TEST(deeper_ghosts_leave_a_sum_its_bits, 1, BOTH),
     TEST(deeper_ghosts_leave_a_sum_its_bits, 2, BOTH),
     TEST(a_sum_joins_a_group_only_where_no_timing_decides, 1, GPU),
+    TEST(a_front_reads_a_value_before_it_is_modified, 1, CPU),
     TEST(a_protected_group_mends_its_faults, 1, BOTH),
     TEST(a_protected_group_mends_its_faults, 2, CPU),
     TEST(a_group_that_never_agrees_ends_the_run, 1, BOTH),
