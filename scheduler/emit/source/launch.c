@@ -148,10 +148,11 @@ slv_launch_plan slv_plan_launch(slv_compiler *c, const slv_group *group, slv_gro
         plan.blocks_at_once = slv_min(plan.blocks_at_once, plan.blocks);
         return plan;
     }
-    plan.part_of_block = SLV_NEW(c->arena, int, plan.blocks);
-    for (int n = 0, block = 0; block < plan.blocks; block++) {
-        n += n + 1 < parts.count && block == plan.parts[n + 1].first_block;
-        plan.part_of_block[block] = n;
+    plan.part_of_block = SLV_NEW_UNSET(c->arena, int, plan.blocks);
+    for (int n = 0; n < parts.count; n++) {
+        const int end = n + 1 < parts.count ? plan.parts[n + 1].first_block : plan.blocks;
+        for (int block = plan.parts[n].first_block; block < end; block++)
+            plan.part_of_block[block] = n;
     }
     return plan;
 }
