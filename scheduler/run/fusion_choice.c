@@ -23,7 +23,6 @@
 enum {
     /* With fewer points on a rank, a GPU has too few tiles that could take wide margins. */
     FEWEST_FOR_WIDE = 1 << 20,
-    FEWEST_FOR_THREAD = 1 << 17, /* likewise on the CPU, where margins would be most of the work */
 
     /* A program that keeps changing its walls or its shares would link kernels all the time. */
     MOST_LINKS = 8
@@ -52,10 +51,8 @@ static slv_fusion_kind estimate(const slv_graph *graph)
 {
     const slv_grid *grid = slv_largest_grid(graph);
     const slv_runtime *rt = graph->rt;
-    const int64_t fewest = rt->device
-                               ? FEWEST_FOR_WIDE
-                               : (int64_t)FEWEST_FOR_THREAD * rt->placement.least.most_threads;
-    return grid && !slv_hierarchy_of(graph) && grid->info.cell_count / rt->ranks >= fewest
+    return grid && !slv_hierarchy_of(graph) &&
+                   (!rt->device || grid->info.cell_count / rt->ranks >= FEWEST_FOR_WIDE)
                ? SLV_FUSE_WIDE
                : SLV_FUSE_NARROW;
 }

@@ -10,6 +10,9 @@
 #define FEWEST_LAUNCHES_SAVED 8
 #define FEWEST_EXCHANGES_SAVED 4
 
+/* Of the CPU's last cache: arrays that take more no longer stay in it. */
+#define CACHE_PART 0.5
+
 /* Phases run many tasks side by side, whose temporaries then all need memory at once. */
 #define MOST_EXTRA_MEMORY 0.25
 
@@ -36,7 +39,7 @@ static const char *judge(const slv_fusible *list, const slv_op *loop, slv_ops fu
         c->rt->ranks > 1 && slv_exchanges_saved_by(fused) >= FEWEST_EXCHANGES_SAVED;
     /* Traffic that stays in the CPU's cache costs little, and the estimate knows nothing of
      * the blocks of refined levels. */
-    if (!c->hierarchy && (c->rt->device || memory > least->shared || saves_messages))
+    if (!c->hierarchy && (c->rt->device || memory > CACHE_PART * least->shared || saves_messages))
         c->program->saved_cost += saved;
     return NULL;
 }

@@ -6,6 +6,7 @@ enum {
     /* How many points more than a tile's a member may cover, along an axis. */
     NARROW_MARGIN = 1,
     WIDE_MARGIN = 6,
+    CELLS_PER_MARGIN = 8,
 
     /* On the GPU, a kernel may be evaluated at so many offsets, unless it takes more registers. */
     MOST_EVALUATIONS = 2,
@@ -241,24 +242,30 @@ static bool reads_what_is_stored(const sorter *s, const slv_phased_op *it, slv_b
     return false;
 }
 
-/* On the CPU, a wide margin costs more than reading an array that has to be written anyway. */
-static bool is_stored_anyway(const sorter *s, const slv_phased_op *it)
+/* Under `auto`, the CPU takes no wide margin around an array that has to be written anyway, since
+ * reading that costs less, and none that would be much of a thread's part of a whole grid. */
+static int widest_margin(const sorter *s, const slv_phased_op *it)
 {
-    if (it->op->where == SLV_ON_GPU || s->c->rt->options.fuse != SLV_FUSE_AUTO)
-        return false;
+    const slv_runtime *rt = s->c->rt;
+    const slv_grid *grid = it->op->grid;
+    if (s->c->graph->fusion.kind == SLV_FUSE_NARROW)
+        return NARROW_MARGIN;
+    if (it->op->where == SLV_ON_GPU || rt->options.fuse != SLV_FUSE_AUTO)
+        return WIDE_MARGIN;
     SLV_FOR_EACH (effect, it->op->effects)
         if (effect->var && slv_effect_writes(effect) && must_store(s, effect, it->phase))
-            return true;
-    return false;
+            return NARROW_MARGIN;
+    const double cells =
+        (double)grid->info.cell_count / rt->ranks / rt->placement.least.most_threads;
+    const double side = pow(cells, 1.0 / grid->info.dimensions);
+    return grid->hierarchy ? WIDE_MARGIN
+                           : (int)fmin(fmax(side / CELLS_PER_MARGIN, NARROW_MARGIN), WIDE_MARGIN);
 }
 
 static bool fits(const sorter *s, const slv_phased_op *it, const slv_component *whole,
                  slv_box offsets)
 {
-    const int most =
-        whole->heavy || s->c->graph->fusion.kind == SLV_FUSE_NARROW || is_stored_anyway(s, it)
-            ? NARROW_MARGIN
-            : WIDE_MARGIN;
+    const int most = whole->heavy ? NARROW_MARGIN : widest_margin(s, it);
     if (!whole->marches || it->op->where != SLV_ON_GPU)
         return margin_of(offsets) <= most && whole->uses <= SLV_MOST_FUSED_USES;
     /* The small blocks of levels leave much of a march idle, so only wide margins take one. */
