@@ -7,6 +7,7 @@ typedef struct branch {
     /* Of one share. */
     slv_blocks blocks;
     slv_row_index rows; /* each run's holder is its block */
+    int between;        /* a mask: along y and z, no block starts where any of these bits is set */
 } branch;
 
 struct slv_directory {
@@ -38,6 +39,10 @@ static void merge(slv_layout *layout, branch *it)
                                           .number = it->deal.earlier + n,
                                           .space = grid->rt->device ? SLV_GPU : SLV_HOST};
     it->rows = merged.rows;
+    int starts = 1 << 30;
+    SLV_FOR_EACH (box, boxes)
+        starts |= box->lo[1] | box->lo[2];
+    it->between = (starts & -starts) - 1;
 }
 
 /* Returns its halves, or else NULL, and then it has its blocks. */
@@ -92,8 +97,8 @@ static void search_branch(const search *it, branch *in, const slv_box *patches)
         search_branch(it, &in->halves[1], patches);
         return;
     }
-    for (int k = common.lo[2]; k < common.hi[2]; k++)
-        for (int j = common.lo[1]; j < common.hi[1]; j++)
+    for (int k = common.lo[2]; k < common.hi[2]; k = (k | in->between) + 1)
+        for (int j = common.lo[1]; j < common.hi[1]; j = (j | in->between) + 1)
             search_row(it, in, patches, j, k);
 }
 
