@@ -36,7 +36,7 @@ void slv_average_add(const slv_system *system, slv_var *var)
                 "average down", SLV_AVERAGE_DOWN, level, {slv_reads_new(var, 0)}, .to = var});
 }
 
-static slv_var *add_depth(const slv_system *system)
+slv_var *slv_depth_add(const slv_system *system)
 {
     slv_var *depth =
         slv_system_var(system, system->grid, (slv_var_desc){.name = "depth", .type = SLV_FLOAT});
@@ -52,11 +52,10 @@ static slv_var *add_depth(const slv_system *system)
     return depth;
 }
 
-slv_faces slv_interfaces_add(const slv_system *system, slv_var *b_field, slv_scalar *b,
-                             slv_var *exact, slv_var *rounded)
+slv_faces slv_interfaces_add(const slv_system *system, slv_var *depth, slv_var *b_field,
+                             slv_scalar *b, slv_var *exact, slv_var *rounded)
 {
     const slv_faces conductances = slv_faces_named(system, "conductance", SLV_DOUBLE);
-    slv_var *depth = add_depth(system);
     for (int level = 0; level < system->levels; level++) {
         slv_step_up step = {.depth = (float)level + 1};
         for (int axis = 0; axis < 3; axis++)

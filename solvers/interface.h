@@ -11,9 +11,12 @@ typedef struct slv_faces {
 
 slv_faces slv_faces_named(const slv_system *system, const char *name, slv_type type);
 
+/* Returns a variable that has 1 more than the finest level at each cell. */
+slv_var *slv_depth_add(const slv_system *system);
+
 /* Closes the interfaces in the exact coefficients, and returns their conductances. */
-slv_faces slv_interfaces_add(const slv_system *system, slv_var *b_field, slv_scalar *b,
-                             slv_var *exact, slv_var *rounded);
+slv_faces slv_interfaces_add(const slv_system *system, slv_var *depth, slv_var *b_field,
+                             slv_scalar *b, slv_var *exact, slv_var *rounded);
 
 typedef struct slv_flux_task {
     const char *name;

@@ -108,6 +108,18 @@ typedef struct slv_step_up {
     int ratios[3];
 } slv_step_up;
 
+/* The same as one axis of its operator, if a and b have no fields. */
+typedef struct slv_level_line {
+    int last;
+    float low_wall, high_wall; /* as in slv_axis */
+    double weight;             /* 1 / spacing^2 */
+} slv_level_line;
+
+typedef struct slv_level_lines {
+    float depth;
+    slv_level_line x, y, z;
+} slv_level_lines;
+
 /* Its faces across one axis. */
 typedef struct slv_crossing {
     int axis;
@@ -129,7 +141,7 @@ extern const slv_kernel slv_sweep_uniform, slv_sweep_coarse, slv_sweep_varying,
 extern const slv_kernel slv_restrict_rows, slv_restrict_coarse, slv_restrict_varying, slv_prolong;
 extern const slv_kernel slv_mind_levels, slv_find_conductance, slv_solution_flux,
     slv_direction_flux, slv_lengthen_flux, slv_correction_flux, slv_energy_exact,
-    slv_divide_by_diagonal, slv_no_inflow;
+    slv_energy_on_level, slv_advance_on_level, slv_divide_by_diagonal, slv_no_inflow;
 SLV_END_C
 
 #endif

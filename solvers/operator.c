@@ -114,6 +114,18 @@ slv_lines slv_lines_on(const slv_system *system, int level)
     return lines;
 }
 
+static slv_level_line level_line_of(slv_axis axis, double weight)
+{
+    return (slv_level_line){axis.last, (float)axis.low_wall, (float)axis.high_wall, weight};
+}
+
+slv_level_lines slv_level_lines_on(const slv_system *system, int level)
+{
+    const slv_metric it = slv_metric_at(system, level, finest);
+    return (slv_level_lines){(float)level + 1, level_line_of(it.axes.x, it.x),
+                             level_line_of(it.axes.y, it.y), level_line_of(it.axes.z, it.z)};
+}
+
 /* An axis with one unknown adds only what its walls do, however thin it is. */
 static double diagonal_of(const slv_extent *extent)
 {
@@ -269,8 +281,13 @@ static void add_faces(const slv_system *system, slv_operator *op, slv_var *a_fie
                                      slv_reads_scalar(op->b), slv_reads_scalar(op->diagonal),
                                      slv_computes(op->exact), slv_computes(op->rounded)}});
     }
-    if (system->levels > 1)
-        op->conductances = slv_interfaces_add(system, op->b_field, op->b, op->exact, op->rounded);
+    if (system->levels == 1)
+        return;
+    slv_var *depth = slv_depth_add(system);
+    op->conductances =
+        slv_interfaces_add(system, depth, op->b_field, op->b, op->exact, op->rounded);
+    op->depth =
+        system->desc.a.field.var || system->desc.b.field.var || system->leaks ? NULL : depth;
 }
 
 slv_operator slv_operator_add(const slv_system *system)

@@ -18,12 +18,15 @@ typedef struct slv_operator {
     slv_var *b_field;
     slv_var *exact, *rounded;
     slv_faces conductances; /* between levels */
+    slv_var *depth; /* NULL unless the exact coefficients of levels follow from this alone */
 } slv_operator;
 
 /* Adds its tasks to the caller's graph. */
 slv_operator slv_operator_add(const slv_system *system);
 
 slv_lines slv_lines_on(const slv_system *system, int level);
+
+slv_level_lines slv_level_lines_on(const slv_system *system, int level);
 
 /* For volumes that are so many of a level's cells wide on each axis. */
 slv_metric slv_metric_at(const slv_system *system, int level, const int64_t steps[3]);

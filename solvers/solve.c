@@ -212,6 +212,24 @@ static slv_scalar *add_beginning(stage *s)
     return initial;
 }
 
+/* Adds a task of the loop, with the exact operator after its other uses. */
+static void add_with_exact(const stage *s, int level, slv_task_desc task)
+{
+    const slv_operator *op = &s->op;
+    const slv_level_lines lines = slv_level_lines_on(&s->system, level);
+    slv_use *use = task.uses;
+    while (use->access != SLV_UNUSED)
+        use++;
+    if (op->depth) {
+        *use++ = slv_reads_old(op->depth, 1);
+        *use++ = SLV_CONSTANT_OF(lines);
+    }
+    const bool loads = op->exact && !op->depth;
+    use[0] = loads ? slv_reads_old(op->exact, 1) : slv_reads_scalar(op->a);
+    use[1] = loads ? (slv_use){0} : slv_reads_scalar(op->b);
+    slv_system_add_on(&s->system, s->solver->pass, level, task);
+}
+
 /* On a refined grid the V-cycle has another operator, so this takes the exact one. It leaves the
  * direction's fluxes at the interfaces. */
 static slv_scalar *add_composite_energy(const stage *s, slv_faces fluxes)
@@ -224,12 +242,11 @@ static slv_scalar *add_composite_energy(const stage *s, slv_faces fluxes)
     for (int level = 0; level < system->levels; level++) {
         const double volume = slv_volume_on(system, level);
         const slv_use p = slv_read_across(level, slv_reads_new(s->direction, 1));
-        slv_system_add_on(
-            system, s->solver->pass, level,
+        add_with_exact(
+            s, level,
             (slv_task_desc){.name = "energy",
-                            .kernel = &slv_energy_exact,
-                            .uses = {p, slv_reads_old(s->op.exact, 1), SLV_CONSTANT_OF(volume),
-                                     diagonal, slv_reduces(energy)}});
+                            .kernel = s->op.depth ? &slv_energy_on_level : &slv_energy_exact,
+                            .uses = {p, SLV_CONSTANT_OF(volume), diagonal, slv_reduces(energy)}});
         if (level > 0)
             slv_fluxes_add(system, s->solver->pass, level, slv_with_corners(p), &task);
     }
@@ -261,18 +278,18 @@ static void add_advance(const stage *s, const slv_cycle *cycle, int level, slv_s
 {
     const slv_operator *op = &s->op;
     const slv_lines lines = slv_lines_on(&s->system, level);
-    slv_system_add_on(
-        &s->system, cycle->pass, level,
+    add_with_exact(
+        s, level,
         (slv_task_desc){
             .name = "advance",
-            .kernel = op->exact ? &slv_advance_varying : &slv_advance_uniform,
+            .kernel = op->depth   ? &slv_advance_on_level
+                      : op->exact ? &slv_advance_varying
+                                  : &slv_advance_uniform,
             .uses = {slv_read_across(level, slv_reads_new(s->direction, 1)), SLV_CONSTANT_OF(lines),
                      slv_reads_scalar(cycle->alignment), slv_reads_scalar(energy),
                      slv_reads_scalar(s->scale), slv_reads_scalar(op->diagonal),
                      slv_reads_scalar(s->solver->weight), slv_modifies(s->system.desc.solution),
-                     slv_modifies(s->r), slv_modifies(s->scaled), slv_reduces(relative_squared),
-                     op->exact ? slv_reads_old(op->exact, 1) : slv_reads_scalar(op->a),
-                     op->exact ? (slv_use){0} : slv_reads_scalar(op->b)},
+                     slv_modifies(s->r), slv_modifies(s->scaled), slv_reduces(relative_squared)},
             .region = op->unknowns});
 }
 

@@ -98,10 +98,17 @@ SLV_KERNEL(slv_correction_flux, SLV_IN(float, z), SLV_IN(double, conductance), C
 }
 
 /* The energy within a level. */
-SLV_KERNEL(slv_energy_exact, SLV_IN(float, p), SLV_IN_N(double, c, SLV_COEFFICIENTS),
-           SLV_CONSTANT(double, volume), SLV_SCALAR(diagonal), SLV_SUM(energy))
+#define ENERGY SLV_IN(float, p), SLV_CONSTANT(double, volume), SLV_SCALAR(diagonal), SLV_SUM(energy)
+
+SLV_KERNEL(slv_energy_exact, ENERGY, SLV_IN_N(double, c, SLV_COEFFICIENTS))
 {
     const slv_row row = STORED_ROW(c, 1.0);
+    *energy = slv_ratio_or_zero(volume, diagonal) * APPLY(double, row, p) * (double)*p;
+}
+
+SLV_KERNEL(slv_energy_on_level, ENERGY, ON_LEVEL)
+{
+    const slv_row row = LEVEL_ROW;
     *energy = slv_ratio_or_zero(volume, diagonal) * APPLY(double, row, p) * (double)*p;
 }
 

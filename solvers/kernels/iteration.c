@@ -82,3 +82,13 @@ SLV_KERNEL(slv_advance_varying, ADVANCE, SLV_IN_N(double, c, SLV_COEFFICIENTS))
     *scaled = scaled_by(row, lines, scale, diagonal, *r);
     *relative_squared = weight * lines.volume * *r * *r;
 }
+
+SLV_KERNEL(slv_advance_on_level, ADVANCE, ON_LEVEL)
+{
+    const slv_row row = LEVEL_ROW;
+    const double length = slv_step_length(alignment, energy, scale, diagonal);
+    *u += length * (double)*p;
+    *r -= length * APPLY(double, row, p);
+    *scaled = (float)slv_ratio_or_zero(scale * diagonal * *r, diagonal);
+    *relative_squared = weight * lines.volume * *r * *r;
+}

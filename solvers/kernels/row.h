@@ -67,6 +67,36 @@ SLV_FUNCTION double slv_ratio_or_zero(double dividend, double divisor)
     return slv_choose(divisor != 0, dividend / divisor, 0);
 }
 
+SLV_FUNCTION void slv_find_couplings(slv_row *row, SLV_IN_PARAMETER(float, depth), float level,
+                                     int axis, slv_level_line line, int i, double b)
+{
+    const float low = slv_choose_float(i == 0, line.low_wall, 1);
+    const float high = slv_choose_float(i == line.last, line.high_wall, 1);
+    const int counts = *depth == level;
+    row->low[axis] =
+        (line.weight * b) *
+        (double)slv_choose_float(counts & (SLV_ALONG(depth, axis, -1) == level), low, 0);
+    row->high[axis] =
+        (line.weight * b) *
+        (double)slv_choose_float(counts & (SLV_ALONG(depth, axis, 1) == level), high, 0);
+}
+
+/* What a refined level has as its exact coefficients, if a and b have no fields. `depth` is as for
+ * slv_mind_levels, and takes an eighth of their memory. */
+SLV_FUNCTION slv_row slv_level_row(SLV_IN_PARAMETER(float, depth), slv_level_lines lines, double a,
+                                   double b, int i, int j, int k)
+{
+    slv_row row = {a, {0, 0, 0}, {0, 0, 0}};
+    slv_find_couplings(&row, SLV_IN_ARGUMENT(depth), lines.depth, 0, lines.x, i, b);
+    slv_find_couplings(&row, SLV_IN_ARGUMENT(depth), lines.depth, 1, lines.y, j, b);
+    slv_find_couplings(&row, SLV_IN_ARGUMENT(depth), lines.depth, 2, lines.z, k, b);
+    return row;
+}
+
+#define ON_LEVEL \
+    SLV_IN(float, depth), SLV_CONSTANT(slv_level_lines, level), SLV_SCALAR(a), SLV_SCALAR(b)
+#define LEVEL_ROW slv_level_row(SLV_IN_ARGUMENT(depth), level, a, b, INDICES)
+
 /* Two resistances in series. Beyond a wall b is 0, and the other side counts alone. */
 SLV_FUNCTION double slv_on_face(double b, double below)
 {
