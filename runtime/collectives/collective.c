@@ -1,4 +1,5 @@
 /* The public face of the collectives that a program starts itself. */
+#include "runtime/base/agree.h"
 #include "runtime/collectives/request_list.h"
 #include "runtime/profile/ledger.h"
 #include "runtime/runtime.h"
@@ -51,26 +52,18 @@ static void check_desc(slv_runtime *rt, const slv_collective_desc *desc)
         check_buffers(rt, desc);
 }
 
-/* Ranks that declared different things would wait for each other's messages for ever. */
-static void check_same_everywhere(slv_runtime *rt, const slv_collective_desc *desc)
-{
-    const int64_t mine[] = {desc->kind, desc->root,    desc->reduction,
-                            desc->type, desc->threads, (int64_t)desc->bytes};
-    int64_t most[SLV_LENGTH(mine)];
-    SLV_MPI(MPI_Allreduce(mine, most, SLV_LENGTH(mine), MPI_INT64_T, MPI_MAX, rt->comm));
-    for (int n = 0; n < SLV_LENGTH(mine); n++)
-        if (mine[n] != most[n])
-            slv_fail(rt, SLV_BAD_INPUT, WHO ": the %s is not declared alike on every rank",
-                     slv_collective_name(desc->kind));
-}
-
 slv_collective *slv_collective_create(slv_runtime *rt, const slv_collective_desc *desc)
 {
     if (!slv_failure(rt))
         check_desc(rt, desc);
-    if (slv_agree(rt) || !desc)
+    if (!desc) {
+        slv_agree(rt);
         return NULL;
-    check_same_everywhere(rt, desc);
+    }
+    const int64_t facts[] = {desc->kind, desc->root,    desc->reduction,
+                             desc->type, desc->threads, (int64_t)desc->bytes};
+    if (slv_begin_call(rt, (slv_public_call){WHO, NULL, facts, sizeof facts}))
+        return NULL;
     slv_listed_request *whole = slv_add_request(rt, desc);
     return whole ? whole->members : NULL;
 }

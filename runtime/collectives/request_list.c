@@ -1,5 +1,6 @@
 #include "runtime/collectives/request_list.h"
 
+#include "runtime/base/agree.h"
 #include "runtime/comm/links.h"
 #include "runtime/runtime.h"
 
@@ -222,7 +223,8 @@ slv_listed_request *slv_add_request(slv_runtime *rt, const slv_collective_desc *
 
 void slv_remove_request(slv_listed_request *whole)
 {
-    if (slv_agree(whole->requests->rt))
+    const slv_public_call call = {"slv_collective_free", NULL, &whole->tag, sizeof whole->tag};
+    if (slv_begin_call(whole->requests->rt, call))
         catch_up_with_all(whole->requests);
     else
         catch_up(whole);

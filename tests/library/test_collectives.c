@@ -374,7 +374,7 @@ static void misuse_is_refused_by_name(void)
         {{gather, .bytes = 8, .threads = 2}, "threads take part only in"},
         {{gather, .bytes = 8, .on_gpu = true}, "no GPU is in use"},
         {{gather, .bytes = 8 + (size_t)here.rank, .send = in, .receive = out},
-         "not declared alike"},
+         "call slv_collective_create with different arguments"},
         {{gather, .reduction = SLV_REDUCE_SUM}, "takes no reduction"},
         {{reduce, .bytes = 8}, "needs a reduction"},
         {{reduce, .reduction = SLV_REDUCE_SUM, .bytes = 12}, "no whole number"},
