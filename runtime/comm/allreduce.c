@@ -177,31 +177,30 @@ static slv_junctions seat_threads(builder *b, const slv_climb *climb, int thread
     const bool seated = placement->pinnings && placement->threads == threads &&
                         climb->network->shape == SLV_SHAPE_MACHINE;
     slv_place_path *paths = SLV_NEW(b->arena, slv_place_path, threads);
-    slv_junctions pinnings = {0};
+    slv_junctions seats = {0};
     for (int thread = 0; thread < threads; thread++) {
         if (seated)
             paths[thread] = slv_path_to(placement->topology, placement->pinnings[thread]);
         slv_junction *seat = slv_leaf(b->arena, thread, threads, seated ? &paths[thread] : NULL);
-        SLV_APPEND(b->arena, pinnings, seat);
+        SLV_APPEND(b->arena, seats, seat);
     }
-    slv_junction *top = slv_grow_tree(b->arena, pinnings, climb->network->radix);
+    slv_junction *top = slv_grow_tree(b->arena, seats, climb->network->radix);
     b->of_threads = private_board(b, slv_count_units(top, 0));
-    return pinnings;
+    return seats;
 }
 
 static void plan_members(builder *b, slv_climb *climb, bool relayed)
 {
     const slv_allreduce *all = b->all;
     const int threads = all->threads > 1 ? all->threads : 1;
-    const slv_junctions pinnings =
-        threads > 1 ? seat_threads(b, climb, threads) : (slv_junctions){0};
+    const slv_junctions seats = threads > 1 ? seat_threads(b, climb, threads) : (slv_junctions){0};
     const char *terms = all->terms ? all->terms : all->values;
     if (threads == 1 && !relayed && b->leaf->parent == b->top)
         b->kept = slv_arena_take(b->arena, all->bytes, _Alignof(max_align_t));
     climb->members = SLV_NEW(b->arena, member, threads);
     for (int thread = 0; thread < threads; thread++) {
         const size_t offset = (size_t)thread * all->bytes;
-        plan_ascent(b, &climb->members[thread], pinnings.items ? pinnings.items[thread] : NULL,
+        plan_ascent(b, &climb->members[thread], seats.items ? seats.items[thread] : NULL,
                     offset ? terms + offset : terms);
         plan_exit(b, &climb->members[thread], relayed,
                   offset ? (char *)all->values + offset : all->values);

@@ -32,7 +32,7 @@ static void cut_for_workers(slv_chunks *chunks)
     SLV_FOR_EACH (block, chunks->layout->own) {
         const int axis = axis_to_share(block->cells, chunks->count);
         chunks->slabs[block->index] =
-            (slv_slabs){axis, 0, slv_min(chunks->count, slv_box_length(block->cells, axis))};
+            (slv_block_slabs){axis, 0, slv_min(chunks->count, slv_box_length(block->cells, axis))};
     }
 }
 
@@ -51,7 +51,7 @@ static void cut_for_cache(slv_chunks *chunks)
         const double volume = (double)slv_box_volume(block->cells);
         const int count = slv_clamp((int)(volume / wanted), 1, slv_box_length(block->cells, axis));
         const bool joins = count == 1 && in_last < wanted;
-        chunks->slabs[block->index] = (slv_slabs){axis, chunks->count - joins, count};
+        chunks->slabs[block->index] = (slv_block_slabs){axis, chunks->count - joins, count};
         chunks->count += count - joins;
         in_last = joins ? in_last + volume : volume;
     }
@@ -63,13 +63,14 @@ const slv_chunks *slv_chunks_of(slv_emitter *e, const slv_layout *layout)
         if ((*known)->layout == layout)
             return *known;
     slv_chunks *chunks = SLV_NEW(e->scratch, slv_chunks, 1);
-    *chunks = (slv_chunks){layout, .slabs = SLV_NEW(e->scratch, slv_slabs, layout->own.count)};
+    *chunks =
+        (slv_chunks){layout, .slabs = SLV_NEW(e->scratch, slv_block_slabs, layout->own.count)};
     (layout->grid->hierarchy ? cut_for_cache : cut_for_workers)(chunks);
     SLV_APPEND(e->scratch, e->chunks, chunks);
     return chunks;
 }
 
-static int chunk_at(const slv_block *block, slv_slabs slabs, int index)
+static int chunk_at(const slv_block *block, slv_block_slabs slabs, int index)
 {
     const int64_t length = slv_box_length(block->cells, slabs.axis);
     const int lo = block->cells.lo[slabs.axis];
@@ -79,7 +80,7 @@ static int chunk_at(const slv_block *block, slv_slabs slabs, int index)
 
 slv_box slv_chunks_under(const slv_chunks *chunks, const slv_block *block, slv_box box)
 {
-    const slv_slabs slabs = chunks->slabs[block->index];
+    const slv_block_slabs slabs = chunks->slabs[block->index];
     slv_box span = slv_span(slabs.first_chunk, 1);
     if (slabs.count > 1) {
         span.lo[0] = chunk_at(block, slabs, box.lo[slabs.axis]);
@@ -90,7 +91,7 @@ slv_box slv_chunks_under(const slv_chunks *chunks, const slv_block *block, slv_b
 
 slv_box slv_part_in_chunk(const slv_chunks *chunks, const slv_block *block, int chunk, slv_box box)
 {
-    const slv_slabs slabs = chunks->slabs[block->index];
+    const slv_block_slabs slabs = chunks->slabs[block->index];
     const int number = chunk - slabs.first_chunk;
     const int axis = slabs.axis;
     if (slabs.count == 1)

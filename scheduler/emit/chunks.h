@@ -9,16 +9,16 @@
 #include "scheduler/emit/hazards.h"
 
 /* How one block is cut. */
-typedef struct slv_slabs {
+typedef struct slv_block_slabs {
     int axis;
     int first_chunk;
     int count;
-} slv_slabs;
+} slv_block_slabs;
 
 typedef struct slv_chunks {
     const slv_layout *layout;
     int count;
-    slv_slabs *slabs; /* by block */
+    slv_block_slabs *slabs; /* by block */
 } slv_chunks;
 
 const slv_chunks *slv_chunks_of(slv_emitter *e, const slv_layout *layout);

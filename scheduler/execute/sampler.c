@@ -5,6 +5,7 @@
 #include "runtime/runtime.h"
 
 #include <limits.h>
+#include <selvedge/detail/guard.h>
 #include <selvedge/detail/swarm.h>
 
 /* In a first pass. The tasks of a large graph get fewer each. */
@@ -60,17 +61,12 @@ double slv_calls_between_checks(const slv_sweep *sweep, slv_space space)
            (sweep->pieces->swarm ? costs[space].particle : 1);
 }
 
-/* The finaliser of SplitMix64. */
-static uint64_t scramble(uint64_t bits)
-{
-    bits = (bits ^ bits >> 30) * UINT64_C(0xBF58476D1CE4E5B9);
-    bits = (bits ^ bits >> 27) * UINT64_C(0x94D049BB133111EB);
-    return bits ^ bits >> 31;
-}
-
+/* SplitMix64. */
 uint64_t slv_draw(uint64_t *seed)
 {
-    return scramble(*seed += UINT64_C(0x9E3779B97F4A7C15));
+    const uint64_t bits = slv_scramble(*seed);
+    *seed += UINT64_C(0x9E3779B97F4A7C15);
+    return bits;
 }
 
 bool slv_countdown_restart(slv_countdown *countdown, double mean)

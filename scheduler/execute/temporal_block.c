@@ -144,10 +144,11 @@ double slv_spare_bytes_of(const slv_temporal_block *temporal_block)
 /* Gives the stand-ins memory on every rank, or gives up temporal blocks. Collective. */
 static bool find_room(slv_runtime *rt, slv_temporal_block *temporal_block)
 {
-    double on_node = slv_spare_bytes_of(temporal_block);
-    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &on_node, 1, MPI_DOUBLE, MPI_SUM, rt->machine));
+    double on_machine = slv_spare_bytes_of(temporal_block);
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &on_machine, 1, MPI_DOUBLE, MPI_SUM, rt->machine));
     /* Arrays that later tasks write still count as free. */
-    int found = on_node <= PART_FOR_STAND_INS * fmin(slv_host_bytes_free(rt), rt->host_bytes_left);
+    int found =
+        on_machine <= PART_FOR_STAND_INS * fmin(slv_host_bytes_free(rt), rt->host_bytes_left);
     for (int n = 0; n < temporal_block->stand_ins.count && found; n++) {
         slv_array *array = temporal_block->stand_ins.items[n].array;
         array->memory[SLV_HOST] = slv_memory_try(array->bytes, array->page_offset);
@@ -160,7 +161,7 @@ static bool find_room(slv_runtime *rt, slv_temporal_block *temporal_block)
         slv_fail(rt, SLV_NO_MEMORY,
                  "--skew-steps: a loop that ends on a reduction needs %s more on this machine for "
                  "temporal blocks, which is over half of what is free; leave out the flag",
-                 slv_bytes_text(on_node).text);
+                 slv_bytes_text(on_machine).text);
     temporal_block->fewest_passes = found ? temporal_block->fewest_passes : INT_MAX;
     return temporal_block->has_room = found;
 }
