@@ -164,7 +164,7 @@ static slv_status measure(slv_var *var, slv_range components, slv_var_stats *sta
     slv_runtime *rt = var->grid->rt;
     slv_given(rt, stats, call, "place for the statistics");
     if (slv_prepare_to_look_at(
-            var, (slv_public_call){call, var->name, &components, sizeof components}) ||
+            var, (slv_public_call){call, var->name, &components, .size = sizeof components}) ||
         !stats)
         return slv_failure(rt);
     survey all = {.min = HUGE_VAL, .max = -HUGE_VAL};

@@ -144,7 +144,7 @@ slv_status slv_var_read_level(slv_var *var, int level, slv_box box, void *values
         slv_box box;
     } asked = {level, box};
     if (slv_prepare_to_look_at(
-            var, (slv_public_call){"slv_var_read", var->name, &asked, sizeof asked}) ||
+            var, (slv_public_call){"slv_var_read", var->name, &asked, .size = sizeof asked}) ||
         !values)
         return slv_failure(rt);
 

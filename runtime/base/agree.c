@@ -70,7 +70,11 @@ static void refuse_different_calls(slv_runtime *rt, const slv_public_call *call,
                  call->subject);
         SLV_MPI(MPI_Bcast(words[n], sizeof words[n], MPI_CHAR, callers[n], rt->comm));
     }
-    if (strcmp(words[0], words[1]) == 0)
+    const bool same_call = strcmp(words[0], words[1]) == 0;
+    if (same_call && call->difference)
+        slv_fail(rt, SLV_BAD_INPUT, "ranks %d and %d %s; all ranks must give the same", callers[0],
+                 callers[1], call->difference);
+    else if (same_call)
         slv_fail(rt, SLV_BAD_INPUT,
                  "ranks %d and %d call %s with different arguments; it is collective, so all "
                  "ranks must give the same",

@@ -10,6 +10,7 @@ typedef struct slv_public_call {
     const char *subject;   /* the name of its variable or graph; may be NULL */
     const void *arguments; /* without padding; may be NULL */
     size_t size;
+    const char *difference; /* words for different arguments, after "ranks 0 and 1"; may be NULL */
 } slv_public_call;
 
 /* slv_agree_on, which compares the arguments too. It is the first thing that a public collective

@@ -104,7 +104,8 @@ slv_status slv_require_inputs(const slv_diagnostic *it, const char *call)
     int older = 0;
     for (const slv_diagnostic *other = it->grid->rt->diagnostics; other != it; other = other->next)
         older++;
-    return slv_begin_call(it->grid->rt, (slv_public_call){call, it->label, &older, sizeof older});
+    return slv_begin_call(it->grid->rt,
+                          (slv_public_call){call, it->label, &older, .size = sizeof older});
 }
 
 void slv_check_position(const slv_grid *grid, int axis, double position, const char *title)

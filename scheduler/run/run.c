@@ -203,8 +203,9 @@ static bool call_back(run *r)
     if (status != SLV_OK)
         slv_fail(rt, SLV_TASK_FAILED, "the callback returned %d on rank %d after step %" PRId64,
                  (int)status, rt->rank, r->result.steps);
-    const slv_public_call back = {"nothing more in the callback of slv_run",
-                                  .subject = r->graph->name};
+    const double pace[] = {slv_time(rt)->value, r->desc->dt.from ? r->desc->dt.from->value : 0};
+    const slv_public_call back = {"nothing more in the callback of slv_run", r->graph->name, pace,
+                                  sizeof pace, "set different times or time steps in a callback"};
     return slv_take_changes_for(rt, back) == SLV_OK;
 }
 
@@ -464,10 +465,21 @@ static void tell_how_to_go_on(const run *r)
 static slv_status begin_call(const slv_graph *graph, const slv_run_desc *desc, bool with_files)
 {
     const slv_files_desc *files = &desc->files;
+    const slv_dt_rule *dt = &desc->dt;
+    const slv_scalar *time = slv_time(graph->rt);
     const double pace[] = {(double)desc->max_steps,
                            desc->end_time,
                            desc->until ? desc->below : HUGE_VAL,
-                           slv_is_timed(desc),
+                           time && slv_is_timed(desc) ? time->given : HUGE_VAL,
+                           dt->from ? dt->from->given : dt->value,
+                           dt->factor,
+                           dt->max_growth,
+                           dt->min,
+                           dt->max,
+                           dt->early_max,
+                           dt->early_until,
+                           dt->land_on_end,
+                           dt->strict_end,
                            desc->init != NULL,
                            desc->callback ? fmax((double)desc->callback_every, 1) : 0,
                            (double)desc->balance.every,
@@ -479,7 +491,8 @@ static slv_status begin_call(const slv_graph *graph, const slv_run_desc *desc, b
                            files->checkpoint.time};
     return slv_take_changes_for(
         graph->rt,
-        (slv_public_call){with_files ? "slv_run" : "slv_run_once", graph->name, pace, sizeof pace});
+        (slv_public_call){with_files ? "slv_run" : "slv_run_once", graph->name, pace, sizeof pace,
+                          "call slv_run with different arguments, times or time steps"});
 }
 
 static slv_status run_graph(slv_graph *graph, const slv_run_desc *desc, bool with_files,

@@ -163,12 +163,38 @@ static void different_arguments_and_callbacks_are_refused(void)
     slv_var_read(h.u, slv_box_at(here.rank, 0, 0), &(double){0});
     assert_failure(h.rt, SLV_BAD_INPUT, "call slv_var_read on \"u\" with different arguments");
     RUN(h.step, .max_steps = 2 + here.rank);
-    assert_failure(h.rt, SLV_BAD_INPUT, "call slv_run on \"step\" with different arguments");
+    assert_failure(h.rt, SLV_BAD_INPUT, "call slv_run with different arguments");
     RUN(h.step, .max_steps = 2, .callback = here.rank ? NULL : measure_on_one_rank, .user = h.u);
-    assert_failure(h.rt, SLV_BAD_INPUT, "call slv_run on \"step\" with different arguments");
+    assert_failure(h.rt, SLV_BAD_INPUT, "call slv_run with different arguments");
     RUN(h.step, .max_steps = 2, .callback = measure_on_one_rank, .user = h.u);
     assert_failure(h.rt, SLV_BAD_INPUT, "rank 0 calls slv_var_measure on \"u\"",
                    "rank 1 calls nothing more in the callback");
+    finish(h.rt);
+}
+
+static slv_status set_by_rank(const slv_run_result *so_far, void *scalar)
+{
+    (void)so_far;
+    slv_scalar_set(scalar, 0.25 * (1 + here.rank));
+    return SLV_OK;
+}
+
+/* They would reach the end time after different numbers of steps. */
+static void different_times_and_time_steps_are_refused(void)
+{
+    const heat h = make_heat(start(""), &cube, 1);
+    slv_scalar *limit = slv_scalar_create(h.rt, &(slv_scalar_desc){.name = "limit"});
+    RUN(h.step, .end_time = 4, .dt.value = 1 + here.rank);
+    assert_failure(h.rt, SLV_BAD_INPUT, "different arguments, times or time steps");
+    slv_scalar *const scalars[] = {limit, slv_time(h.rt)};
+    for (int n = 0; n < 2; n++) {
+        slv_scalar_set(limit, 0.125);
+        RUN(h.step, .end_time = 4, .dt.from = limit, .callback = set_by_rank, .user = scalars[n]);
+        assert_failure(h.rt, SLV_BAD_INPUT, "set different times or time steps in a callback");
+        set_by_rank(NULL, scalars[n]);
+        RUN(h.step, .end_time = 4, .dt.from = limit);
+        assert_failure(h.rt, SLV_BAD_INPUT, "different arguments, times or time steps");
+    }
     finish(h.rt);
 }
 
@@ -197,6 +223,7 @@ static void no_rank_goes_on_once_another_has_ended(void)
 SUITE(ranks) = {
     TEST(different_collective_calls_are_named, 3, CPU),
     TEST(different_arguments_and_callbacks_are_refused, 2, CPU),
+    TEST(different_times_and_time_steps_are_refused, 2, CPU),
     TEST(inner_loops_of_different_lengths_are_refused, 2, CPU),
     TEST(no_rank_goes_on_once_another_has_ended, 3, CPU),
     TEST(groups_of_ranks_run_side_by_side, 5, CPU),
