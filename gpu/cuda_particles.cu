@@ -123,6 +123,7 @@ cudaError_t slv_cuda_particles(cudaStream_t stream, const slv_particle_job *job)
         tally<SLV_JUDGE>,         tally<SLV_COUNT_BIRTHS>, act<SLV_LIST_FILLERS>,
         act<SLV_FILL_GAPS>,       act<SLV_LIST_SOURCES>,   act<SLV_BEAR>,
         tally<SLV_COUNT_DISORDER>};
+    static_assert(sizeof kernels / sizeof *kernels == SLV_LIST_KEYS, "one for each earlier kind");
     if (job->kind == SLV_SORT_KEYS)
         return slv_cuda_sort_keys(stream, job);
     const unsigned blocks = (unsigned)(slv_chunks_in(job->range) - job->first_chunk);

@@ -50,13 +50,14 @@ typedef enum slv_particle_job_kind {
     SLV_FILL_GAPS,    /* moves each to a gap; what was there goes to its place, if it is wanted */
     SLV_LIST_SOURCES, /* lists the births before each source */
     SLV_BEAR,         /* gives the newborn their first values */
-    SLV_BOUND,        /* lowers the members' bounds, on the host alone */
 
     SLV_COUNT_DISORDER, /* tallies those that belong well before their predecessors */
     SLV_LIST_KEYS,
     SLV_SORT_KEYS,       /* all at once, and not by chunks. Equal keys keep their order */
     SLV_GATHER_IN_ORDER, /* some words of one column, to where the keys were */
-    SLV_PUT_BACK
+    SLV_PUT_BACK,
+
+    SLV_BOUND /* lowers the members' bounds, on the host alone */
 } slv_particle_job_kind;
 
 /* Values of any type are moved as these. */
