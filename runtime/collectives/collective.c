@@ -62,7 +62,7 @@ slv_collective *slv_collective_create(slv_runtime *rt, const slv_collective_desc
     }
     const int64_t facts[] = {desc->kind, desc->root,    desc->reduction,
                              desc->type, desc->threads, (int64_t)desc->bytes};
-    if (slv_begin_call(rt, (slv_public_call){WHO, NULL, facts, sizeof facts}))
+    if (slv_begin_call(rt, (slv_public_call){WHO, NULL, facts, .size = sizeof facts}))
         return NULL;
     slv_listed_request *whole = slv_add_request(rt, desc);
     return whole ? whole->members : NULL;

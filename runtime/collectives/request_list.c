@@ -223,7 +223,8 @@ slv_listed_request *slv_add_request(slv_runtime *rt, const slv_collective_desc *
 
 void slv_remove_request(slv_listed_request *whole)
 {
-    const slv_public_call call = {"slv_collective_free", NULL, &whole->tag, sizeof whole->tag};
+    const slv_public_call call = {"slv_collective_free", NULL, &whole->tag,
+                                  .size = sizeof whole->tag};
     if (slv_begin_call(whole->requests->rt, call))
         catch_up_with_all(whole->requests);
     else
