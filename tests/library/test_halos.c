@@ -23,6 +23,18 @@ static void tags_do_not_grow_with_patches(void)
     assert_true(traffic.sends_opened > 0 && traffic.largest_tag < 8);
 }
 
+/* A GPU's thread takes 4 x 1, 1 x 8 and 2 x 8 points of these, and no axis has whole tiles. */
+static void each_tile_of_the_gpu_gives_the_same_bits(void)
+{
+    static const slv_grid_desc grids[] = {
+        {.cells = {131, 129, 3}}, {.cells = {67, 45, 27}}, {.cells = {67, 131, 61}}};
+    for (int n = 0; n < SLV_LENGTH(grids); n++) {
+        run_against_serial("--fuse off", grids[n], 1, 2);
+        if (here.real_gpu)
+            run_against_serial("--fuse off --protect partial --inject-faults 5", grids[n], 1, 2);
+    }
+}
+
 static void tags_do_not_grow_with_steps(void)
 {
     run_against_serial("", (slv_grid_desc){{2, 2, 2}, .patch = {1, 1, 1}}, 1, 100000);
@@ -177,6 +189,7 @@ static void a_message_may_arrive_during_a_slow_kernel(void)
 }
 
 SUITE(halos) = {
+    TEST(each_tile_of_the_gpu_gives_the_same_bits, 1, GPU),
     TEST(tags_do_not_grow_with_patches, 2, CPU),
     TEST(tags_do_not_grow_with_steps, 2, CPU),
     TEST(periodic_corners_hold_their_wrapped_index, 4, CPU | EVERY_GPU),

@@ -30,6 +30,9 @@ constexpr int most_large_bytes = 24;
 /* With fewer thread blocks than this, a large tile leaves processors idle. */
 constexpr int64_t fewest_large_blocks = 512;
 
+/* With fewer than this of a smaller one, it is quicker to give each point a thread. */
+constexpr int64_t fewest_small_blocks = 128;
+
 /* To spill this much costs a few instructions, and the next smaller tile costs hundreds. */
 constexpr size_t tolerated_spill_bytes = 16;
 
@@ -322,7 +325,8 @@ template <typename Loop> struct launcher {
                 }
             }
             for (const choice other : {small, choice_of<flat_tile, one_point>()})
-                if (suits(sweep, other))
+                if (count_blocks_of(sweep, other.shape) >= fewest_small_blocks &&
+                    suits(sweep, other))
                     return other;
         }
         return choice_of<one_point, one_point>();
