@@ -36,6 +36,9 @@ static const char prelude[] =
     "__launch_bounds__(threads, blocks) fused(const __grid_constant__ arguments a)\n"
     "FUNCTION unsigned KEPT(unsigned v) { asm(\"\" : \"+r\"(v)); return v; }\n"
     "FUNCTION void *GLOBAL(void *p) { __builtin_assume(__isGlobal(p)); return p; }\n"
+    "FUNCTION void PREFETCH(const void *p) {\n"
+    "  asm volatile(\"prefetch.global.L2 [%0];\" :: \"l\"(p));\n"
+    "}\n"
     /* As in slv_gpu::follow_previous_launch. */
     "FUNCTION void BEGIN() {\n"
     "#if __CUDA_ARCH__ >= 900\n"

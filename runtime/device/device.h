@@ -155,6 +155,7 @@ typedef struct slv_block_merge {
  *   BODY(name, n)                declares the body of kernels[n], which takes slv_point_args
  *   GLOBAL(pointer), INFINITE    a pointer to the device's memory, and HUGE_VAL
  *   KEPT(bits)                   the same, which the compiler is not to work out again
+ *   PREFETCH(pointer)            asks for a line of memory, and does not wait
  *   merge, fold                  an slv_reduction of two values, and of a thread block's
  *
  * If it is protected, a thread block takes turns as in detail/guard.h. These all get 64 bytes:

@@ -136,6 +136,20 @@ void slv_carry_columns(slv_writer *w, slv_column_step step)
     }
 }
 
+void slv_prefetch_inputs(slv_writer *w, int planes)
+{
+    const int last = w->group->grid->info.dimensions - 1;
+    for (int n = 0; n < w->group->operands.count; n++) {
+        const slv_operand *operand = &w->group->operands.items[n];
+        for (int row = 0; last > 0 && w->operands[n].loaded && row < w->group->rows; row++) {
+            int at[3] = {0, row, 0};
+            at[last] = operand->offsets.hi[last] - 1 + planes;
+            for (int c = 0; c < operand->var->components; c++)
+                SLV_SAY(w, "PREFETCH(&%s);\n", slv_element_at(w, n, at, c));
+        }
+    }
+}
+
 /* Puts the thread's values at one offset along the march where its neighbours can read them. */
 static void share(const input *it, int offset, int *planes)
 {

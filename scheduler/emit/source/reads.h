@@ -14,6 +14,9 @@ typedef enum slv_column_step {
 
 void slv_carry_columns(slv_writer *w, slv_column_step step);
 
+/* Asks for what a thread will load first, so many planes further along the grid's last axis. */
+void slv_prefetch_inputs(slv_writer *w, int planes);
+
 /* These take the offset at which the member is evaluated. */
 
 void slv_load_inputs(slv_writer *w, const slv_member *member, const int at[3]);

@@ -125,6 +125,8 @@ static void frame_march(slv_writer *w, const char *body)
         SLV_SAY(w, "_Pragma(\"unroll %d\")\n", planes);
     SLV_SAY(w, "for (; x%d < k1; x%d++) {\n%.*s", along, along, w->after_first, body);
     slv_carry_columns(w, SLV_LOAD_AHEAD);
+    /* A march has too few warps to hide the wait for memory. Light planes go by sooner. */
+    slv_prefetch_inputs(w, rows > 1 ? 3 : 1);
     SLV_SAY(w, "%s", body + w->after_first);
     slv_carry_columns(w, SLV_SHIFT_COLUMNS);
     SLV_FOR_EACH (each, w->versions)

@@ -34,7 +34,7 @@ static const char prelude[] =
     "#define FUNCTION static\n#define CONSTANT static const\n#define SHARED static\n"
     "#define THREAD place->thread\n#define BLOCK place->block\n#define BRANCH place->branch\n"
     "#define SYNC place->sync\n#define BEGIN()\n#define GLOBAL(p) p\n#define KEPT(v) (v)\n"
-    "#define INFINITE __builtin_inf()\n"
+    "#define INFINITE __builtin_inf()\n#define PREFETCH __builtin_prefetch\n"
     "#define BODY(name, n) static void name(const void *g, int i, int j, int k, const void *a) "
     "{ place->body(n, g, i, j, k, a); }\n"
     "#define KERNEL(threads, blocks) static void fused(arguments a); "
