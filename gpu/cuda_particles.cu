@@ -115,19 +115,44 @@ __global__ void __launch_bounds__(most_threads)
         slv_help_sort(&job, particle);
 }
 
+using job_kernel = void (*)(slv_particle_job);
+
+job_kernel kernel_for(slv_particle_job_kind kind)
+{
+    switch (kind) {
+    case SLV_JUDGE:
+        return tally<SLV_JUDGE>;
+    case SLV_COUNT_BIRTHS:
+        return tally<SLV_COUNT_BIRTHS>;
+    case SLV_COUNT_DISORDER:
+        return tally<SLV_COUNT_DISORDER>;
+    case SLV_LIST_FILLERS:
+        return act<SLV_LIST_FILLERS>;
+    case SLV_FILL_GAPS:
+        return act<SLV_FILL_GAPS>;
+    case SLV_LIST_SOURCES:
+        return act<SLV_LIST_SOURCES>;
+    case SLV_BEAR:
+        return act<SLV_BEAR>;
+    case SLV_LIST_KEYS:
+    case SLV_GATHER_IN_ORDER:
+    case SLV_PUT_BACK:
+        return help_sort;
+    case SLV_SORT_KEYS:
+    case SLV_BOUND:
+        break;
+    }
+    return nullptr; /* whose launch fails */
+}
+
 } // namespace
 
 cudaError_t slv_cuda_particles(cudaStream_t stream, const slv_particle_job *job)
 {
-    static void (*const kernels[])(slv_particle_job) = {
-        tally<SLV_JUDGE>,         tally<SLV_COUNT_BIRTHS>, act<SLV_LIST_FILLERS>,
-        act<SLV_FILL_GAPS>,       act<SLV_LIST_SOURCES>,   act<SLV_BEAR>,
-        tally<SLV_COUNT_DISORDER>};
-    static_assert(sizeof kernels / sizeof *kernels == SLV_LIST_KEYS, "one for each earlier kind");
     if (job->kind == SLV_SORT_KEYS)
         return slv_cuda_sort_keys(stream, job);
     const unsigned blocks = (unsigned)(slv_chunks_in(job->range) - job->first_chunk);
-    return slv_gpu::launch_overlapped(job->kind >= SLV_LIST_KEYS ? help_sort : kernels[job->kind],
-                                      blocks, blocks <= few_chunks ? most_threads : usual_threads,
-                                      0, stream, *job);
+    return slv_gpu::launch_overlapped(kernel_for(job->kind), blocks,
+                                      blocks <= few_chunks ? most_threads : usual_threads, 0,
+                                      stream, *job);
 }
