@@ -116,7 +116,7 @@ slv_old_levels slv_levels_read(const slv_hdf *file, slv_saved_vars vars, const s
     slv_work_in(rt, &it.arena, read_patches, &it, "for the patches in %s", file->path.text);
     slv_old_levels old = {0};
     if (!slv_agree(rt))
-        old = slv_old_levels_of_patches(it.hierarchy, it.patches);
+        old = slv_old_levels_of_patches(it.hierarchy, it.patches, true);
     if (!slv_agree(rt)) {
         slv_old_levels_swap(&old);
         SLV_FOR_EACH (each, vars)

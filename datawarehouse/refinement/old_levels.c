@@ -11,21 +11,47 @@ static slv_old_levels begin(slv_hierarchy *hierarchy)
     slv_runtime *rt = hierarchy->grids[0]->rt;
     slv_old_levels old = {hierarchy, .subjects = rt->subjects};
     old.fields.items = slv_calloc(rt, (size_t)rt->subjects + 1, sizeof *old.fields.items);
-    for (int level = 1; old.fields.items && level < hierarchy->desc.levels; level++)
-        for (slv_var *var = hierarchy->grids[level]->vars; var; var = var->next)
-            old.fields.items[old.fields.count++].var = var;
     return old;
 }
 
-slv_old_levels slv_old_levels_of_patches(slv_hierarchy *hierarchy, const slv_patch_set *patches)
+static void list_fields(slv_old_levels *old, const slv_grid *level)
+{
+    for (slv_var *var = level->vars; var && old->fields.items; var = var->next)
+        old->fields.items[old->fields.count++].var = var;
+}
+
+static slv_layout *borrow(slv_layout *layout)
+{
+    layout->borrowers++;
+    return layout;
+}
+
+static bool can_stay(const slv_grid *level, slv_patch_set patches)
+{
+    const slv_layout *base = level->hierarchy->grids[0]->layout;
+    bool can = !level->hierarchy->stale && slv_same_patches(patches, level->layout->patches) &&
+               memcmp(level->layout->ghosts, base->ghosts, sizeof base->ghosts) == 0;
+    for (const slv_var *var = level->vars; var; var = var->next)
+        can = can && var->has_value == slv_keeps_values(var);
+    return can;
+}
+
+slv_old_levels slv_old_levels_of_patches(slv_hierarchy *hierarchy, const slv_patch_set *patches,
+                                         bool all)
 {
     slv_refit(hierarchy->grids[0]); /* orphans lie among the ghosts */
     slv_declare_on_levels(hierarchy);
     slv_old_levels old = begin(hierarchy);
-    for (int level = 1; level < hierarchy->desc.levels; level++)
-        old.layouts[level] =
-            slv_layout_of_patches(hierarchy->grids[level], hierarchy->grids[0]->layout->ghosts,
-                                  patches[level], hierarchy->costs[level]);
+    for (int level = 1; level < hierarchy->desc.levels; level++) {
+        const slv_grid *grid = hierarchy->grids[level];
+        if (!all && can_stay(grid, patches[level])) {
+            old.layouts[level] = borrow(grid->layout);
+            continue;
+        }
+        list_fields(&old, grid);
+        old.layouts[level] = slv_layout_of_patches(grid, hierarchy->grids[0]->layout->ghosts,
+                                                   patches[level], hierarchy->costs[level]);
+    }
     return old;
 }
 
@@ -48,8 +74,8 @@ slv_old_levels slv_old_levels_copy(slv_hierarchy *hierarchy)
 {
     slv_old_levels old = begin(hierarchy);
     for (int level = 1; level < hierarchy->desc.levels; level++) {
-        old.layouts[level] = hierarchy->grids[level]->layout;
-        old.layouts[level]->borrowers++;
+        list_fields(&old, hierarchy->grids[level]);
+        old.layouts[level] = borrow(hierarchy->grids[level]->layout);
     }
     SLV_FOR_EACH (kept, old.fields)
         if (kept->var->grid->depth < slv_levels_with_value(kept->var->base))
@@ -120,8 +146,9 @@ int slv_levels_moved_since(const slv_old_levels *old)
     slv_grid *const *grids = old->hierarchy->grids;
     int moved = 0;
     for (int level = 1; level < old->hierarchy->desc.levels; level++)
-        while (moved < level && !(lies_within(grids[level]->layout, old->layouts[level - moved]) &&
-                                  lies_within(old->layouts[level], grids[level - moved]->layout)))
+        while (moved < level && grids[level]->layout != old->layouts[level] &&
+               !(lies_within(grids[level]->layout, old->layouts[level - moved]) &&
+                 lies_within(old->layouts[level], grids[level - moved]->layout)))
             moved++;
     return moved;
 }

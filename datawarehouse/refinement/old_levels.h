@@ -31,9 +31,11 @@ typedef struct slv_old_levels {
     int subjects;          /* the runtime's count when it was made */
 } slv_old_levels;
 
-/* Levels of tidy patches, without values. This may move the variables of level 0 to deeper ghosts,
- * and may record a failure. */
-slv_old_levels slv_old_levels_of_patches(slv_hierarchy *hierarchy, const slv_patch_set *patches);
+/* Levels of tidy patches, without values. Unless `all` is set, one that would not change stays out
+ * of any trade. This may move the variables of level 0 to deeper ghosts, and may record a failure.
+ */
+slv_old_levels slv_old_levels_of_patches(slv_hierarchy *hierarchy, const slv_patch_set *patches,
+                                         bool all);
 
 /* A copy of the present levels, whose values must be on the host. May record a failure. */
 slv_old_levels slv_old_levels_copy(slv_hierarchy *hierarchy);

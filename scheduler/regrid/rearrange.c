@@ -19,15 +19,16 @@ static void note_move(const slv_old_levels *former)
 static slv_status lay_out_levels(slv_hierarchy *hierarchy, const slv_patch_set *patches)
 {
     slv_grid *base = hierarchy->grids[0];
-    slv_old_levels other = slv_old_levels_of_patches(hierarchy, patches);
+    slv_old_levels other = slv_old_levels_of_patches(hierarchy, patches, false);
     if (!slv_agree(base->rt)) {
         slv_outdate_programs(base->rt);
         slv_old_levels_swap(&other);
         note_move(&other);
         /* After a failure, level 0 is all that is left to go on from. */
         hierarchy->stale = !base->rt->dry && slv_redistribute(base->rt, other.fields, "regrid");
-        SLV_FOR_EACH (old, other.fields)
-            old->var->has_value = !hierarchy->stale && slv_keeps_values(old->var);
+        for (int level = 1; level < hierarchy->desc.levels; level++)
+            for (slv_var *var = hierarchy->grids[level]->vars; var; var = var->next)
+                var->has_value = !hierarchy->stale && slv_keeps_values(var);
     }
     slv_old_levels_free(&other);
     /* The device is idle while the graphs are compiled. */

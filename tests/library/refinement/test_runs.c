@@ -84,6 +84,26 @@ static void regrids_use_the_same_device_memory_again(void)
     finish(it->rt);
 }
 
+static void a_level_that_does_not_move_keeps_its_arrays(void)
+{
+    slv_runtime *rt = start("");
+    slv_grid *grid = GRID(rt, .cells = {16, 16});
+    slv_var *u = VARIABLE(grid, "u");
+    const slv_refined_region all = {1, {0, 0}, {1, 1}};
+    random_flags *flags = adapt_at_random(
+        rt, grid, (slv_adapt_desc){.levels = 3, .patch = 4, .regions = &all, .region_count = 1}, 1,
+        3);
+    give_numbers(u);
+    const void *before = u->finer->field.arrays[0].memory[SLV_HOST].data;
+    regrid_and_check(flags, 1);
+    assert_true(slv_grid_describe_level(grid, 2).cell_count > 0);
+    assert_ptr_equal(u->finer->field.arrays[0].memory[SLV_HOST].data, before);
+    double values[2];
+    slv_var_read_level(u, 1, (slv_box){{4, 6, 0}, {6, 7, 1}}, values);
+    assert_exactly(values[1], 5 + NUMBER_BASE * 6);
+    finish(rt);
+}
+
 static void one_launch_covers_the_blocks_of_a_level(void)
 {
     slv_runtime *rt = start("");
@@ -548,6 +568,7 @@ static void a_regrid_without_memory_fails_on_every_rank_and_keeps_level_0(void)
 }
 
 SUITE(refined_runs) = {
+    TEST(a_level_that_does_not_move_keeps_its_arrays, 1, CPU),
     TEST(memory_follows_the_patches_and_not_the_finest_grid, 2, CPU),
     TEST(a_deeper_stencil_later_keeps_the_values_and_nests_again, 2, BOTH),
     TEST(steps_between_regrids_allocate_nothing, 2, BOTH),
