@@ -190,6 +190,29 @@ static void recycled_memory_is_out_of_the_queue(void **state)
     device->calls->close(device);
 }
 
+static void memory_that_was_cleared_early_is_still_zero(void **state)
+{
+    (void)state;
+    slv_device *device = fake_device_open(0, false);
+    slv_recycler recycler = {.on = true};
+    size_t room = sizeof(uint64_t);
+    uint64_t *seen = slv_recycler_take(&recycler, device, &room, true);
+    for (int round = 0; round < 3; round++) {
+        size_t bytes = sizeof *seen;
+        uint64_t *stamp = slv_recycler_take(&recycler, device, &bytes, false);
+        device->calls->copy_bytes(device, 0, seen, stamp, sizeof *seen);
+        device->calls->stamp(device, 0, stamp);
+        device->calls->wait(device);
+        assert_int_equal(*seen, 0);
+        slv_recycler_give(&recycler, device, stamp, bytes, sizeof *stamp, false);
+        if (round == 0)
+            slv_recycler_clear(&recycler, device);
+    }
+    slv_recycler_give(&recycler, device, seen, room, sizeof *seen, true);
+    slv_recycler_stop(&recycler, device);
+    device->calls->close(device);
+}
+
 static int run_all(void)
 {
     const struct CMUnitTest tests[] = {FILE_TEST(any_device_goes_on_to_the_same_bits),
@@ -202,8 +225,10 @@ static int run_all(void)
 
 int test_fake_gpu(void)
 {
-    const struct CMUnitTest tests[] = {FILE_TEST(a_failed_download_leaves_no_values),
-                                       cmocka_unit_test(recycled_memory_is_out_of_the_queue)};
+    const struct CMUnitTest tests[] = {
+        FILE_TEST(a_failed_download_leaves_no_values),
+        cmocka_unit_test(recycled_memory_is_out_of_the_queue),
+        cmocka_unit_test(memory_that_was_cleared_early_is_still_zero)};
     driver = &fake_driver;
     return run_all() + cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 /* Groups on a refined grid give the bits of the plain tasks. */
 #include "refinement/flow.h"
+#include "refinement/random_flags.h"
 #include "scheduler/execute/program.h"
 #include "support/harness.h"
 #include "support/spy.h"
@@ -95,7 +96,32 @@ static void margins_stand_in_for_a_computed_border(void)
     assert_true(fused.bytes < plain.bytes || here.device != CPU);
 }
 
+/* Its levels move after each step, and its walls change half way. */
+static outcome run_moving_levels(const char *fuse)
+{
+    slv_runtime *rt = start_formatted("--fuse %s", fuse);
+    spy.registers = 100;
+    const flow *it =
+        make_flow(rt, &(flow_desc){{.cells = {16, 16}}, .upwinding = 0.5, .swirls = true});
+    adapt_at_random(rt, it->grid, (slv_adapt_desc){.levels = 2, .patch = 4, .every = 1}, 1, 3);
+    RUN(it->step, .init = it->init, .max_steps = 4, .dt.value = step_for(it, 2));
+    WALL(it->u, SLV_EVERY_WALL, SLV_DIRICHLET, .value = 2);
+    RUN(it->step, .max_steps = 4, .dt.value = step_for(it, 2));
+    const outcome made = outcome_of(it->step, it->u);
+    finish(rt);
+    return made;
+}
+
+static void groups_outlast_regrids(void)
+{
+    const outcome plain = run_moving_levels("off");
+    const outcome fused = run_moving_levels("narrow");
+    assert_true(fused.groups > 0 && fused.checksum == plain.checksum);
+    assert_in_range(spy.counts.links, 1, 2 * fused.groups);
+}
+
 SUITE(fused_levels) = {
+    TEST(groups_outlast_regrids, 1, GPU),
     TEST(fluxes_within_a_group_reach_their_registers, 1, BOTH),
     TEST(fluxes_within_a_group_reach_their_registers, 3, CPU),
     TEST(margins_stand_in_for_a_computed_border, 1, BOTH),

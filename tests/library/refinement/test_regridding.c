@@ -147,7 +147,50 @@ static void a_slanted_level_is_rounded_out_and_keeps_its_symmetry(void)
     finish(rt);
 }
 
+static bool is_scattered(int i, int j, int k)
+{
+    return (i * 577 + j * j * 139 + k * 311 + i * k) % 1009 == 5;
+}
+
+/* Its use is the flags. */
+static slv_status flag_scattered_cells(const slv_patch *patch)
+{
+    SLV_FOR_BOX (patch->box, i, j, k)
+        SLV_ELEMENT(int, patch->views[0], i, j, k) = is_scattered(i, j, k);
+    return SLV_OK;
+}
+
+/* Rows are longer than a word of flags, and the last patches are short. */
+static void a_level_has_only_the_patches_near_its_flags(void)
+{
+    const slv_box all = {.hi = {37, 22, 17}};
+    for (int buffer = 1; buffer <= 4; buffer++) {
+        slv_runtime *rt = start("");
+        slv_grid *grid = GRID(rt, .cells = {37, 22, 17}, .periodic = {false, true});
+        slv_var *flags = VARIABLE(grid, "flags", .type = SLV_INT);
+        slv_graph *flagging = slv_graph_create(rt, "flag");
+        ADD(flagging, .function = flag_scattered_cells, .uses = {slv_computes(flags)});
+        ADAPT(grid, .levels = 2, .patch = 8, .flagging = flagging, .flags = flags,
+              .buffer = buffer);
+        slv_grid_regrid(grid);
+        bool is_near[5][6][10] = {0};
+        SLV_FOR_BOX (all, i, j, k) {
+            const slv_box near =
+                slv_box_grow(slv_box_at(i, j, k), (int[3]){buffer, buffer, buffer});
+            SLV_FOR_BOX (is_scattered(i, j, k) ? near : (slv_box){0}, x, y, z)
+                if (slv_box_contains(all, slv_box_at(x, 0, z)))
+                    is_near[z / 4][(y + 22) % 22 / 4][x / 4] = true;
+        }
+        const slv_level_info level = slv_grid_describe_level(grid, 1);
+        assert_in_range(level.patch_count, 10, 250);
+        SLV_FOR_BOX (((slv_box){.hi = {10, 6, 5}}), i, j, k)
+            assert_int_equal(covers(level, 8 * i, 8 * j, 8 * k), is_near[k][j][i]);
+        finish(rt);
+    }
+}
+
 SUITE(regridding) = {
+    TEST(a_level_has_only_the_patches_near_its_flags, 2, BOTH),
     TEST(each_level_regrids_at_its_own_pace, 1, BOTH),
     TEST(each_level_regrids_at_its_own_pace, 3, CPU),
     TEST(a_level_that_waits_makes_room_for_a_finer_one, 2, CPU),
