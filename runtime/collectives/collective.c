@@ -122,7 +122,11 @@ static bool is_over(slv_collective *member, bool is_main)
     if (is_main && member->whole->request.event)
         slv_device_status(requests->rt);
     slv_notice_heed(&requests->notice);
-    return slv_failure(requests->rt) || slv_member_done(member);
+    if (slv_failure(requests->rt) || slv_member_done(member))
+        return true;
+    if (is_main)
+        slv_refuse_lone_round(requests, &member->whole->request);
+    return false;
 }
 
 bool slv_collective_test(slv_collective *collective)

@@ -9,14 +9,15 @@
 
 enum {
     NOTICE_TAG = 0,
-    POLLS_BETWEEN_LISTENS = 64
+    POLLS_BETWEEN_LISTENS = 64,
+    POLLS_BETWEEN_LISTENS_FOR_FINISH = 4096
 };
 
 void slv_member_start(slv_collective *member)
 {
     slv_request *request = &member->whole->request;
     member->active = true;
-    member->rounds++;
+    atomic_store_explicit(&member->rounds, member->rounds + 1, memory_order_relaxed);
     if (request->desc.threads)
         slv_allreduce_arrive(&request->tree, member->thread);
     else if (request->on_links.by_links)
@@ -52,8 +53,35 @@ void slv_request_list_advance(slv_request_list *requests)
     if (requests->caught_up || (++requests->polls % POLLS_BETWEEN_LISTENS != 0 && !slv_failure(rt)))
         return;
     slv_notice_listen(&requests->notice, slv_failure(rt));
+    if (requests->polls % POLLS_BETWEEN_LISTENS_FOR_FINISH == 0)
+        slv_notice_listen(&requests->finish, SLV_OK);
     if (requests->vote.is_set_up && !rt->failure.agreed)
         slv_links_attend(rt);
+}
+
+static int64_t count_rounds(const slv_request_list *requests)
+{
+    int64_t rounds = 0;
+    for (const slv_listed_request *whole = requests->first; whole; whole = whole->next)
+        rounds += whole->members[0].rounds;
+    return rounds;
+}
+
+void slv_request_list_finish(slv_request_list *requests)
+{
+    if (requests)
+        slv_notice_send(&requests->finish, (slv_notice_news){.rank = requests->rt->rank,
+                                                             .rounds = count_rounds(requests)});
+}
+
+void slv_refuse_lone_round(slv_request_list *requests, const slv_request *awaited)
+{
+    const slv_notice *finish = &requests->finish;
+    if (atomic_load(&finish->raised) && count_rounds(requests) > finish->news.rounds)
+        slv_fail(requests->rt, SLV_BAD_INPUT,
+                 "rank %d waits for its %s, but rank %d calls slv_finish, and has started fewer "
+                 "collectives; all ranks must start each one equally often",
+                 requests->rt->rank, slv_collective_name(awaited->desc.kind), finish->news.rank);
 }
 
 static void poll_requests(slv_runtime *rt)
@@ -139,6 +167,8 @@ static void release_request_list(void *object)
         next = whole->next;
         destroy(whole);
     }
+    slv_notice_reset(&requests->finish, SLV_OK);
+    SLV_MPI(MPI_Comm_free(&requests->finish.channel.comm));
     SLV_MPI(MPI_Comm_free(&requests->notice.channel.comm));
     if (requests->vote.is_set_up)
         SLV_MPI(MPI_Comm_free(&requests->vote.comm));
@@ -153,11 +183,12 @@ static slv_request_list *request_list_of(slv_runtime *rt)
     if (slv_agree(rt) || !requests)
         return NULL;
     if (!rt->requests) {
-        requests->rt = requests->notice.rt = rt;
+        requests->rt = requests->notice.rt = requests->finish.rt = rt;
         rt->agreement.poll = poll_requests;
         requests->main_thread = pthread_self();
         requests->notice.channel.tag = NOTICE_TAG;
         SLV_MPI(MPI_Comm_dup(rt->comm, &requests->notice.channel.comm));
+        SLV_MPI(MPI_Comm_dup(rt->comm, &requests->finish.channel.comm));
     }
     return rt->requests = requests;
 }

@@ -19,7 +19,7 @@ struct slv_collective {
     _Alignas(SLV_ALIGNMENT) struct slv_listed_request *whole;
     int thread;
     bool active;
-    int64_t rounds; /* started */
+    _Atomic int64_t rounds; /* started */
 };
 
 typedef struct slv_listed_request {
@@ -37,6 +37,7 @@ typedef struct slv_request_list {
     pthread_t main_thread;
     slv_listed_request *first; /* by tag */
     slv_notice notice;         /* its communicator is the collectives' too */
+    slv_notice finish;         /* of the first rank that is heard to be in slv_finish */
     bool caught_up;            /* since the present failure */
     unsigned polls;
 
@@ -59,6 +60,12 @@ bool slv_member_done(slv_collective *member);
 
 /* Moves every collective and the notice along. Only the main thread may. */
 void slv_request_list_advance(slv_request_list *requests);
+
+/* Tells the others that this rank will start no more rounds. It takes NULL. */
+void slv_request_list_finish(slv_request_list *requests);
+
+/* Fails if this rank has started more rounds than one that has finished. For the main thread. */
+void slv_refuse_lone_round(slv_request_list *requests, const slv_request *awaited);
 
 /* After an agreed failure, before anything else that communicates. It takes NULL. Collective. */
 void slv_request_list_catch_up(slv_request_list *requests);

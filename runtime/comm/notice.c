@@ -11,8 +11,10 @@ static slv_notice_news receive_news(slv_notice *notice)
     return news;
 }
 
-static void spread(slv_notice *notice, slv_notice_news news)
+void slv_notice_send(slv_notice *notice, slv_notice_news news)
 {
+    if (atomic_load(&notice->raised))
+        return;
     const int64_t me = notice->rt->rank;
     const int64_t neighbours[SLV_NOTICE_NEIGHBOURS] = {(me + 1) / 2 - 1, 2 * me + 1, 2 * me + 2};
     notice->news = news;
@@ -30,7 +32,8 @@ void slv_notice_listen(slv_notice *notice, slv_status own)
     SLV_MPI(MPI_Iprobe(MPI_ANY_SOURCE, notice->channel.tag, notice->channel.comm, &told,
                        MPI_STATUS_IGNORE));
     if (!atomic_load(&notice->raised) && (own || told))
-        spread(notice, own ? (slv_notice_news){(int)own, notice->rt->rank} : receive_news(notice));
+        slv_notice_send(notice, own ? (slv_notice_news){(int)own, .rank = notice->rt->rank}
+                                    : receive_news(notice));
 }
 
 void slv_notice_heed(const slv_notice *notice)

@@ -1,4 +1,4 @@
-/* Tells every rank that one has failed, so that none waits for what it will never
+/* Tells every rank that one has failed or finished, so that none waits for what it will never
  * start. The news floods a binary tree of the ranks: each sends it once to each neighbour. */
 #ifndef SLV_RUNTIME_COMM_NOTICE_H
 #define SLV_RUNTIME_COMM_NOTICE_H
@@ -14,6 +14,7 @@ enum {
 typedef struct slv_notice_news {
     int status;
     int rank;
+    int64_t rounds; /* of collectives, that a finished rank has started */
 } slv_notice_news;
 
 typedef struct slv_notice {
@@ -26,13 +27,17 @@ typedef struct slv_notice {
     MPI_Request sends[SLV_NOTICE_NEIGHBOURS];
 } slv_notice;
 
+/* Does nothing if the notice has been raised already. */
+void slv_notice_send(slv_notice *notice, slv_notice_news news);
+
 /* Sends the notice if `own` is a failure, or if this rank has been told of another's. */
 void slv_notice_listen(slv_notice *notice, slv_status own);
 
 /* Makes a notice that has come a failure of this rank. Any thread may. */
 void slv_notice_heed(const slv_notice *notice);
 
-/* After an agreed failure: ends the notice's messages, and makes it ready again. Collective. */
+/* Once it is raised on every rank, or after an agreed failure: ends the notice's messages, and
+ * makes it ready again. Collective. */
 void slv_notice_reset(slv_notice *notice, slv_status agreed);
 
 #endif

@@ -208,6 +208,21 @@ static void inner_loops_of_different_lengths_are_refused(void)
     finish(h.rt);
 }
 
+static void no_rank_waits_in_a_collective_for_one_that_has_ended(void)
+{
+    slv_runtime *rt = start("");
+    slv_collective *barrier =
+        slv_collective_create(rt, &(slv_collective_desc){.kind = SLV_COLLECTIVE_BARRIER});
+    assert_int_equal(slv_collective_start(barrier), SLV_OK);
+    assert_int_equal(slv_collective_wait(barrier), SLV_OK);
+    if (here.rank == 1) {
+        slv_collective_start(barrier);
+        assert_int_equal(slv_collective_wait(barrier), SLV_BAD_INPUT);
+        assert_failure(rt, SLV_BAD_INPUT, "rank 1 waits for its barrier", "calls slv_finish");
+    }
+    assert_int_equal(slv_finish(rt), EXIT_FAILURE);
+}
+
 static void no_rank_goes_on_once_another_has_ended(void)
 {
     const heat h = make_heat(start(""), &cube, 1);
@@ -225,6 +240,7 @@ SUITE(ranks) = {
     TEST(different_arguments_and_callbacks_are_refused, 2, CPU),
     TEST(different_times_and_time_steps_are_refused, 2, CPU),
     TEST(inner_loops_of_different_lengths_are_refused, 2, CPU),
+    TEST(no_rank_waits_in_a_collective_for_one_that_has_ended, 3, CPU),
     TEST(no_rank_goes_on_once_another_has_ended, 3, CPU),
     TEST(groups_of_ranks_run_side_by_side, 5, CPU),
     TEST(the_callers_mpi_is_left_alone, 2, CPU),
