@@ -114,8 +114,8 @@ static void search_rows(search *it, const slv_grid *grid, const slv_view *view, 
  * domain each counts alone, since the last patch may be short. */
 static int layers_alike(const search *it, const slv_grid *grid, int axis, int layer)
 {
-    const slv_grid *finer = it->hierarchy->grids[grid->depth + 1];
-    const int patch = finer->patch_cells[axis] >> slv_finer_by(finer, grid, axis);
+    const slv_grid *next = it->hierarchy->grids[grid->depth + 1];
+    const int patch = next->patch_cells[axis] >> (next->fineness[axis] - grid->fineness[axis]);
     const int first = layer - it->buffer[axis];
     const int last = layer + it->buffer[axis];
     if (patch == 0 || first < 0 || last >= grid->info.cells[axis])

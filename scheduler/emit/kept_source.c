@@ -151,7 +151,7 @@ slv_all_block_results slv_source_for(slv_compiler *c, const slv_group *group,
         return slv_write_source(c, group, plan, launch);
     slv_kept_source *it = kept_for_next_launch(c);
     const facts known = facts_of(c, group);
-    if (known.count != it->facts.count ||
+    if (!it->facts.items || known.count != it->facts.count ||
         memcmp(known.items, it->facts.items, (size_t)known.count * sizeof *known.items) != 0)
         keep(c, it, group, plan, known);
     assert(is_up_to_date(c, it, group, plan));
@@ -164,7 +164,9 @@ slv_all_block_results slv_source_for(slv_compiler *c, const slv_group *group,
         results.items[results.count - 1]->reduction = *reduction;
     }
     const places all = places_in(c, group, results);
-    SLV_FOR_EACH (place, it->pointers)
+    SLV_FOR_EACH (place, it->pointers) {
+        assert(all.items && *place < all.count);
         SLV_APPEND(c->arena, launch->pointers, all.items[*place]);
+    }
     return results;
 }

@@ -111,6 +111,9 @@ static want *add_want(filler *f, exchange *to, const slv_binding *read)
 
 static void widen(filler *f, const exchange *in, want *it, const slv_binding *read)
 {
+    /* Of a task's reads of one variable, only a later one may reach the border. */
+    if (it->read.from_border.count == 0)
+        it->read.from_border = read->from_border;
     SLV_FOR_EACH (stencil, read->halo)
         if (!slv_has_stencil(it->read.halo, stencil))
             SLV_APPEND(&f->c->scratch, it->read.halo, *stencil);
