@@ -10,6 +10,7 @@
 enum {
     MOST_DIVISIONS = 5,
     MOST_LINES = 100,
+    NEARBY_BYTES = 2000,
     NAME_SIZE = 64
 };
 
@@ -33,6 +34,7 @@ typedef SLV_LIST(const char *) lines;
 typedef struct rewriter {
     slv_arena arena;
     const char *ptx;
+    char *rest; /* of that, after the last line that was read */
     FILE *to;
     lines divisions; /* whose branch is still to come */
     lines delayed;   /* until after that, since they depend on those */
@@ -87,13 +89,25 @@ static void put_branch(rewriter *it)
         take_line(it, *line);
 }
 
+/* Loads sink behind a reciprocal's branch, so several in a row each wait for memory. One alone is
+ * faster as it is. */
+static bool parse_reciprocal(const rewriter *it, const char *line, char *quotient, char *y)
+{
+    static const char opcode[] = "rcp.rn.f64";
+    return sscanf(line, " rcp.rn.f64 %63[^,], %63[^;];", quotient, y) == 2 &&
+           (it->divisions.count > 0 ||
+            (it->rest &&
+             memmem(it->rest, strnlen(it->rest, NEARBY_BYTES), opcode, strlen(opcode))));
+}
+
 static bool put_division(rewriter *it, const char *line)
 {
     char quotient[NAME_SIZE];
-    char x[NAME_SIZE];
+    char x[NAME_SIZE] = "0d3FF0000000000000"; /* 1 */
     char y[NAME_SIZE];
     if (it->is_inline ||
-        sscanf(line, " div.rn.f64 %63[^,], %63[^,], %63[^;];", quotient, x, y) != 3 ||
+        (sscanf(line, " div.rn.f64 %63[^,], %63[^,], %63[^;];", quotient, x, y) != 3 &&
+         !parse_reciprocal(it, line, quotient, y)) ||
         strcmp(quotient, x) == 0 || strcmp(quotient, y) == 0)
         return false;
     if (it->divisions.count == 0)
@@ -126,8 +140,8 @@ static void rewrite(void *context)
 {
     rewriter *it = context;
     const size_t size = strlen(it->ptx) + 1;
-    char *rest = memcpy(SLV_NEW(&it->arena, char, size), it->ptx, size);
-    for (const char *line = NULL; (line = strsep(&rest, "\n"));) {
+    it->rest = memcpy(SLV_NEW(&it->arena, char, size), it->ptx, size);
+    for (const char *line = NULL; (line = strsep(&it->rest, "\n"));) {
         take_line(it, line);
         if (strstr(line, " inline asm"))
             it->is_inline = strstr(line, "begin") != NULL;

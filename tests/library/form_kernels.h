@@ -16,7 +16,7 @@ typedef struct pair_of_numbers {
     double second;
 } pair_of_numbers;
 
-#define QUOTIENTS 7
+#define QUOTIENTS 9
 
 /* Some share a divisor, and some wait for others. */
 SLV_FUNCTION void divide_in_all_ways(double x, double y, double quotients[QUOTIENTS])
@@ -28,6 +28,8 @@ SLV_FUNCTION void divide_in_all_ways(double x, double y, double quotients[QUOTIE
     quotients[4] = x / 3;
     quotients[5] = 7 / y;
     quotients[6] = (quotients[2] + quotients[3]) / quotients[5];
+    quotients[7] = 1 / x;
+    quotients[8] = 1 / y;
 }
 
 SLV_BEGIN_C
