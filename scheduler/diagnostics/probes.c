@@ -3,7 +3,6 @@
 #include "datawarehouse/operations/read.h"
 #include "datawarehouse/refinement/hierarchy.h"
 
-
 #define TITLE "slv_probes_create"
 
 /* The points around a place: along each axis one, or two with the second's part. */
