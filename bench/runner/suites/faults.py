@@ -89,8 +89,9 @@ def recovery(bench: Bench) -> Section:
         for case in cases
         for mode in ("off", *MODES)
     }
+    # Tasks that are aimed at run unfused, so the baseline must aim at them too.
     sparse = {
-        app_trial(app, cells, mode, 1, task): app_trial(app, cells, mode, 1 / SPARSE)
+        app_trial(app, cells, mode, 1, task): app_trial(app, cells, mode, 1 / SPARSE, task)
         for app, cells in cases
         for task in APPS[app][2]
         for mode in MODES
