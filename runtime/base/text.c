@@ -19,7 +19,7 @@ bool slv_append_text(char *text, size_t size, const char *format, ...)
     return (size_t)length < size - used;
 }
 
-const char *slv_vtext_in(slv_arena *arena, const char *format, va_list values)
+char *slv_vtext_in(slv_arena *arena, const char *format, va_list values)
 {
     va_list again;
     va_copy(again, values);

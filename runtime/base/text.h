@@ -19,7 +19,7 @@ bool slv_append_text(char *text, size_t size, const char *format, ...) SLV_PRINT
 
 /* Text of any length, which lives as long as the arena. */
 const char *slv_text_in(slv_arena *arena, const char *format, ...) SLV_PRINTF(2);
-const char *slv_vtext_in(slv_arena *arena, const char *format, va_list values)
+char *slv_vtext_in(slv_arena *arena, const char *format, va_list values)
     __attribute__((format(printf, 2, 0)));
 
 /* The C locale, for uselocale. It need not be freed. */

@@ -1,32 +1,19 @@
 #include "scheduler/emit/source/writer.h"
 
+#include "runtime/base/text.h"
+
 #include <inttypes.h>
-#include <stdio.h>
 
 /* A larger constant stays in memory. */
 enum {
     LONGEST_LITERAL = 256
 };
 
-static char *words_from(slv_writer *w, const char *format, va_list values)
-    __attribute__((format(printf, 2, 0)));
-
-static char *words_from(slv_writer *w, const char *format, va_list values)
-{
-    va_list again;
-    va_copy(again, values);
-    const size_t size = (size_t)vsnprintf(NULL, 0, format, values) + 1;
-    char *words = SLV_NEW(&w->c->scratch, char, size);
-    vsnprintf(words, size, format, again);
-    va_end(again);
-    return words;
-}
-
 const char *slv_words(slv_writer *w, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
-    const char *words = words_from(w, format, values);
+    const char *words = slv_vtext_in(&w->c->scratch, format, values);
     va_end(values);
     return words;
 }
@@ -35,7 +22,7 @@ void slv_say_in(slv_writer *w, slv_text *text, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
-    for (const char *next = words_from(w, format, values); *next; next++)
+    for (const char *next = slv_vtext_in(&w->c->scratch, format, values); *next; next++)
         SLV_APPEND(&w->c->scratch, *text, *next);
     va_end(values);
 }
@@ -127,7 +114,7 @@ const char *slv_test_of(slv_writer *w, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
-    char *rest = words_from(w, format, values);
+    char *rest = slv_vtext_in(&w->c->scratch, format, values);
     va_end(values);
     if (w->group->rows == 1 || strcmp(rest, "1") == 0)
         return rest;
