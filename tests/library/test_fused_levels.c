@@ -2,6 +2,7 @@
 #include "refinement/flow.h"
 #include "refinement/random_flags.h"
 #include "scheduler/execute/program.h"
+#include "support/folder.h"
 #include "support/harness.h"
 #include "support/spy.h"
 
@@ -99,7 +100,8 @@ static void margins_stand_in_for_a_computed_border(void)
 /* Its levels move after each step, and its walls change half way. */
 static outcome run_moving_levels(const char *fuse)
 {
-    slv_runtime *rt = start_formatted("--fuse %s", fuse);
+    const char *folder = make_folder("cache"); /* a kernel from an earlier run needs no link */
+    slv_runtime *rt = start_formatted("--fuse %s --cache %s", fuse, folder);
     spy.registers = 100;
     const flow *it =
         make_flow(rt, &(flow_desc){{.cells = {16, 16}}, .upwinding = 0.5, .swirls = true});
@@ -109,6 +111,7 @@ static outcome run_moving_levels(const char *fuse)
     RUN(it->step, .max_steps = 4, .dt.value = step_for(it, 2));
     const outcome made = outcome_of(it->step, it->u);
     finish(rt);
+    remove_folder(folder);
     return made;
 }
 
