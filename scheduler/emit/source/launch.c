@@ -2,6 +2,7 @@
 
 enum {
     POINT_THREADS = 128,
+    BYTES_IN_A_TURN = 128, /* that a thread may load, and find in the cache in the next turn */
 
     /* Of a march. */
     NARROWEST_TILE = 16,
@@ -120,11 +121,26 @@ static void plan_march(slv_launch_plan *plan, const slv_group *group, int parts)
     }
 }
 
+/* A protected thread takes several, since each thread block pays for its barriers, and is launched
+ * again under --protect full. Longer blocks leave more of the GPU idle at the end, though. */
+static void plan_points(slv_launch_plan *plan, const slv_group *group, slv_group_parts parts)
+{
+    double cells = 0;
+    double loaded = 0;
+    SLV_FOR_EACH (part, parts)
+        cells += (double)slv_box_volume(part->cells);
+    SLV_FOR_EACH (operand, group->operands)
+        loaded += operand->loaded ? (double)slv_bytes_each(operand->var) : 0;
+    const double each = fmin(sqrt(cells) / (2 * POINT_THREADS), BYTES_IN_A_TURN / fmax(loaded, 8));
+    for (int n = 0; n < parts.count; n++)
+        plan->parts[n].tile[0] = plan->threads * (group->is_protected ? (int)fmax(each, 1) : 1);
+}
+
 static int count_blocks(const slv_launch_plan *plan, const slv_launch_part *part)
 {
     if (plan->along >= 0)
         return part->tiles[0] * part->tiles[1] * part->tiles[2];
-    return slv_divide_up((int64_t)part->size[0] * part->size[1] * part->size[2], plan->threads);
+    return slv_divide_up((int64_t)part->size[0] * part->size[1] * part->size[2], part->tile[0]);
 }
 
 slv_launch_plan slv_plan_launch(slv_compiler *c, const slv_group *group, slv_group_parts parts)
@@ -137,6 +153,8 @@ slv_launch_plan slv_plan_launch(slv_compiler *c, const slv_group *group, slv_gro
         plan.parts[n] = describe(group, &parts.items[n], plan.staggers);
     if (group->marches)
         plan_march(&plan, group, parts.count);
+    else
+        plan_points(&plan, group, parts);
     for (int n = 0; n < parts.count; n++) {
         plan.parts[n].first_block = plan.blocks;
         plan.parts[n].first_cell =

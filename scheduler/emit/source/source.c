@@ -66,8 +66,16 @@ static void frame_points(slv_writer *w, const char *body)
     const char *type = slv_box_volume(w->range) > INT_MAX ? "unsigned long long" : "unsigned";
     const char *row = SLV_ALONG(w, size, 0);
     const char *rows = SLV_ALONG(w, size, 1);
-    SLV_SAY(w, "const %s n = (%s)block * THREADS + thread;\nif (n < (%s)%s * %s * %s) {\n", type,
-            type, type, row, rows, SLV_ALONG(w, size, 2));
+    const char *tile = w->group->is_protected ? SLV_ALONG(w, tile, 0) : "THREADS";
+    const char *is_inside =
+        slv_words(w, "n < (%s)%s * %s * %s", type, row, rows, SLV_ALONG(w, size, 2));
+    SLV_SAY(w, "%s n = (%s)block * %s + thread;\n", type, type, tile);
+    if (w->group->is_protected)
+        SLV_SAY(w,
+                "_Pragma(\"unroll 1\")\nfor (; %s && n < (block + (%s)1) * %s; n += THREADS) {\n",
+                is_inside, type, tile);
+    else
+        SLV_SAY(w, "if (%s) {\n", is_inside);
     SLV_SAY(w, "const int x0 = n %% %s, x1 = n / %s %% %s, x2 = n / %s / %s;\n%s}\n", row, row,
             rows, row, rows, body);
 }
