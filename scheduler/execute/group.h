@@ -26,6 +26,7 @@ typedef struct slv_operand {
     bool loaded;  /* from its array, as it was before the group */
     bool stored;  /* to its array, at `points` */
     bool cleared; /* it is 0 outside its writer's region, or else as operand `carried` */
+    bool in_ring; /* on the GPU, producers hand it to consumers */
     int carried;  /* -1 if there is none */
     int first_member, last_member;
     int last_writer; /* -1 if there is none */
@@ -88,6 +89,7 @@ typedef struct slv_group {
     bool marches;      /* threads share their values, and do not evaluate them again */
     int rows;          /* along y, that each of them takes */
     int shared_values; /* the most that one then hands to its neighbours */
+    int producers;     /* without a march, the first so many members may fill a ring for the rest */
     bool wraps;        /* it reads across periodic walls itself, so no ghosts are filled there */
 
     bool is_protected;
