@@ -12,7 +12,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const char *fault_of_fields(const slv_runtime *rt, slv_var *const *fields)
+static const char *mistake_in_fields(const slv_runtime *rt, slv_var *const *fields)
 {
     if (fields[SLV_MAX_OUTPUT_FIELDS])
         return "files.fields holds more than SLV_MAX_OUTPUT_FIELDS variables";
@@ -28,7 +28,7 @@ static const char *fault_of_fields(const slv_runtime *rt, slv_var *const *fields
     return NULL;
 }
 
-const char *slv_files_fault(const slv_runtime *rt, const slv_files_desc *files, bool timed)
+const char *slv_mistake_in_files(const slv_runtime *rt, const slv_files_desc *files, bool timed)
 {
     if (files->output.steps < 0 || files->checkpoint.steps < 0 || files->history_every < 0 ||
         files->checkpoints_kept < 0 || !(files->output.time >= 0 && files->checkpoint.time >= 0))
@@ -37,7 +37,7 @@ const char *slv_files_fault(const slv_runtime *rt, const slv_files_desc *files, 
         return "an interval of time needs a time step; give dt.value or dt.from";
     if (files->folder && !files->folder[0])
         return "files.folder is empty";
-    return fault_of_fields(rt, files->fields);
+    return mistake_in_fields(rt, files->fields);
 }
 
 /* The diagnostics close their own files. */
@@ -279,18 +279,14 @@ static int64_t steps_to_output(const slv_archive *archive, int64_t step)
                : slv_steps_to_multiple(step - 1, files->output.steps);
 }
 
-static int64_t fewer(int64_t one, int64_t other)
-{
-    return one < other ? one : other;
-}
-
 int64_t slv_archive_steps_left(const slv_archive *archive, int64_t steps)
 {
     const int64_t step = archive->start.step + steps;
     const int64_t history_every = archive->writes_output ? archive->files.history_every : 0;
-    return fewer(fewer(steps_to_output(archive, step), slv_steps_to_diagnostics(archive, step)),
-                 fewer(slv_steps_to_multiple(step, archive->files.checkpoint.steps),
-                       slv_steps_to_multiple(step, history_every)));
+    return slv_fewer_steps(
+        slv_fewer_steps(steps_to_output(archive, step), slv_steps_to_diagnostics(archive, step)),
+        slv_fewer_steps(slv_steps_to_multiple(step, archive->files.checkpoint.steps),
+                        slv_steps_to_multiple(step, history_every)));
 }
 
 double slv_archive_pause_time(const slv_archive *archive)

@@ -43,7 +43,7 @@ typedef struct slv_archive {
 } slv_archive;
 
 /* Why the descriptor cannot be used, or NULL. */
-const char *slv_files_fault(const slv_runtime *rt, const slv_files_desc *files, bool timed);
+const char *slv_mistake_in_files(const slv_runtime *rt, const slv_files_desc *files, bool timed);
 
 /* Begins a run. NULL for one within another's callback, which writes nothing, or without memory.
  * Sets `*first_step` if it brought back a checkpoint. Collective. */

@@ -26,7 +26,7 @@ static bool computes_everywhere(const slv_graph *graph, const slv_var *var)
 {
     bool computes = false;
     for (const slv_task *task = graph->first; task; task = task->next)
-        for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
+        SLV_FOR_EACH_USE (use, task)
             computes = computes || (use->var == var && slv_access_of(use) == SLV_COMPUTES &&
                                     !task->desc.region.one_level);
     return computes;
@@ -197,10 +197,9 @@ void slv_close_tables(slv_archive *archive)
 int64_t slv_steps_to_diagnostics(const slv_archive *archive, int64_t step)
 {
     int64_t fewest = INT64_MAX;
-    for (const slv_diagnostic *it = first_to_write(archive); it; it = it->next) {
-        const int64_t steps = slv_steps_to_multiple(step, interval_of(archive, it).steps);
-        fewest = steps < fewest ? steps : fewest;
-    }
+    for (const slv_diagnostic *it = first_to_write(archive); it; it = it->next)
+        fewest =
+            slv_fewer_steps(fewest, slv_steps_to_multiple(step, interval_of(archive, it).steps));
     return fewest;
 }
 

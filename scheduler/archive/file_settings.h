@@ -12,6 +12,11 @@ static inline bool slv_is_set(slv_interval interval)
     return interval.steps > 0 || interval.time > 0;
 }
 
+static inline int64_t slv_fewer_steps(int64_t one, int64_t other)
+{
+    return one < other ? one : other;
+}
+
 static inline int64_t slv_steps_to_multiple(int64_t step, int64_t every)
 {
     return every > 0 ? every - step % every : INT64_MAX;

@@ -215,7 +215,7 @@ static source *find_sources(const slv_graph *graph)
 static void describe_subjects(json_t *settings, slv_runtime *rt, const source *sources,
                               const slv_task *task, const char *owner)
 {
-    for (int n = 0; n < task->use_count - task->wall_reads; n++) {
+    for (int n = 0; n < slv_count_own_uses(task); n++) {
         const slv_use *use = &task->desc.uses[n];
         if (use->var || use->scalar)
             slv_json_put(rt, settings, slv_path_of(rt, SLV_SUBJECT_KEY "%d of %s", n, owner).text,
@@ -256,7 +256,7 @@ static void describe_graph(json_t *settings, const slv_problem *problem, const s
         describe_subjects(settings, rt, sources, task, key.text);
         describe_constants(settings, rt, task->desc.uses, task->use_count,
                            task->desc.kernel ? task->desc.kernel->args : NULL, key.text);
-        for (int n = 0; n < task->use_count - task->wall_reads; n++)
+        for (int n = 0; n < slv_count_own_uses(task); n++)
             if (task->desc.uses[n].var && task->desc.uses[n].var->temporary &&
                 task->desc.uses[n].access == SLV_READS_NEW)
                 describe_walls(settings, problem, task->desc.uses[n].var);

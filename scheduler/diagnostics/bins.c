@@ -19,7 +19,7 @@ static bool lacks_component(const slv_var *var, int component)
     return component < 0 || component >= (var ? var->components : 1);
 }
 
-static const char *fault_of_edges(const slv_bins_desc *desc)
+static const char *mistake_in_edges(const slv_bins_desc *desc)
 {
     const bool ranged = desc->lower != 0 || desc->upper != 0;
     if (desc->edges || desc->edge_count)
@@ -35,7 +35,7 @@ static const char *fault_of_edges(const slv_bins_desc *desc)
     return NULL;
 }
 
-static const char *fault_of(const slv_grid *grid, const slv_bins_desc *desc, slv_vars fields)
+static const char *find_mistake(const slv_grid *grid, const slv_bins_desc *desc, slv_vars fields)
 {
     const slv_var *leader = desc->key ? desc->key : desc->weight;
     if (desc->by > SLV_BY_RADIUS_FROM_Z)
@@ -57,7 +57,7 @@ static const char *fault_of(const slv_grid *grid, const slv_bins_desc *desc, slv
         return "with a key or a weight, all the variables need one centering";
     if (!(isfinite(desc->center[0]) && isfinite(desc->center[1]) && isfinite(desc->center[2])))
         return "the center is not finite";
-    return fault_of_edges(desc);
+    return mistake_in_edges(desc);
 }
 
 /* Gives a profile the domain's range, and bins as wide as the narrowest side of a cell. */
@@ -133,11 +133,11 @@ slv_bins *slv_bins_create(slv_grid *grid, const slv_bins_desc *given)
         return NULL;
     slv_runtime *rt = grid->rt;
     const slv_vars fields = slv_listed_fields(rt, given->fields, TITLE);
-    const char *fault = !given->name && (given->every.steps || given->every.time != 0)
-                            ? "bins that are written at an interval need a name"
-                            : fault_of(grid, given, fields);
-    if (fault) {
-        slv_fail(rt, SLV_BAD_INPUT, TITLE ": %s", fault);
+    const char *mistake = !given->name && (given->every.steps || given->every.time != 0)
+                              ? "bins that are written at an interval need a name"
+                              : find_mistake(grid, given, fields);
+    if (mistake) {
+        slv_fail(rt, SLV_BAD_INPUT, TITLE ": %s", mistake);
         return NULL;
     }
     slv_bins_desc desc = *given;

@@ -4,9 +4,9 @@
 #include "datawarehouse/mesh/family.h"
 #include "datawarehouse/metric.h"
 #include "datawarehouse/refinement/hierarchy.h"
-#include "scheduler/compile.h"
-#include "scheduler/execute/loop.h"
+#include "scheduler/ir/interpolation.h"
 #include "scheduler/ir/op.h"
+#include "scheduler/one_use.h"
 
 #include <stdio.h>
 
@@ -265,8 +265,7 @@ static void add_coarsening(slv_compiler *c, slv_moves moves[2], slv_var *from, s
                      slv_home_slot(c, to),
                      source,
                      .kind = SLV_COPY_RESTRICT,
-                     .measures =
-                         fine->metric ? slv_require(c, (void *)slv_measures_of(fine)) : NULL};
+                     .measures = slv_measures_for(c, fine)};
     SLV_APPEND(arena, moves[1], mean);
     mean.transfer = it.from_buffer;
     mean.from = buffer;
@@ -332,15 +331,11 @@ slv_status slv_extract(slv_diagnostic *subject, slv_vars vars)
     if (slv_agree(rt))
         return slv_failure(rt);
 
-    slv_graph graph = {.rt = rt, .name = subject->title};
-    slv_program *program = slv_open_for_one_use(
-        &graph, it->axis >= 0 ? build_slicing : build_coarsening, &(request){it, vars});
-    if (program)
-        slv_enter_loop(program, program->loop);
-    slv_program_free(program);
+    slv_run_ops(rt, subject->title, it->axis >= 0 ? build_slicing : build_coarsening,
+                &(request){it, vars});
     SLV_FOR_EACH (var, vars) {
         *var = counterpart_on(it->grids[it->stages - 1], *var);
         (*var)->has_value = true;
     }
-    return slv_agree(rt);
+    return slv_failure(rt);
 }

@@ -62,7 +62,7 @@ static extent extent_of_calls(const slv_call *call)
     const slv_box cells = task->desc.any_box ? call->units : slv_cells_of(task->grid, call->units);
     extent size = {slv_box_volume(slv_points_of_call(call, task->stagger, cells)),
                    slv_count_calls(call), .scratch = slv_guarded_call_scratch(call)};
-    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
+    SLV_FOR_EACH_USE (use, task)
         size.values += use->access == SLV_REDUCES        ? 1
                        : use->var && slv_use_writes(use) ? use->var->components
                                                          : 0;

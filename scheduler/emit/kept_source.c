@@ -62,7 +62,7 @@ static facts facts_of(slv_compiler *c, const slv_group *group)
         for (int axis = 0; axis < 3; axis++)
             ADD_FACTS(c, &all, member->region.lo[axis], member->region.hi[axis],
                       member->offsets.lo[axis], member->offsets.hi[axis], member->beyond[axis]);
-        for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
+        SLV_FOR_EACH_USE (use, task)
             ADD_FACTS(c, &all, use->access, (intptr_t)use->var, (intptr_t)use->scalar,
                       (intptr_t)use->constant, use->ghosts[0], use->ghosts[1], use->ghosts[2],
                       use->corners);

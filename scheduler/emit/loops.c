@@ -126,7 +126,7 @@ static bool is_on_gpu(const slv_op *op, const slv_layout *layout)
     if (op->where != SLV_ON_EITHER)
         return op->where == SLV_ON_GPU;
     for (int array = 0; array < layout->array_count; array++)
-        if (slv_space_of(op->where, layout->in_array[array].items) != SLV_GPU)
+        if (slv_space_of_array(op->where, layout, array) != SLV_GPU)
             return false;
     return true;
 }

@@ -31,7 +31,7 @@ static void set_word(slv_emitter *e, const slv_op *op, int word)
     const slv_layout *layout = op->grid->layout;
     unsigned spaces = 0;
     for (int array = 0; array < layout->array_count; array++)
-        spaces |= slv_space_bit(slv_space_of(op->where, layout->in_array[array].items));
+        spaces |= slv_space_bit(slv_space_of_array(op->where, layout, array));
     const slv_copy copy = {word == VERDICT ? SLV_COPY_PLAIN : SLV_COPY_FILL, .offset = 1};
     for (slv_space space = 0; space < SLV_SPACES; space++) {
         if (!(spaces & slv_space_bit(space)))

@@ -73,7 +73,7 @@ static void note_kernel(extent *extents, slv_visit *visit)
             extend(&so_far->written, visit->box);
         else
             extend(&so_far->read,
-                   slv_box_plus(visit->box, slv_offsets_in(slv_member_stencil(task, use).far)));
+                   slv_box_plus(visit->box, slv_offsets_in(slv_stencil_of_read(task, use).far)));
     }
 }
 

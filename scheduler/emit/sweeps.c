@@ -168,7 +168,7 @@ void slv_emit_wall_kernel(slv_emitter *e, const slv_op *op, const slv_move *move
         SLV_FOR_EACH (pair, move->transfer->pairs)
             if (pair->to.block->array == array)
                 SLV_APPEND(e->scratch, parts, part_beyond_wall(e, pair));
-        const slv_space space = slv_space_of(op->where, move->to->layout->in_array[array].items);
+        const slv_space space = slv_space_of_array(op->where, move->to->layout, array);
         const slv_tiles tiles = slv_tiles_by_chunk(e, parts, space, false);
         SLV_FOR_EACH (tile, tiles)
             emit_wall_tile(e, move, tile, space);

@@ -21,7 +21,7 @@ enum {
 };
 
 /* A task on one array of its level. */
-typedef struct job {
+typedef struct task_on_array {
     slv_emitter *e;
     const slv_op *op;
     const slv_task *task;
@@ -34,9 +34,9 @@ typedef struct job {
     slv_view *shared_views;
     slv_scatter_site *site;
     const slv_stencils *stencils; /* as in slv_call */
-} job;
+} task_on_array;
 
-static slv_buffer *buffer_of(const job *it, const slv_binding *binding)
+static slv_buffer *buffer_of(const task_on_array *it, const slv_binding *binding)
 {
     return slv_buffer_of(it->e, binding->slot, it->array);
 }
@@ -61,7 +61,7 @@ slv_box slv_with_ghosts_beside(slv_box box, slv_box own)
     return box;
 }
 
-static void touch_exactly(const job *it, slv_node *node, const slv_binding *binding,
+static void touch_exactly(const task_on_array *it, slv_node *node, const slv_binding *binding,
                           const slv_part *part)
 {
     slv_emitter *e = it->e;
@@ -94,7 +94,7 @@ static void touch_exactly(const job *it, slv_node *node, const slv_binding *bind
     }
 }
 
-static void touch_variables(const job *it, slv_node *node, slv_parts parts)
+static void touch_variables(const task_on_array *it, slv_node *node, slv_parts parts)
 {
     slv_emitter *e = it->e;
     const bool by_chunk = it->op->grid->hierarchy != NULL;
@@ -141,7 +141,7 @@ int64_t slv_lookahead(const slv_binding *binding, slv_strides strides)
 }
 
 /* Of one block, or of the whole array if that is NULL. */
-static slv_view view_of(const job *it, const slv_binding *binding, const slv_block *block)
+static slv_view view_of(const task_on_array *it, const slv_binding *binding, const slv_block *block)
 {
     const slv_slot *slot = binding->slot;
     const slv_array *array = slot->arrays[it->array];
@@ -160,7 +160,7 @@ static slv_view view_of(const job *it, const slv_binding *binding, const slv_blo
 }
 
 /* All but the reductions, the scatters and the particle variables. */
-static slv_view *bind_views(const job *it, slv_relocations *list, const slv_block *block)
+static slv_view *bind_views(const task_on_array *it, slv_relocations *list, const slv_block *block)
 {
     slv_emitter *e = it->e;
     slv_view *views = SLV_NEW(e->arena, slv_view, it->uses.count);
@@ -185,7 +185,7 @@ static slv_view *bind_views(const job *it, slv_relocations *list, const slv_bloc
 }
 
 /* The CPU's tiles share their views, unless each needs something of its own in them. */
-static slv_view *views_for(job *it, slv_node *node, const slv_block *block)
+static slv_view *views_for(task_on_array *it, slv_node *node, const slv_block *block)
 {
     if (it->by_block || it->space == SLV_GPU || it->task->particles ||
         slv_task_has(it->task, SLV_REDUCES) || it->member > 0)
@@ -195,7 +195,7 @@ static slv_view *views_for(job *it, slv_node *node, const slv_block *block)
     return it->shared_views;
 }
 
-static void take_partials(const job *it, int64_t count, slv_partials *partials)
+static void take_partials(const task_on_array *it, int64_t count, slv_partials *partials)
 {
     for (int n = 0; n < it->uses.count; n++)
         if (it->uses.items[n].access == SLV_REDUCES)
@@ -203,7 +203,7 @@ static void take_partials(const job *it, int64_t count, slv_partials *partials)
                 it->e, it->uses.items[n].scalar, it->space, count);
 }
 
-static void bind_partials(const job *it, slv_node *node, slv_view *views,
+static void bind_partials(const task_on_array *it, slv_node *node, slv_view *views,
                           const slv_partials *partials)
 {
     for (int n = 0; n < it->uses.count; n++)
@@ -221,7 +221,7 @@ static unsigned binned_uses(const slv_task *task)
 }
 
 /* Bypassing the cache can pay only for outputs that would not stay in the workers' own. */
-static bool may_stream(const job *it)
+static bool may_stream(const task_on_array *it)
 {
     const slv_placement *placement = &it->e->rt->placement;
     size_t bytes = 0;
@@ -237,7 +237,7 @@ static bool may_stream(const job *it)
            bytes > placement->cache_bytes * (size_t)placement->threads / 2;
 }
 
-static slv_body *add_sweep(job *it, const slv_work *tile, slv_view **views)
+static slv_body *add_sweep(task_on_array *it, const slv_work *tile, slv_view **views)
 {
     slv_emitter *e = it->e;
     const slv_task *task = it->task;
@@ -279,7 +279,7 @@ static slv_body *add_sweep(job *it, const slv_work *tile, slv_view **views)
 
 /* On a refined level, a function that is called for cells takes all the points around its block,
  * unless it takes the orphans apart. Those that another block owns land among the ghosts. */
-static slv_call call_for(const job *it, const slv_part *part)
+static slv_call call_for(const task_on_array *it, const slv_part *part)
 {
     const slv_task *task = it->task;
     const slv_grid *grid = task->grid;
@@ -306,7 +306,7 @@ static slv_call call_for(const job *it, const slv_part *part)
     return call;
 }
 
-static slv_body *add_calls(job *it, const slv_work *tile, slv_view **views)
+static slv_body *add_calls(task_on_array *it, const slv_work *tile, slv_view **views)
 {
     slv_emitter *e = it->e;
     const slv_task *task = it->task;
@@ -336,7 +336,7 @@ static slv_body *add_calls(job *it, const slv_work *tile, slv_view **views)
     return &calls->body;
 }
 
-static slv_body *emit_tile(job *it, const slv_work *tile)
+static slv_body *emit_tile(task_on_array *it, const slv_work *tile)
 {
     slv_emitter *e = it->e;
     const slv_block *block = tile->parts.items->block;
@@ -356,7 +356,7 @@ static slv_body *emit_tile(job *it, const slv_work *tile)
     return body;
 }
 
-static void emit_tiles(job *it, slv_tiles tiles)
+static void emit_tiles(task_on_array *it, slv_tiles tiles)
 {
     if (tiles.count > 0)
         slv_prepare_scalars(it->e, it->uses, it->space);
@@ -372,7 +372,7 @@ static void emit_tiles(job *it, slv_tiles tiles)
 }
 
 /* Each node has particles all over the blocks, so none can start before the rim is ready. */
-static void emit_particles(job *it, const slv_block *block)
+static void emit_particles(task_on_array *it, const slv_block *block)
 {
     slv_emitter *e = it->e;
     const int count = slv_particle_parts(e, it->space);
@@ -387,14 +387,14 @@ static void emit_particles(job *it, const slv_block *block)
     }
 }
 
-static void emit_core(job *it, slv_box core)
+static void emit_core(task_on_array *it, slv_box core)
 {
     const slv_block *block = it->op->grid->layout->in_array[it->array].items;
     if (!it->op->grid->hierarchy && !it->task->particles)
         emit_tiles(it, slv_tiles_of_block(it->e, it->op, block, core, true));
 }
 
-static void emit_rim(job *it, slv_box core)
+static void emit_rim(task_on_array *it, slv_box core)
 {
     const slv_op *op = it->op;
     const slv_block *block = op->grid->layout->in_array[it->array].items;
@@ -449,18 +449,18 @@ static const slv_stencils *stencils_to_check(slv_emitter *e, const slv_op *op)
     return stencils;
 }
 
-static job job_for(slv_emitter *e, const slv_op *op, int array)
+static task_on_array begin_array(slv_emitter *e, const slv_op *op, int array)
 {
     const slv_task *task = op->task;
-    job it = {e,
-              op,
-              task,
-              array,
-              slv_space_of(op->where, op->grid->layout->in_array[array].items),
-              {task->desc.uses, .count = task->use_count},
-              .by_block =
-                  task->particles ? !op->grid->hierarchy : !task->desc.kernel || op->mishaps,
-              .stencils = stencils_to_check(e, op)};
+    task_on_array it = {e,
+                        op,
+                        task,
+                        array,
+                        slv_space_of_array(op->where, op->grid->layout, array),
+                        {task->desc.uses, .count = task->use_count},
+                        .by_block = task->particles ? !op->grid->hierarchy
+                                                    : !task->desc.kernel || op->mishaps,
+                        .stencils = stencils_to_check(e, op)};
     SLV_FOR_EACH (binding, op->bindings)
         it.by_block = it.by_block || (binding->var && binding->slot->source);
     if (op->mishaps)
@@ -471,11 +471,11 @@ static job job_for(slv_emitter *e, const slv_op *op, int array)
 void slv_emit_task(slv_emitter *e, const slv_op *op, slv_exchange *ghosts)
 {
     const int arrays = op->grid->layout->array_count;
-    job jobs[SLV_MAX_ARRAYS];
+    task_on_array on_array[SLV_MAX_ARRAYS];
     slv_box cores[SLV_MAX_ARRAYS];
     slv_claim_slots(e, op);
     for (int array = 0; array < arrays; array++) {
-        jobs[array] = job_for(e, op, array);
+        on_array[array] = begin_array(e, op, array);
         cores[array] = op->core[array];
     }
     slv_begin_label(e, SLV_DOING_TASKS, op->name);
@@ -484,13 +484,13 @@ void slv_emit_task(slv_emitter *e, const slv_op *op, slv_exchange *ghosts)
     const slv_label *label = e->label;
     const slv_tally_marks *marks = slv_mark_limits(e, op);
     for (int array = 0; array < arrays; array++)
-        emit_core(&jobs[array], cores[array]);
+        emit_core(&on_array[array], cores[array]);
     if (ghosts)
         slv_end_exchange(e, ghosts);
     e->label = label;
     for (int array = 0; array < arrays; array++)
-        emit_rim(&jobs[array], cores[array]);
+        emit_rim(&on_array[array], cores[array]);
     slv_scale_limits(e, op, marks);
     for (int array = 0; op->mishaps && array < arrays; array++)
-        slv_end_scatter(e, op, jobs[array].site, array);
+        slv_end_scatter(e, op, on_array[array].site, array);
 }

@@ -61,18 +61,10 @@ void slv_report_mishaps(const slv_program *program)
     SLV_FOR_EACH (each, program->scatters) {
         const slv_task *task = each->task;
         const slv_mishap *mishap = each->mishaps;
-        for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
+        SLV_FOR_EACH_USE (use, task)
             if (slv_use_scatters(use) && mishap++->kind != SLV_NO_MISHAP)
                 report(task, use, mishap - 1);
     }
-}
-
-static bool holds(slv_box box, const int point[3])
-{
-    for (int axis = 0; axis < 3; axis++)
-        if (point[axis] < box.lo[axis] || point[axis] >= box.hi[axis])
-            return false;
-    return true;
 }
 
 static void judge(slv_log *log, const slv_scatter *scatter, const int point[3], int component)
@@ -84,7 +76,8 @@ static void judge(slv_log *log, const slv_scatter *scatter, const int point[3], 
     const int *source = workspace->rehearsal->point;
     const slv_box cell = slv_cells_under(task->grid, slv_box_at(source[0], source[1], source[2]));
     if ((unsigned)component >= scatter->components ||
-        !holds(slv_scatter_rules(use, task->stagger, cell, NULL).reach, point))
+        !slv_box_contains(slv_scatter_rules(use, task->stagger, cell, NULL).reach,
+                          slv_box_at(point[0], point[1], point[2])))
         slv_check_fail(task->grid, task->desc.name, source, "adds to \"%s\" %s, %s", use->var->name,
                        where_in(use, point, component).text, why_stray(use, component));
 }

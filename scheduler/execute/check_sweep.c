@@ -47,7 +47,7 @@ static slv_allowance allowance_of(const slv_task *task, int arg)
     if (!use || !use->var || !slv_use_reads(use))
         return may;
     const slv_var *var = use->var;
-    const slv_stencil stencil = slv_stencil_of(use, task->grid, task->stagger, task->desc.region);
+    const slv_stencil stencil = slv_stencil_of_read(task, use);
     const slv_box all = slv_var_box(var);
     for (int side = 0; side < SLV_EVERY_WALL; side++) {
         const int axis = side / 2;

@@ -17,13 +17,11 @@ typedef struct attempt {
 slv_turns slv_turns_of(const slv_guarded *guarded, int worker)
 {
     const slv_program *program = guarded->program;
-    const size_t *parts = program->scratch_parts;
-    const size_t offset =
-        guarded->space == SLV_GPU ? 0 : parts[SLV_GPU] + (size_t)worker * parts[SLV_HOST];
     char *scratch = program->scratch.memory[SLV_HOST].data;
-    return (slv_turns){&guarded->guard, scratch ? scratch + offset : NULL,
-                       .signatures = guarded->signatures, .placement = &program->rt->placement,
-                       .worker = worker};
+    return (slv_turns){
+        &guarded->guard,
+        scratch && guarded->space == SLV_HOST ? slv_scratch_of(program, worker) : scratch,
+        .signatures = guarded->signatures, .placement = &program->rt->placement, .worker = worker};
 }
 
 static int64_t most_points(const slv_call *call, slv_box units)

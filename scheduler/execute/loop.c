@@ -287,7 +287,7 @@ static bool may_leave(const slv_program *program, const slv_loop *loop, int64_t 
     if (loop->repeat)
         return slv_clock_has_failed(clock);
     return clock->halted != SLV_HALT_PAUSED || clock->passes >= pause_at || program->stop_agreed ||
-           (clock->pause_time != 0 && slv_entries(program)[clock->time_entry] >= clock->pause_time);
+           slv_is_pause_time(program);
 }
 
 static bool run_round(slv_program *program, slv_loop *loop, int64_t pause_at)

@@ -10,6 +10,13 @@ slv_clock slv_plain_clock(const slv_loop *loop);
 /* SLV_NO_ENTRY for NULL. */
 int slv_entry_or_none(const slv_program *program, const slv_scalar *scalar);
 
+/* Whether the time has come at which the outermost loop is to pause. */
+static inline bool slv_is_pause_time(const slv_program *program)
+{
+    const slv_clock *clock = slv_clock_of(program, program->loop);
+    return clock->pause_time != 0 && slv_entries(program)[clock->time_entry] >= clock->pause_time;
+}
+
 /* These return false on every rank after a failure on any. */
 
 /* Runs the outermost loop's prologue. It is needed again once anything else has changed the loop's

@@ -6,6 +6,7 @@
 #include "datawarehouse/particles/undo.h"
 #include "runtime/runtime.h"
 #include "scheduler/execute/substeps.h"
+#include "scheduler/execute/timing.h"
 
 static bool bear(const slv_program *program, const slv_migration *migration)
 {
@@ -19,31 +20,6 @@ static bool is_rejected(const slv_program *program)
 {
     return program->totals.count > 0 ? slv_step_is_rejected(program)
                                      : !(slv_entries(program)[program->loop->rejection_entry] <= 0);
-}
-
-/* A rank that fails in this or the next two says so in its next plan. */
-static bool sort(const slv_program *program, const slv_particle_work *work)
-{
-    slv_keep_particles_ordered(work, program->loop->graph->passes);
-    slv_charge_work(work, work->working);
-    return true;
-}
-
-static bool keep_old(const slv_migration *migration)
-{
-    slv_keep_old_values(migration->var, migration->copy, migration->work.space);
-    slv_charge_work(&migration->work, migration->work.working);
-    return true;
-}
-
-static bool back_up(const slv_migration *migration)
-{
-    const slv_particle_work *work = &migration->work;
-    work->set->lost = 0;
-    work->set->loss = SLV_OK;
-    slv_particles_back_up(work->set, SLV_BEFORE_STEP, work->space, migration->only);
-    slv_charge_work(work, work->working);
-    return true;
 }
 
 static bool keep_or_roll_back(const slv_program *program, const slv_particle_work *work)
@@ -60,33 +36,39 @@ static bool keep_or_roll_back(const slv_program *program, const slv_particle_wor
 
 bool slv_migrate(const slv_program *program, const slv_migration *migration)
 {
-    slv_ledger *ledger = program->rt->ledger;
     const slv_particle_work *work = &migration->work;
     if (migration->kind == SLV_DROP_OLD)
         slv_drop_old_values(migration->copy);
     if (migration->kind == SLV_DROP_OLD || migration->kind == SLV_CHANGE_OF_DEVICE ||
         (migration->is_done && *migration->is_done))
         return true;
-    if (ledger) {
-        slv_charge(ledger, 0, ledger->scheduling, NULL);
-        slv_announce(ledger, 0, work->waiting, SLV_NO_PEER);
-    }
-    if (migration->kind == SLV_BIRTHS)
+    slv_time_between_plans(program->rt->ledger, work->waiting);
+    switch (migration->kind) {
+    case SLV_BIRTHS:
         return bear(program, migration);
-    if (migration->kind == SLV_SORTING)
-        return sort(program, work);
-    if (migration->kind == SLV_BOUNDING) {
+    case SLV_ROLLBACK:
+        return keep_or_roll_back(program, work);
+    case SLV_BOUNDING:
         slv_bound_particles(work);
         return true;
+    case SLV_SORTING:
+        slv_keep_particles_ordered(work, program->loop->graph->passes);
+        break;
+    case SLV_KEEP_OLD:
+        slv_keep_old_values(migration->var, migration->copy, work->space);
+        break;
+    case SLV_BACKUP:
+        work->set->lost = 0;
+        work->set->loss = SLV_OK;
+        slv_particles_back_up(work->set, SLV_BEFORE_STEP, work->space, migration->only);
+        break;
+    default:
+        if (migration->is_done)
+            *migration->is_done = true;
+        return !slv_particles_redistribute(
+            work, migration->of_newborn ? work->set->newborn.first : 0, migration->after);
     }
-    if (migration->kind == SLV_KEEP_OLD)
-        return keep_old(migration);
-    if (migration->kind == SLV_BACKUP)
-        return back_up(migration);
-    if (migration->kind == SLV_ROLLBACK)
-        return keep_or_roll_back(program, work);
-    if (migration->is_done)
-        *migration->is_done = true;
-    return !slv_particles_redistribute(work, migration->of_newborn ? work->set->newborn.first : 0,
-                                       migration->after);
+    /* These needed no other rank, so one that has failed says so in its next plan. */
+    slv_charge_work(work, work->working);
+    return true;
 }

@@ -54,9 +54,9 @@ slv_status slv_patch_get_array(const slv_patch *patch, int n, int component, slv
     static double nothing; /* Fortran wants an address for an empty array too */
     *array = (slv_patch_array){.first = &nothing};
     const slv_task *task = patch->call->task;
-    if (n < 0 || n >= task->use_count - task->wall_reads || type > SLV_INT)
+    if (n < 0 || n >= slv_count_own_uses(task) || type > SLV_INT)
         return slv_patch_fail(patch, "it has the uses 0 to %d, and not use %d of type %d",
-                              task->use_count - task->wall_reads - 1, n, (int)type);
+                              slv_count_own_uses(task) - 1, n, (int)type);
     const slv_use *use = &task->desc.uses[n];
     if (use->var)
         return get_variable(patch, n, component, type, array);

@@ -105,7 +105,7 @@ static slv_box whole_of(const slv_sampler *sampler, slv_box part)
 {
     const slv_task *task = sampler->task;
     if (task)
-        return slv_region_points(task->grid, task->stagger, task->desc.region);
+        return slv_points_of_task(task);
     const slv_box inside = slv_var_box(sampler->wall_of);
     for (int axis = 0; axis < 3; axis++) {
         if (part.lo[axis] < inside.hi[axis] && part.hi[axis] > inside.lo[axis]) {

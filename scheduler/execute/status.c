@@ -3,6 +3,7 @@
 #include "runtime/comm/links.h"
 #include "scheduler/execute/program.h"
 #include "scheduler/execute/scatter.h"
+#include "scheduler/execute/timing.h"
 
 /* The ranks must meet after the same plan, so this time is turned into a number of plans. That
  * starts at one and at most doubles, since later plans may be slower. */
@@ -70,10 +71,7 @@ bool slv_catch_up(slv_program *program)
     const double plans = (double)program->unshared.plans;
     if (plans == 0)
         return true;
-    if (ledger) {
-        slv_charge(ledger, 0, ledger->scheduling, NULL);
-        slv_announce(ledger, 0, program->unshared.account, SLV_NO_PEER);
-    }
+    slv_time_between_plans(ledger, program->unshared.account);
     double seconds = slv_seconds() - program->unshared.since;
     const bool fine = slv_share_statuses(program, &seconds);
     if (ledger)

@@ -13,6 +13,15 @@ void slv_time_chore_end(slv_ledger *ledger, slv_node *node);
 /* One turn of the main thread's waiting, for a chore or, if that is NULL, for the other workers. */
 void slv_time_waiting(slv_ledger *ledger, const slv_node *chore);
 
+/* The main thread turns to something that is no node. The ledger may be NULL. */
+static inline void slv_time_between_plans(slv_ledger *ledger, const slv_account *account)
+{
+    if (!ledger)
+        return;
+    slv_charge(ledger, 0, ledger->scheduling, NULL);
+    slv_announce(ledger, 0, account, SLV_NO_PEER);
+}
+
 static inline bool slv_times_device(const slv_runtime *rt)
 {
     return rt->ledger || rt->times_tiles;

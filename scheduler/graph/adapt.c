@@ -69,8 +69,8 @@ static slv_status resolve_levels(const slv_grid *grid, slv_adapt_desc *desc)
     return slv_failure(grid->rt);
 }
 
-static const char *fault_of_region(const slv_grid *grid, const slv_adapt_desc *desc,
-                                   const slv_refined_region *region)
+static const char *mistake_in_region(const slv_grid *grid, const slv_adapt_desc *desc,
+                                     const slv_refined_region *region)
 {
     if (region->level < 1 || region->level >= desc->levels)
         return "is on a level that the grid lacks, or on level 0";
@@ -88,7 +88,7 @@ static const char *fault_of_region(const slv_grid *grid, const slv_adapt_desc *d
                : NULL;
 }
 
-static const char *fault_of(const slv_grid *grid, const slv_adapt_desc *desc)
+static const char *find_mistake(const slv_grid *grid, const slv_adapt_desc *desc)
 {
     const slv_var *flags = desc->flags;
     if (grid->hierarchy)
@@ -122,17 +122,17 @@ slv_status slv_grid_adapt(slv_grid *grid, const slv_adapt_desc *desc)
     slv_runtime *rt = grid->rt;
     if (slv_failure(rt) || !slv_given(rt, desc, "slv_grid_adapt", "descriptor"))
         return slv_failure(rt);
-    const char *fault = fault_of(grid, desc);
-    if (fault)
-        return slv_fail(rt, SLV_BAD_INPUT, "slv_grid_adapt: %s", fault);
+    const char *mistake = find_mistake(grid, desc);
+    if (mistake)
+        return slv_fail(rt, SLV_BAD_INPUT, "slv_grid_adapt: %s", mistake);
     slv_adapt_desc resolved = *desc;
     resolved.buffer = desc->buffer ? slv_max(desc->buffer, 0) : LEAST_USUAL_BUFFER;
     resolved.every = desc->every ? desc->every : USUAL_STEPS;
     if (desc->levels == 1 || resolve_levels(grid, &resolved))
         return slv_failure(rt);
     for (int n = 0; n < desc->region_count; n++)
-        if ((fault = fault_of_region(grid, &resolved, &desc->regions[n])))
-            return slv_fail(rt, SLV_BAD_INPUT, "slv_grid_adapt: region %d %s", n, fault);
+        if ((mistake = mistake_in_region(grid, &resolved, &desc->regions[n])))
+            return slv_fail(rt, SLV_BAD_INPUT, "slv_grid_adapt: region %d %s", n, mistake);
     slv_hierarchy *hierarchy = slv_hierarchy_create(grid, &resolved);
     if (hierarchy) {
         hierarchy->widens_buffer = !desc->buffer;

@@ -24,8 +24,8 @@ static slv_status check_task(slv_runtime *rt, const slv_collective_desc *desc, s
         return slv_fail(rt, SLV_BAD_INPUT,
                         WHO
                         ": give only the kind, root and reduction; the variables are the buffers");
-    if (!from->var || !slv_use_reads(from) || from->ghosts[0] || from->ghosts[1] ||
-        from->ghosts[2] || !to->var || !slv_use_writes(to))
+    if (!from->var || !slv_use_reads(from) || slv_most_ghosts(from) > 0 || !to->var ||
+        !slv_use_writes(to))
         return slv_fail(rt, SLV_BAD_INPUT,
                         WHO ": the %s must read a variable without ghosts, and then compute or "
                             "modify one",

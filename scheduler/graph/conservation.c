@@ -15,7 +15,7 @@ static slv_status add_law(slv_graph *graph, slv_flux_desc desc)
     return SLV_OK;
 }
 
-static const char *fault_of_fluxes(const slv_graph *graph, const slv_flux_desc *desc)
+static const char *mistake_in_fluxes(const slv_graph *graph, const slv_flux_desc *desc)
 {
     const slv_var *var = desc->var;
     if (!var || var->grid->rt != graph->rt || var->particles || var->centering != SLV_CELL ||
@@ -45,13 +45,13 @@ slv_status slv_graph_conserve(slv_graph *graph, const slv_flux_desc *desc)
     slv_runtime *rt = graph->rt;
     if (slv_failure(rt) || !slv_given(rt, desc, "slv_graph_conserve", "descriptor"))
         return slv_failure(rt);
-    const char *fault = fault_of_fluxes(graph, desc);
-    if (fault)
-        return slv_fail(rt, SLV_BAD_INPUT, "slv_graph_conserve: %s", fault);
+    const char *mistake = mistake_in_fluxes(graph, desc);
+    if (mistake)
+        return slv_fail(rt, SLV_BAD_INPUT, "slv_graph_conserve: %s", mistake);
     return add_law(graph, *desc);
 }
 
-static const char *fault_of_edges(const slv_graph *graph, const slv_curl_desc *desc)
+static const char *mistake_in_edges(const slv_graph *graph, const slv_curl_desc *desc)
 {
     const slv_var *first = desc->faces[0];
     const int dimensions = first->grid->info.dimensions;
@@ -82,11 +82,11 @@ slv_status slv_graph_conserve_curl(slv_graph *graph, const slv_curl_desc *desc)
     slv_runtime *rt = graph->rt;
     if (slv_failure(rt) || !slv_given(rt, desc, who, "descriptor"))
         return slv_failure(rt);
-    const char *fault = !desc->faces[0] || desc->faces[0]->grid->rt != rt
-                            ? "the faces must be variables of this runtime"
-                            : fault_of_edges(graph, desc);
-    if (fault)
-        return slv_fail(rt, SLV_BAD_INPUT, "%s: %s", who, fault);
+    const char *mistake = !desc->faces[0] || desc->faces[0]->grid->rt != rt
+                              ? "the faces must be variables of this runtime"
+                              : mistake_in_edges(graph, desc);
+    if (mistake)
+        return slv_fail(rt, SLV_BAD_INPUT, "%s: %s", who, mistake);
     if (slv_declare_face_field(desc->faces, who))
         return slv_failure(rt);
     for (int face = 0; face < 3 && desc->faces[face]; face++) {

@@ -41,7 +41,7 @@ const bool *slv_find_evolving(slv_arena *arena, const slv_graph *graph)
     for (const slv_task *task = graph->first; task; task = task->next)
         note_task(arena, all, task);
     for (const slv_task *task = graph->first; task; task = task->next)
-        for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
+        SLV_FOR_EACH_USE (use, task)
             if (slv_access_of(use) == SLV_COMPUTES)
                 slv_boxes_remove(arena, &all[use->var->id].modified, bulk_of(task, use));
 

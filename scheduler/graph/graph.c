@@ -46,6 +46,9 @@ int64_t slv_graph_rejections(const slv_graph *graph)
 
 int slv_graph_history(const slv_graph *inner, double *values, int capacity)
 {
+    if (inner && capacity > 0 &&
+        !slv_given(inner->rt, values, "slv_graph_history", "place for the values"))
+        return 0;
     int count = 0;
     for (; inner && count < inner->history_count && count < capacity; count++)
         values[count] = inner->history[count];
@@ -171,7 +174,7 @@ static const slv_var *leading_variable(const slv_task *task)
     return best;
 }
 
-static const char *fault_across_grids(const slv_task *task, int n)
+static const char *mistake_across_grids(const slv_task *task, int n)
 {
     const slv_use *use = &task->desc.uses[n];
     const char *unrelated = slv_why_unrelated(task->grid, use->var->grid);
@@ -192,10 +195,10 @@ static slv_status check_variable(slv_runtime *rt, const char *who, const slv_tas
     const slv_task_desc *desc = &task->desc;
     const slv_var *var = desc->uses[n].var;
     const bool writes = slv_use_writes(&desc->uses[n]);
-    const char *fault = var->grid == task->grid ? NULL : fault_across_grids(task, n);
-    if (fault)
+    const char *mistake = var->grid == task->grid ? NULL : mistake_across_grids(task, n);
+    if (mistake)
         return slv_fail(rt, SLV_BAD_INPUT, "%s: \"%s\" is on another grid than \"%s\", and %s", who,
-                        var->name, leading_variable(task)->name, fault);
+                        var->name, leading_variable(task)->name, mistake);
     if (var->centering == SLV_PER_PATCH && desc->any_box)
         return slv_fail(rt, SLV_BAD_INPUT,
                         "%s: merged patches (any_box) cannot use the per-patch \"%s\"", who,
@@ -283,7 +286,7 @@ static bool contains(const slv_graph *within, const slv_graph *sought)
     return within == sought;
 }
 
-static const char *fault_of_repeat(const slv_runtime *rt, const slv_repeat_desc *desc)
+static const char *mistake_in_repeat(const slv_runtime *rt, const slv_repeat_desc *desc)
 {
     const slv_scalar *counter = desc->counter;
     if (desc->max_passes < 0 || (!desc->until && !desc->max_passes) || isnan(desc->below))
@@ -311,9 +314,9 @@ slv_status slv_graph_repeat(slv_graph *graph, slv_graph *inner, const slv_repeat
         return slv_fail(rt, SLV_BAD_INPUT, "graph \"%s\" cannot repeat \"%s\", which %s",
                         graph->name, inner->name,
                         inner->rt == rt ? "contains it" : "belongs to another runtime");
-    const char *fault = fault_of_repeat(rt, desc);
-    if (fault)
-        return slv_fail(rt, SLV_BAD_INPUT, "repeating \"%s\" needs %s", inner->name, fault);
+    const char *mistake = mistake_in_repeat(rt, desc);
+    if (mistake)
+        return slv_fail(rt, SLV_BAD_INPUT, "repeating \"%s\" needs %s", inner->name, mistake);
     if (desc->history && !inner->history)
         inner->history = slv_adopt(rt, SLV_MAX_HISTORY * sizeof(double), NULL);
     if (slv_failure(rt))

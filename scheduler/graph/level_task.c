@@ -30,7 +30,7 @@ static bool hold_the_same(const slv_var *a, const slv_var *b)
            !a->particles && !b->particles;
 }
 
-static const char *fault_of_use(const slv_task *task, const slv_use *use)
+static const char *mistake_in_use(const slv_task *task, const slv_use *use)
 {
     const slv_var *var = use->var;
     const bool one_level = task->desc.region.one_level;
@@ -45,7 +45,7 @@ static const char *fault_of_use(const slv_task *task, const slv_use *use)
     return NULL;
 }
 
-static const char *fault_of_task(const slv_task *task)
+static const char *mistake_in_task(const slv_task *task)
 {
     const slv_region region = task->desc.region;
     if (region.one_level && (region.level < 0 || region.level >= task->grid->info.levels))
@@ -54,26 +54,26 @@ static const char *fault_of_task(const slv_task *task)
         !(region.one_level && region.level > 0 && task->desc.kernel &&
           __builtin_popcount(task->stagger) == 1))
         return "slv_at_interface is for a kernel on faces, on a level from 1";
-    const char *fault = NULL;
-    for (int n = 0; n < task->use_count && !fault; n++)
-        fault = fault_of_use(task, &task->desc.uses[n]);
-    return fault;
+    const char *mistake = NULL;
+    for (int n = 0; n < task->use_count && !mistake; n++)
+        mistake = mistake_in_use(task, &task->desc.uses[n]);
+    return mistake;
 }
 
 slv_status slv_accept_level_task(slv_runtime *rt, const char *who, const slv_task *task)
 {
-    const char *fault = fault_of_task(task);
-    return fault ? slv_fail(rt, SLV_BAD_INPUT, "%s: %s", who, fault) : SLV_OK;
+    const char *mistake = mistake_in_task(task);
+    return mistake ? slv_fail(rt, SLV_BAD_INPUT, "%s: %s", who, mistake) : SLV_OK;
 }
 
-static const char *fault_of_source(const slv_transfer_desc *desc, int n)
+static const char *mistake_in_source(const slv_transfer_desc *desc, int n)
 {
     const slv_use *from = &desc->from[n];
     const bool refluxes = desc->kind == SLV_REFLUX;
     if (n >= (refluxes ? desc->to->grid->info.dimensions : 1))
         return from->access == SLV_UNUSED ? NULL
                                           : "it has more reads than its kind or its grid takes";
-    if (!from->var || !slv_use_reads(from) || from->ghosts[0] || from->ghosts[1] || from->ghosts[2])
+    if (!from->var || !slv_use_reads(from) || slv_most_ghosts(from) > 0)
         return "from must read a variable without ghosts, and for SLV_REFLUX one for each axis";
     if (!hold_the_same(from->var, desc->to))
         return "from and to must have the same grid, type and components";
@@ -82,7 +82,7 @@ static const char *fault_of_source(const slv_transfer_desc *desc, int n)
     return NULL;
 }
 
-static const char *fault_of_transfer(const slv_runtime *rt, const slv_transfer_desc *desc)
+static const char *mistake_in_transfer(const slv_runtime *rt, const slv_transfer_desc *desc)
 {
     const slv_var *to = desc->to;
     if (!to || to->grid->rt != rt || to->centering == SLV_PER_PATCH)
@@ -91,10 +91,10 @@ static const char *fault_of_transfer(const slv_runtime *rt, const slv_transfer_d
         return "its kind is unknown, or takes no both_sides";
     if (desc->kind != SLV_AVERAGE_DOWN && (to->centering != SLV_CELL || to->type == SLV_INT))
         return "to must be doubles or floats on cells";
-    const char *fault = desc->level < 1 ? "level is the finer of the two, so at least 1" : NULL;
-    for (int n = 0; n < 3 && !fault; n++)
-        fault = fault_of_source(desc, n);
-    return fault;
+    const char *mistake = desc->level < 1 ? "level is the finer of the two, so at least 1" : NULL;
+    for (int n = 0; n < 3 && !mistake; n++)
+        mistake = mistake_in_source(desc, n);
+    return mistake;
 }
 
 static void add_end(slv_task *task, slv_use use, bool on_coarser)
@@ -111,9 +111,9 @@ slv_status slv_graph_transfer(slv_graph *graph, const slv_transfer_desc *desc)
     slv_runtime *rt = graph->rt;
     if (slv_failure(rt) || !slv_given(rt, desc, "slv_graph_transfer", "descriptor"))
         return slv_failure(rt);
-    const char *fault = fault_of_transfer(rt, desc);
-    if (fault)
-        return slv_fail(rt, SLV_BAD_INPUT, "slv_graph_transfer: %s", fault);
+    const char *mistake = mistake_in_transfer(rt, desc);
+    if (mistake)
+        return slv_fail(rt, SLV_BAD_INPUT, "slv_graph_transfer: %s", mistake);
     slv_task task = {.desc = {.name = desc->name ? desc->name : names[desc->kind],
                               .region = slv_on_level(desc->level, (slv_region){0}),
                               .internal = desc->internal},

@@ -13,19 +13,18 @@ slv_region slv_near_particles(slv_region region, slv_particles *particles, int g
     return region;
 }
 
-static const char *fault_of_use(const slv_task *task, const slv_use *use)
+static const char *mistake_in_use(const slv_task *task, const slv_use *use)
 {
     if (!task->particles && (slv_use_scatters(use) || use->access == SLV_REDUCES))
         return "the task must not reduce or scatter, unless it runs over them";
     if (use->var && (use->access == SLV_COMPUTES || use->from_zero) && !use->var->temporary)
         return "the task may compute only temporaries";
-    if (use->from_zero &&
-        slv_max(use->ghosts[0], slv_max(use->ghosts[1], use->ghosts[2])) > task->desc.region.ghosts)
+    if (use->from_zero && slv_most_ghosts(use) > task->desc.region.ghosts)
         return "it needs at least as many ghosts as the task's scatters have";
     return NULL;
 }
 
-static const char *fault_of_task(const slv_task *task)
+static const char *mistake_in_task(const slv_task *task)
 {
     const slv_region *region = &task->desc.region;
     const int members = slv_members_in(task->desc.uses, task->use_count);
@@ -39,18 +38,18 @@ static const char *fault_of_task(const slv_task *task)
         return "the task needs a kernel, and only --protect can protect it";
     if (members > 0 && members != region->particles->members)
         return "they must have as many members as the task's uses with slv_each";
-    const char *fault = NULL;
-    for (int n = 0; n < task->use_count && !fault; n++)
-        fault = fault_of_use(task, &task->desc.uses[n]);
-    return fault;
+    const char *mistake = NULL;
+    for (int n = 0; n < task->use_count && !mistake; n++)
+        mistake = mistake_in_use(task, &task->desc.uses[n]);
+    return mistake;
 }
 
 slv_status slv_accept_near_task(slv_runtime *rt, const char *who, const slv_task *task)
 {
-    const char *fault = task->desc.region.particles ? fault_of_task(task) : NULL;
-    return fault ? slv_fail(rt, SLV_BAD_INPUT, "%s cannot run near particles \"%s\": %s", who,
-                            task->desc.region.particles->name, fault)
-                 : SLV_OK;
+    const char *mistake = task->desc.region.particles ? mistake_in_task(task) : NULL;
+    return mistake ? slv_fail(rt, SLV_BAD_INPUT, "%s cannot run near particles \"%s\": %s", who,
+                              task->desc.region.particles->name, mistake)
+                   : SLV_OK;
 }
 
 bool slv_skips_far_points(const slv_task *task)

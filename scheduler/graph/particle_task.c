@@ -34,7 +34,7 @@ bool slv_particle_task_meets_grid(const slv_task *task)
 }
 
 /* NULL if a kernel over particles can have this use, after those that `task` has so far. */
-static const char *fault_of(const slv_task *task, int n)
+static const char *find_mistake(const slv_task *task, int n)
 {
     const slv_use *use = &task->desc.uses[n];
     if (task->desc.kernel->args[n].across)
@@ -45,8 +45,7 @@ static const char *fault_of(const slv_task *task, int n)
                                    : NULL;
     if (use->var->particles != task->particles->set)
         return "belongs to other particles than the first that it uses";
-    if (use->ghosts[0] || use->ghosts[1] || use->ghosts[2] ||
-        !(slv_use_reads(use) || slv_use_writes(use)))
+    if (slv_most_ghosts(use) > 0 || !(slv_use_reads(use) || slv_use_writes(use)))
         return "has a value for each particle, so it takes neither ghosts nor a scatter";
     return slv_use_writes(use) && slv_particle_task_writes(task, use->var) ? "is written twice"
                                                                            : NULL;
@@ -63,11 +62,11 @@ static void set_aside(slv_task *task, slv_particle_task *over, int n)
     }
 }
 
-static const char *fault_of_births(const slv_task *task)
+static const char *mistake_in_births(const slv_task *task)
 {
     const slv_use *births = &task->desc.births;
     const slv_var *var = births->var;
-    if (!slv_use_reads(births) || births->ghosts[0] || births->ghosts[1] || births->ghosts[2] ||
+    if (!slv_use_reads(births) || slv_most_ghosts(births) > 0 ||
         (var && (var->type != SLV_INT || var->components != 1 || var->centering != SLV_CELL)))
         return "they must read a scalar, or one int on cells or on particles, without ghosts";
     if (var && var->grid != task->particles->set->grid)
@@ -87,9 +86,9 @@ static slv_status accept_births(slv_runtime *rt, const char *who, slv_task *task
     if (!is_per_particle(&task->desc.births) &&
         slv_accept_uses(rt, who, NULL, &task->desc.births, 1))
         return slv_failure(rt);
-    const char *fault = fault_of_births(task);
-    if (fault)
-        return slv_fail(rt, SLV_BAD_INPUT, "%s cannot have these births: %s", who, fault);
+    const char *mistake = mistake_in_births(task);
+    if (mistake)
+        return slv_fail(rt, SLV_BAD_INPUT, "%s cannot have these births: %s", who, mistake);
     over->bears = true;
     task->desc.uses[task->use_count] = task->desc.births;
     set_aside(task, over, task->use_count++);
@@ -179,10 +178,10 @@ slv_status slv_accept_particle_task(slv_runtime *rt, const char *who, slv_task *
         const slv_use *use = &task->desc.uses[n];
         if (!over->set && is_per_particle(use))
             over->set = use->var->particles;
-        const char *fault = fault_of(task, n);
-        if (fault)
+        const char *mistake = find_mistake(task, n);
+        if (mistake)
             return slv_fail(rt, SLV_BAD_INPUT, "%s: use %d (\"%s\") %s", who, n, use->var->name,
-                            fault);
+                            mistake);
         if (is_per_particle(use) && use->access == SLV_READS_OLD &&
             !(over->copies[n] = slv_particles_new_copy(use->var)))
             return slv_failure(rt);

@@ -56,7 +56,7 @@ static slv_reach reach_of(const slv_subcycling *plan, const slv_task *task, cons
 {
     slv_reach points = {0};
     slv_reach reach = {0};
-    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++) {
+    SLV_FOR_EACH_USE (use, task) {
         if (writes_border(plan, use))
             extend(&points, plan->reaches[slv_whole_of(use->var)->id]);
         if (slv_use_writes(use))
@@ -84,7 +84,7 @@ static bool reaches_border(slv_reach reach, const slv_var *var)
 
 bool slv_reads_border(const slv_subcycling *plan, const slv_task *task, const slv_var *var)
 {
-    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
+    SLV_FOR_EACH_USE (use, task)
         if (use->var == var && slv_use_reads(use) && reaches_border(reach_of(plan, task, use), var))
             return true;
     return false;
@@ -102,13 +102,14 @@ static bool is_too_deep(slv_reach reach, const slv_grid *grid)
 }
 
 /* Why the task cannot make this write on a border, or NULL. */
-static const char *fault_of(const slv_subcycling *plan, const slv_task *task, const slv_use *write)
+static const char *obstacle_in_write(const slv_subcycling *plan, const slv_task *task,
+                                     const slv_use *write)
 {
     if (!task->desc.kernel)
         return "is no kernel";
     if (task->wall_reads > 0)
         return "reads beyond a wall whose kernel reads variables";
-    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++) {
+    SLV_FOR_EACH_USE (use, task) {
         if (use != write && (use->access == SLV_MODIFIES ||
                              (write->access == SLV_MODIFIES && use->var == write->var)))
             return "works in place";
@@ -122,7 +123,7 @@ static const char *fault_of(const slv_subcycling *plan, const slv_task *task, co
 static bool note_reads(slv_subcycling *plan, const slv_task *task)
 {
     bool changed = false;
-    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++) {
+    SLV_FOR_EACH_USE (use, task) {
         if (!use->var || !slv_use_reads(use) || use->var->centering == SLV_PER_PATCH)
             continue;
         const int whole = slv_whole_of(use->var)->id;
@@ -138,8 +139,8 @@ static bool note_reads(slv_subcycling *plan, const slv_task *task)
 static const char *obstacle_on_border(slv_arena *arena, const slv_subcycling *plan,
                                       const slv_task *task)
 {
-    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++) {
-        const char *reason = writes_border(plan, use) ? fault_of(plan, task, use) : NULL;
+    SLV_FOR_EACH_USE (use, task) {
+        const char *reason = writes_border(plan, use) ? obstacle_in_write(plan, task, use) : NULL;
         if (reason)
             return slv_text_in(
                 arena,
@@ -158,7 +159,7 @@ static const char *obstacle_in_task(slv_arena *arena, const slv_task *task, cons
         return slv_text_in(arena, "since task \"%s\" runs on one level", name);
     if (task->particles && task->grid->hierarchy)
         return slv_text_in(arena, "since task \"%s\" runs over particles", name);
-    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++) {
+    SLV_FOR_EACH_USE (use, task) {
         const slv_grid *grid = use->var ? use->var->grid : task->grid;
         if (use->scalar && use->access == SLV_READS_NEW && reduced[use->scalar->id])
             return slv_text_in(arena, "since task \"%s\" reads \"%s\" in the pass that reduces it",
@@ -181,7 +182,7 @@ static const char *obstacle_in_graph(slv_arena *arena, const slv_graph *graph)
             return slv_text_in(arena, "since it repeats graph \"%s\"", task->desc.name);
     bool *reduced = SLV_NEW(arena, bool, graph->rt->subjects);
     for (const slv_task *task = graph->first; task; task = task->next)
-        for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
+        SLV_FOR_EACH_USE (use, task)
             if (use->access == SLV_REDUCES)
                 reduced[use->scalar->id] = true;
     const char *obstacle = NULL;
@@ -240,7 +241,7 @@ static void ask_for_room_for_orphans(const slv_task *task)
         if (slv_use_writes(&task->desc.uses[n]))
             staggers |= task->desc.uses[n].var->stagger;
     int *wanted = task->grid->wishes.ghosts;
-    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
+    SLV_FOR_EACH_USE (use, task)
         for (int axis = 0; use->var && axis < 3; axis++)
             if (slv_staggered(use->var->stagger & staggers, axis))
                 wanted[axis] = slv_max(wanted[axis], use->ghosts[axis] + 1);

@@ -6,24 +6,24 @@
 
 bool slv_task_has(const slv_task *task, slv_access access)
 {
-    for (int n = 0; n < task->use_count; n++)
-        if (task->desc.uses[n].access == access)
+    SLV_FOR_EACH_USE (use, task)
+        if (use->access == access)
             return true;
     return false;
 }
 
 bool slv_task_reduces(const slv_task *task, const slv_scalar *scalar)
 {
-    for (int n = 0; n < task->use_count; n++)
-        if (task->desc.uses[n].access == SLV_REDUCES && task->desc.uses[n].scalar == scalar)
+    SLV_FOR_EACH_USE (use, task)
+        if (use->access == SLV_REDUCES && use->scalar == scalar)
             return true;
     return false;
 }
 
 bool slv_task_modifies(const slv_task *task, const slv_var *var)
 {
-    for (int n = 0; n < task->use_count; n++)
-        if (task->desc.uses[n].var == var && slv_access_of(&task->desc.uses[n]) == SLV_MODIFIES)
+    SLV_FOR_EACH_USE (use, task)
+        if (use->var == var && slv_access_of(use) == SLV_MODIFIES)
             return true;
     return false;
 }
@@ -36,7 +36,7 @@ int slv_repeats_of(const slv_task *task)
 unsigned slv_staggers_written(const slv_task *task)
 {
     unsigned staggers = 1U << task->stagger;
-    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
+    SLV_FOR_EACH_USE (use, task)
         if (slv_use_writes(use) && use->var->centering != SLV_PER_PATCH)
             staggers |= 1U << use->var->stagger;
     return staggers;
@@ -58,7 +58,7 @@ slv_stencils slv_stencils_of(slv_arena *arena, const slv_task *task, const slv_u
 bool slv_takes_whole_patches(const slv_task *task)
 {
     bool has_points = task->particles != NULL;
-    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++) {
+    SLV_FOR_EACH_USE (use, task) {
         if (slv_use_writes(use) && use->var->centering == SLV_PER_PATCH)
             return true;
         has_points = has_points || (use->var && use->var->centering != SLV_PER_PATCH);

@@ -2,7 +2,7 @@
 #ifndef SLV_SCHEDULER_GRAPH_TASK_H
 #define SLV_SCHEDULER_GRAPH_TASK_H
 
-#include "datawarehouse/mesh/stencil.h"
+#include "datawarehouse/use.h"
 
 #include <selvedge/collective.h>
 #include <selvedge/graph.h>
@@ -39,6 +39,42 @@ typedef struct slv_task {
     slv_graph *inner;
     slv_repeat_desc repeat;
 } slv_task;
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares the variable */
+#define SLV_FOR_EACH_USE(use, task)                                 \
+    for (__typeof__((task)->desc.uses[0]) *use = (task)->desc.uses; \
+         use < (task)->desc.uses + (task)->use_count; use++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Those that its body gets. */
+static inline int slv_count_own_uses(const slv_task *task)
+{
+    return task->use_count - task->wall_reads;
+}
+
+/* On the whole grid. */
+static inline slv_box slv_points_of_task(const slv_task *task)
+{
+    return slv_region_points(task->grid, task->stagger, task->desc.region);
+}
+
+/* From the task's own points. */
+static inline slv_stencil slv_stencil_of_read(const slv_task *task, const slv_use *read)
+{
+    return slv_stencil_of(read, task->grid, task->stagger, task->desc.region);
+}
+
+/* Along any axis. */
+static inline int slv_most_ghosts(const slv_use *use)
+{
+    return slv_max(use->ghosts[0], slv_max(use->ghosts[1], use->ghosts[2]));
+}
+
+/* Whether its last bits depend on the order of its terms. */
+static inline bool slv_is_plain_sum(const slv_scalar *scalar)
+{
+    return scalar->reduction == SLV_REDUCE_SUM && !scalar->binned;
+}
 
 /* Whether the runtime moves its data, in place of calling a kernel or a function. */
 static inline bool slv_task_moves(const slv_task *task)
@@ -78,6 +114,12 @@ bool slv_takes_whole_patches(const slv_task *task);
 
 /* Whether its calls are cut by cells and not by its own points, since it covers others too. */
 bool slv_is_called_for_cells(const slv_task *task);
+
+/* Of the points by which its work is cut up. */
+static inline unsigned slv_stagger_of_parts(const slv_task *task)
+{
+    return slv_is_called_for_cells(task) ? 0 : task->stagger;
+}
 
 /* Whether such a task must get each point of a refined level once, and so has calls of their own
  * for the orphans. */

@@ -11,11 +11,6 @@ typedef struct adder {
     unsigned at_edges; /* a bit for each added use that may be read beyond an earlier wall */
 } adder;
 
-static int own_uses(const slv_task *task)
-{
-    return task->use_count - task->wall_reads;
-}
-
 static bool writes(const slv_graph *graph, const slv_var *var)
 {
     for (const slv_task *task = graph->first; task; task = task->next) {
@@ -33,8 +28,8 @@ static slv_access access_for(const adder *it, const slv_var *input, slv_access o
 {
     slv_access own = SLV_UNUSED;
     bool computes = false;
-    for (const slv_use *use = it->task->desc.uses; use < it->task->desc.uses + own_uses(it->task);
-         use++) {
+    for (const slv_use *use = it->task->desc.uses;
+         use < it->task->desc.uses + slv_count_own_uses(it->task); use++) {
         if (use->var == input && slv_use_reads(use) && own != of_ghosts)
             own = use->access;
         computes = computes || (use->var == input && slv_access_of(use) == SLV_COMPUTES);
@@ -49,7 +44,7 @@ static slv_access access_for(const adder *it, const slv_var *input, slv_access o
 int slv_wall_read_for(const slv_task *task, const slv_var *input, slv_access access)
 {
     int found = -1;
-    for (int n = own_uses(task); n < task->use_count; n++)
+    for (int n = slv_count_own_uses(task); n < task->use_count; n++)
         if (slv_users_var(task->desc.uses[n].var) == input &&
             (found < 0 || task->desc.uses[n].access == access))
             found = n;
@@ -102,7 +97,7 @@ static bool reaches_edges(const slv_grid *grid, const slv_stencil *stencil, int 
     return false;
 }
 
-static const char *fault_of(const slv_task *task, const slv_var *var)
+static const char *find_mistake(const slv_task *task, const slv_var *var)
 {
     if (var->grid != task->grid)
         return "from another grid";
@@ -119,11 +114,11 @@ static void add_for_wall(adder *it, const slv_use *read, slv_side side, unsigned
     const slv_box bounds = slv_stencil_bounds(task->grid, &stencil, slv_all_points(task->grid, 0));
     if (slv_beyond_wall(var, bounds, side) <= 0)
         return;
-    if (fault_of(task, var)) {
+    if (find_mistake(task, var)) {
         slv_fail(it->graph->rt, SLV_BAD_INPUT,
                  "task \"%s\" reads \"%s\" beyond the wall %s %s, which it cannot if the wall's "
                  "kernel reads variables",
-                 task->desc.name, var->name, slv_side_name(side), fault_of(task, var));
+                 task->desc.name, var->name, slv_side_name(side), find_mistake(task, var));
         return;
     }
     const slv_use *inputs = var->walls[side]->uses;
@@ -136,7 +131,7 @@ static void add_for_wall(adder *it, const slv_use *read, slv_side side, unsigned
 static void add_for_axis(adder *it, int axis)
 {
     const slv_task *task = it->task;
-    const uint64_t wanted = ~(~UINT64_C(0) << own_uses(task)) | it->at_edges;
+    const uint64_t wanted = ~(~UINT64_C(0) << slv_count_own_uses(task)) | it->at_edges;
     const slv_task_desc before = task->desc;
     const unsigned staggers = slv_staggers_written(task);
     for (int n = 0; n < SLV_MAX_USES; n++) {

@@ -67,7 +67,7 @@ slv_op *slv_task_op(slv_compiler *c, const slv_task *task)
                                         task->grid, .task = task});
     if (task->particles)
         add_particle_effects(c, op);
-    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++) {
+    SLV_FOR_EACH_USE (use, task) {
         add_scalar_effect(c, op, use->scalar, use->access);
         if (!use->var)
             continue;

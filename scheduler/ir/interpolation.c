@@ -4,14 +4,14 @@
 #include "datawarehouse/mesh/family.h"
 #include "datawarehouse/metric.h"
 #include "datawarehouse/use.h"
-#include "scheduler/ir/halos.h"
+#include "scheduler/ir/ghost_moves.h"
 #include "scheduler/ir/parts.h"
 #include "scheduler/ir/where.h"
 
 const double *slv_measures_for(slv_compiler *c, const slv_grid *level)
 {
-    return level->hierarchy->grids[0]->metric ? slv_require(c, (void *)slv_measures_of(level))
-                                              : NULL;
+    const slv_grid *base = level->hierarchy ? level->hierarchy->grids[0] : level;
+    return base->metric ? slv_require(c, (void *)slv_measures_of(level)) : NULL;
 }
 
 /* The variable without its walls, which a buffer knows nothing of. */
@@ -163,19 +163,14 @@ static void interpolate_by_detour(slv_compiler *c, slv_interpolations *all, slv_
 
 static slv_move move_for_slopes(slv_compiler *c, const slv_move *move, bool with_corners)
 {
-    const slv_layout *coarse = move->from->layout;
-    const unsigned stagger = move->var->stagger;
-    slv_stencil *stencil = SLV_NEW(&c->scratch, slv_stencil, 1);
-    stencil->region = SLV_ALL_INDICES;
-    for (int axis = 0; axis < coarse->grid->info.dimensions; axis++) {
-        stencil->near.above[axis] = slv_staggered(stagger, axis);
-        stencil->far.below[axis] = !slv_staggered(stagger, axis);
-        stencil->far.above[axis] = 1;
+    slv_stencil stencil = {0};
+    for (int axis = 0; axis < move->var->grid->info.dimensions; axis++) {
+        stencil.near.above[axis] = slv_staggered(move->var->stagger, axis);
+        stencil.far.below[axis] = !slv_staggered(move->var->stagger, axis);
+        stencil.far.above[axis] = 1;
     }
-    stencil->near = with_corners ? stencil->far : stencil->near;
-    const slv_halo *halo =
-        slv_halo_for(c, (slv_halo_desc){coarse, stagger, .stencils = {stencil, 1}});
-    return (slv_move){move->var, halo->from_owners, move->from, move->from, .only_ghosts = true};
+    stencil.near = with_corners ? stencil.far : stencil.near;
+    return slv_ghosts_from_owners(c, move->var, move->from, stencil);
 }
 
 void slv_interpolate(slv_compiler *c, slv_interpolations *all, slv_move move)
@@ -203,7 +198,6 @@ void slv_add_interpolations(slv_compiler *c, slv_ops *ops, slv_interpolations al
     const slv_grid *grid = all.moves.items->to->layout->grid;
     slv_add_transfer(c, ops, slv_coarser_level(grid), where, "ghosts for slopes", all.slopes);
     slv_add_transfer(c, ops, grid, where, name, all.moves);
-    SLV_FOR_EACH (op, all.kernels)
-        slv_keep_op(c, ops, *op);
+    slv_keep_ops(c, ops, all.kernels);
     slv_add_transfer(c, ops, grid, where, "take interpolated values", all.from_buffers);
 }

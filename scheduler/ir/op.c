@@ -44,8 +44,17 @@ slv_boxes slv_points_of_op(slv_compiler *c, const slv_op *op)
     if (op->kind == SLV_OP_COPY)
         return op->points;
     const slv_task *task = op->task;
-    return slv_one_box(&c->scratch,
-                       slv_region_points(task->grid, task->stagger, task->desc.region));
+    return slv_one_box(&c->scratch, slv_points_of_task(task));
+}
+
+slv_slot *slv_slot_in_turn(const slv_op *loop, slv_slot *slot, int turn)
+{
+    for (int n = 0; turn % 2 && n < loop->results.count; n++) {
+        const slv_result_slots pair = loop->results.items[n];
+        if (slot == pair.old_slot || slot == pair.new_slot)
+            return slot == pair.old_slot ? pair.new_slot : pair.old_slot;
+    }
+    return slot;
 }
 
 void slv_rewrite_lists(slv_compiler *c, slv_op *loop, slv_rewrite *rewrite)

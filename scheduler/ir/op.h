@@ -176,6 +176,12 @@ static inline void slv_keep_op(slv_compiler *c, slv_ops *ops, slv_op *op)
     SLV_APPEND(&c->scratch, *ops, op);
 }
 
+static inline void slv_keep_ops(slv_compiler *c, slv_ops *ops, slv_ops more)
+{
+    SLV_FOR_EACH (op, more)
+        slv_keep_op(c, ops, *op);
+}
+
 /* Adds nothing if there are no moves. */
 void slv_add_transfer(slv_compiler *c, slv_ops *ops, const slv_grid *grid, slv_where where,
                       const char *name, slv_moves moves);
@@ -188,6 +194,10 @@ bool slv_op_sends(const slv_op *op);
 
 /* The points that a task or a copy covers, on the whole grid. */
 slv_boxes slv_points_of_op(slv_compiler *c, const slv_op *op);
+
+/* The slot that plays this one's part in a pass of a temporal block. No memory is traded between
+ * those, so a result's two slots take turns. */
+slv_slot *slv_slot_in_turn(const slv_op *loop, slv_slot *slot, int turn);
 
 /* Replaces each list of ops of a loop, and of the loops within it. */
 typedef slv_ops slv_rewrite(slv_compiler *c, slv_op *loop, slv_ops ops);

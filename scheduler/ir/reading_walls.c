@@ -3,6 +3,7 @@
 #include "datawarehouse/use.h"
 #include "datawarehouse/wall.h"
 #include "scheduler/graph/wall_reads.h"
+#include "scheduler/ir/ghost_moves.h"
 
 typedef struct planner {
     slv_compiler *c;
@@ -73,15 +74,6 @@ static void want_edges(planner *it, const slv_var *var, const slv_wall_layer *la
     want(it, use, slv_box_intersect(read, slv_box_around(short_of(var, walls), mirrors)));
 }
 
-/* A kernel's checks need all the pairs of its move to be equally far from their mirror images. */
-static bool takes(const slv_move *move, const slv_move *wanted, const slv_wall_layer *layer)
-{
-    return move->to == wanted->to && move->wall == wanted->wall && move->phase == wanted->phase &&
-           move->component == wanted->component && move->components == wanted->components &&
-           (!move->wall ||
-            move->transfer->pairs.items->to_source[move->phase] == layer->to_mirror[move->phase]);
-}
-
 static void add_layer(planner *it, int use, const slv_wall_layer *layer, int axis)
 {
     slv_arena *arena = &it->c->scratch;
@@ -98,33 +90,9 @@ static void add_layer(planner *it, int use, const slv_wall_layer *layer, int axi
         inputs[n] = it->reader->bindings.items[source].slot;
         want_edges(it, read->var, layer, axis, input, source);
     }
-    slv_move wanted = {read->var,
-                       .to = read->slot,
-                       .from = read->slot,
-                       .only_ghosts = true,
-                       .phase = axis,
-                       .kind = SLV_COPY_AFFINE,
-                       .component = layer->component,
-                       .components = layer->components,
-                       .wall = layer->wall->kernel ? layer->wall : NULL,
-                       .inputs = inputs};
-    slv_moves *moves = &it->op->moves;
-    int n = 0;
-    while (n < moves->count && !takes(&moves->items[n], &wanted, layer))
-        n++;
-    if (n == moves->count) {
-        wanted.transfer = slv_local_transfer(arena, read->var->grid);
-        SLV_APPEND(arena, *moves, wanted);
-    }
-    const slv_site site = slv_site_of(it->block);
-    const int *to_mirror = layer->to_mirror;
-    slv_add_pair(arena, moves->items[n].transfer,
-                 (slv_box_pair){site,
-                                site,
-                                layer->ghosts,
-                                {to_mirror[0], to_mirror[1], to_mirror[2]},
-                                layer->scale,
-                                layer->shift});
+    slv_add_wall_ghosts(it->c, &it->op->moves,
+                        (slv_move){read->var, .to = read->slot, .phase = axis, .inputs = inputs},
+                        slv_site_of(it->block), layer, layer->ghosts);
 }
 
 static void plan_block(planner *it)
@@ -132,7 +100,7 @@ static void plan_block(planner *it)
     slv_arena *arena = &it->c->scratch;
     const slv_task *task = it->reader->task;
     const slv_grid *grid = it->reader->grid;
-    for (int use = 0; use < task->use_count - task->wall_reads; use++) {
+    for (int use = 0; use < slv_count_own_uses(task); use++) {
         const slv_binding *read = &it->reader->bindings.items[use];
         if (!read->var || read->var->grid != grid || !slv_use_reads(&task->desc.uses[use]))
             continue;

@@ -1,7 +1,35 @@
 #include "scheduler/ir/reordering.h"
 
 #include "datawarehouse/use.h"
+#include "datawarehouse/wall.h"
 #include "runtime/runtime.h"
+#include "scheduler/graph/near_task.h"
+
+const char *slv_why_task_runs_apart(const slv_task *task)
+{
+    if (task->collective)
+        return "it is a collective";
+    if (task->particles)
+        return "it runs over particles";
+    if (slv_task_scatters(task))
+        return "it scatters";
+    if (!task->desc.kernel)
+        return task->desc.function || task->desc.gpu_function ? "it is a patch function"
+                                                              : "it is no kernel";
+    if (slv_repeats_of(task) > 1)
+        return "it is repeated over a family";
+    if (slv_skips_far_points(task))
+        return "it runs only near particles";
+    if (task->wall_reads > 0)
+        return "it reads beyond a wall whose kernel reads variables";
+    SLV_FOR_EACH_USE (use, task) {
+        if (use->var && use->var->grid != task->grid)
+            return "it reads another grid";
+        if (use->var && slv_use_reads(use) && slv_has_ambiguous_walls(use->var))
+            return "it reads a variable with a wall kernel, on a grid with a periodic axis";
+    }
+    return NULL;
+}
 
 const slv_scalar *slv_until_of(const slv_loop *loop)
 {
@@ -53,9 +81,9 @@ static bool can_reach_fields(const slv_runtime *rt, const slv_scalar *sum)
 
 bool slv_needs_plain_tiles(slv_compiler *c, const slv_task *task, const slv_scalar *until)
 {
-    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++) {
+    SLV_FOR_EACH_USE (use, task) {
         const slv_scalar *sum = use->scalar;
-        if (use->access != SLV_REDUCES || sum->reduction != SLV_REDUCE_SUM || sum->binned)
+        if (use->access != SLV_REDUCES || !slv_is_plain_sum(sum))
             continue;
         if (!c->reaches_fields)
             c->reaches_fields = SLV_BY_ID(c, signed char);

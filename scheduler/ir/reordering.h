@@ -5,6 +5,9 @@
 
 #include "scheduler/ir/op.h"
 
+/* Why a task can be in no group, fused or skewed, or NULL. The text starts with "it ". */
+const char *slv_why_task_runs_apart(const slv_task *task);
+
 /* The reduction that may end a loop, or NULL. */
 const slv_scalar *slv_until_of(const slv_loop *loop);
 

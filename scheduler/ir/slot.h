@@ -19,6 +19,12 @@ static inline slv_space slv_space_of(slv_where where, const slv_block *block)
     return where == SLV_ON_EITHER ? block->space : where == SLV_ON_GPU ? SLV_GPU : SLV_HOST;
 }
 
+/* Of the blocks that share one of a layout's arrays. */
+static inline slv_space slv_space_of_array(slv_where where, const slv_layout *layout, int array)
+{
+    return slv_space_of(where, layout->in_array[array].items);
+}
+
 /* Where a block keeps a variable's points. */
 static inline slv_site slv_site_for(const slv_var *var, const slv_block *block)
 {

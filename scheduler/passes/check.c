@@ -73,7 +73,7 @@ static void check_use(slv_compiler *c, const slv_op *op, const slv_use *use)
         return;
     const slv_stencils stencils = slv_stencils_of(&c->scratch, op->task, use);
     SLV_FOR_EACH (stencil, stencils) {
-        if (use < op->task->desc.uses + op->task->use_count - op->task->wall_reads)
+        if (use - op->task->desc.uses < slv_count_own_uses(op->task))
             check_walls(c, op->task, var, stencil);
         slv_fingerprint(c, stencil, sizeof *stencil);
     }

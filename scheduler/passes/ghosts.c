@@ -2,6 +2,7 @@
  * written, so that later tasks need no messages of their own. */
 #include "datawarehouse/wall.h"
 #include "scheduler/execute/group.h"
+#include "scheduler/ir/ghost_moves.h"
 #include "scheduler/ir/halos.h"
 #include "scheduler/ir/reading_walls.h"
 #include "scheduler/passes/passes.h"
@@ -249,49 +250,25 @@ static slv_box with_quiet_mirrors(const slv_var *var, slv_box quiet)
     return quiet;
 }
 
-static int phase_of_wall(const slv_var *var, const slv_box_pair *pair, int axis, int first)
+static int phase_of_wall(const slv_var *var, slv_site site, slv_box mirror, int axis, int first)
 {
-    const slv_box mirror = slv_box_shift(pair->box, pair->to_source);
-    const slv_block *block = pair->to.block;
-    if (pair->to.placing == &block->placing && slv_box_contains(slv_own_points(var, block), mirror))
+    const slv_block *block = site.block;
+    if (site.placing == &block->placing && slv_box_contains(slv_own_points(var, block), mirror))
         return 0;
     const slv_box inside = slv_inside_walls(var->grid, var->stagger, mirror);
     return first + (slv_box_contains(inside, mirror) ? 0 : axis);
 }
 
-/* `moves` has those of this variable's walls so far. */
-static void add_wall_pair(slv_compiler *c, slv_moves *moves, const slv_binding *read,
-                          const slv_wall_layer *layer, int phase, slv_box_pair pair)
-{
-    if (slv_box_empty(pair.box))
-        return;
-    const slv_wall_desc *kernel = layer->wall->kernel ? layer->wall : NULL;
-    int n = 0;
-    while (n < moves->count && (moves->items[n].wall != kernel || moves->items[n].phase != phase ||
-                                moves->items[n].component != layer->component ||
-                                moves->items[n].components != layer->components))
-        n++;
-    if (n == moves->count)
-        SLV_APPEND(&c->scratch, *moves,
-                   (slv_move){read->var, slv_local_transfer(&c->scratch, read->var->grid),
-                              read->slot, read->slot, .only_ghosts = true, .phase = phase,
-                              .kind = SLV_COPY_AFFINE, .component = layer->component,
-                              .components = layer->components, .wall = kernel});
-    slv_add_pair(&c->scratch, moves->items[n].transfer, pair);
-}
-
 static void add_layer(slv_compiler *c, slv_moves *moves, const slv_binding *read, slv_site site,
                       const slv_wall_layer *layer, int axis, slv_box quiet)
 {
-    const int *to_mirror = layer->to_mirror;
     slv_box boxes[7] = {slv_box_intersect(layer->ghosts, quiet)};
     const int count = 1 + slv_box_subtract(layer->ghosts, quiet, boxes + 1);
     for (int n = 0; n < count; n++) {
-        const slv_box_pair pair = {site,         site,
-                                   boxes[n],     {to_mirror[0], to_mirror[1], to_mirror[2]},
-                                   layer->scale, layer->shift};
-        add_wall_pair(c, moves, read, layer,
-                      phase_of_wall(read->var, &pair, axis, n ? LATE_WALLS : EARLY_WALLS), pair);
+        const int phase = phase_of_wall(read->var, site, slv_box_shift(boxes[n], layer->to_mirror),
+                                        axis, n ? LATE_WALLS : EARLY_WALLS);
+        slv_add_wall_ghosts(c, moves, (slv_move){read->var, .to = read->slot, .phase = phase}, site,
+                            layer, boxes[n]);
     }
 }
 
@@ -344,12 +321,11 @@ static void plan_want(slv_compiler *c, slv_op *op, const want *it)
 
 static bool makes_plain_sum(const slv_op *op)
 {
-    for (int n = 0; op->kind == SLV_OP_TASK && n < op->task->use_count; n++) {
-        const slv_use *use = &op->task->desc.uses[n];
-        if (use->access == SLV_REDUCES && use->scalar->reduction == SLV_REDUCE_SUM &&
-            !use->scalar->binned)
+    if (op->kind != SLV_OP_TASK)
+        return false;
+    SLV_FOR_EACH_USE (use, op->task)
+        if (use->access == SLV_REDUCES && slv_is_plain_sum(use->scalar))
             return true;
-    }
     return false;
 }
 

@@ -52,7 +52,7 @@ static void check_support(slv_compiler *c, const slv_task *task)
     bool refined = task->grid->hierarchy != NULL;
     bool sums = false;
     bool has_points = false;
-    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++) {
+    SLV_FOR_EACH_USE (use, task) {
         sums = sums || (use->access == SLV_REDUCES && use->scalar->reduction == SLV_REDUCE_SUM);
         if (!use->var)
             continue;
@@ -140,8 +140,7 @@ static const slv_task *task_on(slv_compiler *c, const slv_task *task, slv_grid *
             find_border(c, copy, use);
     }
     if (task->desc.region.kind == SLV_IN_BOX)
-        copy->desc.region.box = slv_cells_over(
-            level, task->grid, slv_region_points(task->grid, task->stagger, task->desc.region));
+        copy->desc.region.box = slv_cells_over(level, task->grid, slv_points_of_task(task));
     atomic_store(&copy->told_own_sum, true);
     return copy;
 }

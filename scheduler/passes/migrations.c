@@ -291,10 +291,8 @@ static void enclose_pass(slv_compiler *c, slv_op *root)
         add_migration(c, &body, it.first, SLV_BACKUP)->only = it.moves ? 0 : it.written;
         add_migration(c, &closing, it.first, SLV_ROLLBACK);
     }
-    SLV_FOR_EACH (op, root->body)
-        slv_keep_op(c, &body, *op);
-    SLV_FOR_EACH (op, closing)
-        slv_keep_op(c, &body, *op);
+    slv_keep_ops(c, &body, root->body);
+    slv_keep_ops(c, &body, closing);
     root->body = body;
 }
 

@@ -46,21 +46,21 @@ static void reduce_complete(reducer *it)
 
 static void expect_terms(reducer *it, const slv_task *task)
 {
-    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
+    SLV_FOR_EACH_USE (use, task)
         if (use->access == SLV_REDUCES)
             it->terms_left[use->scalar->id]++;
 }
 
 static void serve_reads(reducer *it, const slv_task *task)
 {
-    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
+    SLV_FOR_EACH_USE (use, task)
         if (use->scalar && use->access == SLV_READS_NEW && it->complete[use->scalar->id])
             reduce_complete(it);
 }
 
 static void count_terms(reducer *it, const slv_task *task)
 {
-    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++) {
+    SLV_FOR_EACH_USE (use, task) {
         if (use->access != SLV_REDUCES || --it->terms_left[use->scalar->id] > 0)
             continue;
         it->complete[use->scalar->id] = it->c->program->reduces[use->scalar->id] = true;

@@ -166,7 +166,7 @@ static void plan_target(slv_compiler *c, surroundings *all, const slv_op *op, in
 static slv_parts cut_at_finer(slv_compiler *c, const slv_op *op, slv_parts parts,
                               bool keeps_covered)
 {
-    const unsigned stagger = slv_is_called_for_cells(op->task) ? 0 : op->task->stagger;
+    const unsigned stagger = slv_stagger_of_parts(op->task);
     slv_parts cut = {0};
     SLV_FOR_EACH (whole, parts) {
         const slv_cover cover = slv_split_by_finer(
@@ -281,8 +281,7 @@ static slv_ops complete_all(slv_compiler *c, slv_op *loop, slv_ops ops)
         if (unfinished)
             continue;
         average_targets(c, &completed, op);
-        SLV_FOR_EACH (late, waiting)
-            slv_keep_op(c, &completed, *late);
+        slv_keep_ops(c, &completed, waiting);
         waiting = (slv_ops){0};
     }
     return completed;

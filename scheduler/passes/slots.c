@@ -343,7 +343,7 @@ static void bind_uses(scope *s, slv_op *op)
 {
     slv_arena *arena = &s->c->scratch;
     const slv_task *task = op->task;
-    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++) {
+    SLV_FOR_EACH_USE (use, task) {
         if (slv_access_of(use) == SLV_MODIFIES)
             require_value(s->all, task, use->var, s->all->computed[use->var->id]);
         slv_binding binding = {0};
@@ -402,11 +402,9 @@ static void bind_task(scope *s, slv_op *op)
     }
 }
 
-/* The groups of a temporal block take turns with each variable's two slots. They write all its
- * points, walls included. */
+/* Its groups write all of a variable's points, walls included. */
 static void bind_temporal_block(const scope *s)
 {
-    bool is_odd = false;
     SLV_FOR_EACH (op, s->loop->temporal_block) {
         for (int n = 0; n < (*op)->bindings.count; n++) {
             const slv_operand *operand = &(*op)->group->operands.items[n];
@@ -416,14 +414,14 @@ static void bind_temporal_block(const scope *s)
             const life *it = &s->lives[var->id];
             slv_binding *binding = &(*op)->bindings.items[n];
             binding->var = var;
-            binding->slot = operand->stored != is_odd ? it->new_slot : it->old_slot;
+            binding->slot = slv_slot_in_turn(s->loop, operand->stored ? it->new_slot : it->old_slot,
+                                             (int)(op - s->loop->temporal_block.items));
             binding->writes = operand->stored;
             binding->discards = operand->stored && it->new_slot != it->old_slot;
             for (int axis = 0; axis < 3; axis++)
                 if (slv_width_of_stencils(binding->stencils, axis) > 0)
                     binding->halo = binding->stencils;
         }
-        is_odd = !is_odd;
     }
 }
 
@@ -470,8 +468,7 @@ static void bind_loop(assigner *all, slv_op *loop, scope *outer)
         return;
     }
     /* An inner loop's prologue is part of the pass around it. */
-    SLV_FOR_EACH (op, s.prologue)
-        slv_keep_op(c, &outer->body, *op);
+    slv_keep_ops(c, &outer->body, s.prologue);
     slv_keep_op(c, &outer->body, loop);
 }
 

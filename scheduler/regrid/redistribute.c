@@ -3,10 +3,9 @@
 #include "datawarehouse/mesh/coarse_fine.h"
 #include "datawarehouse/mesh/family.h"
 #include "datawarehouse/particles/redistribute.h"
-#include "scheduler/compile.h"
-#include "scheduler/execute/loop.h"
-#include "scheduler/ir/halos.h"
+#include "scheduler/ir/ghost_moves.h"
 #include "scheduler/ir/interpolation.h"
+#include "scheduler/one_use.h"
 
 #include <stdlib.h>
 
@@ -84,14 +83,10 @@ static slv_transfer *within_new_cells(const level *it, const slv_layout *old)
 /* Fills the faces on the high sides of the blocks. */
 static slv_move closing_move(slv_compiler *c, slv_var *var)
 {
-    slv_stencil *stencil = SLV_NEW(&c->scratch, slv_stencil, 1);
-    stencil->region = SLV_ALL_INDICES;
-    stencil->far.above[slv_face_axis(var->stagger)] = 1;
-    stencil->near = stencil->far;
-    const slv_halo *halo =
-        slv_halo_for(c, (slv_halo_desc){var->grid->layout, var->stagger, .stencils = {stencil, 1}});
-    slv_slot *slot = slv_home_slot(c, var);
-    return (slv_move){var, halo->from_owners, slot, slot, .only_ghosts = true};
+    slv_reach reach = {0};
+    reach.above[slv_face_axis(var->stagger)] = 1;
+    return slv_ghosts_from_owners(c, var, slv_home_slot(c, var),
+                                  (slv_stencil){.far = reach, .near = reach});
 }
 
 /* The faces around each new coarse cell have their values by now, old or interpolated. Those
@@ -147,12 +142,7 @@ static void build_ops(slv_compiler *c, slv_op *root, void *context)
 
 slv_status slv_redistribute(slv_runtime *rt, slv_old_fields fields, const char *what)
 {
-    slv_graph graph = {.rt = rt, .name = what};
-    slv_program *program = slv_open_for_one_use(&graph, build_ops, &fields);
-    if (program)
-        slv_enter_loop(program, program->loop);
-    slv_program_free(program);
-    return slv_agree(rt);
+    return slv_run_ops(rt, what, build_ops, &fields);
 }
 
 /* The layouts and fields that a family does not have at present. */

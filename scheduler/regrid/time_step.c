@@ -2,8 +2,7 @@
 
 #include "datawarehouse/use.h"
 #include "runtime/runtime.h"
-#include "scheduler/compile.h"
-#include "scheduler/execute/loop.h"
+#include "scheduler/one_use.h"
 #include "scheduler/regrid/rearrange.h"
 
 /* A graph of the tasks that reduce the limit, and of those that make their temporaries. */
@@ -16,7 +15,7 @@ typedef struct excerpt {
 
 static bool is_needed(const excerpt *it, const slv_task *task, const bool *wanted)
 {
-    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
+    SLV_FOR_EACH_USE (use, task)
         if (slv_use_changes(use) && wanted[use->var->id])
             return true;
     return slv_task_reduces(task, it->limit);
@@ -57,7 +56,6 @@ static void make_excerpt(void *context)
     excerpt *it = context;
     const bool *wanted = temporaries_behind(it);
     slv_graph graph = it->graph;
-    slv_task **link = &graph.first;
     for (const slv_task *task = it->source->first; task; task = task->next) {
         if (task->inner && loop_uses(task->inner, wanted))
             return;
@@ -65,41 +63,21 @@ static void make_excerpt(void *context)
             continue;
         if (task->particles || task->collective || task->desc.region.one_level)
             return;
-        slv_task *copy = *link = graph.last = SLV_NEW(&it->arena, slv_task, 1);
+        slv_task *copy = SLV_NEW(&it->arena, slv_task, 1);
         *copy = *task;
-        copy->next = NULL;
+        slv_link_task(&graph, copy);
         copy->told_unprotected = true;
         atomic_store(&copy->told_own_sum, true);
-        for (slv_use *use = copy->desc.uses; use < copy->desc.uses + copy->use_count; use++) {
+        SLV_FOR_EACH_USE (use, copy) {
             if (!use->var || use->var->temporary)
                 continue;
             if (slv_use_changes(use) || !use->var->has_value)
                 return;
             use->access = SLV_READS_OLD;
         }
-        link = &copy->next;
         graph.task_count++;
     }
     it->graph = graph;
-}
-
-/* No clock runs, so the tasks' other reductions and their alarms go nowhere. */
-static double run_for_limit(slv_graph *graph, const slv_scalar *limit)
-{
-    slv_runtime *rt = graph->rt;
-    slv_program *program = slv_open_for_one_use(graph, NULL, NULL);
-    double value = NAN;
-    if (program) {
-        for (const slv_scalar *scalar = rt->scalars; scalar; scalar = scalar->next)
-            for (int old = 0; old <= slv_graph_reduces(graph, scalar); old++)
-                slv_entries(program)[program->entry_of[scalar->id] + old] = scalar->value;
-        slv_ledger_open(rt->ledger);
-        if (slv_enter_loop(program, program->loop) && slv_run_pass(program, program->loop))
-            value = slv_entries(program)[program->entry_of[limit->id]];
-        slv_ledger_close(rt->ledger);
-    }
-    slv_program_free(program);
-    return value;
 }
 
 /* On the levels as they are now. NaN if that cannot be done without changing a variable. */
@@ -112,7 +90,7 @@ static double reduce_again(slv_hierarchy *hierarchy, const slv_graph *source,
         .graph = {.rt = rt, .name = "time step", .kernels_checked = source->kernels_checked}};
     slv_work_in(rt, &it.arena, make_excerpt, &it, "to find the time step");
     const bool can_run = !slv_agree(rt) && it.graph.first && !slv_refit_levels(hierarchy);
-    const double value = can_run ? run_for_limit(&it.graph, limit) : NAN;
+    const double value = can_run ? slv_run_own_graph(&it.graph, limit) : NAN;
     slv_arena_free(&it.arena);
     return value;
 }

@@ -4,10 +4,9 @@
 #include "datawarehouse/mesh/partition.h"
 #include "datawarehouse/particles/set.h"
 #include "runtime/runtime.h"
-#include "scheduler/execute/costs.h"
-#include "scheduler/execute/level_costs.h"
 #include "scheduler/graph/graph.h"
 #include "scheduler/regrid/redistribute.h"
+#include "scheduler/run/costs.h"
 
 #include <stdlib.h>
 
@@ -64,7 +63,7 @@ bool slv_needs_one_box(const slv_grid *root)
     return needs;
 }
 
-const char *slv_balance_fault(const slv_graph *graph, const slv_run_desc *desc)
+const char *slv_mistake_in_balance(const slv_graph *graph, const slv_run_desc *desc)
 {
     const slv_var *costs = desc->balance.costs;
     if (desc->balance.every < 0)
@@ -121,10 +120,9 @@ bool slv_move_pays(slv_prospect prospect, double part)
 static double own_costs(const slv_balancer *b, const slv_program *program, double *costs)
 {
     slv_var *given = b->desc->balance.costs;
-    if (!given)
-        return slv_measured_costs(program, b->root, b->costs, costs);
-    if (given->has_value)
-        return slv_given_costs(given, costs);
+    if (!given || given->has_value)
+        return slv_add_costs((slv_patch_costs){b->root, costs, .earlier = b->costs}, program,
+                             given);
     slv_fail(program->rt, SLV_BAD_INPUT,
              "cannot balance the load: no graph that has run computes the cost \"%s\"",
              given->name);
@@ -190,7 +188,8 @@ static bool weigh_loads(const slv_balancer *b, const slv_program *program, loads
     all->levels = b->hierarchy ? slv_levels_in_use(b->hierarchy) : 1;
     double own[SLV_MAX_LEVELS] = {own_costs(b, program, NULL)};
     for (int level = 1; level < all->levels && !slv_failure(rt); level++)
-        own[level] = slv_level_cost(program, b->hierarchy->grids[level], b->desc->balance.costs);
+        own[level] = slv_add_costs((slv_patch_costs){.grid = b->hierarchy->grids[level]}, program,
+                                   b->desc->balance.costs);
     if (slv_agree(rt))
         return false;
     SLV_MPI(MPI_Allreduce(own, all->total, all->levels, MPI_DOUBLE, MPI_SUM, rt->comm));

@@ -24,7 +24,7 @@ typedef struct slv_balancer {
 } slv_balancer;
 
 /* Why a run cannot be balanced as it asks, or NULL. */
-const char *slv_balance_fault(const slv_graph *graph, const slv_run_desc *desc);
+const char *slv_mistake_in_balance(const slv_graph *graph, const slv_run_desc *desc);
 
 /* Whether anything that has been declared on a family rules out paired shares. */
 bool slv_needs_one_box(const slv_grid *root);

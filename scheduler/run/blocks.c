@@ -3,9 +3,8 @@
 #include "datawarehouse/particles/redistribute.h"
 #include "datawarehouse/refinement/hierarchy.h"
 #include "runtime/runtime.h"
-#include "scheduler/compile.h"
-#include "scheduler/execute/loop.h"
 #include "scheduler/graph/graph.h"
+#include "scheduler/one_use.h"
 #include "scheduler/regrid/rearrange.h"
 
 #include <assert.h>
@@ -96,7 +95,7 @@ static void lend_levels(void *context)
     }
 }
 
-static const char *fault_of(const slv_var *var, const slv_blocks_desc *desc)
+static const char *find_mistake(const slv_var *var, const slv_blocks_desc *desc)
 {
     if (var->temporary && (desc->writes || !var->has_value))
         return "it is a temporary";
@@ -114,9 +113,9 @@ int slv_var_blocks(slv_var *var, const slv_blocks_desc *desc, slv_block_view *bl
     if (slv_failure(rt) || !slv_given(rt, desc, "slv_var_blocks", "descriptor") ||
         (capacity > 0 && !slv_given(rt, blocks, "slv_var_blocks", "place for the blocks")))
         return 0;
-    const char *fault = fault_of(var, desc);
-    if (fault)
-        slv_fail(rt, SLV_BAD_INPUT, "cannot give the blocks of \"%s\": %s", var->name, fault);
+    const char *mistake = find_mistake(var, desc);
+    if (mistake)
+        slv_fail(rt, SLV_BAD_INPUT, "cannot give the blocks of \"%s\": %s", var->name, mistake);
     if (desc->writes && !rt->changes && !slv_failure(rt))
         rt->changes = slv_adopt(rt, sizeof *rt->changes, release_changes);
     if (slv_failure(rt) || (desc->writes && slv_work_in(rt, &rt->changes->arena, note_change, var,
@@ -188,16 +187,8 @@ static void run_empty_task(slv_var *var)
                      .told_unprotected = true};
     slv_graph graph = {rt, .name = task.desc.name, &task, &task, .task_count = 1};
     slv_refit(var->grid);
-    if (var->grid->hierarchy && slv_refit_levels(var->grid->hierarchy))
-        return;
-    slv_program *program = slv_open_for_one_use(&graph, NULL, NULL);
-    if (!program)
-        return;
-    slv_ledger_open(rt->ledger);
-    if (slv_enter_loop(program, program->loop))
-        slv_run_pass(program, program->loop);
-    slv_ledger_close(rt->ledger);
-    slv_program_free(program);
+    if (!var->grid->hierarchy || !slv_refit_levels(var->grid->hierarchy))
+        slv_run_own_graph(&graph, NULL);
 }
 
 static void take_particles(slv_var *var)

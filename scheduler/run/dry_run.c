@@ -140,7 +140,7 @@ static void print_report(void *context)
            it->spare_bytes);
 }
 
-static void rehearse(slv_graph *graph)
+static void compile_and_report(slv_graph *graph)
 {
     slv_runtime *rt = graph->rt;
     const double start = slv_seconds();
@@ -179,10 +179,10 @@ slv_status slv_dry_run(slv_graph *graph, const slv_run_desc *desc, bool steps)
     if (archive && archive->writes_output && slv_hierarchy_of(graph))
         slv_declare_totals(slv_hierarchy_of(graph));
     if (desc->init)
-        rehearse(desc->init);
+        compile_and_report(desc->init);
     graph->timed = slv_is_timed(desc);
     if (steps || !again)
-        rehearse(graph);
+        compile_and_report(graph);
     if (archive && !slv_failure(graph->rt))
         review_files(archive, graph, desc);
     if (archive)

@@ -10,7 +10,7 @@ bool slv_is_timed(const slv_run_desc *desc)
     return desc->dt.value != 0 || desc->dt.from;
 }
 
-const char *slv_run_fault(const slv_graph *graph, const slv_run_desc *desc)
+const char *slv_mistake_in_run(const slv_graph *graph, const slv_run_desc *desc)
 {
     const slv_dt_rule *dt = &desc->dt;
     const double amounts[] = {(double)desc->max_steps,
@@ -39,8 +39,9 @@ const char *slv_run_fault(const slv_graph *graph, const slv_run_desc *desc)
         return "dt.from or init belongs to another runtime";
     if (graph->running)
         return "it is running already";
-    const char *unbalanced = slv_balance_fault(graph, desc);
-    return unbalanced ? unbalanced : slv_files_fault(graph->rt, &desc->files, slv_is_timed(desc));
+    const char *unbalanced = slv_mistake_in_balance(graph, desc);
+    return unbalanced ? unbalanced
+                      : slv_mistake_in_files(graph->rt, &desc->files, slv_is_timed(desc));
 }
 
 void slv_set_clock(const slv_program *program, const slv_run_desc *desc, int64_t steps)

@@ -9,7 +9,7 @@
 bool slv_is_timed(const slv_run_desc *desc);
 
 /* Why the descriptor cannot be used, or NULL. */
-const char *slv_run_fault(const slv_graph *graph, const slv_run_desc *desc);
+const char *slv_mistake_in_run(const slv_graph *graph, const slv_run_desc *desc);
 
 /* `steps` have been made so far. */
 void slv_set_clock(const slv_program *program, const slv_run_desc *desc, int64_t steps);

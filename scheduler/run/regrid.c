@@ -4,6 +4,7 @@
 #include "datawarehouse/refinement/flags.h"
 #include "runtime/profile/ledger.h"
 #include "runtime/runtime.h"
+#include "scheduler/archive/file_settings.h"
 #include "scheduler/execute/program.h"
 #include "scheduler/regrid/rearrange.h"
 
@@ -85,9 +86,7 @@ slv_status slv_regrid_at_start(slv_hierarchy *hierarchy, slv_graph *init)
 int64_t slv_steps_to_regrid(const slv_hierarchy *hierarchy, int64_t step)
 {
     int64_t least = INT64_MAX;
-    for (int n = 0; hierarchy && hierarchy->desc.flagging && n < hierarchy->desc.levels - 1; n++) {
-        const int64_t every = hierarchy->desc.level_every[n];
-        least = every - step % every < least ? every - step % every : least;
-    }
+    for (int n = 0; hierarchy && hierarchy->desc.flagging && n < hierarchy->desc.levels - 1; n++)
+        least = slv_fewer_steps(least, slv_steps_to_multiple(step, hierarchy->desc.level_every[n]));
     return least;
 }

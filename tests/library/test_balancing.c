@@ -2,8 +2,8 @@
  * those of resolutions, refinement and scatter, move their grids at random too. */
 #include "datawarehouse/mesh/partition.h"
 #include "datawarehouse/particles/jobs.h"
-#include "scheduler/execute/costs.h"
 #include "scheduler/run/balance.h"
+#include "scheduler/run/costs.h"
 #include "support/balancing.h"
 #include "support/folder.h"
 #include "support/harness.h"
@@ -292,7 +292,8 @@ static void a_run_is_measured_after_one_that_was_not(void)
         .replayable = true, .uses = {slv_reads_old(h.u, 0)});
     for (int n = 0; n < 4; n++) {
         RUN(h.step, .max_steps = 6, .balance.every = n % 2 ? 100 : 0);
-        const double seconds = slv_measured_costs(h.step->program, h.grid, NULL, NULL);
+        const double seconds =
+            slv_add_costs((slv_patch_costs){.grid = h.grid}, h.step->program, NULL);
         assert_true(n % 2 ? seconds >= (here.rank == 0 ? 5e-3 : 1e-9) : seconds == 0);
         slv_forget_costs(h.step->program, h.grid);
     }
@@ -323,7 +324,8 @@ static void the_cost_of_particles_is_where_they_are(void)
     w.rt->times_tiles = true;
     slv_run_once(w.step);
     double costs[8] = {0};
-    const double total = slv_measured_costs(w.step->program, w.grid, NULL, costs);
+    const double total =
+        slv_add_costs((slv_patch_costs){w.grid, .all = costs}, w.step->program, NULL);
     for (int64_t n = 0; n < w.walkers->all.end; n++) {
         const double x = *(double *)slv_value_at(w.position, SLV_HOST, n);
         costs[(int)((x - WALK_LOWER) / WALK_STEP) / WALK_STEPS_PER_CELL / 2] -= total / 5;

@@ -31,7 +31,7 @@ static void choose_parts(slv_coupling *it, slv_op *op)
     slv_compiler *c = it->c;
     slv_level *level = slv_level_of(it, op);
     const slv_task *task = op->task;
-    const unsigned stagger = slv_is_called_for_cells(task) ? 0 : task->stagger;
+    const unsigned stagger = slv_stagger_of_parts(task);
     const slv_parts border = level->coarser ? slv_border_written_by(it, op) : (slv_parts){0};
     if (!slv_task_has(task, SLV_REDUCES) || slv_takes_whole_patches(task)) {
         op->parts = slv_both_parts(c, slv_own_parts(c, op->grid, stagger), border);

@@ -81,8 +81,7 @@ static void limit_sides(const slv_coupling *it, slv_ops *ops, slv_level *fine, i
         }
     }
     slv_add_transfer(c, ops, fine->grid, slv_usual_where(c->rt), "try limits", trials);
-    SLV_FOR_EACH (kernel, kernels)
-        slv_keep_op(c, ops, *kernel);
+    slv_keep_ops(c, ops, kernels);
     slv_add_transfer(c, ops, fine->grid, slv_usual_where(c->rt), "limit corrections", limits);
 }
 

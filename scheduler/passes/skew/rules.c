@@ -1,11 +1,10 @@
 #include "scheduler/passes/skew/rules.h"
 
-#include "datawarehouse/scatter_use.h"
 #include "datawarehouse/use.h"
-#include "datawarehouse/wall.h"
 #include "runtime/runtime.h"
-#include "scheduler/graph/near_task.h"
 #include "scheduler/passes/skew/shape.h"
+
+#include <string.h>
 
 bool slv_note_obstacle(const char **first, const char *why)
 {
@@ -15,35 +14,10 @@ bool slv_note_obstacle(const char **first, const char *why)
 
 #define HAS_LOOP "it has an inner loop or a solve"
 
-static const char *obstacle_in_task(const slv_task *task)
+/* Puts the task's name in place of the "it" that a reason starts with. */
+static const char *about_task(slv_compiler *c, const slv_op *op, const char *why)
 {
-    if (task->collective)
-        return "is a collective";
-    if (task->particles)
-        return "runs over particles";
-    if (slv_repeats_of(task) > 1)
-        return "is repeated over a family";
-    if (slv_skips_far_points(task))
-        return "runs only near particles";
-    if (slv_task_scatters(task))
-        return "scatters";
-    if (!task->desc.kernel)
-        return "is a patch function";
-    if (task->wall_reads > 0)
-        return "reads beyond a wall whose kernel reads variables";
-    for (int n = 0; n < task->use_count; n++) {
-        const slv_use *use = &task->desc.uses[n];
-        if (use->var && use->var->grid != task->grid)
-            return "reads another grid";
-        if (use->var && slv_use_reads(use) && slv_has_ambiguous_walls(use->var))
-            return "reads a variable with a wall kernel, on a grid with a periodic axis";
-    }
-    return NULL;
-}
-
-static const char *about_task(slv_compiler *c, const slv_op *op, const char *what)
-{
-    return what ? slv_phrase(c, "task \"%s\" %s", op->task->desc.name, what) : NULL;
+    return why ? slv_phrase(c, "task \"%s\"%s", op->task->desc.name, why + strlen("it")) : NULL;
 }
 
 /* Why an op cannot share tiles with those from `first` on, or NULL. Any but a task or a copy is an
@@ -60,9 +34,9 @@ static const char *obstacle_in_op(slv_skewer *it, const slv_op *op, const slv_op
     if (op->kind == SLV_OP_COPY)
         return op->bindings.items->var->centering == SLV_PER_PATCH ? "it has a per-patch variable"
                                                                    : NULL;
-    const char *what = obstacle_in_task(op->task);
+    const char *what = slv_why_task_runs_apart(op->task);
     if (!what && slv_needs_plain_tiles(it->c, op->task, until))
-        what = "makes a sum whose last bits matter, which only --reproducible keeps";
+        what = "it makes a sum whose last bits matter, which only --reproducible keeps";
     return about_task(it->c, op, what);
 }
 
@@ -115,7 +89,7 @@ int slv_chain_length(slv_skewer *it, slv_ops ops, int most)
             slv_note_obstacle(why, obstacle_in_op(it, *op, ops.items[0], slv_until_of(it->loop))) ||
             slv_note_obstacle(
                 why,
-                about_task(it->c, *op, awaits_any(*op, chain) ? "waits for a reduction" : NULL)))
+                about_task(it->c, *op, awaits_any(*op, chain) ? "it waits for a reduction" : NULL)))
             break;
         chain.count++;
     }

@@ -3,12 +3,12 @@
 #include <string.h>
 
 /* What the next stage on a slot has to stay behind. */
-typedef struct wake {
+typedef struct last_use {
     int written[3];
     int read[3];
     unsigned stagger;
     SLV_LIST(const slv_stage *) wall_stages; /* since it was last written */
-} wake;
+} last_use;
 
 static int64_t volume_of(slv_boxes boxes)
 {
@@ -49,7 +49,7 @@ static bool reads_mirror_images(const slv_binding *read)
     return false;
 }
 
-static bool has_walls_applied(const wake *behind, const slv_binding *read, int pass)
+static bool has_walls_applied(const last_use *behind, const slv_binding *read, int pass)
 {
     SLV_FOR_EACH (each, behind->wall_stages) {
         const slv_stencils served = (*each)->walls->stencils;
@@ -64,9 +64,10 @@ static bool has_walls_applied(const wake *behind, const slv_binding *read, int p
 
 /* A ghost counts as lying at its mirror image. That differs by a point between centerings, which
  * matters when temporaries take turns in a slot. */
-static wake *wake_of(const slv_skewing *skewing, wake *wakes, const slv_binding *binding)
+static last_use *last_use_of(const slv_skewing *skewing, last_use *last_uses,
+                             const slv_binding *binding)
 {
-    wake *behind = &wakes[slv_track_number(skewing, binding->slot)];
+    last_use *behind = &last_uses[slv_track_number(skewing, binding->slot)];
     for (int axis = 0; axis < 3; axis++) {
         const int shift = slv_staggered(behind->stagger ^ binding->var->stagger, axis);
         behind->written[axis] += shift;
@@ -77,12 +78,13 @@ static wake *wake_of(const slv_skewing *skewing, wake *wakes, const slv_binding 
 }
 
 /* Lags are symmetric: they keep the order whether a tile's side leans forwards or backwards. */
-static slv_stage add_stage(slv_compiler *c, slv_skewing *skewing, wake *wakes, slv_stage stage)
+static slv_stage add_stage(slv_compiler *c, slv_skewing *skewing, last_use *last_uses,
+                           slv_stage stage)
 {
     const slv_binding *first = stage.walls ? stage.walls : stage.op->bindings.items;
     const slv_binding *end = first + (stage.walls ? 1 : stage.op->bindings.count);
     for (const slv_binding *binding = first; binding < end; binding++) {
-        const wake *behind = binding->var ? wake_of(skewing, wakes, binding) : NULL;
+        const last_use *behind = binding->var ? last_use_of(skewing, last_uses, binding) : NULL;
         for (int axis = 0; behind && axis < 3; axis++)
             stage.lag[axis] =
                 slv_max(stage.lag[axis], binding->writes || stage.walls
@@ -93,8 +95,8 @@ static slv_stage add_stage(slv_compiler *c, slv_skewing *skewing, wake *wakes, s
     for (const slv_binding *binding = first; binding < end; binding++) {
         if (!binding->var)
             continue;
-        wake *behind = wake_of(skewing, wakes, binding);
-        slv_track *track = &skewing->tracks.items[behind - wakes];
+        last_use *behind = last_use_of(skewing, last_uses, binding);
+        slv_track *track = &skewing->tracks.items[behind - last_uses];
         behind->wall_stages.count *= !binding->writes;
         for (int axis = 0; axis < 3; axis++) {
             const int lag = stage.lag[axis];
@@ -112,21 +114,21 @@ static slv_stage add_stage(slv_compiler *c, slv_skewing *skewing, wake *wakes, s
     return stage;
 }
 
-static void add_stages(slv_compiler *c, slv_skewing *skewing, wake *wakes, const slv_op *op,
+static void add_stages(slv_compiler *c, slv_skewing *skewing, last_use *last_uses, const slv_op *op,
                        int pass)
 {
     for (int n = 0; n < op->bindings.count; n++) {
         const slv_binding *read = &op->bindings.items[n];
         if (!read->var || !reads_mirror_images(read))
             continue;
-        wake *behind = wake_of(skewing, wakes, read);
+        last_use *behind = last_use_of(skewing, last_uses, read);
         if (has_walls_applied(behind, read, pass))
             continue;
         slv_stage *walls = SLV_NEW(&c->scratch, slv_stage, 1);
-        *walls = add_stage(c, skewing, wakes, (slv_stage){op, read, .pass = pass});
+        *walls = add_stage(c, skewing, last_uses, (slv_stage){op, read, .pass = pass});
         SLV_APPEND(&c->scratch, behind->wall_stages, walls);
     }
-    add_stage(c, skewing, wakes,
+    add_stage(c, skewing, last_uses,
               (slv_stage){op, .pass = pass, .points = volume_of(slv_points_of_op(c, op))});
 }
 
@@ -200,13 +202,13 @@ slv_skewing slv_skew(slv_compiler *c, const slv_ops *passes, int count)
         SLV_FOR_EACH (op, passes[pass])
             open_tracks(c, &skewing, *op);
 
-    wake *wakes = SLV_NEW(&c->scratch, wake, skewing.tracks.count);
+    last_use *last_uses = SLV_NEW(&c->scratch, last_use, skewing.tracks.count);
     for (int n = 0; n < skewing.tracks.count; n++)
-        wakes[n] = (wake){.written = {-SLV_FAR, -SLV_FAR, -SLV_FAR},
-                          .read = {-SLV_FAR, -SLV_FAR, -SLV_FAR}};
+        last_uses[n] = (last_use){.written = {-SLV_FAR, -SLV_FAR, -SLV_FAR},
+                                  .read = {-SLV_FAR, -SLV_FAR, -SLV_FAR}};
     for (int pass = 0; pass < count; pass++)
         SLV_FOR_EACH (op, passes[pass])
-            add_stages(c, &skewing, wakes, *op, pass);
+            add_stages(c, &skewing, last_uses, *op, pass);
 
     for (int n = skewing.stages.count - 1; n >= 0; n--)
         find_margin(c, &skewing, &skewing.stages.items[n]);

@@ -17,17 +17,6 @@ static void keep(slv_compiler *c, slv_unrolled *u, slv_slot *slot)
     SLV_APPEND(&c->scratch, u->kept, (slv_kept_slot){slot, stand_in, .from_pass = -1});
 }
 
-/* The slot that plays this one's part in a pass. */
-static slv_slot *slot_in_pass(const slv_op *loop, slv_slot *slot, int pass)
-{
-    for (int n = 0; pass % 2 && n < loop->results.count; n++) {
-        const slv_result_slots pair = loop->results.items[n];
-        if (slot == pair.old_slot || slot == pair.new_slot)
-            return slot == pair.old_slot ? pair.new_slot : pair.old_slot;
-    }
-    return slot;
-}
-
 /* A pass needs the old versions, and what it modifies in place. It makes all else anew. */
 static void keep_inputs(slv_compiler *c, slv_unrolled *u, const slv_op *loop)
 {
@@ -39,7 +28,7 @@ static void keep_inputs(slv_compiler *c, slv_unrolled *u, const slv_op *loop)
         for (int n = 0; op->task && n < op->bindings.count; n++) {
             const slv_binding *binding = &op->bindings.items[n];
             if (op->task->desc.uses[n].access == SLV_MODIFIES &&
-                slot_in_pass(loop, binding->slot, 1) == binding->slot &&
+                slv_slot_in_turn(loop, binding->slot, 1) == binding->slot &&
                 !(binding->var->temporary && !loop->loop->repeat))
                 keep(c, u, binding->slot);
         }
@@ -71,7 +60,7 @@ static void add_op(slv_compiler *c, slv_unrolled *u, const slv_op *loop, const s
     for (int n = 0; n < op->bindings.count; n++) {
         slv_binding *binding = &copy->bindings.items[n];
         *binding = op->bindings.items[n];
-        binding->slot = slot_in_pass(loop, binding->slot, pass);
+        binding->slot = slv_slot_in_turn(loop, binding->slot, pass);
         slv_kept_slot *kept = find_kept(u, binding->slot);
         if (kept && kept->from_pass < 0 && binding->writes) {
             kept->from_pass = pass;

@@ -2,7 +2,7 @@
 #include "datawarehouse/particles/set.h"
 #include "datawarehouse/refinement/hierarchy.h"
 #include "refinement/deposit_kernels.h"
-#include "scheduler/execute/level_costs.h"
+#include "scheduler/run/costs.h"
 #include "support/balancing.h"
 #include "support/folder.h"
 #include "support/harness.h"

@@ -2,6 +2,8 @@
 #include "datawarehouse/refinement/hierarchy.h"
 #include "refinement/flow.h"
 #include "refinement/random_flags.h"
+#include "scheduler/execute/group_node.h"
+#include "scheduler/run/costs.h"
 #include "support/allocations.h"
 #include "support/balancing.h"
 #include "support/capture.h"
@@ -330,6 +332,29 @@ static void measured_costs_shrink_the_slow_part_of_a_level(void)
     finish(rt);
 }
 
+static void the_time_of_fused_groups_goes_to_their_patches(void)
+{
+    const flow *it = refined_flow("--fuse wide");
+    RUN(it->step, .max_steps = 1, .dt.value = step_for(it, 1));
+    const slv_hierarchy *hierarchy = it->grid->hierarchy;
+    double seconds = 0;
+    SLV_FOR_EACH (plan, it->step->program->plans) {
+        SLV_FOR_EACH (node, (*plan)->nodes) {
+            const slv_group_node *fused = SLV_NODE_AS(slv_group_node, *node);
+            (*node)->seconds = fused && fused->group->grid == hierarchy->grids[2];
+            seconds += (*node)->seconds;
+        }
+    }
+    assert_true(seconds > 0);
+    slv_reprice_level(it->step->program, hierarchy->grids[2], NULL);
+    SLV_FOR_EACH (patch, hierarchy->costs[2]) {
+        assert_true(patch->cost > 0);
+        seconds -= patch->cost;
+    }
+    assert_true(fabs(seconds) < 1e-9);
+    finish(it->rt);
+}
+
 /* Adds each rank's patches to its cost and its bounds. */
 static void deal_out(slv_arena *arena, const slv_deal *deal, slv_dealt_patches patches,
                      double *costs, slv_box *bounds)
@@ -582,6 +607,7 @@ SUITE(refined_runs) = {
     TEST(the_profile_tells_the_levels_apart, 2, BOTH),
     TEST(every_level_is_balanced_and_keeps_its_bits, 2, BOTH),
     TEST(measured_costs_shrink_the_slow_part_of_a_level, 2, BOTH),
+    TEST(the_time_of_fused_groups_goes_to_their_patches, 1, CPU),
     TEST(a_thousand_ranks_get_even_and_compact_parts_of_a_level, 1, CPU),
     TEST(a_function_of_several_centerings_counts_each_point_once, 2, CPU),
     TEST(bad_descriptors_are_refused, 2, CPU),
