@@ -39,10 +39,12 @@ static unsigned candidates_for(const slv_emitter *e, const slv_scatter_site *sit
 static void make_copies(slv_emitter *e, slv_scatter_site *site)
 {
     e->private_bytes += bytes_of_copies(site);
+    site->reserved = SLV_NEW(e->arena, slv_scatter_place, site->workspace_count);
+    site->reserving = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     SLV_FOR_EACH (target, site->targets) {
         target->copies = SLV_NEW(e->arena, slv_array, site->workspace_count);
-        for (int worker = 1; worker < site->workspace_count; worker++) {
-            slv_array *copy = &target->copies[worker];
+        for (int n = 1; n < site->workspace_count; n++) {
+            slv_array *copy = &target->copies[n];
             *copy = *target->array;
             copy->memory[SLV_HOST] = copy->memory[SLV_GPU] = (slv_memory){0};
             slv_buffer_new(e, copy, "a private copy", true)->spaces = slv_space_bit(SLV_HOST);
@@ -173,6 +175,16 @@ static void touch_reach(slv_emitter *e, slv_body *body, slv_buffer *buffer, cons
                         body->node.space == SLV_GPU);
 }
 
+static slv_scatter_place place_of(const slv_scatter_site *site, const slv_block *block,
+                                  slv_box cells)
+{
+    slv_scatter_place place = {block, .patches = slv_patches_under(site->task->grid, cells)};
+    for (int n = 0; n < site->targets.count; n++)
+        place.reach = slv_box_around(
+            place.reach, slv_scatter_reach(slv_use_behind(site, n), site->task->stagger, cells));
+    return place;
+}
+
 void slv_bind_targets(slv_emitter *e, const slv_op *op, slv_scatter_site *site, slv_body *body,
                       slv_view *views, const slv_part *part, int member)
 {
@@ -211,9 +223,8 @@ void slv_bind_targets(slv_emitter *e, const slv_op *op, slv_scatter_site *site, 
     site->tile_count++;
     body->scatter = SLV_NEW(e->arena, slv_scatter_tile, 1);
     *body->scatter = (slv_scatter_tile){site, .views = views, rules};
-    if (!by_block)
-        body->scatter->place =
-            (slv_dirty_patches){block, .patches = slv_patches_under(op->grid, body->cells)};
+    body->scatter->place = by_block ? (slv_scatter_place){.reach = SLV_ALL_INDICES}
+                                    : place_of(site, block, body->cells);
 }
 
 void slv_end_scatter(slv_emitter *e, const slv_op *op, slv_scatter_site *site, int array)
@@ -224,8 +235,8 @@ void slv_end_scatter(slv_emitter *e, const slv_op *op, slv_scatter_site *site, i
     add_helper(e, op, (slv_scatter_node){{.kind = &slv_join_kind}, site, SLV_ALL_INDICES}, array);
     if (!site->targets.items->copies)
         return;
-    for (int worker = 1; worker < site->workspace_count; worker++)
+    for (int worker = 0; worker < site->workspace_count; worker++)
         site->workspaces[worker].dirty.items =
-            SLV_NEW(e->arena, slv_dirty_patches, site->tile_count);
+            SLV_NEW(e->arena, slv_scatter_place, site->tile_count);
     add_helpers_by_slab(e, op, &slv_merge_kind, site, array);
 }

@@ -25,6 +25,8 @@ static void review_last_pass(slv_scatter_site *site)
         workspace->pass = (slv_pass){0};
         workspace->dirty.count = 0;
     }
+    if (site->reserved)
+        memset(site->reserved, 0, (size_t)site->workspace_count * sizeof *site->reserved);
     slv_tuner_review(&site->tuner, pass);
 }
 
@@ -62,15 +64,57 @@ static void find_members(slv_scatter_tile *tile)
     tile->place.end_member = last + 1;
 }
 
+static bool share_elements(const slv_scatter_site *site, const slv_scatter_place *a,
+                           const slv_scatter_place *b)
+{
+    if (a->block != b->block || !slv_box_overlaps(a->reach, b->reach))
+        return false;
+    for (int n = 0; n < site->targets.count; n++)
+        if (!a->end_member || !slv_use_behind(site, n)->members)
+            return true;
+    return a->first_member < b->end_member && b->first_member < a->end_member;
+}
+
+static bool is_free(const slv_scatter_site *site, int worker, const slv_scatter_place *place,
+                    int copy)
+{
+    for (int other = 0; other < site->workspace_count; other++)
+        if (other != worker && site->reserved[other].copy == copy &&
+            share_elements(site, place, &site->reserved[other]))
+            return false;
+    return true;
+}
+
+/* Chooses the place's copy. There is one for each other worker, so some copy is always free. The
+ * one with the worker's number is the likeliest to be in its cache. */
+static void reserve(slv_scatter_site *site, int worker, slv_scatter_place *place)
+{
+    slv_scatter_place *held = &site->reserved[worker];
+    place->copy = held->copy;
+    if (place->block == held->block && slv_box_contains(held->reach, place->reach) &&
+        place->first_member == held->first_member && place->end_member == held->end_member)
+        return;
+    pthread_mutex_lock(&site->reserving);
+    place->copy = is_free(site, worker, place, 0) ? 0 : worker;
+    for (int next = 1; !is_free(site, worker, place, place->copy); next++)
+        place->copy = next;
+    *held = *place;
+    pthread_mutex_unlock(&site->reserving);
+}
+
 static void open_tile(slv_scatter_tile *tile, int worker)
 {
-    const slv_scatter_site *site = tile->site;
+    slv_scatter_site *site = tile->site;
     const slv_strategy strategy = strategy_of(site);
     slv_scatter_workspace *workspace = &site->workspaces[worker];
     slv_log *log = &workspace->committer.log;
     workspace->tile = tile;
-    if (tile->family && worker > 0 && strategy == SLV_BY_PRIVATE_COPIES)
-        find_members(tile);
+    tile->place.copy = 0;
+    if (site->reserved && strategy == SLV_BY_PRIVATE_COPIES) {
+        if (tile->family)
+            find_members(tile);
+        reserve(site, worker, &tile->place);
+    }
     log->clash = workspace->committer.record ? note_conflict : NULL;
     log->commit = strategy == SLV_BY_LOCKS ? slv_commit_under_locks : slv_commit_as_transaction;
     for (int n = 0; n < site->targets.count; n++) {
@@ -81,17 +125,18 @@ static void open_tile(slv_scatter_tile *tile, int worker)
         rules->mode = strategy == SLV_BY_PRIVATE_COPIES ? SLV_ADD_PLAINLY
                       : strategy == SLV_BY_ATOMICS      ? SLV_ADD_ATOMICALLY
                                                         : SLV_ADD_TO_LOG;
-        if (strategy == SLV_BY_PRIVATE_COPIES && worker > 0)
-            tile->views[target->use].data = target->copies[worker].memory[SLV_HOST].data;
+        if (tile->place.copy > 0)
+            tile->views[target->use].data = target->copies[tile->place.copy].memory[SLV_HOST].data;
     }
 }
 
 /* A worker's tiles mostly follow each other, and make one box. */
-static void mark_dirty(slv_scatter_workspace *workspace, slv_dirty_patches place)
+static void mark_dirty(slv_scatter_workspace *workspace, slv_scatter_place place)
 {
     SLV_FOR_EACH (known, workspace->dirty) {
         const slv_box both = slv_box_around(known->patches, place.patches);
-        if (known->block == place.block &&
+        if (known->block == place.block && known->copy == place.copy &&
+            known->first_member <= place.end_member && place.first_member <= known->end_member &&
             slv_box_volume(both) <=
                 slv_box_volume(known->patches) + slv_box_volume(place.patches)) {
             known->patches = both;
@@ -114,7 +159,7 @@ static void close_tile(const slv_scatter_tile *tile, int worker)
     workspace->pass.updates += updates;
     if (workspace->committer.record)
         workspace->committer.record->updates += updates;
-    if (updates > 0 && worker > 0 && strategy_of(site) == SLV_BY_PRIVATE_COPIES)
+    if (updates > 0 && tile->place.copy > 0)
         mark_dirty(workspace, tile->place);
 }
 
@@ -155,7 +200,7 @@ static slv_box rows_in_use(const slv_view *view, slv_type type, slv_box plane)
 
 /* Leaves the copy at 0, so it does no harm to merge a point twice. What is still 0 is only read,
  * and so takes no memory. */
-static void merge_box(const slv_scatter_site *site, int target, int worker, slv_dirty_patches place,
+static void merge_box(const slv_scatter_site *site, int target, slv_scatter_place place,
                       slv_box box)
 {
     const slv_scatter_target *it = &site->targets.items[target];
@@ -167,7 +212,7 @@ static void merge_box(const slv_scatter_site *site, int target, int worker, slv_
         const slv_array array = part_of(it, place.block, c, c + 1);
         const slv_view shared = slv_array_view(&array, SLV_HOST);
         slv_view private = shared;
-        private.data = it->copies[worker].memory[SLV_HOST].data;
+        private.data = it->copies[place.copy].memory[SLV_HOST].data;
         slv_copy sum = {SLV_COPY_SUM, array.type, 1, .factor = slv_scatter_limit(use),
                         .mishap = &site->mishaps[target]};
         slv_copy_box room;
@@ -182,29 +227,30 @@ static void merge_box(const slv_scatter_site *site, int target, int worker, slv_
     }
 }
 
-static void merge_patches(const slv_scatter_site *site, int worker, slv_dirty_patches place,
-                          slv_box within)
+static void merge_patches(const slv_scatter_site *site, slv_scatter_place place, slv_box within)
 {
     const slv_box cells = slv_cells_of(site->task->grid, place.patches);
     for (int n = 0; n < site->targets.count; n++) {
         const slv_box reach =
             slv_scatter_reach(slv_use_behind(site, n), site->task->stagger, cells);
-        merge_box(site, n, worker, place, slv_box_intersect(reach, within));
+        merge_box(site, n, place, slv_box_intersect(reach, within));
     }
 }
 
 static void merge(const slv_scatter_site *site, slv_box within)
 {
-    for (int worker = 1; worker < site->workspace_count; worker++) {
+    for (int worker = 0; worker < site->workspace_count; worker++) {
         SLV_FOR_EACH (dirty, site->workspaces[worker].dirty) {
-            if (dirty->block)
-                merge_patches(site, worker, *dirty, within);
-            else
-                SLV_FOR_EACH (block, site->task->grid->layout->own)
-                    merge_patches(site, worker,
-                                  (slv_dirty_patches){block, block->patches, dirty->first_member,
-                                                      dirty->end_member},
-                                  within);
+            slv_scatter_place place = *dirty;
+            if (dirty->block) {
+                merge_patches(site, place, within);
+                continue;
+            }
+            SLV_FOR_EACH (block, site->task->grid->layout->own) {
+                place.block = block;
+                place.patches = block->patches;
+                merge_patches(site, place, within);
+            }
         }
     }
 }

@@ -1,8 +1,8 @@
 /* A task that scatters, as it lies in a plan.
  *
  * On the CPU its tiles run side by side, after a gate that picks their strategy and before a join.
- * One merge per worker then adds up the private copies, if there are any. The GPU has only tiles.
- */
+ * One merge per worker then adds up the private copies, if any were used: a tile needs one only
+ * while another worker may be adding to the same elements. The GPU has only tiles. */
 #ifndef SLV_SCHEDULER_EXECUTE_SCATTER_H
 #define SLV_SCHEDULER_EXECUTE_SCATTER_H
 
@@ -13,12 +13,16 @@
 #include "runtime/scatter/tuning.h"
 #include "scheduler/execute/program.h"
 
-/* Patches whose reach a worker has added to in its private copies. */
-typedef struct slv_dirty_patches {
+#include <pthread.h>
+
+/* The elements that some tiles may add to. */
+typedef struct slv_scatter_place {
     const slv_block *block; /* NULL for all the patches of all the level's */
     slv_box patches;
+    slv_box reach;                /* of those patches, in any target */
     int first_member, end_member; /* of a family of particles; otherwise both are 0 */
-} slv_dirty_patches;
+    int copy;                     /* 0 for the targets themselves */
+} slv_scatter_place;
 
 /* What one worker has done in the present pass. */
 typedef struct slv_scatter_workspace {
@@ -27,13 +31,13 @@ typedef struct slv_scatter_workspace {
     const slv_fault *rehearsal; /* says which point --check is at */
     slv_cost at_start;
     slv_pass pass;
-    SLV_LIST(slv_dirty_patches) dirty; /* with room for every tile */
+    SLV_LIST(slv_scatter_place) dirty; /* in private copies; with room for every tile */
 } slv_scatter_workspace;
 
 typedef struct slv_scatter_target {
     int use;
     slv_array *array;
-    slv_array *copies; /* by worker, but worker 0 has the array itself; NULL if there are none */
+    slv_array *copies;     /* from 1, and one fewer than the workers; NULL if there are none */
     slv_scatter *by_block; /* the rules for particles on a refined grid */
 } slv_scatter_target;
 
@@ -48,12 +52,14 @@ typedef struct slv_scatter_site {
     int workspace_count;
     int tile_count;
     slv_scatter_tuner tuner;
+    slv_scatter_place *reserved; /* by worker, until its next tile; NULL without copies */
+    pthread_mutex_t reserving;
 } slv_scatter_site;
 
 /* What a body on the host has of a site. */
 typedef struct slv_scatter_tile {
     slv_scatter_site *site;
-    slv_dirty_patches place;
+    slv_scatter_place place;
     slv_view *views;                /* by use */
     slv_scatter *rules;             /* by target */
     const struct slv_swarm *family; /* the tile's particles, if each gets its own member */

@@ -312,6 +312,56 @@ static void each_particle_gets_its_own_member(void)
         weigh_members("--check", 3);
 }
 
+/* Workers add straight into a family while they are at different members, but not if they also
+ * share a target that is none. All particles are in one cell, in the order of their members. */
+static void workers_at_different_members_lose_no_update(void)
+{
+    enum {
+        MEMBERS = 5,
+        EACH = 3000,
+        COUNT = MEMBERS * EACH,
+        PASSES = 10
+    };
+    static const double weights[MEMBERS] = {1, 1, 1, 1, 1};
+    static double places[COUNT][3];
+    static int members[COUNT];
+    for (int n = 0; n < COUNT; n++)
+        members[n] = n / EACH;
+    slv_runtime *rt = start("--threads 3 --scatter private");
+    slv_grid *grid = GRID(rt, {WIDTH, ROWS}, .patch = {4, 2});
+    slv_particles *set =
+        slv_particles_create(grid, &(slv_particles_desc){"dust", .members = MEMBERS});
+    slv_var *own = slv_particles_add_var(set, &(slv_var_desc){"own", .components = 3});
+    slv_particles_add(set, COUNT,
+                      (slv_particle_values[]){{slv_particles_position(set), places},
+                                              {slv_particles_member(set), members},
+                                              {0}});
+    slv_graph *init = slv_graph_create(rt, "init");
+    slv_graph *step = slv_graph_create(rt, "step");
+    slv_var *pairs = amounts_on(grid, init, 2 * MEMBERS);
+    slv_var *numbers = VARIABLE(grid, "numbers", .components = MEMBERS);
+    slv_var *sums = VARIABLE(grid, "sums", .components = 2 * MEMBERS);
+    slv_var *counts = VARIABLE(grid, "counts", .type = SLV_INT);
+    ADD(step, .kernel = &walk_deposit,
+        .uses = {slv_reads_old(slv_particles_number(set), 0),
+                 slv_constant(&(walk_offset){{0}}, sizeof(walk_offset)),
+                 slv_each(slv_from_zero(slv_scatters(numbers, 0)))});
+    ADD(step, .kernel = &weigh_by_member,
+        .uses = {slv_each(slv_constant(weights, sizeof weights)), slv_each(slv_reads_old(pairs, 0)),
+                 slv_modifies(own), slv_each(slv_from_zero(slv_scatters(sums, 0))),
+                 slv_from_zero(slv_scatters(counts, 0))});
+    slv_run_once(init);
+    for (int n = 0; n < PASSES; n++) {
+        slv_run_once(step);
+        double found[MEMBERS];
+        assert_int_equal(slv_var_read(numbers, slv_box_at(0, 0, 0), found), SLV_OK);
+        for (int m = 0; m < MEMBERS; m++)
+            assert_exactly(found[m], EACH * (m * EACH + (EACH - 1) / 2.0));
+        assert_exactly(measure(counts).sum, COUNT);
+    }
+    finish(rt);
+}
+
 /* Member 0 lies on two ranks, member 1 beside the periodic wall, and member 2 has no particles. */
 static void run_near_members(const char *flags, bool skips)
 {
@@ -412,6 +462,7 @@ SUITE(families) = {
     TEST(a_task_is_repeated_over_the_members, 2, BOTH),
     TEST(uses_that_are_no_families_are_refused, 1, CPU),
     TEST(each_particle_gets_its_own_member, 3, BOTH),
+    TEST(workers_at_different_members_lose_no_update, 1, CPU),
     TEST(tasks_skip_the_points_that_are_far_from_their_members, 2, BOTH),
     TEST(tasks_that_cannot_skip_points_are_refused, 1, CPU),
     {0},
