@@ -44,9 +44,9 @@ double choose_resolutions(scheme *it)
     return ldexp(it->resolution, -(PARTS - 1) * BITS_APART);
 }
 
-slv_use deposits(slv_var *var)
+slv_use deposits(const scheme *it, slv_var *var)
 {
-    return slv_each(slv_from_zero(slv_scatters(var, PARTICLE_REACH)));
+    return slv_each(slv_from_zero(slv_scatters(var, particle_reach(it))));
 }
 
 static numbered_name name_of_part(const char *whole, int part)
@@ -77,7 +77,7 @@ void add_deposits(const scheme *it, slv_task_desc task)
             coarser.resolution[n] =
                 ldexp(parts[0][n] == it->nodes.stress ? it->stress_resolution : it->resolution,
                       -part * BITS_APART);
-            targets[n] = slv_with_resolution(deposits(parts[part][n]), coarser.resolution[n]);
+            targets[n] = slv_with_resolution(deposits(it, parts[part][n]), coarser.resolution[n]);
         }
         const numbered_name name = name_of_part(whole, part);
         slv_task_desc added = task;

@@ -126,7 +126,7 @@ SLV_PARTICLE_KERNEL(project_particles, SLV_CONSTANT(coarser_sums, coarser),
                     SLV_SCATTER_N(double, sums, 7))
 {
     slv_axis_weights along[3];
-    weigh(mesh, x, size, along);
+    weigh(mesh, SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2), x, size, along);
     deposit_motion(sums, along, *mass, *volume, velocity, stress, *viscosity,
                    coarser.resolution[0]);
 }
@@ -140,7 +140,7 @@ SLV_PARTICLE_KERNEL(project_with_surface, SLV_CONSTANT(coarser_sums, coarser),
                     SLV_SCATTER_N(double, node_stress, 6))
 {
     slv_axis_weights along[3];
-    weigh(mesh, x, size, along);
+    weigh(mesh, SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2), x, size, along);
     deposit_motion(sums, along, *mass, *volume, velocity, stress, *viscosity,
                    coarser.resolution[0]);
     const double by_mass[9] = {*mass, 0, 0, 0, *mass, 0, 0, 0, *mass};
@@ -156,7 +156,7 @@ SLV_PARTICLE_KERNEL(project_heat, SLV_CONSTANT(coarser_sums, coarser), SLV_TABLE
                     SLV_SCATTER_N(double, heat, 2))
 {
     slv_axis_weights along[3];
-    weigh(mesh, x, size, along);
+    weigh(mesh, SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2), x, size, along);
     const double content = *temperature * *mass;
     const double factor = -*conductance * *volume;
     const double flow[3] = {factor * gradient[0], factor * gradient[1], factor * gradient[2]};
@@ -168,7 +168,7 @@ SLV_PARTICLE_KERNEL(conduct_heat, SLV_TABLE(lattice, mesh), SLV_SCALAR(dt), SLV_
                     SLV_OUT(double, warming), SLV_OUT_N(double, gradient, 3))
 {
     slv_axis_weights along[3];
-    weigh(mesh, x, size, along);
+    weigh(mesh, SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2), x, size, along);
     *warming = gradient[0] = gradient[1] = gradient[2] = 0;
     FOR_NODES (along, a, b, c) {
         const slv_weight node = slv_weight_at(along, a, b, c);
@@ -241,7 +241,7 @@ SLV_PARTICLE_KERNEL(advance_particles, SLV_TABLE(lattice, mesh), SLV_TABLE(mater
                     SLV_SUM(moment_z))
 {
     slv_axis_weights along[3];
-    weigh(mesh, x, size, along);
+    weigh(mesh, SLV_INDEX(0), SLV_INDEX(1), SLV_INDEX(2), x, size, along);
     double drift[3] = {0};
     double old_drift[3] = {0}; /* before the forces */
     tensor gradient = {{0}};

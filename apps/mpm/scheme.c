@@ -26,7 +26,7 @@ slv_region where_needed(const scheme *it, slv_region nodes)
 {
     if (is_saved(it, G_VELOCITY) || is_saved(it, G_VELOCITY_STAR) || is_saved(it, G_ACCELERATION))
         return nodes;
-    return slv_near_particles(nodes, it->particles.set, PARTICLE_REACH);
+    return slv_near_particles(nodes, it->particles.set, particle_reach(it));
 }
 
 static const char *const axes[] = {"x", "y", "z", NULL};
@@ -48,9 +48,9 @@ static slv_var *labelled_var(const scheme *it, saved_label label, const char *na
                                                                      : NULL});
 }
 
-static slv_use gathers(slv_var *var)
+static slv_use gathers(const scheme *it, slv_var *var)
 {
-    return slv_each(slv_with_corners(slv_reads_new(var, PARTICLE_REACH)));
+    return slv_each(slv_with_corners(slv_reads_new(var, particle_reach(it))));
 }
 
 /* An extra node reads its mirror image, which is two nodes away. */
@@ -185,9 +185,9 @@ static void add_projection(const scheme *it)
                                           slv_reads_old(p->velocity, 0),
                                           slv_reads_old(p->stress, 0),
                                           slv_reads_old(p->viscosity, 0),
-                                          deposits(g->sums),
-                                          g->outward ? deposits(g->outward) : (slv_use){0},
-                                          g->stress ? deposits(g->stress) : (slv_use){0}}});
+                                          deposits(it, g->sums),
+                                          g->outward ? deposits(it, g->outward) : (slv_use){0},
+                                          g->stress ? deposits(it, g->stress) : (slv_use){0}}});
     slv_graph_add(it->step, &(slv_task_desc){.kernel = &clear_mass,
                                              .uses = {slv_each(slv_computes(g->mass))}});
     slv_graph_add(it->step, &(slv_task_desc){.kernel = &find_velocity,
@@ -223,14 +223,14 @@ static void add_conduction(const scheme *it)
                                               slv_reads_old(p->volume, 0),
                                               slv_reads_old(p->temperature, 0),
                                               slv_reads_old(gradient, 0),
-                                              deposits(heat)}});
-    slv_graph_add(
-        it->step,
-        &(slv_task_desc){.kernel = &conduct_heat,
-                         .uses = {slv_constant(mesh, sizeof *mesh),
-                                  slv_reads_scalar(slv_dt(it->rt)), slv_reads_old(p->position, 0),
-                                  slv_reads_old(p->size, 0), gathers(it->nodes.mass), gathers(heat),
-                                  slv_computes(p->warming), slv_computes(gradient)}});
+                                              deposits(it, heat)}});
+    slv_graph_add(it->step,
+                  &(slv_task_desc){
+                      .kernel = &conduct_heat,
+                      .uses = {slv_constant(mesh, sizeof *mesh), slv_reads_scalar(slv_dt(it->rt)),
+                               slv_reads_old(p->position, 0), slv_reads_old(p->size, 0),
+                               gathers(it, it->nodes.mass), gathers(it, heat),
+                               slv_computes(p->warming), slv_computes(gradient)}});
 }
 
 static void add_forces(const scheme *it)
@@ -272,7 +272,7 @@ static void add_advance(const scheme *it)
     slv_task_desc advance = {
         "advance", &advance_particles,
         .uses = {slv_constant(mesh, sizeof *mesh), FOR_EACH_MATERIAL(it, it->laws), dt,
-                 gathers(g->velocity_star), gathers(g->velocity), slv_reads_old(p->size, 0),
+                 gathers(it, g->velocity_star), gathers(it, g->velocity), slv_reads_old(p->size, 0),
                  slv_reads_old(p->mass, 0), slv_reads_new(p->warming, 0), slv_modifies(p->position),
                  slv_modifies(p->velocity), slv_modifies(p->deformation), slv_modifies(p->volume),
                  slv_modifies(p->stress), slv_modifies(p->viscosity), slv_modifies(p->temperature),

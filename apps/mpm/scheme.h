@@ -6,10 +6,6 @@
 #include "common/app.h"
 #include "mpm/problem.h"
 
-/* The nodes of a particle's cell, and one more on each side. Linear weights need that too, since
- * the runtime may round a position into the next cell. */
-#define PARTICLE_REACH 2
-
 typedef struct particle_fields {
     slv_particles *set;
     slv_var *position, *number, *size, *mass, *volume, *velocity, *deformation, *stress, *viscosity,
@@ -56,6 +52,12 @@ typedef struct scheme {
     double stress_resolution;
 } scheme;
 
+/* The ghosts that hold the nodes of a particle's cell, and with gimp one more on each side. */
+static inline int particle_reach(const scheme *it)
+{
+    return it->problem->mesh.gimp ? 2 : 1;
+}
+
 /* The constant that gives each material its entry of an array. */
 #define FOR_EACH_MATERIAL(it, array) \
     slv_each(slv_constant(array, (size_t)(it)->problem->material_count * sizeof *(array)))
@@ -80,7 +82,7 @@ slv_region where_needed(const scheme *it, slv_region nodes);
 double choose_resolutions(scheme *it);
 
 /* A material's own part of the nodes that its particle reaches. */
-slv_use deposits(slv_var *var);
+slv_use deposits(const scheme *it, slv_var *var);
 
 /* Adds a task whose first use is left to this function, and whose last are deposits. */
 void add_deposits(const scheme *it, slv_task_desc task);

@@ -7,20 +7,20 @@
 #include "mpm/kernels.h"
 
 /* GIMP averages the linear functions over the particle, whose half width in cells is `half`. Within
- * that of a node it reaches one more. */
-SLV_FUNCTION void weigh_axis(const lattice *mesh, int axis, double x, double half,
+ * that of a node it reaches one more. `index` is the runtime's cell, which rounding may have put
+ * beside the particle; no weight is negative even then. */
+SLV_FUNCTION void weigh_axis(const lattice *mesh, int axis, int index, double x, double half,
                              slv_axis_weights *made)
 {
     const double per_spacing = mesh->per_spacing[axis];
     const double place = (x - mesh->lower[axis]) * per_spacing;
-    const int last = mesh->cells[axis] - 1;
-    const int cell = place < last ? (int)place : last;
+    const int cell = index - mesh->extra[axis];
     const double part = place - cell;
     const bool is_low = part < half;
 
     if (!mesh->gimp || (!is_low && part <= 1 - half)) {
         const slv_axis_weights linear = {
-            cell + mesh->extra[axis], 2, {1 - part, part, 0}, {-per_spacing, per_spacing, 0}};
+            index, 2, {fabs(1 - part), fabs(part), 0}, {-per_spacing, per_spacing, 0}};
         *made = linear;
         return;
     }
@@ -40,11 +40,12 @@ SLV_FUNCTION void weigh_axis(const lattice *mesh, int axis, double x, double hal
     *made = wide;
 }
 
-SLV_FUNCTION void weigh(const lattice *mesh, const double x[3], const double size[3],
-                        slv_axis_weights along[3])
+SLV_FUNCTION void weigh(const lattice *mesh, int i, int j, int k, const double x[3],
+                        const double size[3], slv_axis_weights along[3])
 {
+    const int index[3] = {i, j, k};
     for (int axis = 0; axis < 3; axis++)
-        weigh_axis(mesh, axis, x[axis], size[axis] / 2, &along[axis]);
+        weigh_axis(mesh, axis, index[axis], x[axis], size[axis] / 2, &along[axis]);
 }
 
 /* The first node of a row along x, with the factors that the whole row shares. */
