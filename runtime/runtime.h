@@ -29,6 +29,8 @@ struct slv_runtime {
         void (*catch_up)(slv_runtime *rt); /* ends their rounds, after an agreed failure */
         /* Finds the least of each value, and tells the ledger; NULL without one. */
         void (*meet_timed)(slv_runtime *rt, int64_t *values, int count);
+        int64_t meetings;                   /* that this rank has begun: see slv_meet */
+        const struct slv_public_call *call; /* that the present one begins, or NULL */
     } agreement;
 
     bool started; /* slv_start got to its end */

@@ -145,7 +145,7 @@ int slv_finish(slv_runtime *rt)
         slv_tell(rt, "error", "%s", slv_failure_message(rt));
         return EXIT_FAILURE;
     }
-    slv_request_list_finish(rt->requests);
+
     /* Other ranks may try to go on after a failure. They cannot without this one, and so end too.
      */
     while (!slv_all_ranks_call(rt, __func__))

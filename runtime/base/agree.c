@@ -16,6 +16,7 @@ typedef struct outcome {
 void slv_meet_while(slv_runtime *rt, void *values, int count, MPI_Datatype type, MPI_Op operation,
                     void (*attend)(void *context), void *context)
 {
+    rt->agreement.meetings++;
     if (!rt->agreement.poll && !attend) {
         SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, values, count, type, operation, rt->comm));
         return;
@@ -52,13 +53,20 @@ static outcome compare_ranks(slv_runtime *rt, const slv_public_call *call)
     const int64_t checksum = checksum_of(call) & INT32_MAX;
     int64_t least[] = {slv_failure(rt) && !atomic_load(&rt->failure.hearsay) ? rt->rank : rt->ranks,
                        checksum << 32 | rt->rank, (INT32_MAX - checksum) << 32 | rt->rank};
+    rt->agreement.call = call;
     if (rt->agreement.meet_timed)
         rt->agreement.meet_timed(rt, least, SLV_LENGTH(least));
     else
         slv_meet_while(rt, least, SLV_LENGTH(least), MPI_INT64_T, MPI_MIN, NULL, NULL);
+    rt->agreement.call = NULL;
     const int one = (int)(least[1] & INT32_MAX);
     const int other = (int)(least[2] & INT32_MAX);
     return (outcome){(int)least[0], {one < other ? one : other, one < other ? other : one}};
+}
+
+void slv_word_call(const slv_public_call *call, char *text, size_t size)
+{
+    snprintf(text, size, call->subject ? "%s on \"%s\"" : "%s", call->name, call->subject);
 }
 
 static void refuse_different_calls(slv_runtime *rt, const slv_public_call *call,
@@ -66,8 +74,7 @@ static void refuse_different_calls(slv_runtime *rt, const slv_public_call *call,
 {
     char words[2][SLV_MESSAGE_SIZE / 4];
     for (int n = 0; n < 2; n++) {
-        snprintf(words[n], sizeof words[n], call->subject ? "%s on \"%s\"" : "%s", call->name,
-                 call->subject);
+        slv_word_call(call, words[n], sizeof words[n]);
         SLV_MPI(MPI_Bcast(words[n], sizeof words[n], MPI_CHAR, callers[n], rt->comm));
     }
     const bool same_call = strcmp(words[0], words[1]) == 0;

@@ -13,6 +13,9 @@ typedef struct slv_public_call {
     const char *difference; /* words for different arguments, after "ranks 0 and 1"; may be NULL */
 } slv_public_call;
 
+/* Such as: slv_run on "step". */
+void slv_word_call(const slv_public_call *call, char *text, size_t size);
+
 /* slv_agree_on, which compares the arguments too. It is the first thing that a public collective
  * call communicates. It sends what slv_agree does, so a rank can meet it from any other call. */
 slv_status slv_begin_call(slv_runtime *rt, slv_public_call call);

@@ -108,7 +108,7 @@ slv_status slv_collective_start(slv_collective *collective)
     if (!slv_failure(rt))
         slv_member_start(collective);
     if (is_main && (whole->request.desc.threads || slv_failure(rt)))
-        slv_request_list_advance(whole->requests);
+        slv_request_list_advance(whole->requests, SLV_NOT_WAITING);
     return slv_failure(rt);
 }
 
@@ -116,16 +116,17 @@ static bool is_over(slv_collective *member, bool is_main)
 {
     slv_request_list *requests = member->whole->requests;
     if (is_main)
-        slv_request_list_advance(requests);
-    if (is_main && requests->attend_to_plan)
-        requests->attend_to_plan(requests->plan_context);
+        slv_request_list_advance(requests, requests->awaited == member ? SLV_WAITING_FOR_COLLECTIVE
+                                                                       : SLV_NOT_WAITING);
+    if (is_main && requests->attend_to_plan && requests->attend_to_plan(requests->plan))
+        requests->deadlock.was_busy = true;
     if (is_main && member->whole->request.event)
         slv_device_status(requests->rt);
     slv_notice_heed(&requests->notice);
     if (slv_failure(requests->rt) || slv_member_done(member))
         return true;
     if (is_main)
-        slv_refuse_lone_round(requests, &member->whole->request);
+        slv_refuse_lone_round(member);
     return false;
 }
 
@@ -134,25 +135,41 @@ bool slv_collective_test(slv_collective *collective)
     return !collective || is_over(collective, on_main_thread(collective));
 }
 
+static void wait_until_over(slv_collective *member, bool is_main)
+{
+    for (unsigned turns = 0; !is_over(member, is_main);)
+        slv_workers_pause(member->whole->requests->rt->workers, &turns);
+}
+
+/* A wait in a task may lead to another, in a GPU's patch function. */
+static void wait_on_main_thread(slv_collective *member)
+{
+    slv_request_list *requests = member->whole->requests;
+    slv_runtime *rt = requests->rt;
+    const slv_account *before = slv_busy_outside_plans(rt->ledger, SLV_IN_AGREEMENT);
+    const slv_collective *outer = requests->awaited;
+    requests->awaited = member;
+    requests->deadlock.was_busy = true;
+    wait_until_over(member, true);
+    requests->awaited = outer;
+    if (slv_failure(rt)) /* other GPUs may be waiting for this one */
+        slv_request_list_advance(requests, SLV_NOT_WAITING);
+    slv_back_to(rt->ledger, before);
+}
+
 slv_status slv_collective_wait(slv_collective *collective)
 {
     if (!collective)
         return SLV_BAD_INPUT;
-    slv_runtime *rt = collective->whole->requests->rt;
-    const bool is_main = on_main_thread(collective);
-    slv_ledger *ledger = is_main ? rt->ledger : NULL;
-    const slv_account *before = slv_busy_outside_plans(ledger, SLV_IN_AGREEMENT);
-    slv_request_list *requests = collective->whole->requests;
-    if (is_main)
-        requests->awaited = &collective->whole->request;
-    for (unsigned turns = 0; !is_over(collective, is_main);)
-        slv_workers_pause(rt->workers, &turns);
-    if (is_main)
-        requests->awaited = NULL;
-    if (is_main && slv_failure(rt)) /* other GPUs may be waiting for this one */
-        slv_request_list_advance(requests);
-    slv_back_to(ledger, before);
-    return slv_failure(rt);
+    if (on_main_thread(collective)) {
+        wait_on_main_thread(collective);
+    } else {
+        atomic_store_explicit(&collective->holds_worker, slv_on_worker_thread(),
+                              memory_order_relaxed);
+        wait_until_over(collective, false);
+        atomic_store_explicit(&collective->holds_worker, false, memory_order_relaxed);
+    }
+    return slv_failure(collective->whole->requests->rt);
 }
 
 void slv_collective_free(slv_collective *collective)

@@ -10,7 +10,7 @@
 enum {
     NOTICE_TAG = 0,
     POLLS_BETWEEN_LISTENS = 64,
-    POLLS_BETWEEN_LISTENS_FOR_FINISH = 4096
+    POLLS_BETWEEN_TOKENS = 256
 };
 
 void slv_member_start(slv_collective *member)
@@ -44,58 +44,40 @@ static void advance(slv_listed_request *whole)
         slv_request_done(&whole->request);
 }
 
-void slv_request_list_advance(slv_request_list *requests)
+void slv_request_list_advance(slv_request_list *requests, slv_waiting waiting)
 {
     slv_runtime *rt = requests->rt;
+    requests->deadlock.was_busy |= waiting == SLV_NOT_WAITING;
     slv_vote_advance(requests);
     for (slv_listed_request *whole = requests->first; whole; whole = whole->next)
         advance(whole);
     if (requests->caught_up || (++requests->polls % POLLS_BETWEEN_LISTENS != 0 && !slv_failure(rt)))
         return;
     slv_notice_listen(&requests->notice, slv_failure(rt));
-    if (requests->polls % POLLS_BETWEEN_LISTENS_FOR_FINISH == 0)
-        slv_notice_listen(&requests->finish, SLV_OK);
+    if (requests->polls % POLLS_BETWEEN_TOKENS == 0)
+        slv_deadlock_attend(requests, waiting);
     if (requests->vote.is_set_up && !rt->failure.agreed)
         slv_links_attend(rt);
 }
 
-static int64_t count_rounds(const slv_request_list *requests)
+int64_t slv_most_rounds(const slv_listed_request *whole)
 {
-    int64_t rounds = 0;
-    for (const slv_listed_request *whole = requests->first; whole; whole = whole->next)
-        rounds += whole->members[0].rounds;
-    return rounds;
-}
-
-void slv_request_list_finish(slv_request_list *requests)
-{
-    if (requests)
-        slv_notice_send(&requests->finish, (slv_notice_news){.rank = requests->rt->rank,
-                                                             .rounds = count_rounds(requests)});
-}
-
-void slv_refuse_lone_round(slv_request_list *requests, const slv_request *awaited)
-{
-    const slv_notice *finish = &requests->finish;
-    if (atomic_load(&finish->raised) && count_rounds(requests) > finish->news.rounds)
-        slv_fail(requests->rt, SLV_BAD_INPUT,
-                 "rank %d waits for its %s, but rank %d calls slv_finish, and has started fewer "
-                 "collectives; all ranks must start each one equally often",
-                 requests->rt->rank, slv_collective_name(awaited->desc.kind), finish->news.rank);
+    int64_t most = 0;
+    for (int n = 0; n < whole->member_count; n++)
+        most = whole->members[n].rounds > most ? whole->members[n].rounds : most;
+    return most;
 }
 
 static void poll_requests(slv_runtime *rt)
 {
-    slv_request_list_advance(rt->requests);
+    slv_request_list_advance(rt->requests, SLV_WAITING_IN_MEETING);
 }
 
 /* Has every member on every rank start and end as many rounds as any has started. */
 static void catch_up(slv_listed_request *whole)
 {
     slv_collective *const end = whole->members + whole->member_count;
-    int64_t most = 0;
-    for (const slv_collective *member = whole->members; member < end; member++)
-        most = member->rounds > most ? member->rounds : most;
+    int64_t most = slv_most_rounds(whole);
     slv_meet(whole->requests->rt, &most, MPI_INT64_T, MPI_MAX);
     whole->request.wary = false;
     for (bool behind = true; behind;) {
@@ -167,8 +149,7 @@ static void release_request_list(void *object)
         next = whole->next;
         destroy(whole);
     }
-    slv_notice_reset(&requests->finish, SLV_OK);
-    SLV_MPI(MPI_Comm_free(&requests->finish.channel.comm));
+    slv_deadlock_close(requests);
     SLV_MPI(MPI_Comm_free(&requests->notice.channel.comm));
     if (requests->vote.is_set_up)
         SLV_MPI(MPI_Comm_free(&requests->vote.comm));
@@ -183,12 +164,12 @@ static slv_request_list *request_list_of(slv_runtime *rt)
     if (slv_agree(rt) || !requests)
         return NULL;
     if (!rt->requests) {
-        requests->rt = requests->notice.rt = requests->finish.rt = rt;
+        requests->rt = requests->notice.rt = rt;
         rt->agreement.poll = poll_requests;
         requests->main_thread = pthread_self();
         requests->notice.channel.tag = NOTICE_TAG;
         SLV_MPI(MPI_Comm_dup(rt->comm, &requests->notice.channel.comm));
-        SLV_MPI(MPI_Comm_dup(rt->comm, &requests->finish.channel.comm));
+        slv_deadlock_open(requests);
     }
     return rt->requests = requests;
 }
@@ -249,6 +230,7 @@ slv_listed_request *slv_add_request(slv_runtime *rt, const slv_collective_desc *
     }
     if (rt->links)
         agree_on_links(whole);
+    whole->number = ++requests->created;
     return *link = whole;
 }
 

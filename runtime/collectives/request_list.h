@@ -7,6 +7,7 @@
 #ifndef SLV_RUNTIME_COLLECTIVES_REQUEST_LIST_H
 #define SLV_RUNTIME_COLLECTIVES_REQUEST_LIST_H
 
+#include "runtime/collectives/deadlock.h"
 #include "runtime/collectives/request.h"
 #include "runtime/collectives/vote.h"
 #include "runtime/comm/notice.h"
@@ -19,13 +20,15 @@ struct slv_collective {
     _Alignas(SLV_ALIGNMENT) struct slv_listed_request *whole;
     int thread;
     bool active;
-    _Atomic int64_t rounds; /* started */
+    atomic_bool holds_worker; /* a worker other than the main thread waits for it */
+    _Atomic int64_t rounds;   /* started */
 };
 
 typedef struct slv_listed_request {
     struct slv_listed_request *next;
     struct slv_request_list *requests;
     int tag;
+    int64_t number; /* from 1, in the order of creation */
     slv_arena arena;
     slv_request request;
     slv_collective *members;
@@ -37,17 +40,22 @@ typedef struct slv_request_list {
     pthread_t main_thread;
     slv_listed_request *first; /* by tag */
     slv_notice notice;         /* its communicator is the collectives' too */
-    slv_notice finish;         /* of the first rank that is heard to be in slv_finish */
-    bool caught_up;            /* since the present failure */
+    int64_t created;
+    bool caught_up; /* since the present failure */
     unsigned polls;
 
     slv_vote vote;
-    const slv_request *awaited; /* by the main thread, or NULL */
-    int enqueuing;              /* above 0 while that thread may be in a GPU's patch function */
+    slv_deadlock_search deadlock;
+    const slv_collective *awaited; /* by the main thread, or NULL */
+    int enqueuing;                 /* above 0 while that thread may be in a GPU's patch function */
 
-    /* While the main thread is in a task, where a wait must keep the plan's messages going. */
-    void (*attend_to_plan)(void *context);
-    void *plan_context;
+    /* The plan that is running, or NULL. */
+    void *plan;
+    /* In its messages that are under way; infinite while it waits for the GPU. */
+    double (*bytes_awaited)(const void *plan);
+    /* Given while the main thread is in a task, where a wait must keep those messages going. True
+     * if one has ended. */
+    bool (*attend_to_plan)(void *plan);
 } slv_request_list;
 
 /* Both are collective. NULL is an agreed failure. */
@@ -58,14 +66,12 @@ void slv_remove_request(slv_listed_request *whole);
 void slv_member_start(slv_collective *member);
 bool slv_member_done(slv_collective *member);
 
-/* Moves every collective and the notice along. Only the main thread may. */
-void slv_request_list_advance(slv_request_list *requests);
+/* That any of its members has started. */
+int64_t slv_most_rounds(const slv_listed_request *whole);
 
-/* Tells the others that this rank will start no more rounds. It takes NULL. */
-void slv_request_list_finish(slv_request_list *requests);
-
-/* Fails if this rank has started more rounds than one that has finished. For the main thread. */
-void slv_refuse_lone_round(slv_request_list *requests, const slv_request *awaited);
+/* Moves every collective, the notice and the search for a deadlock along. Only the main thread may.
+ */
+void slv_request_list_advance(slv_request_list *requests, slv_waiting waiting);
 
 /* After an agreed failure, before anything else that communicates. It takes NULL. Collective. */
 void slv_request_list_catch_up(slv_request_list *requests);

@@ -14,9 +14,9 @@ enum {
 static bool can_stay(const slv_request_list *requests)
 {
     slv_runtime *rt = requests->rt;
-    return requests->awaited && requests->awaited->stage == SLV_REQUEST_VOTING &&
-           !requests->plan_context && !requests->enqueuing && !slv_device_status(rt) &&
-           !slv_failure(rt) && !slv_links_are_cut(rt);
+    return requests->awaited && requests->awaited->whole->request.stage == SLV_REQUEST_VOTING &&
+           !requests->plan && !requests->enqueuing && !slv_device_status(rt) && !slv_failure(rt) &&
+           !slv_links_are_cut(rt);
 }
 
 static void cast(slv_request_list *requests)

@@ -11,10 +11,8 @@ static slv_notice_news receive_news(slv_notice *notice)
     return news;
 }
 
-void slv_notice_send(slv_notice *notice, slv_notice_news news)
+static void send_news(slv_notice *notice, slv_notice_news news)
 {
-    if (atomic_load(&notice->raised))
-        return;
     const int64_t me = notice->rt->rank;
     const int64_t neighbours[SLV_NOTICE_NEIGHBOURS] = {(me + 1) / 2 - 1, 2 * me + 1, 2 * me + 2};
     notice->news = news;
@@ -32,8 +30,8 @@ void slv_notice_listen(slv_notice *notice, slv_status own)
     SLV_MPI(MPI_Iprobe(MPI_ANY_SOURCE, notice->channel.tag, notice->channel.comm, &told,
                        MPI_STATUS_IGNORE));
     if (!atomic_load(&notice->raised) && (own || told))
-        slv_notice_send(notice, own ? (slv_notice_news){(int)own, .rank = notice->rt->rank}
-                                    : receive_news(notice));
+        send_news(notice,
+                  own ? (slv_notice_news){(int)own, notice->rt->rank} : receive_news(notice));
 }
 
 void slv_notice_heed(const slv_notice *notice)
@@ -54,6 +52,6 @@ void slv_notice_reset(slv_notice *notice, slv_status agreed)
         SLV_MPI(MPI_Wait(&notice->sends[n], MPI_STATUS_IGNORE));
     notice->heard = notice->sent = 0;
     atomic_store(&notice->raised, false);
-    /* No rank may raise the next alarm while another still counts this one's messages. */
+    /* No rank may raise the next notice while another still counts this one's messages. */
     SLV_MPI(MPI_Barrier(notice->channel.comm));
 }

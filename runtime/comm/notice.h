@@ -1,4 +1,4 @@
-/* Tells every rank that one has failed or finished, so that none waits for what it will never
+/* Tells every rank that one has failed, so that none waits for what it will never
  * start. The news floods a binary tree of the ranks: each sends it once to each neighbour. */
 #ifndef SLV_RUNTIME_COMM_NOTICE_H
 #define SLV_RUNTIME_COMM_NOTICE_H
@@ -14,7 +14,7 @@ enum {
 typedef struct slv_notice_news {
     int status;
     int rank;
-    int64_t rounds; /* of collectives, that a finished rank has started */
+
 } slv_notice_news;
 
 typedef struct slv_notice {
@@ -26,9 +26,6 @@ typedef struct slv_notice {
     int sent;
     MPI_Request sends[SLV_NOTICE_NEIGHBOURS];
 } slv_notice;
-
-/* Does nothing if the notice has been raised already. */
-void slv_notice_send(slv_notice *notice, slv_notice_news news);
 
 /* Sends the notice if `own` is a failure, or if this rank has been told of another's. */
 void slv_notice_listen(slv_notice *notice, slv_status own);

@@ -37,6 +37,8 @@ struct slv_workers {
     worker members[];
 };
 
+static _Thread_local bool is_worker;
+
 static bool take(slv_workers *team, int home, bool from_back, slv_ticket *ticket)
 {
     const int words = atomic_load(&team->words);
@@ -105,6 +107,7 @@ static void *work(void *argument)
     slv_workers *team = me->team;
     const unsigned patience = team->placement->crowded ? TURNS_AWAKE_IF_CROWDED : TURNS_AWAKE;
     slv_pin_thread(team->placement, me->index);
+    is_worker = true;
     unsigned turns = 0;
     bool waited = true;
     while (!atomic_load_explicit(&team->stopping, memory_order_relaxed)) {
@@ -195,6 +198,16 @@ bool slv_workers_help(slv_workers *workers, unsigned turns)
         return false;
     workers->run(workers->context, ticket, 0, false);
     return true;
+}
+
+int slv_workers_awake(const slv_workers *workers)
+{
+    return workers->count - 1 - atomic_load(&workers->sleepers);
+}
+
+bool slv_on_worker_thread(void)
+{
+    return is_worker;
 }
 
 void slv_workers_pause(const slv_workers *workers, unsigned *turns)

@@ -38,6 +38,11 @@ void slv_workers_offer(slv_workers *workers, int home, int word, uint64_t bits);
 /* Runs one ready job as worker 0, if it finds any. `turns` is as for slv_workers_pause. */
 bool slv_workers_help(slv_workers *workers, unsigned turns);
 
+/* How many are not asleep, and whether this thread is one. Neither counts worker 0. A worker that
+ * has no job falls asleep within milliseconds. */
+int slv_workers_awake(const slv_workers *workers);
+bool slv_on_worker_thread(void);
+
 /* Tells the processor that this thread is spinning. */
 static inline void slv_relax(void)
 {

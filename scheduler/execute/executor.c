@@ -166,14 +166,35 @@ static const slv_node *first_started(const slv_plan *plan)
     return NULL;
 }
 
+static double bytes_awaited(const void *context)
+{
+    const slv_plan *plan = context;
+    double bytes = 0;
+    for (int n = 0; n < plan->chores.nodes.count; n++) {
+        if (!(plan->started_chores[n / 64] >> n % 64 & 1))
+            continue;
+        const slv_node *node = plan->chores.nodes.items[n];
+        const slv_message_node *message = SLV_NODE_AS(slv_message_node, node);
+        const slv_collective_node *collective = SLV_NODE_AS(slv_collective_node, node);
+        if (message)
+            bytes += (double)message->bytes;
+        else if (collective)
+            bytes += (double)collective->call->request.desc.bytes * plan->rt->ranks;
+        else if (node->kind != &slv_reduce_node_kind)
+            return HUGE_VAL;
+    }
+    return bytes;
+}
+
 /* A chore may call a GPU's patch function, which may come back here. */
-static void attend_from_task(void *context)
+static bool attend_from_task(void *context)
 {
     slv_plan *plan = context;
     slv_request_list *requests = plan->rt->requests;
     requests->attend_to_plan = NULL;
-    attend_to_chores(plan);
+    const outcome chores = attend_to_chores(plan);
     requests->attend_to_plan = attend_from_task;
+    return chores != NOTHING_NEW;
 }
 
 static bool help_workers(slv_plan *plan, unsigned turns)
@@ -182,10 +203,8 @@ static bool help_workers(slv_plan *plan, unsigned turns)
     if (!rt->requests)
         return slv_workers_help(rt->workers, turns);
     rt->requests->attend_to_plan = attend_from_task;
-    rt->requests->plan_context = plan;
     const bool helped = slv_workers_help(rt->workers, turns);
     rt->requests->attend_to_plan = NULL;
-    rt->requests->plan_context = NULL;
     return helped;
 }
 
@@ -194,11 +213,18 @@ static void run_nodes(slv_plan *plan)
     slv_workers *workers = plan->rt->workers;
     slv_ledger *ledger = plan->rt->ledger;
     slv_workers_assign(workers, run_job, plan, plan->longest_worklist, plan->has_twins);
+    slv_request_list *requests = plan->rt->requests;
+    if (requests) {
+        requests->plan = plan;
+        requests->bytes_awaited = bytes_awaited;
+    }
     release_roots(plan);
     unsigned turns = 0;
     for (outcome chores; (chores = attend_to_chores(plan)) != ALL_DONE;) {
-        if (plan->rt->requests)
-            slv_request_list_advance(plan->rt->requests);
+        if (requests)
+            slv_request_list_advance(requests, turns > 0 && chores == NOTHING_NEW
+                                                   ? SLV_WAITING_IN_PLAN
+                                                   : SLV_NOT_WAITING);
         if (plan->rt->links)
             slv_links_attend(plan->rt);
         if (chores == SOME_DONE || help_workers(plan, turns)) {
@@ -209,6 +235,8 @@ static void run_nodes(slv_plan *plan)
         if (ledger)
             slv_time_waiting(ledger, first_started(plan));
     }
+    if (requests)
+        requests->plan = NULL;
 }
 
 static void charge_plan(slv_ledger *ledger, const slv_plan *plan)

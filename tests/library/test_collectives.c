@@ -1,5 +1,6 @@
 /* Collectives that a program starts itself, on its own buffers. */
 #include "runtime/collectives/patterns.h"
+#include "runtime/collectives/request_list.h"
 #include "support/allocations.h"
 #include "support/harness.h"
 #include "support/models.h"
@@ -11,6 +12,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #define CREATE(rt, ...) slv_collective_create(rt, &(slv_collective_desc){__VA_ARGS__})
 
@@ -331,6 +333,146 @@ static void a_failed_rank_may_go_straight_to_the_finish(void)
     assert_int_equal(slv_finish(it.rt), 1);
 }
 
+/* Without pauses a deadlock is found in a few milliseconds, and a late rank is soon mistaken. */
+static slv_collective *create_barrier_in_haste(slv_runtime *rt, int threads)
+{
+    slv_collective *barrier = CREATE(rt, .threads = threads);
+    rt->requests->deadlock.pause = 0;
+    return barrier;
+}
+
+static slv_status pass_barrier(slv_collective *barrier)
+{
+    slv_collective_start(barrier);
+    return slv_collective_wait(barrier);
+}
+
+static void ranks_that_wait_for_different_collectives_fail(void)
+{
+    const buffers it = take_buffers(start_on((cluster){"", .ranks_per_machine = 2}));
+    slv_collective *barrier = create_barrier_in_haste(it.rt, 0);
+    const slv_collective_desc desc = describe(&it, SLV_COLLECTIVE_ALL_GATHER, LONG_BLOCK, 0);
+    slv_collective *gather = slv_collective_create(it.rt, &desc);
+    assert_int_equal(pass_barrier(here.rank == 1 ? gather : barrier), SLV_BAD_INPUT);
+    slv_agree(it.rt);
+    assert_failure(it.rt, SLV_BAD_INPUT, "rank 1 waits for its all-gather (collective 2)",
+                   "but rank 0 waits for its barrier (collective 1) without having started that");
+    check_round(&it, &desc, gather, 0);
+    assert_int_equal(pass_barrier(barrier), SLV_OK);
+    finish(it.rt);
+}
+
+static slv_status pass_barrier_on_rank_1(const slv_run_result *so_far, void *barrier)
+{
+    (void)so_far;
+    return here.rank == 1 ? pass_barrier(barrier) : SLV_OK;
+}
+
+static void a_wait_for_a_rank_in_another_call_fails(void)
+{
+    const heat h = make_heat(start(""), &(slv_grid_desc){{4, 4, 6}, .patch = {4, 4, 2}}, 1);
+    slv_collective *barrier = create_barrier_in_haste(h.rt, 0);
+    if (here.rank == 1)
+        assert_int_equal(pass_barrier(barrier), SLV_BAD_INPUT);
+    assert_int_equal(slv_run_once(h.step), SLV_BAD_INPUT);
+    assert_failure(h.rt, SLV_BAD_INPUT, "rank 1 waits for its barrier",
+                   "rank 0 calls slv_run_once on");
+
+    /* The same call on all ranks must not hide it. */
+    if (here.rank == 1)
+        pass_barrier(barrier);
+    assert_int_equal(slv_agree(h.rt), SLV_BAD_INPUT);
+    assert_failure(h.rt, SLV_BAD_INPUT, "rank 0 calls slv_agree");
+
+    slv_run(h.step,
+            &(slv_run_desc){.max_steps = 2, .callback = pass_barrier_on_rank_1, .user = barrier},
+            NULL);
+    assert_failure(h.rt, SLV_BAD_INPUT, "rank 1 waits for its barrier", "callback of slv_run");
+
+    if (here.rank == 1) {
+        slv_collective_start(barrier);
+        while (!slv_collective_test(barrier))
+            sched_yield();
+        assert_non_null(strstr(slv_failure_message(h.rt), "calls slv_finish"));
+    }
+    assert_int_equal(slv_finish(h.rt), 1);
+}
+
+static slv_status meet_on_rank_1(const slv_patch *patch)
+{
+    return here.rank == 1 ? meet_all_patches(patch) : SLV_OK;
+}
+
+/* Rank 0 waits for a halo or for the end of the run, which the waiting tasks hold up. */
+static void a_wait_within_a_task_for_a_rank_that_skips_it_fails(void)
+{
+    slv_runtime *rt = start("--threads 2");
+    slv_collective *barrier = create_barrier_in_haste(rt, 2);
+    slv_grid *grid = GRID(rt, {4, 16}, .patches = {1, 4}, .periodic = {true, true});
+    slv_var *u = VARIABLE(grid, "u");
+    slv_graph *step = slv_graph_create(rt, "step");
+    ADD(step, .function = meet_on_rank_1, .user = barrier, .uses = {slv_computes(u)});
+    for (int with_halo = 0; with_halo < 2; with_halo++) {
+        assert_int_equal(slv_run_once(step), SLV_BAD_INPUT);
+        assert_failure(rt, SLV_BAD_INPUT, "rank 1 waits for its barrier", "rank 0 waits in a run");
+        if (!with_halo)
+            ADD(step, .function = meet_on_rank_1, .user = barrier,
+                .uses = {slv_reads_new(u, 1), slv_computes(VARIABLE(grid, "v"))});
+    }
+    finish(rt);
+}
+
+static void be_late_on(int rank)
+{
+    if (here.rank == rank)
+        usleep(20000);
+}
+
+/* The other patch's worker waits meanwhile. */
+static slv_status meet_late(const slv_patch *patch)
+{
+    be_late_on(patch->index[1] == 1 ? 0 : -1);
+    return meet_all_patches(patch);
+}
+
+static void *pass_barrier_late(void *barrier)
+{
+    be_late_on(0);
+    pass_barrier(barrier);
+    return NULL;
+}
+
+static void a_late_rank_or_thread_is_no_deadlock(void)
+{
+    slv_runtime *rt = start("--threads 2");
+    slv_collective *barrier = create_barrier_in_haste(rt, 0);
+    slv_collective *of_threads = CREATE(rt, .threads = 2);
+    be_late_on(1);
+    assert_int_equal(pass_barrier(barrier), SLV_OK);
+
+    /* A rank that only tests may give up, and start what the other waits for. */
+    slv_collective *second = CREATE(rt, .kind = SLV_COLLECTIVE_BARRIER);
+    if (here.rank == 0) {
+        slv_collective_start(second);
+        for (const double began = slv_seconds(); slv_seconds() - began < 0.02;)
+            assert_false(slv_collective_test(second));
+    }
+    assert_int_equal(pass_barrier(barrier), SLV_OK);
+    assert_int_equal(here.rank == 0 ? slv_collective_wait(second) : pass_barrier(second), SLV_OK);
+
+    pthread_t other;
+    assert_int_equal(
+        pthread_create(&other, NULL, pass_barrier_late, slv_collective_member(of_threads, 1)), 0);
+    assert_int_equal(pass_barrier(of_threads), SLV_OK);
+    assert_int_equal(pthread_join(other, NULL), 0);
+
+    slv_graph *step = slv_graph_create(rt, "step");
+    ADD(step, .function = meet_late, .user = of_threads,
+        .uses = {slv_computes(VARIABLE(GRID(rt, {4, 16}, .patches = {1, 4}), "u"))});
+    RUN(step, .max_steps = 2);
+    finish(rt);
+}
+
 static void a_failed_gpu_sends_no_stale_data(void)
 {
     const buffers it = take_buffers(start(""));
@@ -415,6 +557,11 @@ SUITE(collectives) = {
     TEST(a_failed_rank_ends_the_waits_and_the_collective_survives, 5, CPU),
     TEST(a_failed_rank_ends_the_waits_and_the_collective_survives, 2, EVERY_GPU | NCCL),
     TEST(a_failed_rank_may_go_straight_to_the_finish, 4, CPU),
+    TEST(ranks_that_wait_for_different_collectives_fail, 4, CPU),
+    TEST(ranks_that_wait_for_different_collectives_fail, 2, STAGED | NCCL),
+    TEST(a_wait_for_a_rank_in_another_call_fails, 3, CPU),
+    TEST(a_wait_within_a_task_for_a_rank_that_skips_it_fails, 2, CPU),
+    TEST(a_late_rank_or_thread_is_no_deadlock, 2, CPU),
     TEST(a_failed_gpu_sends_no_stale_data, 2, STAGED),
     TEST(misuse_is_refused_by_name, 2, CPU),
     {0},
