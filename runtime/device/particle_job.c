@@ -1,5 +1,9 @@
 #include "runtime/device/particle_job.h"
 
+#include "runtime/base/sort.h"
+
+#include <string.h>
+
 /* Which particles need work is as good as random, so they are first picked out without a branch. */
 static void tally_chunk(const slv_particle_job *job, int64_t chunk)
 {
@@ -88,26 +92,10 @@ static void bound_chunk(const slv_particle_job *job, int64_t chunk)
     }
 }
 
-/* A radix sort, by an even number of digits, so that it ends in the first halves of the lists. */
 static void sort_keys(const slv_sorting *it, int64_t count)
 {
-    enum {
-        BITS = 8,
-        DIGITS = 1 << BITS
-    };
-    for (int round = 0; round * BITS < it->key_bits || round % 2; round++) {
-        const int64_t from = round % 2 * count;
-        int64_t next[DIGITS + 1] = {count - from};
-        for (int64_t n = from; n < from + count; n++)
-            next[1 + (it->keys[n] >> round * BITS) % DIGITS]++;
-        for (int digit = 0; digit < DIGITS; digit++)
-            next[digit + 1] += next[digit];
-        for (int64_t n = from; n < from + count; n++) {
-            const int64_t to = next[(it->keys[n] >> round * BITS) % DIGITS]++;
-            it->keys[to] = it->keys[n];
-            it->order[to] = it->order[n];
-        }
-    }
+    memmove(it->order, slv_radix_sort(it->keys, it->order, count, it->key_bits),
+            (size_t)count * sizeof *it->order);
 }
 
 static void help_sort(const slv_particle_job *job, int64_t chunk)
