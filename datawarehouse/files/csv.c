@@ -1,6 +1,7 @@
 #include "datawarehouse/files/csv.h"
 
 #include "datawarehouse/files/names.h"
+#include "runtime/host/files.h"
 #include "runtime/runtime.h"
 
 #include <errno.h>
@@ -154,15 +155,9 @@ void slv_csv_open(slv_runtime *rt, slv_csv *csv, const char *path, slv_csv_heade
 
 void slv_csv_write(slv_csv *csv)
 {
-    if (!csv->error && !slv_size_allowed(csv->bytes + (int64_t)csv->text_bytes))
+    if (!csv->error && !(slv_size_allowed(csv->bytes + (int64_t)csv->text_bytes) &&
+                         slv_write_all(fileno(csv->file), csv->text, csv->text_bytes)))
         csv->error = errno;
-    for (size_t done = 0; done < csv->text_bytes && !csv->error;) {
-        const ssize_t written = write(fileno(csv->file), csv->text + done, csv->text_bytes - done);
-        if (written >= 0)
-            done += (size_t)written;
-        else if (errno != EINTR)
-            csv->error = errno;
-    }
     csv->bytes += (int64_t)csv->text_bytes;
     csv->text_bytes = 0;
     csv->written_at = slv_seconds();

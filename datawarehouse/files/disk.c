@@ -1,6 +1,7 @@
 #include "datawarehouse/files/disk.h"
 
 #include "runtime/base/failure.h"
+#include "runtime/host/files.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -115,24 +116,12 @@ bool slv_disk_rename(slv_runtime *rt, const char *from, const char *to)
     return slv_disk_sync(rt, dirname(folder.text));
 }
 
-static bool write_all(int file, const char *text)
-{
-    for (size_t left = strlen(text); left > 0;) {
-        const ssize_t written = write(file, text, left);
-        if (written < 0)
-            return false;
-        text += written;
-        left -= (size_t)written;
-    }
-    return true;
-}
-
 bool slv_disk_replace(slv_runtime *rt, const char *path, const char *text)
 {
     const slv_path partial = slv_partial_path(rt, path);
     const int file = open(partial.text, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     const bool written = file >= 0 && slv_size_allowed((int64_t)strlen(text)) &&
-                         write_all(file, text) && fsync(file) == 0;
+                         slv_write_all(file, text, strlen(text)) && fsync(file) == 0;
     if (close_after(file, written) ? slv_disk_rename(rt, partial.text, path)
                                    : slv_disk_failed(rt, "write", path))
         return true;
@@ -145,7 +134,7 @@ bool slv_disk_fill_in(const char *path, size_t size, size_t offset, const char *
     const int file = open(path, O_WRONLY | O_CLOEXEC);
     return close_after(file, file >= 0 && lseek(file, 0, SEEK_END) == (off_t)size &&
                                  lseek(file, (off_t)offset, SEEK_SET) >= 0 &&
-                                 write_all(file, text) && fdatasync(file) == 0);
+                                 slv_write_all(file, text, strlen(text)) && fdatasync(file) == 0);
 }
 
 bool slv_disk_list(slv_runtime *rt, const char *folder, slv_visitor *visit, void *user)

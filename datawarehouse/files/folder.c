@@ -3,6 +3,7 @@
 #include "datawarehouse/files/checkpoint.h"
 #include "datawarehouse/files/history.h"
 #include "datawarehouse/files/series.h"
+#include "runtime/host/files.h"
 #include "runtime/runtime.h"
 
 #include <errno.h>
@@ -59,23 +60,13 @@ static void inspect(slv_runtime *rt, const char *folder, const char *name, void 
                  of->top, name);
 }
 
-/* A failure here shows when the folder itself is made. */
-static void make_parents(slv_path path)
-{
-    for (char *slash = path.text; *slash && (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        mkdir(path.text, 0777);
-        *slash = '/';
-    }
-}
-
 static slv_path make_folder(slv_runtime *rt, const char *name, slv_folder_claim claim)
 {
     int length = (int)strnlen(name, PATH_MAX);
     while (length > 1 && name[length - 1] == '/')
         length--;
     slv_path path = slv_path_of(rt, "%.*s", length, name);
-    make_parents(path);
+    slv_make_parents(path.text, 0777);
     for (int suffix = 1; !slv_failure(rt) && mkdir(path.text, 0777) != 0; suffix++) {
         if (errno != EEXIST)
             slv_disk_failed(rt, "make the folder", path.text);

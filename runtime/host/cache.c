@@ -2,6 +2,7 @@
  * its name only when it is whole. */
 #include "runtime/host/cache.h"
 
+#include "runtime/host/files.h"
 #include "runtime/runtime.h"
 
 #include <dirent.h>
@@ -64,16 +65,6 @@ slv_bytes slv_cache_get(const slv_runtime *rt, const char *key)
     return (slv_bytes){0};
 }
 
-/* A failure shows when the file is made. */
-static void make_folders_of(char *path)
-{
-    for (char *end = strchr(path + 1, '/'); end; end = strchr(end + 1, '/')) {
-        *end = '\0';
-        (void)mkdir(path, S_IRWXU);
-        *end = '/';
-    }
-}
-
 static void make_room(const slv_runtime *rt)
 {
     char path[PATH_MAX];
@@ -106,9 +97,9 @@ static bool write_entry(char *draft, const char *path, const char *key, slv_byte
     const int descriptor = mkstemp(draft);
     if (descriptor < 0)
         return false;
-    bool fine = write(descriptor, &checksum, sizeof checksum) == sizeof checksum &&
-                write(descriptor, key, key_size) == (ssize_t)key_size &&
-                write(descriptor, value.data, value.size) == (ssize_t)value.size;
+    bool fine = slv_write_all(descriptor, &checksum, sizeof checksum) &&
+                slv_write_all(descriptor, key, key_size) &&
+                slv_write_all(descriptor, value.data, value.size);
     fine = close(descriptor) == 0 && fine && rename(draft, path) == 0;
     const int cause = errno;
     if (!fine)
@@ -122,7 +113,7 @@ void slv_cache_put(slv_runtime *rt, const char *key, slv_bytes value)
     char path[PATH_MAX] = "";
     char draft[PATH_MAX];
     if (find_entry(rt, key, path) && find_path(rt, "draft-XXXXXX", draft)) {
-        make_folders_of(path);
+        slv_make_parents(path, S_IRWXU);
         make_room(rt);
         if (write_entry(draft, path, key, value))
             return;
