@@ -83,14 +83,12 @@ void slv_box_rows_write(const slv_hdf *file, hid_t group, const char *name, cons
 void *slv_box_rows_read(const slv_hdf *file, const char *path, int *count, slv_dataset_form form)
 {
     slv_runtime *rt = file->rt;
-    const hid_t dataset = slv_hdf_check(file, H5Dopen2(file->id, path, H5P_DEFAULT));
-    const hid_t space = slv_hdf_check(file, H5Dget_space(dataset));
-    hsize_t lengths[H5S_MAX_RANK] = {0};
-    if (slv_hdf_check(file, H5Sget_simple_extent_dims(space, lengths, NULL)) != 2 ||
-        lengths[0] > SLV_MAX_PATCHES_PER_LEVEL || lengths[1] != ROW_LENGTH)
+    const slv_hdf_table table = slv_hdf_open_table(file, file->id, path);
+    const hid_t dataset = table.dataset;
+    if (table.rows > SLV_MAX_PATCHES_PER_LEVEL || table.columns != ROW_LENGTH)
         slv_fail(rt, SLV_SYSTEM_FAILED, "cannot read %s: %s is not a list of at most %d boxes",
                  file->path.text, path, SLV_MAX_PATCHES_PER_LEVEL);
-    *count = slv_failure(rt) ? 0 : (int)lengths[0];
+    *count = slv_failure(rt) ? 0 : (int)table.rows;
     void *rows = slv_calloc(rt, (size_t)*count + 1, sizeof(slv_box));
     if (rows && *count > 0)
         slv_hdf_check(file, H5Dread(dataset, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, H5P_DEFAULT, rows));
@@ -98,7 +96,6 @@ void *slv_box_rows_read(const slv_hdf *file, const char *path, int *count, slv_d
         slv_hdf_get(file, dataset, "crc32") != crc_of(rows, *count))
         slv_fail(rt, SLV_SYSTEM_FAILED, "cannot read %s: the checksum of %s is wrong",
                  file->path.text, path);
-    slv_hdf_release(file, space);
     slv_hdf_release(file, dataset);
     if (!slv_failure(rt))
         return rows;

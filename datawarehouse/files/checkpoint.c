@@ -173,12 +173,13 @@ slv_status slv_checkpoint_write(slv_runtime *rt, const char *folder, int64_t ste
 static json_t *read_manifest(const slv_hdf *file)
 {
     slv_runtime *rt = file->rt;
-    const hid_t dataset = slv_hdf_check(file, H5Dopen2(file->id, "manifest", H5P_DEFAULT));
-    const hid_t space = slv_hdf_check(file, H5Dget_space(dataset));
-    const int64_t length = slv_hdf_check(file, H5Sget_simple_extent_npoints(space));
+    const slv_hdf_table table = slv_hdf_open_table(file, file->id, "manifest");
+    const hid_t dataset = table.dataset;
+    const int64_t length = table.rows;
     const int64_t crc = slv_hdf_get(file, dataset, "crc32");
-    char *text =
-        !slv_failure(rt) && length <= MAX_MANIFEST_BYTES ? slv_calloc(rt, (size_t)length, 1) : NULL;
+    char *text = !slv_failure(rt) && table.columns == 1 && length <= MAX_MANIFEST_BYTES
+                     ? slv_calloc(rt, (size_t)length, 1)
+                     : NULL;
     json_t *manifest = NULL;
     if (text &&
         slv_hdf_check(
@@ -189,7 +190,6 @@ static json_t *read_manifest(const slv_hdf *file)
         slv_fail(rt, SLV_SYSTEM_FAILED, "cannot read %s: the manifest's checksum or form is wrong",
                  file->path.text);
     free(text);
-    slv_hdf_release(file, space);
     slv_hdf_release(file, dataset);
     return manifest;
 }

@@ -101,16 +101,12 @@ void slv_particles_save(const slv_hdf *file, slv_particles *sets)
 static hid_t open_rows(const slv_hdf *file, hid_t group, const char *name, int64_t rows,
                        int columns)
 {
-    const hid_t dataset = slv_hdf_check(file, H5Dopen2(group, name, H5P_DEFAULT));
-    const hid_t space = slv_hdf_check(file, H5Dget_space(dataset));
-    hsize_t lengths[H5S_MAX_RANK] = {0, 1};
-    const hid_t rank = slv_hdf_check(file, H5Sget_simple_extent_dims(space, lengths, NULL));
-    if (rank < 1 || rank > 2 || lengths[0] != (hsize_t)rows || lengths[1] != (hsize_t)columns)
+    const slv_hdf_table table = slv_hdf_open_table(file, group, name);
+    if (table.rows != rows || table.columns != columns)
         slv_fail(file->rt, SLV_SYSTEM_FAILED,
                  "cannot read %s: the particles' \"%s\" has the wrong shape", file->path.text,
                  name);
-    slv_hdf_release(file, space);
-    return dataset;
+    return table.dataset;
 }
 
 /* As many ranks as wrote them read back their own, so that their order stays as it was. */

@@ -33,7 +33,7 @@ static bool floats_are_finite(const char *values, int64_t count)
 
 void slv_note_not_finite(const slv_var *var, const void *values, int64_t points)
 {
-    slv_var *users = var->base ? var->base : (slv_var *)var;
+    slv_var *users = (slv_var *)slv_users_var(var);
     if (var->type == SLV_INT || !(users->evolved || var->particles) || users->allows_not_finite)
         return;
     if (!(var->type == SLV_DOUBLE ? doubles_are_finite

@@ -327,6 +327,18 @@ slv_range slv_hdf_own_rows(const slv_hdf *file, int64_t rows)
                        slv_start_of_part(all, rt->rank + 1, rt->ranks)};
 }
 
+slv_hdf_table slv_hdf_open_table(const slv_hdf *file, hid_t start, const char *path)
+{
+    const hid_t dataset = slv_hdf_check(file, H5Dopen2(start, path, H5P_DEFAULT));
+    const hid_t space = slv_hdf_check(file, H5Dget_space(dataset));
+    hsize_t lengths[H5S_MAX_RANK] = {0, 1};
+    const hid_t rank = slv_hdf_check(file, H5Sget_simple_extent_dims(space, lengths, NULL));
+    slv_hdf_release(file, space);
+    if (rank < 1 || rank > 2 || lengths[0] > INT64_MAX || lengths[1] > INT_MAX)
+        return (slv_hdf_table){.dataset = dataset};
+    return (slv_hdf_table){dataset, (int64_t)lengths[0], (int)lengths[1]};
+}
+
 /* One of `from` and `to` is given. */
 static void move_rows(const slv_hdf *file, hid_t dataset, hid_t type, slv_range rows,
                       const char *from, char *to)

@@ -68,6 +68,15 @@ void slv_hdf_write_chunks(const slv_hdf *file, hid_t dataset, hid_t type, hid_t 
 /* This rank's, when all divide so many rows among them evenly. */
 slv_range slv_hdf_own_rows(const slv_hdf *file, int64_t rows);
 
+/* A dataset of one or two dimensions. Any other has no columns. */
+typedef struct slv_hdf_table {
+    hid_t dataset; /* for the caller to release */
+    int64_t rows;
+    int columns;
+} slv_hdf_table;
+
+slv_hdf_table slv_hdf_open_table(const slv_hdf *file, hid_t start, const char *path);
+
 /* Some rows of a dataset of one or two dimensions, on this rank alone. */
 void slv_hdf_write_rows(const slv_hdf *file, hid_t dataset, hid_t type, slv_range rows,
                         const void *values);

@@ -43,32 +43,21 @@ static void find_datasets(source *it, const slv_particles *set, const char *grou
                  it->file.path.text, it->positions.text, set->name);
 }
 
-typedef struct table {
-    hid_t dataset;
-    int64_t rows;
-    int columns;
-} table;
-
 /* Positions need have only the grid's axes. In either case the caller releases the dataset. */
-static table open_table(const source *it, const char *path, const slv_var *var)
+static slv_hdf_table open_table(const source *it, const char *path, const slv_var *var)
 {
     const slv_hdf *file = &it->file;
     const bool is_position = var == slv_particles_position(var->particles);
     const int fewest = is_position ? var->grid->info.dimensions : var->components;
     slv_check_storage(file, path);
-    const hid_t dataset = slv_hdf_check(file, H5Dopen2(file->id, path, H5P_DEFAULT));
-    const hid_t space = slv_hdf_check(file, H5Dget_space(dataset));
-    hsize_t lengths[H5S_MAX_RANK] = {0, 1};
-    const hid_t rank = slv_hdf_check(file, H5Sget_simple_extent_dims(space, lengths, NULL));
-    slv_hdf_release(file, space);
-    if (rank < 1 || rank > 2 || lengths[1] < (hsize_t)fewest ||
-        lengths[1] > (hsize_t)var->components || lengths[0] > UINT64_C(1) << 53 ||
-        (!is_position && lengths[0] != (hsize_t)it->total))
+    const slv_hdf_table table = slv_hdf_open_table(file, file->id, path);
+    if (table.columns < fewest || table.columns > var->components ||
+        table.rows > INT64_C(1) << 53 || (!is_position && table.rows != it->total))
         slv_fail(file->rt, SLV_BAD_INPUT,
                  "\"%s\" in %s must have a row for each particle, with %d values for \"%s\"", path,
                  file->path.text, var->components, var->name);
-    slv_component_names_check(file, dataset, path, var);
-    return (table){dataset, (int64_t)lengths[0], (int)lengths[1]};
+    slv_component_names_check(file, table.dataset, path, var);
+    return table;
 }
 
 static bool can_hold(slv_type type, double value)
@@ -82,7 +71,7 @@ static bool can_hold(slv_type type, double value)
 static void read_variable(const source *it, const char *path, slv_var *var, double *buffer)
 {
     slv_runtime *rt = it->file.rt;
-    const table from = open_table(it, path, var);
+    const slv_hdf_table from = open_table(it, path, var);
     void *to = slv_value_at(var, SLV_HOST, var->particles->newborn.first);
     const int64_t most = VALUES_AT_ONCE / var->components;
     for (int64_t first = it->rows.first; first < it->rows.end && !slv_failure(rt); first += most) {
@@ -131,7 +120,7 @@ slv_status slv_particles_load(slv_particles *particles, const char *file, const 
     if (slv_hdf_open(&it.file, rt, file))
         find_datasets(&it, particles, group);
     if (!slv_failure(rt)) {
-        const table positions =
+        const slv_hdf_table positions =
             open_table(&it, it.positions.text, slv_particles_position(particles));
         it.total = slv_failure(rt) ? 0 : positions.rows;
         it.rows = slv_hdf_own_rows(&it.file, it.total);
