@@ -150,9 +150,7 @@ slv_chunk_tally slv_run_tally(const slv_particle_work *work, slv_particle_job *j
     job->tallies = slv_scratch_take(rt, &work->set->tallies, SLV_HOST,
                                     (size_t)chunks * (sizeof *job->tallies + sizeof *job->before));
     slv_run_job(work, job);
-    if (work->space == SLV_GPU)
-        rt->device->calls->wait(rt->device);
-    if (slv_device_status(rt) || slv_failure(rt))
+    if (slv_wait_in(rt, work->space) || slv_failure(rt))
         return sums;
 
     int64_t *before = (int64_t *)(job->tallies + chunks);

@@ -67,8 +67,7 @@ bool slv_particles_copy(const slv_particle_work *work, slv_space to, slv_range r
                                       slv_value_at(var, !to, range.first),
                                       (size_t)(range.end - range.first) * slv_bytes_each(var));
     }
-    rt->device->calls->wait(rt->device);
-    return slv_device_status(rt) == SLV_OK;
+    return slv_wait_in(rt, SLV_GPU) == SLV_OK;
 }
 
 static int owner_of(migration *m, owners *all, const double *position)

@@ -248,13 +248,8 @@ static bool grow(slv_var *var, slv_space space, int64_t capacity)
         return false;
     }
     const size_t bytes = (size_t)var->particles->all.end * slv_bytes_each(var);
-    if (space == SLV_GPU) {
-        rt->device->calls->copy_bytes(rt->device, 0, grown.memory[space].data,
-                                      slv_value_at(var, space, 0), bytes);
-        rt->device->calls->wait(rt->device);
-    } else {
-        memcpy(grown.memory[space].data, slv_value_at(var, space, 0), bytes);
-    }
+    slv_copy_within(rt, space, grown.memory[space].data, slv_value_at(var, space, 0), bytes);
+    slv_wait_in(rt, space);
     slv_array_swap(&grown, slv_values_of(var));
     slv_array_free(rt, &grown);
     return true;

@@ -56,9 +56,7 @@ static void sort(const slv_particle_work *work, slv_particle_job *job)
             slv_run_job(work, job);
         }
     }
-    if (work->space == SLV_GPU)
-        rt->device->calls->wait(rt->device);
-    slv_device_status(rt);
+    slv_wait_in(rt, work->space);
 }
 
 void slv_keep_particles_ordered(const slv_particle_work *work, int64_t passes)

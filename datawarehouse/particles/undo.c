@@ -10,21 +10,6 @@ static size_t bytes_kept(const slv_particles *set, const slv_particle_backup *ba
     return kept ? (size_t)backup->count * slv_bytes_each(set->vars[column]) : 0;
 }
 
-static void copy_within(slv_runtime *rt, slv_space space, void *to, const void *from, size_t bytes)
-{
-    if (bytes > 0 && space == SLV_GPU)
-        rt->device->calls->copy_bytes(rt->device, 0, to, from, bytes);
-    else if (bytes > 0)
-        memcpy(to, from, bytes);
-}
-
-static void await_copies(slv_runtime *rt, slv_space space)
-{
-    if (space == SLV_GPU)
-        rt->device->calls->wait(rt->device);
-    slv_device_status(rt);
-}
-
 void slv_drop_old_values(slv_var *copy)
 {
     slv_particles *set = copy->particles;
@@ -64,9 +49,9 @@ void slv_keep_old_values(slv_var *var, slv_var *copy, slv_space space)
     slv_values_of(copy)->valid = 0;
     if (!slv_particles_bring(set, space))
         return;
-    copy_within(rt, space, slv_value_at(copy, space, 0), slv_value_at(var, space, 0),
-                (size_t)set->all.end * slv_bytes_each(var));
-    await_copies(rt, space);
+    slv_copy_within(rt, space, slv_value_at(copy, space, 0), slv_value_at(var, space, 0),
+                    (size_t)set->all.end * slv_bytes_each(var));
+    slv_wait_in(rt, space);
 }
 
 /* A set's arrays never shrink, so they have room for what it had before. */
@@ -77,10 +62,10 @@ static void copy_columns(slv_particles *set, const slv_particle_backup *backup, 
     for (int n = 0; n < slv_column_count(set); n++) {
         const size_t bytes = bytes_kept(set, backup, n);
         char *live = slv_value_at(set->vars[n], backup->space, 0);
-        copy_within(rt, backup->space, to_backup ? kept : live, to_backup ? live : kept, bytes);
+        slv_copy_within(rt, backup->space, to_backup ? kept : live, to_backup ? live : kept, bytes);
         kept += bytes;
     }
-    await_copies(rt, backup->space);
+    slv_wait_in(rt, backup->space);
 }
 
 void slv_particles_back_up(slv_particles *set, slv_occasion occasion, slv_space space,

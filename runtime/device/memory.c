@@ -6,6 +6,7 @@
 
 #include <selvedge/blocks.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 enum {
@@ -201,4 +202,19 @@ slv_status slv_device_status(slv_runtime *rt)
         return slv_fail(rt, SLV_DEVICE_FAILED, "the GPU of rank %d failed: %s", rt->rank,
                         rt->device->failure);
     return SLV_OK;
+}
+
+slv_status slv_wait_in(slv_runtime *rt, slv_space space)
+{
+    if (space == SLV_GPU)
+        rt->device->calls->wait(rt->device);
+    return slv_device_status(rt);
+}
+
+void slv_copy_within(slv_runtime *rt, slv_space space, void *to, const void *from, size_t bytes)
+{
+    if (bytes > 0 && space == SLV_GPU)
+        rt->device->calls->copy_bytes(rt->device, 0, to, from, bytes);
+    else if (bytes > 0)
+        memcpy(to, from, bytes);
 }

@@ -51,4 +51,10 @@ void slv_pool_free(slv_runtime *rt);
 /* Makes a failure of the device or a stuck tile, if there is one, a failure of the runtime. */
 slv_status slv_device_status(slv_runtime *rt);
 
+/* The same, once the work that has been enqueued in a space is done. The host's always is. */
+slv_status slv_wait_in(slv_runtime *rt, slv_space space);
+
+/* memcpy, which on the GPU only enqueues. */
+void slv_copy_within(slv_runtime *rt, slv_space space, void *to, const void *from, size_t bytes);
+
 #endif

@@ -168,8 +168,7 @@ static void run_on_gpu(slv_runtime *rt, const slv_bin_job *job)
         calls->copy_bytes(rt->device, 0, device, staged, bytes);
         calls->fill_bins(rt->device, 0, &there);
         calls->copy_bytes(rt->device, 0, staged, device, sum_bytes);
-        calls->wait(rt->device);
-        if (!slv_device_status(rt))
+        if (!slv_wait_in(rt, SLV_GPU))
             merge_sums(job->sums, (const slv_binned *)staged, count_sums(job));
     }
     slv_pool_give_back(rt, staged);

@@ -233,10 +233,8 @@ static void gather(slv_probes *probe)
                                      probe->samplers[n].boxes[level][array], copy);
         to += each * var->components;
     }
-    if (waits) {
-        rt->device->calls->wait(rt->device);
-        slv_device_status(rt);
-    }
+    if (waits)
+        slv_wait_in(rt, SLV_GPU);
     slv_combine_bits(rt, probe->gathered.data, bytes);
 }
 
