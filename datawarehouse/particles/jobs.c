@@ -11,7 +11,7 @@ enum {
 typedef struct shared_job {
     const slv_particle_work *work;
     const slv_particle_job *job;
-    atomic_int parts_left;
+
 } shared_job;
 
 void slv_charge_work(const slv_particle_work *work, slv_account *account)
@@ -96,7 +96,7 @@ void slv_aim_job(const slv_particle_work *work, slv_particle_job *job)
 
 static void run_part(void *context, slv_ticket ticket, int worker, bool waited)
 {
-    shared_job *shared = context;
+    const shared_job *shared = context;
     const slv_runtime *rt = shared->work->set->grid->rt;
     slv_account *account = shared->work->working;
     if (account && worker > 0)
@@ -109,19 +109,6 @@ static void run_part(void *context, slv_ticket ticket, int worker, bool waited)
                                                       first + chunks * (part + 1) / parts});
     if (account)
         slv_charge(rt->ledger, worker, account, NULL);
-    atomic_fetch_sub(&shared->parts_left, 1);
-}
-
-static void share_out(const slv_particle_work *work, const slv_particle_job *job)
-{
-    const slv_runtime *rt = work->set->grid->rt;
-    shared_job shared = {work, job, rt->placement.threads * PARTS_PER_WORKER};
-    slv_workers_assign(rt->workers, run_part, &shared, PARTS_PER_WORKER, false);
-    for (int worker = rt->placement.threads - 1; worker >= 0; worker--)
-        slv_workers_offer(rt->workers, worker, 0, (1U << PARTS_PER_WORKER) - 1);
-    for (unsigned turns = 0; atomic_load(&shared.parts_left) > 0;)
-        if (!slv_workers_help(rt->workers, turns))
-            slv_workers_pause(rt->workers, &turns);
 }
 
 void slv_run_job(const slv_particle_work *work, const slv_particle_job *job)
@@ -136,7 +123,8 @@ void slv_run_job(const slv_particle_work *work, const slv_particle_job *job)
             rt->device->calls->wait(rt->device);
     } else if (rt->placement.threads > 1 && job->kind != SLV_SORT_KEYS &&
                chunks.end - chunks.first >= FEWEST_SHARED_CHUNKS) {
-        share_out(work, job);
+        slv_workers_run_all(rt->workers, run_part, &(shared_job){work, job}, rt->placement.threads,
+                            PARTS_PER_WORKER);
     } else {
         slv_particle_job_on_host(job, chunks);
     }

@@ -200,6 +200,31 @@ bool slv_workers_help(slv_workers *workers, unsigned turns)
     return true;
 }
 
+typedef struct counted_jobs {
+    slv_job_function *run;
+    void *context;
+    atomic_int left;
+} counted_jobs;
+
+static void run_and_count(void *context, slv_ticket ticket, int me, bool waited)
+{
+    counted_jobs *jobs = context;
+    jobs->run(jobs->context, ticket, me, waited);
+    atomic_fetch_sub(&jobs->left, 1);
+}
+
+void slv_workers_run_all(slv_workers *workers, slv_job_function *run, void *context, int homes,
+                         int places)
+{
+    counted_jobs jobs = {run, context, homes * places};
+    slv_workers_assign(workers, run_and_count, &jobs, places, false);
+    for (int home = homes - 1; home >= 0; home--)
+        slv_workers_offer(workers, home, 0, (UINT64_C(1) << places) - 1);
+    for (unsigned turns = 0; atomic_load(&jobs.left) > 0;)
+        if (!slv_workers_help(workers, turns))
+            slv_workers_pause(workers, &turns);
+}
+
 int slv_workers_awake(const slv_workers *workers)
 {
     return workers->count - 1 - atomic_load(&workers->sleepers);

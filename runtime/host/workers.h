@@ -38,6 +38,11 @@ void slv_workers_offer(slv_workers *workers, int home, int word, uint64_t bits);
 /* Runs one ready job as worker 0, if it finds any. `turns` is as for slv_workers_pause. */
 bool slv_workers_help(slv_workers *workers, unsigned turns);
 
+/* Runs the first `places` jobs, at most 63, of each of the first `homes` lists, and waits for them.
+ */
+void slv_workers_run_all(slv_workers *workers, slv_job_function *run, void *context, int homes,
+                         int places);
+
 /* How many are not asleep, and whether this thread is one. Neither counts worker 0. A worker that
  * has no job falls asleep within milliseconds. */
 int slv_workers_awake(const slv_workers *workers);

@@ -106,7 +106,7 @@ typedef struct shared_job {
     const slv_bin_job *job;
     slv_binned *sums; /* for each worker's list */
     atomic_int next_tile;
-    atomic_int lists_left;
+
 } shared_job;
 
 static void take_tiles(void *context, slv_ticket ticket, int worker, bool waited)
@@ -118,7 +118,6 @@ static void take_tiles(void *context, slv_ticket ticket, int worker, bool waited
     own.sums = shared->sums + (size_t)ticket.home * count_sums(&own);
     for (int n = 0; (n = atomic_fetch_add(&shared->next_tile, 1)) < own.tile_count;)
         slv_fill_bins_on_host(&own, &own.tiles[n]);
-    atomic_fetch_sub(&shared->lists_left, 1);
 }
 
 static void run_on_host(survey *it, const slv_bin_job *job)
@@ -127,13 +126,8 @@ static void run_on_host(survey *it, const slv_bin_job *job)
     const size_t count = count_sums(job);
     const int lists =
         count > MOST_SUMS_PER_WORKER ? 1 : slv_min(rt->placement.threads, job->tile_count);
-    shared_job shared = {job, SLV_NEW(&it->arena, slv_binned, (size_t)lists * count), 0, lists};
-    slv_workers_assign(rt->workers, take_tiles, &shared, 1, false);
-    for (int home = lists - 1; home >= 0; home--)
-        slv_workers_offer(rt->workers, home, 0, 1);
-    for (unsigned turns = 0; atomic_load(&shared.lists_left) > 0;)
-        if (!slv_workers_help(rt->workers, turns))
-            slv_workers_pause(rt->workers, &turns);
+    shared_job shared = {job, SLV_NEW(&it->arena, slv_binned, (size_t)lists * count), 0};
+    slv_workers_run_all(rt->workers, take_tiles, &shared, lists, 1);
     for (int home = 0; home < lists; home++)
         merge_sums(job->sums, shared.sums + (size_t)home * count, count);
 }
