@@ -14,11 +14,11 @@
 /* As a part of a cell: far above rounding, and far below what would move a point. */
 #define DOMAIN_SLACK 1e-4
 
-typedef struct whereabouts {
+typedef struct field_place {
     slv_path path;
     bool by_name;  /* in a file of fields, and not by the dataset's path */
     bool in_level; /* level 0 of a refined grid, which holds the averages of the others */
-} whereabouts;
+} field_place;
 
 /* A name that is there but cannot be opened is a recorded failure. */
 static bool has_dataset(const slv_hdf *file, const char *path)
@@ -31,12 +31,12 @@ static bool has_dataset(const slv_hdf *file, const char *path)
     return found;
 }
 
-static whereabouts find_field(const slv_hdf *file, const slv_var *var, const char *field)
+static field_place find_field(const slv_hdf *file, const slv_var *var, const char *field)
 {
     static const char *const words[SLV_PLACES] = {"nodes", "cells", "faces or edges"};
     slv_runtime *rt = file->rt;
     if (has_dataset(file, field))
-        return (whereabouts){.path = slv_path_of(rt, "%s", field)};
+        return (field_place){.path = slv_path_of(rt, "%s", field)};
     const bool refined = has_dataset(file, SLV_BASE_LEVEL_GROUP "/AMRBox");
     for (slv_data_place place = 0; place < SLV_PLACES; place++) {
         const slv_path path =
@@ -50,10 +50,10 @@ static whereabouts find_field(const slv_hdf *file, const slv_var *var, const cha
                      file->path.text, words[place], var->name);
         if (refined)
             slv_check_base_level(file, var);
-        return (whereabouts){path, true, refined};
+        return (field_place){path, true, refined};
     }
     slv_fail(rt, SLV_BAD_INPUT, "%s has no field or dataset \"%s\"", file->path.text, field);
-    return (whereabouts){0};
+    return (field_place){0};
 }
 
 /* Leaves `values` alone unless the group has an attribute of so many numbers. */
@@ -65,7 +65,7 @@ static bool get_numbers(const slv_hdf *file, const char *group, const char *name
 }
 
 /* The file is known to have the grid's cells. */
-static void check_domain(const slv_hdf *file, const slv_var *var, const whereabouts *found)
+static void check_domain(const slv_hdf *file, const slv_var *var, const field_place *found)
 {
     const slv_grid_info *grid = &var->grid->info;
     double origin[3];
@@ -189,7 +189,7 @@ static bool has_spacing_of(const slv_hdf *file, const slv_grid *level)
     return same;
 }
 
-static void read_finer_levels(const slv_hdf *file, const slv_var *var, const whereabouts *base,
+static void read_finer_levels(const slv_hdf *file, const slv_var *var, const field_place *base,
                               slv_loaded *found)
 {
     slv_runtime *rt = file->rt;
@@ -221,7 +221,7 @@ slv_status slv_read_for_load(const slv_var *var, const char *file, const char *f
 {
     slv_runtime *rt = var->grid->rt;
     slv_hdf source;
-    whereabouts base = {0};
+    field_place base = {0};
     slv_box patches = slv_all_patches(var->grid);
     if (slv_hdf_open(&source, rt, file))
         base = find_field(&source, var, field ? field : var->name);

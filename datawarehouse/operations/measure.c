@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-typedef struct survey {
+typedef struct statistics {
     slv_range components;
     double weight; /* of a point in the sum */
     int64_t count;
@@ -17,7 +17,7 @@ typedef struct survey {
     double max;
     uint64_t checksum;
     int64_t first_not_finite; /* a position, as in the checksum */
-} survey;
+} statistics;
 
 static double value_at(const slv_array *array, int64_t offset, uint64_t *bits)
 {
@@ -33,7 +33,7 @@ static double value_at(const slv_array *array, int64_t offset, uint64_t *bits)
 }
 
 /* All but the sum. False if it is not finite. */
-static bool note_value(survey *found, double value, uint64_t bits, int64_t position)
+static bool note_value(statistics *found, double value, uint64_t bits, int64_t position)
 {
     if (!isfinite(value) && position < found->first_not_finite)
         found->first_not_finite = position;
@@ -43,9 +43,9 @@ static bool note_value(survey *found, double value, uint64_t bits, int64_t posit
     return isfinite(value);
 }
 
-static void survey_box(const slv_var *var, const slv_array *array, slv_box own, void *context)
+static void measure_box(const slv_var *var, const slv_array *array, slv_box own, void *context)
 {
-    survey *found = context;
+    statistics *found = context;
     const slv_range some = found->components;
     found->count += slv_box_volume(own) * (some.end - some.first);
     const slv_view view = slv_array_view(array, SLV_HOST);
@@ -73,7 +73,7 @@ static void survey_box(const slv_var *var, const slv_array *array, slv_box own, 
 }
 
 /* Their order depends on the layout, so a value's position is only its component. */
-static void survey_particles(const slv_var *var, survey *found)
+static void measure_particles(const slv_var *var, statistics *found)
 {
     const slv_range some = found->components;
     found->count = var->particles->all.end * (some.end - some.first);
@@ -89,16 +89,16 @@ static void survey_particles(const slv_var *var, survey *found)
 }
 
 /* A rank that could not bring the variable to the host takes part, but adds nothing. */
-static survey survey_all(const slv_var *var, slv_range components, bool on_host)
+static statistics measure_on_all_ranks(const slv_var *var, slv_range components, bool on_host)
 {
-    survey found = {components, .weight = 1, .min = HUGE_VAL, .max = -HUGE_VAL,
-                    .first_not_finite = INT64_MAX};
+    statistics found = {components, .weight = 1, .min = HUGE_VAL, .max = -HUGE_VAL,
+                        .first_not_finite = INT64_MAX};
     for (int axis = 0; var->base && axis < 3; axis++)
         found.weight = ldexp(found.weight, slv_finer_by(var->base->grid, var->grid, axis));
     if (on_host && var->particles)
-        survey_particles(var, &found);
+        measure_particles(var, &found);
     else if (on_host)
-        slv_visit_points(var, slv_finer_with_value(var) != NULL, survey_box, &found);
+        slv_visit_points(var, slv_finer_with_value(var) != NULL, measure_box, &found);
     MPI_Comm comm = var->grid->rt->comm;
     int64_t level = 0;
     SLV_MPI(MPI_Allreduce(&found.sum.level, &level, 1, MPI_INT64_T, MPI_MAX, comm));
@@ -118,7 +118,7 @@ static slv_range all_components(const slv_var *var)
     return (slv_range){0, var->components};
 }
 
-static bool word_place(const slv_var *var, survey found, char *where, size_t size)
+static bool word_place(const slv_var *var, statistics found, char *where, size_t size)
 {
     if (found.first_not_finite == INT64_MAX)
         return false;
@@ -144,8 +144,9 @@ static bool word_place(const slv_var *var, survey found, char *where, size_t siz
 
 bool slv_var_find_not_finite(slv_var *var, char *where, size_t size)
 {
-    return word_place(var, survey_all(var, all_components(var), slv_var_bring_to_host(var)), where,
-                      size);
+    return word_place(var,
+                      measure_on_all_ranks(var, all_components(var), slv_var_bring_to_host(var)),
+                      where, size);
 }
 
 void slv_var_note_load(slv_var *var)
@@ -155,7 +156,7 @@ void slv_var_note_load(slv_var *var)
         return;
     }
     var->loaded = true;
-    var->loaded_checksum = survey_all(var, all_components(var), true).checksum;
+    var->loaded_checksum = measure_on_all_ranks(var, all_components(var), true).checksum;
 }
 
 static slv_status measure(slv_var *var, slv_range components, slv_var_stats *stats,
@@ -167,9 +168,9 @@ static slv_status measure(slv_var *var, slv_range components, slv_var_stats *sta
             var, (slv_public_call){call, var->name, &components, .size = sizeof components}) ||
         !stats)
         return slv_failure(rt);
-    survey all = {.min = HUGE_VAL, .max = -HUGE_VAL};
+    statistics all = {.min = HUGE_VAL, .max = -HUGE_VAL};
     for (const slv_var *on_level = var; on_level; on_level = slv_finer_with_value(on_level)) {
-        const survey found = survey_all(on_level, components, true);
+        const statistics found = measure_on_all_ranks(on_level, components, true);
         char where[SLV_MESSAGE_SIZE];
         if (word_place(on_level, found, where, sizeof where))
             return slv_fail(rt, SLV_NOT_FINITE, "%s", where);

@@ -28,11 +28,11 @@ typedef struct owners {
 } owners;
 
 /* What goes to, or comes from, each rank. A message has its particles' variables one by one. */
-typedef struct mail {
+typedef struct messages_by_rank {
     int64_t *counts;
     char **starts;
     int64_t total;
-} mail;
+} messages_by_rank;
 
 typedef struct route {
     int64_t particle;
@@ -48,8 +48,8 @@ typedef struct migration {
     int64_t emigrants;
     slv_arena arena;
     slv_arena queries; /* of the finer levels */
-    mail out;
-    mail in;
+    messages_by_rank out;
+    messages_by_rank in;
     SLV_LIST(slv_message) messages;
 } migration;
 
@@ -90,7 +90,7 @@ static int owner_of(migration *m, owners *all, const double *position)
     return share.rank;
 }
 
-static bool make_envelopes(migration *m, mail *it, slv_scratch *room)
+static bool lay_out_messages(migration *m, messages_by_rank *it, slv_scratch *room)
 {
     const size_t bytes = slv_particle_bytes(m->set);
     for (int rank = 0; rank < m->rt->ranks; rank++)
@@ -132,7 +132,7 @@ static void pack(migration *m, slv_range left, int64_t emigrants)
     route *routes = slv_scratch_take(m->rt, &set->lists[SLV_HOST], SLV_HOST,
                                      (size_t)(emigrants + 1) * sizeof *routes);
     const int64_t count = routes ? find_routes(m, left, routes) : 0;
-    if (!make_envelopes(m, &m->out, &set->outbox))
+    if (!lay_out_messages(m, &m->out, &set->outbox))
         return;
     int64_t words_before = 0;
     for (int n = 0; n < slv_column_count(set); n++) {
@@ -170,7 +170,7 @@ static void unpack(migration *m)
         set->all.end = arrived.end;
 }
 
-static void open_messages(migration *m, slv_direction direction, const mail *it)
+static void open_messages(migration *m, slv_direction direction, const messages_by_rank *it)
 {
     const size_t bytes = slv_particle_bytes(m->set);
     for (int rank = 0; rank < m->rt->ranks; rank++) {
@@ -209,7 +209,7 @@ static void prepare_sends(void *context)
 static void prepare_messages(void *context)
 {
     migration *m = context;
-    if (make_envelopes(m, &m->in, &m->set->inbox)) {
+    if (lay_out_messages(m, &m->in, &m->set->inbox)) {
         open_messages(m, SLV_RECEIVE, &m->in);
         open_messages(m, SLV_SEND, &m->out);
     }

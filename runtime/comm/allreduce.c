@@ -25,25 +25,25 @@ enum {
     PARITIES = 2
 };
 
-/* A place on the way up, which only the last to arrive gets past. */
-typedef struct stop {
+/* A junction on the way up, which only the last to arrive gets past. */
+typedef struct junction_visit {
     atomic_ullong *arrivals; /* of all rounds */
     unsigned expected;
     slv_operations operations[PARITIES];
-} stop;
+} junction_visit;
 
 /* Slots to wait for, and what to make of them. */
-typedef struct gate {
+typedef struct slot_wait {
     SLV_LIST(const slot *) slots;
     slv_operations operations;
-} gate;
+} slot_wait;
 
 typedef struct member {
     _Alignas(SLV_ALIGNMENT) unsigned long long round;
     slv_operations entry[PARITIES];
-    SLV_LIST(stop) stops;
-    slot *summit[PARITIES]; /* is stamped if it passes all its stops */
-    gate exit[PARITIES];
+    SLV_LIST(junction_visit) visits;
+    slot *highest[PARITIES]; /* is stamped if it is the last at each junction */
+    slot_wait exit[PARITIES];
 } member;
 
 typedef struct slv_climb {
@@ -57,25 +57,25 @@ typedef struct slv_climb {
     bool leads;
     bool relaying;
     unsigned long long relayed; /* rounds */
-    gate intake[PARITIES];
+    slot_wait intake[PARITIES];
     slv_rounds rounds;
     slot *release[PARITIES];
     const char *result;
 } slv_climb;
 
 /* A tree's memory. */
-typedef struct board {
+typedef struct tree_memory {
     char *start;
     size_t unit;
-} board;
+} tree_memory;
 
 typedef struct builder {
     slv_arena *arena;
     const slv_allreduce *all;
     const slv_junction *leaf; /* of this rank */
     const slv_junction *top;
-    board of_machine;
-    board of_threads;
+    tree_memory of_machine;
+    tree_memory of_threads;
 
     /* A copy of the leaf's part, if the only member fills the leaf and then reads it at the top.
      * Some processors move a cache line to its reader, so the slot would have to be fetched back.
@@ -83,13 +83,13 @@ typedef struct builder {
     char *kept;
 } builder;
 
-static slot *slot_of(board memory, const slv_junction *junction, int parity)
+static slot *slot_of(tree_memory memory, const slv_junction *junction, int parity)
 {
     return (slot *)(memory.start +
                     (size_t)(junction->first_unit + 1 + parity * junction->room) * memory.unit);
 }
 
-static void add_junction(const builder *b, slv_operations *list, board memory,
+static void add_junction(const builder *b, slv_operations *list, tree_memory memory,
                          const slv_junction *junction, int parity, char *stack)
 {
     char **inputs = SLV_NEW(b->arena, char *, junction->children.count);
@@ -101,53 +101,57 @@ static void add_junction(const builder *b, slv_operations *list, board memory,
 }
 
 /* Adds the junctions above `from` and below `end`, and returns the last of them. */
-static const slv_junction *add_stops(const builder *b, member *it, board memory,
-                                     const slv_junction *from, const slv_junction *end)
+static const slv_junction *add_visits(const builder *b, member *it, tree_memory memory,
+                                      const slv_junction *from, const slv_junction *end)
 {
     for (; from->parent != end; from = from->parent) {
         const slv_junction *junction = from->parent;
-        stop next = {.arrivals = (atomic_ullong *)(memory.start +
-                                                   (size_t)junction->first_unit * memory.unit),
-                     .expected = (unsigned)junction->children.count};
+        junction_visit next = {
+            .arrivals =
+                (atomic_ullong *)(memory.start + (size_t)junction->first_unit * memory.unit),
+            .expected = (unsigned)junction->children.count};
         for (int parity = 0; parity < PARITIES; parity++)
             add_junction(b, &next.operations[parity], memory, junction, parity,
                          slot_of(memory, junction, parity)->parts);
-        SLV_APPEND(b->arena, it->stops, next);
+        SLV_APPEND(b->arena, it->visits, next);
     }
     return from;
 }
 
-/* `seat` is the member's leaf among the threads, or NULL if it is alone. */
-static void plan_ascent(const builder *b, member *it, const slv_junction *seat, const char *term)
+/* `own_leaf` is the member's leaf among the threads, or NULL if it is alone. */
+static void plan_ascent(const builder *b, member *it, const slv_junction *own_leaf,
+                        const char *term)
 {
     const size_t bytes = b->all->bytes;
-    const slv_junction *all_threads = seat ? add_stops(b, it, b->of_threads, seat, NULL) : NULL;
+    const slv_junction *all_threads =
+        own_leaf ? add_visits(b, it, b->of_threads, own_leaf, NULL) : NULL;
     for (int parity = 0; parity < PARITIES; parity++) {
         char *of_rank = slot_of(b->of_machine, b->leaf, parity)->parts;
         if (b->kept)
             slv_append_copy(b->arena, &it->entry[parity], b->kept, term, bytes);
         slv_append_copy(b->arena, &it->entry[parity],
-                        seat ? slot_of(b->of_threads, seat, parity)->parts : of_rank, term, bytes);
-        if (all_threads && it->stops.count > 0)
-            slv_append_copy(b->arena, &it->stops.items[it->stops.count - 1].operations[parity],
+                        own_leaf ? slot_of(b->of_threads, own_leaf, parity)->parts : of_rank, term,
+                        bytes);
+        if (all_threads && it->visits.count > 0)
+            slv_append_copy(b->arena, &it->visits.items[it->visits.count - 1].operations[parity],
                             of_rank, slot_of(b->of_threads, all_threads, parity)->parts, bytes);
     }
-    const slv_junction *summit = add_stops(b, it, b->of_machine, b->leaf, b->top);
+    const slv_junction *highest = add_visits(b, it, b->of_machine, b->leaf, b->top);
     for (int parity = 0; parity < PARITIES; parity++)
-        it->summit[parity] = slot_of(b->of_machine, summit, parity);
+        it->highest[parity] = slot_of(b->of_machine, highest, parity);
 }
 
 /* Plans the merging of the slots below the top, and returns where that leaves the machine's parts.
  */
-static char *plan_top(const builder *b, gate gates[PARITIES])
+static char *plan_top(const builder *b, slot_wait waits[PARITIES])
 {
     char *stack =
         slv_arena_take(b->arena, (size_t)b->top->room * b->of_machine.unit, SLV_ALIGNMENT);
     for (int parity = 0; parity < PARITIES; parity++) {
         SLV_FOR_EACH (child, b->top->children)
             if (!b->kept || *child != b->leaf)
-                SLV_APPEND(b->arena, gates[parity].slots, slot_of(b->of_machine, *child, parity));
-        add_junction(b, &gates[parity].operations, b->of_machine, b->top, parity, stack);
+                SLV_APPEND(b->arena, waits[parity].slots, slot_of(b->of_machine, *child, parity));
+        add_junction(b, &waits[parity].operations, b->of_machine, b->top, parity, stack);
     }
     return stack;
 }
@@ -164,43 +168,45 @@ static void plan_exit(const builder *b, member *it, bool relayed, char *value)
     }
 }
 
-static board private_board(const builder *b, int units)
+static tree_memory private_memory(const builder *b, int units)
 {
     const size_t unit = b->of_machine.unit;
-    return (board){slv_arena_take(b->arena, (size_t)units * unit, SLV_ALIGNMENT), unit};
+    return (tree_memory){slv_arena_take(b->arena, (size_t)units * unit, SLV_ALIGNMENT), unit};
 }
 
-/* As many threads as there are pinned workers are taken to sit where those do. */
-static slv_junctions seat_threads(builder *b, const slv_climb *climb, int threads)
+/* As many threads as there are pinned workers are taken to run where those do. */
+static slv_junctions place_threads(builder *b, const slv_climb *climb, int threads)
 {
     const slv_placement *placement = &climb->rt->placement;
-    const bool seated = placement->pinnings && placement->threads == threads &&
+    const bool pinned = placement->pinnings && placement->threads == threads &&
                         climb->network->shape == SLV_SHAPE_MACHINE;
     slv_place_path *paths = SLV_NEW(b->arena, slv_place_path, threads);
-    slv_junctions seats = {0};
+    slv_junctions leaves = {0};
     for (int thread = 0; thread < threads; thread++) {
-        if (seated)
+        if (pinned)
             paths[thread] = slv_path_to(placement->topology, placement->pinnings[thread]);
-        slv_junction *seat = slv_leaf(b->arena, thread, threads, seated ? &paths[thread] : NULL);
-        SLV_APPEND(b->arena, seats, seat);
+        slv_junction *own_leaf =
+            slv_leaf(b->arena, thread, threads, pinned ? &paths[thread] : NULL);
+        SLV_APPEND(b->arena, leaves, own_leaf);
     }
-    slv_junction *top = slv_grow_tree(b->arena, seats, climb->network->radix);
-    b->of_threads = private_board(b, slv_count_units(top, 0));
-    return seats;
+    slv_junction *top = slv_grow_tree(b->arena, leaves, climb->network->radix);
+    b->of_threads = private_memory(b, slv_count_units(top, 0));
+    return leaves;
 }
 
 static void plan_members(builder *b, slv_climb *climb, bool relayed)
 {
     const slv_allreduce *all = b->all;
     const int threads = all->threads > 1 ? all->threads : 1;
-    const slv_junctions seats = threads > 1 ? seat_threads(b, climb, threads) : (slv_junctions){0};
+    const slv_junctions leaves =
+        threads > 1 ? place_threads(b, climb, threads) : (slv_junctions){0};
     const char *terms = all->terms ? all->terms : all->values;
     if (threads == 1 && !relayed && b->leaf->parent == b->top)
         b->kept = slv_arena_take(b->arena, all->bytes, _Alignof(max_align_t));
     climb->members = SLV_NEW(b->arena, member, threads);
     for (int thread = 0; thread < threads; thread++) {
         const size_t offset = (size_t)thread * all->bytes;
-        plan_ascent(b, &climb->members[thread], seats.items ? seats.items[thread] : NULL,
+        plan_ascent(b, &climb->members[thread], leaves.items ? leaves.items[thread] : NULL,
                     offset ? terms + offset : terms);
         plan_exit(b, &climb->members[thread], relayed,
                   offset ? (char *)all->values + offset : all->values);
@@ -218,13 +224,13 @@ static bool join_machine(builder *b, slv_climb *climb)
         slv_junction *top = slv_join(b->arena, (slv_junctions){&leaf, 1});
         b->leaf = leaf;
         b->top = top;
-        b->of_machine = private_board(b, slv_count_units(top, 0));
+        b->of_machine = private_memory(b, slv_count_units(top, 0));
         return false;
     }
     b->leaf = network->leaf;
     b->top = network->top;
     if (!network->shared) {
-        b->of_machine = private_board(b, network->most_units);
+        b->of_machine = private_memory(b, network->most_units);
         return true;
     }
     b->of_machine.start = network->shared + climb->claim.offset;
@@ -281,18 +287,18 @@ void slv_allreduce_arrive(slv_allreduce *all, int thread)
     member *me = &all->climb->members[thread];
     const unsigned long long round = ++me->round;
     slv_operate(me->entry[round % PARITIES], all->merger);
-    SLV_FOR_EACH (next, me->stops) {
+    SLV_FOR_EACH (next, me->visits) {
         if (atomic_fetch_add_explicit(next->arrivals, 1, memory_order_acq_rel) + 1 <
             round * next->expected)
             return;
         slv_operate(next->operations[round % PARITIES], all->merger);
     }
-    atomic_store_explicit(&me->summit[round % PARITIES]->stamp, round, memory_order_release);
+    atomic_store_explicit(&me->highest[round % PARITIES]->stamp, round, memory_order_release);
 }
 
-static bool pass(const gate gates[PARITIES], unsigned long long round, slv_merger merger)
+static bool take_slots(const slot_wait waits[PARITIES], unsigned long long round, slv_merger merger)
 {
-    const gate *it = &gates[round % PARITIES];
+    const slot_wait *it = &waits[round % PARITIES];
     SLV_FOR_EACH (each, it->slots)
         if (atomic_load_explicit(&(*each)->stamp, memory_order_acquire) != round)
             return false;
@@ -303,7 +309,7 @@ static bool pass(const gate gates[PARITIES], unsigned long long round, slv_merge
 bool slv_allreduce_released(slv_allreduce *all, int thread)
 {
     const member *me = all->climb ? &all->climb->members[thread] : NULL;
-    return !me || pass(me->exit, me->round, all->merger);
+    return !me || take_slots(me->exit, me->round, all->merger);
 }
 
 void slv_allreduce_relay(slv_allreduce *all)
@@ -317,7 +323,7 @@ void slv_allreduce_relay(slv_allreduce *all)
     if (!climb->leads)
         return;
     const unsigned long long round = climb->relayed + 1;
-    if (!climb->relaying && pass(climb->intake, round, all->merger)) {
+    if (!climb->relaying && take_slots(climb->intake, round, all->merger)) {
         climb->relaying = true;
         slv_rounds_start(&climb->rounds);
     }

@@ -2,7 +2,7 @@
  *
  * MPI may group an operation's operands as it likes, and its own operations may drop a NaN. So an
  * operand is the list of parts that a run of ranks has come to, and the operation is ours: it joins
- * two neighbouring lists, and merges the twins that meet. Every grouping then gives the same bits.
+ * two neighbouring lists, and merges the siblings that meet. So any grouping gives the same bits.
  */
 #ifndef SLV_RUNTIME_COMM_DELEGATE_H
 #define SLV_RUNTIME_COMM_DELEGATE_H

@@ -17,12 +17,12 @@ typedef struct neighbour {
     slv_place_path path;
 } neighbour;
 
-typedef struct census {
+typedef struct rank_map {
     slv_runtime *rt;
     neighbour *neighbours;
     int count;
     int *leaders; /* of every rank */
-} census;
+} rank_map;
 
 static void release_network(void *object)
 {
@@ -32,7 +32,7 @@ static void release_network(void *object)
     slv_arena_free(&network->arena);
 }
 
-static void grow_machine_tree(slv_runtime *rt, slv_network *network, const census *found)
+static void grow_machine_tree(slv_runtime *rt, slv_network *network, const rank_map *found)
 {
     slv_arena *arena = &network->arena;
     slv_junctions leaves = {0};
@@ -69,17 +69,17 @@ static void grow_leaders_tree(slv_runtime *rt, slv_network *network, int *leader
 
 static void grow_trees(void *context)
 {
-    const census *found = context;
+    const rank_map *found = context;
     slv_runtime *rt = found->rt;
     grow_machine_tree(rt, rt->network, found);
     if (!rt->network->one_machine && rt->network->top->owner == rt->rank)
         grow_leaders_tree(rt, rt->network, found->leaders);
 }
 
-static slv_status survey(slv_runtime *rt, slv_network *network, MPI_Comm machine,
-                         slv_place_path path)
+static slv_status map_ranks(slv_runtime *rt, slv_network *network, MPI_Comm machine,
+                            slv_place_path path)
 {
-    census found = {.rt = rt};
+    rank_map found = {.rt = rt};
     SLV_MPI(MPI_Comm_size(machine, &found.count));
     network->one_machine = found.count == rt->ranks;
     found.neighbours = slv_calloc(rt, (size_t)found.count, sizeof *found.neighbours);
@@ -150,7 +150,7 @@ slv_status slv_network_start(slv_runtime *rt, MPI_Comm machine, slv_place_path p
         return SLV_OK;
 
     machine = network->shape == SLV_SHAPE_FLAT ? MPI_COMM_SELF : machine;
-    if (survey(rt, network, machine, path))
+    if (map_ranks(rt, network, machine, path))
         return slv_failure(rt);
     if (!open_window(rt, network, machine)) {
         network->shape = SLV_SHAPE_DOUBLING;

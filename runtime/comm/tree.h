@@ -1,7 +1,7 @@
 /* The trees that values climb, and the one order in which they are merged.
  *
  * The order is that of a complete binary tree over the members, numbered as a heap is: parts 2n and
- * 2n + 1 merge into part n, and part 1 is the result. A junction merges the parts whose twin it
+ * 2n + 1 merge into part n, and part 1 is the result. A junction merges the parts whose sibling it
  * has, and passes the others on. So the result's bits depend on the number of members alone, and
  * not on the tree's shape.
  */

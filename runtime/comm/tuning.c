@@ -5,7 +5,7 @@
 #include "runtime/runtime.h"
 
 enum {
-    HEATS = 4,
+    REPEATS = 4,
     ROUNDS = 16
 };
 
@@ -64,7 +64,7 @@ void slv_tune_network(slv_runtime *rt)
     slv_work_in(rt, &it.arena, open_candidates, &it, "for its messages");
     if (!slv_agree(rt)) {
         double least[SLV_CANDIDATES] = {HUGE_VAL, HUGE_VAL, HUGE_VAL};
-        for (int heat = 0; heat < HEATS; heat++)
+        for (int repeat = 0; repeat < REPEATS; repeat++)
             for (slv_candidate candidate = it.first; candidate < SLV_CANDIDATES; candidate++)
                 least[candidate] =
                     fmin(least[candidate], time_rounds(rt, &it.candidates[candidate]));

@@ -10,21 +10,21 @@
 static bool open_record(slv_runtime *rt)
 {
     slv_fault_record *record = &rt->faults;
-    if (record->board)
+    if (record->pinned)
         return true;
-    struct slv_fault_board *board = slv_pool_take(rt, SLV_HOST, sizeof *board);
-    if (!board)
+    struct slv_pinned_faults *pinned = slv_pool_take(rt, SLV_HOST, sizeof *pinned);
+    if (!pinned)
         return false;
-    memset(board, 0, sizeof *board);
+    memset(pinned, 0, sizeof *pinned);
     if (rt->device) {
-        record->on_device = slv_pool_take(rt, SLV_GPU, sizeof *board->counts);
+        record->on_device = slv_pool_take(rt, SLV_GPU, sizeof *pinned->counts);
         if (!record->on_device)
             return false;
-        rt->device->calls->copy_bytes(rt->device, 0, record->on_device, board->counts[SLV_GPU],
-                                      sizeof *board->counts);
+        rt->device->calls->copy_bytes(rt->device, 0, record->on_device, pinned->counts[SLV_GPU],
+                                      sizeof *pinned->counts);
         rt->device->calls->wait(rt->device);
     }
-    record->board = board;
+    record->pinned = pinned;
     return true;
 }
 
@@ -32,17 +32,17 @@ bool slv_guard_open(slv_runtime *rt, slv_guard *guard, slv_space space)
 {
     if (!open_record(rt))
         return false;
-    guard->counts = space == SLV_GPU ? rt->faults.on_device : rt->faults.board->counts[SLV_HOST];
-    guard->stuck_task = &rt->faults.board->stuck_task;
+    guard->counts = space == SLV_GPU ? rt->faults.on_device : rt->faults.pinned->counts[SLV_HOST];
+    guard->stuck_task = &rt->faults.pinned->stuck_task;
     return true;
 }
 
-slv_status slv_notice_stuck_tile(slv_runtime *rt)
+slv_status slv_report_stuck_tile(slv_runtime *rt)
 {
-    struct slv_fault_board *board = rt->faults.board;
-    if (!board || !__atomic_load_n(&board->stuck_task, __ATOMIC_RELAXED))
+    struct slv_pinned_faults *pinned = rt->faults.pinned;
+    if (!pinned || !__atomic_load_n(&pinned->stuck_task, __ATOMIC_RELAXED))
         return SLV_OK;
-    const char *task = __atomic_exchange_n(&board->stuck_task, NULL, __ATOMIC_RELAXED);
+    const char *task = __atomic_exchange_n(&pinned->stuck_task, NULL, __ATOMIC_RELAXED);
     if (task)
         slv_fail(rt, SLV_DEVICE_FAILED,
                  "a tile of task \"%s\" on rank %d gave two different results in each of %d tries, "
@@ -66,16 +66,16 @@ slv_faults slv_faults_get(slv_runtime *rt)
 {
     if (!rt || !rt->started || !slv_all_ranks_call(rt, __func__))
         return (slv_faults){0};
-    struct slv_fault_board *board = rt->faults.board;
-    if (board && rt->device && !rt->device->failure[0]) {
-        rt->device->calls->copy_bytes(rt->device, 0, board->counts[SLV_GPU], rt->faults.on_device,
-                                      sizeof *board->counts);
+    struct slv_pinned_faults *pinned = rt->faults.pinned;
+    if (pinned && rt->device && !rt->device->failure[0]) {
+        rt->device->calls->copy_bytes(rt->device, 0, pinned->counts[SLV_GPU], rt->faults.on_device,
+                                      sizeof *pinned->counts);
         rt->device->calls->wait(rt->device);
     }
     unsigned long long counts[SLV_COUNTS] = {0};
-    for (int n = 0; board && n < SLV_COUNTS; n++) {
+    for (int n = 0; pinned && n < SLV_COUNTS; n++) {
         const int at_once = n >= SLV_COUNT_DETECTING ? rt->placement.threads : 1;
-        counts[n] = board->counts[SLV_HOST][n] / (unsigned)at_once + board->counts[SLV_GPU][n];
+        counts[n] = pinned->counts[SLV_HOST][n] / (unsigned)at_once + pinned->counts[SLV_GPU][n];
     }
     SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, counts, SLV_COUNT_DETECTING, MPI_UNSIGNED_LONG_LONG,
                           MPI_SUM, rt->comm));

@@ -8,21 +8,21 @@
 
 typedef struct slv_fault_record {
     /* The GPU reaches all of this, and the host can read it after the GPU has died. */
-    struct slv_fault_board {
+    struct slv_pinned_faults {
         const char *stuck_task;
         unsigned long long counts[SLV_SPACES][SLV_COUNTS]; /* the GPU's as last fetched */
-    } * board;
+    } * pinned;
     unsigned long long *on_device;
 
     int64_t aimed; /* of --inject-faults, on all ranks */
-    int pending;   /* nodes of this rank whose next run is to be struck */
+    int pending;   /* nodes of this rank whose next run is to get a fault */
 } slv_fault_record;
 
 /* Points a guard at the record. False after a recorded failure. */
 bool slv_guard_open(slv_runtime *rt, slv_guard *guard, slv_space space);
 
 /* Makes a tile that kept disagreeing a failure of the runtime. Any thread may call it. */
-slv_status slv_notice_stuck_tile(slv_runtime *rt);
+slv_status slv_report_stuck_tile(slv_runtime *rt);
 
 void slv_warn_of_unused_faults(const slv_runtime *rt);
 

@@ -196,7 +196,7 @@ void slv_pool_free(slv_runtime *rt)
 
 slv_status slv_device_status(slv_runtime *rt)
 {
-    if (slv_notice_stuck_tile(rt))
+    if (slv_report_stuck_tile(rt))
         return SLV_DEVICE_FAILED;
     if (rt->device && rt->device->failure[0])
         return slv_fail(rt, SLV_DEVICE_FAILED, "the GPU of rank %d failed: %s", rt->rank,

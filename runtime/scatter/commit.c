@@ -124,15 +124,15 @@ static inline __attribute__((always_inline)) void commit(slv_committer *it,
 {
     for (int tries = 0; tries < SLV_MOST_ATTEMPTS; tries++) {
         const slv_sample sample = record ? slv_begin_attempt(record) : (slv_sample){0};
-        const slv_update *loser = attempt(it);
-        if (loser)
+        const slv_update *conflict = attempt(it);
+        if (conflict)
             back_off(tries);
         if (record)
-            slv_end_attempt(record, &sample, loser ? SLV_ABORTED : SLV_COMMITTED);
-        if (!loser)
+            slv_end_attempt(record, &sample, conflict ? SLV_ABORTED : SLV_COMMITTED);
+        if (!conflict)
             return;
         if (record)
-            it->log.clash(&it->log, loser->scatter, loser->element);
+            it->log.clash(&it->log, conflict->scatter, conflict->element);
     }
     if (record)
         record->fallbacks++;

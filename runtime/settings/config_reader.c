@@ -29,13 +29,23 @@ typedef struct reader {
     size_t line; /* of that */
 } reader;
 
+typedef struct place {
+    char text[NAME_SIZE + 32];
+} place;
+
+/* How a message about the present event begins. */
+static place place_of(const reader *r)
+{
+    place made;
+    snprintf(made.text, sizeof made.text, "%s:%zu: ", r->path, r->line);
+    return made;
+}
+
 SLV_PRINTF(2) static bool refuse(const reader *r, const char *format, ...)
 {
-    char place[NAME_SIZE + 32];
-    snprintf(place, sizeof place, "%s:%zu: ", r->path, r->line);
     va_list values;
     va_start(values, format);
-    slv_vfail(r->rt, SLV_BAD_INPUT, place, format, values);
+    slv_vfail(r->rt, SLV_BAD_INPUT, place_of(r).text, format, values);
     va_end(values);
     return false;
 }
@@ -133,7 +143,7 @@ static const char *value_of(const reader *r, const slv_flag *flag)
 static void add(const reader *r, const slv_flag *flag, const char *text)
 {
     char source[2 * NAME_SIZE];
-    snprintf(source, sizeof source, "%s:%zu: %s", r->path, r->line, flag->name);
+    snprintf(source, sizeof source, "%s%s", place_of(r).text, flag->name);
     if (text)
         slv_settings_add(r->rt, r->settings, flag, slv_adopt_text(r->rt, text), source);
 }
@@ -187,12 +197,10 @@ static const slv_flag *flag_of_key(reader *r)
         r->lines[n] = r->line;
         return slv_failure(r->rt) ? NULL : flag;
     }
-    char place[NAME_SIZE + 32];
-    snprintf(place, sizeof place, "%s:%zu: ", r->path, r->line);
     if (!*key || strpbrk(key, "= "))
         refuse(r, THE_FORM);
     else
-        slv_refuse_unknown_flag(r->rt, &r->keys, place, "", key);
+        slv_refuse_unknown_flag(r->rt, &r->keys, place_of(r).text, "", key);
     return NULL;
 }
 

@@ -19,7 +19,7 @@ void slv_run_rare_body(slv_body *body, slv_job job, slv_body_function *function)
         return;
     if (!job.as_twin)
         slv_spend_faults(body->guarded);
-    slv_notice_stuck_tile(job.plan->rt);
+    slv_report_stuck_tile(job.plan->rt);
 }
 
 static void run_twin(slv_node *node, slv_job job)
