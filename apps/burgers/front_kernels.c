@@ -57,10 +57,9 @@ SLV_FUNCTION double face_flux(SLV_IN_PARAMETER(double, v), int axis, int at, dou
                          SLV_ALONG(v, axis, at), SLV_ALONG(v, axis, at + 1)};
     const double jump = u[2] - u[1];
     const double left = u[1] + limited_rise(u[1] - u[0], jump);
-    const double right = u[2] - limited_rise(jump, u[3] - u[2]);
-    const double upwind = greater(left, -right);
-    const double advection = upwind * (upwind + fabs(upwind)) / 4; /* max(upwind, 0)^2 / 2 */
-    return advection - conductance * jump;
+    const double minus_right = limited_rise(jump, u[3] - u[2]) - u[2];
+    const double upwind = greater(greater(left, minus_right), 0);
+    return upwind * upwind / 2 - conductance * jump;
 }
 
 SLV_KERNEL(flux_across, SLV_IN(double, v), SLV_CONSTANT(front_scheme, scheme),
