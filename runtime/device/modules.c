@@ -10,8 +10,10 @@
 typedef struct slv_known_module {
     struct slv_known_module *next;
     slv_device *device;
-    char *key;
+    slv_source source;
+    bool is_asked_for;
     slv_module *module;
+    const slv_kernel *kernels[]; /* of the source */
 } slv_known_module;
 
 static void release(void *object)
@@ -19,7 +21,39 @@ static void release(void *object)
     const slv_known_module *known = object;
     if (known->module)
         known->device->calls->unload(known->device, known->module);
-    free(known->key);
+}
+
+static bool is_same(const slv_source *a, const slv_source *b)
+{
+    bool same = a->is_protected == b->is_protected && a->kernels.count == b->kernels.count;
+    for (int n = 0; same && n < a->kernels.count; n++)
+        same = a->kernels.items[n] == b->kernels.items[n];
+    return same && (a->text == b->text || strcmp(a->text, b->text) == 0);
+}
+
+static slv_known_module *find_or_add(slv_runtime *rt, const slv_source *source)
+{
+    for (slv_known_module *known = rt->modules; known; known = known->next)
+        if (is_same(&known->source, source))
+            return known;
+    const int count = source->kernels.count;
+    const char *text = slv_adopt_text(rt, source->text);
+    slv_known_module *known =
+        text ? slv_adopt(rt, sizeof *known + (size_t)count * sizeof(void *), release) : NULL;
+    if (!known)
+        return NULL;
+    known->next = rt->modules;
+    known->device = rt->device;
+    known->source = (slv_source){text, {known->kernels, count}, source->is_protected};
+    for (int n = 0; n < count; n++)
+        known->kernels[n] = source->kernels.items[n];
+    return rt->modules = known;
+}
+
+slv_source *slv_keep_source(slv_runtime *rt, const slv_source *source)
+{
+    slv_known_module *known = find_or_add(rt, source);
+    return known ? &known->source : NULL;
 }
 
 /* All that the image depends on. NULL without memory. */
@@ -44,9 +78,14 @@ static char *key_of(const slv_device *device, const slv_source *source)
     return NULL;
 }
 
-static slv_module *load_or_link(slv_runtime *rt, const slv_source *source, const char *key)
+static slv_module *load_or_link(slv_runtime *rt, const slv_source *source)
 {
     slv_device *device = rt->device;
+    char *key = key_of(device, source);
+    if (!key) {
+        slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory to link a kernel", rt->rank);
+        return NULL;
+    }
     char why_not[SLV_MESSAGE_SIZE / 2] = "";
     slv_bytes image = slv_cache_get(rt, key);
     const bool was_cached = image.data != NULL;
@@ -59,23 +98,16 @@ static slv_module *load_or_link(slv_runtime *rt, const slv_source *source, const
     if (!module)
         slv_tell_of_lack(rt, SLV_LACKS_LINKER, "tasks are not fused on the GPU: %s", why_not);
     free(image.data);
+    free(key);
     return module;
 }
 
 slv_module *slv_module_for(slv_runtime *rt, const slv_source *source, bool *is_new)
 {
-    char *key = key_of(rt->device, source);
-    slv_known_module *known = rt->modules;
-    while (key && known && strcmp(known->key, key) != 0)
-        known = known->next;
-    if (!key)
-        slv_fail(rt, SLV_NO_MEMORY, "rank %d has no memory to link a kernel", rt->rank);
-    if (!key || known || !(known = slv_adopt(rt, sizeof *known, release))) {
-        free(key);
-        return key && known ? known->module : NULL;
+    slv_known_module *known = find_or_add(rt, source);
+    if (known && !known->is_asked_for) {
+        known->is_asked_for = *is_new = true;
+        known->module = load_or_link(rt, &known->source);
     }
-    *is_new = true;
-    *known = (slv_known_module){rt->modules, rt->device, key, load_or_link(rt, source, key)};
-    rt->modules = known;
-    return known->module;
+    return known ? known->module : NULL;
 }

@@ -1,6 +1,7 @@
 #include "scheduler/emit/kept_source.h"
 
 #include "datawarehouse/refinement/hierarchy.h"
+#include "runtime/device/modules.h"
 #include "scheduler/execute/program.h"
 
 #include <assert.h>
@@ -16,7 +17,7 @@ typedef struct slv_kept_source {
 
     slv_arena arena;
     facts facts;
-    slv_source source;
+    const slv_source *source;
     int branches;
     SLV_LIST(int) pointers; /* each is the number of a place */
     SLV_LIST(slv_group_reduction) results;
@@ -99,16 +100,6 @@ static places places_in(slv_compiler *c, const slv_group *group, slv_all_block_r
     return all;
 }
 
-static slv_source copy_of(slv_arena *arena, const slv_source *source)
-{
-    const size_t size = strlen(source->text) + 1;
-    slv_source copy = {memcpy(SLV_NEW_UNSET(arena, char, size), source->text, size),
-                       .is_protected = source->is_protected};
-    SLV_FOR_EACH (kernel, source->kernels)
-        SLV_APPEND(arena, copy.kernels, *kernel);
-    return copy;
-}
-
 /* The facts come last, so that a lack of memory leaves nothing half kept. */
 static void keep(slv_compiler *c, slv_kept_source *it, const slv_group *group,
                  const slv_launch_plan *plan, facts known)
@@ -120,7 +111,7 @@ static void keep(slv_compiler *c, slv_kept_source *it, const slv_group *group,
     slv_arena_free(arena);
     *it = (slv_kept_source){it->next, it->graph, it->number, .arena.escape = &c->escape,
                             .branches = launch.shape.branches};
-    it->source = copy_of(arena, &launch.source);
+    it->source = slv_require(c, slv_keep_source(c->rt, &launch.source));
     SLV_FOR_EACH (each, results)
         SLV_APPEND(arena, it->results, (*each)->reduction);
     SLV_FOR_EACH (pointer, launch.pointers) {
@@ -140,7 +131,7 @@ static bool is_up_to_date(slv_compiler *c, const slv_kept_source *it, const slv_
 {
     slv_group_launch launch = {0};
     slv_write_source(c, group, plan, &launch);
-    return strcmp(launch.source.text, it->source.text) == 0;
+    return strcmp(launch.source.text, it->source->text) == 0;
 }
 #endif
 
@@ -156,7 +147,7 @@ slv_all_block_results slv_source_for(slv_compiler *c, const slv_group *group,
         keep(c, it, group, plan, known);
     assert(is_up_to_date(c, it, group, plan));
 
-    launch->source = copy_of(c->arena, &it->source);
+    launch->source = *it->source;
     launch->shape = (slv_launch_shape){plan->threads, plan->blocks, .branches = it->branches};
     slv_all_block_results results = {0};
     SLV_FOR_EACH (reduction, it->results) {

@@ -1,5 +1,5 @@
-/* Keeps the source of a level's fused group from one program to the next. It suits any blocks, and
- * writing it would take longer than all the rest of a regrid. */
+/* Remembers which source a level's fused group had in the program before. That suits any blocks,
+ * and writing it again would take longer than all the rest of a regrid. */
 #ifndef SLV_SCHEDULER_EMIT_KEPT_SOURCE_H
 #define SLV_SCHEDULER_EMIT_KEPT_SOURCE_H
 
