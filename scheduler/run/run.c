@@ -5,7 +5,7 @@
 #include "scheduler/execute/split.h"
 #include "scheduler/graph/graph.h"
 #include "scheduler/regrid/time_step.h"
-#include "scheduler/run/blocks.h"
+#include "scheduler/run/changes.h"
 #include "scheduler/run/dry_run.h"
 #include "scheduler/run/limits.h"
 #include "scheduler/run/modes.h"

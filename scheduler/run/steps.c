@@ -9,7 +9,7 @@
 #include "scheduler/execute/split.h"
 #include "scheduler/execute/step_trials.h"
 #include "scheduler/regrid/time_step.h"
-#include "scheduler/run/blocks.h"
+#include "scheduler/run/changes.h"
 #include "scheduler/run/fusion_choice.h"
 #include "scheduler/run/limits.h"
 #include "scheduler/run/modes.h"

@@ -1,4 +1,5 @@
-/* Writes out several passes of a loop, one after another, for a temporal block. */
+/* Writes out several passes of a loop, one after another, for a temporal block. They alternate
+ * between a variable's two slots, where fusion's (unrolling.h) hand values on in temporaries. */
 #ifndef SLV_SCHEDULER_PASSES_SKEW_UNROLL_H
 #define SLV_SCHEDULER_PASSES_SKEW_UNROLL_H
 
