@@ -63,9 +63,9 @@ static void apply_flag(slv_runtime *rt, const char *flag, slv_wall_desc *walls)
     if (!copy)
         slv_fail(rt, SLV_NO_MEMORY, "out of memory for --bc");
     for (char *rest = copy; rest;) {
-        const char *fault = apply_rule(strsep(&rest, ","), walls);
-        if (fault)
-            slv_fail(rt, SLV_BAD_INPUT, "--bc \"%s\": %s", flag, fault);
+        const char *mistake = apply_rule(strsep(&rest, ","), walls);
+        if (mistake)
+            slv_fail(rt, SLV_BAD_INPUT, "--bc \"%s\": %s", flag, mistake);
     }
     free(copy);
 }

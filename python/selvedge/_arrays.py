@@ -76,7 +76,7 @@ class Block:
     """
 
     def __init__(self, var: Var, found: Any, writes: bool, on_gpu: bool) -> None:
-        axes = 1 if var._of_particles else var._dimensions
+        axes = var._array_axes
         self.level: int = found.level
         self.lo: Indices = tuple(found.box.lo[:axes])
         self.hi: Indices = tuple(found.box.hi[:axes])
@@ -107,8 +107,7 @@ class Block:
     @property
     def coordinates(self) -> tuple[NDArray[np.float64], ...]:
         """An array for each axis. They broadcast against each other, as those of numpy.ogrid do."""
-        if self._var._of_particles or self._var._centering == "per_patch":
-            raise BadInput(f"{self._var.name!r} does not lie on the points of a grid")
+        self._var._require_points()
         return coordinates_of(self._geometry, self.lo, self.hi)
 
     def _valid_memory(self) -> Memory:

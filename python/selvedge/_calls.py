@@ -21,6 +21,7 @@ FACT, LOCAL, COLLECTIVE = range(3)
 # In place of an argument: what the function fills in, and how much room there is for it.
 FILLED, CAPACITY = object(), object()
 FIRST_CAPACITY = 1024
+TASK_FAILED = _c.slv_status.words.index("task_failed")
 
 OWN_PACKAGES = (__package__, "concurrent.futures")
 
@@ -111,7 +112,7 @@ def callback_to_c(kind: Any, function: Callable[..., Any] | str, it: Conversion)
             return 0
         except BaseException as error:
             runtime._keep_exception(error, "a callback")
-            return math.nan if is_number else _c.slv_status.words.index("task_failed")
+            return math.nan if is_number else TASK_FAILED
 
     it.callbacks.append(kind(call_back))
     return it.callbacks[-1]

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _c
 from ._api import DeviceChoice, RuntimeCalls
-from ._calls import COLLECTIVE, FACT, RUNS
+from ._calls import COLLECTIVE, FACT, RUNS, TASK_FAILED
 from ._errors import BadInput, DeviceFailed, SystemFailed, error_for
 from ._flags import flag_to_c
 from ._interrupts import deferred_interrupts
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from ._arrays import Block
 
 MPI_THREAD_FUNNELED = 1
-TASK_FAILED = _c.slv_status.words.index("task_failed")
 
 _open_runtimes: list[Runtime] = []
 
@@ -79,7 +78,7 @@ def _address_of_comm(comm: MPI.Intracomm) -> int:
     return int(mpi._addressof(comm))
 
 
-def words_of(error: BaseException) -> bytes:
+def summary_of(error: BaseException) -> bytes:
     first_line = str(error).partition("\n")[0]
     return f"{type(error).__name__}: {first_line}".removesuffix(": ").encode(errors="replace")
 
@@ -210,7 +209,7 @@ class Runtime(RuntimeCalls, of=_c.slv_runtime):
         if error is None:
             self._clear_failure()
         else:
-            self._fail(b"rank %d raised %s" % (self.rank, words_of(error)))
+            self._fail(b"rank %d raised %s" % (self.rank, summary_of(error)))
         return self._finish_quietly()
 
     def _check_caller(self) -> None:
@@ -246,7 +245,7 @@ class Runtime(RuntimeCalls, of=_c.slv_runtime):
         """It ends the call that is under way, and is raised from that."""
         self._exceptions.append(error)
         if where:
-            self._fail(b"%s raised on rank %d: %s" % (where.encode(), self.rank, words_of(error)))
+            self._fail(b"%s raised on rank %d: %s" % (where.encode(), self.rank, summary_of(error)))
 
     def _interrupt(self) -> None:
         self._interrupts += 1

@@ -16,11 +16,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _api, _c
 from ._arrays import Indices, Memory, coordinates_of
-from ._calls import LOCAL, call
+from ._calls import LOCAL, TASK_FAILED, call
 from ._errors import BadInput
 from ._kernels import Kernel
 from ._library import address_of
-from ._runtime import TASK_FAILED, Runtime, words_of
+from ._runtime import Runtime, summary_of
 from ._values import ADJUSTERS, CONVERTERS, Conversion, Handle, Use, hint, items_of, refusal, to_c
 from ._variables import Scalar, Var, assign
 
@@ -314,7 +314,7 @@ def _patch_function(
         except BaseException as error:
             traceback.clear_frames(error.__traceback__)  # a debugger would find the arrays there
             runtime._keep_exception(error, None)
-            _c.slv_patch_fail(pointer, b"%s", ctypes.c_char_p(words_of(error)))
+            _c.slv_patch_fail(pointer, b"%s", ctypes.c_char_p(summary_of(error)))
             return TASK_FAILED
         finally:
             if is_own_thread:
@@ -358,9 +358,7 @@ class Graph(_api.GraphCalls, of=_c.slv_graph):
         handles = [self._runtime._handles.get(address_of(each.var)) for each in structs]
         variables = [each if isinstance(each, Var) else None for each in handles]
         # Each call costs as much as thousands of points, so patches are merged where they may be.
-        merges = not any(
-            var._of_particles or var._centering == "per_patch" for var in variables if var
-        )
+        merges = all(var._is_on_points for var in variables if var)
         given = {
             "name": getattr(body, "__name__", None),
             "any_box": merges,

@@ -120,6 +120,19 @@ class Var(_api.VarCalls, of=_c.slv_var):
         return isinstance(self._parent, Particles)
 
     @cached_property
+    def _array_axes(self) -> int:
+        """The axes of its arrays, without that of the components."""
+        return 1 if self._of_particles else self._dimensions
+
+    @cached_property
+    def _is_on_points(self) -> bool:
+        return not self._of_particles and self._centering != "per_patch"
+
+    def _require_points(self) -> None:
+        if not self._is_on_points:
+            raise BadInput(f"{self.name!r} does not lie on the points of a grid")
+
+    @cached_property
     def _stagger(self) -> tuple[bool, ...]:
         """For each axis, whether its points lie between cells."""
         kind, _, along = self._centering.partition("_")
@@ -136,14 +149,12 @@ class Var(_api.VarCalls, of=_c.slv_var):
     @property
     def shape(self) -> Indices:
         """That of all its values on level 0, as `read` gives them."""
-        axes = 1 if self._of_particles else self._dimensions
-        return self.box.hi[:axes] + (self.components,) * (self.components > 1)
+        return self.box.hi[: self._array_axes] + (self.components,) * (self.components > 1)
 
     @property
     def axes(self) -> tuple[NDArray[np.float64], ...]:
         """The coordinates of its points on level 0, along each axis."""
-        if self._of_particles or self._centering == "per_patch":
-            raise BadInput(f"{self.name!r} does not lie on the points of a grid")
+        self._require_points()
         grid, shape = self.grid.info, self.shape
         return tuple(
             grid.lower[axis]
@@ -185,7 +196,7 @@ class Var(_api.VarCalls, of=_c.slv_var):
         blocks = self.blocks(on_gpu=on_gpu)
         if len(blocks) > 1:
             raise BadInput(f"this rank has {len(blocks)} blocks of {self.name!r}; use its blocks()")
-        axes = 1 if self._of_particles else self._dimensions
+        axes = self._array_axes
         return blocks[0] if blocks else np.empty((0,) * axes + self.shape[axes:], self.dtype)
 
     @property
@@ -258,7 +269,7 @@ class Var(_api.VarCalls, of=_c.slv_var):
         lacks get the value of the finest point over them. Collective."""
         call(_c.slv_agree_on, LOCAL, self._runtime, "slv_var_read", self.name)
         self._runtime.take_changes()
-        axes = 1 if self._of_particles else self._dimensions
+        axes = self._array_axes
         lo, hi = (box.lo, box.hi) if isinstance(box, _api.Box) else box or self._whole(level)
         if min(len(lo), len(hi)) < axes:
             raise BadInput(f"a box of {self.name!r} needs {axes} indices in each of lo and hi")

@@ -223,6 +223,8 @@ static void bad_loops_are_refused(void)
     SCALAR(rt, "limit", .failure = "too large");
     assert_failure(rt, SLV_BAD_INPUT, "only a reduction");
     assert_int_equal(slv_graph_history(inner, &(double){0}, 1), 0);
+    assert_int_equal(slv_graph_history(inner, NULL, 1), 0);
+    assert_failure(rt, SLV_BAD_INPUT, "slv_graph_history", "place for the values");
     finish(rt);
 }
 
