@@ -9,7 +9,11 @@
 #define SWITCHES_THAT_MUST_BE_OFF                                                                \
     "axisymmetric, use_load_curves, use_cohesive_zones, do_contact_friction_heating, XPIC2, "    \
     "DoPressureStabilization, DoImplicitHeatConduction, UseGradientEnhancedVelocityProjection, " \
-    "UsePrescribedDeformation, InsertParticles, refine_particles, UseMomentumForm"
+    "UsePrescribedDeformation, InsertParticles, refine_particles, UseMomentumForm, AMR, "        \
+    "restartOnLargeNodalVelocity, DoGranularMPM, DoCapDensity, do_scalar_diffusion, "            \
+    "coupled_flow_analysis, exactDeformation, use_CBDI_boundary_condition"
+
+#define BY_WALL_TIME "walltimeInterval, walltimeStart, walltimeIntervalHours, walltimeStartHours"
 
 #define TOTALS "TotalMass, KineticEnergy, StrainEnergy, TotalMomentum, CenterOfMassPosition"
 
@@ -25,22 +29,27 @@ static const ups_rule rules[] = {
      "time_integrator, interpolator, artificial_damping_coeff, artificial_viscosity, "
      "artificial_viscosity_coeff1, artificial_viscosity_coeff2, artificial_viscosity_heating, "
      "DoExplicitHeatConduction, minimum_particle_mass, minimum_mass_for_acc, "
-     "minimum_subcycles_for_F, computeColinearNormals, withColor, "
+     "minimum_subcycles_for_F, computeColinearNormals, withColor, do_grid_reset, "
+     "computeNodalHeatFlux, DeleteGeometryObjects, maximum_particle_velocity, testForNegTemps_mpm, "
      "dynamic, solver, convergence_criteria_disp, convergence_criteria_energy, "
      "boundary_traction_faces, " SWITCHES_THAT_MUST_BE_OFF},
     {"PhysicalConstants", UPS_ELEMENTS, "", "gravity, reference_pressure"},
     {"material", UPS_ELEMENTS, "name",
      "density, constitutive_model, thermal_conductivity, specific_heat, geom_object, is_rigid, "
-     "room_temp, melt_temp"},
+     "room_temp, melt_temp, erosion"},
+    {"erosion", UPS_ELEMENTS, "algorithm", ""},
     {"constitutive_model", UPS_UNCHECKED_ELEMENTS, "type", ""},
     {"geom_object", UPS_ELEMENTS, "", "res, velocity, temperature, color, " UPS_SHAPE_NAMES},
     {"contact", UPS_ELEMENTS, "",
      "type, materials, mu, master_material, direction, stop_time, velocity_after_stop, "
      "filename, OneOrTwoStep, volume_constraint, normal_only, vel_fields"},
-    {"DataArchiver", UPS_ELEMENTS, "",
+    {"DataArchiver", UPS_ELEMENTS, "type",
      "filebase, outputTimestepInterval, outputInterval, save, checkpoint, compression, "
-     "outputInitTimestep, outputLastTimestep, outputDoubleAsFloat"},
-    {"save", UPS_ELEMENTS, "label, material, levels", ""},
+     "outputInitTimestep, outputLastTimestep, outputDoubleAsFloat, frequency, onTimeStep, "
+     "simTime, timeStep, PIDX"},
+    {"save", UPS_ELEMENTS, "label, material, levels, table_lookup", ""},
+    {"checkpoint", UPS_ELEMENTS, "cycle, timestepInterval, interval, lastTimestep, " BY_WALL_TIME,
+     ""},
     {"DataAnalysis", UPS_UNREAD, "", ""},
     {"boundary_traction_faces", UPS_UNREAD, "", ""},
     {"artificial_viscosity_heating", UPS_UNREAD, "", ""}, /* none of these models has it */
@@ -48,11 +57,20 @@ static const ups_rule rules[] = {
     {"solver", UPS_UNREAD, "", ""},
     {"convergence_criteria_disp", UPS_UNREAD, "", ""},
     {"convergence_criteria_energy", UPS_UNREAD, "", ""},
+    {"maximum_particle_velocity", UPS_UNREAD, "", ""}, /* Uintah's MPM ignores these two */
+    {"testForNegTemps_mpm", UPS_UNREAD, "", ""},
+    {"DeleteGeometryObjects", UPS_UNREAD, "", ""},
+    {"computeNodalHeatFlux", UPS_UNREAD, "", ""},
     {"reference_pressure", UPS_UNREAD, "", ""},
     {"compression", UPS_UNREAD, "", ""},
     {"outputInitTimestep", UPS_UNREAD, "", ""},
     {"outputLastTimestep", UPS_UNREAD, "", ""},
     {"outputDoubleAsFloat", UPS_UNREAD, "", ""},
+    {"frequency", UPS_UNREAD, "", ""},
+    {"onTimeStep", UPS_UNREAD, "", ""},
+    {"simTime", UPS_UNREAD, "", ""},
+    {"timeStep", UPS_UNREAD, "", ""},
+    {"PIDX", UPS_UNREAD, "", ""},
     {0},
 };
 
@@ -104,6 +122,9 @@ static material_law read_switches(const ups_node *mpm, mpm_problem *problem)
     for (const ups_node *each = mpm ? mpm->first_child : NULL; each; each = each->next)
         if (ups_list_has(SWITCHES_THAT_MUST_BE_OFF, each->name))
             require_false(each);
+    const ups_node *reset = ups_optional(mpm, "do_grid_reset");
+    if (!boolean_or(reset, true))
+        ups_refuse_value(reset, "is not supported");
     const ups_node *integrator = ups_optional(mpm, "time_integrator");
     if (!says(integrator, "explicit"))
         ups_refuse_value(integrator, "is not supported; it must be explicit");
@@ -206,6 +227,11 @@ static void read_problem(const ups_node *root, ups_problem *ups, void *user)
     const ups_node *archiver = ups_optional(root, "DataArchiver");
     for (const ups_node *save = NULL; (save = ups_next(archiver, "save", save));)
         read_save(save, ups, problem);
+    const ups_node *checkpoint = ups_optional(archiver, "checkpoint");
+    for (const ups_node *each = checkpoint ? checkpoint->first_child : NULL; each;
+         each = each->next)
+        if (ups_list_has(BY_WALL_TIME, each->name))
+            ups_note_unread(ups, "checkpoints by wall time");
 }
 
 const ups_own_component mpm_component = {"mpm", rules, read_problem};

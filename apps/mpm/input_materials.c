@@ -118,6 +118,9 @@ static void read_material(const ups_node *block, bool conducts, ups_shapes *shap
     made->law.density = ups_real(ups_required(block, "density"), UPS_POSITIVE);
     read_model(ups_required(block, "constitutive_model"), &made->law);
     made->is_rigid = ups_boolean(ups_optional(block, "is_rigid"));
+    const ups_node *erosion = ups_optional(ups_optional(block, "erosion"), "algorithm");
+    if (erosion && strcmp(erosion->text, "none") != 0)
+        ups_refuse_value(erosion, "is not supported; it must be none");
     read_bodies(block, shapes, made);
 
     const double conductivity =
@@ -151,8 +154,11 @@ static int parse_path(const char *text, waypoint *path)
 static void read_path(const ups_node *name, contact *made)
 {
     struct stat about;
-    if (stat(name->text, &about) != 0 || !S_ISREG(about.st_mode) ||
-        about.st_size > UPS_MAX_TOTAL_BYTES) {
+    if (stat(name->text, &about) != 0) {
+        ups_refuse_value(name, "cannot be read: %s", strerror(errno));
+        return;
+    }
+    if (!S_ISREG(about.st_mode) || about.st_size > UPS_MAX_TOTAL_BYTES) {
         ups_refuse_value(name, "must be a file of at most %d MiB", UPS_MAX_TOTAL_BYTES >> 20);
         return;
     }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "ups/schema.h"
+#include "ups/shapes.h"
 #include "ups/tree.h"
 #include "ups/xml.h"
 
@@ -47,6 +48,12 @@ static ups_node *add_node(const loader *in, ups_node *parent, const xmlChar *nam
     return node;
 }
 
+/* To Uintah, two labels of shapes differ even if only their blanks do. */
+static bool keeps_blanks(const ups_node *node)
+{
+    return node->is_attribute && ups_list_has(UPS_SHAPE_NAMES, node->parent->name);
+}
+
 /* Comments may cut a value into several pieces. */
 static void add_text(const loader *in, ups_node *node, const xmlNode *piece)
 {
@@ -56,7 +63,7 @@ static void add_text(const loader *in, ups_node *node, const xmlNode *piece)
         return;
 
     const char *text = (const char *)piece->content;
-    if (node->text_length == 0)
+    if (node->text_length == 0 && !keeps_blanks(node))
         text += strspn(text, UPS_BLANKS);
     const size_t length = strlen(text);
     char *longer = realloc(node->text, node->text_length + length + 1);
@@ -106,7 +113,8 @@ static void copy_attributes(const loader *in, ups_node *node, const xmlNode *fro
         refuse_unlisted(attribute, list);
         for (const xmlNode *piece = each->children; piece; piece = piece->next)
             add_text(in, attribute, piece);
-        trim_text(attribute);
+        if (!keeps_blanks(attribute))
+            trim_text(attribute);
     }
 }
 

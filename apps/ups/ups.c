@@ -87,7 +87,8 @@ static void read_checkpoint(const ups_node *checkpoint, ups_archive *archive)
 {
     const ups_node *steps = ups_optional(checkpoint, "timestepInterval");
     const ups_node *time = ups_optional(checkpoint, "interval");
-    if (!steps && !time)
+    if (!steps && !time && !ups_optional(checkpoint, "walltimeInterval") &&
+        !ups_optional(checkpoint, "walltimeIntervalHours"))
         ups_refuse(checkpoint, "has no timestepInterval or interval");
     archive->checkpoint = read_interval(steps, time);
     archive->checkpoints_kept = (int)ups_integer(ups_optional(checkpoint, "cycle"), 0, INT_MAX);

@@ -58,6 +58,9 @@ static void shapes_have_their_volumes(void **state)
          "<v3>[0,0,0.25]</v3></ellipsoid>",
          4 * M_PI / 3 * 0.03},
         {CUBE BALL, cube + ball * 7 / 8},
+        {"<difference><union>" CUBE "<box label=' cube'><min>[0,0,0]</min><max>[1,0.5,0.5]</max>"
+         "</box></union><box label='cube'/></difference>",
+         cube},
         {"<intersection>" CUBE BALL "</intersection>", ball / 8},
         {"<difference>" CUBE BALL "</difference>", cube - ball / 8},
         {"<difference><union>" CUBE BALL "</union><intersection><box label='cube'/>"
@@ -105,6 +108,13 @@ static void what_would_change_the_result_is_refused(void **state)
         {"</material>",
          "</material><contact><type>rigid</type><filename>in.ups</filename></contact>",
          "<filename> \"in.ups\" must hold two or more rows"},
+        {"</material>",
+         "</material><contact><type>rigid</type><filename>nowhere</filename></contact>",
+         "<filename> \"nowhere\" cannot be read: No such file"},
+        {"</interpolator>", "</interpolator><do_grid_reset>false</do_grid_reset>",
+         "11: <do_grid_reset> \"false\" is not"},
+        {"<density>", "<erosion algorithm='ZeroStress'/><density>",
+         "16: <erosion> algorithm=\"ZeroStress\" is not"},
         {BOX, "<tri/>", "23: <tri> is misspelt or not"},
         {BOX, "", "22: <geom_object> has no shape"},
         {BOX, "<union label='all'><union label='all'/></union>",
@@ -128,6 +138,21 @@ static void more_output_is_skipped_with_a_note(void **state)
     assert_string_equal(ups.unread, "<DataAnalysis>, g.stressFS");
     assert_true(problem.materials[0].saves[P_STRESS]);
     assert_false(problem.materials[0].saves[G_MASS]);
+
+    assert_true(read_edited("<Grid>", "<DataArchiver><filebase>bar</filebase><frequency>2"
+                                      "</frequency><checkpoint cycle='2' walltimeStart='60' "
+                                      "walltimeInterval='60'/></DataArchiver><Grid>"));
+    assert_contains(ups.unread, "<frequency>");
+    assert_contains(ups.unread, "checkpoints by wall time");
+}
+
+static void what_is_missing_may_be_switched_off(void **state)
+{
+    (void)state;
+    assert_true(read_edited("</interpolator>",
+                            "</interpolator><do_grid_reset>true</do_grid_reset>"
+                            "<restartOnLargeNodalVelocity>false</restartOnLargeNodalVelocity>"));
+    assert_true(read_edited("<density>", "<erosion algorithm='none'/><density>"));
 }
 
 int main(void)
@@ -135,6 +160,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shapes_have_their_volumes),
         cmocka_unit_test(what_would_change_the_result_is_refused),
+        cmocka_unit_test(what_is_missing_may_be_switched_off),
         cmocka_unit_test(more_output_is_skipped_with_a_note),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
