@@ -122,10 +122,10 @@ static void declare_scalars(scheme *it)
     it->stable_dt = slv_scalar_create(
         it->rt, &(slv_scalar_desc){"stable_dt", .reduction = SLV_REDUCE_MIN, .unlisted = true});
     it->inverted = slv_scalar_create(
-        it->rt,
-        &(slv_scalar_desc){"inverted", .reduction = SLV_REDUCE_MAX, .unlisted = true,
-                           .failure = "a particle was crushed or turned inside out; try a smaller "
-                                      "<timestep_multiplier> or <delt_min>"});
+        it->rt, &(slv_scalar_desc){
+                    "inverted", .reduction = SLV_REDUCE_MAX, .unlisted = true,
+                    .failure = "a particle was crushed or turned inside out; try a smaller "
+                               "<timestep_multiplier> or <delt_min>, and gimp in place of linear"});
 }
 
 static void add_births(const scheme *it, int m)
