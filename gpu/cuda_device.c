@@ -212,6 +212,7 @@ static slv_bytes link_source(slv_device *device, const slv_source *source, char 
 struct slv_module {
     cudaLibrary_t library;
     cudaKernel_t kernel;
+    size_t ring_bytes;
 };
 
 static void unload(slv_device *device, slv_module *module)
@@ -224,7 +225,6 @@ static void unload(slv_device *device, slv_module *module)
 static slv_module *load(slv_device *device, const slv_source *source, slv_bytes image,
                         char *why_not, size_t size)
 {
-    (void)source;
     slv_module *module = calloc(1, sizeof *module);
     struct cudaFuncAttributes built;
     cudaError_t error =
@@ -233,6 +233,9 @@ static slv_module *load(slv_device *device, const slv_source *source, slv_bytes 
     error = error ? error : cudaLibraryGetKernel(&module->kernel, module->library, "fused");
     /* This loads it now, which could not be done while a stream is being captured. */
     error = error ? error : cudaFuncGetAttributes(&built, module->kernel);
+    if (!error && (module->ring_bytes = source->ring_bytes))
+        error = cudaFuncSetAttribute(module->kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                     (int)module->ring_bytes);
     if (!error)
         return module;
     snprintf(why_not, size, "a linked kernel cannot be loaded: %s", cudaGetErrorString(error));
@@ -249,6 +252,7 @@ static void launch(slv_device *device, int queue, slv_module *module, slv_launch
                                    .val.programmaticStreamSerializationAllowed = 1};
     const cudaLaunchConfig_t config = {{(unsigned)shape.blocks, (unsigned)shape.branches, 1},
                                        {(unsigned)shape.threads, 1, 1},
+                                       module->ring_bytes,
                                        .stream = stream_of(device, queue),
                                        .attrs = &overlap,
                                        .numAttrs = ((cuda_device *)device)->architecture >= 90};
@@ -541,6 +545,7 @@ static slv_device *open_device(int index, const char **why_not)
     }
     cuda->base.calls = &cuda_calls;
     snprintf(cuda->base.name, sizeof cuda->base.name, "%s", properties.name);
+    cuda->base.shared_bytes = properties.sharedMemPerBlockOptin - 1024; /* the rest is for folds */
     cuda->architecture = 10 * properties.major + properties.minor;
     snprintf(cuda->base.linker, sizeof cuda->base.linker, "CUDA %d, sm_%d, %x", CUDART_VERSION,
              cuda->architecture, slv_cuda_link_version());

@@ -26,6 +26,8 @@ static const char prelude[] =
     "#define BLOCK ((int)(ORDINAL / BRANCHES))\n"
     "#define BRANCH ((int)(ORDINAL % BRANCHES))\n"
     "#define SYNC() __syncthreads()\n"
+    "#define SYNC_APART() asm volatile(\"barrier.sync 0;\" ::: \"memory\")\n"
+    "#define RING(name, doubles) extern __shared__ double name[];\n"
     "#define INFINITE __longlong_as_double(0x7ff0000000000000)\n"
     "#define BODY(name, n) extern \"C\" __device__ void name(const void *, int, int, int, "
     "const void *);\n"

@@ -149,8 +149,10 @@ typedef struct slv_block_merge {
 /* A kernel to be linked at run time. The text is C, to which the device adds:
  *
  *   FUNCTION, CONSTANT, SHARED   the storage of a function, a constant, and a thread block's array
+ *   RING(name, doubles)          declares a thread block's array of `ring_bytes`
  *   KERNEL(threads, blocks)      the head of the kernel, which gets `arguments a`
  *   BEGIN(), SYNC()              its first statement, and a barrier of the thread block
+ *   SYNC_APART()                 a barrier that its warps may reach at different statements
  *   THREAD, BLOCK, BRANCH        a thread's numbers
  *   BODY(name, n)                declares the body of kernels[n], which takes slv_point_args
  *   GLOBAL(pointer), INFINITE    a pointer to the device's memory, and HUGE_VAL
@@ -168,6 +170,7 @@ typedef struct slv_source {
     const char *text;
     SLV_LIST(const slv_kernel *) kernels;
     bool is_protected;
+    size_t ring_bytes;
 } slv_source;
 
 /* As slv_merge. */
@@ -278,6 +281,7 @@ struct slv_device {
     const slv_device_calls *calls;
     char name[256];
     char linker[64];         /* all but the source that a linked image depends on */
+    size_t shared_bytes;     /* the most that a linked kernel's ring may take */
     bool mpi_aware;          /* MPI says that it takes its memory */
     bool mpi_may_be_unaware; /* but it would say so too where it does not */
     char failure[256];       /* "" while all is well */

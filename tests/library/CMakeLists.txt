@@ -45,7 +45,7 @@ endfunction()
 
 add_suites(property 5 threads property)
 add_suites(fused_property 4 threads fused_property fused_levels)
-add_suites(fusion 2 "" fusion fused_passes)
+add_suites(fusion 2 "" fusion fused_passes fused_rings)
 add_suites(halos 4 "" halos resolutions loops balancing)
 add_suites(refined_property 5 threads refined_property)
 add_suites(refinement 3 "" refined_resampling refined_accuracy refined_afresh refined_stepping refined_runs)

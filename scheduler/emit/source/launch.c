@@ -10,7 +10,11 @@ enum {
     TILE_THREADS = 256,
     WARP = 32,
     LONGEST_MARCH = 64,
-    PROCESSORS = 132 /* of an H100 */
+    PROCESSORS = 132, /* of an H100 */
+
+    /* Of a tile with a ring. */
+    MOST_RING_POINTS = 128,
+    MOST_CONSUMERS = 512
 };
 
 static slv_launch_part describe(const slv_group *group, const slv_group_part *part,
@@ -83,23 +87,24 @@ static void choose_width(const slv_launch_plan *plan, const slv_group *group, sl
 }
 
 /* A long march repeats few planes, but leaves more of the GPU idle in its last wave of blocks.
- * Threads of several rows also begin by waiting for their columns. */
+ * Threads of several rows also begin by waiting for their columns, and consumers for their ring. */
 static int choose_length(const slv_launch_plan *plan, const slv_group *group, int parts)
 {
     const int along = plan->along;
     const int run_up = slv_box_length(group->offsets, along) - 1;
-    const int branches = slv_count_components(group);
+    const int branches = group->marches ? slv_count_components(group) : 1;
     int best = 1;
     double least = HUGE_VAL;
-    for (int length = 1; length <= LONGEST_MARCH; length += parts > 1 ? length : 1) {
+    const int longest = group->marches ? LONGEST_MARCH : plan->parts->size[along];
+    for (int length = 1; length <= longest; length += parts > 1 ? length : 1) {
         int64_t blocks = 0;
         for (const slv_launch_part *part = plan->parts; part < plan->parts + parts; part++)
             blocks += (int64_t)part->tiles[0] * (along > 1 ? part->tiles[1] : 1) *
                       slv_divide_up(part->size[along], length);
         const double time =
             (slv_divide_up(blocks * branches, (int64_t)PROCESSORS * plan->blocks_per_processor) +
-             0.25) *
-            (length + (group->rows > 1 ? 1.5 : 0.5) * run_up);
+             (group->marches ? 0.25 : 0)) *
+            (length + (group->rows > 1 || group->producers ? 1.5 : 0.5) * run_up);
         best = time < least ? length : best;
         least = fmin(least, time);
     }
@@ -136,6 +141,48 @@ static void plan_points(slv_launch_plan *plan, const slv_group *group, slv_group
         plan->parts[n].tile[0] = plan->threads * (group->is_protected ? (int)fmax(each, 1) : 1);
 }
 
+static void shape_ring(slv_launch_plan *plan, const slv_group *group, int points)
+{
+    slv_launch_part *part = plan->parts;
+    const int along = plan->along;
+    part->tile[0] = along == 2 ? NARROWEST_TILE : points;
+    part->tile[1] = points / part->tile[0];
+    part->tile[2] = 1;
+    for (int axis = 0; axis < 3; axis++)
+        part->tiles[axis] = slv_divide_up(part->size[axis], part->tile[axis]);
+    const int length = part->tile[along] = choose_length(plan, group, 1);
+    part->tiles[along] = slv_divide_up(part->size[along], length);
+    part->width = part->tile[0] + slv_box_length(group->offsets, 0) - 1;
+    plan->ring_area =
+        part->width * (along == 2 ? part->tile[1] + slv_box_length(group->offsets, 1) - 1 : 1);
+    plan->ring_planes = slv_box_length(group->offsets, along) + (length > 1);
+    plan->ring_bytes = sizeof(double) * (size_t)group->shared_values * (size_t)plan->ring_planes *
+                       (size_t)plan->ring_area;
+}
+
+/* The largest tile whose ring fits, and of which there are enough. A small one has more branches.
+ */
+static void plan_ring(slv_compiler *c, slv_launch_plan *plan, const slv_group *group)
+{
+    const int *size = plan->parts->size;
+    plan->along = group->grid->info.dimensions - 1;
+    plan->blocks_per_processor = 1;
+    int points = 2 * MOST_RING_POINTS;
+    do
+        shape_ring(plan, group, points /= 2);
+    while (points > WARP && (plan->ring_bytes > c->rt->device->shared_bytes ||
+                             (int64_t)size[0] * size[1] * size[2] <= points * PROCESSORS / 2));
+    const int branches = MOST_CONSUMERS / points;
+    int most = slv_divide_up(group->members.count - group->producers, branches);
+    do
+        plan->consumer_branches = slv_cut_into_branches(c, group, most++);
+    while (plan->consumer_branches.count > branches);
+    plan->consumers = points * plan->consumer_branches.count;
+    plan->threads = plan->consumers;
+    if (plan->parts->tile[plan->along] > 1)
+        plan->threads += WARP * slv_divide_up(plan->ring_area, WARP);
+}
+
 static int count_blocks(const slv_launch_plan *plan, const slv_launch_part *part)
 {
     if (plan->along >= 0)
@@ -153,6 +200,8 @@ slv_launch_plan slv_plan_launch(slv_compiler *c, const slv_group *group, slv_gro
         plan.parts[n] = describe(group, &parts.items[n], plan.staggers);
     if (group->marches)
         plan_march(&plan, group, parts.count);
+    else if (group->producers)
+        plan_ring(c, &plan, group);
     else
         plan_points(&plan, group, parts);
     for (int n = 0; n < parts.count; n++) {

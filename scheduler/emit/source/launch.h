@@ -2,8 +2,8 @@
 #ifndef SLV_SCHEDULER_EMIT_SOURCE_LAUNCH_H
 #define SLV_SCHEDULER_EMIT_SOURCE_LAUNCH_H
 
+#include "scheduler/emit/source/branches.h"
 #include "scheduler/execute/group_node.h"
-#include "scheduler/ir/compiler.h"
 
 enum {
     SLV_SHARED_DOUBLES = 5800 /* what a thread block may have without asking, less the folds' */
@@ -17,6 +17,12 @@ typedef struct slv_launch_plan {
     unsigned staggers; /* of the members that have results of their own */
     slv_launch_part *parts;
     int *part_of_block; /* NULL on a whole grid */
+
+    /* Of a group with a ring. The consumers are a thread block's first threads. */
+    int consumers;
+    slv_branch_ends consumer_branches;
+    int ring_area, ring_planes;
+    size_t ring_bytes;
 } slv_launch_plan;
 
 /* The group's views have been laid out. The lists last as long as the program. */

@@ -1,6 +1,7 @@
 #include "scheduler/emit/source/members.h"
 
 #include "scheduler/emit/source/reads.h"
+#include "scheduler/emit/source/ring.h"
 
 enum {
     MOST_STORES_PUT_OFF = 24
@@ -22,12 +23,12 @@ typedef struct evaluation {
 static const char *is_needed(const evaluation *it, slv_box offsets)
 {
     slv_writer *w = it->w;
-    if (w->along < 0)
+    if (w->produces ? slv_box_contains(offsets, w->group->offsets) : w->along < 0)
         return "1";
-    const char *tests =
-        slv_words(w, "x%d%+d >= k0%+d && x%d%+d < k1%+d", w->along, it->at[w->along],
-                  offsets.lo[w->along], w->along, it->at[w->along], offsets.hi[w->along] - 1);
-    for (int axis = 0; axis < w->along; axis++)
+    const int along = w->plan->along;
+    const char *tests = slv_words(w, "x%d%+d >= k0%+d && x%d%+d < k1%+d", along, it->at[along],
+                                  offsets.lo[along], along, it->at[along], offsets.hi[along] - 1);
+    for (int axis = 0; axis < along; axis++)
         tests = slv_words(w, "%s && t%d >= %d && t%d < n%d%+d", tests, axis,
                           offsets.lo[axis] - it->at[axis], axis, axis,
                           offsets.hi[axis] - 1 - it->at[axis]);
@@ -206,6 +207,15 @@ static void store(const evaluation *it, int use, const slv_operand *operand)
     }
 }
 
+static void store_in_ring(const evaluation *it, int use, const slv_operand *operand)
+{
+    slv_writer *w = it->w;
+    for (int c = 0; c < operand->var->components; c++, w->stored_values++)
+        slv_say_in(w, &w->stores, "%s = %s[%d];\n",
+                   slv_ring_element(w, it->member->subjects[use], it->at, c), result_of(it, use),
+                   c);
+}
+
 static void begin_results(const evaluation *it)
 {
     for (int n = 0; n < it->member->task->use_count; n++)
@@ -223,12 +233,16 @@ static void end_results(const evaluation *it)
             pin_walls(it, n, operand->var);
         if (operand->stored && operand->last_writer == it->number && is_own(it))
             store(it, n, operand);
+        if (operand->in_ring &&
+            slv_last_producer_of(it->w->group, it->member->subjects[n]) == it->number)
+            store_in_ring(it, n, operand);
     }
 }
 
 static void evaluate_at_offsets(evaluation it)
 {
-    SLV_FOR_BOX (it.member->offsets, i, j, k) {
+    const slv_box offsets = it.w->produces ? SLV_NO_OFFSET : it.member->offsets;
+    SLV_FOR_BOX (offsets, i, j, k) {
         memcpy(it.at, (int[3]){i, j, k}, sizeof it.at);
         it.instance = slv_number_in(it.member->offsets, it.at);
         slv_load_inputs(it.w, it.member, it.at);
@@ -294,6 +308,6 @@ void slv_write_member(slv_writer *w, int number)
     for (int n = 0; n < task->use_count; n++)
         if (results[n])
             w->operands[member->subjects[n]].version = results[n];
-    if (w->stored_values > MOST_STORES_PUT_OFF || w->along >= 0)
+    if (w->stored_values > MOST_STORES_PUT_OFF || w->along >= 0 || w->produced)
         slv_write_stores(w);
 }

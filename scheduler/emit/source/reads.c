@@ -1,5 +1,7 @@
 #include "scheduler/emit/source/reads.h"
 
+#include "scheduler/emit/source/ring.h"
+
 /* One use of a member that is evaluated at some offset. */
 typedef struct input {
     slv_writer *w;
@@ -54,8 +56,10 @@ static slv_box places_of(const slv_writer *w, int operand)
 
 static const char *loaded_value(slv_writer *w, int operand, const int place[3], int component)
 {
-    return slv_words(w, "%s_%d_%d", w->operands[operand].pointer,
-                     slv_number_in(places_of(w, operand), place), component);
+    slv_operand_state *state = &w->operands[operand];
+    state->stem = state->stem ? state->stem : slv_words(w, "l%d", w->names++);
+    return slv_words(w, "%s_%d_%d", state->stem, slv_number_in(places_of(w, operand), place),
+                     component);
 }
 
 /* Of a march: what the thread has made itself, in one of its rows. */
@@ -101,13 +105,18 @@ static void load(const input *it, const int offset[3])
         it->state->loaded = SLV_NEW(&w->c->scratch, bool, slv_box_volume(places_of(w, it->number)));
     bool *loaded = &it->state->loaded[slv_number_in(places_of(w, it->number), place)];
     for (int c = 0; c < it->operand->var->components && !*loaded; c++) {
-        const char *element = slv_element_at(w, it->number, place, c);
+        const char *element = it->operand->in_ring && !w->produces
+                                  ? slv_ring_element(w, it->number, place, c)
+                                  : slv_element_at(w, it->number, place, c);
         if (w->group->rows > 1 && place[0] == 0 && place[1] >= 0 && place[1] < w->group->rows)
             it->state->column =
                 slv_box_around(it->state->column, slv_box_at(0, place[1], place[2]));
         else
             SLV_SAY(w, "const %s %s = %s;\n", slv_type_name(it->operand->var->type),
                     value_at(it, offset, c), element);
+        if (w->produces && w->plan->threads > w->plan->consumers) /* for its next plane */
+            SLV_SAY(w, "PREFETCH(&%s + %s);\n", element,
+                    w->plan->along == 2 ? SLV_OF_PART(w, plane) : SLV_OF_PART(w, row));
     }
     *loaded = true;
 }
@@ -147,6 +156,21 @@ void slv_prefetch_inputs(slv_writer *w, int planes)
             for (int c = 0; c < operand->var->components; c++)
                 SLV_SAY(w, "PREFETCH(&%s);\n", slv_element_at(w, n, at, c));
         }
+    }
+}
+
+void slv_copy_into_ring(slv_writer *w)
+{
+    const int here[3] = {0};
+    for (int n = 0; n < w->group->operands.count; n++) {
+        const slv_operand *operand = &w->group->operands.items[n];
+        if (!operand->in_ring || slv_last_producer_of(w->group, n) >= 0)
+            continue;
+        const input it = {w, .at = here, n, operand, .state = &w->operands[n]};
+        load(&it, here);
+        for (int c = 0; c < operand->var->components; c++)
+            slv_say_in(w, &w->stores, "%s = %s;\n", slv_ring_element(w, n, here, c),
+                       loaded_value(w, n, here, c));
     }
 }
 
@@ -298,7 +322,8 @@ const char *slv_gather_input(slv_writer *w, const slv_member *member, int use, c
             SLV_SAY(w, "in%d[%d] = %s;\n", name, slv_number_in(it.far, offset) + c * volume,
                     value_at(&it, offset, c));
     }
-    for (slv_side side = 0; side < SLV_EVERY_WALL && it.state->version && has_walls; side++)
+    const bool is_result = it.state->version || (w->produced && w->produced[it.number].version);
+    for (slv_side side = 0; side < SLV_EVERY_WALL && is_result && has_walls; side++)
         for (int depth = 1; depth <= it.operand->depths[side]; depth++)
             apply_layer(&it, name, side, depth);
     const int row = slv_box_length(it.far, 0);

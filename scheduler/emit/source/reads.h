@@ -17,6 +17,9 @@ void slv_carry_columns(slv_writer *w, slv_column_step step);
 /* Asks for what a thread will load first, so many planes further along the grid's last axis. */
 void slv_prefetch_inputs(slv_writer *w, int planes);
 
+/* Producers begin with the arrays that the ring holds as they are. */
+void slv_copy_into_ring(slv_writer *w);
+
 /* These take the offset at which the member is evaluated. */
 
 void slv_load_inputs(slv_writer *w, const slv_member *member, const int at[3]);

@@ -2,6 +2,7 @@
 
 #include "scheduler/emit/source/members.h"
 #include "scheduler/emit/source/reads.h"
+#include "scheduler/emit/source/ring.h"
 
 enum {
     /* Fewer threads would leave some of the GPU idle, so independent members then get their own. */
@@ -30,6 +31,7 @@ typedef struct family {
     int function;
     int count;
     int first_pointer, pointers; /* of each */
+    int first_start, starts;     /* likewise, in the writer's list */
 } family;
 
 typedef struct kernel {
@@ -163,11 +165,25 @@ static void frame_turns(slv_writer *w, const char *body)
         if (w->terms[n])
             SLV_SAY(w, "%s = %s;\n", w->terms[n],
                     slv_identity_of(group->reductions.items[n].scalar));
-    (w->along < 0 ? frame_points : frame_march)(w, body);
+    if (group->producers)
+        (w->produces ? slv_frame_producers : slv_frame_consumers)(w, body);
+    else
+        (w->along < 0 ? frame_points : frame_march)(w, body);
     for (int n = 0; n < group->reductions.count && group->is_protected; n++)
         if (w->terms[n])
             SLV_SAY(w, "slv_sign(trial, &%s, 8);\n", w->terms[n]);
     SLV_SAY(w, "}%s\n", group->is_protected ? " while (!slv_end_turn(trial));" : "");
+}
+
+static void fold(kernel *k, int reduction, const char *term)
+{
+    slv_writer *w = &k->w;
+    slv_block_results *results = SLV_NEW(w->c->arena, slv_block_results, 1);
+    results->reduction = w->group->reductions.items[reduction];
+    SLV_APPEND(&w->c->scratch, k->results, results);
+    SLV_SAY(w, "fold(%d, %s, (double *)%s + BLOCK, !halted);\n",
+            (int)results->reduction.scalar->reduction, term,
+            slv_pointer_to(w, (void *const *)&results->partials));
 }
 
 static void frame_branch(kernel *k)
@@ -184,14 +200,11 @@ static void frame_branch(kernel *k)
             SLV_SAY(w, "double %s;\n", w->terms[n]);
     frame_turns(w, body);
     for (int n = 0; n < count; n++) {
-        if (!w->terms[n])
-            continue;
-        slv_block_results *results = SLV_NEW(w->c->arena, slv_block_results, 1);
-        results->reduction = w->group->reductions.items[n];
-        SLV_APPEND(&w->c->scratch, k->results, results);
-        SLV_SAY(w, "fold(%d, %s, (double *)%s + BLOCK, !halted);\n",
-                (int)results->reduction.scalar->reduction, w->terms[n],
-                slv_pointer_to(w, (void *const *)&results->partials));
+        if (w->terms[n] && w->group->producers)
+            SLV_SAY(w, "totals[%d] = merge(%d, totals[%d], %s);\n", n,
+                    (int)w->group->reductions.items[n].scalar->reduction, n, w->terms[n]);
+        else if (w->terms[n])
+            fold(k, n, w->terms[n]);
     }
 }
 
@@ -201,11 +214,16 @@ static void add_branch(kernel *k, int first, int end)
     slv_arena *arena = &w->c->scratch;
     w->text = w->pointers = (slv_text){0};
     w->first_pointer = w->launch->pointers.count;
+    w->first_start = w->starts.count;
     w->names = w->exchanges = 0;
     w->operands = SLV_NEW(arena, slv_operand_state, w->group->operands.count);
     w->terms = SLV_NEW(arena, const char *, w->group->reductions.count);
     w->versions.items = NULL;
-    w->versions.count = w->fixed_tests.count = 0;
+    w->scalars.count = w->versions.count = w->fixed_tests.count = 0;
+    if (w->produces) {
+        slv_copy_into_ring(w);
+        slv_write_stores(w);
+    }
     for (int n = first; n < end; n++) {
         slv_write_member(w, n);
         w->after_first = n == first ? w->text.count : w->after_first;
@@ -220,52 +238,47 @@ static void add_branch(kernel *k, int first, int end)
     if (function == k->functions.count)
         SLV_APPEND(arena, k->functions, text);
     if (k->families.count == 0 || k->families.items[k->families.count - 1].function != function)
-        SLV_APPEND(
-            arena, k->families,
-            (family){function, 0, w->first_pointer, w->launch->pointers.count - w->first_pointer});
+        SLV_APPEND(arena, k->families,
+                   (family){function, 0, w->first_pointer,
+                            w->launch->pointers.count - w->first_pointer, w->first_start,
+                            w->starts.count - w->first_start});
     k->families.items[k->families.count - 1].count++;
-    w->launch->shape.branches++;
 }
 
-static int end_of_component(const slv_group *group, int first)
+static slv_branch_ends choose_branches(const slv_writer *w)
 {
-    int end = first + 1;
-    while (end < group->members.count && !group->members.items[end].is_first)
-        end++;
-    return end;
+    const slv_group *group = w->group;
+    if (group->producers)
+        return w->plan->consumer_branches;
+    const int count = group->members.count;
+    const int wanted = slv_max(slv_divide_up(FEWEST_THREADS, slv_box_volume(w->range)),
+                               slv_divide_up(count, MOST_IN_BRANCH));
+    return slv_cut_into_branches(w->c, group, group->marches ? 1 : slv_divide_up(count, wanted));
 }
 
-/* Whether the component that begins here is repeated, kernel by kernel, over so many members. */
-static bool repeats_over(const slv_group *group, int first, int count)
+static void add_producers(kernel *k)
 {
-    const slv_member *it = &group->members.items[first];
-    const int size = end_of_component(group, first) - first;
-    if (first + count > group->members.count)
-        return false;
-    for (int n = size; n < count; n++)
-        if (it[n].task->desc.kernel != it[n - size].task->desc.kernel ||
-            it[n].is_first != it[n - size].is_first)
-            return false;
-    return true;
+    slv_writer *w = &k->w;
+    const slv_box own = w->range;
+    w->range = slv_box_plus(own, w->group->offsets);
+    w->produces = true;
+    add_branch(k, 0, w->group->producers);
+    w->produced = w->operands;
+    w->produces = false;
+    w->range = own;
 }
 
-/* Members in one branch share their loads, and what they compute alike. A long run of alike
- * components starts a branch, so that all its branches come out the same. */
 static void add_branches(kernel *k)
 {
-    const slv_group *group = k->w.group;
-    const int count = group->members.count;
-    const int wanted = slv_max(slv_divide_up(FEWEST_THREADS, slv_box_volume(k->w.range)),
-                               slv_divide_up(count, MOST_IN_BRANCH));
-    const int most = group->marches ? 1 : slv_divide_up(count, wanted);
-    for (int first = 0, end = 0; first < count; first = end) {
-        const bool is_run = repeats_over(group, first, most);
-        do
-            end = end_of_component(group, end);
-        while (end < count && end_of_component(group, end) - first <= most &&
-               (is_run || !repeats_over(group, end, 2 * most)));
-        add_branch(k, first, end);
+    int first = k->w.group->producers;
+    if (first > 0)
+        add_producers(k);
+    const slv_branch_ends ends = choose_branches(&k->w);
+    SLV_FOR_EACH (end, ends) {
+        add_branch(k, first, *end);
+        first = *end;
     }
+    k->w.launch->shape.branches = k->w.group->producers ? 1 : ends.count;
 }
 
 static void write_geometry(slv_writer *w, unsigned stagger)
@@ -290,6 +303,8 @@ static void write_declarations(slv_writer *w)
         SLV_SAY(
             w, "SHARED double pool[POOLS][%d][THREADS];\n#define PLANE(n, i) pool[n %% POOLS][i]\n",
             planes);
+    if (w->group->producers)
+        SLV_SAY(w, "RING(ring, %zu)\n", w->plan->ring_bytes / sizeof(double));
     for (int n = 0; n < w->launch->source.kernels.count; n++)
         SLV_SAY(w, "BODY(%s_at_point_, %d)\n", w->launch->source.kernels.items[n]->name, n);
     for (unsigned stagger = 0; w->staggers >> stagger; stagger++)
@@ -303,21 +318,9 @@ static void write_declarations(slv_writer *w)
         slv_max(w->launch->pointers.count, 1));
 }
 
-static void write_kernel(kernel *k)
+static void call_branches(kernel *k)
 {
     slv_writer *w = &k->w;
-    w->text = (slv_text){0};
-    write_declarations(w);
-    for (int n = 0; n < k->functions.count; n++)
-        SLV_SAY(w,
-                "FUNCTION void branch%d(const slv_launch_part *part, const void *guard, int "
-                "halted, void *const *p) "
-                "{\n%s}\n",
-                n, k->functions.items[n]);
-    SLV_SAY(w, "KERNEL(THREADS, %d) {\nBEGIN();\nconst int halted = a.halted ? *a.halted : 0;\n",
-            w->plan->blocks_per_processor);
-    SLV_SAY(w, "const slv_launch_part *part = %s;\n",
-            w->is_listed ? "a.parts + a.part_of_block[BLOCK]" : "&a.only");
     int before = 0;
     SLV_FOR_EACH (it, k->families) {
         SLV_SAY(w,
@@ -327,7 +330,54 @@ static void write_kernel(kernel *k)
                 it->count > 1 ? it->pointers : 0);
         before += it->count;
     }
-    SLV_SAY(w, "{}\n}\n");
+    SLV_SAY(w, "{}\n");
+}
+
+/* The branches are all in one thread block, so they fold their terms together. */
+static void call_producers_and_consumers(kernel *k)
+{
+    slv_writer *w = &k->w;
+    SLV_SAY(w, "double totals[] = {");
+    SLV_FOR_EACH (it, w->group->reductions)
+        SLV_SAY(w, "%s, ", slv_identity_of(it->scalar));
+    SLV_SAY(w, "0};\nbranch0(part, 0, halted, a.p, 0, totals);\nconst int branch = THREAD / %d;\n",
+            w->plan->consumers / w->plan->consumer_branches.count);
+    int before = 0;
+    for (const family *it = k->families.items + 1; it < k->families.items + k->families.count;
+         before += it++->count) {
+        SLV_SAY(w, "if (branch < %d) {\n", before + it->count);
+        slv_declare_starts(w, w->starts.items + it->first_start, it->starts, before, it->count);
+        SLV_SAY(
+            w, "branch%d(part, 0, halted, a.p + %d + (branch - %d) * %d, starts, totals);\n} else ",
+            it->function, it->first_pointer, before, it->count > 1 ? it->pointers : 0);
+    }
+    SLV_SAY(w, "{}\nvoid *const *p = a.p;\n");
+    w->first_pointer = 0;
+    for (int n = 0; n < w->group->reductions.count; n++)
+        fold(k, n, slv_words(w, "totals[%d]", n));
+}
+
+/* The declarations come first, but must count the pointers of the rest. */
+static void write_kernel(kernel *k)
+{
+    slv_writer *w = &k->w;
+    const bool has_ring = w->group->producers > 0;
+    w->text = (slv_text){0};
+    for (int n = 0; n < k->functions.count; n++)
+        SLV_SAY(w,
+                "FUNCTION void branch%d(const slv_launch_part *part, const void *guard, int "
+                "halted, void *const *p%s) {\n%s}\n",
+                n, has_ring ? ", const int (*starts)[2], double *totals" : "",
+                k->functions.items[n]);
+    SLV_SAY(w, "KERNEL(THREADS, %d) {\nBEGIN();\nconst int halted = a.halted ? *a.halted : 0;\n",
+            w->plan->blocks_per_processor);
+    SLV_SAY(w, "const slv_launch_part *part = %s;\n",
+            w->is_listed ? "a.parts + a.part_of_block[BLOCK]" : "&a.only");
+    (has_ring ? call_producers_and_consumers : call_branches)(k);
+    const char *rest = slv_words_of(w, w->text);
+    w->text = (slv_text){0};
+    write_declarations(w);
+    SLV_SAY(w, "%s}\n", rest);
     char *text = SLV_NEW(w->c->arena, char, w->text.count + 1);
     w->launch->source.text = memcpy(text, w->text.items, (size_t)w->text.count);
 }
@@ -335,9 +385,11 @@ static void write_kernel(kernel *k)
 slv_all_block_results slv_write_source(slv_compiler *c, const slv_group *group,
                                        const slv_launch_plan *plan, slv_group_launch *launch)
 {
-    kernel k = {.w = {c, group, launch, plan, plan->part_of_block != NULL, .along = plan->along}};
+    kernel k = {.w = {c, group, launch, plan, plan->part_of_block != NULL,
+                      .along = group->marches ? plan->along : -1}};
     k.w.range = range_of_threads(&k.w);
     launch->source.is_protected = group->is_protected;
+    launch->source.ring_bytes = plan->ring_bytes;
     launch->shape.threads = plan->threads;
     launch->shape.blocks = plan->blocks;
     add_branches(&k);

@@ -166,8 +166,25 @@ const char *slv_element_at(slv_writer *w, int operand, const int offset[3], int 
                      SLV_OF_PART(w, plane), wide, component, SLV_OF_PART(w, component), wide);
 }
 
+/* A ring leaves too little of the cache for it to last from plane to plane. */
+static const char *scalar_in_register(slv_writer *w, const slv_use *use, slv_view *view)
+{
+    int n = 0;
+    while (n < w->scalars.count && (w->scalars.items[n]->scalar != use->scalar ||
+                                    w->scalars.items[n]->access != use->access))
+        n++;
+    if (n == w->scalars.count) {
+        SLV_APPEND(&w->c->scratch, w->scalars, use);
+        slv_say_in(w, &w->pointers, "double s%d = *(const double *)%s;\n", n,
+                   slv_pointer_to(w, &view->data));
+    }
+    return slv_words(w, "&s%d", n);
+}
+
 const char *slv_value_of_use(slv_writer *w, const slv_use *use, slv_view *view)
 {
+    if (use->scalar && w->group->producers)
+        return scalar_in_register(w, use, view);
     if (use->scalar || use->constant_size > LONGEST_LITERAL)
         return slv_pointer_to(w, &view->data);
     const int name = w->names++;

@@ -2,7 +2,8 @@
  *
  * A kernel has branches, each with its own thread blocks and some independent members. A thread is
  * at (x0, x1, x2), counted from its part's first cell. If the group marches, it goes along the
- * grid's last axis, and evaluates each member as far ahead as later ones need it. */
+ * grid's last axis, and evaluates each member as far ahead as later ones need it. In a group with
+ * a ring, the branches share a thread block: see ring.h. */
 #ifndef SLV_SCHEDULER_EMIT_SOURCE_WRITER_H
 #define SLV_SCHEDULER_EMIT_SOURCE_WRITER_H
 
@@ -21,6 +22,8 @@ typedef struct slv_version {
 
 typedef struct slv_operand_state {
     const char *pointer; /* its name, once it is declared */
+    const char *start;   /* in the ring, once it is used there */
+    const char *stem;    /* of the names of its loaded values */
     bool *loaded;        /* by offset */
     slv_version *version;
     slv_box column; /* the offsets whose loads a thread of several rows carries along */
@@ -38,9 +41,14 @@ typedef struct slv_writer {
     const slv_launch_plan *plan;
     bool is_listed;    /* the kernel looks up its part, as `m`, and the text suits any */
     slv_box range;     /* of the threads' coordinates; if it is listed, in a part like the domain */
-    int along;         /* as in the plan */
+    int along;         /* as in the plan, if threads keep planes in registers */
     unsigned staggers; /* a bit for each geometry that is used */
     int most_planes, most_exchanges;
+
+    /* Of a group with a ring. */
+    bool produces;                     /* the present branch does */
+    const slv_operand_state *produced; /* as the producers left them */
+    SLV_LIST(int) starts;              /* in the ring, of what each branch reads in turn */
 
     /* Of the present branch. Its names count from 0, so that branches can turn out the same. */
     slv_text pointers; /* their declarations */
@@ -48,10 +56,11 @@ typedef struct slv_writer {
     int after_first; /* the length of that, once its first member was written */
     slv_text stores; /* that are put off, so that loads need not wait for them */
     int stored_values;
-    int first_pointer, names, exchanges;
+    int first_pointer, first_start, names, exchanges;
     slv_operand_state *operands;
     const char **terms; /* by the group's reductions: their names, if they are used */
     SLV_LIST(slv_version *) versions;
+    SLV_LIST(const slv_use *) scalars;  /* that are loaded before a ring's loop, as s0, s1, ... */
     SLV_LIST(const char *) fixed_tests; /* that a march makes once, into the bits of `passed` */
 } slv_writer;
 

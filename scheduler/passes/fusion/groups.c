@@ -137,6 +137,7 @@ static void add_member(const builder *b, slv_phased_op *kernel, bool is_first)
     }
     group->offsets = slv_box_around(group->offsets, member.offsets);
     group->shared_values = slv_max(group->shared_values, slv_leader_of(kernel)->component.shared);
+    group->producers += kernel->produces && !group->marches;
     SLV_APPEND(b->c->arena, group->members, member);
 }
 

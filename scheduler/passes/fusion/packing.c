@@ -2,6 +2,7 @@
 
 #include "scheduler/passes/fusion/costs.h"
 #include "scheduler/passes/fusion/groups.h"
+#include "scheduler/passes/fusion/rings.h"
 
 typedef struct packer {
     slv_compiler *c;
@@ -10,6 +11,7 @@ typedef struct packer {
     int *waits_for;
     slv_phased_ops *components; /* by their leaders */
     slv_ops fused;
+    bool has_rings, has_bad_ring;
 } packer;
 
 /* A kernel comes right after the last that it waits for, so that few values are live at once. */
@@ -56,6 +58,14 @@ static void keep_alone(packer *f, slv_phased_op *it)
     slv_keep_op(f->c, &f->fused, it->op);
 }
 
+static void add_ring(packer *f, slv_phased_ops component)
+{
+    slv_op *op = slv_group_op(f->list, slv_divide_at_ring(f->c, component));
+    f->has_rings = true;
+    f->has_bad_ring = !slv_fill_ring(f->c, op->group) || f->has_bad_ring;
+    slv_keep_op(f->c, &f->fused, op);
+}
+
 static void add_phase(packer *f, slv_phased_ops phase)
 {
     slv_arena *arena = &f->c->scratch;
@@ -70,6 +80,10 @@ static void add_phase(packer *f, slv_phased_ops phase)
         const slv_phased_ops component = f->components[*it - f->all];
         if (component.count == 0)
             continue;
+        if ((*it)->component.has_ring) {
+            add_ring(f, component);
+            continue;
+        }
         if (!is_worth_a_group(f, component)) {
             keep_alone(f, *it);
             continue;
@@ -92,11 +106,11 @@ static void add_phase(packer *f, slv_phased_ops phase)
     }
 }
 
-slv_ops slv_pack_into_groups(const slv_fusible *list)
+static packer pack(const slv_fusible *list, bool allows_rings)
 {
     slv_arena *arena = &list->c->scratch;
     const int count = list->ops.count;
-    packer f = {list->c, list, slv_find_phases(list), SLV_NEW(arena, int, count),
+    packer f = {list->c, list, slv_find_phases(list, allows_rings), SLV_NEW(arena, int, count),
                 .components = SLV_NEW(arena, slv_phased_ops, count)};
     slv_phased_ops *phases = SLV_NEW(arena, slv_phased_ops, count + 2);
     for (slv_phased_op *it = f.all; it < f.all + count; it++) {
@@ -106,5 +120,28 @@ slv_ops slv_pack_into_groups(const slv_fusible *list)
     }
     for (int phase = count + 1; phase >= 0; phase--)
         add_phase(&f, phases[phase]);
-    return f.fused;
+    return f;
+}
+
+/* A small grid is given narrow margins, yet gains most from saving a launch. Where those are only
+ * the last trial, they go without rings, so that it compares the two. */
+static bool may_have_rings(const slv_fusible *list)
+{
+    const slv_compiler *c = list->c;
+    const bool has_several_passes = list->subjects > c->rt->subjects;
+    const slv_fusion *fusion = &c->graph->fusion;
+    return c->rt->device && !c->hierarchy && !c->program->protects && !has_several_passes &&
+           (fusion->kind == SLV_FUSE_WIDE ||
+            (c->rt->options.fuse == SLV_FUSE_AUTO && fusion->candidates[2] != SLV_FUSE_NARROW));
+}
+
+slv_ops slv_pack_into_groups(const slv_fusible *list)
+{
+    const packer first = pack(list, may_have_rings(list));
+    if (!first.has_rings)
+        return first.fused;
+    const slv_ops plain = pack(list, false).fused;
+    return first.has_bad_ring || slv_traffic_of_ops(plain) <= slv_traffic_of_ops(first.fused)
+               ? plain
+               : first.fused;
 }

@@ -18,7 +18,9 @@ enum {
     /* What fits in the registers and the shared memory of threads that march. */
     MOST_MARCHING = 32,
     MOST_CARRIED = 40,
-    MOST_SHARED = 22
+    MOST_SHARED = 22,
+
+    RING_MARGIN = 2
 };
 
 /* What the ops after the present one do with a variable or a scalar. */
@@ -46,6 +48,7 @@ typedef struct sorter {
     slv_compiler *c;
     const slv_fusible *list;
     future *futures; /* by id */
+    bool allows_rings;
     int first_phase;
     int barrier; /* the phase of the next op that nothing may pass */
 
@@ -179,6 +182,15 @@ static slv_stencil reads_of(const slv_task *task, const slv_var *var)
     return all;
 }
 
+bool slv_reads_around(const slv_task *task)
+{
+    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
+        if (use->var && slv_use_reads(use) &&
+            slv_box_volume(slv_offsets_in(slv_member_stencil(task, use).far)) > 1)
+            return true;
+    return false;
+}
+
 static void merge(slv_component *into, const slv_component *other)
 {
     into->members += other->members;
@@ -186,6 +198,7 @@ static void merge(slv_component *into, const slv_component *other)
     into->offsets = slv_box_around(into->offsets, other->offsets);
     into->heavy = into->heavy || other->heavy;
     into->marches = into->marches || other->marches;
+    into->bars_ring = into->bars_ring || other->bars_ring;
     into->carried += other->carried;
     into->shared += other->shared;
 }
@@ -265,6 +278,9 @@ static int widest_margin(const sorter *s, const slv_phased_op *it)
 static bool fits(const sorter *s, const slv_phased_op *it, const slv_component *whole,
                  slv_box offsets)
 {
+    if (whole->has_ring)
+        return !whole->bars_ring && !whole->heavy && margin_of(whole->offsets) <= RING_MARGIN &&
+               whole->uses <= SLV_MOST_FUSED_USES;
     const int most = whole->heavy ? NARROW_MARGIN : widest_margin(s, it);
     if (!whole->marches || it->op->where != SLV_ON_GPU)
         return margin_of(offsets) <= most && whole->uses <= SLV_MOST_FUSED_USES;
@@ -289,11 +305,13 @@ static bool join_followers(sorter *s, slv_phased_op *it)
     const int last_axis = it->op->grid->info.dimensions - 1;
     slv_component whole = it->component;
     slv_box offsets = SLV_NO_OFFSET;
+    bool produces = false;
     s->leaders.count = 0;
     SLV_FOR_EACH (on, s->dependences) {
         if (on->later->phase != it->phase)
             continue;
         add_leader(s, &whole, slv_leader_of(on->later));
+        produces = produces || on->later->produces;
         if (on->overwrites)
             continue;
         const slv_stencil reads = reads_of(on->later->op->task, on->var);
@@ -310,8 +328,11 @@ static bool join_followers(sorter *s, slv_phased_op *it)
         if (effect->var && slv_effect_writes(effect))
             whole.carried += effect->var->components * (slv_box_length(offsets, last_axis) - 1);
     whole.offsets = slv_box_around(whole.offsets, offsets);
-    whole.marches =
-        whole.marches || slv_box_volume(offsets) > (it->component.heavy ? 1 : MOST_EVALUATIONS);
+    produces = produces || slv_box_volume(offsets) > (it->component.heavy ? 1 : MOST_EVALUATIONS);
+    whole.marches = whole.marches || produces;
+    whole.has_ring = s->allows_rings && it->op->where == SLV_ON_GPU && last_axis > 0 &&
+                     whole.marches && whole.members > MOST_MARCHING;
+    whole.bars_ring = whole.bars_ring || (produces && slv_reads_around(it->op->task));
     if (!fits(s, it, &whole, offsets) || reads_what_is_stored(s, it, offsets))
         return false;
 
@@ -322,6 +343,7 @@ static bool join_followers(sorter *s, slv_phased_op *it)
         (*leader)->leader = it;
     it->component = whole;
     it->offsets = offsets;
+    it->produces = produces;
     return true;
 }
 
@@ -379,10 +401,11 @@ static void note_uses(sorter *s, slv_phased_op *it)
     }
 }
 
-slv_phased_op *slv_find_phases(const slv_fusible *list)
+slv_phased_op *slv_find_phases(const slv_fusible *list, bool allows_rings)
 {
     slv_compiler *c = list->c;
-    sorter s = {c, list, .futures = SLV_NEW(&c->scratch, future, list->subjects)};
+    sorter s = {c, list, SLV_NEW(&c->scratch, future, list->subjects),
+                .allows_rings = allows_rings};
     for (int id = 0; id < list->subjects; id++)
         s.futures[id] =
             (future){.last_phase = INT_MAX, .reading = -1, .reducing = -1, .modifying = -1};

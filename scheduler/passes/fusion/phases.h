@@ -10,10 +10,12 @@
 typedef struct slv_component {
     int members, uses;
     slv_box offsets;
-    bool heavy;   /* one has too much arithmetic to be evaluated twice */
-    bool marches; /* as in slv_group */
-    int carried;  /* values that a thread then keeps from one plane to the next */
-    int shared;   /* values that it hands to its neighbours */
+    bool heavy;     /* one has too much arithmetic to be evaluated twice */
+    bool marches;   /* as in slv_group */
+    int carried;    /* values that a thread then keeps from one plane to the next */
+    int shared;     /* values that it hands to its neighbours */
+    bool has_ring;  /* in place of that march, for which it is too large */
+    bool bars_ring; /* one that would have to be a producer reads around its point */
 } slv_component;
 
 /* On the GPU, each use may take a pointer among the arguments of one launch. */
@@ -27,6 +29,7 @@ typedef struct slv_phased_op {
     int phase;            /* counted from the last */
     slv_box offsets;      /* as in slv_member */
     int beyond[3];        /* likewise */
+    bool produces;        /* in a ring, it would be a producer */
     unsigned stores;      /* a bit for each use whose result must reach its array */
     unsigned clears;      /* and for each that is 0 outside the task's region */
     SLV_LIST(struct slv_phased_op *) followers; /* in its component */
@@ -38,7 +41,9 @@ typedef struct slv_phased_op {
 typedef SLV_LIST(slv_phased_op *) slv_phased_ops;
 
 /* One for each op, in their order. */
-slv_phased_op *slv_find_phases(const slv_fusible *list);
+slv_phased_op *slv_find_phases(const slv_fusible *list, bool allows_rings);
+
+bool slv_reads_around(const slv_task *task);
 
 slv_phased_op *slv_leader_of(slv_phased_op *op);
 

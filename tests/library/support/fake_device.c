@@ -566,8 +566,11 @@ slv_device *fake_device_open(uint64_t seed, bool mpi_aware)
     fake_device *fake = calloc(1, sizeof *fake);
     if (!fake)
         return NULL;
-    fake->base = (slv_device){
-        .calls = &fake_calls, .name = "fake", .linker = "fake", .mpi_aware = mpi_aware};
+    fake->base = (slv_device){.calls = &fake_calls,
+                              .name = "fake",
+                              .linker = "fake",
+                              .shared_bytes = 226 << 10,
+                              .mpi_aware = mpi_aware};
     fake->queues = fake_queues_start(seed);
     return &fake->base;
 }

@@ -6,7 +6,7 @@
 #include <ucontext.h>
 
 enum {
-    MOST_FIBERS = 512,
+    MOST_FIBERS = 768,
     STACK_BYTES = 256 << 10
 };
 

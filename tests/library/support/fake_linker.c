@@ -34,6 +34,7 @@ static const char prelude[] =
     "#define FUNCTION static\n#define CONSTANT static const\n#define SHARED static\n"
     "#define THREAD place->thread\n#define BLOCK place->block\n#define BRANCH place->branch\n"
     "#define SYNC place->sync\n#define BEGIN()\n#define GLOBAL(p) p\n#define KEPT(v) (v)\n"
+    "#define SYNC_APART SYNC\n#define RING(name, doubles) static double name[doubles];\n"
     "#define INFINITE __builtin_inf()\n#define PREFETCH __builtin_prefetch\n"
     "#define BODY(name, n) static void name(const void *g, int i, int j, int k, const void *a) "
     "{ place->body(n, g, i, j, k, a); }\n"
@@ -41,7 +42,7 @@ static const char prelude[] =
     "void run(const void *p, const void *a) { place = p; fused(*(const arguments *)a); } "
     "static void fused(arguments a)\n" SLV_SOURCE_MERGE
     "static void fold(int kind, double value, double *result, int wanted) {\n"
-    "  static double all[512];\n"
+    "  static double all[768];\n"
     "  SYNC(); all[THREAD] = value; SYNC();\n"
     "  for (int n = 1; THREAD == 0 && n < place->threads; n++) value = merge(kind, value, "
     "all[n]);\n"
