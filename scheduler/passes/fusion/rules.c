@@ -1,7 +1,6 @@
 #include "scheduler/passes/fusion/rules.h"
 
 #include "scheduler/execute/group.h"
-#include "scheduler/graph/near_task.h"
 #include "scheduler/ir/reordering.h"
 
 /* On the GPU, a read becomes a local array with room for all its offsets. */
@@ -24,14 +23,10 @@ const char *slv_why_graph_is_unfused(const slv_compiler *c)
 
 static const char *obstacle_in_read(const slv_task *task, const slv_use *read)
 {
-    if (read->var->grid != task->grid)
-        return "it reads another grid";
     if (read->access == SLV_READS_NEW && slv_task_modifies(task, read->var))
         return "it reads a variable that it modifies";
-    if (slv_max(read->ghosts[0], slv_max(read->ghosts[1], read->ghosts[2])) > MOST_GHOSTS)
+    if (slv_most_ghosts(read) > MOST_GHOSTS)
         return "it reads more than 4 ghosts";
-    if (slv_has_ambiguous_walls(read->var))
-        return "it reads a variable with a wall kernel, on a grid with a periodic axis";
     return NULL;
 }
 
@@ -58,8 +53,6 @@ static const char *obstacle_in_use(const slv_fusible *it, const slv_task *task, 
         return "it reduces over the faces or nodes of a refined grid";
     if (use->access == SLV_REDUCES && use->scalar->reduction == SLV_REDUCE_SUM)
         return obstacle_in_sum(it, task, use->scalar);
-    if (slv_use_scatters(use))
-        return "it scatters";
     if (use->var && use->var->components > MOST_COMPONENTS)
         return "it has a variable of more than 64 components";
     return use->var && slv_use_reads(use) ? obstacle_in_read(task, use) : NULL;
@@ -68,7 +61,7 @@ static const char *obstacle_in_use(const slv_fusible *it, const slv_task *task, 
 static bool can_be_linked(slv_device *device, const slv_task *task)
 {
     bool can = device->calls->can_link(device, task->desc.kernel);
-    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
+    SLV_FOR_EACH_USE (use, task)
         for (int side = 0; use->var && slv_use_reads(use) && side < SLV_EVERY_WALL; side++)
             if (use->var->walls[side] && use->var->walls[side]->kernel)
                 can = can && device->calls->can_link(device, use->var->walls[side]->kernel);
@@ -79,18 +72,11 @@ const char *slv_why_op_is_unfused(const slv_fusible *it, const slv_op *op)
 {
     const slv_compiler *c = it->c;
     const slv_task *task = op->task;
-    if (op->kind == SLV_OP_LOOP || task->collective || !task->desc.kernel)
-        return "it is no kernel";
-    if (task->particles)
-        return "it runs over particles";
-    if (slv_repeats_of(task) > 1)
-        return "it is repeated over a family";
-    if (slv_skips_far_points(task))
-        return "it runs only near particles";
+    const char *apart = slv_why_task_runs_apart(task);
+    if (apart)
+        return apart;
     if (slv_has_paired_shares(task->grid))
         return "balancing has given some ranks two boxes";
-    if (task->wall_reads > 0)
-        return "it reads beyond a wall whose kernel reads variables";
     if (c->program->protects && !slv_is_protected(task))
         return "it is not protected, as other tasks are";
     if (c->program->protects && slv_task_has(task, SLV_MODIFIES))
@@ -106,7 +92,7 @@ const char *slv_why_op_is_unfused(const slv_fusible *it, const slv_op *op)
         if (obstacle)
             return obstacle;
     }
-    const slv_box region = slv_region_points(task->grid, task->stagger, task->desc.region);
+    const slv_box region = slv_points_of_task(task);
     if (task->desc.region.kind != SLV_EVERYWHERE && c->rt->options.fuse == SLV_FUSE_AUTO &&
         2 * slv_box_volume(region) < task->grid->info.cell_count)
         return "it covers less than half of the grid";
