@@ -44,7 +44,8 @@ static slv_known_module *find_or_add(slv_runtime *rt, const slv_source *source)
         return NULL;
     known->next = rt->modules;
     known->device = rt->device;
-    known->source = (slv_source){text, {known->kernels, count}, source->is_protected};
+    known->source =
+        (slv_source){text, {known->kernels, count}, source->is_protected, source->ring_bytes};
     for (int n = 0; n < count; n++)
         known->kernels[n] = source->kernels.items[n];
     return rt->modules = known;

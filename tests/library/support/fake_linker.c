@@ -103,6 +103,8 @@ slv_module *fake_load(slv_device *device, const slv_source *source, slv_bytes im
                       size_t size)
 {
     (void)device;
+    if (strstr(source->text, "RING(") && source->ring_bytes == 0)
+        fake_misuse("a fused kernel asks for no memory for its ring");
     const size_t list_bytes = (size_t)source->kernels.count * sizeof(void *);
     slv_module *module = calloc(1, sizeof *module + list_bytes);
     if (!module) {
