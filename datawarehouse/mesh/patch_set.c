@@ -104,11 +104,30 @@ slv_patch_set slv_runs_in(slv_patch_set set, slv_patch_run row)
     return (slv_patch_set){end > first ? set.items + first : NULL, end - first};
 }
 
+bool slv_skip_to_run(slv_patch_set *set, const slv_patch_run *run)
+{
+    for (; set->count > 0; set->items++, set->count--) {
+        const int order = compare_rows(set->items, run);
+        if (order > 0 || (order == 0 && set->items->hi >= run->hi))
+            return order == 0 && set->items->lo <= run->lo;
+    }
+    return false;
+}
+
+/* The rows of a compact set get their places in order, so that none collide. */
 static slv_row_index index_rows(slv_arena *arena, slv_patch_set set)
 {
-    slv_row_index index = {.bits = 1};
-    while (1 << (index.bits - 1) < set.count)
+    slv_row_index index = {.bits = 1, .factors = {0x9E3779B1U, 0x7FEB352DU}};
+    while (1 << (index.bits - 1) < 2 * set.count)
         index.bits++;
+    slv_box bounds = {0};
+    SLV_FOR_EACH (run, set)
+        bounds = slv_box_around(bounds, slv_box_of_run(*run));
+    const uint32_t width = (uint32_t)slv_box_length(bounds, 1) + 1;
+    if ((int64_t)width * (slv_box_length(bounds, 2) + 1) <= 1 << index.bits) {
+        index.factors[0] = UINT32_C(1) << (32 - index.bits);
+        index.factors[1] = width * index.factors[0];
+    }
     index.rows = SLV_NEW(arena, slv_patch_set, 1 << index.bits);
     SLV_FOR_EACH (run, set) {
         slv_patch_set *row = slv_row_in(index, run->j, run->k);

@@ -33,17 +33,23 @@ bool slv_same_patches(slv_patch_set tidy, slv_patch_set other);
 /* The runs of a sorted set that meet one row of patches. */
 slv_patch_set slv_runs_in(slv_patch_set set, slv_patch_run row);
 
+/* Drops the runs of a tidy set that end before this one does, and says whether the next holds it.
+ */
+bool slv_skip_to_run(slv_patch_set *set, const slv_patch_run *run);
+
 /* Finds the rows of a sorted set at once, by hashing. */
 typedef struct slv_row_index {
     slv_patch_set *rows;
     int bits; /* it has 2^bits places, of which half or more are empty */
+    uint32_t factors[2];
 } slv_row_index;
 
 /* The place that has a row's runs, or else an empty one. */
 static inline slv_patch_set *slv_row_in(slv_row_index index, int j, int k)
 {
     const uint32_t mask = (UINT32_C(1) << index.bits) - 1;
-    uint32_t at = ((uint32_t)j * 0x9E3779B1U + (uint32_t)k * 0x7FEB352DU) >> (32 - index.bits);
+    uint32_t at =
+        ((uint32_t)j * index.factors[0] + (uint32_t)k * index.factors[1]) >> (32 - index.bits);
     while (index.rows[at].items && (index.rows[at].items->j != j || index.rows[at].items->k != k))
         at = (at + 1) & mask;
     return &index.rows[at];

@@ -174,12 +174,11 @@ void slv_nest(slv_arena *arena, const slv_hierarchy *hierarchy, slv_patch_set *p
         const slv_grid *fine = hierarchy->grids[level];
         const slv_grid *coarse = hierarchy->grids[level - 1];
         slv_tidy_patches(arena, &patches[level]);
+        slv_boxes blocks = slv_merge_patches(arena, patches[level]).boxes;
         if (hierarchy->rounds_levels && flagged >> level & 1)
-            slv_round_patches(arena, fine, &patches[level]);
-        const slv_boxes blocks =
-            level > 1 ? slv_merge_patches(arena, patches[level]).boxes : (slv_boxes){0};
-        SLV_FOR_EACH (block, blocks) {
-            const slv_box cells = slv_cells_of(fine, *block);
+            slv_round_patches(arena, fine, &patches[level], &blocks);
+        for (int n = 0; level > 1 && n < blocks.count; n++) {
+            const slv_box cells = slv_cells_of(fine, blocks.items[n]);
             const slv_box under = slv_cells_over(coarse, fine, slv_box_grow(cells, ghosts));
             slv_add_patches_under(arena, &patches[level - 1], coarse,
                                   slv_box_grow(under, (int[3]){1, 1, 1}));

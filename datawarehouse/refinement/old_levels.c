@@ -130,9 +130,13 @@ static bool has_patches(const slv_layout *layout, slv_box patches)
     return true;
 }
 
-static bool lies_within(const slv_layout *inner, const slv_layout *outer)
+/* `known` is a layout of the inner one's level that lies within the outer. Few runs differ. */
+static bool lies_within(const slv_layout *inner, const slv_layout *outer, const slv_layout *known)
 {
+    slv_patch_set rest = known->patches;
     SLV_FOR_EACH (run, inner->patches) {
+        if (slv_skip_to_run(&rest, run))
+            continue;
         const slv_box cells = slv_cells_over(outer->grid, inner->grid,
                                              slv_cells_of(inner->grid, slv_box_of_run(*run)));
         if (!has_patches(outer, slv_patches_under(outer->grid, cells)))
@@ -145,11 +149,14 @@ int slv_levels_moved_since(const slv_old_levels *old)
 {
     slv_grid *const *grids = old->hierarchy->grids;
     int moved = 0;
-    for (int level = 1; level < old->hierarchy->desc.levels; level++)
-        while (moved < level && grids[level]->layout != old->layouts[level] &&
-               !(lies_within(grids[level]->layout, old->layouts[level - moved]) &&
-                 lies_within(old->layouts[level], grids[level - moved]->layout)))
+    for (int level = 1; level < old->hierarchy->desc.levels; level++) {
+        const slv_layout *before = old->layouts[level];
+        const slv_layout *after = grids[level]->layout;
+        while (moved < level && after != before &&
+               !(lies_within(after, old->layouts[level - moved], before) &&
+                 lies_within(before, grids[level - moved]->layout, after)))
             moved++;
+    }
     return moved;
 }
 

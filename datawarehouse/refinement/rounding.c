@@ -61,23 +61,25 @@ static slv_boxes blocks_of_cubes(slv_arena *arena, const slv_grid *level, slv_pa
     return blocks;
 }
 
-void slv_round_patches(slv_arena *arena, const slv_grid *level, slv_patch_set *tidy)
+void slv_round_patches(slv_arena *arena, const slv_grid *level, slv_patch_set *tidy,
+                       slv_boxes *blocks)
 {
-    const slv_boxes given = slv_merge_patches(arena, *tidy).boxes;
-    slv_boxes best = given;
+    slv_boxes best = *blocks;
     for (int across = 2; across <= MOST_PATCHES_ACROSS && keeps_symmetry(level, across);
          across *= 2) {
-        const slv_boxes blocks =
-            blocks_of_cubes(arena, level, cubes_over(arena, given, across), across);
-        if (cost_of(level, blocks) < cost_of(level, best))
-            best = blocks;
+        const slv_boxes larger =
+            blocks_of_cubes(arena, level, cubes_over(arena, *blocks, across), across);
+        if (cost_of(level, larger) < cost_of(level, best))
+            best = larger;
     }
-    if (best.items == given.items)
+    if (best.items == blocks->items)
         return;
     slv_patch_set rounded = {0};
     SLV_FOR_EACH (box, best)
         slv_add_patches(arena, &rounded, *box);
     slv_tidy_patches(arena, &rounded);
-    if (slv_count_patches(rounded) <= SLV_MAX_PATCHES_PER_LEVEL)
-        *tidy = rounded;
+    if (slv_count_patches(rounded) > SLV_MAX_PATCHES_PER_LEVEL)
+        return;
+    *tidy = rounded;
+    *blocks = best;
 }
