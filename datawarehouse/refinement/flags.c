@@ -58,8 +58,8 @@ static slv_memory bitmap_of(slv_runtime *rt, const slv_array *flags)
 {
     const int64_t elements = (int64_t)(flags->bytes / sizeof(int));
     const int64_t words = (elements + 31) / 32;
-    slv_memory map = slv_memory_allocate(rt, SLV_HOST, (size_t)(words + 1) * sizeof(uint32_t), 0);
-    if (!map.data || !flags->valid)
+    slv_memory map = slv_memory_unset(rt, (size_t)(words + 1) * sizeof(uint32_t));
+    if (!map.data)
         return map;
     const slv_space space = flags->valid & slv_space_bit(SLV_HOST) ? SLV_HOST : SLV_GPU;
     const slv_copy copy = {SLV_COPY_BITS,
@@ -123,13 +123,39 @@ static int layers_alike(const search *it, const slv_grid *grid, int axis, int la
     return slv_min(patch - slv_max(first % patch, last % patch), grid->info.cells[axis] - last);
 }
 
+/* Leaves out the first and last rows along y, as far as their words are plainly empty. */
+static slv_box trimmed(const uint32_t *words, const slv_view *view, slv_box cells)
+{
+    int64_t least = INT64_MAX;
+    int64_t most = -1;
+    for (int k = cells.lo[2]; k < cells.hi[2]; k++) {
+        const int64_t start = slv_offset(view, cells.lo[0], cells.lo[1], k);
+        int64_t first = start >> 5;
+        int64_t last = slv_offset(view, cells.hi[0] - 1, cells.hi[1] - 1, k) >> 5;
+        while (first <= last && !words[first])
+            first++;
+        if (first > last)
+            continue;
+        while (!words[last])
+            last--;
+        least = 32 * first - start < least ? 32 * first - start : least;
+        most = 32 * last + 31 - start > most ? 32 * last + 31 - start : most;
+    }
+    if (most < 0)
+        return (slv_box){0};
+    cells.hi[1] = slv_min(cells.lo[1] + (int)(most / view->strides.row) + 1, cells.hi[1]);
+    cells.lo[1] += slv_max((int)(least / view->strides.row), 0);
+    return cells;
+}
+
 static void search_block(search *it, const slv_block *block, const slv_view *view)
 {
     const slv_grid *grid = block->layout->grid;
-    const slv_box cells = block->cells;
-    for (slv_box rows = cells; rows.lo[2] < cells.hi[2]; rows.lo[2] = rows.hi[2]) {
-        rows.hi[2] = slv_min(rows.lo[2] + layers_alike(it, grid, 2, rows.lo[2]), cells.hi[2]);
-        for (rows.lo[1] = cells.lo[1]; rows.lo[1] < cells.hi[1]; rows.lo[1] = rows.hi[1]) {
+    for (slv_box slab = block->cells; slab.lo[2] < block->cells.hi[2]; slab.lo[2] = slab.hi[2]) {
+        slab.hi[2] =
+            slv_min(slab.lo[2] + layers_alike(it, grid, 2, slab.lo[2]), block->cells.hi[2]);
+        const slv_box cells = trimmed(it->map.data, view, slab);
+        for (slv_box rows = cells; rows.lo[1] < cells.hi[1]; rows.lo[1] = rows.hi[1]) {
             rows.hi[1] = slv_min(rows.lo[1] + layers_alike(it, grid, 1, rows.lo[1]), cells.hi[1]);
             search_rows(it, grid, view, rows);
         }
@@ -172,7 +198,7 @@ static void search_levels(void *context)
     search *it = context;
     const slv_adapt_desc *desc = &it->hierarchy->desc;
     for (slv_var *flags = desc->flags; flags && flags->finer; flags = slv_finer_with_value(flags))
-        if (flags->grid->layout->own.count > 0 &&
+        if (flags->grid->layout->own.count > 0 && flags->field.arrays->valid &&
             slv_level_is_due(it->hierarchy, flags->grid->depth + 1, it->step))
             search_level(it, flags);
 }

@@ -95,7 +95,8 @@ void slv_hold_release(slv_hold *hold)
     free(hold);
 }
 
-slv_memory slv_memory_allocate(slv_runtime *rt, slv_space space, size_t bytes, size_t page_offset)
+static slv_memory allocate(slv_runtime *rt, slv_space space, size_t bytes, size_t page_offset,
+                           bool unset)
 {
     free_released(rt);
     page_offset = space == SLV_HOST ? start_in_page(bytes, page_offset) : 0;
@@ -104,8 +105,8 @@ slv_memory slv_memory_allocate(slv_runtime *rt, slv_space space, size_t bytes, s
     if (rt->device && (space == SLV_GPU || !rt->device->failure[0])) {
         memory.from_device = true;
         memory.device_bytes = memory.used_bytes = bytes + page_offset;
-        memory.base =
-            slv_recycler_take(&rt->recycler, rt->device, &memory.device_bytes, space == SLV_HOST);
+        memory.base = slv_recycler_take(&rt->recycler, rt->device, &memory.device_bytes,
+                                        space == SLV_HOST, unset);
         memory.data = memory.base ? (char *)memory.base + page_offset : NULL;
     } else {
         memory = slv_memory_try(bytes, page_offset);
@@ -114,6 +115,16 @@ slv_memory slv_memory_allocate(slv_runtime *rt, slv_space space, size_t bytes, s
         slv_fail(rt, SLV_NO_MEMORY, "rank %d cannot allocate %s of %s memory", rt->rank,
                  slv_bytes_text((double)bytes).text, space == SLV_GPU ? "GPU" : "host");
     return memory;
+}
+
+slv_memory slv_memory_allocate(slv_runtime *rt, slv_space space, size_t bytes, size_t page_offset)
+{
+    return allocate(rt, space, bytes, page_offset, false);
+}
+
+slv_memory slv_memory_unset(slv_runtime *rt, size_t bytes)
+{
+    return allocate(rt, SLV_HOST, bytes, 0, true);
 }
 
 void slv_memory_free(slv_runtime *rt, slv_space space, slv_memory *memory)

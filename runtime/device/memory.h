@@ -32,6 +32,7 @@ typedef struct slv_pool {
 /* Host memory is pinned when a GPU is in use. It starts `page_offset` bytes into a page, which is a
  * multiple of SLV_ALIGNMENT. No data is a recorded failure. */
 slv_memory slv_memory_allocate(slv_runtime *rt, slv_space space, size_t bytes, size_t page_offset);
+slv_memory slv_memory_unset(slv_runtime *rt, size_t bytes); /* on the host; it may hold old data */
 void slv_memory_free(slv_runtime *rt, slv_space space, slv_memory *memory);
 
 /* Puts off its freeing until slv_hold_release. NULL is a recorded failure. */

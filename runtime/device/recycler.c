@@ -6,7 +6,8 @@
 enum {
     HEADROOM_PARTS = 8,
     FEWEST_BYTES = 64 << 10,
-    MOST_PINNED_HEADROOM = 8 << 20
+    MOST_PINNED_HEADROOM = 8 << 20,
+    MOST_SHARED_BYTES = 4 << 20
 };
 
 typedef struct slv_spare {
@@ -63,14 +64,17 @@ static size_t with_headroom(slv_recycler *recycler, slv_device *device, size_t b
     return bytes + (plenty ? bytes : bytes / HEADROOM_PARTS) + FEWEST_BYTES;
 }
 
-void *slv_recycler_take(slv_recycler *recycler, slv_device *device, size_t *bytes, bool pinned)
+void *slv_recycler_take(slv_recycler *recycler, slv_device *device, size_t *bytes, bool pinned,
+                        bool unset)
 {
     slv_spare **fit = best_fit(recycler, *bytes, pinned);
     if (fit) {
         const slv_spare spare = unlink_spare(recycler, fit);
         if (pinned) {
             device->calls->wait(device); /* as a release does: queued work may still use it */
-            memset(spare.memory, 0, spare.used);
+            const size_t first = unset ? *bytes : 0;
+            if (spare.used > first)
+                memset((char *)spare.memory + first, 0, spare.used - first);
         } else if (spare.used) {
             device->calls->clear(device, spare.memory, spare.used);
         }
@@ -101,18 +105,48 @@ void slv_recycler_give(slv_recycler *recycler, slv_device *device, void *memory,
     recycler->bytes[pinned] += (double)bytes;
 }
 
+/* A launch takes longer than clearing a small array, so those share them. */
 void slv_recycler_clear(slv_recycler *recycler, slv_device *device)
 {
+    slv_copy fills[SLV_MOST_UNLISTED_COPIES];
+    slv_copy_box boxes[SLV_MOST_UNLISTED_COPIES];
+    int count = 0;
     for (slv_spare *spare = recycler->spares; spare; spare = spare->next) {
-        if (spare->pinned || !spare->used)
-            continue;
-        device->calls->clear(device, spare->memory, spare->used);
-        spare->used = 0;
+        const size_t used = spare->pinned ? 0 : spare->used;
+        spare->used -= used;
+        if (used > MOST_SHARED_BYTES || used % sizeof(int) != 0) {
+            device->calls->clear(device, spare->memory, used);
+        } else if (used > 0) {
+            boxes[count] = (slv_copy_box){.extent = {(int)(used / sizeof(int)), 1, 1}};
+            fills[count] = (slv_copy){SLV_COPY_FILL,          SLV_INT,
+                                      .components = 1,        .box_count = 1,
+                                      .boxes = &boxes[count], .to = spare->memory};
+            count++;
+        }
+        if (count == SLV_MOST_UNLISTED_COPIES || (count > 0 && !spare->next)) {
+            device->calls->copy(device, 0, fills, count, NULL);
+            count = 0;
+        }
     }
+}
+
+void slv_recycler_discard(slv_recycler *recycler, slv_device *device, slv_recording *recording)
+{
+    if (recycler->on && recycler->discarded_count < SLV_MOST_DISCARDED)
+        recycler->discarded[recycler->discarded_count++] = recording;
+    else
+        device->calls->discard(device, recording);
+}
+
+void slv_recycler_tidy(slv_recycler *recycler, slv_device *device)
+{
+    while (recycler->discarded_count > 0)
+        device->calls->discard(device, recycler->discarded[--recycler->discarded_count]);
 }
 
 void slv_recycler_stop(slv_recycler *recycler, slv_device *device)
 {
     recycler->on = false;
+    slv_recycler_tidy(recycler, device);
     release_between(recycler, device, 0, SIZE_MAX);
 }

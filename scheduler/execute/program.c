@@ -52,7 +52,10 @@ void slv_program_open(slv_program *program)
     slv_work_in(rt, &program->arena, open_nodes, program, "for its messages");
 
     slv_array *constants = &program->constants;
-    if (program->constant_copies.count == 0 || !slv_array_bring(rt, constants, SLV_HOST))
+    if (program->constant_copies.count == 0)
+        return;
+    constants->memory[SLV_HOST] = slv_memory_unset(rt, constants->bytes);
+    if (!constants->memory[SLV_HOST].data || !slv_array_bring(rt, constants, SLV_HOST))
         return;
     SLV_FOR_EACH (copy, program->constant_copies)
         memcpy((char *)constants->memory[SLV_HOST].data + copy->offset, copy->data, copy->size);

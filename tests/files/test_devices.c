@@ -177,34 +177,53 @@ static void recycled_memory_is_out_of_the_queue(void **state)
     slv_device *device = fake_device_open(0, false);
     slv_recycler recycler = {.on = true};
     size_t bytes = sizeof(uint64_t);
-    uint64_t *stamp = slv_recycler_take(&recycler, device, &bytes, true);
+    uint64_t *stamp = slv_recycler_take(&recycler, device, &bytes, true, false);
     fake_enqueue(device->calls->stream(device, 0), dawdle, NULL, 0);
     device->calls->stamp(device, 0, stamp);
     slv_recycler_give(&recycler, device, stamp, bytes, sizeof *stamp, true);
 
-    assert_ptr_equal(slv_recycler_take(&recycler, device, &bytes, true), stamp);
+    assert_ptr_equal(slv_recycler_take(&recycler, device, &bytes, true, false), stamp);
     device->calls->wait(device);
     assert_int_equal(*stamp, 0);
+
+    /* Unset memory keeps only what was asked for, so that the next taker finds zeros. */
+    stamp[0] = stamp[1] = 7;
+    slv_recycler_give(&recycler, device, stamp, bytes, 2 * sizeof *stamp, true);
+    bytes = sizeof *stamp;
+    assert_ptr_equal(slv_recycler_take(&recycler, device, &bytes, true, true), stamp);
+    assert_int_equal(stamp[1], 0);
     slv_recycler_stop(&recycler, device);
     slv_recycler_give(&recycler, device, stamp, bytes, sizeof *stamp, true);
     device->calls->close(device);
 }
 
+/* The small arrays are too many for one launch, and the last is too large to share any. */
 static void memory_that_was_cleared_early_is_still_zero(void **state)
 {
     (void)state;
+    enum {
+        ARRAYS = 12
+    };
     slv_device *device = fake_device_open(0, false);
     slv_recycler recycler = {.on = true};
     size_t room = sizeof(uint64_t);
-    uint64_t *seen = slv_recycler_take(&recycler, device, &room, true);
+    uint64_t *seen = slv_recycler_take(&recycler, device, &room, true, false);
     for (int round = 0; round < 3; round++) {
-        size_t bytes = sizeof *seen;
-        uint64_t *stamp = slv_recycler_take(&recycler, device, &bytes, false);
-        device->calls->copy_bytes(device, 0, seen, stamp, sizeof *seen);
-        device->calls->stamp(device, 0, stamp);
-        device->calls->wait(device);
-        assert_int_equal(*seen, 0);
-        slv_recycler_give(&recycler, device, stamp, bytes, sizeof *stamp, false);
+        uint64_t *arrays[ARRAYS];
+        size_t used[ARRAYS];
+        size_t bytes[ARRAYS];
+        for (int n = 0; n < ARRAYS; n++) {
+            bytes[n] = used[n] = n + 1 < ARRAYS ? 8 * (size_t)(n + 1) : 5 << 20;
+            arrays[n] = slv_recycler_take(&recycler, device, &bytes[n], false, false);
+            for (size_t at = 0; at < used[n] / 8; at += n + 1 < ARRAYS ? 1 : used[n] / 8 - 1) {
+                device->calls->copy_bytes(device, 0, seen, arrays[n] + at, sizeof *seen);
+                device->calls->stamp(device, 0, arrays[n] + at);
+                device->calls->wait(device);
+                assert_int_equal(*seen, 0);
+            }
+        }
+        for (int n = 0; n < ARRAYS; n++)
+            slv_recycler_give(&recycler, device, arrays[n], bytes[n], used[n], false);
         if (round == 0)
             slv_recycler_clear(&recycler, device);
     }
