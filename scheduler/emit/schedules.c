@@ -27,15 +27,20 @@ static bool in_same_array(const slv_block *a, const slv_block *b)
     return a && b ? a->array == b->array : a == b;
 }
 
-static slv_bundle *bundle_for(slv_emitter *e, slv_schedule *schedule, slv_bundle wanted)
+static bool belongs_in(const slv_bundle *bundle, const slv_box_pair *pair, int peer)
 {
-    for (int n = schedule->bundles.count - 1; n >= 0; n--) {
-        slv_bundle *known = &schedule->bundles.items[n];
-        if (known->peer == wanted.peer && in_same_array(known->to, wanted.to) &&
-            in_same_array(known->from, wanted.from))
-            return known;
-    }
-    SLV_APPEND(e->scratch, schedule->bundles, wanted);
+    return bundle->peer == peer && in_same_array(bundle->to, pair->to.block) &&
+           in_same_array(bundle->from, pair->from.block);
+}
+
+static slv_bundle *bundle_for(slv_emitter *e, slv_schedule *schedule, const slv_box_pair *pair,
+                              int peer)
+{
+    for (int n = schedule->bundles.count - 1; n >= 0; n--)
+        if (belongs_in(&schedule->bundles.items[n], pair, peer))
+            return &schedule->bundles.items[n];
+    SLV_APPEND(e->scratch, schedule->bundles,
+               (slv_bundle){pair->to.block, pair->from.block, .peer = peer});
     return &schedule->bundles.items[schedule->bundles.count - 1];
 }
 
@@ -55,25 +60,27 @@ static slv_box_pair *with_message(slv_emitter *e, slv_schedule *schedule, slv_bo
     return memcpy(SLV_NEW(e->scratch, slv_box_pair, 1), &pair, sizeof pair);
 }
 
-static void add_pair(slv_emitter *e, slv_schedule *schedule, const slv_box_pair *pair)
-{
-    int peer = 0;
-    if (!slv_is_own(pair->to.block) || !slv_is_own(pair->from.block))
-        pair = with_message(e, schedule, *pair, &peer);
-    slv_bundle *bundle =
-        bundle_for(e, schedule, (slv_bundle){pair->to.block, pair->from.block, .peer = peer});
-    bundle->points += slv_box_volume(pair->box);
-    SLV_APPEND(e->scratch, bundle->pairs, pair);
-}
-
 slv_schedule *slv_schedule_of(slv_emitter *e, slv_transfer *transfer)
 {
     if (transfer->emitted)
         return transfer->emitted;
-    transfer->emitted = SLV_NEW(e->scratch, slv_schedule, 1);
-    SLV_FOR_EACH (pair, transfer->pairs)
-        add_pair(e, transfer->emitted, pair);
-    return transfer->emitted;
+    slv_schedule *schedule = transfer->emitted = SLV_NEW(e->scratch, slv_schedule, 1);
+    const int rank = e->rt->rank;
+    slv_bundle *bundle = NULL;
+    SLV_FOR_EACH (each, transfer->pairs) {
+        const slv_box_pair *pair = each;
+        int peer = 0;
+        if (pair->to.block->rank != rank || pair->from.block->rank != rank)
+            pair = with_message(e, schedule, *pair, &peer);
+        if (!bundle || !belongs_in(bundle, pair, peer))
+            bundle = bundle_for(e, schedule, pair, peer);
+        bundle->points += slv_box_volume(pair->box);
+        SLV_APPEND(e->scratch, bundle->pairs, pair);
+        /* For the tables, since another core may have planned them. */
+        __builtin_prefetch(pair->to.placing);
+        __builtin_prefetch(pair->from.placing);
+    }
+    return schedule;
 }
 
 static inline slv_box source_of(const slv_box_pair *pair, slv_box box, const int finer[3])

@@ -238,8 +238,10 @@ static void emit_node(slv_emitter *e, const slv_op *op, pieces all)
         slv_place_in_wavefront(e, node, first->chunks, first->table->chunk);
     made->copies = SLV_NEW(e->arena, slv_copy, all.count);
     slv_bind_halted(e, node, &made->halted);
+    /* Without a listing every box gets the threads of the largest, and a level's differ widely. */
     const bool listed = node->space == SLV_GPU &&
-                        !slv_copies_fit_in_launch((slv_copy_kind)first->family, all.count, boxes);
+                        (first->chunks->layout->grid->depth > 0 ||
+                         !slv_copies_fit_in_launch((slv_copy_kind)first->family, all.count, boxes));
     SLV_FOR_EACH (it, all) {
         slv_copy *copy = &made->copies[made->count++];
         bind_copy(e, op, node, copy, it);
