@@ -78,7 +78,7 @@ static slv_program *compile_with(compilation *it, slv_graph *graph, bool runs_on
     /* Fresh pages would be a quarter of a regrid's time. */
     slv_hierarchy *hierarchy = it->c.hierarchy = slv_hierarchy_of(graph);
     if (hierarchy)
-        it->c.scratch = hierarchy->scratch;
+        it->c.scratch = hierarchy->scratch[0];
     const bool draws = slv_is_drawing(rt) && it->emits && !runs_once;
     if (draws) {
         free(graph->drawing);
@@ -87,9 +87,12 @@ static slv_program *compile_with(compilation *it, slv_graph *graph, bool runs_on
     }
     bool compiled = (it->drawing || !draws) && try_compiling(it);
     compiled = (!it->drawing || fclose(it->drawing) == 0) && compiled;
-    (hierarchy ? slv_arena_empty : slv_arena_free)(&it->c.scratch);
     if (hierarchy)
-        hierarchy->scratch = it->c.scratch;
+        hierarchy->scratch[0] = it->c.scratch;
+    else
+        slv_arena_free(&it->c.scratch);
+    for (int n = 0; hierarchy && n < SLV_MOST_PLANNERS; n++)
+        slv_arena_empty(&hierarchy->scratch[n]);
     program->arena.escape = NULL;
     if (compiled)
         return program;

@@ -1,7 +1,10 @@
 #include "datawarehouse/mesh/directory.h"
 
+#include <pthread.h>
+
 typedef struct branch {
     slv_deal deal;
+    atomic_bool is_open; /* it has its halves, or else its blocks */
     struct branch *halves;
 
     /* Of one share. */
@@ -12,6 +15,7 @@ typedef struct branch {
 
 struct slv_directory {
     slv_layout *layout;
+    pthread_mutex_t lock; /* for opening a branch, and so for the layout's arena */
     branch root;
     slv_all_blocks all; /* once they have been asked for */
 };
@@ -48,8 +52,10 @@ static void merge(slv_layout *layout, branch *it)
 /* Returns its halves, or else NULL, and then it has its blocks. */
 static branch *open_branch(slv_layout *layout, branch *it)
 {
-    if (!it->halves && !it->rows.rows)
+    if (!atomic_load(&it->is_open)) {
         (slv_is_one_share(&it->deal) ? merge : cut)(layout, it);
+        atomic_store(&it->is_open, true);
+    }
     return it->halves;
 }
 
@@ -58,6 +64,7 @@ void slv_begin_directory(slv_layout *layout, slv_dealt_patches costs)
     const slv_runtime *rt = layout->grid->rt;
     layout->directory = SLV_NEW(&layout->arena, slv_directory, 1);
     layout->directory->layout = layout;
+    layout->directory->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     branch *it = &layout->directory->root;
     it->deal = slv_deal_of(&layout->arena, layout->patches, costs, rt->ranks);
     while (open_branch(layout, it))
@@ -72,6 +79,26 @@ typedef struct search {
     const int *shift;
     slv_contacts *found;
 } search;
+
+typedef struct opening {
+    slv_layout *layout;
+    branch *branch;
+} opening;
+
+static void open_in_arena(void *context)
+{
+    const opening *it = context;
+    open_branch(it->layout, it->branch);
+}
+
+static void open_under_lock(const search *it, branch *in)
+{
+    pthread_mutex_lock(&it->layout->directory->lock);
+    const bool fits = slv_arena_try(&it->layout->arena, open_in_arena, &(opening){it->layout, in});
+    pthread_mutex_unlock(&it->layout->directory->lock);
+    if (!fits)
+        longjmp(*it->arena->escape, 1);
+}
 
 static void search_row(const search *it, const branch *share, const slv_box *patches, int j, int k)
 {
@@ -92,7 +119,9 @@ static void search_branch(const search *it, branch *in, const slv_box *patches)
     const slv_box common = slv_box_intersect(*patches, in->deal.bounds);
     if (slv_box_empty(common))
         return;
-    if (open_branch(it->layout, in)) {
+    if (!atomic_load(&in->is_open))
+        open_under_lock(it, in);
+    if (in->halves) {
         search_branch(it, &in->halves[0], patches);
         search_branch(it, &in->halves[1], patches);
         return;
@@ -106,7 +135,6 @@ void slv_search_directory(slv_arena *arena, const slv_layout *layout, slv_box pa
                           const int shift[3], slv_contacts *found)
 {
     slv_directory *directory = layout->directory;
-    directory->layout->arena.escape = arena->escape;
     search_branch(&(search){arena, directory->layout, shift, found}, &directory->root, &patches);
 }
 

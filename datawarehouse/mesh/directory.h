@@ -1,7 +1,7 @@
 /* Finds the blocks of a refined level, in the tree of cuts that deals it out to the ranks.
  *
  * A branch is cut, and a share is merged into blocks, only when it is first searched. So a rank
- * works out its own blocks and its neighbours', and not the job's. Only the main thread may search.
+ * works out its own blocks and its neighbours', and not the job's. Threads may search side by side.
  * What is worked out goes into the layout's arena, but a lack of memory jumps as `arena` would. */
 #ifndef SLV_DATAWAREHOUSE_MESH_DIRECTORY_H
 #define SLV_DATAWAREHOUSE_MESH_DIRECTORY_H

@@ -17,7 +17,8 @@ static void release(void *object)
     slv_hierarchy *hierarchy = object;
     for (int level = 0; level < SLV_MAX_LEVELS && hierarchy->grids[level]; level++)
         free(hierarchy->costs[level].items);
-    slv_arena_free(&hierarchy->scratch);
+    for (int n = 0; n < SLV_MOST_PLANNERS; n++)
+        slv_arena_free(&hierarchy->scratch[n]);
 }
 
 static slv_grid *finer_grid(const slv_grid *coarser, const int ratios[3], int patch)

@@ -8,6 +8,11 @@
 
 #include <selvedge/adapt.h>
 
+/* Of the threads that plan transfers side by side. */
+enum {
+    SLV_MOST_PLANNERS = 6
+};
+
 typedef struct slv_hierarchy {
     slv_adapt_desc desc; /* with every default resolved */
     bool widens_buffer;  /* none was given, so the descriptor's is only the least */
@@ -21,7 +26,7 @@ typedef struct slv_hierarchy {
     const slv_graph *told_of_substeps; /* the last whose coarser levels were said to take more */
 
     /* The compiler's, which runs again after each regrid. */
-    slv_arena scratch;
+    slv_arena scratch[SLV_MOST_PLANNERS];
     struct slv_kept_source *kept_sources;
 } slv_hierarchy;
 

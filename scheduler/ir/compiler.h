@@ -23,6 +23,7 @@ typedef struct slv_compiler {
     int slot_count;
     struct slv_known_halo **halos;
     struct slv_known_parts *parts;
+    SLV_LIST(struct slv_planning) unplanned;
 } slv_compiler;
 
 _Noreturn void slv_refuse(slv_compiler *c, const char *format, ...) SLV_PRINTF(2);

@@ -1,5 +1,7 @@
 #include "scheduler/ir/halos.h"
 
+#include "scheduler/ir/geometry.h"
+
 #include <string.h>
 
 enum {
@@ -29,7 +31,13 @@ static bool is_same(const slv_halo_desc *a, const slv_halo_desc *b)
                   (size_t)a->stencils.count * sizeof(slv_stencil)) == 0;
 }
 
-const slv_halo *slv_halo_for(slv_compiler *c, slv_halo_desc desc)
+static void plan_halo(slv_arena *arena, void *context)
+{
+    slv_known_halo *it = context;
+    it->halo = slv_halo_of(arena, &it->desc);
+}
+
+static const slv_halo *ask_for(slv_compiler *c, slv_halo_desc desc)
 {
     if (!c->halos)
         c->halos = SLV_NEW(&c->scratch, slv_known_halo *, BUCKETS);
@@ -37,17 +45,34 @@ const slv_halo *slv_halo_for(slv_compiler *c, slv_halo_desc desc)
     while (*link && !is_same(&(*link)->desc, &desc))
         link = &(*link)->next;
     if (!*link) {
-        const slv_halo halo = slv_halo_of(&c->scratch, &desc);
         *link = SLV_NEW(&c->scratch, slv_known_halo, 1);
-        **link = (slv_known_halo){NULL, desc, halo};
+        (*link)->desc = desc;
+        slv_plan_later(c, desc.layout, plan_halo, *link);
     }
     return &(*link)->halo;
+}
+
+const slv_halo *slv_halo_for(slv_compiler *c, slv_halo_desc desc)
+{
+    const slv_halo *halo = ask_for(c, desc);
+    slv_plan_now(c);
+    return halo;
+}
+
+static slv_halo_desc of_reads(const slv_var *var, slv_stencils stencils, slv_boxes unwanted)
+{
+    const slv_grid *coarser = slv_coarser_level(var->grid);
+    return (slv_halo_desc){var->grid->layout, var->stagger, stencils, unwanted,
+                           coarser ? coarser->layout : NULL};
 }
 
 const slv_halo *slv_halo_of_reads(slv_compiler *c, const slv_var *var, slv_stencils stencils,
                                   slv_boxes unwanted)
 {
-    const slv_grid *coarser = slv_coarser_level(var->grid);
-    return slv_halo_for(c, (slv_halo_desc){var->grid->layout, var->stagger, stencils, unwanted,
-                                           coarser ? coarser->layout : NULL});
+    return slv_halo_for(c, of_reads(var, stencils, unwanted));
+}
+
+void slv_ask_for_halo(slv_compiler *c, const slv_var *var, slv_stencils stencils)
+{
+    ask_for(c, of_reads(var, stencils, (slv_boxes){0}));
 }

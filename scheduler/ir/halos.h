@@ -11,4 +11,7 @@ const slv_halo *slv_halo_for(slv_compiler *c, slv_halo_desc desc);
 const slv_halo *slv_halo_of_reads(slv_compiler *c, const slv_var *var, slv_stencils stencils,
                                   slv_boxes unwanted);
 
+/* Lists one that will be needed, for slv_plan_now. */
+void slv_ask_for_halo(slv_compiler *c, const slv_var *var, slv_stencils stencils);
+
 #endif

@@ -7,6 +7,8 @@
 
 #include "datawarehouse/mesh/family.h"
 #include "scheduler/ir/effects.h"
+#include "scheduler/ir/geometry.h"
+#include "scheduler/ir/halos.h"
 #include "scheduler/passes/coupling/borders.h"
 #include "scheduler/passes/coupling/coverage.h"
 #include "scheduler/passes/coupling/fluxes.h"
@@ -51,6 +53,18 @@ static void check_reads(const slv_coupling *it, const slv_op *op)
     }
 }
 
+/* Those that take longest. The finest level goes first, since it tends to have the most blocks. */
+static void plan_transfers(const slv_coupling *it)
+{
+    for (int depth = it->c->program->levels - 1; depth > 0; depth--) {
+        for (const slv_var *var = it->levels[depth].grid->vars; var; var = var->next)
+            if (slv_usage_of(it, var)->halo.count > 0)
+                slv_ask_for_halo(it->c, var, slv_usage_of(it, var)->halo);
+        slv_ask_for_interfaces(it, &it->levels[depth]);
+    }
+    slv_plan_now(it->c);
+}
+
 static void survey(slv_coupling *it, const slv_op *loop)
 {
     it->graph = loop->loop->graph;
@@ -63,6 +77,7 @@ static void survey(slv_coupling *it, const slv_op *loop)
     SLV_FOR_EACH (op, loop->body)
         check_reads(it, *op);
     slv_check_fluxes(it);
+    plan_transfers(it);
 }
 
 static bool is_averaged(const slv_var *var)

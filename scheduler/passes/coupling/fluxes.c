@@ -3,6 +3,7 @@
 #include "datawarehouse/mesh/family.h"
 #include "datawarehouse/use.h"
 #include "scheduler/ir/effects.h"
+#include "scheduler/ir/geometry.h"
 #include "scheduler/ir/interpolation.h"
 
 static void require_written(const slv_coupling *it, const slv_flux_desc *flux, const slv_var *var)
@@ -21,20 +22,48 @@ void slv_check_fluxes(const slv_coupling *it)
     }
 }
 
+typedef struct wanted_interface {
+    const slv_level *fine;
+    unsigned stagger;
+    int axis;
+} wanted_interface;
+
 /* Limiting changes no cell that the next level may cover, and that is at least 2 cells away. */
+static void plan_interface(slv_arena *arena, void *context)
+{
+    const wanted_interface *it = context;
+    const slv_level *fine = it->fine;
+    const slv_grid *coarse = fine->coarser->grid;
+    const int ratio = 1 << slv_finer_by(fine->grid, coarse, it->axis);
+    *fine->interfaces[it->stagger][it->axis] =
+        slv_interface_of(arena, fine->grid->layout, coarse->layout, it->stagger, it->axis,
+                         fine->finer ? slv_min(ratio, 2) : ratio);
+}
+
+static void ask_for_interface(slv_compiler *c, slv_level *fine, unsigned stagger, int axis)
+{
+    if (fine->interfaces[stagger][axis])
+        return;
+    fine->interfaces[stagger][axis] = SLV_NEW(&c->scratch, slv_interface, 1);
+    wanted_interface *wanted = SLV_NEW(&c->scratch, wanted_interface, 1);
+    *wanted = (wanted_interface){fine, stagger, axis};
+    slv_plan_later(c, fine->grid->layout, plan_interface, wanted);
+}
+
+void slv_ask_for_interfaces(const slv_coupling *it, slv_level *fine)
+{
+    for (const slv_conservation *law = it->graph->conservations; law; law = law->next)
+        for (int axis = 0; axis < 3 && law->desc.var->grid->hierarchy; axis++)
+            if (law->desc.fluxes[axis])
+                ask_for_interface(it->c, fine, law->desc.var->stagger, axis);
+}
+
 const slv_interface *slv_interface_at(const slv_coupling *it, slv_level *fine, unsigned stagger,
                                       int axis)
 {
-    slv_interface **known = &fine->interfaces[stagger][axis];
-    if (!*known) {
-        slv_arena *arena = &it->c->scratch;
-        const slv_grid *coarse = fine->coarser->grid;
-        const int ratio = 1 << slv_finer_by(fine->grid, coarse, axis);
-        *known = SLV_NEW(arena, slv_interface, 1);
-        **known = slv_interface_of(arena, fine->grid->layout, coarse->layout, stagger, axis,
-                                   fine->finer ? slv_min(ratio, 2) : ratio);
-    }
-    return *known;
+    ask_for_interface(it->c, fine, stagger, axis);
+    slv_plan_now(it->c);
+    return fine->interfaces[stagger][axis];
 }
 
 double slv_factor_of_correction(const slv_grid *coarse, slv_side side)

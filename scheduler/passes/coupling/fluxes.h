@@ -9,6 +9,9 @@
 /* Refuses a graph that lacks what it conserves. */
 void slv_check_fluxes(const slv_coupling *it);
 
+/* Lists those that its registers will need, for slv_plan_now. */
+void slv_ask_for_interfaces(const slv_coupling *it, slv_level *fine);
+
 /* Between a level and the one before, for a conserved variable of this stagger. */
 const slv_interface *slv_interface_at(const slv_coupling *it, slv_level *fine, unsigned stagger,
                                       int axis);
