@@ -64,9 +64,10 @@ int slv_touch_before(const slv_touches *touches, int end, slv_box box)
 {
     const slv_touch *items = touches->all.items;
     for (int n = end; n > 0;) {
-        if (slv_box_overlaps(items[n - 1].box, box))
-            return n - 1;
-        n -= slv_box_overlaps(items[n - 1].hull, box) ? 1 : span_of(n);
+        if (!slv_box_overlaps(items[n - 1].hull, box))
+            n -= span_of(n);
+        else if (slv_box_overlaps(items[--n].box, box))
+            return n;
     }
     return -1;
 }
