@@ -145,8 +145,9 @@ void slv_csv_open(slv_runtime *rt, slv_csv *csv, const char *path, slv_csv_heade
         !slv_size_allowed(csv->bytes + BYTES_PER_WRITE)) {
         slv_disk_failed(rt, "write", path);
         slv_csv_close(csv);
+    } else {
+        slv_csv_flush(rt, csv);
     }
-    slv_csv_flush(rt, csv);
     for (int n = 0; n < header->count; n++)
         free(header->names[n]);
     free((void *)header->names);
