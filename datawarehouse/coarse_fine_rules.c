@@ -19,14 +19,14 @@ static slv_status accept_kernel(const slv_var *var, const char *rule, const slv_
     return slv_accept_last_uses(rt, who, kernel, own, count, constants, SLV_MAX_RULE_USES);
 }
 
-static const char *fault_of_var(const slv_var *var)
+static const char *mistake_in_var(const slv_var *var)
 {
     if (var->particles || var->centering == SLV_PER_PATCH)
         return "it has no value at the grid's points";
     return var->stage_of ? "it is a stage, and so follows the variable that it stands for" : NULL;
 }
 
-static const char *fault_of_interpolation(const slv_var *var, const slv_interpolation_desc *desc)
+static const char *mistake_in_interpolation(const slv_var *var, const slv_interpolation_desc *desc)
 {
     if (desc->kind > SLV_INTERPOLATION_KERNEL)
         return "the kind is unknown";
@@ -36,7 +36,7 @@ static const char *fault_of_interpolation(const slv_var *var, const slv_interpol
         return "that kind is only for variables on cells";
     if (desc->kind == SLV_QUADRATIC && var->type == SLV_INT)
         return "ints take the coarse value, or that of a kernel";
-    return fault_of_var(var);
+    return mistake_in_var(var);
 }
 
 slv_status slv_var_set_interpolation(slv_var *var, const slv_interpolation_desc *desc)
@@ -46,9 +46,9 @@ slv_status slv_var_set_interpolation(slv_var *var, const slv_interpolation_desc 
     slv_runtime *rt = var->grid->rt;
     if (slv_failure(rt) || !slv_given(rt, desc, "slv_var_set_interpolation", "descriptor"))
         return slv_failure(rt);
-    const char *fault = fault_of_interpolation(var, desc);
-    if (fault)
-        return slv_fail(rt, SLV_BAD_INPUT, "the interpolation of \"%s\": %s", var->name, fault);
+    const char *mistake = mistake_in_interpolation(var, desc);
+    if (mistake)
+        return slv_fail(rt, SLV_BAD_INPUT, "the interpolation of \"%s\": %s", var->name, mistake);
     slv_interpolation_desc *kept = slv_adopt(rt, sizeof *kept, NULL);
     if (!kept)
         return SLV_NO_MEMORY;
@@ -71,12 +71,13 @@ slv_status slv_var_set_admissible(slv_var *var, const slv_admissible_desc *desc)
     slv_runtime *rt = var->grid->rt;
     if (slv_failure(rt) || !slv_given(rt, desc, "slv_var_set_admissible", "descriptor"))
         return slv_failure(rt);
-    const char *fault = !desc->kernel ? "give a kernel"
-                        : var->centering != SLV_CELL || var->type == SLV_INT
-                            ? "it must be doubles or floats on cells"
-                            : fault_of_var(var);
-    if (fault)
-        return slv_fail(rt, SLV_BAD_INPUT, "the admissible states of \"%s\": %s", var->name, fault);
+    const char *mistake = !desc->kernel ? "give a kernel"
+                          : var->centering != SLV_CELL || var->type == SLV_INT
+                              ? "it must be doubles or floats on cells"
+                              : mistake_in_var(var);
+    if (mistake)
+        return slv_fail(rt, SLV_BAD_INPUT, "the admissible states of \"%s\": %s", var->name,
+                        mistake);
     slv_admissible_desc *kept = slv_adopt(rt, sizeof *kept, NULL);
     if (!kept)
         return SLV_NO_MEMORY;
@@ -90,7 +91,7 @@ slv_status slv_var_set_admissible(slv_var *var, const slv_admissible_desc *desc)
     return SLV_OK;
 }
 
-static const char *fault_of_field(slv_var *const faces[3])
+static const char *mistake_in_field(slv_var *const faces[3])
 {
     const slv_var *first = faces[0];
     for (int axis = 0; axis < 3; axis++) {
@@ -115,9 +116,9 @@ static const char *fault_of_field(slv_var *const faces[3])
 slv_status slv_declare_face_field(slv_var *const faces[3], const char *who)
 {
     slv_runtime *rt = faces[0]->grid->rt;
-    const char *fault = fault_of_field(faces);
-    if (fault)
-        return slv_fail(rt, SLV_BAD_INPUT, "%s, for \"%s\": %s", who, faces[0]->name, fault);
+    const char *mistake = mistake_in_field(faces);
+    if (mistake)
+        return slv_fail(rt, SLV_BAD_INPUT, "%s, for \"%s\": %s", who, faces[0]->name, mistake);
     for (int axis = 0; axis < 3 && faces[axis]; axis++)
         memcpy((void *)faces[axis]->face_field, (const void *)faces, sizeof faces[0]->face_field);
     return SLV_OK;

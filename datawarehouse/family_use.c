@@ -17,7 +17,7 @@ int slv_members_in(const slv_use *uses, int count)
 }
 
 /* NULL if the use can have slv_each. */
-static const char *fault_of(const slv_kernel *kernel, const slv_use *use, int n)
+static const char *mistake_in(const slv_kernel *kernel, const slv_use *use, int n)
 {
     if (!kernel)
         return "only a kernel's arguments say how large a member is";
@@ -41,9 +41,9 @@ slv_status slv_count_members(slv_runtime *rt, const char *who, const slv_kernel 
         slv_use *use = &uses[n];
         if (!use->members)
             continue;
-        const char *fault = fault_of(kernel, use, n);
-        if (fault)
-            return slv_fail(rt, SLV_BAD_INPUT, "%s: use %d has slv_each, but %s", who, n, fault);
+        const char *mistake = mistake_in(kernel, use, n);
+        if (mistake)
+            return slv_fail(rt, SLV_BAD_INPUT, "%s: use %d has slv_each, but %s", who, n, mistake);
         const slv_arg *arg = &kernel->args[n];
         const size_t whole = use->var ? (size_t)use->var->components : use->constant_size;
         const size_t member = use->var ? (size_t)slv_max(arg->components, 1) : arg->size;

@@ -30,7 +30,7 @@ slv_use slv_with_resolution(slv_use scatter, double resolution)
     return scatter;
 }
 
-const char *slv_scatter_fault_of(const slv_use *use)
+const char *slv_mistake_in_scatter(const slv_use *use)
 {
     if (!slv_use_scatters(use))
         return use->from_zero || use->resolution != 0

@@ -7,7 +7,7 @@
 #include <selvedge/scatter.h>
 
 /* NULL if what any use says of scattering is well formed. */
-const char *slv_scatter_fault_of(const slv_use *use);
+const char *slv_mistake_in_scatter(const slv_use *use);
 
 /* The reach of a scatter from points with this stagger, whatever the task's region. */
 slv_stencil slv_scatter_stencil(const slv_use *use, unsigned stagger);

@@ -106,10 +106,10 @@ int slv_count_uses(const slv_use *uses, int capacity)
 }
 
 /* NULL if the use is well formed. */
-static const char *fault_of(const slv_runtime *rt, const slv_use *use)
+static const char *mistake_in(const slv_runtime *rt, const slv_use *use)
 {
-    if (slv_scatter_fault_of(use))
-        return slv_scatter_fault_of(use);
+    if (slv_mistake_in_scatter(use))
+        return slv_mistake_in_scatter(use);
     if (use->access == SLV_READS_CONSTANT)
         return use->constant && use->constant_size && !use->var && !use->scalar
                    ? NULL
@@ -273,14 +273,14 @@ slv_status slv_accept_uses(slv_runtime *rt, const char *who, const slv_kernel *k
 {
     for (int n = 0; n < count; n++) {
         slv_use *use = &uses[n];
-        const char *fault = fault_of(rt, use);
+        const char *mistake = mistake_in(rt, use);
         if (use->var && use->var->particles && !(kernel && kernel->over_particles))
-            fault = "has a value for each particle, which only an SLV_PARTICLE_KERNEL can use";
-        if (fault && (use->var || use->scalar))
+            mistake = "has a value for each particle, which only an SLV_PARTICLE_KERNEL can use";
+        if (mistake && (use->var || use->scalar))
             return slv_fail(rt, SLV_BAD_INPUT, "%s: use %d (\"%s\") %s", who, n, subject_name(use),
-                            fault);
-        if (fault)
-            return slv_fail(rt, SLV_BAD_INPUT, "%s: use %d %s", who, n, fault);
+                            mistake);
+        if (mistake)
+            return slv_fail(rt, SLV_BAD_INPUT, "%s: use %d %s", who, n, mistake);
     }
     if ((kernel && check_kernel(rt, who, kernel, count)) ||
         slv_count_members(rt, who, kernel, uses, count) ||

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char *fault_of_use(const slv_var *var, const slv_use *use)
+static const char *mistake_in_use(const slv_var *var, const slv_use *use)
 {
     if (use->access == SLV_REDUCES || (use->var && (!slv_use_reads(use) || use->own_border)))
         return "its uses may only read variables, scalars and constants";
@@ -24,8 +24,8 @@ static slv_status accept_kernel(slv_var *var, slv_wall_desc *wall, const char *w
     if (!wall->kernel)
         return SLV_OK;
     for (int n = 0; n < SLV_MAX_WALL_USES; n++)
-        if (fault_of_use(var, &wall->uses[n]))
-            return slv_fail(rt, SLV_BAD_INPUT, "%s: %s", who, fault_of_use(var, &wall->uses[n]));
+        if (mistake_in_use(var, &wall->uses[n]))
+            return slv_fail(rt, SLV_BAD_INPUT, "%s: %s", who, mistake_in_use(var, &wall->uses[n]));
     const slv_use own[] = {slv_reads_new(var, 0), slv_computes(var)};
     return slv_accept_last_uses(rt, who, wall->kernel, own, SLV_LENGTH(own), wall->uses,
                                 SLV_MAX_WALL_USES);

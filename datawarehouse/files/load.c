@@ -146,11 +146,11 @@ static void find_patches(void *context)
     slv_arena *arena = &it->found->arena;
     for (int n = 0; n < it->count; n++)
         SLV_APPEND(arena, it->boxes, patches_in_row(saved, it->rows[n]));
-    const char *fault = slv_patches_of_boxes(arena, saved, it->boxes, &it->patches);
-    if (fault)
+    const char *mistake = slv_patches_of_boxes(arena, saved, it->boxes, &it->patches);
+    if (mistake)
         slv_fail(saved->rt, SLV_BAD_INPUT, "cannot load %s: the boxes of level %d %s",
-                 it->file->path.text, depth, fault);
-    for (int n = 0; n < it->boxes.count && !fault; n++)
+                 it->file->path.text, depth, mistake);
+    for (int n = 0; n < it->boxes.count && !mistake; n++)
         slv_add_patches_under(arena, &it->found->patches[depth], it->level,
                               slv_cells_of(saved, it->boxes.items[n]));
 }

@@ -87,13 +87,13 @@ static void read_patches(void *context)
         const slv_path path = slv_path_of(rt, LEVEL_GROUP "/" BOXES, it->grid_number, level);
         it->boxes[level].items =
             slv_box_rows_read(it->file, path.text, &it->boxes[level].count, SLV_DATASET_CHECKED);
-        const char *fault = slv_patches_of_boxes(&it->arena, it->hierarchy->grids[level],
-                                                 it->boxes[level], &it->patches[level]);
-        if (!fault && level > 1 && !is_nested(it, level))
-            fault = "are not nested in the level before";
-        if (fault)
+        const char *mistake = slv_patches_of_boxes(&it->arena, it->hierarchy->grids[level],
+                                                   it->boxes[level], &it->patches[level]);
+        if (!mistake && level > 1 && !is_nested(it, level))
+            mistake = "are not nested in the level before";
+        if (mistake)
             slv_fail(rt, SLV_SYSTEM_FAILED, "cannot read %s: the boxes of level %d %s",
-                     it->file->path.text, level, fault);
+                     it->file->path.text, level, mistake);
     }
 }
 

@@ -36,8 +36,8 @@ static void copy_arrays(slv_particles *set, const void *list)
                count * slv_bytes_each(it->var));
 }
 
-static const char *fault_of(const slv_particles *set, int64_t count,
-                            const slv_particle_values *list)
+static const char *mistake_in(const slv_particles *set, int64_t count,
+                              const slv_particle_values *list)
 {
     if (count < 0 || count > MOST_ON_ALL_RANKS / set->grid->rt->ranks)
         return "the count is negative, or too large";
@@ -57,10 +57,10 @@ slv_status slv_particles_add(slv_particles *particles, int64_t count,
 {
     if (!particles)
         return SLV_BAD_INPUT;
-    const char *fault = fault_of(particles, count, list);
-    if (fault)
+    const char *mistake = mistake_in(particles, count, list);
+    if (mistake)
         slv_fail(particles->grid->rt, SLV_BAD_INPUT, "cannot add to particles \"%s\": %s",
-                 particles->name, fault);
+                 particles->name, mistake);
     slv_agree_on(particles->grid->rt, __func__, particles->name);
     return slv_particles_import(particles, count, copy_arrays, list, "slv_particles_add");
 }

@@ -126,7 +126,7 @@ slv_particles *slv_particles_create(slv_grid *grid, const slv_particles_desc *de
     return rt->particles = set;
 }
 
-static const char *fault_of(const slv_particles *set, const slv_var_desc *desc)
+static const char *mistake_in(const slv_particles *set, const slv_var_desc *desc)
 {
     if (desc->centering != SLV_CELL || desc->temporary)
         return "it takes no centering, and cannot be a temporary";
@@ -145,10 +145,10 @@ slv_var *slv_particles_add_var(slv_particles *particles, const slv_var_desc *des
         !slv_given(rt, desc, "slv_particles_add_var", "descriptor"))
         return NULL;
     const bool named = desc->name && desc->name[0];
-    const char *fault = named ? fault_of(particles, desc) : "it needs a name";
-    if (fault) {
+    const char *mistake = named ? mistake_in(particles, desc) : "it needs a name";
+    if (mistake) {
         slv_fail(rt, SLV_BAD_INPUT, "variable \"%s\" of particles \"%s\": %s",
-                 named ? desc->name : "", particles->name, fault);
+                 named ? desc->name : "", particles->name, mistake);
         return NULL;
     }
     slv_var *var = new_column(particles, desc);

@@ -90,7 +90,7 @@ static const char *scalar_text(const reader *r)
 }
 
 /* Of a value without quotes, which would not mean what its writer thinks. Or NULL. */
-static const char *fault_of_plain(const reader *r)
+static const char *mistake_in_plain(const reader *r)
 {
     static const char *const quotes[] = {"“", "”", "„", "‘", "’", "«"};
     const char *text = scalar_text(r);
@@ -120,24 +120,24 @@ static bool decode_bytes(char *text)
 /* The present event's text, until the next. NULL is a recorded failure. */
 static const char *value_of(const reader *r, const slv_flag *flag)
 {
-    const char *fault = NULL;
+    const char *mistake = NULL;
     if (r->event.type == YAML_MAPPING_START_EVENT)
-        fault = "takes a value, and not further keys; " THE_FORM;
+        mistake = "takes a value, and not further keys; " THE_FORM;
     else if (r->event.type == YAML_SEQUENCE_START_EVENT)
-        fault = "takes no list here";
+        mistake = "takes no list here";
     else if (r->event.type != YAML_SCALAR_EVENT || r->event.data.scalar.anchor)
-        fault = "starts with * or &; put it in quotes";
+        mistake = "starts with * or &; put it in quotes";
     else if (strlen(scalar_text(r)) != r->event.data.scalar.length)
-        fault = "holds a null character";
+        mistake = "holds a null character";
     else if (r->event.data.scalar.tag) {
         if (strcmp((char *)r->event.data.scalar.tag, SLV_BYTES_TAG) != 0 ||
             !decode_bytes((char *)r->event.data.scalar.value))
-            fault = "starts with !; put it in quotes";
+            mistake = "starts with !; put it in quotes";
     } else if (r->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE)
-        fault = fault_of_plain(r);
-    if (fault)
-        refuse(r, "%s %s", flag->name, fault);
-    return fault ? NULL : scalar_text(r);
+        mistake = mistake_in_plain(r);
+    if (mistake)
+        refuse(r, "%s %s", flag->name, mistake);
+    return mistake ? NULL : scalar_text(r);
 }
 
 static void add(const reader *r, const slv_flag *flag, const char *text)
