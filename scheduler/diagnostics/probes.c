@@ -6,19 +6,19 @@
 #define TITLE "slv_probes_create"
 
 /* The points around a place: along each axis one, or two with the second's part. */
-typedef struct stencil {
+typedef struct neighbours {
     slv_box points;
     double part[3];
-} stencil;
+} neighbours;
 
 typedef SLV_LIST(slv_copy_box) box_list;
 
-/* How one field is sampled. The corners of each place's stencil are gathered, x fastest. */
-typedef struct sampler {
+/* How one field is sampled. Each place's neighbours are gathered, x fastest. */
+typedef struct field_plan {
     int levels; /* that had values when it was planned */
-    stencil *stencils;
+    neighbours *around;
     box_list boxes[SLV_MAX_LEVELS][SLV_MAX_ARRAYS];
-} sampler;
+} field_plan;
 
 struct slv_probes {
     slv_diagnostic base;
@@ -28,7 +28,7 @@ struct slv_probes {
     slv_memory gathered; /* room for the corners of all its values, as doubles */
 
     slv_arena arena;
-    sampler *samplers; /* NULL until they are planned */
+    field_plan *plans; /* NULL until they are planned */
     uint64_t declarations;
 };
 
@@ -112,11 +112,11 @@ void slv_probes_name_columns(const slv_probes *probe, slv_csv_header *header)
                                    place_text(probe, place).text);
 }
 
-static stencil stencil_at(const slv_probes *probe, const slv_var *var, int place)
+static neighbours neighbours_of(const slv_probes *probe, const slv_var *var, int place)
 {
     const slv_grid_info *info = &var->grid->info;
     const slv_box all = slv_all_points(var->grid, var->stagger);
-    stencil made = {.points = slv_box_at(0, 0, 0)};
+    neighbours made = {.points = slv_box_at(0, 0, 0)};
     for (int axis = 0; axis < info->dimensions; axis++) {
         double index =
             (coordinate_of(&probe->desc, place, axis) - info->lower[axis]) / info->spacing[axis] -
@@ -138,10 +138,10 @@ static slv_box held_by(const slv_contact *owner, const slv_var *var, slv_box poi
 }
 
 /* False if the variable's level lacks some of the points. */
-static bool plan_place(slv_probes *probe, sampler *it, const slv_var *var, int place)
+static bool plan_place(slv_probes *probe, field_plan *it, const slv_var *var, int place)
 {
-    it->stencils[place] = stencil_at(probe, var, place);
-    const slv_box points = it->stencils[place].points;
+    it->around[place] = neighbours_of(probe, var, place);
+    const slv_box points = it->around[place].points;
     const slv_contacts owners =
         slv_blocks_at(&probe->arena, var->grid->layout, var->stagger, points);
     int64_t held = 0;
@@ -170,29 +170,29 @@ static void plan(void *context)
 {
     slv_probes *probe = context;
     const slv_vars fields = probe->base.fields;
-    sampler *samplers = SLV_NEW(&probe->arena, sampler, fields.count);
+    field_plan *plans = SLV_NEW(&probe->arena, field_plan, fields.count);
     for (int n = 0; n < fields.count; n++) {
-        sampler *it = &samplers[n];
+        field_plan *it = &plans[n];
         it->levels = slv_levels_with_value(fields.items[n]);
-        it->stencils = SLV_NEW(&probe->arena, stencil, probe->desc.points);
+        it->around = SLV_NEW(&probe->arena, neighbours, probe->desc.points);
         for (int place = 0; place < probe->desc.points; place++)
             for (int level = it->levels - 1;
                  level >= 0 && !plan_place(probe, it, slv_var_on(fields.items[n], level), place);)
                 level--;
     }
-    probe->samplers = samplers;
+    probe->plans = plans;
 }
 
 static void bring_plan_up_to_date(slv_probes *probe)
 {
     slv_runtime *rt = probe->base.grid->rt;
-    bool outdated = !probe->samplers || probe->declarations != rt->declarations;
+    bool outdated = !probe->plans || probe->declarations != rt->declarations;
     for (int n = 0; n < probe->base.fields.count && !outdated; n++)
-        outdated = probe->samplers[n].levels != slv_levels_with_value(probe->base.fields.items[n]);
+        outdated = probe->plans[n].levels != slv_levels_with_value(probe->base.fields.items[n]);
     if (!outdated)
         return;
     slv_arena_free(&probe->arena);
-    probe->samplers = NULL;
+    probe->plans = NULL;
     probe->declarations = rt->declarations;
     slv_work_in(rt, &probe->arena, plan, probe, "for a probe");
 }
@@ -227,10 +227,10 @@ static void gather(slv_probes *probe)
         const slv_var *var = probe->base.fields.items[n];
         const slv_copy copy = {SLV_COPY_PLAIN, var->type, var->components, .to = to,
                                .to_component = each};
-        for (int level = 0; level < probe->samplers[n].levels; level++)
+        for (int level = 0; level < probe->plans[n].levels; level++)
             for (int array = 0; array < SLV_MAX_ARRAYS; array++)
                 waits |= gather_from(rt, &slv_var_on(var, level)->field.arrays[array],
-                                     probe->samplers[n].boxes[level][array], copy);
+                                     probe->plans[n].boxes[level][array], copy);
         to += each * var->components;
     }
     if (waits)
@@ -238,8 +238,8 @@ static void gather(slv_probes *probe)
     slv_combine_bits(rt, probe->gathered.data, bytes);
 }
 
-static double interpolate(const stencil *around, slv_type type, const void *gathered, int64_t first,
-                          int axis)
+static double interpolate(const neighbours *around, slv_type type, const void *gathered,
+                          int64_t first, int axis)
 {
     if (axis < 0)
         return slv_load(type, gathered, first);
@@ -260,10 +260,9 @@ int slv_probes_sample(slv_probes *probe, double *values, int capacity)
         const slv_var *var = probe->base.fields.items[n];
         const bool known = var->has_value && !slv_failure(var->grid->rt);
         for (int value = 0; value < points * var->components && done < capacity; value++)
-            values[done++] =
-                known ? interpolate(&probe->samplers[n].stencils[value % points], var->type,
-                                    gathered, (int64_t)value * probe->corners, 2)
-                      : (double)NAN;
+            values[done++] = known ? interpolate(&probe->plans[n].around[value % points], var->type,
+                                                 gathered, (int64_t)value * probe->corners, 2)
+                                   : (double)NAN;
         gathered += (ptrdiff_t)points * var->components * probe->corners;
     }
     return probe->value_count;
