@@ -1,7 +1,7 @@
 """Compiles kernels into a shared library, and keeps that in a cache which many ranks may share.
 
-An entry is a folder, named after the source, the commands and the CPU. It lists the kernels and
-the headers that the source includes, and has a library that is named after those headers' contents.
+An entry is a folder, named after the source, the commands, the CPU and the user. It lists the
+kernels and the headers that the source includes, and has a library named after those headers' text.
 Files appear there by renaming, so they are whole, and a lock only spares the other ranks the work.
 """
 
@@ -203,14 +203,17 @@ def _make_room(cache: Path) -> None:
 def library_of(source: Source, for_gpu: bool, folder: str) -> Library:
     """`folder` is that of --cache, or "" if there is none."""
     cache = Path(folder).absolute() / "kernels"
-    entry = cache / _digest(source.macros, source.text, _commands(source, for_gpu), _cpu())
+    user = os.geteuid()
+    entry = cache / _digest(source.macros, source.text, _commands(source, for_gpu), _cpu(), user)
     try:
         if not folder:
             raise FileNotFoundError("there is no home folder")
+        cache.parent.mkdir(0o700, parents=True, exist_ok=True)
+        entry.mkdir(0o700, parents=True, exist_ok=True)
+        if entry.stat().st_uid != user:  # this process would run what it holds
+            raise PermissionError(f"{entry} belongs to another user")
         if library := _find(entry):
             return library
-        cache.parent.mkdir(0o700, parents=True, exist_ok=True)
-        entry.mkdir(parents=True, exist_ok=True)
         _make_room(cache)
         return _add(source, for_gpu, entry)
     except OSError as error:

@@ -36,12 +36,14 @@ static bool find_entry(const slv_runtime *rt, const char *key, char path[PATH_MA
     return find_path(rt, name, path);
 }
 
-static slv_bytes read_file(const char *path)
+/* An entry may be machine code that this process will run, so another user's counts as missing. */
+static slv_bytes read_own_file(const char *path)
 {
     slv_bytes all = {0};
     struct stat facts;
     FILE *file = fopen(path, "rb");
-    if (file && fstat(fileno(file), &facts) == 0 && (all.data = malloc((size_t)facts.st_size + 1)))
+    if (file && fstat(fileno(file), &facts) == 0 && facts.st_uid == geteuid() &&
+        (all.data = malloc((size_t)facts.st_size + 1)))
         all.size = fread(all.data, 1, (size_t)facts.st_size, file);
     if (file)
         (void)fclose(file);
@@ -51,7 +53,7 @@ static slv_bytes read_file(const char *path)
 slv_bytes slv_cache_get(const slv_runtime *rt, const char *key)
 {
     char path[PATH_MAX];
-    const slv_bytes all = find_entry(rt, key, path) ? read_file(path) : (slv_bytes){0};
+    const slv_bytes all = find_entry(rt, key, path) ? read_own_file(path) : (slv_bytes){0};
     uint32_t checksum = 0;
     const size_t head = sizeof checksum + strlen(key) + 1;
     if (all.data && all.size >= head &&

@@ -9,7 +9,7 @@ typedef struct slv_bytes {
     size_t size;
 } slv_bytes;
 
-/* Without data if there is no whole entry for exactly this key. */
+/* Without data if there is no whole entry of this user for exactly this key. */
 slv_bytes slv_cache_get(const slv_runtime *rt, const char *key);
 
 /* If that cannot be done, the run goes on, and says so once. */

@@ -366,7 +366,7 @@ static int64_t count_links(const char *folder)
     return links;
 }
 
-static void a_kernel_is_linked_again_only_if_its_entry_is_damaged(void)
+static void a_kernel_is_linked_again_only_if_its_entry_is_damaged_or_foreign(void)
 {
     const char *folder = make_folder("cache");
     assert_int_equal(count_links(folder), 1);
@@ -379,9 +379,15 @@ static void a_kernel_is_linked_again_only_if_its_entry_is_damaged(void)
     FILE *entry = fopen(entries.gl_pathv[0], "r+");
     assert_int_equal(fseek(entry, -100, SEEK_END), 0);
     assert_true(fputs("damage", entry) >= 0 && fclose(entry) == 0);
-    globfree(&entries);
     assert_int_equal(count_links(folder), 1);
     assert_int_equal(count_links(folder), 0);
+    if (geteuid() == 0) { /* nobody else can give a file away */
+        assert_int_equal(chown(entries.gl_pathv[0], 1, (gid_t)-1), 0);
+        assert_int_equal(count_links(folder), 1);
+        assert_int_equal(count_links(folder), 0);
+    }
+    globfree(&entries);
+
     remove_folder(folder);
 }
 
@@ -584,7 +590,7 @@ SUITE(fusion) = {
     TEST(a_neighbour_gets_one_message_for_a_group, 2, BOTH),
     TEST(trials_keep_the_bits_and_are_remembered, 1, BOTH),
     TEST(trials_keep_the_bits_and_are_remembered, 2, CPU),
-    TEST(a_kernel_is_linked_again_only_if_its_entry_is_damaged, 1, GPU),
+    TEST(a_kernel_is_linked_again_only_if_its_entry_is_damaged_or_foreign, 1, GPU),
     TEST(the_cache_drops_only_its_own_oldest_entry, 1, CPU),
     TEST(what_fusion_lacks_is_said_once, 1, GPU),
     TEST(what_fusion_lacks_is_said_once, 2, GPU),

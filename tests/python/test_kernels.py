@@ -137,6 +137,10 @@ def test_the_cache_follows_headers_and_mends_itself(tmp_path, monkeypatch):
     with pytest.warns(match="cannot be cached"):
         assert value(2) == (8, 4)
     assert value(1, "--cache", "cache/selvedge") == (4, 4)
+    if os.geteuid() == 0:  # nobody else can give a folder away
+        os.chown(library.parent, 1, -1)
+        with pytest.warns(match="belongs to another user"):
+            assert value(1, "--cache", "cache/selvedge") == (4, 5)
 
 
 def test_a_name_may_end_with_another(rt, kernels):
