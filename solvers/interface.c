@@ -58,15 +58,18 @@ slv_faces slv_interfaces_add(const slv_system *system, slv_var *depth, slv_var *
     const slv_faces conductances = slv_faces_named(system, "conductance", SLV_DOUBLE);
     for (int level = 0; level < system->levels; level++) {
         slv_step_up step = {.depth = (float)level + 1};
-        for (int axis = 0; axis < 3; axis++)
+        for (int axis = 0; axis < 3; axis++) {
             step.ratios[axis] = slv_ratio_of(system, level, axis);
+            step.reach[axis] = level > 0 && slv_extent_on(system, level, axis).cells > 1;
+        }
+        const slv_use depths = slv_with_ghosts(slv_reads_new(depth, 0), 1 + step.reach[0],
+                                               1 + step.reach[1], 1 + step.reach[2]);
         const slv_use field = slv_read_across(level, slv_reads_new(b_field, 1));
-        slv_system_add_on(
-            system, system->graph, level,
-            (slv_task_desc){.name = "mind levels",
-                            .kernel = &slv_mind_levels,
-                            .uses = {slv_reads_new(depth, 1), field, SLV_CONSTANT_OF(step),
-                                     slv_modifies(exact), slv_modifies(rounded)}});
+        slv_system_add_on(system, system->graph, level,
+                          (slv_task_desc){.name = "mind levels",
+                                          .kernel = &slv_mind_levels,
+                                          .uses = {depths, field, SLV_CONSTANT_OF(step),
+                                                   slv_modifies(exact), slv_modifies(rounded)}});
         for (int axis = 0; axis < system->dimensions && level > 0; axis++) {
             const slv_crossing crossing = crossing_of(system, level, axis);
             add_on_faces(system, system->graph, level,

@@ -3,7 +3,8 @@
  * A `uniform` kernel has one stencil for all points, and finds the walls in its input's ghosts. The
  * others want ghosts of 0. A `coarse` one serves the other levels of a uniform system, and works
  * out its stencil from the point's index. A `varying` one loads it from a variable on nodes, whose
- * components are the conductances of the three faces below a point, and its mass.
+ * components are the conductances of the three faces below a point, and its mass. One `on level`
+ * works out a refined level's exact stencil from where that level lies, if a and b have no fields.
  */
 #ifndef SLV_SOLVERS_KERNELS_H
 #define SLV_SOLVERS_KERNELS_H
@@ -89,10 +90,10 @@ typedef struct slv_totals {
     double stiffness; /* the largest diagonal on any level is at most so many times level 0's */
 } slv_totals;
 
-/* With s the right-hand side over the diagonal D, a sweep makes keep z + source s - relax A z / D.
- * With `residual`, it then multiplies by D. */
+/* With s the right-hand side over the diagonal D, and y = before z, a sweep makes
+ * y + weight (s - A y / D). With `residual`, a coarse or varying one makes D s - A y instead. */
 typedef struct slv_sweep_weights {
-    float keep, source, relax;
+    float before, weight;
     int residual;
 } slv_sweep_weights;
 
@@ -106,6 +107,7 @@ typedef struct slv_transfer {
 typedef struct slv_step_up {
     float depth; /* its number, plus 1 */
     int ratios[3];
+    int reach[3]; /* 1 along an axis on which it may end, and otherwise 0 */
 } slv_step_up;
 
 /* The same as one axis of its operator, if a and b have no fields. */
@@ -136,9 +138,10 @@ extern const slv_kernel slv_review, slv_gauge, slv_watch_progress, slv_conclude;
 extern const slv_kernel slv_begin_uniform, slv_begin_varying, slv_fill, slv_clear_both, slv_align,
     slv_direct, slv_energy_uniform, slv_energy_varying, slv_advance_uniform, slv_advance_varying;
 extern const slv_kernel slv_sweep_uniform, slv_sweep_coarse, slv_sweep_varying,
-    slv_aligning_sweep_uniform, slv_aligning_sweep_varying, slv_directing_sweep_uniform,
+    slv_aligning_residual_uniform, slv_aligning_residual_varying, slv_directing_sweep_uniform,
     slv_directing_sweep_varying;
-extern const slv_kernel slv_restrict_rows, slv_restrict_coarse, slv_restrict_varying, slv_prolong;
+extern const slv_kernel slv_restrict_rows, slv_restrict_coarse, slv_restrict_varying,
+    slv_align_correction, slv_prolong;
 extern const slv_kernel slv_mind_levels, slv_find_conductance, slv_solution_flux,
     slv_direction_flux, slv_lengthen_flux, slv_correction_flux, slv_energy_exact,
     slv_energy_on_level, slv_advance_on_level, slv_divide_by_diagonal, slv_no_inflow;

@@ -119,13 +119,6 @@ static slv_level_line level_line_of(slv_axis axis, double weight)
     return (slv_level_line){axis.last, (float)axis.low_wall, (float)axis.high_wall, weight};
 }
 
-slv_level_lines slv_level_lines_on(const slv_system *system, int level)
-{
-    const slv_metric it = slv_metric_at(system, level, finest);
-    return (slv_level_lines){(float)level + 1, level_line_of(it.axes.x, it.x),
-                             level_line_of(it.axes.y, it.y), level_line_of(it.axes.z, it.z)};
-}
-
 /* An axis with one unknown adds only what its walls do, however thin it is. */
 static double diagonal_of(const slv_extent *extent)
 {
@@ -166,11 +159,75 @@ static slv_coarse_line coarse_line_of(slv_axis axis, double weight)
                                       per_width(axis, weight, last + 1, last)}};
 }
 
-slv_coarse_lines slv_coarse_lines_of(const slv_operator *op, slv_axes axes)
+static slv_level_stencil stored_in(slv_var *coefficients, int depth, slv_region unknowns)
 {
-    return (slv_coarse_lines){coarse_line_of(axes.x, op->float_lines.x.weight),
-                              coarse_line_of(axes.y, op->float_lines.y.weight),
-                              coarse_line_of(axes.z, op->float_lines.z.weight)};
+    return (slv_level_stencil){SLV_VARYING, depth, coefficients, .unknowns = unknowns};
+}
+
+slv_level_stencil slv_exact_stencil(const slv_system *system, const slv_operator *op, int depth)
+{
+    if (op->exact && !op->depth)
+        return stored_in(op->exact, depth, op->unknowns);
+    slv_level_stencil made = {SLV_UNIFORM, depth, .mass = op->a, .flux = op->b,
+                              .unknowns = op->unknowns};
+    if (op->depth) {
+        const slv_metric it = slv_metric_at(system, depth, finest);
+        made.kind = SLV_ON_LEVEL;
+        made.var = op->depth;
+        made.lines.on_level =
+            (slv_level_lines){(float)depth + 1, level_line_of(it.axes.x, it.x),
+                              level_line_of(it.axes.y, it.y), level_line_of(it.axes.z, it.z)};
+        made.lines_size = sizeof made.lines.on_level;
+    }
+    return made;
+}
+
+slv_level_stencil slv_rounded_stencil(const slv_operator *op, int depth)
+{
+    if (op->rounded)
+        return stored_in(op->rounded, depth, op->unknowns);
+    return (slv_level_stencil){SLV_UNIFORM,
+                               .lines.uniform = op->float_lines,
+                               .lines_size = sizeof op->float_lines,
+                               .mass = op->mass_share,
+                               .flux = op->flux_share,
+                               .unknowns = op->unknowns};
+}
+
+slv_level_stencil slv_coarse_stencil(const slv_operator *op, slv_axes axes, slv_var *coefficients)
+{
+    if (coefficients)
+        return stored_in(coefficients, 0, slv_unknowns_of(axes));
+    const slv_coarse_lines lines = {coarse_line_of(axes.x, op->float_lines.x.weight),
+                                    coarse_line_of(axes.y, op->float_lines.y.weight),
+                                    coarse_line_of(axes.z, op->float_lines.z.weight)};
+    return (slv_level_stencil){SLV_COARSE,
+                               .lines.coarse = lines,
+                               .lines_size = sizeof lines,
+                               .mass = op->mass_share,
+                               .flux = op->flux_share,
+                               .unknowns = slv_unknowns_of(axes)};
+}
+
+void slv_add_with_stencil(const slv_system *system, slv_graph *pass,
+                          const slv_level_stencil *stencil, slv_task_desc task, slv_kernels of)
+{
+    const slv_kernel *const kernels[] = {of.uniform, of.coarse, of.varying, of.on_level};
+    task.kernel = kernels[stencil->kind];
+    slv_use *use = task.uses;
+    while (use->access != SLV_UNUSED)
+        use++;
+    if (stencil->var)
+        *use++ = slv_reads_old(stencil->var, 1);
+    if (stencil->lines_size)
+        *use++ = slv_constant(&stencil->lines, stencil->lines_size);
+    if (stencil->mass) {
+        use[0] = slv_reads_scalar(stencil->mass);
+        use[1] = slv_reads_scalar(stencil->flux);
+    }
+    if (task.region.kind == SLV_EVERYWHERE)
+        task.region = stencil->unknowns;
+    slv_system_add_on(system, pass, stencil->depth, task);
 }
 
 typedef struct range {
@@ -198,8 +255,8 @@ static void add_weighing(const slv_system *system, slv_operator *op, slv_factors
     op->flux_share = slv_system_max(system, "flux share");
     op->floating = slv_system_max(system, "floating");
     op->bad_a =
-        slv_system_fault(system, "bad a", "the coefficient a must be at least 0 everywhere");
-    op->bad_b = slv_system_fault(system, "bad b",
+        slv_system_alarm(system, "bad a", "the coefficient a must be at least 0 everywhere");
+    op->bad_b = slv_system_alarm(system, "bad b",
                                  "the coefficient b must be above 0 everywhere, unless its factor "
                                  "or scalar is 0 and a is above 0");
     slv_system_add(

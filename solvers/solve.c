@@ -138,7 +138,7 @@ static void add_review(stage *s)
     const sums guess = add_residual(s, "", system->zero, false);
     slv_scalar *discard = slv_system_max(system, "discard");
     s->source_mean = slv_system_max(system, "source mean");
-    s->imbalance = slv_system_fault(system, "mean source",
+    s->imbalance = slv_system_alarm(system, "mean source",
                                     "there is no solution: with a = 0 and no Dirichlet wall, the "
                                     "sources and the flux through the walls must add up to 0");
     slv_system_add(
@@ -212,24 +212,6 @@ static slv_scalar *add_beginning(stage *s)
     return initial;
 }
 
-/* Adds a task of the loop, with the exact operator after its other uses. */
-static void add_with_exact(const stage *s, int level, slv_task_desc task)
-{
-    const slv_operator *op = &s->op;
-    const slv_level_lines lines = slv_level_lines_on(&s->system, level);
-    slv_use *use = task.uses;
-    while (use->access != SLV_UNUSED)
-        use++;
-    if (op->depth) {
-        *use++ = slv_reads_old(op->depth, 1);
-        *use++ = SLV_CONSTANT_OF(lines);
-    }
-    const bool loads = op->exact && !op->depth;
-    use[0] = loads ? slv_reads_old(op->exact, 1) : slv_reads_scalar(op->a);
-    use[1] = loads ? (slv_use){0} : slv_reads_scalar(op->b);
-    slv_system_add_on(&s->system, s->solver->pass, level, task);
-}
-
 /* On a refined grid the V-cycle has another operator, so this takes the exact one. It leaves the
  * direction's fluxes at the interfaces. */
 static slv_scalar *add_composite_energy(const stage *s, slv_faces fluxes)
@@ -242,11 +224,12 @@ static slv_scalar *add_composite_energy(const stage *s, slv_faces fluxes)
     for (int level = 0; level < system->levels; level++) {
         const double volume = slv_volume_on(system, level);
         const slv_use p = slv_read_across(level, slv_reads_new(s->direction, 1));
-        add_with_exact(
-            s, level,
+        const slv_level_stencil stencil = slv_exact_stencil(system, &s->op, level);
+        slv_add_with_stencil(
+            system, s->solver->pass, &stencil,
             (slv_task_desc){.name = "energy",
-                            .kernel = s->op.depth ? &slv_energy_on_level : &slv_energy_exact,
-                            .uses = {p, SLV_CONSTANT_OF(volume), diagonal, slv_reduces(energy)}});
+                            .uses = {p, SLV_CONSTANT_OF(volume), diagonal, slv_reduces(energy)}},
+            (slv_kernels){.varying = &slv_energy_exact, .on_level = &slv_energy_on_level});
         if (level > 0)
             slv_fluxes_add(system, s->solver->pass, level, slv_with_corners(p), &task);
     }
@@ -278,19 +261,18 @@ static void add_advance(const stage *s, const slv_cycle *cycle, int level, slv_s
 {
     const slv_operator *op = &s->op;
     const slv_lines lines = slv_lines_on(&s->system, level);
-    add_with_exact(
-        s, level,
+    const slv_level_stencil stencil = slv_exact_stencil(&s->system, op, level);
+    slv_add_with_stencil(
+        &s->system, cycle->pass, &stencil,
         (slv_task_desc){
             .name = "advance",
-            .kernel = op->depth   ? &slv_advance_on_level
-                      : op->exact ? &slv_advance_varying
-                                  : &slv_advance_uniform,
             .uses = {slv_read_across(level, slv_reads_new(s->direction, 1)), SLV_CONSTANT_OF(lines),
                      slv_reads_scalar(cycle->alignment), slv_reads_scalar(energy),
                      slv_reads_scalar(s->scale), slv_reads_scalar(op->diagonal),
                      slv_reads_scalar(s->solver->weight), slv_modifies(s->system.desc.solution),
-                     slv_modifies(s->r), slv_modifies(s->scaled), slv_reduces(relative_squared)},
-            .region = op->unknowns});
+                     slv_modifies(s->r), slv_modifies(s->scaled), slv_reduces(relative_squared)}},
+        (slv_kernels){&slv_advance_uniform, .varying = &slv_advance_varying,
+                      .on_level = &slv_advance_on_level});
 }
 
 /* How many passes may go by without a new least residual. Solves that succeed take up to 10 with a
@@ -306,11 +288,10 @@ static void add_watch(const stage *s, slv_scalar *until)
     const double patience = patience_of(system);
     slv_scalar *least = slv_system_max(system, "least residual");
     slv_scalar *least_pass = slv_system_max(system, "pass of the least residual");
-    slv_scalar *stalled = slv_system_fault(
+    slv_scalar *stalled = slv_system_alarm(
         system, "iterations made",
         "the residual has stopped falling, since the equation is too ill-conditioned: a is tiny "
-        "and "
-        "no wall is Dirichlet (then use a = 0), or the cells are stretched or b jumps too far");
+        "and no wall is Dirichlet (then use a = 0), or the cells are stretched or b jumps too far");
     slv_system_add(
         system, s->solver->pass,
         (slv_task_desc){.name = "watch",
@@ -373,7 +354,7 @@ static void add_conclusion(const stage *s)
 {
     const slv_system *system = &s->system;
     const sums last = add_residual(s, "last ", s->source_mean, false);
-    slv_scalar *shortfall = slv_system_fault(
+    slv_scalar *shortfall = slv_system_alarm(
         system, "true residual",
         "rounding left the residual far above the tolerance, since the equation is too "
         "ill-conditioned; raise the tolerance");

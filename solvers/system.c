@@ -76,8 +76,7 @@ static slv_wall_kind condition_at(const slv_system *system, slv_var_info solutio
                    ? "the wall %s of \"%s\" has a kernel, so kernel_walls must say whether that "
                      "is SLV_DIRICHLET, SLV_NEUMANN or SLV_ROBIN"
                    : "the wall %s of \"%s\" needs a Dirichlet, Neumann or Robin condition; set one "
-                     "first, "
-                     "with slv_var_set_wall",
+                     "first, with slv_var_set_wall",
                wall, solution.desc.name);
     return kind;
 }
@@ -212,7 +211,7 @@ slv_scalar *slv_system_sum(const slv_system *system, const char *name)
     return slv_system_scalar(system, (slv_scalar_desc){.name = name, .reduction = SLV_REDUCE_SUM});
 }
 
-slv_scalar *slv_system_fault(const slv_system *system, const char *name, const char *failure)
+slv_scalar *slv_system_alarm(const slv_system *system, const char *name, const char *failure)
 {
     return slv_system_scalar(
         system, (slv_scalar_desc){.name = name, .reduction = SLV_REDUCE_MAX, .failure = failure});

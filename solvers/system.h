@@ -47,7 +47,7 @@ slv_var *slv_system_var(const slv_system *system, slv_grid *grid, slv_var_desc d
 slv_scalar *slv_system_scalar(const slv_system *system, slv_scalar_desc desc);
 slv_scalar *slv_system_sum(const slv_system *system, const char *name);
 slv_scalar *slv_system_max(const slv_system *system, const char *name);
-slv_scalar *slv_system_fault(const slv_system *system, const char *name, const char *failure);
+slv_scalar *slv_system_alarm(const slv_system *system, const char *name, const char *failure);
 
 /* `task.name` follows the solve's. */
 void slv_system_add(const slv_system *system, slv_graph *graph, slv_task_desc task);

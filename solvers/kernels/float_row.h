@@ -26,6 +26,25 @@ SLV_FUNCTION float slv_volume_at(slv_float_lines lines, int i, int j, int k)
     return slv_width_at(lines.x, i) * (slv_width_at(lines.y, j) * slv_width_at(lines.z, k));
 }
 
+/* keep z - relax A z on the finest level of a uniform system, at (0, j, k) from this point. The
+ * diagonal is taken to be the volume at the walls too, which spares a division. The weights are
+ * folded into the stencil, since the CPU is bound by its instructions here. */
+SLV_FUNCTION float slv_relax_uniform(SLV_IN_PARAMETER(float, z), int j, int k, float keep,
+                                     float relax, slv_float_lines lines, double mass_share,
+                                     double flux_share)
+{
+    const float flux = relax * (float)flux_share;
+    const float centre = (keep - relax * (float)mass_share) -
+                         2 * flux * (lines.x.weight + lines.y.weight + lines.z.weight);
+    return (centre * SLV_AT(z, 0, j, k) +
+            flux * lines.x.weight * (SLV_AT(z, -1, j, k) + SLV_AT(z, 1, j, k))) +
+           (flux * lines.y.weight * (SLV_AT(z, 0, j - 1, k) + SLV_AT(z, 0, j + 1, k)) +
+            flux * lines.z.weight * (SLV_AT(z, 0, j, k - 1) + SLV_AT(z, 0, j, k + 1)));
+}
+
+#define RELAX_UNIFORM(z, j, k, keep, relax) \
+    slv_relax_uniform(SLV_IN_ARGUMENT(z), j, k, keep, relax, lines, mass_share, flux_share)
+
 /* `near` is the unknown, other than the first and the last, that has a value of its own. */
 SLV_FUNCTION float slv_float_within(slv_float_ends ends, slv_coarse_line line, int near, int i)
 {

@@ -3,7 +3,8 @@
  * The fine faces on one coarse face share one difference: between the coarse cell and the mean of
  * the fine cells beside it, weighted by their conductances. That keeps the operator symmetric and
  * the solution second-order (Losasso, Fedkiw and Osher, 2006). The V-cycle lets each fine face have
- * its own difference, which fits the usual stencil. */
+ * its own difference, which fits the usual stencil. That also ties those fine cells to each other,
+ * so it weakens the faces between them. */
 #include "solvers/kernels/float_row.h"
 
 /* The conductance between a fine and a coarse cell, over that of a face between fine ones. */
@@ -11,6 +12,20 @@ SLV_FUNCTION double across_levels(double fine_b, double coarse_b, int ratio)
 {
     return slv_ratio_or_zero(coarse_b + fine_b, coarse_b + ratio * fine_b);
 }
+
+/* The conductance that the V-cycle's interface across `axis` adds between two fine cells beside it,
+ * for b = 1. That is half of its own, but taking all of that away would leave a chequerboard too
+ * loose. */
+SLV_FUNCTION double tie_across(SLV_IN_PARAMETER(float, depth), slv_step_up level, int axis,
+                               double per_spacing)
+{
+    const int ends =
+        (SLV_ALONG(depth, axis, -1) == 0) | (SLV_ALONG(depth, axis, level.reach[axis]) == 0);
+    return slv_choose(ends,
+                      0.4 * across_levels(1, 1, level.ratios[axis]) * per_spacing * per_spacing, 0);
+}
+
+#define TIE(axis) tie_across(SLV_IN_ARGUMENT(depth), level, axis, SLV_PER_SPACING(axis))
 
 /* `depth` is 1 more than the finest level at a cell, or 0 in the border. The exact operator leaves
  * every face that is not between two uncovered cells to the other kernels here. */
@@ -21,11 +36,15 @@ SLV_KERNEL(slv_mind_levels, SLV_IN(float, depth), SLV_IN(double, b),
     const float depths[3] = {SLV_AT(depth, -1, 0, 0), SLV_AT(depth, 0, -1, 0),
                              SLV_AT(depth, 0, 0, -1)};
     const double below[3] = {SLV_AT(b, -1, 0, 0), SLV_AT(b, 0, -1, 0), SLV_AT(b, 0, 0, -1)};
+    const double ties[3] = {TIE(1) + TIE(2), TIE(0) + TIE(2), TIE(0) + TIE(1)};
     for (int axis = 0; axis < 3; axis++) {
         const int above = *depth > 0;
-        const double factor = across_levels(slv_choose(above, *b, below[axis]),
+        const int in_one_coarse_cell = (SLV_INDEX(axis) & (level.ratios[axis] - 1)) != 0;
+        const double tie = slv_choose(in_one_coarse_cell, ties[axis], 0);
+        const double inside = fmax(1 - tie * SLV_SPACING(axis) * SLV_SPACING(axis), 0.25);
+        const double across = across_levels(slv_choose(above, *b, below[axis]),
                                             slv_choose(above, below[axis], *b), level.ratios[axis]);
-        rounded[axis] *= slv_choose_float(above & (depths[axis] > 0), 1, (float)factor);
+        rounded[axis] *= (float)slv_choose(above & (depths[axis] > 0), inside, across);
         exact[axis] =
             slv_choose((*depth == level.depth) & (depths[axis] == level.depth), exact[axis], 0);
     }
@@ -91,10 +110,9 @@ SLV_KERNEL(slv_lengthen_flux, SLV_INOUT(double, flux), SLV_SCALAR(alignment), SL
 }
 
 SLV_KERNEL(slv_correction_flux, SLV_IN(float, z), SLV_IN(double, conductance), CROSSING,
-           SLV_OUT(float, flux), SLV_SCALAR(diagonal), SLV_CONSTANT(float, damping))
+           SLV_OUT(float, flux), SLV_SCALAR(diagonal))
 {
-    *flux = damping * (float)slv_ratio_or_zero(*conductance, diagonal) *
-            (SLV_ALONG(z, it.axis, -1) - *z);
+    *flux = (float)slv_ratio_or_zero(*conductance, diagonal) * (SLV_ALONG(z, it.axis, -1) - *z);
 }
 
 /* The energy within a level. */

@@ -72,23 +72,23 @@ SLV_KERNEL(slv_advance_uniform, ADVANCE, SLV_SCALAR(a), SLV_SCALAR(b))
     *relative_squared = weight * *r * *r;
 }
 
+#define ADVANCE_WITH(row)                                                      \
+    const double length = slv_step_length(alignment, energy, scale, diagonal); \
+    *u += length * (double)*p;                                                 \
+    *r -= length * APPLY(double, row, p);                                      \
+    *relative_squared = weight * lines.volume * *r * *r
+
 SLV_KERNEL(slv_advance_varying, ADVANCE, SLV_IN_N(double, c, SLV_COEFFICIENTS))
 {
     const double per_volume = slv_inverse_volume(lines, INDICES);
     const slv_row row = STORED_ROW(c, per_volume);
-    const double length = slv_step_length(alignment, energy, scale, diagonal);
-    *u += length * (double)*p;
-    *r -= length * APPLY(double, row, p);
+    ADVANCE_WITH(row);
     *scaled = scaled_by(row, lines, scale, diagonal, *r);
-    *relative_squared = weight * lines.volume * *r * *r;
 }
 
 SLV_KERNEL(slv_advance_on_level, ADVANCE, ON_LEVEL)
 {
     const slv_row row = LEVEL_ROW;
-    const double length = slv_step_length(alignment, energy, scale, diagonal);
-    *u += length * (double)*p;
-    *r -= length * APPLY(double, row, p);
-    *scaled = (float)slv_ratio_or_zero(scale * diagonal * *r, diagonal);
-    *relative_squared = weight * lines.volume * *r * *r;
+    ADVANCE_WITH(row);
+    *scaled = (float)(scale * *r);
 }

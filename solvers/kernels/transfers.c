@@ -53,35 +53,51 @@ SLV_FUNCTION float width_or_zero(slv_float_line line, int i)
     return slv_choose_float(i <= line.end, slv_width_at(line, i), 0);
 }
 
-/* The residual in fine row (2 row + j, 2 plane + k), times its widths along y and z. */
-SLV_FUNCTION float row_residual(SLV_IN_PARAMETER(float, z), SLV_IN_PARAMETER(float, s),
-                                slv_float_lines lines, double mass_share, double flux_share,
-                                int row, int plane, int j, int k)
+typedef struct row_sums {
+    float residual;
+    double alignment;
+} row_sums;
+
+/* Of fine row (2 row + j, 2 plane + k), times its widths along y and z. */
+SLV_FUNCTION row_sums sum_row(SLV_IN_PARAMETER(float, z), SLV_IN_PARAMETER(float, s),
+                              slv_float_lines lines, double mass_share, double flux_share, int row,
+                              int plane, int j, int k)
 {
-    const float here = SLV_AT(z, 0, j, k);
-    const float along_x = 2 * here - (SLV_AT(z, -1, j, k) + SLV_AT(z, 1, j, k));
-    const float along_y = 2 * here - (SLV_AT(z, 0, j - 1, k) + SLV_AT(z, 0, j + 1, k));
-    const float along_z = 2 * here - (SLV_AT(z, 0, j, k - 1) + SLV_AT(z, 0, j, k + 1));
-    const float flux = (float)flux_share;
-    const float applied = ((float)mass_share * here + flux * lines.x.weight * along_x) +
-                          (flux * lines.y.weight * along_y + flux * lines.z.weight * along_z);
-    return width_or_zero(lines.y, 2 * row + j) * width_or_zero(lines.z, 2 * plane + k) *
-           (SLV_AT(s, 0, j, k) - applied);
+    const float area = width_or_zero(lines.y, 2 * row + j) * width_or_zero(lines.z, 2 * plane + k);
+    const float before = SLV_AT(s, 0, j, k);
+    const float after = before + RELAX_UNIFORM(z, j, k, 0, 1);
+    const row_sums found = {area * after,
+                            (double)SLV_AT(z, 0, j, k) * (double)(area * (before + after))};
+    return found;
 }
 
-#define ROW_RESIDUAL(j, k)                                                              \
-    row_residual(SLV_IN_ARGUMENT(z), SLV_IN_ARGUMENT(s), lines, mass_share, flux_share, \
-                 SLV_INDEX(1), SLV_INDEX(2), j, k)
+#define ROW(j, k)                                                                                \
+    sum_row(SLV_IN_ARGUMENT(z), SLV_IN_ARGUMENT(s), lines, mass_share, flux_share, SLV_INDEX(1), \
+            SLV_INDEX(2), j, k)
 
-/* Sums the residuals of four rows without storing them, on a grid that is coarse along y and z. */
+/* slv_aligning_residual_uniform on a grid that is coarse along y and z, so that it stores only the
+ * sum of four rows. */
 SLV_KERNEL(slv_restrict_rows, SLV_IN_ACROSS(float, z), SLV_IN_ACROSS(float, s),
-           SLV_CONSTANT(float, damping), SLV_INOUT(float, sum), UNIFORM)
+           SLV_INOUT(float, residual), SLV_SUM(alignment), UNIFORM)
 {
-    *sum = damping * slv_width_at(lines.x, SLV_INDEX(0)) *
-           ((ROW_RESIDUAL(0, 0) + ROW_RESIDUAL(1, 0)) + (ROW_RESIDUAL(0, 1) + ROW_RESIDUAL(1, 1)));
+    const row_sums a = ROW(0, 0);
+    const row_sums b = ROW(1, 0);
+    const row_sums c = ROW(0, 1);
+    const row_sums d = ROW(1, 1);
+    const float width = slv_width_at(lines.x, SLV_INDEX(0));
+    *residual = width * ((a.residual + b.residual) + (c.residual + d.residual));
+    *alignment = (double)width * ((a.alignment + b.alignment) + (c.alignment + d.alignment));
 }
 
-SLV_KERNEL(slv_prolong, SLV_IN_ACROSS(float, coarse), SLV_INOUT(float, z))
+#define CORRECTION SLV_IN_ACROSS(float, coarse), SLV_CONSTANT(float, damping)
+
+/* The coarser levels' part of the alignment. */
+SLV_KERNEL(slv_align_correction, SLV_IN(float, residual), CORRECTION, SLV_SUM(alignment))
 {
-    *z += *coarse;
+    *alignment = (double)*residual * (double)(damping * *coarse);
+}
+
+SLV_KERNEL(slv_prolong, CORRECTION, SLV_INOUT(float, z))
+{
+    *z += damping * *coarse;
 }
