@@ -24,6 +24,18 @@ elseif(SELVEDGE_REQUIRE_GPU)
   set(skipped_without_gpu 255)
 endif()
 
+# Beside a busy process, a rank loses a whole time slice whenever it yields. So on a small machine,
+# a test whose ranks yield gets one core to itself, or ALL, and is then up to four times as fast.
+function(give_own_cores test)
+  cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+  if(cores LESS 8 AND NOT test MATCHES "\\.gpu$")
+    set_tests_properties(${test} PROPERTIES PROCESSOR_AFFINITY ON)
+    if(ARGN STREQUAL ALL)
+      set_tests_properties(${test} PROPERTIES PROCESSORS ${cores})
+    endif()
+  endif()
+endfunction()
+
 add_subdirectory(library)
 add_subdirectory(apps)
 add_subdirectory(files)

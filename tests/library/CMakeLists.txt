@@ -32,9 +32,9 @@ endif()
 function(add_library_test name ranks label)
   add_test(NAME library.${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
     $<TARGET_FILE:test_library> ${ARGN})
-  # Beside a busy process, a rank loses a whole time slice whenever it yields.
   set_tests_properties(library.${name} PROPERTIES LABELS "${label}" TIMEOUT 900
     SKIP_RETURN_CODE ${skipped_without_gpu} ENVIRONMENT "${launcher_environment};OMPI_MCA_mpi_yield_when_idle=1")
+  give_own_cores(library.${name})
 endfunction()
 
 # The same, and again on a real GPU.
@@ -64,9 +64,15 @@ add_suites(solvers 3 "" solvers stages refined_solves single_levels)
 add_suites(particles 4 threads particles particle_faults particle_tasks particle_import)
 add_suites(families 3 threads families particle_care)
 add_suites(combinations 2 "" combinations)
-set_tests_properties(library.combinations PROPERTIES RUN_SERIAL ON) # four times slower beside another
 add_suites(diagnostics 3 threads diagnostics diagnostic_runs)
 add_suites(setup 3 "" components placement layout options config refusals dry_run drawing)
+
+# Without a sanitizer, races show only between ranks and threads that really run at once.
+if(NOT SELVEDGE_SANITIZE)
+  foreach(name property refined_property collectives scatter protection setup)
+    give_own_cores(library.${name} ALL)
+  endforeach()
+endif()
 
 add_library_test(wide_tree 16 "" wide_tree)
 add_library_test(wide_nccl 8 "" wide_nccl wide_collectives)
