@@ -64,11 +64,16 @@ static void open_gpu(slv_runtime *rt, const slv_driver *driver)
 {
     const char *why_not = "";
     rt->device = driver->open(rt->placement.gpu, &why_not);
+
+    /* The ranks must make the same groups, whatever their GPUs. */
+    uint64_t shared_bytes = rt->device ? rt->device->shared_bytes : 0;
+    SLV_MPI(MPI_Allreduce(MPI_IN_PLACE, &shared_bytes, 1, MPI_UINT64_T, MPI_MIN, rt->comm));
     if (!rt->device) {
         slv_fail(rt, SLV_DEVICE_FAILED, "GPU %d cannot be used: %s; --device cpu does without it",
                  rt->placement.gpu, why_not);
         return;
     }
+    rt->device->shared_bytes = shared_bytes;
     if (rt->options.gpu_messages != SLV_MESSAGES_STAGED && rt->device->calls->ask_mpi)
         rt->device->calls->ask_mpi(rt->device);
     if (rt->options.gpu_messages == SLV_MESSAGES_DIRECT && !rt->device->mpi_aware)
