@@ -50,7 +50,7 @@ slv_phased_ops slv_divide_at_ring(slv_compiler *c, slv_phased_ops component)
         if (!(*it)->produces)
             SLV_APPEND(&c->scratch, all, *it);
     if (all.count > producers)
-        qsort((void *)(all.items + producers), (size_t)(all.count - producers), sizeof *all.items,
+        qsort((void *)(all.items + producers), (size_t)(all.count - producers), sizeof(void *),
               compare_consumers);
     return all;
 }
