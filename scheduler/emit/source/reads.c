@@ -115,7 +115,7 @@ static void load(const input *it, const int offset[3])
             SLV_SAY(w, "const %s %s = %s;\n", slv_type_name(it->operand->var->type),
                     value_at(it, offset, c), element);
         if (w->produces && w->plan->threads > w->plan->consumers) /* for its next plane */
-            SLV_SAY(w, "PREFETCH(&%s + %s);\n", element,
+            SLV_SAY(w, "if (prefetches) PREFETCH(&%s + %s);\n", element,
                     w->plan->along == 2 ? SLV_OF_PART(w, plane) : SLV_OF_PART(w, row));
     }
     *loaded = true;

@@ -32,6 +32,7 @@ const char *slv_ring_element(slv_writer *w, int operand, const int offset[3], in
     if (w->produces)
         return slv_words(w, "*(%s *)(ring + n %% %d + %d)", type,
                          plan->ring_planes * plan->ring_area, start_in_ring(w, operand) + near);
+    w->reads_edges = w->reads_edges || !!offset[0] + !!offset[1] + !!offset[2] > 1;
     if (!state->start) {
         state->start = slv_words(w, "starts[%d]", w->starts.count - w->first_start);
         SLV_APPEND(&w->c->scratch, w->starts, start_in_ring(w, operand));
@@ -87,7 +88,15 @@ void slv_frame_producers(slv_writer *w, const char *body)
             plan->consumers, depth, plan->ring_area, plan->ring_area + plan->consumers, plan->along,
             offsets.lo[plan->along], plan->ring_area);
     const char *is_needed = place_in_plane(w, offsets);
-    SLV_SAY(w, "if (%s) {\n%s}\n}\nSYNC_APART();\n}\n", is_needed, body);
+    const int along = plan->along;
+    SLV_SAY(w, "const int sides = (t0 < 0 || t0 >= n0) + (x%d < k0 || x%d >= k1) + %s;\n", along,
+            along, along == 2 ? "(t1 < 0 || t1 >= n1)" : "0");
+
+    /* Each line takes the cache a cycle, so those beside the tile are left to its neighbours. */
+    SLV_SAY(w, "const int prefetches = t0 >= 0 && t0 < n0 && x%d >= k0%+d && x%d < k1%+d;\n", along,
+            offsets.hi[along] - 1, along, offsets.hi[along] - 2);
+    SLV_SAY(w, "if (%s && (sides <= 1 || READS_EDGES)) {\n%s}\n}\nSYNC_APART();\n}\n", is_needed,
+            body);
 }
 
 void slv_frame_consumers(slv_writer *w, const char *body)

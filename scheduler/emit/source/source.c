@@ -304,7 +304,8 @@ static void write_declarations(slv_writer *w)
             w, "SHARED double pool[POOLS][%d][THREADS];\n#define PLANE(n, i) pool[n %% POOLS][i]\n",
             planes);
     if (w->group->producers)
-        SLV_SAY(w, "RING(ring, %zu)\n", w->plan->ring_bytes / sizeof(double));
+        SLV_SAY(w, "RING(ring, %zu)\nenum { READS_EDGES = %d };\n",
+                w->plan->ring_bytes / sizeof(double), w->reads_edges);
     for (int n = 0; n < w->launch->source.kernels.count; n++)
         SLV_SAY(w, "BODY(%s_at_point_, %d)\n", w->launch->source.kernels.items[n]->name, n);
     for (unsigned stagger = 0; w->staggers >> stagger; stagger++)

@@ -48,6 +48,7 @@ typedef struct slv_writer {
     /* Of a group with a ring. */
     bool produces;                     /* the present branch does */
     const slv_operand_state *produced; /* as the producers left them */
+    bool reads_edges;                  /* a consumer's read leads along two axes at once */
     SLV_LIST(int) starts;              /* in the ring, of what each branch reads in turn */
 
     /* Of the present branch. Its names count from 0, so that branches can turn out the same. */
