@@ -8,13 +8,14 @@
 /* Less than this stays in a GPU's cache, or gives its marches too few tiles. */
 #define FEWEST_BYTES 128e6
 
-/* The host waits once for each temporal block, so that takes about two milliseconds. */
+/* The host waits once for each temporal block, so that takes a millisecond or two. A longer one
+ * would leave more steps to go singly at the end of a run, or before an output. */
 #define BLOCK_BYTES 8e9
 
 enum {
     MOST_PASSES = 3, /* of a group; more spend too much of a tile on its margins */
     MOST_TASKS = 64,
-    FEWEST_GROUPS = 2,
+    GROUPS_IF_SMALL = 2, /* where only --fuse asks for them */
     MOST_GROUPS = 8
 };
 
@@ -151,8 +152,8 @@ static bool may_gain(const slv_fusible *body, const slv_loop *loop, bool is_forc
 static int count_groups(const slv_fusible *body, const slv_loop *loop, int passes)
 {
     const double for_time =
-        body->traffic < FEWEST_BYTES ? 0 : BLOCK_BYTES / (passes * body->traffic);
-    const int wanted = body->until ? 1 : (int)fmin(fmax(for_time, FEWEST_GROUPS), MOST_GROUPS);
+        body->traffic < FEWEST_BYTES ? GROUPS_IF_SMALL : BLOCK_BYTES / (passes * body->traffic);
+    const int wanted = body->until ? 1 : (int)fmin(fmax(for_time, 1), MOST_GROUPS);
     const int64_t most = loop->repeat ? loop->repeat->max_passes : 0;
     return most > 0 && most / passes < wanted ? (int)(most / passes) : wanted;
 }
