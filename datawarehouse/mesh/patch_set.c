@@ -1,5 +1,7 @@
 #include "datawarehouse/mesh/patch_set.h"
 
+#include "runtime/base/sort.h"
+
 #include <string.h>
 
 enum {
@@ -31,37 +33,38 @@ static int compare_rows(const slv_patch_run *a, const slv_patch_run *b)
     return a->k != b->k ? compare(a->k, b->k) : compare(a->j, b->j);
 }
 
-static unsigned key_of(const slv_patch_run *run, int axis)
+static int bits_in(int value)
 {
-    return (unsigned)(axis == 0 ? run->lo : axis == 1 ? run->j : run->k);
+    return 32 - __builtin_clz((unsigned)value | 1);
 }
 
-/* A radix sort, by the bytes that any run has. With qsort it would be a tenth of a regrid. */
-static void sort_runs(slv_arena *arena, slv_patch_set set)
+/* The runs' numbers, by z, y and then x. With qsort this would be a tenth of a regrid. */
+static const uint32_t *order_of_runs(slv_arena *arena, slv_patch_set set)
 {
-    slv_patch_run *sorted = SLV_NEW_UNSET(arena, slv_patch_run, set.count);
-    for (int axis = 0; axis < 3; axis++) {
-        unsigned bits = 0;
-        SLV_FOR_EACH (run, set)
-            bits |= key_of(run, axis);
-        for (int shift = 0; bits; shift += 8, bits >>= 8) {
-            int starts[257] = {0};
-            SLV_FOR_EACH (run, set)
-                starts[(key_of(run, axis) >> shift & 255) + 1]++;
-            for (int digit = 1; digit < 256; digit++)
-                starts[digit] += starts[digit - 1];
-            SLV_FOR_EACH (run, set)
-                sorted[starts[key_of(run, axis) >> shift & 255]++] = *run;
-            memcpy(set.items, sorted, (size_t)set.count * sizeof *sorted);
-        }
+    slv_patch_run any = {0};
+    SLV_FOR_EACH (run, set)
+        any = (slv_patch_run){any.lo | run->lo, .j = any.j | run->j, .k = any.k | run->k};
+    const int j_at = bits_in(any.lo);
+    const int k_at = j_at + bits_in(any.j); /* a grid has under 2^50 cells, so all three fit */
+    uint64_t *keys = SLV_NEW_UNSET(arena, uint64_t, 2 * (size_t)set.count);
+    uint32_t *order = SLV_NEW_UNSET(arena, uint32_t, 2 * (size_t)set.count);
+    for (int n = 0; n < set.count; n++) {
+        const slv_patch_run *run = &set.items[n];
+        keys[n] = (uint64_t)run->k << k_at | (uint64_t)run->j << j_at | (uint64_t)run->lo;
+        order[n] = (uint32_t)n;
     }
+    return slv_radix_sort(keys, order, set.count, k_at + bits_in(any.k));
 }
 
 void slv_tidy_patches(slv_arena *arena, slv_patch_set *set)
 {
-    sort_runs(arena, *set);
+    if (set->count == 0)
+        return;
+    const uint32_t *order = order_of_runs(arena, *set);
+    const slv_patch_run *given = memcpy(SLV_NEW_UNSET(arena, slv_patch_run, set->count), set->items, (size_t)set->count * sizeof *set->items);
     int kept = 0;
-    SLV_FOR_EACH (run, *set) {
+    for (int n = 0; n < set->count; n++) {
+        const slv_patch_run *run = &given[order[n]];
         slv_patch_run *last = &set->items[slv_max(kept - 1, 0)];
         if (kept > 0 && compare_rows(last, run) == 0 && run->lo <= last->hi)
             last->hi = slv_max(last->hi, run->hi);

@@ -75,8 +75,7 @@ static slv_memory bitmap_of(slv_runtime *rt, const slv_array *flags)
         return map;
     }
     rt->device->calls->copy(rt->device, 0, &copy, 1, NULL);
-    rt->device->calls->wait(rt->device);
-    if (slv_device_status(rt))
+    if (slv_wait_in(rt, SLV_GPU))
         slv_memory_free(rt, SLV_HOST, &map);
     return map;
 }

@@ -23,14 +23,10 @@ static void release(void *object)
 
 static slv_grid *finer_grid(const slv_grid *coarser, const int ratios[3], int patch)
 {
-    const slv_grid_info *info = &coarser->info;
-    slv_grid_desc desc = {0};
+    slv_grid_desc desc = slv_desc_like(coarser);
     for (int axis = 0; axis < 3; axis++) {
-        desc.cells[axis] = axis < info->dimensions ? info->cells[axis] * ratios[axis] : 0;
+        desc.cells[axis] *= ratios[axis];
         desc.patch[axis] = patch;
-        desc.periodic[axis] = info->periodic[axis];
-        desc.lower[axis] = info->lower[axis];
-        desc.upper[axis] = info->upper[axis];
     }
     slv_grid *grid = slv_grid_create(coarser->rt, &desc);
     if (!grid)
