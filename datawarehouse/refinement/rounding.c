@@ -65,10 +65,10 @@ void slv_round_patches(slv_arena *arena, const slv_grid *level, slv_patch_set *t
                        slv_boxes *blocks)
 {
     slv_boxes best = *blocks;
+    slv_boxes larger = *blocks;
     for (int across = 2; across <= MOST_PATCHES_ACROSS && keeps_symmetry(level, across);
          across *= 2) {
-        const slv_boxes larger =
-            blocks_of_cubes(arena, level, cubes_over(arena, *blocks, across), across);
+        larger = blocks_of_cubes(arena, level, cubes_over(arena, larger, across), across);
         if (cost_of(level, larger) < cost_of(level, best))
             best = larger;
     }
