@@ -248,9 +248,12 @@ static bool regrid_and_resume(slv_run_state *r)
         return resume(r);
     const slv_account *outer = slv_busy_outside_plans(r->rt->ledger, SLV_IN_REGRID);
     const double start = slv_seconds();
+    const double pass_seconds = r->program->loop->pass_seconds;
     bool fine = !slv_regrid(r->hierarchy, r->result.steps);
     slv_allow_for_new_levels(r->hierarchy, r->graph, r->desc->dt.from);
     fine = fine && resume(r);
+    if (fine) /* or the device would wait for the host to time a first step */
+        r->program->loop->pass_seconds = pass_seconds;
     const double seconds = slv_seconds() - start;
     slv_back_to(r->rt->ledger, outer);
     r->result.regrids++;
