@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-    TILE_POINTS = 1024, /* a few results for each stay in the first cache */
+    TILE_POINTS = 4096, /* starting a tile costs as much as 200 light points */
     MOST_TILE_POINTS = TILE_POINTS + 2 * SLV_LANES,
     ROWS_AHEAD = 6
 };

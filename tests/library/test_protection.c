@@ -354,15 +354,29 @@ static void a_loop_of_single_runs_is_judged_by_its_step(void)
     }
 }
 
-static void vectors_sign_as_single_words_do(void)
+static uint64_t change_by_flip(uint32_t *words, size_t count, int bit)
 {
-    uint32_t words[100];
-    for (int n = 0; n < SLV_LENGTH(words); n++)
-        words[n] = (uint32_t)slv_scramble((uint64_t)n);
-    uint64_t signature = 0;
-    for (uint32_t count = 0; count < SLV_LENGTH(words); count++) {
-        assert_true(slv_sign_words(words, count, 7) == signature);
-        signature += slv_sign_word(words[count], 7 + count);
+    const uint64_t before = slv_sign_words(words, count, 7);
+    words[bit / 32] ^= 1U << bit % 32;
+    return slv_sign_words(words, count, 7) - before;
+}
+
+/* Of words that end in the vectors, and in the remainder after them. */
+static void a_signature_shows_any_two_flipped_bits(void)
+{
+    uint32_t words[35];
+    uint64_t changes[32 * SLV_LENGTH(words)];
+    for (int count = 32; count <= SLV_LENGTH(words); count++) {
+        for (int n = 0; n < count; n++)
+            words[n] = (uint32_t)slv_scramble((uint64_t)n);
+        int hidden = 0;
+        for (int bit = 0; bit < 32 * count; bit++) {
+            changes[bit] = change_by_flip(words, (size_t)count, bit);
+            hidden += __builtin_ctzll(changes[bit] | 1ULL << 63) != bit % 32; /* an even weight */
+            for (int other = 0; other < bit; other++)
+                hidden += changes[other] == changes[bit] || changes[other] == -changes[bit];
+        }
+        assert_int_equal(hidden, 0);
     }
 }
 
@@ -381,8 +395,18 @@ static void a_verified_tile_may_bypass_the_cache(void)
     finish(rt);
 }
 
+static void a_row_may_be_longer_than_a_tile(void)
+{
+    const heat h = make_heat(start("--threads 1 --protect partial"),
+                             &(slv_grid_desc){.cells = {4203, 3, 3}}, 1);
+    RUN(h.step, .max_steps = 2);
+    assert_equals_serial_run(&h, 1);
+    finish(h.rt);
+}
+
 SUITE(protection) = {
-    TEST(vectors_sign_as_single_words_do, 1, CPU),
+    TEST(a_row_may_be_longer_than_a_tile, 1, CPU),
+    TEST(a_signature_shows_any_two_flipped_bits, 1, CPU),
     TEST(a_verified_tile_may_bypass_the_cache, 1, CPU),
     TEST(clean_runs_raise_no_alarm, 1, BOTH),
     TEST(clean_runs_raise_no_alarm, 3, BOTH),
