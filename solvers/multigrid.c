@@ -4,6 +4,10 @@
 
 #include "solvers/smoother.h"
 
+enum {
+    TINY_LEVEL = 5 * 5 * 5 /* unknowns */
+};
+
 /* The levels follow from the cells and the spacings alone, so every layout has the same. */
 typedef struct level {
     int number; /* 0 on the solution's grid, and then counting its coarsenings */
@@ -247,8 +251,10 @@ static slv_var *add_level(const slv_cycle *c, level *it)
     if (c->system->varying)
         add_coefficients(c, it, &coarse, &transfer);
 
-    const int halved = how.halves[0] + how.halves[1] + how.halves[2];
-    const slv_smoother by = slv_smoother_for(c->system, how.lowest, halved, is_outermost(c, it));
+    const slv_smoother by = slv_smoother_for(
+        c->system,
+        (slv_smoothing){how.lowest, how.halves[0] + how.halves[1] + how.halves[2],
+                        is_outermost(c, it), slv_count_unknowns(it->axes) <= TINY_LEVEL});
     slv_var *z = smooth_down(c, it, by);
     const bool by_rows = can_sum_rows(c, it, how.halves);
     const slv_region region =
@@ -294,7 +300,7 @@ static slv_smoother smoother_on_level(const slv_system *system, int depth)
         total += 1 / (spacing * spacing);
     }
     const double lowest = fmin(weakest / total, 0.5) * (at_most_halves ? 1 : 1 - sqrt(0.5));
-    return slv_smoother_for(system, lowest, halved, false);
+    return slv_smoother_for(system, (slv_smoothing){lowest, .halved = halved});
 }
 
 /* Gives the level before this one's residual: in the cells that it covers, and through the faces
@@ -376,9 +382,9 @@ void slv_cycle_add(const slv_cycle *cycle)
     slv_var *results[SLV_MAX_LEVELS] = {0};
     level finest = {.grid = system->grid,
                     .steps = {1, 1, 1},
+                    .axes = cycle->op->axes,
                     .stencil = slv_rounded_stencil(cycle->op, system->levels - 1),
                     .scaled = cycle->scaled};
-    finest.axes = slv_metric_at(system, 0, finest.steps).axes;
     if (system->levels > 1 && system->desc.method != SLV_CG)
         add_corrections(cycle, &finest);
     add_refined_level(cycle, finest, results);

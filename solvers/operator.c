@@ -24,6 +24,12 @@ slv_region slv_unknowns_of(slv_axes axes)
                                 {axes.x.last + 1, axes.y.last + 1, axes.z.last + 1}});
 }
 
+double slv_count_unknowns(slv_axes axes)
+{
+    return (double)(axes.x.last + 1 - axes.x.first) * (axes.y.last + 1 - axes.y.first) *
+           (axes.z.last + 1 - axes.z.first);
+}
+
 slv_var *slv_coefficients_var(const slv_system *system, slv_grid *grid, const char *name,
                               slv_type type)
 {
@@ -355,7 +361,8 @@ slv_operator slv_operator_add(const slv_system *system)
     slv_operator op = {.float_lines = {float_line_of(&extents[0], diagonal),
                                        float_line_of(&extents[1], diagonal),
                                        float_line_of(&extents[2], diagonal)},
-                       .unknowns = slv_unknowns_of(slv_metric_at(system, 0, finest).axes)};
+                       .axes = slv_metric_at(system, 0, finest).axes};
+    op.unknowns = slv_unknowns_of(op.axes);
 
     const slv_factors factors = {.a = system->a,
                                  .b = system->b,

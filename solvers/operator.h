@@ -6,6 +6,7 @@
 
 typedef struct slv_operator {
     slv_float_lines float_lines;
+    slv_axes axes; /* of level 0 */
     slv_region unknowns;
 
     slv_scalar *a, *b;                   /* without their fields */
@@ -30,6 +31,7 @@ slv_lines slv_lines_on(const slv_system *system, int level);
 slv_metric slv_metric_at(const slv_system *system, int level, const int64_t steps[3]);
 
 slv_region slv_unknowns_of(slv_axes axes);
+double slv_count_unknowns(slv_axes axes);
 
 /* Where a kernel finds a level's stencil; kernels.h has the words. */
 typedef enum slv_stencil_kind {

@@ -30,15 +30,19 @@ static slv_smoother chebyshev(double lowest, bool finest)
 static const slv_smoother on_finest_cubes = {4, {1 / 1.916F, 1 / 1.325F, 1 / 0.66F, 1 / 0.42F}, 1};
 static const slv_smoother on_coarse_cubes = {
     5, {1 / 1.93F, 1 / 1.5F, 1 / 0.95F, 1 / 0.474F, 1 / 0.217F}, 1};
-static const slv_smoother on_refined_cubes = {3, {1 / 1.83F, 1 / 0.97F, 1 / 0.563F}, 1};
+static const slv_smoother on_refined_cubes = {3, {1 / 1.83F, 1 / 0.94F, 1 / 0.58F}, 1};
 
-slv_smoother slv_smoother_for(const slv_system *system, double lowest, int halved, bool outermost)
+slv_smoother slv_smoother_for(const slv_system *system, slv_smoothing level)
 {
-    const bool cubes = halved == 3 && lowest > 0.3;
+    const bool cubes = level.halved == 3 && level.lowest > 0.3;
     if (cubes && system->levels > 1)
         return on_refined_cubes;
-    /* More sweeps do not pay where each loads its stencils, and jumps in b limit the rate. */
-    if (cubes && !system->varying)
-        return outermost ? on_finest_cubes : on_coarse_cubes;
-    return chebyshev(lowest, outermost);
+
+    /* More sweeps do not pay where each loads its stencils, and jumps in b limit the rate. And if a
+     * alone fixes the mean, a correction can be a constant so huge that its rounding matters. Their
+     * large weights would amplify that. */
+    const bool may_be_nearly_singular = !system->anchored && system->a != 0;
+    if (cubes && !level.tiny && !system->varying && !may_be_nearly_singular)
+        return level.outermost ? on_finest_cubes : on_coarse_cubes;
+    return chebyshev(level.lowest, level.outermost);
 }

@@ -17,8 +17,14 @@ typedef struct slv_smoother {
     float damping;
 } slv_smoother;
 
-/* The errors to damp have eigenvalues, over the diagonal, from `lowest` to 2. The next level halves
- * `halved` axes. `outermost` is the finest level of a grid that is not refined. */
-slv_smoother slv_smoother_for(const slv_system *system, double lowest, int halved, bool outermost);
+/* What a level's smoother depends on. */
+typedef struct slv_smoothing {
+    double lowest;  /* eigenvalue, over the diagonal, of the errors to damp; the highest is 2 */
+    int halved;     /* axes, by the next level */
+    bool outermost; /* it is the finest level of a grid that is not refined */
+    bool tiny;      /* its tasks take longer to start than to run */
+} slv_smoothing;
+
+slv_smoother slv_smoother_for(const slv_system *system, slv_smoothing level);
 
 #endif

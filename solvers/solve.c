@@ -43,19 +43,18 @@ typedef struct stage {
     slv_scalar *scale; /* one over the norm of the guess's residual */
 } stage;
 
-static slv_totals totals_of(const slv_system *system, slv_region unknowns)
+static slv_totals totals_of(const slv_system *system, slv_axes axes)
 {
     double ratio = 1;
-    for (int axis = 0; axis < system->dimensions; axis++)
-        ratio = fmax(ratio, system->extents[axis].spacing /
-                                slv_extent_on(system, system->levels - 1, axis).spacing);
-    slv_totals totals = {1, 1, system->desc.remove_mean ? HUGE_VAL : balanced_within,
-                         ratio * ratio};
-    for (int axis = 0; axis < 3; axis++) {
-        totals.volume *= system->extents[axis].cells;
-        totals.points *= unknowns.box.hi[axis] - unknowns.box.lo[axis];
+    double volume = 1;
+    for (int axis = 0; axis < system->dimensions; axis++) {
+        const slv_extent *extent = &system->extents[axis];
+        ratio =
+            fmax(ratio, extent->spacing / slv_extent_on(system, system->levels - 1, axis).spacing);
+        volume *= extent->cells;
     }
-    return totals;
+    return (slv_totals){volume, slv_count_unknowns(axes),
+                        system->desc.remove_mean ? HUGE_VAL : balanced_within, ratio * ratio};
 }
 
 static void add_on_levels(const stage *s, slv_task_desc task)
@@ -395,7 +394,7 @@ static void add_solve(slv_graph *graph, void *user)
                                .value = NAN});
     solver->earlier_iterations += slv_graph_passes(solver->pass);
     s.op = slv_operator_add(&s.system);
-    s.totals = totals_of(&s.system, s.op.unknowns);
+    s.totals = totals_of(&s.system, s.op.axes);
     add_review(&s);
     add_gauge(&s);
     add_iteration(&s);

@@ -10,17 +10,17 @@
 /* The smoother's part of the alignment is z times the residuals before and after it. */
 #define ALIGNING SLV_IN(float, z), SLV_IN(float, s), SLV_INOUT(float, residual), SLV_SUM(alignment)
 
-/* A weight is one over an eigenvalue for a = 0, and the mass moves all of those towards 1. */
-SLV_FUNCTION float with_mass(float weight, double mass_share, double flux_share)
+/* The weights are those for a = 0. The mass moves all eigenvalues towards 1, and they follow. */
+SLV_FUNCTION float with_mass(float weight, double flux_share)
 {
-    return weight / ((float)mass_share * weight + (float)flux_share);
+    return 1 + (float)flux_share * (weight - 1);
 }
 
 SLV_FUNCTION float sweep_uniform(SLV_IN_PARAMETER(float, z), float s, slv_sweep_weights weights,
                                  slv_float_lines lines, double mass_share, double flux_share)
 {
-    const float before = with_mass(weights.before, mass_share, flux_share);
-    const float weight = with_mass(weights.weight, mass_share, flux_share);
+    const float before = with_mass(weights.before, flux_share);
+    const float weight = with_mass(weights.weight, flux_share);
     return weight * s + RELAX_UNIFORM(z, 0, 0, before, before * weight);
 }
 
@@ -50,36 +50,27 @@ SLV_KERNEL(slv_energy_uniform, SLV_IN(float, p), SLV_SUM(energy), UNIFORM)
     *energy = (double)(slv_volume_at(lines, INDICES) * applied) * (double)*p;
 }
 
-/* `applied` is A z over the diagonal. */
-SLV_FUNCTION float sweep(slv_sweep_weights weights, float z, float s, float applied)
+/* `volume` is 1 unless the row is per volume. */
+SLV_FUNCTION float sweep_with(slv_float_row row, float volume, SLV_IN_PARAMETER(float, z), float s,
+                              slv_sweep_weights weights)
 {
-    return weights.before * z + weights.weight * (s - weights.before * applied);
+    const float left = s - weights.before * slv_over_diagonal(APPLY(float, row, z), DIAGONAL(row));
+    return slv_choose_float(weights.residual, volume * DIAGONAL(row) * left,
+                            weights.before * *z + weights.weight * left);
 }
 
-SLV_FUNCTION float sweep_or_residual(slv_sweep_weights weights, float z, float s, float applied,
-                                     float diagonal)
-{
-    return slv_choose_float(weights.residual, diagonal * (s - weights.before * applied),
-                            sweep(weights, z, s, applied));
-}
-
-#define NEIGHBOURS(axis) \
-    (row.low[axis] * SLV_ALONG(z, axis, -1) + row.high[axis] * SLV_ALONG(z, axis, 1))
+#define SWEEP_WITH(row, volume) sweep_with(row, volume, SLV_IN_ARGUMENT(z), *s, weights)
 
 SLV_KERNEL(slv_sweep_coarse, SWEEP, SLV_INOUT(float, next), COARSE)
 {
     const slv_float_row row = slv_coarse_row(lines, mass_share, flux_share, INDICES);
-    const float around = NEIGHBOURS(0) + (NEIGHBOURS(1) + NEIGHBOURS(2));
-    *next = sweep_or_residual(weights, *z, *s, *z - slv_over_diagonal(around, DIAGONAL(row)),
-                              slv_coarse_volume(lines, INDICES) * DIAGONAL(row));
+    *next = SWEEP_WITH(row, slv_coarse_volume(lines, INDICES));
 }
-
-#define APPLIED(row) slv_over_diagonal(APPLY(float, row, z), DIAGONAL(row))
 
 SLV_KERNEL(slv_sweep_varying, SWEEP, SLV_INOUT(float, next), VARYING)
 {
     const slv_float_row row = STORED_ROW(c, 1.0F);
-    *next = sweep_or_residual(weights, *z, *s, APPLIED(row), DIAGONAL(row));
+    *next = SWEEP_WITH(row, 1);
 }
 
 SLV_KERNEL(slv_aligning_residual_varying, ALIGNING, VARYING)
@@ -92,7 +83,7 @@ SLV_KERNEL(slv_aligning_residual_varying, ALIGNING, VARYING)
 SLV_KERNEL(slv_directing_sweep_varying, DIRECTING, VARYING)
 {
     const slv_float_row row = STORED_ROW(c, 1.0F);
-    *p = sweep(weights, *z, *s, APPLIED(row)) + slv_turn(alignment, old_alignment, pass) * *p;
+    *p = SWEEP_WITH(row, 1) + slv_turn(alignment, old_alignment, pass) * *p;
 }
 
 SLV_KERNEL(slv_energy_varying, SLV_IN(float, p), SLV_SUM(energy), VARYING)

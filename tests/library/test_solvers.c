@@ -171,6 +171,34 @@ static void multigrid_needs_few_iterations(void)
     }
 }
 
+/* The weights are tuned for cubic cells, and follow a. */
+static void cubic_cells_need_fewer_iterations(void)
+{
+    slv_runtime *rt = start("");
+    for (int n = 0; n < 4; n++) {
+        equation it = {{.cells = {24, 24, 24}},
+                       (slv_centering)(n % 2),
+                       .f = noise,
+                       .desc = {.a.value = n < 2 ? 0 : 60 * 24 * 24, .tolerance = 1e-10}};
+        assert_in_range(solve(rt, &it).iterations, 1, n < 2 ? 6 : 2);
+        assert_true(residual_by_loops(&it) < 1.1e-10);
+    }
+    finish(rt);
+}
+
+/* The condition number is 1.2e14. */
+static void a_tiny_a_may_fix_the_mean(void)
+{
+    slv_runtime *rt = start("");
+    for (int cells = 15; cells < 23; cells++) {
+        equation it = {{.cells = {cells, cells, cells}, .periodic = {true, true, true}},
+                       .f = noise,
+                       .desc.a.value = 1e-13 * cells * cells};
+        assert_in_range(solve(rt, &it).iterations, 5, 15);
+    }
+    finish(rt);
+}
+
 static double stiff_ball(const double x[3])
 {
     return pow(x[0] - 0.5, 2) + pow(x[1] - 0.5, 2) + pow(x[2] - 0.5, 2) < 0.09 ? 1e4 : 1;
@@ -293,6 +321,8 @@ SUITE(solvers) = {
     TEST(two_nodes_may_span_an_axis, 1, CPU),
     TEST(each_wall_is_second_order, 1, CPU),
     TEST(multigrid_needs_few_iterations, 1, CPU),
+    TEST(cubic_cells_need_fewer_iterations, 1, CPU),
+    TEST(a_tiny_a_may_fix_the_mean, 1, CPU),
     TEST(coefficients_may_jump, 1, CPU),
     TEST(units_do_not_matter, 1, BOTH),
     TEST(a_singular_solution_has_no_mean, 2, BOTH),

@@ -119,6 +119,19 @@ static void ratios_may_differ_by_axis(void)
     }
 }
 
+/* It takes more if the V-cycle ties the fine cells at an interface, unlike the exact operator. */
+static void an_interface_costs_few_iterations(void)
+{
+    slv_runtime *rt = start("");
+    slv_refined_region room[4];
+    equation it = {{.cells = {16, 16, 16}},
+                   .f = noise,
+                   .desc.tolerance = 1e-10,
+                   .levels = nested(room, 3, 2, 0.5)};
+    assert_in_range(solve(rt, &it).iterations, 5, 9);
+    finish(rt);
+}
+
 static double nothing(const double x[3])
 {
     return 0 * x[0];
@@ -252,6 +265,7 @@ static void nodes_are_refused_on_levels(void)
 SUITE(refined_solves) = {
     TEST(levels_are_second_order_in_few_iterations, 1, CPU),
     TEST(ratios_may_differ_by_axis, 2, CPU),
+    TEST(an_interface_costs_few_iterations, 1, CPU),
     TEST(a_steady_flux_is_exact, 2, CPU),
     TEST(a_singular_solution_on_levels_has_no_mean, 1, CPU),
     TEST(moving_levels_keep_the_total_and_the_bits, 3, CPU | DIRECT),
