@@ -10,17 +10,19 @@
 /* The smoother's part of the alignment is z times the residuals before and after it. */
 #define ALIGNING SLV_IN(float, z), SLV_IN(float, s), SLV_INOUT(float, residual), SLV_SUM(alignment)
 
-/* The weights are those for a = 0. The mass moves all eigenvalues towards 1, and they follow. */
-SLV_FUNCTION float with_mass(float weight, double flux_share)
+/* The weights are those for a = 0. The mass moves all eigenvalues towards 1, and they follow. This
+ * is close to weight / (mass weight + flux), whose division would delay a GPU's loads. */
+SLV_FUNCTION float with_mass(float weight, double mass_share, double flux_share)
 {
-    return 1 + (float)flux_share * (weight - 1);
+    const float excess = weight - 1;
+    return 1 + (float)flux_share * excess * (1 - (float)mass_share * excess);
 }
 
 SLV_FUNCTION float sweep_uniform(SLV_IN_PARAMETER(float, z), float s, slv_sweep_weights weights,
                                  slv_float_lines lines, double mass_share, double flux_share)
 {
-    const float before = with_mass(weights.before, flux_share);
-    const float weight = with_mass(weights.weight, flux_share);
+    const float before = with_mass(weights.before, mass_share, flux_share);
+    const float weight = with_mass(weights.weight, mass_share, flux_share);
     return weight * s + RELAX_UNIFORM(z, 0, 0, before, before * weight);
 }
 
