@@ -19,10 +19,10 @@ SLV_FUNCTION double across_levels(double fine_b, double coarse_b, int ratio)
 SLV_FUNCTION double tie_across(SLV_IN_PARAMETER(float, depth), slv_step_up level, int axis,
                                double per_spacing)
 {
-    const int ends =
-        (SLV_ALONG(depth, axis, -1) == 0) | (SLV_ALONG(depth, axis, level.reach[axis]) == 0);
-    return slv_choose(ends,
-                      0.4 * across_levels(1, 1, level.ratios[axis]) * per_spacing * per_spacing, 0);
+    const float below = SLV_ALONG(depth, axis, -1);
+    const float above = SLV_ALONG(depth, axis, level.reach[axis]);
+    const double conductance = across_levels(1, 1, level.ratios[axis]) * per_spacing * per_spacing;
+    return slv_choose((below == 0) | (above == 0), 0.4 * conductance, 0);
 }
 
 #define TIE(axis) tie_across(SLV_IN_ARGUMENT(depth), level, axis, SLV_PER_SPACING(axis))
