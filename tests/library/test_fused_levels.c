@@ -1,6 +1,7 @@
 /* Groups on a refined grid give the bits of the plain tasks. */
 #include "refinement/flow.h"
 #include "refinement/random_flags.h"
+#include "scheduler/execute/group_node.h"
 #include "scheduler/execute/program.h"
 #include "support/folder.h"
 #include "support/harness.h"
@@ -23,6 +24,18 @@ static outcome outcome_of(slv_graph *step, slv_var *u)
                      .groups = step->program->group_count};
 }
 
+static void assert_host_groups_store_no_flux(const slv_graph *step)
+{
+    const slv_plan *plan = step->program->loop->sections.items->plan;
+    SLV_FOR_EACH (node, plan->worklists->nodes) {
+        const slv_group_node *it = SLV_NODE_AS(slv_group_node, *node);
+        for (int n = 0; it && n < it->group->operands.count; n++) {
+            const slv_operand *operand = &it->group->operands.items[n];
+            assert_false(operand->stored && slv_is_flux(step, operand->var));
+        }
+    }
+}
+
 static outcome run_flow(const char *fuse, int dimensions, bool lock_step)
 {
     slv_runtime *rt = start_formatted("--fuse %s --threads 2", fuse);
@@ -37,6 +50,8 @@ static outcome run_flow(const char *fuse, int dimensions, bool lock_step)
     RUN(it->step, .init = it->init, .max_steps = 2, .dt.value = step_for(it, 4));
     outcome made = outcome_of(it->step, it->u);
     made.sum = slv_scalar_get(it->mass);
+    if (!rt->device)
+        assert_host_groups_store_no_flux(it->step);
     finish(rt);
     return made;
 }

@@ -16,6 +16,16 @@
 /* Phases run many tasks side by side, whose temporaries then all need memory at once. */
 #define MOST_EXTRA_MEMORY 0.25
 
+/* How many times the cells of level 0 all the levels have. */
+static double growth_by_levels(const slv_compiler *c)
+{
+    double growth = 1;
+    for (int depth = 1; c->hierarchy && depth < c->program->levels; depth++)
+        growth += (double)c->hierarchy->grids[depth]->layout->cell_count /
+                  (double)c->hierarchy->grids[0]->info.cell_count;
+    return growth;
+}
+
 /* Why the fused ops are not to be used, or NULL. */
 static const char *judge(const slv_fusible *list, const slv_op *loop, slv_ops fused)
 {
@@ -38,8 +48,10 @@ static const char *judge(const slv_fusible *list, const slv_op *loop, slv_ops fu
     const bool saves_messages =
         c->rt->ranks > 1 && slv_exchanges_saved_by(fused) >= FEWEST_EXCHANGES_SAVED;
     /* Traffic that stays in the CPU's cache costs little, and the estimate knows nothing of
-     * the blocks of refined levels. */
-    if (!c->hierarchy && (c->rt->device || memory > CACHE_PART * least->shared || saves_messages))
+     * the launches and messages of refined levels. */
+    if (c->rt->device ? !c->hierarchy
+                      : memory * growth_by_levels(c) > CACHE_PART * least->shared ||
+                            (saves_messages && !c->hierarchy))
         c->program->saved_cost += saved;
     return NULL;
 }
@@ -65,6 +77,12 @@ static void adopt_group(slv_compiler *c, slv_op *op, const char *name)
         slv_ask_for_deep_ghosts(c, group->grid, depth);
 }
 
+static void keep_on_all_levels(slv_compiler *c, slv_ops *ops, slv_op *op)
+{
+    for (; op; op = op->on_finer)
+        slv_keep_op(c, ops, op);
+}
+
 static void fuse_body(const slv_fusible *list, slv_op *loop, const char *why_not)
 {
     slv_compiler *c = list->c;
@@ -86,9 +104,11 @@ static void fuse_body(const slv_fusible *list, slv_op *loop, const char *why_not
             adopt_group(c, *op,
                         slv_phrase(c, "%s: group %d", c->graph->name, ++c->program->group_count));
             c->program->has_march = c->program->has_march || (*op)->group->marches;
+            SLV_FOR_EACH (apart, (*op)->prologue)
+                keep_on_all_levels(c, &loop->body, *apart);
+            (*op)->prologue = (slv_ops){0};
         }
-        for (slv_op *level = *op; level; level = level->on_finer)
-            slv_keep_op(c, &loop->body, level);
+        keep_on_all_levels(c, &loop->body, *op);
     }
 }
 

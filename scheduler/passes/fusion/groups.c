@@ -104,7 +104,7 @@ static void add_write(const builder *b, const slv_member *member, const slv_phas
     slv_operand *operand = &b->group->operands.items[member->subjects[n]];
     operand->last_writer = b->group->members.count;
     operand->offsets = slv_box_around(operand->offsets, member->offsets);
-    operand->stored = kernel->stores >> n & 1;
+    operand->stored = !kernel->runs_apart && (kernel->stores >> n & 1);
     operand->cleared = operand->cleared || clears;
     operand->carried = slv_max(operand->carried, carried);
     operand->points =
@@ -207,5 +207,9 @@ static slv_op *group_on_level(const slv_fusible *list, slv_phased_ops kernels, i
 
 slv_op *slv_group_op(const slv_fusible *list, slv_phased_ops kernels)
 {
-    return group_on_level(list, kernels, 0);
+    slv_op *op = group_on_level(list, kernels, 0);
+    SLV_FOR_EACH (kernel, kernels)
+        if ((*kernel)->runs_apart)
+            slv_keep_op(list->c, &op->prologue, (*kernel)->op);
+    return op;
 }

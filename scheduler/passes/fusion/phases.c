@@ -212,10 +212,28 @@ static void add_leader(sorter *s, slv_component *whole, slv_phased_op *leader)
     merge(whole, &leader->component);
 }
 
-static bool must_store(const sorter *s, const slv_effect *write, int phase)
+static bool outlasts_phase(const sorter *s, const slv_effect *write, int phase)
 {
     return !s->list->is_local[write->subject] || s->futures[write->subject].last_phase < phase ||
-           slv_feeds_register(s->list, write->var) || slv_is_saved(s->list->c, write->var);
+           slv_is_saved(s->list->c, write->var);
+}
+
+static bool must_store(const sorter *s, const slv_effect *write, int phase)
+{
+    return outlasts_phase(s, write, phase) || slv_feeds_register(s->list, write->var);
+}
+
+/* Whether it makes only fluxes that, beyond its phase, none but their registers need. */
+static bool stores_only_for_registers(const sorter *s, const slv_phased_op *it)
+{
+    const slv_task *task = it->op->task;
+    SLV_FOR_EACH (write, it->op->effects)
+        if (write->var && slv_effect_writes(write) &&
+            (write->access != SLV_COMPUTES || s->futures[write->subject].writer ||
+             is_partial(task, write->var) || outlasts_phase(s, write, it->phase) ||
+             !slv_feeds_register(s->list, write->var)))
+            return false;
+    return it->stores && __builtin_popcount(task->stagger) == 1 && !slv_task_has(task, SLV_REDUCES);
 }
 
 /* Such a task runs on other points of a level than its blocks'. */
@@ -294,6 +312,7 @@ static bool fits(const sorter *s, const slv_phased_op *it, const slv_component *
 static void add_follower(sorter *s, slv_phased_op *it, const dependence *on)
 {
     SLV_APPEND(&s->c->scratch, it->followers, on->later);
+    on->later->runs_apart = false; /* its inputs are not there before the group */
     const slv_reach far = reads_of(on->later->op->task, on->var).far;
     for (int axis = 0; axis < 3 && !on->overwrites; axis++)
         it->beyond[axis] = slv_max(it->beyond[axis], on->later->beyond[axis] + far.above[axis]);
@@ -373,6 +392,7 @@ static const char *place_kernel(sorter *s, slv_phased_op *it)
     }
     for (int axis = 0; axis < 3 && it->stores; axis++)
         it->beyond[axis] = slv_max(it->beyond[axis], slv_staggered(task->stagger, axis));
+    it->runs_apart = it->op->where != SLV_ON_GPU && stores_only_for_registers(s, it);
     return NULL;
 }
 

@@ -32,6 +32,7 @@ typedef struct slv_phased_op {
     bool produces;        /* in a ring, it would be a producer */
     unsigned stores;      /* a bit for each use whose result must reach its array */
     unsigned clears;      /* and for each that is 0 outside the task's region */
+    bool runs_apart;      /* too, where levels meet, so that its group need not store its fluxes */
     SLV_LIST(struct slv_phased_op *) followers; /* in its component */
 
     struct slv_phased_op *leader; /* a step towards the op that stands for its component, or NULL */
