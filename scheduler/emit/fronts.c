@@ -42,7 +42,7 @@ static const leads *find_lags(slv_compiler *c, slv_group *group)
             leads *it = &later[member->subjects[n]];
             const bool writes = slv_use_writes(use);
             const slv_reach far =
-                writes ? (slv_reach){0} : slv_member_stencil(member->task, use).far;
+                writes ? (slv_reach){0} : slv_stencil_of_read(member->task, use).far;
             *it =
                 (leads){true, slv_min(it->is_used ? it->oldest : INT_MAX, lead - far.below[axis]),
                         slv_max(it->newest, lead + far.above[axis]), writes ? lead : it->of_writer};

@@ -112,7 +112,7 @@ slv_scatter_site *slv_begin_scatter(slv_emitter *e, const slv_op *op, int array)
     slv_speculation_book *book = NULL;
     if (e->rt->options.profile)
         book = slv_require(e->c, slv_speculation_book_for(e->rt->ledger, op->name));
-    if (slv_space_of(op->where, op->grid->layout->in_array[array].items) == SLV_GPU)
+    if (slv_space_of_array(op->where, op->grid->layout, array) == SLV_GPU)
         return site;
     equip_workers(e, site, book);
     slv_begin_label(e, SLV_DOING_HALOS, slv_phrase(e->c, "clear for %s", op->name));
@@ -155,7 +155,7 @@ static bool leaves_updates_out(slv_emitter *e, const slv_op *op, const slv_part 
         return part->orphans != 0;
     const int *first = part->box.lo;
     return slv_split_by_finer(e->scratch, op->grid, op->on_finer->grid->layout,
-                              slv_is_called_for_cells(op->task) ? 0 : op->task->stagger,
+                              slv_stagger_of_parts(op->task),
                               slv_box_at(first[0], first[1], first[2]))
                .bare.count == 0;
 }

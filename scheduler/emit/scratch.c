@@ -68,7 +68,7 @@ static void find_reaches(slv_group *group)
             const slv_use *use = &member->task->desc.uses[n];
             if (!use->var || slv_use_writes(use))
                 continue;
-            const slv_reach far = slv_member_stencil(member->task, use).far;
+            const slv_reach far = slv_stencil_of_read(member->task, use).far;
             slv_operand *it = &group->operands.items[member->subjects[n]];
             for (int axis = 0; axis < 2; axis++)
                 it->reach[axis] =

@@ -15,7 +15,7 @@ static double part_covered(const slv_task *task)
 {
     if (!task->grid)
         return 1;
-    const slv_box points = slv_region_points(task->grid, task->stagger, task->desc.region);
+    const slv_box points = slv_points_of_task(task);
     return fmin((double)slv_box_volume(points) / (double)task->grid->info.cell_count, 1);
 }
 

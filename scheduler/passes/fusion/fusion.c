@@ -67,8 +67,7 @@ static void adopt_group(slv_compiler *c, slv_op *op, const char *name)
         slv_fingerprint(c, &member->offsets, sizeof member->offsets);
     }
     SLV_FOR_EACH (it, group->reductions)
-        c->program->fuses_sum = c->program->fuses_sum ||
-                                (it->scalar->reduction == SLV_REDUCE_SUM && !it->scalar->binned);
+        c->program->fuses_sum = c->program->fuses_sum || slv_is_plain_sum(it->scalar);
     int depth[3] = {0};
     SLV_FOR_EACH (binding, op->bindings)
         for (int axis = 0; axis < 3; axis++)

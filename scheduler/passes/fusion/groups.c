@@ -52,7 +52,7 @@ static slv_stencil stencil_on_array(const slv_group *group, const slv_member *me
                                     const slv_use *use, bool is_everywhere)
 {
     const bool is_adapted = group->grid->hierarchy != NULL;
-    slv_stencil stencil = slv_member_stencil(member->task, use);
+    slv_stencil stencil = slv_stencil_of_read(member->task, use);
     stencil.region = is_everywhere ? slv_var_box(use->var) : stencil.region;
     stencil.stagger = is_adapted ? 0 : stencil.stagger;
     for (int axis = 0; axis < 3; axis++) {
@@ -76,7 +76,7 @@ static int add_read(const builder *b, const slv_member *member, const slv_use *u
 {
     const int number = number_operand(b, use);
     slv_operand *operand = &b->group->operands.items[number];
-    const slv_stencil own = slv_member_stencil(member->task, use);
+    const slv_stencil own = slv_stencil_of_read(member->task, use);
     operand->offsets =
         slv_box_around(operand->offsets, slv_box_plus(member->offsets, slv_offsets_in(own.far)));
     if (operand->last_writer >= 0) {
@@ -116,7 +116,7 @@ static void add_member(const builder *b, slv_phased_op *kernel, bool is_first)
     slv_group *group = b->group;
     const slv_task *task = op_of(b, kernel)->task;
     slv_member member = {task,
-                         slv_region_points(task->grid, task->stagger, task->desc.region),
+                         slv_points_of_task(task),
                          kernel->offsets,
                          .subjects = SLV_NEW(b->c->arena, int, task->use_count),
                          .pass = kernel->op->pass,

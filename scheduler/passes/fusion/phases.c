@@ -69,8 +69,7 @@ slv_phased_op *slv_leader_of(slv_phased_op *op)
 
 static bool is_partial(const slv_task *task, const slv_var *var)
 {
-    return !slv_box_contains(slv_region_points(task->grid, task->stagger, task->desc.region),
-                             slv_var_box(var));
+    return !slv_box_contains(slv_points_of_task(task), slv_var_box(var));
 }
 
 /* Whether a task's result is all there is to the variable: the rest is 0, the task's input, or
@@ -168,9 +167,9 @@ static void find_dependences(sorter *s, slv_phased_op *it)
 static slv_stencil reads_of(const slv_task *task, const slv_var *var)
 {
     slv_stencil all = {0};
-    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++) {
+    SLV_FOR_EACH_USE (use, task) {
         const slv_stencil one = use->var == var && use->access == SLV_READS_NEW
-                                    ? slv_member_stencil(task, use)
+                                    ? slv_stencil_of_read(task, use)
                                     : (slv_stencil){0};
         for (int axis = 0; axis < 3; axis++) {
             all.far.below[axis] = slv_max(all.far.below[axis], one.far.below[axis]);
@@ -184,9 +183,9 @@ static slv_stencil reads_of(const slv_task *task, const slv_var *var)
 
 bool slv_reads_around(const slv_task *task)
 {
-    for (const slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++)
+    SLV_FOR_EACH_USE (use, task)
         if (use->var && slv_use_reads(use) &&
-            slv_box_volume(slv_offsets_in(slv_member_stencil(task, use).far)) > 1)
+            slv_box_volume(slv_offsets_in(slv_stencil_of_read(task, use).far)) > 1)
             return true;
     return false;
 }

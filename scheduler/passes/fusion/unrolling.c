@@ -42,7 +42,7 @@ static void add_task(unroller *u, const slv_op *op, int pass, bool is_last)
     slv_compiler *c = u->list.c;
     slv_task *task = SLV_NEW(c->arena, slv_task, 1);
     *task = *op->task;
-    for (slv_use *use = task->desc.uses; use < task->desc.uses + task->use_count; use++) {
+    SLV_FOR_EACH_USE (use, task) {
         if (!use->var)
             continue;
         const int id = use->var->id;
