@@ -221,11 +221,6 @@ static inline bool slv_has_own_results(const slv_group *group, const slv_member 
     return false;
 }
 
-static inline slv_stencil slv_member_stencil(const slv_task *task, const slv_use *use)
-{
-    return slv_stencil_of(use, task->grid, task->stagger, task->desc.region);
-}
-
 static inline slv_box slv_offsets_in(slv_reach it)
 {
     return (slv_box){{-it.below[0], -it.below[1], -it.below[2]},

@@ -15,7 +15,7 @@ typedef struct input {
 
 static input input_of(slv_writer *w, const slv_member *member, int use, const int at[3])
 {
-    const slv_stencil stencil = slv_member_stencil(member->task, &member->task->desc.uses[use]);
+    const slv_stencil stencil = slv_stencil_of_read(member->task, &member->task->desc.uses[use]);
     const int number = member->subjects[use];
     return (input){w,
                    member,
