@@ -24,6 +24,11 @@ function(selvedge_add_kernels target)
   # Clang 14 would test in each chunk whether its own stack overlaps a variable.
   set(version $<IF:$<COMPILE_LANGUAGE:C>,$<C_COMPILER_VERSION>,$<CXX_COMPILER_VERSION>>)
   set(clang_14 $<AND:${clang},$<VERSION_GREATER:${version},13>,$<VERSION_LESS:${version},15>>)
+  # GCC would finish one vector of a chunk before it starts the next, and the CPU would wait on
+  # each long chain. Without the limits, interleaving them doubles the time to compile.
+  set(interleaving -fschedule-insns -fsched-pressure -fno-tree-sink -fno-sched-interblock
+    --param=max-sched-ready-insns=30)
+  list(TRANSFORM interleaving REPLACE ".+" "$<$<AND:${gcc},$<NOT:$<CONFIG:Debug>>>:\\0>")
   foreach(file IN LISTS given_UNPARSED_ARGUMENTS)
     get_filename_component(path "${file}" ABSOLUTE)
     set(source SOURCE "${path}" TARGET_DIRECTORY ${target})
@@ -39,6 +44,8 @@ function(selvedge_add_kernels target)
       if(SELVEDGE_SANITIZE) # these double the time to compile, and ASan still checks addresses
         set_property(${source} APPEND PROPERTY COMPILE_OPTIONS
           -fno-sanitize=null,alignment,pointer-overflow,object-size)
+      else()
+        set_property(${source} APPEND PROPERTY COMPILE_OPTIONS ${interleaving})
       endif()
     endif()
     if(NOT CMAKE_C_COMPILER_LOADED)
