@@ -130,23 +130,8 @@ void slv_recycler_clear(slv_recycler *recycler, slv_device *device)
     }
 }
 
-void slv_recycler_discard(slv_recycler *recycler, slv_device *device, slv_recording *recording)
-{
-    if (recycler->on && recycler->discarded_count < SLV_MOST_DISCARDED)
-        recycler->discarded[recycler->discarded_count++] = recording;
-    else
-        device->calls->discard(device, recording);
-}
-
-void slv_recycler_tidy(slv_recycler *recycler, slv_device *device)
-{
-    while (recycler->discarded_count > 0)
-        device->calls->discard(device, recycler->discarded[--recycler->discarded_count]);
-}
-
 void slv_recycler_stop(slv_recycler *recycler, slv_device *device)
 {
     recycler->on = false;
-    slv_recycler_tidy(recycler, device);
     release_between(recycler, device, 0, SIZE_MAX);
 }

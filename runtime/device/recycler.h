@@ -5,17 +5,11 @@
 
 #include "runtime/device/device.h"
 
-enum {
-    SLV_MOST_DISCARDED = 64
-};
-
 typedef struct slv_recycler {
     bool on;
     struct slv_spare *spares;
     double bytes[2];  /* of those that are the device's, and of those that are pinned */
     double most_free; /* that the device has been seen to have */
-    slv_recording *discarded[SLV_MOST_DISCARDED];
-    int discarded_count;
 } slv_recycler;
 
 /* As the device's own calls, but `bytes` may grow, and is then what was allocated. No more may
@@ -27,11 +21,6 @@ void slv_recycler_give(slv_recycler *recycler, slv_device *device, void *memory,
 
 /* Has the device clear what it keeps there now, and not when that is taken. */
 void slv_recycler_clear(slv_recycler *recycler, slv_device *device);
-
-/* The driver takes long to discard a recording, so that is put off until slv_recycler_tidy, for
- * which the host has time while the device is busy. */
-void slv_recycler_discard(slv_recycler *recycler, slv_device *device, slv_recording *recording);
-void slv_recycler_tidy(slv_recycler *recycler, slv_device *device);
 
 /* Frees all that it keeps, and keeps nothing more. */
 void slv_recycler_stop(slv_recycler *recycler, slv_device *device);

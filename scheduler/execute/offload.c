@@ -174,26 +174,23 @@ static bool matches(const slv_instance *instance, stretch it)
     return same;
 }
 
-/* NCCL cannot be ended while a recording holds on to it. */
-static slv_instance *wipe(slv_runtime *rt, slv_instance *instance)
+static slv_instance *wipe(slv_device *device, slv_instance *instance)
 {
-    if (instance->recording && rt->links)
-        rt->device->calls->discard(rt->device, instance->recording);
-    else if (instance->recording)
-        slv_recycler_discard(&rt->recycler, rt->device, instance->recording);
+    if (instance->recording)
+        device->calls->discard(device, instance->recording);
     *instance = (slv_instance){.addresses = instance->addresses};
     return instance;
 }
 
 /* Returns NULL, and makes a note of them, if the arrays have not been arranged like this before. */
-static slv_instance *find_instance(slv_runtime *rt, stretch it)
+static slv_instance *find_instance(slv_device *device, stretch it)
 {
     slv_segment *segment = it.segment;
     for (slv_instance *instance = segment->instances; instance < segment->instances + SLV_INSTANCES;
          instance++)
         if (matches(instance, it))
             return instance;
-    slv_instance *oldest = wipe(rt, &segment->instances[1 + segment->next_instance++]);
+    slv_instance *oldest = wipe(device, &segment->instances[1 + segment->next_instance++]);
     segment->next_instance %= SLV_INSTANCES - 1;
     oldest->iterations = it.iterations;
     oldest->folds_last = it.folds_last;
@@ -217,12 +214,12 @@ static void launch(slv_runtime *rt, stretch it, int64_t logged)
     /* A recording would repeat its faults. */
     const bool injected = __atomic_load_n(&rt->faults.pending, __ATOMIC_RELAXED) > 0;
     const bool can_replay = segment->replayable && !injected;
-    slv_instance *instance = can_replay ? find_instance(rt, it) : NULL;
+    slv_instance *instance = can_replay ? find_instance(device, it) : NULL;
     it.checks = slv_segment_is_due(segment, it.iterations);
     if (segment->after_loop) /* only a recording can hold a loop */
-        instance = it.checks  ? wipe(rt, segment->instances)
+        instance = it.checks  ? wipe(device, segment->instances)
                    : instance ? instance
-                              : find_instance(rt, it);
+                              : find_instance(device, it);
     else if (it.checks)
         instance = NULL;
     if (instance && !instance->recording && !slv_failure(rt))
@@ -246,7 +243,7 @@ static void launch(slv_runtime *rt, stretch it, int64_t logged)
                                   stamps_in(segment, it.iterations) * sizeof(uint64_t));
     /* Each regrid brings new segments, and the device would stand idle while they are recorded. */
     if (!instance && can_replay && segment->in_substeps && !it.checks && !slv_failure(rt))
-        record(rt, find_instance(rt, it), it);
+        record(rt, find_instance(device, it), it);
 }
 
 static void release_stamps(slv_runtime *rt, slv_segment *segment)
@@ -255,7 +252,7 @@ static void release_stamps(slv_runtime *rt, slv_segment *segment)
     slv_pool_give_back(rt, segment->log);
     segment->stamps = segment->log = NULL;
     for (int n = 0; n < SLV_INSTANCES; n++)
-        wipe(rt, &segment->instances[n]);
+        wipe(rt->device, &segment->instances[n]);
 }
 
 /* The balancer times only the runs that it balances, and a recording holds its stamps. */
@@ -378,7 +375,6 @@ void slv_end_launches(slv_ledger *ledger)
 
 void slv_wait_for_launches(slv_runtime *rt)
 {
-    slv_recycler_tidy(&rt->recycler, rt->device);
     rt->device->calls->wait(rt->device);
     if (rt->ledger) {
         slv_charge(rt->ledger, 0, rt->ledger->idle, NULL);
