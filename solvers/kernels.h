@@ -133,15 +133,16 @@ typedef struct slv_crossing {
 SLV_BEGIN_C
 extern const slv_kernel slv_gather_fields, slv_weigh, slv_find_faces, slv_coarsen_varying;
 extern const slv_kernel slv_residual_uniform, slv_residual_varying, slv_survey_uniform,
-    slv_survey_varying, slv_find_leaks, slv_discard, slv_centre;
+    slv_survey_varying, slv_first_residual_regular, slv_last_residual_regular, slv_find_leaks,
+    slv_discard, slv_centre;
 extern const slv_kernel slv_review, slv_gauge, slv_watch_progress, slv_conclude;
 extern const slv_kernel slv_begin_uniform, slv_begin_varying, slv_fill, slv_clear_both, slv_align,
     slv_direct, slv_energy_uniform, slv_energy_varying, slv_advance_uniform, slv_advance_varying;
 extern const slv_kernel slv_sweep_uniform, slv_sweep_coarse, slv_sweep_varying,
     slv_aligning_residual_uniform, slv_aligning_residual_varying, slv_directing_sweep_uniform,
     slv_directing_sweep_varying;
-extern const slv_kernel slv_restrict_rows, slv_restrict_coarse, slv_restrict_varying,
-    slv_align_correction, slv_prolong;
+extern const slv_kernel slv_restrict_coarse, slv_restrict_varying, slv_align_coarse,
+    slv_align_varying, slv_prolong;
 extern const slv_kernel slv_mind_levels, slv_find_conductance, slv_solution_flux,
     slv_direction_flux, slv_lengthen_flux, slv_correction_flux, slv_energy_exact,
     slv_energy_on_level, slv_advance_on_level, slv_divide_by_diagonal, slv_no_inflow;

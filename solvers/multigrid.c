@@ -187,13 +187,34 @@ static void add_restriction(const slv_cycle *c, slv_var *residual, const level *
         (slv_kernels){.coarse = &slv_restrict_coarse, .varying = &slv_restrict_varying});
 }
 
+/* The finest level's residual borrows the idle correction. But along an axis of one cell, the
+ * restriction of nodes would read further beyond a wall than that variable can be mirrored. */
+static slv_var *room_for_residual(const slv_cycle *c, const level *it, const slv_var *z)
+{
+    const slv_system *system = c->system;
+    bool is_thin = false;
+    for (int axis = 0; axis < system->dimensions; axis++)
+        is_thin = is_thin || system->extents[axis].cells == 1;
+    if (!is_thin || system->centering != SLV_NODE)
+        return other_than(it, z);
+    slv_var *own = slv_system_var(
+        system, it->grid,
+        (slv_var_desc){.name = "residual 0", .centering = SLV_NODE, .type = SLV_FLOAT});
+    const float zero = 0;
+    slv_system_add(system, system->graph,
+                   (slv_task_desc){.name = "clear residual",
+                                   .kernel = &slv_fill,
+                                   .uses = {SLV_CONSTANT_OF(zero), slv_computes(own)}});
+    return own;
+}
+
 /* Returns the variable that gets it. */
 static slv_var *add_residual(const slv_cycle *c, const level *it, slv_var *z)
 {
     const slv_name name = slv_name_of("residual %d", it->number);
     if (!is_outermost(c, it))
         return add_sweep(c, it, name, z, (slv_sweep_weights){.before = 1, .residual = 1});
-    slv_var *residual = other_than(it, z);
+    slv_var *residual = room_for_residual(c, it, z);
     add_with_stencil(
         c, it,
         (slv_task_desc){.name = name.text,
@@ -201,37 +222,6 @@ static slv_var *add_residual(const slv_cycle *c, const level *it, slv_var *z)
                                  slv_modifies(residual), slv_reduces(c->alignment)}},
         (slv_kernels){&slv_aligning_residual_uniform, .varying = &slv_aligning_residual_varying});
     return residual;
-}
-
-static bool can_sum_rows(const slv_cycle *c, const level *it, const int halves[3])
-{
-    const slv_system *system = c->system;
-    bool can = it->stencil.kind == SLV_UNIFORM && system->dimensions > 1;
-    for (int axis = 1; axis < system->dimensions; axis++)
-        can = can && halves[axis] && system->extents[axis].cells > 2; /* for the ghosts' mirrors */
-    return can;
-}
-
-/* The same, already restricted along y and z, which stores a quarter as much. */
-static slv_var *add_residual_of_rows(const slv_cycle *c, const level *it, slv_var *z,
-                                     slv_region region)
-{
-    const int nodes = c->system->centering == SLV_NODE;
-    slv_var *sums = float_var(c, slv_grid_create_coarser(it->grid, (const int[]){1, 2, 2}),
-                              slv_name_of("rows"));
-    const float zero = 0;
-    slv_system_add(c->system, c->system->graph,
-                   (slv_task_desc){.name = "clear rows",
-                                   .kernel = &slv_fill,
-                                   .uses = {SLV_CONSTANT_OF(zero), slv_computes(sums)}});
-    const slv_task_desc task = {
-        .name = "residual 0",
-        .uses = {slv_with_corners(slv_with_ghosts(slv_reads_new(z, 0), 1, 1 + nodes, 1 + nodes)),
-                 slv_with_corners(slv_with_ghosts(slv_reads_new(it->scaled, 0), 0, nodes, nodes)),
-                 slv_modifies(sums), slv_reduces(c->alignment)},
-        .region = region};
-    add_with_stencil(c, it, task, (slv_kernels){.uniform = &slv_restrict_rows});
-    return sums;
 }
 
 /* Returns the correction, or NULL if that has gone into the direction already.
@@ -247,7 +237,8 @@ static slv_var *add_level(const slv_cycle *c, level *it)
     if (!it->z[0])
         add_corrections(c, it);
     level coarse = level_below(c, it, how.halves);
-    slv_transfer transfer = {it->axes, coarse.axes, {how.halves[0], how.halves[1], how.halves[2]}};
+    const slv_transfer transfer = {
+        it->axes, coarse.axes, {how.halves[0], how.halves[1], how.halves[2]}};
     if (c->system->varying)
         add_coefficients(c, it, &coarse, &transfer);
 
@@ -256,24 +247,16 @@ static slv_var *add_level(const slv_cycle *c, level *it)
         (slv_smoothing){how.lowest, how.halves[0] + how.halves[1] + how.halves[2],
                         is_outermost(c, it), slv_count_unknowns(it->axes) <= TINY_LEVEL});
     slv_var *z = smooth_down(c, it, by);
-    const bool by_rows = can_sum_rows(c, it, how.halves);
-    const slv_region region =
-        by_rows ? slv_unknowns_of((slv_axes){it->axes.x, coarse.axes.y, coarse.axes.z})
-                : it->stencil.unknowns;
-    slv_var *residual = by_rows ? add_residual_of_rows(c, it, z, region) : add_residual(c, it, z);
-    if (by_rows)
-        transfer.halves[1] = transfer.halves[2] = 0;
-    add_restriction(c, residual, &coarse, &transfer);
+    add_restriction(c, add_residual(c, it, z), &coarse, &transfer);
 
     const slv_use correction = slv_reads_new(add_level(c, &coarse), 0);
     if (is_outermost(c, it))
-        slv_system_add(
-            c->system, c->pass,
+        add_with_stencil(
+            c, &coarse,
             (slv_task_desc){.name = "align",
-                            .kernel = &slv_align_correction,
-                            .uses = {slv_reads_new(residual, 0), correction,
-                                     SLV_CONSTANT_OF(by.damping), slv_reduces(c->alignment)},
-                            .region = region});
+                            .uses = {slv_reads_new(coarse.scaled, 0), correction,
+                                     SLV_CONSTANT_OF(by.damping), slv_reduces(c->alignment)}},
+            (slv_kernels){.coarse = &slv_align_coarse, .varying = &slv_align_varying});
     slv_system_add_on(
         c->system, c->pass, 0,
         (slv_task_desc){.name = slv_name_of("prolong %d", it->number).text,

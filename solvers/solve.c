@@ -34,6 +34,8 @@ typedef struct stage {
     slv_totals totals;
     slv_solver *solver;
     slv_var *r, *direction, *scaled;
+    sums guess;
+    slv_scalar *discard; /* 1 if the guess gives way to 0 */
 
     /* These are 0 unless the problem is singular. */
     slv_scalar *source_mean; /* is taken from f */
@@ -131,31 +133,63 @@ static sums add_residual(const stage *s, const char *which, slv_scalar *mean, bo
     return made;
 }
 
+static bool may_be_singular(const slv_system *system)
+{
+    const slv_coefficient *a = &system->desc.a;
+    return !system->anchored && (system->a == 0 || a->scalar || a->field.var);
+}
+
+/* The same after the survey of the guess, with cheaper kernels where they serve. */
+static sums add_later_residual(const stage *s, const char *which, bool stores)
+{
+    const slv_system *system = &s->system;
+    if (system->varying || may_be_singular(system))
+        return add_residual(s, which, s->source_mean, stores);
+    const sums made = {
+        .r_squared = slv_system_sum(system, slv_name_of("%sr squared", which).text),
+        .r_total = system->zero,
+        .rhs_squared = s->guess.rhs_squared,
+        .u_squared = stores ? NULL : slv_system_sum(system, slv_name_of("%ssquared", which).text)};
+    const slv_lines lines = slv_lines_on(system, 0);
+    slv_system_add(
+        system, system->graph,
+        (slv_task_desc){.name = slv_name_of("%sresidual", which).text,
+                        .kernel = stores ? &slv_first_residual_regular : &slv_last_residual_regular,
+                        .uses = {slv_reads_new(system->desc.solution, 1), system->desc.rhs,
+                                 SLV_CONSTANT_OF(lines), slv_reads_scalar(s->op.a),
+                                 slv_reads_scalar(s->op.b), slv_reduces(made.r_squared),
+                                 stores ? slv_computes(s->r) : slv_reduces(made.u_squared)},
+                        .region = s->op.unknowns});
+    return made;
+}
+
 static void add_review(stage *s)
 {
     const slv_system *system = &s->system;
     const sums guess = add_residual(s, "", system->zero, false);
-    slv_scalar *discard = slv_system_max(system, "discard");
+    s->guess = guess;
+    s->discard = slv_system_max(system, "discard");
     s->source_mean = slv_system_max(system, "source mean");
     s->imbalance = slv_system_alarm(system, "mean source",
                                     "there is no solution: with a = 0 and no Dirichlet wall, the "
                                     "sources and the flux through the walls must add up to 0");
     slv_system_add(
         system, system->graph,
-        (slv_task_desc){
-            .name = "review",
-            .kernel = &slv_review,
-            .uses = {system->desc.rhs, SLV_CONSTANT_OF(s->totals),
-                     slv_reads_scalar(guess.r_squared), slv_reads_scalar(guess.rhs_squared),
-                     slv_reads_scalar(guess.rhs_total), slv_reads_scalar(guess.u_squared),
-                     slv_reads_scalar(guess.u_total), slv_reads_scalar(s->op.floating),
-                     slv_reduces(discard), slv_reduces(s->source_mean), slv_reduces(s->imbalance)},
-            .region = slv_one_point()});
-    add_on_levels(
-        s, (slv_task_desc){.name = "discard",
-                           .kernel = &slv_discard,
-                           .uses = {slv_modifies(system->desc.solution), slv_reads_scalar(discard)},
-                           .region = s->op.unknowns});
+        (slv_task_desc){.name = "review",
+                        .kernel = &slv_review,
+                        .uses = {system->desc.rhs, SLV_CONSTANT_OF(s->totals),
+                                 slv_reads_scalar(guess.r_squared),
+                                 slv_reads_scalar(guess.rhs_squared),
+                                 slv_reads_scalar(guess.rhs_total),
+                                 slv_reads_scalar(guess.u_squared), slv_reads_scalar(guess.u_total),
+                                 slv_reads_scalar(s->op.floating), slv_reduces(s->discard),
+                                 slv_reduces(s->source_mean), slv_reduces(s->imbalance)},
+                        .region = slv_one_point()});
+    add_on_levels(s, (slv_task_desc){.name = "discard",
+                                     .kernel = &slv_discard,
+                                     .uses = {slv_modifies(system->desc.solution),
+                                              slv_reads_scalar(s->discard)},
+                                     .region = s->op.unknowns});
 }
 
 static void add_gauge(stage *s)
@@ -165,7 +199,7 @@ static void add_gauge(stage *s)
     s->r = slv_system_var(system, system->grid,
                           (slv_var_desc){.name = "residual", .centering = system->centering});
     s->direction = slv_operand_var(system, "direction");
-    const sums first = add_residual(s, "first ", s->source_mean, true);
+    const sums first = add_later_residual(s, "first ", true);
     s->mean = slv_system_max(system, "mean");
     s->scale = slv_system_max(system, "scale");
     solver->unit = slv_system_max(system, "unit");
@@ -178,11 +212,11 @@ static void add_gauge(stage *s)
             .uses = {system->desc.rhs, SLV_CONSTANT_OF(s->totals),
                      SLV_CONSTANT_OF(system->desc.tolerance), slv_reads_scalar(first.r_squared),
                      slv_reads_scalar(first.r_total), slv_reads_scalar(first.rhs_squared),
-                     slv_reads_scalar(s->source_mean), slv_reads_old_scalar(solver->residual),
-                     slv_reads_scalar(s->op.floating), slv_reads_scalar(s->imbalance),
-                     slv_reads_scalar(s->op.bad_a), slv_reads_scalar(s->op.bad_b),
-                     slv_reduces(s->mean), slv_reduces(s->scale), slv_reduces(solver->unit),
-                     slv_reduces(solver->weight)},
+                     slv_reads_scalar(s->discard), slv_reads_scalar(s->source_mean),
+                     slv_reads_old_scalar(solver->residual), slv_reads_scalar(s->op.floating),
+                     slv_reads_scalar(s->imbalance), slv_reads_scalar(s->op.bad_a),
+                     slv_reads_scalar(s->op.bad_b), slv_reduces(s->mean), slv_reduces(s->scale),
+                     slv_reduces(solver->unit), slv_reduces(solver->weight)},
             .region = slv_one_point()});
 }
 
@@ -352,7 +386,7 @@ static void add_iteration(stage *s)
 static void add_conclusion(const stage *s)
 {
     const slv_system *system = &s->system;
-    const sums last = add_residual(s, "last ", s->source_mean, false);
+    const sums last = add_later_residual(s, "last ", false);
     slv_scalar *shortfall = slv_system_alarm(
         system, "true residual",
         "rounding left the residual far above the tolerance, since the equation is too "
@@ -369,8 +403,7 @@ static void add_conclusion(const stage *s)
                                 slv_reduces(s->solver->residual), slv_reduces(shortfall)},
                        .region = slv_one_point()});
 
-    const slv_coefficient *a = &system->desc.a;
-    if (system->anchored || (system->a != 0 && !a->scalar && !a->field.var))
+    if (!may_be_singular(system))
         return;
     add_on_levels(s,
                   (slv_task_desc){

@@ -18,12 +18,18 @@ SLV_FUNCTION float with_mass(float weight, double mass_share, double flux_share)
     return 1 + (float)flux_share * excess * (1 - (float)mass_share * excess);
 }
 
+/* keep z - relax A z. The diagonal is taken to be the volume at the walls too, which spares a
+ * division. Differences come first, or rounding would make a large constant rough. */
+#define RELAX_UNIFORM(keep, relax)                                                     \
+    APPLY_UNIFORM(QUICK_CURVATURE, float, lines, (keep) - (relax) * (float)mass_share, \
+                  -(relax) * (float)flux_share, z)
+
 SLV_FUNCTION float sweep_uniform(SLV_IN_PARAMETER(float, z), float s, slv_sweep_weights weights,
                                  slv_float_lines lines, double mass_share, double flux_share)
 {
     const float before = with_mass(weights.before, mass_share, flux_share);
     const float weight = with_mass(weights.weight, mass_share, flux_share);
-    return weight * s + RELAX_UNIFORM(z, 0, 0, before, before * weight);
+    return weight * s + RELAX_UNIFORM(before, before * weight);
 }
 
 #define SWEEP_UNIFORM sweep_uniform(SLV_IN_ARGUMENT(z), *s, weights, lines, mass_share, flux_share)
@@ -36,7 +42,7 @@ SLV_KERNEL(slv_sweep_uniform, SWEEP, SLV_INOUT(float, next), UNIFORM)
 SLV_KERNEL(slv_aligning_residual_uniform, ALIGNING, UNIFORM)
 {
     const float volume = slv_volume_at(lines, INDICES);
-    *residual = volume * (*s + RELAX_UNIFORM(z, 0, 0, 0, 1));
+    *residual = volume * (*s + RELAX_UNIFORM(0.0F, 1.0F));
     *alignment = (double)*z * (double)(volume * *s + *residual);
 }
 

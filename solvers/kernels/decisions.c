@@ -29,10 +29,13 @@ SLV_KERNEL(slv_review, SLV_IN(double, anywhere), SLV_CONSTANT(slv_totals, totals
  * iteration is to stop. A weight of 0 lets no iteration run. */
 SLV_KERNEL(slv_gauge, SLV_IN(double, anywhere), SLV_CONSTANT(slv_totals, totals),
            SLV_CONSTANT(double, tolerance), SLV_SCALAR(r_squared), SLV_SCALAR(r_total),
-           SLV_SCALAR(rhs_squared), SLV_SCALAR(source_mean), SLV_SCALAR(last_residual),
-           SLV_SCALAR(floating), SLV_SCALAR(imbalance), SLV_SCALAR(bad_a), SLV_SCALAR(bad_b),
-           SLV_MAX(mean), SLV_MAX(scale), SLV_MAX(unit), SLV_MAX(weight))
+           SLV_SCALAR(measured_rhs), SLV_SCALAR(discard), SLV_SCALAR(source_mean),
+           SLV_SCALAR(last_residual), SLV_SCALAR(floating), SLV_SCALAR(imbalance),
+           SLV_SCALAR(bad_a), SLV_SCALAR(bad_b), SLV_MAX(mean), SLV_MAX(scale), SLV_MAX(unit),
+           SLV_MAX(weight))
 {
+    /* The rounding of a guess that was discarded may have hidden the walls' values. */
+    const double rhs_squared = discard > 0 ? r_squared : measured_rhs;
     *mean = floating * r_total / totals.volume;
     *scale = slv_ratio_or_zero(1, sqrt(r_squared));
     const double guess = without_mean(r_squared, *mean, totals);

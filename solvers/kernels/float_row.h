@@ -26,26 +26,6 @@ SLV_FUNCTION float slv_volume_at(slv_float_lines lines, int i, int j, int k)
     return slv_width_at(lines.x, i) * (slv_width_at(lines.y, j) * slv_width_at(lines.z, k));
 }
 
-/* keep z - relax A z on the finest level of a uniform system, at (0, j, k) from this point. The
- * diagonal is taken to be the volume at the walls too, which spares a division. Differences
- * come first, or rounding would make a large constant rough. */
-SLV_FUNCTION float slv_relax_uniform(SLV_IN_PARAMETER(float, z), int j, int k, float keep,
-                                     float relax, slv_float_lines lines, double mass_share,
-                                     double flux_share)
-{
-    const float here = SLV_AT(z, 0, j, k);
-    const float along_x = 2 * here - (SLV_AT(z, -1, j, k) + SLV_AT(z, 1, j, k));
-    const float along_y = 2 * here - (SLV_AT(z, 0, j - 1, k) + SLV_AT(z, 0, j + 1, k));
-    const float along_z = 2 * here - (SLV_AT(z, 0, j, k - 1) + SLV_AT(z, 0, j, k + 1));
-    const float flux = relax * (float)flux_share;
-    return (keep - relax * (float)mass_share) * here -
-           (flux * lines.x.weight * along_x +
-            (flux * lines.y.weight * along_y + flux * lines.z.weight * along_z));
-}
-
-#define RELAX_UNIFORM(z, j, k, keep, relax) \
-    slv_relax_uniform(SLV_IN_ARGUMENT(z), j, k, keep, relax, lines, mass_share, flux_share)
-
 /* `near` is the unknown, other than the first and the last, that has a value of its own. */
 SLV_FUNCTION float slv_float_within(slv_float_ends ends, slv_coarse_line line, int near, int i)
 {

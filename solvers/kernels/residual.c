@@ -100,6 +100,25 @@ SLV_KERNEL(slv_residual_uniform, INPUTS, SLV_SCALAR(a), RESIDUAL)
     STORE_RESIDUAL(found);
 }
 
+/* The same in half the time, for a uniform system that cannot be singular. That needs no totals,
+ * and the survey of the guess has measured its right-hand side. */
+#define REGULAR                                                                          \
+    SLV_IN(double, u), SLV_IN(double, f), SLV_CONSTANT(slv_lines, lines), SLV_SCALAR(a), \
+        SLV_SCALAR(b), SLV_SUM(r_squared)
+
+SLV_KERNEL(slv_first_residual_regular, REGULAR, SLV_OUT(double, r))
+{
+    *r = *f - APPLY_UNIFORM(CURVATURE, double, lines, a, b, u);
+    *r_squared = *r * *r;
+}
+
+SLV_KERNEL(slv_last_residual_regular, REGULAR, SLV_SUM(u_squared))
+{
+    const double r = *f - APPLY_UNIFORM(CURVATURE, double, lines, a, b, u);
+    *r_squared = r * r;
+    *u_squared = *u * *u;
+}
+
 SLV_FUNCTION balance add_axis(balance sum, SLV_IN_PARAMETER(double, u),
                               SLV_IN_PARAMETER(double, field), double b, int axis, slv_line line,
                               int i, slv_row row)

@@ -48,56 +48,24 @@ SLV_KERNEL(slv_restrict_varying, RESTRICT, VARYING)
     *s = RESTRICTED(DIAGONAL(row));
 }
 
-SLV_FUNCTION float width_or_zero(slv_float_line line, int i)
+/* The coarser levels' part of the alignment: their correction times their residual. */
+#define ALIGN SLV_IN(float, s), SLV_IN(float, z), SLV_CONSTANT(float, damping), SLV_SUM(alignment)
+
+SLV_KERNEL(slv_align_coarse, ALIGN, COARSE)
 {
-    return slv_choose_float(i <= line.end, slv_width_at(line, i), 0);
+    const slv_float_row row = slv_coarse_row(lines, mass_share, flux_share, INDICES);
+    const float diagonal = slv_coarse_volume(lines, INDICES) * DIAGONAL(row);
+    *alignment = (double)(diagonal * *s) * (double)(damping * *z);
 }
 
-typedef struct row_sums {
-    float residual;
-    double alignment;
-} row_sums;
-
-/* Of fine row (2 row + j, 2 plane + k), times its widths along y and z. */
-SLV_FUNCTION row_sums sum_row(SLV_IN_PARAMETER(float, z), SLV_IN_PARAMETER(float, s),
-                              slv_float_lines lines, double mass_share, double flux_share, int row,
-                              int plane, int j, int k)
+SLV_KERNEL(slv_align_varying, ALIGN, VARYING)
 {
-    const float area = width_or_zero(lines.y, 2 * row + j) * width_or_zero(lines.z, 2 * plane + k);
-    const float before = SLV_AT(s, 0, j, k);
-    const float after = before + RELAX_UNIFORM(z, j, k, 0, 1);
-    const row_sums found = {area * after,
-                            (double)SLV_AT(z, 0, j, k) * (double)(area * (before + after))};
-    return found;
+    const slv_float_row row = STORED_ROW(c, 1.0F);
+    *alignment = (double)(DIAGONAL(row) * *s) * (double)(damping * *z);
 }
 
-#define ROW(j, k)                                                                                \
-    sum_row(SLV_IN_ARGUMENT(z), SLV_IN_ARGUMENT(s), lines, mass_share, flux_share, SLV_INDEX(1), \
-            SLV_INDEX(2), j, k)
-
-/* slv_aligning_residual_uniform on a grid that is coarse along y and z, so that it stores only the
- * sum of four rows. */
-SLV_KERNEL(slv_restrict_rows, SLV_IN_ACROSS(float, z), SLV_IN_ACROSS(float, s),
-           SLV_INOUT(float, residual), SLV_SUM(alignment), UNIFORM)
-{
-    const row_sums a = ROW(0, 0);
-    const row_sums b = ROW(1, 0);
-    const row_sums c = ROW(0, 1);
-    const row_sums d = ROW(1, 1);
-    const float width = slv_width_at(lines.x, SLV_INDEX(0));
-    *residual = width * ((a.residual + b.residual) + (c.residual + d.residual));
-    *alignment = (double)width * ((a.alignment + b.alignment) + (c.alignment + d.alignment));
-}
-
-#define CORRECTION SLV_IN_ACROSS(float, coarse), SLV_CONSTANT(float, damping)
-
-/* The coarser levels' part of the alignment. */
-SLV_KERNEL(slv_align_correction, SLV_IN(float, residual), CORRECTION, SLV_SUM(alignment))
-{
-    *alignment = (double)*residual * (double)(damping * *coarse);
-}
-
-SLV_KERNEL(slv_prolong, CORRECTION, SLV_INOUT(float, z))
+SLV_KERNEL(slv_prolong, SLV_IN_ACROSS(float, coarse), SLV_CONSTANT(float, damping),
+           SLV_INOUT(float, z))
 {
     *z += damping * *coarse;
 }

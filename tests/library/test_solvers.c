@@ -85,11 +85,13 @@ static void random_equations_are_solved(void)
 static void two_nodes_may_span_an_axis(void)
 {
     slv_runtime *rt = start("");
-    for (slv_wall_kind low = SLV_DIRICHLET; low <= SLV_NEUMANN; low++) {
-        equation it = {{.cells = {1, 16}, .upper = {0.05, 1}},
-                       SLV_NODE,
-                       {{low, .value = 1}, {.kind = SLV_NEUMANN}},
-                       .f = noise};
+    for (int n = 0; n < 4; n++) {
+        const int axis = n / 2;
+        equation it = {{.cells = {16, 16}, .upper = {1, 1}}, SLV_NODE, .f = noise};
+        it.grid.cells[axis] = 1;
+        it.grid.upper[axis] = 0.05;
+        it.walls[2 * axis] = (slv_wall_desc){n % 2 ? SLV_NEUMANN : SLV_DIRICHLET, .value = 1};
+        it.walls[2 * axis + 1].kind = SLV_NEUMANN;
         const double reported = solve(rt, &it).residual;
         assert_true(reported < 1e-8 && fabs(residual_by_loops(&it) - reported) < 1e-13);
     }
