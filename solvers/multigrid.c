@@ -5,7 +5,7 @@
 #include "solvers/smoother.h"
 
 enum {
-    TINY_LEVEL = 5 * 5 * 5 /* unknowns */
+    TINY_LEVEL = 9 * 9 * 9 /* unknowns */
 };
 
 /* The levels follow from the cells and the spacings alone, so every layout has the same. */
