@@ -15,6 +15,7 @@ enum {
     /* Of a tile with a ring. */
     MOST_RING_POINTS = 128,
     MOST_CONSUMERS = 512,
+    LONGEST_SHORT_MARCH = 4,
     MOST_BRANCHES = 8 /* each reads again what they have in common */
 };
 
@@ -173,7 +174,10 @@ static void plan_ring(slv_compiler *c, slv_launch_plan *plan, const slv_group *g
         shape_ring(plan, group, points /= 2);
     while (points > WARP && (plan->ring_bytes > c->rt->device->shared_bytes ||
                              (int64_t)size[0] * size[1] * size[2] <= points * PROCESSORS / 2));
-    const int branches = slv_min(MOST_CONSUMERS / points, MOST_BRANCHES);
+
+    /* Fewer threads have the registers not to spill, but their longer branches link slowly. */
+    plan->is_long = plan->parts->tile[plan->along] > LONGEST_SHORT_MARCH;
+    const int branches = slv_min(MOST_CONSUMERS / (plan->is_long ? 2 : 1) / points, MOST_BRANCHES);
     int most = slv_divide_up(group->members.count - group->producers, branches);
     do
         plan->consumer_branches = slv_cut_into_branches(c, group, most++);

@@ -21,6 +21,7 @@ typedef struct slv_launch_plan {
     /* Of a group with a ring. The consumers are a thread block's first threads. */
     int consumers;
     slv_branch_ends consumer_branches;
+    bool is_long; /* the march, so that the planes after the first few set its time */
     int ring_area, ring_planes;
     size_t ring_bytes;
 } slv_launch_plan;

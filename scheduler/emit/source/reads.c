@@ -114,7 +114,7 @@ static void load(const input *it, const int offset[3])
         else
             SLV_SAY(w, "const %s %s = %s;\n", slv_type_name(it->operand->var->type),
                     value_at(it, offset, c), element);
-        if (w->produces && w->plan->threads > w->plan->consumers) /* for its next plane */
+        if (w->produces && w->plan->is_long) /* for its next plane */
             SLV_SAY(w, "if (prefetches) PREFETCH(&%s + %s);\n", element,
                     w->plan->along == 2 ? SLV_OF_PART(w, plane) : SLV_OF_PART(w, row));
     }
