@@ -17,7 +17,7 @@ static inline bool slv_check_is_near(slv_sampler *sampler)
 bool slv_check_sweep(slv_sampler *sampler, const slv_sweep *sweep, bool ends_pass);
 
 void slv_check_spot(const slv_kernel *kernel, const slv_sweep *sweep,
-                    const slv_allowance *allowances, const slv_spot *spot, slv_fault *fault);
+                    const slv_allowance *allowances, const slv_spot *spot, slv_mistake *mistake);
 
 /* Counts iterations of a segment, and tells whether the sweeps of the first are to be checked. */
 bool slv_segment_is_due(slv_segment *segment, int iterations);

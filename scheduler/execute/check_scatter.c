@@ -82,11 +82,11 @@ static void judge(slv_log *log, const slv_scatter *scatter, const int point[3], 
                        where_in(use, point, component).text, why_stray(use, component));
 }
 
-void slv_rehearse_targets(const slv_scatter *rules, const slv_fault *fault)
+void slv_rehearse_targets(const slv_scatter *rules, const slv_mistake *mistake)
 {
     slv_scatter_workspace *workspace = (slv_scatter_workspace *)rules->log;
-    workspace->rehearsal = fault;
-    workspace->committer.log.rehearse = fault ? judge : NULL;
+    workspace->rehearsal = mistake;
+    workspace->committer.log.rehearse = mistake ? judge : NULL;
 }
 
 /* Keeps what the worker has set. */

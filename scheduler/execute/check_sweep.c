@@ -107,13 +107,13 @@ static void list_allowances(const slv_sampler *sampler, const slv_sweep *sweep,
     }
 }
 
-static const char *why_unreadable(const slv_task *task, slv_fault_kind kind)
+static const char *why_unreadable(const slv_task *task, slv_mistake_kind kind)
 {
-    if (kind == SLV_FAULT_COMPONENT)
+    if (kind == SLV_MISTAKE_COMPONENT)
         return "but there is no such component";
-    if (kind == SLV_FAULT_BEYOND_WALL)
+    if (kind == SLV_MISTAKE_BEYOND_WALL)
         return task ? "beyond a wall that is SLV_NEVER_READ" : "outside the grid";
-    if (kind == SLV_FAULT_CORNER)
+    if (kind == SLV_MISTAKE_CORNER)
         return "an edge or corner, which needs slv_with_corners";
     bool led_by_input = task && task->stagger;
     for (int n = 0; led_by_input && n < task->use_count; n++)
@@ -124,36 +124,38 @@ static const char *why_unreadable(const slv_task *task, slv_fault_kind kind)
                         : "beyond the ghosts that it declares";
 }
 
-static void report(const slv_sampler *sampler, const slv_fault *fault)
+static void report(const slv_sampler *sampler, const slv_mistake *mistake)
 {
     const slv_kernel *kernel = sampler->kernel;
     const slv_task *task = sampler->task;
     const slv_use *use =
-        task ? slv_declared_use(task, fault->arg) : read_of_wall(sampler, fault->arg);
+        task ? slv_declared_use(task, mistake->arg) : read_of_wall(sampler, mistake->arg);
     const slv_var *var = use ? use->var : sampler->wall_of;
-    const slv_arg *arg = &kernel->args[fault->arg];
+    const slv_arg *arg = &kernel->args[mistake->arg];
     char what[SLV_MESSAGE_SIZE / 4] = "";
-    const bool whole = fault->kind == SLV_FAULT_INDEX || fault->kind == SLV_FAULT_READS_OUTPUT ||
-                       (fault->component == 0 && arg->components == 1 && !arg->varies);
+    const bool whole = mistake->kind == SLV_MISTAKE_INDEX ||
+                       mistake->kind == SLV_MISTAKE_READS_OUTPUT ||
+                       (mistake->component == 0 && arg->components == 1 && !arg->varies);
     if (!whole)
-        slv_append_text(what, sizeof what, "component %d of ", fault->component);
+        slv_append_text(what, sizeof what, "component %d of ", mistake->component);
     slv_append_text(what, sizeof what, "\"%s\"", use && !var ? use->scalar->name : var->name);
 
     const slv_grid *grid = grid_of(sampler);
     const char *name = task ? task->desc.name : kernel->name;
-    const int *at = fault->point;
-    if (fault->kind == SLV_FAULT_NAN)
+    const int *at = mistake->point;
+    if (mistake->kind == SLV_MISTAKE_NAN)
         slv_check_fail(grid, name, at, "makes %s NaN", what);
-    else if (fault->kind == SLV_FAULT_UNWRITTEN || fault->kind == SLV_FAULT_READS_OUTPUT)
+    else if (mistake->kind == SLV_MISTAKE_UNWRITTEN || mistake->kind == SLV_MISTAKE_READS_OUTPUT)
         slv_check_fail(grid, name, at,
                        "%s %s %s. An SLV_OUT has no earlier value; for that, use SLV_INOUT and "
                        "slv_modifies",
-                       fault->kind == SLV_FAULT_UNWRITTEN ? "leaves" : "uses", what,
-                       fault->kind == SLV_FAULT_UNWRITTEN ? "unwritten" : "before it assigns it");
-    else if (fault->kind == SLV_FAULT_INDEX && arg->components == 0)
+                       mistake->kind == SLV_MISTAKE_UNWRITTEN ? "leaves" : "uses", what,
+                       mistake->kind == SLV_MISTAKE_UNWRITTEN ? "unwritten"
+                                                              : "before it assigns it");
+    else if (mistake->kind == SLV_MISTAKE_INDEX && arg->components == 0)
         slv_check_fail(grid, name, at, "indexes %s, an SLV_IN_ANY; SLV_AT_N reads its components",
                        what);
-    else if (fault->kind == SLV_FAULT_INDEX)
+    else if (mistake->kind == SLV_MISTAKE_INDEX)
         slv_check_fail(grid, name, at,
                        "indexes %s outside %s[0] to %s[%d], which are its components; SLV_AT "
                        "reads neighbours",
@@ -161,12 +163,12 @@ static void report(const slv_sampler *sampler, const slv_fault *fault)
                        (arg->varies && var ? var->components : arg->components) - 1);
     else
         slv_check_fail(grid, name, at, "reads %s at offset (%d, %d, %d), %s", what,
-                       fault->offset[0], fault->offset[1], fault->offset[2],
-                       why_unreadable(task, fault->kind));
+                       mistake->offset[0], mistake->offset[1], mistake->offset[2],
+                       why_unreadable(task, mistake->kind));
 }
 
 void slv_check_spot(const slv_kernel *kernel, const slv_sweep *sweep,
-                    const slv_allowance *allowances, const slv_spot *spot, slv_fault *fault)
+                    const slv_allowance *allowances, const slv_spot *spot, slv_mistake *mistake)
 {
     const slv_piece *piece = spot->piece;
     slv_inspection inspection = {&sweep->geometry, allowances, piece->views, piece->placing,
@@ -177,36 +179,37 @@ void slv_check_spot(const slv_kernel *kernel, const slv_sweep *sweep,
         if (!slv_inspect_particle(&inspection, &locator, piece->swarm))
             return;
     }
-    kernel->check(&inspection, fault);
+    kernel->check(&inspection, mistake);
 }
 
 static void rehearse_scatters(const slv_kernel *kernel, const slv_sweep *sweep,
-                              const slv_fault *fault)
+                              const slv_mistake *mistake)
 {
     for (int arg = 0; arg < kernel->arg_count; arg++)
         if (kernel->args[arg].kind == SLV_ARG_SCATTER)
-            slv_rehearse_targets(sweep->pieces->views[arg].scatter, fault);
+            slv_rehearse_targets(sweep->pieces->views[arg].scatter, mistake);
 }
 
-static void check_every_point(const slv_sampler *sampler, const slv_sweep *sweep, slv_fault *fault)
+static void check_every_point(const slv_sampler *sampler, const slv_sweep *sweep,
+                              slv_mistake *mistake)
 {
     const slv_kernel *kernel = sampler->kernel;
     slv_allowance allowances[SLV_MAX_USES];
     list_allowances(sampler, sweep, allowances);
-    rehearse_scatters(kernel, sweep, fault);
+    rehearse_scatters(kernel, sweep, mistake);
     for (const slv_piece *piece = sweep->pieces; piece < sweep->pieces + sweep->piece_count;
          piece++) {
         const int64_t count = slv_spots_in(piece);
-        for (int64_t n = 0; n < count && !fault->kind; n++) {
+        for (int64_t n = 0; n < count && !mistake->kind; n++) {
             const slv_spot spot = slv_spot_at(piece, n);
-            slv_check_spot(kernel, sweep, allowances, &spot, fault);
+            slv_check_spot(kernel, sweep, allowances, &spot, mistake);
         }
     }
     rehearse_scatters(kernel, sweep, NULL);
 }
 
 /* A NaN is left to the reductions, since a step may be rejected for it. */
-static void check_spots(slv_sampler *sampler, const slv_sweep *sweep, slv_fault *fault)
+static void check_spots(slv_sampler *sampler, const slv_sweep *sweep, slv_mistake *mistake)
 {
     const slv_kernel *kernel = sampler->kernel;
     slv_spot spots[SLV_MOST_SPOTS];
@@ -214,10 +217,10 @@ static void check_spots(slv_sampler *sampler, const slv_sweep *sweep, slv_fault 
     const int count = slv_choose_spots(sampler, sweep, SLV_HOST, spots);
     if (count > 0)
         list_allowances(sampler, sweep, allowances);
-    for (int n = 0; n < count && !fault->kind; n++) {
-        slv_check_spot(kernel, sweep, allowances, &spots[n], fault);
-        if (fault->kind == SLV_FAULT_NAN)
-            *fault = (slv_fault){0};
+    for (int n = 0; n < count && !mistake->kind; n++) {
+        slv_check_spot(kernel, sweep, allowances, &spots[n], mistake);
+        if (mistake->kind == SLV_MISTAKE_NAN)
+            *mistake = (slv_mistake){0};
     }
 }
 
@@ -230,20 +233,20 @@ static bool has_work(const slv_sweep *sweep)
 
 bool slv_check_sweep(slv_sampler *sampler, const slv_sweep *sweep, bool ends_pass)
 {
-    slv_fault fault = {0};
+    slv_mistake mistake = {0};
     if (grid_of(sampler)->rt->options.check)
-        check_every_point(sampler, sweep, &fault);
+        check_every_point(sampler, sweep, &mistake);
     else if (!slv_is_sampled(sampler->kernel))
         sampler->calls_to_check.left = INT64_MAX;
     else if (sampler->first_spots ||
              slv_countdown_restart(&sampler->calls_to_check,
                                    slv_calls_between_checks(sweep, SLV_HOST)))
-        check_spots(sampler, sweep, &fault);
-    if (fault.kind)
-        report(sampler, &fault);
+        check_spots(sampler, sweep, &mistake);
+    if (mistake.kind)
+        report(sampler, &mistake);
     else if (ends_pass && has_work(sweep))
         sampler->first_spots = 0;
-    return !fault.kind;
+    return !mistake.kind;
 }
 
 typedef struct survey {
@@ -325,7 +328,7 @@ void slv_report_finding(slv_runtime *rt)
     const slv_sampler *sampler = __atomic_load_n(&finding->subject, __ATOMIC_ACQUIRE);
     if (!sampler)
         return;
-    report(sampler, &finding->fault);
+    report(sampler, &finding->mistake);
     /* No check that is under way may write a finding of this failure later. */
     rt->device->calls->wait(rt->device);
     *finding = (slv_finding){0};

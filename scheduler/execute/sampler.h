@@ -2,7 +2,7 @@
  *
  * A kernel's first pass is checked at a spread of points that is the same for any layout. After
  * that, a few points are checked at random intervals. Those are counted in points swept and not in
- * time, so that a run finds the same fault again.
+ * time, so that a run finds the same mistake again.
  */
 #ifndef SLV_SCHEDULER_EXECUTE_SAMPLER_H
 #define SLV_SCHEDULER_EXECUTE_SAMPLER_H

@@ -28,7 +28,7 @@ typedef struct slv_scatter_place {
 typedef struct slv_scatter_workspace {
     _Alignas(SLV_CACHE_LINE) slv_committer committer; /* first: see there */
     const struct slv_scatter_tile *tile;
-    const slv_fault *rehearsal; /* says which point --check is at */
+    const slv_mistake *rehearsal; /* says which point --check is at */
     slv_cost at_start;
     slv_pass pass;
     SLV_LIST(slv_scatter_place) dirty; /* in private copies; with room for every tile */
@@ -86,8 +86,8 @@ void slv_close_targets(slv_scatter_tile *tile, int worker);
 /* Makes the first update that went wrong a failure of the runtime. */
 void slv_report_mishaps(const slv_program *program);
 
-/* For --check. While `fault` is set, a kernel's updates are judged against its point's patch. */
-void slv_rehearse_targets(const slv_scatter *rules, const slv_fault *fault);
+/* For --check. While `mistake` is set, a kernel's updates are judged against its point's patch. */
+void slv_rehearse_targets(const slv_scatter *rules, const slv_mistake *mistake);
 
 /* For --check: holds a patch function's updates to the reach of this call. */
 void slv_narrow_target(const slv_patch *patch, int use);

@@ -116,9 +116,9 @@ static slv_status accept_members(slv_runtime *rt, const char *who, slv_task *tas
     return SLV_OK;
 }
 
-static void check_nothing(const slv_inspection *inspection, slv_fault *fault)
+static void check_nothing(const slv_inspection *inspection, slv_mistake *mistake)
 {
-    (void)inspection, (void)fault;
+    (void)inspection, (void)mistake;
 }
 
 static bool know_no_padding(int arg, void *constant)

@@ -14,7 +14,7 @@
 #define SLV_OUT_OF_LINE_ static __attribute__((noinline, unused))
 #endif
 
-SLV_FUNCTION slv_fault_kind slv_judge_read_(const slv_watch *watch, const int offset[3], int c)
+SLV_FUNCTION slv_mistake_kind slv_judge_read_(const slv_watch *watch, const int offset[3], int c)
 {
     const slv_allowance *may = watch->allowance;
     int far_axes = 0;
@@ -22,29 +22,32 @@ SLV_FUNCTION slv_fault_kind slv_judge_read_(const slv_watch *watch, const int of
     for (int axis = 0; axis < 3; axis++) {
         const int d = offset[axis];
         if (d < -may->far[0][axis] || d > may->far[1][axis])
-            return SLV_FAULT_BEYOND_GHOSTS;
-        const int own = watch->fault->point[axis];
+            return SLV_MISTAKE_BEYOND_GHOSTS;
+        const int own = watch->mistake->point[axis];
         const int index = (may->finer[axis] ? slv_anchor(own, may->finer[axis]) : own) + d;
         far_axes += d < -may->near[0][axis] || d > may->near[1][axis];
         readable = readable && index >= may->readable.lo[axis] && index < may->readable.hi[axis];
     }
     if (far_axes > 1 || !readable)
-        return readable ? SLV_FAULT_CORNER : SLV_FAULT_BEYOND_WALL;
-    return c < 0 || c >= watch->components ? SLV_FAULT_COMPONENT : SLV_NO_FAULT;
+        return readable ? SLV_MISTAKE_CORNER : SLV_MISTAKE_BEYOND_WALL;
+    return c < 0 || c >= watch->components ? SLV_MISTAKE_COMPONENT : SLV_NO_MISTAKE;
 }
 
 /* Out of line, since a body may have a hundred reads. */
 SLV_OUT_OF_LINE_ bool slv_allows_read_(const slv_watch *watch, int di, int dj, int dk, int c)
 {
     const int offset[3] = {di, dj, dk};
-    const slv_fault_kind kind = slv_judge_read_(watch, offset, c);
-    slv_fault *fault = watch->fault;
-    if (kind != SLV_NO_FAULT && fault->kind == SLV_NO_FAULT) {
-        const slv_fault found = {
-            kind, watch->arg, {fault->point[0], fault->point[1], fault->point[2]}, {di, dj, dk}, c};
-        *fault = found;
+    const slv_mistake_kind kind = slv_judge_read_(watch, offset, c);
+    slv_mistake *mistake = watch->mistake;
+    if (kind != SLV_NO_MISTAKE && mistake->kind == SLV_NO_MISTAKE) {
+        const slv_mistake found = {kind,
+                                   watch->arg,
+                                   {mistake->point[0], mistake->point[1], mistake->point[2]},
+                                   {di, dj, dk},
+                                   c};
+        *mistake = found;
     }
-    return kind == SLV_NO_FAULT;
+    return kind == SLV_NO_MISTAKE;
 }
 
 /* Only a check gives a watch, so in the loops its test folds away. */

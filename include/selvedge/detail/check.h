@@ -3,7 +3,7 @@
  * The body runs on copies, so a check changes nothing. SLV_AT is compared with what the task
  * declares. What else a body must not read holds filler: the margins around each argument's
  * components, and an output before it is assigned. The body runs with low filler and with high, and
- * is at fault if its results differ. More runs then find the argument, and rule out a body whose
+ * is mistaken if its results differ. More runs then find the argument, and rule out a body whose
  * results differ anyway, such as one that calls rand.
  */
 #ifndef SELVEDGE_DETAIL_CHECK_H
@@ -29,7 +29,7 @@ typedef struct slv_operand_ {
 /* Filler lies in slots: slot 2 n is the margins of operand n, and the next its first values. */
 typedef struct slv_checker_ {
     const slv_inspection *inspection;
-    slv_fault *fault;
+    slv_mistake *mistake;
     slv_operand_ *operands;
     int count;
     int runs;
@@ -84,7 +84,7 @@ SLV_OUT_OF_LINE_ void slv_add_operand_(slv_checker_ *checker, slv_arg_kind kind,
     const int count = kind >= SLV_ARG_TERM ? 1 : SLV_COUNT_IN_(view, n);
     const int64_t skipped =
         inspection->member_uses >> arg & 1 ? (int64_t)inspection->member * n : 0;
-    const slv_watch watch = {checker->fault, &inspection->allowances[arg], arg, count};
+    const slv_watch watch = {checker->mistake, &inspection->allowances[arg], arg, count};
     slv_operand_ it = {
         kind, type, room, view.data, n == SLV_ANY_ ? 1 : count, 0, slv_steps_in_(&view, 1), watch};
     if (kind == SLV_ARG_CONSTANT)
@@ -127,13 +127,14 @@ SLV_FUNCTION void slv_lay_out_(const slv_checker_ *checker, int arg)
                           : slv_value_in_(it->point, it->type, c * it->steps.strides.component));
 }
 
-SLV_FUNCTION void slv_note_fault_(slv_fault *fault, slv_fault_kind kind, int arg, int component)
+SLV_FUNCTION void slv_note_mistake_(slv_mistake *mistake, slv_mistake_kind kind, int arg,
+                                    int component)
 {
-    if (fault->kind != SLV_NO_FAULT)
+    if (mistake->kind != SLV_NO_MISTAKE)
         return;
-    fault->kind = kind;
-    fault->arg = arg;
-    fault->component = component;
+    mistake->kind = kind;
+    mistake->arg = arg;
+    mistake->component = component;
 }
 
 SLV_FUNCTION bool slv_is_result_(const slv_operand_ *it)
@@ -158,7 +159,7 @@ SLV_FUNCTION uint64_t slv_sign_results_(const slv_checker_ *checker)
             if (c >= 0 && c < count)
                 signature = slv_sign_(signature, value);
             else if (value != filler)
-                slv_note_fault_(checker->fault, SLV_FAULT_INDEX, arg, 0);
+                slv_note_mistake_(checker->mistake, SLV_MISTAKE_INDEX, arg, 0);
         }
     }
     return signature;
@@ -170,7 +171,7 @@ SLV_FUNCTION void slv_look_for_nan_(const slv_checker_ *checker)
         const slv_operand_ *it = &checker->operands[arg];
         for (int c = 0; slv_is_result_(it) && c < it->copied; c++)
             if (isnan(slv_value_in_(it->copy, it->type, c)))
-                slv_note_fault_(checker->fault, SLV_FAULT_NAN, arg, c);
+                slv_note_mistake_(checker->mistake, SLV_MISTAKE_NAN, arg, c);
     }
 }
 
@@ -179,11 +180,11 @@ SLV_FUNCTION void slv_blame_suspect_(const slv_checker_ *checker)
     const int arg = checker->suspect / 2;
     const slv_operand_ *it = &checker->operands[arg];
     if (checker->suspect % 2 == 0)
-        slv_note_fault_(checker->fault, SLV_FAULT_INDEX, arg, 0);
+        slv_note_mistake_(checker->mistake, SLV_MISTAKE_INDEX, arg, 0);
     for (int c = 0; c < it->copied; c++)
         if (slv_value_in_(it->copy, it->type, c) == slv_filler_(checker, checker->suspect))
-            slv_note_fault_(checker->fault, SLV_FAULT_UNWRITTEN, arg, c);
-    slv_note_fault_(checker->fault, SLV_FAULT_READS_OUTPUT, arg, 0);
+            slv_note_mistake_(checker->mistake, SLV_MISTAKE_UNWRITTEN, arg, c);
+    slv_note_mistake_(checker->mistake, SLV_MISTAKE_READS_OUTPUT, arg, 0);
 }
 
 /* Chooses the filler of the next run from the results of the last. False if none is needed. */
@@ -192,7 +193,7 @@ SLV_FUNCTION bool slv_weigh_run_(slv_checker_ *checker)
     const uint64_t results = slv_sign_results_(checker);
     const int slots = 2 * checker->count;
     const bool as_usual = results == checker->usual;
-    if (checker->fault->kind != SLV_NO_FAULT)
+    if (checker->mistake->kind != SLV_NO_MISTAKE)
         return false;
     if (checker->runs == 1) {
         checker->usual = results;
@@ -258,13 +259,13 @@ SLV_OUT_OF_LINE_ bool slv_needs_run_(slv_checker_ *checker)
 #define SLV_SHOW_SCATTER(type, name, n) , name##_target_ SLV_SHOW_COUNT_(name, n)
 
 #define SLV_CHECK_(name, ...)                                                                    \
-    void name##_check_(const slv_inspection *slv_inspection_, slv_fault *slv_fault_)             \
+    void name##_check_(const slv_inspection *slv_inspection_, slv_mistake *slv_mistake_)             \
     {                                                                                            \
         enum { SLV_EACH_(SLV_NUMBER, __VA_ARGS__) };                                             \
         slv_operand_ slv_operands_[SLV_COUNT_(__VA_ARGS__)];                                     \
-        slv_checker_ slv_checker_state_ = {slv_inspection_, slv_fault_, slv_operands_, 0, 0, 0, -1, 0, 0}; \
+        slv_checker_ slv_checker_state_ = {slv_inspection_, slv_mistake_, slv_operands_, 0, 0, 0, -1, 0, 0}; \
         const int *const slv_at_ = slv_inspection_->point;                                       \
-        memcpy(slv_fault_->point, slv_at_, sizeof slv_fault_->point);                            \
+        memcpy(slv_mistake_->point, slv_at_, sizeof slv_mistake_->point);                            \
         SLV_EACH_(SLV_ROOM, __VA_ARGS__)                                                         \
         while (slv_needs_run_(&slv_checker_state_))                                              \
             name##_body_(slv_inspection_->geometry, slv_at_[0], slv_at_[1], slv_at_[2]           \

@@ -34,12 +34,12 @@ template <int Args> struct check_table {
 
 /* A NaN is left to the reductions, since a step may be rejected for it. */
 static __device__ __noinline__ __attribute__((unused)) void
-report(slv_finding *finding, const void *subject, const slv_fault &fault)
+report(slv_finding *finding, const void *subject, const slv_mistake &mistake)
 {
-    if (fault.kind == SLV_NO_FAULT || fault.kind == SLV_FAULT_NAN ||
+    if (mistake.kind == SLV_NO_MISTAKE || mistake.kind == SLV_MISTAKE_NAN ||
         atomicCAS(&finding->claimed, 0, 1))
         return;
-    finding->fault = fault;
+    finding->mistake = mistake;
     __threadfence_system();
     *(const void *volatile *)&finding->subject = subject;
     __threadfence_system();
@@ -104,7 +104,7 @@ int launch_check(const slv_spot_check *check, void *stream)
         if (slv_all_.swarm.position &&                                                           \
             !slv_inspect_particle(&slv_mine_, &slv_all_.locator, &slv_all_.swarm))               \
             return;                                                                              \
-        slv_fault slv_found_ = {};                                                               \
+        slv_mistake slv_found_ = {};                                                               \
         name##_check_(&slv_mine_, &slv_found_);                                                  \
         slv_gpu::report(slv_all_.finding, slv_all_.subject, slv_found_);                         \
     }

@@ -128,26 +128,26 @@ typedef struct slv_sweep {
     int period; /* on the CPU, unless it is 0: the body's index along x wraps into 0 up to this */
 } slv_sweep;
 
-typedef enum slv_fault_kind {
-    SLV_NO_FAULT,
-    SLV_FAULT_BEYOND_GHOSTS,
-    SLV_FAULT_CORNER,
-    SLV_FAULT_BEYOND_WALL,
-    SLV_FAULT_COMPONENT,
-    SLV_FAULT_INDEX,
-    SLV_FAULT_UNWRITTEN,
-    SLV_FAULT_READS_OUTPUT,
-    SLV_FAULT_NAN
-} slv_fault_kind;
+typedef enum slv_mistake_kind {
+    SLV_NO_MISTAKE,
+    SLV_MISTAKE_BEYOND_GHOSTS,
+    SLV_MISTAKE_CORNER,
+    SLV_MISTAKE_BEYOND_WALL,
+    SLV_MISTAKE_COMPONENT,
+    SLV_MISTAKE_INDEX,
+    SLV_MISTAKE_UNWRITTEN,
+    SLV_MISTAKE_READS_OUTPUT,
+    SLV_MISTAKE_NAN
+} slv_mistake_kind;
 
 /* What a check found, and at which point. */
-typedef struct slv_fault {
-    slv_fault_kind kind;
+typedef struct slv_mistake {
+    slv_mistake_kind kind;
     int arg;
     int point[3];
     int offset[3];
     int component;
-} slv_fault;
+} slv_mistake;
 
 /* What a body may read of one input. A reach is below or above the point, along each axis. */
 typedef struct slv_allowance {
@@ -158,7 +158,7 @@ typedef struct slv_allowance {
 } slv_allowance;
 
 typedef struct slv_watch {
-    slv_fault *fault;
+    slv_mistake *mistake;
     const slv_allowance *allowance;
     int arg;
     int components;
@@ -184,10 +184,10 @@ typedef struct slv_inspection {
     int member;
 } slv_inspection;
 
-/* The first fault that the GPU has found. It lies in pinned memory, and `subject` is set last. */
+/* The first mistake that the GPU has found. It lies in pinned memory, and `subject` is set last. */
 typedef struct slv_finding {
     int claimed;
-    slv_fault fault;
+    slv_mistake mistake;
     const void *subject;
 } slv_finding;
 
@@ -226,7 +226,7 @@ struct slv_kernel {
     const slv_arg *args;
     int arg_count;
     void (*cpu)(const slv_sweep *sweep);
-    void (*check)(const slv_inspection *inspection, slv_fault *fault);
+    void (*check)(const slv_inspection *inspection, slv_mistake *mistake);
     /* Zeroes the padding of a constant. False if the compiler cannot tell where that is. */
     bool (*clear_padding)(int arg, void *constant);
     const slv_gpu_loop *gpu; /* NULL unless it was built for the GPU */

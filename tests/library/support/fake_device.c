@@ -250,11 +250,11 @@ static bool run_spot(void *argument)
     reach_views(it->kernel, it->views);
     const slv_piece piece = {it->box, it->views, .swarm = fake_reach_swarm(&it->swarm)};
     it->spot.piece = &piece;
-    slv_fault fault = {0};
-    slv_check_spot(it->kernel, &it->sweep, it->allowances, &it->spot, &fault);
-    if (fault.kind == SLV_NO_FAULT || fault.kind == SLV_FAULT_NAN)
+    slv_mistake mistake = {0};
+    slv_check_spot(it->kernel, &it->sweep, it->allowances, &it->spot, &mistake);
+    if (mistake.kind == SLV_NO_MISTAKE || mistake.kind == SLV_MISTAKE_NAN)
         return true;
-    finding->fault = fault;
+    finding->mistake = mistake;
     __atomic_store_n(&finding->subject, it->check.subject, __ATOMIC_RELEASE);
     return true;
 }
