@@ -61,7 +61,8 @@ void slv_tidy_patches(slv_arena *arena, slv_patch_set *set)
     if (set->count == 0)
         return;
     const uint32_t *order = order_of_runs(arena, *set);
-    const slv_patch_run *given = memcpy(SLV_NEW_UNSET(arena, slv_patch_run, set->count), set->items, (size_t)set->count * sizeof *set->items);
+    const slv_patch_run *given = memcpy(SLV_NEW_UNSET(arena, slv_patch_run, set->count), set->items,
+                                        (size_t)set->count * sizeof *set->items);
     int kept = 0;
     for (int n = 0; n < set->count; n++) {
         const slv_patch_run *run = &given[order[n]];

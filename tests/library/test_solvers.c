@@ -86,7 +86,7 @@ static void two_nodes_may_span_an_axis(void)
 {
     slv_runtime *rt = start("");
     for (int n = 0; n < 4; n++) {
-        const int axis = n / 2;
+        const size_t axis = (size_t)n / 2;
         equation it = {{.cells = {16, 16}, .upper = {1, 1}}, SLV_NODE, .f = noise};
         it.grid.cells[axis] = 1;
         it.grid.upper[axis] = 0.05;
