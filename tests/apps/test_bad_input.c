@@ -48,7 +48,7 @@ static void a_summary_that_cannot_be_written_is_a_failure(void **state)
 static void running_out_of_iterations_is_a_failure(void **state)
 {
     (void)state;
-    assert_refused(2, "poisson --cells 16 --max-iterations 7", "not converged in 7 iterations");
+    assert_refused(2, "poisson --cells 16 --max-iterations 3", "not converged in 3 iterations");
     assert_summary_text("stop_reason", "failed");
 
     use_input("poisson2_v2"); /* takes 496 */

@@ -130,7 +130,7 @@ SLV_KERNEL(nan_at_value, SLV_IN(double, u), SLV_CONSTANT(double, trigger), SLV_M
     *most = *u == trigger ? (double)NAN : *u;
 }
 
-SLV_KERNEL(make_mistake, SLV_IN(double, u), SLV_OUT(double, v), SLV_CONSTANT(mistake, made))
+SLV_KERNEL(make_mistake, SLV_IN(double, u), SLV_OUT(double, v), SLV_CONSTANT(planned_mistake, made))
 {
     if (SLV_INDEX(0) != made.at[0] || SLV_INDEX(1) != made.at[1])
         *v = *u;

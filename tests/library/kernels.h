@@ -24,12 +24,12 @@ typedef enum mistake_kind {
 } mistake_kind;
 
 /* What a body does at one point of a 2-D grid, instead of copying its input. */
-typedef struct mistake {
+typedef struct planned_mistake {
     mistake_kind kind;
     int at[2];
     int offset[3];
     int component;
-} mistake;
+} planned_mistake;
 
 SLV_BEGIN_C
 
@@ -53,7 +53,7 @@ extern const slv_kernel mirror_wall;        /* in, out */
 extern const slv_kernel carry_total;        /* in, scalar, sum */
 extern const slv_kernel reject_long_steps;  /* out, scalar, constant double, maximum */
 extern const slv_kernel nan_at_value;       /* in, constant double, maximum */
-extern const slv_kernel make_mistake;       /* in, out, constant mistake */
+extern const slv_kernel make_mistake;       /* in, out, constant planned_mistake */
 
 SLV_END_C
 

@@ -20,7 +20,7 @@ static void set_up(slv_type type)
     give_numbers(the.u);
 }
 
-static void run_task(slv_task_desc task, const mistake *made)
+static void run_task(slv_task_desc task, const planned_mistake *made)
 {
     task.name = "sloppy";
     task.uses[0] = slv_reads_old(the.u, 1);
@@ -31,7 +31,8 @@ static void run_task(slv_task_desc task, const mistake *made)
     slv_run_once(graph);
 }
 
-#define IN_KERNEL(...) run_task((slv_task_desc){.kernel = &make_mistake}, &(mistake){__VA_ARGS__})
+#define IN_KERNEL(...) \
+    run_task((slv_task_desc){.kernel = &make_mistake}, &(planned_mistake){__VA_ARGS__})
 #define assert_found(...) assert_failure(the.rt, SLV_TASK_FAILED, "--check: ", __VA_ARGS__)
 
 static void mistakes_of_a_kernel(void)
@@ -57,7 +58,7 @@ static void mistakes_of_a_kernel(void)
     finish(the.rt);
 }
 
-static void in_wall(const mistake *made)
+static void in_wall(const planned_mistake *made)
 {
     WALL(the.u, SLV_Y_HIGH, SLV_WALL_KERNEL, .kernel = &make_mistake,
          .uses = {slv_constant(made, sizeof *made)});
@@ -67,13 +68,13 @@ static void in_wall(const mistake *made)
 static void mistakes_of_a_wall_kernel(void)
 {
     set_up(SLV_DOUBLE);
-    in_wall(&(mistake){READS, .at = {6, 12}});
+    in_wall(&(planned_mistake){READS, .at = {6, 12}});
     assert_fine(the.rt);
-    in_wall(&(mistake){READS, {6, 12}, .offset = {0, -1}});
+    in_wall(&(planned_mistake){READS, {6, 12}, .offset = {0, -1}});
     assert_found("at (6, 12, 0)", "\"u\" at offset (0, -1, 0)");
-    in_wall(&(mistake){SKIPS, .at = {6, 12}});
+    in_wall(&(planned_mistake){SKIPS, .at = {6, 12}});
     assert_found("make_mistake", "at (6, 12, 0)", "leaves \"u\" unwritten");
-    in_wall(&(mistake){MAKES_NAN, .at = {6, 12}});
+    in_wall(&(planned_mistake){MAKES_NAN, .at = {6, 12}});
     assert_found("at (6, 12, 0)", "makes \"u\" NaN");
     finish(the.rt);
 }
@@ -91,7 +92,7 @@ static void set_output(const slv_patch *patch, int i, int j, double value)
 
 static slv_status sloppy_function(const slv_patch *patch)
 {
-    const mistake *made = patch->views[2].data;
+    const planned_mistake *made = patch->views[2].data;
     const slv_view u = patch->views[0];
     SLV_FOR_BOX (patch->box, i, j, k) {
         const int x = i + made->offset[0];
@@ -119,7 +120,7 @@ static slv_status sloppy_function(const slv_patch *patch)
 
 #define IN_FUNCTION(type, ...)                                                        \
     run_task((slv_task_desc){.function = sloppy_function, .user = &(slv_type){type}}, \
-             &(mistake){__VA_ARGS__})
+             &(planned_mistake){__VA_ARGS__})
 
 static void mistakes_of_a_patch_function(void)
 {

@@ -200,7 +200,7 @@ static void a_mistake_is_found_with_its_level(void)
     ADAPT(grid, .levels = 3, .regions = &corner, .region_count = 1);
     give_numbers(u);
     slv_graph *step = slv_graph_create(rt, "step");
-    const mistake wrong = {READS, {9, 9}, .offset = {1, 0, 0}};
+    const planned_mistake wrong = {READS, {9, 9}, .offset = {1, 0, 0}};
     ADD(step, .kernel = &make_mistake,
         .uses = {slv_reads_old(u, 0), slv_computes(u), slv_constant(&wrong, sizeof wrong)});
     slv_run_once(step);
