@@ -24,15 +24,22 @@ elseif(SELVEDGE_REQUIRE_GPU)
   set(skipped_without_gpu 255)
 endif()
 
+# Without a sanitizer, races show only between ranks and threads that really run at once.
+set(racing_tests "^library\\.(property|refined_property|collectives|scatter|protection|setup)$")
+
+# add_yielding_test(<name> <command>...)
 # Beside a busy process, a rank loses a whole time slice whenever it yields. So on a small machine,
-# a test whose ranks yield gets one core to itself, or ALL, and is then up to four times as fast.
-function(give_own_cores test)
+# such a test gets one core or all to itself, and is then up to four times as fast.
+function(add_yielding_test name)
   cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
-  if(cores LESS 8 AND NOT test MATCHES "\\.gpu$")
-    set_tests_properties(${test} PROPERTIES PROCESSOR_AFFINITY ON)
-    if(ARGN STREQUAL ALL)
-      set_tests_properties(${test} PROPERTIES PROCESSORS ${cores})
-    endif()
+  if(cores GREATER_EQUAL 8 OR name MATCHES "\\.gpu$")
+    add_test(NAME ${name} COMMAND ${ARGN})
+  elseif(name MATCHES "${racing_tests}" AND NOT SELVEDGE_SANITIZE)
+    add_test(NAME ${name} COMMAND ${ARGN})
+    set_tests_properties(${name} PROPERTIES RUN_SERIAL ON)
+  else()
+    add_test(NAME ${name}
+      COMMAND ${PROJECT_SOURCE_DIR}/tests/on-own-core ${PROJECT_BINARY_DIR}/tests ${ARGN})
   endif()
 endfunction()
 

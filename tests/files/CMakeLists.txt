@@ -34,10 +34,9 @@ add_dependencies(test_files_kills files_sample)
 
 # A rank whose assertion fails must end the job, or the others would wait for it.
 function(add_files_test name)
-  add_test(NAME files.${name} COMMAND ${ARGN})
+  add_yielding_test(files.${name} ${ARGN})
   set_tests_properties(files.${name} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE ${skipped_without_gpu}
     ENVIRONMENT "${launcher_environment};OMPI_MCA_mpi_yield_when_idle=1;CMOCKA_TEST_ABORT=1")
-  give_own_cores(files.${name})
 endfunction()
 
 set(launch ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG})

@@ -30,11 +30,10 @@ endif()
 
 # add_library_test(<name> <ranks> <label or ""> <argument>...)
 function(add_library_test name ranks label)
-  add_test(NAME library.${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
+  add_yielding_test(library.${name} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
     $<TARGET_FILE:test_library> ${ARGN})
   set_tests_properties(library.${name} PROPERTIES LABELS "${label}" TIMEOUT 900
     SKIP_RETURN_CODE ${skipped_without_gpu} ENVIRONMENT "${launcher_environment};OMPI_MCA_mpi_yield_when_idle=1")
-  give_own_cores(library.${name})
 endfunction()
 
 # The same, and again on a real GPU.
@@ -66,13 +65,6 @@ add_suites(families 3 threads families particle_care)
 add_suites(combinations 2 "" combinations)
 add_suites(diagnostics 3 threads diagnostics diagnostic_runs)
 add_suites(setup 3 "" components placement layout options config refusals dry_run drawing)
-
-# Without a sanitizer, races show only between ranks and threads that really run at once.
-if(NOT SELVEDGE_SANITIZE)
-  foreach(name property refined_property collectives scatter protection setup)
-    give_own_cores(library.${name} ALL)
-  endforeach()
-endif()
 
 add_library_test(wide_tree 16 "" wide_tree)
 add_library_test(wide_nccl 8 "" wide_nccl wide_collectives)
