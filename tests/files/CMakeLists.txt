@@ -55,7 +55,7 @@ add_files_test(dead_disk ${CMAKE_COMMAND} -E env SLV_OVERWRITE=1
   ${launch} 3 $<TARGET_FILE:test_files> dead_disk)
 set_tests_properties(files.dead_disk PROPERTIES
   PASS_REGULAR_EXPRESSION "error: cannot write dead_disk/step_000001.vtkhdf")
-add_files_test(kills test_files_kills)
+add_files_test(kills $<TARGET_FILE:test_files_kills>)
 add_files_test(devices ${launch} 2 $<TARGET_FILE:test_files> fake_gpu)
 add_files_test(devices.gpu ${launch} 2 $<TARGET_FILE:test_files> real_gpu)
 set_tests_properties(files.devices.gpu PROPERTIES LABELS gpu)
