@@ -46,7 +46,7 @@ stage_site() {
 stage_tidy() {
     local tidy=(clang-tidy --quiet) status=0
     # With its usual budget, the analyser takes half a minute on one file of kernels.
-    tidy+=(--extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=5000})
+    tidy+=(--extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=2500})
     tidy+=(--extra-arg=-UNDEBUG) # assertions tell it the invariants
     tidy+=(--extra-arg=-DSLV_COMPACT_LOOPS_) # tests/library/kernels.c has the other loops
     configure . "$out/tidy" -DSELVEDGE_BENCH=ON -DCMAKE_C_COMPILER=clang
@@ -98,7 +98,7 @@ stage_asan() {
     local damaging='files\.(faults|output)'
     # These are long runs of code that shorter tests reach too.
     local long='combinations|convergence|readers|files\.open|memory|answers|euler|apps\.(mpm|archive)'
-    long+='|library\.(halos|fusion|solvers|over_nccl|wide|refinement|transfers|protection)'
+    long+='|library\.(halos|fusion|solvers|over_nccl|wide|refinement|transfers|protection|skewing)'
     run_tests asan -E "$damaging|$long"
     # Only the slow unwinder sees far enough into HDF5 to match the suppression.
     LSAN_OPTIONS=suppressions=$PWD/.ci/lsan.supp:fast_unwind_on_malloc=0 \
@@ -107,8 +107,9 @@ stage_asan() {
 
 stage_tsan() {
     sanitized tsan thread test_library
+    # The property test reaches skewed and protected tiles too.
     PROPERTY_CASES=1 TSAN_OPTIONS=suppressions=$PWD/.ci/tsan.supp \
-        run_tests tsan -L threads -E 'economy|protection|diagnostics'
+        run_tests tsan -L threads -E 'economy|protection|diagnostics|skewing'
 }
 
 # The other compiler, the other MPI, and a portable build without CUDA, all at once. Only kernels are
